@@ -1,0 +1,1 @@
+//! Reads LLVM IR into comber's generic MIR.

@@ -1,0 +1,1 @@
+//! Target-independent passes of comber: optimiser, legalizer, structurizer and register allocator.

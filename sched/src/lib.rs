@@ -1,0 +1,1 @@
+//! A generic machine scheduler with DAG mutations and rewrite stages.

@@ -1,0 +1,1 @@
+//! AMDGPU machine code: instruction table, encodings, assembly and code objects.
