@@ -1,1 +1,38 @@
-//! Machine IR for GPU compilers: functions, types, analyses, a verifier and LLVM's text form.
+//! Machine IR for GPU compilers.
+//!
+//! One IR serves from the reader to the emitter. It starts as typed SSA with [generic opcodes](G), and instruction
+//! selection replaces those with a target's. This crate knows no target: it asks the traits in [`target`].
+
+#[macro_use]
+mod named;
+
+pub mod analysis;
+mod builder;
+mod cfg;
+mod error;
+mod function;
+mod ids;
+mod inst;
+mod layout;
+mod memory;
+mod module;
+mod opcode;
+mod operand;
+pub mod target;
+mod types;
+
+pub use builder::Builder;
+pub use cfg::Flow;
+pub use error::{Error, Loc, Result};
+pub use function::{Arena, Constant, Cursor, Def, FrameObject, Function, InlineAsm, Position, Properties};
+pub use ids::{Block, FrameId, GlobalId, Id, Inst, Lists, Table, VReg};
+pub use inst::{InstData, InstFlags};
+pub use layout::DataLayout;
+pub use memory::{AtomicOp, MemFlags, MemObject, MemOperand, Ordering, Scope};
+pub use module::{
+    Attributes, CallingConv, Global, GlobalKind, InitPointer, Initializer, Linkage, Metadata, Module, ModuleInfo,
+    Param, ParamFlags, Signature, Variable, Visibility,
+};
+pub use opcode::{Effects, FloatPredicate, G, IntPredicate, Intrinsic, Opcode};
+pub use operand::{LaneMask, Operand, PhysReg, Reg, RegClass, RegFlags, RegOperand, SubReg};
+pub use types::{Composite, Type, TypeKind, TypeTable};

@@ -1,0 +1,158 @@
+//! Natural loops and their nesting. A cycle with several entries is not a loop.
+
+use std::ops::{Index, Range};
+
+use super::DomTree;
+use crate::{Block, Flow, Function, Id, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Loop(u32);
+
+impl Id for Loop {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopData {
+    pub header: Block,
+    pub parent: Option<Loop>,
+    /// One for an outermost loop.
+    pub depth: u32,
+    /// Where its blocks are in [`Loops::order`].
+    pub span: Range<u32>,
+}
+
+pub struct Loops {
+    loops: Vec<LoopData>,
+    innermost: Table<Block, Option<Loop>>,
+    order: Vec<Block>,
+    places: Table<Block, u32>,
+}
+
+impl Loops {
+    pub fn new(func: &Function, flow: Flow, dom: &DomTree) -> Self {
+        let mut loops = Loops {
+            loops: Vec::new(),
+            innermost: func.block_table(None),
+            order: dom.preorder(),
+            places: func.block_table(u32::MAX),
+        };
+        loops.discover(func, flow, dom);
+        loops.make_contiguous();
+        loops
+    }
+
+    /// Finds inner loops first, by walking back from each latch and stepping over the loops found so far.
+    fn discover(&mut self, func: &Function, flow: Flow, dom: &DomTree) {
+        let mut work = Vec::new();
+        for &header in dom.rpo().iter().rev() {
+            work.extend(func.preds_in(flow, header).iter().filter(|&&pred| dom.dominates(header, pred)));
+            if work.is_empty() {
+                continue;
+            }
+            let id = Loop(self.loops.len() as u32);
+            self.loops.push(LoopData { header, parent: None, depth: 0, span: 0..0 });
+            self.innermost[header] = Some(id);
+            while let Some(mut block) = work.pop() {
+                match self.enclosing(block).last() {
+                    Some(outermost) if outermost == id => continue,
+                    Some(outermost) => {
+                        self.loops[outermost.index()].parent = Some(id);
+                        block = self[outermost].header;
+                    }
+                    None => self.innermost[block] = Some(id),
+                }
+                work.extend(func.preds_in(flow, block).iter().filter(|&&pred| dom.is_reachable(pred)));
+            }
+        }
+    }
+
+    /// Moves each loop's blocks up to its header, keeping their order otherwise.
+    fn make_contiguous(&mut self) {
+        let mut sizes = vec![0; self.loops.len()];
+        self.order.iter().filter_map(|&block| self.innermost[block]).for_each(|id| sizes[id.index()] += 1);
+        for (index, data) in self.loops.iter().enumerate() {
+            data.parent.inspect(|parent| sizes[parent.index()] += sizes[index]);
+        }
+        let mut next_outside = 0;
+        for block in self.order.clone() {
+            let own = self.innermost[block];
+            let headed = own.filter(|&id| self[id].header == block);
+            let container = headed.map_or(own, |id| self[id].parent);
+            let depth = container.map_or(0, |id| self[id].depth);
+            let next = container.map_or(&mut next_outside, |id| &mut self.loops[id.index()].span.end);
+            let place = *next;
+            *next += headed.map_or(1, |id| sizes[id.index()]);
+            if let Some(id) = headed {
+                let data = &mut self.loops[id.index()];
+                (data.span, data.depth) = (place..place + 1, depth + 1);
+            }
+            self.order[place as usize] = block;
+            self.places[block] = place;
+        }
+    }
+
+    /// Every loop, each before those around it.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Loop> + ExactSizeIterator + use<> {
+        (0..self.loops.len() as u32).map(Loop)
+    }
+
+    /// The reachable blocks in dominator preorder, except that each loop's blocks are together. In a reducible
+    /// graph, only back edges go backwards in it.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// A block's index in [`Self::order`]; `u32::MAX` if it is unreachable.
+    #[inline]
+    pub fn place(&self, block: Block) -> u32 {
+        self.places[block]
+    }
+
+    /// The blocks of a loop and of those within it, header first.
+    pub fn blocks(&self, id: Loop) -> &[Block] {
+        &self.order[self[id].span.start as usize..self[id].span.end as usize]
+    }
+
+    #[inline]
+    pub fn innermost(&self, block: Block) -> Option<Loop> {
+        self.innermost[block]
+    }
+
+    /// The loops around a block, from the innermost out.
+    pub fn enclosing(&self, block: Block) -> impl Iterator<Item = Loop> + '_ {
+        std::iter::successors(self.innermost[block], |&id| self[id].parent)
+    }
+
+    /// The loop that `block` is the header of.
+    pub fn headed_by(&self, block: Block) -> Option<Loop> {
+        self.innermost[block].filter(|&id| self[id].header == block)
+    }
+
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.innermost[block].map_or(0, |id| self[id].depth)
+    }
+
+    #[inline]
+    pub fn contains(&self, id: Loop, block: Block) -> bool {
+        self[id].span.contains(&self.places[block])
+    }
+
+    /// The targets of the edges that leave a loop, once for each edge.
+    pub fn exits<'s>(&'s self, func: &'s Function, flow: Flow, id: Loop) -> impl Iterator<Item = Block> + 's {
+        let succs = self.blocks(id).iter().flat_map(move |&block| func.succs_in(flow, block));
+        succs.copied().filter(move |&succ| !self.contains(id, succ))
+    }
+}
+
+impl Index<Loop> for Loops {
+    type Output = LoopData;
+
+    #[inline]
+    fn index(&self, id: Loop) -> &LoopData {
+        &self.loops[id.index()]
+    }
+}

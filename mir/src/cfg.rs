@@ -1,0 +1,178 @@
+//! Blocks, their order, and the edges between them.
+
+use smallvec::SmallVec;
+
+use crate::{Block, Function, G, Inst, PhysReg, Position, Properties, Table};
+
+/// One of a function's two control-flow graphs.
+///
+/// They are the same until structurization. After it, a wave runs both sides of a divergent branch while each lane
+/// still takes only one. A register with a value per lane lives along the lanes' edges, because writing it leaves the
+/// inactive lanes alone; a register that the wave shares lives along the wave's. A phi names the predecessors of its
+/// result's graph. Blocks that only switch lanes on and off are not in the lanes' graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Wave,
+    Lane,
+}
+
+type Edges = SmallVec<[Block; 2]>;
+
+#[derive(Debug, Default)]
+pub(crate) struct BlockData {
+    pub first: Inst,
+    pub last: Inst,
+    /// Indexed by [`Flow`], as `preds` is.
+    succs: [Edges; 2],
+    preds: [Edges; 2],
+    live_ins: Vec<PhysReg>,
+}
+
+impl Function<'_> {
+    /// Adds an empty block at the end of the layout.
+    pub fn new_block(&mut self) -> Block {
+        let block = self.blocks.insert(BlockData::default());
+        self.layout.push(block);
+        block
+    }
+
+    #[inline]
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// The blocks in the order of their code. The first is the entry.
+    #[inline]
+    pub fn layout(&self) -> &[Block] {
+        &self.layout
+    }
+
+    /// A table with room for about every block so far.
+    pub fn block_table<V: Clone>(&self, default: V) -> Table<Block, V> {
+        Table::with_len(default, self.blocks.len() + 1)
+    }
+
+    /// Reorders the blocks, and erases those that `order` leaves out. Nothing else may name those; edges are stale.
+    pub fn set_layout(&mut self, order: Vec<Block>) {
+        let old = std::mem::replace(&mut self.layout, order);
+        if old.len() == self.layout.len() {
+            return;
+        }
+        let mut kept = self.block_table(false);
+        self.layout.iter().for_each(|&block| kept[block] = true);
+        for block in old.into_iter().filter(|&block| !kept[block]) {
+            while let Some(inst) = self.first(block) {
+                self.erase(inst);
+            }
+            self.blocks.remove(block);
+        }
+    }
+
+    #[inline]
+    fn graph(&self, flow: Flow) -> usize {
+        usize::from(flow == Flow::Lane && self.properties.contains(Properties::LANE_CFG))
+    }
+
+    /// The distinct blocks that the wave can go to next.
+    #[inline]
+    pub fn succs(&self, block: Block) -> &[Block] {
+        self.succs_in(Flow::Wave, block)
+    }
+
+    #[inline]
+    pub fn preds(&self, block: Block) -> &[Block] {
+        self.preds_in(Flow::Wave, block)
+    }
+
+    #[inline]
+    pub fn succs_in(&self, flow: Flow, block: Block) -> &[Block] {
+        &self.blocks[block].succs[self.graph(flow)]
+    }
+
+    #[inline]
+    pub fn preds_in(&self, flow: Flow, block: Block) -> &[Block] {
+        &self.blocks[block].preds[self.graph(flow)]
+    }
+
+    /// Records an edge that is not there yet.
+    pub fn add_edge(&mut self, flow: Flow, from: Block, to: Block) {
+        let graph = self.graph(flow);
+        self.blocks[from].succs[graph].push(to);
+        self.blocks[to].preds[graph].push(from);
+    }
+
+    /// Forgets every edge of the wave's graph.
+    pub fn clear_edges(&mut self) {
+        for data in self.blocks.values_mut() {
+            data.succs[0].clear();
+            data.preds[0].clear();
+        }
+    }
+
+    /// Derives the wave's edges from the branches that end each block. No block may fall through to the next.
+    pub fn recompute_edges(&mut self) {
+        self.clear_edges();
+        let mut targets = Vec::new();
+        for index in 0..self.layout.len() {
+            let block = self.layout[index];
+            let is_branch = |&inst: &Inst| !self[inst].is_phi() && self[inst].blocks().next().is_some();
+            let first_branch = self.insts_rev(block).take_while(is_branch).last();
+            for branch in std::iter::successors(first_branch, |&inst| self.next(inst)) {
+                targets.extend(self[branch].blocks());
+            }
+            for target in targets.drain(..) {
+                if self.preds(target).last() != Some(&block) {
+                    self.add_edge(Flow::Wave, block, target);
+                }
+            }
+        }
+    }
+
+    /// Makes the present edges the lanes' graph, which later changes to the wave's leave alone.
+    pub fn fork_lane_cfg(&mut self) {
+        self.properties |= Properties::LANE_CFG;
+        for data in self.blocks.values_mut() {
+            data.succs[1] = data.succs[0].clone();
+            data.preds[1] = data.preds[0].clone();
+        }
+    }
+
+    /// Makes the phis of `block` take from `new` what they took from `old`.
+    pub fn rename_incoming(&mut self, block: Block, old: Block, new: Block) {
+        let mut cursor = self.cursor(block);
+        while let Some(phi) = cursor.next(self).filter(|&inst| self[inst].is_phi()) {
+            self[phi].replace_block(old, new);
+        }
+    }
+
+    /// Moves `first` and what follows it to a new block, which takes over the successors. The old block is left
+    /// without a terminator, and edges are stale.
+    pub fn split_block(&mut self, first: Inst) -> Block {
+        let (head, tail) = (self[first].block(), self.new_block());
+        let mut next = Some(first);
+        while let Some(inst) = next {
+            next = self.next(inst);
+            self.move_to(inst, Position::End(tail));
+        }
+        let succs: Edges = self[self.terminator(tail)].blocks().collect();
+        succs.into_iter().for_each(|succ| self.rename_incoming(succ, head, tail));
+        tail
+    }
+
+    /// Puts a new block on an edge of generic code. Edges are stale.
+    pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
+        let (middle, branch) = (self.new_block(), self.terminator(from));
+        self.insert(Position::End(middle), G::Br, &[to.into()], self[branch].loc);
+        self[branch].replace_block(to, middle);
+        self.rename_incoming(to, from, middle);
+        middle
+    }
+
+    pub fn live_ins(&self, block: Block) -> &[PhysReg] {
+        &self.blocks[block].live_ins
+    }
+
+    pub fn live_ins_mut(&mut self, block: Block) -> &mut Vec<PhysReg> {
+        &mut self.blocks[block].live_ins
+    }
+}

@@ -1,0 +1,508 @@
+//! A function: its instructions, blocks and virtual registers.
+//!
+//! Ids are slotmap keys, each block is a linked list of instructions, and operands lie in the [`Arena`]. There are no
+//! use lists: a pass that replaces values maps each instruction's uses as it walks in dominance order.
+
+use std::ops::{Index, IndexMut};
+
+use bitflags::bitflags;
+use bumpalo_herd::{Herd, Member};
+use rustc_hash::FxHashMap;
+use slotmap::{Key, SlotMap};
+
+use crate::cfg::BlockData;
+use crate::{
+    Block, FrameId, G, GlobalId, Id, Inst, InstData, InstFlags, Loc, MemOperand, Opcode, Operand, RegClass, RegFlags,
+    Table, Type, VReg,
+};
+
+/// The memory behind functions' variable-length data, freed at once. Each function bumps through its own part.
+#[derive(Default)]
+pub struct Arena(Herd);
+
+impl Arena {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Frees everything, but keeps the memory for the next module.
+    pub fn reset(&mut self) {
+        self.0.reset();
+    }
+}
+
+/// A value that no instruction computes, and so is available everywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// The bits of a scalar or of each element of a vector, zero-extended. A composite can only be zero.
+    Bits(u128),
+    /// Undefined or poison.
+    Undef,
+    Global {
+        id: GlobalId,
+        offset: i64,
+    },
+}
+
+/// Where a virtual register's value comes from. Outside SSA form, this is one of its definitions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Def {
+    None,
+    Inst(Inst),
+    Param(u32),
+    /// See [`Function::constant_of`].
+    Constant(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct VRegData {
+    ty: Type,
+    class: Option<RegClass>,
+    def: Def,
+}
+
+/// A place between instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    Before(Inst),
+    End(Block),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameObject {
+    pub ty: Type,
+    pub size: u32,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InlineAsm {
+    pub text: String,
+    /// As LLVM IR spells them: outputs, inputs and clobbers, separated by commas.
+    pub constraints: String,
+}
+
+bitflags! {
+    /// Which form a function is in.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Properties: u8 {
+        /// Each virtual register has one definition, which dominates its uses.
+        const SSA = 1;
+        /// Target instructions have replaced the generic ones.
+        const SELECTED = 1 << 1;
+        /// Lanes follow other edges than the wave does. See [`Flow`](crate::Flow).
+        const LANE_CFG = 1 << 2;
+        /// No virtual registers are left.
+        const ALLOCATED = 1 << 3;
+        /// Each block lists the physical registers that are live into it.
+        const TRACKS_LIVENESS = 1 << 4;
+    }
+}
+
+pub struct Function<'a> {
+    /// Its name, signature and attributes.
+    pub symbol: GlobalId,
+    pub properties: Properties,
+    pub frame: Vec<FrameObject>,
+    pub inline_asm: Vec<InlineAsm>,
+    params: Vec<VReg>,
+    insts: SlotMap<Inst, InstData<'a>>,
+    vregs: SlotMap<VReg, VRegData>,
+    constants: Vec<Constant>,
+    known_constants: FxHashMap<(Type, Constant), VReg>,
+    pub(crate) blocks: SlotMap<Block, BlockData>,
+    pub(crate) layout: Vec<Block>,
+    arena: Member<'a>,
+}
+
+impl<'a> Function<'a> {
+    /// A function in SSA form, with no blocks yet.
+    pub fn new(arena: &'a Arena, symbol: GlobalId) -> Self {
+        Function {
+            symbol,
+            properties: Properties::SSA,
+            frame: Vec::new(),
+            inline_asm: Vec::new(),
+            params: Vec::new(),
+            insts: SlotMap::with_key(),
+            vregs: SlotMap::with_key(),
+            constants: Vec::new(),
+            known_constants: FxHashMap::default(),
+            blocks: SlotMap::with_key(),
+            layout: Vec::new(),
+            arena: arena.0.get(),
+        }
+    }
+
+    /// Makes room for about this many more instructions and their results.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.vregs.reserve(insts);
+    }
+
+    pub fn add_frame_object(&mut self, object: FrameObject) -> FrameId {
+        self.frame.push(object);
+        FrameId(self.frame.len() as u32 - 1)
+    }
+}
+
+/// Virtual registers.
+impl Function<'_> {
+    #[inline]
+    pub fn new_vreg(&mut self, ty: Type) -> VReg {
+        self.vregs.insert(VRegData { ty, class: None, def: Def::None })
+    }
+
+    /// A virtual register with a class and no type.
+    #[inline]
+    pub fn new_vreg_in(&mut self, class: RegClass) -> VReg {
+        self.vregs.insert(VRegData { ty: Type::VOID, class: Some(class), def: Def::None })
+    }
+
+    pub fn add_param(&mut self, ty: Type) -> VReg {
+        let param = self.vregs.insert(VRegData { ty, class: None, def: Def::Param(self.params.len() as u32) });
+        self.params.push(param);
+        param
+    }
+
+    pub fn params(&self) -> &[VReg] {
+        &self.params
+    }
+
+    /// Takes the parameters away, for instructions to define.
+    pub fn take_params(&mut self) -> Vec<VReg> {
+        std::mem::take(&mut self.params)
+    }
+
+    /// Every virtual register, in the order of their making.
+    pub fn vregs(&self) -> impl ExactSizeIterator<Item = VReg> + '_ {
+        self.vregs.keys()
+    }
+
+    /// A table with room for every virtual register so far.
+    pub fn vreg_table<V: Clone>(&self, default: V) -> Table<VReg, V> {
+        Table::with_len(default, self.vregs.len() + 1)
+    }
+
+    #[inline]
+    pub fn ty(&self, reg: VReg) -> Type {
+        self.vregs[reg].ty
+    }
+
+    pub fn set_ty(&mut self, reg: VReg, ty: Type) {
+        self.vregs[reg].ty = ty;
+    }
+
+    #[inline]
+    pub fn class(&self, reg: VReg) -> Option<RegClass> {
+        self.vregs[reg].class
+    }
+
+    pub fn set_class(&mut self, reg: VReg, class: RegClass) {
+        self.vregs[reg].class = Some(class);
+    }
+
+    #[inline]
+    pub fn def(&self, reg: VReg) -> Def {
+        self.vregs[reg].def
+    }
+
+    /// The instruction that defines `reg`, unless that has been erased.
+    #[inline]
+    pub fn def_inst(&self, reg: VReg) -> Option<Inst> {
+        match self.def(reg) {
+            Def::Inst(inst) if self.contains(inst) => Some(inst),
+            _ => None,
+        }
+    }
+
+    /// The instruction that defines `reg`, if it has this opcode.
+    #[inline]
+    pub fn def_if(&self, reg: VReg, opcode: G) -> Option<&InstData<'_>> {
+        let Def::Inst(inst) = self.def(reg) else { return None };
+        self.insts.get(inst).filter(|data| data.opcode == opcode)
+    }
+
+    /// The one register that holds this constant.
+    pub fn constant(&mut self, ty: Type, value: Constant) -> VReg {
+        *self.known_constants.entry((ty, value)).or_insert_with(|| {
+            self.constants.push(value);
+            self.vregs.insert(VRegData { ty, class: None, def: Def::Constant(self.constants.len() as u32 - 1) })
+        })
+    }
+
+    /// The constant whose elements are the low bits of `value`.
+    pub fn bits(&mut self, ty: Type, value: u128) -> VReg {
+        self.constant(ty, Constant::Bits(value & ty.element_mask()))
+    }
+
+    /// The constant whose elements are `value`, sign-extended or truncated.
+    pub fn int(&mut self, ty: Type, value: i64) -> VReg {
+        self.bits(ty, value as u128)
+    }
+
+    pub fn undef(&mut self, ty: Type) -> VReg {
+        self.constant(ty, Constant::Undef)
+    }
+
+    #[inline]
+    pub fn constant_of(&self, reg: VReg) -> Option<Constant> {
+        if let Def::Constant(index) = self.def(reg) { Some(self.constants[index as usize]) } else { None }
+    }
+
+    /// The zero-extended bits of a constant scalar, or of every element of a constant vector.
+    #[inline]
+    pub fn bits_of(&self, reg: VReg) -> Option<u128> {
+        if let Some(Constant::Bits(bits)) = self.constant_of(reg) { Some(bits) } else { None }
+    }
+
+    /// As [`Self::bits_of`], but sign-extended, and only if the value fits.
+    #[inline]
+    pub fn int_of(&self, reg: VReg) -> Option<i64> {
+        let bits = self.bits_of(reg)?;
+        let unused = 128 - self.ty(reg).element_bits().clamp(1, 128);
+        i64::try_from(((bits << unused) as i128) >> unused).ok()
+    }
+
+    pub fn is_undef(&self, reg: VReg) -> bool {
+        self.constant_of(reg) == Some(Constant::Undef)
+    }
+}
+
+/// Instructions.
+impl<'a> Function<'a> {
+    /// Adds an instruction. `operands` starts with its definitions.
+    pub fn insert(&mut self, at: Position, opcode: impl Into<Opcode>, operands: &[Operand], loc: Loc) -> Inst {
+        let inst = self.insts.insert(InstData {
+            opcode: opcode.into(),
+            flags: InstFlags::empty(),
+            loc,
+            def_count: 0,
+            operands: self.arena.alloc_slice_copy(operands),
+            mem: &[],
+            block: Block::null(),
+            prev: Inst::null(),
+            next: Inst::null(),
+        });
+        self.record_defs(inst);
+        self.link(inst, at);
+        inst
+    }
+
+    /// Gives an instruction another opcode and operands. It keeps its place, flags and memory operands.
+    pub fn rewrite(&mut self, inst: Inst, opcode: impl Into<Opcode>, operands: &[Operand]) {
+        let data = &mut self.insts[inst];
+        data.opcode = opcode.into();
+        match std::mem::take(&mut data.operands).get_mut(..operands.len()) {
+            Some(room) => {
+                room.copy_from_slice(operands);
+                data.operands = room;
+            }
+            None => data.operands = self.arena.alloc_slice_copy(operands),
+        }
+        self.record_defs(inst);
+    }
+
+    /// Adds operands after an instruction's last.
+    pub fn append_operands(&mut self, inst: Inst, more: &[Operand]) {
+        let data = &mut self.insts[inst];
+        let old = &*data.operands;
+        let pick = |index: usize| old.get(index).copied().unwrap_or_else(|| more[index - old.len()]);
+        data.operands = self.arena.alloc_slice_fill_with(old.len() + more.len(), pick);
+    }
+
+    /// Keeps the pairs of a phi whose predecessor passes the test.
+    pub fn retain_incoming(&mut self, phi: Inst, mut keep: impl FnMut(Block) -> bool) {
+        let data = &mut self.insts[phi];
+        let operands = std::mem::take(&mut data.operands);
+        let mut len = 1;
+        for pair in (1..operands.len()).step_by(2) {
+            if operands[pair + 1].block().is_some_and(&mut keep) {
+                operands.copy_within(pair..pair + 2, len);
+                len += 2;
+            }
+        }
+        data.operands = &mut operands[..len];
+    }
+
+    pub fn set_mem(&mut self, inst: Inst, mem: &[MemOperand]) {
+        self.insts[inst].mem = self.arena.alloc_slice_copy(mem);
+    }
+
+    #[inline]
+    fn record_defs(&mut self, inst: Inst) {
+        let data = &mut self.insts[inst];
+        data.def_count = 0;
+        for operand in data.operands.iter() {
+            let Some(def) = operand.reg().filter(|reg| reg.is_def() && !reg.flags.contains(RegFlags::IMPLICIT)) else {
+                break;
+            };
+            data.def_count += 1;
+            if let Some(reg) = def.vreg() {
+                self.vregs[reg].def = Def::Inst(inst);
+            }
+        }
+    }
+
+    pub fn erase(&mut self, inst: Inst) {
+        self.unlink(inst);
+        self.insts.remove(inst);
+    }
+
+    /// Moves an instruction, within its block or to another.
+    pub fn move_to(&mut self, inst: Inst, at: Position) {
+        if at != Position::Before(inst) {
+            self.unlink(inst);
+            self.link(inst, at);
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, inst: Inst, at: Position) {
+        let (block, prev, next) = match at {
+            Position::Before(next) => {
+                let data = &mut self.insts[next];
+                (data.block, std::mem::replace(&mut data.prev, inst), next)
+            }
+            Position::End(block) => (block, std::mem::replace(&mut self.blocks[block].last, inst), Inst::null()),
+        };
+        match self.insts.get_mut(prev) {
+            Some(data) => data.next = inst,
+            None => self.blocks[block].first = inst,
+        }
+        let data = &mut self.insts[inst];
+        (data.block, data.prev, data.next) = (block, prev, next);
+    }
+
+    #[inline]
+    fn unlink(&mut self, inst: Inst) {
+        let InstData { block, prev, next, .. } = self.insts[inst];
+        match self.insts.get_mut(prev) {
+            Some(data) => data.next = next,
+            None => self.blocks[block].first = next,
+        }
+        match self.insts.get_mut(next) {
+            Some(data) => data.prev = prev,
+            None => self.blocks[block].last = prev,
+        }
+    }
+
+    /// Whether `inst` has not been erased.
+    #[inline]
+    pub fn contains(&self, inst: Inst) -> bool {
+        self.insts.contains_key(inst)
+    }
+
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// A table with room for about every instruction so far.
+    pub fn inst_table<V: Clone>(&self, default: V) -> Table<Inst, V> {
+        Table::with_len(default, self.insts.len() + 1)
+    }
+
+    #[inline]
+    pub fn first(&self, block: Block) -> Option<Inst> {
+        present(self.blocks[block].first)
+    }
+
+    #[inline]
+    pub fn last(&self, block: Block) -> Option<Inst> {
+        present(self.blocks[block].last)
+    }
+
+    #[inline]
+    pub fn next(&self, inst: Inst) -> Option<Inst> {
+        present(self.insts[inst].next)
+    }
+
+    #[inline]
+    pub fn prev(&self, inst: Inst) -> Option<Inst> {
+        present(self.insts[inst].prev)
+    }
+
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    #[inline]
+    pub fn insts_rev(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        std::iter::successors(self.last(block), |&inst| self.prev(inst))
+    }
+
+    /// Every instruction, in layout order.
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
+        self.layout.iter().flat_map(|&block| self.insts(block))
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
+        self.insts(block).take_while(|&inst| self[inst].is_phi())
+    }
+
+    /// A walk over a block that does not borrow the function.
+    pub fn cursor(&self, block: Block) -> Cursor {
+        Cursor { next: self.first(block) }
+    }
+
+    pub fn start(&self, block: Block) -> Position {
+        self.first(block).map_or(Position::End(block), Position::Before)
+    }
+
+    pub fn after(&self, inst: Inst) -> Position {
+        self.next(inst).map_or(Position::End(self[inst].block), Position::Before)
+    }
+
+    pub fn after_phis(&self, block: Block) -> Position {
+        self.insts(block).find(|&inst| !self[inst].is_phi()).map_or(Position::End(block), Position::Before)
+    }
+
+    /// The last instruction of a block of generic code.
+    pub fn terminator(&self, block: Block) -> Inst {
+        self.last(block).expect("a generic block ends in a terminator")
+    }
+
+    pub fn block_at(&self, at: Position) -> Block {
+        match at {
+            Position::Before(inst) => self[inst].block,
+            Position::End(block) => block,
+        }
+    }
+}
+
+#[inline]
+fn present(inst: Inst) -> Option<Inst> {
+    (inst.index() != u32::MAX as usize).then_some(inst)
+}
+
+/// Walks a block while it changes. The current instruction may be erased or moved, and what is inserted next to it is
+/// not visited; the instruction after it must stay.
+pub struct Cursor {
+    next: Option<Inst>,
+}
+
+impl Cursor {
+    #[inline]
+    pub fn next(&mut self, func: &Function) -> Option<Inst> {
+        let inst = self.next?;
+        self.next = func.next(inst);
+        Some(inst)
+    }
+}
+
+impl<'a> Index<Inst> for Function<'a> {
+    type Output = InstData<'a>;
+
+    #[inline]
+    fn index(&self, inst: Inst) -> &InstData<'a> {
+        &self.insts[inst]
+    }
+}
+
+impl IndexMut<Inst> for Function<'_> {
+    #[inline]
+    fn index_mut(&mut self, inst: Inst) -> &mut Self::Output {
+        &mut self.insts[inst]
+    }
+}

@@ -1,0 +1,208 @@
+//! One instruction, and views of its operands.
+//!
+//! The accessors that return no `Option` are for operands that the opcode guarantees, and panic on anything else.
+
+use bitflags::bitflags;
+
+use crate::{
+    Block, Effects, FloatPredicate, G, Inst, IntPredicate, Intrinsic, Loc, MemOperand, Opcode, Operand, RegOperand,
+    VReg,
+};
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct InstFlags: u32 {
+        const NO_NANS = 1;
+        const NO_INFS = 1 << 1;
+        const NO_SIGNED_ZEROS = 1 << 2;
+        const ALLOW_RECIPROCAL = 1 << 3;
+        const CONTRACT = 1 << 4;
+        const APPROX_FUNC = 1 << 5;
+        const REASSOC = 1 << 6;
+        const NUW = 1 << 7;
+        const NSW = 1 << 8;
+        const EXACT = 1 << 9;
+        const DISJOINT = 1 << 10;
+        const NON_NEG = 1 << 11;
+        const INBOUNDS = 1 << 12;
+        /// A count of leading or trailing zeros whose operand is not zero.
+        const NON_ZERO = 1 << 13;
+        /// `!fpmath` allows an error of 1 ulp.
+        const ERROR_1_ULP = 1 << 14;
+        /// `!fpmath` allows an error of 2.5 ulp; set with the flag above.
+        const ERROR_2_5_ULP = 1 << 15;
+        const NO_FP_EXCEPT = 1 << 16;
+        /// Bundled with the instruction before it.
+        const BUNDLED = 1 << 17;
+        /// Inline assembly that only computes its outputs.
+        const PURE = 1 << 18;
+        /// A back edge whose loop must not be unrolled.
+        const NO_UNROLL = 1 << 19;
+    }
+}
+
+/// An instruction. Its explicit definitions are its first operands, and its implicit operands its last.
+#[derive(Debug)]
+pub struct InstData<'a> {
+    pub opcode: Opcode,
+    pub flags: InstFlags,
+    pub loc: Loc,
+    pub(crate) def_count: u32,
+    pub(crate) operands: &'a mut [Operand],
+    pub(crate) mem: &'a [MemOperand],
+    pub(crate) block: Block,
+    pub(crate) prev: Inst,
+    pub(crate) next: Inst,
+}
+
+impl<'a> InstData<'a> {
+    #[inline]
+    pub fn generic(&self) -> Option<G> {
+        match self.opcode {
+            Opcode::Generic(opcode) => Some(opcode),
+            Opcode::Target(_) => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_phi(&self) -> bool {
+        self.opcode == G::Phi
+    }
+
+    #[inline]
+    pub fn block(&self) -> Block {
+        self.block
+    }
+
+    #[inline]
+    pub fn operands(&self) -> &[Operand] {
+        self.operands
+    }
+
+    /// To give a definition another virtual register, use [`Function::rewrite`](crate::Function::rewrite).
+    #[inline]
+    pub fn operands_mut(&mut self) -> &mut [Operand] {
+        self.operands
+    }
+
+    #[inline]
+    pub fn mem(&self) -> &'a [MemOperand] {
+        self.mem
+    }
+
+    /// The explicit definitions.
+    #[inline]
+    pub fn defs(&self) -> &[Operand] {
+        &self.operands[..self.def_count as usize]
+    }
+
+    /// The operands after the explicit definitions.
+    #[inline]
+    pub fn args(&self) -> &[Operand] {
+        &self.operands[self.def_count as usize..]
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self) -> &mut [Operand] {
+        &mut self.operands[self.def_count as usize..]
+    }
+
+    /// Every register operand, defined or used.
+    #[inline]
+    pub fn regs(&self) -> impl Iterator<Item = RegOperand> + '_ {
+        self.operands.iter().filter_map(|operand| operand.reg())
+    }
+
+    /// The virtual registers among the explicit definitions.
+    #[inline]
+    pub fn results(&self) -> impl Iterator<Item = VReg> + '_ {
+        self.defs().iter().filter_map(|operand| operand.vreg())
+    }
+
+    /// The virtual registers that it uses.
+    #[inline]
+    pub fn uses(&self) -> impl Iterator<Item = VReg> + '_ {
+        self.args().iter().filter_map(|operand| operand.reg().filter(|reg| !reg.is_def())?.vreg())
+    }
+
+    /// Replaces each used virtual register.
+    #[inline]
+    pub fn map_uses(&mut self, mut replace: impl FnMut(VReg) -> VReg) {
+        for operand in self.args_mut() {
+            if let Operand::Reg(RegOperand { reg: crate::Reg::Virtual(reg), .. }) = operand {
+                *reg = replace(*reg);
+            }
+        }
+    }
+
+    /// The blocks that it names: a branch's targets, or a phi's predecessors.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> + '_ {
+        self.operands.iter().filter_map(|operand| operand.block())
+    }
+
+    /// Replaces the block `old` wherever it is an operand.
+    pub fn replace_block(&mut self, old: Block, new: Block) {
+        for operand in self.args_mut().iter_mut().filter(|operand| **operand == Operand::Block(old)) {
+            *operand = new.into();
+        }
+    }
+
+    /// The first result.
+    #[inline]
+    pub fn result(&self) -> VReg {
+        self.defs()[0].vreg().expect("the result is a virtual register")
+    }
+
+    #[inline]
+    pub fn arg(&self, index: usize) -> VReg {
+        self.args()[index].vreg().expect("the operand is a virtual register")
+    }
+
+    #[inline]
+    pub fn imm_arg(&self, index: usize) -> i64 {
+        self.args()[index].imm().expect("the operand is an immediate")
+    }
+
+    #[inline]
+    pub fn block_arg(&self, index: usize) -> Block {
+        self.args()[index].block().expect("the operand is a block")
+    }
+
+    /// The predicate, if this is an integer comparison.
+    pub fn int_predicate(&self) -> Option<IntPredicate> {
+        if let Some(&Operand::IntPredicate(predicate)) = self.operands.last() { Some(predicate) } else { None }
+    }
+
+    /// The predicate, if this is a float comparison.
+    pub fn float_predicate(&self) -> Option<FloatPredicate> {
+        if let Some(&Operand::FloatPredicate(predicate)) = self.operands.last() { Some(predicate) } else { None }
+    }
+
+    /// The intrinsic, if this calls one.
+    #[inline]
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        if let Some(&Operand::Intrinsic(intrinsic)) = self.args().first() { Some(intrinsic) } else { None }
+    }
+
+    /// A phi's values, each with the predecessor that it comes from.
+    pub fn incoming(&self) -> impl Iterator<Item = (RegOperand, Block)> + '_ {
+        self.args().chunks_exact(2).filter_map(|pair| Some((pair[0].reg()?, pair[1].block()?)))
+    }
+
+    /// The virtual register that a phi takes from `pred`.
+    pub fn incoming_from(&self, pred: Block) -> Option<VReg> {
+        self.incoming().find(|&(_, block)| block == pred)?.0.vreg()
+    }
+
+    /// The effects of a generic instruction, with its operands taken into account. A target opcode may do anything.
+    #[inline]
+    pub fn generic_effects(&self) -> Effects {
+        let effects = match self.generic() {
+            Some(G::InlineAsm) if self.flags.contains(InstFlags::PURE) => Effects::CONVERGENT,
+            Some(G::Intrinsic) => self.intrinsic().map_or(G::Intrinsic.effects(), |intrinsic| intrinsic.effects),
+            Some(opcode) => opcode.effects(),
+            None => G::Call.effects(),
+        };
+        if self.mem.iter().all(MemOperand::is_simple) { effects } else { effects | Effects::SIDE_EFFECT }
+    }
+}

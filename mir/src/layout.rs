@@ -1,0 +1,33 @@
+//! What a target says about its pointers.
+
+use crate::Type;
+
+/// The pointer widths of a target's address spaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataLayout {
+    /// By address space: the width of a pointer and of an offset from it. Later spaces are like space 0.
+    pub pointers: &'static [(u32, u32)],
+    /// Where stack objects live.
+    pub stack_space: u8,
+}
+
+impl DataLayout {
+    fn widths(&self, space: u8) -> (u32, u32) {
+        *self.pointers.get(usize::from(space)).unwrap_or(&self.pointers[0])
+    }
+
+    pub fn pointer(&self, space: u8) -> Type {
+        Type::pointer(space, self.widths(space).0)
+    }
+
+    /// The integer type of an offset from a pointer.
+    pub fn offset_type(&self, space: u8) -> Type {
+        Type::int(self.widths(space).1)
+    }
+}
+
+impl Default for DataLayout {
+    fn default() -> Self {
+        DataLayout { pointers: &[(64, 64)], stack_space: 0 }
+    }
+}

@@ -1,0 +1,121 @@
+//! What an instruction does to memory.
+
+use bitflags::bitflags;
+
+use crate::{FrameId, GlobalId};
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct MemFlags: u16 {
+        const LOAD = 1;
+        const STORE = 1 << 1;
+        const VOLATILE = 1 << 2;
+        const NON_TEMPORAL = 1 << 3;
+        /// The memory holds the same value for the whole launch.
+        const INVARIANT = 1 << 4;
+        /// Reading it cannot fault, so the load may be speculated.
+        const DEREFERENCEABLE = 1 << 5;
+        /// Nothing in this kernel can have written the memory before this load.
+        const NO_CLOBBER = 1 << 6;
+        /// The ordering binds only accesses to this address space.
+        const ONE_ADDRESS_SPACE = 1 << 7;
+        /// An atomic whose memory is not shared with the host at a fine grain.
+        const NO_FINE_GRAINED = 1 << 8;
+        /// An atomic whose memory is on this device.
+        const NO_REMOTE = 1 << 9;
+        /// A float atomic that may treat denormals as the hardware does.
+        const IGNORE_DENORMAL_MODE = 1 << 10;
+        /// A generic pointer that is known not to point into the stack.
+        const NOT_STACK = 1 << 11;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    #[default]
+    NotAtomic,
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+impl Ordering {
+    pub fn acquires(self) -> bool {
+        matches!(self, Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst)
+    }
+}
+
+/// The threads that an atomic access or a fence synchronises with, from fewest to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scope {
+    Thread,
+    Subgroup,
+    Workgroup,
+    Device,
+    #[default]
+    System,
+}
+
+/// The allocation that an access lies in. Two different known objects never overlap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum MemObject {
+    #[default]
+    Unknown,
+    /// What the `noalias` parameter with this index points to.
+    Param(u32),
+    Global(GlobalId),
+    Frame(FrameId),
+}
+
+/// One memory access of an instruction. A fence has one of size zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MemOperand {
+    pub flags: MemFlags,
+    pub space: u8,
+    /// In bytes; zero where it is unknown.
+    pub size: u32,
+    pub align: u32,
+    pub ordering: Ordering,
+    /// The ordering of a compare-exchange that fails.
+    pub failure_ordering: Ordering,
+    pub scope: Scope,
+    pub object: MemObject,
+}
+
+impl MemOperand {
+    /// A plain access.
+    pub fn new(flags: MemFlags, space: u8, size: u32, align: u32) -> Self {
+        MemOperand { flags, space, size, align, ..Default::default() }
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        self.ordering != Ordering::NotAtomic
+    }
+
+    /// Whether it is neither atomic nor volatile, and so may be merged, moved or dropped.
+    pub fn is_simple(&self) -> bool {
+        !self.is_atomic() && !self.flags.contains(MemFlags::VOLATILE)
+    }
+
+    /// The `size` bytes of this access that start `offset` bytes in.
+    pub fn part(&self, offset: u32, size: u32) -> MemOperand {
+        MemOperand { size, align: 1 << (self.align | offset).trailing_zeros().min(31), ..*self }
+    }
+}
+
+named_enum! {
+    /// The operation of an atomic read-modify-write, named as in LLVM IR.
+    pub enum AtomicOp {
+        Xchg = "xchg", Add = "add", Sub = "sub", And = "and", Nand = "nand", Or = "or", Xor = "xor",
+        Max = "max", Min = "min", UMax = "umax", UMin = "umin",
+        FAdd = "fadd", FSub = "fsub", FMax = "fmax", FMin = "fmin", FMaximum = "fmaximum", FMinimum = "fminimum",
+        UIncWrap = "uinc_wrap", UDecWrap = "udec_wrap", USubCond = "usub_cond", USubSat = "usub_sat",
+    }
+}

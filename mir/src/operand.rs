@@ -1,0 +1,254 @@
+//! Operands and registers.
+//!
+//! Registers are measured in *units* of 16 bits, the smallest part that an instruction can name. A physical register
+//! is a run of the target's units and a sub-register index is a run within a register, so overlap is arithmetic.
+
+use std::ops::Range;
+
+use bitflags::bitflags;
+
+use crate::{AtomicOp, Block, FloatPredicate, FrameId, GlobalId, IntPredicate, Intrinsic, VReg};
+
+/// An index into the target's register classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegClass(pub u16);
+
+/// A set of the units of one virtual register. These lanes are LLVM's term, and are not the lanes of a wave.
+pub type LaneMask = u64;
+
+/// A part of a register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SubReg {
+    pub offset: u8,
+    /// Zero for the whole register.
+    pub units: u8,
+}
+
+impl SubReg {
+    pub const WHOLE: SubReg = SubReg { offset: 0, units: 0 };
+
+    /// `count` 32-bit words, from word `first`.
+    pub const fn words(first: u32, count: u32) -> SubReg {
+        SubReg { offset: 2 * first as u8, units: 2 * count as u8 }
+    }
+
+    pub const fn is_whole(self) -> bool {
+        self.units == 0
+    }
+
+    /// The part `inner` of this part.
+    pub const fn compose(self, inner: SubReg) -> SubReg {
+        if inner.is_whole() { self } else { SubReg { offset: self.offset + inner.offset, units: inner.units } }
+    }
+
+    /// The lanes that this covers in a register of `whole_units`.
+    pub const fn lanes(self, whole_units: u8) -> LaneMask {
+        let units = if self.is_whole() { whole_units } else { self.units };
+        (((1u128 << units) - 1) << self.offset) as LaneMask
+    }
+}
+
+/// A run of the target's register units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PhysReg {
+    pub first: u16,
+    pub units: u16,
+}
+
+impl PhysReg {
+    pub const fn range(self) -> Range<usize> {
+        self.first as usize..(self.first + self.units) as usize
+    }
+
+    pub const fn overlaps(self, other: PhysReg) -> bool {
+        self.first < other.first + other.units && other.first < self.first + self.units
+    }
+
+    pub const fn part(self, sub: SubReg) -> PhysReg {
+        if sub.is_whole() { self } else { PhysReg { first: self.first + sub.offset as u16, units: sub.units as u16 } }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reg {
+    Virtual(VReg),
+    Physical(PhysReg),
+}
+
+impl From<VReg> for Reg {
+    fn from(reg: VReg) -> Self {
+        Reg::Virtual(reg)
+    }
+}
+
+impl From<PhysReg> for Reg {
+    fn from(reg: PhysReg) -> Self {
+        Reg::Physical(reg)
+    }
+}
+
+bitflags! {
+    /// LLVM's register operand flags. The high bits say which definition a use is tied to.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct RegFlags: u16 {
+        const DEF = 1;
+        const IMPLICIT = 1 << 1;
+        const KILL = 1 << 2;
+        const DEAD = 1 << 3;
+        /// A use whose value does not matter, or a sub-register definition that leaves the rest undefined.
+        const UNDEF = 1 << 4;
+        /// A definition that may be written before the uses are read.
+        const EARLY_CLOBBER = 1 << 5;
+        const RENAMABLE = 1 << 6;
+        /// A use of a value that its own bundle defines.
+        const INTERNAL = 1 << 7;
+        const DEBUG = 1 << 8;
+        const _ = !0;
+    }
+}
+
+const TIE_SHIFT: u32 = 9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegOperand {
+    pub reg: Reg,
+    pub sub: SubReg,
+    pub flags: RegFlags,
+}
+
+impl RegOperand {
+    /// A use of a whole register.
+    pub fn new(reg: impl Into<Reg>) -> Self {
+        RegOperand { reg: reg.into(), sub: SubReg::WHOLE, flags: RegFlags::empty() }
+    }
+
+    pub fn with(self, flags: RegFlags) -> Self {
+        RegOperand { flags: self.flags | flags, ..self }
+    }
+
+    /// The part `sub` of what this operand names.
+    pub fn part(self, sub: SubReg) -> Self {
+        match self.reg {
+            Reg::Virtual(_) => RegOperand { sub: self.sub.compose(sub), ..self },
+            Reg::Physical(reg) => RegOperand { reg: reg.part(sub).into(), ..self },
+        }
+    }
+
+    /// This use, bound to share a register with the definition at operand index `def`, which is below 127.
+    pub fn tie(self, def: usize) -> Self {
+        self.untied().with(RegFlags::from_bits_retain((def as u16 + 1) << TIE_SHIFT))
+    }
+
+    pub fn untied(self) -> Self {
+        RegOperand { flags: RegFlags::from_bits_retain(self.flags.bits() & ((1 << TIE_SHIFT) - 1)), ..self }
+    }
+
+    pub fn tied_to(self) -> Option<usize> {
+        usize::from(self.flags.bits() >> TIE_SHIFT).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn is_def(self) -> bool {
+        self.flags.contains(RegFlags::DEF)
+    }
+
+    /// Whether it is a use whose value matters.
+    #[inline]
+    pub fn is_read(self) -> bool {
+        !self.flags.intersects(RegFlags::DEF.union(RegFlags::UNDEF).union(RegFlags::DEBUG))
+    }
+
+    #[inline]
+    pub fn vreg(self) -> Option<VReg> {
+        match self.reg {
+            Reg::Virtual(reg) => Some(reg),
+            Reg::Physical(_) => None,
+        }
+    }
+
+    #[inline]
+    pub fn phys(self) -> Option<PhysReg> {
+        match self.reg {
+            Reg::Virtual(_) => None,
+            Reg::Physical(reg) => Some(reg),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Reg(RegOperand),
+    Imm(i64),
+    Block(Block),
+    /// The address of a global, as the target's `relocation` computes it.
+    Global {
+        id: GlobalId,
+        offset: i32,
+        relocation: u8,
+    },
+    Frame(FrameId),
+    SubRegIndex(SubReg),
+    IntPredicate(IntPredicate),
+    FloatPredicate(FloatPredicate),
+    AtomicOp(AtomicOp),
+    Intrinsic(Intrinsic),
+}
+
+const _: () = assert!(size_of::<Operand>() == 16);
+
+impl Operand {
+    /// A definition of a whole register.
+    pub fn def(reg: impl Into<Reg>) -> Operand {
+        Operand::Reg(RegOperand::new(reg).with(RegFlags::DEF))
+    }
+
+    #[inline]
+    pub fn reg(self) -> Option<RegOperand> {
+        if let Operand::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    #[inline]
+    pub fn vreg(self) -> Option<VReg> {
+        self.reg()?.vreg()
+    }
+
+    #[inline]
+    pub fn phys(self) -> Option<PhysReg> {
+        self.reg()?.phys()
+    }
+
+    #[inline]
+    pub fn imm(self) -> Option<i64> {
+        if let Operand::Imm(value) = self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn block(self) -> Option<Block> {
+        if let Operand::Block(block) = self { Some(block) } else { None }
+    }
+}
+
+macro_rules! operand_from {
+    ($($source:ty => $convert:expr,)*) => {$(
+        impl From<$source> for Operand {
+            #[inline]
+            fn from(value: $source) -> Self {
+                $convert(value)
+            }
+        }
+    )*};
+}
+
+operand_from! {
+    VReg => |reg| Operand::Reg(RegOperand::new(reg)),
+    PhysReg => |reg| Operand::Reg(RegOperand::new(reg)),
+    RegOperand => Operand::Reg,
+    i64 => Operand::Imm,
+    Block => Operand::Block,
+    FrameId => Operand::Frame,
+    SubReg => Operand::SubRegIndex,
+    IntPredicate => Operand::IntPredicate,
+    FloatPredicate => Operand::FloatPredicate,
+    AtomicOp => Operand::AtomicOp,
+    Intrinsic => Operand::Intrinsic,
+}

@@ -1,0 +1,115 @@
+//! What a target tells the target-independent crates.
+
+use std::fmt;
+
+use crate::{
+    Block, CallingConv, DataLayout, Effects, Flow, Function, Inst, InstData, Intrinsic, Opcode, Operand, PhysReg,
+    Position, RegClass, Scope, SubReg, Type,
+};
+
+/// The names in LLVM IR whose meaning belongs to a target.
+pub trait Dialect {
+    fn data_layout(&self) -> DataLayout;
+
+    /// The intrinsic with this full name, such as `llvm.x.y.f32`, if the target has it with this signature.
+    /// `results` holds the fields of a struct that it returns.
+    fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic>;
+
+    fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str;
+
+    /// The convention with this keyword. The reader knows `ccc`, `fastcc` and `coldcc`.
+    fn calling_conv(&self, keyword: &str) -> Option<CallingConv>;
+
+    /// The scope with this name, and whether it binds only one address space. The reader knows `singlethread`.
+    fn sync_scope(&self, name: &str) -> Option<(Scope, bool)>;
+}
+
+/// A register file: the unit of pressure tracking and of allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BankInfo {
+    pub name: &'static str,
+    /// The graph that its values live along.
+    pub flow: Flow,
+    /// The unit at which its first register starts. Each register has two units.
+    pub first_unit: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClassInfo {
+    pub name: &'static str,
+    /// An index into [`Machine::banks`].
+    pub bank: u8,
+    pub units: u8,
+    /// A member's register number is a multiple of this.
+    pub align: u8,
+}
+
+/// A target's registers and instructions.
+pub trait Machine {
+    fn banks(&self) -> &[BankInfo];
+
+    /// Indexed by [`RegClass`].
+    fn classes(&self) -> &[ClassInfo];
+
+    /// How many units its physical registers have in all.
+    fn unit_count(&self) -> usize;
+
+    /// Whether a register holds machine state or a constant, and so is live everywhere.
+    fn is_reserved(&self, reg: PhysReg) -> bool;
+
+    fn opcode_name(&self, opcode: u16) -> &'static str;
+
+    fn opcode_effects(&self, opcode: u16) -> Effects;
+
+    /// Writes a register's name, without the `$`.
+    fn write_reg(&self, reg: PhysReg, out: &mut dyn fmt::Write) -> fmt::Result;
+
+    fn write_subreg(&self, sub: SubReg, out: &mut dyn fmt::Write) -> fmt::Result {
+        write!(out, "units{}_{}", sub.offset, sub.units)
+    }
+
+    /// The name of a [`Operand::Global`]'s relocation, where it has one.
+    fn relocation_name(&self, _relocation: u8) -> Option<&'static str> {
+        None
+    }
+
+    /// Checks one instruction against the target's rules, and names the one that it breaks.
+    fn verify_inst(&self, _func: &Function, _inst: Inst) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+impl dyn Machine + '_ {
+    #[inline]
+    pub fn class_info(&self, class: RegClass) -> ClassInfo {
+        self.classes()[usize::from(class.0)]
+    }
+
+    #[inline]
+    pub fn effects(&self, inst: &InstData) -> Effects {
+        match inst.opcode {
+            Opcode::Generic(_) => inst.generic_effects(),
+            Opcode::Target(opcode) if inst.mem().iter().all(|mem| mem.is_simple()) => self.opcode_effects(opcode),
+            Opcode::Target(opcode) => self.opcode_effects(opcode) | Effects::SIDE_EFFECT,
+        }
+    }
+
+    /// The place before the terminators of a block.
+    pub fn before_terminators(&self, func: &Function, block: Block) -> Position {
+        let terminators =
+            func.insts_rev(block).take_while(|&inst| self.effects(&func[inst]).contains(Effects::TERMINATOR));
+        terminators.last().map_or(Position::End(block), Position::Before)
+    }
+
+    /// The width of a register operand in units; zero if it has no class.
+    pub fn operand_units(&self, func: &Function, operand: Operand) -> u8 {
+        match operand.reg() {
+            Some(reg) if !reg.sub.is_whole() => reg.sub.units,
+            Some(reg) => match reg.reg {
+                crate::Reg::Virtual(reg) => func.class(reg).map_or(0, |class| self.class_info(class).units),
+                crate::Reg::Physical(reg) => reg.units as u8,
+            },
+            None => 0,
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The types of virtual registers.
+//!
+//! Scalars and vectors describe themselves; only composites need the module's [`TypeTable`].
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeKind {
+    /// No value; also the type of a register that has only a class.
+    Void,
+    Int,
+    /// An IEEE 754 binary format.
+    Float,
+    BFloat,
+    Pointer,
+    Composite,
+}
+
+/// A scalar, a vector of scalars, or a reference to a [`Composite`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type {
+    kind: TypeKind,
+    space: u8,
+    /// Zero for a scalar.
+    lanes: u16,
+    /// An element's width in bits, or a composite's index.
+    payload: u32,
+}
+
+impl Type {
+    pub const VOID: Type = Type::scalar(TypeKind::Void, 0);
+    pub const I1: Type = Type::int(1);
+    pub const I8: Type = Type::int(8);
+    pub const I16: Type = Type::int(16);
+    pub const I32: Type = Type::int(32);
+    pub const I64: Type = Type::int(64);
+    pub const F16: Type = Type::float(16);
+    pub const F32: Type = Type::float(32);
+    pub const F64: Type = Type::float(64);
+    pub const BF16: Type = Type::scalar(TypeKind::BFloat, 16);
+
+    const fn scalar(kind: TypeKind, payload: u32) -> Type {
+        Type { kind, space: 0, lanes: 0, payload }
+    }
+
+    pub const fn int(bits: u32) -> Type {
+        Type::scalar(TypeKind::Int, bits)
+    }
+
+    pub const fn float(bits: u32) -> Type {
+        Type::scalar(TypeKind::Float, bits)
+    }
+
+    pub const fn pointer(space: u8, bits: u32) -> Type {
+        Type { space, ..Type::scalar(TypeKind::Pointer, bits) }
+    }
+
+    /// A vector of `lanes` of this type's elements.
+    pub const fn vector(self, lanes: u16) -> Type {
+        Type { lanes, ..self }
+    }
+
+    /// A vector's element; any other type itself.
+    pub const fn element(self) -> Type {
+        self.vector(0)
+    }
+
+    /// This shape, scalar or vector, with another element.
+    pub const fn with_element(self, element: Type) -> Type {
+        element.vector(self.lanes)
+    }
+
+    /// The kind of this type, or of its elements if it is a vector.
+    pub const fn kind(self) -> TypeKind {
+        self.kind
+    }
+
+    pub const fn is_vector(self) -> bool {
+        self.lanes != 0
+    }
+
+    /// Whether this is an integer or a vector of them.
+    pub fn is_int(self) -> bool {
+        self.kind == TypeKind::Int
+    }
+
+    /// Whether this is a float of any format or a vector of them.
+    pub fn is_float(self) -> bool {
+        matches!(self.kind, TypeKind::Float | TypeKind::BFloat)
+    }
+
+    /// Whether this is a pointer or a vector of them.
+    pub fn is_pointer(self) -> bool {
+        self.kind == TypeKind::Pointer
+    }
+
+    pub fn is_composite(self) -> bool {
+        self.kind == TypeKind::Composite
+    }
+
+    /// How many elements it has: one for a scalar.
+    pub const fn lanes(self) -> u32 {
+        if self.lanes == 0 { 1 } else { self.lanes as u32 }
+    }
+
+    /// The address space of a pointer.
+    pub const fn space(self) -> u8 {
+        self.space
+    }
+
+    /// The width of a scalar or of a vector's element; zero for a composite.
+    pub fn element_bits(self) -> u32 {
+        if self.is_composite() { 0 } else { self.payload }
+    }
+
+    /// The width of a scalar or of a whole vector; zero for a composite.
+    pub fn bits(self) -> u32 {
+        self.element_bits() * self.lanes()
+    }
+
+    /// The bits that a constant element of this type may have set.
+    pub fn element_mask(self) -> u128 {
+        u128::MAX.checked_shr(128u32.saturating_sub(self.element_bits())).unwrap_or(0)
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_vector() {
+            return write!(out, "<{} x {}>", self.lanes, self.element());
+        }
+        match self.kind {
+            TypeKind::Void => write!(out, "void"),
+            TypeKind::Int => write!(out, "i{}", self.payload),
+            TypeKind::Float => write!(out, "f{}", self.payload),
+            TypeKind::BFloat => write!(out, "bf16"),
+            TypeKind::Pointer => write!(out, "p{}", self.space),
+            TypeKind::Composite => write!(out, "t{}", self.payload),
+        }
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+/// A type that is made of others.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Composite {
+    Struct {
+        fields: Vec<Type>,
+        packed: bool,
+    },
+    Array {
+        element: Type,
+        len: u64,
+    },
+    /// A type that only the target understands: LLVM's `target("name", types, integers)`.
+    Opaque {
+        name: String,
+        types: Vec<Type>,
+        integers: Vec<u32>,
+    },
+}
+
+#[derive(Clone, Debug)]
+struct CompositeData {
+    shape: Composite,
+    size: u64,
+    align: u32,
+    field_offsets: Vec<u64>,
+}
+
+/// The module's composites, each stored once, and the memory layout of every type.
+#[derive(Clone, Debug, Default)]
+pub struct TypeTable {
+    composites: Vec<CompositeData>,
+    known: FxHashMap<Composite, Type>,
+}
+
+impl TypeTable {
+    /// The type of this shape. A size that overflows saturates at `u64::MAX`.
+    pub fn intern(&mut self, shape: Composite) -> Type {
+        if let Some(&known) = self.known.get(&shape) {
+            return known;
+        }
+        let round_up = |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+        let (mut size, mut align, mut field_offsets) = (0u64, 1, Vec::new());
+        match &shape {
+            Composite::Struct { fields, packed } => {
+                for &field in fields {
+                    let field_align = if *packed { 1 } else { self.align_of(field) };
+                    size = round_up(size, field_align);
+                    field_offsets.push(size);
+                    size = size.saturating_add(self.size_of(field));
+                    align = align.max(field_align);
+                }
+                size = round_up(size, align);
+            }
+            Composite::Array { element, len } => {
+                (size, align) = (self.size_of(*element).saturating_mul(*len), self.align_of(*element));
+            }
+            Composite::Opaque { .. } => {}
+        }
+        let ty = Type::scalar(TypeKind::Composite, self.composites.len() as u32);
+        self.composites.push(CompositeData { shape: shape.clone(), size, align, field_offsets });
+        self.known.insert(shape, ty);
+        ty
+    }
+
+    fn data(&self, ty: Type) -> Option<&CompositeData> {
+        ty.is_composite().then(|| &self.composites[ty.payload as usize])
+    }
+
+    pub fn composite(&self, ty: Type) -> Option<&Composite> {
+        self.data(ty).map(|data| &data.shape)
+    }
+
+    /// Every composite, each after those that it contains.
+    pub fn composites(&self) -> impl Iterator<Item = (Type, &Composite)> {
+        (0..).zip(&self.composites).map(|(index, data)| (Type::scalar(TypeKind::Composite, index), &data.shape))
+    }
+
+    /// How many members a struct or an array has; zero for any other type.
+    pub fn member_count(&self, ty: Type) -> u64 {
+        match self.composite(ty) {
+            Some(Composite::Struct { fields, .. }) => fields.len() as u64,
+            Some(Composite::Array { len, .. }) => *len,
+            Some(Composite::Opaque { .. }) | None => 0,
+        }
+    }
+
+    /// The type and byte offset of a member of a struct or an array.
+    pub fn member(&self, ty: Type, index: u64) -> Option<(Type, u64)> {
+        let data = self.data(ty)?;
+        match &data.shape {
+            Composite::Struct { fields, .. } => {
+                Some((*fields.get(index as usize)?, data.field_offsets[index as usize]))
+            }
+            Composite::Array { element, len } => {
+                (index < *len).then(|| (*element, self.size_of(*element).saturating_mul(index)))
+            }
+            Composite::Opaque { .. } => None,
+        }
+    }
+
+    /// The bytes that a load or store of this type touches.
+    pub fn store_size(&self, ty: Type) -> u64 {
+        self.data(ty).map_or_else(|| ty.bits().div_ceil(8).into(), |data| data.size)
+    }
+
+    /// The distance between the elements of an array of this type.
+    pub fn size_of(&self, ty: Type) -> u64 {
+        self.data(ty).map_or_else(|| self.store_size(ty).next_multiple_of(self.align_of(ty).into()), |data| data.size)
+    }
+
+    /// The ABI alignment. GPU data layouts agree on it: natural, but at most 8 for an integer.
+    pub fn align_of(&self, ty: Type) -> u32 {
+        let natural = ty.bits().div_ceil(8).next_power_of_two();
+        match self.data(ty) {
+            Some(data) => data.align,
+            None if ty.is_int() && !ty.is_vector() => natural.min(8),
+            None => natural,
+        }
+    }
+}
