@@ -19,7 +19,9 @@ mod module;
 mod opcode;
 mod operand;
 pub mod target;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use cfg::Flow;
@@ -36,3 +38,4 @@ pub use module::{
 pub use opcode::{Effects, FloatPredicate, G, IntPredicate, Intrinsic, Opcode};
 pub use operand::{LaneMask, Operand, PhysReg, Reg, RegClass, RegFlags, RegOperand, SubReg};
 pub use types::{Composite, Type, TypeKind, TypeTable};
+pub use verify::verify;

@@ -21,6 +21,8 @@ enum Event {
     Defined,
 }
 
+type Events = Lists<VReg, (Block, Event, LaneMask)>;
+
 #[derive(Clone, Copy, Default)]
 struct BlockState {
     defined: LaneMask,
@@ -78,7 +80,7 @@ impl Liveness {
 }
 
 /// What each block does to the registers that cross a boundary, and those registers.
-fn scan(func: &Function, machine: &dyn Machine) -> (Lists<VReg, (Block, Event, LaneMask)>, Vec<VReg>) {
+fn scan(func: &Function, machine: &dyn Machine) -> (Events, Vec<VReg>) {
     let classes = machine.classes();
     let lanes_of = |operand: RegOperand| {
         let reg = operand.vreg()?;
