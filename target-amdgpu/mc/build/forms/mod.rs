@@ -1,0 +1,39 @@
+//! The rules that turn a row into its opcodes, one for each family of profiles.
+
+mod dual;
+mod memory;
+mod packed;
+mod valu;
+
+pub use dual::dual_issue;
+
+use crate::draft::Draft;
+use crate::rows::Column;
+use crate::schema::{Form, Variant};
+
+pub fn expand<'a>(base: Draft<'a>, column: &Column) -> Vec<Draft<'a>> {
+    match base.row.family.as_str() {
+        "plain" | "pseudo" => vec![plain(base)],
+        "valu" => valu::forms(&base, column),
+        "literal-add" | "literal-mul" => valu::with_literal(&base),
+        "interp" => valu::interpolation(&base),
+        "packed" | "mix" => packed::packed(&base),
+        "mfma" => packed::mfma(base),
+        "smfmac" => vec![packed::smfmac(base)],
+        "wmma" => packed::wmma(base),
+        "smem" => memory::scalar(base),
+        "ds" => memory::lds(base),
+        "buffer" => memory::buffer(base),
+        "flat" => memory::flat(base),
+        family => panic!("{}: unknown family `{family}`", base.name),
+    }
+}
+
+/// One opcode, whose profile lists its operands.
+fn plain(mut draft: Draft) -> Draft {
+    if draft.row.has("e64") {
+        draft = Draft { form: Form::E64, ..draft.variant("_e64", Variant::empty()) };
+    }
+    let operands = draft.row.profile.join(" ");
+    draft.with(&operands)
+}

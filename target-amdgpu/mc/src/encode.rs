@@ -1,0 +1,283 @@
+//! Turns instructions into bytes.
+//!
+//! The encoder refuses what it cannot encode faithfully. Rules that span operands, such as the constant-bus limit,
+//! are [`validate`](crate::validate)'s.
+
+use crate::constant::{fits, inline_code, is_inline_constant, literal_bits};
+use crate::inst::{Inst, Operand, SymbolRef};
+use crate::opcode::Opcode;
+use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, scalar_code};
+use crate::reg::{Half, Reg, RegFile};
+use crate::schema::{Field, Flags, NO_BIT, OperandInfo, OperandKind, OperandName};
+use crate::subtarget::{Processor, Subtarget};
+
+/// Why an instruction has no encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EncodeError {
+    #[error("{opcode} has no encoding on {processor}")]
+    Unavailable { opcode: Opcode, processor: Processor },
+    #[error("{name:?} of {opcode} cannot be {operand:?}: {problem}")]
+    Operand { opcode: Opcode, name: OperandName, operand: Operand, problem: OperandProblem },
+    #[error("a branch cannot reach {0} bytes")]
+    BranchOutOfRange(i64),
+}
+
+/// The rule that an operand breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OperandProblem {
+    #[error(transparent)]
+    Register(#[from] RegisterError),
+    #[error("the operand must be a register")]
+    NotRegister,
+    #[error("the operand must be a number")]
+    NotNumber,
+    #[error("the number does not fit in {0} bits")]
+    OutOfRange(u8),
+    #[error("the instruction does not support this modifier")]
+    UnsupportedModifier,
+    #[error("the operand can be an inline constant, but not a literal")]
+    NoLiteral,
+    #[error("a 32-bit literal cannot hold the number")]
+    WideLiteral,
+    #[error("an instruction has room for only one literal")]
+    SecondLiteral,
+    #[error("the operand must be the same register as the result")]
+    Untied,
+    #[error("only an atomic that returns a value can have glc or sc0")]
+    NoReturn,
+    #[error("one result must be an even register and the other an odd one")]
+    SameParity,
+    #[error("the instruction reads more than {0} scalar register or literal")]
+    ConstantBus(u32),
+    #[error("both halves read this source from the same register bank")]
+    SameBank,
+}
+
+/// What is left to fill in once addresses are known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fixup {
+    /// The instruction at this offset branches to a label. [`patch_branch`] completes it.
+    Branch { offset: usize, label: u32 },
+    /// The dword at this offset needs a relocation.
+    Symbol { offset: usize, reference: SymbolRef },
+}
+
+/// Appends the instruction's bytes to `code`, or leaves `code` as it was and says why not.
+pub fn encode(inst: &Inst, subtarget: &Subtarget, code: &mut Vec<u8>) -> Result<Option<Fixup>, EncodeError> {
+    let Writer { bits, literal, label, .. } = assemble_bits(inst, subtarget)?;
+    let offset = code.len();
+    code.extend_from_slice(&bits.to_le_bytes()[..inst.opcode.base_size(subtarget.generation()) as usize]);
+    let (dword, fixup) = match literal {
+        None => return Ok(label.map(|label| Fixup::Branch { offset, label })),
+        Some(Literal::Bits(dword)) => (dword, None),
+        Some(Literal::Symbol(reference)) => (0, Some(Fixup::Symbol { offset: code.len(), reference })),
+    };
+    code.extend_from_slice(&dword.to_le_bytes());
+    Ok(fixup)
+}
+
+/// The number of bytes that [`encode`] appends; zero for a pseudo instruction.
+pub fn encoded_size(inst: &Inst, subtarget: &Subtarget) -> u32 {
+    let is_literal = |(info, operand): (&OperandInfo, &Operand)| match (info.kind, operand) {
+        (OperandKind::Literal, _) | (OperandKind::Value, Operand::Symbol(_)) => true,
+        (OperandKind::Value, Operand::Imm(value)) => !is_inline_constant(*value, info.value_type),
+        _ => false,
+    };
+    match inst.opcode.base_size(subtarget.generation()) {
+        0 => 0,
+        size if inst.desc().operands().iter().zip(inst.operands()).any(is_literal) => size + 4,
+        size => size,
+    }
+}
+
+/// The operand of a branch at offset `branch` that goes to offset `target`, if it reaches that far.
+pub fn branch_distance(branch: usize, target: usize) -> Option<i16> {
+    i16::try_from((target as i64 - branch as i64) / 4 - 1).ok()
+}
+
+/// Makes the branch at offset `branch` of `code` go to offset `target`.
+pub fn patch_branch(code: &mut [u8], branch: usize, target: usize) -> Result<(), EncodeError> {
+    let distance =
+        branch_distance(branch, target).ok_or(EncodeError::BranchOutOfRange(target as i64 - branch as i64))?;
+    code[branch..branch + 2].copy_from_slice(&distance.to_le_bytes());
+    Ok(())
+}
+
+pub(crate) fn assemble_bits<'a>(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Writer<'a>, EncodeError> {
+    let opcode = inst.opcode;
+    let encoding = opcode.encoding(subtarget.generation());
+    if encoding.size == 0 || !opcode.is_available(subtarget) {
+        return Err(EncodeError::Unavailable { opcode, processor: subtarget.processor() });
+    }
+    let mut writer = Writer { inst, subtarget, bits: u128::from(encoding.bits), literal: None, label: None };
+    for (index, (info, &operand)) in opcode.desc().operands().iter().zip(inst.operands()).enumerate() {
+        let name = info.name;
+        writer.operand(index, info, operand).map_err(|problem| EncodeError::Operand {
+            opcode,
+            name,
+            operand,
+            problem,
+        })?;
+    }
+    Ok(writer)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Literal {
+    Bits(u32),
+    Symbol(SymbolRef),
+}
+
+pub(crate) struct Writer<'a> {
+    inst: &'a Inst,
+    subtarget: &'a Subtarget,
+    bits: u128,
+    literal: Option<Literal>,
+    label: Option<u32>,
+}
+
+type Outcome<T = ()> = Result<T, OperandProblem>;
+
+impl Writer<'_> {
+    fn operand(&mut self, index: usize, info: &OperandInfo, operand: Operand) -> Outcome {
+        let field = info.fields[self.subtarget.generation() as usize];
+        if info.tied_to.is_some_and(|def| self.inst.operands()[usize::from(def)] != operand) {
+            return Err(OperandProblem::Untied);
+        }
+        match (info.kind, operand) {
+            (OperandKind::Value, _) if field == Field::Absent => Ok(()),
+            (OperandKind::Value, Operand::Reg(reg)) => {
+                check_register(reg, info, self.subtarget)?;
+                self.register(field, reg)
+            }
+            (OperandKind::Value, _) => {
+                let code = self.constant_code(index, info, operand)?;
+                self.scalar(field, code)
+            }
+            (OperandKind::Literal, _) => self.set_literal(info, operand),
+            (OperandKind::Label, Operand::Label(label)) => {
+                self.label = Some(label);
+                Ok(())
+            }
+            (_, Operand::Imm(value)) => self.immediate(field, info, value),
+            _ => Err(OperandProblem::NotNumber),
+        }
+    }
+
+    fn put(&mut self, at: u8, value: u32) {
+        self.bits |= u128::from(value) << at;
+    }
+
+    fn put_flag(&mut self, position: u8, is_set: bool) {
+        if is_set && position != NO_BIT {
+            self.put(position, 1);
+        }
+    }
+
+    fn register(&mut self, field: Field, reg: Reg) -> Outcome {
+        if !reg.is_vector() {
+            return self.scalar(field, scalar_code(reg, self.subtarget.generation()));
+        }
+        match field {
+            Field::Vector { at, agpr, high, .. } | Field::Source { at, agpr, high, .. } => {
+                let base = if matches!(field, Field::Source { .. }) { FIRST_VECTOR_CODE } else { 0 };
+                self.put(at, base + reg.index());
+                self.put_flag(agpr, reg.file() == RegFile::Agpr);
+                self.put_flag(high, reg.half() == Some(Half::High));
+            }
+            Field::SdwaSource { at, .. } => self.put(at, reg.index()),
+            Field::DualResult { at } => {
+                if self.inst.reg(OperandName::Vdst).is_some_and(|first| first.index() % 2 == reg.index() % 2) {
+                    return Err(OperandProblem::SameParity);
+                }
+                self.put(at, reg.index() >> 1);
+            }
+            _ => return Err(RegisterError::WrongFile.into()),
+        }
+        Ok(())
+    }
+
+    /// Writes the code of a scalar register or of a constant.
+    fn scalar(&mut self, field: Field, code: u32) -> Outcome {
+        match field {
+            Field::Source { at, width, .. } if code >> width == 0 => self.put(at, code),
+            Field::Aligned { at, width, dropped } if code >> dropped >> width == 0 => self.put(at, code >> dropped),
+            Field::SdwaSource { at, scalar } => {
+                self.put(at, code);
+                self.put_flag(scalar, true);
+            }
+            Field::SdwaMask { .. } if code == Reg::VCC.index() => {}
+            Field::SdwaMask { at } if code >> 7 == 0 => self.put(at, 1 << 7 | code),
+            _ => return Err(RegisterError::WrongFile.into()),
+        }
+        Ok(())
+    }
+
+    fn constant_code(&mut self, index: usize, info: &OperandInfo, operand: Operand) -> Outcome<u32> {
+        if !info.accepts_inline_constant() {
+            return Err(OperandProblem::NotRegister);
+        }
+        if let Some(code) = operand.imm().and_then(|value| inline_code(value, info.value_type)) {
+            return Ok(code);
+        }
+        if !self.inst.desc().accepts_literal(index, self.subtarget) {
+            return Err(OperandProblem::NoLiteral);
+        }
+        self.set_literal(info, operand).map(|()| LITERAL_CODE)
+    }
+
+    fn set_literal(&mut self, info: &OperandInfo, operand: Operand) -> Outcome {
+        let literal = match operand {
+            Operand::Imm(value) => {
+                Literal::Bits(literal_bits(value, info.value_type).ok_or(OperandProblem::WideLiteral)?)
+            }
+            Operand::Symbol(reference) => Literal::Symbol(reference),
+            Operand::Reg(_) | Operand::Label(_) => return Err(OperandProblem::NotNumber),
+        };
+        if *self.literal.get_or_insert(literal) == literal { Ok(()) } else { Err(OperandProblem::SecondLiteral) }
+    }
+
+    fn immediate(&mut self, field: Field, info: &OperandInfo, value: i64) -> Outcome {
+        match field {
+            Field::Unsigned { at, width } | Field::Signed { at, width } => {
+                let is_legal = match field {
+                    // MIR and assembly both write the 16 bits of a scalar instruction with either sign.
+                    _ if matches!(info.name, OperandName::Simm16 | OperandName::Target) => fits(value, width.into()),
+                    Field::Signed { .. } => matches!(value >> (width - 1), 0 | -1),
+                    // MIR writes a set flag as 1 or -1.
+                    _ => value >> width == 0 || width == 1 && value == -1,
+                };
+                if !is_legal {
+                    return Err(OperandProblem::OutOfRange(width));
+                }
+                self.put(at, value as u32 & ((1 << width) - 1));
+            }
+            Field::Biased { at } if matches!(value, 0 | 1) => self.put(at, value as u32 + 1),
+            Field::Scattered(_) if value == 0 => {}
+            Field::Scattered(positions) => return self.scatter(positions, info, value),
+            // These only repeat what the source modifiers or the buffer's descriptor say.
+            Field::Absent if value == 0 || is_redundant(info.name) => {}
+            _ => return Err(OperandProblem::UnsupportedModifier),
+        }
+        Ok(())
+    }
+
+    fn scatter(&mut self, positions: [u8; 5], info: &OperandInfo, value: i64) -> Outcome {
+        // A packed source selects its high half for the high element unless it says otherwise.
+        let mut rest = if info.kind == OperandKind::PackedMods { value & !crate::imm::mods::OP_SEL_1 } else { value };
+        for (bit, position) in positions.into_iter().enumerate().filter(|(_, position)| *position != NO_BIT) {
+            self.put_flag(position, value >> bit & 1 != 0);
+            rest &= !(1 << bit);
+        }
+        let asks_for_result = info.name == OperandName::Cpol && value & crate::imm::cpol::GLC != 0;
+        if asks_for_result && self.inst.desc().is(Flags::ATOMIC_NO_RETURN) {
+            return Err(OperandProblem::NoReturn);
+        }
+        if rest == 0 { Ok(()) } else { Err(OperandProblem::UnsupportedModifier) }
+    }
+}
+
+fn is_redundant(name: OperandName) -> bool {
+    use OperandName::*;
+    matches!(name, OpSel | OpSelHi | NegLo | NegHi | Swz | ValidMask)
+}

@@ -1,0 +1,179 @@
+//! Machine instructions and their operands.
+
+use std::fmt;
+
+use crate::opcode::{Desc, Opcode};
+use crate::reg::Reg;
+use crate::schema::{MAX_OPERANDS, OperandName};
+
+/// An operand of a machine instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Reg(Reg),
+    /// The same number as in LLVM's MIR. A constant source is its bit pattern in the operand's type, whether it is
+    /// encoded inline or as a literal: 1.0 is `0x3f800000` for `f32` and `0x3ff0000000000000` for `f64`.
+    Imm(i64),
+    /// A branch destination that is not placed yet, by a number that the caller chooses.
+    Label(u32),
+    /// A literal that the linker fills in.
+    Symbol(SymbolRef),
+}
+
+/// A 32-bit value that depends on a symbol's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SymbolRef {
+    /// The symbol's index, by a numbering that the caller chooses.
+    pub symbol: u32,
+    pub kind: RelocationKind,
+    pub addend: i32,
+}
+
+/// How a symbol's address, plus an addend, becomes the bytes at some place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RelocationKind {
+    /// The address, in 32 bits.
+    Abs32,
+    Abs32Lo,
+    Abs32Hi,
+    /// The address, in 64 bits. Only data has room for it.
+    Abs64,
+    /// The low half of the distance from the place to the symbol.
+    Rel32Lo,
+    Rel32Hi,
+    /// That distance, in 64 bits. Only data has room for it.
+    Rel64,
+    /// The low half of the distance from the place to a slot that holds the symbol's address.
+    GotPcRel32Lo,
+    GotPcRel32Hi,
+}
+
+impl Operand {
+    #[inline]
+    pub fn reg(self) -> Option<Reg> {
+        if let Operand::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    #[inline]
+    pub fn imm(self) -> Option<i64> {
+        if let Operand::Imm(value) = self { Some(value) } else { None }
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+impl From<i64> for Operand {
+    fn from(value: i64) -> Operand {
+        Operand::Imm(value)
+    }
+}
+
+/// A machine instruction: an opcode, and exactly the explicit operands that it describes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub opcode: Opcode,
+    operands: [Operand; MAX_OPERANDS],
+}
+
+/// The operands of the first half of a dual-issue instruction, and their names in the second half.
+const DUAL_NAMES: [[OperandName; 2]; 5] = [
+    [OperandName::Vdst, OperandName::VdstY],
+    [OperandName::Src0, OperandName::Src0Y],
+    [OperandName::Src1, OperandName::Src1Y],
+    [OperandName::Src2, OperandName::Src2Y],
+    [OperandName::Literal, OperandName::LiteralY],
+];
+
+impl Inst {
+    /// An instruction whose operands are all zero.
+    #[inline]
+    pub fn new(opcode: Opcode) -> Inst {
+        Inst { opcode, operands: [Operand::Imm(0); MAX_OPERANDS] }
+    }
+
+    /// An instruction with these operands, in MIR's order. Missing ones are zero, and surplus ones, such as MIR's
+    /// implicit operands, are left out.
+    #[inline]
+    pub fn with_operands(opcode: Opcode, operands: impl IntoIterator<Item = Operand>) -> Inst {
+        let mut inst = Inst::new(opcode);
+        inst.operands_mut().iter_mut().zip(operands).for_each(|(slot, operand)| *slot = operand);
+        inst
+    }
+
+    #[inline]
+    pub fn desc(&self) -> &'static Desc {
+        self.opcode.desc()
+    }
+
+    #[inline]
+    pub fn operands(&self) -> &[Operand] {
+        &self.operands[..self.desc().operands().len()]
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self) -> &mut [Operand] {
+        let count = self.desc().operands().len();
+        &mut self.operands[..count]
+    }
+
+    /// The operand of this name, if the opcode has one.
+    #[inline]
+    pub fn get(&self, name: OperandName) -> Option<Operand> {
+        self.desc().index_of(name).map(|index| self.operands[index])
+    }
+
+    /// The operand of this name, if the opcode has one and it is a register.
+    #[inline]
+    pub fn reg(&self, name: OperandName) -> Option<Reg> {
+        self.get(name)?.reg()
+    }
+
+    /// The operand of this name, if the opcode has one and it is a number.
+    #[inline]
+    pub fn imm(&self, name: OperandName) -> Option<i64> {
+        self.get(name)?.imm()
+    }
+
+    /// Sets the operand of this name, if the opcode has one.
+    #[inline]
+    pub fn set(&mut self, name: OperandName, operand: impl Into<Operand>) {
+        if let Some(index) = self.desc().index_of(name) {
+            self.operands[index] = operand.into();
+        }
+    }
+
+    /// The dual-issue instruction that runs both, if there is such an opcode. Register banks are not checked.
+    pub fn dual(x: &Inst, y: &Inst) -> Option<Inst> {
+        let mut dual = Inst::new(Opcode::dual(x.opcode, y.opcode)?);
+        for names in DUAL_NAMES {
+            for (half, name) in [x, y].into_iter().zip(names) {
+                if let Some(operand) = half.get(names[0]) {
+                    dual.set(name, operand);
+                }
+            }
+        }
+        Some(dual)
+    }
+
+    /// The two instructions that a dual-issue instruction runs. Both read their sources before either writes.
+    pub fn dual_halves(&self) -> Option<[Inst; 2]> {
+        let mut halves = self.opcode.dual_halves()?.map(Inst::new);
+        for names in DUAL_NAMES {
+            for (half, name) in halves.iter_mut().zip(names) {
+                if let Some(operand) = self.get(name) {
+                    half.set(names[0], operand);
+                }
+            }
+        }
+        Some(halves)
+    }
+}
+
+impl fmt::Debug for Inst {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} {:?}", self.opcode, self.operands())
+    }
+}

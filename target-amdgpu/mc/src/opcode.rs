@@ -1,0 +1,281 @@
+//! Opcodes, their descriptions, and the relations between them.
+
+use std::fmt;
+
+use crate::reg::{Reg, RegFile};
+use crate::schema::*;
+use crate::subtarget::Subtarget;
+use crate::table::{self, Column, Encoding, Operation, Span};
+
+/// One form of one instruction. The constants in [`op`](crate::op) name them all, and work as patterns.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Opcode(pub(crate) u16);
+
+/// What an opcode is on every processor that has it.
+#[derive(Debug)]
+pub struct Desc {
+    pub operation: Operation,
+    pub format: Format,
+    pub form: Form,
+    pub(crate) flag_bits: u32,
+    pub(crate) variant_bits: u32,
+    pub(crate) name: Span,
+    pub(crate) operands: Span,
+    /// Where the operands' positions start, listed by name.
+    pub(crate) positions: u16,
+    pub(crate) defs: Span,
+    pub(crate) uses: Span,
+    /// The opcodes of the same row.
+    pub(crate) row: Span,
+    pub(crate) commuted: u16,
+    pub(crate) e32: u16,
+    pub(crate) e64: u16,
+}
+
+const FIRST_DUAL: usize = Opcode::COUNT - table::DUAL_HALVES.len();
+
+impl Opcode {
+    /// The number of opcodes. Their indices run from zero to just below it.
+    pub const COUNT: usize = table::DESCS.len();
+
+    #[inline]
+    pub const fn index(self) -> u16 {
+        self.0
+    }
+
+    #[inline]
+    pub const fn from_index(index: u16) -> Option<Opcode> {
+        if (index as usize) < Self::COUNT { Some(Opcode(index)) } else { None }
+    }
+
+    pub fn all() -> impl Iterator<Item = Opcode> {
+        (0..Self::COUNT as u16).map(Opcode)
+    }
+
+    /// The name in LLVM's MIR.
+    pub fn name(self) -> &'static str {
+        &table::TEXT[self.desc().name.range()]
+    }
+
+    pub fn from_name(name: &str) -> Option<Opcode> {
+        let position = table::BY_NAME.binary_search_by(|index| Opcode(*index).name().cmp(name)).ok()?;
+        Some(Opcode(table::BY_NAME[position]))
+    }
+
+    #[inline]
+    pub fn desc(self) -> &'static Desc {
+        &table::DESCS[usize::from(self.0)]
+    }
+
+    #[inline]
+    pub(crate) fn encoding(self, generation: Generation) -> &'static Encoding {
+        &Column::of(generation).encodings[usize::from(self.0)]
+    }
+
+    /// Whether the subtarget has the opcode. It has either the true16 or the fake16 forms, not both.
+    pub fn is_available(self, subtarget: &Subtarget) -> bool {
+        let desc = self.desc();
+        let other_halves = if subtarget.real_true16() { Variant::FAKE16 } else { Variant::TRUE16 };
+        let other_wave = if subtarget.is_wave32() { Variant::WAVE64 } else { Variant::WAVE32 };
+        self.encoding(subtarget.generation()).exists()
+            && !desc.variant().intersects(other_halves | other_wave)
+            && (subtarget.has_salu_float() || !desc.is(Flags::SALU_FLOAT))
+    }
+
+    /// The mnemonic as the printer writes it, if the generation has an encoding for the opcode.
+    pub fn mnemonic(self, generation: Generation) -> Option<&'static str> {
+        Some(self.encoding(generation)).filter(|encoding| encoding.size != 0).map(Encoding::mnemonic)
+    }
+
+    /// The size in bytes without a literal, or zero if the generation has no encoding for the opcode.
+    #[inline]
+    pub fn base_size(self, generation: Generation) -> u32 {
+        u32::from(self.encoding(generation).size)
+    }
+
+    /// The modelled cost on a generation that has the opcode.
+    #[inline]
+    pub fn schedule(self, generation: Generation) -> Schedule {
+        self.encoding(generation).schedule()
+    }
+
+    /// The opcode of the same row with this form and variant.
+    ///
+    /// Like the relations below, it may be one that only another subtarget has: ask [`Opcode::is_available`].
+    pub fn sibling(self, form: Form, variant: Variant) -> Option<Opcode> {
+        let mut row = self.desc().row.range().map(|index| Opcode(index as u16));
+        row.find(|other| other.desc().form == form && other.desc().variant() == variant)
+    }
+
+    /// The same instruction in another encoding, such as [`Form::Sdwa`] or [`Form::Dpp`].
+    pub fn with_form(self, form: Form) -> Option<Opcode> {
+        self.sibling(form, self.desc().variant())
+    }
+
+    /// The same instruction with some bits of its variant set or cleared: [`Variant::AGPR`] for an MFMA's register
+    /// file, [`Variant::TIED`] for its `_mac` form, [`Variant::SADDR`], [`Variant::RETURN`] and so on.
+    pub fn with_variant(self, bits: Variant, set: bool) -> Option<Opcode> {
+        let mut variant = self.desc().variant();
+        variant.set(bits, set);
+        self.sibling(self.desc().form, variant)
+    }
+
+    #[inline]
+    pub fn e32(self) -> Option<Opcode> {
+        Opcode::from_index(self.desc().e32)
+    }
+
+    #[inline]
+    pub fn e64(self) -> Option<Opcode> {
+        Opcode::from_index(self.desc().e64)
+    }
+
+    /// The opcode that gives the same result with `Src0` and `Src1` exchanged: this one, or its mirror image.
+    #[inline]
+    pub fn commuted(self) -> Option<Opcode> {
+        Opcode::from_index(self.desc().commuted)
+    }
+
+    pub fn true16(self) -> Option<Opcode> {
+        self.sibling(self.desc().form, self.desc().variant().difference(Variant::FAKE16) | Variant::TRUE16)
+    }
+
+    pub fn fake16(self) -> Option<Opcode> {
+        self.sibling(self.desc().form, self.desc().variant().difference(Variant::TRUE16) | Variant::FAKE16)
+    }
+
+    /// The same instruction and form as the subtarget has it: plain, true16 or fake16, with or without `_nosdst`
+    /// and `_gfx9`, for its wave size. The operands may differ between these.
+    pub fn for_subtarget(self, subtarget: &Subtarget) -> Option<Opcode> {
+        if self.is_available(subtarget) {
+            return Some(self);
+        }
+        let free =
+            Variant::TRUE16 | Variant::FAKE16 | Variant::NO_SDST | Variant::NO_M0 | Variant::WAVE32 | Variant::WAVE64;
+        let desc = self.desc();
+        desc.row.range().map(|index| Opcode(index as u16)).find(|other| {
+            let theirs = other.desc();
+            let is_alike = (theirs.form, theirs.format) == (desc.form, desc.format);
+            is_alike && theirs.variant() - free == desc.variant() - free && other.is_available(subtarget)
+        })
+    }
+
+    /// The dual-issue opcode that runs two `_e32` (or `fmaak`, `fmamk`) opcodes at once.
+    pub fn dual(x: Opcode, y: Opcode) -> Option<Opcode> {
+        table::DUAL_HALVES.binary_search(&[x, y]).ok().map(|position| Opcode((FIRST_DUAL + position) as u16))
+    }
+
+    /// The two opcodes that a dual-issue opcode runs.
+    pub fn dual_halves(self) -> Option<[Opcode; 2]> {
+        usize::from(self.0).checked_sub(FIRST_DUAL).map(|position| table::DUAL_HALVES[position])
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl Desc {
+    #[inline]
+    pub fn flags(&self) -> Flags {
+        Flags::from_bits_retain(self.flag_bits)
+    }
+
+    /// Whether the opcode has any of these flags.
+    #[inline]
+    pub fn is(&self, flags: Flags) -> bool {
+        self.flag_bits & flags.bits() != 0
+    }
+
+    #[inline]
+    pub fn variant(&self) -> Variant {
+        Variant::from_bits_retain(self.variant_bits)
+    }
+
+    /// The explicit operands in the order of LLVM's MIR, definitions first.
+    #[inline]
+    pub fn operands(&self) -> &'static [OperandInfo] {
+        &table::OPERANDS[self.operands.range()]
+    }
+
+    #[inline]
+    pub fn def_count(&self) -> usize {
+        self.operands().iter().take_while(|operand| operand.is_def()).count()
+    }
+
+    #[inline]
+    pub fn index_of(&self, name: OperandName) -> Option<usize> {
+        let position = table::POSITIONS[usize::from(self.positions) + name as usize];
+        (position != u8::MAX).then_some(usize::from(position))
+    }
+
+    #[inline]
+    pub fn operand(&self, name: OperandName) -> Option<&'static OperandInfo> {
+        self.index_of(name).map(|index| &self.operands()[index])
+    }
+
+    /// The registers written besides the operands. As in LLVM, VCC and EXEC are whole here whatever the wave size.
+    #[inline]
+    pub fn implicit_defs(&self) -> &'static [Reg] {
+        &table::REGISTERS[self.defs.range()]
+    }
+
+    /// The registers read besides the operands.
+    #[inline]
+    pub fn implicit_uses(&self) -> &'static [Reg] {
+        &table::REGISTERS[self.uses.range()]
+    }
+
+    /// Whether the operand at `index` may be a constant that is not an inline one.
+    pub fn accepts_literal(&self, index: usize, subtarget: &Subtarget) -> bool {
+        let is_vop3 = matches!(self.format, Format::Vop3 | Format::Vop3p);
+        self.operands()[index].flags.contains(OperandFlags::LITERAL) && (!is_vop3 || subtarget.has_vop3_literal())
+    }
+}
+
+impl OperandInfo {
+    #[inline]
+    pub fn is_def(&self) -> bool {
+        self.flags.contains(OperandFlags::DEF)
+    }
+
+    #[inline]
+    pub fn is_early_clobber(&self) -> bool {
+        self.flags.contains(OperandFlags::EARLY_CLOBBER)
+    }
+
+    /// Whether the operand can be a register.
+    #[inline]
+    pub fn is_register(&self) -> bool {
+        self.kind == OperandKind::Value
+    }
+
+    #[inline]
+    pub fn accepts_inline_constant(&self) -> bool {
+        self.flags.contains(OperandFlags::INLINE)
+    }
+
+    /// Whether the operand can be a register of this file, on a processor that has the file.
+    #[inline]
+    pub fn accepts_file(&self, file: RegFile) -> bool {
+        self.flags.contains(match file {
+            RegFile::Sgpr | RegFile::Ttmp | RegFile::Special => OperandFlags::SGPR,
+            RegFile::Vgpr => OperandFlags::VGPR,
+            RegFile::Agpr => OperandFlags::AGPR,
+        })
+    }
+
+    /// The register's width on the subtarget.
+    #[inline]
+    pub fn bits_on(&self, subtarget: &Subtarget) -> u32 {
+        if self.flags.contains(OperandFlags::LANE_MASK) { subtarget.wave_size() } else { u32::from(self.bits) }
+    }
+}

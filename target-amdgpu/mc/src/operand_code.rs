@@ -1,0 +1,109 @@
+//! The operand codes by which instructions name scalar registers, and which registers an operand accepts.
+
+use crate::reg::{Reg, RegFile};
+use crate::schema::{Generation, OperandFlags, OperandInfo};
+use crate::subtarget::Subtarget;
+
+pub(crate) const LITERAL_CODE: u32 = 255;
+pub(crate) const FIRST_VECTOR_CODE: u32 = 256;
+const FIRST_TTMP_CODE: u32 = 108;
+const TTMP_COUNT: u32 = 16;
+const VECTOR_REGISTERS: u32 = 256;
+
+/// RDNA3 exchanges the codes of M0 and NULL; the mapping is its own inverse.
+fn exchange_m0_and_null(code: u32, generation: Generation) -> u32 {
+    let is_either = code == Reg::M0.index() || code == Reg::NULL.index();
+    if is_either && generation == Generation::Rdna3 { code ^ 1 } else { code }
+}
+
+/// The code of a register that is not a vector register.
+#[inline]
+pub(crate) fn scalar_code(reg: Reg, generation: Generation) -> u32 {
+    match reg.file() {
+        RegFile::Ttmp => FIRST_TTMP_CODE + reg.index(),
+        RegFile::Special => exchange_m0_and_null(reg.index(), generation),
+        _ => reg.index(),
+    }
+}
+
+/// The scalar register that starts at `code`. It may be one that [`check_register`] refuses.
+pub(crate) fn scalar_register(code: u32, dwords: u32, subtarget: &Subtarget) -> Reg {
+    if code < subtarget.addressable_sgprs() {
+        return Reg::sgpr(code, dwords);
+    }
+    if (FIRST_TTMP_CODE..FIRST_TTMP_CODE + TTMP_COUNT).contains(&code) {
+        return Reg::new(RegFile::Ttmp, code - FIRST_TTMP_CODE, dwords);
+    }
+    let first = Reg::new(RegFile::Special, exchange_m0_and_null(code, subtarget.generation()), 1);
+    if first == Reg::NULL || is_read_only(first) { first } else { first.slice(0, dwords) }
+}
+
+fn is_read_only(reg: Reg) -> bool {
+    reg.file() == RegFile::Special && reg.index() >= Reg::SRC_SHARED_BASE.index()
+}
+
+/// The rule that a register breaks as an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RegisterError {
+    #[error("the processor has no such register")]
+    Missing,
+    #[error("the operand cannot be this kind of register")]
+    WrongFile,
+    #[error("the operand must be a register of {0} bits")]
+    WrongWidth(u32),
+    #[error("the first register's number must be a multiple of {0}")]
+    Misaligned(u32),
+    #[error("this encoding reaches only v0 to v127")]
+    Above127,
+}
+
+/// Checks that the subtarget has the register, and that the operand can be it.
+#[inline]
+pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) -> Result<(), RegisterError> {
+    if !exists(reg, subtarget) {
+        return Err(RegisterError::Missing);
+    }
+    let is_excluded = match reg {
+        Reg::M0 => operand.flags.contains(OperandFlags::NOT_M0),
+        Reg::EXEC | Reg::EXEC_LO | Reg::EXEC_HI => operand.flags.contains(OperandFlags::NOT_EXEC),
+        _ => false,
+    };
+    if is_excluded || !operand.accepts_file(reg.file()) {
+        return Err(RegisterError::WrongFile);
+    }
+    // A 16-bit source reads the low half of a whole scalar register.
+    let bits = if reg.is_vector() { operand.bits_on(subtarget) } else { operand.bits_on(subtarget).max(32) };
+    if reg.bits() != bits && reg != Reg::NULL && !(is_read_only(reg) && bits == 64) {
+        return Err(RegisterError::WrongWidth(bits));
+    }
+    let alignment = match reg.file() {
+        RegFile::Sgpr | RegFile::Ttmp => reg.dwords().next_power_of_two().min(4),
+        RegFile::Vgpr | RegFile::Agpr if subtarget.needs_aligned_vgprs() => reg.dwords().min(2),
+        _ => 1,
+    };
+    if !reg.index().is_multiple_of(alignment) {
+        return Err(RegisterError::Misaligned(alignment));
+    }
+    if reg.is_vector() && operand.flags.contains(OperandFlags::LOW_128) && reg.index() >= VECTOR_REGISTERS / 2 {
+        return Err(RegisterError::Above127);
+    }
+    Ok(())
+}
+
+#[inline]
+fn exists(reg: Reg, subtarget: &Subtarget) -> bool {
+    let end = reg.index() + reg.dwords();
+    let is_cdna = subtarget.generation() == Generation::Cdna3;
+    match reg.file() {
+        RegFile::Sgpr => end <= subtarget.addressable_sgprs(),
+        RegFile::Vgpr => end <= VECTOR_REGISTERS,
+        RegFile::Agpr => end <= VECTOR_REGISTERS && subtarget.has_agprs(),
+        RegFile::Ttmp => end <= TTMP_COUNT,
+        RegFile::Special => match reg {
+            Reg::SCC | Reg::MODE => false,
+            Reg::NULL => !is_cdna,
+            Reg::SRC_POPS_EXITING_WAVE_ID | Reg::SRC_VCCZ | Reg::SRC_EXECZ => is_cdna,
+            _ => reg.special_name().is_some() && (is_cdna || reg.index() >= Reg::VCC.index()),
+        },
+    }
+}

@@ -1,0 +1,295 @@
+//! Processors, and the settings that code is built for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::reg::Reg;
+use crate::schema::Generation;
+
+/// Declares the processors: name, generation, and machine number in the ELF header's flags.
+macro_rules! processors {
+    ($($processor:ident = $name:literal, $generation:ident, $machine:literal;)*) => {
+        /// A GPU model.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Processor { $($processor,)* }
+
+        impl Processor {
+            pub const ALL: &[Processor] = &[$(Processor::$processor,)*];
+
+            pub const fn name(self) -> &'static str {
+                match self { $(Processor::$processor => $name,)* }
+            }
+
+            #[inline]
+            pub const fn generation(self) -> Generation {
+                match self { $(Processor::$processor => Generation::$generation,)* }
+            }
+
+            /// The processor's `EF_AMDGPU_MACH` value.
+            pub const fn elf_machine(self) -> u32 {
+                match self { $(Processor::$processor => $machine,)* }
+            }
+        }
+    };
+}
+
+processors! {
+    Gfx942 = "gfx942", Cdna3, 0x4c;
+    Gfx1100 = "gfx1100", Rdna3, 0x41;
+    Gfx1101 = "gfx1101", Rdna3, 0x46;
+    Gfx1102 = "gfx1102", Rdna3, 0x47;
+    Gfx1103 = "gfx1103", Rdna3, 0x44;
+    Gfx1150 = "gfx1150", Rdna3, 0x43;
+    Gfx1151 = "gfx1151", Rdna3, 0x4a;
+    Gfx1152 = "gfx1152", Rdna3, 0x55;
+    Gfx1153 = "gfx1153", Rdna3, 0x58;
+}
+
+impl fmt::Display for Processor {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl FromStr for Processor {
+    type Err = TargetError;
+
+    fn from_str(name: &str) -> Result<Processor, TargetError> {
+        let found = Processor::ALL.iter().find(|processor| processor.name() == name);
+        found.copied().ok_or_else(|| TargetError::UnknownProcessor(name.into()))
+    }
+}
+
+/// What code assumes about XNACK replay or SRAM ECC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Setting {
+    /// The processor does not have the feature.
+    Unsupported,
+    /// The code must run either way.
+    Any,
+    Off,
+    On,
+}
+
+impl Setting {
+    #[inline]
+    pub fn may_be_on(self) -> bool {
+        matches!(self, Setting::Any | Setting::On)
+    }
+}
+
+/// Why a target id or a feature list was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    #[error("unsupported processor `{0}`; the supported ones are gfx942, gfx1100 to gfx1103 and gfx1150 to gfx1153")]
+    UnknownProcessor(String),
+    #[error("`{0}` is not a setting of a target id, such as `xnack+` or `sramecc-`")]
+    BadSetting(String),
+    #[error("feature `{0}` must start with `+` or `-`")]
+    UnsignedFeature(String),
+    #[error("{processor} does not support `{feature}`")]
+    UnsupportedFeature { processor: Processor, feature: String },
+}
+
+/// A processor together with the settings that change its code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subtarget {
+    processor: Processor,
+    wave32: bool,
+    xnack: Setting,
+    sramecc: Setting,
+    real_true16: bool,
+    cumode: bool,
+}
+
+impl Subtarget {
+    /// The processor with LLVM's defaults: on gfx11, wave32 with real true16 in workgroup-processor mode.
+    pub const fn new(processor: Processor) -> Subtarget {
+        let is_rdna = matches!(processor.generation(), Generation::Rdna3);
+        let setting = if is_rdna { Setting::Unsupported } else { Setting::Any };
+        Subtarget {
+            processor,
+            wave32: is_rdna,
+            xnack: setting,
+            sramecc: setting,
+            real_true16: is_rdna,
+            cumode: !is_rdna,
+        }
+    }
+
+    /// Applies a list such as `+wavefrontsize64,-real-true16`.
+    ///
+    /// Front ends list every feature of the processor, so one that is not a setting here is ignored. So is a setting
+    /// that the processor lacks, as in LLVM, unless it asks for the other wave size.
+    pub fn with_features(mut self, features: &str) -> Result<Subtarget, TargetError> {
+        let is_rdna = self.generation() == Generation::Rdna3;
+        for feature in features.split(',').map(str::trim).filter(|feature| !feature.is_empty()) {
+            let (on, name) = match feature.split_at_checked(1) {
+                Some(("+", name)) => (true, name),
+                Some(("-", name)) => (false, name),
+                _ => return Err(TargetError::UnsignedFeature(feature.into())),
+            };
+            match name {
+                "wavefrontsize32" if on && !is_rdna => return Err(self.unsupported(name)),
+                "wavefrontsize32" if on => self.wave32 = true,
+                "wavefrontsize64" if is_rdna => self.wave32 = !on,
+                "real-true16" if is_rdna => self.real_true16 = on,
+                "cumode" if is_rdna => self.cumode = on,
+                _ => _ = self.change_setting(name, on),
+            }
+        }
+        Ok(self)
+    }
+
+    /// Returns whether the processor has a setting of this name.
+    pub(crate) fn change_setting(&mut self, name: &str, on: bool) -> bool {
+        let setting = match name {
+            "xnack" => &mut self.xnack,
+            "sramecc" => &mut self.sramecc,
+            _ => return false,
+        };
+        let is_supported = *setting != Setting::Unsupported;
+        if is_supported {
+            *setting = if on { Setting::On } else { Setting::Off };
+        }
+        is_supported
+    }
+
+    fn unsupported(&self, feature: &str) -> TargetError {
+        TargetError::UnsupportedFeature { processor: self.processor, feature: feature.into() }
+    }
+
+    /// Chooses wave32 or wave64. A processor that has only wave64 keeps it.
+    pub fn with_wave32(self, wave32: bool) -> Subtarget {
+        Subtarget { wave32: wave32 && self.generation() == Generation::Rdna3, ..self }
+    }
+
+    #[inline]
+    pub const fn processor(&self) -> Processor {
+        self.processor
+    }
+
+    #[inline]
+    pub const fn generation(&self) -> Generation {
+        self.processor.generation()
+    }
+
+    #[inline]
+    pub const fn wave_size(&self) -> u32 {
+        if self.wave32 { 32 } else { 64 }
+    }
+
+    #[inline]
+    pub const fn is_wave32(&self) -> bool {
+        self.wave32
+    }
+
+    pub const fn xnack(&self) -> Setting {
+        self.xnack
+    }
+
+    pub const fn sramecc(&self) -> Setting {
+        self.sramecc
+    }
+
+    /// Whether 16-bit values live in register halves.
+    #[inline]
+    pub const fn real_true16(&self) -> bool {
+        self.real_true16
+    }
+
+    /// Whether all waves of a workgroup run on one compute unit. They always do before RDNA.
+    pub const fn cumode(&self) -> bool {
+        self.cumode
+    }
+
+    /// The part of VCC that holds a lane mask.
+    #[inline]
+    pub const fn vcc(&self) -> Reg {
+        if self.wave32 { Reg::VCC_LO } else { Reg::VCC }
+    }
+
+    /// The part of EXEC that holds a lane mask.
+    #[inline]
+    pub const fn exec(&self) -> Reg {
+        if self.wave32 { Reg::EXEC_LO } else { Reg::EXEC }
+    }
+
+    #[inline]
+    pub fn has_agprs(&self) -> bool {
+        self.generation() == Generation::Cdna3
+    }
+
+    /// Whether a run of vector registers must start at an even one.
+    #[inline]
+    pub fn needs_aligned_vgprs(&self) -> bool {
+        self.generation() == Generation::Cdna3
+    }
+
+    #[inline]
+    pub fn has_vop3_literal(&self) -> bool {
+        self.generation() == Generation::Rdna3
+    }
+
+    /// Whether it has scalar floating point, and with it scalar second sources in VOP3 with DPP.
+    #[inline]
+    pub fn has_salu_float(&self) -> bool {
+        matches!(self.processor, Processor::Gfx1150 | Processor::Gfx1151 | Processor::Gfx1152 | Processor::Gfx1153)
+    }
+
+    /// Whether a wave32 kernel must have at least 16 SGPRs initialised.
+    pub fn has_user_sgpr_init16_bug(&self) -> bool {
+        self.wave32 && matches!(self.processor, Processor::Gfx1100 | Processor::Gfx1102)
+    }
+
+    /// How many SGPRs an instruction can name.
+    #[inline]
+    pub fn addressable_sgprs(&self) -> u32 {
+        match self.generation() {
+            Generation::Cdna3 => 102,
+            Generation::Rdna3 => 106,
+        }
+    }
+
+    /// How many different scalar registers and literals most VALU instructions can read. 64-bit shifts read only one.
+    #[inline]
+    pub fn constant_bus_limit(&self) -> u32 {
+        match self.generation() {
+            Generation::Cdna3 => 1,
+            Generation::Rdna3 => 2,
+        }
+    }
+}
+
+/// Reads a target id: a processor, then settings such as `:sramecc+:xnack-`.
+impl FromStr for Subtarget {
+    type Err = TargetError;
+
+    fn from_str(target_id: &str) -> Result<Subtarget, TargetError> {
+        let mut parts = target_id.split(':');
+        let mut subtarget = Subtarget::new(parts.next().unwrap_or_default().parse()?);
+        for setting in parts {
+            let name = setting.strip_suffix(['+', '-']).ok_or_else(|| TargetError::BadSetting(setting.into()))?;
+            if !subtarget.change_setting(name, setting.ends_with('+')) {
+                return Err(subtarget.unsupported(name));
+            }
+        }
+        Ok(subtarget)
+    }
+}
+
+/// Writes the target id.
+impl fmt::Display for Subtarget {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.processor.name())?;
+        for (name, setting) in [("sramecc", self.sramecc), ("xnack", self.xnack)] {
+            match setting {
+                Setting::On => write!(formatter, ":{name}+")?,
+                Setting::Off => write!(formatter, ":{name}-")?,
+                Setting::Any | Setting::Unsupported => {}
+            }
+        }
+        Ok(())
+    }
+}
