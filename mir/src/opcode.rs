@@ -74,6 +74,14 @@ named_enum! {
         Bundle = "BUNDLE",
         /// `index into the function's inline assembly, inputs...`, with a result for each output.
         InlineAsm = "INLINEASM",
+        /// `immediate`. Made by register allocation for the target to expand, as the next three are.
+        LoadImm = "LOAD_IMM",
+        /// Defines two registers, then uses them: each gets the other's value.
+        Swap = "SWAP",
+        /// `register, immediate slot`. Each bank numbers its own slots, of one register each.
+        Spill = "SPILL",
+        /// `immediate slot`
+        Reload = "RELOAD",
 
         Add = "G_ADD", Sub = "G_SUB", Mul = "G_MUL",
         /// The high half of the unsigned product.
@@ -217,8 +225,8 @@ impl G {
     pub fn effects(self) -> Effects {
         use G::*;
         match self {
-            Load | MaskedLoad => Effects::LOAD,
-            Store | MaskedStore | MemSet => Effects::STORE,
+            Load | MaskedLoad | Reload => Effects::LOAD,
+            Store | MaskedStore | MemSet | Spill => Effects::STORE,
             AtomicRmw | CmpXchg | MemCopy | MemMove => Effects::LOAD | Effects::STORE,
             Fence | DynAlloca | Trap => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT,
             Call | Intrinsic | InlineAsm => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
@@ -235,7 +243,7 @@ impl G {
             | IsFpClass | Select | Freeze | Trunc | ZExt | SExt | AnyExt | FpTrunc | FpExt | FpToUi | FpToSi
             | FpToUiSat | FpToSiSat | UiToFp | SiToFp | Bitcast | PtrToInt | IntToPtr | AddrSpaceCast | PtrAdd
             | PtrMask | FrameIndex | Build | ExtractElement | InsertElement | Shuffle | ExtractValue | InsertValue
-            | Extract | Merge | Pack => Effects::empty(),
+            | Extract | Merge | Pack | LoadImm | Swap => Effects::empty(),
         }
     }
 
