@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    Block, CallingConv, DataLayout, Effects, Flow, Function, Inst, InstData, Intrinsic, Opcode, Operand, PhysReg,
-    Position, RegClass, Scope, SubReg, Type,
+    Block, CallingConv, DataLayout, Effects, Flow, Function, Inst, InstData, Intrinsic, MemFlags, Opcode, Operand,
+    PhysReg, Position, RegClass, Scope, SubReg, Type,
 };
 
 /// The names in LLVM IR whose meaning belongs to a target.
@@ -22,6 +22,19 @@ pub trait Dialect {
 
     /// The scope with this name, and whether it binds only one address space. The reader knows `singlethread`.
     fn sync_scope(&self, name: &str) -> Option<(Scope, bool)>;
+
+    /// What the target's metadata with this name, given without the `!`, says about a memory access.
+    fn access_flag(&self, _metadata_name: &str) -> MemFlags {
+        MemFlags::empty()
+    }
+
+    /// The one address space that a fence with this `!mmra` tag orders. It becomes the fence's [`MemOperand::space`],
+    /// which is otherwise zero.
+    ///
+    /// [`MemOperand::space`]: crate::MemOperand::space
+    fn fence_space(&self, _prefix: &str, _suffix: &str) -> Option<u8> {
+        None
+    }
 }
 
 /// A register file: the unit of pressure tracking and of allocation.

@@ -1,0 +1,110 @@
+//! Completes a function: resolves forward references, checks phis and dominance, and drops unreachable blocks.
+
+use comber_mir::analysis::DomTree;
+use comber_mir::{Block, Def, Error, Flow, Function, G, Inst, Result, Table, VReg};
+
+use super::{FunctionBuilder, Types};
+use crate::limits;
+
+impl<'a> FunctionBuilder<'a> {
+    /// Every block must have been started and terminated, and every placeholder resolved.
+    pub fn finish(self, types: &Types) -> Result<Function<'a>> {
+        let FunctionBuilder { mut func, order, resolved, has_placeholders, .. } = self;
+        if types.has_wide_ints {
+            check_wide_ints(&func)?;
+        }
+        if order.len() == 1 && !has_placeholders {
+            return Ok(func);
+        }
+        func.set_layout(order);
+        func.recompute_edges();
+        let dom = DomTree::new(&func, Flow::Wave);
+        tidy_phis(&mut func, &dom, &resolved)?;
+        check_dominance(&mut func, &dom, &resolved)?;
+        if dom.rpo().len() < func.layout().len() {
+            func.set_layout(func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect());
+            func.recompute_edges();
+        }
+        Ok(func)
+    }
+}
+
+/// Leaves each phi with one value for each reachable predecessor.
+fn tidy_phis(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Option<VReg>>) -> Result<()> {
+    let mut successor = func.block_table(None);
+    let mut seen: Table<Block, Option<(Inst, VReg)>> = func.block_table(None);
+    for &block in dom.rpo() {
+        func.preds(block).iter().for_each(|&pred| successor[pred] = Some(block));
+        let mut cursor = func.cursor(block);
+        while let Some(phi) = cursor.next(func).filter(|&inst| func[inst].is_phi()) {
+            func[phi].map_uses(|reg| resolved[reg].unwrap_or(reg));
+            let error = |message: &str| Err(Error::new(func[phi].loc, message));
+            let mut distinct = 0;
+            for (value, pred) in func[phi].uses().zip(func[phi].blocks()) {
+                if successor[pred] != Some(block) {
+                    return error("the `phi` names a block that is not a predecessor");
+                }
+                match seen[pred].replace((phi, value)).filter(|&(inst, _)| inst == phi) {
+                    Some((_, earlier)) if earlier != value => return error("the `phi` has two values for one block"),
+                    Some(_) => {}
+                    None => distinct += 1,
+                }
+            }
+            if distinct != func.preds(block).len() {
+                return error("the `phi` lacks a value for a predecessor");
+            }
+            func.retain_incoming(phi, |pred| seen[pred].take().is_some() && dom.is_reachable(pred));
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the placeholders outside phis as it goes.
+fn check_dominance(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Option<VReg>>) -> Result<()> {
+    let mut homes: Table<VReg, Option<Block>> = func.vreg_table(None);
+    for reg in func.vregs().filter(|&reg| matches!(func.def(reg), Def::Param(_) | Def::Constant(_))) {
+        homes[reg] = Some(func.entry());
+    }
+    let reaches = |home: Option<Block>, block| home.is_some_and(|home| home == block || dom.dominates(home, block));
+    let undominated = |loc| Err(Error::new(loc, "an operand's definition does not dominate this use"));
+    let mut phis = Vec::new();
+    for &block in dom.rpo() {
+        let mut cursor = func.cursor(block);
+        while let Some(inst) = cursor.next(func) {
+            let data = &mut func[inst];
+            if data.is_phi() {
+                phis.push(inst);
+            } else if !data.uses().all(|reg| reaches(homes[reg], block)) {
+                data.map_uses(|reg| resolved[reg].unwrap_or(reg));
+                if !data.uses().all(|reg| reaches(homes[reg], block)) {
+                    return undominated(data.loc);
+                }
+            }
+            data.results().for_each(|reg| homes[reg] = Some(block));
+        }
+    }
+    for data in phis.into_iter().map(|phi| &func[phi]) {
+        if !data.uses().zip(data.blocks()).all(|(reg, pred)| reaches(homes[reg], pred)) {
+            return undominated(data.loc);
+        }
+    }
+    Ok(())
+}
+
+/// Refuses to compute with an integer that is wider than a constant can be.
+fn check_wide_ints(func: &Function) -> Result<()> {
+    use G::*;
+    for data in func.all_insts().map(|inst| &func[inst]) {
+        let computed = match data.generic() {
+            Some(Phi | Copy | Select | Freeze | Bitcast | Load | Store | Call | Return | InlineAsm) => &[],
+            Some(Build | Shuffle | ExtractValue | InsertValue) => &[],
+            Some(ExtractElement | InsertElement) => &data.args()[data.args().len() - 1..],
+            _ => data.operands(),
+        };
+        let mut types = computed.iter().filter_map(|operand| operand.vreg()).map(|reg| func.ty(reg).element());
+        if let Some(wide) = types.find(|ty| ty.is_int() && ty.bits() > limits::INT_BITS) {
+            return Err(Error::unsupported(data.loc, format_args!("arithmetic on `{wide}`")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! A function under construction: its blocks, its forward references and its control flow.
+
+use comber_mir::{
+    Block, Builder, Def, Error, Function, G, Inst, InstFlags, Loc, Operand, Position, Result, Table, Type, VReg,
+};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Const, Types};
+
+pub(crate) struct FunctionBuilder<'a> {
+    pub func: Function<'a>,
+    /// Where the operation that is being built is in the input.
+    pub loc: Loc,
+    pub(super) at: Position,
+    pub(super) constants: FxHashMap<Const, VReg>,
+    /// The blocks in the order of their definitions.
+    pub(super) order: Vec<Block>,
+    /// What each placeholder stands for.
+    pub(super) resolved: Table<VReg, Option<VReg>>,
+    pub(super) has_placeholders: bool,
+    /// The instruction of the current operation that metadata applies to.
+    pub(super) principal: Option<Inst>,
+    result: Type,
+}
+
+impl<'a> FunctionBuilder<'a> {
+    /// Starts the entry block of a function that returns a `result`.
+    pub fn new(mut func: Function<'a>, result: Type) -> Self {
+        let entry = func.new_block();
+        FunctionBuilder {
+            func,
+            loc: Loc::NONE,
+            at: Position::End(entry),
+            constants: FxHashMap::default(),
+            order: vec![entry],
+            resolved: Table::new(None),
+            has_placeholders: false,
+            principal: None,
+            result,
+        }
+    }
+
+    pub fn start_block(&mut self, block: Block) {
+        self.order.push(block);
+        self.at = Position::End(block);
+    }
+
+    pub fn start_operation(&mut self, loc: Loc) {
+        (self.loc, self.principal) = (loc, None);
+    }
+
+    /// A register for a value that is defined later in the input.
+    pub fn placeholder(&mut self, ty: Type) -> VReg {
+        self.has_placeholders = true;
+        self.func.new_vreg(ty)
+    }
+
+    pub fn resolve(&mut self, placeholder: VReg, value: VReg) {
+        self.resolved[placeholder] = Some(value);
+    }
+
+    /// The result of an operation that changes nothing. It is never a placeholder, so those form no chains.
+    pub(super) fn same_as(&mut self, value: VReg) -> VReg {
+        if self.func.def(value) == Def::None { self.emit().unary(G::Copy, value) } else { value }
+    }
+
+    #[inline]
+    pub(super) fn emit(&mut self) -> Builder<'_, 'a> {
+        Builder::new(&mut self.func, self.at, self.loc)
+    }
+
+    #[inline]
+    pub(super) fn emit_with(&mut self, flags: InstFlags) -> Builder<'_, 'a> {
+        Builder { flags, ..self.emit() }
+    }
+
+    /// Emits the principal instruction of an operation. `operands[0]` is a slot for its result.
+    #[inline]
+    pub(super) fn operation(&mut self, opcode: G, flags: InstFlags, ty: Type, operands: &mut [Operand]) -> VReg {
+        let result = self.func.new_vreg(ty);
+        operands[0] = Operand::def(result);
+        self.statement(opcode, flags, operands);
+        result
+    }
+
+    #[inline]
+    pub(super) fn statement(&mut self, opcode: G, flags: InstFlags, operands: &[Operand]) -> Inst {
+        let inst = self.emit_with(flags).inst(opcode, operands);
+        self.principal = Some(inst);
+        inst
+    }
+
+    /// Adds flags to the current operation.
+    pub fn add_flags(&mut self, flags: InstFlags) {
+        if let Some(inst) = self.principal {
+            self.func[inst].flags |= flags;
+        }
+    }
+
+    pub(super) fn in_entry(&self) -> bool {
+        self.order.len() == 1
+    }
+
+    pub(super) fn end_of_entry(&self) -> Position {
+        if self.in_entry() { self.at } else { Position::Before(self.func.terminator(self.func.entry())) }
+    }
+
+    #[cold]
+    pub(super) fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(self.loc, message)
+    }
+
+    /// Checks a rule about the current operation.
+    #[inline]
+    pub(super) fn require(&self, holds: bool, rule: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.error(rule)) }
+    }
+
+    #[inline]
+    pub(super) fn check_type(&self, types: &Types, value: VReg, expected: Type) -> Result<()> {
+        types.check_equal(self.func.ty(value), expected, self.loc)
+    }
+}
+
+/// Stands for a result among operands until [`FunctionBuilder::operation`] makes it.
+pub(super) const RESULT: Operand = Operand::Imm(0);
+
+/// Control flow.
+impl FunctionBuilder<'_> {
+    /// The values must have the type `ty`.
+    pub fn phi(&mut self, ty: Type, flags: InstFlags, incoming: &[(VReg, Block)]) -> Result<VReg> {
+        self.require(!self.in_entry(), "the entry block cannot have a `phi`")?;
+        let previous = self.func.last(self.func.block_at(self.at));
+        self.require(previous.is_none_or(|inst| self.func[inst].is_phi()), "a `phi` must be at the top of its block")?;
+        let mut operands: SmallVec<[Operand; 9]> = smallvec![RESULT];
+        operands.extend(incoming.iter().flat_map(|&(value, block)| [value.into(), block.into()]));
+        Ok(self.operation(G::Phi, flags, ty, &mut operands))
+    }
+
+    fn branch(&mut self, opcode: G, operands: &[Operand]) -> Result<()> {
+        self.require(!operands.contains(&self.func.entry().into()), "a branch cannot go to the entry block")?;
+        self.statement(opcode, InstFlags::empty(), operands);
+        Ok(())
+    }
+
+    pub fn br(&mut self, target: Block) -> Result<()> {
+        self.branch(G::Br, &[target.into()])
+    }
+
+    pub fn cond_br(&mut self, types: &Types, condition: VReg, if_true: Block, if_false: Block) -> Result<()> {
+        self.check_type(types, condition, Type::I1)?;
+        self.branch(G::CondBr, &[condition.into(), if_true.into(), if_false.into()])
+    }
+
+    pub fn switch(&mut self, types: &Types, value: VReg, default: Block, cases: &[(VReg, Block)]) -> Result<()> {
+        let ty = self.func.ty(value);
+        self.require(ty.is_int() && !ty.is_vector(), "a `switch` needs an integer")?;
+        let mut operands = vec![value.into(), default.into()];
+        let mut numbers = Vec::with_capacity(cases.len());
+        for &(case, target) in cases {
+            self.check_type(types, case, ty)?;
+            numbers.push(self.func.bits_of(case).ok_or_else(|| self.error("a `switch` case must be a number"))?);
+            operands.extend([Operand::from(case), target.into()]);
+        }
+        numbers.sort_unstable();
+        self.require(numbers.windows(2).all(|pair| pair[0] != pair[1]), "a `switch` has the same case twice")?;
+        self.branch(G::Switch, &operands)
+    }
+
+    pub fn ret(&mut self, types: &Types, value: Option<VReg>) -> Result<()> {
+        types.check_equal(value.map_or(Type::VOID, |value| self.func.ty(value)), self.result, self.loc)?;
+        self.branch(G::Return, value.map(Operand::from).as_slice())
+    }
+
+    pub fn unreachable(&mut self) -> Result<()> {
+        self.branch(G::Unreachable, &[])
+    }
+}

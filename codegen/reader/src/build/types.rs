@@ -1,0 +1,137 @@
+//! Makes types, within the [limits](crate::limits).
+
+use comber_mir::{Composite, DataLayout, Error, Loc, Result, Type, TypeTable};
+use rustc_hash::FxHashMap;
+
+use crate::limits;
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    depth: u32,
+    members: u64,
+}
+
+pub(crate) struct Types {
+    pub table: TypeTable,
+    pub layout: DataLayout,
+    /// Whether any integer so far is too wide to compute with.
+    pub has_wide_ints: bool,
+    extents: FxHashMap<Type, Extent>,
+}
+
+impl Types {
+    pub fn new(layout: DataLayout) -> Self {
+        Types { table: TypeTable::default(), layout, has_wide_ints: false, extents: FxHashMap::default() }
+    }
+
+    pub fn int(&mut self, bits: u64, loc: Loc) -> Result<Type> {
+        if bits == 0 || bits > limits::MOVED_INT_BITS.into() {
+            return Err(Error::unsupported(loc, format_args!("the type `i{bits}`")));
+        }
+        self.has_wide_ints |= bits > limits::INT_BITS.into();
+        Ok(Type::int(bits as u32))
+    }
+
+    pub fn vector(element: Type, len: u64, loc: Loc) -> Result<Type> {
+        if element.is_vector() || element.bits() == 0 {
+            return Err(Error::new(loc, "a vector's elements must be integers, floats or pointers"));
+        }
+        if len == 0 || len > limits::VECTOR_LEN.into() {
+            let most = limits::VECTOR_LEN;
+            return Err(Error::unsupported(loc, format_args!("a vector of {len} elements (the most is {most})")));
+        }
+        Ok(element.vector(len as u16))
+    }
+
+    pub fn composite(&mut self, shape: Composite, loc: Loc) -> Result<Type> {
+        let (members, copies) = match &shape {
+            Composite::Struct { fields, .. } => (fields.as_slice(), 1),
+            Composite::Array { element, len } => (std::slice::from_ref(element), *len),
+            Composite::Opaque { types, .. } => (types.as_slice(), 0),
+        };
+        if copies > 0 && members.contains(&Type::VOID) {
+            return Err(Error::new(loc, "`void` cannot be a member of a struct or an array"));
+        }
+        let mut extent = Extent { depth: 1, members: 0 };
+        for member in members {
+            let inner = self.extents.get(member).copied().unwrap_or_default();
+            extent.depth = extent.depth.max(inner.depth + 1);
+            extent.members = extent.members.saturating_add(inner.members.saturating_add(1).saturating_mul(copies));
+        }
+        if extent.depth > limits::NESTING {
+            return Err(Error::unsupported(loc, format_args!("a type nested more than {} deep", limits::NESTING)));
+        }
+        let ty = self.table.intern(shape);
+        if self.table.size_of(ty) > limits::TYPE_SIZE {
+            return Err(Error::unsupported(loc, format_args!("a type of more than {} bytes", limits::TYPE_SIZE)));
+        }
+        self.extents.insert(ty, extent);
+        Ok(ty)
+    }
+
+    /// A type without a layout, such as `token`.
+    pub fn opaque(&mut self, name: &str) -> Type {
+        self.table.intern(Composite::Opaque { name: name.into(), types: Vec::new(), integers: Vec::new() })
+    }
+
+    /// Checks that a register may have this type.
+    #[inline]
+    pub fn check_value(&self, ty: Type, loc: Loc) -> Result<()> {
+        if ty == Type::VOID {
+            return Err(Error::new(loc, "a value cannot have the type `void`"));
+        }
+        if ty.is_composite() && self.extents.get(&ty).is_some_and(|extent| extent.members > limits::VALUE_MEMBERS) {
+            return Err(Error::unsupported(loc, format_args!("a value of over {} members", limits::VALUE_MEMBERS)));
+        }
+        Ok(())
+    }
+
+    /// Checks the size of something that takes up memory, which `what` names.
+    pub fn check_object_size(size: u128, what: &str, loc: Loc) -> Result<u32> {
+        if size > limits::OBJECT_SIZE.into() {
+            return Err(Error::unsupported(loc, format_args!("{what} of more than {} bytes", limits::OBJECT_SIZE)));
+        }
+        Ok(size as u32)
+    }
+
+    /// The fields of a struct, nothing for `void`, and any other type itself.
+    pub fn results<'t>(&'t self, ty: &'t Type) -> &'t [Type] {
+        match self.table.composite(*ty) {
+            Some(Composite::Struct { fields, .. }) => fields,
+            _ if *ty == Type::VOID => &[],
+            _ => std::slice::from_ref(ty),
+        }
+    }
+
+    /// The type of a member of a struct or an array, or of an element of a vector.
+    pub fn part(&self, ty: Type, index: u64) -> Option<Type> {
+        if ty.is_vector() {
+            return (index < ty.lanes().into()).then(|| ty.element());
+        }
+        self.table.member(ty, index).map(|(member, _)| member)
+    }
+
+    pub fn part_count(&self, ty: Type) -> u64 {
+        if ty.is_vector() { ty.lanes().into() } else { self.table.member_count(ty) }
+    }
+
+    /// Describes a type for an error message.
+    pub fn describe(&self, ty: Type) -> String {
+        match self.table.composite(ty) {
+            Some(Composite::Struct { fields, .. }) => format!("a struct of {} fields", fields.len()),
+            Some(Composite::Array { len, .. }) => format!("an array of {len} elements"),
+            Some(Composite::Opaque { name, .. }) => format!("`{name}`"),
+            None => format!("`{ty}`"),
+        }
+    }
+
+    #[inline]
+    pub fn check_equal(&self, found: Type, expected: Type, loc: Loc) -> Result<()> {
+        if found == expected { Ok(()) } else { Err(self.mismatch(found, expected, loc)) }
+    }
+
+    #[cold]
+    fn mismatch(&self, found: Type, expected: Type, loc: Loc) -> Error {
+        Error::new(loc, format!("type mismatch: expected {}, found {}", self.describe(expected), self.describe(found)))
+    }
+}

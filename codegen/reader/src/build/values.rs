@@ -1,0 +1,175 @@
+//! Operations on values: arithmetic, comparisons, casts, vectors and composites.
+
+use comber_mir::{Constant, FloatPredicate, G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
+use smallvec::{SmallVec, smallvec};
+
+use super::function::RESULT;
+use super::{FunctionBuilder, Types};
+
+impl FunctionBuilder<'_> {
+    #[inline]
+    pub fn binary(&mut self, types: &Types, opcode: G, flags: InstFlags, left: VReg, right: VReg) -> Result<VReg> {
+        let ty = self.func.ty(left);
+        self.check_type(types, right, ty)?;
+        if matches!(opcode, G::FAdd | G::FSub | G::FMul | G::FDiv | G::FRem) {
+            self.require(ty.is_float(), "float arithmetic needs float operands")?;
+        } else {
+            self.require(ty.is_int(), "integer arithmetic needs integer operands")?;
+        }
+        Ok(self.operation(opcode, flags, ty, &mut [RESULT, left.into(), right.into()]))
+    }
+
+    /// `fneg` or `freeze`.
+    pub fn unary(&mut self, opcode: G, flags: InstFlags, value: VReg) -> Result<VReg> {
+        let ty = self.func.ty(value);
+        self.require(opcode == G::Freeze || ty.is_float(), "`fneg` needs a float operand")?;
+        Ok(self.operation(opcode, flags, ty, &mut [RESULT, value.into()]))
+    }
+
+    /// The operands must have one type, as for [`Self::fcmp`].
+    pub fn icmp(&mut self, predicate: IntPredicate, left: VReg, right: VReg) -> Result<VReg> {
+        let ty = self.func.ty(left);
+        self.require(ty.is_int() || ty.is_pointer(), "`icmp` needs integer or pointer operands")?;
+        Ok(self.emit().icmp(predicate, left, right))
+    }
+
+    pub fn fcmp(&mut self, predicate: FloatPredicate, flags: InstFlags, left: VReg, right: VReg) -> Result<VReg> {
+        self.require(self.func.ty(left).is_float(), "`fcmp` needs float operands")?;
+        Ok(self.emit_with(flags).fcmp(predicate, left, right))
+    }
+
+    pub fn select(&mut self, types: &Types, flags: InstFlags, [condition, left, right]: [VReg; 3]) -> Result<VReg> {
+        let ty = self.func.ty(left);
+        self.check_type(types, right, ty)?;
+        if self.func.ty(condition) != Type::I1 {
+            self.check_type(types, condition, ty.with_element(Type::I1))?;
+        }
+        Ok(self.emit_with(flags).select(condition, left, right))
+    }
+
+    pub fn cast(&mut self, types: &Types, opcode: G, flags: InstFlags, value: VReg, to: Type) -> Result<VReg> {
+        let from = self.func.ty(value);
+        if !is_valid_cast(opcode, from, to) {
+            return Err(self.error(format!("invalid cast from {} to {}", types.describe(from), types.describe(to))));
+        }
+        if from == to {
+            return Ok(self.same_as(value));
+        }
+        Ok(self.operation(opcode, flags, to, &mut [RESULT, value.into()]))
+    }
+
+    fn check_element_index(&self, vector: VReg, index: VReg) -> Result<()> {
+        let index = self.func.ty(index);
+        self.require(self.func.ty(vector).is_vector(), "the first operand must be a vector")?;
+        self.require(index.is_int() && !index.is_vector(), "an element's index must be an integer")
+    }
+
+    /// Whether a constant index makes the operation poison.
+    fn is_out_of_range(&self, vector: VReg, index: VReg) -> bool {
+        self.func.is_undef(index) || self.func.bits_of(index) >= Some(self.func.ty(vector).lanes().into())
+    }
+
+    pub fn extract_element(&mut self, vector: VReg, index: VReg) -> Result<VReg> {
+        self.check_element_index(vector, index)?;
+        let ty = self.func.ty(vector).element();
+        if self.is_out_of_range(vector, index) {
+            return Ok(self.func.undef(ty));
+        }
+        Ok(self.operation(G::ExtractElement, InstFlags::empty(), ty, &mut [RESULT, vector.into(), index.into()]))
+    }
+
+    pub fn insert_element(&mut self, types: &Types, [vector, element, index]: [VReg; 3]) -> Result<VReg> {
+        self.check_element_index(vector, index)?;
+        let ty = self.func.ty(vector);
+        self.check_type(types, element, ty.element())?;
+        if self.is_out_of_range(vector, index) {
+            return Ok(self.func.undef(ty));
+        }
+        let mut operands = [RESULT, vector.into(), element.into(), index.into()];
+        Ok(self.operation(G::InsertElement, InstFlags::empty(), ty, &mut operands))
+    }
+
+    /// An index of `None` is an undefined element.
+    pub fn shuffle(&mut self, types: &Types, left: VReg, right: VReg, mask: &[Option<u32>]) -> Result<VReg> {
+        let ty = self.func.ty(left);
+        self.require(ty.is_vector(), "`shufflevector` needs vector operands")?;
+        self.check_type(types, right, ty)?;
+        self.require(mask.iter().all(|&index| index < Some(2 * ty.lanes())), "a shuffle's index is out of range")?;
+        let mut operands: SmallVec<[Operand; 20]> = smallvec![RESULT, left.into(), right.into()];
+        operands.extend(mask.iter().map(|index| Operand::Imm(index.map_or(-1, i64::from))));
+        Ok(self.operation(G::Shuffle, InstFlags::empty(), ty.vector(mask.len() as u16), &mut operands))
+    }
+
+    fn member_type(&self, types: &Types, composite: VReg, index: u32) -> Result<Type> {
+        let ty = self.func.ty(composite);
+        let member = types.table.member(ty, index.into()).map(|(member, _)| member);
+        member.ok_or_else(|| self.error(format!("{} has no member {index}", types.describe(ty))))
+    }
+
+    pub fn extract_value(&mut self, types: &Types, composite: VReg, index: u32) -> Result<VReg> {
+        let ty = self.member_type(types, composite, index)?;
+        Ok(self.emit().value(G::ExtractValue, ty, &[composite.into(), i64::from(index).into()]))
+    }
+
+    /// `path` leads to the member. The recursion is as deep as the composite's type.
+    pub fn insert_value(&mut self, types: &Types, composite: VReg, mut member: VReg, path: &[u32]) -> Result<VReg> {
+        if path.len() > 1 {
+            let inner = self.extract_value(types, composite, path[0])?;
+            member = self.insert_value(types, inner, member, &path[1..])?;
+        }
+        self.check_type(types, member, self.member_type(types, composite, path[0])?)?;
+        let ty = self.func.ty(composite);
+        Ok(self.emit().value(G::InsertValue, ty, &[composite.into(), member.into(), i64::from(path[0]).into()]))
+    }
+
+    pub(super) fn build(&mut self, ty: Type, parts: &[VReg]) -> VReg {
+        let parts: SmallVec<[Operand; 8]> = parts.iter().map(|&part| part.into()).collect();
+        self.emit().value(G::Build, ty, &parts)
+    }
+
+    /// A scalar repeated in the shape of `shape`. A value that has that shape stays as it is.
+    pub(super) fn splat(&mut self, shape: Type, value: VReg) -> VReg {
+        let ty = shape.with_element(self.func.ty(value));
+        match self.func.constant_of(value) {
+            _ if ty == self.func.ty(value) => value,
+            Some(constant @ (Constant::Bits(_) | Constant::Undef)) => self.func.constant(ty, constant),
+            _ => self.build(ty, &vec![value; ty.lanes() as usize]),
+        }
+    }
+
+    /// Says that an integer lies in `low..high`, which may wrap.
+    pub fn assume_range(&mut self, value: VReg, low: i64, high: i64) -> VReg {
+        let ty = self.func.ty(value);
+        if !ty.is_int() || ty.is_vector() || ty.bits() > 64 {
+            return value;
+        }
+        let [low, high] = [low, high].map(|bound| bound as u64 & ty.element_mask() as u64);
+        let width = (u64::BITS - high.wrapping_sub(1).leading_zeros()).max(1);
+        if low >= high || width >= ty.bits() {
+            return value;
+        }
+        self.emit().value(G::AssertZExt, ty, &[value.into(), i64::from(width).into()])
+    }
+}
+
+pub(super) fn is_valid_cast(opcode: G, from: Type, to: Type) -> bool {
+    let same_shape = from.with_element(to) == to;
+    let (narrows, widens) = (from.element_bits() > to.element_bits(), from.element_bits() < to.element_bits());
+    match opcode {
+        G::Bitcast if from.is_pointer() || to.is_pointer() => {
+            from.element() == to.element() && from.bits() == to.bits()
+        }
+        G::Bitcast => from.bits() == to.bits() && from.bits() != 0,
+        _ if !same_shape => false,
+        G::Trunc => from.is_int() && to.is_int() && narrows,
+        G::ZExt | G::SExt => from.is_int() && to.is_int() && widens,
+        G::FpTrunc => from.is_float() && to.is_float() && narrows,
+        G::FpExt => from.is_float() && to.is_float() && widens,
+        G::FpToUi | G::FpToSi | G::FpToUiSat | G::FpToSiSat => from.is_float() && to.is_int(),
+        G::UiToFp | G::SiToFp => from.is_int() && to.is_float(),
+        G::PtrToInt => from.is_pointer() && to.is_int(),
+        G::IntToPtr => from.is_int() && to.is_pointer(),
+        G::AddrSpaceCast => from.is_pointer() && to.is_pointer(),
+        _ => false,
+    }
+}

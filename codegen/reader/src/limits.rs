@@ -1,0 +1,16 @@
+//! The largest inputs that the reader takes. Passes may rely on these bounds.
+
+/// How deeply types, constants and metadata may nest.
+pub const NESTING: u32 = 64;
+/// The bits of an integer that is computed with.
+pub const INT_BITS: u32 = 128;
+/// The bits of an integer that is only moved: loaded, stored, selected, bitcast, or put in and out of aggregates.
+pub const MOVED_INT_BITS: u32 = 1024;
+/// The elements of a vector.
+pub const VECTOR_LEN: u32 = 4096;
+/// The bytes of any type.
+pub const TYPE_SIZE: u64 = 1 << 48;
+/// The members, at every depth, of a struct or an array that is a value rather than the layout of memory.
+pub const VALUE_MEMBERS: u64 = 4096;
+/// The bytes of a stack object, or of an initializer that is not all zero or undefined.
+pub const OBJECT_SIZE: u64 = 1 << 28;

@@ -1,0 +1,204 @@
+//! Attributes of functions, parameters and results. One that means nothing to a back end is passed by its grammar.
+
+use comber_mir::{CallingConv, Error, ParamFlags, Result, Type};
+
+use super::constants::is_constant_keyword;
+use super::lexer::{Name, unescape_text};
+use super::types::is_type_keyword;
+use super::{Parser, redefinition};
+
+/// A function's attributes, before its groups are looked up.
+#[derive(Default)]
+pub(super) struct AttributeList {
+    pub pairs: Vec<(String, String)>,
+    pub groups: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct ValueAttributes {
+    pub flags: ParamFlags,
+    pub pointee: Option<Type>,
+    pub align: Option<u32>,
+    pub range: Option<(i64, i64)>,
+}
+
+/// Whether this word starts something at the top level.
+fn is_top_level_keyword(word: &str) -> bool {
+    matches!(word, "define" | "declare" | "attributes" | "target" | "source_filename" | "module")
+}
+
+fn is_result_attribute(word: &str) -> bool {
+    matches!(word, "zeroext" | "signext" | "noext" | "inreg" | "noalias" | "nonnull" | "noundef" | "align" | "range")
+        || matches!(word, "dereferenceable" | "dereferenceable_or_null" | "nofpclass" | "nofree" | "captures")
+}
+
+impl Parser<'_> {
+    /// The number after `align`.
+    #[inline]
+    pub(super) fn alignment(&mut self) -> Result<u32> {
+        let (loc, align) = (self.lex.loc(), self.lex.number::<u64>()?);
+        if !align.is_power_of_two() {
+            return Err(Error::new(loc, "an alignment must be a power of two"));
+        }
+        Ok(align.min(1 << 31) as u32)
+    }
+
+    /// The calling convention and the result's attributes, up to the result's type.
+    #[inline]
+    pub(super) fn convention_and_result_attributes(&mut self) -> Result<(CallingConv, ValueAttributes)> {
+        let (mut conv, mut attributes) = (CallingConv::C, ValueAttributes::default());
+        while self.lex.peek().is_ascii_lowercase() {
+            let word = self.lex.peek_word();
+            if is_type_keyword(word) {
+                break;
+            } else if is_result_attribute(word) {
+                self.value_attribute(&mut attributes)?;
+            } else if word == "addrspace" {
+                self.address_space()?;
+            } else {
+                let known = matches!(word, "ccc" | "fastcc" | "coldcc").then_some(CallingConv::C);
+                let unknown = || Error::unsupported(self.lex.loc(), format_args!("the calling convention `{word}`"));
+                conv = known.or_else(|| self.dialect.calling_conv(word)).ok_or_else(unknown)?;
+                self.lex.word();
+            }
+        }
+        Ok((conv, attributes))
+    }
+
+    /// What stands between a parameter's or an argument's type and its name or value.
+    #[inline]
+    pub(super) fn parameter_attributes(&mut self) -> Result<ValueAttributes> {
+        let mut attributes = ValueAttributes::default();
+        loop {
+            if self.lex.peek() == b'"' {
+                self.string_attribute()?;
+            } else if self.lex.peek().is_ascii_lowercase() && !is_constant_keyword(self.lex.peek_word()) {
+                self.value_attribute(&mut attributes)?;
+            } else {
+                return Ok(attributes);
+            }
+        }
+    }
+
+    fn value_attribute(&mut self, attributes: &mut ValueAttributes) -> Result<()> {
+        let flag = match self.lex.word() {
+            "inreg" => ParamFlags::IN_REG,
+            "noalias" => ParamFlags::NO_ALIAS,
+            "readonly" => ParamFlags::READ_ONLY,
+            "writeonly" => ParamFlags::WRITE_ONLY,
+            "readnone" => ParamFlags::READ_ONLY | ParamFlags::WRITE_ONLY,
+            "zeroext" => ParamFlags::ZERO_EXT,
+            "signext" => ParamFlags::SIGN_EXT,
+            "byval" => ParamFlags::BY_VAL,
+            "byref" => ParamFlags::BY_REF,
+            "sret" => ParamFlags::STRUCT_RETURN,
+            "align" => {
+                let is_parenthesized = self.lex.eat(b'(');
+                attributes.align = Some(self.alignment()?);
+                return if is_parenthesized { self.lex.expect(b')') } else { Ok(()) };
+            }
+            "range" => {
+                self.lex.expect(b'(')?;
+                let low = self.typed_constant()?;
+                self.lex.expect(b',')?;
+                attributes.range = low.int().zip(self.constant(low.ty)?.int());
+                return self.lex.expect(b')');
+            }
+            _ if self.lex.peek() == b'(' => return self.lex.skip_group(b'(', b')'),
+            _ => return Ok(()),
+        };
+        attributes.flags |= flag;
+        if flag.intersects(ParamFlags::BY_VAL | ParamFlags::BY_REF | ParamFlags::STRUCT_RETURN) {
+            self.lex.expect(b'(')?;
+            attributes.pointee = Some(self.ty()?);
+            self.lex.expect(b')')?;
+        }
+        Ok(())
+    }
+
+    fn string_attribute(&mut self) -> Result<(String, String)> {
+        let key = self.lex.string()?;
+        let absent = if key == "uniform-work-group-size" { "true" } else { "" };
+        let value = if self.lex.eat(b'=') { self.lex.string()? } else { absent };
+        Ok((unescape_text(key), unescape_text(value)))
+    }
+
+    /// Everything between a function's parameters and its metadata or body, or in an attribute group.
+    pub(super) fn function_attributes(&mut self) -> Result<AttributeList> {
+        let mut list = AttributeList::default();
+        loop {
+            let (loc, word) = (self.lex.loc(), self.lex.peek_word());
+            if self.lex.peek() == b'"' {
+                list.pairs.push(self.string_attribute()?);
+            } else if self.lex.eat(b'#') {
+                list.groups.push(self.lex.number()?);
+            } else if !self.lex.peek().is_ascii_lowercase() || is_top_level_keyword(word) {
+                return Ok(list);
+            } else if matches!(word, "prefix" | "prologue" | "personality" | "gc") {
+                return Err(Error::unsupported(loc, format_args!("a function with `{word}`")));
+            } else if self.lex.eat_word("denormal_fpenv") {
+                self.denormal_modes(&mut list)?;
+            } else {
+                self.lex.word();
+                if self.lex.peek() == b'(' {
+                    self.lex.skip_group(b'(', b')')?;
+                } else if self.lex.eat(b'=') || matches!(word, "align" | "section" | "partition") {
+                    self.lex.skip_token()?;
+                }
+                list.pairs.push((word.to_owned(), String::new()));
+            }
+        }
+    }
+
+    /// Turns `denormal_fpenv(out|in, float: out|in)` into the string attributes that came before it.
+    fn denormal_modes(&mut self, list: &mut AttributeList) -> Result<()> {
+        let mode = |word: &str| match word {
+            "ieee" => Some("ieee"),
+            "preservesign" => Some("preserve-sign"),
+            "positivezero" => Some("positive-zero"),
+            "dynamic" => Some("dynamic"),
+            _ => None,
+        };
+        self.lex.expect(b'(')?;
+        loop {
+            let is_single = self.lex.eat_word("float") && self.lex.eat(b':');
+            let output = self.lex.keyword("a denormal mode", mode)?;
+            let input = if self.lex.eat(b'|') { self.lex.keyword("a denormal mode", mode)? } else { output };
+            let key = if is_single { "denormal-fp-math-f32" } else { "denormal-fp-math" };
+            list.pairs.push((key.to_owned(), format!("{output},{input}")));
+            if !self.lex.list_continues(b')', false)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Passes the attributes after a call's arguments. Only a line break tells a keyword from the next instruction.
+    #[inline]
+    pub(super) fn skip_call_attributes(&mut self) -> Result<()> {
+        loop {
+            match self.lex.peek() {
+                b'#' if let Some((_, len)) = self.lex.small_number_at(1) => self.lex.advance(len),
+                b'"' if !self.lex.starts_line() => drop(self.string_attribute()?),
+                b'a'..=b'z' if !self.lex.starts_line() && !is_constant_keyword(self.lex.peek_word()) => {
+                    self.value_attribute(&mut ValueAttributes::default())?;
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    pub(super) fn attribute_group(&mut self) -> Result<()> {
+        self.lex.expect_word("attributes")?;
+        let loc = self.lex.loc();
+        self.lex.expect(b'#')?;
+        let number = self.lex.number()?;
+        self.lex.expect(b'=')?;
+        self.lex.expect(b'{')?;
+        let list = self.function_attributes()?;
+        self.lex.expect(b'}')?;
+        match self.attribute_groups.insert(number, list) {
+            Some(_) => Err(redefinition(loc, '#', Name::Number(number))),
+            None => Ok(()),
+        }
+    }
+}

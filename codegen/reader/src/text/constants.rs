@@ -1,0 +1,187 @@
+//! Constants and constant expressions.
+
+use comber_mir::{Composite, Constant, Error, G, Result, Type};
+
+use super::instructions::{ADDRESS_FLAGS, Operation, WRAP_FLAGS, operation};
+use super::lexer::unescape;
+use super::{Parser, floats};
+use crate::build::{Const, ConstKind};
+
+/// Whether a constant starts with this word.
+pub(super) fn is_constant_keyword(word: &str) -> bool {
+    matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
+        || matches!(word, "blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth")
+        || matches!(word.as_bytes(), [b'f' | b'u' | b's', b'0', b'x', ..])
+        || operation(word).is_some()
+}
+
+impl Parser<'_> {
+    pub(super) fn typed_constant(&mut self) -> Result<Const> {
+        let ty = self.ty()?;
+        self.constant(ty)
+    }
+
+    pub(super) fn constant(&mut self, ty: Type) -> Result<Const> {
+        match self.simple_constant(ty)? {
+            Some(simple) => Ok(Const { ty, kind: ConstKind::Simple(simple) }),
+            None => self.nested(|parser| parser.compound_constant(ty)),
+        }
+    }
+
+    /// A constant that has no parts, if one is next.
+    #[inline]
+    pub(super) fn simple_constant(&mut self, ty: Type) -> Result<Option<Constant>> {
+        let is_scalar = !ty.is_vector();
+        Ok(Some(match self.lex.peek() {
+            b'0'..=b'9' | b'-' if ty.is_int() && is_scalar => Constant::Bits(self.integer(ty)?),
+            b'u' | b's' if self.lex.peek_at(1) == b'0' && ty.is_int() && is_scalar => Constant::Bits(self.integer(ty)?),
+            b'0'..=b'9' | b'-' | b'+' if ty.is_float() && is_scalar => Constant::Bits(self.float(ty)?),
+            b'f' if self.lex.peek_at(1) == b'0' && ty.is_float() && is_scalar => Constant::Bits(self.float(ty)?),
+            b'p' if self.lex.eat_word("poison") => Constant::Undef,
+            b'u' if self.lex.eat_word("undef") => Constant::Undef,
+            b'z' if self.lex.eat_word("zeroinitializer") => Constant::Bits(0),
+            b't' if ty == Type::I1 && self.lex.eat_word("true") => Constant::Bits(1),
+            b'f' if ty == Type::I1 && self.lex.eat_word("false") => Constant::Bits(0),
+            b'n' if ty.is_pointer() && is_scalar && self.lex.eat_word("null") => Constant::Bits(0),
+            b'n' if ty.is_composite() && self.lex.eat_word("none") => Constant::Undef,
+            b'@' => {
+                let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+                Constant::Global { id: self.symbols.address(&self.types, name, ty, loc)?, offset: 0 }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// An integer literal. One that is too wide is truncated, as LLVM does.
+    #[inline]
+    pub(super) fn integer(&mut self, ty: Type) -> Result<u128> {
+        if let Some((value, len)) = self.lex.small_number_at(0) {
+            self.lex.advance(len);
+            return Ok(u128::from(value) & ty.element_mask());
+        }
+        if ty.bits() > u128::BITS {
+            return self.lex.keyword("an unsigned integer of at most 128 bits", |word| word.parse().ok());
+        }
+        let value = self.lex.keyword("an integer of at most 128 bits", |word| match word.split_at_checked(3) {
+            Some(("u0x", digits)) => u128::from_str_radix(digits, 16).ok(),
+            Some(("s0x", digits)) => {
+                let bits = u128::from_str_radix(digits, 16).ok()?;
+                Some(if bits == 0 { 0 } else { bits | u128::MAX << bits.ilog2() })
+            }
+            _ => word.parse::<u128>().ok().or_else(|| word.parse::<i128>().ok().map(|value| value as u128)),
+        })?;
+        Ok(value & ty.element_mask())
+    }
+
+    fn float(&mut self, ty: Type) -> Result<u128> {
+        let (loc, text) = (self.lex.loc(), self.lex.float_text());
+        let mut payload = None;
+        if text.ends_with("nan") && self.lex.eat(b'(') {
+            let hexadecimal = |word: &str| u128::from_str_radix(word.strip_prefix("0x")?, 16).ok();
+            payload = Some(self.lex.keyword("the payload of a NaN", hexadecimal)?);
+            self.lex.expect(b')')?;
+        }
+        floats::literal(ty, text, payload).ok_or_else(|| Error::new(loc, format!("`{text:.40}` is not a valid `{ty}`")))
+    }
+
+    fn compound_constant(&mut self, ty: Type) -> Result<Const> {
+        let loc = self.lex.loc();
+        let word = self.lex.peek_word();
+        match (self.lex.peek(), self.types.table.composite(ty)) {
+            (b'<', None) if ty.is_vector() => self.parts(ty, b'>'),
+            (b'[', Some(Composite::Array { .. })) => self.parts(ty, b']'),
+            (b'{', Some(Composite::Struct { packed: false, .. })) => self.parts(ty, b'}'),
+            (b'<', Some(Composite::Struct { packed: true, .. })) if self.lex.peek_at(1) == b'{' => {
+                self.lex.advance(1);
+                let value = self.parts(ty, b'}')?;
+                self.lex.expect(b'>')?;
+                Ok(value)
+            }
+            (b'c', Some(&Composite::Array { element: Type::I8, len })) if self.lex.eat_word("c") => {
+                let bytes = unescape(self.lex.string()?);
+                if bytes.len() as u64 != len {
+                    return Err(Error::new(
+                        loc,
+                        format!("the string has {} bytes, but its type has {len}", bytes.len()),
+                    ));
+                }
+                Ok(Const { ty, kind: ConstKind::Bytes(bytes) })
+            }
+            (b's', None) if ty.is_vector() && self.lex.eat_word("splat") => {
+                self.lex.expect(b'(')?;
+                let element = self.part(ty.element())?;
+                self.lex.expect(b')')?;
+                Ok(match element.bits() {
+                    Some(_) => Const { ty, ..element },
+                    None => Const::from_parts(ty, vec![element; ty.lanes() as usize]),
+                })
+            }
+            _ if let Some(operation) = operation(word) => self.expression(ty, operation),
+            _ if matches!(word, "blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth") => {
+                Err(Error::unsupported(loc, format_args!("`{word}`")))
+            }
+            _ => Err(self.lex.expected(format_args!("a value whose type is {}", self.types.describe(ty)))),
+        }
+    }
+
+    /// A typed constant whose type must be `expected`.
+    fn part(&mut self, expected: Type) -> Result<Const> {
+        let (loc, ty) = (self.lex.loc(), self.ty()?);
+        self.types.check_equal(ty, expected, loc)?;
+        self.constant(ty)
+    }
+
+    /// The parts between the bracket at the cursor and `close`.
+    fn parts(&mut self, ty: Type, close: u8) -> Result<Const> {
+        let (loc, count) = (self.lex.loc(), self.types.part_count(ty));
+        let wrong_count = || Error::new(loc, format!("the constant must have {count} elements"));
+        let mut parts = Vec::with_capacity(count.min(64) as usize);
+        self.lex.advance(1);
+        while self.lex.list_continues(close, parts.is_empty())? {
+            let expected = self.types.part(ty, parts.len() as u64).ok_or_else(wrong_count)?;
+            parts.push(self.part(expected)?);
+        }
+        if parts.len() as u64 == count { Ok(Const::from_parts(ty, parts)) } else { Err(wrong_count()) }
+    }
+
+    fn expression(&mut self, ty: Type, operation: Operation) -> Result<Const> {
+        let (loc, word) = (self.lex.loc(), self.lex.word());
+        let kind = match operation {
+            Operation::Cast(opcode, _) => {
+                self.lex.expect(b'(')?;
+                let operand = self.typed_constant()?;
+                self.lex.expect_word("to")?;
+                let to = self.ty()?;
+                self.types.check_equal(to, ty, loc)?;
+                self.lex.expect(b')')?;
+                ConstKind::Operation(opcode, vec![operand])
+            }
+            Operation::Binary(opcode @ (G::Add | G::Sub | G::Mul | G::Shl | G::Xor), _) => {
+                self.flags(WRAP_FLAGS)?;
+                self.lex.expect(b'(')?;
+                let left = self.part(ty)?;
+                self.lex.expect(b',')?;
+                let right = self.part(ty)?;
+                self.lex.expect(b')')?;
+                ConstKind::Operation(opcode, vec![left, right])
+            }
+            Operation::ElementAddress => {
+                let flags = self.flags(ADDRESS_FLAGS)?;
+                if self.lex.eat_word("inrange") {
+                    self.lex.skip_group(b'(', b')')?;
+                }
+                self.lex.expect(b'(')?;
+                let pointee = self.ty()?;
+                self.lex.expect(b',')?;
+                let mut operands = vec![self.typed_constant()?];
+                self.types.check_equal(operands[0].ty.element(), ty.element(), loc)?;
+                while self.lex.list_continues(b')', false)? {
+                    operands.push(self.typed_constant()?);
+                }
+                ConstKind::Address { pointee, flags, operands }
+            }
+            _ => return Err(Error::unsupported(loc, format_args!("`{word}` as a constant expression"))),
+        };
+        Ok(Const { ty, kind })
+    }
+}

@@ -1,0 +1,219 @@
+//! Types. A typed pointer is read as the opaque pointer of its address space.
+
+use comber_mir::{Composite, Error, Loc, Result, Type};
+use rustc_hash::FxHashMap;
+
+use super::lexer::{Name, unescape_text};
+use super::{Parser, redefinition, undefined};
+use crate::build::Types;
+
+#[derive(Clone, Copy)]
+struct Definition {
+    /// Where the text after `type` starts.
+    start: Loc,
+    state: State,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Unread,
+    Reading,
+    Read { ty: Type, end: Loc },
+}
+
+#[derive(Default)]
+pub(super) struct NamedTypes<'s> {
+    definitions: FxHashMap<Name<'s>, Definition>,
+    /// How far the search for types that are used before their definitions has come.
+    searched: u32,
+}
+
+/// Whether a type starts with this word.
+pub(super) fn is_type_keyword(word: &str) -> bool {
+    matches!(word, "void" | "ptr" | "half" | "bfloat" | "float" | "double" | "target" | "token" | "metadata" | "label")
+        || matches!(word, "fp128" | "x86_fp80" | "ppc_fp128" | "x86_amx" | "x86_mmx")
+        || matches!(word.as_bytes(), [b'i', b'0'..=b'9', ..])
+}
+
+impl<'s> Parser<'s> {
+    /// Any type. That of a function stands for its result's.
+    #[inline]
+    pub(super) fn ty(&mut self) -> Result<Type> {
+        let ty = self.base_type()?;
+        if matches!(self.lex.peek(), b'*' | b'a' | b'(') { self.type_suffixes(ty) } else { Ok(ty) }
+    }
+
+    /// A type that a register may have.
+    #[inline]
+    pub(super) fn value_type(&mut self) -> Result<Type> {
+        let loc = self.lex.loc();
+        let ty = self.ty()?;
+        self.types.check_value(ty, loc)?;
+        Ok(ty)
+    }
+
+    fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
+        loop {
+            if self.lex.peek() == b'(' {
+                self.lex.skip_group(b'(', b')')?;
+            } else if let Some(space) = self.address_space()? {
+                self.lex.expect(b'*')?;
+                ty = self.types.layout.pointer(space);
+            } else if self.lex.eat(b'*') {
+                ty = self.types.layout.pointer(0);
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn address_space(&mut self) -> Result<Option<u8>> {
+        if !self.lex.eat_word("addrspace") {
+            return Ok(None);
+        }
+        self.lex.expect(b'(')?;
+        let (loc, space) = (self.lex.loc(), self.lex.number::<u64>()?);
+        let space = u8::try_from(space).map_err(|_| Error::unsupported(loc, format_args!("address space {space}")))?;
+        self.lex.expect(b')')?;
+        Ok(Some(space))
+    }
+
+    fn base_type(&mut self) -> Result<Type> {
+        let loc = self.lex.loc();
+        match self.lex.peek() {
+            b'i' if let Some((bits, len)) = self.lex.small_number_at(1) => {
+                self.lex.advance(len);
+                self.types.int(bits.into(), loc)
+            }
+            b'f' if self.lex.eat_word("float") => Ok(Type::F32),
+            b'h' if self.lex.eat_word("half") => Ok(Type::F16),
+            b'b' if self.lex.eat_word("bfloat") => Ok(Type::BF16),
+            b'd' if self.lex.eat_word("double") => Ok(Type::F64),
+            b'v' if self.lex.eat_word("void") => Ok(Type::VOID),
+            b'p' if self.lex.eat_word("ptr") => {
+                let space = self.address_space()?;
+                Ok(self.types.layout.pointer(space.unwrap_or(0)))
+            }
+            b'<' | b'[' | b'{' => self.nested(Self::bracketed_type),
+            b'%' => self.named_type(),
+            b't' if self.lex.eat_word("target") => self.nested(Self::target_type),
+            b't' if self.lex.eat_word("token") => Ok(self.types.opaque("token")),
+            _ => Err(match self.lex.peek_word() {
+                word if is_type_keyword(word) => Error::unsupported(loc, format_args!("the type `{word}` here")),
+                _ => self.lex.expected("a type"),
+            }),
+        }
+    }
+
+    fn bracketed_type(&mut self) -> Result<Type> {
+        let loc = self.lex.loc();
+        let angled = self.lex.eat(b'<');
+        if self.lex.eat(b'{') {
+            let mut fields = Vec::new();
+            while self.lex.list_continues(b'}', fields.is_empty())? {
+                fields.push(self.ty()?);
+            }
+            if angled {
+                self.lex.expect(b'>')?;
+            }
+            return self.types.composite(Composite::Struct { fields, packed: angled }, loc);
+        }
+        if !angled {
+            self.lex.expect(b'[')?;
+        } else if self.lex.eat_word("vscale") {
+            return Err(Error::unsupported(loc, "a scalable vector"));
+        }
+        let len = self.lex.number()?;
+        self.lex.expect_word("x")?;
+        let element = self.ty()?;
+        self.lex.expect(if angled { b'>' } else { b']' })?;
+        if angled {
+            Types::vector(element, len, loc)
+        } else {
+            self.types.composite(Composite::Array { element, len }, loc)
+        }
+    }
+
+    fn target_type(&mut self) -> Result<Type> {
+        let loc = self.lex.loc();
+        self.lex.expect(b'(')?;
+        let (name, mut types, mut integers) = (unescape_text(self.lex.string()?), Vec::new(), Vec::new());
+        while self.lex.list_continues(b')', false)? {
+            if self.lex.peek().is_ascii_digit() {
+                integers.push(self.lex.number()?);
+            } else {
+                types.push(self.ty()?);
+            }
+        }
+        self.types.composite(Composite::Opaque { name, types, integers }, loc)
+    }
+
+    fn named_type(&mut self) -> Result<Type> {
+        let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+        if self.lex.peek() == b'*' || self.lex.peek_word() == "addrspace" {
+            // A pointee does not matter, and may be the type that is being defined.
+            return Ok(Type::I8);
+        }
+        if !self.named_types.definitions.contains_key(&name) {
+            self.search_for_type(name)?;
+        }
+        Ok(self.read_named_type(name, loc)?.0)
+    }
+
+    /// Notes the type definitions further on, as far as the one that is wanted.
+    fn search_for_type(&mut self, wanted: Name<'s>) -> Result<()> {
+        let mut lex = self.lex;
+        lex.seek(Loc(self.named_types.searched));
+        lex.advance(0);
+        while !lex.is_at_end() && !self.named_types.definitions.contains_key(&wanted) {
+            if lex.peek() != b'%' {
+                lex.skip_token()?;
+            } else if let Ok(name) = lex.sigil_name()
+                && lex.eat(b'=')
+                && lex.eat_word("type")
+            {
+                self.named_types
+                    .definitions
+                    .entry(name)
+                    .or_insert(Definition { start: lex.loc(), state: State::Unread });
+            }
+        }
+        self.named_types.searched = lex.loc().0;
+        Ok(())
+    }
+
+    /// A named type, and where its definition ends.
+    fn read_named_type(&mut self, name: Name<'s>, loc: Loc) -> Result<(Type, Loc)> {
+        let Definition { start, state } =
+            *self.named_types.definitions.get(&name).ok_or_else(|| undefined(loc, '%', name))?;
+        match state {
+            State::Read { ty, end } => Ok((ty, end)),
+            State::Reading => Err(Error::new(loc, format!("the type `%{name}` contains itself"))),
+            State::Unread => {
+                self.named_types.definitions.insert(name, Definition { start, state: State::Reading });
+                let (ty, end) = self.detour(start, |parser| {
+                    let is_opaque = parser.lex.eat_word("opaque");
+                    let ty = if is_opaque { parser.types.opaque(&name.to_string()) } else { parser.ty()? };
+                    Ok((ty, parser.lex.loc()))
+                })?;
+                self.named_types.definitions.insert(name, Definition { start, state: State::Read { ty, end } });
+                Ok((ty, end))
+            }
+        }
+    }
+
+    pub(super) fn type_definition(&mut self) -> Result<()> {
+        let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+        self.lex.expect(b'=')?;
+        self.lex.expect_word("type")?;
+        let start = self.lex.loc();
+        if self.named_types.definitions.entry(name).or_insert(Definition { start, state: State::Unread }).start != start
+        {
+            return Err(redefinition(loc, '%', name));
+        }
+        let (_, end) = self.read_named_type(name, loc)?;
+        self.lex.seek(end);
+        Ok(())
+    }
+}
