@@ -1,1 +1,5 @@
-//! Target-independent passes of comber: optimiser, legalizer, structurizer and register allocator.
+//! The target-independent passes of comber, in the order in which a pipeline uses them.
+
+pub mod control;
+pub mod pipeline;
+pub mod regalloc;

@@ -1,0 +1,15 @@
+//! Control flow for a wave of lanes: from any graph, through [`Uniformity`], to masks of active lanes.
+
+mod normalize;
+mod postdom;
+mod reducible;
+mod structurize;
+mod switch;
+mod uniformity;
+mod variables;
+
+pub use normalize::normalize_cfg;
+pub use reducible::make_reducible;
+pub use structurize::structurize;
+pub use switch::lower_switches;
+pub use uniformity::{Spread, SpreadRules, Uniformity};

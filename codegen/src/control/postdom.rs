@@ -1,0 +1,46 @@
+//! Where the lanes that part at a block are sure to meet again.
+
+use comber_mir::analysis::Loops;
+use comber_mir::{Block, Flow, Function};
+
+/// Post-dominators in a normalized graph whose back edges lead to their loop's exits instead. That graph is acyclic,
+/// so a block's post-dominators come after it in [`Loops::order`], by whose places this names blocks.
+pub(super) struct PostDominators {
+    /// One place past the last block stands for the end of the function.
+    immediate: Vec<u32>,
+}
+
+impl PostDominators {
+    pub fn new(func: &Function, loops: &Loops) -> Self {
+        let end = loops.order().len() as u32;
+        let mut immediate = vec![end; loops.order().len() + 1];
+        for (place, &block) in loops.order().iter().enumerate().rev() {
+            let meet = |mut left: u32, mut right: u32| {
+                while left != right {
+                    let earlier = if left < right { &mut left } else { &mut right };
+                    *earlier = immediate[*earlier as usize];
+                }
+                left
+            };
+            let place_of = |succ: Block| loops.place(succ);
+            let latch_of = loops.innermost(block).filter(|&id| func.succs(block) == [loops[id].header]);
+            let meeting = match latch_of {
+                Some(id) => loops.exits(func, Flow::Wave, id).map(place_of).reduce(meet),
+                None => func.succs(block).iter().copied().map(place_of).reduce(meet),
+            };
+            immediate[place] = meeting.unwrap_or(end);
+        }
+        PostDominators { immediate }
+    }
+
+    pub fn immediate(&self, place: u32) -> u32 {
+        self.immediate[place as usize]
+    }
+
+    pub fn post_dominates(&self, later: u32, mut place: u32) -> bool {
+        while place < later {
+            place = self.immediate(place);
+        }
+        place == later
+    }
+}

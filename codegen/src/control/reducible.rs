@@ -1,0 +1,81 @@
+//! Gives every cycle a single entry.
+//!
+//! All edges to the entries of an irreducible cycle are led through one new header, which dispatches on the number of
+//! the entry that was meant. That keeps dominance, so only the entries' phis move. Needs generic SSA form without
+//! unreachable blocks, keeps edges up to date, and adds switches. A reducible function costs one dominator tree.
+
+use comber_mir::analysis::DomTree;
+use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Type};
+use petgraph::graph::{DiGraph, NodeIndex};
+
+pub fn make_reducible(func: &mut Function) {
+    let dom = DomTree::new(func, Flow::Wave);
+    let goes_forward_or_back = |from, to| dom.rpo_index(from) < dom.rpo_index(to) || dom.dominates(to, from);
+    if dom.rpo().iter().all(|&from| func.succs(from).iter().all(|&to| goes_forward_or_back(from, to))) {
+        return;
+    }
+    let mut regions = vec![dom.rpo().to_vec()];
+    while let Some(region) = regions.pop() {
+        for mut cycle in cycles(func, &region) {
+            let mut inside = func.block_table(false);
+            cycle.iter().for_each(|&block| inside[block] = true);
+            let is_entry = |block: &Block| func.preds(*block).iter().any(|&pred| !inside[pred]);
+            let entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
+            match entries[..] {
+                [header] => cycle.retain(|&block| block != header),
+                _ => add_dispatcher(func, &entries),
+            }
+            regions.push(cycle);
+        }
+    }
+}
+
+/// The strongly connected components of `region` that have more than one block.
+fn cycles(func: &Function, region: &[Block]) -> Vec<Vec<Block>> {
+    let mut graph = DiGraph::<Block, ()>::new();
+    let mut nodes = func.block_table(None::<NodeIndex>);
+    region.iter().for_each(|&block| nodes[block] = Some(graph.add_node(block)));
+    for &block in region {
+        let edges = func.succs(block).iter().filter_map(|&succ| nodes[block].zip(nodes[succ]));
+        graph.extend_with_edges(edges);
+    }
+    let components = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1);
+    components.map(|nodes| nodes.into_iter().map(|node| graph[node]).collect()).collect()
+}
+
+fn add_dispatcher(func: &mut Function, entries: &[Block]) {
+    let dispatcher = func.new_block();
+    let mut arrivals = Vec::new();
+    for (number, &entry) in (0..).zip(entries) {
+        for pred in func.preds(entry).to_vec() {
+            let edge = func.split_edge(pred, entry);
+            let jump = func.terminator(edge);
+            func[jump].replace_block(entry, dispatcher);
+            arrivals.push((edge, number));
+        }
+    }
+    let phis: Vec<Inst> = entries.iter().flat_map(|&entry| func.phis(entry)).collect();
+    for phi in phis {
+        let result = func[phi].result();
+        let undef = func.undef(func.ty(result));
+        let mut operands = vec![Operand::def(result)];
+        for &(edge, _) in &arrivals {
+            operands.extend([func[phi].incoming_from(edge).unwrap_or(undef).into(), Operand::Block(edge)]);
+        }
+        // The result keeps its place: it must hold its value while the dispatcher passes other entries' values on.
+        let merged = func.new_vreg(func.ty(result));
+        operands[0] = Operand::def(merged);
+        func.insert(Position::End(dispatcher), G::Phi, &operands, func[phi].loc);
+        func.rewrite(phi, G::Phi, &[Operand::def(result), merged.into(), dispatcher.into()]);
+    }
+    let loc = func[func.terminator(entries[0])].loc;
+    let mut b = Builder::new(func, Position::End(dispatcher), loc);
+    let numbers: Vec<Operand> =
+        arrivals.iter().flat_map(|&(edge, number)| [b.int(Type::I32, number).into(), edge.into()]).collect();
+    let mut switch = vec![b.value(G::Phi, Type::I32, &numbers).into(), entries[0].into()];
+    for (number, &entry) in (0..).zip(entries).skip(1) {
+        switch.extend([b.int(Type::I32, number).into(), Operand::Block(entry)]);
+    }
+    b.inst(G::Switch, &switch);
+    func.recompute_edges();
+}

@@ -1,0 +1,103 @@
+//! Register allocation on SSA form, one bank at a time.
+//!
+//! The unit is the *word*: one register's worth of one value. Copies and `REG_SEQUENCE`s within a bank only give words
+//! new names, and each word of a tuple dies, moves and spills by itself, so the registers needed are those of the live
+//! words. One walk in layout order places them:
+//!
+//! - a definition takes the registers that its tuples and phis suggest ([`affinity`]);
+//! - an operand whose words are not in line, or a definition that finds no gap, moves others by a parallel copy;
+//! - at the bank's limit, the words used furthest ahead are spilled, or just dropped if they are constants;
+//! - afterwards, moves on the edges reconcile the blocks ([`edges`]).
+//!
+//! Each bank follows its own [`Flow`](comber_mir::Flow). A move of a per-lane register is therefore only ever put
+//! where exactly the lanes that need it are active.
+//!
+//! Needs a layout in which only back edges go backwards and loops are contiguous, no critical edge in the lanes'
+//! graph, and an explicit branch for every edge. An allocatable physical register may appear only as the source of a
+//! copy in the entry block. Leaves `COPY`, `SWAP`, `LOAD_IMM`, `SPILL` and `RELOAD` of single registers.
+
+mod affinity;
+mod assign;
+mod checker;
+mod edges;
+mod file;
+mod hints;
+mod moves;
+mod next_use;
+mod program;
+mod slots;
+
+pub use checker::Checker;
+use comber_mir::target::Machine;
+use comber_mir::{Block, Function, InstData, Properties, Result};
+
+use self::assign::Assigner;
+use self::program::Program;
+
+/// What allocation needs to know beyond the register classes.
+pub trait AllocTarget {
+    fn machine(&self) -> &dyn Machine;
+
+    /// The number of a tuple's first register must be a multiple of this.
+    fn tuple_align(&self, bank: usize, words: u32) -> u32;
+
+    /// The value, if all that the instruction does is to put a constant in its result.
+    fn constant_of(&self, inst: &InstData) -> Option<u64>;
+
+    /// Ends `block` with a jump.
+    fn add_jump(&self, func: &mut Function, block: Block, target: Block);
+}
+
+/// How many registers of a bank may be used. None is above 256.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// These cost nothing. Within them, moves are preferred to more registers.
+    pub preferred: u32,
+    /// More are taken in steps of this size, rather than spilling.
+    pub granule: u32,
+    pub limit: u32,
+}
+
+/// What a bank's allocation came to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// One more than the highest register used.
+    pub registers: u32,
+    pub spill_slots: u32,
+    /// How many words were stored to slots.
+    pub spills: u32,
+}
+
+/// An allocation under way. The target calls [`Self::assign`] for each bank, in the order that its budgets depend on.
+pub struct Allocator<'f, 'a> {
+    func: &'f mut Function<'a>,
+    target: &'f dyn AllocTarget,
+    program: Program,
+}
+
+impl<'f, 'a> Allocator<'f, 'a> {
+    pub fn new(func: &'f mut Function<'a>, target: &'f dyn AllocTarget) -> Self {
+        Allocator { program: Program::new(func, target), func, target }
+    }
+
+    /// The most words of a bank that are live at once.
+    pub fn pressure(&self, bank: usize) -> u32 {
+        self.program.banks[bank].blocks.iter().map(|block| block.pressure).max().unwrap_or(0)
+    }
+
+    pub fn assign(&mut self, bank: usize, budget: Budget) -> Result<Usage> {
+        if self.pressure(bank) == 0 && self.program.banks[bank].operands.is_empty() {
+            return Ok(Usage::default());
+        }
+        let preferred = budget.preferred.max(self.pressure(bank).next_multiple_of(budget.granule)).min(budget.limit);
+        Assigner::new(self.func, self.target, &self.program, bank, Budget { preferred, ..budget }).run()
+    }
+
+    /// Removes the phis and the copies that became names.
+    pub fn finish(self) {
+        self.program.dissolved.iter().for_each(|&inst| self.func.erase(inst));
+        self.func.recompute_edges();
+        self.func.properties.remove(Properties::SSA);
+        self.func.properties.insert(Properties::ALLOCATED);
+    }
+}
