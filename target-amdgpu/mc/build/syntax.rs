@@ -34,6 +34,8 @@ pub fn pieces(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
     let or_off = |name| if has(name) { Operand(name) } else { Piece::Off };
     let word = Piece::Word;
     let mut pieces = match draft.format {
+        // One instruction is only ever half of a dual-issue pair.
+        Format::Pseudo if draft.row.value("dual").is_some() => vector_alu(draft, operands),
         Format::Pseudo | Format::Vopd => Vec::new(),
         Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => scalar_alu(draft, operands),
         Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Vinterp => {

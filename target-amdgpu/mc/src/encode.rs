@@ -1,7 +1,7 @@
 //! Turns instructions into bytes.
 //!
 //! The encoder refuses what it cannot encode faithfully. Rules that span operands, such as the constant-bus limit,
-//! are [`validate`](crate::validate)'s.
+//! are left to the caller.
 
 use crate::constant::{fits, inline_code, is_inline_constant, literal_bits};
 use crate::inst::{Inst, Operand, SymbolRef};
@@ -47,10 +47,6 @@ pub enum OperandProblem {
     NoReturn,
     #[error("one result must be an even register and the other an odd one")]
     SameParity,
-    #[error("the instruction reads more than {0} scalar register or literal")]
-    ConstantBus(u32),
-    #[error("both halves read this source from the same register bank")]
-    SameBank,
 }
 
 /// What is left to fill in once addresses are known.
@@ -103,7 +99,7 @@ pub fn patch_branch(code: &mut [u8], branch: usize, target: usize) -> Result<(),
     Ok(())
 }
 
-pub(crate) fn assemble_bits<'a>(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Writer<'a>, EncodeError> {
+fn assemble_bits<'a>(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Writer<'a>, EncodeError> {
     let opcode = inst.opcode;
     let encoding = opcode.encoding(subtarget.generation());
     if encoding.size == 0 || !opcode.is_available(subtarget) {
@@ -128,7 +124,7 @@ enum Literal {
     Symbol(SymbolRef),
 }
 
-pub(crate) struct Writer<'a> {
+struct Writer<'a> {
     inst: &'a Inst,
     subtarget: &'a Subtarget,
     bits: u128,

@@ -1,5 +1,7 @@
 //! AMDGPU machine code: instruction table, encodings, assembly and code objects.
 
+mod asm;
+pub mod code_object;
 mod constant;
 mod decode;
 mod encode;
@@ -12,6 +14,7 @@ mod schema;
 mod subtarget;
 mod table;
 
+pub use asm::{Names, Printed};
 pub use constant::{is_inline_constant, literal_bits};
 pub use decode::{DecodeError, decode};
 pub use encode::{EncodeError, Fixup, OperandProblem, branch_distance, encode, encoded_size, patch_branch};

@@ -165,6 +165,11 @@ impl Subtarget {
         Subtarget { wave32: wave32 && self.generation() == Generation::Rdna3, ..self }
     }
 
+    /// Chooses between compute-unit and workgroup-processor mode, where the processor has both.
+    pub fn with_cumode(self, cumode: bool) -> Subtarget {
+        Subtarget { cumode: cumode || self.generation() != Generation::Rdna3, ..self }
+    }
+
     #[inline]
     pub const fn processor(&self) -> Processor {
         self.processor

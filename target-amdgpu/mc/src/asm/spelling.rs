@@ -1,0 +1,162 @@
+//! The words of the assembly syntax, which the printer and the parser share.
+
+use crate::imm::{cpol, dpp, mods};
+use crate::inst::{Inst, RelocationKind};
+use crate::opcode::Desc;
+use crate::schema::{Flags, Format, Generation, OperandName, Word};
+
+/// The inline floating-point constants, in the order of their codes.
+pub(super) const FLOAT_CONSTANTS: [&str; 9] =
+    ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+pub(super) const SDWA_SELECTORS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+pub(super) const SDWA_UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
+/// The word and number of each output modifier, from 1 up.
+pub(super) const OUTPUT_MODIFIERS: [(&str, i64); 3] = [("mul", 2), ("mul", 4), ("div", 2)];
+pub(super) const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
+pub(super) const SOURCES: [OperandName; 4] =
+    [OperandName::Src0, OperandName::Src1, OperandName::Src2, OperandName::Src3];
+pub(super) const SOURCE_MODIFIERS: [OperandName; 3] =
+    [OperandName::Src0Mods, OperandName::Src1Mods, OperandName::Src2Mods];
+
+/// What follows a symbol's name to choose a relocation.
+pub(crate) fn relocation_specifier(kind: RelocationKind) -> &'static str {
+    match kind {
+        RelocationKind::Abs32 => "",
+        RelocationKind::Abs32Lo => "@abs32@lo",
+        RelocationKind::Abs32Hi => "@abs32@hi",
+        RelocationKind::Abs64 => "@abs64",
+        RelocationKind::Rel32Lo => "@rel32@lo",
+        RelocationKind::Rel32Hi => "@rel32@hi",
+        RelocationKind::Rel64 => "@rel64",
+        RelocationKind::GotPcRel32Lo => "@gotpcrel32@lo",
+        RelocationKind::GotPcRel32Hi => "@gotpcrel32@hi",
+    }
+}
+
+pub(super) fn word(word: Word) -> &'static str {
+    match word {
+        Word::Idxen => "idxen",
+        Word::Offen => "offen",
+        Word::Lds => "lds",
+        Word::Tfe => "tfe",
+        Word::Gds => "gds",
+        Word::Done => "done",
+        Word::RowEn => "row_en",
+    }
+}
+
+/// The word before the colon of a named operand. It is empty for those that have several spellings.
+pub(super) fn key(name: OperandName) -> &'static str {
+    use OperandName::*;
+    match name {
+        Clamp => "clamp",
+        OpSel => "op_sel",
+        OpSelHi => "op_sel_hi",
+        NegLo => "neg_lo",
+        NegHi => "neg_hi",
+        DstSel => "dst_sel",
+        DstUnused => "dst_unused",
+        Src0Sel => "src0_sel",
+        Src1Sel => "src1_sel",
+        RowMask => "row_mask",
+        BankMask => "bank_mask",
+        BoundCtrl => "bound_ctrl",
+        Dpp8 => "dpp8",
+        FetchInactive => "fi",
+        Cbsz => "cbsz",
+        Abid => "abid",
+        Blgp => "blgp",
+        Offset => "offset",
+        Offset0 => "offset0",
+        Offset1 => "offset1",
+        Gds => "gds",
+        BufferFormat => "format",
+        WaitExp => "wait_exp",
+        WaitVdst => "wait_vdst",
+        _ => "",
+    }
+}
+
+/// The operand that holds a source's modifiers.
+pub(super) fn modifiers_of(source: OperandName) -> Option<OperandName> {
+    SOURCES.iter().zip(SOURCE_MODIFIERS).find(|(name, _)| **name == source).map(|(_, modifiers)| modifiers)
+}
+
+/// For a list such as `op_sel:[0,1,0]`: the modifiers operand and the bit in it that each element stands for.
+pub(super) fn list_elements(
+    name: OperandName,
+    desc: &Desc,
+) -> impl Iterator<Item = (OperandName, i64)> + Clone + use<> {
+    let bit = match name {
+        OperandName::OpSel => mods::OP_SEL_0,
+        OperandName::OpSelHi => mods::OP_SEL_1,
+        OperandName::NegLo => mods::NEG,
+        _ => mods::NEG_HI,
+    };
+    let sources = SOURCE_MODIFIERS.iter().filter(|modifiers| desc.index_of(**modifiers).is_some()).count();
+    let (sources, has_result) = match is_lane_select(desc) {
+        true => (2, false),
+        false => (sources, desc.format != Format::Vop3p && desc.index_of(OperandName::Vdst).is_some()),
+    };
+    let result = has_result.then_some((OperandName::Src0Mods, mods::DST_OP_SEL));
+    SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
+}
+
+/// `v_permlane16` uses two of the `op_sel` bits for fetch-inactive and bound control.
+fn is_lane_select(desc: &Desc) -> bool {
+    matches!(desc.operation, crate::Operation::V_PERMLANE16_B32 | crate::Operation::V_PERMLANEX16_B32)
+}
+
+/// The value of a list's elements when it is left out: `op_sel_hi` is set for packed sources.
+pub(super) fn list_default(name: OperandName, desc: &Desc) -> bool {
+    name == OperandName::OpSelHi && desc.index_of(OperandName::NegHi).is_some()
+}
+
+/// Whether an MFMA's `blgp` bits are the negations of its three sources, as they are for doubles.
+pub(super) fn blgp_negates(inst: &Inst) -> bool {
+    inst.desc().operand(OperandName::Src2).is_some_and(|accumulator| accumulator.value_type == crate::ValueType::F64)
+}
+
+pub(super) fn cache_policy(desc: &Desc, generation: Generation) -> [(&'static str, i64); 3] {
+    match generation {
+        Generation::Cdna3 if !desc.is(Flags::SMEM) => [("sc0", cpol::SC0), ("nt", cpol::NT), ("sc1", cpol::SC1)],
+        _ => [("glc", cpol::GLC), ("slc", cpol::SLC), ("dlc", cpol::DLC)],
+    }
+}
+
+/// The DPP controls besides `quad_perm`: the word, the first value, and the range of the number after the colon.
+pub(super) fn dpp_controls(generation: Generation) -> impl Iterator<Item = (&'static str, i64, Option<(i64, i64)>)> {
+    let shared = [
+        ("row_shl", dpp::ROW_SHL + 1, Some((1, 15))),
+        ("row_shr", dpp::ROW_SHR + 1, Some((1, 15))),
+        ("row_ror", dpp::ROW_ROR + 1, Some((1, 15))),
+        ("row_mirror", dpp::ROW_MIRROR, None),
+        ("row_half_mirror", dpp::ROW_HALF_MIRROR, None),
+    ];
+    let own: &[_] = match generation {
+        Generation::Cdna3 => &[
+            ("wave_shl", dpp::WAVE_SHL1, Some((1, 1))),
+            ("wave_rol", dpp::WAVE_ROL1, Some((1, 1))),
+            ("wave_shr", dpp::WAVE_SHR1, Some((1, 1))),
+            ("wave_ror", dpp::WAVE_ROR1, Some((1, 1))),
+            ("row_bcast", dpp::ROW_BCAST15, Some((15, 15))),
+            ("row_bcast", dpp::ROW_BCAST31, Some((31, 31))),
+            ("row_newbcast", dpp::ROW_SHARE, Some((0, 15))),
+        ],
+        Generation::Rdna3 => {
+            &[("row_share", dpp::ROW_SHARE, Some((0, 15))), ("row_xmask", dpp::ROW_XMASK, Some((0, 15)))]
+        }
+    };
+    shared.into_iter().chain(own.iter().copied())
+}
+
+pub(super) fn export_target(target: i64) -> String {
+    match target {
+        0..=7 => format!("mrt{target}"),
+        8 => "mrtz".into(),
+        12..=16 => format!("pos{}", target - 12),
+        20 => "prim".into(),
+        21..=22 => format!("dual_src_blend{}", target - 21),
+        _ => format!("invalid_target_{target}"),
+    }
+}

@@ -1,0 +1,195 @@
+//! Writes a module as assembly that llvm-mc assembles to the same sections.
+
+use super::image::{Image, Kind, Padding, function_alignment, relocation_size};
+use super::{
+    Abi, Binding, Contents, Data, Definition, Function, Module, Relocation, Symbol, Visibility, WriteError, metadata,
+};
+use crate::asm::{Names, relocation_specifier};
+use crate::decode::decode;
+use crate::inst::{Inst, Operand, RelocationKind};
+use crate::schema::OperandName;
+use crate::subtarget::Subtarget;
+
+/// Stands in for a relocated literal while its instruction is decoded. No inline constant has this value.
+const PLACEHOLDER: u32 = 0x1234;
+const BYTES_PER_LINE: usize = 16;
+
+pub(super) fn write(module: &Module) -> Result<String, WriteError> {
+    // Laying the module out finds every fault that would stop an object from being written.
+    Image::new(module)?;
+    let names = module.symbols.iter().map(|symbol| quoted(&symbol.name)).collect();
+    let mut listing = Listing { module, names, function: 0, out: String::new() };
+    if module.abi != Abi::Bare {
+        listing.line(format!(".amdgcn_target \"{}\"", module.target()));
+        listing.line(format!(".amdhsa_code_object_version {}", if module.abi == Abi::HsaV5 { 5 } else { 6 }));
+    }
+    for (index, symbol) in module.symbols.iter().enumerate() {
+        listing.definition(index, symbol)?;
+    }
+    if let Some(Padding { alignment, dwords, fill }) = Padding::of(module) {
+        listing.line(format!(".text\n\t.p2alignl {}, {fill:#x}\n\t.fill {dwords}, 4, {fill:#x}", alignment.ilog2()));
+        listing.descriptors();
+        listing.line(".amdgpu_metadata\n---".into());
+        metadata::document(module).write_yaml(0, &mut listing.out);
+        listing.out.push_str("...\n\t.end_amdgpu_metadata\n");
+    }
+    Ok(listing.out)
+}
+
+fn quoted(name: &str) -> String {
+    let is_plain = !name.starts_with(|first: char| first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.$".contains(letter));
+    if is_plain { name.into() } else { format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")) }
+}
+
+struct Listing<'a> {
+    module: &'a Module,
+    names: Vec<String>,
+    /// The index of the symbol being written, which keeps its labels apart from other functions'.
+    function: usize,
+    out: String,
+}
+
+impl Names for Listing<'_> {
+    fn label(&self, label: u32) -> String {
+        format!(".LBB{}_{label}", self.function)
+    }
+
+    fn symbol(&self, symbol: u32) -> String {
+        self.names[symbol as usize].clone()
+    }
+}
+
+impl Listing<'_> {
+    fn line(&mut self, text: String) {
+        self.out.extend(["\t", &text, "\n"]);
+    }
+
+    fn definition(&mut self, index: usize, symbol: &Symbol) -> Result<(), WriteError> {
+        self.function = index;
+        let name = self.names[index].clone();
+        match symbol.binding {
+            Binding::Local => {}
+            Binding::Global => self.line(format!(".globl {name}")),
+            Binding::Weak => self.line(format!(".weak {name}")),
+        }
+        match symbol.visibility {
+            Visibility::Default => {}
+            Visibility::Hidden => self.line(format!(".hidden {name}")),
+            Visibility::Protected => self.line(format!(".protected {name}")),
+        }
+        let (section, alignment, kind) = match &symbol.definition {
+            Definition::External => return Ok(()),
+            Definition::Function(function) => (".text".into(), function_alignment(function), "function"),
+            Definition::Data(data) => (format!(".section {}", Kind::of(data).name()), data.alignment, "object"),
+        };
+        self.line(format!("{section}\n\t.p2align {}\n\t.type {name},@{kind}\n{name}:", alignment.ilog2()));
+        match &symbol.definition {
+            Definition::External => {}
+            Definition::Function(function) => {
+                self.code(function).map_err(|offset| WriteError::BadCode { function: symbol.name.clone(), offset })?;
+            }
+            Definition::Data(data) => self.data(data),
+        }
+        self.line(format!(".size {name}, .-{name}\n"));
+        Ok(())
+    }
+
+    /// Fails with the offset of bytes that are no instruction.
+    fn code(&mut self, function: &Function) -> Result<(), usize> {
+        let mut subtarget = self.module.subtarget;
+        if let Some(kernel) = &function.kernel {
+            subtarget = subtarget.with_wave32(kernel.descriptor.wavefront_size32);
+        }
+        let mut insts = disassemble(function, &subtarget)?;
+        let labels = label_branches(&mut insts);
+        for (offset, inst) in &insts {
+            if let Ok(label) = labels.binary_search(offset) {
+                self.out.push_str(&format!("{}:\n", self.label(label as u32)));
+            }
+            self.line(inst.display_with(&subtarget, self).to_string());
+        }
+        Ok(())
+    }
+
+    fn data(&mut self, data: &Data) {
+        let bytes = match &data.contents {
+            Contents::Constant(bytes) | Contents::Writable(bytes) => bytes,
+            Contents::Zeroed(size) => return self.line(format!(".zero {size}")),
+        };
+        let mut done = 0;
+        for Relocation { offset, reference } in sorted(&data.relocations) {
+            self.bytes(&bytes[done.min(offset)..offset]);
+            let size = relocation_size(reference.kind);
+            let specifier =
+                if reference.kind == RelocationKind::Abs64 { "" } else { relocation_specifier(reference.kind) };
+            let (directive, name) = (if size == 8 { ".quad" } else { ".long" }, &self.names[reference.symbol as usize]);
+            self.line(format!("{directive} {name}{specifier}{:+}", reference.addend));
+            done = offset + size;
+        }
+        self.bytes(&bytes[done..]);
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(BYTES_PER_LINE) {
+            self.line(format!(".byte {}", chunk.iter().map(u8::to_string).collect::<Vec<_>>().join(", ")));
+        }
+    }
+
+    fn descriptors(&mut self) {
+        let module = self.module;
+        for (index, _, kernel) in module.kernels() {
+            self.line(format!(".section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}", self.names[index]));
+            for (directive, value) in kernel.descriptor.directives(&module.subtarget) {
+                self.line(format!("\t.amdhsa_{directive} {value}"));
+            }
+            self.line(".end_amdhsa_kernel".into());
+        }
+    }
+}
+
+fn sorted(relocations: &[Relocation]) -> Vec<Relocation> {
+    let mut relocations = relocations.to_vec();
+    relocations.sort_by_key(|relocation| relocation.offset);
+    relocations
+}
+
+/// The function's instructions with their offsets, and with symbols in place of relocated literals.
+fn disassemble(function: &Function, subtarget: &Subtarget) -> Result<Vec<(usize, Inst)>, usize> {
+    let mut code = function.code.clone();
+    for relocation in &function.relocations {
+        code[relocation.offset..][..4].copy_from_slice(&PLACEHOLDER.to_le_bytes());
+    }
+    let mut relocations = sorted(&function.relocations).into_iter().peekable();
+    let mut insts = Vec::new();
+    let mut offset = 0;
+    while offset < code.len() {
+        let (mut inst, size) = decode(&code[offset..], subtarget).map_err(|_| offset)?;
+        if let Some(relocation) = relocations.next_if(|relocation| relocation.offset < offset + size) {
+            for (info, operand) in inst.desc().operands().iter().zip(inst.operands_mut()) {
+                if info.bits != 0 && *operand == Operand::Imm(PLACEHOLDER.into()) {
+                    *operand = Operand::Symbol(relocation.reference);
+                }
+            }
+        }
+        insts.push((offset, inst));
+        offset += size;
+    }
+    Ok(insts)
+}
+
+/// Makes the branches within the function refer to labels, and returns the labels' offsets in order.
+fn label_branches(insts: &mut [(usize, Inst)]) -> Vec<usize> {
+    let target =
+        |(offset, inst): &(usize, Inst)| offset.checked_add_signed(4 + 4 * inst.imm(OperandName::Target)? as isize);
+    let starts_inst = |offset: &usize| insts.binary_search_by_key(offset, |(start, _)| *start).is_ok();
+    let mut labels: Vec<usize> = insts.iter().filter_map(target).filter(starts_inst).collect();
+    labels.sort_unstable();
+    labels.dedup();
+    for entry in insts {
+        if let Some(label) = target(entry).and_then(|offset| labels.binary_search(&offset).ok()) {
+            entry.1.set(OperandName::Target, Operand::Label(label as u32));
+        }
+    }
+    labels
+}

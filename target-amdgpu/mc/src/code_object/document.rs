@@ -1,0 +1,131 @@
+//! The untyped tree that metadata is: MessagePack in an object, YAML in assembly.
+
+use rmp::Marker;
+use rmp::encode::ByteBuf;
+
+/// Metadata nests five deep; the limit keeps a hostile note from exhausting the stack.
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Node {
+    Nil,
+    Bool(bool),
+    Integer(i64),
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<(String, Node)>),
+}
+
+impl Node {
+    /// A map without the entries that are nil, sorted by key as LLVM sorts them.
+    pub(super) fn map(entries: impl IntoIterator<Item = (&'static str, Node)>) -> Node {
+        let present = entries.into_iter().filter(|(_, node)| *node != Node::Nil);
+        let mut entries: Vec<(String, Node)> = present.map(|(key, node)| (key.into(), node)).collect();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Node::Map(entries)
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Node> {
+        let Node::Map(entries) = self else { return None };
+        entries.iter().find(|(other, _)| other == key).map(|(_, node)| node)
+    }
+
+    pub(super) fn read_msgpack(mut bytes: &[u8]) -> Option<Node> {
+        read(&mut bytes, 0)
+    }
+
+    pub(super) fn write_msgpack(&self, out: &mut ByteBuf) {
+        // Writing to memory cannot fail.
+        match self {
+            Node::Nil => _ = rmp::encode::write_nil(out),
+            Node::Bool(value) => _ = rmp::encode::write_bool(out, *value),
+            Node::Integer(value) => _ = rmp::encode::write_sint(out, *value),
+            Node::Text(text) => _ = rmp::encode::write_str(out, text),
+            Node::List(items) => {
+                _ = rmp::encode::write_array_len(out, items.len() as u32);
+                items.iter().for_each(|item| item.write_msgpack(out));
+            }
+            Node::Map(entries) => {
+                _ = rmp::encode::write_map_len(out, entries.len() as u32);
+                for (key, node) in entries {
+                    _ = rmp::encode::write_str(out, key);
+                    node.write_msgpack(out);
+                }
+            }
+        }
+    }
+
+    /// Writes the node where `out` ends, which is `indent` columns into a line.
+    pub(super) fn write_yaml(&self, indent: usize, out: &mut String) {
+        let start_line =
+            |position: usize, out: &mut String| out.push_str(&" ".repeat(if position == 0 { 0 } else { indent }));
+        match self {
+            Node::Nil => out.push_str("~\n"),
+            Node::Bool(value) => out.push_str(&format!("{value}\n")),
+            Node::Integer(value) => out.push_str(&format!("{value}\n")),
+            Node::Text(text) => out.push_str(&format!("{}\n", yaml_text(text))),
+            Node::List(items) if items.is_empty() => out.push_str("[]\n"),
+            Node::List(items) => {
+                for (position, item) in items.iter().enumerate() {
+                    start_line(position, out);
+                    out.push_str("- ");
+                    item.write_yaml(indent + 2, out);
+                }
+            }
+            Node::Map(entries) => {
+                for (position, (key, node)) in entries.iter().enumerate() {
+                    start_line(position, out);
+                    let is_block = matches!(node, Node::List(items) if !items.is_empty());
+                    out.push_str(&if is_block {
+                        format!("{key}:\n{}", " ".repeat(indent + 2))
+                    } else {
+                        format!("{key}: ")
+                    });
+                    node.write_yaml(indent + 2, out);
+                }
+            }
+        }
+    }
+}
+
+/// LLVM reads even a quoted scalar as a number or a boolean if it can, unless a tag says otherwise.
+fn yaml_text(text: &str) -> String {
+    const OTHER_SCALARS: [&str; 12] =
+        ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
+    let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter));
+    if is_word && !OTHER_SCALARS.iter().any(|other| other.eq_ignore_ascii_case(text)) {
+        return text.into();
+    }
+    // The assembler would take a semicolon, a hash or two slashes for the start of a comment.
+    let escape = |letter: char| match letter {
+        '"' | '\\' | ';' | '#' | '/' | '\0'..' ' | '\x7f' => format!("\\x{:02x}", letter as u32),
+        _ => letter.into(),
+    };
+    format!("!str \"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+fn read(bytes: &mut &[u8], depth: usize) -> Option<Node> {
+    if depth > MAX_DEPTH {
+        return None;
+    }
+    Some(match Marker::from_u8(*bytes.first()?) {
+        Marker::Null => rmp::decode::read_nil(bytes).ok().map(|()| Node::Nil)?,
+        Marker::True | Marker::False => Node::Bool(rmp::decode::read_bool(bytes).ok()?),
+        Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => Node::Text(read_text(bytes)?),
+        Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
+            let length = rmp::decode::read_array_len(bytes).ok()?;
+            Node::List((0..length).map(|_| read(bytes, depth + 1)).collect::<Option<_>>()?)
+        }
+        Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
+            let length = rmp::decode::read_map_len(bytes).ok()?;
+            Node::Map((0..length).map(|_| Some((read_text(bytes)?, read(bytes, depth + 1)?))).collect::<Option<_>>()?)
+        }
+        _ => Node::Integer(rmp::decode::read_int(bytes).ok()?),
+    })
+}
+
+fn read_text(bytes: &mut &[u8]) -> Option<String> {
+    let length = rmp::decode::read_str_len(bytes).ok()?;
+    Some(String::from_utf8_lossy(bytes.split_off(..length as usize)?).into_owned())
+}

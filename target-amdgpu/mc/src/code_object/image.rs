@@ -1,0 +1,216 @@
+//! Lays a module out in sections, with one flat list of symbols and one of relocations.
+
+use std::collections::BTreeSet;
+
+use object::elf;
+use rmp::encode::ByteBuf;
+
+use super::{
+    Abi, Binding, Contents, Data, Definition, Function, KernelDescriptor, Module, Relocation, Symbol, Visibility,
+    WriteError, metadata,
+};
+use crate::inst::{RelocationKind, SymbolRef};
+use crate::schema::Generation;
+
+pub(super) const NOTE_OWNER: &[u8] = b"AMDGPU";
+pub(super) const NT_AMDGPU_METADATA: u32 = 32;
+
+const S_NOP: u32 = 0xbf80_0000;
+const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// The sections, in the order of the file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Note,
+    Rodata,
+    Text,
+    Got,
+    Data,
+    Bss,
+}
+
+impl Kind {
+    pub(super) const ALL: [Kind; 6] = [Kind::Note, Kind::Rodata, Kind::Text, Kind::Got, Kind::Data, Kind::Bss];
+
+    pub(super) fn name(self) -> &'static str {
+        [".note", ".rodata", ".text", ".got", ".data", ".bss"][self as usize]
+    }
+
+    pub(super) fn of(data: &Data) -> Kind {
+        match data.contents {
+            Contents::Constant(_) if data.relocations.is_empty() => Kind::Rodata,
+            Contents::Constant(_) | Contents::Writable(_) => Kind::Data,
+            Contents::Zeroed(_) => Kind::Bss,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Section {
+    pub(super) bytes: Vec<u8>,
+    /// More than the number of bytes only in `.bss`.
+    pub(super) size: u64,
+    /// Zero while nothing has been put in the section.
+    pub(super) alignment: u64,
+    pub(super) relocations: Vec<Relocation>,
+}
+
+impl Section {
+    /// Appends a function or a variable, and returns its offset. Gaps repeat the dword `fill`.
+    pub(super) fn append(&mut self, bytes: &[u8], alignment: u64, fill: u32) -> u64 {
+        let offset = self.size.next_multiple_of(alignment);
+        self.bytes.extend(fill.to_le_bytes().into_iter().cycle().take((offset - self.size) as usize));
+        self.bytes.extend_from_slice(bytes);
+        self.size = self.bytes.len() as u64;
+        self.alignment = self.alignment.max(alignment);
+        offset
+    }
+}
+
+pub(super) struct PlacedSymbol {
+    pub(super) name: String,
+    pub(super) binding: Binding,
+    pub(super) visibility: Visibility,
+    pub(super) elf_type: u8,
+    /// The section and the offset in it, unless the symbol is external.
+    pub(super) place: Option<(Kind, u64)>,
+    pub(super) size: u64,
+}
+
+pub(super) struct Image {
+    pub(super) sections: [Section; Kind::ALL.len()],
+    /// The module's symbols, then those of the descriptors.
+    pub(super) symbols: Vec<PlacedSymbol>,
+}
+
+/// What follows the last function, so that the instruction prefetcher never leaves the code object.
+pub(super) struct Padding {
+    pub(super) alignment: u64,
+    pub(super) dwords: usize,
+    pub(super) fill: u32,
+}
+
+impl Padding {
+    pub(super) fn of(module: &Module) -> Option<Padding> {
+        (module.abi != Abi::Bare).then(|| match module.subtarget.generation() {
+            Generation::Cdna3 => Padding { alignment: 64, dwords: 256, fill: S_NOP },
+            Generation::Rdna3 => Padding { alignment: 128, dwords: 96, fill: S_CODE_END },
+        })
+    }
+}
+
+pub(super) fn function_alignment(function: &Function) -> u64 {
+    if function.kernel.is_some() { 256 } else { 4 }
+}
+
+pub(super) fn relocation_size(kind: RelocationKind) -> usize {
+    if matches!(kind, RelocationKind::Abs64 | RelocationKind::Rel64) { 8 } else { 4 }
+}
+
+impl Image {
+    pub(super) fn new(module: &Module) -> Result<Image, WriteError> {
+        let mut image = Image { sections: Default::default(), symbols: Vec::new() };
+        image.section(Kind::Text).alignment = 4;
+        for symbol in &module.symbols {
+            image.add_symbol(symbol, module.symbols.len())?;
+        }
+        if let Some(Padding { alignment, dwords, fill }) = Padding::of(module) {
+            image.section(Kind::Text).append(&fill.to_le_bytes().repeat(dwords), alignment, fill);
+            image.add_descriptors(module)?;
+            image.add_note(module);
+        }
+        let mut names = BTreeSet::new();
+        let is_bad = |symbol: &&PlacedSymbol| symbol.name.is_empty() || symbol.name.contains('\0');
+        if let Some(bad) = image.symbols.iter().find(|symbol| is_bad(symbol) || !names.insert(symbol.name.clone())) {
+            return Err(WriteError::BadSymbol(bad.name.clone()));
+        }
+        Ok(image)
+    }
+
+    pub(super) fn section(&mut self, kind: Kind) -> &mut Section {
+        &mut self.sections[kind as usize]
+    }
+
+    fn add_symbol(&mut self, symbol: &Symbol, symbol_count: usize) -> Result<(), WriteError> {
+        let Symbol { name, binding, visibility, definition } = symbol;
+        let (elf_type, place, size, relocations) = match definition {
+            Definition::External => (elf::STT_NOTYPE, None, 0, &[][..]),
+            Definition::Function(function) => {
+                let offset = self.section(Kind::Text).append(&function.code, function_alignment(function), S_NOP);
+                (elf::STT_FUNC, Some((Kind::Text, offset)), function.code.len() as u64, &function.relocations[..])
+            }
+            Definition::Data(data) => {
+                let (offset, size) = self.add_data(data).ok_or_else(|| WriteError::BadSymbol(name.clone()))?;
+                (elf::STT_OBJECT, Some((Kind::of(data), offset)), size, &data.relocations[..])
+            }
+        };
+        for Relocation { offset, reference } in relocations.iter().copied() {
+            let fits = offset.saturating_add(relocation_size(reference.kind)) as u64 <= size;
+            let is_sound =
+                |(kind, _): &(Kind, u64)| *kind != Kind::Bss && fits && (reference.symbol as usize) < symbol_count;
+            let (kind, start) = place.filter(is_sound).ok_or_else(|| WriteError::BadRelocation(name.clone()))?;
+            self.section(kind).relocations.push(Relocation { offset: start as usize + offset, reference });
+        }
+        self.symbols.push(PlacedSymbol {
+            name: name.clone(),
+            binding: *binding,
+            visibility: *visibility,
+            elf_type,
+            place,
+            size,
+        });
+        Ok(())
+    }
+
+    /// Returns the variable's offset and size.
+    fn add_data(&mut self, data: &Data) -> Option<(u64, u64)> {
+        let alignment = Some(data.alignment).filter(|alignment| alignment.is_power_of_two())?;
+        let section = self.section(Kind::of(data));
+        Some(match &data.contents {
+            Contents::Constant(bytes) | Contents::Writable(bytes) => {
+                (section.append(bytes, alignment, 0), bytes.len() as u64)
+            }
+            Contents::Zeroed(size) => {
+                let offset = section.size.checked_next_multiple_of(alignment)?;
+                (section.size, section.alignment) = (offset.checked_add(*size)?, section.alignment.max(alignment));
+                (offset, *size)
+            }
+        })
+    }
+
+    fn add_descriptors(&mut self, module: &Module) -> Result<(), WriteError> {
+        for (index, symbol, kernel) in module.kernels() {
+            let out_of_range = |(field, value)| WriteError::Descriptor { kernel: symbol.name.clone(), field, value };
+            let bytes = kernel.descriptor.to_bytes(&module.subtarget).map_err(out_of_range)?;
+            let rodata = self.section(Kind::Rodata);
+            let offset = rodata.append(&bytes, bytes.len() as u64, 0);
+            let entry = KernelDescriptor::ENTRY_OFFSET;
+            let reference = SymbolRef { symbol: index as u32, kind: RelocationKind::Rel64, addend: entry as i32 };
+            rodata.relocations.push(Relocation { offset: offset as usize + entry, reference });
+            self.symbols.push(PlacedSymbol {
+                name: format!("{}.kd", symbol.name),
+                binding: symbol.binding,
+                visibility: symbol.visibility,
+                elf_type: elf::STT_OBJECT,
+                place: Some((Kind::Rodata, offset)),
+                size: bytes.len() as u64,
+            });
+            // The descriptor holds a fixed distance to the code, so no other object may replace the code.
+            if symbol.visibility == Visibility::Default {
+                self.symbols[index].visibility = Visibility::Protected;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_note(&mut self, module: &Module) {
+        let mut contents = ByteBuf::new();
+        metadata::document(module).write_msgpack(&mut contents);
+        let header =
+            [NOTE_OWNER.len() as u32 + 1, contents.as_slice().len() as u32, NT_AMDGPU_METADATA].map(u32::to_le_bytes);
+        // Each part starts at a multiple of four, which also gives the owner its NUL.
+        for part in [header.as_flattened(), NOTE_OWNER, contents.as_slice(), &[]] {
+            self.section(Kind::Note).append(part, 4, 0);
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Reads a linked code object as a loader does.
+
+use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
+use object::{LittleEndian as LE, SymbolIndex, elf};
+
+use super::document::Node;
+use super::elf::{ELFOSABI_AMDGPU_HSA, SETTINGS, SRAMECC_SHIFT, VERSION_BIAS, XNACK_SHIFT};
+use super::image::{NOTE_OWNER, NT_AMDGPU_METADATA};
+use super::link::{R_AMDGPU_ABS64, R_AMDGPU_RELATIVE64};
+use super::metadata::{Entry, KERNELS_KEY, PRINTF_KEY};
+use super::{KernelDescriptor, KernelMetadata};
+use crate::subtarget::{Processor, Setting, Subtarget};
+
+type Header = elf::FileHeader64<LE>;
+
+/// The most memory that the segments may ask for, since a few bytes of header could ask for any amount.
+const MAX_MEMORY: u64 = 1 << 32;
+const MACHINE_MASK: u32 = 0xff;
+
+/// A linked code object, loaded at some base address. All addresses in it are relative to that base, as
+/// `llvm-objdump` shows them; the pointers that relocations wrote into the segments include the base.
+#[derive(Clone, Debug)]
+pub struct CodeObject {
+    /// The processor and its target id's settings. Each kernel has its own wave size.
+    pub subtarget: Subtarget,
+    /// The code object version.
+    pub version: u8,
+    pub segments: Vec<Segment>,
+    pub symbols: Vec<LoadedSymbol>,
+    pub kernels: Vec<LoadedKernel>,
+    /// The entries of `amdhsa.printf`.
+    pub printf: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub address: u64,
+    /// The contents in memory, zero-initialised variables included.
+    pub bytes: Vec<u8>,
+    pub writable: bool,
+    pub executable: bool,
+}
+
+/// A function or a variable that the code object defines.
+#[derive(Clone, Debug)]
+pub struct LoadedSymbol {
+    pub name: String,
+    pub address: u64,
+    pub size: u64,
+    pub is_function: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoadedKernel {
+    /// The code object's subtarget, with the descriptor's wave size and workgroup mode.
+    pub subtarget: Subtarget,
+    /// The address of the first instruction.
+    pub entry: u64,
+    pub descriptor_address: u64,
+    pub descriptor: KernelDescriptor,
+    pub metadata: KernelMetadata,
+}
+
+/// Why some bytes cannot be loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("malformed ELF file: {0}")]
+    Elf(String),
+    #[error("not an AMDGPU code object for the HSA runtime")]
+    NotHsa,
+    #[error("this is a relocatable object; link it first")]
+    NotLinked,
+    #[error("unsupported code object version {0}; versions 4 to 6 are supported")]
+    Version(u8),
+    #[error("unsupported processor {0:#x} in the ELF header")]
+    Processor(u32),
+    #[error("unsupported dynamic relocation of type {0}")]
+    Relocation(u32),
+    #[error("undefined symbol `{0}`")]
+    Undefined(String),
+    #[error("malformed code object: {0}")]
+    Malformed(&'static str),
+}
+
+impl From<object::read::Error> for ReadError {
+    fn from(error: object::read::Error) -> ReadError {
+        ReadError::Elf(error.to_string())
+    }
+}
+
+impl CodeObject {
+    /// Reads the file, and relocates it for the address `base`.
+    pub fn load(file: &[u8], base: u64) -> Result<CodeObject, ReadError> {
+        let header = Header::parse(file)?;
+        let (subtarget, version) = read_target(header)?;
+        let sections = header.sections(LE, file)?;
+        let (segments, symbols) = (read_segments(header, file)?, read_symbols(&sections, file)?);
+        let mut object = CodeObject { subtarget, version, segments, symbols, kernels: Vec::new(), printf: Vec::new() };
+        object.relocate(&sections, file, base)?;
+        for segment in header.program_headers(LE, file)? {
+            let Some(mut notes) = segment.notes(LE, file)? else { continue };
+            while let Some(note) = notes.next()? {
+                if note.name() == NOTE_OWNER && note.n_type(LE) == NT_AMDGPU_METADATA {
+                    object.read_metadata(note.desc())?;
+                }
+            }
+        }
+        Ok(object)
+    }
+
+    pub fn symbol(&self, name: &str) -> Option<&LoadedSymbol> {
+        self.symbols.iter().find(|symbol| symbol.name == name)
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&LoadedKernel> {
+        self.kernels.iter().find(|kernel| kernel.metadata.name == name)
+    }
+
+    /// The bytes from an address to the end of its segment.
+    pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
+        let (segment, offset) = self.locate(address)?;
+        Some(&self.segments[segment].bytes[offset..])
+    }
+
+    fn locate(&self, address: u64) -> Option<(usize, usize)> {
+        self.segments.iter().enumerate().find_map(|(index, segment)| {
+            let offset = address.checked_sub(segment.address).filter(|offset| *offset < segment.bytes.len() as u64)?;
+            Some((index, offset as usize))
+        })
+    }
+
+    fn relocate(&mut self, sections: &SectionTable<Header>, file: &[u8], base: u64) -> Result<(), ReadError> {
+        let symbols = sections.symbols(LE, file, elf::SHT_DYNSYM)?;
+        for section in sections.iter().filter(|section| section.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0) {
+            for relocation in section.rela(LE, file)?.map_or(&[][..], |(relocations, _)| relocations) {
+                let target = match relocation.r_type(LE, false) {
+                    R_AMDGPU_RELATIVE64 => base,
+                    R_AMDGPU_ABS64 => match symbols.symbol(SymbolIndex(relocation.r_sym(LE, false) as usize))? {
+                        symbol if !symbol.is_undefined(LE) => base.wrapping_add(symbol.st_value(LE)),
+                        symbol if symbol.is_weak() => 0,
+                        symbol => return Err(ReadError::Undefined(text(symbols.symbol_name(LE, symbol)?))),
+                    },
+                    other => return Err(ReadError::Relocation(other)),
+                };
+                let place = self.locate(relocation.r_offset(LE));
+                let place =
+                    place.and_then(|(segment, offset)| self.segments[segment].bytes[offset..].first_chunk_mut());
+                *place.ok_or(ReadError::Malformed("a relocation is outside the segments"))? =
+                    target.wrapping_add_signed(relocation.r_addend(LE)).to_le_bytes();
+            }
+        }
+        Ok(())
+    }
+
+    fn read_metadata(&mut self, note: &[u8]) -> Result<(), ReadError> {
+        let document = Node::read_msgpack(note).ok_or(ReadError::Malformed("the metadata is not MessagePack"))?;
+        self.printf.extend(document.get(PRINTF_KEY).and_then(Vec::<String>::from_node).unwrap_or_default());
+        let kernels = document.get(KERNELS_KEY).and_then(Vec::<KernelMetadata>::from_node);
+        for metadata in kernels.ok_or(ReadError::Malformed("a kernel's metadata has a value of the wrong kind"))? {
+            let symbol = self.symbol(&metadata.symbol).ok_or_else(|| ReadError::Undefined(metadata.symbol.clone()))?;
+            let descriptor_address = symbol.address;
+            let bytes: &[u8; KernelDescriptor::SIZE] =
+                (self.bytes_at(descriptor_address).and_then(<[u8]>::first_chunk))
+                    .ok_or(ReadError::Malformed("a kernel descriptor is outside the segments"))?;
+            let descriptor = KernelDescriptor::from_bytes(bytes, &self.subtarget);
+            let distance = i64::from_le_bytes(bytes[KernelDescriptor::ENTRY_OFFSET..].as_chunks().0[0]);
+            let subtarget = self
+                .subtarget
+                .with_wave32(descriptor.wavefront_size32)
+                .with_cumode(!descriptor.workgroup_processor_mode);
+            let entry = descriptor_address.wrapping_add_signed(distance);
+            self.kernels.push(LoadedKernel { subtarget, entry, descriptor_address, descriptor, metadata });
+        }
+        Ok(())
+    }
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn read_target(header: &Header) -> Result<(Subtarget, u8), ReadError> {
+    if header.e_machine(LE) != elf::EM_AMDGPU || header.e_ident.os_abi != ELFOSABI_AMDGPU_HSA {
+        return Err(ReadError::NotHsa);
+    }
+    if header.e_type(LE) != elf::ET_DYN {
+        return Err(ReadError::NotLinked);
+    }
+    let version = header.e_ident.abi_version.saturating_add(VERSION_BIAS);
+    if !(4..=6).contains(&version) {
+        return Err(ReadError::Version(version));
+    }
+    let flags = header.e_flags(LE);
+    let processor = Processor::ALL.iter().find(|processor| processor.elf_machine() == flags & MACHINE_MASK);
+    let mut subtarget = Subtarget::new(*processor.ok_or(ReadError::Processor(flags & MACHINE_MASK))?);
+    for (name, shift) in [("xnack", XNACK_SHIFT), ("sramecc", SRAMECC_SHIFT)] {
+        if let setting @ (Setting::On | Setting::Off) = SETTINGS[(flags >> shift) as usize % SETTINGS.len()] {
+            subtarget.change_setting(name, setting == Setting::On);
+        }
+    }
+    Ok((subtarget, version))
+}
+
+fn read_segments(header: &Header, file: &[u8]) -> Result<Vec<Segment>, ReadError> {
+    let mut segments = Vec::new();
+    let mut memory_left = MAX_MEMORY;
+    for segment in header.program_headers(LE, file)?.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD) {
+        let contents = segment.data(LE, file).map_err(|()| ReadError::Malformed("a segment is outside the file"))?;
+        let size = segment.p_memsz(LE).max(contents.len() as u64);
+        memory_left = memory_left.checked_sub(size).ok_or(ReadError::Malformed("the segments need more than 4 GiB"))?;
+        let mut bytes = vec![0; size as usize];
+        bytes[..contents.len()].copy_from_slice(contents);
+        let [writable, executable] = [elf::PF_W, elf::PF_X].map(|flag| segment.p_flags(LE) & flag != 0);
+        segments.push(Segment { address: segment.p_vaddr(LE), bytes, writable, executable });
+    }
+    Ok(segments)
+}
+
+fn read_symbols(sections: &SectionTable<Header>, file: &[u8]) -> Result<Vec<LoadedSymbol>, ReadError> {
+    let mut table = sections.symbols(LE, file, elf::SHT_SYMTAB)?;
+    if table.is_empty() {
+        table = sections.symbols(LE, file, elf::SHT_DYNSYM)?;
+    }
+    let is_placed = |symbol: &&elf::Sym64<LE>| !symbol.is_undefined(LE) && !symbol.is_absolute(LE);
+    let load = |symbol: &elf::Sym64<LE>| {
+        let (name, is_function) = (text(table.symbol_name(LE, symbol)?), symbol.st_type() == elf::STT_FUNC);
+        Ok(LoadedSymbol { name, address: symbol.st_value(LE), size: symbol.st_size(LE), is_function })
+    };
+    table.iter().filter(is_placed).map(load).collect()
+}
