@@ -1,1 +1,3 @@
 //! The command-line tools of comber.
+
+pub mod launch;

@@ -1,1 +1,33 @@
-//! A strict simulator that runs AMDGPU code objects on the CPU.
+//! A strict simulator that runs AMDGPU code objects on the CPU, for gfx942 and gfx11.
+//!
+//! It runs a kernel's bytes from its descriptor and metadata, and stops at the first thing that hardware would not
+//! promise to get right: a missing wait or wait state, an access out of bounds, a register that the kernel did not
+//! declare. [`Fault`] lists them all. The same launch always gives the same result.
+//!
+//! ```no_run
+//! use comber_amdgpu_sim::{Kernel, Launch};
+//!
+//! let kernel = Kernel::load(&std::fs::read("scale.hsaco")?, "scale")?;
+//! let data: Vec<u8> = (0..64).flat_map(|i| (i as f32).to_le_bytes()).collect();
+//! let outcome = kernel.run(&Launch::new([1, 1, 1], [64, 1, 1]).buffer(data).value(2f32.to_le_bytes()))?;
+//! assert_eq!(outcome.buffer(0).unwrap()[4..8], 2f32.to_le_bytes());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod abi;
+mod check;
+mod dispatch;
+mod error;
+mod execute;
+mod kernel;
+mod launch;
+mod lower;
+mod machine;
+mod memory;
+mod registers;
+mod semantics;
+mod step;
+
+pub use error::{Error, Fault, Place, Violation};
+pub use kernel::Kernel;
+pub use launch::{Arg, Launch, Outcome, TraceEvent};

@@ -1,0 +1,205 @@
+//! What a runtime and the command processor set up for a kernel: its arguments, the dispatch packet and each wave's
+//! first registers, as "Initial Kernel Execution State" in LLVM's `AMDGPUUsage` describes them.
+
+use comber_amdgpu_mc::code_object::{Argument, KernelDescriptor, ValueKind};
+
+use crate::error::Error;
+use crate::kernel::Kernel;
+use crate::launch::{Arg, Launch};
+use crate::memory::{GlobalMemory, LDS_APERTURE, Owner, SCRATCH_APERTURE};
+use crate::registers::{Registers, Span, garbage};
+use crate::semantics::float::Mode;
+use crate::semantics::low_mask;
+
+const MAX_BLOCK: u32 = 1024;
+const MAX_LDS: u64 = 64 << 10;
+/// The most that a lane can have on either processor.
+const MAX_SCRATCH: u32 = 256 << 10;
+const MAX_KERNARG_SIZE: u32 = 1 << 20;
+const WORK_ITEM_ID_BITS: u32 = 10;
+
+pub(crate) struct Environment<'a> {
+    descriptor: &'a KernelDescriptor,
+    block: [u32; 3],
+    pub waves_per_group: u32,
+    pub lds_size: u32,
+    pub scratch_size: u32,
+    /// The registers that all waves start with.
+    template: Registers,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(kernel: &'a Kernel, launch: &Launch) -> Result<(Self, GlobalMemory), Error> {
+        let descriptor = &kernel.loaded.descriptor;
+        let waves_per_group = check_shape(kernel, launch).map_err(Error::Launch)?;
+        let mut memory = GlobalMemory::default();
+        memory.map(Owner::CodeObject, kernel.image.clone(), kernel.writable.clone());
+        let (arguments, lds_size) = pack_arguments(kernel, launch, &mut memory).map_err(Error::Launch)?;
+        let stack = if descriptor.uses_dynamic_stack { launch.dynamic_stack } else { 0 };
+        let scratch_size = descriptor.private_segment_fixed_size.saturating_add(stack).min(MAX_SCRATCH);
+        let scratch_size = if descriptor.enable_private_segment { scratch_size } else { 0 };
+
+        let kernarg_address = memory.map(Owner::KernelArguments, arguments.clone(), 0..0);
+        let packet =
+            memory.map(Owner::DispatchPacket, dispatch_packet(launch, scratch_size, lds_size, kernarg_address), 0..0);
+        // There is no queue, and this is the first dispatch.
+        let pointers = [
+            (descriptor.user_sgpr_dispatch_ptr, packet),
+            (descriptor.user_sgpr_queue_ptr, 0),
+            (descriptor.user_sgpr_kernarg_segment_ptr, kernarg_address),
+            (descriptor.user_sgpr_dispatch_id, 0),
+        ];
+        let preloaded = arguments.as_chunks().0.iter().skip(descriptor.user_sgpr_kernarg_preload_offset as usize);
+        let user_sgprs = (pointers.into_iter().filter(|(enabled, _)| *enabled))
+            .flat_map(|(_, pointer)| [pointer as u32, (pointer >> 32) as u32])
+            .chain(descriptor.user_sgpr_private_segment_size.then_some(scratch_size))
+            .chain(
+                preloaded
+                    .take(descriptor.user_sgpr_kernarg_preload_length as usize)
+                    .map(|dword| u32::from_le_bytes(*dword)),
+            );
+        let mut template = Registers::garbage(kernel.budget, mode(descriptor), kernel.machine.wave_size);
+        template
+            .scalars(Span::scalar(0, descriptor.user_sgpr_count))
+            .iter_mut()
+            .zip(user_sgprs)
+            .for_each(|(sgpr, value)| *sgpr = value);
+        Ok((Environment { descriptor, block: launch.block, waves_per_group, lds_size, scratch_size, template }, memory))
+    }
+
+    pub fn registers(&self, group: [u32; 3], wave: u32) -> Registers {
+        let (descriptor, mut registers) = (self.descriptor, self.template.clone());
+        let info = u32::from(wave == 0) << 31 | wave << 20 | self.waves_per_group;
+        let system = [
+            (descriptor.system_sgpr_workgroup_id_x, group[0]),
+            (descriptor.system_sgpr_workgroup_id_y, group[1]),
+            (descriptor.system_sgpr_workgroup_id_z, group[2]),
+            (descriptor.system_sgpr_workgroup_info, info),
+        ];
+        for (number, (_, value)) in
+            (descriptor.user_sgpr_count..).zip(system.into_iter().filter(|(enabled, _)| *enabled))
+        {
+            registers.write(Span::scalar(number, 1), value.into());
+        }
+        let [width, height, depth] = self.block;
+        let items = wave * registers.wave_size..((wave + 1) * registers.wave_size).min(width * height * depth);
+        registers.set_exec(low_mask(items.len() as u32));
+        let enabled = low_mask(WORK_ITEM_ID_BITS * (descriptor.system_vgpr_workitem_id + 1)) as u32;
+        for (id, item) in registers.rows_mut(Span::vector(0, 1))[0].iter_mut().zip(items) {
+            let [x, y, z] = [item % width, item / width % height, item / width / height];
+            *id = (x | y << WORK_ITEM_ID_BITS | z << (2 * WORK_ITEM_ID_BITS)) & enabled;
+        }
+        registers
+    }
+}
+
+fn mode(descriptor: &KernelDescriptor) -> Mode {
+    let rounding = descriptor.float_round_mode_32 | descriptor.float_round_mode_16_64 << 2;
+    let denormals = descriptor.float_denorm_mode_32 | descriptor.float_denorm_mode_16_64 << 2;
+    let flags = [
+        (descriptor.dx10_clamp, Mode::DX10_CLAMP),
+        (descriptor.ieee_mode, Mode::IEEE),
+        (descriptor.fp16_overflow, Mode::FP16_OVERFLOW),
+    ];
+    Mode(
+        rounding
+            | denormals << Mode::DENORMALS_SHIFT
+            | flags.map(|(set, bit)| u32::from(set) * bit).iter().sum::<u32>(),
+    )
+}
+
+/// Returns the number of waves in a work-group.
+fn check_shape(kernel: &Kernel, Launch { grid, block, .. }: &Launch) -> Result<u32, String> {
+    let metadata = &kernel.loaded.metadata;
+    let product = |extent: &[u32; 3]| extent.iter().map(|&size| u128::from(size)).product::<u128>();
+    let limit =
+        Some(metadata.max_flat_workgroup_size).filter(|limit| (1..MAX_BLOCK).contains(limit)).unwrap_or(MAX_BLOCK);
+    if !(1..=limit.into()).contains(&product(block)) {
+        return Err(format!("the block is {block:?}, but the kernel takes 1 to {limit} work-items"));
+    }
+    if let Some(required) = metadata.reqd_workgroup_size.filter(|required| required != block && *required != [0; 3]) {
+        return Err(format!("the block is {block:?}, but the kernel requires {required:?}"));
+    }
+    if !(1..u32::MAX.into()).contains(&(product(grid) * product(block))) {
+        return Err(format!("the grid {grid:?} must have at least one work-item and fewer than 2^32"));
+    }
+    Ok((product(block) as u32).div_ceil(kernel.machine.wave_size))
+}
+
+/// Returns the kernel argument segment and the size of a work-group's LDS.
+fn pack_arguments(kernel: &Kernel, launch: &Launch, memory: &mut GlobalMemory) -> Result<(Vec<u8>, u32), String> {
+    let metadata = &kernel.loaded.metadata;
+    let (hidden, explicit): (Vec<_>, Vec<_>) = metadata.args.iter().partition(|slot| slot.value_kind.is_hidden());
+    if explicit.len() != launch.args.len() {
+        return Err(format!("it takes {} arguments, but {} are given", explicit.len(), launch.args.len()));
+    }
+    if metadata.kernarg_segment_size > MAX_KERNARG_SIZE {
+        return Err(format!("its arguments take more than {MAX_KERNARG_SIZE} bytes"));
+    }
+    let mut segment: Vec<u8> =
+        (0..metadata.kernarg_segment_size as usize).map(|at| (garbage(at) >> 24) as u8).collect();
+    let mut lds_size = u64::from(kernel.loaded.descriptor.group_segment_fixed_size) + u64::from(launch.dynamic_lds);
+    for (index, (slot, arg)) in explicit.into_iter().zip(&launch.args).enumerate() {
+        let bytes = match arg {
+            Arg::Buffer(bytes) => memory.map(Owner::Argument(index), bytes.clone(), 0..u64::MAX).to_le_bytes().into(),
+            Arg::Value(bytes) => bytes.clone(),
+            Arg::Local(size) => {
+                let offset = lds_size.next_multiple_of(slot.pointee_align.unwrap_or(1).max(4).into());
+                lds_size = offset + u64::from(*size);
+                (offset as u32).to_le_bytes().into()
+            }
+            // Offset 0 of LDS is a real address, so its null pointer is all ones.
+            Arg::Null if slot.value_kind == ValueKind::DynamicSharedPointer => u32::MAX.to_le_bytes().into(),
+            Arg::Null => vec![0; place(&mut segment, slot)?.len()],
+        };
+        if bytes.len() != slot.size as usize {
+            return Err(format!("argument {index} takes {} bytes, but {} are given", slot.size, bytes.len()));
+        }
+        place(&mut segment, slot)?.copy_from_slice(&bytes);
+    }
+    if lds_size > MAX_LDS {
+        return Err(format!("it needs {lds_size} bytes of LDS, but a work-group has {MAX_LDS}"));
+    }
+    for slot in hidden {
+        let value = hidden_argument(slot.value_kind, launch).to_le_bytes();
+        place(&mut segment, slot)?.iter_mut().zip(value).for_each(|(byte, value)| *byte = value);
+    }
+    Ok((segment, lds_size as u32))
+}
+
+fn place<'a>(segment: &'a mut [u8], slot: &Argument) -> Result<&'a mut [u8], String> {
+    let bytes = segment.get_mut(slot.offset as usize..).and_then(|rest| rest.get_mut(..slot.size as usize));
+    bytes.ok_or_else(|| format!("the metadata has an argument at offset {}, beyond the segment's size", slot.offset))
+}
+
+fn dimensions(launch: &Launch) -> u32 {
+    (1..3).rev().find(|&axis| launch.grid[axis] > 1 || launch.block[axis] > 1).map_or(1, |axis| axis as u32 + 1)
+}
+
+/// Grids are whole work-groups and start at zero, and the host offers no services, so the rest are zero.
+fn hidden_argument(kind: ValueKind, launch: &Launch) -> u64 {
+    u64::from(match kind {
+        ValueKind::HiddenBlockCountX => launch.grid[0],
+        ValueKind::HiddenBlockCountY => launch.grid[1],
+        ValueKind::HiddenBlockCountZ => launch.grid[2],
+        ValueKind::HiddenGroupSizeX => launch.block[0],
+        ValueKind::HiddenGroupSizeY => launch.block[1],
+        ValueKind::HiddenGroupSizeZ => launch.block[2],
+        ValueKind::HiddenGridDims => dimensions(launch),
+        ValueKind::HiddenDynamicLdsSize => launch.dynamic_lds,
+        ValueKind::HiddenSharedBase => (LDS_APERTURE >> 32) as u32,
+        ValueKind::HiddenPrivateBase => (SCRATCH_APERTURE >> 32) as u32,
+        _ => 0,
+    })
+}
+
+/// An `hsa_kernel_dispatch_packet_t`.
+fn dispatch_packet(launch: &Launch, scratch_size: u32, lds_size: u32, kernarg_address: u64) -> Vec<u8> {
+    const KERNEL_DISPATCH: u32 = 2;
+    let [width, height, depth] = launch.block;
+    let header = [KERNEL_DISPATCH | dimensions(launch) << 16, width | height << 16, depth];
+    let work_items = [0, 1, 2].map(|axis| launch.grid[axis] * launch.block[axis]);
+    let dwords = header.into_iter().chain(work_items).chain([scratch_size, lds_size]);
+    // The kernel object comes before the arguments, and a reserved word and the completion signal after.
+    dwords.flat_map(u32::to_le_bytes).chain([0, kernarg_address, 0, 0].into_iter().flat_map(u64::to_le_bytes)).collect()
+}

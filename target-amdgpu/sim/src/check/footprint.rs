@@ -1,0 +1,289 @@
+//! The registers that an instruction reads and writes, and the unit that runs it.
+
+use smallvec::SmallVec;
+
+use crate::registers::Span;
+use crate::semantics::Type;
+use crate::semantics::float::Format;
+use crate::step::*;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Control,
+    Salu,
+    /// `s_setreg` and `s_getreg`.
+    SetRegister,
+    GetRegister,
+    ScalarMemory,
+    Valu(VectorClass),
+    /// `v_readlane`, `v_readfirstlane` and `v_writelane`.
+    LaneAccess,
+    Permlane,
+    Mfma {
+        pipeline: Pipeline,
+        passes: u32,
+    },
+    Wmma,
+    VectorMemory,
+    Lds,
+}
+
+/// The kinds of MFMA, by the names of CDNA3 7.5.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pipeline {
+    Xdl,
+    Sgemm,
+    Dgemm,
+}
+
+impl Unit {
+    pub fn is_valu(self) -> bool {
+        matches!(self, Unit::Valu(_) | Unit::LaneAccess | Unit::Permlane | Unit::Mfma { .. } | Unit::Wmma)
+    }
+
+    pub fn is_mfma(self) -> bool {
+        matches!(self, Unit::Mfma { .. })
+    }
+}
+
+/// Why a register is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Source,
+    /// Source C of a matrix instruction or a dot product.
+    Accumulator,
+    SelectMask,
+    CarryIn,
+    DivisionMask,
+    LaneSelect,
+    /// Read as `vccz` or `execz`.
+    ZeroFlag,
+    /// M0, as a register index or an LDS address.
+    Index,
+    /// Store data of more than two dwords, which is read after the instruction issues.
+    LateData,
+}
+
+/// A bit for each half of a register.
+pub(crate) const BOTH_HALVES: u8 = 3;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Read {
+    pub span: Span,
+    pub role: Role,
+    pub halves: u8,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Footprint {
+    pub unit: Unit,
+    pub reads: SmallVec<[Read; 4]>,
+    pub writes: SmallVec<[Span; 4]>,
+    pub written_halves: u8,
+}
+
+impl Footprint {
+    pub fn of(action: &Action, wave_size: u32) -> Self {
+        let mut footprint = Footprint {
+            unit: Unit::Control,
+            reads: SmallVec::new(),
+            writes: SmallVec::new(),
+            written_halves: BOTH_HALVES,
+        };
+        footprint.unit = match action {
+            Action::Control(control) => footprint.add_control(*control),
+            Action::Scalar(op) => footprint.add_scalar(op),
+            Action::ScalarLoad(load) => {
+                footprint.read(load.base, Role::Source);
+                footprint.read_operand(load.register_offset, Role::Source);
+                footprint.write(load.destination);
+                Unit::ScalarMemory
+            }
+            Action::Vector(op) => footprint.add_vector(op, wave_size),
+            Action::CrossLane(op) => footprint.add_cross_lane(op),
+            Action::Matrix(op) => footprint.add_matrix(op),
+            Action::Memory(op) => footprint.add_memory(op),
+        };
+        footprint
+    }
+
+    pub fn writes_to(&self, span: Span) -> bool {
+        self.writes.iter().any(|written| written.overlaps(span))
+    }
+
+    pub fn reads_from(&self, span: Span) -> bool {
+        self.reads.iter().any(|read| read.span.overlaps(span))
+    }
+
+    fn read_halves(&mut self, span: Span, role: Role, halves: u8) {
+        if !span.is_none() && !self.reads.iter().any(|read| (read.span, read.role, read.halves) == (span, role, halves))
+        {
+            self.reads.push(Read { span, role, halves });
+        }
+    }
+
+    fn read(&mut self, span: Span, role: Role) {
+        self.read_halves(span, role, BOTH_HALVES);
+    }
+
+    fn read_operand(&mut self, operand: Operand, role: Role) {
+        match operand {
+            Operand::IsZero(mask) => self.read(mask, Role::ZeroFlag),
+            _ => self.read(operand.span(), role),
+        }
+    }
+
+    fn write(&mut self, span: Span) {
+        if !span.is_none() && !self.writes.contains(&span) {
+            self.writes.push(span);
+        }
+    }
+
+    fn add_control(&mut self, control: Control) -> Unit {
+        match control {
+            Control::Branch { condition, .. } => self.read_operand(condition, Role::Source),
+            Control::Call { link, target } => {
+                self.read_operand(target.unwrap_or(Operand::ZERO), Role::Source);
+                self.write(link);
+            }
+            Control::CallRelative { link, .. } => self.write(link),
+            Control::SetMode { value, timed, .. } => {
+                self.read_operand(value, Role::Source);
+                return if timed { Unit::SetRegister } else { Unit::Control };
+            }
+            Control::GetMode { destination, .. } => {
+                self.write(destination);
+                return Unit::GetRegister;
+            }
+            Control::SetIndexing { index, .. } => {
+                self.read_operand(index.unwrap_or(Operand::ZERO), Role::Source);
+                self.write(Span::M0);
+                return Unit::Salu;
+            }
+            Control::ReadClock { destination, .. } => self.write(destination),
+            Control::Hint
+            | Control::Nop { .. }
+            | Control::Sleep
+            | Control::Wait(_)
+            | Control::WaitForAlu { .. }
+            | Control::Barrier
+            | Control::InvalidateVectorCache
+            | Control::ReleaseVgprs
+            | Control::Trap
+            | Control::End => {}
+        }
+        Unit::Control
+    }
+
+    fn add_scalar(&mut self, op: &ScalarOp) -> Unit {
+        for (operand, _) in op.sources {
+            self.read_operand(operand, Role::Source);
+        }
+        self.write(op.destination);
+        if let ScalarKind::WriteExec { .. } = op.kind {
+            self.write(op.sources[1].0.span());
+        }
+        if op.relative.is_some() {
+            self.read(Span::M0, Role::Index);
+        }
+        Unit::Salu
+    }
+
+    fn add_vector(&mut self, op: &VectorOp, wave_size: u32) -> Unit {
+        for pass in &op.passes {
+            for (index, source) in pass.sources.iter().enumerate() {
+                let role = match (source.ty, index, op.class) {
+                    (Type::MASK, 3, _) => Role::DivisionMask,
+                    (Type::MASK, ..) if pass.function.carries => Role::CarryIn,
+                    (Type::MASK, ..) => Role::SelectMask,
+                    (_, 2, VectorClass::Dot(_)) => Role::Accumulator,
+                    _ => Role::Source,
+                };
+                self.read_operand(source.operand, role);
+            }
+            self.write(pass.destination.span);
+        }
+        self.write(op.flags.mask);
+        if op.flags.exec {
+            self.write(Span::EXEC.for_wave(wave_size));
+        }
+        if op.class == VectorClass::ScalarFloat { Unit::Salu } else { Unit::Valu(op.class) }
+    }
+
+    fn add_cross_lane(&mut self, op: &CrossLane) -> Unit {
+        self.read_operand(op.data, Role::Source);
+        self.write(op.destination);
+        match op.kind {
+            CrossLaneKind::ReadFirstLane => Unit::LaneAccess,
+            CrossLaneKind::ReadLane { lane } | CrossLaneKind::WriteLane { lane } => {
+                self.read_operand(lane, Role::LaneSelect);
+                Unit::LaneAccess
+            }
+            CrossLaneKind::Permute16 { selects, .. } => {
+                selects.into_iter().for_each(|select| self.read_operand(select, Role::Source));
+                Unit::Permlane
+            }
+            CrossLaneKind::SwapHalves => Unit::Permlane,
+            CrossLaneKind::Swizzle { .. } => Unit::Lds,
+            CrossLaneKind::Gather { address, .. } | CrossLaneKind::Scatter { address, .. } => {
+                self.read(address, Role::Source);
+                Unit::Lds
+            }
+        }
+    }
+
+    fn add_matrix(&mut self, op: &MatrixOp) -> Unit {
+        op.factors.into_iter().for_each(|factor| self.read(factor, Role::Source));
+        self.read_operand(op.accumulator, Role::Accumulator);
+        self.write(op.destination);
+        let MatrixKind::Mfma(mfma) = op.kind else { return Unit::Wmma };
+        let pipeline = match op.factor_types[0].format() {
+            Some(Format::F64) => Pipeline::Dgemm,
+            Some(Format::F32) if !mfma.reduced_precision => Pipeline::Sgemm,
+            _ => Pipeline::Xdl,
+        };
+        // CDNA3 7.1.2 lists the cycles; a pass is four.
+        let full_rate = pipeline == Pipeline::Xdl && mfma.blocks == 1;
+        let passes = match mfma.size {
+            4 if pipeline == Pipeline::Dgemm => 4,
+            4 => 2,
+            size if full_rate => size as u32 / 4,
+            size => size as u32 / 2,
+        };
+        Unit::Mfma { pipeline, passes }
+    }
+
+    fn add_memory(&mut self, op: &MemoryOp) -> Unit {
+        let (addresses, holds_data) = match op.addressing {
+            Addressing::Flat { vector } => ([vector, Span::NONE, Span::NONE, Span::NONE], true),
+            Addressing::Lds { vector } => ([vector, Span::NONE, Span::NONE, Span::NONE], false),
+            Addressing::Global { scalar, vector } | Addressing::Scratch { scalar, vector } => {
+                ([scalar, vector, Span::NONE, Span::NONE], true)
+            }
+            Addressing::Buffer { resource, scalar, index, vector } => {
+                ([resource, scalar.span(), index, vector], scalar.span().is_none())
+            }
+        };
+        addresses.into_iter().for_each(|span| self.read(span, Role::Source));
+        if matches!(op.transfer, Transfer::LoadToLds { .. })
+            || matches!(op.addressing, Addressing::Lds { vector: Span::NONE })
+        {
+            self.read(Span::M0, Role::Index);
+        }
+        for part in &op.parts {
+            let late = holds_data && part.data.dwords() + part.second.dwords() > 2;
+            let halves = match op.transfer {
+                Transfer::Store { half } if op.bytes < 4 => 1 << half,
+                _ => BOTH_HALVES,
+            };
+            for data in [part.data, part.second] {
+                self.read_halves(data, if late { Role::LateData } else { Role::Source }, halves);
+            }
+            self.write(part.destination);
+        }
+        if let Transfer::Load { half: Some(half), .. } = op.transfer {
+            self.written_halves = 1 << half;
+        }
+        if matches!(op.addressing, Addressing::Lds { .. }) { Unit::Lds } else { Unit::VectorMemory }
+    }
+}

@@ -1,0 +1,164 @@
+//! The hazards of gfx11. The WMMA rule is in RDNA3 7.9; the others are errata, which Mesa's `README-ISA.md` and LLVM's
+//! `GCNHazardRecognizer` describe. They are cured by other VALU instructions or by `s_waitcnt_depctr`, not by nops.
+
+use std::collections::VecDeque;
+
+use super::footprint::{Role, Unit};
+use crate::error::Fault;
+use crate::machine::{Family, Machine};
+use crate::registers::Span;
+use crate::step::{Action, Control, Step, VectorClass};
+
+/// No rule looks further back than this many VALU instructions.
+const WINDOW: usize = 9;
+
+#[derive(Clone, Copy)]
+struct Valu {
+    address: u64,
+    unit: Unit,
+    writes: [Span; 2],
+    /// SALU wrote EXEC between this and the next VALU instruction.
+    exec_written_after: bool,
+}
+
+impl Valu {
+    fn writes_vgpr(&self, span: Span) -> bool {
+        span.is_vector() && self.writes.iter().any(|written| written.overlaps(span))
+    }
+}
+
+pub(crate) struct History {
+    machine: Machine,
+    /// The VALU instructions that may be in flight, newest first.
+    in_flight: VecDeque<Valu>,
+    /// The last VALU instruction, if it is a WMMA, and its result.
+    wmma: Option<(u64, Span)>,
+    /// The last VALU instruction other than `v_nop`, if it wrote EXEC.
+    exec_compare: Option<u64>,
+    /// SGPRs that the VALU may still be reading as a lane mask, a bit each.
+    masks: u128,
+    /// Those among them that SALU has since written, and where it last did.
+    rewritten_masks: (u128, u64),
+    follows_nop: bool,
+}
+
+fn sgpr_bits(span: Span) -> u128 {
+    if span.is_scalar() && !span.overlaps(Span::EXEC) { ((1 << span.dwords()) - 1) << span.number() } else { 0 }
+}
+
+impl History {
+    pub fn new(machine: Machine) -> Self {
+        History {
+            machine,
+            in_flight: VecDeque::with_capacity(WINDOW),
+            wmma: None,
+            exec_compare: None,
+            masks: 0,
+            rewritten_masks: (0, 0),
+            follows_nop: false,
+        }
+    }
+
+    pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
+        if self.machine.wave_size == 64 {
+            self.track_masks(step)?;
+        }
+        match (&step.action, step.footprint.unit) {
+            (_, unit) if unit.is_valu() => {
+                self.check_valu(step).map_or(Ok(()), |(after, rule)| Err(Fault::Hazard { rule, after }))?;
+                self.remember_valu(step);
+            }
+            (_, Unit::VectorMemory | Unit::Lds)
+            | (Action::Control(Control::WaitForAlu { vector: true, .. } | Control::InvalidateVectorCache), _) => {
+                self.in_flight.clear();
+            }
+            (Action::Control(Control::ReleaseVgprs), _) if !self.follows_nop => {
+                return Err(Fault::Illegal("the message that releases VGPRs must follow an s_nop"));
+            }
+            _ => {
+                if let Some(last) = self.in_flight.front_mut() {
+                    last.exec_written_after |= step.footprint.writes_to(Span::EXEC);
+                }
+            }
+        }
+        self.follows_nop = matches!(step.action, Action::Control(Control::Nop { .. }));
+        Ok(())
+    }
+
+    fn remember_valu(&mut self, step: &Step) {
+        let (address, unit) = (step.address, step.footprint.unit);
+        let writes = [0, 1].map(|index| step.footprint.writes.get(index).copied().unwrap_or_default());
+        self.in_flight.truncate(WINDOW - 1);
+        self.in_flight.push_front(Valu { address, unit, writes, exec_written_after: false });
+        self.wmma = (unit == Unit::Wmma).then_some((address, writes[0]));
+        if unit != Unit::Valu(VectorClass::Nop) {
+            self.exec_compare = matches!(&step.action, Action::Vector(op) if op.flags.exec).then_some(address);
+        }
+    }
+
+    fn check_valu(&self, step: &Step) -> Option<(u64, &'static str)> {
+        let footprint = &step.footprint;
+        if let (Unit::Wmma, Some((after, result))) = (footprint.unit, self.wmma)
+            && footprint.reads.iter().any(|read| read.role == Role::Source && read.span.overlaps(result))
+        {
+            return Some((after, "a WMMA takes a factor from the one before it, with no VALU instruction between"));
+        }
+        if let (Unit::Permlane, Some(after)) = (footprint.unit, self.exec_compare) {
+            return Some((after, "v_permlane follows v_cmpx with no VALU instruction other than v_nop between"));
+        }
+        if let Some(after) = self.transcendental_use(step) {
+            return Some((after, "VALU reads the result of a transcendental instruction too soon"));
+        }
+        let after = self.partial_forwarding(step)?;
+        Some((after, "VALU reads one VGPR written just before SALU changed EXEC, and one written just after"))
+    }
+
+    /// The result is safe after six VALU instructions, or two transcendental ones.
+    fn transcendental_use(&self, step: &Step) -> Option<u64> {
+        if self.machine.family != Family::Rdna3 {
+            return None;
+        }
+        let recent = self.in_flight.iter().take(6).filter(|valu| valu.unit == Unit::Valu(VectorClass::Transcendental));
+        let mut used =
+            recent.take(2).filter(|valu| step.footprint.reads.iter().any(|read| valu.writes_vgpr(read.span)));
+        used.next().map(|valu| valu.address)
+    }
+
+    /// In wave64, at most two VALU instructions lie between the two writes, and at most four follow the second.
+    fn partial_forwarding(&self, step: &Step) -> Option<u64> {
+        if self.machine.wave_size != 64 || !self.in_flight.iter().any(|valu| valu.exec_written_after) {
+            return None;
+        }
+        let last_write = |span| self.in_flight.iter().position(|valu| valu.writes_vgpr(span));
+        let writes = || step.footprint.reads.iter().filter_map(|read| last_write(read.span));
+        let second = writes().min().filter(|&position| position <= 4)?;
+        let exec = (second + 1..self.in_flight.len()).find(|&position| self.in_flight[position].exec_written_after)?;
+        let first = writes().filter(|&position| position >= exec).min()?;
+        (first - second - 1 <= 2).then(|| self.in_flight[first].address)
+    }
+
+    /// In wave64, an SGPR that VALU read as a lane mask and SALU then wrote may not be read without a wait.
+    fn track_masks(&mut self, step: &Step) -> Result<(), Fault> {
+        let footprint = &step.footprint;
+        let read = footprint.reads.iter().fold(0, |bits, read| bits | sgpr_bits(read.span));
+        if footprint.unit == Unit::Salu && read & self.rewritten_masks.0 != 0 {
+            let rule = "SALU reads an SGPR that it wrote while VALU was using it as a lane mask";
+            return Err(Fault::Hazard { rule, after: self.rewritten_masks.1 });
+        }
+        if let Action::Control(Control::WaitForAlu { scalar: true, .. }) = step.action {
+            (self.masks, self.rewritten_masks.0) = (0, 0);
+        } else if footprint.unit == Unit::Salu {
+            let rewritten = footprint.writes.iter().fold(0, |bits, &span| bits | sgpr_bits(span)) & self.masks;
+            if rewritten != 0 {
+                self.rewritten_masks = (self.rewritten_masks.0 | rewritten, step.address);
+            }
+        } else if footprint.unit.is_valu()
+            && (read != 0 || matches!(&step.action, Action::Vector(op) if op.has_literal))
+        {
+            let is_mask = |role| matches!(role, Role::SelectMask | Role::CarryIn | Role::DivisionMask);
+            let masks = footprint.reads.iter().filter(|read| is_mask(read.role));
+            (self.masks, self.rewritten_masks.0) = (masks.fold(0, |bits, read| bits | sgpr_bits(read.span)), 0);
+        }
+        Ok(())
+    }
+}

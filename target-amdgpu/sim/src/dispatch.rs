@@ -1,0 +1,111 @@
+//! Runs a launch: work-groups one after another, and the waves of each in turns.
+
+use crate::abi::Environment;
+use crate::error::{Error, Fault, Violation};
+use crate::execute::{Device, State, Wave};
+use crate::kernel::Kernel;
+use crate::launch::{Launch, Outcome, TraceEvent};
+use crate::memory::Owner;
+
+/// A wave runs at most this many instructions at a time, so that one that polls memory lets the others on.
+const TURN: u32 = 4096;
+
+pub(crate) type Tracer<'a> = Option<&'a mut dyn FnMut(TraceEvent)>;
+
+struct Dispatch<'a, 't> {
+    kernel: &'a Kernel,
+    device: Device,
+    step_limit: u64,
+    trace: Tracer<'t>,
+    group: [u32; 3],
+}
+
+pub(crate) fn run(kernel: &Kernel, launch: &Launch, trace: Tracer<'_>) -> Result<Outcome, Error> {
+    let (environment, memory) = Environment::new(kernel, launch)?;
+    let device = Device::new(kernel.machine, kernel.budget, memory);
+    let mut dispatch = Dispatch { kernel, device, step_limit: launch.step_limit, trace, group: [0; 3] };
+    let [width, height, depth] = launch.grid;
+    let groups = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
+    let mut waves = Vec::new();
+    for (group, first_wave) in groups.zip((0..).step_by(environment.waves_per_group as usize)) {
+        dispatch.group = group;
+        dispatch.device.lds.reset_to_garbage(environment.lds_size as usize);
+        dispatch.device.handovers.start_group(first_wave);
+        waves.clear();
+        waves.extend((0..environment.waves_per_group).map(|wave| {
+            let registers = environment.registers(group, wave);
+            Wave::new(first_wave + wave, kernel.entry, registers, environment.scratch_size, &dispatch.device)
+        }));
+        dispatch.run_group(&mut waves)?;
+    }
+    let mut buffers = vec![None; launch.args.len()];
+    for region in dispatch.device.global.into_regions() {
+        if let Owner::Argument(index) = region.owner {
+            buffers[index] = Some(region.storage.bytes);
+        }
+    }
+    Ok(Outcome { buffers, steps: dispatch.device.steps })
+}
+
+impl Dispatch<'_, '_> {
+    fn run_group(&mut self, waves: &mut [Wave]) -> Result<(), Error> {
+        while waves.iter().any(|wave| wave.state != State::Ended) {
+            for position in 0..waves.len() {
+                if let Err((address, fault)) = self.take_turn(&mut waves[position], position as u32) {
+                    return Err(self.violation(waves, position, address, fault));
+                }
+            }
+            // As on hardware, a barrier does not wait for the waves that have ended.
+            if waves.iter().all(|wave| matches!(wave.state, State::AtBarrier { .. } | State::Ended)) {
+                self.device.handovers.pass_barrier(waves.iter().map(|wave| wave.counters.completed));
+                waves.iter_mut().filter(|wave| wave.state != State::Ended).for_each(|wave| wave.state = State::Running);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_turn(&mut self, wave: &mut Wave, position: u32) -> Result<(), (u64, Fault)> {
+        if wave.state == State::Sleeping {
+            wave.state = State::Running;
+        }
+        for _ in 0..TURN {
+            if wave.state != State::Running {
+                break;
+            }
+            let address = wave.pc;
+            self.step(wave, position).map_err(|fault| (address, fault))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn step(&mut self, wave: &mut Wave, position: u32) -> Result<(), Fault> {
+        if self.device.steps >= self.step_limit {
+            return Err(Fault::StepLimit { limit: self.step_limit });
+        }
+        self.device.steps += 1;
+        if let Some(trace) = &mut self.trace {
+            trace(TraceEvent { address: wave.pc, group: self.group, wave: position, exec: wave.registers.exec() });
+        }
+        wave.execute(self.kernel.step_at(wave.pc)?, &mut self.device)?;
+        if wave.state != State::Ended && !self.kernel.is_code(wave.pc) {
+            return Err(Fault::Illegal("execution leaves the code"));
+        }
+        Ok(())
+    }
+
+    fn violation(&self, waves: &[Wave], position: usize, address: u64, fault: Fault) -> Error {
+        let waiting = waves.iter().enumerate().find_map(|(position, wave)| match wave.state {
+            State::AtBarrier { address } => Some((position, address)),
+            _ => None,
+        });
+        let (wave, address, fault) = match (fault, waiting) {
+            (Fault::StepLimit { .. }, Some((waiting, barrier))) => {
+                (waiting, barrier, Fault::StuckBarrier { absent: position as u32 })
+            }
+            (fault, _) => (position, address, fault),
+        };
+        let instruction = self.kernel.disassemble(address);
+        Error::Violation(Box::new(Violation { address, instruction, group: self.group, wave: wave as u32, fault }))
+    }
+}

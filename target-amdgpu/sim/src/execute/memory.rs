@@ -1,0 +1,200 @@
+//! Vector memory and LDS instructions. Lanes take their turns in ascending order.
+
+use super::addressing::{Location, locate};
+use super::{Device, Wave};
+use crate::check::visibility::{Reader, Store};
+use crate::check::waits::{Ticket, Tickets};
+use crate::error::{Fault, Place};
+use crate::registers::lanes_of;
+use crate::semantics::atomic::Atomic;
+use crate::semantics::sign_extend;
+use crate::step::{Addressing, MemoryOp, Part, Transfer};
+
+/// What one lane moves in one part.
+type Data = [u8; 16];
+
+struct Access<'a> {
+    op: &'a MemoryOp,
+    tickets: Tickets,
+    wave: &'a mut Wave,
+    device: &'a mut Device,
+    reader: Reader,
+}
+
+pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &mut Device) -> Result<(), Fault> {
+    let atomic = matches!(op.transfer, Transfer::Atomic(_));
+    let (exec, completed) = (wave.registers.exec(), wave.counters.completed);
+    if atomic && exec != 0 && !matches!(op.addressing, Addressing::Lds { .. }) {
+        device.handovers.issue_atomic(wave.id, wave.counters.issued, completed);
+    }
+    let coherent = op.coherent || atomic;
+    let reader = Reader { wave: wave.id, completed, invalidated: wave.invalidated, coherent, atomic, in_lds: false };
+    let mut access = Access { op, tickets, wave, device, reader };
+    for lane in lanes_of(exec) {
+        // A destination may overlap the address or data of the other part.
+        let mut results = [Data::default(); 2];
+        for (part, result) in op.parts.iter().zip(&mut results) {
+            access.transfer(part, lane, result)?;
+        }
+        for (part, result) in op.parts.iter().zip(results) {
+            access.deliver(part, lane, result);
+        }
+    }
+    Ok(())
+}
+
+fn extend(data: &Data, bytes: u32, signed: bool) -> u32 {
+    let dword = u32::from_le_bytes(data.as_chunks().0[0]);
+    if signed { sign_extend(dword.into(), 8 * bytes) as u32 } else { dword }
+}
+
+impl Access<'_> {
+    #[inline]
+    fn transfer(&mut self, part: &Part, lane: usize, data: &mut Data) -> Result<(), Fault> {
+        let bytes = self.op.bytes as usize;
+        match self.op.transfer {
+            Transfer::Load { .. } => self.each_piece(part, lane, &mut data[..bytes], Self::read),
+            Transfer::LoadToLds { signed } => {
+                self.each_piece(part, lane, &mut data[..bytes], Self::read)?;
+                let address =
+                    (self.wave.registers.m0() & !3).wrapping_add(part.offset as u32).wrapping_add(4 * lane as u32);
+                self.write(Location::Lds(address), lane, &mut extend(data, self.op.bytes, signed).to_le_bytes())
+            }
+            Transfer::Store { half } => {
+                for (chunk, row) in data.as_chunks_mut().0.iter_mut().zip(self.wave.registers.rows(part.data)) {
+                    *chunk = (row[lane] >> (16 * half)).to_le_bytes();
+                }
+                self.each_piece(part, lane, &mut data[..bytes], Self::write)
+            }
+            Transfer::Atomic(atomic) => self.modify(atomic, part, lane, data),
+        }
+    }
+
+    #[inline]
+    fn locate(&self, lane: usize, offset: i64, bytes: u32) -> Result<Location, Fault> {
+        locate(self.op.addressing, &self.wave.registers, self.device.machine, lane, offset, bytes)
+    }
+
+    #[inline]
+    fn each_piece(
+        &mut self,
+        part: &Part,
+        lane: usize,
+        data: &mut [u8],
+        action: impl Fn(&mut Self, Location, usize, &mut [u8]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        match self.locate(lane, part.offset, self.op.bytes)? {
+            Location::ByDword => (part.offset..).step_by(4).zip(data.chunks_mut(4)).try_for_each(|(offset, dword)| {
+                let location = self.locate(lane, offset, 4)?;
+                action(self, location, lane, dword)
+            }),
+            location => action(self, location, lane, data),
+        }
+    }
+
+    fn modify(&mut self, atomic: Atomic, part: &Part, lane: usize, old: &mut Data) -> Result<(), Fault> {
+        let (bytes, alignment) = (self.op.bytes as usize, self.op.bytes);
+        let location = self.locate(lane, part.offset, self.op.bytes)?;
+        let (address, place) = match location {
+            Location::Global(address) => {
+                let (region, offset) = self.device.global.locate(address, bytes, false)?;
+                (address, region.place(offset as i64))
+            }
+            Location::Lds(offset) => (offset.into(), Place::Lds { offset: offset.into() }),
+            Location::Scratch(_) => {
+                return Err(Fault::Illegal("a flat atomic reaches scratch, where atomics do not work"));
+            }
+            Location::Discarded | Location::ByDword => return Ok(()),
+        };
+        if !address.is_multiple_of(alignment.into()) {
+            return Err(Fault::Misaligned { place, alignment });
+        }
+        self.read(location, lane, &mut old[..bytes])?;
+        let registers = &self.wave.registers;
+        let (data, second) = (registers.lane(part.data, lane), registers.lane(part.second, lane));
+        let in_lds = matches!(location, Location::Lds(_));
+        let new = atomic.apply(u128::from_le_bytes(*old) as u64, data, second, registers.mode, in_lds);
+        self.write(location, lane, &mut new.to_le_bytes()[..bytes])
+    }
+
+    fn lds_offset(&self, offset: u32, bytes: usize, is_load: bool) -> Result<usize, Fault> {
+        if self.device.lds.holds(offset.into(), bytes, is_load) {
+            Ok(offset as usize)
+        } else {
+            Err(Fault::OutOfBounds { place: Place::Lds { offset: offset.into() }, bytes: bytes as u32 })
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, location: Location, lane: usize, data: &mut [u8]) -> Result<(), Fault> {
+        match location {
+            Location::Global(address) => {
+                let (region, offset) = self.device.global.locate(address, data.len(), true)?;
+                for store in region.storage.shadow.stores(offset..offset + data.len()) {
+                    self.device.handovers.check(store, &self.reader, || region.place(offset as i64))?;
+                }
+                region.storage.read(offset, data);
+            }
+            Location::Lds(offset) => {
+                let (offset, reader) =
+                    (self.lds_offset(offset, data.len(), true)?, Reader { in_lds: true, ..self.reader });
+                for store in self.device.lds.shadow.stores(offset..offset + data.len()) {
+                    self.device.handovers.check(store, &reader, || Place::Lds { offset: offset as u64 })?;
+                }
+                self.device.lds.read(offset, data);
+            }
+            Location::Scratch(offset) => self.wave.scratch.read(lane, offset, data)?,
+            Location::Discarded | Location::ByDword => {}
+        }
+        Ok(())
+    }
+
+    fn store(&self, Ticket { queue, number }: Ticket) -> Store {
+        Store {
+            wave: self.wave.id,
+            epoch: self.device.handovers.epoch,
+            number,
+            queue,
+            atomic: self.reader.atomic,
+            bytes: 0,
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, location: Location, lane: usize, data: &mut [u8]) -> Result<(), Fault> {
+        match location {
+            Location::Global(address) => {
+                let store = self.store(self.tickets.vector);
+                let (region, offset) = self.device.global.locate(address, data.len(), false)?;
+                region.storage.write(offset, data, store);
+            }
+            Location::Lds(offset) => {
+                let is_direct = matches!(self.op.transfer, Transfer::LoadToLds { .. });
+                let store = self.store(if is_direct { self.tickets.vector } else { self.tickets.local });
+                let offset = self.lds_offset(offset, data.len(), false)?;
+                self.device.lds.write(offset, data, store);
+            }
+            Location::Scratch(offset) => {
+                self.wave.last_scratch_store = self.tickets.vector;
+                self.wave.scratch.write(lane, offset, data)?;
+            }
+            Location::Discarded | Location::ByDword => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn deliver(&mut self, part: &Part, lane: usize, data: Data) {
+        match (self.op.transfer, self.wave.registers.rows_mut(part.destination)) {
+            (Transfer::Load { signed, half: Some(half) }, [row]) => {
+                // With SRAM ECC a load cannot write part of a register, and zeroes the rest.
+                let kept = if self.device.machine.sram_ecc { 0 } else { row[lane] & 0xffff_0000 >> (16 * half) };
+                row[lane] = kept | (extend(&data, self.op.bytes, signed) & 0xffff) << (16 * half);
+            }
+            (Transfer::Load { signed: true, .. }, [row]) => row[lane] = extend(&data, self.op.bytes, true),
+            (_, rows) => {
+                rows.iter_mut().zip(data.as_chunks().0).for_each(|(row, bytes)| row[lane] = u32::from_le_bytes(*bytes))
+            }
+        }
+    }
+}

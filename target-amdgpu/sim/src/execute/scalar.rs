@@ -1,0 +1,138 @@
+//! Control flow, the scalar ALU and scalar loads.
+
+use super::addressing::Resource;
+use super::{Device, State, Wave};
+use crate::error::Fault;
+use crate::memory::GlobalMemory;
+use crate::registers::{Registers, Span};
+use crate::semantics::float::Mode;
+use crate::semantics::scalar::{Inputs, ScalarFunction};
+use crate::semantics::{low_mask, sign_extend};
+use crate::step::{Control, Operand, ScalarKind, ScalarLoad, ScalarOp};
+
+/// The parts of M0 that VGPR indexing uses: the index, and a bit for each operand that it applies to.
+pub(super) const INDEX_MASK: u32 = 0xff;
+pub(super) const INDEXED_OPERANDS_SHIFT: u32 = 12;
+
+impl Wave {
+    pub(super) fn control(&mut self, control: Control, address: u64, device: &Device) -> Result<(), Fault> {
+        let registers = &mut self.registers;
+        match control {
+            Control::Hint | Control::Nop { .. } | Control::WaitForAlu { .. } => {}
+            Control::Sleep => self.state = State::Sleeping,
+            Control::Branch { condition, when, target } => {
+                if (registers.value(condition, 0) != 0) == when {
+                    self.pc = target;
+                }
+            }
+            Control::Call { link, target } => {
+                let target =
+                    target.map_or(self.pc, |target| registers.value(target, 0).wrapping_sub(GlobalMemory::CODE_BASE));
+                self.call(link, target);
+            }
+            Control::CallRelative { link, target } => self.call(link, target),
+            Control::Wait(counts) => self.counters.wait(counts),
+            Control::Barrier => self.state = State::AtBarrier { address },
+            Control::InvalidateVectorCache => self.invalidated = device.handovers.epoch,
+            Control::SetMode { mask, value, .. } => {
+                let bits = (registers.value(value, 0) as u32).unbounded_shl(mask.trailing_zeros());
+                registers.mode.0 = registers.mode.0 & !mask | bits & mask;
+            }
+            Control::GetMode { mask, destination } => {
+                registers.write(destination, (registers.mode.0 & mask).unbounded_shr(mask.trailing_zeros()).into());
+            }
+            Control::SetIndexing { enable, index, operands } => set_indexing(registers, enable, index, operands),
+            Control::ReadClock { destination, .. } => registers.write(destination, device.steps),
+            Control::ReleaseVgprs if !self.counters.completed.covers(self.last_scratch_store) => {
+                return Err(Fault::Illegal("releases the wave's VGPRs and scratch while a scratch store is in flight"));
+            }
+            Control::ReleaseVgprs => self.vgprs_released = true,
+            Control::Trap => return Err(Fault::Trap),
+            Control::End => {
+                self.counters.completed = self.counters.issued;
+                self.state = State::Ended;
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, link: Span, target: u64) {
+        self.registers.write(link, GlobalMemory::CODE_BASE + self.pc);
+        self.pc = target;
+    }
+}
+
+fn set_indexing(registers: &mut Registers, enable: bool, index: Option<Operand>, operands: Option<u32>) {
+    let mut m0 = registers.m0();
+    if let Some(index) = index {
+        m0 = m0 & !INDEX_MASK | registers.value(index, 0) as u32 & INDEX_MASK;
+    }
+    if let Some(operands) = operands {
+        m0 = m0 & !(0xf << INDEXED_OPERANDS_SHIFT) | (operands & 0xf) << INDEXED_OPERANDS_SHIFT;
+    }
+    registers.write(Span::M0, m0.into());
+    if enable {
+        registers.mode.0 |= Mode::GPR_INDEXING;
+    }
+}
+
+pub(super) fn compute(op: &ScalarOp, registers: &mut Registers) {
+    let [a, b] = op.sources.map(|(operand, ty)| {
+        let bits = registers.value(operand, 0);
+        if ty.is_signed() { sign_extend(bits, ty.bits()) as u64 } else { bits & low_mask(ty.bits()) }
+    });
+    let ty = op.sources[0].1;
+    let inputs = Inputs { a, b, bits: ty.bits(), scc: registers.scc };
+    let (result, scc) = match op.kind {
+        ScalarKind::Plain(ScalarFunction::KeepsScc(compute)) => (compute(inputs), inputs.scc),
+        ScalarKind::Plain(ScalarFunction::SetsScc(compute)) => compute(inputs),
+        ScalarKind::Plain(ScalarFunction::TestsResult(compute)) => {
+            let result = compute(inputs) & low_mask(ty.bits());
+            (result, result != 0)
+        }
+        ScalarKind::Plain(ScalarFunction::Compare(predicate)) if ty.is_signed() => {
+            (0, predicate.holds(a as i64, b as i64))
+        }
+        ScalarKind::Plain(ScalarFunction::Compare(predicate)) => (0, predicate.holds(a, b)),
+        ScalarKind::WriteExec { compute, saves } => {
+            let exec = compute(inputs) & low_mask(ty.bits());
+            registers.write(op.sources[1].0.span(), exec);
+            (if saves { b } else { exec }, exec != 0)
+        }
+    };
+    registers.write(op.destination, result);
+    registers.scc = scc;
+}
+
+pub(super) fn load(load: &ScalarLoad, registers: &mut Registers, memory: &mut GlobalMemory) -> Result<(), Fault> {
+    let register_offset = registers.value(load.register_offset, 0) as u32;
+    let offset = i64::from(register_offset) + load.offset;
+    let mut data = [0; 64];
+    let mut size = 4 * load.destination.dwords() as usize;
+    let base = if load.base.dwords() == 4 {
+        let resource = Resource::read(registers, load.base);
+        size = size.min(resource.size().saturating_sub(offset as u64).next_multiple_of(4) as usize);
+        resource.base()
+    } else {
+        registers.read(load.base)
+    };
+    if offset < 0 && load.register_offset != Operand::ZERO {
+        return Err(Fault::Illegal("the two offsets of a scalar load add up to a negative number"));
+    }
+    if size > 0 {
+        let (region, start) = memory.locate(base.wrapping_add_signed(offset), size, true)?;
+        let place = region.place(start as i64);
+        // The hardware drops the low bits of each term, not of the sum.
+        if (base | u64::from(register_offset) | load.offset as u64) & 3 != 0 {
+            return Err(Fault::Misaligned { place, alignment: 4 });
+        }
+        if region.storage.shadow.stores(start..start + size).next().is_some() {
+            return Err(Fault::IncoherentScalarLoad { place });
+        }
+        region.storage.read(start, &mut data[..size]);
+    }
+    for (register, bytes) in registers.scalars(load.destination).iter_mut().zip(data.as_chunks().0) {
+        *register = u32::from_le_bytes(*bytes);
+    }
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! The vector ALU: fetches sources with their modifiers, computes, applies the output modifiers and writes back.
+//! Each stage is a loop over the lanes.
+
+use crate::registers::{Registers, lanes_of};
+use crate::semantics::float::{Arithmetic, Format, Mode, Rounding};
+use crate::semantics::lanes::{Lanes, MAX_LANES, Values};
+use crate::semantics::vector::Denormals;
+use crate::semantics::{Type, low_mask, sign_extend};
+use crate::step::{Destination, Dpp, Fill, Operand, Pass, Source, VectorClass, VectorOp};
+
+pub(super) fn compute(op: &VectorOp, registers: &mut Registers, buffers: &mut [Lanes; 2]) {
+    let exec = if op.class == VectorClass::ScalarFloat { 1 } else { registers.exec() };
+    let active = op.dpp.as_ref().map_or(exec, |dpp| dpp_writers(dpp, exec));
+    let count = MAX_LANES - active.leading_zeros() as usize;
+    for (pass, lanes) in op.passes.iter().zip(buffers.iter_mut()) {
+        prepare(pass, registers.mode, count, lanes);
+        for (index, (source, values)) in pass.sources.iter().zip(&mut lanes.sources).enumerate() {
+            let dpp = op.dpp.as_deref().filter(|_| index == 0);
+            fetch(source, pass.function.denormals, dpp, registers, &mut values[..count]);
+        }
+        (pass.function.compute)(lanes);
+        match pass.function.result {
+            Type::Float(format) => finish_floats(op, pass, format, registers.mode, lanes),
+            ty if op.clamp || pass.function.saturates => saturate(ty, lanes),
+            _ => {}
+        }
+    }
+    for (pass, lanes) in op.passes.iter().zip(buffers.iter()) {
+        write_back(pass.destination, pass.function.result, &lanes.results, active, registers);
+    }
+    let flags = buffers[0].flags & active;
+    registers.write(op.flags.mask, flags);
+    if op.flags.exec {
+        registers.set_exec(flags);
+    }
+    if op.flags.scc {
+        registers.scc = flags != 0;
+    }
+}
+
+fn prepare(pass: &Pass, mode: Mode, count: usize, lanes: &mut Lanes) {
+    let function = &pass.function;
+    let format = function.result.format().or(function.sources[0].format()).unwrap_or(Format::F32);
+    let rounding = if format.bits() == 8 { Rounding::Nearest } else { mode.rounding(format) };
+    lanes.arithmetic =
+        Arithmetic { format, rounding: function.rounding.unwrap_or(rounding), ieee: mode.has(Mode::IEEE) };
+    (lanes.predicate, lanes.count, lanes.flags) = (function.predicate, count, 0);
+}
+
+fn dpp_source(dpp: &Dpp, exec: u64, lane: usize) -> Option<usize> {
+    dpp.lanes[lane].map(usize::from).filter(|from| dpp.fetch_inactive || exec >> from & 1 != 0)
+}
+
+fn dpp_writers(dpp: &Dpp, exec: u64) -> u64 {
+    let writers =
+        lanes_of(exec & dpp.enabled).filter(|&lane| dpp.bound_control || dpp_source(dpp, exec, lane).is_some());
+    writers.fold(0, |mask, lane| mask | 1 << lane)
+}
+
+#[inline]
+fn map(values: &mut [u64], change: impl Fn(u64) -> u64) {
+    values.iter_mut().for_each(|value| *value = change(*value));
+}
+
+fn fetch(source: &Source, denormals: Denormals, dpp: Option<&Dpp>, registers: &Registers, values: &mut [u64]) {
+    let span = source.operand.span();
+    if source.ty == Type::MASK {
+        let mask = registers.value(source.operand, 0);
+        return values.iter_mut().enumerate().for_each(|(lane, value)| *value = mask >> lane & 1);
+    }
+    if let Some(dpp) = dpp {
+        let exec = registers.exec();
+        for (lane, value) in values.iter_mut().enumerate() {
+            *value = dpp_source(dpp, exec, lane).map_or(0, |from| registers.value(source.operand, from));
+        }
+    } else if source.operand == Operand::LaneNumber {
+        values.iter_mut().zip(0..).for_each(|(value, lane)| *value = lane);
+    } else if !span.is_vector() {
+        let mut uniform = [registers.value(source.operand, 0)];
+        convert(source, denormals, registers.mode, &mut uniform);
+        return values.fill(uniform[0]);
+    } else {
+        let rows = registers.rows(span);
+        values.iter_mut().zip(&rows[0]).for_each(|(value, &low)| *value = low.into());
+        if let Some(row) = rows.get(1) {
+            values.iter_mut().zip(row).for_each(|(value, &high)| *value |= u64::from(high) << 32);
+        }
+    }
+    convert(source, denormals, registers.mode, values);
+}
+
+/// Turns the bits of a register into the value that the instruction computes on.
+fn convert(source: &Source, denormals: Denormals, mode: Mode, values: &mut [u64]) {
+    let Source { field, ty, clear, flip, .. } = *source;
+    if let Some(halves) = source.halves {
+        let [low, high] = halves.map(|high| if high { 16 } else { 0 });
+        map(values, |bits| bits >> low & 0xffff | (bits >> high & 0xffff) << 16);
+    }
+    let keep = !clear & if ty.is_signed() { u64::MAX } else { low_mask(ty.bits()) };
+    if source.sign_extends {
+        map(values, |bits| sign_extend(bits >> field.shift, field.bits) as u64 & keep ^ flip);
+    } else {
+        let keep = keep & low_mask(field.bits);
+        map(values, |bits| bits >> field.shift & keep ^ flip);
+    }
+    let Type::Float(format) = ty else { return };
+    if denormals == Denormals::Flushed || (denormals == Denormals::ByMode && mode.flushes_inputs(format)) {
+        map(values, |bits| format.flush(bits));
+    }
+    match format {
+        Format::F64 => {}
+        Format::F32 => map(values, |bits| Format::F32.widen(bits).to_bits()),
+        _ => map(values, |bits| format.widen(bits).to_bits()),
+    }
+}
+
+fn finish_floats(op: &VectorOp, pass: &Pass, format: Format, mode: Mode, lanes: &mut Lanes) {
+    let (results, rounding) = (&mut lanes.results[..lanes.count], lanes.arithmetic.rounding);
+    let is_small = format.bits() == 8;
+    let flushes = !is_small && (pass.function.denormals == Denormals::Flushed || mode.flushes_results(format));
+    if let Some(scale) = op.scale.filter(|_| flushes && !mode.has(Mode::IEEE)) {
+        map(results, |bits| (f64::from_bits(bits) * scale + 0.0).to_bits());
+    }
+    if op.clamp && !is_small {
+        let keeps_nan = !mode.has(Mode::DX10_CLAMP);
+        map(results, |bits| match f64::from_bits(bits) {
+            value if value > 0.0 || (value.is_nan() && keeps_nan) => {
+                if value > 1.0 {
+                    1f64.to_bits()
+                } else {
+                    bits
+                }
+            }
+            _ => 0,
+        });
+    }
+    if mode.has(Mode::FP16_OVERFLOW) && (is_small || format == Format::F16) {
+        let largest = format.widen(format.largest_finite());
+        map(results, |bits| match f64::from_bits(bits) {
+            value if value.is_finite() || (is_small && value.is_infinite()) => value.clamp(-largest, largest).to_bits(),
+            _ => bits,
+        });
+    }
+    match (format, rounding) {
+        (Format::F64, _) => {}
+        (Format::F32, Rounding::Nearest) => {
+            map(results, |bits| Format::F32.narrow(f64::from_bits(bits), Rounding::Nearest))
+        }
+        _ => map(results, |bits| format.narrow(f64::from_bits(bits), rounding)),
+    }
+    if flushes {
+        map(results, |bits| format.flush(bits));
+    }
+}
+
+fn saturate(ty: Type, lanes: &mut Lanes) {
+    let results = &mut lanes.results[..lanes.count];
+    let largest = low_mask(ty.bits() - u32::from(ty.is_signed())) as i64;
+    match ty {
+        Type::U64 => lanes_of(lanes.flags).for_each(|overflowed| results[overflowed] = u64::MAX),
+        // The flag is the sign of the exact result.
+        Type::Signed(64) => {
+            for (lane, result) in
+                results.iter_mut().enumerate().filter(|(lane, result)| **result >> 63 != lanes.flags >> lane & 1)
+            {
+                *result = (if lanes.flags >> lane & 1 == 0 { i64::MAX } else { i64::MIN }) as u64;
+            }
+        }
+        Type::Signed(_) => map(results, |value| (value as i64).clamp(!largest, largest) as u64),
+        _ => map(results, |value| (value as i64).clamp(0, largest) as u64),
+    }
+}
+
+fn write_back(destination: Destination, ty: Type, results: &Values, active: u64, registers: &mut Registers) {
+    let Destination { span, field, fill } = destination;
+    let bits = field.bits.min(ty.bits());
+    let mask = low_mask(bits);
+    if !span.is_vector() {
+        let kept = if fill == Fill::Preserve { registers.read(span) & !(mask << field.shift) } else { 0 };
+        return registers.write(span, kept | (results[0] & mask) << field.shift);
+    }
+    match registers.rows_mut(span) {
+        [low, high, ..] => {
+            write_lanes(low, results, active, |_, result| result as u32);
+            write_lanes(high, results, active, |_, result| (result >> 32) as u32);
+        }
+        [row] if fill == Fill::Sign => {
+            write_lanes(row, results, active, |_, result| {
+                (sign_extend(result & mask, field.bits) << field.shift) as u32
+            });
+        }
+        [row] => {
+            let kept = if fill == Fill::Preserve { !(low_mask(field.bits) << field.shift) as u32 } else { 0 };
+            write_lanes(row, results, active, |old, result| old & kept | ((result & mask) as u32) << field.shift);
+        }
+        [] => {}
+    }
+}
+
+#[inline]
+fn write_lanes(row: &mut [u32; MAX_LANES], results: &Values, active: u64, merge: impl Fn(u32, u64) -> u32) {
+    if active & active.wrapping_add(1) == 0 {
+        let count = active.trailing_ones() as usize;
+        row[..count].iter_mut().zip(results).for_each(|(old, &result)| *old = merge(*old, result));
+    } else {
+        lanes_of(active).for_each(|lane| row[lane] = merge(row[lane], results[lane]));
+    }
+}

@@ -1,0 +1,92 @@
+//! What a caller passes to a kernel, and gets back.
+
+/// An explicit argument of a kernel. The simulator fills in the hidden ones.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Arg {
+    /// A pointer to a device buffer that starts out with these bytes.
+    Buffer(Vec<u8>),
+    /// These bytes by value: a scalar in little-endian order, a vector or a struct.
+    Value(Vec<u8>),
+    /// A pointer to this many bytes of LDS.
+    Local(u32),
+    /// A null pointer.
+    Null,
+}
+
+/// One run of a kernel: its shape and its arguments.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// Work-groups in each dimension.
+    pub grid: [u32; 3],
+    /// Work-items of a work-group in each dimension.
+    pub block: [u32; 3],
+    /// The explicit arguments, in order.
+    pub args: Vec<Arg>,
+    /// Bytes of LDS beyond what the kernel declares.
+    pub dynamic_lds: u32,
+    /// Bytes of scratch per work-item beyond what the kernel declares, if it says that its stack is dynamic.
+    pub dynamic_stack: u32,
+    /// The most instructions that all waves together may execute.
+    pub step_limit: u64,
+}
+
+impl Launch {
+    /// A launch with no arguments yet, 16 KiB of dynamic stack and a limit of 100 million steps.
+    pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
+        Launch { grid, block, args: Vec::new(), dynamic_lds: 0, dynamic_stack: 16 << 10, step_limit: 100_000_000 }
+    }
+
+    /// Adds an argument.
+    #[must_use]
+    pub fn arg(mut self, arg: Arg) -> Self {
+        self.args.push(arg);
+        self
+    }
+
+    /// Adds an [`Arg::Buffer`].
+    #[must_use]
+    pub fn buffer(self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.arg(Arg::Buffer(bytes.into()))
+    }
+
+    /// Adds an [`Arg::Value`], such as `1.5f32.to_le_bytes()`.
+    #[must_use]
+    pub fn value(self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.arg(Arg::Value(bytes.into()))
+    }
+}
+
+/// What a kernel left behind.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Outcome {
+    pub(crate) buffers: Vec<Option<Vec<u8>>>,
+    pub(crate) steps: u64,
+}
+
+impl Outcome {
+    /// The final bytes of the buffer passed as argument `index`, counted from 0; `None` if that is no buffer.
+    pub fn buffer(&self, index: usize) -> Option<&[u8]> {
+        self.buffers.get(index)?.as_deref()
+    }
+
+    /// How many instructions all waves together executed.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+}
+
+/// An instruction that a wave is about to execute. [`Kernel::disassemble`](crate::Kernel::disassemble) gives its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TraceEvent {
+    /// Its address in the code object.
+    pub address: u64,
+    /// The work-group's id.
+    pub group: [u32; 3],
+    /// The wave's position in its work-group.
+    pub wave: u32,
+    /// The active lanes.
+    pub exec: u64,
+}

@@ -1,0 +1,127 @@
+//! Turns a decoded instruction into a [`Step`]. This is the only part of the simulator that reads the instruction
+//! table, and it takes from it only names and operands.
+
+mod dpp;
+mod matrix;
+mod memory;
+mod scalar;
+mod vector;
+
+use comber_amdgpu_mc::{self as mc, Format, Inst, OperandName, Reg, RegFile};
+
+use crate::error::Fault;
+use crate::machine::Machine;
+use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
+use crate::registers::{Budget, Span};
+use crate::semantics::{Type, low_mask};
+use crate::step::{Action, Operand, Step};
+
+pub(crate) fn lower(inst: &Inst, address: u64, size: u64, machine: Machine, budget: Budget) -> Result<Step, Fault> {
+    for register in inst.operands().iter().filter_map(|operand| operand.reg()) {
+        check_register(register, budget)?;
+    }
+    let action = Lowering { inst, machine, budget, next: address + size, size }.action()?;
+    Ok(Step::new(address, size, action, machine.wave_size))
+}
+
+fn check_register(register: Reg, budget: Budget) -> Result<(), Fault> {
+    let declared = match register.file() {
+        RegFile::Sgpr => budget.sgprs,
+        RegFile::Vgpr => budget.vgprs,
+        RegFile::Agpr => budget.agprs,
+        RegFile::Special if register.index() >= Reg::VCC.index() && register != Reg::SRC_POPS_EXITING_WAVE_ID => {
+            return Ok(());
+        }
+        RegFile::Special | RegFile::Ttmp => return Err(Fault::UnknownInstruction),
+    };
+    if register.index() + register.dwords() > declared {
+        return Err(Fault::UndeclaredRegister { register: register.to_string(), declared });
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Lowering<'a> {
+    inst: &'a Inst,
+    machine: Machine,
+    budget: Budget,
+    /// The address of the following instruction.
+    next: u64,
+    size: u64,
+}
+
+impl Lowering<'_> {
+    /// The operation's name, as LLVM spells it in every form and generation.
+    fn name(&self) -> String {
+        format!("{:?}", self.inst.desc().operation)
+    }
+
+    fn action(&self) -> Result<Action, Fault> {
+        let name = self.name();
+        let (_unit, name) = name.split_once('_').ok_or(Fault::UnknownInstruction)?;
+        let action = match self.inst.desc().format {
+            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Smem => {
+                self.scalar(name)
+            }
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Vopd => {
+                return self.vector(name);
+            }
+            Format::Ds => self.lds(name),
+            Format::Flat | Format::Global | Format::Scratch | Format::Mubuf => self.vector_memory(name),
+            Format::Vinterp | Format::Ldsdir | Format::Mtbuf | Format::Exp | Format::Pseudo => None,
+        };
+        action.ok_or(Fault::UnknownInstruction)
+    }
+
+    fn has(&self, name: OperandName) -> bool {
+        self.inst.get(name).is_some()
+    }
+
+    /// An immediate, or zero if the instruction has none of this name.
+    fn number(&self, name: OperandName) -> i64 {
+        self.inst.imm(name).unwrap_or(0)
+    }
+
+    /// A register operand, or [`Span::NONE`].
+    fn span(&self, name: OperandName) -> Span {
+        self.operand(name, Type::U32).span()
+    }
+
+    fn vcc(&self) -> Span {
+        Span::VCC.for_wave(self.machine.wave_size)
+    }
+
+    fn exec(&self) -> Span {
+        Span::EXEC.for_wave(self.machine.wave_size)
+    }
+
+    /// A source that the instruction reads as `ty`, or zero if it has none of this name.
+    fn operand(&self, name: OperandName, ty: Type) -> Operand {
+        match self.inst.get(name) {
+            Some(mc::Operand::Reg(register)) => self.register(register),
+            // A 32-bit literal is sign-extended for a signed 64-bit source only.
+            Some(mc::Operand::Imm(value)) if ty == Type::Signed(64) && u32::try_from(value).is_ok() => {
+                Operand::Constant(value as i32 as u64)
+            }
+            Some(mc::Operand::Imm(value)) => Operand::Constant(value as u64),
+            _ => Operand::ZERO,
+        }
+    }
+
+    fn register(&self, register: Reg) -> Operand {
+        let (first, dwords) = (register.index(), register.dwords());
+        match (register, register.file()) {
+            (Reg::NULL, _) => Operand::ZERO,
+            (Reg::SRC_SHARED_BASE, _) => Operand::Constant(LDS_APERTURE),
+            (Reg::SRC_SHARED_LIMIT, _) => Operand::Constant(LDS_APERTURE | low_mask(32)),
+            (Reg::SRC_PRIVATE_BASE, _) => Operand::Constant(SCRATCH_APERTURE),
+            (Reg::SRC_PRIVATE_LIMIT, _) => Operand::Constant(SCRATCH_APERTURE | low_mask(32)),
+            (Reg::SRC_VCCZ, _) => Operand::IsZero(self.vcc()),
+            (Reg::SRC_EXECZ, _) => Operand::IsZero(self.exec()),
+            (Reg::SRC_SCC, _) => Operand::Scc,
+            (_, RegFile::Vgpr) => Operand::Registers(Span::vector(first, dwords)),
+            (_, RegFile::Agpr) => Operand::Registers(Span::vector(self.budget.first_agpr + first, dwords)),
+            _ => Operand::Registers(Span::scalar(first, dwords)),
+        }
+    }
+}

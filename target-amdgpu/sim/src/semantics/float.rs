@@ -1,0 +1,408 @@
+//! Float formats, rounding and the MODE register.
+//!
+//! Every float is computed on as an `f64`. For the narrow formats, sums are rounded to odd, so that the one rounding
+//! in [`Format::narrow`] is right in every rounding mode. Doubles use the host when rounding to nearest, and software
+//! otherwise.
+
+use rustc_apfloat::ieee::{Double, Quad};
+use rustc_apfloat::{Float, FloatConvert, Round};
+
+const SIGN: u64 = 1 << 63;
+const MANTISSA_BITS: u32 = 52;
+const MANTISSA: u64 = (1 << MANTISSA_BITS) - 1;
+const QUIET: u64 = 1 << (MANTISSA_BITS - 1);
+const BIAS: i32 = 1023;
+
+/// The NaN that an invalid operation makes.
+pub(crate) const DEFAULT_NAN: f64 = f64::from_bits(0xfff8 << 48);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// E4M3 as CDNA3 has it: no infinity, no -0, and one NaN.
+    Fp8,
+    /// E5M2, likewise.
+    Bf8,
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    Nearest,
+    Up,
+    Down,
+    TowardZero,
+}
+
+/// The MODE register (CDNA3 3.5, RDNA3 3.4.2).
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Mode(pub u32);
+
+impl Mode {
+    pub const DENORMALS_SHIFT: u32 = 4;
+    pub const DX10_CLAMP: u32 = 1 << 8;
+    pub const IEEE: u32 = 1 << 9;
+    pub const FP16_OVERFLOW: u32 = 1 << 23;
+    pub const GPR_INDEXING: u32 = 1 << 27;
+
+    pub fn has(self, bit: u32) -> bool {
+        self.0 & bit != 0
+    }
+
+    /// Single precision has its own two-bit fields; half and double share theirs.
+    fn field(self, shift: u32, format: Format) -> u32 {
+        self.0 >> (shift + if format == Format::F32 { 0 } else { 2 }) & 3
+    }
+
+    pub fn rounding(self, format: Format) -> Rounding {
+        [Rounding::Nearest, Rounding::Up, Rounding::Down, Rounding::TowardZero][self.field(0, format) as usize]
+    }
+
+    pub fn flushes_inputs(self, format: Format) -> bool {
+        self.field(Self::DENORMALS_SHIFT, format) & 1 == 0
+    }
+
+    pub fn flushes_results(self, format: Format) -> bool {
+        self.field(Self::DENORMALS_SHIFT, format) & 2 == 0
+    }
+}
+
+impl Format {
+    pub const fn bits(self) -> u32 {
+        match self {
+            Format::Fp8 | Format::Bf8 => 8,
+            Format::F16 | Format::Bf16 => 16,
+            Format::F32 => 32,
+            Format::F64 => 64,
+        }
+    }
+
+    pub const fn mantissa_bits(self) -> u32 {
+        match self {
+            Format::Fp8 => 3,
+            Format::Bf8 => 2,
+            Format::F16 => 10,
+            Format::Bf16 => 7,
+            Format::F32 => 23,
+            Format::F64 => MANTISSA_BITS,
+        }
+    }
+
+    pub const fn bias(self) -> i32 {
+        match self {
+            Format::Fp8 => 8,
+            Format::Bf8 => 16,
+            Format::F16 => 15,
+            Format::Bf16 | Format::F32 => 127,
+            Format::F64 => BIAS,
+        }
+    }
+
+    pub const fn sign(self) -> u64 {
+        1 << (self.bits() - 1)
+    }
+
+    const fn exponent_mask(self) -> u64 {
+        self.sign() - (1 << self.mantissa_bits())
+    }
+
+    const fn is_ieee(self) -> bool {
+        self.bits() > 8
+    }
+
+    pub const fn largest_finite(self) -> u64 {
+        if self.is_ieee() { self.exponent_mask() - 1 } else { self.sign() - 1 }
+    }
+
+    pub fn smallest_normal(self) -> f64 {
+        power_of_two(1 - self.bias())
+    }
+
+    /// The exponent field that `value` has in this format.
+    pub fn biased_exponent(self, value: f64) -> i32 {
+        ((self.narrow(value, Rounding::Nearest) & self.exponent_mask()) >> self.mantissa_bits()) as i32
+    }
+
+    /// Turns a denormal into a zero of its sign.
+    #[inline]
+    pub fn flush(self, bits: u64) -> u64 {
+        if bits & self.exponent_mask() == 0 { bits & self.sign() } else { bits }
+    }
+
+    /// The value of an encoding. A NaN keeps its payload, and stays signalling.
+    #[inline]
+    pub fn widen(self, bits: u64) -> f64 {
+        match self {
+            Format::F64 => f64::from_bits(bits),
+            Format::F32 if !f32::from_bits(bits as u32).is_nan() => f32::from_bits(bits as u32).into(),
+            _ => self.widen_fields(bits),
+        }
+    }
+
+    #[inline]
+    fn widen_fields(self, bits: u64) -> f64 {
+        let sign = if bits & self.sign() != 0 { SIGN } else { 0 };
+        let exponent = bits & self.exponent_mask();
+        let mantissa = bits & ((1 << self.mantissa_bits()) - 1);
+        let fraction = mantissa << (MANTISSA_BITS - self.mantissa_bits());
+        let magnitude = if self.is_ieee() && exponent == self.exponent_mask() {
+            f64::INFINITY.to_bits() | fraction
+        } else if exponent != 0 {
+            power_of_two((exponent >> self.mantissa_bits()) as i32 - self.bias()).to_bits() | fraction
+        } else if !self.is_ieee() && sign != 0 && mantissa == 0 {
+            DEFAULT_NAN.to_bits()
+        } else {
+            (mantissa as f64 * power_of_two(1 - self.bias() - self.mantissa_bits() as i32)).to_bits()
+        };
+        f64::from_bits(sign | magnitude)
+    }
+
+    /// Rounds a value to an encoding. A NaN keeps the top of its payload.
+    #[inline]
+    pub fn narrow(self, value: f64, rounding: Rounding) -> u64 {
+        match self {
+            Format::F64 => value.to_bits(),
+            Format::F32 if rounding == Rounding::Nearest && !value.is_nan() => (value as f32).to_bits().into(),
+            _ => self.narrow_fields(value, rounding),
+        }
+    }
+
+    fn narrow_fields(self, value: f64, rounding: Rounding) -> u64 {
+        let negative = value.is_sign_negative();
+        let sign = if negative { self.sign() } else { 0 };
+        let infinity = if self.is_ieee() { sign | self.exponent_mask() } else { self.sign() };
+        if !value.is_finite() {
+            let payload = (value.to_bits() & MANTISSA) >> (MANTISSA_BITS - self.mantissa_bits());
+            return if value.is_nan() && self.is_ieee() { infinity | payload.max(1) } else { infinity };
+        }
+        let exponent = ((value.abs().to_bits() >> MANTISSA_BITS) as i32 - BIAS).max(1 - self.bias());
+        let units = value.abs() * power_of_two(self.mantissa_bits() as i32 - exponent);
+        let away = rounding == if negative { Rounding::Down } else { Rounding::Up };
+        let (whole, rest) = (units as u64, units - (units as u64) as f64);
+        let carry = match rounding {
+            Rounding::Nearest => rest > 0.5 || (rest == 0.5 && whole % 2 == 1),
+            _ => away && rest > 0.0,
+        };
+        // The leading one of a normal number carries into the exponent field.
+        let magnitude = (((exponent + self.bias() - 1) as u64) << self.mantissa_bits()) + whole + u64::from(carry);
+        if magnitude > self.largest_finite() {
+            if away || rounding == Rounding::Nearest { infinity } else { sign | self.largest_finite() }
+        } else if magnitude == 0 && !self.is_ieee() {
+            0
+        } else {
+            sign | magnitude
+        }
+    }
+}
+
+/// 2 to a power within the range of normal doubles.
+pub(crate) fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + BIAS) as u64) << MANTISSA_BITS)
+}
+
+pub(crate) fn is_signalling(value: f64) -> bool {
+    value.is_nan() && value.to_bits() & QUIET == 0
+}
+
+pub(crate) fn quiet(value: f64) -> f64 {
+    if value.is_nan() { f64::from_bits(value.to_bits() | QUIET) } else { value }
+}
+
+/// Replaces whatever NaN the host made by the GPU's: the first NaN among the inputs, made quiet.
+#[inline]
+pub(crate) fn propagate_nan(result: f64, inputs: &[f64]) -> f64 {
+    if result.is_nan() {
+        inputs.iter().copied().find(|input| input.is_nan()).map_or(DEFAULT_NAN, quiet)
+    } else {
+        result
+    }
+}
+
+/// Splits a value into a fraction in [0.5, 1) and a power of two.
+pub(crate) fn frexp(value: f64) -> (f64, i32) {
+    if value == 0.0 || !value.is_finite() {
+        return (value, 0);
+    }
+    let mut exponent = 0;
+    (from_soft(to_soft(value).frexp(&mut exponent)), exponent)
+}
+
+fn to_soft(value: f64) -> Double {
+    Double::from_bits(value.to_bits().into())
+}
+
+fn from_soft(value: Double) -> f64 {
+    f64::from_bits(value.to_bits() as u64)
+}
+
+/// How one instruction computes. Its results still have to be narrowed to `format`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Arithmetic {
+    pub format: Format,
+    pub rounding: Rounding,
+    pub ieee: bool,
+}
+
+impl Arithmetic {
+    pub const fn nearest(format: Format) -> Self {
+        Arithmetic { format, rounding: Rounding::Nearest, ieee: true }
+    }
+
+    fn soft_rounding(self) -> Round {
+        match self.rounding {
+            Rounding::Nearest => Round::NearestTiesToEven,
+            Rounding::Up => Round::TowardPositive,
+            Rounding::Down => Round::TowardNegative,
+            Rounding::TowardZero => Round::TowardZero,
+        }
+    }
+
+    #[inline]
+    pub fn add(self, a: f64, b: f64) -> f64 {
+        match (self.format, self.rounding) {
+            // A double has enough spare bits that rounding a narrow sum twice to nearest does no harm.
+            (_, Rounding::Nearest) => a + b,
+            (Format::F64, _) => from_soft(to_soft(a).add_r(to_soft(b), self.soft_rounding()).value),
+            _ => self.add_to_odd(a, b),
+        }
+    }
+
+    #[inline]
+    pub fn mul(self, a: f64, b: f64) -> f64 {
+        if self.format == Format::F64 && self.rounding != Rounding::Nearest {
+            from_soft(to_soft(a).mul_r(to_soft(b), self.soft_rounding()).value)
+        } else {
+            a * b
+        }
+    }
+
+    #[inline]
+    pub fn fma(self, a: f64, b: f64, c: f64) -> f64 {
+        match (self.format, self.rounding) {
+            (Format::F64, Rounding::Nearest) => a.mul_add(b, c),
+            (Format::F64, _) => from_soft(to_soft(a).mul_add_r(to_soft(b), to_soft(c), self.soft_rounding()).value),
+            _ => self.add_to_odd(a * b, c),
+        }
+    }
+
+    /// `(a * b + c) * 2^scale`, rounded once even where the result is denormal.
+    pub fn scaled_fma(self, a: f64, b: f64, c: f64, scale: i32) -> f64 {
+        if self.format != Format::F64 {
+            return self.fma(a, b, c) * power_of_two(scale);
+        }
+        let [a, b, c]: [Quad; 3] = [a, b, c].map(|value| to_soft(value).convert(&mut false).value);
+        let sum = a.mul_add_r(b, c, self.soft_rounding()).value.scalbn(scale);
+        from_soft(sum.convert_r(self.soft_rounding(), &mut false).value)
+    }
+
+    pub fn ldexp(self, value: f64, exponent: i32) -> f64 {
+        /// Beyond the range of any narrow format, and within a double's.
+        const FAR: i32 = 400;
+        if self.format == Format::F64 {
+            from_soft(to_soft(value).scalbn_r(exponent, self.soft_rounding()))
+        } else {
+            value * power_of_two(exponent.clamp(-FAR, FAR))
+        }
+    }
+
+    /// Rounds an intermediate result to the format and flushes it, as the unfused multiply-adds do.
+    pub fn round_and_flush(self, value: f64) -> f64 {
+        self.format.widen(self.format.flush(self.format.narrow(value, self.rounding)))
+    }
+
+    #[inline]
+    fn add_to_odd(self, a: f64, b: f64) -> f64 {
+        let sum = a + b;
+        if sum == 0.0 && self.rounding == Rounding::Down {
+            return -(-a - b);
+        }
+        // Knuth's two-sum gives the exact error.
+        let b_part = sum - a;
+        let error = (a - (sum - b_part)) + (b - b_part);
+        if error == 0.0 || !sum.is_finite() {
+            return sum;
+        }
+        let truncated = sum.to_bits() - u64::from((error < 0.0) != (sum < 0.0));
+        f64::from_bits(truncated | 1)
+    }
+
+    #[inline]
+    pub fn min(self, a: f64, b: f64) -> f64 {
+        self.select(a, b, a.total_cmp(&b).is_lt())
+    }
+
+    #[inline]
+    pub fn max(self, a: f64, b: f64) -> f64 {
+        self.select(a, b, a.total_cmp(&b).is_gt())
+    }
+
+    #[inline]
+    fn select(self, a: f64, b: f64, prefer_a: bool) -> f64 {
+        if !a.is_nan() && !b.is_nan() {
+            if prefer_a { a } else { b }
+        } else if self.ieee && is_signalling(a) {
+            quiet(a)
+        } else if self.ieee && is_signalling(b) {
+            quiet(b)
+        } else if b.is_nan() {
+            a
+        } else {
+            b
+        }
+    }
+
+    pub fn median(self, a: f64, b: f64, c: f64) -> f64 {
+        if a.is_nan() || b.is_nan() || c.is_nan() {
+            return self.min(self.min(a, b), c);
+        }
+        match self.max(self.max(a, b), c) {
+            largest if largest == a => self.max(b, c),
+            largest if largest == b => self.max(a, c),
+            _ => self.max(a, b),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_narrow_encoding_survives_widening() {
+        for format in [Format::Fp8, Format::Bf8, Format::F16, Format::Bf16] {
+            for bits in 0..1 << format.bits() {
+                assert_eq!(format.narrow(format.widen(bits), Rounding::Nearest), bits, "{format:?} {bits:#x}");
+            }
+        }
+    }
+
+    #[test]
+    fn eight_bit_formats_have_the_ranges_of_the_manual() {
+        assert_eq!([0x7f, 0x01].map(|bits| Format::Fp8.widen(bits)), [240.0, power_of_two(-10)]);
+        assert_eq!([0x7f, 0x01].map(|bits| Format::Bf8.widen(bits)), [57344.0, power_of_two(-17)]);
+    }
+
+    #[test]
+    fn single_precision_fma_agrees_with_software_in_every_rounding_mode() {
+        use rustc_apfloat::ieee::Single;
+        let mut state = 1u64;
+        let mut random = || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            // Sparse mantissas make ties and exact cancellation likely.
+            state >> 32 & if state & 1 << 20 == 0 { 0xffff_ffff } else { 0xc1c0_0801 }
+        };
+        for rounding in [Rounding::Nearest, Rounding::Up, Rounding::Down, Rounding::TowardZero] {
+            let arithmetic = Arithmetic { rounding, ..Arithmetic::nearest(Format::F32) };
+            for _ in 0..50_000 {
+                let bits = [random(), random(), random()];
+                let [a, b, c] = bits.map(|bits| Single::from_bits(bits.into()));
+                let expected = a.mul_add_r(b, c, arithmetic.soft_rounding()).value;
+                let [a, b, c] = bits.map(|bits| Format::F32.widen(bits));
+                let found = Format::F32.narrow(arithmetic.fma(a, b, c), rounding);
+                assert!(expected.is_nan() || u128::from(found) == expected.to_bits(), "{bits:x?} {rounding:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The arrays that a vector instruction computes on, and the loops over them.
+
+use super::Predicate;
+use super::float::{Arithmetic, Format, propagate_nan};
+
+pub(crate) const MAX_LANES: usize = 64;
+
+/// One operand in every lane: integers extended to 64 bits as their type says, floats as the bits of an `f64`.
+pub(crate) type Values = [u64; MAX_LANES];
+
+pub(crate) struct Lanes {
+    pub sources: [Values; 4],
+    pub results: Values,
+    /// A bit per lane: the outcome of a comparison, or a carry.
+    pub flags: u64,
+    /// Lanes from here on are inactive, and left alone.
+    pub count: usize,
+    pub arithmetic: Arithmetic,
+    pub predicate: Option<Predicate>,
+}
+
+impl Lanes {
+    pub fn new() -> Self {
+        Lanes {
+            sources: [[0; MAX_LANES]; 4],
+            results: [0; MAX_LANES],
+            flags: 0,
+            count: 0,
+            arithmetic: Arithmetic::nearest(Format::F32),
+            predicate: None,
+        }
+    }
+
+    #[inline]
+    pub fn raw(&mut self, compute: impl Fn(Arithmetic, [u64; 4]) -> u64) {
+        let ([a, b, c, d], arithmetic) = (&self.sources, self.arithmetic);
+        for lane in 0..self.count.min(MAX_LANES) {
+            self.results[lane] = compute(arithmetic, [a[lane], b[lane], c[lane], d[lane]]);
+        }
+    }
+
+    #[inline]
+    pub fn flagged(&mut self, compute: impl Fn(u64, u64, u64) -> (u64, bool)) {
+        let ([a, b, c, _], mut flags) = (&self.sources, 0);
+        for lane in 0..self.count.min(MAX_LANES) {
+            let (result, flag) = compute(a[lane], b[lane], c[lane]);
+            self.results[lane] = result;
+            flags |= u64::from(flag) << lane;
+        }
+        self.flags = flags;
+    }
+
+    #[inline]
+    pub fn bits(&mut self, compute: impl Fn(u64, u64, u64) -> u64) {
+        self.raw(|_, [a, b, c, _]| compute(a, b, c));
+    }
+
+    /// For integers of up to 32 bits, signed or not, whose exact result can then be saturated.
+    #[inline]
+    pub fn exact(&mut self, compute: impl Fn(i64, i64, i64) -> i64) {
+        self.bits(|a, b, c| compute(a as i64, b as i64, c as i64) as u64);
+    }
+
+    /// Shifts the second source by the first, modulo the width of the second.
+    #[inline]
+    pub fn shift<const BITS: u64>(&mut self, compute: impl Fn(u64, u64) -> u64) {
+        self.bits(|amount, value, _| compute(value, amount % BITS));
+    }
+
+    /// For float operations that decide about NaNs themselves.
+    #[inline]
+    pub fn floats(&mut self, compute: impl Fn(Arithmetic, f64, f64, f64) -> f64) {
+        self.raw(|arithmetic, [a, b, c, _]| {
+            compute(arithmetic, f64::from_bits(a), f64::from_bits(b), f64::from_bits(c)).to_bits()
+        });
+    }
+
+    #[inline]
+    pub fn unary(&mut self, compute: impl Fn(f64) -> f64) {
+        self.floats(|_, a, _, _| propagate_nan(compute(a), &[a]));
+    }
+
+    #[inline]
+    pub fn binary(&mut self, compute: impl Fn(Arithmetic, f64, f64) -> f64) {
+        self.floats(|arithmetic, a, b, _| propagate_nan(compute(arithmetic, a, b), &[a, b]));
+    }
+
+    #[inline]
+    pub fn ternary(&mut self, compute: impl Fn(Arithmetic, f64, f64, f64) -> f64) {
+        self.floats(|arithmetic, a, b, c| propagate_nan(compute(arithmetic, a, b, c), &[a, b, c]));
+    }
+
+    /// Truncates toward zero; a NaN becomes zero.
+    #[inline]
+    pub fn float_to_integer(&mut self, compute: impl Fn(f64) -> f64) {
+        self.bits(|a, _, _| compute(f64::from_bits(a)) as i64 as u64);
+    }
+
+    #[inline]
+    pub fn compare<T: PartialOrd>(&mut self, value: impl Fn(u64) -> T) {
+        if let Some(predicate) = self.predicate {
+            self.flagged(|a, b, _| (0, predicate.holds(value(a), value(b))));
+        }
+    }
+}

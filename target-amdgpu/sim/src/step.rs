@@ -1,0 +1,394 @@
+//! A decoded instruction in the form that the simulator runs: operands resolved, semantics looked up.
+
+use smallvec::SmallVec;
+
+use crate::check::footprint::Footprint;
+use crate::check::waits::Counts;
+use crate::registers::Span;
+use crate::semantics::Type;
+use crate::semantics::atomic::Atomic;
+use crate::semantics::scalar::{Inputs, ScalarFunction};
+use crate::semantics::vector::VectorFunction;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Step {
+    pub address: u64,
+    pub size: u64,
+    pub action: Action,
+    pub footprint: Footprint,
+}
+
+impl Step {
+    pub fn new(address: u64, size: u64, action: Action, wave_size: u32) -> Self {
+        Step { address, size, footprint: Footprint::of(&action, wave_size), action }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Action {
+    Control(Control),
+    Scalar(ScalarOp),
+    ScalarLoad(ScalarLoad),
+    Vector(VectorOp),
+    CrossLane(CrossLane),
+    Matrix(MatrixOp),
+    Memory(MemoryOp),
+}
+
+/// Where an operand is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operand {
+    Constant(u64),
+    Registers(Span),
+    Scc,
+    /// Whether this mask is zero: `vccz` and `execz`.
+    IsZero(Span),
+    LaneNumber,
+}
+
+impl Operand {
+    pub const ZERO: Operand = Operand::Constant(0);
+
+    pub fn span(self) -> Span {
+        if let Operand::Registers(span) = self { span } else { Span::NONE }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Control {
+    /// Changes nothing that is modelled.
+    Hint,
+    Nop {
+        wait_states: u32,
+    },
+    /// Lets the other waves run.
+    Sleep,
+    /// Jumps if `condition` is not zero exactly when `when` is set.
+    Branch {
+        condition: Operand,
+        when: bool,
+        target: u64,
+    },
+    /// Saves the next address in `link`, and jumps to a run-time address if there is one.
+    Call {
+        link: Span,
+        target: Option<Operand>,
+    },
+    CallRelative {
+        link: Span,
+        target: u64,
+    },
+    Wait(Counts),
+    /// `s_waitcnt_depctr`: for all VALU results, or for all SALU results.
+    WaitForAlu {
+        vector: bool,
+        scalar: bool,
+    },
+    Barrier,
+    InvalidateVectorCache,
+    /// Sets the bits of MODE under `mask`. `timed` is for `s_setreg`, which has hazards.
+    SetMode {
+        mask: u32,
+        value: Operand,
+        timed: bool,
+    },
+    GetMode {
+        mask: u32,
+        destination: Span,
+    },
+    /// `s_set_gpr_idx_*`: sets the parts of M0 that are given.
+    SetIndexing {
+        enable: bool,
+        index: Option<Operand>,
+        operands: Option<u32>,
+    },
+    ReadClock {
+        destination: Span,
+        through_memory: bool,
+    },
+    ReleaseVgprs,
+    Trap,
+    End,
+}
+
+/// Which operands M0 offsets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Relative {
+    Source,
+    Destination,
+    Both,
+    /// The source by bits 9:0, the destination by bits 25:16.
+    Separately,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ScalarOp {
+    pub kind: ScalarKind,
+    pub destination: Span,
+    pub sources: [(Operand, Type); 2],
+    pub relative: Option<Relative>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum ScalarKind {
+    Plain(ScalarFunction),
+    /// Combines the source with EXEC. The destination gets the old EXEC if `saves`, and otherwise the new one.
+    WriteExec {
+        compute: fn(Inputs) -> u64,
+        saves: bool,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ScalarLoad {
+    pub destination: Span,
+    /// A pointer, or a buffer resource.
+    pub base: Span,
+    pub register_offset: Operand,
+    pub offset: i64,
+}
+
+/// A run of bits in a register or a pair.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Field {
+    pub shift: u32,
+    pub bits: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Source {
+    pub operand: Operand,
+    pub ty: Type,
+    pub field: Field,
+    pub sign_extends: bool,
+    /// Applied to the field as `& !clear ^ flip`: absolute value and negation.
+    pub clear: u64,
+    pub flip: u64,
+    /// Which half goes to each half, for the dot products.
+    pub halves: Option<[bool; 2]>,
+}
+
+impl Source {
+    pub fn new(operand: Operand, ty: Type) -> Self {
+        let field = Field { shift: 0, bits: ty.bits() };
+        Source { operand, ty, field, sign_extends: ty.is_signed(), clear: 0, flip: 0, halves: None }
+    }
+}
+
+/// What happens to the bits of a register outside the field that is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fill {
+    Zero,
+    Sign,
+    Preserve,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Destination {
+    pub span: Span,
+    pub field: Field,
+    pub fill: Fill,
+}
+
+impl Destination {
+    pub fn whole(span: Span) -> Self {
+        Destination { span, field: Field { shift: 0, bits: 32 * span.dwords().max(1) }, fill: Fill::Zero }
+    }
+}
+
+/// One function over the lanes.
+#[derive(Debug, Clone)]
+pub(crate) struct Pass {
+    pub function: VectorFunction,
+    pub sources: SmallVec<[Source; 4]>,
+    pub destination: Destination,
+}
+
+/// Where the flag that each lane computes goes.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Flags {
+    pub mask: Span,
+    pub exec: bool,
+    pub scc: bool,
+}
+
+/// An instruction of the vector ALU, or a scalar float instruction.
+#[derive(Debug, Clone)]
+pub(crate) struct VectorOp {
+    /// Packed and dual-issue instructions have two passes, which both read before either writes.
+    pub passes: Vec<Pass>,
+    pub flags: Flags,
+    pub clamp: bool,
+    /// The output modifier's factor.
+    pub scale: Option<f64>,
+    pub dpp: Option<Box<Dpp>>,
+    pub relative: Option<Relative>,
+    pub class: VectorClass,
+    pub has_literal: bool,
+}
+
+/// What the hazard rules tell apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum VectorClass {
+    Plain,
+    Nop,
+    Transcendental,
+    /// With a number that is the same for the same opcode.
+    Dot(u32),
+    /// Writes part of a register in a way that gfx942 cannot forward.
+    PartialWrite,
+    /// The two passes are separate instructions, issued together.
+    Dual,
+    ScalarFloat,
+}
+
+/// The lane from which each lane takes a value, if any.
+pub(crate) type LaneMap = [Option<u8>; 64];
+
+#[derive(Debug, Clone)]
+pub(crate) struct Dpp {
+    pub lanes: LaneMap,
+    /// The lanes that the row and bank masks let write.
+    pub enabled: u64,
+    /// A lane without a source reads zero instead of being disabled.
+    pub bound_control: bool,
+    pub fetch_inactive: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct CrossLane {
+    pub kind: CrossLaneKind,
+    pub destination: Span,
+    pub data: Operand,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum CrossLaneKind {
+    ReadFirstLane,
+    ReadLane {
+        lane: Operand,
+    },
+    WriteLane {
+        lane: Operand,
+    },
+    Permute16 {
+        selects: [Operand; 2],
+        other_row: bool,
+        fetch_inactive: bool,
+        bound_control: bool,
+    },
+    SwapHalves,
+    /// The rest go through the LDS unit.
+    Swizzle {
+        pattern: u32,
+    },
+    Gather {
+        address: Span,
+        offset: u32,
+    },
+    Scatter {
+        address: Span,
+        offset: u32,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct MatrixOp {
+    pub destination: Span,
+    pub factors: [Span; 2],
+    pub accumulator: Operand,
+    pub result: Type,
+    pub factor_types: [Type; 2],
+    pub kind: MatrixKind,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum MatrixKind {
+    Mfma(Mfma),
+    Wmma(Wmma),
+}
+
+/// `blocks` products of `size` x `depth` by `depth` x `size`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Mfma {
+    pub size: usize,
+    pub depth: usize,
+    pub blocks: usize,
+    /// XF32: factors lose all but ten bits of their mantissa.
+    pub reduced_precision: bool,
+    pub cbsz: u32,
+    pub abid: usize,
+    pub blgp: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Wmma {
+    /// Sixteen-bit results and accumulators are in the high halves.
+    pub high_half: bool,
+    pub clamp: bool,
+    /// For each factor, the negation of its even and odd elements; for the accumulator, negation and absolute value.
+    pub modifiers: [[bool; 2]; 3],
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct MemoryOp {
+    pub addressing: Addressing,
+    pub transfer: Transfer,
+    /// The size of each part.
+    pub bytes: u32,
+    /// LDS instructions with two addresses have two.
+    pub parts: SmallVec<[Part; 2]>,
+    /// The cache policy makes a load bypass the first-level cache.
+    pub coherent: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Part {
+    pub offset: i64,
+    pub destination: Span,
+    pub data: Span,
+    /// The second operand of an atomic.
+    pub second: Span,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Addressing {
+    Flat {
+        vector: Span,
+    },
+    /// Without a vector address, lanes access consecutive dwords.
+    Global {
+        scalar: Span,
+        vector: Span,
+    },
+    Scratch {
+        scalar: Span,
+        vector: Span,
+    },
+    /// Without a vector address, lanes access consecutive dwords from M0.
+    Lds {
+        vector: Span,
+    },
+    Buffer {
+        resource: Span,
+        scalar: Operand,
+        index: Span,
+        vector: Span,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Transfer {
+    /// A 16-bit load has a `half`, which is 0 or 1.
+    Load {
+        signed: bool,
+        half: Option<u32>,
+    },
+    LoadToLds {
+        signed: bool,
+    },
+    Store {
+        half: u32,
+    },
+    Atomic(Atomic),
+}

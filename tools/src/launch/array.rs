@@ -1,0 +1,178 @@
+//! NumPy arrays as flat bytes, and their comparison with what a kernel computed.
+
+use std::fmt;
+use std::path::Path;
+
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+
+use super::LaunchFileError;
+
+/// How the bytes of an array are compared. The number is an element's size in bytes.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Element {
+    Signed(usize),
+    Unsigned(usize),
+    F16,
+    Bf16,
+    F32,
+    F64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+#[derive(Debug)]
+pub(super) struct Array {
+    pub element: Element,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Value {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Element {
+    /// Records, and anything else that is no number, are compared as bytes.
+    fn of(dtype: &DType) -> Result<Element, &'static str> {
+        let DType::Plain(plain) = dtype else { return Ok(Element::Unsigned(1)) };
+        if plain.endianness() == Endianness::Big {
+            return Err("the array is big-endian");
+        }
+        Ok(match (plain.type_char(), plain.size_field()) {
+            (TypeChar::Int, size) => Element::Signed(size as usize),
+            (TypeChar::Uint, size) => Element::Unsigned(size as usize),
+            (TypeChar::Float, 2) => Element::F16,
+            (TypeChar::Float, 4) | (TypeChar::Complex, 8) => Element::F32,
+            (TypeChar::Float, 8) | (TypeChar::Complex, 16) => Element::F64,
+            _ => Element::Unsigned(1),
+        })
+    }
+
+    pub fn size(self) -> usize {
+        match self {
+            Element::Signed(size) | Element::Unsigned(size) => size,
+            Element::F16 | Element::Bf16 => 2,
+            Element::F32 => 4,
+            Element::F64 => 8,
+        }
+    }
+
+    fn value(self, bytes: &[u8]) -> Value {
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        match self {
+            Element::Unsigned(_) => Value::Integer(bits.into()),
+            Element::Signed(size) => Value::Integer(i128::from(bits) << (128 - 8 * size) >> (128 - 8 * size)),
+            Element::F16 => Value::Float(half::f16::from_bits(bits as u16).into()),
+            Element::Bf16 => Value::Float(half::bf16::from_bits(bits as u16).into()),
+            Element::F32 => Value::Float(f32::from_bits(bits as u32).into()),
+            Element::F64 => Value::Float(f64::from_bits(bits)),
+        }
+    }
+}
+
+impl Value {
+    fn agrees_with(self, expected: Value, tolerance: Tolerance) -> bool {
+        let is_near = |error: f64, expected: f64| error <= tolerance.absolute + tolerance.relative * expected.abs();
+        match (self, expected) {
+            (Value::Integer(found), Value::Integer(expected)) => {
+                is_near(found.abs_diff(expected) as f64, expected as f64)
+            }
+            (Value::Float(found), Value::Float(expected)) => {
+                found == expected
+                    || (found.is_nan() && expected.is_nan())
+                    || (expected.is_finite() && is_near((found - expected).abs(), expected))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Integer(value) => write!(f, "{value}"),
+            Value::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+impl Array {
+    pub fn read(path: &Path) -> Result<Array, LaunchFileError> {
+        let file = std::fs::read(path).map_err(|error| LaunchFileError::new(path, error))?;
+        Array::parse(&file).map_err(|error| LaunchFileError::new(path, error))
+    }
+
+    fn parse(mut file: &[u8]) -> Result<Array, Box<dyn std::error::Error>> {
+        let header = NpyHeader::from_reader(&mut file)?;
+        if header.order() == Order::Fortran && header.shape().len() > 1 {
+            return Err("the array is in Fortran order".into());
+        }
+        let element_size = header.dtype().num_bytes().map(|size| size as u64);
+        let size = header.shape().iter().fold(element_size, |size, &extent| size?.checked_mul(extent));
+        if size != Some(file.len() as u64) {
+            return Err("the file's size does not match the array's shape".into());
+        }
+        Ok(Array { element: Element::of(&header.dtype())?, bytes: file.to_vec() })
+    }
+
+    /// Returns the number of values, or describes the first that differs.
+    pub fn compare(&self, found: &[u8], tolerance: Tolerance) -> Result<usize, String> {
+        if found.len() != self.bytes.len() {
+            return Err(format!("has {} bytes, expected {}", found.len(), self.bytes.len()));
+        }
+        let (element, count) = (self.element, self.bytes.len() / self.element.size());
+        let pairs = found.chunks(element.size()).zip(self.bytes.chunks(element.size()));
+        let values = pairs.map(|(found, expected)| (element.value(found), element.value(expected)));
+        let mut wrong = values.enumerate().filter(|(_, (found, expected))| !found.agrees_with(*expected, tolerance));
+        match wrong.next() {
+            None => Ok(count),
+            Some((index, (found, expected))) => {
+                Err(format!("index {index} is {found}, expected {expected} ({} of {count} differ)", wrong.count() + 1))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EXACT: Tolerance = Tolerance { relative: 0.0, absolute: 0.0 };
+
+    fn npy(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+        let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}\n");
+        [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+    }
+
+    fn floats(values: &[f32]) -> Vec<u8> {
+        values.iter().flat_map(|value| value.to_le_bytes()).collect()
+    }
+
+    #[test]
+    fn floats_compare_as_values_within_the_tolerance() {
+        let expected = Array::parse(&npy("<f4", "(4,)", &floats(&[f32::NAN, 0.0, 100.0, f32::INFINITY]))).unwrap();
+        let found = floats(&[-f32::NAN, -0.0, 101.0, f32::INFINITY]);
+        assert_eq!(expected.compare(&found, EXACT).unwrap_err(), "index 2 is 101.0, expected 100.0 (1 of 4 differ)");
+        let loose = Tolerance { relative: 0.02, absolute: 0.0 };
+        assert_eq!(expected.compare(&found, loose), Ok(4));
+        assert!(expected.compare(&floats(&[f32::NAN, 0.0, 100.0, f32::MAX]), loose).is_err());
+    }
+
+    #[test]
+    fn large_integers_compare_exactly() {
+        let expected = Array::parse(&npy("<u8", "(1,)", &u64::MAX.to_le_bytes())).unwrap();
+        assert!(expected.compare(&(u64::MAX - 1).to_le_bytes(), EXACT).is_err());
+    }
+
+    #[test]
+    fn unusable_arrays_are_refused() {
+        for file in [npy("<f4", "(2,)", &[0; 4]), npy(">f4", "(1,)", &[0; 4]), b"text".to_vec()] {
+            assert!(Array::parse(&file).is_err());
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Launch files: JSON that says how to run a kernel, with its inputs and expected outputs in `.npy` files beside it.
+//! `docs/simulator.md` describes the format.
+
+mod array;
+
+use std::path::{Path, PathBuf};
+
+use comber_amdgpu_sim::{Arg, Launch, Outcome};
+use serde::Deserialize;
+
+use array::{Array, Element, Tolerance};
+
+/// A launch file or one of its arrays cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct LaunchFileError {
+    path: PathBuf,
+    problem: String,
+}
+
+impl LaunchFileError {
+    fn new(path: &Path, problem: impl ToString) -> Self {
+        LaunchFileError { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
+/// A buffer does not hold the expected values.
+#[derive(Debug, thiserror::Error)]
+#[error("argument {argument} ({file}): {difference}")]
+pub struct Mismatch {
+    argument: usize,
+    file: String,
+    difference: String,
+}
+
+/// A launch file with its arrays read.
+#[derive(Debug)]
+pub struct LaunchFile {
+    /// The kernel's name.
+    pub kernel: String,
+    pub launch: Launch,
+    expectations: Vec<Expectation>,
+}
+
+#[derive(Debug)]
+struct Expectation {
+    argument: usize,
+    file: String,
+    values: Array,
+    tolerance: Tolerance,
+}
+
+#[derive(Deserialize)]
+struct Json {
+    kernel: String,
+    grid: Vec<u32>,
+    block: Vec<u32>,
+    #[serde(default)]
+    dynamic_lds: u32,
+    args: Vec<serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BufferJson {
+    buffer: String,
+    expect: Option<String>,
+    #[serde(default)]
+    rtol: f64,
+    #[serde(default)]
+    atol: f64,
+    #[serde(rename = "as")]
+    view: Option<View>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum View {
+    Bf16,
+}
+
+/// The arguments that are a single key and its value.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ValueJson {
+    I8(i128),
+    I16(i128),
+    I32(i128),
+    I64(i128),
+    U8(i128),
+    U16(i128),
+    U32(i128),
+    U64(i128),
+    F16(f64),
+    F32(f64),
+    F64(f64),
+    Bytes(String),
+    Local(u32),
+    Null(serde::de::IgnoredAny),
+}
+
+impl LaunchFile {
+    /// Reads a launch file and the arrays that it names.
+    pub fn read(path: &Path) -> Result<Self, LaunchFileError> {
+        let invalid = |problem: String| LaunchFileError::new(path, problem);
+        let text = std::fs::read_to_string(path).map_err(|error| invalid(error.to_string()))?;
+        let json: Json =
+            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(error.to_string()))?;
+        let mut launch =
+            Launch::new(extent("grid", &json.grid).map_err(invalid)?, extent("block", &json.block).map_err(invalid)?);
+        launch.dynamic_lds = json.dynamic_lds;
+        let mut file = LaunchFile { kernel: json.kernel, launch, expectations: Vec::new() };
+        let folder = path.parent().unwrap_or(Path::new(""));
+        for (index, arg) in json.args.into_iter().enumerate() {
+            let arg = file.read_arg(arg, folder).map_err(|problem| invalid(format!("argument {index}: {problem}")))?;
+            file.launch.args.push(arg);
+        }
+        Ok(file)
+    }
+
+    fn read_arg(&mut self, json: serde_json::Value, folder: &Path) -> Result<Arg, Box<dyn std::error::Error>> {
+        if json.get("buffer").is_some() {
+            return self.read_buffer(serde_json::from_value(json)?, folder);
+        }
+        Ok(match serde_json::from_value(json)? {
+            ValueJson::I8(value) | ValueJson::U8(value) => integer(value, 8)?,
+            ValueJson::I16(value) | ValueJson::U16(value) => integer(value, 16)?,
+            ValueJson::I32(value) | ValueJson::U32(value) => integer(value, 32)?,
+            ValueJson::I64(value) | ValueJson::U64(value) => integer(value, 64)?,
+            ValueJson::F16(value) => Arg::Value(half::f16::from_f64(value).to_le_bytes().into()),
+            ValueJson::F32(value) => Arg::Value((value as f32).to_le_bytes().into()),
+            ValueJson::F64(value) => Arg::Value(value.to_le_bytes().into()),
+            ValueJson::Bytes(file) => Arg::Value(Array::read(&folder.join(file))?.bytes),
+            ValueJson::Local(size) => Arg::Local(size),
+            ValueJson::Null(_) => Arg::Null,
+        })
+    }
+
+    fn read_buffer(&mut self, json: BufferJson, folder: &Path) -> Result<Arg, Box<dyn std::error::Error>> {
+        let initial = Array::read(&folder.join(&json.buffer))?;
+        if let Some(file) = json.expect {
+            let mut values = Array::read(&folder.join(&file))?;
+            if values.bytes.len() != initial.bytes.len() {
+                return Err(format!("{file} and {} differ in size", json.buffer).into());
+            }
+            match (json.view, values.element.size()) {
+                (Some(View::Bf16), 2) => values.element = Element::Bf16,
+                (Some(View::Bf16), _) => {
+                    return Err(format!("{file} must hold 16-bit elements to be read as bf16").into());
+                }
+                (None, _) => {}
+            }
+            let tolerance = Tolerance { relative: json.rtol, absolute: json.atol };
+            self.expectations.push(Expectation { argument: self.launch.args.len(), file, values, tolerance });
+        }
+        Ok(Arg::Buffer(initial.bytes))
+    }
+
+    /// Compares the buffers that a run left with the expected arrays, and returns how many values it compared.
+    pub fn check(&self, outcome: &Outcome) -> Result<usize, Mismatch> {
+        let check = |Expectation { argument, file, values, tolerance }: &Expectation| {
+            let compared = values.compare(outcome.buffer(*argument).unwrap_or_default(), *tolerance);
+            compared.map_err(|difference| Mismatch { argument: *argument, file: file.clone(), difference })
+        };
+        self.expectations.iter().map(check).sum()
+    }
+}
+
+fn extent(key: &str, values: &[u32]) -> Result<[u32; 3], String> {
+    if !(1..=3).contains(&values.len()) {
+        return Err(format!("`{key}` must have one to three numbers"));
+    }
+    Ok([0, 1, 2].map(|axis| values.get(axis).copied().unwrap_or(1)))
+}
+
+/// Takes a number that fits as signed or as unsigned.
+fn integer(value: i128, bits: usize) -> Result<Arg, String> {
+    if !(-(1 << (bits - 1))..1 << bits).contains(&value) {
+        return Err(format!("{value} does not fit in {bits} bits"));
+    }
+    Ok(Arg::Value(value.to_le_bytes()[..bits / 8].into()))
+}
