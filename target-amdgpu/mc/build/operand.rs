@@ -62,7 +62,7 @@ fn parse(text: &str) -> Option<OperandInfo> {
     Some(operand)
 }
 
-/// Reads the register files (`s`, `v`, `a`), the width, and the restrictions (`l`, `m`, `x`).
+/// Reads the register files (`s`, `v`, `a`), the width, and the restrictions (`l`, `u`, `m`, `x`).
 fn parse_register_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
     operand.flags.set(OperandFlags::LANE_MASK, class.starts_with("mask"));
     let class = class.replace("mask", "s64");
@@ -76,6 +76,7 @@ fn parse_register_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
             'v' => OperandFlags::VGPR,
             'a' => OperandFlags::AGPR,
             'l' => OperandFlags::LOW_128,
+            'u' => OperandFlags::UNALIGNED,
             'm' => OperandFlags::NOT_M0,
             'x' => OperandFlags::NOT_M0 | OperandFlags::NOT_EXEC,
             _ => return None,

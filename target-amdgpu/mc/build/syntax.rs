@@ -46,7 +46,7 @@ pub fn pieces(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
             vec![Operand(if has(Sdst) { Sdst } else { Sdata }), Operand(Sbase), Operand(Soffset), offset, Named(Cpol)]
         }
         Format::Ds => {
-            let registers = [Vdst, Vaddr, Data0, Data1].map(Operand);
+            let registers = [Vdst, if has(Vdst1) { Vdst1 } else { Vaddr }, Data0, Data1].map(Operand);
             [&registers[..], &[Offset, Offset0, Offset1, Gds].map(Named), &[word(Word::Gds)]].concat()
         }
         Format::Flat | Format::Global | Format::Scratch => {
@@ -110,5 +110,7 @@ fn vector_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
         Format::Vinterp => pieces.extend([Clamp, OpSel, WaitExp].map(Named)),
         _ => pieces.extend(ALU_CONTROLS.map(Named)),
     }
+    // The registers of `v_cndmask_b16` alone say which halves it uses.
+    pieces.retain(|piece| *piece != Named(OpSel) || !draft.row.has("select"));
     pieces
 }

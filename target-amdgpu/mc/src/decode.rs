@@ -8,7 +8,7 @@ use crate::inst::{Inst, Operand};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, check_register, scalar_register};
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Field, NO_BIT, OperandFlags, OperandInfo};
+use crate::schema::{Field, Generation, NO_BIT, OperandFlags, OperandInfo};
 use crate::subtarget::Subtarget;
 use crate::table::Column;
 
@@ -26,7 +26,7 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
     let mut padded = [0; 16];
     let available = bytes.len().min(padded.len());
     padded[..available].copy_from_slice(&bytes[..available]);
-    let bits = u128::from_le_bytes(padded);
+    let bits = with_usual_scalar_offset(u128::from_le_bytes(padded), subtarget);
     let column = Column::of(subtarget.generation());
     for opcode in column.opcodes_for_dword(bits as u32) {
         let encoding = opcode.encoding(subtarget.generation());
@@ -40,6 +40,17 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
         }
     }
     Err(if available < 4 { DecodeError::Truncated } else { DecodeError::Invalid(bits as u32) })
+}
+
+/// gfx942 has two places for a scalar memory instruction's only offset register. This moves it to the table's.
+fn with_usual_scalar_offset(bits: u128, subtarget: &Subtarget) -> u128 {
+    const FORMAT_AND_MODE: u128 = 0x3f << 26 | 1 << 17 | SOFFSET_ENABLE;
+    const SOFFSET_ENABLE: u128 = 1 << 14;
+    const OFFSETS: u128 = 0xffff_ffff << 32;
+    if subtarget.generation() != Generation::Cdna3 || bits & FORMAT_AND_MODE != 0x30 << 26 | SOFFSET_ENABLE {
+        return bits;
+    }
+    bits & !(SOFFSET_ENABLE | OFFSETS) | (bits >> 57 & 0x7f) << 32
 }
 
 /// Reads the operands of one candidate opcode.
@@ -118,6 +129,9 @@ impl Reader<'_> {
     }
 
     fn scalar(&mut self, index: usize, info: &OperandInfo, code: u32) -> Option<Operand> {
+        if self.opcode.desc().requires_vgpr(info.name, self.subtarget) {
+            return None;
+        }
         if code == LITERAL_CODE {
             let is_allowed = self.opcode.desc().accepts_literal(index, self.subtarget);
             return is_allowed.then(|| Operand::Imm(literal_value(self.literal(), info.value_type)));

@@ -99,6 +99,10 @@ pub fn patch_branch(code: &mut [u8], branch: usize, target: usize) -> Result<(),
     Ok(())
 }
 
+pub(crate) fn check_encodable(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
+    assemble_bits(inst, subtarget).map(drop)
+}
+
 fn assemble_bits<'a>(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Writer<'a>, EncodeError> {
     let opcode = inst.opcode;
     let encoding = opcode.encoding(subtarget.generation());
@@ -139,6 +143,9 @@ impl Writer<'_> {
         let field = info.fields[self.subtarget.generation() as usize];
         if info.tied_to.is_some_and(|def| self.inst.operands()[usize::from(def)] != operand) {
             return Err(OperandProblem::Untied);
+        }
+        if self.inst.desc().requires_vgpr(info.name, self.subtarget) && !operand.reg().is_some_and(Reg::is_vector) {
+            return Err(RegisterError::WrongFile.into());
         }
         match (info.kind, operand) {
             (OperandKind::Value, _) if field == Field::Absent => Ok(()),

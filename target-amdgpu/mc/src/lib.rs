@@ -1,4 +1,17 @@
 //! AMDGPU machine code: instruction table, encodings, assembly and code objects.
+//!
+//! ```
+//! use comber_amdgpu_mc::{Subtarget, decode, encode, op, parse};
+//!
+//! let gpu: Subtarget = "gfx942".parse()?;
+//! let mut code = Vec::new();
+//! encode(&parse("v_add_f32 v0, 1.0, v1", &gpu)?, &gpu, &mut code)?;
+//!
+//! let (inst, size) = decode(&code, &gpu)?;
+//! assert_eq!((inst.opcode, size), (op::V_ADD_F32_e32, 4));
+//! assert_eq!(inst.display(&gpu).to_string(), "v_add_f32_e32 v0, 1.0, v1");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod asm;
 pub mod code_object;
@@ -14,7 +27,7 @@ mod schema;
 mod subtarget;
 mod table;
 
-pub use asm::{Names, Printed};
+pub use asm::{Names, ParseError, Printed, Scope, parse, parse_with};
 pub use constant::{is_inline_constant, literal_bits};
 pub use decode::{DecodeError, decode};
 pub use encode::{EncodeError, Fixup, OperandProblem, branch_distance, encode, encoded_size, patch_branch};

@@ -48,7 +48,7 @@ impl Opcode {
         if (index as usize) < Self::COUNT { Some(Opcode(index)) } else { None }
     }
 
-    pub fn all() -> impl Iterator<Item = Opcode> {
+    pub fn all() -> impl DoubleEndedIterator<Item = Opcode> {
         (0..Self::COUNT as u16).map(Opcode)
     }
 
@@ -232,6 +232,12 @@ impl Desc {
     #[inline]
     pub fn implicit_uses(&self) -> &'static [Reg] {
         &table::REGISTERS[self.uses.range()]
+    }
+
+    /// Whether the subtarget needs a VGPR where the table allows more: gfx110x does for `Src1` of VOP3 with DPP.
+    #[inline]
+    pub fn requires_vgpr(&self, name: OperandName, subtarget: &Subtarget) -> bool {
+        name == OperandName::Src1 && self.is(Flags::DPP) && !subtarget.has_salu_float()
     }
 
     /// Whether the operand at `index` may be a constant that is not an inline one.

@@ -78,6 +78,7 @@ pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) ->
     }
     let alignment = match reg.file() {
         RegFile::Sgpr | RegFile::Ttmp => reg.dwords().next_power_of_two().min(4),
+        _ if operand.flags.contains(OperandFlags::UNALIGNED) => 1,
         RegFile::Vgpr | RegFile::Agpr if subtarget.needs_aligned_vgprs() => reg.dwords().min(2),
         _ => 1,
     };

@@ -180,6 +180,8 @@ bitflags! {
         const LOW_128 = 1 << 8;
         const NOT_M0 = 1 << 9;
         const NOT_EXEC = 1 << 10;
+        /// A run of vector registers may start at an odd one on every processor.
+        const UNALIGNED = 1 << 11;
     }
 
     /// What an instruction does. The first nine agree with LLVM's descriptions.

@@ -23,7 +23,11 @@ fn returning<'a>(atomic: &Draft<'a>) -> Draft<'a> {
 
 /// The copy of an instruction whose result and data are all in AGPRs. One bit of the encoding covers both.
 fn in_agprs<'a>(draft: &Draft<'a>) -> Draft<'a> {
-    Draft { operands: draft.operands.replace(":av", ":a"), ..draft.variant("_agpr", Variant::AGPR) }
+    let pair = if draft.format == Format::Ds { ":a64u" } else { ":a64" };
+    Draft {
+        operands: draft.operands.replace(":av64", pair).replace(":av", ":a"),
+        ..draft.variant("_agpr", Variant::AGPR)
+    }
 }
 
 fn in_vgprs(draft: Draft) -> Draft {
@@ -74,6 +78,7 @@ pub fn lds(mut base: Draft) -> Vec<Draft> {
         base.flags |= if base.operands.contains('=') { Flags::ATOMIC_RETURN } else { Flags::ATOMIC_NO_RETURN };
     }
     let data_operands = row.profile.iter().filter(|operand| operand.contains(":av") && !operand.contains('@')).count();
+    let with_agprs = (data_operands > 1 && base.has_agprs()).then(|| in_agprs(&base));
     let mut drafts = Vec::new();
     if row.has("optional-m0") {
         drafts.extend(true16_pseudo(&base));
@@ -86,7 +91,7 @@ pub fn lds(mut base: Draft) -> Vec<Draft> {
     }
     if data_operands > 1 {
         drafts = drafts.into_iter().map(in_vgprs).collect();
-        drafts.extend(base.has_agprs().then(|| Draft { is_twin: false, ..in_agprs(&base) }));
+        drafts.extend(with_agprs);
     }
     drafts
 }
@@ -107,11 +112,12 @@ pub fn buffer(mut base: Draft) -> Vec<Draft> {
         with_status.words.push(Word::Tfe);
         transfers.push((with_status, bits + 32));
     }
+    let pair = if base.format == Format::Mtbuf { "vaddr:v64u" } else { "vaddr:v64" };
     let modes: [(_, _, _, &[Word]); 4] = [
         ("_OFFSET", Variant::empty(), "", &[]),
         ("_OFFEN", Variant::OFFEN, "vaddr:v32", &[Word::Offen]),
         ("_IDXEN", Variant::IDXEN, "vaddr:v32", &[Word::Idxen]),
-        ("_BOTHEN", Variant::OFFEN | Variant::IDXEN, "vaddr:v64", &[Word::Idxen, Word::Offen]),
+        ("_BOTHEN", Variant::OFFEN | Variant::IDXEN, pair, &[Word::Idxen, Word::Offen]),
     ];
     let mut drafts = Vec::new();
     for (transfer, bits) in &transfers {

@@ -233,7 +233,7 @@ fn add_implicit_operands(draft: &mut Draft) {
     let row = draft.row;
     let is_short = draft.format != Format::Vop3;
     let writes_vcc = match draft.flags.contains(Flags::COMPARE) {
-        true => !draft.variant.contains(Variant::NO_SDST) && (draft.form != Form::Sdwa || row.has("writes-exec")),
+        true => !draft.variant.contains(Variant::NO_SDST) && (draft.form != Form::Sdwa || row.has("class")),
         false => row.has("carry-out"),
     };
     if is_short && writes_vcc {

@@ -207,6 +207,9 @@ impl Printed<'_> {
     }
 
     fn dpp_control(&self, out: &mut Formatter, value: i64) -> fmt::Result {
+        if !spelling::is_dpp_control_legal(self.inst.desc(), value) {
+            return out.write_str("  /* DP ALU dpp only supports row_newbcast */");
+        }
         if value < dpp::ROW_SHL {
             return write!(out, " quad_perm:[{}]", symbolic::lanes(value, 4, 2));
         }

@@ -3,7 +3,9 @@
 use crate::imm::{cpol, dpp, mods};
 use crate::inst::{Inst, RelocationKind};
 use crate::opcode::Desc;
-use crate::schema::{Flags, Format, Generation, OperandName, Word};
+use crate::reg::RegFile;
+use crate::schema::{Flags, Format, Generation, OperandName, ValueType, Word};
+use crate::table::Operation;
 
 /// The inline floating-point constants, in the order of their codes.
 pub(super) const FLOAT_CONSTANTS: [&str; 9] =
@@ -96,7 +98,7 @@ pub(super) fn list_elements(
     let sources = SOURCE_MODIFIERS.iter().filter(|modifiers| desc.index_of(**modifiers).is_some()).count();
     let (sources, has_result) = match is_lane_select(desc) {
         true => (2, false),
-        false => (sources, desc.format != Format::Vop3p && desc.index_of(OperandName::Vdst).is_some()),
+        false => (sources, desc.format != Format::Vop3p && desc.def_count() > 0),
     };
     let result = has_result.then_some((OperandName::Src0Mods, mods::DST_OP_SEL));
     SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
@@ -104,7 +106,7 @@ pub(super) fn list_elements(
 
 /// `v_permlane16` uses two of the `op_sel` bits for fetch-inactive and bound control.
 fn is_lane_select(desc: &Desc) -> bool {
-    matches!(desc.operation, crate::Operation::V_PERMLANE16_B32 | crate::Operation::V_PERMLANEX16_B32)
+    matches!(desc.operation, Operation::V_PERMLANE16_B32 | Operation::V_PERMLANEX16_B32)
 }
 
 /// The value of a list's elements when it is left out: `op_sel_hi` is set for packed sources.
@@ -114,7 +116,13 @@ pub(super) fn list_default(name: OperandName, desc: &Desc) -> bool {
 
 /// Whether an MFMA's `blgp` bits are the negations of its three sources, as they are for doubles.
 pub(super) fn blgp_negates(inst: &Inst) -> bool {
-    inst.desc().operand(OperandName::Src2).is_some_and(|accumulator| accumulator.value_type == crate::ValueType::F64)
+    inst.desc().operand(OperandName::Src2).is_some_and(|accumulator| accumulator.value_type == ValueType::F64)
+}
+
+/// DPP on 64-bit values can only broadcast within rows.
+pub(super) fn is_dpp_control_legal(desc: &Desc, control: i64) -> bool {
+    desc.operands().iter().all(|operand| operand.bits < 64 || !operand.accepts_file(RegFile::Vgpr))
+        || (dpp::ROW_SHARE..dpp::ROW_XMASK).contains(&control)
 }
 
 pub(super) fn cache_policy(desc: &Desc, generation: Generation) -> [(&'static str, i64); 3] {

@@ -1,0 +1,109 @@
+//! Checks the table against what LLVM reports for each instruction, in the folder that `COMBER_ISA_FACTS` names.
+
+use comber_amdgpu_mc::*;
+
+use crate::{bytes_of, subtarget};
+
+/// Rows whose encoding belongs to another processor or that no real instruction has.
+fn is_foreign(row: &[String], subtarget: &Subtarget) -> bool {
+    subtarget.generation() == Generation::Rdna3 && (row[1][6..8] == *"d3" || row[2] == "V_INTERP_P2_F32_e64")
+}
+
+fn rows(file: &str) -> Vec<Vec<String>> {
+    let folder = std::env::var("COMBER_ISA_FACTS").expect("COMBER_ISA_FACTS names the folder of facts");
+    let text = std::fs::read_to_string(format!("{folder}/{file}.tsv")).unwrap();
+    text.lines().skip(1).map(|line| line.split('\t').map(String::from).collect()).collect()
+}
+
+fn same<T: PartialEq + std::fmt::Debug>(what: &str, ours: T, theirs: T) -> Result<(), String> {
+    if ours == theirs { Ok(()) } else { Err(format!("{what}: {ours:?}, not {theirs:?}")) }
+}
+
+/// Compares an opcode with the columns of operands, implicit registers and flags.
+fn check_description(opcode: Opcode, columns: &[String], subtarget: &Subtarget) -> Result<(), String> {
+    let desc = opcode.desc();
+    let theirs: Vec<&str> = columns[0].split_whitespace().collect();
+    same("operand count", desc.operands().len(), theirs.len())?;
+    for (ours, theirs) in desc.operands().iter().zip(theirs) {
+        let tie = theirs.split_once('@').map(|(_, index)| index.parse().unwrap());
+        same(
+            "role",
+            (ours.is_def(), ours.is_early_clobber(), ours.tied_to),
+            (theirs.starts_with('='), theirs.contains('&'), tie),
+        )?;
+        let is_modifier = matches!(ours.kind, OperandKind::NegAbs | OperandKind::Sext | OperandKind::PackedMods);
+        same("modifiers", is_modifier, theirs == "mods")?;
+        same("constants", ours.accepts_inline_constant(), theirs.contains(':'))?;
+        let bits =
+            theirs.split(['_', ':', '@']).find_map(|part| part.parse::<u32>().ok()).filter(|_| theirs.contains('_'));
+        // LLVM widens the value of the global wave sync instructions to align it, and one tied half by mistake.
+        if ours.tied_to.is_none() && !opcode.name().starts_with("DS_GWS") {
+            same("width", ours.is_register().then(|| ours.bits_on(subtarget)), bits)?;
+        }
+    }
+    let name = |reg: &Reg| reg.to_string().replace("flat_scratch", "flat_scr");
+    let defs = desc.implicit_defs().iter().map(|reg| format!("={}", name(reg)));
+    // LLVM leaves out that `v_movrelsd_2_b32` reads EXEC.
+    let missing = if desc.operation == Operation::V_MOVRELSD_2_B32 { " exec" } else { "" };
+    same(
+        "implicit",
+        defs.chain(desc.implicit_uses().iter().map(name)).collect::<Vec<_>>().join(" "),
+        columns[1].clone() + missing,
+    )?;
+    let words = ["load", "store", "effects", "branch", "terminator", "call", "return"];
+    let flags =
+        [Flags::LOAD, Flags::STORE, Flags::SIDE_EFFECTS, Flags::BRANCH, Flags::TERMINATOR, Flags::CALL, Flags::RETURN];
+    same("flags", flags.map(|flag| desc.is(flag)), words.map(|word| columns[2].contains(word)))
+}
+
+fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
+    let opcode = Opcode::from_name(row[2].trim_end_matches("_vi")).ok_or("no such opcode")?;
+    same("available", opcode.is_available(subtarget), true)?;
+    check_description(opcode, &row[3..], subtarget)?;
+    let bytes: Vec<u8> =
+        (0..row[1].len()).step_by(2).map(|at| u8::from_str_radix(&row[1][at..at + 2], 16).unwrap()).collect();
+    let (inst, size) = decode(&bytes, subtarget).map_err(|error| error.to_string())?;
+    same("size", (size, encoded_size(&inst, subtarget) as usize), (bytes.len(), bytes.len()))?;
+    same("operation", inst.desc().operation, opcode.desc().operation)?;
+    same("text", &inst.display(subtarget).to_string(), &row[0])?;
+    let encoded = bytes_of(&inst, subtarget)?;
+    // gfx942 has two encodings for a scalar load's register offset, and the encoder gives the other.
+    if !(opcode.desc().is(Flags::SMEM) && opcode.desc().index_of(OperandName::Offset).is_none()) {
+        same("bytes", &encoded, &bytes)?;
+    }
+    if row[0].contains("/*") {
+        return same("refused", parse(&row[0], subtarget).is_err(), true);
+    }
+    let parsed = parse(&row[0], subtarget).map_err(|error| error.to_string())?;
+    same("parsed text", &parsed.display(subtarget).to_string(), &row[0])?;
+    // The text does not show the registers that an export leaves off, nor which encoding `v_nop` has.
+    let is_ambiguous = opcode.desc().is(Flags::EXP) || opcode.desc().operands().is_empty();
+    if is_ambiguous { Ok(()) } else { same("parsed bytes", bytes_of(&parsed, subtarget)?, encoded) }
+}
+
+#[test]
+#[ignore = "needs COMBER_ISA_FACTS"]
+fn every_encodable_form_agrees_with_llvm() {
+    let mut failures = Vec::new();
+    for (file, processor) in [("gfx942", "gfx942"), ("gfx11", "gfx1150")] {
+        for row in rows(file) {
+            let subtarget = subtarget(processor, if row[2].contains("_fake16") { "-real-true16" } else { "" });
+            if let (false, Err(problem)) = (is_foreign(&row, &subtarget), check_row(&row, &subtarget)) {
+                failures.push(format!("{problem} <- {file} {} {} {}", row[2], row[1], row[0]));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{} rows differ:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+#[ignore = "needs COMBER_ISA_FACTS"]
+fn pseudo_instructions_agree_with_llvm() {
+    let subtarget = subtarget("gfx942", "");
+    let check = |row: &Vec<String>| {
+        let problem = check_description(Opcode::from_name(&row[0])?, &row[1..], &subtarget).err()?;
+        Some(format!("{problem} <- {}", row[0]))
+    };
+    let failures: Vec<String> = rows("pseudo").iter().filter_map(check).collect();
+    assert!(failures.is_empty(), "{} rows differ:\n{}", failures.len(), failures.join("\n"));
+}

@@ -1,0 +1,82 @@
+//! Opcode relations, and instructions through text and bytes.
+
+use comber_amdgpu_mc::*;
+
+use crate::{bytes_of, subtarget};
+
+#[test]
+fn relations_link_the_forms_of_a_row() {
+    assert_eq!(op::V_ADD_F32_e64.e32(), Some(op::V_ADD_F32_e32));
+    assert_eq!(op::V_ADD_F32_e32.with_form(Form::Sdwa), Some(op::V_ADD_F32_sdwa));
+    assert_eq!(op::V_SUB_F32_e32.commuted(), Some(op::V_SUBREV_F32_e32));
+    assert_eq!(op::V_CMP_LT_I32_e64.commuted(), Some(op::V_CMP_GT_I32_e64));
+    assert_eq!(op::V_LSHLREV_B32_e32.commuted(), None);
+    assert_eq!(op::V_ADD_F16_fake16_e64.true16(), Some(op::V_ADD_F16_t16_e64));
+    assert_eq!(
+        op::GLOBAL_ATOMIC_ADD.with_variant(Variant::SADDR | Variant::RETURN, true),
+        Some(op::GLOBAL_ATOMIC_ADD_SADDR_RTN)
+    );
+    assert_eq!(
+        op::V_MFMA_F32_32X32X8F16_mac_e64.with_variant(Variant::AGPR, false),
+        Some(op::V_MFMA_F32_32X32X8F16_mac_vgprcd_e64)
+    );
+    assert_eq!(op::V_CMPX_EQ_F16_e32.for_subtarget(&subtarget("gfx1100", "")), Some(op::V_CMPX_EQ_F16_t16_nosdst_e32));
+    for opcode in Opcode::all() {
+        assert_eq!(Opcode::from_name(opcode.name()), Some(opcode));
+        assert!(opcode.dual_halves().is_none_or(|[x, y]| Opcode::dual(x, y) == Some(opcode)), "{opcode}");
+    }
+}
+
+#[test]
+fn text_survives_encoding() {
+    let lines = [
+        ("gfx942", "v_fma_f32 v0, -|v1|, neg(0.5), s2 clamp mul:2"),
+        (
+            "gfx942",
+            "v_add_u32_sdwa v1, sext(v1), v2 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:BYTE_3 src1_sel:DWORD",
+        ),
+        ("gfx942", "global_atomic_add a0, v1, a2, s[4:5] offset:-8 sc0 sc1"),
+        ("gfx942", "ds_swizzle_b32 v0, v1 offset:swizzle(BITMASK_PERM,\"01pi0\")"),
+        ("gfx942", "v_cmp_lt_f64_e32 vcc, 0x40590000, v[2:3]"),
+        ("gfx1100", "v_fmac_f16_e64 v255.l, v1.l, v2.l"),
+        ("gfx1100", "v_mov_b32_dpp v0, v1 dpp8:[7,6,5,4,3,2,1,0] fi:1"),
+        ("gfx1100", "v_dual_cndmask_b32 v0, v1, v2 :: v_dual_fmaak_f32 v3, s0, v5, 0x42280000"),
+        ("gfx1100", "s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)"),
+        ("gfx1100", "s_waitcnt vmcnt(17) lgkmcnt(0)"),
+    ];
+    for (processor, line) in lines {
+        let subtarget = subtarget(processor, "");
+        let code = bytes_of(&parse(line, &subtarget).unwrap(), &subtarget).unwrap();
+        assert_eq!(decode(&code, &subtarget).unwrap().0.display(&subtarget).to_string(), line);
+    }
+}
+
+#[test]
+fn errors_point_at_the_operand() {
+    let error = |line| parse(line, &subtarget("gfx942", "")).unwrap_err().to_string();
+    assert_eq!(error("v_mov_b64 v[1:2], 0"), "column 11: the first register's number must be a multiple of 2");
+    assert_eq!(
+        error("v_fma_f32 v0, v1, v2, 99"),
+        "column 23: the operand can be an inline constant, but not a literal"
+    );
+    assert_eq!(error("  v_frob v0"), "column 3: gfx942 has no instruction `v_frob`");
+}
+
+#[test]
+fn whatever_decodes_encodes_to_the_same_text() {
+    let mut state = 1u128;
+    for subtarget in
+        [subtarget("gfx942", ""), subtarget("gfx1150", ""), subtarget("gfx1100", "-real-true16,+wavefrontsize64")]
+    {
+        let mut decoded = 0;
+        for _ in 0..100_000 {
+            state = state.wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
+            let Ok((inst, _)) = decode(&(state >> 32).to_le_bytes(), &subtarget) else { continue };
+            let code = bytes_of(&inst, &subtarget).unwrap();
+            let again = decode(&code, &subtarget).unwrap().0;
+            assert_eq!(bytes_of(&again, &subtarget).unwrap(), code, "{}", inst.display(&subtarget));
+            decoded += 1;
+        }
+        assert!(decoded > 10_000);
+    }
+}
