@@ -94,5 +94,10 @@ pub fn literal_bits(value: i64, value_type: ValueType) -> Option<u32> {
 
 /// The value that the decoder gives for a literal. That of a 64-bit integer is zero-extended.
 pub(crate) fn literal_value(literal: u32, value_type: ValueType) -> i64 {
-    if value_type == ValueType::F64 { i64::from(literal) << 32 } else { i64::from(literal) }
+    match value_type {
+        ValueType::F64 => i64::from(literal) << 32,
+        // llc sign-extends a 16-bit literal, and llvm-mc does not.
+        _ if value_type.bits() == 16 && i16::try_from(literal as i32).is_ok() => i64::from(literal as u16),
+        _ => i64::from(literal),
+    }
 }

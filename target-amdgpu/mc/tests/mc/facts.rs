@@ -60,6 +60,10 @@ fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
     let opcode = Opcode::from_name(row[2].trim_end_matches("_vi")).ok_or("no such opcode")?;
     same("available", opcode.is_available(subtarget), true)?;
     check_description(opcode, &row[3..], subtarget)?;
+    let latency = opcode.schedule(subtarget.generation()).latency.to_string();
+    same("latency", row[6].split(' ').next(), Some(&latency))?;
+    // A row that shows an encoded form's name lacks this flag of the MIR opcode.
+    same("commutes", opcode.desc().is(Flags::COMMUTABLE), row[5].contains("commutes") || row[2].ends_with("_vi"))?;
     let bytes: Vec<u8> =
         (0..row[1].len()).step_by(2).map(|at| u8::from_str_radix(&row[1][at..at + 2], 16).unwrap()).collect();
     let (inst, size) = decode(&bytes, subtarget).map_err(|error| error.to_string())?;

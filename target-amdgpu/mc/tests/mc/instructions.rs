@@ -80,3 +80,11 @@ fn whatever_decodes_encodes_to_the_same_text() {
         assert!(decoded > 10_000);
     }
 }
+
+#[test]
+fn a_sign_extended_16_bit_literal_prints_as_16_bits() {
+    let subtarget = subtarget("gfx1100", "");
+    let code = [0x7e0e_38ffu32, 0xffff_ff80].map(u32::to_le_bytes);
+    let (inst, _) = decode(code.as_flattened(), &subtarget).unwrap();
+    assert_eq!(inst.display(&subtarget).to_string(), "v_mov_b16_e32 v7.l, 0xff80");
+}
