@@ -61,6 +61,10 @@ pub(crate) enum Control {
     Nop {
         wait_states: u32,
     },
+    /// `s_clause`: the next instructions issue together.
+    Clause {
+        length: u32,
+    },
     /// Lets the other waves run.
     Sleep,
     /// Jumps if `condition` is not zero exactly when `when` is set.
@@ -391,4 +395,6 @@ pub(crate) enum Transfer {
         half: u32,
     },
     Atomic(Atomic),
+    /// `ds_append` and `ds_consume`: applies the number of active lanes to one counter, and gives all its old value.
+    Count(Atomic),
 }

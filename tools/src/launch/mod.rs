@@ -102,17 +102,17 @@ enum ValueJson {
 impl LaunchFile {
     /// Reads a launch file and the arrays that it names.
     pub fn read(path: &Path) -> Result<Self, LaunchFileError> {
-        let invalid = |problem: String| LaunchFileError::new(path, problem);
-        let text = std::fs::read_to_string(path).map_err(|error| invalid(error.to_string()))?;
-        let json: Json =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(error.to_string()))?;
-        let mut launch =
-            Launch::new(extent("grid", &json.grid).map_err(invalid)?, extent("block", &json.block).map_err(invalid)?);
+        let text = std::fs::read_to_string(path).map_err(|error| LaunchFileError::new(path, error))?;
+        Self::parse(&text, path.parent().unwrap_or(Path::new(""))).map_err(|error| LaunchFileError::new(path, error))
+    }
+
+    fn parse(text: &str, folder: &Path) -> Result<Self, Box<dyn std::error::Error>> {
+        let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+        let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);
         launch.dynamic_lds = json.dynamic_lds;
         let mut file = LaunchFile { kernel: json.kernel, launch, expectations: Vec::new() };
-        let folder = path.parent().unwrap_or(Path::new(""));
         for (index, arg) in json.args.into_iter().enumerate() {
-            let arg = file.read_arg(arg, folder).map_err(|problem| invalid(format!("argument {index}: {problem}")))?;
+            let arg = file.read_arg(arg, folder).map_err(|problem| format!("argument {index}: {problem}"))?;
             file.launch.args.push(arg);
         }
         Ok(file)
@@ -179,4 +179,35 @@ fn integer(value: i128, bits: usize) -> Result<Arg, String> {
         return Err(format!("{value} does not fit in {bits} bits"));
     }
     Ok(Arg::Value(value.to_le_bytes()[..bits / 8].into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(args: &str) -> Result<Launch, String> {
+        let text = format!("\u{feff}{{\"kernel\": \"k\",\r\n\"grid\": [4], \"block\": [8, 2], \"args\": [{args}]}}");
+        LaunchFile::parse(&text, Path::new("nowhere")).map(|file| file.launch).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn scalars_become_little_endian_bytes() {
+        let launch = parse(r#"{"i16": -2}, {"u64": 18446744073709551615}, {"f16": 1}, {"local": 16}, {"null": true}"#);
+        let values = Launch::new([4, 1, 1], [8, 2, 1]).value([0xfe, 0xff]).value([0xff; 8]).value([0, 0x3c]);
+        assert_eq!(launch, Ok(values.arg(Arg::Local(16)).arg(Arg::Null)));
+    }
+
+    #[test]
+    fn a_bad_argument_is_named() {
+        let cases = [
+            (r#"{"i8": 256}"#, "does not fit in 8 bits"),
+            (r#"{"f128": 1}"#, "f128"),
+            (r#"{"buffer": "x.npy", "tolerance": 1}"#, "tolerance"),
+            (r#"{"buffer": "x.npy"}"#, "x.npy"),
+        ];
+        for (arg, reason) in cases {
+            let message = parse(arg).unwrap_err();
+            assert!(message.starts_with("argument 0: ") && message.contains(reason), "{message}");
+        }
+    }
 }

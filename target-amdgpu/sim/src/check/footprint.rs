@@ -67,6 +67,10 @@ pub(crate) enum Role {
 /// A bit for each half of a register.
 pub(crate) const BOTH_HALVES: u8 = 3;
 
+fn halves_of(field: Field) -> u8 {
+    u8::from(field.shift < 16) | u8::from(field.shift + field.bits > 16) << 1
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Read {
     pub span: Span,
@@ -163,6 +167,7 @@ impl Footprint {
             Control::ReadClock { destination, .. } => self.write(destination),
             Control::Hint
             | Control::Nop { .. }
+            | Control::Clause { .. }
             | Control::Sleep
             | Control::Wait(_)
             | Control::WaitForAlu { .. }
@@ -199,9 +204,17 @@ impl Footprint {
                     (_, 2, VectorClass::Dot(_)) => Role::Accumulator,
                     _ => Role::Source,
                 };
-                self.read_operand(source.operand, role);
+                match source.operand.span() {
+                    span if span.is_vector() && span.dwords() == 1 => {
+                        self.read_halves(span, role, halves_of(source.field))
+                    }
+                    _ => self.read_operand(source.operand, role),
+                }
             }
             self.write(pass.destination.span);
+        }
+        if let [Pass { destination: Destination { field, fill: Fill::Preserve, .. }, .. }] = op.passes[..] {
+            self.written_halves = halves_of(field);
         }
         self.write(op.flags.mask);
         if op.flags.exec {

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::footprint::{Role, Unit};
+use super::footprint::{Read, Role, Unit};
 use crate::error::Fault;
 use crate::machine::{Family, Machine};
 use crate::registers::Span;
@@ -17,13 +17,16 @@ struct Valu {
     address: u64,
     unit: Unit,
     writes: [Span; 2],
+    halves: u8,
     /// SALU wrote EXEC between this and the next VALU instruction.
     exec_written_after: bool,
 }
 
 impl Valu {
-    fn writes_vgpr(&self, span: Span) -> bool {
-        span.is_vector() && self.writes.iter().any(|written| written.overlaps(span))
+    fn feeds(&self, read: &Read) -> bool {
+        read.span.is_vector()
+            && read.halves & self.halves != 0
+            && self.writes.iter().any(|written| written.overlaps(read.span))
     }
 }
 
@@ -40,6 +43,8 @@ pub(crate) struct History {
     /// Those among them that SALU has since written, and where it last did.
     rewritten_masks: (u128, u64),
     follows_nop: bool,
+    /// How many instructions of a clause are still to come, and the unit of those so far.
+    clause: (u32, Option<Unit>),
 }
 
 fn sgpr_bits(span: Span) -> u128 {
@@ -56,10 +61,12 @@ impl History {
             masks: 0,
             rewritten_masks: (0, 0),
             follows_nop: false,
+            clause: (0, None),
         }
     }
 
     pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
+        self.track_clause(step)?;
         if self.machine.wave_size == 64 {
             self.track_masks(step)?;
         }
@@ -85,11 +92,42 @@ impl History {
         Ok(())
     }
 
+    /// A clause holds instructions of one kind, and none that waits, branches or is for the SALU (RDNA3 5.2).
+    fn track_clause(&mut self, step: &Step) -> Result<(), Fault> {
+        let (remaining, kind) = &mut self.clause;
+        let is_member = *remaining > 0;
+        *remaining = remaining.saturating_sub(1);
+        let fits = match (&step.action, step.footprint.unit) {
+            (Action::Control(Control::Clause { length }), _) if !is_member => {
+                self.clause = (*length, None);
+                true
+            }
+            _ if !is_member => true,
+            (Action::Control(Control::Hint | Control::Nop { .. } | Control::WaitForAlu { .. }), _) => true,
+            (Action::Control(_), _) | (_, Unit::Salu) => false,
+            (_, unit) => {
+                let unit = if unit.is_valu() { Unit::Valu(VectorClass::Plain) } else { unit };
+                *kind.get_or_insert(unit) == unit
+            }
+        };
+        if fits {
+            Ok(())
+        } else {
+            Err(Fault::Illegal("the instruction does not belong in the clause that s_clause began"))
+        }
+    }
+
     fn remember_valu(&mut self, step: &Step) {
         let (address, unit) = (step.address, step.footprint.unit);
         let writes = [0, 1].map(|index| step.footprint.writes.get(index).copied().unwrap_or_default());
         self.in_flight.truncate(WINDOW - 1);
-        self.in_flight.push_front(Valu { address, unit, writes, exec_written_after: false });
+        self.in_flight.push_front(Valu {
+            address,
+            unit,
+            writes,
+            halves: step.footprint.written_halves,
+            exec_written_after: false,
+        });
         self.wmma = (unit == Unit::Wmma).then_some((address, writes[0]));
         if unit != Unit::Valu(VectorClass::Nop) {
             self.exec_compare = matches!(&step.action, Action::Vector(op) if op.flags.exec).then_some(address);
@@ -119,8 +157,7 @@ impl History {
             return None;
         }
         let recent = self.in_flight.iter().take(6).filter(|valu| valu.unit == Unit::Valu(VectorClass::Transcendental));
-        let mut used =
-            recent.take(2).filter(|valu| step.footprint.reads.iter().any(|read| valu.writes_vgpr(read.span)));
+        let mut used = recent.take(2).filter(|valu| step.footprint.reads.iter().any(|read| valu.feeds(read)));
         used.next().map(|valu| valu.address)
     }
 
@@ -129,8 +166,8 @@ impl History {
         if self.machine.wave_size != 64 || !self.in_flight.iter().any(|valu| valu.exec_written_after) {
             return None;
         }
-        let last_write = |span| self.in_flight.iter().position(|valu| valu.writes_vgpr(span));
-        let writes = || step.footprint.reads.iter().filter_map(|read| last_write(read.span));
+        let last_write = |read| self.in_flight.iter().position(|valu| valu.feeds(read));
+        let writes = || step.footprint.reads.iter().filter_map(last_write);
         let second = writes().min().filter(|&position| position <= 4)?;
         let exec = (second + 1..self.in_flight.len()).find(|&position| self.in_flight[position].exec_written_after)?;
         let first = writes().filter(|&position| position >= exec).min()?;
@@ -141,14 +178,17 @@ impl History {
     fn track_masks(&mut self, step: &Step) -> Result<(), Fault> {
         let footprint = &step.footprint;
         let read = footprint.reads.iter().fold(0, |bits, read| bits | sgpr_bits(read.span));
+        let written = footprint.writes.iter().fold(0, |bits, &span| bits | sgpr_bits(span));
         if footprint.unit == Unit::Salu && read & self.rewritten_masks.0 != 0 {
             let rule = "SALU reads an SGPR that it wrote while VALU was using it as a lane mask";
             return Err(Fault::Hazard { rule, after: self.rewritten_masks.1 });
         }
         if let Action::Control(Control::WaitForAlu { scalar: true, .. }) = step.action {
             (self.masks, self.rewritten_masks.0) = (0, 0);
+        } else if footprint.unit == Unit::ScalarMemory {
+            self.masks &= !written;
         } else if footprint.unit == Unit::Salu {
-            let rewritten = footprint.writes.iter().fold(0, |bits, &span| bits | sgpr_bits(span)) & self.masks;
+            let rewritten = written & self.masks;
             if rewritten != 0 {
                 self.rewritten_masks = (self.rewritten_masks.0 | rewritten, step.address);
             }

@@ -128,10 +128,12 @@ impl Counters {
     /// Checks an instruction's registers, and counts it if it goes to memory.
     pub fn issue(&mut self, step: &Step) -> Result<Tickets, Fault> {
         let (footprint, queues) = (&step.footprint, queues(step, self.machine));
-        let halves = if self.machine.sram_ecc { BOTH_HALVES } else { footprint.written_halves };
+        // Only memory instructions keep the halves of a register apart, and with SRAM ECC loads do not either.
+        let widened = if footprint.unit.is_valu() { BOTH_HALVES } else { 0 };
+        let halves = if self.machine.sram_ecc { BOTH_HALVES } else { footprint.written_halves | widened };
         if self.issued != self.completed {
             for read in &footprint.reads {
-                self.check(read.span, read.halves, None)?;
+                self.check(read.span, read.halves | widened, None)?;
             }
             for &span in &footprint.writes {
                 self.check(span, halves, ordered_queue(queues))?;

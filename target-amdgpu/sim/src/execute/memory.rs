@@ -22,7 +22,7 @@ struct Access<'a> {
 }
 
 pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &mut Device) -> Result<(), Fault> {
-    let atomic = matches!(op.transfer, Transfer::Atomic(_));
+    let atomic = matches!(op.transfer, Transfer::Atomic(_) | Transfer::Count(_));
     let (exec, completed) = (wave.registers.exec(), wave.counters.completed);
     if atomic && exec != 0 && !matches!(op.addressing, Addressing::Lds { .. }) {
         device.handovers.issue_atomic(wave.id, wave.counters.issued, completed);
@@ -30,6 +30,13 @@ pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &
     let coherent = op.coherent || atomic;
     let reader = Reader { wave: wave.id, completed, invalidated: wave.invalidated, coherent, atomic, in_lds: false };
     let mut access = Access { op, tickets, wave, device, reader };
+    if let (Transfer::Count(_), [part], 1..) = (op.transfer, &op.parts[..], exec) {
+        // Lane 0 addresses the counter, whether it is active or not.
+        let mut old = Data::default();
+        access.transfer(part, 0, &mut old)?;
+        lanes_of(exec).for_each(|lane| access.deliver(part, lane, old));
+        return Ok(());
+    }
     for lane in lanes_of(exec) {
         // A destination may overlap the address or data of the other part.
         let mut results = [Data::default(); 2];
@@ -66,7 +73,7 @@ impl Access<'_> {
                 }
                 self.each_piece(part, lane, &mut data[..bytes], Self::write)
             }
-            Transfer::Atomic(atomic) => self.modify(atomic, part, lane, data),
+            Transfer::Atomic(atomic) | Transfer::Count(atomic) => self.modify(atomic, part, lane, data),
         }
     }
 
@@ -111,7 +118,11 @@ impl Access<'_> {
         }
         self.read(location, lane, &mut old[..bytes])?;
         let registers = &self.wave.registers;
-        let (data, second) = (registers.lane(part.data, lane), registers.lane(part.second, lane));
+        let data = match self.op.transfer {
+            Transfer::Count(_) => registers.exec().count_ones().into(),
+            _ => registers.lane(part.data, lane),
+        };
+        let second = registers.lane(part.second, lane);
         let in_lds = matches!(location, Location::Lds(_));
         let new = atomic.apply(u128::from_le_bytes(*old) as u64, data, second, registers.mode, in_lds);
         self.write(location, lane, &mut new.to_le_bytes()[..bytes])

@@ -18,7 +18,7 @@ impl Wave {
     pub(super) fn control(&mut self, control: Control, address: u64, device: &Device) -> Result<(), Fault> {
         let registers = &mut self.registers;
         match control {
-            Control::Hint | Control::Nop { .. } | Control::WaitForAlu { .. } => {}
+            Control::Hint | Control::Clause { .. } | Control::Nop { .. } | Control::WaitForAlu { .. } => {}
             Control::Sleep => self.state = State::Sleeping,
             Control::Branch { condition, when, target } => {
                 if (registers.value(condition, 0) != 0) == when {

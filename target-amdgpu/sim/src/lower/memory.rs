@@ -59,6 +59,8 @@ impl Lowering<'_> {
         let stride = if stem.ends_with("ST64") { 64 } else { 1 };
         let (transfer, bytes) = match stem.trim_end_matches("ST64").trim_end_matches('2') {
             "READ" => (Transfer::Load { signed: ty.is_signed(), half }, ty.bits() / 8),
+            "APPEND" => (Transfer::Count(Atomic { kind: AtomicKind::Add, ty }), 4),
+            "CONSUME" => (Transfer::Count(Atomic { kind: AtomicKind::Sub, ty }), 4),
             "WRITE" => (Transfer::Store { half: half.unwrap_or(0) }, ty.bits() / 8),
             stem => Atomic::lookup(stem, ty).map(|atomic| (Transfer::Atomic(atomic), atomic.bytes()))?,
         };

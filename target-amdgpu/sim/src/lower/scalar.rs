@@ -56,9 +56,10 @@ impl Lowering<'_> {
             "SENDMSG" if !self.machine.is_cdna() && self.number(Simm16) == MESSAGE_DEALLOC_VGPRS => {
                 Control::ReleaseVgprs
             }
-            "CLAUSE" | "DELAY_ALU" | "INST_PREFETCH" | "SETPRIO" | "WAKEUP" | "VERSION" | "ICACHE_INV"
-            | "DCACHE_INV" | "DCACHE_INV_VOL" | "DCACHE_WB" | "DCACHE_WB_VOL" | "GL1_INV" | "INCPERFLEVEL"
-            | "DECPERFLEVEL" | "TTRACEDATA" | "TTRACEDATA_IMM" | "WAITCNT_EXPCNT" => Control::Hint,
+            "CLAUSE" => Control::Clause { length: (self.number(Simm16) & 0x3f) as u32 + 1 },
+            "DELAY_ALU" | "INST_PREFETCH" | "SETPRIO" | "WAKEUP" | "VERSION" | "ICACHE_INV" | "DCACHE_INV"
+            | "DCACHE_INV_VOL" | "DCACHE_WB" | "DCACHE_WB_VOL" | "GL1_INV" | "INCPERFLEVEL" | "DECPERFLEVEL"
+            | "TTRACEDATA" | "TTRACEDATA_IMM" | "WAITCNT_EXPCNT" => Control::Hint,
             _ => return None,
         })
     }

@@ -103,8 +103,7 @@ impl Lowering<'_> {
             half.vector_alu(half.name().trim_start_matches("V_")).ok_or(Fault::UnknownInstruction)
         });
         let (mut op, second) = (x?, y?);
-        // RDNA3 7.6: each of the four banks has a port per source, and the third source has only two banks. The factor
-        // that follows the literal of `fmamk` is the addend, and uses the third port.
+        // RDNA3 7.6: the first two sources have four banks each, and the addend has two.
         for (port, banks) in [4, 4, 2].into_iter().enumerate() {
             let [x, y] = [&op, &second]
                 .map(|half| half.passes[0].sources.get(port).map_or(Span::NONE, |source| source.operand.span()));

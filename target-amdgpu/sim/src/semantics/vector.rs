@@ -168,6 +168,12 @@ fn float(name: Name<'_>) -> Option<VectorFunction> {
         "FMA_LEGACY" | "FMAC_LEGACY" => {
             row(|l| l.ternary(|x, a, b, c| x.fma(legacy_product(a, b).0, legacy_product(a, b).1, c)))
         }
+        "MULLIT" => row(|l| {
+            l.ternary(|_, a, b, c| match legacy_product(a, b) {
+                (a, factor) if b > f32::MIN.into() && c > 0.0 => a * factor,
+                _ => f32::MIN.into(),
+            })
+        }),
         "MIN" => row(|l| l.floats(|x, a, b, _| x.min(a, b))),
         "MAX" => row(|l| l.floats(|x, a, b, _| x.max(a, b))),
         "MIN3" => row(|l| l.floats(|x, a, b, c| x.min(x.min(a, b), c))),

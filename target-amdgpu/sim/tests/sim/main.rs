@@ -1,0 +1,10 @@
+//! Runs small assembly kernels: each rule that the simulator enforces, and the meaning of instructions.
+
+mod alu;
+mod cross_lane;
+mod harness;
+mod hazards;
+mod launch;
+mod matrix;
+mod memory;
+mod waits;

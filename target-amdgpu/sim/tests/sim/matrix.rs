@@ -1,0 +1,90 @@
+//! The layouts of MFMA and WMMA. Each test multiplies matrices whose product names its own position.
+
+use crate::harness::{Gpu, Program};
+
+/// The place of `D[block, row, column]` by the formulas of CDNA3 7.1.4.2, as an item and a lane.
+fn place(size: usize, block: usize, row: usize, column: usize) -> (usize, usize) {
+    const HEIGHT: usize = 4;
+    let blocks_per_item = 64usize.div_ceil(size * size / HEIGHT);
+    let rows_per_item = 64 / blocks_per_item / size;
+    let groups = size / (HEIGHT * rows_per_item);
+    let item = row % HEIGHT + HEIGHT * (row / (HEIGHT * rows_per_item) + groups * (block / blocks_per_item));
+    (item, column + size * (row / HEIGHT % rows_per_item + rows_per_item * (block % blocks_per_item)))
+}
+
+/// With a depth of one, A is `lane + 1` and B is `lane + 100` in each lane.
+fn outer_product<const ITEMS: usize>(size: usize, controls: &str, lanes: impl Fn(usize, usize) -> (usize, usize)) {
+    let blocks = 64 / size;
+    let factors = "v_add_u32 v2, 1, v0; v_add_u32 v3, 100, v0; v_cvt_f32_u32 v2, v2; v_cvt_f32_u32 v3, v3; s_nop 1";
+    let mfma = format!("v_mfma_f32_{size}x{size}x1_{blocks}b_f32 v[8:{}], v2, v3, 0.5 {controls}", 7 + ITEMS);
+    let found: [_; ITEMS] = Program::new(Gpu::Gfx942, &format!("{factors}; {mfma}")).registers(8);
+    for (block, row, column) in (0..blocks * size * size).map(|at| (at / (size * size), at / size % size, at % size)) {
+        let (item, lane) = place(size, block, row, column);
+        let (a, b) = lanes(row + size * block, column + size * block);
+        assert_eq!(f32::from_bits(found[item][lane]), ((a + 1) * (b + 100)) as f32 + 0.5, "{mfma}");
+    }
+}
+
+#[test]
+fn blocks_land_where_the_manual_says() {
+    outer_product::<32>(32, "", |a, b| (a, b));
+    outer_product::<16>(16, "", |a, b| (a, b));
+    outer_product::<4>(4, "", |a, b| (a, b));
+}
+
+#[test]
+fn broadcasts_redirect_the_factors() {
+    outer_product::<32>(32, "cbsz:1 abid:1", |a, b| (a % 32 + 32, b));
+    outer_product::<16>(16, "blgp:3", |a, b| (a, (b + 16) % 64));
+    outer_product::<16>(16, "cbsz:2 abid:3 blgp:5", |a, b| (a % 16 + 48, b % 16 + 16));
+}
+
+#[test]
+fn double_precision_packs_rows_across_lanes_and_negates_by_blgp() {
+    let code = "v_cvt_f64_u32 v[2:3], v0; v_cvt_f64_u32 v[4:5], 1; s_nop 1;
+                v_mfma_f64_16x16x4_f64 v[8:15], v[2:3], v[4:5], 1.0 neg:[1,0,0]";
+    let found: [_; 8] = Program::new(Gpu::Gfx942, code).registers(8);
+    for (item, lane) in (0..4 * 64).map(|at| (at / 64, at % 64)) {
+        let row = 4 * item + lane / 16;
+        let bits = u64::from(found[2 * item + 1][lane]) << 32 | u64::from(found[2 * item][lane]);
+        assert_eq!(f64::from_bits(bits), 1.0 - (0..4).map(|k| (row + 16 * k) as f64).sum::<f64>());
+    }
+}
+
+#[test]
+fn narrow_factors_are_read_in_their_own_formats() {
+    let cases = [
+        ("v_mfma_f32_16x16x32_fp8_bf8", 0x4848_4848u32, 0x4444_4444u32, 128f32.to_bits()),
+        ("v_mfma_f32_16x16x16_bf16", 0x4000_4000, 0x3f80_bf00, 8f32.to_bits()),
+        ("v_mfma_f32_16x16x8_xf32", 0x3f80_1fff, 0x4000_0000, 16f32.to_bits()),
+        ("v_mfma_i32_16x16x32_i8", 0xffff_ffff, 0x0202_0202, -64i32 as u32),
+    ];
+    for (name, a, b, expected) in cases {
+        let factors =
+            format!("v_mov_b32 v2, {a:#x}; v_mov_b32 v3, v2; v_mov_b32 v4, {b:#x}; v_mov_b32 v5, v4; s_nop 1");
+        let code = format!("{factors}; {name} a[0:3], v[2:3], v[4:5], 0; s_nop 6; v_accvgpr_read_b32 v8, a3");
+        assert_eq!(Program::new(Gpu::Gfx942, &code).registers(8), [vec![expected; 64]], "{name}");
+    }
+}
+
+#[test]
+fn wmma_interleaves_rows_over_groups_of_16_lanes() {
+    let factors = "v_and_b32 v2, 15, v0; v_mov_b32 v3, 0; v_mov_b32 v4, 15; v_mov_b32 v5, 0";
+    let wmma = |last| format!("{factors}; v_wmma_i32_16x16x16_iu4 v[8:{last}], v[2:3], v[4:5], 1 neg_lo:[0,1,0]");
+    let expected = |item: usize, lanes: usize| {
+        (0..lanes).map(|lane| (1 - (item * lanes / 16 + lane / 16) as i32) as u32).collect::<Vec<_>>()
+    };
+    assert_eq!(Program::new(Gpu::Gfx1100, &wmma(15)).registers::<8>(8), std::array::from_fn(|item| expected(item, 32)));
+    assert_eq!(
+        Program::new(Gpu::Gfx1100Wave64, &wmma(11)).registers::<4>(8),
+        std::array::from_fn(|item| expected(item, 64))
+    );
+}
+
+#[test]
+fn a_half_precision_wmma_writes_the_half_that_op_sel_picks() {
+    let moves: String = (8..24).map(|number| format!("v_mov_b32 v{number}, 0x40003c00;")).collect();
+    let code = format!("{moves} v_wmma_f16_16x16x16_f16 v[8:15], v[16:23], v[16:23], v[8:15] op_sel:[0,0,1]");
+    // 8 * (1 + 4) + 2 is 42.
+    assert_eq!(Program::new(Gpu::Gfx1100, &code).registers(8), [vec![0x5140_3c00; 32]]);
+}

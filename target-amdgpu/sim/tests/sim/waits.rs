@@ -1,0 +1,118 @@
+//! Waits for loads, and for stores that another wave reads.
+
+use comber_amdgpu_sim::Fault;
+
+use crate::harness::{Gpu, Program};
+
+const BOTH: [Gpu; 2] = [Gpu::Gfx942, Gpu::Gfx1100];
+
+/// `code` is right with `cure` in place of its `?`, and is refused with `short` there.
+#[track_caller]
+fn needs(gpu: Gpu, code: &str, cure: &str, short: &str) -> Fault {
+    let program = |filler| Program { waves: 2, ..Program::new(gpu, &code.replace('?', filler)) };
+    program(cure).run().unwrap();
+    program(short).fault()
+}
+
+#[track_caller]
+fn needs_wait(gpu: Gpu, code: &str, cure: &str, short: &str) {
+    let fault = needs(gpu, code, &format!("s_waitcnt {cure}"), &format!("s_waitcnt {short}"));
+    assert!(matches!(fault, Fault::UnwaitedLoad { .. }), "{fault}");
+}
+
+#[test]
+fn vector_loads_complete_in_order() {
+    let loads = "global_load_dword v2, v1, s[4:5]; global_load_dword v3, v1, s[4:5]";
+    for gpu in BOTH {
+        needs_wait(gpu, &format!("{loads}; ?; v_mov_b32 v4, v2"), "vmcnt(1)", "vmcnt(2)");
+        needs_wait(gpu, &format!("{loads}; ?; v_mov_b32 v3, 0"), "vmcnt(0)", "vmcnt(1)");
+        needs_wait(gpu, &format!("{loads}; ?; ds_read_b32 v3, v1"), "vmcnt(0)", "lgkmcnt(0)");
+        Program::new(gpu, &format!("{loads}; global_load_dword v2, v1, s[4:5]")).run().unwrap();
+    }
+}
+
+#[test]
+fn stores_count_with_loads_only_on_gfx942() {
+    let code = "global_load_dword v2, v1, s[4:5]; s_nop 0; global_store_dword v1, v0, s[4:5]; ?; v_mov_b32 v4, v2";
+    needs_wait(Gpu::Gfx942, code, "vmcnt(1)", "vmcnt(2)");
+    needs_wait(Gpu::Gfx1100, code, "vmcnt(0)", "vmcnt(1)");
+}
+
+#[test]
+fn scalar_loads_complete_in_any_order() {
+    for gpu in BOTH {
+        let scalars = "s_load_dword s10, s[0:1], 0; s_load_dword s11, s[0:1], 0; ?; s_mov_b32 s12, s10";
+        needs_wait(gpu, scalars, "lgkmcnt(0)", "lgkmcnt(1)");
+        needs_wait(
+            gpu,
+            "ds_read_b32 v2, v1; s_load_dword s10, s[0:1], 0; ?; v_mov_b32 v4, v2",
+            "lgkmcnt(0)",
+            "lgkmcnt(1)",
+        );
+        needs_wait(gpu, "ds_read_b32 v2, v1; ds_read_b32 v3, v1; ?; v_mov_b32 v4, v2", "lgkmcnt(1)", "lgkmcnt(2)");
+    }
+}
+
+#[test]
+fn flat_loads_need_both_counters() {
+    let code = "v_mov_b32 v2, s4; v_mov_b32 v3, s5; flat_load_dword v4, v[2:3];
+                flat_load_dword v5, v[2:3]; ?; v_mov_b32 v6, v4";
+    needs_wait(Gpu::Gfx942, code, "vmcnt(0) lgkmcnt(0)", "vmcnt(1) lgkmcnt(1)");
+    needs_wait(Gpu::Gfx1100, code, "vmcnt(1) lgkmcnt(1)", "vmcnt(0)");
+}
+
+#[test]
+fn the_valu_waits_for_a_load_to_the_other_half() {
+    needs_wait(Gpu::Gfx1100, "global_load_d16_b16 v2, v1, s[4:5]; ?; v_mov_b16 v2.h, 0", "vmcnt(0)", "vmcnt(1)");
+}
+
+#[test]
+fn lds_stores_are_waited_for_before_a_barrier() {
+    // Each wave reads the other's lanes, after a wait that comes too late to help.
+    for gpu in BOTH {
+        let other = 4 * gpu.wave_size();
+        let code = format!(
+            "ds_write_b32 v1, v0; ?; s_barrier; s_waitcnt lgkmcnt(0); v_xor_b32 v2, {other}, v1; ds_read_b32 v3, v2"
+        );
+        assert!(matches!(needs(gpu, &code, "s_waitcnt lgkmcnt(0)", "s_nop 0"), Fault::UnwaitedStore { .. }));
+    }
+}
+
+#[test]
+fn global_stores_need_a_wait_and_an_invalidation_only_in_wgp_mode() {
+    let code = |release: &str, acquire: &str| {
+        format!(
+            "global_store_dword v1, v0, s[4:5]; {release}; s_barrier; {acquire};
+             v_xor_b32 v2, 0x80, v1; global_load_dword v3, v2, s[4:5]"
+        )
+    };
+    let (wait, invalidate) = ("s_waitcnt_vscnt null, 0", "buffer_gl0_inv");
+    assert!(matches!(
+        needs(Gpu::Gfx1100, &code("?", invalidate), wait, "s_waitcnt vmcnt(0)"),
+        Fault::UnwaitedStore { .. }
+    ));
+    assert!(matches!(needs(Gpu::Gfx1100, &code(wait, "?"), invalidate, "s_nop 0"), Fault::StaleCache { .. }));
+    let bare = code("s_nop 0", "s_nop 0");
+    Program { waves: 2, cu_mode: true, ..Program::new(Gpu::Gfx1100, &bare) }.run().unwrap();
+    Program { waves: 2, ..Program::new(Gpu::Gfx942, &bare.replace("0x80", "0x100")) }.run().unwrap();
+}
+
+#[test]
+fn a_store_is_waited_for_before_the_atomic_that_tells_another_work_group() {
+    let program = |wait: &str| {
+        let code = format!(
+            "global_load_dword v2, v1, s[4:5]; s_waitcnt vmcnt(0); global_store_dword v1, v0, s[4:5]; {wait};
+             global_atomic_add v1, v0, s[4:5] offset:1024"
+        );
+        Program { groups: 2, ..Program::new(Gpu::Gfx942, &code) }
+    };
+    program("s_waitcnt vmcnt(0)").run().unwrap();
+    assert!(matches!(program("s_nop 0").fault(), Fault::UnwaitedStore { .. }));
+}
+
+#[test]
+fn a_load_direct_to_lds_is_waited_for_by_vmcnt() {
+    let code = "s_mov_b32 m0, 0; s_nop 0; global_load_lds_dword v1, s[4:5]; ?; ds_read_b32 v2, v1";
+    let fault = needs(Gpu::Gfx942, code, "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)");
+    assert!(matches!(fault, Fault::UnwaitedStore { .. }));
+}
