@@ -67,7 +67,7 @@ pub trait Machine {
     /// How many units its physical registers have in all.
     fn unit_count(&self) -> usize;
 
-    /// Whether a register holds machine state or a constant, and so is live everywhere.
+    /// Whether a register has a job of its own, so that allocation never hands it out.
     fn is_reserved(&self, reg: PhysReg) -> bool;
 
     fn opcode_name(&self, opcode: u16) -> &'static str;

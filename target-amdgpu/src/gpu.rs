@@ -1,0 +1,155 @@
+//! A subtarget, as the generic crates see it.
+
+use std::fmt;
+use std::ops::Deref;
+
+use comber_amdgpu_mc::{Flags, Generation, Opcode, RelocationKind, Subtarget, op};
+use comber_mir::target::{BankInfo, ClassInfo, Machine};
+use comber_mir::{Effects, Function, Inst, PhysReg, RegClass, SubReg};
+
+use crate::registers::{self, BANKS, Bank, CLASSES, phys};
+
+/// The address spaces.
+pub(crate) mod space {
+    pub const FLAT: u8 = 0;
+    pub const GLOBAL: u8 = 1;
+    pub const LOCAL: u8 = 3;
+    pub const CONSTANT: u8 = 4;
+    pub const PRIVATE: u8 = 5;
+    pub const CONSTANT_32BIT: u8 = 6;
+    /// A buffer resource and a 32-bit offset.
+    pub const BUFFER_FAT_POINTER: u8 = 7;
+    pub const BUFFER_RESOURCE: u8 = 8;
+}
+
+/// What an [`Operand::Global`](comber_mir::Operand::Global) can ask for: its `relocation` is an index here.
+pub(crate) const RELOCATIONS: [(Option<&str>, RelocationKind); 7] = [
+    (None, RelocationKind::Abs32),
+    (Some("amdgpu-rel32-lo"), RelocationKind::Rel32Lo),
+    (Some("amdgpu-rel32-hi"), RelocationKind::Rel32Hi),
+    (Some("amdgpu-gotprel32-lo"), RelocationKind::GotPcRel32Lo),
+    (Some("amdgpu-gotprel32-hi"), RelocationKind::GotPcRel32Hi),
+    (Some("amdgpu-abs32-lo"), RelocationKind::Abs32Lo),
+    (Some("amdgpu-abs32-hi"), RelocationKind::Abs32Hi),
+];
+
+pub(crate) fn relocation(kind: RelocationKind) -> u8 {
+    RELOCATIONS.iter().position(|&(_, listed)| listed == kind).expect("an operand can ask for it") as u8
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gpu(pub Subtarget);
+
+impl Deref for Gpu {
+    type Target = Subtarget;
+
+    fn deref(&self) -> &Subtarget {
+        &self.0
+    }
+}
+
+impl Gpu {
+    pub fn machine(&self) -> &dyn Machine {
+        self
+    }
+
+    #[inline]
+    pub fn is_rdna(&self) -> bool {
+        self.generation() == Generation::Rdna3
+    }
+
+    #[inline]
+    pub fn class(&self, bank: Bank, words: u32) -> RegClass {
+        registers::tuple_class(bank, words, self.needs_aligned_vgprs())
+    }
+
+    /// How many SGPRs a lane mask takes.
+    #[inline]
+    pub fn mask_words(&self) -> u32 {
+        self.wave_size() / 32
+    }
+
+    /// The opcode for a lane mask, of these two for 32 and 64 bits.
+    #[inline]
+    pub fn mask_op(&self, b32: Opcode, b64: Opcode) -> Opcode {
+        if self.is_wave32() { b32 } else { b64 }
+    }
+
+    /// The part of EXEC that holds a lane mask.
+    pub fn exec_mask(&self) -> PhysReg {
+        phys(self.exec())
+    }
+
+    /// The part of VCC that holds a lane mask.
+    pub fn vcc_mask(&self) -> PhysReg {
+        phys(self.vcc())
+    }
+
+    /// The number of a tuple's first register must be a multiple of this.
+    pub fn tuple_align(&self, bank: Bank, words: u32) -> u32 {
+        match bank {
+            Bank::Sgpr => words.next_power_of_two().min(4),
+            Bank::Vgpr | Bank::Agpr => 1 + u32::from(words > 1 && self.needs_aligned_vgprs()),
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn opcode_at(index: u16) -> Opcode {
+    Opcode::from_index(index).expect("a target opcode is in the table")
+}
+
+impl Machine for Gpu {
+    fn banks(&self) -> &[BankInfo] {
+        &BANKS
+    }
+
+    fn classes(&self) -> &[ClassInfo] {
+        CLASSES
+    }
+
+    fn unit_count(&self) -> usize {
+        registers::UNIT_COUNT
+    }
+
+    fn is_reserved(&self, reg: PhysReg) -> bool {
+        registers::is_special(reg)
+    }
+
+    fn opcode_name(&self, opcode: u16) -> &'static str {
+        opcode_at(opcode).name()
+    }
+
+    fn opcode_effects(&self, opcode: u16) -> Effects {
+        opcode_effects(opcode_at(opcode))
+    }
+
+    fn write_reg(&self, reg: PhysReg, out: &mut dyn fmt::Write) -> fmt::Result {
+        registers::write_reg(reg, out)
+    }
+
+    fn write_subreg(&self, sub: SubReg, out: &mut dyn fmt::Write) -> fmt::Result {
+        registers::write_subreg(sub, out)
+    }
+
+    fn relocation_name(&self, relocation: u8) -> Option<&'static str> {
+        RELOCATIONS.get(usize::from(relocation))?.0
+    }
+
+    fn verify_inst(&self, func: &Function, inst: Inst) -> Result<(), String> {
+        crate::operands::check(self, func, &func[inst]).map_err(|problem| problem.to_string())
+    }
+}
+
+#[inline]
+pub(crate) fn opcode_effects(opcode: Opcode) -> Effects {
+    let desc = opcode.desc();
+    let mut effects = Effects::empty();
+    effects.set(Effects::LOAD, desc.is(Flags::LOAD));
+    effects.set(Effects::STORE, desc.is(Flags::STORE));
+    effects.set(Effects::SIDE_EFFECT, desc.is(Flags::SIDE_EFFECTS | Flags::CALL));
+    effects.set(Effects::CONVERGENT, desc.is(Flags::CONVERGENT));
+    effects.set(Effects::TERMINATOR, desc.is(Flags::TERMINATOR));
+    effects.set(Effects::NO_FALLTHROUGH, desc.is(Flags::RETURN) || opcode == op::S_BRANCH);
+    effects
+}

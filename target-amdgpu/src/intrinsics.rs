@@ -1,0 +1,453 @@
+//! The names that AMDGPU gives a meaning in LLVM IR: intrinsics, calling conventions and scopes.
+//!
+//! Most intrinsics are one instruction, and their id is its opcode; legalization makes more of that kind. The others
+//! are [`Builtin`]s, which some pass lowers.
+
+use comber_amdgpu_mc::imm::mods;
+use comber_amdgpu_mc::{Flags, Opcode, OperandFlags, OperandName, Operation, op};
+use comber_mir::target::Dialect;
+use comber_mir::{AtomicOp, CallingConv, DataLayout, Effects, InstData, Intrinsic, MemFlags, Scope, Type, named_enum};
+
+use crate::gpu::{opcode_at, opcode_effects, space};
+
+named_enum! {
+    /// Named without `llvm.amdgcn.` and without type suffixes. LLVM has none of those that start with `comber`.
+    pub(crate) enum Builtin {
+        WorkitemIdX = "workitem.id.x", WorkitemIdY = "workitem.id.y", WorkitemIdZ = "workitem.id.z",
+        WorkgroupIdX = "workgroup.id.x", WorkgroupIdY = "workgroup.id.y", WorkgroupIdZ = "workgroup.id.z",
+        /// The three work-item ids as hardware gives them, ten bits each. `immediate dimension that is needed`
+        PackedWorkitemIds = "comber.packed.workitem.ids",
+        KernargPtr = "kernarg.segment.ptr", ImplicitargPtr = "implicitarg.ptr",
+        DispatchPtr = "dispatch.ptr", QueuePtr = "queue.ptr", DispatchId = "dispatch.id",
+        GroupStaticSize = "groupstaticsize", WavefrontSize = "wavefrontsize",
+        IsShared = "is.shared", IsPrivate = "is.private",
+        /// The high half of a flat address in LDS; and in scratch, next.
+        SharedAperture = "comber.shared.aperture",
+        PrivateAperture = "comber.private.aperture",
+
+        ReadFirstLane = "readfirstlane", ReadLane = "readlane", WriteLane = "writelane",
+        Ballot = "ballot", InverseBallot = "inverse.ballot", CompareInts = "icmp", CompareFloats = "fcmp",
+        UpdateDpp = "update.dpp", MovDpp = "mov.dpp", MovDpp8 = "mov.dpp8",
+        Permlane16 = "permlane16", PermlaneX16 = "permlanex16", Permlane64 = "permlane64",
+        /// Its operand, in a scalar register if it is uniform.
+        PreferScalar = "comber.prefer.scalar",
+        DivScale = "div.scale",
+
+        MakeBufferResource = "make.buffer.rsrc",
+        ScalarBufferLoad = "s.buffer.load",
+        GlobalLoadLds = "global.load.lds", LoadToLds = "load.to.lds",
+    }
+}
+
+/// What one of the `raw` and `struct` buffer intrinsics does. Its operands are the data, the resource, the LDS
+/// address and size of a load to LDS, an index if it is `indexed`, the two offsets, and the cache policy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BufferAccess {
+    pub kind: BufferKind,
+    pub indexed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BufferKind {
+    Load,
+    Store,
+    LoadFormat,
+    StoreFormat,
+    LoadLds,
+    CmpSwap,
+    Atomic(AtomicOp),
+}
+
+const BUFFER_KINDS: [(&str, BufferKind); 21] = [
+    ("load.format", BufferKind::LoadFormat),
+    ("load.lds", BufferKind::LoadLds),
+    ("load", BufferKind::Load),
+    ("store.format", BufferKind::StoreFormat),
+    ("store", BufferKind::Store),
+    ("atomic.cmpswap", BufferKind::CmpSwap),
+    ("atomic.swap", BufferKind::Atomic(AtomicOp::Xchg)),
+    ("atomic.add", BufferKind::Atomic(AtomicOp::Add)),
+    ("atomic.sub", BufferKind::Atomic(AtomicOp::Sub)),
+    ("atomic.smin", BufferKind::Atomic(AtomicOp::Min)),
+    ("atomic.umin", BufferKind::Atomic(AtomicOp::UMin)),
+    ("atomic.smax", BufferKind::Atomic(AtomicOp::Max)),
+    ("atomic.umax", BufferKind::Atomic(AtomicOp::UMax)),
+    ("atomic.and", BufferKind::Atomic(AtomicOp::And)),
+    ("atomic.or", BufferKind::Atomic(AtomicOp::Or)),
+    ("atomic.xor", BufferKind::Atomic(AtomicOp::Xor)),
+    ("atomic.inc", BufferKind::Atomic(AtomicOp::UIncWrap)),
+    ("atomic.dec", BufferKind::Atomic(AtomicOp::UDecWrap)),
+    ("atomic.fadd", BufferKind::Atomic(AtomicOp::FAdd)),
+    ("atomic.fmin", BufferKind::Atomic(AtomicOp::FMin)),
+    ("atomic.fmax", BufferKind::Atomic(AtomicOp::FMax)),
+];
+
+impl BufferKind {
+    /// How many operands come before the resource.
+    pub fn data_count(self) -> usize {
+        match self {
+            BufferKind::Load | BufferKind::LoadFormat | BufferKind::LoadLds => 0,
+            BufferKind::Store | BufferKind::StoreFormat | BufferKind::Atomic(_) => 1,
+            BufferKind::CmpSwap => 2,
+        }
+    }
+}
+
+/// What an intrinsic's id stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    Builtin(Builtin),
+    Buffer(BufferAccess),
+    /// The instruction, with arguments as [`roles`] lists them.
+    Machine(Opcode),
+}
+
+const FIRST_BUFFER_ID: u16 = 0x100;
+const FIRST_MACHINE_ID: u16 = 0x200;
+
+impl Callee {
+    #[inline]
+    pub fn of(data: &InstData) -> Option<Callee> {
+        data.intrinsic().map(|intrinsic| Callee::from_id(intrinsic.id))
+    }
+
+    #[inline]
+    fn from_id(id: u16) -> Callee {
+        match id {
+            ..FIRST_BUFFER_ID => Callee::Builtin(Builtin::ALL[usize::from(id)]),
+            FIRST_BUFFER_ID..FIRST_MACHINE_ID => {
+                let kind = BUFFER_KINDS[usize::from(id - FIRST_BUFFER_ID) / 2].1;
+                Callee::Buffer(BufferAccess { kind, indexed: id % 2 == 1 })
+            }
+            _ => Callee::Machine(opcode_at(id - FIRST_MACHINE_ID)),
+        }
+    }
+
+    pub fn intrinsic(self) -> Intrinsic {
+        use Builtin::*;
+        let (id, effects) = match self {
+            Callee::Builtin(builtin) => (
+                builtin as u16,
+                match builtin {
+                    ReadFirstLane | ReadLane | WriteLane | Ballot | InverseBallot | CompareInts | CompareFloats
+                    | UpdateDpp | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 => Effects::CONVERGENT,
+                    GlobalLoadLds | LoadToLds => Effects::LOAD | Effects::STORE,
+                    WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ
+                    | PackedWorkitemIds | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr | DispatchId
+                    | GroupStaticSize | WavefrontSize | IsShared | IsPrivate | SharedAperture | PrivateAperture
+                    | PreferScalar | DivScale | MakeBufferResource => Effects::empty(),
+                    ScalarBufferLoad => Effects::LOAD,
+                },
+            ),
+            Callee::Buffer(BufferAccess { kind, indexed }) => {
+                let row = BUFFER_KINDS.iter().position(|&(_, listed)| listed == kind).expect("the kind is listed");
+                (
+                    FIRST_BUFFER_ID + 2 * row as u16 + u16::from(indexed),
+                    match kind {
+                        BufferKind::Load | BufferKind::LoadFormat => Effects::LOAD,
+                        BufferKind::Store | BufferKind::StoreFormat => Effects::STORE,
+                        BufferKind::LoadLds | BufferKind::CmpSwap | BufferKind::Atomic(_) => {
+                            Effects::LOAD | Effects::STORE
+                        }
+                    },
+                )
+            }
+            Callee::Machine(opcode) => (FIRST_MACHINE_ID + opcode.index(), machine_effects(opcode)),
+        };
+        Intrinsic { id, effects }
+    }
+}
+
+fn machine_effects(opcode: Opcode) -> Effects {
+    let effects = opcode_effects(opcode);
+    match opcode.desc() {
+        // The permutes go through the LDS hardware, but touch no memory.
+        desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) => Effects::CONVERGENT,
+        desc if desc.is(Flags::VALU) => effects & Effects::CONVERGENT,
+        _ => effects | Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
+    }
+}
+
+/// Where an argument of a [`Callee::Machine`] goes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Role {
+    Operand(OperandName),
+    /// A constant. The operand gets it times this factor.
+    Scaled(OperandName, i64),
+    /// A lane mask, in VCC.
+    Vcc,
+}
+
+/// The roles of an instruction's arguments, in order. An intrinsic may have fewer.
+pub(crate) fn roles(opcode: Opcode) -> &'static [Role] {
+    use OperandName::*;
+    use Role::{Operand, Scaled, Vcc};
+    const SIGNED: [Role; 2] = [Scaled(Src0Mods, mods::NEG), Scaled(Src1Mods, mods::NEG)];
+    let desc = opcode.desc();
+    match desc.operation {
+        Operation::V_DIV_FMAS_F32 | Operation::V_DIV_FMAS_F64 => &[Operand(Src0), Operand(Src1), Operand(Src2), Vcc],
+        Operation::V_DOT4_I32_IU8 | Operation::V_DOT8_I32_IU4 => {
+            &[SIGNED[0], Operand(Src0), SIGNED[1], Operand(Src1), Operand(Src2), Scaled(Clamp, 1)]
+        }
+        Operation::V_CVT_PK_FP8_F32 | Operation::V_CVT_PK_BF8_F32 => {
+            &[Operand(Src0), Operand(Src1), Operand(DstIn), Scaled(Src0Mods, mods::DST_OP_SEL)]
+        }
+        Operation::V_CVT_F32_FP8
+        | Operation::V_CVT_F32_BF8
+        | Operation::V_CVT_PK_F32_FP8
+        | Operation::V_CVT_PK_F32_BF8 => &[Operand(Src0), Scaled(Src0Sel, 1)],
+        Operation::DS_SWIZZLE_B32 => &[Operand(Vaddr), Scaled(Offset, 1)],
+        _ if desc.is(Flags::DS) => &[Operand(Vaddr), Operand(Data0)],
+        _ if desc.is(Flags::MFMA) => {
+            &[Operand(Src0), Operand(Src1), Operand(Src2), Scaled(Cbsz, 1), Scaled(Abid, 1), Scaled(Blgp, 1)]
+        }
+        _ if desc.is(Flags::WMMA) && desc.index_of(Clamp).is_some() => {
+            &[SIGNED[0], Operand(Src0), SIGNED[1], Operand(Src1), Operand(Src2), Scaled(Clamp, 1)]
+        }
+        _ if desc.is(Flags::WMMA) => &[Operand(Src0), Operand(Src1), Operand(Src2), Scaled(Src2Mods, mods::OP_SEL_0)],
+        _ if desc.is(Flags::VALU) => &[Operand(Src0), Operand(Src1), Operand(Src2), Scaled(Clamp, 1)],
+        _ if desc.index_of(Simm16).is_some() => &[Scaled(Simm16, 1)],
+        _ => &[Scaled(Imm0, 1), Scaled(Imm1, 1), Scaled(Imm2, 1)],
+    }
+}
+
+/// The intrinsics that are one instruction whatever their types.
+#[rustfmt::skip]
+const PLAIN: &[(&str, Opcode)] = &[
+    ("alignbyte", op::V_ALIGNBYTE_B32_fake16_e64), ("perm", op::V_PERM_B32_e64), ("lerp", op::V_LERP_U8_e64),
+    ("ubfe.i32", op::V_BFE_U32_e64), ("sbfe.i32", op::V_BFE_I32_e64), ("sffbh", op::V_FFBH_I32_e64),
+    ("mul.u24", op::V_MUL_U32_U24_e64), ("mul.i24", op::V_MUL_I32_I24_e64),
+    ("mulhi.u24", op::V_MUL_HI_U32_U24_e64), ("mulhi.i24", op::V_MUL_HI_I32_I24_e64),
+    ("sad.u8", op::V_SAD_U8_e64), ("sad.hi.u8", op::V_SAD_HI_U8_e64), ("sad.u16", op::V_SAD_U16_e64),
+    ("msad.u8", op::V_MSAD_U8_e64),
+    ("mbcnt.lo", op::V_MBCNT_LO_U32_B32_e64), ("mbcnt.hi", op::V_MBCNT_HI_U32_B32_e64),
+    ("fmul.legacy", op::V_MUL_LEGACY_F32_e64),
+    ("cubeid", op::V_CUBEID_F32_e64), ("cubema", op::V_CUBEMA_F32_e64),
+    ("cubesc", op::V_CUBESC_F32_e64), ("cubetc", op::V_CUBETC_F32_e64),
+    ("cvt.pkrtz", op::V_CVT_PKRTZ_F16_F32_e64), ("cvt.pk.u8.f32", op::V_CVT_PK_U8_F32_e64),
+    ("cvt.pknorm.u16", op::V_CVT_PKNORM_U16_F32_e64), ("cvt.pknorm.i16", op::V_CVT_PKNORM_I16_F32_e64),
+    ("cvt.pk.u16", op::V_CVT_PK_U16_U32_e64), ("cvt.pk.i16", op::V_CVT_PK_I16_I32_e64),
+    ("cvt.f32.fp8", op::V_CVT_F32_FP8_sdwa), ("cvt.f32.bf8", op::V_CVT_F32_BF8_sdwa),
+    ("cvt.pk.f32.fp8", op::V_CVT_PK_F32_FP8_sdwa), ("cvt.pk.f32.bf8", op::V_CVT_PK_F32_BF8_sdwa),
+    ("cvt.pk.fp8.f32", op::V_CVT_PK_FP8_F32_e64), ("cvt.pk.bf8.f32", op::V_CVT_PK_BF8_F32_e64),
+    ("fdot2.f32.bf16", op::V_DOT2_F32_BF16), ("fdot2.f16.f16", op::V_DOT2_F16_F16_fake16_e64),
+    ("fdot2.bf16.bf16", op::V_DOT2_BF16_BF16_fake16_e64), ("fdot2", op::V_DOT2_F32_F16),
+    ("sdot2", op::V_DOT2_I32_I16), ("udot2", op::V_DOT2_U32_U16),
+    ("sdot4", op::V_DOT4_I32_I8), ("udot4", op::V_DOT4_U32_U8), ("sudot4", op::V_DOT4_I32_IU8),
+    ("sdot8", op::V_DOT8_I32_I4), ("udot8", op::V_DOT8_U32_U4), ("sudot8", op::V_DOT8_I32_IU4),
+    ("ds.bpermute", op::DS_BPERMUTE_B32), ("ds.permute", op::DS_PERMUTE_B32), ("ds.swizzle", op::DS_SWIZZLE_B32),
+    ("s.barrier", op::S_BARRIER), ("wave.barrier", op::WAVE_BARRIER),
+    ("sched.barrier", op::SCHED_BARRIER), ("sched.group.barrier", op::SCHED_GROUP_BARRIER), ("iglp.opt", op::IGLP_OPT),
+    ("s.setprio", op::S_SETPRIO), ("s.sleep", op::S_SLEEP), ("s.nop", op::S_NOP), ("s.waitcnt", op::S_WAITCNT),
+    ("s.getreg", op::S_GETREG_B32), ("s.memtime", op::S_MEMTIME), ("s.memrealtime", op::S_MEMREALTIME),
+];
+
+/// The intrinsics that are one instruction for each of `half`, `float` and `double`.
+#[rustfmt::skip]
+const BY_FLOAT_TYPE: &[(&str, [Option<Opcode>; 3])] = &[
+    ("rcp", [Some(op::V_RCP_F16_e64), Some(op::V_RCP_F32_e64), Some(op::V_RCP_F64_e64)]),
+    ("rsq", [Some(op::V_RSQ_F16_e64), Some(op::V_RSQ_F32_e64), Some(op::V_RSQ_F64_e64)]),
+    ("sqrt", [Some(op::V_SQRT_F16_e64), Some(op::V_SQRT_F32_e64), Some(op::V_SQRT_F64_e64)]),
+    ("fract", [Some(op::V_FRACT_F16_e64), Some(op::V_FRACT_F32_e64), Some(op::V_FRACT_F64_e64)]),
+    ("exp2", [Some(op::V_EXP_F16_e64), Some(op::V_EXP_F32_e64), None]),
+    ("log", [Some(op::V_LOG_F16_e64), Some(op::V_LOG_F32_e64), None]),
+    ("sin", [Some(op::V_SIN_F16_e64), Some(op::V_SIN_F32_e64), None]),
+    ("cos", [Some(op::V_COS_F16_e64), Some(op::V_COS_F32_e64), None]),
+    ("fmed3", [Some(op::V_MED3_F16_e64), Some(op::V_MED3_F32_e64), None]),
+    ("class", [Some(op::V_CMP_CLASS_F16_e64), Some(op::V_CMP_CLASS_F32_e64), Some(op::V_CMP_CLASS_F64_e64)]),
+    ("frexp.mant", [Some(op::V_FREXP_MANT_F16_e64), Some(op::V_FREXP_MANT_F32_e64), Some(op::V_FREXP_MANT_F64_e64)]),
+    ("frexp.exp", [Some(op::V_FREXP_EXP_I16_F16_e64), Some(op::V_FREXP_EXP_I32_F32_e64), Some(op::V_FREXP_EXP_I32_F64_e64)]),
+    ("div.fmas", [None, Some(op::V_DIV_FMAS_F32_e64), Some(op::V_DIV_FMAS_F64_e64)]),
+    ("div.fixup", [Some(op::V_DIV_FIXUP_F16_gfx9_e64), Some(op::V_DIV_FIXUP_F32_e64), Some(op::V_DIV_FIXUP_F64_e64)]),
+    ("trig.preop", [None, None, Some(op::V_TRIG_PREOP_F64_e64)]),
+];
+
+/// The instruction behind the intrinsic `name`, such as `rcp`, for a float type.
+pub(crate) fn float_opcode(name: &str, ty: Type) -> Option<Opcode> {
+    let column = [Type::F16, Type::F32, Type::F64].iter().position(|&listed| listed == ty)?;
+    BY_FLOAT_TYPE.iter().find(|(listed, _)| is_named(name, listed))?.1[column]
+}
+
+/// Whether `name` is `base`, with nothing after it but type suffixes.
+fn is_named(name: &str, base: &str) -> bool {
+    let is_type = |suffix: &str| {
+        let digits = suffix.trim_start_matches(|letter: char| letter.is_ascii_lowercase());
+        matches!(&suffix[..suffix.len() - digits.len()], "i" | "f" | "bf" | "v" | "p") && !digits.is_empty()
+    };
+    name.strip_prefix(base)
+        .is_some_and(|rest| rest.is_empty() || rest.strip_prefix('.').is_some_and(|rest| rest.split('.').all(is_type)))
+}
+
+/// The matrix instructions are named after their intrinsics.
+fn matrix_opcode(name: &str, results: &[Type]) -> Option<Opcode> {
+    let words: Vec<String> = name.split('.').map(str::to_ascii_uppercase).collect();
+    match words.as_slice() {
+        [kind, result, shape, rest @ ..] if kind == "MFMA" => ["_", ""].into_iter().find_map(|joint| {
+            let joint = if rest.is_empty() { "" } else { joint };
+            Opcode::from_name(&format!("V_MFMA_{result}_{shape}{joint}{}_vgprcd_e64", rest.join("_")))
+        }),
+        [kind, result, shape, source, rest @ ..] if kind == "WMMA" => {
+            let tied = if rest.first().is_some_and(|word| word == "TIED") { "_TIED" } else { "" };
+            let wave = if results.first()?.bits() == 256 { 32 } else { 64 };
+            Opcode::from_name(&format!("V_WMMA_{result}_{shape}_{source}{tied}_twoaddr_w{wave}"))
+        }
+        _ => None,
+    }
+}
+
+fn machine_signature_fits(opcode: Opcode, results: &[Type], args: &[Type]) -> bool {
+    let desc = opcode.desc();
+    let fits = |name: OperandName, ty: Type| {
+        desc.operand(name).is_some_and(|info| match info.flags.contains(OperandFlags::LANE_MASK) {
+            true => ty == Type::I1,
+            false => ty.bits() >= 16 && ty.bits().max(32) == u32::from(info.bits).max(32),
+        })
+    };
+    let roles = roles(opcode);
+    let is_needed = |role: &Role| match role {
+        Role::Operand(name) => desc.index_of(*name).is_some(),
+        Role::Scaled(..) => false,
+        Role::Vcc => true,
+    };
+    results.len() == desc.def_count()
+        && results.iter().zip(desc.operands()).all(|(&ty, info)| fits(info.name, ty))
+        && roles.get(args.len()..).is_some_and(|rest| !rest.iter().any(is_needed))
+        && roles.iter().zip(args).all(|(role, &ty)| match *role {
+            Role::Operand(name) => fits(name, ty),
+            Role::Scaled(..) => ty.is_int() && !ty.is_vector(),
+            Role::Vcc => ty == Type::I1,
+        })
+}
+
+fn is_resource(ty: Type) -> bool {
+    ty == Type::I32.vector(4) || ty == LAYOUT.pointer(space::BUFFER_RESOURCE)
+}
+
+fn buffer_signature_fits(access: BufferAccess, results: &[Type], args: &[Type]) -> bool {
+    let Some((data, [resource, rest @ ..])) = args.split_at_checked(access.kind.data_count()) else { return false };
+    let is_store = matches!(access.kind, BufferKind::Store | BufferKind::StoreFormat);
+    let (integers, to_lds) = (3 + usize::from(access.indexed), access.kind == BufferKind::LoadLds);
+    let rest_fits = match rest {
+        [lds, rest @ ..] if to_lds => *lds == LAYOUT.pointer(space::LOCAL) && rest == vec![Type::I32; integers + 2],
+        _ => !to_lds && rest == vec![Type::I32; integers],
+    };
+    let is_data = |ty: &Type| {
+        ty.bits() >= 8 && ty.element_bits().is_multiple_of(8) && Some(ty) == data.first().or(results.first())
+    };
+    is_resource(*resource)
+        && rest_fits
+        && results.len() == usize::from(!is_store && !to_lds)
+        && data.iter().chain(results).all(is_data)
+}
+
+fn builtin_signature_fits(builtin: Builtin, results: &[Type], args: &[Type]) -> bool {
+    use Builtin::*;
+    const I1: Type = Type::I1;
+    const I32: Type = Type::I32;
+    let is_mask = |ty: &Type| matches!(*ty, Type::I32 | Type::I64);
+    let same = |value: &Type, others: &[&Type]| value.bits() > 0 && others.iter().all(|other| *other == value);
+    match (builtin, results, args) {
+        (WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ, [I32], [])
+        | (GroupStaticSize | WavefrontSize, [I32], [])
+        | (DispatchId, [Type::I64], []) => true,
+        (KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr, [result], []) => {
+            *result == LAYOUT.pointer(space::CONSTANT)
+        }
+        (IsShared | IsPrivate, [I1], [pointer]) => *pointer == LAYOUT.pointer(space::FLAT),
+        (ReadFirstLane | Permlane64, [result], [value])
+        | (ReadLane | MovDpp8, [result], [value, I32])
+        | (MovDpp, [result], [value, I32, I32, I32, I1]) => same(result, &[value]),
+        (WriteLane, [result], [value, I32, old])
+        | (UpdateDpp, [result], [old, value, I32, I32, I32, I1])
+        | (Permlane16 | PermlaneX16, [result], [old, value, I32, I32, I1, I1]) => same(result, &[value, old]),
+        (Ballot, [mask], [I1]) | (InverseBallot, [I1], [mask]) => is_mask(mask),
+        (CompareInts, [mask], [left, right, I32]) => {
+            is_mask(mask) && left == right && left.is_int() && !left.is_vector()
+        }
+        (CompareFloats, [mask], [left, right, I32]) => {
+            is_mask(mask) && left == right && left.is_float() && !left.is_vector()
+        }
+        (DivScale, [result @ (Type::F32 | Type::F64), I1], [left, right, I1]) => same(result, &[left, right]),
+        (MakeBufferResource, [result], [base, Type::I16, records, I32]) => {
+            let is_buffer =
+                [space::BUFFER_FAT_POINTER, space::BUFFER_RESOURCE].map(|space| LAYOUT.pointer(space)).contains(result);
+            is_buffer && base.is_pointer() && base.bits() == 64 && is_mask(records)
+        }
+        (ScalarBufferLoad, [result], [resource, I32, I32]) => {
+            is_resource(*resource)
+                && matches!(result.bits(), 32 | 64 | 96 | 128 | 256 | 512)
+                && result.element_bits() >= 8
+        }
+        (GlobalLoadLds | LoadToLds, [], [source, lds, I32, I32, I32]) => {
+            let sources = [space::GLOBAL, space::BUFFER_FAT_POINTER].map(|space| LAYOUT.pointer(space));
+            sources[..1 + usize::from(builtin == LoadToLds)].contains(source) && *lds == LAYOUT.pointer(space::LOCAL)
+        }
+        _ => false,
+    }
+}
+
+fn resolve(name: &str, results: &[Type], args: &[Type]) -> Option<Callee> {
+    if let Some(&builtin) = Builtin::ALL.iter().find(|builtin| is_named(name, builtin.name())) {
+        return builtin_signature_fits(builtin, results, args).then_some(Callee::Builtin(builtin));
+    }
+    if let Some((family @ ("raw" | "raw.ptr" | "struct" | "struct.ptr"), action)) = name.split_once(".buffer.") {
+        let &(_, kind) = BUFFER_KINDS.iter().find(|(listed, _)| is_named(action, listed))?;
+        let access = BufferAccess { kind, indexed: family.starts_with("struct") };
+        return buffer_signature_fits(access, results, args).then_some(Callee::Buffer(access));
+    }
+    let plain = PLAIN.iter().find(|(listed, _)| is_named(name, listed)).map(|&(_, opcode)| opcode);
+    let opcode = plain.or_else(|| float_opcode(name, *args.first()?)).or_else(|| matrix_opcode(name, results))?;
+    machine_signature_fits(opcode, results, args).then_some(Callee::Machine(opcode))
+}
+
+pub(crate) const LAYOUT: DataLayout = DataLayout {
+    pointers: &[(64, 64), (64, 64), (32, 32), (32, 32), (64, 64), (32, 32), (32, 32), (160, 32), (128, 48), (192, 32)],
+    stack_space: space::PRIVATE,
+};
+
+/// The `amdgcn` dialect of LLVM IR.
+pub(crate) struct Amdgcn;
+
+impl Dialect for Amdgcn {
+    fn data_layout(&self) -> DataLayout {
+        LAYOUT
+    }
+
+    fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic> {
+        resolve(name.strip_prefix("llvm.amdgcn.")?, results, args).map(Callee::intrinsic)
+    }
+
+    fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str {
+        match Callee::from_id(intrinsic.id) {
+            Callee::Builtin(builtin) => builtin.name(),
+            Callee::Buffer(_) => BUFFER_KINDS[usize::from(intrinsic.id - FIRST_BUFFER_ID) / 2].0,
+            Callee::Machine(opcode) => opcode.name(),
+        }
+    }
+
+    fn calling_conv(&self, keyword: &str) -> Option<CallingConv> {
+        matches!(keyword, "amdgpu_kernel" | "spir_kernel").then_some(CallingConv::Kernel)
+    }
+
+    fn sync_scope(&self, name: &str) -> Option<(Scope, bool)> {
+        let scope = match name.trim_end_matches("one-as").trim_end_matches('-') {
+            "" => Scope::System,
+            "agent" | "cluster" => Scope::Device,
+            "workgroup" => Scope::Workgroup,
+            "wavefront" => Scope::Subgroup,
+            "singlethread" => Scope::Thread,
+            _ => return None,
+        };
+        Some((scope, name.ends_with("one-as")))
+    }
+
+    fn access_flag(&self, metadata: &str) -> MemFlags {
+        match metadata {
+            "amdgpu.noclobber" => MemFlags::NO_CLOBBER,
+            "amdgpu.no.fine.grained.memory" => MemFlags::NO_FINE_GRAINED,
+            "amdgpu.no.remote.memory" => MemFlags::NO_REMOTE,
+            "amdgpu.ignore.denormal.mode" => MemFlags::IGNORE_DENORMAL_MODE,
+            _ => MemFlags::empty(),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What is known about one kernel besides its code: what its attributes ask for, and what the passes decide.
+
+use std::ops::RangeInclusive;
+
+use comber_mir::{Attributes, Error, Global, Metadata, Result};
+
+use crate::gpu::Gpu;
+
+/// The most work-items in a work-group.
+const MAX_WORKGROUP_SIZE: u32 = 1024;
+
+/// Whether denormal numbers are kept, as inputs and as results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Denormals {
+    pub inputs: bool,
+    pub outputs: bool,
+}
+
+impl Denormals {
+    fn parse(text: Option<&str>) -> Self {
+        let (outputs, inputs) = text.map_or(("", ""), |text| text.split_once(',').unwrap_or((text, text)));
+        let keeps = |mode: &str| !matches!(mode, "preserve-sign" | "positive-zero");
+        Denormals { inputs: keeps(inputs), outputs: keeps(outputs) }
+    }
+
+    /// The two bits of the MODE register.
+    pub fn bits(self) -> u8 {
+        u8::from(self.inputs) | u8::from(self.outputs) << 1
+    }
+
+    pub fn are_flushed(self) -> bool {
+        !self.inputs && !self.outputs
+    }
+}
+
+/// The floating-point mode that a kernel starts in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FloatMode {
+    pub f32: Denormals,
+    /// For both `half` and `double`.
+    pub f16_f64: Denormals,
+    pub ieee: bool,
+    pub dx10_clamp: bool,
+}
+
+/// The registers that hardware fills before a kernel starts. Only those that it reads are enabled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Inputs {
+    pub dispatch_ptr: bool,
+    pub queue_ptr: bool,
+    pub kernarg_ptr: bool,
+    pub dispatch_id: bool,
+    /// All SGPRs before the work-group ids, padding included.
+    pub user_sgprs: u32,
+    pub workgroup_id: [bool; 3],
+    /// The highest dimension whose work-item id is read.
+    pub last_workitem_dim: u32,
+}
+
+/// An explicit argument's place in the kernel argument segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Argument {
+    pub offset: u32,
+    pub size: u32,
+}
+
+/// The registers that the final code uses: one more than the highest of each bank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct RegisterUsage {
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Kernel {
+    pub mode: FloatMode,
+    /// The work-group sizes that it may be launched with.
+    pub flat_workgroup_size: RangeInclusive<u32>,
+    pub required_workgroup_size: Option<[u32; 3]>,
+    /// `amdgpu-waves-per-eu`: it must fit the first, and gains nothing past the last.
+    pub waves_per_simd: RangeInclusive<u32>,
+    /// `amdgpu-num-sgpr` and `amdgpu-num-vgpr`.
+    pub max_sgprs: Option<u32>,
+    pub max_vgprs: Option<u32>,
+    /// `amdgpu-agpr-alloc`: how many AGPRs it is to have.
+    pub agprs: Option<RangeInclusive<u32>>,
+
+    /// One for each parameter. Set by argument lowering, as the next three are.
+    pub arguments: Vec<Argument>,
+    pub kernarg_size: u32,
+    pub kernarg_align: u32,
+    /// Where the hidden arguments start, if the kernel reads any.
+    pub hidden_arguments: Option<u32>,
+    /// Bytes of static LDS, with padding for the dynamic LDS that follows it.
+    pub lds_size: u32,
+    /// Set by selection.
+    pub inputs: Inputs,
+    /// The occupancy that the scheduler aimed at, and that allocation is to keep. Zero before scheduling.
+    pub target_occupancy: u32,
+    /// Bytes of scratch for each lane. Set by allocation, as `usage` is.
+    pub scratch_size: u32,
+    pub usage: RegisterUsage,
+}
+
+impl Kernel {
+    pub fn new(gpu: &Gpu, symbol: &Global) -> Result<Self> {
+        let signature = symbol.signature().expect("a kernel is a function");
+        let attributes = &signature.attributes;
+        let invalid = |key: &str| Error::new(symbol.loc, format!("`{key}` of `{}` is out of range", symbol.name));
+        let range = |key: &str, bounds: RangeInclusive<u32>| match attributes.get(key) {
+            Some(text) => parse_range(text, bounds).map(Some).ok_or_else(|| invalid(key)),
+            None => Ok(None),
+        };
+        let required_workgroup_size = match signature.attached("reqd_work_group_size") {
+            Some(sizes) => Some(parse_workgroup_size(sizes).ok_or_else(|| invalid("reqd_work_group_size"))?),
+            None => None,
+        };
+        let flat = range("amdgpu-flat-work-group-size", 1..=MAX_WORKGROUP_SIZE)?;
+        let waves =
+            range("amdgpu-waves-per-eu", 0..=u32::MAX)?.filter(|waves| (1..=gpu.max_waves()).contains(waves.start()));
+        let limit =
+            |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
+        Ok(Kernel {
+            mode: float_mode(attributes),
+            flat_workgroup_size: flat.unwrap_or(1..=MAX_WORKGROUP_SIZE),
+            required_workgroup_size,
+            waves_per_simd: waves
+                .map_or(1..=gpu.max_waves(), |waves| *waves.start()..=gpu.max_waves().min(*waves.end())),
+            max_sgprs: limit("amdgpu-num-sgpr")?,
+            max_vgprs: limit("amdgpu-num-vgpr")?,
+            agprs: range("amdgpu-agpr-alloc", 0..=u32::MAX)?,
+            arguments: Vec::new(),
+            kernarg_size: 0,
+            kernarg_align: 4,
+            hidden_arguments: None,
+            lds_size: 0,
+            inputs: Inputs::default(),
+            target_occupancy: 0,
+            scratch_size: 0,
+            usage: RegisterUsage::default(),
+        })
+    }
+
+    /// The most work-items in one of its work-groups.
+    pub fn max_workgroup_size(&self) -> u32 {
+        let required = self.required_workgroup_size.map(|sizes| sizes.iter().product());
+        required.unwrap_or(*self.flat_workgroup_size.end())
+    }
+
+    pub fn max_workitem_id(&self, dim: usize) -> u32 {
+        self.required_workgroup_size.map_or(self.max_workgroup_size(), |sizes| sizes[dim]) - 1
+    }
+}
+
+/// `low,high` or just `low`, within `bounds`.
+fn parse_range(text: &str, bounds: RangeInclusive<u32>) -> Option<RangeInclusive<u32>> {
+    let (low, high) = match text.split_once(',') {
+        Some((low, high)) => (low.trim().parse().ok()?, high.trim().parse().ok()?),
+        None => (text.trim().parse().ok()?, *bounds.end()),
+    };
+    (low <= high && bounds.contains(&low) && bounds.contains(&high)).then_some(low..=high)
+}
+
+fn parse_workgroup_size(sizes: &[Metadata]) -> Option<[u32; 3]> {
+    let size =
+        |dim: usize| u32::try_from(sizes.get(dim)?.int()?).ok().filter(|size| (1..=MAX_WORKGROUP_SIZE).contains(size));
+    Some([size(0)?, size(1)?, size(2)?]).filter(|sizes| sizes.iter().product::<u32>() <= MAX_WORKGROUP_SIZE)
+}
+
+fn float_mode(attributes: &Attributes) -> FloatMode {
+    let general = attributes.get("denormal-fp-math");
+    FloatMode {
+        f32: Denormals::parse(attributes.get("denormal-fp-math-f32").or(general)),
+        f16_f64: Denormals::parse(general),
+        ieee: attributes.get("amdgpu-ieee") != Some("false"),
+        dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false"),
+    }
+}

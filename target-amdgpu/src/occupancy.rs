@@ -1,0 +1,102 @@
+//! How many waves a SIMD holds, and how many registers that leaves to each.
+
+use comber_amdgpu_mc::Processor;
+
+use crate::gpu::Gpu;
+use crate::kernel::Kernel;
+
+/// How many VGPRs, or AGPRs, an instruction can name.
+pub(crate) const ADDRESSABLE_VGPRS: u32 = 256;
+/// The bytes of LDS that one work-group can have.
+pub(crate) const MAX_LDS: u32 = 65536;
+/// On gfx942, AGPRs follow the VGPRs in one file, at a multiple of this.
+pub(crate) const ACCUM_OFFSET_GRANULE: u32 = 4;
+
+/// gfx942's SGPRs on each SIMD, and those that each wave gets besides its own: VCC, FLAT_SCRATCH and XNACK_MASK.
+const CDNA_SGPRS: u32 = 800;
+const CDNA_EXTRA_SGPRS: u32 = 6;
+
+impl Gpu {
+    pub fn max_waves(&self) -> u32 {
+        if self.is_rdna() { 16 } else { 8 }
+    }
+
+    /// The vector registers of a SIMD, and the step in which a wave gets them.
+    pub fn vgpr_file(&self) -> (u32, u32) {
+        let (total, granule) = match self.processor() {
+            Processor::Gfx942 => return (512, 8),
+            Processor::Gfx1100 | Processor::Gfx1101 | Processor::Gfx1151 => (1536, 24),
+            _ => (1024, 16),
+        };
+        (total / self.mask_words(), granule / self.mask_words())
+    }
+
+    /// What VGPRs and AGPRs take of the vector file together.
+    pub fn combined_vgprs(&self, vgprs: u32, agprs: u32) -> u32 {
+        if agprs == 0 { vgprs } else { vgprs.next_multiple_of(ACCUM_OFFSET_GRANULE) + agprs }
+    }
+
+    /// Zero if they do not fit at all.
+    pub fn waves_with_vgprs(&self, combined: u32) -> u32 {
+        let (total, granule) = self.vgpr_file();
+        (total / combined.max(1).next_multiple_of(granule)).min(self.max_waves())
+    }
+
+    /// The most VGPRs and AGPRs together that allow this many waves.
+    pub fn vgprs_for_waves(&self, waves: u32) -> u32 {
+        let (total, granule) = self.vgpr_file();
+        (total / waves.max(1) / granule * granule).min(ADDRESSABLE_VGPRS * (1 + u32::from(self.has_agprs())))
+    }
+
+    pub fn waves_with_sgprs(&self, sgprs: u32) -> u32 {
+        if self.is_rdna() { self.max_waves() } else { (CDNA_SGPRS / (sgprs + CDNA_EXTRA_SGPRS)).min(self.max_waves()) }
+    }
+
+    pub fn sgprs_for_waves(&self, waves: u32) -> u32 {
+        let share = if self.is_rdna() { u32::MAX } else { CDNA_SGPRS / waves.max(1) - CDNA_EXTRA_SGPRS };
+        share.min(self.addressable_sgprs())
+    }
+
+    /// The SIMDs that share a work-group's waves, and their LDS in bytes.
+    fn workgroup_home(&self) -> (u32, u32) {
+        match (self.is_rdna(), self.cumode()) {
+            (false, _) => (4, MAX_LDS),
+            (true, true) => (2, MAX_LDS),
+            (true, false) => (4, 2 * MAX_LDS),
+        }
+    }
+
+    /// The waves that each SIMD holds of one work-group.
+    fn waves_per_workgroup(&self, workitems: u32) -> u32 {
+        workitems.div_ceil(self.wave_size()).div_ceil(self.workgroup_home().0)
+    }
+
+    pub fn waves_with_lds(&self, bytes: u32, workitems: u32) -> u32 {
+        let (simds, lds) = self.workgroup_home();
+        (lds / bytes.max(1) * workitems.div_ceil(self.wave_size())).div_ceil(simds).min(self.max_waves())
+    }
+}
+
+impl Kernel {
+    /// The occupancy that it must have: what it asks for, and enough for its largest work-group.
+    pub fn min_waves(&self, gpu: &Gpu) -> u32 {
+        gpu.waves_per_workgroup(self.max_workgroup_size()).max(*self.waves_per_simd.start())
+    }
+
+    /// The occupancy past which fewer registers gain nothing.
+    pub fn max_waves(&self, gpu: &Gpu) -> u32 {
+        let by_lds = gpu.waves_with_lds(self.lds_size, self.max_workgroup_size());
+        by_lds.min(*self.waves_per_simd.end()).max(self.min_waves(gpu))
+    }
+
+    /// The most VGPRs and AGPRs that it may use together.
+    pub fn vgpr_limit(&self, gpu: &Gpu) -> u32 {
+        let asked = self.max_vgprs.map_or(u32::MAX, |vgprs| vgprs.saturating_mul(1 + u32::from(gpu.has_agprs())));
+        gpu.vgprs_for_waves(self.min_waves(gpu)).min(asked)
+    }
+
+    /// The most SGPRs that it may use.
+    pub fn sgpr_limit(&self, gpu: &Gpu) -> u32 {
+        gpu.sgprs_for_waves(self.min_waves(gpu)).min(self.max_sgprs.unwrap_or(u32::MAX))
+    }
+}

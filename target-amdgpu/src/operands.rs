@@ -1,0 +1,153 @@
+//! The rules for an instruction's operands. The verifier enforces them; selection and folding ask what they allow.
+
+use std::fmt;
+
+use comber_amdgpu_mc::{
+    Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, is_inline_constant,
+    literal_bits,
+};
+use comber_mir::{Function, InstData, Operand, RegFlags, RegOperand};
+use smallvec::SmallVec;
+
+use crate::gpu::Gpu;
+use crate::instr::{TargetInst, bank_of};
+use crate::registers::{Bank, M0, VCC, is_special, mc_reg};
+
+/// A rule that an instruction breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    Unavailable,
+    Count,
+    Operand(usize, &'static str),
+    ConstantBus(usize),
+    Literals(usize),
+}
+
+impl Problem {
+    /// The operand that would have to change.
+    pub fn operand(self) -> Option<usize> {
+        match self {
+            Problem::Operand(index, _) | Problem::ConstantBus(index) | Problem::Literals(index) => Some(index),
+            Problem::Unavailable | Problem::Count => None,
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Problem::Unavailable => write!(out, "the processor has no such instruction"),
+            Problem::Count => write!(out, "the number of explicit operands is wrong"),
+            Problem::Operand(index, rule) => write!(out, "operand {index} {rule}"),
+            Problem::ConstantBus(index) => write!(out, "operand {index} exceeds the constant bus limit"),
+            Problem::Literals(index) => write!(out, "operand {index} is a second literal"),
+        }
+    }
+}
+
+pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), Problem> {
+    let Some(opcode) = data.mc() else { return Ok(()) };
+    let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
+    let (explicit, listed) = (data.operands().iter().take_while(is_explicit).count(), opcode.desc().operands());
+    if !opcode.is_available(gpu) {
+        return Err(Problem::Unavailable);
+    }
+    if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC) {
+        return Err(Problem::Count);
+    }
+    let operands = &data.operands()[..listed.len()];
+    for (index, (info, operand)) in listed.iter().zip(operands).enumerate() {
+        let (Some(reg), true) = (operand.reg(), info.is_register()) else { continue };
+        let tied = info.tied_to.and_then(|def| operands[usize::from(def)].phys());
+        if reg.is_def() != info.is_def() {
+            return Err(Problem::Operand(index, "confuses a definition and a use"));
+        } else if tied.zip(reg.phys()).is_some_and(|(def, used)| def != used) {
+            return Err(Problem::Operand(index, "is not the register that it is tied to"));
+        }
+        check_width(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule))?;
+    }
+    check_sources(gpu, func, opcode, operands)
+}
+
+fn check_width(gpu: &Gpu, func: &Function, info: &OperandInfo, reg: RegOperand) -> Result<(), &'static str> {
+    let (bank, bits) = (bank_of(func, reg), 16 * u32::from(gpu.machine().operand_units(func, reg.into())));
+    let fits_any_width =
+        reg.phys().map(mc_reg).is_some_and(|reg| reg == Reg::NULL || reg.index() >= Reg::SRC_SHARED_BASE.index())
+            && reg.phys().is_some_and(is_special);
+    let wanted = info.bits_on(gpu).max(if bank == Some(Bank::Sgpr) { 32 } else { 16 });
+    if bits != wanted && !fits_any_width {
+        return Err("has the wrong size");
+    }
+    match reg.phys().filter(|&reg| !is_special(reg)).map(mc_reg).zip(bank) {
+        Some((reg, bank)) if !reg.index().is_multiple_of(gpu.tuple_align(bank, reg.dwords())) => Err("is misaligned"),
+        _ => Ok(()),
+    }
+}
+
+/// Checks what the explicit `operands` hold: their banks, their constants, and how many are scalar.
+pub(crate) fn check_sources(gpu: &Gpu, func: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Problem> {
+    let desc = opcode.desc();
+    // The distinct scalar registers and literals that it reads.
+    let mut scalars = SmallVec::<[Operand; 4]>::new();
+    scalars.extend(desc.implicit_uses().contains(&Reg::VCC).then_some(Operand::from(RegOperand::new(VCC))));
+    // A lane mask must be scalar, so it has the first claim.
+    let is_mask = |index: &usize| desc.operands()[*index].flags.contains(OperandFlags::LANE_MASK);
+    let last = operands.len().saturating_sub(1);
+    let masks = desc.index_of(OperandName::Src2).filter(is_mask);
+    for index in masks.into_iter().chain((0..=last).take(operands.len()).filter(|index| Some(*index) != masks)) {
+        let info = &desc.operands()[index];
+        let scalar = match info.kind {
+            OperandKind::Value => check_value(gpu, func, opcode, index, operands[index])?,
+            OperandKind::Literal => Some(operands[index]),
+            _ => None,
+        };
+        let Some(scalar) = scalar.filter(|scalar| !info.is_def() && !scalars.contains(scalar)) else { continue };
+        if scalar.reg().is_none() && scalars.iter().any(|other| other.reg().is_none()) {
+            return Err(Problem::Literals(index));
+        }
+        scalars.push(scalar);
+        if desc.is(Flags::VALU) && scalars.len() > constant_bus_limit(gpu, opcode, &scalars) {
+            return Err(Problem::ConstantBus(index));
+        }
+    }
+    Ok(())
+}
+
+/// Checks one register or constant, and returns it if it comes from the scalar side.
+#[inline]
+fn check_value(
+    gpu: &Gpu,
+    func: &Function,
+    opcode: Opcode,
+    index: usize,
+    operand: Operand,
+) -> Result<Option<Operand>, Problem> {
+    let info = &opcode.desc().operands()[index];
+    let takes_literal = || opcode.desc().accepts_literal(index, gpu);
+    match operand {
+        Operand::Reg(reg) => match bank_of(func, reg) {
+            Some(bank) if !info.accepts_file(bank.file()) || bank == Bank::Agpr && !gpu.has_agprs() => {
+                Err(Problem::Operand(index, "is in the wrong register bank"))
+            }
+            Some(Bank::Sgpr) if reg.phys().map(mc_reg) != Some(Reg::NULL) => {
+                Ok(Some(RegOperand { flags: RegFlags::empty(), ..reg }.into()))
+            }
+            _ => Ok(None),
+        },
+        Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
+        Operand::Imm(value) if takes_literal() && literal_bits(value, info.value_type).is_some() => Ok(Some(operand)),
+        Operand::Global { .. } | Operand::Frame(_) | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
+        _ => Err(Problem::Operand(index, "cannot be this constant")),
+    }
+}
+
+fn constant_bus_limit(gpu: &Gpu, opcode: Opcode, scalars: &[Operand]) -> usize {
+    let limit = gpu.constant_bus_limit() as usize;
+    match opcode.desc().operation {
+        Operation::V_LSHLREV_B64 | Operation::V_LSHRREV_B64 | Operation::V_ASHRREV_I64 => 1,
+        // Its lane number may come from M0, which does not use the bus.
+        Operation::V_WRITELANE_B32 => limit + usize::from(scalars.contains(&M0.into())),
+        _ if opcode.desc().format == Format::Vopd => 2,
+        _ => limit,
+    }
+}

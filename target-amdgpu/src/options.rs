@@ -1,0 +1,66 @@
+//! What a caller can choose.
+
+use comber_codegen::pipeline::Instrumentation;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileType {
+    /// A linked code object, which a runtime loads.
+    #[default]
+    CodeObject,
+    /// An ELF object for a linker.
+    Relocatable,
+    Assembly,
+    /// Nothing, although every pass runs.
+    Null,
+}
+
+/// Where to stop the pipeline, and give MIR text instead of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Before(String),
+    After(String),
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Overrides the module's. With neither, it is `amdgcn-amd-amdhsa`.
+    pub triple: Option<String>,
+    /// A processor or a target id, such as `gfx942:xnack-`. Overrides the module's.
+    pub cpu: Option<String>,
+    /// Such as `+cumode,-real-true16`, on top of the module's.
+    pub features: String,
+    /// From 0 to 3. Level 0 leaves out the passes that only make code faster; the others are alike.
+    pub opt_level: u8,
+    pub file_type: FileType,
+    pub stop: Option<Stop>,
+    /// Whether the scheduler may move MFMA accumulators to AGPRs.
+    pub rewrite_mfma_form: bool,
+    /// For testing: schedules in a random legal order, from this seed.
+    pub shuffle_schedule: Option<u64>,
+    pub instrumentation: Instrumentation,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            triple: None,
+            cpu: None,
+            features: String::new(),
+            opt_level: 2,
+            file_type: FileType::default(),
+            stop: None,
+            rewrite_mfma_form: true,
+            shuffle_schedule: None,
+            instrumentation: Instrumentation::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The defaults, for a processor or a target id.
+    pub fn for_cpu(cpu: &str) -> Self {
+        Options { cpu: Some(cpu.to_owned()), ..Options::default() }
+    }
+}
