@@ -1,5 +1,6 @@
 //! The target-independent passes of comber, in the order in which a pipeline uses them.
 
 pub mod control;
+pub mod opt;
 pub mod pipeline;
 pub mod regalloc;

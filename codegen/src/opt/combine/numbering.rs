@@ -1,0 +1,120 @@
+//! Value numbering: finds an equal instruction that dominates the current one.
+//!
+//! The table has no scopes. In a preorder of the dominator tree, an entry that does not dominate the current block
+//! dominates no later one either, so it is simply overwritten.
+
+use std::hash::{Hash, Hasher};
+
+use comber_mir::{Effects, Function, G, Id, Inst, InstData, Operand};
+use rustc_hash::FxHasher;
+
+use super::Combiner;
+use crate::opt::Bits;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    inst: Inst,
+    hash: u32,
+    /// The state of memory that it depends on, or zero.
+    version: u32,
+}
+
+/// An open-addressed hash set of instructions, at most half full.
+pub(super) struct ValueTable {
+    slots: Vec<Option<Entry>>,
+    len: usize,
+}
+
+impl ValueTable {
+    pub fn new(expected: usize) -> Self {
+        ValueTable { slots: vec![None; (2 * expected + 16).next_power_of_two()], len: 0 }
+    }
+
+    /// The slot of the first entry with this hash that passes the test, or else an empty one.
+    #[inline]
+    fn probe(&self, hash: u32, matches: impl Fn(Entry) -> bool) -> usize {
+        let mask = self.slots.len() - 1;
+        let mut slot = hash as usize & mask;
+        while self.slots[slot].is_some_and(|entry| entry.hash != hash || !matches(entry)) {
+            slot = (slot + 1) & mask;
+        }
+        slot
+    }
+
+    fn set(&mut self, slot: usize, entry: Entry) {
+        self.len += usize::from(self.slots[slot].replace(entry).is_none());
+        if 2 * self.len > self.slots.len() {
+            let larger = vec![None; 2 * self.slots.len()];
+            for entry in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
+                let slot = self.probe(entry.hash, |_| false);
+                self.slots[slot] = Some(entry);
+            }
+        }
+    }
+}
+
+fn commutes(data: &InstData) -> bool {
+    data.generic().is_some_and(G::commutes)
+}
+
+fn hash(func: &Function, data: &InstData, version: u32) -> u32 {
+    let mut hasher = FxHasher::default();
+    (data.opcode, version, data.results().next().map(|result| func.ty(result))).hash(&mut hasher);
+    let mut args = data.args();
+    if commutes(data) {
+        let (left, right) = (data.arg(0).index(), data.arg(1).index());
+        hasher.write_usize(left.min(right));
+        hasher.write_usize(left.max(right));
+        args = &args[2..];
+    }
+    for arg in args {
+        match arg.vreg() {
+            Some(reg) => hasher.write_usize(reg.index()),
+            None => arg.hash(&mut hasher),
+        }
+    }
+    hasher.finish() as u32
+}
+
+fn computes_the_same(func: &Function, left: &InstData, right: &InstData) -> bool {
+    let is_swapped =
+        |left: &[Operand], right: &[Operand]| left[0] == right[1] && left[1] == right[0] && left[2..] == right[2..];
+    left.opcode == right.opcode
+        && (left.args() == right.args() || commutes(left) && is_swapped(left.args(), right.args()))
+        && left.results().map(|reg| func.ty(reg)).eq(right.results().map(|reg| func.ty(reg)))
+        && left.mem() == right.mem()
+}
+
+impl Combiner<'_, '_> {
+    /// Replaces `inst` by an equal instruction, or records it. `bits` is what is known of its first result.
+    pub(super) fn number(&mut self, inst: Inst, effects: Effects, bits: Option<Bits>) {
+        let (func, data) = (&*self.func, &self.func[inst]);
+        let version = self.memory.version_for(data, effects);
+        let hash = hash(func, data, version);
+        let slot = self
+            .values
+            .probe(hash, |entry| entry.version == version && computes_the_same(func, &func[entry.inst], data));
+        let stays_in_block = data.is_phi() || effects.contains(Effects::CONVERGENT);
+        let is_available = |&earlier: &Inst| {
+            let home = func[earlier].block();
+            home == data.block() || !stays_in_block && self.dom.dominates(home, data.block())
+        };
+        let Some(earlier) = self.values.slots[slot].map(|entry| entry.inst).filter(is_available) else {
+            bits.inspect(|&bits| self.known.set(data.result(), bits));
+            return self.values.set(slot, Entry { inst, hash, version });
+        };
+        // The earlier one now stands for both, so it may only promise what both did.
+        if let Some((bits, kept)) = bits.and_then(|bits| Some((bits, self.bits(func[earlier].result())?))) {
+            self.known.set(func[earlier].result(), kept.meet(bits));
+        }
+        let flags = data.flags;
+        self.func[earlier].flags &= flags;
+        for index in 0..self.func[inst].defs().len() {
+            if let Some((old, new)) = self.func[inst].defs()[index].vreg().zip(self.func[earlier].defs()[index].vreg())
+            {
+                self.replace(old, new);
+            }
+        }
+        self.erase(inst);
+    }
+}

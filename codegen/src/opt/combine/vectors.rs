@@ -1,0 +1,179 @@
+//! Rules for building vectors and composites, and taking them apart.
+
+use comber_mir::{Constant, G, Operand, Type, VReg};
+use smallvec::SmallVec;
+
+use super::{Combiner, NO_FLAGS, Node};
+
+/// A chain of insertions becomes a `Build` at each step, which is quadratic in this.
+const MAX_BUILT_LANES: u32 = 64;
+/// How many insertions or shuffles an element is followed through.
+const MAX_HOPS: usize = 512;
+
+/// Where an element of a vector comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Element {
+    Constant(Constant),
+    Scalar(VReg),
+    Lane(VReg, u32),
+}
+
+impl Combiner<'_, '_> {
+    pub(super) fn aggregate(&mut self, node: Node) -> Option<VReg> {
+        match node.opcode {
+            G::ExtractElement => self.extract_element(node),
+            G::InsertElement => self.insert_element(node),
+            G::Shuffle => self.shuffle(node),
+            G::ExtractValue => self.extract_value(node),
+            _ => self.build_vector(node),
+        }
+    }
+
+    /// A constant index that lies within a vector.
+    fn lane(&self, index: VReg, vector: Type) -> Option<u32> {
+        self.func.bits_of(index).filter(|&lane| lane < vector.lanes().into()).map(|lane| lane as u32)
+    }
+
+    fn scalar_element(&self, value: VReg) -> Element {
+        self.func.constant_of(value).map_or(Element::Scalar(value), Element::Constant)
+    }
+
+    fn element(&self, mut vector: VReg, mut lane: u32) -> Element {
+        for _ in 0..MAX_HOPS {
+            if let Some(constant) = self.func.constant_of(vector) {
+                return Element::Constant(constant);
+            }
+            let Some(data) = self.func.def_inst(vector).map(|def| &self.func[def]) else { break };
+            match data.generic() {
+                Some(G::Build) => return self.scalar_element(data.arg(lane as usize)),
+                Some(G::InsertElement) => match self.lane(data.arg(2), self.ty(vector)) {
+                    Some(inserted) if inserted == lane => return self.scalar_element(data.arg(1)),
+                    Some(_) => vector = data.arg(0),
+                    None => break,
+                },
+                Some(G::Shuffle) => {
+                    let Ok(index) = u32::try_from(data.imm_arg(2 + lane as usize)) else {
+                        return Element::Constant(Constant::Undef);
+                    };
+                    let lanes = self.ty(data.arg(0)).lanes();
+                    (vector, lane) = (data.arg((index / lanes) as usize), index % lanes);
+                }
+                _ => break,
+            }
+        }
+        Element::Lane(vector, lane)
+    }
+
+    /// An element as a value, if that takes no instruction.
+    fn existing(&mut self, element: Element, ty: Type) -> Option<VReg> {
+        match element {
+            Element::Constant(constant) => Some(self.func.constant(ty, constant)),
+            Element::Scalar(value) => Some(value),
+            Element::Lane(..) => None,
+        }
+    }
+
+    fn extract_element(&mut self, node: Node) -> Option<VReg> {
+        if let Some(constant) = self.func.constant_of(node.left) {
+            return Some(self.func.constant(node.ty, constant));
+        }
+        match self.element(node.left, self.lane(node.right, self.ty(node.left))?) {
+            Element::Lane(vector, lane) if vector != node.left || self.ty(node.right) != Type::I32 => {
+                let index = self.func.int(Type::I32, lane.into());
+                Some(self.make(G::ExtractElement, NO_FLAGS, node.ty, &[vector.into(), index.into()]))
+            }
+            Element::Lane(vector, lane) => {
+                let cast =
+                    self.node_if(vector, G::Bitcast).filter(|cast| self.ty(cast.left).lanes() == cast.ty.lanes())?;
+                let from = self.ty(cast.left);
+                let element = if from.is_vector() { self.element(cast.left, lane) } else { Element::Scalar(cast.left) };
+                self.existing(element, from.element()).map(|value| self.convert(G::Bitcast, node.ty, value))
+            }
+            element => self.existing(element, node.ty),
+        }
+    }
+
+    fn insert_element(&mut self, node: Node) -> Option<VReg> {
+        let lane = self.lane(self.func[node.inst].arg(2), node.ty)?;
+        let is_same = |extract: Node| extract.left == node.left && self.lane(extract.right, node.ty) == Some(lane);
+        if self.func.is_undef(node.right) || self.node_if(node.right, G::ExtractElement).is_some_and(is_same) {
+            return Some(node.left);
+        }
+        let mut elements: SmallVec<[Operand; 16]> = match self.func.constant_of(node.left) {
+            _ if node.ty.lanes() > MAX_BUILT_LANES => return None,
+            Some(constant) => {
+                SmallVec::from_elem(self.func.constant(node.ty.element(), constant).into(), node.ty.lanes() as usize)
+            }
+            None => self.func.def_if(node.left, G::Build)?.args().into(),
+        };
+        elements[lane as usize] = node.right.into();
+        Some(self.make(G::Build, NO_FLAGS, node.ty, &elements))
+    }
+
+    fn shuffle(&mut self, node: Node) -> Option<VReg> {
+        let elements: SmallVec<[Element; 16]> =
+            (0..node.ty.lanes()).map(|lane| self.element(node.result, lane)).collect();
+        if let Some(whole) = self.whole_vector(node.ty, elements.iter().copied()) {
+            return Some(whole);
+        }
+        let values = elements.iter().map(|&element| self.existing(element, node.ty.element()).map(Operand::from));
+        let values: SmallVec<[Operand; 16]> = values.collect::<Option<_>>()?;
+        Some(self.make(G::Build, NO_FLAGS, node.ty, &values))
+    }
+
+    /// The vector of type `ty` that has these elements in order, where they are defined.
+    fn whole_vector(&self, ty: Type, elements: impl Iterator<Item = Element>) -> Option<VReg> {
+        let mut whole = None;
+        for (position, element) in (0..).zip(elements) {
+            match element {
+                Element::Constant(Constant::Undef) => {}
+                Element::Lane(vector, lane) if lane == position && *whole.get_or_insert(vector) == vector => {}
+                _ => return None,
+            }
+        }
+        whole.filter(|&whole| self.ty(whole) == ty)
+    }
+
+    fn build_vector(&mut self, node: Node) -> Option<VReg> {
+        let data = Some(&self.func[node.inst]).filter(|_| node.ty.is_vector())?;
+        if let Some(constant @ (Constant::Bits(_) | Constant::Undef)) = self.func.constant_of(node.left)
+            && data.uses().all(|element| element == node.left)
+        {
+            return Some(self.func.constant(node.ty, constant));
+        }
+        let source = |value: VReg| {
+            let extract = self.func.def_if(value, G::ExtractElement);
+            let lane =
+                extract.and_then(|extract| Some(Element::Lane(extract.arg(0), self.lane(extract.arg(1), node.ty)?)));
+            lane.unwrap_or_else(|| self.scalar_element(value))
+        };
+        self.whole_vector(node.ty, data.uses().map(source))
+    }
+
+    /// A wide element of a bitcast vector, cast to a vector of the original elements: a shuffle of those.
+    pub(super) fn subvector(&mut self, extract: Node, ty: Type) -> Option<VReg> {
+        let whole = self.node_if(extract.left, G::Bitcast)?.left;
+        if !ty.is_vector() || !self.ty(whole).is_vector() || self.ty(whole).element() != ty.element() {
+            return None;
+        }
+        let first = self.lane(extract.right, self.ty(extract.left))? * ty.lanes();
+        let mut operands = vec![whole.into(), self.func.undef(self.ty(whole)).into()];
+        operands.extend((first..first + ty.lanes()).map(|lane| Operand::Imm(lane.into())));
+        Some(self.make(G::Shuffle, NO_FLAGS, ty, &operands))
+    }
+
+    fn extract_value(&mut self, node: Node) -> Option<VReg> {
+        let (mut composite, index) = (node.left, self.imm(node, 1));
+        for _ in 0..MAX_HOPS {
+            let Some(insert) = self.node_if(composite, G::InsertValue) else { break };
+            if self.imm(insert, 2) == index {
+                return Some(insert.right);
+            }
+            composite = insert.left;
+        }
+        if let Some(constant) = self.func.constant_of(composite) {
+            return Some(self.func.constant(node.ty, constant));
+        }
+        self.func.def_if(composite, G::Build).map(|build| build.arg(index as usize))
+    }
+}

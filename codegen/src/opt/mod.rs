@@ -1,0 +1,48 @@
+//! The generic optimiser. Each pass takes generic MIR in SSA form, with its edges up to date and every block
+//! reachable, and leaves it so. `docs/optimiser.md` has the rules that they share.
+
+mod address_spaces;
+mod cfg;
+mod clone;
+mod combine;
+mod composites;
+mod dce;
+mod inline;
+mod known_bits;
+mod promote;
+mod speculation;
+mod unroll;
+mod variables;
+
+use comber_mir::{Function, ModuleInfo};
+
+pub use self::address_spaces::infer_address_spaces;
+pub use self::cfg::simplify_cfg;
+pub use self::dce::eliminate_dead_code;
+pub use self::inline::inline_calls;
+pub use self::known_bits::{Bits, KnownBits};
+
+/// Each round takes one level of nested loops, or of stack objects that point to each other.
+const MAX_ROUNDS: usize = 8;
+
+/// Does for a front end's raw output what matters of `opt -O2`. Code that is already optimised takes one round.
+pub fn clean_up(func: &mut Function, info: &ModuleInfo) {
+    composites::split_composites(func, info);
+    promote::promote_stack_objects(func, info);
+    for _ in 0..MAX_ROUNDS {
+        combine::combine(func, Some(info));
+        eliminate_dead_code(func);
+        let reshaped = simplify_cfg(func);
+        let promoted = promote::promote_stack_objects(func, info);
+        if !(promoted || unroll::unroll_loops(func) || reshaped) {
+            break;
+        }
+    }
+    promote::drop_unused_objects(func);
+}
+
+/// Folds, combines and value-numbers legalized MIR, and removes dead code. The result is legal and has the same CFG.
+pub fn simplify_legal(func: &mut Function) {
+    combine::combine(func, None);
+    eliminate_dead_code(func);
+}
