@@ -29,6 +29,11 @@ impl<'f, 'a> Builder<'f, 'a> {
         Builder::new(func, Position::Before(inst), loc)
     }
 
+    /// Emits at the same place, but gives instructions no flags.
+    pub fn without_flags(&mut self) -> Builder<'_, 'a> {
+        Builder::new(self.func, self.at, self.loc)
+    }
+
     /// An instruction whose `operands` start with its definitions.
     #[inline]
     pub fn inst(&mut self, opcode: impl Into<Opcode>, operands: &[Operand]) -> Inst {
