@@ -7,6 +7,7 @@ mod clone;
 mod combine;
 mod composites;
 mod dce;
+mod hoist;
 mod inline;
 mod known_bits;
 mod promote;
@@ -14,11 +15,15 @@ mod speculation;
 mod unroll;
 mod variables;
 
+#[cfg(test)]
+mod tests;
+
 use comber_mir::{Function, ModuleInfo};
 
 pub use self::address_spaces::infer_address_spaces;
 pub use self::cfg::simplify_cfg;
 pub use self::dce::eliminate_dead_code;
+pub use self::hoist::hoist_invariants;
 pub use self::inline::inline_calls;
 pub use self::known_bits::{Bits, KnownBits};
 

@@ -15,8 +15,9 @@ pub(super) fn speculation_cost(func: &Function, data: &InstData) -> Option<u32> 
         return None;
     }
     let per_word = match data.generic()? {
-        // An integer division by zero is undefined, and a target's intrinsic may have conditions of its own.
-        Phi | UDiv | SDiv | URem | SRem | Intrinsic => return None,
+        // An integer division by zero is undefined.
+        Phi | UDiv | SDiv | URem | SRem => return None,
+        Intrinsic => SLOW,
         Copy | Freeze | AssertZExt | Bitcast | Trunc | PtrToInt | IntToPtr | FrameIndex | FNeg | FAbs | Build
         | ExtractValue | InsertValue | Extract | Merge => 0,
         ExtractElement | InsertElement if func.bits_of(data.uses().last()?).is_none() => SLOW,

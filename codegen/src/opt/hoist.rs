@@ -1,0 +1,168 @@
+//! Loop-invariant code motion that minds register pressure.
+//!
+//! Loops are taken from the inside out. An instruction moves to the block that dominates the header while the loop's
+//! estimated pressure stays within the budget, or if moving it frees as many registers as it takes.
+
+use comber_mir::analysis::{DomTree, Loop, Loops, use_counts};
+use comber_mir::{Block, Def, Effects, Flow, Function, G, Inst, InstData, MemFlags, Position, Table, Type, VReg};
+
+use super::speculation::{speculation_cost, words};
+
+/// How many registers hoisting may add to one loop, whatever the budget: they may all come from a smaller file than
+/// the one that the budget describes.
+const MAX_GROWTH: i64 = 40;
+
+/// Works on generic MIR, legalized or not, and leaves the CFG alone. `budget` is in 32-bit registers.
+pub fn hoist_invariants(func: &mut Function, budget: u32) {
+    if func.layout().len() == 1 {
+        return;
+    }
+    let dom = DomTree::new(func, Flow::Wave);
+    let loops = Loops::new(func, Flow::Wave, &dom);
+    if loops.iter().len() == 0 {
+        return;
+    }
+    let mut pressures = loop_pressures(func, &loops);
+    let mut hoister = Hoister {
+        use_counts: use_counts(func),
+        hoisted_uses: Table::new((None, 0)),
+        deferred_in: Table::new(None),
+        loops: &loops,
+        func,
+    };
+    for id in loops.iter() {
+        // The dominator may lie in a neighbouring loop, where the code would run more often.
+        if let Some(target) = dom.idom(loops[id].header).filter(|&target| loops.innermost(target) == loops[id].parent) {
+            pressures[id] += hoister.hoist_from(id, target, (i64::from(budget) - pressures[id]).clamp(0, MAX_GROWTH));
+        }
+        if let Some(parent) = loops[id].parent {
+            pressures[parent] = pressures[parent].max(pressures[id]);
+        }
+    }
+}
+
+/// The registers that a value holds. A condition may be a mask of 64 lanes.
+fn weight(ty: Type) -> i64 {
+    if ty == Type::I1 { 2 } else { words(ty).into() }
+}
+
+/// The most registers that are live in each loop's own blocks, taking each value to live over one interval of the
+/// loop order.
+fn loop_pressures(func: &Function, loops: &Loops) -> Table<Loop, i64> {
+    let (mut block_ends, mut count) = (func.block_table(0), 0);
+    for &block in loops.order() {
+        count += func.insts(block).count();
+        block_ends[block] = count;
+    }
+    let insts = || (1..).zip(loops.order().iter().flat_map(|&block| func.insts(block)));
+    let mut intervals: Table<VReg, (usize, usize)> = func.vreg_table((0, 0));
+    let home = |reg: VReg| func.def_inst(reg).map_or(func.entry(), |def| func[def].block());
+    for (place, inst) in insts() {
+        let data = &func[inst];
+        data.results().for_each(|reg| intervals[reg].0 = place);
+        let mut preds = data.blocks().filter(|_| data.is_phi());
+        for reg in data.uses() {
+            let (block, place) = preds.next().map_or((data.block(), place), |pred| (pred, block_ends[pred]));
+            let outermost = loops.enclosing(block).take_while(|&id| !loops.contains(id, home(reg))).last();
+            let end = outermost.and_then(|id| loops.blocks(id).last()).map_or(place, |&last| block_ends[last]);
+            intervals[reg].1 = intervals[reg].1.max(end);
+        }
+    }
+    let mut changes = vec![0; count + 1];
+    for reg in
+        func.vregs().filter(|&reg| intervals[reg].0 < intervals[reg].1 && !matches!(func.def(reg), Def::Constant(_)))
+    {
+        changes[intervals[reg].0] += weight(func.ty(reg));
+        changes[intervals[reg].1] -= weight(func.ty(reg));
+    }
+    let (mut pressures, mut live) = (Table::new(0), changes[0]);
+    for (place, inst) in insts() {
+        live += changes[place];
+        if let Some(id) = loops.innermost(func[inst].block()) {
+            pressures[id] = live.max(pressures[id]);
+        }
+    }
+    pressures
+}
+
+struct Hoister<'h, 'a> {
+    func: &'h mut Function<'a>,
+    loops: &'h Loops,
+    use_counts: Table<VReg, u32>,
+    /// How many uses of a value have left a loop.
+    hoisted_uses: Table<VReg, (Option<Loop>, u32)>,
+    /// The loop in which a value is invariant but costs nothing, so that it moves only along with a user.
+    deferred_in: Table<VReg, Option<Loop>>,
+}
+
+impl Hoister<'_, '_> {
+    /// Returns how many registers it added to the loop, which it tries to keep within `room`.
+    fn hoist_from(&mut self, id: Loop, target: Block, room: i64) -> i64 {
+        let (loops, mut growth) = (self.loops, 0);
+        let at = Position::Before(self.func.terminator(target));
+        for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
+            let mut cursor = self.func.cursor(block);
+            while let Some(inst) = cursor.next(self.func) {
+                let data = &self.func[inst];
+                if !data.uses().all(|reg| self.deferred_in[reg] == Some(id) || self.def_within(id, reg).is_none()) {
+                    continue;
+                }
+                match self.saving(data) {
+                    Some(0) => data.results().for_each(|reg| self.deferred_in[reg] = Some(id)),
+                    Some(_) if growth + self.added_pressure(id, data) <= room => growth += self.hoist(id, inst, at),
+                    _ => {}
+                }
+            }
+        }
+        growth
+    }
+
+    fn def_within(&self, id: Loop, reg: VReg) -> Option<Inst> {
+        self.func.def_inst(reg).filter(|&def| self.loops.contains(id, self.func[def].block()))
+    }
+
+    /// What an iteration saves without an instruction; `None` if it cannot move.
+    fn saving(&self, data: &InstData) -> Option<u32> {
+        match data.generic()? {
+            G::Load => {
+                let is_safe = data.mem()[0].flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE);
+                (is_safe && data.generic_effects() == Effects::LOAD).then_some(1)
+            }
+            // Most of these end up in the offset field of an access.
+            G::Add | G::PtrAdd if self.func.bits_of(data.arg(1)).is_some() => Some(0),
+            _ => speculation_cost(self.func, data),
+        }
+    }
+
+    fn uses_left(&self, id: Loop, reg: VReg) -> u32 {
+        let (counted_in, hoisted) = self.hoisted_uses[reg];
+        self.use_counts[reg] - if counted_in == Some(id) { hoisted } else { 0 }
+    }
+
+    /// The registers of the results, less those of the operands that the loop then no longer needs.
+    fn added_pressure(&self, id: Loop, data: &InstData) -> i64 {
+        let is_freed = |&reg: &VReg| {
+            self.uses_left(id, reg) == 1 && self.func.constant_of(reg).is_none() && self.def_within(id, reg).is_none()
+        };
+        let weigh = |reg: VReg| weight(self.func.ty(reg));
+        data.results().map(weigh).sum::<i64>() - data.uses().filter(is_freed).map(weigh).sum::<i64>()
+    }
+
+    /// Moves an instruction, after the deferred ones that it needs. Returns the change in pressure.
+    fn hoist(&mut self, id: Loop, inst: Inst, at: Position) -> i64 {
+        let (mut pending, mut growth) = (smallvec::SmallVec::<[Inst; 8]>::from_elem(inst, 1), 0);
+        while let Some(&next) = pending.last() {
+            if let Some(needed) = self.func[next].uses().find_map(|reg| self.def_within(id, reg)) {
+                pending.push(needed);
+                continue;
+            }
+            growth += self.added_pressure(id, &self.func[next]);
+            for reg in self.func[next].uses() {
+                self.hoisted_uses[reg] = (Some(id), self.use_counts[reg] - self.uses_left(id, reg) + 1);
+            }
+            self.func.move_to(next, at);
+            pending.pop();
+        }
+        growth
+    }
+}
