@@ -34,6 +34,14 @@ impl Template {
         }
     }
 
+    /// Gives it new results, noted in `copies`, and makes it use the copy of each register that has one.
+    pub fn renew_results(&mut self, func: &mut Function, copies: &mut Table<VReg, Option<VReg>>) {
+        for result in self.operands.iter().filter_map(|operand| operand.reg().filter(|reg| reg.is_def())?.vreg()) {
+            copies[result] = Some(func.new_vreg(func.ty(result)));
+        }
+        self.map_regs(|reg| copies[reg].unwrap_or(reg));
+    }
+
     /// Replaces each block that has a copy.
     pub fn map_blocks(&mut self, copies: &Table<Block, Option<Block>>) {
         for operand in &mut self.operands {

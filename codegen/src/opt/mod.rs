@@ -11,6 +11,7 @@ mod hoist;
 mod inline;
 mod known_bits;
 mod promote;
+mod rotate;
 mod speculation;
 mod unroll;
 mod variables;
@@ -18,7 +19,8 @@ mod variables;
 #[cfg(test)]
 mod tests;
 
-use comber_mir::{Function, ModuleInfo};
+use comber_mir::analysis::{DomTree, Loops};
+use comber_mir::{Flow, Function, ModuleInfo};
 
 pub use self::address_spaces::infer_address_spaces;
 pub use self::cfg::simplify_cfg;
@@ -39,11 +41,21 @@ pub fn clean_up(func: &mut Function, info: &ModuleInfo) {
         eliminate_dead_code(func);
         let reshaped = simplify_cfg(func);
         let promoted = promote::promote_stack_objects(func, info);
-        if !(promoted || unroll::unroll_loops(func) || reshaped) {
+        if !(promoted || reshape_loops(func) || reshaped) {
             break;
         }
     }
     promote::drop_unused_objects(func);
+}
+
+/// Returns whether any loop changed. Rotation waits for unrolling, which tells raw loops by their shape.
+fn reshape_loops(func: &mut Function) -> bool {
+    if func.layout().len() == 1 {
+        return false;
+    }
+    let dom = DomTree::new(func, Flow::Wave);
+    let loops = Loops::new(func, Flow::Wave, &dom);
+    unroll::unroll_loops(func, &dom, &loops) || rotate::rotate_loops(func, &loops)
 }
 
 /// Folds, combines and value-numbers legalized MIR, and removes dead code. The result is legal and has the same CFG.

@@ -12,6 +12,8 @@ use super::combine::{compare_ints, fold_binary};
 
 /// How many instructions an unrolled loop may have.
 const SIZE_LIMIT: usize = 256;
+/// The same for a loop that does not test at its bottom, and so has not been kept by another optimiser.
+const RAW_SIZE_LIMIT: usize = 768;
 /// The same for a loop that indexes a stack object, which may then be kept in registers.
 const STACK_SIZE_LIMIT: usize = 4096;
 
@@ -27,21 +29,16 @@ struct CountedLoop<'l> {
 }
 
 /// Returns whether it unrolled anything.
-pub(super) fn unroll_loops(func: &mut Function) -> bool {
-    if func.layout().len() == 1 {
-        return false;
-    }
-    let dom = DomTree::new(func, Flow::Wave);
-    let loops = Loops::new(func, Flow::Wave, &dom);
+pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) -> bool {
     // Unrolling one loop changes the way into the next if nothing lies between them, so that one waits a round.
     let mut is_touched = func.block_table(false);
     let mut copier = Copier { regs: Table::new(None), blocks: Table::new(None) };
     let mut changed = false;
     for id in loops.iter() {
-        let Some(shape) = CountedLoop::find(func, &dom, &loops, id).filter(|shape| !is_touched[shape.entering]) else {
+        let Some(shape) = CountedLoop::find(func, dom, loops, id).filter(|shape| !is_touched[shape.entering]) else {
             continue;
         };
-        let limit = if shape.indexes_stack(func, &loops, id) { STACK_SIZE_LIMIT } else { SIZE_LIMIT };
+        let limit = shape.size_limit(func, loops, id);
         let size: usize = shape.blocks.iter().map(|&block| func.insts(block).count()).sum();
         if let Some(repeats) = shape.back_edge_count(func, (limit / size).max(1)) {
             copier.unroll(func, &shape, repeats);
@@ -79,6 +76,16 @@ impl<'l> CountedLoop<'l> {
             (func[test].opcode == G::CondBr).then(|| (func[test].block_arg(1), func[test].block_arg(2)))?;
         let (stay, exit) = if loops.contains(id, if_true) { (if_true, if_false) } else { (if_false, if_true) };
         Some(CountedLoop { blocks, entering, latch, test, stay, exit })
+    }
+
+    fn size_limit(&self, func: &Function, loops: &Loops, id: Loop) -> usize {
+        if self.indexes_stack(func, loops, id) {
+            STACK_SIZE_LIMIT
+        } else if func[self.test].block() == self.latch {
+            SIZE_LIMIT
+        } else {
+            RAW_SIZE_LIMIT
+        }
     }
 
     fn indexes_stack(&self, func: &Function, loops: &Loops, id: Loop) -> bool {
@@ -175,12 +182,7 @@ impl Copier {
                 if inst == shape.test {
                     (template.opcode, template.operands) = (G::Br.into(), smallvec::smallvec![shape.stay.into()]);
                 }
-                for result in
-                    template.operands.iter().filter_map(|operand| operand.reg().filter(|reg| reg.is_def())?.vreg())
-                {
-                    self.regs[result] = Some(func.new_vreg(func.ty(result)));
-                }
-                template.map_regs(|reg| self.regs[reg].unwrap_or(reg));
+                template.renew_results(func, &mut self.regs);
                 template.map_blocks(&self.blocks);
                 template.insert(func, Position::End(copy));
             }

@@ -1,6 +1,7 @@
 //! Tests of the optimiser: LLVM IR goes in, and the MIR that comes out is read or run.
 
 mod interpreter;
+mod passes;
 mod random;
 
 use comber_mir::target::Dialect;
