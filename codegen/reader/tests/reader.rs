@@ -64,7 +64,7 @@ fn instructions_follow_the_conventions() {
         ("load i32, ptr %p, !range !{i32 0, i32 1024}", "G_ASSERT_ZEXT %3, 10"),
         ("add <2 x i8> <i8 -1, i8 255>, splat (i8 3)", "G_ADD <2 x i8> -1, <2 x i8> 3"),
         ("#dbg_value(i32 %x, !1, !DIExpression(), !2)|add i32 %x, 1, !dbg !3", "G_ADD %0, i32 1"),
-        ("br i1 %c, label %a, label %a|dead: br label %a|a: phi i32 [1, %0], [2, %dead], [1, %0]", "PHI i32 1, %bb.0\n"),
+        ("br i1 %c, label %a, label %a|b: br label %a|a: phi i32 [1, %0], [2, %b], [1, %0]", "PHI i32 1, %bb.0\n"),
     ]);
 }
 

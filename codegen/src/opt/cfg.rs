@@ -14,6 +14,8 @@ const MAX_ROUNDS: usize = 4;
 /// What both sides of a conditional and its selects may cost, in simple operations. A divergent branch takes about
 /// as long to switch lanes off and on.
 const SPECULATION_BUDGET: u32 = 8;
+/// Changing one edge into a block takes a search of its phis, so the edges into a larger join stay as they are.
+const MAX_JOIN_EDGES: u32 = 64;
 
 /// Returns whether values changed, so that combining again may pay.
 pub fn simplify_cfg(func: &mut Function) -> bool {
@@ -33,24 +35,23 @@ pub fn simplify_cfg(func: &mut Function) -> bool {
     values_changed
 }
 
-/// Brings the edges up to date, and erases the blocks that they no longer reach.
+/// Brings the edges up to date, and erases the blocks and the operands of phis that they no longer lead to.
 pub(super) fn remove_unreachable_blocks(func: &mut Function) {
     func.recompute_edges();
     let order = reverse_postorder(func, Flow::Wave);
-    if order.len() == func.layout().len() {
-        return;
+    if order.len() < func.layout().len() {
+        let mut is_reachable = func.block_table(false);
+        order.iter().for_each(|&block| is_reachable[block] = true);
+        func.set_layout(func.layout().iter().copied().filter(|&block| is_reachable[block]).collect());
+        func.recompute_edges();
     }
-    let mut is_reachable = func.block_table(false);
-    order.iter().for_each(|&block| is_reachable[block] = true);
-    order.iter().for_each(|&block| retain_predecessors(func, block, |pred| is_reachable[pred]));
-    func.set_layout(func.layout().iter().copied().filter(|&block| is_reachable[block]).collect());
-    func.recompute_edges();
-}
-
-pub(super) fn retain_predecessors(func: &mut Function, block: Block, keep: impl Fn(Block) -> bool) {
-    let mut cursor = func.cursor(block);
-    while let Some(phi) = cursor.next(func).filter(|&inst| func[inst].is_phi()) {
-        func.retain_incoming(phi, &keep);
+    let mut successor = func.block_table(None);
+    for block in order {
+        func.preds(block).iter().for_each(|&pred| successor[pred] = Some(block));
+        let mut cursor = func.cursor(block);
+        while let Some(phi) = cursor.next(func).filter(|&inst| func[inst].is_phi()) {
+            func.retain_incoming(phi, |pred| successor[pred] == Some(block));
+        }
     }
 }
 
@@ -78,8 +79,6 @@ fn fold_branches(func: &mut Function) -> bool {
         let block = func.layout()[index];
         let branch = func.terminator(block);
         let Some(target) = only_target(func, branch) else { continue };
-        let dropped: SmallVec<[Block; 2]> = func.succs(block).iter().copied().filter(|&succ| succ != target).collect();
-        dropped.into_iter().for_each(|succ| retain_predecessors(func, succ, |pred| pred != block));
         func.rewrite(branch, G::Br, &[target.into()]);
         changed = true;
     }
@@ -183,7 +182,7 @@ impl<'f, 'a> Round<'f, 'a> {
 
     /// Where a block goes that has one predecessor and one successor.
     fn passes_to(&self, side: Block) -> Option<Block> {
-        self.jump_target(side).filter(|_| self.pred_counts[side] == 1)
+        self.jump_target(side).filter(|&next| self.pred_counts[side] == 1 && self.pred_counts[next] <= MAX_JOIN_EDGES)
     }
 
     fn bypass_empty(&mut self, block: Block) -> bool {

@@ -6,7 +6,7 @@
 use comber_mir::analysis::{DomTree, Loop, Loops, reverse_postorder};
 use comber_mir::{Block, Flow, Function, G, Inst, InstFlags, Operand, Position, Table, VReg};
 
-use super::cfg::{remove_unreachable_blocks, retain_predecessors};
+use super::cfg::remove_unreachable_blocks;
 use super::clone::Template;
 use super::combine::{compare_ints, fold_binary};
 
@@ -159,8 +159,6 @@ impl Copier {
             self.blocks[block] = None;
             func.insts(block).for_each(|inst| func[inst].results().for_each(|reg| self.regs[reg] = None));
         }
-        let exiting = func[shape.test].block();
-        retain_predecessors(func, shape.stay, |pred| pred != exiting);
         func.rewrite(shape.test, G::Br, &[shape.exit.into()]);
         for (&phi, value) in phis.iter().zip(values) {
             func.rewrite(phi, G::Phi, &[Operand::def(func[phi].result()), value.into(), previous.into()]);

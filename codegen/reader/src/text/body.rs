@@ -265,7 +265,10 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
             }
             "noalias.addrspace" => {
                 let stack = i64::from(parser.types.layout.stack_space);
-                let has_stack = |range: &[Metadata]| matches!(*range, [Metadata::Int(low), Metadata::Int(high)] if (low..high).contains(&stack));
+                let has_stack = |range: &[Metadata]| match *range {
+                    [Metadata::Int(low), Metadata::Int(high)] => (low..high).contains(&stack),
+                    _ => false,
+                };
                 if parser.node_items()?.chunks(2).any(has_stack) {
                     builder.update_mem(|mem| mem.flags |= MemFlags::NOT_STACK);
                 }
