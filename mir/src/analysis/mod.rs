@@ -1,10 +1,12 @@
 //! Facts derived from a function. None follows later changes to it.
 
 mod dominators;
+mod live_regs;
 mod liveness;
 mod loops;
 
 pub use dominators::{DomTree, reverse_postorder};
+pub use live_regs::{LiveRegs, UnitSet};
 pub use liveness::Liveness;
 pub use loops::{Loop, LoopData, Loops};
 

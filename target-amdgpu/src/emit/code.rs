@@ -1,0 +1,134 @@
+//! Encodes a function's instructions, and counts the registers that they name.
+
+use comber_amdgpu_mc::code_object::Relocation;
+use comber_amdgpu_mc::{
+    self as mc, Fixup, Flags, Format, Half, Opcode, OperandName, Operation, Reg, RegFile, SymbolRef, Variant, op,
+};
+use comber_mir::{Error, Function, G, Id, InstData, Loc, Operand, Result};
+
+use crate::gpu::{Gpu, RELOCATIONS};
+use crate::instr::TargetInst;
+use crate::registers::mc_reg;
+
+#[derive(Default)]
+pub(super) struct Code {
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    /// One more than the highest register of each bank that it names.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub uses_vcc: bool,
+}
+
+pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
+    let mut code = Code { bytes: Vec::with_capacity(8 * func.inst_count()), ..Code::default() };
+    let mut starts = vec![0; func.layout().iter().map(|block| block.index() + 1).max().unwrap_or(0)];
+    let mut branches = Vec::new();
+    let cannot = |loc: Loc, error: mc::EncodeError| Error::new(loc, format!("cannot encode an instruction: {error}"));
+    for &block in func.layout() {
+        starts[block.index()] = code.bytes.len();
+        for data in func.insts(block).map(|inst| &func[inst]) {
+            let Some(inst) = lower(data)? else { continue };
+            data.regs().filter_map(|operand| operand.phys()).for_each(|reg| code.count(mc_reg(reg)));
+            match mc::encode(&inst, gpu, &mut code.bytes).map_err(|error| cannot(data.loc, error))? {
+                Some(Fixup::Branch { offset, label }) => branches.push((offset, label, data.loc)),
+                Some(Fixup::Symbol { offset, reference }) => code.relocations.push(Relocation { offset, reference }),
+                None => {}
+            }
+        }
+    }
+    for (offset, label, loc) in branches {
+        mc::patch_branch(&mut code.bytes, offset, starts[label as usize]).map_err(|error| cannot(loc, error))?;
+    }
+    Ok(code)
+}
+
+impl Code {
+    #[inline]
+    fn count(&mut self, reg: Reg) {
+        let count = match reg.file() {
+            RegFile::Sgpr => &mut self.sgprs,
+            RegFile::Vgpr => &mut self.vgprs,
+            RegFile::Agpr => &mut self.agprs,
+            RegFile::Special | RegFile::Ttmp => return self.uses_vcc |= reg.overlaps(Reg::VCC),
+        };
+        *count = (reg.index() + reg.dwords()).max(*count);
+    }
+}
+
+/// The bytes that an instruction takes.
+pub(crate) fn size_of(data: &InstData, gpu: &Gpu) -> Result<u32> {
+    Ok(lower(data)?.map_or(0, |inst| mc::encoded_size(&inst, gpu)))
+}
+
+/// The machine instruction, if it emits one.
+#[inline]
+fn lower(data: &InstData) -> Result<Option<mc::Inst>> {
+    let left_over = |what: &str| Error::new(data.loc, format!("cannot encode {what}"));
+    let opcode = match (data.mc(), data.generic()) {
+        (Some(opcode), _) if !opcode.desc().is(Flags::META) => opcode,
+        (_, None | Some(G::Bundle | G::ImplicitDef | G::Kill)) => return Ok(None),
+        (_, Some(generic)) => return Err(left_over(generic.name())),
+    };
+    let mut inst = mc::Inst::new(opcode);
+    for (slot, &operand) in inst.operands_mut().iter_mut().zip(data.operands()) {
+        *slot = lower_operand(operand).ok_or_else(|| left_over("an operand that has no place yet"))?;
+    }
+    Ok(Some(if opcode.desc().format == Format::Pseudo { with_whole_register(&inst).unwrap_or(inst) } else { inst }))
+}
+
+#[inline]
+fn lower_operand(operand: Operand) -> Option<mc::Operand> {
+    Some(match operand {
+        Operand::Reg(reg) => mc_reg(reg.phys()?).into(),
+        Operand::Imm(value) => value.into(),
+        Operand::Block(block) => mc::Operand::Label(block.index() as u32),
+        Operand::Global { id, offset, relocation } => {
+            let kind = RELOCATIONS.get(usize::from(relocation))?.1;
+            mc::Operand::Symbol(SymbolRef { symbol: id.0, kind, addend: offset })
+        }
+        _ => return None,
+    })
+}
+
+/// A true16 pseudo instruction names a half, where hardware has one opcode for each half of a whole register.
+fn with_whole_register(pseudo: &mc::Inst) -> Option<mc::Inst> {
+    let half = pseudo.operands().iter().filter_map(|operand| operand.reg()).find(|reg| reg.half().is_some())?;
+    let mut inst = mc::Inst::new(opcode_for_half(pseudo.opcode, half.half()?)?);
+    for (info, &operand) in pseudo.desc().operands().iter().zip(pseudo.operands()) {
+        inst.set(info.name, if operand == half.into() { half.dword(0).into() } else { operand });
+    }
+    inst.set(OperandName::DstIn, half.dword(0));
+    Some(inst)
+}
+
+fn opcode_for_half(pseudo: Opcode, half: Half) -> Option<Opcode> {
+    use Operation::*;
+    let pick = |low: Opcode, high: Opcode| Some(if half == Half::Low { low } else { high });
+    let high = match pseudo.desc().operation {
+        V_FMA_MIX_F16_t16 => return pick(op::V_FMA_MIXLO_F16, op::V_FMA_MIXHI_F16),
+        DS_READ_I8 => return pick(op::DS_READ_I8_D16, op::DS_READ_I8_D16_HI),
+        DS_READ_U8 => return pick(op::DS_READ_U8_D16, op::DS_READ_U8_D16_HI),
+        DS_READ_U16 => return pick(op::DS_READ_U16_D16, op::DS_READ_U16_D16_HI),
+        DS_WRITE_B8 => return pick(op::DS_WRITE_B8_gfx9, op::DS_WRITE_B8_D16_HI),
+        DS_WRITE_B16 => return pick(op::DS_WRITE_B16_gfx9, op::DS_WRITE_B16_D16_HI),
+        FLAT_LOAD_SBYTE_D16 => op::FLAT_LOAD_SBYTE_D16_HI,
+        FLAT_LOAD_UBYTE_D16 => op::FLAT_LOAD_UBYTE_D16_HI,
+        FLAT_LOAD_SHORT_D16 => op::FLAT_LOAD_SHORT_D16_HI,
+        FLAT_STORE_BYTE => op::FLAT_STORE_BYTE_D16_HI,
+        FLAT_STORE_SHORT => op::FLAT_STORE_SHORT_D16_HI,
+        GLOBAL_LOAD_SBYTE_D16 => op::GLOBAL_LOAD_SBYTE_D16_HI,
+        GLOBAL_LOAD_UBYTE_D16 => op::GLOBAL_LOAD_UBYTE_D16_HI,
+        GLOBAL_LOAD_SHORT_D16 => op::GLOBAL_LOAD_SHORT_D16_HI,
+        GLOBAL_STORE_BYTE => op::GLOBAL_STORE_BYTE_D16_HI,
+        GLOBAL_STORE_SHORT => op::GLOBAL_STORE_SHORT_D16_HI,
+        SCRATCH_LOAD_SBYTE_D16 => op::SCRATCH_LOAD_SBYTE_D16_HI,
+        SCRATCH_LOAD_UBYTE_D16 => op::SCRATCH_LOAD_UBYTE_D16_HI,
+        SCRATCH_LOAD_SHORT_D16 => op::SCRATCH_LOAD_SHORT_D16_HI,
+        SCRATCH_STORE_BYTE => op::SCRATCH_STORE_BYTE_D16_HI,
+        SCRATCH_STORE_SHORT => op::SCRATCH_STORE_SHORT_D16_HI,
+        _ => return None,
+    };
+    pick(pseudo, high)?.sibling(pseudo.desc().form, pseudo.desc().variant() - Variant::TRUE16)
+}

@@ -1,0 +1,46 @@
+//! The images of variables in global and constant memory.
+
+use comber_amdgpu_mc::code_object::{Contents, Data, Definition, Relocation};
+use comber_amdgpu_mc::{RelocationKind, SymbolRef};
+use comber_mir::{Error, Global, InitPointer, Initializer, Linkage, ModuleInfo, Result, Variable};
+
+use crate::gpu::space;
+
+/// LDS variables and stack objects have offsets, and no symbols.
+fn has_symbol(variable: &Variable) -> bool {
+    !matches!(variable.space, space::LOCAL | space::PRIVATE)
+}
+
+/// Whether it is a variable that the object defines even if no kernel uses it.
+pub(super) fn is_exported(global: &Global) -> bool {
+    let is_defined = |variable: &Variable| has_symbol(variable) && variable.initializer != Initializer::External;
+    global.linkage != Linkage::Internal
+        && !global.name.starts_with("llvm.")
+        && global.variable().is_some_and(is_defined)
+}
+
+/// The definition of something other than a kernel. Its relocations number symbols as the module numbers its globals.
+pub(super) fn define(info: &ModuleInfo, global: &Global) -> Result<Definition> {
+    let Some(variable) = global.variable() else { return Ok(Definition::External) };
+    if !has_symbol(variable) {
+        return Err(Error::unsupported(global.loc, format_args!("the address of `{}` in an initializer", global.name)));
+    }
+    let (contents, pointers) = match &variable.initializer {
+        Initializer::External => return Ok(Definition::External),
+        Initializer::Undef | Initializer::Zero => (Contents::Zeroed(info.types.size_of(variable.ty)), &[][..]),
+        Initializer::Data { bytes, pointers } if variable.is_constant => {
+            (Contents::Constant(bytes.clone()), &**pointers)
+        }
+        Initializer::Data { bytes, pointers } => (Contents::Writable(bytes.clone()), &**pointers),
+    };
+    let unfit =
+        || Error::unsupported(global.loc, "an address with other than 64 bits, or a huge offset, in an initializer");
+    let relocations = pointers.iter().map(|pointer| relocation(pointer).ok_or_else(unfit)).collect::<Result<_>>()?;
+    Ok(Definition::Data(Data { contents, alignment: variable.align.max(1).into(), relocations }))
+}
+
+fn relocation(pointer: &InitPointer) -> Option<Relocation> {
+    let addend = pointer.addend.try_into().ok()?;
+    let reference = SymbolRef { symbol: pointer.target.0, kind: RelocationKind::Abs64, addend };
+    (pointer.ty.bits() == u64::BITS).then_some(Relocation { offset: pointer.offset as usize, reference })
+}

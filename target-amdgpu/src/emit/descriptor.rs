@@ -1,0 +1,42 @@
+//! The kernel descriptor: what hardware sets up before a wave starts.
+
+use comber_amdgpu_mc::code_object::KernelDescriptor;
+
+use super::code::Code;
+use crate::gpu::Gpu;
+use crate::kernel::Kernel;
+
+/// gfx11 prefetches code in lines of this many bytes, and at most this many lines.
+const PREFETCH_LINE: usize = 128;
+const MAX_PREFETCH_LINES: usize = 63;
+
+pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, code: &Code) -> KernelDescriptor {
+    let (inputs, mode) = (&kernel.inputs, &kernel.mode);
+    let initialised_sgprs = inputs.user_sgprs + inputs.workgroup_id.map(u32::from).iter().sum::<u32>();
+    let mut descriptor = KernelDescriptor {
+        next_free_sgpr: code.sgprs.max(initialised_sgprs),
+        reserve_vcc: code.uses_vcc,
+        group_segment_fixed_size: kernel.lds_size,
+        private_segment_fixed_size: kernel.scratch_size,
+        enable_private_segment: kernel.scratch_size > 0,
+        kernarg_size: kernel.kernarg_size,
+        user_sgpr_count: inputs.user_sgprs,
+        user_sgpr_dispatch_ptr: inputs.dispatch_ptr,
+        user_sgpr_queue_ptr: inputs.queue_ptr,
+        user_sgpr_kernarg_segment_ptr: inputs.kernarg_ptr,
+        user_sgpr_dispatch_id: inputs.dispatch_id,
+        system_sgpr_workgroup_id_x: inputs.workgroup_id[0],
+        system_sgpr_workgroup_id_y: inputs.workgroup_id[1],
+        system_sgpr_workgroup_id_z: inputs.workgroup_id[2],
+        system_vgpr_workitem_id: inputs.last_workitem_dim,
+        float_denorm_mode_32: mode.f32.bits().into(),
+        float_denorm_mode_16_64: mode.f16_f64.bits().into(),
+        dx10_clamp: mode.dx10_clamp,
+        ieee_mode: mode.ieee,
+        inst_pref_size: code.bytes.len().div_ceil(PREFETCH_LINE).min(MAX_PREFETCH_LINES) as u32,
+        ..KernelDescriptor::new(gpu)
+    };
+    // Hardware always writes the work-item ids to v0.
+    descriptor.set_vector_registers(code.vgprs.max(1), code.agprs);
+    descriptor
+}

@@ -1,0 +1,81 @@
+//! What a compiled kernel takes of the processor.
+
+use std::fmt;
+
+use comber_amdgpu_mc::code_object::KernelDescriptor;
+
+use crate::context::Context;
+
+/// A kernel's registers and memory, and the occupancy that they allow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelResources {
+    pub name: String,
+    /// With VCC and the other special registers that are allocated as SGPRs.
+    pub sgprs: u32,
+    /// Without the AGPRs. In a kernel that has AGPRs, this is rounded up to where they start.
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+    /// For each work-group, without what a launch adds.
+    pub lds_bytes: u32,
+    /// For each work-item.
+    pub scratch_bytes: u32,
+    pub code_bytes: usize,
+    /// How many of its waves a SIMD holds.
+    pub occupancy: u32,
+    pub limited_by: OccupancyLimit,
+}
+
+/// What keeps a SIMD from holding more waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OccupancyLimit {
+    /// Every wave slot is filled.
+    WaveSlots,
+    /// VGPRs and AGPRs together.
+    Vgprs,
+    Sgprs,
+    Lds,
+}
+
+impl fmt::Display for OccupancyLimit {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(match self {
+            OccupancyLimit::WaveSlots => "wave slots",
+            OccupancyLimit::Vgprs => "VGPRs",
+            OccupancyLimit::Sgprs => "SGPRs",
+            OccupancyLimit::Lds => "LDS",
+        })
+    }
+}
+
+impl KernelResources {
+    pub(super) fn new(name: &str, cx: &Context, descriptor: &KernelDescriptor, code_bytes: usize) -> Self {
+        let (gpu, kernel) = (&cx.gpu, &cx.kernel);
+        let limits = [
+            (gpu.waves_with_lds(kernel.lds_size, kernel.max_workgroup_size()), OccupancyLimit::Lds),
+            (gpu.waves_with_vgprs(descriptor.next_free_vgpr), OccupancyLimit::Vgprs),
+            (gpu.waves_with_sgprs(descriptor.next_free_sgpr), OccupancyLimit::Sgprs),
+        ];
+        let (occupancy, limited_by) =
+            limits.into_iter().fold((gpu.max_waves(), OccupancyLimit::WaveSlots), |least, next| {
+                if next.0 < least.0 { next } else { least }
+            });
+        let agprs = descriptor.next_free_vgpr.saturating_sub(descriptor.accum_offset);
+        KernelResources {
+            name: name.to_owned(),
+            sgprs: descriptor.total_sgprs(gpu.generation()),
+            vgprs: descriptor.next_free_vgpr - agprs,
+            agprs,
+            spilled_sgprs: kernel.usage.spilled_sgprs,
+            spilled_vgprs: kernel.usage.spilled_vgprs,
+            lds_bytes: kernel.lds_size,
+            scratch_bytes: kernel.scratch_size,
+            code_bytes,
+            occupancy,
+            limited_by,
+        }
+    }
+}

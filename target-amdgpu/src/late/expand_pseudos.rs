@@ -1,0 +1,46 @@
+//! Expands `SI_PC_ADD_REL_OFFSET`, whose three instructions must stay together, into a bundle.
+
+use comber_amdgpu_mc::{OperandName, op};
+use comber_mir::{Function, G, Inst, InstFlags, Operand, Position, RegFlags, RegOperand, Result, SubReg};
+
+use super::edit::register;
+use crate::context::Context;
+use crate::gpu::Gpu;
+use crate::instr::{NewInst, TargetInst};
+use crate::registers::SCC;
+
+/// `s_getpc_b64` gives the address after itself. The two literals lie this many bytes further on.
+const LITERAL_DISTANCES: [i32; 2] = [4, 12];
+
+pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let pseudos: Vec<Inst> =
+        func.all_insts().filter(|&inst| func[inst].mc() == Some(op::SI_PC_ADD_REL_OFFSET)).collect();
+    pseudos.into_iter().for_each(|pseudo| expand_pc_relative(func, &cx.gpu, pseudo));
+    Ok(())
+}
+
+fn expand_pc_relative(func: &mut Function, gpu: &Gpu, pseudo: Inst) {
+    let data = &func[pseudo];
+    let address = register(data, OperandName::Sdst).expect("registers are allocated");
+    let add = |opcode, word: usize| {
+        let mut symbol = data.args()[word];
+        if let Operand::Global { offset, .. } = &mut symbol {
+            *offset = offset.wrapping_add(LITERAL_DISTANCES[word]);
+        }
+        let half = RegOperand::new(address.part(SubReg::words(word as u32, 1)));
+        NewInst::of(opcode, &[half.into(), half.into(), symbol])
+    };
+    let members = [NewInst::of(op::S_GETPC_B64, &[address.into()]), add(op::S_ADD_U32, 0), add(op::S_ADDC_U32, 1)];
+    let header = [address, SCC].map(|reg| RegOperand::new(reg).with(RegFlags::DEF | RegFlags::IMPLICIT).into());
+    func.insert(Position::Before(pseudo), G::Bundle, &header, data.loc);
+    for mut member in members {
+        let inst = member.insert_before(gpu, func, pseudo);
+        func[inst].flags |= InstFlags::BUNDLED;
+        for operand in func[inst].operands_mut() {
+            if let Operand::Reg(reg) = operand {
+                reg.flags.set(RegFlags::INTERNAL, !reg.is_def());
+            }
+        }
+    }
+    func.erase(pseudo);
+}

@@ -1,0 +1,65 @@
+//! The wait states after an MFMA (CDNA3 7.5; where its table is unclear, LLVM's `checkMAIHazards90A`).
+
+use comber_amdgpu_mc::{Generation, Opcode, OperandName, ValueType};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pipeline {
+    /// Factors of 16 bits or fewer, and XF32.
+    Xdl,
+    Sgemm,
+    Dgemm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Mfma {
+    pub pipeline: Pipeline,
+    passes: u8,
+}
+
+impl Mfma {
+    pub fn of(opcode: Opcode) -> Mfma {
+        let pipeline = match opcode.desc().operand(OperandName::Src0).map(|factor| factor.value_type) {
+            Some(ValueType::F64) => Pipeline::Dgemm,
+            Some(ValueType::F32) => Pipeline::Sgemm,
+            _ => Pipeline::Xdl,
+        };
+        Mfma { pipeline, passes: opcode.schedule(Generation::Cdna3).held }
+    }
+
+    /// Until its result may be overwritten, or read by the VALU or as a factor.
+    pub fn until_written(self) -> u8 {
+        match (self.pipeline, self.passes) {
+            (Pipeline::Xdl, passes) => passes + 3,
+            (Pipeline::Sgemm, passes) => passes + 2,
+            (Pipeline::Dgemm, 4) => 6,
+            (Pipeline::Dgemm, _) => 11,
+        }
+    }
+
+    /// Until a memory instruction may read its result. No wait is longer.
+    pub fn until_stored(self) -> u8 {
+        match (self.pipeline, self.passes) {
+            (Pipeline::Dgemm, 4) => 9,
+            (Pipeline::Dgemm, _) => 18,
+            _ => self.until_written(),
+        }
+    }
+
+    /// Until `next` may accumulate onto its result: onto exactly those registers, or onto some of them.
+    pub fn until_accumulated(self, next: Mfma, is_exact: bool) -> u8 {
+        match (self.pipeline, self.passes, is_exact) {
+            (Pipeline::Dgemm, ..) if next.pipeline == Pipeline::Xdl => 0,
+            (Pipeline::Dgemm, 4, true) if next != self => 0,
+            (Pipeline::Dgemm, 4, _) => 4,
+            (_, 2, true) => 2,
+            (_, _, true) => 0,
+            (Pipeline::Sgemm, passes, false) => passes,
+            (Pipeline::Xdl | Pipeline::Dgemm, passes, false) => passes + 1,
+        }
+    }
+
+    /// Until something other than an MFMA may overwrite its accumulator.
+    pub fn until_accumulator_read(self) -> u8 {
+        if self.pipeline == Pipeline::Xdl { self.passes - 1 } else { 0 }
+    }
+}

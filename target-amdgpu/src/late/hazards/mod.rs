@@ -1,0 +1,22 @@
+//! `post-RA-hazard-rec`: separates the instructions whose dependencies hardware does not check.
+//!
+//! Each processor's state is the handful of recent accesses that a rule can still reach, so the pass is linear.
+//! Afterwards instructions may be added, but not removed or moved.
+
+mod cdna;
+mod clause;
+mod matrix;
+mod rdna;
+
+use comber_mir::{Function, Result};
+
+use crate::context::Context;
+
+pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
+    if cx.gpu.is_rdna() {
+        rdna::avoid_hazards(func, &cx.gpu);
+    } else {
+        cdna::avoid_hazards(func, &cx.gpu);
+    }
+    Ok(())
+}

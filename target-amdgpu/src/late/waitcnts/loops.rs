@@ -1,0 +1,55 @@
+//! Finds the loops for which it is better to wait once, before they start.
+//!
+//! A wait inside a loop for a load from before it also waits for the loop's own accesses, on every trip.
+
+use comber_amdgpu_mc::Flags;
+use comber_mir::analysis::{DomTree, Loops, UnitSet};
+use comber_mir::{Block, Flow, Function};
+
+use crate::gpu::Gpu;
+use crate::instr::TargetInst;
+use crate::late::edit::{reads, writes};
+
+/// Deeper nests are left alone, to keep this linear.
+const MAX_DEPTH: u32 = 8;
+
+/// For each block that leads only to a loop with vector memory accesses: the registers that the loop reads, unless it
+/// reads its own loads and so has to wait anyway.
+pub(super) fn reads_after_preheaders(func: &Function, gpu: &Gpu) -> comber_mir::Table<Block, Option<UnitSet>> {
+    let mut table = func.block_table(None);
+    if func.layout().len() == 1 {
+        return table;
+    }
+    let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
+    for &block in func.layout() {
+        let &[header] = func.succs(block) else { continue };
+        let Some(id) = loops.headed_by(header).filter(|&id| !loops.contains(id, block)) else { continue };
+        let is_only_entry = func.preds(header).iter().all(|&pred| pred == block || loops.contains(id, pred));
+        if is_only_entry && loops.depth(header) <= MAX_DEPTH {
+            table[block] = reads_of_loop(func, gpu, loops.blocks(id));
+        }
+    }
+    table
+}
+
+fn reads_of_loop(func: &Function, gpu: &Gpu, blocks: &[Block]) -> Option<UnitSet> {
+    let (mut read, mut loaded, mut is_counted) = (UnitSet::new(gpu), UnitSet::new(gpu), false);
+    for data in blocks.iter().flat_map(|&block| func.insts(block)).map(|inst| &func[inst]) {
+        for reg in reads(data) {
+            if loaded.overlaps(reg) {
+                return None;
+            }
+            read.insert(reg);
+        }
+        if data.is(Flags::VMEM) {
+            is_counted |= data.is(Flags::LOAD) || data.is(Flags::STORE) && !gpu.is_rdna();
+            for reg in writes(data) {
+                if read.overlaps(reg) {
+                    return None;
+                }
+                loaded.insert(reg);
+            }
+        }
+    }
+    is_counted.then_some(read)
+}
