@@ -107,7 +107,7 @@ fn opcode_for_half(pseudo: Opcode, half: Half) -> Option<Opcode> {
     use Operation::*;
     let pick = |low: Opcode, high: Opcode| Some(if half == Half::Low { low } else { high });
     let high = match pseudo.desc().operation {
-        V_FMA_MIX_F16_t16 => return pick(op::V_FMA_MIXLO_F16, op::V_FMA_MIXHI_F16),
+        _ if pseudo == op::V_FMA_MIX_F16_t16 => return pick(op::V_FMA_MIXLO_F16, op::V_FMA_MIXHI_F16),
         DS_READ_I8 => return pick(op::DS_READ_I8_D16, op::DS_READ_I8_D16_HI),
         DS_READ_U8 => return pick(op::DS_READ_U8_D16, op::DS_READ_U8_D16_HI),
         DS_READ_U16 => return pick(op::DS_READ_U16_D16, op::DS_READ_U16_D16_HI),

@@ -1,0 +1,147 @@
+//! Moves lane masks that live within one block to VCC, where that is free and lets an instruction shrink.
+//!
+//! Each block is walked backwards, so a mask's definition is met with all its uses known. Of two masks that overlap
+//! the one that starts later wins, which moves the most masks.
+
+use comber_amdgpu_mc::{Flags, Form, OperandFlags, OperandName, Reg};
+use comber_mir::analysis::{LiveRegs, UnitSet};
+use comber_mir::{Block, Function, Inst, InstData, Operand, PhysReg, RegFlags};
+use smallvec::SmallVec;
+
+use super::vector::short_form;
+use crate::gpu::Gpu;
+use crate::instr::TargetInst;
+use crate::late::edit::{issued, reads, register, writes};
+use crate::registers::phys;
+
+pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
+    let live = LiveRegs::new(func, gpu);
+    let ranges = vec![Range::default(); (gpu.addressable_sgprs() / gpu.mask_words()) as usize];
+    let mut walk = Walk { gpu, vcc: gpu.vcc_mask(), ranges, is_vcc_live: false, last_vcc_access: 0 };
+    for block in func.layout().to_vec() {
+        walk.block(func, block, live.live_out(block));
+    }
+}
+
+/// What follows the current point for the SGPRs of one mask, up to their next definition.
+#[derive(Clone, Default)]
+struct Range {
+    users: SmallVec<[Inst; 4]>,
+    /// The step of the walk at which the last user was met.
+    end: usize,
+    /// The value must stay in these registers.
+    is_pinned: bool,
+}
+
+struct Walk<'g> {
+    gpu: &'g Gpu,
+    vcc: PhysReg,
+    ranges: Vec<Range>,
+    is_vcc_live: bool,
+    /// The latest step that met VCC.
+    last_vcc_access: usize,
+}
+
+impl Walk<'_> {
+    fn mask(&self, index: usize) -> PhysReg {
+        PhysReg { first: index as u16 * self.vcc.units, units: self.vcc.units }
+    }
+
+    /// The indices of the masks that a register overlaps.
+    fn overlapped(&self, reg: PhysReg) -> std::ops::Range<usize> {
+        let units = usize::from(self.vcc.units);
+        reg.range().start / units..reg.range().end.div_ceil(units).min(self.ranges.len())
+    }
+
+    fn block(&mut self, func: &mut Function, block: Block, live_out: &UnitSet) {
+        for index in 0..self.ranges.len() {
+            self.ranges[index] = Range { is_pinned: live_out.overlaps(self.mask(index)), ..Range::default() };
+        }
+        (self.is_vcc_live, self.last_vcc_access) = (live_out.overlaps(self.vcc), 0);
+        let (mut next, mut step) = (func.last(block), 0);
+        while let Some(inst) = next {
+            (next, step) = (func.prev(inst), step + 1);
+            self.try_move(func, inst, step);
+            self.step_back(inst, &func[inst], step);
+        }
+    }
+
+    #[inline]
+    fn try_move(&mut self, func: &mut Function, def: Inst, step: usize) {
+        let data = &func[def];
+        let Some(mask) = register(data, OperandName::Sdst).filter(|_| !self.is_vcc_live) else { return };
+        let discarded = Range::default();
+        let range = match self.overlapped(mask).next() {
+            Some(index) if mask == self.mask(index) => &self.ranges[index],
+            _ if mask == phys(Reg::NULL) => &discarded,
+            _ => return,
+        };
+        let end = if range.users.is_empty() { step } else { range.end };
+        let is_free = self.last_vcc_access <= end && !writes(data).any(|reg| reg.overlaps(self.vcc));
+        let is_plain = data.is(Flags::VALU | Flags::SALU)
+            && data.defs().iter().any(|def| def.phys() == Some(mask))
+            && data.regs().all(|reg| reg.tied_to().is_none() && !reg.flags.contains(RegFlags::EARLY_CLOBBER));
+        let gains = |inst: Inst, name| {
+            let data = &func[inst];
+            let takes_mask = |info: &comber_amdgpu_mc::OperandInfo| info.flags.contains(OperandFlags::LANE_MASK);
+            issued(data).is_some_and(|desc| desc.form == Form::E64 && desc.operand(name).is_some_and(takes_mask))
+                && register(data, name) == Some(mask)
+                && short_form(self.gpu, func, data).is_some()
+        };
+        if range.is_pinned || !is_free || !is_plain {
+            return;
+        }
+        if gains(def, OperandName::Sdst) || range.users.iter().any(|&user| gains(user, OperandName::Src2)) {
+            rename(&mut func[def], mask, self.vcc, true);
+            range.users.iter().for_each(|&user| rename(&mut func[user], mask, self.vcc, false));
+            self.overlapped(mask).for_each(|index| self.ranges[index] = Range::default());
+        }
+    }
+
+    #[inline]
+    fn step_back(&mut self, inst: Inst, data: &InstData, step: usize) {
+        for written in writes(data) {
+            for index in self.overlapped(written) {
+                let mask = self.mask(index);
+                let is_whole = written.first <= mask.first && mask.range().end <= written.range().end;
+                // After half of a mask is written, the other half may still be live.
+                let is_live = self.ranges[index].is_pinned || !self.ranges[index].users.is_empty();
+                self.ranges[index] = Range { is_pinned: !is_whole && is_live, ..Range::default() };
+            }
+            if written.overlaps(self.vcc) {
+                self.is_vcc_live &= written.units < self.vcc.units;
+                self.last_vcc_access = step;
+            }
+        }
+        for used in data.regs().filter(|operand| !operand.is_def()) {
+            let Some(reg) = used.phys() else { continue };
+            for index in self.overlapped(reg) {
+                let is_movable = reg == self.mask(index)
+                    && data.is(Flags::VALU | Flags::SALU)
+                    && used.tied_to().is_none()
+                    && !used.flags.contains(RegFlags::IMPLICIT);
+                let range = &mut self.ranges[index];
+                range.is_pinned |= !is_movable;
+                if range.users.is_empty() {
+                    range.end = step;
+                }
+                range.users.push(inst);
+            }
+        }
+        if reads(data).any(|reg| reg.overlaps(self.vcc)) {
+            (self.is_vcc_live, self.last_vcc_access) = (true, step);
+        }
+    }
+}
+
+/// Renames an instruction's definitions, or its uses.
+fn rename(data: &mut InstData, old: PhysReg, new: PhysReg, defs: bool) {
+    for operand in data.operands_mut() {
+        if let Operand::Reg(reg) = operand
+            && reg.phys() == Some(old)
+            && reg.is_def() == defs
+        {
+            reg.reg = new.into();
+        }
+    }
+}
