@@ -1,3 +1,4 @@
 //! The command-line tools of comber.
 
+pub mod cli;
 pub mod launch;

@@ -108,7 +108,7 @@ fn jump(func: &mut Function, gpu: &Gpu, from: Block, to: Block) -> Inst {
     NewInst::of(op::S_BRANCH, &[to.into()]).insert(gpu, func, Position::End(from), Loc::NONE)
 }
 
-fn recompute_edges(func: &mut Function, gpu: &Gpu) {
+pub(super) fn recompute_edges(func: &mut Function, gpu: &Gpu) {
     func.clear_edges();
     let layout = func.layout().to_vec();
     for (place, &block) in layout.iter().enumerate() {

@@ -31,3 +31,6 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         (0, Pass { name: "branch-relaxation", run: branch_relaxation::relax_branches }),
     ]
 }
+
+#[cfg(test)]
+mod tests;

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use comber_amdgpu_sim::{Kernel, Launch, Outcome};
+use comber_tools::cli::parse_arguments;
 use comber_tools::launch::LaunchFile;
 
 /// Runs an AMDGPU kernel on a strict simulator, and compares its buffers with the expected ones.
@@ -27,12 +28,7 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    // Long flags take one dash or two, as LLVM's do.
-    let args = std::env::args_os().map(|arg| match arg.to_str() {
-        Some(flag) if flag.len() > 2 && flag.starts_with('-') && !flag.starts_with("--") => format!("-{flag}").into(),
-        _ => arg,
-    });
-    match simulate(&Options::parse_from(args)) {
+    match simulate(&parse_arguments()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("comber-sim: error: {error}");

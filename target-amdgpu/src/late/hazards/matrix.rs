@@ -18,7 +18,8 @@ pub(super) struct Mfma {
 
 impl Mfma {
     pub fn of(opcode: Opcode) -> Mfma {
-        let pipeline = match opcode.desc().operand(OperandName::Src0).map(|factor| factor.value_type) {
+        // The table gives the accumulator a float type only if the factors have that type too.
+        let pipeline = match opcode.desc().operand(OperandName::Src2).map(|sum| sum.value_type) {
             Some(ValueType::F64) => Pipeline::Dgemm,
             Some(ValueType::F32) => Pipeline::Sgemm,
             _ => Pipeline::Xdl,

@@ -1,11 +1,13 @@
 //! The 32-bit encodings of VALU instructions.
 
-use comber_amdgpu_mc::OperandName::{Literal, Sdst, Src0, Src1, Src2, Vdst};
-use comber_amdgpu_mc::{Desc, Opcode, OperandFlags, is_inline_constant, op};
+use comber_amdgpu_mc::OperandName::{Literal, Sdst, Src0, Src0Mods, Src1, Src1Mods, Src2, Src2Mods, Vdst};
+use comber_amdgpu_mc::imm::mods;
+use comber_amdgpu_mc::{Desc, Half, Opcode, OperandFlags, is_inline_constant, op};
 use comber_mir::{Function, InstData, Operand};
 
 use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst, bank_of};
+use crate::late::edit::register;
 use crate::operands::check_sources;
 use crate::registers::{Bank, mc_reg};
 
@@ -34,9 +36,8 @@ pub(super) fn masks_are_vcc(gpu: &Gpu, data: &InstData, desc: &Desc) -> bool {
 /// The same instruction in 32 bits and perhaps a literal, if its lane masks are VCC.
 pub(super) fn short_form(gpu: &Gpu, func: &Function, data: &InstData) -> Option<NewInst> {
     let opcode = data.mc()?;
-    let listed = || opcode.desc().operands().iter().zip(data.operands());
-    if opcode.e32().is_none() && fma_forms(opcode).is_none()
-        || listed().any(|(info, &operand)| !info.is_register() && operand != Operand::Imm(0))
+    if opcode.e32().or(fma_forms(opcode).map(|(accumulating, _)| accumulating)).is_none()
+        || has_modifiers(data, opcode.desc())
     {
         return None;
     }
@@ -62,6 +63,22 @@ pub(super) fn short_form(gpu: &Gpu, func: &Function, data: &InstData) -> Option<
         _ if is_literal(second) => form(multiply_literal, &[(Src0, first), (Literal, second), (Src1, addend)]),
         _ => None,
     })
+}
+
+/// A bit of `op_sel` that only repeats that a register is a high half is no modifier.
+#[inline]
+fn has_modifiers(data: &InstData, desc: &Desc) -> bool {
+    let if_high = |name, bit: i64| {
+        if register(data, name).is_some_and(|reg| mc_reg(reg).half() == Some(Half::High)) { bit } else { 0 }
+    };
+    let repeated = |name| match name {
+        Src0Mods => if_high(Src0, mods::OP_SEL_0) | if_high(Vdst, mods::DST_OP_SEL),
+        Src1Mods => if_high(Src1, mods::OP_SEL_0),
+        Src2Mods => if_high(Src2, mods::OP_SEL_0),
+        _ => 0,
+    };
+    let mut controls = desc.operands().iter().zip(data.operands()).filter(|(info, _)| !info.is_register());
+    controls.any(|(info, operand)| operand.imm().is_none_or(|bits| bits != 0 && bits & !repeated(info.name) != 0))
 }
 
 fn is_encodable(gpu: &Gpu, func: &Function, short: &NewInst) -> bool {

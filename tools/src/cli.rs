@@ -1,0 +1,110 @@
+//! What the tools share with LLVM's: how flags are spelled, where input and output are, and how errors look.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use clap::{Command, Parser};
+use comber_mir::Loc;
+
+/// Parses the process's arguments. A wrong command line ends the process with exit code 2.
+pub fn parse_arguments<P: Parser>() -> P {
+    let command = P::command();
+    let arguments = respell(&command, std::env::args_os());
+    P::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
+}
+
+/// Any flag takes one dash or two, and its value may follow as a word of its own even if that starts with a dash.
+fn respell(command: &Command, mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut respelled: Vec<OsString> = arguments.next().into_iter().collect();
+    while let Some(argument) = arguments.next() {
+        let Some(flag) = argument.to_str().filter(|word| word.starts_with('-') && *word != "-") else {
+            respelled.push(argument);
+            continue;
+        };
+        let flag = flag.strip_prefix("--").unwrap_or(&flag[1..]);
+        if flag.is_empty() {
+            respelled.push(argument);
+            break;
+        }
+        let name = flag.split('=').next().unwrap_or(flag);
+        let long = command.get_arguments().find(|known| known.get_long() == Some(name));
+        // A letter is a short flag, and so is a letter with a number joined to it, as in `-O2`.
+        let is_short = name.chars().skip(1).all(|letter| letter.is_ascii_digit());
+        let mut word = OsString::from(format!("{}{flag}", if is_short { "-" } else { "--" }));
+        let needs_value = long.is_some_and(|known| known.get_action().takes_values() && !known.is_require_equals_set());
+        if let Some(value) = (needs_value && name == flag).then(|| arguments.next()).flatten() {
+            word.push("=");
+            word.push(value);
+        }
+        respelled.push(word);
+    }
+    respelled.extend(arguments);
+    respelled
+}
+
+/// Whether a path stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// A complete message for standard error.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Diagnostic(String);
+
+impl Diagnostic {
+    /// An error that belongs to a file, or to the tool, as a whole.
+    pub fn new(subject: impl Display, message: impl Display) -> Self {
+        Diagnostic(format!("{subject}: error: {message}"))
+    }
+}
+
+/// A text file, or all of standard input.
+pub struct Input {
+    name: String,
+    pub text: String,
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Result<Input, Diagnostic> {
+        let (name, text) = if is_standard_stream(path) {
+            ("<stdin>".to_owned(), io::read_to_string(io::stdin()))
+        } else {
+            (path.display().to_string(), std::fs::read_to_string(path))
+        };
+        Ok(Input { text: text.map_err(|error| Diagnostic::new(&name, error))?, name })
+    }
+
+    /// `FILE:LINE:COLUMN: error: MESSAGE`, then that line with the place marked.
+    pub fn error_at(&self, loc: Loc, message: impl Display) -> Diagnostic {
+        let Some((line, column)) = loc.line_and_column(&self.text) else { return Diagnostic::new(&self.name, message) };
+        let at = loc.0 as usize;
+        let start = self.text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        let text = self.text[start..].lines().next().unwrap_or_default();
+        let mark = (at - start).min(text.len());
+        let snippet = Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(mark..mark));
+        let excerpt = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
+        Diagnostic::new(format_args!("{}:{line}:{column}", self.name), format_args!("{message}\n{excerpt}"))
+    }
+}
+
+/// Where output goes without `-o`: beside the input, with this extension in place of its known one.
+pub fn default_output(input: &Path, known_extensions: &[&str], extension: &str) -> PathBuf {
+    match input.extension() {
+        _ if is_standard_stream(input) => input.to_owned(),
+        Some(old) if known_extensions.iter().any(|known| old == *known) => input.with_extension(extension),
+        _ => input.with_added_extension(extension),
+    }
+}
+
+pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    if is_standard_stream(path) {
+        let mut out = io::stdout().lock();
+        out.write_all(bytes).and_then(|()| out.flush()).map_err(|error| Diagnostic::new("<stdout>", error))
+    } else {
+        std::fs::write(path, bytes).map_err(|error| Diagnostic::new(path.display(), error))
+    }
+}
