@@ -3,9 +3,10 @@
 use comber_codegen::control::Uniformity;
 use comber_codegen::pipeline::PassContext;
 use comber_mir::text::print_function;
-use comber_mir::{Function, ModuleInfo, Result};
+use comber_mir::{Error, Function, ModuleInfo, Result};
 
 use crate::Options;
+use crate::allocate::SpillLayout;
 use crate::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
 use crate::kernel::Kernel;
@@ -17,6 +18,30 @@ pub(crate) struct Context<'m> {
     pub kernel: Kernel,
     /// From structurization to selection.
     pub uniformity: Option<Uniformity>,
+    /// From allocation to the expansion of its copies.
+    pub spills: SpillLayout,
+}
+
+impl<'m> Context<'m> {
+    pub fn new(gpu: Gpu, info: &'m ModuleInfo, func: &Function, options: &'m Options) -> Result<Self> {
+        let kernel = Kernel::new(&gpu, &info[func.symbol], &options.features)?;
+        Ok(Context { gpu, info, options, kernel, uniformity: None, spills: SpillLayout::default() })
+    }
+
+    /// Records how many bytes of scratch each lane needs, if it can have that many.
+    pub fn set_scratch_size(&mut self, func: &Function, bytes: u64) -> Result<()> {
+        let (symbol, gpu, limit) = (&self.info[func.symbol], self.gpu.processor(), self.gpu.max_scratch());
+        let too_much =
+            || format!("kernel `{}` needs {bytes} bytes of scratch for each lane, but {gpu} has {limit}", symbol.name);
+        let size = u32::try_from(bytes).ok().filter(|&bytes| bytes <= limit);
+        self.kernel.scratch_size = size.ok_or_else(|| Error::new(symbol.loc, too_much()))?;
+        Ok(())
+    }
+
+    /// Whether the code is for the HSA runtime, rather than for no operating system.
+    pub fn is_hsa(&self) -> bool {
+        self.info.triple.contains("amdhsa")
+    }
 }
 
 impl PassContext for Context<'_> {

@@ -77,6 +77,8 @@ pub(crate) struct RegisterUsage {
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
     pub mode: FloatMode,
+    /// Off with the feature `-fma-mix-insts`.
+    pub uses_fma_mix: bool,
     /// The work-group sizes that it may be launched with.
     pub flat_workgroup_size: RangeInclusive<u32>,
     pub required_workgroup_size: Option<[u32; 3]>,
@@ -106,7 +108,7 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    pub fn new(gpu: &Gpu, symbol: &Global) -> Result<Self> {
+    pub fn new(gpu: &Gpu, symbol: &Global, features: &str) -> Result<Self> {
         let signature = symbol.signature().expect("a kernel is a function");
         let attributes = &signature.attributes;
         let invalid = |key: &str| Error::new(symbol.loc, format!("`{key}` of `{}` is out of range", symbol.name));
@@ -123,8 +125,10 @@ impl Kernel {
             range("amdgpu-waves-per-eu", 0..=u32::MAX)?.filter(|waves| (1..=gpu.max_waves()).contains(waves.start()));
         let limit =
             |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
+        let mut features = attributes.get("target-features").unwrap_or("").split(',').chain(features.split(','));
         Ok(Kernel {
             mode: float_mode(attributes),
+            uses_fma_mix: features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some("-fma-mix-insts"),
             flat_workgroup_size: flat.unwrap_or(1..=MAX_WORKGROUP_SIZE),
             required_workgroup_size,
             waves_per_simd: waves

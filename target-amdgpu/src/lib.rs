@@ -1,18 +1,28 @@
 //! Compiles LLVM IR to AMDGPU code objects.
 
+mod allocate;
+mod branches;
+mod compile;
 mod context;
 mod emit;
+mod expand;
+mod fix_sgpr_copies;
 mod gpu;
+mod inline_asm;
 mod instr;
 mod intrinsics;
 mod kernel;
 mod late;
+mod lower;
 mod occupancy;
 mod operands;
 mod options;
 mod pipeline;
 mod registers;
+mod select;
 mod text;
 
+pub use comber_mir::{Error, Loc};
+pub use compile::{Output, compile};
 pub use emit::{KernelResources, OccupancyLimit};
 pub use options::{FileType, Options, Stop};

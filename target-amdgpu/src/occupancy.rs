@@ -57,6 +57,12 @@ impl Gpu {
         share.min(self.addressable_sgprs())
     }
 
+    /// The most bytes of scratch for each lane: what the size field of a wave's scratch can say.
+    pub fn max_scratch(&self) -> u32 {
+        let (field_bits, granule) = if self.is_rdna() { (15, 256) } else { (13, 1024) };
+        ((1 << field_bits) - 1) * granule / self.wave_size()
+    }
+
     /// The SIMDs that share a work-group's waves, and their LDS in bytes.
     fn workgroup_home(&self) -> (u32, u32) {
         match (self.is_rdna(), self.cumode()) {

@@ -1,12 +1,70 @@
 //! The passes, in order. Those with a counterpart in LLVM carry its name.
 
+use comber_codegen::control::{self, Uniformity};
 use comber_codegen::pipeline::Pass;
+use comber_codegen::{legalize, opt};
+use comber_mir::{Function, Result};
 
 use crate::context::Context;
+use crate::gpu::space;
+use crate::occupancy::ADDRESSABLE_VGPRS;
+use crate::{allocate, branches, expand, fix_sgpr_copies, late, lower, select};
 
 /// A pass, and the lowest optimisation level that runs it.
 pub(crate) type Stage<'m> = (u8, Pass<Context<'m>>);
 
+/// A pass that cannot fail.
+macro_rules! infallible {
+    (|$func:pat_param, $cx:pat_param| $body:expr) => {
+        |$func: &mut Function, $cx: &mut Context| {
+            $body;
+            Ok(())
+        }
+    };
+}
+
+#[rustfmt::skip]
 pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
-    vec![]
+    let pass = |level, name, run| (level, Pass { name, run });
+    let mut passes: Vec<Stage> = vec![
+        pass(0, "amdgpu-lower-inputs", lower::lower_inputs as fn(&mut Function, &mut Context<'m>) -> Result<()>),
+        pass(1, "clean-up", infallible!(|func, cx| opt::clean_up(func, cx.info))),
+        pass(1, "infer-address-spaces", infallible!(|func, cx| opt::infer_address_spaces(func, cx.info, space::FLAT))),
+        pass(0, "lower-switch", infallible!(|func, _| reduce_control_flow(func))),
+        pass(0, "expand-loops", lower::expand_loops),
+        pass(0, "amdgpu-annotate-accesses", lower::annotate_accesses),
+        pass(0, "amdgpu-lower-kernel-arguments", lower::lower_arguments),
+        pass(1, "fuse-multiply-adds", infallible!(|func, _| legalize::fuse_multiply_adds(func))),
+        pass(0, "legalizer", lower::legalize),
+        pass(0, "simplify", infallible!(|func, _| opt::simplify_legal(func))),
+        pass(1, "licm", infallible!(|func, cx| opt::hoist_invariants(func, hoisting_budget(cx)))),
+        pass(1, "load-store-vectorizer", lower::merge_accesses),
+        pass(0, "structurizecfg", structurize),
+        pass(0, "amdgpu-isel", select::select),
+        pass(0, "si-fix-sgpr-copies", fix_sgpr_copies::fix_sgpr_copies),
+        pass(0, "regalloc", allocate::allocate_registers),
+        pass(0, "expand-copies", expand::expand_pseudos),
+        pass(0, "branch-folder", branches::fold_branches),
+        pass(1, "si-shrink-instructions", late::shrink_instructions),
+    ];
+    passes.extend(late::passes());
+    passes
+}
+
+fn reduce_control_flow(func: &mut Function) {
+    control::make_reducible(func);
+    control::lower_switches(func);
+}
+
+/// Hoisting may fill the registers that the kernel can have anyway, short of those that it needs to spill.
+fn hoisting_budget(cx: &Context) -> u32 {
+    cx.kernel.vgpr_limit(&cx.gpu).min(ADDRESSABLE_VGPRS) * 7 / 8
+}
+
+fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
+    control::normalize_cfg(func);
+    let mut uniformity = Uniformity::new(func, &select::BankRules);
+    control::structurize(func, &mut uniformity);
+    cx.uniformity = Some(uniformity);
+    Ok(())
 }

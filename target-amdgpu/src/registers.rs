@@ -6,7 +6,7 @@ use comber_amdgpu_mc::{Half, Reg, RegFile};
 use comber_mir::target::{BankInfo, ClassInfo};
 use comber_mir::{Flow, PhysReg, RegClass, SubReg};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bank {
     Sgpr,
     Vgpr,

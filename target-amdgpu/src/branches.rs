@@ -1,0 +1,169 @@
+//! Tidies control flow once allocation has filled some edges with moves and left the others empty.
+//!
+//! Drops skips over code that is shorter than the branch, threads jumps through empty blocks, joins straight lines,
+//! removes writes to EXEC that nothing sees, and lets blocks fall through. Needs allocated MIR with an explicit branch
+//! for every edge. Afterwards there is only the wave's graph.
+
+use comber_amdgpu_mc::{Flags, Opcode, Operation, op};
+use comber_mir::{Block, Flow, Function, InstData, Loc, Position, Properties, Result, Table};
+
+use crate::context::Context;
+use crate::gpu::Gpu;
+use crate::instr::{NewInst, TargetInst};
+use crate::registers::{EXEC, SCC};
+
+/// Running this many instructions with no lane active costs about what a taken branch does.
+const MAX_UNSKIPPED: usize = 6;
+/// How many blocks those may be spread over.
+const MAX_UNSKIPPED_BLOCKS: usize = 8;
+
+const OPPOSITES: [[Opcode; 2]; 2] =
+    [[op::S_CBRANCH_SCC0, op::S_CBRANCH_SCC1], [op::S_CBRANCH_EXECZ, op::S_CBRANCH_EXECNZ]];
+
+/// How a block ends, while its branches are out of the code.
+#[derive(Clone, Copy, Default)]
+struct Exit {
+    conditional: Option<(Opcode, Block)>,
+    otherwise: Option<Block>,
+}
+
+impl Exit {
+    fn targets(self) -> impl Iterator<Item = Block> {
+        self.conditional.map(|(_, target)| target).into_iter().chain(self.otherwise)
+    }
+
+    fn only_target(self) -> Option<Block> {
+        self.otherwise.filter(|_| self.conditional.is_none())
+    }
+}
+
+type Exits = Table<Block, Exit>;
+
+pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context) -> Result<()> {
+    func.properties.remove(Properties::LANE_CFG);
+    let mut exits = take_branches(func);
+    drop_short_skips(func, &mut exits);
+    join_blocks(func, &mut exits);
+    drop_unseen_exec_writes(func, &exits);
+    join_blocks(func, &mut exits);
+    put_branches(&cx.gpu, func, &exits);
+    Ok(())
+}
+
+fn take_branches(func: &mut Function) -> Exits {
+    let mut exits = func.block_table(Exit::default());
+    for block in func.layout().to_vec() {
+        while let Some(branch) = func.last(block).filter(|&last| func[last].is(Flags::BRANCH)) {
+            match (func[branch].mc(), func[branch].block_arg(0)) {
+                (Some(op::S_BRANCH) | None, target) => exits[block].otherwise = Some(target),
+                (Some(opcode), target) => exits[block].conditional = Some((opcode, target)),
+            }
+            func.erase(branch);
+        }
+    }
+    exits
+}
+
+/// Whether an instruction does no harm, and takes no time to speak of, with no lane active.
+fn is_harmless(data: &InstData) -> bool {
+    let Some(desc) = data.mc().map(Opcode::desc) else { return false };
+    let ignores_exec = matches!(
+        desc.operation,
+        Operation::V_READLANE_B32 | Operation::V_READFIRSTLANE_B32 | Operation::V_WRITELANE_B32
+    );
+    let has_effects =
+        desc.is(Flags::SIDE_EFFECTS | Flags::MFMA | Flags::WMMA | Flags::TERMINATOR | Flags::LOAD | Flags::STORE);
+    desc.is(Flags::VALU | Flags::SALU) && !ignores_exec && !has_effects
+}
+
+fn drop_short_skips(func: &Function, exits: &mut Exits) {
+    for &block in func.layout().iter().rev() {
+        let Exit { conditional: Some((op::S_CBRANCH_EXECZ, target)), otherwise } = exits[block] else { continue };
+        let path = std::iter::successors(otherwise, |&next| exits[next].only_target()).take(MAX_UNSKIPPED_BLOCKS);
+        let Some(length) = path.clone().position(|next| next == target) else { continue };
+        let mut skipped = path.take(length).flat_map(|next| func.insts(next)).enumerate();
+        if skipped.all(|(count, inst)| count < MAX_UNSKIPPED && is_harmless(&func[inst])) {
+            exits[block].conditional = None;
+        }
+    }
+}
+
+fn join_blocks(func: &mut Function, exits: &mut Exits) {
+    // Last first, so that a run of empty blocks is threaded in one step each.
+    for &block in func.layout().iter().rev() {
+        let skip_empty = |target: Block| {
+            let next = |&at: &Block| exits[at].only_target().filter(|_| func.first(at).is_none());
+            std::iter::successors(Some(target), next).take(MAX_UNSKIPPED_BLOCKS).last().unwrap_or(target)
+        };
+        let otherwise = exits[block].otherwise.map(skip_empty);
+        let conditional = exits[block].conditional.map(|(opcode, target)| (opcode, skip_empty(target)));
+        exits[block] = Exit { conditional: conditional.filter(|&(_, target)| Some(target) != otherwise), otherwise };
+    }
+
+    let (mut entries, mut work) = (func.block_table(0u32), vec![func.entry()]);
+    while let Some(block) = work.pop() {
+        entries[block] += 1;
+        work.extend(exits[block].targets().filter(|_| entries[block] == 1));
+    }
+    let mut layout = func.layout().to_vec();
+    for &block in &layout {
+        while let Some(next) =
+            exits[block].only_target().filter(|&next| entries[block] > 0 && entries[next] == 1 && next != block)
+        {
+            while let Some(inst) = func.first(next) {
+                func.move_to(inst, Position::End(block));
+            }
+            (exits[block], entries[next]) = (exits[next], 0);
+        }
+    }
+    layout.retain(|&block| entries[block] > 0);
+    func.set_layout(layout);
+}
+
+fn drop_unseen_exec_writes(func: &mut Function, exits: &Exits) {
+    let mut dead_at_start = func.block_table(false);
+    for block in func.layout().to_vec().into_iter().rev() {
+        let tests_exec = exits[block].conditional.is_some_and(|(opcode, _)| OPPOSITES[1].contains(&opcode));
+        let mut is_dead = !tests_exec && exits[block].targets().all(|target| dead_at_start[target]);
+        let mut cursor = func.last(block);
+        while let Some(inst) = cursor {
+            let data = &func[inst];
+            cursor = func.prev(inst);
+            let touches = |is_def: bool| {
+                data.regs().any(|reg| reg.is_def() == is_def && reg.phys().is_some_and(|reg| reg.overlaps(EXEC)))
+            };
+            // The guards' writes are the ones without a place in the source. What they leave in SCC is never read.
+            let defines_no_more = data
+                .regs()
+                .filter(|reg| reg.is_def())
+                .all(|reg| reg.phys().is_some_and(|reg| reg.overlaps(EXEC) || reg == SCC));
+            let is_guard = touches(true) && defines_no_more && data.loc == Loc::NONE;
+            if is_guard && is_dead {
+                func.erase(inst);
+            } else {
+                is_dead = !touches(false) && (is_dead || is_guard);
+            }
+        }
+        dead_at_start[block] = is_dead;
+    }
+}
+
+fn put_branches(gpu: &Gpu, func: &mut Function, exits: &Exits) {
+    func.clear_edges();
+    let layout = func.layout().to_vec();
+    for (index, &block) in layout.iter().enumerate() {
+        let (mut exit, next) = (exits[block], layout.get(index + 1).copied());
+        if let (Some((opcode, target)), Some(otherwise)) = (exit.conditional, exit.otherwise)
+            && Some(target) == next
+        {
+            let opposite =
+                OPPOSITES.iter().find(|pair| pair.contains(&opcode)).map(|pair| pair[usize::from(pair[0] == opcode)]);
+            exit = opposite.map_or(exit, |opposite| Exit { conditional: Some((opposite, otherwise)), otherwise: next });
+        }
+        let jump = exit.otherwise.filter(|&target| Some(target) != next).map(|target| (op::S_BRANCH, target));
+        for (opcode, target) in exit.conditional.into_iter().chain(jump) {
+            NewInst::of(opcode, &[target.into()]).insert(gpu, func, Position::End(block), Loc::NONE);
+        }
+        exit.targets().for_each(|target| func.add_edge(Flow::Wave, block, target));
+    }
+}

@@ -1,0 +1,214 @@
+//! Turns what allocation leaves into real instructions: copies, swaps, constants, spills and inline assembly.
+//!
+//! Needs allocated MIR. Neighbouring moves become one wider instruction where there is one. Nothing here writes SCC.
+
+use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
+use comber_amdgpu_mc::{Opcode, Reg, RegFile, ValueType, Variant, is_inline_constant, op};
+use comber_mir::{Function, G, Inst, MemFlags, MemOperand, Operand, Result};
+
+use crate::allocate::SpillLayout;
+use crate::context::Context;
+use crate::gpu::{Gpu, space};
+use crate::instr::NewInst;
+use crate::lower::offset_range;
+use crate::registers::{mc_reg, phys};
+
+/// Of one to four words, with a vector address.
+const SCRATCH_LOADS: [Opcode; 4] =
+    [op::SCRATCH_LOAD_DWORD, op::SCRATCH_LOAD_DWORDX2, op::SCRATCH_LOAD_DWORDX3, op::SCRATCH_LOAD_DWORDX4];
+const SCRATCH_STORES: [Opcode; 4] =
+    [op::SCRATCH_STORE_DWORD, op::SCRATCH_STORE_DWORDX2, op::SCRATCH_STORE_DWORDX3, op::SCRATCH_STORE_DWORDX4];
+
+pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context) -> Result<()> {
+    for block in func.layout().to_vec() {
+        let mut next = func.first(block);
+        while let Some(inst) = next {
+            if let Some(opcode) = func[inst].generic() {
+                let mut expander =
+                    Expander { func, gpu: &cx.gpu, layout: cx.spills, inst, sgprs: &mut cx.kernel.usage.sgprs };
+                expander.expand(opcode)?;
+            }
+            next = func.next(inst);
+            if func[inst].generic().is_some() {
+                func.erase(inst);
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Expander<'e, 'a> {
+    func: &'e mut Function<'a>,
+    gpu: &'e Gpu,
+    layout: SpillLayout,
+    inst: Inst,
+    sgprs: &'e mut u32,
+}
+
+fn is_scalar(reg: Reg) -> bool {
+    !reg.is_vector()
+}
+
+impl Expander<'_, '_> {
+    fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
+        NewInst::of(opcode, operands).insert_before(self.gpu, self.func, self.inst);
+    }
+
+    /// The whole registers that an operand of `inst` lies in.
+    fn reg(&self, inst: Inst, index: usize) -> Option<Reg> {
+        self.func[inst].operands()[index].phys().map(mc_reg).map(|reg| reg.slice(0, reg.dwords()))
+    }
+
+    fn temporary_sgpr(&mut self) -> Reg {
+        *self.sgprs = (*self.sgprs).max(self.layout.temporary_sgpr + 1);
+        Reg::sgpr(self.layout.temporary_sgpr, 1)
+    }
+
+    /// Erases the next instruction if it has the same opcode as this one and passes a test.
+    fn absorb_next<T>(&mut self, test: impl FnOnce(&Self, Inst) -> Option<T>) -> Option<T> {
+        let next = self.func.next(self.inst).filter(|&next| self.func[next].opcode == self.func[self.inst].opcode)?;
+        test(self, next).inspect(|_| self.func.erase(next))
+    }
+
+    fn expand(&mut self, opcode: G) -> Result<()> {
+        let inst = self.inst;
+        if opcode == G::InlineAsm {
+            return crate::inline_asm::expand(self.gpu, self.func, inst);
+        }
+        let (first, second) = (self.reg(inst, 0).expect("it starts with a register"), self.func[inst].operands()[1]);
+        match (opcode, self.reg(inst, 1), second.imm()) {
+            (G::Swap, Some(other), _) => self.swap(first, other),
+            (_, Some(source), _) => self.copy(first, source),
+            (G::LoadImm, _, Some(value)) => self.load_immediate(first, value),
+            (_, _, slot) => self.spill(first, slot.unwrap_or(0) as u32, opcode == G::Spill),
+        }
+        Ok(())
+    }
+
+    /// The instruction that moves a pair into these registers.
+    fn pair_move(&self, to: Reg) -> Option<Opcode> {
+        match to.file() {
+            _ if !to.index().is_multiple_of(2) => None,
+            RegFile::Vgpr => Some(op::V_MOV_B64_e32).filter(|opcode| opcode.is_available(self.gpu)),
+            RegFile::Agpr => None,
+            _ => Some(op::S_MOV_B64),
+        }
+    }
+
+    fn copy(&mut self, mut to: Reg, mut from: Reg) {
+        let pair_move = |this: &Self, to: Reg, from: Reg| {
+            this.pair_move(to).filter(|_| from.index().is_multiple_of(2) && from.file() != RegFile::Agpr)
+        };
+        if to.dwords() == 1 && pair_move(self, to, from).is_some() {
+            let continues = |this: &Self, next| {
+                (this.reg(next, 0)? == to.dword(1) && this.reg(next, 1)? == from.dword(1)).then_some(())
+            };
+            if self.absorb_next(continues).is_some() {
+                (to, from) = (to.slice(0, 2), from.slice(0, 2));
+            }
+        }
+        let mut word = 0;
+        while word < to.dwords() && to != from {
+            let (to_rest, from_rest) = (to.dword(word), from.dword(word));
+            match pair_move(self, to_rest, from_rest).filter(|_| word + 1 < to.dwords()) {
+                Some(opcode) => {
+                    self.emit(opcode, &[phys(to.slice(word, 2)).into(), phys(from.slice(word, 2)).into()]);
+                    word += 1;
+                }
+                None => self.move_word(to_rest, from_rest),
+            }
+            word += 1;
+        }
+    }
+
+    fn move_word(&mut self, to: Reg, from: Reg) {
+        let opcode = match (to.file(), from.file()) {
+            (RegFile::Agpr, RegFile::Agpr) => op::V_ACCVGPR_MOV_B32,
+            (RegFile::Agpr, _) => op::V_ACCVGPR_WRITE_B32_e64,
+            (_, RegFile::Agpr) => op::V_ACCVGPR_READ_B32_e64,
+            (RegFile::Vgpr, _) => op::V_MOV_B32_e32,
+            _ => op::S_MOV_B32,
+        };
+        self.emit(opcode, &[phys(to).into(), phys(from).into()]);
+    }
+
+    fn swap(&mut self, left: Reg, right: Reg) {
+        if left.file() == RegFile::Vgpr {
+            return self.emit(op::V_SWAP_B32, &[left, right, right, left].map(|reg| phys(reg).into()));
+        }
+        let temporary = if is_scalar(left) { self.temporary_sgpr() } else { Reg::vgpr(self.layout.temporary_vgpr, 1) };
+        [(temporary, left), (left, right), (right, temporary)]
+            .into_iter()
+            .for_each(|(to, from)| self.move_word(to, from));
+    }
+
+    fn load_immediate(&mut self, to: Reg, value: i64) {
+        if let Some(opcode) = self.pair_move(to) {
+            let pair = self.absorb_next(|this, next| {
+                let pair = this.func[next].imm_arg(0) << 32 | i64::from(value as u32);
+                (this.reg(next, 0)? == to.dword(1) && is_inline_constant(pair, ValueType::I64)).then_some(pair)
+            });
+            if let Some(pair) = pair {
+                return self.emit(opcode, &[phys(to.slice(0, 2)).into(), pair.into()]);
+            }
+        }
+        match to.file() {
+            RegFile::Agpr if is_inline_constant(value, ValueType::I32) => {
+                self.emit(op::V_ACCVGPR_WRITE_B32_e64, &[phys(to).into(), value.into()])
+            }
+            RegFile::Agpr => {
+                let temporary = self.temporary_sgpr();
+                self.emit(op::S_MOV_B32, &[phys(temporary).into(), value.into()]);
+                self.move_word(to, temporary);
+            }
+            _ => self
+                .emit(if is_scalar(to) { op::S_MOV_B32 } else { op::V_MOV_B32_e32 }, &[phys(to).into(), value.into()]),
+        }
+    }
+
+    fn spill(&mut self, reg: Reg, slot: u32, is_store: bool) {
+        let layout = self.layout;
+        match reg.file() {
+            RegFile::Vgpr if slot < layout.spare_agprs => {
+                let spare = Reg::agpr(layout.first_spare_agpr + slot, 1);
+                if is_store { self.move_word(spare, reg) } else { self.move_word(reg, spare) }
+            }
+            RegFile::Vgpr => self.scratch(reg, slot, layout.vgpr_offset + 4 * (slot - layout.spare_agprs), is_store),
+            RegFile::Agpr => self.scratch(reg, slot, layout.agpr_offset + 4 * slot, is_store),
+            _ => {
+                let lanes = Operand::from(phys(Reg::vgpr(layout.first_lane_vgpr + slot / self.gpu.wave_size(), 1)));
+                let (scalar, lane) = (phys(reg).into(), Operand::Imm((slot % self.gpu.wave_size()).into()));
+                match is_store {
+                    true => self.emit(op::V_WRITELANE_B32, &[lanes, scalar, lane, lanes]),
+                    false => self.emit(op::V_READLANE_B32, &[scalar, lanes, lane]),
+                }
+            }
+        }
+    }
+
+    fn scratch(&mut self, reg: Reg, slot: u32, mut offset: u32, is_store: bool) {
+        let mut words = 1;
+        let continues = |this: &Self, next: Inst, words: u32| {
+            let is_next_slot = this.func[next].operands()[1] == Operand::Imm((slot + words).into());
+            (this.reg(next, 0)? == reg.dword(words) && is_next_slot).then_some(())
+        };
+        let may_widen = !self.gpu.needs_aligned_vgprs() || reg.index().is_multiple_of(2);
+        while may_widen && words < 4 && self.absorb_next(|this, next| continues(this, next, words)).is_some() {
+            words += 1;
+        }
+        let opcode = if is_store { SCRATCH_STORES } else { SCRATCH_LOADS }[words as usize - 1];
+        let is_far = !offset_range(space::PRIVATE).contains(&offset.into());
+        let variant = if is_far { Variant::SADDR } else { Variant::empty() };
+        let mut access =
+            NewInst::new(opcode.sibling(opcode.desc().form, variant).expect("scratch has these addressing modes"));
+        if is_far {
+            let base = phys(self.temporary_sgpr());
+            self.emit(op::S_MOV_B32, &[base.into(), i64::from(std::mem::take(&mut offset)).into()]);
+            access.set(Saddr, base);
+        }
+        access.set(if is_store { Vdata } else { Vdst }, phys(reg.slice(0, words))).set(Offset, i64::from(offset));
+        let inst = access.insert_before(self.gpu, self.func, self.inst);
+        let flags = if is_store { MemFlags::STORE } else { MemFlags::LOAD };
+        self.func.set_mem(inst, &[MemOperand::new(flags, space::PRIVATE, 4 * words, 4)]);
+    }
+}

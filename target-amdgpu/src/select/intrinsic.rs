@@ -1,0 +1,287 @@
+//! Intrinsics and inline assembly.
+
+use comber_amdgpu_mc::OperandName::*;
+use comber_amdgpu_mc::imm::{dpp, mods, sdwa};
+use comber_amdgpu_mc::{
+    Flags, Format, Opcode, OperandKind, Operation, Reg, ValueType, Variant, is_inline_constant, op,
+};
+use comber_mir::{Error, G, Operand, RegFlags, RegOperand, Result, Type, VReg};
+use smallvec::SmallVec;
+
+use super::emit::Draft;
+use super::inputs::input_register;
+use super::{Node, Selector, Value};
+use crate::gpu::{opcode_at, space};
+use crate::inline_asm::{Constraint, constraints};
+use crate::instr::bank_of;
+use crate::intrinsics::{Builtin, Callee, Role, roles};
+use crate::registers::{Bank, EXEC, M0, SCC, phys};
+
+impl Selector<'_, '_> {
+    fn constant(&self, reg: VReg) -> Result<i64> {
+        let bits =
+            self.func.bits_of(reg).ok_or_else(|| Error::new(self.loc, "this intrinsic needs a constant argument"))?;
+        Ok(if self.func.ty(reg) == Type::I1 { bits as i64 } else { (bits as i32).into() })
+    }
+
+    pub(super) fn intrinsic(&mut self, node: &Node) -> Result<()> {
+        match Callee::of(&self.func[node.inst]).expect("it calls an intrinsic") {
+            Callee::Machine(opcode) => self.machine_intrinsic(node, opcode)?,
+            Callee::Buffer(access) => self.buffer_access(node, access),
+            Callee::Builtin(builtin) => match input_register(&self.cx.kernel.inputs, builtin) {
+                Some(reg) => self.input(node, reg),
+                None => self.builtin(node, builtin)?,
+            },
+        }
+        Ok(())
+    }
+
+    fn machine_intrinsic(&mut self, node: &Node, mut opcode: Opcode) -> Result<()> {
+        let (desc, dst) = (opcode.desc(), (node.ty != Type::VOID).then_some(node.result));
+        let is_matrix = desc.is(Flags::MFMA | Flags::WMMA);
+        let accumulator =
+            roles(opcode).iter().position(|role| matches!(role, Role::Operand(Src2))).filter(|_| is_matrix);
+        let splat = accumulator.and_then(|index| self.inline_splat(node.args[index], desc.operand(Src2)?.value_type));
+        if is_matrix {
+            opcode = opcode.with_variant(Variant::TIED, splat.is_none()).unwrap_or(opcode);
+        }
+        let mut draft = self.draft(opcode, dst);
+        let desc = draft.inst.desc();
+        for (role, &arg) in roles(opcode).iter().zip(&node.args) {
+            match *role {
+                Role::Operand(Src2) if let Some(splat) = splat => _ = draft.set(Src2, splat),
+                Role::Operand(name) => self.set_source(&mut draft, name, arg),
+                Role::Scaled(name, factor) => _ = draft.imm(name, self.constant(arg)? * factor),
+                Role::Vcc => {
+                    let mask = self.value(arg);
+                    let mask = self.in_bank(mask, Bank::Sgpr, self.gpu.mask_words());
+                    self.copy(self.gpu.vcc_mask(), mask);
+                }
+            }
+        }
+        match desc.operation {
+            Operation::V_CVT_PK_F32_FP8 | Operation::V_CVT_PK_F32_BF8 => _ = draft.imm(Src0Sel, sdwa::WORD_0),
+            Operation::S_WAITCNT | Operation::S_GETREG_B32 | Operation::DS_SWIZZLE_B32 => {}
+            _ if desc.format == Format::Vop3p => {
+                [Src0Mods, Src1Mods, Src2Mods].into_iter().for_each(|name| _ = draft.imm(name, mods::OP_SEL_1))
+            }
+            _ => {}
+        }
+        self.finish(&mut draft);
+        Ok(())
+    }
+
+    /// Sets a source, with the modifiers of a float where the instruction has them.
+    fn set_source(&mut self, draft: &mut Draft, name: comber_amdgpu_mc::OperandName, arg: VReg) {
+        let mods_name =
+            [(Src0, Src0Mods), (Src1, Src1Mods), (Src2, Src2Mods)].into_iter().find(|&(source, _)| source == name);
+        let takes_mods =
+            |&(_, mods): &(_, _)| draft.inst.desc().operand(mods).is_some_and(|info| info.kind == OperandKind::NegAbs);
+        let is_packed = draft.inst.desc().format == Format::Vop3p || draft.inst.desc().is(Flags::DOT);
+        match mods_name.filter(takes_mods).filter(|_| !is_packed && self.func.ty(arg).is_float()) {
+            Some((_, mods_name)) => {
+                let (value, bits) = self.float_source(arg);
+                draft.set(name, value).imm(mods_name, bits);
+            }
+            None => {
+                // How an inline constant fills a pair differs between these instructions, so none is used.
+                let is_pair = draft.inst.desc().operand(name).is_some_and(|info| {
+                    matches!(info.value_type, ValueType::V2I16 | ValueType::V2F16 | ValueType::V2Bf16)
+                });
+                let value = match self.value(arg) {
+                    value @ Value::Bits(1..) if is_pair => Value::Reg(self.shared_in_bank(value, Bank::Sgpr, 1)),
+                    value => value,
+                };
+                draft.set(name, value);
+            }
+        }
+    }
+
+    /// The inline constant that every word of an accumulator is.
+    fn inline_splat(&self, reg: VReg, ty: ValueType) -> Option<Value> {
+        let first = self.constant_words(reg, 0, 1)?;
+        let is_inline =
+            first == 0 || ty.bits() == 32 && !self.gpu.is_rdna() && is_inline_constant(first as i64, ValueType::I32);
+        (is_inline && (1..self.word_count(reg)).all(|word| self.constant_words(reg, word, 1) == Some(first)))
+            .then_some(Value::Bits(first))
+    }
+
+    fn builtin(&mut self, node: &Node, builtin: Builtin) -> Result<()> {
+        use Builtin::*;
+        let (dst, args) = (node.result, &node.args[..]);
+        match builtin {
+            SharedAperture | PrivateAperture => {
+                // Only a 64-bit read gives the aperture, in its high half.
+                let source = if builtin == SharedAperture { Reg::SRC_SHARED_BASE } else { Reg::SRC_PRIVATE_BASE };
+                let base = self.compute(op::S_MOV_B64, &[phys(source.slice(0, 2)).into()]);
+                self.assign(dst, base.words(1, 1));
+            }
+            ReadFirstLane | ReadLane | PreferScalar if builtin == PreferScalar || self.is_scalar(args[0]) => {
+                let value = self.value(args[0]);
+                self.assign(dst, value);
+            }
+            ReadFirstLane | ReadLane | WriteLane | Permlane64 => {
+                let opcodes = [
+                    (ReadFirstLane, op::V_READFIRSTLANE_B32),
+                    (ReadLane, op::V_READLANE_B32),
+                    (WriteLane, op::V_WRITELANE_B32),
+                ];
+                let opcode = opcodes
+                    .iter()
+                    .find(|&&(listed, _)| listed == builtin)
+                    .map_or(op::V_PERMLANE64_B32, |&(_, opcode)| opcode);
+                let mut draft = self.draft(opcode, Some(dst));
+                [Src0, Src1, DstIn].into_iter().zip(args).for_each(|(name, &arg)| _ = draft.set(name, self.value(arg)));
+                self.finish(&mut draft);
+            }
+            Ballot => self.ballot(node),
+            InverseBallot if self.word_count(args[0]) == self.gpu.mask_words() => {
+                let mask = self.value(args[0]);
+                self.assign(dst, mask);
+            }
+            UpdateDpp | MovDpp | MovDpp8 => self.dpp(node, builtin)?,
+            Permlane16 | PermlaneX16 => {
+                let opcode = if builtin == Permlane16 { op::V_PERMLANE16_B32_e64 } else { op::V_PERMLANEX16_B32_e64 };
+                let mut draft = self.draft(opcode, Some(dst));
+                [DstIn, Src0, Src1, Src2]
+                    .into_iter()
+                    .zip(args)
+                    .for_each(|(name, &arg)| _ = draft.set(name, self.value(arg)));
+                draft
+                    .imm(Src0Mods, self.constant(args[4])? * mods::OP_SEL_0)
+                    .imm(Src1Mods, self.constant(args[5])? * mods::OP_SEL_0);
+                self.finish(&mut draft);
+            }
+            DivScale => self.div_scale(node)?,
+            ScalarBufferLoad => self.scalar_buffer_load(node),
+            GlobalLoadLds | LoadToLds => {
+                let (data, lds) = (&self.func[node.inst], node.args[1]);
+                let (opcode, mem) = (opcode_at(data.imm_arg(data.args().len() - 1) as u16), data.mem()[0]);
+                let (mut draft, lds) =
+                    (self.flat_address(opcode, None, args[0], space::GLOBAL, false), self.value(lds));
+                draft.imm(Offset, self.constant(args[3])?).imm(Cpol, self.constant(args[4])? & self.policy_bits());
+                self.finish_load_to_lds(&mut draft, lds, mem);
+            }
+            _ => self.fail(format_args!("this form of `llvm.amdgcn.{}`", builtin.name())),
+        }
+        Ok(())
+    }
+
+    fn ballot(&mut self, node: &Node) {
+        let (condition, words) = (node.args[0], self.gpu.mask_words());
+        // A vector comparison leaves the bits of inactive lanes clear.
+        let is_compared_here = self.def(condition).is_some_and(|def| {
+            matches!(def.generic(), Some(G::ICmp | G::FCmp))
+                && def.block() == self.block()
+                && !self.is_scalar(condition)
+        });
+        let mut mask = self.value(condition);
+        if !is_compared_here {
+            mask = self.mask_op(op::S_AND_B32, op::S_AND_B64, &[self.gpu.exec_mask().into(), mask]);
+        }
+        match self.word_count(node.result) {
+            wanted if wanted == words => self.assign(node.result, mask),
+            1 => self.assign(node.result, mask.words(0, 1)),
+            _ => self.reg_sequence(node.result, &[(mask, 1), (0.into(), 1)]),
+        };
+    }
+
+    fn dpp(&mut self, node: &Node, builtin: Builtin) -> Result<()> {
+        let (old, args) = (self.value(node.args[0]), &node.args[usize::from(builtin == Builtin::UpdateDpp)..]);
+        let (source, control) = (self.value(args[0]), self.constant(args[1])?);
+        let mut draft = self
+            .draft(if builtin == Builtin::MovDpp8 { op::V_MOV_B32_dpp8 } else { op::V_MOV_B32_dpp }, Some(node.result));
+        draft.set(Old, old).set(Src0, source).imm(Dpp8, control).imm(DppCtrl, control);
+        for (name, &arg) in [RowMask, BankMask, BoundCtrl].into_iter().zip(&args[2..]) {
+            draft.imm(name, self.constant(arg)?);
+        }
+        let exists = match control {
+            _ if builtin == Builtin::MovDpp8 => true,
+            dpp::ROW_SHL | dpp::ROW_SHR | dpp::ROW_ROR => false,
+            0..dpp::WAVE_SHL1 | dpp::ROW_MIRROR | dpp::ROW_HALF_MIRROR | dpp::ROW_SHARE..dpp::ROW_XMASK => true,
+            dpp::WAVE_SHL1 | dpp::WAVE_ROL1 | dpp::WAVE_SHR1 | dpp::WAVE_ROR1 | dpp::ROW_BCAST15 | dpp::ROW_BCAST31 => {
+                !self.gpu.is_rdna()
+            }
+            _ => self.gpu.is_rdna() && (dpp::ROW_XMASK..dpp::ROW_XMASK + 16).contains(&control),
+        };
+        if !exists {
+            self.fail(format_args!("DPP control {control:#x}"));
+        }
+        self.finish(&mut draft);
+        Ok(())
+    }
+
+    /// The first source must be the very register that one of the others is.
+    fn div_scale(&mut self, node: &Node) -> Result<()> {
+        let (opcode, words) =
+            if node.ty == Type::F32 { (op::V_DIV_SCALE_F32_e64, 1) } else { (op::V_DIV_SCALE_F64_e64, 2) };
+        let mut scalars = 0;
+        let [numerator, denominator] = [0, 1].map(|index| {
+            let value = self.value(node.args[index]);
+            scalars += u32::from(self.bank_of(value) != Some(Bank::Vgpr));
+            match self.bank_of(value) {
+                Some(Bank::Vgpr) => value,
+                Some(_) if scalars == 1 => value,
+                _ => Value::Reg(self.shared_in_bank(value, Bank::Vgpr, words)),
+            }
+        });
+        let scaled = if self.constant(node.args[2])? != 0 { numerator } else { denominator };
+        let mut draft = self.draft_with(opcode, node.result, &[(scaled, 0), (denominator, 0), (numerator, 0)]);
+        let flag = self.func[node.inst].results().nth(1).expect("it has two results");
+        self.finish(draft.set(Sdst, flag.into()));
+        Ok(())
+    }
+
+    /// Keeps the assembly's text for after allocation, and gives it operands in the banks that it asks for.
+    pub(super) fn inline_asm(&mut self, node: &Node) -> Result<()> {
+        let data = &self.func[node.inst];
+        let (index, flags, results): (_, _, SmallVec<[VReg; 2]>) =
+            (data.imm_arg(0), data.flags, data.results().collect());
+        let listed = constraints(&self.func.inline_asm[index as usize], self.loc)?;
+        let (outputs, inputs) = listed.split_at(results.len().min(listed.len()));
+        let mut operands = SmallVec::<[Operand; 8]>::new();
+        for (&result, &constraint) in results.iter().zip(outputs) {
+            let Constraint::Output { bank, early_clobber } = constraint else {
+                return Err(Error::new(self.loc, "the outputs must come first"));
+            };
+            let flags = if early_clobber { RegFlags::DEF | RegFlags::EARLY_CLOBBER } else { RegFlags::DEF };
+            operands.push(RegOperand::new(self.temp(bank, self.word_count(result))).with(flags).into());
+        }
+        operands.push(index.into());
+        for (&arg, &constraint) in node.args.iter().zip(inputs) {
+            let (value, words) = (self.value(arg), self.word_count(arg));
+            let output = |def: usize| {
+                operands
+                    .get(def)?
+                    .reg()
+                    .filter(|_| results.get(def).is_some_and(|&result| self.word_count(result) == words))
+            };
+            operands.push(match constraint {
+                Constraint::Input(bank) => self.in_bank(value, bank, words).into(),
+                Constraint::Tied(def) if let Some(bank) = output(def).and_then(|reg| bank_of(self.func, reg)) => {
+                    self.in_bank(value, bank, words).tie(def).into()
+                }
+                Constraint::Immediate if let Some(value) = self.func.int_of(arg) => value.into(),
+                _ => {
+                    return Err(Error::new(self.loc, "an operand of this inline assembly does not fit its constraint"));
+                }
+            });
+        }
+        if self.gpu.is_rdna()
+            && operands.iter().filter_map(|operand| bank_of(self.func, operand.reg()?)).any(|bank| bank == Bank::Agpr)
+        {
+            self.fail("the constraint `a`");
+        }
+        let clobbers =
+            [SCC, self.gpu.vcc_mask(), M0].map(|reg| RegOperand::new(reg).with(RegFlags::IMPLICIT | RegFlags::DEF));
+        operands
+            .extend(clobbers.into_iter().chain([RegOperand::new(EXEC).with(RegFlags::IMPLICIT)]).map(Operand::from));
+        let inst = self.func.insert(self.at, G::InlineAsm, &operands, self.loc);
+        self.func[inst].flags = flags;
+        results
+            .iter()
+            .zip(&operands)
+            .for_each(|(&result, def)| _ = def.vreg().map(|def| self.assign(result, def.into())));
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! Which values the scalar unit computes: exactly those that selection has scalar instructions for.
+
+use comber_amdgpu_mc::{Flags, Operation};
+use comber_codegen::control::{Spread, SpreadRules};
+use comber_mir::{Function, G, InstData, MemFlags, MemOperand};
+
+use crate::gpu::space;
+use crate::intrinsics::{BufferKind, Builtin, Callee};
+
+pub(crate) struct BankRules;
+
+/// The scalar cache does not see what the vector unit writes, and reads aligned words only.
+pub(super) fn suits_scalar_cache(mem: &MemOperand) -> bool {
+    let is_settled = match mem.space {
+        space::CONSTANT | space::CONSTANT_32BIT => true,
+        space::GLOBAL => mem.flags.intersects(MemFlags::INVARIANT | MemFlags::NO_CLOBBER),
+        _ => false,
+    };
+    is_settled && mem.is_simple() && mem.align >= 4 && mem.size >= 4
+}
+
+impl SpreadRules for BankRules {
+    fn result(&self, func: &Function, inst: &InstData, operands: Spread) -> Spread {
+        use G::*;
+        let on_valu = operands.max(Spread::Uniform);
+        let scalar_if_uniform = if operands == Spread::Divergent { operands } else { Spread::Scalar };
+        match inst.generic() {
+            Some(Load) if suits_scalar_cache(&inst.mem()[0]) => scalar_if_uniform,
+            Some(Load) if !matches!(inst.mem()[0].space, space::FLAT | space::PRIVATE) => on_valu,
+            Some(Load | AtomicRmw | CmpXchg) => Spread::Divergent,
+            Some(InlineAsm) if crate::inline_asm::has_only_scalar_outputs(func, inst) => Spread::Scalar,
+            Some(InlineAsm) => Spread::Divergent,
+            Some(Intrinsic) => match Callee::of(inst) {
+                Some(Callee::Builtin(builtin)) => builtin_spread(builtin, on_valu, scalar_if_uniform),
+                Some(Callee::Buffer(access)) if access.kind == BufferKind::Load && inst.mem()[0].is_simple() => on_valu,
+                Some(Callee::Machine(opcode)) => match opcode.desc() {
+                    desc if !desc.is(Flags::VALU | Flags::DS) => Spread::Scalar,
+                    desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) => Spread::Divergent,
+                    desc if matches!(desc.operation, Operation::V_MBCNT_LO_U32_B32 | Operation::V_MBCNT_HI_U32_B32) => {
+                        Spread::Divergent
+                    }
+                    _ => on_valu,
+                },
+                _ => Spread::Divergent,
+            },
+            Some(
+                Phi | Copy | Freeze | AssertZExt | Bitcast | AnyExt | Extract | Merge | Pack | Select | FrameIndex,
+            ) => operands,
+            _ if func.ty(inst.result()).is_vector() => on_valu,
+            Some(
+                Add | Sub | Mul | UMulH | SMulH | And | Or | Xor | Shl | LShr | AShr | FShr | UMin | UMax | SMin | SMax,
+            )
+            | Some(Ctlz | Cttz | Ctpop | BitReverse | SExtInReg | Trunc | ZExt | SExt | ICmp | FNeg | FAbs) => operands,
+            _ => on_valu,
+        }
+    }
+}
+
+fn builtin_spread(builtin: Builtin, on_valu: Spread, scalar_if_uniform: Spread) -> Spread {
+    use Builtin::*;
+    match builtin {
+        WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr
+        | DispatchId | GroupStaticSize | WavefrontSize | SharedAperture | PrivateAperture | ReadFirstLane
+        | ReadLane | Ballot | CompareInts | CompareFloats => Spread::Scalar,
+        PreferScalar | ScalarBufferLoad => scalar_if_uniform,
+        DivScale | IsShared | IsPrivate | MakeBufferResource => on_valu,
+        WorkitemIdX | WorkitemIdY | WorkitemIdZ | PackedWorkitemIds | WriteLane | InverseBallot | UpdateDpp
+        | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds => Spread::Divergent,
+    }
+}
