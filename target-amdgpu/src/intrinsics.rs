@@ -450,4 +450,12 @@ impl Dialect for Amdgcn {
             _ => MemFlags::empty(),
         }
     }
+
+    fn fence_space(&self, prefix: &str, suffix: &str) -> Option<u8> {
+        match (prefix, suffix) {
+            ("amdgpu-synchronize-as" | "amdgpu-as", "local") => Some(space::LOCAL),
+            ("amdgpu-synchronize-as" | "amdgpu-as", "global") => Some(space::GLOBAL),
+            _ => None,
+        }
+    }
 }

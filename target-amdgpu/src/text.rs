@@ -86,8 +86,7 @@ fn write_document(func: &Function, cx: &Context, out: &mut String) -> fmt::Resul
 }
 
 fn write_stub(documents: &[Document], info: &ModuleInfo, gpu: &Gpu, out: &mut String) -> fmt::Result {
-    let triple = if info.triple.is_empty() { "amdgcn-amd-amdhsa" } else { &info.triple };
-    writeln!(out, "--- |\n  target triple = \"{triple}\"")?;
+    writeln!(out, "--- |\n  target triple = \"{}\"", info.triple)?;
     let mut is_declared = Table::new(false);
     documents.iter().for_each(|document| is_declared[document.symbol] = true);
     for &id in documents.iter().flat_map(|document| &document.globals) {

@@ -49,7 +49,7 @@ pub(crate) fn write_module(kernels: Vec<Emitted>, info: &ModuleInfo, gpu: &Gpu, 
 }
 
 fn abi(info: &ModuleInfo) -> Result<Abi> {
-    if !info.triple.is_empty() && !info.triple.split('-').any(|part| part == "amdhsa") {
+    if !info.triple.contains("amdhsa") {
         return Ok(Abi::Bare);
     }
     match info.flag("amdhsa_code_object_version").and_then(|version| version.int()) {

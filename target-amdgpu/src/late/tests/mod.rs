@@ -19,7 +19,6 @@ use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst};
 use crate::intrinsics::Amdgcn;
-use crate::kernel::Kernel;
 use crate::registers::{mc_reg, phys};
 
 type Pass = fn(&mut Function, &mut Context) -> Result<()>;
@@ -93,8 +92,8 @@ fn with_kernel<T>(target: &str, statements: &[&str], work: impl FnOnce(&mut Func
     let module = comber_reader::read("define amdgpu_kernel void @k() { ret void }", &arena, &Amdgcn).unwrap();
     let mut func = Function::new(&arena, module.functions[0].symbol);
     assemble(&mut func, &gpu, statements);
-    let kernel = Kernel::new(&gpu, &module.info[func.symbol]).unwrap();
-    work(&mut func, &mut Context { gpu, info: &module.info, options: &options, kernel, uniformity: None })
+    let mut cx = Context::new(gpu, &module.info, &func, &options).unwrap();
+    work(&mut func, &mut cx)
 }
 
 #[track_caller]

@@ -1,0 +1,127 @@
+//! The command-line contract of `comber-llc`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use comber_amdgpu_mc::code_object::CodeObject;
+
+const KERNEL: &str = "define amdgpu_kernel void @fill(ptr addrspace(1) %out) {
+  store i32 42, ptr addrspace(1) %out
+  ret void
+}
+";
+
+/// An empty folder for one test.
+fn folder(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("llc").join(name);
+    _ = std::fs::remove_dir_all(&path);
+    std::fs::create_dir_all(&path).unwrap();
+    path
+}
+
+fn llc_in(folder: &Path, flags: &str, input: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_comber-llc"));
+    command.args(flags.split_whitespace()).current_dir(folder);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The tool may end without reading its input.
+    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    child.wait_with_output().unwrap()
+}
+
+fn llc(flags: &str, input: &str) -> Output {
+    llc_in(Path::new(env!("CARGO_TARGET_TMPDIR")), flags, input)
+}
+
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}
+
+#[track_caller]
+fn compiled(flags: &str, input: &str) -> String {
+    let output = llc(flags, input);
+    assert!(output.status.success(), "{flags}: {}", text(&output.stderr));
+    text(&output.stdout).to_owned()
+}
+
+#[test]
+fn every_spelling_of_a_flag_means_the_same() {
+    let expected = compiled("-mcpu=gfx1100 -O1", KERNEL);
+    assert!(expected.contains("global_store_b32"));
+    for flags in [
+        "--mcpu gfx1100 --O1 -",
+        "-mcpu=gfx942 -O0 -mcpu gfx1100 -O=1 -o - -x ir -filetype=obj --filetype asm",
+        "-march=amdgcn -mtriple amdgcn-amd-amdhsa -mcpu=gfx1100 -O1 -o=- -verify-machineinstrs -time-passes=0",
+    ] {
+        assert_eq!(compiled(flags, KERNEL), expected, "{flags}");
+    }
+    assert_eq!(compiled("-mcpu=gfx1100 -O1", &format!("\u{feff}{}", KERNEL.replace('\n', "\r\n"))), expected);
+}
+
+#[test]
+fn features_add_up() {
+    let assembly = compiled("-mcpu=gfx1100 -mattr=+cumode -mattr -real-true16 -mattr=+wavefrontsize64", KERNEL);
+    assert!(assembly.contains("workgroup_processor_mode 0") && assembly.contains("wavefront_size32 0"));
+}
+
+#[test]
+fn output_goes_beside_the_input() {
+    let folder = folder("beside");
+    std::fs::write(folder.join("fill.ll"), KERNEL).unwrap();
+    for file_type in ["asm", "obj", "hsaco", "null"] {
+        assert!(llc_in(&folder, &format!("-mcpu=gfx942 fill.ll -filetype={file_type}"), "").status.success());
+    }
+    let mut names: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    names.sort();
+    assert_eq!(names, ["fill.hsaco", "fill.ll", "fill.o", "fill.s"]);
+    let object = CodeObject::load(&std::fs::read(folder.join("fill.hsaco")).unwrap(), 0).unwrap();
+    assert!(object.kernel("fill").is_some());
+}
+
+#[test]
+fn bad_input_is_located_and_leaves_no_file() {
+    let folder = folder("bad");
+    std::fs::write(folder.join("bad.ll"), KERNEL.replace("store i32 42", "store i32 %missing")).unwrap();
+    let output = llc_in(&folder, "-mcpu=gfx942 bad.ll", "");
+    let message = text(&output.stderr);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(message.starts_with("bad.ll:2:13: error: ") && message.contains("store i32 %missing, ptr"), "{message}");
+    assert!(!folder.join("bad.s").exists());
+}
+
+#[test]
+fn exit_codes_tell_bad_input_from_a_wrong_command_line() {
+    for (flags, code) in [
+        ("-mcpu=gfx942 missing.ll", 1),
+        ("-mcpu=gfx600", 1),
+        ("-mcpu=gfx942 -march=r600", 1),
+        ("-mcpu=gfx942 -no-such-flag", 2),
+        ("-mcpu=gfx942 -O4", 2),
+        ("-mcpu=gfx942 -filetype=exe", 2),
+        ("-mcpu", 2),
+    ] {
+        let output = llc(flags, KERNEL);
+        assert_eq!((output.status.code(), text(&output.stdout)), (Some(code), ""), "{flags}");
+    }
+}
+
+#[test]
+fn stopping_gives_mir() {
+    let before = compiled("-mcpu=gfx942 -stop-before=si-insert-waitcnts", KERNEL);
+    let after = compiled("-mcpu=gfx942 -stop-after=si-insert-waitcnts", KERNEL);
+    assert!(before.starts_with("--- |") && before.contains("tracksRegLiveness: true"));
+    assert!(!before.contains("S_WAITCNT") && after.contains("S_WAITCNT"));
+}
+
+#[test]
+fn reports_stay_out_of_the_code() {
+    let json = compiled("-mcpu=gfx942 -filetype=null -resources=json", KERNEL);
+    let kernel = &serde_json::from_str::<serde_json::Value>(&json).unwrap()["kernels"][0];
+    assert_eq!((&kernel["name"], &kernel["occupancy"]), (&"fill".into(), &8.into()));
+
+    let output = llc("-mcpu=gfx942 -resources=table -time-passes -print-after-all", KERNEL);
+    assert_eq!(text(&output.stdout), compiled("-mcpu=gfx942", KERNEL));
+    for part in ["limited by", "wave slots", "%  si-insert-waitcnts", "IR Dump After post-RA-hazard-rec"] {
+        assert!(text(&output.stderr).contains(part), "{part}");
+    }
+}

@@ -1,0 +1,3 @@
+//! Runs the tools as a user does.
+
+mod llc;
