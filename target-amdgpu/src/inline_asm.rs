@@ -35,7 +35,6 @@ pub(crate) fn constraints(asm: &InlineAsm, loc: Loc) -> Result<Vec<Constraint>> 
         _ => None,
     };
     let parse = |code: &str| match (code.strip_prefix("=&"), code.strip_prefix('=')) {
-        (Some(code), _) | (_, Some(code)) if bank(code).is_none() => None,
         (Some(code), _) => bank(code).map(|bank| Constraint::Output { bank, early_clobber: true }),
         (_, Some(code)) => bank(code).map(|bank| Constraint::Output { bank, early_clobber: false }),
         _ if matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C") => Some(Constraint::Immediate),

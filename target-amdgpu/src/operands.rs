@@ -136,6 +136,7 @@ fn check_value(
         },
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
         Operand::Imm(value) if takes_literal() && literal_bits(value, info.value_type).is_some() => Ok(Some(operand)),
+        Operand::Imm(_) if takes_literal() && opcode.desc().format == Format::Pseudo => Ok(None),
         Operand::Global { .. } | Operand::Frame(_) | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
         _ => Err(Problem::Operand(index, "cannot be this constant")),
     }

@@ -72,9 +72,16 @@ impl Verifier<'_, '_> {
         let (func, data) = (self.func, &self.func[inst]);
         if data.is_phi() {
             require(func.prev(inst).is_none_or(|prev| func[prev].is_phi()), "a phi follows another instruction")?;
-            let preds = func.preds_in(self.flow(data.result()), data.block());
-            let matches = data.incoming().count() == preds.len() && data.blocks().all(|pred| preds.contains(&pred));
-            require(matches, "the phi does not have one value for each predecessor")?;
+            let matches = |flow: Flow| {
+                let preds = func.preds_in(flow, data.block());
+                data.incoming().count() == preds.len() && data.blocks().all(|pred| preds.contains(&pred))
+            };
+            // Until it has a class, a phi may belong to either graph.
+            let is_lane_phi = !self.is(Properties::SELECTED) && matches(Flow::Lane);
+            require(
+                is_lane_phi || matches(self.flow(data.result())),
+                "the phi does not have one value for each predecessor",
+            )?;
         } else {
             require(data.blocks().all(|to| func.succs(data.block()).contains(&to)), "the target is not a successor")?;
         }
@@ -124,6 +131,8 @@ impl Verifier<'_, '_> {
         let def = def.ok_or("a register is used but not defined")?;
         let (home, dom) = (self.func[def].block(), &self.doms[self.flow(reg) as usize]);
         let dominates = if home == block { self.places[def] < place } else { dom.dominates(home, block) };
+        let lanes = &self.doms[Flow::Lane as usize];
+        let dominates = dominates || !self.is(Properties::SELECTED) && home != block && lanes.dominates(home, block);
         require(dominates || !dom.is_reachable(block), "a definition does not dominate this use")
     }
 }

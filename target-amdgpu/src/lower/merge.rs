@@ -175,6 +175,7 @@ impl Merger<'_, '_> {
             if is_segment { 4 } else { self.known.of(self.func, base).map_or(0, |bits| bits.trailing_zeros()) };
         let mut rest = &members[..];
         while let Some(first) = rest.first() {
+            let is_segment = is_segment && fits_words(first, 0);
             let start = if is_segment { first.offset & !3 } else { first.offset };
             let derived = 1 << base_zeros.min(start.trailing_zeros()).min(4);
             let whole = MemOperand { align: first.mem.align.max(derived), ..first.mem };

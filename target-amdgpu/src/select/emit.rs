@@ -174,6 +174,11 @@ impl Selector<'_, '_> {
 
     /// An instruction in the form that the processor has, with its first result.
     pub(super) fn draft(&mut self, opcode: Opcode, dst: Option<VReg>) -> Draft {
+        let opcode = match opcode {
+            op::V_ALIGNBIT_B32_fake16_e64 if !self.gpu.is_rdna() => op::V_ALIGNBIT_B32_opsel_e64,
+            op::V_ALIGNBYTE_B32_fake16_e64 if !self.gpu.is_rdna() => op::V_ALIGNBYTE_B32_opsel_e64,
+            _ => opcode,
+        };
         let available = opcode.for_subtarget(&self.gpu).unwrap_or_else(|| {
             self.fail(format_args!("the instruction `{opcode}`"));
             opcode

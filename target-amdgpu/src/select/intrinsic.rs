@@ -113,7 +113,7 @@ impl Selector<'_, '_> {
             SharedAperture | PrivateAperture => {
                 // Only a 64-bit read gives the aperture, in its high half.
                 let source = if builtin == SharedAperture { Reg::SRC_SHARED_BASE } else { Reg::SRC_PRIVATE_BASE };
-                let base = self.compute(op::S_MOV_B64, &[phys(source.slice(0, 2)).into()]);
+                let base = self.compute(op::S_MOV_B64, &[phys(source).into()]);
                 self.assign(dst, base.words(1, 1));
             }
             ReadFirstLane | ReadLane | PreferScalar if builtin == PreferScalar || self.is_scalar(args[0]) => {
