@@ -26,6 +26,7 @@ pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context) -> Result<(
         } else if mem.is_atomic() {
             site.atomic(&mem);
         } else {
+            site.at = site.func.after(inst);
             site.volatile_or_non_temporal(&mem);
         }
     }
@@ -111,20 +112,31 @@ impl Site<'_, '_> {
     fn atomic(&mut self, mem: &MemOperand) {
         let data = &self.func[self.inst];
         let (loads, stores, returns) = (data.is(Flags::LOAD), data.is(Flags::STORE), !data.defs().is_empty());
+        // LLVM makes an atomic access to a buffer a plain one between fences. Code may rely on their strength.
+        let is_fenced = data.is(Flags::BUFFER);
         let is_seq_cst = [mem.ordering, mem.failure_ordering].contains(&Ordering::SeqCst);
-        let mut order = Order::of(mem, false);
+        let (mut order, touched) = (Order::of(mem, false), Memories::of(mem.space));
+        order.memories.lds |= is_fenced;
         order.releases |= is_seq_cst;
-        let touched = Memories::of(mem.space);
         if touched.global && mem.ordering != Ordering::Unordered {
             self.set_policy(self.scope_bits(order.scope, loads, stores));
         }
-        if stores && order.releases {
+        if order.releases && (stores || is_fenced) {
             self.release(order);
         } else if is_seq_cst {
             self.wait(order, Accesses::All);
         }
-        if loads && (mem.ordering.acquires() || mem.failure_ordering.acquires()) {
-            self.at = self.func.after(self.inst);
+        self.at = self.func.after(self.inst);
+        if is_fenced || mem.space == space::PRIVATE {
+            self.volatile_or_non_temporal(mem);
+        }
+        if !mem.ordering.acquires() && !mem.failure_ordering.acquires() {
+            return;
+        }
+        if is_fenced {
+            self.wait(order, Accesses::All);
+            self.invalidate(order);
+        } else if loads {
             self.wait(Order { memories: touched, ..order }, if returns { Accesses::Loads } else { Accesses::Stores });
             self.invalidate(order);
         }
@@ -143,9 +155,11 @@ impl Site<'_, '_> {
         }
     }
 
+    /// Emits what follows the access.
     fn volatile_or_non_temporal(&mut self, mem: &MemOperand) {
         let data = &self.func[self.inst];
-        if !data.is(Flags::VMEM) || data.is(Flags::ATOMIC_RETURN | Flags::ATOMIC_NO_RETURN) {
+        let is_marked = mem.flags.intersects(MemFlags::VOLATILE | MemFlags::NON_TEMPORAL);
+        if !is_marked || !data.is(Flags::VMEM) || data.is(Flags::ATOMIC_RETURN | Flags::ATOMIC_NO_RETURN) {
             return;
         }
         let (is_volatile, loads) = (mem.flags.contains(MemFlags::VOLATILE), data.is(Flags::LOAD));
@@ -160,7 +174,6 @@ impl Site<'_, '_> {
         if is_volatile {
             let memories = Memories::of(space::GLOBAL);
             let order = Order { scope: Scope::System, memories, across_memories: false, releases: false };
-            self.at = self.func.after(self.inst);
             self.wait(order, if loads { Accesses::Loads } else { Accesses::Stores });
         }
     }

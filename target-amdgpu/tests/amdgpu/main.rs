@@ -1,0 +1,3 @@
+//! Compiles whole kernels through the public interface.
+
+mod memory_model;

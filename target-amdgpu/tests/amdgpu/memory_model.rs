@@ -1,0 +1,198 @@
+//! The memory model against llc-22. No simulator shows a missing cache flag, so every kind of access is compiled by
+//! both, and comber's cache bits, waits, write-backs and invalidates must include llc's, in llc's order.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use comber_amdgpu_mc::imm::Waitcnt;
+use comber_amdgpu_mc::{Generation, Subtarget};
+use comber_target_amdgpu::{Options, Stop, compile};
+
+const PASS: &str = "si-memory-legalizer";
+const SCOPES: [&str; 10] = [
+    "",
+    "agent",
+    "workgroup",
+    "wavefront",
+    "singlethread",
+    "one-as",
+    "agent-one-as",
+    "workgroup-one-as",
+    "wavefront-one-as",
+    "singlethread-one-as",
+];
+/// Flat, global, LDS, private, and buffer fat pointers.
+const SPACES: [u8; 5] = [0, 1, 3, 5, 7];
+const READ_ORDERINGS: [&str; 3] = ["monotonic", "acquire", "seq_cst"];
+const ALL_ORDERINGS: [&str; 5] = ["monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+const KEEP: &str = "\n  store i32 %v, ptr addrspace(1) %out";
+
+/// Each operation, with the address space of its `%p`.
+fn operations() -> Vec<(u8, String)> {
+    let mut all = Vec::new();
+    for space in SPACES {
+        let pointer = format!("ptr addrspace({space}) %p");
+        let mut add = |text: String| all.push((space, text));
+        for volatile in ["", "volatile"] {
+            for hint in ["", ", !nontemporal !0"] {
+                add(format!("%v = load {volatile} i32, {pointer}{hint}{KEEP}"));
+                add(format!("store {volatile} i32 %id, {pointer}{hint}"));
+            }
+            for scope in SCOPES.map(sync_scope) {
+                for ordering in ["unordered"].iter().chain(&READ_ORDERINGS) {
+                    add(format!("%v = load atomic {volatile} i32, {pointer} {scope} {ordering}, align 4{KEEP}"));
+                }
+                for ordering in ["unordered", "monotonic", "release", "seq_cst"] {
+                    add(format!("store atomic {volatile} i32 %id, {pointer} {scope} {ordering}, align 4"));
+                }
+            }
+        }
+        for (scope, ordering) in SCOPES.map(sync_scope).iter().flat_map(|scope| ALL_ORDERINGS.map(|at| (scope, at))) {
+            for used in ["", KEEP] {
+                add(format!("%v = atomicrmw add {pointer}, i32 %id {scope} {ordering}{used}"));
+                for failure in READ_ORDERINGS {
+                    let exchange = format!("cmpxchg {pointer}, i32 7, i32 %id {scope} {ordering} {failure}");
+                    add(format!("%pair = {exchange}\n  %v = extractvalue {{ i32, i1 }} %pair, 0{used}"));
+                }
+            }
+        }
+    }
+    for scope in SCOPES.map(sync_scope) {
+        for ordering in &ALL_ORDERINGS[1..] {
+            all.extend(["", ", !mmra !1", ", !mmra !2"].map(|only| (1, format!("fence {scope} {ordering}{only}"))));
+        }
+    }
+    all
+}
+
+fn sync_scope(name: &str) -> String {
+    if name.is_empty() { String::new() } else { format!("syncscope(\"{name}\")") }
+}
+
+fn module(operations: &[(u8, String)]) -> String {
+    let kernel = |(index, (space, text)): (usize, &(u8, String))| {
+        // A flat pointer that is an argument would be known to be global.
+        let (argument, cast) = match space {
+            0 => ("i64 %bits".to_owned(), "%base = inttoptr i64 %bits to ptr"),
+            _ => (format!("ptr addrspace({space}) %base"), ""),
+        };
+        format!(
+            "define amdgpu_kernel void @k{index}({argument}, ptr addrspace(1) %out) {{
+  {cast}
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %p = getelementptr i32, ptr addrspace({space}) %base, i32 %id
+  {text}
+  ret void
+}}\n"
+        )
+    };
+    let kernels: String = operations.iter().enumerate().map(kernel).collect();
+    format!(
+        "target triple = \"amdgcn-amd-amdhsa\"\n{kernels}declare i32 @llvm.amdgcn.workitem.id.x()
+!0 = !{{i32 1}}
+!1 = !{{!\"amdgpu-synchronize-as\", !\"local\"}}
+!2 = !{{!\"amdgpu-synchronize-as\", !\"global\"}}\n"
+    )
+}
+
+/// One thing that the memory model asks for, with its cache bits.
+type Event = (String, i64);
+
+/// The events of each function of a MIR file.
+fn events(mir: &str, generation: Generation) -> Vec<Vec<Event>> {
+    let bodies = mir.split("\nbody:").skip(1).map(|rest| rest.split("\n...").next().unwrap());
+    bodies.map(|body| body.lines().flat_map(|line| line_events(line, generation)).collect()).collect()
+}
+
+fn line_events(line: &str, generation: Generation) -> Vec<Event> {
+    let explicit = line.split(" :: ").next().unwrap().split("implicit").next().unwrap();
+    let mut words = explicit.split([' ', ',']).filter(|word| !word.is_empty());
+    let Some(opcode) = words.find(|word| word.starts_with(char::is_uppercase)) else { return Vec::new() };
+    let from_end: Vec<i64> = words.rev().map_while(|word| word.parse().ok()).collect();
+    let event = |name: &str, bits: i64| vec![(name.to_owned(), bits)];
+    match opcode.split('_').collect::<Vec<_>>()[..] {
+        ["S", "WAITCNT", "soft"] => {
+            let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(from_end[0], generation);
+            [("vmcnt", vm), ("lgkmcnt", lgkm)]
+                .iter()
+                .filter(|wait| wait.1 == 0)
+                .flat_map(|wait| event(wait.0, 0))
+                .collect()
+        }
+        ["S", "WAITCNT", ..] | ["BUFFER", "GL0" | "GL1", ..] => event(opcode, 0),
+        ["BUFFER", "INV" | "WBL2"] => event(opcode, from_end[0]),
+        ["FLAT" | "GLOBAL" | "SCRATCH", kind, ..] => event(kind, from_end[0]),
+        // LLVM keeps flags of its own above the cache bits.
+        ["BUFFER", kind, ..] => event(kind, from_end[1] & 0x1f),
+        ["DS", ..] => event("LDS", 0),
+        _ => Vec::new(),
+    }
+}
+
+fn includes(ours: &[Event], theirs: &[Event]) -> bool {
+    let mut ours = ours.iter();
+    theirs.iter().all(|(name, bits)| ours.any(|(our_name, our_bits)| our_name == name && our_bits & bits == *bits))
+}
+
+fn llc(source: &str, cpu: &str, features: &str) -> String {
+    let flags = [format!("-mcpu={cpu}"), format!("-mattr={features}"), format!("-stop-after={PASS}")];
+    let spawned = Command::new("llc-22").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut child = spawned.expect("llc-22 is installed");
+    child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "llc-22 failed");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn compare_with_llc(cpu: &str, features: &str) {
+    let operations = operations();
+    let source = module(&operations);
+    let mut options = Options::for_cpu(cpu);
+    (options.features, options.stop) = (features.to_owned(), Some(Stop::After(PASS.to_owned())));
+    let generation = cpu.parse::<Subtarget>().unwrap().generation();
+    let ours = events(&String::from_utf8(compile(&source, &options).unwrap().bytes).unwrap(), generation);
+    let theirs = events(&llc(&source, cpu, features), generation);
+    assert_eq!((ours.len(), theirs.len()), (operations.len(), operations.len()));
+    assert!(theirs.iter().flatten().any(|(name, _)| name == "vmcnt"), "llc's waits were not recognised");
+    let weaker: Vec<String> = (operations.iter().zip(ours.iter().zip(&theirs)))
+        .filter(|(_, (ours, theirs))| !includes(ours, theirs))
+        .map(|((_, text), (ours, theirs))| format!("{text}\n  comber: {ours:?}\n  llc:    {theirs:?}"))
+        .collect();
+    assert!(weaker.is_empty(), "{} of {} are weaker:\n{}", weaker.len(), operations.len(), weaker.join("\n"));
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx942_is_as_strong_as_llc() {
+    compare_with_llc("gfx942", "");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx1100_is_as_strong_as_llc() {
+    compare_with_llc("gfx1100", "");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx1100_in_compute_unit_mode_is_as_strong_as_llc() {
+    compare_with_llc("gfx1100", "+cumode");
+}
+
+#[test]
+fn a_sequentially_consistent_update_is_fenced_on_both_sides() {
+    let source = module(&[(1, "%v = atomicrmw add ptr addrspace(1) %p, i32 %id seq_cst".to_owned())]);
+    for (cpu, expected) in [
+        ("gfx942", "BUFFER_WBL2:17 vmcnt:0 lgkmcnt:0 ATOMIC:16 vmcnt:0 BUFFER_INV:17"),
+        (
+            "gfx1100",
+            "vmcnt:0 lgkmcnt:0 S_WAITCNT_VSCNT_soft:0 ATOMIC:0 S_WAITCNT_VSCNT_soft:0 BUFFER_GL1_INV:0 BUFFER_GL0_INV:0",
+        ),
+    ] {
+        let mut options = Options::for_cpu(cpu);
+        options.stop = Some(Stop::After(PASS.to_owned()));
+        let mir = String::from_utf8(compile(&source, &options).unwrap().bytes).unwrap();
+        let found = &events(&mir, cpu.parse::<Subtarget>().unwrap().generation())[0];
+        assert_eq!(found.iter().map(|(name, bits)| format!("{name}:{bits}")).collect::<Vec<_>>().join(" "), expected);
+    }
+}
