@@ -13,7 +13,7 @@ use crate::registers::{EXEC, VCC};
 
 /// The fields of `s_waitcnt_depctr`. Clearing one waits until no such access is in flight.
 mod depctr {
-    pub const NONE: i64 = 0xffff;
+    pub const NONE: i64 = 0xff9f;
     /// The VALU's writes to VGPRs, to SGPRs and to VCC.
     pub const VA_VDST: i64 = 0xf000;
     pub const VA_SDST: i64 = 0x0e00;

@@ -58,7 +58,7 @@ fn a_transcendental_result_is_safe_after_six_instructions() {
     let text = |between, wait| {
         format!("v_rcp_f32 v0, v1; {} {wait}; v_add_f32 v2, v0, v0", "v_mov_b32 v5, 0;".repeat(between))
     };
-    check(pass, "gfx1100", &text(5, "+s_waitcnt_depctr 0x0fff"));
+    check(pass, "gfx1100", &text(5, "+s_waitcnt_depctr 0x0f9f"));
     check(pass, "gfx1100", &text(6, ""));
     check(pass, "gfx1150", &text(0, ""));
 }
@@ -79,8 +79,8 @@ fn permlane_cannot_follow_cmpx() {
 fn wave64_has_two_more_hazards() {
     let forwarding =
         |wait| format!("v_mov_b32 v0, 0; s_mov_b64 exec, -1; v_mov_b32 v1, 0; {wait}; v_add_f32 v2, v0, v1");
-    check(pass, "gfx1100 +wavefrontsize64", &forwarding("+s_waitcnt_depctr 0x0fff"));
+    check(pass, "gfx1100 +wavefrontsize64", &forwarding("+s_waitcnt_depctr 0x0f9f"));
     check(pass, "gfx1100", &forwarding(""));
-    let mask = "v_cndmask_b32 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 0; +s_waitcnt_depctr 0xfffe; s_endpgm";
+    let mask = "v_cndmask_b32 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 0; +s_waitcnt_depctr 0xff9e; s_endpgm";
     check(pass, "gfx1100 +wavefrontsize64", mask);
 }
