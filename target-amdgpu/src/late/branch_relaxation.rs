@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use comber_amdgpu_mc::{Flags, OperandName, op};
-use comber_mir::{Block, Error, Flow, Function, Inst, InstFlags, Loc, Position, Result, Table};
+use comber_mir::{Block, Effects, Error, Flow, Function, Inst, InstFlags, Loc, Position, Result, Table};
 
 use crate::context::Context;
 use crate::emit::size_of;
@@ -112,7 +112,7 @@ pub(super) fn recompute_edges(func: &mut Function, gpu: &Gpu) {
     func.clear_edges();
     let layout = func.layout().to_vec();
     for (place, &block) in layout.iter().enumerate() {
-        let ends = |last: Inst| gpu.machine().effects(&func[last]).contains(comber_mir::Effects::NO_FALLTHROUGH);
+        let ends = |last: Inst| gpu.machine().effects(&func[last]).contains(Effects::NO_FALLTHROUGH);
         let next = layout.get(place + 1).filter(|_| !func.last(block).is_some_and(ends));
         let succs: Vec<Block> = func.insts(block).flat_map(|inst| func[inst].blocks()).chain(next.copied()).collect();
         succs.into_iter().for_each(|succ| func.add_edge(Flow::Wave, block, succ));

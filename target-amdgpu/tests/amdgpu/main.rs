@@ -1,3 +1,4 @@
 //! Compiles whole kernels through the public interface.
 
 mod memory_model;
+mod objects;

@@ -3,7 +3,7 @@
 //! Every instruction is one wait state, and `s_nop N` is N + 1.
 
 use comber_amdgpu_mc::imm::{Hwreg, mods, sdwa};
-use comber_amdgpu_mc::{Desc, Flags, Opcode, OperandName, Operation, Reg, op};
+use comber_amdgpu_mc::{Desc, Flags, Opcode, OperandKind, OperandName, Operation, Reg, op};
 use comber_mir::{Function, Inst, InstData, PhysReg};
 
 use super::clause::Clauses;
@@ -170,7 +170,8 @@ fn required(access: &Access, data: &InstData, desc: &Desc) -> u8 {
         *(if operand.is_def() { &mut is_written } else { &mut is_read }) = true;
     }
     let when = |applies: bool, wait_states: u8| if applies { wait_states } else { 0 };
-    let (is_valu, is_mfma) = (desc.is(Flags::VALU), desc.is(Flags::MFMA));
+    // As in LLVM, a load direct to LDS reads its operands as the VALU does.
+    let (is_valu, is_mfma) = (desc.is(Flags::VALU | Flags::LDS_DMA), desc.is(Flags::MFMA));
     match access.cause {
         Cause::ValuWrite { .. } if !is_vector(access.reg) => after_scalar_write(access.reg, is_read, data, desc),
         Cause::MfmaWrite(mfma) => {
@@ -236,8 +237,13 @@ fn accumulator(data: &InstData) -> Option<PhysReg> {
 }
 
 fn is_factor(reg: PhysReg, data: &InstData) -> bool {
-    let factors = [OperandName::Src0, OperandName::Src1];
-    factors.into_iter().filter_map(|name| register(data, name)).any(|factor| factor.overlaps(reg))
+    // The third source of a sparse MFMA holds the indices of a factor.
+    let indices = data.get(OperandName::DstIn).map(|_| OperandName::Src2);
+    [OperandName::Src0, OperandName::Src1]
+        .into_iter()
+        .chain(indices)
+        .filter_map(|name| register(data, name))
+        .any(|factor| factor.overlaps(reg))
 }
 
 fn reads_lane(desc: &Desc) -> bool {
@@ -272,6 +278,6 @@ fn reads_m0_early(data: &InstData, desc: &Desc) -> bool {
 
 /// The id of the hardware register that `s_getreg` or `s_setreg` accesses.
 fn hardware_register(data: &InstData, desc: &Desc) -> Option<u8> {
-    let is_hwreg = desc.operand(OperandName::Simm16)?.kind == comber_amdgpu_mc::OperandKind::Hwreg;
+    let is_hwreg = desc.operand(OperandName::Simm16)?.kind == OperandKind::Hwreg;
     is_hwreg.then(|| Hwreg::unpack(data.imm(OperandName::Simm16)).id)
 }

@@ -2,7 +2,7 @@
 //!
 //! Nops do not help here. The cure is another VALU instruction, or `s_waitcnt_depctr`.
 
-use comber_amdgpu_mc::{Desc, Flags, Format, OperandFlags, OperandName, Operation, op};
+use comber_amdgpu_mc::{Desc, Flags, Format, OperandFlags, OperandName, Operation, Reg, op};
 use comber_mir::{Function, Inst, InstData, PhysReg, RegFlags, RegOperand};
 
 use crate::gpu::Gpu;
@@ -179,7 +179,7 @@ impl History {
         if desc.is(Flags::VALU) {
             let is_mask = |name| desc.operand(name).is_some_and(|info| info.flags.contains(OperandFlags::LANE_MASK));
             let explicit = register(data, OperandName::Src2).filter(|_| is_mask(OperandName::Src2));
-            let implicit = desc.implicit_uses().contains(&comber_amdgpu_mc::Reg::VCC).then_some(VCC);
+            let implicit = desc.implicit_uses().contains(&Reg::VCC).then_some(VCC);
             explicit.or(implicit).inspect(|&mask| _ = unite(&mut self.masks, &[mask]));
         }
     }

@@ -3,7 +3,7 @@
 //! Each block is walked backwards, so a mask's definition is met with all its uses known. Of two masks that overlap
 //! the one that starts later wins, which moves the most masks.
 
-use comber_amdgpu_mc::{Flags, Form, OperandFlags, OperandName, Reg};
+use comber_amdgpu_mc::{Flags, Form, OperandFlags, OperandInfo, OperandName, Reg};
 use comber_mir::analysis::{LiveRegs, UnitSet};
 use comber_mir::{Block, Function, Inst, InstData, Operand, PhysReg, RegFlags};
 use smallvec::SmallVec;
@@ -48,9 +48,10 @@ impl Walk<'_> {
     }
 
     /// The indices of the masks that a register overlaps.
+    #[inline]
     fn overlapped(&self, reg: PhysReg) -> std::ops::Range<usize> {
-        let units = usize::from(self.vcc.units);
-        reg.range().start / units..reg.range().end.div_ceil(units).min(self.ranges.len())
+        let (units, shift) = (reg.range(), self.vcc.units.trailing_zeros());
+        units.start >> shift..(((units.end - 1) >> shift) + 1).min(self.ranges.len())
     }
 
     fn block(&mut self, func: &mut Function, block: Block, live_out: &UnitSet) {
@@ -83,7 +84,7 @@ impl Walk<'_> {
             && data.regs().all(|reg| reg.tied_to().is_none() && !reg.flags.contains(RegFlags::EARLY_CLOBBER));
         let gains = |inst: Inst, name| {
             let data = &func[inst];
-            let takes_mask = |info: &comber_amdgpu_mc::OperandInfo| info.flags.contains(OperandFlags::LANE_MASK);
+            let takes_mask = |info: &OperandInfo| info.flags.contains(OperandFlags::LANE_MASK);
             issued(data).is_some_and(|desc| desc.form == Form::E64 && desc.operand(name).is_some_and(takes_mask))
                 && register(data, name) == Some(mask)
                 && short_form(self.gpu, func, data).is_some()

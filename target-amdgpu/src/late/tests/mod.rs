@@ -3,6 +3,7 @@
 //! Statements end at `;`, and `bN:` starts block N. A statement marked `+` is one that the pass must add, and one marked
 //! `-` is one that it must remove.
 
+mod against_llc;
 mod branches;
 mod hazards;
 mod hints;
@@ -89,7 +90,8 @@ fn listing(func: &Function, gpu: &Gpu) -> Vec<String> {
 /// Assembles a kernel, and hands it over with its context.
 fn with_kernel<T>(target: &str, statements: &[&str], work: impl FnOnce(&mut Function, &mut Context) -> T) -> T {
     let (arena, gpu, options) = (Arena::new(), gpu(target), Options::default());
-    let module = comber_reader::read("define amdgpu_kernel void @k() { ret void }", &arena, &Amdgcn).unwrap();
+    let stub = "target triple = \"amdgcn-amd-amdhsa\" define amdgpu_kernel void @k() { ret void }";
+    let module = comber_reader::read(stub, &arena, &Amdgcn).unwrap();
     let mut func = Function::new(&arena, module.functions[0].symbol);
     assemble(&mut func, &gpu, statements);
     let mut cx = Context::new(gpu, &module.info, &func, &options).unwrap();

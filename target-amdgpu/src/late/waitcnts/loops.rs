@@ -4,7 +4,7 @@
 
 use comber_amdgpu_mc::Flags;
 use comber_mir::analysis::{DomTree, Loops, UnitSet};
-use comber_mir::{Block, Flow, Function};
+use comber_mir::{Block, Flow, Function, Table};
 
 use crate::gpu::Gpu;
 use crate::instr::TargetInst;
@@ -15,7 +15,7 @@ const MAX_DEPTH: u32 = 8;
 
 /// For each block that leads only to a loop with vector memory accesses: the registers that the loop reads, unless it
 /// reads its own loads and so has to wait anyway.
-pub(super) fn reads_after_preheaders(func: &Function, gpu: &Gpu) -> comber_mir::Table<Block, Option<UnitSet>> {
+pub(super) fn reads_after_preheaders(func: &Function, gpu: &Gpu) -> Table<Block, Option<UnitSet>> {
     let mut table = func.block_table(None);
     if func.layout().len() == 1 {
         return table;

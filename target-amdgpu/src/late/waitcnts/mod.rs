@@ -9,7 +9,9 @@ mod scoreboard;
 use comber_amdgpu_mc::imm::Waitcnt;
 use comber_amdgpu_mc::{Desc, Flags, Format, Opcode, OperandName, Operation, Reg, op};
 use comber_mir::analysis::UnitSet;
-use comber_mir::{Block, Function, Inst, InstData, MemFlags, PhysReg, Position, RegFlags, Result, Table};
+use comber_mir::{
+    Block, Function, Inst, InstData, Loc, MemFlags, MemOperand, Operand, PhysReg, Position, RegFlags, Result, Table,
+};
 
 use self::scoreboard::{COUNTERS, Counter, Kinds, LDS, Scoreboard, Snapshot, Wait, slots};
 use super::dataflow::solve;
@@ -152,6 +154,12 @@ impl Planner<'_, '_> {
         if desc.is(Flags::LOAD | Flags::STORE) && may_access_lds(data, desc) {
             board.require(Counter::Vm, LDS..LDS + 1, wait);
         }
+        // A load in flight could refill the cache with what is stale.
+        if matches!(desc.operation, Operation::BUFFER_GL0_INV | Operation::BUFFER_GL1_INV)
+            && board.exceeds(Counter::Vm, 0)
+        {
+            wait.tighten(Counter::Vm, 0);
+        }
         // The scalar cache could otherwise see a store that comes after the load.
         if desc.is(Flags::VMEM)
             && desc.is(Flags::STORE)
@@ -193,13 +201,15 @@ impl Planner<'_, '_> {
     #[inline]
     fn count(&mut self, data: &InstData, desc: &Desc) {
         let results = || data.defs().iter().filter_map(|def| def.phys()).flat_map(slots);
-        if desc.is(Flags::VMEM) || desc.operation == Operation::BUFFER_WBL2 {
+        if desc.operation == Operation::BUFFER_WBL2 {
+            self.board.issue(Counter::Vm, Kinds::UNORDERED, results());
+        } else if desc.is(Flags::VMEM) && desc.is(Flags::LOAD | Flags::STORE) {
             self.count_vector_memory(data, desc);
         } else if desc.is(Flags::DS) {
             let is_gds = data.imm(OperandName::Gds) != 0;
             self.board.issue(Counter::Lgkm, if is_gds { Kinds::UNORDERED } else { Kinds::ORDERED }, results());
         } else if desc.is(Flags::SMEM) || is_message(desc.operation) {
-            let is_constant = |mem: &comber_mir::MemOperand| {
+            let is_constant = |mem: &MemOperand| {
                 mem.flags.contains(MemFlags::INVARIANT) || matches!(mem.space, space::CONSTANT | space::CONSTANT_32BIT)
             };
             let variable = if data.mem().iter().all(is_constant) { Kinds::empty() } else { Kinds::VARIABLE };
@@ -211,12 +221,9 @@ impl Planner<'_, '_> {
     }
 
     fn count_vector_memory(&mut self, data: &InstData, desc: &Desc) {
-        if !desc.is(Flags::LOAD | Flags::STORE) && desc.operation != Operation::BUFFER_WBL2 {
-            return;
-        }
         let results = || data.defs().iter().filter_map(|def| def.phys()).flat_map(slots);
         // On gfx942 a flat access may leave either counter early, whichever memory it goes to.
-        let order = if is_flat(desc) && !self.gpu.is_rdna() { Kinds::UNORDERED } else { Kinds::ORDERED };
+        let order = if is_flat(desc) && !self.gpu.is_rdna() { Kinds::UNORDERED | Kinds::FLAT } else { Kinds::ORDERED };
         if self.gpu.is_rdna() && data.defs().is_empty() {
             let may_be_stack = desc.is(Flags::SCRATCH) || is_flat(desc);
             self.board.issue(Counter::Vs, if may_be_stack { order | Kinds::SCRATCH } else { order }, results());
@@ -244,9 +251,9 @@ fn is_message(operation: Operation) -> bool {
 }
 
 fn apply(func: &mut Function, gpu: &Gpu, edit: Edit) {
-    let mut insert = |at: Position, opcode: Opcode, operands: &[comber_mir::Operand]| match at {
+    let mut insert = |at: Position, opcode: Opcode, operands: &[Operand]| match at {
         Position::Before(next) => insert_before(func, gpu, next, NewInst::of(opcode, operands)),
-        Position::End(_) => _ = NewInst::of(opcode, operands).insert(gpu, func, at, comber_mir::Loc::NONE),
+        Position::End(_) => _ = NewInst::of(opcode, operands).insert(gpu, func, at, Loc::NONE),
     };
     match edit {
         Edit::Erase(inst) => func.erase(inst),

@@ -66,6 +66,8 @@ bitflags! {
         const SCRATCH = 1 << 2;
         /// A scalar load from memory that the kernel may write.
         const VARIABLE = 1 << 3;
+        /// A flat access on gfx942. As in LLVM, neither of its counters is trusted until it has left both.
+        const FLAT = 1 << 4;
     }
 }
 
@@ -192,7 +194,8 @@ impl Scoreboard {
         let queue = &self.0[counter as usize];
         let holder = queue.holders[slots.start.into()..slots.end.into()].iter().copied().max().unwrap_or(0);
         if holder > queue.finished {
-            let is_ordered = !queue.kinds.contains(Kinds::UNORDERED);
+            let has_flat = (self.kinds(Counter::Vm) | self.kinds(Counter::Lgkm)).contains(Kinds::FLAT);
+            let is_ordered = !has_flat && !queue.kinds.contains(Kinds::UNORDERED);
             wait.tighten(counter, if is_ordered { queue.capped(queue.issued - holder) } else { 0 });
         }
     }

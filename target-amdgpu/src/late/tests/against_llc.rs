@@ -1,0 +1,141 @@
+//! Random code, dense with dependencies, to which LLVM's passes must find no wait and no wait state to add.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use super::{Pass, with_kernel};
+use crate::late::hazards::avoid_hazards;
+use crate::late::waitcnts::insert_waitcnts;
+use crate::text::{print_document, print_module};
+
+/// In these, `%v`, `%a` and `%s` stand for a register, and with a number after them for a run of that many.
+const COMMON: &str = "v_add_f32 %v, %v, %v; v_add_f32 %v, %s, %v; v_rcp_f32 %v, %v; v_sqrt_f32 %v, %v; v_nop;
+    v_fma_f64 %v2, %v2, %v2, %v2; v_pk_add_f16 %v, %v, %v; v_mov_b32_dpp %v, %v row_shl:1;
+    v_dot2_f32_f16 %v, %v, %v, %v; v_readlane_b32 %s, %v, %s; v_readfirstlane_b32 %s, %v; v_writelane_b32 %v, 0, %s;
+    v_div_fmas_f32 %v, %v, %v, %v; s_mov_b32 %s, %s; s_mov_b32 m0, %s; s_nop 1; s_setreg_b32 hwreg(1, 0, 4), %s;
+    s_getreg_b32 %s, hwreg(1, 0, 4); s_sendmsg sendmsg(MSG_INTERRUPT); s_movrels_b32 %s, %s;
+    ds_bpermute_b32 %v, %v, %v; s_barrier";
+const GFX942: &str = "v_cmp_eq_u32 vcc, %v, %v; v_cmp_eq_u32 %s2, %v, %v; v_cmpx_eq_u32 vcc, %v, %v;
+    s_mov_b64 exec, %s2; v_cndmask_b32 %v, %v, %v, vcc; v_addc_co_u32 %v, %s2, %v, %v, %s2; v_mov_b32 %v, vcc_hi;
+    v_mov_b32 %v, exec_lo; v_mov_b32_sdwa %v, %v dst_sel:WORD_1 dst_unused:UNUSED_PAD;
+    v_fma_f16 %v, %v, %v, %v op_sel:[0,0,0,1]; v_cvt_sr_fp8_f32 %v, %v, %v op_sel:[0,0,1,0];
+    v_dot4_i32_i8 %v, %v, %v, %v; v_dot2c_f32_f16 %v, %v, %v; v_accvgpr_write_b32 %a, %v; v_accvgpr_read_b32 %v, %a;
+    s_load_dword %s, %s2, 0; ds_read_b32 %v, %v; ds_write_b64 %v, %v2; global_load_dword %v, %v, %s2;
+    global_load_dword %a, %v2, off; global_store_dwordx4 %v, %v4, %s2; global_atomic_add %v, %v2, %v, off sc0;
+    flat_load_dword %v, %v2; flat_store_dword %v2, %v; buffer_store_dwordx4 %v4, %v, %s4, 0 offen; buffer_wbl2 sc1;
+    buffer_inv sc1";
+const MFMA: &str = "v_mfma_f32_16x16x16_f16 %a4, %v2, %v2, %a4; v_mfma_f32_16x16x16_f16 %v4, %v2, %v2, %v4;
+    v_mfma_f32_4x4x4_16b_f16 %v4, %v2, %v2, %v4; v_mfma_f32_4x4x1_16b_f32 %v4, %v, %v, %v4;
+    v_mfma_f32_16x16x4_f32 %v4, %v, %v, %v4; v_mfma_f32_32x32x8_f16 a[0:15], %v2, %v2, a[0:15];
+    v_mfma_f32_32x32x2_f32 a[0:15], %v, %v, 0; v_mfma_f64_4x4x4_4b_f64 %v2, %v2, %v2, %v2;
+    v_mfma_f64_16x16x4_f64 v[0:7], %v2, %v2, v[0:7]; v_smfmac_f32_16x16x32_f16 %v4, %v2, %v4, %v";
+const GFX11: &str = "v_cmp_eq_u32 vcc_lo, %v, %v; v_cmpx_eq_u32 %v, %v; s_mov_b32 exec_lo, %s;
+    v_cndmask_b32 %v, %v, %v, %s; v_add_f16 %v.h, %v.l, %v.h; v_rcp_f16 %v.l, %v.h; v_permlanex16_b32 %v, %v, %s, %s;
+    v_permlane64_b32 %v, %v; v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7];
+    v_wmma_f16_16x16x16_f16 v[8:15], v[0:7], v[0:7], v[8:15]; s_load_b32 %s, %s2, 0; ds_load_b32 %v, %v;
+    ds_store_b64 %v, %v2; global_load_b32 %v, %v, %s2; global_load_d16_hi_b16 %v, %v, %s2;
+    global_store_b128 %v, %v4, %s2; global_atomic_add_u32 %v, %v2, %v, off glc; flat_load_b32 %v, %v2;
+    flat_store_b32 %v2, %v; scratch_load_b32 %v, %v, off; buffer_gl0_inv";
+
+const WAITS: (&str, Pass) = ("si-insert-waitcnts", insert_waitcnts);
+const HAZARDS: (&str, Pass) = ("post-RA-hazard-rec", avoid_hazards);
+
+const BLOCKS: usize = 300;
+const REGISTERS: usize = 12;
+
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % bound
+    }
+
+    fn fill(&mut self, template: &str) -> String {
+        let mut parts = template.split('%');
+        let mut text = parts.next().unwrap().to_owned();
+        for (file, rest) in parts.map(|part| part.split_at(1)) {
+            let words = rest.chars().next().and_then(|digit| digit.to_digit(10)).unwrap_or(1) as usize;
+            let align = if file == "s" { words } else { words.min(2) };
+            let first = self.below(REGISTERS + 1 - words) / align * align;
+            text += &match words {
+                1 => format!("{file}{first}{rest}"),
+                _ => format!("{file}[{first}:{}]{}", first + words - 1, &rest[1..]),
+            };
+        }
+        text
+    }
+}
+
+fn program(templates: &str, has_branches: bool, seed: u64) -> Vec<String> {
+    let templates: Vec<&str> = COMMON.split(';').chain(templates.split(';')).map(str::trim).collect();
+    let (mut random, mut statements) = (Random(seed), Vec::new());
+    for next in 1..BLOCKS {
+        // Few kinds in a block make each pair of kinds likely to meet.
+        let kinds = [(); 4].map(|()| templates[random.below(templates.len())]);
+        for _ in 0..random.below(16) {
+            let template = kinds[random.below(kinds.len())];
+            statements.push(random.fill(template));
+        }
+        let target = (next + random.below(7)).saturating_sub(3).clamp(1, BLOCKS - 1);
+        statements.extend(
+            (has_branches && target != next && random.below(2) == 0).then(|| format!("s_cbranch_scc0 b{target}")),
+        );
+        statements.push(format!("b{next}:"));
+    }
+    statements.push("s_endpgm".to_owned());
+    statements
+}
+
+/// The instructions of a MIR file after one of llc's passes.
+fn after_llc(mir: &str, cpu: &str, pass: &str) -> Vec<String> {
+    let flags = [format!("-mcpu={cpu}"), format!("-run-pass={pass}"), "-x=mir".to_owned()];
+    let spawned = Command::new("llc-22").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut child = spawned.expect("llc-22 is installed");
+    // Its parser wants all of VCC as an implicit operand, though its printer writes half.
+    let mir = mir.replace("implicit $vcc_lo", "implicit $vcc").replace("implicit-def $vcc_lo", "implicit-def $vcc");
+    child.stdin.take().unwrap().write_all(mir.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "llc-22 refused the MIR");
+    let text = String::from_utf8(output.stdout).unwrap();
+    text.lines().skip_while(|line| !line.starts_with("body:")).map(str::to_owned).collect()
+}
+
+fn check_random_programs(cpu: &str, templates: &str, has_branches: bool, (name, pass): (&str, Pass)) {
+    for seed in 0..10 {
+        let statements = program(templates, has_branches, seed);
+        let statements: Vec<&str> = statements.iter().map(String::as_str).collect();
+        let mir = with_kernel(cpu, &statements, |func, cx| {
+            pass(func, cx).unwrap();
+            print_module(&[print_document(func, cx)], cx.info, &cx.gpu)
+        });
+        let (before, after) = (after_llc(&mir, cpu, "none"), after_llc(&mir, cpu, name));
+        if let Some(at) = before.iter().zip(&after).position(|(before, after)| before != after) {
+            let context = before[at.saturating_sub(20)..=at].join("\n");
+            panic!("seed {seed}: {name} wants\n{}\nat the last line of\n{context}", after[at]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx942_needs_no_more_waits() {
+    check_random_programs("gfx942", &format!("{GFX942}; {MFMA}"), true, WAITS);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx942_needs_no_more_wait_states() {
+    // LLVM takes a load direct to LDS for a flat one when it counts, so only this test has any.
+    let templates = format!("{GFX942}; global_load_lds_dword %v, %s2");
+    check_random_programs("gfx942", &templates, true, HAZARDS);
+    // Where paths meet, LLVM pairs the distance to one MFMA with the latency of another.
+    check_random_programs("gfx942", &format!("{templates}; {MFMA}"), false, HAZARDS);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx1100_needs_nothing_more() {
+    check_random_programs("gfx1100", GFX11, true, WAITS);
+    check_random_programs("gfx1100", GFX11, true, HAZARDS);
+}
