@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use slotmap::{Key, SlotMap};
 
 use crate::cfg::BlockData;
+use crate::text::Carried;
 use crate::{
     Block, FrameId, G, GlobalId, Id, Inst, InstData, InstFlags, Loc, MemOperand, Opcode, Operand, RegClass, RegFlags,
     Table, Type, VReg,
@@ -112,6 +113,7 @@ pub struct Function<'a> {
     known_constants: FxHashMap<(Type, Constant), VReg>,
     pub(crate) blocks: SlotMap<Block, BlockData>,
     pub(crate) layout: Vec<Block>,
+    pub(crate) carried: Option<Box<Carried>>,
     arena: Member<'a>,
 }
 
@@ -130,6 +132,7 @@ impl<'a> Function<'a> {
             known_constants: FxHashMap::default(),
             blocks: SlotMap::with_key(),
             layout: Vec::new(),
+            carried: None,
             arena: arena.0.get(),
         }
     }
@@ -138,6 +141,16 @@ impl<'a> Function<'a> {
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
         self.vregs.reserve(insts);
+    }
+
+    /// Whether it was read from LLVM's MIR, rather than made by comber.
+    pub fn is_foreign(&self) -> bool {
+        self.carried.is_some()
+    }
+
+    /// What an [`Operand::Text`] says.
+    pub fn text(&self, index: u32) -> &str {
+        self.carried.as_ref().map_or("", |carried| &carried.texts[index as usize])
     }
 
     pub fn add_frame_object(&mut self, object: FrameObject) -> FrameId {

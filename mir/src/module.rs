@@ -1,5 +1,6 @@
 //! A module: its functions' bodies, and what they share.
 
+use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
 use bitflags::bitflags;
@@ -28,6 +29,11 @@ impl ModuleInfo {
     pub fn add_global(&mut self, global: Global) -> GlobalId {
         self.globals.push(global);
         GlobalId(self.globals.len() as u32 - 1)
+    }
+
+    /// The name of a global; a made-up one, if it has only a number.
+    pub fn symbol_name(&self, id: GlobalId) -> Cow<'_, str> {
+        if self[id].name.is_empty() { format!("__unnamed_{}", id.0).into() } else { Cow::from(&self[id].name) }
     }
 
     /// The signature of a function with a body.

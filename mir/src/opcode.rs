@@ -74,6 +74,10 @@ named_enum! {
         Bundle = "BUNDLE",
         /// `index into the function's inline assembly, inputs...`, with a result for each output.
         InlineAsm = "INLINEASM",
+        /// One of LLVM's debug instructions. Its first operand is its name, as text, and its uses read nothing.
+        Debug = "DEBUG",
+        /// Another of LLVM's instructions that comber does not interpret. Its first operand is its name, as text.
+        Marker = "MARKER",
         /// `immediate`. Made by register allocation for the target to expand, as the next three are.
         LoadImm = "LOAD_IMM",
         /// Defines two registers, then uses them: each gets the other's value.
@@ -228,7 +232,7 @@ impl G {
             Load | MaskedLoad | Reload => Effects::LOAD,
             Store | MaskedStore | MemSet | Spill => Effects::STORE,
             AtomicRmw | CmpXchg | MemCopy | MemMove => Effects::LOAD | Effects::STORE,
-            Fence | DynAlloca | Trap => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT,
+            Fence | DynAlloca | Trap | Marker => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT,
             Call | Intrinsic | InlineAsm => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
             ActiveLanes => Effects::CONVERGENT,
             NarrowLanes | SetLanes => Effects::SIDE_EFFECT | Effects::CONVERGENT,
@@ -243,7 +247,7 @@ impl G {
             | IsFpClass | Select | Freeze | Trunc | ZExt | SExt | AnyExt | FpTrunc | FpExt | FpToUi | FpToSi
             | FpToUiSat | FpToSiSat | UiToFp | SiToFp | Bitcast | PtrToInt | IntToPtr | AddrSpaceCast | PtrAdd
             | PtrMask | FrameIndex | Build | ExtractElement | InsertElement | Shuffle | ExtractValue | InsertValue
-            | Extract | Merge | Pack | LoadImm | Swap => Effects::empty(),
+            | Extract | Merge | Pack | LoadImm | Swap | Debug => Effects::empty(),
         }
     }
 

@@ -192,6 +192,8 @@ pub enum Operand {
     FloatPredicate(FloatPredicate),
     AtomicOp(AtomicOp),
     Intrinsic(Intrinsic),
+    /// An operand of LLVM's that comber does not interpret. See [`Function::text`](crate::Function::text).
+    Text(u32),
 }
 
 const _: () = assert!(size_of::<Operand>() == 16);

@@ -17,6 +17,16 @@ pub trait Dialect {
 
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str;
 
+    /// The inverse of [`Self::intrinsic_name`].
+    fn intrinsic_named(&self, _name: &str) -> Option<Intrinsic> {
+        None
+    }
+
+    /// What a word of the target's in a memory operand of LLVM's MIR says.
+    fn mem_flag_named(&self, _word: &str) -> MemFlags {
+        MemFlags::empty()
+    }
+
     /// The convention with this keyword. The reader knows `ccc`, `fastcc` and `coldcc`.
     fn calling_conv(&self, keyword: &str) -> Option<CallingConv>;
 
@@ -85,6 +95,23 @@ pub trait Machine {
     fn relocation_name(&self, _relocation: u8) -> Option<&'static str> {
         None
     }
+
+    // A target whose MIR is to be read back gives the inverses of the names above.
+
+    fn opcode_named(&self, _name: &str) -> Option<u16> {
+        None
+    }
+
+    fn reg_named(&self, _name: &str) -> Option<PhysReg> {
+        None
+    }
+
+    fn subreg_named(&self, _name: &str) -> Option<SubReg> {
+        None
+    }
+
+    /// Adds what an instruction's text leaves to its opcode: which operands are tied, and which are written early.
+    fn constrain_operands(&self, _opcode: u16, _operands: &mut [Operand]) {}
 
     /// Checks one instruction against the target's rules, and names the one that it breaks.
     fn verify_inst(&self, _func: &Function, _inst: Inst) -> Result<(), String> {

@@ -102,7 +102,7 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Resul
         total.saturating_sub(vgpr_count.next_multiple_of(ACCUM_OFFSET_GRANULE)).min(ADDRESSABLE_VGPRS).min(most_agprs);
     let spare_agprs = room_for_agprs.saturating_sub(agprs.registers).min(vgprs.spill_slots);
     let agpr_offset = kernel.scratch_size + 4 * (vgprs.spill_slots - spare_agprs);
-    cx.spills = SpillLayout {
+    let layout = SpillLayout {
         temporary_sgpr: sgprs.registers,
         temporary_vgpr: vgprs.registers + lane_vgprs,
         first_lane_vgpr: vgprs.registers,
@@ -120,5 +120,6 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Resul
         spilled_sgprs: sgprs.spills,
         spilled_vgprs: vgprs.spills + agprs.spills,
     };
-    cx.set_scratch_size(func, u64::from(agpr_offset) + 4 * u64::from(agprs.spill_slots))
+    cx.set_scratch_size(func, u64::from(agpr_offset) + 4 * u64::from(agprs.spill_slots))?;
+    crate::expand::expand_pseudos(func, cx, layout)
 }

@@ -44,7 +44,7 @@ pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context) -> Result<()>
     let mut exits = take_branches(func);
     drop_short_skips(func, &mut exits);
     join_blocks(func, &mut exits);
-    drop_unseen_exec_writes(func, &exits);
+    drop_unseen_exec_writes(&cx.gpu, func, &exits);
     join_blocks(func, &mut exits);
     put_branches(&cx.gpu, func, &exits);
     Ok(())
@@ -120,29 +120,26 @@ fn join_blocks(func: &mut Function, exits: &mut Exits) {
     func.set_layout(layout);
 }
 
-fn drop_unseen_exec_writes(func: &mut Function, exits: &Exits) {
+fn drop_unseen_exec_writes(gpu: &Gpu, func: &mut Function, exits: &Exits) {
     let mut dead_at_start = func.block_table(false);
     for block in func.layout().to_vec().into_iter().rev() {
-        let tests_exec = exits[block].conditional.is_some_and(|(opcode, _)| OPPOSITES[1].contains(&opcode));
-        let mut is_dead = !tests_exec && exits[block].targets().all(|target| dead_at_start[target]);
+        let tests = |pair: usize| exits[block].conditional.is_some_and(|(opcode, _)| OPPOSITES[pair].contains(&opcode));
+        let (mut needs_scc, mut is_dead) =
+            (tests(0), !tests(1) && exits[block].targets().all(|target| dead_at_start[target]));
         let mut cursor = func.last(block);
         while let Some(inst) = cursor {
             let data = &func[inst];
             cursor = func.prev(inst);
-            let touches = |is_def: bool| {
-                data.regs().any(|reg| reg.is_def() == is_def && reg.phys().is_some_and(|reg| reg.overlaps(EXEC)))
-            };
-            // The guards' writes are the ones without a place in the source. What they leave in SCC is never read.
-            let defines_no_more = data
-                .regs()
-                .filter(|reg| reg.is_def())
-                .all(|reg| reg.phys().is_some_and(|reg| reg.overlaps(EXEC) || reg == SCC));
-            let is_guard = touches(true) && defines_no_more && data.loc == Loc::NONE;
-            if is_guard && is_dead {
+            let regs =
+                |is_def: bool| data.regs().filter(move |reg| reg.is_def() == is_def).filter_map(|reg| reg.phys());
+            let (writes_exec, writes_scc) =
+                (regs(true).any(|reg| reg == gpu.exec_mask()), regs(true).any(|reg| reg == SCC));
+            if writes_exec && is_dead && regs(true).all(|reg| reg.overlaps(EXEC) || reg == SCC && !needs_scc) {
                 func.erase(inst);
-            } else {
-                is_dead = !touches(false) && (is_dead || is_guard);
+                continue;
             }
+            is_dead = (is_dead || writes_exec) && !regs(false).any(|reg| reg.overlaps(EXEC));
+            needs_scc = needs_scc && !writes_scc || regs(false).any(|reg| reg == SCC);
         }
         dead_at_start[block] = is_dead;
     }

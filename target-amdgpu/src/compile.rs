@@ -1,14 +1,15 @@
 //! The whole job: from the text of a module to a file.
 
 use comber_amdgpu_mc::Subtarget;
-use comber_codegen::pipeline::Trace;
-use comber_mir::{Arena, CallingConv, Error, Function, Loc, Module, ModuleInfo, Result};
+use comber_codegen::pipeline::{PassContext, Trace};
+use comber_mir::text::{Document, MirFile};
+use comber_mir::{Arena, CallingConv, Error, Function, Global, GlobalId, Loc, ModuleInfo, Result};
 
 use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
-use crate::pipeline::{Stage, passes};
-use crate::{KernelResources, Options, Stop, emit, text};
+use crate::stages::Plan;
+use crate::{KernelResources, Language, Options, emit, text};
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 
@@ -22,37 +23,110 @@ pub struct Output {
     pub trace: Trace,
 }
 
-/// Compiles the kernels of a module of LLVM IR. [`Loc::line_and_column`] places an error in `source`.
+/// Compiles a module of LLVM IR, or takes up one of MIR. [`Loc::line_and_column`] places an error in `source`.
 pub fn compile(source: &str, options: &Options) -> Result<Output> {
-    let (arena, mut output, tools) = (Arena::new(), Output::default(), &options.instrumentation);
     let triple = choose_triple(source, options)?;
-    let stages = chosen_stages(options)?;
-    let mut module = tools.timed("reader", &mut output.trace, || comber_reader::read(source, &arena, &Amdgcn))?;
-    let module_cpu = processor_in_triple(&triple).or_else(|| processor_in_triple(&module.info.triple));
-    module.info.triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
-    tools.timed("inline", &mut output.trace, || comber_codegen::opt::inline_calls(&mut module))?;
-
-    let Module { info, functions } = module;
-    let gpu = choose_gpu(&info, functions.first(), module_cpu.as_deref(), options)?;
-    let (mut emitted, mut documents) = (Vec::new(), Vec::new());
-    for mut func in functions {
-        let own = choose_gpu(&info, Some(&func), module_cpu.as_deref(), options)?;
-        check_kernel(&info, &func, &own, &gpu)?;
-        let mut cx = Context::new(own, &info, &func, options)?;
-        tools.run(stages.iter().map(|(_, pass)| pass), &mut func, &mut cx, &mut output.trace)?;
-        match options.stop {
-            Some(_) => documents.push(text::print_document(&mut func, &cx)),
-            None => emitted.push(tools.timed("emit", &mut output.trace, || emit::emit_function(&func, &cx))?),
+    let module_cpu = processor_in_triple(&triple).or_else(|| processor_in_triple(comber_reader::triple(source)?));
+    let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
+    let mut job = Job { options, triple, module_cpu, output: Output::default() };
+    match options.language {
+        Language::Ir if options.start.is_some() || options.run_passes.is_some() => {
+            return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
         }
+        Language::Ir => job.compile_ir(source)?,
+        Language::Mir => job.compile_mir(source)?,
     }
-    output.kernels = emitted.iter().map(|kernel| kernel.resources.clone()).collect();
-    output.bytes = match options.stop {
-        Some(_) => text::print_module(&documents, &info, &gpu).into_bytes(),
-        None => {
-            tools.timed("emit", &mut output.trace, || emit::write_module(emitted, &info, &gpu, options.file_type))?
+    Ok(job.output)
+}
+
+struct Job<'j> {
+    options: &'j Options,
+    triple: String,
+    module_cpu: Option<String>,
+    output: Output,
+}
+
+/// Where a function comes from.
+enum Origin<'s> {
+    Ir,
+    /// comber's MIR, with these notes.
+    Own(Vec<&'s str>),
+    Llvm(&'s Document<'s>),
+}
+
+impl Job<'_> {
+    fn compile_ir(&mut self, source: &str) -> Result<()> {
+        let (arena, tools, trace) = (Arena::new(), &self.options.instrumentation, &mut self.output.trace);
+        let mut module = tools.timed("reader", trace, || comber_reader::read(source, &arena, &Amdgcn))?;
+        tools.timed("inline", trace, || comber_codegen::opt::inline_calls(&mut module))?;
+        let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
+        self.run(module.info, functions, None)
+    }
+
+    fn compile_mir(&mut self, source: &str) -> Result<()> {
+        let (arena, file) = (Arena::new(), MirFile::parse(source)?);
+        let (mut declarations, mut functions) = (text::read_declarations(&file, source)?, Vec::new());
+        for document in &file.documents {
+            let gpu = self.gpu(&declarations.0, Some(declarations.1[&document.name]))?;
+            let (func, notes) = text::read_function(document, &arena, &mut declarations, &gpu)?;
+            functions.push((func, notes.map_or(Origin::Llvm(document), Origin::Own)));
         }
-    };
-    Ok(output)
+        self.run(
+            declarations.0,
+            functions,
+            Some(file.ir.map_or(String::new(), |ir| format!("--- |\n{}\n...\n", ir.trim_end()))),
+        )
+    }
+
+    /// `preamble` is what goes before the functions if they end as MIR, where the input has said.
+    fn run(
+        &mut self,
+        mut info: ModuleInfo,
+        functions: Vec<(Function, Origin)>,
+        preamble: Option<String>,
+    ) -> Result<()> {
+        info.triple = self.triple.clone();
+        let (options, tools, plan) = (self.options, &self.options.instrumentation, Plan::new(self.options)?);
+        let symbols: Vec<GlobalId> = functions.iter().map(|(func, _)| func.symbol).collect();
+        let module_gpu = self.gpu(&info, symbols.first().copied())?;
+        let mut mir = preamble
+            .or_else(|| plan.gives_mir.then(|| text::print_stub(&symbols, &info, &module_gpu, &options.features)))
+            .unwrap_or_default();
+        let mut emitted = Vec::new();
+        for (mut func, origin) in functions {
+            let (loc, gpu) = (info[func.symbol].loc, self.gpu(&info, Some(func.symbol))?);
+            let (mut cx, trace) = (Context::new(gpu, &info, &func, options)?, &mut self.output.trace);
+            let done = match &origin {
+                Origin::Ir => Some(""),
+                Origin::Own(notes) => Some(
+                    text::read_notes(notes, &mut cx.kernel)
+                        .map_err(|note| Error::new(loc, format!("bad note `{note}`")))?,
+                ),
+                Origin::Llvm(document) => {
+                    text::adopt_shell(document, &mut cx.kernel);
+                    tools.verify.then(|| cx.verify(&func)).transpose()?;
+                    None
+                }
+            };
+            done.map(|_| check_kernel(&info, &func, &gpu, &module_gpu)).transpose()?;
+            let done = plan.admit(&func, done, loc)?;
+            tools.run(plan.passes(), &mut func, &mut cx, trace)?;
+            match origin {
+                _ if !plan.gives_mir => emitted.push(tools.timed("emit", trace, || emit::emit_function(&func, &cx))?),
+                Origin::Llvm(document) => mir += &text::print_foreign(&func, &cx, document),
+                _ => mir += &text::print_document(&mut func, &cx, done.unwrap_or("")),
+            }
+        }
+        self.output.kernels = emitted.iter().map(|kernel| kernel.resources.clone()).collect();
+        let write = || emit::write_module(emitted, &info, &module_gpu, options.file_type);
+        self.output.bytes =
+            if plan.gives_mir { mir.into_bytes() } else { tools.timed("emit", &mut self.output.trace, write)? };
+        Ok(())
+    }
+
+    fn gpu(&self, info: &ModuleInfo, function: Option<GlobalId>) -> Result<Gpu> {
+        choose_gpu(function.map(|id| &info[id]), self.module_cpu.as_deref(), self.options)
+    }
 }
 
 fn choose_triple(source: &str, options: &Options) -> Result<String> {
@@ -76,9 +150,9 @@ fn processor_in_triple(triple: &str) -> Option<String> {
 }
 
 /// The options win over the function's attributes, and those over the triple.
-fn choose_gpu(info: &ModuleInfo, func: Option<&Function>, module_cpu: Option<&str>, options: &Options) -> Result<Gpu> {
-    let attribute = |key: &str| info.signature(func?).attributes.get(key);
-    let loc = func.map_or(Loc::NONE, |func| info[func.symbol].loc);
+fn choose_gpu(function: Option<&Global>, module_cpu: Option<&str>, options: &Options) -> Result<Gpu> {
+    let attribute = |key: &str| function?.signature()?.attributes.get(key);
+    let loc = function.map_or(Loc::NONE, |function| function.loc);
     let own_cpu = attribute("target-cpu").or(module_cpu);
     let cpu = options
         .cpu
@@ -108,18 +182,4 @@ fn check_kernel(info: &ModuleInfo, func: &Function, own: &Gpu, module: &Gpu) -> 
         ));
     }
     Ok(())
-}
-
-/// The passes of the chosen level, up to where the options stop.
-fn chosen_stages<'m>(options: &Options) -> Result<Vec<Stage<'m>>> {
-    let mut stages = passes();
-    if let Some(stop @ (Stop::Before(name) | Stop::After(name))) = &options.stop {
-        let index = stages.iter().position(|(_, pass)| pass.name == name).ok_or_else(|| {
-            let names: Vec<&str> = stages.iter().map(|(_, pass)| pass.name).collect();
-            Error::new(Loc::NONE, format!("there is no pass `{name}`; the passes are {}", names.join(", ")))
-        })?;
-        stages.truncate(index + usize::from(matches!(stop, Stop::After(_))));
-    }
-    stages.retain(|&(level, _)| level <= options.opt_level);
-    Ok(stages)
 }

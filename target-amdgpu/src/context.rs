@@ -1,12 +1,10 @@
 //! What the passes share about the function that they work on.
 
-use comber_codegen::control::Uniformity;
 use comber_codegen::pipeline::PassContext;
 use comber_mir::text::print_function;
 use comber_mir::{Error, Function, ModuleInfo, Result};
 
 use crate::Options;
-use crate::allocate::SpillLayout;
 use crate::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
 use crate::kernel::Kernel;
@@ -16,16 +14,12 @@ pub(crate) struct Context<'m> {
     pub info: &'m ModuleInfo,
     pub options: &'m Options,
     pub kernel: Kernel,
-    /// From structurization to selection.
-    pub uniformity: Option<Uniformity>,
-    /// From allocation to the expansion of its copies.
-    pub spills: SpillLayout,
 }
 
 impl<'m> Context<'m> {
     pub fn new(gpu: Gpu, info: &'m ModuleInfo, func: &Function, options: &'m Options) -> Result<Self> {
         let kernel = Kernel::new(&gpu, &info[func.symbol], &options.features)?;
-        Ok(Context { gpu, info, options, kernel, uniformity: None, spills: SpillLayout::default() })
+        Ok(Context { gpu, info, options, kernel })
     }
 
     /// Records how many bytes of scratch each lane needs, if it can have that many.

@@ -19,13 +19,12 @@ const SCRATCH_LOADS: [Opcode; 4] =
 const SCRATCH_STORES: [Opcode; 4] =
     [op::SCRATCH_STORE_DWORD, op::SCRATCH_STORE_DWORDX2, op::SCRATCH_STORE_DWORDX3, op::SCRATCH_STORE_DWORDX4];
 
-pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: SpillLayout) -> Result<()> {
     for block in func.layout().to_vec() {
         let mut next = func.first(block);
         while let Some(inst) = next {
             if let Some(opcode) = func[inst].generic() {
-                let mut expander =
-                    Expander { func, gpu: &cx.gpu, layout: cx.spills, inst, sgprs: &mut cx.kernel.usage.sgprs };
+                let mut expander = Expander { func, gpu: &cx.gpu, layout, inst, sgprs: &mut cx.kernel.usage.sgprs };
                 expander.expand(opcode)?;
             }
             next = func.next(inst);

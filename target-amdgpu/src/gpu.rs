@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use comber_amdgpu_mc::{Flags, Generation, Opcode, RelocationKind, Subtarget, op};
 use comber_mir::target::{BankInfo, ClassInfo, Machine};
-use comber_mir::{Effects, Function, Inst, PhysReg, RegClass, SubReg};
+use comber_mir::{Effects, Function, Inst, Operand, PhysReg, RegClass, RegFlags, SubReg};
 
 use crate::registers::{self, BANKS, Bank, CLASSES, phys};
 
@@ -134,6 +134,27 @@ impl Machine for Gpu {
 
     fn relocation_name(&self, relocation: u8) -> Option<&'static str> {
         RELOCATIONS.get(usize::from(relocation))?.0
+    }
+
+    fn opcode_named(&self, name: &str) -> Option<u16> {
+        Opcode::from_name(name).map(Opcode::index)
+    }
+
+    fn reg_named(&self, name: &str) -> Option<PhysReg> {
+        registers::reg_named(name)
+    }
+
+    fn subreg_named(&self, name: &str) -> Option<SubReg> {
+        registers::subreg_named(name)
+    }
+
+    fn constrain_operands(&self, opcode: u16, operands: &mut [Operand]) {
+        for (info, operand) in opcode_at(opcode).desc().operands().iter().zip(operands) {
+            if let Operand::Reg(reg) = operand {
+                *reg = info.tied_to.map_or(*reg, |def| reg.tie(def.into()));
+                reg.flags |= if info.is_early_clobber() { RegFlags::EARLY_CLOBBER } else { RegFlags::empty() };
+            }
+        }
     }
 
     fn verify_inst(&self, func: &Function, inst: Inst) -> Result<(), String> {

@@ -39,6 +39,22 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// The calling conventions besides those of kernels and of C, as [`CallingConv::Target`] numbers them.
+    pub(crate) enum Convention {
+        Pixel = "amdgpu_ps", Vertex = "amdgpu_vs", Compute = "amdgpu_cs",
+        Geometry = "amdgpu_gs", Hull = "amdgpu_hs", Export = "amdgpu_es", Local = "amdgpu_ls",
+        Graphics = "amdgpu_gfx", WholeWave = "amdgpu_gfx_whole_wave",
+        Chain = "amdgpu_cs_chain", ChainPreserve = "amdgpu_cs_chain_preserve",
+    }
+}
+
+impl Convention {
+    pub fn of(conv: CallingConv) -> Option<Convention> {
+        if let CallingConv::Target(number) = conv { Some(Convention::ALL[usize::from(number)]) } else { None }
+    }
+}
+
 /// What one of the `raw` and `struct` buffer intrinsics does. Its operands are the data, the resource, the LDS
 /// address and size of a load to LDS, an index if it is `indexed`, the two offsets, and the cache policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,28 +74,29 @@ pub(crate) enum BufferKind {
     Atomic(AtomicOp),
 }
 
+/// Named as the `struct` intrinsics are.
 const BUFFER_KINDS: [(&str, BufferKind); 21] = [
-    ("load.format", BufferKind::LoadFormat),
-    ("load.lds", BufferKind::LoadLds),
-    ("load", BufferKind::Load),
-    ("store.format", BufferKind::StoreFormat),
-    ("store", BufferKind::Store),
-    ("atomic.cmpswap", BufferKind::CmpSwap),
-    ("atomic.swap", BufferKind::Atomic(AtomicOp::Xchg)),
-    ("atomic.add", BufferKind::Atomic(AtomicOp::Add)),
-    ("atomic.sub", BufferKind::Atomic(AtomicOp::Sub)),
-    ("atomic.smin", BufferKind::Atomic(AtomicOp::Min)),
-    ("atomic.umin", BufferKind::Atomic(AtomicOp::UMin)),
-    ("atomic.smax", BufferKind::Atomic(AtomicOp::Max)),
-    ("atomic.umax", BufferKind::Atomic(AtomicOp::UMax)),
-    ("atomic.and", BufferKind::Atomic(AtomicOp::And)),
-    ("atomic.or", BufferKind::Atomic(AtomicOp::Or)),
-    ("atomic.xor", BufferKind::Atomic(AtomicOp::Xor)),
-    ("atomic.inc", BufferKind::Atomic(AtomicOp::UIncWrap)),
-    ("atomic.dec", BufferKind::Atomic(AtomicOp::UDecWrap)),
-    ("atomic.fadd", BufferKind::Atomic(AtomicOp::FAdd)),
-    ("atomic.fmin", BufferKind::Atomic(AtomicOp::FMin)),
-    ("atomic.fmax", BufferKind::Atomic(AtomicOp::FMax)),
+    ("struct.buffer.load.format", BufferKind::LoadFormat),
+    ("struct.buffer.load.lds", BufferKind::LoadLds),
+    ("struct.buffer.load", BufferKind::Load),
+    ("struct.buffer.store.format", BufferKind::StoreFormat),
+    ("struct.buffer.store", BufferKind::Store),
+    ("struct.buffer.atomic.cmpswap", BufferKind::CmpSwap),
+    ("struct.buffer.atomic.swap", BufferKind::Atomic(AtomicOp::Xchg)),
+    ("struct.buffer.atomic.add", BufferKind::Atomic(AtomicOp::Add)),
+    ("struct.buffer.atomic.sub", BufferKind::Atomic(AtomicOp::Sub)),
+    ("struct.buffer.atomic.smin", BufferKind::Atomic(AtomicOp::Min)),
+    ("struct.buffer.atomic.umin", BufferKind::Atomic(AtomicOp::UMin)),
+    ("struct.buffer.atomic.smax", BufferKind::Atomic(AtomicOp::Max)),
+    ("struct.buffer.atomic.umax", BufferKind::Atomic(AtomicOp::UMax)),
+    ("struct.buffer.atomic.and", BufferKind::Atomic(AtomicOp::And)),
+    ("struct.buffer.atomic.or", BufferKind::Atomic(AtomicOp::Or)),
+    ("struct.buffer.atomic.xor", BufferKind::Atomic(AtomicOp::Xor)),
+    ("struct.buffer.atomic.inc", BufferKind::Atomic(AtomicOp::UIncWrap)),
+    ("struct.buffer.atomic.dec", BufferKind::Atomic(AtomicOp::UDecWrap)),
+    ("struct.buffer.atomic.fadd", BufferKind::Atomic(AtomicOp::FAdd)),
+    ("struct.buffer.atomic.fmin", BufferKind::Atomic(AtomicOp::FMin)),
+    ("struct.buffer.atomic.fmax", BufferKind::Atomic(AtomicOp::FMax)),
 ];
 
 impl BufferKind {
@@ -166,6 +183,17 @@ fn machine_effects(opcode: Opcode) -> Effects {
         desc if desc.is(Flags::VALU) => effects & Effects::CONVERGENT,
         _ => effects | Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
     }
+}
+
+/// An operand of a generic instruction that names the opcode to select for it.
+pub(crate) fn opcode_operand(opcode: Opcode) -> comber_mir::Operand {
+    Callee::Machine(opcode).intrinsic().into()
+}
+
+/// The inverse of [`opcode_operand`], for the operand that is `back` places from an instruction's last.
+pub(crate) fn named_opcode(data: &InstData, back: usize) -> Option<Opcode> {
+    let &comber_mir::Operand::Intrinsic(intrinsic) = data.args().iter().nth_back(back)? else { return None };
+    if let Callee::Machine(opcode) = Callee::from_id(intrinsic.id) { Some(opcode) } else { None }
 }
 
 /// Where an argument of a [`Callee::Machine`] goes.
@@ -391,7 +419,7 @@ fn resolve(name: &str, results: &[Type], args: &[Type]) -> Option<Callee> {
         return builtin_signature_fits(builtin, results, args).then_some(Callee::Builtin(builtin));
     }
     if let Some((family @ ("raw" | "raw.ptr" | "struct" | "struct.ptr"), action)) = name.split_once(".buffer.") {
-        let &(_, kind) = BUFFER_KINDS.iter().find(|(listed, _)| is_named(action, listed))?;
+        let &(_, kind) = BUFFER_KINDS.iter().find(|(listed, _)| is_named(action, &listed["struct.buffer.".len()..]))?;
         let access = BufferAccess { kind, indexed: family.starts_with("struct") };
         return buffer_signature_fits(access, results, args).then_some(Callee::Buffer(access));
     }
@@ -420,13 +448,30 @@ impl Dialect for Amdgcn {
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str {
         match Callee::from_id(intrinsic.id) {
             Callee::Builtin(builtin) => builtin.name(),
-            Callee::Buffer(_) => BUFFER_KINDS[usize::from(intrinsic.id - FIRST_BUFFER_ID) / 2].0,
+            Callee::Buffer(access) => {
+                let name = BUFFER_KINDS[usize::from(intrinsic.id - FIRST_BUFFER_ID) / 2].0;
+                if access.indexed { name } else { &name["struct.".len()..] }
+            }
             Callee::Machine(opcode) => opcode.name(),
         }
     }
 
+    fn intrinsic_named(&self, name: &str) -> Option<Intrinsic> {
+        let buffer = BUFFER_KINDS.iter().find(|(listed, _)| *listed == name || listed["struct.".len()..] == *name);
+        let buffer = buffer.map(|&(listed, kind)| Callee::Buffer(BufferAccess { kind, indexed: listed == name }));
+        let others = || Builtin::from_name(name).map(Callee::Builtin).or(Opcode::from_name(name).map(Callee::Machine));
+        buffer.or_else(others).map(Callee::intrinsic)
+    }
+
+    fn mem_flag_named(&self, word: &str) -> MemFlags {
+        if word == "amdgpu-noclobber" { MemFlags::NO_CLOBBER } else { MemFlags::empty() }
+    }
+
     fn calling_conv(&self, keyword: &str) -> Option<CallingConv> {
-        matches!(keyword, "amdgpu_kernel" | "spir_kernel").then_some(CallingConv::Kernel)
+        let is_kernel = matches!(keyword, "amdgpu_kernel" | "spir_kernel");
+        is_kernel
+            .then_some(CallingConv::Kernel)
+            .or(Convention::from_name(keyword).map(|known| CallingConv::Target(known as u8)))
     }
 
     fn sync_scope(&self, name: &str) -> Option<(Scope, bool)> {

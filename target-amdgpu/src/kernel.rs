@@ -125,10 +125,9 @@ impl Kernel {
             range("amdgpu-waves-per-eu", 0..=u32::MAX)?.filter(|waves| (1..=gpu.max_waves()).contains(waves.start()));
         let limit =
             |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
-        let mut features = attributes.get("target-features").unwrap_or("").split(',').chain(features.split(','));
         Ok(Kernel {
             mode: float_mode(attributes),
-            uses_fma_mix: features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some("-fma-mix-insts"),
+            uses_fma_mix: uses_fma_mix(attributes, features),
             flat_workgroup_size: flat.unwrap_or(1..=MAX_WORKGROUP_SIZE),
             required_workgroup_size,
             waves_per_simd: waves
@@ -157,6 +156,12 @@ impl Kernel {
     pub fn max_workitem_id(&self, dim: usize) -> u32 {
         self.required_workgroup_size.map_or(self.max_workgroup_size(), |sizes| sizes[dim]) - 1
     }
+}
+
+/// Whether the function's features, and then those `given`, leave `fma-mix-insts` on.
+pub(crate) fn uses_fma_mix(attributes: &Attributes, given: &str) -> bool {
+    let mut features = attributes.get("target-features").unwrap_or("").split(',').chain(given.split(','));
+    features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some("-fma-mix-insts")
 }
 
 /// `low,high` or just `low`, within `bounds`.

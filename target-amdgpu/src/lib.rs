@@ -20,9 +20,10 @@ mod options;
 mod pipeline;
 mod registers;
 mod select;
+mod stages;
 mod text;
 
 pub use comber_mir::{Error, Loc};
 pub use compile::{Output, compile};
 pub use emit::{KernelResources, OccupancyLimit};
-pub use options::{FileType, Options, Stop};
+pub use options::{FileType, Language, Options, Stop};

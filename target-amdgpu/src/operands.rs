@@ -3,15 +3,15 @@
 use std::fmt;
 
 use comber_amdgpu_mc::{
-    Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, is_inline_constant,
-    literal_bits,
+    Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile,
+    is_inline_constant, literal_bits,
 };
 use comber_mir::{Function, InstData, Operand, RegFlags, RegOperand};
 use smallvec::SmallVec;
 
 use crate::gpu::Gpu;
 use crate::instr::{TargetInst, bank_of};
-use crate::registers::{Bank, M0, VCC, is_special, mc_reg};
+use crate::registers::{Bank, M0, VCC, is_either_vector, is_special, mc_reg};
 
 /// A rule that an instruction breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,11 +49,11 @@ pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), P
     let Some(opcode) = data.mc() else { return Ok(()) };
     let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
     let (explicit, listed) = (data.operands().iter().take_while(is_explicit).count(), opcode.desc().operands());
-    if !opcode.is_available(gpu) {
-        return Err(Problem::Unavailable);
-    }
     if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC) {
         return Err(Problem::Count);
+    }
+    if !opcode.is_available(gpu) {
+        return Err(Problem::Unavailable);
     }
     let operands = &data.operands()[..listed.len()];
     for (index, (info, operand)) in listed.iter().zip(operands).enumerate() {
@@ -126,6 +126,11 @@ fn check_value(
     let takes_literal = || opcode.desc().accepts_literal(index, gpu);
     match operand {
         Operand::Reg(reg) => match bank_of(func, reg) {
+            _ if info.accepts_file(RegFile::Agpr)
+                && reg.vreg().and_then(|reg| func.class(reg)).is_some_and(is_either_vector) =>
+            {
+                Ok(None)
+            }
             Some(bank) if !info.accepts_file(bank.file()) || bank == Bank::Agpr && !gpu.has_agprs() => {
                 Err(Problem::Operand(index, "is in the wrong register bank"))
             }

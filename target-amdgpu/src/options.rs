@@ -15,7 +15,17 @@ pub enum FileType {
     Null,
 }
 
-/// Where to stop the pipeline, and give MIR text instead of a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// LLVM IR.
+    #[default]
+    Ir,
+    /// LLVM's MIR, or comber's own.
+    Mir,
+}
+
+/// A place in the pipeline, by the name of a pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
     Before(String),
@@ -34,7 +44,13 @@ pub struct Options {
     /// From 0 to 3. Level 0 leaves out the passes that only make code faster; the others are alike.
     pub opt_level: u8,
     pub file_type: FileType,
+    pub language: Language,
+    /// Where to take up MIR that comber wrote.
+    pub start: Option<Stop>,
+    /// Where to stop, and give MIR instead of a file.
     pub stop: Option<Stop>,
+    /// Runs just these passes on MIR, and gives MIR.
+    pub run_passes: Option<Vec<String>>,
     /// Whether the scheduler may move MFMA accumulators to AGPRs.
     pub rewrite_mfma_form: bool,
     /// For testing: schedules in a random legal order, from this seed.
@@ -50,7 +66,10 @@ impl Default for Options {
             features: String::new(),
             opt_level: 2,
             file_type: FileType::default(),
+            language: Language::default(),
+            start: None,
             stop: None,
+            run_passes: None,
             rewrite_mfma_form: true,
             shuffle_schedule: None,
             instrumentation: Instrumentation::default(),

@@ -1,6 +1,6 @@
 //! The passes, in order. Those with a counterpart in LLVM carry its name.
 
-use comber_codegen::control::{self, Uniformity};
+use comber_codegen::control;
 use comber_codegen::pipeline::Pass;
 use comber_codegen::{legalize, opt};
 use comber_mir::{Function, Result};
@@ -8,7 +8,7 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::occupancy::ADDRESSABLE_VGPRS;
-use crate::{allocate, branches, expand, fix_sgpr_copies, late, lower, select};
+use crate::{allocate, branches, fix_sgpr_copies, late, lower, select};
 
 /// A pass, and the lowest optimisation level that runs it.
 pub(crate) type Stage<'m> = (u8, Pass<Context<'m>>);
@@ -39,11 +39,10 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "simplify", infallible!(|func, _| opt::simplify_legal(func))),
         pass(1, "licm", infallible!(|func, cx| opt::hoist_invariants(func, hoisting_budget(cx)))),
         pass(1, "load-store-vectorizer", lower::merge_accesses),
-        pass(0, "structurizecfg", structurize),
+        pass(0, "structurizecfg", select::structurize),
         pass(0, "amdgpu-isel", select::select),
         pass(0, "si-fix-sgpr-copies", fix_sgpr_copies::fix_sgpr_copies),
         pass(0, "regalloc", allocate::allocate_registers),
-        pass(0, "expand-copies", expand::expand_pseudos),
         pass(0, "branch-folder", branches::fold_branches),
         pass(1, "si-shrink-instructions", late::shrink_instructions),
     ];
@@ -59,12 +58,4 @@ fn reduce_control_flow(func: &mut Function) {
 /// Hoisting may fill the registers that the kernel can have anyway, short of those that it needs to spill.
 fn hoisting_budget(cx: &Context) -> u32 {
     cx.kernel.vgpr_limit(&cx.gpu).min(ADDRESSABLE_VGPRS) * 7 / 8
-}
-
-fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
-    control::normalize_cfg(func);
-    let mut uniformity = Uniformity::new(func, &select::BankRules);
-    control::structurize(func, &mut uniformity);
-    cx.uniformity = Some(uniformity);
-    Ok(())
 }

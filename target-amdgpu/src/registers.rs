@@ -120,12 +120,45 @@ pub(crate) static CLASSES: &[ClassInfo] = classes! {
     [Sgpr, 4, "sreg_32", "sreg_64", "sgpr_", ""]
     [Vgpr, 2, "vgpr_32", "vreg_64_align2", "vreg_", "_align2"]
     [Agpr, 2, "agpr_32", "areg_64_align2", "areg_", "_align2"]
-    [Vgpr, 1, "vgpr_32", "vreg_64", "vreg_", ""];
+    [Vgpr, 1, "vgpr_32", "vreg_64", "vreg_", ""]
+    // Only LLVM's MIR has the rest, but for the first two of the odd ones.
+    [Vgpr, 2, "av_32", "av_64_align2", "av_", "_align2"]
+    [Vgpr, 1, "av_32", "av_64", "av_", ""]
+    [Agpr, 1, "agpr_32", "areg_64", "areg_", ""]
+    [Sgpr, 4, "sgpr_32", "sgpr_64", "sreg_", ""];
     class("vgpr_16", Bank::Vgpr, 1, 1),
+    class("lane_mask", Bank::Sgpr, 2, 1),
+    class("vreg_1", Bank::Vgpr, 2, 1),
+    class("vgpr_16_lo128", Bank::Vgpr, 1, 1),
+    class("vgpr_32_lo128", Bank::Vgpr, 2, 1),
+    class("vregorlds_32", Bank::Vgpr, 2, 1),
+    class("vs_32", Bank::Vgpr, 2, 1),
+    class("vs_64", Bank::Vgpr, 4, 1),
+    class("agpr_lo16", Bank::Agpr, 1, 1),
+    class("sgpr_lo16", Bank::Sgpr, 1, 1),
+    class("sreg_lo16", Bank::Sgpr, 1, 1),
+    class("sreg_32_xm0", Bank::Sgpr, 2, 1),
+    class("sreg_32_xexec", Bank::Sgpr, 2, 1),
+    class("sreg_32_xexec_hi", Bank::Sgpr, 2, 1),
+    class("sreg_32_xm0_xexec", Bank::Sgpr, 2, 1),
+    class("sreg_64_xexec", Bank::Sgpr, 4, 2),
+    class("sreg_64_xexec_xnull", Bank::Sgpr, 4, 2),
+    class("ccr_sgpr_64", Bank::Sgpr, 4, 2),
+    class("gfx_ccr_sgpr_64", Bank::Sgpr, 4, 2),
+    class("sreg_128_xnull", Bank::Sgpr, 8, 4),
+    class("sreg_256_xnull", Bank::Sgpr, 16, 4),
 };
 
 const UNALIGNED_VGPR_ROW: usize = 3;
-pub(crate) const VGPR_16: RegClass = RegClass(4 * TUPLE_WORDS.len() as u16);
+const EITHER_VECTOR_ROWS: std::ops::Range<usize> = 4..6;
+pub(crate) const VGPR_16: RegClass = RegClass(8 * TUPLE_WORDS.len() as u16);
+/// Before selection, the class of an `i1` that may differ between lanes or has been computed in each.
+pub(crate) const LANE_MASK: RegClass = RegClass(VGPR_16.0 + 1);
+
+/// Whether a class leaves the choice between VGPRs and AGPRs to the allocator.
+pub(crate) fn is_either_vector(class: RegClass) -> bool {
+    EITHER_VECTOR_ROWS.contains(&(usize::from(class.0) / TUPLE_WORDS.len()))
+}
 
 /// The narrowest class of a bank that holds `words` registers, at most 32.
 #[inline]
@@ -140,27 +173,75 @@ pub(crate) fn bank_of_class(class: RegClass) -> Bank {
     Bank::ALL[usize::from(CLASSES[usize::from(class.0)].bank)]
 }
 
+/// The special registers that MIR calls something else than assembly does, and those that only MIR has. The latter
+/// have indices that no instruction can encode.
+#[rustfmt::skip]
+const MIR_NAMES: [(&str, Reg); 16] = [
+    ("flat_scr", Reg::FLAT_SCR), ("flat_scr_lo", Reg::FLAT_SCR_LO), ("flat_scr_hi", Reg::FLAT_SCR_HI),
+    ("sgpr_null", Reg::NULL), ("sgpr_null64", unencodable(0, 2)), ("private_rsrc_reg", unencodable(1, 4)),
+    ("sp_reg", unencodable(2, 1)), ("fp_reg", unencodable(3, 1)), ("pc_reg", unencodable(4, 2)),
+    ("lds_direct", unencodable(5, 1)), ("tba", unencodable(6, 2)), ("tma", unencodable(7, 2)),
+    ("src_shared_base_lo", unencodable(8, 1)), ("src_shared_limit_lo", unencodable(9, 1)),
+    ("src_private_base_lo", unencodable(10, 1)), ("src_private_limit_lo", unencodable(11, 1)),
+];
+
+const fn unencodable(number: u32, words: u32) -> Reg {
+    Reg::new(RegFile::Special, Reg::EXEC.index() + 2 + 4 * number, words)
+}
+
+const FILES: [(&str, RegFile, u32); 4] = [
+    ("sgpr", RegFile::Sgpr, 106),
+    ("vgpr", RegFile::Vgpr, 256),
+    ("agpr", RegFile::Agpr, 256),
+    ("ttmp", RegFile::Ttmp, 16),
+];
+const HALVES: [(&str, Half); 2] = [("lo16", Half::Low), ("hi16", Half::High)];
+
 /// Writes a register's name in LLVM's MIR.
 pub(crate) fn write_reg(reg: PhysReg, out: &mut dyn fmt::Write) -> fmt::Result {
-    let reg = mc_reg(reg);
-    let prefix = match reg.file() {
-        RegFile::Sgpr => "sgpr",
-        RegFile::Vgpr => "vgpr",
-        RegFile::Agpr => "agpr",
-        RegFile::Ttmp => "ttmp",
-        RegFile::Special => {
-            let name = reg.special_name().or(reg.dword(0).special_name()).unwrap_or("noreg");
-            return match reg {
-                Reg::NULL => out.write_str("sgpr_null"),
-                _ if reg == Reg::NULL.slice(0, 2) => out.write_str("sgpr_null64"),
-                _ => out.write_str(&name.replace("flat_scratch", "flat_scr")),
-            };
+    let (reg, half) = (mc_reg(reg).slice(0, mc_reg(reg).dwords()), mc_reg(reg).half());
+    match FILES.iter().find(|&&(_, file, _)| file == reg.file()) {
+        Some((prefix, ..)) => (0..reg.dwords())
+            .try_for_each(|word| write!(out, "{}{prefix}{}", if word == 0 { "" } else { "_" }, reg.index() + word))?,
+        None => {
+            let name = MIR_NAMES.iter().find(|&&(_, listed)| listed == reg).map(|&(name, _)| name);
+            out.write_str(name.or(reg.special_name()).unwrap_or("noreg"))?;
         }
-    };
-    for index in reg.index()..reg.index() + reg.dwords() {
-        write!(out, "{}{prefix}{index}", if index == reg.index() { "" } else { "_" })?;
     }
-    out.write_str(reg.half().map_or("", |half| if half == Half::Low { "_lo16" } else { "_hi16" }))
+    HALVES.iter().filter(|&&(_, listed)| Some(listed) == half).try_for_each(|(name, _)| write!(out, "_{name}"))
+}
+
+/// A name without the half that ends it, and that half.
+fn split_half(name: &str) -> (&str, Option<Half>) {
+    let half =
+        HALVES.iter().find_map(|&(suffix, half)| Some((name.strip_suffix(suffix)?.trim_end_matches('_'), Some(half))));
+    half.unwrap_or((name, None))
+}
+
+/// The first number and the length of a run such as `sub2_sub3`.
+fn numbered_run(name: &str, prefix: &str) -> Option<(u32, u32)> {
+    let mut numbers = name.split('_').map(|part| part.strip_prefix(prefix)?.parse::<u8>().ok().map(u32::from));
+    let first = numbers.next()??;
+    numbers.try_fold(1, |count, number| (number? == first + count).then_some(count + 1)).map(|count| (first, count))
+}
+
+pub(crate) fn reg_named(name: &str) -> Option<PhysReg> {
+    let (name, half) = split_half(name);
+    let in_file = FILES.iter().find_map(|&(prefix, file, size)| {
+        let (first, count) =
+            numbered_run(name, prefix).filter(|&(first, count)| first + count <= size && count <= 32)?;
+        Some(Reg::new(file, first, count))
+    });
+    let special =
+        || MIR_NAMES.iter().find(|&&(listed, _)| listed == name).map(|&(_, reg)| reg).or(Reg::from_special_name(name));
+    in_file.or_else(special).map(|reg| phys(half.map_or(reg, |half| reg.with_half(half))))
+}
+
+pub(crate) fn subreg_named(name: &str) -> Option<SubReg> {
+    let (name, half) = split_half(name);
+    let (first, count) = if name.is_empty() && half.is_some() { (0, 1) } else { numbered_run(name, "sub")? };
+    let words = (first + count <= 32).then(|| SubReg::words(first, count))?;
+    Some(half.map_or(words, |half| words.compose(if half == Half::Low { LO16 } else { HI16 })))
 }
 
 /// Writes a sub-register index's name in LLVM's MIR.

@@ -11,11 +11,16 @@ pub mod limits;
 mod text;
 
 use comber_mir::target::Dialect;
-use comber_mir::{Arena, Module, Result};
+use comber_mir::{Arena, Module, ModuleInfo, Result};
 
 /// Reads a module. Its `target datalayout` is ignored in favour of the dialect's.
 pub fn read<'a>(source: &str, arena: &'a Arena, dialect: &dyn Dialect) -> Result<Module<'a>> {
-    text::read(source, arena, dialect)
+    text::read(source, Some(arena), dialect)
+}
+
+/// Reads all of a module but its functions' bodies.
+pub fn read_declarations(source: &str, dialect: &dyn Dialect) -> Result<ModuleInfo> {
+    text::read(source, None, dialect).map(|module| module.info)
 }
 
 /// The target triple that a module names, found without parsing it.

@@ -19,6 +19,7 @@ use super::{Spread, Uniformity};
 
 pub fn structurize(func: &mut Function, uniformity: &mut Uniformity) {
     func.set_layout(uniformity.loops.order().to_vec());
+    func.recompute_edges();
     if !func.layout().iter().any(|&block| uniformity.divergent_branches[block]) {
         return;
     }

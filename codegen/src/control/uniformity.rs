@@ -70,11 +70,6 @@ impl Uniformity {
         if let Def::Constant(_) = func.def(reg) { Spread::Scalar } else { self.values[reg] }
     }
 
-    /// The block before the outermost loop around `block`.
-    pub fn outermost_preheader(&self, block: Block) -> Option<Block> {
-        self.dom.idom(self.loops[self.loops.enclosing(block).last()?].header)
-    }
-
     pub(super) fn set_spread(&mut self, reg: VReg, spread: Spread) {
         self.values[reg] = spread;
     }

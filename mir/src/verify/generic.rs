@@ -68,7 +68,7 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
         Switch => int(arg(0)) && data.uses().all(|reg| func.ty(reg) == arg(0)),
         Copy | ImplicitDef | RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | InlineAsm | FrameIndex
         | DynAlloca | Pack | Call | Intrinsic | Trap | Br | Return | Unreachable | ActiveLanes | NarrowLanes
-        | SetLanes | BrAnyLane | LoadImm | Swap | Spill | Reload => true,
+        | SetLanes | BrAnyLane | LoadImm | Swap | Spill | Reload | Debug | Marker => true,
     };
     require(holds, "the operands do not fit the opcode")
 }

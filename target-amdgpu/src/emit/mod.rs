@@ -120,9 +120,9 @@ fn relocations(definition: &mut Definition) -> &mut [Relocation] {
 }
 
 fn symbol(info: &ModuleInfo, id: GlobalId, definition: Definition) -> Symbol {
-    let Global { name, linkage, visibility, .. } = &info[id];
+    let Global { linkage, visibility, .. } = &info[id];
     Symbol {
-        name: if name.is_empty() { format!("__unnamed_{}", id.0) } else { name.clone() },
+        name: info.symbol_name(id).into_owned(),
         binding: match linkage {
             Linkage::Weak => Binding::Weak,
             Linkage::Internal if definition != Definition::External => Binding::Local,

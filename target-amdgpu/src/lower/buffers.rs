@@ -1,7 +1,7 @@
 //! Buffer resources, the intrinsics that access them, and fat pointers.
 //!
 //! Each legal access is a call of a buffer intrinsic in one shape: `data?, resource, index?, vector offset, scalar
-//! offset, cache policy`, and then, as immediates, the opcode to use if the result is wanted and if it is not.
+//! offset, cache policy`, and then the opcode to use if the result is wanted and if it is not.
 
 use comber_amdgpu_mc::{Opcode, Variant, op};
 use comber_codegen::legalize::{Legalizer, Part};
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::atomics;
 use crate::gpu::{Gpu, space};
-use crate::intrinsics::{BufferAccess, BufferKind, Callee};
+use crate::intrinsics::{BufferAccess, BufferKind, Callee, opcode_operand};
 
 /// The bit of a cache-policy argument that makes the access volatile.
 const VOLATILE: u128 = 1 << 31;
@@ -40,7 +40,7 @@ impl Address {
         operands.push(Callee::Buffer(BufferAccess { kind, indexed: self.index.is_some() }).intrinsic().into());
         let values = [data, Some(self.resource), self.index, Some(offset), Some(self.scalar_offset), Some(self.policy)];
         operands.extend(values.into_iter().flatten().map(Operand::from));
-        operands.extend(opcodes.map(|opcode| Operand::Imm(opcode.index().into())));
+        operands.extend(opcodes.map(opcode_operand));
         let inst = b.inst(G::Intrinsic, &operands);
         b.set_mem(inst, &[part.mem]);
         result

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{atomics, buffers, builtin, float, lds};
 use crate::context::Context;
 use crate::gpu::space;
-use crate::intrinsics::{BufferKind, Builtin, Callee};
+use crate::intrinsics::{BufferKind, Builtin, Callee, opcode_operand};
 
 pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
     generic::expand_loops(func, cx.info, &Rules { cx, lds: Table::new(None) });
@@ -63,7 +63,7 @@ impl LegalizeTarget for Rules<'_> {
                 let opcodes =
                     opcodes.ok_or_else(|| l.unsupported(format_args!("this access to address space {space}")))?;
                 let new = l.reissue(inst);
-                l.b.append_operands(new, &opcodes.map(|opcode| Operand::Imm(opcode.index().into())));
+                l.b.append_operands(new, &opcodes.map(opcode_operand));
                 Ok(true)
             }
         }
@@ -204,7 +204,7 @@ fn load_to_lds(l: &mut Legalizer, inst: Inst, args: &[VReg]) -> Result<()> {
     let size = buffers::lds_transfer_size(l, size)?;
     let opcodes: [Opcode; 3] = [op::GLOBAL_LOAD_LDS_UBYTE, op::GLOBAL_LOAD_LDS_USHORT, op::GLOBAL_LOAD_LDS_DWORD];
     let new = l.reissue(inst);
-    l.b.append_operands(new, &[Operand::Imm(opcodes[size.ilog2() as usize].index().into())]);
+    l.b.append_operands(new, &[opcode_operand(opcodes[size.ilog2() as usize])]);
     l.b.set_mem(new, &[MemOperand::new(MemFlags::LOAD, space::GLOBAL, size, 1)]);
     Ok(())
 }

@@ -119,7 +119,7 @@ impl Selector<'_, '_> {
         if words > 2 || !is_constant && !is_generic {
             return self.in_bank(value, bank, words);
         }
-        let preheader = self.uniformity.outermost_preheader(self.block()).filter(|_| is_constant);
+        let preheader = self.preheaders[self.block()].filter(|_| is_constant);
         let key = (preheader.unwrap_or(self.block()), value, bank, words);
         let inst = match self.moves.get(&key) {
             Some(&inst) => inst,

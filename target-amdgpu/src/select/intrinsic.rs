@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 use super::emit::Draft;
 use super::inputs::input_register;
 use super::{Node, Selector, Value};
-use crate::gpu::{opcode_at, space};
+use crate::gpu::space;
 use crate::inline_asm::{Constraint, constraints};
 use crate::instr::bank_of;
-use crate::intrinsics::{Builtin, Callee, Role, roles};
+use crate::intrinsics::{Builtin, Callee, Role, named_opcode, roles};
 use crate::registers::{Bank, EXEC, M0, SCC, phys};
 
 impl Selector<'_, '_> {
@@ -156,7 +156,7 @@ impl Selector<'_, '_> {
             ScalarBufferLoad => self.scalar_buffer_load(node),
             GlobalLoadLds | LoadToLds => {
                 let (data, lds) = (&self.func[node.inst], node.args[1]);
-                let (opcode, mem) = (opcode_at(data.imm_arg(data.args().len() - 1) as u16), data.mem()[0]);
+                let (opcode, mem) = (named_opcode(data, 0).expect("legalization chose it"), data.mem()[0]);
                 let (mut draft, lds) =
                     (self.flat_address(opcode, None, args[0], space::GLOBAL, false), self.value(lds));
                 draft.imm(Offset, self.constant(args[3])?).imm(Cpol, self.constant(args[4])? & self.policy_bits());

@@ -5,13 +5,12 @@ use std::ops::RangeInclusive;
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::imm::cpol;
 use comber_amdgpu_mc::{Flags, Opcode, Variant, op};
-use comber_codegen::control::Spread;
 use comber_mir::{G, InstFlags, MemFlags, MemOperand, Type, VReg};
 
 use super::emit::Draft;
 use super::{Node, Selector, Value};
-use crate::gpu::{opcode_at, space};
-use crate::intrinsics::{BufferAccess, BufferKind};
+use crate::gpu::space;
+use crate::intrinsics::{BufferAccess, BufferKind, named_opcode};
 use crate::lower::offset_range;
 use crate::registers::Bank;
 
@@ -218,7 +217,7 @@ impl Selector<'_, '_> {
     /// The opcode that legalization chose, in the form that returns a value only if that is needed.
     fn chosen_opcode(&self, node: &Node) -> (Opcode, Option<VReg>) {
         let (data, is_needed) = (&self.func[node.inst], node.ty != Type::VOID && self.needed[node.result]);
-        let opcode = opcode_at(data.imm_arg(data.args().len() - 1 - usize::from(is_needed)) as u16);
+        let opcode = named_opcode(data, usize::from(is_needed)).expect("legalization chose it");
         (opcode, (opcode.desc().def_count() > 0).then_some(node.result))
     }
 
@@ -296,14 +295,6 @@ impl Selector<'_, '_> {
         self.scalar_load(node.result, resource, addend, offset, mem);
     }
 
-    /// An operand that the hardware takes once for the whole wave.
-    fn uniform_operand(&mut self, reg: VReg, what: &str) -> Value {
-        if self.uniformity.spread(self.func, reg) == Spread::Divergent {
-            self.fail(format_args!("a buffer access whose {what} may differ between lanes"));
-        }
-        self.value(reg)
-    }
-
     pub(super) fn buffer_access(&mut self, node: &Node, BufferAccess { kind, indexed }: BufferAccess) {
         let (data, args) = node.args.split_at(usize::from(!matches!(kind, BufferKind::Load | BufferKind::LoadFormat)));
         let (mem, (mut opcode, mut dst)) = (self.func[node.inst].mem()[0], self.chosen_opcode(node));
@@ -325,8 +316,7 @@ impl Selector<'_, '_> {
         dst = widened.or(dst);
 
         let policy = self.func.int_of(policy).unwrap_or(0);
-        let (resource, soffset) =
-            (self.uniform_operand(args[0], "resource"), self.uniform_operand(soffset, "scalar offset"));
+        let (resource, soffset) = (self.value(args[0]), self.value(soffset));
         let data = data.first().map_or(Value::Undef, |&data| {
             self.stored(data, mem.size.max(if kind == BufferKind::LoadLds { 4 } else { 0 }))
         });

@@ -1,6 +1,6 @@
 //! Instruction selection.
 //!
-//! Needs legal, structurized generic MIR, and gives SSA form with target instructions. A value's [`Spread`] decides
+//! Needs legal, structurized generic MIR, and gives SSA form with target instructions. A value's class says
 //! its bank: scalars are computed by the SALU in SGPRs, and the rest by the VALU. An `i1` is a lane mask, whose bits
 //! for inactive lanes are unspecified; a scalar one is all ones or all zeros. Where scalar code needs a value that is
 //! in a VGPR, this emits a plain `COPY`, which `si-fix-sgpr-copies` makes legal.
@@ -20,20 +20,19 @@ mod pack;
 mod spread;
 
 use comber_amdgpu_mc::op;
-use comber_codegen::control::{Spread, Uniformity};
 use comber_codegen::opt::{Bits, KnownBits};
-use comber_mir::analysis::use_counts;
+use comber_mir::analysis::{DomTree, Loops, use_counts};
 use comber_mir::{
-    Block, Constant, Error, Function, G, Inst, InstData, Loc, Operand, Position, Properties, RegOperand, Result,
+    Block, Constant, Error, Flow, Function, G, Inst, InstData, Loc, Operand, Position, Properties, RegOperand, Result,
     SubReg, Table, Type, VReg,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-pub(crate) use spread::BankRules;
+pub(crate) use spread::structurize;
 
 use crate::context::Context;
 use crate::gpu::Gpu;
-use crate::registers::Bank;
+use crate::registers::{Bank, LANE_MASK, bank_of_class};
 
 /// What a machine instruction can name of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +88,10 @@ struct Selector<'s, 'a> {
     func: &'s mut Function<'a>,
     cx: &'s Context<'s>,
     gpu: Gpu,
-    uniformity: Uniformity,
+    /// The generic values that the scalar unit computes, and the constants.
+    scalars: Table<VReg, bool>,
+    /// The block before the outermost loop around each block.
+    preheaders: Table<Block, Option<Block>>,
     known: KnownBits,
     use_counts: Table<VReg, u32>,
     /// The generic values that some selected instruction reads.
@@ -109,7 +111,6 @@ struct Selector<'s, 'a> {
 pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
     let frame_offsets = inputs::lay_out_frame(func, cx)?;
     inputs::assign_inputs(func, cx);
-    let uniformity = cx.uniformity.take().expect("structurization comes first");
     let generic: Vec<Inst> = func.all_insts().collect();
     let mut selector = Selector {
         known: KnownBits::new(func),
@@ -123,18 +124,30 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
         generation: 0,
         failure: None,
         frame_offsets,
+        scalars: func.vreg_table(true),
+        preheaders: outermost_preheaders(func),
         func,
         cx,
-        uniformity,
     };
     selector.run(&generic)
 }
 
+fn outermost_preheaders(func: &Function) -> Table<Block, Option<Block>> {
+    let dom = DomTree::new(func, Flow::Lane);
+    let (loops, mut preheaders) = (Loops::new(func, Flow::Lane, &dom), func.block_table(None));
+    for id in loops.iter().filter(|&id| loops[id].parent.is_none()) {
+        loops.blocks(id).iter().for_each(|&block| preheaders[block] = dom.idom(loops[id].header));
+    }
+    preheaders
+}
+
 impl<'a> Selector<'_, 'a> {
     fn run(&mut self, generic: &[Inst]) -> Result<()> {
-        for &inst in generic {
-            for result in self.func[inst].results().collect::<SmallVec<[VReg; 2]>>() {
-                self.func.set_class(result, self.gpu.class(self.bank(result), self.word_count(result)));
+        for reg in self.func.vregs().collect::<Vec<_>>() {
+            let class = self.func.class(reg);
+            self.scalars[reg] = class.is_none_or(|class| class != LANE_MASK && bank_of_class(class) == Bank::Sgpr);
+            if class == Some(LANE_MASK) {
+                self.func.set_class(reg, self.gpu.class(Bank::Sgpr, self.gpu.mask_words()));
             }
         }
         let (phis, others): (Vec<Inst>, Vec<Inst>) = generic.iter().partition(|&&inst| self.func[inst].is_phi());
@@ -200,7 +213,7 @@ impl<'a> Selector<'_, 'a> {
     }
 
     fn is_scalar(&self, reg: VReg) -> bool {
-        self.uniformity.spread(self.func, reg) == Spread::Scalar
+        self.scalars[reg]
     }
 
     fn bank(&self, reg: VReg) -> Bank {

@@ -1,13 +1,57 @@
 //! Which values the scalar unit computes: exactly those that selection has scalar instructions for.
 
 use comber_amdgpu_mc::{Flags, Operation};
-use comber_codegen::control::{Spread, SpreadRules};
-use comber_mir::{Function, G, InstData, MemFlags, MemOperand};
+use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
+use comber_mir::{Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
+use smallvec::SmallVec;
 
+use crate::context::Context;
 use crate::gpu::space;
 use crate::intrinsics::{BufferKind, Builtin, Callee};
+use crate::registers::{Bank, LANE_MASK};
 
-pub(crate) struct BankRules;
+/// Structurizes a function, and gives each value the class of its bank.
+pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
+    control::normalize_cfg(func);
+    let mut uniformity = Uniformity::new(func, &BankRules);
+    control::structurize(func, &mut uniformity);
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        if scalar_operands(&func[inst]).any(|operand| uniformity.spread(func, operand) == Spread::Divergent) {
+            return Err(Error::unsupported(
+                func[inst].loc,
+                "a buffer resource or scalar offset that may differ between lanes",
+            ));
+        }
+        for result in func[inst].results().collect::<SmallVec<[VReg; 2]>>() {
+            let (ty, is_scalar) = (func.ty(result), uniformity.spread(func, result) == Spread::Scalar);
+            func.set_class(
+                result,
+                match (ty, is_scalar) {
+                    (Type::I1, true) => cx.gpu.class(Bank::Sgpr, cx.gpu.mask_words()),
+                    (Type::I1, false) => LANE_MASK,
+                    _ => cx.gpu.class(if is_scalar { Bank::Sgpr } else { Bank::Vgpr }, ty.bits().div_ceil(32)),
+                },
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The operands of a buffer access that the hardware takes once for the whole wave.
+fn scalar_operands<'d>(data: &'d InstData) -> impl Iterator<Item = VReg> + 'd {
+    let resource = match Callee::of(data) {
+        Some(Callee::Buffer(access)) => {
+            Some(usize::from(!matches!(access.kind, BufferKind::Load | BufferKind::LoadFormat)))
+        }
+        _ => None,
+    };
+    resource
+        .into_iter()
+        .flat_map(|resource| [resource, data.uses().count() - 2])
+        .filter_map(|index| data.uses().nth(index))
+}
+
+struct BankRules;
 
 /// The scalar cache does not see what the vector unit writes, and reads aligned words only.
 pub(super) fn suits_scalar_cache(mem: &MemOperand) -> bool {

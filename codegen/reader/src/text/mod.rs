@@ -41,7 +41,8 @@ struct Parser<'s> {
     depth: u32,
 }
 
-pub(crate) fn read<'a>(source: &str, arena: &'a Arena, dialect: &dyn Dialect) -> Result<Module<'a>> {
+/// Without an arena, the bodies are left unread.
+pub(crate) fn read<'a>(source: &str, arena: Option<&'a Arena>, dialect: &dyn Dialect) -> Result<Module<'a>> {
     if source.len() >= u32::MAX as usize {
         return Err(Error::unsupported(Loc(0), "an input of 4 GiB or more"));
     }
@@ -64,7 +65,7 @@ pub(crate) fn read<'a>(source: &str, arena: &'a Arena, dialect: &dyn Dialect) ->
     info.globals = parser.symbols.close(&parser.types)?;
     let mut functions = Vec::new();
     for header in &headers {
-        if let Some(body) = &header.body {
+        if let Some((body, arena)) = header.body.as_ref().zip(arena) {
             functions.push(BodyParser::new(&mut parser, &info, arena, header, body).read(header)?);
         }
     }

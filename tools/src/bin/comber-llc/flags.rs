@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Parser, ValueEnum};
-use comber_target_amdgpu::{FileType, Options, Stop};
+use comber_target_amdgpu::{FileType, Language, Options, Stop};
 use comber_tools::cli::default_output;
 
 /// Compiles LLVM IR for AMD GPUs. Flags take one dash or two, and the last of a repeated flag wins.
@@ -12,15 +12,15 @@ use comber_tools::cli::default_output;
 #[command(name = "comber-llc", version, args_override_self = true)]
 #[command(mut_args = |arg| if matches!(arg.get_action(), ArgAction::SetTrue) { switch(arg) } else { arg })]
 pub struct Flags {
-    /// LLVM IR as text; `-` is standard input
+    /// LLVM IR or MIR, as text; `-` is standard input
     #[arg(default_value = "-")]
     pub input: PathBuf,
     /// The output file; `-` is standard output [default: the input with another extension]
     #[arg(short = 'o', value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The input's language
+    /// The input's language [default: mir for a file that ends in .mir, else ir]
     #[arg(short = 'x', value_parser = ["ir", "mir"])]
-    pub language: Option<String>,
+    language: Option<String>,
     /// The target triple [default: the module's, or amdgcn-amd-amdhsa]
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
@@ -39,6 +39,16 @@ pub struct Flags {
     /// What to write
     #[arg(long, value_name = "TYPE", default_value = "asm")]
     filetype: Format,
+    /// Run only these passes on MIR, and write MIR; `none` just reads and prints it
+    #[arg(long, visible_alias = "passes", value_name = "PASSES", value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["start_before", "start_after", "stop_before", "stop_after"])]
+    run_pass: Option<Vec<String>>,
+    /// Take up comber's MIR before this pass
+    #[arg(long, value_name = "PASS", conflicts_with = "start_after")]
+    start_before: Option<String>,
+    /// Take up comber's MIR after this pass
+    #[arg(long, value_name = "PASS")]
+    start_after: Option<String>,
     /// Write MIR as it is before this pass
     #[arg(long, value_name = "PASS", conflicts_with = "stop_after")]
     stop_before: Option<String>,
@@ -101,6 +111,11 @@ impl Flags {
             Format::Null => FileType::Null,
         };
         options.stop = self.stop_before.clone().map(Stop::Before).or(self.stop_after.clone().map(Stop::After));
+        options.start = self.start_before.clone().map(Stop::Before).or(self.start_after.clone().map(Stop::After));
+        options.run_passes =
+            self.run_pass.clone().map(|names| names.into_iter().filter(|name| name != "none").collect());
+        let language = self.language.as_deref().or_else(|| self.input.extension()?.to_str());
+        options.language = if language == Some("mir") { Language::Mir } else { Language::Ir };
         options.rewrite_mfma_form = !self.disable_rewrite_mfma_form;
         options.instrumentation.verify = self.verify_machineinstrs;
         options.instrumentation.print_after_all = self.print_after_all;

@@ -33,10 +33,6 @@ fn run(flags: &Flags) -> Result<(), Diagnostic> {
     if let Some(architecture) = flags.march.as_ref().filter(|architecture| *architecture != "amdgcn") {
         return Err(Diagnostic::new(TOOL, format_args!("architecture `{architecture}` is not supported")));
     }
-    let extension = flags.input.extension().and_then(|extension| extension.to_str());
-    if flags.language.as_deref().or(extension) == Some("mir") {
-        return Err(Diagnostic::new(TOOL, "MIR input is not supported"));
-    }
     let (input, options) = (Input::read(&flags.input)?, flags.options());
     let output = compile(&input.text, &options).map_err(|error| input.error_at(error.loc, &error.message))?;
     note(&output.trace.listings);
