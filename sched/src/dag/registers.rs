@@ -1,0 +1,90 @@
+//! The order among the readers and writers of a word that is written more than once.
+//!
+//! Definitions that nothing reads, such as most writes of a condition code, may pass each other. They stay between
+//! the live ranges around them. No dead flag is needed: a definition proves live when its first reader comes.
+
+use petgraph::graph::NodeIndex;
+
+use super::words::{NONE, Word, Words};
+use super::{Dag, DependenceKind};
+
+/// With more readers than this, only the first new definition depends on them all, and the others on it.
+const SHARED_READERS: usize = 2;
+
+/// The state of one region.
+#[derive(Default)]
+pub(super) struct Overwrites {
+    first_node: u32,
+    /// Linked lists of nodes: each entry has a node and the next entry.
+    pool: Vec<(u32, u32)>,
+    /// The words with a list.
+    touched: Vec<u32>,
+}
+
+impl Overwrites {
+    #[inline]
+    fn push(&mut self, list: u32, node: u32) -> u32 {
+        self.pool.push((node, list));
+        self.pool.len() as u32 - 1
+    }
+
+    /// Puts the nodes of a list before `node`, and counts them.
+    #[inline]
+    fn order_before(&self, dag: &mut Dag, mut list: u32, node: u32) -> usize {
+        let mut count = 0;
+        while let Some(&(earlier, rest)) = self.pool.get(list as usize) {
+            dag.add_edge(earlier.into(), node.into(), DependenceKind::Overwrite, 0);
+            (list, count) = (rest, count + 1);
+        }
+        count
+    }
+
+    #[inline]
+    fn touch(&mut self, index: u32, word: &Word) {
+        if word.readers == NONE && word.unread_defs == NONE {
+            self.touched.push(index);
+        }
+    }
+
+    #[inline]
+    fn has_unread_def(&self, word: &Word) -> bool {
+        !word.is_def_read && word.def >= self.first_node
+    }
+
+    #[inline]
+    pub fn read(&mut self, dag: &mut Dag, words: &mut Words, index: u32, node: NodeIndex) {
+        let word = &mut words[index];
+        self.touch(index, word);
+        if self.has_unread_def(word) {
+            self.order_before(dag, word.unread_defs, word.def);
+            (word.readers, word.unread_defs) = (NONE, NONE);
+        }
+        word.is_def_read = true;
+        word.readers = self.push(word.readers, node.index() as u32);
+    }
+
+    /// Call it before `node` becomes the word's definition.
+    #[inline]
+    pub fn write(&mut self, dag: &mut Dag, words: &mut Words, index: u32, node: NodeIndex) {
+        let (word, node) = (&mut words[index], node.index() as u32);
+        if self.has_unread_def(word) {
+            self.touch(index, word);
+            word.unread_defs = self.push(word.unread_defs, word.def);
+        }
+        if self.order_before(dag, word.readers, node) > SHARED_READERS {
+            word.readers = self.push(NONE, node);
+        }
+        word.is_def_read = false;
+    }
+
+    /// Ends a region. Whatever follows it may read each word's last definition.
+    pub fn finish(&mut self, dag: &mut Dag, words: &mut Words) {
+        while let Some(index) = self.touched.pop() {
+            let word = &mut words[index];
+            self.order_before(dag, word.unread_defs, word.def);
+            (word.readers, word.unread_defs) = (NONE, NONE);
+        }
+        self.pool.clear();
+        self.first_node = dag.len() as u32;
+    }
+}

@@ -1,0 +1,73 @@
+//! Rewrite stages: changes to the code that are kept only if the cost model says that they won.
+
+use comber_mir::Function;
+use petgraph::graph::NodeIndex;
+
+use super::Edits;
+use crate::{Attempt, Schedule};
+
+/// A way to change a function so that it needs fewer registers, or other ones.
+pub trait Rewrite {
+    fn name(&self) -> &'static str;
+
+    /// Makes the next change worth trying, or none if there is none left. `schedule` is that of the unchanged code.
+    fn propose(&mut self, schedule: &Schedule, func: &mut Edits);
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
+    occupancy: u32,
+    spilled_to_memory: u32,
+    /// The issue cycles of the instructions and of the expected spill code, weighted by frequency.
+    cycles: u64,
+}
+
+impl Cost {
+    /// It loses no occupancy and takes no more memory, and does more in a cycle.
+    fn beats(self, old: Cost) -> bool {
+        let scaled = |cycles: u64, waves: u32| u128::from(cycles) * u128::from(waves);
+        let is_faster = scaled(self.cycles, old.occupancy) < scaled(old.cycles, self.occupancy);
+        self.occupancy >= old.occupancy && self.spilled_to_memory <= old.spilled_to_memory && is_faster
+    }
+}
+
+impl Schedule<'_> {
+    /// Tries each change that `rewrite` proposes. Run it after [`Self::raise_occupancy`], which it repeats.
+    ///
+    /// A change that is kept replaces the graph and the regions. One that is not leaves the function as it was.
+    pub fn rewrite(&mut self, func: &mut Function, rewrite: &mut dyn Rewrite) {
+        loop {
+            let mut edits = Edits::new(func);
+            rewrite.propose(self, &mut edits);
+            if edits.is_empty() {
+                return;
+            }
+            let mut trial = Schedule::new(&edits, self.target);
+            trial.raise_occupancy();
+            let cost = trial.cost();
+            let is_kept = cost.beats(self.cost());
+            let attempt = Attempt { stage: rewrite.name(), region: None, pressure: trial.peak(), cycles: Some(cost.cycles), is_kept };
+            if is_kept {
+                self.attempts.retain(|attempt| attempt.region.is_none());
+                self.attempts.push(attempt);
+                trial.attempts.splice(..0, self.attempts.drain(..));
+                *self = trial;
+            } else {
+                self.attempts.push(attempt);
+                edits.undo();
+            }
+        }
+    }
+
+    fn cost(&self) -> Cost {
+        let slots = |node: usize| u64::from(self.dag[NodeIndex::new(node)].timing.slots);
+        let mut cycles = 0;
+        // What is spilled stays spilled from one region of a block to the next.
+        for regions in self.regions.chunk_by(|left, right| left.block == right.block) {
+            let issue: u64 = regions.iter().flat_map(|region| region.nodes.clone()).map(slots).sum();
+            let spills = regions.iter().map(|region| self.target.spills(region.pressure).cycles).max().unwrap_or(0);
+            cycles += regions[0].frequency * (issue + u64::from(spills));
+        }
+        Cost { occupancy: self.occupancy, spilled_to_memory: self.target.spills(self.peak()).memory, cycles }
+    }
+}

@@ -1,0 +1,115 @@
+//! What a target tells the scheduler.
+
+use comber_mir::target::Machine;
+use comber_mir::{Effects, Function, InstData, PhysReg, RegOperand};
+
+use crate::{Mutation, Pressure};
+
+/// An instruction's cost on a machine that issues in order, one instruction a cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timing {
+    /// Cycles from its issue until its results can be used.
+    pub latency: u16,
+    /// The issue cycles that it takes: none if it emits no code.
+    pub slots: u8,
+    /// The unit that runs it, below [`Timing::UNITS`].
+    pub unit: u8,
+    /// Cycles until the unit takes another instruction that holds it. It holds the unit only if this exceeds `slots`.
+    pub held: u8,
+    /// The target's own classification, for [`Target::operand_latency`].
+    pub class: u8,
+}
+
+impl Timing {
+    pub const UNITS: usize = 16;
+
+    /// A fully pipelined instruction.
+    pub const fn pipelined(unit: u8, latency: u16) -> Timing {
+        Timing { latency, slots: 1, unit, held: 1, class: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn held_unit(self) -> Option<usize> {
+        (self.held > self.slots).then_some(usize::from(self.unit) % Self::UNITS)
+    }
+}
+
+/// What the scheduler needs to know of an instruction besides its operands.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Description {
+    pub timing: Timing,
+    /// Loads, stores and side effects keep their order where it matters, and a terminator is a boundary.
+    pub effects: Effects,
+    /// Nothing may move across it.
+    pub is_boundary: bool,
+    /// It only puts a constant in its result.
+    pub is_constant: bool,
+}
+
+/// The bytes that an access touches, relative to some registers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Address {
+    pub base: [Option<RegOperand>; 3],
+    /// Two addresses are compared only if they agree in this and in `base`.
+    pub mode: u8,
+    pub offset: i64,
+    pub size: u32,
+}
+
+/// What it costs that some pressure exceeds the register files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spills {
+    /// How many registers go to memory.
+    pub memory: u32,
+    /// The cycles of spill code, each time that a region with this pressure runs.
+    pub cycles: u32,
+}
+
+pub trait Target {
+    fn machine(&self) -> &dyn Machine;
+
+    /// In SSA form it is not asked about `IMPLICIT_DEF`, or about a `COPY` or `REG_SEQUENCE` within one bank.
+    fn describe(&self, func: &Function, inst: &InstData) -> Description;
+
+    /// Cycles from the issue of `producer` until `consumer` can issue, which reads its result in `bank`.
+    fn operand_latency(&self, producer: Timing, _consumer: Timing, _bank: usize) -> u16 {
+        producer.latency
+    }
+
+    /// Whether nearly every instruction reads this register, so that writing it is a boundary.
+    fn is_ambient(&self, _reg: PhysReg) -> bool {
+        false
+    }
+
+    /// A bit for each separate memory that an address space can reach.
+    fn memories(&self, _space: u8) -> u8 {
+        1
+    }
+
+    fn address(&self, _inst: &InstData) -> Option<Address> {
+        None
+    }
+
+    /// Applied, in this order, to each region of more than one instruction.
+    fn mutations(&self) -> &[&dyn Mutation] {
+        &[]
+    }
+
+    /// How many waves can run at once if a function needs these registers.
+    fn occupancy(&self, peak: Pressure) -> u32;
+
+    /// The lowest occupancy that the function may have.
+    fn min_occupancy(&self) -> u32 {
+        1
+    }
+
+    /// The registers that a schedule may use at this occupancy. Where banks share a file, `peak` says how to split it.
+    fn budget(&self, occupancy: u32, peak: Pressure) -> Pressure;
+
+    fn spills(&self, pressure: Pressure) -> Spills;
+
+    /// Whether a copy of this instruction gives the same result wherever its virtual registers are available.
+    fn is_rematerializable(&self, _inst: &InstData) -> bool {
+        false
+    }
+}
