@@ -20,7 +20,8 @@ impl Mutation for ClusterMemory {
         for index in 1..accesses.len() {
             let [(_, first), (previous, _), (node, location)] = [leader, index - 1, index].map(|at| accesses[at]);
             let is_alike = dag[previous].has_result == dag[node].has_result && first.shares_base(&location);
-            if is_alike && location.end().abs_diff(first.offset) <= self.span.into() && index - leader < self.max_length {
+            if is_alike && location.end().abs_diff(first.offset) <= self.span.into() && index - leader < self.max_length
+            {
                 dag.cluster(previous, node);
             } else {
                 leader = index;

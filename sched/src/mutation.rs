@@ -25,7 +25,12 @@ pub(crate) struct TopologicalOrder {
 
 impl TopologicalOrder {
     pub fn with_capacity(nodes: usize) -> Self {
-        TopologicalOrder { nodes: Vec::with_capacity(nodes), places: Vec::with_capacity(nodes), is_reached: Vec::new(), search_budget: 0 }
+        TopologicalOrder {
+            nodes: Vec::with_capacity(nodes),
+            places: Vec::with_capacity(nodes),
+            is_reached: Vec::new(),
+            search_budget: 0,
+        }
     }
 
     pub fn open_region(&mut self, nodes: Range<usize>) {
@@ -49,7 +54,8 @@ impl TopologicalOrder {
         self.is_reached.resize(self.nodes.len(), false);
         let window = &mut self.nodes[low..=high];
         for &node in &*window {
-            self.is_reached[node.index()] = node == second || dag.preds(node).any(|(pred, _)| self.is_reached[pred.index()]);
+            self.is_reached[node.index()] =
+                node == second || dag.preds(node).any(|(pred, _)| self.is_reached[pred.index()]);
         }
         let is_acyclic = !self.is_reached[first.index()];
         if is_acyclic {
@@ -72,7 +78,12 @@ pub struct RegionDag<'r> {
 }
 
 impl<'r> RegionDag<'r> {
-    pub(crate) fn new(dag: &'r mut Dag, order: &'r mut TopologicalOrder, nodes: Range<usize>, accesses: &'r mut Vec<(NodeIndex, Location)>) -> Self {
+    pub(crate) fn new(
+        dag: &'r mut Dag,
+        order: &'r mut TopologicalOrder,
+        nodes: Range<usize>,
+        accesses: &'r mut Vec<(NodeIndex, Location)>,
+    ) -> Self {
         RegionDag { dag, order, nodes, accesses }
     }
 

@@ -98,7 +98,12 @@ impl<'t> Schedule<'t> {
                         move_bundle(func, self.dag[node].inst, region.end);
                     } else if !std::mem::replace(&mut is_emitted[node.index()], true) {
                         wanted.push((node, true));
-                        wanted.extend(self.dag.preds(node).filter(|(pred, _)| !is_emitted[pred.index()]).map(|(pred, _)| (pred, false)));
+                        wanted.extend(
+                            self.dag
+                                .preds(node)
+                                .filter(|(pred, _)| !is_emitted[pred.index()])
+                                .map(|(pred, _)| (pred, false)),
+                        );
                     }
                 }
             }

@@ -76,6 +76,11 @@ pub trait Target {
         producer.latency
     }
 
+    /// The same for two memory accesses or side effects that keep their order.
+    fn order_latency(&self, _earlier: Timing, _later: Timing) -> u16 {
+        0
+    }
+
     /// Whether nearly every instruction reads this register, so that writing it is a boundary.
     fn is_ambient(&self, _reg: PhysReg) -> bool {
         false

@@ -19,6 +19,7 @@ mod operands;
 mod options;
 mod pipeline;
 mod registers;
+mod schedule;
 mod select;
 mod stages;
 mod text;

@@ -8,7 +8,7 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::occupancy::ADDRESSABLE_VGPRS;
-use crate::{allocate, branches, fix_sgpr_copies, late, lower, select};
+use crate::{allocate, branches, fix_sgpr_copies, late, lower, schedule, select};
 
 /// A pass, and the lowest optimisation level that runs it.
 pub(crate) type Stage<'m> = (u8, Pass<Context<'m>>);
@@ -42,9 +42,11 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "structurizecfg", select::structurize),
         pass(0, "amdgpu-isel", select::select),
         pass(0, "si-fix-sgpr-copies", fix_sgpr_copies::fix_sgpr_copies),
+        pass(1, "machine-scheduler", schedule::machine_scheduler),
         pass(0, "regalloc", allocate::allocate_registers),
         pass(0, "branch-folder", branches::fold_branches),
         pass(1, "si-shrink-instructions", late::shrink_instructions),
+        pass(1, "postmisched", schedule::post_machine_scheduler),
     ];
     passes.extend(late::passes());
     passes

@@ -4,7 +4,9 @@
 //! its sources. Pressure and latency are therefore seen through it.
 
 use comber_mir::analysis::{DomTree, Liveness, Loops};
-use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, InstFlags, Operand, Position, Properties, RegFlags, RegOperand};
+use comber_mir::{
+    Block, Effects, Flow, Function, G, Inst, InstData, InstFlags, Operand, Position, Properties, RegFlags, RegOperand,
+};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::memory::{Location, MemoryOrder};
@@ -92,7 +94,9 @@ impl Builder<'_, '_> {
             }
             let node = self.add_node(head, description.timing);
             self.instruction(node, &func[head], first);
-            for member in std::iter::successors(func.next(head), |&inst| func.next(inst)).take_while(|&inst| Some(inst) != next) {
+            for member in
+                std::iter::successors(func.next(head), |&inst| func.next(inst)).take_while(|&inst| Some(inst) != next)
+            {
                 self.instruction(node, &func[member], self.describe(&func[member]));
             }
             if description.is_boundary {
@@ -105,11 +109,14 @@ impl Builder<'_, '_> {
     #[inline]
     fn describe(&self, data: &InstData) -> Description {
         let mut description = self.target.describe(self.func, data);
-        let writes_ambient = |operand: RegOperand| operand.is_def() && operand.phys().is_some_and(|reg| self.target.is_ambient(reg));
+        let writes_ambient =
+            |operand: RegOperand| operand.is_def() && operand.phys().is_some_and(|reg| self.target.is_ambient(reg));
         // An argument's register is free for other values once it has been copied, so that comes first.
         let is_argument = |reg| self.has_vregs && !self.target.machine().is_reserved(reg);
-        let copies_argument = data.opcode == G::Copy && data.args().first().and_then(|arg| arg.phys()).is_some_and(is_argument);
-        description.is_boundary |= description.effects.contains(Effects::TERMINATOR) || copies_argument || data.regs().any(writes_ambient);
+        let copies_argument =
+            data.opcode == G::Copy && data.args().first().and_then(|arg| arg.phys()).is_some_and(is_argument);
+        description.is_boundary |=
+            description.effects.contains(Effects::TERMINATOR) || copies_argument || data.regs().any(writes_ambient);
         description
     }
 
@@ -118,7 +125,14 @@ impl Builder<'_, '_> {
         if self.has_vregs {
             self.dag.values.add_node();
         }
-        self.dag.graph.add_node(Node { inst, timing, cluster_next: None, is_rename: false, has_result: false, pred_count: 0 })
+        self.dag.graph.add_node(Node {
+            inst,
+            timing,
+            cluster_next: None,
+            is_rename: false,
+            has_result: false,
+            pred_count: 0,
+        })
     }
 
     #[inline]
@@ -179,14 +193,19 @@ impl Builder<'_, '_> {
         if description.effects.intersects(Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT) {
             let location = self.location(data);
             self.memory.add(&mut self.dag, self.target, node, description.effects, data.mem(), location);
-            self.accesses.extend(location.filter(|_| data.mem().iter().all(|mem| mem.is_simple())).map(|location| (node, location)));
+            self.accesses.extend(
+                location.filter(|_| data.mem().iter().all(|mem| mem.is_simple())).map(|location| (node, location)),
+            );
         }
         for operand in data.regs() {
             let is_needed = match operand.phys() {
                 Some(reg) if operand.is_def() => !(reg.first | reg.units).is_multiple_of(2),
                 Some(reg) => !self.target.is_ambient(reg),
                 // Writing half a word keeps the other half.
-                None if operand.is_def() => !(operand.sub.offset | operand.sub.units).is_multiple_of(2) && !operand.flags.contains(RegFlags::UNDEF),
+                None if operand.is_def() => {
+                    !(operand.sub.offset | operand.sub.units).is_multiple_of(2)
+                        && !operand.flags.contains(RegFlags::UNDEF)
+                }
                 None => operand.is_read(),
             };
             if is_needed {
@@ -291,7 +310,15 @@ impl Builder<'_, '_> {
         self.accesses.clear();
         (self.first_node, self.first_arrival) = (nodes.end, arrivals.end);
         let end = next.map_or(Position::End(block), Position::Before);
-        self.regions.push(Region { block, nodes, frequency: 1, entry: Pressure::ZERO, pressure: Pressure::ZERO, end, arrivals });
+        self.regions.push(Region {
+            block,
+            nodes,
+            frequency: 1,
+            entry: Pressure::ZERO,
+            pressure: Pressure::ZERO,
+            end,
+            arrivals,
+        });
     }
 }
 

@@ -48,10 +48,17 @@ impl Access {
         let are_known = self.object != MemObject::Unknown && other.object != MemObject::Unknown;
         match (&self.location, &other.location) {
             _ if are_known && self.object != other.object => false,
-            (Some(ours), Some(theirs)) if ours.shares_base(theirs) => ours.offset < theirs.end() && theirs.offset < ours.end(),
+            (Some(ours), Some(theirs)) if ours.shares_base(theirs) => {
+                ours.offset < theirs.end() && theirs.offset < ours.end()
+            }
             _ => true,
         }
     }
+}
+
+#[inline]
+fn order(dag: &mut Dag, target: &dyn Target, earlier: NodeIndex, later: NodeIndex) {
+    dag.add_edge(earlier, later, DependenceKind::Order, target.order_latency(dag[earlier].timing, dag[later].timing));
 }
 
 #[derive(Default)]
@@ -62,22 +69,24 @@ struct Memory {
 }
 
 impl Memory {
-    fn load(&mut self, dag: &mut Dag, load: Access, is_unclobbered: bool) {
+    fn load(&mut self, dag: &mut Dag, target: &dyn Target, load: Access, is_unclobbered: bool) {
         let mut stores = self.stores.iter().rev().enumerate();
-        if !is_unclobbered && let Some((_, store)) = stores.find(|(age, store)| *age == STORE_WINDOW || store.may_alias(&load)) {
-            dag.add_edge(store.node, load.node, DependenceKind::Order, 0);
+        if !is_unclobbered
+            && let Some((_, store)) = stores.find(|(age, store)| *age == STORE_WINDOW || store.may_alias(&load))
+        {
+            order(dag, target, store.node, load.node);
         }
         self.loads.push((load, self.stores.len()));
     }
 
-    fn store(&mut self, dag: &mut Dag, store: Access) {
+    fn store(&mut self, dag: &mut Dag, target: &dyn Target, store: Access) {
         if let Some(last) = self.stores.last() {
-            dag.add_edge(last.node, store.node, DependenceKind::Order, 0);
+            order(dag, target, last.node, store.node);
         }
         self.loads.retain(|(load, stores_before)| {
             let must_precede = self.stores.len() - stores_before >= STORE_WINDOW || load.may_alias(&store);
             if must_precede {
-                dag.add_edge(load.node, store.node, DependenceKind::Order, 0);
+                order(dag, target, load.node, store.node);
             }
             !must_precede
         });
@@ -95,35 +104,51 @@ pub(super) struct MemoryOrder {
 }
 
 impl MemoryOrder {
-    pub fn add(&mut self, dag: &mut Dag, target: &dyn Target, node: NodeIndex, effects: Effects, mem: &[MemOperand], location: Option<Location>) {
+    pub fn add(
+        &mut self,
+        dag: &mut Dag,
+        target: &dyn Target,
+        node: NodeIndex,
+        effects: Effects,
+        mem: &[MemOperand],
+        location: Option<Location>,
+    ) {
         let has_side_effect = effects.contains(Effects::SIDE_EFFECT) || !mem.iter().all(MemOperand::is_simple);
         if has_side_effect && let Some(last) = self.last_side_effect.replace(node) {
-            dag.add_edge(last, node, DependenceKind::Order, 0);
+            order(dag, target, last, node);
         }
         let anywhere = Access { node, object: MemObject::Unknown, location: None };
-        let synchronizes = mem.iter().any(|mem| [mem.ordering, mem.failure_ordering].iter().any(|order| order.acquires() || order.releases()));
+        let synchronizes = mem
+            .iter()
+            .any(|mem| [mem.ordering, mem.failure_ordering].iter().any(|order| order.acquires() || order.releases()));
         if synchronizes || effects.contains(Effects::SIDE_EFFECT) || mem.is_empty() {
             let writes = has_side_effect || effects.contains(Effects::STORE);
-            return self.access(dag, u8::MAX, anywhere, if writes { MemFlags::STORE } else { MemFlags::LOAD });
+            return self.access(dag, target, u8::MAX, anywhere, if writes { MemFlags::STORE } else { MemFlags::LOAD });
         }
         for operand in mem {
             let location = location.filter(|_| mem.len() == 1);
             let is_store = !operand.is_simple() || effects.contains(Effects::STORE) && mem.len() == 1;
             let flags = if is_store { MemFlags::STORE } else { operand.flags };
-            self.access(dag, target.memories(operand.space), Access { node, object: operand.object, location }, flags);
+            self.access(
+                dag,
+                target,
+                target.memories(operand.space),
+                Access { node, object: operand.object, location },
+                flags,
+            );
         }
     }
 
-    fn access(&mut self, dag: &mut Dag, memories: u8, access: Access, flags: MemFlags) {
+    fn access(&mut self, dag: &mut Dag, target: &dyn Target, memories: u8, access: Access, flags: MemFlags) {
         if flags & (MemFlags::INVARIANT | MemFlags::STORE) == MemFlags::INVARIANT {
             return;
         }
         self.used |= memories;
         for (_, memory) in self.memories.iter_mut().enumerate().filter(|(index, _)| memories >> index & 1 != 0) {
             if flags.contains(MemFlags::STORE) {
-                memory.store(dag, access);
+                memory.store(dag, target, access);
             } else {
-                memory.load(dag, access, flags.contains(MemFlags::NO_CLOBBER));
+                memory.load(dag, target, access, flags.contains(MemFlags::NO_CLOBBER));
             }
         }
     }

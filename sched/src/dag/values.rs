@@ -136,7 +136,9 @@ impl Values {
         }
         for region in regions {
             region.entry = live;
-            for (footprint, end) in self.footprints[region.nodes.clone()].iter_mut().zip(region.nodes.start as u32 + 1..) {
+            for (footprint, end) in
+                self.footprints[region.nodes.clone()].iter_mut().zip(region.nodes.start as u32 + 1..)
+            {
                 let mut kept = footprint.uses.start;
                 for index in footprint.uses.clone() {
                     let used = self.uses[index as usize];

@@ -75,7 +75,8 @@ impl<'m> Words<'m> {
 
     fn add(&mut self, func: &Function, reg: VReg) -> (u32, u8) {
         let class = func.class(reg).map(|class| self.classes[usize::from(class.0)]);
-        let (first, (bank, count)) = (self.words.len(), class.map_or((0, 0), |class| (class.bank, class.units.div_ceil(2))));
+        let (first, (bank, count)) =
+            (self.words.len(), class.map_or((0, 0), |class| (class.bank, class.units.div_ceil(2))));
         self.words.extend((first..first + usize::from(count)).map(|word| Word::new(word, bank)));
         self.places[reg] = (first as u32, count);
         (first as u32, count)
@@ -89,7 +90,8 @@ impl<'m> Words<'m> {
             Reg::Virtual(reg) if operand.sub.is_whole() => self.of_vreg(func, reg),
             Reg::Virtual(reg) => {
                 let (whole, offset) = (self.of_vreg(func, reg), u32::from(operand.sub.offset));
-                whole.start + offset / 2..whole.end.min(whole.start + (offset + u32::from(operand.sub.units)).div_ceil(2))
+                whole.start + offset / 2
+                    ..whole.end.min(whole.start + (offset + u32::from(operand.sub.units)).div_ceil(2))
             }
         }
     }

@@ -42,7 +42,14 @@ pub(super) struct Headroom {
 impl Headroom {
     pub fn new(values: &Values) -> Self {
         let last_use = vec![NO_USE; values.len()];
-        Headroom { tracker: Tracker::new(values), tree: Vec::new(), leaves: 0, is_placed: Vec::new(), last_use, uses: Vec::new() }
+        Headroom {
+            tracker: Tracker::new(values),
+            tree: Vec::new(),
+            leaves: 0,
+            is_placed: Vec::new(),
+            last_use,
+            uses: Vec::new(),
+        }
     }
 
     pub fn start(&mut self, values: &Values, region: &Region, base: &[NodeIndex]) {

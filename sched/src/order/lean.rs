@@ -49,8 +49,16 @@ impl LeanScheduler {
     }
 
     /// Fills [`Self::order`], and returns the most registers that it needs.
-    pub fn schedule(&mut self, dag: &Dag, region: &Region, source: &[NodeIndex], budget: Pressure, roots: Roots) -> Pressure {
-        self.ample = Pressure(std::array::from_fn(|bank| if region.pressure[bank] > budget[bank] { 0 } else { budget[bank] }));
+    pub fn schedule(
+        &mut self,
+        dag: &Dag,
+        region: &Region,
+        source: &[NodeIndex],
+        budget: Pressure,
+        roots: Roots,
+    ) -> Pressure {
+        self.ample =
+            Pressure(std::array::from_fn(|bank| if region.pressure[bank] > budget[bank] { 0 } else { budget[bank] }));
         for &node in source {
             let deepest = dag.preds(node).map(|(pred, _)| self.states[pred.index()].depth).max().unwrap_or(0);
             let depth = deepest + u32::from(!dag[node].is_rename);
@@ -73,9 +81,18 @@ impl LeanScheduler {
         if roots == Roots::Sinks || !dag[node].has_result {
             return !dag[node].has_result || dag.is_sink(node);
         }
-        let is_live = |value| dag.values.def(value).is_none_or(|def| def.index() < region.nodes.start || self.states[def.index()].is_placed);
+        let is_live = |value| {
+            dag.values
+                .def(value)
+                .is_none_or(|def| def.index() < region.nodes.start || self.states[def.index()].is_placed)
+        };
         let mut freed = Pressure::ZERO;
-        for used in dag.values.uses(node).iter().filter(|used| self.tracker.sole_user(used.value).is_some() && is_live(used.value)) {
+        for used in dag
+            .values
+            .uses(node)
+            .iter()
+            .filter(|used| self.tracker.sole_user(used.value).is_some() && is_live(used.value))
+        {
             freed[used.bank.into()] += 1;
         }
         freed != Pressure::ZERO && dag.values.footprint(node).born.fits(freed)
@@ -92,7 +109,8 @@ impl LeanScheduler {
                 self.place_candidates(dag);
             } else {
                 let first = self.wanted.len();
-                self.wanted.extend(dag.preds(node).map(|(pred, _)| pred).filter(|pred| !self.states[pred.index()].is_placed));
+                self.wanted
+                    .extend(dag.preds(node).map(|(pred, _)| pred).filter(|pred| !self.states[pred.index()].is_placed));
                 self.wanted[first..].sort_unstable_by_key(|pred| (self.states[pred.index()].depth, !pred.index()));
             }
         }

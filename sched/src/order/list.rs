@@ -90,9 +90,18 @@ impl ListScheduler {
     }
 
     /// Fills [`Self::order`], and issues it on the timeline.
-    pub fn schedule(&mut self, dag: &Dag, region: &Region, base: &[NodeIndex], budget: Pressure, priority: Priority, timeline: &mut Timeline) -> Outcome {
+    pub fn schedule(
+        &mut self,
+        dag: &Dag,
+        region: &Region,
+        base: &[NodeIndex],
+        budget: Pressure,
+        priority: Priority,
+        timeline: &mut Timeline,
+    ) -> Outcome {
         let written = |&node: &NodeIndex| dag.values.footprint(node).written;
-        let can_exceed = dag.values.are_tracked() && !base.iter().map(written).fold(region.entry, |sum, more| sum + more).fits(budget);
+        let can_exceed = dag.values.are_tracked()
+            && !base.iter().map(written).fold(region.entry, |sum, more| sum + more).fits(budget);
         if can_exceed {
             self.headroom.start(&dag.values, region, base);
         }
@@ -100,7 +109,8 @@ impl ListScheduler {
         timeline.restart(dag, region);
         self.order.clear();
         let (start, budget) = (timeline.now, can_exceed.then_some(budget));
-        let mut run = Run { list: self, dag, base, timeline, budget, start, held_units, front: 0, was_constrained: false };
+        let mut run =
+            Run { list: self, dag, base, timeline, budget, start, held_units, front: 0, was_constrained: false };
         run.run();
         Outcome { was_constrained: run.was_constrained, pressure: can_exceed.then(|| self.headroom.peak()) }
     }
@@ -121,7 +131,8 @@ impl ListScheduler {
                 unit_leads[unit] = lead;
                 held_units |= 1 << unit;
             }
-            self.states[node.index()] = State { place: place as u32, lead, waiting_for: dag[node].pred_count, is_placed: false };
+            self.states[node.index()] =
+                State { place: place as u32, lead, waiting_for: dag[node].pred_count, is_placed: false };
         }
         held_units
     }
@@ -189,17 +200,24 @@ impl Run<'_> {
     #[inline]
     fn fits(&self, node: NodeIndex) -> bool {
         let place = self.state(node).place as usize;
-        self.budget.is_none_or(|budget| place == self.front || self.list.headroom.allows(&self.dag.values, node, place, budget))
+        self.budget.is_none_or(|budget| {
+            place == self.front || self.list.headroom.allows(&self.dag.values, node, place, budget)
+        })
     }
 
     fn can_issue(&self, node: NodeIndex) -> bool {
         let state = self.state(node);
-        !state.is_placed && state.waiting_for == 0 && self.timeline.times[node.index()] <= self.timeline.now && self.fits(node)
+        !state.is_placed
+            && state.waiting_for == 0
+            && self.timeline.times[node.index()] <= self.timeline.now
+            && self.fits(node)
     }
 
     fn held_units(&self) -> impl Iterator<Item = usize> + use<> {
         let rest = |&units: &u32| Some(units & units.wrapping_sub(1));
-        std::iter::successors(Some(self.held_units), rest).take_while(|&units| units != 0).map(|units| units.trailing_zeros() as usize)
+        std::iter::successors(Some(self.held_units), rest)
+            .take_while(|&units| units != 0)
+            .map(|units| units.trailing_zeros() as usize)
     }
 
     /// The most urgent node that can issue in this cycle.
@@ -226,7 +244,8 @@ impl Run<'_> {
     /// Readies the nodes whose operands have arrived, and the first few that have registers again.
     #[inline]
     fn refill(&mut self) {
-        while let Some(node) = self.next_pending().filter(|node| self.timeline.times[node.index()] <= self.timeline.now) {
+        while let Some(node) = self.next_pending().filter(|node| self.timeline.times[node.index()] <= self.timeline.now)
+        {
             self.list.pending.pop();
             self.make_ready(node);
         }

@@ -12,7 +12,11 @@ pub(crate) struct Shuffler {
 
 impl Shuffler {
     pub fn new(dag: &Dag, seed: u64) -> Self {
-        Shuffler { state: seed, waiting_for: dag.graph().node_weights().map(|node| node.pred_count).collect(), ready: Vec::new() }
+        Shuffler {
+            state: seed,
+            waiting_for: dag.graph().node_weights().map(|node| node.pred_count).collect(),
+            ready: Vec::new(),
+        }
     }
 
     /// Knuth's linear congruential generator for MMIX. Its high bits are the good ones.

@@ -38,7 +38,15 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub fn new(dag: &Dag) -> Self {
         let times = vec![0; dag.len()];
-        Timeline { times, now: 0, unit_free: [0; Timing::UNITS], region_start: 0, block_start: 0, busy: 0, last_result: 0 }
+        Timeline {
+            times,
+            now: 0,
+            unit_free: [0; Timing::UNITS],
+            region_start: 0,
+            block_start: 0,
+            busy: 0,
+            last_result: 0,
+        }
     }
 
     /// Goes on to the next region.

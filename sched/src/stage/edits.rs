@@ -53,7 +53,7 @@ impl<'f, 'a> Edits<'f, 'a> {
         self.func[inst].opcode = opcode;
     }
 
-    /// Replaces an operand that is not a definition.
+    /// In SSA form, the operand must not be a definition.
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         self.save(inst);
         self.func[inst].operands_mut()[index] = operand;

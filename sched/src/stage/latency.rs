@@ -39,21 +39,35 @@ impl Schedule<'_> {
     /// Hides latency within the registers that the occupancy leaves.
     pub fn shorten(&mut self) {
         let (target, peak) = (self.target, self.peak());
-        let mut planner = Planner { list: ListScheduler::new(&self.dag), timeline: Timeline::new(&self.dag), tracker: Tracker::new(&self.dag.values) };
+        let mut planner = Planner {
+            list: ListScheduler::new(&self.dag),
+            timeline: Timeline::new(&self.dag),
+            tracker: Tracker::new(&self.dag.values),
+        };
         let mut budget = target.budget(self.occupancy, peak);
         let mut best = planner.plan(self, budget);
         for _ in 0..MAX_STEPS {
-            let mut lower = (target.min_occupancy()..self.occupancy).rev().map(|waves| (waves, target.budget(waves, peak)));
+            let mut lower =
+                (target.min_occupancy()..self.occupancy).rev().map(|waves| (waves, target.budget(waves, peak)));
             let Some((waves, wider)) = lower.find(|&(_, wider)| !wider.fits(budget)) else { break };
-            let wins = |cycles: u64| u128::from(cycles) * u128::from(self.occupancy) < u128::from(best.cycles) * u128::from(waves);
+            let wins = |cycles: u64| {
+                u128::from(cycles) * u128::from(self.occupancy) < u128::from(best.cycles) * u128::from(waves)
+            };
             if !wins(best.cycles - best.avoidable) {
                 break;
             }
-            let (first_attempt, to_beat) = (self.attempts.len(), best.cycles / u64::from(self.occupancy) * u64::from(waves));
+            let (first_attempt, to_beat) =
+                (self.attempts.len(), best.cycles / u64::from(self.occupancy) * u64::from(waves));
             let plan = planner.plan(self, wider);
             let is_kept = plan.cycles < to_beat;
             self.attempts[first_attempt..].iter_mut().for_each(|attempt| attempt.is_kept &= is_kept);
-            self.attempts.push(Attempt { stage: "lower occupancy", region: None, pressure: plan.peak(), cycles: Some(plan.cycles), is_kept });
+            self.attempts.push(Attempt {
+                stage: "lower occupancy",
+                region: None,
+                pressure: plan.peak(),
+                cycles: Some(plan.cycles),
+                is_kept,
+            });
             if !is_kept {
                 break;
             }
@@ -93,12 +107,20 @@ impl Planner {
     }
 
     /// Leaves the best order in the plan and on the timeline. Also says whether the budget held anything back.
-    fn shorten_region(&mut self, schedule: &mut Schedule, index: usize, budget: Pressure, plan: &mut Plan) -> (Length, bool) {
+    fn shorten_region(
+        &mut self,
+        schedule: &mut Schedule,
+        index: usize,
+        budget: Pressure,
+        plan: &mut Plan,
+    ) -> (Length, bool) {
         let (dag, region) = (&schedule.dag, &schedule.regions[index]);
         let (base, chosen) = (&schedule.order[region.nodes.clone()], &mut plan.order[region.nodes.clone()]);
         let mut best = self.timeline.measure(dag, region, base);
         let (mut is_current, mut was_constrained) = (true, false);
-        for (priority, stage) in [(Priority::BaseOrder, "latency, in base order"), (Priority::CriticalPath, "latency, by critical path")] {
+        for (priority, stage) in
+            [(Priority::BaseOrder, "latency, in base order"), (Priority::CriticalPath, "latency, by critical path")]
+        {
             let is_good_enough = match priority {
                 Priority::BaseOrder => best.stalls + best.tail == 0,
                 Priority::CriticalPath => best.stalls * TOLERATED_STALLS <= best.cycles || !dag.values.are_tracked(),
@@ -107,11 +129,18 @@ impl Planner {
                 break;
             }
             let outcome = self.list.schedule(dag, region, base, budget, priority, &mut self.timeline);
-            let pressure = outcome.pressure.unwrap_or_else(|| self.tracker.measure(&dag.values, region, &self.list.order));
+            let pressure =
+                outcome.pressure.unwrap_or_else(|| self.tracker.measure(&dag.values, region, &self.list.order));
             let length = self.timeline.length();
             was_constrained |= outcome.was_constrained;
             is_current = length.cost() < best.cost() && pressure.fits(budget.max(region.pressure));
-            schedule.attempts.push(Attempt { stage, region: Some(index), pressure, cycles: Some(length.cycles), is_kept: is_current });
+            schedule.attempts.push(Attempt {
+                stage,
+                region: Some(index),
+                pressure,
+                cycles: Some(length.cycles),
+                is_kept: is_current,
+            });
             if is_current {
                 (best, plan.pressures[index]) = (length, pressure);
                 chosen.copy_from_slice(&self.list.order);

@@ -12,16 +12,20 @@ impl Schedule<'_> {
     pub fn raise_occupancy(&mut self) {
         let target = self.target;
         let budget_beside = |settled: Pressure| target.budget(target.occupancy(settled), settled);
-        let badness = |pressure: Pressure| (target.spills(pressure), Reverse(target.occupancy(pressure)), pressure.total());
+        let badness =
+            |pressure: Pressure| (target.spills(pressure), Reverse(target.occupancy(pressure)), pressure.total());
         let (mut settled, mut budget) = (Pressure::ZERO, budget_beside(Pressure::ZERO));
-        let mut worst: Vec<usize> = (0..self.regions.len()).filter(|&index| !self.regions[index].pressure.fits(budget)).collect();
+        let mut worst: Vec<usize> =
+            (0..self.regions.len()).filter(|&index| !self.regions[index].pressure.fits(budget)).collect();
         worst.sort_by_cached_key(|&index| Reverse(badness(self.regions[index].pressure)));
         let (mut lean, mut source) = (None, Vec::new());
         for index in worst {
             let region = &mut self.regions[index];
             let order = &mut self.order[region.nodes.clone()];
             order.clone_into(&mut source);
-            for (roots, stage) in [(Roots::Consumers, "occupancy, from consumers"), (Roots::Sinks, "occupancy, from sinks")] {
+            for (roots, stage) in
+                [(Roots::Consumers, "occupancy, from consumers"), (Roots::Sinks, "occupancy, from sinks")]
+            {
                 if region.pressure.fits(budget) || order.len() < 2 {
                     break;
                 }

@@ -44,9 +44,12 @@ impl Rewrite for Rematerialize {
         }
         let goal = target.budget(schedule.occupancy + u32::from(!spills), peak);
         let worst = schedule.regions.iter().max_by_key(|region| region.pressure.excess_over(goal).total());
-        let Some(worst) = worst.filter(|worst| worst.block != func.entry() && !worst.pressure.fits(goal)) else { return };
+        let Some(worst) = worst.filter(|worst| worst.block != func.entry() && !worst.pressure.fits(goal)) else {
+            return;
+        };
         let survey = Survey::new(func, schedule);
-        let (chosen, left) = survey.choose(func, survey.candidates(func, worst.block), worst.pressure.excess_over(goal));
+        let (chosen, left) =
+            survey.choose(func, survey.candidates(func, worst.block), worst.pressure.excess_over(goal));
         if spills || left.fits(Pressure::ZERO) {
             chosen.iter().for_each(|candidate| survey.rematerialize(func, candidate));
         }
@@ -85,18 +88,24 @@ impl<'s> Survey<'s> {
     /// Whether a value from `home` can be computed just before `user` instead.
     fn can_feed(&self, func: &Function, home: Block, user: Inst) -> bool {
         // Another lane's value may not be computed there, and operands change once their loop is left.
-        let is_special = self.target.machine().effects(&func[user]).intersects(Effects::CONVERGENT | Effects::TERMINATOR);
-        !is_special && !func[user].is_phi() && self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, func[user].block()))
+        let is_special =
+            self.target.machine().effects(&func[user]).intersects(Effects::CONVERGENT | Effects::TERMINATOR);
+        !is_special
+            && !func[user].is_phi()
+            && self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, func[user].block()))
     }
 
     fn candidates(&self, func: &Function, block: Block) -> Vec<Candidate> {
         let (liveness, mut is_live) = (Liveness::new(func, self.target.machine()), func.vreg_table(false));
         liveness.live_in(block).iter().for_each(|&(reg, _)| is_live[reg] = true);
         let candidate = |&(reg, _): &(VReg, _)| {
-            let def = func.def_inst(reg).filter(|&def| func[def].defs().len() == 1 && self.target.is_rematerializable(&func[def]))?;
+            let def = func
+                .def_inst(reg)
+                .filter(|&def| func[def].defs().len() == 1 && self.target.is_rematerializable(&func[def]))?;
             let (home, mut missing) = (func[def].block(), func[def].uses().filter(|&operand| !is_live[operand]));
             let (needs, runs) = (missing.next(), self.distant_users(func, reg, home));
-            let is_possible = missing.next().is_none() && runs.iter().copied().flatten().all(|&user| self.can_feed(func, home, user));
+            let is_possible =
+                missing.next().is_none() && runs.iter().copied().flatten().all(|&user| self.can_feed(func, home, user));
             let cost = runs.iter().map(|run| self.frequencies[func[run[0]].block()]).sum();
             is_possible.then_some(Candidate { reg, def, needs, cost })
         };
@@ -104,11 +113,18 @@ impl<'s> Survey<'s> {
     }
 
     /// The cheapest candidates that remove `excess`, and what is left of that. None is an operand of another.
-    fn choose(&self, func: &Function, mut candidates: Vec<Candidate>, mut excess: Pressure) -> (Vec<Candidate>, Pressure) {
+    fn choose(
+        &self,
+        func: &Function,
+        mut candidates: Vec<Candidate>,
+        mut excess: Pressure,
+    ) -> (Vec<Candidate>, Pressure) {
         let mut sharers = func.vreg_table(0u32);
         candidates.iter().filter_map(|candidate| candidate.needs).for_each(|operand| sharers[operand] += 1);
         candidates.retain(|candidate| candidate.needs.is_none_or(|operand| sharers[operand] > 1));
-        candidates.sort_by_key(|candidate| (candidate.cost, Reverse(candidate.needs.map_or(u32::MAX, |operand| sharers[operand]))));
+        candidates.sort_by_key(|candidate| {
+            (candidate.cost, Reverse(candidate.needs.map_or(u32::MAX, |operand| sharers[operand])))
+        });
         let (mut is_chosen, mut is_operand) = (func.vreg_table(false), func.vreg_table(false));
         candidates.retain(|candidate| {
             let (size, def) = (self.size(func, candidate.reg), &func[candidate.def]);
@@ -131,16 +147,21 @@ impl<'s> Survey<'s> {
     fn rematerialize(&self, func: &mut Edits, &Candidate { reg, def, .. }: &Candidate) {
         let (home, Some(class)) = (func[def].block(), func.class(reg)) else { return };
         let mut runs = self.distant_users(func, reg, home);
-        if self.users[reg].iter().all(|&user| func[user].block() != home) && let Some(last) = runs.pop() {
+        if self.users[reg].iter().all(|&user| func[user].block() != home)
+            && let Some(last) = runs.pop()
+        {
             func.move_to(def, Position::Before(last[0]));
         }
         for run in runs {
             let copy = Reg::Virtual(func.new_vreg(class));
             let renamed = |operand: Operand| match operand {
-                Operand::Reg(old) if old.vreg() == Some(reg) => Some(Operand::Reg(comber_mir::RegOperand { reg: copy, ..old })),
+                Operand::Reg(old) if old.vreg() == Some(reg) => {
+                    Some(Operand::Reg(comber_mir::RegOperand { reg: copy, ..old }))
+                }
                 _ => None,
             };
-            let operands: SmallVec<[Operand; 8]> = func[def].operands().iter().map(|&operand| renamed(operand).unwrap_or(operand)).collect();
+            let operands: SmallVec<[Operand; 8]> =
+                func[def].operands().iter().map(|&operand| renamed(operand).unwrap_or(operand)).collect();
             func.insert(Position::Before(run[0]), func[def].opcode, &operands, def);
             for &user in run {
                 for index in 0..func[user].operands().len() {

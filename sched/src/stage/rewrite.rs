@@ -46,7 +46,13 @@ impl Schedule<'_> {
             trial.raise_occupancy();
             let cost = trial.cost();
             let is_kept = cost.beats(self.cost());
-            let attempt = Attempt { stage: rewrite.name(), region: None, pressure: trial.peak(), cycles: Some(cost.cycles), is_kept };
+            let attempt = Attempt {
+                stage: rewrite.name(),
+                region: None,
+                pressure: trial.peak(),
+                cycles: Some(cost.cycles),
+                is_kept,
+            };
             if is_kept {
                 self.attempts.retain(|attempt| attempt.region.is_none());
                 self.attempts.push(attempt);

@@ -1,0 +1,47 @@
+//! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
+
+mod hints;
+mod mfma_form;
+mod model;
+mod register_files;
+
+use comber_mir::{Function, Result};
+use comber_sched::{ClusterMemory, Mutation, Rematerialize, Schedule};
+
+use self::hints::Hints;
+use self::mfma_form::RewriteMfmaForm;
+use self::model::Model;
+use crate::context::Context;
+
+/// Accesses within one cache line.
+const CLUSTERS: ClusterMemory = ClusterMemory { span: 128, max_length: 4 };
+const MUTATIONS: [&dyn Mutation; 2] = [&CLUSTERS, &Hints];
+
+/// Orders instructions before allocation, and sets the occupancy that allocation is to keep.
+pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
+    let mut schedule = Schedule::new(func, &model);
+    schedule.raise_occupancy();
+    if cx.options.rewrite_mfma_form && cx.gpu.has_agprs() {
+        schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
+    }
+    schedule.rewrite(func, &mut Rematerialize::default());
+    finish(&mut schedule, func, cx.options.shuffle_schedule);
+    cx.kernel.target_occupancy = schedule.occupancy();
+    Ok(())
+}
+
+/// Orders instructions again on physical registers, now that the copies and spills are among them.
+pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
+    finish(&mut Schedule::new(func, &model), func, cx.options.shuffle_schedule);
+    Ok(())
+}
+
+fn finish(schedule: &mut Schedule, func: &mut Function, seed: Option<u64>) {
+    match seed {
+        Some(seed) => schedule.shuffle(seed),
+        None => schedule.shorten(),
+    }
+    schedule.apply(func);
+}
