@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let elapsed = start.elapsed();
 
         let outcome = Kernel::load(&output.bytes, "saxpy")?.run(&launch)?;
-        if outcome.buffer(0) != expected {
+        if outcome.buffer(0) != Some(&expected) {
             return Err(format!("saxpy computed wrong values on {cpu}").into());
         }
         let kernel = &output.kernels[0];

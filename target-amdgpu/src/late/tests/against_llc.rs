@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use super::{Pass, with_kernel};
 use crate::late::hazards::avoid_hazards;
 use crate::late::waitcnts::insert_waitcnts;
-use crate::text::{print_document, print_module};
+use crate::text::{print_document, print_stub};
 
 /// In these, `%v`, `%a` and `%s` stand for a register, and with a number after them for a run of that many.
 const COMMON: &str = "v_add_f32 %v, %v, %v; v_add_f32 %v, %s, %v; v_rcp_f32 %v, %v; v_sqrt_f32 %v, %v; v_nop;
@@ -107,7 +107,7 @@ fn check_random_programs(cpu: &str, templates: &str, has_branches: bool, (name, 
         let statements: Vec<&str> = statements.iter().map(String::as_str).collect();
         let mir = with_kernel(cpu, &statements, |func, cx| {
             pass(func, cx).unwrap();
-            print_module(&[print_document(func, cx)], cx.info, &cx.gpu)
+            print_stub(&[func.symbol], cx.info, &cx.gpu, "") + &print_document(func, cx, name)
         });
         let (before, after) = (after_llc(&mir, cpu, "none"), after_llc(&mir, cpu, name));
         if let Some(at) = before.iter().zip(&after).position(|(before, after)| before != after) {
