@@ -1,0 +1,28 @@
+//! Compiles with LLVM's own back end and linker.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use comber_hunt::{Failure, Setup};
+
+pub fn compile(source: &str, setup: &Setup) -> Result<Vec<u8>, Failure> {
+    let flags = setup.to_string();
+    let object = filter(Command::new("llc-22").args(flags.split(' ')).arg("-filetype=obj"), source.as_bytes())?;
+    filter(Command::new("ld.lld-22").args(["-shared", "--threads=1", "/dev/stdin", "-o", "-"]), &object)
+}
+
+/// Runs a tool that reads all its input before it writes.
+fn filter(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
+    // Naming the frames of a crash takes seconds.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let output = command.spawn().and_then(|mut child| {
+        child.stdin.take().expect("standard input is piped").write_all(input)?;
+        child.wait_with_output()
+    });
+    let output = output.map_err(|error| Failure::Compile(format!("{}: {error}", command.get_program().display())))?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let message = String::from_utf8_lossy(&output.stderr);
+    Err(Failure::Compile(format!("{}: {}", output.status, message.lines().next().unwrap_or_default())))
+}

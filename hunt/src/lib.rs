@@ -1,0 +1,25 @@
+//! Hunts miscompiles with random programs.
+//!
+//! A seed gives a [`Case`]: a kernel in LLVM IR, a processor and options, and the bytes that the kernel must leave in
+//! memory. Those come from an evaluator that shares no code with the compiler or the simulator.
+//!
+//! ```
+//! let case = comber_hunt::Case::from_seed(1);
+//! let code_object = comber_hunt::compile(&case.source(), &case.setup).unwrap();
+//! assert_eq!(case.check(&code_object), Ok(()));
+//! ```
+
+mod case;
+mod evaluate;
+mod generate;
+mod operation;
+mod print;
+mod program;
+mod random;
+mod semantics;
+mod setup;
+mod shrink;
+mod types;
+
+pub use case::{Case, Failure, compile};
+pub use setup::Setup;

@@ -1,0 +1,127 @@
+//! Prints addresses and the accesses to them.
+
+use super::amdgpu::{GLOBAL_POINTER, pointer_type};
+use super::{Printer, Value};
+use crate::evaluate::operand;
+use crate::operation::{AtomicOp, Guard};
+use crate::program::{Expr, ExprKind, Memory, Place, SLICE_BYTES};
+use crate::types::Type;
+
+/// Every memory, and every work-item's part of one, is aligned to this.
+const BASE_ALIGN: usize = 16;
+
+const ORDERINGS: [&str; 4] =
+    ["syncscope(\"agent\") monotonic", "syncscope(\"workgroup\") monotonic", "syncscope(\"agent\") acq_rel", "seq_cst"];
+
+fn volatile(place: &Place) -> &'static str {
+    if place.volatile { " volatile" } else { "" }
+}
+
+impl Printer<'_> {
+    fn below(&mut self, place: &Place, operand: usize, value: &Expr, limit: usize) -> Value {
+        let value = self.expr(value);
+        if self.facts[place.node].needs_guard(operand) { self.guard(Guard::Below(limit), &value, None) } else { value }
+    }
+
+    fn align(&self, place: &Place) -> usize {
+        1 << (self.facts[place.node].address_bits | place.align | BASE_ALIGN).trailing_zeros()
+    }
+
+    /// The start of a work-item's part of a memory, with its type.
+    fn base(&mut self, memory: Memory, owner: Option<&Value>) -> String {
+        self.uses_local |= memory == Memory::Local;
+        self.uses_private |= memory == Memory::Private;
+        let pointer = pointer_type(memory);
+        let (name, slice) = match memory {
+            Memory::Input => return format!("{pointer} %input"),
+            Memory::Private => return format!("{pointer} %private"),
+            Memory::Output => ("output", self.program.output_bytes),
+            Memory::Local => ("local", SLICE_BYTES),
+        };
+        let Some(owner) = owner else { return format!("{pointer} %own.{name}") };
+        let start =
+            self.define(format_args!("getelementptr inbounds [{slice} x i8], {pointer} %group.{name}, {owner}"));
+        format!("{pointer} {start}")
+    }
+
+    /// A pointer, with its type.
+    fn address(&mut self, place: &Place) -> String {
+        let owner = place.owner.as_ref().map(|owner| self.below(place, operand::OWNER, owner, self.program.group_size));
+        let (mut pointer, mut address) = (pointer_type(place.memory), self.base(place.memory, owner.as_ref()));
+        if let Some((condition, other)) = &place.alternative {
+            let (condition, other) = (self.expr(condition), self.base(*other, owner.as_ref()));
+            let [other, usual] = [other, address].map(|base| self.define(format_args!("addrspacecast {base} to ptr")));
+            pointer = "ptr";
+            address = format!("ptr {}", self.define(format_args!("select {condition}, ptr {other}, ptr {usual}")));
+        }
+        let is_indexed = !matches!(&place.index.kind, ExprKind::Constant(index) if index == &[0]);
+        let index = is_indexed.then(|| self.below(place, operand::INDEX, &place.index, place.count));
+        let flags = if place.detour == 0 { " inbounds" } else { "" };
+        let bytes = |count: i64| (count != 0).then(|| (1, format!("i32 {count}")));
+        let index = index.map(|index| (place.stride, index.to_string()));
+        let steps = [bytes(place.detour.into()), index, bytes(place.offset as i64 - i64::from(place.detour))];
+        for (stride, index) in steps.into_iter().flatten() {
+            let next = self.define(format_args!("getelementptr{flags} [{stride} x i8], {address}, {index}"));
+            address = format!("{pointer} {next}");
+        }
+        address
+    }
+
+    pub(super) fn load(&mut self, place: &Place, ty: Type) -> Value {
+        let (address, align) = (self.address(place), self.align(place));
+        self.emit(ty, format_args!("load{} {ty}, {address}, align {align}", volatile(place)))
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: &Expr) {
+        let mut value = self.expr(value);
+        if self.facts[place.node].needs_guard(operand::CONTENT) {
+            value = self.guard(Guard::Number, &value, None);
+        }
+        let (value, address) = (self.cast("zext", &value, value.ty.stored()), self.address(place));
+        self.line(format_args!("store{} {value}, {address}, align {}", volatile(place), self.align(place)));
+    }
+
+    /// A pointer as an argument that states its alignment.
+    fn block_address(&mut self, place: &Place) -> String {
+        let address = self.address(place);
+        let (ty, name) = address.rsplit_once(' ').expect("an address has a type");
+        format!("{ty} align {} {name}", self.align(place))
+    }
+
+    pub(super) fn copy(&mut self, to: &Place, from: &Place, length: &Expr, most: usize) {
+        let is_disjoint = to.memory != from.memory && to.alternative.is_none() && from.alternative.is_none();
+        let name = if is_disjoint { "memcpy" } else { "memmove" };
+        let length = self.below(to, operand::CONTENT, length, most + 1);
+        let (to, from) = (self.block_address(to), self.block_address(from));
+        self.line(format_args!("call void @llvm.{name}({to}, {from}, {length}, i1 false)"));
+    }
+
+    pub(super) fn fill(&mut self, to: &Place, byte: &Expr, length: &Expr, most: usize) {
+        let length = self.below(to, operand::CONTENT, length, most + 1);
+        let (byte, to) = (self.expr(byte), self.block_address(to));
+        self.line(format_args!("call void @llvm.memset({to}, {byte}, {length}, i1 false)"));
+    }
+
+    pub(super) fn atomic(&mut self, op: AtomicOp, place: &Place, value: &Expr, expected: &Expr) -> Value {
+        let (ty, value, address) = (value.ty, self.expr(value), self.address(place));
+        let ordering = ORDERINGS[place.node % ORDERINGS.len()];
+        if op == AtomicOp::CmpXchg {
+            let expected = self.expr(expected);
+            let pair = self.define(format_args!("cmpxchg {address}, {expected}, {value} {ordering} monotonic"));
+            return self.emit(ty, format_args!("extractvalue {{ {ty}, i1 }} {pair}, 0"));
+        }
+        let old = self.emit(ty, format_args!("atomicrmw {} {address}, {value} {ordering}", op.name()));
+        if self.facts[place.node].needs_guard(operand::CONTENT) {
+            let new = self.emit(ty, format_args!("load {ty}, {address}"));
+            let number = self.guard(Guard::Number, &new, None);
+            self.line(format_args!("store {number}, {address}"));
+        }
+        old
+    }
+
+    pub(super) fn accumulate(&mut self, total: usize, value: &Expr) {
+        let (op, value) = (self.program.totals[total].0.name(), self.expr(value));
+        let address = self.define(format_args!("getelementptr inbounds i64, {GLOBAL_POINTER} %totals, i32 {total}"));
+        self.define(format_args!("atomicrmw {op} {GLOBAL_POINTER} {address}, {value} {}", ORDERINGS[0]));
+    }
+}

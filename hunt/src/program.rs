@@ -1,0 +1,239 @@
+//! A kernel as a tree of statements over mutable variables, with its inputs.
+//!
+//! Every tree terminates and has one meaning, whatever is cut from it: variables start as zero, backward jumps are
+//! counted, and each partial operation has a [`Guard`](crate::operation::Guard).
+
+use crate::operation::{AtomicOp, Op};
+use crate::types::Type;
+
+/// Every wave has at least this many work-items.
+pub(crate) const FEWEST_LANES: usize = 16;
+/// The size of a work-item's part of LDS, and of its private array.
+pub(crate) const SLICE_BYTES: usize = 96;
+
+pub(crate) type Variable = usize;
+/// Numbers an expression or a place, for the evaluator's [`Facts`](crate::evaluate::Facts).
+pub(crate) type Node = usize;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    pub groups: usize,
+    pub group_size: usize,
+    /// The kernel's arguments after its three buffers.
+    pub arguments: Vec<(Type, Vec<u128>)>,
+    pub input: Vec<u8>,
+    /// The size of a work-item's part of the output.
+    pub output_bytes: usize,
+    /// The operation that work-items apply, in any order, to each eight bytes of the totals.
+    pub totals: Vec<(AtomicOp, Type)>,
+    pub variables: Vec<Type>,
+    pub body: Vec<Statement>,
+    pub node_count: usize,
+    /// Whether the buffers are declared not to overlap, which allows scalar loads.
+    pub no_alias: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expr {
+    pub node: Node,
+    pub ty: Type,
+    pub kind: ExprKind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ExprKind {
+    Constant(Vec<u128>),
+    Variable(Variable),
+    Argument(usize),
+    ItemId,
+    GroupId,
+    Load(Box<Place>),
+    /// With `promises`, it is printed with every flag that held whenever it ran.
+    Apply {
+        op: Op,
+        operands: Vec<Expr>,
+        promises: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    /// The whole of a buffer that nothing writes.
+    Input,
+    /// The work-item's own part of the output, which starts as zeros.
+    Output,
+    /// The work-item's own part of LDS, which starts as a copy of some of the input.
+    Local,
+    /// An array on the stack, which starts as the first bytes of the input.
+    Private,
+}
+
+/// The address `offset + index % count * stride` in a memory.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub node: Node,
+    pub memory: Memory,
+    /// Makes the pointer a generic one, into this other memory where the condition holds.
+    pub alternative: Option<(Expr, Memory)>,
+    /// Whose part of the memory it is, modulo the group's size. Only an [`Statement::Exchange`] may say.
+    pub owner: Option<Expr>,
+    pub index: Expr,
+    pub count: usize,
+    pub stride: usize,
+    pub offset: usize,
+    /// Added before the index and subtracted after it, so that a partial sum may be out of bounds.
+    pub detour: i32,
+    /// The most alignment to claim.
+    pub align: usize,
+    pub volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    /// A part of the enclosing region that has this counter; one past its last part is its end.
+    Part {
+        counter: Variable,
+        part: usize,
+    },
+    Return,
+}
+
+/// Parts that run one after the other, unless jumps say otherwise. This makes loops, reducible or not, and switches.
+#[derive(Clone, Debug)]
+pub(crate) struct Region {
+    /// An `i32` that starts at zero and counts attempts to go back. None succeeds once it reaches `limit`.
+    pub counter: Variable,
+    pub limit: usize,
+    /// Whether the last part leads back to the first, which then starts by testing and raising the counter.
+    pub repeats: bool,
+    pub parts: Vec<Vec<Statement>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Statement {
+    Assign(Variable, Expr),
+    Store(Place, Expr),
+    /// `memmove` of `length % (most + 1)` bytes.
+    Copy {
+        to: Place,
+        from: Place,
+        length: Expr,
+        most: usize,
+    },
+    Fill {
+        to: Place,
+        byte: Expr,
+        length: Expr,
+        most: usize,
+    },
+    /// On the work-item's own memory. Only a compare-exchange uses `expected`.
+    Atomic {
+        op: AtomicOp,
+        place: Place,
+        value: Expr,
+        expected: Expr,
+        old: Option<Variable>,
+    },
+    /// An atomic operation on one of the totals, which all work-items share.
+    Accumulate(usize, Expr),
+    /// An assignment between two barriers, which may load what other work-items own.
+    Exchange(Variable, Expr),
+    If {
+        condition: Expr,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    Region(Region),
+    /// If the condition holds, runs `before` and jumps.
+    Jump {
+        condition: Expr,
+        before: Vec<Statement>,
+        target: Target,
+    },
+    /// Jumps forward, or goes on if no case matches.
+    Switch {
+        value: Expr,
+        cases: Vec<(u128, Target)>,
+    },
+}
+
+impl Statement {
+    /// The statement lists directly inside.
+    pub fn bodies(&self) -> Vec<&[Statement]> {
+        match self {
+            Statement::If { then, otherwise, .. } => vec![then, otherwise],
+            Statement::Region(region) => region.parts.iter().map(Vec::as_slice).collect(),
+            Statement::Jump { before, .. } => vec![before],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Calls `visit` with this statement and all those inside it.
+    pub fn walk(&self, visit: &mut impl FnMut(&Statement)) {
+        visit(self);
+        self.bodies().into_iter().flatten().for_each(|inner| inner.walk(visit));
+    }
+
+    pub fn targets(&self) -> Vec<Target> {
+        match self {
+            Statement::Jump { target, .. } => vec![*target],
+            Statement::Switch { cases, .. } => cases.iter().map(|&(_, target)| target).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Expr {
+    pub fn is_true(&self) -> bool {
+        matches!(&self.kind, ExprKind::Constant(elements) if elements == &[1])
+    }
+}
+
+impl Program {
+    /// Where in the input a work-item's part of LDS is copied from.
+    pub const LOCAL_SOURCE_STRIDE: usize = 4;
+
+    pub fn new_node(&mut self) -> Node {
+        self.node_count += 1;
+        self.node_count - 1
+    }
+
+    pub fn new_variable(&mut self, ty: Type) -> Variable {
+        self.variables.push(ty);
+        self.variables.len() - 1
+    }
+
+    pub fn expr(&mut self, ty: Type, kind: ExprKind) -> Expr {
+        Expr { node: self.new_node(), ty, kind }
+    }
+
+    pub fn splat(&mut self, ty: Type, value: u128) -> Expr {
+        self.expr(ty, ExprKind::Constant(vec![value & ty.element.mask(); ty.len]))
+    }
+
+    pub fn apply(&mut self, ty: Type, op: Op, operands: Vec<Expr>) -> Expr {
+        self.expr(ty, ExprKind::Apply { op, operands, promises: false })
+    }
+
+    /// The plain place at a constant offset.
+    pub fn place(&mut self, memory: Memory, offset: usize) -> Place {
+        Place {
+            node: self.new_node(),
+            memory,
+            alternative: None,
+            owner: None,
+            index: self.splat(Type::I32, 0),
+            count: 1,
+            stride: 0,
+            offset,
+            detour: 0,
+            align: 16,
+            volatile: false,
+        }
+    }
+
+    /// The totals before the kernel runs.
+    pub fn initial_totals(&self) -> Vec<u8> {
+        self.input[..8 * self.totals.len()].to_vec()
+    }
+}

@@ -1,0 +1,77 @@
+//! How a program is compiled.
+
+use std::fmt;
+
+use comber_target_amdgpu::Options;
+
+use crate::random::Random;
+
+/// A processor and its features.
+pub(crate) const PROCESSORS: [(&str, &str); 7] = [
+    ("gfx942", ""),
+    ("gfx942", "-xnack,-sramecc"),
+    ("gfx1100", ""),
+    ("gfx1100", "+wavefrontsize64"),
+    ("gfx1100", "-real-true16"),
+    ("gfx1100", "+cumode"),
+    ("gfx1150", ""),
+];
+
+/// The processor, and the choices that must not change a program's results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Setup {
+    /// Such as `gfx942`.
+    pub cpu: &'static str,
+    /// As `-mattr` takes them.
+    pub features: &'static str,
+    /// 0 or 3.
+    pub level: u8,
+    /// The value of `amdgpu-num-vgpr`.
+    pub vgprs: Option<usize>,
+    /// The value of `amdgpu-num-sgpr`.
+    pub sgprs: Option<usize>,
+    /// The seed of a random schedule.
+    pub shuffle: Option<u64>,
+    /// Whether the verifier runs after each pass.
+    pub verify: bool,
+}
+
+impl Setup {
+    /// With no limits and the usual schedule.
+    pub(crate) fn plain((cpu, features): (&'static str, &'static str), level: u8) -> Setup {
+        Setup { cpu, features, level, vgprs: None, sgprs: None, shuffle: None, verify: true }
+    }
+
+    pub(crate) fn random(random: &mut Random) -> Setup {
+        let processor = if random.percent(15) { PROCESSORS[0] } else { random.pick(&PROCESSORS) };
+        // Where AGPRs share the file, the attribute counts double.
+        let vgpr_unit = if processor.0 == "gfx942" { 2 } else { 1 };
+        Setup {
+            vgprs: random.percent(40).then(|| random.pick(&[16, 16, 20, 24, 32]) / vgpr_unit),
+            sgprs: random.percent(40).then(|| random.pick(&[32, 32, 40, 48])),
+            shuffle: random.percent(40).then(|| random.next()),
+            verify: random.percent(10),
+            ..Setup::plain(processor, random.pick(&[0, 3, 3]))
+        }
+    }
+
+    pub(crate) fn wave_size(&self) -> usize {
+        if self.cpu == "gfx942" || self.features.contains("+wavefrontsize64") { 64 } else { 32 }
+    }
+
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::for_cpu(self.cpu);
+        options.features = self.features.to_owned();
+        options.opt_level = self.level;
+        options.shuffle_schedule = self.shuffle;
+        options.instrumentation.verify = self.verify;
+        options
+    }
+}
+
+/// As llc's flags. The register limits are in the IR.
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "-mtriple=amdgcn-amd-amdhsa -mcpu={} -mattr={} -O{}", self.cpu, self.features, self.level)
+    }
+}
