@@ -1,5 +1,6 @@
 //! Expands the operations that need control flow of their own: block copies, masked accesses, atomics without an
-//! instruction, the float remainder, and division past 64 bits.
+//! instruction, the float remainder, and division past 64 bits. Since a funnel shift may divide, the other
+//! [`compound`] operations of that width are expanded here too.
 //!
 //! Needs generic SSA form and keeps it; edges are up to date afterwards. What it emits has the operations' own types.
 
@@ -10,7 +11,7 @@ use comber_mir::{
 };
 use smallvec::SmallVec;
 
-use super::{LegalizeTarget, float_constant};
+use super::{LegalizeTarget, compound, float_constant};
 
 /// Block operations move this many bytes at a time.
 const CHUNK: u32 = 16;
@@ -22,7 +23,13 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
         let data = &func[inst];
         match data.generic() {
             Some(G::MemCopy | G::MemMove | G::MemSet | G::MaskedLoad | G::MaskedStore | G::FRem) => true,
-            Some(G::UDiv | G::SDiv | G::URem | G::SRem) => func.ty(data.result()).element_bits() > 64,
+            Some(G::UiToFp | G::SiToFp) => is_wide(func.ty(data.arg(0))),
+            Some(G::UDiv | G::SDiv | G::URem | G::SRem | G::FShl | G::FShr)
+            | Some(G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO)
+            | Some(G::UAddSat | G::SAddSat | G::USubSat | G::SSubSat | G::UShlSat | G::SShlSat)
+            | Some(G::FpToUi | G::FpToSi | G::FpToUiSat | G::FpToSiSat) => {
+                data.results().next().is_some_and(|result| is_wide(func.ty(result)))
+            }
             Some(G::CmpXchg) => data.mem()[0].size < 4 || target.is_private(data.mem()[0].space),
             Some(G::AtomicRmw) => !target.has_atomic(atomic_op(data.args()), func.ty(data.result()), &data.mem()[0]),
             _ => false,
@@ -40,9 +47,7 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
             Some(G::MaskedStore) => expander.masked(Some(args[0]), args[1], args[2], None, mem[0]),
             Some(G::CmpXchg | G::AtomicRmw) => Some(expander.atomic(&args, mem[0], target.is_private(mem[0].space))),
             Some(G::FRem) => Some(expander.per_element(&args, Expander::float_remainder)),
-            Some(opcode) => {
-                Some(expander.per_element(&args, |this, left, right| this.long_division(opcode, left, right)))
-            }
+            Some(opcode) => Some(expander.wide_operation(opcode, &args)),
             None => None,
         };
         if let Some((result, value)) = result.zip(value) {
@@ -53,6 +58,11 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
     if !work.is_empty() {
         func.recompute_edges();
     }
+}
+
+/// Wider integers than these are refused by the legalizer.
+fn is_wide(ty: Type) -> bool {
+    (65..=128).contains(&ty.element_bits())
 }
 
 fn atomic_op(args: &[Operand]) -> AtomicOp {
@@ -371,6 +381,35 @@ impl Expander<'_, '_, '_> {
         });
         let signed = self.b.binary(G::FCopySign, reduced.unwrap_or(rest), dividend);
         self.b.select(is_defined, signed, nan)
+    }
+
+    /// Gives the first result, and defines the second if there is one.
+    fn wide_operation(&mut self, opcode: G, args: &[VReg]) -> VReg {
+        let results: SmallVec<[VReg; 2]> = self.b[self.inst].results().collect();
+        let (ty, b) = (self.b.ty(results[0]), &mut self.b);
+        match opcode {
+            G::UDiv | G::SDiv | G::URem | G::SRem => {
+                self.per_element(args, |this, left, right| this.long_division(opcode, left, right))
+            }
+            G::FShl | G::FShr => {
+                let (bits, width) = (ty.element_bits(), b.int(ty, ty.element_bits().into()));
+                let amount = match b.bits_of(args[2]) {
+                    Some(amount) => b.bits(ty, amount % u128::from(bits)),
+                    None if bits.is_power_of_two() => b.binary_imm(G::And, args[2], (bits - 1).into()),
+                    None => self.wide_operation(G::URem, &[args[2], width]),
+                };
+                compound::funnel_shift(&mut self.b, opcode, [args[0], args[1]], amount)
+            }
+            G::UiToFp | G::SiToFp => compound::int_to_float(b, opcode == G::SiToFp, args[0], ty),
+            G::FpToUi | G::FpToUiSat => compound::float_to_int(b, false, args[0], ty),
+            G::FpToSi | G::FpToSiSat => compound::float_to_int(b, true, args[0], ty),
+            G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO => {
+                let [value, overflows] = compound::with_overflow(b, opcode, args[0], args[1]);
+                b.define(G::Copy, results[1], &[overflows.into()]);
+                value
+            }
+            _ => compound::saturating(b, opcode, args[0], args[1]),
+        }
     }
 
     /// Restoring division, a bit at a time.

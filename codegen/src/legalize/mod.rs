@@ -8,6 +8,7 @@
 //! Needs generic SSA form, after [`expand_loops`], and keeps it and the graph. One walk in dominance order. It emits
 //! without looking back, and leaves dead and repeated instructions to the optimiser.
 
+mod compound;
 mod divide;
 mod float;
 mod fuse;
