@@ -130,7 +130,13 @@ pub(super) fn float_cast(opcode: G, from: Type, to: Type, bits: u128) -> Option<
     let width = to.element_bits() as usize;
     let integer = match opcode {
         G::FpToUi => exact.to_u128(width),
-        G::FpToSi => exact.to_i128(width).map(|value| value as u128),
+        // `to_i128` cannot take a width of one, so the range is checked here.
+        G::FpToSi => {
+            let integer = exact.to_i128(u128::BITS as usize);
+            (signed(integer.value as u128, width as u32) == integer.value)
+                .then_some(integer)?
+                .map(|value| value as u128)
+        }
         _ => return in_format!(to, narrow(exact)),
     };
     (!integer.status.contains(Status::INVALID_OP)).then_some(integer.value)
