@@ -174,7 +174,8 @@ impl History {
         }
         if fields != 0 {
             cure(Cure::WaitAfter(fields));
-            self.masks.retain(|&mask| !writes(data).any(|written| written == mask));
+            // Only the wait for the SALU is known to outlast the VALU's read.
+            self.masks.retain(|&mask| fields != depctr::SA_SDST || !writes(data).any(|written| written == mask));
         }
         if desc.is(Flags::VALU) {
             let is_mask = |name| desc.operand(name).is_some_and(|info| info.flags.contains(OperandFlags::LANE_MASK));
