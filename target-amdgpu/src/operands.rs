@@ -3,7 +3,7 @@
 use std::fmt;
 
 use comber_amdgpu_mc::{
-    Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile,
+    Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile, ValueType,
     is_inline_constant, literal_bits,
 };
 use comber_mir::{Function, InstData, Operand, RegFlags, RegOperand};
@@ -140,11 +140,17 @@ fn check_value(
             _ => Ok(None),
         },
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
-        Operand::Imm(value) if takes_literal() && literal_bits(value, info.value_type).is_some() => Ok(Some(operand)),
+        Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
         Operand::Imm(_) if takes_literal() && opcode.desc().format == Format::Pseudo => Ok(None),
         Operand::Global { .. } | Operand::Frame(_) | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
         _ => Err(Problem::Operand(index, "cannot be this constant")),
     }
+}
+
+/// Whether a literal gives an operand this value. Some instructions sign-extend the literal of a 64-bit integer and
+/// others do not, so its top bit must be clear.
+pub(crate) fn fits_literal(value: i64, value_type: ValueType) -> bool {
+    literal_bits(value, value_type).is_some_and(|bits| value_type != ValueType::I64 || bits as i32 >= 0)
 }
 
 fn constant_bus_limit(gpu: &Gpu, opcode: Opcode, scalars: &[Operand]) -> usize {

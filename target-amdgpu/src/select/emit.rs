@@ -1,12 +1,12 @@
 //! Emits machine instructions, moving into a register whatever an operand cannot be.
 
-use comber_amdgpu_mc::{Flags, Opcode, OperandName, RegFile, ValueType, is_inline_constant, literal_bits, op};
+use comber_amdgpu_mc::{Flags, Opcode, OperandName, RegFile, ValueType, is_inline_constant, op};
 use comber_mir::{G, Inst, Operand, RegOperand, SubReg, VReg};
 use smallvec::SmallVec;
 
 use super::{Selector, Value};
 use crate::instr::{NewInst, bank_of};
-use crate::operands::{Problem, check_sources};
+use crate::operands::{Problem, check_sources, fits_literal};
 use crate::registers::{Bank, LO16, VGPR_16, bank_of_class};
 
 /// A source and its modifiers.
@@ -310,7 +310,7 @@ impl Selector<'_, '_> {
         let (long, desc) = (&draft.inst, draft.inst.desc());
         let is_literal = |&&(index, _): &&(usize, u64)| {
             let (ty, value) = (desc.operands()[index].value_type, long.operands()[index].imm());
-            value.is_some_and(|value| !is_inline_constant(value, ty) && literal_bits(value, ty).is_some())
+            value.is_some_and(|value| !is_inline_constant(value, ty) && fits_literal(value, ty))
         };
         let Some(&(index, _)) = draft.constants.iter().find(is_literal) else { return false };
         let commutes = desc.index_of(OperandName::Src1) == Some(index);
