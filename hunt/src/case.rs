@@ -60,8 +60,9 @@ impl Case {
     /// The same seed always gives the same case.
     pub fn from_seed(seed: u64) -> Case {
         let random = &mut Random(Random(seed).next());
-        let setup = Setup::random(random);
-        Case::new(format!("seed{seed}"), generate::program(random), setup).expect("generated programs are defined")
+        let program = generate::program(random);
+        let setup = Setup::random(random, program.variables.iter().map(|ty| ty.bytes()).max().unwrap_or(0));
+        Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
     }
 
     pub(crate) fn new(name: String, program: Program, setup: Setup) -> Option<Case> {

@@ -19,6 +19,8 @@ mod random;
 mod semantics;
 mod setup;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use case::{Case, Failure, compile};

@@ -42,12 +42,14 @@ impl Setup {
         Setup { cpu, features, level, vgprs: None, sgprs: None, shuffle: None, verify: true }
     }
 
-    pub(crate) fn random(random: &mut Random) -> Setup {
+    /// The limits leave room for a value of `widest` bytes, which may have to be in one tuple of registers.
+    pub(crate) fn random(random: &mut Random, widest: usize) -> Setup {
+        let fewest_vgprs = (widest / 4).next_multiple_of(4) + 8;
         let processor = if random.percent(15) { PROCESSORS[0] } else { random.pick(&PROCESSORS) };
         // Where AGPRs share the file, the attribute counts double.
         let vgpr_unit = if processor.0 == "gfx942" { 2 } else { 1 };
         Setup {
-            vgprs: random.percent(40).then(|| random.pick(&[16, 16, 20, 24, 32]) / vgpr_unit),
+            vgprs: random.percent(40).then(|| random.pick(&[12, 16, 16, 20, 24, 32]).max(fewest_vgprs) / vgpr_unit),
             sgprs: random.percent(40).then(|| random.pick(&[32, 32, 40, 48])),
             shuffle: random.percent(40).then(|| random.next()),
             verify: random.percent(10),

@@ -131,7 +131,9 @@ impl Generator<'_> {
             let total = self.random.below(self.program.totals.len());
             return Statement::Accumulate(total, self.any_expr(self.program.totals[total].1, spread));
         };
-        let (ty, memories) = (variables[old], [Memory::Output, Memory::Local]);
+        // CDNA3 9.2.2 says that global memory's `float` addition flushes denormals, and LLVM says that it does not.
+        let ty = variables[old];
+        let memories = [Memory::Local, if ty.element == Scalar::Float { Memory::Local } else { Memory::Output }];
         let op =
             self.random.pick_where(AtomicOp::ALL, |op| matches!(op, AtomicOp::FAdd | AtomicOp::FSub) == ty.is_float());
         let (memory, room) = (self.random.pick(&memories), Room { spread: Spread::Divergent, depth: 0 });

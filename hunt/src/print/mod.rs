@@ -200,6 +200,7 @@ impl<'p> Printer<'p> {
             | Statement::Exchange(variable, _)
             | Statement::Atomic { old: Some(variable), .. }
             | Statement::Region(Region { counter: variable, .. }) => assigned.push(*variable),
+            Statement::Jump { target: Target::Part { counter, .. }, .. } => assigned.push(*counter),
             _ => {}
         });
         let labels: Vec<Label> = (0..=end).map(|_| self.new_label()).collect();

@@ -1,0 +1,58 @@
+//! The smallest kernels that showed each kind of bug.
+
+use super::run_source;
+use crate::Setup;
+use crate::setup::PROCESSORS;
+
+/// `body` computes the `i64 %result` from `%uniform` and `%divergent`, which both hold `input`.
+fn check(body: &str, input: i64, expected: i64) {
+    let source = format!(
+        "define amdgpu_kernel void @test(ptr addrspace(1) %buffer) {{
+        entry:
+          %item = call i32 @llvm.amdgcn.workitem.id.x()
+          %own = getelementptr i64, ptr addrspace(1) %buffer, i32 %item
+          %uniform = load i64, ptr addrspace(1) %buffer
+          %divergent = load i64, ptr addrspace(1) %own
+          {body}
+          store i64 %result, ptr addrspace(1) %own
+          ret void
+        }}"
+    );
+    for setup in PROCESSORS.into_iter().flat_map(|processor| [0, 3].map(|level| Setup::plain(processor, level))) {
+        let result = run_source(&source, &setup, 1, input.to_le_bytes().to_vec());
+        assert_eq!(i64::from_le_bytes(result.try_into().unwrap()), expected, "{setup}\n{body}");
+    }
+}
+
+#[test]
+fn a_literal_with_its_top_bit_set_is_no_64_bit_constant() {
+    for value in ["%uniform", "%divergent"] {
+        check(&format!("%result = call i64 @llvm.smax(i64 {value}, i64 2147483648)"), 5, 1 << 31);
+        check(&format!("%result = call i64 @llvm.umin(i64 {value}, i64 -960)"), 1 << 40, 1 << 40);
+        check(&format!("%result = lshr i64 -8388609, {value}"), 60, 15);
+    }
+}
+
+#[test]
+fn a_constant_float_converts_to_one_bit() {
+    check("%bit = fptosi float -1.0 to i1\n %result = sext i1 %bit to i64", 0, -1);
+}
+
+#[test]
+fn a_lane_mask_stays_a_hazard_after_the_valu_rewrites_it() {
+    let body = "
+        %sum = add i64 %divergent, %uniform
+        %word = trunc i64 %sum to i32
+        %high = lshr i64 %sum, 32
+        %other = trunc i64 %high to i32
+        %first = icmp ne i32 %word, 0
+        %second = icmp ult i32 %other, 1
+        %both = and i1 %first, %second
+        br i1 %both, label %then, label %join
+      then:
+        store volatile i64 0, ptr addrspace(1) %own
+        br label %join
+      join:
+        %result = phi i64 [ %sum, %entry ], [ 7, %then ]";
+    check(body, 1, 7);
+}
