@@ -115,7 +115,7 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Resul
     let given_sgprs = inputs.user_sgprs + inputs.workgroup_id.iter().filter(|&&enabled| enabled).count() as u32;
     cx.kernel.usage = RegisterUsage {
         sgprs: sgprs.registers.max(given_sgprs),
-        vgprs: vgpr_count.max(1),
+        vgprs: vgpr_count.max(kernel.usage.vgprs).max(1),
         agprs: agprs.registers + spare_agprs,
         spilled_sgprs: sgprs.spills,
         spilled_vgprs: vgprs.spills + agprs.spills,

@@ -46,6 +46,11 @@ pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context) -> Result<()>
     join_blocks(func, &mut exits);
     drop_unseen_exec_writes(&cx.gpu, func, &exits);
     join_blocks(func, &mut exits);
+    // Code that runs off its end, into an epilogue, must come last.
+    let mut layout = func.layout().to_vec();
+    layout[1..]
+        .sort_by_key(|&block| func.last(block).is_some_and(|last| func[last].mc() == Some(op::SI_RETURN_TO_EPILOG)));
+    func.set_layout(layout);
     put_branches(&cx.gpu, func, &exits);
     Ok(())
 }

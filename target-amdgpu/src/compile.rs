@@ -7,7 +7,7 @@ use comber_mir::{Arena, CallingConv, Error, Function, Global, GlobalId, Loc, Mod
 
 use crate::context::Context;
 use crate::gpu::Gpu;
-use crate::intrinsics::Amdgcn;
+use crate::intrinsics::{Amdgcn, Convention};
 use crate::stages::Plan;
 use crate::{KernelResources, Language, Options, emit, text};
 
@@ -172,7 +172,11 @@ fn choose_gpu(function: Option<&Global>, module_cpu: Option<&str>, options: &Opt
 
 fn check_kernel(info: &ModuleInfo, func: &Function, own: &Gpu, module: &Gpu) -> Result<()> {
     let symbol = &info[func.symbol];
-    if info.signature(func).conv != CallingConv::Kernel {
+    let conv = info.signature(func).conv;
+    let is_shader = matches!(Convention::of(conv), Some(Convention::Pixel | Convention::Vertex | Convention::Compute));
+    if is_shader && info.triple.contains("amdhsa") {
+        return Err(Error::unsupported(symbol.loc, format_args!("the shader `{}` under the HSA runtime", symbol.name)));
+    } else if conv != CallingConv::Kernel && !is_shader {
         return Err(Error::unsupported(symbol.loc, format_args!("the calling convention of `{}`", symbol.name)));
     }
     if own.0 != module.0 {

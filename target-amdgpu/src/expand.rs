@@ -9,7 +9,7 @@ use comber_mir::{Function, G, Inst, MemFlags, MemOperand, Operand, Result};
 use crate::allocate::SpillLayout;
 use crate::context::Context;
 use crate::gpu::{Gpu, space};
-use crate::instr::NewInst;
+use crate::instr::{NewInst, TargetInst};
 use crate::lower::offset_range;
 use crate::registers::{mc_reg, phys};
 
@@ -23,9 +23,11 @@ pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: Spil
     for block in func.layout().to_vec() {
         let mut next = func.first(block);
         while let Some(inst) = next {
-            if let Some(opcode) = func[inst].generic() {
-                let mut expander = Expander { func, gpu: &cx.gpu, layout, inst, sgprs: &mut cx.kernel.usage.sgprs };
-                expander.expand(opcode)?;
+            let (generic, opcode) = (func[inst].generic(), func[inst].mc());
+            let mut expander = Expander { func, gpu: &cx.gpu, layout, inst, sgprs: &mut cx.kernel.usage.sgprs };
+            generic.map_or(Ok(()), |generic| expander.expand(generic))?;
+            if opcode == Some(op::SI_RETURN_TO_EPILOG) {
+                expander.place_results();
             }
             next = func.next(inst);
             if func[inst].generic().is_some() {
@@ -82,6 +84,20 @@ impl Expander<'_, '_> {
             (_, _, slot) => self.spill(first, slot.unwrap_or(0) as u32, opcode == G::Spill),
         }
         Ok(())
+    }
+
+    /// Moves the tuples that a shader returns down to the first registers, where its epilogue expects them.
+    fn place_results(&mut self) {
+        let tuples: Vec<Reg> = self.func[self.inst].regs().filter_map(|reg| reg.phys().map(mc_reg)).collect();
+        let mut results = Vec::new();
+        for (tuple, word) in tuples.into_iter().flat_map(|tuple| (0..tuple.dwords()).map(move |word| (tuple, word))) {
+            let home = Reg::new(tuple.file(), word, 1);
+            if tuple.index() != 0 {
+                self.move_word(home, tuple.dword(word));
+            }
+            results.push(phys(home).into());
+        }
+        self.func.rewrite(self.inst, self.func[self.inst].opcode, &results);
     }
 
     /// The instruction that moves a pair into these registers.

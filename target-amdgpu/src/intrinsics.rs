@@ -35,6 +35,12 @@ named_enum! {
 
         MakeBufferResource = "make.buffer.rsrc",
         ScalarBufferLoad = "s.buffer.load",
+        /// `number of the first register`: a shader's argument in SGPRs; and in VGPRs, next.
+        ScalarInput = "comber.scalar.input",
+        VectorInput = "comber.vector.input",
+        ParamLoad = "lds.param.load", WholeQuad = "wqm", Kill = "kill", Export = "exp",
+        /// Ends a pixel shader whose lanes were all killed.
+        ExportNothing = "comber.export.nothing",
         GlobalLoadLds = "global.load.lds", LoadToLds = "load.to.lds",
     }
 }
@@ -149,6 +155,8 @@ impl Callee {
                     ReadFirstLane | ReadLane | WriteLane | Ballot | InverseBallot | CompareInts | CompareFloats
                     | UpdateDpp | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 => Effects::CONVERGENT,
                     GlobalLoadLds | LoadToLds => Effects::LOAD | Effects::STORE,
+                    Kill | Export | ExportNothing => Effects::SIDE_EFFECT | Effects::CONVERGENT,
+                    ScalarInput | VectorInput | ParamLoad | WholeQuad => Effects::empty(),
                     WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ
                     | PackedWorkitemIds | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr | DispatchId
                     | GroupStaticSize | WavefrontSize | IsShared | IsPrivate | SharedAperture | PrivateAperture
@@ -264,6 +272,7 @@ const PLAIN: &[(&str, Opcode)] = &[
     ("sdot4", op::V_DOT4_I32_I8), ("udot4", op::V_DOT4_U32_U8), ("sudot4", op::V_DOT4_I32_IU8),
     ("sdot8", op::V_DOT8_I32_I4), ("udot8", op::V_DOT8_U32_U4), ("sudot8", op::V_DOT8_I32_IU4),
     ("ds.bpermute", op::DS_BPERMUTE_B32), ("ds.permute", op::DS_PERMUTE_B32), ("ds.swizzle", op::DS_SWIZZLE_B32),
+    ("interp.inreg.p10", op::V_INTERP_P10_F32_inreg), ("interp.inreg.p2", op::V_INTERP_P2_F32_inreg),
     ("s.barrier", op::S_BARRIER), ("wave.barrier", op::WAVE_BARRIER),
     ("sched.barrier", op::SCHED_BARRIER), ("sched.group.barrier", op::SCHED_GROUP_BARRIER), ("iglp.opt", op::IGLP_OPT),
     ("s.setprio", op::S_SETPRIO), ("s.sleep", op::S_SLEEP), ("s.nop", op::S_NOP), ("s.waitcnt", op::S_WAITCNT),
@@ -388,6 +397,9 @@ fn builtin_signature_fits(builtin: Builtin, results: &[Type], args: &[Type]) -> 
         (WriteLane, [result], [value, I32, old])
         | (UpdateDpp, [result], [old, value, I32, I32, I32, I1])
         | (Permlane16 | PermlaneX16, [result], [old, value, I32, I32, I1, I1]) => same(result, &[value, old]),
+        (ParamLoad, [Type::F32], [I32, I32, I32]) | (Kill, [], [I1]) => true,
+        (WholeQuad, [result], [value]) => same(result, &[value]),
+        (Export, [], [I32, I32, channels @ .., I1, I1]) => channels == [Type::F32; 4] || channels == [I32; 4],
         (Ballot, [mask], [I1]) | (InverseBallot, [I1], [mask]) => is_mask(mask),
         (CompareInts, [mask], [left, right, I32]) => {
             is_mask(mask) && left == right && left.is_int() && !left.is_vector()

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use comber_mir::{Attributes, Error, Global, Metadata, Result};
 
 use crate::gpu::Gpu;
+use crate::intrinsics::Convention;
 
 /// The most work-items in a work-group.
 const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -120,15 +121,16 @@ impl Kernel {
             Some(sizes) => Some(parse_workgroup_size(sizes).ok_or_else(|| invalid("reqd_work_group_size"))?),
             None => None,
         };
+        let is_one_wave = matches!(Convention::of(signature.conv), Some(Convention::Pixel | Convention::Vertex));
         let flat = range("amdgpu-flat-work-group-size", 1..=MAX_WORKGROUP_SIZE)?;
         let waves =
             range("amdgpu-waves-per-eu", 0..=u32::MAX)?.filter(|waves| (1..=gpu.max_waves()).contains(waves.start()));
         let limit =
             |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
         Ok(Kernel {
-            mode: float_mode(attributes),
+            mode: float_mode(attributes, Convention::of(signature.conv).is_some()),
             uses_fma_mix: uses_fma_mix(attributes, features),
-            flat_workgroup_size: flat.unwrap_or(1..=MAX_WORKGROUP_SIZE),
+            flat_workgroup_size: flat.unwrap_or(1..=if is_one_wave { gpu.wave_size() } else { MAX_WORKGROUP_SIZE }),
             required_workgroup_size,
             waves_per_simd: waves
                 .map_or(1..=gpu.max_waves(), |waves| *waves.start()..=gpu.max_waves().min(*waves.end())),
@@ -179,12 +181,12 @@ fn parse_workgroup_size(sizes: &[Metadata]) -> Option<[u32; 3]> {
     Some([size(0)?, size(1)?, size(2)?]).filter(|sizes| sizes.iter().product::<u32>() <= MAX_WORKGROUP_SIZE)
 }
 
-fn float_mode(attributes: &Attributes) -> FloatMode {
+fn float_mode(attributes: &Attributes, is_shader: bool) -> FloatMode {
     let general = attributes.get("denormal-fp-math");
     FloatMode {
         f32: Denormals::parse(attributes.get("denormal-fp-math-f32").or(general)),
         f16_f64: Denormals::parse(general),
-        ieee: attributes.get("amdgpu-ieee") != Some("false"),
+        ieee: attributes.get("amdgpu-ieee").map_or(!is_shader, |value| value == "true"),
         dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false"),
     }
 }

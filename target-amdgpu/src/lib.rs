@@ -23,6 +23,7 @@ mod schedule;
 mod select;
 mod stages;
 mod text;
+mod wqm;
 
 pub use comber_mir::{Error, Loc};
 pub use compile::{Output, compile};

@@ -49,7 +49,7 @@ pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), P
     let Some(opcode) = data.mc() else { return Ok(()) };
     let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
     let (explicit, listed) = (data.operands().iter().take_while(is_explicit).count(), opcode.desc().operands());
-    if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC) {
+    if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC | Flags::CALL) {
         return Err(Problem::Count);
     }
     if !opcode.is_available(gpu) {

@@ -8,7 +8,7 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::occupancy::ADDRESSABLE_VGPRS;
-use crate::{allocate, branches, fix_sgpr_copies, late, lower, schedule, select};
+use crate::{allocate, branches, fix_sgpr_copies, late, lower, schedule, select, wqm};
 
 /// A pass, and the lowest optimisation level that runs it.
 pub(crate) type Stage<'m> = (u8, Pass<Context<'m>>);
@@ -33,6 +33,7 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "lower-switch", infallible!(|func, _| reduce_control_flow(func))),
         pass(0, "expand-loops", lower::expand_loops),
         pass(0, "amdgpu-annotate-accesses", lower::annotate_accesses),
+        pass(0, "amdgpu-lower-shader", lower::lower_shader),
         pass(0, "amdgpu-lower-kernel-arguments", lower::lower_arguments),
         pass(1, "fuse-multiply-adds", infallible!(|func, _| legalize::fuse_multiply_adds(func))),
         pass(0, "legalizer", lower::legalize),
@@ -42,6 +43,7 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "structurizecfg", select::structurize),
         pass(0, "amdgpu-isel", select::select),
         pass(0, "si-fix-sgpr-copies", fix_sgpr_copies::fix_sgpr_copies),
+        pass(0, "si-wqm", wqm::enter_whole_quad_mode),
         pass(1, "machine-scheduler", schedule::machine_scheduler),
         pass(0, "regalloc", allocate::allocate_registers),
         pass(0, "branch-folder", branches::fold_branches),

@@ -141,6 +141,7 @@ pub(crate) static CLASSES: &[ClassInfo] = classes! {
     class("sreg_32_xexec", Bank::Sgpr, 2, 1),
     class("sreg_32_xexec_hi", Bank::Sgpr, 2, 1),
     class("sreg_32_xm0_xexec", Bank::Sgpr, 2, 1),
+    class("sreg_32_xexec_hi_and_sreg_32_xm0", Bank::Sgpr, 2, 1),
     class("sreg_64_xexec", Bank::Sgpr, 4, 2),
     class("sreg_64_xexec_xnull", Bank::Sgpr, 4, 2),
     class("ccr_sgpr_64", Bank::Sgpr, 4, 2),

@@ -319,6 +319,18 @@ impl Legalizer<'_, '_, '_> {
         self.word_pieces(&pieces, self.b.ty(value)).iter().map(|&word| self.materialize(word, Type::I32)).collect()
     }
 
+    /// The words of each scalar and vector that a value consists of.
+    pub fn leaf_words(&mut self, value: VReg) -> Vec<(Type, Regs)> {
+        let (leaves, pieces, mut end) = (self.leaves(self.b.ty(value)), self.pieces_of(value), 0);
+        let words = |(leaf, _): (Type, u64)| {
+            let start = end;
+            end += self.piece_count(leaf);
+            let words = self.word_pieces(&pieces[start..end], leaf);
+            (leaf, words.iter().map(|&word| self.materialize(word, Type::I32)).collect())
+        };
+        leaves.into_iter().map(words).collect()
+    }
+
     pub fn set_words(&mut self, value: VReg, words: &[VReg]) {
         let pieces = self.pieces_in(&words.iter().copied().map(Piece::whole).collect::<Pieces>(), self.b.ty(value));
         self.set_pieces(value, &pieces);

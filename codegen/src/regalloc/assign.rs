@@ -387,6 +387,12 @@ impl<'s, 'a> Assigner<'s, 'a> {
         if let Operand::Reg(operand) = &mut self.func[inst].operands_mut()[index] {
             reg.first += u16::from(operand.sub.offset % 2);
             (operand.reg, operand.sub) = (reg.into(), SubReg::WHOLE);
+            if operand.is_def() {
+                operand.flags -= comber_mir::RegFlags::UNDEF;
+            } else if operand.flags.contains(comber_mir::RegFlags::IMPLICIT) {
+                // The tie has done its work, and the instruction's description does not have it.
+                *operand = operand.untied();
+            }
             if !operand.is_def() && self.program.words_of(access).iter().all(|&word| word == Word::UNDEF) {
                 operand.flags |= comber_mir::RegFlags::UNDEF;
             }

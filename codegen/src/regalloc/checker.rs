@@ -104,7 +104,7 @@ impl<'t> Checker<'t> {
 
     fn values_of(&self, func: &Function, operand: RegOperand) -> Values {
         let count = self.target.machine().operand_units(func, operand.into()).div_ceil(2).into();
-        match operand.vreg().filter(|_| !operand.flags.contains(RegFlags::UNDEF)) {
+        match operand.vreg().filter(|_| operand.is_def() || operand.is_read()) {
             Some(reg) => self.values[reg].iter().skip((operand.sub.offset / 2).into()).take(count).copied().collect(),
             None => smallvec![Value::Undefined; count],
         }
@@ -254,7 +254,10 @@ impl BankRun<'_, '_> {
                 written.extend(expected);
             } else if !expected.all(|(place, value)| state.holds(place, value)) {
                 return Err(self.fault(inst, "an operand's register may not hold its value"));
-            } else if old.tied_to().is_some_and(|def| after[def].phys() != Some(new)) {
+            } else if old
+                .tied_to()
+                .is_some_and(|def| after[def].phys().is_none_or(|def| self.number(def) != Some(first)))
+            {
                 return Err(self.fault(inst, "tied operands are in different registers"));
             }
             let is_live =

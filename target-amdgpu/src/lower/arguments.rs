@@ -1,7 +1,8 @@
 //! A kernel's arguments and the values that hardware gives it, in terms of a few input registers.
 
 use comber_mir::{
-    Builder, Error, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, ParamFlags, Result, Type, VReg,
+    Builder, CallingConv, Error, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, ParamFlags, Result, Type,
+    VReg,
 };
 
 use super::builtin;
@@ -35,6 +36,9 @@ fn replace(b: &mut Builder, inst: Inst, value: VReg) {
 /// Tells the optimiser what it cannot know: the ranges of work-item ids, the wave size, and that a generic pointer
 /// from the host points to global memory.
 pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
+    if cx.info.signature(func).conv != CallingConv::Kernel {
+        return lower_shader_inputs(func, cx);
+    }
     let dimension = |builtin| {
         [Builtin::WorkitemIdX, Builtin::WorkitemIdY, Builtin::WorkitemIdZ].iter().position(|&id| id == builtin)
     };
@@ -72,8 +76,25 @@ pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> 
     Ok(())
 }
 
+/// A shader has only its arguments.
+fn lower_shader_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
+    for (inst, called) in builtins(func) {
+        let b = &mut Builder::before(func, inst);
+        if called == Builtin::WavefrontSize {
+            let size = b.int(Type::I32, cx.gpu.wave_size().into());
+            replace(b, inst, size);
+        } else if called <= Builtin::DispatchId {
+            return Err(Error::unsupported(b.loc, format_args!("`llvm.amdgcn.{}` in a shader", called.name())));
+        }
+    }
+    super::shader::lower_shader_arguments(func, cx)
+}
+
 /// Lays out the argument segment, and loads each argument from it at the start of the kernel.
 pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<()> {
+    if cx.info.signature(func).conv != CallingConv::Kernel {
+        return Ok(());
+    }
     let (signature, loc, types) = (cx.info.signature(func), cx.info[func.symbol].loc, &cx.info.types);
     let (start, segment_type) = (func.start(func.entry()), LAYOUT.pointer(space::CONSTANT));
     let b = &mut Builder::new(func, start, loc);

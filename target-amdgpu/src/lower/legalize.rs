@@ -40,6 +40,7 @@ impl LegalizeTarget for Rules<'_> {
         let kind = match (data.generic(), Callee::of(data)) {
             (_, Some(callee)) => return self.intrinsic(l, inst, callee).map(|()| true),
             (Some(G::AddrSpaceCast), _) => return address_space_cast(l, inst).map(|()| true),
+            (Some(G::Return), _) if !data.args().is_empty() => return return_value(l, inst).map(|()| true),
             (Some(G::InlineAsm), _) => return inline_asm(l, inst).map(|()| true),
             (Some(G::Load), _) => BufferKind::Load,
             (Some(G::Store), _) => BufferKind::Store,
@@ -142,12 +143,22 @@ impl Rules<'_> {
                 let (ty, holds) = (l.b.ty(result), compare(l, called, &args)?);
                 builtin(&mut l.b, Ballot, ty, &[holds])
             }
+            ScalarInput | VectorInput => {
+                let (first, words) = (buffers::constant(l, args[0])? as i64, l.b.ty(result).bits().div_ceil(32));
+                let word = |b: &mut Builder, word: u32| {
+                    let number = b.int(Type::I32, first + i64::from(word));
+                    builtin(b, called, Type::I32, &[number])
+                };
+                let words: SmallVec<[VReg; 4]> = (0..words).map(|index| word(&mut l.b, index)).collect();
+                l.set_words(result, &words);
+                return Ok(());
+            }
             MakeBufferResource => {
                 buffers::make_resource(l, result, &args);
                 return Ok(());
             }
-            ReadFirstLane | ReadLane | WriteLane | UpdateDpp | MovDpp | MovDpp8 | Permlane16 | PermlaneX16
-            | Permlane64 => {
+            WholeQuad | ReadFirstLane | ReadLane | WriteLane | UpdateDpp | MovDpp | MovDpp8 | Permlane16
+            | PermlaneX16 | Permlane64 => {
                 word_by_word(l, called, result, &args);
                 return Ok(());
             }
@@ -206,6 +217,21 @@ fn load_to_lds(l: &mut Legalizer, inst: Inst, args: &[VReg]) -> Result<()> {
     let new = l.reissue(inst);
     l.b.append_operands(new, &[opcode_operand(opcodes[size.ilog2() as usize])]);
     l.b.set_mem(new, &[MemOperand::new(MemFlags::LOAD, space::GLOBAL, size, 1)]);
+    Ok(())
+}
+
+/// A shader returns a list of words, of which the floats are `f32`.
+fn return_value(l: &mut Legalizer, inst: Inst) -> Result<()> {
+    let mut operands = Vec::new();
+    for (ty, words) in l.leaf_words(l.b[inst].arg(0)) {
+        if ty.is_vector() && !ty.element_bits().is_multiple_of(16) {
+            return Err(l.unsupported(format_args!("returning a `{ty}`")));
+        }
+        operands.extend(
+            words.iter().map(|&word| Operand::from(if ty.is_float() { l.b.bitcast(Type::F32, word) } else { word })),
+        );
+    }
+    l.b.inst(G::Return, &operands);
     Ok(())
 }
 

@@ -61,6 +61,7 @@ impl Selector<'_, '_> {
                 let (mask, (condition, is_inverted)) = (self.value(node.args[0]), self.condition(node.args[1]));
                 self.set_exec(mask, condition, wanted != is_inverted);
             }
+            G::Return if !node.args.is_empty() => self.return_to_epilogue(node),
             _ => _ = self.insert(&mut NewInst::new(op::S_ENDPGM)),
         }
     }
@@ -70,7 +71,7 @@ impl Selector<'_, '_> {
     }
 
     /// Activates the lanes of `mask` in which `condition` is `wanted`.
-    fn set_exec(&mut self, mask: Value, condition: Value, wanted: bool) {
+    pub(super) fn set_exec(&mut self, mask: Value, condition: Value, wanted: bool) {
         let opcode = match (condition, wanted) {
             (Value::Bits(1..), true) => self.gpu.mask_op(op::S_MOV_B32, op::S_MOV_B64),
             (_, true) => self.gpu.mask_op(op::S_AND_B32, op::S_AND_B64),
@@ -107,7 +108,10 @@ impl Selector<'_, '_> {
     /// Puts a uniform condition in SCC. Returns whether SCC is set if it holds, rather than clear.
     fn test(&mut self, condition: VReg) -> bool {
         let (mask, is_inverted) = self.strip_negations(condition);
-        let compare = self.func.def_inst(mask).filter(|&def| self.func[def].opcode == G::ICmp && self.is_scalar(mask));
+        let compare = self
+            .func
+            .def_inst(mask)
+            .filter(|&def| matches!(self.func[def].generic(), Some(G::ICmp | G::FCmp)) && self.is_scalar(mask));
         if let Some(compare) = compare {
             return self.compare_to_scc(compare) != is_inverted;
         }
@@ -156,6 +160,11 @@ impl Selector<'_, '_> {
     /// Returns whether SCC is set if the comparison holds, rather than clear.
     fn compare_to_scc(&mut self, inst: Inst) -> bool {
         use IntPredicate::*;
+        if let Some(opcode) = super::scalar_float::opcode(self.func, &self.func[inst]) {
+            let values = self.scalar_float_operands(inst);
+            self.scalar_compare(opcode, [values[0], values[1]]);
+            return true;
+        }
         let (args, predicate, is_narrow) = self.comparison(inst);
         if is_narrow || predicate.is_equality() {
             let values = args.map(|arg| self.words(arg, 0, if is_narrow { 1 } else { 2 }));

@@ -1,13 +1,13 @@
 //! Emits machine instructions, moving into a register whatever an operand cannot be.
 
 use comber_amdgpu_mc::{Flags, Opcode, OperandName, RegFile, ValueType, is_inline_constant, op};
-use comber_mir::{G, Inst, Operand, RegOperand, SubReg, VReg};
+use comber_mir::{G, Inst, Operand, RegFlags, RegOperand, SubReg, VReg};
 use smallvec::SmallVec;
 
 use super::{Selector, Value};
 use crate::instr::{NewInst, bank_of};
 use crate::operands::{Problem, check_sources, fits_literal};
-use crate::registers::{Bank, LO16, VGPR_16, bank_of_class};
+use crate::registers::{Bank, HI16, LO16, VGPR_16, bank_of_class};
 
 /// A source and its modifiers.
 pub(super) type Source = (Value, i64);
@@ -228,6 +228,13 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn finish(&mut self, draft: &mut Draft) -> Inst {
+        if let Some((pair, low)) = self.high_half_of.take() {
+            draft.inst.set_at(0, RegOperand::new(pair).part(HI16).with(RegFlags::UNDEF).into());
+            self.fit_sources(draft);
+            let inst = self.insert(&mut draft.inst);
+            self.func.append_operands(inst, &[low.with(RegFlags::IMPLICIT).tie(0).into()]);
+            return inst;
+        }
         let wanted = self.fit_results(draft);
         self.fit_sources(draft);
         let inst = self.insert(&mut draft.inst);

@@ -139,11 +139,23 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn compare_floats(&mut self, dst: VReg, inst: Inst, invert: bool) {
+        if self.is_scalar(dst) {
+            return self.compare(dst, inst, invert);
+        }
         let data = &self.func[inst];
         let (args, predicate) = ([data.arg(0), data.arg(1)], data.float_predicate().expect("it compares floats"));
         let predicate = if invert { predicate.inverse() } else { predicate };
         let sources = args.map(|arg| self.float_source(arg));
         self.emit_with_mods(COMPARISONS[predicate as usize][column(self.func.ty(args[0]))], dst, &sources);
+    }
+
+    /// Whether a value is computed by one VALU instruction with a 16-bit result, which nothing else uses.
+    pub(super) fn is_lone_half(&self, reg: VReg) -> bool {
+        let is_one_instruction = |opcode: G| opcode == G::FpTrunc || opcodes(opcode).is_some();
+        let opcode = self.def(reg).and_then(|def| def.generic()).filter(|&opcode| is_one_instruction(opcode));
+        self.func.ty(reg) == Type::F16
+            && !self.is_scalar(reg)
+            && opcode.is_some_and(|opcode| self.absorbable(reg, opcode).is_some())
     }
 
     pub(super) fn float(&mut self, node: &Node) {

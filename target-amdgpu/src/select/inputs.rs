@@ -31,6 +31,9 @@ pub(super) fn lay_out_frame(func: &Function, cx: &mut Context) -> Result<Vec<u32
 
 /// Enables the inputs that the kernel reads.
 pub(super) fn assign_inputs(func: &Function, cx: &mut Context) {
+    if cx.info.signature(func).conv != comber_mir::CallingConv::Kernel {
+        return;
+    }
     let inputs = &mut cx.kernel.inputs;
     for callee in func.all_insts().filter_map(|inst| Callee::of(&func[inst])) {
         *match callee {

@@ -18,7 +18,7 @@ use crate::intrinsics::{Builtin, Callee, Role, named_opcode, roles};
 use crate::registers::{Bank, EXEC, M0, SCC, phys};
 
 impl Selector<'_, '_> {
-    fn constant(&self, reg: VReg) -> Result<i64> {
+    pub(super) fn constant(&self, reg: VReg) -> Result<i64> {
         let bits =
             self.func.bits_of(reg).ok_or_else(|| Error::new(self.loc, "this intrinsic needs a constant argument"))?;
         Ok(if self.func.ty(reg) == Type::I1 { bits as i64 } else { (bits as i32).into() })
@@ -61,7 +61,7 @@ impl Selector<'_, '_> {
         }
         match desc.operation {
             Operation::V_CVT_PK_F32_FP8 | Operation::V_CVT_PK_F32_BF8 => _ = draft.imm(Src0Sel, sdwa::WORD_0),
-            Operation::S_WAITCNT | Operation::S_GETREG_B32 | Operation::DS_SWIZZLE_B32 => {}
+            _ if desc.format == Format::Vinterp => _ = draft.imm(WaitExp, super::shader::NO_EXP_WAIT),
             _ if desc.format == Format::Vop3p => {
                 [Src0Mods, Src1Mods, Src2Mods].into_iter().for_each(|name| _ = draft.imm(name, mods::OP_SEL_1))
             }
@@ -151,6 +151,9 @@ impl Selector<'_, '_> {
                     .imm(Src0Mods, self.constant(args[4])? * mods::OP_SEL_0)
                     .imm(Src1Mods, self.constant(args[5])? * mods::OP_SEL_0);
                 self.finish(&mut draft);
+            }
+            ScalarInput | VectorInput | ParamLoad | WholeQuad | Export | ExportNothing => {
+                self.shader_builtin(node, builtin)?
             }
             DivScale => self.div_scale(node)?,
             ScalarBufferLoad => self.scalar_buffer_load(node),

@@ -17,6 +17,8 @@ mod intrinsic;
 mod long;
 mod memory;
 mod pack;
+mod scalar_float;
+mod shader;
 mod spread;
 
 use comber_amdgpu_mc::op;
@@ -84,6 +86,15 @@ struct Node {
     args: SmallVec<[VReg; 8]>,
 }
 
+impl Node {
+    fn new(func: &Function, inst: Inst) -> Node {
+        let (data, result) = (&func[inst], func[inst].results().next());
+        let (opcode, ty) =
+            (data.generic().expect("it is not selected yet"), result.map_or(Type::VOID, |result| func.ty(result)));
+        Node { inst, opcode, result: result.unwrap_or_default(), ty, args: data.uses().collect() }
+    }
+}
+
 struct Selector<'s, 'a> {
     func: &'s mut Function<'a>,
     cx: &'s Context<'s>,
@@ -102,6 +113,8 @@ struct Selector<'s, 'a> {
     /// Instructions emitted since selection of the current one began.
     emitted: Table<Inst, u32>,
     generation: u32,
+    /// Set while an instruction is selected whose 16-bit result is to join this low half in this register.
+    high_half_of: Option<(VReg, RegOperand)>,
     at: Position,
     loc: Loc,
     /// The first thing that the processor turned out not to have.
@@ -123,6 +136,7 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
         moves: FxHashMap::default(),
         generation: 0,
         failure: None,
+        high_half_of: None,
         frame_offsets,
         scalars: func.vreg_table(true),
         preheaders: outermost_preheaders(func),
@@ -155,10 +169,7 @@ impl<'a> Selector<'_, 'a> {
         for inst in others.into_iter().rev() {
             let data = &self.func[inst];
             if data.generic_effects().is_observable() || data.results().any(|result| self.needed[result]) {
-                let result = data.results().next().unwrap_or_default();
-                let ty = if data.defs().is_empty() { Type::VOID } else { self.func.ty(result) };
-                let opcode = data.generic().expect("it is not selected yet");
-                let node = Node { inst, opcode, result, ty, args: data.uses().collect() };
+                let node = Node::new(self.func, inst);
                 (self.at, self.loc, self.generation) = (Position::Before(inst), data.loc, self.generation + 1);
                 self.instruction(&node)?;
             }
@@ -193,6 +204,11 @@ impl<'a> Selector<'_, 'a> {
             FCmp => self.compare_floats(node.result, node.inst, false),
             And | Or | Xor | Add | Sub | Mul if node.ty == Type::I1 => self.mask_logic(node),
             Select => self.select(node),
+            _ if self.is_scalar(node.result)
+                && let Some(opcode) = scalar_float::opcode(self.func, &self.func[node.inst]) =>
+            {
+                self.scalar_float(node, opcode);
+            }
             IsFpClass | FpToSiSat | FpToUiSat => self.float(node),
             _ if node.ty.is_float() => self.float(node),
             _ if node.ty.is_vector() => self.packed(node),

@@ -45,6 +45,12 @@ impl Selector<'_, '_> {
         let (dst, data) = (node.result, &self.func[node.inst]);
         let width = if node.opcode == G::Extract { 16 } else { 32 / node.args.len() as u32 };
         let offsets: SmallVec<[u32; 4]> = data.args().iter().filter_map(|arg| Some(arg.imm()? as u32)).collect();
+        if let [low, high] = node.args[..]
+            && self.gpu.real_true16()
+            && self.write_high_half(dst, self.field_source(low, offsets[0], 16), high)
+        {
+            return;
+        }
         let mut bytes: [Byte; 4] = [None; 4];
         for ((&reg, offset), place) in node.args.iter().zip(offsets).zip(bytes.chunks_mut(width as usize / 8)) {
             let (reg, offset) = self.field_source(reg, offset, width);
@@ -68,6 +74,18 @@ impl Selector<'_, '_> {
             _ => self.permute(bytes),
         };
         self.assign(dst, value);
+    }
+
+    /// With true16, the instruction that computes a pair's high element can put it beside the low one.
+    fn write_high_half(&mut self, dst: VReg, (low, offset): (VReg, u32), high: VReg) -> bool {
+        let is_in_place = offset % 32 == 0 && !self.is_scalar(low);
+        let Some(def) = self.func.def_inst(high).filter(|_| is_in_place && self.is_lone_half(high)) else {
+            return false;
+        };
+        let low = self.word(low, offset / 32);
+        self.high_half_of = Some((dst, self.in_bank(low, Bank::Vgpr, 1)));
+        self.float(&Node::new(self.func, def));
+        true
     }
 
     fn pack_scalar(&mut self, bytes: [Byte; 4], width: u32) -> Value {

@@ -1,19 +1,19 @@
 //! Which values the scalar unit computes: exactly those that selection has scalar instructions for.
 
-use comber_amdgpu_mc::{Flags, Operation};
+use comber_amdgpu_mc::{Flags, Format, Operation};
 use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
 use comber_mir::{Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::gpu::space;
+use crate::gpu::{Gpu, space};
 use crate::intrinsics::{BufferKind, Builtin, Callee};
 use crate::registers::{Bank, LANE_MASK};
 
 /// Structurizes a function, and gives each value the class of its bank.
 pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
     control::normalize_cfg(func);
-    let mut uniformity = Uniformity::new(func, &BankRules);
+    let mut uniformity = Uniformity::new(func, &BankRules(cx.gpu));
     control::structurize(func, &mut uniformity);
     for inst in func.all_insts().collect::<Vec<_>>() {
         if scalar_operands(&func[inst]).any(|operand| uniformity.spread(func, operand) == Spread::Divergent) {
@@ -51,7 +51,7 @@ fn scalar_operands<'d>(data: &'d InstData) -> impl Iterator<Item = VReg> + 'd {
         .filter_map(|index| data.uses().nth(index))
 }
 
-struct BankRules;
+struct BankRules(Gpu);
 
 /// The scalar cache does not see what the vector unit writes, and reads aligned words only.
 pub(super) fn suits_scalar_cache(mem: &MemOperand) -> bool {
@@ -79,7 +79,9 @@ impl SpreadRules for BankRules {
                 Some(Callee::Buffer(access)) if access.kind == BufferKind::Load && inst.mem()[0].is_simple() => on_valu,
                 Some(Callee::Machine(opcode)) => match opcode.desc() {
                     desc if !desc.is(Flags::VALU | Flags::DS) => Spread::Scalar,
-                    desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) => Spread::Divergent,
+                    desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) || desc.format == Format::Vinterp => {
+                        Spread::Divergent
+                    }
                     desc if matches!(desc.operation, Operation::V_MBCNT_LO_U32_B32 | Operation::V_MBCNT_HI_U32_B32) => {
                         Spread::Divergent
                     }
@@ -91,6 +93,7 @@ impl SpreadRules for BankRules {
                 Phi | Copy | Freeze | AssertZExt | Bitcast | AnyExt | Extract | Merge | Pack | Select | FrameIndex,
             ) => operands,
             _ if func.ty(inst.result()).is_vector() => on_valu,
+            _ if self.0.has_salu_float() && super::scalar_float::opcode(func, inst).is_some() => operands,
             Some(
                 Add | Sub | Mul | UMulH | SMulH | And | Or | Xor | Shl | LShr | AShr | FShr | UMin | UMax | SMin | SMax,
             )
@@ -105,10 +108,11 @@ fn builtin_spread(builtin: Builtin, on_valu: Spread, scalar_if_uniform: Spread) 
     match builtin {
         WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr
         | DispatchId | GroupStaticSize | WavefrontSize | SharedAperture | PrivateAperture | ReadFirstLane
-        | ReadLane | Ballot | CompareInts | CompareFloats => Spread::Scalar,
+        | ReadLane | Ballot | CompareInts | CompareFloats | ScalarInput => Spread::Scalar,
         PreferScalar | ScalarBufferLoad => scalar_if_uniform,
         DivScale | IsShared | IsPrivate | MakeBufferResource => on_valu,
         WorkitemIdX | WorkitemIdY | WorkitemIdZ | PackedWorkitemIds | WriteLane | InverseBallot | UpdateDpp
-        | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds => Spread::Divergent,
+        | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds | VectorInput
+        | ParamLoad | WholeQuad | Kill | Export | ExportNothing => Spread::Divergent,
     }
 }
