@@ -6,7 +6,7 @@ use std::panic::catch_unwind;
 use comber_amdgpu_sim::{Kernel, Launch};
 
 use crate::evaluate::{Evaluation, evaluate};
-use crate::program::Program;
+use crate::program::{Program, Style};
 use crate::random::Random;
 use crate::setup::Setup;
 use crate::{generate, print};
@@ -86,7 +86,9 @@ impl Case {
 
     fn launch(&self) -> Launch {
         let program = &self.program;
-        let mut launch = Launch::new([program.groups as u32, 1, 1], [program.group_size as u32, 1, 1])
+        let [width, height] = if program.style.three_dimensions { Style::ROWS } else { [program.group_size, 1] };
+        let block = [width, height, program.group_size / width / height].map(|size| size as u32);
+        let mut launch = Launch::new([program.groups as u32, 1, 1], block)
             .buffer(program.input.clone())
             .buffer(vec![0; self.expected.output.len()])
             .buffer(program.initial_totals());

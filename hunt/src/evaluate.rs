@@ -4,7 +4,7 @@
 //! leaves out the other guards and makes the other promises, so the IR is as bare as these inputs allow.
 
 use crate::operation::{CrossLane, Elementwise, Guard, IntOp, Op, Promise};
-use crate::program::{Expr, ExprKind, Memory, Node, Place, Program, Region, SLICE_BYTES, Statement, Target};
+use crate::program::{Expr, ExprKind, Memory, Node, Place, Program, Region, Route, SLICE_BYTES, Statement, Target};
 use crate::semantics::{self, lanes};
 use crate::types::{Scalar, Type};
 
@@ -62,9 +62,11 @@ pub(crate) fn evaluate(program: &Program, wave_size: usize) -> Option<Evaluation
             vec![0; items * program.output_bytes],
             slices(Program::LOCAL_SOURCE_STRIDE),
             slices(0),
+            program.input[..SLICE_BYTES].to_vec(),
         ];
         let variables = program.variables.iter().map(|ty| vec![0; items * ty.len]).collect();
-        let mut group = Group { program, wave_size, id, memories, variables, regions: Vec::new(), result: &mut result };
+        let (poisoned, regions) = (vec![0; program.variables.len()], Vec::new());
+        let mut group = Group { program, wave_size, id, memories, variables, poisoned, regions, result: &mut result };
         group.run(&program.body, Items::MAX >> (128 - items))?;
         let [_, output, ..] = group.memories;
         result.output.extend(output);
@@ -109,8 +111,10 @@ struct Group<'p> {
     wave_size: usize,
     id: usize,
     /// For each [`Memory`].
-    memories: [Vec<u8>; 4],
+    memories: [Vec<u8>; 5],
     variables: Vec<Values>,
+    /// For each variable.
+    poisoned: Vec<Items>,
     regions: Vec<OpenRegion<'p>>,
     result: &'p mut Evaluation,
 }
@@ -160,7 +164,7 @@ impl<'p> Group<'p> {
 
     fn region(&mut self, region: &'p Region, items: Items) -> Option<Items> {
         let (end, depth) = (region.parts.len(), self.regions.len());
-        self.assign(region.counter, items, &vec![0; items.count_ones() as usize]);
+        self.assign(region.counter, items, &vec![region.counting.after(0); items.count_ones() as usize]);
         self.regions.push(OpenRegion { region, part: 0, waiting: vec![0; end + 1] });
         self.regions[depth].waiting[0] = items;
         while let Some(part) = self.regions[depth].waiting[..end].iter().position(|&waiting| waiting != 0) {
@@ -177,11 +181,16 @@ impl<'p> Group<'p> {
         self.regions.pop().map(|open| open.waiting[end])
     }
 
-    /// Raises a region's counter, and gives the work-items for which it was below the limit.
+    /// Steps a region's counter, and gives the work-items for which it was below the limit.
     fn count(&mut self, region: &Region, items: Items) -> Items {
         let counters = &mut self.variables[region.counter];
-        members(items).for_each(|item| counters[item] += 1);
-        subset(items, members(items).map(|item| counters[item] <= region.limit as u128))
+        let counting = region.counting;
+        let step = |item: usize| {
+            let steps = ((counters[item] as i32 - counting.first) / counting.step) as usize;
+            counters[item] = counting.after(steps + 1);
+            steps < region.limit
+        };
+        subset(items, members(items).map(step))
     }
 
     fn send(&mut self, items: Items, target: Target) {
@@ -198,6 +207,7 @@ impl<'p> Group<'p> {
                 let values = self.values(value, items)?;
                 self.assign(*variable, items, &values);
             }
+            Statement::Forget(variable) => self.poisoned[*variable] |= items,
             Statement::Store(place, value) => {
                 let (ty, mut values) = (value.ty, self.values(value, items)?);
                 self.hide_nans(place.node, ty.element, &mut values);
@@ -246,6 +256,7 @@ impl<'p> Group<'p> {
 
     fn assign(&mut self, variable: usize, items: Items, values: &[u128]) {
         let len = self.program.variables[variable].len;
+        self.poisoned[variable] &= !items;
         for (item, value) in members(items).zip(values.chunks(len)) {
             self.variables[variable][item * len..][..len].copy_from_slice(value);
         }
@@ -278,9 +289,9 @@ impl<'p> Group<'p> {
     /// Where each work-item finds `size` bytes.
     fn addresses(&mut self, place: &Place, size: usize, items: Items) -> Option<Vec<(Memory, usize)>> {
         let indices = self.below(place.node, operand::INDEX, &place.index, place.count, items)?;
-        let (diverted, other) = match &place.alternative {
-            Some((condition, other)) => (self.test(condition, items)?, *other),
-            None => (0, place.memory),
+        let (diverted, other) = match &place.route {
+            Route::Generic { condition, other, .. } => (self.test(condition, items)?, *other),
+            Route::Direct | Route::Buffer { .. } => (0, place.memory),
         };
         let owners = match &place.owner {
             Some(owner) => self.below(place.node, operand::OWNER, owner, self.program.group_size, items)?,
@@ -290,6 +301,7 @@ impl<'p> Group<'p> {
             let memory = if diverted >> item & 1 == 1 { other } else { place.memory };
             let (owner, slice) = match memory {
                 Memory::Input => (0, self.program.input.len()),
+                Memory::Constant => (0, SLICE_BYTES),
                 Memory::Output => (owner as usize, self.program.output_bytes),
                 Memory::Local | Memory::Private => (owner as usize, SLICE_BYTES),
             };
@@ -317,6 +329,7 @@ impl<'p> Group<'p> {
         let values = match &expr.kind {
             ExprKind::Constant(elements) => elements.repeat(count),
             ExprKind::Argument(index) => self.program.arguments[*index].1.repeat(count),
+            ExprKind::Variable(variable) if self.poisoned[*variable] & items != 0 => return None,
             ExprKind::Variable(variable) => {
                 let mut values = Vec::with_capacity(count * len);
                 members(items).for_each(|item| values.extend(&self.variables[*variable][item * len..][..len]));
@@ -382,6 +395,7 @@ fn rearrange(op: &Op, from: Type, to: Type, mut inputs: Vec<Values>) -> Values {
             (0..inputs[1].len()).map(chosen).collect()
         }
         Op::Bitcast => firsts.flat_map(|elements| reinterpret(elements, from.element, to)).collect(),
+        Op::Build => (0..inputs[0].len()).flat_map(|item| inputs.iter().map(move |values| values[item])).collect(),
         Op::Extract => firsts.zip(&inputs[1]).map(|(elements, &index)| elements[index as usize]).collect(),
         Op::Insert => {
             let mut vectors = inputs.remove(0);
@@ -408,15 +422,12 @@ fn reduce(op: IntOp, ty: Scalar, elements: &[u128]) -> u128 {
 fn reinterpret(elements: &[u128], from: Scalar, to: Type) -> impl Iterator<Item = u128> {
     let (old, new) = (from.bits() as usize, to.element.bits() as usize);
     (0..to.len).map(move |index| {
-        let (start, mut value) = (index * new, 0);
-        for source in start / old..=(start + new - 1) / old {
+        let start = index * new;
+        let overlapping = elements.iter().enumerate().take((start + new).div_ceil(old)).skip(start / old);
+        let value = overlapping.fold(0, |value, (source, element)| {
             let position = source * old;
-            value |= if position < start {
-                elements[source] >> (start - position)
-            } else {
-                elements[source] << (position - start)
-            };
-        }
+            value | element >> start.saturating_sub(position) << position.saturating_sub(start)
+        });
         value & to.element.mask()
     })
 }

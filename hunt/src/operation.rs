@@ -75,11 +75,13 @@ pub(crate) enum Promise {
     NoInfinities,
     /// The last argument of `llvm.abs`, `llvm.ctlz` and `llvm.cttz`.
     NoCornerCase,
+    /// A multiply-add gives the same if it rounds twice, so it can be left to the compiler whether to fuse.
+    Contracts,
 }
 
 impl Promise {
     pub fn flag(self) -> &'static str {
-        [" nuw", " nsw", " exact", " disjoint", " nneg", " samesign", " nnan", " ninf", ""][self as usize]
+        [" nuw", " nsw", " exact", " disjoint", " nneg", " samesign", " nnan", " ninf", "", ""][self as usize]
     }
 }
 
@@ -188,6 +190,8 @@ pub(crate) enum Op {
     /// The condition is a scalar or a vector.
     Select,
     Bitcast,
+    /// A vector of the operands.
+    Build,
     Extract,
     Insert,
     Shuffle(Vec<usize>),
@@ -249,6 +253,7 @@ impl Elementwise {
             Int(IntOp::Abs | IntOp::Ctlz | IntOp::Cttz) => &[NoCornerCase],
             Cast(self::Cast::ZExt | self::Cast::UiToFp) => &[NonNegative],
             IntTest(_) => &[SameSign],
+            Float(FloatOp::Fma) => &[NoNans, NoInfinities, Contracts],
             Float(_) | FloatTest(_) => &[NoNans, NoInfinities],
             _ => &[],
         }

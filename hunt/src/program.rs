@@ -3,7 +3,7 @@
 //! Every tree terminates and has one meaning, whatever is cut from it: variables start as zero, backward jumps are
 //! counted, and each partial operation has a [`Guard`](crate::operation::Guard).
 
-use crate::operation::{AtomicOp, Op};
+use crate::operation::{AtomicOp, IntTest, Op};
 use crate::types::Type;
 
 /// Every wave has at least this many work-items.
@@ -29,8 +29,24 @@ pub(crate) struct Program {
     pub variables: Vec<Type>,
     pub body: Vec<Statement>,
     pub node_count: usize,
-    /// Whether the buffers are declared not to overlap, which allows scalar loads.
+    pub style: Style,
+}
+
+/// Ways to write a program that mean the same.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Style {
+    /// The buffers are declared not to overlap, which allows scalar loads.
     pub no_alias: bool,
+    /// Variables are on the stack, as front ends leave them.
+    pub on_stack: bool,
+    /// Arguments are in registers at the start, where the processor can do that.
+    pub preloads: bool,
+    /// A work-group is [`Style::ROWS`] by as many layers as it needs.
+    pub three_dimensions: bool,
+}
+
+impl Style {
+    pub const ROWS: [usize; 2] = [4, 2];
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +82,24 @@ pub(crate) enum Memory {
     Local,
     /// An array on the stack, which starts as the first bytes of the input.
     Private,
+    /// A constant in the module, which holds the first bytes of the input.
+    Constant,
+}
+
+/// The kind of pointer that reaches a place.
+#[derive(Clone, Debug)]
+pub(crate) enum Route {
+    Direct,
+    /// A generic pointer, into the `other` memory where the condition holds. It comes from a select or from a phi.
+    Generic {
+        condition: Expr,
+        other: Memory,
+        by_phi: bool,
+    },
+    /// A buffer fat pointer, if the memory is global. The resource starts at the group's part or at the work-item's.
+    Buffer {
+        is_own: bool,
+    },
 }
 
 /// The address `offset + index % count * stride` in a memory.
@@ -73,8 +107,7 @@ pub(crate) enum Memory {
 pub(crate) struct Place {
     pub node: Node,
     pub memory: Memory,
-    /// Makes the pointer a generic one, into this other memory where the condition holds.
-    pub alternative: Option<(Expr, Memory)>,
+    pub route: Route,
     /// Whose part of the memory it is, modulo the group's size. Only an [`Statement::Exchange`] may say.
     pub owner: Option<Expr>,
     pub index: Expr,
@@ -101,22 +134,43 @@ pub(crate) enum Target {
 /// Parts that run one after the other, unless jumps say otherwise. This makes loops, reducible or not, and switches.
 #[derive(Clone, Debug)]
 pub(crate) struct Region {
-    /// An `i32` that starts at zero and counts attempts to go back. None succeeds once it reaches `limit`.
+    /// An `i32` that counts attempts to go back. Only the first `limit` of them may succeed.
     pub counter: Variable,
     pub limit: usize,
+    pub counting: Counting,
     /// Whether the last part leads back to the first, which then starts by testing and raising the counter.
     pub repeats: bool,
     pub parts: Vec<Vec<Statement>>,
 }
 
+/// How a counter moves, and how it is compared with its value at the limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Counting {
+    pub first: i32,
+    pub step: i32,
+    pub test: IntTest,
+    /// Whether the value after the step is compared, rather than the one before.
+    pub tests_next: bool,
+}
+
+impl Counting {
+    pub const UPWARD: Counting = Counting { first: 0, step: 1, test: IntTest::Ult, tests_next: false };
+
+    pub fn after(self, steps: usize) -> u128 {
+        ((self.first + self.step * steps as i32) as u32).into()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Statement {
     Assign(Variable, Expr),
+    /// Makes a variable poison. Nothing may read it until it is assigned.
+    Forget(Variable),
     Store(Place, Expr),
     /// `memmove` of `length % (most + 1)` bytes.
     Copy {
         to: Place,
-        from: Place,
+        from: Box<Place>,
         length: Expr,
         most: usize,
     },
@@ -220,7 +274,7 @@ impl Program {
         Place {
             node: self.new_node(),
             memory,
-            alternative: None,
+            route: Route::Direct,
             owner: None,
             index: self.splat(Type::I32, 0),
             count: 1,

@@ -50,15 +50,19 @@ impl Setup {
         let vgpr_unit = if processor.0 == "gfx942" { 2 } else { 1 };
         Setup {
             vgprs: random.percent(40).then(|| random.pick(&[12, 16, 16, 20, 24, 32]).max(fewest_vgprs) / vgpr_unit),
-            sgprs: random.percent(40).then(|| random.pick(&[32, 32, 40, 48])),
+            sgprs: random.percent(40).then(|| random.pick(&[24, 32, 32, 40, 48])),
             shuffle: random.percent(40).then(|| random.next()),
             verify: random.percent(10),
             ..Setup::plain(processor, random.pick(&[0, 3, 3]))
         }
     }
 
+    pub(crate) fn is_cdna(&self) -> bool {
+        self.cpu == "gfx942"
+    }
+
     pub(crate) fn wave_size(&self) -> usize {
-        if self.cpu == "gfx942" || self.features.contains("+wavefrontsize64") { 64 } else { 32 }
+        if self.is_cdna() || self.features.contains("+wavefrontsize64") { 64 } else { 32 }
     }
 
     pub(crate) fn options(&self) -> Options {

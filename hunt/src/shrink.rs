@@ -4,7 +4,7 @@ use std::mem::{discriminant, take};
 
 use crate::case::{Case, Failure};
 use crate::evaluate::Facts;
-use crate::program::{Expr, ExprKind, FEWEST_LANES, Memory, Place, Program, Statement, Target};
+use crate::program::{Counting, Expr, ExprKind, FEWEST_LANES, Memory, Place, Program, Route, Statement, Target};
 use crate::setup::Setup;
 
 impl Case {
@@ -58,6 +58,10 @@ impl Cutter<'_> {
         self.offer(setup.sgprs.is_some(), || setup.sgprs = None)?;
         self.offer(program.groups > 1, || program.groups = 1)?;
         self.offer(program.group_size > FEWEST_LANES, || program.group_size = FEWEST_LANES)?;
+        let style = &mut program.style;
+        for choice in [&mut style.on_stack, &mut style.preloads, &mut style.three_dimensions] {
+            self.offer(*choice, || *choice = false)?;
+        }
         self.statements(&mut program.body)?;
         self.operands(&mut program.body)
     }
@@ -84,6 +88,7 @@ impl Cutter<'_> {
                 Statement::Jump { before, .. } => self.statements(before)?,
                 Statement::Region(region) => {
                     self.offer(region.repeats, || region.repeats = false)?;
+                    self.offer(region.counting != Counting::UPWARD, || region.counting = Counting::UPWARD)?;
                     self.offer(region.limit > 1, || region.limit /= 2)?;
                     region.parts.iter_mut().try_for_each(|part| self.statements(part))?;
                 }
@@ -103,11 +108,12 @@ impl Cutter<'_> {
                 | Statement::Accumulate(_, value)
                 | Statement::Exchange(_, value)
                 | Statement::Switch { value, .. } => (vec![], vec![value], vec![]),
+                Statement::Forget(_) => continue,
                 Statement::Store(place, value) => {
                     self.hoist(value, |_| true)?;
                     (vec![place], vec![value], vec![])
                 }
-                Statement::Copy { to, from, length, .. } => (vec![to, from], vec![length], vec![]),
+                Statement::Copy { to, from, length, .. } => (vec![to, &mut **from], vec![length], vec![]),
                 Statement::Fill { to, byte, length, .. } => (vec![to], vec![byte, length], vec![]),
                 Statement::Atomic { place, value, expected, .. } => (vec![place], vec![value, expected], vec![]),
                 Statement::If { condition, then, otherwise } => (vec![], vec![condition], vec![then, otherwise]),
@@ -122,11 +128,11 @@ impl Cutter<'_> {
     }
 
     fn place(&mut self, place: &mut Place) -> Cut {
-        self.offer(place.alternative.is_some(), || place.alternative = None)?;
+        self.offer(!matches!(place.route, Route::Direct), || place.route = Route::Direct)?;
         self.offer(place.detour != 0, || place.detour = 0)?;
         self.offer(place.volatile, || place.volatile = false)?;
         self.offer(matches!(place.memory, Memory::Local | Memory::Private), || place.memory = Memory::Output)?;
-        let condition = place.alternative.as_mut().map(|(condition, _)| condition);
+        let condition = if let Route::Generic { condition, .. } = &mut place.route { Some(condition) } else { None };
         [Some(&mut place.index), place.owner.as_mut(), condition]
             .into_iter()
             .flatten()

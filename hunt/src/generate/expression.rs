@@ -31,7 +31,7 @@ impl Generator<'_> {
             3 => self.bitcast(ty, room),
             4 | 5 => Some(self.select(ty, room)),
             6..=8 => self.vector_operation(ty, room),
-            9 if spread == Spread::Divergent => Some(self.load(ty, room)),
+            9 => Some(self.load(ty, room)),
             10..=12 if self.uses_lanes && self.is_converged && spread != Spread::Uniform => self.cross_lane(ty, room),
             13..=15 => Some(self.idiom(ty, room)),
             _ => None,
@@ -189,6 +189,7 @@ impl Generator<'_> {
                 (Op::Reduce(op), vec![self.expr(vector, room)])
             }
             (1, _) => (Op::Extract, vec![self.expr(vector, room), self.small(index_type, vector.len, room)]),
+            (..=4, 0) => (Op::Build, (0..ty.len).map(|_| self.operand(ty.scalar(), room)).collect()),
             (_, 0 | 1) => {
                 let (into, element) = (self.operand(ty, room), self.operand(ty.scalar(), room));
                 (Op::Insert, vec![into, element, self.small(index_type, ty.len, room)])
@@ -203,12 +204,16 @@ impl Generator<'_> {
     }
 
     fn load(&mut self, ty: Type, room: Room) -> Expr {
-        let place = if self.random.percent(30) {
-            let index = self.expr(Type::I32, room);
-            self.table_place(ty, Some(index))
-        } else {
-            let memory = self.random.pick(&self.memories);
-            self.place(memory, ty.bytes(), &[Memory::Input, Memory::Output, Memory::Local, Memory::Private], room)
+        let place = match self.random.below(if room.spread == Spread::Divergent { 6 } else { 2 }) {
+            0 => {
+                let index = self.expr(Type::I32, room);
+                self.table_place(ty, Some(index))
+            }
+            1 => self.place(Memory::Constant, ty.bytes(), &[Memory::Input], room),
+            _ => {
+                let memory = self.random.pick(&self.memories);
+                self.place(memory, ty.bytes(), &[Memory::Input, Memory::Output, Memory::Local, Memory::Private], room)
+            }
         };
         self.load_from(place, ty)
     }

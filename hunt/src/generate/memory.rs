@@ -3,7 +3,7 @@
 use super::expression::Room;
 use super::{Generator, Spread, Table, VECTOR_BYTES, values};
 use crate::operation::{AtomicOp, Cast};
-use crate::program::{Expr, ExprKind, Memory, Place, SLICE_BYTES, Statement};
+use crate::program::{Expr, ExprKind, Memory, Place, Route, SLICE_BYTES, Statement};
 use crate::types::{Scalar, Type};
 
 /// An index below this finds its own row of a table.
@@ -30,7 +30,10 @@ impl Generator<'_> {
     pub(super) fn table_place(&mut self, ty: Type, index: Option<Expr>) -> Place {
         let (table, size) = (self.table(ty.element), ty.element.bytes());
         let row = self.random.below(TABLE_SPARE - ty.len + if index.is_some() { 0 } else { TABLE_ROWS });
-        let place = self.program.place(Memory::Input, table.offset + row * size);
+        let mut place = self.program.place(Memory::Input, table.offset + row * size);
+        if self.uses_buffers && self.random.percent(30) {
+            place.route = Route::Buffer { is_own: false };
+        }
         match index {
             Some(index) => Place { index, count: TABLE_ROWS, stride: size, ..place },
             None => place,
@@ -66,9 +69,13 @@ impl Generator<'_> {
         if self.random.percent(15) {
             let other =
                 self.random.pick_where(others, |other| other == Memory::Input || self.memories.contains(&other));
-            place.alternative = Some((self.expr(Type::BOOL, room), other.unwrap_or(memory)));
+            let (condition, by_phi) = (self.expr(Type::BOOL, room), self.random.percent(40));
+            place.route = Route::Generic { condition, other: other.unwrap_or(memory), by_phi };
         }
-        if self.random.percent(10) {
+        // A buffer's offsets do not wrap, so it takes no detour.
+        if self.uses_buffers && self.random.percent(50) {
+            place.route = Route::Buffer { is_own: self.random.percent(20) };
+        } else if self.random.percent(10) {
             place.detour = self.random.pick(&DETOURS);
         }
         place.align = self.random.pick(&[16, 16, 16, 4, 1]);
@@ -115,8 +122,8 @@ impl Generator<'_> {
         let to = self.writable_place(most);
         match self.random.below(3) {
             0 => Statement::Fill { to, byte: self.operand(Type::I8, room), length, most },
-            1 => Statement::Copy { to, from: self.place(Memory::Input, most, &[], room), length, most },
-            _ => Statement::Copy { to, from: self.writable_place(most), length, most },
+            1 => Statement::Copy { to, from: self.place(Memory::Input, most, &[], room).into(), length, most },
+            _ => Statement::Copy { to, from: self.writable_place(most).into(), length, most },
         }
     }
 

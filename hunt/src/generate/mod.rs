@@ -9,7 +9,7 @@ mod statement;
 pub(crate) mod values;
 
 use crate::operation::{AtomicOp, FloatOp, IntOp};
-use crate::program::{ExprKind, Memory, Program, SLICE_BYTES, Statement, Variable};
+use crate::program::{ExprKind, Memory, Program, SLICE_BYTES, Statement, Style, Variable};
 use crate::random::Random;
 use crate::types::{Scalar, Type};
 use statement::{Kind, Scope};
@@ -53,6 +53,7 @@ struct Generator<'r> {
     /// The chance in percent that a variable or a condition is not divergent.
     uniformity: usize,
     uses_lanes: bool,
+    uses_buffers: bool,
     /// Whether it is certain which work-items run the current statement together; and whether all do.
     is_converged: bool,
     is_everyone: bool,
@@ -63,7 +64,12 @@ pub(crate) fn program(random: &mut Random) -> Program {
         groups: random.pick(&[1, 1, 1, 2]),
         group_size: random.pick(&[16, 16, 32, 48, 48, 64, 80]),
         output_bytes: SLICE_BYTES,
-        no_alias: random.percent(80),
+        style: Style {
+            no_alias: random.percent(80),
+            on_stack: random.percent(10),
+            preloads: random.percent(20),
+            three_dimensions: random.percent(10),
+        },
         ..Program::default()
     };
     let mut generator = Generator {
@@ -76,6 +82,7 @@ pub(crate) fn program(random: &mut Random) -> Program {
         depth: random.pick(&[1, 2, 2, 3]),
         uniformity: random.pick(&[10, 40, 40, 80]),
         uses_lanes: random.percent(30),
+        uses_buffers: random.percent(15),
         random,
         program,
         tables: Vec::new(),

@@ -6,7 +6,7 @@
 use super::expression::Room;
 use super::{Generator, Spread, values};
 use crate::operation::{Cast, Elementwise, FloatOp, IntOp, IntTest};
-use crate::program::{Expr, ExprKind, Region, Statement, Target, Variable};
+use crate::program::{Counting, Expr, ExprKind, Region, Statement, Target, Variable};
 use crate::types::{Scalar, Type};
 
 const DEEPEST_NESTING: usize = 4;
@@ -26,6 +26,7 @@ pub(super) enum Kind {
     Loop,
     Tangle,
     Jump,
+    Partial,
 }
 
 impl Kind {
@@ -33,7 +34,7 @@ impl Kind {
         use Kind::*;
         &[
             Report, Report, Store, Store, Reload, Reload, Block, Atomic, Exchange, If, If, If, Loop, Loop, Tangle,
-            Jump, Jump,
+            Jump, Jump, Partial,
         ]
     };
 }
@@ -84,6 +85,7 @@ impl Generator<'_> {
             Kind::If if may_nest => self.nested(scope, Self::conditional),
             Kind::Loop if may_nest => self.nested(scope, Self::simple_loop),
             Kind::Tangle if may_nest => self.nested(scope, Self::tangle),
+            Kind::Partial if may_nest => self.nested(scope, Self::partly_defined),
             Kind::Jump if !scope.frames.is_empty() || (scope.may_return && self.random.percent(30)) => self.jump(scope),
             _ => self.assignment(),
         }
@@ -166,7 +168,34 @@ impl Generator<'_> {
         self.readable.push((counter, Spread::Mostly));
         let limit = self.random.within(1..=(MOST_REPEATS / scope.repeats).clamp(1, 4));
         scope.repeats *= limit + 1;
-        Region { counter, limit, repeats: false, parts: Vec::new() }
+        let counting = if self.random.percent(50) { self.counting() } else { Counting::UPWARD };
+        Region { counter, limit, counting, repeats: false, parts: Vec::new() }
+    }
+
+    fn counting(&mut self) -> Counting {
+        let (first, step) = (self.random.pick(&[0, 1, -1, -3, 5, 64]), self.random.pick(&[1, 1, -1, 2, -4, 3, 256]));
+        let test = match step {
+            ..0 => IntTest::Sgt,
+            _ if first >= 0 && self.random.percent(50) => IntTest::Ult,
+            _ => IntTest::Slt,
+        };
+        Counting { first, step, test, tests_next: self.random.percent(60) }
+    }
+
+    /// A value that is poison except under a condition, and is later used under the same.
+    fn partly_defined(&mut self, scope: &mut Scope, spread: Spread) -> Statement {
+        let ty = self.any_type();
+        let [flag, partial, counter] = [Type::BOOL, ty, Type::I32].map(|ty| self.program.new_variable(ty));
+        let (condition, value_spread) = (self.condition(spread), self.any_spread());
+        let define = Statement::Assign(partial, self.any_expr(ty, value_spread));
+        let value = self.program.expr(ty, ExprKind::Variable(partial));
+        let [define, report] = [define, self.report(value)].map(|statement| {
+            let condition = self.program.expr(Type::BOOL, ExprKind::Variable(flag));
+            Statement::If { condition, then: vec![statement], otherwise: Vec::new() }
+        });
+        let opening = vec![Statement::Forget(partial), Statement::Assign(flag, condition), define];
+        let parts = vec![[opening, self.body(scope), vec![report]].concat()];
+        Statement::Region(Region { counter, limit: 0, counting: Counting::UPWARD, repeats: false, parts })
     }
 
     fn simple_loop(&mut self, scope: &mut Scope, spread: Spread) -> Statement {
@@ -176,18 +205,26 @@ impl Generator<'_> {
             scope.frames.push(Frame { counter, part: 0, end: 1 });
         }
         let mut body = self.body(scope);
+        // A counter that other jumps step too could pass its limit.
+        let mut continues = false;
+        let start = Target::Part { counter, part: 0 };
+        body.iter().for_each(|statement| statement.walk(&mut |inner| continues |= inner.targets().contains(&start)));
+        if !continues && self.random.percent(30) {
+            region.counting.test = IntTest::Ne;
+        }
         if !region.repeats {
             let condition = match self.random.below(4) {
                 0 => self.program.splat(Type::BOOL, 1),
                 1 => self.condition(spread),
                 _ => {
+                    (region.counting.first, region.counting.step, region.counting.test) = (0, 1, IntTest::Slt);
                     let (trips, done) =
                         (self.source(Type::I32, spread), self.program.expr(Type::I32, ExprKind::Variable(counter)));
                     let trips = self.int_with(IntOp::And, trips, 3);
                     self.each(Type::BOOL, Elementwise::IntTest(IntTest::Ult), vec![done, trips])
                 }
             };
-            body.push(Statement::Jump { condition, before: Vec::new(), target: Target::Part { counter, part: 0 } });
+            body.push(Statement::Jump { condition, before: Vec::new(), target: start });
         }
         region.parts.push(body);
         Statement::Region(region)

@@ -3,18 +3,25 @@
 use super::expression::splat;
 use super::{Printer, Value};
 use crate::operation::CrossLane;
-use crate::program::{Memory, Program, SLICE_BYTES};
+use crate::program::{Memory, Program, SLICE_BYTES, Style};
 use crate::types::{Scalar, Type};
 
 pub(super) const GLOBAL_POINTER: &str = "ptr addrspace(1)";
+pub(super) const BUFFER_POINTER: &str = "ptr addrspace(7)";
+pub(super) const STACK: &str = "addrspace(5)";
+const CONSTANT_POINTER: &str = "ptr addrspace(4)";
 const LOCAL_POINTER: &str = "ptr addrspace(3)";
 const PRIVATE_POINTER: &str = "ptr addrspace(5)";
+
+/// The last word of a buffer resource for plain words, on gfx9 and on gfx11.
+const RAW_BUFFER_FLAGS: [u32; 2] = [0x0002_7000, 0x3101_6000];
 
 pub(super) fn pointer_type(memory: Memory) -> &'static str {
     match memory {
         Memory::Input | Memory::Output => GLOBAL_POINTER,
         Memory::Local => LOCAL_POINTER,
         Memory::Private => PRIVATE_POINTER,
+        Memory::Constant => CONSTANT_POINTER,
     }
 }
 
@@ -23,18 +30,25 @@ fn word(value: usize) -> Value {
 }
 
 impl Printer<'_> {
-    /// The kernel's LDS and its signature.
+    /// The kernel's variables and its signature.
     pub(super) fn opening(&self) -> String {
         let Printer { name, program, setup, .. } = self;
         let mut text = String::new();
-        if self.uses_local {
+        if self.used.contains(&Memory::Local) {
             let size = program.group_size * SLICE_BYTES;
             text += &format!("@{name}.local = internal addrspace(3) global [{size} x i8] poison, align 16\n");
         }
-        let buffer = format!("{GLOBAL_POINTER}{}", if program.no_alias { " noalias" } else { "" });
+        if self.used.contains(&Memory::Constant) {
+            let bytes: String = program.input[..SLICE_BYTES].iter().map(|byte| format!("\\{byte:02X}")).collect();
+            text += &format!(
+                "@{name}.constant = internal addrspace(4) constant [{SLICE_BYTES} x i8] c\"{bytes}\", align 16\n"
+            );
+        }
+        let preload = if program.style.preloads && setup.is_cdna() { " inreg" } else { "" };
+        let buffer = format!("{GLOBAL_POINTER}{preload}{}", if program.style.no_alias { " noalias" } else { "" });
         text += &format!("define amdgpu_kernel void @{name}({buffer} %input, {buffer} %output, {buffer} %totals");
         for (index, (ty, _)) in program.arguments.iter().enumerate() {
-            text += &format!(", {ty} %argument{index}");
+            text += &format!(", {ty}{preload} %argument{index}");
         }
         text += &format!(") \"amdgpu-flat-work-group-size\"=\"1,{}\"", program.group_size);
         for (bank, limit) in [("vgpr", setup.vgprs), ("sgpr", setup.sgprs)] {
@@ -48,7 +62,7 @@ impl Printer<'_> {
         let (name, slice, stride) = (self.name, self.program.output_bytes, Program::LOCAL_SOURCE_STRIDE);
         let group_bytes = self.program.group_size * slice;
         let mut lines = vec![
-            "%item = call i32 @llvm.amdgcn.workitem.id.x()".to_owned(),
+            self.item_id(),
             "%group = call i32 @llvm.amdgcn.workgroup.id.x()".to_owned(),
             format!(
                 "%group.output = getelementptr inbounds [{group_bytes} x i8], {GLOBAL_POINTER} %output, i32 %group"
@@ -59,11 +73,11 @@ impl Printer<'_> {
             let from = format!("{GLOBAL_POINTER} align 4 {from}");
             format!("call void @llvm.memcpy({to} align 16 {to_name}, {from}, i32 {SLICE_BYTES}, i1 false)")
         };
-        if self.uses_private {
-            lines.push(format!("%private = alloca [{SLICE_BYTES} x i8], align 16, addrspace(5)"));
+        if self.used.contains(&Memory::Private) {
+            lines.push(format!("%private = alloca [{SLICE_BYTES} x i8], align 16, {STACK}"));
             lines.push(copy(PRIVATE_POINTER, "%private", "%input"));
         }
-        if self.uses_local {
+        if self.used.contains(&Memory::Local) {
             lines.extend([
                 format!("%group.local = getelementptr i8, {LOCAL_POINTER} @{name}.local, i32 0"),
                 format!(
@@ -74,6 +88,31 @@ impl Printer<'_> {
             ]);
         }
         lines.iter().flat_map(|line| ["  ", line, "\n"]).collect()
+    }
+
+    fn item_id(&self) -> String {
+        let id = |axis: &str| format!("call i32 @llvm.amdgcn.workitem.id.{axis}()");
+        if !self.program.style.three_dimensions {
+            return format!("%item = {}", id("x"));
+        }
+        let [width, height] = Style::ROWS;
+        let ids = ["x", "y", "z"].map(|axis| format!("%{axis} = {}", id(axis)));
+        let sum = [
+            format!("%layer = mul i32 %z, {height}"),
+            "%row = add i32 %layer, %y".to_owned(),
+            format!("%row.start = mul i32 %row, {width}"),
+            "%item = add i32 %row.start, %x".to_owned(),
+        ];
+        [&ids[..], &sum].concat().join("\n  ")
+    }
+
+    /// A fat pointer to where a global one points. Both come with their types.
+    pub(super) fn buffer(&mut self, base: &str) -> String {
+        let flags = RAW_BUFFER_FLAGS[usize::from(!self.setup.is_cdna())];
+        let fields = format!("{base}, i16 0, i64 {}, i32 {flags}", i32::MAX);
+        let resource = self.define(format_args!("call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc({fields})"));
+        let pointer = self.define(format_args!("addrspacecast ptr addrspace(8) {resource} to {BUFFER_POINTER}"));
+        format!("{BUFFER_POINTER} {pointer}")
     }
 
     pub(super) fn barrier(&mut self) {

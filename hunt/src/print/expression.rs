@@ -1,7 +1,7 @@
 //! Prints expressions, with the guards that they turned out to need and the promises that they kept.
 
 use super::{Printer, Value};
-use crate::operation::{Elementwise, Guard, IntOp, Op, Promise};
+use crate::operation::{Elementwise, FloatOp, Guard, IntOp, Op, Promise};
 use crate::program::{Expr, ExprKind};
 use crate::semantics::float;
 use crate::types::{Scalar, Type};
@@ -34,6 +34,10 @@ pub(super) fn splat(ty: Type, bits: u128) -> Value {
     }
 }
 
+pub(super) fn poison(ty: Type) -> Value {
+    Value { ty, name: "poison".into() }
+}
+
 fn list(values: &[Value]) -> String {
     values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")
 }
@@ -43,7 +47,7 @@ impl Printer<'_> {
         let ty = expr.ty;
         match &expr.kind {
             ExprKind::Constant(elements) => constant(ty, elements),
-            ExprKind::Variable(variable) => self.variables[*variable].clone(),
+            ExprKind::Variable(variable) => self.read(*variable),
             ExprKind::Argument(index) => Value { ty, name: format!("%argument{index}").into() },
             ExprKind::ItemId => Value { ty, name: "%item".into() },
             ExprKind::GroupId => Value { ty, name: "%group".into() },
@@ -67,6 +71,9 @@ impl Printer<'_> {
             Op::Each(op) => self.each(*op, ty, operands, promises),
             Op::Select => self.emit(ty, format_args!("select {}", list(operands))),
             Op::Bitcast => self.cast("bitcast", &operands[0], ty),
+            Op::Build => operands.iter().enumerate().fold(poison(ty), |vector, (index, element)| {
+                self.emit(ty, format_args!("insertelement {vector}, {element}, i32 {index}"))
+            }),
             Op::Extract => self.emit(ty, format_args!("extractelement {}", list(operands))),
             Op::Insert => self.emit(ty, format_args!("insertelement {}", list(operands))),
             Op::Shuffle(mask) => {
@@ -103,6 +110,11 @@ impl Printer<'_> {
             }
             Elementwise::FloatTest(test) => {
                 return self.test(&format!("fcmp{flags} {}", test.name()), first, &operands[1]);
+            }
+            Elementwise::Float(FloatOp::Fma) if promises(Promise::Contracts) && flags.is_empty() => "llvm.fmuladd",
+            Elementwise::Float(FloatOp::Fma) if promises(Promise::Contracts) => {
+                let product = self.binary("fmul contract", first, &operands[1]);
+                return self.binary("fadd contract", &product, &operands[2]);
             }
             Elementwise::Int(op) => op.name(),
             Elementwise::Float(op) => op.name(),

@@ -1,10 +1,10 @@
 //! Prints addresses and the accesses to them.
 
-use super::amdgpu::{GLOBAL_POINTER, pointer_type};
+use super::amdgpu::{BUFFER_POINTER, GLOBAL_POINTER, pointer_type};
 use super::{Printer, Value};
 use crate::evaluate::operand;
 use crate::operation::{AtomicOp, Guard};
-use crate::program::{Expr, ExprKind, Memory, Place, SLICE_BYTES};
+use crate::program::{Expr, ExprKind, Memory, Place, Route, SLICE_BYTES};
 use crate::types::Type;
 
 /// Every memory, and every work-item's part of one, is aligned to this.
@@ -29,12 +29,12 @@ impl Printer<'_> {
 
     /// The start of a work-item's part of a memory, with its type.
     fn base(&mut self, memory: Memory, owner: Option<&Value>) -> String {
-        self.uses_local |= memory == Memory::Local;
-        self.uses_private |= memory == Memory::Private;
+        self.used.push(memory);
         let pointer = pointer_type(memory);
         let (name, slice) = match memory {
             Memory::Input => return format!("{pointer} %input"),
             Memory::Private => return format!("{pointer} %private"),
+            Memory::Constant => return format!("{pointer} @{}.constant", self.name),
             Memory::Output => ("output", self.program.output_bytes),
             Memory::Local => ("local", SLICE_BYTES),
         };
@@ -44,16 +44,46 @@ impl Printer<'_> {
         format!("{pointer} {start}")
     }
 
+    /// The type of the pointer to a place, and the start of the memory that it is in.
+    fn start(&mut self, place: &Place, owner: Option<Value>) -> (&'static str, String) {
+        match (&place.route, place.memory) {
+            (Route::Generic { condition, other, by_phi }, usual) => {
+                let condition = self.expr(condition);
+                let [other, usual] = [*other, usual].map(|memory| {
+                    let base = self.base(memory, owner.as_ref());
+                    self.define(format_args!("addrspacecast {base} to ptr"))
+                });
+                let chosen = if *by_phi {
+                    let (before, [detour, join]) = (self.current, [self.new_label(), self.new_label()]);
+                    self.branch(&condition, detour, join);
+                    self.enter(detour, &[]);
+                    self.goto(join);
+                    self.enter(join, &[]);
+                    self.define(format_args!("phi ptr [ {other}, %b{detour} ], [ {usual}, %b{before} ]"))
+                } else {
+                    self.define(format_args!("select {condition}, ptr {other}, ptr {usual}"))
+                };
+                ("ptr", format!("ptr {chosen}"))
+            }
+            (Route::Buffer { is_own: false }, Memory::Output) => {
+                let (group, slice) =
+                    (self.buffer(&format!("{GLOBAL_POINTER} %group.output")), self.program.output_bytes);
+                let owner = owner.as_ref().map_or("%item", |owner| &owner.name);
+                let own = self.define(format_args!("getelementptr inbounds [{slice} x i8], {group}, i32 {owner}"));
+                (BUFFER_POINTER, format!("{BUFFER_POINTER} {own}"))
+            }
+            (Route::Buffer { .. }, memory @ (Memory::Input | Memory::Output)) => {
+                let base = self.base(memory, owner.as_ref());
+                (BUFFER_POINTER, self.buffer(&base))
+            }
+            (_, memory) => (pointer_type(memory), self.base(memory, owner.as_ref())),
+        }
+    }
+
     /// A pointer, with its type.
     fn address(&mut self, place: &Place) -> String {
         let owner = place.owner.as_ref().map(|owner| self.below(place, operand::OWNER, owner, self.program.group_size));
-        let (mut pointer, mut address) = (pointer_type(place.memory), self.base(place.memory, owner.as_ref()));
-        if let Some((condition, other)) = &place.alternative {
-            let (condition, other) = (self.expr(condition), self.base(*other, owner.as_ref()));
-            let [other, usual] = [other, address].map(|base| self.define(format_args!("addrspacecast {base} to ptr")));
-            pointer = "ptr";
-            address = format!("ptr {}", self.define(format_args!("select {condition}, ptr {other}, ptr {usual}")));
-        }
+        let (pointer, mut address) = self.start(place, owner);
         let is_indexed = !matches!(&place.index.kind, ExprKind::Constant(index) if index == &[0]);
         let index = is_indexed.then(|| self.below(place, operand::INDEX, &place.index, place.count));
         let flags = if place.detour == 0 { " inbounds" } else { "" };
@@ -89,7 +119,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn copy(&mut self, to: &Place, from: &Place, length: &Expr, most: usize) {
-        let is_disjoint = to.memory != from.memory && to.alternative.is_none() && from.alternative.is_none();
+        let is_disjoint =
+            to.memory != from.memory && ![to, from].iter().any(|place| matches!(place.route, Route::Generic { .. }));
         let name = if is_disjoint { "memcpy" } else { "memmove" };
         let length = self.below(to, operand::CONTENT, length, most + 1);
         let (to, from) = (self.block_address(to), self.block_address(from));

@@ -10,10 +10,11 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use crate::evaluate::Facts;
-use crate::program::{Expr, Program, Region, Statement, Target, Variable};
+use crate::program::{Expr, Memory, Program, Region, Statement, Target, Variable};
 use crate::setup::Setup;
 use crate::types::Type;
-use expression::splat;
+use amdgpu::STACK;
+use expression::{poison, splat};
 
 pub(crate) fn kernel(name: &str, program: &Program, facts: &[Facts], setup: &Setup) -> String {
     let mut printer = Printer {
@@ -27,9 +28,11 @@ pub(crate) fn kernel(name: &str, program: &Program, facts: &[Facts], setup: &Set
         variables: program.variables.iter().map(|&ty| splat(ty, 0)).collect(),
         regions: Vec::new(),
         value_count: 0,
-        uses_local: false,
-        uses_private: false,
+        used: Vec::new(),
     };
+    if program.style.on_stack {
+        printer.allocate_variables();
+    }
     printer.body(&program.body);
     printer.line(format_args!("ret void"));
     let mut text = printer.opening();
@@ -78,8 +81,7 @@ struct Printer<'p> {
     variables: Vec<Value>,
     regions: Vec<OpenRegion<'p>>,
     value_count: usize,
-    uses_local: bool,
-    uses_private: bool,
+    used: Vec<Memory>,
 }
 
 impl<'p> Printer<'p> {
@@ -101,6 +103,33 @@ impl<'p> Printer<'p> {
 
     fn emit(&mut self, ty: Type, text: fmt::Arguments) -> Value {
         Value { ty, name: self.define(text) }
+    }
+
+    fn allocate_variables(&mut self) {
+        for (variable, &ty) in self.program.variables.iter().enumerate() {
+            self.line(format_args!("%variable{variable} = alloca {ty}, {STACK}"));
+            self.write(variable, splat(ty, 0));
+        }
+    }
+
+    fn read(&mut self, variable: Variable) -> Value {
+        let ty = self.program.variables[variable];
+        match self.program.style.on_stack {
+            true => self.emit(ty, format_args!("load {ty}, ptr {STACK} %variable{variable}")),
+            false => self.variables[variable].clone(),
+        }
+    }
+
+    fn write(&mut self, variable: Variable, value: Value) {
+        match self.program.style.on_stack {
+            true => self.line(format_args!("store {value}, ptr {STACK} %variable{variable}")),
+            false => self.variables[variable] = value,
+        }
+    }
+
+    fn assign(&mut self, variable: Variable, value: &Expr) {
+        let value = self.expr(value);
+        self.write(variable, value);
     }
 
     fn new_label(&mut self) -> Label {
@@ -160,18 +189,19 @@ impl<'p> Printer<'p> {
 
     fn statement(&mut self, statement: &'p Statement) {
         match statement {
-            Statement::Assign(variable, value) => self.variables[*variable] = self.expr(value),
+            Statement::Assign(variable, value) => self.assign(*variable, value),
+            Statement::Forget(variable) => self.write(*variable, poison(self.program.variables[*variable])),
             Statement::Store(place, value) => self.store(place, value),
             Statement::Copy { to, from, length, most } => self.copy(to, from, length, *most),
             Statement::Fill { to, byte, length, most } => self.fill(to, byte, length, *most),
             Statement::Atomic { op, place, value, expected, old } => {
                 let result = self.atomic(*op, place, value, expected);
-                old.iter().for_each(|&variable| self.variables[variable] = result.clone());
+                old.iter().for_each(|&variable| self.write(variable, result.clone()));
             }
             Statement::Accumulate(total, value) => self.accumulate(*total, value),
             Statement::Exchange(variable, value) => {
                 self.barrier();
-                self.variables[*variable] = self.expr(value);
+                self.assign(*variable, value);
                 self.barrier();
             }
             Statement::If { condition, then, otherwise } => self.conditional(condition, [then, otherwise]),
@@ -197,6 +227,7 @@ impl<'p> Printer<'p> {
         let (mut assigned, end) = (Vec::new(), region.parts.len());
         statement.walk(&mut |inner| match inner {
             Statement::Assign(variable, _)
+            | Statement::Forget(variable)
             | Statement::Exchange(variable, _)
             | Statement::Atomic { old: Some(variable), .. }
             | Statement::Region(Region { counter: variable, .. }) => assigned.push(*variable),
@@ -204,7 +235,7 @@ impl<'p> Printer<'p> {
             _ => {}
         });
         let labels: Vec<Label> = (0..=end).map(|_| self.new_label()).collect();
-        self.variables[region.counter] = splat(Type::I32, 0);
+        self.write(region.counter, splat(Type::I32, region.counting.after(0)));
         self.goto(labels[0]);
         let depth = self.regions.len();
         self.regions.push(OpenRegion { region, part: 0, labels: labels.clone() });
@@ -215,7 +246,7 @@ impl<'p> Printer<'p> {
                 later.walk(&mut |inner| is_header |= inner.targets().contains(&target));
             }
             self.regions[depth].part = part;
-            self.enter(labels[part], if is_header { &assigned } else { &[] });
+            self.enter(labels[part], if is_header && !self.program.style.on_stack { &assigned } else { &[] });
             if tests_counter {
                 let (stays, inside) = (self.count(region), self.new_label());
                 self.branch(&stays, inside, labels[end]);
@@ -228,11 +259,14 @@ impl<'p> Printer<'p> {
         self.enter(labels[end], &[]);
     }
 
-    /// Raises a region's counter, and tells whether it was below the limit.
+    /// Steps a region's counter, and tells whether it was below the limit.
     fn count(&mut self, region: &Region) -> Value {
-        let counter = self.variables[region.counter].clone();
-        self.variables[region.counter] = self.emit(Type::I32, format_args!("add {counter}, 1"));
-        self.emit(Type::BOOL, format_args!("icmp ult {counter}, {}", region.limit))
+        let (counter, counting) = (self.read(region.counter), region.counting);
+        let next = self.emit(Type::I32, format_args!("add {counter}, {}", counting.step));
+        self.write(region.counter, next.clone());
+        let bound = splat(Type::I32, counting.after(region.limit + usize::from(counting.tests_next)));
+        let tested = if counting.tests_next { next } else { counter };
+        self.emit(Type::BOOL, format_args!("icmp {} {tested}, {}", counting.test.name(), bound.name))
     }
 
     fn open_region(&self, counter: Variable) -> &OpenRegion<'p> {

@@ -35,7 +35,7 @@ pub(crate) fn keeps(
     operands: [u128; 3],
     result: u128,
 ) -> bool {
-    let [a, b, _] = operands;
+    let [a, b, c] = operands;
     let mut floats = operands.into_iter().chain(to.is_float().then_some(result)).map(|bits| float::decode(from, bits));
     match (promise, op) {
         (Promise::NoUnsignedWrap, Elementwise::Int(op)) => !integer::overflows(op, false, from, a, b),
@@ -51,6 +51,10 @@ pub(crate) fn keeps(
         (Promise::NoInfinities, _) => !floats.any(f64::is_infinite),
         (Promise::NoCornerCase, Elementwise::Int(IntOp::Abs)) => a != from.sign_bit(),
         (Promise::NoCornerCase, _) => a != 0,
+        (Promise::Contracts, _) => {
+            let product = float::apply(FloatOp::Mul, from, [a, b, 0]);
+            float::apply(FloatOp::Add, from, [product, c, 0]) == result
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::{main_setups, run};
 use crate::Case;
 use crate::generate::values;
 use crate::operation::{Cast, Elementwise, FloatOp, FloatTest, IntOp, IntTest, Op};
-use crate::program::{Expr, ExprKind, Memory, Place, Program, Region, Statement};
+use crate::program::{Counting, Expr, ExprKind, Memory, Place, Program, Region, Statement, Style};
 use crate::random::Random;
 use crate::semantics::float;
 use crate::types::{Scalar, Type};
@@ -65,7 +65,8 @@ fn table(ty: Scalar) -> Vec<u8> {
 
 /// A loop over every `step`-th row, with a work-item for each of `lanes` of them.
 fn program(ty: Scalar, checks: &[Check], lanes: usize, step: usize) -> Program {
-    let mut program = Program { groups: 1, group_size: lanes, input: table(ty), no_alias: true, ..Program::default() };
+    let style = Style { no_alias: true, ..Style::default() };
+    let mut program = Program { groups: 1, group_size: lanes, input: table(ty), style, ..Program::default() };
     let (counter, trips) = (program.new_variable(Type::I32), ROWS / lanes / step);
     let row = |program: &mut Program| {
         let operands =
@@ -93,7 +94,13 @@ fn program(ty: Scalar, checks: &[Check], lanes: usize, step: usize) -> Program {
         program.output_bytes += (place.count * stride).next_multiple_of(16);
         body.push(Statement::Store(place, value));
     }
-    program.body = vec![Statement::Region(Region { counter, limit: trips, repeats: true, parts: vec![body] })];
+    program.body = vec![Statement::Region(Region {
+        counter,
+        limit: trips,
+        counting: Counting::UPWARD,
+        repeats: true,
+        parts: vec![body],
+    })];
     program
 }
 
