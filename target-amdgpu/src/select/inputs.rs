@@ -87,7 +87,7 @@ impl Selector<'_, '_> {
         let (global, address) = (&self.cx.info[id], self.temp(Bank::Sgpr, 2));
         let in_memory =
             |variable: &&comber_mir::Variable| matches!(variable.space, space::FLAT | space::GLOBAL | space::CONSTANT);
-        let Some((variable, offset)) = global.variable().filter(in_memory).zip(i32::try_from(offset).ok()) else {
+        let Some(variable) = global.variable().filter(in_memory) else {
             let what = format_args!("taking the address of `{}`", global.name);
             self.failure.get_or_insert(Error::unsupported(self.loc, what));
             return address;
@@ -95,23 +95,25 @@ impl Selector<'_, '_> {
         let is_local = global.linkage == Linkage::Internal
             || global.visibility != Visibility::Default && variable.initializer != Initializer::External
             || global.visibility == Visibility::Hidden;
-        let (kinds, addend) = match is_local {
-            true => ([RelocationKind::Rel32Lo, RelocationKind::Rel32Hi], offset),
-            false => ([RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi], 0),
+        // A relocation's addend has 32 bits.
+        let addend = i32::try_from(offset).ok().filter(|_| is_local).unwrap_or(0);
+        let kinds = match is_local {
+            true => [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi],
+            false => [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi],
         };
         let [low, high] = kinds.map(|kind| Operand::Global { id, offset: addend, relocation: relocation(kind) });
         self.insert(&mut NewInst::of(op::SI_PC_ADD_REL_OFFSET, &[address.into(), low, high]));
-        if is_local {
-            return address;
+        let mut base = address;
+        if !is_local {
+            base = self.temp(Bank::Sgpr, 2);
+            let mem = MemOperand::new(MemFlags::LOAD | MemFlags::INVARIANT, space::CONSTANT, 8, 8);
+            self.scalar_load(base, address.into(), None, 0, mem);
         }
-        let loaded = self.temp(Bank::Sgpr, 2);
-        let mem = MemOperand::new(MemFlags::LOAD | MemFlags::INVARIANT, space::CONSTANT, 8, 8);
-        self.scalar_load(loaded, address.into(), None, 0, mem);
-        if offset == 0 {
-            return loaded;
+        if offset == addend.into() {
+            return base;
         }
-        let (sum, offset) = (self.temp(Bank::Sgpr, 2), super::Value::Bits(i64::from(offset) as u64));
-        self.add_long(sum, G::Add, [loaded.into(), offset].map(|value| [0, 1].map(|word| value.words(word, 1))));
+        let (sum, offset) = (self.temp(Bank::Sgpr, 2), super::Value::Bits(offset as u64));
+        self.add_long(sum, G::Add, [base.into(), offset].map(|value| [0, 1].map(|word| value.words(word, 1))));
         sum
     }
 }
