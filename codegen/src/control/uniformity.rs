@@ -70,6 +70,12 @@ impl Uniformity {
         if let Def::Constant(_) = func.def(reg) { Spread::Scalar } else { self.values[reg] }
     }
 
+    /// Whether lanes may disagree on a value where `user` reads it, which they also do after a divergent loop.
+    pub fn is_divergent_in(&self, func: &Function, reg: VReg, user: Block) -> bool {
+        self.spread(func, reg) == Spread::Divergent
+            || func.def_inst(reg).is_some_and(|def| self.leaves_divergent_loop(func[def].block(), user))
+    }
+
     pub(super) fn set_spread(&mut self, reg: VReg, spread: Spread) {
         self.values[reg] = spread;
     }

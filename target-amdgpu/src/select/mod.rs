@@ -20,6 +20,7 @@ mod pack;
 mod scalar_float;
 mod shader;
 mod spread;
+mod waterfall;
 
 use comber_amdgpu_mc::op;
 use comber_codegen::opt::{Bits, KnownBits};

@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::{Flags, Format, Operation};
 use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
-use comber_mir::{Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
+use comber_mir::{Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::context::Context;
@@ -14,14 +14,13 @@ use crate::registers::{Bank, LANE_MASK};
 pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
     control::normalize_cfg(func);
     let mut uniformity = Uniformity::new(func, &BankRules(cx.gpu));
+    if super::waterfall::serialize_accesses(func, &uniformity) {
+        func.recompute_edges();
+        control::normalize_cfg(func);
+        uniformity = Uniformity::new(func, &BankRules(cx.gpu));
+    }
     control::structurize(func, &mut uniformity);
     for inst in func.all_insts().collect::<Vec<_>>() {
-        if scalar_operands(&func[inst]).any(|operand| uniformity.spread(func, operand) == Spread::Divergent) {
-            return Err(Error::unsupported(
-                func[inst].loc,
-                "a buffer resource or scalar offset that may differ between lanes",
-            ));
-        }
         for result in func[inst].results().collect::<SmallVec<[VReg; 2]>>() {
             let (ty, is_scalar) = (func.ty(result), uniformity.spread(func, result) == Spread::Scalar);
             func.set_class(
@@ -35,20 +34,6 @@ pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The operands of a buffer access that the hardware takes once for the whole wave.
-fn scalar_operands<'d>(data: &'d InstData) -> impl Iterator<Item = VReg> + 'd {
-    let resource = match Callee::of(data) {
-        Some(Callee::Buffer(access)) => {
-            Some(usize::from(!matches!(access.kind, BufferKind::Load | BufferKind::LoadFormat)))
-        }
-        _ => None,
-    };
-    resource
-        .into_iter()
-        .flat_map(|resource| [resource, data.uses().count() - 2])
-        .filter_map(|index| data.uses().nth(index))
 }
 
 struct BankRules(Gpu);
