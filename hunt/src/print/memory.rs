@@ -153,6 +153,8 @@ impl Printer<'_> {
     pub(super) fn accumulate(&mut self, total: usize, value: &Expr) {
         let (op, value) = (self.program.totals[total].0.name(), self.expr(value));
         let address = self.define(format_args!("getelementptr inbounds i64, {GLOBAL_POINTER} %totals, i32 {total}"));
-        self.define(format_args!("atomicrmw {op} {GLOBAL_POINTER} {address}, {value} {}", ORDERINGS[0]));
+        // Without the hint llc makes a loop that starts from a scalar load, which the simulator takes for a stale one.
+        let (ordering, hint) = (ORDERINGS[0], "!amdgpu.no.fine.grained.memory !{}");
+        self.define(format_args!("atomicrmw {op} {GLOBAL_POINTER} {address}, {value} {ordering}, {hint}"));
     }
 }

@@ -7,7 +7,8 @@ use crate::setup::PROCESSORS;
 /// `body` computes the `i64 %result` from `%uniform` and `%divergent`, which both hold `input`.
 fn check(body: &str, input: i64, expected: i64) {
     let source = format!(
-        "define amdgpu_kernel void @test(ptr addrspace(1) %buffer) {{
+        "@constant = internal addrspace(4) constant i64 42
+        define amdgpu_kernel void @test(ptr addrspace(1) %buffer) {{
         entry:
           %item = call i32 @llvm.amdgcn.workitem.id.x()
           %own = getelementptr i64, ptr addrspace(1) %buffer, i32 %item
@@ -55,4 +56,22 @@ fn a_lane_mask_stays_a_hazard_after_the_valu_rewrites_it() {
       join:
         %result = phi i64 [ %sum, %entry ], [ 7, %then ]";
     check(body, 1, 7);
+}
+
+#[test]
+fn a_buffer_resource_may_differ_between_lanes() {
+    let body = "
+        %resource = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %own, i16 0, i64 8, i32 159744)
+        %high = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %resource, i32 4, i32 %item, i32 0)
+        %result = zext i32 %high to i64";
+    check(body, 9 << 32, 9);
+}
+
+#[test]
+fn a_variable_may_be_more_than_32_bits_of_offset_away() {
+    let body = "
+        %far = getelementptr i8, ptr addrspace(4) @constant, i64 1099511627776
+        %near = getelementptr i8, ptr addrspace(4) %far, i64 %divergent
+        %result = load i64, ptr addrspace(4) %near";
+    check(body, -1 << 40, 42);
 }
