@@ -61,8 +61,8 @@ fn a_lane_mask_stays_a_hazard_after_the_valu_rewrites_it() {
 #[test]
 fn a_buffer_resource_may_differ_between_lanes() {
     let body = "
-        %resource = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %own, i16 0, i64 8, i32 159744)
-        %high = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %resource, i32 4, i32 %item, i32 0)
+        %words = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %own, i16 0, i64 8, i32 822243328)
+        %high = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %words, i32 4, i32 %item, i32 0)
         %result = zext i32 %high to i64";
     check(body, 9 << 32, 9);
 }
