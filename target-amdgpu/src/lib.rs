@@ -7,6 +7,7 @@ mod context;
 mod emit;
 mod expand;
 mod fix_sgpr_copies;
+mod fold;
 mod gpu;
 mod inline_asm;
 mod instr;

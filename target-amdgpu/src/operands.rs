@@ -52,7 +52,8 @@ pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), P
     if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC | Flags::CALL) {
         return Err(Problem::Count);
     }
-    if !opcode.is_available(gpu) {
+    // LLVM checks that only when it encodes, and its MIR may be on its way to another processor.
+    if !opcode.is_available(gpu) && !func.is_foreign() {
         return Err(Problem::Unavailable);
     }
     let operands = &data.operands()[..listed.len()];
@@ -142,7 +143,9 @@ fn check_value(
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
         Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
         Operand::Imm(_) if takes_literal() && opcode.desc().format == Format::Pseudo => Ok(None),
-        Operand::Global { .. } | Operand::Frame(_) | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
+        // What a stack object comes to, and so whether it fits, is settled later.
+        Operand::Frame(_) | Operand::Text(_) => Ok(takes_literal().then_some(operand)),
+        Operand::Global { .. } | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
         _ => Err(Problem::Operand(index, "cannot be this constant")),
     }
 }

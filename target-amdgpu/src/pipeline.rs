@@ -8,7 +8,7 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::occupancy::ADDRESSABLE_VGPRS;
-use crate::{allocate, branches, fix_sgpr_copies, late, lower, schedule, select, wqm};
+use crate::{allocate, branches, fix_sgpr_copies, fold, late, lower, schedule, select, wqm};
 
 /// A pass, and the lowest optimisation level that runs it.
 pub(crate) type Stage<'m> = (u8, Pass<Context<'m>>);
@@ -43,6 +43,7 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "structurizecfg", select::structurize),
         pass(0, "amdgpu-isel", select::select),
         pass(0, "si-fix-sgpr-copies", fix_sgpr_copies::fix_sgpr_copies),
+        pass(1, "si-fold-operands", fold::fold_operands),
         pass(0, "si-wqm", wqm::enter_whole_quad_mode),
         pass(1, "machine-scheduler", schedule::machine_scheduler),
         pass(0, "regalloc", allocate::allocate_registers),

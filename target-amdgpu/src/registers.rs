@@ -151,10 +151,17 @@ pub(crate) static CLASSES: &[ClassInfo] = classes! {
 };
 
 const UNALIGNED_VGPR_ROW: usize = 3;
+const PLAIN_SGPR_ROW: usize = 7;
 const EITHER_VECTOR_ROWS: std::ops::Range<usize> = 4..6;
 pub(crate) const VGPR_16: RegClass = RegClass(8 * TUPLE_WORDS.len() as u16);
 /// Before selection, the class of an `i1` that may differ between lanes or has been computed in each.
 pub(crate) const LANE_MASK: RegClass = RegClass(VGPR_16.0 + 1);
+
+/// The class of `words` SGPRs that holds no special register, and so suits every operand by LLVM's rules.
+pub(crate) fn plain_sgpr_class(words: u32) -> RegClass {
+    let shared = tuple_class(Bank::Sgpr, words, false);
+    if words > 2 { shared } else { RegClass(shared.0 + (PLAIN_SGPR_ROW * TUPLE_WORDS.len()) as u16) }
+}
 
 /// Whether a class leaves the choice between VGPRs and AGPRs to the allocator.
 pub(crate) fn is_either_vector(class: RegClass) -> bool {

@@ -281,7 +281,7 @@ impl Lowering<'_, '_> {
         let mut words: SmallVec<[Word; MAX_TUPLE]> = smallvec::smallvec![Word::UNDEF; len as usize];
         for pair in data.args().chunks_exact(2) {
             let (Operand::Reg(part), Operand::SubRegIndex(sub)) = (pair[0], pair[1]) else { continue };
-            let (from, count) = (self.program.start_of(part) as usize, usize::from(sub.units / 2));
+            let (from, count) = (self.program.start_of(part) as usize, usize::from(sub.units.div_ceil(2)));
             words[usize::from(sub.offset / 2)..][..count].copy_from_slice(&self.program.pool[from..][..count]);
         }
         let mut tuple = self.program.affinity.begin_tuple(self.target.tuple_align(bank, len));

@@ -180,7 +180,9 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
         flags.set(InstFlags::BUNDLED, is_bundled);
         let opcode = self.opcode(name)?;
 
-        let mut operands = items(defs).map(|def| self.definition(def)).collect::<Result<SmallVec<[Operand; 16]>>>()?;
+        let mut operands = items(defs).map(|def| self.definition(def)).collect::<Result<Vec<_>>>()?;
+        let is_implicit = |def: &mut Operand| def.reg().is_some_and(|reg| reg.flags.contains(RegFlags::IMPLICIT));
+        let implicit_defs: Vec<Operand> = operands.extract_if(.., is_implicit).collect();
         let is_foreign = opcode == G::Debug || opcode == G::Marker;
         if is_foreign {
             operands.push(self.text(name));
@@ -196,6 +198,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
                 operand.reg().filter(|_| opcode == G::Debug).map_or(operand, |reg| reg.with(RegFlags::DEBUG).into()),
             );
         }
+        operands.extend(implicit_defs);
         text.shows_ties = operands.iter().any(|operand| operand.reg().is_some_and(|reg| reg.tied_to().is_some()));
         if let Opcode::Target(opcode) = opcode {
             self.names.machine.constrain_operands(opcode, &mut operands);

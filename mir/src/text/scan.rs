@@ -38,7 +38,7 @@ pub(super) fn cut<'t>(text: &'t str, separator: &str) -> Option<(&'t str, &'t st
 pub(super) fn items(text: &str) -> impl Iterator<Item = &str> {
     let ends = top_level(text).filter(|&(_, byte)| byte == b',').map(|(at, _)| at).chain([text.len()]);
     let mut start = 0;
-    ends.map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim()).filter(|_| !text.trim().is_empty())
+    ends.map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim()).filter(|item| !item.is_empty())
 }
 
 /// The first word, and the rest.

@@ -6,7 +6,7 @@ use crate::analysis::DomTree;
 use crate::target::Machine;
 use crate::text::Printer;
 use crate::{
-    Block, Def, Effects, Error, Flow, Function, Inst, Loc, ModuleInfo, Properties, RegOperand, Result, Table, VReg,
+    Block, Def, Effects, Error, Flow, Function, G, Inst, Loc, ModuleInfo, Properties, RegOperand, Result, Table, VReg,
 };
 
 /// The rule that something breaks.
@@ -89,7 +89,7 @@ impl Verifier<'_, '_> {
             require(self.effects(inst).contains(Effects::TERMINATOR), "it follows a terminator")?;
         }
         data.regs().try_for_each(|operand| self.register(operand))?;
-        if self.is(Properties::SSA) {
+        if self.is(Properties::SSA) && data.opcode != G::Kill {
             self.ssa(inst)?;
         }
         match self.machine {

@@ -1,6 +1,8 @@
 //! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
 
+mod exports;
 mod hints;
+mod kills;
 mod mfma_form;
 mod model;
 mod register_files;
@@ -8,6 +10,7 @@ mod register_files;
 use comber_mir::{Function, Result};
 use comber_sched::{ClusterMemory, Mutation, Rematerialize, Schedule};
 
+use self::exports::ClusterExports;
 use self::hints::Hints;
 use self::mfma_form::RewriteMfmaForm;
 use self::model::Model;
@@ -15,7 +18,7 @@ use crate::context::Context;
 
 /// Accesses within one cache line.
 const CLUSTERS: ClusterMemory = ClusterMemory { span: 128, max_length: 4 };
-const MUTATIONS: [&dyn Mutation; 2] = [&CLUSTERS, &Hints];
+const MUTATIONS: [&dyn Mutation; 3] = [&ClusterExports, &CLUSTERS, &Hints];
 
 /// Orders instructions before allocation, and sets the occupancy that allocation is to keep.
 pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
@@ -35,6 +38,9 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result
 pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
     let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
     finish(&mut Schedule::new(func, &model), func, cx.options.shuffle_schedule);
+    if func.is_foreign() {
+        kills::recompute_kill_flags(func);
+    }
     Ok(())
 }
 

@@ -73,7 +73,7 @@ impl<'m> Model<'m> {
             Timing { latency: one.latency + u16::from(slots) - 1, slots, ..one }
         };
         let timing = match data.generic() {
-            Some(G::ImplicitDef | G::Kill | G::Bundle) => Timing::default(),
+            Some(G::ImplicitDef | G::Kill | G::Bundle | G::Debug) => Timing::default(),
             _ => data.defs().first().map_or(Timing::default(), |&result| moves(result)),
         };
         let is_boundary = data.opcode == G::InlineAsm && !data.flags.contains(InstFlags::PURE);
@@ -125,7 +125,7 @@ impl Target for Model<'_> {
         let is_constant = self.gpu.constant_of(data).is_some();
         Description {
             timing,
-            effects: opcode_effects(opcode),
+            effects: if opcode.desc().is(Flags::EXP) { Effects::empty() } else { opcode_effects(opcode) },
             is_boundary: is_opaque(opcode, opcode.desc()),
             is_constant,
         }

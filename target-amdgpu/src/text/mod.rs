@@ -72,7 +72,7 @@ fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -
         }
     }
     writeln!(out, "machineFunctionInfo:\n  ldsSize: {}", kernel.lds_size)?;
-    writeln!(out, "  isEntryFunction: {}\n  mode:", cx.info.signature(func).conv == CallingConv::Kernel)?;
+    writeln!(out, "  isEntryFunction: {}\n  mode:", cx.info.signature(func).conv != CallingConv::C)?;
     for (key, value) in [
         ("ieee", mode.ieee),
         ("dx10-clamp", mode.dx10_clamp),
