@@ -128,6 +128,9 @@ impl Planner<'_, '_> {
         while let Some(&inst) = self.order.get(next).filter(|_| is_forced || next - start <= MAX_CHAIN) {
             next += 1;
             saving += i32::from(!is_rename(&func[inst]));
+            // Another crossing that feeds this code needs its own read of the first lane, if the code stays.
+            let feeders = func[inst].uses().filter_map(|reg| func.def_inst(reg)).filter(|&def| def != crossing);
+            saving -= feeders.filter(|&def| is_crossing(func, &func[def])).count() as i32;
             let readers = scc_readers(func, inst).into_iter().filter(|&reader| func[reader].opcode != G::Copy);
             for user in
                 func[inst].results().take(1).flat_map(|result| self.users[result].iter().copied()).chain(readers)
@@ -143,7 +146,7 @@ impl Planner<'_, '_> {
                 {
                     must_read_lane = true;
                 } else {
-                    saving -= i32::from(is_rename(data));
+                    saving -= 1;
                 }
             }
         }

@@ -9,7 +9,7 @@
 mod evaluate;
 mod output;
 
-use comber_amdgpu_mc::OperandName::{Saddr, Src0, Src0Mods, Src1, Src1Mods, Src2, Vaddr};
+use comber_amdgpu_mc::OperandName::{Literal, Saddr, Src0, Src0Mods, Src1, Src1Mods, Src2, Vaddr, Vdata};
 use comber_amdgpu_mc::{
     Flags, Form, Opcode, OperandFlags, OperandInfo, Operation, ValueType, Variant, is_inline_constant, op,
 };
@@ -227,6 +227,11 @@ impl Folder<'_, '_> {
                     .filter(|_| data.is(Flags::SCRATCH) && data.get(Saddr).is_none())?,
                 false,
             ),
+            Operand::Imm(_) if opcode == op::S_FMAC_F32 && info.name == Src2 => {
+                let mut folded = NewInst::like(op::S_FMAAK_F32, data);
+                folded.set(Literal, new);
+                check_sources(self.gpu, self.func, folded.opcode, folded.operands()).is_ok().then_some(folded)
+            }
             _ if !keeps_tie => {
                 attempt(self.untied_form(data).filter(|_| info.name == Src2 && !self.is_vgpr(new))?, false)
             }
@@ -302,16 +307,29 @@ impl Folder<'_, '_> {
                 (is_inline_constant(value, info.value_type) || is_alone || self.func.is_foreign())
                     .then_some(value.into())
             }
+            Operand::Frame(_)
+                if matches!(data.mc()?.desc().operation, Operation::V_ADD_U32 | Operation::V_ADD_CO_U32) =>
+            {
+                Some(new)
+            }
             _ => Some(new).filter(|_| {
-                data.is(Flags::SCRATCH) || info.flags.contains(OperandFlags::LITERAL) || info.name == Vaddr
+                data.is(Flags::SCRATCH) && info.name != Vdata || info.flags.contains(OperandFlags::LITERAL)
             }),
         }
     }
 
-    /// A copy of a constant becomes a move of it.
+    /// A copy of a copy takes its source, and one of a constant becomes a move of it.
     fn fold_into_copy(&mut self, inst: Inst) {
         let (result, old) = (self.func[inst].defs()[0], self.func[inst].args()[0]);
-        let Some(new) = self.sources(old).last().copied().filter(|new| new.reg().is_none()) else { return };
+        let sources = self.sources(old);
+        let Some(new) = sources.last().copied().filter(|new| new.reg().is_none()) else {
+            let bank = |operand: Operand| bank_of(self.func, operand.reg()?);
+            if let Some(&new) = sources.iter().take_while(|&&new| bank(new) == bank(old)).last() {
+                self.swap_use(old, new);
+                self.func[inst].args_mut()[0] = new;
+            }
+            return;
+        };
         let opcode = match (result.reg().and_then(|reg| bank_of(self.func, reg)), self.units(result), new) {
             _ if result.vreg().is_none() && !self.is_vgpr(result) || self.units(result) != self.units(old) => return,
             (Some(Bank::Sgpr), 2, _) => op::S_MOV_B32,

@@ -5,6 +5,7 @@
 
 mod cdna;
 mod clause;
+mod export_priority;
 mod matrix;
 mod rdna;
 
@@ -13,6 +14,7 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 
 pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
+    export_priority::lower_priority_after_exports(func, cx);
     if cx.gpu.is_rdna() {
         rdna::avoid_hazards(func, &cx.gpu);
     } else {

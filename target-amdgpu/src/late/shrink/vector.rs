@@ -41,10 +41,12 @@ pub(super) fn short_form(gpu: &Gpu, func: &Function, data: &InstData) -> Option<
     {
         return None;
     }
+    // LLVM's MIR may be written for other features than those in force.
+    let is_available = |short: Opcode| short.is_available(gpu) || !opcode.is_available(gpu);
     let form = |opcode: Opcode, sources: &[_]| {
         let mut short = NewInst::like(opcode, data);
         sources.iter().for_each(|&(name, operand): &(_, Operand)| _ = short.set(name, operand));
-        Some(short).filter(|short| is_encodable(gpu, func, short))
+        Some(short).filter(|short| is_available(short.opcode) && is_encodable(gpu, func, short))
     };
     let Some((first, second)) = data.get(Src0).zip(data.get(Src1)) else { return form(opcode.e32()?, &[]) };
     let swapped = [(Src0, second), (Src1, first)];
@@ -88,8 +90,7 @@ fn is_encodable(gpu: &Gpu, func: &Function, short: &NewInst) -> bool {
         _ => true,
     };
     let mut listed = short.desc().operands().iter().zip(short.operands());
-    short.opcode.is_available(gpu)
-        && short.opcode.base_size(gpu.generation()) != 0
+    short.opcode.base_size(gpu.generation()) != 0
         && listed.all(|(info, operand)| !info.flags.contains(OperandFlags::LOW_128) || is_in_reach(operand))
         && check_sources(gpu, func, short.opcode, short.operands()).is_ok()
 }
