@@ -11,7 +11,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::memory::{Location, MemoryOrder};
 use super::registers::Overwrites;
-use super::words::{NONE, Words};
+use super::words::{NONE, Word, Words};
 use super::{Arrival, Dag, DependenceKind, Node, Region};
 use crate::mutation::{RegionDag, TopologicalOrder};
 use crate::{Description, Pressure, Target, Timing};
@@ -76,6 +76,7 @@ struct Builder<'b, 'a> {
 impl Builder<'_, '_> {
     fn block(&mut self, block: Block) {
         let func = self.func;
+        func.phis(block).for_each(|phi| self.phi(&func[phi]));
         let mut next = func.insts(block).find(|&inst| !func[inst].is_phi());
         while let Some(head) = next {
             next = func.next(head);
@@ -104,6 +105,22 @@ impl Builder<'_, '_> {
             }
         }
         self.finish_region(block, None);
+    }
+
+    /// A phi's result arrives with the slowest of its values from earlier blocks.
+    fn phi(&mut self, data: &InstData) {
+        let result = self.words.of_vreg(self.func, data.result());
+        for (value, _) in data.incoming() {
+            for (word, source) in result.clone().zip(self.words.of(self.func, value)) {
+                let latency = |def: u32| self.dag.graph.node_weight(def.into()).map(|node| node.timing.latency);
+                let def = Some(self.words[source].original)
+                    .filter(|&word| word != NONE)
+                    .map_or(NONE, |word| self.words[word].def);
+                if latency(def) > latency(self.words[word].def) {
+                    self.words[word].def = def;
+                }
+            }
+        }
     }
 
     #[inline]
@@ -234,11 +251,7 @@ impl Builder<'_, '_> {
             if !is_virtual || !self.is_ssa {
                 self.overwrites.read(&mut self.dag, &mut self.words, word, node);
             }
-            let source = &mut self.words[original];
-            if source.carried_latency != 0 {
-                self.dag.arrivals.push(Arrival { consumer: node, producer: None, latency: source.carried_latency });
-            }
-            let (def, bank) = (source.def, source.bank);
+            let Word { def, bank, .. } = self.words[original];
             if def != NONE && def != std::mem::replace(&mut last_def, def) {
                 self.depend(def.into(), node, bank);
             }
@@ -251,7 +264,7 @@ impl Builder<'_, '_> {
         if producer.index() >= self.first_node {
             self.dag.add_edge(producer, consumer, DependenceKind::Data, latency);
         } else if latency > 1 {
-            self.dag.arrivals.push(Arrival { consumer, producer: Some(producer), latency });
+            self.dag.arrivals.push(Arrival { consumer, producer, latency });
         }
     }
 
@@ -265,7 +278,7 @@ impl Builder<'_, '_> {
                 self.overwrites.write(&mut self.dag, &mut self.words, word, node);
             }
             let state = &mut self.words[word];
-            (state.def, state.is_constant, state.carried_latency) = (node.index() as u32, is_constant, 0);
+            (state.def, state.is_constant) = (node.index() as u32, is_constant);
             if operand.vreg().is_some() && written.contains(&word) {
                 self.dag.values.write(state, operand.flags.contains(RegFlags::EARLY_CLOBBER));
             }
@@ -316,6 +329,7 @@ impl Builder<'_, '_> {
             frequency: 1,
             entry: Pressure::ZERO,
             pressure: Pressure::ZERO,
+            source: None,
             end,
             arrivals,
         });

@@ -1,7 +1,9 @@
 //! The order among memory accesses and side effects.
 //!
 //! The stores to one memory keep their order. So a load needs only one edge, from the last store that it may read,
-//! and one to the first store that may overwrite it. Both searches are capped, which keeps the cost linear.
+//! and one to the first store that may overwrite it. The first search is capped and the second is indexed by offset.
+
+use std::collections::BTreeMap;
 
 use comber_mir::{Effects, MemFlags, MemObject, MemOperand};
 use petgraph::graph::NodeIndex;
@@ -9,8 +11,10 @@ use petgraph::graph::NodeIndex;
 use super::{Dag, DependenceKind};
 use crate::Target;
 
-/// How many stores a load may be moved above, or below.
+/// How many stores a load may be moved above.
 const STORE_WINDOW: usize = 32;
+/// The loads from any further objects count as loads from anywhere.
+const MAX_OBJECTS: usize = 16;
 const MEMORIES: usize = u8::BITS as usize;
 
 /// An [`Address`](crate::Address) whose base registers are identified by what they hold.
@@ -42,12 +46,16 @@ struct Access {
     location: Option<Location>,
 }
 
+#[inline]
+fn are_distinct(left: MemObject, right: MemObject) -> bool {
+    left != right && left != MemObject::Unknown && right != MemObject::Unknown
+}
+
 impl Access {
     #[inline]
     fn may_alias(&self, other: &Access) -> bool {
-        let are_known = self.object != MemObject::Unknown && other.object != MemObject::Unknown;
         match (&self.location, &other.location) {
-            _ if are_known && self.object != other.object => false,
+            _ if are_distinct(self.object, other.object) => false,
             (Some(ours), Some(theirs)) if ours.shares_base(theirs) => {
                 ours.offset < theirs.end() && theirs.offset < ours.end()
             }
@@ -61,11 +69,47 @@ fn order(dag: &mut Dag, target: &dyn Target, earlier: NodeIndex, later: NodeInde
     dag.add_edge(earlier, later, DependenceKind::Order, target.order_latency(dag[earlier].timing, dag[later].timing));
 }
 
+/// The loads from one object that no store follows yet.
+#[derive(Default)]
+struct PendingLoads {
+    object: MemObject,
+    /// Those since the last store that may be to the object.
+    fresh: Vec<Access>,
+    /// The earlier ones, by offset, each with its end. They have the base of that store, which is `base`.
+    passed: BTreeMap<(i64, NodeIndex), i64>,
+    base: Option<Location>,
+    widest: u32,
+}
+
+impl PendingLoads {
+    /// Removes the loads that a store at `location` may overwrite.
+    fn take_aliases(&mut self, location: Option<Location>, mut take: impl FnMut(NodeIndex)) {
+        let is_comparable =
+            |other: Option<Location>| other.zip(location).is_some_and(|(other, ours)| ours.shares_base(&other));
+        if !is_comparable(std::mem::replace(&mut self.base, location)) && !self.passed.is_empty() {
+            std::mem::take(&mut self.passed).into_keys().for_each(|(_, node)| take(node));
+        }
+        for load in self.fresh.drain(..) {
+            match load.location.filter(|&theirs| is_comparable(Some(theirs))) {
+                Some(theirs) => {
+                    self.passed.insert((theirs.offset, load.node), theirs.end());
+                    self.widest = self.widest.max(theirs.size);
+                }
+                None => take(load.node),
+            }
+        }
+        if let Some(store) = location {
+            let [low, high] =
+                [store.offset.saturating_sub(self.widest.into()), store.end()].map(|at| (at, NodeIndex::new(0)));
+            self.passed.extract_if(low..high, |_, end| *end > store.offset).for_each(|((_, node), _)| take(node));
+        }
+    }
+}
+
 #[derive(Default)]
 struct Memory {
     stores: Vec<Access>,
-    /// The loads that no store follows yet, each with the number of stores before it.
-    loads: Vec<(Access, usize)>,
+    loads: Vec<PendingLoads>,
 }
 
 impl Memory {
@@ -76,20 +120,22 @@ impl Memory {
         {
             order(dag, target, store.node, load.node);
         }
-        self.loads.push((load, self.stores.len()));
+        let position = |object| self.loads.iter().position(|loads| loads.object == object);
+        let object = if self.loads.len() < MAX_OBJECTS { load.object } else { MemObject::Unknown };
+        let index = position(load.object).or_else(|| position(object)).unwrap_or(self.loads.len());
+        if index == self.loads.len() {
+            self.loads.push(PendingLoads { object, ..PendingLoads::default() });
+        }
+        self.loads[index].fresh.push(load);
     }
 
     fn store(&mut self, dag: &mut Dag, target: &dyn Target, store: Access) {
         if let Some(last) = self.stores.last() {
             order(dag, target, last.node, store.node);
         }
-        self.loads.retain(|(load, stores_before)| {
-            let must_precede = self.stores.len() - stores_before >= STORE_WINDOW || load.may_alias(&store);
-            if must_precede {
-                order(dag, target, load.node, store.node);
-            }
-            !must_precede
-        });
+        for loads in self.loads.iter_mut().filter(|loads| !are_distinct(loads.object, store.object)) {
+            loads.take_aliases(store.location, |load| order(dag, target, load, store.node));
+        }
         self.stores.push(store);
     }
 }

@@ -66,6 +66,8 @@ pub struct Region {
     pub entry: Pressure,
     /// The most registers that its current order needs.
     pub pressure: Pressure,
+    /// The source order and its pressure, if the occupancy stage replaced them.
+    pub(crate) source: Option<(Vec<NodeIndex>, Pressure)>,
     pub(crate) end: Position,
     pub(crate) arrivals: Range<usize>,
 }
@@ -74,8 +76,7 @@ pub struct Region {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Arrival {
     pub consumer: NodeIndex,
-    /// The node from whose issue the latency counts; without one, it counts from the start of the block.
-    pub producer: Option<NodeIndex>,
+    pub producer: NodeIndex,
     pub latency: u16,
 }
 

@@ -20,8 +20,6 @@ pub(super) struct Word {
     pub readers: u32,
     /// The definitions before `def` that nothing read, as such a list.
     pub unread_defs: u32,
-    /// The cycles until it arrives, counted from the start of the current block, if a loop carries it there.
-    pub carried_latency: u16,
     pub is_def_read: bool,
     pub is_constant: bool,
     pub bank: u8,
@@ -35,7 +33,6 @@ impl Word {
             value: NONE,
             readers: NONE,
             unread_defs: NONE,
-            carried_latency: 0,
             is_def_read: true,
             is_constant: false,
             bank,

@@ -30,7 +30,6 @@ pub(crate) struct Timeline {
     pub now: u64,
     unit_free: [u64; Timing::UNITS],
     region_start: u64,
-    block_start: u64,
     busy: u64,
     last_result: u64,
 }
@@ -38,23 +37,12 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub fn new(dag: &Dag) -> Self {
         let times = vec![0; dag.len()];
-        Timeline {
-            times,
-            now: 0,
-            unit_free: [0; Timing::UNITS],
-            region_start: 0,
-            block_start: 0,
-            busy: 0,
-            last_result: 0,
-        }
+        Timeline { times, now: 0, unit_free: [0; Timing::UNITS], region_start: 0, busy: 0, last_result: 0 }
     }
 
     /// Goes on to the next region.
-    pub fn enter(&mut self, starts_block: bool) {
+    pub fn enter(&mut self) {
         self.region_start = self.now;
-        if starts_block {
-            self.block_start = self.now;
-        }
     }
 
     /// Goes back to the start of the region, to issue another order of it.
@@ -63,7 +51,7 @@ impl Timeline {
         self.unit_free = [0; Timing::UNITS];
         self.times[region.nodes.clone()].fill(0);
         for arrival in &dag.arrivals[region.arrivals.clone()] {
-            let issued = arrival.producer.map_or(self.block_start, |producer| self.times[producer.index()]);
+            let issued = self.times[arrival.producer.index()];
             self.delay(arrival.consumer, issued + u64::from(arrival.latency));
         }
     }

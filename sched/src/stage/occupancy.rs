@@ -34,6 +34,7 @@ impl Schedule<'_> {
                 let is_kept = badness(pressure) < badness(region.pressure);
                 self.attempts.push(Attempt { stage, region: Some(index), pressure, cycles: None, is_kept });
                 if is_kept {
+                    region.source.get_or_insert_with(|| (source.clone(), region.pressure));
                     region.pressure = pressure;
                     order.copy_from_slice(&lean.order);
                 }

@@ -47,9 +47,10 @@ impl Rewrite for Rematerialize {
         let Some(worst) = worst.filter(|worst| worst.block != func.entry() && !worst.pressure.fits(goal)) else {
             return;
         };
+        // A value that is computed again needs a register for a moment.
+        let excess = Pressure(worst.pressure.excess_over(goal).0.map(|excess| excess + excess.min(1)));
         let survey = Survey::new(func, schedule);
-        let (chosen, left) =
-            survey.choose(func, survey.candidates(func, worst.block), worst.pressure.excess_over(goal));
+        let (chosen, left) = survey.choose(func, survey.candidates(func, worst.block), excess);
         if spills || left.fits(Pressure::ZERO) {
             chosen.iter().for_each(|candidate| survey.rematerialize(func, candidate));
         }

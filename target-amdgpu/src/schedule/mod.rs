@@ -6,6 +6,8 @@ mod kills;
 mod mfma_form;
 mod model;
 mod register_files;
+#[cfg(test)]
+mod tests;
 
 use comber_mir::{Function, Result};
 use comber_sched::{ClusterMemory, Mutation, Rematerialize, Schedule};

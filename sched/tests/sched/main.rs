@@ -1,0 +1,5 @@
+//! Schedules programs for a toy target, through the public interface.
+
+mod legality;
+mod stages;
+mod toy;
