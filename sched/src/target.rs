@@ -81,9 +81,9 @@ pub trait Target {
         0
     }
 
-    /// Whether nearly every instruction reads this register, so that writing it is a boundary.
-    fn is_ambient(&self, _reg: PhysReg) -> bool {
-        false
+    /// The registers that nearly every instruction reads, so that writing one is a boundary.
+    fn ambient_registers(&self) -> &[PhysReg] {
+        &[]
     }
 
     /// A bit for each separate memory that an address space can reach.

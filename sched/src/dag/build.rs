@@ -5,7 +5,8 @@
 
 use comber_mir::analysis::{DomTree, Liveness, Loops};
 use comber_mir::{
-    Block, Effects, Flow, Function, G, Inst, InstData, InstFlags, Operand, Position, Properties, RegFlags, RegOperand,
+    Block, Effects, Flow, Function, G, Inst, InstData, InstFlags, Operand, PhysReg, Position, Properties, RegFlags,
+    RegOperand,
 };
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -30,6 +31,7 @@ pub(crate) fn build(func: &Function, target: &dyn Target) -> (Dag, Vec<Region>, 
     let mut builder = Builder {
         func,
         target,
+        ambient: target.ambient_registers(),
         has_vregs,
         is_ssa: has_vregs && func.properties.contains(Properties::SSA),
         dag: Dag { graph: DiGraph::with_capacity(count, 3 * count), ..Dag::default() },
@@ -38,6 +40,7 @@ pub(crate) fn build(func: &Function, target: &dyn Target) -> (Dag, Vec<Region>, 
         words: Words::new(func, target.machine(), has_vregs),
         overwrites: Overwrites::default(),
         memory: MemoryOrder::default(),
+        constants: Vec::new(),
         accesses: Vec::new(),
         first_node: 0,
         first_arrival: 0,
@@ -49,16 +52,19 @@ pub(crate) fn build(func: &Function, target: &dyn Target) -> (Dag, Vec<Region>, 
         if has_vregs {
             liveness.as_ref().inspect(|liveness| builder.mark_live_out(liveness, block));
             builder.dag.values.finish_block(&mut builder.regions[first_region..]);
+            builder.discount_constants();
         }
         let depth = loops.as_ref().map_or(0, |loops| loops.depth(block).min(DEEPEST_LOOP));
         builder.regions[first_region..].iter_mut().for_each(|region| region.frequency = TRIP_COUNT.pow(depth));
     }
+    builder.dag.liveness = liveness;
     (builder.dag, builder.regions, builder.order.into_nodes())
 }
 
 struct Builder<'b, 'a> {
     func: &'b Function<'a>,
     target: &'b dyn Target,
+    ambient: &'b [PhysReg],
     has_vregs: bool,
     is_ssa: bool,
     dag: Dag,
@@ -67,6 +73,8 @@ struct Builder<'b, 'a> {
     words: Words<'b>,
     overwrites: Overwrites,
     memory: MemoryOrder,
+    /// The nodes of the open block that only load constants, in SSA form.
+    constants: Vec<NodeIndex>,
     /// The open region's plain loads and stores, as the next two fields are its first node and arrival.
     accesses: Vec<(NodeIndex, Location)>,
     first_node: usize,
@@ -94,6 +102,8 @@ impl Builder<'_, '_> {
                 self.finish_region(block, Some(head));
             }
             let node = self.add_node(head, description.timing);
+            self.constants
+                .extend((self.is_ssa && first.is_constant && func[head].results().count() == 1).then_some(node));
             self.instruction(node, &func[head], first);
             for member in
                 std::iter::successors(func.next(head), |&inst| func.next(inst)).take_while(|&inst| Some(inst) != next)
@@ -124,10 +134,15 @@ impl Builder<'_, '_> {
     }
 
     #[inline]
+    fn is_ambient(&self, reg: PhysReg) -> bool {
+        self.ambient.iter().any(|ambient| ambient.overlaps(reg))
+    }
+
+    #[inline]
     fn describe(&self, data: &InstData) -> Description {
         let mut description = self.target.describe(self.func, data);
         let writes_ambient =
-            |operand: RegOperand| operand.is_def() && operand.phys().is_some_and(|reg| self.target.is_ambient(reg));
+            |operand: RegOperand| operand.is_def() && operand.phys().is_some_and(|reg| self.is_ambient(reg));
         // An argument's register is free for other values once it has been copied, so that comes first.
         let is_argument = |reg| self.has_vregs && !self.target.machine().is_reserved(reg);
         let copies_argument =
@@ -188,6 +203,7 @@ impl Builder<'_, '_> {
                 }
             }
         }
+        self.constants.extend((constants != 0).then_some(node));
         let node = &mut self.dag.graph[node];
         (node.is_rename, node.has_result) = (constants == 0, true);
         node.timing = Timing { slots: constants, latency: constants.into(), ..Timing::default() };
@@ -217,7 +233,7 @@ impl Builder<'_, '_> {
         for operand in data.regs() {
             let is_needed = match operand.phys() {
                 Some(reg) if operand.is_def() => !(reg.first | reg.units).is_multiple_of(2),
-                Some(reg) => !self.target.is_ambient(reg),
+                Some(reg) => !self.is_ambient(reg),
                 // Writing half a word keeps the other half.
                 None if operand.is_def() => {
                     !(operand.sub.offset | operand.sub.units).is_multiple_of(2)
@@ -303,6 +319,16 @@ impl Builder<'_, '_> {
                 if lanes >> (2 * index) & 0b11 != 0 && original != NONE {
                     self.dag.values.mark_live_out(&mut self.words[original]);
                 }
+            }
+        }
+    }
+
+    /// Allocation loads only those words of a constant that are read, so one with none is as free as a rename.
+    fn discount_constants(&mut self) {
+        for node in self.constants.drain(..) {
+            if self.dag.values.drop_dead_results(node) == 0 {
+                let node = &mut self.dag.graph[node];
+                (node.is_rename, node.timing) = (true, Timing::default());
             }
         }
     }

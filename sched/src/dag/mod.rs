@@ -10,6 +10,7 @@ mod words;
 
 use std::ops::{Index, Range};
 
+use comber_mir::analysis::Liveness;
 use comber_mir::{Block, Inst, Position};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -85,6 +86,8 @@ pub struct Dag {
     graph: DiGraph<Node, Dependence>,
     pub(crate) values: Values,
     pub(crate) arrivals: Vec<Arrival>,
+    /// Absent if no virtual register can be live between blocks.
+    pub(crate) liveness: Option<Liveness>,
 }
 
 impl Dag {

@@ -128,6 +128,13 @@ impl Values {
         self.held_by(word).end = NONE;
     }
 
+    /// The node takes no register for a result that nothing reads. Returns how many it still writes.
+    pub(super) fn drop_dead_results(&mut self, node: NodeIndex) -> i32 {
+        let footprint = &mut self.footprints[node.index()];
+        footprint.written = footprint.born;
+        footprint.born.total()
+    }
+
     /// Ends a block: sets each region's entry pressure, and drops the uses of values that outlive their region.
     pub(super) fn finish_block(&mut self, regions: &mut [Region]) {
         let mut live = Pressure::ZERO;

@@ -115,6 +115,12 @@ impl ListScheduler {
         Outcome { was_constrained: run.was_constrained, pressure: can_exceed.then(|| self.headroom.peak()) }
     }
 
+    /// The cycles that the longest chain of dependences, or of turns on one unit, takes until its last result.
+    pub fn critical_path(&mut self, dag: &Dag, base: &[NodeIndex]) -> u64 {
+        self.set_deadlines(dag, base, Priority::CriticalPath);
+        base.iter().map(|node| self.states[node.index()].lead).max().unwrap_or(0).into()
+    }
+
     /// Returns a bit for each unit that some node holds.
     fn set_deadlines(&mut self, dag: &Dag, base: &[NodeIndex], priority: Priority) -> u32 {
         let (mut slots, mut unit_leads, mut held_units) = (0u32, [0u32; Timing::UNITS], 0);

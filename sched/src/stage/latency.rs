@@ -10,7 +10,7 @@ use crate::{Attempt, Pressure, Schedule};
 
 /// How many lower occupancies may be tried.
 const MAX_STEPS: usize = 2;
-/// A region is scheduled a second way only if it stalls for more than one cycle in this many.
+/// A region is scheduled a second way only if that could save more than one cycle in this many.
 const TOLERATED_STALLS: u64 = 16;
 
 /// An order for every region, under one budget.
@@ -121,13 +121,19 @@ impl Planner<'_, '_> {
             }
             source => was_constrained = source.is_some(),
         }
+        let is_allocated = !dag.values.are_tracked();
         let (mut best, mut is_current) = (self.timeline.measure(dag, region, base), true);
         for (priority, stage) in
             [(Priority::BaseOrder, "latency, in base order"), (Priority::CriticalPath, "latency, by critical path")]
         {
             let is_good_enough = match priority {
-                Priority::BaseOrder => best.stalls + best.tail == 0,
-                Priority::CriticalPath => best.stalls * TOLERATED_STALLS <= best.cycles || !dag.values.are_tracked(),
+                Priority::BaseOrder => best.stalls == 0 && (best.tail == 0 || is_allocated),
+                Priority::CriticalPath => {
+                    let is_tolerable = |stalls: u64| stalls * TOLERATED_STALLS <= best.cycles;
+                    is_allocated
+                        || is_tolerable(best.stalls)
+                        || is_tolerable((best.cycles + best.tail).saturating_sub(self.list.critical_path(dag, base)))
+                }
             };
             if is_good_enough || base.len() < 2 {
                 break;

@@ -7,8 +7,10 @@
 
 use std::cmp::Reverse;
 
-use comber_mir::analysis::{self, DomTree, Liveness, Loops};
-use comber_mir::{Block, Effects, Flow, Function, Inst, Lists, Operand, Position, Properties, Reg, Table, VReg};
+use comber_mir::analysis::{self, DomTree, Loops};
+use comber_mir::{
+    Block, Effects, Flow, Function, Inst, LaneMask, Lists, Operand, Position, Properties, Reg, RegOperand, Table, VReg,
+};
 use smallvec::SmallVec;
 
 use crate::{Edits, Pressure, Rewrite, Schedule, Spills, Target};
@@ -49,8 +51,9 @@ impl Rewrite for Rematerialize {
         };
         // A value that is computed again needs a register for a moment.
         let excess = Pressure(worst.pressure.excess_over(goal).0.map(|excess| excess + excess.min(1)));
+        let Some(liveness) = &schedule.dag.liveness else { return };
         let survey = Survey::new(func, schedule);
-        let (chosen, left) = survey.choose(func, survey.candidates(func, worst.block), excess);
+        let (chosen, left) = survey.choose(func, survey.candidates(func, liveness.live_in(worst.block)), excess);
         if spills || left.fits(Pressure::ZERO) {
             chosen.iter().for_each(|candidate| survey.rematerialize(func, candidate));
         }
@@ -96,9 +99,9 @@ impl<'s> Survey<'s> {
             && self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, func[user].block()))
     }
 
-    fn candidates(&self, func: &Function, block: Block) -> Vec<Candidate> {
-        let (liveness, mut is_live) = (Liveness::new(func, self.target.machine()), func.vreg_table(false));
-        liveness.live_in(block).iter().for_each(|&(reg, _)| is_live[reg] = true);
+    fn candidates(&self, func: &Function, live_in: &[(VReg, LaneMask)]) -> Vec<Candidate> {
+        let mut is_live = func.vreg_table(false);
+        live_in.iter().for_each(|&(reg, _)| is_live[reg] = true);
         let candidate = |&(reg, _): &(VReg, _)| {
             let def = func
                 .def_inst(reg)
@@ -110,7 +113,7 @@ impl<'s> Survey<'s> {
             let cost = runs.iter().map(|run| self.frequencies[func[run[0]].block()]).sum();
             is_possible.then_some(Candidate { reg, def, needs, cost })
         };
-        liveness.live_in(block).iter().filter_map(candidate).collect()
+        live_in.iter().filter_map(candidate).collect()
     }
 
     /// The cheapest candidates that remove `excess`, and what is left of that. None is an operand of another.
@@ -156,9 +159,7 @@ impl<'s> Survey<'s> {
         for run in runs {
             let copy = Reg::Virtual(func.new_vreg(class));
             let renamed = |operand: Operand| match operand {
-                Operand::Reg(old) if old.vreg() == Some(reg) => {
-                    Some(Operand::Reg(comber_mir::RegOperand { reg: copy, ..old }))
-                }
+                Operand::Reg(old) if old.vreg() == Some(reg) => Some(Operand::Reg(RegOperand { reg: copy, ..old })),
                 _ => None,
             };
             let operands: SmallVec<[Operand; 8]> =

@@ -1,7 +1,7 @@
 //! The machine model: the instruction table's costs, with the wait states of `late::hazards` as extra latency.
 
-use comber_amdgpu_mc::OperandName::{Offset, Offset0, Offset1, Saddr, Sbase, Soffset, Srsrc, Swz, Vaddr};
-use comber_amdgpu_mc::{Desc, Flags, Opcode, Operation, Reg, Unit, Variant, op};
+use comber_amdgpu_mc::OperandName::{Offset, Offset0, Offset1, OpSel, Saddr, Sbase, Soffset, Srsrc, Swz, Vaddr};
+use comber_amdgpu_mc::{Desc, Flags, Format, Opcode, Operation, Reg, Unit, Variant, op};
 use comber_codegen::regalloc::AllocTarget;
 use comber_mir::target::Machine;
 use comber_mir::{Effects, Function, G, InstData, InstFlags, Operand, PhysReg};
@@ -24,6 +24,9 @@ pub(super) mod class {
     pub const LDS: u8 = 1 << 3;
     pub const FENCE: u8 = 1 << 4;
     pub const HINT: u8 = 1 << 5;
+    /// It may write a part of a register, which is forwarded late.
+    pub const PARTIAL: u8 = 1 << 6;
+    pub const DOT: u8 = 1 << 7;
 }
 
 /// The cycles after an MFMA's last pass until its result can be read (CDNA3 7.5).
@@ -32,6 +35,9 @@ const MFMA_DRAIN: u16 = 4;
 /// it is scalar (CDNA3 4.5).
 const TO_REGISTER_FILE: u16 = 3;
 const SGPR_TO_MEMORY: u16 = 6;
+/// And those until other instructions can read a dot product, and the VALU a partial result.
+const DOT_TO_OTHER: u16 = 4;
+const LATE_FORWARDING: u16 = 2;
 
 /// The bits of [`Target::memories`].
 const GLOBAL_MEMORY: u8 = 1;
@@ -58,6 +64,11 @@ impl<'m> Model<'m> {
             | when(desc.is(Flags::MFMA | Flags::DPP) || reads_lane, class::UNFORWARDED)
             | when(desc.is(Flags::VMEM), class::VMEM)
             | when(desc.is(Flags::DS), class::LDS)
+            | when(
+                desc.format == Format::Vop3p && desc.index_of(OpSel).is_some() || desc.is(Flags::SDWA),
+                class::PARTIAL,
+            )
+            | when(desc.is(Flags::DOT), class::DOT)
             | when(opcode == op::ATOMIC_FENCE, class::FENCE)
             | when(matches!(opcode, op::SCHED_BARRIER | op::SCHED_GROUP_BARRIER | op::IGLP_OPT), class::HINT);
         let (latency, slots) =
@@ -136,7 +147,9 @@ impl Target for Model<'_> {
         let hazard = match consumer.class {
             _ if self.gpu.is_rdna() || producer.class & class::VALU == 0 => 0,
             bits if is_scalar && bits & class::VMEM != 0 => SGPR_TO_MEMORY,
+            bits if producer.class & !bits & class::DOT != 0 => DOT_TO_OTHER,
             bits if bits & (if is_scalar { class::VALU } else { class::UNFORWARDED }) != 0 => TO_REGISTER_FILE,
+            bits if producer.class & class::PARTIAL != 0 && bits & class::VALU != 0 => LATE_FORWARDING,
             _ => 0,
         };
         producer.latency.max(hazard)
@@ -148,8 +161,8 @@ impl Target for Model<'_> {
         if later.class & class::FENCE != 0 && earlier.class & awaited != 0 { earlier.latency } else { 0 }
     }
 
-    fn is_ambient(&self, reg: PhysReg) -> bool {
-        reg.overlaps(EXEC) || reg == MODE
+    fn ambient_registers(&self) -> &[PhysReg] {
+        &[EXEC, MODE]
     }
 
     fn memories(&self, space: u8) -> u8 {

@@ -120,7 +120,15 @@ fn a_rejected_rewrite_leaves_the_function_identical() {
 fn a_kernel_with_a_quoted_name_and_over_seventy_arguments() {
     const GROUPS: usize = 12;
     /// Each type with its size, and the offset that llc gives it in the first group.
-    const GROUP: [(&str, usize, usize); 7] = [("<4 x float>", 16, 16), ("ptr addrspace(7)", 32, 32), ("ptr addrspace(3)", 4, 64), ("<4 x bfloat>", 8, 72), ("<8 x i1>", 1, 80), ("<4 x i16>", 8, 88), ("i1", 1, 96)];
+    const GROUP: [(&str, usize, usize); 7] = [
+        ("<4 x float>", 16, 16),
+        ("ptr addrspace(7)", 32, 32),
+        ("ptr addrspace(3)", 4, 64),
+        ("<4 x bfloat>", 8, 72),
+        ("<8 x i1>", 1, 80),
+        ("<4 x i16>", 8, 88),
+        ("i1", 1, 96),
+    ];
     const GROUP_BYTES: usize = 96;
     let params = (0..GROUPS)
         .flat_map(|group| GROUP.iter().enumerate().map(move |(index, (ty, ..))| format!("{ty} %arg{group}.{index}")));
