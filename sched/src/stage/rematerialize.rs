@@ -16,9 +16,22 @@ use smallvec::SmallVec;
 use crate::{Edits, Pressure, Rewrite, Schedule, Spills, Target};
 
 /// Makes one proposal.
-#[derive(Default)]
 pub struct Rematerialize {
+    /// Whether removing only some of the spills will do.
+    accepts_spills: bool,
     has_proposed: bool,
+}
+
+impl Rematerialize {
+    /// Proposes only what would gain a step of occupancy, or end all spilling.
+    pub fn to_fit() -> Self {
+        Rematerialize { accepts_spills: false, has_proposed: false }
+    }
+
+    /// Proposes only for a function that spills, whatever lessens that.
+    pub fn to_spill_less() -> Self {
+        Rematerialize { accepts_spills: true, has_proposed: false }
+    }
 }
 
 struct Candidate {
@@ -41,7 +54,7 @@ impl Rewrite for Rematerialize {
         }
         let (target, peak) = (schedule.target, schedule.peak());
         let spills = target.spills(peak) != Spills::default();
-        if !spills && schedule.occupancy >= target.occupancy(Pressure::ZERO) {
+        if !spills && (self.accepts_spills || schedule.occupancy >= target.occupancy(Pressure::ZERO)) {
             return;
         }
         let goal = target.budget(schedule.occupancy + u32::from(!spills), peak);
@@ -54,7 +67,7 @@ impl Rewrite for Rematerialize {
         let Some(liveness) = &schedule.dag.liveness else { return };
         let survey = Survey::new(func, schedule);
         let (chosen, left) = survey.choose(func, survey.candidates(func, liveness.live_in(worst.block)), excess);
-        if spills || left.fits(Pressure::ZERO) {
+        if self.accepts_spills || left.fits(Pressure::ZERO) {
             chosen.iter().for_each(|candidate| survey.rematerialize(func, candidate));
         }
     }

@@ -8,7 +8,7 @@ use crate::toy::{LOAD_LATENCY, Op, Program, Toy, WORD};
 fn schedule<'t>(func: &mut Function, toy: &'t Toy) -> Schedule<'t> {
     let mut schedule = Schedule::new(func, toy);
     schedule.raise_occupancy();
-    schedule.rewrite(func, &mut Rematerialize::default());
+    schedule.rewrite(func, &mut Rematerialize::to_fit());
     schedule.shorten();
     schedule.apply(func);
     schedule
@@ -130,7 +130,7 @@ fn rematerialisation_gains_occupancy() {
     let mut func = loop_over_addresses(&arena);
     assert_eq!(Schedule::new(&func, &toy).occupancy(), 1);
     let mut schedule = Schedule::new(&func, &toy);
-    schedule.rewrite(&mut func, &mut Rematerialize::default());
+    schedule.rewrite(&mut func, &mut Rematerialize::to_fit());
     assert_eq!(schedule.occupancy(), 2);
     assert_eq!(ops(&func).iter().filter(|&&op| op == Op::Add).count(), 12);
 }

@@ -27,10 +27,12 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result
     let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
     let mut schedule = Schedule::new(func, &model);
     schedule.raise_occupancy();
+    // A kernel that this brings within the VGPRs gains occupancy, which AGPRs would not give it.
+    schedule.rewrite(func, &mut Rematerialize::to_fit());
     if cx.options.rewrite_mfma_form && cx.gpu.has_agprs() {
         schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
     }
-    schedule.rewrite(func, &mut Rematerialize::default());
+    schedule.rewrite(func, &mut Rematerialize::to_spill_less());
     finish(&mut schedule, func, cx.options.shuffle_schedule);
     cx.kernel.target_occupancy = schedule.occupancy();
     Ok(())

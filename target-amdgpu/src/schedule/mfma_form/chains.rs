@@ -5,10 +5,13 @@
 //! gathers constants is in no chain, since each chain can have its own. Nothing here assumes one definition.
 
 use comber_amdgpu_mc::{Flags, OperandName, RegFile, Variant};
-use comber_mir::{Block, Function, G, Inst, InstData, Lists, RegOperand, Table, VReg};
+use comber_mir::{Block, Function, G, Inst, InstData, Lists, Operand, RegOperand, Table, VReg};
 
 use crate::instr::TargetInst;
 use crate::registers::{Bank, CLASSES, bank_of_class};
+
+/// How many links deep a constant is followed.
+const MAX_CONSTANT_DEPTH: u8 = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Chain {
@@ -96,25 +99,17 @@ fn joined<'d>(data: &'d InstData) -> impl Iterator<Item = VReg> + 'd {
 impl Chains {
     /// `crowded` is the block that needs fewer VGPRs.
     pub fn find(func: &Function, frequencies: &Table<Block, u64>, crowded: Block) -> Chains {
-        let (mut defs, mut carriers, mut is_constant) = (Vec::new(), Vec::new(), func.vreg_table(false));
-        let mut accumulators = Vec::new();
+        let (mut defs, mut carriers, mut accumulators) = (Vec::new(), Vec::new(), Vec::new());
         for inst in func.all_insts() {
             let data = &func[inst];
             defs.extend(data.results().map(|reg| (reg, inst)));
-            let Some(result) = data.results().next().filter(|&reg| is_vgpr(func, reg)) else { continue };
-            carriers.extend(joined(data).map(|reg| (reg, result)));
-            accumulators.extend(accumulator(data).map(|_| result));
-            let gathers = is_link(data)
-                && !data.is_phi()
-                && data
-                    .args()
-                    .iter()
-                    .filter_map(|arg| arg.reg())
-                    .all(|arg| arg.vreg().is_some_and(|reg| is_constant[reg]));
-            is_constant[result] = gathers || data.opcode == G::ImplicitDef || super::convert::immediate(data).is_some();
+            if let Some(result) = data.results().next().filter(|&reg| is_vgpr(func, reg)) {
+                carriers.extend(joined(data).map(|reg| (reg, result)));
+                accumulators.extend(accumulator(data).map(|_| result));
+            }
         }
         let defs = Lists::group(&defs);
-        defs_once(func, &defs, &mut is_constant);
+        let is_constant = constants(func, &defs);
         let mut chains = Chains {
             all: Vec::new(),
             chain_of: func.vreg_table(None),
@@ -226,9 +221,20 @@ impl Chains {
     }
 }
 
-/// A register with several definitions is no constant.
-fn defs_once(func: &Function, defs: &Lists<VReg, Inst>, is_constant: &mut Table<VReg, bool>) {
-    if !func.properties.contains(comber_mir::Properties::SSA) {
-        func.vregs().filter(|&reg| defs[reg].len() > 1).for_each(|reg| is_constant[reg] = false);
+/// The registers whose one definition is undefined, an immediate, or a few links of those.
+fn constants(func: &Function, defs: &Lists<VReg, Inst>) -> Table<VReg, bool> {
+    let (mut depths, mut is_constant) = (func.vreg_table(u8::MAX), func.vreg_table(false));
+    for data in func.all_insts().map(|inst| &func[inst]) {
+        let [Operand::Reg(def)] = *data.defs() else { continue };
+        let Some(reg) = def.vreg().filter(|&reg| defs[reg].len() == 1 && def.sub.is_whole()) else { continue };
+        let depth_of =
+            |part: RegOperand| part.vreg().filter(|_| part.sub.units != 1).map_or(u8::MAX, |part| depths[part]);
+        depths[reg] = match data.generic() {
+            Some(G::Copy | G::RegSequence) => data.regs().skip(1).map(depth_of).max().unwrap_or(0).saturating_add(1),
+            Some(G::ImplicitDef) => 0,
+            _ => super::convert::immediate(data).map_or(u8::MAX, |_| 0),
+        };
+        is_constant[reg] = depths[reg] <= MAX_CONSTANT_DEPTH;
     }
+    is_constant
 }

@@ -14,13 +14,14 @@ use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst, mir_opcode};
 use crate::registers::{Bank, EXEC};
 
-/// How many links deep a constant is followed.
-const MAX_CONSTANT_DEPTH: u32 = 3;
-
 /// The value of a move whose constant an AGPR can take directly.
 pub(super) fn immediate(data: &InstData) -> Option<i64> {
     let value = data.args().first()?.imm()?;
-    let is_move = data.mc() == Some(op::V_MOV_B32_e32) || data.mc() == Some(op::V_MOV_B64_PSEUDO) && value == 0;
+    let is_move = match data.mc()? {
+        op::V_MOV_B32_e32 | op::S_MOV_B32 => true,
+        op::V_MOV_B64_PSEUDO | op::S_MOV_B64 | op::S_MOV_B64_IMM_PSEUDO => value == 0,
+        _ => false,
+    };
     (is_move && is_inline_constant(value, ValueType::I32)).then_some(value)
 }
 
@@ -68,7 +69,7 @@ impl Converter<'_, '_, '_> {
                 self.chains.follows_result(data, index).is_some_and(|chain| self.is_chosen[chain as usize]);
             let replacement = match (wants_agpr, self.is_moved(reg)) {
                 (true, false) if self.chains.is_constant[reg] => {
-                    self.constant(operand, self.place_before(inst, index), inst, 0)
+                    self.constant(operand, self.place_before(inst, index), inst)
                 }
                 (true, false) if data.opcode != G::Copy => self.copy(Bank::Agpr, operand, inst, index),
                 (false, true) if !takes_agpr(self.func, data, index) => self.copy(Bank::Vgpr, operand, inst, index),
@@ -138,8 +139,8 @@ impl Converter<'_, '_, '_> {
         copy
     }
 
-    /// Defines the constant that `operand` names in new AGPRs.
-    fn constant(&mut self, operand: RegOperand, at: Position, user: Inst, depth: u32) -> VReg {
+    /// Defines the constant that `operand` names in new AGPRs. Its links are only a few deep.
+    fn constant(&mut self, operand: RegOperand, at: Position, user: Inst) -> VReg {
         let result = self.new_like(Bank::Agpr, operand);
         let def = operand.vreg().and_then(|reg| self.chains.defs[reg].first()).map(|&def| &self.func[def]);
         let mut operands: SmallVec<[Operand; 9]> = smallvec::smallvec![Operand::def(result)];
@@ -153,26 +154,23 @@ impl Converter<'_, '_, '_> {
             Some((_, Some(_), _)) => {
                 let parts = (0..words(self.func, operand)).map(|word| SubReg::words(word, 1));
                 parts.for_each(|sub| {
-                    operands.extend([Operand::from(self.constant(operand.part(sub), at, user, depth)), sub.into()])
+                    operands.extend([Operand::from(self.constant(operand.part(sub), at, user)), sub.into()])
                 });
                 G::RegSequence.into()
             }
-            Some((Some(opcode @ (G::Copy | G::RegSequence)), _, def)) if depth < MAX_CONSTANT_DEPTH => {
+            Some((Some(opcode @ (G::Copy | G::RegSequence)), _, def)) => {
                 let mut whole: SmallVec<[Operand; 9]> = def.operands().into();
                 let Some(original) = whole[0].reg() else { return result };
                 let clone = self.new_like(Bank::Agpr, original);
                 whole[0] = Operand::def(clone);
                 for arg in &mut whole[1..] {
-                    *arg = arg.reg().map_or(*arg, |part| self.constant(part, at, user, depth + 1).into());
+                    *arg = arg.reg().map_or(*arg, |part| self.constant(part, at, user).into());
                 }
                 self.func.insert(at, opcode.into(), &whole, user);
                 operands.push(RegOperand::new(clone).part(operand.sub).into());
                 G::Copy.into()
             }
-            _ => {
-                operands.push(RegOperand { flags: RegFlags::empty(), ..operand }.into());
-                G::Copy.into()
-            }
+            _ => unreachable!("a constant is undefined, an immediate, or links of those"),
         };
         self.func.insert(at, opcode, &operands, user);
         result
