@@ -53,6 +53,12 @@ impl<'f, 'a> Edits<'f, 'a> {
         self.func[inst].opcode = opcode;
     }
 
+    /// Gives an instruction another opcode and operands.
+    pub fn rewrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
+        self.save(inst);
+        self.func.rewrite(inst, opcode, operands);
+    }
+
     /// In SSA form, the operand must not be a definition.
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         self.save(inst);
@@ -75,10 +81,7 @@ impl<'f, 'a> Edits<'f, 'a> {
         for step in self.journal.into_iter().rev() {
             match step {
                 Undo::Class(reg, class) => self.func.set_class(reg, class),
-                Undo::Rewrite(inst, opcode, operands) => {
-                    self.func[inst].opcode = opcode;
-                    self.func[inst].operands_mut().copy_from_slice(&self.saved[operands]);
-                }
+                Undo::Rewrite(inst, opcode, operands) => self.func.rewrite(inst, opcode, &self.saved[operands]),
                 Undo::Insert(inst) => self.func.erase(inst),
                 Undo::Move(inst, at) => self.func.move_to(inst, at),
             }

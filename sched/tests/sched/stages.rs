@@ -162,6 +162,7 @@ impl Rewrite for Meddle {
             );
             func.set_operand(insts[2], 1, extra.into());
             func.set_opcode(insts[2], Opcode::Target(Op::Load as u16));
+            func.rewrite(insts[4], G::ImplicitDef.into(), &[Operand::def(func[insts[4]].result())]);
             func.move_to(insts[3], Position::Before(insts[1]));
         }
     }

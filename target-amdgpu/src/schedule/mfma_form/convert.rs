@@ -4,6 +4,7 @@
 //! other use gets a copy: just before it, or just after the definition if that runs less often.
 
 use comber_amdgpu_mc::{ValueType, Variant, is_inline_constant, op};
+use comber_mir::analysis::use_counts;
 use comber_mir::{Block, G, Inst, InstData, Operand, Position, RegFlags, RegOperand, SubReg, Table, VReg};
 use comber_sched::Edits;
 use rustc_hash::FxHashMap;
@@ -40,6 +41,22 @@ pub(super) fn to_agprs(
         }
     }
     chains.insts.iter().for_each(|&inst| converter.repair(inst));
+    drop_unused_constants(func, chains);
+}
+
+/// Allocation drops an unused constant by itself, but not a copy of one from another bank.
+fn drop_unused_constants(func: &mut Edits, chains: &Chains) {
+    let mut uses = use_counts(func);
+    let is_link_of_constants =
+        |&inst: &Inst| is_link(&func[inst]) && func[inst].results().any(|reg| chains.is_constant[reg]);
+    let links: Vec<Inst> = func.all_insts().filter(is_link_of_constants).collect();
+    for &link in links.iter().rev() {
+        let result = func[link].result();
+        if uses[result] == 0 {
+            func[link].uses().for_each(|source| uses[source] -= 1);
+            func.rewrite(link, G::ImplicitDef.into(), &[Operand::def(result)]);
+        }
+    }
 }
 
 struct Converter<'c, 'f, 'a> {
