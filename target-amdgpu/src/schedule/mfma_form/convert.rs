@@ -75,6 +75,8 @@ impl Converter<'_, '_, '_> {
     }
 
     fn repair(&mut self, inst: Inst) {
+        // Operands that are one register stay one: `v_div_scale` requires that.
+        let mut copied: SmallVec<[(VReg, SubReg, VReg); 3]> = SmallVec::new();
         for index in self.func[inst].defs().len()..self.func[inst].operands().len() {
             let data = &self.func[inst];
             let Some((operand, reg)) =
@@ -89,7 +91,12 @@ impl Converter<'_, '_, '_> {
                     self.constant(operand, self.place_before(inst, index), inst)
                 }
                 (true, false) if data.opcode != G::Copy => self.copy(Bank::Agpr, operand, inst, index),
-                (false, true) if !takes_agpr(self.func, data, index) => self.copy(Bank::Vgpr, operand, inst, index),
+                (false, true) if !takes_agpr(self.func, data, index) => {
+                    let earlier = copied.iter().find(|made| (made.0, made.1) == (reg, operand.sub) && !data.is_phi());
+                    let copy = earlier.map_or_else(|| self.copy(Bank::Vgpr, operand, inst, index), |made| made.2);
+                    copied.push((reg, operand.sub, copy));
+                    copy
+                }
                 _ => continue,
             };
             let flags = operand.flags - RegFlags::KILL;

@@ -1,0 +1,63 @@
+//! MIR as text: printing, resuming and verifying.
+
+use comber_target_amdgpu::{Language, Options, Stop, compile};
+
+use crate::support::{COLLATZ, PROCESSORS, kernel, text, verifying};
+
+/// Runs just `passes` on MIR.
+pub fn running(cpu: &str, passes: &[&str]) -> Options {
+    let mut options = verifying(cpu);
+    options.language = Language::Mir;
+    options.run_passes = Some(passes.iter().map(ToString::to_string).collect());
+    options
+}
+
+pub fn function(body: &str) -> String {
+    let body: String = body.lines().map(|line| format!("    {}\n", line.trim())).collect();
+    format!("---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n{body}...\n")
+}
+
+#[test]
+fn compilation_resumes_after_every_pass() {
+    let source = kernel("", COLLATZ);
+    for cpu in PROCESSORS {
+        let mut timing = verifying(cpu);
+        timing.instrumentation.time_passes = true;
+        let whole = compile(&source, &timing).unwrap();
+        let mut resumed = 0;
+        for (pass, _) in &whole.trace.times {
+            let (mut first, mut second) = (verifying(cpu), verifying(cpu));
+            first.stop = Some(Stop::After(pass.to_string()));
+            (second.language, second.start) = (Language::Mir, first.stop.clone());
+            // Reading and emitting are timed too, and are no passes.
+            let Ok(stopped) = compile(&source, &first) else { continue };
+            let finished = compile(str::from_utf8(&stopped.bytes).unwrap(), &second).unwrap();
+            assert!(finished.bytes == whole.bytes, "{cpu}, after {pass}");
+            resumed += 1;
+        }
+        assert!(resumed > 25, "{resumed}");
+    }
+}
+
+#[test]
+fn printing_what_was_read_changes_nothing() {
+    let line = "%2:vgpr_32 = nsz nofpexcept V_ADD_F32_e32 killed %0.sub1, undef %1, implicit $mode, implicit $exec";
+    let source = function(&format!("%0:vreg_64 = IMPLICIT_DEF\n%1:vgpr_32 = IMPLICIT_DEF\n{line}\nS_ENDPGM 0"));
+    let printed = text(&source, &running("gfx1100", &[]));
+    assert!(printed.contains(line), "{printed}");
+    assert_eq!(text(&printed, &running("gfx1100", &[])), printed);
+}
+
+#[test]
+fn the_verifier_names_the_rule_and_the_instruction() {
+    for (line, rule) in [
+        ("%3:vgpr_32 = V_ADD_U32_e64 %0, %1, 0, implicit $exec", "constant bus"),
+        ("%3:sreg_32 = S_ADD_U32 1000, 2000, implicit-def $scc", "literal"),
+        ("%3:sreg_32 = S_ADD_U32 %0, %2, implicit-def $scc", "register bank"),
+        ("%3:sreg_32 = S_ADD_U32 %0, %3, implicit-def $scc", "dominate"),
+    ] {
+        let inputs = "%0:sreg_32 = IMPLICIT_DEF\n%1:sreg_32 = IMPLICIT_DEF\n%2:vgpr_32 = IMPLICIT_DEF";
+        let error = compile(&function(&format!("{inputs}\n{line}")), &running("gfx942", &[])).err().unwrap();
+        assert!(error.message.contains(rule) && error.message.contains("_ADD_U32"), "{error}");
+    }
+}

@@ -1,0 +1,65 @@
+//! Compiles and runs kernels for the other tests.
+
+use comber_amdgpu_sim::{Kernel, Launch};
+use comber_target_amdgpu::{Options, compile};
+
+pub const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
+
+/// Options that check the code after each pass.
+pub fn verifying(cpu: &str) -> Options {
+    let mut options = Options::for_cpu(cpu);
+    options.instrumentation.verify = true;
+    options
+}
+
+pub fn text(source: &str, options: &Options) -> String {
+    String::from_utf8(compile(source, options).unwrap_or_else(|error| panic!("{error}\n{source}")).bytes).unwrap()
+}
+
+/// Runs `@k` on a buffer with one word for each work-item, and gives what it leaves there.
+pub fn run(code: &[u8], words: &[u32]) -> Vec<u32> {
+    let buffer: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let launch = Launch::new([1, 1, 1], [words.len() as u32, 1, 1]).buffer(buffer);
+    let outcome = Kernel::load(code, "k").unwrap().run(&launch).unwrap();
+    outcome.buffer(0).unwrap().as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()
+}
+
+/// A kernel in which each work-item replaces its word, `%x`, with `%result`.
+pub fn kernel(attributes: &str, body: &str) -> String {
+    format!(
+        "define amdgpu_kernel void @k(ptr addrspace(1) %buffer) {attributes} {{
+        entry:
+          %item = call i32 @llvm.amdgcn.workitem.id.x()
+          %own = getelementptr i32, ptr addrspace(1) %buffer, i32 %item
+          %x = load i32, ptr addrspace(1) %own
+          {body}
+          store i32 %result, ptr addrspace(1) %own
+          ret void
+        }}
+        declare i32 @llvm.amdgcn.workitem.id.x()"
+    )
+}
+
+/// Counts the steps from `%x` to 1, in a loop that lanes leave at different times.
+pub const COLLATZ: &str = "
+      br label %loop
+    loop:
+      %n = phi i32 [ %x, %entry ], [ %next, %latch ]
+      %result = phi i32 [ 0, %entry ], [ %more, %latch ]
+      %is_done = icmp ule i32 %n, 1
+      br i1 %is_done, label %exit, label %step
+    step:
+      %is_odd = trunc i32 %n to i1
+      br i1 %is_odd, label %odd, label %even
+    odd:
+      %tripled = mul i32 %n, 3
+      %up = add i32 %tripled, 1
+      br label %latch
+    even:
+      %down = udiv i32 %n, 2
+      br label %latch
+    latch:
+      %next = phi i32 [ %up, %odd ], [ %down, %even ]
+      %more = add i32 %result, 1
+      br label %loop
+    exit:";
