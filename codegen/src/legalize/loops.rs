@@ -22,6 +22,10 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
     let needs_expansion = |&inst: &Inst| {
         let data = &func[inst];
         match data.generic() {
+            // The loops compare addresses to choose a direction, and a descriptor hides its address.
+            Some(G::MemMove) if data.uses().any(|arg| func.ty(arg).bits() > 64) => {
+                func.bits_of(data.arg(2)).is_some_and(|size| size <= MAX_INLINE_BYTES)
+            }
             Some(G::MemCopy | G::MemMove | G::MemSet | G::MaskedLoad | G::MaskedStore | G::FRem) => true,
             Some(G::UiToFp | G::SiToFp) => is_wide(func.ty(data.arg(0))),
             Some(G::UDiv | G::SDiv | G::URem | G::SRem | G::FShl | G::FShr)

@@ -170,6 +170,7 @@ impl Legalizer<'_, '_, '_> {
             | G::InsertValue
             | G::Bitcast => self.rearrange(inst, opcode, &args),
             G::Call => return Err(self.unsupported(self.describe_call(args[0]))),
+            G::MemMove => return Err(self.unsupported("a `memmove` of large or variable size through a descriptor")),
             G::DynAlloca => return Err(self.unsupported("an `alloca` of variable size or outside the entry block")),
             _ => return self.compute(inst, opcode, &args),
         }
