@@ -60,8 +60,9 @@ impl Case {
     /// The same seed always gives the same case.
     pub fn from_seed(seed: u64) -> Case {
         let random = &mut Random(Random(seed).next());
-        let program = generate::program(random);
-        let setup = Setup::random(random, program.variables.iter().map(|ty| ty.bytes()).max().unwrap_or(0));
+        let mut setup = Setup::random(random);
+        let program = generate::program(random, setup.is_cdna());
+        setup.make_room(program.fewest_registers());
         Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct Facts {
     broken: u16,
     /// All of a place's addresses, or-ed.
     pub address_bits: usize,
+    /// Whether any work-item took the jump that has this condition.
+    pub has_jumped: bool,
     /// One of an expression's values.
     pub sample: u128,
 }
@@ -146,6 +148,7 @@ impl<'p> Group<'p> {
                     }
                 }
                 let arriving = self.run(before, taken)?;
+                self.result.facts[condition.node].has_jumped |= arriving != 0;
                 self.send(arriving, *target);
                 Some(items & !taken)
             }
@@ -207,6 +210,7 @@ impl<'p> Group<'p> {
                 let values = self.values(value, items)?;
                 self.assign(*variable, items, &values);
             }
+            Statement::Hint(_) => {}
             Statement::Forget(variable) => self.poisoned[*variable] |= items,
             Statement::Store(place, value) => {
                 let (ty, mut values) = (value.ty, self.values(value, items)?);
@@ -354,6 +358,8 @@ impl<'p> Group<'p> {
                 match op {
                     Op::Each(op) => self.each(*op, expr, operands[0].ty.element, *promises, &inputs),
                     Op::CrossLane(op) => self.cross_lane(*op, &inputs, items)?,
+                    Op::MatrixProduct if items != u64::MAX.into() => return None,
+                    Op::MatrixProduct => lanes::matrix_product(&inputs[0], &inputs[1], &inputs[2]),
                     _ => rearrange(op, operands[0].ty, expr.ty, inputs),
                 }
             }
@@ -409,7 +415,7 @@ fn rearrange(op: &Op, from: Type, to: Type, mut inputs: Vec<Values>) -> Values {
             .flat_map(|(low, high)| mask.iter().map(move |&index| [low, high][index / from.len][index % from.len]))
             .collect(),
         Op::Reduce(op) => firsts.map(|elements| reduce(*op, to.element, elements)).collect(),
-        Op::Each(_) | Op::CrossLane(_) => unreachable!("{op:?} moves no elements"),
+        Op::Each(_) | Op::CrossLane(_) | Op::MatrixProduct => unreachable!("{op:?} moves no elements"),
     }
 }
 

@@ -197,6 +197,8 @@ pub(crate) enum Op {
     Shuffle(Vec<usize>),
     Reduce(IntOp),
     CrossLane(CrossLane),
+    /// gfx942's product of matrices of signed bytes, eight in each `i64`, plus a square one of `i32`. It takes a full wave.
+    MatrixProduct,
 }
 
 /// Replaces the operands for which an operation is undefined or may give several results.

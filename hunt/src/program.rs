@@ -29,6 +29,7 @@ pub(crate) struct Program {
     pub variables: Vec<Type>,
     pub body: Vec<Statement>,
     pub node_count: usize,
+    pub has_matrices: bool,
     pub style: Style,
 }
 
@@ -39,6 +40,8 @@ pub(crate) struct Style {
     pub no_alias: bool,
     /// Variables are on the stack, as front ends leave them.
     pub on_stack: bool,
+    /// The body is a function that the kernel calls.
+    pub in_callee: bool,
     /// Arguments are in registers at the start, where the processor can do that.
     pub preloads: bool,
     /// A work-group is [`Style::ROWS`] by as many layers as it needs.
@@ -166,6 +169,8 @@ pub(crate) enum Statement {
     Assign(Variable, Expr),
     /// Makes a variable poison. Nothing may read it until it is assigned.
     Forget(Variable),
+    /// Advice to the scheduler, which this number picks.
+    Hint(usize),
     Store(Place, Expr),
     /// `memmove` of `length % (most + 1)` bytes.
     Copy {
@@ -284,6 +289,12 @@ impl Program {
             align: 16,
             volatile: false,
         }
+    }
+
+    /// A variable may have to be in one tuple of registers, and a matrix product has two such.
+    pub fn fewest_registers(&self) -> usize {
+        let widest = self.variables.iter().map(|ty| ty.bytes() / 4).max().unwrap_or(0).next_multiple_of(4);
+        8 + if self.has_matrices { 2 * widest + 8 } else { widest }
     }
 
     /// The totals before the kernel runs.

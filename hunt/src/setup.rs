@@ -26,9 +26,9 @@ pub struct Setup {
     pub features: &'static str,
     /// 0 or 3.
     pub level: u8,
-    /// The value of `amdgpu-num-vgpr`.
+    /// The most VGPRs and AGPRs.
     pub vgprs: Option<usize>,
-    /// The value of `amdgpu-num-sgpr`.
+    /// The most SGPRs.
     pub sgprs: Option<usize>,
     /// The seed of a random schedule.
     pub shuffle: Option<u64>,
@@ -42,19 +42,20 @@ impl Setup {
         Setup { cpu, features, level, vgprs: None, sgprs: None, shuffle: None, verify: true }
     }
 
-    /// The limits leave room for a value of `widest` bytes, which may have to be in one tuple of registers.
-    pub(crate) fn random(random: &mut Random, widest: usize) -> Setup {
-        let fewest_vgprs = (widest / 4).next_multiple_of(4) + 8;
+    pub(crate) fn random(random: &mut Random) -> Setup {
         let processor = if random.percent(15) { PROCESSORS[0] } else { random.pick(&PROCESSORS) };
-        // Where AGPRs share the file, the attribute counts double.
-        let vgpr_unit = if processor.0 == "gfx942" { 2 } else { 1 };
         Setup {
-            vgprs: random.percent(40).then(|| random.pick(&[12, 16, 16, 20, 24, 32]).max(fewest_vgprs) / vgpr_unit),
+            vgprs: random.percent(40).then(|| random.pick(&[12, 16, 16, 20, 24, 32])),
             sgprs: random.percent(40).then(|| random.pick(&[24, 32, 32, 40, 48])),
             shuffle: random.percent(40).then(|| random.next()),
             verify: random.percent(10),
             ..Setup::plain(processor, random.pick(&[0, 3, 3]))
         }
+    }
+
+    /// Raises the limit of VGPRs, if there is one, to enough for the widest instruction.
+    pub(crate) fn make_room(&mut self, needed: usize) {
+        self.vgprs = self.vgprs.map(|limit| limit.max(needed));
     }
 
     pub(crate) fn is_cdna(&self) -> bool {

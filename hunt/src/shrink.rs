@@ -59,7 +59,7 @@ impl Cutter<'_> {
         self.offer(program.groups > 1, || program.groups = 1)?;
         self.offer(program.group_size > FEWEST_LANES, || program.group_size = FEWEST_LANES)?;
         let style = &mut program.style;
-        for choice in [&mut style.on_stack, &mut style.preloads, &mut style.three_dimensions] {
+        for choice in [&mut style.on_stack, &mut style.in_callee, &mut style.preloads, &mut style.three_dimensions] {
             self.offer(*choice, || *choice = false)?;
         }
         self.statements(&mut program.body)?;
@@ -108,7 +108,7 @@ impl Cutter<'_> {
                 | Statement::Accumulate(_, value)
                 | Statement::Exchange(_, value)
                 | Statement::Switch { value, .. } => (vec![], vec![value], vec![]),
-                Statement::Forget(_) => continue,
+                Statement::Forget(_) | Statement::Hint(_) => continue,
                 Statement::Store(place, value) => {
                     self.hoist(value, |_| true)?;
                     (vec![place], vec![value], vec![])

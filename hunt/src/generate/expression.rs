@@ -206,7 +206,8 @@ impl Generator<'_> {
     fn load(&mut self, ty: Type, room: Room) -> Expr {
         let place = match self.random.below(if room.spread == Spread::Divergent { 6 } else { 2 }) {
             0 => {
-                let index = self.expr(Type::I32, room);
+                let index =
+                    if self.random.percent(70) { self.affine_index(room.spread) } else { self.expr(Type::I32, room) };
                 self.table_place(ty, Some(index))
             }
             1 => self.place(Memory::Constant, ty.bytes(), &[Memory::Input], room),

@@ -1,7 +1,7 @@
 //! Shapes that optimisers and instruction selectors look for, and near misses of them.
 
-use super::Generator;
 use super::expression::Room;
+use super::{Generator, Spread};
 use crate::operation::{Cast, Elementwise, FloatOp, FloatTest, IntOp, IntTest, Op};
 use crate::program::Expr;
 use crate::semantics::float;
@@ -183,5 +183,47 @@ impl Generator<'_> {
                 if self.random.percent(25) { self.float(Neg, vec![result]) } else { result }
             }
         }
+    }
+}
+
+/// Indices as front ends compute them. Constants that cancel sit at different depths, so that parts may wrap.
+impl Generator<'_> {
+    /// An index that is nearly always below 128.
+    pub(super) fn affine_index(&mut self, spread: Spread) -> Expr {
+        let (mut index, mut addend) = self.affine(2, spread);
+        if self.random.percent(50) {
+            let cast = self.random.pick(&[Cast::SExt, Cast::ZExt]);
+            let narrow =
+                if self.random.percent(20) { self.convert(Cast::Trunc, index, Scalar::Int(16)) } else { index };
+            let (bits, unused) = (narrow.ty.element, 128 - narrow.ty.bits());
+            addend = if cast == Cast::SExt { bits.signed(addend) as u128 } else { addend << unused >> unused };
+            index = self.convert(cast, narrow, Scalar::Int(64));
+        }
+        self.int_with(IntOp::Add, index, addend.wrapping_neg())
+    }
+
+    /// An `i32` and its constant part. The rest is small and not negative.
+    fn affine(&mut self, depth: usize, spread: Spread) -> (Expr, u128) {
+        if depth == 0 {
+            let spread = if self.random.percent(40) && spread == Spread::Divergent { Spread::Mostly } else { spread };
+            let value = self.expr(Type::I32, Room { spread, depth: 0 });
+            return (self.int_with(IntOp::And, value, 7), 0);
+        }
+        let (left, addend) = self.affine(depth - 1, spread);
+        let (value, addend) = match self.random.below(5) {
+            0 => (self.int_with(IntOp::Shl, left, 2), addend << 2),
+            1 => (self.int_with(IntOp::Mul, left, 3), addend.wrapping_mul(3)),
+            2 => {
+                let (right, _) = self.affine(0, spread);
+                (self.int(IntOp::Sub, left, right), addend.wrapping_sub(7))
+            }
+            _ => {
+                let (right, other) = self.affine(depth - 1, spread);
+                (self.int(IntOp::Add, left, right), addend.wrapping_add(other))
+            }
+        };
+        let step =
+            self.random.pick(&[0, 1, 3, 16, -1, -5, 1000, -4096, (1 << 31) - 4, 1 << 30, -(1i128 << 31)]) as u128;
+        (self.int_with(IntOp::Add, value, step), addend.wrapping_add(step))
     }
 }

@@ -62,8 +62,13 @@ impl Generator<'_> {
             let step = self.random.pick(&[1, 1, 2, 3]);
             let index_type = self.random.pick(&[Type::I32, Type::I32, Type::I64]);
             let spread = if room.spread == Spread::Divergent { self.any_spread() } else { room.spread };
-            place.index = self.expr(index_type, Room { spread, ..room });
-            place.count = ((spare - start) / step + 1).min(self.random.pick(&[2, 3, 4, 4, 8]));
+            place.count = (spare - start) / step + 1;
+            if place.count > 20 && self.random.percent(50) {
+                place.index = self.affine_index(spread);
+            } else {
+                place.index = self.expr(index_type, Room { spread, ..room });
+                place.count = place.count.min(self.random.pick(&[2, 3, 4, 4, 8]));
+            }
             place.stride = step * unit;
         }
         if self.random.percent(15) {
@@ -115,7 +120,8 @@ impl Generator<'_> {
 
     pub(super) fn block_operation(&mut self) -> Statement {
         let (most, room) = (self.random.within(1..=VECTOR_BYTES / 2), Room { spread: self.any_spread(), depth: 0 });
-        let length = match self.random.percent(70) {
+        // No compiler moves a variable number of bytes through a fat pointer.
+        let length = match self.uses_buffers || self.random.percent(70) {
             true => self.program.splat(Type::I32, most as u128),
             false => self.expr(Type::I32, room),
         };

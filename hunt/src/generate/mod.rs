@@ -59,14 +59,17 @@ struct Generator<'r> {
     is_everyone: bool,
 }
 
-pub(crate) fn program(random: &mut Random) -> Program {
+pub(crate) fn program(random: &mut Random, allows_matrices: bool) -> Program {
+    let has_matrices = allows_matrices && random.percent(20);
     let program = Program {
         groups: random.pick(&[1, 1, 1, 2]),
-        group_size: random.pick(&[16, 16, 32, 48, 48, 64, 80]),
+        group_size: if has_matrices { 64 } else { random.pick(&[16, 16, 32, 48, 48, 64, 80]) },
+        has_matrices,
         output_bytes: SLICE_BYTES,
         style: Style {
             no_alias: random.percent(80),
             on_stack: random.percent(10),
+            in_callee: random.percent(10),
             preloads: random.percent(20),
             three_dimensions: random.percent(10),
         },
@@ -91,6 +94,9 @@ pub(crate) fn program(random: &mut Random) -> Program {
         is_converged: true,
         is_everyone: true,
     };
+    if has_matrices {
+        generator.prepare_matrices();
+    }
     generator.kernel();
     generator.program
 }
@@ -120,6 +126,13 @@ fn types(random: &mut Random) -> Vec<Type> {
 }
 
 impl Generator<'_> {
+    fn prepare_matrices(&mut self) {
+        let accumulator = Scalar::Int(32).times(self.random.pick(&[4, 4, 16]));
+        self.types = vec![Type::I32, Type::I64, accumulator, accumulator];
+        self.kinds.extend([Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Loop]);
+        self.uniformity = 90;
+    }
+
     fn kernel(&mut self) {
         self.inputs();
         // A crowd of variables is live from start to end, so that registers run out.

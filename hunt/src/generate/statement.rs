@@ -5,7 +5,7 @@
 
 use super::expression::Room;
 use super::{Generator, Spread, values};
-use crate::operation::{Cast, Elementwise, FloatOp, IntOp, IntTest};
+use crate::operation::{Cast, Elementwise, FloatOp, IntOp, IntTest, Op};
 use crate::program::{Counting, Expr, ExprKind, Region, Statement, Target, Variable};
 use crate::types::{Scalar, Type};
 
@@ -27,6 +27,9 @@ pub(super) enum Kind {
     Tangle,
     Jump,
     Partial,
+    Hint,
+    /// Only where the processor has the instruction, so not among [`Kind::ALL`].
+    Matrix,
 }
 
 impl Kind {
@@ -34,7 +37,7 @@ impl Kind {
         use Kind::*;
         &[
             Report, Report, Store, Store, Reload, Reload, Block, Atomic, Exchange, If, If, If, Loop, Loop, Tangle,
-            Jump, Jump, Partial,
+            Jump, Jump, Partial, Hint,
         ]
     };
 }
@@ -82,6 +85,8 @@ impl Generator<'_> {
             Kind::Block => self.block_operation(),
             Kind::Atomic => self.atomic(),
             Kind::Exchange if self.is_everyone => self.exchange(),
+            Kind::Matrix if self.is_everyone => self.matrix_product(),
+            Kind::Hint => Statement::Hint(self.random.below(64)),
             Kind::If if may_nest => self.nested(scope, Self::conditional),
             Kind::Loop if may_nest => self.nested(scope, Self::simple_loop),
             Kind::Tangle if may_nest => self.nested(scope, Self::tangle),
@@ -108,6 +113,22 @@ impl Generator<'_> {
         Statement::Assign(variable, if is_mixed { self.each(ty, mix, vec![old, new]) } else { new })
     }
 
+    fn matrix_product(&mut self) -> Statement {
+        let variables = &self.program.variables;
+        let is_accumulator = |(variable, _): (Variable, Spread)| variables[variable].len > 1;
+        let Some((variable, _)) = self.random.pick_where(&self.assignable, is_accumulator) else {
+            return self.assignment();
+        };
+        let (ty, room) = (variables[variable], Room { spread: Spread::Divergent, depth: 0 });
+        let addend = if self.random.percent(75) {
+            self.program.expr(ty, ExprKind::Variable(variable))
+        } else {
+            self.operand(ty, room)
+        };
+        let operands = vec![self.expr(Type::I64, room), self.operand(Type::I64, room), addend];
+        Statement::Assign(variable, self.program.apply(ty, Op::MatrixProduct, operands))
+    }
+
     fn body(&mut self, scope: &mut Scope) -> Vec<Statement> {
         let count = self.random.within(1..=3).min(self.budget + 1);
         (0..count).map(|_| if self.budget == 0 { self.assignment() } else { self.statement(scope) }).collect()
@@ -117,7 +138,7 @@ impl Generator<'_> {
     fn nested(&mut self, scope: &Scope, make: fn(&mut Self, &mut Scope, Spread) -> Statement) -> Statement {
         let (mut inner, outer) =
             (Scope { nesting: scope.nesting + 1, ..scope.clone() }, (self.is_converged, self.is_everyone));
-        let wants_plain = self.uses_lanes || self.kinds.contains(&Kind::Exchange);
+        let wants_plain = self.uses_lanes || self.program.has_matrices || self.kinds.contains(&Kind::Exchange);
         let mut spread = self.any_spread();
         if self.is_converged && wants_plain && self.random.percent(70) {
             inner.may_return = false;

@@ -4,6 +4,7 @@ use super::expression::splat;
 use super::{Printer, Value};
 use crate::operation::CrossLane;
 use crate::program::{Memory, Program, SLICE_BYTES, Style};
+use crate::semantics::lanes::matrix_side;
 use crate::types::{Scalar, Type};
 
 pub(super) const GLOBAL_POINTER: &str = "ptr addrspace(1)";
@@ -15,6 +16,17 @@ const PRIVATE_POINTER: &str = "ptr addrspace(5)";
 
 /// The last word of a buffer resource for plain words, on gfx9 and on gfx11.
 const RAW_BUFFER_FLAGS: [u32; 2] = [0x0002_7000, 0x3101_6000];
+
+const HINTS: [&str; 8] = [
+    "sched.barrier(i32 0)",
+    "sched.barrier(i32 6)",
+    "sched.group.barrier(i32 2, i32 2, i32 0)",
+    "sched.group.barrier(i32 8, i32 1, i32 0)",
+    "sched.group.barrier(i32 32, i32 1, i32 0)",
+    "sched.group.barrier(i32 512, i32 1, i32 0)",
+    "s.setprio(i16 1)",
+    "wave.barrier()",
+];
 
 pub(super) fn pointer_type(memory: Memory) -> &'static str {
     match memory {
@@ -44,15 +56,24 @@ impl Printer<'_> {
                 "@{name}.constant = internal addrspace(4) constant [{SLICE_BYTES} x i8] c\"{bytes}\", align 16\n"
             );
         }
+        let parameters = |every: &str, buffer: &str| {
+            let buffers = ["input", "output", "totals"].map(|name| format!("{GLOBAL_POINTER}{every}{buffer} %{name}"));
+            let values =
+                program.arguments.iter().enumerate().map(|(index, (ty, _))| format!("{ty}{every} %argument{index}"));
+            buffers.into_iter().chain(values).collect::<Vec<_>>().join(", ")
+        };
         let preload = if program.style.preloads && setup.is_cdna() { " inreg" } else { "" };
-        let buffer = format!("{GLOBAL_POINTER}{preload}{}", if program.style.no_alias { " noalias" } else { "" });
-        text += &format!("define amdgpu_kernel void @{name}({buffer} %input, {buffer} %output, {buffer} %totals");
-        for (index, (ty, _)) in program.arguments.iter().enumerate() {
-            text += &format!(", {ty}{preload} %argument{index}");
-        }
+        let no_alias = if program.style.no_alias { " noalias" } else { "" };
+        text += &format!("define amdgpu_kernel void @{name}({}", parameters(preload, no_alias));
         text += &format!(") \"amdgpu-flat-work-group-size\"=\"1,{}\"", program.group_size);
-        for (bank, limit) in [("vgpr", setup.vgprs), ("sgpr", setup.sgprs)] {
+        // Where AGPRs share the file, the attribute counts double.
+        let vgprs = setup.vgprs.map(|limit| if setup.is_cdna() { limit / 2 } else { limit });
+        for (bank, limit) in [("vgpr", vgprs), ("sgpr", setup.sgprs)] {
             text.extend(limit.map(|limit| format!(" \"amdgpu-num-{bank}\"=\"{limit}\"")));
+        }
+        if program.style.in_callee {
+            let callee = format!("void @{name}.body({})", parameters("", ""));
+            text += &format!(" {{\n  call {callee}\n  ret void\n}}\ndefine internal {callee} alwaysinline convergent");
         }
         text + " {\n"
     }
@@ -113,6 +134,16 @@ impl Printer<'_> {
         let resource = self.define(format_args!("call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc({fields})"));
         let pointer = self.define(format_args!("addrspacecast ptr addrspace(8) {resource} to {BUFFER_POINTER}"));
         format!("{BUFFER_POINTER} {pointer}")
+    }
+
+    pub(super) fn hint(&mut self, choice: usize) {
+        self.line(format_args!("call void @llvm.amdgcn.{}", HINTS[choice % HINTS.len()]));
+    }
+
+    pub(super) fn matrix_product(&mut self, operands: &[Value]) -> Value {
+        let (ty, side) = (operands[2].ty, matrix_side(operands[2].ty.len));
+        let name = format!("llvm.amdgcn.mfma.i32.{side}x{side}x{}.i8", 8 * 64 / side);
+        self.call(ty, &name, &[operands, &[0; 3].map(word)].concat())
     }
 
     pub(super) fn barrier(&mut self) {

@@ -84,6 +84,7 @@ impl Printer<'_> {
             Op::Reduce(op) => {
                 self.call(ty, &format!("llvm.vector.reduce.{}", op.name().trim_start_matches("llvm.")), operands)
             }
+            Op::MatrixProduct => self.matrix_product(operands),
             Op::CrossLane(op) => self.cross_lane(*op, operands),
         }
     }

@@ -191,6 +191,7 @@ impl<'p> Printer<'p> {
         match statement {
             Statement::Assign(variable, value) => self.assign(*variable, value),
             Statement::Forget(variable) => self.write(*variable, poison(self.program.variables[*variable])),
+            Statement::Hint(choice) => self.hint(*choice),
             Statement::Store(place, value) => self.store(place, value),
             Statement::Copy { to, from, length, most } => self.copy(to, from, length, *most),
             Statement::Fill { to, byte, length, most } => self.fill(to, byte, length, *most),
@@ -276,13 +277,25 @@ impl<'p> Printer<'p> {
     fn label_of(&mut self, target: Target) -> Label {
         match target {
             Target::Part { counter, part } => self.open_region(counter).labels[part],
-            Target::Return => {
-                let label = self.new_label();
-                self.blocks[label].text.push_str("  ret void\n");
-                self.order.push(label);
-                label
-            }
+            Target::Return => self.ending(|_| "ret void".to_owned()),
         }
+    }
+
+    /// A block that is only this text, given its own label.
+    fn ending(&mut self, text: impl FnOnce(Label) -> String) -> Label {
+        let label = self.new_label();
+        self.blocks[label].text = format!("  {}\n", text(label));
+        self.order.push(label);
+        label
+    }
+
+    /// What may stand for a return that nobody reaches.
+    fn dead_end(&mut self, choice: usize) -> Label {
+        self.ending(|label| match choice % 3 {
+            0 => "unreachable".to_owned(),
+            1 => "call void @llvm.trap()\n  unreachable".to_owned(),
+            _ => format!("br label %b{label}"),
+        })
     }
 
     fn jump(&mut self, condition: &Expr, before: &'p [Statement], target: Target) {
@@ -293,7 +306,9 @@ impl<'p> Printer<'p> {
             let may = self.count(self.open_region(counter).region);
             taken = if condition.is_true() { may } else { self.binary("and", &may, &taken) };
         }
-        let (destination, next) = (self.label_of(target), self.new_label());
+        let is_dead_end = target == Target::Return && !self.facts[condition.node].has_jumped;
+        let destination = if is_dead_end { self.dead_end(condition.node) } else { self.label_of(target) };
+        let next = self.new_label();
         if before.is_empty() {
             self.branch(&taken, destination, next);
         } else {

@@ -44,3 +44,23 @@ fn dpp_source(control: usize, column: usize) -> Option<usize> {
         _ => Some((column + ROW - distance) % ROW),
     }
 }
+
+/// The side of a square matrix of which each of 64 lanes holds `len` elements.
+pub(crate) fn matrix_side(len: usize) -> usize {
+    (64 * len).isqrt()
+}
+
+/// One wave's `left * right + addend`, in the layout of CDNA3 7.1.4.
+pub(crate) fn matrix_product(left: &[u128], right: &[u128], addend: &[u128]) -> Vec<u128> {
+    let len = addend.len() / left.len();
+    let side = matrix_side(len);
+    let (blocks, byte) = (left.len() / side, |value: u128, index: usize| i32::from((value >> (8 * index)) as i8));
+    let element = |(index, &addend): (usize, &u128)| {
+        let (lane, register) = (index / len, index % len);
+        let (row, column) = (4 * (register / 4 * blocks + lane / side) + register % 4, lane % side);
+        let products =
+            (0..8 * blocks).map(|k| byte(left[row + k / 8 * side], k % 8) * byte(right[column + k / 8 * side], k % 8));
+        u128::from(products.fold(addend as i32, i32::wrapping_add) as u32)
+    };
+    addend.iter().enumerate().map(element).collect()
+}

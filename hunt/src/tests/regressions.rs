@@ -75,3 +75,13 @@ fn a_variable_may_be_more_than_32_bits_of_offset_away() {
         %result = load i64, ptr addrspace(4) %near";
     check(body, -1 << 40, 42);
 }
+
+#[test]
+fn a_move_through_a_fat_pointer_is_refused_if_it_must_choose_a_direction() {
+    let source = "define amdgpu_kernel void @test(ptr addrspace(7) %to, ptr addrspace(1) %from, i32 %size) {
+          call void @llvm.memmove(ptr addrspace(7) %to, ptr addrspace(1) %from, i32 %size, i1 false)
+          ret void
+        }";
+    let failure = crate::compile(source, &Setup::plain(PROCESSORS[0], 3)).unwrap_err();
+    assert!(failure.to_string().contains("`memmove` of large or variable size"), "{failure}");
+}
