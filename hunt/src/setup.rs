@@ -53,9 +53,10 @@ impl Setup {
         }
     }
 
-    /// Raises the limit of VGPRs, if there is one, to enough for the widest instruction.
+    /// Raises the limits to enough for the widest instruction.
     pub(crate) fn make_room(&mut self, needed: usize) {
         self.vgprs = self.vgprs.map(|limit| limit.max(needed));
+        self.sgprs = self.sgprs.map(|limit| limit.max(2 * needed));
     }
 
     pub(crate) fn is_cdna(&self) -> bool {
