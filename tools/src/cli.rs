@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -62,6 +62,18 @@ impl Diagnostic {
     }
 }
 
+/// The name by which messages call a file, and its bytes or all of standard input.
+pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Diagnostic> {
+    let (name, bytes) = if is_standard_stream(path) {
+        let mut bytes = Vec::new();
+        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+    } else {
+        (path.display().to_string(), std::fs::read(path))
+    };
+    let bytes = bytes.map_err(|error| Diagnostic::new(&name, error))?;
+    Ok((name, bytes))
+}
+
 /// A text file, or all of standard input.
 pub struct Input {
     name: String,
@@ -70,12 +82,11 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Result<Input, Diagnostic> {
-        let (name, text) = if is_standard_stream(path) {
-            ("<stdin>".to_owned(), io::read_to_string(io::stdin()))
-        } else {
-            (path.display().to_string(), std::fs::read_to_string(path))
-        };
-        Ok(Input { text: text.map_err(|error| Diagnostic::new(&name, error))?, name })
+        read_bytes(path).and_then(|(name, bytes)| Input::from_bytes(name, bytes))
+    }
+
+    pub fn from_bytes(name: String, bytes: Vec<u8>) -> Result<Input, Diagnostic> {
+        Ok(Input { text: String::from_utf8(bytes).map_err(|error| Diagnostic::new(&name, error))?, name })
     }
 
     /// `FILE:LINE:COLUMN: error: MESSAGE`, then that line with the place marked.
@@ -83,8 +94,20 @@ impl Input {
         let Some((line, column)) = loc.line_and_column(&self.text) else { return Diagnostic::new(&self.name, message) };
         let at = loc.0 as usize;
         let start = self.text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-        let text = self.text[start..].lines().next().unwrap_or_default();
-        let mark = (at - start).min(text.len());
+        self.excerpt((line, column), self.text[start..].lines().next().unwrap_or_default(), at - start, message)
+    }
+
+    /// Like [`Input::error_at`], for many errors: each has a line, a column in bytes, and a message.
+    pub fn errors_at(&self, errors: impl Iterator<Item = (usize, usize, String)>) -> Diagnostic {
+        let lines: Vec<&str> = self.text.trim_start_matches('\u{feff}').lines().collect();
+        let show = |(line, column, message): (usize, usize, String)| {
+            self.excerpt((line, column), lines.get(line - 1).unwrap_or(&""), column - 1, message).0
+        };
+        Diagnostic(errors.map(show).collect::<Vec<_>>().join("\n"))
+    }
+
+    fn excerpt(&self, (line, column): (usize, usize), text: &str, mark: usize, message: impl Display) -> Diagnostic {
+        let mark = text.floor_char_boundary(mark);
         let snippet = Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(mark..mark));
         let excerpt = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
         Diagnostic::new(format_args!("{}:{line}:{column}", self.name), format_args!("{message}\n{excerpt}"))

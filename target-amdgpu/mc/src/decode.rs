@@ -3,7 +3,7 @@
 //! The first dword finds a few candidate opcodes, and the first whose fixed bits match and whose operands are legal
 //! wins. Of opcodes that share their bits, such as an MFMA and its `_mac` twin, the result is the plainest.
 
-use crate::constant::{inline_value, literal_value};
+use crate::constant::{inline_value, is_inline_constant, literal_value};
 use crate::inst::{Inst, Operand};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, check_register, scalar_register};
@@ -33,7 +33,14 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
         if (bits as u64 ^ encoding.bits) & encoding.mask != 0 || !opcode.is_available(subtarget) {
             continue;
         }
-        let mut reader = Reader { bits, subtarget, opcode, size: usize::from(encoding.size), has_literal: false };
+        let mut reader = Reader {
+            bits,
+            subtarget,
+            opcode,
+            size: usize::from(encoding.size),
+            has_literal: false,
+            keeps_literal: false,
+        };
         if let Some(inst) = reader.instruction() {
             let size = reader.size + if reader.has_literal { 4 } else { 0 };
             return if size <= available { Ok((inst, size)) } else { Err(DecodeError::Truncated) };
@@ -61,6 +68,8 @@ struct Reader<'a> {
     /// The size without a literal.
     size: usize,
     has_literal: bool,
+    /// The last operand was a literal that holds the value of an inline constant.
+    keeps_literal: bool,
 }
 
 impl Reader<'_> {
@@ -72,6 +81,9 @@ impl Reader<'_> {
                 check_register(reg, info, self.subtarget).ok()?;
             }
             inst.operands_mut()[index] = operand;
+            if std::mem::take(&mut self.keeps_literal) {
+                inst.keep_literal(info.name);
+            }
         }
         Some(inst)
     }
@@ -134,7 +146,9 @@ impl Reader<'_> {
         }
         if code == LITERAL_CODE {
             let is_allowed = self.opcode.desc().accepts_literal(index, self.subtarget);
-            return is_allowed.then(|| Operand::Imm(literal_value(self.literal(), info.value_type)));
+            let value = literal_value(self.literal(), info.value_type);
+            self.keeps_literal = is_inline_constant(value, info.value_type);
+            return is_allowed.then_some(Operand::Imm(value));
         }
         match inline_value(code, info.value_type) {
             Some(value) => info.accepts_inline_constant().then_some(Operand::Imm(value)),

@@ -3,7 +3,7 @@
 //! The encoder refuses what it cannot encode faithfully. Rules that span operands, such as the constant-bus limit,
 //! are left to the caller.
 
-use crate::constant::{fits, inline_code, is_inline_constant, literal_bits};
+use crate::constant::{fits, inline_code, literal_bits};
 use crate::inst::{Inst, Operand, SymbolRef};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, scalar_code};
@@ -74,14 +74,12 @@ pub fn encode(inst: &Inst, subtarget: &Subtarget, code: &mut Vec<u8>) -> Result<
 
 /// The number of bytes that [`encode`] appends; zero for a pseudo instruction.
 pub fn encoded_size(inst: &Inst, subtarget: &Subtarget) -> u32 {
-    let is_literal = |(info, operand): (&OperandInfo, &Operand)| match (info.kind, operand) {
-        (OperandKind::Literal, _) | (OperandKind::Value, Operand::Symbol(_)) => true,
-        (OperandKind::Value, Operand::Imm(value)) => !is_inline_constant(*value, info.value_type),
-        _ => false,
+    let is_literal = |(index, info): (usize, &OperandInfo)| {
+        matches!(info.kind, OperandKind::Value | OperandKind::Literal) && inst.is_literal(index)
     };
     match inst.opcode.base_size(subtarget.generation()) {
         0 => 0,
-        size if inst.desc().operands().iter().zip(inst.operands()).any(is_literal) => size + 4,
+        size if inst.desc().operands().iter().enumerate().any(is_literal) => size + 4,
         size => size,
     }
 }
@@ -220,7 +218,8 @@ impl Writer<'_> {
         if !info.accepts_inline_constant() {
             return Err(OperandProblem::NotRegister);
         }
-        if let Some(code) = operand.imm().and_then(|value| inline_code(value, info.value_type)) {
+        let inline = operand.imm().and_then(|value| inline_code(value, info.value_type));
+        if let Some(code) = inline.filter(|_| !self.inst.keeps_literal(index)) {
             return Ok(code);
         }
         if !self.inst.desc().accepts_literal(index, self.subtarget) {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use crate::constant::is_inline_constant;
 use crate::opcode::{Desc, Opcode};
 use crate::reg::Reg;
-use crate::schema::{MAX_OPERANDS, OperandName};
+use crate::schema::{MAX_OPERANDS, OperandKind, OperandName};
 
 /// An operand of a machine instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,10 +77,12 @@ impl From<i64> for Operand {
 pub struct Inst {
     pub opcode: Opcode,
     operands: [Operand; MAX_OPERANDS],
+    /// A bit for each operand that is a literal even if an inline constant has its value.
+    kept_literals: u32,
 }
 
 /// The operands of the first half of a dual-issue instruction, and their names in the second half.
-const DUAL_NAMES: [[OperandName; 2]; 5] = [
+pub(crate) const DUAL_NAMES: [[OperandName; 2]; 5] = [
     [OperandName::Vdst, OperandName::VdstY],
     [OperandName::Src0, OperandName::Src0Y],
     [OperandName::Src1, OperandName::Src1Y],
@@ -91,7 +94,7 @@ impl Inst {
     /// An instruction whose operands are all zero.
     #[inline]
     pub fn new(opcode: Opcode) -> Inst {
-        Inst { opcode, operands: [Operand::Imm(0); MAX_OPERANDS] }
+        Inst { opcode, operands: [Operand::Imm(0); MAX_OPERANDS], kept_literals: 0 }
     }
 
     /// An instruction with these operands, in MIR's order. Missing ones are zero, and surplus ones, such as MIR's
@@ -145,14 +148,44 @@ impl Inst {
         }
     }
 
+    /// Makes the operand of this name a literal whatever its value, as `lit(..)` does in assembly.
+    pub(crate) fn keep_literal(&mut self, name: OperandName) {
+        self.kept_literals |= self.desc().index_of(name).map_or(0, |index| 1 << index);
+    }
+
+    #[inline]
+    pub(crate) fn keeps_literal(&self, index: usize) -> bool {
+        self.kept_literals >> index & 1 != 0
+    }
+
+    /// Whether the operand at `index` is in the dword after the instruction.
+    #[inline]
+    pub(crate) fn is_literal(&self, index: usize) -> bool {
+        let info = &self.desc().operands()[index];
+        match (info.kind, self.operands[index]) {
+            (OperandKind::Literal, _) | (OperandKind::Value, Operand::Symbol(_)) => true,
+            (OperandKind::Value, Operand::Imm(value)) => {
+                self.keeps_literal(index) || !is_inline_constant(value, info.value_type)
+            }
+            _ => false,
+        }
+    }
+
+    /// Gives the operand `name` the value of the operand `other_name` of `other`, if that exists.
+    fn copy_operand(&mut self, name: OperandName, other: &Inst, other_name: OperandName) {
+        let Some(index) = other.desc().index_of(other_name) else { return };
+        self.set(name, other.operands[index]);
+        if other.keeps_literal(index) {
+            self.keep_literal(name);
+        }
+    }
+
     /// The dual-issue instruction that runs both, if there is such an opcode. Register banks are not checked.
     pub fn dual(x: &Inst, y: &Inst) -> Option<Inst> {
         let mut dual = Inst::new(Opcode::dual(x.opcode, y.opcode)?);
         for names in DUAL_NAMES {
             for (half, name) in [x, y].into_iter().zip(names) {
-                if let Some(operand) = half.get(names[0]) {
-                    dual.set(name, operand);
-                }
+                dual.copy_operand(name, half, names[0]);
             }
         }
         Some(dual)
@@ -163,9 +196,7 @@ impl Inst {
         let mut halves = self.opcode.dual_halves()?.map(Inst::new);
         for names in DUAL_NAMES {
             for (half, name) in halves.iter_mut().zip(names) {
-                if let Some(operand) = self.get(name) {
-                    half.set(names[0], operand);
-                }
+                half.copy_operand(names[0], self, name);
             }
         }
         Some(halves)

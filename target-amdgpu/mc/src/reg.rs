@@ -209,14 +209,25 @@ impl fmt::Display for Reg {
                 None => "special",
             },
         };
-        let first = self.index();
-        match (self.half(), self.dwords()) {
-            (Some(Half::Low), _) => write!(formatter, "{prefix}{first}.l"),
-            (Some(Half::High), _) => write!(formatter, "{prefix}{first}.h"),
-            (None, 0 | 1) => write!(formatter, "{prefix}{first}"),
-            (None, dwords) => write!(formatter, "{prefix}[{first}:{}]", first + dwords - 1),
+        formatter.write_str(prefix)?;
+        if self.dwords() > 1 {
+            formatter.write_str("[")?;
+            write_index(self.index(), formatter)?;
+            formatter.write_str(":")?;
+            write_index(self.index() + self.dwords() - 1, formatter)?;
+            return formatter.write_str("]");
         }
+        write_index(self.index(), formatter)?;
+        self.half().map_or(Ok(()), |half| formatter.write_str(if half == Half::Low { ".l" } else { ".h" }))
     }
+}
+
+/// Registers are most of a listing, and this is several times faster than formatting a number.
+fn write_index(index: u32, formatter: &mut fmt::Formatter) -> fmt::Result {
+    if index >= 10 {
+        write_index(index / 10, formatter)?;
+    }
+    fmt::Write::write_char(formatter, char::from(b'0' + (index % 10) as u8))
 }
 
 impl fmt::Debug for Reg {

@@ -105,7 +105,7 @@ impl Column {
     }
 
     /// The opcodes whose mnemonic has this stem, the shortest encodings first.
-    pub(crate) fn opcodes_for_stem(&self, stem: &str) -> impl Iterator<Item = Opcode> + Clone + use<> {
+    pub(crate) fn opcodes_for_stem(&self, stem: &str) -> impl ExactSizeIterator<Item = Opcode> + Clone + use<> {
         let stem_of = |index: &u16| self.encodings[usize::from(*index)].stem();
         let rest = &self.by_mnemonic[self.by_mnemonic.partition_point(|index| stem_of(index) < stem)..];
         let count = rest.iter().take_while(|index| stem_of(index) == stem).count();

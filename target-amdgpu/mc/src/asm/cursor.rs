@@ -1,9 +1,10 @@
-//! The tokens of one line of assembly: words, registers and integer expressions.
+//! The tokens of one line of assembly: words, strings and registers.
+
+use std::borrow::Cow;
 
 use crate::reg::{Half, Reg, RegFile};
+use crate::schema::Generation;
 
-/// How deeply parentheses and signs may nest in an expression.
-const MAX_DEPTH: u32 = 64;
 /// Beyond any register file, and within what a [`Reg`] holds.
 const REGISTER_LIMIT: i64 = 1024;
 
@@ -16,7 +17,7 @@ pub struct ParseError {
     pub message: String,
 }
 
-pub(super) type Parsed<T = ()> = Result<T, ParseError>;
+pub(crate) type Parsed<T = ()> = Result<T, ParseError>;
 
 /// What the names in a line mean. The parser may ask about a name more than once.
 pub trait Scope {
@@ -39,105 +40,123 @@ pub trait Scope {
 /// The scope in which no name means anything.
 impl Scope for () {}
 
-type Operator = (&'static str, u8, fn(i64, i64) -> Option<i64>);
-
-/// The binary operators with their precedence, which is that of the GNU assembler.
-const OPERATORS: [Operator; 10] = [
-    ("<<", 3, |a, b| a.checked_shl(b.try_into().ok()?)),
-    (">>", 3, |a, b| (a as u64).checked_shr(b.try_into().ok()?).map(|bits| bits as i64)),
-    ("*", 3, |a, b| Some(a.wrapping_mul(b))),
-    ("/", 3, i64::checked_div),
-    ("%", 3, i64::checked_rem),
-    ("&", 2, |a, b| Some(a & b)),
-    ("|", 2, |a, b| Some(a | b)),
-    ("^", 2, |a, b| Some(a ^ b)),
-    ("+", 1, |a, b| Some(a.wrapping_add(b))),
-    ("-", 1, |a, b| Some(a.wrapping_sub(b))),
-];
-
 /// A position in a line. It never rests on white space.
-pub(super) struct Cursor<'a> {
+pub(crate) struct Cursor<'a> {
     length: usize,
-    pub(super) rest: &'a str,
+    pub(crate) rest: &'a str,
     pub(super) scope: &'a mut dyn Scope,
+    pub(super) generation: Generation,
 }
 
-fn is_word_letter(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | '$')
+pub(crate) fn is_word_letter(letter: u8) -> bool {
+    letter.is_ascii_alphanumeric() || matches!(letter, b'_' | b'.' | b'$')
 }
 
 impl<'a> Cursor<'a> {
-    /// Starts at the line's first token, and ends at its comment.
-    pub(super) fn new(line: &'a str, scope: &'a mut dyn Scope) -> Cursor<'a> {
-        let code = &line[..[line.find(';'), line.find("//")].into_iter().flatten().min().unwrap_or(line.len())];
-        Cursor { length: code.len(), rest: code.trim_start(), scope }
+    /// Starts at the first token of `rest`, which is the end of a line of `length` bytes without its comment.
+    pub(crate) fn new(rest: &'a str, length: usize, scope: &'a mut dyn Scope, generation: Generation) -> Cursor<'a> {
+        Cursor { length, rest: rest.trim_ascii_start(), scope, generation }
     }
 
-    pub(super) fn column(&self) -> usize {
+    pub(crate) fn column(&self) -> usize {
         self.length - self.rest.len() + 1
     }
 
-    pub(super) fn error<T>(&self, message: impl Into<String>) -> Parsed<T> {
+    pub(crate) fn error<T>(&self, message: impl Into<String>) -> Parsed<T> {
         Err(ParseError { column: self.column(), message: message.into() })
     }
 
-    pub(super) fn skip(&mut self, bytes: usize) {
-        self.rest = self.rest[bytes..].trim_start();
+    /// An error at an earlier position.
+    pub(crate) fn error_at<T>(&self, rest: &str, message: impl Into<String>) -> Parsed<T> {
+        Err(ParseError { column: self.length - rest.len() + 1, message: message.into() })
     }
 
-    pub(super) fn eat(&mut self, text: &str) -> bool {
+    pub(crate) fn end(&self) -> Parsed {
+        if self.rest.is_empty() { Ok(()) } else { self.error("expected the end of the line") }
+    }
+
+    pub(crate) fn skip(&mut self, bytes: usize) {
+        self.rest = self.rest[bytes..].trim_ascii_start();
+    }
+
+    pub(crate) fn eat(&mut self, text: &str) -> bool {
         self.rest.starts_with(text).then(|| self.skip(text.len())).is_some()
     }
 
-    pub(super) fn expect(&mut self, text: &str) -> Parsed {
+    pub(crate) fn expect(&mut self, text: &str) -> Parsed {
         if self.eat(text) { Ok(()) } else { self.error(format!("expected `{text}`")) }
     }
 
     /// The name or number that comes next, which may be empty.
-    pub(super) fn peek_word(&self) -> &'a str {
-        &self.rest[..self.rest.find(|letter| !is_word_letter(letter)).unwrap_or(self.rest.len())]
+    pub(crate) fn peek_word(&self) -> &'a str {
+        &self.rest[..self.rest.bytes().position(|letter| !is_word_letter(letter)).unwrap_or(self.rest.len())]
     }
 
-    pub(super) fn word(&mut self) -> &'a str {
+    pub(crate) fn word(&mut self) -> &'a str {
         let word = self.peek_word();
         self.skip(word.len());
         word
     }
 
-    pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        !word.is_empty() && self.peek_word() == word && self.eat(word)
+    pub(crate) fn eat_word(&mut self, word: &str) -> bool {
+        !word.is_empty() && self.rest.starts_with(word) && self.peek_word().len() == word.len() && self.eat(word)
     }
 
     /// Takes the next word if `find` knows it.
-    pub(super) fn known_word<T>(&mut self, find: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-        find(self.peek_word()).inspect(|_| _ = self.word())
+    pub(crate) fn known_word<T>(&mut self, find: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        find(word).inspect(|_| self.skip(word.len()))
     }
 
     /// Takes one of the words, and returns its position.
-    pub(super) fn choice(&mut self, words: &[&str]) -> Parsed<i64> {
+    pub(crate) fn choice(&mut self, words: &[&str]) -> Parsed<i64> {
         let position = self.known_word(|word| words.iter().position(|other| *other == word));
         position.map_or_else(|| self.error(format!("expected one of {}", words.join(", "))), |at| Ok(at as i64))
     }
 
-    pub(super) fn float(&mut self) -> Option<f64> {
+    pub(crate) fn float(&mut self) -> Option<f64> {
         let word = self.peek_word();
         let exponent = self.rest[word.len()..].strip_prefix(['+', '-']).filter(|_| word.ends_with(['e', 'E']));
         let length = word.len() + exponent.map_or(0, |rest| 1 + rest.bytes().take_while(u8::is_ascii_digit).count());
         let is_float =
             word.starts_with(|first: char| first.is_ascii_digit() || first == '.') && word.contains(['.', 'e', 'E']);
-        self.rest[..length].parse().ok().filter(|_| is_float).inspect(|_| self.skip(length))
+        is_float.then(|| self.rest[..length].parse().ok())?.inspect(|_| self.skip(length))
     }
 
-    pub(super) fn expression(&mut self) -> Parsed<i64> {
-        self.binary(0, 0)
+    /// A symbol's or a section's name: a word, or any text in quotes.
+    pub(crate) fn name(&mut self) -> Parsed<Cow<'a, str>> {
+        let start = self.rest;
+        let name = if start.starts_with('"') {
+            String::from_utf8(self.string()?).ok().map(Cow::Owned)
+        } else {
+            Some(self.word().into())
+        };
+        name.filter(|name| !name.is_empty() && !name.contains('\0'))
+            .map_or_else(|| self.error_at(start, "expected a name"), Ok)
     }
 
-    /// An expression without binary operators, as between the bars of an absolute value.
-    pub(super) fn term(&mut self) -> Parsed<i64> {
-        self.unary(0)
+    /// The bytes of a string in quotes, which may use C's escapes.
+    pub(crate) fn string(&mut self) -> Parsed<Vec<u8>> {
+        let Some(mut rest) = self.rest.as_bytes().strip_prefix(b"\"") else { return self.error("expected a string") };
+        let mut bytes = Vec::new();
+        loop {
+            let (byte, length) = match rest {
+                [] => return self.error("the string has no end"),
+                [b'"', after @ ..] => {
+                    self.skip(self.rest.len() - after.len());
+                    return Ok(bytes);
+                }
+                [b'\\', after @ ..] => {
+                    escape(after).map_or_else(|| self.error("the string has an unknown escape"), Ok)?
+                }
+                [byte, ..] => (*byte, 0),
+            };
+            bytes.push(byte);
+            rest = &rest[1 + length..];
+        }
     }
 
-    pub(super) fn number_in(&mut self, low: i64, high: i64) -> Parsed<i64> {
+    pub(crate) fn number_in(&mut self, low: i64, high: i64) -> Parsed<i64> {
         let start = self.rest;
         let value = self.expression()?;
         if (low..=high).contains(&value) {
@@ -148,7 +167,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Packs the numbers of a list such as `[0,1,2,3]`, the first lowest, and returns them with their count.
-    pub(super) fn list(&mut self, bits: u32, longest: u32) -> Parsed<(i64, u32)> {
+    pub(crate) fn list(&mut self, bits: u32, longest: u32) -> Parsed<(i64, u32)> {
         self.expect("[")?;
         let (mut packed, mut count) = (0, 0);
         while count == 0 || count < longest && self.eat(",") {
@@ -158,68 +177,68 @@ impl<'a> Cursor<'a> {
         self.expect("]").map(|()| (packed, count))
     }
 
-    fn binary(&mut self, above: u8, depth: u32) -> Parsed<i64> {
-        let mut left = self.unary(depth)?;
-        while let Some((sign, precedence, apply)) =
-            OPERATORS.into_iter().find(|op| op.1 > above && self.rest.starts_with(op.0))
-        {
-            let undefined = self.error("the result is undefined");
-            self.skip(sign.len());
-            left = apply(left, self.binary(precedence, depth)?).map_or(undefined, Ok)?;
-        }
-        Ok(left)
-    }
-
-    fn unary(&mut self, depth: u32) -> Parsed<i64> {
-        if depth > MAX_DEPTH {
-            self.error(format!("the expression nests more than {MAX_DEPTH} deep"))
-        } else if self.eat("-") {
-            self.unary(depth + 1).map(i64::wrapping_neg)
-        } else if self.eat("+") {
-            self.unary(depth + 1)
-        } else if self.eat("~") {
-            self.unary(depth + 1).map(|value| !value)
-        } else if self.eat("(") {
-            let value = self.binary(0, depth + 1)?;
-            self.expect(")").map(|()| value)
-        } else {
-            let word = self.peek_word();
-            let value = integer(word).or_else(|| self.scope.constant(word)).inspect(|_| self.skip(word.len()));
-            value.map_or_else(|| self.error("expected a number"), Ok)
-        }
-    }
-
     /// Takes a register if one comes next.
-    pub(super) fn register(&mut self) -> Parsed<Option<Reg>> {
-        let word = self.peek_word();
-        if let Some(reg) = self.known_word(special_register) {
-            return Ok(Some(reg));
+    pub(crate) fn register(&mut self) -> Parsed<Option<Reg>> {
+        if self.rest.starts_with('[') { self.register_list().map(Some) } else { self.named_register() }
+    }
+
+    /// A run that is written as `[s4, s5]`.
+    fn register_list(&mut self) -> Parsed<Reg> {
+        self.expect("[")?;
+        let mut run: Option<Reg> = None;
+        loop {
+            let start = self.rest;
+            let longer = match (run, self.named_register()?.filter(|next| next.bits() == 32)) {
+                (None, Some(first)) => first,
+                (Some(run), Some(next)) if next == run.dword(run.dwords()) && run.dwords() < 32 => {
+                    run.slice(0, run.dwords() + 1)
+                }
+                _ => return self.error_at(start, "a list must name consecutive 32-bit registers"),
+            };
+            if !self.eat(",") {
+                return self.expect("]").map(|()| longer);
+            }
+            run = Some(longer);
         }
-        let (prefix, number) = word.split_at(word.find(|letter: char| letter.is_ascii_digit()).unwrap_or(word.len()));
+    }
+
+    fn named_register(&mut self) -> Parsed<Option<Reg>> {
+        let word = self.peek_word();
+        let (prefix, number) =
+            word.split_at(word.bytes().position(|letter| letter.is_ascii_digit()).unwrap_or(word.len()));
         let file = match prefix {
             "s" => RegFile::Sgpr,
             "v" => RegFile::Vgpr,
             "a" | "acc" => RegFile::Agpr,
             "ttmp" => RegFile::Ttmp,
-            _ => return Ok(None),
+            "lds_direct" | "src_lds_direct" => return self.error("the processor has no lds_direct operand"),
+            "tba" | "tba_lo" | "tba_hi" | "tma" | "tma_lo" | "tma_hi" => {
+                return self.error("the processor has no such register");
+            }
+            _ => return Ok(self.known_word(special_register)),
         };
-        if number.is_empty() && self.rest[word.len()..].trim_start().starts_with('[') {
+        if number.is_empty() && self.rest[word.len()..].trim_ascii_start().starts_with('[') {
             self.word();
             self.expect("[")?;
             let first = self.number_in(0, REGISTER_LIMIT)?;
             let last = if self.eat(":") { self.number_in(first, first + 31)? } else { first };
             self.expect("]")?;
-            return Ok(Some(Reg::new(file, first as u32, (last - first + 1) as u32)));
+            let reg = Reg::new(file, first as u32, (last - first + 1) as u32);
+            return Ok(Some(self.known_word(|half| half_of(reg, half).filter(|_| first == last)).unwrap_or(reg)));
         }
-        let (digits, half) = number.split_at(number.find('.').unwrap_or(number.len()));
+        let (digits, half) = number.split_at(number.bytes().take_while(u8::is_ascii_digit).count());
         let Ok(index) = digits.parse::<u32>() else { return Ok(None) };
         let reg = Reg::new(file, index.min(REGISTER_LIMIT as u32), 1);
-        Ok(self.known_word(|_| match half {
-            "" => Some(reg),
-            ".l" => Some(reg.with_half(Half::Low)),
-            ".h" => Some(reg.with_half(Half::High)),
-            _ => None,
-        }))
+        Ok(half_of(reg, half).inspect(|_| self.skip(word.len())))
+    }
+}
+
+fn half_of(reg: Reg, suffix: &str) -> Option<Reg> {
+    match suffix {
+        "" => Some(reg),
+        ".l" => Some(reg.with_half(Half::Low)),
+        ".h" => Some(reg.with_half(Half::High)),
+        _ => None,
     }
 }
 
@@ -232,17 +251,23 @@ fn special_register(word: &str) -> Option<Reg> {
         "shared_base" => Some(Reg::SRC_SHARED_BASE),
         "shared_limit" => Some(Reg::SRC_SHARED_LIMIT),
         "private_base" => Some(Reg::SRC_PRIVATE_BASE),
+        "pops_exiting_wave_id" => Some(Reg::SRC_POPS_EXITING_WAVE_ID),
         "private_limit" => Some(Reg::SRC_PRIVATE_LIMIT),
         _ => Reg::from_special_name(word),
     }
 }
 
-fn integer(word: &str) -> Option<i64> {
-    let (digits, radix) = match word.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&word[2..], 16),
-        [b'0', b'b' | b'B', ..] => (&word[2..], 2),
-        [b'0', _, ..] => (&word[1..], 8),
-        _ => (word, 10),
+/// The byte that the text after a backslash stands for, and how much of the text that takes.
+fn escape(text: &[u8]) -> Option<(u8, usize)> {
+    let number = |digits: &[u8], radix: u32, most: usize| {
+        let digits = digits.iter().take(most).map_while(|digit| char::from(*digit).to_digit(radix));
+        digits.fold((0u8, 0), |(byte, length), digit| (byte.wrapping_mul(radix as u8) | digit as u8, length + 1))
     };
-    u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
+    Some(match text.first()? {
+        b'0'..=b'7' => number(text, 8, 3),
+        b'x' | b'X' => Some(number(&text[1..], 16, usize::MAX))
+            .filter(|(_, length)| *length > 0)
+            .map(|(byte, length)| (byte, length + 1))?,
+        letter => (b"\x08\x0c\n\r\t\"\\"[b"bfnrt\"\\".iter().position(|known| known == letter)?], 1),
+    })
 }

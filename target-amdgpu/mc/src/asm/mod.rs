@@ -1,13 +1,20 @@
 //! Assembly syntax for single instructions, as LLVM prints and reads it.
 
 mod cursor;
+mod expression;
+mod mnemonic;
 mod parse;
+mod parse_named;
 mod parse_symbolic;
 mod print;
+mod rules;
 mod spelling;
 mod symbolic;
 
+pub(crate) use cursor::{Cursor, Parsed, is_word_letter};
 pub use cursor::{ParseError, Scope};
+pub(crate) use expression::{Expr, Operator};
+pub(crate) use parse::{Pending, statement};
 pub use parse::{parse, parse_with};
 pub use print::{Names, Printed};
 pub(crate) use spelling::relocation_specifier;

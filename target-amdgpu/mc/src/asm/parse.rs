@@ -3,33 +3,33 @@
 //! The mnemonic gives a few candidate opcodes, shortest encoding first. The first whose syntax fits the line and
 //! whose operands can be encoded wins. If none does, the error is that of the candidate that got furthest.
 
+use std::borrow::Cow;
+
 use half::{bf16, f16};
 
 use super::cursor::{Cursor, ParseError, Parsed, Scope};
-use super::spelling::{self, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
-use super::{parse_symbolic, symbolic};
+use super::expression::Expr;
+use super::{mnemonic, parse_symbolic, rules, spelling, symbolic};
 use crate::constant::{FIRST_FLOAT_CODE, fits, inline_code, inline_value, is_inline_constant};
 use crate::encode::{EncodeError, check_encodable};
-use crate::imm::{cpol, dpp, mods, sdwa};
-use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
+use crate::imm::{cpol, mods, sdwa};
+use crate::inst::{DUAL_NAMES, Inst, Operand, RelocationKind, SymbolRef};
 use crate::opcode::Opcode;
 use crate::operand_code::check_register;
 use crate::reg::{Half, Reg};
-use crate::schema::{
-    Flags, Form, Format, Generation, MAX_OPERANDS, OperandInfo, OperandKind, OperandName, Piece, ValueType,
-};
+use crate::schema::{Flags, Format, MAX_OPERANDS, OperandInfo, OperandKind, OperandName, Piece, ValueType};
 use crate::subtarget::Subtarget;
-use crate::table::Column;
+use crate::table::Operation;
 
-/// The suffixes of a mnemonic, and the forms that each allows.
-const SUFFIXES: [(&str, &[Form]); 6] = [
-    ("_e64_dpp", &[Form::E64Dpp, Form::E64Dpp8]),
-    ("_dpp", &[Form::Dpp, Form::Dpp8, Form::E64Dpp, Form::E64Dpp8]),
-    ("_sdwa", &[Form::Sdwa]),
-    ("_e32", &[Form::E32, Form::Plain]),
-    ("_e64", &[Form::E64, Form::Plain]),
-    ("", Form::ALL),
-];
+/// What stands in an instruction for a literal that waits for a symbol.
+const PENDING_LITERAL: Operand = Operand::Symbol(SymbolRef { symbol: 0, kind: RelocationKind::Abs32, addend: 0 });
+
+/// The expression of a literal or a branch target that waits for a symbol. An instruction has at most one.
+pub(crate) struct Pending<'line> {
+    pub(crate) expr: Expr,
+    pub(crate) text: &'line str,
+    pub(crate) column: usize,
+}
 
 /// Reads a line that holds one instruction, and perhaps a comment. It can use no labels or symbols.
 pub fn parse(line: &str, subtarget: &Subtarget) -> Result<Inst, ParseError> {
@@ -38,72 +38,97 @@ pub fn parse(line: &str, subtarget: &Subtarget) -> Result<Inst, ParseError> {
 
 /// Like [`parse`], with a scope that says what names mean.
 pub fn parse_with(line: &str, subtarget: &Subtarget, scope: &mut dyn Scope) -> Result<Inst, ParseError> {
-    let mut cursor = Cursor::new(line, scope);
-    if cursor.rest.starts_with("v_dual_") {
-        return dual(&mut cursor, subtarget);
+    let code = &line[..[line.find(';'), line.find("//")].into_iter().flatten().min().unwrap_or(line.len())];
+    let (mut inst, pending) = statement(&mut Cursor::new(code, code.len(), scope, subtarget.generation()), subtarget)?;
+    if let Some(Pending { expr, column, .. }) = pending {
+        let reference = expr.reference().filter(|_| inst.operands().contains(&PENDING_LITERAL));
+        let reference =
+            reference.ok_or(ParseError { column, message: "expected a label, or a symbol plus a number".into() })?;
+        let literals = inst.operands_mut().iter_mut().filter(|operand| **operand == PENDING_LITERAL);
+        literals.for_each(|operand| *operand = Operand::Symbol(reference));
     }
-    let column = cursor.column();
-    let mnemonic = cursor.word().to_ascii_lowercase();
+    Ok(inst)
+}
+
+/// Reads an instruction, to the end of the line.
+pub(crate) fn statement<'line>(
+    cursor: &mut Cursor<'line>,
+    subtarget: &Subtarget,
+) -> Parsed<(Inst, Option<Pending<'line>>)> {
+    if cursor.rest.starts_with("v_dual_") {
+        return dual(cursor, subtarget);
+    }
+    let line = cursor.rest;
+    let mut name = Cow::Borrowed(cursor.word());
+    if name.bytes().any(|letter| letter.is_ascii_uppercase()) {
+        name.to_mut().make_ascii_lowercase();
+    }
     let start = cursor.rest;
-    let mut furthest =
-        ParseError { column, message: format!("{} has no instruction `{mnemonic}`", subtarget.processor()) };
-    for opcode in candidates(&mnemonic, subtarget) {
+    let mut furthest: Option<ParseError> = None;
+    for opcode in mnemonic::candidates(&name, subtarget) {
         cursor.rest = start;
-        let mut parser = Parser::new(&mut cursor, opcode, subtarget);
-        match parser.positional(true).and_then(|()| parser.named()).and_then(|()| parser.finish()) {
-            Ok(inst) => return Ok(inst),
-            Err(error) if error.column > furthest.column => furthest = error,
+        let mut parser = Parser::new(cursor, opcode, subtarget);
+        match parser.positional(true).and_then(|()| parser.named()).and_then(|()| parser.check_encoding()) {
+            Ok(()) => return parser.finish(),
+            Err(error) if furthest.as_ref().is_none_or(|other| error.column > other.column) => furthest = Some(error),
             Err(_) => {}
         }
     }
-    Err(furthest)
-}
-
-fn candidates(mnemonic: &str, subtarget: &Subtarget) -> impl Iterator<Item = Opcode> {
-    let split = SUFFIXES.iter().find_map(|(suffix, forms)| Some((mnemonic.strip_suffix(suffix)?, *forms)));
-    let (mut stem, forms) = split.unwrap_or((mnemonic, Form::ALL));
-    let column = Column::of(subtarget.generation());
-    // Later generations still accept the names that they have changed.
-    if column.opcodes_for_stem(stem).next().is_none() {
-        let renamed =
-            Column::of(Generation::Cdna3).opcodes_for_stem(stem).find_map(|opcode| opcode.for_subtarget(subtarget));
-        stem = renamed.map_or(stem, |opcode| opcode.encoding(subtarget.generation()).stem());
+    match furthest {
+        Some(error) => Err(error),
+        None if name.is_empty() => cursor.error("expected an instruction"),
+        None if name.starts_with("image_") => cursor.error_at(line, "image instructions are not supported"),
+        None => cursor.error_at(line, format!("{} has no instruction `{name}`", subtarget.processor())),
     }
-    column
-        .opcodes_for_stem(stem)
-        .filter(move |opcode| forms.contains(&opcode.desc().form) && opcode.is_available(subtarget))
 }
 
-fn dual(cursor: &mut Cursor, subtarget: &Subtarget) -> Parsed<Inst> {
-    let column = cursor.column();
-    let x = dual_half(cursor, subtarget)?;
+fn dual<'line>(cursor: &mut Cursor<'line>, subtarget: &Subtarget) -> Parsed<(Inst, Option<Pending<'line>>)> {
+    let start = cursor.rest;
+    let Parser { inst: x, columns: x_columns, pending, .. } = dual_half(cursor, subtarget, None)?;
     cursor.expect("::")?;
-    let y = dual_half(cursor, subtarget)?;
-    if !cursor.rest.is_empty() {
-        return cursor.error("expected the end of the instruction");
+    let mut parser = dual_half(cursor, subtarget, pending)?;
+    parser.cursor.end()?;
+    let (y, y_columns) = (parser.inst, parser.columns);
+    let Some(inst) = Inst::dual(&x, &y) else {
+        return parser.cursor.error_at(start, "this instruction can only be the second of a pair");
+    };
+    if !inst.opcode.is_available(subtarget) {
+        return parser.cursor.error_at(start, "dual issue needs wave32");
     }
-    let error = |message: String| ParseError { column, message };
-    let inst = Inst::dual(&x, &y).ok_or_else(|| error("this instruction can only be the second of a pair".into()))?;
-    check_encodable(&inst, subtarget).map(|()| inst).map_err(|problem| error(problem.to_string()))
+    parser.inst = inst;
+    for names in DUAL_NAMES {
+        for ((half, columns), name) in [(&x, x_columns), (&y, y_columns)].into_iter().zip(names) {
+            parser.note_column(name, half.desc().index_of(names[0]).map_or(0, |index| columns[index]));
+        }
+    }
+    parser.check_encoding()?;
+    parser.finish()
 }
 
-fn dual_half(cursor: &mut Cursor, subtarget: &Subtarget) -> Parsed<Inst> {
+fn dual_half<'a, 'line>(
+    cursor: &'a mut Cursor<'line>,
+    subtarget: &'a Subtarget,
+    pending: Option<Pending<'line>>,
+) -> Parsed<Parser<'a, 'line>> {
     let mut halves = Opcode::all().rev().map_while(Opcode::dual_halves).map(|[_, second]| second);
     let stem = |half: &Opcode| half.encoding(subtarget.generation()).stem().strip_prefix("v_");
-    let found = cursor
-        .known_word(|word| halves.find(|half| stem(half).is_some() && stem(half) == word.strip_prefix("v_dual_")));
+    let found = cursor.known_word(|word| {
+        let name = word.strip_prefix("v_dual_")?;
+        halves.find(|half| stem(half) == Some(name))
+    });
     let Some(opcode) = found else { return cursor.error("expected a dual-issue instruction") };
-    let mut parser = Parser::new(cursor, opcode, subtarget);
-    parser.positional(false).map(|()| parser.inst)
+    let mut parser = Parser { pending, ..Parser::new(cursor, opcode, subtarget) };
+    parser.positional(false).map(|()| parser)
 }
 
 /// Reads the operands of one candidate opcode.
-struct Parser<'a, 'line> {
-    cursor: &'a mut Cursor<'line>,
-    subtarget: &'a Subtarget,
-    inst: Inst,
+pub(super) struct Parser<'a, 'line> {
+    pub(super) cursor: &'a mut Cursor<'line>,
+    pub(super) subtarget: &'a Subtarget,
+    pub(super) inst: Inst,
     /// Where each operand is, or zero if it was left out.
     columns: [usize; MAX_OPERANDS],
+    pending: Option<Pending<'line>>,
 }
 
 impl<'a, 'line> Parser<'a, 'line> {
@@ -119,19 +144,19 @@ impl<'a, 'line> Parser<'a, 'line> {
             _ => 0,
         };
         let inst = Inst::with_operands(opcode, opcode.desc().operands().iter().map(|info| default(info).into()));
-        Parser { cursor, subtarget, inst, columns: [0; MAX_OPERANDS] }
+        Parser { cursor, subtarget, inst, columns: [0; MAX_OPERANDS], pending: None }
     }
 
-    fn syntax(&self) -> &'static [Piece] {
+    pub(super) fn syntax(&self) -> &'static [Piece] {
         self.inst.opcode.encoding(self.subtarget.generation()).syntax()
     }
 
-    fn set_bits(&mut self, name: OperandName, bits: i64, on: bool) {
+    pub(super) fn set_bits(&mut self, name: OperandName, bits: i64, on: bool) {
         let old = self.inst.imm(name).unwrap_or(0);
         self.inst.set(name, if on { old | bits } else { old & !bits });
     }
 
-    fn note_column(&mut self, name: OperandName, column: usize) {
+    pub(super) fn note_column(&mut self, name: OperandName, column: usize) {
         if let Some(index) = self.inst.desc().index_of(name) {
             self.columns[index] = column;
         }
@@ -144,10 +169,15 @@ impl<'a, 'line> Parser<'a, 'line> {
                 Piece::Vcc if shows_vcc => {
                     let vcc = self.subtarget.vcc();
                     let found = self.cursor.known_word(|word| Reg::from_special_name(word).filter(|reg| *reg == vcc));
-                    found.map_or_else(|| self.cursor.error(format!("expected `{vcc}`")), |_| Ok(()))?;
+                    if found.is_none() && !desc.is(Flags::COMPARE) && desc.operation != Operation::V_CNDMASK_B32 {
+                        return self.cursor.error(format!("expected `{vcc}`"));
+                    }
                 }
                 Piece::Off => self.cursor.choice(&["off"]).map(drop)?,
                 Piece::Operand(name) => {
+                    if desc.format == Format::Mtbuf && name == OperandName::Soffset {
+                        self.early_format()?;
+                    }
                     self.note_column(name, self.cursor.column());
                     desc.operand(name).map_or(Ok(()), |info| self.operand(info))?;
                 }
@@ -163,16 +193,25 @@ impl<'a, 'line> Parser<'a, 'line> {
         Ok(())
     }
 
+    /// Older assembly gives a buffer's format before the offset register.
+    fn early_format(&mut self) -> Parsed {
+        let format = parse_symbolic::numeric_format(self.cursor, self.subtarget.generation())?;
+        self.inst.set(OperandName::BufferFormat, format);
+        Ok(())
+    }
+
     fn operand(&mut self, info: &OperandInfo) -> Parsed {
         let operand = match (info.kind, info.name) {
             (OperandKind::Value, _) if self.inst.desc().format == Format::Exp => self.exported(info)?,
             (OperandKind::Value, _) => self.modified(info)?,
-            (OperandKind::Literal, _) => self.constant(info.value_type, false)?,
+            (OperandKind::Literal, _) => self.constant(info, false)?,
             (OperandKind::Optional, _) if self.cursor.rest.is_empty() => Operand::Imm(0),
+            (_, OperandName::Offset) if matches!(self.cursor.rest, "" | "glc" | "dlc") => Operand::Imm(0),
             (OperandKind::Label, _) => self.branch_target()?,
             (_, OperandName::ExportTarget) => {
-                let target =
-                    self.cursor.known_word(|word| (0..64).find(|target| spelling::export_target(*target) == word));
+                let target = self.cursor.known_word(|word| {
+                    (0..64).find(|target| spelling::export_target(*target) == word && !word.starts_with("invalid"))
+                });
                 target.map_or_else(|| self.cursor.error("expected an export target"), |target| Ok(target.into()))?
             }
             (_, OperandName::Attr) => self.attribute()?,
@@ -183,12 +222,29 @@ impl<'a, 'line> Parser<'a, 'line> {
     }
 
     fn branch_target(&mut self) -> Parsed<Operand> {
-        let word = self.cursor.peek_word();
+        let (start, word) = (self.cursor.rest, self.cursor.peek_word());
         let is_name = word.starts_with(|first: char| !first.is_ascii_digit());
-        match is_name.then(|| self.cursor.scope.label(word)).flatten() {
-            Some(label) => self.cursor.expect(word).map(|()| Operand::Label(label)),
-            None => Ok(Operand::Imm((self.cursor.number_in(i16::MIN.into(), u16::MAX.into())? as i16).into())),
+        if let Some(label) = is_name.then(|| self.cursor.scope.label(word)).flatten() {
+            return self.cursor.expect(word).map(|()| Operand::Label(label));
         }
+        if self.cursor.register()?.is_some() {
+            return self.cursor.error_at(start, "expected a label or a distance");
+        }
+        match self.cursor.symbolic()? {
+            Expr::Constant(distance) if fits(distance, 16) => Ok(Operand::Imm((distance as i16).into())),
+            Expr::Constant(_) => self.cursor.error_at(start, "the distance does not fit in 16 bits"),
+            expr => self.wait_for(expr, start).map(|()| Operand::Label(0)),
+        }
+    }
+
+    /// Keeps the expression that has been read since `start`.
+    fn wait_for(&mut self, expr: Expr, start: &'line str) -> Parsed {
+        if self.pending.as_ref().is_some_and(|other| other.expr != expr) {
+            return self.cursor.error_at(start, "an instruction has room for only one literal");
+        }
+        let length = start.len() - self.cursor.rest.len();
+        self.pending = Some(Pending { expr, text: start[..length].trim_end(), column: self.cursor.column() - length });
+        Ok(())
     }
 
     fn attribute(&mut self) -> Parsed<Operand> {
@@ -215,24 +271,22 @@ impl<'a, 'line> Parser<'a, 'line> {
     /// A register or constant inside its modifiers.
     fn modified(&mut self, info: &OperandInfo) -> Parsed<Operand> {
         let (desc, column) = (self.inst.desc(), self.cursor.column());
-        let after_minus = self.cursor.rest.strip_prefix('-');
-        let has_minus =
-            after_minus.is_some_and(|rest| rest.starts_with(|next: char| next == '|' || next.is_ascii_alphabetic()));
-        let mut bits = if has_minus && self.cursor.eat("-") { mods::NEG } else { 0 };
-        let wrappers =
-            [("neg(", mods::NEG, ")"), ("abs(", mods::ABS, ")"), ("|", mods::ABS, "|"), ("sext(", mods::SEXT, ")")];
-        let open =
-            wrappers.map(|(opening, bit, closing)| self.cursor.eat(opening).then(|| bits |= bit).map(|()| closing));
-        let operand = self.value(info, open.contains(&Some("|")))?;
-        open.iter().rev().flatten().try_for_each(|closing| self.cursor.expect(closing))?;
-
+        let (operand, bits) = self.unwrap_modifiers(info)?;
         let modifiers = spelling::modifiers_of(info.name).and_then(|name| desc.operand(name));
         match modifiers.filter(|modifiers| modifiers.kind != OperandKind::PackedMods) {
             Some(modifiers) => {
                 self.set_bits(modifiers.name, bits, true);
                 self.note_column(modifiers.name, column);
             }
-            None if bits != 0 => return Err(ParseError { column, message: "the operand takes no modifier".into() }),
+            None if bits != 0 => {
+                let folded = operand
+                    .imm()
+                    .filter(|_| desc.format != Format::Vop3p)
+                    .and_then(|value| fold_modifiers(value, bits, info.value_type));
+                return folded
+                    .map(Operand::Imm)
+                    .ok_or(ParseError { column, message: "the operand takes no modifier".into() });
+            }
             None => {}
         }
         // In the long formats, the `op_sel` bits are what selects a high half.
@@ -240,8 +294,37 @@ impl<'a, 'line> Parser<'a, 'line> {
             let (name, bit) =
                 modifiers.map_or((OperandName::Src0Mods, mods::DST_OP_SEL), |source| (source.name, mods::OP_SEL_0));
             self.set_bits(name, bit, true);
+            if info.is_def() && spelling::accumulates(desc) {
+                self.set_bits(OperandName::Src2Mods, mods::OP_SEL_0, true);
+            }
         }
         Ok(operand)
+    }
+
+    /// Returns the value and the bits of the modifiers around it.
+    fn unwrap_modifiers(&mut self, info: &OperandInfo) -> Parsed<(Operand, i64)> {
+        let start = self.cursor.rest;
+        if !start.starts_with(['-', '|', 'n', 'a']) && !start.starts_with("sext") {
+            return Ok((self.value(info, false)?, 0));
+        }
+        // Before a number, a minus sign is part of it.
+        let mut bits = 0;
+        if self.cursor.eat("-") {
+            let after = self.cursor.rest;
+            if after.starts_with('-') {
+                return self.cursor.error_at(start, "write `neg(..)` in place of a second minus sign");
+            }
+            let negates = after.starts_with('|') || after.starts_with("abs(") || self.cursor.register()?.is_some();
+            (self.cursor.rest, bits) = if negates { (after, mods::NEG) } else { (start, 0) };
+        }
+        let wrappers =
+            [("neg(", mods::NEG, ")"), ("abs(", mods::ABS, ")"), ("|", mods::ABS, "|"), ("sext(", mods::SEXT, ")")];
+        let open = wrappers.map(|(opening, bit, closing)| {
+            (bits & bit == 0 && self.cursor.eat(opening)).then(|| bits |= bit).map(|()| closing)
+        });
+        let operand = self.value(info, open.contains(&Some("|")))?;
+        open.iter().rev().flatten().try_for_each(|closing| self.cursor.expect(closing))?;
+        Ok((operand, bits))
     }
 
     fn value(&mut self, info: &OperandInfo, is_between_bars: bool) -> Parsed<Operand> {
@@ -251,202 +334,109 @@ impl<'a, 'line> Parser<'a, 'line> {
                 Ok(()) => Ok(reg.into()),
                 Err(problem) => Err(ParseError { column, message: problem.to_string() }),
             },
-            None if info.accepts_inline_constant() => self.constant(info.value_type, is_between_bars),
+            None if info.accepts_inline_constant() => self.constant(info, is_between_bars),
             None => self.cursor.error("expected a register"),
         }
     }
 
-    fn constant(&mut self, value_type: ValueType, is_between_bars: bool) -> Parsed<Operand> {
+    /// A constant, which `lit(..)` keeps out of the inline ones.
+    fn constant(&mut self, info: &OperandInfo, is_between_bars: bool) -> Parsed<Operand> {
+        if !self.cursor.eat("lit(") {
+            return self.bare_constant(info.value_type, is_between_bars, false);
+        }
+        let operand = self.bare_constant(info.value_type, false, true)?;
+        self.inst.keep_literal(info.name);
+        self.cursor.expect(")").map(|()| operand)
+    }
+
+    fn bare_constant(&mut self, value_type: ValueType, is_between_bars: bool, is_literal: bool) -> Parsed<Operand> {
         let start = self.cursor.rest;
         let sign = if self.cursor.eat("-") { -1.0 } else { 1.0 };
         if let Some(number) = self.cursor.float() {
-            return Ok(float_bits(sign * number, value_type).into());
+            let bits = float_bits(sign * number, value_type).filter(|_| !is_literal || value_type != ValueType::I64);
+            return bits.map_or_else(
+                || self.cursor.error_at(start, "the operand cannot hold this number"),
+                |bits| Ok(bits.into()),
+            );
         }
         self.cursor.rest = start;
-        let parsed = if is_between_bars { self.cursor.term() } else { self.cursor.expression() };
-        let Ok(value) = parsed else {
-            self.cursor.rest = start;
-            return self.symbol().unwrap_or_else(|| parsed.map(Operand::Imm));
+        if self.cursor.register()?.is_some() {
+            return self.cursor.error_at(start, "expected a number");
+        }
+        let value = match if is_between_bars { self.cursor.term()? } else { self.cursor.symbolic()? } {
+            Expr::Constant(value) => value,
+            expr => return self.wait_for(expr, start).map(|()| PENDING_LITERAL),
         };
+        let is_literal = is_literal || !is_inline_constant(value, value_type);
+        let bits = value_type.bits().min(32);
+        if is_literal && !fits(value, bits) {
+            return self.cursor.error_at(start, format!("the number does not fit in {bits} bits"));
+        }
         // An integer gives the high half of a double.
-        let is_high_half = value_type == ValueType::F64 && fits(value, 32) && !is_inline_constant(value, value_type);
-        Ok(Operand::Imm(if is_high_half { value << 32 } else { value }))
+        Ok(Operand::Imm(if is_literal && value_type == ValueType::F64 { value << 32 } else { value }))
     }
 
-    fn symbol(&mut self) -> Option<Parsed<Operand>> {
-        use RelocationKind::*;
-        let name = self.cursor.peek_word();
-        let symbol =
-            name.starts_with(|first: char| !first.is_ascii_digit()).then(|| self.cursor.scope.symbol(name))??;
-        self.cursor.word();
-        let kinds = [Abs32Lo, Abs32Hi, Rel32Lo, Rel32Hi, GotPcRel32Lo, GotPcRel32Hi];
-        let kind =
-            kinds.into_iter().find(|kind| self.cursor.eat(spelling::relocation_specifier(*kind))).unwrap_or(Abs32);
-        let has_addend = self.cursor.rest.starts_with(['+', '-']);
-        let addend = if has_addend { self.cursor.number_in(i32::MIN.into(), i32::MAX.into()) } else { Ok(0) };
-        Some(addend.map(|addend| Operand::Symbol(SymbolRef { symbol, kind, addend: addend as i32 })))
+    fn error_in<T>(&self, name: OperandName, message: String) -> Parsed<T> {
+        let column = self.inst.desc().index_of(name).map(|index| self.columns[index]).filter(|column| *column != 0);
+        Err(ParseError { column: column.unwrap_or(self.cursor.column()), message })
     }
 
-    /// Reads the named operands and the words, in any order, to the end of the line.
-    fn named(&mut self) -> Parsed {
-        let syntax = self.syntax();
-        let mut seen = 0u64;
-        while !self.cursor.rest.is_empty() {
-            let column = self.cursor.column();
-            let mut pieces = syntax.iter().enumerate();
-            let Some((position, found)) =
-                pieces.find_map(|(position, piece)| Some((position, self.try_piece(*piece)?)))
-            else {
-                return self.cursor.error("the instruction takes no such operand");
-            };
-            found?;
-            seen |= 1 << position;
-            if let Piece::Named(name) = syntax[position] {
-                self.note_column(name, column);
-            }
-            self.cursor.eat(",");
-        }
-        for (_, piece) in syntax.iter().enumerate().filter(|(position, _)| seen >> position & 1 == 0) {
-            match piece {
-                Piece::Word(word) => return self.cursor.error(format!("expected `{}`", spelling::word(*word))),
-                Piece::Named(OperandName::DppCtrl | OperandName::Dpp8) => {
-                    return self.cursor.error("expected a DPP control");
-                }
-                // Without an offset, the opcode is the one that has only the register.
-                Piece::Named(OperandName::Offset) if self.inst.desc().is(Flags::SMEM) => {
-                    return self.cursor.error("expected `offset`");
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Reads the piece if it comes next.
-    fn try_piece(&mut self, piece: Piece) -> Option<Parsed> {
-        use OperandName::*;
-        let name = match piece {
-            Piece::Word(word) => return self.cursor.eat_word(spelling::word(word)).then_some(Ok(())),
-            Piece::Named(name) => name,
-            Piece::Operand(_) | Piece::Vcc | Piece::Off => return None,
-        };
-        let value = match name {
-            Cpol => {
-                let policy = spelling::cache_policy(self.inst.desc(), self.subtarget.generation());
-                Ok(policy.into_iter().find(|(word, _)| self.cursor.eat_word(word))?.1 | self.inst.imm(Cpol)?)
-            }
-            DppCtrl => self.dpp_control()?.map(|bits| bits | self.inst.imm(DppCtrl).unwrap_or(0)),
-            Omod => self.output_modifier()?,
-            Clamp | Gds => self.cursor.eat_word(spelling::key(name)).then_some(Ok(1))?,
-            _ => {
-                let negates = name == Blgp && spelling::blgp_negates(&self.inst);
-                self.cursor.eat_word(if negates { "neg" } else { spelling::key(name) }).then_some(())?;
-                self.cursor.expect(":").and_then(|()| self.keyed_value(name))
-            }
-        };
-        Some(value.map(|value| self.inst.set(name, value)))
-    }
-
-    fn keyed_value(&mut self, name: OperandName) -> Parsed<i64> {
-        use OperandName::*;
-        let (desc, generation) = (self.inst.desc(), self.subtarget.generation());
-        match name {
-            OpSel | OpSelHi | NegLo | NegHi => {
-                let (elements, _) = self.cursor.list(1, 4)?;
-                for (position, (modifiers, bit)) in spelling::list_elements(name, desc).enumerate() {
-                    let is_set = elements >> position & 1 != 0;
-                    if is_set || name == OpSelHi {
-                        self.set_bits(modifiers, bit, is_set);
-                    }
-                }
-                Ok(0)
-            }
-            DstSel | Src0Sel | Src1Sel => self.cursor.choice(&SDWA_SELECTORS),
-            DstUnused => self.cursor.choice(&SDWA_UNUSED),
-            Dpp8 => self.full_list(3, 8),
-            Blgp if spelling::blgp_negates(&self.inst) => self.full_list(1, 3),
-            // Older assemblers wrote the set bit as `bound_ctrl:0`.
-            BoundCtrl => self.cursor.number_in(0, 1).map(|_| 1),
-            BufferFormat => parse_symbolic::format(self.cursor, generation),
-            _ => parse_symbolic::immediate(
-                self.cursor,
-                desc.operand(name).map_or(OperandKind::Number, |info| info.kind),
-                generation,
-            ),
-        }
-    }
-
-    fn full_list(&mut self, bits: u32, length: u32) -> Parsed<i64> {
-        let (packed, count) = self.cursor.list(bits, length)?;
-        if count == length { Ok(packed) } else { self.cursor.error(format!("the list must have {length} numbers")) }
-    }
-
-    fn output_modifier(&mut self) -> Option<Parsed<i64>> {
-        let word = ["mul", "div"].into_iter().find(|word| self.cursor.eat_word(word))?;
-        let factor = self.cursor.expect(":").and_then(|()| self.cursor.expression());
-        Some(factor.and_then(|factor| match OUTPUT_MODIFIERS.iter().position(|known| *known == (word, factor)) {
-            Some(position) => Ok(position as i64 + 1),
-            None if factor == 1 => Ok(0),
-            None => self.cursor.error("the output modifiers are mul:2, mul:4 and div:2"),
-        }))
-    }
-
-    fn dpp_control(&mut self) -> Option<Parsed<i64>> {
-        let generation = self.subtarget.generation();
-        if self.cursor.eat_word("quad_perm") {
-            return Some(self.cursor.expect(":").and_then(|()| self.full_list(2, 4)));
-        }
-        if generation == Generation::Rdna3 && self.cursor.eat_word("fi") {
-            return Some(self.cursor.expect(":").and_then(|()| Ok(self.cursor.number_in(0, 1)? * dpp::FETCH_INACTIVE)));
-        }
-        let (word, first, numbers) =
-            spelling::dpp_controls(generation).find(|(word, ..)| self.cursor.eat_word(word))?;
-        if numbers.is_none() {
-            return Some(Ok(first));
-        }
-        let number = self.cursor.expect(":").and_then(|()| self.cursor.expression());
-        Some(number.and_then(|number| {
-            let value = spelling::dpp_controls(generation).filter(|control| control.0 == word).find_map(
-                |(_, first, numbers)| {
-                    numbers.filter(|(low, high)| (*low..=*high).contains(&number)).map(|(low, _)| first + number - low)
-                },
-            );
-            value.map_or_else(|| self.cursor.error(format!("{word} cannot be {number}")), Ok)
-        }))
-    }
-
-    fn finish(&self) -> Parsed<Inst> {
-        let desc = self.inst.desc();
-        if desc.is(Flags::ATOMIC_RETURN)
+    fn check_encoding(&self) -> Parsed {
+        if self.inst.desc().is(Flags::ATOMIC_RETURN)
             && self.inst.imm(OperandName::Cpol).is_some_and(|policy| policy & cpol::GLC == 0)
         {
             return self.cursor.error("an atomic that returns a value needs glc or sc0");
         }
-        if self.inst.imm(OperandName::DppCtrl).is_some_and(|control| !spelling::is_dpp_control_legal(desc, control)) {
-            return self.cursor.error("DPP on 64-bit values supports only row_newbcast");
-        }
         match check_encodable(&self.inst, self.subtarget) {
-            Ok(()) => Ok(self.inst),
-            Err(EncodeError::Operand { name, problem, .. }) => {
-                let column = desc.index_of(name).map(|index| self.columns[index]).filter(|column| *column != 0);
-                Err(ParseError { column: column.unwrap_or(self.cursor.column()), message: problem.to_string() })
-            }
+            Ok(()) => Ok(()),
+            Err(EncodeError::Operand { name, problem, .. }) => self.error_in(name, problem.to_string()),
             Err(other) => self.cursor.error(other.to_string()),
+        }
+    }
+
+    fn finish(self) -> Parsed<(Inst, Option<Pending<'line>>)> {
+        match rules::check(&self.inst, self.subtarget) {
+            Ok(()) => Ok((self.inst, self.pending)),
+            Err((name, rule)) => self.error_in(name, rule.into()),
         }
     }
 }
 
-/// The bit pattern that a floating-point number has in an operand of this type.
-fn float_bits(number: f64, value_type: ValueType) -> i64 {
+/// Applies `abs` and `neg` to a floating-point constant, for an encoding that has no bits for them.
+fn fold_modifiers(value: i64, bits: i64, value_type: ValueType) -> Option<i64> {
+    let sign = 1i64 << (value_type.bits() - 1);
+    let value = value & (sign | sign.wrapping_sub(1));
+    let magnitude = if bits & mods::ABS != 0 { value & !sign } else { value };
+    (value_type.is_float() && bits & mods::SEXT == 0).then_some(if bits & mods::NEG != 0 {
+        magnitude ^ sign
+    } else {
+        magnitude
+    })
+}
+
+/// The bit pattern of a floating-point number in an operand of this type, unless it is out of the type's range.
+fn float_bits(number: f64, value_type: ValueType) -> Option<i64> {
     use ValueType::*;
+    let double = number.to_bits() as i64;
     let single = i64::from((number as f32).to_bits());
     let inline = inline_code(single, F32)
         .filter(|code| *code >= FIRST_FLOAT_CODE)
         .and_then(|code| inline_value(code, value_type));
-    match value_type {
-        I64 | F64 => number.to_bits() as i64,
-        I16 | F16 | V2F16 => inline.unwrap_or(f16::from_f64(number).to_bits().into()),
-        Bf16 | V2Bf16 => inline.unwrap_or(bf16::from_f64(number).to_bits().into()),
-        Untyped | I32 | F32 | V2I16 | V2I32 | V2F32 => single,
-    }
+    let (bits, rounded, is_normal) = match value_type {
+        I64 | F64 if is_inline_constant(double, value_type) => return Some(double),
+        I64 => return None,
+        // A literal is the high half of a double.
+        F64 => return Some(double >> 32 << 32),
+        _ if inline.is_some() => return inline,
+        I16 | F16 | V2F16 => {
+            let half = f16::from_f64(number);
+            (half.to_bits().into(), half.to_f64(), half.is_normal())
+        }
+        Bf16 | V2Bf16 => {
+            let half = bf16::from_f64(number);
+            (half.to_bits().into(), half.to_f64(), half.is_normal())
+        }
+        Untyped | I32 | F32 | V2I16 | V2I32 | V2F32 => (single, f64::from(number as f32), (number as f32).is_normal()),
+    };
+    (is_normal || rounded == number).then_some(bits)
 }

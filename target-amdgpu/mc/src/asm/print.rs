@@ -1,6 +1,6 @@
 //! Prints instructions exactly as llvm-mc does.
 
-use std::fmt::{self, Formatter};
+use std::fmt::{self, Formatter, Write};
 
 use super::spelling::{self, FLOAT_CONSTANTS, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
 use super::symbolic;
@@ -57,7 +57,8 @@ impl fmt::Display for Printed<'_> {
             return self.pieces(out, true);
         };
         for (half, separator) in halves.iter().zip(["", " :: "]) {
-            write!(out, "{separator}v_dual{}", half.opcode.encoding(generation).stem().trim_start_matches('v'))?;
+            let name = half.opcode.encoding(generation).stem().trim_start_matches('v');
+            [separator, "v_dual", name].into_iter().try_for_each(|part| out.write_str(part))?;
             Printed { inst: half, ..*self }.pieces(out, false)?;
         }
         Ok(())
@@ -65,6 +66,35 @@ impl fmt::Display for Printed<'_> {
 }
 
 impl Printed<'_> {
+    /// Appends a line as llvm-mc writes it, with the instruction's bytes in a comment if they are given.
+    /// A byte that waits for a label or a symbol shows as `A`.
+    pub fn write_line(&self, bytes: Option<&[u8]>, out: &mut String) {
+        const COMMENT_COLUMN: usize = 33;
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
+        let start = out.len();
+        _ = write!(out, "\t{self}");
+        if let Some(bytes) = bytes {
+            out.extend(std::iter::repeat_n(' ', (start + COMMENT_COLUMN).saturating_sub(out.len()).max(1)));
+            out.push_str("; encoding: ");
+            let unknown = self.inst.operands().iter().find_map(|operand| match operand {
+                Operand::Label(_) => Some(0..2),
+                Operand::Symbol(_) => Some(bytes.len().saturating_sub(4)..bytes.len()),
+                Operand::Reg(_) | Operand::Imm(_) => None,
+            });
+            for (position, byte) in bytes.iter().enumerate() {
+                out.push(if position == 0 { '[' } else { ',' });
+                if unknown.as_ref().is_some_and(|range| range.contains(&position)) {
+                    out.push('A');
+                } else {
+                    out.push_str("0x");
+                    out.extend([byte >> 4, byte & 0xf].map(|digit| char::from(DIGITS[usize::from(digit)])));
+                }
+            }
+            out.push(']');
+        }
+        out.push('\n');
+    }
+
     fn number(&self, name: OperandName) -> i64 {
         self.inst.imm(name).unwrap_or(0)
     }
@@ -111,9 +141,11 @@ impl Printed<'_> {
             (OperandKind::Sext, ..) if bits & mods::SEXT != 0 => ("sext(", ")"),
             _ => ("", ""),
         };
-        out.write_str(before)?;
+        if !before.is_empty() {
+            out.write_str(before)?;
+        }
         match operand {
-            Operand::Reg(reg) => write!(out, "{reg}")?,
+            Operand::Reg(reg) => fmt::Display::fmt(&reg, out)?,
             Operand::Imm(value) => self.immediate(out, info, value)?,
             Operand::Label(label) => out.write_str(&self.names.label(label))?,
             Operand::Symbol(reference) => {
@@ -128,7 +160,7 @@ impl Printed<'_> {
                 }
             }
         }
-        out.write_str(after)
+        if after.is_empty() { Ok(()) } else { out.write_str(after) }
     }
 
     fn immediate(&self, out: &mut Formatter, info: &OperandInfo, value: i64) -> fmt::Result {
@@ -137,6 +169,11 @@ impl Printed<'_> {
             return out.write_str(&text);
         }
         match (info.kind, info.name) {
+            (OperandKind::Value, _)
+                if self.inst.desc().index_of(info.name).is_some_and(|index| self.inst.keeps_literal(index)) =>
+            {
+                write!(out, "lit({:#x})", literal_bits(value, info.value_type).unwrap_or(value as u32))
+            }
             (OperandKind::Value, _) => constant(out, value, info.value_type),
             (OperandKind::Literal, _) if self.inst.desc().format == Format::Sopk => {
                 constant(out, value, ValueType::I32)

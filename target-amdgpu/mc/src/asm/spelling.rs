@@ -98,10 +98,18 @@ pub(super) fn list_elements(
     let sources = SOURCE_MODIFIERS.iter().filter(|modifiers| desc.index_of(**modifiers).is_some()).count();
     let (sources, has_result) = match is_lane_select(desc) {
         true => (2, false),
-        false => (sources, desc.format != Format::Vop3p && desc.def_count() > 0),
+        false => (
+            sources,
+            desc.format != Format::Vop3p && desc.def_count() > 0 && !desc.flags().contains(Flags::COMPARE | Flags::DPP),
+        ),
     };
     let result = has_result.then_some((OperandName::Src0Mods, mods::DST_OP_SEL));
     SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
+}
+
+/// Whether the third source is tied to the result.
+pub(super) fn accumulates(desc: &Desc) -> bool {
+    desc.operand(OperandName::Src2).is_some_and(|source| source.tied_to.is_some())
 }
 
 /// `v_permlane16` uses two of the `op_sel` bits for fetch-inactive and bound control.

@@ -1,9 +1,14 @@
 //! Immediates that assembly spells with names: wait counts, hardware registers, messages, swizzles, buffer formats.
 
+use std::fmt::Write;
+
 use crate::imm::{Hwreg, Waitcnt};
 use crate::schema::{Generation, OperandKind};
 
 type Names = &'static [(i64, &'static str)];
+
+/// Room for nearly any symbolic operand.
+const USUAL_LENGTH: usize = 64;
 
 /// The counters of `s_waitcnt_depctr`: name, position and largest value.
 pub(super) const DEPENDENCY_COUNTERS: [(&str, u32, i64); 7] = [
@@ -86,11 +91,13 @@ pub(super) fn hardware_registers(generation: Generation) -> Names {
     }
 }
 
-/// The names of the messages that take no operation, after `MSG_`.
+/// The names of the messages, after `MSG_`.
 pub(super) fn messages(generation: Generation) -> Names {
     match generation {
         Generation::Cdna3 => &[
             (1, "INTERRUPT"),
+            (2, "GS"),
+            (3, "GS_DONE"),
             (4, "SAVEWAVE"),
             (5, "STALL_WAVE_GEN"),
             (6, "HALT_WAVES"),
@@ -98,6 +105,7 @@ pub(super) fn messages(generation: Generation) -> Names {
             (8, "EARLY_PRIM_DEALLOC"),
             (9, "GS_ALLOC_REQ"),
             (10, "GET_DOORBELL"),
+            (15, "SYSMSG"),
         ],
         Generation::Rdna3 => &[
             (1, "INTERRUPT"),
@@ -117,7 +125,39 @@ pub(super) fn messages(generation: Generation) -> Names {
     }
 }
 
-fn name_of(value: i64, names: Names) -> Option<&'static str> {
+/// The operations of a message, if it needs one.
+pub(super) fn message_operations(message: i64, generation: Generation) -> Names {
+    const GS: Names = &[(0, "GS_OP_NOP"), (1, "GS_OP_CUT"), (2, "GS_OP_EMIT"), (3, "GS_OP_EMIT_CUT")];
+    match name_of(message, messages(generation)) {
+        Some("GS") => &GS[1..],
+        Some("GS_DONE") => GS,
+        Some("SYSMSG") => &[(1, "SYSMSG_OP_ECC_ERR_INTERRUPT"), (2, "SYSMSG_OP_REG_RD"), (4, "SYSMSG_OP_TTRACE_PC")],
+        _ => &[],
+    }
+}
+
+pub(super) fn takes_stream(operation: &str) -> bool {
+    operation.starts_with("GS_") && operation != "GS_OP_NOP"
+}
+
+fn message(value: i64, generation: Generation) -> String {
+    let (id, operation, stream) = match generation {
+        Generation::Cdna3 if value & !0x37f == 0 => (value & 0xf, value >> 4 & 7, value >> 8),
+        Generation::Rdna3 if value <= 0xff => (value, 0, 0),
+        _ => return value.to_string(),
+    };
+    let operations = message_operations(id, generation);
+    match (name_of(id, messages(generation)), name_of(operation, operations)) {
+        (Some(name), _) if operations.is_empty() && value == id => format!("sendmsg(MSG_{name})"),
+        (Some(name), Some(operation)) if takes_stream(operation) => {
+            format!("sendmsg(MSG_{name}, {operation}, {stream})")
+        }
+        (Some(name), Some(operation)) if stream == 0 => format!("sendmsg(MSG_{name}, {operation})"),
+        _ => format!("sendmsg({id}, {operation}, {stream})"),
+    }
+}
+
+pub(super) fn name_of(value: i64, names: Names) -> Option<&'static str> {
     names.iter().find(|(other, _)| *other == value).map(|(_, name)| *name)
 }
 
@@ -149,14 +189,7 @@ pub(super) fn text(kind: OperandKind, value: i64, generation: Generation) -> Opt
                 format!("hwreg({name}, {offset}, {size})")
             })
         }
-        OperandKind::Message => Some(match (name_of(value, messages(generation)), generation) {
-            (Some(name), _) => format!("sendmsg(MSG_{name})"),
-            (None, Generation::Cdna3) if value & !0x37f == 0 => {
-                format!("sendmsg({}, {}, {})", value & 0xf, value >> 4 & 7, value >> 8)
-            }
-            (None, Generation::Rdna3) if value <= 0xff => format!("sendmsg({value}, 0, 0)"),
-            (None, _) => value.to_string(),
-        }),
+        OperandKind::Message => Some(message(value, generation)),
         OperandKind::GprIndex if value < 1 << GPR_INDEX_MODES.len() => {
             let modes = GPR_INDEX_MODES.iter().enumerate().filter(|(bit, _)| value >> bit & 1 != 0);
             Some(format!("gpr_idx({})", modes.map(|(_, name)| *name).collect::<Vec<_>>().join(",")))
@@ -171,14 +204,20 @@ pub(super) fn text(kind: OperandKind, value: i64, generation: Generation) -> Opt
 fn counters(parts: &[(&str, i64, i64)]) -> String {
     let waits_for_nothing = parts.iter().all(|(_, count, largest)| count == largest);
     let shown = parts.iter().filter(|(_, count, largest)| waits_for_nothing || count != largest);
-    shown.map(|(name, count, _)| format!("{name}({count})")).collect::<Vec<_>>().join(" ")
+    let mut text = String::with_capacity(USUAL_LENGTH);
+    for (name, count, _) in shown {
+        _ = write!(text, "{}{name}({count})", if text.is_empty() { "" } else { " " });
+    }
+    text
 }
 
 fn delay(value: i64) -> Option<String> {
-    let parts = DELAY_PARTS.iter().filter(|(_, at, mask, _)| value >> at & mask != 0);
-    let parts =
-        parts.map(|(part, at, mask, names)| Some(format!("{part}({})", names.get((value >> at & mask) as usize)?)));
-    parts.collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty()).map(|parts| parts.join(" | "))
+    let mut text = String::with_capacity(USUAL_LENGTH);
+    for (part, at, mask, names) in DELAY_PARTS.iter().filter(|(_, at, mask, _)| value >> at & mask != 0) {
+        let name = names.get((value >> at & mask) as usize)?;
+        text.extend([if text.is_empty() { "" } else { " | " }, part, "(", name, ")"]);
+    }
+    Some(text).filter(|text| !text.is_empty())
 }
 
 pub(super) const SWIZZLE_QUAD: i64 = 0x8000;
@@ -207,9 +246,12 @@ fn swizzle(value: i64) -> Option<String> {
     })
 }
 
-/// Lists `count` numbers of `bits` bits each, the lowest first.
+/// Lists `count` digits of `bits` bits each, the lowest first.
 pub(super) fn lanes(value: i64, count: u32, bits: u32) -> String {
-    (0..count).map(|lane| (value >> (lane * bits) & ((1 << bits) - 1)).to_string()).collect::<Vec<_>>().join(",")
+    let digit = |lane: u32| char::from(b'0' + (value >> (lane * bits) & ((1 << bits) - 1)) as u8);
+    let mut text = String::with_capacity(2 * count as usize);
+    text.extend((0..count).flat_map(|lane| [',', digit(lane)]).skip(1));
+    text
 }
 
 /// The buffer format that assembly leaves out.

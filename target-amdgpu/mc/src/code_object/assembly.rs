@@ -11,7 +11,7 @@ use crate::schema::OperandName;
 use crate::subtarget::Subtarget;
 
 /// Stands in for a relocated literal while its instruction is decoded. No inline constant has this value.
-const PLACEHOLDER: u32 = 0x1234;
+pub(super) const PLACEHOLDER: u32 = 0x1234;
 const BYTES_PER_LINE: usize = 16;
 
 pub(super) fn write(module: &Module) -> Result<String, WriteError> {
@@ -36,7 +36,7 @@ pub(super) fn write(module: &Module) -> Result<String, WriteError> {
     Ok(listing.out)
 }
 
-fn quoted(name: &str) -> String {
+pub(super) fn quoted(name: &str) -> String {
     let is_plain = !name.starts_with(|first: char| first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.$".contains(letter));
     if is_plain { name.into() } else { format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")) }

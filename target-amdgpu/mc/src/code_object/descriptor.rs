@@ -60,6 +60,13 @@ macro_rules! descriptor {
                 fields.into_iter().filter(move |(_, only)| applies(only)).map(|(field, _)| field)
             }
 
+            fn set_plain_field(&mut self, name: &str, value: u32) {
+                match name {
+                    $(stringify!($name) => self.$name = FieldValue::from_field(value),)*
+                    _ => {}
+                }
+            }
+
             fn read_plain_fields(&mut self, bytes: &[u8; Self::SIZE], generation: Generation) {
                 $(if $only.is_none_or(|only| only == generation) {
                     self.$name = FieldValue::from_field(read_bits(bytes, $at, $width));
@@ -161,7 +168,8 @@ impl KernelDescriptor {
             self.user_sgpr_dispatch_id,
         ];
         let pairs: u32 = pointers.map(u32::from).iter().sum();
-        2 * pairs + self.user_sgpr_kernarg_preload_length + u32::from(self.user_sgpr_private_segment_size)
+        (2 * pairs + u32::from(self.user_sgpr_private_segment_size))
+            .saturating_add(self.user_sgpr_kernarg_preload_length)
     }
 
     /// The numbered SGPRs plus those that hold VCC and, on gfx942, XNACK_MASK and FLAT_SCRATCH.
@@ -226,13 +234,29 @@ impl KernelDescriptor {
         let accum_offsets = ACCUM_GRANULE..self.next_free_vgpr.clamp(1, 256) + ACCUM_GRANULE;
         let is_accum_legal =
             accum_offsets.contains(&self.accum_offset) && self.accum_offset.is_multiple_of(ACCUM_GRANULE);
+        // Shared VGPRs come in blocks of eight, and only in wave64.
+        let fits_shared = !self.wavefront_size32
+            && self.shared_vgpr_count.saturating_mul(8).saturating_add(self.next_free_vgpr) <= vgpr_limit;
         let checks = [
             ("next_free_vgpr", self.next_free_vgpr, self.next_free_vgpr <= vgpr_limit),
             ("next_free_sgpr", self.next_free_sgpr, self.next_free_sgpr <= subtarget.addressable_sgprs()),
             ("accum_offset", self.accum_offset, is_accum_legal || !subtarget.has_agprs()),
+            ("shared_vgpr_count", self.shared_vgpr_count, self.shared_vgpr_count == 0 || fits_shared),
             ("user_sgpr_count", self.user_sgpr_count, self.user_sgpr_count >= self.enabled_user_sgprs()),
         ];
         checks.iter().find(|(.., is_legal)| !is_legal).map_or(Ok(()), |(name, value, _)| Err((*name, *value)))
+    }
+
+    /// Sets the field that a directive names, without its prefix. Returns whether the field holds the value.
+    pub(super) fn set(&mut self, directive: &str, value: u32, subtarget: &Subtarget) -> bool {
+        match directive {
+            "next_free_vgpr" => self.next_free_vgpr = value,
+            "next_free_sgpr" => self.next_free_sgpr = value,
+            "accum_offset" => self.accum_offset = value,
+            "reserve_vcc" => self.reserve_vcc = value != 0,
+            _ => self.set_plain_field(directive, value),
+        }
+        self.directives(subtarget).contains(&(directive, value))
     }
 
     /// The directives of an `.amdhsa_kernel` block, without their prefix.

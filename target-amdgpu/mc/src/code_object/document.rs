@@ -2,6 +2,7 @@
 
 use rmp::Marker;
 use rmp::encode::ByteBuf;
+use saphyr_parser::{Event, Parser, ScalarStyle};
 
 /// Metadata nests five deep; the limit keeps a hostile note from exhausting the stack.
 const MAX_DEPTH: usize = 32;
@@ -30,8 +31,51 @@ impl Node {
         entries.iter().find(|(other, _)| other == key).map(|(_, node)| node)
     }
 
+    /// The metadata of two objects that were linked together: the lists of kernels and of formats are joined.
+    pub(super) fn joined(self, later: Node) -> Node {
+        let (Node::Map(mut entries), Node::Map(more)) = (self.clone(), later) else { return self };
+        for (key, node) in more {
+            match (entries.iter_mut().find(|(other, _)| *other == key), node) {
+                (None, node) => entries.push((key, node)),
+                (Some((_, Node::List(items))), Node::List(more)) if key != "amdhsa.version" => items.extend(more),
+                (Some(_), _) => {}
+            }
+        }
+        Node::Map(entries)
+    }
+
     pub(super) fn read_msgpack(mut bytes: &[u8]) -> Option<Node> {
         read(&mut bytes, 0)
+    }
+
+    /// Fails with a message and its line, counted from 1.
+    pub(super) fn read_yaml(text: &str) -> Result<Node, (usize, String)> {
+        // Each open list or map, with the nodes in it so far.
+        let mut open: Vec<Vec<Node>> = vec![Vec::new()];
+        for event in Parser::new_from_str(text) {
+            let (event, span) = event.map_err(|error| (error.marker().line(), error.info().into()))?;
+            let error = |message: &str| (span.start.line(), message.to_owned());
+            let node = match event {
+                Event::SequenceStart(..) | Event::MappingStart(..) if open.len() > MAX_DEPTH => {
+                    return Err(error("the metadata nests too deeply"));
+                }
+                Event::SequenceStart(..) | Event::MappingStart(..) => {
+                    open.push(Vec::new());
+                    continue;
+                }
+                Event::SequenceEnd => Node::List(open.pop().unwrap_or_default()),
+                Event::MappingEnd => pair_up(open.pop().unwrap_or_default()).map_err(error)?,
+                Event::Scalar(text, style, _, tag) => {
+                    let is_text = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
+                    (!is_text).then(|| typed_scalar(&text)).flatten().unwrap_or_else(|| Node::Text(text.into()))
+                }
+                Event::Alias(_) => return Err(error("the metadata cannot use YAML aliases")),
+                _ => continue,
+            };
+            open.last_mut().ok_or_else(|| error("the brackets do not match"))?.push(node);
+        }
+        let [document] = open.concat().try_into().map_err(|_| (1, "expected one YAML document".to_owned()))?;
+        Ok(document)
     }
 
     pub(super) fn write_msgpack(&self, out: &mut ByteBuf) {
@@ -72,10 +116,12 @@ impl Node {
                     item.write_yaml(indent + 2, out);
                 }
             }
+            Node::Map(entries) if entries.is_empty() => out.push_str("{}\n"),
             Node::Map(entries) => {
                 for (position, (key, node)) in entries.iter().enumerate() {
                     start_line(position, out);
-                    let is_block = matches!(node, Node::List(items) if !items.is_empty());
+                    let is_block =
+                        matches!(node, Node::List(items) if !items.is_empty()) || matches!(node, Node::Map(_));
                     out.push_str(&if is_block {
                         format!("{key}:\n{}", " ".repeat(indent + 2))
                     } else {
@@ -85,6 +131,33 @@ impl Node {
                 }
             }
         }
+    }
+}
+
+/// The map whose keys and values alternate in `nodes`, sorted by key.
+fn pair_up(nodes: Vec<Node>) -> Result<Node, &'static str> {
+    let (mut nodes, mut entries) = (nodes.into_iter(), Vec::new());
+    while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
+        let Node::Text(key) = key else { return Err("a key of the metadata must be text") };
+        entries.push((key, value));
+    }
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    if entries.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+        Err("the map repeats a key")
+    } else {
+        Ok(Node::Map(entries))
+    }
+}
+
+fn typed_scalar(text: &str) -> Option<Node> {
+    match text {
+        "~" => Some(Node::Nil),
+        "true" | "false" => Some(Node::Bool(text == "true")),
+        _ => text
+            .strip_prefix("0x")
+            .map_or(text.parse(), |digits| i64::from_str_radix(digits, 16))
+            .ok()
+            .map(Node::Integer),
     }
 }
 

@@ -7,8 +7,8 @@ use object::{Endianness, elf};
 
 use super::image::{Image, Kind, PlacedSymbol};
 use super::link::{self, R_AMDGPU_ABS64, R_AMDGPU_RELATIVE64};
-use super::{Abi, Binding, Module, Visibility, WriteError};
-use crate::subtarget::Setting;
+use super::{Abi, Binding, Visibility, WriteError};
+use crate::subtarget::{Setting, Subtarget};
 
 pub(super) const ELFOSABI_AMDGPU_HSA: u8 = 64;
 pub(super) const XNACK_SHIFT: u32 = 8;
@@ -74,7 +74,7 @@ impl Plan {
     }
 }
 
-pub(super) fn write(mut image: Image, module: &Module, is_linked: bool) -> Result<Vec<u8>, WriteError> {
+pub(super) fn write(mut image: Image, subtarget: &Subtarget, abi: Abi, is_linked: bool) -> Result<Vec<u8>, WriteError> {
     let slots = if is_linked { link::allocate_slots(&mut image) } else { link::Slots::new() };
     let names: Vec<String> = image.symbols.iter().map(|symbol| symbol.name.clone()).collect();
     let mut plan = new_plan(&image, is_linked);
@@ -96,7 +96,9 @@ pub(super) fn write(mut image: Image, module: &Module, is_linked: bool) -> Resul
         link::resolve(&mut image, &plan.addresses, &slots)?;
     }
 
-    file.writer.write_file_header(&header(module, is_linked)).map_err(|error| WriteError::Elf(error.to_string()))?;
+    file.writer
+        .write_file_header(&header(subtarget, abi, is_linked))
+        .map_err(|error| WriteError::Elf(error.to_string()))?;
     if is_linked {
         file.write_segments(&image, &plan);
         file.write_loader_tables(&image, &plan, &dynamic_names);
@@ -125,11 +127,10 @@ fn is_local(symbol: &PlacedSymbol, is_linked: bool) -> bool {
     symbol.place.is_some() && (symbol.binding == Binding::Local || is_linked && symbol.visibility == Visibility::Hidden)
 }
 
-fn header(module: &Module, is_linked: bool) -> FileHeader {
-    let subtarget = &module.subtarget;
+fn header(subtarget: &Subtarget, abi: Abi, is_linked: bool) -> FileHeader {
     let code = |setting| SETTINGS.iter().position(|other| *other == setting).unwrap_or(0) as u32;
     let hsa_settings = code(subtarget.xnack()) << XNACK_SHIFT | code(subtarget.sramecc()) << SRAMECC_SHIFT;
-    let (os_abi, abi_version, settings) = match module.abi {
+    let (os_abi, abi_version, settings) = match abi {
         Abi::HsaV5 => (ELFOSABI_AMDGPU_HSA, 5 - VERSION_BIAS, hsa_settings),
         Abi::HsaV6 => (ELFOSABI_AMDGPU_HSA, 6 - VERSION_BIAS, hsa_settings),
         Abi::Bare => {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use object::elf;
 use rmp::encode::ByteBuf;
 
+use super::document::Node;
 use super::{
     Abi, Binding, Contents, Data, Definition, Function, KernelDescriptor, Module, Relocation, Symbol, Visibility,
     WriteError, metadata,
@@ -15,8 +16,8 @@ use crate::schema::Generation;
 pub(super) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(super) const NT_AMDGPU_METADATA: u32 = 32;
 
-const S_NOP: u32 = 0xbf80_0000;
-const S_CODE_END: u32 = 0xbf9f_0000;
+pub(super) const S_NOP: u32 = 0xbf80_0000;
+pub(super) const S_CODE_END: u32 = 0xbf9f_0000;
 
 /// The sections, in the order of the file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +57,13 @@ pub(super) struct Section {
 }
 
 impl Section {
+    /// Appends zeros that the file does not hold, and returns their offset.
+    pub(super) fn reserve(&mut self, size: u64, alignment: u64) -> u64 {
+        let offset = self.size.next_multiple_of(alignment);
+        (self.size, self.alignment) = (offset + size, self.alignment.max(alignment));
+        offset
+    }
+
     /// Appends a function or a variable, and returns its offset. Gaps repeat the dword `fill`.
     pub(super) fn append(&mut self, bytes: &[u8], alignment: u64, fill: u32) -> u64 {
         let offset = self.size.next_multiple_of(alignment);
@@ -77,6 +85,7 @@ pub(super) struct PlacedSymbol {
     pub(super) size: u64,
 }
 
+#[derive(Default)]
 pub(super) struct Image {
     pub(super) sections: [Section; Kind::ALL.len()],
     /// The module's symbols, then those of the descriptors.
@@ -109,7 +118,7 @@ pub(super) fn relocation_size(kind: RelocationKind) -> usize {
 
 impl Image {
     pub(super) fn new(module: &Module) -> Result<Image, WriteError> {
-        let mut image = Image { sections: Default::default(), symbols: Vec::new() };
+        let mut image = Image::default();
         image.section(Kind::Text).alignment = 4;
         for symbol in &module.symbols {
             image.add_symbol(symbol, module.symbols.len())?;
@@ -117,7 +126,7 @@ impl Image {
         if let Some(Padding { alignment, dwords, fill }) = Padding::of(module) {
             image.section(Kind::Text).append(&fill.to_le_bytes().repeat(dwords), alignment, fill);
             image.add_descriptors(module)?;
-            image.add_note(module);
+            image.add_note(&metadata::document(module));
         }
         let mut names = BTreeSet::new();
         let is_bad = |symbol: &&PlacedSymbol| symbol.name.is_empty() || symbol.name.contains('\0');
@@ -203,9 +212,9 @@ impl Image {
         Ok(())
     }
 
-    fn add_note(&mut self, module: &Module) {
+    pub(super) fn add_note(&mut self, document: &Node) {
         let mut contents = ByteBuf::new();
-        metadata::document(module).write_msgpack(&mut contents);
+        document.write_msgpack(&mut contents);
         let header =
             [NOTE_OWNER.len() as u32 + 1, contents.as_slice().len() as u32, NT_AMDGPU_METADATA].map(u32::to_le_bytes);
         // Each part starts at a multiple of four, which also gives the owner its NUL.

@@ -1,17 +1,23 @@
 //! Code objects: writing them from a [`Module`], and reading linked ones as a [`CodeObject`].
+//! [`assemble`] makes them from text, and [`disassemble`] turns them back into it.
 //!
 //! The formats are those of LLVM's `AMDGPUUsage` document, code object versions 5 and 6.
 
+mod assembler;
 mod assembly;
 mod descriptor;
+mod disassembler;
 mod document;
 mod elf;
 mod image;
 mod link;
 mod metadata;
 mod read;
+mod unlink;
 
+pub use assembler::{Assembled, AssemblyError, Product, assemble};
 pub use descriptor::KernelDescriptor;
+pub use disassembler::disassemble;
 pub use metadata::{Access, AddressSpace, Argument, KernelMetadata, ValueKind};
 pub use read::{CodeObject, LoadedKernel, LoadedSymbol, ReadError, Segment};
 
@@ -131,6 +137,14 @@ pub enum WriteError {
     Elf(String),
 }
 
+impl Abi {
+    /// The triple and the target id.
+    fn target(self, subtarget: &Subtarget) -> String {
+        let triple = if self == Abi::Bare { "amdgcn-unknown-unknown" } else { "amdgcn-amd-amdhsa" };
+        format!("{triple}--{subtarget}")
+    }
+}
+
 impl Module {
     pub fn new(subtarget: Subtarget, abi: Abi) -> Module {
         Module { subtarget, abi, symbols: Vec::new(), printf: Vec::new() }
@@ -138,12 +152,12 @@ impl Module {
 
     /// An object for a linker.
     pub fn to_relocatable(&self) -> Result<Vec<u8>, WriteError> {
-        elf::write(image::Image::new(self)?, self, false)
+        elf::write(image::Image::new(self)?, &self.subtarget, self.abi, false)
     }
 
     /// A code object that a ROCm runtime can load.
     pub fn to_linked(&self) -> Result<Vec<u8>, WriteError> {
-        elf::write(image::Image::new(self)?, self, true)
+        elf::write(image::Image::new(self)?, &self.subtarget, self.abi, true)
     }
 
     /// Assembly that gives the same object. Functions are disassembled, so the text shows what the bytes say.
@@ -153,8 +167,7 @@ impl Module {
 
     /// The triple and the target id.
     fn target(&self) -> String {
-        let triple = if self.abi == Abi::Bare { "amdgcn-unknown-unknown" } else { "amdgcn-amd-amdhsa" };
-        format!("{triple}--{}", self.subtarget)
+        self.abi.target(&self.subtarget)
     }
 
     /// The kernels that get a descriptor and metadata, with their symbols' indices.

@@ -9,9 +9,9 @@ use super::image::{NOTE_OWNER, NT_AMDGPU_METADATA};
 use super::link::{R_AMDGPU_ABS64, R_AMDGPU_RELATIVE64};
 use super::metadata::{Entry, KERNELS_KEY, PRINTF_KEY};
 use super::{KernelDescriptor, KernelMetadata};
-use crate::subtarget::{Processor, Setting, Subtarget};
+use crate::subtarget::{Processor, Setting, Subtarget, TargetError};
 
-type Header = elf::FileHeader64<LE>;
+pub(super) type Header = elf::FileHeader64<LE>;
 
 /// The most memory that the segments may ask for, since a few bytes of header could ask for any amount.
 const MAX_MEMORY: u64 = 1 << 32;
@@ -74,12 +74,14 @@ pub enum ReadError {
     Version(u8),
     #[error("unsupported processor {0:#x} in the ELF header")]
     Processor(u32),
-    #[error("unsupported dynamic relocation of type {0}")]
+    #[error("unsupported relocation of type {0}")]
     Relocation(u32),
     #[error("undefined symbol `{0}`")]
     Undefined(String),
     #[error("malformed code object: {0}")]
     Malformed(&'static str),
+    #[error(transparent)]
+    Features(#[from] TargetError),
 }
 
 impl From<object::read::Error> for ReadError {
@@ -175,7 +177,7 @@ impl CodeObject {
     }
 }
 
-fn text(bytes: &[u8]) -> String {
+pub(super) fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
@@ -186,10 +188,15 @@ fn read_target(header: &Header) -> Result<(Subtarget, u8), ReadError> {
     if header.e_type(LE) != elf::ET_DYN {
         return Err(ReadError::NotLinked);
     }
+    Ok((read_subtarget(header)?, read_version(header)?))
+}
+
+pub(super) fn read_version(header: &Header) -> Result<u8, ReadError> {
     let version = header.e_ident.abi_version.saturating_add(VERSION_BIAS);
-    if !(4..=6).contains(&version) {
-        return Err(ReadError::Version(version));
-    }
+    if (4..=6).contains(&version) { Ok(version) } else { Err(ReadError::Version(version)) }
+}
+
+pub(super) fn read_subtarget(header: &Header) -> Result<Subtarget, ReadError> {
     let flags = header.e_flags(LE);
     let processor = Processor::ALL.iter().find(|processor| processor.elf_machine() == flags & MACHINE_MASK);
     let mut subtarget = Subtarget::new(*processor.ok_or(ReadError::Processor(flags & MACHINE_MASK))?);
@@ -198,7 +205,7 @@ fn read_target(header: &Header) -> Result<(Subtarget, u8), ReadError> {
             subtarget.change_setting(name, setting == Setting::On);
         }
     }
-    Ok((subtarget, version))
+    Ok(subtarget)
 }
 
 fn read_segments(header: &Header, file: &[u8]) -> Result<Vec<Segment>, ReadError> {

@@ -42,6 +42,8 @@ fn text_survives_encoding() {
         ("gfx1100", "v_mov_b32_dpp v0, v1 dpp8:[7,6,5,4,3,2,1,0] fi:1"),
         ("gfx1100", "v_dual_cndmask_b32 v0, v1, v2 :: v_dual_fmaak_f32 v3, s0, v5, 0x42280000"),
         ("gfx1100", "s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)"),
+        ("gfx1100", "s_addc_u32 s1, s1, lit(0xffffffff)"),
+        ("gfx942", "s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 1)"),
         ("gfx1100", "s_waitcnt vmcnt(17) lgkmcnt(0)"),
     ];
     for (processor, line) in lines {
@@ -60,25 +62,6 @@ fn errors_point_at_the_operand() {
         "column 23: the operand can be an inline constant, but not a literal"
     );
     assert_eq!(error("  v_frob v0"), "column 3: gfx942 has no instruction `v_frob`");
-}
-
-#[test]
-fn whatever_decodes_encodes_to_the_same_text() {
-    let mut state = 1u128;
-    for subtarget in
-        [subtarget("gfx942", ""), subtarget("gfx1150", ""), subtarget("gfx1100", "-real-true16,+wavefrontsize64")]
-    {
-        let mut decoded = 0;
-        for _ in 0..100_000 {
-            state = state.wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
-            let Ok((inst, _)) = decode(&(state >> 32).to_le_bytes(), &subtarget) else { continue };
-            let code = bytes_of(&inst, &subtarget).unwrap();
-            let again = decode(&code, &subtarget).unwrap().0;
-            assert_eq!(bytes_of(&again, &subtarget).unwrap(), code, "{}", inst.display(&subtarget));
-            decoded += 1;
-        }
-        assert!(decoded > 10_000);
-    }
 }
 
 #[test]

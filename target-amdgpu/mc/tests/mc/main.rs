@@ -1,8 +1,10 @@
 //! Tests of the crate through its public interface.
 
 mod facts;
+mod files;
 mod instructions;
 mod objects;
+mod properties;
 
 use comber_amdgpu_mc::{Inst, Subtarget, encode};
 

@@ -1,0 +1,278 @@
+//! Integer expressions, with the operators of the GNU assembler and the functions that llc writes.
+//!
+//! Constants fold as they are read, so only an expression that waits for a symbol allocates.
+
+use super::cursor::{Cursor, Parsed};
+use super::spelling::relocation_specifier;
+use crate::inst::{RelocationKind, SymbolRef};
+use crate::schema::Generation;
+
+/// How deeply an expression may nest. Each operator that cannot be folded counts as a level.
+const MAX_DEPTH: u32 = 64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expr {
+    Constant(i64),
+    Symbol(u32, Option<RelocationKind>),
+    Binary(Operator, Box<[Expr; 2]>),
+    Call(Function, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Operator {
+    Either,
+    Both,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Add,
+    Subtract,
+    Or,
+    OrNot,
+    Xor,
+    And,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+}
+
+impl Operator {
+    /// The operator that `text` starts with, its length and its precedence.
+    fn starting(text: &str) -> Option<(Operator, usize, u8)> {
+        use Operator::*;
+        Some(match text.as_bytes() {
+            [b'|', b'|', ..] => (Either, 2, 1),
+            [b'&', b'&', ..] => (Both, 2, 2),
+            [b'=', b'=', ..] => (Equal, 2, 3),
+            [b'!', b'=', ..] | [b'<', b'>', ..] => (Unequal, 2, 3),
+            [b'<', b'=', ..] => (AtMost, 2, 3),
+            [b'>', b'=', ..] => (AtLeast, 2, 3),
+            [b'<', b'<', ..] => (ShiftLeft, 2, 6),
+            [b'>', b'>', ..] => (ShiftRight, 2, 6),
+            [b'<', ..] => (Less, 1, 3),
+            [b'>', ..] => (Greater, 1, 3),
+            [b'+', ..] => (Add, 1, 4),
+            [b'-', ..] => (Subtract, 1, 4),
+            [b'|', ..] => (Or, 1, 5),
+            [b'!', ..] => (OrNot, 1, 5),
+            [b'^', ..] => (Xor, 1, 5),
+            [b'&', ..] => (And, 1, 5),
+            [b'*', ..] => (Multiply, 1, 6),
+            [b'/', ..] => (Divide, 1, 6),
+            [b'%', ..] => (Remainder, 1, 6),
+            _ => return None,
+        })
+    }
+
+    /// A comparison that holds gives -1. Division by zero and a shift by 64 or more give nothing.
+    pub(crate) fn apply(self, a: i64, b: i64) -> Option<i64> {
+        use Operator::*;
+        Some(match self {
+            Either => i64::from(a != 0 || b != 0),
+            Both => i64::from(a != 0 && b != 0),
+            Equal => -i64::from(a == b),
+            Unequal => -i64::from(a != b),
+            Less => -i64::from(a < b),
+            AtMost => -i64::from(a <= b),
+            Greater => -i64::from(a > b),
+            AtLeast => -i64::from(a >= b),
+            Add => a.wrapping_add(b),
+            Subtract => a.wrapping_sub(b),
+            Or => a | b,
+            OrNot => a | !b,
+            Xor => a ^ b,
+            And => a & b,
+            Multiply => a.wrapping_mul(b),
+            Divide => a.checked_div(b)?,
+            Remainder => a.checked_rem(b)?,
+            ShiftLeft => a.checked_shl(b.try_into().ok()?)?,
+            ShiftRight => (a as u64).checked_shr(b.try_into().ok()?)? as i64,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Function {
+    Max,
+    Or,
+    AlignTo,
+    /// Of the AGPR count and the VGPR count.
+    TotalVgprs(Generation),
+    /// Of whether VCC, FLAT_SCRATCH and XNACK_MASK are used.
+    ExtraSgprs(Generation),
+}
+
+impl Function {
+    fn named(name: &str, generation: Generation) -> Option<Function> {
+        Some(match name {
+            "max" => Function::Max,
+            "or" => Function::Or,
+            "alignto" => Function::AlignTo,
+            "totalnumvgprs" => Function::TotalVgprs(generation),
+            "extrasgprs" => Function::ExtraSgprs(generation),
+            _ => return None,
+        })
+    }
+
+    /// Gives nothing for the wrong number of arguments.
+    pub(crate) fn apply(self, arguments: &[i64]) -> Option<i64> {
+        let align = |value: i64, step: i64| Some((value as u64).checked_next_multiple_of(step as u64)? as i64);
+        match (self, arguments) {
+            (Function::Max, _) => arguments.iter().copied().max(),
+            (Function::Or, _) => arguments.iter().copied().reduce(|a, b| a | b),
+            (Function::AlignTo, &[value, step]) => align(value, step),
+            (Function::TotalVgprs(Generation::Cdna3), &[agprs @ (1..), vgprs]) => align(vgprs, 4)?.checked_add(agprs),
+            (Function::TotalVgprs(_), &[agprs, vgprs]) => Some(agprs.max(vgprs)),
+            (Function::ExtraSgprs(Generation::Cdna3), [_, _, _]) => Some(6),
+            (Function::ExtraSgprs(Generation::Rdna3), &[vcc, _, _]) => Some(2 * i64::from(vcc != 0)),
+            _ => None,
+        }
+    }
+}
+
+impl Expr {
+    fn binary(operator: Operator, left: Expr, right: Expr) -> Option<Expr> {
+        match (&left, &right) {
+            (Expr::Constant(a), Expr::Constant(b)) => operator.apply(*a, *b).map(Expr::Constant),
+            _ => Some(Expr::Binary(operator, Box::new([left, right]))),
+        }
+    }
+
+    pub(crate) fn constant(&self) -> Option<i64> {
+        if let Expr::Constant(value) = self { Some(*value) } else { None }
+    }
+
+    /// The expression as a symbol plus a number, if it is one.
+    pub(super) fn reference(&self) -> Option<SymbolRef> {
+        match self {
+            Expr::Symbol(symbol, kind) => {
+                Some(SymbolRef { symbol: *symbol, kind: kind.unwrap_or(RelocationKind::Abs32), addend: 0 })
+            }
+            Expr::Binary(operator @ (Operator::Add | Operator::Subtract), sides) => {
+                let base = sides[0].reference()?;
+                let addend = operator.apply(base.addend.into(), sides[1].constant()?)?.try_into().ok()?;
+                Some(SymbolRef { addend, ..base })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Cursor<'_> {
+    /// An expression that may depend on symbols.
+    pub(crate) fn symbolic(&mut self) -> Parsed<Expr> {
+        self.binary(0, 0)
+    }
+
+    /// An expression without binary operators, as between the bars of an absolute value.
+    pub(super) fn term(&mut self) -> Parsed<Expr> {
+        self.unary(0)
+    }
+
+    /// An expression whose value is known.
+    pub(crate) fn expression(&mut self) -> Parsed<i64> {
+        let start = self.rest;
+        self.symbolic()?.constant().map_or_else(|| self.error_at(start, "expected a number that is known here"), Ok)
+    }
+
+    fn binary(&mut self, above: u8, mut depth: u32) -> Parsed<Expr> {
+        let mut left = self.unary(depth)?;
+        while let Some((operator, length, precedence)) = Operator::starting(self.rest).filter(|found| found.2 > above) {
+            let start = self.rest;
+            self.skip(length);
+            let result = Expr::binary(operator, left, self.binary(precedence, depth + 1)?);
+            left = result.map_or_else(|| self.error_at(start, "the result is undefined"), Ok)?;
+            depth += u32::from(left.constant().is_none());
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, depth: u32) -> Parsed<Expr> {
+        if depth > MAX_DEPTH {
+            return self.error(format!("the expression nests more than {MAX_DEPTH} deep"));
+        }
+        let (operator, left) = match self.rest.as_bytes() {
+            [b'-', ..] => (Operator::Subtract, 0),
+            [b'+', ..] => (Operator::Add, 0),
+            [b'~', ..] => (Operator::Xor, -1),
+            [b'!', ..] => (Operator::Equal, 0),
+            [b'(', ..] => {
+                self.skip(1);
+                let value = self.binary(0, depth + 1)?;
+                return self.expect(")").map(|()| value);
+            }
+            [b'\'', letter @ 0..0x80, b'\'', ..] => {
+                self.skip(3);
+                return Ok(Expr::Constant((*letter).into()));
+            }
+            _ => return self.primary(depth),
+        };
+        self.skip(1);
+        let mut result = Expr::binary(operator, Expr::Constant(left), self.unary(depth + 1)?);
+        if operator == Operator::Equal {
+            result = result.and_then(|holds| Expr::binary(Operator::And, holds, Expr::Constant(1)));
+        }
+        result.map_or_else(|| self.error("the result is undefined"), Ok)
+    }
+
+    fn primary(&mut self, depth: u32) -> Parsed<Expr> {
+        let start = self.rest;
+        if let Some(value) = self.known_word(integer) {
+            return Ok(Expr::Constant(value));
+        }
+        let name = if self.rest.starts_with('"') { self.name()? } else { self.word().into() };
+        if let Some(function) = Function::named(&name, self.generation).filter(|_| self.eat("(")) {
+            let call = self.call(function, depth)?;
+            return call.map_or_else(|| self.error_at(start, format!("wrong arguments for `{name}`")), Ok);
+        }
+        if name.is_empty() {
+            return self.error("expected a number or a name");
+        }
+        let kind = self.specifier()?;
+        if let Some(value) = self.scope.constant(&name).filter(|_| kind.is_none()) {
+            return Ok(Expr::Constant(value));
+        }
+        match self.scope.symbol(&name) {
+            Some(symbol) => Ok(Expr::Symbol(symbol, kind)),
+            None => self.error_at(start, format!("`{name}` is neither a number nor a known name")),
+        }
+    }
+
+    fn call(&mut self, function: Function, depth: u32) -> Parsed<Option<Expr>> {
+        let mut arguments = vec![self.binary(0, depth + 1)?];
+        while self.eat(",") {
+            arguments.push(self.binary(0, depth + 1)?);
+        }
+        self.expect(")")?;
+        Ok(match arguments.iter().map(Expr::constant).collect::<Option<Vec<_>>>() {
+            Some(values) => function.apply(&values).map(Expr::Constant),
+            None => Some(Expr::Call(function, arguments)),
+        })
+    }
+
+    fn specifier(&mut self) -> Parsed<Option<RelocationKind>> {
+        use RelocationKind::*;
+        if !self.rest.starts_with('@') {
+            return Ok(None);
+        }
+        let kinds = [Abs32Lo, Abs32Hi, Abs64, Rel32Lo, Rel32Hi, Rel64, GotPcRel32Lo, GotPcRel32Hi];
+        let kind = kinds.into_iter().find(|kind| self.eat(relocation_specifier(*kind)));
+        kind.map_or_else(|| self.error("unsupported kind of relocation"), |kind| Ok(Some(kind)))
+    }
+}
+
+/// Reads a decimal, hexadecimal, binary or octal number.
+fn integer(word: &str) -> Option<i64> {
+    let (digits, radix) = match word.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&word[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&word[2..], 2),
+        [b'0', _, ..] => (&word[1..], 8),
+        _ => (word, 10),
+    };
+    u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
+}

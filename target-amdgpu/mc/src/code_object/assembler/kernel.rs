@@ -1,0 +1,204 @@
+//! The blocks that make a function a kernel: `.amdhsa_kernel` and `.amdgpu_metadata`.
+
+use object::elf;
+
+use super::lines::{Lines, Position, first_name, yaml_line};
+use super::sections::Place;
+use super::{Assembler, Fixup, FixupKind, Tail};
+use crate::asm::{Expr, Operator, Parsed};
+use crate::code_object::document::Node;
+use crate::code_object::metadata::{Entry, KERNELS_KEY};
+use crate::code_object::{Abi, KernelDescriptor, KernelMetadata, Visibility};
+
+const PREFIX: &str = ".amdhsa_";
+/// gfx942 sets these registers aside whatever the descriptor says.
+const RESERVE_XNACK_MASK: &str = "reserve_xnack_mask";
+/// What the runtime needs of each kernel and of each argument.
+const KERNEL_KEYS: [&str; 10] = [
+    ".name",
+    ".symbol",
+    ".kernarg_segment_size",
+    ".kernarg_segment_align",
+    ".group_segment_fixed_size",
+    ".private_segment_fixed_size",
+    ".wavefront_size",
+    ".sgpr_count",
+    ".vgpr_count",
+    ".max_flat_workgroup_size",
+];
+const ARGUMENT_KEYS: [&str; 3] = [".size", ".offset", ".value_kind"];
+
+/// A descriptor whose fields may wait for symbols.
+pub(super) struct Descriptor {
+    code: u32,
+    symbol: u32,
+    place: Place,
+    position: Position,
+    fields: Vec<Field>,
+}
+
+struct Field {
+    name: &'static str,
+    expr: Expr,
+    position: Position,
+}
+
+impl Assembler {
+    pub(super) fn descriptor(&mut self, start: Tail, mut tail: Tail, lines: &mut Lines) -> Parsed {
+        let Some(body) = lines.block(&[], &[".end_amdhsa_kernel"]) else {
+            return start.error("this block has no `.end_amdhsa_kernel`");
+        };
+        if self.abi == Abi::Bare {
+            return start.error("a kernel descriptor needs the triple amdgcn-amd-amdhsa");
+        }
+        let name = self.name(&mut tail)?;
+        self.read(&mut tail, |cursor| cursor.end())?;
+        let (place, position, errors) = (self.sections.here(), self.position.at(start.column()), self.errors.len());
+        if !place.offset.is_multiple_of(KernelDescriptor::SIZE as u64) {
+            return start.error("a kernel descriptor must be aligned to 64 bytes: put `.p2align 6` before it");
+        }
+        self.list(&["\t", start.text, "\n", body.rest, "\t.end_amdhsa_kernel"]);
+        let fields = self.fields(body);
+        self.position = position;
+        let is_missing = |name: &&str| !fields.iter().any(|field| field.name == *name);
+        let mut required = ["next_free_vgpr", "next_free_sgpr"]
+            .into_iter()
+            .chain(self.subtarget.has_agprs().then_some("accum_offset"));
+        if self.errors.len() > errors {
+            return Ok(());
+        }
+        if let Some(missing) = required.find(is_missing) {
+            return start.error(format!("the descriptor needs `{PREFIX}{missing}`"));
+        }
+
+        let size = KernelDescriptor::SIZE as u64;
+        let own_name = format!("{name}.kd");
+        self.symbols.define_label(&own_name, place).or_else(|message| start.error(message))?;
+        self.sections.make_room(0).and(self.sections.align(size, &[0], 0)).or_else(|message| start.error(message))?;
+        self.sections.fill(&[0], size).or_else(|message| start.error(message))?;
+        let (code, symbol) = (self.symbols.index(&name), self.symbols.index(&own_name));
+        let expr = Expr::Binary(Operator::Subtract, Box::new([Expr::Symbol(code, None), Expr::Symbol(symbol, None)]));
+        let offset = place.offset as usize + KernelDescriptor::ENTRY_OFFSET;
+        self.fixups.push(Fixup { section: place.section, offset, kind: FixupKind::Number(8), expr, position });
+        self.kernels.push(Descriptor { code, symbol, place, position, fields });
+        Ok(())
+    }
+
+    fn fields(&mut self, mut body: Lines) -> Vec<Field> {
+        let mut fields = Vec::new();
+        while let Some((position, line)) = body.next_statement() {
+            self.position = position;
+            let tail = Tail { text: line.trim_ascii_start(), length: line.len() };
+            match (!tail.text.is_empty()).then(|| self.field(tail, &fields)) {
+                Some(Ok(field)) => fields.push(field),
+                Some(Err(error)) => self.report_in(error, tail.text),
+                None => {}
+            }
+        }
+        fields
+    }
+
+    fn field(&mut self, start: Tail, earlier: &[Field]) -> Parsed<Field> {
+        let (word, mut tail) = (first_name(start.text), start);
+        let names = KernelDescriptor::default().directives(&self.subtarget).into_iter().map(|(name, _)| name);
+        let mut names = names.chain(self.subtarget.has_agprs().then_some(RESERVE_XNACK_MASK));
+        let Some(name) = names.find(|name| word.strip_prefix(PREFIX) == Some(name)) else {
+            return start.error(format!("a descriptor for {} has no field `{word}`", self.subtarget.processor()));
+        };
+        if earlier.iter().any(|field| field.name == name) {
+            return start.error(format!("`{word}` is repeated"));
+        }
+        tail.eat(word);
+        let (position, expr) = (self.position.at(tail.column()), self.expr(&mut tail)?);
+        self.read(&mut tail, |cursor| cursor.end()).map(|()| Field { name, expr, position })
+    }
+
+    pub(super) fn complete_descriptors(&mut self) {
+        for kernel in std::mem::take(&mut self.kernels) {
+            self.complete_descriptor(&kernel).unwrap_or_else(|(position, message)| self.report(position, message));
+        }
+    }
+
+    /// Writes the descriptor's bytes, and gives its symbol the linkage of the code.
+    fn complete_descriptor(&mut self, kernel: &Descriptor) -> Result<(), (Position, String)> {
+        let subtarget = self.subtarget;
+        let mut descriptor = KernelDescriptor {
+            float_denorm_mode_32: 0,
+            system_sgpr_workgroup_id_x: true,
+            reserve_vcc: true,
+            ..KernelDescriptor::new(&subtarget)
+        };
+        let field = |name: &str| kernel.fields.iter().find(|field| field.name == name);
+        let out_of_range = |name: &str, value: i64| {
+            let message = format!("`{PREFIX}{name}` cannot be {value} on {}", subtarget.processor());
+            (field(name).map_or(kernel.position, |field| field.position), message)
+        };
+        for Field { name, expr, position } in &kernel.fields {
+            let value = self.symbols.number(expr).map_err(|message| (*position, message))?;
+            if *name != RESERVE_XNACK_MASK
+                && !u32::try_from(value).is_ok_and(|value| descriptor.set(name, value, &subtarget))
+            {
+                return Err(out_of_range(name, value));
+            }
+        }
+        if field("user_sgpr_count").is_none() {
+            descriptor.user_sgpr_count = descriptor.enabled_user_sgprs();
+        }
+        let bytes = descriptor.to_bytes(&subtarget).map_err(|(name, value)| out_of_range(name, value.into()))?;
+        self.sections.all[kernel.place.section].contents.bytes[kernel.place.offset as usize..][..bytes.len()]
+            .copy_from_slice(&bytes);
+
+        let code = &mut self.symbols.all[kernel.code as usize];
+        let (binding, visibility) = (code.binding, code.visibility);
+        // The descriptor holds a fixed distance to the code, so no other object may replace the code.
+        if visibility == Visibility::Default {
+            code.visibility = Visibility::Protected;
+        }
+        let own = &mut self.symbols.all[kernel.symbol as usize];
+        (own.binding, own.elf_type) = (binding, elf::STT_OBJECT);
+        own.visibility = if own.visibility == Visibility::Default { visibility } else { own.visibility };
+        own.size = Some((Expr::Constant(bytes.len() as i64), kernel.position));
+        Ok(())
+    }
+
+    pub(super) fn read_metadata(&mut self, start: Tail, lines: &mut Lines) -> Parsed {
+        let (first, mut yaml) = (lines.position, String::new());
+        loop {
+            match lines.next_line() {
+                Some((_, line)) if first_name(line.trim_ascii_start()) == ".end_amdgpu_metadata" => break,
+                Some((_, line)) => yaml.extend([yaml_line(line), "\n"]),
+                None => return start.error("this block has no `.end_amdgpu_metadata`"),
+            }
+        }
+        if self.metadata.is_some() || self.abi == Abi::Bare {
+            return start.error("a file for amdgcn-amd-amdhsa has one block of metadata, and others have none");
+        }
+        match Node::read_yaml(&yaml) {
+            Ok(document) => {
+                check_metadata(&document).or_else(|message| start.error(message))?;
+                self.metadata = Some(document);
+                self.list(&["\t.amdgpu_metadata\n", &yaml, "\t.end_amdgpu_metadata"]);
+            }
+            Err((line, message)) => self.report(first.below(line.saturating_sub(1)), message),
+        }
+        Ok(())
+    }
+}
+
+fn check_metadata(document: &Node) -> Result<(), String> {
+    fn require<'a>(node: &'a Node, keys: &[&str], list: &str, owner: &str) -> Result<&'a [Node], String> {
+        match (keys.iter().find(|key| node.get(key).is_none()), node.get(list)) {
+            (Some(key), _) => Err(format!("{owner} needs `{key}`")),
+            (None, Some(Node::List(items))) => Ok(items),
+            (None, Some(_)) => Err(format!("`{list}` must be a list")),
+            (None, None) => Ok(&[]),
+        }
+    }
+    for kernel in require(document, &["amdhsa.version", KERNELS_KEY], KERNELS_KEY, "the metadata")? {
+        for argument in require(kernel, &KERNEL_KEYS, ".args", "a kernel's metadata")? {
+            require(argument, &ARGUMENT_KEYS, "", "an argument's metadata")?;
+        }
+        KernelMetadata::from_node(kernel).ok_or("a kernel's metadata has a value of the wrong kind")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,372 @@
+//! Turns an object into assembly that assembles to the same kernels.
+//!
+//! Branches and distances between sections get labels, so the text can be edited. Bytes that no instruction or
+//! descriptor would give back are written as numbers.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use object::elf;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::assembly::{PLACEHOLDER, quoted};
+use super::image::{Kind, PlacedSymbol, S_CODE_END, S_NOP, relocation_size};
+use super::unlink::Unlinked;
+use super::{Abi, Binding, KernelDescriptor, ReadError, Relocation, Visibility};
+use crate::asm::{Names, parse, relocation_specifier};
+use crate::decode::decode;
+use crate::encode::encode;
+use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
+use crate::reg::Reg;
+use crate::schema::OperandName::{Sdst, Src0, Src1, Target};
+use crate::subtarget::Subtarget;
+use crate::table::op;
+
+const BYTES_PER_LINE: usize = 16;
+/// A run of this many equal dwords is padding.
+const SHORTEST_FILL: usize = 8;
+/// How many instructions may lie between `s_getpc_b64` and the end of the sum that follows it.
+const ADDRESS_WINDOW: usize = 8;
+
+/// Disassembles a relocatable or a linked object. `features` is a list such as `-real-true16`.
+///
+/// The processor comes from the header, and the wave size from the first kernel's descriptor. The first line is a
+/// comment with the features that the assembler needs.
+pub fn disassemble(file: &[u8], features: &str) -> Result<String, ReadError> {
+    let mut object = Unlinked::read(file)?;
+    if let Some(bytes) = object.image.symbols.iter().find_map(|symbol| descriptor_bytes(&object, symbol)) {
+        let is_wave32 = KernelDescriptor::from_bytes(bytes, &object.subtarget).wavefront_size32;
+        object.subtarget = object.subtarget.with_wave32(is_wave32);
+    }
+    object.subtarget = object.subtarget.with_features(features)?;
+    if object.is_linked {
+        recover_entries(&mut object);
+        recover_addresses(&mut object);
+    }
+    label_branches(&mut object);
+    let mut writer = Writer::new(&object);
+    writer.file();
+    Ok(writer.out)
+}
+
+fn descriptor_bytes<'a>(object: &'a Unlinked, symbol: &PlacedSymbol) -> Option<&'a [u8; KernelDescriptor::SIZE]> {
+    let (kind, offset) = symbol.place.filter(|_| symbol.name.ends_with(".kd") && object.abi != Abi::Bare)?;
+    object.image.sections[kind as usize].bytes.get(offset as usize..)?.first_chunk()
+}
+
+/// The offset, size and instruction of everything in the code that decodes.
+fn instructions<'a>(code: &'a [u8], subtarget: &'a Subtarget) -> impl Iterator<Item = (usize, usize, Inst)> + Clone {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let (start, decoded) = (offset, decode(code.get(offset..)?, subtarget));
+            offset += decoded.map_or(4, |(_, size)| size);
+            if let Ok((inst, size)) = decoded {
+                return Some((start, size, inst));
+            }
+        }
+    })
+}
+
+/// Adds a relocation that refers to an address of the linked file.
+fn relocate(
+    object: &mut Unlinked,
+    (kind, offset): (Kind, usize),
+    address: u64,
+    relocation: RelocationKind,
+    addend: usize,
+) {
+    if let Some(place) = object.place_of(address) {
+        let reference = SymbolRef { symbol: object.add_label(place), kind: relocation, addend: addend as i32 };
+        object.image.section(kind).relocations.push(Relocation { offset, reference });
+    }
+}
+
+/// Turns each descriptor's distance to its code into a relocation.
+fn recover_entries(object: &mut Unlinked) {
+    const AT: usize = KernelDescriptor::ENTRY_OFFSET;
+    let entry = |symbol: &PlacedSymbol| {
+        let distance = u64::from_le_bytes(*descriptor_bytes(object, symbol)?[AT..].first_chunk()?);
+        let (kind, offset) = symbol.place?;
+        Some(((kind, offset as usize + AT), object.address_of(kind, offset)?.wrapping_add(distance)))
+    };
+    for (place, address) in object.image.symbols.iter().filter_map(entry).collect::<Vec<_>>() {
+        relocate(object, place, address, RelocationKind::Rel64, AT);
+    }
+}
+
+/// Turns the two literals that are added to the result of `s_getpc_b64` into relocations.
+fn recover_addresses(object: &mut Unlinked) {
+    let (code, subtarget) = (object.image.section(Kind::Text).bytes.clone(), object.subtarget);
+    for (start, size, inst) in instructions(&code, &subtarget).filter(|(.., inst)| inst.opcode == op::S_GETPC_B64) {
+        let (Some(pair), base) = (inst.reg(Sdst), start + size) else { continue };
+        let mut following = instructions(&code[base..], &subtarget).take(ADDRESS_WINDOW);
+        let mut addend = |opcode, reg: Reg| {
+            let writes = |inst: &Inst| inst.reg(Sdst).is_some_and(|result| result.overlaps(pair));
+            let (offset, size, inst) = following.find(|(.., inst)| writes(inst))?;
+            let value = inst.imm(Src1).filter(|_| inst.opcode == opcode && inst.reg(Src0) == Some(reg))?;
+            Some(((size == 8).then_some(offset + 4), u64::from(value as u32)))
+        };
+        let halves = addend(op::S_ADD_U32, pair.dword(0)).zip(addend(op::S_ADDC_U32, pair.dword(1)));
+        let Some(((Some(low_at), low), (Some(high_at), high))) = halves else { continue };
+        let Some(address) = object.address_of(Kind::Text, base as u64) else { continue };
+        for (at, kind) in [(low_at, RelocationKind::Rel32Lo), (high_at, RelocationKind::Rel32Hi)] {
+            relocate(object, (Kind::Text, base + at), address.wrapping_add(high << 32 | low), kind, at);
+        }
+    }
+}
+
+fn branch_target(offset: usize, inst: &Inst) -> Option<usize> {
+    offset.checked_add_signed(4 + 4 * inst.imm(Target)? as isize)
+}
+
+fn label_branches(object: &mut Unlinked) {
+    let code = &object.image.sections[Kind::Text as usize].bytes;
+    let targets = instructions(code, &object.subtarget).filter_map(|(offset, _, inst)| branch_target(offset, &inst));
+    for target in targets.filter(|target| *target <= code.len()).collect::<Vec<_>>() {
+        object.add_label((Kind::Text, target as u64));
+    }
+}
+
+/// What is known of one place.
+struct Mark<'a> {
+    /// The name by which the text refers to it.
+    name: String,
+    symbols: Vec<&'a PlacedSymbol>,
+}
+
+struct Writer<'a> {
+    object: &'a Unlinked,
+    marks: [BTreeMap<usize, Mark<'a>>; Kind::ALL.len()],
+    /// The place of each name in the text.
+    places: FxHashMap<&'a str, (Kind, u64)>,
+    out: String,
+}
+
+impl Names for Writer<'_> {
+    fn label(&self, offset: u32) -> String {
+        self.marks[Kind::Text as usize][&(offset as usize)].name.clone()
+    }
+
+    fn symbol(&self, symbol: u32) -> String {
+        let symbol = &self.object.image.symbols[symbol as usize];
+        match symbol.place {
+            Some((kind, offset)) if self.places.get(symbol.name.as_str()) != Some(&(kind, offset)) => {
+                self.marks[kind as usize][&(offset as usize)].name.clone()
+            }
+            _ => quoted(&symbol.name),
+        }
+    }
+}
+
+impl<'a> Writer<'a> {
+    fn new(object: &'a Unlinked) -> Writer<'a> {
+        let mut writer = Writer { object, marks: Default::default(), places: FxHashMap::default(), out: String::new() };
+        // Of local symbols that share a name, only one can keep it, and none if a global one has it.
+        let mut symbols: Vec<&PlacedSymbol> = object.image.symbols.iter().collect();
+        symbols.sort_by_key(|symbol| symbol.binding == Binding::Local);
+        for symbol in symbols {
+            let Some((kind, offset)) = symbol.place else { continue };
+            let unnamed = || Mark { name: format!(".L{}_{offset:x}", &kind.name()[1..]), symbols: Vec::new() };
+            let mark = writer.marks[kind as usize].entry(offset as usize).or_insert_with(unnamed);
+            let name = symbol.name.as_str();
+            if !name.is_empty() && !name.starts_with(".L") && !writer.places.contains_key(name) {
+                writer.places.insert(name, (kind, offset));
+                if mark.symbols.is_empty() {
+                    mark.name = quoted(name);
+                }
+                mark.symbols.push(symbol);
+            }
+        }
+        writer
+    }
+
+    fn line(&mut self, text: impl std::fmt::Display) {
+        _ = writeln!(self.out, "\t{text}");
+    }
+
+    fn file(&mut self) {
+        let Unlinked { subtarget, abi, metadata, image, .. } = self.object;
+        let true16 = if subtarget.real_true16() { '+' } else { '-' };
+        _ = writeln!(self.out, "; -mattr=+wavefrontsize{},{true16}real-true16", subtarget.wave_size());
+        self.line(format_args!(".amdgcn_target \"{}\"", abi.target(subtarget)));
+        if *abi != Abi::Bare {
+            self.line(format_args!(".amdhsa_code_object_version {}", if *abi == Abi::HsaV5 { 5 } else { 6 }));
+        }
+        let mut declared = FxHashSet::default();
+        for symbol in image.symbols.iter().filter(|symbol| symbol.place.is_none() && !symbol.name.is_empty()) {
+            if declared.insert(&symbol.name) {
+                self.linkage(symbol);
+            }
+        }
+        for kind in [Kind::Text, Kind::Rodata, Kind::Data, Kind::Bss] {
+            self.section(kind);
+        }
+        if let Some(document) = metadata {
+            self.out.push_str("\n\t.amdgpu_metadata\n---\n");
+            document.write_yaml(0, &mut self.out);
+            self.out.push_str("...\n\t.end_amdgpu_metadata\n");
+        }
+    }
+
+    fn linkage(&mut self, symbol: &PlacedSymbol) {
+        let name = quoted(&symbol.name);
+        match symbol.binding {
+            Binding::Local => {}
+            Binding::Global => self.line(format_args!(".globl {name}")),
+            Binding::Weak => self.line(format_args!(".weak {name}")),
+        }
+        match symbol.visibility {
+            Visibility::Default => {}
+            Visibility::Hidden => self.line(format_args!(".hidden {name}")),
+            Visibility::Protected => self.line(format_args!(".protected {name}")),
+        }
+    }
+
+    /// Writes the section piece by piece, from each mark to the next.
+    fn section(&mut self, kind: Kind) {
+        let section = &self.object.image.sections[kind as usize];
+        if section.alignment == 0 {
+            return;
+        }
+        _ = writeln!(self.out, "\n\t.section {}\n\t.p2align {}", kind.name(), section.alignment.ilog2());
+        let relocations: Relocations = section.relocations.iter().map(|each| (each.offset, each.reference)).collect();
+        let starts: Vec<usize> = self.marks[kind as usize].keys().copied().collect();
+        let mut done = 0;
+        for (position, start) in starts.iter().copied().enumerate() {
+            self.contents(kind, done, start, &relocations);
+            let end = starts.get(position + 1).copied().unwrap_or(section.size as usize);
+            done = start + self.mark(kind, start, end, &relocations);
+        }
+        self.contents(kind, done, section.size as usize, &relocations);
+    }
+
+    /// Writes the labels of a place. Returns the size of the descriptor, if it wrote one too.
+    fn mark(&mut self, kind: Kind, offset: usize, end: usize, relocations: &Relocations) -> usize {
+        let mark = &self.marks[kind as usize][&offset];
+        let (name, symbols) = (mark.name.clone(), mark.symbols.clone());
+        if symbols.is_empty() {
+            _ = writeln!(self.out, "{name}:");
+        }
+        let descriptor = symbols.iter().find_map(|symbol| Some((*symbol, self.descriptor(symbol, end, relocations)?)));
+        for symbol in symbols.iter().filter(|symbol| descriptor.is_none_or(|(own, _)| own.name != symbol.name)) {
+            let name = quoted(&symbol.name);
+            self.out.push('\n');
+            // Keeps a kernel's entry aligned when the code before it is edited.
+            if self.places.contains_key(format!("{}.kd", symbol.name).as_str()) && offset.is_multiple_of(256) {
+                self.line(".p2align 8");
+            }
+            self.linkage(symbol);
+            if let elf::STT_FUNC | elf::STT_OBJECT = symbol.elf_type {
+                self.line(format_args!(
+                    ".type {name},@{}",
+                    if symbol.elf_type == elf::STT_FUNC { "function" } else { "object" }
+                ));
+            }
+            _ = writeln!(self.out, "\t.size {name}, {}\n{name}:", symbol.size);
+        }
+        let Some((symbol, descriptor)) = descriptor else { return 0 };
+        self.linkage(symbol);
+        self.line(format_args!(".amdhsa_kernel {}", quoted(symbol.name.strip_suffix(".kd").unwrap_or_default())));
+        for (directive, value) in descriptor.directives(&self.object.subtarget) {
+            self.line(format_args!("\t.amdhsa_{directive} {value}"));
+        }
+        self.line(".end_amdhsa_kernel");
+        KernelDescriptor::SIZE
+    }
+
+    /// The descriptor that the symbol names, if directives give the same bytes and the same entry.
+    fn descriptor(&self, symbol: &PlacedSymbol, end: usize, relocations: &Relocations) -> Option<KernelDescriptor> {
+        const AT: usize = KernelDescriptor::ENTRY_OFFSET;
+        let (mut bytes, offset) = (*descriptor_bytes(self.object, symbol)?, symbol.place?.1 as usize);
+        bytes[AT..AT + 8].fill(0);
+        let entry = relocations.get(&(offset + AT)).filter(|entry| entry.kind == RelocationKind::Rel64)?;
+        let (kind, start) = self.object.image.symbols[entry.symbol as usize].place?;
+        let entry = (kind, start.checked_add_signed(i64::from(entry.addend) - AT as i64)?);
+        let descriptor = KernelDescriptor::from_bytes(&bytes, &self.object.subtarget);
+        let is_faithful = self.places.get(symbol.name.strip_suffix(".kd")?) == Some(&entry)
+            && descriptor.to_bytes(&self.object.subtarget) == Ok(bytes);
+        (is_faithful && offset.is_multiple_of(bytes.len()) && offset + bytes.len() <= end).then_some(descriptor)
+    }
+
+    fn contents(&mut self, kind: Kind, mut offset: usize, end: usize, relocations: &Relocations) {
+        if kind == Kind::Bss {
+            if end > offset {
+                self.line(format_args!(".zero {}", end - offset));
+            }
+            return;
+        }
+        let bytes = &self.object.image.sections[kind as usize].bytes;
+        while offset < end {
+            let relocation = relocations.range(offset..end).next().map(|(at, reference)| (at - offset, *reference));
+            let plain = &bytes[offset..relocation.map_or(end, |(distance, _)| offset + distance)];
+            offset += match relocation {
+                Some((0, reference)) => self.address(reference),
+                _ => (self.padding(plain, kind))
+                    .or_else(|| {
+                        (kind == Kind::Text).then(|| self.instruction(&bytes[offset..end], offset, relocation))?
+                    })
+                    .unwrap_or_else(|| self.numbers(plain, kind)),
+            };
+        }
+    }
+
+    // Each of these writes a line, and returns how many bytes that stands for.
+
+    fn address(&mut self, reference: SymbolRef) -> usize {
+        let size = relocation_size(reference.kind);
+        let (name, specifier) = (self.symbol(reference.symbol), relocation_specifier(reference.kind));
+        let directive = if size == 8 { ".quad" } else { ".long" };
+        self.line(format_args!("{directive} {name}{specifier}{:+}", reference.addend));
+        size
+    }
+
+    fn padding(&mut self, bytes: &[u8], kind: Kind) -> Option<usize> {
+        let dwords = bytes.as_chunks::<4>().0;
+        let value = u32::from_le_bytes(*dwords.first()?);
+        if kind == Kind::Text && ![0, S_NOP, S_CODE_END].contains(&value) {
+            return None;
+        }
+        let count = dwords.iter().take_while(|dword| **dword == dwords[0]).count();
+        (count >= SHORTEST_FILL).then(|| self.line(format_args!(".fill {count}, 4, {value:#x}"))).map(|()| 4 * count)
+    }
+
+    fn numbers(&mut self, bytes: &[u8], kind: Kind) -> usize {
+        if let Some(dword) = bytes.first_chunk().filter(|_| kind == Kind::Text) {
+            self.line(format_args!(".long {:#010x}", u32::from_le_bytes(*dword)));
+            return dword.len();
+        }
+        let line: Vec<String> = bytes.iter().take(BYTES_PER_LINE).map(|byte| format!("{byte:#04x}")).collect();
+        self.line(format_args!(".byte {}", line.join(", ")));
+        line.len()
+    }
+
+    /// `relocation` is the next one, with its distance from here.
+    fn instruction(&mut self, code: &[u8], offset: usize, relocation: Option<(usize, SymbolRef)>) -> Option<usize> {
+        let subtarget = &self.object.subtarget;
+        let size = decode(code, subtarget).ok()?.1;
+        let mut bytes = code[..size].to_vec();
+        let relocation = relocation.filter(|(distance, _)| *distance < size);
+        if let Some((distance, _)) = relocation {
+            bytes.get_mut(distance..distance + 4)?.copy_from_slice(&PLACEHOLDER.to_le_bytes());
+        }
+        let (mut inst, _) = decode(&bytes, subtarget).ok()?;
+        let mut again = Vec::new();
+        encode(&parse(&inst.display(subtarget).to_string(), subtarget).ok()?, subtarget, &mut again).ok()?;
+        (decode(&again, subtarget) == Ok((inst, size))).then_some(())?;
+        if let Some((_, reference)) = relocation {
+            let literals: Vec<usize> = (0..inst.operands().len()).filter(|index| inst.is_literal(*index)).collect();
+            literals.first()?;
+            literals.into_iter().for_each(|index| inst.operands_mut()[index] = Operand::Symbol(reference));
+        }
+        if let Some(target) = branch_target(offset, &inst).filter(|at| self.marks[Kind::Text as usize].contains_key(at))
+        {
+            inst.set(Target, Operand::Label(target as u32));
+        }
+        self.line(inst.display_with(subtarget, self).to_string());
+        Some(size)
+    }
+}
+
+/// By their offsets.
+type Relocations = BTreeMap<usize, SymbolRef>;

@@ -1,0 +1,87 @@
+//! The command line, spelled as llvm-mc's.
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use comber_amdgpu_mc::code_object::{Abi, Product};
+use comber_amdgpu_mc::{Subtarget, TargetError};
+
+/// Assembles and disassembles code for AMD GPUs. Flags take one dash or two, and the last of a repeated flag wins.
+#[derive(Parser)]
+#[command(name = "comber-mc", version, args_override_self = true)]
+pub struct Flags {
+    /// Assembly or, with -disassemble, an object or a list of bytes; `-` is standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+    /// The output file; `-` is standard output
+    #[arg(short = 'o', value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// The target triple [default: that of the file's .amdgcn_target, or amdgcn-amd-amdhsa]
+    #[arg(long, value_name = "TRIPLE")]
+    triple: Option<String>,
+    /// The architecture
+    #[arg(long, value_name = "ARCH", value_parser = ["amdgcn"])]
+    arch: Option<String>,
+    /// A processor or a target id, such as gfx1100 or gfx942:xnack- [default: that of the file's .amdgcn_target]
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features to turn on or off, such as +wavefrontsize64,-real-true16; repeats add up
+    #[arg(long, value_name = "FEATURES")]
+    mattr: Vec<String>,
+    /// Show each instruction's bytes in a comment
+    #[arg(long)]
+    pub show_encoding: bool,
+    /// Read an object, or bytes such as `0x00 0x00 0x81 0xbf`, and write assembly
+    #[arg(long)]
+    pub disassemble: bool,
+    /// What to make of assembly
+    #[arg(long, value_name = "TYPE", default_value = "asm", conflicts_with = "disassemble")]
+    filetype: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// Assembly, with its macros expanded
+    Asm,
+    /// A relocatable ELF object
+    Obj,
+    /// A linked code object, which a runtime loads
+    Hsaco,
+    /// Nothing, after every check of `obj`
+    Null,
+}
+
+impl Flags {
+    pub fn features(&self) -> String {
+        self.mattr.join(",")
+    }
+
+    /// The target that the flags choose. What they leave open, the file may say.
+    pub fn target(&self, source: &str) -> Result<(Subtarget, Abi), String> {
+        let named = || source.lines().find_map(|line| line.split_once(".amdgcn_target")?.1.split('"').nth(1));
+        let triple = self.triple.as_deref().or_else(named).unwrap_or("amdgcn-amd-amdhsa");
+        let abi = match triple.split('-').collect::<Vec<_>>()[..] {
+            ["amdgcn", _, "amdhsa", ..] | ["amdgcn", "amdhsa"] => Abi::HsaV6,
+            ["amdgcn", ..] => Abi::Bare,
+            _ => return Err(format!("triple `{triple}` is not supported")),
+        };
+        let id = self.mcpu.as_deref().or_else(|| named()?.splitn(5, '-').nth(4));
+        let id = id.ok_or("choose a processor with -mcpu, or with .amdgcn_target in the file")?;
+        let subtarget = id.parse().and_then(|subtarget: Subtarget| subtarget.with_features(&self.features()));
+        Ok((subtarget.map_err(|error: TargetError| error.to_string())?, abi))
+    }
+
+    pub fn product(&self) -> Product {
+        match self.filetype {
+            Format::Asm if self.show_encoding => Product::EncodedListing,
+            Format::Asm => Product::Listing,
+            Format::Obj | Format::Null => Product::Relocatable,
+            Format::Hsaco => Product::Linked,
+        }
+    }
+
+    /// Where the result goes, if there is one.
+    pub fn output(&self) -> Option<PathBuf> {
+        (self.filetype != Format::Null).then(|| self.output.clone())
+    }
+}

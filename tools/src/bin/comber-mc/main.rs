@@ -1,0 +1,50 @@
+//! `comber-mc`: assembles and links AMDGPU assembly, and disassembles bytes and objects.
+
+mod bytes;
+mod flags;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use comber_amdgpu_mc::code_object::{Assembled, assemble, disassemble};
+use comber_tools::cli::{Diagnostic, Input, is_standard_stream, parse_arguments, read_bytes, write_output};
+
+use flags::Flags;
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+fn main() -> ExitCode {
+    match run(&parse_arguments()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(diagnostic) => {
+            // If standard error is closed, there is nowhere to say so.
+            _ = writeln!(std::io::stderr(), "{diagnostic}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(flags: &Flags) -> Result<(), Diagnostic> {
+    let (name, file) = read_bytes(&flags.input)?;
+    if file.starts_with(ELF_MAGIC) {
+        if !flags.disassemble {
+            return Err(Diagnostic::new(name, "this is an object; use -disassemble to read it"));
+        }
+        let text = disassemble(&file, &flags.features()).map_err(|error| Diagnostic::new(name, error))?;
+        return flags.output().map_or(Ok(()), |path| write_output(&path, text.as_bytes()));
+    }
+    let input = Input::from_bytes(name, file)?;
+    let (subtarget, abi) = flags.target(&input.text).map_err(|message| Diagnostic::new("comber-mc", message))?;
+    let Assembled { bytes, errors } = match flags.disassemble {
+        true => bytes::disassemble(&input.text, &subtarget, flags.show_encoding),
+        false => assemble(&input.text, &subtarget, abi, flags.product()),
+    };
+    // Standard output gets the good lines of a bad file, as from llvm-mc. A file is written only on success.
+    if let Some(path) = flags.output().filter(|path| errors.is_empty() || is_standard_stream(path)) {
+        write_output(&path, &bytes)?;
+    }
+    if errors.is_empty() {
+        return Ok(());
+    }
+    Err(input.errors_at(errors.into_iter().map(|error| (error.line, error.column, error.message))))
+}

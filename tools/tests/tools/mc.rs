@@ -1,0 +1,159 @@
+//! The command-line contract of `comber-mc`, and llc's code through it and the simulator.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::Mutex;
+
+const MC: &str = env!("CARGO_BIN_EXE_comber-mc");
+const SIM: &str = env!("CARGO_BIN_EXE_comber-sim");
+
+fn folder(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mc").join(name);
+    fs::create_dir_all(&path).unwrap();
+    path
+}
+
+fn mc(flags: &str, input: &[u8]) -> Output {
+    let mut command = Command::new(MC);
+    command.args(flags.split_whitespace()).current_dir(folder("flags"));
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The tool may end without reading its input.
+    _ = child.stdin.take().unwrap().write_all(input);
+    child.wait_with_output().unwrap()
+}
+
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn it_goes_on_after_a_bad_line() {
+    let output = mc("-triple=amdgcn -mcpu gfx942 -show-encoding", b"v_add_f32 v0, s1, s2\ns_endpgm\n");
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(text(&output.stdout), "\ts_endpgm                        ; encoding: [0x00,0x00,0x81,0xbf]\n");
+    assert!(text(&output.stderr).starts_with("<stdin>:1:19: error: the constant bus"));
+}
+
+#[test]
+fn a_bad_file_leaves_no_output() {
+    assert_eq!(mc("-mcpu=gfx942 -filetype=obj -o bad.o", b"s_branch nowhere").status.code(), Some(1));
+    assert!(!folder("flags").join("bad.o").exists());
+    assert_eq!(mc("-filetype=tape", b"").status.code(), Some(2));
+    assert_eq!(mc("", b"s_endpgm").status.code(), Some(1));
+}
+
+#[test]
+fn it_disassembles_bytes_and_objects() {
+    let output = mc("-mcpu=gfx942 -disassemble", b"# two\n[0x00,0x00,0x81,0xbf] 0 0\n128 0xbf");
+    assert_eq!(text(&output.stdout), "\ts_endpgm\n\ts_nop 0\n");
+    let object = mc("-filetype=obj", b".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\nagain: s_branch again").stdout;
+    assert!(text(&mc("-disassemble", &object).stdout).contains("again:\n\ts_branch again\n"));
+}
+
+/// A kernel of the corpus, for one processor.
+struct Case {
+    ir: PathBuf,
+    processor: &'static str,
+    scratch: PathBuf,
+    /// Absent if the case is only for compiling, or if llc is known to miscompile it.
+    launch: Option<PathBuf>,
+}
+
+fn cases(corpus: &Path) -> Vec<Case> {
+    let entries = |path: &Path| fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let tables = entries(corpus).filter(|path| path.extension().is_some_and(|extension| extension == "tsv"));
+    let verdicts: String = tables.map(|path| fs::read_to_string(path).unwrap()).collect();
+    let mut cases = Vec::new();
+    for case in entries(corpus).flat_map(|producer| entries(&producer)) {
+        let name = case.strip_prefix(corpus).unwrap().display();
+        for processor in ["gfx942", "gfx1100"] {
+            let [ir, launch] = ["ll", "json"].map(|extension| case.join(processor).with_extension(extension));
+            let runs = launch.exists() && !verdicts.contains(&format!("{name}\t{processor}\tok\tMISMATCH"));
+            if ir.exists() {
+                let scratch = folder(&format!("corpus/{name}/{processor}"));
+                cases.push(Case { ir, processor, scratch, launch: runs.then_some(launch) });
+            }
+        }
+    }
+    cases
+}
+
+impl Case {
+    fn run(&self, program: &str, flags: &str, file: Option<&Path>) -> Result<String, String> {
+        let output =
+            Command::new(program).args(flags.split_whitespace()).args(file).current_dir(&self.scratch).output();
+        let output = output.map_err(|error| format!("{program}: {error}"))?;
+        let complaint = || format!("{program} {flags}: {}", text(&output.stderr).lines().next().unwrap_or_default());
+        output.status.success().then(|| text(&output.stdout).into()).ok_or_else(complaint)
+    }
+
+    /// Makes llc's assembly and object, unless they are there from the same IR.
+    fn compile(&self) -> Result<(), String> {
+        let (ir, copy) = (fs::read_to_string(&self.ir).unwrap(), self.scratch.join("compiled.ll"));
+        if fs::read_to_string(&copy).is_ok_and(|old| old == ir) {
+            return Ok(());
+        }
+        let triple = if ir.contains("target triple") { "" } else { "-mtriple=amdgcn-amd-amdhsa" };
+        for output in ["-o llc.s", "-filetype=obj -o llc.o"] {
+            self.run("llc-22", &format!("-mcpu={} {triple} {output}", self.processor), Some(&self.ir))?;
+        }
+        fs::write(copy, ir).map_err(|error| error.to_string())
+    }
+
+    /// An object's instructions, descriptors and metadata, without what depends on how it was linked.
+    fn outline(&self, object: &str) -> Result<Vec<String>, String> {
+        let listing = self.run(MC, &format!("-disassemble {object}"), None)?;
+        let is_kept =
+            |line: &&str| line.starts_with([' ', '\t']) && !line.starts_with("\t.") && !line.starts_with("\ts_add");
+        Ok(listing.lines().filter(is_kept).map(String::from).collect())
+    }
+
+    fn check(&self) -> Result<(), String> {
+        self.compile()?;
+        let is_wave64 = fs::read_to_string(self.scratch.join("llc.s")).unwrap().contains(".wavefront_size: 64");
+        let target = format!("-mcpu={} -mattr=+wavefrontsize{}", self.processor, if is_wave64 { 64 } else { 32 });
+        let (original, kind) = if self.launch.is_some() { ("llc.hsaco", "hsaco") } else { ("llc.o", "obj") };
+        if self.launch.is_some() {
+            self.run("ld.lld-22", "-shared llc.o -o llc.hsaco", None)?;
+        }
+        self.run(MC, &format!("-disassemble {original} -o again.s"), None)?;
+        let expected = self.outline(original)?;
+        for source in ["llc.s", "again.s"] {
+            self.run(MC, &format!("{target} -filetype={kind} {source} -o ours"), None)?;
+            let outline = self.outline("ours")?;
+            if outline != expected {
+                let difference = outline.iter().zip(&expected).find(|(ours, theirs)| ours != theirs);
+                return Err(format!("{source} differs from llc's object: {difference:?}"));
+            }
+            if let Some(launch) = &self.launch {
+                self.run(SIM, "ours", Some(launch)).map_err(|error| format!("{source}: {error}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[test]
+#[ignore = "needs llc-22, ld.lld-22, and a corpus in the folder COMBER_CORPUS"]
+fn llc_assembly_and_disassembled_objects_run_right() {
+    let corpus = fs::canonicalize(std::env::var_os("COMBER_CORPUS").expect("COMBER_CORPUS is set")).unwrap();
+    let cases = cases(&corpus);
+    let (queue, failures) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some(case) = next() {
+                    let failure = case.check().err().map(|error| format!("{}: {error}", case.ir.display()));
+                    failures.lock().unwrap().extend(failure);
+                }
+            });
+        }
+    });
+    let (failures, launched) =
+        (failures.into_inner().unwrap(), cases.iter().filter(|case| case.launch.is_some()).count());
+    println!("{} cases, of which {launched} are launched; {} fail", cases.len(), failures.len());
+    assert!(launched > 0 && failures.is_empty(), "{}", failures.join("\n"));
+}
