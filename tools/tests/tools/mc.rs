@@ -32,7 +32,7 @@ fn text(bytes: &[u8]) -> &str {
 fn it_goes_on_after_a_bad_line() {
     let output = mc("-triple=amdgcn -mcpu gfx942 -show-encoding", b"v_add_f32 v0, s1, s2\ns_endpgm\n");
     assert_eq!(output.status.code(), Some(1));
-    assert_eq!(text(&output.stdout), "\ts_endpgm                        ; encoding: [0x00,0x00,0x81,0xbf]\n");
+    assert_eq!(text(&output.stdout), "\ts_endpgm                                ; encoding: [0x00,0x00,0x81,0xbf]\n");
     assert!(text(&output.stderr).starts_with("<stdin>:1:19: error: the constant bus"));
 }
 

@@ -64,9 +64,6 @@ fn complete(inst: &mut Inst, index: usize, reg: Reg) {
     }
     if reg.half() == Some(Half::High) && desc.index_of(OperandName::OpSel).is_some() {
         inst.set(OperandName::Src0Mods, imm::mods::DST_OP_SEL);
-        if desc.operand(OperandName::Src2).is_some_and(|source| source.tied_to.is_some()) {
-            inst.set(OperandName::Src2Mods, imm::mods::OP_SEL_0);
-        }
     }
 }
 

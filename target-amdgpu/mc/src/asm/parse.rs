@@ -294,9 +294,6 @@ impl<'a, 'line> Parser<'a, 'line> {
             let (name, bit) =
                 modifiers.map_or((OperandName::Src0Mods, mods::DST_OP_SEL), |source| (source.name, mods::OP_SEL_0));
             self.set_bits(name, bit, true);
-            if info.is_def() && spelling::accumulates(desc) {
-                self.set_bits(OperandName::Src2Mods, mods::OP_SEL_0, true);
-            }
         }
         Ok(operand)
     }

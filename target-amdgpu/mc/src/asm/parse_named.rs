@@ -83,16 +83,13 @@ impl Parser<'_, '_> {
         match name {
             OpSel | OpSelHi | NegLo | NegHi => {
                 let (start, (elements, _)) = (self.cursor.rest, self.cursor.list(1, 4)?);
-                if desc.is(Flags::DOT) && generation == Generation::Cdna3 && matches!(name, OpSel | OpSelHi) {
+                if desc.is(Flags::DOT) && generation == Generation::Cdna3 && (name == OpSelHi || name == OpSel && elements != 0) {
                     return self.cursor.error_at(start, "a dot product cannot select halves on this processor");
                 }
                 for (position, (modifiers, bit)) in spelling::list_elements(name, desc).enumerate() {
-                    let is_set = elements >> position & 1 != 0;
-                    if name == OpSel
-                        && !is_set
-                        && self.inst.imm(modifiers).is_some_and(|bits| bits & bit != 0)
-                        && !(position == 2 && spelling::accumulates(desc))
-                    {
+                    let is_implied = modifiers == Src2Mods && spelling::accumulates_high(&self.inst);
+                    let is_set = elements >> position & 1 != 0 && !is_implied;
+                    if name == OpSel && !is_set && self.inst.imm(modifiers).is_some_and(|bits| bits & bit != 0) {
                         return self.cursor.error_at(start, "op_sel contradicts a register's `.h`");
                     }
                     if is_set || name == OpSelHi {

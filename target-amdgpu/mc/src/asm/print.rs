@@ -69,7 +69,7 @@ impl Printed<'_> {
     /// Appends a line as llvm-mc writes it, with the instruction's bytes in a comment if they are given.
     /// A byte that waits for a label or a symbol shows as `A`.
     pub fn write_line(&self, bytes: Option<&[u8]>, out: &mut String) {
-        const COMMENT_COLUMN: usize = 33;
+        const COMMENT_COLUMN: usize = 41;
         const DIGITS: &[u8; 16] = b"0123456789abcdef";
         let start = out.len();
         _ = write!(out, "\t{self}");
@@ -106,7 +106,7 @@ impl Printed<'_> {
             match *piece {
                 Piece::Named(name) => self.named(out, name)?,
                 Piece::Word(word) => write!(out, " {}", spelling::word(word))?,
-                Piece::Vcc if shows_vcc => write!(out, "{separator}{}", self.subtarget.vcc())?,
+                Piece::Vcc if shows_vcc => out.write_str(separator).and_then(|()| fmt::Display::fmt(&self.subtarget.vcc(), out))?,
                 Piece::Vcc => {}
                 Piece::Off => write!(out, "{separator}off")?,
                 Piece::Operand(name) => {
@@ -125,8 +125,8 @@ impl Printed<'_> {
 
     fn modified(&self, out: &mut Formatter, info: &OperandInfo, operand: Operand) -> fmt::Result {
         let desc = self.inst.desc();
-        let source = spelling::SOURCES.iter().position(|name| *name == info.name);
-        if desc.format == Format::Exp && source.is_some_and(|bit| self.number(OperandName::Enable) >> bit & 1 == 0) {
+        let source = || spelling::SOURCES.iter().position(|name| *name == info.name);
+        if desc.format == Format::Exp && source().is_some_and(|bit| self.number(OperandName::Enable) >> bit & 1 == 0) {
             return out.write_str("off");
         }
         let modifiers = spelling::modifiers_of(info.name).and_then(|name| desc.operand(name));
@@ -232,7 +232,8 @@ impl Printed<'_> {
 
     fn list(&self, out: &mut Formatter, name: OperandName) -> fmt::Result {
         let desc = self.inst.desc();
-        let elements = spelling::list_elements(name, desc).map(|(modifiers, bit)| self.number(modifiers) & bit != 0);
+        let is_implied = |modifiers| modifiers == OperandName::Src2Mods && spelling::accumulates_high(self.inst);
+        let elements = spelling::list_elements(name, desc).map(|(modifiers, bit)| self.number(modifiers) & bit != 0 || is_implied(modifiers));
         if elements.clone().all(|element| element == spelling::list_default(name, desc)) {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use crate::imm::{cpol, dpp, mods};
 use crate::inst::{Inst, RelocationKind};
 use crate::opcode::Desc;
-use crate::reg::RegFile;
+use crate::reg::{Half, Reg, RegFile};
 use crate::schema::{Flags, Format, Generation, OperandName, ValueType, Word};
 use crate::table::Operation;
 
@@ -81,7 +81,12 @@ pub(super) fn key(name: OperandName) -> &'static str {
 
 /// The operand that holds a source's modifiers.
 pub(super) fn modifiers_of(source: OperandName) -> Option<OperandName> {
-    SOURCES.iter().zip(SOURCE_MODIFIERS).find(|(name, _)| **name == source).map(|(_, modifiers)| modifiers)
+    match source {
+        OperandName::Src0 => Some(OperandName::Src0Mods),
+        OperandName::Src1 => Some(OperandName::Src1Mods),
+        OperandName::Src2 => Some(OperandName::Src2Mods),
+        _ => None,
+    }
 }
 
 /// For a list such as `op_sel:[0,1,0]`: the modifiers operand and the bit in it that each element stands for.
@@ -107,9 +112,10 @@ pub(super) fn list_elements(
     SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
 }
 
-/// Whether the third source is tied to the result.
-pub(super) fn accumulates(desc: &Desc) -> bool {
-    desc.operand(OperandName::Src2).is_some_and(|source| source.tied_to.is_some())
+/// Whether the accumulator is a high half. Its element of `op_sel` then shows as set, though the result's bit selects it.
+pub(super) fn accumulates_high(inst: &Inst) -> bool {
+    inst.desc().operand(OperandName::Src2).is_some_and(|source| source.tied_to.is_some())
+        && inst.reg(OperandName::Src2).and_then(Reg::half) == Some(Half::High)
 }
 
 /// `v_permlane16` uses two of the `op_sel` bits for fetch-inactive and bound control.

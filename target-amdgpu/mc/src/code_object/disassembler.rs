@@ -209,6 +209,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn descriptor_symbol(&self, code: &PlacedSymbol) -> Option<&'a PlacedSymbol> {
+        let name = format!("{}.kd", code.name);
+        let (kind, offset) = *self.places.get(name.as_str())?;
+        self.marks[kind as usize][&(offset as usize)].symbols.iter().copied().find(|symbol| symbol.name == name)
+    }
+
     fn linkage(&mut self, symbol: &PlacedSymbol) {
         let name = quoted(&symbol.name);
         match symbol.binding {
@@ -219,6 +225,8 @@ impl<'a> Writer<'a> {
         match symbol.visibility {
             Visibility::Default => {}
             Visibility::Hidden => self.line(format_args!(".hidden {name}")),
+            // `.amdhsa_kernel` protects the code, and saying so first would protect the descriptor too.
+            Visibility::Protected if self.descriptor_symbol(symbol).is_some_and(|own| own.visibility == Visibility::Default) => {}
             Visibility::Protected => self.line(format_args!(".protected {name}")),
         }
     }
@@ -253,7 +261,7 @@ impl<'a> Writer<'a> {
             let name = quoted(&symbol.name);
             self.out.push('\n');
             // Keeps a kernel's entry aligned when the code before it is edited.
-            if self.places.contains_key(format!("{}.kd", symbol.name).as_str()) && offset.is_multiple_of(256) {
+            if self.descriptor_symbol(symbol).is_some() && offset.is_multiple_of(256) {
                 self.line(".p2align 8");
             }
             self.linkage(symbol);

@@ -10,7 +10,7 @@ use super::elf::ELFOSABI_AMDGPU_HSA;
 use super::image::{Image, Kind, NOTE_OWNER, NT_AMDGPU_METADATA, PlacedSymbol, S_NOP, relocation_size};
 use super::link::{R_AMDGPU_RELATIVE64, elf_type};
 use super::read::{Header, read_subtarget, read_version, text};
-use super::{Abi, Binding, ReadError, Relocation, Visibility};
+use super::{Abi, Binding, KernelDescriptor, ReadError, Relocation, Visibility};
 use crate::inst::{RelocationKind, SymbolRef};
 use crate::subtarget::Subtarget;
 
@@ -105,6 +105,23 @@ impl Unlinked {
         self.image.symbols.len() as u32 - 1
     }
 
+    /// Assemblers refer to a local symbol by its section and offset. This gives the reference a label again.
+    fn with_own_label(&mut self, reference: SymbolRef) -> SymbolRef {
+        // What the usual sequences add for the distance from `s_getpc_b64`, or from the start of a descriptor.
+        let addend = match reference.kind {
+            RelocationKind::Rel32Lo => 4,
+            RelocationKind::Rel32Hi => 12,
+            RelocationKind::Rel64 => KernelDescriptor::ENTRY_OFFSET as i32,
+            _ => 0,
+        };
+        let symbol = &self.image.symbols[reference.symbol as usize];
+        let place = symbol.place.filter(|_| symbol.elf_type == elf::STT_SECTION).and_then(|(kind, start)| {
+            let offset = start.checked_add_signed(i64::from(reference.addend) - i64::from(addend))?;
+            (offset <= self.image.sections[kind as usize].size).then_some((kind, offset))
+        });
+        place.map_or(reference, |place| SymbolRef { symbol: self.add_label(place), addend, ..reference })
+    }
+
     fn read_section(&mut self, section: &elf::SectionHeader64<LE>, file: &[u8]) -> Result<Option<Piece>, ReadError> {
         if let Some(mut notes) = section.notes(LE, file)? {
             while let Some(note) = notes.next()? {
@@ -184,6 +201,7 @@ impl Unlinked {
                         (self.read_symbol(symbol, &table)?, relocation_kind(relocation.r_type(LE, false))?);
                     SymbolRef { symbol, kind, addend: addend.try_into().map_err(|_| OUTSIDE)? }
                 };
+                let reference = self.with_own_label(reference);
                 let symbol = &self.image.symbols[reference.symbol as usize];
                 let is_known = symbol.place.is_some() || !symbol.name.is_empty();
                 let place = if self.is_linked {

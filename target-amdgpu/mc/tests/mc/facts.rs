@@ -75,7 +75,12 @@ fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
     if !(opcode.desc().is(Flags::SMEM) && opcode.desc().index_of(OperandName::Offset).is_none()) {
         same("bytes", &encoded, &bytes)?;
     }
-    if row[0].contains("/*") {
+    // The samples come from LLVM's disassembler, and its assembler refuses these as well.
+    let is_cdna = subtarget.generation() == Generation::Cdna3;
+    let breaks_rule = row[0].starts_with("buffer_store") && row[0].ends_with(" tfe")
+        || row[0].starts_with("s_waitcnt_") && row[0].contains("cnt s0")
+        || is_cdna && (opcode == op::V_WRITELANE_B32 || opcode.desc().is(Flags::DOT) && row[0].contains("op_sel_hi"));
+    if breaks_rule || row[0].contains("/*") {
         return same("refused", parse(&row[0], subtarget).is_err(), true);
     }
     let parsed = parse(&row[0], subtarget).map_err(|error| error.to_string())?;

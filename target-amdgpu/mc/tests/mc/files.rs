@@ -87,8 +87,8 @@ fn errors_say_where_and_why() {
         ("a = b\nb = a\n.long a", "3:7: symbols are defined in terms of themselves, or more than 1000 deep"),
         (".if 1", "1:1: this condition has no `.endif`"),
         ("s_branch far\n.zero 1 << 17\nfar:", "1:10: a branch cannot reach 131076 bytes"),
-        (&KERNEL.replace("offset 4", "offset 6"), "44:24: `.amdhsa_accum_offset` cannot be 6 on gfx942"),
-        (&KERNEL.replace(".sgpr_count", ".sgprs"), "58:2: a kernel's metadata needs `.sgpr_count`"),
+        (&KERNEL.replace("offset 4", "offset 6"), "43:24: `.amdhsa_accum_offset` cannot be 6 on gfx942"),
+        (&KERNEL.replace(".sgpr_count", ".sgprs"), "57:2: a kernel's metadata needs `.sgpr_count`"),
     ];
     for (source, expected) in cases {
         assert_eq!(error(source), expected);

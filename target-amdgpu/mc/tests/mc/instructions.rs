@@ -40,7 +40,7 @@ fn text_survives_encoding() {
         ("gfx942", "v_cmp_lt_f64_e32 vcc, 0x40590000, v[2:3]"),
         ("gfx1100", "v_fmac_f16_e64 v255.l, v1.l, v2.l"),
         ("gfx1100", "v_mov_b32_dpp v0, v1 dpp8:[7,6,5,4,3,2,1,0] fi:1"),
-        ("gfx1100", "v_dual_cndmask_b32 v0, v1, v2 :: v_dual_fmaak_f32 v3, s0, v5, 0x42280000"),
+        ("gfx1100", "v_dual_cndmask_b32 v0, v1, v2 :: v_dual_fmaak_f32 v3, v4, v5, 0x42280000"),
         ("gfx1100", "s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(SALU_CYCLE_1)"),
         ("gfx1100", "s_addc_u32 s1, s1, lit(0xffffffff)"),
         ("gfx942", "s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 1)"),
@@ -61,6 +61,7 @@ fn errors_point_at_the_operand() {
         error("v_fma_f32 v0, v1, v2, 99"),
         "column 23: the operand can be an inline constant, but not a literal"
     );
+    assert_eq!(error("v_add_f32 v0, s1, s2"), "column 19: the constant bus carries only one SGPR or literal");
     assert_eq!(error("  v_frob v0"), "column 3: gfx942 has no instruction `v_frob`");
 }
 

@@ -52,7 +52,7 @@ table:
 pointer:
 	.quad table + 4
 	.local cleared
-	.comm cleared, 16, 8
+	.comm cleared, 16, 3
 
 	.amdgpu_metadata
 ---

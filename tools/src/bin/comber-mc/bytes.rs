@@ -6,10 +6,14 @@
 use comber_amdgpu_mc::code_object::{Assembled, AssemblyError};
 use comber_amdgpu_mc::{Subtarget, decode, encode};
 
+/// How many bytes are read before they are decoded.
+const BATCH: usize = 1024;
+const LONGEST_INSTRUCTION: usize = 12;
+
 struct Disassembler<'a> {
     subtarget: &'a Subtarget,
     shows_encoding: bool,
-    /// The bytes since the last bracket, and the line and column of each.
+    /// The bytes that are not decoded yet, and the line and column of each.
     bytes: Vec<u8>,
     places: Vec<(u32, u32)>,
     is_in_group: bool,
@@ -29,8 +33,11 @@ pub fn disassemble(text: &str, subtarget: &Subtarget, shows_encoding: bool) -> A
     };
     for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
         disassembler.read_line(line.as_bytes(), number);
+        if disassembler.bytes.len() > BATCH && !disassembler.is_in_group {
+            disassembler.flush(LONGEST_INSTRUCTION);
+        }
     }
-    disassembler.flush();
+    disassembler.flush(0);
     Assembled { bytes: disassembler.out.into_bytes(), errors: disassembler.errors }
 }
 
@@ -47,7 +54,7 @@ impl Disassembler<'_> {
                 b'#' => return,
                 b' ' | b'\t' | b',' => at += 1,
                 b'[' | b']' if self.is_in_group == (letter == b']') => {
-                    self.flush();
+                    self.flush(0);
                     (self.is_in_group, at) = (letter == b'[', at + 1);
                 }
                 _ => {
@@ -62,9 +69,10 @@ impl Disassembler<'_> {
         }
     }
 
-    fn flush(&mut self) {
+    /// Decodes until at most `kept` bytes are left.
+    fn flush(&mut self, kept: usize) {
         let (mut offset, mut encoded) = (0, Vec::new());
-        while offset < self.bytes.len() {
+        while offset + kept < self.bytes.len() {
             match decode(&self.bytes[offset..], self.subtarget) {
                 Ok((inst, size)) => {
                     // As llvm-mc does, show the bytes that the text assembles to.
@@ -75,18 +83,21 @@ impl Disassembler<'_> {
                 }
                 Err(error) => {
                     self.report(self.places[offset], error.to_string());
-                    offset = if self.is_in_group { self.bytes.len() } else { offset + 4 };
+                    offset = if self.is_in_group { self.bytes.len() } else { self.bytes.len().min(offset + 4) };
                 }
             }
         }
-        self.bytes.clear();
-        self.places.clear();
+        self.bytes.drain(..offset);
+        self.places.drain(..offset);
     }
 }
 
 /// The byte that the text starts with, and the length of its number.
 fn byte(text: &[u8]) -> Option<(u8, usize)> {
     let (start, radix) = match text {
+        [b'0', b'x', high, low, b',' | b' ' | b']', ..] if low.is_ascii_hexdigit() => {
+            return Some(((char::from(*high).to_digit(16)? << 4 | char::from(*low).to_digit(16)?) as u8, 4));
+        }
         [b'0', b'x' | b'X', ..] => (2, 16),
         [b'0', b'b' | b'B', ..] => (2, 2),
         [b'0', ..] => (0, 8),

@@ -136,10 +136,10 @@ impl Assembler {
         self.sections.align(alignment, &value.to_le_bytes()[..width], most).or_else(|message| start.error(message))
     }
 
-    /// A variable in `.bss`: its name, its size and perhaps its alignment.
+    /// A variable in `.bss`: its name, its size and perhaps the exponent of its alignment.
     fn common(&mut self, tail: &mut Tail) -> Parsed {
         let (start, name, size) = (*tail, self.name_and_comma(tail)?, self.count(tail)?);
-        let alignment = if tail.eat(",") { self.alignment(false, tail)? } else { 1 };
+        let alignment = if tail.eat(",") { self.alignment(true, tail)? } else { 1 };
         self.sections.push();
         self.sections.choose(".bss", None, true);
         let aligned = self.sections.align(alignment, &[0], u64::MAX);
