@@ -79,7 +79,7 @@ listed_enum! {
         /// The constant of `fmaak`, `fmamk` and `s_setreg_imm32_b32`.
         Literal,
         Clamp, Omod,
-        /// Always zero, like the next three: the bits are in the sources' modifiers.
+        /// Not encoded, like the next three: the bits are in the sources' modifiers.
         OpSel,
         OpSelHi, NegLo, NegHi,
         DstSel, DstUnused, Src0Sel, Src1Sel,

@@ -391,7 +391,11 @@ impl<'a, 'line> Parser<'a, 'line> {
         }
     }
 
-    fn finish(self) -> Parsed<(Inst, Option<Pending<'line>>)> {
+    fn finish(mut self) -> Parsed<(Inst, Option<Pending<'line>>)> {
+        // llvm-mc shows the accumulator's bit when it assembles, and not when it disassembles.
+        if spelling::accumulates_high(&self.inst) {
+            self.inst.set(OperandName::OpSel, mods::OP_SEL_0);
+        }
         match rules::check(&self.inst, self.subtarget) {
             Ok(()) => Ok((self.inst, self.pending)),
             Err((name, rule)) => self.error_in(name, rule.into()),

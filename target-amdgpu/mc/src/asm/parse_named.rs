@@ -83,7 +83,10 @@ impl Parser<'_, '_> {
         match name {
             OpSel | OpSelHi | NegLo | NegHi => {
                 let (start, (elements, _)) = (self.cursor.rest, self.cursor.list(1, 4)?);
-                if desc.is(Flags::DOT) && generation == Generation::Cdna3 && (name == OpSelHi || name == OpSel && elements != 0) {
+                if desc.is(Flags::DOT)
+                    && generation == Generation::Cdna3
+                    && (name == OpSelHi || name == OpSel && elements != 0)
+                {
                     return self.cursor.error_at(start, "a dot product cannot select halves on this processor");
                 }
                 for (position, (modifiers, bit)) in spelling::list_elements(name, desc).enumerate() {

@@ -106,7 +106,9 @@ impl Printed<'_> {
             match *piece {
                 Piece::Named(name) => self.named(out, name)?,
                 Piece::Word(word) => write!(out, " {}", spelling::word(word))?,
-                Piece::Vcc if shows_vcc => out.write_str(separator).and_then(|()| fmt::Display::fmt(&self.subtarget.vcc(), out))?,
+                Piece::Vcc if shows_vcc => {
+                    out.write_str(separator).and_then(|()| fmt::Display::fmt(&self.subtarget.vcc(), out))?
+                }
                 Piece::Vcc => {}
                 Piece::Off => write!(out, "{separator}off")?,
                 Piece::Operand(name) => {
@@ -232,8 +234,11 @@ impl Printed<'_> {
 
     fn list(&self, out: &mut Formatter, name: OperandName) -> fmt::Result {
         let desc = self.inst.desc();
-        let is_implied = |modifiers| modifiers == OperandName::Src2Mods && spelling::accumulates_high(self.inst);
-        let elements = spelling::list_elements(name, desc).map(|(modifiers, bit)| self.number(modifiers) & bit != 0 || is_implied(modifiers));
+        let is_implied = |modifiers| {
+            modifiers == OperandName::Src2Mods && self.number(name) != 0 && spelling::accumulates_high(self.inst)
+        };
+        let elements = spelling::list_elements(name, desc)
+            .map(|(modifiers, bit)| self.number(modifiers) & bit != 0 || is_implied(modifiers));
         if elements.clone().all(|element| element == spelling::list_default(name, desc)) {
             return Ok(());
         }

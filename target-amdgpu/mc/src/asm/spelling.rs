@@ -112,7 +112,7 @@ pub(super) fn list_elements(
     SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
 }
 
-/// Whether the accumulator is a high half. Its element of `op_sel` then shows as set, though the result's bit selects it.
+/// Whether the accumulator is a high half. The result's bit of `op_sel` selects it, so its own is not encoded.
 pub(super) fn accumulates_high(inst: &Inst) -> bool {
     inst.desc().operand(OperandName::Src2).is_some_and(|source| source.tied_to.is_some())
         && inst.reg(OperandName::Src2).and_then(Reg::half) == Some(Half::High)

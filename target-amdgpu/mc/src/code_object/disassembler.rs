@@ -197,6 +197,9 @@ impl<'a> Writer<'a> {
         for symbol in image.symbols.iter().filter(|symbol| symbol.place.is_none() && !symbol.name.is_empty()) {
             if declared.insert(&symbol.name) {
                 self.linkage(symbol);
+                if let Some(alignment) = symbol.lds_alignment {
+                    self.line(format_args!(".amdgpu_lds {}, {}, {alignment}", quoted(&symbol.name), symbol.size));
+                }
             }
         }
         for kind in [Kind::Text, Kind::Rodata, Kind::Data, Kind::Bss] {
@@ -226,7 +229,8 @@ impl<'a> Writer<'a> {
             Visibility::Default => {}
             Visibility::Hidden => self.line(format_args!(".hidden {name}")),
             // `.amdhsa_kernel` protects the code, and saying so first would protect the descriptor too.
-            Visibility::Protected if self.descriptor_symbol(symbol).is_some_and(|own| own.visibility == Visibility::Default) => {}
+            Visibility::Protected
+                if self.descriptor_symbol(symbol).is_some_and(|own| own.visibility == Visibility::Default) => {}
             Visibility::Protected => self.line(format_args!(".protected {name}")),
         }
     }

@@ -11,6 +11,7 @@ use super::{Abi, Binding, Visibility, WriteError};
 use crate::subtarget::{Setting, Subtarget};
 
 pub(super) const ELFOSABI_AMDGPU_HSA: u8 = 64;
+pub(super) const SHN_AMDGPU_LDS: u16 = 0xff00;
 pub(super) const XNACK_SHIFT: u32 = 8;
 pub(super) const SRAMECC_SHIFT: u32 = 10;
 /// The settings, in the order of their values in the header's flags.
@@ -362,8 +363,8 @@ impl File<'_> {
                 Visibility::Hidden => elf::STV_HIDDEN,
                 Visibility::Protected => elf::STV_PROTECTED,
             },
-            st_shndx: elf::SHN_UNDEF,
-            st_value: plan.address_of(symbol).unwrap_or(0),
+            st_shndx: if symbol.lds_alignment.is_some() { SHN_AMDGPU_LDS } else { elf::SHN_UNDEF },
+            st_value: plan.address_of(symbol).or(symbol.lds_alignment).unwrap_or(0),
             st_size: symbol.size,
         }
     }

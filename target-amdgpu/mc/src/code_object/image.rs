@@ -83,6 +83,8 @@ pub(super) struct PlacedSymbol {
     /// The section and the offset in it, unless the symbol is external.
     pub(super) place: Option<(Kind, u64)>,
     pub(super) size: u64,
+    /// Set for a variable in LDS, which the driver's linker places.
+    pub(super) lds_alignment: Option<u64>,
 }
 
 #[derive(Default)]
@@ -167,6 +169,7 @@ impl Image {
             elf_type,
             place,
             size,
+            lds_alignment: None,
         });
         Ok(())
     }
@@ -203,6 +206,7 @@ impl Image {
                 elf_type: elf::STT_OBJECT,
                 place: Some((Kind::Rodata, offset)),
                 size: bytes.len() as u64,
+                lds_alignment: None,
             });
             // The descriptor holds a fixed distance to the code, so no other object may replace the code.
             if symbol.visibility == Visibility::Default {

@@ -6,7 +6,7 @@ use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, Symb
 use object::{LittleEndian as LE, elf};
 
 use super::document::Node;
-use super::elf::ELFOSABI_AMDGPU_HSA;
+use super::elf::{ELFOSABI_AMDGPU_HSA, SHN_AMDGPU_LDS};
 use super::image::{Image, Kind, NOTE_OWNER, NT_AMDGPU_METADATA, PlacedSymbol, S_NOP, relocation_size};
 use super::link::{R_AMDGPU_RELATIVE64, elf_type};
 use super::read::{Header, read_subtarget, read_version, text};
@@ -100,6 +100,7 @@ impl Unlinked {
             elf_type: elf::STT_NOTYPE,
             place: Some(place),
             size: 0,
+            lds_alignment: None,
         };
         self.image.symbols.push(symbol);
         self.image.symbols.len() as u32 - 1
@@ -161,7 +162,8 @@ impl Unlinked {
             let offset = symbol.st_value(LE).wrapping_sub(piece.address);
             (offset <= piece.size).then(|| (piece.kind, piece.start + offset))
         });
-        let is_usable = place.is_some() || symbol.is_undefined(LE);
+        let lds_alignment = (symbol.st_shndx(LE) == SHN_AMDGPU_LDS).then(|| symbol.st_value(LE));
+        let is_usable = place.is_some() || lds_alignment.is_some() || symbol.is_undefined(LE);
         self.image.symbols.push(PlacedSymbol {
             name: if is_usable { text(table.symbol_name(LE, symbol)?) } else { String::new() },
             binding: match symbol.st_bind() {
@@ -177,6 +179,7 @@ impl Unlinked {
             elf_type: symbol.st_type(),
             place,
             size: symbol.st_size(LE),
+            lds_alignment,
         });
         Ok(self.image.symbols.len() as u32 - 1)
     }

@@ -58,7 +58,11 @@ impl Flags {
 
     /// The target that the flags choose. What they leave open, the file may say.
     pub fn target(&self, source: &str) -> Result<(Subtarget, Abi), String> {
-        let named = || source.lines().find_map(|line| line.split_once(".amdgcn_target")?.1.split('"').nth(1));
+        let named = || {
+            source.lines().find_map(|line| {
+                line.split_once(".amdgcn_target").or_else(|| line.split_once(".amd_amdgpu_isa"))?.1.split('"').nth(1)
+            })
+        };
         let triple = self.triple.as_deref().or_else(named).unwrap_or("amdgcn-amd-amdhsa");
         let abi = match triple.split('-').collect::<Vec<_>>()[..] {
             ["amdgcn", _, "amdhsa", ..] | ["amdgcn", "amdhsa"] => Abi::HsaV6,

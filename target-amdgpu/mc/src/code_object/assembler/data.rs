@@ -9,6 +9,8 @@ use crate::constant::fits;
 
 /// The largest alignment, as a power of two.
 const MAX_ALIGNMENT: i64 = 24;
+/// The bytes of LDS that a workgroup can have.
+const LDS_SIZE: i64 = 1 << 16;
 
 impl Assembler {
     pub(super) fn data_directive(&mut self, word: &str, start: Tail, tail: &mut Tail) -> Parsed {
@@ -44,6 +46,7 @@ impl Assembler {
             ".align" | ".balign" | ".p2align" => return self.align(word, 1, tail),
             ".balignw" | ".p2alignw" => return self.align(word, 2, tail),
             ".balignl" | ".p2alignl" => return self.align(word, 4, tail),
+            ".amdgpu_lds" => return self.lds_variable(tail),
             ".comm" | ".lcomm" => return self.common(tail),
             _ => return start.error(format!("unknown or unsupported directive `{word}`")),
         };
@@ -134,6 +137,20 @@ impl Assembler {
         };
         let most = self.optional(tail)?.map_or(u64::MAX, |most| most as u64);
         self.sections.align(alignment, &value.to_le_bytes()[..width], most).or_else(|message| start.error(message))
+    }
+
+    /// A variable in LDS: its name, its size and perhaps its alignment.
+    fn lds_variable(&mut self, tail: &mut Tail) -> Parsed {
+        let (start, name) = (*tail, self.name_and_comma(tail)?);
+        let size = self.read(tail, |cursor| cursor.number_in(0, LDS_SIZE))?;
+        let alignment = if tail.eat(",") { self.alignment(false, tail)? } else { 4 };
+        if self.symbols.is_defined(&name) {
+            return start.error(format!("`{name}` is already defined"));
+        }
+        let symbol = self.symbols.get(&name);
+        (symbol.elf_type, symbol.size) = (elf::STT_OBJECT, Some((Expr::Constant(size), self.position)));
+        symbol.lds_alignment = Some(alignment);
+        Ok(())
     }
 
     /// A variable in `.bss`: its name, its size and perhaps the exponent of its alignment.

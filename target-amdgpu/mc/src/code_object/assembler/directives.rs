@@ -68,7 +68,7 @@ impl Assembler {
                 }
                 self.assign(&name, at_name, tail)?;
             }
-            ".amdgcn_target" => self.target(tail)?,
+            ".amdgcn_target" | ".amd_amdgpu_isa" => self.target(tail)?,
             ".amdhsa_code_object_version" => {
                 let versions = [Abi::HsaV5, Abi::HsaV6];
                 let abi = versions[self.read(tail, |cursor| cursor.number_in(5, 6))? as usize - 5];

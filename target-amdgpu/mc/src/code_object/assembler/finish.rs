@@ -129,7 +129,7 @@ impl Assembler {
                 .address(index)
                 .and_then(|place| starts[place.section].map(|(kind, start)| (kind, start + place.offset)));
             let is_named = self.symbols.is_current(index) && !self.symbols.all[index as usize].name.starts_with(".L");
-            if is_needed || is_named && place.is_some() {
+            if is_needed || is_named && (place.is_some() || self.symbols.all[index as usize].lds_alignment.is_some()) {
                 let size = self.size_of(index);
                 let symbol = &self.symbols.all[index as usize];
                 image.symbols.push(PlacedSymbol {
@@ -143,6 +143,7 @@ impl Assembler {
                     elf_type: symbol.elf_type,
                     place,
                     size,
+                    lds_alignment: symbol.lds_alignment,
                 });
             }
         }

@@ -27,6 +27,7 @@ pub(super) struct Symbol {
     pub(super) visibility: Visibility,
     pub(super) elf_type: u8,
     pub(super) size: Option<(Expr, Position)>,
+    pub(super) lds_alignment: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -85,7 +86,15 @@ impl Symbols {
 
     fn add(&mut self, name: String, state: State) -> u32 {
         let (binding, visibility) = (Binding::Local, Visibility::Default);
-        self.all.push(Symbol { name, state, binding, visibility, elf_type: elf::STT_NOTYPE, size: None });
+        self.all.push(Symbol {
+            name,
+            state,
+            binding,
+            visibility,
+            elf_type: elf::STT_NOTYPE,
+            size: None,
+            lds_alignment: None,
+        });
         self.all.len() as u32 - 1
     }
 
@@ -143,7 +152,15 @@ impl Symbols {
             _ => {
                 let Symbol { binding, visibility, elf_type, .. } = self.all[index];
                 self.by_name.insert(name.into(), self.all.len() as u32);
-                self.all.push(Symbol { name: name.into(), state, binding, visibility, elf_type, size: None });
+                self.all.push(Symbol {
+                    name: name.into(),
+                    state,
+                    binding,
+                    visibility,
+                    elf_type,
+                    size: None,
+                    lds_alignment: None,
+                });
             }
         }
         Ok(())
