@@ -23,9 +23,9 @@ pub enum DecodeError {
 
 /// Decodes the instruction at the start of `bytes`, and returns it with its size in bytes.
 pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), DecodeError> {
-    let mut padded = [0; 16];
-    let available = bytes.len().min(padded.len());
-    padded[..available].copy_from_slice(&bytes[..available]);
+    let available = bytes.len();
+    let padded =
+        bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)));
     let bits = with_usual_scalar_offset(u128::from_le_bytes(padded), subtarget);
     let column = Column::of(subtarget.generation());
     for opcode in column.opcodes_for_dword(bits as u32) {
@@ -41,7 +41,8 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
             has_literal: false,
             keeps_literal: false,
         };
-        if let Some(inst) = reader.instruction() {
+        let mut inst = Inst::new(opcode);
+        if reader.read_operands(&mut inst).is_some() {
             let size = reader.size + if reader.has_literal { 4 } else { 0 };
             return if size <= available { Ok((inst, size)) } else { Err(DecodeError::Truncated) };
         }
@@ -73,8 +74,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn instruction(&mut self) -> Option<Inst> {
-        let mut inst = Inst::new(self.opcode);
+    fn read_operands(&mut self, inst: &mut Inst) -> Option<()> {
         for (index, info) in self.opcode.desc().operands().iter().enumerate() {
             let operand = self.operand(index, info, inst.operands())?;
             if let Operand::Reg(reg) = operand {
@@ -85,7 +85,7 @@ impl Reader<'_> {
                 inst.keep_literal(info.name);
             }
         }
-        Some(inst)
+        Some(())
     }
 
     fn operand(&mut self, index: usize, info: &OperandInfo, earlier: &[Operand]) -> Option<Operand> {

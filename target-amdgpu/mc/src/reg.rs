@@ -199,35 +199,41 @@ impl Reg {
 /// The assembly name, such as `v[4:7]`, `v1.h` or `vcc_lo`.
 impl fmt::Display for Reg {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.write_to(formatter)
+    }
+}
+
+impl Reg {
+    pub(crate) fn write_to(self, out: &mut impl fmt::Write) -> fmt::Result {
         let prefix = match self.file() {
             RegFile::Sgpr => "s",
             RegFile::Vgpr => "v",
             RegFile::Agpr => "a",
             RegFile::Ttmp => "ttmp",
             RegFile::Special => match self.special_name() {
-                Some(name) => return formatter.write_str(name),
+                Some(name) => return out.write_str(name),
                 None => "special",
             },
         };
-        formatter.write_str(prefix)?;
+        prefix.chars().try_for_each(|letter| out.write_char(letter))?;
         if self.dwords() > 1 {
-            formatter.write_str("[")?;
-            write_index(self.index(), formatter)?;
-            formatter.write_str(":")?;
-            write_index(self.index() + self.dwords() - 1, formatter)?;
-            return formatter.write_str("]");
+            out.write_str("[")?;
+            write_index(self.index(), out)?;
+            out.write_str(":")?;
+            write_index(self.index() + self.dwords() - 1, out)?;
+            return out.write_str("]");
         }
-        write_index(self.index(), formatter)?;
-        self.half().map_or(Ok(()), |half| formatter.write_str(if half == Half::Low { ".l" } else { ".h" }))
+        write_index(self.index(), out)?;
+        self.half().map_or(Ok(()), |half| out.write_str(if half == Half::Low { ".l" } else { ".h" }))
     }
 }
 
 /// Registers are most of a listing, and this is several times faster than formatting a number.
-fn write_index(index: u32, formatter: &mut fmt::Formatter) -> fmt::Result {
+fn write_index(index: u32, out: &mut impl fmt::Write) -> fmt::Result {
     if index >= 10 {
-        write_index(index / 10, formatter)?;
+        write_index(index / 10, out)?;
     }
-    fmt::Write::write_char(formatter, char::from(b'0' + (index % 10) as u8))
+    out.write_char(char::from(b'0' + (index % 10) as u8))
 }
 
 impl fmt::Debug for Reg {

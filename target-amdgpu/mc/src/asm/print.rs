@@ -50,6 +50,13 @@ impl Inst {
 
 impl fmt::Display for Printed<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.write_to(out)
+    }
+}
+
+// These are generic so that a listing appends straight to its string.
+impl Printed<'_> {
+    fn write_to(&self, out: &mut impl Write) -> fmt::Result {
         let generation = self.subtarget.generation();
         let Some(mnemonic) = self.inst.opcode.mnemonic(generation) else { return write!(out, "{:?}", self.inst) };
         let Some(halves) = self.inst.dual_halves() else {
@@ -63,16 +70,15 @@ impl fmt::Display for Printed<'_> {
         }
         Ok(())
     }
-}
 
-impl Printed<'_> {
     /// Appends a line as llvm-mc writes it, with the instruction's bytes in a comment if they are given.
     /// A byte that waits for a label or a symbol shows as `A`.
     pub fn write_line(&self, bytes: Option<&[u8]>, out: &mut String) {
         const COMMENT_COLUMN: usize = 41;
         const DIGITS: &[u8; 16] = b"0123456789abcdef";
         let start = out.len();
-        _ = write!(out, "\t{self}");
+        out.push('\t');
+        _ = self.write_to(out);
         if let Some(bytes) = bytes {
             out.extend(std::iter::repeat_n(' ', (start + COMMENT_COLUMN).saturating_sub(out.len()).max(1)));
             out.push_str("; encoding: ");
@@ -99,33 +105,33 @@ impl Printed<'_> {
         self.inst.imm(name).unwrap_or(0)
     }
 
-    fn pieces(&self, out: &mut Formatter, shows_vcc: bool) -> fmt::Result {
+    fn pieces(&self, out: &mut impl Write, shows_vcc: bool) -> fmt::Result {
         let desc = self.inst.desc();
-        let mut separator = " ";
+        let mut follows_operand = false;
         for piece in self.inst.opcode.encoding(self.subtarget.generation()).syntax() {
+            let separate =
+                |out: &mut _| if follows_operand { Write::write_str(out, ", ") } else { Write::write_char(out, ' ') };
             match *piece {
                 Piece::Named(name) => self.named(out, name)?,
                 Piece::Word(word) => write!(out, " {}", spelling::word(word))?,
-                Piece::Vcc if shows_vcc => {
-                    out.write_str(separator).and_then(|()| fmt::Display::fmt(&self.subtarget.vcc(), out))?
-                }
+                Piece::Vcc if shows_vcc => separate(out).and_then(|()| self.subtarget.vcc().write_to(out))?,
                 Piece::Vcc => {}
-                Piece::Off => write!(out, "{separator}off")?,
+                Piece::Off => separate(out).and_then(|()| out.write_str("off"))?,
                 Piece::Operand(name) => {
                     let Some(index) = desc.index_of(name) else { continue };
                     let (info, operand) = (&desc.operands()[index], self.inst.operands()[index]);
                     if info.kind != OperandKind::Optional || operand != Operand::Imm(0) {
-                        out.write_str(separator)?;
+                        separate(out)?;
                         self.modified(out, info, operand)?;
                     }
                 }
             }
-            separator = if *piece == Piece::Operand(OperandName::ExportTarget) { " " } else { ", " };
+            follows_operand = *piece != Piece::Operand(OperandName::ExportTarget);
         }
         if self.number(OperandName::DppCtrl) & dpp::FETCH_INACTIVE != 0 { out.write_str(" fi:1") } else { Ok(()) }
     }
 
-    fn modified(&self, out: &mut Formatter, info: &OperandInfo, operand: Operand) -> fmt::Result {
+    fn modified(&self, out: &mut impl Write, info: &OperandInfo, operand: Operand) -> fmt::Result {
         let desc = self.inst.desc();
         let source = || spelling::SOURCES.iter().position(|name| *name == info.name);
         if desc.format == Format::Exp && source().is_some_and(|bit| self.number(OperandName::Enable) >> bit & 1 == 0) {
@@ -147,7 +153,7 @@ impl Printed<'_> {
             out.write_str(before)?;
         }
         match operand {
-            Operand::Reg(reg) => fmt::Display::fmt(&reg, out)?,
+            Operand::Reg(reg) => reg.write_to(out)?,
             Operand::Imm(value) => self.immediate(out, info, value)?,
             Operand::Label(label) => out.write_str(&self.names.label(label))?,
             Operand::Symbol(reference) => {
@@ -165,7 +171,7 @@ impl Printed<'_> {
         if after.is_empty() { Ok(()) } else { out.write_str(after) }
     }
 
-    fn immediate(&self, out: &mut Formatter, info: &OperandInfo, value: i64) -> fmt::Result {
+    fn immediate(&self, out: &mut impl Write, info: &OperandInfo, value: i64) -> fmt::Result {
         let short = i64::from(value as u16);
         if let Some(text) = symbolic::text(info.kind, short, self.subtarget.generation()) {
             return out.write_str(&text);
@@ -194,7 +200,7 @@ impl Printed<'_> {
         }
     }
 
-    fn named(&self, out: &mut Formatter, name: OperandName) -> fmt::Result {
+    fn named(&self, out: &mut impl Write, name: OperandName) -> fmt::Result {
         use OperandName::*;
         let (desc, generation) = (self.inst.desc(), self.subtarget.generation());
         let (key, value) = (spelling::key(name), self.number(name));
@@ -232,7 +238,7 @@ impl Printed<'_> {
         }
     }
 
-    fn list(&self, out: &mut Formatter, name: OperandName) -> fmt::Result {
+    fn list(&self, out: &mut impl Write, name: OperandName) -> fmt::Result {
         let desc = self.inst.desc();
         let is_implied = |modifiers| {
             modifiers == OperandName::Src2Mods && self.number(name) != 0 && spelling::accumulates_high(self.inst)
@@ -249,7 +255,7 @@ impl Printed<'_> {
         out.write_str("]")
     }
 
-    fn dpp_control(&self, out: &mut Formatter, value: i64) -> fmt::Result {
+    fn dpp_control(&self, out: &mut impl Write, value: i64) -> fmt::Result {
         if !spelling::is_dpp_control_legal(self.inst.desc(), value) {
             return out.write_str("  /* DP ALU dpp only supports row_newbcast */");
         }
@@ -269,11 +275,11 @@ impl Printed<'_> {
     }
 }
 
-fn signed_hex(out: &mut Formatter, value: i64) -> fmt::Result {
+fn signed_hex(out: &mut impl Write, value: i64) -> fmt::Result {
     write!(out, "{}{:#x}", if value < 0 { "-" } else { "" }, value.unsigned_abs())
 }
 
-fn constant(out: &mut Formatter, value: i64, value_type: ValueType) -> fmt::Result {
+fn constant(out: &mut impl Write, value: i64, value_type: ValueType) -> fmt::Result {
     let Some(code) = inline_code(value, value_type) else {
         return write!(out, "{:#x}", literal_bits(value, value_type).map_or(value, i64::from));
     };

@@ -108,9 +108,11 @@ fn recover_addresses(object: &mut Unlinked) {
             Some(((size == 8).then_some(offset + 4), u64::from(value as u32)))
         };
         let halves = addend(op::S_ADD_U32, pair.dword(0)).zip(addend(op::S_ADDC_U32, pair.dword(1)));
-        let Some(((Some(low_at), low), (Some(high_at), high))) = halves else { continue };
+        let Some(((low_at, low), (high_at, high))) = halves else { continue };
         let Some(address) = object.address_of(Kind::Text, base as u64) else { continue };
+        // A half that is an inline constant stays one. The sections keep their order, so the high half keeps its value.
         for (at, kind) in [(low_at, RelocationKind::Rel32Lo), (high_at, RelocationKind::Rel32Hi)] {
+            let Some(at) = at else { continue };
             relocate(object, (Kind::Text, base + at), address.wrapping_add(high << 32 | low), kind, at);
         }
     }

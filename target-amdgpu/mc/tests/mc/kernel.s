@@ -43,7 +43,7 @@ first:
 		.amdhsa_accum_offset 4
 	.end_amdhsa_kernel
 	sgprs = 30
-table:
+table:	.globl table
 	.long 41, 0x2a
 	.asciz "a;b\n"
 

@@ -95,7 +95,7 @@ impl Disassembler<'_> {
 /// The byte that the text starts with, and the length of its number.
 fn byte(text: &[u8]) -> Option<(u8, usize)> {
     let (start, radix) = match text {
-        [b'0', b'x', high, low, b',' | b' ' | b']', ..] if low.is_ascii_hexdigit() => {
+        [b'0', b'x', high, low, b',' | b' ' | b']', ..] | [b'0', b'x', high, low] if low.is_ascii_hexdigit() => {
             return Some(((char::from(*high).to_digit(16)? << 4 | char::from(*low).to_digit(16)?) as u8, 4));
         }
         [b'0', b'x' | b'X', ..] => (2, 16),

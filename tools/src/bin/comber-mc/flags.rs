@@ -58,9 +58,10 @@ impl Flags {
 
     /// The target that the flags choose. What they leave open, the file may say.
     pub fn target(&self, source: &str) -> Result<(Subtarget, Abi), String> {
+        let directives = [".amdgcn_target", ".amd_amdgpu_isa"];
         let named = || {
-            source.lines().find_map(|line| {
-                line.split_once(".amdgcn_target").or_else(|| line.split_once(".amd_amdgpu_isa"))?.1.split('"').nth(1)
+            directives.into_iter().find_map(|word| {
+                source.split(word).skip(1).find_map(|rest| rest.trim_start().strip_prefix('"')?.split('"').next())
             })
         };
         let triple = self.triple.as_deref().or_else(named).unwrap_or("amdgcn-amd-amdhsa");

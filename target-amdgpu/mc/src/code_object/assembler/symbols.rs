@@ -28,6 +28,8 @@ pub(super) struct Symbol {
     pub(super) elf_type: u8,
     pub(super) size: Option<(Expr, Position)>,
     pub(super) lds_alignment: Option<u64>,
+    /// An expression holds its index.
+    is_referenced: bool,
 }
 
 #[derive(Clone)]
@@ -94,6 +96,7 @@ impl Symbols {
             elf_type: elf::STT_NOTYPE,
             size: None,
             lds_alignment: None,
+            is_referenced: false,
         });
         self.all.len() as u32 - 1
     }
@@ -149,6 +152,7 @@ impl Symbols {
             (State::Undefined, _) => self.all[index].state = state,
             (_, State::Number(_)) if index < REGISTER_COUNTS.len() => self.all[index].state = state,
             _ if index < REGISTER_COUNTS.len() => return Err(format!("`{name}` must be a number")),
+            (State::Number(_), _) if !self.all[index].is_referenced => self.all[index].state = state,
             _ => {
                 let Symbol { binding, visibility, elf_type, .. } = self.all[index];
                 self.by_name.insert(name.into(), self.all.len() as u32);
@@ -160,6 +164,7 @@ impl Symbols {
                     elf_type,
                     size: None,
                     lds_alignment: None,
+                    is_referenced: false,
                 });
             }
         }
@@ -279,11 +284,12 @@ impl Scope for Symbols {
     }
 
     fn symbol(&mut self, name: &str) -> Option<u32> {
-        match name.trim_start_matches(|letter: char| letter.is_ascii_digit()) {
+        let index = match name.trim_start_matches(|letter: char| letter.is_ascii_digit()) {
             "." if name == "." => Some(self.add_temporary(State::Label(self.here))),
             "f" => Some(self.index(name)),
             rest if rest == name => Some(self.index(name)),
             _ => self.by_name.get(name).copied(),
-        }
+        };
+        index.inspect(|index| self.all[*index as usize].is_referenced = true)
     }
 }
