@@ -67,16 +67,7 @@ pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), P
         }
         check_width(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule))?;
     }
-    // LLVM's MIR may give the literal of a 64-bit operand as the 32 bits that are encoded.
-    let is_encoded_literal = |index: usize| {
-        let fits =
-            operands[index].imm().is_some_and(|value| u32::try_from(value).is_ok() || i32::try_from(value).is_ok());
-        func.is_foreign() && fits && listed[index].bits == 64 && opcode.desc().accepts_literal(index, gpu)
-    };
-    match check_sources(gpu, func, opcode, operands) {
-        Err(Problem::Operand(index, _)) if is_encoded_literal(index) => Ok(()),
-        verdict => verdict,
-    }
+    check_sources(gpu, func, opcode, operands)
 }
 
 fn check_width(gpu: &Gpu, func: &Function, info: &OperandInfo, reg: RegOperand) -> Result<(), &'static str> {
@@ -141,10 +132,7 @@ fn check_value(
             {
                 Ok(None)
             }
-            Some(bank)
-                if !info.accepts_file(bank.file())
-                    || bank == Bank::Agpr && !gpu.has_agprs() && opcode.is_available(gpu) =>
-            {
+            Some(bank) if !info.accepts_file(bank.file()) || bank == Bank::Agpr && !gpu.has_agprs() => {
                 Err(Problem::Operand(index, "is in the wrong register bank"))
             }
             Some(Bank::Sgpr) if reg.phys().map(mc_reg) != Some(Reg::NULL) => {
@@ -156,7 +144,7 @@ fn check_value(
         Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
         Operand::Imm(_) if takes_literal() && opcode.desc().format == Format::Pseudo => Ok(None),
         // What a stack object comes to, and so whether it fits, is settled later.
-        Operand::Frame(_) | Operand::Text(_) => Ok(None),
+        Operand::Frame(_) | Operand::Text(_) => Ok(takes_literal().then_some(operand)),
         Operand::Global { .. } | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
         _ => Err(Problem::Operand(index, "cannot be this constant")),
     }

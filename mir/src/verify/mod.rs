@@ -20,12 +20,8 @@ fn require(holds: bool, rule: &str) -> Verdict {
 pub fn verify(func: &Function, info: &ModuleInfo, machine: Option<&dyn Machine>) -> Result<()> {
     let mut places = func.inst_table(0);
     (0..).zip(func.all_insts()).for_each(|(place, inst)| places[inst] = place);
-    let mut defined_aside = func.vreg_table(false);
-    for operand in func.all_insts().flat_map(|inst| func[inst].args()).filter_map(|operand| operand.reg()) {
-        operand.vreg().inspect(|&reg| defined_aside[reg] |= operand.is_def());
-    }
     let doms = [Flow::Wave, Flow::Lane].map(|flow| DomTree::new(func, flow));
-    let verifier = Verifier { func, machine, doms, places, defined_aside };
+    let verifier = Verifier { func, machine, doms, places };
     let complain = |block: Block, inst: Option<Inst>, rule: String| {
         let printer = Printer::new(func, info, machine, None);
         let (name, number) = (&info[func.symbol].name, printer.block_number(block));
@@ -51,8 +47,6 @@ struct Verifier<'v, 'a> {
     /// Indexed by [`Flow`].
     doms: [DomTree; 2],
     places: Table<Inst, u32>,
-    /// What an implicit operand or one of LLVM's inline assembly defines.
-    defined_aside: Table<VReg, bool>,
 }
 
 impl Verifier<'_, '_> {
@@ -130,7 +124,7 @@ impl Verifier<'_, '_> {
 
     fn available(&self, value: RegOperand, block: Block, place: u32) -> Verdict {
         let Some(reg) = value.vreg().filter(|_| value.is_read()) else { return Ok(()) };
-        if matches!(self.func.def(reg), Def::Param(_) | Def::Constant(_)) || self.defined_aside[reg] {
+        if let Def::Param(_) | Def::Constant(_) = self.func.def(reg) {
             return Ok(());
         }
         let def = self.func.def_inst(reg).filter(|&def| self.func[def].results().any(|result| result == reg));
