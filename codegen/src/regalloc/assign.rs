@@ -77,8 +77,12 @@ impl<'s, 'a> Assigner<'s, 'a> {
                     Step::Boundary => {}
                     Step::Copy { is_dead: true, .. } => {}
                     Step::Copy { inst, word, source, source_dies, .. } => self.copy(inst, word, source, source_dies)?,
-                    Step::Inst { inst, ref accesses } => {
-                        self.instruction(inst, &self.code.operands[accesses.start as usize..accesses.end as usize])?;
+                    Step::Inst { inst, ref accesses, demand } => {
+                        let accesses = &self.code.operands[accesses.start as usize..accesses.end as usize];
+                        match demand {
+                            Some(index) => self.constrained(inst, accesses, &self.code.demands[index as usize])?,
+                            None => self.instruction(inst, accesses)?,
+                        }
                     }
                 }
             }
@@ -138,7 +142,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
         Error::new(loc, format!("this needs more {name}s at once than the {limit} that the function may use"))
     }
 
-    fn instruction(&mut self, inst: Inst, accesses: &[Access]) -> Result<()> {
+    pub fn instruction(&mut self, inst: Inst, accesses: &[Access]) -> Result<()> {
         let (uses, defs) = accesses.split_at(accesses.partition_point(|access| !access.is_def));
         let (program, loc) = (self.program, self.func[inst].loc);
         // Registers that hold nothing once the instruction has read them; and those that it overwrites too early for
@@ -293,7 +297,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
         while (self.file.free | reusable).len() + placed < len && self.grow() {}
         let must_spill = (self.file.free | reusable).len() + placed < len;
         loop {
-            let open = RegSet::below(self.file.size) & (!self.pinned | reusable);
+            let open = self.file.usable() & (!self.pinned | reusable);
             let starts = open.run_starts(len).iter().filter(|first| first.is_multiple_of(align));
             let best = starts.min_by_key(|&first| self.run_cost(first, residents, reusable, must_spill));
             if best.is_some() || !self.grow() {
@@ -374,13 +378,13 @@ impl<'s, 'a> Assigner<'s, 'a> {
     }
 
     #[inline]
-    fn release(&mut self, reg: u32) {
+    pub fn release(&mut self, reg: u32) {
         self.hints.released(self.program, self.file.occupant(reg), reg);
         self.file.vacate(reg);
     }
 
     #[inline]
-    fn rewrite(&mut self, inst: Inst, access: &Access, first: u32) {
+    pub fn rewrite(&mut self, inst: Inst, access: &Access, first: u32) {
         let index = usize::from(access.operand);
         let units = self.target.machine().operand_units(self.func, self.func[inst].operands()[index]);
         let mut reg = self.phys(first, units.into());

@@ -2,6 +2,7 @@
 //!
 //! It notes which values each operand names beforehand. Afterwards it runs the code symbolically, tracking the values
 //! that each register and slot is sure to hold, until nothing changes; then every operand must find its own.
+//! A call must find each operand in the register that it dictates, and afterwards those that it clobbers hold nothing.
 //!
 //! A per-lane bank is followed along the lanes' graph, which is the view of any one lane: it sits out the other blocks
 //! inactive, and their writes pass it by. That holds only if no such register is touched in a block outside that
@@ -14,7 +15,7 @@ use comber_mir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::AllocTarget;
+use super::{AllocTarget, Constraints};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Value {
@@ -74,6 +75,7 @@ pub struct Checker<'t> {
     operands: FxHashMap<Inst, Vec<Operand>>,
     phis: FxHashMap<Block, Vec<Vec<Operand>>>,
     inputs: Vec<(PhysReg, VReg)>,
+    constraints: FxHashMap<Inst, Constraints>,
 }
 
 impl<'t> Checker<'t> {
@@ -84,12 +86,15 @@ impl<'t> Checker<'t> {
             operands: FxHashMap::default(),
             phis: func.layout().iter().map(|&block| (block, Vec::new())).collect(),
             inputs: Vec::new(),
+            constraints: FxHashMap::default(),
         };
         for inst in func.all_insts() {
             let data = &func[inst];
             for reg in data.regs().filter(|reg| reg.is_def()).filter_map(|reg| reg.vreg()) {
                 checker.values[reg] = checker.meaning(func, data, reg);
             }
+            let constraints = data.generic().and_then(|_| target.constraints(func, data));
+            checker.constraints.extend(constraints.map(|constraints| (inst, constraints)));
             match data.is_phi() {
                 true => checker.phis.entry(data.block()).or_default().push(data.operands().to_vec()),
                 false => drop(checker.operands.insert(inst, data.operands().to_vec())),
@@ -143,8 +148,13 @@ impl<'t> Checker<'t> {
 
     /// Checks one bank of the allocated function. It may use the registers below `limit`.
     pub fn check(&self, func: &Function, bank: usize, limit: u32) -> Result<()> {
+        self.check_around(func, bank, limit, &[])
+    }
+
+    /// As [`Self::check`], where the registers with these numbers are not the allocator's either.
+    pub fn check_around(&self, func: &Function, bank: usize, limit: u32, reserved: &[u32]) -> Result<()> {
         let info = self.target.machine().banks()[bank];
-        let run = BankRun { checker: self, func, bank, first_unit: info.first_unit, limit };
+        let run = BankRun { checker: self, func, bank, first_unit: info.first_unit, limit, reserved };
         let order = reverse_postorder(func, info.flow);
         let mut entries: Table<Block, Option<State>> = func.block_table(None);
         let mut start = State::default();
@@ -189,6 +199,7 @@ struct BankRun<'r, 'a> {
     bank: usize,
     first_unit: u16,
     limit: u32,
+    reserved: &'r [u32],
 }
 
 impl BankRun<'_, '_> {
@@ -209,8 +220,10 @@ impl BankRun<'_, '_> {
 
     fn step(&self, inst: Inst, state: &mut State) -> Result<()> {
         let data = &self.func[inst];
-        for reg in data.regs().filter_map(|reg| reg.phys()) {
-            if self.number(reg).is_some_and(|first| first + usize::from(reg.units.div_ceil(2)) > self.limit as usize) {
+        for (reg, is_def) in data.regs().filter_map(|reg| Some((reg.phys()?, reg.is_def()))) {
+            let Some(first) = self.number(reg) else { continue };
+            let numbers = first as u32..first as u32 + u32::from(reg.units.div_ceil(2));
+            if numbers.end > self.limit || is_def && self.reserved.iter().any(|number| numbers.contains(number)) {
                 return Err(self.fault(inst, "the register is not the allocator's to use"));
             }
         }
@@ -267,6 +280,17 @@ impl BankRun<'_, '_> {
             let conflicts = |other: RegOperand| other.is_def() || old.flags.contains(RegFlags::EARLY_CLOBBER);
             if old.is_def() && others.any(|(other, reg)| conflicts(other) && reg.is_some_and(|reg| reg.overlaps(new))) {
                 return Err(self.fault(inst, "a result overlaps an operand that it must not"));
+            }
+        }
+        if let Some(Constraints { fixed, clobbers }) = self.checker.constraints.get(&inst) {
+            let is_elsewhere = |&(index, reg): &(usize, PhysReg)| {
+                self.number(reg).is_some() && after[index].phys().is_none_or(|given| given.first != reg.first)
+            };
+            if fixed.iter().any(is_elsewhere) {
+                return Err(self.fault(inst, "an operand is not in the register that the instruction dictates"));
+            }
+            for (first, count) in clobbers.iter().filter_map(|&reg| Some((self.number(reg)?, reg.units.div_ceil(2)))) {
+                (first..first + usize::from(count)).for_each(|place| _ = state.held.remove(&place));
             }
         }
         for (place, value) in written {

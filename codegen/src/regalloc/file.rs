@@ -121,6 +121,8 @@ pub(super) struct RegFile {
     /// How many registers are in use for now.
     pub size: u32,
     pub free: RegSet,
+    /// Registers that no word may take.
+    barred: RegSet,
     /// `UNDEF` where a register is free, or holds a duplicate for the current instruction.
     occupants: [Word; RegSet::CAPACITY as usize],
     regs: Table<Word, Option<u8>>,
@@ -132,6 +134,7 @@ impl RegFile {
         RegFile {
             size,
             free: RegSet::below(size),
+            barred: RegSet::default(),
             occupants: [Word::UNDEF; _],
             regs: Table::with_len(None, words),
             stored: Table::with_len(false, words),
@@ -139,12 +142,27 @@ impl RegFile {
     }
 
     pub fn grow(&mut self, size: u32) {
-        self.free = self.free | RegSet::run(self.size, size - self.size);
+        self.free = self.free | RegSet::run(self.size, size - self.size) & !self.barred;
         self.size = size;
     }
 
+    pub fn barred(&self) -> RegSet {
+        self.barred
+    }
+
+    /// Bars exactly these registers, which are empty, and returns those that were barred before.
+    pub fn bar(&mut self, barred: RegSet) -> RegSet {
+        self.free = (self.free | self.barred & RegSet::below(self.size)) & !barred;
+        std::mem::replace(&mut self.barred, barred)
+    }
+
+    /// The registers that words may take.
+    pub fn usable(&self) -> RegSet {
+        RegSet::below(self.size) & !self.barred
+    }
+
     pub fn occupied(&self) -> RegSet {
-        RegSet::below(self.size) & !self.free
+        self.usable() & !self.free
     }
 
     #[inline]

@@ -7,6 +7,7 @@
 //! - a definition takes the registers that its tuples and phis suggest ([`affinity`]);
 //! - an operand whose words are not in line, or a definition that finds no gap, moves others by a parallel copy;
 //! - at the bank's limit, the words used furthest ahead are spilled, or just dropped if they are constants;
+//! - a call finds its operands in the registers that it dictates, and nothing live in those it clobbers ([`fixed`]);
 //! - afterwards, moves on the edges reconcile the blocks ([`edges`]).
 //!
 //! Each bank follows its own [`Flow`](comber_mir::Flow). A move of a per-lane register is therefore only ever put
@@ -21,6 +22,7 @@ mod assign;
 mod checker;
 mod edges;
 mod file;
+mod fixed;
 mod hints;
 mod moves;
 mod next_use;
@@ -29,9 +31,10 @@ mod slots;
 
 pub use checker::Checker;
 use comber_mir::target::Machine;
-use comber_mir::{Block, Function, InstData, Properties, Result};
+use comber_mir::{Block, Function, InstData, PhysReg, Properties, Result};
 
 use self::assign::Assigner;
+use self::file::RegSet;
 use self::program::Program;
 
 /// What allocation needs to know beyond the register classes.
@@ -46,6 +49,20 @@ pub trait AllocTarget {
 
     /// Ends `block` with a jump.
     fn add_jump(&self, func: &mut Function, block: Block, target: Block);
+
+    /// What a call, a return or inline assembly asks beyond its operands' classes. Only generic opcodes are asked about.
+    fn constraints(&self, _func: &Function, _inst: &InstData) -> Option<Constraints> {
+        None
+    }
+}
+
+/// The registers that one instruction dictates.
+#[derive(Clone, Debug, Default)]
+pub struct Constraints {
+    /// The index of a virtual register operand, and the register that it must get. Two uses never overlap.
+    pub fixed: Vec<(usize, PhysReg)>,
+    /// Runs of registers that hold nothing of use afterwards, except for the instruction's results.
+    pub clobbers: Vec<PhysReg>,
 }
 
 /// How many registers of a bank may be used. None is above 256.
@@ -86,11 +103,23 @@ impl<'f, 'a> Allocator<'f, 'a> {
     }
 
     pub fn assign(&mut self, bank: usize, budget: Budget) -> Result<Usage> {
+        self.assign_around(bank, budget, &[])
+    }
+
+    /// As [`Self::assign`], but leaves alone the registers with these numbers.
+    pub fn assign_around(&mut self, bank: usize, budget: Budget, reserved: &[u32]) -> Result<Usage> {
         if self.pressure(bank) == 0 && self.program.banks[bank].operands.is_empty() {
             return Ok(Usage::default());
         }
         let preferred = budget.preferred.max(self.pressure(bank).next_multiple_of(budget.granule)).min(budget.limit);
-        Assigner::new(self.func, self.target, &self.program, bank, Budget { preferred, ..budget }).run()
+        let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, Budget { preferred, ..budget });
+        assigner.file.bar(reserved.iter().fold(RegSet::default(), |set, &reg| set | RegSet::run(reg, 1)));
+        assigner.run()
+    }
+
+    /// The function, in which the banks that have been assigned have their physical registers.
+    pub fn function(&self) -> &Function<'a> {
+        self.func
     }
 
     /// Removes the phis and the copies that became names.

@@ -6,8 +6,9 @@ use comber_mir::analysis::{DomTree, Liveness, Loops};
 use comber_mir::{Block, Flow, Function, G, Id, Inst, InstData, Operand, Reg, RegFlags, RegOperand, Table, VReg};
 use smallvec::SmallVec;
 
-use super::AllocTarget;
 use super::affinity::Affinity;
+use super::fixed::Demand;
+use super::{AllocTarget, Constraints};
 
 /// One register's worth of one SSA value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +57,8 @@ pub(super) enum Step {
     /// The start or the end of a block: where its phis define their results, and its successors' read their values.
     Boundary,
     /// Its uses come first among the accesses, tied and wide ones before the others.
-    Inst { inst: Inst, accesses: Range<u32> },
+    /// `demand` is an index into [`BankCode::demands`].
+    Inst { inst: Inst, accesses: Range<u32>, demand: Option<u32> },
     /// A move, made before `inst`. Without a source, it loads the word's constant.
     Copy { inst: Inst, word: Word, source: Word, source_dies: bool, is_dead: bool },
 }
@@ -78,6 +80,7 @@ pub(super) struct BlockCode {
 pub(super) struct BankCode {
     pub steps: Vec<Step>,
     pub operands: Vec<Access>,
+    pub demands: Vec<Demand>,
     /// In layout order.
     pub blocks: Vec<BlockCode>,
     /// The words that the function is given, and their registers.
@@ -327,7 +330,23 @@ impl Lowering<'_, '_> {
             let code = &mut self.program.banks[run[0].0];
             let start = code.operands.len() as u32;
             code.operands.extend(run.iter().map(|&(_, access)| access));
-            code.steps.push(Step::Inst { inst, accesses: start..code.operands.len() as u32 });
+            code.steps.push(Step::Inst { inst, accesses: start..code.operands.len() as u32, demand: None });
+        }
+        if let Some(constraints) = data.generic().and_then(|_| self.target.constraints(self.func, data)) {
+            self.add_demands(inst, &constraints);
+        }
+    }
+
+    /// A bank in which the instruction has no operand gets a step for its clobbers.
+    fn add_demands(&mut self, inst: Inst, constraints: &Constraints) {
+        for (code, bank) in self.program.banks.iter_mut().zip(self.target.machine().banks()) {
+            let Some(new) = Demand::new(constraints, bank) else { continue };
+            let index = Some(code.demands.len() as u32);
+            code.demands.push(new);
+            match code.steps.last_mut() {
+                Some(Step::Inst { inst: last, demand, .. }) if *last == inst => *demand = index,
+                _ => code.steps.push(Step::Inst { inst, accesses: 0..0, demand: index }),
+            }
         }
     }
 

@@ -1,0 +1,94 @@
+//! Instructions that dictate registers: calls, returns, and inline assembly that names some.
+//!
+//! One parallel copy empties every register that such an instruction dictates or overwrites, and fills those that it
+//! reads. A word that outlives it moves to a register that it leaves alone, or else to its slot.
+
+use comber_mir::target::BankInfo;
+use comber_mir::{Inst, PhysReg, Result};
+use smallvec::SmallVec;
+
+use super::Constraints;
+use super::assign::Assigner;
+use super::file::RegSet;
+use super::moves::{Location, Move};
+use super::program::{Access, Word};
+
+/// One bank's share of an instruction's [`Constraints`].
+#[derive(Clone, Debug)]
+pub(super) struct Demand {
+    /// An operand's index, and its first register.
+    fixed: Vec<(u16, u32)>,
+    /// The registers of those operands, and the clobbered ones.
+    claimed: RegSet,
+}
+
+impl Demand {
+    /// `None` if the instruction asks nothing of this bank.
+    pub fn new(constraints: &Constraints, bank: &BankInfo) -> Option<Demand> {
+        let mut claimed = RegSet::default();
+        let mut claim = |reg: PhysReg| {
+            let first = u32::from(reg.first.checked_sub(bank.first_unit)? / 2);
+            let run = (first < RegSet::CAPACITY).then(|| RegSet::run(first, reg.units.div_ceil(2).into()))?;
+            claimed = claimed | run;
+            Some(first)
+        };
+        let fixed = constraints.fixed.iter().filter_map(|&(index, reg)| Some((index as u16, claim(reg)?))).collect();
+        constraints.clobbers.iter().for_each(|&reg| _ = claim(reg));
+        (!claimed.is_empty()).then_some(Demand { fixed, claimed })
+    }
+
+    fn first_of(&self, access: &Access) -> Option<u32> {
+        self.fixed.iter().find(|&&(operand, _)| operand == access.operand).map(|&(_, first)| first)
+    }
+}
+
+impl Assigner<'_, '_> {
+    pub(super) fn constrained(&mut self, inst: Inst, accesses: &[Access], demand: &Demand) -> Result<()> {
+        let program = self.program;
+        let fixed = || accesses.iter().filter_map(|access| Some((access, demand.first_of(access)?)));
+        let free: Vec<Access> = accesses.iter().filter(|access| demand.first_of(access).is_none()).copied().collect();
+        for (access, first) in fixed() {
+            while first + u32::from(access.len) > self.file.size {
+                self.grow().then_some(()).ok_or_else(|| self.exhausted(self.func[inst].loc))?;
+            }
+        }
+        let mut dying = SmallVec::<[Word; 8]>::new();
+        for (access, first) in fixed().filter(|(access, _)| !access.is_def) {
+            for (index, &word) in (0..).zip(program.words_of(access)).filter(|&(_, &word)| word != Word::UNDEF) {
+                self.moves.push(Move { to: Location::Reg(first + index), from: self.location(word), saves: None });
+                dying.extend((access.dying >> index & 1 != 0).then_some(word));
+            }
+        }
+        for word in dying.into_iter().filter(|word| !free.iter().any(|other| program.words_of(other).contains(word))) {
+            self.file.reg(word).inspect(|&reg| self.release(reg));
+        }
+        let reserved = self.evacuate(demand.claimed);
+        self.instruction(inst, &free)?;
+        self.file.bar(reserved);
+
+        let after = self.func.after(inst);
+        for (access, first) in fixed() {
+            for (index, &word) in (0..).zip(program.words_of(access)).filter(|_| access.is_def) {
+                self.define(word, first + index, after);
+                if access.dying >> index & 1 != 0 {
+                    self.release(first + index);
+                }
+            }
+            self.rewrite(inst, access, first);
+        }
+        Ok(())
+    }
+
+    /// Empties the `claimed` registers and bars them. Returns those that were barred before.
+    fn evacuate(&mut self, claimed: RegSet) -> RegSet {
+        let residents: Vec<Word> = (self.file.occupied() & claimed).iter().map(|reg| self.file.occupant(reg)).collect();
+        residents.iter().for_each(|&word| self.lift(word));
+        let reserved = self.file.bar(self.file.barred() | claimed);
+        for word in residents.into_iter().filter(|&word| self.program.words[word].constant.is_none()) {
+            let worthwhile = RegSet::below(self.budget.limit) & !RegSet::below(self.file.size) & !self.file.barred();
+            while self.file.free.is_empty() && !worthwhile.is_empty() && self.grow() {}
+            self.file.free.first().inspect(|&refuge| self.file.put(word, refuge));
+        }
+        reserved
+    }
+}
