@@ -38,10 +38,11 @@ bitflags! {
         const PURE = 1 << 18;
         /// A back edge whose loop must not be unrolled.
         const NO_UNROLL = 1 << 19;
+        /// A move of a constant that stays where it is, rather than being made again at its users.
+        const NO_MERGE = 1 << 22;
         // The rest are LLVM's, and mean nothing to comber.
         const FRAME_SETUP = 1 << 20;
         const FRAME_DESTROY = 1 << 21;
-        const NO_MERGE = 1 << 22;
         const UNPREDICTABLE = 1 << 23;
         const NO_CONVERGENT = 1 << 24;
         const NUSW = 1 << 25;

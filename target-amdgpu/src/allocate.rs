@@ -53,7 +53,11 @@ impl AllocTarget for Gpu {
                 | op::V_MOV_B64_PSEUDO
                 | op::V_ACCVGPR_WRITE_B32_e64
         );
-        inst.args().first()?.imm().filter(|_| moves).map(|value| value as u64)
+        inst.args()
+            .first()?
+            .imm()
+            .filter(|_| moves && !inst.flags.contains(comber_mir::InstFlags::NO_MERGE))
+            .map(|value| value as u64)
     }
 
     fn add_jump(&self, func: &mut Function, block: Block, target: Block) {

@@ -9,8 +9,8 @@ use comber_mir::{Block, Flow, Function, InstData, Loc, Position, Properties, Res
 
 use crate::context::Context;
 use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::{EXEC, SCC};
+use crate::instr::{NewInst, TargetInst, bank_of};
+use crate::registers::{Bank, EXEC, SCC};
 
 /// Running this many instructions with no lane active costs about what a taken branch does.
 const MAX_UNSKIPPED: usize = 6;
@@ -45,6 +45,7 @@ pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context) -> Result<()>
     drop_short_skips(func, &mut exits);
     join_blocks(func, &mut exits);
     drop_unseen_exec_writes(&cx.gpu, func, &exits);
+    test_after_latches(func, &mut exits);
     join_blocks(func, &mut exits);
     // Code that runs off its end, into an epilogue, must come last.
     let mut layout = func.layout().to_vec();
@@ -78,7 +79,10 @@ fn is_harmless(data: &InstData) -> bool {
     );
     let has_effects =
         desc.is(Flags::SIDE_EFFECTS | Flags::MFMA | Flags::WMMA | Flags::TERMINATOR | Flags::LOAD | Flags::STORE);
-    desc.is(Flags::VALU | Flags::SALU) && !ignores_exec && !has_effects
+    // An access by no lane touches nothing. It still takes its turn on the counters, so waits can count on it.
+    let is_plain_access =
+        desc.is(Flags::GLOBAL | Flags::BUFFER | Flags::DS) && matches!(data.mem(), [mem] if mem.is_simple());
+    is_plain_access || desc.is(Flags::VALU | Flags::SALU) && !ignores_exec && !has_effects
 }
 
 fn drop_short_skips(func: &Function, exits: &mut Exits) {
@@ -86,9 +90,31 @@ fn drop_short_skips(func: &Function, exits: &mut Exits) {
         let Exit { conditional: Some((op::S_CBRANCH_EXECZ, target)), otherwise } = exits[block] else { continue };
         let path = std::iter::successors(otherwise, |&next| exits[next].only_target()).take(MAX_UNSKIPPED_BLOCKS);
         let Some(length) = path.clone().position(|next| next == target) else { continue };
-        let mut skipped = path.take(length).flat_map(|next| func.insts(next)).enumerate();
-        if skipped.all(|(count, inst)| count < MAX_UNSKIPPED && is_harmless(&func[inst])) {
+        let (mut skipped, mut has_loaded) = (path.take(length).flat_map(|next| func.insts(next)).enumerate(), false);
+        // Anything after a load might wait for it.
+        let mut never_waits = |data: &InstData| !std::mem::replace(&mut has_loaded, data.is(Flags::LOAD)) || has_loaded;
+        if skipped.all(|(count, inst)| count < MAX_UNSKIPPED && is_harmless(&func[inst]) && never_waits(&func[inst])) {
             exits[block].conditional = None;
+        }
+    }
+}
+
+/// A loop that leaves once no lane is active tests that after its last few moves, and so takes one branch a trip.
+fn test_after_latches(func: &Function, exits: &mut Exits) {
+    let mut entries = func.block_table(0u32);
+    func.layout().iter().flat_map(|&block| exits[block].targets()).for_each(|target| entries[target] += 1);
+    for pair in func.layout().windows(2) {
+        let (block, latch) = (pair[0], pair[1]);
+        let Exit { conditional: Some((op::S_CBRANCH_EXECZ, _)), otherwise } = exits[block] else { continue };
+        let only_moves_lanes = |(count, inst): (usize, comber_mir::Inst)| {
+            let mut written = func[inst].regs().filter(|reg| reg.is_def());
+            count < MAX_UNSKIPPED
+                && is_harmless(&func[inst])
+                && written.all(|reg| bank_of(func, reg) == Some(Bank::Vgpr))
+        };
+        let is_lone = otherwise == Some(latch) && entries[latch] == 1 && exits[latch].only_target().is_some();
+        if is_lone && func.insts(latch).enumerate().all(only_moves_lanes) {
+            exits[latch].conditional = exits[block].conditional.take();
         }
     }
 }

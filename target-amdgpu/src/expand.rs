@@ -30,7 +30,9 @@ pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: Spil
                 expander.place_results();
             }
             next = func.next(inst);
-            if func[inst].generic().is_some() {
+            let moves_nothing =
+                || opcode == Some(op::V_MOV_B32_e32) && func[inst].args()[0].phys() == func[inst].defs()[0].phys();
+            if func[inst].generic().is_some() || moves_nothing() {
                 func.erase(inst);
             }
         }

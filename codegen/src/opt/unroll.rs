@@ -4,7 +4,7 @@
 //! after the loop needs no change.
 
 use comber_mir::analysis::{DomTree, Loop, Loops, reverse_postorder};
-use comber_mir::{Block, Flow, Function, G, Inst, InstFlags, Operand, Position, Table, VReg};
+use comber_mir::{Block, Flow, Function, G, Inst, InstData, InstFlags, Operand, Position, Table, VReg};
 
 use super::cfg::remove_unreachable_blocks;
 use super::clone::Template;
@@ -28,6 +28,15 @@ struct CountedLoop<'l> {
     exit: Block,
 }
 
+/// Whether an instruction of a raw loop will come to no code.
+fn is_free(func: &Function, data: &InstData) -> bool {
+    let has_constant_operand = || data.uses().last().is_some_and(|last| func.bits_of(last).is_some());
+    match data.generic() {
+        Some(G::PtrAdd | G::ExtractElement | G::InsertElement) => has_constant_operand(),
+        opcode => matches!(opcode, Some(G::Phi | G::Build | G::Bitcast)),
+    }
+}
+
 /// Returns whether it unrolled anything.
 pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) -> bool {
     // Unrolling one loop changes the way into the next if nothing lies between them, so that one waits a round.
@@ -39,7 +48,9 @@ pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) ->
             continue;
         };
         let limit = shape.size_limit(func, loops, id);
-        let size: usize = shape.blocks.iter().map(|&block| func.insts(block).count()).sum();
+        let is_raw = func[shape.test].block() != shape.latch;
+        let insts = shape.blocks.iter().flat_map(|&block| func.insts(block));
+        let size = insts.filter(|&inst| !is_raw || !is_free(func, &func[inst])).count();
         if let Some(repeats) = shape.back_edge_count(func, (limit / size).max(1)) {
             copier.unroll(func, &shape, repeats);
             shape.blocks.iter().for_each(|&block| is_touched[block] = true);

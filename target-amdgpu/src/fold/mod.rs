@@ -6,6 +6,7 @@
 //!
 //! Needs selected SSA form and keeps it. One walk in layout order.
 
+mod dpp;
 mod evaluate;
 mod output;
 
@@ -34,6 +35,7 @@ struct Folder<'f, 'a> {
     /// The moves that have lost a user.
     weakened: Vec<VReg>,
     has_stale_kills: bool,
+    has_dpp_move: bool,
 }
 
 pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()> {
@@ -47,6 +49,7 @@ pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()>
         stretch: 0,
         weakened: Vec::new(),
         has_stale_kills: false,
+        has_dpp_move: false,
     };
     for block in folder.func.layout().to_vec() {
         let (mut cursor, mut in_m0) = (folder.func.cursor(block), None);
@@ -98,6 +101,11 @@ impl Folder<'_, '_> {
         } else if self.func[inst].is(Flags::VALU | Flags::SALU | Flags::SCRATCH | Flags::BUFFER) {
             self.evaluate(inst);
             self.fold_sources(inst);
+            self.drop_old_value(inst);
+            if self.has_dpp_move {
+                self.fold_dpp_move(inst);
+            }
+            self.has_dpp_move |= self.func[inst].mc() == Some(op::V_MOV_B32_dpp);
             if self.fold_output_modifier(inst) {
                 return;
             }

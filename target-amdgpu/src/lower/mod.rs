@@ -8,6 +8,7 @@ mod float;
 mod lds;
 mod legalize;
 mod merge;
+mod pair;
 mod shader;
 
 pub(crate) use accesses::annotate_accesses;
@@ -16,6 +17,7 @@ use comber_amdgpu_mc::Opcode;
 use comber_mir::{Builder, G, Operand, Type, VReg};
 pub(crate) use legalize::{expand_loops, legalize};
 pub(crate) use merge::{merge_accesses, offset_range};
+pub(crate) use pair::pair_floats;
 pub(crate) use shader::lower_shader;
 use smallvec::SmallVec;
 

@@ -82,6 +82,20 @@ impl Selector<'_, '_> {
         self.assign(node.result, self.func[copy].result().into());
     }
 
+    /// A block computes each address once, at its start, and a loop gets them beforehand.
+    pub(super) fn shared_address(&mut self, id: GlobalId, offset: i64) -> VReg {
+        let block = self.preheaders[self.block()].unwrap_or(self.block());
+        if let Some(&address) = self.addresses.get(&(block, id, offset)) {
+            return address;
+        }
+        // Selection goes on before the current instruction, so the start is the one place before every user.
+        let at = std::mem::replace(&mut self.at, self.func.after_phis(block));
+        let address = self.global_address(id, offset);
+        self.at = at;
+        self.addresses.insert((block, id, offset), address);
+        address
+    }
+
     /// A variable that may be defined elsewhere is reached through the global offset table.
     pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> VReg {
         let (global, address) = (&self.cx.info[id], self.temp(Bank::Sgpr, 2));

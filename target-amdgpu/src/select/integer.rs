@@ -85,8 +85,10 @@ impl Selector<'_, '_> {
     /// Also computes the low word of an `i64` operation that has nothing in its high one.
     pub(super) fn integer(&mut self, node: &Node) {
         let (dst, args, bank) = (node.result, &node.args[..], self.shape(node.result).0);
-        if self.bit_field(node)
-            || bank == Bank::Vgpr && (self.multiply_24(node) || self.fused(node) || self.bit_insert(node))
+        if self.signed_load(node)
+            || self.bit_field(node)
+            || bank == Bank::Vgpr
+                && (self.multiply_24(node) || self.multiply_by_shift(node) || self.fused(node) || self.bit_insert(node))
         {
             return;
         }
@@ -131,6 +133,37 @@ impl Selector<'_, '_> {
         let pair = self.tuple(Bank::Sgpr, &[low, high]);
         let shifted = self.compute(op::S_LSHR_B64, &[pair, amount]);
         self.assign(dst, shifted.words(0, 1));
+    }
+
+    /// Leaves a sign extension to the narrow load that nothing else uses.
+    fn signed_load(&mut self, node: &Node) -> bool {
+        let (value, data) = (node.args[0], &self.func[node.inst]);
+        let is_extended = node.opcode == G::SExtInReg
+            && self.absorbable(value, G::Load).is_some_and(|load| i64::from(8 * load.mem()[0].size) == data.imm_arg(1))
+            && data.imm_arg(1) < 32;
+        if is_extended {
+            self.is_sign_extended[value] = true;
+            self.needed[value] = true;
+            self.assign(node.result, value.into());
+        }
+        is_extended
+    }
+
+    /// A full multiplication takes four times as long as a shift and an addition.
+    fn multiply_by_shift(&mut self, node: &Node) -> bool {
+        let factor = (node.opcode == G::Mul).then(|| self.constant_words(node.args[1], 0, 1)).flatten();
+        let Some(factor) = factor.filter(|factor| (3..1 << 31).contains(factor)) else { return false };
+        if !(factor - 1).is_power_of_two() && !(factor + 1).is_power_of_two() {
+            return false;
+        }
+        let value = self.word(node.args[0], 0);
+        if (factor - 1).is_power_of_two() {
+            self.emit(op::V_LSHL_ADD_U32_e64, node.result, &[value, factor.ilog2().into(), value]);
+        } else {
+            let shifted = self.word_logic(G::Shl, Bank::Vgpr, value, (factor + 1).ilog2().into());
+            self.emit_word_op(G::Sub, node.result, shifted, value);
+        }
+        true
     }
 
     /// Extracts a field: a mask of low bits or a sign extension, and the right shift before it.

@@ -152,11 +152,23 @@ impl Selector<'_, '_> {
         self.pair(dst, [low, high]);
     }
 
+    /// The high word of a value. Of a product of words that nothing else uses, only that word is computed.
+    fn high_word(&mut self, value: VReg, bank: Bank) -> Value {
+        let factors = self.absorbable(value, G::Mul).map(|product| [product.arg(0), product.arg(1)]);
+        let opcode = match factors {
+            Some(factors) if factors.iter().all(|&factor| self.fits_unsigned(factor, 32)) => G::UMulH,
+            Some(factors) if factors.iter().all(|&factor| self.fits_signed(factor, 32)) => G::SMulH,
+            _ => return self.word(value, 1),
+        };
+        let [left, right] = factors.unwrap_or_default().map(|factor| self.word(factor, 0));
+        self.word_logic(opcode, bank, left, right)
+    }
+
     fn long_shift(&mut self, node: &Node, bank: Bank) {
         let (dst, opcode, value, amount) = (node.result, node.opcode, node.args[0], self.word(node.args[1], 0));
         match amount {
             Value::Bits(amount @ 32..64) => {
-                let source = self.word(value, u32::from(opcode != G::Shl));
+                let source = if opcode == G::Shl { self.word(value, 0) } else { self.high_word(value, bank) };
                 let shifted = self.word_logic(opcode, bank, source, Value::Bits(amount - 32));
                 match opcode {
                     G::Shl => self.pair(dst, [0.into(), shifted]),

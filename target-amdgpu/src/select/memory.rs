@@ -37,6 +37,16 @@ fn opcodes(space: u8) -> [[Opcode; 6]; 2] {
     }
 }
 
+/// Of one byte and of two.
+fn signed_loads(space: u8) -> [Opcode; 2] {
+    match space {
+        space::LOCAL => [op::DS_READ_I8_gfx9, op::DS_READ_I16_gfx9],
+        space::FLAT => [op::FLAT_LOAD_SBYTE, op::FLAT_LOAD_SSHORT],
+        space::PRIVATE => [op::SCRATCH_LOAD_SBYTE, op::SCRATCH_LOAD_SSHORT],
+        _ => [op::GLOBAL_LOAD_SBYTE, op::GLOBAL_LOAD_SSHORT],
+    }
+}
+
 /// LDS accesses of two words and of two pairs, in halves that are aligned apart: loads, and then stores.
 const LDS_HALVES: [[Opcode; 2]; 2] =
     [[op::DS_READ2_B32_gfx9, op::DS_READ2_B64_gfx9], [op::DS_WRITE2_B32_gfx9, op::DS_WRITE2_B64_gfx9]];
@@ -194,7 +204,10 @@ impl Selector<'_, '_> {
             }
             return draft;
         }
-        let opcode = opcodes(mem.space)[row][if mem.size < 4 { mem.size - 1 } else { mem.size / 4 + 1 } as usize];
+        let opcode = match dst.is_some_and(|dst| self.is_sign_extended[dst]) {
+            true => signed_loads(mem.space)[mem.size as usize - 1],
+            false => opcodes(mem.space)[row][if mem.size < 4 { mem.size - 1 } else { mem.size / 4 + 1 } as usize],
+        };
         let mut draft = self.address(opcode, dst, address, mem.space);
         if dst.is_none() {
             let data = self.stored(node.args[0], mem.size);

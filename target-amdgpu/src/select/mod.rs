@@ -17,6 +17,7 @@ mod intrinsic;
 mod long;
 mod memory;
 mod pack;
+mod phis;
 mod scalar_float;
 mod shader;
 mod spread;
@@ -104,6 +105,8 @@ struct Selector<'s, 'a> {
     scalars: Table<VReg, bool>,
     /// The block before the outermost loop around each block.
     preheaders: Table<Block, Option<Block>>,
+    /// Those of the lanes' graph.
+    loops: Loops,
     known: KnownBits,
     use_counts: Table<VReg, u32>,
     /// The generic values that some selected instruction reads.
@@ -111,6 +114,10 @@ struct Selector<'s, 'a> {
     frame_offsets: Vec<u32>,
     /// The move that last brought a constant or a scalar into a bank, by the block that it is in.
     moves: FxHashMap<(Block, Value, Bank, u32), Inst>,
+    /// The addresses of variables, by the block that computes them.
+    addresses: FxHashMap<(Block, comber_mir::GlobalId, i64), VReg>,
+    /// The results of the narrow loads that are to extend their sign.
+    is_sign_extended: Table<VReg, bool>,
     /// Instructions emitted since selection of the current one began.
     emitted: Table<Inst, u32>,
     generation: u32,
@@ -126,6 +133,8 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
     let frame_offsets = inputs::lay_out_frame(func, cx)?;
     inputs::assign_inputs(func, cx);
     let generic: Vec<Inst> = func.all_insts().collect();
+    let dom = DomTree::new(func, Flow::Lane);
+    let loops = Loops::new(func, Flow::Lane, &dom);
     let mut selector = Selector {
         known: KnownBits::new(func),
         use_counts: use_counts(func),
@@ -140,16 +149,18 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
         high_half_of: None,
         frame_offsets,
         scalars: func.vreg_table(true),
-        preheaders: outermost_preheaders(func),
+        preheaders: outermost_preheaders(func, &dom, &loops),
+        loops,
+        addresses: FxHashMap::default(),
+        is_sign_extended: Table::new(false),
         func,
         cx,
     };
     selector.run(&generic)
 }
 
-fn outermost_preheaders(func: &Function) -> Table<Block, Option<Block>> {
-    let dom = DomTree::new(func, Flow::Lane);
-    let (loops, mut preheaders) = (Loops::new(func, Flow::Lane, &dom), func.block_table(None));
+fn outermost_preheaders(func: &Function, dom: &DomTree, loops: &Loops) -> Table<Block, Option<Block>> {
+    let mut preheaders = func.block_table(None);
     for id in loops.iter().filter(|&id| loops[id].parent.is_none()) {
         loops.blocks(id).iter().for_each(|&block| preheaders[block] = dom.idom(loops[id].header));
     }
@@ -330,7 +341,7 @@ impl<'a> Selector<'_, 'a> {
             return Value::Bits(bits);
         }
         let whole = match self.func.constant_of(reg) {
-            Some(Constant::Global { id, offset }) => self.global_address(id, offset),
+            Some(Constant::Global { id, offset }) => self.shared_address(id, offset),
             Some(Constant::Bits(bits)) => {
                 let word = Value::from(bits as u32);
                 return self.tuple(Bank::Sgpr, &vec![word; count as usize]);
@@ -351,18 +362,6 @@ impl<'a> Selector<'_, 'a> {
 
     fn word(&mut self, reg: VReg, index: u32) -> Value {
         self.words(reg, index, 1)
-    }
-
-    /// A phi's values are brought into its bank at the end of their blocks.
-    fn phi(&mut self, phi: Inst) {
-        let result = self.func[phi].result();
-        let (bank, words) = (self.bank(result), self.word_count(result));
-        for index in (0..self.func[phi].args().len()).step_by(2) {
-            let (value, pred) = (self.func[phi].arg(index), self.func[phi].block_arg(index + 1));
-            (self.at, self.loc) = (Position::Before(self.func.terminator(pred)), self.func[phi].loc);
-            let value = self.value(value);
-            self.func[phi].args_mut()[index] = self.in_bank(value, bank, words).into();
-        }
     }
 
     fn merge(&mut self, node: &Node) {

@@ -194,10 +194,16 @@ impl Combiner<'_, '_> {
         }
         let is_signed =
             node.opcode == G::SExt || node.flags.contains(InstFlags::NON_NEG) || self.is_non_negative(node.left);
-        if !is_signed || exactness == Exactness::Unsigned {
-            return None;
+        if is_signed
+            && exactness != Exactness::Unsigned
+            && let Some(inner) = self.split(node.left, Exactness::Signed, depth)
+        {
+            return Some(Sum { variable: self.convert(G::SExt, node.ty, inner.variable), ..inner });
         }
-        let inner = self.split(node.left, Exactness::Signed, depth)?;
-        Some(Sum { variable: self.convert(G::SExt, node.ty, inner.variable), ..inner })
+        // A constant that only fills low bits carries nothing, whatever else may wrap.
+        let inner = self.split(node.left, Exactness::Wrapping, depth)?;
+        let bits = self.bits(inner.variable)?;
+        let only_fills = inner.addend >> bits.trailing_zeros().min(bits.width - 1) == 0;
+        only_fills.then(|| Sum { variable: self.convert(node.opcode, node.ty, inner.variable), ..inner })
     }
 }

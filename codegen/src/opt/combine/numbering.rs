@@ -5,11 +5,16 @@
 
 use std::hash::{Hash, Hasher};
 
-use comber_mir::{Effects, Function, G, Id, Inst, InstData, Operand};
+use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position};
 use rustc_hash::FxHasher;
 
 use super::Combiner;
 use crate::opt::Bits;
+use crate::opt::speculation::speculation_cost;
+
+/// What an instruction may cost, and how many blocks away its twin may be, for it to leave a conditional.
+const MAX_HOIST_COST: u32 = 2;
+const MAX_HOIST_DISTANCE: u32 = 32;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -86,6 +91,16 @@ fn computes_the_same(func: &Function, left: &InstData, right: &InstData) -> bool
 }
 
 impl Combiner<'_, '_> {
+    /// The branch above a side of a conditional, if a cheap instruction from that side would serve `data` there too.
+    fn shared_place(&self, earlier: Inst, data: &InstData) -> Option<Block> {
+        let (func, side) = (&*self.func, self.func[earlier].block());
+        let (&[branch], &[join]) = (func.preds(side), func.succs(side)) else { return None };
+        let is_near = self.dom.rpo_index(data.block()).abs_diff(self.dom.rpo_index(side)) <= MAX_HOIST_DISTANCE;
+        let is_cheap = speculation_cost(func, data).is_some_and(|cost| cost <= MAX_HOIST_COST);
+        (is_near && is_cheap && self.dom.idom(join) == Some(branch) && self.dom.dominates(branch, data.block()))
+            .then_some(branch)
+    }
+
     /// Replaces `inst` by an equal instruction, or records it. `bits` is what is known of its first result.
     pub(super) fn number(&mut self, inst: Inst, effects: Effects, bits: Option<Bits>) {
         let (func, data) = (&*self.func, &self.func[inst]);
@@ -99,7 +114,10 @@ impl Combiner<'_, '_> {
             let home = func[earlier].block();
             home == data.block() || !stays_in_block && self.dom.dominates(home, data.block())
         };
-        let Some(earlier) = self.values.slots[slot].map(|entry| entry.inst).filter(is_available) else {
+        let found = self.values.slots[slot].map(|entry| entry.inst);
+        let hoisted_to =
+            found.filter(|earlier| !is_available(earlier)).and_then(|earlier| self.shared_place(earlier, data));
+        let Some(earlier) = found.filter(|earlier| hoisted_to.is_some() || is_available(earlier)) else {
             bits.inspect(|&bits| self.known.set(data.result(), bits));
             return self.values.set(slot, Entry { inst, hash, version });
         };
@@ -109,6 +127,9 @@ impl Combiner<'_, '_> {
         }
         let flags = data.flags;
         self.func[earlier].flags &= flags;
+        if let Some(block) = hoisted_to {
+            self.func.move_to(earlier, Position::Before(self.func.terminator(block)));
+        }
         for index in 0..self.func[inst].defs().len() {
             if let Some((old, new)) = self.func[inst].defs()[index].vreg().zip(self.func[earlier].defs()[index].vreg())
             {
