@@ -1,5 +1,7 @@
 //! The whole job: from the text of a module to a file.
 
+use std::borrow::Cow;
+
 use comber_amdgpu_mc::Subtarget;
 use comber_codegen::pipeline::{PassContext, Trace};
 use comber_mir::text::{Document, MirFile};
@@ -9,7 +11,7 @@ use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::intrinsics::{Amdgcn, Convention};
 use crate::stages::Plan;
-use crate::{KernelResources, Language, Options, emit, text};
+use crate::{Input, KernelResources, Language, Options, emit, text};
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 
@@ -25,16 +27,24 @@ pub struct Output {
 
 /// Compiles a module of LLVM IR, or takes up one of MIR. [`Loc::line_and_column`] places an error in `source`.
 pub fn compile(source: &str, options: &Options) -> Result<Output> {
-    let triple = choose_triple(source, options)?;
-    let module_cpu = processor_in_triple(&triple).or_else(|| processor_in_triple(comber_reader::triple(source)?));
+    compile_linked(&[Input::text("", source)], options)
+}
+
+/// Links inputs of LLVM IR, text or bitcode, and compiles what their kernels reach. An input without a kernel is a
+/// library. [`locate`](crate::locate) and [`describe_error`](crate::describe_error) place an error in its input.
+pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
+    let named: Vec<_> = Input::triples(inputs).collect();
+    let triple = choose_triple(&named, options)?;
+    let module_cpu = processor_in_triple(&triple).or_else(|| named.iter().find_map(|(it, _)| processor_in_triple(it)));
     let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
     let mut job = Job { options, triple, module_cpu, output: Output::default() };
     match options.language {
         Language::Ir if options.start.is_some() || options.run_passes.is_some() => {
             return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
         }
-        Language::Ir => job.compile_ir(source)?,
-        Language::Mir => job.compile_mir(source)?,
+        Language::Ir => job.compile_ir(inputs)?,
+        Language::Mir if let [input] = inputs => job.compile_mir(input.as_text()?)?,
+        Language::Mir => return Err(Error::new(Loc::NONE, "MIR cannot be linked")),
     }
     Ok(job.output)
 }
@@ -55,9 +65,9 @@ enum Origin<'s> {
 }
 
 impl Job<'_> {
-    fn compile_ir(&mut self, source: &str) -> Result<()> {
+    fn compile_ir(&mut self, inputs: &[Input]) -> Result<()> {
         let (arena, tools, trace) = (Arena::new(), &self.options.instrumentation, &mut self.output.trace);
-        let mut module = tools.timed("reader", trace, || comber_reader::read(source, &arena, &Amdgcn))?;
+        let mut module = tools.timed("reader", trace, || comber_reader::link(inputs, &arena, &Amdgcn))?;
         tools.timed("inline", trace, || comber_codegen::opt::inline_calls(&mut module))?;
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
         self.run(module.info, functions, None)
@@ -129,18 +139,17 @@ impl Job<'_> {
     }
 }
 
-fn choose_triple(source: &str, options: &Options) -> Result<String> {
-    let named = comber_reader::triple(source).filter(|triple| !triple.is_empty());
-    let triple = options.triple.as_deref().or(named).unwrap_or(DEFAULT_TRIPLE);
-    let is_other_os = triple.split('-').any(|part| matches!(part, "amdpal" | "mesa3d"));
-    if is_other_os || !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
-        let loc = named.filter(|_| options.triple.is_none()).and_then(|triple| source.find(triple));
-        return Err(Error::unsupported(
-            loc.map_or(Loc::NONE, |at| Loc(at as u32)),
-            format_args!("the target triple `{triple}`"),
-        ));
+/// The option wins. Without it, every input must be for this target, and the first that names a triple decides.
+fn choose_triple(named: &[(Cow<str>, Loc)], options: &Options) -> Result<String> {
+    let forced = options.triple.as_deref().map(|triple| [(triple.into(), Loc::NONE)]);
+    let triples = forced.as_ref().map_or(named, |forced| forced);
+    for (triple, loc) in triples {
+        let is_other_os = triple.split('-').any(|part| matches!(part, "amdpal" | "mesa3d"));
+        if is_other_os || !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
+            return Err(Error::unsupported(*loc, format_args!("the target triple `{triple}`")));
+        }
     }
-    Ok(triple.to_owned())
+    Ok(triples.first().map_or(DEFAULT_TRIPLE, |(triple, _)| triple).to_owned())
 }
 
 /// From LLVM 24, a triple such as `amdgpu9.42-amd-amdhsa` names the processor.

@@ -27,6 +27,7 @@ mod text;
 mod wqm;
 
 pub use comber_mir::{Error, Loc};
-pub use compile::{Output, compile};
+pub use comber_reader::{Input, describe_error, locate};
+pub use compile::{Output, compile, compile_linked};
 pub use emit::{KernelResources, OccupancyLimit};
 pub use options::{FileType, Language, Options, Stop};

@@ -1,5 +1,7 @@
 //! The largest inputs that the reader takes. Passes may rely on these bounds.
 
+/// The bytes of all inputs together.
+pub const INPUT_SIZE: usize = 1 << 30;
 /// How deeply types, constants and metadata may nest.
 pub const NESTING: u32 = 64;
 /// The bits of an integer that is computed with.

@@ -1,54 +1,109 @@
 //! Calls of functions, of a target's intrinsics and of inline assembly.
 
-use comber_mir::{G, InlineAsm, InstFlags, Intrinsic, Operand, Result, Signature, Type, VReg};
+use comber_mir::target::Dialect;
+use comber_mir::{
+    CallingConv, Constant, Error, Function, G, InlineAsm, Inst, InstFlags, Intrinsic, ModuleInfo, Operand, ParamFlags,
+    Result, Type, VReg,
+};
 use smallvec::SmallVec;
 
-use super::{FunctionBuilder, Types};
+use super::intrinsics::Generic;
+use super::{FunctionBuilder, Types, ValueAttributes};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Argument {
     pub value: VReg,
-    /// The alignment of what it points to.
-    pub align: Option<u32>,
+    pub attributes: ValueAttributes,
+}
+
+pub(crate) type Arguments = SmallVec<[Argument; 8]>;
+
+/// What is known of an intrinsic, so that its name is looked at once.
+pub(crate) struct KnownIntrinsic<'s> {
+    name: &'s str,
+    generic: Option<Generic>,
+    /// The target's, with the types of the result and the arguments as it was last called.
+    target: Option<(Intrinsic, Type, Vec<Type>)>,
+}
+
+impl<'s> KnownIntrinsic<'s> {
+    pub fn new(name: &'s str) -> Self {
+        KnownIntrinsic { name, generic: Generic::named(name), target: None }
+    }
+
+    /// Whether the arguments, which may be metadata, are to be left unread.
+    pub fn ignores_arguments(&self) -> bool {
+        self.generic == Some(Generic::Marker)
+    }
+
+    /// Names the intrinsic in an error about its arguments.
+    pub fn explain(name: &str, error: Error) -> Error {
+        Error::new(error.loc, format!("{error} (in a call of `@{name}`)"))
+    }
+}
+
+/// Checks a direct call against its callee, which may come from another input.
+pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: &Types) -> Result<()> {
+    let (call, loc) = (&func[call], func[call].loc);
+    let Some(Constant::Global { id, offset }) = func.constant_of(call.arg(0)) else { return Ok(()) };
+    let name = &info[id].name;
+    let signature = info[id].signature().filter(|callee| offset == 0 && callee.conv != CallingConv::Kernel);
+    let signature =
+        signature.ok_or_else(|| Error::new(loc, format!("`@{name}` is not a function that can be called")))?;
+    let (expected, found) = (signature.params.len(), call.args().len() - 1);
+    if expected != found {
+        return Err(Error::new(loc, format!("`@{name}` takes {expected} arguments, but the call has {found}")));
+    }
+    let result = call.results().next().map_or(Type::VOID, |result| func.ty(result));
+    let args = call.uses().skip(1).zip(&signature.params).map(|(arg, param)| (func.ty(arg), param.ty));
+    let checked =
+        args.chain([(result, signature.result)]).try_for_each(|(found, ty)| types.check_equal(found, ty, loc));
+    checked.map_err(|error| KnownIntrinsic::explain(name, error))
 }
 
 impl FunctionBuilder<'_> {
-    /// `signature` is the callee's, where that is known.
-    pub fn call(
-        &mut self,
-        types: &Types,
-        callee: VReg,
-        signature: Option<&Signature>,
-        result: Type,
-        args: &[Argument],
-    ) -> Result<Option<VReg>> {
-        if let Some(signature) = signature {
-            let (expected, found) = (signature.params.len(), args.len());
-            if expected != found {
-                return Err(self.error(format!("the function takes {expected} arguments, but the call has {found}")));
-            }
-            types.check_equal(result, signature.result, self.loc)?;
-            args.iter()
-                .zip(&signature.params)
-                .try_for_each(|(arg, param)| self.check_type(types, arg.value, param.ty))?;
+    pub fn call(&mut self, callee: VReg, result: Type, args: &[Argument]) -> Result<Option<VReg>> {
+        let is_direct = matches!(self.func.constant_of(callee), Some(Constant::Global { .. }));
+        if !is_direct && args.iter().any(|arg| arg.attributes.flags.contains(ParamFlags::BY_VAL)) {
+            return Err(Error::unsupported(self.loc, "a `byval` argument of an indirect call"));
         }
         let result = (result != Type::VOID).then(|| self.func.new_vreg(result));
         let mut operands: SmallVec<[Operand; 12]> = result.map(Operand::def).into_iter().collect();
         operands.push(callee.into());
         operands.extend(args.iter().map(|arg| Operand::from(arg.value)));
-        self.statement(G::Call, InstFlags::empty(), &operands);
+        let call = self.statement(G::Call, InstFlags::empty(), &operands);
+        self.calls.push(call);
         Ok(result)
     }
 
-    pub fn target_intrinsic(
+    pub fn intrinsic_call(
         &mut self,
         types: &Types,
-        intrinsic: Intrinsic,
+        dialect: &dyn Dialect,
+        known: &mut KnownIntrinsic,
         flags: InstFlags,
         result: Type,
         args: &[Argument],
-    ) -> Option<VReg> {
-        self.with_results(types, G::Intrinsic, flags, result, Some(intrinsic.into()), args)
+    ) -> Result<Option<VReg>> {
+        let name = known.name;
+        if known.ignores_arguments() {
+            return Ok((result != Type::VOID).then(|| self.func.undef(result)));
+        } else if let Some(generic) = known.generic {
+            let value = self.generic_intrinsic(types, generic, flags, result, args);
+            return value.map_err(|_| self.error(format!("wrong signature for the intrinsic `@{name}`")));
+        }
+        let arg_types = || args.iter().map(|arg| self.func.ty(arg.value));
+        let intrinsic = match &known.target {
+            Some((intrinsic, ty, args)) if *ty == result && arg_types().eq(args.iter().copied()) => *intrinsic,
+            _ => {
+                let args: Vec<Type> = arg_types().collect();
+                let unknown =
+                    || Error::unsupported(self.loc, format_args!("the intrinsic `@{name}` with this signature"));
+                let intrinsic = dialect.intrinsic(name, types.results(&result), &args).ok_or_else(unknown)?;
+                known.target.insert((intrinsic, result, args)).0
+            }
+        };
+        Ok(self.with_results(types, G::Intrinsic, flags, result, Some(intrinsic.into()), args))
     }
 
     pub fn inline_asm(

@@ -1,6 +1,8 @@
 //! Constants of LLVM IR: as registers of a function, and as the memory image of a variable.
 
-use comber_mir::{Constant, Error, G, GlobalId, InitPointer, Initializer, InstFlags, Loc, Operand, Result, Type, VReg};
+use comber_mir::{
+    Constant, Error, G, GlobalId, InitPointer, Initializer, InstFlags, Loc, Metadata, Operand, Result, Type, VReg,
+};
 use smallvec::SmallVec;
 
 use super::memory::IndexWalk;
@@ -45,6 +47,30 @@ impl Const {
     /// The bits of a scalar, or of every element of a vector.
     pub fn bits(&self) -> Option<u128> {
         if let ConstKind::Simple(Constant::Bits(bits)) = self.kind { Some(bits) } else { None }
+    }
+
+    /// The indices of a `shufflevector`'s mask. `None` is an undefined element.
+    pub fn shuffle_mask(&self, loc: Loc) -> Result<SmallVec<[Option<u32>; 16]>> {
+        let index = |element: &Const| match element.kind {
+            ConstKind::Simple(Constant::Bits(index)) => Some(Some(index as u32)),
+            ConstKind::Simple(Constant::Undef) => Some(None),
+            _ => None,
+        };
+        let indices = match &self.kind {
+            _ if !self.ty.is_vector() || self.ty.element() != Type::I32 => None,
+            ConstKind::Parts(parts) => parts.iter().map(index).collect(),
+            _ => index(self).map(|index| SmallVec::from_elem(index, self.ty.lanes() as usize)),
+        };
+        indices.ok_or_else(|| Error::new(loc, "a shuffle's mask must be a vector of `i32` numbers"))
+    }
+
+    /// This constant as an item of metadata.
+    pub fn metadata(&self) -> Metadata {
+        match self.kind {
+            _ if self.ty == Type::I1 => Metadata::Int((self.bits() == Some(1)).into()),
+            ConstKind::Simple(Constant::Global { id, .. }) => Metadata::Global(id),
+            _ => self.int().map_or(Metadata::Other, Metadata::Int),
+        }
     }
 
     /// The sign-extended value of an integer, wrapped to 64 bits.
@@ -102,7 +128,7 @@ impl FunctionBuilder<'_> {
 }
 
 /// The memory image of a variable that starts as `value`.
-pub(crate) fn initializer(types: &Types, value: &Const, loc: Loc) -> Result<Initializer> {
+pub(super) fn initializer(types: &Types, value: &Const, loc: Loc) -> Result<Initializer> {
     match value.kind {
         ConstKind::Simple(Constant::Undef) => Ok(Initializer::Undef),
         ConstKind::Simple(Constant::Bits(0)) => Ok(Initializer::Zero),

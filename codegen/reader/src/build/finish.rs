@@ -5,16 +5,17 @@ use comber_mir::{Block, Def, Error, Flow, Function, G, Inst, Result, Table, VReg
 
 use super::{FunctionBuilder, Types};
 use crate::limits;
+use crate::link::Body;
 
 impl<'a> FunctionBuilder<'a> {
     /// Every block must have been started and terminated, and every placeholder resolved.
-    pub fn finish(self, types: &Types) -> Result<Function<'a>> {
-        let FunctionBuilder { mut func, order, resolved, has_placeholders, .. } = self;
+    pub fn finish(self, types: &Types) -> Result<Body<'a>> {
+        let FunctionBuilder { mut func, order, resolved, has_placeholders, mut calls, .. } = self;
         if types.has_wide_ints {
             check_wide_ints(&func)?;
         }
         if order.len() == 1 && !has_placeholders {
-            return Ok(func);
+            return Ok(Body { func, calls });
         }
         func.set_layout(order);
         func.recompute_edges();
@@ -22,10 +23,11 @@ impl<'a> FunctionBuilder<'a> {
         tidy_phis(&mut func, &dom, &resolved)?;
         check_dominance(&mut func, &dom, &resolved)?;
         if dom.rpo().len() < func.layout().len() {
+            calls.retain(|&call| dom.is_reachable(func[call].block()));
             func.set_layout(func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect());
             func.recompute_edges();
         }
-        Ok(func)
+        Ok(Body { func, calls })
     }
 }
 

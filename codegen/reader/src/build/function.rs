@@ -1,7 +1,8 @@
 //! A function under construction: its blocks, its forward references and its control flow.
 
 use comber_mir::{
-    Block, Builder, Def, Error, Function, G, Inst, InstFlags, Loc, Operand, Position, Result, Table, Type, VReg,
+    Arena, Block, Builder, Def, Error, Function, G, GlobalId, Inst, InstFlags, Loc, Operand, Position, Result,
+    Signature, Table, Type, VReg,
 };
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -21,12 +22,18 @@ pub(crate) struct FunctionBuilder<'a> {
     pub(super) has_placeholders: bool,
     /// The instruction of the current operation that metadata applies to.
     pub(super) principal: Option<Inst>,
+    pub(super) calls: Vec<Inst>,
     result: Type,
 }
 
 impl<'a> FunctionBuilder<'a> {
-    /// Starts the entry block of a function that returns a `result`.
-    pub fn new(mut func: Function<'a>, result: Type) -> Self {
+    /// Starts the entry block of a function with about this many instructions.
+    pub fn new(arena: &'a Arena, symbol: GlobalId, signature: &Signature, insts: usize) -> Self {
+        let (mut func, result) = (Function::new(arena, symbol), signature.result);
+        func.reserve(insts);
+        for param in &signature.params {
+            func.add_param(param.ty);
+        }
         let entry = func.new_block();
         FunctionBuilder {
             func,
@@ -37,6 +44,7 @@ impl<'a> FunctionBuilder<'a> {
             resolved: Table::new(None),
             has_placeholders: false,
             principal: None,
+            calls: Vec::new(),
             result,
         }
     }
@@ -92,7 +100,7 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     /// Adds flags to the current operation.
-    pub fn add_flags(&mut self, flags: InstFlags) {
+    pub(super) fn add_flags(&mut self, flags: InstFlags) {
         if let Some(inst) = self.principal {
             self.func[inst].flags |= flags;
         }

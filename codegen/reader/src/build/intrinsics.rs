@@ -11,7 +11,7 @@ use super::{Argument, FunctionBuilder, Types};
 
 /// How an intrinsic is built.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Generic {
+pub(super) enum Generic {
     /// A hint that is dropped with its arguments. A result is undefined.
     Marker,
     /// Its first argument.
@@ -153,7 +153,7 @@ impl Generic {
 }
 
 /// The call has a signature that the intrinsic does not.
-pub(crate) struct WrongSignature;
+pub(super) struct WrongSignature;
 
 fn check(holds: bool) -> Result<(), WrongSignature> {
     if holds { Ok(()) } else { Err(WrongSignature) }
@@ -161,7 +161,7 @@ fn check(holds: bool) -> Result<(), WrongSignature> {
 
 impl FunctionBuilder<'_> {
     /// A call that returns a `ty`.
-    pub fn generic_intrinsic(
+    pub(super) fn generic_intrinsic(
         &mut self,
         types: &Types,
         kind: Generic,
@@ -311,8 +311,8 @@ impl FunctionBuilder<'_> {
         let flags = if is_volatile { MemFlags::VOLATILE } else { MemFlags::empty() };
         let bytes = self.func.bits_of(size.value).and_then(|bytes| u32::try_from(bytes).ok()).unwrap_or(0);
         let mem = [
-            MemOperand::new(MemFlags::STORE | flags, to_type.space(), bytes, to.align.unwrap_or(1)),
-            MemOperand::new(MemFlags::LOAD | flags, from_type.space(), bytes, from.align.unwrap_or(1)),
+            MemOperand::new(MemFlags::STORE | flags, to_type.space(), bytes, to.attributes.align.unwrap_or(1)),
+            MemOperand::new(MemFlags::LOAD | flags, from_type.space(), bytes, from.attributes.align.unwrap_or(1)),
         ];
         self.statement(opcode, InstFlags::empty(), &[to, from, size].map(|arg| arg.value.into()));
         self.set_mem(if opcode == G::MemSet { &mem[..1] } else { &mem });
@@ -328,7 +328,7 @@ impl FunctionBuilder<'_> {
         args: &[Argument],
     ) -> Result<([Operand; 2], MemOperand), WrongSignature> {
         let (address, align, mask) = match *args {
-            [address, mask] => (address.value, address.align, mask.value),
+            [address, mask] => (address.value, address.attributes.align, mask.value),
             [address, align, mask] => {
                 let align = self.func.bits_of(align.value).and_then(|align| u32::try_from(align).ok());
                 (address.value, Some(align.ok_or(WrongSignature)?.max(1)), mask.value)

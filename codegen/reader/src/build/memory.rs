@@ -1,5 +1,6 @@
 //! Addresses, stack objects and memory accesses.
 
+use comber_mir::target::Dialect;
 use comber_mir::{
     AtomicOp, Composite, Constant, Error, FrameObject, G, InstFlags, IntPredicate, Loc, MemFlags, MemOperand, Operand,
     Ordering, Result, Scope, Type, VReg,
@@ -16,6 +17,21 @@ pub(crate) struct Access {
     pub ordering: Ordering,
     pub failure_ordering: Ordering,
     pub scope: Scope,
+}
+
+impl Access {
+    /// Sets the scope from its name in `syncscope`.
+    pub fn set_scope(&mut self, name: &str, dialect: &dyn Dialect, loc: Loc) -> Result<()> {
+        let scope = match name {
+            "" => Some((Scope::System, false)),
+            "singlethread" => Some((Scope::Thread, false)),
+            _ => dialect.sync_scope(name),
+        };
+        let (scope, one_space) = scope.ok_or_else(|| Error::unsupported(loc, format_args!("the scope `{name}`")))?;
+        self.scope = scope;
+        self.flags.set(MemFlags::ONE_ADDRESS_SPACE, one_space);
+        Ok(())
+    }
 }
 
 /// Follows the indices of a `getelementptr` through its type.
@@ -187,7 +203,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// Changes the memory operands of the current operation, if it has any.
-    pub fn update_mem(&mut self, update: impl Fn(&mut MemOperand)) {
+    pub(super) fn update_mem(&mut self, update: impl Fn(&mut MemOperand)) {
         let Some(inst) = self.principal else { return };
         let mut mem = smallvec::SmallVec::<[MemOperand; 2]>::from_slice(self.func[inst].mem());
         mem.iter_mut().for_each(update);
@@ -265,7 +281,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// If the current operation is a fence, makes it order only the accesses to one address space.
-    pub fn limit_fence(&mut self, space: u8) {
+    pub(super) fn limit_fence(&mut self, space: u8) {
         if self.principal.is_some_and(|inst| self.func[inst].opcode == G::Fence) {
             self.update_mem(|mem| mem.space = space);
         }

@@ -1,17 +1,21 @@
 //! Builds generic MIR from the operations of LLVM IR, and checks their types. It knows no syntax.
 
+mod attachments;
 mod calls;
 mod constant;
 mod finish;
 mod function;
+mod globals;
 mod intrinsics;
 mod memory;
 mod types;
 mod values;
 
-pub(crate) use calls::Argument;
-pub(crate) use constant::{Const, ConstKind, initializer};
+pub(crate) use attachments::{Attachment, is_debug_info};
+pub(crate) use calls::{Argument, Arguments, KnownIntrinsic, check_call};
+pub(crate) use constant::{Const, ConstKind};
 pub(crate) use function::FunctionBuilder;
-pub(crate) use intrinsics::Generic;
+pub(crate) use globals::{ValueAttributes, VariableParts, calling_conv, denormal_attribute, implied_value};
 pub(crate) use memory::Access;
 pub(crate) use types::Types;
+pub(crate) use values::FAST_MATH;

@@ -6,6 +6,14 @@ use smallvec::{SmallVec, smallvec};
 use super::function::RESULT;
 use super::{FunctionBuilder, Types};
 
+pub(crate) const FAST_MATH: InstFlags = InstFlags::NO_NANS
+    .union(InstFlags::NO_INFS)
+    .union(InstFlags::NO_SIGNED_ZEROS)
+    .union(InstFlags::ALLOW_RECIPROCAL)
+    .union(InstFlags::CONTRACT)
+    .union(InstFlags::APPROX_FUNC)
+    .union(InstFlags::REASSOC);
+
 impl FunctionBuilder<'_> {
     #[inline]
     pub fn binary(&mut self, types: &Types, opcode: G, flags: InstFlags, left: VReg, right: VReg) -> Result<VReg> {

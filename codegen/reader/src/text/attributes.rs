@@ -1,11 +1,12 @@
 //! Attributes of functions, parameters and results. One that means nothing to a back end is passed by its grammar.
 
-use comber_mir::{CallingConv, Error, ParamFlags, Result, Type};
+use comber_mir::{CallingConv, Error, Result};
 
 use super::constants::is_constant_keyword;
 use super::lexer::{Name, unescape_text};
 use super::types::is_type_keyword;
 use super::{Parser, redefinition};
+use crate::build::{ValueAttributes, calling_conv, denormal_attribute, implied_value};
 
 /// A function's attributes, before its groups are looked up.
 #[derive(Default)]
@@ -14,16 +15,8 @@ pub(super) struct AttributeList {
     pub groups: Vec<u32>,
 }
 
-#[derive(Default)]
-pub(super) struct ValueAttributes {
-    pub flags: ParamFlags,
-    pub pointee: Option<Type>,
-    pub align: Option<u32>,
-    pub range: Option<(i64, i64)>,
-}
-
 /// Whether this word starts something at the top level.
-fn is_top_level_keyword(word: &str) -> bool {
+pub(super) fn is_top_level_keyword(word: &str) -> bool {
     matches!(word, "define" | "declare" | "attributes" | "target" | "source_filename" | "module")
 }
 
@@ -32,7 +25,7 @@ fn is_result_attribute(word: &str) -> bool {
         || matches!(word, "dereferenceable" | "dereferenceable_or_null" | "nofpclass" | "nofree" | "captures")
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     /// The number after `align`.
     #[inline]
     pub(super) fn alignment(&mut self) -> Result<u32> {
@@ -56,9 +49,7 @@ impl Parser<'_> {
             } else if word == "addrspace" {
                 self.address_space()?;
             } else {
-                let known = matches!(word, "ccc" | "fastcc" | "coldcc").then_some(CallingConv::C);
-                let unknown = || Error::unsupported(self.lex.loc(), format_args!("the calling convention `{word}`"));
-                conv = known.or_else(|| self.dialect.calling_conv(word)).ok_or_else(unknown)?;
+                conv = calling_conv(word, self.dialect, self.lex.loc())?;
                 self.lex.word();
             }
         }
@@ -82,16 +73,6 @@ impl Parser<'_> {
 
     fn value_attribute(&mut self, attributes: &mut ValueAttributes) -> Result<()> {
         let flag = match self.lex.word() {
-            "inreg" => ParamFlags::IN_REG,
-            "noalias" => ParamFlags::NO_ALIAS,
-            "readonly" => ParamFlags::READ_ONLY,
-            "writeonly" => ParamFlags::WRITE_ONLY,
-            "readnone" => ParamFlags::READ_ONLY | ParamFlags::WRITE_ONLY,
-            "zeroext" => ParamFlags::ZERO_EXT,
-            "signext" => ParamFlags::SIGN_EXT,
-            "byval" => ParamFlags::BY_VAL,
-            "byref" => ParamFlags::BY_REF,
-            "sret" => ParamFlags::STRUCT_RETURN,
             "align" => {
                 let is_parenthesized = self.lex.eat(b'(');
                 attributes.align = Some(self.alignment()?);
@@ -104,22 +85,22 @@ impl Parser<'_> {
                 attributes.range = low.int().zip(self.constant(low.ty)?.int());
                 return self.lex.expect(b')');
             }
-            _ if self.lex.peek() == b'(' => return self.lex.skip_group(b'(', b')'),
-            _ => return Ok(()),
+            keyword => ValueAttributes::flags_named(keyword),
         };
         attributes.flags |= flag;
-        if flag.intersects(ParamFlags::BY_VAL | ParamFlags::BY_REF | ParamFlags::STRUCT_RETURN) {
+        if flag.intersects(ValueAttributes::WITH_POINTEE) {
             self.lex.expect(b'(')?;
             attributes.pointee = Some(self.ty()?);
             self.lex.expect(b')')?;
+        } else if self.lex.peek() == b'(' {
+            self.lex.skip_group(b'(', b')')?;
         }
         Ok(())
     }
 
     fn string_attribute(&mut self) -> Result<(String, String)> {
         let key = self.lex.string()?;
-        let absent = if key == "uniform-work-group-size" { "true" } else { "" };
-        let value = if self.lex.eat(b'=') { self.lex.string()? } else { absent };
+        let value = if self.lex.eat(b'=') { self.lex.string()? } else { implied_value(key) };
         Ok((unescape_text(key), unescape_text(value)))
     }
 
@@ -164,8 +145,7 @@ impl Parser<'_> {
             let is_single = self.lex.eat_word("float") && self.lex.eat(b':');
             let output = self.lex.keyword("a denormal mode", mode)?;
             let input = if self.lex.eat(b'|') { self.lex.keyword("a denormal mode", mode)? } else { output };
-            let key = if is_single { "denormal-fp-math-f32" } else { "denormal-fp-math" };
-            list.pairs.push((key.to_owned(), format!("{output},{input}")));
+            list.pairs.push(denormal_attribute(is_single, output, input));
             if !self.lex.list_continues(b')', false)? {
                 return Ok(());
             }
@@ -196,7 +176,7 @@ impl Parser<'_> {
         self.lex.expect(b'{')?;
         let list = self.function_attributes()?;
         self.lex.expect(b'}')?;
-        match self.attribute_groups.insert(number, list) {
+        match self.outline.attribute_groups.insert(number, list) {
             Some(_) => Err(redefinition(loc, '#', Name::Number(number))),
             None => Ok(()),
         }

@@ -1,15 +1,14 @@
 //! A function's body: its blocks, its local names, and the metadata after each instruction.
 
-use std::ops::Range;
-
-use comber_mir::{Arena, Block, Error, Function, InstFlags, Loc, MemFlags, Metadata, ModuleInfo, Result, Type, VReg};
+use comber_mir::{Arena, Block, Error, GlobalId, Loc, Result, Signature, Type, VReg};
 use rustc_hash::FxHashMap;
 
-use super::globals::Header;
+use super::globals::ParamNames;
 use super::instructions::Outcome;
 use super::lexer::Name;
 use super::{Parser, redefinition, undefined};
-use crate::build::FunctionBuilder;
+use crate::build::{Attachment, FunctionBuilder};
+use crate::link::Body;
 
 /// A low guess at the text of one instruction, for sizing tables.
 const BYTES_PER_INSTRUCTION: usize = 48;
@@ -60,28 +59,16 @@ impl<'s> Locals<'s> {
 }
 
 pub(super) struct BodyParser<'p, 's, 'a> {
-    pub parser: &'p mut Parser<'s>,
-    /// Has the globals, but not yet the types.
-    pub info: &'p ModuleInfo,
+    pub parser: Parser<'p, 's>,
     pub builder: FunctionBuilder<'a>,
     locals: Locals<'s>,
 }
 
 impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
-    pub fn new(
-        parser: &'p mut Parser<'s>,
-        info: &'p ModuleInfo,
-        arena: &'a Arena,
-        header: &Header,
-        body: &Range<Loc>,
-    ) -> Self {
-        let (mut func, len) = (Function::new(arena, header.id), body.end.0 - body.start.0);
-        func.reserve(len as usize / BYTES_PER_INSTRUCTION);
-        let signature = info.signature(&func);
-        for param in &signature.params {
-            func.add_param(param.ty);
-        }
-        parser.lex.seek(body.start);
+    /// The parser is at the start of the body, which stops at `end`.
+    pub fn new(parser: Parser<'p, 's>, arena: &'a Arena, id: GlobalId, signature: &Signature, end: Loc) -> Self {
+        let len = end.0.saturating_sub(parser.lex.loc().0);
+        let builder = FunctionBuilder::new(arena, id, signature, len as usize / BYTES_PER_INSTRUCTION);
         let locals = Locals {
             numbered: Vec::new(),
             named: FxHashMap::default(),
@@ -89,11 +76,11 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
             next_number: 0,
             forward_uses: Vec::new(),
         };
-        BodyParser { parser, info, builder: FunctionBuilder::new(func, signature.result), locals }
+        BodyParser { parser, builder, locals }
     }
 
-    pub fn read(mut self, header: &Header<'s>) -> Result<Function<'a>> {
-        for (index, &(loc, name)) in header.params.iter().enumerate() {
+    pub fn read(mut self, params: &ParamNames<'s>) -> Result<Body<'a>> {
+        for (index, &(loc, name)) in params.iter().enumerate() {
             self.define_value(name, self.builder.func.params()[index], loc)?;
         }
         self.parser.lex.expect(b'{')?;
@@ -106,7 +93,7 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
                 return Err(undefined(loc, '%', name));
             }
         }
-        self.builder.finish(&self.parser.types)
+        self.builder.finish(self.parser.types)
     }
 
     fn block(&mut self, is_entry: bool) -> Result<()> {
@@ -212,7 +199,7 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
             return Ok(self.builder.func.constant(ty, simple));
         }
         let value = self.parser.constant(ty)?;
-        self.builder.constant(&self.parser.types, &value)
+        self.builder.constant(self.parser.types, &value)
     }
 
     /// `label %name`
@@ -243,53 +230,16 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
     fn attachment(&mut self, outcome: &mut Outcome) -> Result<()> {
         let BodyParser { parser, builder, .. } = self;
         parser.lex.expect(b'!')?;
-        match parser.lex.word() {
-            "dbg" | "tbaa" => parser.skip_node()?,
-            "fpmath" => builder.add_flags(parser.allowed_error()?),
-            "llvm.loop" => {
-                let forbids = |hint: &Metadata| match hint.items() {
-                    [name] => name.string() == Some("llvm.loop.unroll.disable"),
-                    [name, count] => name.string() == Some("llvm.loop.unroll.count") && count.int() == Some(1),
-                    _ => false,
-                };
-                if parser.node_items()?.iter().any(forbids) {
-                    builder.add_flags(InstFlags::NO_UNROLL);
-                }
-            }
-            "range" => {
-                if let (&[Metadata::Int(low), Metadata::Int(high)], Outcome::Value(value)) =
-                    (&parser.node_items()?[..], outcome)
-                {
-                    *value = builder.assume_range(*value, low, high);
-                }
-            }
-            "noalias.addrspace" => {
-                let stack = i64::from(parser.types.layout.stack_space);
-                let has_stack = |range: &[Metadata]| match *range {
-                    [Metadata::Int(low), Metadata::Int(high)] => (low..high).contains(&stack),
-                    _ => false,
-                };
-                if parser.node_items()?.chunks(2).any(has_stack) {
-                    builder.update_mem(|mem| mem.flags |= MemFlags::NOT_STACK);
-                }
-            }
-            "mmra" => {
-                if let [Metadata::String(prefix), Metadata::String(suffix)] = &parser.node_items()?[..]
-                    && let Some(space) = parser.dialect.fence_space(prefix, suffix)
-                {
-                    builder.limit_fence(space);
-                }
-            }
-            name => {
-                let flag = match name {
-                    "nontemporal" => MemFlags::NON_TEMPORAL,
-                    "invariant.load" => MemFlags::INVARIANT,
-                    _ => parser.dialect.access_flag(name),
-                };
-                if !flag.is_empty() {
-                    builder.update_mem(|mem| mem.flags |= flag);
-                }
+        match Attachment::named(parser.lex.word(), parser.dialect) {
+            Attachment::Flags(flags) => {
+                builder.add_mem_flags(flags);
                 parser.skip_node()?;
+            }
+            Attachment::AllowedError => builder.allow_error(parser.allowed_error()?),
+            Attachment::Hint(hint) => {
+                let (items, result) =
+                    (parser.node_items()?, if let Outcome::Value(it) = outcome { Some(it) } else { None });
+                builder.apply_hint(parser.types, parser.dialect, hint, &items, result);
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ pub(super) fn is_constant_keyword(word: &str) -> bool {
         || operation(word).is_some()
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     pub(super) fn typed_constant(&mut self) -> Result<Const> {
         let ty = self.ty()?;
         self.constant(ty)
@@ -46,7 +46,9 @@ impl Parser<'_> {
             b'n' if ty.is_composite() && self.lex.eat_word("none") => Constant::Undef,
             b'@' => {
                 let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
-                Constant::Global { id: self.symbols.address(&self.types, name, ty, loc)?, offset: 0 }
+                let (id, pointer) = self.global(name, loc)?;
+                self.types.check_equal(pointer, ty, loc)?;
+                Constant::Global { id, offset: 0 }
             }
             _ => return Ok(None),
         }))

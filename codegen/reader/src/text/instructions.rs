@@ -1,21 +1,14 @@
 //! The opcodes, and the instructions that compute values or branch.
 
-use comber_mir::{Constant, Error, FloatPredicate, G, InstFlags, IntPredicate, Result, Type, VReg};
+use comber_mir::{Error, FloatPredicate, G, InstFlags, IntPredicate, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::body::BodyParser;
-use crate::build::{Const, ConstKind};
+use crate::build::FAST_MATH;
 
 pub(super) const WRAP_FLAGS: InstFlags = InstFlags::NUW.union(InstFlags::NSW);
 pub(super) const ADDRESS_FLAGS: InstFlags = WRAP_FLAGS.union(InstFlags::INBOUNDS);
-pub(super) const FAST_MATH: InstFlags = InstFlags::NO_NANS
-    .union(InstFlags::NO_INFS)
-    .union(InstFlags::NO_SIGNED_ZEROS)
-    .union(InstFlags::ALLOW_RECIPROCAL)
-    .union(InstFlags::CONTRACT)
-    .union(InstFlags::APPROX_FUNC)
-    .union(InstFlags::REASSOC);
 
 /// The form of an instruction. Those with a generic opcode also have the flags that they allow.
 #[derive(Clone, Copy)]
@@ -92,7 +85,7 @@ pub(super) enum Outcome {
     Terminator,
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     /// The flags after an opcode. On an address, `NSW` stands for `nusw`.
     #[inline]
     pub(super) fn flags(&mut self, allowed: InstFlags) -> Result<InstFlags> {
@@ -143,19 +136,19 @@ impl BodyParser<'_, '_, '_> {
             }
             Operation::Binary(opcode, allowed) => {
                 let (flags, (left, right)) = (self.parser.flags(allowed)?, self.pair()?);
-                self.builder.binary(&self.parser.types, opcode, flags, left, right)
+                self.builder.binary(self.parser.types, opcode, flags, left, right)
             }
             Operation::Cast(opcode, allowed) => {
                 let (flags, value) = (self.parser.flags(allowed)?, self.typed_value()?);
                 self.parser.lex.expect_word("to")?;
                 let to = self.parser.value_type()?;
-                self.builder.cast(&self.parser.types, opcode, flags, value, to)
+                self.builder.cast(self.parser.types, opcode, flags, value, to)
             }
             Operation::ICmp => self.icmp(),
             Operation::FCmp => self.fcmp(),
             Operation::Select => {
                 let (flags, operands) = (self.parser.flags(FAST_MATH)?, self.typed_values()?);
-                self.builder.select(&self.parser.types, flags, operands)
+                self.builder.select(self.parser.types, flags, operands)
             }
             Operation::Phi => self.phi(),
             Operation::ExtractElement => {
@@ -164,17 +157,17 @@ impl BodyParser<'_, '_, '_> {
             }
             Operation::InsertElement => {
                 let operands = self.typed_values()?;
-                self.builder.insert_element(&self.parser.types, operands)
+                self.builder.insert_element(self.parser.types, operands)
             }
             Operation::Shuffle => self.shuffle(),
             Operation::ExtractValue => {
                 let (composite, path) = (self.typed_value()?, self.member_path()?);
                 path.iter()
-                    .try_fold(composite, |value, &index| self.builder.extract_value(&self.parser.types, value, index))
+                    .try_fold(composite, |value, &index| self.builder.extract_value(self.parser.types, value, index))
             }
             Operation::InsertValue => {
                 let ([composite, member], path) = (self.typed_values()?, self.member_path()?);
-                self.builder.insert_value(&self.parser.types, composite, member, &path)
+                self.builder.insert_value(self.parser.types, composite, member, &path)
             }
             Operation::ElementAddress => self.element_address(),
             Operation::Alloca => self.alloca(),
@@ -236,18 +229,7 @@ impl BodyParser<'_, '_, '_> {
         let [left, right] = self.typed_values()?;
         self.parser.lex.expect(b',')?;
         let (loc, mask) = (self.parser.lex.loc(), self.parser.typed_constant()?);
-        let index = |element: &Const| match element.kind {
-            ConstKind::Simple(Constant::Bits(index)) => Some(Some(index as u32)),
-            ConstKind::Simple(Constant::Undef) => Some(None),
-            _ => None,
-        };
-        let indices: Option<SmallVec<[_; 16]>> = match &mask.kind {
-            _ if !mask.ty.is_vector() || mask.ty.element() != Type::I32 => None,
-            ConstKind::Parts(parts) => parts.iter().map(index).collect(),
-            _ => index(&mask).map(|index| SmallVec::from_elem(index, mask.ty.lanes() as usize)),
-        };
-        let indices = indices.ok_or_else(|| Error::new(loc, "a shuffle's mask must be a vector of `i32` numbers"))?;
-        self.builder.shuffle(&self.parser.types, left, right, &indices)
+        self.builder.shuffle(self.parser.types, left, right, &mask.shuffle_mask(loc)?)
     }
 
     fn member_path(&mut self) -> Result<SmallVec<[u32; 4]>> {
@@ -269,7 +251,7 @@ impl BodyParser<'_, '_, '_> {
         let if_true = self.target()?;
         self.parser.lex.expect(b',')?;
         let if_false = self.target()?;
-        self.builder.cond_br(&self.parser.types, condition, if_true, if_false)
+        self.builder.cond_br(self.parser.types, condition, if_true, if_false)
     }
 
     fn switch(&mut self) -> Result<()> {
@@ -282,12 +264,12 @@ impl BodyParser<'_, '_, '_> {
             self.parser.lex.expect(b',')?;
             cases.push((case, self.target()?));
         }
-        self.builder.switch(&self.parser.types, value, default, &cases)
+        self.builder.switch(self.parser.types, value, default, &cases)
     }
 
     fn ret(&mut self) -> Result<()> {
         let ty = self.parser.ty()?;
         let value = if ty == Type::VOID { None } else { Some(self.value(ty)?) };
-        self.builder.ret(&self.parser.types, value)
+        self.builder.ret(self.parser.types, value)
     }
 }

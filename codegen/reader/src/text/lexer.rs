@@ -34,24 +34,25 @@ const WORD_BYTES: [bool; 256] = {
 pub(super) struct Lexer<'s> {
     source: &'s str,
     pos: usize,
+    /// The location of the first byte.
+    start: u32,
 }
 
 impl<'s> Lexer<'s> {
-    /// The source must be shorter than 4 GiB.
-    pub fn new(source: &'s str) -> Self {
-        let mut lexer = Lexer { source, pos: 0 };
+    pub fn new(source: &'s str, start: u32) -> Self {
+        let mut lexer = Lexer { source, pos: 0, start };
         lexer.advance(source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len());
         lexer
     }
 
     #[inline]
     pub fn loc(&self) -> Loc {
-        Loc(self.pos as u32)
+        Loc(self.start + self.pos as u32)
     }
 
     /// Goes to a place where the cursor has been, and returns the one that it leaves.
     pub fn seek(&mut self, loc: Loc) -> Loc {
-        Loc(std::mem::replace(&mut self.pos, loc.0 as usize) as u32)
+        Loc(self.start + std::mem::replace(&mut self.pos, (loc.0 - self.start) as usize) as u32)
     }
 
     pub fn is_at_end(&self) -> bool {

@@ -1,6 +1,6 @@
 //! The instructions that address or access memory.
 
-use comber_mir::{AtomicOp, Error, MemFlags, Ordering, Result, Scope, VReg};
+use comber_mir::{AtomicOp, MemFlags, Ordering, Result, VReg};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -8,7 +8,7 @@ use super::body::BodyParser;
 use super::instructions::ADDRESS_FLAGS;
 use crate::build::Access;
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     #[inline]
     fn volatility(&mut self) -> Access {
         let flags = if self.lex.eat_word("volatile") { MemFlags::VOLATILE } else { MemFlags::empty() };
@@ -31,15 +31,7 @@ impl Parser<'_> {
         if self.lex.eat_word("syncscope") {
             self.lex.expect(b'(')?;
             let (loc, name) = (self.lex.loc(), self.lex.string()?);
-            let scope = match name {
-                "" => Some((Scope::System, false)),
-                "singlethread" => Some((Scope::Thread, false)),
-                _ => self.dialect.sync_scope(name),
-            };
-            let (scope, one_space) =
-                scope.ok_or_else(|| Error::unsupported(loc, format_args!("the scope `{name}`")))?;
-            access.scope = scope;
-            access.flags.set(MemFlags::ONE_ADDRESS_SPACE, one_space);
+            access.set_scope(name, self.dialect, loc)?;
             self.lex.expect(b')')?;
         }
         access.ordering = self.ordering()?;
@@ -68,7 +60,7 @@ impl BodyParser<'_, '_, '_> {
         while self.parser.lex.eat_operand_comma() {
             indices.push(self.typed_value()?);
         }
-        self.builder.element_address(&self.parser.types, pointee, flags, base, &indices)
+        self.builder.element_address(self.parser.types, pointee, flags, base, &indices)
     }
 
     pub(super) fn alloca(&mut self) -> Result<VReg> {
@@ -82,7 +74,7 @@ impl BodyParser<'_, '_, '_> {
                 count = Some(self.typed_value()?);
             }
         }
-        self.builder.alloca(&self.parser.types, ty, count, align, space)
+        self.builder.alloca(self.parser.types, ty, count, align, space)
     }
 
     pub(super) fn load(&mut self) -> Result<VReg> {
@@ -90,20 +82,20 @@ impl BodyParser<'_, '_, '_> {
         let ty = self.parser.value_type()?;
         self.parser.lex.expect(b',')?;
         let (address, access) = (self.typed_value()?, self.parser.complete_access(access, is_atomic)?);
-        self.builder.load(&self.parser.types, ty, address, access)
+        self.builder.load(self.parser.types, ty, address, access)
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
         let (is_atomic, access) = (self.parser.lex.eat_word("atomic"), self.parser.volatility());
         let ([value, address], access) = (self.typed_values()?, self.parser.complete_access(access, is_atomic)?);
-        self.builder.store(&self.parser.types, value, address, access)
+        self.builder.store(self.parser.types, value, address, access)
     }
 
     pub(super) fn atomic_rmw(&mut self) -> Result<VReg> {
         let access = self.parser.volatility();
         let op = self.parser.lex.keyword("an atomic operation", AtomicOp::from_name)?;
         let ([address, value], access) = (self.typed_values()?, self.parser.complete_access(access, true)?);
-        self.builder.atomic_rmw(&self.parser.types, op, address, value, access)
+        self.builder.atomic_rmw(self.parser.types, op, address, value, access)
     }
 
     pub(super) fn cmpxchg(&mut self) -> Result<VReg> {
@@ -112,7 +104,7 @@ impl BodyParser<'_, '_, '_> {
         self.parser.scope_and_ordering(&mut access)?;
         access.failure_ordering = self.parser.ordering()?;
         let access = self.parser.complete_access(access, false)?;
-        self.builder.cmpxchg(&mut self.parser.types, operands, access)
+        self.builder.cmpxchg(self.parser.types, operands, access)
     }
 
     pub(super) fn fence(&mut self) -> Result<()> {

@@ -1,10 +1,10 @@
 //! Metadata. A node is passed over where it is defined, and read when something that matters refers to it.
 
-use comber_mir::{Constant, Error, InstFlags, Loc, Metadata, Result, Type};
+use comber_mir::{Error, Loc, Metadata, Result, Type};
 
 use super::lexer::{Name, unescape_text};
 use super::{Parser, redefinition, undefined};
-use crate::build::ConstKind;
+use crate::build::is_debug_info;
 
 pub(super) struct Nodes<'s> {
     /// Where each numbered node starts, sorted by number once the top level has been read.
@@ -22,35 +22,35 @@ impl Nodes<'_> {
     }
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     pub(super) fn metadata_definition(&mut self) -> Result<()> {
         let name = self.lex.sigil_name()?;
         self.lex.expect(b'=')?;
         self.lex.eat_word("distinct");
         match name {
-            Name::Number(number) => self.nodes.starts.push((number, self.lex.loc())),
-            Name::Text(text) => self.nodes.named.push((text, self.lex.loc())),
+            Name::Number(number) => self.outline.nodes.starts.push((number, self.lex.loc())),
+            Name::Text(text) => self.outline.nodes.named.push((text, self.lex.loc())),
         }
         self.skip_node()
     }
 
     /// Makes the numbered nodes ready to be looked up.
     pub(super) fn index_nodes(&mut self) -> Result<()> {
-        self.nodes.starts.sort_unstable();
-        match self.nodes.starts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        self.outline.nodes.starts.sort_unstable();
+        match self.outline.nodes.starts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             Some(pair) => Err(redefinition(pair[1].1, '!', Name::Number(pair[1].0))),
             None => Ok(()),
         }
     }
 
     pub(super) fn named_metadata(&mut self) -> Result<Vec<(String, Vec<Metadata>)>> {
-        let named = std::mem::take(&mut self.nodes.named);
+        let named = std::mem::take(&mut self.outline.nodes.named);
         self.read_lists(&named)
     }
 
     /// Reads the nodes at these places, except for debug information.
     pub(super) fn read_lists(&mut self, lists: &[(&str, Loc)]) -> Result<Vec<(String, Vec<Metadata>)>> {
-        let lists = lists.iter().filter(|(name, _)| !matches!(*name, "dbg" | "llvm.dbg.cu"));
+        let lists = lists.iter().filter(|(name, _)| !is_debug_info(name));
         lists.map(|&(name, loc)| Ok((unescape_text(name), self.detour(loc, Self::node_items)?))).collect()
     }
 
@@ -73,8 +73,8 @@ impl Parser<'_> {
         let (loc, number) = (self.lex.loc(), self.lex.small_number_at(1));
         self.skip_node()?;
         let Some((number, _)) = number else { return Ok(loc) };
-        let index = self.nodes.starts.binary_search_by_key(&number, |&(number, _)| number);
-        Ok(self.nodes.starts[index.map_err(|_| undefined(loc, '!', Name::Number(number)))?].1)
+        let index = self.outline.nodes.starts.binary_search_by_key(&number, |&(number, _)| number);
+        Ok(self.outline.nodes.starts[index.map_err(|_| undefined(loc, '!', Name::Number(number)))?].1)
     }
 
     /// The items of the node that is next. A specialized node, such as `!DILocation(...)`, has none.
@@ -84,10 +84,10 @@ impl Parser<'_> {
 
     fn node(&mut self) -> Result<Metadata> {
         let start = self.locate_node()?;
-        if self.nodes.open.contains(&start) {
+        if self.outline.nodes.open.contains(&start) {
             return Ok(Metadata::Other);
         }
-        self.nodes.open.push(start);
+        self.outline.nodes.open.push(start);
         let node = self.detour(start, |parser| {
             if !(parser.lex.eat(b'!') && parser.lex.eat(b'{')) {
                 return Ok(Metadata::Other);
@@ -98,7 +98,7 @@ impl Parser<'_> {
             }
             Ok(Metadata::List(items))
         });
-        self.nodes.open.pop();
+        self.outline.nodes.open.pop();
         node
     }
 
@@ -111,31 +111,22 @@ impl Parser<'_> {
             }
             (b'!', _) => self.node()?,
             _ if self.lex.eat_word("null") => Metadata::Other,
-            _ => match self.typed_constant()? {
-                value if value.ty == Type::I1 => Metadata::Int((value.bits() == Some(1)).into()),
-                value if let Some(number) = value.int() => Metadata::Int(number),
-                value if let ConstKind::Simple(Constant::Global { id, .. }) = value.kind => Metadata::Global(id),
-                _ => Metadata::Other,
-            },
+            _ => self.typed_constant()?.metadata(),
         };
-        let left = self.nodes.budget.checked_sub((self.lex.loc().0 - loc.0) as usize);
-        self.nodes.budget = left.ok_or_else(|| Error::unsupported(loc, "metadata that is shared this heavily"))?;
+        let left = self.outline.nodes.budget.checked_sub((self.lex.loc().0 - loc.0) as usize);
+        self.outline.nodes.budget =
+            left.ok_or_else(|| Error::unsupported(loc, "metadata that is shared this heavily"))?;
         Ok(item)
     }
 
-    /// The flags for the node after `!fpmath`.
-    pub(super) fn allowed_error(&mut self) -> Result<InstFlags> {
+    /// The number of ULPs in the node after `!fpmath`.
+    pub(super) fn allowed_error(&mut self) -> Result<f32> {
         let start = self.locate_node()?;
-        let ulps = self.detour(start, |parser| {
+        self.detour(start, |parser| {
             parser.lex.expect(b'!')?;
             parser.lex.expect(b'{')?;
             parser.lex.expect_word("float")?;
             Ok(f32::from_bits(parser.constant(Type::F32)?.bits().unwrap_or(0) as u32))
-        })?;
-        Ok(match ulps {
-            2.5.. => InstFlags::ERROR_1_ULP | InstFlags::ERROR_2_5_ULP,
-            1.0.. => InstFlags::ERROR_1_ULP,
-            _ => InstFlags::empty(),
         })
     }
 }

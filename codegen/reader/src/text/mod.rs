@@ -1,7 +1,7 @@
 //! The parser of LLVM IR's text form.
 //!
-//! A first sweep reads the top level, and only notes where function bodies and metadata nodes are. The bodies are read
-//! afterwards, when everything that they can name is known; a metadata node is read only if something needs it.
+//! A first sweep makes an outline of the top level. A variable, a function, a named type or a metadata node is read
+//! only when something needs it.
 
 mod attributes;
 mod body;
@@ -13,64 +13,99 @@ mod instructions;
 mod lexer;
 mod memory;
 mod metadata;
+mod outline;
 mod types;
 
+use std::ops::Range;
+
 use comber_mir::target::Dialect;
-use comber_mir::{Arena, Error, Loc, Module, ModuleInfo, Result};
+use comber_mir::{Arena, Error, GlobalId, GlobalKind, Loc, Result};
 use rustc_hash::FxHashMap;
 
 use self::attributes::AttributeList;
 use self::body::BodyParser;
-use self::calls::KnownIntrinsic;
-use self::globals::{Header, Symbols};
-use self::lexer::{Lexer, Name, unescape_text};
+use self::lexer::{Lexer, Name};
 use self::metadata::Nodes;
 use self::types::NamedTypes;
-use crate::build::Types;
+use crate::build::{KnownIntrinsic, Types};
 use crate::limits;
+use crate::link::{Body, NamedMetadata, Shared, SymbolId, Symbols, Unit};
 
-struct Parser<'s> {
-    lex: Lexer<'s>,
-    dialect: &'s dyn Dialect,
-    types: Types,
-    named_types: NamedTypes<'s>,
-    symbols: Symbols<'s>,
+/// Where things are in a text, and what has been read of them.
+pub(crate) struct Outline<'s> {
+    start: Lexer<'s>,
+    triple: String,
+    symbols: FxHashMap<Name<'s>, SymbolId>,
+    /// The text of each symbol.
+    extents: Vec<Range<Loc>>,
+    types: NamedTypes<'s>,
     nodes: Nodes<'s>,
     attribute_groups: FxHashMap<u32, AttributeList>,
-    intrinsics: FxHashMap<&'s str, KnownIntrinsic>,
+    intrinsics: Vec<KnownIntrinsic<'s>>,
+    intrinsic_indices: FxHashMap<&'s str, usize>,
+}
+
+struct Parser<'p, 's> {
+    lex: Lexer<'s>,
+    outline: &'p mut Outline<'s>,
+    dialect: &'s dyn Dialect,
+    types: &'p mut Types,
+    symbols: &'p mut Symbols<'s>,
     depth: u32,
 }
 
-/// Without an arena, the bodies are left unread.
-pub(crate) fn read<'a>(source: &str, arena: Option<&'a Arena>, dialect: &dyn Dialect) -> Result<Module<'a>> {
-    if source.len() >= u32::MAX as usize {
-        return Err(Error::unsupported(Loc(0), "an input of 4 GiB or more"));
-    }
-    let mut parser = Parser {
-        lex: Lexer::new(source),
-        dialect,
-        types: Types::new(dialect.data_layout()),
-        named_types: NamedTypes::default(),
-        symbols: Symbols::default(),
+/// Lists the symbols of a text whose first byte has the location `start`.
+pub(crate) fn open<'s>(source: &'s str, start: u32, shared: &mut Shared<'s>) -> Result<Outline<'s>> {
+    let mut outline = Outline {
+        start: Lexer::new(source, start),
+        triple: String::new(),
+        symbols: FxHashMap::default(),
+        extents: Vec::new(),
+        types: NamedTypes::default(),
         nodes: Nodes::new(source.len()),
         attribute_groups: FxHashMap::default(),
-        intrinsics: FxHashMap::default(),
-        depth: 0,
+        intrinsics: Vec::new(),
+        intrinsic_indices: FxHashMap::default(),
     };
-    let mut info = ModuleInfo { layout: parser.types.layout, ..ModuleInfo::default() };
-    let headers = parser.top_level(&mut info)?;
-    parser.index_nodes()?;
-    headers.iter().try_for_each(|header| parser.complete_signature(header))?;
-    info.metadata = parser.named_metadata()?;
-    info.globals = parser.symbols.close(&parser.types)?;
-    let mut functions = Vec::new();
-    for header in &headers {
-        if let Some((body, arena)) = header.body.as_ref().zip(arena) {
-            functions.push(BodyParser::new(&mut parser, &info, arena, header, body).read(header)?);
+    Parser::new(&mut outline, shared).outline()?;
+    Ok(outline)
+}
+
+impl<'s> Unit<'s> for Outline<'s> {
+    fn read<'a>(
+        &mut self,
+        index: usize,
+        id: GlobalId,
+        arena: Option<&'a Arena>,
+        shared: &mut Shared<'s>,
+    ) -> Result<(GlobalKind, Option<Body<'a>>)> {
+        let Range { start, end } = self.extents[index];
+        let mut parser = Parser::new(self, shared);
+        parser.lex.seek(start);
+        let kind = if parser.lex.peek() == b'@' {
+            parser.variable()?
+        } else {
+            let (signature, names) = parser.function_header()?;
+            if let Some(names) = names {
+                let body = arena.map(|arena| BodyParser::new(parser, arena, id, &signature, end).read(&names));
+                return Ok((GlobalKind::Function(signature), body.transpose()?));
+            }
+            GlobalKind::Function(signature)
+        };
+        if parser.lex.is_at_top_level() {
+            Ok((kind, None))
+        } else {
+            Err(parser.lex.expected("a definition or a declaration"))
         }
     }
-    info.types = parser.types.table;
-    Ok(Module { info, functions })
+
+    fn named_metadata(&mut self, shared: &mut Shared<'s>) -> Result<NamedMetadata> {
+        Parser::new(self, shared).named_metadata()
+    }
+
+    fn triple(&self) -> &str {
+        &self.triple
+    }
 }
 
 pub(crate) fn triple(source: &str) -> Option<&str> {
@@ -80,44 +115,9 @@ pub(crate) fn triple(source: &str) -> Option<&str> {
     })
 }
 
-impl<'s> Parser<'s> {
-    fn top_level(&mut self, info: &mut ModuleInfo) -> Result<Vec<Header<'s>>> {
-        let mut headers = Vec::new();
-        while !self.lex.is_at_end() {
-            let loc = self.lex.loc();
-            match (self.lex.peek(), self.lex.peek_word()) {
-                (b'!', _) => self.metadata_definition()?,
-                (b'@', _) => self.variable()?,
-                (b'%', _) => self.type_definition()?,
-                (b'$', _) => self.comdat()?,
-                (_, "define" | "declare") => headers.extend(self.function_header()?),
-                (_, "attributes") => self.attribute_group()?,
-                (_, "target" | "source_filename") => self.module_property(info)?,
-                (_, "module") => return Err(Error::unsupported(loc, "`module asm`")),
-                _ => return Err(self.lex.expected("a definition or a declaration")),
-            }
-        }
-        Ok(headers)
-    }
-
-    fn module_property(&mut self, info: &mut ModuleInfo) -> Result<()> {
-        self.lex.eat_word("target");
-        let lookup = |word: &str| matches!(word, "triple" | "datalayout" | "source_filename").then(|| word == "triple");
-        let is_triple = self.lex.keyword("`triple` or `datalayout`", lookup)?;
-        self.lex.expect(b'=')?;
-        let text = self.lex.string()?;
-        if is_triple {
-            info.triple = unescape_text(text);
-        }
-        Ok(())
-    }
-
-    /// A comdat only matters to a linker that merges modules.
-    fn comdat(&mut self) -> Result<()> {
-        self.lex.sigil_name()?;
-        self.lex.expect(b'=')?;
-        self.lex.expect_word("comdat")?;
-        self.lex.skip_token()
+impl<'p, 's> Parser<'p, 's> {
+    fn new(outline: &'p mut Outline<'s>, Shared { dialect, types, symbols }: &'p mut Shared<'s>) -> Self {
+        Parser { lex: outline.start, outline, dialect: *dialect, types, symbols, depth: 0 }
     }
 
     /// Parses something that can contain its own kind, within the limit on nesting.

@@ -8,7 +8,7 @@ use super::{Parser, redefinition, undefined};
 use crate::build::Types;
 
 #[derive(Clone, Copy)]
-struct Definition {
+pub(super) struct Definition {
     /// Where the text after `type` starts.
     start: Loc,
     state: State,
@@ -18,15 +18,10 @@ struct Definition {
 enum State {
     Unread,
     Reading,
-    Read { ty: Type, end: Loc },
+    Read(Type),
 }
 
-#[derive(Default)]
-pub(super) struct NamedTypes<'s> {
-    definitions: FxHashMap<Name<'s>, Definition>,
-    /// How far the search for types that are used before their definitions has come.
-    searched: u32,
-}
+pub(super) type NamedTypes<'s> = FxHashMap<Name<'s>, Definition>;
 
 /// Whether a type starts with this word.
 pub(super) fn is_type_keyword(word: &str) -> bool {
@@ -35,7 +30,7 @@ pub(super) fn is_type_keyword(word: &str) -> bool {
         || matches!(word.as_bytes(), [b'i', b'0'..=b'9', ..])
 }
 
-impl<'s> Parser<'s> {
+impl<'s> Parser<'_, 's> {
     /// Any type. That of a function stands for its result's.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
@@ -155,65 +150,27 @@ impl<'s> Parser<'s> {
             // A pointee does not matter, and may be the type that is being defined.
             return Ok(Type::I8);
         }
-        if !self.named_types.definitions.contains_key(&name) {
-            self.search_for_type(name)?;
-        }
-        Ok(self.read_named_type(name, loc)?.0)
-    }
-
-    /// Notes the type definitions further on, as far as the one that is wanted.
-    fn search_for_type(&mut self, wanted: Name<'s>) -> Result<()> {
-        let mut lex = self.lex;
-        lex.seek(Loc(self.named_types.searched));
-        lex.advance(0);
-        while !lex.is_at_end() && !self.named_types.definitions.contains_key(&wanted) {
-            if lex.peek() != b'%' {
-                lex.skip_token()?;
-            } else if let Ok(name) = lex.sigil_name()
-                && lex.eat(b'=')
-                && lex.eat_word("type")
-            {
-                self.named_types
-                    .definitions
-                    .entry(name)
-                    .or_insert(Definition { start: lex.loc(), state: State::Unread });
-            }
-        }
-        self.named_types.searched = lex.loc().0;
-        Ok(())
-    }
-
-    /// A named type, and where its definition ends.
-    fn read_named_type(&mut self, name: Name<'s>, loc: Loc) -> Result<(Type, Loc)> {
-        let Definition { start, state } =
-            *self.named_types.definitions.get(&name).ok_or_else(|| undefined(loc, '%', name))?;
+        let Definition { start, state } = *self.outline.types.get(&name).ok_or_else(|| undefined(loc, '%', name))?;
         match state {
-            State::Read { ty, end } => Ok((ty, end)),
+            State::Read(ty) => Ok(ty),
             State::Reading => Err(Error::new(loc, format!("the type `%{name}` contains itself"))),
             State::Unread => {
-                self.named_types.definitions.insert(name, Definition { start, state: State::Reading });
-                let (ty, end) = self.detour(start, |parser| {
-                    let is_opaque = parser.lex.eat_word("opaque");
-                    let ty = if is_opaque { parser.types.opaque(&name.to_string()) } else { parser.ty()? };
-                    Ok((ty, parser.lex.loc()))
+                self.outline.types.insert(name, Definition { start, state: State::Reading });
+                let ty = self.detour(start, |parser| {
+                    if parser.lex.eat_word("opaque") { Ok(parser.types.opaque(&name.to_string())) } else { parser.ty() }
                 })?;
-                self.named_types.definitions.insert(name, Definition { start, state: State::Read { ty, end } });
-                Ok((ty, end))
+                self.outline.types.insert(name, Definition { start, state: State::Read(ty) });
+                Ok(ty)
             }
         }
     }
 
-    pub(super) fn type_definition(&mut self) -> Result<()> {
-        let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
-        self.lex.expect(b'=')?;
+    /// Notes where the type that is being defined at the cursor is. It is read at its first use.
+    pub(super) fn note_type(&mut self, name: Name<'s>, loc: Loc) -> Result<()> {
         self.lex.expect_word("type")?;
-        let start = self.lex.loc();
-        if self.named_types.definitions.entry(name).or_insert(Definition { start, state: State::Unread }).start != start
-        {
-            return Err(redefinition(loc, '%', name));
+        match self.outline.types.insert(name, Definition { start: self.lex.loc(), state: State::Unread }) {
+            Some(_) => Err(redefinition(loc, '%', name)),
+            None => Ok(()),
         }
-        let (_, end) = self.read_named_type(name, loc)?;
-        self.lex.seek(end);
-        Ok(())
     }
 }

@@ -1,0 +1,88 @@
+//! Variables and the signatures of functions.
+
+use comber_mir::target::Dialect;
+use comber_mir::{CallingConv, Error, GlobalKind, Initializer, Loc, Param, ParamFlags, Result, Type, Variable};
+
+use super::constant::initializer;
+use super::{Const, Types};
+
+/// The attributes of a parameter, an argument or a result.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ValueAttributes {
+    pub flags: ParamFlags,
+    pub pointee: Option<Type>,
+    pub align: Option<u32>,
+    pub range: Option<(i64, i64)>,
+}
+
+impl ValueAttributes {
+    /// The flags that come with a pointee.
+    pub const WITH_POINTEE: ParamFlags = ParamFlags::BY_VAL.union(ParamFlags::BY_REF).union(ParamFlags::STRUCT_RETURN);
+
+    /// The flags for the attribute with this keyword, which are none for most.
+    #[inline]
+    pub fn flags_named(keyword: &str) -> ParamFlags {
+        match keyword {
+            "inreg" => ParamFlags::IN_REG,
+            "noalias" => ParamFlags::NO_ALIAS,
+            "readonly" => ParamFlags::READ_ONLY,
+            "writeonly" => ParamFlags::WRITE_ONLY,
+            "readnone" => ParamFlags::READ_ONLY | ParamFlags::WRITE_ONLY,
+            "zeroext" => ParamFlags::ZERO_EXT,
+            "signext" => ParamFlags::SIGN_EXT,
+            "byval" => ParamFlags::BY_VAL,
+            "byref" => ParamFlags::BY_REF,
+            "sret" => ParamFlags::STRUCT_RETURN,
+            _ => ParamFlags::empty(),
+        }
+    }
+
+    pub fn param(self, types: &Types, name: String, ty: Type, loc: Loc) -> Result<Param> {
+        let ValueAttributes { flags, pointee, align, .. } = self;
+        if let Some(pointee) = pointee {
+            if !ty.is_pointer() || ty.is_vector() {
+                return Err(Error::new(loc, "only a pointer can be `byval`, `byref` or `sret`"));
+            }
+            Types::check_object_size(types.table.size_of(pointee).into(), "an argument", loc)?;
+        }
+        Ok(Param { name, ty, flags, pointee, align })
+    }
+}
+
+pub(crate) fn calling_conv(keyword: &str, dialect: &dyn Dialect, loc: Loc) -> Result<CallingConv> {
+    let known = matches!(keyword, "ccc" | "fastcc" | "coldcc").then_some(CallingConv::C);
+    let unknown = || Error::unsupported(loc, format_args!("the calling convention `{keyword}`"));
+    known.or_else(|| dialect.calling_conv(keyword)).ok_or_else(unknown)
+}
+
+/// A string attribute's value where the input gives none.
+pub(crate) fn implied_value(key: &str) -> &'static str {
+    if key == "uniform-work-group-size" { "true" } else { "" }
+}
+
+/// The string attribute that came before `denormal_fpenv`, for `float` or for every type.
+pub(crate) fn denormal_attribute(is_single: bool, output: &str, input: &str) -> (String, String) {
+    let key = if is_single { "denormal-fp-math-f32" } else { "denormal-fp-math" };
+    (key.to_owned(), format!("{output},{input}"))
+}
+
+/// What the input says about a variable.
+pub(crate) struct VariableParts {
+    pub ty: Type,
+    pub space: u8,
+    pub align: Option<u32>,
+    pub is_constant: bool,
+    pub value: Option<Const>,
+}
+
+impl VariableParts {
+    pub fn build(self, types: &Types, loc: Loc) -> Result<GlobalKind> {
+        let VariableParts { ty, space, align, is_constant, value } = self;
+        if ty == Type::VOID {
+            return Err(Error::new(loc, "a variable cannot have the type `void`"));
+        }
+        let initializer = value.map_or(Ok(Initializer::External), |value| initializer(types, &value, loc))?;
+        let align = align.unwrap_or_else(|| types.table.align_of(ty));
+        Ok(GlobalKind::Variable(Variable { ty, space, align, is_constant, initializer }))
+    }
+}
