@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use comber_mir::{Error, Loc, Result};
 
-use crate::text;
+use crate::{bitcode, text};
 
 /// A file of LLVM IR.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +36,7 @@ impl<'s> Input<'s> {
     }
 
     pub fn is_bitcode(&self) -> bool {
-        false
+        self.text.is_none() && bitcode::is_bitcode(self.bytes)
     }
 
     /// The input as text. An error is located within this input.
@@ -55,12 +55,19 @@ impl<'s> Input<'s> {
     }
 
     fn triple(&self) -> Option<(Cow<'s, str>, usize)> {
+        if self.is_bitcode() {
+            return bitcode::triple(self.bytes).map(|(triple, offset)| (triple.into(), offset));
+        }
         let triple = text::triple(self.as_text().ok()?)?;
         Some((triple.into(), triple.as_ptr().addr() - self.bytes.as_ptr().addr()))
     }
 
-    /// How a message calls a place within this input: `NAME:LINE:COLUMN`, or for bitcode the name and the function.
+    /// How a message calls a place within this input: `NAME:LINE:COLUMN`, or for bitcode the byte and the function.
     pub fn place(&self, loc: Loc) -> String {
+        if self.is_bitcode() && loc.0 as usize <= self.bytes.len() {
+            let global = bitcode::global_at(self.bytes, loc.0 as usize).map(|name| format!(", in `@{name}`"));
+            return format!("{}: byte {}{}", self.name, loc.0, global.unwrap_or_default());
+        }
         let before = self.bytes.get(..loc.0 as usize).and_then(|before| str::from_utf8(before).ok());
         match before.and_then(|before| loc.line_and_column(before)) {
             Some((line, column)) => format!("{}:{line}:{column}", self.name),

@@ -7,6 +7,7 @@
 //! `text` and `bitcode` know the formats and nothing of MIR's conventions; `build` turns typed IR operations into MIR;
 //! `link` decides what is read.
 
+mod bitcode;
 mod build;
 mod input;
 pub mod limits;

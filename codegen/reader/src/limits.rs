@@ -1,5 +1,7 @@
 //! The largest inputs that the reader takes. Passes may rely on these bounds.
 
+use comber_mir::{Error, Loc};
+
 /// The bytes of all inputs together.
 pub const INPUT_SIZE: usize = 1 << 30;
 /// How deeply types, constants and metadata may nest.
@@ -16,3 +18,8 @@ pub const TYPE_SIZE: u64 = 1 << 48;
 pub const VALUE_MEMBERS: u64 = 4096;
 /// The bytes of a stack object, or of an initializer that is not all zero or undefined.
 pub const OBJECT_SIZE: u64 = 1 << 28;
+
+#[cold]
+pub(crate) fn too_deep(loc: Loc) -> Error {
+    Error::unsupported(loc, format_args!("nesting more than {NESTING} deep"))
+}

@@ -1,9 +1,9 @@
 //! What the metadata on an instruction means for its MIR.
 
 use comber_mir::target::Dialect;
-use comber_mir::{InstFlags, MemFlags, Metadata, VReg};
+use comber_mir::{InstFlags, MemFlags, Metadata};
 
-use super::{FunctionBuilder, Types};
+use super::{FunctionBuilder, Outcome, Types};
 
 /// A kind of metadata, by what must be read of its node.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ impl FunctionBuilder<'_> {
         dialect: &dyn Dialect,
         hint: Hint,
         items: &[Metadata],
-        result: Option<&mut VReg>,
+        outcome: &mut Outcome,
     ) {
         let stack = i64::from(types.layout.stack_space);
         let has_stack = |range: &[Metadata]| match *range {
@@ -79,7 +79,7 @@ impl FunctionBuilder<'_> {
         };
         match (hint, items) {
             (Hint::Loop, _) if items.iter().any(forbids_unrolling) => self.add_flags(InstFlags::NO_UNROLL),
-            (Hint::Range, &[Metadata::Int(low), Metadata::Int(high)]) if let Some(value) = result => {
+            (Hint::Range, &[Metadata::Int(low), Metadata::Int(high)]) if let Outcome::Value(value) = outcome => {
                 *value = self.assume_range(*value, low, high);
             }
             (Hint::ExcludedSpaces, _) if items.chunks(2).any(has_stack) => self.add_mem_flags(MemFlags::NOT_STACK),

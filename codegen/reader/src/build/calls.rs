@@ -8,7 +8,7 @@ use comber_mir::{
 use smallvec::SmallVec;
 
 use super::intrinsics::Generic;
-use super::{FunctionBuilder, Types, ValueAttributes};
+use super::{FunctionBuilder, Outcome, Types, ValueAttributes};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Argument {
@@ -74,6 +74,14 @@ impl FunctionBuilder<'_> {
         let call = self.statement(G::Call, InstFlags::empty(), &operands);
         self.calls.push(call);
         Ok(result)
+    }
+
+    /// Applies the attributes of a call's result.
+    pub fn call_outcome(&mut self, value: Option<VReg>, attributes: ValueAttributes) -> Outcome {
+        match (value, attributes.range) {
+            (Some(value), Some((low, high))) => Outcome::Value(self.assume_range(value, low, high)),
+            _ => value.map_or(Outcome::Nothing, Outcome::Value),
+        }
     }
 
     pub fn intrinsic_call(

@@ -9,6 +9,14 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Const, Types};
 
+/// What an operation of LLVM IR comes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Value(VReg),
+    Nothing,
+    Terminator,
+}
+
 pub(crate) struct FunctionBuilder<'a> {
     pub func: Function<'a>,
     /// Where the operation that is being built is in the input.
@@ -64,8 +72,9 @@ impl<'a> FunctionBuilder<'a> {
         self.func.new_vreg(ty)
     }
 
-    pub fn resolve(&mut self, placeholder: VReg, value: VReg) {
+    pub fn resolve(&mut self, placeholder: VReg, value: VReg, types: &Types) -> Result<()> {
         self.resolved[placeholder] = Some(value);
+        self.check_type(types, value, self.func.ty(placeholder))
     }
 
     /// The result of an operation that changes nothing. It is never a placeholder, so those form no chains.

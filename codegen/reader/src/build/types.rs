@@ -32,6 +32,11 @@ impl Types {
         Ok(Type::int(bits as u32))
     }
 
+    #[inline]
+    pub fn address_space(space: u64, loc: Loc) -> Result<u8> {
+        u8::try_from(space).map_err(|_| Error::unsupported(loc, format_args!("address space {space}")))
+    }
+
     pub fn vector(element: Type, len: u64, loc: Loc) -> Result<Type> {
         if element.is_vector() || element.bits() == 0 {
             return Err(Error::new(loc, "a vector's elements must be integers, floats or pointers"));

@@ -114,9 +114,13 @@ impl FunctionBuilder<'_> {
         member.ok_or_else(|| self.error(format!("{} has no member {index}", types.describe(ty))))
     }
 
-    pub fn extract_value(&mut self, types: &Types, composite: VReg, index: u32) -> Result<VReg> {
+    fn extract_value(&mut self, types: &Types, composite: VReg, index: u32) -> Result<VReg> {
         let ty = self.member_type(types, composite, index)?;
         Ok(self.emit().value(G::ExtractValue, ty, &[composite.into(), i64::from(index).into()]))
+    }
+
+    pub fn extract_path(&mut self, types: &Types, composite: VReg, path: &[u32]) -> Result<VReg> {
+        path.iter().try_fold(composite, |value, &index| self.extract_value(types, value, index))
     }
 
     /// `path` leads to the member. The recursion is as deep as the composite's type.
@@ -146,7 +150,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// Says that an integer lies in `low..high`, which may wrap.
-    pub fn assume_range(&mut self, value: VReg, low: i64, high: i64) -> VReg {
+    pub(super) fn assume_range(&mut self, value: VReg, low: i64, high: i64) -> VReg {
         let ty = self.func.ty(value);
         if !ty.is_int() || ty.is_vector() || ty.bits() > 64 {
             return value;

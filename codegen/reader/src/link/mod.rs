@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::build::{Types, check_call};
 use crate::input::{Input, starts};
-use crate::{limits, text};
+use crate::{bitcode, limits, text};
 pub(crate) use symbols::{Binding, Symbol, SymbolId, SymbolKind, Symbols};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,8 +110,12 @@ fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<Vec<Memb
     let mut members = Vec::with_capacity(inputs.len());
     for (input, start) in inputs.iter().zip(starts(inputs)) {
         let (start, first) = (start as u32, shared.symbols.all.len());
-        let source = input.as_text().map_err(|error| Error { loc: Loc(start + error.loc.0), ..error })?;
-        let unit: Box<dyn Unit> = Box::new(text::open(source, start, shared)?);
+        let unit: Box<dyn Unit> = if input.is_bitcode() {
+            Box::new(bitcode::open(input.bytes(), start, shared)?)
+        } else {
+            let source = input.as_text().map_err(|error| Error { loc: Loc(start + error.loc.0), ..error })?;
+            Box::new(text::open(source, start, shared)?)
+        };
         let symbols = &shared.symbols.all[first..];
         let is_program = symbols.iter().any(|symbol| symbol.kind == SymbolKind::Kernel);
         members.push(Member { unit, symbols: first..shared.symbols.all.len(), is_program });

@@ -4,10 +4,9 @@ use comber_mir::{Arena, Block, Error, GlobalId, Loc, Result, Signature, Type, VR
 use rustc_hash::FxHashMap;
 
 use super::globals::ParamNames;
-use super::instructions::Outcome;
 use super::lexer::Name;
 use super::{Parser, redefinition, undefined};
-use crate::build::{Attachment, FunctionBuilder};
+use crate::build::{Attachment, FunctionBuilder, Outcome};
 use crate::link::Body;
 
 /// A low guess at the text of one instruction, for sizing tables.
@@ -148,10 +147,7 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         let name = self.locals.name_definition(name);
         match std::mem::replace(self.locals.slot(name), Local::Value(value)) {
             Local::Unknown => Ok(()),
-            Local::LaterValue(placeholder) => {
-                self.builder.resolve(placeholder, value);
-                self.parser.types.check_equal(self.builder.func.ty(value), self.builder.func.ty(placeholder), loc)
-            }
+            Local::LaterValue(placeholder) => self.builder.resolve(placeholder, value, self.parser.types),
             Local::LaterBlock(_) => Err(Error::new(loc, format!("the value `%{name}` is used as a block"))),
             Local::Value(_) | Local::Block(_) => Err(redefinition(loc, '%', name)),
         }
@@ -237,9 +233,8 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
             }
             Attachment::AllowedError => builder.allow_error(parser.allowed_error()?),
             Attachment::Hint(hint) => {
-                let (items, result) =
-                    (parser.node_items()?, if let Outcome::Value(it) = outcome { Some(it) } else { None });
-                builder.apply_hint(parser.types, parser.dialect, hint, &items, result);
+                let items = parser.node_items()?;
+                builder.apply_hint(parser.types, parser.dialect, hint, &items, outcome);
             }
         }
         Ok(())

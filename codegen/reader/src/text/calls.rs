@@ -5,9 +5,8 @@ use comber_mir::{Constant, Error, InlineAsm, InstFlags, Loc, Result, Type, VReg}
 use super::Outline;
 use super::body::BodyParser;
 use super::globals::is_reserved;
-use super::instructions::Outcome;
 use super::lexer::{Name, unescape_text};
-use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic};
+use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome};
 
 impl<'s> BodyParser<'_, 's, '_> {
     pub(super) fn call(&mut self) -> Result<Outcome> {
@@ -33,10 +32,7 @@ impl<'s> BodyParser<'_, 's, '_> {
             // Operand bundles hold assumptions and convergence tokens, which only constrain LLVM's own passes.
             self.parser.lex.skip_group(b'[', b']')?;
         }
-        Ok(match (value, attributes.range) {
-            (Some(value), Some((low, high))) => Outcome::Value(self.builder.assume_range(value, low, high)),
-            _ => value.map_or(Outcome::Nothing, Outcome::Value),
-        })
+        Ok(self.builder.call_outcome(value, attributes))
     }
 
     fn arguments(&mut self) -> Result<Arguments> {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::body::BodyParser;
-use crate::build::FAST_MATH;
+use crate::build::{FAST_MATH, Outcome};
 
 pub(super) const WRAP_FLAGS: InstFlags = InstFlags::NUW.union(InstFlags::NSW);
 pub(super) const ADDRESS_FLAGS: InstFlags = WRAP_FLAGS.union(InstFlags::INBOUNDS);
@@ -76,13 +76,6 @@ pub(super) fn operation(word: &str) -> Option<Operation> {
         | "catchret" | "cleanuppad" | "cleanupret" => Unsupported,
         _ => return None,
     })
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
-    Value(VReg),
-    Nothing,
-    Terminator,
 }
 
 impl Parser<'_, '_> {
@@ -162,8 +155,7 @@ impl BodyParser<'_, '_, '_> {
             Operation::Shuffle => self.shuffle(),
             Operation::ExtractValue => {
                 let (composite, path) = (self.typed_value()?, self.member_path()?);
-                path.iter()
-                    .try_fold(composite, |value, &index| self.builder.extract_value(self.parser.types, value, index))
+                self.builder.extract_path(self.parser.types, composite, &path)
             }
             Operation::InsertValue => {
                 let ([composite, member], path) = (self.typed_values()?, self.member_path()?);

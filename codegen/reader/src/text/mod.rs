@@ -123,7 +123,7 @@ impl<'p, 's> Parser<'p, 's> {
     /// Parses something that can contain its own kind, within the limit on nesting.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == limits::NESTING {
-            return Err(Error::unsupported(self.lex.loc(), format_args!("nesting more than {} deep", limits::NESTING)));
+            return Err(limits::too_deep(self.lex.loc()));
         }
         self.depth += 1;
         let result = parse(self);

@@ -69,7 +69,7 @@ impl<'s> Parser<'_, 's> {
         }
         self.lex.expect(b'(')?;
         let (loc, space) = (self.lex.loc(), self.lex.number::<u64>()?);
-        let space = u8::try_from(space).map_err(|_| Error::unsupported(loc, format_args!("address space {space}")))?;
+        let space = Types::address_space(space, loc)?;
         self.lex.expect(b')')?;
         Ok(Some(space))
     }
