@@ -2,12 +2,15 @@
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use clap::{Command, Parser};
 use comber_mir::Loc;
+use comber_reader::limits::INPUT_SIZE;
 
 /// Parses the process's arguments. A wrong command line ends the process with exit code 2.
 pub fn parse_arguments<P: Parser>() -> P {
@@ -60,18 +63,62 @@ impl Diagnostic {
     pub fn new(subject: impl Display, message: impl Display) -> Self {
         Diagnostic(format!("{subject}: error: {message}"))
     }
+
+    /// Several errors, one after the other, if there are any.
+    pub fn join(errors: impl IntoIterator<Item = Diagnostic>) -> Option<Self> {
+        errors.into_iter().reduce(|all, next| Diagnostic(all.0 + "\n" + &next.0))
+    }
 }
 
 /// The name by which messages call a file, and its bytes or all of standard input.
 pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Diagnostic> {
     let (name, bytes) = if is_standard_stream(path) {
-        let mut bytes = Vec::new();
-        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        ("<stdin>".to_owned(), read_limited(io::stdin(), 0))
     } else {
-        (path.display().to_string(), std::fs::read(path))
+        (path.display().to_string(), read_file(path))
     };
     let bytes = bytes.map_err(|error| Diagnostic::new(&name, error))?;
     Ok((name, bytes))
+}
+
+/// A file's bytes, within the limit on any input.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    read_limited(&file, file.metadata()?.len())
+}
+
+fn read_limited(source: impl Read, expected_len: u64) -> io::Result<Vec<u8>> {
+    let (most, mut bytes) = (INPUT_SIZE as u64, Vec::new());
+    if expected_len <= most {
+        bytes.reserve_exact(expected_len as usize);
+        if source.take(most + 1).read_to_end(&mut bytes)? <= INPUT_SIZE {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::other(format!("an input of more than {INPUT_SIZE} bytes is not supported")))
+}
+
+/// An error in reading or compiling these inputs, placed in the one that it is about.
+pub fn compile_error(inputs: &[comber_reader::Input], error: &comber_mir::Error) -> Diagnostic {
+    let (index, loc) = comber_reader::locate(inputs, error.loc).unwrap_or((0, Loc::NONE));
+    match inputs[index].as_text() {
+        Ok(text) if !inputs[index].is_bitcode() => {
+            Input { name: inputs[index].name().to_owned(), text: text.to_owned() }.error_at(loc, error)
+        }
+        _ => Diagnostic::new(inputs[index].place(loc), error),
+    }
+}
+
+/// Writes to standard error. If that is closed, there is nowhere to say so.
+pub fn note(text: impl Display) {
+    _ = write!(io::stderr().lock(), "{text}");
+}
+
+/// Reports how a tool's work ended.
+pub fn exit_code(result: Result<(), Diagnostic>) -> ExitCode {
+    result
+        .inspect_err(|diagnostic| note(format_args!("{diagnostic}\n")))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 /// A text file, or all of standard input.
@@ -86,7 +133,9 @@ impl Input {
     }
 
     pub fn from_bytes(name: String, bytes: Vec<u8>) -> Result<Input, Diagnostic> {
-        Ok(Input { text: String::from_utf8(bytes).map_err(|error| Diagnostic::new(&name, error))?, name })
+        let text = String::from_utf8(bytes)
+            .map_err(|error| Diagnostic::new(&name, format_args!("the input is not UTF-8 text: {error}")))?;
+        Ok(Input { text, name })
     }
 
     /// `FILE:LINE:COLUMN: error: MESSAGE`, then that line with the place marked.

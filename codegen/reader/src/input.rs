@@ -13,14 +13,14 @@ use crate::{bitcode, text};
 pub struct Input<'s> {
     name: &'s str,
     bytes: &'s [u8],
-    /// The bytes, if the caller has them as text already.
+    /// The bytes, if they are UTF-8.
     text: Option<&'s str>,
 }
 
 impl<'s> Input<'s> {
     /// Bitcode if the bytes start as bitcode does, and otherwise UTF-8 text. Messages call it `name`.
     pub fn new(name: &'s str, bytes: &'s [u8]) -> Self {
-        Input { name, bytes, text: None }
+        Input { name, bytes, text: str::from_utf8(bytes).ok() }
     }
 
     pub fn text(name: &'s str, text: &'s str) -> Self {
@@ -36,7 +36,7 @@ impl<'s> Input<'s> {
     }
 
     pub fn is_bitcode(&self) -> bool {
-        self.text.is_none() && bitcode::is_bitcode(self.bytes)
+        bitcode::is_bitcode(self.bytes)
     }
 
     /// The input as text. An error is located within this input.

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use comber_amdgpu_sim::{Kernel, Launch, Outcome};
-use comber_tools::cli::parse_arguments;
+use comber_tools::cli::{parse_arguments, read_file};
 use comber_tools::launch::LaunchFile;
 
 /// Runs an AMDGPU kernel on a strict simulator, and compares its buffers with the expected ones.
@@ -42,7 +42,7 @@ fn at(path: &Path, error: impl Error) -> String {
 }
 
 fn simulate(options: &Options) -> Result<(), Box<dyn Error>> {
-    let object = std::fs::read(&options.object).map_err(|error| at(&options.object, error))?;
+    let object = read_file(&options.object).map_err(|error| at(&options.object, error))?;
     let mut file = LaunchFile::read(&options.launch)?;
     file.launch.step_limit = options.step_limit.unwrap_or(file.launch.step_limit);
     let kernel = Kernel::load(&object, &file.kernel).map_err(|error| at(&options.object, error))?;

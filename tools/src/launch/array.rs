@@ -6,6 +6,7 @@ use std::path::Path;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::LaunchFileError;
+use crate::cli::read_file;
 
 /// How the bytes of an array are compared. The number is an element's size in bytes.
 #[derive(Debug, Clone, Copy)]
@@ -103,7 +104,7 @@ impl fmt::Display for Value {
 
 impl Array {
     pub fn read(path: &Path) -> Result<Array, LaunchFileError> {
-        let file = std::fs::read(path).map_err(|error| LaunchFileError::new(path, error))?;
+        let file = read_file(path).map_err(|error| LaunchFileError::new(path, error))?;
         Array::parse(&file).map_err(|error| LaunchFileError::new(path, error))
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use comber_amdgpu_sim::{Arg, Launch, Outcome};
 use serde::Deserialize;
 
+use crate::cli::read_file;
 use array::{Array, Element, Tolerance};
 
 /// A launch file or one of its arrays cannot be used.
@@ -102,10 +103,13 @@ enum ValueJson {
 impl LaunchFile {
     /// Reads a launch file and the arrays that it names.
     pub fn read(path: &Path) -> Result<Self, LaunchFileError> {
-        let text = std::fs::read_to_string(path).map_err(|error| LaunchFileError::new(path, error))?;
+        let bytes = read_file(path).map_err(|error| LaunchFileError::new(path, error))?;
+        let text = String::from_utf8(bytes)
+            .map_err(|error| LaunchFileError::new(path, format!("the file is not UTF-8 text: {error}")))?;
         Self::parse(&text, path.parent().unwrap_or(Path::new(""))).map_err(|error| LaunchFileError::new(path, error))
     }
 
+    /// Reads the text of a launch file whose arrays are in `folder`.
     fn parse(text: &str, folder: &Path) -> Result<Self, Box<dyn std::error::Error>> {
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
         let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);

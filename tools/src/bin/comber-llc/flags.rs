@@ -1,23 +1,47 @@
 //! The command line, spelled as llc's.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Parser, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, CommandFactory, Parser, ValueEnum};
 use comber_target_amdgpu::{FileType, Language, Options, Stop};
-use comber_tools::cli::default_output;
+use comber_tools::cli::{default_output, is_standard_stream};
+
+const EXAMPLES: &str = "\
+Examples:
+  comber-llc -mcpu=gfx942 -filetype=hsaco kernel.ll -resources=table
+  comber-llc -mcpu=gfx1100 kernel.ll ocml.bc ockl.bc -o kernel.s
+  comber-llc -mcpu=gfx942 -filetype=hsaco -separately *.ll -library ocml.bc -output-dir out
+
+The exit code is 1 for bad or unsupported input, and 2 for a wrong command line.";
 
 /// Compiles LLVM IR for AMD GPUs. Flags take one dash or two, and the last of a repeated flag wins.
 #[derive(Parser)]
 #[command(name = "comber-llc", version, args_override_self = true)]
+#[command(after_help = EXAMPLES)]
 #[command(mut_args = |arg| if matches!(arg.get_action(), ArgAction::SetTrue) { switch(arg) } else { arg })]
 pub struct Flags {
-    /// LLVM IR or MIR, as text; `-` is standard input
-    #[arg(default_value = "-")]
-    pub input: PathBuf,
-    /// The output file; `-` is standard output [default: the input with another extension]
+    /// LLVM IR as text or bitcode, or MIR; `-` is standard input. Several files of IR are linked into one module
+    #[arg(default_value = "-", value_name = "FILE")]
+    pub inputs: Vec<PathBuf>,
+    /// The output file; `-` is standard output [default: the first input with another extension]
     #[arg(short = 'o', value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Compile each input to an output of its own, in parallel, instead of linking them
+    #[arg(long)]
+    pub separately: bool,
+    /// Put the outputs in this folder instead of beside the inputs
+    #[arg(long, value_name = "FOLDER", conflicts_with = "output")]
+    output_dir: Option<PathBuf>,
+    /// Link this IR, such as ocml.bc, with each module; repeats add up
+    #[arg(long, value_name = "FILE")]
+    pub library: Vec<PathBuf>,
+    /// How many threads to compile on [default: one for each core]
+    #[arg(short = 'j', value_name = "N")]
+    pub threads: Option<NonZero<usize>>,
     /// The input's language [default: mir for a file that ends in .mir, else ir]
     #[arg(short = 'x', value_parser = ["ir", "mir"])]
     language: Option<String>,
@@ -98,7 +122,26 @@ pub enum Style {
 }
 
 impl Flags {
-    pub fn options(&self) -> Options {
+    /// The inputs of each module that is to be compiled.
+    pub fn modules(&self) -> Vec<&[PathBuf]> {
+        self.inputs.chunks(if self.separately { 1 } else { self.inputs.len() }).collect()
+    }
+
+    /// Checks that no two modules would be written to one file.
+    pub fn check_outputs(&self) -> Result<(), clap::Error> {
+        let mut writers = BTreeMap::new();
+        for input in self.modules().into_iter().map(|module| &module[0]) {
+            if let Some(other) = self.output(input).and_then(|output| writers.insert(output, input)) {
+                let message =
+                    format!("`{}` and `{}` would be compiled to the same file", other.display(), input.display());
+                return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// The options for the module that starts with this input.
+    pub fn options(&self, input: &Path) -> Options {
         let mut options = Options::default();
         options.triple = self.mtriple.clone();
         options.cpu = self.mcpu.clone();
@@ -114,7 +157,7 @@ impl Flags {
         options.start = self.start_before.clone().map(Stop::Before).or(self.start_after.clone().map(Stop::After));
         options.run_passes =
             self.run_pass.clone().map(|names| names.into_iter().filter(|name| name != "none").collect());
-        let language = self.language.as_deref().or_else(|| self.input.extension()?.to_str());
+        let language = self.language.as_deref().or_else(|| input.extension()?.to_str());
         options.language = if language == Some("mir") { Language::Mir } else { Language::Ir };
         options.rewrite_mfma_form = !self.disable_rewrite_mfma_form;
         options.instrumentation.verify = self.verify_machineinstrs;
@@ -123,14 +166,16 @@ impl Flags {
         options
     }
 
-    /// Where the result goes, if there is one.
-    pub fn output(&self) -> Option<PathBuf> {
+    /// Where the module that starts with this input goes, if anywhere.
+    pub fn output(&self, input: &Path) -> Option<PathBuf> {
         let extension = match self.filetype {
             Format::Asm => "s",
             Format::Obj => "o",
             Format::Hsaco => "hsaco",
             Format::Null => return None,
         };
-        Some(self.output.clone().unwrap_or_else(|| default_output(&self.input, &["ll", "bc", "mir"], extension)))
+        let beside = default_output(input, &["ll", "bc", "mir"], extension);
+        let in_folder = self.output_dir.as_ref().filter(|_| !is_standard_stream(input)).zip(beside.file_name());
+        Some(self.output.clone().or(in_folder.map(|(folder, name)| folder.join(name))).unwrap_or(beside))
     }
 }

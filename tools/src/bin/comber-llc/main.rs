@@ -3,54 +3,79 @@
 mod flags;
 mod report;
 
-use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use comber_target_amdgpu::compile;
-use comber_tools::cli::{Diagnostic, Input, is_standard_stream, parse_arguments, write_output};
+use comber_target_amdgpu::{Input, Output, compile_linked};
+use comber_tools::cli::{
+    Diagnostic, compile_error, exit_code, is_standard_stream, note, parse_arguments, read_bytes, write_output,
+};
+use rayon::prelude::*;
 
 use flags::{Flags, Style};
 
 const TOOL: &str = "comber-llc";
 
-fn main() -> ExitCode {
-    match run(&parse_arguments()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(diagnostic) => {
-            note(&format!("{diagnostic}\n"));
-            ExitCode::FAILURE
-        }
-    }
-}
+/// A file's name and bytes.
+type File = (String, Vec<u8>);
 
-/// If standard error is closed, there is nowhere to say so.
-fn note(text: &str) {
-    _ = std::io::stderr().write_all(text.as_bytes());
+fn main() -> ExitCode {
+    let flags: Flags = parse_arguments();
+    flags.check_outputs().unwrap_or_else(|error| error.exit());
+    exit_code(run(&flags))
 }
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
     if let Some(architecture) = flags.march.as_ref().filter(|architecture| *architecture != "amdgcn") {
         return Err(Diagnostic::new(TOOL, format_args!("architecture `{architecture}` is not supported")));
     }
-    let (input, options) = (Input::read(&flags.input)?, flags.options());
-    let output = compile(&input.text, &options).map_err(|error| input.error_at(error.loc, &error.message))?;
-    note(&output.trace.listings);
-    if options.instrumentation.time_passes {
-        note(&report::pass_times(&output.trace.times));
+    if let Some(threads) = flags.threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).use_current_thread();
+        pool.build_global().map_err(|error| Diagnostic::new(TOOL, error))?;
     }
-    let path = flags.output();
-    if let Some(path) = &path {
-        write_output(path, &output.bytes)?;
+    let (libraries, modules) = (read_all(&flags.library)?, flags.modules());
+    // Threads start at the first parallel call, so one module pays for none.
+    let results = match modules[..] {
+        [module] => vec![compile(flags, module, &libraries)],
+        _ => modules.par_iter().map(|module| compile(flags, module, &libraries)).collect(),
+    };
+    let (mut kernels, mut errors) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(output) => {
+                note(&output.trace.listings);
+                if !output.trace.times.is_empty() {
+                    note(report::pass_times(&output.trace.times));
+                }
+                kernels.extend(output.kernels);
+            }
+            Err(error) => errors.push(error),
+        }
     }
+    Diagnostic::join(errors).map_or(Ok(()), Err)?;
     let resources = match flags.resources {
-        Some(Style::Table) => report::resource_table(&output.kernels),
-        Some(Style::Json) => report::resource_json(&output.kernels),
+        Some(Style::Table) => report::resource_table(&kernels),
+        Some(Style::Json) => report::resource_json(&kernels),
         None => return Ok(()),
     };
-    if path.is_some_and(|path| is_standard_stream(&path)) {
-        note(&resources);
+    if modules.iter().filter_map(|module| flags.output(&module[0])).any(|path| is_standard_stream(&path)) {
+        note(resources);
         return Ok(());
     }
     write_output(Path::new("-"), resources.as_bytes())
+}
+
+fn read_all(paths: &[PathBuf]) -> Result<Vec<File>, Diagnostic> {
+    paths.iter().map(|path| read_bytes(path)).collect()
+}
+
+/// Compiles one module and writes its file. What is returned has the reports, and no bytes.
+fn compile(flags: &Flags, paths: &[PathBuf], libraries: &[File]) -> Result<Output, Diagnostic> {
+    let files = read_all(paths)?;
+    let inputs: Vec<Input> = files.iter().chain(libraries).map(|(name, bytes)| Input::new(name, bytes)).collect();
+    let mut output =
+        compile_linked(&inputs, &flags.options(&paths[0])).map_err(|error| compile_error(&inputs, &error))?;
+    let bytes = std::mem::take(&mut output.bytes);
+    flags.output(&paths[0]).map_or(Ok(()), |path| write_output(&path, &bytes))?;
+    Ok(output)
 }

@@ -3,25 +3,17 @@
 mod bytes;
 mod flags;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use comber_amdgpu_mc::code_object::{Assembled, assemble, disassemble};
-use comber_tools::cli::{Diagnostic, Input, is_standard_stream, parse_arguments, read_bytes, write_output};
+use comber_tools::cli::{Diagnostic, Input, exit_code, is_standard_stream, parse_arguments, read_bytes, write_output};
 
 use flags::Flags;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 fn main() -> ExitCode {
-    match run(&parse_arguments()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(diagnostic) => {
-            // If standard error is closed, there is nowhere to say so.
-            _ = writeln!(std::io::stderr(), "{diagnostic}");
-            ExitCode::FAILURE
-        }
-    }
+    exit_code(run(&parse_arguments()))
 }
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
