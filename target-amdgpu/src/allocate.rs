@@ -94,6 +94,9 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Resul
     let needed = gpu.combined_vgprs(allocator.pressure(Bank::Vgpr as usize) + reserved, agprs.registers);
     let preferred = beside_agprs(gpu.vgprs_for_waves(waves.min(gpu.waves_with_vgprs(needed))));
     let vgpr_limit = beside_agprs(total);
+    if total <= ADDRESSABLE_VGPRS {
+        allocator.spills_to_memory(Bank::Vgpr as usize);
+    }
     let vgprs =
         allocator.assign(Bank::Vgpr as usize, Budget { preferred, granule: granule.min(4), limit: vgpr_limit })?;
     allocator.finish();

@@ -48,6 +48,8 @@ pub(super) struct Affinity {
     /// A union-find forest; a root has no parent.
     web_parents: Table<Word, Option<Word>>,
     web_sizes: Table<Word, u32>,
+    /// A phi that each word is a value of.
+    phis: Table<Word, Option<Word>>,
 }
 
 impl Affinity {
@@ -55,14 +57,25 @@ impl Affinity {
         Affinity {
             groups: Vec::new(),
             membership: Table::with_len(None, words),
-            web_parents: Table::with_len(None, words),
-            web_sizes: Table::with_len(1, words),
+            web_parents: Table::new(None),
+            web_sizes: Table::new(1),
+            phis: Table::new(None),
         }
     }
 
     #[inline]
     pub fn group(&self, word: Word) -> Option<(&Group, i32)> {
         self.membership[word].map(|(group, offset)| (&self.groups[group as usize], offset))
+    }
+
+    #[inline]
+    pub fn is_in_group(&self, word: Word) -> bool {
+        self.membership[word].is_some()
+    }
+
+    #[inline]
+    pub fn phi_of(&self, word: Word) -> Option<Word> {
+        self.phis[word]
     }
 
     /// The word that stands for this one's web, if it is in one.
@@ -164,6 +177,7 @@ impl Affinity {
         let mut mirrors = FxHashMap::default();
         for &(phi, value) in moves {
             self.link(phi, value);
+            self.phis[value] = Some(phi);
             if let (None, Some((model, offset))) = (self.membership[phi], self.membership[value]) {
                 let align = self.groups[model as usize].align;
                 let mirror = *mirrors.entry(model).or_insert_with(|| self.new_group(align));

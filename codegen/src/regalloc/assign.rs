@@ -35,6 +35,8 @@ pub(super) struct Assigner<'s, 'a> {
     pub moves: Vec<Move>,
     /// The registers that this step's operands have settled on.
     pub pinned: RegSet,
+    /// Whether reloads are slow enough to be issued together.
+    pub prefetches: bool,
 }
 
 impl<'s, 'a> Assigner<'s, 'a> {
@@ -65,6 +67,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
             lifted: Vec::new(),
             moves: Vec::new(),
             pinned: RegSet::default(),
+            prefetches: false,
         }
     }
 
@@ -185,6 +188,9 @@ impl<'s, 'a> Assigner<'s, 'a> {
             (taken, self.pinned, self.file.free) = (taken | run, self.pinned | run, self.file.free & !run);
             chosen.push((def, first));
         }
+        if self.prefetches && self.lifted.iter().any(|(_, from)| matches!(from, Location::Slot(_))) {
+            self.prefetch();
+        }
         self.flush(Position::Before(inst));
 
         expiring.iter().for_each(|reg| self.release(reg));
@@ -194,6 +200,9 @@ impl<'s, 'a> Assigner<'s, 'a> {
                 self.define(word, first + index, after);
                 if def.dying >> index & 1 != 0 {
                     self.release(first + index);
+                    if def.dying.count_ones() < def.len.into() {
+                        self.hints.avoid(first + index);
+                    }
                 }
             }
             self.rewrite(inst, def, first);
@@ -271,83 +280,6 @@ impl<'s, 'a> Assigner<'s, 'a> {
             }
         }
         Some(first)
-    }
-
-    /// Registers for new words: free ones, `reusable` ones, or ones that other words are moved out of.
-    pub fn find_room(&mut self, words: &[Word], align: u32, reusable: RegSet) -> Option<u32> {
-        loop {
-            let available = self.file.free | reusable;
-            if let Some(first) = self.free_run(words, align, available) {
-                return Some(first);
-            }
-            if available.len() >= words.len() as u32 || !self.grow() {
-                break;
-            }
-        }
-        let nobody = &[Word::UNDEF; super::program::MAX_TUPLE][..words.len()];
-        let first = self.cheapest_run(nobody, align, reusable)?;
-        self.clear_run(first, nobody, reusable);
-        Some(first)
-    }
-
-    /// The run of registers that `residents` can move into at the least cost.
-    fn cheapest_run(&mut self, residents: &[Word], align: u32, reusable: RegSet) -> Option<u32> {
-        let len = residents.len() as u32;
-        let placed = residents.iter().filter(|&&word| self.file.reg(word).is_some()).count() as u32;
-        while (self.file.free | reusable).len() + placed < len && self.grow() {}
-        let must_spill = (self.file.free | reusable).len() + placed < len;
-        loop {
-            let open = self.file.usable() & (!self.pinned | reusable);
-            let starts = open.run_starts(len).iter().filter(|first| first.is_multiple_of(align));
-            let best = starts.min_by_key(|&first| self.run_cost(first, residents, reusable, must_spill));
-            if best.is_some() || !self.grow() {
-                return best;
-            }
-        }
-    }
-
-    /// When words must be spilled, what counts is how soon they are needed again; then, how many moves it takes.
-    fn run_cost(&mut self, first: u32, residents: &[Word], reusable: RegSet, must_spill: bool) -> (u32, u32) {
-        let (mut soonest, mut moves) = (u32::MAX, 0);
-        for (reg, &resident) in (first..).zip(residents) {
-            let occupant = self.file.occupant(reg);
-            if occupant == Word::UNDEF || reusable.contains(reg) {
-                moves += 1;
-            } else if occupant != resident {
-                // A word that is torn from its tuple has to come back.
-                moves += if self.program.affinity.group(occupant).is_some() { 4 } else { 2 };
-                if must_spill {
-                    soonest = soonest.min(self.eviction_merit(occupant));
-                }
-            }
-        }
-        (u32::MAX - soonest, moves)
-    }
-
-    /// The later its next use, the better a word is to evict. One that needs no store counts as further off.
-    fn eviction_merit(&mut self, word: Word) -> u32 {
-        let distance = self.next_use(word).saturating_sub(self.now.time);
-        match self.program.words[word].constant {
-            Some(_) => distance.saturating_mul(16),
-            None if self.file.stored[word] => distance.saturating_add(distance / 2),
-            None => distance,
-        }
-    }
-
-    /// Moves every word but the `residents` out of a run of registers, or spills it.
-    fn clear_run(&mut self, first: u32, residents: &[Word], reusable: RegSet) {
-        let run = RegSet::run(first, residents.len() as u32);
-        for (reg, &resident) in (first..).zip(residents) {
-            let occupant = self.file.occupant(reg);
-            if occupant == Word::UNDEF || occupant == resident || reusable.contains(reg) {
-                continue;
-            }
-            self.lift(occupant);
-            if (self.file.free & !run).is_empty() {
-                self.grow();
-            }
-            self.hints.lowest(self.file.free & !run, 1, 1).inspect(|&refuge| self.file.put(occupant, refuge));
-        }
     }
 
     /// Emits this step's parallel copy.

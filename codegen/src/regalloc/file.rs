@@ -25,6 +25,16 @@ impl RegSet {
         RegSet::below(first + len) & !RegSet::below(first)
     }
 
+    /// The multiples of a power of two.
+    #[inline]
+    pub fn multiples_of(align: u32) -> RegSet {
+        let (mut bits, mut period) = (1u128, align);
+        while period < 128 {
+            (bits, period) = (bits | bits << period, 2 * period);
+        }
+        RegSet([bits, bits])
+    }
+
     #[inline]
     pub fn contains(&self, reg: u32) -> bool {
         self.0.get(reg as usize / 128).is_some_and(|half| half >> (reg % 128) & 1 != 0)

@@ -54,10 +54,17 @@ impl Hints {
         }
     }
 
+    /// Has others take a register last, because a result that nothing reads may still be on its way to it.
+    pub fn avoid(&mut self, reg: u32) {
+        self.reserved.insert(reg);
+    }
+
     /// The lowest aligned run among `available`, and if possible one that nobody is hoping for.
     #[inline]
     pub fn lowest(&self, available: RegSet, len: u32, align: u32) -> Option<u32> {
-        let search = |set: RegSet| set.run_starts(len).iter().find(|first| first.is_multiple_of(align));
+        let search = |set: RegSet| {
+            if align == 1 { set.run_starts(len) } else { set.run_starts(len) & RegSet::multiples_of(align) }.first()
+        };
         search(available & !self.reserved).or_else(|| search(available))
     }
 }
@@ -67,7 +74,15 @@ impl Assigner<'_, '_> {
     pub(super) fn free_run(&mut self, words: &[Word], align: u32, available: RegSet) -> Option<u32> {
         let (program, word, len) = (self.program, words[0], words.len() as u32);
         let fits = |first: &u32| first.is_multiple_of(align) && available.contains_run(*first, len);
-        let group = program.affinity.group(word).filter(|(group, _)| group.members.len() > words.len());
+        let larger_group = |word: Word| {
+            program.affinity.group(word).filter(|(group, _)| group.members.len() > words.len() || group.align > align)
+        };
+        // The first value of a phi goes where that phi's tuple will want it.
+        let coming_phi = || {
+            let phi = program.affinity.phi_of(word).filter(|&phi| program.words[phi].defined > self.now.time);
+            phi.filter(|_| self.hints.web_reg(program, word).is_none())
+        };
+        let group = larger_group(word).or_else(|| larger_group(coming_phi()?));
         if let Some((group, offset)) = group {
             let mut first = self.origin_by_members(group).and_then(|origin| u32::try_from(origin + offset).ok());
             if !first.is_some_and(|first| fits(&first)) && !self.has_members_in_registers(group) {

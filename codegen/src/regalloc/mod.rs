@@ -27,6 +27,7 @@ mod hints;
 mod moves;
 mod next_use;
 mod program;
+mod room;
 mod slots;
 
 pub use checker::Checker;
@@ -90,16 +91,23 @@ pub struct Allocator<'f, 'a> {
     func: &'f mut Function<'a>,
     target: &'f dyn AllocTarget,
     program: Program,
+    /// A bit for each bank that spills to memory.
+    slow_banks: u32,
 }
 
 impl<'f, 'a> Allocator<'f, 'a> {
     pub fn new(func: &'f mut Function<'a>, target: &'f dyn AllocTarget) -> Self {
-        Allocator { program: Program::new(func, target), func, target }
+        Allocator { program: Program::new(func, target), func, target, slow_banks: 0 }
     }
 
     /// The most words of a bank that are live at once.
     pub fn pressure(&self, bank: usize) -> u32 {
         self.program.banks[bank].blocks.iter().map(|block| block.pressure).max().unwrap_or(0)
+    }
+
+    /// Says that a bank's slots are in memory, so that its spills are best made wide and its reloads together.
+    pub fn spills_to_memory(&mut self, bank: usize) {
+        self.slow_banks |= 1 << bank;
     }
 
     pub fn assign(&mut self, bank: usize, budget: Budget) -> Result<Usage> {
@@ -114,6 +122,7 @@ impl<'f, 'a> Allocator<'f, 'a> {
         let preferred = budget.preferred.max(self.pressure(bank).next_multiple_of(budget.granule)).min(budget.limit);
         let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, Budget { preferred, ..budget });
         assigner.file.bar(reserved.iter().fold(RegSet::default(), |set, &reg| set | RegSet::run(reg, 1)));
+        assigner.prefetches = self.slow_banks >> bank & 1 != 0;
         assigner.run()
     }
 

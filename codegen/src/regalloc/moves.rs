@@ -65,6 +65,18 @@ pub(super) fn sequence(moves: &mut Vec<Move>, spare: RegSet, at: Position, time:
     for index in moves.iter().filter_map(|action| writer(moves, action.from)) {
         readers[index] = readers[index].map(|count| count + 1);
     }
+    // Stores go first, and then the rest by their destinations, so that neighbours can become one wide access.
+    let mut stores: Vec<usize> =
+        (0..moves.len()).filter(|&index| !matches!(moves[index].to, Location::Reg(_))).collect();
+    stores.sort_by_key(|&index| moves[index].from);
+    for index in stores {
+        if readers[index] == Some(0) {
+            emit(moves[index], false);
+            readers[index] = None;
+            writer(moves, moves[index].from)
+                .inspect(|&source| readers[source] = readers[source].map(|count| count - 1));
+        }
+    }
     for start in 0..moves.len() {
         let mut next = Some(start);
         while let Some(index) = next.filter(|&index| readers[index] == Some(0)) {

@@ -9,6 +9,7 @@ use super::Usage;
 use super::assign::Assigner;
 use super::moves::{Edit, Location, Move};
 use super::program::Word;
+use super::room::SPILL_WIDTH;
 
 /// Where a word could be stored right after its definition.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +55,35 @@ impl SlotOwners {
     }
 }
 
+#[derive(Default)]
+struct Slots {
+    free: BTreeSet<u32>,
+    count: u32,
+}
+
+impl Slots {
+    /// How many free slots are looked at for a run of them.
+    const SEARCH: usize = 32;
+
+    /// How many slots may stay free for the sake of a run.
+    const WASTE: usize = 4;
+
+    /// The first of `len` free slots in a row.
+    fn find_run(&self, len: u32) -> Option<u32> {
+        let is_free = |number: u32| number >= self.count || self.free.contains(&number);
+        let mut starts = self.free.iter().copied().take(Self::SEARCH).chain([self.count]);
+        let first = starts.find(|&first| (first..first + len).all(is_free))?;
+        (first + len <= self.count || self.free.len() < Self::WASTE).then_some(first)
+    }
+
+    fn take(&mut self, wanted: Option<u32>) -> u32 {
+        let number = wanted.or(self.free.first().copied()).unwrap_or(self.count);
+        self.free.remove(&number);
+        self.count = self.count.max(number + 1);
+        number
+    }
+}
+
 impl Assigner<'_, '_> {
     /// A word that is stored inside a loop that it was defined outside of is stored once instead, where it is defined.
     fn hoist_stores(&mut self) {
@@ -83,30 +113,36 @@ impl Assigner<'_, '_> {
 
     /// Numbers the slots by a linear scan, from each one's first store to the end of its words.
     fn number_slots(&self) -> (Table<Word, u32>, u32) {
-        let mut touches: Vec<(u32, Word)> = Vec::new();
-        for edit in &self.edits {
-            for location in [edit.action.to, edit.action.from] {
+        let mut touches: Vec<(u32, Word, Location)> = Vec::new();
+        for Edit { time, action: Move { to, from, .. }, .. } in &self.edits {
+            for (location, other) in [(to, from), (from, to)] {
                 if let Location::Slot(owner) = location {
-                    touches.push((edit.time, owner));
+                    touches.push((*time, *owner, *other));
                 }
             }
         }
-        touches.sort_by_key(|&(time, _)| time);
-        let mut numbers = Table::new(u32::MAX);
-        let (mut active, mut free, mut count) = (BinaryHeap::<Reverse<(u32, u32)>>::new(), BTreeSet::new(), 0);
-        for (time, owner) in touches {
-            if numbers[owner] != u32::MAX {
-                continue;
-            }
-            while let Some(&Reverse((_, number))) = active.peek().filter(|Reverse((end, _))| *end < time) {
+        touches.sort_by_key(|&(time, ..)| time);
+        let mut is_seen = Table::new(false);
+        touches.retain(|&(_, owner, _)| !std::mem::replace(&mut is_seen[owner], true));
+        let (mut numbers, mut slots) = (Table::new(u32::MAX), Slots::default());
+        let mut active = BinaryHeap::<Reverse<(u32, u32)>>::new();
+        let are_neighbours = |left: &(u32, Word, Location), right: &(u32, Word, Location)| match (left.2, right.2) {
+            (Location::Reg(low), Location::Reg(high)) => self.prefetches && left.0 == right.0 && low + 1 == high,
+            _ => false,
+        };
+        for run in touches.chunk_by(are_neighbours).flat_map(|run| run.chunks(SPILL_WIDTH as usize)) {
+            while let Some(&Reverse((_, number))) = active.peek().filter(|Reverse((end, _))| *end < run[0].0) {
                 active.pop();
-                free.insert(number);
+                slots.free.insert(number);
             }
-            numbers[owner] = free.pop_first().unwrap_or(count);
-            count = count.max(numbers[owner] + 1);
-            active.push(Reverse((self.slot_end(owner), numbers[owner])));
+            let first = slots.find_run(run.len() as u32);
+            for (index, &(_, owner, _)) in (0..).zip(run) {
+                let number = slots.take(first.map(|first| first + index));
+                numbers[owner] = number;
+                active.push(Reverse((self.slot_end(owner), number)));
+            }
         }
-        (numbers, count)
+        (numbers, slots.count)
     }
 
     pub(super) fn slot_end(&self, word: Word) -> u32 {

@@ -15,12 +15,20 @@ pub(crate) enum Roots {
     Consumers,
     /// Those that nothing in the region depends on.
     Sinks,
+    /// The first step of every wide accumulation, then the second, and so on: in a matrix product, the steps that
+    /// share factors. Stores and barriers wait, since they would pull in every load before them.
+    Accumulations,
 }
+
+/// The fewest registers that a step of a wide accumulation writes.
+const WIDE: i32 = 4;
 
 #[derive(Clone, Copy, Default)]
 struct State {
     /// The most nodes on a path to it.
     depth: u32,
+    /// The most steps of wide accumulations on a path to it.
+    steps: u32,
     waiting_for: u32,
     is_placed: bool,
 }
@@ -34,6 +42,12 @@ pub(crate) struct LeanScheduler {
     /// The registers that the region may use of each bank. The banks that it has too few of have none here.
     ample: Pressure,
     pub order: Vec<NodeIndex>,
+}
+
+/// Whether a node is a step of a wide accumulation, such as a matrix instruction.
+pub(crate) fn accumulates(dag: &Dag, node: NodeIndex) -> bool {
+    let written = dag.values.footprint(node).written.total();
+    written >= WIDE && dag[node].timing.slots != 0 && dag.values.uses(node).len() as i32 > written
 }
 
 impl LeanScheduler {
@@ -60,14 +74,22 @@ impl LeanScheduler {
         self.ample =
             Pressure(std::array::from_fn(|bank| if region.pressure[bank] > budget[bank] { 0 } else { budget[bank] }));
         for &node in source {
-            let deepest = dag.preds(node).map(|(pred, _)| self.states[pred.index()].depth).max().unwrap_or(0);
+            let preds = dag.preds(node).map(|(pred, _)| self.states[pred.index()]);
+            let (deepest, steps) =
+                preds.fold((0, 0), |(depth, steps), pred| (pred.depth.max(depth), pred.steps.max(steps)));
+            let steps = steps + u32::from(accumulates(dag, node));
             let depth = deepest + u32::from(!dag[node].is_rename);
-            self.states[node.index()] = State { depth, waiting_for: dag[node].pred_count, is_placed: false };
+            self.states[node.index()] = State { depth, steps, waiting_for: dag[node].pred_count, is_placed: false };
         }
         self.order.clear();
         self.tracker.start(&dag.values, region);
         self.candidates.extend(source.iter().rev().filter(|&&node| dag[node].pred_count == 0));
         self.place_candidates(dag);
+        if roots == Roots::Accumulations {
+            let mut steps: Vec<NodeIndex> = source.iter().copied().filter(|&node| accumulates(dag, node)).collect();
+            steps.sort_by_key(|node| self.states[node.index()].steps);
+            steps.into_iter().for_each(|node| self.pull(dag, node));
+        }
         for &node in source {
             if !self.states[node.index()].is_placed && self.is_root(dag, region, node, roots) {
                 self.pull(dag, node);

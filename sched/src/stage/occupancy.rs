@@ -4,8 +4,14 @@
 
 use std::cmp::Reverse;
 
-use crate::order::{LeanScheduler, Roots};
+use crate::order::{LeanScheduler, Roots, accumulates};
 use crate::{Attempt, Pressure, Schedule};
+
+const STRATEGIES: [(Roots, &str); 3] = [
+    (Roots::Consumers, "occupancy, from consumers"),
+    (Roots::Accumulations, "occupancy, from accumulations"),
+    (Roots::Sinks, "occupancy, from sinks"),
+];
 
 impl Schedule<'_> {
     /// Reaches the best occupancy, and the fewest spills, that reordering can.
@@ -23,11 +29,11 @@ impl Schedule<'_> {
             let region = &mut self.regions[index];
             let order = &mut self.order[region.nodes.clone()];
             order.clone_into(&mut source);
-            for (roots, stage) in
-                [(Roots::Consumers, "occupancy, from consumers"), (Roots::Sinks, "occupancy, from sinks")]
-            {
+            for (roots, stage) in STRATEGIES {
                 if region.pressure.fits(budget) || order.len() < 2 {
                     break;
+                } else if roots == Roots::Accumulations && !source.iter().any(|&node| accumulates(&self.dag, node)) {
+                    continue;
                 }
                 let lean = lean.get_or_insert_with(|| LeanScheduler::new(&self.dag));
                 let pressure = lean.schedule(&self.dag, region, &source, budget, roots);

@@ -5,6 +5,7 @@ mod hints;
 mod kills;
 mod mfma_form;
 mod model;
+mod objects;
 mod register_files;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,9 @@ const MUTATIONS: [&dyn Mutation; 3] = [&ClusterExports, &CLUSTERS, &Hints];
 
 /// Orders instructions before allocation, and sets the occupancy that allocation is to keep.
 pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+    if func.is_foreign() {
+        objects::name_stack_objects(func);
+    }
     let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
     let mut schedule = Schedule::new(func, &model);
     schedule.raise_occupancy();
