@@ -6,13 +6,15 @@ use std::panic::catch_unwind;
 use comber_amdgpu_sim::{Kernel, Launch};
 
 use crate::evaluate::{Evaluation, evaluate};
-use crate::program::{Program, Style};
+use crate::program::{Calls, Program, Style};
 use crate::random::Random;
 use crate::setup::Setup;
 use crate::{generate, print};
 
 /// Far more instructions than any program needs.
 const STEP_LIMIT: u64 = 20_000_000;
+/// Enough for the deepest recursion, with the most variables.
+const DYNAMIC_STACK: u32 = 64 << 10;
 
 /// How a compiler failed a case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +63,7 @@ impl Case {
     pub fn from_seed(seed: u64) -> Case {
         let random = &mut Random(Random(seed).next());
         let mut setup = Setup::random(random);
-        let program = generate::program(random, setup.is_cdna());
+        let program = generate::program(random, setup.is_cdna(), Calls::ALL);
         setup.make_room(program.fewest_registers());
         Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
     }
@@ -93,6 +95,7 @@ impl Case {
             .buffer(program.input.clone())
             .buffer(vec![0; self.expected.output.len()])
             .buffer(program.initial_totals());
+        launch.dynamic_stack = DYNAMIC_STACK;
         launch.step_limit = STEP_LIMIT;
         program.arguments.iter().fold(launch, |launch, (ty, elements)| {
             let element_bytes = |element: &u128| element.to_le_bytes().into_iter().take(ty.element.bytes());

@@ -4,7 +4,9 @@
 //! leaves out the other guards and makes the other promises, so the IR is as bare as these inputs allow.
 
 use crate::operation::{CrossLane, Elementwise, Guard, IntOp, Op, Promise};
-use crate::program::{Expr, ExprKind, Memory, Node, Place, Program, Region, Route, SLICE_BYTES, Statement, Target};
+use crate::program::{
+    Call, Expr, ExprKind, Memory, Node, Place, Program, Region, Route, SLICE_BYTES, Shape, Statement, Target, Variable,
+};
 use crate::semantics::{self, lanes};
 use crate::types::{Scalar, Type};
 
@@ -139,6 +141,7 @@ impl<'p> Group<'p> {
                 Some(self.run(then, taken)? | self.run(otherwise, items & !taken)?)
             }
             Statement::Region(region) => self.region(region, items),
+            Statement::Call(call) => self.call(call, items).map(|()| items),
             Statement::Jump { condition, before, target } => {
                 let mut taken = self.test(condition, items)?;
                 if let Target::Part { counter, part } = *target {
@@ -163,6 +166,30 @@ impl<'p> Group<'p> {
             }
             _ => self.effect(statement, items).map(|()| items),
         }
+    }
+
+    fn call(&mut self, call: &'p Call, items: Items) -> Option<()> {
+        let [first, second] = match &call.shape {
+            Shape::Plain => [items; 2],
+            Shape::Indirect { condition } => self.test(condition, items).map(|taken| [taken, items & !taken])?,
+            Shape::Recursive { level, depth } => {
+                let levels: Values = self.values(depth, items)?.iter().map(|depth| depth & Shape::DEEPEST).collect();
+                return self.recur(call, *level, items, &levels);
+            }
+        };
+        self.run(&call.parts[0], first)?;
+        self.run(&call.parts[1], second).map(drop)
+    }
+
+    fn recur(&mut self, call: &'p Call, level: Variable, items: Items, levels: &[u128]) -> Option<()> {
+        self.assign(level, items, levels);
+        self.run(&call.parts[0], items)?;
+        let deeper: Values = levels.iter().filter_map(|level| level.checked_sub(1)).collect();
+        if !deeper.is_empty() {
+            self.recur(call, level, subset(items, levels.iter().map(|&level| level > 0)), &deeper)?;
+        }
+        self.assign(level, items, levels);
+        self.run(&call.parts[1], items).map(drop)
     }
 
     fn region(&mut self, region: &'p Region, items: Items) -> Option<Items> {
@@ -251,7 +278,11 @@ impl<'p> Group<'p> {
                     write(bytes, semantics::atomic(op, ty.element, read(bytes), value, 0));
                 }
             }
-            Statement::If { .. } | Statement::Region(_) | Statement::Jump { .. } | Statement::Switch { .. } => {
+            Statement::If { .. }
+            | Statement::Region(_)
+            | Statement::Call(_)
+            | Statement::Jump { .. }
+            | Statement::Switch { .. } => {
                 unreachable!("control flow is not an effect")
             }
         }

@@ -164,6 +164,45 @@ impl Counting {
     }
 }
 
+/// Statements that run in functions of their own. No jump leaves them.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub node: Node,
+    pub shape: Shape,
+    pub parts: [Vec<Statement>; 2],
+    /// How many variables there are so far, all of which are passed.
+    pub variables: usize,
+    /// The seed of how they are passed and returned.
+    pub manner: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Shape {
+    /// One function runs both parts.
+    Plain,
+    /// Each part is a function. The first is called where the condition holds, and the second elsewhere.
+    Indirect { condition: Expr },
+    /// Between its parts the function calls itself, unless `level` is zero. That starts as `depth & DEEPEST`, is one
+    /// less in each callee, and is the caller's own again after it.
+    Recursive { level: Variable, depth: Expr },
+}
+
+impl Shape {
+    pub const DEEPEST: u128 = 3;
+}
+
+/// The kinds of call that a target has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Calls {
+    pub direct: bool,
+    pub indirect: bool,
+    pub recursive: bool,
+}
+
+impl Calls {
+    pub const ALL: Calls = Calls { direct: true, indirect: true, recursive: true };
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Statement {
     Assign(Variable, Expr),
@@ -203,6 +242,7 @@ pub(crate) enum Statement {
         otherwise: Vec<Statement>,
     },
     Region(Region),
+    Call(Call),
     /// If the condition holds, runs `before` and jumps.
     Jump {
         condition: Expr,
@@ -222,6 +262,7 @@ impl Statement {
         match self {
             Statement::If { then, otherwise, .. } => vec![then, otherwise],
             Statement::Region(region) => region.parts.iter().map(Vec::as_slice).collect(),
+            Statement::Call(call) => call.parts.iter().map(Vec::as_slice).collect(),
             Statement::Jump { before, .. } => vec![before],
             _ => Vec::new(),
         }

@@ -4,7 +4,7 @@ use std::mem::{discriminant, take};
 
 use crate::case::{Case, Failure};
 use crate::evaluate::Facts;
-use crate::program::{Counting, Expr, ExprKind, FEWEST_LANES, Memory, Place, Program, Route, Statement, Target};
+use crate::program::{Counting, Expr, ExprKind, FEWEST_LANES, Memory, Place, Program, Route, Shape, Statement, Target};
 use crate::setup::Setup;
 
 impl Case {
@@ -92,6 +92,10 @@ impl Cutter<'_> {
                     self.offer(region.limit > 1, || region.limit /= 2)?;
                     region.parts.iter_mut().try_for_each(|part| self.statements(part))?;
                 }
+                Statement::Call(call) => {
+                    self.offer(!matches!(call.shape, Shape::Plain), || call.shape = Shape::Plain)?;
+                    call.parts.iter_mut().try_for_each(|part| self.statements(part))?;
+                }
                 Statement::Switch { cases, .. } => {
                     (0..cases.len()).try_for_each(|case| self.offer(true, || _ = cases.remove(case)))?;
                 }
@@ -119,6 +123,12 @@ impl Cutter<'_> {
                 Statement::If { condition, then, otherwise } => (vec![], vec![condition], vec![then, otherwise]),
                 Statement::Jump { condition, before, .. } => (vec![], vec![condition], vec![before]),
                 Statement::Region(region) => (vec![], vec![], region.parts.iter_mut().collect()),
+                Statement::Call(call) => match &mut call.shape {
+                    Shape::Plain => (vec![], vec![], call.parts.iter_mut().collect()),
+                    Shape::Indirect { condition: value } | Shape::Recursive { depth: value, .. } => {
+                        (vec![], vec![value], call.parts.iter_mut().collect())
+                    }
+                },
             };
             places.into_iter().try_for_each(|place| self.place(place))?;
             exprs.into_iter().try_for_each(|expr| self.expr(expr))?;

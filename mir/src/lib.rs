@@ -33,7 +33,7 @@ pub use layout::DataLayout;
 pub use memory::{AtomicOp, MemFlags, MemObject, MemOperand, Ordering, Scope};
 pub use module::{
     Attributes, CallingConv, Global, GlobalKind, InitPointer, Initializer, Linkage, Metadata, Module, ModuleInfo,
-    Param, ParamFlags, Signature, Variable, Visibility,
+    Param, ParamFlags, Passing, Signature, Variable, Visibility,
 };
 pub use opcode::{Effects, FloatPredicate, G, IntPredicate, Intrinsic, Opcode};
 pub use operand::{LaneMask, Operand, PhysReg, Reg, RegClass, RegFlags, RegOperand, SubReg};

@@ -107,6 +107,11 @@ pub enum Linkage {
     Internal,
 }
 
+impl Linkage {
+    /// The attribute that the reader gives a `weak` function. Unlike a `linkonce` one, it is kept though unused.
+    pub const MUST_KEEP: &str = "comber-must-keep";
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
     #[default]
@@ -209,6 +214,32 @@ pub struct Param {
     pub pointee: Option<Type>,
     /// The pointee's alignment.
     pub align: Option<u32>,
+}
+
+/// How an argument is passed. A call whose callee is not known has one for each argument, as immediates after them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Passing {
+    pub flags: ParamFlags,
+    /// Of the copy that a `byval` argument points to, as the alignment is.
+    pub size: u32,
+    pub align: u32,
+}
+
+impl Passing {
+    pub fn of(param: &Param, types: &TypeTable) -> Passing {
+        let Some(pointee) = param.pointee else { return Passing { flags: param.flags, size: 0, align: 1 } };
+        let size = u32::try_from(types.size_of(pointee)).unwrap_or(u32::MAX);
+        Passing { flags: param.flags, size, align: param.align.unwrap_or_else(|| types.align_of(pointee)) }
+    }
+
+    pub fn to_bits(self) -> i64 {
+        i64::from(self.size) << 24 | i64::from(self.align.max(1).ilog2()) << 16 | i64::from(self.flags.bits())
+    }
+
+    pub fn from_bits(bits: i64) -> Passing {
+        let flags = ParamFlags::from_bits_truncate(bits as u16);
+        Passing { flags, size: (bits >> 24) as u32, align: 1 << (bits >> 16 & 31) }
+    }
 }
 
 /// A function's attributes as keys and values. One without a value, such as `noinline`, has an empty one.

@@ -196,7 +196,8 @@ named_enum! {
         /// `value, address or vector of addresses, mask`
         MaskedStore = "G_MASKED_STORE",
 
-        /// `callee, arguments...`
+        /// `callee, arguments..., (immediate `[`Passing`](crate::Passing)`)*`. A target gives it other operands when it
+        /// applies its convention, and may keep it, and a `Return`, until registers are allocated.
         Call = "G_CALL",
         /// `intrinsic, arguments...`. One that returns a struct has a result for each field.
         Intrinsic = "G_INTRINSIC",

@@ -4,11 +4,13 @@
 //! AGPRs do, to scratch. So the banks are allocated in the order SGPR, AGPR, VGPR.
 
 use comber_amdgpu_mc::op;
-use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker};
+use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints};
 use comber_mir::target::Machine;
 use comber_mir::{Block, Function, InstData, Loc, Position, Result};
 
+use crate::calls::{convention, frame};
 use crate::context::Context;
+use crate::expand::expand_pseudos;
 use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst};
 use crate::kernel::RegisterUsage;
@@ -20,12 +22,15 @@ const MIN_SGPRS: u32 = 20;
 const MIN_VGPRS: u32 = 12;
 
 /// Where the allocator's spill slots are, and the registers that expanding its instructions may use.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SpillLayout {
     pub temporary_sgpr: u32,
     pub temporary_vgpr: u32,
-    /// The first of the VGPRs whose lanes hold SGPRs.
-    pub first_lane_vgpr: u32,
+    /// The VGPRs whose lanes hold SGPRs.
+    pub lane_vgprs: Vec<u32>,
+    /// The SGPRs that a function preserves for its caller, in the slots from the one that is given next.
+    pub saved_sgprs: Vec<u32>,
+    pub first_saved_slot: u32,
     /// The first VGPR slots are this many AGPRs.
     pub spare_agprs: u32,
     pub first_spare_agpr: u32,
@@ -63,20 +68,33 @@ impl AllocTarget for Gpu {
     fn add_jump(&self, func: &mut Function, block: Block, target: Block) {
         NewInst::of(op::S_BRANCH, &[target.into()]).insert(self, func, Position::End(block), Loc::NONE);
     }
+
+    fn constraints(&self, _: &Function, inst: &InstData) -> Option<Constraints> {
+        convention::constraints(inst)
+    }
 }
 
 pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Result<()> {
     let (gpu, kernel) = (&cx.gpu, &cx.kernel);
     let checker = cx.options.instrumentation.verify.then(|| Checker::before(func, gpu));
     let waves = if kernel.target_occupancy == 0 { kernel.max_waves(gpu) } else { kernel.target_occupancy };
-    let (total, granule) = (kernel.vgpr_limit(gpu).max(MIN_VGPRS), gpu.vgpr_file().1);
+    let (uses_stack, makes_calls) = (kernel.uses_stack(), kernel.stack.makes_calls);
+    let at_least = |count: u32| if uses_stack { frame::MIN_REGISTERS } else { count };
+    let (total, granule) = (kernel.vgpr_limit(gpu).max(at_least(MIN_VGPRS)), gpu.vgpr_file().1);
     let mut allocator = Allocator::new(func, gpu);
 
     // One SGPR, and one VGPR if there are AGPRs, stay free to carry values that cannot move directly.
-    let sgpr_limit = kernel.sgpr_limit(gpu).max(MIN_SGPRS) - 1;
+    let sgpr_limit = kernel.sgpr_limit(gpu).max(at_least(MIN_SGPRS)) - 1;
     let preferred = gpu.sgprs_for_waves(waves) - 1;
-    let sgprs = allocator.assign(Bank::Sgpr as usize, Budget { preferred, granule: 1, limit: sgpr_limit })?;
-    let lane_vgprs = sgprs.spill_slots.div_ceil(gpu.wave_size());
+    let kept_sgprs: &[u32] = if uses_stack { &frame::RESERVED_SGPRS } else { &[] };
+    let budget = Budget { preferred, granule: 1, limit: sgpr_limit };
+    let sgprs = allocator.assign_around(Bank::Sgpr as usize, budget, kept_sgprs)?;
+    let saved_sgprs = frame::sgprs_to_save(allocator.function(), kernel);
+    let lane_count = (sgprs.spill_slots + saved_sgprs.len() as u32).div_ceil(gpu.wave_size());
+    // The VGPRs for those lanes come after the others, unless they must survive calls.
+    let kept_vgprs: Vec<u32> =
+        frame::preserved_vgprs().take(if makes_calls { lane_count as usize } else { 0 }).collect();
+    let lane_vgprs = lane_count - kept_vgprs.len() as u32;
 
     let kept_for_vgprs =
         allocator.pressure(Bank::Vgpr as usize).clamp(MIN_VGPRS / 2, total / 2).next_multiple_of(ACCUM_OFFSET_GRANULE);
@@ -86,33 +104,42 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Resul
         .assign(Bank::Agpr as usize, Budget { preferred: 0, granule: ACCUM_OFFSET_GRANULE, limit: agpr_limit })?;
 
     let reserved = lane_vgprs + u32::from(agprs.registers > 0);
+    let share = if kernel.halves_vector_file { (total / 2).max(frame::MIN_REGISTERS) } else { total };
+    let most_vgprs = share.min(ADDRESSABLE_VGPRS);
     let beside_agprs = |combined: u32| {
         let rest = combined.saturating_sub(agprs.registers);
         let rest = if agprs.registers > 0 { rest / ACCUM_OFFSET_GRANULE * ACCUM_OFFSET_GRANULE } else { rest };
-        rest.min(ADDRESSABLE_VGPRS).saturating_sub(reserved)
+        rest.min(most_vgprs).saturating_sub(reserved)
     };
     let needed = gpu.combined_vgprs(allocator.pressure(Bank::Vgpr as usize) + reserved, agprs.registers);
     let preferred = beside_agprs(gpu.vgprs_for_waves(waves.min(gpu.waves_with_vgprs(needed))));
     let vgpr_limit = beside_agprs(total);
-    if total <= ADDRESSABLE_VGPRS {
+    if total <= ADDRESSABLE_VGPRS || uses_stack {
         allocator.spills_to_memory(Bank::Vgpr as usize);
     }
-    let vgprs =
-        allocator.assign(Bank::Vgpr as usize, Budget { preferred, granule: granule.min(4), limit: vgpr_limit })?;
+    let budget = Budget { preferred, granule: granule.min(4), limit: vgpr_limit };
+    let vgprs = allocator.assign_around(Bank::Vgpr as usize, budget, &kept_vgprs)?;
     allocator.finish();
-    for (bank, limit) in [sgpr_limit, vgpr_limit, agpr_limit].into_iter().enumerate() {
-        checker.as_ref().map_or(Ok(()), |checker| checker.check(func, bank, limit))?;
+    for (bank, (limit, kept)) in
+        [(sgpr_limit, kept_sgprs), (vgpr_limit, &kept_vgprs), (agpr_limit, &[])].into_iter().enumerate()
+    {
+        checker.as_ref().map_or(Ok(()), |checker| checker.check_around(func, bank, limit, kept))?;
     }
 
-    let vgpr_count = vgprs.registers + reserved;
+    let first_unused = vgprs.registers.max(kept_vgprs.last().map_or(0, |last| last + 1));
+    let vgpr_count = first_unused + reserved;
     let room_for_agprs =
         total.saturating_sub(vgpr_count.next_multiple_of(ACCUM_OFFSET_GRANULE)).min(ADDRESSABLE_VGPRS).min(most_agprs);
-    let spare_agprs = room_for_agprs.saturating_sub(agprs.registers).min(vgprs.spill_slots);
+    // A callee may overwrite spare AGPRs, and a caller may have values in them.
+    let spare_agprs =
+        if uses_stack { 0 } else { room_for_agprs.saturating_sub(agprs.registers).min(vgprs.spill_slots) };
     let agpr_offset = kernel.scratch_size + 4 * (vgprs.spill_slots - spare_agprs);
     let layout = SpillLayout {
-        temporary_sgpr: sgprs.registers,
-        temporary_vgpr: vgprs.registers + lane_vgprs,
-        first_lane_vgpr: vgprs.registers,
+        temporary_sgpr: if uses_stack { frame::TEMPORARY_SGPR } else { sgprs.registers },
+        temporary_vgpr: first_unused + lane_vgprs,
+        lane_vgprs: kept_vgprs.into_iter().chain(first_unused..first_unused + lane_vgprs).collect(),
+        saved_sgprs,
+        first_saved_slot: sgprs.spill_slots,
         spare_agprs,
         first_spare_agpr: agprs.registers,
         vgpr_offset: kernel.scratch_size,
@@ -128,5 +155,10 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Resul
         spilled_vgprs: vgprs.spills + agprs.spills,
     };
     cx.set_scratch_size(func, u64::from(agpr_offset) + 4 * u64::from(agprs.spill_slots))?;
-    crate::expand::expand_pseudos(func, cx, layout)
+    if !uses_stack {
+        return expand_pseudos(func, cx, &layout);
+    }
+    frame::expand_transfers(func, cx);
+    expand_pseudos(func, cx, &layout)?;
+    frame::enter_and_leave(func, cx, &layout)
 }

@@ -7,6 +7,7 @@ use comber_codegen::pipeline::{PassContext, Trace};
 use comber_mir::text::{Document, MirFile};
 use comber_mir::{Arena, CallingConv, Error, Function, Global, GlobalId, Loc, ModuleInfo, Result};
 
+use crate::calls::{CallGraph, inline_and_prune};
 use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::intrinsics::{Amdgcn, Convention};
@@ -68,7 +69,7 @@ impl Job<'_> {
     fn compile_ir(&mut self, inputs: &[Input]) -> Result<()> {
         let (arena, tools, trace) = (Arena::new(), &self.options.instrumentation, &mut self.output.trace);
         let mut module = tools.timed("reader", trace, || comber_reader::link(inputs, &arena, &Amdgcn))?;
-        tools.timed("inline", trace, || comber_codegen::opt::inline_calls(&mut module))?;
+        tools.timed("inline", trace, || inline_and_prune(&mut module, self.options.file_type))?;
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
         self.run(module.info, functions, None)
     }
@@ -102,10 +103,12 @@ impl Job<'_> {
         let mut mir = preamble
             .or_else(|| plan.gives_mir.then(|| text::print_stub(&symbols, &info, &module_gpu, &options.features)))
             .unwrap_or_default();
+        let graph = CallGraph::new(&info, &functions.iter().map(|(func, _)| func).collect::<Vec<_>>());
         let mut emitted = Vec::new();
         for (mut func, origin) in functions {
             let (loc, gpu) = (info[func.symbol].loc, self.gpu(&info, Some(func.symbol))?);
-            let (mut cx, trace) = (Context::new(gpu, &info, &func, options)?, &mut self.output.trace);
+            let (mut cx, trace) =
+                (Context::new(gpu, &info, &func, options)?.within(&graph, &func), &mut self.output.trace);
             let done = match &origin {
                 Origin::Ir => Some(""),
                 Origin::Own(notes) => Some(
@@ -127,10 +130,12 @@ impl Job<'_> {
                 _ => mir += &text::print_document(&mut func, &cx, done.unwrap_or("")),
             }
         }
-        self.output.kernels = emitted.iter().map(|kernel| kernel.resources.clone()).collect();
         let write = || emit::write_module(emitted, &info, &module_gpu, options.file_type);
-        self.output.bytes =
-            if plan.gives_mir { mir.into_bytes() } else { tools.timed("emit", &mut self.output.trace, write)? };
+        (self.output.bytes, self.output.kernels) = if plan.gives_mir {
+            (mir.into_bytes(), Vec::new())
+        } else {
+            tools.timed("emit", &mut self.output.trace, write)?
+        };
         Ok(())
     }
 
@@ -185,13 +190,13 @@ fn check_kernel(info: &ModuleInfo, func: &Function, own: &Gpu, module: &Gpu) -> 
     let is_shader = matches!(Convention::of(conv), Some(Convention::Pixel | Convention::Vertex | Convention::Compute));
     if is_shader && info.triple.contains("amdhsa") {
         return Err(Error::unsupported(symbol.loc, format_args!("the shader `{}` under the HSA runtime", symbol.name)));
-    } else if conv != CallingConv::Kernel && !is_shader {
+    } else if !matches!(conv, CallingConv::Kernel | CallingConv::C) && !is_shader {
         return Err(Error::unsupported(symbol.loc, format_args!("the calling convention of `{}`", symbol.name)));
     }
     if own.0 != module.0 {
         return Err(Error::unsupported(
             symbol.loc,
-            format_args!("`{}`, whose processor or features differ from the first kernel's,", symbol.name),
+            format_args!("`{}`, whose processor or features differ from the first function's,", symbol.name),
         ));
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Turns what allocation leaves into real instructions: copies, swaps, constants, spills and inline assembly.
 //!
-//! Needs allocated MIR. Neighbouring moves become one wider instruction where there is one. Nothing here writes SCC.
+//! Needs allocated MIR. Neighbouring moves become one wider instruction where there is one. SCC keeps its value.
 
 use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
 use comber_amdgpu_mc::{Opcode, Reg, RegFile, ValueType, Variant, is_inline_constant, op};
@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::gpu::{Gpu, space};
 use crate::instr::{NewInst, TargetInst};
 use crate::lower::offset_range;
-use crate::registers::{mc_reg, phys};
+use crate::registers::{SCC, mc_reg, phys};
 
 /// Of one to four words, with a vector address.
 const SCRATCH_LOADS: [Opcode; 4] =
@@ -19,12 +19,13 @@ const SCRATCH_LOADS: [Opcode; 4] =
 const SCRATCH_STORES: [Opcode; 4] =
     [op::SCRATCH_STORE_DWORD, op::SCRATCH_STORE_DWORDX2, op::SCRATCH_STORE_DWORDX3, op::SCRATCH_STORE_DWORDX4];
 
-pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: SpillLayout) -> Result<()> {
+pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: &SpillLayout) -> Result<()> {
+    let frame = crate::calls::frame::base(&cx.kernel);
     for block in func.layout().to_vec() {
         let mut next = func.first(block);
         while let Some(inst) = next {
             let (generic, opcode) = (func[inst].generic(), func[inst].mc());
-            let mut expander = Expander { func, gpu: &cx.gpu, layout, inst, sgprs: &mut cx.kernel.usage.sgprs };
+            let mut expander = Expander { func, gpu: &cx.gpu, layout, frame, inst, sgprs: &mut cx.kernel.usage.sgprs };
             generic.map_or(Ok(()), |generic| expander.expand(generic))?;
             if opcode == Some(op::SI_RETURN_TO_EPILOG) {
                 expander.place_results();
@@ -43,7 +44,8 @@ pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: Spil
 struct Expander<'e, 'a> {
     func: &'e mut Function<'a>,
     gpu: &'e Gpu,
-    layout: SpillLayout,
+    layout: &'e SpillLayout,
+    frame: Option<Reg>,
     inst: Inst,
     sgprs: &'e mut u32,
 }
@@ -63,8 +65,7 @@ impl Expander<'_, '_> {
     }
 
     fn temporary_sgpr(&mut self) -> Reg {
-        *self.sgprs = (*self.sgprs).max(self.layout.temporary_sgpr + 1);
-        Reg::sgpr(self.layout.temporary_sgpr, 1)
+        take_sgpr(self.sgprs, self.layout.temporary_sgpr)
     }
 
     /// Erases the next instruction if it has the same opcode as this one and passes a test.
@@ -192,18 +193,11 @@ impl Expander<'_, '_> {
             }
             RegFile::Vgpr => self.scratch(reg, slot, layout.vgpr_offset + 4 * (slot - layout.spare_agprs), is_store),
             RegFile::Agpr => self.scratch(reg, slot, layout.agpr_offset + 4 * slot, is_store),
-            _ => {
-                let lanes = Operand::from(phys(Reg::vgpr(layout.first_lane_vgpr + slot / self.gpu.wave_size(), 1)));
-                let (scalar, lane) = (phys(reg).into(), Operand::Imm((slot % self.gpu.wave_size()).into()));
-                match is_store {
-                    true => self.emit(op::V_WRITELANE_B32, &[lanes, scalar, lane, lanes]),
-                    false => self.emit(op::V_READLANE_B32, &[scalar, lanes, lane]),
-                }
-            }
+            _ => _ = lane_move(self.gpu, layout, reg, slot, is_store).insert_before(self.gpu, self.func, self.inst),
         }
     }
 
-    fn scratch(&mut self, reg: Reg, slot: u32, mut offset: u32, is_store: bool) {
+    fn scratch(&mut self, reg: Reg, slot: u32, offset: u32, is_store: bool) {
         let mut words = 1;
         let continues = |this: &Self, next: Inst, words: u32| {
             let is_next_slot = this.func[next].operands()[1] == Operand::Imm((slot + words).into());
@@ -213,19 +207,72 @@ impl Expander<'_, '_> {
         while may_widen && words < 4 && self.absorb_next(|this, next| continues(this, next, words)).is_some() {
             words += 1;
         }
-        let opcode = if is_store { SCRATCH_STORES } else { SCRATCH_LOADS }[words as usize - 1];
-        let is_far = !offset_range(space::PRIVATE).contains(&offset.into());
-        let variant = if is_far { Variant::SADDR } else { Variant::empty() };
+        let access = FrameAccess { reg: reg.slice(0, words), base: self.frame, offset, is_store };
+        let (sgprs, temporary) = (&mut *self.sgprs, self.layout.temporary_sgpr);
+        access.insert(self.gpu, self.func, self.inst, || take_sgpr(sgprs, temporary));
+    }
+}
+
+/// Counts the temporary SGPR as used.
+fn take_sgpr(sgprs: &mut u32, temporary: u32) -> Reg {
+    *sgprs = (*sgprs).max(temporary + 1);
+    Reg::sgpr(temporary, 1)
+}
+
+/// Moves an SGPR to or from the lane that is its slot.
+pub(crate) fn lane_move(gpu: &Gpu, layout: &SpillLayout, reg: Reg, slot: u32, is_store: bool) -> NewInst {
+    let lanes = Operand::from(phys(Reg::vgpr(layout.lane_vgprs[(slot / gpu.wave_size()) as usize], 1)));
+    let (scalar, lane) = (phys(reg).into(), Operand::Imm((slot % gpu.wave_size()).into()));
+    match is_store {
+        true => NewInst::of(op::V_WRITELANE_B32, &[lanes, scalar, lane, lanes]),
+        false => NewInst::of(op::V_READLANE_B32, &[scalar, lanes, lane]),
+    }
+}
+
+/// A load or a store of up to four vector registers, in the frame that starts at `base` or else at zero.
+pub(crate) struct FrameAccess {
+    pub reg: Reg,
+    pub base: Option<Reg>,
+    pub offset: u32,
+    pub is_store: bool,
+}
+
+impl FrameAccess {
+    pub fn insert(self, gpu: &Gpu, func: &mut Function, next: Inst, temporary_sgpr: impl FnOnce() -> Reg) {
+        let FrameAccess { reg, mut base, mut offset, is_store } = self;
+        if !offset_range(space::PRIVATE).contains(&offset.into()) {
+            let address = temporary_sgpr();
+            add_keeping_scc(gpu, func, next, address, base, std::mem::take(&mut offset));
+            base = Some(address);
+        }
+        let opcode = if is_store { SCRATCH_STORES } else { SCRATCH_LOADS }[reg.dwords() as usize - 1];
+        let variant = if base.is_some() { Variant::SADDR } else { Variant::empty() };
         let mut access =
             NewInst::new(opcode.sibling(opcode.desc().form, variant).expect("scratch has these addressing modes"));
-        if is_far {
-            let base = phys(self.temporary_sgpr());
-            self.emit(op::S_MOV_B32, &[base.into(), i64::from(std::mem::take(&mut offset)).into()]);
-            access.set(Saddr, base);
-        }
-        access.set(if is_store { Vdata } else { Vdst }, phys(reg.slice(0, words))).set(Offset, i64::from(offset));
-        let inst = access.insert_before(self.gpu, self.func, self.inst);
+        base.inspect(|&base| _ = access.set(Saddr, phys(base)));
+        access.set(if is_store { Vdata } else { Vdst }, phys(reg)).set(Offset, i64::from(offset));
+        let inst = access.insert_before(gpu, func, next);
         let flags = if is_store { MemFlags::STORE } else { MemFlags::LOAD };
-        self.func.set_mem(inst, &[MemOperand::new(flags, space::PRIVATE, 4 * words, 4)]);
+        func.set_mem(inst, &[MemOperand::new(flags, space::PRIVATE, 4 * reg.dwords(), 4)]);
     }
+}
+
+/// The sum is even, so a live SCC can wait in its low bit as the carry.
+fn add_keeping_scc(gpu: &Gpu, func: &mut Function, next: Inst, sum: Reg, base: Option<Reg>, offset: u32) {
+    let (sum, offset, zero) = (Operand::from(phys(sum)), Operand::Imm(offset.into()), Operand::Imm(0));
+    let Some(base) = base.map(|base| Operand::from(phys(base))) else {
+        NewInst::of(op::S_MOV_B32, &[sum, offset]).insert_before(gpu, func, next);
+        return;
+    };
+    let mut later = std::iter::successors(Some(next), |&inst| func.next(inst));
+    let touches = |inst: Inst| func[inst].regs().filter(|reg| reg.phys() == Some(SCC)).map(|reg| reg.is_read()).max();
+    let sequence: &[(Opcode, &[Operand])] = match later.find_map(touches) {
+        Some(true) => &[
+            (op::S_ADDC_U32, &[sum, base, offset]),
+            (op::S_BITCMP1_B32, &[sum, zero]),
+            (op::S_BITSET0_B32, &[sum, zero, sum]),
+        ],
+        _ => &[(op::S_ADD_I32, &[sum, base, offset])],
+    };
+    sequence.iter().for_each(|&(opcode, operands)| _ = NewInst::of(opcode, operands).insert_before(gpu, func, next));
 }

@@ -42,6 +42,13 @@ named_enum! {
         /// Ends a pixel shader whose lanes were all killed.
         ExportNothing = "comber.export.nothing",
         GlobalLoadLds = "global.load.lds", LoadToLds = "load.to.lds",
+
+        /// These two have no `amdgcn` in their names.
+        StackSave = "stacksave",
+        StackRestore = "stackrestore",
+        StackPointer = "comber.stack.pointer", SetStackPointer = "comber.set.stack.pointer",
+        /// Where the frame of a function other than a kernel starts.
+        FrameBase = "comber.frame.base",
     }
 }
 
@@ -162,6 +169,9 @@ impl Callee {
                     | GroupStaticSize | WavefrontSize | IsShared | IsPrivate | SharedAperture | PrivateAperture
                     | PreferScalar | DivScale | MakeBufferResource => Effects::empty(),
                     ScalarBufferLoad => Effects::LOAD,
+                    StackSave | StackRestore | SetStackPointer => Effects::SIDE_EFFECT | Effects::CONVERGENT,
+                    StackPointer => Effects::SIDE_EFFECT,
+                    FrameBase => Effects::empty(),
                 },
             ),
             Callee::Buffer(BufferAccess { kind, indexed }) => {
@@ -390,6 +400,7 @@ fn builtin_signature_fits(builtin: Builtin, results: &[Type], args: &[Type]) -> 
         (KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr, [result], []) => {
             *result == LAYOUT.pointer(space::CONSTANT)
         }
+        (StackSave, [pointer], []) | (StackRestore, [], [pointer]) => *pointer == LAYOUT.pointer(space::PRIVATE),
         (IsShared | IsPrivate, [I1], [pointer]) => *pointer == LAYOUT.pointer(space::FLAT),
         (ReadFirstLane | Permlane64, [result], [value])
         | (ReadLane | MovDpp8, [result], [value, I32])
@@ -454,7 +465,8 @@ impl Dialect for Amdgcn {
     }
 
     fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic> {
-        resolve(name.strip_prefix("llvm.amdgcn.")?, results, args).map(Callee::intrinsic)
+        let of_stack = || name.strip_prefix("llvm.").filter(|name| name.starts_with("stack"));
+        resolve(name.strip_prefix("llvm.amdgcn.").or_else(of_stack)?, results, args).map(Callee::intrinsic)
     }
 
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str {

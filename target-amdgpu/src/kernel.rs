@@ -1,14 +1,14 @@
-//! What is known about one kernel besides its code: what its attributes ask for, and what the passes decide.
+//! What is known about one kernel or function besides its code: what its attributes ask for, and what the passes decide.
 
 use std::ops::RangeInclusive;
 
-use comber_mir::{Attributes, Error, Global, Metadata, Result};
+use comber_mir::{Attributes, CallingConv, Error, Global, Metadata, Result};
 
 use crate::gpu::Gpu;
 use crate::intrinsics::Convention;
 
 /// The most work-items in a work-group.
-const MAX_WORKGROUP_SIZE: u32 = 1024;
+pub(crate) const MAX_WORKGROUP_SIZE: u32 = 1024;
 
 /// Whether denormal numbers are kept, as inputs and as results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,8 +75,29 @@ pub(crate) struct RegisterUsage {
     pub spilled_vgprs: u32,
 }
 
+/// What it does with the stack pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct StackUse {
+    pub makes_calls: bool,
+    /// It allocates objects as it runs.
+    pub is_dynamic: bool,
+    /// The most that a call passes on the stack.
+    pub outgoing_bytes: u32,
+}
+
+impl StackUse {
+    /// Whether the stack pointer must point past its frame.
+    pub fn has_pointer(self) -> bool {
+        self.makes_calls || self.is_dynamic
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
+    /// It is an ordinary function, which others call.
+    pub is_callee: bool,
+    /// Its callers or callees may have AGPRs, which therefore get half of the vector file in all of them.
+    pub halves_vector_file: bool,
     pub mode: FloatMode,
     /// Off with the feature `-fma-mix-insts`.
     pub uses_fma_mix: bool,
@@ -97,6 +118,8 @@ pub(crate) struct Kernel {
     pub kernarg_align: u32,
     /// Where the hidden arguments start, if the kernel reads any.
     pub hidden_arguments: Option<u32>,
+    /// Set when calls are lowered.
+    pub stack: StackUse,
     /// Bytes of static LDS, with padding for the dynamic LDS that follows it.
     pub lds_size: u32,
     /// Set by selection.
@@ -128,6 +151,9 @@ impl Kernel {
         let limit =
             |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
         Ok(Kernel {
+            is_callee: signature.conv == CallingConv::C,
+            halves_vector_file: false,
+            stack: StackUse::default(),
             mode: float_mode(attributes, Convention::of(signature.conv).is_some()),
             uses_fma_mix: uses_fma_mix(attributes, features),
             flat_workgroup_size: flat.unwrap_or(1..=if is_one_wave { gpu.wave_size() } else { MAX_WORKGROUP_SIZE }),
@@ -147,6 +173,21 @@ impl Kernel {
             scratch_size: 0,
             usage: RegisterUsage::default(),
         })
+    }
+
+    /// Whether it is a function, or has a stack pointer.
+    pub fn uses_stack(&self) -> bool {
+        self.is_callee || self.stack.has_pointer()
+    }
+
+    pub fn forgoes_agprs(&self) -> bool {
+        self.agprs.as_ref().is_some_and(|agprs| *agprs.start() == 0)
+    }
+
+    /// A wave gets the most VGPRs that any of its functions uses, and the most AGPRs, so they must agree on a split.
+    pub fn share_vector_file(&mut self, gpu: &Gpu, may_meet_agprs: bool) {
+        self.halves_vector_file = gpu.has_agprs() && may_meet_agprs && !self.forgoes_agprs();
+        self.agprs = Some(if self.halves_vector_file { 1..=self.vgpr_limit(gpu) / 2 } else { 0..=0 });
     }
 
     /// The most work-items in one of its work-groups.

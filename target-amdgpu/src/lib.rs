@@ -2,6 +2,7 @@
 
 mod allocate;
 mod branches;
+mod calls;
 mod compile;
 mod context;
 mod emit;

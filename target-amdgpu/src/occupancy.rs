@@ -3,7 +3,7 @@
 use comber_amdgpu_mc::Processor;
 
 use crate::gpu::Gpu;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, MAX_WORKGROUP_SIZE};
 
 /// How many VGPRs, or AGPRs, an instruction can name.
 pub(crate) const ADDRESSABLE_VGPRS: u32 = 256;
@@ -75,6 +75,15 @@ impl Gpu {
     /// The waves that each SIMD holds of one work-group.
     fn waves_per_workgroup(&self, workitems: u32) -> u32 {
         workitems.div_ceil(self.wave_size()).div_ceil(self.workgroup_home().0)
+    }
+
+    /// The most VGPRs and AGPRs together with which a work-group of this size can be launched.
+    pub fn vgprs_for_workgroup(&self, workitems: u32) -> u32 {
+        self.vgprs_for_waves(self.waves_per_workgroup(workitems))
+    }
+
+    pub fn vgprs_for_any_workgroup(&self) -> u32 {
+        self.vgprs_for_workgroup(MAX_WORKGROUP_SIZE)
     }
 
     pub fn waves_with_lds(&self, bytes: u32, workitems: u32) -> u32 {

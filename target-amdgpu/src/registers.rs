@@ -84,6 +84,10 @@ pub(crate) const VCC: PhysReg = phys(Reg::VCC);
 pub(crate) const SCC: PhysReg = phys(Reg::SCC);
 pub(crate) const M0: PhysReg = phys(Reg::M0);
 
+/// Stand for the stack pointer, and for the register that a frame is addressed from, until allocation is over.
+pub(crate) const STACK_TOP: PhysReg = phys(unencodable(2, 1));
+pub(crate) const FRAME_BASE: PhysReg = phys(unencodable(3, 1));
+
 pub(crate) const LO16: SubReg = SubReg { offset: 0, units: 1 };
 pub(crate) const HI16: SubReg = SubReg { offset: 1, units: 1 };
 

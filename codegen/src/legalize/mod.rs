@@ -150,8 +150,8 @@ impl Legalizer<'_, '_, '_> {
         let data = &self.b.func[inst];
         let opcode = data.generic().expect("legalization comes before selection");
         let args: Regs = data.uses().collect();
-        let asks_target =
-            matches!(opcode, G::Intrinsic | G::InlineAsm | G::AddrSpaceCast | G::Return) || !data.mem().is_empty();
+        let asks_target = matches!(opcode, G::Intrinsic | G::InlineAsm | G::AddrSpaceCast | G::Call | G::Return)
+            || !data.mem().is_empty();
         if asks_target && self.target.lower(self, inst)? {
             return Ok(());
         }

@@ -36,7 +36,8 @@ enum Step {
     Leave(usize),
 }
 
-fn inline_into(
+/// Inlines the calls of those functions that `bodies` lists.
+pub(super) fn inline_into(
     functions: &mut [Function],
     index: usize,
     bodies: &Table<GlobalId, Option<usize>>,

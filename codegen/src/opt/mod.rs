@@ -9,6 +9,7 @@ mod composites;
 mod dce;
 mod hoist;
 mod inline;
+mod inline_plan;
 mod known_bits;
 mod promote;
 mod rotate;
@@ -27,6 +28,7 @@ pub use self::cfg::simplify_cfg;
 pub use self::dce::eliminate_dead_code;
 pub use self::hoist::hoist_invariants;
 pub use self::inline::inline_calls;
+pub use self::inline_plan::{Inlining, inline_and_prune_calls};
 pub use self::known_bits::{Bits, KnownBits};
 
 /// Each round takes one level of nested loops, or of stack objects that point to each other.

@@ -16,6 +16,7 @@ use super::program::{Access, Word};
 /// One bank's share of an instruction's [`Constraints`].
 #[derive(Clone, Debug)]
 pub(super) struct Demand {
+    time: u32,
     /// An operand's index, and its first register.
     fixed: Vec<(u16, u32)>,
     /// The registers of those operands, and the clobbered ones.
@@ -24,7 +25,7 @@ pub(super) struct Demand {
 
 impl Demand {
     /// `None` if the instruction asks nothing of this bank.
-    pub fn new(constraints: &Constraints, bank: &BankInfo) -> Option<Demand> {
+    pub fn new(constraints: &Constraints, bank: &BankInfo, time: u32) -> Option<Demand> {
         let mut claimed = RegSet::default();
         let mut claim = |reg: PhysReg| {
             let first = u32::from(reg.first.checked_sub(bank.first_unit)? / 2);
@@ -34,10 +35,10 @@ impl Demand {
         };
         let fixed = constraints.fixed.iter().filter_map(|&(index, reg)| Some((index as u16, claim(reg)?))).collect();
         constraints.clobbers.iter().for_each(|&reg| _ = claim(reg));
-        (!claimed.is_empty()).then_some(Demand { fixed, claimed })
+        (!claimed.is_empty()).then_some(Demand { time, fixed, claimed })
     }
 
-    fn first_of(&self, access: &Access) -> Option<u32> {
+    pub fn first_of(&self, access: &Access) -> Option<u32> {
         self.fixed.iter().find(|&&(operand, _)| operand == access.operand).map(|&(_, first)| first)
     }
 }
@@ -77,6 +78,18 @@ impl Assigner<'_, '_> {
             self.rewrite(inst, access, first);
         }
         Ok(())
+    }
+
+    /// The available run that spares `words` a move at the next instruction that dictates registers: where that wants
+    /// them, or else out of its way if they outlive it.
+    pub(super) fn run_for_demand(&self, words: &[Word], align: u32, available: RegSet) -> Option<u32> {
+        let (demands, info, len) = (&self.code.demands, self.program.words[words[0]], words.len() as u32);
+        let next = demands.get(demands.partition_point(|demand| demand.time <= self.now.time))?;
+        if info.end > next.time && info.constant.is_none() {
+            return self.hints.lowest(available & !next.claimed, len, align);
+        }
+        let wanted = info.dictated.map(u32::from).filter(|_| info.end == next.time);
+        wanted.filter(|&first| first.is_multiple_of(align) && available.contains_run(first, len))
     }
 
     /// Empties the `claimed` registers and bars them. Returns those that were barred before.

@@ -94,7 +94,8 @@ impl Assigner<'_, '_> {
         }
         let by_web = (0..).zip(words).find_map(|(index, &word)| self.hints.web_reg(program, word)?.checked_sub(index));
         let inherited = || self.file.reg(program.words[word].heir_of).filter(|&reg| !self.is_hoped_for(reg));
-        by_web.filter(fits).or_else(|| inherited().filter(fits)).or_else(|| self.hints.lowest(available, len, align))
+        let wanted = by_web.filter(fits).or_else(|| self.run_for_demand(words, align, available));
+        wanted.or_else(|| inherited().filter(fits)).or_else(|| self.hints.lowest(available, len, align))
     }
 
     /// Whether a later word is after this register, now or when its occupant dies.

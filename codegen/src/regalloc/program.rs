@@ -35,6 +35,8 @@ pub(super) struct WordInfo {
     pub end: u32,
     /// A word that dies where this one is defined, and whose register it would like.
     pub heir_of: Word,
+    /// The register that its last call, or the like, wants it in.
+    pub dictated: Option<u8>,
 }
 
 /// A register operand, as a run of [`Program::pool`].
@@ -46,6 +48,8 @@ pub(super) struct Access {
     pub align: u8,
     pub is_def: bool,
     pub early_clobber: bool,
+    /// Its register is dictated, and a move fills it. So a constant need not be anywhere beforehand.
+    pub is_fixed: bool,
     /// For a use, the operand index of the definition that overwrites it.
     pub tied_to: Option<u16>,
     /// A bit for each word that is not live after the step.
@@ -106,7 +110,7 @@ impl Program {
         let machine = target.machine();
         let mut places = func.block_table(u32::MAX);
         (0..).zip(func.layout()).for_each(|(place, &block)| places[block] = place);
-        let unknown = WordInfo { constant: None, defined: 0, end: 0, heir_of: Word::UNDEF };
+        let unknown = WordInfo { constant: None, defined: 0, end: 0, heir_of: Word::UNDEF, dictated: None };
         let mut lowering = Lowering {
             func,
             target,
@@ -191,7 +195,7 @@ impl Lowering<'_, '_> {
         let program = &mut self.program;
         let (word, now) = (Word(program.word_count as u32), program.banks[bank].steps.len() as u32);
         program.word_count += 1;
-        program.words[word] = WordInfo { constant, defined: now, end: now, heir_of: Word::UNDEF };
+        program.words[word] = WordInfo { constant, defined: now, end: now, heir_of: Word::UNDEF, dictated: None };
         word
     }
 
@@ -316,6 +320,7 @@ impl Lowering<'_, '_> {
                 align: if len > 1 { self.target.tuple_align(bank, len) as u8 } else { 1 },
                 is_def: operand.is_def(),
                 early_clobber: operand.flags.contains(RegFlags::EARLY_CLOBBER),
+                is_fixed: false,
                 tied_to: operand.tied_to().map(|def| def as u16),
                 dying: 0,
             };
@@ -339,14 +344,23 @@ impl Lowering<'_, '_> {
 
     /// A bank in which the instruction has no operand gets a step for its clobbers.
     fn add_demands(&mut self, inst: Inst, constraints: &Constraints) {
-        for (code, bank) in self.program.banks.iter_mut().zip(self.target.machine().banks()) {
-            let Some(new) = Demand::new(constraints, bank) else { continue };
-            let index = Some(code.demands.len() as u32);
-            code.demands.push(new);
-            match code.steps.last_mut() {
-                Some(Step::Inst { inst: last, demand, .. }) if *last == inst => *demand = index,
-                _ => code.steps.push(Step::Inst { inst, accesses: 0..0, demand: index }),
+        let Program { banks, pool, words, .. } = &mut self.program;
+        for (code, bank) in banks.iter_mut().zip(self.target.machine().banks()) {
+            let own = code.steps.pop_if(|last| matches!(last, Step::Inst { inst: last, .. } if *last == inst));
+            let Some(demand) = Demand::new(constraints, bank, code.steps.len() as u32) else {
+                code.steps.extend(own);
+                continue;
+            };
+            let accesses = if let Some(Step::Inst { accesses, .. }) = own { accesses } else { 0..0 };
+            for access in &mut code.operands[accesses.start as usize..accesses.end as usize] {
+                let Some(first) = demand.first_of(access).filter(|_| !access.is_def) else { continue };
+                access.is_fixed = true;
+                for (reg, &word) in (first..).zip(&pool[access.start as usize..][..access.len.into()]) {
+                    words[word].dictated = Some(reg as u8);
+                }
             }
+            code.steps.push(Step::Inst { inst, accesses, demand: Some(code.demands.len() as u32) });
+            code.demands.push(demand);
         }
     }
 
@@ -435,8 +449,12 @@ impl Lowering<'_, '_> {
         for access in uses.iter_mut() {
             access.dying = run(access).map(|(index, &word)| u32::from(!live.marks[word]) << index).sum();
         }
-        for (_, &word) in uses.iter().flat_map(run).filter(|&(_, &word)| live.insert(word)) {
-            words[word].end = words[word].end.max(now);
+        for access in uses.iter() {
+            for (_, &word) in run(access) {
+                if !(access.is_fixed && words[word].constant.is_some()) && live.insert(word) {
+                    words[word].end = words[word].end.max(now);
+                }
+            }
         }
         if let [def] = defs
             && let Some(source) = uses.iter().rev().find(|source| source.len == def.len && source.dying & 1 != 0)

@@ -9,7 +9,7 @@ mod statement;
 pub(crate) mod values;
 
 use crate::operation::{AtomicOp, FloatOp, IntOp};
-use crate::program::{ExprKind, Memory, Program, SLICE_BYTES, Statement, Style, Variable};
+use crate::program::{Calls, ExprKind, Memory, Program, SLICE_BYTES, Statement, Style, Variable};
 use crate::random::Random;
 use crate::types::{Scalar, Type};
 use statement::{Kind, Scope};
@@ -54,12 +54,15 @@ struct Generator<'r> {
     uniformity: usize,
     uses_lanes: bool,
     uses_buffers: bool,
+    calls: Calls,
     /// Whether it is certain which work-items run the current statement together; and whether all do.
     is_converged: bool,
     is_everyone: bool,
 }
 
-pub(crate) fn program(random: &mut Random, allows_matrices: bool) -> Program {
+pub(crate) fn program(random: &mut Random, allows_matrices: bool, calls: Calls) -> Program {
+    // This choice takes nothing from the sequence, so a seed without calls is the same program on every target.
+    let has_calls = calls.direct && Random(!random.0).percent(30);
     let has_matrices = allows_matrices && random.percent(20);
     let program = Program {
         groups: random.pick(&[1, 1, 1, 2]),
@@ -86,6 +89,7 @@ pub(crate) fn program(random: &mut Random, allows_matrices: bool) -> Program {
         uniformity: random.pick(&[10, 40, 40, 80]),
         uses_lanes: random.percent(30),
         uses_buffers: random.percent(15),
+        calls,
         random,
         program,
         tables: Vec::new(),
@@ -96,6 +100,9 @@ pub(crate) fn program(random: &mut Random, allows_matrices: bool) -> Program {
     };
     if has_matrices {
         generator.prepare_matrices();
+    }
+    if has_calls {
+        generator.kinds.extend(vec![Kind::Call; generator.kinds.len().div_ceil(3)]);
     }
     generator.kernel();
     generator.program

@@ -6,7 +6,7 @@
 use super::expression::Room;
 use super::{Generator, Spread, values};
 use crate::operation::{Cast, Elementwise, FloatOp, IntOp, IntTest, Op};
-use crate::program::{Counting, Expr, ExprKind, Region, Statement, Target, Variable};
+use crate::program::{Call, Counting, Expr, ExprKind, Region, Shape, Statement, Target, Variable};
 use crate::types::{Scalar, Type};
 
 const DEEPEST_NESTING: usize = 4;
@@ -30,6 +30,8 @@ pub(super) enum Kind {
     Hint,
     /// Only where the processor has the instruction, so not among [`Kind::ALL`].
     Matrix,
+    /// Only where the target has functions.
+    Call,
 }
 
 impl Kind {
@@ -91,6 +93,7 @@ impl Generator<'_> {
             Kind::Loop if may_nest => self.nested(scope, Self::simple_loop),
             Kind::Tangle if may_nest => self.nested(scope, Self::tangle),
             Kind::Partial if may_nest => self.nested(scope, Self::partly_defined),
+            Kind::Call if may_nest => self.nested(scope, Self::call),
             Kind::Jump if !scope.frames.is_empty() || (scope.may_return && self.random.percent(30)) => self.jump(scope),
             _ => self.assignment(),
         }
@@ -182,6 +185,23 @@ impl Generator<'_> {
         let (condition, then) = (self.condition(spread), self.body(scope));
         let otherwise = if self.random.percent(50) { self.body(scope) } else { Vec::new() };
         Statement::If { condition, then, otherwise }
+    }
+
+    fn call(&mut self, scope: &mut Scope, spread: Spread) -> Statement {
+        (scope.frames, scope.may_return) = (Vec::new(), false);
+        let shape = match self.random.below(4) {
+            0 if self.calls.indirect => Shape::Indirect { condition: self.condition(spread) },
+            1 if self.calls.recursive && scope.repeats <= MOST_REPEATS => {
+                let (depth, level) = (self.source(Type::I32, spread), self.program.new_variable(Type::I32));
+                self.readable.push((level, Spread::Mostly));
+                scope.repeats *= Shape::DEEPEST as usize + 1;
+                Shape::Recursive { level, depth }
+            }
+            _ => Shape::Plain,
+        };
+        let parts = [self.body(scope), if self.random.percent(70) { self.body(scope) } else { Vec::new() }];
+        let (node, variables) = (self.program.new_node(), self.program.variables.len());
+        Statement::Call(Call { node, shape, parts, variables, manner: self.random.next() })
     }
 
     fn empty_region(&mut self, scope: &mut Scope) -> Region {

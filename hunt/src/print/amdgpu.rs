@@ -12,7 +12,7 @@ pub(super) const BUFFER_POINTER: &str = "ptr addrspace(7)";
 pub(super) const STACK: &str = "addrspace(5)";
 const CONSTANT_POINTER: &str = "ptr addrspace(4)";
 const LOCAL_POINTER: &str = "ptr addrspace(3)";
-const PRIVATE_POINTER: &str = "ptr addrspace(5)";
+pub(super) const PRIVATE_POINTER: &str = "ptr addrspace(5)";
 
 /// The last word of a buffer resource for plain words, on gfx9 and on gfx11.
 const RAW_BUFFER_FLAGS: [u32; 2] = [0x0002_7000, 0x3101_6000];
@@ -65,17 +65,23 @@ impl Printer<'_> {
         let preload = if program.style.preloads && setup.is_cdna() { " inreg" } else { "" };
         let no_alias = if program.style.no_alias { " noalias" } else { "" };
         text += &format!("define amdgpu_kernel void @{name}({}", parameters(preload, no_alias));
-        text += &format!(") \"amdgpu-flat-work-group-size\"=\"1,{}\"", program.group_size);
-        // Where AGPRs share the file, the attribute counts double.
-        let vgprs = setup.vgprs.map(|limit| if setup.is_cdna() { limit / 2 } else { limit });
-        for (bank, limit) in [("vgpr", vgprs), ("sgpr", setup.sgprs)] {
-            text.extend(limit.map(|limit| format!(" \"amdgpu-num-{bank}\"=\"{limit}\"")));
-        }
+        text += &format!("){}", self.limits());
         if program.style.in_callee {
             let callee = format!("void @{name}.body({})", parameters("", ""));
             text += &format!(" {{\n  call {callee}\n  ret void\n}}\ndefine internal {callee} alwaysinline convergent");
         }
         text + " {\n"
+    }
+
+    /// The attributes that bound a function's work-group and its registers.
+    pub(super) fn limits(&self) -> String {
+        let mut text = format!(" \"amdgpu-flat-work-group-size\"=\"1,{}\"", self.program.group_size);
+        // Where AGPRs share the file, the attribute counts double.
+        let vgprs = self.setup.vgprs.map(|limit| if self.setup.is_cdna() { limit / 2 } else { limit });
+        for (bank, limit) in [("vgpr", vgprs), ("sgpr", self.setup.sgprs)] {
+            text.extend(limit.map(|limit| format!(" \"amdgpu-num-{bank}\"=\"{limit}\"")));
+        }
+        text
     }
 
     /// Defines the ids and the pointers that the body names, and fills the memories that it uses.
@@ -94,7 +100,7 @@ impl Printer<'_> {
             let from = format!("{GLOBAL_POINTER} align 4 {from}");
             format!("call void @llvm.memcpy({to} align 16 {to_name}, {from}, i32 {SLICE_BYTES}, i1 false)")
         };
-        if self.used.contains(&Memory::Private) {
+        if self.used.contains(&Memory::Private) && !self.is_callee {
             lines.push(format!("%private = alloca [{SLICE_BYTES} x i8], align 16, {STACK}"));
             lines.push(copy(PRIVATE_POINTER, "%private", "%input"));
         }
@@ -105,8 +111,8 @@ impl Printer<'_> {
                     "%own.local = getelementptr inbounds [{SLICE_BYTES} x i8], {LOCAL_POINTER} %group.local, i32 %item"
                 ),
                 format!("%own.input = getelementptr inbounds [{stride} x i8], {GLOBAL_POINTER} %input, i32 %item"),
-                copy(LOCAL_POINTER, "%own.local", "%own.input"),
             ]);
+            lines.extend((!self.is_callee).then(|| copy(LOCAL_POINTER, "%own.local", "%own.input")));
         }
         lines.iter().flat_map(|line| ["  ", line, "\n"]).collect()
     }

@@ -3,6 +3,7 @@
 //! This file makes the blocks and phis. What only AMDGPU has is in [`amdgpu`].
 
 mod amdgpu;
+mod calls;
 mod expression;
 mod memory;
 
@@ -10,34 +11,33 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use crate::evaluate::Facts;
-use crate::program::{Expr, Memory, Program, Region, Statement, Target, Variable};
+use crate::program::{Call, Expr, Memory, Program, Region, Shape, Statement, Target, Variable};
 use crate::setup::Setup;
 use crate::types::Type;
 use amdgpu::STACK;
 use expression::{poison, splat};
 
 pub(crate) fn kernel(name: &str, program: &Program, facts: &[Facts], setup: &Setup) -> String {
-    let mut printer = Printer {
-        name,
-        program,
-        facts,
-        setup,
-        blocks: vec![Block::default()],
-        order: vec![0],
-        current: 0,
-        variables: program.variables.iter().map(|&ty| splat(ty, 0)).collect(),
-        regions: Vec::new(),
-        value_count: 0,
-        used: Vec::new(),
-    };
-    if program.style.on_stack {
-        printer.allocate_variables();
-    }
+    let mut printer = Printer::new(name, program, facts, setup);
     printer.body(&program.body);
     printer.line(format_args!("ret void"));
-    let mut text = printer.opening();
-    printer.order.iter().for_each(|&block| printer.write_block(block, &mut text).expect("strings grow"));
-    text + "}\n"
+    printer.opening() + &printer.blocks_text() + &printer.functions
+}
+
+/// The variables that a statement may change.
+fn assigned_in(statement: &Statement) -> Vec<Variable> {
+    let mut assigned = Vec::new();
+    statement.walk(&mut |inner| match inner {
+        Statement::Assign(variable, _)
+        | Statement::Forget(variable)
+        | Statement::Exchange(variable, _)
+        | Statement::Atomic { old: Some(variable), .. }
+        | Statement::Call(Call { shape: Shape::Recursive { level: variable, .. }, .. })
+        | Statement::Region(Region { counter: variable, .. }) => assigned.push(*variable),
+        Statement::Jump { target: Target::Part { counter, .. }, .. } => assigned.push(*counter),
+        _ => {}
+    });
+    assigned
 }
 
 /// An operand. It prints with its type.
@@ -82,9 +82,48 @@ struct Printer<'p> {
     regions: Vec<OpenRegion<'p>>,
     value_count: usize,
     used: Vec<Memory>,
+    /// It prints a function that the kernel calls, and which finds the memories filled.
+    is_callee: bool,
+    /// The `alloca`s that calls need, and the functions that they call.
+    objects: String,
+    functions: String,
 }
 
 impl<'p> Printer<'p> {
+    fn new(name: &'p str, program: &'p Program, facts: &'p [Facts], setup: &'p Setup) -> Self {
+        let mut printer = Printer {
+            name,
+            program,
+            facts,
+            setup,
+            blocks: vec![Block::default()],
+            order: vec![0],
+            current: 0,
+            variables: program.variables.iter().map(|&ty| splat(ty, 0)).collect(),
+            regions: Vec::new(),
+            value_count: 0,
+            used: Vec::new(),
+            is_callee: false,
+            objects: String::new(),
+            functions: String::new(),
+        };
+        if program.style.on_stack {
+            printer.allocate_variables();
+        }
+        printer
+    }
+
+    fn for_callee(&self) -> Self {
+        Printer { is_callee: true, ..Printer::new(self.name, self.program, self.facts, self.setup) }
+    }
+
+    /// What follows the opening brace of the function.
+    fn blocks_text(&self) -> String {
+        let mut text = String::new();
+        self.order.iter().for_each(|&block| self.write_block(block, &mut text).expect("strings grow"));
+        text + "}\n"
+    }
+
     fn line(&mut self, text: fmt::Arguments) {
         writeln!(self.blocks[self.current].text, "  {text}").expect("strings grow");
     }
@@ -171,7 +210,7 @@ impl<'p> Printer<'p> {
         let block = &self.blocks[label];
         writeln!(out, "b{label}:")?;
         if label == 0 {
-            out.push_str(&self.prologue());
+            out.extend([self.objects.as_str(), &self.prologue()]);
         }
         for (variable, phi) in &block.phis {
             write!(out, "  {} = phi {}", phi.name, phi.ty)?;
@@ -207,6 +246,7 @@ impl<'p> Printer<'p> {
             }
             Statement::If { condition, then, otherwise } => self.conditional(condition, [then, otherwise]),
             Statement::Region(region) => self.region(region, statement),
+            Statement::Call(call) => self.outline(call, statement),
             Statement::Jump { condition, before, target } => self.jump(condition, before, *target),
             Statement::Switch { value, cases } => self.switch(value, cases),
         }
@@ -225,16 +265,7 @@ impl<'p> Printer<'p> {
     }
 
     fn region(&mut self, region: &'p Region, statement: &Statement) {
-        let (mut assigned, end) = (Vec::new(), region.parts.len());
-        statement.walk(&mut |inner| match inner {
-            Statement::Assign(variable, _)
-            | Statement::Forget(variable)
-            | Statement::Exchange(variable, _)
-            | Statement::Atomic { old: Some(variable), .. }
-            | Statement::Region(Region { counter: variable, .. }) => assigned.push(*variable),
-            Statement::Jump { target: Target::Part { counter, .. }, .. } => assigned.push(*counter),
-            _ => {}
-        });
+        let (assigned, end) = (assigned_in(statement), region.parts.len());
         let labels: Vec<Label> = (0..=end).map(|_| self.new_label()).collect();
         self.write(region.counter, splat(Type::I32, region.counting.after(0)));
         self.goto(labels[0]);

@@ -4,8 +4,9 @@ use comber_amdgpu_mc::code_object::Relocation;
 use comber_amdgpu_mc::{
     self as mc, Fixup, Flags, Format, Half, Opcode, OperandName, Operation, Reg, RegFile, SymbolRef, Variant, op,
 };
-use comber_mir::{Error, Function, G, Id, InstData, Loc, Operand, Result};
+use comber_mir::{Error, Function, G, GlobalId, Id, InstData, Loc, Operand, Result};
 
+use super::totals::Registers;
 use crate::gpu::{Gpu, RELOCATIONS};
 use crate::instr::TargetInst;
 use crate::registers::mc_reg;
@@ -14,11 +15,9 @@ use crate::registers::mc_reg;
 pub(super) struct Code {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
-    /// One more than the highest register of each bank that it names.
-    pub sgprs: u32,
-    pub vgprs: u32,
-    pub agprs: u32,
-    pub uses_vcc: bool,
+    pub registers: Registers,
+    /// One for each call, and `None` for an indirect one.
+    pub callees: Vec<Option<GlobalId>>,
 }
 
 pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
@@ -30,7 +29,10 @@ pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
         starts[block.index()] = code.bytes.len();
         for data in func.insts(block).map(|inst| &func[inst]) {
             let Some(inst) = lower(data)? else { continue };
-            data.regs().filter_map(|operand| operand.phys()).for_each(|reg| code.count(mc_reg(reg)));
+            data.regs().filter_map(|operand| operand.phys()).for_each(|reg| code.registers.count(mc_reg(reg)));
+            if data.mc() == Some(op::SI_CALL) {
+                code.callees.push(if let Operand::Global { id, .. } = data.args()[1] { Some(id) } else { None });
+            }
             match mc::encode(&inst, gpu, &mut code.bytes).map_err(|error| cannot(data.loc, error))? {
                 Some(Fixup::Branch { offset, label }) => branches.push((offset, label, data.loc)),
                 Some(Fixup::Symbol { offset, reference }) => code.relocations.push(Relocation { offset, reference }),
@@ -44,7 +46,7 @@ pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
     Ok(code)
 }
 
-impl Code {
+impl Registers {
     #[inline]
     fn count(&mut self, reg: Reg) {
         let count = match reg.file() {
@@ -67,6 +69,8 @@ pub(crate) fn size_of(data: &InstData, gpu: &Gpu) -> Result<u32> {
 fn lower(data: &InstData) -> Result<Option<mc::Inst>> {
     let left_over = |what: &str| Error::new(data.loc, format!("cannot encode {what}"));
     let opcode = match (data.mc(), data.generic()) {
+        (Some(op::SI_CALL), _) => op::S_SWAPPC_B64,
+        (Some(op::S_SETPC_B64_return), _) => op::S_SETPC_B64,
         (Some(opcode), _) if !opcode.desc().is(Flags::META) => opcode,
         (_, None | Some(G::Bundle | G::ImplicitDef | G::Kill)) => return Ok(None),
         (_, Some(generic)) => return Err(left_over(generic.name())),

@@ -4,6 +4,7 @@ use comber_amdgpu_mc::code_object::{Contents, Data, Definition, Relocation};
 use comber_amdgpu_mc::{RelocationKind, SymbolRef};
 use comber_mir::{Error, Global, InitPointer, Initializer, Linkage, ModuleInfo, Result, Variable};
 
+use crate::FileType;
 use crate::gpu::space;
 
 /// LDS variables and stack objects have offsets, and no symbols.
@@ -19,8 +20,12 @@ pub(super) fn is_exported(global: &Global) -> bool {
         && global.variable().is_some_and(is_defined)
 }
 
-/// The definition of something other than a kernel. Its relocations number symbols as the module numbers its globals.
-pub(super) fn define(info: &ModuleInfo, global: &Global) -> Result<Definition> {
+/// The definition of something without code here. Its relocations number symbols as the module numbers its globals.
+pub(super) fn define(info: &ModuleInfo, global: &Global, file: FileType) -> Result<Definition> {
+    // A loader binds variables, but no functions.
+    if global.signature().is_some() && global.linkage != Linkage::Weak && file == FileType::CodeObject {
+        return Err(Error::new(global.loc, format!("the function `{}` has no body in any input", global.name)));
+    }
     let Some(variable) = global.variable() else { return Ok(Definition::External) };
     if !has_symbol(variable) {
         return Err(Error::unsupported(global.loc, format_args!("the address of `{}` in an initializer", global.name)));

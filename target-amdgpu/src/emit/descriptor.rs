@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::code_object::KernelDescriptor;
 
-use super::code::Code;
+use super::totals::Totals;
 use crate::gpu::Gpu;
 use crate::kernel::Kernel;
 
@@ -10,15 +10,16 @@ use crate::kernel::Kernel;
 const PREFETCH_LINE: usize = 128;
 const MAX_PREFETCH_LINES: usize = 63;
 
-pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, code: &Code) -> KernelDescriptor {
-    let (inputs, mode) = (&kernel.inputs, &kernel.mode);
+pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: usize) -> KernelDescriptor {
+    let (inputs, mode, code) = (&kernel.inputs, &kernel.mode, &totals.registers);
     let initialised_sgprs = inputs.user_sgprs + inputs.workgroup_id.map(u32::from).iter().sum::<u32>();
     let mut descriptor = KernelDescriptor {
         next_free_sgpr: code.sgprs.max(initialised_sgprs),
         reserve_vcc: code.uses_vcc,
         group_segment_fixed_size: kernel.lds_size,
-        private_segment_fixed_size: kernel.scratch_size,
-        enable_private_segment: kernel.scratch_size > 0,
+        private_segment_fixed_size: totals.stack as u32,
+        enable_private_segment: totals.stack > 0 || totals.is_dynamic,
+        uses_dynamic_stack: totals.is_dynamic,
         kernarg_size: kernel.kernarg_size,
         user_sgpr_count: inputs.user_sgprs,
         user_sgpr_dispatch_ptr: inputs.dispatch_ptr,
@@ -33,7 +34,7 @@ pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, code: &Code) -> KernelDescrip
         float_denorm_mode_16_64: mode.f16_f64.bits().into(),
         dx10_clamp: mode.dx10_clamp,
         ieee_mode: mode.ieee,
-        inst_pref_size: code.bytes.len().div_ceil(PREFETCH_LINE).min(MAX_PREFETCH_LINES) as u32,
+        inst_pref_size: code_bytes.div_ceil(PREFETCH_LINE).min(MAX_PREFETCH_LINES) as u32,
         ..KernelDescriptor::new(gpu)
     };
     // Hardware always writes the work-item ids to v0.

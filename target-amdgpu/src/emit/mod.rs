@@ -5,6 +5,7 @@ mod data;
 mod descriptor;
 mod metadata;
 mod resources;
+mod totals;
 
 use comber_amdgpu_mc::code_object::{self, Abi, Binding, Definition, Relocation, Symbol, WriteError};
 use comber_mir::{Error, Function, Global, GlobalId, Linkage, Loc, ModuleInfo, Result, Table, Visibility};
@@ -12,31 +13,51 @@ use comber_mir::{Error, Function, Global, GlobalId, Linkage, Loc, ModuleInfo, Re
 use crate::FileType;
 use crate::context::Context;
 use crate::gpu::Gpu;
+use crate::kernel::Kernel;
 
 pub(crate) use code::size_of;
 pub use resources::{KernelResources, OccupancyLimit};
 
-/// A kernel's bytes. Its relocations number symbols as the module numbers its globals.
+/// A function's bytes. Its relocations number symbols as the module numbers its globals.
 pub(crate) struct Emitted {
     symbol: GlobalId,
-    function: code_object::Function,
-    pub resources: KernelResources,
+    code: code::Code,
+    kernel: Kernel,
 }
 
 pub(crate) fn emit_function(func: &Function, cx: &Context) -> Result<Emitted> {
-    let code = code::encode_function(func, &cx.gpu)?;
-    let descriptor = descriptor::describe(&cx.gpu, &cx.kernel, &code);
-    let metadata = metadata::describe(cx.info, cx.info.signature(func), &cx.kernel);
-    let resources = KernelResources::new(&cx.info[func.symbol].name, cx, &descriptor, code.bytes.len());
-    let kernel = Some(Box::new(code_object::Kernel { descriptor, metadata }));
-    let function = code_object::Function { code: code.bytes, relocations: code.relocations, kernel };
-    Ok(Emitted { symbol: func.symbol, function, resources })
+    Ok(Emitted { symbol: func.symbol, code: code::encode_function(func, &cx.gpu)?, kernel: cx.kernel.clone() })
 }
 
-/// The file that holds these kernels and the module's variables. `info.triple` must be the triple in force.
-pub(crate) fn write_module(kernels: Vec<Emitted>, info: &ModuleInfo, gpu: &Gpu, file: FileType) -> Result<Vec<u8>> {
+/// The file that holds these functions and the module's variables, and what each kernel takes of the processor.
+/// `info.triple` must be the triple in force.
+pub(crate) fn write_module(
+    functions: Vec<Emitted>,
+    info: &ModuleInfo,
+    gpu: &Gpu,
+    file: FileType,
+) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+    let (totals, mut defined, mut resources) = (totals::sum(&functions, info, gpu)?, Vec::new(), Vec::new());
+    for (function, totals) in functions.into_iter().zip(totals) {
+        let Emitted { symbol, code, kernel } = &function;
+        let mut entry = None;
+        if let Some(signature) = info[*symbol].signature().filter(|_| !kernel.is_callee) {
+            totals::check(&function, &totals, info, gpu)?;
+            let descriptor = descriptor::describe(gpu, kernel, &totals, code.bytes.len());
+            let metadata = metadata::describe(info, signature, kernel);
+            resources.push(KernelResources::new(&info[*symbol].name, gpu, kernel, &descriptor, code.bytes.len()));
+            entry = Some(Box::new(code_object::Kernel { descriptor, metadata }));
+        }
+        let Emitted { symbol, code, .. } = function;
+        defined
+            .push((symbol, code_object::Function { code: code.bytes, relocations: code.relocations, kernel: entry }));
+    }
+    Ok((write_file(symbols(defined, info, file)?, info, gpu, file)?, resources))
+}
+
+fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType) -> Result<Vec<u8>> {
     let mut module = code_object::Module::new(gpu.0, abi(info)?);
-    module.symbols = symbols(kernels, info)?;
+    module.symbols = symbols;
     let formats = info.named_metadata("llvm.printf.fmts").unwrap_or_default();
     module.printf = formats.iter().filter_map(|format| Some(format.items().first()?.string()?.to_owned())).collect();
     match file {
@@ -72,13 +93,17 @@ fn locate(error: &WriteError, info: &ModuleInfo) -> Error {
     Error::new(culprit.map_or(Loc::NONE, |global| global.loc), error.to_string())
 }
 
-/// The kernels, the variables that other objects can see, and whatever those refer to.
-fn symbols(kernels: Vec<Emitted>, info: &ModuleInfo) -> Result<Vec<Symbol>> {
+/// The functions, the variables that other objects can see, and whatever those refer to.
+fn symbols(
+    functions: Vec<(GlobalId, code_object::Function)>,
+    info: &ModuleInfo,
+    file: FileType,
+) -> Result<Vec<Symbol>> {
     let mut listed = Listed { order: Vec::new(), indices: Table::new(None) };
     let mut symbols = Vec::new();
-    for kernel in kernels {
-        listed.index_of(kernel.symbol);
-        symbols.push(symbol(info, kernel.symbol, Definition::Function(kernel.function)));
+    for (id, function) in functions {
+        listed.index_of(id);
+        symbols.push(symbol(info, id, Definition::Function(function)));
     }
     for (id, _) in (0..).zip(&info.globals).filter(|(_, global)| data::is_exported(global)) {
         listed.index_of(GlobalId(id));
@@ -86,7 +111,7 @@ fn symbols(kernels: Vec<Emitted>, info: &ModuleInfo) -> Result<Vec<Symbol>> {
     let mut next = 0;
     while let Some(&id) = listed.order.get(next) {
         if next == symbols.len() {
-            symbols.push(symbol(info, id, data::define(info, &info[id])?));
+            symbols.push(symbol(info, id, data::define(info, &info[id], file)?));
         }
         for Relocation { reference, .. } in relocations(&mut symbols[next].definition) {
             reference.symbol = listed.index_of(GlobalId(reference.symbol));

@@ -4,9 +4,10 @@ use std::fmt;
 
 use comber_amdgpu_mc::code_object::KernelDescriptor;
 
-use crate::context::Context;
+use crate::gpu::Gpu;
+use crate::kernel::Kernel;
 
-/// A kernel's registers and memory, and the occupancy that they allow.
+/// A kernel's registers and memory, with those of what it calls, and the occupancy that they allow.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KernelResources {
@@ -22,6 +23,8 @@ pub struct KernelResources {
     pub lds_bytes: u32,
     /// For each work-item.
     pub scratch_bytes: u32,
+    /// Recursion, an indirect call or an `alloca` of variable size needs more scratch than that, which a launch adds.
+    pub uses_dynamic_stack: bool,
     pub code_bytes: usize,
     /// How many of its waves a SIMD holds.
     pub occupancy: u32,
@@ -52,8 +55,13 @@ impl fmt::Display for OccupancyLimit {
 }
 
 impl KernelResources {
-    pub(super) fn new(name: &str, cx: &Context, descriptor: &KernelDescriptor, code_bytes: usize) -> Self {
-        let (gpu, kernel) = (&cx.gpu, &cx.kernel);
+    pub(super) fn new(
+        name: &str,
+        gpu: &Gpu,
+        kernel: &Kernel,
+        descriptor: &KernelDescriptor,
+        code_bytes: usize,
+    ) -> Self {
         let limits = [
             (gpu.waves_with_lds(kernel.lds_size, kernel.max_workgroup_size()), OccupancyLimit::Lds),
             (gpu.waves_with_vgprs(descriptor.next_free_vgpr), OccupancyLimit::Vgprs),
@@ -72,7 +80,8 @@ impl KernelResources {
             spilled_sgprs: kernel.usage.spilled_sgprs,
             spilled_vgprs: kernel.usage.spilled_vgprs,
             lds_bytes: kernel.lds_size,
-            scratch_bytes: kernel.scratch_size,
+            scratch_bytes: descriptor.private_segment_fixed_size,
+            uses_dynamic_stack: descriptor.uses_dynamic_stack,
             code_bytes,
             occupancy,
             limited_by,

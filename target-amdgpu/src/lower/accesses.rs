@@ -133,10 +133,12 @@ pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context) -> Result
     roots.solve(&order);
 
     let clobbered = clobbered_blocks(func);
+    // A function's caller may have written anything, and may again before the launch is over.
+    let is_callee = cx.kernel.is_callee;
     let (mut written, mut writes_unknown) = (vec![false; func.params().len()], false);
     let mut notes = Vec::new();
     for &block in &order {
-        let mut is_clobbered = clobbered[block];
+        let mut is_clobbered = clobbered[block] || is_callee;
         for (inst, data) in func.insts(block).map(|inst| (inst, &func[inst])) {
             let (found, clobbers) = (access(data), clobbers_global(data));
             let root = found.map_or(Root::Unknown, |(pointer, _)| roots.of(pointer));
@@ -159,6 +161,7 @@ pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context) -> Result
         let is_invariant = match (mem.space, mem.object) {
             (space::CONSTANT | space::CONSTANT_32BIT, _) => true,
             (space::LOCAL, _) => false,
+            _ if is_callee => false,
             (_, MemObject::Param(index)) => {
                 roots.param_is(index, ParamFlags::READ_ONLY) || !written[index as usize] && !writes_unknown
             }

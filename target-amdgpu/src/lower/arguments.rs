@@ -36,7 +36,8 @@ fn replace(b: &mut Builder, inst: Inst, value: VReg) {
 /// Tells the optimiser what it cannot know: the ranges of work-item ids, the wave size, and that a generic pointer
 /// from the host points to global memory.
 pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if cx.info.signature(func).conv != CallingConv::Kernel {
+    let is_callee = cx.kernel.is_callee;
+    if cx.info.signature(func).conv != CallingConv::Kernel && !is_callee {
         return lower_shader_inputs(func, cx);
     }
     let dimension = |builtin| {
@@ -44,6 +45,7 @@ pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> 
     };
     let calls = builtins(func);
     let dims = calls.iter().filter_map(|&(_, builtin)| dimension(builtin));
+    let dims = dims.chain([cx.graph.node(func.symbol).needs.inputs.last_workitem_dim()]);
     let last = dims.filter(|&dim| cx.kernel.max_workitem_id(dim) > 0).max().unwrap_or(0);
     cx.kernel.inputs.last_workitem_dim = last as u32;
     for (inst, called) in calls {
@@ -54,15 +56,19 @@ pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> 
                 // The fields of the dimensions that are not enabled are zero.
                 let packed = builtin(b, Builtin::PackedWorkitemIds, Type::I32, &[]);
                 let mut id = b.binary_imm(G::LShr, packed, WORKITEM_ID_BITS * dim as i64);
-                if dim < last || dim > 0 || cx.gpu.is_rdna() {
+                if dim < last || dim > 0 || cx.gpu.is_rdna() || is_callee {
                     id = b.binary_imm(G::And, id, (1 << WORKITEM_ID_BITS) - 1);
                 }
                 b.value(G::AssertZExt, Type::I32, &[id.into(), i64::from(max.ilog2() + 1).into()])
             }
             None if called == Builtin::WavefrontSize => b.int(Type::I32, cx.gpu.wave_size().into()),
+            None if called == Builtin::KernargPtr && is_callee => b.int(LAYOUT.pointer(space::CONSTANT), 0),
             None => continue,
         };
         replace(b, inst, value);
+    }
+    if is_callee {
+        return Ok(());
     }
 
     let (start, loc) = (func.start(func.entry()), cx.info[func.symbol].loc);
@@ -92,7 +98,9 @@ fn lower_shader_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
 
 /// Lays out the argument segment, and loads each argument from it at the start of the kernel.
 pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if cx.info.signature(func).conv != CallingConv::Kernel {
+    if cx.kernel.is_callee {
+        return crate::calls::lower_parameters(func, cx);
+    } else if cx.info.signature(func).conv != CallingConv::Kernel {
         return Ok(());
     }
     let (signature, loc, types) = (cx.info.signature(func), cx.info[func.symbol].loc, &cx.info.types);

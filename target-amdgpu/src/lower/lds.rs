@@ -1,50 +1,80 @@
 //! Gives each LDS variable that a kernel uses its address.
+//!
+//! A variable that another function names has one address in every kernel, which the call graph has chosen. A kernel's
+//! own follow the last of those that it can reach.
 
-use comber_mir::{Constant, Error, Function, GlobalId, Initializer, Result, Table};
+use comber_mir::{Constant, Error, Function, GlobalId, Initializer, ModuleInfo, Result, Table, Variable};
 
 use crate::context::Context;
 use crate::gpu::space;
 use crate::occupancy::MAX_LDS;
 
-/// Variables go in order of falling alignment, so that little is lost between them. Those of no size all stand for
-/// the dynamic LDS, which starts where the others end.
-pub(super) fn lay_out(func: &Function, cx: &mut Context) -> Result<Table<GlobalId, Option<u32>>> {
-    let (info, symbol) = (cx.info, &cx.info[func.symbol]);
-    let mut used = Vec::new();
+fn in_lds(info: &ModuleInfo, id: GlobalId) -> Option<&Variable> {
+    info[id].variable().filter(|variable| variable.space == space::LOCAL)
+}
+
+/// Places LDS variables from `start`, in order of falling alignment so that little is lost between them. Gives their
+/// addresses, and their end.
+pub(crate) fn place_variables(info: &ModuleInfo, ids: Vec<GlobalId>, start: u64) -> (Vec<(GlobalId, u32)>, u64) {
+    let mut variables: Vec<_> = ids.into_iter().filter_map(|id| Some((id, in_lds(info, id)?))).collect();
+    variables.sort_by_key(|&(id, variable)| (!variable.align, id));
+    let mut end = start;
+    let place = |(id, variable): (GlobalId, &Variable)| {
+        let address = end.checked_next_multiple_of(variable.align.max(1).into()).unwrap_or(u64::MAX);
+        end = address.saturating_add(info.types.size_of(variable.ty));
+        (id, address.try_into().unwrap_or(u32::MAX))
+    };
+    (variables.into_iter().map(place).collect(), end)
+}
+
+fn named_variables(func: &Function, info: &ModuleInfo) -> Vec<GlobalId> {
+    let mut named = Vec::new();
     if info.globals.iter().any(|global| global.variable().is_some_and(|variable| variable.space == space::LOCAL)) {
         for reg in func.all_insts().flat_map(|inst| func[inst].uses()) {
             if let Some(Constant::Global { id, .. }) = func.constant_of(reg) {
-                used.extend(
-                    info[id]
-                        .variable()
-                        .filter(|variable| variable.space == space::LOCAL)
-                        .map(|variable| (id, variable)),
-                );
+                named.extend(in_lds(info, id).map(|_| id));
             }
         }
     }
-    used.sort_by_key(|&(id, variable)| (info.types.size_of(variable.ty) == 0, !variable.align, id));
-    used.dedup_by_key(|&mut (id, _)| id);
+    named.sort();
+    named.dedup();
+    named
+}
 
-    let (mut addresses, mut end) = (Table::new(None), 0u64);
-    for (id, variable) in used {
+/// The variables of no size all stand for the dynamic LDS, which starts where the others end.
+pub(super) fn lay_out(func: &Function, cx: &mut Context) -> Result<Table<GlobalId, Option<u32>>> {
+    let (info, symbol, needs) = (cx.info, &cx.info[func.symbol], cx.graph.node(func.symbol).needs);
+    let (mut addresses, mut own, mut dynamic) = (Table::new(None), Vec::new(), Vec::new());
+    let (mut start, mut dynamic_align) = (needs.lds_end, needs.dynamic_lds_align.max(1));
+    for (id, variable) in named_variables(func, info).into_iter().filter_map(|id| Some((id, in_lds(info, id)?))) {
         if !matches!(variable.initializer, Initializer::Undef | Initializer::External) {
             return Err(Error::unsupported(
                 info[id].loc,
                 format_args!("an initializer for the LDS variable `{}`", info[id].name),
             ));
         }
-        let address = end.checked_next_multiple_of(variable.align.max(1).into()).unwrap_or(u64::MAX);
-        addresses[id] = Some(address as u32);
-        end = address.saturating_add(info.types.size_of(variable.ty));
+        addresses[id] = cx.graph.node(id).lds_address;
+        match (addresses[id], info.types.size_of(variable.ty)) {
+            (Some(address), size) => start = start.max(size.saturating_add(address.into())),
+            (None, 0) => {
+                dynamic.push(id);
+                dynamic_align = dynamic_align.max(variable.align);
+            }
+            (None, _) => own.push(id),
+        }
     }
+    let (placed, end) = place_variables(info, own, start);
+    let end = end.checked_next_multiple_of(dynamic_align.into()).unwrap_or(u64::MAX);
     if end > MAX_LDS.into() {
         let (name, gpu) = (&symbol.name, cx.gpu.processor());
+        let kind = if cx.kernel.is_callee { "function" } else { "kernel" };
         return Err(Error::new(
             symbol.loc,
-            format!("kernel `{name}` needs {end} bytes of LDS, but {gpu} has {MAX_LDS}"),
+            format!("{kind} `{name}` needs {end} bytes of LDS, but {gpu} has {MAX_LDS}"),
         ));
     }
     cx.kernel.lds_size = end as u32;
+    let dynamic = dynamic.into_iter().map(|id| (id, end as u32));
+    placed.into_iter().chain(dynamic).for_each(|(id, address)| addresses[id] = Some(address));
     Ok(addresses)
 }

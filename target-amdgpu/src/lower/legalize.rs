@@ -15,6 +15,7 @@ use crate::gpu::space;
 use crate::intrinsics::{BufferKind, Builtin, Callee, opcode_operand};
 
 pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
+    crate::calls::lower_calls(func, cx)?;
     generic::expand_loops(func, cx.info, &Rules { cx, lds: Table::new(None) });
     Ok(())
 }
@@ -40,7 +41,13 @@ impl LegalizeTarget for Rules<'_> {
         let kind = match (data.generic(), Callee::of(data)) {
             (_, Some(callee)) => return self.intrinsic(l, inst, callee).map(|()| true),
             (Some(G::AddrSpaceCast), _) => return address_space_cast(l, inst).map(|()| true),
-            (Some(G::Return), _) if !data.args().is_empty() => return return_value(l, inst).map(|()| true),
+            (Some(G::Call), _) => {
+                l.reissue(inst);
+                return Ok(true);
+            }
+            (Some(G::Return), _) if !data.args().is_empty() && !self.cx.kernel.is_callee => {
+                return return_value(l, inst).map(|()| true);
+            }
             (Some(G::InlineAsm), _) => return inline_asm(l, inst).map(|()| true),
             (Some(G::Load), _) => BufferKind::Load,
             (Some(G::Store), _) => BufferKind::Store,
@@ -128,7 +135,7 @@ impl Rules<'_> {
             }
         };
         let value = match called {
-            GroupStaticSize => l.b.int(Type::I32, self.cx.kernel.lds_size.into()),
+            GroupStaticSize if !self.cx.kernel.is_callee => l.b.int(Type::I32, self.cx.kernel.lds_size.into()),
             IsShared | IsPrivate => {
                 let aperture = builtin(
                     &mut l.b,

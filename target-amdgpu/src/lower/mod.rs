@@ -15,6 +15,7 @@ pub(crate) use accesses::annotate_accesses;
 pub(crate) use arguments::{lower_arguments, lower_inputs};
 use comber_amdgpu_mc::Opcode;
 use comber_mir::{Builder, G, Operand, Type, VReg};
+pub(crate) use lds::place_variables;
 pub(crate) use legalize::{expand_loops, legalize};
 pub(crate) use merge::{merge_accesses, offset_range};
 pub(crate) use pair::pair_floats;
@@ -29,7 +30,7 @@ fn call(b: &mut Builder, callee: Callee, ty: Type, args: &[VReg]) -> VReg {
     b.value(G::Intrinsic, ty, &operands.collect::<SmallVec<[Operand; 8]>>())
 }
 
-fn builtin(b: &mut Builder, builtin: Builtin, ty: Type, args: &[VReg]) -> VReg {
+pub(crate) fn builtin(b: &mut Builder, builtin: Builtin, ty: Type, args: &[VReg]) -> VReg {
     call(b, Callee::Builtin(builtin), ty, args)
 }
 

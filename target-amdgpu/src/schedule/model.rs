@@ -87,7 +87,8 @@ impl<'m> Model<'m> {
             Some(G::ImplicitDef | G::Kill | G::Bundle | G::Debug) => Timing::default(),
             _ => data.defs().first().map_or(Timing::default(), |&result| moves(result)),
         };
-        let is_boundary = data.opcode == G::InlineAsm && !data.flags.contains(InstFlags::PURE);
+        let is_boundary =
+            matches!(data.generic(), Some(G::InlineAsm | G::Call)) && !data.flags.contains(InstFlags::PURE);
         Description { timing, effects: data.generic_effects(), is_boundary, is_constant: false }
     }
 }

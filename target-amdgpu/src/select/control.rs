@@ -61,6 +61,7 @@ impl Selector<'_, '_> {
                 let (mask, (condition, is_inverted)) = (self.value(node.args[0]), self.condition(node.args[1]));
                 self.set_exec(mask, condition, wanted != is_inverted);
             }
+            G::Return if self.cx.kernel.is_callee => self.return_to_caller(node),
             G::Return if !node.args.is_empty() => self.return_to_epilogue(node),
             _ => _ = self.insert(&mut NewInst::new(op::S_ENDPGM)),
         }

@@ -10,14 +10,17 @@ use crate::context::Context;
 use crate::gpu::{relocation, space};
 use crate::instr::NewInst;
 use crate::intrinsics::{Builtin, Callee};
-use crate::kernel::Inputs;
+use crate::kernel::{Inputs, Kernel};
 use crate::registers::{Bank, phys};
 
 /// With the bug that `has_user_sgpr_init16_bug` names, this many SGPRs must be initialised.
 const MIN_INITIALISED_SGPRS: u32 = 16;
 
-/// The offset of each stack object in a lane's scratch memory.
+/// The offset of each of a kernel's stack objects in a lane's scratch memory. A function's have become addresses.
 pub(super) fn lay_out_frame(func: &Function, cx: &mut Context) -> Result<Vec<u32>> {
+    if cx.kernel.is_callee {
+        return Ok(Vec::new());
+    }
     let mut end = 0u64;
     let place = |object: &comber_mir::FrameObject| {
         let offset = end.next_multiple_of(object.align.max(4).into());
@@ -61,9 +64,13 @@ fn count(enabled: &[bool]) -> u32 {
     enabled.iter().map(|&enabled| u32::from(enabled)).sum()
 }
 
-/// The register that hardware puts a builtin's value in.
-pub(super) fn input_register(inputs: &Inputs, builtin: Builtin) -> Option<Reg> {
+/// The register that hardware, or a caller, puts a builtin's value in.
+pub(super) fn input_register(kernel: &Kernel, builtin: Builtin) -> Option<Reg> {
     use Builtin::*;
+    if kernel.is_callee {
+        return crate::calls::convention::input_register(builtin);
+    }
+    let inputs = &kernel.inputs;
     let pair = [DispatchPtr, QueuePtr, KernargPtr, DispatchId].iter().position(|&listed| listed == builtin);
     let dim = [WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ].iter().position(|&listed| listed == builtin);
     pair.map(|index| Reg::sgpr(2 * count(&user_pairs(inputs)[..index]), 2))
@@ -72,14 +79,19 @@ pub(super) fn input_register(inputs: &Inputs, builtin: Builtin) -> Option<Reg> {
 }
 
 impl Selector<'_, '_> {
-    /// An input is copied out of its register once, at the start of the kernel.
     pub(super) fn input(&mut self, node: &Node, reg: Reg) {
-        let (entry, bank) = (self.func.entry(), self.bank(node.result));
+        let value = self.input_value(reg, self.bank(node.result));
+        self.assign(node.result, value.into());
+    }
+
+    /// An input is copied out of its register once, at the start of the function.
+    pub(super) fn input_value(&mut self, reg: Reg, bank: Bank) -> VReg {
+        let entry = self.func.entry();
         let copy = *self.moves.entry((entry, phys(reg).into(), bank, 0)).or_insert_with(|| {
             let value = self.func.new_vreg_in(self.gpu.class(bank, reg.dwords()));
             self.func.insert(self.func.start(entry), G::Copy, &[Operand::def(value), phys(reg).into()], self.loc)
         });
-        self.assign(node.result, self.func[copy].result().into());
+        self.func[copy].result()
     }
 
     /// A block computes each address once, at its start, and a loop gets them beforehand.
@@ -96,18 +108,21 @@ impl Selector<'_, '_> {
         address
     }
 
-    /// A variable that may be defined elsewhere is reached through the global offset table.
+    /// What may be defined elsewhere is reached through the global offset table.
     pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> VReg {
         let (global, address) = (&self.cx.info[id], self.temp(Bank::Sgpr, 2));
         let in_memory =
-            |variable: &&comber_mir::Variable| matches!(variable.space, space::FLAT | space::GLOBAL | space::CONSTANT);
-        let Some(variable) = global.variable().filter(in_memory) else {
+            |variable: &comber_mir::Variable| matches!(variable.space, space::FLAT | space::GLOBAL | space::CONSTANT);
+        if global.variable().is_some_and(|variable| !in_memory(variable)) {
             let what = format_args!("taking the address of `{}`", global.name);
             self.failure.get_or_insert(Error::unsupported(self.loc, what));
             return address;
-        };
+        }
+        let is_defined = global
+            .variable()
+            .map_or(self.cx.graph.node(id).is_defined, |variable| variable.initializer != Initializer::External);
         let is_local = global.linkage == Linkage::Internal
-            || global.visibility != Visibility::Default && variable.initializer != Initializer::External
+            || global.visibility != Visibility::Default && is_defined
             || global.visibility == Visibility::Hidden;
         // A relocation's addend has 32 bits.
         let addend = i32::try_from(offset).ok().filter(|_| is_local).unwrap_or(0);

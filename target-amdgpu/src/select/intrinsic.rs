@@ -15,7 +15,7 @@ use crate::gpu::space;
 use crate::inline_asm::{Constraint, constraints};
 use crate::instr::bank_of;
 use crate::intrinsics::{Builtin, Callee, Role, named_opcode, roles};
-use crate::registers::{Bank, EXEC, M0, SCC, phys};
+use crate::registers::{Bank, EXEC, M0, SCC, STACK_TOP, phys};
 
 impl Selector<'_, '_> {
     pub(super) fn constant(&self, reg: VReg) -> Result<i64> {
@@ -28,7 +28,7 @@ impl Selector<'_, '_> {
         match Callee::of(&self.func[node.inst]).expect("it calls an intrinsic") {
             Callee::Machine(opcode) => self.machine_intrinsic(node, opcode)?,
             Callee::Buffer(access) => self.buffer_access(node, access),
-            Callee::Builtin(builtin) => match input_register(&self.cx.kernel.inputs, builtin) {
+            Callee::Builtin(builtin) => match input_register(&self.cx.kernel, builtin) {
                 Some(reg) => self.input(node, reg),
                 None => self.builtin(node, builtin)?,
             },
@@ -155,6 +155,8 @@ impl Selector<'_, '_> {
             ScalarInput | VectorInput | ParamLoad | WholeQuad | Export | ExportNothing => {
                 self.shader_builtin(node, builtin)?
             }
+            StackPointer => _ = self.assign(dst, STACK_TOP.into()),
+            SetStackPointer => self.set_stack_pointer(node),
             DivScale => self.div_scale(node)?,
             ScalarBufferLoad => self.scalar_buffer_load(node),
             GlobalLoadLds | LoadToLds => {

@@ -8,6 +8,7 @@
 //! One walk from the last instruction to the first, so that a user can absorb the instructions that feed it; those are
 //! selected only if something still needs them. Casts and extractions become sub-registers.
 
+mod calls;
 mod control;
 mod emit;
 mod float;
@@ -36,7 +37,7 @@ pub(crate) use spread::structurize;
 
 use crate::context::Context;
 use crate::gpu::Gpu;
-use crate::registers::{Bank, LANE_MASK, bank_of_class};
+use crate::registers::{Bank, FRAME_BASE, LANE_MASK, bank_of_class};
 
 /// What a machine instruction can name of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -209,6 +210,7 @@ impl<'a> Selector<'_, 'a> {
             Load | Store | AtomicRmw | CmpXchg | Fence => self.memory(node),
             Intrinsic => self.intrinsic(node)?,
             InlineAsm => self.inline_asm(node)?,
+            Call => self.call(node),
             Br | CondBr | BrAnyLane | Return | Unreachable | Trap | ActiveLanes | NarrowLanes | SetLanes => {
                 self.control(node)
             }
@@ -347,6 +349,7 @@ impl<'a> Selector<'_, 'a> {
                 return self.tuple(Bank::Sgpr, &vec![word; count as usize]);
             }
             Some(Constant::Undef) => return Value::Undef,
+            None if self.is_frame_base(reg) => return FRAME_BASE.into(),
             None => {
                 self.needed[reg] = true;
                 reg

@@ -56,7 +56,7 @@ impl SpreadRules for BankRules {
         match inst.generic() {
             Some(Load) if suits_scalar_cache(&inst.mem()[0]) => scalar_if_uniform,
             Some(Load) if !matches!(inst.mem()[0].space, space::FLAT | space::PRIVATE) => on_valu,
-            Some(Load | AtomicRmw | CmpXchg) => Spread::Divergent,
+            Some(Load | AtomicRmw | CmpXchg | Call) => Spread::Divergent,
             Some(InlineAsm) if crate::inline_asm::has_only_scalar_outputs(func, inst) => Spread::Scalar,
             Some(InlineAsm) => Spread::Divergent,
             Some(Intrinsic) => match Callee::of(inst) {
@@ -93,11 +93,13 @@ fn builtin_spread(builtin: Builtin, on_valu: Spread, scalar_if_uniform: Spread) 
     match builtin {
         WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr
         | DispatchId | GroupStaticSize | WavefrontSize | SharedAperture | PrivateAperture | ReadFirstLane
-        | ReadLane | Ballot | CompareInts | CompareFloats | ScalarInput => Spread::Scalar,
+        | ReadLane | Ballot | CompareInts | CompareFloats | ScalarInput | StackPointer | FrameBase => Spread::Scalar,
         PreferScalar | ScalarBufferLoad => scalar_if_uniform,
         DivScale | IsShared | IsPrivate | MakeBufferResource => on_valu,
         WorkitemIdX | WorkitemIdY | WorkitemIdZ | PackedWorkitemIds | WriteLane | InverseBallot | UpdateDpp
         | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds | VectorInput
-        | ParamLoad | WholeQuad | Kill | Export | ExportNothing => Spread::Divergent,
+        | ParamLoad | WholeQuad | Kill | Export | ExportNothing | StackSave | StackRestore | SetStackPointer => {
+            Spread::Divergent
+        }
     }
 }

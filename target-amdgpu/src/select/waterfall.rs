@@ -1,4 +1,4 @@
-//! Loops around the buffer accesses whose resource or scalar offset may differ between lanes.
+//! Loops around the calls whose callee, and the buffer accesses whose resource or scalar offset, may differ by lane.
 //!
 //! Hardware takes those once for the wave. So each iteration serves the lanes that agree with the first one left.
 //! Needs legal generic SSA form and keeps it; edges are stale afterwards.
@@ -32,6 +32,7 @@ fn scalar_operands<'d>(data: &'d InstData) -> impl Iterator<Item = VReg> + 'd {
     resource
         .into_iter()
         .flat_map(|resource| [resource, data.uses().count() - 2])
+        .chain((data.opcode == G::Call).then_some(0))
         .filter_map(|index| data.uses().nth(index))
 }
 
@@ -53,16 +54,16 @@ fn serialize(func: &mut Function, access: Inst, operands: &[VReg]) {
 
     b.at = Position::End(body);
     let (mut arguments, mem) = (SmallVec::<[Operand; 10]>::from_slice(b[access].operands()), b[access].mem());
-    let result = b[access].results().next();
-    let result = result.map(|result| (result, b.func.new_vreg(b.func.ty(result))));
-    result.inspect(|&(_, loaded)| arguments[0] = Operand::def(loaded));
+    let (opcode, results): (_, SmallVec<[VReg; 2]>) = (b[access].opcode, b[access].results().collect());
+    let served: SmallVec<[VReg; 2]> = results.iter().map(|&result| b.func.new_vreg(b.func.ty(result))).collect();
+    arguments.iter_mut().zip(&served).for_each(|(operand, &loaded)| *operand = Operand::def(loaded));
     b.erase(access);
-    let copy = b.inst(G::Intrinsic, &arguments);
+    let copy = b.inst(opcode, &arguments);
     b.set_mem(copy, mem);
     b.br(latch);
 
     b.at = Position::End(latch);
-    if let Some((result, loaded)) = result {
+    for (result, loaded) in results.into_iter().zip(served) {
         let nothing = b.func.undef(b.func.ty(result));
         b.define(G::Phi, result, &[loaded.into(), body.into(), nothing.into(), header.into()]);
     }

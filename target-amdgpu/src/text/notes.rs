@@ -43,7 +43,7 @@ impl Field for Option<u32> {
 }
 
 fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
-    let Kernel { inputs, usage, .. } = kernel;
+    let Kernel { inputs, usage, stack, .. } = kernel;
     let [workgroup_x, workgroup_y, workgroup_z] = &mut inputs.workgroup_id;
     vec![
         ("kernarg-size", &mut kernel.kernarg_size),
@@ -61,6 +61,9 @@ fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
         ("workgroup-id-y", workgroup_y),
         ("workgroup-id-z", workgroup_z),
         ("last-workitem-dim", &mut inputs.last_workitem_dim),
+        ("makes-calls", &mut stack.makes_calls),
+        ("dynamic-stack", &mut stack.is_dynamic),
+        ("outgoing-bytes", &mut stack.outgoing_bytes),
         ("sgprs", &mut usage.sgprs),
         ("vgprs", &mut usage.vgprs),
         ("agprs", &mut usage.agprs),

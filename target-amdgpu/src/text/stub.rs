@@ -55,7 +55,12 @@ pub(super) fn write(
                 writeln!(out, " {{\n    unreachable\n  }}")?;
             }
             GlobalKind::Function(_) if global.name.starts_with("llvm.") => {}
-            GlobalKind::Function(_) => writeln!(out, "  declare void {}()", stub.name(id))?,
+            GlobalKind::Function(signature) => {
+                let linkage = if global.linkage == Linkage::Weak { "extern_weak " } else { "" };
+                write!(out, "  declare {linkage}{visibility}{}", stub.header(id, signature))?;
+                write_attributes(signature, gpu, features, out)?;
+                writeln!(out)?;
+            }
         }
     }
     let mut nodes = 0..;
@@ -144,8 +149,10 @@ impl Stub<'_> {
         } else {
             Convention::of(signature.conv).map_or("ccc", Convention::name)
         };
+        let extension = PARAM_FLAGS[2..4].iter().find(|(flag, _)| signature.result_flags.contains(*flag));
         format!(
-            "{conv} {} {}({})",
+            "{conv} {}{} {}({})",
+            extension.map_or(String::new(), |(_, word)| format!("{word} ")),
             self.ty(signature.result),
             self.name(id),
             joined(signature.params.iter().map(|param| self.param(param)))
@@ -160,7 +167,11 @@ impl Stub<'_> {
         if param.flags.contains(ParamFlags::READ_ONLY | ParamFlags::WRITE_ONLY) {
             words.splice(words.len() - 2.., ["readnone".to_owned()]);
         }
-        let passing = if param.flags.contains(ParamFlags::BY_REF) { "byref" } else { "byval" };
+        let passing = match param.flags {
+            flags if flags.contains(ParamFlags::BY_REF) => "byref",
+            flags if flags.contains(ParamFlags::STRUCT_RETURN) => "sret",
+            _ => "byval",
+        };
         words.extend(param.pointee.map(|pointee| format!("{passing}({})", self.ty(pointee))));
         words.extend(param.align.map(|align| format!("align {align}")));
         words.extend((!param.name.is_empty()).then(|| format!("%{}", QuotedName(&param.name))));

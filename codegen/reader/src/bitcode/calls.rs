@@ -25,7 +25,7 @@ struct Call<'r> {
 impl BodyReader<'_, '_, '_> {
     pub(super) fn call(&mut self, operands: &mut Operands) -> Result<Outcome> {
         let (file, loc, attributes, kind) = (self.reader.file, operands.loc, operands.next()?, operands.next()?);
-        self.reader.convention(kind >> 1 & CONVENTION_MASK, loc)?;
+        let conv = self.reader.convention(kind >> 1 & CONVENTION_MASK, loc)?;
         let flags = flags(FLOAT_FLAGS, if kind & HAS_FLOAT_FLAGS != 0 { operands.next()? } else { 0 });
         let ty = self.reader.function_type(operands.next()?, loc)?;
         let call = Call { attributes, flags, result: self.reader.result_type(ty.result, loc)?, ty };
@@ -50,7 +50,7 @@ impl BodyReader<'_, '_, '_> {
                     loc,
                 )?;
                 let args = self.arguments(&call, operands)?;
-                self.builder.call(callee, call.result, &args)?
+                self.builder.call(self.reader.types, conv, callee, call.result, &args)?
             }
         };
         Ok(self.builder.call_outcome(value, self.reader.attribute_list(attributes, loc)?.result()))

@@ -2,7 +2,7 @@
 
 use comber_mir::target::Dialect;
 use comber_mir::{
-    CallingConv, Constant, Error, Function, G, InlineAsm, Inst, InstFlags, Intrinsic, ModuleInfo, Operand, ParamFlags,
+    CallingConv, Constant, Error, Function, G, InlineAsm, Inst, InstFlags, Intrinsic, ModuleInfo, Operand, Passing,
     Result, Type, VReg,
 };
 use smallvec::SmallVec;
@@ -50,7 +50,7 @@ pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: 
     let signature = info[id].signature().filter(|callee| offset == 0 && callee.conv != CallingConv::Kernel);
     let signature =
         signature.ok_or_else(|| Error::new(loc, format!("`@{name}` is not a function that can be called")))?;
-    let (expected, found) = (signature.params.len(), call.args().len() - 1);
+    let (expected, found) = (signature.params.len(), call.uses().count() - 1);
     if expected != found {
         return Err(Error::new(loc, format!("`@{name}` takes {expected} arguments, but the call has {found}")));
     }
@@ -62,15 +62,26 @@ pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: 
 }
 
 impl FunctionBuilder<'_> {
-    pub fn call(&mut self, callee: VReg, result: Type, args: &[Argument]) -> Result<Option<VReg>> {
+    pub fn call(
+        &mut self,
+        types: &Types,
+        conv: CallingConv,
+        callee: VReg,
+        result: Type,
+        args: &[Argument],
+    ) -> Result<Option<VReg>> {
         let is_direct = matches!(self.func.constant_of(callee), Some(Constant::Global { .. }));
-        if !is_direct && args.iter().any(|arg| arg.attributes.flags.contains(ParamFlags::BY_VAL)) {
-            return Err(Error::unsupported(self.loc, "a `byval` argument of an indirect call"));
+        if !is_direct && conv != CallingConv::C {
+            return Err(Error::unsupported(self.loc, "an indirect call with this calling convention"));
         }
         let result = (result != Type::VOID).then(|| self.func.new_vreg(result));
         let mut operands: SmallVec<[Operand; 12]> = result.map(Operand::def).into_iter().collect();
         operands.push(callee.into());
         operands.extend(args.iter().map(|arg| Operand::from(arg.value)));
+        for arg in args.iter().filter(|_| !is_direct) {
+            let param = arg.attributes.param(types, String::new(), self.func.ty(arg.value), self.loc)?;
+            operands.push(Passing::of(&param, &types.table).to_bits().into());
+        }
         let call = self.statement(G::Call, InstFlags::empty(), &operands);
         self.calls.push(call);
         Ok(result)

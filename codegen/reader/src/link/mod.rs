@@ -164,11 +164,14 @@ fn merge_metadata(merged: &mut NamedMetadata, more: NamedMetadata) {
     }
 }
 
-fn global(symbol: &Symbol, kind: GlobalKind, types: &Types) -> Result<Global> {
+fn global(symbol: &Symbol, mut kind: GlobalKind, types: &Types) -> Result<Global> {
     if let (GlobalKind::Variable(list), "llvm.global_ctors" | "llvm.global_dtors") = (&kind, &*symbol.name)
         && types.table.size_of(list.ty) > 0
     {
         return Err(Error::unsupported(symbol.loc, format_args!("`@{}`", symbol.name)));
+    }
+    if let (GlobalKind::Function(signature), Binding::Weak) = (&mut kind, symbol.binding) {
+        signature.attributes.0.push((Linkage::MUST_KEEP.to_owned(), String::new()));
     }
     let linkage = match symbol.binding {
         Binding::External => Linkage::External,

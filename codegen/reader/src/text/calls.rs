@@ -1,6 +1,6 @@
 //! Calls. An intrinsic needs no declaration, and its name is looked at once.
 
-use comber_mir::{Constant, Error, InlineAsm, InstFlags, Loc, Result, Type, VReg};
+use comber_mir::{CallingConv, Constant, Error, InlineAsm, InstFlags, Loc, Result, Type, VReg};
 
 use super::Outline;
 use super::body::BodyParser;
@@ -11,7 +11,7 @@ use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome};
 impl<'s> BodyParser<'_, 's, '_> {
     pub(super) fn call(&mut self) -> Result<Outcome> {
         let flags = self.parser.flags(FAST_MATH)?;
-        let (_, attributes) = self.parser.convention_and_result_attributes()?;
+        let (conv, attributes) = self.parser.convention_and_result_attributes()?;
         let (result, loc) = (self.parser.ty()?, self.parser.lex.loc());
         if result != Type::VOID {
             self.parser.types.check_value(result, loc)?;
@@ -19,12 +19,12 @@ impl<'s> BodyParser<'_, 's, '_> {
         let value = match self.parser.lex.peek() {
             b'@' => match self.parser.lex.sigil_name()? {
                 name @ Name::Text(text) if is_reserved(name) => self.intrinsic_call(text, loc, flags, result)?,
-                name => self.direct_call(name, loc, result)?,
+                name => self.direct_call(conv, name, loc, result)?,
             },
             _ if self.parser.lex.eat_word("asm") => self.inline_asm(result)?,
             _ => {
                 let callee = self.value(self.parser.types.layout.pointer(0))?;
-                self.function_call(callee, result)?
+                self.function_call(conv, callee, result)?
             }
         };
         self.parser.skip_call_attributes()?;
@@ -45,15 +45,15 @@ impl<'s> BodyParser<'_, 's, '_> {
         Ok(args)
     }
 
-    fn direct_call(&mut self, name: Name<'s>, loc: Loc, result: Type) -> Result<Option<VReg>> {
+    fn direct_call(&mut self, conv: CallingConv, name: Name<'s>, loc: Loc, result: Type) -> Result<Option<VReg>> {
         let (id, pointer) = self.parser.global(name, loc)?;
         let callee = self.builder.func.constant(pointer, Constant::Global { id, offset: 0 });
-        self.function_call(callee, result)
+        self.function_call(conv, callee, result)
     }
 
-    fn function_call(&mut self, callee: VReg, result: Type) -> Result<Option<VReg>> {
+    fn function_call(&mut self, conv: CallingConv, callee: VReg, result: Type) -> Result<Option<VReg>> {
         let args = self.arguments()?;
-        self.builder.call(callee, result, &args)
+        self.builder.call(self.parser.types, conv, callee, result, &args)
     }
 
     fn inline_asm(&mut self, result: Type) -> Result<Option<VReg>> {

@@ -40,7 +40,10 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu) {
         for inst in func.insts(block) {
             let data = &func[inst];
             let Some(desc) = issued(data) else { continue };
-            let needed = history.needs(data, desc).max(u8::from(history.clauses.are_spoilt_by(data, desc)));
+            let needed = match super::leaves_function(func, desc) {
+                true => history.outlasting_a_jump(desc),
+                false => history.needs(data, desc).max(u8::from(history.clauses.are_spoilt_by(data, desc))),
+            };
             if needed > 0 {
                 nops.push((inst, needed));
                 history.pass(needed);
@@ -118,6 +121,12 @@ impl History {
     fn needs(&self, data: &InstData, desc: &Desc) -> u8 {
         let missing = |access: &Access| required(access, data, desc).saturating_sub(access.age);
         self.recent.iter().map(missing).max().unwrap_or(0)
+    }
+
+    /// The wait states that are missing before a jump, if anything may follow it. A callee starts with a wait.
+    fn outlasting_a_jump(&self, desc: &Desc) -> u8 {
+        let own = 1 + u8::from(desc.is(Flags::CALL));
+        self.recent.iter().map(|access| access.reach.saturating_sub(access.age + own)).max().unwrap_or(0)
     }
 
     #[inline]

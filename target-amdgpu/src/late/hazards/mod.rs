@@ -1,6 +1,7 @@
 //! `post-RA-hazard-rec`: separates the instructions whose dependencies hardware does not check.
 //!
 //! Each processor's state is the handful of recent accesses that a rule can still reach, so the pass is linear.
+//! A call or a return first lets every hazard pass, since the code on the other side does not know of them.
 //! Afterwards instructions may be added, but not removed or moved.
 
 mod cdna;
@@ -9,6 +10,7 @@ mod export_priority;
 mod matrix;
 mod rdna;
 
+use comber_amdgpu_mc::{Desc, Flags};
 use comber_mir::{Function, Result};
 
 use crate::context::Context;
@@ -16,9 +18,15 @@ use crate::context::Context;
 pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
     export_priority::lower_priority_after_exports(func, cx);
     if cx.gpu.is_rdna() {
-        rdna::avoid_hazards(func, &cx.gpu);
+        rdna::avoid_hazards(func, &cx.gpu, cx.kernel.is_callee);
     } else {
         cdna::avoid_hazards(func, &cx.gpu);
     }
     Ok(())
+}
+
+/// Whether an instruction of comber's own code goes on in another function.
+#[inline]
+fn leaves_function(func: &Function, desc: &Desc) -> bool {
+    desc.is(Flags::CALL | Flags::RETURN) && desc.operands().iter().any(|info| info.is_register()) && !func.is_foreign()
 }

@@ -9,7 +9,7 @@ use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst};
 use crate::late::dataflow::{State, solve, unite};
 use crate::late::edit::{insert_after, insert_before, is_vector, issued, reads, register, with_imm, writes};
-use crate::registers::{EXEC, VCC};
+use crate::registers::{EXEC, VCC, phys};
 
 /// The fields of `s_waitcnt_depctr`. Clearing one waits until no such access is in flight.
 mod depctr {
@@ -36,15 +36,24 @@ enum Cure {
     WaitBefore(i64),
     WaitAfter(i64),
     VectorNop,
+    /// A VALU instruction that reads an SGPR, after which earlier ones no longer do. It writes only VCC.
+    VectorRead,
     /// Hardware drops a `v_nop` that follows `v_cmpx`, so this register is moved to itself.
     Move(PhysReg),
 }
 
-pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu) {
+pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu, is_callee: bool) {
     let cures = solve(func, |block, history: &mut History, cures: &mut Vec<(Inst, Cure)>| {
+        if is_callee && block == func.entry() && !func.is_foreign() {
+            history.assume_masks(gpu);
+        }
         for inst in func.insts(block) {
             let Some(desc) = issued(&func[inst]) else { continue };
-            history.issue(gpu, &func[inst], desc, &mut |cure| cures.push((inst, cure)));
+            let mut cure = |cure| cures.push((inst, cure));
+            match super::leaves_function(func, desc) {
+                true => history.leave(gpu, desc, &mut cure),
+                false => history.issue(gpu, &func[inst], desc, &mut cure),
+            }
         }
     });
     for (inst, cure) in cures {
@@ -53,6 +62,11 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu) {
             Cure::WaitBefore(fields) => insert_before(func, gpu, inst, wait(fields)),
             Cure::WaitAfter(fields) => insert_after(func, gpu, inst, wait(fields)),
             Cure::VectorNop => insert_before(func, gpu, inst, NewInst::new(op::V_NOP_e32)),
+            Cure::VectorRead => {
+                let [scalar, vector] = [Reg::sgpr(0, 1), Reg::vgpr(0, 1)].map(|reg| RegOperand::new(phys(reg)));
+                let operands = [scalar, vector].map(|reg| reg.with(RegFlags::UNDEF).into());
+                insert_before(func, gpu, inst, NewInst::of(op::V_CMP_EQ_U32_e32, &operands));
+            }
             Cure::Move(reg) => {
                 let source = RegOperand::new(reg).with(RegFlags::UNDEF);
                 let is_undefined = func[inst].get(OperandName::Src0) == Some(source.into());
@@ -95,6 +109,28 @@ impl State for History {
 }
 
 impl History {
+    /// In wave64, other code may have left the VALU reading any register as a lane mask.
+    fn assume_masks(&mut self, gpu: &Gpu) {
+        if !gpu.is_wave32() {
+            self.masks = (0..gpu.addressable_sgprs()).map(|number| phys(Reg::sgpr(number, 1))).collect();
+            self.masks.push(VCC);
+        }
+    }
+
+    fn leave(&mut self, gpu: &Gpu, desc: &Desc, cure: &mut impl FnMut(Cure)) {
+        if !std::mem::take(&mut self.in_flight).is_empty() {
+            cure(Cure::WaitBefore(depctr::VA_VDST));
+        }
+        if !std::mem::take(&mut self.wmma_results).is_empty() {
+            cure(Cure::VectorNop);
+        }
+        // The return address is written by the SALU, and read by it in the callee.
+        if desc.is(Flags::CALL) && !self.masks.is_empty() {
+            cure(Cure::VectorRead);
+        }
+        self.assume_masks(gpu);
+    }
+
     #[inline]
     fn issue(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc, cure: &mut impl FnMut(Cure)) {
         if desc.is(Flags::VALU) {
@@ -175,7 +211,9 @@ impl History {
         if fields != 0 {
             cure(Cure::WaitAfter(fields));
             // Only the wait for the SALU is known to outlast the VALU's read.
-            self.masks.retain(|&mask| fields != depctr::SA_SDST || !writes(data).any(|written| written == mask));
+            let is_within =
+                |mask: PhysReg, reg: PhysReg| reg.first <= mask.first && mask.range().end <= reg.range().end;
+            self.masks.retain(|&mask| fields != depctr::SA_SDST || !writes(data).any(|reg| is_within(mask, reg)));
         }
         if desc.is(Flags::VALU) {
             let is_mask = |name| desc.operand(name).is_some_and(|info| info.flags.contains(OperandFlags::LANE_MASK));

@@ -2,6 +2,9 @@
 //!
 //! Waits that are in the code already are merged with the new ones: a hard one always stays, and a soft one only if it
 //! has something to wait for. No soft wait is left.
+//!
+//! A function waits for its caller's loads when it starts, and for its own before it returns. gfx11's stores may stay
+//! in flight across both.
 
 mod loops;
 mod scoreboard;
@@ -44,6 +47,7 @@ pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<(
         releases_vgprs: gpu.is_rdna()
             && cx.options.opt_level > 0
             && gpu.waves_with_vgprs(cx.kernel.usage.vgprs) < gpu.max_waves(),
+        is_callee: cx.kernel.is_callee && !func.is_foreign(),
         vccz_may_be_stale: !gpu.is_rdna() && func.all_insts().any(writes_half_of_vcc),
     };
     let edits = solve(func, |block, state, edits| planner.visit(block, state, edits));
@@ -58,6 +62,7 @@ struct Planner<'p, 'a> {
     loop_reads: Table<Block, Option<UnitSet>>,
     /// Releasing VGPRs early is worth a message only where they limit occupancy.
     releases_vgprs: bool,
+    is_callee: bool,
     vccz_may_be_stale: bool,
 }
 
@@ -65,6 +70,10 @@ impl Planner<'_, '_> {
     fn visit(&mut self, block: Block, state: &mut Snapshot, edits: &mut Vec<Edit>) {
         self.board.restore(state);
         let mut wait = Wait::NONE;
+        if self.is_callee && block == self.func.entry() {
+            self.assume_stores();
+            wait = Wait::LOADS;
+        }
         for inst in self.func.insts(block) {
             let data = &self.func[inst];
             let Some(desc) = issued(data) else { continue };
@@ -75,6 +84,10 @@ impl Planner<'_, '_> {
             self.require(data, desc, &mut wait);
             if desc.is(Flags::TERMINATOR) {
                 self.require_before_loop(block, &mut wait);
+                if self.is_callee && desc.is(Flags::RETURN) {
+                    let pending = COUNTERS.into_iter().filter(|&counter| self.board.exceeds(counter, 0));
+                    pending.for_each(|counter| wait.tighten(counter, Wait::LOADS[counter]));
+                }
             }
             self.flush(Position::Before(inst), &mut wait, edits);
             edits.extend(self.side_edit(inst, desc));
@@ -83,6 +96,13 @@ impl Planner<'_, '_> {
         self.require_before_loop(block, &mut wait);
         self.flush(Position::End(block), &mut wait, edits);
         self.board.save(state);
+    }
+
+    /// Other code has run, which may have left any number of stores in flight.
+    fn assume_stores(&mut self) {
+        if self.gpu.is_rdna() {
+            self.board.issue(Counter::Vs, Kinds::UNORDERED | Kinds::SCRATCH, std::iter::empty());
+        }
     }
 
     #[inline]
@@ -217,6 +237,9 @@ impl Planner<'_, '_> {
         } else if matches!(desc.format, Format::Exp | Format::Ldsdir) {
             let held = reads(data).chain(writes(data)).filter(|&reg| is_vector(reg));
             self.board.issue(Counter::Exp, Kinds::UNORDERED, held.flat_map(slots));
+        } else if desc.is(Flags::CALL) && !self.func.is_foreign() {
+            self.board.apply(Wait::LOADS);
+            self.assume_stores();
         }
     }
 

@@ -34,6 +34,8 @@ pub(super) struct Wait([u8; COUNTERS.len()]);
 impl Wait {
     pub const ANY: u8 = u8::MAX;
     pub const NONE: Wait = Wait([Wait::ANY; COUNTERS.len()]);
+    /// For everything but gfx11's stores.
+    pub const LOADS: Wait = Wait([0, 0, 0, Wait::ANY]);
 
     pub fn tighten(&mut self, counter: Counter, count: u8) {
         self[counter] = self[counter].min(count);

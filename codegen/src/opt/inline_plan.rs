@@ -1,0 +1,99 @@
+//! Which calls are inlined, where the target has real functions too, and which functions are then left.
+
+use comber_mir::{
+    CallingConv, Constant, Function, G, Global, GlobalId, Initializer, Linkage, Module, ModuleInfo, Result, Table,
+};
+
+use super::inline::inline_into;
+
+/// A function that has more instructions than this, with its own callees inlined, is not copied to several places.
+const MAX_COPIED: usize = 1 << 16;
+
+/// What the target says about a function with the ordinary calling convention.
+pub struct Inlining<'i> {
+    is_exported: &'i dyn Fn(&Global) -> bool,
+    stays_apart: &'i dyn Fn(&Global) -> bool,
+}
+
+impl<'i> Inlining<'i> {
+    /// A function that `is_exported` is kept although nothing calls it. One that `stays_apart` is never inlined.
+    pub fn new(is_exported: &'i dyn Fn(&Global) -> bool, stays_apart: &'i dyn Fn(&Global) -> bool) -> Self {
+        Inlining { is_exported, stays_apart }
+    }
+}
+
+/// Inlines every direct call, except of a function that stays apart, leads to recursion, allocates on the stack as it
+/// runs, or is huge. Keeps the entry points, the exported functions, and those that something kept still refers to.
+pub fn inline_and_prune_calls(module: &mut Module, rules: &Inlining) -> Result<()> {
+    let Module { info, functions } = module;
+    let is_entry = |func: &Function| info.signature(func).conv != CallingConv::C;
+    if functions.iter().all(is_entry) {
+        return Ok(());
+    }
+    let mut bodies: Table<GlobalId, Option<usize>> = Table::new(None);
+    functions.iter().enumerate().for_each(|(index, func)| bodies[func.symbol] = Some(index));
+    let inlined = choose(functions, &bodies, info, rules);
+
+    let roots = functions.iter().filter(|func| is_entry(func) || (rules.is_exported)(&info[func.symbol]));
+    let is_visible = |&id: &GlobalId| info[id].variable().is_some() && info[id].linkage != Linkage::Internal;
+    let variables = (0..info.globals.len() as u32).map(GlobalId).filter(is_visible);
+    let mut work: Vec<GlobalId> = roots.map(|func| func.symbol).chain(variables).collect();
+    let mut is_kept = Table::new(false);
+    while let Some(id) = work.pop() {
+        if std::mem::replace(&mut is_kept[id], true) {
+            continue;
+        }
+        if let Some(index) = bodies[id] {
+            inline_into(functions, index, &inlined, info)?;
+            work.extend(named_globals(&functions[index]));
+        } else if let Some(Initializer::Data { pointers, .. }) = info[id].variable().map(|data| &data.initializer) {
+            work.extend(pointers.iter().map(|pointer| pointer.target));
+        }
+    }
+    functions.retain(|func| is_kept[func.symbol]);
+    Ok(())
+}
+
+fn named_globals<'f>(func: &'f Function) -> impl Iterator<Item = GlobalId> + 'f {
+    func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| match func.constant_of(reg)? {
+        Constant::Global { id, .. } => Some(id),
+        _ => None,
+    })
+}
+
+/// The bodies that are to be inlined. Callees are settled before their callers, which recursion never lets happen.
+fn choose(
+    functions: &[Function],
+    bodies: &Table<GlobalId, Option<usize>>,
+    info: &ModuleInfo,
+    rules: &Inlining,
+) -> Table<GlobalId, Option<usize>> {
+    let (mut callers, mut waiting) = (vec![Vec::new(); functions.len()], vec![0; functions.len()]);
+    let mut may_inline = vec![false; functions.len()];
+    for (index, func) in functions.iter().enumerate().filter(|(_, func)| info.signature(func).conv == CallingConv::C) {
+        may_inline[index] = !(rules.stays_apart)(&info[func.symbol]);
+        for data in func.all_insts().map(|inst| &func[inst]) {
+            may_inline[index] &= data.opcode != G::DynAlloca;
+            if data.opcode == G::Call
+                && let Some(Constant::Global { id, .. }) = func.constant_of(data.arg(0))
+                && let Some(callee) = bodies[id]
+            {
+                callers[callee].push(index);
+                waiting[index] += 1;
+            }
+        }
+    }
+    let mut sizes: Vec<usize> = functions.iter().map(Function::inst_count).collect();
+    let mut ready: Vec<usize> = (0..functions.len()).filter(|&index| waiting[index] == 0).collect();
+    let mut inlined = Table::new(None);
+    while let Some(callee) = ready.pop() {
+        let is_inlined = may_inline[callee] && (sizes[callee] <= MAX_COPIED || callers[callee].len() <= 1);
+        inlined[functions[callee].symbol] = is_inlined.then_some(callee);
+        for &caller in &callers[callee] {
+            sizes[caller] += if is_inlined { sizes[callee] } else { 0 };
+            waiting[caller] -= 1;
+            ready.extend((waiting[caller] == 0).then_some(caller));
+        }
+    }
+    inlined
+}

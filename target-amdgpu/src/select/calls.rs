@@ -1,0 +1,59 @@
+//! Calls, returns and the stack pointer. [`constraints`](convention::constraints) describes the forms that they take.
+
+use comber_mir::{Constant, G, Operand, PhysReg, RegFlags, RegOperand, VReg};
+
+use super::{Node, Selector, Value};
+use crate::calls::convention::{self, RETURN_ADDRESS};
+use crate::intrinsics::{Builtin, Callee};
+use crate::registers::{Bank, EXEC, M0, SCC, STACK_TOP, VCC, bank_of_phys};
+
+fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
+    RegOperand::new(reg).with(RegFlags::IMPLICIT | flags).into()
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn call(&mut self, node: &Node) {
+        let data = &self.func[node.inst];
+        let mut operands = data.defs().to_vec();
+        let arguments: Vec<(VReg, i64)> =
+            (1..data.args().len()).step_by(2).map(|index| (data.arg(index), data.imm_arg(index + 1))).collect();
+        // An address costs less to compute again than to keep across other calls.
+        let (address, callee) = match self.func.constant_of(node.args[0]) {
+            Some(Constant::Global { id, offset: 0 }) => {
+                (self.global_address(id, 0).into(), Operand::Global { id, offset: 0, relocation: 0 })
+            }
+            _ => (self.value(node.args[0]), Operand::Imm(0)),
+        };
+        operands.extend([self.in_bank(address, Bank::Sgpr, 2).into(), callee]);
+        for (argument, register) in arguments {
+            let (value, bank) = (self.value(argument), bank_of_phys(convention::named_register(register)));
+            if value != Value::Undef {
+                operands.extend([self.in_bank(value, bank, 1).into(), Operand::Imm(register)]);
+            }
+        }
+        operands.extend([SCC, VCC, M0].map(|reg| implicit(reg, RegFlags::DEF)));
+        operands.extend([EXEC, STACK_TOP].map(|reg| implicit(reg, RegFlags::empty())));
+        self.func.insert(self.at, G::Call, &operands, self.loc);
+    }
+
+    pub(super) fn return_to_caller(&mut self, node: &Node) {
+        let mut operands = vec![Operand::from(self.input_value(RETURN_ADDRESS, Bank::Sgpr))];
+        for &word in &node.args {
+            let value = self.value(word);
+            operands.push(self.in_bank(value, Bank::Vgpr, 1).into());
+        }
+        operands.push(implicit(EXEC, RegFlags::empty()));
+        self.func.insert(self.at, G::Return, &operands, self.loc);
+    }
+
+    #[inline]
+    pub(super) fn is_frame_base(&self, reg: VReg) -> bool {
+        self.cx.kernel.is_callee && self.def(reg).and_then(Callee::of) == Some(Callee::Builtin(Builtin::FrameBase))
+    }
+
+    pub(super) fn set_stack_pointer(&mut self, node: &Node) {
+        let value = self.value(node.args[0]);
+        let value = self.in_bank(value, Bank::Sgpr, 1);
+        self.copy(STACK_TOP, value);
+    }
+}
