@@ -18,6 +18,8 @@ pub const TYPE_SIZE: u64 = 1 << 48;
 pub const VALUE_MEMBERS: u64 = 4096;
 /// The bytes of a stack object, or of an initializer that is not all zero or undefined.
 pub const OBJECT_SIZE: u64 = 1 << 28;
+/// The bytes of all such initializers together.
+pub const DATA_SIZE: u64 = 1 << 30;
 
 #[cold]
 pub(crate) fn too_deep(loc: Loc) -> Error {

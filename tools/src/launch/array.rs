@@ -1,12 +1,8 @@
 //! NumPy arrays as flat bytes, and their comparison with what a kernel computed.
 
 use std::fmt;
-use std::path::Path;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
-
-use super::LaunchFileError;
-use crate::cli::read_file;
 
 /// How the bytes of an array are compared. The number is an element's size in bytes.
 #[derive(Debug, Clone, Copy)]
@@ -103,12 +99,7 @@ impl fmt::Display for Value {
 }
 
 impl Array {
-    pub fn read(path: &Path) -> Result<Array, LaunchFileError> {
-        let file = read_file(path).map_err(|error| LaunchFileError::new(path, error))?;
-        Array::parse(&file).map_err(|error| LaunchFileError::new(path, error))
-    }
-
-    fn parse(mut file: &[u8]) -> Result<Array, Box<dyn std::error::Error>> {
+    pub fn parse(mut file: &[u8]) -> Result<Array, Box<dyn std::error::Error>> {
         let header = NpyHeader::from_reader(&mut file)?;
         if header.order() == Order::Fortran && header.shape().len() > 1 {
             return Err("the array is in Fortran order".into());

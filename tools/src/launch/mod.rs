@@ -11,6 +11,9 @@ use serde::Deserialize;
 use crate::cli::read_file;
 use array::{Array, Element, Tolerance};
 
+/// Gives the bytes of the file with this name.
+pub type Fetch<'f> = &'f dyn Fn(&str) -> std::io::Result<Vec<u8>>;
+
 /// A launch file or one of its arrays cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
@@ -103,28 +106,31 @@ enum ValueJson {
 impl LaunchFile {
     /// Reads a launch file and the arrays that it names.
     pub fn read(path: &Path) -> Result<Self, LaunchFileError> {
-        let bytes = read_file(path).map_err(|error| LaunchFileError::new(path, error))?;
-        let text = String::from_utf8(bytes)
-            .map_err(|error| LaunchFileError::new(path, format!("the file is not UTF-8 text: {error}")))?;
-        Self::parse(&text, path.parent().unwrap_or(Path::new(""))).map_err(|error| LaunchFileError::new(path, error))
+        let (bytes, folder) = (read_file(path).map_err(|error| LaunchFileError::new(path, error))?, path.parent());
+        Self::from_bytes(path, &bytes, &|name| read_file(&folder.unwrap_or(Path::new("")).join(name)))
     }
 
-    /// Reads the text of a launch file whose arrays are in `folder`.
-    fn parse(text: &str, folder: &Path) -> Result<Self, Box<dyn std::error::Error>> {
+    /// Reads a launch file that messages call `path`. `fetch` gives the bytes of each array that it names.
+    pub fn from_bytes(path: &Path, bytes: &[u8], fetch: Fetch) -> Result<Self, LaunchFileError> {
+        Self::parse(bytes, fetch).map_err(|error| LaunchFileError::new(path, error))
+    }
+
+    fn parse(bytes: &[u8], fetch: Fetch) -> Result<Self, Box<dyn std::error::Error>> {
+        let text = str::from_utf8(bytes).map_err(|error| format!("the file is not UTF-8 text: {error}"))?;
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
         let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);
         launch.dynamic_lds = json.dynamic_lds;
         let mut file = LaunchFile { kernel: json.kernel, launch, expectations: Vec::new() };
         for (index, arg) in json.args.into_iter().enumerate() {
-            let arg = file.read_arg(arg, folder).map_err(|problem| format!("argument {index}: {problem}"))?;
+            let arg = file.read_arg(arg, fetch).map_err(|problem| format!("argument {index}: {problem}"))?;
             file.launch.args.push(arg);
         }
         Ok(file)
     }
 
-    fn read_arg(&mut self, json: serde_json::Value, folder: &Path) -> Result<Arg, Box<dyn std::error::Error>> {
+    fn read_arg(&mut self, json: serde_json::Value, fetch: Fetch) -> Result<Arg, Box<dyn std::error::Error>> {
         if json.get("buffer").is_some() {
-            return self.read_buffer(serde_json::from_value(json)?, folder);
+            return self.read_buffer(serde_json::from_value(json)?, fetch);
         }
         Ok(match serde_json::from_value(json)? {
             ValueJson::I8(value) | ValueJson::U8(value) => integer(value, 8)?,
@@ -134,16 +140,16 @@ impl LaunchFile {
             ValueJson::F16(value) => Arg::Value(half::f16::from_f64(value).to_le_bytes().into()),
             ValueJson::F32(value) => Arg::Value((value as f32).to_le_bytes().into()),
             ValueJson::F64(value) => Arg::Value(value.to_le_bytes().into()),
-            ValueJson::Bytes(file) => Arg::Value(Array::read(&folder.join(file))?.bytes),
+            ValueJson::Bytes(file) => Arg::Value(read_array(&file, fetch)?.bytes),
             ValueJson::Local(size) => Arg::Local(size),
             ValueJson::Null(_) => Arg::Null,
         })
     }
 
-    fn read_buffer(&mut self, json: BufferJson, folder: &Path) -> Result<Arg, Box<dyn std::error::Error>> {
-        let initial = Array::read(&folder.join(&json.buffer))?;
+    fn read_buffer(&mut self, json: BufferJson, fetch: Fetch) -> Result<Arg, Box<dyn std::error::Error>> {
+        let initial = read_array(&json.buffer, fetch)?;
         if let Some(file) = json.expect {
-            let mut values = Array::read(&folder.join(&file))?;
+            let mut values = read_array(&file, fetch)?;
             if values.bytes.len() != initial.bytes.len() {
                 return Err(format!("{file} and {} differ in size", json.buffer).into());
             }
@@ -170,6 +176,10 @@ impl LaunchFile {
     }
 }
 
+fn read_array(name: &str, fetch: Fetch) -> Result<Array, String> {
+    fetch(name).map_err(Into::into).and_then(|bytes| Array::parse(&bytes)).map_err(|error| format!("{name}: {error}"))
+}
+
 fn extent(key: &str, values: &[u32]) -> Result<[u32; 3], String> {
     if !(1..=3).contains(&values.len()) {
         return Err(format!("`{key}` must have one to three numbers"));
@@ -191,7 +201,9 @@ mod tests {
 
     fn parse(args: &str) -> Result<Launch, String> {
         let text = format!("\u{feff}{{\"kernel\": \"k\",\r\n\"grid\": [4], \"block\": [8, 2], \"args\": [{args}]}}");
-        LaunchFile::parse(&text, Path::new("nowhere")).map(|file| file.launch).map_err(|error| error.to_string())
+        LaunchFile::parse(text.as_bytes(), &|_| Err(std::io::ErrorKind::NotFound.into()))
+            .map(|file| file.launch)
+            .map_err(|error| error.to_string())
     }
 
     #[test]

@@ -7,8 +7,8 @@ mod symbols;
 
 use comber_mir::target::Dialect;
 use comber_mir::{
-    Arena, Error, Function, Global, GlobalId, GlobalKind, Inst, Linkage, Loc, Metadata, Module, ModuleInfo, Result,
-    Visibility,
+    Arena, Error, Function, Global, GlobalId, GlobalKind, Initializer, Inst, Linkage, Loc, Metadata, Module,
+    ModuleInfo, Result, Visibility,
 };
 use rustc_hash::FxHashSet;
 
@@ -79,7 +79,7 @@ pub(crate) fn link<'s, 'a>(
     for member in members.iter_mut().filter(|member| member.is_program) {
         merge_metadata(&mut info.metadata, member.unit.named_metadata(&mut shared)?);
     }
-    let mut bodies = Vec::new();
+    let (mut bodies, mut data_size) = (Vec::new(), 0);
     while let Some(&symbol) = shared.symbols.reached.get(info.globals.len()) {
         let owner = members.partition_point(|member| member.symbols.end <= symbol);
         let (member, id) = (&mut members[owner], GlobalId(info.globals.len() as u32));
@@ -88,6 +88,7 @@ pub(crate) fn link<'s, 'a>(
         if !member.is_program && info.globals.len() >= root_count && shared.symbols.all[symbol].is_defined {
             adopt(&mut global, bodies.first().map(|first: &Body| &info[first.func.symbol]));
         }
+        data_size = add_data_size(data_size, &global)?;
         info.globals.push(global);
         bodies.extend(body);
     }
@@ -179,6 +180,12 @@ fn global(symbol: &Symbol, mut kind: GlobalKind, types: &Types) -> Result<Global
         Binding::Internal | Binding::AvailableExternally => Linkage::Internal,
     };
     Ok(Global { name: symbol.name.to_string(), loc: symbol.loc, linkage, visibility: symbol.visibility, kind })
+}
+
+fn add_data_size(total: u64, global: &Global) -> Result<u64> {
+    let Some(Initializer::Data { bytes, .. }) = global.variable().map(|it| &it.initializer) else { return Ok(total) };
+    let too_much = || Error::unsupported(global.loc, format_args!("more than {} bytes of data", limits::DATA_SIZE));
+    Some(total + bytes.len() as u64).filter(|&total| total <= limits::DATA_SIZE).ok_or_else(too_much)
 }
 
 /// Makes a library's definition the module's own. A function gets the processor of the program's first one.

@@ -1,0 +1,14 @@
+//! MIR, which is read, verified and printed.
+#![no_main]
+
+use comber_target_amdgpu::{Input, Language, Options, compile_linked, describe_error};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut options = Options::for_cpu(if bytes.len().is_multiple_of(2) { "gfx942" } else { "gfx1100" });
+    (options.language, options.run_passes) = (Language::Mir, Some(Vec::new()));
+    options.instrumentation.verify = bytes.len().is_multiple_of(3);
+    let inputs = [Input::new("input", bytes)];
+    if let Err(error) = compile_linked(&inputs, &options) {
+        describe_error(&inputs, &error);
+    }
+});
