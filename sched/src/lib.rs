@@ -15,6 +15,7 @@ mod dag;
 mod mutation;
 mod order;
 mod pressure;
+pub mod report;
 mod schedule;
 mod stage;
 mod target;

@@ -32,3 +32,4 @@ pub use comber_reader::{Input, describe_error, locate};
 pub use compile::{Output, compile, compile_linked};
 pub use emit::{KernelResources, OccupancyLimit};
 pub use options::{FileType, Language, Options, Stop};
+pub use schedule::explain::{ScheduleReport, explain_schedules};

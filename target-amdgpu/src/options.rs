@@ -2,6 +2,8 @@
 
 use comber_codegen::pipeline::Instrumentation;
 
+use crate::schedule::explain::ScheduleLog;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileType {
@@ -56,6 +58,7 @@ pub struct Options {
     /// For testing: schedules in a random legal order, from this seed.
     pub shuffle_schedule: Option<u64>,
     pub instrumentation: Instrumentation,
+    pub(crate) schedule_log: Option<ScheduleLog>,
 }
 
 impl Default for Options {
@@ -73,6 +76,7 @@ impl Default for Options {
             rewrite_mfma_form: true,
             shuffle_schedule: None,
             instrumentation: Instrumentation::default(),
+            schedule_log: None,
         }
     }
 }

@@ -31,7 +31,14 @@ impl<'m> Plan<'m> {
         let index = |name: &str| {
             all.iter().position(|(_, pass)| pass.name == name).ok_or_else(|| {
                 let names: Vec<&str> = all.iter().map(|(_, pass)| pass.name).collect();
-                Error::new(Loc::NONE, format!("there is no pass `{name}`; the passes are {}", names.join(", ")))
+                let likeness = |known: &&&str| strsim::sorensen_dice(known, name);
+                let nearest =
+                    names.iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other))).unwrap_or(&"");
+                let all = names.join(", ");
+                Error::new(
+                    Loc::NONE,
+                    format!("there is no pass `{name}`; the nearest is `{nearest}`, and the passes are {all}"),
+                )
             })
         };
         let place = |stop: &Option<Stop>, otherwise: usize| match stop {

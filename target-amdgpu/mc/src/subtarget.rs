@@ -46,6 +46,14 @@ processors! {
     Gfx1153 = "gfx1153", Rdna3, 0x58;
 }
 
+impl Processor {
+    /// The one whose name is most like this.
+    fn nearest(name: &str) -> Processor {
+        let distance = |processor: &Processor| strsim::osa_distance(processor.name(), name);
+        Processor::ALL.iter().copied().min_by_key(distance).expect("there are processors")
+    }
+}
+
 impl fmt::Display for Processor {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(self.name())
@@ -82,7 +90,11 @@ impl Setting {
 /// Why a target id or a feature list was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
-    #[error("unsupported processor `{0}`; the supported ones are gfx942, gfx1100 to gfx1103 and gfx1150 to gfx1153")]
+    #[error(
+        "unsupported processor `{0}`; the nearest is `{nearest}`, and the supported ones are {all}",
+        nearest = Processor::nearest(.0),
+        all = Processor::ALL.iter().map(|processor| processor.name()).collect::<Vec<_>>().join(", ")
+    )]
     UnknownProcessor(String),
     #[error("`{0}` is not a setting of a target id, such as `xnack+` or `sramecc-`")]
     BadSetting(String),

@@ -1,5 +1,6 @@
 //! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
 
+pub(crate) mod explain;
 mod exports;
 mod hints;
 mod kills;
@@ -37,7 +38,7 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result
         schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
     }
     schedule.rewrite(func, &mut Rematerialize::to_spill_less());
-    finish(&mut schedule, func, cx.options.shuffle_schedule);
+    finish(&mut schedule, func, cx, false);
     cx.kernel.target_occupancy = schedule.occupancy();
     Ok(())
 }
@@ -45,17 +46,18 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result
 /// Orders instructions again on physical registers, now that the copies and spills are among them.
 pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
     let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
-    finish(&mut Schedule::new(func, &model), func, cx.options.shuffle_schedule);
+    finish(&mut Schedule::new(func, &model), func, cx, true);
     if func.is_foreign() {
         kills::recompute_kill_flags(func);
     }
     Ok(())
 }
 
-fn finish(schedule: &mut Schedule, func: &mut Function, seed: Option<u64>) {
-    match seed {
+fn finish(schedule: &mut Schedule, func: &mut Function, cx: &Context, is_after_allocation: bool) {
+    match cx.options.shuffle_schedule {
         Some(seed) => schedule.shuffle(seed),
         None => schedule.shorten(),
     }
+    explain::record(schedule, func, cx, is_after_allocation);
     schedule.apply(func);
 }
