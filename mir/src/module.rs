@@ -264,6 +264,9 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// The attribute that stands for the `...` of a declaration.
+    pub const VARIADIC: &str = "comber-variadic";
+
     pub fn attached(&self, name: &str) -> Option<&[Metadata]> {
         find_metadata(&self.metadata, name)
     }

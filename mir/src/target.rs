@@ -4,12 +4,17 @@ use std::fmt;
 
 use crate::{
     Block, CallingConv, DataLayout, Effects, Flow, Function, Inst, InstData, Intrinsic, MemFlags, Opcode, Operand,
-    PhysReg, Position, RegClass, Scope, SubReg, Type,
+    PhysReg, Position, RegClass, Scope, SubReg, Type, TypeTable,
 };
 
 /// The names in LLVM IR whose meaning belongs to a target.
 pub trait Dialect {
     fn data_layout(&self) -> DataLayout;
+
+    /// An empty table that lays out the target's opaque types.
+    fn type_table(&self) -> TypeTable {
+        TypeTable::default()
+    }
 
     /// The intrinsic with this full name, such as `llvm.x.y.f32`, if the target has it with this signature.
     /// `results` holds the fields of a struct that it returns.
@@ -73,6 +78,11 @@ pub trait Machine {
 
     /// Indexed by [`RegClass`].
     fn classes(&self) -> &[ClassInfo];
+
+    /// The class that a register of this type must have, on a target where the type decides.
+    fn class_for(&self, _ty: Type) -> Option<RegClass> {
+        None
+    }
 
     /// How many units its physical registers have in all.
     fn unit_count(&self) -> usize;

@@ -175,14 +175,23 @@ struct CompositeData {
     field_offsets: Vec<u64>,
 }
 
+/// The size and alignment of the opaque type with this name and these integers.
+type OpaqueLayout = fn(&str, &[u32]) -> (u64, u32);
+
 /// The module's composites, each stored once, and the memory layout of every type.
 #[derive(Clone, Debug, Default)]
 pub struct TypeTable {
     composites: Vec<CompositeData>,
     known: FxHashMap<Composite, Type>,
+    opaque_layout: Option<OpaqueLayout>,
 }
 
 impl TypeTable {
+    /// A table in which `layout` gives the size and alignment of each opaque type. Otherwise those take no room.
+    pub fn with_opaque_layout(layout: OpaqueLayout) -> Self {
+        TypeTable { opaque_layout: Some(layout), ..TypeTable::default() }
+    }
+
     /// The type of this shape. A size that overflows saturates at `u64::MAX`.
     pub fn intern(&mut self, shape: Composite) -> Type {
         if let Some(&known) = self.known.get(&shape) {
@@ -204,7 +213,9 @@ impl TypeTable {
             Composite::Array { element, len } => {
                 (size, align) = (self.size_of(*element).saturating_mul(*len), self.align_of(*element));
             }
-            Composite::Opaque { .. } => {}
+            Composite::Opaque { name, integers, .. } => {
+                (size, align) = self.opaque_layout.map_or((size, align), |layout| layout(name, integers));
+            }
         }
         let ty = Type::scalar(TypeKind::Composite, self.composites.len() as u32);
         self.composites.push(CompositeData { shape: shape.clone(), size, align, field_offsets });

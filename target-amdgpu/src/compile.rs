@@ -11,8 +11,7 @@ use crate::calls::{CallGraph, inline_and_prune};
 use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::intrinsics::{Amdgcn, Convention};
-use crate::stages::Plan;
-use crate::{Input, KernelResources, Language, Options, emit, text};
+use crate::{Input, KernelResources, Language, Options, emit, stages, text};
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 
@@ -40,12 +39,12 @@ pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
     let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
     let mut job = Job { options, triple, module_cpu, output: Output::default() };
     match options.language {
-        Language::Ir if options.start.is_some() || options.run_passes.is_some() => {
-            return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
-        }
-        Language::Ir => job.compile_ir(inputs)?,
         Language::Mir if let [input] = inputs => job.compile_mir(input.as_text()?)?,
         Language::Mir => return Err(Error::new(Loc::NONE, "MIR cannot be linked")),
+        _ if options.start.is_some() || options.run_passes.is_some() => {
+            return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
+        }
+        _ => job.compile_ir(inputs)?,
     }
     Ok(job.output)
 }
@@ -97,11 +96,11 @@ impl Job<'_> {
         preamble: Option<String>,
     ) -> Result<()> {
         info.triple = self.triple.clone();
-        let (options, tools, plan) = (self.options, &self.options.instrumentation, Plan::new(self.options)?);
+        let (options, tools, plan) = (self.options, &self.options.instrumentation, stages::plan(self.options)?);
         let symbols: Vec<GlobalId> = functions.iter().map(|(func, _)| func.symbol).collect();
         let module_gpu = self.gpu(&info, symbols.first().copied())?;
         let mut mir = preamble
-            .or_else(|| plan.gives_mir.then(|| text::print_stub(&symbols, &info, &module_gpu, &options.features)))
+            .or_else(|| plan.gives_mir().then(|| text::print_stub(&symbols, &info, &module_gpu, &options.features)))
             .unwrap_or_default();
         let graph = CallGraph::new(&info, &functions.iter().map(|(func, _)| func).collect::<Vec<_>>());
         let mut emitted = Vec::new();
@@ -122,16 +121,16 @@ impl Job<'_> {
                 }
             };
             done.map(|_| check_kernel(&info, &func, &gpu, &module_gpu)).transpose()?;
-            let done = plan.admit(&func, done, loc)?;
+            let done = stages::admit(&plan, &func, done, loc)?;
             tools.run(plan.passes(), &mut func, &mut cx, trace)?;
             match origin {
-                _ if !plan.gives_mir => emitted.push(tools.timed("emit", trace, || emit::emit_function(&func, &cx))?),
+                _ if !plan.gives_mir() => emitted.push(tools.timed("emit", trace, || emit::emit_function(&func, &cx))?),
                 Origin::Llvm(document) => mir += &text::print_foreign(&func, &cx, document),
                 _ => mir += &text::print_document(&mut func, &cx, done.unwrap_or("")),
             }
         }
         let write = || emit::write_module(emitted, &info, &module_gpu, options.file_type);
-        (self.output.bytes, self.output.kernels) = if plan.gives_mir {
+        (self.output.bytes, self.output.kernels) = if plan.gives_mir() {
             (mir.into_bytes(), Vec::new())
         } else {
             tools.timed("emit", &mut self.output.trace, write)?

@@ -1,6 +1,7 @@
 //! What a caller can choose.
 
 use comber_codegen::pipeline::Instrumentation;
+pub use comber_codegen::pipeline::{Language, Stop};
 
 use crate::schedule::explain::ScheduleLog;
 
@@ -15,23 +16,6 @@ pub enum FileType {
     Assembly,
     /// Nothing, although every pass runs.
     Null,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Language {
-    /// LLVM IR.
-    #[default]
-    Ir,
-    /// LLVM's MIR, or comber's own.
-    Mir,
-}
-
-/// A place in the pipeline, by the name of a pass.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Before(String),
-    After(String),
 }
 
 #[derive(Clone, Debug)]

@@ -10,8 +10,7 @@ use crate::gpu::space;
 use crate::occupancy::ADDRESSABLE_VGPRS;
 use crate::{allocate, branches, fix_sgpr_copies, fold, late, lower, schedule, select, wqm};
 
-/// A pass, and the lowest optimisation level that runs it.
-pub(crate) type Stage<'m> = (u8, Pass<Context<'m>>);
+pub(crate) type Stage<'m> = comber_codegen::pipeline::Stage<Context<'m>>;
 
 /// A pass that cannot fail.
 macro_rules! infallible {

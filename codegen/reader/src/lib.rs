@@ -9,6 +9,7 @@
 
 mod bitcode;
 mod build;
+mod embedded;
 mod input;
 pub mod limits;
 mod link;
@@ -17,6 +18,7 @@ mod text;
 use comber_mir::target::Dialect;
 use comber_mir::{Arena, Module, ModuleInfo, Result};
 
+pub use embedded::read_mir_declarations;
 pub use input::{Input, describe_error, locate};
 use link::Roots;
 

@@ -1,5 +1,7 @@
 //! Control flow for a wave of lanes: from any graph, through [`Uniformity`], to masks of active lanes.
+//! Or, for a target that leaves the masks to a driver, to nested constructs.
 
+mod nest;
 mod normalize;
 mod postdom;
 mod reducible;
@@ -8,6 +10,7 @@ mod switch;
 mod uniformity;
 mod variables;
 
+pub use nest::{Construct, nest_control_flow};
 pub use normalize::normalize_cfg;
 pub use reducible::make_reducible;
 pub use structurize::structurize;

@@ -1,4 +1,4 @@
-//! The operations on integers wider than 64 bits that are made of simpler ones of the same width: overflow flags,
+//! The operations on integers of any width that are made of simpler ones of the same width: overflow flags,
 //! saturation, funnel shifts, and conversions to and from floats.
 
 use comber_mir::FloatPredicate::{Oge, Olt};
@@ -12,7 +12,7 @@ const FRACTION_BITS: i64 = 52;
 const INTEGER_BIAS: i64 = 1023 + FRACTION_BITS;
 
 /// The wrapped result and the overflow flag.
-pub(super) fn with_overflow(b: &mut Builder, opcode: G, left: VReg, right: VReg) -> [VReg; 2] {
+pub fn with_overflow(b: &mut Builder, opcode: G, left: VReg, right: VReg) -> [VReg; 2] {
     let plain = match opcode {
         G::UAddO | G::SAddO => G::Add,
         G::USubO | G::SSubO => G::Sub,
@@ -61,7 +61,8 @@ fn signed_limit(b: &mut Builder, ty: Type, is_negative: VReg) -> VReg {
     b.select(is_negative, least, most)
 }
 
-pub(super) fn saturating(b: &mut Builder, opcode: G, left: VReg, right: VReg) -> VReg {
+/// An addition, subtraction or left shift that saturates.
+pub fn saturating(b: &mut Builder, opcode: G, left: VReg, right: VReg) -> VReg {
     let (ty, signed) = (b.ty(left), matches!(opcode, G::SAddSat | G::SSubSat | G::SShlSat));
     let [result, overflows] = match opcode {
         G::UAddSat => with_overflow(b, G::UAddO, left, right),
@@ -84,7 +85,7 @@ pub(super) fn saturating(b: &mut Builder, opcode: G, left: VReg, right: VReg) ->
 }
 
 /// `amount` is below the width. The far side shifts by one and then by the rest, so that no shift is by all of it.
-pub(super) fn funnel_shift(b: &mut Builder, opcode: G, [high, low]: [VReg; 2], amount: VReg) -> VReg {
+pub fn funnel_shift(b: &mut Builder, opcode: G, [high, low]: [VReg; 2], amount: VReg) -> VReg {
     let ((near, toward), (far, away)) =
         if opcode == G::FShl { ((high, G::Shl), (low, G::LShr)) } else { ((low, G::LShr), (high, G::Shl)) };
     let ty = b.ty(amount);

@@ -40,16 +40,28 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
         }
     };
     let work: Vec<Inst> = func.all_insts().filter(needs_expansion).collect();
+    expand_instructions(func, info, &work, 0, &|space| target.is_private(space));
+}
+
+/// Expands the instructions in `work`, which are of the kinds above and in the order of the layout. A pointer of
+/// `generic_space` can point into any other, and no other thread can reach a space that `is_private`.
+pub fn expand_instructions(
+    func: &mut Function,
+    info: &ModuleInfo,
+    work: &[Inst],
+    generic_space: u8,
+    is_private: &dyn Fn(u8) -> bool,
+) {
     // Last first, so that each split moves only the instructions up to the one before.
     for &inst in work.iter().rev() {
         let args: SmallVec<[VReg; 3]> = func[inst].uses().collect();
         let (opcode, mem, result) = (func[inst].generic(), func[inst].mem(), func[inst].results().next());
-        let mut expander = Expander { b: Builder::before(func, inst), info, inst };
+        let mut expander = Expander { b: Builder::before(func, inst), info, inst, generic_space };
         let value = match opcode {
             Some(opcode @ (G::MemCopy | G::MemMove | G::MemSet)) => expander.block_operation(opcode, &args, mem),
             Some(G::MaskedLoad) => expander.masked(None, args[0], args[1], Some(args[2]), mem[0]),
             Some(G::MaskedStore) => expander.masked(Some(args[0]), args[1], args[2], None, mem[0]),
-            Some(G::CmpXchg | G::AtomicRmw) => Some(expander.atomic(&args, mem[0], target.is_private(mem[0].space))),
+            Some(G::CmpXchg | G::AtomicRmw) => Some(expander.atomic(&args, mem[0], is_private(mem[0].space))),
             Some(G::FRem) => Some(expander.per_element(&args, Expander::float_remainder)),
             Some(opcode) => Some(expander.wide_operation(opcode, &args)),
             None => None,
@@ -78,6 +90,7 @@ struct Expander<'e, 'f, 'a> {
     b: Builder<'f, 'a>,
     info: &'e ModuleInfo,
     inst: Inst,
+    generic_space: u8,
 }
 
 impl Expander<'_, '_, '_> {
@@ -250,7 +263,7 @@ impl Expander<'_, '_, '_> {
     /// The addresses of two pointers, if they can point into the same memory.
     fn comparable(&mut self, left: VReg, right: VReg) -> Option<[VReg; 2]> {
         let types = [self.b.ty(left), self.b.ty(right)];
-        let generic = types.into_iter().find(|&ty| ty == self.info.layout.pointer(0));
+        let generic = types.into_iter().find(|&ty| ty == self.info.layout.pointer(self.generic_space));
         let common =
             generic.or((types[0].bits() == types[1].bits()).then_some(types[0])).filter(|_| types[1].is_pointer())?;
         let address = self.info.layout.offset_type(common.space());

@@ -8,7 +8,7 @@
 //! Needs generic SSA form, after [`expand_loops`], and keeps it and the graph. One walk in dominance order. It emits
 //! without looking back, and leaves dead and repeated instructions to the optimiser.
 
-mod compound;
+pub mod compound;
 mod divide;
 mod float;
 mod fuse;
@@ -25,7 +25,7 @@ use comber_mir::{
 };
 pub use float::float_constant;
 pub use fuse::fuse_multiply_adds;
-pub use loops::expand_loops;
+pub use loops::{expand_instructions, expand_loops};
 pub use memory::Part;
 use smallvec::SmallVec;
 pub use values::tuple_type;

@@ -14,7 +14,8 @@ fn moved_composite(func: &Function, types: &TypeTable, inst: Inst) -> Option<Typ
     matches!(types.composite(ty)?, Composite::Struct { .. } | Composite::Array { .. }).then_some(ty)
 }
 
-pub(super) fn split_composites(func: &mut Function, info: &ModuleInfo) {
+/// Afterwards no struct or array is loaded, stored, selected, frozen or merged by a phi.
+pub fn split_composites(func: &mut Function, info: &ModuleInfo) {
     if !func.vregs().any(|reg| func.ty(reg).is_composite()) {
         return;
     }

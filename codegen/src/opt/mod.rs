@@ -15,7 +15,7 @@ mod promote;
 mod rotate;
 mod speculation;
 mod unroll;
-mod variables;
+pub(crate) mod variables;
 
 #[cfg(test)]
 mod tests;
@@ -25,6 +25,7 @@ use comber_mir::{Flow, Function, ModuleInfo};
 
 pub use self::address_spaces::infer_address_spaces;
 pub use self::cfg::simplify_cfg;
+pub use self::composites::split_composites;
 pub use self::dce::eliminate_dead_code;
 pub use self::hoist::hoist_invariants;
 pub use self::inline::inline_calls;
@@ -36,7 +37,7 @@ const MAX_ROUNDS: usize = 8;
 
 /// Does for a front end's raw output what matters of `opt -O2`. Code that is already optimised takes one round.
 pub fn clean_up(func: &mut Function, info: &ModuleInfo) {
-    composites::split_composites(func, info);
+    split_composites(func, info);
     promote::promote_stack_objects(func, info);
     for _ in 0..MAX_ROUNDS {
         combine::combine(func, Some(info));

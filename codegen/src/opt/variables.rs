@@ -7,7 +7,7 @@ use comber_mir::{Block, Builder, Flow, Function, G, Id, Inst, Lists, Loc, Operan
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
-pub(super) struct Variable(u32);
+pub(crate) struct Variable(u32);
 
 impl Id for Variable {
     fn index(self) -> usize {
@@ -31,7 +31,7 @@ struct VariableData {
 
 /// Collects the reads and writes, which must come block by block and in order within each.
 #[derive(Default)]
-pub(super) struct Variables {
+pub(crate) struct Variables {
     variables: Vec<VariableData>,
     events: Vec<(Block, (Variable, Event))>,
     written_in: Vec<(Variable, Block)>,

@@ -11,9 +11,11 @@ mod parse;
 mod print;
 mod scan;
 mod spelling;
+mod stub;
 
 pub(crate) use carried::Carried;
 pub use file::{Document, MirFile};
 pub use parse::Names;
 pub use print::{Printer, print_function};
 pub use spelling::{FORMAT_VERSION, NOTE, QuotedName};
+pub use stub::{StubStyle, write_stub};

@@ -76,14 +76,14 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
     pub(super) fn parameter(&mut self, text: &'s str) -> Result<()> {
         let parts = text
             .strip_prefix('%')
-            .and_then(|rest| rest.split_once(":_("))
-            .and_then(|(name, ty)| Some((name, ty.strip_suffix(')')?)));
-        let (name, ty) = parts.ok_or_else(|| self.error(text, "expected a virtual register and its type"))?;
+            .and_then(|rest| rest.split_once(':'))
+            .and_then(|(name, rest)| Some((name, rest.strip_suffix(')')?.split_once('(')?)));
+        let (name, (class, ty)) = parts.ok_or_else(|| self.error(text, "expected a virtual register and its type"))?;
         let ty = self.ty(ty, 0)?;
         let param = self.func.add_param(ty);
         self.carried.vregs.insert(param, VRegText::default());
         self.vregs.insert(name, param);
-        Ok(())
+        self.set_class(param, class).map_err(|message| self.error(class, message))
     }
 
     pub(super) fn definition(&mut self, text: &'s str) -> Result<Operand> {
@@ -219,6 +219,17 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
             Composite::Struct { fields, packed: text.starts_with('<') }
         } else if let Some((len, element)) = within("[", "]").and_then(|inside| cut(inside, " x ")) {
             Composite::Array { element: self.ty(element, depth + 1)?, len: self.number(len)? }
+        } else if let Some(inside) = within("target(", ")") {
+            let mut parts = items(inside);
+            let name = parts.next().and_then(unquote).ok_or(bad)?;
+            let (mut types, mut integers) = (Vec::new(), Vec::new());
+            for part in parts {
+                match part.parse() {
+                    Ok(number) => integers.push(number),
+                    Err(_) => types.push(self.ty(part, depth + 1)?),
+                }
+            }
+            Composite::Opaque { name, types, integers }
         } else if let Some((lanes, element)) = within("<", ">").and_then(|inside| cut(inside, " x ")) {
             let element =
                 Some(self.ty(element, depth + 1)?).filter(|element| !element.is_composite() && !element.is_vector());

@@ -205,7 +205,12 @@ impl<'p, 'a> Printer<'p, 'a> {
                 if *packed { format!("<{{{fields}}}>") } else { format!("{{{fields}}}") }
             }
             Some(Composite::Array { element, len }) => format!("[{len} x {}]", self.type_name(*element)),
-            Some(Composite::Opaque { .. }) | None => ty.to_string(),
+            Some(Composite::Opaque { name, types, integers }) => {
+                let types = types.iter().map(|&ty| format!(", {}", self.type_name(ty)));
+                let rest: String = types.chain(integers.iter().map(|number| format!(", {number}"))).collect();
+                format!("target({:#}{rest})", QuotedName(name))
+            }
+            None => ty.to_string(),
         }
     }
 

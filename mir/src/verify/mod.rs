@@ -41,6 +41,11 @@ pub fn verify(func: &Function, info: &ModuleInfo, machine: Option<&dyn Machine>)
     Ok(())
 }
 
+/// Whether the operands of a generic instruction have the types that its opcode takes.
+pub fn has_fitting_types(func: &Function, inst: Inst) -> bool {
+    generic::check_types(func, &func[inst]).is_ok()
+}
+
 struct Verifier<'v, 'a> {
     func: &'v Function<'a>,
     machine: Option<&'v dyn Machine>,
@@ -101,6 +106,9 @@ impl Verifier<'_, '_> {
     fn register(&self, operand: RegOperand) -> Verdict {
         let Some(reg) = operand.vreg() else { return Ok(()) };
         require(!self.is(Properties::ALLOCATED), "a virtual register is left after allocation")?;
+        let implied = self.machine.and_then(|machine| machine.class_for(self.func.ty(reg)));
+        let agrees = implied.zip(self.func.class(reg)).is_none_or(|(implied, class)| implied == class);
+        require(agrees, "a register's class is not that of its type")?;
         let Some(machine) = self.machine.filter(|_| self.is(Properties::SELECTED)) else { return Ok(()) };
         let class = machine.class_info(self.func.class(reg).ok_or("a virtual register has no class")?);
         require(operand.sub.offset + operand.sub.units <= class.units, "the sub-register is outside its register")

@@ -1,10 +1,7 @@
 //! From the parts of a MIR file to a module.
 
 use comber_mir::text::{Document, MirFile, Names};
-use comber_mir::{
-    Arena, Attributes, CallingConv, Error, Function, Global, GlobalId, GlobalKind, Loc, ModuleInfo, ParamFlags, Result,
-    Signature, Type,
-};
+use comber_mir::{Arena, Error, Function, GlobalId, ModuleInfo, Result};
 use rustc_hash::FxHashMap;
 
 use crate::gpu::Gpu;
@@ -14,33 +11,8 @@ use crate::operands::{Problem, check};
 
 type Symbols = FxHashMap<String, GlobalId>;
 
-/// What the embedded IR declares, and a plain function for each document that it does not mention.
 pub(crate) fn read_declarations(file: &MirFile, source: &str) -> Result<(ModuleInfo, Symbols)> {
-    let shift = |loc: Loc| Loc(loc.0.saturating_add(file.ir_loc(source).0));
-    let read = comber_reader::read_declarations(file.ir.unwrap_or(""), &Amdgcn);
-    let mut info = read.map_err(|error| Error { loc: shift(error.loc), ..error })?;
-    info.globals.iter_mut().for_each(|global| global.loc = shift(global.loc));
-    let mut symbols: Symbols =
-        (0..).zip(&info.globals).map(|(id, global)| (global.name.clone(), GlobalId(id))).collect();
-    for Document { name, loc, .. } in &file.documents {
-        let id = *symbols.entry(name.clone()).or_insert_with(|| {
-            let (linkage, visibility, params, metadata) = Default::default();
-            let (result, result_flags, attributes) = (Type::VOID, ParamFlags::empty(), Attributes::default());
-            let kind = GlobalKind::Function(Signature {
-                conv: CallingConv::C,
-                params,
-                result,
-                result_flags,
-                attributes,
-                metadata,
-            });
-            info.add_global(Global { name: name.clone(), loc: *loc, linkage, visibility, kind })
-        });
-        if info[id].signature().is_none() {
-            return Err(Error::new(*loc, format!("`{name}` is a variable, not a function")));
-        }
-    }
-    Ok((info, symbols))
+    comber_reader::read_mir_declarations(file, source, &Amdgcn)
 }
 
 /// A function, and the notes on it if comber wrote it.

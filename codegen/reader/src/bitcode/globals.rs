@@ -122,7 +122,8 @@ impl<'r, 's> Reader<'r, 's> {
             return Err(Error::unsupported(loc, format_args!("a function with `{word}`")));
         }
         let (ty, list) = (self.function_type(fields(field::TYPE), loc)?, fields(field::ATTRIBUTES));
-        if ty.is_variadic && body.is_some() {
+        let is_variadic = ty.is_variadic;
+        if is_variadic && body.is_some() {
             return Err(Error::unsupported(loc, "a variadic function"));
         }
         let mut params = Vec::with_capacity(ty.params.len());
@@ -132,7 +133,8 @@ impl<'r, 's> Reader<'r, 's> {
         }
         let (conv, result) = (self.convention(fields(field::CONVENTION), loc)?, self.result_type(ty.result, loc)?);
         let list = self.attribute_list(list, loc)?;
-        let (result_flags, attributes) = (list.result().flags, Attributes(list.function.clone()));
+        let (result_flags, mut attributes) = (list.result().flags, Attributes(list.function.clone()));
+        attributes.0.extend(is_variadic.then(|| (Signature::VARIADIC.to_owned(), String::new())));
         Ok(Signature { conv, params, result, result_flags, attributes, metadata: Vec::new() })
     }
 

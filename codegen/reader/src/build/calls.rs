@@ -3,7 +3,7 @@
 use comber_mir::target::Dialect;
 use comber_mir::{
     CallingConv, Constant, Error, Function, G, InlineAsm, Inst, InstFlags, Intrinsic, ModuleInfo, Operand, Passing,
-    Result, Type, VReg,
+    Result, Signature, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -51,7 +51,7 @@ pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: 
     let signature =
         signature.ok_or_else(|| Error::new(loc, format!("`@{name}` is not a function that can be called")))?;
     let (expected, found) = (signature.params.len(), call.uses().count() - 1);
-    if expected != found {
+    if found < expected || found > expected && signature.attributes.get(Signature::VARIADIC).is_none() {
         return Err(Error::new(loc, format!("`@{name}` takes {expected} arguments, but the call has {found}")));
     }
     let result = call.results().next().map_or(Type::VOID, |result| func.ty(result));

@@ -1,5 +1,6 @@
 //! Makes types, within the [limits](crate::limits).
 
+use comber_mir::target::Dialect;
 use comber_mir::{Composite, DataLayout, Error, Loc, Result, Type, TypeTable};
 use rustc_hash::FxHashMap;
 
@@ -20,8 +21,13 @@ pub(crate) struct Types {
 }
 
 impl Types {
-    pub fn new(layout: DataLayout) -> Self {
-        Types { table: TypeTable::default(), layout, has_wide_ints: false, extents: FxHashMap::default() }
+    pub fn new(dialect: &dyn Dialect) -> Self {
+        Types {
+            table: dialect.type_table(),
+            layout: dialect.data_layout(),
+            has_wide_ints: false,
+            extents: FxHashMap::default(),
+        }
     }
 
     pub fn int(&mut self, bits: u64, loc: Loc) -> Result<Type> {

@@ -67,7 +67,7 @@ pub(crate) fn link<'s, 'a>(
     arena: Option<&'a Arena>,
     dialect: &'s dyn Dialect,
 ) -> Result<Module<'a>> {
-    let mut shared = Shared { dialect, types: Types::new(dialect.data_layout()), symbols: Symbols::new(inputs) };
+    let mut shared = Shared { dialect, types: Types::new(dialect), symbols: Symbols::new(inputs) };
     let mut members = open(inputs, &mut shared)?;
     shared.symbols.resolve()?;
     let mut info = ModuleInfo { layout: shared.types.layout, ..ModuleInfo::default() };

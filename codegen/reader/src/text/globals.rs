@@ -88,8 +88,9 @@ impl<'s> Parser<'_, 's> {
             return Err(self.lex.expected("the function's name"));
         }
         self.lex.sigil_name()?;
-        let (params, names) = self.parameters(is_definition)?;
-        let own = self.function_attributes()?;
+        let (params, names, is_variadic) = self.parameters(is_definition)?;
+        let mut own = self.function_attributes()?;
+        own.pairs.extend(is_variadic.then(|| (Signature::VARIADIC.to_owned(), String::new())));
         if is_definition {
             self.attachments(&mut attachments)?;
         }
@@ -100,7 +101,8 @@ impl<'s> Parser<'_, 's> {
         Ok((Signature { conv, params, result, result_flags, attributes, metadata }, is_definition.then_some(names)))
     }
 
-    fn parameters(&mut self, is_definition: bool) -> Result<(Vec<Param>, ParamNames<'s>)> {
+    /// Also tells whether they end in `...`.
+    fn parameters(&mut self, is_definition: bool) -> Result<(Vec<Param>, ParamNames<'s>, bool)> {
         let (mut params, mut names) = (Vec::new(), Vec::new());
         self.lex.expect(b'(')?;
         while self.lex.list_continues(b')', params.is_empty())? {
@@ -110,7 +112,7 @@ impl<'s> Parser<'_, 's> {
                     return Err(Error::unsupported(loc, "a variadic function"));
                 }
                 self.lex.expect(b')')?;
-                break;
+                return Ok((params, names, true));
             }
             let (ty, attributes) = (self.value_type()?, self.parameter_attributes()?);
             let name = if self.lex.peek() == b'%' { Some(self.lex.sigil_name()?) } else { None };
@@ -118,6 +120,6 @@ impl<'s> Parser<'_, 's> {
             params.push(attributes.param(self.types, text, ty, loc)?);
             names.push((loc, name));
         }
-        Ok((params, names))
+        Ok((params, names, false))
     }
 }

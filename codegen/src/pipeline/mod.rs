@@ -1,8 +1,11 @@
 //! Runs a target's list of passes, with LLVM's ways to stop, print, time and verify between them.
 
+mod plan;
+
 use std::time::{Duration, Instant};
 
 use comber_mir::{Function, Result};
+pub use plan::{Language, Plan, Stage, Stop};
 
 /// One pass over a function. `C` is what the target's passes share about it.
 pub struct Pass<C> {
