@@ -1,7 +1,8 @@
-//! `comber-llc`: compiles LLVM IR to AMDGPU assembly, objects and code objects.
+//! `comber-llc`: compiles LLVM IR to AMDGPU assembly, objects and code objects, or to SPIR-V.
 
 mod flags;
 mod report;
+mod spirv;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
-    if let Some(architecture) = flags.march.as_ref().filter(|architecture| *architecture != "amdgcn") {
+    if let Some(architecture) = flags.march.as_ref().filter(|name| *name != "amdgcn" && !spirv::is_named(name)) {
         return Err(Diagnostic::new(TOOL, format_args!("architecture `{architecture}` is not supported")));
     }
     if let Some(threads) = flags.threads {
@@ -73,8 +74,12 @@ fn read_all(paths: &[PathBuf]) -> Result<Vec<File>, Diagnostic> {
 fn compile(flags: &Flags, paths: &[PathBuf], libraries: &[File]) -> Result<Output, Diagnostic> {
     let files = read_all(paths)?;
     let inputs: Vec<Input> = files.iter().chain(libraries).map(|(name, bytes)| Input::new(name, bytes)).collect();
-    let mut output =
-        compile_linked(&inputs, &flags.options(&paths[0])).map_err(|error| compile_error(&inputs, &error))?;
+    let options = flags.options(&paths[0]);
+    let output = match spirv::triple(flags.march.as_deref(), &options, &inputs) {
+        Some(triple) => spirv::compile(&inputs, options, triple),
+        None => compile_linked(&inputs, &options),
+    };
+    let mut output = output.map_err(|error| compile_error(&inputs, &error))?;
     let bytes = std::mem::take(&mut output.bytes);
     flags.output(&paths[0]).map_or(Ok(()), |path| write_output(&path, &bytes))?;
     Ok(output)

@@ -1,0 +1,143 @@
+//! The intrinsics that the reader leaves to the target: `llvm.spv.*`, and the functions of LLVM that MIR has not.
+
+use comber_mir::{Effects, Intrinsic};
+use spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, Op, OpenclStd100Op as Cl, Scope};
+
+use super::{Builtin, Resource};
+use crate::instructions::{OPCODE_LIMIT, Spv};
+use crate::triple::Target;
+
+/// An intrinsic's name without its types, and what it is in a kernel and in a shader.
+type Row = (&'static str, Builtin, Builtin);
+
+const fn library(name: &'static str, kernel: Cl, shader: Glsl) -> Row {
+    (name, instruction(Spv::opencl(kernel)), instruction(Spv::glsl(shader)))
+}
+
+const fn instruction(op: Spv) -> Builtin {
+    Builtin::Instruction { op, scope: None, operation: None }
+}
+
+const fn anywhere(name: &'static str, builtin: Builtin) -> Row {
+    (name, builtin, builtin)
+}
+
+const fn shader(name: &'static str, builtin: Builtin) -> Row {
+    (name, Builtin::Unsupported, builtin)
+}
+
+const fn input(name: &'static str, input: BuiltIn) -> Row {
+    anywhere(name, Builtin::Input(input))
+}
+
+const fn wave(name: &'static str, op: Op) -> Row {
+    anywhere(name, Builtin::Instruction { op: Spv::core(op), scope: Some(Scope::Subgroup), operation: None })
+}
+
+const fn wave_reduce(name: &'static str, int: Op, float: Op) -> Row {
+    anywhere(name, Builtin::Reduce { int, float, operation: GroupOperation::Reduce })
+}
+
+#[rustfmt::skip]
+static ROWS: &[Row] = &[
+    library("llvm.tan", Cl::tan, Glsl::Tan),
+    library("llvm.asin", Cl::asin, Glsl::Asin),
+    library("llvm.acos", Cl::acos, Glsl::Acos),
+    library("llvm.atan", Cl::atan, Glsl::Atan),
+    library("llvm.atan2", Cl::atan2, Glsl::Atan2),
+    library("llvm.sinh", Cl::sinh, Glsl::Sinh),
+    library("llvm.cosh", Cl::cosh, Glsl::Cosh),
+    library("llvm.tanh", Cl::tanh, Glsl::Tanh),
+    library("llvm.spv.cross", Cl::cross, Glsl::Cross),
+    library("llvm.spv.degrees", Cl::degrees, Glsl::Degrees),
+    library("llvm.spv.radians", Cl::radians, Glsl::Radians),
+    library("llvm.spv.distance", Cl::distance, Glsl::Distance),
+    library("llvm.spv.length", Cl::length, Glsl::Length),
+    library("llvm.spv.normalize", Cl::normalize, Glsl::Normalize),
+    library("llvm.spv.lerp", Cl::mix, Glsl::FMix),
+    library("llvm.spv.rsqrt", Cl::rsqrt, Glsl::InverseSqrt),
+    library("llvm.spv.step", Cl::step, Glsl::Step),
+    library("llvm.spv.smoothstep", Cl::smoothstep, Glsl::SmoothStep),
+    library("llvm.spv.nclamp", Cl::fclamp, Glsl::NClamp),
+    library("llvm.spv.sclamp", Cl::s_clamp, Glsl::SClamp),
+    library("llvm.spv.uclamp", Cl::u_clamp, Glsl::UClamp),
+    shader("llvm.spv.frac", instruction(Spv::glsl(Glsl::Fract))),
+    shader("llvm.spv.faceforward", instruction(Spv::glsl(Glsl::FaceForward))),
+    shader("llvm.spv.reflect", instruction(Spv::glsl(Glsl::Reflect))),
+    shader("llvm.spv.refract", instruction(Spv::glsl(Glsl::Refract))),
+    shader("llvm.spv.unpackhalf2x16", instruction(Spv::glsl(Glsl::UnpackHalf2x16))),
+    ("llvm.spv.saturate", Builtin::Saturate(Spv::opencl(Cl::fclamp)), Builtin::Saturate(Spv::glsl(Glsl::NClamp))),
+    anywhere("llvm.spv.isinf", instruction(Spv::core(Op::IsInf))),
+    anywhere("llvm.spv.isnan", instruction(Spv::core(Op::IsNan))),
+    anywhere("llvm.spv.any", Builtin::NonZero(Op::Any)),
+    anywhere("llvm.spv.all", Builtin::NonZero(Op::All)),
+    anywhere("llvm.spv.sign", Builtin::Sign),
+    anywhere("llvm.spv.fdot", Builtin::Dot { is_signed: true }),
+    anywhere("llvm.spv.sdot", Builtin::Dot { is_signed: true }),
+    anywhere("llvm.spv.udot", Builtin::Dot { is_signed: false }),
+    anywhere("llvm.spv.dot4add.i8packed", Builtin::PackedDot { is_signed: true }),
+    anywhere("llvm.spv.dot4add.u8packed", Builtin::PackedDot { is_signed: false }),
+    shader("llvm.spv.firstbitlow", Builtin::FindBit(Glsl::FindILsb)),
+    shader("llvm.spv.firstbituhigh", Builtin::FindBit(Glsl::FindUMsb)),
+    shader("llvm.spv.firstbitshigh", Builtin::FindBit(Glsl::FindSMsb)),
+
+    input("llvm.spv.thread.id", BuiltIn::GlobalInvocationId),
+    input("llvm.spv.thread.id.in.group", BuiltIn::LocalInvocationId),
+    input("llvm.spv.flattened.thread.id.in.group", BuiltIn::LocalInvocationIndex),
+    input("llvm.spv.group.id", BuiltIn::WorkgroupId),
+    input("llvm.spv.num.workgroups", BuiltIn::NumWorkgroups),
+    input("llvm.spv.workgroup.size", BuiltIn::WorkgroupSize),
+    input("llvm.spv.global.size", BuiltIn::GlobalSize),
+    input("llvm.spv.global.offset", BuiltIn::GlobalOffset),
+    input("llvm.spv.subgroup.id", BuiltIn::SubgroupId),
+    input("llvm.spv.subgroup.size", BuiltIn::SubgroupSize),
+    input("llvm.spv.subgroup.max.size", BuiltIn::SubgroupMaxSize),
+    input("llvm.spv.subgroup.local.invocation.id", BuiltIn::SubgroupLocalInvocationId),
+    input("llvm.spv.num.subgroups", BuiltIn::NumSubgroups),
+    input("llvm.spv.wave.get.lane.count", BuiltIn::SubgroupSize),
+
+    anywhere("llvm.spv.group.memory.barrier.with.group.sync", Builtin::Barrier(Scope::Workgroup)),
+    wave("llvm.spv.wave.is.first.lane", Op::GroupNonUniformElect),
+    wave("llvm.spv.wave.all", Op::GroupNonUniformAll),
+    wave("llvm.spv.wave.any", Op::GroupNonUniformAny),
+    wave("llvm.spv.wave.ballot", Op::GroupNonUniformBallot),
+    wave("llvm.spv.wave.readlane", Op::GroupNonUniformShuffle),
+    anywhere("llvm.spv.wave.active.countbits", Builtin::CountLanes),
+    wave_reduce("llvm.spv.wave.reduce.sum", Op::GroupNonUniformIAdd, Op::GroupNonUniformFAdd),
+    wave_reduce("llvm.spv.wave.reduce.min", Op::GroupNonUniformSMin, Op::GroupNonUniformFMin),
+    wave_reduce("llvm.spv.wave.reduce.max", Op::GroupNonUniformSMax, Op::GroupNonUniformFMax),
+    wave_reduce("llvm.spv.wave.reduce.umin", Op::GroupNonUniformUMin, Op::GroupNonUniformFMin),
+    wave_reduce("llvm.spv.wave.reduce.umax", Op::GroupNonUniformUMax, Op::GroupNonUniformFMax),
+
+    ("llvm.spv.generic.cast.to.ptr.explicit", Builtin::Narrow, Builtin::Unsupported),
+    shader("llvm.spv.resource.handlefrombinding", Builtin::Resource(Resource::Handle)),
+    shader("llvm.spv.resource.handlefromimplicitbinding", Builtin::Resource(Resource::ImplicitHandle)),
+    shader("llvm.spv.resource.getpointer", Builtin::Resource(Resource::Element)),
+    shader("llvm.spv.resource.nonuniformindex", Builtin::Resource(Resource::NonUniformIndex)),
+];
+
+/// Whether a part of a name spells a type.
+fn is_type(part: &str) -> bool {
+    part.starts_with("tspirv") || matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..])
+}
+
+pub(crate) fn named(name: &str, target: Target) -> Option<Intrinsic> {
+    let is_called = |row: &Row| match name.strip_prefix(row.0).map(|rest| rest.split_once('.')) {
+        Some(Some(("", types))) => is_type(types) || matches!(types, "half" | "float" | "double"),
+        Some(None) => name.len() == row.0.len(),
+        _ => false,
+    };
+    let index = ROWS.iter().rposition(is_called)?;
+    // The first pass replaces it, so no optimiser asks what it does.
+    let intrinsic = Intrinsic { id: OPCODE_LIMIT + index as u16, effects: Effects::SIDE_EFFECT };
+    builtin(intrinsic, target).filter(|builtin| *builtin != Builtin::Unsupported).map(|_| intrinsic)
+}
+
+pub(crate) fn name(intrinsic: Intrinsic) -> &'static str {
+    ROWS[usize::from(intrinsic.id - OPCODE_LIMIT)].0
+}
+
+pub(super) fn builtin(intrinsic: Intrinsic, target: Target) -> Option<Builtin> {
+    let &(_, kernel, shader) = ROWS.get(usize::from(intrinsic.id.checked_sub(OPCODE_LIMIT)?))?;
+    Some(if target.is_shader { shader } else { kernel })
+}

@@ -1,0 +1,84 @@
+//! What the passes share about a module.
+
+use comber_codegen::pipeline::PassContext;
+use comber_mir::text::print_function;
+use comber_mir::{Error, Function, GlobalId, Loc, ModuleInfo, Result, Table, Type, Variable};
+
+use crate::builtins::Builtins;
+use crate::functions::is_entry_point;
+use crate::machine::Spirv;
+use crate::pointees::TypedSignature;
+use crate::triple::Target;
+use crate::types::{Action, Types, describe};
+
+pub(crate) struct Context {
+    pub target: Target,
+    pub info: ModuleInfo,
+    pub types: Types,
+    pub builtins: Builtins,
+    /// Whether the module has no entry point.
+    pub is_library: bool,
+    /// In a kernel module: the pointees of each function's parameters and result, once a pass has chosen them.
+    pub signatures: Table<GlobalId, Option<TypedSignature>>,
+    /// In a library of shader functions: the unit of each variable that they share.
+    pub shared_units: Table<GlobalId, Option<Type>>,
+}
+
+impl Context {
+    pub fn new(target: Target, info: ModuleInfo, functions: &[Function]) -> Self {
+        Context {
+            target,
+            types: Types::new(target, &info.types),
+            builtins: Builtins::new(target, &info, functions),
+            is_library: !functions.iter().any(|func| is_entry_point(target, info.signature(func))),
+            signatures: Table::new(None),
+            shared_units: Table::new(None),
+            info,
+        }
+    }
+
+    pub fn machine(&self) -> Spirv<'_> {
+        Spirv { target: self.target, table: &self.info.types }
+    }
+
+    #[inline]
+    pub fn action(&self, ty: Type) -> Action {
+        self.types.action(&self.info.types, ty)
+    }
+
+    pub fn can_pass(&self, ty: Type) -> bool {
+        self.types.can_pass(&self.info.types, ty)
+    }
+
+    pub fn pointer_to(&mut self, pointee: Type, space: u8) -> Type {
+        self.types.pointer_to(&mut self.info.types, pointee, space)
+    }
+
+    /// The type to declare for memory that LLVM knows as one `ty`.
+    pub fn memory_type(&mut self, ty: Type) -> Type {
+        let size = self.info.types.size_of(ty);
+        self.types.object_type(&mut self.info.types, ty, size)
+    }
+
+    /// The variable whose address is taken at `loc`.
+    pub fn variable(&self, id: GlobalId, loc: Loc) -> Result<&Variable> {
+        let global = &self.info[id];
+        global
+            .variable()
+            .ok_or_else(|| Error::unsupported(loc, format_args!("a pointer to the function `{}`", global.name)))
+    }
+
+    pub fn unsupported_type(&self, loc: Loc, ty: Type) -> Error {
+        Error::unsupported(loc, format_args!("the type `{}`", describe(&self.info.types, ty)))
+    }
+}
+
+impl PassContext for Context {
+    fn verify(&self, func: &Function) -> Result<()> {
+        comber_mir::verify(func, &self.info, Some(&self.machine()))
+    }
+
+    fn print(&self, func: &Function) -> String {
+        print_function(func, &self.info, Some(&self.machine()), Some(&self.target))
+    }
+}

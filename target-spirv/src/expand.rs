@@ -1,0 +1,58 @@
+//! Expands what needs control flow of its own, before logical pointers or types are looked at.
+//!
+//! Afterwards no struct or array is loaded, stored, selected or merged by a phi.
+
+use comber_codegen::control::lower_switches;
+use comber_codegen::legalize::expand_instructions;
+use comber_codegen::opt::split_composites;
+use comber_mir::{AtomicOp, Function, G, Inst, InstData, Operand};
+
+use crate::context::Context;
+use crate::select::atomic_opcode;
+use crate::types::space;
+
+/// The most cases in one of SPIR-V's switches.
+const MAX_CASES: usize = 16383;
+
+/// Returns whether it made work for the optimiser.
+pub(crate) fn expand_loops(func: &mut Function, cx: &Context) -> bool {
+    split_composites(func, &cx.info);
+    let (mut work, mut has_unfit_switch) = (Vec::<Inst>::new(), false);
+    for inst in func.all_insts() {
+        let data = &func[inst];
+        if data.opcode == G::Switch {
+            has_unfit_switch |= func.ty(data.arg(0)).bits() > 64 || data.args().len() / 2 > MAX_CASES;
+        } else if needs_expansion(func, data, cx) {
+            work.push(inst);
+        }
+    }
+    expand_instructions(func, &cx.info, &work, space::GENERIC, &is_private);
+    if has_unfit_switch {
+        lower_switches(func);
+    }
+    !work.is_empty()
+}
+
+pub(crate) fn is_private(space: u8) -> bool {
+    matches!(space, space::FUNCTION | space::PRIVATE)
+}
+
+fn needs_expansion(func: &Function, data: &InstData, cx: &Context) -> bool {
+    use G::*;
+    let is_wide = |reg| (65..=128).contains(&func.ty(reg).element_bits());
+    match data.generic() {
+        Some(MemCopy) => cx.target.is_shader || func.bits_of(data.arg(2)) == Some(0) || func.is_undef(data.arg(2)),
+        Some(MemMove | MemSet | MaskedLoad | MaskedStore) => true,
+        Some(UiToFp | SiToFp) => is_wide(data.arg(0)),
+        Some(UDiv | SDiv | URem | SRem | FShl | FShr | FpToUi | FpToSi | FpToUiSat | FpToSiSat)
+        | Some(UMulO | SMulO) => is_wide(data.result()),
+        Some(CmpXchg) => data.mem()[0].size < 4 || is_private(data.mem()[0].space),
+        Some(AtomicRmw) => {
+            let Some(&Operand::AtomicOp(op)) = data.args().last() else { return false };
+            let (mem, ty) = (data.mem()[0], func.ty(data.result()));
+            let has_instruction = atomic_opcode(op).is_some() && (!ty.is_float() || op == AtomicOp::Xchg);
+            !has_instruction || mem.size < 4 || is_private(mem.space)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,49 @@
+//! Lowers a shader's pointers to logical addressing, where a pointer can only be an access chain from a variable.
+//!
+//! Each pointer becomes the object that it is in and a 32-bit offset ([`addresses`]). Each object is declared as an
+//! array of the unit that suits its accesses, and each access indexes that ([`accesses`]). A pointer that can be in
+//! several objects carries the number of one, and its accesses branch on that.
+//!
+//! Needs generic SSA form without calls that take pointers. No pointer is left in a phi, so the structurizer is free.
+
+mod accesses;
+mod addresses;
+
+use comber_codegen::opt::eliminate_dead_code;
+use comber_mir::{FrameId, Function, GlobalId, Result, VReg};
+
+use crate::context::Context;
+use crate::instructions::Indexing;
+
+/// What a pointer can point into.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Object {
+    /// Null, or an undefined pointer.
+    Nothing,
+    Frame(FrameId),
+    Global(GlobalId),
+    Parameter(VReg),
+    Buffer(Buffer),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Buffer {
+    set: i64,
+    binding: i64,
+    /// How many buffers the binding has, or zero if the pipeline says. `index` is among them.
+    count: i64,
+    index: VReg,
+    indexing: Indexing,
+    space: u8,
+    is_writable: bool,
+    /// The bytes of a constant buffer.
+    size: u64,
+}
+
+pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {
+    eliminate_dead_code(func);
+    let addresses = addresses::Addresses::new(func, cx)?;
+    accesses::lower_accesses(func, cx, &addresses)?;
+    eliminate_dead_code(func);
+    Ok(())
+}

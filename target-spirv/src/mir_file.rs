@@ -1,0 +1,82 @@
+//! MIR files, as `-stop-after` writes them and `-start-after` and `-run-pass` read them.
+//!
+//! Pointees are in the types of registers, so a function needs only one note: the last pass that it has been through.
+
+use std::fmt::{self, Write};
+
+use comber_mir::text::{MirFile, NOTE, Names, Printer, QuotedName, StubStyle, write_stub};
+use comber_mir::{Arena, CallingConv, Error, Function, GlobalId, Module, Properties, Result, Signature, TypeTable};
+
+use crate::context::Context;
+use crate::machine::Spirv;
+use crate::select::assign_classes;
+use crate::triple::Target;
+
+const AFTER: &str = "after";
+
+impl StubStyle for Target {
+    fn convention(&self, conv: CallingConv) -> &'static str {
+        if conv == CallingConv::Kernel { "spir_kernel" } else { "spir_func" }
+    }
+
+    fn write_attributes(&self, signature: &Signature, out: &mut String) -> fmt::Result {
+        signature.attributes.0.iter().try_for_each(|(key, value)| match key.as_str() {
+            "noinline" | "alwaysinline" => write!(out, " {key}"),
+            _ if key.starts_with("hlsl.") => write!(out, " {:#}={:#}", QuotedName(key), QuotedName(value)),
+            _ => Ok(()),
+        })
+    }
+
+    fn keeps_metadata(&self, name: &str) -> bool {
+        ["opencl.", "spirv.", "hlsl."].iter().any(|prefix| name.starts_with(prefix))
+    }
+}
+
+pub(crate) fn print(functions: &[Function], cx: &Context, done: &str) -> String {
+    let mut text = String::new();
+    write(functions, cx, done, &mut text).expect("a string takes any text");
+    text
+}
+
+fn write(functions: &[Function], cx: &Context, done: &str, out: &mut String) -> fmt::Result {
+    let symbols: Vec<GlobalId> = functions.iter().map(|func| func.symbol).collect();
+    write_stub(&symbols, &cx.info, &cx.target, out)?;
+    for func in functions {
+        writeln!(out, "---\nname: '{}'\nbody: |", cx.info.symbol_name(func.symbol).replace('\'', "''"))?;
+        let machine = cx.machine();
+        let printer = Printer::new(func, &cx.info, Some(&machine), Some(&cx.target));
+        printer.notes(out)?;
+        writeln!(out, "  {NOTE} {AFTER} {done}")?;
+        printer.body(out)?;
+        out.write_str("...\n")?;
+    }
+    Ok(())
+}
+
+/// The module, and the last required pass that its functions have been through, if it has any.
+pub(crate) fn read<'a>(source: &str, arena: &'a Arena, target: Target) -> Result<(Module<'a>, Option<String>)> {
+    let file = MirFile::parse(source)?;
+    let (mut info, globals) = comber_reader::read_mir_declarations(&file, source, &target)?;
+    let (mut functions, mut done) = (Vec::new(), None);
+    for document in &file.documents {
+        let (mut func, machine) =
+            (Function::new(arena, globals[&document.name]), Spirv { target, table: &TypeTable::default() });
+        let mut names = Names { machine: &machine, dialect: &target, globals: &globals, types: &mut info.types };
+        let notes = document.parse_body(&mut func, &mut names)?.unwrap_or_default();
+        let after = notes.iter().find_map(|note| note.strip_prefix(AFTER)).map(str::trim);
+        let after =
+            after.ok_or_else(|| Error::new(document.loc, "the SPIR-V target takes only MIR that comber wrote"))?;
+        if *done.get_or_insert_with(|| after.to_owned()) != after {
+            return Err(Error::new(document.loc, "the functions of a SPIR-V module must all be after the same pass"));
+        }
+        let is_selected = func.properties.contains(Properties::SELECTED);
+        if is_selected != (after == crate::pipeline::SELECTION) || !func.properties.contains(Properties::SSA) {
+            return Err(Error::new(document.loc, format!("this is not the form of MIR after `{after}`")));
+        } else if is_selected {
+            assign_classes(&mut func, &info.types);
+        }
+        comber_mir::verify(&func, &info, Some(&Spirv { target, table: &info.types }))?;
+        functions.push(func);
+    }
+    Ok((Module { info, functions }, done))
+}

@@ -1,0 +1,55 @@
+//! The passes, in order.
+
+use comber_codegen::opt::{clean_up, infer_address_spaces};
+use comber_codegen::pipeline::{Pass, Stage};
+use comber_mir::{Function, Result};
+
+use crate::context::Context;
+use crate::triple::Target;
+use crate::types::space;
+use crate::{builtins, expand, legalize, logical, pointees, select, structurize};
+
+pub(crate) const SELECTION: &str = "instruction-select";
+
+pub(crate) fn passes(target: Target) -> Vec<Stage<Context>> {
+    let pass = |level, name, run| (level, Pass { name, run });
+    let lower_builtins =
+        pass(0, "spirv-lower-builtins", builtins::lower_builtins as fn(&mut Function, &mut Context) -> Result<()>);
+    if target.is_shader {
+        vec![
+            lower_builtins,
+            // At every level, since unoptimised code keeps pointers in memory, and a shader cannot.
+            pass(0, "clean-up", optimise),
+            pass(0, "expand-loops", expand_loops),
+            pass(0, "spirv-lower-logical-pointers", logical::lower_logical_pointers),
+            pass(0, "legalizer", legalize::legalize),
+            pass(0, "spirv-structurizer", structurize::structurize),
+            pass(0, SELECTION, select::select),
+        ]
+    } else {
+        vec![
+            lower_builtins,
+            pass(1, "clean-up", optimise),
+            pass(1, "infer-address-spaces", narrow_pointers),
+            pass(0, "expand-loops", expand_loops),
+            pass(0, "legalizer", legalize::legalize),
+            pass(0, "spirv-infer-pointee-types", pointees::infer_pointee_types),
+            pass(0, SELECTION, select::select),
+        ]
+    }
+}
+
+fn optimise(func: &mut Function, cx: &mut Context) -> Result<()> {
+    clean_up(func, &cx.info);
+    Ok(())
+}
+
+fn narrow_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {
+    infer_address_spaces(func, &cx.info, space::GENERIC);
+    Ok(())
+}
+
+/// The loop for the last bytes of a copy would make bytes the unit of a shader's variable, even where it never runs.
+fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
+    if expand::expand_loops(func, cx) && cx.target.is_shader { optimise(func, cx) } else { Ok(()) }
+}

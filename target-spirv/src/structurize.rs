@@ -1,0 +1,33 @@
+//! Gives a shader structured control flow, and marks each construct with its merge instruction.
+//!
+//! The layout must not change afterwards, since those instructions name blocks by their places in it.
+
+use comber_codegen::control::{make_reducible, nest_control_flow};
+use comber_codegen::opt::eliminate_dead_code;
+use comber_mir::{Builder, Function, Operand, Result};
+use spirv::Op;
+
+use crate::context::Context;
+use crate::instructions::BuildSpirv;
+
+/// SPIR-V's limit on the nesting of control flow.
+const MAX_NESTING: u32 = 1023;
+
+pub(crate) fn structurize(func: &mut Function, _: &mut Context) -> Result<()> {
+    if func.layout().len() == 1 {
+        return Ok(());
+    }
+    make_reducible(func);
+    let constructs = nest_control_flow(func, MAX_NESTING)?;
+    let mut places = func.block_table(Operand::Imm(0));
+    (0..).zip(func.layout()).for_each(|(place, &block)| places[block] = Operand::Imm(place));
+    for construct in constructs {
+        let mut b = Builder::before(func, func.terminator(construct.header));
+        match construct.latch {
+            Some(latch) => b.spirv_statement(Op::LoopMerge, &[places[construct.merge], places[latch]]),
+            None => b.spirv_statement(Op::SelectionMerge, &[places[construct.merge]]),
+        };
+    }
+    eliminate_dead_code(func);
+    Ok(())
+}
