@@ -1,6 +1,7 @@
 //! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
 
 pub(crate) mod explain;
+mod argument_loads;
 mod exports;
 mod hints;
 mod kills;
@@ -28,6 +29,7 @@ const MUTATIONS: [&dyn Mutation; 3] = [&ClusterExports, &CLUSTERS, &Hints];
 pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
     if func.is_foreign() {
         objects::name_stack_objects(func);
+        argument_loads::hoist_argument_loads(func, &cx.gpu);
     }
     let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
     let mut schedule = Schedule::new(func, &model);

@@ -39,6 +39,9 @@ const SGPR_TO_MEMORY: u16 = 6;
 const DOT_TO_OTHER: u16 = 4;
 const LATE_FORWARDING: u16 = 2;
 
+/// In the flags of LLVM's `INLINEASM`: it has side effects, may load, or may store.
+const ASM_EFFECTS: i64 = 1 | 1 << 3 | 1 << 4;
+
 /// The bits of [`Target::memories`].
 const GLOBAL_MEMORY: u8 = 1;
 const LDS_MEMORY: u8 = 1 << 1;
@@ -87,6 +90,12 @@ impl<'m> Model<'m> {
             Some(G::ImplicitDef | G::Kill | G::Bundle | G::Debug) => Timing::default(),
             _ => data.defs().first().map_or(Timing::default(), |&result| moves(result)),
         };
+        let llvm_flags =
+            (func.is_foreign() && data.opcode == G::InlineAsm).then(|| data.args().get(1)?.imm()).flatten();
+        if let Some(flags) = llvm_flags {
+            let effects = if flags & ASM_EFFECTS == 0 { Effects::empty() } else { data.generic_effects() };
+            return Description { timing: self.timing(op::V_MOV_B32_e32), effects, ..Description::default() };
+        }
         let is_boundary =
             matches!(data.generic(), Some(G::InlineAsm | G::Call)) && !data.flags.contains(InstFlags::PURE);
         Description { timing, effects: data.generic_effects(), is_boundary, is_constant: false }

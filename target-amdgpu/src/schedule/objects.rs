@@ -5,7 +5,7 @@
 
 use comber_amdgpu_mc::Flags;
 use comber_amdgpu_mc::OperandName::{Saddr, Vaddr};
-use comber_mir::{Function, G, Inst, MemObject, MemOperand, Operand, Table, VReg};
+use comber_mir::{Function, G, Inst, InstData, MemObject, MemOperand, Operand, Table, VReg};
 
 use crate::instr::TargetInst;
 
@@ -17,11 +17,13 @@ pub(super) fn name_stack_objects(func: &mut Function) {
     if accesses.is_empty() {
         return;
     }
-    let is_argument = arguments(func);
+    let definitions = definitions(func);
     for inst in accesses {
         let object = match [Saddr, Vaddr].map(|name| func[inst].get(name)) {
             [Some(Operand::Frame(object)), _] | [None, Some(Operand::Frame(object))] => MemObject::Frame(object),
-            [None, Some(address)] if address.vreg().is_some_and(|reg| is_argument[reg] == Some(true)) => CALLERS_MEMORY,
+            [None, Some(address)] if address.vreg().is_some_and(|reg| definitions[reg] == Definition::Argument) => {
+                CALLERS_MEMORY
+            }
             _ => continue,
         };
         if let &[mem] = func[inst].mem() {
@@ -30,14 +32,31 @@ pub(super) fn name_stack_objects(func: &mut Function) {
     }
 }
 
-/// Whether a register's only definition is one of the copies that the function opens with.
-fn arguments(func: &Function) -> Table<VReg, Option<bool>> {
-    let (mut is_argument, mut is_opening) = (func.vreg_table(None), true);
+/// How a virtual register is defined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Definition {
+    None,
+    /// Only by one of the copies that the function opens with.
+    Argument,
+    Single,
+    Several,
+}
+
+pub(super) fn copies_argument(data: &InstData) -> bool {
+    matches!((data.defs(), data.args()), ([to], [from, ..]) if data.opcode == G::Copy && to.vreg().is_some() && from.phys().is_some())
+}
+
+pub(super) fn definitions(func: &Function) -> Table<VReg, Definition> {
+    let (mut definitions, mut is_opening) = (func.vreg_table(Definition::None), true);
     for data in func.all_insts().map(|inst| &func[inst]) {
-        is_opening &= data.opcode == G::Copy && data.args()[0].phys().is_some() && data.defs()[0].vreg().is_some();
+        is_opening &= data.block() == func.entry() && copies_argument(data);
         for reg in data.regs().filter(|reg| reg.is_def()).filter_map(|reg| reg.vreg()) {
-            is_argument[reg] = Some(is_opening && is_argument[reg].is_none());
+            definitions[reg] = match definitions[reg] {
+                Definition::None if is_opening => Definition::Argument,
+                Definition::None => Definition::Single,
+                _ => Definition::Several,
+            };
         }
     }
-    is_argument
+    definitions
 }

@@ -25,6 +25,10 @@ use crate::instr::{NewInst, TargetInst};
 use crate::registers::{VCC, phys};
 
 const MSG_DEALLOC_VGPRS: i64 = 3;
+/// A wait also stands for a later one if at most so many VALU instructions lie between them, and that one waits for at
+/// most so many more operations.
+const JOIN_DISTANCE: u32 = 3;
+const JOIN_COUNT: u8 = 4;
 
 #[derive(Clone)]
 enum Edit {
@@ -43,6 +47,8 @@ pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<(
         func,
         gpu,
         board: Scoreboard::new(gpu.generation()),
+        open: None,
+        joins_waits: cx.options.opt_level > 0 && !func.is_foreign(),
         loop_reads: loops::reads_after_preheaders(func, gpu),
         releases_vgprs: gpu.is_rdna()
             && cx.options.opt_level > 0
@@ -64,6 +70,9 @@ struct Planner<'p, 'a> {
     releases_vgprs: bool,
     is_callee: bool,
     vccz_may_be_stale: bool,
+    /// The index of the last wait's edit, and for how many more ALU instructions it may also wait.
+    open: Option<(usize, u32)>,
+    joins_waits: bool,
 }
 
 impl Planner<'_, '_> {
@@ -74,6 +83,7 @@ impl Planner<'_, '_> {
             self.assume_stores();
             wait = Wait::LOADS;
         }
+        self.open = None;
         for inst in self.func.insts(block) {
             let data = &self.func[inst];
             let Some(desc) = issued(data) else { continue };
@@ -89,7 +99,12 @@ impl Planner<'_, '_> {
                     pending.for_each(|counter| wait.tighten(counter, Wait::LOADS[counter]));
                 }
             }
+            if self.open.is_some() && wait != Wait::NONE {
+                self.join_open_wait(&mut wait, edits);
+            }
             self.flush(Position::Before(inst), &mut wait, edits);
+            let is_uncounted = desc.is(Flags::VALU) && desc.format != Format::Ldsdir;
+            self.open = self.open.filter(|open| open.1 > 0 && is_uncounted).map(|(at, left)| (at, left - 1));
             edits.extend(self.side_edit(inst, desc));
             self.count(data, desc);
         }
@@ -109,7 +124,22 @@ impl Planner<'_, '_> {
     fn flush(&mut self, at: Position, wait: &mut Wait, edits: &mut Vec<Edit>) {
         if *wait != Wait::NONE {
             self.board.apply(*wait);
+            self.open = self.joins_waits.then_some((edits.len(), JOIN_DISTANCE));
             edits.push(Edit::Wait(at, std::mem::replace(wait, Wait::NONE)));
+        }
+    }
+
+    /// Tightens the last wait instead of adding one.
+    fn join_open_wait(&mut self, wait: &mut Wait, edits: &mut [Edit]) {
+        if let Some(Edit::Wait(_, open)) = self.open.map(|(at, _)| &mut edits[at]) {
+            // Only operations that are queued behind one another are sure to finish at about the same time.
+            let is_close = |&counter: &Counter| {
+                wait[counter] == Wait::ANY || open[counter].saturating_sub(wait[counter]) <= JOIN_COUNT
+            };
+            if COUNTERS.iter().all(is_close) {
+                COUNTERS.iter().for_each(|&counter| open.tighten(counter, wait[counter]));
+                self.board.apply(std::mem::replace(wait, Wait::NONE));
+            }
         }
     }
 

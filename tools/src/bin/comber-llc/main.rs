@@ -1,6 +1,8 @@
 //! `comber-llc`: compiles LLVM IR to AMDGPU assembly, objects and code objects, or to SPIR-V.
 
 mod flags;
+#[cfg(target_os = "linux")]
+mod heap;
 mod report;
 mod spirv;
 
