@@ -1,7 +1,8 @@
 //! A function's regions, each with the best order found so far.
 
-use comber_mir::{Function, Inst, InstFlags, Operand, Position, RegFlags};
+use comber_mir::{Function, Inst, InstFlags, Operand, Position, RegFlags, VReg};
 use petgraph::graph::NodeIndex;
+use rustc_hash::FxHashMap;
 
 use crate::order::{Shuffler, Tracker};
 use crate::{Dag, Pressure, Region, Target, dag};
@@ -81,6 +82,31 @@ impl<'t> Schedule<'t> {
         self.measure_pressure();
     }
 
+    /// Makes the first definition of a part of a register, in the new order, the one that leaves the rest undefined.
+    fn pass_on_undefined_flags(&self, func: &mut Function, region: &Region) {
+        let place = |node: usize| self.dag.openers.partition_point(|(opener, _)| opener.index() < node);
+        let openers = &self.dag.openers[place(region.nodes.start)..place(region.nodes.end)];
+        let mut unopened: FxHashMap<VReg, NodeIndex> = openers.iter().map(|&(node, reg)| (reg, node)).collect();
+        for &node in self.order(region).iter().take_while(|_| !openers.is_empty()) {
+            let inst = self.dag[node].inst;
+            for index in 0..func[inst].operands().len() {
+                let defined = func[inst].operands()[index].reg().filter(|reg| reg.is_def()).and_then(|def| def.vreg());
+                let opened = defined.and_then(|reg| unopened.remove_entry(&reg));
+                let Some((reg, opener)) = opened.filter(|&(_, opener)| opener != node) else { continue };
+                for (node, is_first) in [(opener, false), (node, true)] {
+                    for operand in func[self.dag[node].inst].operands_mut() {
+                        if let Operand::Reg(def) = operand
+                            && def.is_def()
+                            && def.vreg() == Some(reg)
+                        {
+                            def.flags.set(RegFlags::UNDEF, is_first);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
     /// Moves the instructions of the function that the graph was built from. A reordered region loses its kill flags.
     pub fn apply(&self, func: &mut Function) {
         let (mut is_emitted, mut wanted) = (vec![false; self.dag.len()], Vec::new());
@@ -89,6 +115,7 @@ impl<'t> Schedule<'t> {
             if order.is_sorted() {
                 continue;
             }
+            self.pass_on_undefined_flags(func, region);
             // A rename waits for its first user, or else for the end of the region.
             let is_rename = |node: &&NodeIndex| self.dag[**node].is_rename;
             for &root in order.iter().filter(|node| !is_rename(node)).chain(order.iter().filter(is_rename)) {

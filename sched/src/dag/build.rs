@@ -287,8 +287,17 @@ impl Builder<'_, '_> {
     #[inline]
     fn write(&mut self, node: NodeIndex, operand: RegOperand, is_constant: bool) {
         let written = self.words.of(self.func, operand);
-        // A definition that leaves the rest of its register undefined must stay before those of the rest.
-        let whole = operand.vreg().filter(|_| operand.flags.contains(RegFlags::UNDEF));
+        // A definition that leaves the rest of its register undefined must stay before those of the rest, unless it is
+        // the region's first mention of the register: then whichever comes first can take over its flag.
+        let mut whole = operand.vreg().filter(|_| operand.flags.contains(RegFlags::UNDEF));
+        if let Some(reg) = whole.filter(|_| !self.is_ssa) {
+            let is_untouched =
+                |word: &Word| word.readers == NONE && (word.def == NONE || (word.def as usize) < self.first_node);
+            if self.words.of_vreg(self.func, reg).all(|word| is_untouched(&self.words[word])) {
+                self.dag.openers.push((node, reg));
+                whole = None;
+            }
+        }
         for word in whole.map_or(written.clone(), |reg| self.words.of_vreg(self.func, reg)) {
             if operand.vreg().is_none() || !self.is_ssa {
                 self.overwrites.write(&mut self.dag, &mut self.words, word, node);

@@ -11,7 +11,7 @@ mod words;
 use std::ops::{Index, Range};
 
 use comber_mir::analysis::Liveness;
-use comber_mir::{Block, Inst, Position};
+use comber_mir::{Block, Inst, Position, VReg};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -86,6 +86,8 @@ pub struct Dag {
     graph: DiGraph<Node, Dependence>,
     pub(crate) values: Values,
     pub(crate) arrivals: Vec<Arrival>,
+    /// The definitions that leave the rest of a register undefined, and that those of the rest may pass.
+    pub(crate) openers: Vec<(NodeIndex, VReg)>,
     /// Absent if no virtual register can be live between blocks.
     pub(crate) liveness: Option<Liveness>,
 }

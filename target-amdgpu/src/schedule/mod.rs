@@ -1,7 +1,7 @@
 //! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
 
-pub(crate) mod explain;
 mod argument_loads;
+pub(crate) mod explain;
 mod exports;
 mod hints;
 mod kills;
