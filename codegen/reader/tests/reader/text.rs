@@ -1,32 +1,9 @@
 //! What the reader makes of LLVM IR, and what it says about input that is wrong.
 
-use comber_mir::target::Dialect;
 use comber_mir::text::print_function;
-use comber_mir::{Arena, CallingConv, DataLayout, Initializer, Intrinsic, Metadata, Scope, Type, verify};
+use comber_mir::{Arena, Initializer, Metadata, verify};
 
-struct Plain;
-
-impl Dialect for Plain {
-    fn data_layout(&self) -> DataLayout {
-        DataLayout { pointers: &[(64, 64), (32, 32)], stack_space: 1 }
-    }
-
-    fn intrinsic(&self, _: &str, _: &[Type], _: &[Type]) -> Option<Intrinsic> {
-        None
-    }
-
-    fn intrinsic_name(&self, _: Intrinsic) -> &'static str {
-        unreachable!("this dialect has no intrinsics")
-    }
-
-    fn calling_conv(&self, _: &str) -> Option<CallingConv> {
-        None
-    }
-
-    fn sync_scope(&self, _: &str) -> Option<(Scope, bool)> {
-        None
-    }
-}
+use crate::Plain;
 
 /// The first function as MIR, or `line:column: message`.
 fn read(source: &str) -> String {
@@ -103,6 +80,10 @@ fn errors_say_where_and_what() {
         ("va_arg ptr %p, i32", "2:1: the instruction `va_arg` is not supported"),
         ("add i256 1, 2", "2:1: arithmetic on `i256` is not supported"),
         ("load fp128, ptr %p", "2:6: the type `fp128` here is not supported"),
+        ("alloca [4294967296 x [4294967296 x i8]]", "2:8: a type of more than 281474976710656 bytes"),
+        ("alloca [4294967296 x i8]", "2:1: an `alloca` of more than 268435456 bytes"),
+        ("load <5000 x i8>, ptr %p", "2:6: a vector of 5000 elements (the most is 4096)"),
+        ("load [5000 x i8], ptr %p", "2:6: a value of over 4096 members"),
         (&format!("alloca {}", "[1 x ".repeat(1000)), "nesting more than 64 deep is not supported"),
     ]);
 }
@@ -147,4 +128,22 @@ fn a_module_that_is_cut_short_gives_an_error_inside_it() {
             assert!(error.loc.line_and_column(&MODULE[..len]).is_some(), "{error}");
         }
     }
+}
+
+#[test]
+fn a_mistyped_keyword_is_not_passed_over() {
+    for before in ["declare void @g()", "@g = global i32 0", "%t = type { i32 }"] {
+        let message = read(&format!("{before}\ndefne void @f() {{\n  ret void\n}}"));
+        assert_eq!(message, "2:1: expected a definition or a declaration, found `defne`");
+    }
+}
+
+#[test]
+fn data_has_a_limit_over_all_variables() {
+    let ty = "{ i8, [268435455 x i8] }";
+    let variable = |n: u32| format!("@v{n} = global {ty} {{ i8 1, [268435455 x i8] zeroinitializer }}\n");
+    assert_eq!(
+        read(&(0..9).map(variable).collect::<String>()),
+        "5:1: more than 1073741824 bytes of data is not supported"
+    );
 }
