@@ -1,0 +1,21 @@
+"""Compiles LLVM IR for AMD GPUs, and runs the result on a simulator.
+
+`comber.triton` and `comber.tinygrad` plug the compiler into those packages.
+"""
+
+from ._compiler import Compiled, Resources, Source, compile
+from ._native import CompileError, SimulationError, __version__
+from ._simulator import Argument, Local, simulate
+
+__all__ = [
+    "Argument",
+    "CompileError",
+    "Compiled",
+    "Local",
+    "Resources",
+    "SimulationError",
+    "Source",
+    "__version__",
+    "compile",
+    "simulate",
+]

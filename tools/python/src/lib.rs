@@ -1,0 +1,124 @@
+//! `comber._native`: the compiler and the simulator as two plain functions. The Python files give them their types.
+
+use comber_amdgpu_mc::code_object::CodeObject;
+use comber_amdgpu_sim::{Arg, Kernel, Launch};
+use comber_target_amdgpu::{FileType, Input, KernelResources, Options, compile_linked, describe_error};
+use pyo3::exceptions::{PyException, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+pyo3::create_exception!(comber, CompileError, PyException, "The input is wrong, or comber does not support it.");
+pyo3::create_exception!(comber, SimulationError, PyException, "A kernel cannot be launched, or broke a rule.");
+
+/// The fields of `comber.Resources`, as a dictionary.
+#[derive(IntoPyObject)]
+struct Resources {
+    name: String,
+    sgprs: u32,
+    vgprs: u32,
+    agprs: u32,
+    spilled_sgprs: u32,
+    spilled_vgprs: u32,
+    lds_bytes: u32,
+    scratch_bytes: u32,
+    uses_dynamic_stack: bool,
+    code_bytes: usize,
+    occupancy: u32,
+    limited_by: String,
+}
+
+impl From<KernelResources> for Resources {
+    fn from(kernel: KernelResources) -> Self {
+        Resources {
+            name: kernel.name,
+            sgprs: kernel.sgprs,
+            vgprs: kernel.vgprs,
+            agprs: kernel.agprs,
+            spilled_sgprs: kernel.spilled_sgprs,
+            spilled_vgprs: kernel.spilled_vgprs,
+            lds_bytes: kernel.lds_bytes,
+            scratch_bytes: kernel.scratch_bytes,
+            uses_dynamic_stack: kernel.uses_dynamic_stack,
+            code_bytes: kernel.code_bytes,
+            occupancy: kernel.occupancy,
+            limited_by: kernel.limited_by.to_string(),
+        }
+    }
+}
+
+#[pyfunction]
+fn compile(
+    py: Python,
+    files: Vec<(String, PyBackedBytes)>,
+    cpu: Option<String>,
+    features: String,
+    opt_level: u8,
+    output: &str,
+) -> PyResult<(Vec<u8>, Vec<Resources>)> {
+    let mut options = Options::default();
+    (options.cpu, options.features, options.opt_level) = (cpu, features, opt_level);
+    options.file_type = match output {
+        "hsaco" => FileType::CodeObject,
+        "obj" => FileType::Relocatable,
+        "asm" => FileType::Assembly,
+        _ => return Err(PyValueError::new_err(format!("output must be 'hsaco', 'obj' or 'asm', not '{output}'"))),
+    };
+    py.detach(|| {
+        let inputs: Vec<Input> = files.iter().map(|(name, bytes)| Input::new(name, bytes)).collect();
+        let output = compile_linked(&inputs, &options);
+        let output = output.map_err(|error| CompileError::new_err(describe_error(&inputs, &error)))?;
+        Ok((output.bytes, output.kernels.into_iter().map(Resources::from).collect()))
+    })
+}
+
+/// An argument of a kernel. `None` beside it is a null pointer.
+#[derive(FromPyObject)]
+enum Argument {
+    /// The bytes, and whether they are a buffer rather than a value.
+    Bytes(PyBackedBytes, bool),
+    Local(u32),
+}
+
+fn only_kernel(code: &[u8]) -> Result<String, String> {
+    let object = CodeObject::load(code, 0).map_err(|error| format!("cannot load the code object: {error}"))?;
+    match &object.kernels.iter().map(|kernel| kernel.metadata.name.as_str()).collect::<Vec<_>>()[..] {
+        &[name] => Ok(name.to_owned()),
+        names => Err(format!("name one of the code object's kernels: {names:?}")),
+    }
+}
+
+/// Returns the number of instructions that ran, and the final bytes of each argument that is a buffer.
+#[pyfunction]
+fn simulate(
+    py: Python,
+    code: &[u8],
+    kernel: Option<String>,
+    (grid, block): ([u32; 3], [u32; 3]),
+    args: Vec<Option<Argument>>,
+    dynamic_lds: u32,
+    step_limit: Option<u64>,
+) -> PyResult<(u64, Vec<Option<Vec<u8>>>)> {
+    let run = || {
+        let mut launch = Launch::new(grid, block);
+        (launch.dynamic_lds, launch.step_limit) = (dynamic_lds, step_limit.unwrap_or(launch.step_limit));
+        launch.args.extend(args.iter().map(|arg| match arg {
+            Some(Argument::Bytes(bytes, true)) => Arg::Buffer(bytes.to_vec()),
+            Some(Argument::Bytes(bytes, false)) => Arg::Value(bytes.to_vec()),
+            Some(Argument::Local(size)) => Arg::Local(*size),
+            None => Arg::Null,
+        }));
+        let name = kernel.map_or_else(|| only_kernel(code), Ok)?;
+        let outcome = Kernel::load(code, &name).and_then(|it| it.run(&launch)).map_err(|error| error.to_string())?;
+        Ok((outcome.steps(), (0..args.len()).map(|index| outcome.buffer(index).map(<[u8]>::to_vec)).collect()))
+    };
+    py.detach(run).map_err(|message: String| SimulationError::new_err(message))
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("CompileError", module.py().get_type::<CompileError>())?;
+    module.add("SimulationError", module.py().get_type::<SimulationError>())?;
+    module.add_function(wrap_pyfunction!(compile, module)?)?;
+    module.add_function(wrap_pyfunction!(simulate, module)?)
+}
