@@ -5,3 +5,5 @@ pub mod legalize;
 pub mod opt;
 pub mod pipeline;
 pub mod regalloc;
+
+pub use comber_mir as mir;

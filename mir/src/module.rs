@@ -31,6 +31,16 @@ impl ModuleInfo {
         GlobalId(self.globals.len() as u32 - 1)
     }
 
+    /// Adds an external function with the ordinary convention and no attributes.
+    pub fn add_function(&mut self, name: &str, params: &[Type], result: Type) -> GlobalId {
+        let param = |&ty| Param { name: String::new(), ty, flags: ParamFlags::empty(), pointee: None, align: None };
+        let (conv, result_flags, attributes, metadata) = Default::default();
+        let signature =
+            Signature { conv, params: params.iter().map(param).collect(), result, result_flags, attributes, metadata };
+        let (linkage, visibility, kind) = (Linkage::External, Visibility::Default, GlobalKind::Function(signature));
+        self.add_global(Global { name: name.into(), loc: Loc::NONE, linkage, visibility, kind })
+    }
+
     /// The name of a global; a made-up one, if it has only a number.
     pub fn symbol_name(&self, id: GlobalId) -> Cow<'_, str> {
         if self[id].name.is_empty() { format!("__unnamed_{}", id.0).into() } else { Cow::from(&self[id].name) }

@@ -21,6 +21,7 @@ mod stage;
 mod target;
 
 pub use cluster::ClusterMemory;
+pub use comber_mir as mir;
 pub use dag::{Dag, Dependence, DependenceKind, Node, Region};
 pub use mutation::{Mutation, RegionDag};
 pub use petgraph::graph::NodeIndex;

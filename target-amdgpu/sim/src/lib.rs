@@ -28,6 +28,7 @@ mod registers;
 mod semantics;
 mod step;
 
+pub use comber_amdgpu_mc as mc;
 pub use error::{Error, Fault, Place, Violation};
 pub use kernel::Kernel;
 pub use launch::{Arg, Launch, Outcome, TraceEvent};

@@ -11,18 +11,32 @@ use comber_amdgpu_sim::{Kernel, Launch, Outcome};
 use comber_tools::cli::{parse_arguments, read_file};
 use comber_tools::launch::LaunchFile;
 
+const LAUNCH_FILES: &str = r#"A launch file:
+  {"kernel": "saxpy", "grid": [4, 1, 1], "block": [64, 1, 1], "dynamic_lds": 0,
+   "args": [{"buffer": "y.npy", "expect": "y.expect.npy", "rtol": 1e-6}, {"buffer": "x.npy"}, {"f32": 1.5}]}
+
+`grid` counts work-groups, and `block` the work-items in one. Arrays are NumPy files beside the launch file.
+An argument is one of:
+  {"buffer": FILE}    a pointer to that array; with "expect", and "rtol" or "atol", the array that it must become
+  {"i32": N}          a scalar: i8 to i64, u8 to u64, f16, f32 or f64
+  {"bytes": FILE}     that array by value
+  {"local": N}        a pointer to N bytes of LDS
+  {"null": true}      a null pointer
+
+The exit code is 1 for a wrong result, a broken rule or bad input, and 2 for a wrong command line."#;
+
 /// Runs an AMDGPU kernel on a strict simulator, and compares its buffers with the expected ones.
 #[derive(Parser)]
-#[command(name = "comber-sim", version, args_override_self = true)]
+#[command(name = "comber-sim", version, args_override_self = true, after_help = LAUNCH_FILES)]
 struct Options {
-    /// A linked code object
+    /// A linked code object, such as `comber-llc -filetype=hsaco` writes
     object: PathBuf,
     /// The launch file: JSON that names the kernel, its grid and its arguments
     launch: PathBuf,
     /// Write the address and text of each instruction that the first wave executes
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// Stop after this many instructions, counted over all waves
+    /// Stop after this many instructions, counted over all waves [default: 100000000]
     #[arg(long, value_name = "N")]
     step_limit: Option<u64>,
 }

@@ -1,40 +1,18 @@
 //! The command-line contract of `comber-llc`.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::path::Path;
+use std::process::Output;
 
 use comber_amdgpu_mc::code_object::CodeObject;
 
-const KERNEL: &str = "define amdgpu_kernel void @fill(ptr addrspace(1) %out) {
-  store i32 42, ptr addrspace(1) %out
-  ret void
-}
-";
-
-/// An empty folder for one test.
-fn folder(name: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("llc").join(name);
-    _ = std::fs::remove_dir_all(&path);
-    std::fs::create_dir_all(&path).unwrap();
-    path
-}
+use crate::support::{KERNEL, LLC, folder, run, text};
 
 fn llc_in(folder: &Path, flags: &str, input: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_comber-llc"));
-    command.args(flags.split_whitespace()).current_dir(folder);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // The tool may end without reading its input.
-    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    child.wait_with_output().unwrap()
+    run(LLC, folder, flags, input.as_bytes())
 }
 
 fn llc(flags: &str, input: &str) -> Output {
     llc_in(Path::new(env!("CARGO_TARGET_TMPDIR")), flags, input)
-}
-
-fn text(bytes: &[u8]) -> &str {
-    std::str::from_utf8(bytes).unwrap()
 }
 
 #[track_caller]

@@ -1,5 +1,9 @@
 //! Runs the tools as a user does.
 
+mod docs;
+mod inputs;
 mod llc;
 mod mc;
+mod sched;
+mod support;
 mod tied;

@@ -1,31 +1,14 @@
 //! The command-line contract of `comber-mc`, and llc's code through it and the simulator.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 use std::sync::Mutex;
 
-const MC: &str = env!("CARGO_BIN_EXE_comber-mc");
-const SIM: &str = env!("CARGO_BIN_EXE_comber-sim");
-
-fn folder(name: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mc").join(name);
-    fs::create_dir_all(&path).unwrap();
-    path
-}
+use crate::support::{MC, SIM, folder, run, text};
 
 fn mc(flags: &str, input: &[u8]) -> Output {
-    let mut command = Command::new(MC);
-    command.args(flags.split_whitespace()).current_dir(folder("flags"));
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // The tool may end without reading its input.
-    _ = child.stdin.take().unwrap().write_all(input);
-    child.wait_with_output().unwrap()
-}
-
-fn text(bytes: &[u8]) -> &str {
-    std::str::from_utf8(bytes).unwrap()
+    run(MC, Path::new(env!("CARGO_TARGET_TMPDIR")), flags, input)
 }
 
 #[test]
@@ -39,7 +22,7 @@ fn it_goes_on_after_a_bad_line() {
 #[test]
 fn a_bad_file_leaves_no_output() {
     assert_eq!(mc("-mcpu=gfx942 -filetype=obj -o bad.o", b"s_branch nowhere").status.code(), Some(1));
-    assert!(!folder("flags").join("bad.o").exists());
+    assert!(!Path::new(env!("CARGO_TARGET_TMPDIR")).join("bad.o").exists());
     assert_eq!(mc("-filetype=tape", b"").status.code(), Some(2));
     assert_eq!(mc("", b"s_endpgm").status.code(), Some(1));
 }

@@ -6,9 +6,17 @@ use clap::{Parser, ValueEnum};
 use comber_amdgpu_mc::code_object::{Abi, Product};
 use comber_amdgpu_mc::{Subtarget, TargetError};
 
+const EXAMPLES: &str = "\
+Examples:
+  echo 's_endpgm' | comber-mc -mcpu=gfx942 -show-encoding
+  comber-mc -filetype=hsaco kernel.s -o kernel.hsaco
+  comber-mc -disassemble kernel.hsaco
+
+The exit code is 1 for bad or unsupported input, and 2 for a wrong command line.";
+
 /// Assembles and disassembles code for AMD GPUs. Flags take one dash or two, and the last of a repeated flag wins.
 #[derive(Parser)]
-#[command(name = "comber-mc", version, args_override_self = true)]
+#[command(name = "comber-mc", version, args_override_self = true, after_help = EXAMPLES)]
 pub struct Flags {
     /// Assembly or, with -disassemble, an object or a list of bytes; `-` is standard input
     #[arg(default_value = "-")]
