@@ -11,7 +11,7 @@ def compile(
 def simulate(
     code: bytes,
     kernel: str | None,
-    shape: tuple[list[int], list[int]],
+    grid_and_block: tuple[list[int], list[int]],
     args: list[tuple[bytes, bool] | int | None],
     dynamic_lds: int,
     step_limit: int | None,

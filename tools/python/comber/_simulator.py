@@ -80,4 +80,6 @@ def _encode(index: int, arg: Argument) -> tuple[bytes, bool] | int | None:
         return arg.size
     if arg is None:
         return None
-    raise TypeError(f"argument {index} is a Python {type(arg).__name__}; give an array, or a scalar such as np.int32(7)")
+    raise TypeError(
+        f"argument {index} is a Python {type(arg).__name__}; give an array, or a scalar such as np.int32(7)"
+    )

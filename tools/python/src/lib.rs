@@ -93,13 +93,13 @@ fn simulate(
     py: Python,
     code: &[u8],
     kernel: Option<String>,
-    (grid, block): ([u32; 3], [u32; 3]),
+    grid_and_block: ([u32; 3], [u32; 3]),
     args: Vec<Option<Argument>>,
     dynamic_lds: u32,
     step_limit: Option<u64>,
 ) -> PyResult<(u64, Vec<Option<Vec<u8>>>)> {
     let run = || {
-        let mut launch = Launch::new(grid, block);
+        let mut launch = Launch::new(grid_and_block.0, grid_and_block.1);
         (launch.dynamic_lds, launch.step_limit) = (dynamic_lds, step_limit.unwrap_or(launch.step_limit));
         launch.args.extend(args.iter().map(|arg| match arg {
             Some(Argument::Bytes(bytes, true)) => Arg::Buffer(bytes.to_vec()),

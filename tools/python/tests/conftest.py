@@ -6,7 +6,7 @@ import pytest
 
 # Both packages read these when they are imported. No test may be answered from a cache.
 _cache = tempfile.TemporaryDirectory()
-os.environ.update(TRITON_CACHE_DIR=_cache.name, CACHELEVEL="0", CCACHE="0")
+os.environ.update(TRITON_CACHE_DIR=_cache.name, CACHELEVEL="0", CCACHE="0", TRITON_DEFAULT_FP_FUSION="1")
 
 
 @pytest.fixture(params=["gfx942", "gfx1100"])

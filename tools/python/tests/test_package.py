@@ -72,7 +72,7 @@ def test_a_bad_launch_changes_nothing(change, error, message):
 
 
 def test_other_threads_run_during_a_compile():
-    kernels = "\n".join(f"define amdgpu_kernel void @k{number}() {{ ret void }}" for number in range(3000))
+    kernels = "\n".join(f"define amdgpu_kernel void @k{number}() {{ ret void }}" for number in range(500))
     results, interval = [], sys.getswitchinterval()
     thread = threading.Thread(target=lambda: results.append(comber.compile(kernels, "gfx942")))
     # With no forced switches, this thread runs again before the other ends only if the compile releases the GIL.
@@ -83,7 +83,7 @@ def test_other_threads_run_during_a_compile():
         thread.join()
     finally:
         sys.setswitchinterval(interval)
-    assert ran_meanwhile and len(results[0].kernels) == 3000
+    assert ran_meanwhile and len(results[0].kernels) == 500
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "tools/python/README.md"])

@@ -1,5 +1,6 @@
 """The real tinygrad compiles through comber, for a device whose programs run on the simulator."""
 
+import functools
 import pickle
 
 import numpy as np
@@ -9,6 +10,7 @@ from tinygrad.device import CompileError, Program
 from tinygrad.runtime.autogen import amdgpu_kd, hsa
 from tinygrad.runtime.support import compiler_llvm
 from tinygrad.runtime.support.elf import elf_loader
+from tinygrad.uop.ops import Ops, UOp
 
 import comber
 import comber.tinygrad
@@ -39,10 +41,10 @@ def check_loader_rules(code, explicit_bytes):
 
 
 class SimulatedProgram(Program):
-    def __init__(self, device, binary):
+    def __init__(self, sources, device, binary):
         self.object = binary.lib
         # The simulator takes a linked object, so the source is compiled again, and the code must be the same.
-        source = device.compiler.sources[binary.lib]
+        source = sources[binary.lib]
         self.linked = comber.compile(source, device.compiler.arch, features="+cumode")
 
     def __call__(self, *buffers, global_size=(1,), local_size=(1,), vals=(), **_):
@@ -54,19 +56,18 @@ class SimulatedProgram(Program):
 @pytest.fixture
 def sources(cpu, monkeypatch):
     """Runs tensors on the simulator, with no LLVM, and gives the source of each object that comber compiled."""
-    sources, compile_source = {}, comber.tinygrad.ComberCompiler.compile
+    sources, to_elf = {}, UOp.to_elf
 
-    def record(compiler, source):
-        code = compile_source(compiler, source)
-        sources[code] = source
-        return code
+    def record(program):
+        binary = to_elf(program)
+        sources[binary.lib] = next(part.arg for part in program.src if part.op is Ops.SOURCE)
+        return binary
 
-    monkeypatch.setattr(comber.tinygrad.ComberCompiler, "compile", record)
-    monkeypatch.setattr(comber.tinygrad.ComberCompiler, "sources", sources, raising=False)
+    monkeypatch.setattr(UOp, "to_elf", record)
     monkeypatch.setattr(compiler_llvm, "llvm", None)
     with Context(DEV=f"PYTHON::{cpu}"):
         comber.tinygrad.install("PYTHON")
-        Device["PYTHON"].runtime_t = SimulatedProgram
+        Device["PYTHON"].runtime_t = functools.partial(SimulatedProgram, sources)
         yield sources
     assert sources
 

@@ -6,40 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import triton
-import triton.language as tl
 from triton._C.libtriton import llvm
-from triton.backends.compiler import GPUTarget
-from triton.language.extra import libdevice
+from triton_kernels import attention, build, matmul, softmax, waves
 
 import comber
 import comber.triton
-
-TYPE_NAMES = {"float16": "fp16", "float32": "fp32", "int32": "i32"}
-
-
-@triton.jit
-def softmax(scores, probabilities, width, TILE: tl.constexpr):
-    column = tl.arange(0, TILE)
-    at = tl.program_id(0) * width + column
-    score = tl.load(scores + at, column < width, float("-inf"))
-    weight = tl.exp(score - tl.max(score, 0))
-    tl.store(probabilities + at, weight / tl.sum(weight, 0), column < width)
-
-
-@triton.jit
-def matmul(left, right, out, depth, TILE: tl.constexpr):
-    index, k = tl.arange(0, TILE), tl.arange(0, 32)
-    total = tl.zeros([TILE, TILE], tl.float32)
-    for done in range(0, depth, 32):
-        a = tl.load(left + index[:, None] * depth + done + k[None, :])
-        total = tl.dot(a, tl.load(right + (done + k[:, None]) * TILE + index[None, :]), total)
-    tl.store(out + index[:, None] * TILE + index[None, :], total)
-
-
-@triton.jit
-def waves(values, TILE: tl.constexpr):
-    x = libdevice.sin(tl.load(values + tl.arange(0, TILE)))
-    tl.store(values + tl.arange(0, TILE), x * libdevice.tanh(x) + 1.0)
 
 
 @pytest.fixture(autouse=True)
@@ -47,13 +18,6 @@ def installed():
     comber.triton.install()
     yield
     comber.triton.uninstall()
-
-
-def build(kernel, cpu, args, tile, **options):
-    types = [("*" if isinstance(arg, np.ndarray) else "") + TYPE_NAMES[arg.dtype.name] for arg in args]
-    signature = dict(zip(kernel.arg_names, [*types, "constexpr"], strict=True))
-    source = triton.compiler.ASTSource(kernel, signature, {"TILE": tile})
-    return triton.compile(source, GPUTarget("hip", cpu, 64 if cpu == "gfx942" else 32), options)
 
 
 def run(kernel, cpu, *args, tile, grid=1):
@@ -76,6 +40,14 @@ def test_matmul(cpu, random):
     out = np.zeros((64, 64), np.float32)
     run(matmul, cpu, left, right, out, np.int32(96), tile=64)
     np.testing.assert_allclose(out, left.astype(np.float64) @ right.astype(np.float64), atol=1e-4)
+
+
+def test_attention(cpu, random):
+    queries, keys, values = (random(128, 64, dtype=np.float16) for _ in range(3))
+    out = np.zeros((128, 64), np.float32)
+    run(attention, cpu, queries, keys, values, out, np.int32(128), tile=128)
+    weights = np.exp(queries.astype(np.float64) @ keys.T / 8)
+    np.testing.assert_allclose(out, weights @ values / weights.sum(1, keepdims=True), atol=1e-3)
 
 
 def test_device_library_functions_reach_comber_unoptimised(cpu, random):
@@ -112,7 +84,7 @@ def test_the_device_library_links_as_bitcode():
       store double %result, ptr addrspace(1) %at
       ret void
     }"""
-    folder, values = Path(triton.__file__).parent / "backends/amd/lib", np.linspace(-9.9, 30, 64)
+    folder, values = Path(triton.__file__).parent / "backends/amd/lib", np.linspace(-9.9, 30.1, 64)
     expected = [math.gamma(value) for value in values]
     comber.simulate(comber.compile(ir, "gfx942", libraries=sorted(folder.glob("oc*.bc"))), values, grid=1, block=64)
     np.testing.assert_allclose(values, expected, rtol=1e-13)

@@ -57,7 +57,7 @@ impl Assembler {
         if !place.offset.is_multiple_of(KernelDescriptor::SIZE as u64) {
             return start.error("a kernel descriptor must be aligned to 64 bytes: put `.p2align 6` before it");
         }
-        self.list(&["\t", start.text, "\n", body.rest, "\t.end_amdhsa_kernel"]);
+        self.list(&["\t", start.text, "\n", &body.rest.replace("\r\n", "\n"), "\t.end_amdhsa_kernel"]);
         let fields = self.fields(body);
         self.position = position;
         let is_missing = |name: &&str| !fields.iter().any(|field| field.name == *name);
