@@ -2,9 +2,7 @@
 
 use comber_mir::target::Dialect;
 use comber_mir::text::{Document, MirFile};
-use comber_mir::{
-    Attributes, CallingConv, Error, Global, GlobalId, GlobalKind, Loc, ModuleInfo, ParamFlags, Result, Signature, Type,
-};
+use comber_mir::{Error, GlobalId, Loc, ModuleInfo, Result, Type};
 use rustc_hash::FxHashMap;
 
 type Symbols = FxHashMap<String, GlobalId>;
@@ -20,17 +18,9 @@ pub fn read_mir_declarations(file: &MirFile, source: &str, dialect: &dyn Dialect
         (0..).zip(&info.globals).map(|(id, global)| (global.name.clone(), GlobalId(id))).collect();
     for Document { name, loc, .. } in &file.documents {
         let id = *symbols.entry(name.clone()).or_insert_with(|| {
-            let (linkage, visibility, params, metadata) = Default::default();
-            let (result, result_flags, attributes) = (Type::VOID, ParamFlags::empty(), Attributes::default());
-            let kind = GlobalKind::Function(Signature {
-                conv: CallingConv::C,
-                params,
-                result,
-                result_flags,
-                attributes,
-                metadata,
-            });
-            info.add_global(Global { name: name.clone(), loc: *loc, linkage, visibility, kind })
+            let id = info.add_function(name, &[], Type::VOID);
+            info[id].loc = *loc;
+            id
         });
         if info[id].signature().is_none() {
             return Err(Error::new(*loc, format!("`{name}` is a variable, not a function")));

@@ -18,8 +18,8 @@ mod text;
 use comber_mir::target::Dialect;
 use comber_mir::{Arena, Module, ModuleInfo, Result};
 
-pub use embedded::read_mir_declarations;
 pub use comber_mir as mir;
+pub use embedded::read_mir_declarations;
 pub use input::{Input, describe_error, locate};
 use link::Roots;
 
