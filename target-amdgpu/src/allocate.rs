@@ -3,17 +3,18 @@
 //! SGPRs spill to the lanes of VGPRs that are kept for that. VGPRs spill to the AGPRs that are left, and then, as
 //! AGPRs do, to scratch. So the banks are allocated in the order SGPR, AGPR, VGPR.
 
-use comber_amdgpu_mc::op;
-use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints};
+use comber_amdgpu_mc::{Reg, RegFile, op};
+use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints, Usage};
 use comber_mir::target::Machine;
-use comber_mir::{Block, Function, InstData, Loc, Position, Result};
+use comber_mir::{Block, Error, Function, G, InstData, Loc, Position, Result};
 
 use crate::calls::{convention, frame};
 use crate::context::Context;
 use crate::expand::expand_pseudos;
 use crate::gpu::Gpu;
+use crate::inline_asm;
 use crate::instr::{NewInst, TargetInst};
-use crate::kernel::RegisterUsage;
+use crate::kernel::{Kernel, RegisterUsage};
 use crate::occupancy::{ACCUM_OFFSET_GRANULE, ADDRESSABLE_VGPRS};
 use crate::registers::Bank;
 
@@ -69,96 +70,172 @@ impl AllocTarget for Gpu {
         NewInst::of(op::S_BRANCH, &[target.into()]).insert(self, func, Position::End(block), Loc::NONE);
     }
 
-    fn constraints(&self, _: &Function, inst: &InstData) -> Option<Constraints> {
-        convention::constraints(inst)
+    fn constraints(&self, func: &Function, inst: &InstData) -> Option<Constraints> {
+        if inst.opcode == G::InlineAsm { inline_asm::demands(func, inst) } else { convention::constraints(inst) }
     }
 }
 
 pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let (gpu, kernel) = (&cx.gpu, &cx.kernel);
+    let (gpu, kernel, loc) = (&cx.gpu, &cx.kernel, cx.info[func.symbol].loc);
     let checker = cx.options.instrumentation.verify.then(|| Checker::before(func, gpu));
-    let waves = if kernel.target_occupancy == 0 { kernel.max_waves(gpu) } else { kernel.target_occupancy };
-    let (uses_stack, makes_calls) = (kernel.uses_stack(), kernel.stack.makes_calls);
-    let at_least = |count: u32| if uses_stack { frame::MIN_REGISTERS } else { count };
-    let (total, granule) = (kernel.vgpr_limit(gpu).max(at_least(MIN_VGPRS)), gpu.vgpr_file().1);
+    let mut banks = Banks::new(func, gpu, kernel, loc)?;
     let mut allocator = Allocator::new(func, gpu);
-
-    // One SGPR, and one VGPR if there are AGPRs, stay free to carry values that cannot move directly.
-    let sgpr_limit = kernel.sgpr_limit(gpu).max(at_least(MIN_SGPRS)) - 1;
-    let preferred = gpu.sgprs_for_waves(waves) - 1;
-    let kept_sgprs: &[u32] = if uses_stack { &frame::RESERVED_SGPRS } else { &[] };
-    let budget = Budget { preferred, granule: 1, limit: sgpr_limit };
-    let sgprs = allocator.assign_around(Bank::Sgpr as usize, budget, kept_sgprs)?;
-    let saved_sgprs = frame::sgprs_to_save(allocator.function(), kernel);
-    let lane_count = (sgprs.spill_slots + saved_sgprs.len() as u32).div_ceil(gpu.wave_size());
-    // The VGPRs for those lanes come after the others, unless they must survive calls.
-    let kept_vgprs: Vec<u32> =
-        frame::preserved_vgprs().take(if makes_calls { lane_count as usize } else { 0 }).collect();
-    let lane_vgprs = lane_count - kept_vgprs.len() as u32;
-
-    let kept_for_vgprs =
-        allocator.pressure(Bank::Vgpr as usize).clamp(MIN_VGPRS / 2, total / 2).next_multiple_of(ACCUM_OFFSET_GRANULE);
-    let most_agprs = if gpu.has_agprs() { kernel.agprs.as_ref().map_or(u32::MAX, |agprs| *agprs.end()) } else { 0 };
-    let agpr_limit = (total - kept_for_vgprs).min(ADDRESSABLE_VGPRS).min(most_agprs);
-    let agprs = allocator
-        .assign(Bank::Agpr as usize, Budget { preferred: 0, granule: ACCUM_OFFSET_GRANULE, limit: agpr_limit })?;
-
-    let reserved = lane_vgprs + u32::from(agprs.registers > 0);
-    let share = if kernel.halves_vector_file { (total / 2).max(frame::MIN_REGISTERS) } else { total };
-    let most_vgprs = share.min(ADDRESSABLE_VGPRS);
-    let beside_agprs = |combined: u32| {
-        let rest = combined.saturating_sub(agprs.registers);
-        let rest = if agprs.registers > 0 { rest / ACCUM_OFFSET_GRANULE * ACCUM_OFFSET_GRANULE } else { rest };
-        rest.min(most_vgprs).saturating_sub(reserved)
-    };
-    let needed = gpu.combined_vgprs(allocator.pressure(Bank::Vgpr as usize) + reserved, agprs.registers);
-    let preferred = beside_agprs(gpu.vgprs_for_waves(waves.min(gpu.waves_with_vgprs(needed))));
-    let vgpr_limit = beside_agprs(total);
-    if total <= ADDRESSABLE_VGPRS || uses_stack {
-        allocator.spills_to_memory(Bank::Vgpr as usize);
-    }
-    let budget = Budget { preferred, granule: granule.min(4), limit: vgpr_limit };
-    let vgprs = allocator.assign_around(Bank::Vgpr as usize, budget, &kept_vgprs)?;
+    banks.assign_scalars(&mut allocator)?;
+    banks.assign_vectors(&mut allocator)?;
     allocator.finish();
-    for (bank, (limit, kept)) in
-        [(sgpr_limit, kept_sgprs), (vgpr_limit, &kept_vgprs), (agpr_limit, &[])].into_iter().enumerate()
-    {
-        checker.as_ref().map_or(Ok(()), |checker| checker.check_around(func, bank, limit, kept))?;
+    for (bank, Share { limit, reserved, .. }) in banks.shares.iter().enumerate() {
+        checker.as_ref().map_or(Ok(()), |checker| checker.check_around(func, bank, *limit, reserved))?;
     }
 
-    let first_unused = vgprs.registers.max(kept_vgprs.last().map_or(0, |last| last + 1));
-    let vgpr_count = first_unused + reserved;
-    let room_for_agprs =
-        total.saturating_sub(vgpr_count.next_multiple_of(ACCUM_OFFSET_GRANULE)).min(ADDRESSABLE_VGPRS).min(most_agprs);
-    // A callee may overwrite spare AGPRs, and a caller may have values in them.
-    let spare_agprs =
-        if uses_stack { 0 } else { room_for_agprs.saturating_sub(agprs.registers).min(vgprs.spill_slots) };
-    let agpr_offset = kernel.scratch_size + 4 * (vgprs.spill_slots - spare_agprs);
-    let layout = SpillLayout {
-        temporary_sgpr: if uses_stack { frame::TEMPORARY_SGPR } else { sgprs.registers },
-        temporary_vgpr: first_unused + lane_vgprs,
-        lane_vgprs: kept_vgprs.into_iter().chain(first_unused..first_unused + lane_vgprs).collect(),
-        saved_sgprs,
-        first_saved_slot: sgprs.spill_slots,
-        spare_agprs,
-        first_spare_agpr: agprs.registers,
-        vgpr_offset: kernel.scratch_size,
-        agpr_offset,
-    };
-    let inputs = &kernel.inputs;
-    let given_sgprs = inputs.user_sgprs + inputs.workgroup_id.iter().filter(|&&enabled| enabled).count() as u32;
-    cx.kernel.usage = RegisterUsage {
-        sgprs: sgprs.registers.max(given_sgprs),
-        vgprs: vgpr_count.max(kernel.usage.vgprs).max(1),
-        agprs: agprs.registers + spare_agprs,
-        spilled_sgprs: sgprs.spills,
-        spilled_vgprs: vgprs.spills + agprs.spills,
-    };
-    cx.set_scratch_size(func, u64::from(agpr_offset) + 4 * u64::from(agprs.spill_slots))?;
-    if !uses_stack {
+    let (layout, usage) = banks.lay_out(loc)?;
+    let scratch_size = u64::from(layout.agpr_offset) + 4 * u64::from(banks.usage(Bank::Agpr).spill_slots);
+    cx.kernel.usage = usage;
+    cx.set_scratch_size(func, scratch_size)?;
+    if !cx.kernel.uses_stack() {
         return expand_pseudos(func, cx, &layout);
     }
     frame::expand_transfers(func, cx);
     expand_pseudos(func, cx, &layout)?;
     frame::enter_and_leave(func, cx, &layout)
+}
+
+/// What one bank was given, and what it came to.
+#[derive(Default)]
+struct Share {
+    limit: u32,
+    reserved: Vec<u32>,
+    usage: Usage,
+}
+
+struct Banks<'b> {
+    gpu: &'b Gpu,
+    kernel: &'b Kernel,
+    /// The occupancy to keep.
+    waves: u32,
+    /// The most VGPRs and AGPRs together.
+    total: u32,
+    /// The registers that inline assembly names, where nothing can be kept.
+    named: Vec<Reg>,
+    shares: [Share; 3],
+    saved_sgprs: Vec<u32>,
+    /// How many VGPRs hold SGPRs and come after the others. Those that must survive calls are reserved instead.
+    trailing_lanes: u32,
+}
+
+impl<'b> Banks<'b> {
+    fn new(func: &Function, gpu: &'b Gpu, kernel: &'b Kernel, loc: Loc) -> Result<Self> {
+        let (named, mut shares) = (inline_asm::named_registers(func), <[Share; 3]>::default());
+        if kernel.uses_stack() {
+            shares[Bank::Sgpr as usize].reserved = frame::RESERVED_SGPRS.to_vec();
+            frame::check_assembly(func, loc)?;
+        }
+        let waves = if kernel.target_occupancy == 0 { kernel.max_waves(gpu) } else { kernel.target_occupancy };
+        let total = kernel.vgpr_limit(gpu).max(if kernel.uses_stack() { frame::MIN_REGISTERS } else { MIN_VGPRS });
+        Ok(Banks { gpu, kernel, waves, total, named, shares, saved_sgprs: Vec::new(), trailing_lanes: 0 })
+    }
+
+    fn usage(&self, bank: Bank) -> Usage {
+        self.shares[bank as usize].usage
+    }
+
+    fn assign(&mut self, allocator: &mut Allocator, bank: Bank, budget: Budget) -> Result<()> {
+        let share = &mut self.shares[bank as usize];
+        (share.limit, share.usage) = (budget.limit, allocator.assign_around(bank as usize, budget, &share.reserved)?);
+        Ok(())
+    }
+
+    fn is_unnamed_vgpr(&self, number: u32) -> bool {
+        number >= ADDRESSABLE_VGPRS || !self.named.iter().any(|reg| reg.overlaps(Reg::vgpr(number, 1)))
+    }
+
+    /// One SGPR stays free, to carry values that cannot move directly.
+    fn assign_scalars(&mut self, allocator: &mut Allocator) -> Result<()> {
+        let (gpu, kernel) = (self.gpu, self.kernel);
+        let limit = kernel.sgpr_limit(gpu).max(if kernel.uses_stack() { frame::MIN_REGISTERS } else { MIN_SGPRS }) - 1;
+        self.assign(
+            allocator,
+            Bank::Sgpr,
+            Budget { preferred: gpu.sgprs_for_waves(self.waves) - 1, granule: 1, limit },
+        )?;
+        self.saved_sgprs = frame::sgprs_to_save(allocator.function(), kernel);
+        let lanes = (self.usage(Bank::Sgpr).spill_slots + self.saved_sgprs.len() as u32).div_ceil(gpu.wave_size());
+        if kernel.stack.makes_calls {
+            let preserved = frame::preserved_vgprs().filter(|&number| self.is_unnamed_vgpr(number));
+            self.shares[Bank::Vgpr as usize].reserved = preserved.take(lanes as usize).collect();
+        } else {
+            self.trailing_lanes = lanes;
+        }
+        Ok(())
+    }
+
+    fn most_agprs(&self) -> u32 {
+        let asked = self.kernel.agprs.as_ref().map_or(u32::MAX, |agprs| *agprs.end());
+        if self.gpu.has_agprs() { asked.min(ADDRESSABLE_VGPRS) } else { 0 }
+    }
+
+    /// If there are AGPRs, one VGPR stays free to carry values between them.
+    fn assign_vectors(&mut self, allocator: &mut Allocator) -> Result<()> {
+        let (gpu, total, pressure) = (self.gpu, self.total, allocator.pressure(Bank::Vgpr as usize));
+        let kept_for_vgprs = pressure.clamp(MIN_VGPRS / 2, total / 2).next_multiple_of(ACCUM_OFFSET_GRANULE);
+        let limit = (total - kept_for_vgprs).min(self.most_agprs());
+        self.assign(allocator, Bank::Agpr, Budget { preferred: 0, granule: ACCUM_OFFSET_GRANULE, limit })?;
+
+        let agprs = self.usage(Bank::Agpr).registers;
+        let trailing = self.trailing_lanes + u32::from(agprs > 0);
+        let share = if self.kernel.halves_vector_file { (total / 2).max(frame::MIN_REGISTERS) } else { total };
+        let beside_agprs = |combined: u32| {
+            let rest = combined.saturating_sub(agprs);
+            let rest = if agprs > 0 { rest / ACCUM_OFFSET_GRANULE * ACCUM_OFFSET_GRANULE } else { rest };
+            rest.min(share).min(ADDRESSABLE_VGPRS).saturating_sub(trailing)
+        };
+        let needed = gpu.combined_vgprs(pressure + trailing, agprs);
+        let preferred = beside_agprs(gpu.vgprs_for_waves(self.waves.min(gpu.waves_with_vgprs(needed))));
+        if total <= ADDRESSABLE_VGPRS || self.kernel.uses_stack() {
+            allocator.spills_to_memory(Bank::Vgpr as usize);
+        }
+        self.assign(
+            allocator,
+            Bank::Vgpr,
+            Budget { preferred, granule: gpu.vgpr_file().1.min(4), limit: beside_agprs(total) },
+        )
+    }
+
+    fn lay_out(&self, loc: Loc) -> Result<(SpillLayout, RegisterUsage)> {
+        let (kernel, [sgprs, vgprs, agprs]) = (self.kernel, Bank::ALL.map(|bank| self.usage(bank)));
+        let mut lane_vgprs = self.shares[Bank::Vgpr as usize].reserved.clone();
+        let unused = (vgprs.registers..).filter(|&number| self.is_unnamed_vgpr(number));
+        lane_vgprs.extend(unused.take(self.trailing_lanes as usize));
+        let temporary_vgpr = vgprs.registers.max(lane_vgprs.last().map_or(0, |last| last + 1));
+        let vgpr_count = temporary_vgpr + u32::from(agprs.registers > 0);
+        if vgpr_count > ADDRESSABLE_VGPRS {
+            return Err(Error::new(loc, format!("this needs {vgpr_count} VGPRs, but there are {ADDRESSABLE_VGPRS}")));
+        }
+        let room_for_agprs =
+            self.total.saturating_sub(vgpr_count.next_multiple_of(ACCUM_OFFSET_GRANULE)).min(self.most_agprs());
+        // A callee or inline assembly may overwrite spare AGPRs, and a caller may have values in them.
+        let has_spares = !kernel.uses_stack() && self.named.iter().all(|reg| reg.file() != RegFile::Agpr);
+        let spare_agprs =
+            if has_spares { room_for_agprs.saturating_sub(agprs.registers).min(vgprs.spill_slots) } else { 0 };
+        let layout = SpillLayout {
+            temporary_sgpr: if kernel.uses_stack() { frame::TEMPORARY_SGPR } else { sgprs.registers },
+            temporary_vgpr,
+            lane_vgprs,
+            saved_sgprs: self.saved_sgprs.clone(),
+            first_saved_slot: sgprs.spill_slots,
+            spare_agprs,
+            first_spare_agpr: agprs.registers,
+            vgpr_offset: kernel.scratch_size,
+            agpr_offset: kernel.scratch_size + 4 * (vgprs.spill_slots - spare_agprs),
+        };
+        let inputs = &kernel.inputs;
+        let given_sgprs = inputs.user_sgprs + inputs.workgroup_id.iter().filter(|&&enabled| enabled).count() as u32;
+        let usage = RegisterUsage {
+            sgprs: sgprs.registers.max(given_sgprs),
+            vgprs: vgpr_count.max(kernel.usage.vgprs).max(1),
+            agprs: agprs.registers + spare_agprs,
+            spilled_sgprs: sgprs.spills,
+            spilled_vgprs: vgprs.spills + agprs.spills,
+        };
+        Ok((layout, usage))
+    }
 }

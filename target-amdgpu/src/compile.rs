@@ -69,6 +69,7 @@ impl Job<'_> {
         let (arena, tools, trace) = (Arena::new(), &self.options.instrumentation, &mut self.output.trace);
         let mut module = tools.timed("reader", trace, || comber_reader::link(inputs, &arena, &Amdgcn))?;
         tools.timed("inline", trace, || inline_and_prune(&mut module, self.options.file_type))?;
+        crate::lower::apply_float_options(&mut module, self.options);
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
         self.run(module.info, functions, None)
     }
@@ -148,8 +149,7 @@ fn choose_triple(named: &[(Cow<str>, Loc)], options: &Options) -> Result<String>
     let forced = options.triple.as_deref().map(|triple| [(triple.into(), Loc::NONE)]);
     let triples = forced.as_ref().map_or(named, |forced| forced);
     for (triple, loc) in triples {
-        let is_other_os = triple.split('-').any(|part| matches!(part, "amdpal" | "mesa3d"));
-        if is_other_os || !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
+        if !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
             return Err(Error::unsupported(*loc, format_args!("the target triple `{triple}`")));
         }
     }
@@ -186,9 +186,11 @@ fn choose_gpu(function: Option<&Global>, module_cpu: Option<&str>, options: &Opt
 fn check_kernel(info: &ModuleInfo, func: &Function, own: &Gpu, module: &Gpu) -> Result<()> {
     let symbol = &info[func.symbol];
     let conv = info.signature(func).conv;
-    let is_shader = matches!(Convention::of(conv), Some(Convention::Pixel | Convention::Vertex | Convention::Compute));
+    let is_shader = Convention::of(conv).is_some_and(Convention::is_shader);
     if is_shader && info.triple.contains("amdhsa") {
         return Err(Error::unsupported(symbol.loc, format_args!("the shader `{}` under the HSA runtime", symbol.name)));
+    } else if conv == CallingConv::Kernel && info.triple.contains("mesa3d") {
+        return Err(Error::unsupported(symbol.loc, format_args!("the kernel `{}` under Mesa", symbol.name)));
     } else if !matches!(conv, CallingConv::Kernel | CallingConv::C) && !is_shader {
         return Err(Error::unsupported(symbol.loc, format_args!("the calling convention of `{}`", symbol.name)));
     }

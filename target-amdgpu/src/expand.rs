@@ -4,7 +4,7 @@
 
 use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
 use comber_amdgpu_mc::{Opcode, Reg, RegFile, ValueType, Variant, is_inline_constant, op};
-use comber_mir::{Function, G, Inst, MemFlags, MemOperand, Operand, Result};
+use comber_mir::{Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Result};
 
 use crate::allocate::SpillLayout;
 use crate::context::Context;
@@ -30,6 +30,8 @@ pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: &Spi
             if opcode == Some(op::SI_RETURN_TO_EPILOG) {
                 expander.place_results();
             }
+            // The flag has done its work, and LLVM's parser does not know it.
+            func[inst].flags -= InstFlags::NO_MERGE;
             next = func.next(inst);
             let moves_nothing =
                 || opcode == Some(op::V_MOV_B32_e32) && func[inst].args()[0].phys() == func[inst].defs()[0].phys();

@@ -42,10 +42,17 @@ named_enum! {
         /// Ends a pixel shader whose lanes were all killed.
         ExportNothing = "comber.export.nothing",
         GlobalLoadLds = "global.load.lds", LoadToLds = "load.to.lds",
+        ReduceAdd = "wave.reduce.add", ReduceSub = "wave.reduce.sub",
+        ReduceMin = "wave.reduce.min", ReduceMax = "wave.reduce.max",
+        ReduceUMin = "wave.reduce.umin", ReduceUMax = "wave.reduce.umax",
+        ReduceAnd = "wave.reduce.and", ReduceOr = "wave.reduce.or", ReduceXor = "wave.reduce.xor",
+        /// Also named with `flat.atomic` or `ds` in front, as the next two are.
+        AtomicFAdd = "global.atomic.fadd",
+        AtomicFMin = "global.atomic.fmin", AtomicFMax = "global.atomic.fmax",
 
-        /// These two have no `amdgcn` in their names.
+        /// These three have no `amdgcn` in their names.
         StackSave = "stacksave",
-        StackRestore = "stackrestore",
+        StackRestore = "stackrestore", DebugTrap = "debugtrap",
         StackPointer = "comber.stack.pointer", SetStackPointer = "comber.set.stack.pointer",
         /// Where the frame of a function other than a kernel starts.
         FrameBase = "comber.frame.base",
@@ -63,6 +70,11 @@ named_enum! {
 }
 
 impl Convention {
+    /// Whether hardware starts it, as a stage of the graphics pipeline or as a compute shader.
+    pub fn is_shader(self) -> bool {
+        self < Convention::Graphics
+    }
+
     pub fn of(conv: CallingConv) -> Option<Convention> {
         if let CallingConv::Target(number) = conv { Some(Convention::ALL[usize::from(number)]) } else { None }
     }
@@ -172,6 +184,11 @@ impl Callee {
                     StackSave | StackRestore | SetStackPointer => Effects::SIDE_EFFECT | Effects::CONVERGENT,
                     StackPointer => Effects::SIDE_EFFECT,
                     FrameBase => Effects::empty(),
+                    ReduceAdd | ReduceSub | ReduceMin | ReduceMax | ReduceUMin | ReduceUMax | ReduceAnd | ReduceOr
+                    | ReduceXor => Effects::CONVERGENT,
+                    AtomicFAdd | AtomicFMin | AtomicFMax | DebugTrap => {
+                        Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT
+                    }
                 },
             ),
             Callee::Buffer(BufferAccess { kind, indexed }) => {
@@ -400,6 +417,12 @@ fn builtin_signature_fits(builtin: Builtin, results: &[Type], args: &[Type]) -> 
         (KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr, [result], []) => {
             *result == LAYOUT.pointer(space::CONSTANT)
         }
+        (DebugTrap, [], []) => true,
+        (_, [result], [value, I32]) if (ReduceAdd..=ReduceXor).contains(&builtin) => is_mask(result) && result == value,
+        (AtomicFAdd | AtomicFMin | AtomicFMax, [result], [address, value] | [address, value, I32, I32, I1]) => {
+            let is_address = address.is_pointer() && !address.is_vector();
+            is_address && result == value && value.is_float() && matches!(value.bits(), 32 | 64)
+        }
         (StackSave, [pointer], []) | (StackRestore, [], [pointer]) => *pointer == LAYOUT.pointer(space::PRIVATE),
         (IsShared | IsPrivate, [I1], [pointer]) => *pointer == LAYOUT.pointer(space::FLAT),
         (ReadFirstLane | Permlane64, [result], [value])
@@ -438,7 +461,10 @@ fn builtin_signature_fits(builtin: Builtin, results: &[Type], args: &[Type]) -> 
 }
 
 fn resolve(name: &str, results: &[Type], args: &[Type]) -> Option<Callee> {
-    if let Some(&builtin) = Builtin::ALL.iter().find(|builtin| is_named(name, builtin.name())) {
+    let atomic = name.strip_prefix("flat.atomic.").or(name.strip_prefix("ds."));
+    let is_alias =
+        |own: &str| atomic.zip(own.strip_prefix("global.atomic.")).is_some_and(|(it, own)| is_named(it, own));
+    if let Some(&builtin) = Builtin::ALL.iter().find(|it| is_named(name, it.name()) || is_alias(it.name())) {
         return builtin_signature_fits(builtin, results, args).then_some(Callee::Builtin(builtin));
     }
     if let Some((family @ ("raw" | "raw.ptr" | "struct" | "struct.ptr"), action)) = name.split_once(".buffer.") {
@@ -465,8 +491,8 @@ impl Dialect for Amdgcn {
     }
 
     fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic> {
-        let of_stack = || name.strip_prefix("llvm.").filter(|name| name.starts_with("stack"));
-        resolve(name.strip_prefix("llvm.amdgcn.").or_else(of_stack)?, results, args).map(Callee::intrinsic)
+        let generic = || name.strip_prefix("llvm.").filter(|&name| name.starts_with("stack") || name == "debugtrap");
+        resolve(name.strip_prefix("llvm.amdgcn.").or_else(generic)?, results, args).map(Callee::intrinsic)
     }
 
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str {

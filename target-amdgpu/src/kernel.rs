@@ -111,6 +111,8 @@ pub(crate) struct Kernel {
     pub max_vgprs: Option<u32>,
     /// `amdgpu-agpr-alloc`: how many AGPRs it is to have.
     pub agprs: Option<RangeInclusive<u32>>,
+    /// That attribute says that neither it nor its callees need any.
+    pub forgoes_agprs: bool,
 
     /// One for each parameter. Set by argument lowering, as the next three are.
     pub arguments: Vec<Argument>,
@@ -144,12 +146,13 @@ impl Kernel {
             Some(sizes) => Some(parse_workgroup_size(sizes).ok_or_else(|| invalid("reqd_work_group_size"))?),
             None => None,
         };
-        let is_one_wave = matches!(Convention::of(signature.conv), Some(Convention::Pixel | Convention::Vertex));
+        let is_one_wave = Convention::of(signature.conv).is_some_and(|stage| stage != Convention::Compute);
         let flat = range("amdgpu-flat-work-group-size", 1..=MAX_WORKGROUP_SIZE)?;
         let waves =
             range("amdgpu-waves-per-eu", 0..=u32::MAX)?.filter(|waves| (1..=gpu.max_waves()).contains(waves.start()));
         let limit =
             |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
+        let agprs = range("amdgpu-agpr-alloc", 0..=u32::MAX)?;
         Ok(Kernel {
             is_callee: signature.conv == CallingConv::C,
             halves_vector_file: false,
@@ -162,7 +165,8 @@ impl Kernel {
                 .map_or(1..=gpu.max_waves(), |waves| *waves.start()..=gpu.max_waves().min(*waves.end())),
             max_sgprs: limit("amdgpu-num-sgpr")?,
             max_vgprs: limit("amdgpu-num-vgpr")?,
-            agprs: range("amdgpu-agpr-alloc", 0..=u32::MAX)?,
+            forgoes_agprs: agprs.as_ref().is_some_and(|agprs| *agprs.start() == 0),
+            agprs,
             arguments: Vec::new(),
             kernarg_size: 0,
             kernarg_align: 4,
@@ -180,14 +184,10 @@ impl Kernel {
         self.is_callee || self.stack.has_pointer()
     }
 
-    pub fn forgoes_agprs(&self) -> bool {
-        self.agprs.as_ref().is_some_and(|agprs| *agprs.start() == 0)
-    }
-
     /// A wave gets the most VGPRs that any of its functions uses, and the most AGPRs, so they must agree on a split.
     pub fn share_vector_file(&mut self, gpu: &Gpu, may_meet_agprs: bool) {
-        self.halves_vector_file = gpu.has_agprs() && may_meet_agprs && !self.forgoes_agprs();
-        self.agprs = Some(if self.halves_vector_file { 1..=self.vgpr_limit(gpu) / 2 } else { 0..=0 });
+        self.halves_vector_file = gpu.has_agprs() && may_meet_agprs && !self.forgoes_agprs;
+        self.agprs = Some(if self.halves_vector_file { 0..=self.vgpr_limit(gpu) / 2 } else { 0..=0 });
     }
 
     /// The most work-items in one of its work-groups.

@@ -7,6 +7,8 @@ use crate::kernel::{Kernel, MAX_WORKGROUP_SIZE};
 
 /// How many VGPRs, or AGPRs, an instruction can name.
 pub(crate) const ADDRESSABLE_VGPRS: u32 = 256;
+/// The most SGPRs that any processor lets an instruction name.
+pub(crate) const MOST_SGPRS: u32 = 106;
 /// The bytes of LDS that one work-group can have.
 pub(crate) const MAX_LDS: u32 = 65536;
 /// On gfx942, AGPRs follow the VGPRs in one file, at a multiple of this.

@@ -18,6 +18,37 @@ pub enum FileType {
     Null,
 }
 
+/// What becomes of denormal numbers, as inputs and as results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DenormalMode {
+    Keep,
+    /// They count as zeros of their sign.
+    Flush,
+}
+
+impl DenormalMode {
+    /// As an attribute of LLVM IR spells it.
+    pub(crate) fn keyword(self) -> &'static str {
+        match self {
+            DenormalMode::Keep => "ieee",
+            DenormalMode::Flush => "preserve-sign",
+        }
+    }
+}
+
+/// When a multiplication and an addition may become one operation, which rounds once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contraction {
+    /// Only where they have the flag `contract`.
+    Flagged,
+    /// Also in `llvm.fmuladd`.
+    #[default]
+    Permitted,
+    Always,
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -29,6 +60,10 @@ pub struct Options {
     pub features: String,
     /// From 0 to 3. Level 0 leaves out the passes that only make code faster; the others are alike.
     pub opt_level: u8,
+    /// For the functions that do not say: of every float type, and of `float` in particular.
+    pub denormals: Option<DenormalMode>,
+    pub denormals_f32: Option<DenormalMode>,
+    pub contraction: Contraction,
     pub file_type: FileType,
     pub language: Language,
     /// Where to take up MIR that comber wrote.
@@ -52,6 +87,9 @@ impl Default for Options {
             cpu: None,
             features: String::new(),
             opt_level: 2,
+            denormals: None,
+            denormals_f32: None,
+            contraction: Contraction::default(),
             file_type: FileType::default(),
             language: Language::default(),
             start: None,

@@ -1,5 +1,5 @@
 //! Expands the operations that need control flow of their own: block copies, masked accesses, atomics without an
-//! instruction, the float remainder, and division past 64 bits. Since a funnel shift may divide, the other
+//! instruction, the float remainder and integer powers, and division past 64 bits. Since a funnel shift may divide, the other
 //! [`compound`] operations of that width are expanded here too.
 //!
 //! Needs generic SSA form and keeps it; edges are up to date afterwards. What it emits has the operations' own types.
@@ -26,7 +26,7 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
             Some(G::MemMove) if data.uses().any(|arg| func.ty(arg).bits() > 64) => {
                 func.bits_of(data.arg(2)).is_some_and(|size| size <= MAX_INLINE_BYTES)
             }
-            Some(G::MemCopy | G::MemMove | G::MemSet | G::MaskedLoad | G::MaskedStore | G::FRem) => true,
+            Some(G::MemCopy | G::MemMove | G::MemSet | G::MaskedLoad | G::MaskedStore | G::FRem | G::FPowI) => true,
             Some(G::UiToFp | G::SiToFp) => is_wide(func.ty(data.arg(0))),
             Some(G::UDiv | G::SDiv | G::URem | G::SRem | G::FShl | G::FShr)
             | Some(G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO)
@@ -63,6 +63,7 @@ pub fn expand_instructions(
             Some(G::MaskedStore) => expander.masked(Some(args[0]), args[1], args[2], None, mem[0]),
             Some(G::CmpXchg | G::AtomicRmw) => Some(expander.atomic(&args, mem[0], is_private(mem[0].space))),
             Some(G::FRem) => Some(expander.per_element(&args, Expander::float_remainder)),
+            Some(G::FPowI) => Some(expander.per_element(&args, Expander::integer_power)),
             Some(opcode) => Some(expander.wide_operation(opcode, &args)),
             None => None,
         };
@@ -427,6 +428,29 @@ impl Expander<'_, '_, '_> {
             }
             _ => compound::saturating(b, opcode, args[0], args[1]),
         }
+    }
+
+    /// By repeated squaring, which takes no loop for a constant exponent.
+    fn integer_power(&mut self, base: VReg, exponent: VReg) -> VReg {
+        let ty = self.b.ty(base);
+        let one = float_constant(&mut self.b, ty, 1.0);
+        if let Some(exponent) = self.b.int_of(exponent) {
+            let (b, magnitude) = (&mut self.b, exponent.unsigned_abs());
+            let Some(top) = magnitude.checked_ilog2() else { return one };
+            let power = (0..top).rev().fold(base, |power, bit| {
+                let square = b.binary(G::FMul, power, power);
+                if magnitude >> bit & 1 != 0 { b.binary(G::FMul, square, base) } else { square }
+            });
+            return if exponent < 0 { b.binary(G::FDiv, one, power) } else { power };
+        }
+        let magnitude = self.b.unary(G::Abs, exponent);
+        let [power, ..] = self.repeat([one, base, magnitude], |Expander { b, .. }, [power, square, bits]| {
+            let (low, product) = (b.binary_imm(G::And, bits, 1), b.binary(G::FMul, power, square));
+            let (is_odd, rest) = (b.icmp_imm(Ne, low, 0), b.binary_imm(G::LShr, bits, 1));
+            (b.icmp_imm(Ne, rest, 0), [b.select(is_odd, product, power), b.binary(G::FMul, square, square), rest])
+        });
+        let (is_negative, inverse) = (self.b.icmp_imm(Slt, exponent, 0), self.b.binary(G::FDiv, one, power));
+        self.b.select(is_negative, inverse, power)
     }
 
     /// Restoring division, a bit at a time.

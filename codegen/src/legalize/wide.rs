@@ -29,9 +29,13 @@ impl Legalizer<'_, '_, '_> {
                     output.push(Piece::whole(self.b.select(condition, if_true, if_false)));
                 }
             }
-            (G::PtrAdd, _) if arg_types[1] == Type::I32 => {
+            (G::PtrAdd | G::PtrMask, _) if arg_types[1] == Type::I32 => {
                 let (offset, step) = (word(self, args[0], 0), self.element(args[1], lane));
-                output.push(Piece::whole(self.b.binary(G::Add, offset, step)));
+                output.push(Piece::whole(self.b.binary(
+                    if opcode == G::PtrAdd { G::Add } else { G::And },
+                    offset,
+                    step,
+                )));
                 output.extend((1..word_count).map(|index| self.element_piece(args[0], lane, index)));
             }
             (G::ICmp, Some(Operand::IntPredicate(predicate)))

@@ -61,7 +61,10 @@ impl Assigner<'_, '_> {
 
         let mut in_memory = Vec::new();
         match program.loops.headed_by(code.block) {
-            Some(id) => self.prepare_loop(id, &through, &mut phis, &mut in_memory),
+            Some(id) => {
+                self.prepare_loop(id, &through, &mut phis, &mut in_memory);
+                self.make_way_in_loop(self.loop_times(id), &through);
+            }
             None => {
                 let is_spilled = |value: Word| value != Word::UNDEF && program.words[value].constant.is_none();
                 in_memory.extend(phis.extract_if(.., |&mut (_, value, reg)| reg.is_none() && is_spilled(value)));

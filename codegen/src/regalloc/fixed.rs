@@ -3,13 +3,15 @@
 //! One parallel copy empties every register that such an instruction dictates or overwrites, and fills those that it
 //! reads. A word that outlives it moves to a register that it leaves alone, or else to its slot.
 
+use std::ops::RangeInclusive;
+
 use comber_mir::target::BankInfo;
 use comber_mir::{Inst, PhysReg, Result};
 use smallvec::SmallVec;
 
 use super::Constraints;
 use super::assign::Assigner;
-use super::file::RegSet;
+use super::file::{RegSet, Residence};
 use super::moves::{Location, Move};
 use super::program::{Access, Word};
 
@@ -92,15 +94,34 @@ impl Assigner<'_, '_> {
         wanted.filter(|&first| first.is_multiple_of(align) && available.contains_run(first, len))
     }
 
+    /// Moves the words that live through a loop out of the way of its calls, beforehand.
+    pub(super) fn make_way_in_loop(&mut self, times: RangeInclusive<u32>, through: &[Residence]) {
+        let demands = &self.code.demands[self.code.demands.partition_point(|demand| demand.time < *times.start())..];
+        let inside = demands.iter().take_while(|demand| times.contains(&demand.time));
+        let claimed = inside.fold(RegSet::default(), |all, demand| all | demand.claimed);
+        for home in through.iter().filter(|_| !claimed.is_empty()) {
+            let Some(reg) = self.file.reg(home.word).filter(|&reg| claimed.contains(reg)) else { continue };
+            if let Some(refuge) = self.refuge(claimed).filter(|_| self.program.words[home.word].constant.is_none()) {
+                self.file.vacate(reg);
+                self.file.put(home.word, refuge);
+            }
+        }
+    }
+
+    /// A free register outside `claimed`, for which the file grows if that helps.
+    fn refuge(&mut self, claimed: RegSet) -> Option<u32> {
+        let beyond = RegSet::below(self.budget.limit) & !RegSet::below(self.file.size) & !claimed;
+        while (self.file.free & !claimed).is_empty() && !beyond.is_empty() && self.grow() {}
+        (self.file.free & !claimed).first()
+    }
+
     /// Empties the `claimed` registers and bars them. Returns those that were barred before.
     fn evacuate(&mut self, claimed: RegSet) -> RegSet {
         let residents: Vec<Word> = (self.file.occupied() & claimed).iter().map(|reg| self.file.occupant(reg)).collect();
         residents.iter().for_each(|&word| self.lift(word));
         let reserved = self.file.bar(self.file.barred() | claimed);
         for word in residents.into_iter().filter(|&word| self.program.words[word].constant.is_none()) {
-            let worthwhile = RegSet::below(self.budget.limit) & !RegSet::below(self.file.size) & !self.file.barred();
-            while self.file.free.is_empty() && !worthwhile.is_empty() && self.grow() {}
-            self.file.free.first().inspect(|&refuge| self.file.put(word, refuge));
+            self.refuge(self.file.barred()).inspect(|&refuge| self.file.put(word, refuge));
         }
         reserved
     }

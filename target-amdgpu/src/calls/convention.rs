@@ -6,7 +6,7 @@ use comber_codegen::regalloc::Constraints;
 use comber_mir::{Attributes, G, InstData, ParamFlags, Passing, PhysReg};
 
 use crate::intrinsics::Builtin;
-use crate::occupancy::ADDRESSABLE_VGPRS;
+use crate::occupancy::{ADDRESSABLE_VGPRS, MOST_SGPRS};
 use crate::registers::{Bank, bank_of_phys, mc_reg, phys};
 
 pub(crate) const RETURN_ADDRESS: Reg = Reg::sgpr(30, 2);
@@ -19,7 +19,6 @@ pub(crate) const MAX_RESULT_WORDS: usize = 32;
 /// Above this many, registers are preserved and clobbered in alternate runs.
 const STRIPE: u32 = 8;
 const FIRST_PRESERVED_AGPR: u32 = 32;
-const MOST_SGPRS: u32 = 106;
 
 /// Whether a function leaves a register as it found it. So it does with the inactive lanes of all others.
 pub(crate) fn is_preserved(bank: Bank, number: u32) -> bool {

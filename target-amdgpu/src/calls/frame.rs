@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 
 use comber_amdgpu_mc::{Opcode, Reg, op};
-use comber_mir::{Function, G, Inst, Operand, RegFlags, RegOperand, Result};
+use comber_mir::{Error, Function, G, Inst, Loc, Operand, RegFlags, RegOperand, Result};
 
 use super::convention::{FRAME_POINTER, RETURN_ADDRESS, STACK_ALIGN, STACK_POINTER, is_preserved, preserved_part};
 use crate::allocate::SpillLayout;
 use crate::context::Context;
 use crate::expand::{FrameAccess, lane_move};
 use crate::gpu::Gpu;
+use crate::inline_asm;
 use crate::instr::{NewInst, TargetInst};
 use crate::kernel::Kernel;
 use crate::registers::{Bank, FRAME_BASE, STACK_TOP, phys};
@@ -26,6 +27,19 @@ pub(crate) const MIN_REGISTERS: u32 = 48;
 /// The SGPRs that allocation must leave alone in code that uses the stack.
 pub(crate) const RESERVED_SGPRS: [u32; 3] = [STACK_POINTER.index(), FRAME_POINTER.index(), TEMPORARY_SGPR];
 
+/// Refuses inline assembly that takes the stack's registers, or has an operand in the temporary one.
+pub(crate) fn check_assembly(func: &Function, loc: Loc) -> Result<()> {
+    let mut operands = func.inline_asm.iter().flat_map(inline_asm::operand_registers);
+    let takes_temporary = operands.find(|reg| reg.overlaps(Reg::sgpr(TEMPORARY_SGPR, 1)));
+    let is_of_stack = |reg: &Reg| reg.overlaps(STACK_POINTER) || reg.overlaps(FRAME_POINTER);
+    match inline_asm::named_registers(func).into_iter().find(is_of_stack).or(takes_temporary) {
+        Some(reg) => {
+            Err(Error::unsupported(loc, format_args!("inline assembly that names `{reg}`, in code with calls,")))
+        }
+        None => Ok(()),
+    }
+}
+
 /// The register that spills and stack objects are addressed from. A kernel's frame starts at zero.
 pub(crate) fn base(kernel: &Kernel) -> Option<Reg> {
     kernel.is_callee.then_some(if kernel.stack.has_pointer() { FRAME_POINTER } else { STACK_POINTER })
@@ -38,7 +52,8 @@ pub(crate) fn preserved_vgprs() -> impl Iterator<Item = u32> {
 
 fn written(func: &Function, bank: Bank) -> BTreeSet<u32> {
     let defs = func.all_insts().flat_map(|inst| func[inst].regs()).filter(|reg| reg.is_def());
-    defs.filter_map(|def| def.phys()).flat_map(|reg| preserved_part(reg, bank)).collect()
+    let clobbered = func.inline_asm.iter().flat_map(inline_asm::clobbers).map(phys);
+    defs.filter_map(|def| def.phys()).chain(clobbered).flat_map(|reg| preserved_part(reg, bank)).collect()
 }
 
 /// The SGPRs that a function must save, once that bank is allocated.

@@ -8,6 +8,8 @@ pub(crate) mod frame;
 mod graph;
 mod lower;
 mod stack;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub(crate) use graph::{CallGraph, inline_and_prune};

@@ -56,6 +56,9 @@ pub(crate) fn write_module(
 }
 
 fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType) -> Result<Vec<u8>> {
+    if file == FileType::CodeObject && ["amdpal", "mesa3d"].iter().any(|system| info.triple.contains(system)) {
+        return Err(Error::unsupported(Loc::NONE, format_args!("a linked code object for `{}`", info.triple)));
+    }
     let mut module = code_object::Module::new(gpu.0, abi(info)?);
     module.symbols = symbols;
     let formats = info.named_metadata("llvm.printf.fmts").unwrap_or_default();

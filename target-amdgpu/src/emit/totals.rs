@@ -103,7 +103,7 @@ fn assume(caller: &Kernel, callee: Option<GlobalId>, info: &ModuleInfo, gpu: &Gp
     let declared = declared.transpose()?;
     let limit = declared.as_ref().map_or_else(|| gpu.vgprs_for_any_workgroup(), |callee| callee.vgpr_limit(gpu));
     let limit = limit.min(caller.vgpr_limit(gpu));
-    let has_agprs = !caller.forgoes_agprs() && !declared.is_some_and(|callee| callee.forgoes_agprs());
+    let has_agprs = !caller.forgoes_agprs && !declared.is_some_and(|callee| callee.forgoes_agprs);
     let agprs = if has_agprs && gpu.has_agprs() { limit / 2 } else { 0 };
     let vgprs = (limit - agprs).min(crate::occupancy::ADDRESSABLE_VGPRS);
     Ok(Registers { sgprs: gpu.addressable_sgprs(), vgprs, agprs, uses_vcc: true })

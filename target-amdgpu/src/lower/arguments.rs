@@ -36,14 +36,14 @@ fn replace(b: &mut Builder, inst: Inst, value: VReg) {
 /// Tells the optimiser what it cannot know: the ranges of work-item ids, the wave size, and that a generic pointer
 /// from the host points to global memory.
 pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let is_callee = cx.kernel.is_callee;
+    let (is_callee, calls) = (cx.kernel.is_callee, builtins(func));
+    super::idioms::expand(func, &calls);
     if cx.info.signature(func).conv != CallingConv::Kernel && !is_callee {
-        return lower_shader_inputs(func, cx);
+        return lower_shader_inputs(func, cx, calls);
     }
     let dimension = |builtin| {
         [Builtin::WorkitemIdX, Builtin::WorkitemIdY, Builtin::WorkitemIdZ].iter().position(|&id| id == builtin)
     };
-    let calls = builtins(func);
     let dims = calls.iter().filter_map(|&(_, builtin)| dimension(builtin));
     let dims = dims.chain([cx.graph.node(func.symbol).needs.inputs.last_workitem_dim()]);
     let last = dims.filter(|&dim| cx.kernel.max_workitem_id(dim) > 0).max().unwrap_or(0);
@@ -83,8 +83,8 @@ pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> 
 }
 
 /// A shader has only its arguments.
-fn lower_shader_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
-    for (inst, called) in builtins(func) {
+fn lower_shader_inputs(func: &mut Function, cx: &mut Context, calls: Vec<(Inst, Builtin)>) -> Result<()> {
+    for (inst, called) in calls {
         let b = &mut Builder::before(func, inst);
         if called == Builtin::WavefrontSize {
             let size = b.int(Type::I32, cx.gpu.wave_size().into());
@@ -112,7 +112,7 @@ pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<(
         Builder { flags: InstFlags::NUW | InstFlags::INBOUNDS, ..b.without_flags() }.binary(G::PtrAdd, segment, offset)
     };
 
-    let base = if cx.is_hsa() { 0 } else { BARE_ARGUMENT_OFFSET };
+    let base = if cx.is_hsa() || cx.info.triple.contains("amdpal") { 0 } else { BARE_ARGUMENT_OFFSET };
     let (kernel, mut end) = (&mut cx.kernel, 0u64);
     for (value, param) in b.take_params().into_iter().zip(&signature.params) {
         if param.flags.contains(ParamFlags::BY_VAL) {

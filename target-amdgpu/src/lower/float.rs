@@ -28,7 +28,7 @@ pub(super) fn expand(b: &mut Builder, mode: FloatMode, opcode: G, args: &[VReg])
         (_, Type::F64) => return None,
         (G::FExp2, Type::F16) => machine(b, op::V_EXP_F16_e64, args),
         (G::FLog2, Type::F16) => machine(b, op::V_LOG_F16_e64, args),
-        (_, Type::F16) if opcode != G::FPowI => {
+        (_, Type::F16) => {
             let args: Vec<VReg> = args.iter().map(|&arg| b.cast(G::FpExt, Type::F32, arg)).collect();
             let math =
                 &mut Math { b: b.without_flags(), ty: Type::F32, flags: InstFlags::APPROX_FUNC, denormals: false };

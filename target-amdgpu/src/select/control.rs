@@ -9,6 +9,7 @@ use crate::registers::Bank;
 
 /// The trap that `llvm.trap` raises.
 const TRAP_ID: i64 = 2;
+const DEBUG_TRAP_ID: i64 = 3;
 
 /// By [`IntPredicate`]: the scalar comparison, and the vector ones of 32 and 64 bits.
 #[rustfmt::skip]
@@ -64,6 +65,13 @@ impl Selector<'_, '_> {
             G::Return if self.cx.kernel.is_callee => self.return_to_caller(node),
             G::Return if !node.args.is_empty() => self.return_to_epilogue(node),
             _ => _ = self.insert(&mut NewInst::new(op::S_ENDPGM)),
+        }
+    }
+
+    /// Without the HSA runtime there is no debugger to stop in.
+    pub(super) fn debug_trap(&mut self) {
+        if self.cx.is_hsa() {
+            self.insert(&mut NewInst::of(op::S_TRAP, &[DEBUG_TRAP_ID.into()]));
         }
     }
 

@@ -1,21 +1,18 @@
-//! Intrinsics and inline assembly.
+//! Intrinsics.
 
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::imm::{dpp, mods, sdwa};
 use comber_amdgpu_mc::{
     Flags, Format, Opcode, OperandKind, Operation, Reg, ValueType, Variant, is_inline_constant, op,
 };
-use comber_mir::{Error, G, Operand, RegFlags, RegOperand, Result, Type, VReg};
-use smallvec::SmallVec;
+use comber_mir::{Error, G, Result, Type, VReg};
 
 use super::emit::Draft;
 use super::inputs::input_register;
 use super::{Node, Selector, Value};
 use crate::gpu::space;
-use crate::inline_asm::{Constraint, constraints};
-use crate::instr::bank_of;
 use crate::intrinsics::{Builtin, Callee, Role, named_opcode, roles};
-use crate::registers::{Bank, EXEC, M0, SCC, STACK_TOP, phys};
+use crate::registers::{Bank, STACK_TOP, phys};
 
 impl Selector<'_, '_> {
     pub(super) fn constant(&self, reg: VReg) -> Result<i64> {
@@ -157,6 +154,7 @@ impl Selector<'_, '_> {
             }
             StackPointer => _ = self.assign(dst, STACK_TOP.into()),
             SetStackPointer => self.set_stack_pointer(node),
+            DebugTrap => self.debug_trap(),
             DivScale => self.div_scale(node)?,
             ScalarBufferLoad => self.scalar_buffer_load(node),
             GlobalLoadLds | LoadToLds => {
@@ -234,59 +232,6 @@ impl Selector<'_, '_> {
         let mut draft = self.draft_with(opcode, node.result, &[(scaled, 0), (denominator, 0), (numerator, 0)]);
         let flag = self.func[node.inst].results().nth(1).expect("it has two results");
         self.finish(draft.set(Sdst, flag.into()));
-        Ok(())
-    }
-
-    /// Keeps the assembly's text for after allocation, and gives it operands in the banks that it asks for.
-    pub(super) fn inline_asm(&mut self, node: &Node) -> Result<()> {
-        let data = &self.func[node.inst];
-        let (index, flags, results): (_, _, SmallVec<[VReg; 2]>) =
-            (data.imm_arg(0), data.flags, data.results().collect());
-        let listed = constraints(&self.func.inline_asm[index as usize], self.loc)?;
-        let (outputs, inputs) = listed.split_at(results.len().min(listed.len()));
-        let mut operands = SmallVec::<[Operand; 8]>::new();
-        for (&result, &constraint) in results.iter().zip(outputs) {
-            let Constraint::Output { bank, early_clobber } = constraint else {
-                return Err(Error::new(self.loc, "the outputs must come first"));
-            };
-            let flags = if early_clobber { RegFlags::DEF | RegFlags::EARLY_CLOBBER } else { RegFlags::DEF };
-            operands.push(RegOperand::new(self.temp(bank, self.word_count(result))).with(flags).into());
-        }
-        operands.push(index.into());
-        for (&arg, &constraint) in node.args.iter().zip(inputs) {
-            let (value, words) = (self.value(arg), self.word_count(arg));
-            let output = |def: usize| {
-                operands
-                    .get(def)?
-                    .reg()
-                    .filter(|_| results.get(def).is_some_and(|&result| self.word_count(result) == words))
-            };
-            operands.push(match constraint {
-                Constraint::Input(bank) => self.in_bank(value, bank, words).into(),
-                Constraint::Tied(def) if let Some(bank) = output(def).and_then(|reg| bank_of(self.func, reg)) => {
-                    self.in_bank(value, bank, words).tie(def).into()
-                }
-                Constraint::Immediate if let Some(value) = self.func.int_of(arg) => value.into(),
-                _ => {
-                    return Err(Error::new(self.loc, "an operand of this inline assembly does not fit its constraint"));
-                }
-            });
-        }
-        if self.gpu.is_rdna()
-            && operands.iter().filter_map(|operand| bank_of(self.func, operand.reg()?)).any(|bank| bank == Bank::Agpr)
-        {
-            self.fail("the constraint `a`");
-        }
-        let clobbers =
-            [SCC, self.gpu.vcc_mask(), M0].map(|reg| RegOperand::new(reg).with(RegFlags::IMPLICIT | RegFlags::DEF));
-        operands
-            .extend(clobbers.into_iter().chain([RegOperand::new(EXEC).with(RegFlags::IMPLICIT)]).map(Operand::from));
-        let inst = self.func.insert(self.at, G::InlineAsm, &operands, self.loc);
-        self.func[inst].flags = flags;
-        results
-            .iter()
-            .zip(&operands)
-            .for_each(|(&result, def)| _ = def.vreg().map(|def| self.assign(result, def.into())));
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ mod calls;
 mod control;
 mod emit;
 mod float;
+mod inline_asm;
 mod inputs;
 mod integer;
 mod intrinsic;

@@ -98,8 +98,8 @@ fn builtin_spread(builtin: Builtin, on_valu: Spread, scalar_if_uniform: Spread) 
         DivScale | IsShared | IsPrivate | MakeBufferResource => on_valu,
         WorkitemIdX | WorkitemIdY | WorkitemIdZ | PackedWorkitemIds | WriteLane | InverseBallot | UpdateDpp
         | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds | VectorInput
-        | ParamLoad | WholeQuad | Kill | Export | ExportNothing | StackSave | StackRestore | SetStackPointer => {
-            Spread::Divergent
-        }
+        | ParamLoad | WholeQuad | Kill | Export | ExportNothing | StackSave | StackRestore | SetStackPointer
+        | ReduceAdd | ReduceSub | ReduceMin | ReduceMax | ReduceUMin | ReduceUMax | ReduceAnd | ReduceOr
+        | ReduceXor | AtomicFAdd | AtomicFMin | AtomicFMax | DebugTrap => Spread::Divergent,
     }
 }

@@ -1,6 +1,9 @@
 //! Compiles whole kernels through the public interface.
 
+mod calls;
+mod convention;
 mod execute;
+mod features;
 mod memory_model;
 mod mir;
 mod move_to_valu;

@@ -19,18 +19,33 @@ pub fn function(body: &str) -> String {
 
 #[test]
 fn compilation_resumes_after_every_pass() {
-    let source = kernel("", COLLATZ);
+    resumes_after_every_pass(&kernel("", COLLATZ));
+}
+
+#[test]
+fn compilation_of_calls_resumes_after_every_pass() {
+    let function = "define internal signext i16 @f(i32 %n, ptr %next) noinline {
+          %object = alloca i32, addrspace(5)
+          store i32 %n, ptr addrspace(5) %object
+          %short = call signext i16 %next(ptr addrspace(5) byval(i32) %object, i32 inreg 3)
+          ret i16 %short
+        }";
+    let body = "%short = call signext i16 @f(i32 %x, ptr @f)\n%result = sext i16 %short to i32";
+    resumes_after_every_pass(&format!("{}\n{function}", kernel("", body)));
+}
+
+fn resumes_after_every_pass(source: &str) {
     for cpu in PROCESSORS {
         let mut timing = verifying(cpu);
         timing.instrumentation.time_passes = true;
-        let whole = compile(&source, &timing).unwrap();
+        let whole = compile(source, &timing).unwrap();
         let mut resumed = 0;
         for (pass, _) in &whole.trace.times {
             let (mut first, mut second) = (verifying(cpu), verifying(cpu));
             first.stop = Some(Stop::After(pass.to_string()));
             (second.language, second.start) = (Language::Mir, first.stop.clone());
             // Reading and emitting are timed too, and are no passes.
-            let Ok(stopped) = compile(&source, &first) else { continue };
+            let Ok(stopped) = compile(source, &first) else { continue };
             let finished = compile(str::from_utf8(&stopped.bytes).unwrap(), &second).unwrap();
             assert!(finished.bytes == whole.bytes, "{cpu}, after {pass}");
             resumed += 1;

@@ -24,6 +24,18 @@ pub fn run(code: &[u8], words: &[u32]) -> Vec<u32> {
     outcome.buffer(0).unwrap().as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()
 }
 
+/// Runs `@k` on the numbers below 64, on each processor and with and without optimisation.
+pub fn check_results(source: &str, expected: impl Fn(u32) -> u32) {
+    let inputs: Vec<u32> = (0..64).collect();
+    let expected: Vec<u32> = inputs.iter().copied().map(expected).collect();
+    for (cpu, level) in PROCESSORS.into_iter().flat_map(|cpu| [(cpu, 0), (cpu, 2)]) {
+        let mut options = verifying(cpu);
+        options.opt_level = level;
+        let code = compile(source, &options).unwrap_or_else(|error| panic!("{error}\n{source}")).bytes;
+        assert_eq!(run(&code, &inputs), expected, "{cpu} -O{level}\n{source}");
+    }
+}
+
 /// A kernel in which each work-item replaces its word, `%x`, with `%result`.
 pub fn kernel(attributes: &str, body: &str) -> String {
     format!(

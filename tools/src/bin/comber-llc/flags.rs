@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, CommandFactory, Parser, ValueEnum};
-use comber_target_amdgpu::{FileType, Language, Options, Stop};
+use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Language, Options, Stop};
 use comber_tools::cli::{default_output, is_standard_stream};
 
 const EXAMPLES: &str = "\
@@ -60,6 +60,15 @@ pub struct Flags {
     /// The optimisation level; 1 to 3 are alike
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     opt_level: u8,
+    /// What becomes of denormal numbers, in functions that do not say [default: ieee]
+    #[arg(long, value_name = "MODE")]
+    denormal_fp_math: Option<Denormals>,
+    /// The same, for float alone
+    #[arg(long, value_name = "MODE")]
+    denormal_fp_math_f32: Option<Denormals>,
+    /// When to fuse a multiplication and an addition
+    #[arg(long, value_name = "WHEN", default_value = "on")]
+    fp_contract: Contract,
     /// What to write
     #[arg(long, value_name = "TYPE", default_value = "asm")]
     filetype: Format,
@@ -116,6 +125,33 @@ enum Format {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+enum Denormals {
+    /// They are kept
+    Ieee,
+    /// They are flushed to zero
+    PreserveSign,
+}
+
+impl Denormals {
+    fn mode(self) -> DenormalMode {
+        match self {
+            Denormals::Ieee => DenormalMode::Keep,
+            Denormals::PreserveSign => DenormalMode::Flush,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Contract {
+    /// Only where they have the flag `contract`
+    Off,
+    /// Also in llvm.fmuladd
+    On,
+    /// Always
+    Fast,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Style {
     Table,
     Json,
@@ -147,6 +183,13 @@ impl Flags {
         options.cpu = self.mcpu.clone();
         options.features = self.mattr.join(",");
         options.opt_level = self.opt_level;
+        options.denormals = self.denormal_fp_math.map(Denormals::mode);
+        options.denormals_f32 = self.denormal_fp_math_f32.map(Denormals::mode);
+        options.contraction = match self.fp_contract {
+            Contract::Off => Contraction::Flagged,
+            Contract::On => Contraction::Permitted,
+            Contract::Fast => Contraction::Always,
+        };
         options.file_type = match self.filetype {
             Format::Asm => FileType::Assembly,
             Format::Obj => FileType::Relocatable,

@@ -1,0 +1,80 @@
+//! Intrinsics that stand for ordinary code: reductions over a wave, and the atomics that LLVM has since retired.
+
+use comber_mir::IntPredicate::Ne;
+use comber_mir::{
+    AtomicOp, Builder, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Ordering, Position, Scope, Type,
+};
+
+use super::builtin;
+use crate::gpu::space;
+use crate::intrinsics::Builtin;
+
+/// Needs generic SSA form, and keeps it and the edges up to date.
+pub(super) fn expand(func: &mut Function, calls: &[(Inst, Builtin)]) {
+    use Builtin::*;
+    let blocks = func.layout().len();
+    // Last first, so that each split moves only the instructions up to the one before.
+    for &(inst, called) in calls.iter().rev() {
+        match called {
+            AtomicFAdd => atomic(func, inst, AtomicOp::FAdd),
+            AtomicFMin => atomic(func, inst, AtomicOp::FMin),
+            AtomicFMax => atomic(func, inst, AtomicOp::FMax),
+            ReduceAdd => reduce(func, inst, G::Add),
+            ReduceSub => reduce(func, inst, G::Sub),
+            ReduceMin => reduce(func, inst, G::SMin),
+            ReduceMax => reduce(func, inst, G::SMax),
+            ReduceUMin => reduce(func, inst, G::UMin),
+            ReduceUMax => reduce(func, inst, G::UMax),
+            ReduceAnd => reduce(func, inst, G::And),
+            ReduceOr => reduce(func, inst, G::Or),
+            ReduceXor => reduce(func, inst, G::Xor),
+            _ => {}
+        }
+    }
+    if func.layout().len() != blocks {
+        func.recompute_edges();
+    }
+}
+
+/// These always meant the instruction, whatever the memory and the denormal mode. LLVM reads them as the strongest
+/// ordering within the device.
+fn atomic(func: &mut Function, inst: Inst, operation: AtomicOp) {
+    let (result, address, value) = (func[inst].result(), func[inst].arg(1), func[inst].arg(2));
+    let (space, size) = (func.ty(address).space(), func.ty(value).bits() / 8);
+    let mut flags = MemFlags::LOAD | MemFlags::STORE | MemFlags::NO_FINE_GRAINED | MemFlags::IGNORE_DENORMAL_MODE;
+    flags.set(MemFlags::NOT_STACK, space == space::FLAT);
+    let mem =
+        MemOperand { ordering: Ordering::SeqCst, scope: Scope::Device, ..MemOperand::new(flags, space, size, size) };
+    func.rewrite(inst, G::AtomicRmw, &[Operand::def(result), address.into(), value.into(), operation.into()]);
+    func.set_mem(inst, &[mem]);
+}
+
+/// A uniform loop that takes in one active lane at a time.
+fn reduce(func: &mut Function, inst: Inst, opcode: G) {
+    let b = &mut Builder::before(func, inst);
+    let (result, value, head) = (b[inst].result(), b[inst].arg(1), b[inst].block());
+    let (ty, tail, body) = (b.ty(value), b.split_block(inst), b.new_block());
+    let neutral = match opcode {
+        G::And | G::UMin => ty.element_mask(),
+        G::SMin => ty.element_mask() >> 1,
+        G::SMax => 1 << (ty.bits() - 1),
+        _ => 0,
+    };
+    b.at = Position::End(head);
+    let (neutral, always) = (b.bits(ty, neutral), b.int(Type::I1, 1));
+    let active = builtin(b, Builtin::Ballot, Type::I64, &[always]);
+    b.br(body);
+
+    b.at = Position::End(body);
+    let [lanes, total] = [active, neutral].map(|first| b.value(G::Phi, b.ty(first), &[first.into(), head.into()]));
+    let lane = Builder { flags: InstFlags::NON_ZERO, ..b.without_flags() }.unary(G::Cttz, lanes);
+    let lane = b.cast(G::Trunc, Type::I32, lane);
+    let (term, below) = (builtin(b, Builtin::ReadLane, ty, &[value, lane]), b.binary_imm(G::Sub, lanes, 1));
+    let next = [b.binary(G::And, lanes, below), b.binary(opcode, total, term)];
+    let goes_on = b.icmp_imm(Ne, next[0], 0);
+    b.cond_br(goes_on, body, tail);
+    for (phi, value) in b.phis(body).zip(next).collect::<Vec<_>>() {
+        b.append_operands(phi, &[value.into(), body.into()]);
+    }
+    b.rewrite(inst, G::Copy, &[Operand::def(result), next[1].into()]);
+}

@@ -1,0 +1,133 @@
+//! Options, intrinsics and constraints that the random programs do not have.
+
+use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Options, compile};
+
+use crate::support::{PROCESSORS, check_results, kernel, run, text, verifying};
+
+fn float_kernel(body: &str) -> String {
+    kernel("", &format!("%f = bitcast i32 %x to float\n{body}\n%result = bitcast float %g to i32"))
+}
+
+fn result_for(source: &str, input: f32, choose: impl Fn(&mut Options)) -> [f32; 2] {
+    PROCESSORS.map(|cpu| {
+        let mut options = verifying(cpu);
+        choose(&mut options);
+        f32::from_bits(run(&compile(source, &options).unwrap().bytes, &[input.to_bits()])[0])
+    })
+}
+
+#[test]
+fn the_contraction_option_decides_what_is_fused() {
+    // Rounding the square loses its last term, which is all that the sum leaves.
+    let (input, last_term) = (1.0 + 2f32.powi(-12), 2f32.powi(-24));
+    let addend = format!("{:#018X}", f64::from(-1.0 - 2f32.powi(-11)).to_bits());
+    let apart = float_kernel(&format!("%square = fmul float %f, %f\n%g = fadd float %square, {addend}"));
+    let permitted = float_kernel(&format!("%g = call float @llvm.fmuladd.f32(float %f, float %f, float {addend})"));
+    for (contraction, fuses) in
+        [(Contraction::Flagged, [false; 2]), (Contraction::Permitted, [false, true]), (Contraction::Always, [true; 2])]
+    {
+        for (source, fuses) in [&apart, &permitted].into_iter().zip(fuses) {
+            let results = result_for(source, input, |options| options.contraction = contraction);
+            assert_eq!(results, [if fuses { last_term } else { 0.0 }; 2], "{contraction:?}\n{source}");
+        }
+    }
+}
+
+#[test]
+fn the_denormal_options_apply_where_a_function_says_nothing() {
+    let (source, least) = (float_kernel("%g = fmul float %f, 0.5"), f32::MIN_POSITIVE);
+    let flush = Some(DenormalMode::Flush);
+    assert_eq!(result_for(&source, least, |_| {}), [least / 2.0; 2]);
+    assert_eq!(result_for(&source, least, |options| options.denormals = flush), [0.0; 2]);
+    assert_eq!(result_for(&source, least, |options| options.denormals_f32 = flush), [0.0; 2]);
+    let insistent = source.replace("%buffer) ", r#"%buffer) "denormal-fp-math-f32"="ieee,ieee""#);
+    assert_eq!(result_for(&insistent, least, |options| options.denormals_f32 = flush), [least / 2.0; 2]);
+}
+
+#[test]
+fn a_function_with_a_dynamic_mode_divides_in_its_kernels() {
+    let source = float_kernel("%g = call float @divide(float %f, float %f)")
+        + r#"define internal float @divide(float %a, float %b) noinline "denormal-fp-math"="dynamic,dynamic" {
+          %quotient = fdiv float %a, %b
+          ret float %quotient
+        }"#;
+    let mut options = verifying("gfx942");
+    (options.file_type, options.denormals_f32) = (FileType::Assembly, Some(DenormalMode::Flush));
+    assert!(text(&source, &options).contains("v_frexp_mant_f32"));
+    options.denormals_f32 = None;
+    assert!(!text(&source, &options).contains("v_frexp_mant_f32"));
+}
+
+#[test]
+fn integer_powers_are_exact_where_they_can_be() {
+    let body = "%exponent = sub i32 %x, 20
+        %scale = call double @llvm.powi.f64.i32(double 2.0, i32 %exponent)
+        %base = uitofp i32 %x to double
+        %cube = call double @llvm.powi.f64.i32(double %base, i32 3)
+        %quarter = call double @llvm.powi.f64.i32(double %scale, i32 -2)
+        %square = fmul double %scale, %scale
+        %one = fmul double %square, %quarter
+        %sum = fadd double %cube, %one
+        %narrow = fptrunc double %scale to float
+        %bits = bitcast float %narrow to i32
+        %whole = fptoui double %sum to i32
+        %result = add i32 %whole, %bits";
+    check_results(&kernel("", body), |x| x.pow(3) + 1 + 2f32.powi(x as i32 - 20).to_bits());
+}
+
+/// The lanes with 9 to 20 take part.
+#[test]
+fn reductions_take_the_active_lanes() {
+    let terms = || (9..=20u32).map(|x| x.wrapping_sub(12));
+    let sum = terms().fold(0, u32::wrapping_add);
+    let [and, or, xor] = [|a, b| a & b, |a, b| a | b, |a, b| a ^ b].map(|fold| terms().reduce(fold).unwrap());
+    let named = [("add", sum), ("sub", sum.wrapping_neg()), ("min", -3i32 as u32), ("max", 8), ("umin", 0)];
+    for (name, expected) in named.into_iter().chain([("umax", u32::MAX), ("and", and), ("or", or), ("xor", xor)]) {
+        let body = format!(
+            "%from = sub i32 %x, 9
+              %takes_part = icmp ult i32 %from, 12
+              br i1 %takes_part, label %reduce, label %join
+            reduce:
+              %term = sub i32 %x, 12
+              %total = call i32 @llvm.amdgcn.wave.reduce.{name}.i32(i32 %term, i32 0)
+              br label %join
+            join:
+              %result = phi i32 [ %total, %reduce ], [ 77, %entry ]"
+        );
+        check_results(&kernel("", &body), |x| if (9..=20).contains(&x) { expected } else { 77 });
+    }
+}
+
+#[test]
+fn retired_atomic_intrinsics_still_add() {
+    let source = float_kernel(
+        "%old = call float @llvm.amdgcn.global.atomic.fadd.f32.p1.f32(ptr addrspace(1) %own, float 2.0)
+        %g = load volatile float, ptr addrspace(1) %own",
+    );
+    assert_eq!(result_for(&source, 1.5, |_| {}), [3.5; 2]);
+}
+
+#[test]
+fn inline_assembly_gets_the_registers_that_it_names() {
+    let body = r#"%a = call i32 asm "v_mul_u32_u24 v0, s7, v9", "={v0},{v9},{s7},~{v1},~{v2}"(i32 %x, i32 3)
+        %wide = zext i32 %a to i64
+        %b = call i64 asm "v_mov_b32 v5, v4\0Av_mov_b32 v1, 0", "={v[4:5]},0,~{v1}"(i64 %wide)
+        %high = lshr i64 %b, 32
+        %c = trunc i64 %high to i32
+        %d = call i32 asm "s_add_i32 vcc_lo, m0, 1", "={vcc_lo},{m0}"(i32 4)
+        %ac = add i32 %a, %c
+        %acd = add i32 %ac, %d
+        %result = add i32 %acd, %x"#;
+    check_results(&kernel("", body), |x| 7 * x + 5);
+}
+
+#[test]
+fn the_first_argument_is_where_the_system_puts_it() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out) { store i32 0, ptr addrspace(1) %out ret void }";
+    for (triple, offset) in [("amdgcn--", "0x24"), ("amdgcn--amdpal", "0x0"), ("amdgcn-amd-amdhsa", "0x0")] {
+        let mut options = verifying("gfx942");
+        (options.triple, options.file_type) = (Some(triple.to_owned()), FileType::Assembly);
+        let text = text(source, &options);
+        assert!(text.contains(&format!("s[0:1], {offset}\n")), "{text}");
+    }
+}
