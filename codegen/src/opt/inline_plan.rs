@@ -8,6 +8,11 @@ use super::inline::inline_into;
 
 /// A function that has more instructions than this, with its own callees inlined, is not copied to several places.
 const MAX_COPIED: usize = 1 << 16;
+/// The same, for copies in other functions than entry points. A library may have thousands that call each other.
+const MAX_COPIED_TO_FUNCTIONS: usize = 1 << 9;
+
+/// The place of each function's body in the module.
+type Bodies = Table<GlobalId, Option<usize>>;
 
 /// What the target says about a function with the ordinary calling convention.
 pub struct Inlining<'i> {
@@ -30,9 +35,9 @@ pub fn inline_and_prune_calls(module: &mut Module, rules: &Inlining) -> Result<(
     if functions.iter().all(is_entry) {
         return Ok(());
     }
-    let mut bodies: Table<GlobalId, Option<usize>> = Table::new(None);
+    let mut bodies: Bodies = Table::new(None);
     functions.iter().enumerate().for_each(|(index, func)| bodies[func.symbol] = Some(index));
-    let inlined = choose(functions, &bodies, info, rules);
+    let [in_entries, in_functions] = choose(functions, &bodies, info, rules);
 
     let roots = functions.iter().filter(|func| is_entry(func) || (rules.is_exported)(&info[func.symbol]));
     let is_visible = |&id: &GlobalId| info[id].variable().is_some() && info[id].linkage != Linkage::Internal;
@@ -44,7 +49,8 @@ pub fn inline_and_prune_calls(module: &mut Module, rules: &Inlining) -> Result<(
             continue;
         }
         if let Some(index) = bodies[id] {
-            inline_into(functions, index, &inlined, info)?;
+            let inlined = if is_entry(&functions[index]) { &in_entries } else { &in_functions };
+            inline_into(functions, index, inlined, info)?;
             work.extend(named_globals(&functions[index]));
         } else if let Some(Initializer::Data { pointers, .. }) = info[id].variable().map(|data| &data.initializer) {
             work.extend(pointers.iter().map(|pointer| pointer.target));
@@ -61,17 +67,13 @@ fn named_globals<'f>(func: &'f Function) -> impl Iterator<Item = GlobalId> + 'f 
     })
 }
 
-/// The bodies that are to be inlined. Callees are settled before their callers, which recursion never lets happen.
-fn choose(
-    functions: &[Function],
-    bodies: &Table<GlobalId, Option<usize>>,
-    info: &ModuleInfo,
-    rules: &Inlining,
-) -> Table<GlobalId, Option<usize>> {
+/// The bodies that are inlined into entry points, and into other functions. Callees are settled before their callers,
+/// which recursion never lets happen.
+fn choose(functions: &[Function], bodies: &Bodies, info: &ModuleInfo, rules: &Inlining) -> [Bodies; 2] {
     let (mut callers, mut waiting) = (vec![Vec::new(); functions.len()], vec![0; functions.len()]);
     let mut may_inline = vec![false; functions.len()];
-    for (index, func) in functions.iter().enumerate().filter(|(_, func)| info.signature(func).conv == CallingConv::C) {
-        may_inline[index] = !(rules.stays_apart)(&info[func.symbol]);
+    for (index, func) in functions.iter().enumerate() {
+        may_inline[index] = info.signature(func).conv == CallingConv::C && !(rules.stays_apart)(&info[func.symbol]);
         for data in func.all_insts().map(|inst| &func[inst]) {
             may_inline[index] &= data.opcode != G::DynAlloca;
             if data.opcode == G::Call
@@ -85,15 +87,17 @@ fn choose(
     }
     let mut sizes: Vec<usize> = functions.iter().map(Function::inst_count).collect();
     let mut ready: Vec<usize> = (0..functions.len()).filter(|&index| waiting[index] == 0).collect();
-    let mut inlined = Table::new(None);
+    let [mut in_entries, mut in_functions] = [Table::new(None), Table::new(None)];
     while let Some(callee) = ready.pop() {
-        let is_inlined = may_inline[callee] && (sizes[callee] <= MAX_COPIED || callers[callee].len() <= 1);
-        inlined[functions[callee].symbol] = is_inlined.then_some(callee);
+        let id = functions[callee].symbol;
+        let is_moved = callers[callee].len() == 1 && !(rules.is_exported)(&info[id]);
+        let fits = |limit: usize| (may_inline[callee] && (is_moved || sizes[callee] <= limit)).then_some(callee);
+        (in_entries[id], in_functions[id]) = (fits(MAX_COPIED), fits(MAX_COPIED_TO_FUNCTIONS));
         for &caller in &callers[callee] {
-            sizes[caller] += if is_inlined { sizes[callee] } else { 0 };
+            sizes[caller] += in_entries[id].map_or(0, |callee| sizes[callee]);
             waiting[caller] -= 1;
             ready.extend((waiting[caller] == 0).then_some(caller));
         }
     }
-    inlined
+    [in_entries, in_functions]
 }

@@ -118,6 +118,21 @@ fn a_function_finds_the_kernels_lds() {
     assert_eq!(resources(&source).lds_bytes, 320);
 }
 
+/// clang keeps a vtable's pointers in the global address space.
+#[test]
+fn each_lane_calls_its_entry_of_a_table() {
+    let body = "%index = and i32 %x, 1
+        %slot = getelementptr ptr addrspace(1), ptr addrspace(1) @table, i32 %index
+        %method = load ptr addrspace(1), ptr addrspace(1) %slot
+        %result = call addrspace(1) i32 %method(i32 %x)";
+    let rest = "@table = internal addrspace(1) constant [2 x ptr addrspace(1)] [
+          ptr addrspace(1) addrspacecast (ptr @square to ptr addrspace(1)),
+          ptr addrspace(1) addrspacecast (ptr @negate to ptr addrspace(1))]
+        define internal i32 @square(i32 %x) { %y = mul i32 %x, %x ret i32 %y }
+        define internal i32 @negate(i32 %x) { %y = sub i32 0, %x ret i32 %y }";
+    check_results(&format!("{}\n{rest}", kernel("", body)), |x| if x % 2 == 0 { x * x } else { x.wrapping_neg() });
+}
+
 /// The odd lanes release the object and call, while the even ones still need theirs.
 #[test]
 fn a_lane_keeps_its_dynamic_object_while_others_release_theirs() {

@@ -44,11 +44,6 @@ impl BodyReader<'_, '_, '_> {
             }
             _ => {
                 let callee = self.typed_value(operands)?;
-                self.reader.types.check_equal(
-                    self.builder.func.ty(callee),
-                    self.reader.types.layout.pointer(0),
-                    loc,
-                )?;
                 let args = self.arguments(&call, operands)?;
                 self.builder.call(self.reader.types, conv, callee, call.result, &args)?
             }

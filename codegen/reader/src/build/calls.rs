@@ -70,6 +70,9 @@ impl FunctionBuilder<'_> {
         result: Type,
         args: &[Argument],
     ) -> Result<Option<VReg>> {
+        let (ty, generic) = (self.func.ty(callee), types.layout.pointer(0));
+        let is_address = ty.is_pointer() && !ty.is_vector() && ty.bits() == generic.bits();
+        self.require(is_address, "the callee must be a pointer that can reach code")?;
         let is_direct = matches!(self.func.constant_of(callee), Some(Constant::Global { .. }));
         if !is_direct && conv != CallingConv::C {
             return Err(Error::unsupported(self.loc, "an indirect call with this calling convention"));

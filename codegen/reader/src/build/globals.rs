@@ -13,6 +13,8 @@ pub(crate) struct ValueAttributes {
     pub pointee: Option<Type>,
     pub align: Option<u32>,
     pub range: Option<(i64, i64)>,
+    /// The address space that a call states among its result's attributes, as one through a vtable does.
+    pub callee_space: u8,
 }
 
 impl ValueAttributes {

@@ -47,7 +47,7 @@ impl Parser<'_, '_> {
             } else if is_result_attribute(word) {
                 self.value_attribute(&mut attributes)?;
             } else if word == "addrspace" {
-                self.address_space()?;
+                attributes.callee_space = self.address_space()?.unwrap_or(0);
             } else {
                 conv = calling_conv(word, self.dialect, self.lex.loc())?;
                 self.lex.word();

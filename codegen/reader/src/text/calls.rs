@@ -23,7 +23,7 @@ impl<'s> BodyParser<'_, 's, '_> {
             },
             _ if self.parser.lex.eat_word("asm") => self.inline_asm(result)?,
             _ => {
-                let callee = self.value(self.parser.types.layout.pointer(0))?;
+                let callee = self.value(self.parser.types.layout.pointer(attributes.callee_space))?;
                 self.function_call(conv, callee, result)?
             }
         };
