@@ -10,13 +10,15 @@ use std::process::Command;
 
 use crate::support::{LLC, checkout, copy_launch, folder, succeed, text};
 
-/// Makes Cargo reuse the development build, install into the page's folder, and not start the tests within a test.
+/// Makes Cargo reuse the development build, install an unoptimised one into the page's folder, and only build the
+/// tests, which are running already.
 const PRELUDE: &str = r#"set -euo pipefail
 cargo() {
     local arguments=() argument
     for argument in "${@:2}"; do [[ $argument == --release ]] || arguments+=("$argument"); done
     case $1 in
-    install) (cd "$CHECKOUT" && "$CARGO" install "${arguments[@]}" --debug --root "$OLDPWD/installed") ;;
+    install) "$CARGO" install "${arguments[@]}" --root installed --target-dir "$CHECKOUT/target/install" --debug \
+        --config profile.dev.opt-level=0 --config profile.dev.package.comber-amdgpu-sim.opt-level=0 ;;
     test | bench) "$CARGO" "$1" --manifest-path "$CHECKOUT/Cargo.toml" --no-run --profile test "${arguments[@]}" ;;
     *) "$CARGO" "$1" --manifest-path "$CHECKOUT/Cargo.toml" "${arguments[@]}" ;;
     esac
