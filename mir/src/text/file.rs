@@ -60,6 +60,9 @@ fn after_first_line(text: &str) -> &str {
 
 impl<'s> MirFile<'s> {
     pub fn parse(source: &'s str) -> Result<Self> {
+        if let Some((at, _)) = source.match_indices('\r').find(|&(at, _)| !source[at..].starts_with("\r\n")) {
+            return Err(Error::new(Loc(at as u32), "a line ends in CR alone; save the file with LF or CRLF"));
+        }
         let mut file = MirFile { ir: None, documents: Vec::new() };
         for part in split_before(source.trim_start_matches('\u{feff}'), |line| {
             line.starts_with("---") || line.starts_with("...")

@@ -120,13 +120,18 @@ fn addresses(segment: &Segment) -> Range<u64> {
 }
 
 fn flatten(segments: &[Segment]) -> Result<Vec<u8>, String> {
+    const PAGE: usize = 4096;
     let size = segments.iter().map(|segment| addresses(segment).end).max().unwrap_or(0);
     if size > MAX_IMAGE_SIZE {
         return Err("its segments reach beyond 4 GiB".into());
     }
     let mut image = vec![0; size as usize];
     for segment in segments {
-        image[segment.address as usize..][..segment.bytes.len()].copy_from_slice(&segment.bytes);
+        // Pages of zeros that are never written take no memory, however large a variable is.
+        let pages = image[segment.address as usize..].chunks_mut(PAGE).zip(segment.bytes.chunks(PAGE));
+        for (to, from) in pages.filter(|(_, from)| **from != [0; PAGE]) {
+            to[..from.len()].copy_from_slice(from);
+        }
     }
     Ok(image)
 }

@@ -98,8 +98,35 @@ impl fmt::Display for Value {
     }
 }
 
+/// The header's parser takes time that is exponential in how deeply it nests, and trusts its length.
+fn check_header(file: &[u8]) -> Result<(), String> {
+    /// A record within a record, whose field is an array, has six levels.
+    const MAX_NESTING: u32 = 6;
+    let (len, rest) = match *file.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy file")? {
+        [1, _, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+        _ => (u32::MAX, &[][..]),
+    };
+    let (mut depth, mut quote) = (0u32, None);
+    for &byte in rest.get(..len as usize).ok_or("the header is cut short")? {
+        match (byte, quote) {
+            (b'\\', _) => return Err("the header has an escape".into()),
+            (_, Some(open)) => quote = Some(open).filter(|&open| open != byte),
+            (b'\'' | b'"', _) => quote = Some(byte),
+            (b'(' | b'[' | b'{', _) if depth == MAX_NESTING => {
+                return Err(format!("the header nests more than {MAX_NESTING} deep"));
+            }
+            (b'(' | b'[' | b'{', _) => depth += 1,
+            (b')' | b']' | b'}', _) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 impl Array {
     pub fn parse(mut file: &[u8]) -> Result<Array, Box<dyn std::error::Error>> {
+        check_header(file)?;
         let header = NpyHeader::from_reader(&mut file)?;
         if header.order() == Order::Fortran && header.shape().len() > 1 {
             return Err("the array is in Fortran order".into());
@@ -159,6 +186,12 @@ mod tests {
     fn large_integers_compare_exactly() {
         let expected = Array::parse(&npy("<u8", "(1,)", &u64::MAX.to_le_bytes())).unwrap();
         assert!(expected.compare(&(u64::MAX - 1).to_le_bytes(), EXACT).is_err());
+    }
+
+    #[test]
+    fn a_deep_header_is_refused_before_it_is_parsed() {
+        let error = Array::parse(&npy("<f4", &"[".repeat(100), &[])).unwrap_err();
+        assert_eq!(error.to_string(), "the header nests more than 6 deep");
     }
 
     #[test]

@@ -85,6 +85,36 @@ fn files_as_people_save_them_give_the_same_result() {
 }
 
 #[test]
+fn a_comment_does_not_hide_lines_that_end_in_a_lone_return() {
+    let folder = folder("returns");
+    fs::write(folder.join("clean.ll"), KERNEL).unwrap();
+    fs::write(folder.join("old.ll"), format!("; comment\n{KERNEL}").replace('\n', "\r")).unwrap();
+    assert_eq!(succeed(LLC, &folder, "-mcpu=gfx942 old.ll -o -"), succeed(LLC, &folder, "-mcpu=gfx942 clean.ll -o -"));
+    fs::write(folder.join("old.mir"), "# comment\r---\rname: f\r...\r").unwrap();
+    fs::write(folder.join("old.s"), "; comment\rs_endpgm\r").unwrap();
+    for (tool, flags) in [(LLC, "-mcpu=gfx942 -run-pass=none old.mir"), (MC, "-mcpu=gfx942 old.s")] {
+        assert!(fail(tool, &folder, flags, 1).contains(":1:10: error: a line ends in CR alone"), "{flags}");
+    }
+}
+
+#[test]
+fn a_code_object_cannot_claim_more_code_than_it_has() {
+    const HEADERS: usize = 64;
+    const HEADER_SIZE: usize = 56;
+    const LOADED_AND_EXECUTABLE: [u8; 8] = [1, 0, 0, 0, 5, 0, 0, 0];
+    const MEMORY_SIZE: std::ops::Range<usize> = 40..48;
+    let folder = folder("segments");
+    copy_launch(&folder);
+    fs::write(folder.join("k.ll"), KERNEL).unwrap();
+    succeed(LLC, &folder, "-mcpu=gfx942 -filetype=hsaco k.ll");
+    let mut object = fs::read(folder.join("k.hsaco")).unwrap();
+    let code = object[HEADERS..].chunks_mut(HEADER_SIZE).find(|header| header.starts_with(&LOADED_AND_EXECUTABLE));
+    code.unwrap()[MEMORY_SIZE].copy_from_slice(&(1u64 << 31).to_le_bytes());
+    fs::write(folder.join("k.hsaco"), object).unwrap();
+    assert!(fail(SIM, &folder, "k.hsaco launch.json", 1).contains("larger than its bytes in the file"));
+}
+
+#[test]
 fn a_huge_file_is_refused_unread() {
     let folder = folder("huge");
     fs::File::create(folder.join("huge")).unwrap().set_len((1 << 30) + 1).unwrap();

@@ -89,7 +89,7 @@ impl<'s> Lexer<'s> {
         loop {
             match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.pos += 1,
-                b';' => self.pos = self.find(self.pos, |byte| byte == b'\n'),
+                b';' => self.pos = self.find(self.pos, |byte| (byte == b'\n') | (byte == b'\r')),
                 b'/' if self.peek_at(1) == b'*' => match self.source[self.pos + 2..].find("*/") {
                     Some(len) => self.pos += len + 4,
                     None => return,
@@ -111,7 +111,7 @@ impl<'s> Lexer<'s> {
 
     /// Whether the cursor is on the first thing of a line.
     pub fn starts_line(&self) -> bool {
-        self.source[..self.pos].trim_end_matches([' ', '\t']).ends_with('\n')
+        self.source[..self.pos].trim_end_matches([' ', '\t']).ends_with(['\n', '\r'])
     }
 
     #[inline]

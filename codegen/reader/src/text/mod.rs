@@ -109,7 +109,7 @@ impl<'s> Unit<'s> for Outline<'s> {
 }
 
 pub(crate) fn triple(source: &str) -> Option<&str> {
-    source.trim_start_matches('\u{feff}').lines().find_map(|line| {
+    source.trim_start_matches('\u{feff}').split(['\n', '\r']).find_map(|line| {
         let line = line.trim_start().strip_prefix("target")?.trim_start().strip_prefix("triple")?;
         Some(line.trim_start().strip_prefix('=')?.trim_start().strip_prefix('"')?.split_once('"')?.0)
     })

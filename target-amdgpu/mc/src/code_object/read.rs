@@ -214,10 +214,13 @@ fn read_segments(header: &Header, file: &[u8]) -> Result<Vec<Segment>, ReadError
     for segment in header.program_headers(LE, file)?.iter().filter(|segment| segment.p_type(LE) == elf::PT_LOAD) {
         let contents = segment.data(LE, file).map_err(|()| ReadError::Malformed("a segment is outside the file"))?;
         let size = segment.p_memsz(LE).max(contents.len() as u64);
+        let [writable, executable] = [elf::PF_W, elf::PF_X].map(|flag| segment.p_flags(LE) & flag != 0);
+        if executable && size > contents.len() as u64 {
+            return Err(ReadError::Malformed("a segment of code is larger than its bytes in the file"));
+        }
         memory_left = memory_left.checked_sub(size).ok_or(ReadError::Malformed("the segments need more than 4 GiB"))?;
         let mut bytes = vec![0; size as usize];
         bytes[..contents.len()].copy_from_slice(contents);
-        let [writable, executable] = [elf::PF_W, elf::PF_X].map(|flag| segment.p_flags(LE) & flag != 0);
         segments.push(Segment { address: segment.p_vaddr(LE), bytes, writable, executable });
     }
     Ok(segments)

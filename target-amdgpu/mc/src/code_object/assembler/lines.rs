@@ -96,6 +96,13 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// Where the first CR is that no LF follows. After a comment, it would hide the next line.
+pub(super) fn lone_return(text: &str) -> Option<Position> {
+    let (at, _) = text.match_indices('\r').find(|&(at, _)| !text[at..].starts_with("\r\n"))?;
+    let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    Some(Position::line(text[..at].matches('\n').count() + 1).at(at - line_start + 1))
+}
+
 /// The word, or the name with its quotes, that the text starts with.
 pub(super) fn first_name(text: &str) -> &str {
     match text.as_bytes() {

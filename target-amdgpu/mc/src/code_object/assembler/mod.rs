@@ -85,7 +85,11 @@ pub fn assemble(source: &str, subtarget: &Subtarget, abi: Abi, product: Product)
         listing: String::new(),
         errors: Vec::new(),
     };
-    assembler.run(Lines::new(source.trim_start_matches('\u{feff}'), Position::line(1)));
+    let source = source.trim_start_matches('\u{feff}');
+    match lines::lone_return(source) {
+        Some(position) => assembler.report(position, "a line ends in CR alone; save the file with LF or CRLF"),
+        None => _ = assembler.run(Lines::new(source, Position::line(1))),
+    }
     assembler.complete_descriptors();
     let bytes = match product {
         Product::Listing | Product::EncodedListing => std::mem::take(&mut assembler.listing).into_bytes(),
