@@ -6,9 +6,10 @@ use std::panic::catch_unwind;
 use comber_amdgpu_sim::{Kernel, Launch};
 
 use crate::evaluate::{Evaluation, evaluate};
-use crate::program::{Calls, Program, Style};
+use crate::generate::Abilities;
+use crate::program::{Program, Style};
 use crate::random::Random;
-use crate::setup::Setup;
+use crate::setup::{Platform, Setup};
 use crate::{generate, print};
 
 /// Far more instructions than any program needs.
@@ -21,7 +22,7 @@ const DYNAMIC_STACK: u32 = 64 << 10;
 pub enum Failure {
     /// It reported an error, or panicked.
     Compile(String),
-    /// The simulator refused its code.
+    /// The simulator, or the validator of SPIR-V, refused its code.
     Simulate(String),
     /// The code left other bytes than it should.
     WrongResult(String),
@@ -37,10 +38,14 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Compiles IR to a linked code object with comber.
+/// Compiles IR to a linked code object, or to a SPIR-V module, with comber.
 pub fn compile(source: &str, setup: &Setup) -> Result<Vec<u8>, Failure> {
-    match catch_unwind(|| comber_target_amdgpu::compile(source, &setup.options())) {
-        Ok(result) => result.map(|output| output.bytes).map_err(|error| Failure::Compile(error.message.to_string())),
+    let compile = || match setup.platform() {
+        Platform::Amdgpu => comber_target_amdgpu::compile(source, &setup.options()).map(|output| output.bytes),
+        _ => comber_target_spirv::compile(source, &setup.spirv_options()).map(|output| output.bytes),
+    };
+    match catch_unwind(compile) {
+        Ok(result) => result.map_err(|error| Failure::Compile(error.message.to_string())),
         Err(panic) => {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(Failure::Compile(format!("panic: {}", message.unwrap_or_default())))
@@ -63,7 +68,7 @@ impl Case {
     pub fn from_seed(seed: u64) -> Case {
         let random = &mut Random(Random(seed).next());
         let mut setup = Setup::random(random);
-        let program = generate::program(random, setup.is_cdna(), Calls::ALL);
+        let program = generate::program(random, Abilities::of_amdgpu(setup.is_cdna()));
         setup.make_room(program.fewest_registers());
         Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
     }
@@ -97,12 +102,7 @@ impl Case {
             .buffer(program.initial_totals());
         launch.dynamic_stack = DYNAMIC_STACK;
         launch.step_limit = STEP_LIMIT;
-        program.arguments.iter().fold(launch, |launch, (ty, elements)| {
-            let element_bytes = |element: &u128| element.to_le_bytes().into_iter().take(ty.element.bytes());
-            let mut bytes: Vec<u8> = elements.iter().flat_map(element_bytes).collect();
-            bytes.resize(bytes.len().next_power_of_two(), 0);
-            launch.value(bytes)
-        })
+        program.argument_bytes().fold(launch, Launch::value)
     }
 }
 

@@ -9,6 +9,7 @@
 //! assert_eq!(case.check(&code_object), Ok(()));
 //! ```
 
+mod batch;
 mod case;
 mod evaluate;
 mod generate;
@@ -23,5 +24,6 @@ mod shrink;
 mod tests;
 mod types;
 
+pub use batch::Batch;
 pub use case::{Case, Failure, compile};
 pub use setup::Setup;

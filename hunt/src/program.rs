@@ -338,6 +338,15 @@ impl Program {
         8 + if self.has_matrices { 2 * widest + 8 } else { widest }
     }
 
+    pub fn argument_bytes(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.arguments.iter().map(|(ty, elements)| {
+            let element_bytes = |element: &u128| element.to_le_bytes().into_iter().take(ty.element.bytes());
+            let mut bytes: Vec<u8> = elements.iter().flat_map(element_bytes).collect();
+            bytes.resize(bytes.len().next_power_of_two(), 0);
+            bytes
+        })
+    }
+
     /// The totals before the kernel runs.
     pub fn initial_totals(&self) -> Vec<u8> {
         self.input[..8 * self.totals.len()].to_vec()

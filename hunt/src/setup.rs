@@ -17,10 +17,19 @@ pub(crate) const PROCESSORS: [(&str, &str); 7] = [
     ("gfx1150", ""),
 ];
 
+const VULKAN: &str = "spirv-unknown-vulkan1.3-compute";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Platform {
+    Amdgpu,
+    OpenCl { pointer_bits: u32 },
+    Vulkan,
+}
+
 /// The processor, and the choices that must not change a program's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Setup {
-    /// Such as `gfx942`.
+    /// Such as `gfx942`; for SPIR-V, a triple.
     pub cpu: &'static str,
     /// As `-mattr` takes them.
     pub features: &'static str,
@@ -53,6 +62,21 @@ impl Setup {
         }
     }
 
+    /// No runtime here has 32-bit pointers.
+    pub(crate) fn random_spirv(random: &mut Random, for_running: bool) -> Setup {
+        let triple = random.pick(&[VULKAN, VULKAN, "spirv64", if for_running { "spirv64" } else { "spirv32" }]);
+        Setup::plain((triple, ""), if triple == VULKAN { 3 } else { random.pick(&[0, 3]) })
+    }
+
+    pub(crate) fn platform(&self) -> Platform {
+        match self.cpu {
+            VULKAN => Platform::Vulkan,
+            "spirv32" => Platform::OpenCl { pointer_bits: 32 },
+            "spirv64" => Platform::OpenCl { pointer_bits: 64 },
+            _ => Platform::Amdgpu,
+        }
+    }
+
     /// Raises the limits to enough for the widest instruction.
     pub(crate) fn make_room(&mut self, needed: usize) {
         self.vgprs = self.vgprs.map(|limit| limit.max(needed));
@@ -65,6 +89,13 @@ impl Setup {
 
     pub(crate) fn wave_size(&self) -> usize {
         if self.is_cdna() || self.features.contains("+wavefrontsize64") { 64 } else { 32 }
+    }
+
+    pub(crate) fn spirv_options(&self) -> comber_target_spirv::Options {
+        let mut options = comber_target_spirv::Options::for_triple(self.cpu);
+        options.opt_level = self.level;
+        options.instrumentation.verify = self.verify;
+        options
     }
 
     pub(crate) fn options(&self) -> Options {
@@ -80,6 +111,9 @@ impl Setup {
 /// As llc's flags. The register limits are in the IR.
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.platform() != Platform::Amdgpu {
+            return write!(f, "-mtriple={} -O{}", self.cpu, self.level);
+        }
         write!(f, "-mtriple=amdgcn-amd-amdhsa -mcpu={} -mattr={} -O{}", self.cpu, self.features, self.level)
     }
 }

@@ -36,7 +36,8 @@ pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
             return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
         }
         _ => {
-            let mut module = tools.timed("reader", &mut trace, || comber_reader::link(inputs, &arena, &target))?;
+            let link = if target.is_shader { comber_reader::link_whole } else { comber_reader::link };
+            let mut module = tools.timed("reader", &mut trace, || link(inputs, &arena, &target))?;
             tools.timed("inline", &mut trace, || functions::inline_calls(&mut module, target))?;
             (module, Some(String::new()))
         }

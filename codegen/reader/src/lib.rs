@@ -42,6 +42,12 @@ pub fn link<'a>(inputs: &[Input], arena: &'a Arena, dialect: &dyn Dialect) -> Re
     link::link(inputs, Roots::Exported, Some(arena), dialect)
 }
 
+/// As [`link`], but with every function of the programs. A target needs this if an attribute, and not a calling
+/// convention, marks its entry points.
+pub fn link_whole<'a>(inputs: &[Input], arena: &'a Arena, dialect: &dyn Dialect) -> Result<Module<'a>> {
+    link::link(inputs, Roots::Everything, Some(arena), dialect)
+}
+
 /// The target triple that a module's text names, found without parsing it.
 pub fn triple(source: &str) -> Option<&str> {
     text::triple(source)

@@ -147,6 +147,7 @@ impl Generator<'_> {
         // CDNA3 9.2.2 says that global memory's `float` addition flushes denormals, and LLVM says that it does not.
         let ty = variables[old];
         let memories = [Memory::Local, if ty.element == Scalar::Float { Memory::Local } else { Memory::Output }];
+        let memories = if self.abilities.local_atomics { memories } else { [Memory::Output; 2] };
         let op =
             self.random.pick_where(AtomicOp::ALL, |op| matches!(op, AtomicOp::FAdd | AtomicOp::FSub) == ty.is_float());
         let (memory, room) = (self.random.pick(&memories), Room { spread: Spread::Divergent, depth: 0 });

@@ -2,6 +2,7 @@
 //!
 //! Each program uses a few types, operations and kinds of statement, so that they meet often ("swarm testing").
 
+mod abilities;
 mod expression;
 mod idioms;
 mod memory;
@@ -9,9 +10,10 @@ mod statement;
 pub(crate) mod values;
 
 use crate::operation::{AtomicOp, FloatOp, IntOp};
-use crate::program::{Calls, ExprKind, Memory, Program, SLICE_BYTES, Statement, Style, Variable};
+use crate::program::{ExprKind, Memory, Program, SLICE_BYTES, Statement, Style, Variable};
 use crate::random::Random;
 use crate::types::{Scalar, Type};
+pub(crate) use abilities::Abilities;
 use statement::{Kind, Scope};
 
 /// The most bytes in a vector.
@@ -54,16 +56,16 @@ struct Generator<'r> {
     uniformity: usize,
     uses_lanes: bool,
     uses_buffers: bool,
-    calls: Calls,
+    abilities: Abilities,
     /// Whether it is certain which work-items run the current statement together; and whether all do.
     is_converged: bool,
     is_everyone: bool,
 }
 
-pub(crate) fn program(random: &mut Random, allows_matrices: bool, calls: Calls) -> Program {
+pub(crate) fn program(random: &mut Random, abilities: Abilities) -> Program {
     // This choice takes nothing from the sequence, so a seed without calls is the same program on every target.
-    let has_calls = calls.direct && Random(!random.0).percent(30);
-    let has_matrices = allows_matrices && random.percent(20);
+    let has_calls = abilities.calls.direct && Random(!random.0).percent(30);
+    let has_matrices = abilities.matrices && random.percent(20);
     let program = Program {
         groups: random.pick(&[1, 1, 1, 2]),
         group_size: if has_matrices { 64 } else { random.pick(&[16, 16, 32, 48, 48, 64, 80]) },
@@ -79,7 +81,7 @@ pub(crate) fn program(random: &mut Random, allows_matrices: bool, calls: Calls) 
         ..Program::default()
     };
     let mut generator = Generator {
-        types: types(random),
+        types: types(random).into_iter().map(|ty| abilities.nearest_type(ty)).collect(),
         int_ops: [some(random, IntOp::ALL), some(random, &IntOp::ALL[..9]), vec![IntOp::Add, IntOp::Xor]].concat(),
         float_ops: [some(random, FloatOp::ALL), vec![FloatOp::Add, FloatOp::Mul, FloatOp::Neg]].concat(),
         kinds: [some(random, Kind::ALL), some(random, Kind::ALL), vec![Kind::Assign; 3]].concat(),
@@ -87,9 +89,9 @@ pub(crate) fn program(random: &mut Random, allows_matrices: bool, calls: Calls) 
         budget: random.pick(&[2, 5, 8, 12, 20]),
         depth: random.pick(&[1, 2, 2, 3]),
         uniformity: random.pick(&[10, 40, 40, 80]),
-        uses_lanes: random.percent(30),
-        uses_buffers: random.percent(15),
-        calls,
+        uses_lanes: random.percent(30) && abilities.waves,
+        uses_buffers: random.percent(15) && abilities.waves,
+        abilities,
         random,
         program,
         tables: Vec::new(),
@@ -98,6 +100,7 @@ pub(crate) fn program(random: &mut Random, allows_matrices: bool, calls: Calls) 
         is_converged: true,
         is_everyone: true,
     };
+    generator.float_ops.retain(|&op| abilities.has(op));
     if has_matrices {
         generator.prepare_matrices();
     }

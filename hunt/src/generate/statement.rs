@@ -190,8 +190,8 @@ impl Generator<'_> {
     fn call(&mut self, scope: &mut Scope, spread: Spread) -> Statement {
         (scope.frames, scope.may_return) = (Vec::new(), false);
         let shape = match self.random.below(4) {
-            0 if self.calls.indirect => Shape::Indirect { condition: self.condition(spread) },
-            1 if self.calls.recursive && scope.repeats <= MOST_REPEATS => {
+            0 if self.abilities.calls.indirect => Shape::Indirect { condition: self.condition(spread) },
+            1 if self.abilities.calls.recursive && scope.repeats <= MOST_REPEATS => {
                 let (depth, level) = (self.source(Type::I32, spread), self.program.new_variable(Type::I32));
                 self.readable.push((level, Spread::Mostly));
                 scope.repeats *= Shape::DEEPEST as usize + 1;

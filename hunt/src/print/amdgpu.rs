@@ -3,7 +3,7 @@
 use super::expression::splat;
 use super::{Printer, Value};
 use crate::operation::CrossLane;
-use crate::program::{Memory, Program, SLICE_BYTES, Style};
+use crate::program::{Memory, Style};
 use crate::semantics::lanes::matrix_side;
 use crate::types::{Scalar, Type};
 
@@ -12,7 +12,7 @@ pub(super) const BUFFER_POINTER: &str = "ptr addrspace(7)";
 pub(super) const STACK: &str = "addrspace(5)";
 const CONSTANT_POINTER: &str = "ptr addrspace(4)";
 const LOCAL_POINTER: &str = "ptr addrspace(3)";
-pub(super) const PRIVATE_POINTER: &str = "ptr addrspace(5)";
+const PRIVATE_POINTER: &str = "ptr addrspace(5)";
 
 /// The last word of a buffer resource for plain words, on gfx9 and on gfx11.
 const RAW_BUFFER_FLAGS: [u32; 2] = [0x0002_7000, 0x3101_6000];
@@ -42,39 +42,21 @@ fn word(value: usize) -> Value {
 }
 
 impl Printer<'_> {
-    /// The kernel's variables and its signature.
-    pub(super) fn opening(&self) -> String {
+    pub(super) fn amdgpu_header(&self) -> String {
         let Printer { name, program, setup, .. } = self;
-        let mut text = String::new();
-        if self.used.contains(&Memory::Local) {
-            let size = program.group_size * SLICE_BYTES;
-            text += &format!("@{name}.local = internal addrspace(3) global [{size} x i8] poison, align 16\n");
-        }
-        if self.used.contains(&Memory::Constant) {
-            let bytes: String = program.input[..SLICE_BYTES].iter().map(|byte| format!("\\{byte:02X}")).collect();
-            text += &format!(
-                "@{name}.constant = internal addrspace(4) constant [{SLICE_BYTES} x i8] c\"{bytes}\", align 16\n"
-            );
-        }
-        let parameters = |every: &str, buffer: &str| {
-            let buffers = ["input", "output", "totals"].map(|name| format!("{GLOBAL_POINTER}{every}{buffer} %{name}"));
-            let values =
-                program.arguments.iter().enumerate().map(|(index, (ty, _))| format!("{ty}{every} %argument{index}"));
-            buffers.into_iter().chain(values).collect::<Vec<_>>().join(", ")
-        };
         let preload = if program.style.preloads && setup.is_cdna() { " inreg" } else { "" };
         let no_alias = if program.style.no_alias { " noalias" } else { "" };
-        text += &format!("define amdgpu_kernel void @{name}({}", parameters(preload, no_alias));
-        text += &format!("){}", self.limits());
+        let mut text = format!("define amdgpu_kernel void @{name}({}", self.parameters(preload, no_alias));
+        text += &format!("){}", self.amdgpu_limits());
         if program.style.in_callee {
-            let callee = format!("void @{name}.body({})", parameters("", ""));
+            let callee = format!("void @{name}.body({})", self.parameters("", ""));
             text += &format!(" {{\n  call {callee}\n  ret void\n}}\ndefine internal {callee} alwaysinline convergent");
         }
-        text + " {\n"
+        text
     }
 
     /// The attributes that bound a function's work-group and its registers.
-    pub(super) fn limits(&self) -> String {
+    pub(super) fn amdgpu_limits(&self) -> String {
         let mut text = format!(" \"amdgpu-flat-work-group-size\"=\"1,{}\"", self.program.group_size);
         // Where AGPRs share the file, the attribute counts double.
         let vgprs = self.setup.vgprs.map(|limit| if self.setup.is_cdna() { limit / 2 } else { limit });
@@ -84,37 +66,8 @@ impl Printer<'_> {
         text
     }
 
-    /// Defines the ids and the pointers that the body names, and fills the memories that it uses.
-    pub(super) fn prologue(&self) -> String {
-        let (name, slice, stride) = (self.name, self.program.output_bytes, Program::LOCAL_SOURCE_STRIDE);
-        let group_bytes = self.program.group_size * slice;
-        let mut lines = vec![
-            self.item_id(),
-            "%group = call i32 @llvm.amdgcn.workgroup.id.x()".to_owned(),
-            format!(
-                "%group.output = getelementptr inbounds [{group_bytes} x i8], {GLOBAL_POINTER} %output, i32 %group"
-            ),
-            format!("%own.output = getelementptr inbounds [{slice} x i8], {GLOBAL_POINTER} %group.output, i32 %item"),
-        ];
-        let copy = |to: &str, to_name: &str, from: &str| {
-            let from = format!("{GLOBAL_POINTER} align 4 {from}");
-            format!("call void @llvm.memcpy({to} align 16 {to_name}, {from}, i32 {SLICE_BYTES}, i1 false)")
-        };
-        if self.used.contains(&Memory::Private) && !self.is_callee {
-            lines.push(format!("%private = alloca [{SLICE_BYTES} x i8], align 16, {STACK}"));
-            lines.push(copy(PRIVATE_POINTER, "%private", "%input"));
-        }
-        if self.used.contains(&Memory::Local) {
-            lines.extend([
-                format!("%group.local = getelementptr i8, {LOCAL_POINTER} @{name}.local, i32 0"),
-                format!(
-                    "%own.local = getelementptr inbounds [{SLICE_BYTES} x i8], {LOCAL_POINTER} %group.local, i32 %item"
-                ),
-                format!("%own.input = getelementptr inbounds [{stride} x i8], {GLOBAL_POINTER} %input, i32 %item"),
-            ]);
-            lines.extend((!self.is_callee).then(|| copy(LOCAL_POINTER, "%own.local", "%own.input")));
-        }
-        lines.iter().flat_map(|line| ["  ", line, "\n"]).collect()
+    pub(super) fn amdgpu_ids(&self) -> [String; 2] {
+        [self.item_id(), "%group = call i32 @llvm.amdgcn.workgroup.id.x()".to_owned()]
     }
 
     fn item_id(&self) -> String {
@@ -142,7 +95,7 @@ impl Printer<'_> {
         format!("{BUFFER_POINTER} {pointer}")
     }
 
-    pub(super) fn hint(&mut self, choice: usize) {
+    pub(super) fn amdgpu_hint(&mut self, choice: usize) {
         self.line(format_args!("call void @llvm.amdgcn.{}", HINTS[choice % HINTS.len()]));
     }
 
@@ -152,7 +105,7 @@ impl Printer<'_> {
         self.call(ty, &name, &[operands, &[0; 3].map(word)].concat())
     }
 
-    pub(super) fn barrier(&mut self) {
+    pub(super) fn amdgpu_barrier(&mut self) {
         self.line(format_args!("fence syncscope(\"workgroup\") release"));
         self.line(format_args!("call void @llvm.amdgcn.s.barrier()"));
         self.line(format_args!("fence syncscope(\"workgroup\") acquire"));

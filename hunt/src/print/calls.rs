@@ -1,6 +1,5 @@
 //! Prints a [`Call`] as real functions, which take the variables so far and give back those that they assign.
 
-use super::amdgpu::{GLOBAL_POINTER, PRIVATE_POINTER, STACK};
 use super::{Printer, Value, assigned_in};
 use crate::program::{Call, Memory, Shape, Statement, Variable};
 use crate::random::Random;
@@ -16,6 +15,8 @@ struct Interface {
     results: Vec<Variable>,
     result_type: String,
     returned: Returned,
+    /// The type of a pointer into the stack.
+    private: &'static str,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,7 +30,7 @@ enum Returned {
 impl Interface {
     fn signature(&self, buffer: &str, variables: Vec<String>) -> (&str, String) {
         let buffer = (self.returned != Returned::AsValue)
-            .then(|| format!("{PRIVATE_POINTER} sret({}) {buffer}", self.result_type));
+            .then(|| format!("{} sret({}) {buffer}", self.private, self.result_type));
         let result = if buffer.is_some() { "void" } else { &self.result_type };
         (result, buffer.into_iter().chain(self.shared.iter().cloned()).chain(variables).collect::<Vec<_>>().join(", "))
     }
@@ -37,7 +38,7 @@ impl Interface {
     fn passed(&self, variable: Variable, ty: Type, name: &str) -> String {
         match self.attributes[variable] {
             Some(attribute) => format!("{ty}{attribute} {name}"),
-            None => format!("{PRIVATE_POINTER} byval({ty}) {name}"),
+            None => format!("{} byval({ty}) {name}", self.private),
         }
     }
 }
@@ -71,12 +72,13 @@ impl<'p> Printer<'p> {
     fn interface(&mut self, call: &Call, statement: &Statement) -> Interface {
         let (random, program) = (&mut Random(call.manner), self.program);
         let (in_registers, by_value) = (random.pick(&[0, 50, 100]), random.pick(&[0, 0, 20]));
-        let buffers = ["input", "output", "totals"].map(|name| (GLOBAL_POINTER.to_owned(), format!("%{name}")));
+        let [global, private] = [Memory::Input, Memory::Private].map(|memory| self.pointer_type(memory));
+        let buffers = ["input", "output", "totals"].map(|name| (global.to_owned(), format!("%{name}")));
         let values = program.arguments.iter().enumerate();
         let values = values.map(|(index, (ty, _))| (ty.to_string(), format!("%argument{index}")));
         let uniform = |(ty, name)| format!("{ty}{} {name}", if random.percent(in_registers) { " inreg" } else { "" });
         let mut shared: Vec<String> = buffers.into_iter().chain(values).map(uniform).collect();
-        shared.push(format!("{PRIVATE_POINTER} %private"));
+        shared.push(format!("{private} %private"));
         self.used.push(Memory::Private);
 
         let attribute = |ty: &Type| match ty.element {
@@ -92,17 +94,19 @@ impl<'p> Printer<'p> {
         let (name, result_type) = (format!("{}.f{}", self.name, call.node), format!("{{ {} }}", types.join(", ")));
         let returned =
             random.pick(&[Returned::AsValue, Returned::AsValue, Returned::InObject, Returned::InDynamicObject]);
-        Interface { name, shared, attributes, results, result_type, returned }
+        let returned =
+            if returned == Returned::InDynamicObject && !self.is_amdgpu() { Returned::InObject } else { returned };
+        Interface { name, shared, attributes, results, result_type, returned, private }
     }
 
     fn function(&mut self, name: &str, interface: &Interface, body: impl FnOnce(&mut Printer<'p>)) {
-        let (mut callee, mut parameters) = (self.for_callee(), Vec::new());
+        let (mut callee, mut parameters, private) = (self.for_callee(), Vec::new(), interface.private);
         for (variable, &ty) in self.program.variables[..interface.attributes.len()].iter().enumerate() {
             let name = format!("%parameter{variable}");
             parameters.push(interface.passed(variable, ty, &name));
             let value = match interface.attributes[variable] {
                 Some(_) => Value { ty, name: name.into() },
-                None => callee.emit(ty, format_args!("load {ty}, {PRIVATE_POINTER} {name}")),
+                None => callee.emit(ty, format_args!("load {ty}, {private} {name}")),
             };
             callee.write(variable, value);
         }
@@ -114,7 +118,7 @@ impl<'p> Printer<'p> {
         }
         match interface.returned {
             Returned::AsValue => callee.line(format_args!("ret {ty} {result}")),
-            _ => callee.line(format_args!("store {ty} {result}, {PRIVATE_POINTER} %result\n  ret void")),
+            _ => callee.line(format_args!("store {ty} {result}, {private} %result\n  ret void")),
         }
         let (result, parameters) = interface.signature("%result", parameters);
         let header = format!("define internal {result} {name}({parameters}) noinline convergent{}", self.limits());
@@ -139,18 +143,18 @@ impl<'p> Printer<'p> {
 
     fn stack_object(&mut self, ty: &str, align: usize) -> String {
         let name = self.fresh_name();
-        self.objects += &format!("  {name} = alloca {ty}, align {align}, {STACK}\n");
+        self.objects += &format!("  {name} = alloca {ty}, align {align}, {}\n", self.stack());
         name.to_string()
     }
 
     fn invoke(&mut self, callee: &str, interface: &Interface) {
-        let mut arguments = Vec::new();
+        let (mut arguments, private) = (Vec::new(), interface.private);
         for variable in 0..interface.attributes.len() {
             let value = self.read(variable);
             let mut name = value.name.to_string();
             if interface.attributes[variable].is_none() {
                 name = self.stack_object(&value.ty.to_string(), 64);
-                self.line(format_args!("store {value}, {PRIVATE_POINTER} {name}"));
+                self.line(format_args!("store {value}, {private} {name}"));
             }
             arguments.push(interface.passed(variable, value.ty, &name));
         }
@@ -159,10 +163,10 @@ impl<'p> Printer<'p> {
             Returned::AsValue => String::new(),
             Returned::InObject => self.stack_object(ty, 64),
             Returned::InDynamicObject => {
-                top = Some(self.define(format_args!("call {PRIVATE_POINTER} @llvm.stacksave.p5()")));
+                top = Some(self.define(format_args!("call {private} @llvm.stacksave.p5()")));
                 let spare = self.define(format_args!("and i32 %item, 1"));
                 let count = self.define(format_args!("add i32 {spare}, 1"));
-                self.define(format_args!("alloca {ty}, i32 {count}, {STACK}")).to_string()
+                self.define(format_args!("alloca {ty}, i32 {count}, {}", self.stack())).to_string()
             }
         };
         let (result, arguments) = interface.signature(&buffer, arguments);
@@ -171,10 +175,10 @@ impl<'p> Printer<'p> {
             self.define(format_args!("{call}"))
         } else {
             self.line(format_args!("{call}"));
-            self.define(format_args!("load {ty}, {PRIVATE_POINTER} {buffer}"))
+            self.define(format_args!("load {ty}, {private} {buffer}"))
         };
         if let Some(top) = top {
-            self.line(format_args!("call void @llvm.stackrestore.p5({PRIVATE_POINTER} {top})"));
+            self.line(format_args!("call void @llvm.stackrestore.p5({private} {top})"));
         }
         for (index, &variable) in interface.results.iter().enumerate() {
             let value =

@@ -1,6 +1,6 @@
 //! Prints addresses and the accesses to them.
 
-use super::amdgpu::{BUFFER_POINTER, GLOBAL_POINTER, pointer_type};
+use super::amdgpu::{BUFFER_POINTER, GLOBAL_POINTER};
 use super::{Printer, Value};
 use crate::evaluate::operand;
 use crate::operation::{AtomicOp, Guard};
@@ -9,9 +9,6 @@ use crate::types::Type;
 
 /// Every memory, and every work-item's part of one, is aligned to this.
 const BASE_ALIGN: usize = 16;
-
-const ORDERINGS: [&str; 4] =
-    ["syncscope(\"agent\") monotonic", "syncscope(\"workgroup\") monotonic", "syncscope(\"agent\") acq_rel", "seq_cst"];
 
 fn volatile(place: &Place) -> &'static str {
     if place.volatile { " volatile" } else { "" }
@@ -30,7 +27,7 @@ impl Printer<'_> {
     /// The start of a work-item's part of a memory, with its type.
     fn base(&mut self, memory: Memory, owner: Option<&Value>) -> String {
         self.used.push(memory);
-        let pointer = pointer_type(memory);
+        let pointer = self.pointer_type(memory);
         let (name, slice) = match memory {
             Memory::Input => return format!("{pointer} %input"),
             Memory::Private => return format!("{pointer} %private"),
@@ -48,10 +45,12 @@ impl Printer<'_> {
     fn start(&mut self, place: &Place, owner: Option<Value>) -> (&'static str, String) {
         match (&place.route, place.memory) {
             (Route::Generic { condition, other, by_phi }, usual) => {
-                let condition = self.expr(condition);
+                let (condition, generic) = (self.expr(condition), self.generic_pointer());
                 let [other, usual] = [*other, usual].map(|memory| {
+                    // SPIR-V's generic pointers do not reach constants, but the input starts with the same bytes.
+                    let memory = if memory == Memory::Constant && !self.is_amdgpu() { Memory::Input } else { memory };
                     let base = self.base(memory, owner.as_ref());
-                    self.define(format_args!("addrspacecast {base} to ptr"))
+                    self.define(format_args!("addrspacecast {base} to {generic}"))
                 });
                 let chosen = if *by_phi {
                     let (before, [detour, join]) = (self.current, [self.new_label(), self.new_label()]);
@@ -59,11 +58,11 @@ impl Printer<'_> {
                     self.enter(detour, &[]);
                     self.goto(join);
                     self.enter(join, &[]);
-                    self.define(format_args!("phi ptr [ {other}, %b{detour} ], [ {usual}, %b{before} ]"))
+                    self.define(format_args!("phi {generic} [ {other}, %b{detour} ], [ {usual}, %b{before} ]"))
                 } else {
-                    self.define(format_args!("select {condition}, ptr {other}, ptr {usual}"))
+                    self.define(format_args!("select {condition}, {generic} {other}, {generic} {usual}"))
                 };
-                ("ptr", format!("ptr {chosen}"))
+                (generic, format!("{generic} {chosen}"))
             }
             (Route::Buffer { is_own: false }, Memory::Output) => {
                 let (group, slice) =
@@ -76,7 +75,7 @@ impl Printer<'_> {
                 let base = self.base(memory, owner.as_ref());
                 (BUFFER_POINTER, self.buffer(&base))
             }
-            (_, memory) => (pointer_type(memory), self.base(memory, owner.as_ref())),
+            (_, memory) => (self.pointer_type(memory), self.base(memory, owner.as_ref())),
         }
     }
 
@@ -135,7 +134,7 @@ impl Printer<'_> {
 
     pub(super) fn atomic(&mut self, op: AtomicOp, place: &Place, value: &Expr, expected: &Expr) -> Value {
         let (ty, value, address) = (value.ty, self.expr(value), self.address(place));
-        let ordering = ORDERINGS[place.node % ORDERINGS.len()];
+        let ordering = self.ordering(place.node);
         if op == AtomicOp::CmpXchg {
             let expected = self.expr(expected);
             let pair = self.define(format_args!("cmpxchg {address}, {expected}, {value} {ordering} monotonic"));
@@ -152,9 +151,10 @@ impl Printer<'_> {
 
     pub(super) fn accumulate(&mut self, total: usize, value: &Expr) {
         let (op, value) = (self.program.totals[total].0.name(), self.expr(value));
-        let address = self.define(format_args!("getelementptr inbounds i64, {GLOBAL_POINTER} %totals, i32 {total}"));
+        let global = self.pointer_type(Memory::Output);
+        let address = self.define(format_args!("getelementptr inbounds i64, {global} %totals, i32 {total}"));
         // Without the hint llc makes a loop that starts from a scalar load, which the simulator takes for a stale one.
-        let (ordering, hint) = (ORDERINGS[0], "!amdgpu.no.fine.grained.memory !{}");
-        self.define(format_args!("atomicrmw {op} {GLOBAL_POINTER} {address}, {value} {ordering}, {hint}"));
+        let (ordering, hint) = (self.ordering(0), "!amdgpu.no.fine.grained.memory !{}");
+        self.define(format_args!("atomicrmw {op} {global} {address}, {value} {ordering}, {hint}"));
     }
 }

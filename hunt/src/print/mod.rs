@@ -1,11 +1,13 @@
 //! Prints a program as a kernel in LLVM IR, with its variables in SSA form.
 //!
-//! This file makes the blocks and phis. What only AMDGPU has is in [`amdgpu`].
+//! This file makes the blocks and phis. What differs between targets is in [`platform`].
 
 mod amdgpu;
 mod calls;
 mod expression;
 mod memory;
+mod platform;
+pub(crate) mod spirv;
 
 use std::fmt::{self, Write};
 use std::rc::Rc;
@@ -14,7 +16,6 @@ use crate::evaluate::Facts;
 use crate::program::{Call, Expr, Memory, Program, Region, Shape, Statement, Target, Variable};
 use crate::setup::Setup;
 use crate::types::Type;
-use amdgpu::STACK;
 use expression::{poison, splat};
 
 pub(crate) fn kernel(name: &str, program: &Program, facts: &[Facts], setup: &Setup) -> String {
@@ -146,7 +147,7 @@ impl<'p> Printer<'p> {
 
     fn allocate_variables(&mut self) {
         for (variable, &ty) in self.program.variables.iter().enumerate() {
-            self.line(format_args!("%variable{variable} = alloca {ty}, {STACK}"));
+            self.line(format_args!("%variable{variable} = alloca {ty}, {}", self.stack()));
             self.write(variable, splat(ty, 0));
         }
     }
@@ -154,14 +155,14 @@ impl<'p> Printer<'p> {
     fn read(&mut self, variable: Variable) -> Value {
         let ty = self.program.variables[variable];
         match self.program.style.on_stack {
-            true => self.emit(ty, format_args!("load {ty}, ptr {STACK} %variable{variable}")),
+            true => self.emit(ty, format_args!("load {ty}, ptr {} %variable{variable}", self.stack())),
             false => self.variables[variable].clone(),
         }
     }
 
     fn write(&mut self, variable: Variable, value: Value) {
         match self.program.style.on_stack {
-            true => self.line(format_args!("store {value}, ptr {STACK} %variable{variable}")),
+            true => self.line(format_args!("store {value}, ptr {} %variable{variable}", self.stack())),
             false => self.variables[variable] = value,
         }
     }

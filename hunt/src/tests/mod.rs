@@ -7,7 +7,7 @@ mod regressions;
 use comber_amdgpu_sim::{Kernel, Launch};
 
 use crate::setup::PROCESSORS;
-use crate::{Case, Failure, Setup, compile};
+use crate::{Batch, Case, Failure, Setup, compile};
 
 fn run(case: &Case) -> Result<(), Failure> {
     case.check(&compile(&case.source(), &case.setup)?)
@@ -35,6 +35,14 @@ fn random_programs_give_the_right_results() {
             let (case, failure) = case.shrink(failure, run);
             panic!("seed {seed}, {:?}: {failure}\n{}", case.setup, case.source());
         }
+    }
+}
+
+#[test]
+fn random_programs_pass_the_verifier_of_spirv() {
+    for cases in Batch::group((0..300).map(|seed| Case::for_spirv(seed, false)).collect()) {
+        let names: Vec<&str> = cases.iter().map(|case| case.name.as_str()).collect();
+        assert_eq!(compile(&Batch::new(&cases).source, &cases[0].setup).err(), None, "{names:?}");
     }
 }
 

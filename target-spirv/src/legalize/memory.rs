@@ -6,12 +6,12 @@ use super::{Legalizer, Operation, Outcome, Regs};
 use crate::instructions::BuildSpirv;
 use crate::types::Action;
 
-/// Reinterprets a value, and skips a bitcast that this one undoes.
+/// Reinterprets a value. A constant whose elements are alike stays a constant.
 fn reinterpret(b: &mut Builder, ty: Type, value: VReg) -> VReg {
-    let source = b.def_if(value, G::Bitcast).map_or(value, |cast| cast.arg(0));
-    match b.bits_of(source) {
-        Some(0) => b.bits(ty, 0),
-        _ => b.bitcast(ty, source),
+    let (from, to) = (b.ty(value).element_bits(), ty.element_bits());
+    match b.bits_of(value).filter(|&bits| bits == 0 || to.is_multiple_of(from)) {
+        Some(bits) => b.bits(ty, (0..to / from).fold(0, |all, copy| all | bits << (copy * from))),
+        None => b.bitcast(ty, value),
     }
 }
 

@@ -93,16 +93,24 @@ fn survey<'s>(func: &mut Function, cx: &Context, addresses: &'s Addresses, inst:
         }
         _ => return Err(escape(data.loc)),
     };
-    if ty.is_composite() || cx.action(ty) == Action::Refuse {
+    if ty.is_composite() || cx.action(ty) == Action::Refuse || data.mem()[0].is_atomic() && ty.bits() > 64 {
         return Err(cx.unsupported_type(data.loc, ty));
     }
-    let (address, mem, table) = (&addresses.of[pointer], data.mem()[0], &cx.info.types);
-    let alignment = u64::from(mem.align).max(1 << address.offset.alignment());
-    let suits =
-        |&unit: &Type| cx.types.is_storable(table, unit) && table.size_of(unit) <= alignment && !mem.is_atomic();
-    let bytes = if mem.is_atomic() { mem.size } else { 1 << (mem.size | alignment.min(8) as u32).trailing_zeros() };
-    let unit = [ty, ty.element()].into_iter().find(suits).unwrap_or(Type::int(8 * bytes));
+    let (address, mem) = (&addresses.of[pointer], data.mem()[0]);
+    let unit = widest_unit(cx, ty, mem, mem.align.max(1 << address.offset.alignment()));
     Ok(Some(Access { inst, address, ty, unit }))
+}
+
+/// Bytes move as words where they can, since that needs no capability. Block copies are vectors of bytes.
+fn widest_unit(cx: &Context, ty: Type, mem: MemOperand, alignment: u32) -> Type {
+    let table = &cx.info.types;
+    let integer = Type::int(8 << (mem.size | alignment | 4).trailing_zeros());
+    let suits = |&unit: &Type| cx.types.is_storable(table, unit) && table.size_of(unit) <= alignment.into();
+    match ty.element() {
+        _ if mem.is_atomic() => Type::int(8 * mem.size),
+        Type::I8 => integer,
+        element => [ty, element].into_iter().find(suits).unwrap_or(integer),
+    }
 }
 
 /// As a number, a pointer has its object in the high word and its offset in the low one.

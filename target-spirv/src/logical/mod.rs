@@ -10,7 +10,7 @@ mod accesses;
 mod addresses;
 
 use comber_codegen::opt::eliminate_dead_code;
-use comber_mir::{FrameId, Function, GlobalId, Result, VReg};
+use comber_mir::{FrameId, Function, G, GlobalId, Result, VReg};
 
 use crate::context::Context;
 use crate::instructions::Indexing;
@@ -44,6 +44,17 @@ pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context) -> R
     eliminate_dead_code(func);
     let addresses = addresses::Addresses::new(func, cx)?;
     accesses::lower_accesses(func, cx, &addresses)?;
+    skip_round_trips(func);
     eliminate_dead_code(func);
     Ok(())
+}
+
+/// A value that is only moved would otherwise be cast from the units of one object, and back to those of another.
+fn skip_round_trips(func: &mut Function) {
+    for cast in func.all_insts().filter(|&inst| func[inst].opcode == G::Bitcast).collect::<Vec<_>>() {
+        let loaded = func.def_if(func[cast].arg(0), G::Copy).and_then(|copy| func.def_if(copy.arg(0), G::Bitcast));
+        if let Some(units) = loaded.map(|inner| inner.arg(0)) {
+            func[cast].args_mut()[0] = units.into();
+        }
+    }
 }
