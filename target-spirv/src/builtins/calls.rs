@@ -1,9 +1,9 @@
 //! Chooses how each builtin is lowered, and fits a call's arguments to an instruction.
 
 use comber_mir::IntPredicate::Ne;
-use comber_mir::{G, Operand, Type, VReg};
+use comber_mir::{Effects, G, Operand, Type, VReg};
 use smallvec::SmallVec;
-use spirv::{GroupOperation, Op, Scope};
+use spirv::{GroupOperation, MemorySemantics, Op, Scope};
 
 use super::{Builtin, Lowering};
 use crate::instructions::signature::Relation;
@@ -121,6 +121,7 @@ impl Lowering<'_, '_, '_> {
             });
         }
         fitted.extend(args);
+        self.has_sound_modes(op, &fitted).then_some(())?;
         match ty {
             Type::VOID => {
                 self.b.spirv_statement(op, &fitted);
@@ -136,6 +137,32 @@ impl Lowering<'_, '_, '_> {
                 self.gives(value)
             }
         }
+    }
+
+    /// The rules on scopes, orders and clusters that depend on the instruction. A shader's orders have many more, so
+    /// its atomics and barriers come only from LLVM's own.
+    fn has_sound_modes(&self, op: Spv, args: &[Operand]) -> bool {
+        let (group, constant) = (op.group(), |arg: &Operand| self.b.bits_of(arg.vreg()?).map(|bits| bits as u32));
+        let having =
+            |relation| args.iter().zip(&group.signature[1..]).filter(move |(_, slot)| slot.relation == relation);
+        let mut orders = having(Relation::Semantics).map(|(arg, _)| constant(arg).unwrap_or(0)).peekable();
+        let forbidden = match () {
+            _ if self.cx.target.is_shader && orders.peek().is_some() => return false,
+            _ if op == Op::AtomicStore.into() => MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE,
+            _ if op == Op::AtomicLoad.into() || op == Op::AtomicCompareExchange.into() => {
+                MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE
+            }
+            _ => MemorySemantics::empty(),
+        };
+        let is_group = |scope: u32| {
+            scope == Scope::Subgroup as u32 || scope == Scope::Workgroup as u32 && !self.cx.target.is_shader
+        };
+        let scope = args.first().and_then(constant).filter(|_| group.effects.contains(Effects::CONVERGENT));
+        let cluster = having(Relation::GroupOperation).next().map_or(&[][..], |_| &args[group.signature.len() - 1..]);
+        orders.last().is_none_or(|order| order & forbidden.bits() == 0)
+            && scope.is_none_or(is_group)
+            && cluster.len() <= 1
+            && cluster.iter().all(|size| constant(size).is_some_and(u32::is_power_of_two))
     }
 
     fn fit(&mut self, mut arg: VReg, relation: Relation, is_boolean: bool) -> VReg {

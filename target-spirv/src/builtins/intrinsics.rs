@@ -110,8 +110,12 @@ static ROWS: &[Row] = &[
     wave_reduce("llvm.spv.wave.reduce.umax", Op::GroupNonUniformUMax, Op::GroupNonUniformFMax),
 
     ("llvm.spv.generic.cast.to.ptr.explicit", Builtin::Narrow, Builtin::Unsupported),
-    shader("llvm.spv.resource.handlefrombinding", Builtin::Resource(Resource::Handle)),
-    shader("llvm.spv.resource.handlefromimplicitbinding", Builtin::Resource(Resource::ImplicitHandle)),
+    shader("llvm.spv.resource.handlefrombinding", Builtin::Resource(Resource::Handle { is_implicit: false })),
+    shader("llvm.spv.resource.handlefromimplicitbinding", Builtin::Resource(Resource::Handle { is_implicit: true })),
+    shader("llvm.spv.resource.counterhandlefrombinding", Builtin::Resource(Resource::Counter { is_implicit: false })),
+    shader("llvm.spv.resource.counterhandlefromimplicitbinding", Builtin::Resource(Resource::Counter { is_implicit: true })),
+    shader("llvm.spv.resource.updatecounter", Builtin::Resource(Resource::UpdateCounter)),
+    shader("llvm.spv.resource.getdimensions.x", Builtin::Resource(Resource::Length)),
     shader("llvm.spv.resource.getpointer", Builtin::Resource(Resource::Element)),
     shader("llvm.spv.resource.nonuniformindex", Builtin::Resource(Resource::NonUniformIndex)),
 ];

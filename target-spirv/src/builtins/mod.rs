@@ -18,7 +18,7 @@ use comber_mir::{
 use smallvec::SmallVec;
 use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, GroupOperation, Op, Scope};
 
-use self::resources::Resources;
+use self::resources::ConstantBuffers;
 use crate::context::Context;
 use crate::instructions::Spv;
 use crate::triple::Target;
@@ -104,9 +104,16 @@ enum Atomic {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Resource {
-    Handle,
-    ImplicitHandle,
+    Handle {
+        is_implicit: bool,
+    },
+    /// The handle of the counter that belongs to a buffer.
+    Counter {
+        is_implicit: bool,
+    },
+    UpdateCounter,
     Element,
+    Length,
     NonUniformIndex,
 }
 
@@ -125,7 +132,7 @@ pub(crate) struct Builtins {
     /// Functions, and variables such as `__spirv_BuiltInWorkgroupId`.
     globals: Table<GlobalId, Option<Builtin>>,
     has_input_variables: bool,
-    resources: Resources,
+    constant_buffers: ConstantBuffers,
 }
 
 impl Builtins {
@@ -143,8 +150,7 @@ impl Builtins {
                 }
             };
         }
-        let resources = if target.is_shader { Resources::new(target, info, functions) } else { Resources::default() };
-        Builtins { globals, has_input_variables, resources }
+        Builtins { globals, has_input_variables, constant_buffers: ConstantBuffers::new(target, info, functions) }
     }
 
     pub fn contains(&self, id: GlobalId) -> bool {
@@ -170,7 +176,9 @@ impl Lowering<'_, '_, '_> {
 }
 
 pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context) -> Result<()> {
-    resources::lower_constant_buffers(func, cx);
+    if cx.target.is_shader {
+        resources::place_variables(func, cx);
+    }
     for index in 0..func.layout().len() {
         let mut cursor = func.cursor(func.layout()[index]);
         while let Some(inst) = cursor.next(func) {
@@ -192,6 +200,9 @@ pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context) -> Result<()
             };
             builtin.map_or(Ok(()), |builtin| lower_call(func, cx, inst, builtin, name))?;
         }
+    }
+    if cx.target.is_shader {
+        resources::make_handles_pointers(func, cx);
     }
     Ok(())
 }

@@ -1,9 +1,12 @@
-//! HLSL's buffers: their handles and bindings, and the members of constant buffers.
+//! HLSL's buffers: their handles, counters, and the members of constant buffers.
+//!
+//! A handle becomes a pointer to the start of its buffer. Unoptimised code keeps handles in static variables, so an
+//! entry point gets those on its stack, where the optimiser makes values of them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use comber_codegen::opt::split_composites;
 use comber_mir::{
-    Builder, Composite, Constant, Function, G, GlobalId, InstData, Loc, Metadata, ModuleInfo, Operand, Type, VReg,
+    AtomicOp, Builder, Composite, Constant, FrameObject, Function, G, GlobalId, InstData, Loc, MemFlags, MemOperand,
+    Metadata, ModuleInfo, Operand, Ordering, Scope, Type, TypeTable, VReg,
 };
 use rustc_hash::FxHashMap;
 
@@ -13,22 +16,24 @@ use crate::instructions::{BuildSpirv, Pseudo};
 use crate::triple::Target;
 use crate::types::{Opaque, opaque, space};
 
-/// A descriptor set and a binding in it.
-type Binding = (u32, u32);
+/// Whether the compiler is to choose a binding, and the first two arguments of the intrinsic that asks for it.
+#[derive(Clone, Copy)]
+struct Request<T> {
+    is_implicit: bool,
+    numbers: [T; 2],
+}
 
 #[derive(Clone, Copy)]
 struct ConstantBuffer {
     handle: Type,
-    binding: Binding,
+    request: Request<u32>,
 }
 
 #[derive(Default)]
-pub(super) struct Resources {
-    /// By the set, and the number that orders a resource among those without a binding.
-    implicit: BTreeMap<(u32, u32), u32>,
+pub(super) struct ConstantBuffers {
     /// By the variable that holds the handle.
-    constant_buffers: FxHashMap<GlobalId, ConstantBuffer>,
-    /// The variables that stand for the members of constant buffers, with their offsets.
+    holders: FxHashMap<GlobalId, ConstantBuffer>,
+    /// The variables that stand for their members, with their offsets.
     members: FxHashMap<GlobalId, (ConstantBuffer, u64)>,
 }
 
@@ -36,15 +41,10 @@ pub(super) fn is_handle(cx: &Context, ty: Type) -> bool {
     cx.target.is_shader && matches!(opaque(&cx.info.types, ty), Some(Opaque::Buffer { .. }))
 }
 
-/// Whether an instruction makes a handle with a binding or without one, and its first two arguments.
-fn request(target: Target, func: &Function, data: &InstData) -> Option<(Resource, u32, u32)> {
-    let Builtin::Resource(kind @ (Resource::Handle | Resource::ImplicitHandle)) =
-        intrinsics::builtin(data.intrinsic()?, target)?
-    else {
-        return None;
-    };
-    let mut numbers = data.uses().map(|arg| func.bits_of(arg));
-    Some((kind, numbers.next()?? as u32, numbers.next()?? as u32))
+/// Whether a type is a handle, or a class or an array that starts with one.
+fn starts_with_handle(cx: &Context, ty: Type) -> bool {
+    let leading = std::iter::successors(Some(ty), |&ty| Some(cx.info.types.member(ty, 0)?.0)).last();
+    leading.is_some_and(|leaf| is_handle(cx, leaf))
 }
 
 fn stored_global(func: &Function, data: &InstData) -> Option<GlobalId> {
@@ -52,121 +52,143 @@ fn stored_global(func: &Function, data: &InstData) -> Option<GlobalId> {
     if let Constant::Global { id, offset: 0 } = func.constant_of(address)? { Some(id) } else { None }
 }
 
-impl Resources {
-    pub fn new(target: Target, info: &ModuleInfo, functions: &[Function]) -> Self {
-        let mut resources = Resources::default();
-        let all = || functions.iter().flat_map(|func| func.all_insts().map(move |inst| (func, &func[inst])));
-        let mut taken = BTreeSet::<Binding>::new();
-        for (kind, first, second) in all().filter_map(|(func, data)| request(target, func, data)) {
-            match kind {
-                Resource::Handle => _ = taken.insert((first, second)),
-                _ => _ = resources.implicit.insert((second, first), 0),
-            }
-        }
-        let mut next: Binding = (0, 0);
-        for (&(set, _), binding) in &mut resources.implicit {
-            next = next.max((set, 0));
-            while taken.contains(&next) {
-                next.1 += 1;
-            }
-            (*binding, next.1) = (next.1, next.1 + 1);
-        }
+/// The variable that an instruction stores a new handle in.
+fn stored_handle(target: Target, func: &Function, data: &InstData) -> Option<(GlobalId, ConstantBuffer)> {
+    let (holder, call) = (stored_global(func, data)?, &func[func.def_inst(data.arg(0))?]);
+    let Builtin::Resource(Resource::Handle { is_implicit }) = intrinsics::builtin(call.intrinsic()?, target)? else {
+        return None;
+    };
+    let mut numbers = call.uses().map(|arg| func.bits_of(arg));
+    let request = Request { is_implicit, numbers: [numbers.next()?? as u32, numbers.next()?? as u32] };
+    Some((holder, ConstantBuffer { handle: func.ty(data.arg(0)), request }))
+}
 
-        let Some(lists) = info.named_metadata("hlsl.cbs") else { return resources };
-        let holding = |(func, data): (&Function, &InstData)| {
-            let (holder, handle) = (stored_global(func, data)?, data.arg(0));
-            let binding = resources.binding(request(target, func, &func[func.def_inst(handle)?])?)?;
-            Some((holder, ConstantBuffer { handle: func.ty(handle), binding }))
-        };
-        let holders: FxHashMap<GlobalId, ConstantBuffer> = all().filter_map(holding).collect();
+impl ConstantBuffers {
+    pub fn new(target: Target, info: &ModuleInfo, functions: &[Function]) -> Self {
+        let mut buffers = ConstantBuffers::default();
+        let Some(lists) = info.named_metadata("hlsl.cbs") else { return buffers };
+        let all = functions.iter().flat_map(|func| func.all_insts().map(move |inst| (func, &func[inst])));
+        let stored: FxHashMap<_, _> = all.filter_map(|(func, data)| stored_handle(target, func, data)).collect();
         for list in lists {
             let [Metadata::Global(holder), members @ ..] = list.items() else { continue };
-            holders.get(holder).inspect(|&&buffer| resources.add_constant_buffer(info, *holder, buffer, members));
+            stored.get(holder).inspect(|&&buffer| buffers.add(&info.types, *holder, buffer, members));
         }
-        resources
+        buffers
     }
 
-    fn add_constant_buffer(
-        &mut self,
-        info: &ModuleInfo,
-        holder: GlobalId,
-        buffer: ConstantBuffer,
-        members: &[Metadata],
-    ) {
-        let Some(Opaque::Buffer { contents, .. }) = opaque(&info.types, buffer.handle) else { return };
-        let fields = (0..).map_while(|index| info.types.member(contents, index));
-        let fields = fields.filter(|&(ty, _)| opaque(&info.types, ty) != Some(Opaque::Unsupported("spirv.Padding")));
+    fn add(&mut self, table: &TypeTable, holder: GlobalId, buffer: ConstantBuffer, members: &[Metadata]) {
+        let Some(Opaque::Buffer { contents, .. }) = opaque(table, buffer.handle) else { return };
+        let fields = (0..).map_while(|index| table.member(contents, index));
+        let fields = fields.filter(|&(ty, _)| opaque(table, ty) != Some(Opaque::Unsupported("spirv.Padding")));
         for (member, (_, offset)) in members.iter().zip(fields) {
             if let Metadata::Global(member) = member {
                 self.members.insert(*member, (buffer, offset));
             }
         }
-        self.constant_buffers.insert(holder, buffer);
-    }
-
-    fn binding(&self, (kind, first, second): (Resource, u32, u32)) -> Option<Binding> {
-        if kind == Resource::Handle {
-            Some((first, second))
-        } else {
-            Some((second, *self.implicit.get(&(second, first))?))
-        }
+        self.holders.insert(holder, buffer);
     }
 }
 
-fn handle(b: &mut Builder, ty: Type, (set, binding): Binding, count: i64, index: VReg) -> VReg {
-    let [set, binding, count] = [set.into(), binding.into(), count].map(Operand::Imm);
-    b.spirv_value(Pseudo::BufferHandle, ty, &[set, binding, count, index.into()])
+/// The operands are those that [`Pseudo::BufferHandle`] lists.
+fn handle(b: &mut Builder, table: &TypeTable, ty: Type, request: Request<VReg>, rest: &[VReg]) -> Option<VReg> {
+    let Opaque::Buffer { contents, space, is_writable } = opaque(table, ty)? else { return None };
+    let ([first, second], size) = (request.numbers, table.size_of(contents) as i64);
+    let literals = [request.is_implicit.into(), space.into(), is_writable.into(), size].map(Operand::Imm);
+    let place = if request.is_implicit { [second, first] } else { [first, second] };
+    let operands: Vec<Operand> = literals.into_iter().chain(place.iter().chain(rest).map(|&arg| arg.into())).collect();
+    Some(b.spirv_value(Pseudo::BufferHandle, ty, &operands))
 }
 
-/// Turns the variables that stand for members of constant buffers into addresses in those buffers.
-pub(super) fn lower_constant_buffers(func: &mut Function, cx: &Context) {
-    let Resources { constant_buffers, members, .. } = &cx.builtins.resources;
-    if constant_buffers.is_empty() {
-        return;
-    }
+/// Gives addresses to the variables that stand for members of constant buffers, and to those that hold handles.
+pub(super) fn place_variables(func: &mut Function, cx: &Context) {
+    let ConstantBuffers { holders, members } = &cx.builtins.constant_buffers;
     let (insts, mut addresses) = (func.all_insts().collect::<Vec<_>>(), func.vreg_table(None));
+    let (start, mut objects) = (func.start(func.entry()), FxHashMap::default());
     for reg in func.vregs().collect::<Vec<_>>() {
         let Some(Constant::Global { id, offset }) = func.constant_of(reg) else { continue };
-        let Some(&(buffer, start)) = members.get(&id) else { continue };
-        let (at, pointer) = (func.start(func.entry()), func.ty(reg));
-        let mut b = Builder::new(func, at, Loc::NONE);
-        let (zero, offset) = (b.word(0), b.int(cx.target.size_type(), offset.wrapping_add(start as i64)));
-        let handle = handle(&mut b, buffer.handle, buffer.binding, 1, zero);
-        let base = b.spirv_value(Pseudo::BufferAddress, pointer, &[handle.into()]);
+        let (pointer, mut b) = (func.ty(reg), Builder::new(func, start, Loc::NONE));
+        let holder = cx.info[id].variable().filter(|variable| starts_with_handle(cx, variable.ty) && !cx.is_library);
+        let (base, first) = if let Some(&(ConstantBuffer { handle: ty, request }, first)) = members.get(&id) {
+            let request =
+                Request { is_implicit: request.is_implicit, numbers: request.numbers.map(|number| b.word(number)) };
+            let only = [b.word(1), b.word(0)];
+            let Some(handle) = handle(&mut b, &cx.info.types, ty, request, &only) else { continue };
+            (b.spirv_value(Pseudo::BufferAddress, pointer, &[handle.into()]), first)
+        } else if let Some(variable) = holder {
+            let size = cx.info.types.size_of(variable.ty).min(u32::MAX.into()) as u32;
+            let object = FrameObject { ty: variable.ty, size, align: variable.align };
+            let object = *objects.entry(id).or_insert_with(|| b.add_frame_object(object));
+            (b.value(G::FrameIndex, pointer, &[object.into()]), 0)
+        } else {
+            continue;
+        };
+        let offset = b.int(cx.target.size_type(), offset.wrapping_add(first as i64));
         addresses[reg] = Some(b.binary(G::PtrAdd, base, offset));
     }
     for inst in insts {
-        match stored_global(func, &func[inst]).is_some_and(|holder| constant_buffers.contains_key(&holder)) {
+        match stored_global(func, &func[inst]).is_some_and(|holder| holders.contains_key(&holder)) {
             true => func.erase(inst),
             false => func[inst].map_uses(|reg| addresses[reg].unwrap_or(reg)),
         }
     }
 }
 
+/// Once every intrinsic has seen the types of its handles.
+pub(super) fn make_handles_pointers(func: &mut Function, cx: &Context) {
+    split_composites(func, &cx.info);
+    let pointer = cx.info.layout.pointer(space::STORAGE);
+    for reg in func.vregs().filter(|&reg| is_handle(cx, func.ty(reg))).collect::<Vec<_>>() {
+        func.set_ty(reg, pointer);
+    }
+    func.frame.iter_mut().filter(|object| starts_with_handle(cx, object.ty)).for_each(|object| object.ty = pointer);
+}
+
 impl Lowering<'_, '_, '_> {
     pub(super) fn resource(&mut self, resource: Resource, args: &[VReg]) -> Option<VReg> {
-        let (ty, table, b) = (self.ty, &self.cx.info.types, &mut self.b);
+        let (ty, table, size, b) = (self.ty, &self.cx.info.types, self.cx.target.size_type(), &mut self.b);
+        let buffer = args.first().and_then(|&first| match opaque(table, b.ty(first))? {
+            Opaque::Buffer { contents, space, .. } => Some((contents, space)),
+            _ => None,
+        });
+        let stride = buffer.and_then(|(contents, space)| match table.composite(contents)? {
+            Composite::Array { element, .. } if space == space::STORAGE => Some(table.size_of(*element) as i64),
+            _ => None,
+        });
         match (resource, args) {
-            (Resource::Handle | Resource::ImplicitHandle, &[first, second, count, index, ..]) => {
-                let request = (resource, b.bits_of(first)? as u32, b.bits_of(second)? as u32);
-                let (binding, count) = (self.cx.builtins.resources.binding(request)?, b.int_of(count)?.max(0));
-                (is_handle(self.cx, ty) && b.ty(index) == Type::I32).then(|| handle(b, ty, binding, count, index))
+            (Resource::Handle { is_implicit }, &[first, second, count, index, ..]) if b.ty(index) == Type::I32 => {
+                handle(b, table, ty, Request { is_implicit, numbers: [first, second] }, &[count, index])
+            }
+            (Resource::Counter { is_implicit }, &[owner, number, set]) if buffer.is_some() => {
+                let numbers = if is_implicit { [number, set] } else { [set, number] };
+                handle(b, table, ty, Request { is_implicit, numbers }, &[owner])
             }
             (Resource::Element, &[handle, index]) if ty.is_pointer() => {
-                let Opaque::Buffer { contents, space, .. } = opaque(table, b.ty(handle))? else { return None };
-                let size = self.cx.target.size_type();
-                let offset = match table.composite(contents)? {
-                    Composite::Array { element, .. } if space == space::STORAGE => {
+                let offset = match stride {
+                    Some(stride) => {
                         let index = b.resize(G::ZExt, size, index);
-                        b.binary_imm(G::Mul, index, table.size_of(*element) as i64)
+                        b.binary_imm(G::Mul, index, stride)
                     }
-                    _ => {
-                        let (_, offset) = table.member(contents, b.bits_of(index)? as u64)?;
-                        b.int(size, offset as i64)
-                    }
+                    None => b.func.int(size, table.member(buffer?.0, b.func.bits_of(index)? as u64)?.1 as i64),
                 };
                 let base = b.spirv_value(Pseudo::BufferAddress, ty, &[handle.into()]);
                 Some(b.binary(G::PtrAdd, base, offset))
+            }
+            (Resource::Length, &[handle]) => {
+                let stride = stride.filter(|&stride| stride > 0)?;
+                let unit = stride.trailing_zeros().min(2);
+                let units = b.spirv_value(Pseudo::BufferLength, ty, &[handle.into(), Operand::Imm(8 << unit)]);
+                Some(b.binary_imm(G::UDiv, units, stride >> unit))
+            }
+            (Resource::UpdateCounter, &[handle, step]) if buffer.is_some() && ty == Type::I32 => {
+                let pointer = self.cx.info.layout.pointer(space::STORAGE);
+                let (address, step) =
+                    (b.spirv_value(Pseudo::BufferAddress, pointer, &[handle.into()]), b.resize(G::SExt, ty, step));
+                let plain = MemOperand::new(MemFlags::LOAD | MemFlags::STORE, space::STORAGE, 4, 4);
+                let mem = MemOperand { ordering: Ordering::Monotonic, scope: Scope::Device, ..plain };
+                let old = b.access(G::AtomicRmw, ty, &[address.into(), step.into(), AtomicOp::Add.into()], mem);
+                // A decrement gives the value after it, and an increment the one before.
+                let fall = b.binary_imm(G::SMin, step, 0);
+                Some(b.binary(G::Add, old, fall))
             }
             (Resource::NonUniformIndex, &[index]) if b.ty(index) == ty => {
                 Some(b.spirv_value(Pseudo::NonUniformIndex, ty, &[index.into()]))

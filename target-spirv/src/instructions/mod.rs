@@ -27,16 +27,20 @@ pub(crate) const OPCODE_LIMIT: u16 = 928;
 pub(crate) enum Pseudo {
     /// `built-in`: the value of that input variable.
     LoadBuiltIn,
-    /// `set, binding, is writable, indexing`: the variable of a buffer. See [`Indexing`].
+    /// `set, binding, is implicit, is writable, indexing`: the variable of a buffer. An implicit binding only orders the
+    /// buffers for which the writer chooses one.
     Binding,
     /// `id, default`
     SpecConstant,
     /// An access chain whose first index may differ between invocations.
     NonUniformAccessChain,
-    /// `set, binding, count, index`. It does not outlive the lowering of logical pointers, nor do the next two.
+    /// `is implicit, space, is writable, size, set, binding`, and then `count, index` or, for a counter, the handle that
+    /// it shares those with. It does not outlive the lowering of logical pointers, nor do the rest.
     BufferHandle,
     /// `handle`: the address of the buffer's first byte.
     BufferAddress,
+    /// `handle, bits`: how many integers of that width the buffer holds.
+    BufferLength,
     /// `index`: the same index, which may differ between invocations.
     NonUniformIndex,
 }

@@ -129,6 +129,7 @@ pub(super) static GROUPS: &[Group] = &[
     group(core!(CopyMemorySized), &[NONE, WRITABLE, POINTER, INDEX]).does(READS.union(WRITES)).needs(Addresses).form(Form::Access),
     group(core!(AccessChain InBoundsAccessChain), &[POINTER, POINTER]).then(INDEX).structural(),
     group(core!(PtrAccessChain InBoundsPtrAccessChain), &[POINTER, POINTER, INDEX]).needs(Addresses).structural(),
+    group(core!(ArrayLength), &[WORD, POINTER, LITERAL]).needs(Shader).structural(),
     group(core!(AtomicLoad), &[ATOMIC_NUMBER, CELL, SCOPE, SEMANTICS]).does(ORDERS),
     group(core!(AtomicStore), &[NONE, CELL, SCOPE, SEMANTICS, ATOMIC_NUMBER]).does(ORDERS),
     group(core!(AtomicExchange), &[ATOMIC_NUMBER, CELL, SCOPE, SEMANTICS, ATOMIC_NUMBER]).does(ORDERS),
@@ -238,10 +239,11 @@ pub(super) static GROUPS: &[Group] = &[
     group(glsl!(FindILsb FindUMsb FindSMsb), &[WORDS, WORDS]),
 
     pseudo!(LoadBuiltIn, &[INT, LITERAL]),
-    pseudo!(Binding, &[POINTER, LITERAL, LITERAL, LITERAL, LITERAL]),
+    pseudo!(Binding, &[POINTER, LITERAL, LITERAL, LITERAL, LITERAL, LITERAL]),
     pseudo!(SpecConstant, &[SCALAR, LITERAL, LITERAL]),
     pseudo!(NonUniformAccessChain, &[POINTER, POINTER]).then(INDEX).needs(ShaderNonUniform),
-    pseudo!(BufferHandle, &[NONE, LITERAL, LITERAL, LITERAL, INDEX]),
-    pseudo!(BufferAddress, &[NONE, NONE]),
-    pseudo!(NonUniformIndex, &[NONE, INDEX]),
+    pseudo!(BufferHandle, &[NONE]),
+    pseudo!(BufferAddress, &[NONE]),
+    pseudo!(BufferLength, &[NONE]),
+    pseudo!(NonUniformIndex, &[NONE]),
 ];

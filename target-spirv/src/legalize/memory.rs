@@ -15,24 +15,32 @@ fn reinterpret(b: &mut Builder, ty: Type, value: VReg) -> VReg {
     }
 }
 
-/// The bytes that memory holds for a value, as a type of exactly that size.
-pub(crate) fn to_bytes(b: &mut Builder, mut value: VReg, bytes: Type) -> VReg {
-    let bits = b.ty(value).bits();
-    if bits != bytes.bits() {
-        value = b.bitcast(Type::int(bits), value);
-        value = b.cast(G::ZExt, Type::int(bytes.bits()), value);
-    }
-    reinterpret(b, bytes, value)
+/// Converts between a value and the bytes that memory holds for it, which may have a few bits more.
+pub(crate) fn same_bytes(b: &mut Builder, value: VReg, ty: Type) -> VReg {
+    if b.ty(value).bits() == ty.bits() { reinterpret(b, ty, value) } else { repack(b, value, ty) }
 }
 
-/// The inverse of [`to_bytes`].
-pub(crate) fn from_bytes(b: &mut Builder, mut value: VReg, ty: Type) -> VReg {
-    let bits = b.ty(value).bits();
-    if bits != ty.bits() {
-        value = b.bitcast(Type::int(bits), value);
-        value = b.cast(G::Trunc, Type::int(ty.bits()), value);
-    }
-    b.bitcast(ty, value)
+/// Puts each element of the result together from the elements that overlap it. Bits past the last of those are zero.
+fn repack(b: &mut Builder, value: VReg, to: Type) -> VReg {
+    let (from_bits, to_bits, sources) = (b.ty(value).element_bits(), to.element_bits(), b.ty(value).lanes());
+    let (from_int, to_int) = (Type::int(from_bits), Type::int(to_bits));
+    let element = |lane: u32| {
+        let (start, mut total) = (lane * to_bits, None);
+        for source in start / from_bits..(start + to_bits).div_ceil(from_bits).min(sources) {
+            let (part, distance) = (b.lane(value, source), i64::from(source * from_bits) - i64::from(start));
+            if from_bits == to_bits {
+                return b.bitcast(to.element(), part);
+            }
+            let part = b.bitcast(from_int, part);
+            let part = if distance < 0 { b.binary_imm(G::LShr, part, -distance) } else { part };
+            let part = b.resize(G::ZExt, to_int, part);
+            let part = if distance > 0 { b.binary_imm(G::Shl, part, distance) } else { part };
+            total = Some(total.map_or(part, |total| b.binary(G::Or, total, part)));
+        }
+        b.bitcast(to.element(), total.expect("the types differ by less than a byte"))
+    };
+    let elements: Vec<VReg> = (0..to.lanes()).map(element).collect();
+    b.gather(to, &elements)
 }
 
 impl Legalizer<'_, '_, '_> {
@@ -49,13 +57,12 @@ impl Legalizer<'_, '_, '_> {
         }
 
         // The widest pieces that are alike. The elements of a vector are packed.
-        let has_whole_elements =
-            ty.is_vector() && ty.element_bits().is_multiple_of(8) && ty.element_bits().is_power_of_two();
+        let has_whole_elements = ty.is_vector() && ty.element_bits().is_multiple_of(8);
         let piece = if has_whole_elements { ty.element() } else { Type::int(8 << mem.size.trailing_zeros().min(3)) };
         let (size, count) = (piece.bits() / 8, 8 * mem.size / piece.bits());
         let whole = piece.vector(if count == 1 && !has_whole_elements { 0 } else { count as u16 });
         let stored =
-            is_store.then(|| if has_whole_elements { op.args[0] } else { to_bytes(&mut self.b, op.args[0], whole) });
+            is_store.then(|| if has_whole_elements { op.args[0] } else { same_bytes(&mut self.b, op.args[0], whole) });
         let mut loaded = Vec::new();
         for index in 0..count {
             let (address, mem) = self.piece_of(address, mem, index * size, size);
@@ -68,7 +75,7 @@ impl Legalizer<'_, '_, '_> {
             return Ok(Outcome::Replaced(Regs::new()));
         }
         let loaded = self.b.gather(whole, &loaded);
-        Ok(from_bytes(&mut self.b, loaded, ty).into())
+        Ok(same_bytes(&mut self.b, loaded, ty).into())
     }
 
     fn piece_of(&mut self, address: VReg, mem: MemOperand, offset: u32, size: u32) -> (VReg, MemOperand) {
@@ -86,32 +93,12 @@ impl Legalizer<'_, '_, '_> {
         Outcome::Replaced(results.into_iter().map(|result| self.b.cast(G::IntToPtr, op.ty, result)).collect())
     }
 
-    /// Puts each element of the result together from the elements that overlap it.
     pub(super) fn bitcast(&mut self, op: &Operation, action: Action) -> Outcome {
-        let (value, from, to, b) = (op.args[0], self.b.ty(op.args[0]), op.ty, &mut self.b);
-        if from == to {
-            return value.into();
-        } else if action == Action::Keep && from.element() != Type::I1 && to.element() != Type::I1 {
-            return Outcome::Kept;
+        let (value, from) = (op.args[0], self.b.ty(op.args[0]));
+        match action {
+            _ if from == op.ty => value.into(),
+            Action::Keep if from.element() != Type::I1 && op.ty.element() != Type::I1 => Outcome::Kept,
+            _ => repack(&mut self.b, value, op.ty).into(),
         }
-        let (from_bits, to_bits) = (from.element_bits(), to.element_bits());
-        let (from_int, to_int) = (Type::int(from_bits), Type::int(to_bits));
-        let element = |lane: u32| {
-            let (start, mut total) = (lane * to_bits, None);
-            for source in start / from_bits..(start + to_bits).div_ceil(from_bits) {
-                let (part, distance) = (b.lane(value, source), i64::from(source * from_bits) - i64::from(start));
-                if from_bits == to_bits {
-                    return b.bitcast(to.element(), part);
-                }
-                let part = b.bitcast(from_int, part);
-                let part = if distance < 0 { b.binary_imm(G::LShr, part, -distance) } else { part };
-                let part = b.resize(G::ZExt, to_int, part);
-                let part = if distance > 0 { b.binary_imm(G::Shl, part, distance) } else { part };
-                total = Some(total.map_or(part, |total| b.binary(G::Or, total, part)));
-            }
-            b.bitcast(to.element(), total.expect("both types have the same size"))
-        };
-        let elements: Vec<VReg> = (0..to.lanes()).map(element).collect();
-        self.b.gather(to, &elements).into()
     }
 }

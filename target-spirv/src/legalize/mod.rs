@@ -25,7 +25,7 @@ use crate::context::Context;
 use crate::instructions::BuildSpirv;
 use crate::types::{Action, container};
 
-pub(crate) use memory::{from_bytes, to_bytes};
+pub(crate) use memory::same_bytes;
 
 type Regs = SmallVec<[VReg; 4]>;
 
@@ -125,7 +125,7 @@ impl Legalizer<'_, '_, '_> {
         Ok(match op.opcode {
             G::Freeze if is_undefined(self) => self.b.bits(op.ty, 0).into(),
             G::Copy | G::Freeze | G::AssertZExt => op.args[0].into(),
-            G::Trap => Outcome::Replaced(Regs::new()),
+            G::Trap => self.trap(op),
             G::InlineAsm => return Err(self.unsupported("inline assembly")),
             G::DynAlloca => return Err(self.unsupported("an `alloca` of variable size or outside the entry block")),
             G::Load | G::Store | G::AtomicRmw | G::CmpXchg => self.access(op)?,
@@ -136,6 +136,16 @@ impl Legalizer<'_, '_, '_> {
             _ if action == Action::Halve => self.halve(op)?,
             _ => Outcome::Kept,
         })
+    }
+
+    /// SPIR-V cannot stop a launch. Returning is the nearest: a runtime would take `unreachable` at its word.
+    fn trap(&mut self, op: &Operation) -> Outcome {
+        if let Some(end) = self.b.next(op.inst).filter(|&next| self.b[next].opcode == G::Unreachable) {
+            let result = Some(self.cx.info.signature(self.b.func).result).filter(|&ty| ty != Type::VOID);
+            let value = result.map(|ty| Operand::from(self.b.undef(ty)));
+            self.b.rewrite(end, G::Return, value.as_slice());
+        }
+        Outcome::Replaced(Regs::new())
     }
 
     fn unsupported(&self, what: impl std::fmt::Display) -> Error {

@@ -6,7 +6,7 @@ use comber_mir::{Constant, G, ParamFlags, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{Legalizer, Operation, Outcome, Regs};
-use crate::types::{Action, container};
+use crate::types::{Action, container, pointee, space};
 
 fn extension_for(flags: ParamFlags) -> G {
     if flags.contains(ParamFlags::SIGN_EXT) { G::SExt } else { G::ZExt }
@@ -25,6 +25,15 @@ impl Legalizer<'_, '_, '_> {
         if let Some(ty) = types.find(|&ty| !self.cx.can_pass(ty)) {
             let name = crate::types::describe(&self.cx.info.types, ty);
             return Err(self.unsupported(format_args!("`{name}` in the signature of a function that is not inlined")));
+        }
+        let is_passed = |ty: Type| {
+            let space = pointee(&self.cx.info.types, ty).map_or(space::FUNCTION, |(_, space)| space);
+            !self.cx.target.is_shader || matches!(space, space::FUNCTION | space::WORKGROUP | space::PRIVATE)
+        };
+        if !self.b.params().iter().all(|&param| is_passed(self.b.ty(param)))
+            || self.cx.target.is_shader && result.is_pointer()
+        {
+            return Err(self.unsupported("in a shader, an exported function that takes a buffer or returns a pointer"));
         }
         let is_odd = |param: &VReg| self.is_odd(self.b.ty(*param));
         let odd: Regs = self.b.params().iter().copied().filter(is_odd).collect();

@@ -10,11 +10,11 @@ use comber_mir::{
 use smallvec::SmallVec;
 use spirv::Op;
 
-use super::addresses::{Address, Addresses, Offset, derives_address, escape, is_address};
+use super::addresses::{Address, Addresses, Offset, derives_address, escape};
 use super::{Buffer, Object};
 use crate::context::Context;
-use crate::instructions::{BuildSpirv, Indexing, Pseudo, Spv};
-use crate::legalize::{from_bytes, to_bytes};
+use crate::instructions::{BuildSpirv, Indexing, Pseudo, Spv, intrinsic_operands};
+use crate::legalize::same_bytes;
 use crate::types::{Action, array_of, block_of, space};
 
 /// A row of a constant buffer.
@@ -61,6 +61,10 @@ pub(super) fn lower_accesses(func: &mut Function, cx: &mut Context, addresses: &
         let variable = unit.map_or(Ok(None), |unit| lowering.declare(func, object, unit))?;
         lowering.variables.push(variable);
     }
+    let is_length = |&inst: &Inst| Spv::of(&func[inst]) == Some(Pseudo::BufferLength.into());
+    for length in func.all_insts().filter(is_length).collect::<Vec<_>>() {
+        lowering.lower_length(func, length, &addresses.of[func[length].arg(1)])?;
+    }
     // Last first, so that splitting a block moves each instruction only once.
     accesses.iter().rev().try_for_each(|access| lowering.lower(func, access))?;
     func.recompute_edges();
@@ -75,12 +79,14 @@ fn survey<'s>(func: &mut Function, cx: &Context, addresses: &'s Addresses, inst:
         return Ok(None);
     }
     let callees = usize::from(data.opcode == G::Call);
-    if derives_address(data) || !data.uses().skip(callees).any(|arg| is_address(cx, func.ty(arg))) {
+    let is_about_buffer =
+        [Pseudo::BufferHandle, Pseudo::BufferLength].iter().any(|&op| Spv::of(data) == Some(op.into()));
+    if is_about_buffer || derives_address(data) || !data.uses().skip(callees).any(|arg| func.ty(arg).is_pointer()) {
         return Ok(None);
     }
     let (pointer, ty) = match data.generic() {
         Some(G::Load | G::AtomicRmw | G::CmpXchg) => (data.arg(0), func.ty(data.result())),
-        Some(G::Store) if !is_address(cx, func.ty(data.arg(0))) => (data.arg(1), func.ty(data.arg(0))),
+        Some(G::Store) if !func.ty(data.arg(0)).is_pointer() => (data.arg(1), func.ty(data.arg(0))),
         Some(G::ICmp | G::PtrToInt) if !func.ty(data.result()).is_vector() => {
             use_numbers(func, addresses, inst);
             return Ok(None);
@@ -221,6 +227,21 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    fn lower_length(&mut self, func: &mut Function, inst: Inst, address: &Address) -> Result<()> {
+        let objects: Vec<Object> = address.objects.iter().map(|&number| self.objects[number as usize]).collect();
+        let [Object::Buffer(buffer @ Buffer { count: 1, .. })] = objects[..] else {
+            return Err(Error::unsupported(func[inst].loc, "the length of one of several buffers"));
+        };
+        let (result, unit) = (func[inst].result(), Type::int(func[inst].imm_arg(2) as u32));
+        let block = self.binding(&mut Builder::before(func, inst), buffer, unit);
+        func.rewrite(
+            inst,
+            G::Intrinsic,
+            &intrinsic_operands(Op::ArrayLength.into(), Some(result), &[block.into(), Operand::Imm(0)]),
+        );
+        Ok(())
+    }
+
     /// Branches on the object. Returns the operands of a phi for the result.
     fn access_any(&mut self, b: &mut Builder, access: &Access, objects: &[u32]) -> Result<Vec<Operand>> {
         let (head, tail) = (b[access.inst].block(), b.split_block(access.inst));
@@ -270,7 +291,7 @@ impl Lowering<'_> {
 
         let (opcode, args) = (b[access.inst].opcode, SmallVec::<[Operand; 3]>::from_slice(b[access.inst].args()));
         let whole = if count == 1 { unit } else { unit.vector(count as u16) };
-        let mut convert = |arg: &Operand| arg.vreg().map_or(*arg, |value| to_bytes(b, value, whole).into());
+        let mut convert = |arg: &Operand| arg.vreg().map_or(*arg, |value| same_bytes(b, value, whole).into());
         let values: SmallVec<[Operand; 2]> =
             (if opcode == G::Store { &args[..1] } else { &args[1..] }).iter().map(&mut convert).collect();
         let mut results = SmallVec::<[VReg; 4]>::new();
@@ -294,7 +315,7 @@ impl Lowering<'_> {
             [only] => only,
             _ => b.gather(whole, &results),
         };
-        Ok(Some(from_bytes(b, value, access.ty)))
+        Ok(Some(same_bytes(b, value, access.ty)))
     }
 
     /// A pointer to the unit at an offset.
@@ -349,7 +370,9 @@ impl Lowering<'_> {
             declared = table.intern(Composite::Array { element: declared, len: buffer.count as u64 });
         }
         let indexing = if buffer.count == 1 { Indexing::Constant } else { buffer.indexing };
-        let literals = [buffer.set, buffer.binding, buffer.is_writable.into(), indexing as i64].map(Operand::Imm);
+        let literals =
+            [buffer.set, buffer.binding, buffer.is_implicit.into(), buffer.is_writable.into(), indexing as i64]
+                .map(Operand::Imm);
         b.spirv_value(Pseudo::Binding, self.cx.pointer_to(declared, buffer.space), &literals)
     }
 }

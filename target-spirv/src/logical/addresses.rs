@@ -10,9 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Buffer, Object};
-use crate::context::Context;
 use crate::instructions::{BuildSpirv, Indexing, Pseudo, Spv};
-use crate::types::{Opaque, opaque};
 
 /// How deep in an offset its terms are looked for.
 const SEARCH_DEPTH: u32 = 4;
@@ -135,13 +133,8 @@ impl Address {
 pub(super) struct Addresses {
     pub objects: Vec<Object>,
     numbers: FxHashMap<Object, u32>,
-    /// Of pointers, and of handles, which stand for the start of their buffer.
     pub of: Table<VReg, Address>,
     alignments: Table<VReg, u32>,
-}
-
-pub(super) fn is_address(cx: &Context, ty: Type) -> bool {
-    ty.is_pointer() || matches!(opaque(&cx.info.types, ty), Some(Opaque::Buffer { .. }))
 }
 
 /// Whether an instruction gives an address that it takes.
@@ -151,11 +144,12 @@ pub(super) fn derives_address(data: &InstData) -> bool {
 }
 
 impl Addresses {
-    pub fn new(func: &mut Function, cx: &Context) -> Result<Self> {
+    pub fn new(func: &mut Function) -> Result<Self> {
         let (of, alignments) = (func.vreg_table(Address::default()), func.vreg_table(MAX_SHIFT));
         let mut addresses = Addresses { objects: vec![Object::Nothing], numbers: FxHashMap::default(), of, alignments };
         addresses.numbers.insert(Object::Nothing, 0);
-        for reg in func.vregs().filter(|&reg| is_address(cx, func.ty(reg))) {
+        // In the order of the code, which numbers the objects alike however the registers were made.
+        for reg in func.all_insts().flat_map(|inst| func[inst].uses()).filter(|&reg| func.ty(reg).is_pointer()) {
             match func.constant_of(reg) {
                 Some(Constant::Global { id, offset }) => addresses.start(reg, Object::Global(id), offset),
                 Some(Constant::Bits(_)) => addresses.start(reg, Object::Nothing, 0),
@@ -169,10 +163,10 @@ impl Addresses {
 
         let (dom, mut derived) = (DomTree::new(func, Flow::Wave), Vec::new());
         for inst in dom.rpo().iter().flat_map(|&block| func.insts(block)) {
-            let Some(result) = func[inst].results().find(|&reg| is_address(cx, func.ty(reg))) else { continue };
+            let Some(result) = func[inst].results().find(|&reg| func.ty(reg).is_pointer()) else { continue };
             match derives_address(&func[inst]) && !func.ty(result).is_vector() {
                 true => derived.push(inst),
-                false => addresses.start(result, object_made_by(func, &func[inst], cx)?, 0),
+                false => addresses.start(result, object_made_by(func, &func[inst])?, 0),
             }
         }
         addresses.propagate(func, &derived);
@@ -274,23 +268,36 @@ pub(super) fn escape(loc: Loc) -> Error {
     )
 }
 
-fn object_made_by(func: &Function, data: &InstData, cx: &Context) -> Result<Object> {
-    match (data.args(), opaque(&cx.info.types, func.ty(data.result()))) {
-        (&[Operand::Frame(object)], _) => Ok(Object::Frame(object)),
-        (
-            &[_, Operand::Imm(set), Operand::Imm(binding), Operand::Imm(count), _],
-            Some(Opaque::Buffer { contents, space, is_writable }),
-        ) => {
-            let index = data.arg(4);
-            let marker = func.def_inst(index).and_then(|def| Spv::of(&func[def]));
-            let indexing = match func.bits_of(index) {
-                Some(_) => Indexing::Constant,
-                None if marker == Some(Pseudo::NonUniformIndex.into()) => Indexing::NonUniform,
-                None => Indexing::Uniform,
-            };
-            let size = cx.info.types.size_of(contents);
-            Ok(Object::Buffer(Buffer { set, binding, count, index, indexing, space, is_writable, size }))
+fn object_made_by(func: &Function, data: &InstData) -> Result<Object> {
+    match data.args() {
+        &[Operand::Frame(object)] => Ok(Object::Frame(object)),
+        _ if Spv::of(data) == Some(Pseudo::BufferHandle.into()) => {
+            let unknown = || Error::unsupported(data.loc, "a buffer whose binding is not a constant");
+            buffer(func, data).map(Object::Buffer).ok_or_else(unknown)
         }
         _ => Err(escape(data.loc)),
     }
+}
+
+fn buffer(func: &Function, handle: &InstData) -> Option<Buffer> {
+    let [_, is_implicit, space, is_writable, size, set, binding, rest @ ..] = handle.args() else { return None };
+    let owner = if let [owner] = rest { func[func.def_inst(owner.vreg()?)?].args() } else { rest };
+    let [.., count, index] = owner else { return None };
+    let (number, index) = (|operand: &Operand| func.int_of(operand.vreg()?), index.vreg()?);
+    let indexing = match (func.bits_of(index), func.def_inst(index).and_then(|def| Spv::of(&func[def]))) {
+        (Some(_), _) => Indexing::Constant,
+        (_, Some(marker)) if marker == Pseudo::NonUniformIndex.into() => Indexing::NonUniform,
+        _ => Indexing::Uniform,
+    };
+    Some(Buffer {
+        set: number(set)?,
+        binding: number(binding)?,
+        is_implicit: is_implicit.imm()? != 0,
+        count: number(count)?.max(0),
+        index,
+        indexing,
+        space: space.imm()? as u8,
+        is_writable: is_writable.imm()? != 0,
+        size: size.imm()? as u64,
+    })
 }

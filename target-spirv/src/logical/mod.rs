@@ -30,6 +30,7 @@ enum Object {
 struct Buffer {
     set: i64,
     binding: i64,
+    is_implicit: bool,
     /// How many buffers the binding has, or zero if the pipeline says. `index` is among them.
     count: i64,
     index: VReg,
@@ -42,7 +43,7 @@ struct Buffer {
 
 pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {
     eliminate_dead_code(func);
-    let addresses = addresses::Addresses::new(func, cx)?;
+    let addresses = addresses::Addresses::new(func)?;
     accesses::lower_accesses(func, cx, &addresses)?;
     skip_round_trips(func);
     eliminate_dead_code(func);

@@ -9,6 +9,7 @@ use spirv::{
     GroupOperation, LinkageType, MemoryAccess, Op, StorageClass,
 };
 
+use super::variables::Place;
 use super::{Id, Section, Writer};
 use crate::functions::is_entry_point;
 use crate::instructions::signature::Relation;
@@ -385,10 +386,10 @@ impl Body<'_, '_, '_> {
                 self.module.out.code.close(start);
             }
             Pseudo::Binding if let Some((_, space)) = pointee(&self.module.cx.info.types, ty) => {
-                self.ids[result] =
-                    self.module.binding([0, 1].map(|index| literal(index) as u32), literal(2) != 0, ty, space);
+                let place = Place { set: literal(0) as u32, is_implicit: literal(2) != 0, binding: literal(1) as u32 };
+                self.ids[result] = self.module.binding(place, literal(3) != 0, ty, space);
                 self.named.push(self.ids[result]);
-                indexing_capability(literal(3), space).inspect(|&capability| self.module.require(capability));
+                indexing_capability(literal(4), space).inspect(|&capability| self.module.require(capability));
             }
             Pseudo::SpecConstant => {
                 // A phi may have named the result already, so the constant has an id of its own.

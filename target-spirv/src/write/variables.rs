@@ -1,11 +1,19 @@
 //! The variables of a module: globals with their initializers, built-in inputs, and buffers.
 
 use comber_mir::{Constant, GlobalId, InitPointer, Initializer, Linkage, Table, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, LinkageType, Op, StorageClass};
 
 use super::{Id, MAX_WORDS, Writer};
 use crate::types::{pointee, space};
+
+/// Where a buffer is bound. In this order, a set's explicit bindings come before the others.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub set: u32,
+    pub is_implicit: bool,
+    pub binding: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Variables {
@@ -15,9 +23,9 @@ pub(super) struct Variables {
     is_open: Table<GlobalId, bool>,
     inputs: Vec<(BuiltIn, Id)>,
     input_types: Vec<(Type, Id)>,
-    bindings: FxHashMap<([u32; 2], Type), Id>,
-    /// Each buffer's set and binding, whether it is writable, and its variable.
-    buffers: Vec<([u32; 2], bool, Id)>,
+    bindings: FxHashMap<(Place, Type), Id>,
+    /// Each buffer's place, whether it is writable, and its variable.
+    buffers: Vec<(Place, bool, Id)>,
 }
 
 /// An initializer, with its pointers in the order of their offsets.
@@ -78,7 +86,7 @@ impl Writer<'_> {
         id
     }
 
-    pub(super) fn binding(&mut self, place: [u32; 2], is_writable: bool, pointer: Type, space: u8) -> Id {
+    pub(super) fn binding(&mut self, place: Place, is_writable: bool, pointer: Type, space: u8) -> Id {
         if let Some(&known) = self.variables.bindings.get(&(place, pointer)) {
             self.variables.buffers.push((place, is_writable, known));
             return known;
@@ -90,14 +98,22 @@ impl Writer<'_> {
         id
     }
 
-    /// The declarations of one writable buffer alias each other.
+    /// An implicit binding is the lowest that is free. The declarations of one writable buffer alias each other.
     pub(super) fn decorate_bindings(&mut self) {
         let mut buffers = std::mem::take(&mut self.variables.buffers);
         buffers.sort_unstable_by_key(|&(place, is_writable, id)| (place, id, !is_writable));
         buffers.dedup_by_key(|&mut (.., id)| id);
+        let (mut taken, mut free) = (FxHashSet::default(), (0, 0));
         for views in buffers.chunk_by(|left, right| left.0 == right.0) {
+            let Place { set, is_implicit, mut binding } = views[0].0;
+            free = free.max((set, 0));
+            while taken.contains(&free) {
+                free.1 += 1;
+            }
+            binding = if is_implicit { free.1 } else { binding };
+            taken.insert((set, binding));
             let is_writable = views.iter().any(|view| view.1);
-            for &([set, binding], _, id) in views {
+            for &(.., id) in views {
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
                 if is_writable && views.len() > 1 {

@@ -138,6 +138,8 @@ impl Uses {
             }
             (G::Load, 0) | (G::Store, 1) => {
                 let (ty, size) = (func.ty(data.operands()[0].vreg()?), data.mem()[0].size);
+                // Only an opaque value is still composite here, and that has no bits to cut.
+                (!ty.is_composite()).then_some(())?;
                 self.accesses.push((place.object, Access { inst, offset: within(size)?, size, ty }));
             }
             (G::MemCopy | G::MemMove | G::MemSet, _) if data.mem()[0].size <= MAX_BLOCK_OPERATION_SIZE => {
