@@ -8,8 +8,9 @@ use crate::setup::{Platform, Setup};
 
 /// Each program's part of a buffer, and each argument, starts at a multiple of this.
 const ALIGN: usize = 64;
-/// The most programs in a batch, and the work-group memory that every runtime has.
-const MOST_PROGRAMS: usize = 24;
+/// Beyond this many programs in a batch, a runtime's compile time grows faster than the batch.
+const MOST_PROGRAMS: usize = 8;
+/// The work-group memory that every runtime has.
 const LOCAL_BYTES: usize = 32 << 10;
 
 /// A module whose entry point `test` runs several programs on three buffers.

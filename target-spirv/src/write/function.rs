@@ -43,7 +43,8 @@ impl Writer<'_> {
             signature.result
         };
         if is_exported {
-            self.link(id, &self.cx.info.symbol_name(func.symbol).into_owned(), LinkageType::Export);
+            let name = self.cx.info.symbol_name(func.symbol).into_owned();
+            self.link(id, &name, LinkageType::Export);
         }
 
         let params: Vec<Type> = func.params().iter().map(|&param| func.ty(param)).collect();

@@ -103,3 +103,15 @@ fn reports_stay_out_of_the_code() {
         assert!(text(&output.stderr).contains(part), "{part}");
     }
 }
+
+#[test]
+fn the_triple_or_the_architecture_chooses_spirv() {
+    let kernel = KERNEL.replace("amdgpu_kernel", "spir_kernel");
+    let named = format!("target triple = \"spirv64v1.2-unknown-unknown\"\n{kernel}");
+    assert!(compiled("", &named).contains("Version: 1.2"));
+    assert!(compiled("-mtriple=spirv64", &kernel).contains("OpMemoryModel Physical64"));
+    assert!(compiled("-march=spirv32", &named).contains("OpMemoryModel Physical32"));
+    assert_eq!(llc("-filetype=obj", &named).stdout[..4], 0x0723_0203u32.to_le_bytes());
+    let refused = llc("-filetype=hsaco", &named);
+    assert!(refused.status.code() == Some(1) && text(&refused.stderr).contains("-filetype=obj"));
+}

@@ -31,7 +31,7 @@ struct Arguments {
     /// Compile to SPIR-V instead, and check each module with this spirv-val
     #[arg(long, value_name = "VALIDATOR", conflicts_with = "llc")]
     spirv: Option<PathBuf>,
-    /// Also run each SPIR-V module, as `RUNNER MODULE LAUNCH.json`
+    /// Also run each SPIR-V module, as `RUNNER MODULE LAUNCH.json --build-options=OPTIONS`
     #[arg(long, requires = "spirv")]
     runner: Option<PathBuf>,
     /// Run comber's verifier for all seeds or for none, rather than for a tenth

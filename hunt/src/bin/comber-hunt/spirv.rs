@@ -6,6 +6,9 @@ use std::process::Command;
 
 use comber_hunt::{Batch, Case, Failure};
 
+/// Without this, a runtime may lack atomics on generic pointers.
+const BUILD_OPTIONS: &str = "--build-options=-cl-std=CL2.0";
+
 pub struct Tools<'t> {
     pub validator: &'t Path,
     /// It takes a module and a launch file, and fails unless the buffers end as that file expects.
@@ -31,7 +34,8 @@ impl Tools<'_> {
         run(Command::new(self.validator).args(["--target-env", environment]).arg(&path)).map_err(Failure::Simulate)?;
         let Some(runner) = self.runner else { return Ok(()) };
         self.write_launch(&batch).map_err(|error| Failure::Simulate(error.to_string()))?;
-        run(Command::new(runner).arg(&path).arg(self.folder.join("batch.json"))).map_err(Failure::WrongResult)
+        run(Command::new(runner).arg(&path).arg(self.folder.join("batch.json")).arg(BUILD_OPTIONS))
+            .map_err(Failure::WrongResult)
     }
 
     fn write_launch(&self, batch: &Batch) -> std::io::Result<()> {

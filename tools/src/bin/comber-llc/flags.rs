@@ -18,7 +18,7 @@ Examples:
 
 The exit code is 1 for bad or unsupported input, and 2 for a wrong command line.";
 
-/// Compiles LLVM IR for AMD GPUs. Flags take one dash or two, and the last of a repeated flag wins.
+/// Compiles LLVM IR for AMD GPUs, or to SPIR-V. Flags take one dash or two, and the last of a repeated flag wins.
 #[derive(Parser)]
 #[command(name = "comber-llc", version, args_override_self = true)]
 #[command(after_help = EXAMPLES)]
@@ -48,7 +48,7 @@ pub struct Flags {
     /// The target triple [default: the module's, or amdgcn-amd-amdhsa]
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
-    /// The architecture, which must be amdgcn
+    /// The architecture: amdgcn, spirv32, spirv64, or spirv for Vulkan
     #[arg(long, value_name = "ARCH")]
     pub march: Option<String>,
     /// A processor or a target id, such as gfx1100 or gfx942:xnack- [default: the module's]
@@ -116,7 +116,7 @@ fn switch(arg: Arg) -> Arg {
 enum Format {
     /// Assembly
     Asm,
-    /// A relocatable ELF object
+    /// A relocatable ELF object, or a binary SPIR-V module
     Obj,
     /// A linked code object, which a runtime loads
     Hsaco,
