@@ -16,6 +16,11 @@ pub trait Dialect {
         TypeTable::default()
     }
 
+    /// The address spaces whose pointers are narrower than generic ones, each with what a generic null is cast to.
+    fn narrow_nulls(&self) -> &'static [(u8, i64)] {
+        &[]
+    }
+
     /// The intrinsic with this full name, such as `llvm.x.y.f32`, if the target has it with this signature.
     /// `results` holds the fields of a struct that it returns.
     fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic>;

@@ -490,8 +490,16 @@ impl Dialect for Amdgcn {
         LAYOUT
     }
 
+    fn narrow_nulls(&self) -> &'static [(u8, i64)] {
+        &[(space::LOCAL, -1), (space::PRIVATE, -1), (space::CONSTANT_32BIT, 0)]
+    }
+
     fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic> {
-        let generic = || name.strip_prefix("llvm.").filter(|&name| name.starts_with("stack") || name == "debugtrap");
+        let generic = || match name.strip_prefix("llvm.")? {
+            "readcyclecounter" => Some("s.memtime"),
+            "readsteadycounter" => Some("s.memrealtime"),
+            name => Some(name).filter(|&name| name.starts_with("stack") || name == "debugtrap"),
+        };
         resolve(name.strip_prefix("llvm.amdgcn.").or_else(generic)?, results, args).map(Callee::intrinsic)
     }
 

@@ -5,7 +5,7 @@
 
 use comber_mir::{
     Builder, CallingConv, Error, FrameObject, Function, G, Inst, MemFlags, MemOperand, Operand, ParamFlags, Passing,
-    Result, Type, VReg,
+    Result, Signature, Type, VReg,
 };
 
 use super::convention::{Implicit, MAX_RESULT_WORDS, Place, Places, STACK_ALIGN, register_operand};
@@ -96,6 +96,9 @@ fn lower_call(b: &mut Builder, cx: &mut Context, call: Inst) -> Result<()> {
     let signature = callee.and_then(|id| info[id].signature());
     if let Some(id) = callee.filter(|_| signature.is_some_and(|signature| signature.conv != CallingConv::C)) {
         return Err(Error::unsupported(b.loc, format_args!("a call with the convention of `{}`", info[id].name)));
+    }
+    if let Some(id) = callee.filter(|_| signature.is_some_and(|it| it.attributes.get(Signature::VARIADIC).is_some())) {
+        return Err(Error::unsupported(b.loc, format_args!("a call of the variadic function `{}`", info[id].name)));
     }
     let (target, args): (VReg, Vec<VReg>) = (b[call].arg(0), b[call].uses().skip(1).collect());
     let stated: Vec<Passing> = b[call].args().iter().filter_map(|arg| arg.imm()).map(Passing::from_bits).collect();

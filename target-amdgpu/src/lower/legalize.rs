@@ -1,5 +1,6 @@
 //! AMDGPU's side of legalization: intrinsics, address-space casts and atomics.
 
+use comber_amdgpu_mc::imm::Hwreg;
 use comber_amdgpu_mc::{Opcode, op};
 use comber_codegen::legalize::{self as generic, LegalizeTarget, Legalizer};
 use comber_mir::IntPredicate::{Eq, Ne};
@@ -9,7 +10,7 @@ use comber_mir::{
 };
 use smallvec::SmallVec;
 
-use super::{atomics, buffers, builtin, float, lds};
+use super::{atomics, buffers, builtin, call, float, lds};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::intrinsics::{BufferKind, Builtin, Callee, opcode_operand};
@@ -129,6 +130,11 @@ impl Rules<'_> {
             (Callee::Buffer(access), _) => return buffers::intrinsic(l, &self.cx.gpu, inst, access),
             (Callee::Builtin(GlobalLoadLds | LoadToLds), _) => return load_to_lds(l, inst, &args),
             (Callee::Builtin(called), Some(result)) => (called, result),
+            (Callee::Machine(opcode @ (op::S_MEMTIME | op::S_MEMREALTIME)), Some(result)) if self.cx.gpu.is_rdna() => {
+                let time = rdna_clock(&mut l.b, opcode == op::S_MEMREALTIME);
+                l.set_register(result, time);
+                return Ok(());
+            }
             _ => {
                 l.reissue(inst);
                 return Ok(());
@@ -177,6 +183,19 @@ impl Rules<'_> {
         l.set_register(result, value);
         Ok(())
     }
+}
+
+/// gfx11 counts cycles in 20 bits of a hardware register, and tells the real time in answer to a message.
+fn rdna_clock(b: &mut Builder, is_real_time: bool) -> VReg {
+    const SHADER_CYCLES: Hwreg = Hwreg { id: 29, offset: 0, size: 20 };
+    const GET_REALTIME: i64 = 131;
+    let (opcode, ty, which) = match is_real_time {
+        true => (op::S_SENDMSG_RTN_B64, Type::I64, GET_REALTIME),
+        false => (op::S_GETREG_B32, Type::I32, SHADER_CYCLES.pack()),
+    };
+    let which = b.int(Type::I32, which);
+    let time = call(b, Callee::Machine(opcode), ty, &[which]);
+    b.resize(G::ZExt, Type::I64, time)
 }
 
 /// The operations that move data between lanes take any type, and do the same to each of its words.

@@ -183,3 +183,16 @@ fn spills_reach_past_a_large_object() {
         assert!(compile(&source, &verifying(cpu)).unwrap().kernels[0].scratch_bytes > 8100);
     }
 }
+
+#[test]
+fn other_conventions_are_refused() {
+    for (call, rest, refusal) in [
+        ("call void (i32, ...) @f(i32 1, i32 2)", "declare void @f(i32, ...)", "a call of the variadic function `f`"),
+        ("call void (i32, ...) %pointer(i32 1, i32 2)", "", "an indirect call of a variadic function"),
+        ("call amdgpu_gfx void @f()", "declare amdgpu_gfx void @f()", "a call with the convention of `f`"),
+        ("call amdgpu_gfx void %pointer()", "", "an indirect call with this calling convention"),
+    ] {
+        let error = compile(&(calling(call) + rest), &Options::for_cpu("gfx942")).unwrap_err();
+        assert_eq!(error.message, format!("{refusal} is not supported"));
+    }
+}

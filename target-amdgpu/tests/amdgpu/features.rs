@@ -131,3 +131,23 @@ fn the_first_argument_is_where_the_system_puts_it() {
         assert!(text.contains(&format!("s[0:1], {offset}\n")), "{text}");
     }
 }
+
+#[test]
+fn the_clocks_do_not_run_backwards() {
+    for clock in ["readcyclecounter", "readsteadycounter"] {
+        let body = format!(
+            "%before = call i64 @llvm.{clock}()
+            store volatile i32 0, ptr addrspace(1) %own
+            %after = call i64 @llvm.{clock}()
+            %has_passed = icmp ugt i64 %after, %before
+            %result = zext i1 %has_passed to i32"
+        );
+        check_results(&kernel("", &body), |_| 1);
+    }
+}
+
+#[test]
+fn a_null_pointer_to_lds_is_all_ones_in_an_initializer() {
+    let variable = "@null = addrspace(1) global ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3))";
+    check_results(&(kernel("", "%result = load i32, ptr addrspace(1) @null") + variable), |_| u32::MAX);
+}

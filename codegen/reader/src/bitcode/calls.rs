@@ -1,13 +1,13 @@
 //! The records of calls, whose callee is a function, an intrinsic or inline assembly.
 
-use comber_mir::{InlineAsm, InstFlags, Result, Type, VReg};
+use comber_mir::{Error, InlineAsm, InstFlags, Result, Type, VReg};
 
 use super::body::BodyReader;
 use super::codes::{FLOAT_FLAGS, constant, flags, module};
 use super::file::Value;
 use super::stream::{Operands, Record, text};
 use super::types::FunctionType;
-use crate::build::{Argument, Arguments, KnownIntrinsic, Outcome};
+use crate::build::{Argument, Arguments, KnownIntrinsic, Outcome, VARIADIC_POINTER};
 
 /// The calling convention is in these bits of a call's second operand, from the second on.
 const CONVENTION_MASK: u64 = 0x3FF;
@@ -44,6 +44,9 @@ impl BodyReader<'_, '_, '_> {
             }
             _ => {
                 let callee = self.typed_value(operands)?;
+                if call.ty.is_variadic && self.builder.func.constant_of(callee).is_none() {
+                    return Err(Error::unsupported(loc, VARIADIC_POINTER));
+                }
                 let args = self.arguments(&call, operands)?;
                 self.builder.call(self.reader.types, conv, callee, call.result, &args)?
             }

@@ -16,6 +16,8 @@ pub(crate) struct Argument {
     pub attributes: ValueAttributes,
 }
 
+pub(crate) const VARIADIC_POINTER: &str = "an indirect call of a variadic function";
+
 pub(crate) type Arguments = SmallVec<[Argument; 8]>;
 
 /// What is known of an intrinsic, so that its name is looked at once.

@@ -194,12 +194,15 @@ impl Image<'_> {
             ConstKind::Simple(Constant::Bits(bits)) => (None, *bits as i64),
             ConstKind::Operation(opcode @ (G::Bitcast | G::IntToPtr | G::PtrToInt | G::AddrSpaceCast), operands) => {
                 let (base, offset) = self.evaluate(&operands[0])?;
+                let casts_null =
+                    *opcode == G::AddrSpaceCast && operands[0].ty.space() == 0 && (base, offset) == (None, 0);
+                let null = self.types.narrow_nulls.iter().find(|&&(space, _)| casts_null && space == value.ty.space());
                 // Only the target knows how the bits of an address change between spaces of different widths.
                 let resized = operands[0].ty.bits() != value.ty.bits();
-                if resized && (base.is_some() || *opcode == G::AddrSpaceCast) {
+                if resized && null.is_none() && (base.is_some() || *opcode == G::AddrSpaceCast) {
                     return Err(self.too_complex());
                 }
-                (base, offset)
+                (base, null.map_or(offset, |&(_, bits)| bits))
             }
             ConstKind::Address { pointee, operands, .. } => {
                 let (base, mut offset) = self.evaluate(&operands[0])?;

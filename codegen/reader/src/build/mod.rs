@@ -12,7 +12,7 @@ mod types;
 mod values;
 
 pub(crate) use attachments::{Attachment, is_debug_info};
-pub(crate) use calls::{Argument, Arguments, KnownIntrinsic, check_call};
+pub(crate) use calls::{Argument, Arguments, KnownIntrinsic, VARIADIC_POINTER, check_call};
 pub(crate) use constant::{Const, ConstKind};
 pub(crate) use function::{FunctionBuilder, Outcome};
 pub(crate) use globals::{ValueAttributes, VariableParts, calling_conv, denormal_attribute, implied_value};

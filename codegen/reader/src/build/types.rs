@@ -15,6 +15,7 @@ struct Extent {
 pub(crate) struct Types {
     pub table: TypeTable,
     pub layout: DataLayout,
+    pub narrow_nulls: &'static [(u8, i64)],
     /// Whether any integer so far is too wide to compute with.
     pub has_wide_ints: bool,
     extents: FxHashMap<Type, Extent>,
@@ -25,6 +26,7 @@ impl Types {
         Types {
             table: dialect.type_table(),
             layout: dialect.data_layout(),
+            narrow_nulls: dialect.narrow_nulls(),
             has_wide_ints: false,
             extents: FxHashMap::default(),
         }

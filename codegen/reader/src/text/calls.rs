@@ -6,7 +6,7 @@ use super::Outline;
 use super::body::BodyParser;
 use super::globals::is_reserved;
 use super::lexer::{Name, unescape_text};
-use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome};
+use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER};
 
 impl<'s> BodyParser<'_, 's, '_> {
     pub(super) fn call(&mut self) -> Result<Outcome> {
@@ -22,6 +22,7 @@ impl<'s> BodyParser<'_, 's, '_> {
                 name => self.direct_call(conv, name, loc, result)?,
             },
             _ if self.parser.lex.eat_word("asm") => self.inline_asm(result)?,
+            _ if self.parser.lex.follows_ellipsis() => return Err(Error::unsupported(loc, VARIADIC_POINTER)),
             _ => {
                 let callee = self.value(self.parser.types.layout.pointer(attributes.callee_space))?;
                 self.function_call(conv, callee, result)?

@@ -269,6 +269,11 @@ impl<'s> Lexer<'s> {
         Some(name)
     }
 
+    /// Whether the text so far ends in the parameters of a variadic function.
+    pub fn follows_ellipsis(&self) -> bool {
+        self.source[..self.pos].trim_end().strip_suffix(')').is_some_and(|text| text.trim_end().ends_with("..."))
+    }
+
     /// Passes everything from `open` to the `close` that matches it.
     #[inline]
     pub fn skip_group(&mut self, open: u8, close: u8) -> Result<()> {
