@@ -44,10 +44,16 @@ impl<'f, 'a> Builder<'f, 'a> {
 
     /// An instruction that defines `result`.
     pub fn define(&mut self, opcode: G, result: VReg, args: &[Operand]) -> Inst {
-        let mut operands = SmallVec::<[Operand; 8]>::new();
-        operands.push(Operand::def(result));
-        operands.extend_from_slice(args);
-        self.inst(opcode, &operands)
+        let def = Operand::def(result);
+        match *args {
+            [only] => self.inst(opcode, &[def, only]),
+            [left, right] => self.inst(opcode, &[def, left, right]),
+            _ => {
+                let mut operands = SmallVec::<[Operand; 20]>::from_elem(def, 1);
+                operands.extend_from_slice(args);
+                self.inst(opcode, &operands)
+            }
+        }
     }
 
     /// An instruction with one new result of type `ty`.

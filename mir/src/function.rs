@@ -291,7 +291,7 @@ impl<'a> Function<'a> {
             flags: InstFlags::empty(),
             loc,
             def_count: 0,
-            operands: self.arena.alloc_slice_copy(operands),
+            operands: self.arena.alloc_slice_fill_with(operands.len(), |index| operands[index]),
             mem: &[],
             block: Block::null(),
             prev: Inst::null(),
@@ -448,6 +448,11 @@ impl<'a> Function<'a> {
     /// Every instruction, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
         self.layout.iter().flat_map(|&block| self.insts(block))
+    }
+
+    /// Every instruction, in no particular order. It is faster than a walk along the blocks.
+    pub fn unordered_insts(&self) -> impl Iterator<Item = &InstData<'a>> {
+        self.insts.values()
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {

@@ -161,6 +161,10 @@ fn drop_unseen_exec_writes(gpu: &Gpu, func: &mut Function, exits: &Exits) {
         while let Some(inst) = cursor {
             let data = &func[inst];
             cursor = func.prev(inst);
+            if data.is(Flags::VMEM | Flags::DS) || data.is(Flags::VALU) && !is_dead {
+                is_dead = false;
+                continue;
+            }
             let regs =
                 |is_def: bool| data.regs().filter(move |reg| reg.is_def() == is_def).filter_map(|reg| reg.phys());
             let (writes_exec, writes_scc) =

@@ -47,14 +47,19 @@ impl Assigner<'_, '_> {
         let is_phi = |word: &Word| program.words[*word].defined == code.start;
         let mut phis = Vec::new();
         if let Some(pred) = pred {
-            self.file.restore(&self.exits[self.program.places[pred] as usize]);
+            if self.place(pred) + 1 != self.exits.len() {
+                self.file.restore(&self.exits[self.program.places[pred] as usize]);
+            }
             let is_live = |&(phi, _): &(Word, Word)| program.words[phi].end > code.start;
             let moves = program.phi_moves(self.func, code, pred).filter(is_live);
             phis.extend(moves.map(|(phi, value)| (phi, value, self.file.reg(value))));
         }
-        let through: Vec<Residence> =
-            code.live_in.iter().filter(|word| !is_phi(word)).map(|&word| self.file.residence(word)).collect();
-        self.file.restore(&through);
+        let mut through = Vec::with_capacity(code.live_in.len());
+        through.extend(code.live_in.iter().filter(|word| !is_phi(word)).map(|&word| self.file.residence(word)));
+        let held = through.iter().filter(|home| home.reg.is_some()).count();
+        if held != self.file.occupied().len() as usize {
+            self.file.restore(&through);
+        }
         if code.start == 0 {
             self.place_inputs(code)?;
         }

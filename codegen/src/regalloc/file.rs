@@ -1,14 +1,17 @@
 //! The state of one register file: which word is where.
 
+use std::array;
 use std::ops::{BitAnd, BitOr, Not};
 
 use comber_mir::Table;
 
 use super::program::Word;
 
+const WORDS: usize = 4;
+
 /// A set of register numbers below 256.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct RegSet([u128; 2]);
+pub(super) struct RegSet([u64; WORDS]);
 
 impl RegSet {
     pub const CAPACITY: u32 = 256;
@@ -16,8 +19,7 @@ impl RegSet {
     /// The registers below `count`.
     #[inline]
     pub fn below(count: u32) -> RegSet {
-        let half = |count: u32| if count >= 128 { u128::MAX } else { (1 << count) - 1 };
-        RegSet([half(count), half(count.saturating_sub(128))])
+        RegSet(array::from_fn(|word| !u64::MAX.unbounded_shl(count.saturating_sub(word as u32 * u64::BITS))))
     }
 
     #[inline]
@@ -25,66 +27,74 @@ impl RegSet {
         RegSet::below(first + len) & !RegSet::below(first)
     }
 
-    /// The multiples of a power of two.
     #[inline]
     pub fn multiples_of(align: u32) -> RegSet {
-        let (mut bits, mut period) = (1u128, align);
-        while period < 128 {
-            (bits, period) = (bits | bits << period, 2 * period);
+        const PATTERNS: [u64; 6] = [!0, !0 / 0x3, !0 / 0xf, !0 / 0xff, !0 / 0xffff, !0 / 0xffff_ffff];
+        match PATTERNS.get(align.trailing_zeros() as usize).filter(|_| align.is_power_of_two()) {
+            Some(&pattern) => RegSet([pattern; WORDS]),
+            None => (0..Self::CAPACITY).step_by(align as usize).fold(RegSet::default(), |set, reg| set | RegSet::run(reg, 1)),
         }
-        RegSet([bits, bits])
     }
 
     #[inline]
     pub fn contains(&self, reg: u32) -> bool {
-        self.0.get(reg as usize / 128).is_some_and(|half| half >> (reg % 128) & 1 != 0)
+        self.0.get((reg / u64::BITS) as usize).is_some_and(|word| word >> (reg % u64::BITS) & 1 != 0)
     }
 
     #[inline]
     pub fn contains_run(&self, first: u32, len: u32) -> bool {
-        first + len <= Self::CAPACITY && (RegSet::run(first, len) & !*self).is_empty()
-    }
-
-    #[inline]
-    pub fn insert(&mut self, reg: u32) {
-        self.0[reg as usize / 128] |= 1 << (reg % 128);
-    }
-
-    #[inline]
-    pub fn remove(&mut self, reg: u32) {
-        self.0[reg as usize / 128] &= !(1 << (reg % 128));
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0 == [0, 0]
-    }
-
-    pub fn len(&self) -> u32 {
-        self.0[0].count_ones() + self.0[1].count_ones()
-    }
-
-    #[inline]
-    pub fn first(&self) -> Option<u32> {
-        match self.0 {
-            [0, 0] => None,
-            [0, high] => Some(128 + high.trailing_zeros()),
-            [low, _] => Some(low.trailing_zeros()),
+        match len {
+            1 => self.contains(first),
+            _ => first + len <= Self::CAPACITY && (RegSet::run(first, len) & !*self).is_empty(),
         }
     }
 
     #[inline]
-    pub fn iter(mut self) -> impl Iterator<Item = u32> {
-        std::iter::from_fn(move || self.first().inspect(|&reg| self.remove(reg)))
+    pub fn insert(&mut self, reg: u32) {
+        self.0[(reg / u64::BITS) as usize] |= 1 << (reg % u64::BITS);
     }
 
-    /// The registers at which `len` members in a row start.
+    #[inline]
+    pub fn remove(&mut self, reg: u32) {
+        self.0[(reg / u64::BITS) as usize] &= !(1 << (reg % u64::BITS));
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    pub fn len(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    #[inline]
+    pub fn first(&self) -> Option<u32> {
+        self.iter().next()
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = u32> {
+        let (mut index, mut bits) = (0, self.0[0]);
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                index += 1;
+                bits = *self.0.get(index)?;
+            }
+            let lowest = bits.trailing_zeros();
+            bits &= bits - 1;
+            Some(index as u32 * u64::BITS + lowest)
+        })
+    }
+
+    /// The registers at which `len` members in a row start. `len` is at most 64.
     #[inline]
     pub fn run_starts(mut self, len: u32) -> RegSet {
         let mut covered = 1;
         while covered < len {
-            let (step, [low, high]) = (covered.min(len - covered), self.0);
-            self = self & RegSet([low >> step | high << (128 - step), high >> step]);
+            let (step, words) = (covered.min(len - covered), self.0);
+            let carried = |word: usize| words.get(word + 1).map_or(0, |next| next << (u64::BITS - step));
+            self = self & RegSet(array::from_fn(|word| words[word] >> step | carried(word)));
             covered += step;
         }
         self
@@ -96,7 +106,7 @@ impl BitAnd for RegSet {
 
     #[inline]
     fn bitand(self, other: RegSet) -> RegSet {
-        RegSet([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+        RegSet(array::from_fn(|word| self.0[word] & other.0[word]))
     }
 }
 
@@ -105,7 +115,7 @@ impl BitOr for RegSet {
 
     #[inline]
     fn bitor(self, other: RegSet) -> RegSet {
-        RegSet([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        RegSet(array::from_fn(|word| self.0[word] | other.0[word]))
     }
 }
 
@@ -114,7 +124,7 @@ impl Not for RegSet {
 
     #[inline]
     fn not(self) -> RegSet {
-        RegSet([!self.0[0], !self.0[1]])
+        RegSet(self.0.map(|word| !word))
     }
 }
 
@@ -207,7 +217,10 @@ impl RegFile {
 
     /// Forgets everything, and takes up a recorded state.
     pub fn restore(&mut self, state: &[Residence]) {
-        self.occupied().iter().for_each(|reg| self.vacate(reg));
+        for reg in self.occupied().iter() {
+            self.regs[std::mem::replace(&mut self.occupants[reg as usize], Word::UNDEF)] = None;
+        }
+        self.free = self.usable();
         for home in state {
             self.stored[home.word] = home.stored;
             home.reg.inspect(|&reg| self.put(home.word, reg.into()));

@@ -111,10 +111,11 @@ impl Program {
         let mut places = func.block_table(u32::MAX);
         (0..).zip(func.layout()).for_each(|(place, &block)| places[block] = place);
         let unknown = WordInfo { constant: None, defined: 0, end: 0, heir_of: Word::UNDEF, dictated: None };
+        let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
         let mut lowering = Lowering {
             func,
             target,
-            liveness: Liveness::new(func, machine),
+            liveness: (loops.iter().len() > 0).then(|| Liveness::new(func, machine)),
             program: Program {
                 banks: machine.banks().iter().map(|_| BankCode::default()).collect(),
                 pool: vec![Word::UNDEF; 2 * MAX_TUPLE],
@@ -122,13 +123,18 @@ impl Program {
                 word_count: 1,
                 affinity: Affinity::new(func.inst_count()),
                 places,
-                loops: Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave)),
+                loops,
                 dissolved: Vec::new(),
                 starts: func.vreg_table(0),
             },
         };
         func.layout().iter().for_each(|&block| lowering.block(block));
         for bank in 0..machine.banks().len() {
+            let code = &lowering.program.banks[bank];
+            let has_only_boundaries = code.steps.len() == 2 * code.blocks.len();
+            if has_only_boundaries && code.inputs.is_empty() && code.blocks.iter().all(|block| block.phis.is_empty()) {
+                continue;
+            }
             lowering.relate_phis(bank);
             lowering.find_deaths(bank);
         }
@@ -178,7 +184,8 @@ pub(super) const MAX_TUPLE: usize = 32;
 struct Lowering<'l, 'a> {
     func: &'l Function<'a>,
     target: &'l dyn AllocTarget,
-    liveness: Liveness,
+    /// Only back edges need it.
+    liveness: Option<Liveness>,
     program: Program,
 }
 
@@ -385,9 +392,7 @@ impl Lowering<'_, '_> {
             LiveWords { marks: Table::with_len(false, self.program.word_count), listed: Vec::new(), count: 0 };
         for place in (0..code.blocks.len()).rev() {
             let BlockCode { block, start, end, .. } = code.blocks[place];
-            for word in self.live_out(&code, bank, block) {
-                live.insert(word);
-            }
+            self.find_live_out(&code, bank, block, &mut live);
             live.listed.iter().for_each(|&word| self.program.words[word].end = self.program.words[word].end.max(end));
             code.blocks[place].live_out = live.listed.clone();
             let mut pressure = live.count;
@@ -401,16 +406,16 @@ impl Lowering<'_, '_> {
         self.program.banks[bank] = code;
     }
 
-    fn live_out(&self, code: &BankCode, bank: usize, block: Block) -> Vec<Word> {
-        let (program, mut words) = (&self.program, Vec::new());
+    fn find_live_out(&self, code: &BankCode, bank: usize, block: Block, words: &mut LiveWords) {
+        let program = &self.program;
         for &succ in self.func.succs_in(self.target.machine().banks()[bank].flow, block) {
             let succ_code = &code.blocks[program.places[succ] as usize];
             if program.places[succ] > program.places[block] {
                 let is_phi = |word: &Word| program.words[*word].defined == succ_code.start;
-                words.extend(succ_code.live_in.iter().filter(|word| !is_phi(word)));
+                words.extend(succ_code.live_in.iter().copied().filter(|word| !is_phi(word)));
             } else {
                 // The walk has not reached the header yet.
-                for &(reg, lanes) in self.liveness.live_in(succ) {
+                for &(reg, lanes) in self.liveness.iter().flat_map(|liveness| liveness.live_in(succ)) {
                     let Some((_, len)) = self.shape(RegOperand::new(reg)).filter(|shape| shape.0 == bank) else {
                         continue;
                     };
@@ -421,7 +426,6 @@ impl Lowering<'_, '_> {
             let values = program.phi_moves(self.func, succ_code, block).map(|(_, value)| value);
             words.extend(values.filter(|&value| program.words[value].constant.is_none()));
         }
-        words
     }
 
     /// Returns how many registers the step needs.
@@ -487,6 +491,11 @@ impl LiveWords {
     }
 
     #[inline]
+    fn extend(&mut self, words: impl Iterator<Item = Word>) {
+        words.for_each(|word| _ = self.insert(word));
+    }
+
+    #[inline]
     fn remove(&mut self, word: Word) -> bool {
         let was_live = std::mem::take(&mut self.marks[word]);
         self.count -= u32::from(was_live);
@@ -494,7 +503,8 @@ impl LiveWords {
     }
 
     fn take(&mut self) -> Vec<Word> {
-        self.count = 0;
-        self.listed.drain(..).filter(|&word| std::mem::take(&mut self.marks[word])).collect()
+        let mut words = Vec::with_capacity(std::mem::take(&mut self.count) as usize);
+        words.extend(self.listed.drain(..).filter(|&word| std::mem::take(&mut self.marks[word])));
+        words
     }
 }

@@ -5,7 +5,7 @@
 //! and its result is not live into its block.
 
 use crate::target::Machine;
-use crate::{Block, Function, LaneMask, Lists, RegFlags, RegOperand, Table, VReg};
+use crate::{Block, Function, LaneMask, Lists, Properties, RegFlags, RegOperand, Table, VReg};
 
 pub struct Liveness {
     live_in: Lists<Block, (VReg, LaneMask)>,
@@ -81,7 +81,7 @@ impl Liveness {
 
 /// What each block does to the registers that cross a boundary, and those registers.
 fn scan(func: &Function, machine: &dyn Machine) -> (Events, Vec<VReg>) {
-    let classes = machine.classes();
+    let (classes, is_ssa) = (machine.classes(), func.properties.contains(Properties::SSA));
     let lanes_of = |operand: RegOperand| {
         let reg = operand.vreg()?;
         Some((reg, operand.sub.lanes(classes[usize::from(func.class(reg)?.0)].units)))
@@ -100,7 +100,9 @@ fn scan(func: &Function, machine: &dyn Machine) -> (Events, Vec<VReg>) {
                     lanes_of(value).inspect(|&(reg, lanes)| expose(reg, (pred, Event::PhiUse, lanes)));
                 }
             } else {
-                for (reg, lanes) in data.regs().filter(|reg| reg.is_read()).filter_map(lanes_of) {
+                let is_local = |reg: VReg| defined[reg] == (block, LaneMask::MAX);
+                let distant = data.regs().filter(|used| used.is_read() && !used.vreg().is_none_or(is_local));
+                for (reg, lanes) in distant.filter_map(lanes_of) {
                     let exposed = if defined[reg].0 == block { lanes & !defined[reg].1 } else { lanes };
                     if exposed != 0 {
                         expose(reg, (block, Event::Exposed, exposed));
@@ -110,11 +112,20 @@ fn scan(func: &Function, machine: &dyn Machine) -> (Events, Vec<VReg>) {
             for def in data.regs().filter(|reg| reg.is_def()) {
                 let Some((reg, lanes)) = lanes_of(def) else { continue };
                 let lanes = if def.flags.contains(RegFlags::UNDEF) { LaneMask::MAX } else { lanes };
-                defined[reg] = (block, if defined[reg].0 == block { defined[reg].1 | lanes } else { lanes });
-                events.push((reg, (block, Event::Defined, lanes)));
+                if is_ssa {
+                    defined[reg] = (block, LaneMask::MAX);
+                } else {
+                    defined[reg] = (block, if defined[reg].0 == block { defined[reg].1 | lanes } else { lanes });
+                    events.push((reg, (block, Event::Defined, lanes)));
+                }
             }
         }
     }
-    events.retain(|&(reg, _)| crosses[reg]);
+    if is_ssa {
+        let is_defined = |reg: &&VReg| defined[**reg].1 != 0;
+        events.extend(crossing.iter().filter(is_defined).map(|&reg| (reg, (defined[reg].0, Event::Defined, LaneMask::MAX))));
+    } else {
+        events.retain(|&(reg, _)| crosses[reg]);
+    }
     (Lists::group(&events), crossing)
 }

@@ -15,7 +15,7 @@ use crate::{Function, Inst, Lists, Table, VReg};
 /// How many operands use each virtual register.
 pub fn use_counts(func: &Function) -> Table<VReg, u32> {
     let mut counts = func.vreg_table(0);
-    func.all_insts().for_each(|inst| func[inst].uses().for_each(|reg| counts[reg] += 1));
+    func.unordered_insts().for_each(|data| data.uses().for_each(|reg| counts[reg] += 1));
     counts
 }
 

@@ -49,13 +49,16 @@ pub(super) struct Words<'m> {
 
 impl<'m> Words<'m> {
     pub fn new(func: &Function, machine: &'m dyn Machine, has_vregs: bool) -> Self {
-        let bank_at = |word: usize| {
-            let banks = machine.banks().iter().zip(0..).filter(|(bank, _)| usize::from(bank.first_unit) <= 2 * word);
-            banks.max_by_key(|(bank, _)| bank.first_unit).map_or(0, |(_, index)| index)
-        };
         let physical = machine.unit_count().div_ceil(2);
         let mut words = Vec::with_capacity(physical + if has_vregs { 2 * func.inst_count() } else { 0 });
-        words.extend((0..physical).map(|word| Word::new(word, bank_at(word))));
+        words.extend((0..physical).map(|word| Word::new(word, 0)));
+        let mut banks: Vec<(u16, u8)> = machine.banks().iter().map(|bank| bank.first_unit).zip(0..).collect();
+        banks.sort_unstable();
+        for (index, &(first_unit, bank)) in banks.iter().enumerate() {
+            let [start, end] = [Some(first_unit), banks.get(index + 1).map(|next| next.0)]
+                .map(|unit| unit.map_or(physical, |unit| usize::from(unit).div_ceil(2).min(physical)));
+            words[start..end].iter_mut().for_each(|word| word.bank = bank);
+        }
         let places = if has_vregs { func.vreg_table((NONE, 0)) } else { Table::new((NONE, 0)) };
         Words { classes: machine.classes(), words, places }
     }

@@ -15,6 +15,9 @@ use smallvec::SmallVec;
 
 use crate::{Edits, Pressure, Rewrite, Schedule, Spills, Target};
 
+/// Fewer values than this are not worth a new graph, unless they end the spilling.
+const FEWEST_WORTHWHILE: usize = 4;
+
 /// Makes one proposal.
 pub struct Rematerialize {
     /// Whether removing only some of the spills will do.
@@ -65,9 +68,14 @@ impl Rewrite for Rematerialize {
         // A value that is computed again needs a register for a moment.
         let excess = Pressure(worst.pressure.excess_over(goal).0.map(|excess| excess + excess.min(1)));
         let Some(liveness) = &schedule.dag.liveness else { return };
+        let is_cheap = |&&(reg, _): &&(VReg, _)| func.def_inst(reg).is_some_and(|def| target.is_rematerializable(&func[def]));
+        let at_most = liveness.live_in(worst.block).iter().filter(is_cheap).count();
+        if 2 * at_most < if self.accepts_spills { FEWEST_WORTHWHILE } else { excess.total() as usize } {
+            return;
+        }
         let survey = Survey::new(func, schedule);
         let (chosen, left) = survey.choose(func, survey.candidates(func, liveness.live_in(worst.block)), excess);
-        if self.accepts_spills || left.fits(Pressure::ZERO) {
+        if self.accepts_spills && chosen.len() >= FEWEST_WORTHWHILE || left.fits(Pressure::ZERO) {
             chosen.iter().for_each(|candidate| survey.rematerialize(func, candidate));
         }
     }

@@ -390,8 +390,10 @@ impl Folder<'_, '_> {
                 self.erase(def);
             }
         }
-        for inst in self.func.all_insts().filter(|_| self.has_stale_kills && self.func.is_foreign()).collect::<Vec<_>>()
-        {
+        if !self.has_stale_kills || !self.func.is_foreign() {
+            return;
+        }
+        for inst in self.func.all_insts().collect::<Vec<_>>() {
             for operand in self.func[inst].args_mut() {
                 *operand = operand
                     .reg()

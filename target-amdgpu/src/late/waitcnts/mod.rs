@@ -42,7 +42,7 @@ enum Edit {
 
 pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<()> {
     let gpu = &cx.gpu;
-    let writes_half_of_vcc = |inst| writes(&func[inst]).any(|reg| reg.overlaps(VCC) && reg != VCC);
+    let writes_half_of_vcc = |data: &InstData| writes(data).any(|reg| reg.overlaps(VCC) && reg != VCC);
     let mut planner = Planner {
         func,
         gpu,
@@ -54,7 +54,7 @@ pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<(
             && cx.options.opt_level > 0
             && gpu.waves_with_vgprs(cx.kernel.usage.vgprs) < gpu.max_waves(),
         is_callee: cx.kernel.is_callee && !func.is_foreign(),
-        vccz_may_be_stale: !gpu.is_rdna() && func.all_insts().any(writes_half_of_vcc),
+        vccz_may_be_stale: !gpu.is_rdna() && func.unordered_insts().any(writes_half_of_vcc),
     };
     let edits = solve(func, |block, state, edits| planner.visit(block, state, edits));
     edits.into_iter().for_each(|edit| apply(func, gpu, edit));
