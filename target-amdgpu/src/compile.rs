@@ -6,9 +6,11 @@ use comber_amdgpu_mc::Subtarget;
 use comber_codegen::pipeline::{PassContext, Trace};
 use comber_mir::text::{Document, MirFile};
 use comber_mir::{Arena, CallingConv, Error, Function, Global, GlobalId, Loc, ModuleInfo, Result};
+use rayon::prelude::*;
 
 use crate::calls::{CallGraph, inline_and_prune};
 use crate::context::Context;
+use crate::emit::Emitted;
 use crate::gpu::Gpu;
 use crate::intrinsics::{Amdgcn, Convention};
 use crate::{Input, KernelResources, Language, Options, emit, stages, text};
@@ -33,27 +35,58 @@ pub fn compile(source: &str, options: &Options) -> Result<Output> {
 /// Links inputs of LLVM IR, text or bitcode, and compiles what their kernels reach. An input without a kernel is a
 /// library. [`locate`](crate::locate) and [`describe_error`](crate::describe_error) place an error in its input.
 pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
-    let named: Vec<_> = Input::triples(inputs).collect();
-    let triple = choose_triple(&named, options)?;
-    let module_cpu = processor_in_triple(&triple).or_else(|| named.iter().find_map(|(it, _)| processor_in_triple(it)));
-    let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
-    let mut job = Job { options, triple, module_cpu, output: Output::default() };
-    match options.language {
-        Language::Mir if let [input] = inputs => job.compile_mir(input.as_text()?)?,
-        Language::Mir => return Err(Error::new(Loc::NONE, "MIR cannot be linked")),
-        _ if options.start.is_some() || options.run_passes.is_some() => {
-            return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
-        }
-        _ => job.compile_ir(inputs)?,
+    Compiler::new().compile_linked(inputs, options)
+}
+
+/// Keeps the arena that holds a module's operands from one compile to the next. It gives the same bytes as
+/// [`compile`] does. Compilers share nothing, so each thread can have its own.
+#[derive(Default)]
+pub struct Compiler {
+    arena: Arena,
+}
+
+impl Compiler {
+    pub fn new() -> Self {
+        Self::default()
     }
-    Ok(job.output)
+
+    /// As [`compile`].
+    pub fn compile(&mut self, source: &str, options: &Options) -> Result<Output> {
+        self.compile_linked(&[Input::text("", source)], options)
+    }
+
+    /// As [`compile_linked`].
+    pub fn compile_linked(&mut self, inputs: &[Input], options: &Options) -> Result<Output> {
+        let named: Vec<_> = Input::triples(inputs).collect();
+        let triple = choose_triple(&named, options)?;
+        let module_cpu = processor_in_triple(&triple).or_else(|| named.iter().find_map(|(it, _)| processor_in_triple(it)));
+        let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
+        self.arena.reset();
+        let mut job = Job { arena: &self.arena, options, triple, module_cpu, output: Output::default() };
+        match options.language {
+            Language::Mir if let [input] = inputs => job.compile_mir(input.as_text()?)?,
+            Language::Mir => return Err(Error::new(Loc::NONE, "MIR cannot be linked")),
+            _ if options.start.is_some() || options.run_passes.is_some() => {
+                return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
+            }
+            _ => job.compile_ir(inputs)?,
+        }
+        Ok(job.output)
+    }
 }
 
 struct Job<'j> {
+    arena: &'j Arena,
     options: &'j Options,
     triple: String,
     module_cpu: Option<String>,
     output: Output,
+}
+
+/// What comes of one function.
+enum Product {
+    Code(Box<Emitted>),
+    Mir(String),
 }
 
 /// Where a function comes from.
@@ -64,10 +97,32 @@ enum Origin<'s> {
     Llvm(&'s Document<'s>),
 }
 
+impl<'s> Origin<'s> {
+    /// Restores what the function's text says of it, and returns the last required pass that it has been through.
+    fn resume(&self, func: &Function, cx: &mut Context) -> Result<Option<&'s str>> {
+        match self {
+            Origin::Ir => Ok(Some("")),
+            Origin::Own(notes) => text::read_notes(notes, &mut cx.kernel)
+                .map(Some)
+                .map_err(|note| Error::new(cx.info[func.symbol].loc, format!("bad note `{note}`"))),
+            Origin::Llvm(document) => {
+                text::adopt_shell(document, &mut cx.kernel);
+                cx.options.instrumentation.verify.then(|| cx.verify(func)).transpose().map(|_| None)
+            }
+        }
+    }
+}
+
+/// Whether functions of these sizes leave enough work for other threads to pay for starting them.
+fn is_worth_threads(sizes: impl Iterator<Item = usize> + Clone) -> bool {
+    const FEWEST_INSTRUCTIONS: usize = 2000;
+    sizes.clone().sum::<usize>() >= sizes.max().unwrap_or(0) + FEWEST_INSTRUCTIONS
+}
+
 impl Job<'_> {
     fn compile_ir(&mut self, inputs: &[Input]) -> Result<()> {
-        let (arena, tools, trace) = (Arena::new(), &self.options.instrumentation, &mut self.output.trace);
-        let mut module = tools.timed("reader", trace, || comber_reader::link(inputs, &arena, &Amdgcn))?;
+        let (arena, tools, trace) = (self.arena, &self.options.instrumentation, &mut self.output.trace);
+        let mut module = tools.timed("reader", trace, || comber_reader::link(inputs, arena, &Amdgcn))?;
         tools.timed("inline", trace, || inline_and_prune(&mut module, self.options.file_type))?;
         crate::lower::apply_float_options(&mut module, self.options);
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
@@ -75,11 +130,11 @@ impl Job<'_> {
     }
 
     fn compile_mir(&mut self, source: &str) -> Result<()> {
-        let (arena, file) = (Arena::new(), MirFile::parse(source)?);
+        let (arena, file) = (self.arena, MirFile::parse(source)?);
         let (mut declarations, mut functions) = (text::read_declarations(&file, source)?, Vec::new());
         for document in &file.documents {
             let gpu = self.gpu(&declarations.0, Some(declarations.1[&document.name]))?;
-            let (func, notes) = text::read_function(document, &arena, &mut declarations, &gpu)?;
+            let (func, notes) = text::read_function(document, arena, &mut declarations, &gpu)?;
             functions.push((func, notes.map_or(Origin::Llvm(document), Origin::Own)));
         }
         self.run(
@@ -104,30 +159,34 @@ impl Job<'_> {
             .or_else(|| plan.gives_mir().then(|| text::print_stub(&symbols, &info, &module_gpu, &options.features)))
             .unwrap_or_default();
         let graph = CallGraph::new(&info, &functions.iter().map(|(func, _)| func).collect::<Vec<_>>());
-        let mut emitted = Vec::new();
-        for (mut func, origin) in functions {
-            let (loc, gpu) = (info[func.symbol].loc, self.gpu(&info, Some(func.symbol))?);
-            let (mut cx, trace) =
-                (Context::new(gpu, &info, &func, options)?.within(&graph, &func), &mut self.output.trace);
-            let done = match &origin {
-                Origin::Ir => Some(""),
-                Origin::Own(notes) => Some(
-                    text::read_notes(notes, &mut cx.kernel)
-                        .map_err(|note| Error::new(loc, format!("bad note `{note}`")))?,
-                ),
-                Origin::Llvm(document) => {
-                    text::adopt_shell(document, &mut cx.kernel);
-                    tools.verify.then(|| cx.verify(&func)).transpose()?;
-                    None
-                }
-            };
+        let is_parallel = options.parallel && is_worth_threads(functions.iter().map(|(func, _)| func.inst_count()));
+        let compile = |(mut func, origin): (Function, Origin)| {
+            let (loc, gpu, mut trace) = (info[func.symbol].loc, self.gpu(&info, Some(func.symbol))?, Trace::default());
+            let mut cx = Context::new(gpu, &info, &func, options)?.within(&graph, &func);
+            let done = origin.resume(&func, &mut cx)?;
             done.map(|_| check_kernel(&info, &func, &gpu, &module_gpu)).transpose()?;
             let done = stages::admit(&plan, &func, done, loc)?;
-            tools.run(plan.passes(), &mut func, &mut cx, trace)?;
-            match origin {
-                _ if !plan.gives_mir() => emitted.push(tools.timed("emit", trace, || emit::emit_function(&func, &cx))?),
-                Origin::Llvm(document) => mir += &text::print_foreign(&func, &cx, document),
-                _ => mir += &text::print_document(&mut func, &cx, done.unwrap_or("")),
+            tools.run(plan.passes(), &mut func, &mut cx, &mut trace)?;
+            let product = match origin {
+                _ if !plan.gives_mir() => {
+                    Product::Code(Box::new(tools.timed("emit", &mut trace, || emit::emit_function(&func, &cx))?))
+                }
+                Origin::Llvm(document) => Product::Mir(text::print_foreign(&func, &cx, document)),
+                _ => Product::Mir(text::print_document(&mut func, &cx, done.unwrap_or(""))),
+            };
+            Ok((product, trace))
+        };
+        // The first error in the module's order is the one reported, whichever thread met its own first.
+        let products: Result<Vec<_>> = match is_parallel {
+            true => functions.into_par_iter().map(compile).collect::<Vec<_>>().into_iter().collect(),
+            false => functions.into_iter().map(compile).collect(),
+        };
+        let mut emitted = Vec::new();
+        for (product, trace) in products? {
+            self.output.trace.append(trace);
+            match product {
+                Product::Code(code) => emitted.push(*code),
+                Product::Mir(text) => mir += &text,
             }
         }
         let write = || emit::write_module(emitted, &info, &module_gpu, options.file_type);

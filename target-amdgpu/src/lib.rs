@@ -29,7 +29,7 @@ mod wqm;
 
 pub use comber_mir::{Error, Loc};
 pub use comber_reader::{Input, describe_error, locate};
-pub use compile::{Output, compile, compile_linked};
+pub use compile::{Compiler, Output, compile, compile_linked};
 pub use emit::{KernelResources, OccupancyLimit};
 pub use options::{Contraction, DenormalMode, FileType, Language, Options, Stop};
 pub use schedule::explain::{ScheduleReport, explain_schedules};

@@ -76,6 +76,8 @@ pub struct Options {
     pub rewrite_mfma_form: bool,
     /// For testing: schedules in a random legal order, from this seed.
     pub shuffle_schedule: Option<u64>,
+    /// Whether a large module's functions may be compiled on the threads of the current rayon pool. The bytes are the same.
+    pub parallel: bool,
     pub instrumentation: Instrumentation,
     pub(crate) schedule_log: Option<ScheduleLog>,
 }
@@ -96,7 +98,7 @@ impl Default for Options {
             stop: None,
             run_passes: None,
             rewrite_mfma_form: true,
-            shuffle_schedule: None,
+            shuffle_schedule: None, parallel: false,
             instrumentation: Instrumentation::default(),
             schedule_log: None,
         }

@@ -39,6 +39,7 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "simplify", infallible!(|func, _| opt::simplify_legal(func))),
         pass(1, "licm", infallible!(|func, cx| opt::hoist_invariants(func, hoisting_budget(cx)))),
         pass(1, "load-store-vectorizer", lower::merge_accesses),
+        pass(1, "sink", infallible!(|func, cx| opt::sink_to_users(func, cx.kernel.vgpr_limit(&cx.gpu)))),
         pass(1, "slp-vectorizer", lower::pair_floats),
         pass(0, "structurizecfg", select::structurize),
         pass(0, "amdgpu-isel", select::select),

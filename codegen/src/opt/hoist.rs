@@ -4,9 +4,10 @@
 //! estimated pressure stays within the budget, or if moving it frees as many registers as it takes.
 
 use comber_mir::analysis::{DomTree, Loop, Loops, use_counts};
-use comber_mir::{Block, Def, Effects, Flow, Function, G, Inst, InstData, MemFlags, Position, Table, Type, VReg};
+use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, MemFlags, Position, Table, VReg};
 
-use super::speculation::{speculation_cost, words};
+use super::pressure::{block_pressures, weight};
+use super::speculation::speculation_cost;
 
 /// How many registers hoisting may add to one loop, whatever the budget: they may all come from a smaller file than
 /// the one that the budget describes.
@@ -22,7 +23,10 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
     if loops.iter().len() == 0 {
         return;
     }
-    let mut pressures = loop_pressures(func, &loops);
+    let (by_block, mut pressures) = (block_pressures(func, &loops), Table::new(0));
+    for (block, id) in loops.order().iter().filter_map(|&block| Some((block, loops.innermost(block)?))) {
+        pressures[id] = by_block[block].max(pressures[id]);
+    }
     let mut hoister = Hoister {
         use_counts: use_counts(func),
         hoisted_uses: Table::new((None, 0)),
@@ -39,50 +43,6 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
             pressures[parent] = pressures[parent].max(pressures[id]);
         }
     }
-}
-
-/// The registers that a value holds. A condition may be a mask of 64 lanes.
-fn weight(ty: Type) -> i64 {
-    if ty == Type::I1 { 2 } else { words(ty).into() }
-}
-
-/// The most registers that are live in each loop's own blocks, taking each value to live over one interval of the
-/// loop order.
-fn loop_pressures(func: &Function, loops: &Loops) -> Table<Loop, i64> {
-    let (mut block_ends, mut count) = (func.block_table(0), 0);
-    for &block in loops.order() {
-        count += func.insts(block).count();
-        block_ends[block] = count;
-    }
-    let insts = || (1..).zip(loops.order().iter().flat_map(|&block| func.insts(block)));
-    let mut intervals: Table<VReg, (usize, usize)> = func.vreg_table((0, 0));
-    let home = |reg: VReg| func.def_inst(reg).map_or(func.entry(), |def| func[def].block());
-    for (place, inst) in insts() {
-        let data = &func[inst];
-        data.results().for_each(|reg| intervals[reg].0 = place);
-        let mut preds = data.blocks().filter(|_| data.is_phi());
-        for reg in data.uses() {
-            let (block, place) = preds.next().map_or((data.block(), place), |pred| (pred, block_ends[pred]));
-            let outermost = loops.enclosing(block).take_while(|&id| !loops.contains(id, home(reg))).last();
-            let end = outermost.and_then(|id| loops.blocks(id).last()).map_or(place, |&last| block_ends[last]);
-            intervals[reg].1 = intervals[reg].1.max(end);
-        }
-    }
-    let mut changes = vec![0; count + 1];
-    for reg in
-        func.vregs().filter(|&reg| intervals[reg].0 < intervals[reg].1 && !matches!(func.def(reg), Def::Constant(_)))
-    {
-        changes[intervals[reg].0] += weight(func.ty(reg));
-        changes[intervals[reg].1] -= weight(func.ty(reg));
-    }
-    let (mut pressures, mut live) = (Table::new(0), changes[0]);
-    for (place, inst) in insts() {
-        live += changes[place];
-        if let Some(id) = loops.innermost(func[inst].block()) {
-            pressures[id] = live.max(pressures[id]);
-        }
-    }
-    pressures
 }
 
 struct Hoister<'h, 'a> {

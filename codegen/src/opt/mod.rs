@@ -11,8 +11,10 @@ mod hoist;
 mod inline;
 mod inline_plan;
 mod known_bits;
+mod pressure;
 mod promote;
 mod rotate;
+mod sink;
 mod speculation;
 mod unroll;
 pub(crate) mod variables;
@@ -31,6 +33,7 @@ pub use self::hoist::hoist_invariants;
 pub use self::inline::inline_calls;
 pub use self::inline_plan::{Inlining, inline_and_prune_calls};
 pub use self::known_bits::{Bits, KnownBits};
+pub use self::sink::sink_to_users;
 
 /// Each round takes one level of nested loops, or of stack objects that point to each other.
 const MAX_ROUNDS: usize = 8;

@@ -13,7 +13,7 @@ use super::combine::{compare_ints, fold_binary};
 /// How many instructions an unrolled loop may have.
 const SIZE_LIMIT: usize = 256;
 /// The same for a loop that does not test at its bottom, and so has not been kept by another optimiser.
-const RAW_SIZE_LIMIT: usize = 768;
+const RAW_SIZE_LIMIT: usize = 1024;
 /// The same for a loop that indexes a stack object, which may then be kept in registers.
 const STACK_SIZE_LIMIT: usize = 4096;
 

@@ -39,6 +39,21 @@ pub struct Trace {
     pub times: Vec<(&'static str, Duration)>,
 }
 
+impl Trace {
+    /// Adds what was gathered for a later function.
+    pub fn append(&mut self, later: Trace) {
+        self.listings += &later.listings;
+        later.times.into_iter().for_each(|(name, time)| self.charge(name, time));
+    }
+
+    fn charge(&mut self, name: &'static str, time: Duration) {
+        match self.times.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, total)) => *total += time,
+            None => self.times.push((name, time)),
+        }
+    }
+}
+
 impl Instrumentation {
     /// Calls `work`, and charges its time to `name`.
     pub fn timed<T>(&self, name: &'static str, trace: &mut Trace, work: impl FnOnce() -> T) -> T {
@@ -47,10 +62,7 @@ impl Instrumentation {
         }
         let start = Instant::now();
         let result = work();
-        match trace.times.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, total)) => *total += start.elapsed(),
-            None => trace.times.push((name, start.elapsed())),
-        }
+        trace.charge(name, start.elapsed());
         result
     }
 

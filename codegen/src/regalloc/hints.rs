@@ -63,7 +63,7 @@ impl Hints {
     #[inline]
     pub fn lowest(&self, available: RegSet, len: u32, align: u32) -> Option<u32> {
         let search = |set: RegSet| {
-            if align == 1 { set.run_starts(len) } else { set.run_starts(len) & RegSet::multiples_of(align) }.first()
+            (set.run_starts(len) & RegSet::multiples_of(align)).first()
         };
         search(available & !self.reserved).or_else(|| search(available))
     }

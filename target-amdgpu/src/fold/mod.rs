@@ -9,6 +9,7 @@
 mod dpp;
 mod evaluate;
 mod output;
+mod sdwa;
 
 use comber_amdgpu_mc::OperandName::{Literal, Saddr, Src0, Src0Mods, Src1, Src1Mods, Src2, Vaddr, Vdata};
 use comber_amdgpu_mc::{
@@ -36,10 +37,12 @@ struct Folder<'f, 'a> {
     weakened: Vec<VReg>,
     has_stale_kills: bool,
     has_dpp_move: bool,
+    has_sdwa: bool,
 }
 
 pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()> {
     let (use_counts, stretches) = (use_counts(func), func.vreg_table(0));
+    let has_sdwa = op::V_CVT_F32_F16_sdwa.is_available(&cx.gpu) && !func.is_foreign();
     let mut folder = Folder {
         func,
         gpu: &cx.gpu,
@@ -49,7 +52,7 @@ pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()>
         stretch: 0,
         weakened: Vec::new(),
         has_stale_kills: false,
-        has_dpp_move: false,
+        has_dpp_move: false, has_sdwa,
     };
     for block in folder.func.layout().to_vec() {
         let (mut cursor, mut in_m0) = (folder.func.cursor(block), None);
@@ -104,6 +107,9 @@ impl Folder<'_, '_> {
             self.drop_old_value(inst);
             if self.has_dpp_move {
                 self.fold_dpp_move(inst);
+            }
+            if self.has_sdwa {
+                self.fold_fields(inst);
             }
             self.has_dpp_move |= self.func[inst].mc() == Some(op::V_MOV_B32_dpp);
             if self.fold_output_modifier(inst) {
@@ -384,9 +390,12 @@ impl Folder<'_, '_> {
     }
 
     fn remove_dead_moves(&mut self) {
+        let has_sdwa = self.has_sdwa;
+        let is_removable =
+            |data: &InstData| is_move(data) || data.opcode == G::RegSequence || has_sdwa && sdwa::may_extract(data);
         while let Some(reg) = self.weakened.pop() {
             let def = self.func.def_inst(reg).filter(|_| self.use_counts[reg] == 0);
-            if let Some(def) = def.filter(|&def| is_move(&self.func[def]) || self.func[def].opcode == G::RegSequence) {
+            if let Some(def) = def.filter(|&def| is_removable(&self.func[def])) {
                 self.erase(def);
             }
         }

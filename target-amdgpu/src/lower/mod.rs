@@ -38,6 +38,6 @@ pub(crate) fn builtin(b: &mut Builder, builtin: Builtin, ty: Type, args: &[VReg]
 }
 
 /// Emits an instruction whose result has the type of its first argument.
-fn machine(b: &mut Builder, opcode: Opcode, args: &[VReg]) -> VReg {
+pub(crate) fn machine(b: &mut Builder, opcode: Opcode, args: &[VReg]) -> VReg {
     call(b, Callee::Machine(opcode), b.ty(args[0]), args)
 }

@@ -155,7 +155,7 @@ impl Selector<'_, '_> {
         draft
     }
 
-    fn lds_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft {
+    pub(super) fn lds_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft {
         let (base, offset) = self.split_offset(address, offset_range(space::LOCAL), Sum::Wrapping);
         let (mut draft, base) = (self.draft(opcode, dst), self.vector_word(base));
         draft.set(Vaddr, base).imm(Offset, offset);
@@ -182,6 +182,7 @@ impl Selector<'_, '_> {
         let mut draft = match node.opcode {
             G::Fence => self.draft(op::ATOMIC_FENCE, None),
             G::Load if self.is_scalar(node.result) => return self.uniform_load(node.result, node.args[0], mem),
+            G::Load if let Some(&(dst, half)) = self.joined_loads.get(&node.result) => self.half_load(node, dst, half),
             G::Load | G::Store => self.load_or_store(node, &mem),
             _ => self.atomic(node, &mem),
         };

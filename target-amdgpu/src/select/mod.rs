@@ -12,6 +12,7 @@ mod calls;
 mod control;
 mod emit;
 mod float;
+mod half_loads;
 mod inline_asm;
 mod inputs;
 mod integer;
@@ -24,6 +25,7 @@ mod scalar_float;
 mod shader;
 mod spread;
 mod waterfall;
+mod wave_atomics;
 
 use comber_amdgpu_mc::op;
 use comber_codegen::opt::{Bits, KnownBits};
@@ -36,6 +38,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub(crate) use spread::structurize;
 
+use self::half_loads::HalfLoad;
 use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::registers::{Bank, FRAME_BASE, LANE_MASK, bank_of_class};
@@ -120,6 +123,10 @@ struct Selector<'s, 'a> {
     addresses: FxHashMap<(Block, comber_mir::GlobalId, i64), VReg>,
     /// The results of the narrow loads that are to extend their sign.
     is_sign_extended: Table<VReg, bool>,
+    /// The loads that are to put their half beside another, in this register.
+    joined_loads: FxHashMap<VReg, (VReg, HalfLoad)>,
+    /// The place of each generic instruction.
+    places: Table<Inst, u32>,
     /// Instructions emitted since selection of the current one began.
     emitted: Table<Inst, u32>,
     generation: u32,
@@ -135,6 +142,8 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
     let frame_offsets = inputs::lay_out_frame(func, cx)?;
     inputs::assign_inputs(func, cx);
     let generic: Vec<Inst> = func.all_insts().collect();
+    let mut places = func.inst_table(0);
+    (0..).zip(&generic).for_each(|(place, &inst)| places[inst] = place);
     let dom = DomTree::new(func, Flow::Lane);
     let loops = Loops::new(func, Flow::Lane, &dom);
     let mut selector = Selector {
@@ -155,6 +164,8 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
         loops,
         addresses: FxHashMap::default(),
         is_sign_extended: Table::new(false),
+        joined_loads: FxHashMap::default(),
+        places,
         func,
         cx,
     };

@@ -51,6 +51,11 @@ impl Selector<'_, '_> {
         {
             return;
         }
+        if let [low, high] = node.args[..]
+            && self.join_loads(dst, [(low, offsets[0]), (high, offsets[1])])
+        {
+            return;
+        }
         let mut bytes: [Byte; 4] = [None; 4];
         for ((&reg, offset), place) in node.args.iter().zip(offsets).zip(bytes.chunks_mut(width as usize / 8)) {
             let (reg, offset) = self.field_source(reg, offset, width);

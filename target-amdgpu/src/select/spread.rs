@@ -12,12 +12,20 @@ use crate::registers::{Bank, LANE_MASK};
 
 /// Structurizes a function, and gives each value the class of its bank.
 pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
-    control::normalize_cfg(func);
-    let mut uniformity = Uniformity::new(func, &BankRules(cx.gpu));
+    let analyse = |func: &mut Function| {
+        control::normalize_cfg(func);
+        Uniformity::new(func, &BankRules(cx.gpu))
+    };
+    let mut uniformity = analyse(func);
     if super::waterfall::serialize_accesses(func, &uniformity) {
         func.recompute_edges();
-        control::normalize_cfg(func);
-        uniformity = Uniformity::new(func, &BankRules(cx.gpu));
+        uniformity = analyse(func);
+    }
+    // A pixel shader's helper lanes must not count, and any other function may be called from one.
+    let may_combine = cx.options.opt_level > 0 && cx.info.signature(func).conv == comber_mir::CallingConv::Kernel;
+    if may_combine && super::wave_atomics::combine_atomics(func, &cx.gpu, &uniformity) {
+        func.recompute_edges();
+        uniformity = analyse(func);
     }
     control::structurize(func, &mut uniformity);
     for inst in func.all_insts().collect::<Vec<_>>() {

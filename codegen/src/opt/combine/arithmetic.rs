@@ -59,6 +59,7 @@ impl Combiner<'_, '_> {
             G::Mul => self.mul(node, constant),
             G::UDiv | G::URem | G::SDiv | G::SRem => self.divide(node, constant),
             G::And | G::Or | G::Xor => self.logic(node, constant),
+            G::LShr if let Some(count) = self.population_count(node) => Some(count),
             G::Shl | G::LShr | G::AShr => self.shift(node, constant),
             G::UMin | G::UMax | G::SMin | G::SMax => self.min_max(node),
             _ => None,

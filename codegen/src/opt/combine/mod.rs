@@ -10,13 +10,14 @@ mod casts;
 mod compare;
 mod floats;
 mod fold;
+mod idioms;
 mod memory;
 mod numbering;
 mod registers;
 mod vectors;
 
 use comber_mir::analysis::{DomTree, use_counts};
-use comber_mir::{Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Table, Type, VReg};
+use comber_mir::{Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Table, Type, VReg};
 
 pub(super) use self::fold::{compare_ints, integer_binary as fold_binary};
 use self::memory::MemoryState;
@@ -56,6 +57,8 @@ struct Combiner<'f, 'a> {
     use_counts: Table<VReg, u32>,
     /// Values in which the search for a constant addend has failed, by the exactness that it needed.
     has_no_addend: Table<VReg, u8>,
+    /// How many instructions have moved out of each block, to serve later ones too.
+    hoisted: Table<Block, u8>,
     /// The instruction that new ones go before.
     current: Inst,
     depth: u32,
@@ -74,6 +77,7 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
         replacements: func.vreg_table(None),
         use_counts: use_counts(func),
         has_no_addend: Table::new(0),
+ hoisted: Table::new(0),
         current: func.terminator(func.entry()),
         depth: 0,
         steps: 0,

@@ -15,6 +15,8 @@ use crate::opt::speculation::speculation_cost;
 /// What an instruction may cost, and how many blocks away its twin may be, for it to leave a conditional.
 const MAX_HOIST_COST: u32 = 2;
 const MAX_HOIST_DISTANCE: u32 = 32;
+/// And how many may leave one side, which some waves skip.
+const MAX_HOISTED: u8 = 4;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -97,7 +99,7 @@ impl Combiner<'_, '_> {
         let (&[branch], &[join]) = (func.preds(side), func.succs(side)) else { return None };
         let is_near = self.dom.rpo_index(data.block()).abs_diff(self.dom.rpo_index(side)) <= MAX_HOIST_DISTANCE;
         let is_cheap = speculation_cost(func, data).is_some_and(|cost| cost <= MAX_HOIST_COST);
-        (is_near && is_cheap && self.dom.idom(join) == Some(branch) && self.dom.dominates(branch, data.block()))
+        (is_near && is_cheap && self.hoisted[side] < MAX_HOISTED && self.dom.idom(join) == Some(branch) && self.dom.dominates(branch, data.block()))
             .then_some(branch)
     }
 
@@ -128,6 +130,7 @@ impl Combiner<'_, '_> {
         let flags = data.flags;
         self.func[earlier].flags &= flags;
         if let Some(block) = hoisted_to {
+            self.hoisted[self.func[earlier].block()] += 1;
             self.func.move_to(earlier, Position::Before(self.func.terminator(block)));
         }
         for index in 0..self.func[inst].defs().len() {

@@ -183,6 +183,7 @@ impl Flags {
         options.cpu = self.mcpu.clone();
         options.features = self.mattr.join(",");
         options.opt_level = self.opt_level;
+        options.parallel = true;
         options.denormals = self.denormal_fp_math.map(Denormals::mode);
         options.denormals_f32 = self.denormal_fp_math_f32.map(Denormals::mode);
         options.contraction = match self.fp_contract {
