@@ -5,7 +5,7 @@ mod toy;
 
 use comber_mir::{Arena, VReg};
 use comber_sched::Schedule;
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 
 use self::toy::{Program, Toy};
 
@@ -34,8 +34,18 @@ fn tangled(program: &mut Program, size: usize) {
     values.into_iter().enumerate().for_each(|(word, value)| program.store(value, base, word));
 }
 
+/// Brings a schedule to where a stage starts, and runs that stage.
+type Stage = (fn(&mut Schedule), fn(&mut Schedule));
+
+/// Each stage runs its own strategies: the lean orders, the list scheduler, and the random order.
+const STAGES: [(&str, Stage); 3] = [
+    ("occupancy", (|_| (), |schedule| schedule.raise_occupancy())),
+    ("latency", (|schedule| schedule.raise_occupancy(), |schedule| schedule.shorten())),
+    ("shuffle", (|_| (), |schedule| schedule.shuffle(1))),
+];
+
 fn scheduler(criterion: &mut Criterion) {
-    let toy = Toy::with_registers(REGISTERS);
+    let (clustering, plain) = (Toy::with_registers(REGISTERS), Toy { registers: REGISTERS, mutations: &[] });
     for (name, shape) in SHAPES {
         let mut group = criterion.benchmark_group(name);
         for size in SIZES {
@@ -43,17 +53,21 @@ fn scheduler(criterion: &mut Criterion) {
             let mut program = Program::new(&arena);
             shape(&mut program, size);
             group.throughput(Throughput::Elements(program.func.inst_count() as u64));
-            group.bench_function(BenchmarkId::new("build", size), |bencher| {
-                bencher.iter(|| Schedule::new(&program.func, &toy))
-            });
-            group.bench_function(BenchmarkId::new("build and schedule", size), |bencher| {
-                bencher.iter(|| {
-                    let mut schedule = Schedule::new(&program.func, &toy);
-                    schedule.raise_occupancy();
-                    schedule.shorten();
-                    schedule
+            for (name, toy) in [("build", &plain), ("build and cluster", &clustering)] {
+                group.bench_function(BenchmarkId::new(name, size), |bencher| {
+                    bencher.iter(|| Schedule::new(&program.func, toy))
                 });
-            });
+            }
+            for (name, (prepare, run)) in STAGES {
+                let start = || {
+                    let mut schedule = Schedule::new(&program.func, &clustering);
+                    prepare(&mut schedule);
+                    schedule
+                };
+                group.bench_function(BenchmarkId::new(name, size), |bencher| {
+                    bencher.iter_batched_ref(start, run, BatchSize::LargeInput)
+                });
+            }
         }
         group.finish();
     }

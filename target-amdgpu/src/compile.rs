@@ -59,7 +59,8 @@ impl Compiler {
     pub fn compile_linked(&mut self, inputs: &[Input], options: &Options) -> Result<Output> {
         let named: Vec<_> = Input::triples(inputs).collect();
         let triple = choose_triple(&named, options)?;
-        let module_cpu = processor_in_triple(&triple).or_else(|| named.iter().find_map(|(it, _)| processor_in_triple(it)));
+        let module_cpu =
+            processor_in_triple(&triple).or_else(|| named.iter().find_map(|(it, _)| processor_in_triple(it)));
         let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
         self.arena.reset();
         let mut job = Job { arena: &self.arena, options, triple, module_cpu, output: Output::default() };

@@ -98,7 +98,8 @@ impl Default for Options {
             stop: None,
             run_passes: None,
             rewrite_mfma_form: true,
-            shuffle_schedule: None, parallel: false,
+            shuffle_schedule: None,
+            parallel: false,
             instrumentation: Instrumentation::default(),
             schedule_log: None,
         }

@@ -47,4 +47,3 @@ pub(super) fn block_pressures(func: &Function, loops: &Loops) -> Table<Block, i6
     }
     pressures
 }
-

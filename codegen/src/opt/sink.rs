@@ -34,7 +34,8 @@ pub fn sink_to_users(func: &mut Function, budget: u32) {
     }
     let mut last_phis = func.block_table(None);
     func.layout().iter().for_each(|&block| last_phis[block] = func.phis(block).last());
-    let mut sinker = Sinker { last_phis, users: users(func), is_pinned: func.vreg_table(false), func, loops: &loops, crowded };
+    let mut sinker =
+        Sinker { last_phis, users: users(func), is_pinned: func.vreg_table(false), func, loops: &loops, crowded };
     for &block in loops.order().iter().rev() {
         let (mut next, mut is_memory_final) = (sinker.func.last(block), true);
         while let Some(inst) = next {

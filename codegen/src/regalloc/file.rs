@@ -32,7 +32,9 @@ impl RegSet {
         const PATTERNS: [u64; 6] = [!0, !0 / 0x3, !0 / 0xf, !0 / 0xff, !0 / 0xffff, !0 / 0xffff_ffff];
         match PATTERNS.get(align.trailing_zeros() as usize).filter(|_| align.is_power_of_two()) {
             Some(&pattern) => RegSet([pattern; WORDS]),
-            None => (0..Self::CAPACITY).step_by(align as usize).fold(RegSet::default(), |set, reg| set | RegSet::run(reg, 1)),
+            None => (0..Self::CAPACITY)
+                .step_by(align as usize)
+                .fold(RegSet::default(), |set, reg| set | RegSet::run(reg, 1)),
         }
     }
 

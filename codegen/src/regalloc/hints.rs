@@ -62,9 +62,7 @@ impl Hints {
     /// The lowest aligned run among `available`, and if possible one that nobody is hoping for.
     #[inline]
     pub fn lowest(&self, available: RegSet, len: u32, align: u32) -> Option<u32> {
-        let search = |set: RegSet| {
-            (set.run_starts(len) & RegSet::multiples_of(align)).first()
-        };
+        let search = |set: RegSet| (set.run_starts(len) & RegSet::multiples_of(align)).first();
         search(available & !self.reserved).or_else(|| search(available))
     }
 }

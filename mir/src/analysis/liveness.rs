@@ -123,7 +123,9 @@ fn scan(func: &Function, machine: &dyn Machine) -> (Events, Vec<VReg>) {
     }
     if is_ssa {
         let is_defined = |reg: &&VReg| defined[**reg].1 != 0;
-        events.extend(crossing.iter().filter(is_defined).map(|&reg| (reg, (defined[reg].0, Event::Defined, LaneMask::MAX))));
+        events.extend(
+            crossing.iter().filter(is_defined).map(|&reg| (reg, (defined[reg].0, Event::Defined, LaneMask::MAX))),
+        );
     } else {
         events.retain(|&(reg, _)| crosses[reg]);
     }

@@ -68,7 +68,8 @@ impl Rewrite for Rematerialize {
         // A value that is computed again needs a register for a moment.
         let excess = Pressure(worst.pressure.excess_over(goal).0.map(|excess| excess + excess.min(1)));
         let Some(liveness) = &schedule.dag.liveness else { return };
-        let is_cheap = |&&(reg, _): &&(VReg, _)| func.def_inst(reg).is_some_and(|def| target.is_rematerializable(&func[def]));
+        let is_cheap =
+            |&&(reg, _): &&(VReg, _)| func.def_inst(reg).is_some_and(|def| target.is_rematerializable(&func[def]));
         let at_most = liveness.live_in(worst.block).iter().filter(is_cheap).count();
         if 2 * at_most < if self.accepts_spills { FEWEST_WORTHWHILE } else { excess.total() as usize } {
             return;

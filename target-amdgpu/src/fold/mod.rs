@@ -52,7 +52,8 @@ pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()>
         stretch: 0,
         weakened: Vec::new(),
         has_stale_kills: false,
-        has_dpp_move: false, has_sdwa,
+        has_dpp_move: false,
+        has_sdwa,
     };
     for block in folder.func.layout().to_vec() {
         let (mut cursor, mut in_m0) = (folder.func.cursor(block), None);

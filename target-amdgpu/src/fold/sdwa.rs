@@ -34,7 +34,8 @@ impl Folder<'_, '_> {
                 (Src1, constant(Src0)?, 32 - constant(Src0)?, opcode == op::V_ASHRREV_I32_e64)
             }
             op::V_AND_B32_e32 | op::V_AND_B32_e64 => {
-                let (source, mask) = constant(Src0).map(|mask| (Src1, mask)).or_else(|| Some((Src0, constant(Src1)?)))?;
+                let (source, mask) =
+                    constant(Src0).map(|mask| (Src1, mask)).or_else(|| Some((Src0, constant(Src1)?)))?;
                 (source, 0, [(0xff, 8), (0xffff, 16)].into_iter().find(|row| row.0 == mask)?.1, false)
             }
             _ => return None,
@@ -53,7 +54,8 @@ impl Folder<'_, '_> {
         let fields = SOURCES.map(|[name, ..]| self.field(data.get(name)?));
         fields[0].or(fields[1])?;
         let opcode = long.with_form(Form::Sdwa).filter(|opcode| opcode.is_available(self.gpu))?;
-        let takes_integer = |info: &OperandInfo| info.is_def() || !info.is_register() || info.value_type == ValueType::I32;
+        let takes_integer =
+            |info: &OperandInfo| info.is_def() || !info.is_register() || info.value_type == ValueType::I32;
         let is_plain = data.defs().len() == 1
             && !data.is(Flags::COMPARE)
             && data.imm(Clamp) | data.imm(Omod) == 0
@@ -63,7 +65,9 @@ impl Folder<'_, '_> {
         new.set(DstSel, sdwa::DWORD);
         for ([name, mods_name, select_name], field) in SOURCES.into_iter().zip(fields) {
             new.set(select_name, field.map_or(sdwa::DWORD, |field| field.select));
-            field.inspect(|field| _ = new.set(name, field.source).set(mods_name, i64::from(field.is_signed) * mods::SEXT));
+            field.inspect(|field| {
+                _ = new.set(name, field.source).set(mods_name, i64::from(field.is_signed) * mods::SEXT)
+            });
         }
         check_sources(self.gpu, self.func, opcode, new.operands()).ok().filter(|()| is_plain)?;
         for (old, field) in SOURCES.map(|[name, ..]| data.get(name)).into_iter().zip(fields) {

@@ -6,7 +6,9 @@
 use comber_amdgpu_mc::op;
 use comber_codegen::control::Uniformity;
 use comber_mir::analysis::use_counts;
-use comber_mir::{AtomicOp, Block, Builder, Function, G, Inst, InstData, IntPredicate, MemFlags, Operand, Position, Type, VReg};
+use comber_mir::{
+    AtomicOp, Block, Builder, Function, G, Inst, InstData, IntPredicate, MemFlags, Operand, Position, Type, VReg,
+};
 use smallvec::SmallVec;
 
 use crate::gpu::{Gpu, space};
@@ -15,7 +17,8 @@ use crate::lower::{builtin, machine};
 
 /// The arithmetic of an operation that can be combined.
 fn arithmetic(data: &InstData) -> Option<G> {
-    let operation = data.args().iter().find_map(|arg| if let Operand::AtomicOp(op) = *arg { Some(op) } else { None })?;
+    let operation =
+        data.args().iter().find_map(|arg| if let Operand::AtomicOp(op) = *arg { Some(op) } else { None })?;
     Some(match operation {
         AtomicOp::Add => G::Add,
         AtomicOp::Sub => G::Sub,

@@ -8,4 +8,6 @@ mod memory_model;
 mod mir;
 mod move_to_valu;
 mod objects;
+mod quality;
+mod reuse;
 mod support;

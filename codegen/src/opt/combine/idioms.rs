@@ -16,11 +16,14 @@ impl Combiner<'_, '_> {
         };
         let bytes = |byte: u128| node.ty.element_mask() / 0xff * byte;
         let masked = |value: VReg, byte: u128| operand(value, G::And, bytes(byte));
-        let terms = |value: VReg| self.node_if(value, G::Add).into_iter().flat_map(|sum| [(sum.left, sum.right), (sum.right, sum.left)]);
+        let terms = |value: VReg| {
+            self.node_if(value, G::Add).into_iter().flat_map(|sum| [(sum.left, sum.right), (sum.right, sum.left)])
+        };
         let byte_sums = masked(operand(node.left, G::Mul, bytes(1))?, 0x0f)?;
         let (nibbles, _) = terms(byte_sums).find(|&(low, high)| operand(high, G::LShr, 4) == Some(low))?;
         let pairs = terms(nibbles).find_map(|(low, high)| {
-            masked(low, 0x33).filter(|&pairs| masked(high, 0x33).and_then(|high| operand(high, G::LShr, 2)) == Some(pairs))
+            masked(low, 0x33)
+                .filter(|&pairs| masked(high, 0x33).and_then(|high| operand(high, G::LShr, 2)) == Some(pairs))
         })?;
         let difference = self.node_if(pairs, G::Sub)?;
         let value = operand(masked(difference.right, 0x55)?, G::LShr, 1).filter(|&value| value == difference.left)?;

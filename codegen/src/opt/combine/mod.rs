@@ -17,7 +17,9 @@ mod registers;
 mod vectors;
 
 use comber_mir::analysis::{DomTree, use_counts};
-use comber_mir::{Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Table, Type, VReg};
+use comber_mir::{
+    Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Table, Type, VReg,
+};
 
 pub(super) use self::fold::{compare_ints, integer_binary as fold_binary};
 use self::memory::MemoryState;
@@ -77,7 +79,7 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
         replacements: func.vreg_table(None),
         use_counts: use_counts(func),
         has_no_addend: Table::new(0),
- hoisted: Table::new(0),
+        hoisted: Table::new(0),
         current: func.terminator(func.entry()),
         depth: 0,
         steps: 0,

@@ -99,8 +99,12 @@ impl Combiner<'_, '_> {
         let (&[branch], &[join]) = (func.preds(side), func.succs(side)) else { return None };
         let is_near = self.dom.rpo_index(data.block()).abs_diff(self.dom.rpo_index(side)) <= MAX_HOIST_DISTANCE;
         let is_cheap = speculation_cost(func, data).is_some_and(|cost| cost <= MAX_HOIST_COST);
-        (is_near && is_cheap && self.hoisted[side] < MAX_HOISTED && self.dom.idom(join) == Some(branch) && self.dom.dominates(branch, data.block()))
-            .then_some(branch)
+        (is_near
+            && is_cheap
+            && self.hoisted[side] < MAX_HOISTED
+            && self.dom.idom(join) == Some(branch)
+            && self.dom.dominates(branch, data.block()))
+        .then_some(branch)
     }
 
     /// Replaces `inst` by an equal instruction, or records it. `bits` is what is known of its first result.

@@ -1,0 +1,176 @@
+//! The forms that make code fast are chosen, and compute the right values.
+
+use comber_target_amdgpu::FileType;
+
+use crate::support::{PROCESSORS, check_results, kernel, text, verifying};
+
+fn assembly(source: &str, cpu: &str) -> String {
+    let mut options = verifying(cpu);
+    options.file_type = FileType::Assembly;
+    text(source, &options)
+}
+
+#[test]
+fn masked_loads_are_all_issued_before_any_is_awaited() {
+    let masked = |i: u32| {
+        format!(
+            "%wants{i} = icmp ugt i32 %item, {i}0
+            br i1 %wants{i}, label %load{i}, label %join{i}
+          load{i}:
+            %at{i} = getelementptr i32, ptr addrspace(1) %own, i32 -{i}
+            %loaded{i} = load i32, ptr addrspace(1) %at{i}
+            br label %join{i}
+          join{i}:
+            %v{i} = phi i32 [ %loaded{i}, %load{i} ], [ 100, %join{} ]\n",
+            i - 1
+        )
+    };
+    let sum = "%sum = add i32 %v1, %v2\n%result = add i32 %sum, %v3\ncall void @llvm.amdgcn.s.barrier()";
+    let source = kernel("", &format!("br label %join0\njoin0:\n{}{sum}", [1, 2, 3].map(masked).concat()));
+    check_results(&source, |x| (1..=3).map(|i| if x > 10 * i { x - i } else { 100 }).sum());
+    for cpu in PROCESSORS {
+        let code = assembly(&source, cpu);
+        assert!(code.rfind("global_load").unwrap() < code.find("vmcnt").unwrap(), "{code}");
+    }
+}
+
+#[test]
+fn a_dpp_move_joins_its_user() {
+    let row_shift = |old: i32, user: &str| {
+        let shift =
+            format!("call i32 @llvm.amdgcn.update.dpp.i32(i32 {old}, i32 %x, i32 273, i32 15, i32 15, i1 false)");
+        kernel("", &format!("%moved = {shift}\n%result = {user} i32 %x, %moved"))
+    };
+    let moved = |x: u32, old: u32| if x % 16 == 0 { old } else { x - 1 };
+    check_results(&row_shift(0, "sub"), |x| x - moved(x, 0));
+    check_results(&row_shift(-1, "and"), |x| x & moved(x, !0));
+    check_results(&row_shift(5, "add"), |x| x + moved(x, 5));
+    for cpu in PROCESSORS {
+        assert!(assembly(&row_shift(-1, "and"), cpu).contains("v_and_b32_dpp"));
+        assert!(!assembly(&row_shift(0, "sub"), cpu).contains("v_mov_b32_dpp"));
+    }
+}
+
+#[test]
+fn bytes_are_read_in_place() {
+    let body = "
+        %word = mul i32 %x, 123456789
+        %high = ashr i32 %word, 24
+        %low = and i32 %word, 255
+        %result = sub i32 %high, %low";
+    check_results(&kernel("", body), |x| {
+        let word = x.wrapping_mul(123_456_789);
+        ((word as i32 >> 24) as u32).wrapping_sub(word & 255)
+    });
+    assert!(assembly(&kernel("", body), "gfx942").contains("src0_sel:BYTE_3 src1_sel:BYTE_0"));
+}
+
+#[test]
+fn halves_from_lds_are_loaded_side_by_side() {
+    for order in [["low", "high"], ["high", "low"]] {
+        let loads = order.map(|half| format!("%{half} = load i16, ptr addrspace(3) %{half}.at\n")).concat();
+        let body = format!(
+            "%low.at = getelementptr i16, ptr addrspace(3) @halves, i32 %item
+            %high.at = getelementptr i16, ptr addrspace(3) %low.at, i32 64
+            %narrow = trunc i32 %x to i16
+            %inverse = xor i16 %narrow, -1
+            store i16 %narrow, ptr addrspace(3) %low.at
+            store i16 %inverse, ptr addrspace(3) %high.at
+            call void @llvm.amdgcn.s.barrier()
+            {loads}
+            %one = insertelement <2 x i16> poison, i16 %low, i32 0
+            %both = insertelement <2 x i16> %one, i16 %high, i32 1
+            %result = bitcast <2 x i16> %both to i32"
+        );
+        let source = kernel("", &body) + "\n@halves = addrspace(3) global [128 x i16] poison";
+        check_results(&source, |x| !x << 16 | x);
+        assert!(assembly(&source, "gfx1100").contains("ds_load_u16_d16_hi"));
+        assert!(!assembly(&source, "gfx942").contains("d16"));
+    }
+}
+
+#[test]
+fn one_lane_does_a_wave_s_atomic() {
+    type Operation = fn(u32, u32) -> u32;
+    let operations: [(&str, Operation); 4] =
+        [("add", u32::wrapping_add), ("sub", u32::wrapping_sub), ("xor", |a, b| a ^ b), ("umax", u32::max)];
+    for (name, operation) in operations {
+        // Every third of the first 32 items takes part, so that all are in one wave.
+        let body = format!(
+            "%half = lshr i32 %item, 5
+            store i32 2, ptr addrspace(3) @counter
+            fence syncscope(\"workgroup\") seq_cst
+            call void @llvm.amdgcn.s.barrier()
+            %third = urem i32 %x, 3
+            %is_third = icmp ult i32 %third, 1
+            %is_first_half = icmp ult i32 %half, 1
+            %counts = and i1 %is_third, %is_first_half
+            br i1 %counts, label %count, label %done
+          count:
+            %old = atomicrmw {name} ptr addrspace(3) @counter, i32 7 monotonic
+            br label %done
+          done:
+            %result = phi i32 [ %old, %count ], [ -1, %entry ]"
+        );
+        let source = kernel("", &body) + "\n@counter = addrspace(3) global i32 poison";
+        check_results(
+            &source,
+            |x| if x % 3 == 0 && x < 32 { (0..x / 3).fold(2, |old, _| operation(old, 7)) } else { !0 },
+        );
+        assert!(PROCESSORS.iter().all(|cpu| assembly(&source, cpu).contains("v_mbcnt_lo")));
+    }
+}
+
+#[test]
+fn neighbouring_floats_are_computed_in_pairs() {
+    let source = "
+        define amdgpu_kernel void @k(ptr addrspace(1) %buffer, float %scale) {
+          %item = call i32 @llvm.amdgcn.workitem.id.x()
+          %first = getelementptr <2 x float>, ptr addrspace(1) %buffer, i32 %item
+          %second = getelementptr float, ptr addrspace(1) %first, i32 1
+          %x = load float, ptr addrspace(1) %first
+          %y = load float, ptr addrspace(1) %second
+          %x.scaled = fmul float %x, %scale
+          %x.result = fsub float %x.scaled, %y
+          %y.scaled = fmul float %y, %scale
+          %y.result = fsub float %y.scaled, %x
+          store float %x.result, ptr addrspace(1) %first
+          store float %y.result, ptr addrspace(1) %second
+          ret void
+        }";
+    let code = assembly(source, "gfx942");
+    assert!(code.contains("v_pk_mul_f32") && code.contains("v_pk_add_f32") && !code.contains("v_mov"), "{code}");
+}
+
+#[test]
+fn a_spelled_out_bit_count_is_one_instruction() {
+    let body = "
+        %odd = lshr i32 %x, 1
+        %odd.bits = and i32 %odd, 1431655765
+        %pairs = sub i32 %x, %odd.bits
+        %low = and i32 %pairs, 858993459
+        %shifted = lshr i32 %pairs, 2
+        %high = and i32 %shifted, 858993459
+        %nibbles = add i32 %low, %high
+        %upper = lshr i32 %nibbles, 4
+        %sums = add i32 %nibbles, %upper
+        %bytes = and i32 %sums, 252645135
+        %total = mul i32 %bytes, 16843009
+        %result = lshr i32 %total, 24";
+    check_results(&kernel("", body), u32::count_ones);
+    assert!(assembly(&kernel("", body), "gfx942").contains("v_bcnt_u32_b32"));
+}
+
+#[test]
+fn reloads_from_scratch_share_their_waits() {
+    const VALUES: u32 = 120;
+    let loads = (0..VALUES).map(|i| format!("%v{i} = load volatile i32, ptr addrspace(1) %own\n"));
+    let sums =
+        (0..VALUES).map(|i| format!("%m{i} = mul i32 %s{i}, 3\n%s{} = add i32 %m{i}, %v{}\n", i + 1, VALUES - 1 - i));
+    let body = format!("%s0 = add i32 %x, 1\n{}%result = add i32 %s{VALUES}, 1", loads.chain(sums).collect::<String>());
+    let source = kernel("\"amdgpu-num-vgpr\"=\"48\"", &body);
+    check_results(&source, |x| (0..VALUES).fold(x + 1, |sum, _| sum.wrapping_mul(3).wrapping_add(x)).wrapping_add(1));
+    let code = assembly(&source, "gfx1100");
+    let waits = code[code.find("scratch_load").unwrap()..].matches("vmcnt(0)").count();
+    assert!(waits < 20, "{waits} waits in\n{code}");
+}
