@@ -447,7 +447,12 @@ impl<'a> Function<'a> {
 
     /// Every instruction, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
-        self.layout.iter().flat_map(|&block| self.insts(block))
+        let (mut blocks, mut next) = (self.layout.iter(), None);
+        std::iter::from_fn(move || {
+            let inst = next.or_else(|| blocks.find_map(|&block| self.first(block)))?;
+            next = self.next(inst);
+            Some(inst)
+        })
     }
 
     /// Every instruction, in no particular order. It is faster than a walk along the blocks.

@@ -16,6 +16,9 @@ use crate::intrinsics::Callee;
 /// A value with more users than this is not worth the search of them.
 const MAX_USERS: usize = 64;
 
+/// How many casts in a row are looked through.
+const MAX_CASTS: usize = 4;
+
 type Pair = [VReg; 2];
 
 struct Pairer<'p, 'a> {
@@ -65,7 +68,8 @@ pub(crate) fn pair_floats(func: &mut Function, cx: &mut Context) -> Result<()> {
 }
 
 fn without_casts(func: &Function, value: VReg) -> VReg {
-    func.def_if(value, G::Bitcast).map_or(value, |cast| cast.arg(0))
+    let casts = std::iter::successors(Some(value), |&value| Some(func.def_if(value, G::Bitcast)?.arg(0)));
+    casts.take(MAX_CASTS).last().unwrap_or(value)
 }
 
 impl Pairer<'_, '_> {
@@ -126,8 +130,12 @@ impl Pairer<'_, '_> {
     fn is_adjacent(&self, pair: Pair) -> bool {
         let func = self.func;
         let home = |value: VReg| {
-            let extract = func.def_if(without_casts(func, value), G::Extract)?;
-            Some((extract.arg(0), extract.imm_arg(1) / 64))
+            let def = &func[func.def_inst(without_casts(func, value))?];
+            match def.generic()? {
+                G::Extract => Some((def.arg(0), def.imm_arg(1) / 64)),
+                G::Trunc => Some((def.arg(0), 0)),
+                _ => None,
+            }
         };
         let is_computed = |value: VReg| func.def_if(value, G::FAbs).or(func.def_if(value, G::FpExt)).is_some();
         pair[0] == pair[1] && !is_computed(pair[0])

@@ -4,7 +4,14 @@ use crate::late::waitcnts::insert_waitcnts as pass;
 #[test]
 fn loads_in_order_get_exact_counts() {
     let text = "global_load_dword v1, v0, s[0:1]; global_load_dword v2, v0, s[0:1]; global_store_dword v0, v3, s[0:1];
-        +s_waitcnt vmcnt(2); v_mov_b32 v3, v1; v_mov_b32 v4, v1; +s_waitcnt vmcnt(1); v_mov_b32 v2, 0; s_endpgm";
+        +s_waitcnt vmcnt(2); v_mov_b32 v3, v1; s_mov_b32 s4, 0; +s_waitcnt vmcnt(1); v_mov_b32 v2, 0; s_endpgm";
+    check(pass, "gfx942", text);
+}
+
+#[test]
+fn waits_that_are_close_together_become_one() {
+    let text = "global_load_dword v1, v0, s[0:1]; global_load_dword v2, v0, s[0:1]; global_store_dword v0, v3, s[0:1];
+        +s_waitcnt vmcnt(1); v_mov_b32 v3, v1; v_mov_b32 v4, v1; v_mov_b32 v2, 0; s_endpgm";
     check(pass, "gfx942", text);
 }
 
