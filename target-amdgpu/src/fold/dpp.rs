@@ -30,6 +30,12 @@ fn identity(operation: Operation) -> Option<i32> {
     }
 }
 
+/// These exchange their operands, and nothing has confirmed on hardware which of the two DPP then permutes.
+fn reverses_operands(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(operation, V_SUBREV_U32 | V_SUBREV_F32 | V_LSHLREV_B32 | V_LSHRREV_B32 | V_ASHRREV_I32)
+}
+
 impl Folder<'_, '_> {
     /// Whether a DPP move writes every active lane, or could if it read zero for a lane that is not there.
     fn writes_all_lanes(&self, data: &InstData) -> bool {
@@ -73,6 +79,7 @@ impl Folder<'_, '_> {
         let is_plain = data.defs().len() == 1
             && long.desc().form == Form::E64
             && !data.is(Flags::COMPARE)
+            && !reverses_operands(long.desc().operation)
             && data.get(Src2).is_none()
             && data.imm(Clamp) | data.imm(Omod) == 0
             && long.desc().operands().iter().all(is_word);

@@ -41,13 +41,14 @@ fn a_dpp_move_joins_its_user() {
             format!("call i32 @llvm.amdgcn.update.dpp.i32(i32 {old}, i32 %x, i32 273, i32 15, i32 15, i1 false)");
         kernel("", &format!("%moved = {shift}\n%result = {user} i32 %x, %moved"))
     };
-    let moved = |x: u32, old: u32| if x % 16 == 0 { old } else { x - 1 };
+    let moved = |x: u32, old: u32| if x.is_multiple_of(16) { old } else { x - 1 };
     check_results(&row_shift(0, "sub"), |x| x - moved(x, 0));
+    check_results(&row_shift(0, "xor"), |x| x ^ moved(x, 0));
     check_results(&row_shift(-1, "and"), |x| x & moved(x, !0));
     check_results(&row_shift(5, "add"), |x| x + moved(x, 5));
     for cpu in PROCESSORS {
         assert!(assembly(&row_shift(-1, "and"), cpu).contains("v_and_b32_dpp"));
-        assert!(!assembly(&row_shift(0, "sub"), cpu).contains("v_mov_b32_dpp"));
+        assert!(!assembly(&row_shift(0, "xor"), cpu).contains("v_mov_b32_dpp"));
     }
 }
 
@@ -113,10 +114,9 @@ fn one_lane_does_a_wave_s_atomic() {
             %result = phi i32 [ %old, %count ], [ -1, %entry ]"
         );
         let source = kernel("", &body) + "\n@counter = addrspace(3) global i32 poison";
-        check_results(
-            &source,
-            |x| if x % 3 == 0 && x < 32 { (0..x / 3).fold(2, |old, _| operation(old, 7)) } else { !0 },
-        );
+        check_results(&source, |x| {
+            if x.is_multiple_of(3) && x < 32 { (0..x / 3).fold(2, |old, _| operation(old, 7)) } else { !0 }
+        });
         assert!(PROCESSORS.iter().all(|cpu| assembly(&source, cpu).contains("v_mbcnt_lo")));
     }
 }
