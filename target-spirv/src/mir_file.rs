@@ -5,9 +5,13 @@
 use std::fmt::{self, Write};
 
 use comber_mir::text::{MirFile, NOTE, Names, Printer, QuotedName, StubStyle, write_stub};
-use comber_mir::{Arena, CallingConv, Error, Function, GlobalId, Module, Properties, Result, Signature, TypeTable};
+use comber_mir::{
+    Arena, CallingConv, Error, Function, G, GlobalId, InstData, Module, Properties, Result, Signature, TypeTable,
+};
 
 use crate::context::Context;
+use crate::instructions::Spv;
+use crate::instructions::signature::Relation;
 use crate::machine::Spirv;
 use crate::select::assign_classes;
 use crate::triple::Target;
@@ -76,7 +80,20 @@ pub(crate) fn read<'a>(source: &str, arena: &'a Arena, target: Target) -> Result
             assign_classes(&mut func, &info.types);
         }
         comber_mir::verify(&func, &info, Some(&Spirv { target, table: &info.types }))?;
+        check_intrinsics(&func)?;
         functions.push(func);
     }
     Ok((Module { info, functions }, done))
+}
+
+/// Passes find an intrinsic's operands by their places, long before selection checks their types.
+fn check_intrinsics(func: &Function) -> Result<()> {
+    let is_malformed = |data: &&InstData| {
+        let Some(group) = Spv::of(data).filter(|_| data.opcode == G::Intrinsic).map(Spv::group) else { return false };
+        let is_misplaced = group.slots(data).any(|(operand, slot)| slot.is_literal() == operand.reg().is_some());
+        let has_result = group.signature[0].relation != Relation::Absent;
+        is_misplaced || data.args().len() < group.signature.len() || has_result == data.defs().is_empty()
+    };
+    let malformed = func.all_insts().map(|inst| &func[inst]).find(is_malformed);
+    malformed.map_or(Ok(()), |data| Err(Error::new(data.loc, "the operands do not fit the intrinsic")))
 }

@@ -1,18 +1,20 @@
 //! Instruction selection. By now each generic instruction is one of SPIR-V's, so each is rewritten in place.
 //!
-//! Every register gets the class of its type, and every instruction is checked against its signature, with or without
-//! the verifier: that is what refuses a builtin with the wrong arguments, or a sine of doubles in a shader.
+//! Every register gets the class of its type. Whatever is not plain arithmetic is checked against its signature, with
+//! or without the verifier: that refuses a builtin with the wrong arguments, or a sine of doubles in a shader.
 
 use comber_mir::{
     AtomicOp, Error, FloatPredicate, Function, G, Inst, InstData, IntPredicate, MemOperand, Opcode, Operand, Ordering,
     Properties, Result, Scope, Table, Type, TypeTable, VReg,
 };
+use smallvec::{SmallVec, smallvec};
 use spirv::{GlslStd450Op as Glsl, MemorySemantics, Op, OpenclStd100Op as Cl};
 
 use crate::context::Context;
 use crate::expand::is_private;
 use crate::instructions::signature::fits;
 use crate::instructions::{Form, Spv};
+use crate::legalize::is_plain_arithmetic;
 use crate::triple::Target;
 use crate::types::{Class, describe, space};
 
@@ -41,9 +43,10 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
 
 /// Gives each register without a class that of its type. The text of MIR has none for constants.
 pub(crate) fn assign_classes(func: &mut Function, table: &TypeTable) {
-    for reg in func.vregs().filter(|&reg| func.class(reg).is_none()).collect::<Vec<_>>() {
-        Class::of(table, func.ty(reg)).inspect(|&class| func.set_class(reg, class.into()));
-    }
+    let unassigned = func.vregs().filter(|&reg| func.class(reg).is_none());
+    let mut classes = Vec::with_capacity(func.vregs().len());
+    classes.extend(unassigned.filter_map(|reg| Some((reg, Class::of(table, func.ty(reg))?))));
+    classes.into_iter().for_each(|(reg, class)| func.set_class(reg, class.into()));
 }
 
 /// The structurizer leaves copies, each after the definition of what it copies.
@@ -81,7 +84,7 @@ impl Selector<'_, '_> {
         let opcode = opcode.ok_or_else(unknown)?;
         self.func.rewrite(inst, Opcode::Target(opcode.0), &self.operands);
         let (func, data) = (&*self.func, &self.func[inst]);
-        if fits(self.target, &cx.info.types, func, data, opcode) {
+        if is_plain_arithmetic(generic) || fits(self.target, &cx.info.types, func, data, opcode) {
             return Ok(());
         }
         let name = |reg: VReg| describe(&cx.info.types, func.ty(reg));
@@ -174,19 +177,9 @@ impl Selector<'_, '_> {
             G::AtomicRmw if let Some(Operand::AtomicOp(op)) = self.operands.pop() => atomic_opcode(op)?,
             _ => Op::MemoryBarrier,
         };
-        let ordering = match (generic, mem.ordering, mem.failure_ordering) {
-            _ if target.is_shader && mem.scope == Scope::Thread => Ordering::Monotonic,
-            (G::Load, Ordering::SeqCst, _) if target.is_shader => Ordering::Acquire,
-            (G::Store, Ordering::SeqCst, _) if target.is_shader => Ordering::Release,
-            (G::Load, Ordering::Release | Ordering::AcqRel, _) => Ordering::Acquire,
-            (G::Store, Ordering::Acquire | Ordering::AcqRel, _) => Ordering::Release,
-            // SPIR-V wants no less of success than of failure.
-            (_, _, Ordering::SeqCst) => Ordering::SeqCst,
-            (_, Ordering::Monotonic, failure) if failure.acquires() => Ordering::Acquire,
-            (_, Ordering::Release, failure) if failure.acquires() => Ordering::AcqRel,
-            (_, ordering, _) => ordering,
-        };
-        let mut words = vec![scope_id(target, mem.scope) as u32, semantics(target, ordering, &mem)];
+        let ordering = expressible_ordering(target, generic, &mem);
+        let mut words: SmallVec<[u32; 3]> =
+            smallvec![scope_id(target, mem.scope) as u32, semantics(target, ordering, &mem)];
         if generic == G::CmpXchg {
             let acquires = mem.failure_ordering.acquires() && ordering.acquires();
             words.push(semantics(target, if acquires { Ordering::Acquire } else { Ordering::Monotonic }, &mem));
@@ -194,6 +187,22 @@ impl Selector<'_, '_> {
         let at = if generic == G::Fence { 0 } else { address + 1 };
         self.operands.splice(at..at, words.into_iter().map(|word| self.func.bits(Type::I32, word.into()).into()));
         Some(op)
+    }
+}
+
+/// The weakest ordering that SPIR-V allows of an access, and that is no weaker than its own.
+fn expressible_ordering(target: Target, generic: G, mem: &MemOperand) -> Ordering {
+    match (generic, mem.ordering, mem.failure_ordering) {
+        _ if target.is_shader && mem.scope == Scope::Thread => Ordering::Monotonic,
+        (G::Load, Ordering::SeqCst, _) if target.is_shader => Ordering::Acquire,
+        (G::Store, Ordering::SeqCst, _) if target.is_shader => Ordering::Release,
+        (G::Load, Ordering::Release | Ordering::AcqRel, _) => Ordering::Acquire,
+        (G::Store, Ordering::Acquire | Ordering::AcqRel, _) => Ordering::Release,
+        // SPIR-V wants no less of success than of failure.
+        (_, _, Ordering::SeqCst) => Ordering::SeqCst,
+        (_, Ordering::Monotonic, failure) if failure.acquires() => Ordering::Acquire,
+        (_, Ordering::Release, failure) if failure.acquires() => Ordering::AcqRel,
+        (_, ordering, _) => ordering,
     }
 }
 

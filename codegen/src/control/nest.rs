@@ -1,12 +1,13 @@
 //! Turns a reducible graph into nested selections and loops, for targets whose control flow must be structured.
 //!
-//! Blocks are laid out along the dominator tree, and none is copied. A block with one way in goes inside the branch that
-//! leads to it. A *join* comes after the construct of its dominator, and what a loop leads to comes after the loop. An
-//! edge to such a block notes its number in a variable and falls out of the constructs between; where edges to other
-//! blocks fall past as well, a guard tests the number. An edge may also continue or break the innermost loop at once.
+//! Blocks are laid out along the dominator tree, and none is copied. A block with one way in goes inside the branch
+//! that leads to it. A *join* comes after the construct of its dominator, and what a loop leads to comes after the
+//! loop. An edge to such a block notes its number in a variable and falls out of the constructs between; where edges to
+//! other blocks fall past as well, a guard tests the number. An edge may also continue or break the innermost loop at
+//! once.
 //!
-//! Needs generic SSA form and keeps it, with copies. Linear, apart from the new phis. A merge block that nothing reaches
-//! stays in the layout.
+//! Needs generic SSA form and keeps it, with copies. Linear, apart from the new phis. A merge block that nothing
+//! reaches stays in the layout.
 
 use comber_mir::analysis::{DomTree, Loop, Loops};
 use comber_mir::{

@@ -1,7 +1,7 @@
 //! The type rules of the generic opcodes.
 
 use super::{Verdict, require};
-use crate::{Function, G, InstData, Type};
+use crate::{Function, G, InstData, Operand, Type};
 
 pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
     use G::*;
@@ -70,5 +70,32 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
         | DynAlloca | Pack | Call | Intrinsic | Trap | Br | Return | Unreachable | ActiveLanes | NarrowLanes
         | SetLanes | BrAnyLane | LoadImm | Swap | Spill | Reload | Debug | Marker => true,
     };
-    require(holds, "the operands do not fit the opcode")
+    require(holds && has_operands(opcode, data), "the operands do not fit the opcode")
+}
+
+/// Whether the operands that passes find by their places are there, where no rule on types has seen to that.
+fn has_operands(opcode: G, data: &InstData) -> bool {
+    use G::*;
+    let (results, registers) = match opcode {
+        Load | Copy | ExtractValue => (1, 1),
+        Store => (0, 2),
+        AtomicRmw | InsertValue | Shuffle => (1, 2),
+        CmpXchg | MaskedLoad => (1, 3),
+        MemCopy | MemMove | MemSet | MaskedStore => (0, 3),
+        Call | CondBr | Switch => (0, 1),
+        UAddO | SAddO | USubO | SSubO | UMulO | SMulO | FFrexp => (2, 1),
+        Phi | FrameIndex => (1, 0),
+        _ => (0, 0),
+    };
+    let (leading, rest) = data.args().split_at_checked(registers).unwrap_or((&[], &[]));
+    let has_rest = match opcode {
+        ExtractValue | InsertValue => matches!(rest, [Operand::Imm(0..)]),
+        Shuffle => rest.iter().all(|index| index.imm().is_some()),
+        SExtInReg | AssertZExt | IsFpClass => matches!(rest, [_, Operand::Imm(_)]),
+        FrameIndex => matches!(rest, [Operand::Frame(_), ..]),
+        Br => matches!(rest, [Operand::Block(_)]),
+        Intrinsic => data.intrinsic().is_some(),
+        _ => true,
+    };
+    data.defs().len() >= results && leading.iter().filter(|arg| arg.reg().is_some()).count() == registers && has_rest
 }

@@ -137,7 +137,7 @@ impl Lowering<'_, '_, '_> {
         let [group, memory] = scopes.map(|scope| self.b.word(scope as u32).into());
         let semantics = self.fence_semantics(args.first(), Ordering::SeqCst);
         self.b.spirv_statement(Op::ControlBarrier, &[group, memory, semantics]);
-        Some(())
+        (args.is_empty() || !self.cx.target.is_shader).then_some(())
     }
 
     pub(super) fn fence(&mut self, args: &[VReg]) -> Option<()> {

@@ -27,15 +27,15 @@ pub(crate) const OPCODE_LIMIT: u16 = 928;
 pub(crate) enum Pseudo {
     /// `built-in`: the value of that input variable.
     LoadBuiltIn,
-    /// `set, binding, is implicit, is writable, indexing`: the variable of a buffer. An implicit binding only orders the
-    /// buffers for which the writer chooses one.
+    /// `set, binding, is implicit, is writable, indexing`: the variable of a buffer. An implicit binding only orders
+    /// the buffers for which the writer chooses one.
     Binding,
     /// `id, default`
     SpecConstant,
     /// An access chain whose first index may differ between invocations.
     NonUniformAccessChain,
-    /// `is implicit, space, is writable, size, set, binding`, and then `count, index` or, for a counter, the handle that
-    /// it shares those with. It does not outlive the lowering of logical pointers, nor do the rest.
+    /// `is implicit, space, is writable, size, set, binding`, and then `count, index` or, for a counter, the handle
+    /// that it shares those with. It does not outlive the lowering of logical pointers, nor do the rest.
     BufferHandle,
     /// `handle`: the address of the buffer's first byte.
     BufferAddress,
@@ -147,7 +147,13 @@ impl Spv {
 
     /// The instruction whose name is a prefix, such as `Op` or `OpenCL.s_`, and the rest.
     pub fn named(prefix: &str, rest: &str) -> Option<Spv> {
-        let mut members = GROUPS.iter().flat_map(|group| group.members);
+        let set = if prefix.starts_with("OpenCL.") {
+            Some(Set::OpenCl)
+        } else {
+            prefix.starts_with("Op").then_some(Set::Core)
+        };
+        let groups = GROUPS.iter().filter(|group| set.is_none_or(|set| group.members[0].0.set().0 == set));
+        let mut members = groups.flat_map(|group| group.members);
         let is_wanted = |name: &str| name.len() == prefix.len() + rest.len() && name.strip_prefix(prefix) == Some(rest);
         members.find(|(_, name)| is_wanted(name)).map(|&(opcode, _)| opcode)
     }

@@ -120,13 +120,15 @@ pub(super) static GROUPS: &[Group] = &[
     group(core!(CompositeInsert), &[COMPOSITE, ANY, COMPOSITE, LITERAL]).structural(),
     group(core!(VectorExtractDynamic), &[ELEMENT, VECTOR, INDEX]),
     group(core!(VectorInsertDynamic), &[VECTOR, VECTOR, ELEMENT, INDEX]),
-    group(core!(VectorShuffle), &[VECTOR, VECTOR.is(Relation::Alike), VECTOR.is(Relation::Alike)]).then(LITERAL).structural(),
+    group(core!(VectorShuffle),
+          &[VECTOR, VECTOR.is(Relation::Alike), VECTOR.is(Relation::Alike)]).then(LITERAL).structural(),
 
     // Memory.
     group(core!(Variable), &[POINTER.within(&[space::FUNCTION]), LITERAL]).form(Form::Variable),
     group(core!(Load), &[STORABLE, POINTER.to(Pointee::Same)]).does(READS).form(Form::Access),
     group(core!(Store), &[NONE, CELL, STORABLE]).does(WRITES).form(Form::Access),
-    group(core!(CopyMemorySized), &[NONE, WRITABLE, POINTER, INDEX]).does(READS.union(WRITES)).needs(Addresses).form(Form::Access),
+    group(core!(CopyMemorySized),
+          &[NONE, WRITABLE, POINTER, INDEX]).does(READS.union(WRITES)).needs(Addresses).form(Form::Access),
     group(core!(AccessChain InBoundsAccessChain), &[POINTER, POINTER]).then(INDEX).structural(),
     group(core!(PtrAccessChain InBoundsPtrAccessChain), &[POINTER, POINTER, INDEX]).needs(Addresses).structural(),
     group(core!(ArrayLength), &[WORD, POINTER, LITERAL]).needs(Shader).structural(),
@@ -167,8 +169,10 @@ pub(super) static GROUPS: &[Group] = &[
     group(core!(GroupNonUniformInverseBallot), &[CONDITION, SCOPE, BALLOT]).collective(GroupNonUniformBallot),
     group(core!(GroupNonUniformBallotBitExtract), &[CONDITION, SCOPE, BALLOT, INDEX]).collective(GroupNonUniformBallot),
     group(core!(GroupNonUniformBallotBitCount), &[INDEX, SCOPE, OPERATION, BALLOT]).collective(GroupNonUniformBallot),
-    group(core!(GroupNonUniformBallotFindLSB GroupNonUniformBallotFindMSB), &[INDEX, SCOPE, BALLOT]).collective(GroupNonUniformBallot),
-    group(core!(GroupNonUniformShuffle GroupNonUniformShuffleXor), &[VALUE, SCOPE, VALUE, INDEX]).collective(GroupNonUniformShuffle),
+    group(core!(GroupNonUniformBallotFindLSB GroupNonUniformBallotFindMSB),
+          &[INDEX, SCOPE, BALLOT]).collective(GroupNonUniformBallot),
+    group(core!(GroupNonUniformShuffle GroupNonUniformShuffleXor),
+          &[VALUE, SCOPE, VALUE, INDEX]).collective(GroupNonUniformShuffle),
     group(core!(GroupNonUniformShuffleUp GroupNonUniformShuffleDown), &[VALUE, SCOPE, VALUE, INDEX])
         .collective(GroupNonUniformShuffleRelative),
     group(core!(GroupNonUniformIAdd GroupNonUniformIMul GroupNonUniformSMin GroupNonUniformUMin GroupNonUniformSMax
@@ -182,12 +186,14 @@ pub(super) static GROUPS: &[Group] = &[
     // OpenCL.std
     group(opencl!(acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erfc erf exp exp2 exp10
                   expm1 fabs floor lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh tanpi
-                  tgamma trunc half_cos half_exp half_exp2 half_exp10 half_log half_log2 half_log10 half_recip half_rsqrt
-                  half_sin half_sqrt half_tan native_cos native_exp native_exp2 native_exp10 native_log native_log2
-                  native_log10 native_recip native_rsqrt native_sin native_sqrt native_tan degrees radians sign),
+                  tgamma trunc half_cos half_exp half_exp2 half_exp10 half_log half_log2 half_log10 half_recip
+                  half_rsqrt half_sin half_sqrt half_tan native_cos native_exp native_exp2 native_exp10 native_log
+                  native_log2 native_log10 native_recip native_rsqrt native_sin native_sqrt native_tan degrees radians
+                  sign),
           &[FLOAT, FLOAT]),
-    group(opencl!(atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder half_divide
-                  half_powr native_divide native_powr fmax_common fmin_common step), &[FLOAT, FLOAT, FLOAT]),
+    group(opencl!(atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder
+                  half_divide half_powr native_divide native_powr fmax_common fmin_common step),
+          &[FLOAT, FLOAT, FLOAT]),
     group(opencl!(fma mad fclamp mix smoothstep), &[FLOAT, FLOAT, FLOAT, FLOAT]),
     group(opencl!(ldexp pown rootn), &[FLOAT, FLOAT, EXPONENT]),
     group(opencl!(ilogb), &[EXPONENT, FLOAT]),
@@ -200,8 +206,8 @@ pub(super) static GROUPS: &[Group] = &[
     group(opencl!(distance fast_distance), &[ELEMENT, GEOMETRIC, GEOMETRIC]),
     group(opencl!(normalize fast_normalize), &[GEOMETRIC, GEOMETRIC]),
     group(opencl!(s_abs u_abs clz ctz popcount), &[INT, INT]),
-    group(opencl!(s_abs_diff u_abs_diff s_add_sat u_add_sat s_sub_sat u_sub_sat s_hadd u_hadd s_rhadd u_rhadd s_max u_max
-                  s_min u_min s_mul_hi u_mul_hi rotate), &[INT, INT, INT]),
+    group(opencl!(s_abs_diff u_abs_diff s_add_sat u_add_sat s_sub_sat u_sub_sat s_hadd u_hadd s_rhadd u_rhadd
+                  s_max u_max s_min u_min s_mul_hi u_mul_hi rotate), &[INT, INT, INT]),
     group(opencl!(s_clamp u_clamp s_mad_hi u_mad_hi s_mad_sat u_mad_sat), &[INT, INT, INT, INT]),
     group(opencl!(s_mul24 u_mul24), &[WORDS, WORDS, WORDS]),
     group(opencl!(s_mad24 u_mad24), &[WORDS, WORDS, WORDS, WORDS]),
@@ -209,20 +215,24 @@ pub(super) static GROUPS: &[Group] = &[
     group(opencl!(bitselect), &[NUMBER, NUMBER, NUMBER, NUMBER]),
     group(opencl!(select), &[NUMBER, NUMBER, NUMBER, INT.is(Relation::Sized)]),
     group(opencl!(shuffle), &[SHUFFLED, SHUFFLED.is(Relation::Alike), INT.is(Relation::Sized)]),
-    group(opencl!(shuffle2), &[SHUFFLED, SHUFFLED.is(Relation::Alike), SHUFFLED.is(Relation::Alike), INT.is(Relation::Sized)]),
+    group(opencl!(shuffle2),
+          &[SHUFFLED, SHUFFLED.is(Relation::Alike), SHUFFLED.is(Relation::Alike), INT.is(Relation::Sized)]),
     group(opencl!(vloadn), &[NUMBER_VECTOR, SIZE, POINTER.to(Pointee::Element), LANES]).does(READS),
     group(opencl!(vload_half), &[FLOAT_SCALAR, SIZE, POINTER.to(Pointee::Half)]).does(READS),
     group(opencl!(vload_halfn vloada_halfn), &[FLOAT_VECTOR, SIZE, POINTER.to(Pointee::Half), LANES]).does(READS),
     group(opencl!(vstoren), &[NONE, NUMBER_VECTOR, SIZE, WRITABLE.to(Pointee::Element)]).does(WRITES),
     group(opencl!(vstore_half), &[NONE, LONG_FLOAT.lanes(&[1]), SIZE, WRITABLE.to(Pointee::Half)]).does(WRITES),
-    group(opencl!(vstore_half_r), &[NONE, LONG_FLOAT.lanes(&[1]), SIZE, WRITABLE.to(Pointee::Half), LITERAL]).does(WRITES),
+    group(opencl!(vstore_half_r),
+          &[NONE, LONG_FLOAT.lanes(&[1]), SIZE, WRITABLE.to(Pointee::Half), LITERAL]).does(WRITES),
     group(opencl!(vstore_halfn vstorea_halfn), &[NONE, LONG_FLOATS, SIZE, WRITABLE.to(Pointee::Half)]).does(WRITES),
-    group(opencl!(vstore_halfn_r vstorea_halfn_r), &[NONE, LONG_FLOATS, SIZE, WRITABLE.to(Pointee::Half), LITERAL]).does(WRITES),
+    group(opencl!(vstore_halfn_r vstorea_halfn_r),
+          &[NONE, LONG_FLOATS, SIZE, WRITABLE.to(Pointee::Half), LITERAL]).does(WRITES),
     group(opencl!(printf), &[WORD, POINTER.within(&[space::CONSTANT]).to(Pointee::Byte)]).then(ANY).does(ORDERS),
 
     // GLSL.std.450
     group(glsl!(RoundEven Trunc FAbs FSign Floor Ceil Fract Sqrt InverseSqrt Normalize), &[FLOAT, FLOAT]),
-    group(glsl!(Radians Degrees Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Exp Log Exp2 Log2), &[SHORT_FLOAT, SHORT_FLOAT]),
+    group(glsl!(Radians Degrees Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Exp Log Exp2 Log2),
+          &[SHORT_FLOAT, SHORT_FLOAT]),
     group(glsl!(Atan2 Pow), &[SHORT_FLOAT, SHORT_FLOAT, SHORT_FLOAT]),
     group(glsl!(NMin NMax Step Reflect), &[FLOAT, FLOAT, FLOAT]),
     group(glsl!(NClamp FMix SmoothStep Fma FaceForward), &[FLOAT, FLOAT, FLOAT, FLOAT]),
@@ -242,8 +252,8 @@ pub(super) static GROUPS: &[Group] = &[
     pseudo!(Binding, &[POINTER, LITERAL, LITERAL, LITERAL, LITERAL, LITERAL]),
     pseudo!(SpecConstant, &[SCALAR, LITERAL, LITERAL]),
     pseudo!(NonUniformAccessChain, &[POINTER, POINTER]).then(INDEX).needs(ShaderNonUniform),
-    pseudo!(BufferHandle, &[NONE]),
-    pseudo!(BufferAddress, &[NONE]),
-    pseudo!(BufferLength, &[NONE]),
-    pseudo!(NonUniformIndex, &[NONE]),
+    pseudo!(BufferHandle, &[POINTER, LITERAL, LITERAL, LITERAL, LITERAL, INDEX, INDEX]).then(ANY),
+    pseudo!(BufferAddress, &[POINTER, POINTER]),
+    pseudo!(BufferLength, &[WORD, POINTER, LITERAL]),
+    pseudo!(NonUniformIndex, &[INDEX, INDEX]),
 ];

@@ -1,8 +1,8 @@
 //! Leaves only the types and the operations that SPIR-V has.
 //!
 //! A rule rewrites one instruction into simpler ones, which the walk then visits in their turn. A value of a type that
-//! SPIR-V lacks ends up defined by an *artifact* that names its legal parts: a `Build` of its elements, a `Trunc` of its
-//! container, or a `Merge` of its halves. Users look through those, so they are dead in the end.
+//! SPIR-V lacks ends up defined by an *artifact* that names its legal parts: a `Build` of its elements, a `Trunc` of
+//! its container, or a `Merge` of its halves. Users look through those, so they are dead in the end.
 //!
 //! Needs generic SSA form after [`expand_loops`](crate::expand::expand_loops), and keeps the graph. Afterwards there
 //! is no `Copy`, and the layout is in reverse postorder.
@@ -58,6 +58,14 @@ struct Legalizer<'c, 'f, 'a> {
     has_replaced: bool,
 }
 
+/// Whether SPIR-V has an operation for every legal type of number, and its operands are of its result's type.
+#[inline]
+pub(crate) fn is_plain_arithmetic(opcode: G) -> bool {
+    use G::*;
+    matches!(opcode, Add | Sub | Mul | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr)
+        || matches!(opcode, FAdd | FSub | FMul | FDiv | FNeg)
+}
+
 pub(crate) fn legalize(func: &mut Function, cx: &mut Context) -> Result<()> {
     func.set_layout(reverse_postorder(func, Flow::Wave));
     let (replacements, start) = (func.vreg_table(None), func.start(func.entry()));
@@ -97,9 +105,26 @@ impl Legalizer<'_, '_, '_> {
         });
     }
 
+    /// Most instructions are of a kind that no rule looks at if its result's type is legal.
+    #[inline]
+    fn is_plainly_legal(&self, inst: Inst) -> bool {
+        let data = &self.b.func[inst];
+        match data.generic() {
+            Some(G::Br | G::CondBr) => true,
+            Some(opcode) if is_plain_arithmetic(opcode) || opcode == G::PtrAdd => {
+                let ty = self.b.ty(data.result());
+                ty.element() != Type::I1 && self.cx.action(ty) == Action::Keep
+            }
+            _ => false,
+        }
+    }
+
     /// Returns the instruction to visit next.
     fn visit(&mut self, inst: Inst) -> Result<Option<Inst>> {
         self.update_uses(inst);
+        if self.is_plainly_legal(inst) {
+            return Ok(self.b.next(inst));
+        }
         let (func, before) = (&*self.b.func, self.b.prev(inst));
         let data = &func[inst];
         let types = || data.operands().iter().filter_map(|operand| Some(func.ty(operand.vreg()?)));

@@ -4,6 +4,7 @@ use comber_mir::{
     Block, Constant, Effects, Function, GlobalId, InstData, InstFlags, Linkage, MemFlags, Operand, ParamFlags, Table,
     Type, VReg,
 };
+use smallvec::SmallVec;
 use spirv::{
     BuiltIn, Capability, Decoration, FPFastMathMode, FunctionControl, FunctionParameterAttribute as Attribute,
     GroupOperation, LinkageType, MemoryAccess, Op, StorageClass,
@@ -114,20 +115,23 @@ impl Writer<'_> {
             self.refuse("an indirect call");
             return 0;
         };
-        let (name, is_new) = (self.cx.info.symbol_name(symbol).into_owned(), self.functions[symbol] == 0);
-        let params: Vec<Type> = call.uses().skip(1).map(|arg| func.ty(arg)).collect();
+        let name = |this: &Self| this.cx.info.symbol_name(symbol).into_owned();
+        let params: SmallVec<[Type; 8]> = call.uses().skip(1).map(|arg| func.ty(arg)).collect();
         if self.cx.target.is_shader && !self.cx.is_library {
-            self.refuse(format_args!("in a shader, a call of `{name}`, which is recursive or has no body here,"));
+            self.refuse(format_args!(
+                "in a shader, a call of `{}`, which is recursive or has no body here,",
+                name(self)
+            ));
         } else if self.cx.info[symbol].signature().is_none_or(|signature| signature.params.len() != params.len()) {
-            self.refuse(format_args!("a variadic call of `{name}`"));
+            self.refuse(format_args!("a variadic call of `{}`", name(self)));
         }
-        if is_new {
+        if self.functions[symbol] == 0 {
             self.functions[symbol] = self.fresh();
             let (header, _) =
                 self.header(symbol, call.results().next().map_or(Type::VOID, |reg| func.ty(reg)), &params);
             self.out.imports.words.extend(header.words);
             self.out.imports.emit(Op::FunctionEnd, &[]);
-            self.link(self.functions[symbol], &name, LinkageType::Import);
+            self.link(self.functions[symbol], &name(self), LinkageType::Import);
         }
         self.functions[symbol]
     }

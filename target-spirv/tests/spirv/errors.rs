@@ -69,7 +69,8 @@ fn builtins_are_held_to_their_signatures_and_versions() {
 fn shaders_refuse_what_vulkan_lacks() {
     shader_refuses("store ptr addrspace(3) @v, ptr addrspace(3) @v", "", "a pointer or a handle that is in memory");
     shader_refuses("call void @absent()", "declare void @absent()", "a call of `absent`");
-    let sine = "%x = load double, ptr addrspace(3) @v %y = call double @llvm.sin(double %x) store double %y, ptr addrspace(3) @v";
+    let sine = "%x = load double, ptr addrspace(3) @v %y = call double @llvm.sin(double %x) \
+                store double %y, ptr addrspace(3) @v";
     shader_refuses(sine, "", "`GLSL.Sin` as `f64 (f64)`");
     let mixed = "atomicrmw add ptr addrspace(3) @v, i32 1 monotonic store i8 0, ptr addrspace(3) @v";
     shader_refuses(mixed, "", "also has narrower accesses");

@@ -64,7 +64,8 @@ pub fn early_exits(count: usize, target: impl Fn(usize) -> String) -> Module {
     for step in 0..count {
         source += &format!(
             "b{step}:\n %x{step} = load volatile i32, ptr addrspace(3) @v\n %c{step} = icmp eq i32 %x{step}, 0
-             br i1 %c{step}, label %{}, label %b{}\nexit{step}:\n store volatile i32 {step}, ptr addrspace(3) @v\n ret void\n",
+             br i1 %c{step}, label %{}, label %b{}
+             exit{step}:\n store volatile i32 {step}, ptr addrspace(3) @v\n ret void\n",
             target(step),
             step + 1
         );
