@@ -1,6 +1,7 @@
 """Times whole compiles of Triton and tinygrad with LLVM and with comber, and prints the table of docs/python.md.
 
-Each figure is the least CPU time of a few runs, with every cache off. tinygrad's own compiler needs LLVM's library.
+Each figure is the least CPU time of a few runs, with every cache off. tinygrad's own compiler needs LLVM's library,
+version 18 or later, which `LLVM_PATH` can name.
 """
 
 import functools
