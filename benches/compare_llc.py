@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times comber-llc beside llc -O3 on a folder of LLVM IR files, and prints a Markdown table with a row for each subfolder.
+"""Times comber-llc beside llc -O3 on a folder of LLVM IR files, and prints a Markdown table by subfolder.
 
 A time is the least CPU time of several runs, from IR text to an object file. Net times leave out what each tool takes
 for an empty module. A file that either tool fails on is named, and left out.
