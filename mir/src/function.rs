@@ -110,6 +110,8 @@ pub struct Function<'a> {
     insts: SlotMap<Inst, InstData<'a>>,
     vregs: SlotMap<VReg, VRegData>,
     constants: Vec<Constant>,
+    /// Most constants fit a word, and their keys are a fraction of the others' size.
+    known_words: FxHashMap<(Type, u32), VReg>,
     known_constants: FxHashMap<(Type, Constant), VReg>,
     pub(crate) blocks: SlotMap<Block, BlockData>,
     pub(crate) layout: Vec<Block>,
@@ -129,6 +131,7 @@ impl<'a> Function<'a> {
             insts: SlotMap::with_key(),
             vregs: SlotMap::with_key(),
             constants: Vec::new(),
+            known_words: FxHashMap::default(),
             known_constants: FxHashMap::default(),
             blocks: SlotMap::with_key(),
             layout: Vec::new(),
@@ -238,10 +241,16 @@ impl Function<'_> {
 
     /// The one register that holds this constant.
     pub fn constant(&mut self, ty: Type, value: Constant) -> VReg {
-        *self.known_constants.entry((ty, value)).or_insert_with(|| {
+        let add = || {
             self.constants.push(value);
             self.vregs.insert(VRegData { ty, class: None, def: Def::Constant(self.constants.len() as u32 - 1) })
-        })
+        };
+        match value {
+            Constant::Bits(bits) if let Ok(word) = u32::try_from(bits) => {
+                *self.known_words.entry((ty, word)).or_insert_with(add)
+            }
+            _ => *self.known_constants.entry((ty, value)).or_insert_with(add),
+        }
     }
 
     /// The constant whose elements are the low bits of `value`.

@@ -107,7 +107,7 @@ pub fn legalize(func: &mut Function, info: &ModuleInfo, target: &dyn LegalizeTar
 /// Which values are used outside their block, and whether any integers are divided.
 fn survey(func: &Function) -> (Table<VReg, bool>, bool) {
     let (mut escapes, mut divides) = (func.vreg_table(false), false);
-    for data in func.all_insts().map(|inst| &func[inst]) {
+    for data in func.unordered_insts() {
         divides |= matches!(data.generic(), Some(G::UDiv | G::SDiv | G::URem | G::SRem));
         for reg in data.uses().filter(|&reg| func.ty(reg).is_vector() && !data.is_phi()) {
             escapes[reg] |= func.def_inst(reg).is_some_and(|def| func[def].block() != data.block());

@@ -66,7 +66,10 @@ fn piece_bits(ty: Type) -> u32 {
 }
 
 fn pieces_per_element(ty: Type) -> u32 {
-    ty.element_bits().div_ceil(piece_bits(ty).max(1))
+    match ty.element_bits() {
+        bits @ 65.. => bits.div_ceil(WORD),
+        bits => bits.min(1),
+    }
 }
 
 /// Whether its pieces tile words, so that they can stay where a load or a cast finds them.

@@ -66,14 +66,15 @@ struct Group {
 
 struct Merger<'m, 'a> {
     func: &'m mut Function<'a>,
-    known: KnownBits,
+    /// Found once some access would gain from a higher alignment.
+    known: Option<KnownBits>,
     groups: Vec<Group>,
     /// Whether shifts and masks were emitted that the optimiser could fold.
     made_fields: bool,
 }
 
 pub(crate) fn merge_accesses(func: &mut Function, _: &mut Context) -> Result<()> {
-    let mut merger = Merger { known: KnownBits::new(func), func, groups: Vec::new(), made_fields: false };
+    let mut merger = Merger { known: None, func, groups: Vec::new(), made_fields: false };
     for index in 0..merger.func.layout().len() {
         let (mut cursor, mut order) = (merger.func.cursor(merger.func.layout()[index]), 0);
         while let Some(inst) = cursor.next(merger.func) {
@@ -171,8 +172,17 @@ impl Merger<'_, '_> {
     fn merge(&mut self, Group { base, mut members }: Group) {
         members.sort_by_key(|member| member.offset);
         let is_segment = self.is_segment(base) && !members[0].mem.flags.contains(MemFlags::STORE);
-        let base_zeros =
-            if is_segment { 4 } else { self.known.of(self.func, base).map_or(0, |bits| bits.trailing_zeros()) };
+        let is_aligned_enough = |Member { mem, .. }: &Member| {
+            mem.align >= if matches!(mem.space, space::GLOBAL | space::CONSTANT) { 4 } else { 16 }
+        };
+        let base_zeros = match () {
+            _ if is_segment => 4,
+            _ if members.iter().all(is_aligned_enough) => 0,
+            _ => {
+                let known = self.known.get_or_insert_with(|| KnownBits::new(self.func));
+                known.of(self.func, base).map_or(0, |bits| bits.trailing_zeros())
+            }
+        };
         let mut rest = &members[..];
         while let Some(first) = rest.first() {
             let is_segment = is_segment && fits_words(first, 0);

@@ -4,6 +4,7 @@
 //! dominates no later one either, so it is simply overwritten.
 
 use std::hash::{Hash, Hasher};
+use std::num::NonZero;
 
 use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position};
 use rustc_hash::FxHasher;
@@ -21,20 +22,27 @@ const MAX_HOISTED: u8 = 4;
 #[derive(Clone, Copy)]
 struct Entry {
     inst: Inst,
-    hash: u32,
     /// The state of memory that it depends on, or zero.
     version: u32,
 }
 
+/// An entry's hash, and its index plus one. Probes touch only these, so they are small.
+type Slot = Option<(u32, NonZero<u32>)>;
+
 /// An open-addressed hash set of instructions, at most half full.
 pub(super) struct ValueTable {
-    slots: Vec<Option<Entry>>,
-    len: usize,
+    slots: Vec<Slot>,
+    entries: Vec<Entry>,
 }
 
 impl ValueTable {
     pub fn new(expected: usize) -> Self {
-        ValueTable { slots: vec![None; (2 * expected + 16).next_power_of_two()], len: 0 }
+        ValueTable { slots: vec![None; (2 * expected + 16).next_power_of_two()], entries: Vec::with_capacity(expected) }
+    }
+
+    #[inline]
+    fn entry(&self, slot: usize) -> Option<Entry> {
+        self.slots[slot].map(|(_, number)| self.entries[number.get() as usize - 1])
     }
 
     /// The slot of the first entry with this hash that passes the test, or else an empty one.
@@ -42,19 +50,20 @@ impl ValueTable {
     fn probe(&self, hash: u32, matches: impl Fn(Entry) -> bool) -> usize {
         let mask = self.slots.len() - 1;
         let mut slot = hash as usize & mask;
-        while self.slots[slot].is_some_and(|entry| entry.hash != hash || !matches(entry)) {
+        while self.slots[slot].is_some_and(|(theirs, _)| theirs != hash || !self.entry(slot).is_some_and(&matches)) {
             slot = (slot + 1) & mask;
         }
         slot
     }
 
-    fn set(&mut self, slot: usize, entry: Entry) {
-        self.len += usize::from(self.slots[slot].replace(entry).is_none());
-        if 2 * self.len > self.slots.len() {
+    fn set(&mut self, slot: usize, hash: u32, entry: Entry) {
+        self.entries.push(entry);
+        self.slots[slot] = NonZero::new(self.entries.len() as u32).map(|number| (hash, number));
+        if 2 * self.entries.len() > self.slots.len() {
             let larger = vec![None; 2 * self.slots.len()];
-            for entry in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
-                let slot = self.probe(entry.hash, |_| false);
-                self.slots[slot] = Some(entry);
+            for moved in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
+                let slot = self.probe(moved.0, |_| false);
+                self.slots[slot] = Some(moved);
             }
         }
     }
@@ -120,12 +129,12 @@ impl Combiner<'_, '_> {
             let home = func[earlier].block();
             home == data.block() || !stays_in_block && self.dom.dominates(home, data.block())
         };
-        let found = self.values.slots[slot].map(|entry| entry.inst);
+        let found = self.values.entry(slot).map(|entry| entry.inst);
         let hoisted_to =
             found.filter(|earlier| !is_available(earlier)).and_then(|earlier| self.shared_place(earlier, data));
         let Some(earlier) = found.filter(|earlier| hoisted_to.is_some() || is_available(earlier)) else {
             bits.inspect(|&bits| self.known.set(data.result(), bits));
-            return self.values.set(slot, Entry { inst, hash, version });
+            return self.values.set(slot, hash, Entry { inst, version });
         };
         // The earlier one now stands for both, so it may only promise what both did.
         if let Some((bits, kept)) = bits.and_then(|bits| Some((bits, self.bits(func[earlier].result())?))) {

@@ -15,10 +15,19 @@ use crate::late::edit::{issued, reads, register, writes};
 use crate::registers::phys;
 
 pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
+    let has_long_mask = |inst: Inst| {
+        let takes_mask = |info: &OperandInfo| info.flags.contains(OperandFlags::LANE_MASK);
+        issued(&func[inst]).is_some_and(|desc| desc.form == Form::E64 && desc.operands().iter().any(takes_mask))
+    };
+    let blocks: Vec<Block> =
+        func.layout().iter().copied().filter(|&block| func.insts(block).any(has_long_mask)).collect();
+    if blocks.is_empty() {
+        return;
+    }
     let live = LiveRegs::new(func, gpu);
     let ranges = vec![Range::default(); (gpu.addressable_sgprs() / gpu.mask_words()) as usize];
     let mut walk = Walk { gpu, vcc: gpu.vcc_mask(), ranges, is_vcc_live: false, last_vcc_access: 0 };
-    for block in func.layout().to_vec() {
+    for block in blocks {
         walk.block(func, block, live.live_out(block));
     }
 }
@@ -56,7 +65,8 @@ impl Walk<'_> {
 
     fn block(&mut self, func: &mut Function, block: Block, live_out: &UnitSet) {
         for index in 0..self.ranges.len() {
-            self.ranges[index] = Range { is_pinned: live_out.overlaps(self.mask(index)), ..Range::default() };
+            self.ranges[index].is_pinned = live_out.overlaps(self.mask(index));
+            self.ranges[index].users.clear();
         }
         (self.is_vcc_live, self.last_vcc_access) = (live_out.overlaps(self.vcc), 0);
         let (mut next, mut step) = (func.last(block), 0);

@@ -9,6 +9,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// The address space that a thread takes at a time. Only what it touches is backed by memory.
 const CHUNK: usize = 32 * HUGE_PAGE;
@@ -63,13 +64,23 @@ impl Pool {
         // SAFETY: the size is not zero, and the alignment is a power of two.
         let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, HUGE_PAGE)) };
         if !chunk.is_null() {
-            // SAFETY: the range is the chunk's, and the advice does not change its contents. It may be refused.
-            unsafe { libc::madvise(chunk.cast(), CHUNK, libc::MADV_HUGEPAGE) };
-            self.next.set(chunk);
+            self.next.set(in_huge_pages(chunk, CHUNK));
             self.left.set(CHUNK);
         }
         !chunk.is_null()
     }
+}
+
+/// Asks for huge pages under a block from the system. The kernel may refuse.
+#[cold]
+fn in_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    if !block.is_null() && size >= HUGE_PAGE {
+        // The advice covers the whole mapping, since the system can grow only a mapping that is all alike.
+        let header = block.addr() % PAGE;
+        // SAFETY: the pages are mapped, and the advice does not change their contents.
+        unsafe { libc::madvise(block.wrapping_sub(header).cast(), header + size, libc::MADV_HUGEPAGE) };
+    }
+    block
 }
 
 struct Heap;
@@ -90,7 +101,7 @@ unsafe impl GlobalAlloc for Heap {
         match is_pooled(layout.size(), layout.align()) {
             true => POOL.with(|pool| pool.take(layout.size())),
             // SAFETY: the caller's promise.
-            false => unsafe { System.alloc(layout) },
+            false => in_huge_pages(unsafe { System.alloc(layout) }, layout.size()),
         }
     }
 
@@ -111,7 +122,7 @@ unsafe impl GlobalAlloc for Heap {
         // SAFETY: the caller promises a live block with this layout, and a size that makes a valid layout.
         unsafe {
             match [layout.size(), size].map(|size| is_pooled(size, layout.align())) {
-                [false, false] => System.realloc(block, layout, size),
+                [false, false] => in_huge_pages(System.realloc(block, layout, size), size),
                 [true, true] if class_of(layout.size()) == class_of(size) => block,
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
