@@ -79,7 +79,7 @@ impl Verifier<'_, '_> {
             require(func.prev(inst).is_none_or(|prev| func[prev].is_phi()), "a phi follows another instruction")?;
             let matches = |flow: Flow| {
                 let preds = func.preds_in(flow, data.block());
-                data.incoming().count() == preds.len() && data.blocks().all(|pred| preds.contains(&pred))
+                data.incoming().count() == preds.len() && preds.iter().all(|&pred| data.blocks().any(|it| it == pred))
             };
             // Until it has a class, a phi may belong to either graph.
             let is_lane_phi = !self.is(Properties::SELECTED) && matches(Flow::Lane);
