@@ -280,6 +280,12 @@ impl IntPredicate {
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
+    /// The predicate that says the same of the operands as unsigned numbers.
+    pub fn unsigned(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, Ugt, Uge, Ult, Ule, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
     pub fn is_signed(self) -> bool {
         self >= IntPredicate::Sgt
     }

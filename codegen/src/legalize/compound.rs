@@ -3,7 +3,7 @@
 
 use comber_mir::FloatPredicate::{Oge, Olt};
 use comber_mir::IntPredicate::{Ne, Sgt, Slt, Ugt, Ult};
-use comber_mir::{Builder, G, Type, VReg};
+use comber_mir::{Builder, G, IntPredicate, Type, VReg};
 
 use super::float_constant;
 
@@ -11,13 +11,28 @@ use super::float_constant;
 const FRACTION_BITS: i64 = 52;
 const INTEGER_BIAS: i64 = 1023 + FRACTION_BITS;
 
-/// The wrapped result and the overflow flag.
-pub fn with_overflow(b: &mut Builder, opcode: G, left: VReg, right: VReg) -> [VReg; 2] {
-    let plain = match opcode {
+/// The comparison under which a minimum or maximum is its left operand.
+pub fn min_max_predicate(opcode: G) -> IntPredicate {
+    match opcode {
+        G::UMin => Ult,
+        G::UMax => Ugt,
+        G::SMin => Slt,
+        _ => Sgt,
+    }
+}
+
+/// The operation whose overflow `opcode` tells of.
+pub(super) fn wrapping(opcode: G) -> G {
+    match opcode {
         G::UAddO | G::SAddO => G::Add,
         G::USubO | G::SSubO => G::Sub,
         _ => G::Mul,
-    };
+    }
+}
+
+/// The wrapped result and the overflow flag.
+pub fn with_overflow(b: &mut Builder, opcode: G, left: VReg, right: VReg) -> [VReg; 2] {
+    let plain = wrapping(opcode);
     let (ty, result) = (b.ty(left), b.binary(plain, left, right));
     let overflows = match opcode {
         G::UAddO => b.icmp(Ult, result, left),

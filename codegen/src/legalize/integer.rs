@@ -4,9 +4,10 @@
 //! the high product, minimum and maximum, saturating addition and subtraction, the right funnel shift and the bit
 //! counts and reversals.
 
-use comber_mir::IntPredicate::{Eq, Ne, Slt, Ugt, Ult};
+use comber_mir::IntPredicate::{Eq, Ne};
 use comber_mir::{G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
 
+use super::compound::{self, min_max_predicate};
 use super::values::register_type;
 use super::{Legalizer, Scalar};
 
@@ -244,11 +245,10 @@ impl Legalizer<'_, '_, '_> {
         let signed = matches!(opcode, G::SAddO | G::SSubO | G::SMulO);
         let [left, right] = [left, right].map(|arg| self.extend(arg, bits, signed));
         let ty = self.b.ty(left);
-        let plain = match opcode {
-            G::UAddO | G::SAddO => G::Add,
-            G::USubO | G::SSubO => G::Sub,
-            _ => G::Mul,
-        };
+        let plain = compound::wrapping(opcode);
+        if bits == ty.bits() && plain != G::Mul {
+            return compound::with_overflow(&mut self.b, opcode, left, right);
+        }
         let result = self.b.binary(plain, left, right);
         let mut overflows = match opcode {
             G::UMulO | G::SMulO => {
@@ -256,14 +256,7 @@ impl Legalizer<'_, '_, '_> {
                 let expected = if signed { self.sign(result) } else { self.b.int(ty, 0) };
                 self.b.icmp(Ne, high, expected)
             }
-            _ if bits < ty.bits() => self.b.int(Type::I1, 0),
-            G::UAddO => self.b.icmp(Ult, result, left),
-            G::USubO => self.b.icmp(Ult, left, right),
-            _ => {
-                let fell = self.b.icmp(Slt, result, left);
-                let should_fall = self.b.icmp_imm(if plain == G::Add { Slt } else { IntPredicate::Sgt }, right, 0);
-                self.b.binary(G::Xor, fell, should_fall)
-            }
+            _ => self.b.int(Type::I1, 0),
         };
         if bits < ty.bits() {
             let wrapped = self.extend(result, bits, signed);
@@ -298,15 +291,5 @@ impl Legalizer<'_, '_, '_> {
         let (near, far) = (self.b.binary(toward, near, amount), self.shift(away, far, 1));
         let far = self.b.binary(away, far, rest);
         self.b.binary(G::Or, near, far)
-    }
-}
-
-/// The comparison under which a minimum or maximum is its left operand.
-pub(super) fn min_max_predicate(opcode: G) -> IntPredicate {
-    match opcode {
-        G::UMin => Ult,
-        G::UMax => Ugt,
-        G::SMin => Slt,
-        _ => IntPredicate::Sgt,
     }
 }

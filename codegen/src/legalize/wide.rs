@@ -1,10 +1,10 @@
 //! Elements wider than 64 bits: integers up to `i128`, as two halves, and pointers that carry a descriptor above a
 //! 32-bit offset.
 
-use comber_mir::IntPredicate::{Eq, Ult};
+use comber_mir::IntPredicate::{Eq, Ne, Ult};
 use comber_mir::{G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
 
-use super::integer::min_max_predicate;
+use super::compound::min_max_predicate;
 use super::values::{Piece, Pieces, register_type};
 use super::{Legalizer, Scalar};
 
@@ -137,16 +137,9 @@ impl Legalizer<'_, '_, '_> {
     }
 
     fn compare_wide(&mut self, predicate: IntPredicate, left: Wide, right: Wide) -> VReg {
-        use IntPredicate::*;
-        let unsigned = match predicate {
-            Sgt => Ugt,
-            Sge => Uge,
-            Slt => Ult,
-            Sle => Ule,
-            _ => predicate,
-        };
         let high_decides = self.b.icmp(Ne, left[1], right[1]);
-        let (by_high, by_low) = (self.b.icmp(predicate, left[1], right[1]), self.b.icmp(unsigned, left[0], right[0]));
+        let (by_high, by_low) =
+            (self.b.icmp(predicate, left[1], right[1]), self.b.icmp(predicate.unsigned(), left[0], right[0]));
         self.select(high_decides, by_high, by_low)
     }
 

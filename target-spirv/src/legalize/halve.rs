@@ -95,9 +95,7 @@ fn arithmetic(b: &mut Builder, opcode: G, left: [VReg; 2], right: [VReg; 2]) -> 
 }
 
 fn compare(b: &mut Builder, predicate: IntPredicate, left: [VReg; 2], right: [VReg; 2]) -> VReg {
-    use IntPredicate::*;
-    let unsigned = [(Sgt, Ugt), (Sge, Uge), (Slt, Ult), (Sle, Ule)].into_iter().find(|pair| pair.0 == predicate);
-    let of_low = b.icmp(unsigned.map_or(predicate, |pair| pair.1), left[0], right[0]);
+    let of_low = b.icmp(predicate.unsigned(), left[0], right[0]);
     let (is_tied, of_high) = (b.icmp(Eq, left[1], right[1]), b.icmp(predicate, left[1], right[1]));
     b.select(is_tied, of_low, of_high)
 }

@@ -1,7 +1,7 @@
 //! The operations on integers, booleans and pointers that SPIR-V has no instruction for.
 
 use comber_codegen::legalize::compound;
-use comber_mir::IntPredicate::{Ne, Sgt, Slt, Ugt, Ult};
+use comber_mir::IntPredicate::{Ne, Slt};
 use comber_mir::{Builder, G, Type, VReg};
 use spirv::{GlslStd450Op as Glsl, OpenclStd100Op as Cl};
 
@@ -52,8 +52,7 @@ impl Legalizer<'_, '_, '_> {
             }
             (UMulH | SMulH, &[left, right]) if is_shader => high_product(b, op.opcode == SMulH, left, right),
             (UMin | UMax | SMin | SMax, &[left, right]) if !is_native => {
-                let predicate = [(UMin, Ult), (UMax, Ugt), (SMin, Slt)].into_iter().find(|pair| pair.0 == op.opcode);
-                let takes_left = b.icmp(predicate.map_or(Sgt, |pair| pair.1), left, right);
+                let takes_left = b.icmp(compound::min_max_predicate(op.opcode), left, right);
                 b.select(takes_left, left, right)
             }
             (Abs, &[value]) if !is_native => {

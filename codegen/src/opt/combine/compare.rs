@@ -75,15 +75,10 @@ impl Combiner<'_, '_> {
 
     /// Compares the 32-bit values that two 64-bit ones are extended from.
     fn compare_words(&mut self, node: Node, predicate: IntPredicate) -> Option<VReg> {
-        use IntPredicate::*;
         let extension = self.node(node.left).filter(|left| left.ty == Type::I64 && self.ty(left.left) == Type::I32)?;
-        let (predicate, constant_fits): (_, fn(u128) -> bool) = match (extension.opcode, predicate) {
-            (G::SExt, _) => (predicate, |value| signed(value, 64) == signed(value, 32)),
-            (G::ZExt, _) => {
-                let unsigned =
-                    [(Sgt, Ugt), (Sge, Uge), (Slt, Ult), (Sle, Ule)].into_iter().find(|pair| pair.0 == predicate);
-                (unsigned.map_or(predicate, |pair| pair.1), |value| value >> 32 == 0)
-            }
+        let (predicate, constant_fits): (_, fn(u128) -> bool) = match extension.opcode {
+            G::SExt => (predicate, |value| signed(value, 64) == signed(value, 32)),
+            G::ZExt => (predicate.unsigned(), |value| value >> 32 == 0),
             _ => return None,
         };
         let right = match self.func.bits_of(node.right) {
