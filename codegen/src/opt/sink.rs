@@ -77,7 +77,8 @@ impl Sinker<'_, '_> {
         let (home, mut variables) = (data.block(), data.uses().filter(|&reg| func.constant_of(reg).is_none()));
         let Some(operand) = variables.next().filter(|_| variables.next().is_none()) else { return };
         drop(variables);
-        if self.users[operand].len() < FEWEST_SHARERS || speculation_cost(func, data) != Some(1) {
+        let is_cheap = data.defs().len() == 1 && speculation_cost(func, data) == Some(1);
+        if self.users[operand].len() < FEWEST_SHARERS || !is_cheap {
             return self.follow_users(inst);
         }
         let (result, mut copies) = (data.result(), SmallVec::<[(Block, VReg); 4]>::new());

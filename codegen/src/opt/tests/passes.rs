@@ -3,7 +3,7 @@
 use comber_mir::{Arena, Function, ModuleInfo};
 
 use super::{checked_text, read};
-use crate::opt::{KnownBits, clean_up, hoist_invariants, infer_address_spaces, inline_calls};
+use crate::opt::{KnownBits, clean_up, hoist_invariants, infer_address_spaces, inline_calls, sink_to_users};
 
 /// The kernel of `source` after inlining, `clean_up` and `pass`.
 fn optimised_with(source: &str, pass: impl Fn(&mut Function, &ModuleInfo)) -> String {
@@ -193,4 +193,20 @@ fn known_bits_follow_masks_and_extensions() {
     let func = &module.functions[0];
     let bits = KnownBits::new(func).of(func, func[func.terminator(func.entry())].arg(0)).unwrap();
     assert_eq!((bits.trailing_zeros(), bits.signed_width(), bits.is_non_negative()), (4, 12, false));
+}
+
+#[test]
+fn only_an_instruction_with_one_result_is_computed_again() {
+    let source = "define kernel void @k(ptr %p, i32 %x, i1 %c) {
+        entry: %pair = call {i32, i1} @llvm.uadd.with.overflow(i32 %x, i32 5)
+        %sum = extractvalue {i32, i1} %pair, 0
+        %mixed = xor i32 %x, 9
+        store i32 %x, ptr %p
+        store volatile i32 %x, ptr %p
+        br i1 %c, label %later, label %done
+        later: store volatile i32 %sum, ptr %p
+        store volatile i32 %mixed, ptr %p
+        br label %done
+        done: ret void }";
+    assert_counts(&optimised_with(source, |func, _| sink_to_users(func, 1)), &[("G_UADDO", 1), ("G_XOR", 2)]);
 }
