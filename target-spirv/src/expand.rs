@@ -26,6 +26,12 @@ pub(crate) fn expand_loops(func: &mut Function, cx: &Context) -> bool {
             work.push(inst);
         }
     }
+    for &inst in &work {
+        // Constant memory overlaps nothing that is written, and no generic pointer could be compared with it.
+        if func[inst].opcode == G::MemMove && func[inst].mem()[1].space == space::CONSTANT {
+            func[inst].opcode = G::MemCopy.into();
+        }
+    }
     expand_instructions(func, &cx.info, &work, space::GENERIC, &is_private);
     if has_unfit_switch {
         lower_switches(func);
@@ -41,7 +47,11 @@ fn needs_expansion(func: &Function, data: &InstData, cx: &Context) -> bool {
     use G::*;
     let is_wide = |reg| (65..=128).contains(&func.ty(reg).element_bits());
     match data.generic() {
-        Some(MemCopy) => cx.target.is_shader || func.bits_of(data.arg(2)) == Some(0) || func.is_undef(data.arg(2)),
+        Some(MemCopy) => {
+            let size = data.arg(2);
+            let has_odd_type = !matches!(func.ty(size).bits(), 8 | 16 | 32 | 64);
+            cx.target.is_shader || has_odd_type || func.bits_of(size) == Some(0) || func.is_undef(size)
+        }
         Some(MemMove | MemSet | MaskedLoad | MaskedStore) => true,
         Some(UiToFp | SiToFp) => is_wide(data.arg(0)),
         Some(UDiv | SDiv | URem | SRem | FShl | FShr | FpToUi | FpToSi | FpToUiSat | FpToSiSat)

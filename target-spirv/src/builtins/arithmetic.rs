@@ -47,8 +47,8 @@ impl Lowering<'_, '_, '_> {
                 let [low, high] = [0.0, 1.0].map(|bound| float_constant(b, ty, bound));
                 b.spirv_value(clamp, ty, &[value.into(), low.into(), high.into()])
             }
-            (Builtin::Dot { is_signed }, &[left, right]) if b.ty(left) == b.ty(right) => {
-                self.dot(is_signed, left, right)?
+            (Builtin::Dot(are_signed), &[left, right]) if b.ty(left) == b.ty(right) => {
+                self.dot(are_signed, left, right)?
             }
             (Builtin::PackedDot { is_signed }, &[total, left, right]) => {
                 self.packed_dot(is_signed, total, [left, right])
@@ -66,14 +66,14 @@ impl Lowering<'_, '_, '_> {
         self.b.resize(G::ZExt, self.ty, holds)
     }
 
-    fn dot(&mut self, is_signed: bool, left: VReg, right: VReg) -> Option<VReg> {
+    fn dot(&mut self, are_signed: [bool; 2], left: VReg, right: VReg) -> Option<VReg> {
         let (ty, own, b) = (self.ty, self.b.ty(left), &mut self.b);
         match (own.is_float(), own.is_vector()) {
             (true, true) => Some(b.spirv_value(Op::Dot, ty, &[left.into(), right.into()])),
             (true, false) => Some(b.binary(G::FMul, left, right)),
             (false, _) => {
-                let [left, right] =
-                    [left, right].map(|value| b.resize(extension(is_signed), own.with_element(ty), value));
+                let [left, right] = [(left, are_signed[0]), (right, are_signed[1])]
+                    .map(|(value, is_signed)| b.resize(extension(is_signed), own.with_element(ty), value));
                 let products = b.binary(G::Mul, left, right);
                 (0..own.lanes()).fold(None, |total, lane| {
                     let product = b.lane(products, lane);

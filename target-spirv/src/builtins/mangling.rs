@@ -2,6 +2,9 @@
 
 use comber_mir::Type;
 
+/// The letters of `bool` and of the unsigned integers.
+const UNSIGNED: [char; 6] = ['b', 'h', 't', 'j', 'm', 'y'];
+
 pub(super) struct Demangled<'n> {
     pub name: &'n str,
     /// The type of the first parameter, or of what it points to.
@@ -31,7 +34,7 @@ pub(super) fn demangle(symbol: &str) -> Demangled<'_> {
         [b'd', ..] => Some(Type::F64),
         _ => None,
     };
-    let is_unsigned = element.starts_with(['b', 'h', 't', 'j', 'm', 'y']);
+    let is_unsigned = element.starts_with(UNSIGNED);
     Demangled { name, first: first.map(|element| element.vector(lanes)), is_unsigned }
 }
 
@@ -50,4 +53,9 @@ fn past_qualifier(text: &str) -> Option<&str> {
 pub(super) fn first_pointee(symbol: &str) -> Option<Type> {
     let (_, parameters) = counted(symbol.strip_prefix("_Z")?)?;
     demangle(&format!("_Z1f{}", &parameters[parameters.find('P')?..])).first
+}
+
+/// Whether the second of two vectors of integers is unsigned. One of the first's type is spelled `S_`.
+pub(super) fn is_second_unsigned(symbol: &str) -> bool {
+    symbol.strip_suffix("S_").unwrap_or(symbol).ends_with(UNSIGNED)
 }

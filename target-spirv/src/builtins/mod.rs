@@ -47,9 +47,8 @@ enum Builtin {
     Sign,
     /// A clamp to the unit interval.
     Saturate(Spv),
-    Dot {
-        is_signed: bool,
-    },
+    /// With whether each factor is signed.
+    Dot([bool; 2]),
     /// An accumulator plus the dot product of two words of bytes.
     PackedDot {
         is_signed: bool,

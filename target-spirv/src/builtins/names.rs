@@ -3,7 +3,7 @@
 use comber_mir::{AtomicOp, G, Signature, Type};
 use spirv::{BuiltIn, FPRoundingMode, GroupOperation, Op, OpenclStd100Op as Cl, Scope};
 
-use super::mangling::{Demangled, demangle, first_pointee};
+use super::mangling::{Demangled, demangle, first_pointee, is_second_unsigned};
 use super::{Atomic, Builtin, Conversion};
 use crate::instructions::{Form, Spv};
 
@@ -18,7 +18,7 @@ pub(super) fn recognise(symbol: &str, signature: &Signature) -> Option<Builtin> 
     }
     let is_float = demangled.first.map_or(signature.result.is_float(), Type::is_float);
     work_item(name)
-        .or_else(|| miscellaneous(&demangled))
+        .or_else(|| miscellaneous(&demangled, symbol))
         .or_else(|| relation(name).map(Builtin::direct))
         .or_else(|| conversion(&demangled))
         .or_else(|| vector_access(name))
@@ -63,14 +63,14 @@ fn work_item(name: &str) -> Option<Builtin> {
     }))
 }
 
-fn miscellaneous(&Demangled { name, first, .. }: &Demangled) -> Option<Builtin> {
+fn miscellaneous(&Demangled { name, first, is_unsigned }: &Demangled, symbol: &str) -> Option<Builtin> {
     Some(match name {
         "barrier" | "work_group_barrier" => Builtin::Barrier(Scope::Workgroup),
         "sub_group_barrier" => Builtin::Barrier(Scope::Subgroup),
         "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => Builtin::Fence,
         "any" => Builtin::SignBits(Op::Any),
         "all" => Builtin::SignBits(Op::All),
-        "dot" => Builtin::Dot { is_signed: true },
+        "dot" => Builtin::Dot([!is_unsigned, !is_second_unsigned(symbol)]),
         "prefetch" => Builtin::Hint,
         "printf" => Builtin::direct(Cl::printf),
         "__to_global" | "__to_local" | "__to_private" | "to_global" | "to_local" | "to_private" => Builtin::Narrow,
@@ -127,7 +127,7 @@ fn conversion(demangled: &Demangled) -> Option<Builtin> {
 /// `vload4`, `vstorea_half8_rte` and their kin.
 fn vector_access(name: &str) -> Option<Builtin> {
     let (mode, digits) = (rounding(name), name.strip_prefix('v')?.find(|letter: char| letter.is_ascii_digit()));
-    let stem = &name[..digits.map_or(name.len() - if mode.is_some() { "_rte".len() } else { 0 }, |at| at + 1)];
+    let stem = name.get(..digits.map_or(name.len() - if mode.is_some() { "_rte".len() } else { 0 }, |at| at + 1))?;
     let op = match (stem, digits.is_some(), mode.is_some()) {
         ("vload", true, false) => Cl::vloadn,
         ("vstore", true, false) => Cl::vstoren,
