@@ -14,8 +14,10 @@ use crate::cfg::BlockData;
 use crate::text::Carried;
 use crate::{
     Block, FrameId, G, GlobalId, Id, Inst, InstData, InstFlags, Loc, MemOperand, Opcode, Operand, RegClass, RegFlags,
-    Table, Type, VReg,
+    RegOperand, Table, Type, VReg,
 };
+
+const USUAL_CONSTANTS: usize = 48;
 
 /// The memory behind functions' variable-length data, freed at once. Each function bumps through its own part.
 #[derive(Default)]
@@ -144,6 +146,7 @@ impl<'a> Function<'a> {
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
         self.vregs.reserve(insts);
+        self.known_words.reserve(insts.min(USUAL_CONSTANTS));
     }
 
     /// Whether it was read from LLVM's MIR, rather than made by comber.
@@ -295,26 +298,28 @@ impl Function<'_> {
 impl<'a> Function<'a> {
     /// Adds an instruction. `operands` starts with its definitions.
     pub fn insert(&mut self, at: Position, opcode: impl Into<Opcode>, operands: &[Operand], loc: Loc) -> Inst {
+        let ((block, prev, next), def_count) = (self.neighbours(at), def_count(operands));
         let inst = self.insts.insert(InstData {
             opcode: opcode.into(),
             flags: InstFlags::empty(),
             loc,
-            def_count: 0,
+            def_count,
             operands: self.arena.alloc_slice_fill_with(operands.len(), |index| operands[index]),
             mem: &[],
-            block: Block::null(),
-            prev: Inst::null(),
-            next: Inst::null(),
+            block,
+            prev,
+            next,
         });
-        self.record_defs(inst);
-        self.link(inst, at);
+        self.record_defs(inst, &operands[..def_count as usize]);
+        self.set_next(block, prev, inst);
+        self.set_prev(block, next, inst);
         inst
     }
 
     /// Gives an instruction another opcode and operands. It keeps its place, flags and memory operands.
     pub fn rewrite(&mut self, inst: Inst, opcode: impl Into<Opcode>, operands: &[Operand]) {
-        let data = &mut self.insts[inst];
-        data.opcode = opcode.into();
+        let (data, def_count) = (&mut self.insts[inst], def_count(operands));
+        (data.opcode, data.def_count) = (opcode.into(), def_count);
         match std::mem::take(&mut data.operands).get_mut(..operands.len()) {
             Some(room) => {
                 room.copy_from_slice(operands);
@@ -322,7 +327,7 @@ impl<'a> Function<'a> {
             }
             None => data.operands = self.arena.alloc_slice_copy(operands),
         }
-        self.record_defs(inst);
+        self.record_defs(inst, &operands[..def_count as usize]);
     }
 
     /// Adds operands after an instruction's last.
@@ -351,18 +356,10 @@ impl<'a> Function<'a> {
         self.insts[inst].mem = self.arena.alloc_slice_copy(mem);
     }
 
-    #[inline]
-    fn record_defs(&mut self, inst: Inst) {
-        let data = &mut self.insts[inst];
-        data.def_count = 0;
-        for operand in data.operands.iter() {
-            let Some(def) = operand.reg().filter(|reg| reg.is_def() && !reg.flags.contains(RegFlags::IMPLICIT)) else {
-                break;
-            };
-            data.def_count += 1;
-            if let Some(reg) = def.vreg() {
-                self.vregs[reg].def = Def::Inst(inst);
-            }
+    #[inline(always)]
+    fn record_defs(&mut self, inst: Inst, defs: &[Operand]) {
+        for reg in defs.iter().filter_map(|def| def.vreg()) {
+            self.vregs[reg].def = Def::Inst(inst);
         }
     }
 
@@ -375,38 +372,46 @@ impl<'a> Function<'a> {
     pub fn move_to(&mut self, inst: Inst, at: Position) {
         if at != Position::Before(inst) {
             self.unlink(inst);
-            self.link(inst, at);
+            let (block, prev, next) = self.neighbours(at);
+            let data = &mut self.insts[inst];
+            (data.block, data.prev, data.next) = (block, prev, next);
+            self.set_next(block, prev, inst);
+            self.set_prev(block, next, inst);
         }
     }
 
-    #[inline]
-    fn link(&mut self, inst: Inst, at: Position) {
-        let (block, prev, next) = match at {
-            Position::Before(next) => {
-                let data = &mut self.insts[next];
-                (data.block, std::mem::replace(&mut data.prev, inst), next)
-            }
-            Position::End(block) => (block, std::mem::replace(&mut self.blocks[block].last, inst), Inst::null()),
-        };
-        match self.insts.get_mut(prev) {
-            Some(data) => data.next = inst,
-            None => self.blocks[block].first = inst,
+    /// The block of a position, and the instructions before and after it, which may be null.
+    #[inline(always)]
+    fn neighbours(&self, at: Position) -> (Block, Inst, Inst) {
+        match at {
+            Position::Before(next) => (self[next].block, self[next].prev, next),
+            Position::End(block) => (block, self.blocks[block].last, Inst::null()),
         }
-        let data = &mut self.insts[inst];
-        (data.block, data.prev, data.next) = (block, prev, next);
+    }
+
+    /// A null `inst` stands for the start of the block.
+    #[inline(always)]
+    fn set_next(&mut self, block: Block, inst: Inst, next: Inst) {
+        match self.insts.get_mut(inst) {
+            Some(data) => data.next = next,
+            None => self.blocks[block].first = next,
+        }
+    }
+
+    /// A null `inst` stands for the end of the block.
+    #[inline(always)]
+    fn set_prev(&mut self, block: Block, inst: Inst, prev: Inst) {
+        match self.insts.get_mut(inst) {
+            Some(data) => data.prev = prev,
+            None => self.blocks[block].last = prev,
+        }
     }
 
     #[inline]
     fn unlink(&mut self, inst: Inst) {
         let InstData { block, prev, next, .. } = self.insts[inst];
-        match self.insts.get_mut(prev) {
-            Some(data) => data.next = next,
-            None => self.blocks[block].first = next,
-        }
-        match self.insts.get_mut(next) {
-            Some(data) => data.prev = prev,
-            None => self.blocks[block].last = prev,
-        }
+        self.set_next(block, prev, next);
+        self.set_prev(block, next, prev);
     }
 
     /// Whether `inst` has not been erased.
@@ -501,6 +506,13 @@ impl<'a> Function<'a> {
             Position::End(block) => block,
         }
     }
+}
+
+/// How many explicit definitions the operands start with.
+#[inline(always)]
+fn def_count(operands: &[Operand]) -> u32 {
+    let is_explicit_def = |reg: RegOperand| reg.flags & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF;
+    operands.iter().take_while(|operand| operand.reg().is_some_and(is_explicit_def)).count() as u32
 }
 
 #[inline]

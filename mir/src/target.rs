@@ -43,6 +43,11 @@ pub trait Dialect {
     /// The scope with this name, and whether it binds only one address space. The reader knows `singlethread`.
     fn sync_scope(&self, name: &str) -> Option<(Scope, bool)>;
 
+    /// Whether a module's or a function's metadata with this name may go unread.
+    fn ignores_metadata(&self, _name: &str) -> bool {
+        false
+    }
+
     /// What the target's metadata with this name, given without the `!`, says about a memory access.
     fn access_flag(&self, _metadata_name: &str) -> MemFlags {
         MemFlags::empty()

@@ -19,15 +19,15 @@ pub enum TypeKind {
 }
 
 /// A scalar, a vector of scalars, or a reference to a [`Composite`].
+///
+/// It is one word, so that comparing or hashing types is one operation. From the low end: the kind, a pointer's address
+/// space, the number of lanes or zero for a scalar, and an element's width in bits or a composite's index.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type {
-    kind: TypeKind,
-    space: u8,
-    /// Zero for a scalar.
-    lanes: u16,
-    /// An element's width in bits, or a composite's index.
-    payload: u32,
-}
+pub struct Type(u64);
+
+const SPACE_SHIFT: u32 = 8;
+const LANES_SHIFT: u32 = 16;
+const PAYLOAD_SHIFT: u32 = 32;
 
 impl Type {
     pub const VOID: Type = Type::scalar(TypeKind::Void, 0);
@@ -42,7 +42,19 @@ impl Type {
     pub const BF16: Type = Type::scalar(TypeKind::BFloat, 16);
 
     const fn scalar(kind: TypeKind, payload: u32) -> Type {
-        Type { kind, space: 0, lanes: 0, payload }
+        Type(kind as u64 | (payload as u64) << PAYLOAD_SHIFT)
+    }
+
+    const fn is(self, kind: TypeKind) -> bool {
+        self.0 as u8 == kind as u8
+    }
+
+    const fn vector_len(self) -> u16 {
+        (self.0 >> LANES_SHIFT) as u16
+    }
+
+    const fn payload(self) -> u32 {
+        (self.0 >> PAYLOAD_SHIFT) as u32
     }
 
     pub const fn int(bits: u32) -> Type {
@@ -54,12 +66,12 @@ impl Type {
     }
 
     pub const fn pointer(space: u8, bits: u32) -> Type {
-        Type { space, ..Type::scalar(TypeKind::Pointer, bits) }
+        Type(Type::scalar(TypeKind::Pointer, bits).0 | (space as u64) << SPACE_SHIFT)
     }
 
     /// A vector of `lanes` of this type's elements.
     pub const fn vector(self, lanes: u16) -> Type {
-        Type { lanes, ..self }
+        Type(self.0 ^ ((self.vector_len() ^ lanes) as u64) << LANES_SHIFT)
     }
 
     /// A vector's element; any other type itself.
@@ -69,50 +81,58 @@ impl Type {
 
     /// This shape, scalar or vector, with another element.
     pub const fn with_element(self, element: Type) -> Type {
-        element.vector(self.lanes)
+        element.vector(self.vector_len())
     }
 
     /// The kind of this type, or of its elements if it is a vector.
     pub const fn kind(self) -> TypeKind {
-        self.kind
+        use TypeKind::*;
+        match self.0 as u8 {
+            0 => Void,
+            1 => Int,
+            2 => Float,
+            3 => BFloat,
+            4 => Pointer,
+            _ => Composite,
+        }
     }
 
     pub const fn is_vector(self) -> bool {
-        self.lanes != 0
+        self.vector_len() != 0
     }
 
     /// Whether this is an integer or a vector of them.
     pub fn is_int(self) -> bool {
-        self.kind == TypeKind::Int
+        self.is(TypeKind::Int)
     }
 
     /// Whether this is a float of any format or a vector of them.
     pub fn is_float(self) -> bool {
-        matches!(self.kind, TypeKind::Float | TypeKind::BFloat)
+        self.is(TypeKind::Float) || self.is(TypeKind::BFloat)
     }
 
     /// Whether this is a pointer or a vector of them.
     pub fn is_pointer(self) -> bool {
-        self.kind == TypeKind::Pointer
+        self.is(TypeKind::Pointer)
     }
 
     pub fn is_composite(self) -> bool {
-        self.kind == TypeKind::Composite
+        self.is(TypeKind::Composite)
     }
 
     /// How many elements it has: one for a scalar.
     pub const fn lanes(self) -> u32 {
-        if self.lanes == 0 { 1 } else { self.lanes as u32 }
+        if self.is_vector() { self.vector_len() as u32 } else { 1 }
     }
 
     /// The address space of a pointer.
     pub const fn space(self) -> u8 {
-        self.space
+        (self.0 >> SPACE_SHIFT) as u8
     }
 
     /// The width of a scalar or of a vector's element; zero for a composite.
     pub fn element_bits(self) -> u32 {
-        if self.is_composite() { 0 } else { self.payload }
+        if self.is_composite() { 0 } else { self.payload() }
     }
 
     /// The width of a scalar or of a whole vector; zero for a composite.
@@ -129,15 +149,15 @@ impl Type {
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if self.is_vector() {
-            return write!(out, "<{} x {}>", self.lanes, self.element());
+            return write!(out, "<{} x {}>", self.lanes(), self.element());
         }
-        match self.kind {
+        match self.kind() {
             TypeKind::Void => write!(out, "void"),
-            TypeKind::Int => write!(out, "i{}", self.payload),
-            TypeKind::Float => write!(out, "f{}", self.payload),
+            TypeKind::Int => write!(out, "i{}", self.payload()),
+            TypeKind::Float => write!(out, "f{}", self.payload()),
             TypeKind::BFloat => write!(out, "bf16"),
-            TypeKind::Pointer => write!(out, "p{}", self.space),
-            TypeKind::Composite => write!(out, "t{}", self.payload),
+            TypeKind::Pointer => write!(out, "p{}", self.space()),
+            TypeKind::Composite => write!(out, "t{}", self.payload()),
         }
     }
 }
@@ -224,7 +244,7 @@ impl TypeTable {
     }
 
     fn data(&self, ty: Type) -> Option<&CompositeData> {
-        ty.is_composite().then(|| &self.composites[ty.payload as usize])
+        ty.is_composite().then(|| &self.composites[ty.payload() as usize])
     }
 
     pub fn composite(&self, ty: Type) -> Option<&Composite> {
@@ -266,7 +286,11 @@ impl TypeTable {
 
     /// The distance between the elements of an array of this type.
     pub fn size_of(&self, ty: Type) -> u64 {
-        self.data(ty).map_or_else(|| self.store_size(ty).next_multiple_of(self.align_of(ty).into()), |data| data.size)
+        let padded = || {
+            let slack = u64::from(self.align_of(ty)) - 1;
+            (self.store_size(ty) + slack) & !slack
+        };
+        self.data(ty).map_or_else(padded, |data| data.size)
     }
 
     /// The ABI alignment. GPU data layouts agree on it: natural, but at most 8 for an integer.

@@ -35,6 +35,10 @@ impl Dialect for Target {
         Spv::named("", name).map(Spv::intrinsic).or_else(|| intrinsics::named(name, *self))
     }
 
+    fn ignores_metadata(&self, name: &str) -> bool {
+        name.starts_with("kernel_arg_") || name.starts_with("llvm.")
+    }
+
     fn calling_conv(&self, keyword: &str) -> Option<CallingConv> {
         match keyword {
             "spir_kernel" => Some(CallingConv::Kernel),

@@ -29,7 +29,7 @@ pub(crate) fn passes(target: Target) -> Vec<Stage<Context>> {
     } else {
         vec![
             lower_builtins,
-            pass(1, "clean-up", optimise),
+            pass(1, "clean-up", optimise_raw_code),
             pass(1, "infer-address-spaces", narrow_pointers),
             pass(0, "expand-loops", expand_loops),
             pass(0, "legalizer", legalize::legalize),
@@ -42,6 +42,12 @@ pub(crate) fn passes(target: Target) -> Vec<Stage<Context>> {
 fn optimise(func: &mut Function, cx: &mut Context) -> Result<()> {
     clean_up(func, &cx.info);
     Ok(())
+}
+
+/// A driver optimises a kernel module again. What pays here is to shrink a front end's raw output, which keeps its
+/// variables on the stack.
+fn optimise_raw_code(func: &mut Function, cx: &mut Context) -> Result<()> {
+    if func.frame.iter().any(|object| !object.ty.is_composite()) { optimise(func, cx) } else { Ok(()) }
 }
 
 fn narrow_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {

@@ -18,6 +18,7 @@ use spirv::Op;
 use crate::context::Context;
 use crate::instructions::signature::{Pointee, Relation};
 use crate::instructions::{BuildSpirv, Spv, intrinsic_operands};
+use crate::legalize::is_plain_arithmetic;
 use crate::types::{event, pointee, space};
 
 /// How deep in an offset a factor is looked for.
@@ -46,7 +47,9 @@ struct Inference<'c, 'f, 'a> {
 
 pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context) -> Result<()> {
     let has_pointer = |func: &Function, inst: Inst| {
-        func[inst].regs().any(|reg| reg.vreg().is_some_and(|reg| func.ty(reg).is_pointer()))
+        let (data, is_pointer) = (&func[inst], |reg| func.ty(reg).is_pointer());
+        !data.generic().is_some_and(is_plain_arithmetic)
+            && (data.results().any(is_pointer) || data.uses().any(is_pointer))
     };
     let insts: Vec<Inst> = func.all_insts().filter(|&inst| has_pointer(func, inst)).collect();
     let (wanted, loc) = (func.vreg_table(None), cx.info[func.symbol].loc);

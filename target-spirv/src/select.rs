@@ -1,6 +1,6 @@
 //! Instruction selection. By now each generic instruction is one of SPIR-V's, so each is rewritten in place.
 //!
-//! Every register gets the class of its type. Whatever is not plain arithmetic is checked against its signature, with
+//! Every register gets the class of its type. Whatever is not plain arithmetic or a branch is checked against its signature, with
 //! or without the verifier: that refuses a builtin with the wrong arguments, or a sine of doubles in a shader.
 
 use comber_mir::{
@@ -26,7 +26,9 @@ struct Selector<'f, 'a> {
 }
 
 pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
-    forward_copies(func);
+    if func.unordered_insts().any(|data| data.opcode == G::Copy) {
+        forward_copies(func);
+    }
     let mut selector = Selector { func, target: cx.target, operands: Vec::new() };
     for index in 0..selector.func.layout().len() {
         let mut cursor = selector.func.cursor(selector.func.layout()[index]);
@@ -43,18 +45,16 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
 
 /// Gives each register without a class that of its type. The text of MIR has none for constants.
 pub(crate) fn assign_classes(func: &mut Function, table: &TypeTable) {
-    let unassigned = func.vregs().filter(|&reg| func.class(reg).is_none());
-    let mut classes = Vec::with_capacity(func.vregs().len());
-    classes.extend(unassigned.filter_map(|reg| Some((reg, Class::of(table, func.ty(reg))?))));
-    classes.into_iter().for_each(|(reg, class)| func.set_class(reg, class.into()));
+    for reg in func.vregs().collect::<Vec<_>>() {
+        if let (None, Some(class)) = (func.class(reg), Class::of(table, func.ty(reg))) {
+            func.set_class(reg, class.into());
+        }
+    }
 }
 
 /// The structurizer leaves copies, each after the definition of what it copies.
 fn forward_copies(func: &mut Function) {
     let copies: Vec<Inst> = func.all_insts().filter(|&inst| func[inst].opcode == G::Copy).collect();
-    if copies.is_empty() {
-        return;
-    }
     let mut sources: Table<VReg, Option<VReg>> = func.vreg_table(None);
     for copy in copies {
         let source = func[copy].arg(0);
@@ -70,6 +70,14 @@ impl Selector<'_, '_> {
     fn instruction(&mut self, inst: Inst, cx: &Context) -> Result<()> {
         let data = &self.func[inst];
         let (generic, loc) = (data.generic().expect("selection runs once"), data.loc);
+        if is_plain_arithmetic(generic)
+            && generic != G::Xor
+            && self.func.ty(data.result()).element() != Type::I1
+            && let Some(op) = core_opcode(generic)
+        {
+            self.func[inst].opcode = Opcode::Target(Spv::from(op).0);
+            return Ok(());
+        }
         self.operands.clear();
         self.operands.extend_from_slice(data.operands());
         let opcode = match generic {
@@ -84,7 +92,10 @@ impl Selector<'_, '_> {
         let opcode = opcode.ok_or_else(unknown)?;
         self.func.rewrite(inst, Opcode::Target(opcode.0), &self.operands);
         let (func, data) = (&*self.func, &self.func[inst]);
-        if is_plain_arithmetic(generic) || fits(self.target, &cx.info.types, func, data, opcode) {
+        if is_plain_arithmetic(generic)
+            || matches!(generic, G::Br | G::CondBr)
+            || fits(self.target, &cx.info.types, func, data, opcode)
+        {
             return Ok(());
         }
         let name = |reg: VReg| describe(&cx.info.types, func.ty(reg));

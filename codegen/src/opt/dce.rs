@@ -1,25 +1,39 @@
 //! Dead code elimination by mark and sweep, so that cycles of unused phis go too.
 
-use comber_mir::{Function, Inst};
+use comber_mir::{Function, InstData, Table, VReg};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Unseen,
+    Used,
+    /// Its definition was passed over as dead.
+    Suspect,
+}
 
 /// Erases every generic instruction that nothing observable depends on.
 pub fn eliminate_dead_code(func: &mut Function) {
-    let mut is_used = func.vreg_table(false);
+    let mut marks = func.vreg_table(Mark::Unseen);
+    let is_used = |marks: &Table<VReg, Mark>, data: &InstData| data.results().any(|reg| marks[reg] == Mark::Used);
     // Walking backwards, most uses are seen before their definitions. The rest are suspects that a later use revives.
-    let mut is_suspect = func.inst_table(false);
-    let (mut suspects, mut work) = (Vec::new(), Vec::<Inst>::new());
-    for inst in func.layout().iter().rev().flat_map(|&block| func.insts_rev(block)) {
-        if !func[inst].results().any(|reg| is_used[reg]) && !func[inst].generic_effects().is_observable() {
-            is_suspect[inst] = true;
-            suspects.push(inst);
-            continue;
-        }
-        work.push(inst);
-        while let Some(live) = work.pop() {
-            for reg in func[live].uses().filter(|&reg| !std::mem::replace(&mut is_used[reg], true)) {
-                work.extend(func.def_inst(reg).filter(|&def| std::mem::take(&mut is_suspect[def])));
+    let (mut suspects, mut revived) = (Vec::new(), Vec::new());
+    for &block in func.layout().iter().rev() {
+        for inst in func.insts_rev(block) {
+            let mut live =
+                Some(&func[inst]).filter(|data| is_used(&marks, data) || data.generic_effects().is_observable());
+            if live.is_none() {
+                func[inst].results().for_each(|reg| marks[reg] = Mark::Suspect);
+                suspects.push(inst);
+            }
+            while let Some(data) = live {
+                data.uses().for_each(|reg| {
+                    if std::mem::replace(&mut marks[reg], Mark::Used) == Mark::Suspect {
+                        revived.extend(func.def_inst(reg));
+                    }
+                });
+                live = revived.pop().map(|def| &func[def]);
             }
         }
     }
-    suspects.into_iter().filter(|&inst| is_suspect[inst]).for_each(|inst| func.erase(inst));
+    suspects.retain(|&inst| !is_used(&marks, &func[inst]));
+    suspects.into_iter().for_each(|inst| func.erase(inst));
 }

@@ -13,23 +13,29 @@ pub(super) fn weight(ty: Type) -> i64 {
 /// The most registers that are live in each block, taking each value to live over one interval of the
 /// loop order.
 pub(super) fn block_pressures(func: &Function, loops: &Loops) -> Table<Block, i64> {
-    let (mut block_ends, mut count) = (func.block_table(0), 0);
-    for &block in loops.order() {
-        count += func.insts(block).count();
-        block_ends[block] = count;
-    }
-    let insts = || (1..).zip(loops.order().iter().flat_map(|&block| func.insts(block)));
     let mut intervals: Table<VReg, (usize, usize)> = func.vreg_table((0, 0));
-    let home = |reg: VReg| func.def_inst(reg).map_or(func.entry(), |def| func[def].block());
-    for (place, inst) in insts() {
-        let data = &func[inst];
-        data.results().for_each(|reg| intervals[reg].0 = place);
-        let mut preds = data.blocks().filter(|_| data.is_phi());
-        for reg in data.uses() {
-            let (block, place) = preds.next().map_or((data.block(), place), |pred| (pred, block_ends[pred]));
-            let outermost = loops.enclosing(block).take_while(|&id| !loops.contains(id, home(reg))).last();
-            let end = outermost.and_then(|id| loops.blocks(id).last()).map_or(place, |&last| block_ends[last]);
-            intervals[reg].1 = intervals[reg].1.max(end);
+    // The places of each block's first and last instructions, counted from one.
+    let (mut spans, mut count) = (func.block_table((0, 0)), 0);
+    for &block in loops.order() {
+        let first = count + 1;
+        for inst in func.insts(block) {
+            count += 1;
+            func[inst].results().for_each(|reg| intervals[reg].0 = count);
+        }
+        spans[block] = (first, count);
+    }
+    let mut use_at = |reg: VReg, block: Block, place: usize| {
+        let (start, end) = &mut intervals[reg];
+        let enclosing = loops.enclosing(block).map(|id| loops.blocks(id));
+        let outermost = enclosing.take_while(|blocks| *start < spans[blocks[0]].0).last();
+        *end = outermost.and_then(|blocks| blocks.last()).map_or(place, |&last| spans[last].1).max(*end);
+    };
+    for &block in loops.order() {
+        for (place, data) in (spans[block].0..).zip(func.insts(block).map(|inst| &func[inst])) {
+            match data.is_phi() {
+                true => data.uses().zip(data.blocks()).for_each(|(reg, pred)| use_at(reg, pred, spans[pred].1)),
+                false => data.uses().for_each(|reg| use_at(reg, block, place)),
+            }
         }
     }
     let mut changes = vec![0; count + 1];
@@ -40,10 +46,11 @@ pub(super) fn block_pressures(func: &Function, loops: &Loops) -> Table<Block, i6
         changes[intervals[reg].1] -= weight(func.ty(reg));
     }
     let (mut pressures, mut live) = (func.block_table(0), changes[0]);
-    for (place, inst) in insts() {
-        live += changes[place];
-        let pressure = &mut pressures[func[inst].block()];
-        *pressure = live.max(*pressure);
+    for &block in loops.order() {
+        for change in &changes[spans[block].0..=spans[block].1] {
+            live += change;
+            pressures[block] = live.max(pressures[block]);
+        }
     }
     pressures
 }

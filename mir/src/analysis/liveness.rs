@@ -12,7 +12,7 @@ pub struct Liveness {
     live_out: Lists<Block, (VReg, LaneMask)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Event {
     /// Lanes that the block reads before it writes them.
     Exposed,
@@ -30,41 +30,64 @@ struct BlockState {
     live_out: LaneMask,
 }
 
+/// One register's way up from its uses.
+struct Walk {
+    states: Table<Block, BlockState>,
+    touched: Vec<Block>,
+    /// Lanes that have been found live into a block, and that its predecessors have yet to hear of.
+    work: Vec<(Block, LaneMask)>,
+}
+
+impl Walk {
+    #[inline(always)]
+    fn state(&mut self, block: Block) -> &mut BlockState {
+        let state = &mut self.states[block];
+        if state.defined | state.live_in | state.live_out == 0 {
+            self.touched.push(block);
+        }
+        state
+    }
+
+    /// Makes lanes live at the end of a block, or else only at its start.
+    #[inline(always)]
+    fn reach(&mut self, block: Block, mut lanes: LaneMask, is_at_end: bool) {
+        let state = self.state(block);
+        if is_at_end {
+            state.live_out |= lanes;
+            lanes &= !state.defined;
+        }
+        lanes &= !state.live_in;
+        if lanes != 0 {
+            state.live_in |= lanes;
+            self.work.push((block, lanes));
+        }
+    }
+}
+
 impl Liveness {
     pub fn new(func: &Function, machine: &dyn Machine) -> Self {
         let (events, crossing) = scan(func, machine);
         let (mut live_in, mut live_out) = (Vec::new(), Vec::new());
-        let mut states: Table<Block, BlockState> = func.block_table(BlockState::default());
-        let (mut touched, mut work) = (Vec::new(), Vec::new());
+        let mut walk = Walk { states: func.block_table(BlockState::default()), touched: Vec::new(), work: Vec::new() };
         for reg in crossing {
             let Some(class) = func.class(reg) else { continue };
             let flow = machine.banks()[usize::from(machine.class_info(class).bank)].flow;
-            for &(block, event, lanes) in &events[reg] {
-                match event {
-                    Event::Defined => {
-                        states[block].defined |= lanes;
-                        touched.push(block);
+            for &(block, _, lanes) in events[reg].iter().filter(|event| event.1 == Event::Defined) {
+                walk.state(block).defined |= lanes;
+            }
+            for &(block, event, lanes) in events[reg].iter().filter(|event| event.1 != Event::Defined) {
+                walk.reach(block, lanes, event == Event::PhiUse);
+            }
+            while let Some((block, lanes)) = walk.work.pop() {
+                func.preds_in(flow, block).iter().for_each(|&pred| walk.reach(pred, lanes, true));
+            }
+            for block in walk.touched.drain(..) {
+                let state = std::mem::take(&mut walk.states[block]);
+                for (list, lanes) in [(&mut live_in, state.live_in), (&mut live_out, state.live_out)] {
+                    if lanes != 0 {
+                        list.push((block, (reg, lanes)));
                     }
-                    Event::Exposed | Event::PhiUse => work.push((block, event, lanes)),
                 }
-            }
-            while let Some((block, event, mut lanes)) = work.pop() {
-                let state = &mut states[block];
-                touched.push(block);
-                if let Event::PhiUse = event {
-                    state.live_out |= lanes;
-                    lanes &= !state.defined;
-                }
-                lanes &= !state.live_in;
-                if lanes != 0 {
-                    state.live_in |= lanes;
-                    work.extend(func.preds_in(flow, block).iter().map(|&pred| (pred, Event::PhiUse, lanes)));
-                }
-            }
-            for block in touched.drain(..) {
-                let state = std::mem::take(&mut states[block]);
-                live_in.extend((state.live_in != 0).then_some((block, (reg, state.live_in))));
-                live_out.extend((state.live_out != 0).then_some((block, (reg, state.live_out))));
             }
         }
         Liveness { live_in: Lists::group(&live_in), live_out: Lists::group(&live_out) }

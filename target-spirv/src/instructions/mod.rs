@@ -152,10 +152,9 @@ impl Spv {
         } else {
             prefix.starts_with("Op").then_some(Set::Core)
         };
-        let groups = GROUPS.iter().filter(|group| set.is_none_or(|set| group.members[0].0.set().0 == set));
-        let mut members = groups.flat_map(|group| group.members);
+        let mut groups = GROUPS.iter().filter(|group| set.is_none_or(|set| group.members[0].0.set().0 == set));
         let is_wanted = |name: &str| name.len() == prefix.len() + rest.len() && name.strip_prefix(prefix) == Some(rest);
-        members.find(|(_, name)| is_wanted(name)).map(|&(opcode, _)| opcode)
+        groups.find_map(|group| group.members.iter().find(|(_, name)| is_wanted(name))).map(|&(opcode, _)| opcode)
     }
 
     #[inline]

@@ -120,6 +120,14 @@ impl Slot {
         Slot { variants: bit_set(spaces), ..self }
     }
 
+    fn has(self, class: Class) -> bool {
+        self.classes >> class as u16 & 1 == 1
+    }
+
+    fn allows(self, variant: u32) -> bool {
+        self.variants.checked_shr(variant).is_some_and(|bits| bits & 1 == 1)
+    }
+
     pub fn is_boolean(self) -> bool {
         self.classes != 0 && self.classes & !BOOL.classes == 0
     }
@@ -172,10 +180,11 @@ pub(super) const OPERATION: Slot = NONE.is(Relation::GroupOperation);
 impl Group {
     /// The operands of an intrinsic or a selected instruction, result first, each with its slot.
     #[inline]
-    pub fn slots<'d>(&self, data: &'d InstData) -> impl Iterator<Item = (Operand, Slot)> + use<'d> {
-        let slots = self.signature[usize::from(data.defs().is_empty())..].iter().copied();
-        let operands = data.operands().iter().copied().filter(|operand| !matches!(operand, Operand::Intrinsic(_)));
-        operands.zip(slots.chain(std::iter::repeat(self.rest.unwrap_or(NONE))))
+    pub fn slots<'d>(&'d self, data: &'d InstData) -> impl Iterator<Item = (Operand, Slot)> {
+        let args = &data.args()[usize::from(data.intrinsic().is_some())..];
+        let slot = |index: usize| self.signature.get(index).copied().or(self.rest).unwrap_or(NONE);
+        let result = data.defs().first().map(|&result| (result, slot(0)));
+        result.into_iter().chain(args.iter().enumerate().map(move |(index, &arg)| (arg, slot(index + 1))))
     }
 
     #[inline]
@@ -221,42 +230,44 @@ impl Checker<'_, '_> {
             };
         };
         let (ty, principal) = (self.func.ty(reg), self.principal);
-        let is_shaped = ty.lanes() == principal.lanes();
-        self.has_class(ty, slot)
-            && match slot.relation {
-                Relation::Free | Relation::Witness => true,
-                Relation::Same => ty == principal,
-                Relation::Shape => is_shaped,
-                Relation::Sized => is_shaped && ty.bits() == principal.bits(),
-                Relation::Halved => is_shaped && 2 * ty.bits() == principal.bits(),
-                Relation::Element => ty == principal.element(),
-                Relation::Alike => ty.element() == principal.element(),
-                Relation::Size => ty == self.target.size_type(),
-                Relation::Scope => self.constant_holds(reg, |scope| scope <= Scope::Invocation as u32),
-                Relation::Semantics => self.constant_holds(reg, has_one_ordering),
-                Relation::Points(wanted) => pointee(self.table, ty).is_some_and(|(found, _)| match wanted {
-                    Pointee::Event => opaque(self.table, found) == Some(Opaque::Event),
-                    _ => wanted.given(principal).is_none_or(|wanted| wanted == found),
-                }),
-                Relation::Absent | Relation::Literal | Relation::Lanes | Relation::GroupOperation => false,
-            }
+        let (is_shaped, pointer) =
+            (ty.lanes() == principal.lanes(), pointee(self.table, ty).filter(|_| !ty.is_vector()));
+        pointer.map_or_else(
+            || self.has_class(ty, slot),
+            |(_, space)| slot.has(Class::Pointer) && slot.allows(space.into()),
+        ) && match slot.relation {
+            Relation::Free | Relation::Witness => true,
+            Relation::Same => ty == principal,
+            Relation::Shape => is_shaped,
+            Relation::Sized => is_shaped && ty.bits() == principal.bits(),
+            Relation::Halved => is_shaped && 2 * ty.bits() == principal.bits(),
+            Relation::Element => ty == principal.element(),
+            Relation::Alike => ty.element() == principal.element(),
+            Relation::Size => ty == self.target.size_type(),
+            Relation::Scope => self.constant_holds(reg, |scope| scope <= Scope::Invocation as u32),
+            Relation::Semantics => self.constant_holds(reg, has_one_ordering),
+            Relation::Points(wanted) => pointer.is_some_and(|(found, _)| match wanted {
+                Pointee::Event => opaque(self.table, found) == Some(Opaque::Event),
+                _ => wanted.given(principal).is_none_or(|wanted| wanted == found),
+            }),
+            Relation::Absent | Relation::Literal | Relation::Lanes | Relation::GroupOperation => false,
+        }
     }
 
+    /// For a type that is no pointer.
     #[inline]
     fn has_class(&self, ty: Type, slot: Slot) -> bool {
-        let Some(class) = Class::of(self.table, ty).filter(|&class| slot.classes >> class as u16 & 1 == 1) else {
+        let Some(class) = Class::of(self.table, ty).filter(|&class| slot.has(class)) else {
             return false;
         };
-        let allows = |variant: u32| slot.variants.checked_shr(variant).is_some_and(|bits| bits & 1 == 1);
         match class {
-            Class::Pointer => pointee(self.table, ty).is_some_and(|(_, space)| allows(space.into())),
             Class::Aggregate | Class::Event => true,
             _ => {
                 let (bits, has_lanes) = (ty.element_bits(), !ty.is_vector() || self.target.has_vector_of(ty.lanes()));
                 matches!(bits, 1 | 8 | 16 | 32 | 64)
                     && bits & u32::from(slot.widths) != 0
                     && has_lanes
-                    && allows(ty.lanes())
+                    && slot.allows(ty.lanes())
             }
         }
     }

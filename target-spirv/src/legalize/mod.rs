@@ -55,7 +55,8 @@ struct Legalizer<'c, 'f, 'a> {
     b: Builder<'f, 'a>,
     cx: &'c mut Context,
     replacements: Table<VReg, Option<VReg>>,
-    has_replaced: bool,
+    /// Whether a rule may have left something without users.
+    may_have_dead_code: bool,
 }
 
 /// Whether SPIR-V has an operation for every legal type of number, and its operands are of its result's type.
@@ -69,7 +70,8 @@ pub(crate) fn is_plain_arithmetic(opcode: G) -> bool {
 pub(crate) fn legalize(func: &mut Function, cx: &mut Context) -> Result<()> {
     func.set_layout(reverse_postorder(func, Flow::Wave));
     let (replacements, start) = (func.vreg_table(None), func.start(func.entry()));
-    let mut legalizer = Legalizer { b: Builder::new(func, start, Loc::NONE), cx, replacements, has_replaced: false };
+    let mut legalizer =
+        Legalizer { b: Builder::new(func, start, Loc::NONE), cx, replacements, may_have_dead_code: false };
     legalizer.promote_parameters()?;
     let blocks = legalizer.b.layout().to_vec();
     let mut phis: Vec<Inst> = blocks.iter().flat_map(|&block| legalizer.b.phis(block)).collect();
@@ -86,8 +88,8 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context) -> Result<()> {
             next = legalizer.visit(inst)?;
         }
     }
-    if legalizer.has_replaced {
-        legal_phis.into_iter().for_each(|phi| legalizer.update_uses(phi));
+    legal_phis.into_iter().for_each(|phi| legalizer.update_uses(phi));
+    if legalizer.may_have_dead_code {
         eliminate_dead_code(func);
     }
     Ok(())
@@ -140,7 +142,7 @@ impl Legalizer<'_, '_, '_> {
         for (result, value) in self.b.func[inst].results().zip(values) {
             self.replacements[result] = Some(value);
         }
-        self.has_replaced = true;
+        self.may_have_dead_code |= opcode != G::Copy || action != Action::Keep;
         self.b.erase(inst);
         Ok(before.map_or(self.b.first(block), |before| self.b.next(before)))
     }
@@ -234,7 +236,7 @@ impl Legalizer<'_, '_, '_> {
         let artifact =
             [(Action::Promote, G::Trunc), (Action::Halve, G::Merge)].into_iter().find(|pair| pair.0 == action);
         self.b.define(artifact.map_or(G::Build, |pair| pair.1), result, &parts);
-        self.has_replaced = true;
+        self.may_have_dead_code = true;
         Ok(())
     }
 

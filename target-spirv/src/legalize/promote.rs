@@ -43,7 +43,7 @@ impl Legalizer<'_, '_, '_> {
             self.b.set_ty(param, container(ty));
             let narrow = self.b.cast(G::Trunc, ty, param);
             insts.iter().for_each(|&inst| self.b[inst].map_uses(|reg| if reg == param { narrow } else { reg }));
-            self.has_replaced = true;
+            self.may_have_dead_code = true;
         }
         Ok(())
     }

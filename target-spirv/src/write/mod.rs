@@ -21,6 +21,8 @@ const MAX_BOUND: u32 = 4_194_303;
 const MAX_WORDS: usize = 65535;
 /// comber has no number in Khronos's register of tools.
 const GENERATOR: u32 = 0;
+/// About how many types and constants a small module has.
+const USUAL_DECLARATIONS: usize = 56;
 
 type Id = u32;
 
@@ -122,6 +124,9 @@ pub(crate) fn write_module(functions: &[Function], cx: &mut Context) -> Result<V
         error: None,
     };
     writer.out.code.words.reserve(6 * functions.iter().map(Function::inst_count).sum::<usize>());
+    writer.out.globals.words.reserve(8 * USUAL_DECLARATIONS);
+    writer.types.reserve(USUAL_DECLARATIONS / 2);
+    writer.constants.reserve(USUAL_DECLARATIONS);
     functions.iter().for_each(|func| writer.functions[func.symbol] = writer.fresh());
     functions.iter().for_each(|func| writer.function(func));
     writer.exported_variables();

@@ -7,7 +7,7 @@ use super::Reader;
 use super::codes::metadata;
 use super::file::Node;
 use super::stream::{malformed, text};
-use crate::build::{Const, is_debug_info};
+use crate::build::{Const, is_ignored_metadata};
 use crate::link::NamedMetadata;
 
 /// The nodes that are being read. A reference to one of them would be a cycle.
@@ -18,7 +18,7 @@ impl<'r> Reader<'r, '_> {
         let (records, mut lists) = (&self.file.records, Vec::new());
         for &(name, nodes) in &self.file.named_nodes {
             let name = text(records.operands(name));
-            if !is_debug_info(&name) {
+            if !is_ignored_metadata(&name, self.dialect) {
                 let items = records.operands(nodes).iter().map(|&id| self.node(id, &mut Open::new(), nodes.loc));
                 lists.push((name, items.collect::<Result<_>>()?));
             }
@@ -31,7 +31,7 @@ impl<'r> Reader<'r, '_> {
         let mut lists = Vec::new();
         for &[kind, node] in pairs.as_chunks().0 {
             let name = self.kind_name(kind, loc)?;
-            if !is_debug_info(name) {
+            if !is_ignored_metadata(name, self.dialect) {
                 lists.push((name.to_owned(), self.node_items(node, loc)?));
             }
         }

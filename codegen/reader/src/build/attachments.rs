@@ -42,8 +42,8 @@ impl Attachment {
 }
 
 /// Whether metadata with this name, on a function or a module, is debug information.
-pub(crate) fn is_debug_info(name: &str) -> bool {
-    matches!(name, "dbg" | "llvm.dbg.cu")
+pub(crate) fn is_ignored_metadata(name: &str, dialect: &dyn Dialect) -> bool {
+    matches!(name, "dbg" | "llvm.dbg.cu") || dialect.ignores_metadata(name)
 }
 
 /// These apply to the current operation.

@@ -11,7 +11,7 @@ mod memory;
 mod types;
 mod values;
 
-pub(crate) use attachments::{Attachment, is_debug_info};
+pub(crate) use attachments::{Attachment, is_ignored_metadata};
 pub(crate) use calls::{Argument, Arguments, KnownIntrinsic, VARIADIC_POINTER, check_call};
 pub(crate) use constant::{Const, ConstKind};
 pub(crate) use function::{FunctionBuilder, Outcome};

@@ -32,6 +32,7 @@ impl Types {
         }
     }
 
+    #[inline]
     pub fn int(&mut self, bits: u64, loc: Loc) -> Result<Type> {
         if bits == 0 || bits > limits::MOVED_INT_BITS.into() {
             return Err(Error::unsupported(loc, format_args!("the type `i{bits}`")));

@@ -1,18 +1,23 @@
 //! Attributes of functions, parameters and results. One that means nothing to a back end is passed by its grammar.
 
+use std::borrow::Cow;
+
 use comber_mir::{CallingConv, Error, Result};
+use smallvec::SmallVec;
 
 use super::constants::is_constant_keyword;
-use super::lexer::{Name, unescape_text};
+use super::lexer::{Name, unescaped};
 use super::types::is_type_keyword;
 use super::{Parser, redefinition};
 use crate::build::{ValueAttributes, calling_conv, denormal_attribute, implied_value};
 
+type Attribute<'s> = (Cow<'s, str>, Cow<'s, str>);
+
 /// A function's attributes, before its groups are looked up.
 #[derive(Default)]
-pub(super) struct AttributeList {
-    pub pairs: Vec<(String, String)>,
-    pub groups: Vec<u32>,
+pub(super) struct AttributeList<'s> {
+    pub pairs: Vec<Attribute<'s>>,
+    pub groups: SmallVec<[u32; 2]>,
 }
 
 /// Whether this word starts something at the top level.
@@ -25,7 +30,7 @@ fn is_result_attribute(word: &str) -> bool {
         || matches!(word, "dereferenceable" | "dereferenceable_or_null" | "nofpclass" | "nofree" | "captures")
 }
 
-impl Parser<'_, '_> {
+impl<'s> Parser<'_, 's> {
     /// The number after `align`.
     #[inline]
     pub(super) fn alignment(&mut self) -> Result<u32> {
@@ -98,14 +103,14 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn string_attribute(&mut self) -> Result<(String, String)> {
+    fn string_attribute(&mut self) -> Result<Attribute<'s>> {
         let key = self.lex.string()?;
         let value = if self.lex.eat(b'=') { self.lex.string()? } else { implied_value(key) };
-        Ok((unescape_text(key), unescape_text(value)))
+        Ok((unescaped(key), unescaped(value)))
     }
 
     /// Everything between a function's parameters and its metadata or body, or in an attribute group.
-    pub(super) fn function_attributes(&mut self) -> Result<AttributeList> {
+    pub(super) fn function_attributes(&mut self) -> Result<AttributeList<'s>> {
         let mut list = AttributeList::default();
         loop {
             let (loc, word) = (self.lex.loc(), self.lex.peek_word());
@@ -126,7 +131,7 @@ impl Parser<'_, '_> {
                 } else if self.lex.eat(b'=') || matches!(word, "align" | "section" | "partition") {
                     self.lex.skip_token()?;
                 }
-                list.pairs.push((word.to_owned(), String::new()));
+                list.pairs.push((word.into(), "".into()));
             }
         }
     }
@@ -145,7 +150,8 @@ impl Parser<'_, '_> {
             let is_single = self.lex.eat_word("float") && self.lex.eat(b':');
             let output = self.lex.keyword("a denormal mode", mode)?;
             let input = if self.lex.eat(b'|') { self.lex.keyword("a denormal mode", mode)? } else { output };
-            list.pairs.push(denormal_attribute(is_single, output, input));
+            let (key, value) = denormal_attribute(is_single, output, input);
+            list.pairs.push((key.into(), value.into()));
             if !self.lex.list_continues(b')', false)? {
                 return Ok(());
             }

@@ -69,7 +69,7 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         let len = end.0.saturating_sub(parser.lex.loc().0);
         let builder = FunctionBuilder::new(arena, id, signature, len as usize / BYTES_PER_INSTRUCTION);
         let locals = Locals {
-            numbered: Vec::new(),
+            numbered: vec![Local::Unknown; len as usize / BYTES_PER_INSTRUCTION],
             named: FxHashMap::default(),
             dense_limit: len,
             next_number: 0,

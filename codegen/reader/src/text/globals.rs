@@ -90,13 +90,16 @@ impl<'s> Parser<'_, 's> {
         self.lex.sigil_name()?;
         let (params, names, is_variadic) = self.parameters(is_definition)?;
         let mut own = self.function_attributes()?;
-        own.pairs.extend(is_variadic.then(|| (Signature::VARIADIC.to_owned(), String::new())));
+        own.pairs.extend(is_variadic.then(|| (Signature::VARIADIC.into(), "".into())));
         if is_definition {
             self.attachments(&mut attachments)?;
         }
         // As in LLVM, a missing group is empty.
         let groups = own.groups.iter().filter_map(|number| self.outline.attribute_groups.get(number));
-        let attributes = Attributes(groups.chain([&own]).flat_map(|list| list.pairs.iter().cloned()).collect());
+        let mut attributes = Attributes::default();
+        for list in groups.chain([&own]) {
+            attributes.0.extend(list.pairs.iter().map(|(key, value)| (String::from(&**key), String::from(&**value))));
+        }
         let (result_flags, metadata) = (result_attributes.flags, self.read_lists(&attachments)?);
         Ok((Signature { conv, params, result, result_flags, attributes, metadata }, is_definition.then_some(names)))
     }

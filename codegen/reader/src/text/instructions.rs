@@ -83,7 +83,8 @@ impl Parser<'_, '_> {
     #[inline]
     pub(super) fn flags(&mut self, allowed: InstFlags) -> Result<InstFlags> {
         let mut flags = InstFlags::empty();
-        while self.lex.peek().is_ascii_lowercase() && !self.lex.peek_at(1).is_ascii_digit() {
+        // The first two bytes rule out the commonest types.
+        while matches!(self.lex.rest(), [b'a'..=b'z', second @ b'a'..=b'z', ..] if !b"lt".contains(second)) {
             let word = self.lex.peek_word();
             flags |= match word {
                 "nuw" => InstFlags::NUW,

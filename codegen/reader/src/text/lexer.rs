@@ -2,6 +2,8 @@
 //!
 //! The cursor always rests on something significant, because each step also passes the blanks and comments after it.
 
+use std::borrow::Cow;
+
 use comber_mir::{Error, Loc, Result};
 
 /// What follows a `%`, `@` or `!`, or precedes a label's colon. Text keeps its escapes.
@@ -25,6 +27,16 @@ const WORD_BYTES: [bool; 256] = {
     let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+/// The bytes that start neither a blank nor a comment.
+const SOLID_BYTES: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], b' ' as usize + 1);
+    while byte < table.len() {
+        table[byte] = !matches!(byte as u8, b';' | b'/');
         byte += 1;
     }
     table
@@ -59,9 +71,9 @@ impl<'s> Lexer<'s> {
         self.pos >= self.source.len()
     }
 
-    #[inline]
-    fn rest(&self) -> &'s [u8] {
-        &self.source.as_bytes()[self.pos..]
+    #[inline(always)]
+    pub fn rest(&self) -> &'s [u8] {
+        self.source.as_bytes().get(self.pos..).unwrap_or(&[])
     }
 
     /// The byte `ahead` of the cursor, or zero past the end.
@@ -76,42 +88,55 @@ impl<'s> Lexer<'s> {
     }
 
     /// Passes `len` bytes and the blanks after them.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, len: usize) {
         self.pos += len;
-        self.pos += usize::from(self.peek() == b' ');
-        if matches!(self.peek(), 0..=b' ' | b';' | b'/') {
-            self.skip_blanks();
+        match *self.rest() {
+            [next, ..] if SOLID_BYTES[usize::from(next)] => {}
+            [b' ', next, ..] if SOLID_BYTES[usize::from(next)] => self.pos += 1,
+            _ => self.skip_blanks(),
         }
     }
 
+    #[inline(never)]
     fn skip_blanks(&mut self) {
         loop {
+            self.pos += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r')).count();
             match self.peek() {
-                b' ' | b'\n' | b'\t' | b'\r' => self.pos += 1,
-                b';' => self.pos = self.find(self.pos, |byte| (byte == b'\n') | (byte == b'\r')),
-                b'/' if self.peek_at(1) == b'*' => match self.source[self.pos + 2..].find("*/") {
-                    Some(len) => self.pos += len + 4,
-                    None => return,
-                },
+                b';' | b'/' if self.skip_comment() => {}
                 _ => return,
             }
         }
     }
 
-    /// The offset of the first wanted byte at or after `from`, or the end. Whole chunks are tested in vector registers.
-    #[inline]
+    /// Returns whether a whole comment was at the cursor.
+    #[inline(never)]
+    fn skip_comment(&mut self) -> bool {
+        let end = match (self.peek(), self.peek_at(1)) {
+            (b';', _) => Some(self.find(self.pos, |byte| (byte == b'\n') | (byte == b'\r'))),
+            (_, b'*') => self.source[self.pos + 2..].find("*/").map(|len| self.pos + len + 4),
+            _ => None,
+        };
+        end.inspect(|&end| self.pos = end).is_some()
+    }
+
+    /// The offset of the first wanted byte at or after `from`, or the end. In this shape, and if `wanted` has no
+    /// branches, a chunk is tested in one vector register.
+    #[inline(always)]
     fn find(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
-        const CHUNK: usize = 16;
-        let rest = &self.source.as_bytes()[from..];
-        let is_plain = |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |any, &byte| any | wanted(byte));
-        let plain = CHUNK * rest.as_chunks().0.iter().take_while(is_plain).count();
-        from + plain + rest[plain..].iter().take_while(|&&byte| !wanted(byte)).count()
+        let (chunks, tail) = self.source.as_bytes()[from..].as_chunks::<16>();
+        for (index, chunk) in chunks.iter().enumerate() {
+            let marks = u128::from_le_bytes(std::array::from_fn(|at| u8::from(wanted(chunk[at])).wrapping_neg()));
+            if marks != 0 {
+                return from + index * chunk.len() + (marks.trailing_zeros() / u8::BITS) as usize;
+            }
+        }
+        self.source.len() - tail.iter().skip_while(|&&byte| !wanted(byte)).count()
     }
 
     /// Whether the cursor is on the first thing of a line.
     pub fn starts_line(&self) -> bool {
-        self.source[..self.pos].trim_end_matches([' ', '\t']).ends_with(['\n', '\r'])
+        matches!(self.source[..self.pos].bytes().rfind(|byte| !matches!(byte, b' ' | b'\t')), Some(b'\n' | b'\r'))
     }
 
     #[inline]
@@ -153,8 +178,8 @@ impl<'s> Lexer<'s> {
 
     #[inline]
     fn word_at(&self, start: usize) -> &'s str {
-        let len = self.source.as_bytes()[start..].iter().take_while(|&&byte| WORD_BYTES[usize::from(byte)]).count();
-        &self.source[start..start + len]
+        let rest = &self.source[start..];
+        &rest[..rest.bytes().position(|byte| !WORD_BYTES[usize::from(byte)]).unwrap_or(rest.len())]
     }
 
     /// The keyword or number at the cursor; empty if there is none.
@@ -194,14 +219,16 @@ impl<'s> Lexer<'s> {
     }
 
     /// The digits that start `ahead` of the cursor, if they are a whole word and there are at most nine.
-    #[inline]
+    #[inline(always)]
     pub fn small_number_at(&self, ahead: usize) -> Option<(u32, usize)> {
-        let (mut value, mut end) = (0, ahead);
-        while self.peek_at(end).is_ascii_digit() && end - ahead < 9 {
-            value = value * 10 + u32::from(self.peek_at(end) - b'0');
-            end += 1;
+        let (rest, mut value) = (self.rest().get(ahead..)?, 0);
+        for len in 0..10 {
+            match rest.get(len).copied().unwrap_or(0) {
+                digit @ b'0'..=b'9' => value = u32::wrapping_mul(value, 10).wrapping_add((digit - b'0').into()),
+                next => return (len > 0 && !WORD_BYTES[usize::from(next)]).then_some((value, ahead + len)),
+            }
         }
-        (end > ahead && !WORD_BYTES[usize::from(self.peek_at(end))]).then_some((value, end))
+        None
     }
 
     #[inline]
@@ -238,18 +265,21 @@ impl<'s> Lexer<'s> {
     }
 
     /// The name after the one-byte sigil at the cursor.
-    #[inline]
+    #[inline(always)]
     pub fn sigil_name(&mut self) -> Result<Name<'s>> {
         self.pos += 1;
         self.name()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'s>> {
-        if let Some((number, len)) = self.small_number_at(0) {
-            self.advance(len);
-            return Ok(Name::Number(number));
-        }
+        let Some((number, len)) = self.small_number_at(0) else { return self.text_name() };
+        self.advance(len);
+        Ok(Name::Number(number))
+    }
+
+    #[inline(never)]
+    fn text_name(&mut self) -> Result<Name<'s>> {
         match self.peek_word() {
             "" if self.peek() == b'"' => self.string().map(Name::Text),
             "" => Err(self.expected("a name")),
@@ -339,6 +369,10 @@ pub(super) fn unescape(text: &str) -> Vec<u8> {
     bytes
 }
 
+pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
+    if text.contains('\\') { String::from_utf8_lossy(&unescape(text)).into_owned().into() } else { text.into() }
+}
+
 pub(super) fn unescape_text(text: &str) -> String {
-    if text.contains('\\') { String::from_utf8_lossy(&unescape(text)).into_owned() } else { text.to_owned() }
+    unescaped(text).into_owned()
 }

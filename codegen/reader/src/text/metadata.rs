@@ -4,7 +4,7 @@ use comber_mir::{Error, Loc, Metadata, Result, Type};
 
 use super::lexer::{Name, unescape_text};
 use super::{Parser, redefinition, undefined};
-use crate::build::is_debug_info;
+use crate::build::is_ignored_metadata;
 
 pub(super) struct Nodes<'s> {
     /// Where each numbered node starts, sorted by number once the top level has been read.
@@ -48,9 +48,10 @@ impl Parser<'_, '_> {
         self.read_lists(&named)
     }
 
-    /// Reads the nodes at these places, except for debug information.
+    /// Reads the nodes at these places, except for those that nothing needs.
     pub(super) fn read_lists(&mut self, lists: &[(&str, Loc)]) -> Result<Vec<(String, Vec<Metadata>)>> {
-        let lists = lists.iter().filter(|(name, _)| !is_debug_info(name));
+        let dialect = self.dialect;
+        let lists = lists.iter().filter(|(name, _)| !is_ignored_metadata(name, dialect));
         lists.map(|&(name, loc)| Ok((unescape_text(name), self.detour(loc, Self::node_items)?))).collect()
     }
 

@@ -40,7 +40,7 @@ pub(crate) struct Outline<'s> {
     extents: Vec<Range<Loc>>,
     types: NamedTypes<'s>,
     nodes: Nodes<'s>,
-    attribute_groups: FxHashMap<u32, AttributeList>,
+    attribute_groups: FxHashMap<u32, AttributeList<'s>>,
     intrinsics: Vec<KnownIntrinsic<'s>>,
     intrinsic_indices: FxHashMap<&'s str, usize>,
 }
@@ -109,9 +109,11 @@ impl<'s> Unit<'s> for Outline<'s> {
 }
 
 pub(crate) fn triple(source: &str) -> Option<&str> {
-    source.trim_start_matches('\u{feff}').split(['\n', '\r']).find_map(|line| {
-        let line = line.trim_start().strip_prefix("target")?.trim_start().strip_prefix("triple")?;
-        Some(line.trim_start().strip_prefix('=')?.trim_start().strip_prefix('"')?.split_once('"')?.0)
+    memchr::memmem::find_iter(source.as_bytes(), "triple").find_map(|at| {
+        let before = source[..at].trim_end().strip_suffix("target")?.trim_end_matches([' ', '\t', '\u{feff}']);
+        let after = source[at + "triple".len()..].trim_start().strip_prefix('=')?.trim_start().strip_prefix('"')?;
+        let (triple, _) = (before.is_empty() || before.ends_with(['\n', '\r'])).then(|| after.split_once('"'))??;
+        Some(triple)
     })
 }
 

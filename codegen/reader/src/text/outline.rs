@@ -6,7 +6,7 @@ use comber_mir::{CallingConv, Error, Loc, Result, Visibility};
 
 use super::attributes::is_top_level_keyword;
 use super::globals::is_reserved;
-use super::lexer::{Lexer, Name, unescape_text};
+use super::lexer::{Lexer, Name, unescape_text, unescaped};
 use super::{Parser, redefinition, undefined};
 use crate::link::{Binding, Symbol, SymbolId, SymbolKind};
 
@@ -24,8 +24,7 @@ impl Prefix {
         let Prefix { binding, visibility, is_external } = self;
         let (name, is_numbered) = match name {
             Name::Number(number) => (Symbol::numbered_name(number), true),
-            Name::Text(text) if text.contains('\\') => (unescape_text(text).into(), false),
-            Name::Text(text) => (text.into(), false),
+            Name::Text(text) => (unescaped(text), false),
         };
         Symbol { name, is_numbered, loc, kind, binding, visibility, is_defined: !is_external, space }
     }

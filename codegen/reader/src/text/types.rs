@@ -34,7 +34,14 @@ impl<'s> Parser<'_, 's> {
     /// Any type. That of a function stands for its result's.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let ty = self.base_type()?;
+        let ty = match self.lex.peek() {
+            b'i' if let Some((bits @ 1..=64, len)) = self.lex.small_number_at(1) => {
+                self.lex.advance(len);
+                Type::int(bits)
+            }
+            b'f' if self.lex.eat_word("float") => Type::F32,
+            _ => self.base_type()?,
+        };
         if matches!(self.lex.peek(), b'*' | b'a' | b'(') { self.type_suffixes(ty) } else { Ok(ty) }
     }
 
@@ -47,6 +54,7 @@ impl<'s> Parser<'_, 's> {
         Ok(ty)
     }
 
+    #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
         loop {
             if self.lex.peek() == b'(' {
@@ -64,7 +72,10 @@ impl<'s> Parser<'_, 's> {
 
     #[inline]
     pub(super) fn address_space(&mut self) -> Result<Option<u8>> {
-        if !self.lex.eat_word("addrspace") {
+        if let Some(&[digit @ b'0'..=b'9', b')', ..]) = self.lex.rest().strip_prefix(b"addrspace(") {
+            self.lex.advance("addrspace(0)".len());
+            return Ok(Some(digit - b'0'));
+        } else if !self.lex.eat_word("addrspace") {
             return Ok(None);
         }
         self.lex.expect(b'(')?;
@@ -74,6 +85,8 @@ impl<'s> Parser<'_, 's> {
         Ok(Some(space))
     }
 
+    /// Any but the commonest types, which have no need of a call.
+    #[inline(never)]
     fn base_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
         match self.lex.peek() {
@@ -81,7 +94,6 @@ impl<'s> Parser<'_, 's> {
                 self.lex.advance(len);
                 self.types.int(bits.into(), loc)
             }
-            b'f' if self.lex.eat_word("float") => Ok(Type::F32),
             b'h' if self.lex.eat_word("half") => Ok(Type::F16),
             b'b' if self.lex.eat_word("bfloat") => Ok(Type::BF16),
             b'd' if self.lex.eat_word("double") => Ok(Type::F64),
@@ -101,6 +113,7 @@ impl<'s> Parser<'_, 's> {
         }
     }
 
+    #[inline(never)]
     fn bracketed_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
         let angled = self.lex.eat(b'<');

@@ -28,6 +28,11 @@ const fn class_of(size: usize) -> (usize, usize) {
     (shift as usize * STEPS + (last >> shift), ((last >> shift) + 1) * (GRAIN << shift))
 }
 
+const fn size_of_class(class: usize) -> usize {
+    let shift = (class / STEPS).saturating_sub(1);
+    (class - shift * STEPS + 1) * (GRAIN << shift)
+}
+
 /// One thread's memory. A block that another thread frees becomes that thread's.
 struct Pool {
     next: Cell<*mut u8>,
@@ -46,17 +51,50 @@ impl Pool {
     #[inline]
     fn take(&self, size: usize) -> *mut u8 {
         let (class, size) = class_of(size);
-        let block = self.free[class].get();
-        if !block.is_null() {
-            // SAFETY: `dealloc` wrote the link, and nothing has owned the block since.
-            self.free[class].set(unsafe { block.cast::<*mut u8>().read() });
-            return block;
+        match self.pop(class).or_else(|| (size >= PAGE).then(|| self.split_larger(class, size))?) {
+            Some(block) => block,
+            None if self.left.get() < size && !self.refill() => null_mut(),
+            None => self.cut(size),
         }
-        if self.left.get() < size && !self.refill() {
-            return null_mut();
-        }
+    }
+
+    #[inline]
+    fn cut(&self, size: usize) -> *mut u8 {
         self.left.set(self.left.get() - size);
         self.next.replace(self.next.get().wrapping_add(size))
+    }
+
+    #[inline]
+    fn pop(&self, class: usize) -> Option<*mut u8> {
+        let block = Some(self.free[class].get()).filter(|block| !block.is_null())?;
+        // SAFETY: `push` wrote the link, and nothing has owned the block since.
+        self.free[class].set(unsafe { block.cast::<*mut u8>().read() });
+        Some(block)
+    }
+
+    /// # Safety
+    /// The block is part of a chunk, is at least as large as its class, and is no longer in use.
+    #[inline]
+    unsafe fn push(&self, class: usize, block: *mut u8) {
+        // SAFETY: every block is large and aligned enough for a pointer.
+        unsafe { block.cast::<*mut u8>().write(self.free[class].replace(block)) }
+    }
+
+    /// Each pass has tables of its own sizes. This lets it reuse the memory of the last pass's, which is warm.
+    #[inline(never)]
+    fn split_larger(&self, class: usize, size: usize) -> Option<*mut u8> {
+        let (larger, block) = (class + 1..CLASSES).find_map(|larger| Some((larger, self.pop(larger)?)))?;
+        let spare = size_of_class(larger) - size;
+        // SAFETY: the class below that of one more byte is no larger than the spare bytes.
+        unsafe { self.push(class_of(spare + 1).0 - 1, block.wrapping_add(size)) };
+        Some(block)
+    }
+
+    /// Lengthens a block where it is, if it is the last that was cut.
+    #[inline]
+    fn extend(&self, block: *mut u8, size: usize, new_size: usize) -> bool {
+        let fits = block.wrapping_add(size) == self.next.get() && (size..=size + self.left.get()).contains(&new_size);
+        fits && !self.cut(new_size - size).is_null()
     }
 
     #[cold]
@@ -93,7 +131,7 @@ fn is_pooled(size: usize, align: usize) -> bool {
     size <= LARGEST && align <= GRAIN
 }
 
-// SAFETY: a block is cut once from a chunk that is never freed, is at least as large and as aligned as was asked for,
+// SAFETY: a block is a part of a chunk that is never freed, is at least as large and as aligned as was asked for,
 // and is on a free list only while nobody owns it. Its layout says whether it is the pool's or the system's.
 unsafe impl GlobalAlloc for Heap {
     #[inline]
@@ -108,9 +146,8 @@ unsafe impl GlobalAlloc for Heap {
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if is_pooled(layout.size(), layout.align()) {
-            let next = POOL.with(|pool| pool.free[class_of(layout.size()).0].replace(block));
-            // SAFETY: the block is no longer in use, and is large and aligned enough for a pointer.
-            unsafe { block.cast::<*mut u8>().write(next) }
+            // SAFETY: the pool gave it for this layout, and the caller is done with it.
+            POOL.with(|pool| unsafe { pool.push(class_of(layout.size()).0, block) })
         } else {
             // SAFETY: the system allocated it with this layout.
             unsafe { System.dealloc(block, layout) }
@@ -124,6 +161,9 @@ unsafe impl GlobalAlloc for Heap {
             match [layout.size(), size].map(|size| is_pooled(size, layout.align())) {
                 [false, false] => in_huge_pages(System.realloc(block, layout, size), size),
                 [true, true] if class_of(layout.size()) == class_of(size) => block,
+                [true, true] if POOL.with(|pool| pool.extend(block, class_of(layout.size()).1, class_of(size).1)) => {
+                    block
+                }
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
                     if !moved.is_null() {
@@ -143,11 +183,10 @@ mod tests {
 
     #[test]
     fn a_class_has_one_size_that_holds_its_members() {
-        let mut sizes = [0; CLASSES];
         for size in 1..=LARGEST {
             let (class, rounded) = class_of(size);
             assert!(rounded >= size && rounded % GRAIN == 0);
-            assert!([0, rounded].contains(&std::mem::replace(&mut sizes[class], rounded)));
+            assert_eq!(size_of_class(class), rounded);
         }
     }
 
