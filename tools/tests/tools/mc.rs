@@ -72,17 +72,14 @@ impl Case {
         output.status.success().then(|| text(&output.stdout).into()).ok_or_else(complaint)
     }
 
-    /// Makes llc's assembly and object, unless they are there from the same IR.
+    /// Makes llc's assembly and object.
     fn compile(&self) -> Result<(), String> {
-        let (ir, copy) = (fs::read_to_string(&self.ir).unwrap(), self.scratch.join("compiled.ll"));
-        if fs::read_to_string(&copy).is_ok_and(|old| old == ir) {
-            return Ok(());
-        }
+        let ir = fs::read_to_string(&self.ir).unwrap();
         let triple = if ir.contains("target triple") { "" } else { "-mtriple=amdgcn-amd-amdhsa" };
         for output in ["-o llc.s", "-filetype=obj -o llc.o"] {
             self.run("llc-22", &format!("-mcpu={} {triple} {output}", self.processor), Some(&self.ir))?;
         }
-        fs::write(copy, ir).map_err(|error| error.to_string())
+        Ok(())
     }
 
     /// An object's instructions, descriptors and metadata, without what depends on how it was linked.

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use clap::builder::BoolishValueParser;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, CommandFactory, Parser, ValueEnum};
-use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Language, Options, Stop};
+use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Options, Stop};
 use comber_tools::cli::{default_output, is_standard_stream};
+use comber_tools::flags::{Format, TargetFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,21 +43,11 @@ pub struct Flags {
     /// How many threads to compile on [default: one for each core]
     #[arg(short = 'j', value_name = "N")]
     pub threads: Option<NonZero<usize>>,
-    /// The input's language [default: mir for a file that ends in .mir, else ir]
-    #[arg(short = 'x', value_parser = ["ir", "mir"])]
-    language: Option<String>,
-    /// The target triple [default: the module's, or amdgcn-amd-amdhsa]
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
+    #[command(flatten)]
+    target: TargetFlags,
     /// The architecture: amdgcn, spirv32, spirv64, or spirv for Vulkan
     #[arg(long, value_name = "ARCH")]
     pub march: Option<String>,
-    /// A processor or a target id, such as gfx1100 or gfx942:xnack- [default: the module's]
-    #[arg(long, value_name = "CPU")]
-    mcpu: Option<String>,
-    /// Features to turn on or off, such as +cumode,-real-true16; repeats add up
-    #[arg(long, value_name = "FEATURES")]
-    mattr: Vec<String>,
     /// The optimisation level; 1 to 3 are alike
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     opt_level: u8,
@@ -69,7 +60,8 @@ pub struct Flags {
     /// When to fuse a multiplication and an addition
     #[arg(long, value_name = "WHEN", default_value = "on")]
     fp_contract: Contract,
-    /// What to write
+    /// What to write; for SPIR-V, obj is a binary module
+
     #[arg(long, value_name = "TYPE", default_value = "asm")]
     filetype: Format,
     /// Run only these passes on MIR, and write MIR; `none` just reads and prints it
@@ -110,18 +102,6 @@ fn switch(arg: Arg) -> Arg {
     let optional_value = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
     let defaults = optional_value.default_value("false").default_missing_value("true").hide_default_value(true);
     defaults.value_parser(BoolishValueParser::new()).hide_possible_values(true)
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    /// Assembly
-    Asm,
-    /// A relocatable ELF object, or a binary SPIR-V module
-    Obj,
-    /// A linked code object, which a runtime loads
-    Hsaco,
-    /// Nothing
-    Null,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -178,10 +158,7 @@ impl Flags {
 
     /// The options for the module that starts with this input.
     pub fn options(&self, input: &Path) -> Options {
-        let mut options = Options::default();
-        options.triple = self.mtriple.clone();
-        options.cpu = self.mcpu.clone();
-        options.features = self.mattr.join(",");
+        let mut options = self.target.options(input);
         options.opt_level = self.opt_level;
         options.parallel = true;
         options.denormals = self.denormal_fp_math.map(Denormals::mode);
@@ -201,8 +178,7 @@ impl Flags {
         options.start = self.start_before.clone().map(Stop::Before).or(self.start_after.clone().map(Stop::After));
         options.run_passes =
             self.run_pass.clone().map(|names| names.into_iter().filter(|name| name != "none").collect());
-        let language = self.language.as_deref().or_else(|| input.extension()?.to_str());
-        options.language = if language == Some("mir") { Language::Mir } else { Language::Ir };
+
         options.rewrite_mfma_form = !self.disable_rewrite_mfma_form;
         options.instrumentation.verify = self.verify_machineinstrs;
         options.instrumentation.print_after_all = self.print_after_all;

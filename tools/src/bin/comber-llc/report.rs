@@ -59,7 +59,7 @@ pub fn resource_json(kernels: &[KernelResources]) -> String {
             "spilled_vgprs": kernel.spilled_vgprs,
             "lds_bytes": kernel.lds_bytes,
             "scratch_bytes": kernel.scratch_bytes,
-            "dynamic_stack": kernel.uses_dynamic_stack,
+            "uses_dynamic_stack": kernel.uses_dynamic_stack,
             "code_bytes": kernel.code_bytes,
             "occupancy": kernel.occupancy,
             "limited_by": kernel.limited_by.to_string(),

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use comber_amdgpu_mc::code_object::{Abi, Product};
 use comber_amdgpu_mc::{Subtarget, TargetError};
+use comber_tools::flags::Format;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,21 +43,9 @@ pub struct Flags {
     /// Read an object, or bytes such as `0x00 0x00 0x81 0xbf`, and write assembly
     #[arg(long)]
     pub disassemble: bool,
-    /// What to make of assembly
+    /// What to make of assembly; asm has its macros expanded, and null makes every check of obj
     #[arg(long, value_name = "TYPE", default_value = "asm", conflicts_with = "disassemble")]
     filetype: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    /// Assembly, with its macros expanded
-    Asm,
-    /// A relocatable ELF object
-    Obj,
-    /// A linked code object, which a runtime loads
-    Hsaco,
-    /// Nothing, after every check of `obj`
-    Null,
 }
 
 impl Flags {

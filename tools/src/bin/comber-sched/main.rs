@@ -14,6 +14,7 @@ use comber_target_amdgpu::{FileType, Input, Language, Options, ScheduleReport, e
 use comber_tools::cli::{
     Diagnostic, compile_error, exit_code, is_standard_stream, parse_arguments, read_bytes, write_output,
 };
+use comber_tools::flags::TargetFlags;
 
 const TOOL: &str = "comber-sched";
 const EXAMPLES: &str = "\
@@ -32,18 +33,8 @@ struct Flags {
     /// LLVM IR as text or bitcode, or MIR; `-` is standard input. Several files of IR are linked into one module
     #[arg(default_value = "-", value_name = "FILE")]
     inputs: Vec<PathBuf>,
-    /// The input's language [default: mir for a file that ends in .mir, else ir]
-    #[arg(short = 'x', value_parser = ["ir", "mir"])]
-    language: Option<String>,
-    /// The target triple [default: the module's, or amdgcn-amd-amdhsa]
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
-    /// A processor or a target id, such as gfx1100 or gfx942:xnack- [default: the module's]
-    #[arg(long, value_name = "CPU")]
-    mcpu: Option<String>,
-    /// Features to turn on or off, such as +cumode,-real-true16; repeats add up
-    #[arg(long, value_name = "FEATURES")]
-    mattr: Vec<String>,
+    #[command(flatten)]
+    target: TargetFlags,
     /// Show the scheduler that runs after register allocation, instead of the one before it
     #[arg(long)]
     post_ra: bool,
@@ -104,12 +95,11 @@ fn run(flags: &Flags) -> Result<(), Diagnostic> {
 
 impl Flags {
     fn options(&self) -> Options {
-        let mut options = Options::default();
-        (options.triple, options.cpu) = (self.mtriple.clone(), self.mcpu.clone());
-        (options.features, options.file_type) = (self.mattr.join(","), FileType::Null);
-        if self.language.as_deref().or_else(|| self.inputs[0].extension()?.to_str()) == Some("mir") {
+        let mut options = self.target.options(&self.inputs[0]);
+        options.file_type = FileType::Null;
+        if options.language == Language::Mir {
             let pass = if self.post_ra { "postmisched" } else { "machine-scheduler" };
-            (options.language, options.run_passes) = (Language::Mir, Some(vec![pass.to_owned()]));
+            options.run_passes = Some(vec![pass.to_owned()]);
         }
         options
     }
