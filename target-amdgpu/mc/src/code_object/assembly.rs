@@ -2,7 +2,7 @@
 
 use super::image::{Image, Kind, Padding, function_alignment, relocation_size};
 use super::{
-    Abi, Binding, Contents, Data, Definition, Function, Module, Relocation, Symbol, Visibility, WriteError, metadata,
+    Binding, Contents, Data, Definition, Function, Module, Relocation, Symbol, Visibility, WriteError, metadata,
 };
 use crate::asm::{Names, relocation_specifier};
 use crate::decode::decode;
@@ -12,16 +12,16 @@ use crate::subtarget::Subtarget;
 
 /// Stands in for a relocated literal while its instruction is decoded. No inline constant has this value.
 pub(super) const PLACEHOLDER: u32 = 0x1234;
-const BYTES_PER_LINE: usize = 16;
+pub(super) const BYTES_PER_LINE: usize = 16;
 
 pub(super) fn write(module: &Module) -> Result<String, WriteError> {
     // Laying the module out finds every fault that would stop an object from being written.
     Image::new(module)?;
     let names = module.symbols.iter().map(|symbol| quoted(&symbol.name)).collect();
     let mut listing = Listing { module, names, function: 0, out: String::new() };
-    if module.abi != Abi::Bare {
+    if let Some(version) = module.abi.version() {
         listing.line(format!(".amdgcn_target \"{}\"", module.target()));
-        listing.line(format!(".amdhsa_code_object_version {}", if module.abi == Abi::HsaV5 { 5 } else { 6 }));
+        listing.line(format!(".amdhsa_code_object_version {version}"));
     }
     for (index, symbol) in module.symbols.iter().enumerate() {
         listing.definition(index, symbol)?;
@@ -102,14 +102,19 @@ impl Listing<'_> {
             subtarget = subtarget.with_wave32(kernel.descriptor.wavefront_size32);
         }
         let mut insts = disassemble(function, &subtarget)?;
-        let labels = label_branches(&mut insts);
+        let labels = label_branches(&mut insts, function.code.len());
         for (offset, inst) in &insts {
-            if let Ok(label) = labels.binary_search(offset) {
-                self.out.push_str(&format!("{}:\n", self.label(label as u32)));
-            }
+            self.label_at(*offset, &labels);
             self.line(inst.display_with(&subtarget, self).to_string());
         }
+        self.label_at(function.code.len(), &labels);
         Ok(())
+    }
+
+    fn label_at(&mut self, offset: usize, labels: &[usize]) {
+        if let Ok(label) = labels.binary_search(&offset) {
+            self.out.push_str(&format!("{}:\n", self.label(label as u32)));
+        }
     }
 
     fn data(&mut self, data: &Data) {
@@ -178,12 +183,17 @@ fn disassemble(function: &Function, subtarget: &Subtarget) -> Result<Vec<(usize,
     Ok(insts)
 }
 
+/// Where the instruction at `offset` goes, if it is a branch.
+pub(super) fn branch_target(offset: usize, inst: &Inst) -> Option<usize> {
+    offset.checked_add_signed(4 + 4 * inst.imm(OperandName::Target)? as isize)
+}
+
 /// Makes the branches within the function refer to labels, and returns the labels' offsets in order.
-fn label_branches(insts: &mut [(usize, Inst)]) -> Vec<usize> {
-    let target =
-        |(offset, inst): &(usize, Inst)| offset.checked_add_signed(4 + 4 * inst.imm(OperandName::Target)? as isize);
-    let starts_inst = |offset: &usize| insts.binary_search_by_key(offset, |(start, _)| *start).is_ok();
-    let mut labels: Vec<usize> = insts.iter().filter_map(target).filter(starts_inst).collect();
+fn label_branches(insts: &mut [(usize, Inst)], end: usize) -> Vec<usize> {
+    let target = |(offset, inst): &(usize, Inst)| branch_target(*offset, inst);
+    let is_boundary =
+        |offset: &usize| *offset == end || insts.binary_search_by_key(offset, |(start, _)| *start).is_ok();
+    let mut labels: Vec<usize> = insts.iter().filter_map(target).filter(is_boundary).collect();
     labels.sort_unstable();
     labels.dedup();
     for entry in insts {

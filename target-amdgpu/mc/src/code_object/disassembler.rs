@@ -9,7 +9,7 @@ use std::fmt::Write;
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assembly::{PLACEHOLDER, quoted};
+use super::assembly::{BYTES_PER_LINE, PLACEHOLDER, branch_target, quoted};
 use super::image::{Kind, PlacedSymbol, S_CODE_END, S_NOP, relocation_size};
 use super::unlink::Unlinked;
 use super::{Abi, Binding, KernelDescriptor, ReadError, Relocation, Visibility};
@@ -22,7 +22,6 @@ use crate::schema::OperandName::{Sdst, Src0, Src1, Target};
 use crate::subtarget::Subtarget;
 use crate::table::op;
 
-const BYTES_PER_LINE: usize = 16;
 /// A run of this many equal dwords is padding.
 const SHORTEST_FILL: usize = 8;
 /// How many instructions may lie between `s_getpc_b64` and the end of the sum that follows it.
@@ -118,10 +117,6 @@ fn recover_addresses(object: &mut Unlinked) {
     }
 }
 
-fn branch_target(offset: usize, inst: &Inst) -> Option<usize> {
-    offset.checked_add_signed(4 + 4 * inst.imm(Target)? as isize)
-}
-
 fn label_branches(object: &mut Unlinked) {
     let code = &object.image.sections[Kind::Text as usize].bytes;
     let targets = instructions(code, &object.subtarget).filter_map(|(offset, _, inst)| branch_target(offset, &inst));
@@ -192,8 +187,8 @@ impl<'a> Writer<'a> {
         let true16 = if subtarget.real_true16() { '+' } else { '-' };
         _ = writeln!(self.out, "; -mattr=+wavefrontsize{},{true16}real-true16", subtarget.wave_size());
         self.line(format_args!(".amdgcn_target \"{}\"", abi.target(subtarget)));
-        if *abi != Abi::Bare {
-            self.line(format_args!(".amdhsa_code_object_version {}", if *abi == Abi::HsaV5 { 5 } else { 6 }));
+        if let Some(version) = abi.version() {
+            self.line(format_args!(".amdhsa_code_object_version {version}"));
         }
         let mut declared = FxHashSet::default();
         for symbol in image.symbols.iter().filter(|symbol| symbol.place.is_none() && !symbol.name.is_empty()) {

@@ -131,10 +131,9 @@ fn is_local(symbol: &PlacedSymbol, is_linked: bool) -> bool {
 fn header(subtarget: &Subtarget, abi: Abi, is_linked: bool) -> FileHeader {
     let code = |setting| SETTINGS.iter().position(|other| *other == setting).unwrap_or(0) as u32;
     let hsa_settings = code(subtarget.xnack()) << XNACK_SHIFT | code(subtarget.sramecc()) << SRAMECC_SHIFT;
-    let (os_abi, abi_version, settings) = match abi {
-        Abi::HsaV5 => (ELFOSABI_AMDGPU_HSA, 5 - VERSION_BIAS, hsa_settings),
-        Abi::HsaV6 => (ELFOSABI_AMDGPU_HSA, 6 - VERSION_BIAS, hsa_settings),
-        Abi::Bare => {
+    let (os_abi, abi_version, settings) = match abi.version() {
+        Some(version) => (ELFOSABI_AMDGPU_HSA, version - VERSION_BIAS, hsa_settings),
+        None => {
             let one_bit_each =
                 u32::from(subtarget.xnack().may_be_on()) | u32::from(subtarget.sramecc().may_be_on()) << 1;
             (elf::ELFOSABI_NONE, 0, one_bit_each << XNACK_SHIFT)

@@ -138,6 +138,15 @@ pub enum WriteError {
 }
 
 impl Abi {
+    /// The version of the code object, if it is one.
+    fn version(self) -> Option<u8> {
+        match self {
+            Abi::HsaV5 => Some(5),
+            Abi::HsaV6 => Some(6),
+            Abi::Bare => None,
+        }
+    }
+
     /// The triple and the target id.
     fn target(self, subtarget: &Subtarget) -> String {
         let triple = if self == Abi::Bare { "amdgcn-unknown-unknown" } else { "amdgcn-amd-amdhsa" };

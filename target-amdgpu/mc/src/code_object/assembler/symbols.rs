@@ -155,17 +155,10 @@ impl Symbols {
             (State::Number(_), _) if !self.all[index].is_referenced => self.all[index].state = state,
             _ => {
                 let Symbol { binding, visibility, elf_type, .. } = self.all[index];
-                self.by_name.insert(name.into(), self.all.len() as u32);
-                self.all.push(Symbol {
-                    name: name.into(),
-                    state,
-                    binding,
-                    visibility,
-                    elf_type,
-                    size: None,
-                    lds_alignment: None,
-                    is_referenced: false,
-                });
+                let successor = self.add(name.into(), state);
+                self.by_name.insert(name.into(), successor);
+                let symbol = &mut self.all[successor as usize];
+                (symbol.binding, symbol.visibility, symbol.elf_type) = (binding, visibility, elf_type);
             }
         }
         Ok(())
