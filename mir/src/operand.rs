@@ -64,6 +64,10 @@ impl PhysReg {
         self.first < other.first + other.units && other.first < self.first + self.units
     }
 
+    pub const fn covers(self, other: PhysReg) -> bool {
+        self.first <= other.first && other.first + other.units <= self.first + self.units
+    }
+
     pub const fn part(self, sub: SubReg) -> PhysReg {
         if sub.is_whole() { self } else { PhysReg { first: self.first + sub.offset as u16, units: sub.units as u16 } }
     }

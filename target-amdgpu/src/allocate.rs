@@ -168,16 +168,11 @@ impl<'b> Banks<'b> {
         Ok(())
     }
 
-    fn most_agprs(&self) -> u32 {
-        let asked = self.kernel.agprs.as_ref().map_or(u32::MAX, |agprs| *agprs.end());
-        if self.gpu.has_agprs() { asked.min(ADDRESSABLE_VGPRS) } else { 0 }
-    }
-
     /// If there are AGPRs, one VGPR stays free to carry values between them.
     fn assign_vectors(&mut self, allocator: &mut Allocator) -> Result<()> {
         let (gpu, total, pressure) = (self.gpu, self.total, allocator.pressure(Bank::Vgpr as usize));
         let kept_for_vgprs = pressure.clamp(MIN_VGPRS / 2, total / 2).next_multiple_of(ACCUM_OFFSET_GRANULE);
-        let limit = (total - kept_for_vgprs).min(self.most_agprs());
+        let limit = (total - kept_for_vgprs).min(self.kernel.agpr_limit(self.gpu));
         self.assign(allocator, Bank::Agpr, Budget { preferred: 0, granule: ACCUM_OFFSET_GRANULE, limit })?;
 
         let agprs = self.usage(Bank::Agpr).registers;
@@ -210,8 +205,10 @@ impl<'b> Banks<'b> {
         if vgpr_count > ADDRESSABLE_VGPRS {
             return Err(Error::new(loc, format!("this needs {vgpr_count} VGPRs, but there are {ADDRESSABLE_VGPRS}")));
         }
-        let room_for_agprs =
-            self.total.saturating_sub(vgpr_count.next_multiple_of(ACCUM_OFFSET_GRANULE)).min(self.most_agprs());
+        let room_for_agprs = self
+            .total
+            .saturating_sub(vgpr_count.next_multiple_of(ACCUM_OFFSET_GRANULE))
+            .min(self.kernel.agpr_limit(self.gpu));
         // A callee or inline assembly may overwrite spare AGPRs, and a caller may have values in them.
         let has_spares = !kernel.uses_stack() && self.named.iter().all(|reg| reg.file() != RegFile::Agpr);
         let spare_agprs =
@@ -227,12 +224,10 @@ impl<'b> Banks<'b> {
             vgpr_offset: kernel.scratch_size,
             agpr_offset: kernel.scratch_size + 4 * (vgprs.spill_slots - spare_agprs),
         };
-        let inputs = &kernel.inputs;
-        let given_sgprs = inputs.user_sgprs + inputs.workgroup_id.iter().filter(|&&enabled| enabled).count() as u32;
+
         let usage = RegisterUsage {
-            sgprs: sgprs.registers.max(given_sgprs),
             vgprs: vgpr_count.max(kernel.usage.vgprs).max(1),
-            agprs: agprs.registers + spare_agprs,
+
             spilled_sgprs: sgprs.spills,
             spilled_vgprs: vgprs.spills + agprs.spills,
         };

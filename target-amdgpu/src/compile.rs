@@ -103,9 +103,11 @@ impl<'s> Origin<'s> {
     fn resume(&self, func: &Function, cx: &mut Context) -> Result<Option<&'s str>> {
         match self {
             Origin::Ir => Ok(Some("")),
-            Origin::Own(notes) => text::read_notes(notes, &mut cx.kernel)
-                .map(Some)
-                .map_err(|note| Error::new(cx.info[func.symbol].loc, format!("bad note `{note}`"))),
+            Origin::Own(notes) => {
+                text::read_notes(notes, &cx.gpu, cx.info.signature(func).params.len(), &mut cx.kernel)
+                    .map(Some)
+                    .map_err(|note| Error::new(cx.info[func.symbol].loc, format!("bad note `{note}`")))
+            }
             Origin::Llvm(document) => {
                 text::adopt_shell(document, &mut cx.kernel);
                 cx.options.instrumentation.verify.then(|| cx.verify(func)).transpose().map(|_| None)

@@ -35,7 +35,7 @@ impl<'m> Context<'m> {
     /// Records how many bytes of scratch each lane needs, if it can have that many.
     pub fn set_scratch_size(&mut self, func: &Function, bytes: u64) -> Result<()> {
         let (symbol, gpu, limit) = (&self.info[func.symbol], self.gpu.processor(), self.gpu.max_scratch());
-        let kind = if self.kernel.is_callee { "function" } else { "kernel" };
+        let kind = self.kernel.noun();
         let too_much =
             || format!("{kind} `{}` needs {bytes} bytes of scratch for each lane, but {gpu} has {limit}", symbol.name);
         let size = u32::try_from(bytes).ok().filter(|&bytes| bytes <= limit);

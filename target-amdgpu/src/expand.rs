@@ -4,7 +4,7 @@
 
 use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
 use comber_amdgpu_mc::{Opcode, Reg, RegFile, ValueType, Variant, is_inline_constant, op};
-use comber_mir::{Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Result};
+use comber_mir::{Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, RegFlags, Result};
 
 use crate::allocate::SpillLayout;
 use crate::context::Context;
@@ -19,13 +19,16 @@ const SCRATCH_LOADS: [Opcode; 4] =
 const SCRATCH_STORES: [Opcode; 4] =
     [op::SCRATCH_STORE_DWORD, op::SCRATCH_STORE_DWORDX2, op::SCRATCH_STORE_DWORDX3, op::SCRATCH_STORE_DWORDX4];
 
+/// SCC is taken to be live if so many instructions do not touch it.
+const SCC_SEARCH: usize = 1024;
+
 pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: &SpillLayout) -> Result<()> {
     let frame = crate::calls::frame::base(&cx.kernel);
     for block in func.layout().to_vec() {
         let mut next = func.first(block);
         while let Some(inst) = next {
             let (generic, opcode) = (func[inst].generic(), func[inst].mc());
-            let mut expander = Expander { func, gpu: &cx.gpu, layout, frame, inst, sgprs: &mut cx.kernel.usage.sgprs };
+            let mut expander = Expander { func, gpu: &cx.gpu, layout, frame, inst };
             generic.map_or(Ok(()), |generic| expander.expand(generic))?;
             if opcode == Some(op::SI_RETURN_TO_EPILOG) {
                 expander.place_results();
@@ -49,7 +52,6 @@ struct Expander<'e, 'a> {
     layout: &'e SpillLayout,
     frame: Option<Reg>,
     inst: Inst,
-    sgprs: &'e mut u32,
 }
 
 fn is_scalar(reg: Reg) -> bool {
@@ -66,8 +68,8 @@ impl Expander<'_, '_> {
         self.func[inst].operands()[index].phys().map(mc_reg).map(|reg| reg.slice(0, reg.dwords()))
     }
 
-    fn temporary_sgpr(&mut self) -> Reg {
-        take_sgpr(self.sgprs, self.layout.temporary_sgpr)
+    fn temporary_sgpr(&self) -> Reg {
+        Reg::sgpr(self.layout.temporary_sgpr, 1)
     }
 
     /// Erases the next instruction if it has the same opcode as this one and passes a test.
@@ -93,15 +95,18 @@ impl Expander<'_, '_> {
 
     /// Moves the tuples that a shader returns down to the first registers, where its epilogue expects them.
     fn place_results(&mut self) {
-        let tuples: Vec<Reg> = self.func[self.inst].regs().filter_map(|reg| reg.phys().map(mc_reg)).collect();
+        let (implicit, tuples): (Vec<_>, Vec<_>) =
+            self.func[self.inst].regs().partition(|reg| reg.flags.contains(RegFlags::IMPLICIT));
+        let tuples = tuples.into_iter().filter_map(|reg| reg.phys().map(mc_reg));
         let mut results = Vec::new();
-        for (tuple, word) in tuples.into_iter().flat_map(|tuple| (0..tuple.dwords()).map(move |word| (tuple, word))) {
+        for (tuple, word) in tuples.flat_map(|tuple| (0..tuple.dwords()).map(move |word| (tuple, word))) {
             let home = Reg::new(tuple.file(), word, 1);
             if tuple.index() != 0 {
                 self.move_word(home, tuple.dword(word));
             }
             results.push(phys(home).into());
         }
+        results.extend(implicit.into_iter().map(Operand::from));
         self.func.rewrite(self.inst, self.func[self.inst].opcode, &results);
     }
 
@@ -210,15 +215,8 @@ impl Expander<'_, '_> {
             words += 1;
         }
         let access = FrameAccess { reg: reg.slice(0, words), base: self.frame, offset, is_store };
-        let (sgprs, temporary) = (&mut *self.sgprs, self.layout.temporary_sgpr);
-        access.insert(self.gpu, self.func, self.inst, || take_sgpr(sgprs, temporary));
+        access.insert(self.gpu, self.func, self.inst, self.temporary_sgpr());
     }
-}
-
-/// Counts the temporary SGPR as used.
-fn take_sgpr(sgprs: &mut u32, temporary: u32) -> Reg {
-    *sgprs = (*sgprs).max(temporary + 1);
-    Reg::sgpr(temporary, 1)
 }
 
 /// Moves an SGPR to or from the lane that is its slot.
@@ -240,12 +238,11 @@ pub(crate) struct FrameAccess {
 }
 
 impl FrameAccess {
-    pub fn insert(self, gpu: &Gpu, func: &mut Function, next: Inst, temporary_sgpr: impl FnOnce() -> Reg) {
+    pub fn insert(self, gpu: &Gpu, func: &mut Function, next: Inst, temporary_sgpr: Reg) {
         let FrameAccess { reg, mut base, mut offset, is_store } = self;
         if !offset_range(space::PRIVATE).contains(&offset.into()) {
-            let address = temporary_sgpr();
-            add_keeping_scc(gpu, func, next, address, base, std::mem::take(&mut offset));
-            base = Some(address);
+            add_keeping_scc(gpu, func, next, temporary_sgpr, base, std::mem::take(&mut offset));
+            base = Some(temporary_sgpr);
         }
         let opcode = if is_store { SCRATCH_STORES } else { SCRATCH_LOADS }[reg.dwords() as usize - 1];
         let variant = if base.is_some() { Variant::SADDR } else { Variant::empty() };
@@ -266,15 +263,16 @@ fn add_keeping_scc(gpu: &Gpu, func: &mut Function, next: Inst, sum: Reg, base: O
         NewInst::of(op::S_MOV_B32, &[sum, offset]).insert_before(gpu, func, next);
         return;
     };
-    let mut later = std::iter::successors(Some(next), |&inst| func.next(inst));
+    let mut later = std::iter::successors(Some(next), |&inst| func.next(inst)).enumerate();
     let touches = |inst: Inst| func[inst].regs().filter(|reg| reg.phys() == Some(SCC)).map(|reg| reg.is_read()).max();
-    let sequence: &[(Opcode, &[Operand])] = match later.find_map(touches) {
-        Some(true) => &[
-            (op::S_ADDC_U32, &[sum, base, offset]),
-            (op::S_BITCMP1_B32, &[sum, zero]),
-            (op::S_BITSET0_B32, &[sum, zero, sum]),
-        ],
-        _ => &[(op::S_ADD_I32, &[sum, base, offset])],
-    };
+    let sequence: &[(Opcode, &[Operand])] =
+        match later.find_map(|(distance, inst)| touches(inst).or((distance == SCC_SEARCH).then_some(true))) {
+            Some(true) => &[
+                (op::S_ADDC_U32, &[sum, base, offset]),
+                (op::S_BITCMP1_B32, &[sum, zero]),
+                (op::S_BITSET0_B32, &[sum, zero, sum]),
+            ],
+            _ => &[(op::S_ADD_I32, &[sum, base, offset])],
+        };
     sequence.iter().for_each(|&(opcode, operands)| _ = NewInst::of(opcode, operands).insert_before(gpu, func, next));
 }

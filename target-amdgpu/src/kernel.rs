@@ -65,12 +65,11 @@ pub(crate) struct Argument {
     pub size: u32,
 }
 
-/// The registers that the final code uses: one more than the highest of each bank.
+/// What allocation has taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RegisterUsage {
-    pub sgprs: u32,
+    /// One more than the highest.
     pub vgprs: u32,
-    pub agprs: u32,
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
 }
@@ -177,6 +176,11 @@ impl Kernel {
             scratch_size: 0,
             usage: RegisterUsage::default(),
         })
+    }
+
+    /// What messages call it.
+    pub fn noun(&self) -> &'static str {
+        if self.is_callee { "function" } else { "kernel" }
     }
 
     /// Whether it is a function, or has a stack pointer.

@@ -112,6 +112,12 @@ impl Kernel {
         gpu.vgprs_for_waves(self.min_waves(gpu)).min(asked)
     }
 
+    /// The most AGPRs that it may use.
+    pub fn agpr_limit(&self, gpu: &Gpu) -> u32 {
+        let asked = self.agprs.as_ref().map_or(u32::MAX, |agprs| *agprs.end());
+        if gpu.has_agprs() { asked.min(ADDRESSABLE_VGPRS) } else { 0 }
+    }
+
     /// The most SGPRs that it may use.
     pub fn sgpr_limit(&self, gpu: &Gpu) -> u32 {
         gpu.sgprs_for_waves(self.min_waves(gpu)).min(self.max_sgprs.unwrap_or(u32::MAX))

@@ -82,6 +82,7 @@ pub(crate) fn is_special(reg: PhysReg) -> bool {
 pub(crate) const EXEC: PhysReg = phys(Reg::EXEC);
 pub(crate) const VCC: PhysReg = phys(Reg::VCC);
 pub(crate) const SCC: PhysReg = phys(Reg::SCC);
+pub(crate) const MODE: PhysReg = phys(Reg::MODE);
 pub(crate) const M0: PhysReg = phys(Reg::M0);
 
 /// Stand for the stack pointer, and for the register that a frame is addressed from, until allocation is over.
@@ -160,6 +161,8 @@ const EITHER_VECTOR_ROWS: std::ops::Range<usize> = 4..6;
 pub(crate) const VGPR_16: RegClass = RegClass(8 * TUPLE_WORDS.len() as u16);
 /// Before selection, the class of an `i1` that may differ between lanes or has been computed in each.
 pub(crate) const LANE_MASK: RegClass = RegClass(VGPR_16.0 + 1);
+/// LLVM's class for such a mask.
+pub(crate) const VREG_1: RegClass = RegClass(VGPR_16.0 + 2);
 
 /// The class of `words` SGPRs that holds no special register, and so suits every operand by LLVM's rules.
 pub(crate) fn plain_sgpr_class(words: u32) -> RegClass {

@@ -23,7 +23,7 @@ impl Part {
 
     /// The address of this part, given that of the whole.
     pub fn address(&self, b: &mut Builder, base: VReg) -> VReg {
-        b.flags = InstFlags::NUW;
+        b.flags = InstFlags::NUW | InstFlags::INBOUNDS;
         if self.offset == 0 { base } else { b.binary_imm(G::Add, base, self.offset.into()) }
     }
 }

@@ -176,8 +176,7 @@ impl Frame<'_> {
                 while let Some(&(first, offset)) = run.first() {
                     let words = if first.index().is_multiple_of(2) { run.len() } else { 1 };
                     let (reg, base) = (first.slice(0, words as u32), Some(STACK_POINTER));
-                    FrameAccess { reg, base, offset, is_store }
-                        .insert(gpu, func, next, || Reg::sgpr(TEMPORARY_SGPR, 1));
+                    FrameAccess { reg, base, offset, is_store }.insert(gpu, func, next, Reg::sgpr(TEMPORARY_SGPR, 1));
                     run = &run[words..];
                 }
             }

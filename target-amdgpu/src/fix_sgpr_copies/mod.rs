@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use self::legalize::Fixer;
 use crate::context::Context;
 use crate::instr::{TargetInst, bank_of};
-use crate::registers::{Bank, CLASSES, SCC};
+use crate::registers::{Bank, CLASSES, SCC, VREG_1};
 
 /// Code stays scalar if that saves at least this many vector instructions.
 const MIN_SAVING: i32 = 4;
@@ -47,10 +47,9 @@ pub(crate) fn fix_sgpr_copies(func: &mut Function, cx: &mut Context) -> Result<(
     Ok(())
 }
 
-/// LLVM's `vreg_1` is a lane mask that another of its passes deals with.
+/// Leaves out lane masks, which another of LLVM's passes deals with.
 fn is_vector(func: &Function, reg: RegOperand) -> bool {
-    let is_mask =
-        reg.vreg().and_then(|reg| func.class(reg)).is_some_and(|class| CLASSES[usize::from(class.0)].name == "vreg_1");
+    let is_mask = reg.vreg().and_then(|reg| func.class(reg)) == Some(VREG_1);
     bank_of(func, reg).is_some_and(|bank| bank != Bank::Sgpr) && !is_mask
 }
 

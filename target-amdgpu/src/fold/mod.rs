@@ -174,11 +174,11 @@ impl Folder<'_, '_> {
         sources
     }
 
-    /// The constant in an operand; for a tuple, the one that is in each of its words.
     fn constant(&self, operand: Operand) -> Option<i64> {
         operand.imm().or_else(|| self.sources(operand).last()?.imm())
     }
 
+    /// The constant that is in each word of a tuple.
     fn splat(&self, operand: Operand) -> Option<i64> {
         let tuple = self.sources(operand).last().copied().unwrap_or(operand).reg().filter(|reg| reg.sub.is_whole())?;
         let def = self

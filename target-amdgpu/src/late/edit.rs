@@ -13,6 +13,12 @@ pub(super) fn issued(data: &InstData) -> Option<&'static Desc> {
     data.mc().map(Opcode::desc).filter(|desc| !desc.is(Flags::META))
 }
 
+/// The same, or of the place where one of comber's shaders runs on into its epilogue.
+#[inline]
+pub(super) fn issued_or_exit(func: &Function, data: &InstData) -> Option<&'static Desc> {
+    data.mc().map(Opcode::desc).filter(|desc| !desc.is(Flags::META) || desc.is(Flags::RETURN) && !func.is_foreign())
+}
+
 /// The registers that it writes, implicit ones included.
 #[inline]
 pub(super) fn writes<'i>(data: &'i InstData) -> impl Iterator<Item = PhysReg> + 'i {

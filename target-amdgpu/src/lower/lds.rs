@@ -67,7 +67,7 @@ pub(super) fn lay_out(func: &Function, cx: &mut Context) -> Result<Table<GlobalI
     let end = end.checked_next_multiple_of(dynamic_align.into()).unwrap_or(u64::MAX);
     if end > MAX_LDS.into() {
         let (name, gpu) = (&symbol.name, cx.gpu.processor());
-        let kind = if cx.kernel.is_callee { "function" } else { "kernel" };
+        let kind = cx.kernel.noun();
         return Err(Error::new(
             symbol.loc,
             format!("{kind} `{name}` needs {end} bytes of LDS, but {gpu} has {MAX_LDS}"),

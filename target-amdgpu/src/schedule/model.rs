@@ -1,7 +1,7 @@
 //! The machine model: the instruction table's costs, with the wait states of `late::hazards` as extra latency.
 
 use comber_amdgpu_mc::OperandName::{Offset, Offset0, Offset1, OpSel, Saddr, Sbase, Soffset, Srsrc, Swz, Vaddr};
-use comber_amdgpu_mc::{Desc, Flags, Format, Opcode, Operation, Reg, Unit, Variant, op};
+use comber_amdgpu_mc::{Desc, Flags, Format, Opcode, Operation, Unit, Variant, op};
 use comber_codegen::regalloc::AllocTarget;
 use comber_mir::target::Machine;
 use comber_mir::{Effects, Function, G, InstData, InstFlags, Operand, PhysReg};
@@ -11,9 +11,7 @@ use super::register_files::RegisterFiles;
 use crate::gpu::{Gpu, opcode_effects, space};
 use crate::instr::{TargetInst, bank_of};
 use crate::kernel::Kernel;
-use crate::registers::{Bank, EXEC, phys};
-
-const MODE: PhysReg = phys(Reg::MODE);
+use crate::registers::{Bank, EXEC, MODE};
 
 /// The bits of [`Timing::class`].
 pub(super) mod class {

@@ -33,14 +33,13 @@ pub(super) fn count(pressure: Pressure, bank: Bank) -> u32 {
 
 impl RegisterFiles {
     pub fn new(gpu: &Gpu, kernel: &Kernel) -> Self {
-        let asked = kernel.agprs.as_ref().map_or(u32::MAX, |agprs| *agprs.end());
         RegisterFiles {
             gpu: *gpu,
             min_waves: kernel.min_waves(gpu),
             max_waves: kernel.max_waves(gpu),
             sgpr_limit: kernel.sgpr_limit(gpu),
             vector_limit: kernel.vgpr_limit(gpu),
-            agpr_limit: if gpu.has_agprs() { asked.min(ADDRESSABLE_VGPRS) } else { 0 },
+            agpr_limit: kernel.agpr_limit(gpu),
         }
     }
 

@@ -72,6 +72,8 @@ enum Sum {
     Wrapping,
     /// The register alone must be a valid address too.
     InBounds,
+    /// The register alone decides which memory a generic address goes to, so it must point into the same object.
+    InObject,
 }
 
 fn variant(opcode: Opcode, bits: Variant, set: bool) -> Opcode {
@@ -92,7 +94,12 @@ impl Selector<'_, '_> {
             let is_disjoint = def.flags.contains(InstFlags::DISJOINT) || self.known(base)?.max() & offset as u64 == 0;
             let cannot_wrap = is_disjoint || def.flags.contains(InstFlags::NUW) || self.known(base)?.is_non_negative();
             let is_sum = def.opcode == G::Add || is_disjoint;
-            (is_sum && (sum == Sum::Wrapping || cannot_wrap && offset >= 0)).then_some((base, offset))
+            let is_allowed = match sum {
+                Sum::Wrapping => true,
+                Sum::InBounds => cannot_wrap && offset >= 0,
+                Sum::InObject => (is_disjoint || def.flags.contains(InstFlags::INBOUNDS)) && offset >= 0,
+            };
+            (is_sum && is_allowed).then_some((base, offset))
         });
         match split
             .map(|(base, offset)| (base, offset, self.frame_address(base).map(|frame| offset + i64::from(frame))))
@@ -125,7 +132,8 @@ impl Selector<'_, '_> {
     ) -> Draft {
         let range = if sum_allowed { offset_range(space) } else { 0..=0 };
         let is_global = opcode.desc().is(Flags::GLOBAL);
-        let (base, offset) = self.split_offset(address, range, if is_global { Sum::Wrapping } else { Sum::InBounds });
+        let narrow = if space == space::PRIVATE { Sum::InBounds } else { Sum::InObject };
+        let (base, offset) = self.split_offset(address, range, if is_global { Sum::Wrapping } else { narrow });
         let (opcode, saddr, vaddr) = match (space, base) {
             (space::PRIVATE, None) => (variant(opcode, Variant::VADDR, false), Value::Undef, Value::Undef),
             (space::PRIVATE, Some(base)) if self.is_scalar(base) => {
@@ -304,7 +312,10 @@ impl Selector<'_, '_> {
         if !self.is_scalar(node.result) {
             return self.fail("`llvm.amdgcn.s.buffer.load` with divergent operands");
         }
-        let (addend, offset) = self.split_offset(node.args[1], SCALAR_OFFSETS, Sum::InBounds);
+        let (addend, offset) = match self.split_offset(node.args[1], SCALAR_OFFSETS, Sum::InBounds) {
+            (addend, offset) if offset % 4 == 0 => (addend, offset),
+            _ => (Some(node.args[1]), 0),
+        };
         let (resource, addend) = (self.value(node.args[0]), addend.map(|addend| self.value(addend)));
         self.scalar_load(node.result, resource, addend, offset, mem);
     }

@@ -93,6 +93,8 @@ impl Selector<'_, '_> {
                 _ => self.fail("returning more than 32 registers of one kind"),
             }
         }
+        // The epilogue runs in the lanes that are active here.
+        operands.push(RegOperand::new(self.gpu.exec_mask()).with(RegFlags::IMPLICIT).into());
         let inst = self.insert(&mut NewInst::new(op::SI_RETURN_TO_EPILOG));
         self.func.append_operands(inst, &operands);
     }

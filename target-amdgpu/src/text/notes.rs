@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use comber_mir::text::NOTE;
 
+use crate::gpu::Gpu;
 use crate::kernel::{Argument, Kernel};
 
 /// A field of a kernel that reads and writes as one number.
@@ -64,9 +65,7 @@ fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
         ("makes-calls", &mut stack.makes_calls),
         ("dynamic-stack", &mut stack.is_dynamic),
         ("outgoing-bytes", &mut stack.outgoing_bytes),
-        ("sgprs", &mut usage.sgprs),
         ("vgprs", &mut usage.vgprs),
-        ("agprs", &mut usage.agprs),
         ("spilled-sgprs", &mut usage.spilled_sgprs),
         ("spilled-vgprs", &mut usage.spilled_vgprs),
     ]
@@ -81,13 +80,21 @@ pub(super) fn write_notes(kernel: &Kernel, done: &str, out: &mut String) -> fmt:
 }
 
 /// Returns the last required pass that has run; or the note that makes no sense.
-pub(crate) fn read_notes<'s>(notes: &[&'s str], kernel: &mut Kernel) -> Result<&'s str, &'s str> {
+pub(crate) fn read_notes<'s>(
+    notes: &[&'s str],
+    gpu: &Gpu,
+    parameters: usize,
+    kernel: &mut Kernel,
+) -> Result<&'s str, &'s str> {
     let mut done = "";
     for &note in notes {
         let number = |word: &str| word.parse::<u32>().ok().filter(|&value| value <= 1 << 24).ok_or(note);
         match note.split_whitespace().collect::<Vec<_>>()[..] {
             ["done", ref pass @ ..] => done = pass.first().copied().unwrap_or(""),
-            ["argument", offset, size] => {
+            // Nothing needs these, but files may have them.
+            ["sgprs" | "agprs", _] => {}
+            ["target-occupancy", waves] if number(waves)? > gpu.max_waves() => return Err(note),
+            ["argument", offset, size] if kernel.arguments.len() < parameters => {
                 kernel.arguments.push(Argument { offset: number(offset)?, size: number(size)? })
             }
             [key, value] => fields(kernel).iter_mut().find(|(name, _)| *name == key).ok_or(note)?.1.set(number(value)?),

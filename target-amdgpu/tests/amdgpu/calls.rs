@@ -1,14 +1,8 @@
 //! Which functions are emitted, what a kernel needs for them, and the stack.
 
-use comber_target_amdgpu::{FileType, KernelResources, Options, compile};
+use comber_target_amdgpu::{KernelResources, Options, compile};
 
-use crate::support::{PROCESSORS, check_results, kernel, text, verifying};
-
-fn assembly(source: &str) -> String {
-    let mut options = verifying("gfx942");
-    options.file_type = FileType::Assembly;
-    text(source, &options)
-}
+use crate::support::{PROCESSORS, assembly, check_results, kernel, verifying};
 
 fn resources(source: &str) -> KernelResources {
     compile(source, &verifying("gfx942")).unwrap().kernels.remove(0)
@@ -45,7 +39,7 @@ fn only_what_can_be_called_is_emitted() {
     ];
     let functions: String = heads.iter().map(|(head, _)| format!("define {head} {{ ret void }}\n")).collect();
     let kernel = calling("call void @inlined()\ncall void @unoptimised()\ncall void @apart()");
-    let text = assembly(&format!("@table = addrspace(1) global ptr @listed\n{kernel}{functions}"));
+    let text = assembly(&format!("@table = addrspace(1) global ptr @listed\n{kernel}{functions}"), "gfx942");
     for (head, is_emitted) in heads {
         let name = head.split(['@', '(']).nth(1).unwrap();
         assert_eq!(text.contains(&format!("\n{name}:")), is_emitted, "{name}\n{text}");

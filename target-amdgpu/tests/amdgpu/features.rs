@@ -2,7 +2,7 @@
 
 use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Options, compile};
 
-use crate::support::{PROCESSORS, check_results, kernel, run, text, verifying};
+use crate::support::{PROCESSORS, assembly, check_results, kernel, run, text, verifying};
 
 fn float_kernel(body: &str) -> String {
     kernel("", &format!("%f = bitcast i32 %x to float\n{body}\n%result = bitcast float %g to i32"))
@@ -150,4 +150,29 @@ fn the_clocks_do_not_run_backwards() {
 fn a_null_pointer_to_lds_is_all_ones_in_an_initializer() {
     let variable = "@null = addrspace(1) global ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3))";
     check_results(&(kernel("", "%result = load i32, ptr addrspace(1) @null") + variable), |_| u32::MAX);
+}
+
+#[test]
+fn a_scalar_buffer_load_keeps_an_unaligned_sum_whole() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out, <4 x i32> %buffer, i32 %start) {
+          %offset = add nuw i32 %start, 2
+          %word = call i32 @llvm.amdgcn.s.buffer.load.i32(<4 x i32> %buffer, i32 %offset, i32 0)
+          store i32 %word, ptr addrspace(1) %out
+          ret void
+        }";
+    assert!(!assembly(source, "gfx942").contains("offset:0x2"));
+}
+
+#[test]
+fn a_generic_address_may_leave_its_aperture_and_come_back() {
+    let body = "%back = load volatile i64, ptr addrspace(1) @back
+        %lds = getelementptr i32, ptr addrspace(3) @words, i32 %item
+        store i32 %x, ptr addrspace(3) %lds
+        %generic = addrspacecast ptr addrspace(3) %lds to ptr
+        %opaque = call ptr asm \"\", \"=v,0\"(ptr %generic)
+        %outside = getelementptr i8, ptr %opaque, i64 %back
+        %inside = getelementptr nuw i8, ptr %outside, i64 8
+        %result = load i32, ptr %inside";
+    let globals = "@words = addrspace(3) global [64 x i32] poison\n@back = addrspace(1) global i64 -8\n";
+    check_results(&(globals.to_owned() + &kernel("", body)), |x| x);
 }

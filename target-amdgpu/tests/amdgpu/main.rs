@@ -10,4 +10,5 @@ mod move_to_valu;
 mod objects;
 mod quality;
 mod reuse;
+mod shaders;
 mod support;

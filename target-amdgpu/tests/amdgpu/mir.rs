@@ -1,5 +1,6 @@
 //! MIR as text: printing, resuming and verifying.
 
+use comber_mir::text::NOTE;
 use comber_target_amdgpu::{Language, Options, Stop, compile};
 
 use crate::support::{COLLATZ, PROCESSORS, kernel, text, verifying};
@@ -74,5 +75,19 @@ fn the_verifier_names_the_rule_and_the_instruction() {
         let inputs = "%0:sreg_32 = IMPLICIT_DEF\n%1:sreg_32 = IMPLICIT_DEF\n%2:vgpr_32 = IMPLICIT_DEF";
         let error = compile(&function(&format!("{inputs}\n{line}")), &running("gfx942", &[])).err().unwrap();
         assert!(error.message.contains(rule) && error.message.contains("_ADD_U32"), "{error}");
+    }
+}
+
+#[test]
+fn notes_are_checked() {
+    let (mut first, mut second) = (verifying("gfx942"), verifying("gfx942"));
+    first.stop = Some(Stop::After("machine-scheduler".into()));
+    (second.language, second.start) = (Language::Mir, first.stop.clone());
+    let stopped = text(&kernel("", COLLATZ), &first);
+    for (note, is_read) in
+        [("sgprs 12", true), ("agprs 0", true), ("argument 8 4", false), ("target-occupancy 99", false)]
+    {
+        let edited = stopped.replace("argument 0 8", &format!("argument 0 8\n  {NOTE} {note}"));
+        assert_eq!(compile(&edited, &second).is_ok(), is_read, "{note}");
     }
 }

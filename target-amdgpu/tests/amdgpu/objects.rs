@@ -1,7 +1,9 @@
 //! What a code object holds besides code.
 
 use comber_amdgpu_mc::code_object::{Access, AddressSpace, CodeObject, ValueKind};
-use comber_target_amdgpu::{FileType, OccupancyLimit, Options, compile};
+use comber_target_amdgpu::{OccupancyLimit, Options, compile};
+
+use crate::support::assembly;
 
 const EMPTY: &str = "define amdgpu_kernel void @k() { ret void }\n";
 /// Where the ELF header has the code object version, as 3 for version 5 and 4 for version 6.
@@ -9,12 +11,6 @@ const ABI_VERSION: usize = 8;
 
 fn load(source: &str) -> CodeObject {
     CodeObject::load(&compile(source, &Options::for_cpu("gfx942")).unwrap().bytes, 0).unwrap()
-}
-
-fn assembly(source: &str) -> String {
-    let mut options = Options::for_cpu("gfx942");
-    options.file_type = FileType::Assembly;
-    String::from_utf8(compile(source, &options).unwrap().bytes).unwrap()
 }
 
 #[test]
@@ -44,14 +40,17 @@ fn arguments_are_described() {
 
 #[test]
 fn variables_are_kept_if_they_are_visible_or_used() {
-    let text = assembly(&format!(
-        "@used = internal addrspace(4) constant [2 x i32] [i32 1, i32 2]
+    let text = assembly(
+        &format!(
+            "@used = internal addrspace(4) constant [2 x i32] [i32 1, i32 2]
         @unused = internal addrspace(4) constant i32 3
         @zeroed = addrspace(1) global [64 x i8] zeroinitializer
         @shared = addrspace(3) global i32 poison
         @pointer = addrspace(1) global ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @used, i64 4)
         {EMPTY}"
-    ));
+        ),
+        "gfx942",
+    );
     assert!(text.contains("\nused:") && text.contains(".zero 64") && text.contains(".quad used+4"), "{text}");
     assert!(!text.contains("unused") && !text.contains("shared:"));
 }
@@ -69,8 +68,8 @@ fn the_module_chooses_the_code_object_version() {
 
 #[test]
 fn only_hsa_has_descriptors() {
-    assert!(assembly(EMPTY).contains(".amdhsa_kernel k"));
-    assert!(!assembly(&format!("target triple = \"amdgcn--\"\n{EMPTY}")).contains("amdhsa"));
+    assert!(assembly(EMPTY, "gfx942").contains(".amdhsa_kernel k"));
+    assert!(!assembly(&format!("target triple = \"amdgcn--\"\n{EMPTY}"), "gfx942").contains("amdhsa"));
 }
 
 #[test]

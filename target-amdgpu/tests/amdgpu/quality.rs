@@ -1,14 +1,6 @@
 //! The forms that make code fast are chosen, and compute the right values.
 
-use comber_target_amdgpu::FileType;
-
-use crate::support::{PROCESSORS, check_results, kernel, text, verifying};
-
-fn assembly(source: &str, cpu: &str) -> String {
-    let mut options = verifying(cpu);
-    options.file_type = FileType::Assembly;
-    text(source, &options)
-}
+use crate::support::{PROCESSORS, assembly, check_results, kernel};
 
 #[test]
 fn masked_loads_are_all_issued_before_any_is_awaited() {

@@ -1,7 +1,7 @@
 //! Compiles and runs kernels for the other tests.
 
 use comber_amdgpu_sim::{Kernel, Launch};
-use comber_target_amdgpu::{Options, compile};
+use comber_target_amdgpu::{FileType, Options, compile};
 
 pub const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
 
@@ -14,6 +14,12 @@ pub fn verifying(cpu: &str) -> Options {
 
 pub fn text(source: &str, options: &Options) -> String {
     String::from_utf8(compile(source, options).unwrap_or_else(|error| panic!("{error}\n{source}")).bytes).unwrap()
+}
+
+pub fn assembly(source: &str, cpu: &str) -> String {
+    let mut options = verifying(cpu);
+    options.file_type = FileType::Assembly;
+    text(source, &options)
 }
 
 /// Runs `@k` on a buffer with one word for each work-item, and gives what it leaves there.

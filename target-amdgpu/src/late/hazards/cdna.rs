@@ -11,11 +11,10 @@ use super::matrix::{Mfma, Pipeline};
 use crate::gpu::Gpu;
 use crate::instr::TargetInst;
 use crate::late::dataflow::{State, solve, unite};
-use crate::late::edit::{insert_before, is_vector, issued, reads, register, with_imm, writes};
-use crate::registers::{EXEC, M0, VCC, phys};
+use crate::late::edit::{insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
+use crate::registers::{EXEC, M0, MODE, VCC, phys};
 
 const LONGEST_NOP: u8 = 16;
-const MODE: PhysReg = phys(Reg::MODE);
 
 // The wait states after the VALU writes a scalar register, until...
 const SGPR_TO_VALU: u8 = 2;
@@ -39,7 +38,7 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu) {
     let nops = solve(func, |block, history: &mut History, nops: &mut Vec<(Inst, u8)>| {
         for inst in func.insts(block) {
             let data = &func[inst];
-            let Some(desc) = issued(data) else { continue };
+            let Some(desc) = issued_or_exit(func, data) else { continue };
             let needed = match super::leaves_function(func, desc) {
                 true => history.outlasting_a_jump(desc),
                 false => history.needs(data, desc).max(u8::from(history.clauses.are_spoilt_by(data, desc))),
@@ -125,7 +124,7 @@ impl History {
 
     /// The wait states that are missing before a jump, if anything may follow it. A callee starts with a wait.
     fn outlasting_a_jump(&self, desc: &Desc) -> u8 {
-        let own = 1 + u8::from(desc.is(Flags::CALL));
+        let own = u8::from(!desc.is(Flags::META)) + u8::from(desc.is(Flags::CALL));
         self.recent.iter().map(|access| access.reach.saturating_sub(access.age + own)).max().unwrap_or(0)
     }
 
@@ -160,8 +159,8 @@ impl History {
     fn record_mfma(&mut self, data: &InstData, mfma: Mfma) {
         for result in writes(data) {
             // MFMAs finish in order, so what follows depends on the one that overwrites.
-            let is_covered = |reg: PhysReg| result.first <= reg.first && reg.range().end <= result.range().end;
-            self.recent.retain(|old| !(matches!(old.cause, Cause::MfmaWrite(_)) && is_covered(old.reg)));
+
+            self.recent.retain(|old| !(matches!(old.cause, Cause::MfmaWrite(_)) && result.covers(old.reg)));
             self.recent.push(Access { cause: Cause::MfmaWrite(mfma), reg: result, age: 0, reach: mfma.until_stored() });
         }
         if let Some(reg) = accumulator(data) {

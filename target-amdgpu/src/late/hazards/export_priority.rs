@@ -34,7 +34,8 @@ pub(super) fn lower_priority_after_exports(func: &mut Function, cx: &Context) {
         {
             func[inst].args_mut()[0] = Operand::Imm((level + NORMAL).min(HIGHEST));
         }
-        needs_raising |= func[inst].is(Flags::EXP | Flags::CALL);
+        // A shader's callee may export. A function that kernels call has no reason to.
+        needs_raising |= func[inst].is(Flags::EXP) || func[inst].is(Flags::CALL) && conv != CallingConv::C;
         if !is_export(func, Some(inst)) || is_export(func, next) || priority(func, next) == Some(AFTER_EXPORTS) {
             continue;
         }

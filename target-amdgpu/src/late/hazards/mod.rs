@@ -25,8 +25,9 @@ pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()>
     Ok(())
 }
 
-/// Whether an instruction of comber's own code goes on in another function.
+/// Whether an instruction of comber's own code goes on in another function, or in an epilogue.
 #[inline]
 fn leaves_function(func: &Function, desc: &Desc) -> bool {
-    desc.is(Flags::CALL | Flags::RETURN) && desc.operands().iter().any(|info| info.is_register()) && !func.is_foreign()
+    let has_address = || desc.operands().iter().any(|info| info.is_register());
+    desc.is(Flags::CALL | Flags::RETURN) && (desc.is(Flags::META) || has_address()) && !func.is_foreign()
 }

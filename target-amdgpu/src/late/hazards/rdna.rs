@@ -8,7 +8,7 @@ use comber_mir::{Function, Inst, InstData, PhysReg, RegFlags, RegOperand};
 use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst};
 use crate::late::dataflow::{State, solve, unite};
-use crate::late::edit::{insert_after, insert_before, is_vector, issued, reads, register, with_imm, writes};
+use crate::late::edit::{insert_after, insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
 use crate::registers::{EXEC, VCC, phys};
 
 /// The fields of `s_waitcnt_depctr`. Clearing one waits until no such access is in flight.
@@ -48,7 +48,7 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu, is_callee: bool) {
             history.assume_masks(gpu);
         }
         for inst in func.insts(block) {
-            let Some(desc) = issued(&func[inst]) else { continue };
+            let Some(desc) = issued_or_exit(func, &func[inst]) else { continue };
             let mut cure = |cure| cures.push((inst, cure));
             match super::leaves_function(func, desc) {
                 true => history.leave(gpu, desc, &mut cure),
@@ -211,9 +211,8 @@ impl History {
         if fields != 0 {
             cure(Cure::WaitAfter(fields));
             // Only the wait for the SALU is known to outlast the VALU's read.
-            let is_within =
-                |mask: PhysReg, reg: PhysReg| reg.first <= mask.first && mask.range().end <= reg.range().end;
-            self.masks.retain(|&mask| fields != depctr::SA_SDST || !writes(data).any(|reg| is_within(mask, reg)));
+
+            self.masks.retain(|&mask| fields != depctr::SA_SDST || !writes(data).any(|reg| reg.covers(mask)));
         }
         if desc.is(Flags::VALU) {
             let is_mask = |name| desc.operand(name).is_some_and(|info| info.flags.contains(OperandFlags::LANE_MASK));

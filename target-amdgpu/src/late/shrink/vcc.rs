@@ -114,10 +114,10 @@ impl Walk<'_> {
         for written in writes(data) {
             for index in self.overlapped(written) {
                 let mask = self.mask(index);
-                let is_whole = written.first <= mask.first && mask.range().end <= written.range().end;
+
                 // After half of a mask is written, the other half may still be live.
                 let is_live = self.ranges[index].is_pinned || !self.ranges[index].users.is_empty();
-                self.ranges[index] = Range { is_pinned: !is_whole && is_live, ..Range::default() };
+                self.ranges[index] = Range { is_pinned: !written.covers(mask) && is_live, ..Range::default() };
             }
             if written.overlaps(self.vcc) {
                 self.is_vcc_live &= written.units < self.vcc.units;

@@ -3,8 +3,8 @@
 //! Waits that are in the code already are merged with the new ones: a hard one always stays, and a soft one only if it
 //! has something to wait for. No soft wait is left.
 //!
-//! A function waits for its caller's loads when it starts, and for its own before it returns. gfx11's stores may stay
-//! in flight across both.
+//! A function waits for its caller's loads when it starts, and for its own before it returns, as does a shader
+//! before its epilogue. gfx11's stores may stay in flight across all of these.
 
 mod loops;
 mod scoreboard;
@@ -18,7 +18,7 @@ use comber_mir::{
 
 use self::scoreboard::{COUNTERS, Counter, Kinds, LDS, Scoreboard, Snapshot, Wait, slots};
 use super::dataflow::solve;
-use super::edit::{insert_before, is_vector, issued, reads, register, with_imm, writes};
+use super::edit::{insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
 use crate::context::Context;
 use crate::gpu::{Gpu, space};
 use crate::instr::{NewInst, TargetInst};
@@ -86,7 +86,7 @@ impl Planner<'_, '_> {
         self.open = None;
         for inst in self.func.insts(block) {
             let data = &self.func[inst];
-            let Some(desc) = issued(data) else { continue };
+            let Some(desc) = issued_or_exit(self.func, data) else { continue };
             if self.absorb(data, desc, &mut wait) {
                 edits.push(Edit::Erase(inst));
                 continue;
@@ -94,7 +94,7 @@ impl Planner<'_, '_> {
             self.require(data, desc, &mut wait);
             if desc.is(Flags::TERMINATOR) {
                 self.require_before_loop(block, &mut wait);
-                if self.is_callee && desc.is(Flags::RETURN) {
+                if self.is_callee && desc.is(Flags::RETURN) || data.mc() == Some(op::SI_RETURN_TO_EPILOG) {
                     let pending = COUNTERS.into_iter().filter(|&counter| self.board.exceeds(counter, 0));
                     pending.for_each(|counter| wait.tighten(counter, Wait::LOADS[counter]));
                 }
