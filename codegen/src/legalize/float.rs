@@ -3,12 +3,14 @@
 //! All three keep arithmetic, comparison, classification, rounding to integers and scaling. Conversions remain only
 //! between neighbouring formats, and between `i32` and `f32` or `f64`, where they saturate. `bfloat` computes as `f32`.
 
+use std::iter::{once, repeat_n};
+
 use comber_mir::FloatPredicate::{Oge, Ogt, Olt, Ueq, Uno};
 use comber_mir::{Builder, G, InstFlags, Operand, Result, Type, VReg};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::values::{Piece, register_type};
-use super::{Legalizer, Scalar};
+use super::values::{Piece, Pieces, register_type};
+use super::{Legalizer, Regs, Scalar};
 
 /// The constant of a float type that is nearest to `value`.
 pub fn float_constant(b: &mut Builder, ty: Type, value: f64) -> VReg {
@@ -87,11 +89,19 @@ impl Legalizer<'_, '_, '_> {
         })
     }
 
-    pub(super) fn frexp(&mut self, ty: Type, value: VReg) -> [VReg; 2] {
+    /// The fraction, and the pieces of the exponent as an integer of `exponent_bits`.
+    pub(super) fn frexp(&mut self, ty: Type, value: VReg, exponent_bits: u32) -> (VReg, Pieces) {
         let value = self.promote(ty, value);
         let value = if ty == Type::F16 { self.change_format(value, Type::F32) } else { value };
         let [fraction, exponent] = self.target.frexp(&mut self.b, value);
-        [self.change_format(fraction, ty), exponent]
+        let fraction = self.change_format(fraction, ty);
+        let parts: Regs = match exponent_bits {
+            1 => smallvec![self.low_bit(exponent)],
+            ..=32 => smallvec![exponent],
+            33..=64 => smallvec![self.convert(exponent, 32, true, Type::I64)],
+            bits => once(exponent).chain(repeat_n(self.sign(exponent), bits.div_ceil(32) as usize - 1)).collect(),
+        };
+        (fraction, parts.into_iter().map(Piece::whole).collect())
     }
 
     /// An exponent of any width as an `i32`; within 16 bits, if it is `for_half`.

@@ -228,7 +228,8 @@ impl Legalizer<'_, '_, '_> {
         }
         let flags = self.b.flags;
         for lane in lane..ty.lanes() {
-            let operation = Scalar { opcode, ty: ty.element(), arg_types: &types, extra, source_args: args };
+            let operation =
+                Scalar { opcode, ty: ty.element(), arg_types: &types, extra, source_args: args, results: &results };
             self.b.flags = flags;
             self.element_op(&operation, lane, &mut outputs)?;
         }
@@ -264,7 +265,7 @@ impl Legalizer<'_, '_, '_> {
     }
 
     fn element_op(&mut self, operation: &Scalar, lane: u32, outputs: &mut [Pieces; 2]) -> Result<()> {
-        let Scalar { opcode, ty, arg_types, source_args, .. } = *operation;
+        let Scalar { opcode, ty, arg_types, source_args, results, .. } = *operation;
         if arg_types.iter().chain([&ty]).any(|ty| ty.bits() > 64) {
             return self.wide_op(operation, lane, outputs);
         }
@@ -277,13 +278,15 @@ impl Legalizer<'_, '_, '_> {
         let value = match opcode {
             G::Select => self.select(args[0], args[1], args[2]),
             G::Freeze => self.b.unary(G::Freeze, args[0]),
-            G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO | G::FFrexp => {
-                let [value, second] = match opcode {
-                    G::FFrexp => self.frexp(ty, args[0]),
-                    _ => self.with_overflow(opcode, ty.bits(), args[0], args[1]),
-                };
-                outputs[1].push(Piece::whole(second));
+            G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO => {
+                let [value, overflows] = self.with_overflow(opcode, ty.bits(), args[0], args[1]);
+                outputs[1].push(Piece::whole(overflows));
                 value
+            }
+            G::FFrexp => {
+                let (fraction, exponent) = self.frexp(ty, args[0], self.b.ty(results[1]).element_bits());
+                outputs[1].extend(exponent);
+                fraction
             }
             _ if ty.is_float() || arg_types[0].is_float() => self.float_op(operation, &args)?,
             _ => self.integer_op(operation, &args)?,
@@ -319,4 +322,5 @@ struct Scalar<'s> {
     /// The operand that is no value: a predicate or an immediate.
     extra: Option<Operand>,
     source_args: &'s [VReg],
+    results: &'s [VReg],
 }

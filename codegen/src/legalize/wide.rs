@@ -13,7 +13,7 @@ type Wide = [VReg; 2];
 
 impl Legalizer<'_, '_, '_> {
     pub(super) fn wide_op(&mut self, operation: &Scalar, lane: u32, outputs: &mut [Pieces; 2]) -> Result<()> {
-        let Scalar { opcode, ty, arg_types, source_args: args, extra } = *operation;
+        let Scalar { opcode, ty, arg_types, source_args: args, extra, .. } = *operation;
         let (word_count, output) = (ty.bits().div_ceil(32), &mut outputs[0]);
         let widest = std::cmp::max_by_key(ty, arg_types[0], |ty| ty.bits());
         let word = |this: &mut Self, value, word| {

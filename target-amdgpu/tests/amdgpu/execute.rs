@@ -86,6 +86,21 @@ fn spills_keep_the_values_of_inactive_lanes() {
 }
 
 #[test]
+fn the_exponent_of_frexp_keeps_its_sign_in_any_width() {
+    for ty in ["i16", "i64", "i128"] {
+        let body = format!(
+            "%whole = uitofp i32 %x to float
+            %small = fmul float %whole, 0x3F50000000000000
+            %pair = call {{float, {ty}}} @llvm.frexp(float %small)
+            %exponent = extractvalue {{float, {ty}}} %pair, 1
+            %is_negative = icmp slt {ty} %exponent, 0
+            %result = zext i1 %is_negative to i32"
+        );
+        check(&kernel("", &body), |x| (x != 0).into());
+    }
+}
+
+#[test]
 fn what_cannot_be_compiled_is_named_and_located() {
     for (line, name) in [
         ("%result = frobnicate i32 %x", "frobnicate"),

@@ -20,7 +20,7 @@ pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn Legaliz
         let data = &func[inst];
         match data.generic() {
             // The loops compare addresses to choose a direction, and a descriptor hides its address.
-            Some(G::MemMove) if data.uses().any(|arg| func.ty(arg).bits() > 64) => {
+            Some(G::MemMove) if data.uses().take(2).any(|pointer| func.ty(pointer).bits() > 64) => {
                 func.bits_of(data.arg(2)).is_some_and(|size| size <= MAX_INLINE_BYTES)
             }
             Some(G::MemCopy | G::MemMove | G::MemSet | G::MaskedLoad | G::MaskedStore | G::FRem | G::FPowI) => true,
