@@ -5,7 +5,7 @@
 //! unreachable blocks, keeps edges up to date, and adds switches. A reducible function costs one dominator tree.
 
 use comber_mir::analysis::DomTree;
-use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Type};
+use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, Type};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub fn make_reducible(func: &mut Function) {
@@ -15,30 +15,33 @@ pub fn make_reducible(func: &mut Function) {
         return;
     }
     let mut regions = vec![dom.rpo().to_vec()];
+    let (mut nodes, mut inside) = (func.block_table(None), func.block_table(false));
+    // A dispatcher changes only the edges into entries. No inner region has those, so stale edges do no harm.
     while let Some(region) = regions.pop() {
-        for mut cycle in cycles(func, &region) {
-            let mut inside = func.block_table(false);
+        for cycle in cycles(func, &region, &mut nodes) {
             cycle.iter().for_each(|&block| inside[block] = true);
-            let is_entry = |block: &Block| func.preds(*block).iter().any(|&pred| !inside[pred]);
-            let entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
-            match entries[..] {
-                [header] => cycle.retain(|&block| block != header),
-                _ => add_dispatcher(func, &entries),
+            let is_entry =
+                |&block: &Block| block == func.entry() || func.preds(block).iter().any(|&pred| !inside[pred]);
+            let (entries, rest): (Vec<Block>, _) = cycle.iter().copied().partition(is_entry);
+            cycle.iter().for_each(|&block| inside[block] = false);
+            if entries.len() > 1 {
+                add_dispatcher(func, &entries);
             }
-            regions.push(cycle);
+            regions.push(rest);
         }
     }
+    func.recompute_edges();
 }
 
-/// The strongly connected components of `region` that have more than one block.
-fn cycles(func: &Function, region: &[Block]) -> Vec<Vec<Block>> {
+/// The strongly connected components of `region` that have more than one block. `nodes` is empty before and after.
+fn cycles(func: &Function, region: &[Block], nodes: &mut Table<Block, Option<NodeIndex>>) -> Vec<Vec<Block>> {
     let mut graph = DiGraph::<Block, ()>::new();
-    let mut nodes = func.block_table(None::<NodeIndex>);
     region.iter().for_each(|&block| nodes[block] = Some(graph.add_node(block)));
     for &block in region {
         let edges = func.succs(block).iter().filter_map(|&succ| nodes[block].zip(nodes[succ]));
         graph.extend_with_edges(edges);
     }
+    region.iter().for_each(|&block| nodes[block] = None);
     let components = petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1);
     components.map(|nodes| nodes.into_iter().map(|node| graph[node]).collect()).collect()
 }
@@ -77,5 +80,4 @@ fn add_dispatcher(func: &mut Function, entries: &[Block]) {
         switch.extend([b.int(Type::I32, number).into(), Operand::Block(entry)]);
     }
     b.inst(G::Switch, &switch);
-    func.recompute_edges();
 }

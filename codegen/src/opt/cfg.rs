@@ -4,7 +4,7 @@
 //! Each round is one pass in reverse postorder, in which a block absorbs all that it can of what follows it.
 
 use comber_mir::analysis::reverse_postorder;
-use comber_mir::{Block, Builder, Flow, Function, G, Inst, Position, Table, VReg};
+use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, VReg};
 use smallvec::SmallVec;
 
 use super::speculation::{speculation_cost, words};
@@ -88,6 +88,17 @@ fn fold_branches(func: &mut Function) -> bool {
     changed
 }
 
+/// Makes every phi that names the first block of a pair name the second.
+fn rename_predecessors(func: &mut Function, renames: &[(Block, Block)]) {
+    let mut names = func.block_table(None);
+    renames.iter().for_each(|&(old, new)| names[old] = Some(new));
+    for phi in func.layout().iter().flat_map(|&block| func.phis(block)).collect::<Vec<_>>() {
+        for operand in func[phi].args_mut() {
+            *operand = operand.block().and_then(|pred| names[pred]).map_or(*operand, Operand::Block);
+        }
+    }
+}
+
 /// The function's edges are stale during a round, which reads successors from terminators and counts predecessors.
 struct Round<'f, 'a> {
     func: &'f mut Function<'a>,
@@ -95,6 +106,8 @@ struct Round<'f, 'a> {
     pred_counts: Table<Block, u32>,
     is_loop_header: Table<Block, bool>,
     replacements: Table<VReg, Option<VReg>>,
+    /// Each block that the phis of a large join still name, and the one that has absorbed it.
+    heirs: Vec<(Block, Block)>,
     blocks_changed: bool,
     values_changed: bool,
 }
@@ -111,6 +124,7 @@ impl<'f, 'a> Round<'f, 'a> {
             pred_counts,
             is_loop_header,
             replacements: Table::new(None),
+            heirs: Vec::new(),
             blocks_changed: false,
             values_changed: false,
         }
@@ -118,9 +132,12 @@ impl<'f, 'a> Round<'f, 'a> {
 
     /// Returns whether anything changed.
     fn finish(self) -> bool {
-        let Round { func, pred_counts, replacements, .. } = self;
+        let Round { func, pred_counts, replacements, heirs, .. } = self;
         if !self.blocks_changed {
             return false;
+        }
+        if !heirs.is_empty() {
+            rename_predecessors(func, &heirs);
         }
         func.set_layout(func.layout().iter().copied().filter(|&block| pred_counts[block] > 0).collect());
         func.recompute_edges();
@@ -176,7 +193,13 @@ impl<'f, 'a> Round<'f, 'a> {
         self.func.erase(self.func.terminator(block));
         self.move_contents(next, Position::End(block));
         let succs: SmallVec<[Block; 2]> = self.func[self.func.terminator(block)].blocks().collect();
-        succs.into_iter().for_each(|succ| self.func.rename_incoming(succ, next, block));
+        for succ in succs {
+            if self.pred_counts[succ] > MAX_JOIN_EDGES {
+                self.heirs.push((next, block));
+            } else {
+                self.func.rename_incoming(succ, next, block);
+            }
+        }
         true
     }
 

@@ -74,6 +74,9 @@ pub(super) struct BlockCode {
     pub start: u32,
     pub end: u32,
     pub phis: Vec<(Inst, Range<u32>)>,
+    /// For a large join: the places of its predecessors, in order, each with its pair of the first phi. The other
+    /// phis mostly agree.
+    pairs: Vec<(u32, u32)>,
     /// The words live at its start, its phis' among them.
     pub live_in: Vec<Word>,
     pub live_out: Vec<Word>,
@@ -156,10 +159,20 @@ impl Program {
         defined.map_or(0, |reg| self.starts[reg] + u32::from(operand.sub.offset / 2))
     }
 
+    /// The value that one of a block's phis takes from `pred`.
+    #[inline]
+    fn incoming(&self, code: &BlockCode, phi: &InstData, pred: Block) -> Option<RegOperand> {
+        let likely = code.pairs.binary_search_by_key(&self.places[pred], |&(place, _)| place);
+        match likely.ok().and_then(|at| phi.args().get(2 * code.pairs[at].1 as usize..)) {
+            Some(&[Operand::Reg(value), Operand::Block(from), ..]) if from == pred => Some(value),
+            _ => phi.incoming().find(|&(_, from)| from == pred).map(|(value, _)| value),
+        }
+    }
+
     /// The word that one word of a block's phis takes from `pred`.
     pub fn phi_value(&self, func: &Function, code: &BlockCode, phi: Word, pred: Block) -> Option<Word> {
         let (inst, words) = &code.phis[code.phis.partition_point(|(_, words)| self.run(words)[0] <= phi) - 1];
-        let (value, _) = func[*inst].incoming().find(|&(_, from)| from == pred)?;
+        let value = self.incoming(code, &func[*inst], pred)?;
         Some(self.pool[(self.start_of(value) + phi.0 - self.run(words)[0].0) as usize])
     }
 
@@ -171,8 +184,7 @@ impl Program {
         pred: Block,
     ) -> impl Iterator<Item = (Word, Word)> + 'p {
         code.phis.iter().flat_map(move |(phi, words)| {
-            let value = func[*phi].incoming().find(|&(_, from)| from == pred);
-            let start = value.map_or(0, |(value, _)| self.start_of(value));
+            let start = self.incoming(code, &func[*phi], pred).map_or(0, |value| self.start_of(value));
             self.run(words).iter().copied().zip(self.pool[start as usize..].iter().copied())
         })
     }
@@ -180,6 +192,8 @@ impl Program {
 
 /// The most words in a register.
 pub(super) const MAX_TUPLE: usize = 32;
+/// A phi with more predecessors than this gets an index.
+const MAX_SEARCHED_PAIRS: usize = 16;
 
 struct Lowering<'l, 'a> {
     func: &'l Function<'a>,
@@ -229,7 +243,12 @@ impl Lowering<'_, '_> {
         for phi in func.phis(block) {
             let Some((bank, len)) = self.shape(RegOperand::new(func[phi].result())) else { continue };
             let words = self.define(func[phi].result(), bank, len);
-            self.program.banks[bank].blocks[place].phis.push((phi, words));
+            let code = &mut self.program.banks[bank].blocks[place];
+            if code.phis.is_empty() && func[phi].args().len() > 2 * MAX_SEARCHED_PAIRS {
+                code.pairs.extend(func[phi].blocks().map(|pred| self.program.places[pred]).zip(0..));
+                code.pairs.sort_unstable();
+            }
+            code.phis.push((phi, words));
             self.program.dissolved.push(phi);
         }
         self.program.banks.iter_mut().for_each(|code| code.steps.push(Step::Boundary));

@@ -23,6 +23,8 @@ pub fn reverse_postorder(func: &Function, flow: Flow) -> Vec<Block> {
 }
 
 const UNREACHABLE: u32 = u32::MAX;
+/// Up to this many predecessors, their order hardly matters.
+const FEW_PREDS: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -49,10 +51,18 @@ impl DomTree {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (index, &block) in rpo.iter().enumerate().skip(1) {
-                // Late predecessors first: along a chain of early exits, each step up the tree is then short.
-                let preds = func.preds_in(flow, block).iter().rev().map(|&pred| nodes[pred].rpo);
+                let preds = func.preds_in(flow, block).iter().map(|&pred| nodes[pred].rpo);
                 let known = preds.filter(|&pred| idoms.get(pred as usize).is_some_and(|&idom| idom != UNREACHABLE));
-                let idom = known.reduce(|left, right| meet(&idoms, left, right)).expect("its parent precedes a block");
+                let meet = |left, right| meet(&idoms, left, right);
+                let idom = if func.preds_in(flow, block).len() <= FEW_PREDS {
+                    known.reduce(meet)
+                } else {
+                    // Late predecessors first: along a chain of early exits, each step up the tree is then short.
+                    let mut sorted: Vec<u32> = known.collect();
+                    sorted.sort_unstable();
+                    sorted.into_iter().rev().reduce(meet)
+                };
+                let idom = idom.expect("its parent precedes a block");
                 changed |= std::mem::replace(&mut idoms[index], idom) != idom;
             }
         }

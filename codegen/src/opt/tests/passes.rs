@@ -210,3 +210,16 @@ fn only_an_instruction_with_one_result_is_computed_again() {
         done: ret void }";
     assert_counts(&optimised_with(source, |func, _| sink_to_users(func, 1)), &[("G_UADDO", 1), ("G_XOR", 2)]);
 }
+
+#[test]
+fn blocks_merge_before_a_large_join() {
+    let each = |piece: &dyn Fn(usize) -> String| (0..100).map(piece).collect::<String>();
+    let source = format!(
+        "define kernel i32 @k(ptr %p, i32 %x) {{ entry: switch i32 %x, label %join [{}]\n{}
+        join: %r = phi i32 [0, %entry]{}\n ret i32 %r }}",
+        each(&|case| format!("i32 {case}, label %a{case} ")),
+        each(&|case| format!("a{case}: br label %b{case}\n b{case}: store i32 {case}, ptr %p\n br label %join\n")),
+        each(&|case| format!(", [{case}, %b{case}]")),
+    );
+    assert_counts(&optimised(&source), &[("G_BR ", 100), ("G_STORE", 100)]);
+}
