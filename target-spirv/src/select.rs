@@ -192,8 +192,12 @@ impl Selector<'_, '_> {
         let mut words: SmallVec<[u32; 3]> =
             smallvec![scope_id(target, mem.scope) as u32, semantics(target, ordering, &mem)];
         if generic == G::CmpXchg {
-            let acquires = mem.failure_ordering.acquires() && ordering.acquires();
-            words.push(semantics(target, if acquires { Ordering::Acquire } else { Ordering::Monotonic }, &mem));
+            let on_failure = match mem.failure_ordering {
+                Ordering::SeqCst if !target.is_shader => Ordering::SeqCst,
+                failure if failure.acquires() && ordering.acquires() => Ordering::Acquire,
+                _ => Ordering::Monotonic,
+            };
+            words.push(semantics(target, on_failure, &mem));
         }
         let at = if generic == G::Fence { 0 } else { address + 1 };
         self.operands.splice(at..at, words.into_iter().map(|word| self.func.bits(Type::I32, word.into()).into()));
