@@ -284,9 +284,13 @@ impl Function<'_> {
     /// As [`Self::bits_of`], but sign-extended, and only if the value fits.
     #[inline]
     pub fn int_of(&self, reg: VReg) -> Option<i64> {
-        let bits = self.bits_of(reg)?;
-        let unused = 128 - self.ty(reg).element_bits().clamp(1, 128);
-        i64::try_from(((bits << unused) as i128) >> unused).ok()
+        self.bits_of(reg).and_then(|bits| i64::try_from(self.ty(reg).sign_extend(bits)).ok())
+    }
+
+    /// The global that a constant address lies in.
+    #[inline]
+    pub fn global_of(&self, reg: VReg) -> Option<GlobalId> {
+        if let Some(Constant::Global { id, .. }) = self.constant_of(reg) { Some(id) } else { None }
     }
 
     pub fn is_undef(&self, reg: VReg) -> bool {

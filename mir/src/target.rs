@@ -130,6 +130,11 @@ pub trait Machine {
         None
     }
 
+    /// Whether a word of LLVM's MIR names one of the target's register masks, other than a convention's `csr_` one.
+    fn is_register_mask(&self, _word: &str) -> bool {
+        false
+    }
+
     /// Adds what an instruction's text leaves to its opcode: which operands are tied, and which are written early.
     fn constrain_operands(&self, _opcode: u16, _operands: &mut [Operand]) {}
 

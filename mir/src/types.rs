@@ -140,6 +140,13 @@ impl Type {
         self.element_bits() * self.lanes()
     }
 
+    /// The signed number that the bits of a constant element stand for.
+    #[inline]
+    pub fn sign_extend(self, bits: u128) -> i128 {
+        let unused = 128 - self.element_bits().clamp(1, 128);
+        ((bits << unused) as i128) >> unused
+    }
+
     /// The bits that a constant element of this type may have set.
     pub fn element_mask(self) -> u128 {
         u128::MAX.checked_shr(128u32.saturating_sub(self.element_bits())).unwrap_or(0)

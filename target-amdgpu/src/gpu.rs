@@ -148,6 +148,10 @@ impl Machine for Gpu {
         registers::subreg_named(name)
     }
 
+    fn is_register_mask(&self, word: &str) -> bool {
+        word.starts_with("amdgpu_")
+    }
+
     fn constrain_operands(&self, opcode: u16, operands: &mut [Operand]) {
         for (info, operand) in opcode_at(opcode).desc().operands().iter().zip(operands) {
             if let Operand::Reg(reg) = operand {

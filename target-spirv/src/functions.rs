@@ -1,7 +1,7 @@
 //! Which functions a module keeps, and the order in which they are compiled.
 
 use comber_codegen::opt::{Inlining, inline_and_prune_calls};
-use comber_mir::{CallingConv, Constant, Function, Global, GlobalId, Linkage, Module, Result, Signature, Table};
+use comber_mir::{CallingConv, Function, G, Global, GlobalId, Linkage, Module, Result, Signature, Table};
 
 use crate::triple::Target;
 use crate::types::Types;
@@ -48,11 +48,8 @@ pub(crate) fn callees_first(functions: &[Function]) -> Vec<usize> {
             order.push(index);
         } else if unvisited[func.symbol].take().is_some() {
             work.push((index, true));
-            let calls = func.all_insts().map(|inst| &func[inst]).filter(|data| data.opcode == comber_mir::G::Call);
-            let callees = calls.filter_map(|call| match func.constant_of(call.arg(0))? {
-                Constant::Global { id, .. } => unvisited[id],
-                _ => None,
-            });
+            let calls = func.all_insts().map(|inst| &func[inst]).filter(|data| data.opcode == G::Call);
+            let callees = calls.filter_map(|call| unvisited[func.global_of(call.arg(0))?]);
             work.extend(callees.map(|callee| (callee, false)));
         }
     }

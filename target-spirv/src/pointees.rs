@@ -111,7 +111,7 @@ impl<'a> Inference<'_, '_, 'a> {
     }
 
     fn callee(&self, call: Inst) -> Option<GlobalId> {
-        if let Constant::Global { id, .. } = self.func.constant_of(self.func[call].arg(0))? { Some(id) } else { None }
+        self.func.global_of(self.func[call].arg(0))
     }
 
     /// What an instruction needs its operand at `index` to point to, if it has a need of its own.

@@ -178,11 +178,9 @@ impl Legalizer<'_, '_, '_> {
     }
 
     fn describe_call(&self, callee: VReg) -> String {
-        match self.b.constant_of(callee) {
-            Some(comber_mir::Constant::Global { id, .. }) => {
-                format!("a call of `{}`, which is recursive or has no body here,", self.info[id].name)
-            }
-            _ => "an indirect call".to_owned(),
+        match self.b.global_of(callee) {
+            Some(id) => format!("a call of `{}`, which is recursive or has no body here,", self.info[id].name),
+            None => "an indirect call".to_owned(),
         }
     }
 

@@ -119,8 +119,7 @@ impl Legalizer<'_, '_, '_> {
         Piece::whole(match constant {
             Constant::Bits(bits) if ty.is_int() && ty.element_bits() < legal.bits() => {
                 // Sign-extended, a small negative number stays a small constant.
-                let unused = 128 - ty.element_bits();
-                self.b.bits(legal, (((bits << unused) as i128) >> unused) as u128)
+                self.b.bits(legal, ty.sign_extend(bits) as u128)
             }
             Constant::Bits(bits) => self.b.bits(legal, bits.checked_shr(word * WORD).unwrap_or(0)),
             Constant::Global { id, offset } if let Some(address) = self.target.address_of(id) => {

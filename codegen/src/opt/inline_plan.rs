@@ -1,8 +1,6 @@
 //! Which calls are inlined, where the target has real functions too, and which functions are then left.
 
-use comber_mir::{
-    CallingConv, Constant, Function, G, Global, GlobalId, Initializer, Linkage, Module, ModuleInfo, Result, Table,
-};
+use comber_mir::{CallingConv, Function, G, Global, GlobalId, Initializer, Linkage, Module, ModuleInfo, Result, Table};
 
 use super::inline::inline_into;
 
@@ -61,10 +59,7 @@ pub fn inline_and_prune_calls(module: &mut Module, rules: &Inlining) -> Result<(
 }
 
 fn named_globals<'f>(func: &'f Function) -> impl Iterator<Item = GlobalId> + 'f {
-    func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| match func.constant_of(reg)? {
-        Constant::Global { id, .. } => Some(id),
-        _ => None,
-    })
+    func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| func.global_of(reg))
 }
 
 /// The bodies that are inlined into entry points, and into other functions. Callees are settled before their callers,
@@ -77,8 +72,7 @@ fn choose(functions: &[Function], bodies: &Bodies, info: &ModuleInfo, rules: &In
         for data in func.all_insts().map(|inst| &func[inst]) {
             may_inline[index] &= data.opcode != G::DynAlloca;
             if data.opcode == G::Call
-                && let Some(Constant::Global { id, .. }) = func.constant_of(data.arg(0))
-                && let Some(callee) = bodies[id]
+                && let Some(callee) = func.global_of(data.arg(0)).and_then(|id| bodies[id])
             {
                 callers[callee].push(index);
                 waiting[index] += 1;

@@ -11,9 +11,9 @@ use crate::{
 
 /// How the operands start that are carried through as text.
 #[rustfmt::skip]
-const OPAQUE: [&str; 23] = [
+const OPAQUE: [&str; 22] = [
     "!", "&", "@", "<mcsymbol", "$noreg", "%fixed-stack.", "%const.", "%jump-table.", "%ir-block.", "target-index(",
-    "target-flags(", "blockaddress(", "liveout(", "CustomRegMask(", "csr_", "amdgpu_", "intrinsic(", "shufflemask(",
+    "target-flags(", "blockaddress(", "liveout(", "CustomRegMask(", "csr_", "intrinsic(", "shufflemask(",
     "dbg-instr-ref(", "lanemask(", "half ", "float ", "double ",
 ];
 const MAX_TYPE_DEPTH: u32 = 256;
@@ -110,9 +110,8 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
         }
         let is_typed_integer =
             text.strip_prefix('i').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
-        match !self.is_own
-            && (is_foreign || is_typed_integer || text == "_" || OPAQUE.iter().any(|start| text.starts_with(start)))
-        {
+        let is_opaque = OPAQUE.iter().any(|start| text.starts_with(start)) || self.names.machine.is_register_mask(text);
+        match !self.is_own && (is_foreign || is_typed_integer || text == "_" || is_opaque) {
             true => Ok(self.text(whole)),
             false => Err(self.error(text, format!("expected an operand, not `{text}`"))),
         }

@@ -4,7 +4,7 @@
 use comber_codegen::opt::{Inlining, inline_and_prune_calls};
 use comber_mir::{
     CallingConv, Constant, Function, G, Global, GlobalId, Initializer, InstData, Linkage, Module, ModuleInfo, Result,
-    Table, VReg, Visibility,
+    Table, Visibility,
 };
 
 use super::convention::Implicit;
@@ -71,10 +71,6 @@ pub(crate) struct CallGraph {
     nodes: Vec<Node>,
     /// Whether code that comber does not see, or that names AGPRs, may share a wave with the module's functions.
     pub may_meet_agprs: bool,
-}
-
-pub(super) fn global_of(func: &Function, reg: VReg) -> Option<GlobalId> {
-    if let Constant::Global { id, .. } = func.constant_of(reg)? { Some(id) } else { None }
 }
 
 /// The function that a call names.
@@ -158,7 +154,7 @@ impl CallGraph {
     fn note_addresses(&mut self, info: &ModuleInfo, func: &Function) {
         for data in func.all_insts().map(|inst| &func[inst]) {
             let is_direct = data.opcode == G::Call && direct_callee(func, info, data).is_some();
-            for id in data.uses().skip(is_direct.into()).filter_map(|reg| global_of(func, reg)) {
+            for id in data.uses().skip(is_direct.into()).filter_map(|reg| func.global_of(reg)) {
                 self.node_mut(id).is_address_taken = true;
             }
         }
@@ -217,7 +213,7 @@ impl CallGraph {
 /// Each mention of an LDS variable, with its size.
 fn lds_variables<'f>(info: &'f ModuleInfo, func: &'f Function) -> impl Iterator<Item = (GlobalId, u64)> + 'f {
     func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| {
-        let id = global_of(func, reg)?;
+        let id = func.global_of(reg)?;
         let variable = info[id].variable().filter(|variable| variable.space == space::LOCAL)?;
         Some((id, info.types.size_of(variable.ty)))
     })

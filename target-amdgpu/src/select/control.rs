@@ -147,16 +147,14 @@ impl Selector<'_, '_> {
 
     /// A comparison's operands and predicate, and whether their low words decide it.
     fn comparison(&self, inst: Inst) -> ([VReg; 2], IntPredicate, bool) {
-        use IntPredicate::*;
         let data = &self.func[inst];
         let (args, predicate) = ([data.arg(0), data.arg(1)], data.int_predicate().expect("it compares integers"));
         if self.func.ty(args[0]) != Type::I64 || args.iter().all(|&arg| self.fits_signed(arg, 32)) {
             return (args, predicate, true);
         }
-        let unsigned =
-            [(Sgt, Ugt), (Sge, Uge), (Slt, Ult), (Sle, Ule)].into_iter().find(|&(signed, _)| signed == predicate);
+
         match args.iter().all(|&arg| self.fits_unsigned(arg, 32)) {
-            true => (args, unsigned.map_or(predicate, |(_, unsigned)| unsigned), true),
+            true => (args, predicate.unsigned(), true),
             false => (args, predicate, false),
         }
     }

@@ -12,7 +12,7 @@ mod names;
 mod resources;
 
 use comber_mir::{
-    AtomicOp, Builder, Constant, Error, Function, G, GlobalId, GlobalKind, Inst, ModuleInfo, Result, Table, Type, VReg,
+    AtomicOp, Builder, Error, Function, G, GlobalId, GlobalKind, Inst, ModuleInfo, Result, Table, Type, VReg,
     has_fitting_types,
 };
 use smallvec::SmallVec;
@@ -183,9 +183,9 @@ pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context) -> Result<()
         while let Some(inst) = cursor.next(func) {
             let data = &func[inst];
             let (builtin, name) = match data.generic() {
-                Some(G::Call) => match func.constant_of(data.arg(0)) {
-                    Some(Constant::Global { id, .. }) => (cx.builtins.globals[id], cx.info[id].name.as_str()),
-                    _ => return Err(Error::unsupported(data.loc, "an indirect call")),
+                Some(G::Call) => match func.global_of(data.arg(0)) {
+                    Some(id) => (cx.builtins.globals[id], cx.info[id].name.as_str()),
+                    None => return Err(Error::unsupported(data.loc, "an indirect call")),
                 },
                 Some(G::Intrinsic) => {
                     let known = data.intrinsic().and_then(|op| Some((intrinsics::builtin(op, cx.target)?, op)));

@@ -130,10 +130,7 @@ impl Legalizer<'_, '_, '_> {
     }
 
     fn pass_widened(&mut self, op: &Operation) -> Outcome {
-        let callee = match op.args.first().and_then(|&callee| self.b.constant_of(callee)) {
-            Some(Constant::Global { id, .. }) if op.opcode == G::Call => self.cx.info[id].signature(),
-            _ => None,
-        };
+        let callee = (op.opcode == G::Call).then(|| self.cx.info[self.b.global_of(op.args[0])?].signature()).flatten();
         let mut flags = vec![self.cx.info.signature(self.b.func).result_flags];
         flags.extend(callee.iter().flat_map(|callee| &callee.params).map(|param| param.flags));
         let mut args = op.args.clone();

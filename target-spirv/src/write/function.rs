@@ -111,7 +111,7 @@ impl Writer<'_> {
 
     /// A function without a body is declared at its first call, with that call's types.
     fn callee(&mut self, func: &Function, call: &InstData) -> Id {
-        let Some(Constant::Global { id: symbol, .. }) = func.constant_of(call.arg(0)) else {
+        let Some(symbol) = func.global_of(call.arg(0)) else {
             self.refuse("an indirect call");
             return 0;
         };

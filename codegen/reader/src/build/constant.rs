@@ -75,8 +75,7 @@ impl Const {
 
     /// The sign-extended value of an integer, wrapped to 64 bits.
     pub fn int(&self) -> Option<i64> {
-        let unused = 128 - self.ty.element_bits().clamp(1, 128);
-        self.bits().filter(|_| self.ty.is_int()).map(|bits| (((bits << unused) as i128) >> unused) as i64)
+        self.bits().filter(|_| self.ty.is_int()).map(|bits| self.ty.sign_extend(bits) as i64)
     }
 }
 

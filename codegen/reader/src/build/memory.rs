@@ -96,8 +96,7 @@ impl FunctionBuilder<'_> {
         Ok(match self.func.constant_of(address) {
             _ if constant == 0 => self.same_as(address),
             Some(Constant::Global { id, offset }) => {
-                let unused = 64u32.saturating_sub(offset_type.bits());
-                let offset = (offset.wrapping_add(constant) << unused) >> unused;
+                let offset = offset_type.sign_extend(offset.wrapping_add(constant) as u128) as i64;
                 self.func.constant(pointer, Constant::Global { id, offset })
             }
             _ => {
