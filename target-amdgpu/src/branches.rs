@@ -101,10 +101,11 @@ fn drop_short_skips(func: &Function, exits: &mut Exits) {
 
 /// A loop that leaves once no lane is active tests that after its last few moves, and so takes one branch a trip.
 fn test_after_latches(func: &Function, exits: &mut Exits) {
-    let mut entries = func.block_table(0u32);
+    let (mut entries, mut is_passed) = (func.block_table(0u32), func.block_table(false));
     func.layout().iter().flat_map(|&block| exits[block].targets()).for_each(|target| entries[target] += 1);
     for pair in func.layout().windows(2) {
         let (block, latch) = (pair[0], pair[1]);
+        is_passed[block] = true;
         let Exit { conditional: Some((op::S_CBRANCH_EXECZ, _)), otherwise } = exits[block] else { continue };
         let only_moves_lanes = |(count, inst): (usize, comber_mir::Inst)| {
             let mut written = func[inst].regs().filter(|reg| reg.is_def());
@@ -112,7 +113,8 @@ fn test_after_latches(func: &Function, exits: &mut Exits) {
                 && is_harmless(&func[inst])
                 && written.all(|reg| bank_of(func, reg) == Some(Bank::Vgpr))
         };
-        let is_lone = otherwise == Some(latch) && entries[latch] == 1 && exits[latch].only_target().is_some();
+        let goes_back = exits[latch].only_target().is_some_and(|header| is_passed[header]);
+        let is_lone = otherwise == Some(latch) && entries[latch] == 1 && goes_back;
         if is_lone && func.insts(latch).enumerate().all(only_moves_lanes) {
             exits[latch].conditional = exits[block].conditional.take();
         }
@@ -182,15 +184,18 @@ fn drop_unseen_exec_writes(gpu: &Gpu, func: &mut Function, exits: &Exits) {
 
 fn put_branches(gpu: &Gpu, func: &mut Function, exits: &Exits) {
     func.clear_edges();
-    let layout = func.layout().to_vec();
+    let (layout, mut is_passed) = (func.layout().to_vec(), func.block_table(false));
     for (index, &block) in layout.iter().enumerate() {
+        is_passed[block] = true;
+        // The way to the next block needs no branch, and the way back into a loop should need only one.
         let (mut exit, next) = (exits[block], layout.get(index + 1).copied());
         if let (Some((opcode, target)), Some(otherwise)) = (exit.conditional, exit.otherwise)
-            && Some(target) == next
+            && (Some(target) == next || is_passed[otherwise] && !is_passed[target])
         {
             let opposite =
                 OPPOSITES.iter().find(|pair| pair.contains(&opcode)).map(|pair| pair[usize::from(pair[0] == opcode)]);
-            exit = opposite.map_or(exit, |opposite| Exit { conditional: Some((opposite, otherwise)), otherwise: next });
+            exit = opposite
+                .map_or(exit, |opposite| Exit { conditional: Some((opposite, otherwise)), otherwise: Some(target) });
         }
         let jump = exit.otherwise.filter(|&target| Some(target) != next).map(|target| (op::S_BRANCH, target));
         for (opcode, target) in exit.conditional.into_iter().chain(jump) {

@@ -75,6 +75,16 @@ impl Gpu {
         if self.is_wave32() { b32 } else { b64 }
     }
 
+    /// The opcode that multiplies two words and adds 64 bits.
+    pub fn long_multiply_add(&self, signed: bool) -> Opcode {
+        match (signed, self.is_rdna()) {
+            (true, true) => op::V_MAD_I64_I32_gfx11_e64,
+            (true, false) => op::V_MAD_I64_I32_e64,
+            (false, true) => op::V_MAD_U64_U32_gfx11_e64,
+            (false, false) => op::V_MAD_U64_U32_e64,
+        }
+    }
+
     /// The part of EXEC that holds a lane mask.
     pub fn exec_mask(&self) -> PhysReg {
         phys(self.exec())

@@ -1,8 +1,9 @@
 //! Gives every cycle a single entry.
 //!
-//! All edges to the entries of an irreducible cycle are led through one new header, which dispatches on the number of
-//! the entry that was meant. That keeps dominance, so only the entries' phis move. Needs generic SSA form without
-//! unreachable blocks, keeps edges up to date, and adds switches. A reducible function costs one dominator tree.
+//! The edges to the entries of an irreducible cycle, except for some that go forward within it, are led through one new
+//! header, which dispatches on the number of the entry that was meant. That keeps dominance, so only the entries' phis
+//! change. Needs generic SSA form without unreachable blocks, keeps edges up to date, and adds switches. A reducible
+//! function costs one dominator tree.
 
 use comber_mir::analysis::DomTree;
 use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, Type};
@@ -22,11 +23,14 @@ pub fn make_reducible(func: &mut Function) {
             cycle.iter().for_each(|&block| inside[block] = true);
             let is_entry =
                 |&block: &Block| block == func.entry() || func.preds(block).iter().any(|&pred| !inside[pred]);
-            let (entries, rest): (Vec<Block>, _) = cycle.iter().copied().partition(is_entry);
-            cycle.iter().for_each(|&block| inside[block] = false);
+            let (entries, rest): (Vec<Block>, Vec<Block>) = cycle.iter().copied().partition(is_entry);
             if entries.len() > 1 {
-                add_dispatcher(func, &entries);
+                let inner_cycles = InnerCycles::new(func, &dom, &rest);
+                add_dispatcher(func, &entries, |from, to| {
+                    inside[from] && dom.rpo_index(from) < dom.rpo_index(to) && !inner_cycles.may_pass(dom.rpo_index(to))
+                });
             }
+            cycle.iter().for_each(|&block| inside[block] = false);
             regions.push(rest);
         }
     }
@@ -46,30 +50,49 @@ fn cycles(func: &Function, region: &[Block], nodes: &mut Table<Block, Option<Nod
     components.map(|nodes| nodes.into_iter().map(|node| graph[node]).collect()).collect()
 }
 
-fn add_dispatcher(func: &mut Function, entries: &[Block]) {
+/// For each block of a cycle that is no entry, in order: its place in reverse postorder, and the last place from which
+/// an edge leads to it or to an earlier one.
+struct InnerCycles(Vec<(u32, u32)>);
+
+impl InnerCycles {
+    fn new(func: &Function, dom: &DomTree, blocks: &[Block]) -> Self {
+        let last_pred = |block: Block| func.preds(block).iter().map(|&pred| dom.rpo_index(pred)).max().unwrap_or(0);
+        let mut spans: Vec<_> = blocks.iter().map(|&block| (dom.rpo_index(block), last_pred(block))).collect();
+        spans.sort_unstable();
+        (1..spans.len()).for_each(|index| spans[index].1 = spans[index].1.max(spans[index - 1].1));
+        InnerCycles(spans)
+    }
+
+    /// Whether a cycle that goes back to none of the entries may lead through the one at this place.
+    fn may_pass(&self, place: u32) -> bool {
+        self.0[..self.0.partition_point(|span| span.0 < place)].last().is_some_and(|span| span.1 >= place)
+    }
+}
+
+/// A forward edge within the cycle `stays`, so that one trip can pass several entries.
+fn add_dispatcher(func: &mut Function, entries: &[Block], stays: impl Fn(Block, Block) -> bool) {
     let dispatcher = func.new_block();
-    let mut arrivals = Vec::new();
+    let (mut arrivals, mut is_arrival) = (Vec::new(), func.block_table(false));
     for (number, &entry) in (0..).zip(entries) {
-        for pred in func.preds(entry).to_vec() {
+        for pred in func.preds(entry).to_vec().into_iter().filter(|&pred| !stays(pred, entry)) {
             let edge = func.split_edge(pred, entry);
             let jump = func.terminator(edge);
             func[jump].replace_block(entry, dispatcher);
             arrivals.push((edge, number));
+            is_arrival[edge] = true;
         }
     }
     let phis: Vec<Inst> = entries.iter().flat_map(|&entry| func.phis(entry)).collect();
     for phi in phis {
-        let result = func[phi].result();
-        let undef = func.undef(func.ty(result));
-        let mut operands = vec![Operand::def(result)];
+        let ty = func.ty(func[phi].result());
+        let (undef, merged) = (func.undef(ty), func.new_vreg(ty));
+        let mut operands = vec![Operand::def(merged)];
         for &(edge, _) in &arrivals {
             operands.extend([func[phi].incoming_from(edge).unwrap_or(undef).into(), Operand::Block(edge)]);
         }
-        // The result keeps its place: it must hold its value while the dispatcher passes other entries' values on.
-        let merged = func.new_vreg(func.ty(result));
-        operands[0] = Operand::def(merged);
         func.insert(Position::End(dispatcher), G::Phi, &operands, func[phi].loc);
-        func.rewrite(phi, G::Phi, &[Operand::def(result), merged.into(), dispatcher.into()]);
+        func.retain_incoming(phi, |pred| !is_arrival[pred]);
+        func.append_operands(phi, &[merged.into(), dispatcher.into()]);
     }
     let loc = func[func.terminator(entries[0])].loc;
     let mut b = Builder::new(func, Position::End(dispatcher), loc);

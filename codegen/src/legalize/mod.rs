@@ -47,6 +47,11 @@ pub trait LegalizeTarget {
     /// An estimate of `2^width / divisor` for an `i32` or `i64`, never above it, and good to 21 bits.
     fn reciprocal(&self, b: &mut Builder, divisor: VReg) -> VReg;
 
+    /// The quotient of two unsigned `i32`s, if there is a short way to it for a dividend of this many bits.
+    fn short_quotient(&self, _b: &mut Builder, _dividend: VReg, _bits: u32, _divisor: VReg) -> Option<VReg> {
+        None
+    }
+
     /// The fraction and the `i32` exponent of a float.
     fn frexp(&self, b: &mut Builder, value: VReg) -> [VReg; 2];
 

@@ -130,8 +130,9 @@ impl Affinity {
         Tuple { group: None, align }
     }
 
-    /// Makes `word` the one at `offset` of a tuple of `len`, unless that conflicts with its other tuples.
-    pub fn join(&mut self, tuple: &mut Tuple, word: Word, offset: i32, len: u32) -> bool {
+    /// Puts the word at `offset` among a tuple's `words` in its group, unless that conflicts with its other tuples.
+    pub fn join(&mut self, tuple: &mut Tuple, words: &[Word], offset: i32) -> bool {
+        let word = words[offset as usize];
         let (group, origin) = match tuple.group {
             Some(known) => known,
             None => *tuple.group.insert((self.new_group(tuple.align), 0)),
@@ -151,7 +152,7 @@ impl Affinity {
         let (ours, theirs) = (&self.groups[group], &self.groups[other]);
         let fits = shift % ours.align.min(theirs.align) as i32 == 0
             && theirs.members.iter().all(|&(_, at)| ours.has_room(at + shift))
-            && self.is_whole_or_covers(theirs, shift - origin, len);
+            && is_whole_or_covers(theirs, shift - origin, words);
         if !fits {
             return false;
         }
@@ -162,13 +163,6 @@ impl Affinity {
         }
         tuple.group = Some((to, if to == group { origin } else { origin + shift }));
         true
-    }
-
-    /// Whether a group, moved by `shift`, lies within a tuple of `len` or around it. Chains of partial overlaps would
-    /// ask for ever longer runs of registers.
-    fn is_whole_or_covers(&self, group: &Group, shift: i32, len: u32) -> bool {
-        let inside = group.members.iter().filter(|&&(_, at)| (0..len as i32).contains(&(at + shift))).count();
-        inside == group.members.len() || inside == len as usize
     }
 
     /// Relates the phis of one block to their values. Phis that no tuple uses copy the shape of their values' tuples,
@@ -187,4 +181,16 @@ impl Affinity {
             }
         }
     }
+}
+
+/// Whether a group, moved by `shift`, lies within a tuple, or around it and has most of its words. Chains of partial
+/// overlaps would ask for ever longer runs of registers.
+fn is_whole_or_covers(group: &Group, shift: i32, words: &[Word]) -> bool {
+    let (mut inside, mut shared) = (0, 0);
+    for &(member, at) in &group.members {
+        if let Some(&word) = usize::try_from(at + shift).ok().and_then(|index| words.get(index)) {
+            (inside, shared) = (inside + 1, shared + usize::from(word == member || word == Word::UNDEF));
+        }
+    }
+    inside == group.members.len() || inside == words.len() && 2 * shared > inside
 }

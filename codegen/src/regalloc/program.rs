@@ -318,12 +318,14 @@ impl Lowering<'_, '_> {
             words[usize::from(sub.offset / 2)..][..count].copy_from_slice(&self.program.pool[from..][..count]);
         }
         let mut tuple = self.program.affinity.begin_tuple(self.target.tuple_align(bank, len));
-        for (offset, word) in (0..).zip(&mut words).filter(|(_, word)| **word != Word::UNDEF) {
-            let constant = self.program.words[*word].constant;
-            if constant.is_some() || !self.program.affinity.join(&mut tuple, *word, offset, len) {
-                let source = std::mem::replace(word, self.new_word(bank, constant));
-                self.push_copy(inst, bank, *word, if constant.is_some() { Word::UNDEF } else { source });
-                self.program.affinity.join(&mut tuple, *word, offset, len);
+        for offset in 0..words.len() {
+            let (source, constant) = (words[offset], self.program.words[words[offset]].constant);
+            if source != Word::UNDEF
+                && (constant.is_some() || !self.program.affinity.join(&mut tuple, &words, offset as i32))
+            {
+                words[offset] = self.new_word(bank, constant);
+                self.push_copy(inst, bank, words[offset], if constant.is_some() { Word::UNDEF } else { source });
+                self.program.affinity.join(&mut tuple, &words, offset as i32);
             }
         }
         self.program.starts[data.result()] = self.program.pool.len() as u32;

@@ -9,21 +9,23 @@
 mod dpp;
 mod evaluate;
 mod output;
+mod products;
 mod sdwa;
 
 use comber_amdgpu_mc::OperandName::{Literal, Saddr, Src0, Src0Mods, Src1, Src1Mods, Src2, Vaddr, Vdata};
 use comber_amdgpu_mc::{
-    Flags, Form, Opcode, OperandFlags, OperandInfo, Operation, ValueType, Variant, is_inline_constant, op,
+    Flags, Form, Format, Opcode, OperandFlags, OperandInfo, Operation, ValueType, Variant, is_inline_constant, op,
 };
 use comber_mir::analysis::use_counts;
 use comber_mir::{Function, G, Inst, InstData, Operand, RegFlags, RegOperand, Result, SubReg, Table, VReg};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst, bank_of};
 use crate::operands::check_sources;
-use crate::registers::{Bank, EXEC, M0};
+use crate::registers::{Bank, EXEC, M0, SCC};
 
 struct Folder<'f, 'a> {
     func: &'f mut Function<'a>,
@@ -35,6 +37,8 @@ struct Folder<'f, 'a> {
     stretch: u32,
     /// The moves that have lost a user.
     weakened: Vec<VReg>,
+    /// The first multiplication of two factors in a stretch.
+    products: FxHashMap<(u32, [Operand; 2]), Inst>,
     has_stale_kills: bool,
     has_dpp_move: bool,
     has_sdwa: bool,
@@ -51,15 +55,16 @@ pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()>
         stretches,
         stretch: 0,
         weakened: Vec::new(),
+        products: FxHashMap::default(),
         has_stale_kills: false,
         has_dpp_move: false,
         has_sdwa,
     };
     for block in folder.func.layout().to_vec() {
-        let (mut cursor, mut in_m0) = (folder.func.cursor(block), None);
+        let (mut cursor, mut in_m0, mut in_scc) = (folder.func.cursor(block), None, None);
         folder.stretch += 1;
         while let Some(inst) = cursor.next(folder.func) {
-            if folder.repeats_m0(inst, &mut in_m0) {
+            if folder.repeats_m0(inst, &mut in_m0) || folder.repeats_comparison(inst, &mut in_scc) {
                 folder.erase(inst);
             } else {
                 folder.visit(inst);
@@ -113,6 +118,7 @@ impl Folder<'_, '_> {
                 self.fold_fields(inst);
             }
             self.has_dpp_move |= self.func[inst].mc() == Some(op::V_MOV_B32_dpp);
+            self.share_product(inst);
             if self.fold_output_modifier(inst) {
                 return;
             }
@@ -132,6 +138,23 @@ impl Folder<'_, '_> {
         let value = data.args().first().copied().filter(|value| is_move(data) && value.phys().is_none());
         let value = value.map(|value| value.reg().map_or(value, |reg| RegOperand::new(reg.reg).part(reg.sub).into()));
         value.is_some() & (std::mem::replace(in_m0, value) == value)
+    }
+
+    /// Whether an instruction is the scalar comparison whose outcome SCC holds. Selection makes one for each user.
+    fn repeats_comparison(&self, inst: Inst, in_scc: &mut Option<(Opcode, [Operand; 2])>) -> bool {
+        let data = &self.func[inst];
+        if data.is(Flags::VALU)
+            || !data.is(Flags::CALL) && !data.regs().any(|reg| reg.is_def() && reg.phys() == Some(SCC))
+        {
+            return false;
+        }
+        let is_pure = data.mc().is_some_and(|opcode| opcode.desc().format == Format::Sopc) && !self.func.is_foreign();
+        let sources = data
+            .operands()
+            .first_chunk()
+            .filter(|sources| is_pure && sources.iter().all(|source| source.phys().is_none()));
+        let comparison = data.mc().zip(sources.copied());
+        comparison.is_some() & (std::mem::replace(in_scc, comparison) == comparison)
     }
 
     /// What the move or the `REG_SEQUENCE` that defines an operand put there.

@@ -47,15 +47,29 @@ pub(super) fn frexp(b: &mut Builder, value: VReg) -> [VReg; 2] {
     [machine(b, fraction, &[value]), call(b, Callee::Machine(exponent), Type::I32, &[value])]
 }
 
+pub(super) const SHORT_DIVIDEND_BITS: u32 = 20;
+
+/// Truncates `(dividend + 1/2) / divisor`. That is at least `1/2 / divisor` away from any integer, and the relative
+/// error of `2^-22` moves a short dividend's less far.
+pub(super) fn short_quotient(b: &mut Builder, dividend: VReg, divisor: VReg) -> VReg {
+    let math = &mut Math { b: b.without_flags(), ty: Type::F32, flags: InstFlags::empty(), denormals: false };
+    let [dividend, divisor] = [dividend, divisor].map(|value| math.b.cast(G::UiToFp, Type::F32, value));
+    let (half, reciprocal) = (math.constant(0.5), machine(&mut math.b, op::V_RCP_IFLAG_F32_e64, &[divisor]));
+    let centred = math.b.binary(G::FAdd, dividend, half);
+    let quotient = math.b.binary(G::FMul, centred, reciprocal);
+    to_word(math, quotient)
+}
+
+fn to_word(math: &mut Math, value: VReg) -> VReg {
+    let word = math.b.cast(G::FpToUiSat, Type::I32, value);
+    builtin(&mut math.b, Builtin::PreferScalar, Type::I32, &[word])
+}
+
 /// The scale is a little under `2^width`, so that the errors of the conversion and the reciprocal cannot carry the
 /// estimate past the true value.
 pub(super) fn integer_reciprocal(b: &mut Builder, divisor: VReg) -> VReg {
     let (ty, word) = (b.ty(divisor), 2f64.powi(32));
     let math = &mut Math { b: b.without_flags(), ty: Type::F32, flags: InstFlags::empty(), denormals: false };
-    let to_word = |math: &mut Math, value| {
-        let word = math.b.cast(G::FpToUiSat, Type::I32, value);
-        builtin(&mut math.b, Builtin::PreferScalar, Type::I32, &[word])
-    };
     if ty == Type::I32 {
         let divisor = math.b.cast(G::UiToFp, Type::F32, divisor);
         let reciprocal = machine(&mut math.b, op::V_RCP_IFLAG_F32_e64, &[divisor]);

@@ -86,6 +86,10 @@ impl LegalizeTarget for Rules<'_> {
         float::integer_reciprocal(b, divisor)
     }
 
+    fn short_quotient(&self, b: &mut Builder, dividend: VReg, bits: u32, divisor: VReg) -> Option<VReg> {
+        (bits <= float::SHORT_DIVIDEND_BITS).then(|| float::short_quotient(b, dividend, divisor))
+    }
+
     fn frexp(&self, b: &mut Builder, value: VReg) -> [VReg; 2] {
         float::frexp(b, value)
     }

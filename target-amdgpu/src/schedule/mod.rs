@@ -1,6 +1,7 @@
 //! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
 
 mod argument_loads;
+mod counters;
 pub(crate) mod explain;
 mod exports;
 mod hints;
@@ -15,6 +16,7 @@ mod tests;
 use comber_mir::{Function, Result};
 use comber_sched::{ClusterMemory, Mutation, Rematerialize, Schedule};
 
+use self::counters::StepCountersLast;
 use self::exports::ClusterExports;
 use self::hints::Hints;
 use self::mfma_form::RewriteMfmaForm;
@@ -23,7 +25,7 @@ use crate::context::Context;
 
 /// Accesses within one cache line.
 const CLUSTERS: ClusterMemory = ClusterMemory { span: 128, max_length: 4 };
-const MUTATIONS: [&dyn Mutation; 3] = [&ClusterExports, &CLUSTERS, &Hints];
+const MUTATIONS: [&dyn Mutation; 4] = [&ClusterExports, &CLUSTERS, &Hints, &StepCountersLast];
 
 /// Orders instructions before allocation, and sets the occupancy that allocation is to keep.
 pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {

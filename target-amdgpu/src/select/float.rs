@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::imm::{mods, sdwa};
 use comber_amdgpu_mc::{Opcode, OperandName, ValueType, is_inline_constant, op};
-use comber_mir::{G, Inst, Type, VReg};
+use comber_mir::{FloatPredicate, G, Inst, Type, VReg};
 use smallvec::SmallVec;
 
 use super::emit::Source;
@@ -117,11 +117,19 @@ impl Selector<'_, '_> {
         (reg, bits)
     }
 
-    /// The word of a VGPR whose high half is this `f16`.
+    /// The word of a VGPR that has this `f16` in its half at `offset`.
+    fn word_with_half(&mut self, reg: VReg, offset: u32) -> Option<Value> {
+        let (whole, start) = (self.func.ty(reg) == Type::F16).then(|| self.field_source(reg, 0, 16))?;
+        (start % 32 == offset && !self.is_scalar(whole)).then(|| self.word(whole, start / 32))
+    }
+
     fn high_half(&mut self, reg: VReg) -> Option<Value> {
-        let extract = self.func.def_if(reg, G::Extract).filter(|extract| extract.imm_arg(1) % 32 == 16)?;
-        let (whole, word) = (extract.arg(0), extract.imm_arg(1) as u32 / 32);
-        (!self.is_scalar(self.trace(whole, word, 1).0)).then(|| self.word(whole, word))
+        self.word_with_half(reg, 16)
+    }
+
+    /// A float for an instruction that ignores what lies above it.
+    fn bare_float(&mut self, reg: VReg) -> Value {
+        self.word_with_half(reg, 0).unwrap_or_else(|| self.value(reg))
     }
 
     /// An operand of an instruction that takes modifiers for its floats.
@@ -129,7 +137,7 @@ impl Selector<'_, '_> {
         let (reg, bits) = self.strip_modifiers(reg);
         match self.gpu.real_true16().then(|| self.high_half(reg)).flatten() {
             Some(Value::Reg(word)) => (Value::Reg(word.part(HI16)), bits),
-            _ => (self.value(reg), bits),
+            _ => (self.bare_float(reg), bits),
         }
     }
 
@@ -174,9 +182,31 @@ impl Selector<'_, '_> {
             G::FSub if from == Type::F64 => sources[1].1 ^= mods::NEG,
             G::FCanonicalize => sources.push(sources[0]),
             G::IsFpClass => sources.push((Value::Bits(self.func[node.inst].imm_arg(1) as u64), 0)),
+            G::Fma if from == Type::F32 && !self.gpu.is_rdna() && self.fma_with_literal(dst, &sources) => return,
             _ => {}
         }
         self.emit_with_mods(opcode, dst, &sources);
+    }
+
+    /// Where VOP3 takes no literal, two short forms save moving one into a register.
+    fn fma_with_literal(&mut self, dst: VReg, sources: &[Source]) -> bool {
+        let &[(mut left, 0), (mut right, 0), (addend, 0)] = sources else { return false };
+        let is_vector = |value: Value| self.bank_of(value) == Some(Bank::Vgpr);
+        let is_literal =
+            |value| matches!(value, Value::Bits(bits) if !is_inline_constant((bits as i32).into(), ValueType::F32));
+        if !is_vector(right) {
+            std::mem::swap(&mut left, &mut right);
+        }
+        let (opcode, first, second, literal) = match (is_literal(left), is_literal(addend)) {
+            _ if !is_vector(right) => return false,
+            (true, is_literal) if is_literal || is_vector(addend) => (op::V_FMAMK_F32, right, addend, left),
+            (false, true) if self.bank_of(left) != Some(Bank::Sgpr) => (op::V_FMAAK_F32, left, right, addend),
+            _ => return false,
+        };
+        let second = if is_vector(second) { second } else { Value::Reg(self.shared_in_bank(second, Bank::Vgpr, 1)) };
+        let mut draft = self.draft_with(opcode, dst, &[(first, 0), (second, 0)]);
+        self.finish(draft.set(OperandName::Literal, literal));
+        true
     }
 
     fn change_sign(&mut self, node: &Node) {
@@ -228,6 +258,32 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// `x > c ? x : c` and `x < c ? x : c` for a constant. The instructions give the constant for a quiet NaN, which is
+    /// the only kind that arithmetic makes, and order `-0` below `+0`.
+    pub(super) fn bound_by_constant(&mut self, node: &Node) -> bool {
+        let [condition, value, bound] = [0, 1, 2].map(|index| node.args[index]);
+        let compare = self.absorbable(condition, G::FCmp).filter(|_| node.ty == Type::F32);
+        let Some((compare, bits)) = compare.zip(self.func.bits_of(bound)) else { return false };
+        let predicate = match (compare.arg(0), compare.arg(1)) {
+            sides if sides == (value, bound) => compare.float_predicate(),
+            sides if sides == (bound, value) => compare.float_predicate().map(FloatPredicate::swapped),
+            _ => None,
+        };
+        let (bound, source) = (f32::from_bits(bits as u32), self.def(self.trace(value, 0, 1).0));
+        let is_computed = source.is_some_and(|def| {
+            matches!(def.generic(), Some(G::FAdd | G::FSub | G::FMul | G::Fma))
+                && self.func.ty(def.result()).element() == Type::F32
+        });
+        let opcode = match predicate.filter(|_| is_computed) {
+            Some(FloatPredicate::Ogt) if bound.is_normal() || bits == 0 => op::V_MAX_F32_e64,
+            Some(FloatPredicate::Olt) if bound.is_normal() => op::V_MIN_F32_e64,
+            _ => return false,
+        };
+        let value = self.value(value);
+        self.emit(opcode, node.result, &[value, Value::Bits(bits as u64)]);
+        true
+    }
+
     fn min_max_of_three(&mut self, node: &Node) -> bool {
         let opcode = match (node.opcode, node.ty) {
             (G::FMinNum, Type::F32) => op::V_MIN3_F32_e64,
@@ -257,7 +313,7 @@ impl Selector<'_, '_> {
                 return (if is_constant { Value::Reg(this.in_bank(value, Bank::Sgpr, 1)) } else { value }, bits);
             };
             let bits = this.strip_modifiers(arg).1 | mods::OP_SEL_1;
-            this.high_half(half).map_or_else(|| (this.value(half), bits), |word| (word, bits | mods::OP_SEL_0))
+            this.high_half(half).map_or_else(|| (this.bare_float(half), bits), |word| (word, bits | mods::OP_SEL_0))
         };
         let sources = [0, 1, 2].map(|index| source(self, node.args[index]));
         self.emit_with_mods(op::V_FMA_MIX_F32, node.result, &sources);

@@ -87,6 +87,7 @@ impl Selector<'_, '_> {
         let (dst, args, bank) = (node.result, &node.args[..], self.shape(node.result).0);
         if self.signed_load(node)
             || self.bit_field(node)
+            || bank == Bank::Sgpr && (self.scalar_abs(node) || self.scalar_long_count(node))
             || bank == Bank::Vgpr
                 && (self.multiply_24(node) || self.multiply_by_shift(node) || self.fused(node) || self.bit_insert(node))
         {
@@ -133,6 +134,32 @@ impl Selector<'_, '_> {
         let pair = self.tuple(Bank::Sgpr, &[low, high]);
         let shifted = self.compute(op::S_LSHR_B64, &[pair, amount]);
         self.assign(dst, shifted.words(0, 1));
+    }
+
+    fn scalar_abs(&mut self, node: &Node) -> bool {
+        let negation = (node.opcode == G::SMax).then(|| self.absorbable(node.args[1], G::Sub)).flatten();
+        let is_abs = negation.is_some_and(|sub| self.func.bits_of(sub.arg(0)) == Some(0) && sub.arg(1) == node.args[0]);
+        if is_abs {
+            let value = self.word(node.args[0], 0);
+            self.emit(op::S_ABS_I32, node.result, &[value]);
+        }
+        is_abs
+    }
+
+    /// The sum of the set bits in the two words of one value.
+    fn scalar_long_count(&mut self, node: &Node) -> bool {
+        let counted = |side: usize| Some(self.trace(self.absorbable(node.args[side], G::Ctpop)?.arg(0), 0, 1));
+        let Some(((whole, first), (other, second))) =
+            (node.opcode == G::Add).then(|| counted(0).zip(counted(1))).flatten()
+        else {
+            return false;
+        };
+        let is_pair = whole == other && first + second == 1 && self.word_count(whole) == 2;
+        if is_pair {
+            let value = self.value(whole);
+            self.emit(op::S_BCNT1_I32_B64, node.result, &[value]);
+        }
+        is_pair
     }
 
     /// Leaves a sign extension to the narrow load that nothing else uses.

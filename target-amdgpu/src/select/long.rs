@@ -1,6 +1,6 @@
 //! Operations on `i64`: mostly pairs of 32-bit instructions, and a single one where known bits allow.
 
-use comber_amdgpu_mc::{OperandName, op};
+use comber_amdgpu_mc::op;
 use comber_mir::{G, Type, VReg};
 
 use super::{Node, Selector, Value};
@@ -8,6 +8,7 @@ use crate::registers::Bank;
 
 /// `v_lshl_add_u64` shifts by at most this.
 const MAX_FUSED_SHIFT: u128 = 4;
+const MAX_SHIFT_USERS: u32 = 2;
 
 impl Selector<'_, '_> {
     fn halves(&mut self, reg: VReg) -> [Value; 2] {
@@ -109,7 +110,7 @@ impl Selector<'_, '_> {
             return true;
         }
         if !op::V_LSHL_ADD_U64_e64.is_available(&self.gpu) {
-            return false;
+            return sides.into_iter().any(|(scaled, addend)| self.add_scaled_word(node.result, scaled, addend));
         }
         let (shifted, amount, addend) = match absorb(self, G::Shl) {
             Some(([shifted, amount], addend)) => (shifted, self.word(amount, 0), addend),
@@ -117,6 +118,25 @@ impl Selector<'_, '_> {
         };
         let [shifted, addend] = [shifted, addend].map(|arg| self.value(arg));
         self.emit(op::V_LSHL_ADD_U64_e64, node.result, &[shifted, amount, addend]);
+        true
+    }
+
+    /// An index of 32 bits, shifted and added to an address. One multiply-add is done sooner than the chain of an
+    /// extension, a long shift and two additions, unless many additions share the shift.
+    fn add_scaled_word(&mut self, dst: VReg, scaled: VReg, addend: VReg) -> bool {
+        let is_worth_it = !self.is_scalar(scaled) && self.use_counts[scaled] <= MAX_SHIFT_USERS;
+        let shift = self.func.def_if(scaled, G::Shl).filter(|shift| is_worth_it && shift.block() == self.block());
+        let Some((index, amount @ ..31)) =
+            shift.and_then(|shift| Some((shift.arg(0), self.func.bits_of(shift.arg(1))?)))
+        else {
+            return false;
+        };
+        let signed = self.fits_signed(index, 32);
+        if !signed && !self.fits_unsigned(index, 32) || self.fits_unsigned(scaled, 32) {
+            return false;
+        }
+        let sources = [self.word(index, 0), Value::Bits(1 << amount), self.value(addend)];
+        self.emit(self.gpu.long_multiply_add(signed), dst, &sources);
         true
     }
 
@@ -129,15 +149,8 @@ impl Selector<'_, '_> {
             [G::Mul, if signed { G::SMulH } else { G::UMulH }]
                 .map(|opcode| self.word_logic(opcode, bank, lows[0], lows[1]))
         } else {
-            let opcode = match (signed, self.gpu.is_rdna()) {
-                (true, true) => op::V_MAD_I64_I32_gfx11_e64,
-                (true, false) => op::V_MAD_I64_I32_e64,
-                (false, true) => op::V_MAD_U64_U32_gfx11_e64,
-                (false, false) => op::V_MAD_U64_U32_e64,
-            };
             let product = self.temp(bank, 2);
-            let mut draft = self.draft_with(opcode, product, &[(lows[0], 0), (lows[1], 0)]);
-            self.finish(draft.set(OperandName::Src2, addend));
+            self.emit(self.gpu.long_multiply_add(signed), product, &[lows[0], lows[1], addend]);
             [0, 1].map(|word| Value::from(product).words(word, 1))
         };
         let cross = [0, 1].map(|side| {

@@ -415,7 +415,7 @@ impl<'a> Selector<'_, 'a> {
         } else if self.bank(result) == Bank::Sgpr {
             let values = [if_true, if_false].map(|value| self.value(value));
             self.scalar_select(result, condition, values);
-        } else {
+        } else if !self.bound_by_constant(node) {
             let (mask, is_inverted) = self.condition(condition);
             let [if_false, if_true] = if is_inverted { [if_true, if_false] } else { [if_false, if_true] };
             self.word_by_word(result, words, |this, dst, word| {

@@ -1,7 +1,7 @@
 //! Block copies and masked accesses, as plain loads and stores.
 
 use comber_mir::IntPredicate::{Ne, Ugt, Ule};
-use comber_mir::{G, MemOperand, Operand, Type, VReg};
+use comber_mir::{Builder, G, InstFlags, MemOperand, Operand, Type, VReg};
 
 use super::Expander;
 
@@ -11,10 +11,11 @@ const CHUNK: u32 = 16;
 pub(super) const MAX_INLINE_BYTES: u128 = 256;
 
 impl Expander<'_, '_, '_> {
+    /// An address within the access that starts at `pointer`.
     fn offset(&mut self, pointer: VReg, bytes: VReg) -> VReg {
         let ty = self.info.layout.offset_type(self.b.ty(pointer).space());
         let bytes = self.b.resize(G::ZExt, ty, bytes);
-        self.b.binary(G::PtrAdd, pointer, bytes)
+        Builder { flags: InstFlags::NUW, ..self.b.without_flags() }.binary(G::PtrAdd, pointer, bytes)
     }
 
     pub(super) fn masked(

@@ -129,7 +129,33 @@ impl Combiner<'_, '_> {
         if operands != [condition, if_true, if_false] {
             return Some(self.make(G::Select, node.flags, node.ty, &operands.map(Operand::from)));
         }
+        let is_choice = |arm: VReg, other: VReg, holds: bool| self.incoming_if(arm, condition, holds) == Some(other);
+        if is_choice(if_true, if_false, false) {
+            return Some(if_true);
+        } else if is_choice(if_false, if_true, true) {
+            return Some(if_false);
+        }
         self.select_of_compared(condition, if_true, if_false)
+    }
+
+    /// What a phi that joins the two sides of a branch on `condition` is when that `holds`, or when it does not.
+    fn incoming_if(&self, phi: VReg, condition: VReg, holds: bool) -> Option<VReg> {
+        let data = self.func.def_if(phi, G::Phi).filter(|data| data.args().len() == 4)?;
+        let (join, fork) = (data.block(), self.dom.idom(data.block())?);
+        let branch = &self.func[self.func.terminator(fork)];
+        if branch.opcode != G::CondBr || branch.arg(0) != condition || branch.block_arg(1) == branch.block_arg(2) {
+            return None;
+        }
+        let incoming = |holds: bool| {
+            let side = branch.block_arg(if holds { 1 } else { 2 });
+            let is_on_side = |pred| match side == join {
+                true => pred == fork,
+                false => self.func.preds(side) == [fork] && self.dom.dominates(side, pred),
+            };
+            data.incoming().find(|&(_, pred)| is_on_side(pred))?.0.vreg()
+        };
+        let value = incoming(!holds).and(incoming(holds))?;
+        Some(self.replacements[value].unwrap_or(value))
     }
 
     fn boolean_select(&mut self, condition: VReg, if_true: VReg, if_false: VReg) -> Option<VReg> {
