@@ -166,3 +166,95 @@ fn reloads_from_scratch_share_their_waits() {
     let waits = code[code.find("scratch_load").unwrap()..].matches("vmcnt(0)").count();
     assert!(waits < 20, "{waits} waits in\n{code}");
 }
+
+#[test]
+fn a_short_dividend_is_divided_in_floats() {
+    // Just below and at multiples of the divisor, at the top of the range.
+    for slack in [0, 1] {
+        let body = format!(
+            "%odd = mul i32 %x, 37
+            %divisor = add i32 %odd, 1
+            %count = udiv i32 1048575, %divisor
+            %multiple = mul i32 %count, %divisor
+            %near = sub i32 %multiple, {slack}
+            %dividend = and i32 %near, 1048575
+            %result = udiv i32 %dividend, %divisor"
+        );
+        check_results(&kernel("", &body), |x| 1_048_575 / (37 * x + 1) - slack);
+        assert!(!assembly(&kernel("", &body), "gfx942").contains("mul_hi"));
+    }
+}
+
+#[test]
+fn signed_division_by_a_constant_needs_no_absolute_value() {
+    let dividend =
+        |x: u32| if x < 4 { i32::MIN.wrapping_add(x as i32 - 2) } else { x.wrapping_mul(0x9e37_79b9) as i32 };
+    for divisor in [2, -2, 3, -5, 7, 14, 641, 1 << 20, i32::MAX, i32::MIN, i32::MIN + 1] {
+        let body = format!(
+            "%is_edge = icmp ult i32 %x, 4
+            %edge = add i32 %x, 2147483646
+            %spread = mul i32 %x, 2654435769
+            %dividend = select i1 %is_edge, i32 %edge, i32 %spread
+            %quotient = sdiv i32 %dividend, {divisor}
+            %remainder = srem i32 %dividend, {divisor}
+            %result = xor i32 %quotient, %remainder"
+        );
+        check_results(&kernel("", &body), |x| ((dividend(x) / divisor) ^ (dividend(x) % divisor)) as u32);
+        assert!(!assembly(&kernel("", &body), "gfx942").contains("v_max_i32"));
+    }
+}
+
+#[test]
+fn both_words_of_a_product_come_from_one_instruction() {
+    let body = "
+        %factor = xor i32 %x, -1
+        %low = mul i32 %factor, 3528531795
+        %wide = zext i32 %factor to i64
+        %product = mul i64 %wide, 3528531795
+        %shifted = lshr i64 %product, 32
+        %high = trunc i64 %shifted to i32
+        %result = sub i32 %high, %low";
+    let product = |x: u32| u64::from(!x) * 3_528_531_795;
+    check_results(&kernel("", body), |x| ((product(x) >> 32) as u32).wrapping_sub(product(x) as u32));
+    for cpu in PROCESSORS {
+        assert!(!assembly(&kernel("", body), cpu).contains("v_mul_"));
+    }
+}
+
+#[test]
+fn a_polynomial_holds_its_literals_and_a_floor_is_a_maximum() {
+    let body = "
+        %f = uitofp i32 %x to float
+        %inner = call float @llvm.fma.f32(float %f, float 3.0, float -100.0)
+        %outer = call float @llvm.fma.f32(float %inner, float %f, float 77.0)
+        %is_positive = fcmp ogt float %outer, 0.0
+        %floored = select i1 %is_positive, float %outer, float 0.0
+        %result = bitcast float %floored to i32";
+    check_results(&kernel("", body), |x| (((3 * x as i32 - 100) * x as i32 + 77).max(0) as f32).to_bits());
+    let code = assembly(&kernel("", body), "gfx942");
+    assert!(["v_fmamk_f32", "v_fmaak_f32", "v_max_f32"].iter().all(|name| code.contains(name)), "{code}");
+}
+
+#[test]
+fn a_select_that_repeats_its_phi_goes() {
+    let source = |arms: &str| {
+        let body = format!(
+            "br label %fork
+          fork:
+            %is_large = icmp ugt i32 %x, 20
+            br i1 %is_large, label %side, label %join
+          side:
+            %loaded = load volatile i32, ptr addrspace(1) %own
+            %doubled = shl i32 %loaded, 1
+            br label %join
+          join:
+            %joined = phi i32 [ %doubled, %side ], [ %x, %fork ]
+            %result = select i1 %is_large, {arms}"
+        );
+        kernel("", &body)
+    };
+    let (repeats, opposes) = (source("i32 %joined, i32 %x"), source("i32 %x, i32 %joined"));
+    check_results(&repeats, |x| if x > 20 { 2 * x } else { x });
+    check_results(&opposes, |x| x);
+    assert!(!assembly(&repeats, "gfx942").contains("v_cndmask"));
+}
