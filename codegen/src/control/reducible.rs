@@ -8,6 +8,7 @@
 use comber_mir::analysis::DomTree;
 use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, Type};
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashSet;
 
 pub fn make_reducible(func: &mut Function) {
     let dom = DomTree::new(func, Flow::Wave);
@@ -72,16 +73,16 @@ impl InnerCycles {
 /// A forward edge within the cycle `stays`, so that one trip can pass several entries.
 fn add_dispatcher(func: &mut Function, entries: &[Block], stays: impl Fn(Block, Block) -> bool) {
     let dispatcher = func.new_block();
-    let (mut arrivals, mut is_arrival) = (Vec::new(), func.block_table(false));
+    let mut arrivals = Vec::new();
     for (number, &entry) in (0..).zip(entries) {
         for pred in func.preds(entry).to_vec().into_iter().filter(|&pred| !stays(pred, entry)) {
             let edge = func.split_edge(pred, entry);
             let jump = func.terminator(edge);
             func[jump].replace_block(entry, dispatcher);
             arrivals.push((edge, number));
-            is_arrival[edge] = true;
         }
     }
+    let edges: FxHashSet<Block> = arrivals.iter().map(|&(edge, _)| edge).collect();
     let phis: Vec<Inst> = entries.iter().flat_map(|&entry| func.phis(entry)).collect();
     for phi in phis {
         let ty = func.ty(func[phi].result());
@@ -91,7 +92,7 @@ fn add_dispatcher(func: &mut Function, entries: &[Block], stays: impl Fn(Block, 
             operands.extend([func[phi].incoming_from(edge).unwrap_or(undef).into(), Operand::Block(edge)]);
         }
         func.insert(Position::End(dispatcher), G::Phi, &operands, func[phi].loc);
-        func.retain_incoming(phi, |pred| !is_arrival[pred]);
+        func.retain_incoming(phi, |pred| !edges.contains(&pred));
         func.append_operands(phi, &[merged.into(), dispatcher.into()]);
     }
     let loc = func[func.terminator(entries[0])].loc;

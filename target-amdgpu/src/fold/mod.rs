@@ -39,6 +39,7 @@ struct Folder<'f, 'a> {
     weakened: Vec<VReg>,
     /// The first multiplication of two factors in a stretch.
     products: FxHashMap<(u32, [Operand; 2]), Inst>,
+    scalar_constants: FxHashMap<(u32, i64), VReg>,
     has_stale_kills: bool,
     has_dpp_move: bool,
     has_sdwa: bool,
@@ -56,6 +57,7 @@ pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()>
         stretch: 0,
         weakened: Vec::new(),
         products: FxHashMap::default(),
+        scalar_constants: FxHashMap::default(),
         has_stale_kills: false,
         has_dpp_move: false,
         has_sdwa,

@@ -3,11 +3,12 @@
 use comber_amdgpu_mc::OperandName::{Clamp, DstSel, Omod, Src0, Src0Mods, Src0Sel, Src1, Src1Mods, Src1Sel, Src2};
 use comber_amdgpu_mc::imm::{mods, sdwa};
 use comber_amdgpu_mc::{Flags, Form, OperandInfo, OperandName, ValueType, op};
-use comber_mir::{Inst, Operand};
+use comber_mir::{Inst, Operand, Position, VReg};
 
 use super::Folder;
 use crate::instr::{NewInst, TargetInst};
 use crate::operands::check_sources;
+use crate::registers::Bank;
 
 /// An extraction with more users stays, and so its source need not.
 const MAX_USERS: u32 = 2;
@@ -73,8 +74,29 @@ impl Folder<'_, '_> {
         for (old, field) in SOURCES.map(|[name, ..]| data.get(name)).into_iter().zip(fields) {
             old.zip(field).inspect(|&(old, field)| self.swap_use(old, field.source));
         }
+        for [name, ..] in SOURCES {
+            if let Some(value) = new.get(name).and_then(Operand::imm) {
+                new.set(name, self.scalar_constant(value, inst));
+            }
+        }
         new.replace(self.gpu, self.func, inst);
         Some(())
+    }
+
+    /// LLVM's MIR allows only registers as SDWA's sources, so a constant gets one for its stretch.
+    fn scalar_constant(&mut self, value: i64, user: Inst) -> VReg {
+        let reg = *self.scalar_constants.entry((self.stretch, value)).or_insert_with(|| {
+            let (reg, loc) = (self.func.new_vreg_in(self.gpu.class(Bank::Sgpr, 1)), self.func[user].loc);
+            NewInst::of(op::S_MOV_B32, &[reg.into(), value.into()]).insert(
+                self.gpu,
+                self.func,
+                Position::Before(user),
+                loc,
+            );
+            reg
+        });
+        self.use_counts[reg] += 1;
+        reg
     }
 }
 

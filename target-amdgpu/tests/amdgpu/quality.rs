@@ -56,6 +56,12 @@ fn bytes_are_read_in_place() {
         ((word as i32 >> 24) as u32).wrapping_sub(word & 255)
     });
     assert!(assembly(&kernel("", body), "gfx942").contains("src0_sel:BYTE_3 src1_sel:BYTE_0"));
+
+    // LLVM's verifier takes no constant as an SDWA source.
+    let scaled = kernel("", "%high = lshr i32 %x, 24\n%result = sub i32 7, %high");
+    check_results(&scaled, |_| 7);
+    let code = assembly(&scaled, "gfx942");
+    assert!(code.lines().any(|line| line.contains("_sdwa") && line.contains(", s")), "{code}");
 }
 
 #[test]

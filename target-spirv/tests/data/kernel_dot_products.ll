@@ -6,6 +6,8 @@
 target triple = "spirv64"
 
 define spir_kernel void @test(ptr addrspace(1) %buffer) {
+  ; A scalar on the stack makes this raw IR, whose constants are folded.
+  %unused = alloca i32
   %unsigned = call i32 @_Z3dotDv4_hS_(<4 x i8> splat (i8 200), <4 x i8> splat (i8 200))
   store volatile i32 %unsigned, ptr addrspace(1) %buffer
   %signed = call i32 @_Z3dotDv4_cS_(<4 x i8> splat (i8 200), <4 x i8> splat (i8 200))
