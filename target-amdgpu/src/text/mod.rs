@@ -19,6 +19,7 @@ pub(crate) use read::{adopt_shell, read_declarations, read_function};
 use crate::context::Context;
 use crate::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
+use crate::kernel::FloatMode;
 use crate::occupancy::ADDRESSABLE_VGPRS;
 use crate::registers::phys;
 
@@ -60,7 +61,7 @@ fn list_live_ins(func: &mut Function, gpu: &Gpu) {
 }
 
 fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -> fmt::Result {
-    let (kernel, mode) = (&cx.kernel, &cx.kernel.mode);
+    let (kernel, mut mode) = (&cx.kernel, cx.kernel.mode);
     writeln!(out, "---\nname: '{}'", cx.info.symbol_name(func.symbol).replace('\'', "''"))?;
     writeln!(out, "tracksRegLiveness: {}", func.properties.contains(Properties::TRACKS_LIVENESS))?;
     if func.properties.contains(Properties::ALLOCATED) {
@@ -73,14 +74,7 @@ fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -
     }
     writeln!(out, "machineFunctionInfo:\n  ldsSize: {}", kernel.lds_size)?;
     writeln!(out, "  isEntryFunction: {}\n  mode:", cx.info.signature(func).conv != CallingConv::C)?;
-    for (key, value) in [
-        ("ieee", mode.ieee),
-        ("dx10-clamp", mode.dx10_clamp),
-        ("fp32-input-denormals", mode.f32.inputs),
-        ("fp32-output-denormals", mode.f32.outputs),
-        ("fp64-fp16-input-denormals", mode.f16_f64.inputs),
-        ("fp64-fp16-output-denormals", mode.f16_f64.outputs),
-    ] {
+    for (key, value) in mode_flags(&mut mode) {
         writeln!(out, "    {key}: {value}")?;
     }
     out.push_str("body: |\n");
@@ -89,4 +83,16 @@ fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -
     notes::write_notes(kernel, done, out)?;
     printer.body(out)?;
     out.write_str("...\n")
+}
+
+/// The parts of a mode, by their keys in a document.
+fn mode_flags(mode: &mut FloatMode) -> [(&'static str, &mut bool); 6] {
+    [
+        ("ieee", &mut mode.ieee),
+        ("dx10-clamp", &mut mode.dx10_clamp),
+        ("fp32-input-denormals", &mut mode.f32.inputs),
+        ("fp32-output-denormals", &mut mode.f32.outputs),
+        ("fp64-fp16-input-denormals", &mut mode.f16_f64.inputs),
+        ("fp64-fp16-output-denormals", &mut mode.f16_f64.outputs),
+    ]
 }

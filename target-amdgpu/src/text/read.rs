@@ -38,15 +38,7 @@ pub(crate) fn read_function<'a, 's>(
 pub(crate) fn adopt_shell(document: &Document, kernel: &mut Kernel) {
     let value = |key: &str| document.value(&format!("machineFunctionInfo.{key}"));
     kernel.lds_size = value("ldsSize").and_then(|size| size.parse().ok()).unwrap_or(0);
-    let mode = &mut kernel.mode;
-    for (key, flag) in [
-        ("mode.ieee", &mut mode.ieee),
-        ("mode.dx10-clamp", &mut mode.dx10_clamp),
-        ("mode.fp32-input-denormals", &mut mode.f32.inputs),
-        ("mode.fp32-output-denormals", &mut mode.f32.outputs),
-        ("mode.fp64-fp16-input-denormals", &mut mode.f16_f64.inputs),
-        ("mode.fp64-fp16-output-denormals", &mut mode.f16_f64.outputs),
-    ] {
-        *flag = value(key).map_or(*flag, |text| text == "true");
+    for (key, flag) in super::mode_flags(&mut kernel.mode) {
+        *flag = value(&format!("mode.{key}")).map_or(*flag, |text| text == "true");
     }
 }
