@@ -48,8 +48,12 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu) {
                 history.pass(needed);
                 history.clauses.clear();
             }
-            let is_nop = desc.operation == Operation::S_NOP;
-            history.pass(if is_nop { data.imm(OperandName::Simm16) as u8 % LONGEST_NOP + 1 } else { 1 });
+            history.pass(match desc.operation {
+                Operation::S_NOP => data.imm(OperandName::Simm16) as u8 % LONGEST_NOP + 1,
+                // The block's successors share one state, and a wave that took the first branch never sees the second.
+                _ if desc.is(Flags::TERMINATOR) && func.prev(inst).is_some_and(|it| func[it].is(Flags::BRANCH)) => 0,
+                _ => 1,
+            });
             history.record(data, desc);
             if replays_clauses {
                 history.clauses.extend(data, desc);

@@ -84,3 +84,9 @@ fn wave64_has_two_more_hazards() {
     let mask = "v_cndmask_b32 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 0; +s_waitcnt_depctr 0xff9e; s_endpgm";
     check(pass, "gfx1100 +wavefrontsize64", mask);
 }
+
+#[test]
+fn a_branch_that_may_not_be_reached_is_no_wait_state() {
+    let exit = "+s_nop 5; v_add_f32 v20, v3, v3; s_endpgm";
+    check(pass, "gfx942", &format!("{MFMA}; s_cbranch_scc1 b1; s_branch b2; b1:; {exit}; b2:; s_endpgm"));
+}
