@@ -28,9 +28,10 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
         bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)));
     let bits = with_usual_scalar_offset(u128::from_le_bytes(padded), subtarget);
     let column = Column::of(subtarget.generation());
+    let ignored = idle_source_bits(bits as u32, subtarget);
     for opcode in column.opcodes_for_dword(bits as u32) {
         let encoding = opcode.encoding(subtarget.generation());
-        if (bits as u64 ^ encoding.bits) & encoding.mask != 0 || !opcode.is_available(subtarget) {
+        if (bits as u64 ^ encoding.bits) & encoding.mask & !ignored != 0 || !opcode.is_available(subtarget) {
             continue;
         }
         let mut reader = Reader {
@@ -48,6 +49,13 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
         }
     }
     Err(if available < 4 { DecodeError::Truncated } else { DecodeError::Invalid(bits as u32) })
+}
+
+/// Where a long VALU instruction of gfx11 has no second or third source, LLVM 24 names the constant 0, not `s0`.
+fn idle_source_bits(dword: u32, subtarget: &Subtarget) -> u64 {
+    const ZERO: u64 = 0x80;
+    let is_long_valu = dword >> 26 == 0x35 || dword >> 24 == 0xcc;
+    if is_long_valu && subtarget.generation() == Generation::Rdna3 { ZERO << 41 | ZERO << 50 } else { 0 }
 }
 
 /// gfx942 has two places for a scalar memory instruction's only offset register. This moves it to the table's.

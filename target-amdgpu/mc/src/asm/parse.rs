@@ -223,7 +223,8 @@ impl<'a, 'line> Parser<'a, 'line> {
 
     fn branch_target(&mut self) -> Parsed<Operand> {
         let (start, word) = (self.cursor.rest, self.cursor.peek_word());
-        let is_name = word.starts_with(|first: char| !first.is_ascii_digit());
+        let is_numbered = word.strip_suffix(['b', 'f']).is_some_and(|number| number.parse::<u32>().is_ok());
+        let is_name = is_numbered || word.starts_with(|first: char| !first.is_ascii_digit());
         if let Some(label) = is_name.then(|| self.cursor.scope.label(word)).flatten() {
             return self.cursor.expect(word).map(|()| Operand::Label(label));
         }

@@ -72,3 +72,11 @@ fn a_sign_extended_16_bit_literal_prints_as_16_bits() {
     let (inst, _) = decode(code.as_flattened(), &subtarget).unwrap();
     assert_eq!(inst.display(&subtarget).to_string(), "v_mov_b16_e32 v7.l, 0xff80");
 }
+
+#[test]
+fn a_source_that_an_instruction_lacks_may_be_the_constant_zero() {
+    let subtarget = subtarget("gfx1100", "");
+    let code = [0xd44a_0002u32, 0x0202_1080].map(u32::to_le_bytes);
+    let (inst, _) = decode(code.as_flattened(), &subtarget).unwrap();
+    assert_eq!(inst.display(&subtarget).to_string(), "v_cmp_eq_u32_e64 s2, 0, v8");
+}
