@@ -323,6 +323,8 @@ pub(crate) struct Mfma {
     pub cbsz: u32,
     pub abid: usize,
     pub blgp: u32,
+    /// Sparse MFMA: the VGPR that says which two of each four items of A are stored.
+    pub indices: Option<Span>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -250,6 +250,7 @@ impl Footprint {
         self.read_operand(op.accumulator, Role::Accumulator);
         self.write(op.destination);
         let MatrixKind::Mfma(mfma) = op.kind else { return Unit::Wmma };
+        mfma.indices.inspect(|&indices| self.read(indices, Role::Source));
         let pipeline = match op.factor_types[0].format() {
             Some(Format::F64) => Pipeline::Dgemm,
             Some(Format::F32) if !mfma.reduced_precision => Pipeline::Sgemm,

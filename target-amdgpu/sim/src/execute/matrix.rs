@@ -1,4 +1,4 @@
-//! MFMA (CDNA3 7.1) and WMMA (RDNA3 7.9). Both ignore EXEC.
+//! MFMA (CDNA3 7.1), sparse MFMA (7.4) and WMMA (RDNA3 7.9). All ignore EXEC.
 //!
 //! The order in which hardware adds narrow products is not documented. Here they are summed in double precision and
 //! rounded once; single and double precision factors go through one fused multiply-add each.
@@ -76,16 +76,23 @@ fn mfma(op: &MatrixOp, shape: Mfma, registers: &Registers, results: &mut [Row]) 
     let negation = |matrix: usize| if is_double { u64::from(shape.blgp >> matrix & 1) << 63 } else { 0 };
     let flushes = fused == Some(Format::F32) && registers.mode.flushes_inputs(Format::F32);
     let dropped = if shape.reduced_precision { low_mask(Format::F32.mantissa_bits() - 10) } else { 0 };
-    let [a, b] = [0, 1].map(|matrix| {
+    let [mut a, b] = [0, 1].map(|matrix| {
         let adjust = |_, bits| if flushes { Format::F32.flush(bits) } else { bits & !dropped ^ negation(matrix) };
         unpack(registers, op.factors[matrix], op.factor_types[matrix], adjust)
     });
-    let a_lanes: [usize; MAX_LANES] =
-        std::array::from_fn(|lane| if is_double { lane } else { broadcast_a(shape, lane) });
-    let b_lanes: [usize; MAX_LANES] =
-        std::array::from_fn(|lane| if is_double { lane } else { broadcast_b(shape, lane) });
     let lane_groups = MAX_LANES / (size * blocks);
     let items_per_lane = depth / lane_groups;
+    if let Some(indices) = shape.indices {
+        // The controls of broadcasts pick a set of indices instead. A set has as many bits as a lane has items.
+        let set = if shape.cbsz & 3 == 0 { shape.abid } else { 0 };
+        for (items, indices) in a.iter_mut().zip(registers.rows(indices)[0]) {
+            *items = spread_out(&items[..items_per_lane / 2], indices >> (set * items_per_lane % 32));
+        }
+    }
+    let a_lanes: [usize; MAX_LANES] =
+        std::array::from_fn(|lane| if is_double || shape.indices.is_some() { lane } else { broadcast_a(shape, lane) });
+    let b_lanes: [usize; MAX_LANES] =
+        std::array::from_fn(|lane| if is_double { lane } else { broadcast_b(shape, lane) });
     let dwords = op.result.bits() as usize / 32;
     for index in 0..results.len() / dwords {
         for lane in 0..MAX_LANES {
@@ -105,6 +112,15 @@ fn mfma(op: &MatrixOp, shape: Mfma, registers: &Registers, results: &mut [Row]) 
             (0..dwords).for_each(|dword| results[index * dwords + dword][lane] = (bits >> (32 * dword)) as u32);
         }
     }
+}
+
+/// Each pair of stored items belongs to a group of four, in which two bits for each give its place.
+fn spread_out(stored: &[f64], indices: u32) -> [f64; MAX_ITEMS] {
+    let mut items = [0.0; MAX_ITEMS];
+    for (at, value) in stored.iter().enumerate() {
+        items[at / 2 * 4 + (indices >> (2 * at) & 3) as usize] += value;
+    }
+    items
 }
 
 /// The block and row of a result, from its item and its group of `size` lanes: the inverse of CDNA3 7.1.4.2.

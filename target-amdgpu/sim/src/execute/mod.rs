@@ -28,12 +28,13 @@ pub(crate) struct Device {
     pub handovers: Handovers,
     /// The instructions executed so far, which also serves as the clock.
     pub steps: u64,
-    lanes: Box<[Lanes; 2]>,
+    lanes: Box<[Lanes; vector::MAX_PASSES]>,
 }
 
 impl Device {
     pub fn new(machine: Machine, budget: Budget, global: GlobalMemory) -> Self {
-        let (handovers, lanes) = (Handovers::new(machine.split_groups), Box::new([Lanes::new(), Lanes::new()]));
+        let (handovers, lanes) =
+            (Handovers::new(machine.split_groups), Box::new(std::array::from_fn(|_| Lanes::new())));
         Device { machine, budget, global, lds: Storage::default(), handovers, steps: 0, lanes }
     }
 }

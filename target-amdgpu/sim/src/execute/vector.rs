@@ -8,7 +8,10 @@ use crate::semantics::vector::Denormals;
 use crate::semantics::{Type, low_mask, sign_extend};
 use crate::step::{Destination, Dpp, Fill, Operand, Pass, Source, VectorClass, VectorOp};
 
-pub(super) fn compute(op: &VectorOp, registers: &mut Registers, buffers: &mut [Lanes; 2]) {
+/// `v_mqsad_u32_u8` has this many results in a lane.
+pub(super) const MAX_PASSES: usize = 4;
+
+pub(super) fn compute(op: &VectorOp, registers: &mut Registers, buffers: &mut [Lanes; MAX_PASSES]) {
     let exec = if op.class == VectorClass::ScalarFloat { 1 } else { registers.exec() };
     let active = op.dpp.as_ref().map_or(exec, |dpp| dpp_writers(dpp, exec));
     let count = MAX_LANES - active.leading_zeros() as usize;

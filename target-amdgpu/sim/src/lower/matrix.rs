@@ -9,7 +9,7 @@ use crate::semantics::lanes::MAX_LANES;
 use crate::step::{MatrixKind, MatrixOp, Mfma, Wmma};
 
 impl Lowering<'_> {
-    /// Takes the name after `MFMA_` or `WMMA_`.
+    /// Takes the name after `MFMA_`, `SMFMAC_` or `WMMA_`.
     pub(super) fn matrix(&self, name: &str) -> Option<MatrixOp> {
         let (result, shape) = name.split_once('_')?;
         let result = Type::parse(result)?;
@@ -19,7 +19,7 @@ impl Lowering<'_> {
         let mut types = types.split('_').filter_map(|word| Type::parse(word.trim_start_matches('X')));
         let first = types.next()?;
         let mut factor_types = [first, types.next().unwrap_or(first)];
-        let destination = self.span(Vdst);
+        let (destination, is_sparse) = (self.span(Vdst), self.has(DstIn));
         let kind = if self.machine.is_cdna() {
             let results = (32 * destination.dwords() / result.bits()) as usize * MAX_LANES;
             MatrixKind::Mfma(Mfma {
@@ -30,6 +30,7 @@ impl Lowering<'_> {
                 cbsz: self.number(Cbsz) as u32,
                 abid: self.number(Abid) as usize,
                 blgp: self.number(Blgp) as u32,
+                indices: is_sparse.then(|| self.span(Src2)),
             })
         } else {
             let modifiers = [Src0Mods, Src1Mods, Src2Mods]
@@ -43,7 +44,8 @@ impl Lowering<'_> {
             let high_half = self.number(Src2Mods) & mods::OP_SEL_0 != 0;
             MatrixKind::Wmma(Wmma { high_half, clamp: self.number(Clamp) != 0, modifiers })
         };
-        let (factors, accumulator) = ([self.span(Src0), self.span(Src1)], self.operand(Src2, result));
+        let factors = [self.span(Src0), self.span(Src1)];
+        let accumulator = self.operand(if is_sparse { Vdst } else { Src2 }, result);
         let is_scalar = accumulator.span().is_scalar() || factors.iter().any(|factor| !factor.is_vector());
         (!is_scalar).then_some(MatrixOp { destination, factors, accumulator, result, factor_types, kind })
     }

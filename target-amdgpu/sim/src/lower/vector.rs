@@ -44,7 +44,7 @@ fn element(span: Span, bits: u32, index: u32) -> Destination {
 
 impl Lowering<'_> {
     pub(super) fn vector(&self, name: &str) -> Result<Action, Fault> {
-        if let Some(name) = name.strip_prefix("MFMA_").or_else(|| name.strip_prefix("WMMA_")) {
+        if let Some(name) = ["MFMA_", "SMFMAC_", "WMMA_"].into_iter().find_map(|kind| name.strip_prefix(kind)) {
             return self.matrix(name).map(Action::Matrix).ok_or(Fault::UnknownInstruction);
         }
         if let Some(op) = self.cross_lane(name) {
@@ -182,6 +182,7 @@ impl Lowering<'_> {
             stem if name.source.bits() == 16 && stem.ends_with("_LEGACY") => {
                 self.pass(lookup(renamed(stem.trim_end_matches("_LEGACY")))?)
             }
+            "MQSAD" => return Some(self.quad_differences(lookup(Name::parse("MSAD_U8"))?)),
             stem if stem.starts_with("DOT") => self.dot(name)?,
             stem => match (stem.strip_prefix("PK_"), stem.strip_prefix("CVT_F32_UBYTE")) {
                 (Some(stem), _) => return Some(self.packed(lookup(renamed(stem))?, stem == "MOV")),
@@ -339,6 +340,22 @@ impl Lowering<'_> {
             Pass { function, sources, destination: element(self.span(Vdst), function.result.bits(), index) }
         };
         [0, 1].map(pass).into()
+    }
+
+    /// `v_mqsad_u32_u8` is four sums of differences, each one byte further into its first source.
+    fn quad_differences(&self, function: VectorFunction) -> Vec<Pass> {
+        let pass = |index: u32| {
+            let sum = Operand::Registers(self.span(Src2).part(index, 1));
+            let operands = [self.operand(Src0, Type::U64), self.operand(Src1, Type::U32), sum];
+            let mut sources = operands.map(|operand| Source::new(operand, Type::U32));
+            sources[0].field.shift = 8 * index;
+            Pass {
+                function,
+                sources: sources.into_iter().collect(),
+                destination: element(self.span(Vdst).part(index, 1), 32, 0),
+            }
+        };
+        (0..4).map(pass).collect()
     }
 
     /// Each source is half or single precision, as its modifiers say.

@@ -88,3 +88,24 @@ fn a_half_precision_wmma_writes_the_half_that_op_sel_picks() {
     // 8 * (1 + 4) + 2 is 42.
     assert_eq!(Program::new(Gpu::Gfx1100, &code).registers(8), [vec![0x5140_3c00; 32]]);
 }
+
+/// A stores 1 and 2, and B's first four items are 1, 4, 16 and 64, so the sum tells which two were taken.
+#[test]
+fn the_indices_of_a_sparse_factor_pick_items_of_the_dense_one() {
+    let bytes = ("v_smfmac_i32_16x16x64_i8", "v_mov_b32 v2, 0x0201; v_mov_b32 v4, 0x40100401");
+    let halves =
+        ("v_smfmac_f32_16x16x32_f16", "v_mov_b32 v2, 0x40003c00; v_mov_b32 v4, 0x44003c00; v_mov_b32 v5, 0x54004c00");
+    let zeros: String = (2..12).map(|number| format!("v_mov_b32 v{number}, 0;")).collect();
+    for ((name, factors), controls, expected) in [
+        (bytes, "", 4 * (1 + 2 * 4)),
+        (bytes, "abid:1", 4 * (4 + 2 * 64)),
+        (bytes, "cbsz:1 abid:1", 4 * (1 + 2 * 4)),
+        (halves, "abid:1", (4f32 * (16.0 + 2.0 * 64.0)).to_bits()),
+        (halves, "abid:3", (4f32 * (1.0 + 2.0 * 16.0)).to_bits()),
+    ] {
+        let code = format!(
+            "{zeros} {factors}; v_mov_b32 v12, 0x484d4e44; s_nop 1; {name} v[8:11], v[2:3], v[4:7], v12 {controls}"
+        );
+        assert_eq!(Program::new(Gpu::Gfx942, &code).registers(11), [vec![expected; 64]], "{name} {controls}");
+    }
+}
