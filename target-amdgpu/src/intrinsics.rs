@@ -31,7 +31,7 @@ named_enum! {
         Permlane16 = "permlane16", PermlaneX16 = "permlanex16", Permlane64 = "permlane64",
         /// Its operand, in a scalar register if it is uniform.
         PreferScalar = "comber.prefer.scalar",
-        DivScale = "div.scale",
+        DivScale = "div.scale", ClampedRsq = "rsq.clamp",
 
         MakeBufferResource = "make.buffer.rsrc",
         ScalarBufferLoad = "s.buffer.load",
@@ -41,18 +41,25 @@ named_enum! {
         ParamLoad = "lds.param.load", WholeQuad = "wqm", Kill = "kill", Export = "exp",
         /// Ends a pixel shader whose lanes were all killed.
         ExportNothing = "comber.export.nothing",
+        EndProgram = "endpgm",
         GlobalLoadLds = "global.load.lds", LoadToLds = "load.to.lds",
         ReduceAdd = "wave.reduce.add", ReduceSub = "wave.reduce.sub",
         ReduceMin = "wave.reduce.min", ReduceMax = "wave.reduce.max",
         ReduceUMin = "wave.reduce.umin", ReduceUMax = "wave.reduce.umax",
         ReduceAnd = "wave.reduce.and", ReduceOr = "wave.reduce.or", ReduceXor = "wave.reduce.xor",
+        ReduceFAdd = "wave.reduce.fadd", ReduceFSub = "wave.reduce.fsub",
+        ReduceFMin = "wave.reduce.fmin", ReduceFMax = "wave.reduce.fmax",
         /// Also named with `flat.atomic` or `ds` in front, as the next two are.
         AtomicFAdd = "global.atomic.fadd",
         AtomicFMin = "global.atomic.fmin", AtomicFMax = "global.atomic.fmax",
 
-        /// These three have no `amdgcn` in their names.
+        /// From here to `DebugTrap`, LLVM's names have no `amdgcn` in them.
         StackSave = "stacksave",
-        StackRestore = "stackrestore", DebugTrap = "debugtrap",
+        StackRestore = "stackrestore",
+        Rounding = "get.rounding", SetRounding = "set.rounding", Environment = "get.fpenv", SetEnvironment = "set.fpenv",
+        /// Its operand, which no optimisation sees through. It keeps its place among side effects.
+        ArithmeticFence = "arithmetic.fence",
+        DebugTrap = "debugtrap",
         StackPointer = "comber.stack.pointer", SetStackPointer = "comber.set.stack.pointer",
         /// Where the frame of a function other than a kernel starts.
         FrameBase = "comber.frame.base",
@@ -174,18 +181,20 @@ impl Callee {
                     ReadFirstLane | ReadLane | WriteLane | Ballot | InverseBallot | CompareInts | CompareFloats
                     | UpdateDpp | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 => Effects::CONVERGENT,
                     GlobalLoadLds | LoadToLds => Effects::LOAD | Effects::STORE,
-                    Kill | Export | ExportNothing => Effects::SIDE_EFFECT | Effects::CONVERGENT,
+                    Kill | Export | ExportNothing | EndProgram => Effects::SIDE_EFFECT | Effects::CONVERGENT,
                     ScalarInput | VectorInput | ParamLoad | WholeQuad => Effects::empty(),
                     WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ
                     | PackedWorkitemIds | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr | DispatchId
                     | GroupStaticSize | WavefrontSize | IsShared | IsPrivate | SharedAperture | PrivateAperture
-                    | PreferScalar | DivScale | MakeBufferResource => Effects::empty(),
+                    | PreferScalar | DivScale | ClampedRsq | MakeBufferResource => Effects::empty(),
                     ScalarBufferLoad => Effects::LOAD,
-                    StackSave | StackRestore | SetStackPointer => Effects::SIDE_EFFECT | Effects::CONVERGENT,
-                    StackPointer => Effects::SIDE_EFFECT,
+                    StackSave | StackRestore | SetStackPointer | SetRounding | SetEnvironment => {
+                        Effects::SIDE_EFFECT | Effects::CONVERGENT
+                    }
+                    StackPointer | Rounding | Environment | ArithmeticFence => Effects::SIDE_EFFECT,
                     FrameBase => Effects::empty(),
                     ReduceAdd | ReduceSub | ReduceMin | ReduceMax | ReduceUMin | ReduceUMax | ReduceAnd | ReduceOr
-                    | ReduceXor => Effects::CONVERGENT,
+                    | ReduceXor | ReduceFAdd | ReduceFSub | ReduceFMin | ReduceFMax => Effects::CONVERGENT,
                     AtomicFAdd | AtomicFMin | AtomicFMax | DebugTrap => {
                         Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT
                     }
@@ -210,11 +219,16 @@ impl Callee {
     }
 }
 
+/// Whether it counts the active lanes into a word of LDS.
+pub(crate) fn is_counter(opcode: Opcode) -> bool {
+    matches!(opcode.desc().operation, Operation::DS_APPEND | Operation::DS_CONSUME)
+}
+
 fn machine_effects(opcode: Opcode) -> Effects {
     let effects = opcode_effects(opcode);
     match opcode.desc() {
         // The permutes go through the LDS hardware, but touch no memory.
-        desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) => Effects::CONVERGENT,
+        desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) && !is_counter(opcode) => Effects::CONVERGENT,
         desc if desc.is(Flags::VALU) => effects & Effects::CONVERGENT,
         _ => effects | Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
     }
@@ -239,12 +253,17 @@ pub(crate) enum Role {
     Scaled(OperandName, i64),
     /// A lane mask, in VCC.
     Vcc,
+    M0,
+    /// A constant: the byte of the result to write.
+    ResultByte,
+    /// A constant that makes no difference.
+    Unused,
 }
 
 /// The roles of an instruction's arguments, in order. An intrinsic may have fewer.
 pub(crate) fn roles(opcode: Opcode) -> &'static [Role] {
     use OperandName::*;
-    use Role::{Operand, Scaled, Vcc};
+    use Role::{M0, Operand, ResultByte, Scaled, Unused, Vcc};
     const SIGNED: [Role; 2] = [Scaled(Src0Mods, mods::NEG), Scaled(Src1Mods, mods::NEG)];
     let desc = opcode.desc();
     match desc.operation {
@@ -259,8 +278,18 @@ pub(crate) fn roles(opcode: Opcode) -> &'static [Role] {
         | Operation::V_CVT_F32_BF8
         | Operation::V_CVT_PK_F32_FP8
         | Operation::V_CVT_PK_F32_BF8 => &[Operand(Src0), Scaled(Src0Sel, 1)],
+        Operation::V_CVT_SR_FP8_F32 | Operation::V_CVT_SR_BF8_F32 => {
+            &[Operand(Src0), Operand(Src1), Operand(Src2), ResultByte]
+        }
+        Operation::S_SETREG_B32 => &[Scaled(Simm16, 1), Operand(Src0)],
+        Operation::S_SENDMSG | Operation::S_SENDMSGHALT => &[Scaled(Simm16, 1), M0],
+        Operation::S_TTRACEDATA => &[M0],
+        Operation::DS_APPEND | Operation::DS_CONSUME => &[M0, Unused],
         Operation::DS_SWIZZLE_B32 => &[Operand(Vaddr), Scaled(Offset, 1)],
         _ if desc.is(Flags::DS) => &[Operand(Vaddr), Operand(Data0)],
+        _ if desc.is(Flags::MFMA) && desc.index_of(DstIn).is_some() => {
+            &[Operand(Src0), Operand(Src1), Operand(DstIn), Operand(Src2), Scaled(Cbsz, 1), Scaled(Abid, 1)]
+        }
         _ if desc.is(Flags::MFMA) => {
             &[Operand(Src0), Operand(Src1), Operand(Src2), Scaled(Cbsz, 1), Scaled(Abid, 1), Scaled(Blgp, 1)]
         }
@@ -282,7 +311,8 @@ const PLAIN: &[(&str, Opcode)] = &[
     ("mul.u24", op::V_MUL_U32_U24_e64), ("mul.i24", op::V_MUL_I32_I24_e64),
     ("mulhi.u24", op::V_MUL_HI_U32_U24_e64), ("mulhi.i24", op::V_MUL_HI_I32_I24_e64),
     ("sad.u8", op::V_SAD_U8_e64), ("sad.hi.u8", op::V_SAD_HI_U8_e64), ("sad.u16", op::V_SAD_U16_e64),
-    ("msad.u8", op::V_MSAD_U8_e64),
+    ("msad.u8", op::V_MSAD_U8_e64), ("qsad.pk.u16.u8", op::V_QSAD_PK_U16_U8_e64),
+    ("mqsad.pk.u16.u8", op::V_MQSAD_PK_U16_U8_e64), ("mqsad.u32.u8", op::V_MQSAD_U32_U8_e64),
     ("mbcnt.lo", op::V_MBCNT_LO_U32_B32_e64), ("mbcnt.hi", op::V_MBCNT_HI_U32_B32_e64),
     ("fmul.legacy", op::V_MUL_LEGACY_F32_e64),
     ("cubeid", op::V_CUBEID_F32_e64), ("cubema", op::V_CUBEMA_F32_e64),
@@ -293,17 +323,27 @@ const PLAIN: &[(&str, Opcode)] = &[
     ("cvt.f32.fp8", op::V_CVT_F32_FP8_sdwa), ("cvt.f32.bf8", op::V_CVT_F32_BF8_sdwa),
     ("cvt.pk.f32.fp8", op::V_CVT_PK_F32_FP8_sdwa), ("cvt.pk.f32.bf8", op::V_CVT_PK_F32_BF8_sdwa),
     ("cvt.pk.fp8.f32", op::V_CVT_PK_FP8_F32_e64), ("cvt.pk.bf8.f32", op::V_CVT_PK_BF8_F32_e64),
+    ("cvt.sr.fp8.f32", op::V_CVT_SR_FP8_F32_e64), ("cvt.sr.bf8.f32", op::V_CVT_SR_BF8_F32_e64),
+    ("cvt.off.f32.i4", op::V_CVT_OFF_F32_I4_e64),
     ("fdot2.f32.bf16", op::V_DOT2_F32_BF16), ("fdot2.f16.f16", op::V_DOT2_F16_F16_fake16_e64),
     ("fdot2.bf16.bf16", op::V_DOT2_BF16_BF16_fake16_e64), ("fdot2", op::V_DOT2_F32_F16),
     ("sdot2", op::V_DOT2_I32_I16), ("udot2", op::V_DOT2_U32_U16),
     ("sdot4", op::V_DOT4_I32_I8), ("udot4", op::V_DOT4_U32_U8), ("sudot4", op::V_DOT4_I32_IU8),
     ("sdot8", op::V_DOT8_I32_I4), ("udot8", op::V_DOT8_U32_U4), ("sudot8", op::V_DOT8_I32_IU4),
     ("ds.bpermute", op::DS_BPERMUTE_B32), ("ds.permute", op::DS_PERMUTE_B32), ("ds.swizzle", op::DS_SWIZZLE_B32),
+    ("ds.append.p3", op::DS_APPEND), ("ds.consume.p3", op::DS_CONSUME),
     ("interp.inreg.p10", op::V_INTERP_P10_F32_inreg), ("interp.inreg.p2", op::V_INTERP_P2_F32_inreg),
     ("s.barrier", op::S_BARRIER), ("wave.barrier", op::WAVE_BARRIER),
     ("sched.barrier", op::SCHED_BARRIER), ("sched.group.barrier", op::SCHED_GROUP_BARRIER), ("iglp.opt", op::IGLP_OPT),
     ("s.setprio", op::S_SETPRIO), ("s.sleep", op::S_SLEEP), ("s.nop", op::S_NOP), ("s.waitcnt", op::S_WAITCNT),
     ("s.getreg", op::S_GETREG_B32), ("s.memtime", op::S_MEMTIME), ("s.memrealtime", op::S_MEMREALTIME),
+    ("s.setreg", op::S_SETREG_B32), ("s.getpc", op::S_GETPC_B64_pseudo),
+    ("s.sendmsg", op::S_SENDMSG), ("s.sendmsghalt", op::S_SENDMSGHALT),
+    ("s.sendmsg.rtn.i32", op::S_SENDMSG_RTN_B32), ("s.sendmsg.rtn.i64", op::S_SENDMSG_RTN_B64),
+    ("s.dcache.inv", op::S_DCACHE_INV), ("s.dcache.inv.vol", op::S_DCACHE_INV_VOL),
+    ("s.dcache.wb", op::S_DCACHE_WB), ("s.dcache.wb.vol", op::S_DCACHE_WB_VOL),
+    ("s.incperflevel", op::S_INCPERFLEVEL), ("s.decperflevel", op::S_DECPERFLEVEL),
+    ("s.ttracedata", op::S_TTRACEDATA), ("s.ttracedata.imm", op::S_TTRACEDATA_IMM),
 ];
 
 /// The intrinsics that are one instruction for each of `half`, `float` and `double`.
@@ -350,6 +390,7 @@ fn matrix_opcode(name: &str, results: &[Type]) -> Option<Opcode> {
             let joint = if rest.is_empty() { "" } else { joint };
             Opcode::from_name(&format!("V_MFMA_{result}_{shape}{joint}{}_vgprcd_e64", rest.join("_")))
         }),
+        [kind, ..] if kind == "SMFMAC" => Opcode::from_name(&format!("V_{}_e64", words.join("_"))),
         [kind, result, shape, source, rest @ ..] if kind == "WMMA" => {
             let tied = if rest.first().is_some_and(|word| word == "TIED") { "_TIED" } else { "" };
             let wave = if results.first()?.bits() == 256 { 32 } else { 64 };
@@ -370,15 +411,16 @@ fn machine_signature_fits(opcode: Opcode, results: &[Type], args: &[Type]) -> bo
     let roles = roles(opcode);
     let is_needed = |role: &Role| match role {
         Role::Operand(name) => desc.index_of(*name).is_some(),
-        Role::Scaled(..) => false,
-        Role::Vcc => true,
+        Role::Scaled(..) | Role::Unused => false,
+        Role::Vcc | Role::M0 | Role::ResultByte => true,
     };
     results.len() == desc.def_count()
         && results.iter().zip(desc.operands()).all(|(&ty, info)| fits(info.name, ty))
         && roles.get(args.len()..).is_some_and(|rest| !rest.iter().any(is_needed))
         && roles.iter().zip(args).all(|(role, &ty)| match *role {
             Role::Operand(name) => fits(name, ty),
-            Role::Scaled(..) => ty.is_int() && !ty.is_vector(),
+            Role::Scaled(..) | Role::ResultByte | Role::Unused => ty.is_int() && !ty.is_vector(),
+            Role::M0 => ty.bits() == 32,
             Role::Vcc => ty == Type::I1,
         })
 }
@@ -412,12 +454,17 @@ fn builtin_signature_fits(builtin: Builtin, results: &[Type], args: &[Type]) -> 
     let same = |value: &Type, others: &[&Type]| value.bits() > 0 && others.iter().all(|other| *other == value);
     match (builtin, results, args) {
         (WorkitemIdX | WorkitemIdY | WorkitemIdZ | WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ, [I32], [])
-        | (GroupStaticSize | WavefrontSize, [I32], [])
-        | (DispatchId, [Type::I64], []) => true,
+        | (GroupStaticSize | WavefrontSize | Rounding, [I32], [])
+        | (DispatchId | Environment, [Type::I64], []) => true,
         (KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr, [result], []) => {
             *result == LAYOUT.pointer(space::CONSTANT)
         }
-        (DebugTrap, [], []) => true,
+        (DebugTrap | EndProgram, [], []) | (SetRounding, [], [I32]) | (SetEnvironment, [], [Type::I64]) => true,
+        (ArithmeticFence, [result], [value]) => result == value && value.is_float(),
+        (ClampedRsq, [result @ (Type::F32 | Type::F64)], [value])
+        | (ReduceFAdd | ReduceFSub | ReduceFMin | ReduceFMax, [result @ (Type::F32 | Type::F64)], [value, I32]) => {
+            result == value
+        }
         (_, [result], [value, I32]) if (ReduceAdd..=ReduceXor).contains(&builtin) => is_mask(result) && result == value,
         (AtomicFAdd | AtomicFMin | AtomicFMax, [result], [address, value] | [address, value, I32, I32, I1]) => {
             let is_address = address.is_pointer() && !address.is_vector();
@@ -498,7 +545,10 @@ impl Dialect for Amdgcn {
         let generic = || match name.strip_prefix("llvm.")? {
             "readcyclecounter" => Some("s.memtime"),
             "readsteadycounter" => Some("s.memrealtime"),
-            name => Some(name).filter(|&name| name.starts_with("stack") || name == "debugtrap"),
+            name => {
+                let mut generic = Builtin::ALL[Builtin::StackSave as usize..=Builtin::DebugTrap as usize].iter();
+                generic.any(|builtin| is_named(name, builtin.name())).then_some(name)
+            }
         };
         resolve(name.strip_prefix("llvm.amdgcn.").or_else(generic)?, results, args).map(Callee::intrinsic)
     }

@@ -39,7 +39,7 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "simplify", infallible!(|func, _| opt::simplify_legal(func))),
         pass(1, "licm", infallible!(|func, cx| opt::hoist_invariants(func, hoisting_budget(cx)))),
         pass(1, "load-store-vectorizer", lower::merge_accesses),
-        pass(1, "sink", infallible!(|func, cx| opt::sink_to_users(func, cx.kernel.vgpr_limit(&cx.gpu)))),
+        pass(1, "sink", infallible!(|func, cx| sink(func, cx))),
         pass(1, "slp-vectorizer", lower::pair_floats),
         pass(0, "structurizecfg", select::structurize),
         pass(0, "amdgpu-isel", select::select),
@@ -59,6 +59,13 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
 fn reduce_control_flow(func: &mut Function) {
     control::make_reducible(func);
     control::lower_switches(func);
+}
+
+/// Generic MIR does not say that float operations read MODE, so they must stay between the writes that they lie between.
+fn sink(func: &mut Function, cx: &Context) {
+    if !lower::changes_mode(func) {
+        opt::sink_to_users(func, cx.kernel.vgpr_limit(&cx.gpu));
+    }
 }
 
 /// Hoisting may fill the registers that the kernel can have anyway, short of those that it needs to spill.

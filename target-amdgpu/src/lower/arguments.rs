@@ -36,8 +36,8 @@ fn replace(b: &mut Builder, inst: Inst, value: VReg) {
 /// Tells the optimiser what it cannot know: the ranges of work-item ids, the wave size, and that a generic pointer
 /// from the host points to global memory.
 pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let (is_callee, calls) = (cx.kernel.is_callee, builtins(func));
-    super::idioms::expand(func, &calls);
+    let (is_callee, mut calls) = (cx.kernel.is_callee, builtins(func));
+    super::idioms::expand(func, &mut calls);
     if cx.info.signature(func).conv != CallingConv::Kernel && !is_callee {
         return lower_shader_inputs(func, cx, calls);
     }

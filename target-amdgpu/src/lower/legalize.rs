@@ -175,7 +175,7 @@ impl Rules<'_> {
                 return Ok(());
             }
             WholeQuad | ReadFirstLane | ReadLane | WriteLane | UpdateDpp | MovDpp | MovDpp8 | Permlane16
-            | PermlaneX16 | Permlane64 => {
+            | PermlaneX16 | Permlane64 | ArithmeticFence => {
                 word_by_word(l, called, result, &args);
                 return Ok(());
             }

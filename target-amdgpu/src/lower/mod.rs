@@ -10,6 +10,7 @@ mod idioms;
 mod lds;
 mod legalize;
 mod merge;
+mod mode;
 mod pair;
 mod shader;
 
@@ -21,6 +22,7 @@ pub(crate) use float_options::apply_float_options;
 pub(crate) use lds::place_variables;
 pub(crate) use legalize::{expand_loops, legalize};
 pub(crate) use merge::{merge_accesses, offset_range};
+pub(crate) use mode::changes_mode;
 pub(crate) use pair::pair_floats;
 pub(crate) use shader::lower_shader;
 use smallvec::SmallVec;

@@ -35,11 +35,11 @@ impl Selector<'_, '_> {
 
     fn machine_intrinsic(&mut self, node: &Node, mut opcode: Opcode) -> Result<()> {
         let (desc, dst) = (opcode.desc(), (node.ty != Type::VOID).then_some(node.result));
-        let is_matrix = desc.is(Flags::MFMA | Flags::WMMA);
+        let is_dense_matrix = desc.is(Flags::MFMA | Flags::WMMA) && desc.index_of(DstIn).is_none();
         let accumulator =
-            roles(opcode).iter().position(|role| matches!(role, Role::Operand(Src2))).filter(|_| is_matrix);
+            roles(opcode).iter().position(|role| matches!(role, Role::Operand(Src2))).filter(|_| is_dense_matrix);
         let splat = accumulator.and_then(|index| self.inline_splat(node.args[index], desc.operand(Src2)?.value_type));
-        if is_matrix {
+        if is_dense_matrix {
             opcode = opcode.with_variant(Variant::TIED, splat.is_none()).unwrap_or(opcode);
         }
         let mut draft = self.draft(opcode, dst);
@@ -49,6 +49,15 @@ impl Selector<'_, '_> {
                 Role::Operand(Src2) if let Some(splat) = splat => _ = draft.set(Src2, splat),
                 Role::Operand(name) => self.set_source(&mut draft, name, arg),
                 Role::Scaled(name, factor) => _ = draft.imm(name, self.constant(arg)? * factor),
+                Role::ResultByte => {
+                    let byte = self.constant(arg)?;
+                    draft.imm(Src2Mods, (byte & 1) * mods::OP_SEL_0).imm(Src0Mods, (byte >> 1 & 1) * mods::DST_OP_SEL);
+                }
+                Role::Unused => {}
+                Role::M0 => {
+                    let value = self.value(arg);
+                    self.in_m0(value);
+                }
                 Role::Vcc => {
                     let mask = self.value(arg);
                     let mask = self.in_bank(mask, Bank::Sgpr, self.gpu.mask_words());
@@ -113,7 +122,9 @@ impl Selector<'_, '_> {
                 let base = self.compute(op::S_MOV_B64, &[phys(source).into()]);
                 self.assign(dst, base.words(1, 1));
             }
-            ReadFirstLane | ReadLane | PreferScalar if builtin == PreferScalar || self.is_scalar(args[0]) => {
+            ReadFirstLane | ReadLane | PreferScalar | ArithmeticFence
+                if !matches!(builtin, ReadFirstLane | ReadLane) || self.is_scalar(args[0]) =>
+            {
                 let value = self.value(args[0]);
                 self.assign(dst, value);
             }

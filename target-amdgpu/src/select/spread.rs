@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::gpu::{Gpu, space};
-use crate::intrinsics::{BufferKind, Builtin, Callee};
+use crate::intrinsics::{BufferKind, Builtin, Callee, is_counter};
 use crate::registers::{Bank, LANE_MASK};
 
 /// Structurizes a function, and gives each value the class of its bank.
@@ -71,6 +71,7 @@ impl SpreadRules for BankRules {
                 Some(Callee::Builtin(builtin)) => builtin_spread(builtin, on_valu, scalar_if_uniform),
                 Some(Callee::Buffer(access)) if access.kind == BufferKind::Load && inst.mem()[0].is_simple() => on_valu,
                 Some(Callee::Machine(opcode)) => match opcode.desc() {
+                    _ if is_counter(opcode) => Spread::Uniform,
                     desc if !desc.is(Flags::VALU | Flags::DS) => Spread::Scalar,
                     desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) || desc.format == Format::Vinterp => {
                         Spread::Divergent
@@ -102,12 +103,13 @@ fn builtin_spread(builtin: Builtin, on_valu: Spread, scalar_if_uniform: Spread) 
         WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr
         | DispatchId | GroupStaticSize | WavefrontSize | SharedAperture | PrivateAperture | ReadFirstLane
         | ReadLane | Ballot | CompareInts | CompareFloats | ScalarInput | StackPointer | FrameBase => Spread::Scalar,
-        PreferScalar | ScalarBufferLoad => scalar_if_uniform,
-        DivScale | IsShared | IsPrivate | MakeBufferResource => on_valu,
+        PreferScalar | ArithmeticFence | ScalarBufferLoad => scalar_if_uniform,
+        DivScale | ClampedRsq | IsShared | IsPrivate | MakeBufferResource => on_valu,
         WorkitemIdX | WorkitemIdY | WorkitemIdZ | PackedWorkitemIds | WriteLane | InverseBallot | UpdateDpp
         | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds | VectorInput
         | ParamLoad | WholeQuad | Kill | Export | ExportNothing | StackSave | StackRestore | SetStackPointer
         | ReduceAdd | ReduceSub | ReduceMin | ReduceMax | ReduceUMin | ReduceUMax | ReduceAnd | ReduceOr
-        | ReduceXor | AtomicFAdd | AtomicFMin | AtomicFMax | DebugTrap => Spread::Divergent,
+        | ReduceXor | ReduceFAdd | ReduceFSub | ReduceFMin | ReduceFMax | Rounding | SetRounding | Environment
+        | SetEnvironment | AtomicFAdd | AtomicFMin | AtomicFMax | DebugTrap | EndProgram => Spread::Divergent,
     }
 }

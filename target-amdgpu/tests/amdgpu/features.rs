@@ -176,3 +176,25 @@ fn a_generic_address_may_leave_its_aperture_and_come_back() {
     let globals = "@words = addrspace(3) global [64 x i32] poison\n@back = addrspace(1) global i64 -8\n";
     check_results(&(globals.to_owned() + &kernel("", body)), |x| x);
 }
+
+#[test]
+fn inline_assembly_may_branch_to_its_own_labels() {
+    let lines = [
+        "s_mov_b32 $1, 3",
+        ".Lagain${:uid}: v_lshl_add_u32 $0, $0, 1, 1",
+        "s_sub_u32 $1, $1, 1",
+        "s_cmp_lg_u32 $1, 0",
+        "s_cbranch_scc1 .Lagain${:uid}",
+        "1: s_cbranch_execz 1b",
+        "s_branch 1f",
+        "s_endpgm",
+        "1:",
+    ];
+    let call = |input| format!(r#"call {{ i32, i32 }} asm "{}", "=v,=&s,0"(i32 {input})"#, lines.join("\\0A"));
+    let body = format!(
+        "%first = {}\n%half = extractvalue {{ i32, i32 }} %first, 0\n%second = {}\n%result = extractvalue {{ i32, i32 }} %second, 0",
+        call("%x"),
+        call("%half")
+    );
+    check_results(&kernel("", &body), |x| 64 * x + 63);
+}

@@ -4,6 +4,7 @@ mod calls;
 mod convention;
 mod execute;
 mod features;
+mod intrinsics;
 mod memory_model;
 mod mir;
 mod move_to_valu;

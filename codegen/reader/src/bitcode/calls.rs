@@ -71,7 +71,10 @@ impl BodyReader<'_, '_, '_> {
     fn intrinsic_call(&mut self, index: usize, call: &Call, operands: &mut Operands) -> Result<Option<VReg>> {
         let name = self.reader.file.globals[index].name;
         let new = || KnownIntrinsic::new(name);
-        let args = match self.reader.known.intrinsics.entry(index).or_insert_with(new).ignores_arguments() {
+        let known = self.reader.known.intrinsics.entry(index).or_insert_with(new);
+        let params = &call.ty.params[..call.ty.params.len().saturating_sub(known.metadata_arguments())];
+        let call = &Call { ty: FunctionType { params, ..call.ty }, ..*call };
+        let args = match known.ignores_arguments() {
             true => Arguments::new(),
             false => self.arguments(call, operands).map_err(|error| KnownIntrinsic::explain(name, error))?,
         };

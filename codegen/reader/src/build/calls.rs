@@ -24,18 +24,26 @@ pub(crate) type Arguments = SmallVec<[Argument; 8]>;
 pub(crate) struct KnownIntrinsic<'s> {
     name: &'s str,
     generic: Option<Generic>,
+    is_constrained: bool,
     /// The target's, with the types of the result and the arguments as it was last called.
     target: Option<(Intrinsic, Type, Vec<Type>)>,
 }
 
 impl<'s> KnownIntrinsic<'s> {
     pub fn new(name: &'s str) -> Self {
-        KnownIntrinsic { name, generic: Generic::named(name), target: None }
+        let constrained = Generic::constrained(name);
+        let generic = constrained.or_else(|| Generic::named(name));
+        KnownIntrinsic { name, generic, is_constrained: constrained.is_some(), target: None }
     }
 
     /// Whether the arguments, which may be metadata, are to be left unread.
     pub fn ignores_arguments(&self) -> bool {
         self.generic == Some(Generic::Marker)
+    }
+
+    /// How many of the last arguments are metadata, to be left unread.
+    pub fn metadata_arguments(&self) -> usize {
+        if self.is_constrained { 2 } else { 0 }
     }
 
     /// Names the intrinsic in an error about its arguments.
@@ -112,6 +120,10 @@ impl FunctionBuilder<'_> {
         let name = known.name;
         if known.ignores_arguments() {
             return Ok((result != Type::VOID).then(|| self.func.undef(result)));
+        } else if let Some(generic) = known.generic.filter(|_| known.is_constrained) {
+            let value = self.constrained(types, dialect, generic, result, args);
+            let unknown = || Error::unsupported(self.loc, format_args!("the intrinsic `@{name}` with this signature"));
+            return value.map(Some).ok_or_else(unknown);
         } else if let Some(generic) = known.generic {
             let value = self.generic_intrinsic(types, generic, flags, result, args);
             return value.map_err(|_| self.error(format!("wrong signature for the intrinsic `@{name}`")));
@@ -128,6 +140,26 @@ impl FunctionBuilder<'_> {
             }
         };
         Ok(self.with_results(types, G::Intrinsic, flags, result, Some(intrinsic.into()), args))
+    }
+
+    /// The ordinary operation between fences, which keep it from being folded or moved to where it would round otherwise.
+    fn constrained(
+        &mut self,
+        types: &Types,
+        dialect: &dyn Dialect,
+        kind: Generic,
+        ty: Type,
+        args: &[Argument],
+    ) -> Option<VReg> {
+        // Arithmetic on `bfloat` rounds in software.
+        let fence = dialect.intrinsic("llvm.arithmetic.fence", &[ty], &[ty]).filter(|_| ty.element() != Type::BF16)?;
+        let fenced = |this: &mut Self, value: VReg| match this.func.ty(value) == ty {
+            true => this.emit().value(G::Intrinsic, ty, &[fence.into(), value.into()]),
+            false => value,
+        };
+        let args: Arguments = args.iter().map(|&arg| Argument { value: fenced(self, arg.value), ..arg }).collect();
+        let value = self.generic_intrinsic(types, kind, InstFlags::empty(), ty, &args).ok()??;
+        Some(fenced(self, value))
     }
 
     pub fn inline_asm(

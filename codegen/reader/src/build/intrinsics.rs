@@ -67,6 +67,17 @@ impl Generic {
             .or_else(|| Self::other(base))
     }
 
+    /// The operation of a constrained intrinsic, if hardware does it in one step and so in the current rounding mode.
+    pub fn constrained(name: &str) -> Option<Generic> {
+        Some(match name.strip_prefix("llvm.experimental.constrained.")?.split('.').next()? {
+            "fadd" => Generic::Float(G::FAdd, 2),
+            "fsub" => Generic::Float(G::FSub, 2),
+            "fmul" => Generic::Float(G::FMul, 2),
+            name @ ("fma" | "fmuladd" | "ldexp") => Self::float(name)?,
+            _ => return None,
+        })
+    }
+
     #[rustfmt::skip]
     fn integer(name: &str) -> Option<Generic> {
         use {G::*, Generic::*};

@@ -36,10 +36,17 @@ impl<'s> BodyParser<'_, 's, '_> {
         Ok(self.builder.call_outcome(value, attributes))
     }
 
-    fn arguments(&mut self) -> Result<Arguments> {
+    /// Passes over arguments like `metadata !"round.dynamic"`, of which there may be this many.
+    fn arguments(&mut self, mut metadata: usize) -> Result<Arguments> {
         let mut args = Arguments::new();
         self.parser.lex.expect(b'(')?;
         while self.parser.lex.list_continues(b')', args.is_empty())? {
+            if metadata > 0 && self.parser.lex.eat_word("metadata") {
+                metadata -= 1;
+                self.parser.lex.expect(b'!')?;
+                self.parser.lex.string()?;
+                continue;
+            }
             let (ty, attributes) = (self.parser.value_type()?, self.parser.parameter_attributes()?);
             args.push(Argument { value: self.value(ty)?, attributes });
         }
@@ -53,7 +60,7 @@ impl<'s> BodyParser<'_, 's, '_> {
     }
 
     fn function_call(&mut self, conv: CallingConv, callee: VReg, result: Type) -> Result<Option<VReg>> {
-        let args = self.arguments()?;
+        let args = self.arguments(0)?;
         self.builder.call(self.parser.types, conv, callee, result, &args)
     }
 
@@ -65,7 +72,7 @@ impl<'s> BodyParser<'_, 's, '_> {
         let text = unescape_text(self.parser.lex.string()?);
         self.parser.lex.expect(b',')?;
         let asm = InlineAsm { text, constraints: unescape_text(self.parser.lex.string()?) };
-        let args = self.arguments()?;
+        let args = self.arguments(0)?;
         self.builder.inline_asm(self.parser.types, asm, has_side_effects, result, &args)
     }
 
@@ -75,9 +82,10 @@ impl<'s> BodyParser<'_, 's, '_> {
             intrinsics.push(KnownIntrinsic::new(name));
             intrinsics.len() - 1
         });
+        let metadata = intrinsics[index].metadata_arguments();
         let args = match intrinsics[index].ignores_arguments() {
             true => self.parser.lex.skip_group(b'(', b')').map(|()| Arguments::new())?,
-            false => self.arguments().map_err(|error| KnownIntrinsic::explain(name, error))?,
+            false => self.arguments(metadata).map_err(|error| KnownIntrinsic::explain(name, error))?,
         };
         let known = &mut self.parser.outline.intrinsics[index];
         let value = self.builder.intrinsic_call(self.parser.types, self.parser.dialect, known, flags, result, &args);

@@ -4,11 +4,14 @@ use comber_mir::Type;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
+/// LLVM wants the point, but tinygrad writes numbers as Python does: `1e-05`.
+const MARKS_OF_A_FLOAT: [char; 2] = ['.', 'e'];
+
 /// The bits of a literal of the scalar type `ty`. `payload` is the number in parentheses after a NaN.
 pub(super) fn literal(ty: Type, text: &str, payload: Option<u128>) -> Option<u128> {
     let raw = |digits: &str| u128::from_str_radix(digits, 16).ok().filter(|&bits| bits <= ty.element_mask());
     let is_decimal = text.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit())
-        && text.contains('.')
+        && text.contains(MARKS_OF_A_FLOAT)
         && !text.contains('x');
     match (ty, text.split_at_checked(3)) {
         (_, Some(("f0x", digits))) | (Type::F16, Some(("0xH", digits))) | (Type::BF16, Some(("0xR", digits))) => {
@@ -34,7 +37,7 @@ where
         "inf" => F::INFINITY,
         "qnan" | "nan" => F::qnan(payload),
         "snan" => F::snan(payload),
-        number if number.starts_with(|first: char| first.is_ascii_digit()) && number.contains('.') => {
+        number if number.starts_with(|first: char| first.is_ascii_digit()) && number.contains(MARKS_OF_A_FLOAT) => {
             number.parse().ok()?
         }
         _ => return None,

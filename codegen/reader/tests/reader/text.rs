@@ -52,6 +52,7 @@ fn floats_have_every_spelling() {
         ("fneg float 0x7FF4000000000000", "0x7fa00000"),
         ("fneg float f0x3FB8AA3B", "0x3fb8aa3b"),
         ("fneg float 1.000000e-01", "0x3dcccccd"),
+        ("fneg float 1e-01", "0x3dcccccd"),
         ("fneg float +nan(0x3F)", "0x7fc0003f"),
         ("fneg half -inf", "0xfc00"),
         ("fneg half 1.5", "0x3e00"),

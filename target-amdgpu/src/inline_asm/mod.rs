@@ -1,16 +1,14 @@
 //! Inline assembly: its constraints, and its expansion once its operands have registers.
-//!
-//! The text becomes ordinary instructions, so waits and hazards are handled within it and around it.
 
-use comber_amdgpu_mc::{self as mc, Reg, RegFile};
+mod expand;
+
+use comber_amdgpu_mc::{Reg, RegFile};
 use comber_codegen::regalloc::Constraints;
-use comber_mir::{Error, Function, InlineAsm, Inst, InstData, Loc, Operand, Result};
-use smallvec::SmallVec;
+use comber_mir::{Error, Function, InlineAsm, InstData, Loc, Result};
 
-use crate::gpu::Gpu;
-use crate::instr::NewInst;
+pub(crate) use self::expand::expand;
 use crate::occupancy::{ADDRESSABLE_VGPRS, MOST_SGPRS};
-use crate::registers::{Bank, bank_of_phys, is_special, mc_reg, phys};
+use crate::registers::{Bank, bank_of_phys, is_special, phys};
 
 /// Where an operand must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,51 +145,4 @@ pub(crate) fn has_only_scalar_outputs(func: &Function, data: &InstData) -> bool 
     let is_mask = |result| func.ty(result) == comber_mir::Type::I1;
     let listed = constraints(&func.inline_asm[data.imm_arg(0) as usize], data.loc);
     listed.is_ok_and(|listed| !listed.iter().any(is_vector)) && !data.results().any(is_mask)
-}
-
-/// The text with `$0`, `${0}` or `${0:modifier}` replaced by that operand, and `$$` by `$`.
-fn substitute(text: &str, operands: &[Operand]) -> Option<String> {
-    let mut pieces = text.split('$');
-    let mut result = pieces.next()?.to_owned();
-    while let Some(piece) = pieces.next() {
-        let (number, rest) = match piece.strip_prefix('{') {
-            _ if piece.is_empty() => {
-                result.extend(["$", pieces.next()?]);
-                continue;
-            }
-            Some(braced) => {
-                braced.split_once('}').map(|(inside, rest)| (inside.split(':').next().unwrap_or(""), rest))?
-            }
-            None => piece.split_at(piece.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(piece.len())),
-        };
-        result += &match *operands.get(number.parse::<usize>().ok()?)? {
-            Operand::Imm(value) => value.to_string(),
-            operand => mc_reg(operand.phys()?).to_string(),
-        };
-        result += rest;
-    }
-    Some(result)
-}
-
-/// Puts the instructions of an `INLINEASM` before it.
-pub(crate) fn expand(gpu: &Gpu, func: &mut Function, inst: Inst) -> Result<()> {
-    let (data, loc) = (&func[inst], func[inst].loc);
-    let operands: SmallVec<[Operand; 8]> = data.defs().iter().chain(&data.args()[1..]).copied().collect();
-    let text = substitute(&func.inline_asm[data.imm_arg(0) as usize].text, &operands);
-    let text = text.ok_or_else(|| Error::new(loc, "this inline assembly names an operand that it does not have"))?;
-    for line in
-        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';') && !line.starts_with("//"))
-    {
-        let parsed = mc::parse(line, gpu)
-            .map_err(|error| Error::new(loc, format!("in the inline assembly `{line}`: {}", error.message)))?;
-        if parsed.desc().is(mc::Flags::BRANCH | mc::Flags::TERMINATOR | mc::Flags::CALL) {
-            return Err(Error::unsupported(loc, format_args!("the transfer of control `{line}` in inline assembly")));
-        }
-        let operand = |operand: &mc::Operand| {
-            operand.reg().map_or(Operand::Imm(operand.imm().unwrap_or(0)), |reg| phys(reg).into())
-        };
-        let operands: SmallVec<[Operand; 8]> = parsed.operands().iter().map(operand).collect();
-        NewInst::of(parsed.opcode, &operands).insert_before(gpu, func, inst);
-    }
-    Ok(())
 }

@@ -1,0 +1,76 @@
+//! The intrinsics on the float environment, as accesses to hardware registers.
+
+use comber_amdgpu_mc::imm::Hwreg;
+use comber_amdgpu_mc::op;
+use comber_mir::IntPredicate::Ult;
+use comber_mir::{Builder, Function, G, Type, VReg};
+
+use super::call;
+use crate::intrinsics::Callee;
+
+/// Two bits for `float`, then two for `double` and `half`.
+const ROUNDING: Hwreg = Hwreg { id: Hwreg::MODE, offset: 0, size: 4 };
+/// The two words of the environment: MODE up to its exception masks, and the exceptions that TRAPSTS has seen.
+const ENVIRONMENT: [Hwreg; 2] = [Hwreg { id: Hwreg::MODE, offset: 0, size: 23 }, Hwreg { id: 3, offset: 0, size: 5 }];
+
+/// C numbers four rounding modes from 0. LLVM numbers those in which the two fields differ from 8, after a gap.
+const C_MODES: i64 = 4;
+const GAP: i64 = 4;
+/// The value of [`ROUNDING`] for each mode, with the gap closed. C starts with "toward zero", and hardware ends with it.
+const FIELDS: [u64; 16] = [15, 0, 5, 10, 4, 8, 12, 1, 9, 13, 2, 6, 14, 3, 7, 11];
+
+/// Whether float operations may round differently in different parts of the function.
+pub(crate) fn changes_mode(func: &Function) -> bool {
+    func.all_insts().any(|inst| Callee::of(&func[inst]) == Some(Callee::Machine(op::S_SETREG_B32)))
+}
+
+fn read(b: &mut Builder, register: Hwreg) -> VReg {
+    let register = b.int(Type::I32, register.pack());
+    call(b, Callee::Machine(op::S_GETREG_B32), Type::I32, &[register])
+}
+
+fn write(b: &mut Builder, register: Hwreg, value: VReg) {
+    let register = b.int(Type::I32, register.pack());
+    b.inst(G::Intrinsic, &[Callee::Machine(op::S_SETREG_B32).intrinsic().into(), register.into(), value.into()]);
+}
+
+/// Looks `key` up among sixteen pairs of four-bit numbers.
+fn look_up(b: &mut Builder, pairs: impl Iterator<Item = (u64, u64)>, key: VReg) -> VReg {
+    let table = b.int(Type::I64, pairs.fold(0, |table, (key, value)| table | value << (4 * key)) as i64);
+    let shift = b.binary_imm(G::Shl, key, 2);
+    let shift = b.cast(G::ZExt, Type::I64, shift);
+    let rest = b.binary(G::LShr, table, shift);
+    let rest = b.cast(G::Trunc, Type::I32, rest);
+    b.binary_imm(G::And, rest, 15)
+}
+
+pub(super) fn rounding(b: &mut Builder) -> VReg {
+    let fields = read(b, ROUNDING);
+    let mode = look_up(b, FIELDS.into_iter().zip(0..), fields);
+    let (is_standard, extended) = (b.icmp_imm(Ult, mode, C_MODES), b.binary_imm(G::Add, mode, GAP));
+    b.select(is_standard, mode, extended)
+}
+
+pub(super) fn set_rounding(b: &mut Builder, mode: VReg) {
+    let closed = b.binary_imm(G::Sub, mode, GAP);
+    let mode = b.binary(G::UMin, mode, closed);
+    let fields = look_up(b, (0..).zip(FIELDS), mode);
+    write(b, ROUNDING, fields);
+}
+
+pub(super) fn environment(b: &mut Builder) -> VReg {
+    let [low, high] = ENVIRONMENT.map(|register| {
+        let word = read(b, register);
+        b.cast(G::ZExt, Type::I64, word)
+    });
+    let high = b.binary_imm(G::Shl, high, 32);
+    b.binary(G::Or, low, high)
+}
+
+pub(super) fn set_environment(b: &mut Builder, environment: VReg) {
+    for (register, shift) in ENVIRONMENT.into_iter().zip([0, 32]) {
+        let rest = b.binary_imm(G::LShr, environment, shift);
+        let word = b.cast(G::Trunc, Type::I32, rest);
+        write(b, register, word);
+    }
+}
