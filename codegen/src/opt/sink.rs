@@ -6,6 +6,8 @@
 //! - a cheap one is computed again in each, if its one operand serves other values too;
 //! - a load that ends a block goes to the one successor that needs it.
 //!
+//! The other way round, narrow values are packed in the block that computes them.
+//!
 //! Works on generic MIR in SSA form, legalized or not, and leaves the CFG alone. One walk, from users to their operands.
 
 use comber_mir::analysis::{DomTree, Loops, users};
@@ -41,6 +43,7 @@ pub fn sink_to_users(func: &mut Function, budget: u32) {
         while let Some(inst) = next {
             next = sinker.func.prev(inst);
             match sinker.func[inst].generic_effects() {
+                _ if sinker.func[inst].opcode == G::Pack && sinker.pack_early(inst) => {}
                 effects if effects.is_empty() => sinker.recompute(inst),
                 Effects::LOAD if is_memory_final => sinker.move_to_users(inst),
                 effects => is_memory_final &= !effects.intersects(Effects::STORE | Effects::SIDE_EFFECT),
@@ -104,6 +107,21 @@ impl Sinker<'_, '_> {
             }
             self.func[user].map_uses(|reg| if reg == result { copies[copies.len() - 1].1 } else { reg });
         }
+    }
+
+    /// Returns whether the instruction has moved to its operands, which nothing else uses.
+    fn pack_early(&mut self, inst: Inst) -> bool {
+        let (func, block) = (&*self.func, self.func[inst].block());
+        let home_of = |reg: VReg| Some(func[func.def_inst(reg).filter(|_| self.users[reg].len() == 1)?].block());
+        let Some(home) = func[inst].uses().next().and_then(home_of).filter(|&home| home != block) else { return false };
+        let pays = func[inst].uses().count() > 1
+            && func[inst].uses().all(|reg| home_of(reg) == Some(home))
+            && self.loops.innermost(home) == self.loops.innermost(block)
+            && self.is_crowded_between(home, block);
+        if pays {
+            self.func.move_to(inst, Position::Before(self.func.terminator(home)));
+        }
+        pays
     }
 
     /// The successor that only this block leads to, if all users of an instruction are there.

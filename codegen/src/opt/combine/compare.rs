@@ -138,26 +138,6 @@ impl Combiner<'_, '_> {
         self.select_of_compared(condition, if_true, if_false)
     }
 
-    /// What a phi that joins the two sides of a branch on `condition` is when that `holds`, or when it does not.
-    fn incoming_if(&self, phi: VReg, condition: VReg, holds: bool) -> Option<VReg> {
-        let data = self.func.def_if(phi, G::Phi).filter(|data| data.args().len() == 4)?;
-        let (join, fork) = (data.block(), self.dom.idom(data.block())?);
-        let branch = &self.func[self.func.terminator(fork)];
-        if branch.opcode != G::CondBr || branch.arg(0) != condition || branch.block_arg(1) == branch.block_arg(2) {
-            return None;
-        }
-        let incoming = |holds: bool| {
-            let side = branch.block_arg(if holds { 1 } else { 2 });
-            let is_on_side = |pred| match side == join {
-                true => pred == fork,
-                false => self.func.preds(side) == [fork] && self.dom.dominates(side, pred),
-            };
-            data.incoming().find(|&(_, pred)| is_on_side(pred))?.0.vreg()
-        };
-        let value = incoming(!holds).and(incoming(holds))?;
-        Some(self.replacements[value].unwrap_or(value))
-    }
-
     fn boolean_select(&mut self, condition: VReg, if_true: VReg, if_false: VReg) -> Option<VReg> {
         let true_value = if if_true == condition { Some(1) } else { self.func.bits_of(if_true) };
         let false_value = if if_false == condition { Some(0) } else { self.func.bits_of(if_false) };

@@ -13,6 +13,7 @@ mod fold;
 mod idioms;
 mod memory;
 mod numbering;
+mod phis;
 mod registers;
 mod vectors;
 
@@ -63,6 +64,8 @@ struct Combiner<'f, 'a> {
     hoisted: Table<Block, u8>,
     /// The instruction that new ones go before.
     current: Inst,
+    /// In the current block. What replaces a phi goes before it.
+    first_after_phis: Inst,
     depth: u32,
     steps: u32,
 }
@@ -81,18 +84,14 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
         has_no_addend: Table::new(0),
         hoisted: Table::new(0),
         current: func.terminator(func.entry()),
+        first_after_phis: func.terminator(func.entry()),
         depth: 0,
         steps: 0,
         func,
     };
     for block in dom.preorder() {
         combiner.memory.enter(combiner.func, block);
-        let mut cursor = combiner.func.cursor(block);
-        while let Some(inst) = cursor.next(combiner.func) {
-            combiner.update_uses(inst);
-            combiner.steps = 0;
-            combiner.visit(inst);
-        }
+        combiner.visit_block(block);
         combiner.memory.leave(block);
     }
     for &block in dom.rpo() {
@@ -108,6 +107,19 @@ impl Combiner<'_, '_> {
     #[inline]
     fn update_uses(&mut self, inst: Inst) {
         self.func[inst].map_uses(|reg| self.replacements[reg].unwrap_or(reg));
+    }
+
+    fn visit_block(&mut self, block: Block) {
+        let last_phi = self.func.phis(block).last();
+        self.first_after_phis =
+            self.func.insts(block).find(|&inst| !self.func[inst].is_phi()).expect("a block has a terminator");
+        let mut next = self.func.first(block);
+        while let Some(inst) = next {
+            next = if Some(inst) == last_phi { Some(self.first_after_phis) } else { self.func.next(inst) };
+            self.update_uses(inst);
+            self.steps = 0;
+            self.visit(inst);
+        }
     }
 
     fn visit(&mut self, inst: Inst) {
@@ -185,19 +197,6 @@ impl Combiner<'_, '_> {
     fn erase(&mut self, inst: Inst) {
         self.func[inst].uses().for_each(|reg| self.use_counts[reg] = self.use_counts[reg].saturating_sub(1));
         self.func.erase(inst);
-    }
-
-    /// A phi that has only one value besides itself and undefined ones.
-    fn phi(&mut self, node: Node) -> Option<VReg> {
-        let data = &self.func[node.inst];
-        let mut values = data.uses().filter(|&reg| reg != node.result && !self.func.is_undef(reg));
-        let Some(only) = values.next() else {
-            drop(values);
-            return Some(self.func.undef(node.ty));
-        };
-        let home = self.func.def_inst(only).map(|def| self.func[def].block());
-        let is_available = home.is_none_or(|home| home != data.block() && self.dom.dominates(home, data.block()));
-        (is_available && values.all(|reg| reg == only)).then_some(only)
     }
 
     fn freeze(&mut self, node: Node) -> Option<VReg> {
