@@ -198,3 +198,20 @@ fn inline_assembly_may_branch_to_its_own_labels() {
     );
     check_results(&kernel("", &body), |x| 64 * x + 63);
 }
+
+#[test]
+fn a_masked_access_may_start_outside_its_aperture() {
+    let body = "%back = load volatile i64, ptr addrspace(1) @back
+        %lds = getelementptr i32, ptr addrspace(3) @words, i32 %item
+        %generic = addrspacecast ptr addrspace(3) %lds to ptr
+        %opaque = call ptr asm \"\", \"=v,0\"(ptr %generic)
+        %outside = getelementptr i8, ptr %opaque, i64 %back
+        %three = insertelement <3 x i32> zeroinitializer, i32 %x, i32 2
+        call void @llvm.masked.store.v3i32.p0(<3 x i32> %three, ptr align 4 %outside, <3 x i1> <i1 0, i1 0, i1 1>)
+        %odd = trunc i32 %x to i1
+        %mask = insertelement <3 x i1> zeroinitializer, i1 %odd, i32 2
+        %loaded = call <3 x i32> @llvm.masked.load.v3i32.p0(ptr align 4 %outside, <3 x i1> %mask, <3 x i32> splat (i32 9))
+        %result = extractelement <3 x i32> %loaded, i32 2";
+    let globals = "@words = addrspace(3) global [64 x i32] poison\n@back = addrspace(1) global i64 -8\n";
+    check_results(&(globals.to_owned() + &kernel("", body)), |x| if x % 2 == 1 { x } else { 9 });
+}

@@ -11,11 +11,12 @@ const CHUNK: u32 = 16;
 pub(super) const MAX_INLINE_BYTES: u128 = 256;
 
 impl Expander<'_, '_, '_> {
-    /// An address within the access that starts at `pointer`.
+    /// An address within the block that starts at `pointer`.
     fn offset(&mut self, pointer: VReg, bytes: VReg) -> VReg {
         let ty = self.info.layout.offset_type(self.b.ty(pointer).space());
         let bytes = self.b.resize(G::ZExt, ty, bytes);
-        Builder { flags: InstFlags::NUW, ..self.b.without_flags() }.binary(G::PtrAdd, pointer, bytes)
+        let flags = InstFlags::NUW | InstFlags::INBOUNDS;
+        Builder { flags, ..self.b.without_flags() }.binary(G::PtrAdd, pointer, bytes)
     }
 
     pub(super) fn masked(
@@ -34,8 +35,10 @@ impl Expander<'_, '_, '_> {
             let (is_on, fill) = (self.element(mask, lane), fill.map(|fill| self.element(fill, lane)));
             elements.extend(
                 self.when(is_on, fill, |this| {
-                    let (base, bytes) = (this.element(address, lane), this.b.int(Type::I32, offset.into()));
-                    let (pointer, mem) = (this.offset(base, bytes), mem.part(offset, size));
+                    // The lanes that are off may lie outside the object, so nothing is promised of the sum.
+                    let base = this.element(address, lane);
+                    let bytes = this.b.int(this.info.layout.offset_type(mem.space), offset.into());
+                    let (pointer, mem) = (this.b.binary(G::PtrAdd, base, bytes), mem.part(offset, size));
                     match stored.map(|stored| this.element(stored, lane)) {
                         Some(value) => {
                             this.b.store(value, pointer, mem);
