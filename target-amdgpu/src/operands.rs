@@ -3,8 +3,8 @@
 use std::fmt;
 
 use comber_amdgpu_mc::{
-    Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile, ValueType,
-    is_inline_constant, literal_bits,
+    Desc, Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile,
+    ValueType, is_inline_constant, literal_bits,
 };
 use comber_mir::{Function, InstData, Operand, RegFlags, RegOperand};
 use smallvec::SmallVec;
@@ -90,25 +90,41 @@ pub(crate) fn check_sources(gpu: &Gpu, func: &Function, opcode: Opcode, operands
     let desc = opcode.desc();
     // The distinct scalar registers and literals that it reads.
     let mut scalars = SmallVec::<[Operand; 4]>::new();
-    scalars.extend(desc.implicit_uses().contains(&Reg::VCC).then_some(Operand::from(RegOperand::new(VCC))));
-    // A lane mask must be scalar, so it has the first claim.
-    let is_mask = |index: &usize| desc.operands()[*index].flags.contains(OperandFlags::LANE_MASK);
-    let last = operands.len().saturating_sub(1);
-    let masks = desc.index_of(OperandName::Src2).filter(is_mask);
-    for index in masks.into_iter().chain((0..=last).take(operands.len()).filter(|index| Some(*index) != masks)) {
-        let info = &desc.operands()[index];
+    if desc.implicit_uses().contains(&Reg::VCC) {
+        scalars.push(VCC.into());
+    }
+    let mut check = |index: usize, info: &OperandInfo| {
         let scalar = match info.kind {
-            OperandKind::Value => check_value(gpu, func, opcode, index, operands[index])?,
+            OperandKind::Value => check_value(gpu, func, desc, index, operands[index])?,
             OperandKind::Literal => Some(operands[index]),
             _ => None,
         };
-        let Some(scalar) = scalar.filter(|scalar| !info.is_def() && !scalars.contains(scalar)) else { continue };
+        let Some(scalar) = scalar.filter(|scalar| !info.is_def() && !scalars.contains(scalar)) else { return Ok(()) };
         if scalar.reg().is_none() && scalars.iter().any(|other| other.reg().is_none()) {
             return Err(Problem::Literals(index));
         }
         scalars.push(scalar);
-        if desc.is(Flags::VALU) && scalars.len() > constant_bus_limit(gpu, opcode, &scalars) {
-            return Err(Problem::ConstantBus(index));
+        match desc.is(Flags::VALU) && scalars.len() > constant_bus_limit(gpu, opcode, &scalars) {
+            true => Err(Problem::ConstantBus(index)),
+            false => Ok(()),
+        }
+    };
+    // A lane mask must be scalar, so it has the first claim.
+    let infos = &desc.operands()[..operands.len()];
+    let mask = desc.index_of(OperandName::Src2).filter(|&index| infos[index].flags.contains(OperandFlags::LANE_MASK));
+    if let Some(index) = mask {
+        check(index, &infos[index])?;
+    }
+    for (index, info) in infos.iter().enumerate() {
+        // Most operands are modifiers, or VGPRs where those are wanted.
+        let is_plain = match (info.kind, operands[index]) {
+            (OperandKind::Value, Operand::Reg(reg)) => {
+                info.accepts_file(RegFile::Vgpr) && bank_of(func, reg) == Some(Bank::Vgpr)
+            }
+            (kind, _) => !matches!(kind, OperandKind::Value | OperandKind::Literal),
+        };
+        if !is_plain && Some(index) != mask {
+            check(index, info)?;
         }
     }
     Ok(())
@@ -119,12 +135,12 @@ pub(crate) fn check_sources(gpu: &Gpu, func: &Function, opcode: Opcode, operands
 fn check_value(
     gpu: &Gpu,
     func: &Function,
-    opcode: Opcode,
+    desc: &Desc,
     index: usize,
     operand: Operand,
 ) -> Result<Option<Operand>, Problem> {
-    let info = &opcode.desc().operands()[index];
-    let takes_literal = || opcode.desc().accepts_literal(index, gpu);
+    let info = &desc.operands()[index];
+    let takes_literal = || desc.accepts_literal(index, gpu);
     match operand {
         Operand::Reg(reg) => match bank_of(func, reg) {
             _ if info.accepts_file(RegFile::Agpr)
@@ -142,7 +158,7 @@ fn check_value(
         },
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
         Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
-        Operand::Imm(_) if takes_literal() && opcode.desc().format == Format::Pseudo => Ok(None),
+        Operand::Imm(_) if takes_literal() && desc.format == Format::Pseudo => Ok(None),
         // What a stack object comes to, and so whether it fits, is settled later.
         Operand::Frame(_) | Operand::Text(_) => Ok(takes_literal().then_some(operand)),
         Operand::Global { .. } | Operand::Block(_) if takes_literal() => Ok(Some(operand)),

@@ -22,7 +22,7 @@ const HOP: usize = 3;
 const MAX_ROUNDS: usize = 8;
 
 pub(crate) fn relax_branches(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if func.inst_count() * LONGEST_INST < REACH {
+    if func.inst_count() * LONGEST_INST < REACH || func.layout().iter().all(|&block| func.succs(block).is_empty()) {
         return Ok(());
     }
     for _ in 0..MAX_ROUNDS {

@@ -223,3 +223,32 @@ fn blocks_merge_before_a_large_join() {
     );
     assert_counts(&optimised(&source), &[("G_BR ", 100), ("G_STORE", 100)]);
 }
+
+#[test]
+fn what_both_sides_compute_alike_needs_no_phi() {
+    let side = |name: &str, mask: u32| {
+        format!(
+            "{name}: store volatile i32 {mask}, ptr %p
+            %{name}.bits = xor i32 %x, 5
+            %{name}.same = add nuw i32 %{name}.bits, %y
+            %{name}.own = and i32 %{name}.bits, {mask}
+            br label %join\n"
+        )
+    };
+    // More values than are hoisted out of a side.
+    let padding: String =
+        (1..=8).map(|i| format!("%SIDE.{i} = xor i32 %y, {i}\nstore volatile i32 %SIDE.{i}, ptr %p\n")).collect();
+    let [left, right] = [("left", 7), ("right", 9)]
+        .map(|(name, mask)| side(name, mask).replacen("store", &(padding.replace("SIDE", name) + "store"), 1));
+    let text = optimised(&format!(
+        "define kernel void @k(ptr %p, i32 %x, i32 %y, i1 %c) {{
+        br i1 %c, label %left, label %right
+        {left}{right}
+        join: %same = phi i32 [%left.same, %left], [%right.same, %right]
+        %own = phi i32 [%left.own, %left], [%right.own, %right]
+        store volatile i32 %same, ptr %p
+        store volatile i32 %own, ptr %p
+        ret void }}"
+    ));
+    assert_counts(&text, &[("PHI", 1), ("G_ADD", 1)]);
+}

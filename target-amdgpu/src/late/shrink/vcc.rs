@@ -24,11 +24,15 @@ pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
     if blocks.is_empty() {
         return;
     }
-    let live = LiveRegs::new(func, gpu);
+    // Nothing is live out of a function that is one block.
+    let (live, nothing) = (
+        func.layout().iter().any(|&block| !func.succs(block).is_empty()).then(|| LiveRegs::new(func, gpu)),
+        UnitSet::new(gpu),
+    );
     let ranges = vec![Range::default(); (gpu.addressable_sgprs() / gpu.mask_words()) as usize];
     let mut walk = Walk { gpu, vcc: gpu.vcc_mask(), ranges, is_vcc_live: false, last_vcc_access: 0 };
     for block in blocks {
-        walk.block(func, block, live.live_out(block));
+        walk.block(func, block, live.as_ref().map_or(&nothing, |live| live.live_out(block)));
     }
 }
 
