@@ -121,7 +121,7 @@ impl<K: Id, V: Copy> Lists<K, V> {
         for index in 2..starts.len() {
             starts[index] += starts[index - 1];
         }
-        let mut items: Vec<V> = pairs.iter().map(|&(_, value)| value).collect();
+        let mut items: Vec<V> = pairs.first().map_or(Vec::new(), |&(_, value)| vec![value; pairs.len()]);
         for &(key, value) in pairs {
             let next = &mut starts[key.index() + 1];
             items[*next as usize] = value;

@@ -190,7 +190,10 @@ impl<'a> InstData<'a> {
     /// The intrinsic, if this calls one.
     #[inline]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
-        if let Some(&Operand::Intrinsic(intrinsic)) = self.args().first() { Some(intrinsic) } else { None }
+        match self.opcode == G::Intrinsic {
+            true if let Some(&Operand::Intrinsic(intrinsic)) = self.args().first() => Some(intrinsic),
+            _ => None,
+        }
     }
 
     /// A phi's values, each with the predecessor that it comes from.

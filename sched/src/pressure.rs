@@ -12,6 +12,14 @@ impl Pressure {
     pub const BANKS: usize = 4;
     pub const ZERO: Pressure = Pressure([0; Self::BANKS]);
 
+    /// One register of a bank, or none. Adding this is faster than writing one bank and then reading all.
+    #[inline(always)]
+    pub(crate) fn one_if(holds: bool, bank: u8) -> Pressure {
+        const ONES: [[i32; Pressure::BANKS]; Pressure::BANKS + 1] =
+            [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0; Pressure::BANKS]];
+        Pressure(ONES[if holds { usize::from(bank).min(Self::BANKS - 1) } else { Self::BANKS }])
+    }
+
     #[inline(always)]
     fn zip(self, other: Pressure, combine: impl Fn(i32, i32) -> i32) -> Pressure {
         Pressure(array::from_fn(|bank| combine(self.0[bank], other.0[bank])))

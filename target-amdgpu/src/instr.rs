@@ -72,12 +72,20 @@ pub(crate) struct NewInst {
 }
 
 impl NewInst {
-    #[inline]
+    /// It is large, so what makes one is inlined, to build it where it is used.
+    #[inline(always)]
     pub fn new(opcode: Opcode) -> Self {
-        NewInst { opcode, operands: smallvec::smallvec![Operand::Imm(0); opcode.desc().operands().len()] }
+        let mut new = NewInst { opcode, operands: SmallVec::new() };
+        new.fill();
+        new
+    }
+
+    fn fill(&mut self) {
+        self.operands.resize(self.desc().operands().len(), Operand::Imm(0));
     }
 
     /// An instruction with its first operands given in the table's order.
+    #[inline(always)]
     pub fn of(opcode: Opcode, operands: &[Operand]) -> Self {
         let mut new = NewInst::new(opcode);
         operands.iter().enumerate().for_each(|(index, &operand)| new.set_at(index, operand));
@@ -85,12 +93,21 @@ impl NewInst {
     }
 
     /// An instruction with those operands of `model` whose names it shares.
+    #[inline(always)]
     pub fn like(opcode: Opcode, model: &InstData) -> Self {
         let mut new = NewInst::new(opcode);
-        for (index, info) in opcode.desc().operands().iter().enumerate() {
-            model.get(info.name).inspect(|&operand| new.set_at(index, operand));
-        }
+        new.copy_operands(model);
         new
+    }
+
+    fn copy_operands(&mut self, model: &InstData) {
+        let Some(theirs) = model.mc().map(Opcode::desc) else { return };
+        for (index, info) in self.desc().operands().iter().enumerate() {
+            theirs
+                .index_of(info.name)
+                .and_then(|at| model.operands().get(at))
+                .inspect(|&&operand| self.set_at(index, operand));
+        }
     }
 
     #[inline]

@@ -17,8 +17,8 @@ pub struct UnitSet(Vec<u64>);
 #[inline]
 fn words(units: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     (units.start / WORD..units.end.div_ceil(WORD)).map(move |word| {
-        let (low, high) = (units.start.saturating_sub(word * WORD), (units.end - word * WORD).min(WORD));
-        (word, ((1u128 << high) - (1 << low)) as u64)
+        let (below, above) = (units.start.saturating_sub(word * WORD), ((word + 1) * WORD).saturating_sub(units.end));
+        (word, u64::MAX << below & u64::MAX >> above)
     })
 }
 

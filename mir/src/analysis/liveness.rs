@@ -123,21 +123,21 @@ fn scan(func: &Function, machine: &dyn Machine) -> (Events, Vec<VReg>) {
                     lanes_of(value).inspect(|&(reg, lanes)| expose(reg, (pred, Event::PhiUse, lanes)));
                 }
             } else {
-                let is_local = |reg: VReg| defined[reg] == (block, LaneMask::MAX);
-                let distant = data.regs().filter(|used| used.is_read() && !used.vreg().is_none_or(is_local));
-                for (reg, lanes) in distant.filter_map(lanes_of) {
-                    let exposed = if defined[reg].0 == block { lanes & !defined[reg].1 } else { lanes };
-                    if exposed != 0 {
-                        expose(reg, (block, Event::Exposed, exposed));
+                for used in data.regs() {
+                    let Some(reg) = used.vreg().filter(|_| used.is_read()) else { continue };
+                    let unwritten = if defined[reg].0 == block { !defined[reg].1 } else { LaneMask::MAX };
+                    if unwritten != 0
+                        && let Some((_, lanes)) = lanes_of(used).filter(|(_, lanes)| lanes & unwritten != 0)
+                    {
+                        expose(reg, (block, Event::Exposed, lanes & unwritten));
                     }
                 }
             }
             for def in data.regs().filter(|reg| reg.is_def()) {
-                let Some((reg, lanes)) = lanes_of(def) else { continue };
-                let lanes = if def.flags.contains(RegFlags::UNDEF) { LaneMask::MAX } else { lanes };
                 if is_ssa {
-                    defined[reg] = (block, LaneMask::MAX);
-                } else {
+                    def.vreg().inspect(|&reg| defined[reg] = (block, LaneMask::MAX));
+                } else if let Some((reg, lanes)) = lanes_of(def) {
+                    let lanes = if def.flags.contains(RegFlags::UNDEF) { LaneMask::MAX } else { lanes };
                     defined[reg] = (block, if defined[reg].0 == block { defined[reg].1 | lanes } else { lanes });
                     events.push((reg, (block, Event::Defined, lanes)));
                 }

@@ -22,6 +22,6 @@ pub fn use_counts(func: &Function) -> Table<VReg, u32> {
 /// The instructions that use each virtual register, once for each operand, in layout order.
 pub fn users(func: &Function) -> Lists<VReg, Inst> {
     let mut pairs = Vec::with_capacity(2 * func.inst_count());
-    func.all_insts().for_each(|inst| pairs.extend(func[inst].uses().map(|reg| (reg, inst))));
+    func.all_insts().for_each(|inst| func[inst].uses().for_each(|reg| pairs.push((reg, inst))));
     Lists::group(&pairs)
 }

@@ -125,7 +125,7 @@ impl Headroom {
             if user != changed {
                 self.propagate(std::mem::replace(&mut changed, user));
             }
-            self.tree[self.leaves + user].change[used.bank.into()] -= 1;
+            self.tree[self.leaves + user].change -= Pressure::one_if(true, used.bank);
         }
         self.propagate(changed);
     }

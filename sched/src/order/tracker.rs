@@ -47,7 +47,7 @@ impl Tracker {
     pub fn killed(&self, values: &Values, node: NodeIndex) -> Pressure {
         let mut killed = Pressure::ZERO;
         for used in values.uses(node) {
-            killed[used.bank.into()] += i32::from(self.users[used.value as usize].count == 1);
+            killed += Pressure::one_if(self.users[used.value as usize].count == 1, used.bank);
         }
         killed
     }
@@ -59,7 +59,7 @@ impl Tracker {
         for used in values.uses(node) {
             let users = &mut self.users[used.value as usize];
             (users.count, users.checksum) = (users.count - 1, users.checksum ^ node.index() as u32);
-            killed[used.bank.into()] += i32::from(users.count == 0);
+            killed += Pressure::one_if(users.count == 0, used.bank);
         }
         let during = self.current + (footprint.written - killed).max(footprint.early);
         self.peak = self.peak.max(during);

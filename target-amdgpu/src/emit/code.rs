@@ -28,12 +28,12 @@ pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
     for &block in func.layout() {
         starts[block.index()] = code.bytes.len();
         for data in func.insts(block).map(|inst| &func[inst]) {
-            let Some(inst) = lower(data)? else { continue };
+            let Some(fixup) = with_lowered(data, |inst| mc::encode(inst, gpu, &mut code.bytes))? else { continue };
             data.regs().filter_map(|operand| operand.phys()).for_each(|reg| code.registers.count(mc_reg(reg)));
             if data.mc() == Some(op::SI_CALL) {
                 code.callees.push(if let Operand::Global { id, .. } = data.args()[1] { Some(id) } else { None });
             }
-            match mc::encode(&inst, gpu, &mut code.bytes).map_err(|error| cannot(data.loc, error))? {
+            match fixup.map_err(|error| cannot(data.loc, error))? {
                 Some(Fixup::Branch { offset, label }) => branches.push((offset, label, data.loc)),
                 Some(Fixup::Symbol { offset, reference }) => code.relocations.push(Relocation { offset, reference }),
                 None => {}
@@ -61,12 +61,12 @@ impl Registers {
 
 /// The bytes that an instruction takes.
 pub(crate) fn size_of(data: &InstData, gpu: &Gpu) -> Result<u32> {
-    Ok(lower(data)?.map_or(0, |inst| mc::encoded_size(&inst, gpu)))
+    Ok(with_lowered(data, |inst| mc::encoded_size(inst, gpu))?.unwrap_or(0))
 }
 
-/// The machine instruction, if it emits one.
+/// Lends the machine instruction, if it emits one, which is too large to move.
 #[inline]
-fn lower(data: &InstData) -> Result<Option<mc::Inst>> {
+fn with_lowered<T>(data: &InstData, take: impl FnOnce(&mc::Inst) -> T) -> Result<Option<T>> {
     let left_over = |what: &str| Error::new(data.loc, format!("cannot encode {what}"));
     let opcode = match (data.mc(), data.generic()) {
         (Some(op::SI_CALL), _) => op::S_SWAPPC_B64,
@@ -79,7 +79,12 @@ fn lower(data: &InstData) -> Result<Option<mc::Inst>> {
     for (slot, &operand) in inst.operands_mut().iter_mut().zip(data.operands()) {
         *slot = lower_operand(operand).ok_or_else(|| left_over("an operand that has no place yet"))?;
     }
-    Ok(Some(if opcode.desc().format == Format::Pseudo { with_whole_register(&inst).unwrap_or(inst) } else { inst }))
+    if opcode.desc().format == Format::Pseudo
+        && let Some(whole) = with_whole_register(&inst)
+    {
+        inst = whole;
+    }
+    Ok(Some(take(&inst)))
 }
 
 #[inline]

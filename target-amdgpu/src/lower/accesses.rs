@@ -88,6 +88,11 @@ impl Roots<'_, '_> {
     }
 }
 
+#[inline]
+fn may_access(data: &InstData) -> bool {
+    data.generic().is_none_or(|opcode| opcode == G::Intrinsic || !opcode.effects().is_empty())
+}
+
 /// The pointer or the resource that an instruction accesses, and what is known of the access.
 fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
     match (data.generic()?, Callee::of(data)) {
@@ -118,7 +123,10 @@ fn clobbers_global(data: &InstData) -> bool {
 
 /// The blocks that can start after global memory was changed.
 fn clobbered_blocks(func: &Function) -> Table<Block, bool> {
-    let clobbers = |&block: &Block| func.insts(block).any(|inst| clobbers_global(&func[inst]));
+    let clobbers = |&block: &Block| {
+        !func.succs(block).is_empty()
+            && func.insts(block).map(|inst| &func[inst]).any(|data| may_access(data) && clobbers_global(data))
+    };
     let (mut clobbered, mut work): (_, Vec<Block>) =
         (func.block_table(false), func.layout().iter().copied().filter(clobbers).collect());
     while let Some(block) = work.pop() {
@@ -139,7 +147,7 @@ pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context) -> Result
     let mut notes = Vec::new();
     for &block in &order {
         let mut is_clobbered = clobbered[block] || is_callee;
-        for (inst, data) in func.insts(block).map(|inst| (inst, &func[inst])) {
+        for (inst, data) in func.insts(block).map(|inst| (inst, &func[inst])).filter(|(_, data)| may_access(data)) {
             let (found, clobbers) = (access(data), clobbers_global(data));
             let root = found.map_or(Root::Unknown, |(pointer, _)| roots.of(pointer));
             match root {

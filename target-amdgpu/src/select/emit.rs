@@ -50,6 +50,15 @@ impl Draft {
         self
     }
 
+    fn set_sources(&mut self, sources: &[Source]) {
+        for (&(value, mods), (name, mods_name)) in sources.iter().zip(SOURCES) {
+            self.set(name, value);
+            if mods != 0 {
+                self.imm(mods_name, mods);
+            }
+        }
+    }
+
     pub fn imm(&mut self, name: OperandName, bits: i64) -> &mut Self {
         self.inst.add_bits(name, bits);
         self
@@ -172,27 +181,31 @@ impl Selector<'_, '_> {
         self.reg_sequence(dst, &parts);
     }
 
-    /// An instruction in the form that the processor has, with its first result.
-    pub(super) fn draft(&mut self, opcode: Opcode, dst: Option<VReg>) -> Draft {
+    /// The form of an opcode that the processor has.
+    fn available(&mut self, opcode: Opcode) -> Opcode {
         let opcode = match opcode {
             op::V_ALIGNBIT_B32_fake16_e64 if !self.gpu.is_rdna() => op::V_ALIGNBIT_B32_opsel_e64,
             op::V_ALIGNBYTE_B32_fake16_e64 if !self.gpu.is_rdna() => op::V_ALIGNBYTE_B32_opsel_e64,
             _ => opcode,
         };
-        let available = opcode.for_subtarget(&self.gpu).unwrap_or_else(|| {
+        opcode.for_subtarget(&self.gpu).unwrap_or_else(|| {
             self.fail(format_args!("the instruction `{opcode}`"));
             opcode
-        });
-        let mut inst = NewInst::new(available);
-        dst.inspect(|&dst| inst.set_at(0, dst.into()));
-        Draft { inst, constants: SmallVec::new() }
+        })
     }
 
+    /// An instruction in the form that the processor has, with its first result.
+    #[inline(always)]
+    pub(super) fn draft(&mut self, opcode: Opcode, dst: Option<VReg>) -> Draft {
+        let mut draft = Draft { inst: NewInst::new(self.available(opcode)), constants: SmallVec::new() };
+        dst.inspect(|&dst| draft.inst.set_at(0, dst.into()));
+        draft
+    }
+
+    #[inline(always)]
     pub(super) fn draft_with(&mut self, opcode: Opcode, dst: VReg, sources: &[Source]) -> Draft {
         let mut draft = self.draft(opcode, Some(dst));
-        for (&(value, mods), (name, mods_name)) in sources.iter().zip(SOURCES) {
-            draft.set(name, value).imm(mods_name, mods);
-        }
+        draft.set_sources(sources);
         draft
     }
 
