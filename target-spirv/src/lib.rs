@@ -15,6 +15,7 @@ mod pipeline;
 mod pointees;
 mod select;
 mod structurize;
+mod texels;
 mod triple;
 mod types;
 mod write;

@@ -7,6 +7,7 @@ use comber_mir::{Composite, RegClass, Type, TypeKind, TypeTable, named_enum};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
+use crate::texels::Texels;
 use crate::triple::Target;
 
 /// LLVM's address spaces.
@@ -20,10 +21,13 @@ pub(crate) mod space {
     pub const STORAGE: u8 = 11;
     pub const UNIFORM: u8 = 12;
     pub const PUSH_CONSTANT: u8 = 13;
+    /// The variables of typed buffers. LLVM has no number for it.
+    pub const IMAGE: u8 = 31;
 }
 
 const POINTER: &str = "comber.pointer";
 const BLOCK: &str = "comber.block";
+const IMAGE: &str = "comber.image";
 const EVENT: &str = "spirv.Event";
 
 pub(crate) fn storage_class(target: Target, space: u8) -> Option<StorageClass> {
@@ -37,6 +41,7 @@ pub(crate) fn storage_class(target: Target, space: u8) -> Option<StorageClass> {
         (true, space::STORAGE) => StorageClass::StorageBuffer,
         (true, space::UNIFORM) => StorageClass::Uniform,
         (true, space::PUSH_CONSTANT) => StorageClass::PushConstant,
+        (true, space::IMAGE) => StorageClass::UniformConstant,
         _ => return None,
     })
 }
@@ -60,6 +65,16 @@ pub(crate) enum Opaque<'t> {
         space: u8,
         is_writable: bool,
     },
+    /// The handle of a typed buffer.
+    TypedBuffer {
+        texels: Texels,
+        is_writable: bool,
+    },
+    /// What the variable of a typed buffer holds.
+    Image {
+        texels: Texels,
+        is_writable: bool,
+    },
     Unsupported(&'t str),
 }
 
@@ -68,6 +83,14 @@ pub(crate) fn opaque(table: &TypeTable, ty: Type) -> Option<Opaque<'_>> {
     Some(match (name.as_str(), &types[..], &integers[..]) {
         (POINTER, &[pointee], &[space]) => Opaque::Pointer { pointee, space: space as u8 },
         (BLOCK, &[array], &[space]) => Opaque::Block { array, space: space as u8 },
+        (IMAGE, [], &[number, writable]) if let Some(texels) = Texels::numbered(number) => {
+            Opaque::Image { texels, is_writable: writable != 0 }
+        }
+        (kind @ ("spirv.Image" | "spirv.SignedImage"), &[element], _)
+            if let Some((texels, is_writable)) = Texels::of_image(element, kind == "spirv.SignedImage", integers) =>
+        {
+            Opaque::TypedBuffer { texels, is_writable }
+        }
         (EVENT, [], []) => Opaque::Event,
         ("spirv.VulkanBuffer", &[contents], &[class, writable]) => match StorageClass::from_u32(class) {
             Some(StorageClass::StorageBuffer) => {
@@ -197,7 +220,7 @@ impl Types {
     fn composite_action(&self, table: &TypeTable, ty: Type) -> Action {
         match opaque(table, ty) {
             None if self.split.contains(&ty) => Action::Split,
-            None | Some(Opaque::Pointer { .. } | Opaque::Block { .. }) => Action::Keep,
+            None | Some(Opaque::Pointer { .. } | Opaque::Block { .. } | Opaque::Image { .. }) => Action::Keep,
             Some(Opaque::Event) if !self.target.is_shader => Action::Keep,
             Some(_) => Action::Refuse,
         }
@@ -242,6 +265,12 @@ pub(crate) fn array_of(table: &mut TypeTable, element: Type, size: u64) -> Type 
 pub(crate) fn block_of(table: &mut TypeTable, element: Type, len: u64, space: u8) -> Type {
     let array = table.intern(Composite::Array { element, len });
     table.intern(Composite::Opaque { name: BLOCK.into(), types: vec![array], integers: vec![space.into()] })
+}
+
+/// The width of the shader's elements is no part of it, since a module must not declare an image type twice.
+pub(crate) fn image_of(table: &mut TypeTable, texels: Texels, is_writable: bool) -> Type {
+    let integers = vec![Texels { element: texels.wide().element(), ..texels }.number(), is_writable.into()];
+    table.intern(Composite::Opaque { name: IMAGE.into(), types: Vec::new(), integers })
 }
 
 /// The integer that holds one of an odd width, or a boolean that is computed with.

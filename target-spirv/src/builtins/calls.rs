@@ -1,11 +1,11 @@
 //! Chooses how each builtin is lowered, and fits a call's arguments to an instruction.
 
 use comber_mir::IntPredicate::Ne;
-use comber_mir::{Effects, G, Operand, Type, VReg};
+use comber_mir::{Effects, G, MemFlags, Operand, Type, VReg};
 use smallvec::SmallVec;
 use spirv::{GroupOperation, MemorySemantics, Op, Scope};
 
-use super::{Builtin, Lowering};
+use super::{Builtin, Lowering, Resource};
 use crate::instructions::signature::Relation;
 use crate::instructions::{BuildSpirv, Pseudo, Set, Spv};
 use crate::triple::Version;
@@ -44,6 +44,15 @@ impl Lowering<'_, '_, '_> {
             (Builtin::Pair(opcode), _) => return self.pair(opcode, args),
             (Builtin::Hint, _) => return Some(()),
             (Builtin::Input(input), [] | [_]) => self.input(input, args.first().copied())?,
+            (Builtin::Resource(Resource::Store), &[handle, index, value]) => {
+                let (address, mem) = self.texel(MemFlags::STORE, handle, index, self.b.ty(value))?;
+                self.b.store(value, address, mem);
+                return Some(());
+            }
+            (Builtin::Resource(Resource::Load), &[handle, index]) => {
+                let (address, mem) = self.texel(MemFlags::LOAD, handle, index, ty)?;
+                self.b.load(ty, address, mem)
+            }
             (Builtin::Resource(resource), _) => self.resource(resource, args)?,
             (Builtin::Cast(opcode), &[value]) if !ty.is_composite() => self.cast(opcode, value)?,
             (Builtin::Narrow, &[pointer, ..]) if ty.is_pointer() => {

@@ -118,6 +118,8 @@ static ROWS: &[Row] = &[
     shader("llvm.spv.resource.updatecounter", Builtin::Resource(Resource::UpdateCounter)),
     shader("llvm.spv.resource.getdimensions.x", Builtin::Resource(Resource::Length)),
     shader("llvm.spv.resource.getpointer", Builtin::Resource(Resource::Element)),
+    shader("llvm.spv.resource.load.typedbuffer", Builtin::Resource(Resource::Load)),
+    shader("llvm.spv.resource.store.typedbuffer", Builtin::Resource(Resource::Store)),
     shader("llvm.spv.resource.nonuniformindex", Builtin::Resource(Resource::NonUniformIndex)),
 ];
 

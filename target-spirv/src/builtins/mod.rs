@@ -112,6 +112,8 @@ enum Resource {
     },
     UpdateCounter,
     Element,
+    Load,
+    Store,
     Length,
     NonUniformIndex,
 }

@@ -13,8 +13,12 @@ use rustc_hash::FxHashMap;
 use super::{Builtin, Lowering, Resource, intrinsics};
 use crate::context::Context;
 use crate::instructions::{BuildSpirv, Pseudo};
+use crate::texels::Texels;
 use crate::triple::Target;
 use crate::types::{Opaque, opaque, space};
+
+/// No member of a constant buffer starts within such a row and ends beyond it.
+const ROW_BYTES: u64 = 16;
 
 /// Whether the compiler is to choose a binding, and the first two arguments of the intrinsic that asks for it.
 #[derive(Clone, Copy)]
@@ -38,7 +42,8 @@ pub(super) struct ConstantBuffers {
 }
 
 pub(super) fn is_handle(cx: &Context, ty: Type) -> bool {
-    cx.target.is_shader && matches!(opaque(&cx.info.types, ty), Some(Opaque::Buffer { .. }))
+    cx.target.is_shader
+        && matches!(opaque(&cx.info.types, ty), Some(Opaque::Buffer { .. } | Opaque::TypedBuffer { .. }))
 }
 
 /// Whether a type is a handle, or a class or an array that starts with one.
@@ -63,6 +68,24 @@ fn stored_handle(target: Target, func: &Function, data: &InstData) -> Option<(Gl
     Some((holder, ConstantBuffer { handle: func.ty(data.arg(0)), request }))
 }
 
+/// The members of a constant buffer, with their offsets. HLSL's front end pads them as if a vector of three left no gap
+/// after it, though the data layout gives it one.
+fn packed_fields(table: &TypeTable, contents: Type) -> impl Iterator<Item = (Type, u64)> {
+    let is_packed = matches!(table.composite(contents), Some(Composite::Struct { packed: true, .. }));
+    (0..).map_while(move |index| table.member(contents, index)).scan(0, move |gaps: &mut u64, (ty, laid_out)| {
+        let (mut offset, size) = (laid_out - *gaps, table.store_size(ty));
+        if !is_padding(table, ty) && offset % ROW_BYTES + size > ROW_BYTES {
+            offset = offset.next_multiple_of(ROW_BYTES).min(laid_out);
+        }
+        *gaps = laid_out - offset + if is_packed && ty.is_vector() { table.size_of(ty) - size } else { 0 };
+        Some((ty, offset))
+    })
+}
+
+fn is_padding(table: &TypeTable, ty: Type) -> bool {
+    opaque(table, ty) == Some(Opaque::Unsupported("spirv.Padding"))
+}
+
 impl ConstantBuffers {
     pub fn new(target: Target, info: &ModuleInfo, functions: &[Function]) -> Self {
         let mut buffers = ConstantBuffers::default();
@@ -78,8 +101,8 @@ impl ConstantBuffers {
 
     fn add(&mut self, table: &TypeTable, holder: GlobalId, buffer: ConstantBuffer, members: &[Metadata]) {
         let Some(Opaque::Buffer { contents, .. }) = opaque(table, buffer.handle) else { return };
-        let fields = (0..).map_while(|index| table.member(contents, index));
-        let fields = fields.filter(|&(ty, _)| opaque(table, ty) != Some(Opaque::Unsupported("spirv.Padding")));
+        let fields = packed_fields(table, contents);
+        let fields = fields.filter(|&(ty, _)| !is_padding(table, ty));
         for (member, (_, offset)) in members.iter().zip(fields) {
             if let Metadata::Global(member) = member {
                 self.members.insert(*member, (buffer, offset));
@@ -91,8 +114,12 @@ impl ConstantBuffers {
 
 /// The operands are those that [`Pseudo::BufferHandle`] lists.
 fn handle(b: &mut Builder, table: &TypeTable, ty: Type, request: Request<VReg>, rest: &[VReg]) -> Option<VReg> {
-    let Opaque::Buffer { contents, space, is_writable } = opaque(table, ty)? else { return None };
-    let ([first, second], size) = (request.numbers, table.size_of(contents) as i64);
+    let (space, is_writable, size) = match opaque(table, ty)? {
+        Opaque::Buffer { contents, space, is_writable } => (space, is_writable, table.size_of(contents) as i64),
+        Opaque::TypedBuffer { texels, is_writable } => (space::IMAGE, is_writable, texels.number().into()),
+        _ => return None,
+    };
+    let [first, second] = request.numbers;
     let literals = [request.is_implicit.into(), space.into(), is_writable.into(), size].map(Operand::Imm);
     let place = if request.is_implicit { [second, first] } else { [first, second] };
     let operands: Vec<Operand> = literals.into_iter().chain(place.iter().chain(rest).map(|&arg| arg.into())).collect();
@@ -144,7 +171,28 @@ pub(super) fn make_handles_pointers(func: &mut Function, cx: &Context) {
 }
 
 impl Lowering<'_, '_, '_> {
+    fn texels(&self, handle: VReg) -> Option<Texels> {
+        let Opaque::TypedBuffer { texels, .. } = opaque(&self.cx.info.types, self.b.ty(handle))? else { return None };
+        Some(texels)
+    }
+
+    fn texel_address(&mut self, pointer: Type, handle: VReg, index: VReg) -> Option<VReg> {
+        let stride = self.texels(handle).filter(|_| self.b.ty(index) == Type::I32)?.stride();
+        let index = self.b.resize(G::ZExt, self.cx.target.size_type(), index);
+        let offset = self.b.binary_imm(G::Mul, index, stride.into());
+        let base = self.b.spirv_value(Pseudo::BufferAddress, pointer, &[handle.into()]);
+        Some(self.b.binary(G::PtrAdd, base, offset))
+    }
+
+    /// The address of a texel, and an access to a `ty` there.
+    pub(super) fn texel(&mut self, flags: MemFlags, handle: VReg, index: VReg, ty: Type) -> Option<(VReg, MemOperand)> {
+        let texels = self.texels(handle).filter(|texels| !ty.is_composite() && texels.element == ty.element())?;
+        let address = self.texel_address(self.cx.info.layout.pointer(space::STORAGE), handle, index)?;
+        Some((address, MemOperand::new(flags, space::STORAGE, ty.bits() / 8, texels.stride())))
+    }
+
     pub(super) fn resource(&mut self, resource: Resource, args: &[VReg]) -> Option<VReg> {
+        let is_typed = args.first().is_some_and(|&first| self.texels(first).is_some());
         let (ty, table, size, b) = (self.ty, &self.cx.info.types, self.cx.target.size_type(), &mut self.b);
         let buffer = args.first().and_then(|&first| match opaque(table, b.ty(first))? {
             Opaque::Buffer { contents, space, .. } => Some((contents, space)),
@@ -162,13 +210,21 @@ impl Lowering<'_, '_, '_> {
                 let numbers = if is_implicit { [number, set] } else { [set, number] };
                 handle(b, table, ty, Request { is_implicit, numbers }, &[owner])
             }
+            (Resource::Element, &[handle, index]) if ty.is_pointer() && is_typed => {
+                self.texel_address(ty, handle, index)
+            }
+            (Resource::Length, &[handle]) if is_typed => {
+                Some(b.spirv_value(Pseudo::BufferLength, ty, &[handle.into(), Operand::Imm(32)]))
+            }
             (Resource::Element, &[handle, index]) if ty.is_pointer() => {
                 let offset = match stride {
                     Some(stride) => {
                         let index = b.resize(G::ZExt, size, index);
                         b.binary_imm(G::Mul, index, stride)
                     }
-                    None => b.func.int(size, table.member(buffer?.0, b.func.bits_of(index)? as u64)?.1 as i64),
+                    None => {
+                        b.func.int(size, packed_fields(table, buffer?.0).nth(b.func.bits_of(index)? as usize)?.1 as i64)
+                    }
                 };
                 let base = b.spirv_value(Pseudo::BufferAddress, ty, &[handle.into()]);
                 Some(b.binary(G::PtrAdd, base, offset))

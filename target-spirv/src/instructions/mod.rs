@@ -34,12 +34,19 @@ pub(crate) enum Pseudo {
     SpecConstant,
     /// An access chain whose first index may differ between invocations.
     NonUniformAccessChain,
+    /// `image, index`: all four elements of a texel. The image is a pointer to a typed buffer.
+    ReadTexel,
+    /// `image, index, texel`
+    WriteTexel,
+    /// `image`
+    CountTexels,
     /// `is implicit, space, is writable, size, set, binding`, and then `count, index` or, for a counter, the handle
-    /// that it shares those with. It does not outlive the lowering of logical pointers, nor do the rest.
+    /// that it shares those with. A typed buffer has the number of its format for a size. It does not outlive the
+    /// lowering of logical pointers, nor do the rest.
     BufferHandle,
     /// `handle`: the address of the buffer's first byte.
     BufferAddress,
-    /// `handle, bits`: how many integers of that width the buffer holds.
+    /// `handle, bits`: how many integers of that width the buffer holds, or how many texels.
     BufferLength,
     /// `index`: the same index, which may differ between invocations.
     NonUniformIndex,

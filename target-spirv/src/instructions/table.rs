@@ -73,6 +73,8 @@ const LONG_FLOATS: Slot = FLOAT_VECTOR.bits(32 + 64);
 const GEOMETRIC: Slot = FLOAT.lanes(&[1, 2, 3, 4]);
 const WORDS: Slot = INT.bits(32);
 const SHUFFLED: Slot = NUMBER_VECTOR.lanes(&[2, 4, 8, 16]);
+const IMAGE: Slot = POINTER.within(&[space::IMAGE]);
+const TEXEL: Slot = NUMBER_VECTOR.bits(32).lanes(&[4]);
 const SHARED: Slot = CELL.within(&[space::GLOBAL, space::WORKGROUP]);
 
 #[rustfmt::skip]
@@ -252,6 +254,9 @@ pub(super) static GROUPS: &[Group] = &[
     pseudo!(Binding, &[POINTER, LITERAL, LITERAL, LITERAL, LITERAL, LITERAL]),
     pseudo!(SpecConstant, &[SCALAR, LITERAL, LITERAL]),
     pseudo!(NonUniformAccessChain, &[POINTER, POINTER]).then(INDEX).needs(ShaderNonUniform),
+    pseudo!(ReadTexel, &[TEXEL, IMAGE, WORD]).does(READS),
+    pseudo!(WriteTexel, &[NONE, IMAGE, WORD, TEXEL]).does(WRITES),
+    pseudo!(CountTexels, &[WORD, IMAGE]).needs(ImageQuery),
     pseudo!(BufferHandle, &[POINTER, LITERAL, LITERAL, LITERAL, LITERAL, INDEX, INDEX]).then(ANY),
     pseudo!(BufferAddress, &[POINTER, POINTER]),
     pseudo!(BufferLength, &[WORD, POINTER, LITERAL]),

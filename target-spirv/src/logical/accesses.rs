@@ -11,11 +11,11 @@ use smallvec::SmallVec;
 use spirv::Op;
 
 use super::addresses::{Address, Addresses, Offset, derives_address, escape};
-use super::{Buffer, Object};
+use super::{Buffer, Object, texels};
 use crate::context::Context;
 use crate::instructions::{BuildSpirv, Indexing, Pseudo, Spv, intrinsic_operands};
 use crate::legalize::same_bytes;
-use crate::types::{Action, array_of, block_of, space};
+use crate::types::{Action, array_of, block_of, image_of, space};
 
 /// A row of a constant buffer.
 const ROW: Type = Type::I32.vector(4);
@@ -150,6 +150,11 @@ fn common_unit(left: Type, right: Type) -> Type {
     }
 }
 
+fn chain_opcode(buffer: Buffer) -> Spv {
+    let differs = buffer.count != 1 && buffer.indexing == Indexing::NonUniform;
+    if differs { Pseudo::NonUniformAccessChain.into() } else { Op::AccessChain.into() }
+}
+
 impl Lowering<'_> {
     fn declare(&mut self, func: &mut Function, object: Object, mut unit: Type) -> Result<Option<Variable>> {
         let loc = self.cx.info[func.symbol].loc;
@@ -229,16 +234,16 @@ impl Lowering<'_> {
 
     fn lower_length(&mut self, func: &mut Function, inst: Inst, address: &Address) -> Result<()> {
         let objects: Vec<Object> = address.objects.iter().map(|&number| self.objects[number as usize]).collect();
-        let [Object::Buffer(buffer @ Buffer { count: 1, .. })] = objects[..] else {
+        let [Object::Buffer(buffer)] = objects[..] else {
             return Err(Error::unsupported(func[inst].loc, "the length of one of several buffers"));
         };
         let (result, unit) = (func[inst].result(), Type::int(func[inst].imm_arg(2) as u32));
-        let block = self.binding(&mut Builder::before(func, inst), buffer, unit);
-        func.rewrite(
-            inst,
-            G::Intrinsic,
-            &intrinsic_operands(Op::ArrayLength.into(), Some(result), &[block.into(), Operand::Imm(0)]),
-        );
+        let whole = self.whole_buffer(&mut Builder::before(func, inst), buffer, unit).into();
+        let operands = match buffer.texels {
+            Some(_) => intrinsic_operands(Pseudo::CountTexels.into(), Some(result), &[whole]),
+            None => intrinsic_operands(Op::ArrayLength.into(), Some(result), &[whole, Operand::Imm(0)]),
+        };
+        func.rewrite(inst, G::Intrinsic, &operands);
         Ok(())
     }
 
@@ -266,15 +271,21 @@ impl Lowering<'_> {
     fn access_object(&mut self, b: &mut Builder, access: &Access, number: u32) -> Result<Option<VReg>> {
         let (object, variable) = (self.objects[number as usize], self.variables[number as usize]);
         let (unit, space) = match (object, variable) {
-            (Object::Buffer(buffer), _) if buffer.space == space::UNIFORM => (ROW.element(), buffer.space),
+            (Object::Buffer(buffer @ Buffer { texels: Some(format), .. }), _) => {
+                let image = self.whole_buffer(b, buffer, access.unit);
+                return texels::access(b, access.inst, image, format, access.address.offset);
+            }
+            (Object::Buffer(buffer), _) if buffer.space == space::UNIFORM => {
+                (Type::int(access.unit.element_bits().min(ROW.element_bits())), buffer.space)
+            }
             (Object::Buffer(buffer), _) => (access.unit, buffer.space),
             (_, Some(variable)) => (variable.unit, variable.space),
             _ => unreachable!("every object that is accessed has been declared"),
         };
         let (mem, offset, size) = (b[access.inst].mem()[0], access.address.offset, unit.bits() / 8);
         let count = mem.size / size;
-        if unit.element_bits() > access.unit.element_bits() {
-            return Err(Error::unsupported(b.loc, "an access to less than a word of a constant buffer"));
+        if space == space::UNIFORM && b[access.inst].opcode != G::Load {
+            return Err(Error::unsupported(b.loc, "a write to a constant buffer"));
         } else if mem.is_atomic() && count > 1 {
             return Err(Error::unsupported(
                 b.loc,
@@ -296,6 +307,10 @@ impl Lowering<'_> {
             (if opcode == G::Store { &args[..1] } else { &args[1..] }).iter().map(&mut convert).collect();
         let mut results = SmallVec::<[VReg; 4]>::new();
         for index in 0..count {
+            if space == space::UNIFORM && unit != ROW.element() {
+                results.push(self.load_from_word(b, object, unit, offset.plus_bytes(index * size)));
+                continue;
+            }
             let pointer = self.chain(b, object, variable, unit, offset.plus_bytes(index * size));
             let mem = MemOperand { space, flags: mem.flags - MemFlags::NON_TEMPORAL, ..mem.part(index * size, size) };
             match values.first().and_then(|value| value.vreg()) {
@@ -318,6 +333,22 @@ impl Lowering<'_> {
         Ok(Some(same_bytes(b, value, access.ty)))
     }
 
+    /// Less than a word of a constant buffer.
+    fn load_from_word(&mut self, b: &mut Builder, object: Object, unit: Type, offset: Offset) -> VReg {
+        let pointer = self.chain(b, object, None, ROW.element(), offset);
+        let word = b.load(ROW.element(), pointer, MemOperand::new(MemFlags::LOAD, space::UNIFORM, 4, 4));
+        let below = match offset.remainder(4) {
+            Some(bytes) => b.word(8 * bytes),
+            None => {
+                let bytes = offset.in_units(b, 0);
+                let bits = b.binary_imm(G::Shl, bytes, 3);
+                b.binary_imm(G::And, bits, 24)
+            }
+        };
+        let lowered = b.binary(G::LShr, word, below);
+        b.cast(G::Trunc, unit, lowered)
+    }
+
     /// A pointer to the unit at an offset.
     fn chain(
         &mut self,
@@ -338,9 +369,7 @@ impl Lowering<'_> {
             (Object::Buffer(buffer), None) => {
                 operands.push(self.binding(b, buffer, unit));
                 operands.extend((buffer.count != 1).then_some(buffer.index));
-                if buffer.count != 1 && buffer.indexing == Indexing::NonUniform {
-                    op = Pseudo::NonUniformAccessChain.into();
-                }
+                op = chain_opcode(buffer);
                 buffer.space
             }
             _ => unreachable!("every object that is accessed has been declared"),
@@ -360,14 +389,34 @@ impl Lowering<'_> {
         b.spirv_value(op, self.cx.pointer_to(unit, space), &operands)
     }
 
-    fn binding(&mut self, b: &mut Builder, buffer: Buffer, unit: Type) -> VReg {
+    /// The type of one buffer of a binding.
+    fn buffer_type(&mut self, buffer: Buffer, unit: Type) -> Type {
         let table = &mut self.cx.info.types;
-        let mut declared = match buffer.space {
-            space::UNIFORM => block_of(table, ROW, buffer.size.div_ceil(table.size_of(ROW)).max(1), buffer.space),
+        match (buffer.texels, buffer.space) {
+            (Some(texels), _) => image_of(table, texels, buffer.is_writable),
+            (_, space::UNIFORM) => block_of(table, ROW, buffer.size.div_ceil(table.size_of(ROW)).max(1), buffer.space),
             _ => block_of(table, unit, 0, buffer.space),
-        };
+        }
+    }
+
+    /// A pointer to one buffer of a binding.
+    fn whole_buffer(&mut self, b: &mut Builder, buffer: Buffer, unit: Type) -> VReg {
+        let binding = self.binding(b, buffer, unit);
+        if buffer.count == 1 {
+            return binding;
+        }
+        let ty = self.buffer_type(buffer, unit);
+        b.spirv_value(
+            chain_opcode(buffer),
+            self.cx.pointer_to(ty, buffer.space),
+            &[binding.into(), buffer.index.into()],
+        )
+    }
+
+    fn binding(&mut self, b: &mut Builder, buffer: Buffer, unit: Type) -> VReg {
+        let mut declared = self.buffer_type(buffer, unit);
         if buffer.count != 1 {
-            declared = table.intern(Composite::Array { element: declared, len: buffer.count as u64 });
+            declared = self.cx.info.types.intern(Composite::Array { element: declared, len: buffer.count as u64 });
         }
         let indexing = if buffer.count == 1 { Indexing::Constant } else { buffer.indexing };
         let literals =

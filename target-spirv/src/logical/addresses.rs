@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 
 use super::{Buffer, Object};
 use crate::instructions::{BuildSpirv, Indexing, Pseudo, Spv};
+use crate::texels::Texels;
+use crate::types::space::IMAGE;
 
 /// How deep in an offset its terms are looked for.
 const SEARCH_DEPTH: u32 = 4;
@@ -38,6 +40,11 @@ impl Offset {
         self.variable.map_or(MAX_SHIFT, |_| self.shift).min(self.constant.trailing_zeros()).min(MAX_SHIFT)
     }
 
+    /// What is left after whole units of a power of two, if that is known.
+    pub fn remainder(self, unit: u32) -> Option<u32> {
+        (self.variable.is_none() || self.shift >= unit.ilog2()).then_some(self.constant as u32 % unit)
+    }
+
     pub fn plus_bytes(self, bytes: u32) -> Offset {
         Offset { constant: self.constant.wrapping_add(bytes as i32), ..self }
     }
@@ -60,9 +67,9 @@ impl Offset {
         }
     }
 
-    /// The offset in units of `2^unit` bytes, of which it must be a whole number at run time.
+    /// The offset in units of `2^unit` bytes, rounded down.
     pub fn in_units(self, b: &mut Builder, unit: u32) -> VReg {
-        let exact = unit.min(self.alignment());
+        let exact = unit.min(self.variable.map_or(MAX_SHIFT, |_| self.shift));
         let (variable, constant) = (self.variable_in_units(b, exact), i64::from(self.constant >> exact));
         let sum = match variable {
             Some(variable) if constant == 0 => variable,
@@ -299,5 +306,6 @@ fn buffer(func: &Function, handle: &InstData) -> Option<Buffer> {
         space: space.imm()? as u8,
         is_writable: is_writable.imm()? != 0,
         size: size.imm()? as u64,
+        texels: if space.imm()? == IMAGE.into() { Some(Texels::numbered(size.imm()? as u32)?) } else { None },
     })
 }

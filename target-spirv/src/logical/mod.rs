@@ -8,12 +8,14 @@
 
 mod accesses;
 mod addresses;
+mod texels;
 
 use comber_codegen::opt::eliminate_dead_code;
 use comber_mir::{FrameId, Function, G, GlobalId, Result, VReg};
 
 use crate::context::Context;
 use crate::instructions::Indexing;
+use crate::texels::Texels;
 
 /// What a pointer can point into.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +41,8 @@ struct Buffer {
     is_writable: bool,
     /// The bytes of a constant buffer.
     size: u64,
+    /// The format of a typed buffer.
+    texels: Option<Texels>,
 }
 
 pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {

@@ -245,6 +245,9 @@ impl Body<'_, '_, '_> {
                 self.module.out.globals.emit(Op::ConstantComposite, &[&[ty, id], &parts[..]].concat());
             }
             Form::Variable => self.frame_object(data),
+            Form::Pseudo(pseudo @ (Pseudo::ReadTexel | Pseudo::WriteTexel | Pseudo::CountTexels)) => {
+                self.texels(pseudo, data)
+            }
             Form::Pseudo(pseudo) => self.pseudo(pseudo, data),
         }
     }
@@ -380,6 +383,18 @@ impl Body<'_, '_, '_> {
         self.ids[data.result()] = self.objects[index];
     }
 
+    fn texels(&mut self, pseudo: Pseudo, data: &InstData) {
+        let ids: SmallVec<[Id; 3]> = data.uses().chain(data.results()).map(|reg| self.id(reg)).collect();
+        let maker = self.func.def_inst(data.arg(0)).and_then(|def| Spv::of(&self.func[def]));
+        let is_non_uniform = maker == Some(Pseudo::NonUniformAccessChain.into());
+        match (self.module.load_image(ids[0], self.func.ty(data.arg(0)), is_non_uniform), pseudo) {
+            (None, _) => self.module.refuse("an access to a texel outside a typed buffer"),
+            (Some(image), Pseudo::ReadTexel) => self.module.read_texel(image, ids[2], ids[1]),
+            (Some(image), Pseudo::WriteTexel) => self.module.write_texel(image, ids[1], ids[2]),
+            (Some(image), _) => self.module.count_texels(image, ids[1]),
+        }
+    }
+
     fn pseudo(&mut self, pseudo: Pseudo, data: &InstData) {
         let (result, literal) = (data.result(), |index: usize| data.args()[index].imm().unwrap_or(0));
         let ty = self.func.ty(result);
@@ -394,7 +409,8 @@ impl Body<'_, '_, '_> {
                 let place = Place { set: literal(0) as u32, is_implicit: literal(2) != 0, binding: literal(1) as u32 };
                 self.ids[result] = self.module.binding(place, literal(3) != 0, ty, space);
                 self.named.push(self.ids[result]);
-                indexing_capability(literal(4), space).inspect(|&capability| self.module.require(capability));
+                indexing_capability(literal(4), space, literal(3) != 0)
+                    .inspect(|&capability| self.module.require(capability));
             }
             Pseudo::SpecConstant => {
                 // A phi may have named the result already, so the constant has an id of its own.
@@ -413,12 +429,17 @@ impl Body<'_, '_, '_> {
     }
 }
 
-fn indexing_capability(indexing: i64, space: u8) -> Option<Capability> {
-    Some(match (indexing == Indexing::NonUniform as i64, space == space::STORAGE) {
-        _ if indexing == Indexing::Constant as i64 => return None,
-        (false, true) => Capability::StorageBufferArrayDynamicIndexing,
-        (false, false) => Capability::UniformBufferArrayDynamicIndexing,
-        (true, true) => Capability::StorageBufferArrayNonUniformIndexing,
-        (true, false) => Capability::UniformBufferArrayNonUniformIndexing,
+fn indexing_capability(indexing: i64, space: u8, is_writable: bool) -> Option<Capability> {
+    use Capability::*;
+    let [uniform, non_uniform] = match (space, is_writable) {
+        (space::STORAGE, _) => [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
+        (space::IMAGE, true) => [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing],
+        (space::IMAGE, false) => [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing],
+        _ => [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing],
+    };
+    (indexing != Indexing::Constant as i64).then_some(if indexing == Indexing::NonUniform as i64 {
+        non_uniform
+    } else {
+        uniform
     })
 }

@@ -6,6 +6,7 @@
 mod entry_points;
 mod function;
 mod registry;
+mod texels;
 pub(crate) mod text;
 mod variables;
 
@@ -90,6 +91,7 @@ struct Writer<'c> {
     extended_set: Option<Id>,
     types: FxHashMap<Type, Id>,
     half: Option<Id>,
+    signed_types: Option<[Id; 2]>,
     function_types: FxHashMap<Vec<Id>, Id>,
     constants: FxHashMap<(Type, Constant), Id>,
     functions: Table<GlobalId, Id>,
@@ -114,6 +116,7 @@ pub(crate) fn write_module(functions: &[Function], cx: &mut Context) -> Result<V
         extended_set: None,
         types,
         half: None,
+        signed_types: None,
         function_types,
         constants,
         functions: Table::new(0),
@@ -187,7 +190,10 @@ impl Writer<'_> {
             DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {
                 self.extend("SPV_KHR_float_controls", Version(4))
             }
-            ShaderNonUniform | RuntimeDescriptorArray => self.extend("SPV_EXT_descriptor_indexing", Version(5)),
+            ShaderNonUniform
+            | RuntimeDescriptorArray
+            | StorageTexelBufferArrayDynamicIndexing
+            | UniformTexelBufferArrayDynamicIndexing => self.extend("SPV_EXT_descriptor_indexing", Version(5)),
             _ => {}
         }
         if version < since {

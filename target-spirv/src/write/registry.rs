@@ -15,7 +15,7 @@ const MAX_PARAMETERS: usize = 255;
 
 impl Writer<'_> {
     /// Writes an instruction of the global section whose first operand is its result.
-    fn declare(&mut self, op: Op, operands: &[u32]) -> Id {
+    pub(super) fn declare(&mut self, op: Op, operands: &[u32]) -> Id {
         let (id, start) = (self.fresh(), self.out.globals.open(op as u32));
         self.out.globals.words.extend([id].iter().chain(operands));
         self.out.globals.close(start);
@@ -75,6 +75,7 @@ impl Writer<'_> {
             }
             (_, _, Some(Opaque::Event)) => self.declare(Op::TypeEvent, &[]),
             (_, _, Some(Opaque::Block { array, space })) => self.declare_block(array, space),
+            (_, _, Some(Opaque::Image { texels, is_writable })) => self.declare_image(texels, is_writable),
             (TypeKind::Composite, ..) => self.declare_aggregate(ty),
             _ => self.declare(Op::TypeVoid, &[]),
         }

@@ -91,9 +91,9 @@ fn results(op: Op) -> (bool, bool) {
     match (op, Spv::numbered(Set::Core, op as u32)) {
         (_, Some(opcode)) => [opcode.group().signature[0].relation != Relation::Absent; 2].into(),
         (TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeArray | TypeRuntimeArray | TypeStruct, _)
-        | (TypePointer | TypeFunction | TypeEvent | ExtInstImport | Label, _) => (false, true),
+        | (TypePointer | TypeFunction | TypeEvent | TypeImage | ExtInstImport | Label, _) => (false, true),
         (Capability | Extension | MemoryModel | EntryPoint | ExecutionMode | Source | Name | Decorate, _)
-        | (MemberDecorate | FunctionEnd, _) => (false, false),
+        | (MemberDecorate | FunctionEnd | ImageWrite, _) => (false, false),
         _ => (true, true),
     }
 }
@@ -113,6 +113,9 @@ fn kinds(op: Op, operands: &[u32]) -> Vec<Kind> {
         Op::MemberDecorate => vec![Id, Number, enumerant!(Decoration), Number],
         Op::TypeInt | Op::TypeFloat => vec![Number],
         Op::TypeVector => vec![Id, Number],
+        Op::TypeImage => {
+            vec![Id, Kind::Named(|_| "Buffer".to_owned()), Number, Number, Number, Number, enumerant!(ImageFormat)]
+        }
         Op::TypePointer | Op::Variable => vec![enumerant!(StorageClass), Id],
         Op::GenericCastToPtrExplicit => vec![Id, enumerant!(StorageClass)],
         Op::SpecConstantOp => vec![OPCODE, Id],

@@ -72,6 +72,9 @@ fn shaders_refuse_what_vulkan_lacks() {
     let sine = "%x = load double, ptr addrspace(3) @v %y = call double @llvm.sin(double %x) \
                 store double %y, ptr addrspace(3) @v";
     shader_refuses(sine, "", "`GLSL.Sin` as `f64 (f64)`");
+    let image = "target(\"spirv.Image\", double, 5, 2, 0, 0, 2, 0)";
+    let handle = format!("call {image} @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr null)");
+    shader_refuses(&handle, "", "the type `spirv.Image`");
     let mixed = "atomicrmw add ptr addrspace(3) @v, i32 1 monotonic store i8 0, ptr addrspace(3) @v";
     shader_refuses(mixed, "", "also has narrower accesses");
 }
