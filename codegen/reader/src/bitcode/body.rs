@@ -42,12 +42,15 @@ pub(super) fn read<'a>(
     body.builder.finish(body.reader.types)
 }
 
+/// The tag of the operand bundle `convergencectrl`.
+const CONVERGENCE_BUNDLE: u64 = 9;
+
 impl BodyReader<'_, '_, '_> {
     fn instructions(&mut self, code: &FunctionCode) -> Result<()> {
         let records = &self.reader.file.records;
         let attachments = records.slice(code.attachments.clone()).filter(|(_, list)| !list.len().is_multiple_of(2));
         let mut attachments = attachments.map(|(_, list)| list).peekable();
-        let (mut number, mut finished_blocks, mut is_in_block) = (0, 0, true);
+        let (mut number, mut finished_blocks, mut is_in_block, mut bundle) = (0, 0, true, None);
         for (record, rest) in records.slice(code.instructions.clone()) {
             let (loc, mut operands) = (record.loc, Operands { rest, loc: record.loc });
             match record.code {
@@ -58,6 +61,11 @@ impl BodyReader<'_, '_, '_> {
                     continue;
                 }
                 inst::DEBUG_LOC | inst::SAME_DEBUG_LOC | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => continue,
+                inst::OPERAND_BUNDLE if operands.next()? == CONVERGENCE_BUNDLE => {
+                    // It comes before its call, which may be the first of a block.
+                    bundle = Some(operands);
+                    continue;
+                }
                 inst::OPERAND_BUNDLE | inst::BLOCK_ADDRESS_USERS => continue,
                 _ => self.builder.start_operation(loc),
             }
@@ -65,7 +73,11 @@ impl BodyReader<'_, '_, '_> {
                 let block = self.block(finished_blocks)?;
                 self.builder.start_block(block);
             }
+            let token = bundle.take().map(|mut operands| self.typed_value(&mut operands)).transpose()?;
             let mut outcome = self.instruction(record.code, operands)?;
+            if let Some(token) = token.filter(|_| record.code == inst::CALL) {
+                self.builder.use_token(self.reader.dialect, token);
+            }
             if let Some(list) = attachments.next_if(|list| list[0] == number) {
                 list[1..].as_chunks().0.iter().try_for_each(|&[kind, node]| self.attach(kind, node, &mut outcome))?;
             }

@@ -18,6 +18,8 @@ pub(crate) struct Argument {
 
 pub(crate) const VARIADIC_POINTER: &str = "an indirect call of a variadic function";
 
+const LOOP_TOKEN: &str = "llvm.experimental.convergence.loop";
+
 pub(crate) type Arguments = SmallVec<[Argument; 8]>;
 
 /// What is known of an intrinsic, so that its name is looked at once.
@@ -100,6 +102,16 @@ impl FunctionBuilder<'_> {
         Ok(result)
     }
 
+    /// After a call with a convergence token. A target that has [`LOOP_TOKEN`] gets it again, with the token as its
+    /// argument.
+    pub fn use_token(&mut self, dialect: &dyn Dialect, token: VReg) {
+        if self.func.constant_of(token).is_none()
+            && let Some(mark) = dialect.intrinsic(LOOP_TOKEN, &[], &[self.func.ty(token)])
+        {
+            self.statement(G::Intrinsic, InstFlags::empty(), &[mark.into(), token.into()]);
+        }
+    }
+
     /// Applies the attributes of a call's result.
     pub fn call_outcome(&mut self, value: Option<VReg>, attributes: ValueAttributes) -> Outcome {
         match (value, attributes.range) {
@@ -118,7 +130,12 @@ impl FunctionBuilder<'_> {
         args: &[Argument],
     ) -> Result<Option<VReg>> {
         let name = known.name;
-        if known.ignores_arguments() {
+        if name == LOOP_TOKEN
+            && result != Type::VOID
+            && let Some(token) = dialect.intrinsic(name, &[result], &[])
+        {
+            return Ok(self.with_results(types, G::Intrinsic, flags, result, Some(token.into()), &[]));
+        } else if known.ignores_arguments() {
             return Ok((result != Type::VOID).then(|| self.func.undef(result)));
         } else if let Some(generic) = known.generic.filter(|_| known.is_constrained) {
             let value = self.constrained(types, dialect, generic, result, args);

@@ -30,7 +30,15 @@ impl<'s> BodyParser<'_, 's, '_> {
         };
         self.parser.skip_call_attributes()?;
         if self.parser.lex.peek() == b'[' {
-            // Operand bundles hold assumptions and convergence tokens, which only constrain LLVM's own passes.
+            // The other operand bundles hold assumptions.
+            const CONVERGENCE: &[u8] = b"[ \"convergencectrl\"(token %";
+            if self.parser.lex.rest().starts_with(CONVERGENCE) {
+                let start = self.parser.lex.loc();
+                self.parser.lex.advance(CONVERGENCE.len() - "token %".len());
+                let token = self.typed_value()?;
+                self.builder.use_token(self.parser.dialect, token);
+                self.parser.lex.seek(start);
+            }
             self.parser.lex.skip_group(b'[', b']')?;
         }
         Ok(self.builder.call_outcome(value, attributes))
