@@ -4,7 +4,7 @@ use comber_codegen::pipeline::PassContext;
 use comber_mir::text::print_function;
 use comber_mir::{Error, Function, GlobalId, Loc, ModuleInfo, Result, Table, Type, Variable};
 
-use crate::builtins::Builtins;
+use crate::builtins::{Builtins, blocks};
 use crate::functions::is_entry_point;
 use crate::machine::Spirv;
 use crate::pointees::TypedSignature;
@@ -25,7 +25,8 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn new(target: Target, info: ModuleInfo, functions: &[Function]) -> Self {
+    pub fn new(target: Target, mut info: ModuleInfo, functions: &[Function]) -> Self {
+        blocks::clear_initializers(&mut info);
         Context {
             target,
             types: Types::new(target, &info.types),

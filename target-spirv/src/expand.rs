@@ -5,11 +5,11 @@
 use comber_codegen::control::lower_switches;
 use comber_codegen::legalize::expand_instructions;
 use comber_codegen::opt::split_composites;
-use comber_mir::{AtomicOp, Function, G, Inst, InstData, Operand};
+use comber_mir::{AtomicOp, Function, G, Inst, InstData, Operand, Position, Type};
 
 use crate::context::Context;
 use crate::select::atomic_opcode;
-use crate::types::space;
+use crate::types::{Opaque, opaque, space};
 
 /// The most cases in one of SPIR-V's switches.
 const MAX_CASES: usize = 16383;
@@ -17,14 +17,20 @@ const MAX_CASES: usize = 16383;
 /// Returns whether it made work for the optimiser.
 pub(crate) fn expand_loops(func: &mut Function, cx: &Context) -> bool {
     split_composites(func, &cx.info);
-    let (mut work, mut has_unfit_switch) = (Vec::<Inst>::new(), false);
+    let (mut work, mut event_selects, mut has_unfit_switch) = (Vec::<Inst>::new(), Vec::new(), false);
     for inst in func.all_insts() {
         let data = &func[inst];
         if data.opcode == G::Switch {
             has_unfit_switch |= func.ty(data.arg(0)).bits() > 64 || data.args().len() / 2 > MAX_CASES;
         } else if needs_expansion(func, data, cx) {
             work.push(inst);
+        } else if data.opcode == G::Select && is_event(cx, func.ty(data.result())) {
+            event_selects.push(inst);
         }
+    }
+    if !event_selects.is_empty() {
+        event_selects.into_iter().rev().for_each(|select| branch_instead(func, select));
+        func.recompute_edges();
     }
     for &inst in &work {
         // Constant memory overlaps nothing that is written, and no generic pointer could be compared with it.
@@ -37,6 +43,20 @@ pub(crate) fn expand_loops(func: &mut Function, cx: &Context) -> bool {
         lower_switches(func);
     }
     !work.is_empty()
+}
+
+fn is_event(cx: &Context, ty: Type) -> bool {
+    opaque(&cx.info.types, ty) == Some(Opaque::Event)
+}
+
+/// SPIR-V has a phi of events, but no `select`.
+fn branch_instead(func: &mut Function, select: Inst) {
+    let ([condition, if_true, if_false], data) = ([0, 1, 2].map(|index| func[select].arg(index)), &func[select]);
+    let (head, result, loc) = (data.block(), data.defs()[0], data.loc);
+    let (tail, arm) = (func.split_block(select), func.new_block());
+    func.insert(Position::End(head), G::CondBr, &[condition.into(), arm.into(), tail.into()], loc);
+    func.insert(Position::End(arm), G::Br, &[tail.into()], loc);
+    func.rewrite(select, G::Phi, &[result, if_true.into(), arm.into(), if_false.into(), head.into()]);
 }
 
 pub(crate) fn is_private(space: u8) -> bool {

@@ -3,6 +3,7 @@
 mod builtins;
 mod compile;
 mod context;
+mod convergence;
 mod expand;
 mod functions;
 mod instructions;

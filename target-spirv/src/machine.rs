@@ -9,7 +9,7 @@ use comber_mir::{
 
 use crate::builtins::intrinsics;
 use crate::instructions::signature::fits;
-use crate::instructions::{OPCODE_LIMIT, Spv};
+use crate::instructions::{OPCODE_LIMIT, Pseudo, Spv};
 use crate::triple::Target;
 use crate::types::{Class, space};
 
@@ -23,8 +23,13 @@ impl Dialect for Target {
         TypeTable::with_opaque_layout(if self.pointer_bits == 32 { opaque_layout::<4> } else { opaque_layout::<8> })
     }
 
-    fn intrinsic(&self, name: &str, _: &[Type], _: &[Type]) -> Option<Intrinsic> {
-        intrinsics::named(name, *self)
+    fn intrinsic(&self, name: &str, results: &[Type], _: &[Type]) -> Option<Intrinsic> {
+        match name {
+            "llvm.experimental.convergence.loop" if self.is_shader => {
+                Some(Spv::pseudo(if results.is_empty() { Pseudo::InLoop } else { Pseudo::LoopToken }).intrinsic())
+            }
+            _ => intrinsics::named(name, *self),
+        }
     }
 
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str {

@@ -7,7 +7,7 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 use crate::triple::Target;
 use crate::types::space;
-use crate::{builtins, expand, legalize, logical, pointees, select, structurize};
+use crate::{builtins, convergence, expand, legalize, logical, pointees, select, structurize};
 
 pub(crate) const SELECTION: &str = "instruction-select";
 
@@ -18,6 +18,7 @@ pub(crate) fn passes(target: Target) -> Vec<Stage<Context>> {
     if target.is_shader {
         vec![
             lower_builtins,
+            pass(0, "spirv-keep-waves-in-loops", convergence::keep_waves_in_loops),
             // At every level, since unoptimised code keeps pointers in memory, and a shader cannot.
             pass(0, "clean-up", optimise),
             pass(0, "expand-loops", expand_loops),

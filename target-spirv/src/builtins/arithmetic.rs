@@ -53,6 +53,9 @@ impl Lowering<'_, '_, '_> {
             (Builtin::PackedDot { is_signed }, &[total, left, right]) => {
                 self.packed_dot(is_signed, total, [left, right])
             }
+            (Builtin::ByteDot(are_signed), _) => self.byte_dot(are_signed, args)?,
+            (Builtin::BitField(operation), _) => self.bit_field(operation, args)?,
+            (Builtin::RotateLanes, _) => self.rotate_lanes(args)?,
             (Builtin::FindBit(op), &[value]) => self.find_bit(op, value),
             _ => return None,
         })
@@ -66,7 +69,7 @@ impl Lowering<'_, '_, '_> {
         self.b.resize(G::ZExt, self.ty, holds)
     }
 
-    fn dot(&mut self, are_signed: [bool; 2], left: VReg, right: VReg) -> Option<VReg> {
+    pub(super) fn dot(&mut self, are_signed: [bool; 2], left: VReg, right: VReg) -> Option<VReg> {
         let (ty, own, b) = (self.ty, self.b.ty(left), &mut self.b);
         match (own.is_float(), own.is_vector()) {
             (true, true) => Some(b.spirv_value(Op::Dot, ty, &[left.into(), right.into()])),

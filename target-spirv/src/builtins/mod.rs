@@ -4,6 +4,8 @@
 
 mod arithmetic;
 mod atomics;
+mod bits;
+pub(crate) mod blocks;
 mod calls;
 mod inputs;
 pub(crate) mod intrinsics;
@@ -18,6 +20,7 @@ use comber_mir::{
 use smallvec::SmallVec;
 use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, GroupOperation, Op, Scope};
 
+use self::bits::BitField;
 use self::resources::ConstantBuffers;
 use crate::context::Context;
 use crate::instructions::Spv;
@@ -53,6 +56,10 @@ enum Builtin {
     PackedDot {
         is_signed: bool,
     },
+    /// OpenCL C's dot products of bytes, with whether each factor is signed.
+    ByteDot([bool; 2]),
+    BitField(BitField),
+    RotateLanes,
     FindBit(GlslStd450Op),
     /// A low and a high result, in a struct.
     Pair(G),
@@ -133,6 +140,7 @@ pub(crate) struct Builtins {
     /// Functions, and variables such as `__spirv_BuiltInWorkgroupId`.
     globals: Table<GlobalId, Option<Builtin>>,
     has_input_variables: bool,
+    has_blocks: bool,
     constant_buffers: ConstantBuffers,
 }
 
@@ -151,7 +159,13 @@ impl Builtins {
                 }
             };
         }
-        Builtins { globals, has_input_variables, constant_buffers: ConstantBuffers::new(target, info, functions) }
+        let has_blocks = info.globals.iter().any(blocks::is_body);
+        Builtins {
+            globals,
+            has_input_variables,
+            has_blocks,
+            constant_buffers: ConstantBuffers::new(target, info, functions),
+        }
     }
 
     pub fn contains(&self, id: GlobalId) -> bool {
@@ -179,6 +193,8 @@ impl Lowering<'_, '_, '_> {
 pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context) -> Result<()> {
     if cx.target.is_shader {
         resources::place_variables(func, cx);
+    } else if cx.builtins.has_blocks {
+        blocks::clear_stores(func, &cx.info);
     }
     for index in 0..func.layout().len() {
         let mut cursor = func.cursor(func.layout()[index]);

@@ -3,6 +3,7 @@
 use comber_mir::{AtomicOp, G, Signature, Type};
 use spirv::{BuiltIn, FPRoundingMode, GroupOperation, Op, OpenclStd100Op as Cl, Scope};
 
+use super::bits::BitField;
 use super::mangling::{Demangled, demangle, first_pointee, is_second_unsigned};
 use super::{Atomic, Builtin, Conversion};
 use crate::instructions::{Form, Spv};
@@ -71,6 +72,17 @@ fn miscellaneous(&Demangled { name, first, is_unsigned }: &Demangled, symbol: &s
         "any" => Builtin::SignBits(Op::Any),
         "all" => Builtin::SignBits(Op::All),
         "dot" => Builtin::Dot([!is_unsigned, !is_second_unsigned(symbol)]),
+        "dot_acc_sat" => Builtin::ByteDot([!is_unsigned, !is_second_unsigned(symbol.strip_suffix(['i', 'j'])?)]),
+        "dot_4x8packed_uu_uint" | "dot_acc_sat_4x8packed_uu_uint" => Builtin::ByteDot([false, false]),
+        "dot_4x8packed_ss_int" | "dot_acc_sat_4x8packed_ss_int" => Builtin::ByteDot([true, true]),
+        "dot_4x8packed_us_int" | "dot_acc_sat_4x8packed_us_int" => Builtin::ByteDot([false, true]),
+        "dot_4x8packed_su_int" | "dot_acc_sat_4x8packed_su_int" => Builtin::ByteDot([true, false]),
+        "bitfield_extract_signed" => Builtin::BitField(BitField::Extract { is_signed: true }),
+        "bitfield_extract_unsigned" => Builtin::BitField(BitField::Extract { is_signed: false }),
+        "bitfield_insert" => Builtin::BitField(BitField::Insert),
+        "bit_reverse" => Builtin::BitField(BitField::Reverse),
+        "sub_group_rotate" | "sub_group_clustered_rotate" => Builtin::RotateLanes,
+        _ if name.starts_with("clock_read_") => Builtin::Unsupported,
         "prefetch" => Builtin::Hint,
         "printf" => Builtin::direct(Cl::printf),
         "__to_global" | "__to_local" | "__to_private" | "to_global" | "to_local" | "to_private" => Builtin::Narrow,

@@ -34,6 +34,12 @@ pub(crate) enum Pseudo {
     SpecConstant,
     /// An access chain whose first index may differ between invocations.
     NonUniformAccessChain,
+    /// False, which the optimiser must not know.
+    Never,
+    /// The convergence token of the loop whose header has it. Neither it nor the next reaches the optimiser.
+    LoopToken,
+    /// `token`: a mark after a call that belongs in that loop.
+    InLoop,
     /// `image, index`: all four elements of a texel. The image is a pointer to a typed buffer.
     ReadTexel,
     /// `image, index, texel`

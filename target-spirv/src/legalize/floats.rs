@@ -39,6 +39,10 @@ impl Legalizer<'_, '_, '_> {
                 scaled(b, logarithm, LOG10_2)
             }
             (FPowI, &[base, exponent]) => integer_power(b, base, exponent),
+            (FPow, &[base, exponent]) if b.def_if(base, FAbs).is_none() => {
+                let exponent = whole_number(b, exponent)?;
+                integer_power(b, base, exponent)
+            }
             _ => return None,
         };
         Some(value.into())
@@ -162,6 +166,17 @@ fn round_away(b: &mut Builder, value: VReg) -> VReg {
     let goes_up = b.fcmp(Oge, fraction, half);
     let rounded = b.select(goes_up, above, below);
     b.binary(G::FCopySign, rounded, value)
+}
+
+/// A constant without a fraction, as an integer.
+fn whole_number(b: &mut Builder, value: VReg) -> Option<VReg> {
+    let (ty, bits) = (b.ty(value), b.bits_of(value)?);
+    let number = match ty.element() {
+        Type::F16 => half::f16::from_bits(bits as u16).to_f64(),
+        Type::F32 => f32::from_bits(bits as u32).into(),
+        _ => return None,
+    };
+    (f64::from(number as i32) == number).then(|| b.int(ty.with_element(Type::I32), number as i64))
 }
 
 /// GLSL's `Pow` takes no negative base, and nothing to the power of zero.

@@ -248,6 +248,7 @@ impl Body<'_, '_, '_> {
             Form::Pseudo(pseudo @ (Pseudo::ReadTexel | Pseudo::WriteTexel | Pseudo::CountTexels)) => {
                 self.texels(pseudo, data)
             }
+            Form::Pseudo(Pseudo::InLoop) => self.module.refuse("a convergence token"),
             Form::Pseudo(pseudo) => self.pseudo(pseudo, data),
         }
     }
@@ -396,8 +397,8 @@ impl Body<'_, '_, '_> {
     }
 
     fn pseudo(&mut self, pseudo: Pseudo, data: &InstData) {
-        let (result, literal) = (data.result(), |index: usize| data.args()[index].imm().unwrap_or(0));
-        let ty = self.func.ty(result);
+        let literal = |index: usize| data.args()[index].imm().unwrap_or(0);
+        let (result, ty) = (data.result(), self.func.ty(data.result()));
         match pseudo {
             Pseudo::LoadBuiltIn if let Some(input) = BuiltIn::from_u32(literal(0) as u32) => {
                 let (variable, start) = (self.module.input(input, ty), self.open(Op::Load as u32, data));
@@ -417,6 +418,12 @@ impl Body<'_, '_, '_> {
                 let (constant, start) =
                     (self.module.scalar(ty, literal(1) as u64, true), self.open(Op::CopyObject as u32, data));
                 self.module.decorate(constant, Decoration::SpecId, &[literal(0) as u32]);
+                self.push(constant);
+                self.module.out.code.close(start);
+            }
+            Pseudo::Never => {
+                let (constant, start) =
+                    (self.module.constant(ty, Constant::Bits(0)), self.open(Op::CopyObject as u32, data));
                 self.push(constant);
                 self.module.out.code.close(start);
             }
