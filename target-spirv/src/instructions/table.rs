@@ -113,7 +113,8 @@ pub(super) static GROUPS: &[Group] = &[
     group(core!(PtrCastToGeneric), &[GENERIC, SPECIFIC]).needs(Kernel).structural(),
     group(core!(GenericCastToPtr), &[SPECIFIC, GENERIC]).needs(Kernel).structural(),
     group(core!(GenericCastToPtrExplicit), &[SPECIFIC, GENERIC, LITERAL]).needs(Kernel).structural(),
-    group(core!(GenericPtrMemSemantics), &[WORD, GENERIC]).needs(Kernel),
+    // Intel's runtime has it only for a pointer to bytes.
+    group(core!(GenericPtrMemSemantics), &[WORD, GENERIC.to(Pointee::Byte)]).needs(Kernel),
 
     // Vectors and aggregates.
     group(core!(CompositeConstruct), &[COMPOSITE]).then(ANY).structural(),
