@@ -215,3 +215,28 @@ fn a_masked_access_may_start_outside_its_aperture() {
     let globals = "@words = addrspace(3) global [64 x i32] poison\n@back = addrspace(1) global i64 -8\n";
     check_results(&(globals.to_owned() + &kernel("", body)), |x| if x % 2 == 1 { x } else { 9 });
 }
+
+#[test]
+fn modf_keeps_the_sign_of_zeros_and_takes_an_infinity_for_whole() {
+    let inputs = [2.75, -2.75, -3.0, 0.0, -0.0, -0.25, 1e30, f32::INFINITY, f32::NEG_INFINITY];
+    let fractions = [0.75f32, -0.75, -0.0, 0.0, -0.0, -0.25, 0.0, 0.0, -0.0];
+    for (part, expected) in [fractions, inputs.map(f32::trunc)].into_iter().enumerate() {
+        let source = float_kernel(&format!(
+            "%parts = call {{float, float}} @llvm.modf.f32(float %f)\n%g = extractvalue {{float, float}} %parts, {part}"
+        ));
+        for cpu in PROCESSORS {
+            let code = compile(&source, &verifying(cpu)).unwrap().bytes;
+            assert_eq!(run(&code, &inputs.map(f32::to_bits)), expected.map(f32::to_bits));
+        }
+    }
+}
+
+#[test]
+fn the_order_of_use_lists_is_ignored() {
+    let body = "br label %uselistorder\nuselistorder:\n%result = mul i32 %x, %x\nstore i32 0, ptr addrspace(1) @unused";
+    let source = kernel("", body).replace("ret void", "ret void\nuselistorder i32 %x, { 1, 0 }")
+        + "\n@unused = addrspace(1) global i32 0
+        uselistorder ptr addrspace(1) @unused, { 1, 0 }
+        uselistorder_bb @k, %uselistorder, { 1, 0 }";
+    check_results(&source, |x| x * x);
+}

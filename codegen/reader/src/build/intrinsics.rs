@@ -2,7 +2,7 @@
 //!
 //! The types in an intrinsic's name are ignored, as LLVM's own parser ignores them: the call says what they are.
 
-use comber_mir::{G, InstFlags, IntPredicate, MemFlags, MemOperand, Operand, Type, VReg};
+use comber_mir::{FloatPredicate, G, InstFlags, IntPredicate, MemFlags, MemOperand, Operand, Type, VReg};
 use smallvec::{SmallVec, smallvec};
 
 use super::function::RESULT;
@@ -25,6 +25,7 @@ pub(super) enum Generic {
     FloatAndInt(G),
     Frexp,
     SinCos,
+    Modf,
     IsFpClass,
     SaturatingCast(G),
     RoundToInt(G),
@@ -114,7 +115,7 @@ impl Generic {
             "exp" => Float(FExp, 1), "exp2" => Float(FExp2, 1), "exp10" => Float(FExp10, 1),
             "log" => Float(FLog, 1), "log2" => Float(FLog2, 1), "log10" => Float(FLog10, 1),
             "sin" => Float(FSin, 1), "cos" => Float(FCos, 1), "sincos" => SinCos,
-            "powi" => FloatAndInt(FPowI), "ldexp" => FloatAndInt(FLdexp), "frexp" => Frexp,
+            "powi" => FloatAndInt(FPowI), "ldexp" => FloatAndInt(FLdexp), "frexp" => Frexp, "modf" => Modf,
             "is.fpclass" => Generic::IsFpClass,
             "fptoui.sat" => SaturatingCast(FpToUiSat), "fptosi.sat" => SaturatingCast(FpToSiSat),
             "convert.to.fp16" => ToHalfBits, "convert.from.fp16" => FromHalfBits,
@@ -230,6 +231,10 @@ impl FunctionBuilder<'_> {
                 let parts = [G::FSin, G::FCos].map(|opcode| self.apply(opcode, flags, value, args));
                 self.build(ty, &parts)
             }
+            (Generic::Modf, &[value]) if value.is_float() && types.results(&ty) == [value, value] => {
+                let parts = self.fraction_and_whole(args[0]);
+                self.build(ty, &parts)
+            }
             (Generic::IsFpClass, &[value, Type::I32]) if value.is_float() && ty == value.with_element(Type::I1) => {
                 let classes = self.func.int_of(args[1]).filter(|classes| (0..1 << 10).contains(classes))?;
                 self.emit().value(G::IsFpClass, ty, &[args[0].into(), classes.into()])
@@ -289,6 +294,16 @@ impl FunctionBuilder<'_> {
         let mut operands: SmallVec<[Operand; 4]> = smallvec![RESULT];
         operands.extend(args.iter().map(|&arg| Operand::from(arg)));
         self.operation(opcode, flags, ty, &mut operands)
+    }
+
+    /// Both have the sign of the value. An infinity is whole.
+    fn fraction_and_whole(&mut self, value: VReg) -> [VReg; 2] {
+        let zero = self.func.bits(self.func.ty(value), 0);
+        let mut b = self.emit();
+        let whole = b.unary(G::FTrunc, value);
+        let (is_whole, rest) = (b.fcmp(FloatPredicate::Oeq, value, whole), b.binary(G::FSub, value, whole));
+        let fraction = b.select(is_whole, zero, rest);
+        [b.binary(G::FCopySign, fraction, value), whole]
     }
 
     /// Combines a vector's elements in order, after the starting value of a float sum or product.

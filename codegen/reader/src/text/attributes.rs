@@ -23,6 +23,7 @@ pub(super) struct AttributeList<'s> {
 /// Whether this word starts something at the top level.
 pub(super) fn is_top_level_keyword(word: &str) -> bool {
     matches!(word, "define" | "declare" | "attributes" | "target" | "source_filename" | "module")
+        || word.starts_with("uselistorder")
 }
 
 fn is_result_attribute(word: &str) -> bool {

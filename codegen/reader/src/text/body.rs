@@ -85,7 +85,11 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         self.parser.lex.expect(b'{')?;
         self.block(true)?;
         while !self.parser.lex.eat(b'}') {
-            self.block(false)?;
+            let mut ahead = self.parser.lex;
+            match ahead.peek() == b'u' && ahead.word() == "uselistorder" && ahead.peek() != b':' {
+                true => self.parser.lex.skip_use_list_order()?,
+                false => self.block(false)?,
+            }
         }
         for (name, loc) in std::mem::take(&mut self.locals.forward_uses) {
             if matches!(self.locals.slot(name), Local::LaterValue(_) | Local::LaterBlock(_)) {

@@ -64,6 +64,15 @@ impl<'s> Lexer<'s> {
         Err(self.expected(what))
     }
 
+    /// Passes a directive that only orders a value's uses. It ends in a list of indices.
+    pub(super) fn skip_use_list_order(&mut self) -> Result<()> {
+        self.word();
+        while !(self.eat(b',') && self.peek() == b'{') {
+            self.skip_to(b',', "`,`", |_| {})?;
+        }
+        self.skip_group(b'{', b'}')
+    }
+
     /// Passes the rest of something at the top level, and returns the last global that it names outside brackets.
     fn skip_rest(&mut self) -> Result<Option<Name<'s>>> {
         let (mut last, mut line) = (None, *self);
@@ -105,6 +114,7 @@ impl<'s> Parser<'_, 's> {
                 (_, "define" | "declare") => self.outline_function()?,
                 (_, "attributes") => self.attribute_group()?,
                 (_, "target" | "source_filename") => self.module_property()?,
+                (_, "uselistorder" | "uselistorder_bb") => self.lex.skip_use_list_order()?,
                 (_, "module") => return Err(Error::unsupported(loc, "`module asm`")),
                 _ => return Err(self.lex.expected("a definition or a declaration")),
             }
