@@ -38,4 +38,4 @@ pub use module::{
 pub use opcode::{Effects, FloatPredicate, G, IntPredicate, Intrinsic, Opcode};
 pub use operand::{LaneMask, Operand, PhysReg, Reg, RegClass, RegFlags, RegOperand, SubReg};
 pub use types::{Composite, Type, TypeKind, TypeTable};
-pub use verify::{has_fitting_types, verify};
+pub use verify::{has_fitting_operands, has_fitting_types, verify};

@@ -4,7 +4,7 @@
 
 use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
 use comber_amdgpu_mc::{Opcode, Reg, RegFile, ValueType, Variant, is_inline_constant, op};
-use comber_mir::{Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, RegFlags, Result};
+use comber_mir::{Error, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, RegFlags, Result};
 
 use crate::allocate::SpillLayout;
 use crate::context::Context;
@@ -83,7 +83,11 @@ impl Expander<'_, '_> {
         if opcode == G::InlineAsm {
             return crate::inline_asm::expand(self.gpu, self.func, inst);
         }
-        let (first, second) = (self.reg(inst, 0).expect("it starts with a register"), self.func[inst].operands()[1]);
+        let Some((&second, first)) =
+            self.func[inst].operands().get(1).and_then(|second| Some((second, self.reg(inst, 0)?)))
+        else {
+            return Err(Error::new(self.func[inst].loc, format!("cannot expand {}", opcode.name())));
+        };
         match (opcode, self.reg(inst, 1), second.imm()) {
             (G::Swap, Some(other), _) => self.swap(first, other),
             (_, Some(source), _) => self.copy(first, source),

@@ -6,7 +6,7 @@ use comber_amdgpu_mc::{
     Desc, Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile,
     ValueType, is_inline_constant, literal_bits,
 };
-use comber_mir::{Function, InstData, Operand, RegFlags, RegOperand};
+use comber_mir::{Function, G, InstData, Operand, RegFlags, RegOperand};
 use smallvec::SmallVec;
 
 use crate::gpu::Gpu;
@@ -46,7 +46,7 @@ impl fmt::Display for Problem {
 }
 
 pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), Problem> {
-    let Some(opcode) = data.mc() else { return Ok(()) };
+    let Some(opcode) = data.mc() else { return check_generic(gpu, func, data) };
     let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
     let (explicit, listed) = (data.operands().iter().take_while(is_explicit).count(), opcode.desc().operands());
     if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC | Flags::CALL) {
@@ -58,6 +58,13 @@ pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), P
     }
     let operands = &data.operands()[..listed.len()];
     for (index, (info, operand)) in listed.iter().zip(operands).enumerate() {
+        match (info.kind, operand) {
+            (OperandKind::Value | OperandKind::Literal | OperandKind::Any, _) | (_, Operand::Text(_)) => {}
+            (OperandKind::Label, Operand::Block(_)) => {}
+            (OperandKind::Label, _) => return Err(Problem::Operand(index, "is not a block")),
+            (_, Operand::Imm(_)) => {}
+            (_, _) => return Err(Problem::Operand(index, "is not an immediate")),
+        }
         let (Some(reg), true) = (operand.reg(), info.is_register()) else { continue };
         let tied = info.tied_to.and_then(|def| operands[usize::from(def)].phys());
         if reg.is_def() != info.is_def() {
@@ -68,6 +75,28 @@ pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), P
         check_width(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule))?;
     }
     check_sources(gpu, func, opcode, operands)
+}
+
+/// The few generic instructions that outlast selection.
+fn check_generic(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), Problem> {
+    use G::*;
+    let units = |index: usize| u32::from(gpu.machine().operand_units(func, data.operands()[index]));
+    match data.generic() {
+        Some(RegSequence) => (2..data.operands().len()).try_for_each(|index| match data.operands()[index] {
+            Operand::SubRegIndex(sub)
+                if u32::from(sub.offset) + u32::from(sub.units) > units(0).next_multiple_of(2) =>
+            {
+                Err(Problem::Operand(index, "is outside the result"))
+            }
+            Operand::SubRegIndex(sub) if u32::from(sub.units) > units(index - 1).next_multiple_of(2) => {
+                Err(Problem::Operand(index - 1, "is narrower than its part"))
+            }
+            _ => Ok(()),
+        }),
+        Some(Phi | Copy | ImplicitDef | Bundle | InlineAsm | Call | Return) => Ok(()),
+        _ if func.is_foreign() => Ok(()),
+        _ => Err(Problem::Unavailable),
+    }
 }
 
 fn check_width(gpu: &Gpu, func: &Function, info: &OperandInfo, reg: RegOperand) -> Result<(), &'static str> {

@@ -1,7 +1,7 @@
-//! The type rules of the generic opcodes.
+//! The type rules of the generic opcodes, for instructions whose operands have the right shape.
 
 use super::{Verdict, require};
-use crate::{Function, G, InstData, Operand, Type};
+use crate::{Function, G, InstData, Type};
 
 pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
     use G::*;
@@ -14,10 +14,16 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
         |from: fn(Type) -> bool, to: fn(Type) -> bool| from(arg(0)) && to(result) && flag(arg(0)) == flag(result);
     let (int, float, pointer) = (Type::is_int, Type::is_float, Type::is_pointer);
     let (narrows, widens) = (result.bits() < arg(0).bits(), result.bits() > arg(0).bits());
+    let has_field =
+        |pair: usize, bits: u32| data.imm_arg(2 * pair + 1) <= i64::from(arg(pair).bits()) - i64::from(bits);
+    let accesses = |address: Type| matches!(data.mem(), [mem] if !pointer(address) || address.space() == mem.space);
     let holds = match opcode {
         Phi => data.uses().all(|reg| func.ty(reg) == result),
         Freeze => alike(1),
-        Abs | Ctlz | Cttz | Ctpop | BSwap | BitReverse | SExtInReg | AssertZExt => int(result) && alike(1),
+        Abs | Ctlz | Cttz | Ctpop | BSwap | BitReverse => int(result) && alike(1),
+        SExtInReg | AssertZExt => {
+            int(result) && alike(1) && (1..=result.element_bits().into()).contains(&data.imm_arg(1))
+        }
         Add | Sub | Mul | UMulH | SMulH | UDiv | SDiv | URem | SRem | And | Or | Xor | UMin | UMax | SMin | SMax
         | UAddSat | SAddSat | USubSat | SSubSat | UShlSat | SShlSat | UAddO | SAddO | USubO | SSubO | UMulO | SMulO => {
             int(result) && alike(2)
@@ -53,49 +59,24 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
         Build => result.is_composite(),
         ExtractElement => arg(0).is_vector() && result == arg(0).element() && int(arg(1)),
         InsertElement => arg(0) == result && arg(1) == result.element() && int(arg(2)),
-        Shuffle => arg(0) == arg(1) && data.args().len() == 2 + result.lanes() as usize,
+        Shuffle => {
+            let is_lane = |index: usize| (-1..2 * i64::from(arg(0).lanes())).contains(&data.imm_arg(index));
+            arg(0) == arg(1) && data.args().len() == 2 + result.lanes() as usize && (2..data.args().len()).all(is_lane)
+        }
         ExtractValue => arg(0).is_composite(),
         InsertValue => result.is_composite() && arg(0) == result,
-        Extract => data
-            .args()
-            .get(1)
-            .and_then(|offset| offset.imm())
-            .is_some_and(|offset| offset >= 0 && offset + i64::from(result.bits()) <= i64::from(arg(0).bits())),
-        Merge => data.uses().map(|reg| func.ty(reg).bits()).sum::<u32>() == result.bits(),
-        Load | Store | AtomicRmw | CmpXchg | Fence | MemSet | MaskedLoad | MaskedStore => data.mem().len() == 1,
+        Extract => has_field(0, result.bits()),
+        Pack => (0..data.args().len() / 2).all(|pair| has_field(pair, 1)),
+        Merge => data.uses().map(|reg| u64::from(func.ty(reg).bits())).sum::<u64>() == result.bits().into(),
+        Load | AtomicRmw | CmpXchg | MemSet | MaskedLoad => accesses(arg(0)),
+        Store | MaskedStore => accesses(arg(1)),
+        Fence => data.mem().len() == 1,
         MemCopy | MemMove => data.mem().len() == 2,
-        CondBr => arg(0) == Type::I1 && data.blocks().count() == 2,
+        CondBr => arg(0) == Type::I1,
         Switch => int(arg(0)) && data.uses().all(|reg| func.ty(reg) == arg(0)),
         Copy | ImplicitDef | RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | InlineAsm | FrameIndex
-        | DynAlloca | Pack | Call | Intrinsic | Trap | Br | Return | Unreachable | ActiveLanes | NarrowLanes
-        | SetLanes | BrAnyLane | LoadImm | Swap | Spill | Reload | Debug | Marker => true,
+        | DynAlloca | Call | Intrinsic | Trap | Br | Return | Unreachable | ActiveLanes | NarrowLanes | SetLanes
+        | BrAnyLane | LoadImm | Swap | Spill | Reload | Debug | Marker => true,
     };
-    require(holds && has_operands(opcode, data), "the operands do not fit the opcode")
-}
-
-/// Whether the operands that passes find by their places are there, where no rule on types has seen to that.
-fn has_operands(opcode: G, data: &InstData) -> bool {
-    use G::*;
-    let (results, registers) = match opcode {
-        Load | Copy | ExtractValue => (1, 1),
-        Store => (0, 2),
-        AtomicRmw | InsertValue | Shuffle => (1, 2),
-        CmpXchg | MaskedLoad => (1, 3),
-        MemCopy | MemMove | MemSet | MaskedStore => (0, 3),
-        Call | CondBr | Switch => (0, 1),
-        UAddO | SAddO | USubO | SSubO | UMulO | SMulO | FFrexp => (2, 1),
-        Phi | FrameIndex => (1, 0),
-        _ => (0, 0),
-    };
-    let (leading, rest) = data.args().split_at_checked(registers).unwrap_or((&[], &[]));
-    let has_rest = match opcode {
-        ExtractValue | InsertValue => matches!(rest, [Operand::Imm(0..)]),
-        Shuffle => rest.iter().all(|index| index.imm().is_some()),
-        SExtInReg | AssertZExt | IsFpClass => matches!(rest, [_, Operand::Imm(_)]),
-        FrameIndex => matches!(rest, [Operand::Frame(_), ..]),
-        Br => matches!(rest, [Operand::Block(_)]),
-        Intrinsic => data.intrinsic().is_some(),
-        _ => true,
-    };
-    data.defs().len() >= results && leading.iter().filter(|arg| arg.reg().is_some()).count() == registers && has_rest
+    require(holds, "the operands do not fit the opcode")
 }

@@ -1,6 +1,7 @@
 //! The verifier: checks what every pass relies on, in any form of MIR.
 
 mod generic;
+mod shapes;
 
 use crate::analysis::DomTree;
 use crate::target::Machine;
@@ -43,7 +44,12 @@ pub fn verify(func: &Function, info: &ModuleInfo, machine: Option<&dyn Machine>)
 
 /// Whether the operands of a generic instruction have the types that its opcode takes.
 pub fn has_fitting_types(func: &Function, inst: Inst) -> bool {
-    generic::check_types(func, &func[inst]).is_ok()
+    has_fitting_operands(func, inst) && generic::check_types(func, &func[inst]).is_ok()
+}
+
+/// Whether a generic instruction has as many operands as its opcode takes, and of the right kinds.
+pub fn has_fitting_operands(func: &Function, inst: Inst) -> bool {
+    shapes::check_shape(func, &func[inst]).is_ok()
 }
 
 struct Verifier<'v, 'a> {
@@ -75,6 +81,7 @@ impl Verifier<'_, '_> {
 
     fn inst(&self, inst: Inst) -> Verdict {
         let (func, data) = (self.func, &self.func[inst]);
+        shapes::check_shape(func, data)?;
         if data.is_phi() {
             require(func.prev(inst).is_none_or(|prev| func[prev].is_phi()), "a phi follows another instruction")?;
             let matches = |flow: Flow| {
@@ -90,7 +97,10 @@ impl Verifier<'_, '_> {
         } else {
             require(data.blocks().all(|to| func.succs(data.block()).contains(&to)), "the target is not a successor")?;
         }
-        if func.prev(inst).is_some_and(|prev| self.effects(prev).contains(Effects::TERMINATOR)) {
+        if let Some(before) =
+            func.prev(inst).map(|prev| self.effects(prev)).filter(|it| it.contains(Effects::TERMINATOR))
+        {
+            require(!before.contains(Effects::NO_FALLTHROUGH), "nothing can reach it")?;
             require(self.effects(inst).contains(Effects::TERMINATOR), "it follows a terminator")?;
         }
         data.regs().try_for_each(|operand| self.register(operand))?;

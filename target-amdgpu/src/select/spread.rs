@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::{Flags, Format, Operation};
 use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
-use comber_mir::{Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
+use comber_mir::{Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::context::Context;
@@ -36,6 +36,9 @@ pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
                 match (ty, is_scalar) {
                     (Type::I1, true) => cx.gpu.class(Bank::Sgpr, cx.gpu.mask_words()),
                     (Type::I1, false) => LANE_MASK,
+                    _ if ty.bits() > WIDEST_TUPLE_BITS => {
+                        return Err(Error::new(func[inst].loc, "no register is as wide as this result"));
+                    }
                     _ => cx.gpu.class(if is_scalar { Bank::Sgpr } else { Bank::Vgpr }, ty.bits().div_ceil(32)),
                 },
             );
@@ -43,6 +46,8 @@ pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
     }
     Ok(())
 }
+
+const WIDEST_TUPLE_BITS: u32 = 1024;
 
 struct BankRules(Gpu);
 

@@ -91,3 +91,34 @@ fn notes_are_checked() {
         assert_eq!(compile(&edited, &second).is_ok(), is_read, "{note}");
     }
 }
+
+#[test]
+fn edited_operands_are_refused_before_a_pass_meets_them() {
+    let body = format!(
+        "%pair = bitcast i32 %x to <2 x half>
+        %turned = shufflevector <2 x half> %pair, <2 x half> poison, <2 x i32> <i32 1, i32 0>
+        store volatile <2 x half> %turned, ptr addrspace(1) %own
+        {COLLATZ}"
+    );
+    for (pass, opcode, edited) in [
+        ("clean-up", "G_SHUFFLE_VECTOR", "G_SHUFFLE_VECTOR <2 x f16> undef, <2 x f16> undef, 255, 1"),
+        ("clean-up", "G_STORE", "G_STORE i32 0, %0 :: (store (s32), addrspace 7)"),
+        ("legalizer", "G_PACK", "G_PACK i32 0, 0, i32 0, 512"),
+        ("legalizer", "G_PACK", "G_PACK i32 0"),
+        ("legalizer", "G_PACK", "S_MOV_B32 0"),
+        ("structurizecfg", "G_SET_LANES", "G_SET_LANES 7, i1 1, 0"),
+        ("amdgpu-isel", "COPY", "COPY 7"),
+        ("amdgpu-isel", "COPY", "REG_SEQUENCE %bb.0"),
+        ("regalloc", "S_BRANCH", "S_BRANCH 65535"),
+    ] {
+        let (mut first, mut second) = (verifying("gfx942"), Options::for_cpu("gfx942"));
+        first.stop = Some(Stop::After(pass.into()));
+        (second.language, second.start) = (Language::Mir, first.stop.clone());
+        let stopped = text(&kernel("", &body), &first);
+        let (before, rest) = stopped.split_once(&format!(" {opcode} ")).unwrap_or_else(|| panic!("{opcode}"));
+        let source = format!("{before} {edited}\n{}", rest.split_once('\n').unwrap().1);
+        let error = compile(&source, &second).err().unwrap_or_else(|| panic!("{edited}"));
+        let line = source[..error.loc.0 as usize].lines().count();
+        assert!(source.lines().nth(line - 1).unwrap().contains(edited), "{edited}: {error}");
+    }
+}
