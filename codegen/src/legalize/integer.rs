@@ -4,10 +4,11 @@
 //! the high product, minimum and maximum, saturating addition and subtraction, the right funnel shift and the bit
 //! counts and reversals.
 
-use comber_mir::IntPredicate::{Eq, Ne};
+use comber_mir::IntPredicate::Ne;
 use comber_mir::{G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
 
 use super::compound::{self, min_max_predicate};
+use super::halves::join_counts;
 use super::values::register_type;
 use super::{Legalizer, Scalar};
 
@@ -179,14 +180,9 @@ impl Legalizer<'_, '_, '_> {
             return self.b.unary(opcode, value);
         }
         self.b.flags = InstFlags::empty();
-        let [low, high] = self.halves(value);
-        let (near, far) = if opcode == G::Ctlz { (high, low) } else { (low, high) };
-        let [near_count, mut far_count] = [near, far].map(|half| self.b.unary(opcode, half));
-        if opcode != G::Ctpop {
-            let (reaches_far, zero) = (self.b.icmp_imm(Eq, near, 0), self.b.int(Type::I32, 0));
-            far_count = self.b.select(reaches_far, far_count, zero);
-        }
-        let count = self.b.binary(G::Add, near_count, far_count);
+        let halves = self.halves(value);
+        let counts = halves.map(|half| self.b.unary(opcode, half));
+        let count = join_counts(&mut self.b, opcode, halves, counts);
         self.b.cast(G::ZExt, Type::I64, count)
     }
 

@@ -12,6 +12,7 @@ pub mod compound;
 mod divide;
 mod float;
 mod fuse;
+pub mod halves;
 mod integer;
 mod loops;
 mod memory;

@@ -1,12 +1,11 @@
 //! Elements wider than 64 bits: integers up to `i128`, as two halves, and pointers that carry a descriptor above a
 //! 32-bit offset.
 
-use comber_mir::IntPredicate::{Eq, Ne, Ult};
-use comber_mir::{G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
+use comber_mir::{G, InstFlags, Operand, Result, Type, VReg};
 
 use super::compound::min_max_predicate;
 use super::values::{Piece, Pieces, register_type};
-use super::{Legalizer, Scalar};
+use super::{Legalizer, Scalar, halves};
 
 /// The low and the high `i64`.
 type Wide = [VReg; 2];
@@ -54,7 +53,7 @@ impl Legalizer<'_, '_, '_> {
             }
             (G::ICmp, Some(Operand::IntPredicate(predicate))) => {
                 let [left, right] = [args[0], args[1]].map(|arg| self.wide(arg, lane, predicate.is_signed()));
-                output.push(Piece::whole(self.compare_wide(predicate, left, right)));
+                output.push(Piece::whole(halves::compare(&mut self.b, predicate, left, right)));
             }
             _ => {
                 let [low, high] = self.wide_arithmetic(operation, lane)?;
@@ -101,20 +100,19 @@ impl Legalizer<'_, '_, '_> {
                 }
                 [self.b.binary(G::Mul, left[0], right[0]), high]
             }
-            G::Shl | G::LShr | G::AShr => self.shift_wide(opcode, left, right[0]),
+            G::Shl | G::LShr | G::AShr => {
+                let amount = self.b.resize(G::ZExt, Type::I32, right[0]);
+                halves::shift(&mut self.b, opcode, left, amount)
+            }
             G::UMin | G::UMax | G::SMin | G::SMax | G::Abs => {
                 let right = if opcode == G::Abs { self.add_wide(G::Sub, [zero; 2], left) } else { right };
-                let keeps_left = self.compare_wide(min_max_predicate(opcode), left, right);
+                let keeps_left = halves::compare(&mut self.b, min_max_predicate(opcode), left, right);
                 [0, 1].map(|half| self.b.select(keeps_left, left[half], right[half]))
             }
             G::Ctpop | G::Ctlz | G::Cttz => {
-                let [near, far] = if opcode == G::Ctlz { [left[1], left[0]] } else { left };
-                let [near_count, mut far_count] = [near, far].map(|half| self.count_bits(opcode, half));
-                if opcode != G::Ctpop {
-                    let reaches_far = self.b.icmp_imm(Eq, near, 0);
-                    far_count = self.b.select(reaches_far, far_count, zero);
-                }
-                let (count, width) = (self.b.binary(G::Add, near_count, far_count), self.b.int(Type::I64, bits.into()));
+                let counts = left.map(|half| self.count_bits(opcode, half));
+                let count = halves::join_counts(&mut self.b, opcode, left, counts);
+                let width = self.b.int(Type::I64, bits.into());
                 match opcode {
                     G::Ctlz => [self.b.binary_imm(G::Sub, count, (128 - bits).into()), zero],
                     _ => [self.min_max(G::UMin, count, width), zero],
@@ -122,8 +120,8 @@ impl Legalizer<'_, '_, '_> {
             }
             G::BSwap | G::BitReverse => {
                 let (reversed, spare) = ([left[1], left[0]].map(|half| self.reverse(opcode, half)), 128 - bits);
-                let spare = self.b.int(Type::I64, spare.into());
-                self.shift_wide(G::LShr, reversed, spare)
+                let spare = self.b.int(Type::I32, spare.into());
+                halves::shift(&mut self.b, G::LShr, reversed, spare)
             }
             _ => return Err(self.unsupported_op(opcode, operation.ty)),
         })
@@ -134,31 +132,5 @@ impl Legalizer<'_, '_, '_> {
             self.with_overflow(if opcode == G::Add { G::UAddO } else { G::USubO }, 64, left[0], right[0]);
         let (high, carry) = (self.b.binary(opcode, left[1], right[1]), self.convert(carry, 1, false, Type::I64));
         [low, self.b.binary(opcode, high, carry)]
-    }
-
-    fn compare_wide(&mut self, predicate: IntPredicate, left: Wide, right: Wide) -> VReg {
-        let high_decides = self.b.icmp(Ne, left[1], right[1]);
-        let (by_high, by_low) =
-            (self.b.icmp(predicate, left[1], right[1]), self.b.icmp(predicate.unsigned(), left[0], right[0]));
-        self.select(high_decides, by_high, by_low)
-    }
-
-    fn shift_wide(&mut self, opcode: G, value: Wide, amount: VReg) -> Wide {
-        let amount = self.b.resize(G::ZExt, Type::I32, amount);
-        let (is_short, within) = (self.b.icmp_imm(Ult, amount, 64), self.b.binary_imm(G::And, amount, 63));
-        // Bits leave the source half and enter the other.
-        let (source, other, enter, leave) = if opcode == G::Shl {
-            (value[0], value[1], G::Shl, G::LShr)
-        } else {
-            (value[1], value[0], G::LShr, G::Shl)
-        };
-        let (rest, crossing) = (self.b.binary_imm(G::Xor, within, 63), self.shift(leave, source, 1));
-        let fill = if opcode == G::AShr { self.sign(source) } else { self.b.int(Type::I64, 0) };
-        let b = &mut self.b;
-        let (shifted, crossing, kept) =
-            (b.binary(opcode, source, within), b.binary(leave, crossing, rest), b.binary(enter, other, within));
-        let joined = b.binary(G::Or, kept, crossing);
-        let (source, other) = (b.select(is_short, shifted, fill), b.select(is_short, joined, shifted));
-        if opcode == G::Shl { [source, other] } else { [other, source] }
     }
 }

@@ -1,6 +1,7 @@
 //! Computes with an `i128` as a pair of `i64`s, low half first.
 
-use comber_mir::IntPredicate::{self, Eq, Ne, Ult};
+use comber_codegen::legalize::halves::{compare, join_counts, shift};
+use comber_mir::IntPredicate::Ult;
 use comber_mir::{Builder, G, Result, Type, VReg};
 
 use super::{Legalizer, Operation, Outcome};
@@ -8,15 +9,9 @@ use super::{Legalizer, Operation, Outcome};
 const HALF: i64 = 64;
 
 /// Counts the bits of a value from those of its halves.
-pub(super) fn count_by_halves(b: &mut Builder, opcode: G, [low, high]: [VReg; 2]) -> VReg {
-    let (near, far) = if opcode == G::Ctlz { (high, low) } else { (low, high) };
-    let [of_near, of_far] = [near, far].map(|half| b.unary(opcode, half));
-    let both = b.binary(G::Add, of_near, of_far);
-    if opcode == G::Ctpop {
-        return both;
-    }
-    let goes_on = b.icmp_imm(Eq, near, 0);
-    b.select(goes_on, both, of_near)
+pub(super) fn count_by_halves(b: &mut Builder, opcode: G, halves: [VReg; 2]) -> VReg {
+    let counts = halves.map(|half| b.unary(opcode, half));
+    join_counts(b, opcode, halves, counts)
 }
 
 impl Legalizer<'_, '_, '_> {
@@ -92,36 +87,4 @@ fn arithmetic(b: &mut Builder, opcode: G, left: [VReg; 2], right: [VReg; 2]) -> 
     };
     let carry = b.cast(G::ZExt, Type::I64, carries);
     [low, b.binary(opcode, high, carry)]
-}
-
-fn compare(b: &mut Builder, predicate: IntPredicate, left: [VReg; 2], right: [VReg; 2]) -> VReg {
-    let of_low = b.icmp(predicate.unsigned(), left[0], right[0]);
-    let (is_tied, of_high) = (b.icmp(Eq, left[1], right[1]), b.icmp(predicate, left[1], right[1]));
-    b.select(is_tied, of_low, of_high)
-}
-
-/// Bits leave the `source` half and enter the `sink`.
-fn shift(b: &mut Builder, opcode: G, [low, high]: [VReg; 2], amount: VReg) -> [VReg; 2] {
-    let (source, sink, onward, back) =
-        if opcode == G::Shl { (low, high, G::Shl, G::LShr) } else { (high, low, G::LShr, G::Shl) };
-    let fill = if opcode == G::AShr { b.binary_imm(G::AShr, high, HALF - 1) } else { b.int(Type::I64, 0) };
-    let [source, sink] = match b.bits_of(amount).map(|amount| (amount % 128) as i64) {
-        Some(0) => [source, sink],
-        Some(HALF) => [fill, source],
-        Some(far @ HALF..) => [fill, b.binary_imm(opcode, source, far - HALF)],
-        Some(near) => {
-            let (kept, crossing) = (b.binary_imm(onward, sink, near), b.binary_imm(back, source, HALF - near));
-            [b.binary_imm(opcode, source, near), b.binary(G::Or, kept, crossing)]
-        }
-        None => {
-            let (near, far) = (b.binary_imm(G::And, amount, HALF - 1), b.binary_imm(G::And, amount, HALF));
-            // In two steps, so that no shift is by the whole width.
-            let (rest, crossing) = (b.binary_imm(G::Xor, near, HALF - 1), b.binary_imm(back, source, 1));
-            let (kept, crossing) = (b.binary(onward, sink, near), b.binary(back, crossing, rest));
-            let (moved, joined, is_far) =
-                (b.binary(opcode, source, near), b.binary(G::Or, kept, crossing), b.icmp_imm(Ne, far, 0));
-            [b.select(is_far, fill, moved), b.select(is_far, moved, joined)]
-        }
-    };
-    if opcode == G::Shl { [source, sink] } else { [sink, source] }
 }
