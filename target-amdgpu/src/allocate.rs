@@ -3,8 +3,8 @@
 //! SGPRs spill to the lanes of VGPRs that are kept for that. VGPRs spill to the AGPRs that are left, and then, as
 //! AGPRs do, to scratch. So the banks are allocated in the order SGPR, AGPR, VGPR.
 
-use comber_amdgpu_mc::{Reg, RegFile, op};
-use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints, Usage};
+use comber_amdgpu_mc::{Flags, Reg, RegFile, op};
+use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints, Pairing, Usage};
 use comber_mir::target::Machine;
 use comber_mir::{Block, Error, Function, G, InstData, Loc, Position, Result};
 
@@ -72,6 +72,15 @@ impl AllocTarget for Gpu {
 
     fn constraints(&self, func: &Function, inst: &InstData) -> Option<Constraints> {
         if inst.opcode == G::InlineAsm { inline_asm::demands(func, inst) } else { convention::constraints(inst) }
+    }
+
+    fn pairing(&self, inst: &InstData) -> Pairing {
+        match inst.mc().filter(|opcode| self.is_wave32() && opcode.desc().is(Flags::VALU | Flags::SALU)) {
+            Some(op::V_FMA_F32_e64) => Pairing::InPlace,
+            Some(opcode) if opcode.e32().is_some_and(crate::late::has_dual_form) => Pairing::Anywhere,
+            Some(_) => Pairing::Never,
+            None => Pairing::Blocks,
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use super::file::{RegFile, RegSet, Residence};
 use super::hints::Hints;
 use super::moves::{Edit, Location, Move, sequence};
 use super::next_use::{Moment, NextUses};
+use super::pairing::{Pairing, Single};
 use super::program::{Access, BankCode, Program, Step, Word};
 use super::slots::{Birth, SlotOwners};
 use super::{AllocTarget, Budget, Usage};
@@ -37,6 +38,9 @@ pub(super) struct Assigner<'s, 'a> {
     pub pinned: RegSet,
     /// Whether reloads are slow enough to be issued together.
     pub prefetches: bool,
+    /// Whether the words nearly fill the file somewhere, so that scattering them would leave no room for tuples.
+    pub is_crowded: bool,
+    pub single: Option<Single>,
 }
 
 impl<'s, 'a> Assigner<'s, 'a> {
@@ -68,6 +72,8 @@ impl<'s, 'a> Assigner<'s, 'a> {
             moves: Vec::new(),
             pinned: RegSet::default(),
             prefetches: false,
+            is_crowded: program.banks[bank].blocks.iter().any(|block| block.pressure + budget.granule > budget.limit),
+            single: None,
         }
     }
 
@@ -177,13 +183,17 @@ impl<'s, 'a> Assigner<'s, 'a> {
             self.rewrite(inst, access, first);
         }
 
-        let mut chosen = tied.clone();
+        let (mut chosen, pairing) = (tied.clone(), self.pairing(inst));
         let mut taken =
             tied.iter().fold(RegSet::default(), |set, &(def, first)| set | RegSet::run(first, def.len.into()));
         for def in defs.iter().filter(|def| tied.iter().all(|(other, _)| other.operand != def.operand)) {
             let reusable = if def.early_clobber { RegSet::default() } else { expiring & !taken };
             let words = program.words_of(def);
-            let first = self.find_room(words, def.align.into(), reusable).ok_or_else(|| self.exhausted(loc))?;
+            let first = match (pairing, words) {
+                (Pairing::InPlace | Pairing::Anywhere, &[word]) => self.room_in_pair(pairing, word, uses, reusable),
+                _ => self.find_room(words, def.align.into(), reusable),
+            };
+            let first = first.ok_or_else(|| self.exhausted(loc))?;
             let run = RegSet::run(first, def.len.into());
             (taken, self.pinned, self.file.free) = (taken | run, self.pinned | run, self.file.free & !run);
             chosen.push((def, first));

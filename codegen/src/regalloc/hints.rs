@@ -14,11 +14,18 @@ pub(super) struct Hints {
     webs: Table<Word, (Option<u8>, u32)>,
     /// Registers that words still to come are hoping for. Others take them last.
     reserved: RegSet,
+    /// Where the word being placed should go, unless a tuple or a phi says otherwise.
+    pub favoured: RegSet,
 }
 
 impl Hints {
     pub fn new(words: usize) -> Self {
-        Hints { promised: Table::with_len(None, words), webs: Table::new((None, 0)), reserved: RegSet::default() }
+        Hints {
+            promised: Table::with_len(None, words),
+            webs: Table::new((None, 0)),
+            reserved: RegSet::default(),
+            favoured: RegSet::default(),
+        }
     }
 
     pub fn promised(&self, word: Word) -> Option<u32> {
@@ -93,7 +100,15 @@ impl Assigner<'_, '_> {
         let by_web = (0..).zip(words).find_map(|(index, &word)| self.hints.web_reg(program, word)?.checked_sub(index));
         let inherited = || self.file.reg(program.words[word].heir_of).filter(|&reg| !self.is_hoped_for(reg));
         let wanted = by_web.filter(fits).or_else(|| self.run_for_demand(words, align, available));
-        wanted.or_else(|| inherited().filter(fits)).or_else(|| self.hints.lowest(available, len, align))
+        let favoured = || {
+            let inherited = inherited().filter(fits);
+            let favoured = self.hints.favoured;
+            match inherited.is_some_and(|reg| favoured.contains(reg)) {
+                true => inherited,
+                false => (favoured & available & !self.hints.reserved).first().or(inherited),
+            }
+        };
+        wanted.or_else(favoured).or_else(|| self.hints.lowest(available, len, align))
     }
 
     /// Whether a later word is after this register, now or when its occupant dies.

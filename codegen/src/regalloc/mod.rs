@@ -26,10 +26,12 @@ mod fixed;
 mod hints;
 mod moves;
 mod next_use;
+mod pairing;
 mod program;
 mod room;
 mod slots;
 
+pub use self::pairing::Pairing;
 pub use checker::Checker;
 use comber_mir::target::Machine;
 use comber_mir::{Block, Function, InstData, PhysReg, Properties, Result};
@@ -54,6 +56,10 @@ pub trait AllocTarget {
     /// What a call, a return or inline assembly asks beyond its operands' classes. Only generic opcodes are asked about.
     fn constraints(&self, _func: &Function, _inst: &InstData) -> Option<Constraints> {
         None
+    }
+
+    fn pairing(&self, _inst: &InstData) -> Pairing {
+        Pairing::Blocks
     }
 }
 

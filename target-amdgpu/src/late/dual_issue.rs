@@ -44,6 +44,11 @@ pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context) -> Result
     Ok(())
 }
 
+pub(crate) fn has_dual_form(opcode: Opcode) -> bool {
+    // Whatever has one can follow a move.
+    Opcode::dual(op::V_MOV_B32_e32, opcode).is_some()
+}
+
 fn find_partner(func: &Function, gpu: &Gpu, first: Inst) -> Option<(Inst, NewInst)> {
     let ours = Half::of(&func[first])?;
     let mut passed = SmallVec::<[&InstData; WINDOW]>::new();
@@ -89,11 +94,9 @@ impl Half {
         let (opcode, desc) = (data.mc()?, issued(data)?);
         let is_short = desc.is(Flags::VALU) && matches!(desc.form, Form::E32 | Form::Plain);
         let listed = desc.operands().len() + desc.implicit_uses().len();
-        if !is_short || data.operands().len() != listed {
+        if !is_short || data.operands().len() != listed || !has_dual_form(opcode) {
             return None;
         }
-        // Whatever has a dual form can follow a move.
-        Opcode::dual(op::V_MOV_B32_e32, opcode)?;
         let operands = NAMES.map(|[name, _]| data.get(name));
         Some(Half { opcode, operands, parity: mc_reg(operands[0]?.phys()?).index() % 2 })
     }

@@ -16,6 +16,7 @@ use comber_codegen::pipeline::Pass;
 
 use crate::pipeline::Stage;
 
+pub(crate) use dual_issue::has_dual_form;
 pub(crate) use shrink::shrink_instructions;
 
 /// What follows `postmisched`.

@@ -264,3 +264,19 @@ fn a_select_that_repeats_its_phi_goes() {
     check_results(&opposes, |x| x);
     assert!(!assembly(&repeats, "gfx942").contains("v_cndmask"));
 }
+
+#[test]
+fn neighbours_get_registers_that_let_them_issue_as_a_pair() {
+    // Left alone, each result would take the register of its dying operand, and those are two apart.
+    let elements: String = (0..4).map(|i| format!("%e{i} = extractelement <4 x float> %four, i32 {i}\n")).collect();
+    let body = format!(
+        "%four = load volatile <4 x float>, ptr addrspace(1) %own\n{elements}
+        %product = fmul float %e0, %e1
+        %sum = fadd float %e2, %e3
+        %difference = fsub float %product, %sum
+        %scaled = fmul float %difference, %e1
+        %last = fmul float %scaled, %e3
+        %result = bitcast float %last to i32"
+    );
+    assert!(assembly(&kernel("", &body), "gfx1100").contains("v_dual_mul_f32"));
+}
