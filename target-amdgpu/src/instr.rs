@@ -1,6 +1,6 @@
 //! Target instructions in MIR: reading their operands by name, and building them from the table.
 
-use comber_amdgpu_mc::{Desc, Flags, MAX_OPERANDS, Opcode, OperandName, Reg};
+use comber_amdgpu_mc::{Desc, Flags, MAX_OPERANDS, Opcode, OperandName, Operation, Reg};
 use comber_mir::{Function, Inst, InstData, Loc, Operand, Position, RegFlags, RegOperand};
 use smallvec::SmallVec;
 
@@ -48,6 +48,12 @@ impl TargetInst for InstData<'_> {
             self.operands_mut()[index] = operand.into();
         }
     }
+}
+
+/// Whether it moves one lane of a VGPR to an SGPR.
+#[inline]
+pub(crate) fn reads_lane(desc: &Desc) -> bool {
+    matches!(desc.operation, Operation::V_READLANE_B32 | Operation::V_READFIRSTLANE_B32)
 }
 
 #[inline]

@@ -9,7 +9,7 @@ use comber_sched::{Address, Description, Mutation, Pressure, Spills, Target, Tim
 
 use super::register_files::RegisterFiles;
 use crate::gpu::{Gpu, opcode_effects, space};
-use crate::instr::{TargetInst, bank_of};
+use crate::instr::{TargetInst, bank_of, reads_lane};
 use crate::kernel::Kernel;
 use crate::registers::{Bank, EXEC, MODE};
 
@@ -60,9 +60,8 @@ impl<'m> Model<'m> {
     fn timing(&self, opcode: Opcode) -> Timing {
         let (cost, desc) = (opcode.schedule(self.gpu.generation()), opcode.desc());
         let when = |applies: bool, bit: u8| if applies { bit } else { 0 };
-        let reads_lane = matches!(desc.operation, Operation::V_READLANE_B32 | Operation::V_READFIRSTLANE_B32);
         let class = when(desc.is(Flags::VALU), class::VALU)
-            | when(desc.is(Flags::MFMA | Flags::DPP) || reads_lane, class::UNFORWARDED)
+            | when(desc.is(Flags::MFMA | Flags::DPP) || reads_lane(desc), class::UNFORWARDED)
             | when(desc.is(Flags::VMEM), class::VMEM)
             | when(desc.is(Flags::DS), class::LDS)
             | when(

@@ -9,7 +9,7 @@ use comber_mir::{Function, Inst, InstData, PhysReg};
 use super::clause::Clauses;
 use super::matrix::{Mfma, Pipeline};
 use crate::gpu::Gpu;
-use crate::instr::TargetInst;
+use crate::instr::{TargetInst, reads_lane};
 use crate::late::dataflow::{State, solve, unite};
 use crate::late::edit::{insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
 use crate::registers::{EXEC, M0, MODE, VCC, phys};
@@ -256,10 +256,6 @@ fn is_factor(reg: PhysReg, data: &InstData) -> bool {
         .chain(indices)
         .filter_map(|name| register(data, name))
         .any(|factor| factor.overlaps(reg))
-}
-
-fn reads_lane(desc: &Desc) -> bool {
-    matches!(desc.operation, Operation::V_READLANE_B32 | Operation::V_READFIRSTLANE_B32)
 }
 
 /// Whether the result goes to another place than the low bits. As in LLVM, a packed instruction's `op_sel_hi` counts.
