@@ -54,6 +54,19 @@ impl<'s> KnownIntrinsic<'s> {
     }
 }
 
+/// A direct call that expects a narrower integer than its callee returns gets the low bits, as it would from the
+/// result's register. Triton calls `__ockl_popcount_u64` so.
+pub(crate) fn truncate_wider_result(func: &mut Function, call: Inst, info: &ModuleInfo) {
+    let Some(Constant::Global { id, .. }) = func.constant_of(func[call].arg(0)) else { return };
+    let (Some(result), Some(callee)) = (func[call].results().next(), info[id].signature()) else { return };
+    if func.ty(result).is_int() && callee.result.is_int() && func.ty(result).bits() < callee.result.bits() {
+        let (wide, loc) = (func.new_vreg(callee.result), func[call].loc);
+        let operands: Vec<_> = [Operand::def(wide)].iter().chain(func[call].args()).copied().collect();
+        func.rewrite(call, G::Call, &operands);
+        func.insert(func.after(call), G::Trunc, &[Operand::def(result), wide.into()], loc);
+    }
+}
+
 /// Checks a direct call against its callee, which may come from another input.
 pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: &Types) -> Result<()> {
     let (call, loc) = (&func[call], func[call].loc);

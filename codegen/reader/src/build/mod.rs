@@ -12,7 +12,7 @@ mod types;
 mod values;
 
 pub(crate) use attachments::{Attachment, is_ignored_metadata};
-pub(crate) use calls::{Argument, Arguments, KnownIntrinsic, VARIADIC_POINTER, check_call};
+pub(crate) use calls::{Argument, Arguments, KnownIntrinsic, VARIADIC_POINTER, check_call, truncate_wider_result};
 pub(crate) use constant::{Const, ConstKind};
 pub(crate) use function::{FunctionBuilder, Outcome};
 pub(crate) use globals::{ValueAttributes, VariableParts, calling_conv, denormal_attribute, implied_value};

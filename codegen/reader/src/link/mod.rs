@@ -12,7 +12,7 @@ use comber_mir::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::build::{Types, check_call};
+use crate::build::{Types, check_call, truncate_wider_result};
 use crate::input::{Input, starts};
 use crate::{bitcode, limits, text};
 pub(crate) use symbols::{Binding, Symbol, SymbolId, SymbolKind, Symbols};
@@ -95,7 +95,8 @@ pub(crate) fn link<'s, 'a>(
     if inputs.len() > 1 {
         rename_locals(&mut info.globals, &shared.symbols);
     }
-    for Body { func, calls } in &bodies {
+    for Body { func, calls } in &mut bodies {
+        calls.iter().for_each(|&call| truncate_wider_result(func, call, &info));
         calls.iter().try_for_each(|&call| check_call(func, call, &info, &shared.types))?;
     }
     let mut functions: Vec<Function> = bodies.into_iter().map(|body| body.func).collect();
