@@ -38,6 +38,24 @@ fn substitute(text: &str, operands: &[Operand]) -> Option<String> {
     Some(result)
 }
 
+/// With real true16 an operand of 16 bits names half a register. Such a value is in the low half, so a line that is
+/// wrong as it stands is tried with `.l` after each choice of its VGPRs.
+fn parse_with_low_halves(gpu: &Gpu, line: &str, labels: &mut Labels) -> Option<mc::Inst> {
+    const MOST_OPERANDS: usize = 4;
+    let pieces: Vec<&str> =
+        line.split_inclusive(|it: char| !it.is_ascii_alphanumeric() && !"_.".contains(it)).collect();
+    let vgpr_end = |piece: &str| Some(1 + piece.strip_prefix('v')?.bytes().take_while(u8::is_ascii_digit).count());
+    let ends = pieces.iter().enumerate().filter_map(|(at, piece)| Some((at, vgpr_end(piece).filter(|&end| end > 1)?)));
+    let ends: Vec<(usize, usize)> = ends.take(MOST_OPERANDS).collect();
+    (1..1 << ends.len()).find_map(|choice: u32| {
+        let mut pieces: Vec<String> = pieces.iter().map(|&piece| piece.to_owned()).collect();
+        for (_, &(at, end)) in ends.iter().enumerate().filter(|(bit, _)| choice >> bit & 1 != 0) {
+            pieces[at].insert_str(end, ".l");
+        }
+        mc::parse_with(&pieces.concat(), gpu, labels).ok()
+    })
+}
+
 enum Statement<'t> {
     Label(&'t str),
     Instruction(&'t str),
@@ -138,6 +156,7 @@ impl Writer<'_, '_> {
     fn instruction(&mut self, line: &str, labels: &mut Labels) -> Result<()> {
         let loc = self.loc;
         let parsed = mc::parse_with(line, self.gpu, labels)
+            .or_else(|error| parse_with_low_halves(self.gpu, line, labels).ok_or(error))
             .map_err(|error| Error::new(loc, format!("in the inline assembly `{line}`: {}", error.message)))?;
         let operand = |operand: &mc::Operand| match *operand {
             mc::Operand::Label(index) => labels.blocks[index as usize].1.into(),

@@ -122,6 +122,27 @@ fn inline_assembly_gets_the_registers_that_it_names() {
 }
 
 #[test]
+fn inline_assembly_takes_values_of_16_bits() {
+    let body = r#"%small = and i32 %x, 63
+        %float = uitofp i32 %small to float
+        %half = call half asm "v_cvt_f16_f32 $0, $1", "=v,v"(float %float)
+        %square = call half asm "v_fma_f16 $0, -$1, |$1|, $1", "=v,v"(half %half)
+        %sum = call half asm "v_sub_f16 $0, $1, $2", "=v,v,v"(half %half, half %half)
+        %wide = call float asm "v_cvt_f32_f16 $0, $1", "=v,v"(half %square)
+        %zero = fpext half %sum to float
+        %difference = fsub float %zero, %wide
+        %result = fptoui float %difference to i32"#;
+    check_results(&kernel("", body), |x| (x % 64) * (x % 64) - x % 64);
+}
+
+#[test]
+fn a_call_may_expect_fewer_bits_than_it_gets() {
+    let callee = "define internal i64 @triple(i64 %n) { %more = mul i64 %n, 4294967299  ret i64 %more }\n";
+    let body = "%wide = zext i32 %x to i64\n%result = call i32 @triple(i64 %wide)";
+    check_results(&(callee.to_owned() + &kernel("", body)), |x| 3 * x);
+}
+
+#[test]
 fn the_first_argument_is_where_the_system_puts_it() {
     let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out) { store i32 0, ptr addrspace(1) %out ret void }";
     for (triple, offset) in [("amdgcn--", "0x24"), ("amdgcn--amdpal", "0x0"), ("amdgcn-amd-amdhsa", "0x0")] {
