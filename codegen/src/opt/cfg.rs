@@ -1,5 +1,5 @@
-//! Simplifies the control-flow graph: folds constant branches, merges blocks, bypasses empty ones, and turns short
-//! conditional code into selects.
+//! Simplifies the control-flow graph: folds constant branches, merges blocks, bypasses empty ones, turns short
+//! conditional code into selects, and fuses neighbouring conditionals that test the same value.
 //!
 //! Each round is one pass in reverse postorder, in which a block absorbs all that it can of what follows it.
 
@@ -153,7 +153,9 @@ impl<'f, 'a> Round<'f, 'a> {
     }
 
     fn absorb_successors(&mut self, block: Block) {
-        while self.pred_counts[block] > 0 && (self.merge(block) || self.if_convert(block) || self.bypass_empty(block)) {
+        while self.pred_counts[block] > 0
+            && (self.merge(block) || self.simplify_conditional(block) || self.bypass_empty(block))
+        {
             self.blocks_changed = true;
         }
     }
@@ -224,16 +226,64 @@ impl<'f, 'a> Round<'f, 'a> {
         false
     }
 
-    /// Turns a triangle or a diamond into straight code.
-    fn if_convert(&mut self, block: Block) -> bool {
-        let Some([left, right]) = self.targets(block) else { return false };
-        // The join, and the block that enters it on the true path and on the false one.
-        let (join, sources) = match (self.passes_to(left), self.passes_to(right)) {
-            (Some(join), Some(other)) if join == other => (join, [left, right]),
-            (Some(join), _) if join == right => (join, [left, block]),
-            (_, Some(join)) if join == left => (join, [block, right]),
-            _ => return false,
+    /// The join of the triangle or diamond that a block starts, and what enters it on the true path and on the false one.
+    fn conditional(&self, block: Block) -> Option<(Block, [Block; 2])> {
+        let [left, right] = self.targets(block)?;
+        match (self.passes_to(left), self.passes_to(right)) {
+            (Some(join), Some(other)) if join == other => Some((join, [left, right])),
+            (Some(join), _) if join == right => Some((join, [left, block])),
+            (_, Some(join)) if join == left => Some((join, [block, right])),
+            _ => None,
+        }
+    }
+
+    fn simplify_conditional(&mut self, block: Block) -> bool {
+        self.conditional(block)
+            .is_some_and(|(join, sources)| self.if_convert(block, join, sources) || self.fuse(block, join, sources))
+    }
+
+    /// Takes in the conditional that `join` starts, if it tests the same value and needs nothing from this one.
+    /// Front ends give each masked load a conditional of its own, and only loads in one block can be merged.
+    fn fuse(&mut self, block: Block, join: Block, sources: [Block; 2]) -> bool {
+        let func = &*self.func;
+        let (branch, repeated) = (func.terminator(block), func.terminator(join));
+        if func[repeated].opcode != G::CondBr || func[repeated].arg(0) != func[branch].arg(0) {
+            return false;
+        }
+        let Some((end, later)) = self.conditional(join) else { return false };
+        let sides = || later.into_iter().zip(sources).filter(|&(side, _)| side != join);
+        if self.pred_counts[join] != 2 || self.pred_counts[end] != 2 || sides().any(|(_, source)| source == block) {
+            return false;
+        }
+        let between = || func.insts_rev(join).skip(1).take_while(|&inst| !func[inst].is_phi());
+        let is_joined = |reg: VReg| {
+            let def = func.def_inst(self.replacements[reg].unwrap_or(reg));
+            def.is_some_and(|def| func[def].is_phi() && func[def].block() == join)
         };
+        let moved = || between().chain(sides().flat_map(|(side, _)| func.insts(side))).chain(func.phis(end));
+        if between().any(|inst| speculation_cost(func, &func[inst]).is_none())
+            || moved().any(|inst| func[inst].uses().any(is_joined))
+        {
+            return false;
+        }
+        for inst in between().collect::<SmallVec<[Inst; 8]>>().into_iter().rev() {
+            self.func.move_to(inst, Position::Before(branch));
+        }
+        for (side, source) in sides() {
+            self.func.erase(self.func.terminator(side));
+            self.move_contents(side, Position::Before(self.func.terminator(source)));
+        }
+        later.into_iter().zip(sources).for_each(|(old, new)| self.func.rename_incoming(end, old, new));
+        while let Some(phi) = self.func.first(end).filter(|&inst| self.func[inst].is_phi()) {
+            self.func.move_to(phi, Position::Before(repeated));
+        }
+        self.func.rewrite(repeated, G::Br, &[end.into()]);
+        self.pred_counts[end] = 1;
+        self.merge(join)
+    }
+
+    /// Turns a triangle or a diamond into straight code.
+    fn if_convert(&mut self, block: Block, join: Block, sources: [Block; 2]) -> bool {
         let sides = || sources.into_iter().filter(move |&source| source != block);
         if self.is_loop_header[join] || !self.is_cheap(sides(), join, sources) {
             return false;

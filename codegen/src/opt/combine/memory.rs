@@ -2,7 +2,10 @@
 //!
 //! Memory has one version number, which every write or side effect changes. Equal loads of one version are equal.
 
-use comber_mir::{Block, Constant, Effects, Function, G, Initializer, Inst, InstData, MemFlags, Table, VReg};
+use comber_mir::{
+    Block, Constant, Effects, Function, G, Initializer, Inst, InstData, MemFlags, MemOperand, Table, VReg,
+};
+use smallvec::SmallVec;
 
 use super::{Combiner, Node};
 use crate::opt::known_bits::low_mask;
@@ -55,6 +58,9 @@ impl Combiner<'_, '_> {
         if effects.contains(Effects::TERMINATOR) {
             return;
         }
+        if let Some(G::MemCopy | G::MemMove | G::MemSet) = opcode {
+            self.note_constant_size(inst);
+        }
         self.memory.change();
         if let Some(bits) = self.known.derive(self.func, &self.func[inst]) {
             self.known.set(self.func[inst].result(), bits);
@@ -65,6 +71,15 @@ impl Combiner<'_, '_> {
             if (1..self.ty(value).bits()).contains(&stored_bits) {
                 self.func[inst].args_mut()[0] = self.demand(value, low_mask(stored_bits)).into();
             }
+        }
+    }
+
+    /// A stack object can be promoted only if the memory operands of each block operation on it have their size.
+    fn note_constant_size(&mut self, inst: Inst) {
+        let size = self.func.bits_of(self.func[inst].arg(2)).and_then(|size| u32::try_from(size).ok());
+        if let Some(size) = size.filter(|&size| size != self.func[inst].mem()[0].size) {
+            let mem: SmallVec<[_; 2]> = self.func[inst].mem().iter().map(|&mem| MemOperand { size, ..mem }).collect();
+            self.func.set_mem(inst, &mem);
         }
     }
 

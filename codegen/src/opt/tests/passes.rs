@@ -252,3 +252,44 @@ fn what_both_sides_compute_alike_needs_no_phi() {
     ));
     assert_counts(&text, &[("PHI", 1), ("G_ADD", 1)]);
 }
+
+#[test]
+fn a_copy_whose_size_becomes_constant_leaves_the_stack() {
+    let source = "define void @copy(ptr addrspace(2) %to, ptr %from, i64 %size) {
+        call void @llvm.memcpy(ptr addrspace(2) %to, ptr %from, i64 %size, i1 false)
+        ret void
+    }
+    define kernel i32 @k(ptr %p) {
+        %slot = alloca i32, addrspace(2)
+        call void @copy(ptr addrspace(2) %slot, ptr %p, i64 4)
+        %word = load i32, ptr addrspace(2) %slot
+        ret i32 %word
+    }";
+    assert_counts(&optimised(source), &[("G_MEMCPY", 0), ("G_LOAD", 1)]);
+}
+
+#[test]
+fn conditionals_on_one_value_are_fused_unless_the_second_needs_the_first() {
+    let source = |between: &str| {
+        format!(
+            "define kernel i32 @k(ptr %p, i32 %i, i1 %c) {{
+            entry: br i1 %c, label %first, label %middle
+            first: %a = load i32, ptr %p  br label %middle
+            middle: %x = phi i32 [%a, %first], [0, %entry]
+                {between}
+                br i1 %c, label %second, label %end
+            second: %b = load i32, ptr %q  br label %end
+            end: %y = phi i32 [%b, %second], [1, %middle]
+                %sum = add i32 %x, %y
+                ret i32 %sum
+            }}"
+        )
+    };
+    for (between, branches) in [
+        ("%q = getelementptr i32, ptr %p, i32 %i", 1),
+        ("%q = getelementptr i32, ptr %p, i32 %x", 2),
+        ("%q = getelementptr i32, ptr %p, i32 %i  store i32 7, ptr %p", 2),
+    ] {
+        assert_counts(&optimised(&source(between)), &[("G_BRCOND", branches), ("G_PHI", 2)]);
+    }
+}
