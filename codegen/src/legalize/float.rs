@@ -5,7 +5,7 @@
 
 use std::iter::{once, repeat_n};
 
-use comber_mir::FloatPredicate::{Oge, Ogt, Olt, Ueq, Uno};
+use comber_mir::FloatPredicate::{Oeq, Oge, Ogt, Olt, One, Ueq, Uno};
 use comber_mir::{Builder, G, InstFlags, Operand, Result, Type, VReg};
 use smallvec::{SmallVec, smallvec};
 
@@ -55,7 +55,7 @@ impl Legalizer<'_, '_, '_> {
                 self.b.binary(opcode, args[0], args[1])
             }
             // Rounded to `f32` first, a fused sum could round a second time the wrong way.
-            (G::Fma, _) if ty == Type::BF16 => self.fma_to_odd(&args),
+            (G::Fma, _) if ty == Type::BF16 => self.fma_for_bfloat([args[0], args[1], args[2]]),
             _ => self.legal_float_op(opcode, &args).ok_or_else(|| self.unsupported_op(opcode, ty))?,
         };
         Ok(self.change_format(result, ty))
@@ -174,24 +174,24 @@ impl Legalizer<'_, '_, '_> {
         b.bitcast(Type::F32, bits)
     }
 
-    /// `a * b + c` of short operands as an `f64` that is rounded to odd. The product is exact, and the sum's error is
-    /// found by Knuth's two-sum.
-    fn fma_to_odd(&mut self, args: &[VReg]) -> VReg {
+    /// `a * b + c` of promoted `bfloat`s, as an `f32` that rounds to `bfloat` as the exact sum does.
+    ///
+    /// The product has 16 bits and the addend 8, so an inexact sum lands on a tie only if that tie is the product, and
+    /// the whole addend was lost. One step towards the addend then decides the tie, and changes no other result.
+    fn fma_for_bfloat(&mut self, [left, right, addend]: [VReg; 3]) -> VReg {
         let b = &mut self.b.without_flags();
-        let [left, right, addend] = [0, 1, 2].map(|index| b.cast(G::FpExt, Type::F64, args[index]));
-        let product = b.binary(G::FMul, left, right);
-        let sum = b.binary(G::FAdd, product, addend);
-        let addend_part = b.binary(G::FSub, sum, product);
-        let product_part = b.binary(G::FSub, sum, addend_part);
-        let errors = [b.binary(G::FSub, product, product_part), b.binary(G::FSub, addend, addend_part)];
-        let (error, zero) = (b.binary(G::FAdd, errors[0], errors[1]), float_constant(b, Type::F64, 0.0));
-        let (is_exact, toward) = (b.fcmp(Ueq, error, zero), b.binary(G::FMul, error, sum));
-        let (overshot, bits) = (b.fcmp(Olt, toward, zero), b.bitcast(Type::I64, sum));
-        let less = b.binary_imm(G::Add, bits, -1);
-        let truncated = b.select(overshot, less, bits);
-        let odd = b.binary_imm(G::Or, truncated, 1);
-        let bits = b.select(is_exact, bits, odd);
-        b.bitcast(Type::F64, bits)
+        let (sum, zero) = (b.ternary(G::Fma, left, right, addend), float_constant(b, Type::F32, 0.0));
+        let negated = b.unary(G::FNeg, sum);
+        let rest = b.ternary(G::Fma, left, right, negated);
+        let (is_product, has_addend) = (b.fcmp(Oeq, rest, zero), b.fcmp(One, addend, zero));
+        let is_lost = b.binary(G::And, is_product, has_addend);
+        let [bits, addend] = [sum, addend].map(|value| b.bitcast(Type::I32, value));
+        let signs = b.binary(G::Xor, bits, addend);
+        let opposes = b.binary_imm(G::AShr, signs, 31);
+        let step = b.binary_imm(G::Or, opposes, 1);
+        let stepped = b.binary(G::Add, bits, step);
+        let bits = b.select(is_lost, stepped, bits);
+        b.bitcast(Type::F32, bits)
     }
 
     fn copy_sign(&mut self, magnitude: VReg, sign: VReg, bits: u32) -> VReg {
@@ -225,6 +225,7 @@ impl Legalizer<'_, '_, '_> {
                 self.long_to_single(value, signed, to_odd)
             }
         };
+        self.b.flags = InstFlags::NO_NANS;
         self.change_format(result, ty)
     }
 
