@@ -90,6 +90,8 @@ impl Hoister<'_, '_> {
             }
             // Most of these end up in the offset field of an access.
             G::Add | G::PtrAdd if self.func.bits_of(data.arg(1)).is_some() => Some(0),
+            // A constant part, as a buffer resource has, takes a move each time.
+            G::Merge if data.uses().any(|part| self.func.bits_of(part).is_some()) && data.uses().count() > 2 => Some(1),
             _ => speculation_cost(self.func, data),
         }
     }

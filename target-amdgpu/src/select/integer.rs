@@ -4,6 +4,7 @@ use comber_amdgpu_mc::{Opcode, OperandName, op};
 use comber_mir::{G, InstFlags, Type, VReg};
 
 use super::{Node, Selector, Value};
+use crate::intrinsics::{BufferAccess, BufferKind, Callee};
 use crate::registers::Bank;
 
 /// The scalar and the vector instruction. The vector shifts take their amount first.
@@ -165,8 +166,12 @@ impl Selector<'_, '_> {
     /// Leaves a sign extension to the narrow load that nothing else uses.
     fn signed_load(&mut self, node: &Node) -> bool {
         let (value, data) = (node.args[0], &self.func[node.inst]);
+        let is_buffer_load = |def: &&comber_mir::InstData| {
+            matches!(Callee::of(def), Some(Callee::Buffer(BufferAccess { kind: BufferKind::Load, .. })))
+        };
+        let load = || self.absorbable(value, G::Load).or(self.absorbable(value, G::Intrinsic).filter(is_buffer_load));
         let is_extended = node.opcode == G::SExtInReg
-            && self.absorbable(value, G::Load).is_some_and(|load| i64::from(8 * load.mem()[0].size) == data.imm_arg(1))
+            && load().is_some_and(|load| i64::from(8 * load.mem()[0].size) == data.imm_arg(1))
             && data.imm_arg(1) < 32;
         if is_extended {
             self.is_sign_extended[value] = true;

@@ -43,6 +43,7 @@ fn signed_loads(space: u8) -> [Opcode; 2] {
         space::LOCAL => [op::DS_READ_I8_gfx9, op::DS_READ_I16_gfx9],
         space::FLAT => [op::FLAT_LOAD_SBYTE, op::FLAT_LOAD_SSHORT],
         space::PRIVATE => [op::SCRATCH_LOAD_SBYTE, op::SCRATCH_LOAD_SSHORT],
+        space::BUFFER_RESOURCE => [op::BUFFER_LOAD_SBYTE_OFFSET, op::BUFFER_LOAD_SSHORT_OFFSET],
         _ => [op::GLOBAL_LOAD_SBYTE, op::GLOBAL_LOAD_SSHORT],
     }
 }
@@ -323,6 +324,9 @@ impl Selector<'_, '_> {
     pub(super) fn buffer_access(&mut self, node: &Node, BufferAccess { kind, indexed }: BufferAccess) {
         let (data, args) = node.args.split_at(usize::from(!matches!(kind, BufferKind::Load | BufferKind::LoadFormat)));
         let (mem, (mut opcode, mut dst)) = (self.func[node.inst].mem()[0], self.chosen_opcode(node));
+        if dst.is_some_and(|dst| self.is_sign_extended[dst]) {
+            opcode = signed_loads(space::BUFFER_RESOURCE)[mem.size as usize - 1];
+        }
         let [voffset, soffset, policy] = [1, 2, 3].map(|index| args[index + usize::from(indexed)]);
         let range = if kind == BufferKind::LoadLds { 0..=0 } else { offset_range(space::BUFFER_RESOURCE) };
         let (voffset, offset) = self.split_offset(voffset, range, Sum::InBounds);

@@ -261,3 +261,47 @@ fn the_order_of_use_lists_is_ignored() {
         uselistorder_bb @k, %uselistorder, { 1, 0 }";
     check_results(&source, |x| x * x);
 }
+
+#[test]
+fn an_addend_too_small_for_float_decides_a_tie_of_bfloat() {
+    // The products, 259 and 261, each lie halfway between two numbers.
+    for (left, right, below) in [("7.0", "37.0", 0x4381), ("9.0", "29.0", 0x4382)] {
+        let body = format!(
+            "%short = trunc i32 %x to i16
+            %sign = shl i16 %short, 15
+            %scale = and i16 %short, 62
+            %magnitude = shl i16 %scale, 7
+            %bits = or i16 %sign, %magnitude
+            %addend = bitcast i16 %bits to bfloat
+            %sum = call bfloat @llvm.fma.bf16(bfloat {left}, bfloat {right}, bfloat %addend)
+            %word = bitcast bfloat %sum to i16
+            %result = zext i16 %word to i32"
+        );
+        check_results(&kernel("", &body), |x| below + if x < 2 { below % 2 } else { 1 - x % 2 });
+        assert!(!assembly(&kernel("", &body), "gfx942").contains("f64"));
+    }
+}
+
+#[test]
+fn a_buffer_load_extends_the_sign_and_its_resource_is_made_before_the_loop() {
+    let body = "%fat = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %buffer, i16 0, i64 256, i32 159744)
+        %raised = or i32 %x, 128
+        store i32 %raised, ptr addrspace(1) %own
+        %first = shl i32 %item, 2
+        %last = add i32 %first, 3
+        br label %loop
+        loop: %at = phi i32 [%first, %entry], [%next, %loop]
+        %total = phi i32 [0, %entry], [%result, %loop]
+        %pointer = getelementptr i8, ptr addrspace(7) %fat, i32 %at
+        %byte = load i8, ptr addrspace(7) %pointer
+        %wide = sext i8 %byte to i32
+        %result = add i32 %total, %wide
+        %next = add i32 %at, 1
+        %again = icmp ult i32 %at, %last
+        br i1 %again, label %loop, label %done
+        done:";
+    check_results(&kernel("", body), |x| x.wrapping_sub(128));
+    let text = assembly(&kernel("", body), "gfx942");
+    let in_loop = &text[text.find(".LBB").unwrap()..];
+    assert!(in_loop.contains("buffer_load_sbyte") && !in_loop.contains("0x27000"), "{text}");
+}
