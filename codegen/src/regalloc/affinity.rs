@@ -183,8 +183,8 @@ impl Affinity {
     }
 }
 
-/// Whether a group, moved by `shift`, lies within a tuple, or around it and has most of its words. Chains of partial
-/// overlaps would ask for ever longer runs of registers.
+/// Whether a group, moved by `shift`, lies within a tuple or around it, and has enough of its words. Chains of partial
+/// overlaps would ask for ever longer runs of registers, and a tuple that finds its places taken is gathered at each use.
 fn is_whole_or_covers(group: &Group, shift: i32, words: &[Word]) -> bool {
     let (mut inside, mut shared) = (0, 0);
     for &(member, at) in &group.members {
@@ -192,5 +192,5 @@ fn is_whole_or_covers(group: &Group, shift: i32, words: &[Word]) -> bool {
             (inside, shared) = (inside + 1, shared + usize::from(word == member || word == Word::UNDEF));
         }
     }
-    inside == group.members.len() || inside == words.len() && 2 * shared > inside
+    inside == group.members.len() && 2 * shared >= inside || inside == words.len() && 2 * shared > inside
 }
