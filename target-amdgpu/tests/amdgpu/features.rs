@@ -284,7 +284,7 @@ fn an_addend_too_small_for_float_decides_a_tie_of_bfloat() {
 
 #[test]
 fn a_buffer_load_extends_the_sign_and_its_resource_is_made_before_the_loop() {
-    let body = "%fat = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %buffer, i16 0, i64 256, i32 159744)
+    let body = "%fat = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %buffer, i16 0, i64 256, i32 805466112)
         %raised = or i32 %x, 128
         store i32 %raised, ptr addrspace(1) %own
         %first = shl i32 %item, 2
@@ -303,5 +303,5 @@ fn a_buffer_load_extends_the_sign_and_its_resource_is_made_before_the_loop() {
     check_results(&kernel("", body), |x| x.wrapping_sub(128));
     let text = assembly(&kernel("", body), "gfx942");
     let in_loop = &text[text.find(".LBB").unwrap()..];
-    assert!(in_loop.contains("buffer_load_sbyte") && !in_loop.contains("0x27000"), "{text}");
+    assert!(in_loop.contains("buffer_load_sbyte") && !in_loop.contains("0x30027000"), "{text}");
 }

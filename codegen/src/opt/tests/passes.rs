@@ -290,6 +290,6 @@ fn conditionals_on_one_value_are_fused_unless_the_second_needs_the_first() {
         ("%q = getelementptr i32, ptr %p, i32 %x", 2),
         ("%q = getelementptr i32, ptr %p, i32 %i  store i32 7, ptr %p", 2),
     ] {
-        assert_counts(&optimised(&source(between)), &[("G_BRCOND", branches), ("G_PHI", 2)]);
+        assert_counts(&optimised(&source(between)), &[("G_BRCOND", branches), ("PHI", 2)]);
     }
 }
