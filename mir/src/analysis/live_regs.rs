@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::target::Machine;
 use crate::{Block, Function, G, InstData, PhysReg, Table};
 
@@ -11,7 +13,7 @@ const WORD: usize = u64::BITS as usize;
 
 /// A set of register units.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UnitSet(Vec<u64>);
+pub struct UnitSet(SmallVec<[u64; 10]>);
 
 /// The words that hold a run of units, each with the run's bits in it.
 #[inline]
@@ -24,23 +26,33 @@ fn words(units: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
 
 impl UnitSet {
     pub fn new(machine: &dyn Machine) -> Self {
-        UnitSet(vec![0; machine.unit_count().div_ceil(WORD)])
+        Self::of_first(machine.unit_count())
+    }
+
+    fn of_first(units: usize) -> Self {
+        UnitSet(smallvec![0; units.div_ceil(WORD)])
+    }
+
+    /// The units of a register that the set has room for.
+    #[inline]
+    fn words_of(&self, reg: PhysReg) -> impl Iterator<Item = (usize, u64)> + use<> {
+        words(reg.range().start..reg.range().end.min(WORD * self.0.len()))
     }
 
     #[inline]
     pub fn insert(&mut self, reg: PhysReg) {
-        words(reg.range()).for_each(|(word, bits)| self.0[word] |= bits);
+        self.words_of(reg).for_each(|(word, bits)| self.0[word] |= bits);
     }
 
     #[inline]
     pub fn remove(&mut self, reg: PhysReg) {
-        words(reg.range()).for_each(|(word, bits)| self.0[word] &= !bits);
+        self.words_of(reg).for_each(|(word, bits)| self.0[word] &= !bits);
     }
 
     /// Whether any unit of `reg` is in the set.
     #[inline]
     pub fn overlaps(&self, reg: PhysReg) -> bool {
-        words(reg.range()).any(|(word, bits)| self.0[word] & bits != 0)
+        self.words_of(reg).any(|(word, bits)| self.0[word] & bits != 0)
     }
 
     /// Turns what is live after an instruction into what is live before it.
@@ -66,7 +78,12 @@ pub struct LiveRegs {
 
 impl LiveRegs {
     pub fn new(func: &Function, machine: &dyn Machine) -> Self {
-        let empty = || func.block_table(UnitSet::new(machine));
+        Self::of_first(func, machine.unit_count())
+    }
+
+    /// Follows only so many of the first units.
+    pub fn of_first(func: &Function, units: usize) -> Self {
+        let empty = || func.block_table(UnitSet::of_first(units));
         let (mut live_in, mut live_out, mut defined) = (empty(), empty(), empty());
         for &block in func.layout() {
             let (live, defined) = (&mut live_in[block], &mut defined[block]);

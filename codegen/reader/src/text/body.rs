@@ -11,6 +11,9 @@ use crate::link::Body;
 
 /// A low guess at the text of one instruction, for sizing tables.
 const BYTES_PER_INSTRUCTION: usize = 48;
+/// A function with more names than this is taken to name all its values, and gets room for them at once.
+const FEW_NAMES: usize = 56;
+const MOST_RESERVED_NAMES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Default)]
 enum Local {
@@ -42,7 +45,12 @@ impl<'s> Locals<'s> {
                 }
                 &mut self.numbered[number as usize]
             }
-            _ => self.named.entry(name).or_default(),
+            _ => {
+                if self.named.len() == FEW_NAMES {
+                    self.named.reserve(self.numbered.len().min(MOST_RESERVED_NAMES));
+                }
+                self.named.entry(name).or_default()
+            }
         }
     }
 

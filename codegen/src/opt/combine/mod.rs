@@ -77,7 +77,7 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
         info,
         dom: &dom,
         known: KnownBits::empty(func),
-        values: ValueTable::new(func.inst_count()),
+        values: ValueTable::new(func),
         memory: MemoryState::new(func),
         replacements: func.vreg_table(None),
         use_counts: use_counts(func),

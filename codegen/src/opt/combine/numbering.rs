@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 use std::num::NonZero;
 
-use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position};
+use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position, Table, VReg};
 use rustc_hash::FxHasher;
 
 use super::Combiner;
@@ -29,41 +29,71 @@ struct Entry {
 /// An entry's hash, and its index plus one. Probes touch only these, so they are small.
 type Slot = Option<(u32, NonZero<u32>)>;
 
-/// An open-addressed hash set of instructions, at most half full.
+#[derive(Clone, Copy)]
+enum Place {
+    Near(VReg, usize),
+    Far(usize),
+}
+
+/// A set of instructions. The first few that have the same newest operand lie beside that operand, so that a walk over
+/// a large function touches memory in order. The rest are in an open-addressed table that is at most half full.
 pub(super) struct ValueTable {
-    slots: Vec<Slot>,
+    near: Table<VReg, [Slot; 2]>,
+    far: Vec<Slot>,
+    far_count: usize,
     entries: Vec<Entry>,
 }
 
 impl ValueTable {
-    pub fn new(expected: usize) -> Self {
-        ValueTable { slots: vec![None; (2 * expected + 16).next_power_of_two()], entries: Vec::with_capacity(expected) }
+    pub fn new(func: &Function) -> Self {
+        let (near, expected) = (func.vreg_table([None; 2]), func.inst_count());
+        let far = vec![None; (expected / 4 + 16).next_power_of_two()];
+        ValueTable { near, far, far_count: 0, entries: Vec::with_capacity(expected) }
     }
 
     #[inline]
-    fn entry(&self, slot: usize) -> Option<Entry> {
-        self.slots[slot].map(|(_, number)| self.entries[number.get() as usize - 1])
+    fn entry(&self, place: Place) -> Option<Entry> {
+        let slot = match place {
+            Place::Near(reg, index) => self.near[reg][index],
+            Place::Far(index) => self.far[index],
+        };
+        slot.map(|(_, number)| self.entries[number.get() as usize - 1])
     }
 
-    /// The slot of the first entry with this hash that passes the test, or else an empty one.
+    /// The place of the first entry with this hash that passes the test, or else an empty one.
     #[inline]
-    fn probe(&self, hash: u32, matches: impl Fn(Entry) -> bool) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut slot = hash as usize & mask;
-        while self.slots[slot].is_some_and(|(theirs, _)| theirs != hash || !self.entry(slot).is_some_and(&matches)) {
-            slot = (slot + 1) & mask;
+    fn probe(&self, newest: Option<VReg>, hash: u32, matches: impl Fn(Entry) -> bool) -> Place {
+        let ends_search = |slot: &Slot| {
+            slot.is_none_or(|(theirs, number)| theirs == hash && matches(self.entries[number.get() as usize - 1]))
+        };
+        if let Some(near) = newest.and_then(|reg| Some(Place::Near(reg, self.near[reg].iter().position(ends_search)?)))
+        {
+            return near;
         }
-        slot
+        let mask = self.far.len() - 1;
+        let mut index = hash as usize & mask;
+        while !ends_search(&self.far[index]) {
+            index = (index + 1) & mask;
+        }
+        Place::Far(index)
     }
 
-    fn set(&mut self, slot: usize, hash: u32, entry: Entry) {
+    #[inline]
+    fn fill(&mut self, place: Place, slot: Slot) {
+        match place {
+            Place::Near(reg, index) => self.near[reg][index] = slot,
+            Place::Far(index) => self.far_count += usize::from(std::mem::replace(&mut self.far[index], slot).is_none()),
+        }
+    }
+
+    fn set(&mut self, place: Place, hash: u32, entry: Entry) {
         self.entries.push(entry);
-        self.slots[slot] = NonZero::new(self.entries.len() as u32).map(|number| (hash, number));
-        if 2 * self.entries.len() > self.slots.len() {
-            let larger = vec![None; 2 * self.slots.len()];
-            for moved in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
-                let slot = self.probe(moved.0, |_| false);
-                self.slots[slot] = Some(moved);
+        self.fill(place, NonZero::new(self.entries.len() as u32).map(|number| (hash, number)));
+        if 2 * self.far_count > self.far.len() {
+            let larger = vec![None; 4 * self.far.len()];
+            self.far_count = 0;
+            for moved in std::mem::replace(&mut self.far, larger).into_iter().flatten() {
+                self.fill(self.probe(None, moved.0, |_| false), Some(moved));
             }
         }
     }
@@ -121,9 +151,8 @@ impl Combiner<'_, '_> {
         let (func, data) = (&*self.func, &self.func[inst]);
         let version = self.memory.version_for(data, effects);
         let hash = hash(func, data, version);
-        let slot = self
-            .values
-            .probe(hash, |entry| entry.version == version && computes_the_same(func, &func[entry.inst], data));
+        let is_equal = |entry: Entry| entry.version == version && computes_the_same(func, &func[entry.inst], data);
+        let slot = self.values.probe(data.uses().max_by_key(|reg| reg.index()), hash, is_equal);
         let stays_in_block = data.is_phi() || effects.contains(Effects::CONVERGENT);
         let is_available = |&earlier: &Inst| {
             let home = func[earlier].block();

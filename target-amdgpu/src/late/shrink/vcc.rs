@@ -12,7 +12,7 @@ use super::vector::short_form;
 use crate::gpu::Gpu;
 use crate::instr::TargetInst;
 use crate::late::edit::{issued, reads, register, writes};
-use crate::registers::phys;
+use crate::registers::{BANKS, Bank, phys};
 
 pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
     let has_long_mask = |inst: Inst| {
@@ -25,10 +25,9 @@ pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
         return;
     }
     // Nothing is live out of a function that is one block.
-    let (live, nothing) = (
-        func.layout().iter().any(|&block| !func.succs(block).is_empty()).then(|| LiveRegs::new(func, gpu)),
-        UnitSet::new(gpu),
-    );
+    let has_edges = func.layout().iter().any(|&block| !func.succs(block).is_empty());
+    let scalar_units = BANKS[Bank::Vgpr as usize].first_unit.into();
+    let (live, nothing) = (has_edges.then(|| LiveRegs::of_first(func, scalar_units)), UnitSet::new(gpu));
     let ranges = vec![Range::default(); (gpu.addressable_sgprs() / gpu.mask_words()) as usize];
     let mut walk = Walk { gpu, vcc: gpu.vcc_mask(), ranges, is_vcc_live: false, last_vcc_access: 0 };
     for block in blocks {
