@@ -90,7 +90,7 @@ impl Roots<'_, '_> {
 
 #[inline]
 fn may_access(data: &InstData) -> bool {
-    data.generic().is_none_or(|opcode| opcode == G::Intrinsic || !opcode.effects().is_empty())
+    data.generic().is_none_or(|opcode| !opcode.effects().is_empty())
 }
 
 /// The pointer or the resource that an instruction accesses, and what is known of the access.
