@@ -29,17 +29,19 @@ impl<'s> BodyParser<'_, 's, '_> {
             }
         };
         self.parser.skip_call_attributes()?;
-        if self.parser.lex.peek() == b'[' {
-            // The other operand bundles hold assumptions.
-            const CONVERGENCE: &[u8] = b"[ \"convergencectrl\"(token %";
-            if self.parser.lex.rest().starts_with(CONVERGENCE) {
-                let start = self.parser.lex.loc();
-                self.parser.lex.advance(CONVERGENCE.len() - "token %".len());
-                let token = self.typed_value()?;
-                self.builder.use_token(self.parser.dialect, token);
-                self.parser.lex.seek(start);
+        if self.parser.lex.eat(b'[') {
+            while !self.parser.lex.eat(b']') {
+                if self.parser.lex.string()? == "convergencectrl" {
+                    self.parser.lex.expect(b'(')?;
+                    let token = self.typed_value()?;
+                    self.builder.use_token(self.parser.dialect, token);
+                    self.parser.lex.expect(b')')?;
+                } else {
+                    // The other operand bundles hold assumptions.
+                    self.parser.lex.skip_group(b'(', b')')?;
+                }
+                self.parser.lex.eat(b',');
             }
-            self.parser.lex.skip_group(b'[', b']')?;
         }
         Ok(self.builder.call_outcome(value, attributes))
     }
