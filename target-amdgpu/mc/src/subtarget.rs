@@ -113,6 +113,8 @@ pub struct Subtarget {
     sramecc: Setting,
     real_true16: bool,
     cumode: bool,
+    unaligned_access_mode: bool,
+    tg_split: bool,
 }
 
 impl Subtarget {
@@ -127,6 +129,8 @@ impl Subtarget {
             sramecc: setting,
             real_true16: is_rdna,
             cumode: !is_rdna,
+            unaligned_access_mode: true,
+            tg_split: false,
         }
     }
 
@@ -148,6 +152,8 @@ impl Subtarget {
                 "wavefrontsize64" if is_rdna => self.wave32 = !on,
                 "real-true16" if is_rdna => self.real_true16 = on,
                 "cumode" if is_rdna => self.cumode = on,
+                "unaligned-access-mode" => self.unaligned_access_mode = on,
+                "tgsplit" if !is_rdna => self.tg_split = on,
                 _ => _ = self.change_setting(name, on),
             }
         }
@@ -219,6 +225,18 @@ impl Subtarget {
     /// Whether all waves of a workgroup run on one compute unit. They always do before RDNA.
     pub const fn cumode(&self) -> bool {
         self.cumode
+    }
+
+    /// Whether the memory units are set up to take an address that is less aligned than its access is wide.
+    #[inline]
+    pub const fn unaligned_access_mode(&self) -> bool {
+        self.unaligned_access_mode
+    }
+
+    /// Whether the waves of a workgroup may run on different compute units. Only gfx942 has this mode.
+    #[inline]
+    pub const fn tg_split(&self) -> bool {
+        self.tg_split
     }
 
     /// The part of VCC that holds a lane mask.

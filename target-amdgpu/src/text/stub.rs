@@ -52,6 +52,12 @@ fn write_attributes(signature: &Signature, gpu: &Gpu, given_features: &str, out:
     for (name, setting) in [("sramecc", gpu.sramecc()), ("xnack", gpu.xnack())] {
         features.extend(matches!(setting, Setting::On | Setting::Off).then_some((name, setting == Setting::On)));
     }
+    if !gpu.unaligned_access_mode() {
+        features.push(("unaligned-access-mode", false));
+    }
+    if gpu.tg_split() {
+        features.push(("tgsplit", true));
+    }
     features.extend(
         (!crate::kernel::uses_fma_mix(&signature.attributes, given_features)).then_some(("fma-mix-insts", false)),
     );
