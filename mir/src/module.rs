@@ -162,6 +162,15 @@ pub struct Variable {
     pub align: u32,
     pub is_constant: bool,
     pub initializer: Initializer,
+    /// Attached metadata, such as `absolute_symbol`.
+    pub metadata: Vec<(String, Vec<Metadata>)>,
+}
+
+impl Variable {
+    /// The items of the attached metadata with this name.
+    pub fn attached(&self, name: &str) -> Option<&[Metadata]> {
+        find_metadata(&self.metadata, name)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

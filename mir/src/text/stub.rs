@@ -16,7 +16,7 @@ pub trait StubStyle {
     /// Writes the attributes that mean something to the target, each after a space.
     fn write_attributes(&self, signature: &Signature, out: &mut String) -> fmt::Result;
 
-    /// Whether the target reads the named metadata with this name.
+    /// Whether the target reads the metadata with this name, on the module or on a variable.
     fn keeps_metadata(&self, name: &str) -> bool;
 }
 
@@ -124,7 +124,11 @@ impl Stub<'_> {
             Initializer::Data { bytes, pointers } => self.constant(variable.ty, bytes, pointers, 0),
         };
         let kind = if variable.is_constant { "constant" } else { "global" };
-        format!("addrspace({}) {kind} {contents}, align {}", variable.space, variable.align.max(1))
+        let mut text = format!("addrspace({}) {kind} {contents}, align {}", variable.space, variable.align.max(1));
+        for (key, items) in variable.metadata.iter().filter(|(key, _)| self.style.keeps_metadata(key)) {
+            text += &format!(", !{key} {}", self.list(items));
+        }
+        text
     }
 
     /// The constant, with its type, that starts at a bit of an initializer. A vector's elements are packed.

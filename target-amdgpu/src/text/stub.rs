@@ -34,7 +34,7 @@ impl StubStyle for Style<'_> {
     }
 
     fn keeps_metadata(&self, name: &str) -> bool {
-        matches!(name, "llvm.module.flags" | "llvm.printf.fmts" | "opencl.ocl.version")
+        matches!(name, "llvm.module.flags" | "llvm.printf.fmts" | "opencl.ocl.version" | "absolute_symbol")
     }
 }
 

@@ -60,6 +60,8 @@ pub(super) struct Global<'s> {
     pub name: &'s str,
     pub record: Record,
     pub body: Option<Block>,
+    /// For a variable or a declaration: its number, then pairs of a kind of metadata and a node.
+    pub attachments: Option<Record>,
 }
 
 #[derive(Clone, Copy)]
@@ -172,7 +174,7 @@ impl<'s> File<'s> {
                     let body =
                         has_body.then(|| bodies.next().ok_or_else(|| malformed(record.loc, "a body is missing")));
                     self.values.push(Value::Global(self.globals.len()));
-                    self.globals.push(Global { name, record, body: body.transpose()?.cloned() });
+                    self.globals.push(Global { name, record, body: body.transpose()?.cloned(), attachments: None });
                 }
                 _ => {}
             }
@@ -242,7 +244,12 @@ impl<'s> File<'s> {
                 }
                 metadata::NAME => name = Some(record),
                 metadata::NAMED_NODE => self.named_nodes.extend(name.take().map(|name| (name, record))),
-                metadata::KIND | metadata::GLOBAL_ATTACHMENT | metadata::INDEX_OFFSET | metadata::INDEX => {}
+                metadata::GLOBAL_ATTACHMENT => {
+                    let global = operands.first().and_then(|&number| self.globals.get_mut(number as usize));
+                    let global = global.ok_or_else(|| malformed(record.loc, "metadata is attached to no global"))?;
+                    global.attachments = Some(record);
+                }
+                metadata::KIND | metadata::INDEX_OFFSET | metadata::INDEX => {}
                 _ => self.nodes.push(Node::Record(record)),
             }
         }

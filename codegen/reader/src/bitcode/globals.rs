@@ -102,7 +102,8 @@ impl<'r, 's> Reader<'r, 's> {
         }
     }
 
-    pub(super) fn variable(&mut self, record: Record) -> Result<GlobalKind> {
+    pub(super) fn variable(&mut self, index: usize) -> Result<GlobalKind> {
+        let Global { record, attachments, .. } = self.file.globals[index];
         let (fields, loc) = (self.fields(record), record.loc);
         if fields(field::THREAD_LOCAL) != 0 {
             return Err(Error::unsupported(loc, "`thread_local`"));
@@ -111,7 +112,11 @@ impl<'r, 's> Reader<'r, 's> {
         let value = fields(field::INITIALIZER).checked_sub(1).map(|id| self.part(id, ty, loc)).transpose()?;
         let (space, align) = (Types::address_space(kind >> 2, loc)?, alignment(fields(field::VARIABLE_ALIGN)));
         let is_constant = kind & 1 != 0 && fields(field::SET_BY_HOST) == 0;
-        VariableParts { ty, space, align, is_constant, value }.build(self.types, loc)
+        let metadata = match attachments {
+            Some(attachments) => self.attached_lists(&self.file.records.operands(attachments)[1..], loc)?,
+            None => Vec::new(),
+        };
+        VariableParts { ty, space, align, is_constant, value, metadata }.build(self.types, loc)
     }
 
     /// All of a signature but what is in the function's block.

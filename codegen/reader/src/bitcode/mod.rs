@@ -85,7 +85,7 @@ impl<'s> Unit<'s> for Bitcode<'s> {
     ) -> Result<(GlobalKind, Option<Body<'a>>)> {
         let record = self.file.globals[index].record;
         match record.code {
-            module::VARIABLE => return Ok((self.reader(shared).variable(record)?, None)),
+            module::VARIABLE => return Ok((self.reader(shared).variable(index)?, None)),
             module::FUNCTION => {}
             _ => return Err(Error::unsupported(record.loc, "`ifunc`")),
         }

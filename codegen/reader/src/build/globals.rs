@@ -5,6 +5,7 @@ use comber_mir::{CallingConv, Error, GlobalKind, Initializer, Loc, Param, ParamF
 
 use super::constant::initializer;
 use super::{Const, Types};
+use crate::link::NamedMetadata;
 
 /// The attributes of a parameter, an argument or a result.
 #[derive(Clone, Copy, Default)]
@@ -75,16 +76,17 @@ pub(crate) struct VariableParts {
     pub align: Option<u32>,
     pub is_constant: bool,
     pub value: Option<Const>,
+    pub metadata: NamedMetadata,
 }
 
 impl VariableParts {
     pub fn build(self, types: &Types, loc: Loc) -> Result<GlobalKind> {
-        let VariableParts { ty, space, align, is_constant, value } = self;
+        let VariableParts { ty, space, align, is_constant, value, metadata } = self;
         if ty == Type::VOID {
             return Err(Error::new(loc, "a variable cannot have the type `void`"));
         }
         let initializer = value.map_or(Ok(Initializer::External), |value| initializer(types, &value, loc))?;
         let align = align.unwrap_or_else(|| types.table.align_of(ty));
-        Ok(GlobalKind::Variable(Variable { ty, space, align, is_constant, initializer }))
+        Ok(GlobalKind::Variable(Variable { ty, space, align, is_constant, initializer, metadata }))
     }
 }

@@ -33,16 +33,18 @@ impl<'s> Parser<'_, 's> {
         let is_constant = self.lex.keyword("`global` or `constant`", kind)? && !is_set_by_host;
         let (ty, loc) = (self.ty()?, self.lex.loc());
         let value = if prefix.is_external { None } else { Some(self.constant(ty)?) };
-        let align = self.variable_properties()?;
-        VariableParts { ty, space, align, is_constant, value }.build(self.types, loc)
+        let mut attachments = Vec::new();
+        let align = self.variable_properties(&mut attachments)?;
+        let metadata = self.read_lists(&attachments)?;
+        VariableParts { ty, space, align, is_constant, value, metadata }.build(self.types, loc)
     }
 
     /// Passes what follows an initializer, and returns the alignment.
-    fn variable_properties(&mut self) -> Result<Option<u32>> {
+    fn variable_properties(&mut self, attachments: &mut Vec<(&'s str, Loc)>) -> Result<Option<u32>> {
         let mut align = None;
         while self.lex.eat(b',') {
             if self.lex.peek() == b'!' {
-                self.attachment()?;
+                attachments.push(self.attachment()?);
             } else if self.lex.eat_word("align") {
                 align = Some(self.alignment()?);
             } else {
