@@ -1,11 +1,8 @@
 //! The whole job: from the text of a module to a file.
 
-use std::borrow::Cow;
-
-use comber_amdgpu_mc::Subtarget;
 use comber_codegen::pipeline::{PassContext, Trace};
 use comber_mir::text::{Document, MirFile};
-use comber_mir::{Arena, CallingConv, Error, Function, Global, GlobalId, Loc, ModuleInfo, Result};
+use comber_mir::{Arena, CallingConv, Error, Function, GlobalId, Loc, ModuleInfo, Result};
 use rayon::prelude::*;
 
 use crate::calls::{CallGraph, inline_and_prune};
@@ -13,9 +10,8 @@ use crate::context::Context;
 use crate::emit::Emitted;
 use crate::gpu::Gpu;
 use crate::intrinsics::{Amdgcn, Convention};
+use crate::target::{Target, set_code_object_version};
 use crate::{Input, KernelResources, Language, Options, emit, stages, text};
-
-const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -57,13 +53,9 @@ impl Compiler {
 
     /// As [`compile_linked`].
     pub fn compile_linked(&mut self, inputs: &[Input], options: &Options) -> Result<Output> {
-        let named: Vec<_> = Input::triples(inputs).collect();
-        let triple = choose_triple(&named, options)?;
-        let module_cpu =
-            processor_in_triple(&triple).or_else(|| named.iter().find_map(|(it, _)| processor_in_triple(it)));
-        let triple = if triple.starts_with("amdgcn") { triple } else { DEFAULT_TRIPLE.to_owned() };
+        let target = Target::choose(inputs, options)?;
         self.arena.reset();
-        let mut job = Job { arena: &self.arena, options, triple, module_cpu, output: Output::default() };
+        let mut job = Job { arena: &self.arena, options, target, output: Output::default() };
         match options.language {
             Language::Mir if let [input] = inputs => job.compile_mir(input.as_text()?)?,
             Language::Mir => return Err(Error::new(Loc::NONE, "MIR cannot be linked")),
@@ -79,8 +71,7 @@ impl Compiler {
 struct Job<'j> {
     arena: &'j Arena,
     options: &'j Options,
-    triple: String,
-    module_cpu: Option<String>,
+    target: Target,
     output: Output,
 }
 
@@ -154,7 +145,10 @@ impl Job<'_> {
         functions: Vec<(Function, Origin)>,
         preamble: Option<String>,
     ) -> Result<()> {
-        info.triple = self.triple.clone();
+        info.triple = self.target.triple.clone();
+        if let Some(version) = self.options.code_object_version {
+            set_code_object_version(&mut info, version)?;
+        }
         let (options, tools, plan) = (self.options, &self.options.instrumentation, stages::plan(self.options)?);
         let symbols: Vec<GlobalId> = functions.iter().map(|(func, _)| func.symbol).collect();
         let module_gpu = self.gpu(&info, symbols.first().copied())?;
@@ -202,47 +196,8 @@ impl Job<'_> {
     }
 
     fn gpu(&self, info: &ModuleInfo, function: Option<GlobalId>) -> Result<Gpu> {
-        choose_gpu(function.map(|id| &info[id]), self.module_cpu.as_deref(), self.options)
+        self.target.gpu(info, function, self.options)
     }
-}
-
-/// The option wins. Without it, every input must be for this target, and the first that names a triple decides.
-fn choose_triple(named: &[(Cow<str>, Loc)], options: &Options) -> Result<String> {
-    let forced = options.triple.as_deref().map(|triple| [(triple.into(), Loc::NONE)]);
-    let triples = forced.as_ref().map_or(named, |forced| forced);
-    for (triple, loc) in triples {
-        if !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu") {
-            return Err(Error::unsupported(*loc, format_args!("the target triple `{triple}`")));
-        }
-    }
-    Ok(triples.first().map_or(DEFAULT_TRIPLE, |(triple, _)| triple).to_owned())
-}
-
-/// From LLVM 24, a triple such as `amdgpu9.42-amd-amdhsa` names the processor.
-fn processor_in_triple(triple: &str) -> Option<String> {
-    let version = triple.strip_prefix("amdgpu")?.split('-').next().filter(|version| !version.is_empty())?;
-    Some(format!("gfx{}", version.replace('.', "")))
-}
-
-/// The options win over the function's attributes, and those over the triple.
-fn choose_gpu(function: Option<&Global>, module_cpu: Option<&str>, options: &Options) -> Result<Gpu> {
-    let attribute = |key: &str| function?.signature()?.attributes.get(key);
-    let loc = function.map_or(Loc::NONE, |function| function.loc);
-    let own_cpu = attribute("target-cpu").or(module_cpu);
-    let cpu = options
-        .cpu
-        .as_deref()
-        .or(own_cpu)
-        .ok_or_else(|| Error::new(loc, "the module names no processor; choose one, such as gfx942"))?;
-    let subtarget: Subtarget = cpu
-        .parse()
-        .map_err(|error| Error::new(if options.cpu.is_some() { Loc::NONE } else { loc }, format!("{error}")))?;
-    // Features that were written for another generation mean nothing here.
-    let is_akin =
-        own_cpu.is_none_or(|own| own.parse::<Subtarget>().is_ok_and(|own| own.generation() == subtarget.generation()));
-    let own_features = attribute("target-features").filter(|_| is_akin).unwrap_or("");
-    let subtarget = subtarget.with_features(own_features).map_err(|error| Error::new(loc, error.to_string()))?;
-    subtarget.with_features(&options.features).map(Gpu).map_err(|error| Error::new(Loc::NONE, error.to_string()))
 }
 
 fn check_kernel(info: &ModuleInfo, func: &Function, own: &Gpu, module: &Gpu) -> Result<()> {

@@ -47,6 +47,11 @@ impl<'m> Context<'m> {
     pub fn is_hsa(&self) -> bool {
         self.info.triple.contains("amdhsa")
     }
+
+    /// Whether something handles `s_trap`.
+    pub fn has_trap_handler(&self) -> bool {
+        self.is_hsa() && self.gpu.trap_handler()
+    }
 }
 
 impl PassContext for Context<'_> {

@@ -24,6 +24,7 @@ mod registers;
 mod schedule;
 mod select;
 mod stages;
+mod target;
 mod text;
 mod wqm;
 

@@ -65,6 +65,8 @@ pub struct Options {
     pub denormals_f32: Option<DenormalMode>,
     pub contraction: Contraction,
     pub file_type: FileType,
+    /// 5 or 6. Overrides the module's flag `amdhsa_code_object_version`.
+    pub code_object_version: Option<u8>,
     pub language: Language,
     /// Where to take up MIR that comber wrote.
     pub start: Option<Stop>,
@@ -72,6 +74,8 @@ pub struct Options {
     pub stop: Option<Stop>,
     /// Runs just these passes on MIR, and gives MIR.
     pub run_passes: Option<Vec<String>>,
+    /// Passes to leave out, of those that only make code faster.
+    pub skipped_passes: Vec<String>,
     /// Whether the scheduler may move MFMA accumulators to AGPRs.
     pub rewrite_mfma_form: bool,
     /// For testing: schedules in a random legal order, from this seed.
@@ -93,10 +97,12 @@ impl Default for Options {
             denormals_f32: None,
             contraction: Contraction::default(),
             file_type: FileType::default(),
+            code_object_version: None,
             language: Language::default(),
             start: None,
             stop: None,
             run_passes: None,
+            skipped_passes: Vec::new(),
             rewrite_mfma_form: true,
             shuffle_schedule: None,
             parallel: false,

@@ -20,7 +20,12 @@ const ON_FOREIGN_MIR: [(&str, Properties); 8] = [
 ];
 
 pub(crate) fn plan<'m>(options: &Options) -> Result<Plan<Context<'m>>> {
-    Plan::new(passes(), options.opt_level, [&options.start, &options.stop], options.run_passes.as_deref())
+    let mut plan =
+        Plan::new(passes(), options.opt_level, [&options.start, &options.stop], options.run_passes.as_deref())?;
+    for name in &options.skipped_passes {
+        plan.skip(name)?;
+    }
+    Ok(plan)
 }
 
 /// As [`Plan::admit`], with the passes that take any MIR of the right form. LLVM's MIR has no `done`.

@@ -1,4 +1,4 @@
-//! What the tools share with LLVM's: how flags are spelled, where input and output are, and how errors look.
+//! What the tools share with LLVM's: how flags are spelled, where input is, and how errors look.
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -55,18 +55,29 @@ pub fn is_standard_stream(path: &Path) -> bool {
 
 /// A complete message for standard error.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Diagnostic(String);
+#[error("{text}")]
+pub struct Diagnostic {
+    text: String,
+    exit_code: u8,
+}
+
+const BAD_INPUT: u8 = 1;
+const WRONG_COMMAND_LINE: u8 = 2;
 
 impl Diagnostic {
     /// An error that belongs to a file, or to the tool, as a whole.
     pub fn new(subject: impl Display, message: impl Display) -> Self {
-        Diagnostic(format!("{subject}: error: {message}"))
+        Diagnostic { text: format!("{subject}: error: {message}"), exit_code: BAD_INPUT }
+    }
+
+    /// The same error, as a fault of the command line.
+    pub fn in_command_line(self) -> Self {
+        Diagnostic { exit_code: WRONG_COMMAND_LINE, ..self }
     }
 
     /// Several errors, one after the other, if there are any.
     pub fn join(errors: impl IntoIterator<Item = Diagnostic>) -> Option<Self> {
-        errors.into_iter().reduce(|all, next| Diagnostic(all.0 + "\n" + &next.0))
+        errors.into_iter().reduce(|all, next| Diagnostic { text: all.text + "\n" + &next.text, ..all })
     }
 }
 
@@ -116,9 +127,9 @@ pub fn note(text: impl Display) {
 
 /// Reports how a tool's work ended.
 pub fn exit_code(result: Result<(), Diagnostic>) -> ExitCode {
-    result
-        .inspect_err(|diagnostic| note(format_args!("{diagnostic}\n")))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let Err(diagnostic) = result else { return ExitCode::SUCCESS };
+    note(format_args!("{diagnostic}\n"));
+    ExitCode::from(diagnostic.exit_code)
 }
 
 /// A text file, or all of standard input.
@@ -150,9 +161,9 @@ impl Input {
     pub fn errors_at(&self, errors: impl Iterator<Item = (usize, usize, String)>) -> Diagnostic {
         let lines: Vec<&str> = self.text.trim_start_matches('\u{feff}').lines().collect();
         let show = |(line, column, message): (usize, usize, String)| {
-            self.excerpt((line, column), lines.get(line - 1).unwrap_or(&""), column - 1, message).0
+            self.excerpt((line, column), lines.get(line - 1).unwrap_or(&""), column - 1, message).text
         };
-        Diagnostic(errors.map(show).collect::<Vec<_>>().join("\n"))
+        Diagnostic { text: errors.map(show).collect::<Vec<_>>().join("\n"), exit_code: BAD_INPUT }
     }
 
     fn excerpt(&self, (line, column): (usize, usize), text: &str, mark: usize, message: impl Display) -> Diagnostic {
@@ -169,14 +180,5 @@ pub fn default_output(input: &Path, known_extensions: &[&str], extension: &str) 
         _ if is_standard_stream(input) => input.to_owned(),
         Some(old) if known_extensions.iter().any(|known| old == *known) => input.with_extension(extension),
         _ => input.with_added_extension(extension),
-    }
-}
-
-pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    if is_standard_stream(path) {
-        let mut out = io::stdout().lock();
-        out.write_all(bytes).and_then(|()| out.flush()).map_err(|error| Diagnostic::new("<stdout>", error))
-    } else {
-        std::fs::write(path, bytes).map_err(|error| Diagnostic::new(path.display(), error))
     }
 }

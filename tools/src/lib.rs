@@ -5,3 +5,4 @@ pub mod cli;
 #[doc(hidden)]
 pub mod flags;
 pub mod launch;
+pub mod output;

@@ -40,19 +40,7 @@ impl<C> Plan<C> {
         [start, stop]: [&Option<Stop>; 2],
         listed: Option<&[String]>,
     ) -> Result<Self> {
-        let index = |name: &str| {
-            all.iter().position(|(_, pass)| pass.name == name).ok_or_else(|| {
-                let names: Vec<&str> = all.iter().map(|(_, pass)| pass.name).collect();
-                let likeness = |known: &&&str| strsim::sorensen_dice(known, name);
-                let nearest =
-                    names.iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other))).unwrap_or(&"");
-                let all = names.join(", ");
-                Error::new(
-                    Loc::NONE,
-                    format!("there is no pass `{name}`; the nearest is `{nearest}`, and the passes are {all}"),
-                )
-            })
-        };
+        let index = |name: &str| index_of(&all, name);
         let place = |stop: &Option<Stop>, otherwise: usize| match stop {
             Some(Stop::Before(name)) => index(name),
             Some(Stop::After(name)) => index(name).map(|index| index + 1),
@@ -63,6 +51,17 @@ impl<C> Plan<C> {
             None => (place(start, 0)?..place(stop, all.len())?).filter(|&at| all[at].0 <= level).collect(),
         };
         Ok(Plan { all, chosen, gives_mir: listed.is_some() || stop.is_some() })
+    }
+
+    /// Leaves out a pass that only makes code faster.
+    pub fn skip(&mut self, name: &str) -> Result<()> {
+        let index = index_of(&self.all, name)?;
+        let (lowest_level, _) = self.all[index];
+        if lowest_level == 0 {
+            return Err(Error::new(Loc::NONE, format!("the pass `{name}` cannot be left out")));
+        }
+        self.chosen.retain(|&chosen| chosen != index);
+        Ok(())
     }
 
     /// Whether the result is MIR rather than a file.
@@ -108,4 +107,18 @@ impl<C> Plan<C> {
         }
         Ok(done)
     }
+}
+
+fn index_of<C>(all: &[Stage<C>], name: &str) -> Result<usize> {
+    if let Some(index) = all.iter().position(|(_, pass)| pass.name == name) {
+        return Ok(index);
+    }
+    let names: Vec<&str> = all.iter().map(|(_, pass)| pass.name).collect();
+    let likeness = |known: &str| strsim::sorensen_dice(known, name);
+    let nearest = names.iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other))).unwrap_or(&"");
+    let all = names.join(", ");
+    Err(Error::new(
+        Loc::NONE,
+        format!("there is no pass `{name}`; the nearest is `{nearest}`, and the passes are {all}"),
+    ))
 }

@@ -18,6 +18,7 @@ pub mod code_object;
 mod constant;
 mod decode;
 mod encode;
+mod feature;
 pub mod imm;
 mod inst;
 mod opcode;
@@ -26,6 +27,7 @@ mod reg;
 mod schema;
 mod subtarget;
 mod table;
+mod triple;
 
 pub use asm::{Names, ParseError, Printed, Scope, parse, parse_with};
 pub use constant::{is_inline_constant, literal_bits};
@@ -41,3 +43,4 @@ pub use schema::{
 };
 pub use subtarget::{Processor, Setting, Subtarget, TargetError};
 pub use table::{Operation, op};
+pub use triple::{Triple, split_target};

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::feature::{Feature, Role, nearest};
 use crate::reg::Reg;
 use crate::schema::Generation;
 
@@ -87,9 +88,17 @@ impl Setting {
     }
 }
 
-/// Why a target id or a feature list was refused.
+/// The settings that a target id may have.
+const TARGET_ID_SETTINGS: &[&str] = &["sramecc", "xnack"];
+
+/// Why a triple, a target id or a feature list was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum TargetError {
+    #[error("the target triple `{0}` is not supported; the usual one for AMD GPUs is `amdgcn-amd-amdhsa`")]
+    UnknownArchitecture(String),
+    #[error("the target triple `{triple}` is not supported; the nearest is `{nearest}`")]
+    UnknownTriple { triple: String, nearest: String },
     #[error(
         "unsupported processor `{0}`; the nearest is `{nearest}`, and the supported ones are {all}",
         nearest = Processor::nearest(.0),
@@ -98,8 +107,14 @@ pub enum TargetError {
     UnknownProcessor(String),
     #[error("`{0}` is not a setting of a target id, such as `xnack+` or `sramecc-`")]
     BadSetting(String),
+    #[error("a target id has no setting `{0}`; the nearest is `{nearest}`", nearest = nearest(.0, TARGET_ID_SETTINGS))]
+    UnknownSetting(String),
+    #[error("there is no feature `{name}`; the nearest is `{nearest}`")]
+    UnknownFeature { name: String, nearest: &'static str },
     #[error("feature `{0}` must start with `+` or `-`")]
     UnsignedFeature(String),
+    #[error("the feature `{0}` is not supported")]
+    RefusedFeature(String),
     #[error("{processor} does not support `{feature}`")]
     UnsupportedFeature { processor: Processor, feature: String },
 }
@@ -114,7 +129,9 @@ pub struct Subtarget {
     real_true16: bool,
     cumode: bool,
     unaligned_access_mode: bool,
+    has_unaligned_hardware: bool,
     tg_split: bool,
+    trap_handler: bool,
 }
 
 impl Subtarget {
@@ -130,34 +147,55 @@ impl Subtarget {
             real_true16: is_rdna,
             cumode: !is_rdna,
             unaligned_access_mode: true,
+            has_unaligned_hardware: true,
             tg_split: false,
+            trap_handler: true,
         }
     }
 
     /// Applies a list such as `+wavefrontsize64,-real-true16`.
     ///
-    /// Front ends list every feature of the processor, so one that is not a setting here is ignored. So is a setting
-    /// that the processor lacks, as in LLVM, unless it asks for the other wave size.
+    /// An unknown name is an error, and so is a feature whose meaning cannot be kept. Front ends also list what the
+    /// processor has and lacks, which changes nothing. Neither does a mode that it lacks, unless that is a wave size.
     pub fn with_features(mut self, features: &str) -> Result<Subtarget, TargetError> {
-        let is_rdna = self.generation() == Generation::Rdna3;
-        for feature in features.split(',').map(str::trim).filter(|feature| !feature.is_empty()) {
-            let (on, name) = match feature.split_at_checked(1) {
-                Some(("+", name)) => (true, name),
-                Some(("-", name)) => (false, name),
-                _ => return Err(TargetError::UnsignedFeature(feature.into())),
-            };
-            match name {
-                "wavefrontsize32" if on && !is_rdna => return Err(self.unsupported(name)),
-                "wavefrontsize32" if on => self.wave32 = true,
-                "wavefrontsize64" if is_rdna => self.wave32 = !on,
-                "real-true16" if is_rdna => self.real_true16 = on,
-                "cumode" if is_rdna => self.cumode = on,
-                "unaligned-access-mode" => self.unaligned_access_mode = on,
-                "tgsplit" if !is_rdna => self.tg_split = on,
-                _ => _ = self.change_setting(name, on),
+        for feature in Feature::list(features) {
+            self.apply(feature?)?;
+        }
+        Ok(self)
+    }
+
+    /// Like [`Subtarget::with_features`], for a list that was written for a processor of another generation. Only the
+    /// features that ask for the same thing on any processor apply.
+    pub fn with_portable_features(mut self, features: &str) -> Result<Subtarget, TargetError> {
+        for feature in Feature::list(features) {
+            let feature = feature?;
+            if feature.role.is_portable() {
+                self.apply(feature)?;
             }
         }
         Ok(self)
+    }
+
+    fn apply(&mut self, Feature { text, role, is_on }: Feature) -> Result<(), TargetError> {
+        let is_rdna = self.generation() == Generation::Rdna3;
+        match role {
+            Role::Wave32 if is_on && !is_rdna => return Err(self.unsupported("wavefrontsize32")),
+            Role::Wave32 => *self = self.with_wave32(is_on),
+            Role::Wave64 => *self = self.with_wave32(!is_on),
+            Role::CuMode => *self = self.with_cumode(is_on),
+            Role::RealTrue16 => self.real_true16 = is_on && is_rdna,
+            Role::Xnack => _ = self.change_setting("xnack", is_on),
+            Role::SramEcc => _ = self.change_setting("sramecc", is_on),
+            Role::TgSplit => self.tg_split = is_on && !is_rdna,
+            Role::TrapHandler => self.trap_handler = is_on,
+            Role::UnalignedAccessMode => self.unaligned_access_mode = is_on,
+            Role::UnalignedHardware => self.has_unaligned_hardware &= is_on,
+            Role::MissingMode | Role::ForeignAbi if is_on => return Err(TargetError::RefusedFeature(text.into())),
+            Role::FixedAbi if !is_on => return Err(TargetError::RefusedFeature(text.into())),
+            Role::MissingMode | Role::ForeignAbi | Role::FixedAbi => {}
+            Role::MixedFma | Role::Hint | Role::Erratum | Role::Instructions | Role::Hardware => {}
+        }
+        Ok(())
     }
 
     /// Returns whether the processor has a setting of this name.
@@ -176,6 +214,16 @@ impl Subtarget {
 
     fn unsupported(&self, feature: &str) -> TargetError {
         TargetError::UnsupportedFeature { processor: self.processor, feature: feature.into() }
+    }
+
+    /// Takes over the settings of XNACK and SRAM ECC that another target id fixes.
+    pub fn with_settings_of(mut self, other: &Subtarget) -> Subtarget {
+        for (name, setting) in [("sramecc", other.sramecc), ("xnack", other.xnack)] {
+            if matches!(setting, Setting::On | Setting::Off) {
+                self.change_setting(name, setting == Setting::On);
+            }
+        }
+        self
     }
 
     /// Chooses wave32 or wave64. A processor that has only wave64 keeps it.
@@ -230,7 +278,12 @@ impl Subtarget {
     /// Whether the memory units are set up to take an address that is less aligned than its access is wide.
     #[inline]
     pub const fn unaligned_access_mode(&self) -> bool {
-        self.unaligned_access_mode
+        self.unaligned_access_mode && self.has_unaligned_hardware
+    }
+
+    /// Whether `s_trap` may be used, on a system that has a handler for it.
+    pub const fn trap_handler(&self) -> bool {
+        self.trap_handler
     }
 
     /// Whether the waves of a workgroup may run on different compute units. Only gfx942 has this mode.
@@ -306,6 +359,9 @@ impl FromStr for Subtarget {
         let mut subtarget = Subtarget::new(parts.next().unwrap_or_default().parse()?);
         for setting in parts {
             let name = setting.strip_suffix(['+', '-']).ok_or_else(|| TargetError::BadSetting(setting.into()))?;
+            if !TARGET_ID_SETTINGS.contains(&name) {
+                return Err(TargetError::UnknownSetting(name.into()));
+            }
             if !subtarget.change_setting(name, setting.ends_with('+')) {
                 return Err(subtarget.unsupported(name));
             }

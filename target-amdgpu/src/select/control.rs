@@ -43,7 +43,7 @@ impl Selector<'_, '_> {
                 self.jump(op::S_CBRANCH_EXECZ, targets[1]);
                 self.jump(op::S_BRANCH, targets[0]);
             }
-            G::Trap if self.cx.is_hsa() => _ = self.insert(&mut NewInst::of(op::S_TRAP, &[TRAP_ID.into()])),
+            G::Trap if self.cx.has_trap_handler() => _ = self.insert(&mut NewInst::of(op::S_TRAP, &[TRAP_ID.into()])),
             G::Trap => self.fail("`llvm.trap` without the HSA runtime"),
             G::ActiveLanes => _ = self.assign(node.result, exec),
             G::NarrowLanes => {
@@ -70,7 +70,7 @@ impl Selector<'_, '_> {
 
     /// Without the HSA runtime there is no debugger to stop in.
     pub(super) fn debug_trap(&mut self) {
-        if self.cx.is_hsa() {
+        if self.cx.has_trap_handler() {
             self.insert(&mut NewInst::of(op::S_TRAP, &[DEBUG_TRAP_ID.into()]));
         }
     }

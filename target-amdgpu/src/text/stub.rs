@@ -55,6 +55,9 @@ fn write_attributes(signature: &Signature, gpu: &Gpu, given_features: &str, out:
     if !gpu.unaligned_access_mode() {
         features.push(("unaligned-access-mode", false));
     }
+    if !gpu.trap_handler() {
+        features.push(("trap-handler", false));
+    }
     if gpu.tg_split() {
         features.push(("tgsplit", true));
     }

@@ -1,15 +1,15 @@
 //! `comber-sim`: runs a kernel of a code object as a launch file says, and checks its results.
 
-use std::error::Error;
-use std::fs::File;
+use std::fmt::Display;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use comber_amdgpu_sim::{Kernel, Launch, Outcome};
-use comber_tools::cli::{parse_arguments, read_file};
+use comber_tools::cli::{Diagnostic, exit_code, parse_arguments, read_file};
 use comber_tools::launch::LaunchFile;
+use comber_tools::output::{check_outputs, stage_output};
 
 const LAUNCH_FILES: &str = r#"A launch file:
   {"kernel": "saxpy", "grid": [4, 1, 1], "block": [64, 1, 1], "dynamic_lds": 0,
@@ -42,51 +42,48 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    match simulate(&parse_arguments()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("comber-sim: error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    exit_code(simulate(&parse_arguments()))
 }
 
-fn at(path: &Path, error: impl Error) -> String {
-    format!("{}: {error}", path.display())
+fn failure(error: impl Display) -> Diagnostic {
+    Diagnostic::new("comber-sim", error)
 }
 
-fn simulate(options: &Options) -> Result<(), Box<dyn Error>> {
+fn at(path: &Path, error: impl Display) -> Diagnostic {
+    failure(format_args!("{}: {error}", path.display()))
+}
+
+fn simulate(options: &Options) -> Result<(), Diagnostic> {
     let object = read_file(&options.object).map_err(|error| at(&options.object, error))?;
-    let mut file = LaunchFile::read(&options.launch)?;
+    let mut file = LaunchFile::read(&options.launch).map_err(failure)?;
+    check_outputs([&options.object, &options.launch].into_iter().chain(&file.array_files), &options.trace)?;
     file.launch.step_limit = options.step_limit.unwrap_or(file.launch.step_limit);
     let kernel = Kernel::load(&object, &file.kernel).map_err(|error| at(&options.object, error))?;
     let outcome = match &options.trace {
         Some(path) => run_traced(&kernel, &file.launch, path)?,
-        None => kernel.run(&file.launch)?,
+        None => kernel.run(&file.launch).map_err(failure)?,
     };
-    let values = file.check(&outcome)?;
-    writeln!(
-        std::io::stdout(),
-        "{}: {values} values as expected, after {} instructions",
-        file.kernel,
-        outcome.steps()
-    )?;
-    Ok(())
+    let values = file.check(&outcome).map_err(failure)?;
+    let steps = outcome.steps();
+    writeln!(std::io::stdout(), "{}: {values} values as expected, after {steps} instructions", file.kernel)
+        .map_err(failure)
 }
 
 /// The trace is written even if the kernel breaks a rule, since it shows the way there.
-fn run_traced(kernel: &Kernel, launch: &Launch, path: &Path) -> Result<Outcome, Box<dyn Error>> {
+fn run_traced(kernel: &Kernel, launch: &Launch, path: &Path) -> Result<Outcome, Diagnostic> {
     let mut addresses = Vec::new();
     let outcome = kernel.run_traced(launch, |event| {
         if (event.group, event.wave) == ([0; 3], 0) {
             addresses.push(event.address);
         }
     });
-    let write = || {
-        let mut file = BufWriter::new(File::create(path)?);
-        addresses.iter().try_for_each(|&address| writeln!(file, "{address:012X}: {}", kernel.disassemble(address)))?;
-        file.flush()
-    };
-    write().map_err(|error| at(path, error))?;
-    Ok(outcome?)
+    let trace = stage_output(path, |out| {
+        let mut out = BufWriter::new(out);
+        for &address in &addresses {
+            writeln!(out, "{address:012X}: {}", kernel.disassemble(address))?;
+        }
+        out.flush()
+    })?;
+    trace.commit()?;
+    outcome.map_err(failure)
 }

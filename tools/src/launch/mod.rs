@@ -3,6 +3,7 @@
 
 mod array;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use comber_amdgpu_sim::{Arg, Launch, Outcome};
@@ -43,6 +44,8 @@ pub struct LaunchFile {
     /// The kernel's name.
     pub kernel: String,
     pub launch: Launch,
+    /// The arrays that [`LaunchFile::read`] has read.
+    pub array_files: Vec<PathBuf>,
     expectations: Vec<Expectation>,
 }
 
@@ -106,8 +109,14 @@ enum ValueJson {
 impl LaunchFile {
     /// Reads a launch file and the arrays that it names.
     pub fn read(path: &Path) -> Result<Self, LaunchFileError> {
-        let (bytes, folder) = (read_file(path).map_err(|error| LaunchFileError::new(path, error))?, path.parent());
-        Self::from_bytes(path, &bytes, &|name| read_file(&folder.unwrap_or(Path::new("")).join(name)))
+        let bytes = read_file(path).map_err(|error| LaunchFileError::new(path, error))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let array_files = RefCell::new(Vec::new());
+        let file = Self::from_bytes(path, &bytes, &|name| {
+            array_files.borrow_mut().push(folder.join(name));
+            read_file(&folder.join(name))
+        })?;
+        Ok(LaunchFile { array_files: array_files.into_inner(), ..file })
     }
 
     /// Reads a launch file that messages call `path`. `fetch` gives the bytes of each array that it names.
@@ -120,7 +129,7 @@ impl LaunchFile {
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
         let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);
         launch.dynamic_lds = json.dynamic_lds;
-        let mut file = LaunchFile { kernel: json.kernel, launch, expectations: Vec::new() };
+        let mut file = LaunchFile { kernel: json.kernel, launch, array_files: Vec::new(), expectations: Vec::new() };
         for (index, arg) in json.args.into_iter().enumerate() {
             let arg = file.read_arg(arg, fetch).map_err(|problem| format!("argument {index}: {problem}"))?;
             file.launch.args.push(arg);

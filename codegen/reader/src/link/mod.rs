@@ -195,7 +195,9 @@ fn adopt(global: &mut Global, first_function: Option<&Global>) {
         GlobalKind::Variable(variable) if !variable.is_constant => return,
         GlobalKind::Variable(_) => {}
         GlobalKind::Function(signature) => {
-            let names_processor = |(key, _): &(String, String)| key == "target-cpu" || key == "target-features";
+            let names_processor = |(key, _): &(String, String)| {
+                matches!(key.as_str(), "target-cpu" | "target-features" | "amdgpu-tg-split")
+            };
             let inherited = first_function.and_then(Global::signature).map_or(&[][..], |first| &first.attributes.0);
             signature.attributes.0.retain(|pair| !names_processor(pair));
             signature.attributes.0.extend(inherited.iter().filter(|pair| names_processor(pair)).cloned());

@@ -1,15 +1,17 @@
 //! The command line, spelled as llc's.
 
-use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
-use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, CommandFactory, Parser, ValueEnum};
+use clap::{Arg, ArgAction, Parser, ValueEnum};
 use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Options, Stop};
-use comber_tools::cli::{default_output, is_standard_stream};
+use comber_tools::cli::{Diagnostic, default_output, is_standard_stream};
 use comber_tools::flags::{Format, TargetFlags};
+use comber_tools::output::check_outputs;
+
+use crate::hints::Hints;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,11 +63,13 @@ pub struct Flags {
     #[arg(long, value_name = "WHEN", default_value = "on")]
     fp_contract: Contract,
     /// What to write; for SPIR-V, obj is a binary module
-
     #[arg(long, value_name = "TYPE", default_value = "asm")]
     filetype: Format,
+    /// The version of the code object: 5 or 6 [default: the module's, or 6]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(5..=6))]
+    amdhsa_code_object_version: Option<u8>,
     /// Run only these passes on MIR, and write MIR; `none` just reads and prints it
-    #[arg(long, visible_alias = "passes", value_name = "PASSES", value_delimiter = ',')]
+    #[arg(long, visible_alias = "passes", value_name = "PASSES", value_delimiter = ',', value_parser = pass_name)]
     #[arg(conflicts_with_all = ["start_before", "start_after", "stop_before", "stop_after"])]
     run_pass: Option<Vec<String>>,
     /// Take up comber's MIR before this pass
@@ -95,10 +99,21 @@ pub struct Flags {
     /// Print each kernel's registers, memory and occupancy: to standard output, unless the code goes there
     #[arg(long, value_name = "STYLE")]
     pub resources: Option<Style>,
+    #[command(flatten)]
+    hints: Hints,
+}
+
+/// One pass of a list, without the `function(machine-function(` and `))` that LLVM's new pass manager puts around it.
+fn pass_name(item: &str) -> Result<String, Infallible> {
+    let mut name = item.trim().trim_end_matches(')');
+    while let Some(("module" | "function" | "machine-function", inner)) = name.split_once('(') {
+        name = inner;
+    }
+    Ok(name.to_owned())
 }
 
 /// A switch may also be spelled `-flag=true` or `-flag=0`.
-fn switch(arg: Arg) -> Arg {
+pub fn switch(arg: Arg) -> Arg {
     let optional_value = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
     let defaults = optional_value.default_value("false").default_missing_value("true").hide_default_value(true);
     defaults.value_parser(BoolishValueParser::new()).hide_possible_values(true)
@@ -143,17 +158,16 @@ impl Flags {
         self.inputs.chunks(if self.separately { 1 } else { self.inputs.len() }).collect()
     }
 
-    /// Checks that no two modules would be written to one file.
-    pub fn check_outputs(&self) -> Result<(), clap::Error> {
-        let mut writers = BTreeMap::new();
-        for input in self.modules().into_iter().map(|module| &module[0]) {
-            if let Some(other) = self.output(input).and_then(|output| writers.insert(output, input)) {
-                let message =
-                    format!("`{}` and `{}` would be compiled to the same file", other.display(), input.display());
-                return Err(Self::command().error(ErrorKind::ArgumentConflict, message));
-            }
+    /// Checks that no module would be written over an input, or where another one goes.
+    pub fn check_outputs(&self) -> Result<(), Diagnostic> {
+        let outputs: Vec<PathBuf> = self.modules().iter().filter_map(|module| self.output(&module[0])).collect();
+        if let Some(output) = &self.output
+            && outputs.len() > 1
+        {
+            let message = "several inputs would be compiled to the same file";
+            return Err(Diagnostic::new(output.display(), message).in_command_line());
         }
-        Ok(())
+        check_outputs(self.inputs.iter().chain(&self.library), &outputs)
     }
 
     /// The options for the module that starts with this input.
@@ -176,9 +190,12 @@ impl Flags {
         };
         options.stop = self.stop_before.clone().map(Stop::Before).or(self.stop_after.clone().map(Stop::After));
         options.start = self.start_before.clone().map(Stop::Before).or(self.start_after.clone().map(Stop::After));
-        options.run_passes =
-            self.run_pass.clone().map(|names| names.into_iter().filter(|name| name != "none").collect());
-
+        options.run_passes = self.run_pass.clone();
+        if let Some(names) = &mut options.run_passes {
+            names.retain(|name| !matches!(name.as_str(), "none" | "no-op-machine-function"));
+        }
+        options.skipped_passes = self.hints.skipped_passes.clone();
+        options.code_object_version = self.amdhsa_code_object_version;
         options.rewrite_mfma_form = !self.disable_rewrite_mfma_form;
         options.instrumentation.verify = self.verify_machineinstrs;
         options.instrumentation.print_after_all = self.print_after_all;

@@ -3,6 +3,7 @@
 mod flags;
 #[cfg(target_os = "linux")]
 mod heap;
+mod hints;
 mod report;
 mod spirv;
 
@@ -10,27 +11,27 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use comber_target_amdgpu::{Input, Output, compile_linked};
-use comber_tools::cli::{
-    Diagnostic, compile_error, exit_code, is_standard_stream, note, parse_arguments, read_bytes, write_output,
-};
+use comber_tools::cli::{Diagnostic, compile_error, exit_code, is_standard_stream, note, parse_arguments, read_bytes};
+use comber_tools::output::write_output;
 use rayon::prelude::*;
 
 use flags::{Flags, Style};
 
 const TOOL: &str = "comber-llc";
+const ARCHITECTURES: &str = "amdgcn, spirv32, spirv64 or spirv";
 
 /// A file's name and bytes.
 type File = (String, Vec<u8>);
 
 fn main() -> ExitCode {
-    let flags: Flags = parse_arguments();
-    flags.check_outputs().unwrap_or_else(|error| error.exit());
-    exit_code(run(&flags))
+    exit_code(run(&parse_arguments()))
 }
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
+    flags.check_outputs()?;
     if let Some(architecture) = flags.march.as_ref().filter(|name| *name != "amdgcn" && !spirv::is_named(name)) {
-        return Err(Diagnostic::new(TOOL, format_args!("architecture `{architecture}` is not supported")));
+        let message = format_args!("architecture `{architecture}` is not supported; choose {ARCHITECTURES}");
+        return Err(Diagnostic::new(TOOL, message));
     }
     if let Some(threads) = flags.threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).use_current_thread();

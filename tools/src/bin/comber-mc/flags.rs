@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use comber_amdgpu_mc::code_object::{Abi, Product};
-use comber_amdgpu_mc::{Subtarget, TargetError};
+use comber_amdgpu_mc::{Subtarget, TargetError, Triple, split_target};
 use comber_tools::flags::Format;
 
 const EXAMPLES: &str = "\
@@ -37,6 +37,9 @@ pub struct Flags {
     /// Features to turn on or off, such as +wavefrontsize64,-real-true16; repeats add up
     #[arg(long, value_name = "FEATURES")]
     mattr: Vec<String>,
+    /// The version of the code object, unless the file says
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = clap::value_parser!(u8).range(5..=6))]
+    amdhsa_code_object_version: u8,
     /// Show each instruction's bytes in a comment
     #[arg(long)]
     pub show_encoding: bool,
@@ -61,13 +64,16 @@ impl Flags {
                 source.split(word).skip(1).find_map(|rest| rest.trim_start().strip_prefix('"')?.split('"').next())
             })
         };
-        let triple = self.triple.as_deref().or_else(named).unwrap_or("amdgcn-amd-amdhsa");
-        let abi = match triple.split('-').collect::<Vec<_>>()[..] {
-            ["amdgcn", _, "amdhsa", ..] | ["amdgcn", "amdhsa"] => Abi::HsaV6,
-            ["amdgcn", ..] => Abi::Bare,
-            _ => return Err(format!("triple `{triple}` is not supported")),
+        let (own_triple, own_id) = named().map(split_target).unzip();
+        let triple = self.triple.as_deref().or(own_triple).unwrap_or("amdgcn-amd-amdhsa");
+        let triple = Triple::parse(triple).map_err(|error| error.to_string())?;
+        let abi = match self.amdhsa_code_object_version {
+            _ if !triple.is_hsa() => Abi::Bare,
+            5 => Abi::HsaV5,
+            _ => Abi::HsaV6,
         };
-        let id = self.mcpu.as_deref().or_else(|| named()?.splitn(5, '-').nth(4));
+        let in_triple = triple.processor_name();
+        let id = self.mcpu.as_deref().or(own_id).or(in_triple.as_deref());
         let id = id.ok_or("choose a processor with -mcpu, or with .amdgcn_target in the file")?;
         let subtarget = id.parse().and_then(|subtarget: Subtarget| subtarget.with_features(&self.features()));
         Ok((subtarget.map_err(|error: TargetError| error.to_string())?, abi))

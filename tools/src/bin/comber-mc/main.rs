@@ -6,7 +6,8 @@ mod flags;
 use std::process::ExitCode;
 
 use comber_amdgpu_mc::code_object::{Assembled, assemble, disassemble};
-use comber_tools::cli::{Diagnostic, Input, exit_code, is_standard_stream, parse_arguments, read_bytes, write_output};
+use comber_tools::cli::{Diagnostic, Input, exit_code, is_standard_stream, parse_arguments, read_bytes};
+use comber_tools::output::{check_outputs, write_output};
 
 use flags::Flags;
 
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
+    check_outputs([&flags.input], &flags.output())?;
     let (name, file) = read_bytes(&flags.input)?;
     if file.starts_with(ELF_MAGIC) {
         if !flags.disassemble {

@@ -11,10 +11,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use comber_sched::report::RegionReport;
 use comber_target_amdgpu::{FileType, Input, Language, Options, ScheduleReport, explain_schedules};
-use comber_tools::cli::{
-    Diagnostic, compile_error, exit_code, is_standard_stream, parse_arguments, read_bytes, write_output,
-};
+use comber_tools::cli::{Diagnostic, compile_error, exit_code, is_standard_stream, parse_arguments, read_bytes};
 use comber_tools::flags::TargetFlags;
+use comber_tools::output::{StagedOutput, check_outputs, stage_output, write_output};
 
 const TOOL: &str = "comber-sched";
 const EXAMPLES: &str = "\
@@ -74,19 +73,23 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
+    check_outputs(&flags.inputs, flags.dot.iter().chain(&flags.html))?;
     let files = flags.inputs.iter().map(|path| read_bytes(path)).collect::<Result<Vec<_>, _>>()?;
     let inputs: Vec<Input> = files.iter().map(|(name, bytes)| Input::new(name, bytes)).collect();
     let (_, reports) = explain_schedules(&inputs, &flags.options()).map_err(|error| compile_error(&inputs, &error))?;
     let views = flags.select(reports).map_err(|message| Diagnostic::new(TOOL, message))?;
+    let mut outputs = Vec::new();
     if let Some(path) = &flags.dot {
         let regions = views.iter().flat_map(|view| view.regions().map(move |(number, region)| (view, number, region)));
         let heaviest = regions.max_by_key(|(.., region)| weight(region));
         let (view, number, region) = heaviest.ok_or_else(|| Diagnostic::new(TOOL, "there is no region to draw"))?;
-        write_output(path, graphviz::graph(&view.function.function, number, region).as_bytes())?;
+        let graph = graphviz::graph(&view.function.function, number, region);
+        outputs.push(stage_output(path, |out| out.write_all(graph.as_bytes()))?);
     }
     if let Some(path) = &flags.html {
-        write_output(path, page::page(&views).as_bytes())?;
+        outputs.push(stage_output(path, |out| out.write_all(page::page(&views).as_bytes()))?);
     }
+    outputs.into_iter().try_for_each(StagedOutput::commit)?;
     if [&flags.dot, &flags.html].into_iter().flatten().any(|path| is_standard_stream(path)) {
         return Ok(());
     }

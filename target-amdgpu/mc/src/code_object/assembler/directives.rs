@@ -134,7 +134,10 @@ impl Assembler {
     /// The file's target must be the chosen one, but may fix the settings that are still open.
     fn target(&mut self, tail: &mut Tail) -> Parsed {
         let (start, text) = (*tail, self.name(tail)?);
-        let id = text.splitn(5, '-').nth(4).unwrap_or_default();
+        let (triple, id) = crate::split_target(&text);
+        if let Err(error) = crate::Triple::parse(triple) {
+            return start.error(error.to_string());
+        }
         let named: Subtarget = id.parse().or_else(|error| start.error(format!("{error}")))?;
         let mut subtarget = self.subtarget;
         let mut agrees = named.processor() == subtarget.processor();
