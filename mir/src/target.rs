@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    Block, CallingConv, DataLayout, Effects, Flow, Function, Inst, InstData, Intrinsic, MemFlags, Opcode, Operand,
-    PhysReg, Position, RegClass, Scope, SubReg, Type, TypeTable,
+    Block, CallingConv, DataLayout, Effects, Flow, Function, Inst, InstData, Intrinsic, MemFlags, Metadata, Opcode,
+    Operand, PhysReg, Position, RegClass, Scope, SubReg, Type, TypeTable,
 };
 
 /// The names in LLVM IR whose meaning belongs to a target.
@@ -51,6 +51,17 @@ pub trait Dialect {
     /// What the target's metadata with this name, given without the `!`, says about a memory access.
     fn access_flag(&self, _metadata_name: &str) -> MemFlags {
         MemFlags::empty()
+    }
+
+    /// Whether an instruction's metadata with this name, given without the `!`, is for [`Self::decorate`].
+    fn is_decoration(&self, _metadata_name: &str) -> bool {
+        false
+    }
+
+    /// Makes an operation mean what the items of such metadata say. `inst` is its principal instruction, if it has
+    /// one. An error names what is not supported.
+    fn decorate(&self, _func: &mut Function, _inst: Option<Inst>, _items: &[Metadata]) -> Result<(), String> {
+        Ok(())
     }
 
     /// The one address space that a fence with this `!mmra` tag orders. It becomes the fence's [`MemOperand::space`],

@@ -36,7 +36,7 @@ pub fn simplify_cfg(func: &mut Function) -> bool {
 }
 
 /// Brings the edges up to date, and erases the blocks and the operands of phis that they no longer lead to.
-pub(super) fn remove_unreachable_blocks(func: &mut Function) {
+pub fn remove_unreachable_blocks(func: &mut Function) {
     func.recompute_edges();
     let order = reverse_postorder(func, Flow::Wave);
     if order.len() < func.layout().len() {

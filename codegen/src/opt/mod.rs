@@ -26,7 +26,7 @@ use comber_mir::analysis::{DomTree, Loops};
 use comber_mir::{Flow, Function, ModuleInfo};
 
 pub use self::address_spaces::infer_address_spaces;
-pub use self::cfg::simplify_cfg;
+pub use self::cfg::{remove_unreachable_blocks, simplify_cfg};
 pub use self::composites::split_composites;
 pub use self::dce::eliminate_dead_code;
 pub use self::hoist::hoist_invariants;

@@ -98,6 +98,10 @@ impl BodyReader<'_, '_, '_> {
         match Attachment::named(reader.kind_name(kind, builder.loc)?, reader.dialect) {
             Attachment::Flags(flags) => builder.add_mem_flags(flags),
             Attachment::AllowedError => builder.allow_error(reader.allowed_error(node, builder.loc)?),
+            Attachment::Decoration => {
+                let items = reader.node_items(node, builder.loc)?;
+                builder.decorate(reader.dialect, &items)?;
+            }
             Attachment::Hint(hint) => {
                 let items = reader.node_items(node, builder.loc)?;
                 builder.apply_hint(reader.types, reader.dialect, hint, &items, outcome);

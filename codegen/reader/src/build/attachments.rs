@@ -1,7 +1,7 @@
 //! What the metadata on an instruction means for its MIR.
 
 use comber_mir::target::Dialect;
-use comber_mir::{InstFlags, MemFlags, Metadata};
+use comber_mir::{Error, InstFlags, MemFlags, Metadata, Result};
 
 use super::{FunctionBuilder, Outcome, Types};
 
@@ -14,6 +14,8 @@ pub(crate) enum Attachment {
     AllowedError,
     /// Its items.
     Hint(Hint),
+    /// Its items, which the target applies.
+    Decoration,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +38,7 @@ impl Attachment {
             "mmra" => Attachment::Hint(Hint::FencedSpace),
             "nontemporal" => Attachment::Flags(MemFlags::NON_TEMPORAL),
             "invariant.load" => Attachment::Flags(MemFlags::INVARIANT),
+            _ if dialect.is_decoration(name) => Attachment::Decoration,
             _ => Attachment::Flags(dialect.access_flag(name)),
         }
     }
@@ -61,6 +64,10 @@ impl FunctionBuilder<'_> {
             1.0.. => InstFlags::ERROR_1_ULP,
             _ => InstFlags::empty(),
         });
+    }
+
+    pub fn decorate(&mut self, dialect: &dyn Dialect, items: &[Metadata]) -> Result<()> {
+        dialect.decorate(&mut self.func, self.principal, items).map_err(|what| Error::unsupported(self.loc, what))
     }
 
     /// A range replaces the operation's result.

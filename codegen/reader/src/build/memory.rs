@@ -160,7 +160,12 @@ impl FunctionBuilder<'_> {
             Some(count) => {
                 let size = Types::check_object_size(count.saturating_mul(size.into()), "an `alloca`", self.loc)?;
                 let object = self.func.add_frame_object(FrameObject { ty, size, align });
-                self.emit().value(G::FrameIndex, types.layout.pointer(stack), &[object.into()])
+                self.operation(
+                    G::FrameIndex,
+                    InstFlags::empty(),
+                    types.layout.pointer(stack),
+                    &mut [RESULT, object.into()],
+                )
             }
             None => {
                 let count = self.emit().resize(G::ZExt, types.layout.offset_type(stack), count);

@@ -244,6 +244,10 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
                 parser.skip_node()?;
             }
             Attachment::AllowedError => builder.allow_error(parser.allowed_error()?),
+            Attachment::Decoration => {
+                let items = parser.node_items()?;
+                builder.decorate(parser.dialect, &items)?;
+            }
             Attachment::Hint(hint) => {
                 let items = parser.node_items()?;
                 builder.apply_hint(parser.types, parser.dialect, hint, &items, outcome);
