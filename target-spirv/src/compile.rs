@@ -5,7 +5,7 @@ use comber_mir::{Arena, Error, Loc, Module, Result};
 
 use crate::context::Context;
 use crate::triple::Target;
-use crate::{FileType, Input, Language, Options, functions, mir_file, pipeline, write};
+use crate::{FileType, Input, Language, Options, decorations, float_modes, functions, mir_file, pipeline, write};
 
 const DEFAULT_TRIPLE: &str = "spirv64";
 
@@ -38,7 +38,9 @@ pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
         _ => {
             let link = if target.is_shader { comber_reader::link_whole } else { comber_reader::link };
             let mut module = tools.timed("reader", &mut trace, || link(inputs, &arena, &target))?;
+            decorations::decorate_globals(&mut module)?;
             tools.timed("inline", &mut trace, || functions::inline_calls(&mut module, target))?;
+            float_modes::choose_float_modes(&mut module, target, options)?;
             (module, Some(String::new()))
         }
     };

@@ -5,7 +5,9 @@ use comber_mir::text::print_function;
 use comber_mir::{Error, Function, GlobalId, Loc, ModuleInfo, Result, Table, Type, Variable};
 
 use crate::builtins::{Builtins, blocks};
+use crate::float_modes::ListedModes;
 use crate::functions::is_entry_point;
+use crate::initializers::{has_shared_value, is_private_constant};
 use crate::machine::Spirv;
 use crate::pointees::TypedSignature;
 use crate::triple::Target;
@@ -18,6 +20,12 @@ pub(crate) struct Context {
     pub builtins: Builtins,
     /// Whether the module has no entry point.
     pub is_library: bool,
+    /// The execution modes that the metadata lists.
+    pub listed_modes: ListedModes,
+    /// Whether any constant is in address space 0.
+    pub has_private_constants: bool,
+    /// The work-group memory that has a first value.
+    pub filled_variables: Vec<GlobalId>,
     /// In a kernel module: the pointees of each function's parameters and result, once a pass has chosen them.
     pub signatures: Table<GlobalId, Option<TypedSignature>>,
     /// In a library of shader functions: the unit of each variable that they share.
@@ -27,7 +35,11 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(target: Target, mut info: ModuleInfo, functions: &[Function]) -> Self {
         blocks::clear_initializers(&mut info);
+        let ids = (0..info.globals.len() as u32).map(GlobalId);
         Context {
+            listed_modes: ListedModes::new(&info),
+            has_private_constants: info.globals.iter().any(is_private_constant),
+            filled_variables: ids.filter(|&id| has_shared_value(target, &info[id])).collect(),
             target,
             types: Types::new(target, &info.types),
             builtins: Builtins::new(target, &info, functions),

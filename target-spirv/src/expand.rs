@@ -5,7 +5,7 @@
 use comber_codegen::control::lower_switches;
 use comber_codegen::legalize::expand_instructions;
 use comber_codegen::opt::split_composites;
-use comber_mir::{AtomicOp, Function, G, Inst, InstData, Operand, Position, Type};
+use comber_mir::{AtomicOp, Function, G, Inst, InstData, InstFlags, Operand, Position, Type};
 
 use crate::context::Context;
 use crate::select::atomic_opcode;
@@ -72,6 +72,8 @@ fn needs_expansion(func: &Function, data: &InstData, cx: &Context) -> bool {
             let has_odd_type = !matches!(func.ty(size).bits(), 8 | 16 | 32 | 64);
             cx.target.is_shader || has_odd_type || func.bits_of(size) == Some(0) || func.is_undef(size)
         }
+        // GLSL's `Pow` is not defined for a zero or an infinity.
+        Some(FPowI) => cx.target.is_shader && !data.flags.contains(InstFlags::APPROX_FUNC),
         Some(MemMove | MemSet | MaskedLoad | MaskedStore) => true,
         Some(UiToFp | SiToFp) => is_wide(data.arg(0)),
         Some(UDiv | SDiv | URem | SRem | FShl | FShr | FpToUi | FpToSi | FpToUiSat | FpToSiSat)

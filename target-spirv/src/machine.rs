@@ -4,10 +4,12 @@ use std::fmt;
 
 use comber_mir::target::{BankInfo, ClassInfo, Dialect, Machine};
 use comber_mir::{
-    CallingConv, DataLayout, Effects, Flow, Function, Inst, Intrinsic, PhysReg, RegClass, Scope, Type, TypeTable,
+    CallingConv, DataLayout, Effects, Flow, Function, Inst, Intrinsic, Metadata, PhysReg, RegClass, Scope, Type,
+    TypeTable,
 };
 
 use crate::builtins::intrinsics;
+use crate::decorations::{DECORATIONS, decorate_instruction};
 use crate::instructions::signature::fits;
 use crate::instructions::{OPCODE_LIMIT, Pseudo, Spv};
 use crate::triple::Target;
@@ -42,6 +44,14 @@ impl Dialect for Target {
 
     fn ignores_metadata(&self, name: &str) -> bool {
         name.starts_with("kernel_arg_") || name.starts_with("llvm.")
+    }
+
+    fn is_decoration(&self, metadata_name: &str) -> bool {
+        metadata_name == DECORATIONS
+    }
+
+    fn decorate(&self, func: &mut Function, inst: Option<Inst>, items: &[Metadata]) -> Result<(), String> {
+        decorate_instruction(*self, func, inst, items)
     }
 
     fn calling_conv(&self, keyword: &str) -> Option<CallingConv> {

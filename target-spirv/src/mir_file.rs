@@ -10,6 +10,8 @@ use comber_mir::{
 };
 
 use crate::context::Context;
+use crate::float_modes::is_denormal_attribute;
+use crate::functions::MAXIMAL_RECONVERGENCE;
 use crate::instructions::Spv;
 use crate::instructions::signature::Relation;
 use crate::machine::Spirv;
@@ -26,7 +28,9 @@ impl StubStyle for Target {
     fn write_attributes(&self, signature: &Signature, out: &mut String) -> fmt::Result {
         signature.attributes.0.iter().try_for_each(|(key, value)| match key.as_str() {
             "noinline" | "alwaysinline" => write!(out, " {key}"),
-            _ if key.starts_with("hlsl.") => write!(out, " {:#}={:#}", QuotedName(key), QuotedName(value)),
+            _ if key.starts_with("hlsl.") || key == MAXIMAL_RECONVERGENCE || is_denormal_attribute(key) => {
+                write!(out, " {:#}={:#}", QuotedName(key), QuotedName(value))
+            }
             _ => Ok(()),
         })
     }

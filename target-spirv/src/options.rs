@@ -14,6 +14,29 @@ pub enum FileType {
     Null,
 }
 
+/// What becomes of denormal numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DenormalMode {
+    /// They are numbers like any other.
+    Keep,
+    /// They count as zeros of their sign.
+    Flush,
+}
+
+/// When a multiplication and an addition may become one operation, which rounds once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contraction {
+    /// Only where they have the flag `contract`.
+    Flagged,
+    /// Also in `llvm.fmuladd`, and in a kernel module that has `!opencl.enable.FP_CONTRACT`.
+    #[default]
+    Permitted,
+    /// Wherever no decoration forbids it.
+    Always,
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -21,6 +44,12 @@ pub struct Options {
     pub triple: Option<String>,
     /// From 0 to 3. Level 0 leaves a kernel module unoptimised; the others are alike.
     pub opt_level: u8,
+    /// Overrides the attribute `denormal-fp-math` of every function.
+    pub denormals: Option<DenormalMode>,
+    /// The same, for `float` alone.
+    pub denormals_f32: Option<DenormalMode>,
+    /// When multiplications and additions may be fused.
+    pub contraction: Contraction,
     pub file_type: FileType,
     pub language: Language,
     /// Where to take up MIR that comber wrote.
@@ -37,6 +66,9 @@ impl Default for Options {
         Options {
             triple: None,
             opt_level: 2,
+            denormals: None,
+            denormals_f32: None,
+            contraction: Contraction::default(),
             file_type: FileType::default(),
             language: Language::default(),
             start: None,

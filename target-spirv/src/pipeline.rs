@@ -7,7 +7,9 @@ use comber_mir::{Function, Result};
 use crate::context::Context;
 use crate::triple::Target;
 use crate::types::space;
-use crate::{builtins, convergence, expand, legalize, logical, pointees, select, structurize};
+use crate::{
+    builtins, convergence, exact, expand, initializers, legalize, logical, pointees, select, structurize, traps,
+};
 
 pub(crate) const SELECTION: &str = "instruction-select";
 
@@ -56,7 +58,15 @@ fn narrow_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {
     Ok(())
 }
 
-/// The loop for the last bytes of a copy would make bytes the unit of a shader's variable, even where it never runs.
 fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if expand::expand_loops(func, cx) && cx.target.is_shader { optimise(func, cx) } else { Ok(()) }
+    traps::return_at_traps(func, cx)?;
+    initializers::link_private_constants(func, cx)?;
+    initializers::fill_work_group_memory(func, cx);
+    let has_expanded_floats = exact::expand_inexact_floats(func, cx);
+    let has_expanded_loops = expand::expand_loops(func, cx);
+    // The loop for the last bytes of a copy would make bytes the unit of a shader's variable, even where it never runs.
+    if cx.target.is_shader && (has_expanded_floats || has_expanded_loops) {
+        optimise(func, cx)?;
+    }
+    Ok(())
 }

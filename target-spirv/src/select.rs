@@ -18,6 +18,10 @@ use crate::legalize::is_plain_arithmetic;
 use crate::triple::Target;
 use crate::types::{Class, describe, space};
 
+/// Every memory that the invocations of a shader share: buffers, typed buffers and group-shared variables.
+pub(crate) const SHADER_MEMORIES: MemorySemantics =
+    MemorySemantics::UNIFORM_MEMORY.union(MemorySemantics::IMAGE_MEMORY).union(MemorySemantics::WORKGROUP_MEMORY);
+
 struct Selector<'f, 'a> {
     func: &'f mut Function<'a>,
     target: Target,
@@ -252,7 +256,7 @@ fn semantics(target: Target, ordering: Ordering, mem: &MemOperand) -> u32 {
     let order = ordering_semantics(target, ordering);
     let memories = match (target.is_shader, order.is_empty(), mem.space) {
         (true, true, _) => MemorySemantics::empty(),
-        (true, false, _) => MemorySemantics::UNIFORM_MEMORY | MemorySemantics::WORKGROUP_MEMORY,
+        (true, false, _) => SHADER_MEMORIES,
         (false, true, space::WORKGROUP) => MemorySemantics::WORKGROUP_MEMORY,
         (false, true, space::GLOBAL) => MemorySemantics::CROSS_WORKGROUP_MEMORY,
         (false, ..) => MemorySemantics::CROSS_WORKGROUP_MEMORY | MemorySemantics::WORKGROUP_MEMORY,

@@ -12,6 +12,8 @@ impl Version {
     /// As in LLVM.
     const DEFAULT: Version = Version(4);
     const LATEST: Version = Version(6);
+    /// When an extension joined the core, if it has not.
+    pub const NEVER: Version = Version(u8::MAX);
 }
 
 impl fmt::Display for Version {

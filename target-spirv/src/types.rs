@@ -116,6 +116,12 @@ pub(crate) fn pointee(table: &TypeTable, ty: Type) -> Option<(Type, u8)> {
     }
 }
 
+/// Whether a type is the handle of a buffer, or a class or an array that starts with one.
+pub(crate) fn holds_handle(table: &TypeTable, ty: Type) -> bool {
+    let leading = std::iter::successors(Some(ty), |&ty| Some(table.member(ty, 0)?.0)).last();
+    matches!(leading.and_then(|leaf| opaque(table, leaf)), Some(Opaque::Buffer { .. } | Opaque::TypedBuffer { .. }))
+}
+
 pub(crate) fn event(table: &mut TypeTable) -> Type {
     table.intern(Composite::Opaque { name: EVENT.into(), types: Vec::new(), integers: Vec::new() })
 }

@@ -140,6 +140,17 @@ impl Lowering<'_, '_, '_> {
         (args.is_empty() || !self.cx.target.is_shader).then_some(())
     }
 
+    pub(super) fn shader_barrier(&mut self, scope: spirv::Scope, memories: MemorySemantics, waits: bool) {
+        let scope = self.b.word(scope as u32).into();
+        let semantics = self.b.word((MemorySemantics::ACQUIRE_RELEASE | memories).bits()).into();
+        if waits {
+            let group = self.b.word(spirv::Scope::Workgroup as u32).into();
+            self.b.spirv_statement(Op::ControlBarrier, &[group, scope, semantics]);
+        } else {
+            self.b.spirv_statement(Op::MemoryBarrier, &[scope, semantics]);
+        }
+    }
+
     pub(super) fn fence(&mut self, args: &[VReg]) -> Option<()> {
         let scope = scope_id(self.cx.target, self.scope(args.get(2), Scope::Workgroup));
         let (scope, semantics) =

@@ -39,6 +39,10 @@ impl Lowering<'_, '_, '_> {
             }
             (Builtin::Atomic(atomic), _) => return self.atomic(atomic, args),
             (Builtin::Barrier(scope), _) => return self.barrier(scope, args),
+            (Builtin::ShaderBarrier { scope, memories, waits }, []) => {
+                self.shader_barrier(scope, memories, waits);
+                return Some(());
+            }
             (Builtin::Fence, _) => return self.fence(args),
             (Builtin::AsyncCopy(element), _) => return self.async_copy(element, args),
             (Builtin::Pair(opcode), _) => return self.pair(opcode, args),

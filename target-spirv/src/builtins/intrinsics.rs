@@ -1,10 +1,11 @@
 //! The intrinsics that the reader leaves to the target: `llvm.spv.*`, and the functions of LLVM that MIR has not.
 
 use comber_mir::{Effects, Intrinsic};
-use spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, Op, OpenclStd100Op as Cl, Scope};
+use spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, MemorySemantics, Op, OpenclStd100Op as Cl, Scope};
 
 use super::{Builtin, Resource};
 use crate::instructions::{OPCODE_LIMIT, Spv};
+use crate::select::SHADER_MEMORIES;
 use crate::triple::Target;
 
 /// An intrinsic's name without its types, and what it is in a kernel and in a shader.
@@ -37,6 +38,16 @@ const fn wave(name: &'static str, op: Op) -> Row {
 const fn wave_reduce(name: &'static str, int: Op, float: Op) -> Row {
     anywhere(name, Builtin::Reduce { int, float, operation: GroupOperation::Reduce })
 }
+
+const fn fence(name: &'static str, scope: Scope, memories: MemorySemantics) -> Row {
+    shader(name, Builtin::ShaderBarrier { scope, memories, waits: false })
+}
+
+const fn barrier(name: &'static str, scope: Scope, memories: MemorySemantics) -> Row {
+    shader(name, Builtin::ShaderBarrier { scope, memories, waits: true })
+}
+
+const BUFFERS: MemorySemantics = SHADER_MEMORIES.difference(MemorySemantics::WORKGROUP_MEMORY);
 
 #[rustfmt::skip]
 static ROWS: &[Row] = &[
@@ -97,6 +108,11 @@ static ROWS: &[Row] = &[
     input("llvm.spv.wave.get.lane.count", BuiltIn::SubgroupSize),
 
     anywhere("llvm.spv.group.memory.barrier.with.group.sync", Builtin::Barrier(Scope::Workgroup)),
+    fence("llvm.spv.group.memory.barrier", Scope::Workgroup, MemorySemantics::WORKGROUP_MEMORY),
+    fence("llvm.spv.device.memory.barrier", Scope::Device, BUFFERS),
+    fence("llvm.spv.all.memory.barrier", Scope::Device, SHADER_MEMORIES),
+    barrier("llvm.spv.device.memory.barrier.with.group.sync", Scope::Device, BUFFERS),
+    barrier("llvm.spv.all.memory.barrier.with.group.sync", Scope::Device, SHADER_MEMORIES),
     wave("llvm.spv.wave.is.first.lane", Op::GroupNonUniformElect),
     wave("llvm.spv.wave.all", Op::GroupNonUniformAll),
     wave("llvm.spv.wave.any", Op::GroupNonUniformAny),

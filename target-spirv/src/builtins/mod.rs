@@ -18,11 +18,12 @@ use comber_mir::{
     has_fitting_types,
 };
 use smallvec::SmallVec;
-use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, GroupOperation, Op, Scope};
+use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, GroupOperation, MemorySemantics, Op, Scope};
 
 use self::bits::BitField;
 use self::resources::ConstantBuffers;
 use crate::context::Context;
+use crate::decorations::Decorated;
 use crate::instructions::Spv;
 use crate::triple::Target;
 use crate::types::Action;
@@ -67,6 +68,12 @@ enum Builtin {
     Composite,
     Atomic(Atomic),
     Barrier(Scope),
+    /// One of HLSL's barriers, which orders these memories at this scope, and may wait for the work-group.
+    ShaderBarrier {
+        scope: Scope,
+        memories: MemorySemantics,
+        waits: bool,
+    },
     Fence,
     FenceOfPointer,
     Broadcast(Scope),
@@ -154,6 +161,7 @@ impl Builtins {
                 GlobalKind::Function(signature) => names::recognise(&global.name, signature),
                 GlobalKind::Variable(_) => {
                     let input = global.name.strip_prefix("__spirv_BuiltIn").and_then(|name| name.parse().ok());
+                    let input = Decorated::of(global).input.or(input);
                     has_input_variables |= input.is_some();
                     input.map(Builtin::Input)
                 }

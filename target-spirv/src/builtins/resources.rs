@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::instructions::{BuildSpirv, Pseudo};
 use crate::texels::Texels;
 use crate::triple::Target;
-use crate::types::{Opaque, opaque, space};
+use crate::types::{Opaque, holds_handle, opaque, space};
 
 /// No member of a constant buffer starts within such a row and ends beyond it.
 const ROW_BYTES: u64 = 16;
@@ -44,12 +44,6 @@ pub(super) struct ConstantBuffers {
 pub(super) fn is_handle(cx: &Context, ty: Type) -> bool {
     cx.target.is_shader
         && matches!(opaque(&cx.info.types, ty), Some(Opaque::Buffer { .. } | Opaque::TypedBuffer { .. }))
-}
-
-/// Whether a type is a handle, or a class or an array that starts with one.
-fn starts_with_handle(cx: &Context, ty: Type) -> bool {
-    let leading = std::iter::successors(Some(ty), |&ty| Some(cx.info.types.member(ty, 0)?.0)).last();
-    leading.is_some_and(|leaf| is_handle(cx, leaf))
 }
 
 fn stored_global(func: &Function, data: &InstData) -> Option<GlobalId> {
@@ -134,7 +128,8 @@ pub(super) fn place_variables(func: &mut Function, cx: &Context) {
     for reg in func.vregs().collect::<Vec<_>>() {
         let Some(Constant::Global { id, offset }) = func.constant_of(reg) else { continue };
         let (pointer, mut b) = (func.ty(reg), Builder::new(func, start, Loc::NONE));
-        let holder = cx.info[id].variable().filter(|variable| starts_with_handle(cx, variable.ty) && !cx.is_library);
+        let holder =
+            cx.info[id].variable().filter(|variable| holds_handle(&cx.info.types, variable.ty) && !cx.is_library);
         let (base, first) = if let Some(&(ConstantBuffer { handle: ty, request }, first)) = members.get(&id) {
             let request =
                 Request { is_implicit: request.is_implicit, numbers: request.numbers.map(|number| b.word(number)) };
@@ -167,7 +162,10 @@ pub(super) fn make_handles_pointers(func: &mut Function, cx: &Context) {
     for reg in func.vregs().filter(|&reg| is_handle(cx, func.ty(reg))).collect::<Vec<_>>() {
         func.set_ty(reg, pointer);
     }
-    func.frame.iter_mut().filter(|object| starts_with_handle(cx, object.ty)).for_each(|object| object.ty = pointer);
+    func.frame
+        .iter_mut()
+        .filter(|object| holds_handle(&cx.info.types, object.ty))
+        .for_each(|object| object.ty = pointer);
 }
 
 impl Lowering<'_, '_, '_> {

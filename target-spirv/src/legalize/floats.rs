@@ -5,7 +5,7 @@ use std::f64::consts::{LOG2_10, LOG10_2};
 use comber_codegen::legalize::float_constant;
 use comber_mir::FloatPredicate::{self, Oeq, Oge, Ole, Ord, Ule, Uno};
 use comber_mir::IntPredicate::{Ne, Slt, Ult};
-use comber_mir::{Builder, Composite, FrameObject, G, MemFlags, MemOperand, Type, VReg};
+use comber_mir::{Builder, Composite, FrameObject, G, InstFlags, MemFlags, MemOperand, Type, VReg};
 use spirv::{GlslStd450Op as Glsl, Op, OpenclStd100Op as Cl};
 
 use super::{Legalizer, Operation, Outcome, Regs};
@@ -20,6 +20,14 @@ impl Legalizer<'_, '_, '_> {
             (FCmp, &[left, right]) => compare(b, b[op.inst].float_predicate()?, [left, right], is_shader)?,
             (IsFpClass, &[value]) => has_class(b, value, b[op.inst].imm_arg(1) as u32),
             (FMinimum | FMaximum, &[left, right]) => extremum(b, op.opcode == FMinimum, left, right),
+            (FMinNum | FMaxNum, &[left, right]) if may_tie_zeros(b, op) => {
+                ordered_extremum(b, op.opcode, b[op.inst].flags, [left, right])
+            }
+            // Out of range the result is poison, but quantisers count on the low bits of a word.
+            (FpToUi | FpToSi, &[value]) if (2..=16).contains(&ty.element_bits()) => {
+                let word = b.cast(FpToSiSat, ty.with_element(Type::I32), value);
+                b.cast(Trunc, ty, word)
+            }
             (FCanonicalize, &[value]) => scaled(b, value, 1.0),
             (FpToUiSat | FpToSiSat, &[value]) => saturate(b, op.opcode == FpToSiSat, value, ty),
             (FLdexp | FPowI, &[value, exponent]) if b.ty(exponent).element() != Type::I32 => {
@@ -121,15 +129,33 @@ fn has_class(b: &mut Builder, value: VReg, classes: u32) -> VReg {
     holds.unwrap_or_else(|| b.int(ty.with_element(Type::I1), 0))
 }
 
-/// A NaN wins, and -0 is below +0: equal operands differ at most in their signs.
+/// Whether a minimum or a maximum may have to choose between zeros, which neither OpenCL nor Vulkan puts in order.
+fn may_tie_zeros(b: &Builder, op: &Operation) -> bool {
+    let magnitude_mask = op.ty.element_mask() >> 1;
+    let may_be_zero = |&arg: &VReg| b.bits_of(arg).is_none_or(|bits| bits & magnitude_mask == 0);
+    !b[op.inst].flags.contains(InstFlags::NO_SIGNED_ZEROS) && op.args.iter().all(may_be_zero)
+}
+
+/// `FMinNum` or `FMaxNum` with -0 below +0.
+fn ordered_extremum(b: &mut Builder, opcode: G, flags: InstFlags, [left, right]: [VReg; 2]) -> VReg {
+    let flags = flags | InstFlags::NO_SIGNED_ZEROS;
+    let plain = Builder { flags, ..b.without_flags() }.binary(opcode, left, right);
+    let left_bits = bits_of(b, left);
+    let is_left_negative = b.icmp_imm(Slt, left_bits, 0);
+    let by_sign = if opcode == G::FMinNum {
+        b.select(is_left_negative, left, right)
+    } else {
+        b.select(is_left_negative, right, left)
+    };
+    let is_tied = b.fcmp(Oeq, left, right);
+    b.select(is_tied, by_sign, plain)
+}
+
+/// A NaN wins.
 fn extremum(b: &mut Builder, is_minimum: bool, left: VReg, right: VReg) -> VReg {
-    let ty = b.ty(left);
-    let plain = b.binary(if is_minimum { G::FMinNum } else { G::FMaxNum }, left, right);
-    let [left_bits, right_bits] = [left, right].map(|value| bits_of(b, value));
-    let merged = b.binary(if is_minimum { G::Or } else { G::And }, left_bits, right_bits);
-    let (merged, is_tied) = (b.bitcast(ty, merged), b.fcmp(Oeq, left, right));
-    let ordered = b.select(is_tied, merged, plain);
-    let (is_unordered, nan) = (b.fcmp(Uno, left, right), float_constant(b, ty, f64::NAN));
+    let ordered = b.binary(if is_minimum { G::FMinNum } else { G::FMaxNum }, left, right);
+    let is_unordered = b.fcmp(Uno, left, right);
+    let nan = float_constant(b, b.ty(left), f64::NAN);
     b.select(is_unordered, nan, ordered)
 }
 
@@ -138,7 +164,9 @@ fn saturate(b: &mut Builder, is_signed: bool, value: VReg, to: Type) -> VReg {
     let above = 2f64.powi(to.element_bits() as i32 - i32::from(is_signed));
     let [above, below] = [above, if is_signed { -above } else { 0.0 }].map(|bound| float_constant(b, from, bound));
     let [most, least, zero] = [most, !most, 0].map(|limit| b.bits(to, limit));
-    let converted = b.cast(if is_signed { G::FpToSi } else { G::FpToUi }, to, value);
+    let at_least_a_word = to.with_element(Type::int(to.element_bits().max(32)));
+    let converted = b.cast(if is_signed { G::FpToSi } else { G::FpToUi }, at_least_a_word, value);
+    let converted = b.resize(G::ZExt, to, converted);
     let (is_high, is_low) = (b.fcmp(Oge, value, above), b.fcmp(if is_signed { Ole } else { Ule }, value, below));
     let capped = b.select(is_high, most, converted);
     let clamped = b.select(is_low, least, capped);

@@ -51,6 +51,12 @@ impl Legalizer<'_, '_, '_> {
                 b.cast(Trunc, ty, high)
             }
             (UMulH | SMulH, &[left, right]) if is_shader => high_product(b, op.opcode == SMulH, left, right),
+            // Vulkan leaves `OpSRem` undefined for a negative operand.
+            (SRem, &[dividend, divisor]) if is_native && is_shader => {
+                let quotient = b.binary(SDiv, dividend, divisor);
+                let multiple = b.binary(Mul, quotient, divisor);
+                b.binary(Sub, dividend, multiple)
+            }
             (UMin | UMax | SMin | SMax, &[left, right]) if !is_native => {
                 let takes_left = b.icmp(compound::min_max_predicate(op.opcode), left, right);
                 b.select(takes_left, left, right)

@@ -1,6 +1,6 @@
 //! Accesses and bitcasts of types that SPIR-V lacks, or that have no layout there.
 
-use comber_mir::{Builder, G, InstFlags, MemOperand, Result, Type, VReg};
+use comber_mir::{Builder, G, InstFlags, MemOperand, Ordering, Result, Type, VReg};
 
 use super::{Legalizer, Operation, Outcome, Regs};
 use crate::instructions::BuildSpirv;
@@ -53,6 +53,9 @@ impl Legalizer<'_, '_, '_> {
         } else if mem.is_atomic() && ty.is_pointer() {
             return Ok(self.atomic_on_pointer(op, usize::from(is_store)));
         } else if is_storable {
+            if is_store && mem.ordering == Ordering::SeqCst && self.cx.target.is_shader {
+                self.fence_after(op, mem);
+            }
             return Ok(Outcome::Kept);
         }
 
@@ -76,6 +79,14 @@ impl Legalizer<'_, '_, '_> {
         }
         let loaded = self.b.gather(whole, &loaded);
         Ok(same_bytes(&mut self.b, loaded, ty).into())
+    }
+
+    /// Vulkan has no sequential consistency, and a releasing store alone would let a later load pass it.
+    fn fence_after(&mut self, op: &Operation, store: MemOperand) {
+        let at = self.b.after(op.inst);
+        let fence = self.b.func.insert(at, G::Fence, &[], self.b.loc);
+        self.b
+            .set_mem(fence, &[MemOperand { ordering: Ordering::SeqCst, scope: store.scope, ..MemOperand::default() }]);
     }
 
     fn piece_of(&mut self, address: VReg, mem: MemOperand, offset: u32, size: u32) -> (VReg, MemOperand) {

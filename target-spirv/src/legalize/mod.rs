@@ -113,6 +113,7 @@ impl Legalizer<'_, '_, '_> {
         let data = &self.b.func[inst];
         match data.generic() {
             Some(G::Br | G::CondBr) => true,
+            Some(G::SRem) if self.cx.target.is_shader => false,
             Some(opcode) if is_plain_arithmetic(opcode) || opcode == G::PtrAdd => {
                 let ty = self.b.ty(data.result());
                 ty.element() != Type::I1 && self.cx.action(ty) == Action::Keep
@@ -152,7 +153,6 @@ impl Legalizer<'_, '_, '_> {
         Ok(match op.opcode {
             G::Freeze if is_undefined(self) => self.b.bits(op.ty, 0).into(),
             G::Copy | G::Freeze | G::AssertZExt => op.args[0].into(),
-            G::Trap => self.trap(op),
             G::InlineAsm => return Err(self.unsupported("inline assembly")),
             G::DynAlloca => return Err(self.unsupported("an `alloca` of variable size or outside the entry block")),
             G::Load | G::Store | G::AtomicRmw | G::CmpXchg => self.access(op)?,
@@ -163,16 +163,6 @@ impl Legalizer<'_, '_, '_> {
             _ if action == Action::Halve => self.halve(op)?,
             _ => Outcome::Kept,
         })
-    }
-
-    /// SPIR-V cannot stop a launch. Returning is the nearest: a runtime would take `unreachable` at its word.
-    fn trap(&mut self, op: &Operation) -> Outcome {
-        if let Some(end) = self.b.next(op.inst).filter(|&next| self.b[next].opcode == G::Unreachable) {
-            let result = Some(self.cx.info.signature(self.b.func).result).filter(|&ty| ty != Type::VOID);
-            let value = result.map(|ty| Operand::from(self.b.undef(ty)));
-            self.b.rewrite(end, G::Return, value.as_slice());
-        }
-        Outcome::Replaced(Regs::new())
     }
 
     fn unsupported(&self, what: impl std::fmt::Display) -> Error {

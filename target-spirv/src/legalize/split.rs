@@ -5,7 +5,7 @@ use comber_mir::{G, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{Legalizer, Operation, Outcome, Regs};
-use crate::instructions::BuildSpirv;
+use crate::instructions::{BuildSpirv, Form, Spv};
 
 impl Legalizer<'_, '_, '_> {
     pub(super) fn part_count(&self, ty: Type) -> u32 {
@@ -36,6 +36,7 @@ impl Legalizer<'_, '_, '_> {
     pub(super) fn split(&mut self, op: &Operation) -> Result<Outcome> {
         let parts = match (op.opcode, &op.args[..]) {
             (G::Build, _) => return Ok(Outcome::Kept),
+            (G::Intrinsic, _) if self.is_elementwise(op) => return Ok(self.elementwise(op)),
             (G::Call | G::Return | G::Intrinsic, _) => return Err(self.refusal(op)),
             (G::ExtractValue, &[whole]) => return Ok(self.part(whole, self.b[op.inst].imm_arg(1) as u32).into()),
             (G::ExtractElement, &[vector, index]) => return Ok(self.extract(op.ty, vector, index).into()),
@@ -49,6 +50,14 @@ impl Legalizer<'_, '_, '_> {
             _ => return Ok(self.elementwise(op)),
         };
         Ok(self.b.gather(op.ty, &parts).into())
+    }
+
+    /// Whether an intrinsic is arithmetic or a conversion, which is what a decorated instruction becomes.
+    fn is_elementwise(&self, op: &Operation) -> bool {
+        let form = Spv::of(&self.b[op.inst]).map(|opcode| opcode.group().form);
+        matches!(form, Some(Form::Arithmetic | Form::Conversion))
+            && op.ty.is_vector()
+            && op.args.iter().all(|&arg| self.b.ty(arg).lanes() == op.ty.lanes())
     }
 
     fn extract(&mut self, ty: Type, vector: VReg, index: VReg) -> VReg {

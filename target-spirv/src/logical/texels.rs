@@ -1,6 +1,6 @@
 //! Rewrites a load or a store in a typed buffer as a read or a write of the texel around it.
 
-use comber_mir::{Builder, Error, G, Inst, Result, Type, VReg};
+use comber_mir::{Builder, Error, G, Inst, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::addresses::Offset;
@@ -23,7 +23,10 @@ pub(super) fn access(b: &mut Builder, inst: Inst, image: VReg, texels: Texels, o
     let (wide, part) = (texels.wide(), if count == 1 { texels.element } else { texels.element.vector(count as u16) });
     let wide_part = part.with_element(wide.element());
     if b[inst].opcode == G::Load {
-        let (ty, mut value) = (b.ty(b[inst].result()), b.spirv_value(Pseudo::ReadTexel, wide, &place));
+        let ty = b.ty(b[inst].result());
+        let mut value = b.spirv_value(Pseudo::ReadTexel, wide, &place);
+        let read = b.def_inst(value).expect("it has just been emitted");
+        keep_volatile(b, read, mem);
         if count < TEXEL_LANES {
             let element = |&lane: &VReg| b.value(G::ExtractElement, wide.element(), &[value.into(), lane.into()]);
             let elements: SmallVec<[VReg; 4]> = lanes.iter().map(element).collect();
@@ -43,8 +46,15 @@ pub(super) fn access(b: &mut Builder, inst: Inst, image: VReg, texels: Texels, o
             b.value(G::InsertElement, wide, &[whole.into(), element.into(), lane.into()])
         });
     }
-    b.spirv_statement(Pseudo::WriteTexel, &[place[0], place[1], texel.into()]);
+    let write = b.spirv_statement(Pseudo::WriteTexel, &[place[0], place[1], texel.into()]);
+    keep_volatile(b, write, mem);
     Ok(None)
+}
+
+fn keep_volatile(b: &mut Builder, inst: Inst, mem: MemOperand) {
+    if !mem.is_simple() {
+        b.set_mem(inst, &[mem]);
+    }
 }
 
 /// Which of its texel's elements, of `size` bytes each, is at an offset.

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use comber_mir::{GlobalId, Metadata, Signature};
+use comber_mir::{GlobalId, Metadata, ParamFlags, Signature};
 use spirv::{Capability, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use super::{Id, Writer};
-use crate::functions::{STAGE, is_entry_point};
+use crate::float_modes::MAY_CONTRACT;
+use crate::functions::{MAXIMAL_RECONVERGENCE, STAGE, WAVE_SIZE, is_entry_point};
 use crate::triple::Version;
 
 /// From this version an interface lists every global that is used, and before it only the inputs.
@@ -32,15 +33,51 @@ fn describe(mode: ExecutionMode) -> Option<(usize, Option<Capability>)> {
         SignedZeroInfNanPreserve => (1, Some(Capability::SignedZeroInfNanPreserve)),
         RoundingModeRTE => (1, Some(Capability::RoundingModeRTE)),
         RoundingModeRTZ => (1, Some(Capability::RoundingModeRTZ)),
+        MaximallyReconvergesKHR => (0, Some(Capability::Shader)),
         _ => return None,
     })
+}
+
+/// For a mode whose literal is the width of a float: the first of the modes that exclude each other for one width.
+fn float_control(mode: ExecutionMode) -> Option<ExecutionMode> {
+    use ExecutionMode::*;
+    match mode {
+        DenormPreserve | DenormFlushToZero => Some(DenormPreserve),
+        RoundingModeRTE | RoundingModeRTZ => Some(RoundingModeRTE),
+        SignedZeroInfNanPreserve => Some(mode),
+        _ => None,
+    }
+}
+
+fn is_sound((mode, operands): &Mode) -> bool {
+    if float_control(*mode).is_some() {
+        return matches!(operands[..], [16 | 32 | 64]);
+    }
+    let may_be_zero = *mode == ExecutionMode::VecTypeHint;
+    describe(*mode).is_some_and(|(count, _)| count == operands.len()) && (may_be_zero || !operands.contains(&0))
+}
+
+/// Whether one entry point cannot have both of two different modes.
+fn contradicts(first: &Mode, second: &Mode) -> bool {
+    match float_control(first.0) {
+        Some(control) => float_control(second.0) == Some(control) && first.1 == second.1,
+        None => first.0 == second.0,
+    }
 }
 
 impl Writer<'_> {
     pub(super) fn entry_point(&mut self, symbol: GlobalId) {
         let (id, global, target) = (self.functions[symbol], &self.cx.info[symbol], self.cx.target);
-        let Some(signature) = global.signature().filter(|signature| is_entry_point(target, signature)) else { return };
         self.loc = global.loc;
+        let Some(signature) = global.signature().filter(|signature| is_entry_point(target, signature)) else {
+            if !self.cx.listed_modes.of(symbol).is_empty() {
+                self.refuse("an execution mode for a function that is no entry point");
+            }
+            return;
+        };
+        if signature.attributes.get(WAVE_SIZE).is_some() {
+            return self.refuse("`WaveSize`, which in Vulkan only the pipeline can ask for,");
+        }
         let model = if target.is_shader { ExecutionModel::GLCompute } else { ExecutionModel::Kernel };
         let interface = self.interface(id);
         self.out.entry_points.emit_with_string(
@@ -52,7 +89,8 @@ impl Writer<'_> {
 
         let stage =
             signature.attributes.get(STAGE).filter(|&stage| target.is_shader && stage != "compute").map(str::to_owned);
-        let has_arguments = target.is_shader && !signature.params.is_empty();
+        let has_arguments = target.is_shader && !signature.params.is_empty()
+            || signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_REF));
         let (has_result, modes) = (signature.result != comber_mir::Type::VOID, self.modes(symbol, signature));
         match (stage, modes) {
             (Some(stage), _) => self.refuse(format_args!("a {stage} shader")),
@@ -72,15 +110,12 @@ impl Writer<'_> {
         reached.into_iter().filter(is_listed).collect()
     }
 
-    /// `None` if one is malformed.
+    /// `None` if one is malformed, or contradicts another.
     fn modes(&self, symbol: GlobalId, signature: &Signature) -> Option<Vec<Mode>> {
         let (info, mut modes) = (&self.cx.info, Vec::<Mode>::new());
-        for list in info.named_metadata("spirv.ExecutionMode").unwrap_or(&[]) {
-            if let [Metadata::Global(owner), mode, operands @ ..] = list.items()
-                && *owner == symbol
-            {
-                modes.push((ExecutionMode::from_u32(mode.int()? as u32)?, numbers(operands)?));
-            }
+        for items in self.cx.listed_modes.of(symbol) {
+            let (mode, operands) = items.split_first()?;
+            modes.push((ExecutionMode::from_u32(mode.int()? as u32)?, numbers(operands)?));
         }
         let mut implied = Vec::new();
         let attachments = [
@@ -94,23 +129,37 @@ impl Writer<'_> {
             implied.push((mode, operands));
         }
         if self.cx.target.is_shader {
-            let sizes = signature.attributes.get("hlsl.numthreads").unwrap_or("1,1,1").split(',');
-            implied
-                .push((ExecutionMode::LocalSize, sizes.map(|size| size.trim().parse().ok()).collect::<Option<_>>()?));
-        } else if info.named_metadata("opencl.enable.FP_CONTRACT").is_none() {
+            if let Some(sizes) = signature.attributes.get("hlsl.numthreads") {
+                let sizes = sizes.split(',').map(|size| size.trim().parse().ok());
+                implied.push((ExecutionMode::LocalSize, sizes.collect::<Option<_>>()?));
+            } else if !modes.iter().chain(&implied).any(|mode| mode.0 == ExecutionMode::LocalSize) {
+                implied.push((ExecutionMode::LocalSize, vec![1; 3]));
+            }
+            if signature.attributes.get(MAXIMAL_RECONVERGENCE) == Some("true") {
+                implied.push((ExecutionMode::MaximallyReconvergesKHR, Vec::new()));
+            }
+        } else if info.named_metadata(MAY_CONTRACT).is_none() {
             implied.push((ExecutionMode::ContractionOff, Vec::new()));
         }
-        for mode in implied {
-            modes.extend(modes.iter().all(|known| known.0 != mode.0).then_some(mode));
+
+        let mut distinct = Vec::<Mode>::new();
+        for mode in modes.into_iter().chain(implied) {
+            if distinct.contains(&mode) {
+                continue;
+            }
+            if !is_sound(&mode) || distinct.iter().any(|known| contradicts(known, &mode)) {
+                return None;
+            }
+            distinct.push(mode);
         }
-        let is_sound = |(mode, operands): &Mode| {
-            describe(*mode).is_some_and(|(count, _)| count == operands.len()) && !operands.contains(&0)
-        };
-        modes.iter().all(is_sound).then_some(modes)
+        Some(distinct)
     }
 
     fn mode(&mut self, id: Id, (mode, operands): Mode) {
         describe(mode).and_then(|(_, capability)| capability).inspect(|&capability| self.require(capability));
+        if mode == ExecutionMode::MaximallyReconvergesKHR {
+            self.extend("SPV_KHR_maximal_reconvergence", Version::NEVER);
+        }
         self.out.modes.emit(Op::ExecutionMode, &[&[id, mode as u32], &operands[..]].concat());
     }
 }

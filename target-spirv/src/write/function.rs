@@ -1,17 +1,17 @@
 //! Writes a function: its header, and the words of each instruction.
 
 use comber_mir::{
-    Block, Constant, Effects, Function, GlobalId, InstData, InstFlags, Linkage, MemFlags, Operand, ParamFlags, Table,
-    Type, VReg,
+    Block, Constant, Effects, Function, GlobalId, InstData, InstFlags, MemFlags, Operand, ParamFlags, Table, Type, VReg,
 };
 use smallvec::SmallVec;
 use spirv::{
     BuiltIn, Capability, Decoration, FPFastMathMode, FunctionControl, FunctionParameterAttribute as Attribute,
-    GroupOperation, LinkageType, MemoryAccess, Op, StorageClass,
+    GroupOperation, MemoryAccess, Op, StorageClass,
 };
 
 use super::variables::Place;
 use super::{Id, Section, Writer};
+use crate::decorations::Decorated;
 use crate::functions::is_entry_point;
 use crate::instructions::signature::Relation;
 use crate::instructions::{Form, Indexing, Pseudo, Set, Spv};
@@ -34,7 +34,7 @@ impl Writer<'_> {
         let (id, global) = (self.functions[func.symbol], &self.cx.info[func.symbol]);
         let signature = self.cx.info.signature(func);
         self.loc = global.loc;
-        let is_exported = global.linkage != Linkage::Internal && !is_entry_point(self.cx.target, signature);
+        let is_entry = is_entry_point(self.cx.target, signature);
         let ends = func.layout().iter().filter_map(|&block| func.last(block)).map(|end| &func[end]);
         let returned =
             ends.filter(|end| Spv::of(end) == Some(Op::ReturnValue.into())).find_map(|end| end.uses().next());
@@ -43,9 +43,8 @@ impl Writer<'_> {
         } else {
             signature.result
         };
-        if is_exported {
-            let name = self.cx.info.symbol_name(func.symbol).into_owned();
-            self.link(id, &name, LinkageType::Export);
+        if !is_entry {
+            self.link_global(id, func.symbol, true);
         }
 
         let params: Vec<Type> = func.params().iter().map(|&param| func.ty(param)).collect();
@@ -106,7 +105,15 @@ impl Writer<'_> {
         for (_, attribute) in attributes.into_iter().filter(|attribute| attribute.0) {
             self.decorate(id, Decoration::FuncParamAttr, &[attribute as u32]);
         }
-        align.filter(|_| is_pointer).inspect(|&align| self.decorate(id, Decoration::Alignment, &[align]));
+        if !is_pointer {
+            return;
+        }
+        if let Some(align) = align {
+            self.decorate(id, Decoration::Alignment, &[align]);
+        }
+        for decoration in Decorated::of_parameter(&self.cx.info[symbol], index).repeated {
+            self.decorate(id, decoration, &[]);
+        }
     }
 
     /// A function without a body is declared at its first call, with that call's types.
@@ -131,7 +138,7 @@ impl Writer<'_> {
                 self.header(symbol, call.results().next().map_or(Type::VOID, |reg| func.ty(reg)), &params);
             self.out.imports.words.extend(header.words);
             self.out.imports.emit(Op::FunctionEnd, &[]);
-            self.link(self.functions[symbol], &name(self), LinkageType::Import);
+            self.link_global(self.functions[symbol], symbol, false);
         }
         self.functions[symbol]
     }
@@ -167,7 +174,7 @@ impl Body<'_, '_, '_> {
         let info = &self.module.cx.info;
         let constant = info[global].variable().filter(|variable| variable.is_constant).map(|variable| variable.align);
         if let (Some((ty, space::FUNCTION)), Some(align)) = (pointee(&info.types, pointer), constant) {
-            let initializer = self.module.initializer(global, ty, &mut self.named);
+            let initializer = self.module.numbers_of(global, ty);
             return self.local(pointer, align, initializer);
         }
         let id = self.module.variable(global, pointer);
@@ -219,6 +226,9 @@ impl Body<'_, '_, '_> {
         let (group, (set, number), args) = (opcode.group(), opcode.set(), data.args());
         if group.capability.is_some() || group.effects.contains(Effects::SIDE_EFFECT) {
             self.require_capabilities(opcode, data);
+        }
+        if self.module.cx.target.is_shader && group.effects.intersects(Effects::LOAD | Effects::STORE) {
+            self.module.coherence.note(self.func, opcode, data, |reg| self.ids[reg]);
         }
         match group.form {
             Form::Plain if set != Set::Core => self.extended(number, data),

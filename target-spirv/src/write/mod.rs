@@ -3,6 +3,7 @@
 //! Each section has its own buffer, so types, constants and decorations are written as the code first needs them, and
 //! the capabilities and extensions are those that something asked for.
 
+mod coherence;
 mod entry_points;
 mod function;
 mod registry;
@@ -10,7 +11,7 @@ mod texels;
 pub(crate) mod text;
 mod variables;
 
-use comber_mir::{Constant, Error, Function, GlobalId, Loc, Result, Table, Type};
+use comber_mir::{Constant, Error, Function, GlobalId, Loc, Metadata, Result, Table, Type};
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, SourceLanguage, StorageClass};
 
@@ -96,6 +97,7 @@ struct Writer<'c> {
     constants: FxHashMap<(Type, Constant), Id>,
     functions: Table<GlobalId, Id>,
     variables: variables::Variables,
+    coherence: coherence::Coherence,
     /// The functions and variables that each function or initializer names.
     references: FxHashMap<Id, Vec<Id>>,
     classes: FxHashMap<Id, StorageClass>,
@@ -121,6 +123,7 @@ pub(crate) fn write_module(functions: &[Function], cx: &mut Context) -> Result<V
         constants,
         functions: Table::new(0),
         variables,
+        coherence: Default::default(),
         references,
         classes,
         loc: Loc::NONE,
@@ -173,7 +176,7 @@ impl Writer<'_> {
         let (is_shader, version) = (self.cx.target.is_shader, self.cx.target.version);
         let mut since = Version(0);
         match capability {
-            Kernel | Addresses | Groups | GenericPointer if is_shader => {
+            Kernel | Addresses | Groups | GenericPointer | SubgroupDispatch if is_shader => {
                 self.refuse("in a shader, this instruction of kernels")
             }
             Shader | ShaderNonUniform if !is_shader => self.refuse("in a kernel, this instruction of shaders"),
@@ -225,9 +228,20 @@ impl Writer<'_> {
         [addressing as u32, MemoryModel::OpenCL as u32]
     }
 
+    /// Refuses metadata that asks for another addressing model or memory model than the triple's.
+    fn check_stated_model(&mut self, model: [u32; 2]) {
+        let own = model.map(|number| Metadata::Int(number.into()));
+        let stated = self.cx.info.named_metadata("spirv.MemoryModel").unwrap_or(&[]);
+        if stated.iter().any(|list| list.items() != own) {
+            self.loc = self.cx.info.globals.first().map_or(Loc::NONE, |global| global.loc);
+            self.refuse("a `!spirv.MemoryModel` that is not the triple's");
+        }
+    }
+
     fn finish(mut self) -> Result<Vec<u32>> {
         self.loc = Loc::NONE;
         let (model, target) = (self.memory_model(), self.cx.target);
+        self.check_stated_model(model);
         let version = 1 << 16 | u32::from(target.version.0) << 8;
         let mut module =
             Section { words: vec![spirv::MAGIC_NUMBER, version, GENERATOR, self.bound, 0], overflows: false };

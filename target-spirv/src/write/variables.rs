@@ -5,6 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, LinkageType, Op, StorageClass};
 
 use super::{Id, MAX_WORDS, Writer};
+use crate::decorations::Decorated;
+use crate::triple::Version;
 use crate::types::{pointee, space};
 
 /// Where a buffer is bound. In this order, a set's explicit bindings come before the others.
@@ -48,7 +50,7 @@ impl Writer<'_> {
         self.out.names.emit_with_string(Op::Name, &[id], &self.cx.info.symbol_name(global), &[]);
     }
 
-    pub(super) fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
+    fn link(&mut self, id: Id, name: &str, linkage: LinkageType) {
         self.require(Capability::Linkage);
         self.out.decorations.emit_with_string(
             Op::Decorate,
@@ -56,6 +58,26 @@ impl Writer<'_> {
             name,
             &[linkage as u32],
         );
+    }
+
+    /// Exports or imports a global, unless it is internal. A weak definition gives way to another module's.
+    pub(super) fn link_global(&mut self, id: Id, symbol: GlobalId, is_defined: bool) {
+        let global = &self.cx.info[symbol];
+        let own = match global.linkage {
+            _ if !is_defined => Some(LinkageType::Import),
+            Linkage::External => Some(LinkageType::Export),
+            Linkage::Weak => Some(LinkageType::LinkOnceODR),
+            Linkage::Internal => None,
+        };
+        let own = own.map(|linkage| (self.cx.info.symbol_name(symbol).into_owned(), linkage));
+        let Some((name, linkage)) = Decorated::of(global).linkage.or(own) else { return };
+        if is_defined == (linkage == LinkageType::Import) {
+            self.refuse(format_args!("the linkage `{linkage:?}` for `{name}`"));
+        }
+        if linkage == LinkageType::LinkOnceODR {
+            self.extend("SPV_KHR_linkonce_odr", Version::NEVER);
+        }
+        self.link(id, &name, linkage);
     }
 
     pub(super) fn input(&mut self, input: BuiltIn, ty: Type) -> Id {
@@ -113,7 +135,11 @@ impl Writer<'_> {
             binding = if is_implicit { free.1 } else { binding };
             taken.insert((set, binding));
             let is_writable = views.iter().any(|view| view.1);
+            let coherence = self.coherence.decorations(views.iter().map(|view| view.2), is_writable);
             for &(.., id) in views {
+                if self.classes[&id] != StorageClass::Uniform {
+                    coherence.iter().for_each(|&decoration| self.decorate(id, decoration, &[]));
+                }
                 self.decorate(id, Decoration::DescriptorSet, &[set]);
                 self.decorate(id, Decoration::Binding, &[binding]);
                 if is_writable && views.len() > 1 {
@@ -188,15 +214,20 @@ impl Writer<'_> {
         let (align, is_constant, is_import) =
             (variable.align, variable.is_constant, variable.initializer == Initializer::External);
         let has_data = matches!(variable.initializer, Initializer::Data { .. });
+        // An entry point writes the numbers in work-group memory. A kernel library can only state them.
+        let states_shared_value = self.cx.is_library && !self.cx.target.is_shader;
+        let has_unwritten_data = has_data && (self.cx.is_library || !self.initial_pointers(global).is_empty());
         if self.cx.builtins.contains(global) {
             self.refuse("the address of a built-in variable");
         } else if matches!(space, space::GENERIC | space::FUNCTION)
-            || space == space::WORKGROUP && has_data && self.cx.target.is_shader
+            || space == space::WORKGROUP && has_unwritten_data && !states_shared_value
         {
             self.refuse(format_args!("this variable in address space {space}"));
         }
-        // HLSL's front end says that group-shared memory starts as zeros, but means nothing by it.
-        let takes_initializer = !self.cx.target.is_shader || space == space::PRIVATE;
+        let takes_initializer = match space {
+            space::WORKGROUP => states_shared_value,
+            _ => !self.cx.target.is_shader || space == space::PRIVATE,
+        };
         let mut named = Vec::new();
         let initializer = takes_initializer.then(|| self.initializer(global, ty, &mut named)).flatten();
         let (pointer, class) = (self.type_id(pointer), self.storage_class(space));
@@ -205,19 +236,29 @@ impl Writer<'_> {
         self.name(id, global);
         if !self.cx.target.is_shader {
             self.decorate(id, Decoration::Alignment, &[align]);
-            if is_constant {
+            let repeated = Decorated::of(&self.cx.info[global]).repeated;
+            if is_constant && !repeated.contains(&Decoration::Constant) {
                 self.decorate(id, Decoration::Constant, &[]);
             }
-            if self.cx.info[global].linkage != Linkage::Internal {
-                let name = self.cx.info.symbol_name(global).into_owned();
-                self.link(id, &name, if is_import { LinkageType::Import } else { LinkageType::Export });
-            }
+            repeated.into_iter().for_each(|decoration| self.decorate(id, decoration, &[]));
+            self.link_global(id, global, !is_import);
         }
         id
     }
 
+    /// The first value of a private constant, with null for the addresses that its function stores in it.
+    pub(super) fn numbers_of(&mut self, global: GlobalId, ty: Type) -> Option<Id> {
+        let Initializer::Data { bytes, .. } = self.cx.info[global].variable()?.initializer.clone() else {
+            if self.cx.info[global].variable()?.initializer == Initializer::External {
+                self.refuse("an imported constant in address space 0");
+            }
+            return self.initializer(global, ty, &mut Vec::new());
+        };
+        Some(self.contents(&mut Image { bytes: &bytes, pointers: &[], owner: &mut Vec::new() }, ty, 0))
+    }
+
     /// A global's first value as a `ty`. The variables that it points to are added to `named`.
-    pub(super) fn initializer(&mut self, global: GlobalId, ty: Type, named: &mut Vec<Id>) -> Option<Id> {
+    fn initializer(&mut self, global: GlobalId, ty: Type, named: &mut Vec<Id>) -> Option<Id> {
         match self.cx.info[global].variable()?.initializer.clone() {
             Initializer::External | Initializer::Undef => None,
             Initializer::Zero => Some(self.constant(ty, Constant::Bits(0))),

@@ -11,7 +11,7 @@ define void @test() "hlsl.shader"="compute" "hlsl.numthreads"="4,1,1" {
   %word = load i32, ptr addrspace(11) %own
   %float = uitofp i32 %word to float
   %base = fsub float %float, 2.0
-  %cube = call float @llvm.pow(float %base, float 3.0)
+  %cube = call afn float @llvm.pow(float %base, float 3.0)
   %raised = fadd float %cube, 8.5
   %result = fptoui float %raised to i32
   store i32 %result, ptr addrspace(11) %own

@@ -1,6 +1,7 @@
-//! Tests of the SPIR-V target. Those in `oracles` need outside tools, and are ignored by default.
+//! Tests of the SPIR-V target. Those that need outside tools are ignored by default.
 
 mod errors;
+mod floats;
 mod mir;
 mod modules;
 mod oracles;

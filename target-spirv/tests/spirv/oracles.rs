@@ -27,25 +27,31 @@ fn run(command: &mut Command) -> Vec<u8> {
     output.stdout
 }
 
-fn save(name: &str, bytes: &[u8]) -> PathBuf {
+pub fn save(name: &str, bytes: &[u8]) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::write(&path, bytes).unwrap();
     path
 }
 
-fn validate(path: &Path, source: &str) {
+pub fn validate(path: &Path, source: &str) {
     let vulkan = ["vulkan1.1", "vulkan1.3"].into_iter().find(|version| source.contains(version));
     run(tool("spirv-val").args(["--target-env", vulkan.unwrap_or("spv1.6")]).arg(path));
 }
 
 /// Runs `@test` with a work-item for each word.
 fn launch(module: &Path, before: &[u32], after: &[u32]) {
+    launch_groups(module, 1, before.len(), before, after);
+}
+
+/// Runs `@test` on one buffer, in this many groups of `block` work-items.
+pub fn launch_groups(module: &Path, groups: usize, block: usize, before: &[u32], after: &[u32]) {
     let [input, expected, launch] =
         ["before.npy", "after.npy", "json"].map(|extension| module.with_extension(extension));
     npyz::to_file_1d(&input, before.iter().copied()).unwrap();
     npyz::to_file_1d(&expected, after.iter().copied()).unwrap();
-    let (block, buffer) = (before.len(), format!(r#"{{"buffer": {input:?}, "expect": {expected:?}}}"#));
-    let text = format!(r#"{{"kernel": "test", "grid": [1, 1, 1], "block": [{block}, 1, 1], "args": [{buffer}]}}"#);
+    let buffer = format!(r#"{{"buffer": {input:?}, "expect": {expected:?}}}"#);
+    let text =
+        format!(r#"{{"kernel": "test", "grid": [{groups}, 1, 1], "block": [{block}, 1, 1], "args": [{buffer}]}}"#);
     fs::write(&launch, text).unwrap();
     run(Command::new(variable("COMBER_SPIRV_RUNNER")).args([module, &launch]).arg("--build-options=-cl-std=CL2.0"));
 }

@@ -1,6 +1,6 @@
 //! Sends a module to the SPIR-V target. The flags are read, and the outcome is reported, in AMDGPU's terms.
 
-use comber_target_amdgpu::{Error, FileType, Input, Loc, Options, Output};
+use comber_target_amdgpu::{Contraction, DenormalMode, Error, FileType, Input, Loc, Options, Output};
 use comber_target_spirv as spirv;
 
 /// Whether a triple or an architecture is one of SPIR-V's.
@@ -17,6 +17,10 @@ pub fn triple(architecture: Option<&str>, options: &Options, inputs: &[Input]) -
     is_named(architecture).then(|| format!("{architecture}{}", rest.unwrap_or("")))
 }
 
+fn denormal_mode(mode: DenormalMode) -> spirv::DenormalMode {
+    if mode == DenormalMode::Flush { spirv::DenormalMode::Flush } else { spirv::DenormalMode::Keep }
+}
+
 pub fn compile(inputs: &[Input], given: Options, triple: String) -> Result<Output, Error> {
     let mut options = spirv::Options::for_triple(&triple);
     options.file_type = match given.file_type {
@@ -24,6 +28,13 @@ pub fn compile(inputs: &[Input], given: Options, triple: String) -> Result<Outpu
         FileType::Relocatable => spirv::FileType::Binary,
         FileType::Null => spirv::FileType::Null,
         _ => return Err(Error::new(Loc::NONE, "a code object is for AMDGPU; SPIR-V's binary is `-filetype=obj`")),
+    };
+    options.denormals = given.denormals.map(denormal_mode);
+    options.denormals_f32 = given.denormals_f32.map(denormal_mode);
+    options.contraction = match given.contraction {
+        Contraction::Flagged => spirv::Contraction::Flagged,
+        Contraction::Always => spirv::Contraction::Always,
+        _ => spirv::Contraction::Permitted,
     };
     // The library then checks each input's own triple, and can say where a wrong one is.
     options
