@@ -7,6 +7,7 @@ use comber_amdgpu_mc::{Flags, Generation, Opcode, RelocationKind, Subtarget, op}
 use comber_mir::target::{BankInfo, ClassInfo, Machine};
 use comber_mir::{Effects, Function, Inst, Operand, PhysReg, RegClass, RegFlags, SubReg};
 
+use crate::operands::Problem;
 use crate::registers::{self, BANKS, Bank, CLASSES, phys};
 
 /// The address spaces.
@@ -172,7 +173,10 @@ impl Machine for Gpu {
     }
 
     fn verify_inst(&self, func: &Function, inst: Inst) -> Result<(), String> {
-        crate::operands::check(self, func, &func[inst]).map_err(|problem| problem.to_string())
+        crate::operands::check(self, func, &func[inst]).map_err(|problem| match problem {
+            Problem::Unavailable => format!("{} has no such instruction", self.processor()),
+            _ => problem.to_string(),
+        })
     }
 }
 

@@ -38,7 +38,9 @@ pub enum RelocationKind {
     Abs32Hi,
     /// The address, in 64 bits. Only data has room for it.
     Abs64,
-    /// The low half of the distance from the place to the symbol.
+    /// The distance from the place to the symbol, in 32 bits.
+    Rel32,
+    /// The low half of that distance.
     Rel32Lo,
     Rel32Hi,
     /// That distance, in 64 bits. Only data has room for it.

@@ -231,6 +231,11 @@ impl Subtarget {
         Subtarget { wave32: wave32 && self.generation() == Generation::Rdna3, ..self }
     }
 
+    /// The same, with each 16-bit value in a whole register.
+    pub(crate) fn without_real_true16(self) -> Subtarget {
+        Subtarget { real_true16: false, ..self }
+    }
+
     /// Chooses between compute-unit and workgroup-processor mode, where the processor has both.
     pub fn with_cumode(self, cumode: bool) -> Subtarget {
         Subtarget { cumode: cumode || self.generation() != Generation::Rdna3, ..self }

@@ -89,6 +89,7 @@ fn locate(error: &WriteError, info: &ModuleInfo) -> Error {
         | WriteError::BadCode { function: name, .. }
         | WriteError::BadRelocation(name)
         | WriteError::BadSymbol(name)
+        | WriteError::PredefinedName(name)
         | WriteError::Undefined(name)
         | WriteError::NotPositionIndependent(name) => info.globals.iter().find(|global| global.name == *name),
         WriteError::Elf(_) => None,

@@ -275,6 +275,10 @@ impl Selector<'_, '_> {
     }
 
     fn fit_sources(&mut self, draft: &mut Draft) {
+        // No operands fit an instruction that the processor lacks, and nothing will be made of this function.
+        if self.failure.is_some() {
+            return;
+        }
         while let Err(problem) = check_sources(&self.gpu, self.func, draft.inst.opcode, draft.inst.operands()) {
             if matches!(problem, Problem::Operand(..)) && self.shrink_for_literal(draft) {
                 return;

@@ -197,6 +197,9 @@ impl<'a> Selector<'_, 'a> {
                 let node = Node::new(self.func, inst);
                 (self.at, self.loc, self.generation) = (Position::Before(inst), data.loc, self.generation + 1);
                 self.instruction(&node)?;
+                if let Some(failure) = self.failure.take() {
+                    return Err(failure);
+                }
             }
             self.func.erase(inst);
         }

@@ -35,6 +35,11 @@ pub trait Scope {
     fn symbol(&mut self, _name: &str) -> Option<u32> {
         None
     }
+
+    /// The same for a name in quotes, which is never a numbered label such as `1f`.
+    fn quoted_symbol(&mut self, name: &str) -> Option<u32> {
+        self.symbol(name)
+    }
 }
 
 /// The scope in which no name means anything.

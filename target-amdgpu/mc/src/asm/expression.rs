@@ -147,14 +147,26 @@ impl Expr {
         if let Expr::Constant(value) = self { Some(*value) } else { None }
     }
 
-    /// The expression as a symbol plus a number, if it is one.
-    pub(super) fn reference(&self) -> Option<SymbolRef> {
+    /// Whether, as an instruction's literal, it stands for the distance from that literal to its value. As in LLVM,
+    /// that is so where a symbol without a specifier is no part of a subtraction.
+    pub(crate) fn is_relative(&self) -> bool {
         match self {
-            Expr::Symbol(symbol, kind) => {
-                Some(SymbolRef { symbol: *symbol, kind: kind.unwrap_or(RelocationKind::Abs32), addend: 0 })
-            }
+            Expr::Symbol(_, kind) => kind.is_none(),
+            Expr::Constant(_) | Expr::Call(..) | Expr::Binary(Operator::Subtract, _) => false,
+            Expr::Binary(_, sides) => sides.iter().any(Expr::is_relative),
+        }
+    }
+
+    /// The expression of a literal as a symbol plus a number, if it is one.
+    pub(super) fn reference(&self) -> Option<SymbolRef> {
+        self.reference_or(if self.is_relative() { RelocationKind::Rel32 } else { RelocationKind::Abs32 })
+    }
+
+    fn reference_or(&self, bare: RelocationKind) -> Option<SymbolRef> {
+        match self {
+            Expr::Symbol(symbol, kind) => Some(SymbolRef { symbol: *symbol, kind: kind.unwrap_or(bare), addend: 0 }),
             Expr::Binary(operator @ (Operator::Add | Operator::Subtract), sides) => {
-                let base = sides[0].reference()?;
+                let base = sides[0].reference_or(bare)?;
                 let addend = operator.apply(base.addend.into(), sides[1].constant()?)?.try_into().ok()?;
                 Some(SymbolRef { addend, ..base })
             }
@@ -225,7 +237,8 @@ impl Cursor<'_> {
         if let Some(value) = self.known_word(integer) {
             return Ok(Expr::Constant(value));
         }
-        let name = if self.rest.starts_with('"') { self.name()? } else { self.word().into() };
+        let is_quoted = self.rest.starts_with('"');
+        let name = if is_quoted { self.name()? } else { self.word().into() };
         if let Some(function) = Function::named(&name, self.generation).filter(|_| self.eat("(")) {
             let call = self.call(function, depth)?;
             return call.map_or_else(|| self.error_at(start, format!("wrong arguments for `{name}`")), Ok);
@@ -237,7 +250,8 @@ impl Cursor<'_> {
         if let Some(value) = self.scope.constant(&name).filter(|_| kind.is_none()) {
             return Ok(Expr::Constant(value));
         }
-        match self.scope.symbol(&name) {
+        let symbol = if is_quoted { self.scope.quoted_symbol(&name) } else { self.scope.symbol(&name) };
+        match symbol {
             Some(symbol) => Ok(Expr::Symbol(symbol, kind)),
             None => self.error_at(start, format!("`{name}` is neither a number nor a known name")),
         }
@@ -266,8 +280,11 @@ impl Cursor<'_> {
     }
 }
 
-/// Reads a decimal, hexadecimal, binary or octal number.
+/// Reads a decimal, hexadecimal, binary or octal number, which may end in `U`, `L` or `LL` as in C.
 fn integer(word: &str) -> Option<i64> {
+    let word = word.strip_suffix(['L', 'l']).unwrap_or(word);
+    let word = word.strip_suffix(['L', 'l']).unwrap_or(word);
+    let word = word.strip_suffix(['U', 'u']).unwrap_or(word);
     let (digits, radix) = match word.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&word[2..], 16),
         [b'0', b'b' | b'B', ..] => (&word[2..], 2),

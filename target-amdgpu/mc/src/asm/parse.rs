@@ -22,7 +22,7 @@ use crate::subtarget::Subtarget;
 use crate::table::Operation;
 
 /// What stands in an instruction for a literal that waits for a symbol.
-const PENDING_LITERAL: Operand = Operand::Symbol(SymbolRef { symbol: 0, kind: RelocationKind::Abs32, addend: 0 });
+const PENDING_LITERAL: Operand = Operand::Symbol(SymbolRef { symbol: 0, kind: RelocationKind::Rel32, addend: 0 });
 
 /// The expression of a literal or a branch target that waits for a symbol. An instruction has at most one.
 pub(crate) struct Pending<'line> {

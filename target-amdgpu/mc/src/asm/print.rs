@@ -6,7 +6,7 @@ use super::spelling::{self, FLOAT_CONSTANTS, OUTPUT_MODIFIERS, SDWA_SELECTORS, S
 use super::symbolic;
 use crate::constant::{FIRST_FLOAT_CODE, inline_code, inline_value, literal_bits};
 use crate::imm::{cpol, dpp, mods};
-use crate::inst::{Inst, Operand};
+use crate::inst::{Inst, Operand, RelocationKind};
 use crate::schema::{Flags, Format, OperandInfo, OperandKind, OperandName, Piece, ValueType};
 use crate::subtarget::Subtarget;
 
@@ -163,7 +163,12 @@ impl Printed<'_> {
                     self.names.symbol(reference.symbol),
                     spelling::relocation_specifier(reference.kind)
                 )?;
-                if reference.addend != 0 {
+                // Without a specifier, a subtraction is what makes a literal absolute.
+                if reference.kind == RelocationKind::Abs32 {
+                    write!(out, "-({})", -i64::from(reference.addend))?;
+                } else if reference.kind == RelocationKind::Rel32 && reference.addend < 0 {
+                    write!(out, "+({})", reference.addend)?;
+                } else if reference.addend != 0 {
                     write!(out, "{:+}", reference.addend)?;
                 }
             }

@@ -23,7 +23,7 @@ pub(super) const SOURCE_MODIFIERS: [OperandName; 3] =
 /// What follows a symbol's name to choose a relocation.
 pub(crate) fn relocation_specifier(kind: RelocationKind) -> &'static str {
     match kind {
-        RelocationKind::Abs32 => "",
+        RelocationKind::Abs32 | RelocationKind::Rel32 => "",
         RelocationKind::Abs32Lo => "@abs32@lo",
         RelocationKind::Abs32Hi => "@abs32@hi",
         RelocationKind::Abs64 => "@abs64",

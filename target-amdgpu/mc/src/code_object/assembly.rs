@@ -1,12 +1,13 @@
 //! Writes a module as assembly that llvm-mc assembles to the same sections.
 
 use super::image::{Image, Kind, Padding, function_alignment, relocation_size};
+use super::names::{definition, free_prefix, is_predefined, is_taken, quoted};
 use super::{
     Binding, Contents, Data, Definition, Function, Module, Relocation, Symbol, Visibility, WriteError, metadata,
 };
 use crate::asm::{Names, relocation_specifier};
 use crate::decode::decode;
-use crate::inst::{Inst, Operand, RelocationKind};
+use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
 use crate::schema::OperandName;
 use crate::subtarget::Subtarget;
 
@@ -17,8 +18,19 @@ pub(super) const BYTES_PER_LINE: usize = 16;
 pub(super) fn write(module: &Module) -> Result<String, WriteError> {
     // Laying the module out finds every fault that would stop an object from being written.
     Image::new(module)?;
-    let names = module.symbols.iter().map(|symbol| quoted(&symbol.name)).collect();
-    let mut listing = Listing { module, names, function: 0, out: String::new() };
+    let label_prefix = free_prefix(".LBB", module.symbols.iter().map(|symbol| symbol.name.as_str()));
+    let mut names = Vec::new();
+    for (index, symbol) in module.symbols.iter().enumerate() {
+        let is_kernel = matches!(&symbol.definition, Definition::Function(function) if function.kernel.is_some());
+        if is_taken(&symbol.name) && symbol.binding == Binding::Local && !is_kernel {
+            names.push(format!("{label_prefix}{index}"));
+        } else if is_predefined(&symbol.name) {
+            return Err(WriteError::PredefinedName(symbol.name.clone()));
+        } else {
+            names.push(symbol.name.clone());
+        }
+    }
+    let mut listing = Listing { module, names, label_prefix, function: 0, out: String::new() };
     if let Some(version) = module.abi.version() {
         listing.line(format!(".amdgcn_target \"{}\"", module.target()));
         listing.line(format!(".amdhsa_code_object_version {version}"));
@@ -36,15 +48,11 @@ pub(super) fn write(module: &Module) -> Result<String, WriteError> {
     Ok(listing.out)
 }
 
-pub(super) fn quoted(name: &str) -> String {
-    let is_plain = !name.starts_with(|first: char| first.is_ascii_digit())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.$".contains(letter));
-    if is_plain { name.into() } else { format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"")) }
-}
-
 struct Listing<'a> {
     module: &'a Module,
     names: Vec<String>,
+    /// How labels start, and no symbol does.
+    label_prefix: String,
     /// The index of the symbol being written, which keeps its labels apart from other functions'.
     function: usize,
     out: String,
@@ -52,11 +60,11 @@ struct Listing<'a> {
 
 impl Names for Listing<'_> {
     fn label(&self, label: u32) -> String {
-        format!(".LBB{}_{label}", self.function)
+        format!("{}{}_{label}", self.label_prefix, self.function)
     }
 
     fn symbol(&self, symbol: u32) -> String {
-        self.names[symbol as usize].clone()
+        quoted(&self.names[symbol as usize])
     }
 }
 
@@ -67,7 +75,7 @@ impl Listing<'_> {
 
     fn definition(&mut self, index: usize, symbol: &Symbol) -> Result<(), WriteError> {
         self.function = index;
-        let name = self.names[index].clone();
+        let name = quoted(&self.names[index]);
         match symbol.binding {
             Binding::Local => {}
             Binding::Global => self.line(format!(".globl {name}")),
@@ -83,7 +91,8 @@ impl Listing<'_> {
             Definition::Function(function) => (".text".into(), function_alignment(function), "function"),
             Definition::Data(data) => (format!(".section {}", Kind::of(data).name()), data.alignment, "object"),
         };
-        self.line(format!("{section}\n\t.p2align {}\n\t.type {name},@{kind}\n{name}:", alignment.ilog2()));
+        let label = definition(&self.names[index]);
+        self.line(format!("{section}\n\t.p2align {}\n\t.type {name},@{kind}\n{label}", alignment.ilog2()));
         match &symbol.definition {
             Definition::External => {}
             Definition::Function(function) => {
@@ -125,12 +134,8 @@ impl Listing<'_> {
         let mut done = 0;
         for Relocation { offset, reference } in sorted(&data.relocations) {
             self.bytes(&bytes[done.min(offset)..offset]);
-            let size = relocation_size(reference.kind);
-            let specifier =
-                if reference.kind == RelocationKind::Abs64 { "" } else { relocation_specifier(reference.kind) };
-            let (directive, name) = (if size == 8 { ".quad" } else { ".long" }, &self.names[reference.symbol as usize]);
-            self.line(format!("{directive} {name}{specifier}{:+}", reference.addend));
-            done = offset + size;
+            self.line(address_directive(&self.symbol(reference.symbol), reference));
+            done = offset + relocation_size(reference.kind);
         }
         self.bytes(&bytes[done..]);
     }
@@ -144,13 +149,24 @@ impl Listing<'_> {
     fn descriptors(&mut self) {
         let module = self.module;
         for (index, _, kernel) in module.kernels() {
-            self.line(format!(".section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}", self.names[index]));
+            self.line(format!(".section .rodata\n\t.p2align 6\n\t.amdhsa_kernel {}", quoted(&self.names[index])));
             for (directive, value) in kernel.descriptor.directives(&module.subtarget) {
                 self.line(format!("\t.amdhsa_{directive} {value}"));
             }
             self.line(".end_amdhsa_kernel".into());
         }
     }
+}
+
+/// The directive that puts an address, or a distance to one, into data.
+pub(super) fn address_directive(name: &str, SymbolRef { kind, addend, .. }: SymbolRef) -> String {
+    let directive = if relocation_size(kind) == size_of::<u64>() { ".quad" } else { ".long" };
+    let suffix = match kind {
+        RelocationKind::Abs64 => "",
+        RelocationKind::Rel32 => "-.",
+        _ => relocation_specifier(kind),
+    };
+    format!("{directive} {name}{suffix}{addend:+}")
 }
 
 fn sorted(relocations: &[Relocation]) -> Vec<Relocation> {

@@ -9,11 +9,12 @@ use std::fmt::Write;
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assembly::{BYTES_PER_LINE, PLACEHOLDER, branch_target, quoted};
+use super::assembly::{BYTES_PER_LINE, PLACEHOLDER, address_directive, branch_target};
 use super::image::{Kind, PlacedSymbol, S_CODE_END, S_NOP, relocation_size};
+use super::names::{definition, free_prefix, is_taken, quoted};
 use super::unlink::Unlinked;
 use super::{Abi, Binding, KernelDescriptor, ReadError, Relocation, Visibility};
-use crate::asm::{Names, parse, relocation_specifier};
+use crate::asm::{Names, parse};
 use crate::decode::decode;
 use crate::encode::encode;
 use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
@@ -162,12 +163,18 @@ impl<'a> Writer<'a> {
         // Of local symbols that share a name, only one can keep it, and none if a global one has it.
         let mut symbols: Vec<&PlacedSymbol> = object.image.symbols.iter().collect();
         symbols.sort_by_key(|symbol| symbol.binding == Binding::Local);
+        let is_kept = |symbol: &PlacedSymbol| {
+            let is_private = symbol.name.starts_with(".L") || is_taken(&symbol.name);
+            !symbol.name.is_empty() && (symbol.binding != Binding::Local || !is_private)
+        };
+        let kept_names = symbols.iter().filter(|symbol| is_kept(symbol)).map(|symbol| symbol.name.as_str());
+        let prefix = free_prefix(".L", kept_names);
         for symbol in symbols {
             let Some((kind, offset)) = symbol.place else { continue };
-            let unnamed = || Mark { name: format!(".L{}_{offset:x}", &kind.name()[1..]), symbols: Vec::new() };
+            let unnamed = || Mark { name: format!("{prefix}{}_{offset:x}", &kind.name()[1..]), symbols: Vec::new() };
             let mark = writer.marks[kind as usize].entry(offset as usize).or_insert_with(unnamed);
             let name = symbol.name.as_str();
-            if !name.is_empty() && !name.starts_with(".L") && !writer.places.contains_key(name) {
+            if is_kept(symbol) && !writer.places.contains_key(name) {
                 writer.places.insert(name, (kind, offset));
                 if mark.symbols.is_empty() {
                     mark.name = quoted(name);
@@ -272,7 +279,7 @@ impl<'a> Writer<'a> {
                     if symbol.elf_type == elf::STT_FUNC { "function" } else { "object" }
                 ));
             }
-            _ = writeln!(self.out, "\t.size {name}, {}\n{name}:", symbol.size);
+            _ = writeln!(self.out, "\t.size {name}, {}\n{}", symbol.size, definition(&symbol.name));
         }
         let Some((symbol, descriptor)) = descriptor else { return 0 };
         self.linkage(symbol);
@@ -323,11 +330,8 @@ impl<'a> Writer<'a> {
     // Each of these writes a line, and returns how many bytes that stands for.
 
     fn address(&mut self, reference: SymbolRef) -> usize {
-        let size = relocation_size(reference.kind);
-        let (name, specifier) = (self.symbol(reference.symbol), relocation_specifier(reference.kind));
-        let directive = if size == 8 { ".quad" } else { ".long" };
-        self.line(format_args!("{directive} {name}{specifier}{:+}", reference.addend));
-        size
+        self.line(address_directive(&self.symbol(reference.symbol), reference));
+        relocation_size(reference.kind)
     }
 
     fn padding(&mut self, bytes: &[u8], kind: Kind) -> Option<usize> {

@@ -14,21 +14,50 @@ pub(super) enum Node {
     Integer(i64),
     Text(String),
     List(Vec<Node>),
-    Map(Vec<(String, Node)>),
+    Map(Vec<(Key, Node)>),
+}
+
+/// A key of a map. Those that a runtime reads are text, but Tensile keeps settings of its own under numbers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Key {
+    Integer(i64),
+    Text(String),
+}
+
+impl Key {
+    fn from_node(node: Node) -> Option<Key> {
+        match node {
+            Node::Integer(value) => Some(Key::Integer(value)),
+            Node::Text(text) => Some(Key::Text(text)),
+            _ => None,
+        }
+    }
+
+    fn is(&self, name: &str) -> bool {
+        matches!(self, Key::Text(text) if text == name)
+    }
+
+    fn to_yaml(&self) -> String {
+        match self {
+            Key::Integer(value) => value.to_string(),
+            Key::Text(text) if is_plain_word(text.strip_prefix('.').unwrap_or(text)) => text.clone(),
+            Key::Text(text) => yaml_text(text),
+        }
+    }
 }
 
 impl Node {
     /// A map without the entries that are nil, sorted by key as LLVM sorts them.
     pub(super) fn map(entries: impl IntoIterator<Item = (&'static str, Node)>) -> Node {
         let present = entries.into_iter().filter(|(_, node)| *node != Node::Nil);
-        let mut entries: Vec<(String, Node)> = present.map(|(key, node)| (key.into(), node)).collect();
+        let mut entries: Vec<(Key, Node)> = present.map(|(key, node)| (Key::Text(key.into()), node)).collect();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         Node::Map(entries)
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&Node> {
         let Node::Map(entries) = self else { return None };
-        entries.iter().find(|(other, _)| other == key).map(|(_, node)| node)
+        entries.iter().find(|(other, _)| other.is(key)).map(|(_, node)| node)
     }
 
     /// The metadata of two objects that were linked together: the lists of kernels and of formats are joined.
@@ -37,7 +66,7 @@ impl Node {
         for (key, node) in more {
             match (entries.iter_mut().find(|(other, _)| *other == key), node) {
                 (None, node) => entries.push((key, node)),
-                (Some((_, Node::List(items))), Node::List(more)) if key != "amdhsa.version" => items.extend(more),
+                (Some((_, Node::List(items))), Node::List(more)) if !key.is("amdhsa.version") => items.extend(more),
                 (Some(_), _) => {}
             }
         }
@@ -92,7 +121,10 @@ impl Node {
             Node::Map(entries) => {
                 _ = rmp::encode::write_map_len(out, entries.len() as u32);
                 for (key, node) in entries {
-                    _ = rmp::encode::write_str(out, key);
+                    match key {
+                        Key::Integer(value) => _ = rmp::encode::write_sint(out, *value),
+                        Key::Text(text) => _ = rmp::encode::write_str(out, text),
+                    }
                     node.write_msgpack(out);
                 }
             }
@@ -120,6 +152,7 @@ impl Node {
             Node::Map(entries) => {
                 for (position, (key, node)) in entries.iter().enumerate() {
                     start_line(position, out);
+                    let key = key.to_yaml();
                     let is_block =
                         matches!(node, Node::List(items) if !items.is_empty()) || matches!(node, Node::Map(_));
                     out.push_str(&if is_block {
@@ -138,7 +171,7 @@ impl Node {
 fn pair_up(nodes: Vec<Node>) -> Result<Node, &'static str> {
     let (mut nodes, mut entries) = (nodes.into_iter(), Vec::new());
     while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
-        let Node::Text(key) = key else { return Err("a key of the metadata must be text") };
+        let key = Key::from_node(key).ok_or("a key of the metadata must be text or an integer")?;
         entries.push((key, value));
     }
     entries.sort_by(|a, b| a.0.cmp(&b.0));
@@ -152,7 +185,8 @@ fn pair_up(nodes: Vec<Node>) -> Result<Node, &'static str> {
 fn typed_scalar(text: &str) -> Option<Node> {
     match text {
         "~" => Some(Node::Nil),
-        "true" | "false" => Some(Node::Bool(text == "true")),
+        "true" | "True" | "TRUE" => Some(Node::Bool(true)),
+        "false" | "False" | "FALSE" => Some(Node::Bool(false)),
         _ => text
             .strip_prefix("0x")
             .map_or(text.parse(), |digits| i64::from_str_radix(digits, 16))
@@ -161,18 +195,24 @@ fn typed_scalar(text: &str) -> Option<Node> {
     }
 }
 
-/// LLVM reads even a quoted scalar as a number or a boolean if it can, unless a tag says otherwise.
-fn yaml_text(text: &str) -> String {
+/// Whether YAML takes it for text without quotes.
+fn is_plain_word(text: &str) -> bool {
     const OTHER_SCALARS: [&str; 12] =
         ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
     let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.-".contains(letter));
-    if is_word && !OTHER_SCALARS.iter().any(|other| other.eq_ignore_ascii_case(text)) {
+    is_word && !OTHER_SCALARS.iter().any(|other| other.eq_ignore_ascii_case(text))
+}
+
+/// LLVM reads even a quoted scalar as a number or a boolean if it can, unless a tag says otherwise.
+fn yaml_text(text: &str) -> String {
+    if is_plain_word(text) {
         return text.into();
     }
     // The assembler would take a semicolon, a hash or two slashes for the start of a comment.
     let escape = |letter: char| match letter {
         '"' | '\\' | ';' | '#' | '/' | '\0'..' ' | '\x7f' => format!("\\x{:02x}", letter as u32),
+        _ if !letter.is_ascii() => format!("\\U{:08x}", letter as u32),
         _ => letter.into(),
     };
     format!("!str \"{}\"", text.chars().map(escape).collect::<String>())
@@ -192,7 +232,11 @@ fn read(bytes: &mut &[u8], depth: usize) -> Option<Node> {
         }
         Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
             let length = rmp::decode::read_map_len(bytes).ok()?;
-            Node::Map((0..length).map(|_| Some((read_text(bytes)?, read(bytes, depth + 1)?))).collect::<Option<_>>()?)
+            Node::Map(
+                (0..length)
+                    .map(|_| Some((Key::from_node(read(bytes, depth + 1)?)?, read(bytes, depth + 1)?)))
+                    .collect::<Option<_>>()?,
+            )
         }
         _ => Node::Integer(rmp::decode::read_int(bytes).ok()?),
     })

@@ -14,6 +14,7 @@ pub(super) fn elf_type(kind: RelocationKind) -> u32 {
         RelocationKind::Abs32Lo => 1,
         RelocationKind::Abs32Hi => 2,
         RelocationKind::Abs64 => R_AMDGPU_ABS64,
+        RelocationKind::Rel32 => 4,
         RelocationKind::Rel64 => 5,
         RelocationKind::Abs32 => 6,
         RelocationKind::GotPcRel32Lo => 8,
@@ -56,7 +57,9 @@ pub(super) fn resolve(image: &mut Image, addresses: &[u64], slots: &Slots) -> Re
             let symbol = &image.symbols[reference.symbol as usize];
             let (kind, target) = match reference.kind {
                 GotPcRel32Lo | GotPcRel32Hi => (Kind::Got, slots[&reference.symbol]),
-                Rel32Lo | Rel32Hi | Rel64 => symbol.place.ok_or_else(|| WriteError::Undefined(symbol.name.clone()))?,
+                Rel32 | Rel32Lo | Rel32Hi | Rel64 => {
+                    symbol.place.ok_or_else(|| WriteError::Undefined(symbol.name.clone()))?
+                }
                 Abs32 | Abs32Lo | Abs32Hi | Abs64 => {
                     return Err(WriteError::NotPositionIndependent(symbol.name.clone()));
                 }

@@ -1,7 +1,7 @@
 //! Code objects: writing them from a [`Module`], and reading linked ones as a [`CodeObject`].
 //! [`assemble`] makes them from text, and [`disassemble`] turns them back into it.
 //!
-//! The formats are those of LLVM's `AMDGPUUsage` document, code object versions 5 and 6.
+//! The formats are those of LLVM's `AMDGPUUsage` document, code object versions 4 to 6.
 
 mod assembler;
 mod assembly;
@@ -12,10 +12,11 @@ mod elf;
 mod image;
 mod link;
 mod metadata;
+mod names;
 mod read;
 mod unlink;
 
-pub use assembler::{Assembled, AssemblyError, Product, assemble};
+pub use assembler::{Assembled, AssemblyError, Halves, Product, assemble, assemble_with};
 pub use descriptor::KernelDescriptor;
 pub use disassembler::disassemble;
 pub use metadata::{Access, AddressSpace, Argument, KernelMetadata, ValueKind};
@@ -37,6 +38,8 @@ pub struct Module {
 /// The environment that an object is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Abi {
+    /// `amdgcn-amd-amdhsa`, code object version 4.
+    HsaV4,
     /// `amdgcn-amd-amdhsa`, code object version 5.
     HsaV5,
     /// `amdgcn-amd-amdhsa`, code object version 6.
@@ -127,6 +130,8 @@ pub enum WriteError {
     BadRelocation(String),
     #[error("`{0}` has an empty or repeated name, a NUL in its name, or an alignment that is no power of two")]
     BadSymbol(String),
+    #[error("assembly cannot have a symbol `{0}`, since that name means something else there")]
+    PredefinedName(String),
     #[error("undefined symbol `{0}`")]
     Undefined(String),
     #[error("the address of `{0}` is not known until the code object is loaded, so code cannot hold it")]
@@ -138,9 +143,15 @@ pub enum WriteError {
 }
 
 impl Abi {
+    /// The HSA runtime's, for this version of the code object.
+    pub fn hsa(version: u8) -> Option<Abi> {
+        [Abi::HsaV4, Abi::HsaV5, Abi::HsaV6].into_iter().find(|abi| abi.version() == Some(version))
+    }
+
     /// The version of the code object, if it is one.
     fn version(self) -> Option<u8> {
         match self {
+            Abi::HsaV4 => Some(4),
             Abi::HsaV5 => Some(5),
             Abi::HsaV6 => Some(6),
             Abi::Bare => None,

@@ -44,11 +44,8 @@ impl Unlinked {
             return Err(ReadError::NotHsa);
         }
         let abi = match header.e_ident.os_abi {
-            ELFOSABI_AMDGPU_HSA => match read_version(header)? {
-                5 => Abi::HsaV5,
-                6 => Abi::HsaV6,
-                _ => return Err(ReadError::Malformed("only versions 5 and 6 can be disassembled")),
-            },
+            ELFOSABI_AMDGPU_HSA => Abi::hsa(read_version(header)?)
+                .ok_or(ReadError::Malformed("only versions 4 to 6 can be disassembled"))?,
             elf::ELFOSABI_NONE => Abi::Bare,
             _ => return Err(ReadError::NotHsa),
         };
@@ -226,6 +223,6 @@ impl Unlinked {
 
 fn relocation_kind(r_type: u32) -> Result<RelocationKind, ReadError> {
     use RelocationKind::*;
-    let kinds = [Abs32, Abs32Lo, Abs32Hi, Abs64, Rel32Lo, Rel32Hi, Rel64, GotPcRel32Lo, GotPcRel32Hi];
+    let kinds = [Abs32, Abs32Lo, Abs32Hi, Abs64, Rel32, Rel32Lo, Rel32Hi, Rel64, GotPcRel32Lo, GotPcRel32Hi];
     kinds.into_iter().find(|kind| elf_type(*kind) == r_type).ok_or(ReadError::Relocation(r_type))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use comber_amdgpu_mc::code_object::{Abi, Product};
+use comber_amdgpu_mc::code_object::{Abi, Halves, Product};
 use comber_amdgpu_mc::{Subtarget, TargetError, Triple, split_target};
 use comber_tools::flags::Format;
 
@@ -38,7 +38,7 @@ pub struct Flags {
     #[arg(long, value_name = "FEATURES")]
     mattr: Vec<String>,
     /// The version of the code object, unless the file says
-    #[arg(long, value_name = "N", default_value_t = 6, value_parser = clap::value_parser!(u8).range(5..=6))]
+    #[arg(long, value_name = "N", default_value_t = 6, value_parser = clap::value_parser!(u8).range(4..=6))]
     amdhsa_code_object_version: u8,
     /// Show each instruction's bytes in a comment
     #[arg(long)]
@@ -67,16 +67,18 @@ impl Flags {
         let (own_triple, own_id) = named().map(split_target).unzip();
         let triple = self.triple.as_deref().or(own_triple).unwrap_or("amdgcn-amd-amdhsa");
         let triple = Triple::parse(triple).map_err(|error| error.to_string())?;
-        let abi = match self.amdhsa_code_object_version {
-            _ if !triple.is_hsa() => Abi::Bare,
-            5 => Abi::HsaV5,
-            _ => Abi::HsaV6,
-        };
+        let hsa = Abi::hsa(self.amdhsa_code_object_version).expect("the flag takes only the versions that there are");
+        let abi = if triple.is_hsa() { hsa } else { Abi::Bare };
         let in_triple = triple.processor_name();
         let id = self.mcpu.as_deref().or(own_id).or(in_triple.as_deref());
         let id = id.ok_or("choose a processor with -mcpu, or with .amdgcn_target in the file")?;
         let subtarget = id.parse().and_then(|subtarget: Subtarget| subtarget.with_features(&self.features()));
         Ok((subtarget.map_err(|error: TargetError| error.to_string())?, abi))
+    }
+
+    /// Unless a feature chooses, 16-bit operands may be written either way.
+    pub fn halves(&self) -> Halves {
+        if self.features().contains("real-true16") { Halves::OfSubtarget } else { Halves::Either }
     }
 
     pub fn product(&self) -> Product {

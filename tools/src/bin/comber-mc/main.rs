@@ -5,7 +5,7 @@ mod flags;
 
 use std::process::ExitCode;
 
-use comber_amdgpu_mc::code_object::{Assembled, assemble, disassemble};
+use comber_amdgpu_mc::code_object::{Assembled, assemble_with, disassemble};
 use comber_tools::cli::{Diagnostic, Input, exit_code, is_standard_stream, parse_arguments, read_bytes};
 use comber_tools::output::{check_outputs, write_output};
 
@@ -29,9 +29,10 @@ fn run(flags: &Flags) -> Result<(), Diagnostic> {
     }
     let input = Input::from_bytes(name, file)?;
     let (subtarget, abi) = flags.target(&input.text).map_err(|message| Diagnostic::new("comber-mc", message))?;
-    let Assembled { bytes, errors } = match flags.disassemble {
-        true => bytes::disassemble(&input.text, &subtarget, flags.show_encoding),
-        false => assemble(&input.text, &subtarget, abi, flags.product()),
+    let Assembled { bytes, errors } = if flags.disassemble {
+        bytes::disassemble(&input.text, &subtarget, flags.show_encoding)
+    } else {
+        assemble_with(&input.text, &subtarget, abi, flags.product(), flags.halves())
     };
     // Standard output gets the good lines of a bad file, as from llvm-mc. A file is written only on success.
     if let Some(path) = flags.output().filter(|path| errors.is_empty() || is_standard_stream(path)) {

@@ -45,7 +45,7 @@ impl Assembler {
             }
             ".align" | ".balign" | ".p2align" => return self.align(word, 1, tail),
             ".balignw" | ".p2alignw" => return self.align(word, 2, tail),
-            ".balignl" | ".p2alignl" => return self.align(word, 4, tail),
+            ".align32" | ".balignl" | ".p2alignl" => return self.align(word, 4, tail),
             ".amdgpu_lds" => return self.lds_variable(tail),
             ".comm" | ".lcomm" => return self.common(tail),
             _ => return start.error(format!("unknown or unsupported directive `{word}`")),

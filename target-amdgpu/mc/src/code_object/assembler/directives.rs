@@ -70,8 +70,8 @@ impl Assembler {
             }
             ".amdgcn_target" | ".amd_amdgpu_isa" => self.target(tail)?,
             ".amdhsa_code_object_version" => {
-                let versions = [Abi::HsaV5, Abi::HsaV6];
-                let abi = versions[self.read(tail, |cursor| cursor.number_in(5, 6))? as usize - 5];
+                let version = self.read(tail, |cursor| cursor.number_in(4, 6))?;
+                let abi = Abi::hsa(version as u8).expect("each of these versions has an ABI");
                 self.abi = if self.abi == Abi::Bare { Abi::Bare } else { abi };
             }
             // These describe the source or guide a linker's optimisations, and change nothing that is loaded.
@@ -125,10 +125,25 @@ impl Assembler {
             plain if !plain.is_empty() && !plain.starts_with('"') && tail.eat(plain) => plain.to_owned(),
             _ => self.name(tail)?,
         };
-        let flags = if tail.eat(",") { Some(self.read(tail, |cursor| cursor.string())?) } else { None };
+        let flags = if tail.eat(",") { Some(self.section_flags(tail)?) } else { None };
         let is_zeroed = std::mem::take(&mut tail.text).contains("nobits");
-        self.sections.choose(&name, flags.as_deref().map(String::from_utf8_lossy).as_deref(), is_zeroed);
+        self.sections.choose(&name, flags.as_deref(), is_zeroed);
         Ok(())
+    }
+
+    /// Letters in quotes such as `"aw"`, or the words that stand for them, such as `#alloc,#write`.
+    fn section_flags(&mut self, tail: &mut Tail) -> Parsed<String> {
+        const WORDS: [&str; 3] = ["alloc", "write", "execinstr"];
+        const LETTERS: [char; 3] = ['a', 'w', 'x'];
+        if !tail.text.starts_with('#') {
+            return Ok(String::from_utf8_lossy(&self.read(tail, |cursor| cursor.string())?).into_owned());
+        }
+        let mut letters = String::new();
+        while tail.eat("#") {
+            letters.push(LETTERS[self.read(tail, |cursor| cursor.choice(&WORDS))? as usize]);
+            tail.eat(",");
+        }
+        Ok(letters)
     }
 
     /// The file's target must be the chosen one, but may fix the settings that are still open.

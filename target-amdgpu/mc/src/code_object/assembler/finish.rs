@@ -11,6 +11,8 @@ use crate::constant::fits;
 use crate::encode::patch_branch;
 use crate::inst::{RelocationKind, SymbolRef};
 
+const LITERAL_SIZE: usize = 4;
+
 impl Assembler {
     pub(super) fn finish(&mut self) -> Option<Vec<u8>> {
         // After a bad line, labels may be missing for no fault of the lines that use them.
@@ -30,16 +32,40 @@ impl Assembler {
         let value = self.symbols.evaluate(&fixup.expr)?;
         let (number, size) = match (fixup.kind, value.absolute()) {
             (FixupKind::Branch, None) => return self.resolve_branch(fixup, value),
+            (FixupKind::Literal, None) => return self.resolve_literal(fixup, value),
             (FixupKind::Number(size), None) => return self.relocate(fixup, value, size),
             (FixupKind::Branch, Some(number)) => (number, 2),
+            (FixupKind::Literal, Some(number)) => (number, LITERAL_SIZE),
             (FixupKind::Number(size), Some(number)) => (number, size),
         };
+        self.write_number(fixup, number, size)
+    }
+
+    fn write_number(&mut self, fixup: &Fixup, number: i64, size: usize) -> Result<(), String> {
         if !fits(number, 8 * size as u32) {
             return Err(format!("{number} does not fit in {} bits", 8 * size));
         }
         self.sections.all[fixup.section].contents.bytes[fixup.offset..][..size]
             .copy_from_slice(&number.to_le_bytes()[..size]);
         Ok(())
+    }
+
+    /// A bare symbol in a literal stands for the distance to it. That is known here if no linker can move the two apart.
+    fn resolve_literal(&mut self, fixup: &Fixup, value: Value) -> Result<(), String> {
+        let (Some((symbol, None)), None, true) = (value.plus, value.minus, fixup.expr.is_relative()) else {
+            return self.relocate(fixup, value, LITERAL_SIZE);
+        };
+        match self.symbols.place(symbol) {
+            Some(place)
+                if place.section == fixup.section && self.symbols.all[symbol as usize].binding == Binding::Local =>
+            {
+                let distance = value.number.saturating_add(place.offset as i64 - fixup.offset as i64);
+                self.write_number(fixup, distance, LITERAL_SIZE)
+            }
+            _ => {
+                self.relocate(fixup, Value { plus: Some((symbol, Some(RelocationKind::Rel32))), ..value }, LITERAL_SIZE)
+            }
+        }
     }
 
     fn resolve_branch(&mut self, fixup: &Fixup, value: Value) -> Result<(), String> {
@@ -64,15 +90,15 @@ impl Assembler {
             // The distance from a label in this section differs by a known amount from the distance from here.
             Some(Some(start)) if start.section == fixup.section && matches!(kind, None | Some(Rel64 | Rel32Lo)) => {
                 let addend = value.number.saturating_add(fixup.offset as i64 - start.offset as i64);
-                (if size == 8 { Rel64 } else { Rel32Lo }, addend)
+                (if size == 8 { Rel64 } else { kind.unwrap_or(Rel32) }, addend)
             }
             Some(_) => return self.symbols.require_number(value).map(drop),
         };
         let target = &self.symbols.all[symbol as usize];
         let (name, place) = (&target.name, self.symbols.place(symbol));
         let is_linked = self.product == Product::Linked;
-        let is_temporary = name.starts_with(".L") || name.starts_with(|first: char| first.is_ascii_digit());
-        if place.is_none() && (is_temporary || is_linked && matches!(kind, Abs32 | Rel32Lo | Rel32Hi | Rel64)) {
+        let is_temporary = self.symbols.is_temporary(symbol);
+        if place.is_none() && (is_temporary || is_linked && matches!(kind, Abs32 | Rel32 | Rel32Lo | Rel32Hi | Rel64)) {
             return Err(format!("`{name}` is not defined"));
         } else if place.is_some_and(|place| self.sections.all[place.section].kind.is_none()) {
             return Err(format!("`{name}` is in a section that is not loaded"));
@@ -128,7 +154,7 @@ impl Assembler {
             let place = self
                 .address(index)
                 .and_then(|place| starts[place.section].map(|(kind, start)| (kind, start + place.offset)));
-            let is_named = self.symbols.is_current(index) && !self.symbols.all[index as usize].name.starts_with(".L");
+            let is_named = self.symbols.is_current(index) && !self.symbols.is_temporary(index);
             if is_needed || is_named && (place.is_some() || self.symbols.all[index as usize].lds_alignment.is_some()) {
                 let size = self.size_of(index);
                 let symbol = &self.symbols.all[index as usize];

@@ -40,6 +40,15 @@ pub enum Product {
     Linked,
 }
 
+/// How a 16-bit operand in a VGPR may be written, on a processor that has registers of that size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halves {
+    /// As `v0.l` with `real-true16`, and as `v0` without.
+    OfSubtarget,
+    /// Either way, as long as one instruction keeps to one. That is llvm-mc's default.
+    Either,
+}
+
 /// What is wrong with a file, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
@@ -70,8 +79,14 @@ pub struct Assembled {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn assemble(source: &str, subtarget: &Subtarget, abi: Abi, product: Product) -> Assembled {
+    assemble_with(source, subtarget, abi, product, Halves::OfSubtarget)
+}
+
+/// Like [`assemble`], with a choice of how 16-bit operands are written.
+pub fn assemble_with(source: &str, subtarget: &Subtarget, abi: Abi, product: Product, halves: Halves) -> Assembled {
     let mut assembler = Assembler {
         subtarget: *subtarget,
+        halves,
         abi,
         product,
         sections: Sections::new(),
@@ -110,7 +125,9 @@ struct Fixup {
 #[derive(Clone, Copy)]
 enum FixupKind {
     Branch,
-    /// A number of this many bytes.
+    /// An instruction's literal.
+    Literal,
+    /// Data of this many bytes.
     Number(usize),
 }
 
@@ -147,6 +164,7 @@ impl Tail<'_> {
 
 struct Assembler {
     subtarget: Subtarget,
+    halves: Halves,
     abi: Abi,
     product: Product,
     sections: Sections,
@@ -238,7 +256,11 @@ impl Assembler {
             tail.eat(word);
             if !word.is_empty() && tail.eat(":") {
                 let name = self.name(&mut { start })?;
-                self.symbols.define_label(&name, self.sections.here()).or_else(|message| start.error(message))?;
+                if word.bytes().all(|letter| letter.is_ascii_digit()) {
+                    self.symbols.define_numbered_label(word, self.sections.here());
+                } else {
+                    self.symbols.define_label(&name, self.sections.here()).or_else(|message| start.error(message))?;
+                }
                 self.list(&[word, ":"]);
                 continue;
             }
@@ -263,20 +285,28 @@ impl Assembler {
         self.sections.make_room(0).or_else(|message| tail.error(message))?;
         self.symbols.here = self.sections.here();
         let mut cursor = Cursor::new(tail.text, tail.length, &mut self.symbols, self.subtarget.generation());
-        let (inst, pending) = asm::statement(&mut cursor, &self.subtarget)?;
+        let mut subtarget = self.subtarget;
+        let (inst, pending) = match asm::statement(&mut cursor, &subtarget) {
+            Err(error) if self.halves == Halves::Either && subtarget.real_true16() => {
+                subtarget = subtarget.without_real_true16();
+                cursor.rest = tail.text;
+                asm::statement(&mut cursor, &subtarget).or(Err(error))?
+            }
+            parsed => parsed?,
+        };
         let section = self.sections.here().section;
         let code = self.sections.bytes();
         let start = code.len();
-        let hole = encode(&inst, &self.subtarget, code).or_else(|error| tail.error(error.to_string()))?;
+        let hole = encode(&inst, &subtarget, code).or_else(|error| tail.error(error.to_string()))?;
         if matches!(self.product, Product::Listing | Product::EncodedListing) {
             let bytes = (self.product == Product::EncodedListing).then(|| &code[start..]);
             let names = Spelled(pending.as_ref().map_or("", |pending| pending.text));
-            inst.display_with(&self.subtarget, &names).write_line(bytes, &mut self.listing);
+            inst.display_with(&subtarget, &names).write_line(bytes, &mut self.listing);
         }
         if let (Some(hole), Some(Pending { expr, column, .. })) = (hole, pending) {
             let (offset, kind) = match hole {
                 encode::Fixup::Branch { offset, .. } => (offset, FixupKind::Branch),
-                encode::Fixup::Symbol { offset, .. } => (offset, FixupKind::Number(4)),
+                encode::Fixup::Symbol { offset, .. } => (offset, FixupKind::Literal),
             };
             self.fixups.push(Fixup { section, offset, kind, expr, position: self.position.at(column) });
         }

@@ -65,6 +65,8 @@ impl From<i64> for Value {
 pub(super) struct Symbols {
     pub(super) all: Vec<Symbol>,
     by_name: FxHashMap<String, u32>,
+    /// The numbered labels, by names such as `1b` and `1f`.
+    numbered: FxHashMap<String, u32>,
     /// The variables whose value is a label's address plus a number.
     addresses: FxHashMap<u32, Value>,
     /// What `.` stands for.
@@ -128,20 +130,38 @@ impl Symbols {
         self.by_name.get(name).is_some_and(|index| !matches!(self.all[*index as usize].state, State::Undefined))
     }
 
-    /// A label that is a number may be defined many times: `1b` is the last `1`, and `1f` the next.
     pub(super) fn define_label(&mut self, name: &str, place: Place) -> Result<(), String> {
-        if name.bytes().all(|letter| letter.is_ascii_digit()) {
-            let awaited = self.by_name.remove(&format!("{name}f"));
-            let index = awaited.unwrap_or_else(|| self.add_temporary(State::Undefined));
-            self.all[index as usize].name = format!(".Ltemporary{index}");
-            self.all[index as usize].state = State::Label(place);
-            self.by_name.insert(format!("{name}b"), index);
-        } else if self.is_defined(name) {
+        if self.is_defined(name) {
             return Err(format!("`{name}` is already defined"));
-        } else {
-            self.get(name).state = State::Label(place);
         }
+        self.get(name).state = State::Label(place);
         Ok(())
+    }
+
+    /// A label that is a number may be defined many times: `1b` is the last `1`, and `1f` the next.
+    pub(super) fn define_numbered_label(&mut self, number: &str, place: Place) {
+        let awaited = self.numbered.remove(&format!("{number}f"));
+        let index = awaited.unwrap_or_else(|| self.add_temporary(State::Undefined));
+        self.all[index as usize].name = format!(".Ltemporary{index}");
+        self.all[index as usize].state = State::Label(place);
+        self.numbered.insert(format!("{number}b"), index);
+    }
+
+    /// The next label with some number, which `name` spells as in `1f`.
+    fn awaited_label(&mut self, name: &str) -> u32 {
+        if let Some(&index) = self.numbered.get(name) {
+            return index;
+        }
+        let index = self.add(name.into(), State::Undefined);
+        self.numbered.insert(name.into(), index);
+        index
+    }
+
+    /// Whether the symbol cannot be another object's.
+    pub(super) fn is_temporary(&self, index: u32) -> bool {
+        let symbol = &self.all[index as usize];
+        symbol.binding == Binding::Local && symbol.name.starts_with(".L")
+            || self.numbered.get(&symbol.name) == Some(&index)
     }
 
     pub(super) fn set(&mut self, name: &str, expr: Expr) -> Result<(), String> {
@@ -279,10 +299,16 @@ impl Scope for Symbols {
     fn symbol(&mut self, name: &str) -> Option<u32> {
         let index = match name.trim_start_matches(|letter: char| letter.is_ascii_digit()) {
             "." if name == "." => Some(self.add_temporary(State::Label(self.here))),
-            "f" => Some(self.index(name)),
             rest if rest == name => Some(self.index(name)),
-            _ => self.by_name.get(name).copied(),
+            "f" => Some(self.awaited_label(name)),
+            _ => self.numbered.get(name).copied(),
         };
         index.inspect(|index| self.all[*index as usize].is_referenced = true)
+    }
+
+    fn quoted_symbol(&mut self, name: &str) -> Option<u32> {
+        let index = self.index(name);
+        self.all[index as usize].is_referenced = true;
+        Some(index)
     }
 }
