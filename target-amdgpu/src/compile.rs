@@ -85,7 +85,7 @@ enum Product {
 enum Origin<'s> {
     Ir,
     /// comber's MIR, with these notes.
-    Own(Vec<&'s str>),
+    Own(text::Notes<'s>),
     Llvm(&'s Document<'s>),
 }
 
@@ -95,9 +95,10 @@ impl<'s> Origin<'s> {
         match self {
             Origin::Ir => Ok(Some("")),
             Origin::Own(notes) => {
-                text::read_notes(notes, &cx.gpu, cx.info.signature(func).params.len(), &mut cx.kernel)
-                    .map(Some)
-                    .map_err(|note| Error::new(cx.info[func.symbol].loc, format!("bad note `{note}`")))
+                let parameters = cx.info.signature(func).params.len();
+                let bad_note = |note| Error::new(cx.info[func.symbol].loc, format!("bad note `{note}`"));
+                notes.restore(&cx.gpu, parameters, &mut cx.kernel).map_err(bad_note)?;
+                Ok(Some(notes.done))
             }
             Origin::Llvm(document) => {
                 text::adopt_shell(document, &mut cx.kernel);
@@ -116,7 +117,8 @@ fn is_worth_threads(sizes: impl Iterator<Item = usize> + Clone) -> bool {
 impl Job<'_> {
     fn compile_ir(&mut self, inputs: &[Input]) -> Result<()> {
         let (arena, tools, trace) = (self.arena, &self.options.instrumentation, &mut self.output.trace);
-        let mut module = tools.timed("reader", trace, || comber_reader::link(inputs, arena, &Amdgcn))?;
+        let read = tools.timed("reader", trace, || comber_reader::link(inputs, arena, &Amdgcn));
+        let mut module = read.map_err(|error| self.target.name_processor(error, self.options))?;
         tools.timed("inline", trace, || inline_and_prune(&mut module, self.options.file_type))?;
         crate::lower::apply_float_options(&mut module, self.options);
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
@@ -163,7 +165,10 @@ impl Job<'_> {
             let done = origin.resume(&func, &mut cx)?;
             done.map(|_| check_kernel(&info, &func, &gpu, &module_gpu)).transpose()?;
             let done = stages::admit(&plan, &func, done, loc)?;
-            tools.run(plan.passes(), &mut func, &mut cx, &mut trace)?;
+            match &origin {
+                Origin::Own(notes) => stages::run_checked(&plan, notes.form, &mut func, &mut cx, &mut trace)?,
+                _ => tools.run(plan.passes(), &mut func, &mut cx, &mut trace)?,
+            }
             let product = match origin {
                 _ if !plan.gives_mir() => {
                     Product::Code(Box::new(tools.timed("emit", &mut trace, || emit::emit_function(&func, &cx))?))

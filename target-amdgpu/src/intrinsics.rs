@@ -76,6 +76,13 @@ named_enum! {
     }
 }
 
+impl Builtin {
+    /// Whether only comber's passes call it.
+    pub fn is_internal(self) -> bool {
+        self.name().starts_with("comber.")
+    }
+}
+
 impl Convention {
     /// Whether hardware starts it, as a stage of the graphics pipeline or as a compute shader.
     pub fn is_shader(self) -> bool {
@@ -169,6 +176,15 @@ impl Callee {
                 Callee::Buffer(BufferAccess { kind, indexed: id % 2 == 1 })
             }
             _ => Callee::Machine(opcode_at(id - FIRST_MACHINE_ID)),
+        }
+    }
+
+    /// Whether LLVM IR may call it with these types.
+    pub fn signature_fits(self, results: &[Type], args: &[Type]) -> bool {
+        match self {
+            Callee::Builtin(builtin) => builtin_signature_fits(builtin, results, args),
+            Callee::Buffer(access) => buffer_signature_fits(access, results, args),
+            Callee::Machine(opcode) => machine_signature_fits(opcode, results, args),
         }
     }
 

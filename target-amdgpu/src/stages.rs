@@ -1,11 +1,12 @@
 //! Which passes the options ask for, and whether a function is in a form that they can take.
 
-use comber_codegen::pipeline::Plan;
+use comber_codegen::pipeline::{Plan, Trace};
 use comber_mir::{Function, Loc, Properties, Result};
 
 use crate::Options;
 use crate::context::Context;
 use crate::pipeline::passes;
+use crate::text::check_own;
 
 /// The passes that also take LLVM's MIR, and the form that they need it in.
 const ON_FOREIGN_MIR: [(&str, Properties); 8] = [
@@ -18,6 +19,48 @@ const ON_FOREIGN_MIR: [(&str, Properties); 8] = [
     ("si-insert-hard-clauses", Properties::ALLOCATED),
     ("post-RA-hazard-rec", Properties::ALLOCATED),
 ];
+
+/// How far code has come. Each form is named for the pass that starts it, and lasts until the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Form {
+    Read,
+    InputsLowered,
+    SwitchesLowered,
+    CallsLowered,
+    ArgumentsLowered,
+    Legal,
+    Structured,
+    Selected,
+    Allocated,
+}
+
+const FORMS: [(&str, Form); 8] = [
+    ("amdgpu-lower-inputs", Form::InputsLowered),
+    ("lower-switch", Form::SwitchesLowered),
+    ("expand-loops", Form::CallsLowered),
+    ("amdgpu-lower-kernel-arguments", Form::ArgumentsLowered),
+    ("legalizer", Form::Legal),
+    ("structurizecfg", Form::Structured),
+    ("amdgpu-isel", Form::Selected),
+    ("regalloc", Form::Allocated),
+];
+
+impl Form {
+    /// The form after the pass `done`, if there is such a pass. An empty name stands for none.
+    pub fn after(done: &str) -> Option<Form> {
+        if done.is_empty() {
+            return Some(Form::Read);
+        }
+        let passes = passes();
+        let last = passes.iter().position(|(_, pass)| pass.name == done)?;
+        Some(passes[..=last].iter().fold(Form::Read, |form, (_, pass)| form.then(pass.name)))
+    }
+
+    /// The form that this one has become when a pass has run.
+    pub fn then(self, pass: &str) -> Form {
+        FORMS.iter().find(|(name, _)| *name == pass).map_or(self, |&(_, form)| form)
+    }
+}
 
 pub(crate) fn plan<'m>(options: &Options) -> Result<Plan<Context<'m>>> {
     let mut plan =
@@ -45,4 +88,25 @@ pub(crate) fn admit<'d>(
             None => Err("only MIR that comber wrote"),
         }
     })
+}
+
+/// Runs the passes on MIR that may have been edited. One pass may let through what the next cannot take, so the code
+/// is checked after each.
+pub(crate) fn run_checked<'m>(
+    plan: &Plan<Context<'m>>,
+    mut form: Form,
+    func: &mut Function,
+    cx: &mut Context<'m>,
+    trace: &mut Trace,
+) -> Result<()> {
+    let tools = &cx.options.instrumentation;
+    for pass in plan.passes() {
+        tools.run([pass], func, cx, trace)?;
+        form = form.then(pass.name);
+        check_own(func, cx.info, &cx.gpu, form).map_err(|mut error| {
+            error.message += &format!(" (after {})", pass.name);
+            error
+        })?;
+    }
+    Ok(())
 }

@@ -46,6 +46,16 @@ impl Target {
         Ok(Target { triple: triple.unwrap_or_else(|| DEFAULT_TRIPLE.to_owned()), cpu })
     }
 
+    /// Adds the processor to the reader's refusal of an intrinsic, which usually is another processor's.
+    pub fn name_processor(&self, mut error: Error, options: &Options) -> Error {
+        if let Some(cpu) = options.cpu.as_ref().or(self.cpu.as_ref())
+            && error.message.contains("the intrinsic `@llvm.amdgcn.")
+        {
+            error.message += &format!(" on {cpu}");
+        }
+        error
+    }
+
     /// The subtarget of a function, or of a module that has none. Its attributes win over the triple.
     pub fn gpu(&self, info: &ModuleInfo, function: Option<GlobalId>, options: &Options) -> Result<Gpu> {
         let attribute = |key: &str| info[function?].signature()?.attributes.get(key);

@@ -230,9 +230,12 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
             }
             Composite::Opaque { name, types, integers }
         } else if let Some((lanes, element)) = within("<", ">").and_then(|inside| cut(inside, " x ")) {
-            let element =
-                Some(self.ty(element, depth + 1)?).filter(|element| !element.is_composite() && !element.is_vector());
-            return Ok(element.ok_or(bad)?.vector(self.number(lanes)?));
+            let element = self.ty(element, depth + 1)?;
+            let lanes = self.number(lanes)?;
+            if element == Type::VOID || element.is_composite() || element.is_vector() || lanes == 0 {
+                return Err(bad);
+            }
+            return Ok(element.vector(lanes));
         } else {
             return match (text, text.get(1..).and_then(|number| number.parse::<u32>().ok())) {
                 ("void", _) => Ok(Type::VOID),

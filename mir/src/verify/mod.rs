@@ -31,7 +31,8 @@ pub fn verify(func: &Function, info: &ModuleInfo, machine: Option<&dyn Machine>)
             message += ": ";
             printer.inst(inst, &mut message).expect("a string takes any text");
         }
-        Error::new(inst.map_or(Loc::NONE, |inst| func[inst].loc), message)
+        let nearest = inst.or(func.last(block)).map(|inst| func[inst].loc);
+        Error::new(nearest.filter(|&loc| loc != Loc::NONE).unwrap_or(info[func.symbol].loc), message)
     };
     for &block in func.layout() {
         verifier.block(block).map_err(|rule| complain(block, None, rule))?;

@@ -38,6 +38,14 @@ impl Selector<'_, '_> {
         let is_dense_matrix = desc.is(Flags::MFMA | Flags::WMMA) && desc.index_of(DstIn).is_none();
         let accumulator =
             roles(opcode).iter().position(|role| matches!(role, Role::Operand(Src2))).filter(|_| is_dense_matrix);
+        let other_wave = if self.gpu.is_wave32() { Variant::WAVE64 } else { Variant::WAVE32 };
+        if desc.is(Flags::WMMA) && desc.variant().contains(other_wave) {
+            self.fail(format_args!("the instruction `{opcode}` in wave{}", self.gpu.wave_size()));
+            return Ok(());
+        }
+        // Only the form whose accumulator is not its result can have a constant there.
+        let takes_constant = accumulator.is_some() && opcode.with_variant(Variant::TIED, false).is_some();
+        let accumulator = if takes_constant { accumulator } else { None };
         let splat = accumulator.and_then(|index| self.inline_splat(node.args[index], desc.operand(Src2)?.value_type));
         if is_dense_matrix {
             opcode = opcode.with_variant(Variant::TIED, splat.is_none()).unwrap_or(opcode);

@@ -3,17 +3,19 @@
 //! One that comber makes from IR embeds a [`stub`] module, and keeps what the passes have decided about each kernel in
 //! [`notes`]. One that came from LLVM gets its own module and shell back.
 
+mod check;
 mod notes;
 mod read;
 mod stub;
 
 use std::fmt::{self, Write};
 
+pub(crate) use check::check_own;
 use comber_amdgpu_mc::Reg;
 use comber_mir::analysis::LiveRegs;
 use comber_mir::text::Printer;
 use comber_mir::{CallingConv, Function, GlobalId, ModuleInfo, Properties};
-pub(crate) use notes::read_notes;
+pub(crate) use notes::Notes;
 pub(crate) use read::{adopt_shell, read_declarations, read_function};
 
 use crate::context::Context;

@@ -6,6 +6,7 @@ use comber_mir::text::NOTE;
 
 use crate::gpu::Gpu;
 use crate::kernel::{Argument, Kernel};
+use crate::stages::Form;
 
 /// A field of a kernel that reads and writes as one number.
 trait Field {
@@ -79,27 +80,56 @@ pub(super) fn write_notes(kernel: &Kernel, done: &str, out: &mut String) -> fmt:
     kernel.arguments.iter().try_for_each(|Argument { offset, size }| writeln!(out, "  {NOTE} argument {offset} {size}"))
 }
 
-/// Returns the last required pass that has run; or the note that makes no sense.
-pub(crate) fn read_notes<'s>(
-    notes: &[&'s str],
-    gpu: &Gpu,
-    parameters: usize,
-    kernel: &mut Kernel,
-) -> Result<&'s str, &'s str> {
-    let mut done = "";
-    for &note in notes {
-        let number = |word: &str| word.parse::<u32>().ok().filter(|&value| value <= 1 << 24).ok_or(note);
-        match note.split_whitespace().collect::<Vec<_>>()[..] {
-            ["done", ref pass @ ..] => done = pass.first().copied().unwrap_or(""),
-            // Nothing needs these, but files may have them.
-            ["sgprs" | "agprs", _] => {}
-            ["target-occupancy", waves] if number(waves)? > gpu.max_waves() => return Err(note),
-            ["argument", offset, size] if kernel.arguments.len() < parameters => {
-                kernel.arguments.push(Argument { offset: number(offset)?, size: number(size)? })
-            }
-            [key, value] => fields(kernel).iter_mut().find(|(name, _)| *name == key).ok_or(note)?.1.set(number(value)?),
-            _ => return Err(note),
+/// The notes on a function that comber wrote.
+pub(crate) struct Notes<'s> {
+    /// The last required pass that has run.
+    pub done: &'s str,
+    pub form: Form,
+    others: Vec<&'s str>,
+}
+
+impl<'s> Notes<'s> {
+    /// Fails with the note that makes no sense.
+    pub fn new(mut notes: Vec<&'s str>) -> Result<Self, &'s str> {
+        let mut done = "";
+        let mut form = Form::Read;
+        for note in notes.extract_if(.., |note| note.split_whitespace().next() == Some("done")) {
+            done = note.split_whitespace().nth(1).unwrap_or("");
+            form = Form::after(done).ok_or(note)?;
         }
+        Ok(Notes { done, form, others: notes })
     }
-    Ok(done)
+
+    /// Gives the kernel what they say of it, or fails with the note that makes no sense.
+    pub fn restore(&self, gpu: &Gpu, parameters: usize, kernel: &mut Kernel) -> Result<(), &'s str> {
+        for &note in &self.others {
+            let at_most = |limit: u32, word: &str| word.parse::<u32>().ok().filter(|&value| value <= limit).ok_or(note);
+            match note.split_whitespace().collect::<Vec<_>>()[..] {
+                // Nothing needs these, but files may have them.
+                ["sgprs" | "agprs", _] => {}
+                ["argument", offset, size] if kernel.arguments.len() < parameters => {
+                    kernel.arguments.push(Argument { offset: at_most(LARGEST, offset)?, size: at_most(LARGEST, size)? })
+                }
+                [key, value] => {
+                    let value = at_most(limit(key, gpu), value)?;
+                    fields(kernel).iter_mut().find(|(name, _)| *name == key).ok_or(note)?.1.set(value);
+                }
+                _ => return Err(note),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// More than any size or count, and little enough that sums of them do not overflow.
+const LARGEST: u32 = 1 << 24;
+
+/// The largest value of the note with this key.
+fn limit(key: &str, gpu: &Gpu) -> u32 {
+    const LAST_DIMENSION: u32 = 2;
+    match key {
+        "target-occupancy" => gpu.max_waves(),
+        "last-workitem-dim" => LAST_DIMENSION,
+        _ => LARGEST,
+    }
 }

@@ -1,9 +1,10 @@
 //! From the parts of a MIR file to a module.
 
 use comber_mir::text::{Document, MirFile, Names};
-use comber_mir::{Arena, Error, Function, GlobalId, Inst, ModuleInfo, Properties, Result, has_fitting_operands};
+use comber_mir::{Arena, Error, Function, GlobalId, Inst, ModuleInfo, Result, has_fitting_operands};
 use rustc_hash::FxHashMap;
 
+use super::{Notes, check_own};
 use crate::gpu::Gpu;
 use crate::instr::TargetInst;
 use crate::intrinsics::Amdgcn;
@@ -22,19 +23,21 @@ pub(crate) fn read_function<'a, 's>(
     arena: &'a Arena,
     (info, globals): &mut (ModuleInfo, Symbols),
     gpu: &Gpu,
-) -> Result<(Function<'a>, Option<Vec<&'s str>>)> {
+) -> Result<(Function<'a>, Option<Notes<'s>>)> {
     let mut func = Function::new(arena, globals[&document.name]);
     let notes = document
         .parse_body(&mut func, &mut Names { machine: gpu, dialect: &Amdgcn, globals, types: &mut info.types })?;
-    match notes {
-        Some(_) => comber_mir::verify(&func, info, Some(gpu)).and_then(|()| check_unselected(&func))?,
-        None => check_operand_counts(&func, gpu)?,
+    let Some(notes) = notes else {
+        check_operand_counts(&func, gpu)?;
+        return Ok((func, None));
+    };
+    // A function that the module does not declare is placed at its document.
+    if info[func.symbol].loc == document.loc {
+        return Err(Error::new(document.loc, format!("the embedded module has no function `{}`", document.name)));
     }
-    Ok((func, notes))
-}
-
-fn refuse(func: &Function, culprit: Option<Inst>, rule: impl ToString) -> Result<()> {
-    culprit.map_or(Ok(()), |inst| Err(Error::new(func[inst].loc, rule.to_string())))
+    let notes = Notes::new(notes).map_err(|note| Error::new(document.loc, format!("bad note `{note}`")))?;
+    check_own(&func, info, gpu, notes.form)?;
+    Ok((func, Some(notes)))
 }
 
 /// LLVM's MIR need not pass the verifier, but the passes find operands by their places, so that much must be right.
@@ -43,22 +46,10 @@ fn check_operand_counts(func: &Function, gpu: &Gpu) -> Result<()> {
         Some(_) => check(gpu, func, &func[inst]) == Err(Problem::Count),
         None => !has_fitting_operands(func, inst),
     };
-    refuse(func, func.all_insts().find(is_malformed), Problem::Count)
-}
-
-/// Before selection every opcode is generic, and either every result has a class or none has.
-fn check_unselected(func: &Function) -> Result<()> {
-    if func.properties.contains(Properties::SELECTED) {
-        return Ok(());
+    match func.all_insts().find(is_malformed) {
+        Some(inst) => Err(Error::new(func[inst].loc, Problem::Count.to_string())),
+        None => Ok(()),
     }
-    refuse(
-        func,
-        func.all_insts().find(|&inst| func[inst].mc().is_some()),
-        "a machine instruction comes before selection",
-    )?;
-    let has_classes = func.vregs().any(|reg| func.class(reg).is_some());
-    let lacks_class = |&inst: &Inst| has_classes && func[inst].results().any(|reg| func.class(reg).is_none());
-    refuse(func, func.all_insts().find(lacks_class), "the result has no register class")
 }
 
 /// Takes from LLVM's `machineFunctionInfo` what the passes ask about.

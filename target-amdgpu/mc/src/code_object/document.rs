@@ -185,8 +185,7 @@ fn pair_up(nodes: Vec<Node>) -> Result<Node, &'static str> {
 fn typed_scalar(text: &str) -> Option<Node> {
     match text {
         "~" => Some(Node::Nil),
-        "true" | "True" | "TRUE" => Some(Node::Bool(true)),
-        "false" | "False" | "FALSE" => Some(Node::Bool(false)),
+        "true" | "false" => Some(Node::Bool(text == "true")),
         _ => text
             .strip_prefix("0x")
             .map_or(text.parse(), |digits| i64::from_str_radix(digits, 16))
