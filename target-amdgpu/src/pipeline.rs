@@ -48,6 +48,7 @@ pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
         pass(0, "si-wqm", wqm::enter_whole_quad_mode),
         pass(1, "machine-scheduler", schedule::machine_scheduler),
         pass(0, "regalloc", allocate::allocate_registers),
+        pass(0, "amdgpu-expand-traps", late::expand_traps),
         pass(0, "branch-folder", branches::fold_branches),
         pass(1, "si-shrink-instructions", late::shrink_instructions),
         pass(1, "postmisched", schedule::post_machine_scheduler),

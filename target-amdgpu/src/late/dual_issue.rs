@@ -2,7 +2,7 @@
 //!
 //! Needs physical registers and the 32-bit encodings. Only gfx11 has dual issue, and only in wave32.
 
-use comber_amdgpu_mc::{Flags, Form, Opcode, OperandName, Reg, ValueType, is_inline_constant, op};
+use comber_amdgpu_mc::{Erratum, Flags, Form, Opcode, OperandName, Reg, ValueType, is_inline_constant, op};
 use comber_mir::{Function, Inst, InstData, InstFlags, Operand, Result};
 use smallvec::SmallVec;
 
@@ -16,6 +16,11 @@ use crate::registers::{mc_reg, phys};
 const WINDOW: usize = 4;
 /// The distinct SGPRs and literals that both halves may read together.
 const SCALAR_SOURCES: usize = 2;
+
+/// The VGPR banks. Each has one port for the first sources, and one for the second.
+const BANKS: u32 = 4;
+/// Even and odd registers.
+const PARITIES: u32 = 2;
 
 /// The names of a half's operands, as the first half and as the second.
 const NAMES: [[OperandName; 2]; 5] = [
@@ -47,6 +52,28 @@ pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context) -> Result
 pub(crate) fn has_dual_form(opcode: Opcode) -> bool {
     // Whatever has one can follow a move.
     Opcode::dual(op::V_MOV_B32_e32, opcode).is_some()
+}
+
+/// Whether a pair has two even or two odd VGPRs in one source slot, on a processor that may then read one too early.
+pub(super) fn misses_interlock(gpu: &Gpu, pair: &InstData) -> bool {
+    let Some([x, y]) = Half::of_pair(pair) else { return false };
+    gpu.has_erratum(Erratum::DualIssueParity) && (0..2).any(|slot| collide(x.vgpr(slot), y.vgpr(slot), PARITIES))
+}
+
+/// Replaces a pair with its halves, unless each overwrites a source of the other.
+pub(super) fn split_pair(func: &mut Function, gpu: &Gpu, pair: Inst) {
+    let Some([x, y]) = Half::of_pair(&func[pair]) else { return };
+    let halves = if !x.overwrites_source_of(&y) {
+        [x, y]
+    } else if !y.overwrites_source_of(&x) {
+        [y, x]
+    } else {
+        return;
+    };
+    for half in halves {
+        half.alone().insert_before(gpu, func, pair);
+    }
+    func.erase(pair);
 }
 
 fn find_partner(func: &Function, gpu: &Gpu, first: Inst) -> Option<(Inst, NewInst)> {
@@ -97,8 +124,34 @@ impl Half {
         if !is_short || data.operands().len() != listed || !has_dual_form(opcode) {
             return None;
         }
-        let operands = NAMES.map(|[name, _]| data.get(name));
-        Some(Half { opcode, operands, parity: mc_reg(operands[0]?.phys()?).index() % 2 })
+        Half::new(opcode, NAMES.map(|[name, _]| data.get(name)))
+    }
+
+    fn of_pair(data: &InstData) -> Option<[Half; 2]> {
+        let opcodes = data.mc()?.dual_halves()?;
+        let half = |side: usize| Half::new(opcodes[side], NAMES.map(|names| data.get(names[side])));
+        Some([half(0)?, half(1)?])
+    }
+
+    #[inline]
+    fn new(opcode: Opcode, operands: [Option<Operand>; NAMES.len()]) -> Option<Half> {
+        Some(Half { opcode, operands, parity: mc_reg(operands[0]?.phys()?).index() % PARITIES })
+    }
+
+    /// The same as an instruction of its own.
+    fn alone(&self) -> NewInst {
+        let mut inst = NewInst::new(self.opcode);
+        for ([name, _], operand) in NAMES.into_iter().zip(self.operands) {
+            if let Some(operand) = operand {
+                inst.set(name, operand);
+            }
+        }
+        inst
+    }
+
+    fn overwrites_source_of(&self, other: &Half) -> bool {
+        let result = self.operands[0].and_then(Operand::phys);
+        other.operands[1..].iter().flatten().any(|source| source.phys() == result)
     }
 
     /// The number of the VGPR that is source 0, 1 or 2.
@@ -142,7 +195,7 @@ fn join(gpu: &Gpu, ours: Half, theirs: Half) -> Option<NewInst> {
         return None;
     }
     let choices = [Some((ours, theirs)), ours.commuted().zip(Some(theirs)), Some(ours).zip(theirs.commuted())];
-    let (ours, theirs) = choices.into_iter().flatten().find(|(ours, theirs)| use_other_banks(ours, theirs))?;
+    let (ours, theirs) = choices.into_iter().flatten().find(|(ours, theirs)| use_other_banks(gpu, ours, theirs))?;
     [[ours, theirs], [theirs, ours]].into_iter().find_map(|halves| {
         let opcode = Opcode::dual(halves[0].opcode, halves[1].opcode).filter(|opcode| opcode.is_available(gpu))?;
         let mut dual = NewInst::new(opcode);
@@ -160,12 +213,16 @@ fn normalised(operand: Operand) -> Operand {
     operand.imm().map_or(operand, |value| i64::from(value as i32).into())
 }
 
-/// Each of the four VGPR banks has one port for each source, and the third sources share a port by parity.
-fn use_other_banks(ours: &Half, theirs: &Half) -> bool {
-    let differ = |ours: Option<u32>, theirs: Option<u32>, banks: u32| {
-        ours.zip(theirs).is_none_or(|(ours, theirs)| ours % banks != theirs % banks)
-    };
-    differ(ours.vgpr(0), theirs.vgpr(0), 4)
-        && differ(ours.vgpr(1), theirs.vgpr(1), 4)
-        && differ(ours.addend(), theirs.addend(), 2)
+/// The third sources share a port by parity. With the erratum, the others must differ in parity as well (LLVM pull
+/// request 220348).
+fn use_other_banks(gpu: &Gpu, ours: &Half, theirs: &Half) -> bool {
+    let banks = if gpu.has_erratum(Erratum::DualIssueParity) { PARITIES } else { BANKS };
+    !collide(ours.vgpr(0), theirs.vgpr(0), banks)
+        && !collide(ours.vgpr(1), theirs.vgpr(1), banks)
+        && !collide(ours.addend(), theirs.addend(), PARITIES)
+}
+
+/// Whether both are VGPRs, and in the same one of so many banks.
+fn collide(ours: Option<u32>, theirs: Option<u32>, banks: u32) -> bool {
+    ours.zip(theirs).is_some_and(|(ours, theirs)| ours % banks == theirs % banks)
 }

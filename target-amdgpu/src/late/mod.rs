@@ -10,6 +10,7 @@ mod expand_pseudos;
 mod hazards;
 mod memory_legalizer;
 mod shrink;
+mod traps;
 mod waitcnts;
 
 use comber_codegen::pipeline::Pass;
@@ -18,11 +19,13 @@ use crate::pipeline::Stage;
 
 pub(crate) use dual_issue::has_dual_form;
 pub(crate) use shrink::shrink_instructions;
+pub(crate) use traps::{ABORT_TRAP, expand_traps};
 
 /// What follows `postmisched`.
 pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
     vec![
         (0, Pass { name: "postrapseudos", run: expand_pseudos::expand_pseudos }),
+        (0, Pass { name: "amdgpu-avoid-operand-errata", run: hazards::avoid_operand_errata }),
         (1, Pass { name: "gcn-create-vopd", run: dual_issue::pair_instructions }),
         (0, Pass { name: "si-memory-legalizer", run: memory_legalizer::legalize_memory }),
         (0, Pass { name: "si-insert-waitcnts", run: waitcnts::insert_waitcnts }),

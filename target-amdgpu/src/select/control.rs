@@ -5,10 +5,9 @@ use comber_mir::{Block, G, Inst, IntPredicate, Type, VReg};
 
 use super::{Node, Selector, Value};
 use crate::instr::NewInst;
+use crate::late::ABORT_TRAP;
 use crate::registers::Bank;
 
-/// The trap that `llvm.trap` raises.
-const TRAP_ID: i64 = 2;
 const DEBUG_TRAP_ID: i64 = 3;
 
 /// By [`IntPredicate`]: the scalar comparison, and the vector ones of 32 and 64 bits.
@@ -43,7 +42,9 @@ impl Selector<'_, '_> {
                 self.jump(op::S_CBRANCH_EXECZ, targets[1]);
                 self.jump(op::S_BRANCH, targets[0]);
             }
-            G::Trap if self.cx.has_trap_handler() => _ = self.insert(&mut NewInst::of(op::S_TRAP, &[TRAP_ID.into()])),
+            G::Trap if self.cx.has_trap_handler() => {
+                _ = self.insert(&mut NewInst::of(op::S_TRAP, &[ABORT_TRAP.into()]))
+            }
             G::Trap => self.fail("`llvm.trap` without the HSA runtime"),
             G::ActiveLanes => _ = self.assign(node.result, exec),
             G::NarrowLanes => {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod convention;
+mod errata;
 mod execute;
 mod features;
 mod intrinsics;

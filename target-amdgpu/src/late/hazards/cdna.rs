@@ -29,6 +29,8 @@ const VGPR_TO_REGISTER_FILE: u8 = 2;
 const LATE_FORWARDING: u8 = 1;
 const DOT_TO_OTHER: u8 = 3;
 const WIDE_STORE_TO_OVERWRITE: u8 = 2;
+/// The same for a buffer store with an offset in an SGPR, which the manual exempts (LLVM pull request 197267).
+const OFFSET_STORE_TO_OVERWRITE: u8 = 1;
 const SETREG_TO_ACCESS: u8 = 2;
 const M0_TO_INDEX: u8 = 1;
 const DGEMM_TO_FMA: u8 = 2;
@@ -149,7 +151,11 @@ impl History {
             }
         } else if desc.is(Flags::VMEM | Flags::DS) {
             writes(data).for_each(|reg| push(Cause::LoadWrite, reg, VGPR_TO_REGISTER_FILE));
-            wide_store_data(data, desc).inspect(|&reg| push(Cause::WideStoreRead, reg, WIDE_STORE_TO_OVERWRITE));
+            if let Some(reg) = wide_store_data(data, desc) {
+                let has_offset = desc.is(Flags::BUFFER) && register(data, OperandName::Soffset).is_some();
+                let reach = if has_offset { OFFSET_STORE_TO_OVERWRITE } else { WIDE_STORE_TO_OVERWRITE };
+                push(Cause::WideStoreRead, reg, reach);
+            }
         } else if desc.is(Flags::SALU) {
             if writes(data).any(|reg| reg == M0) {
                 push(Cause::SaluWrite, M0, M0_TO_INDEX);
@@ -162,9 +168,9 @@ impl History {
 
     fn record_mfma(&mut self, data: &InstData, mfma: Mfma) {
         for result in writes(data) {
-            // MFMAs finish in order, so what follows depends on the one that overwrites.
-
-            self.recent.retain(|old| !(matches!(old.cause, Cause::MfmaWrite(_)) && result.covers(old.reg)));
+            // It hides only an earlier one just like it, since a short MFMA may finish before a long one (LLVM's
+            // `getMaxWindowDeficit`).
+            self.recent.retain(|old| old.cause != Cause::MfmaWrite(mfma) || old.reg != result);
             self.recent.push(Access { cause: Cause::MfmaWrite(mfma), reg: result, age: 0, reach: mfma.until_stored() });
         }
         if let Some(reg) = accumulator(data) {
@@ -202,7 +208,7 @@ fn required(access: &Access, data: &InstData, desc: &Desc) -> u8 {
         Cause::DotWrite(_) => when(is_read || !is_mfma, DOT_TO_OTHER),
         Cause::LoadWrite => when(is_read && desc.is(Flags::DPP), VGPR_TO_REGISTER_FILE),
         Cause::SaluWrite => when(is_read && reads_m0_early(data, desc), M0_TO_INDEX),
-        Cause::WideStoreRead => when(is_written && is_valu, WIDE_STORE_TO_OVERWRITE),
+        Cause::WideStoreRead => when(is_written && is_valu, access.reach),
         Cause::AccumulatorRead(mfma) => when(is_written && !is_mfma, mfma.until_accumulator_read()),
     }
 }
@@ -264,6 +270,10 @@ fn writes_part(data: &InstData, desc: &Desc) -> bool {
     if desc.is(Flags::SDWA) {
         return data.get(OperandName::DstSel).is_some_and(|select| select.imm() != Some(sdwa::DWORD));
     }
+    // These keep the other half, whatever their sources select (`getDstSelForwardingOperand` in ROCm's LLVM).
+    if matches!(desc.operation, Operation::V_FMA_MIXLO_F16 | Operation::V_FMA_MIXHI_F16) {
+        return true;
+    }
     let selects_byte = matches!(desc.operation, Operation::V_CVT_SR_FP8_F32 | Operation::V_CVT_SR_BF8_F32);
     desc.index_of(OperandName::OpSel).is_some()
         && (data.imm(OperandName::Src0Mods) & mods::DST_OP_SEL != 0
@@ -271,8 +281,7 @@ fn writes_part(data: &InstData, desc: &Desc) -> bool {
 }
 
 fn wide_store_data(data: &InstData, desc: &Desc) -> Option<PhysReg> {
-    let has_time = desc.is(Flags::BUFFER) && register(data, OperandName::Soffset).is_some();
-    register(data, OperandName::Vdata).filter(|reg| desc.is(Flags::STORE) && !has_time && reg.units > 4)
+    register(data, OperandName::Vdata).filter(|reg| desc.is(Flags::STORE) && reg.units > 4)
 }
 
 fn reads_m0_early(data: &InstData, desc: &Desc) -> bool {

@@ -2,7 +2,7 @@
 //! granted. So a shader runs two levels above what it asks for, to have a level to drop to. (LLVM's
 //! `fixRequiredExportPriority`.)
 
-use comber_amdgpu_mc::{Flags, Reg, op};
+use comber_amdgpu_mc::{Erratum, Flags, Reg, op};
 use comber_mir::{CallingConv, Function, Inst, Loc, Operand};
 
 use crate::context::Context;
@@ -18,7 +18,7 @@ pub(super) fn lower_priority_after_exports(func: &mut Function, cx: &Context) {
     let (gpu, conv) = (&cx.gpu, cx.info.signature(func).conv);
     let never_exports =
         matches!(Convention::of(conv), Some(Convention::Compute | Convention::Chain | Convention::ChainPreserve));
-    if !gpu.has_salu_float() || conv == CallingConv::Kernel || never_exports {
+    if !gpu.has_erratum(Erratum::ExportPriority) || conv == CallingConv::Kernel || never_exports {
         return;
     }
     let is_export = |func: &Function, inst: Option<Inst>| inst.is_some_and(|inst| func[inst].is(Flags::EXP));

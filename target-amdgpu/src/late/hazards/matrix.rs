@@ -1,6 +1,6 @@
 //! The wait states after an MFMA (CDNA3 7.5; where its table is unclear, LLVM's `checkMAIHazards90A`).
 
-use comber_amdgpu_mc::{Generation, Opcode, OperandName, ValueType};
+use comber_amdgpu_mc::{Generation, Opcode, OperandName, Operation, ValueType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Pipeline {
@@ -14,6 +14,8 @@ pub(super) enum Pipeline {
 pub(super) struct Mfma {
     pub pipeline: Pipeline,
     passes: u8,
+    /// The same whichever bank its accumulator is in, and whether or not its result is tied to that.
+    operation: Operation,
 }
 
 impl Mfma {
@@ -24,7 +26,7 @@ impl Mfma {
             Some(ValueType::F32) => Pipeline::Sgemm,
             _ => Pipeline::Xdl,
         };
-        Mfma { pipeline, passes: opcode.schedule(Generation::Cdna3).held }
+        Mfma { pipeline, passes: opcode.schedule(Generation::Cdna3).held, operation: opcode.desc().operation }
     }
 
     /// Until its result may be overwritten, or read by the VALU or as a factor.
@@ -48,9 +50,10 @@ impl Mfma {
 
     /// Until `next` may accumulate onto its result: onto exactly those registers, or onto some of them.
     pub fn until_accumulated(self, next: Mfma, is_exact: bool) -> u8 {
-        match (self.pipeline, self.passes, is_exact) {
+        // A result is forwarded only along a chain of one operation (LLVM pull request 218363).
+        let is_forwarded = is_exact && next.operation == self.operation;
+        match (self.pipeline, self.passes, is_forwarded) {
             (Pipeline::Dgemm, ..) if next.pipeline == Pipeline::Xdl => 0,
-            (Pipeline::Dgemm, 4, true) if next != self => 0,
             (Pipeline::Dgemm, 4, _) => 4,
             (_, 2, true) => 2,
             (_, _, true) => 0,

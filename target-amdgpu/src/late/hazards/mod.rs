@@ -8,11 +8,13 @@ mod cdna;
 mod clause;
 mod export_priority;
 mod matrix;
+mod operands;
 mod rdna;
 
 use comber_amdgpu_mc::{Desc, Flags};
 use comber_mir::{Function, Result};
 
+pub(super) use self::operands::avoid_operand_errata;
 use crate::context::Context;
 
 pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {

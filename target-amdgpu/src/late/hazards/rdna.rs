@@ -2,12 +2,13 @@
 //!
 //! Nops do not help here. The cure is another VALU instruction, or `s_waitcnt_depctr`.
 
-use comber_amdgpu_mc::{Desc, Flags, Format, OperandFlags, OperandName, Operation, Reg, op};
+use comber_amdgpu_mc::{Desc, Erratum, Flags, Format, OperandFlags, OperandName, Operation, Reg, op};
 use comber_mir::{Function, Inst, InstData, PhysReg, RegFlags, RegOperand};
 
 use crate::gpu::Gpu;
 use crate::instr::{NewInst, TargetInst};
 use crate::late::dataflow::{State, solve, unite};
+use crate::late::dual_issue::misses_interlock;
 use crate::late::edit::{insert_after, insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
 use crate::registers::{EXEC, VCC, phys};
 
@@ -36,8 +37,8 @@ enum Cure {
     WaitBefore(i64),
     WaitAfter(i64),
     VectorNop,
-    /// A VALU instruction that reads an SGPR, after which earlier ones no longer do. It writes only VCC.
-    VectorRead,
+    /// The SALU moves this pair to itself, so that a wait can follow the write.
+    ScalarMove(PhysReg),
     /// Hardware drops a `v_nop` that follows `v_cmpx`, so this register is moved to itself.
     Move(PhysReg),
 }
@@ -51,7 +52,7 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu, is_callee: bool) {
             let Some(desc) = issued_or_exit(func, &func[inst]) else { continue };
             let mut cure = |cure| cures.push((inst, cure));
             match super::leaves_function(func, desc) {
-                true => history.leave(gpu, desc, &mut cure),
+                true => history.leave(gpu, &func[inst], &mut cure),
                 false => history.issue(gpu, &func[inst], desc, &mut cure),
             }
         }
@@ -62,10 +63,9 @@ pub(super) fn avoid_hazards(func: &mut Function, gpu: &Gpu, is_callee: bool) {
             Cure::WaitBefore(fields) => insert_before(func, gpu, inst, wait(fields)),
             Cure::WaitAfter(fields) => insert_after(func, gpu, inst, wait(fields)),
             Cure::VectorNop => insert_before(func, gpu, inst, NewInst::new(op::V_NOP_e32)),
-            Cure::VectorRead => {
-                let [scalar, vector] = [Reg::sgpr(0, 1), Reg::vgpr(0, 1)].map(|reg| RegOperand::new(phys(reg)));
-                let operands = [scalar, vector].map(|reg| reg.with(RegFlags::UNDEF).into());
-                insert_before(func, gpu, inst, NewInst::of(op::V_CMP_EQ_U32_e32, &operands));
+            Cure::ScalarMove(pair) => {
+                let source = RegOperand::new(pair).with(RegFlags::UNDEF);
+                insert_before(func, gpu, inst, NewInst::of(op::S_MOV_B64, &[pair.into(), source.into()]));
             }
             Cure::Move(reg) => {
                 let source = RegOperand::new(reg).with(RegFlags::UNDEF);
@@ -117,16 +117,19 @@ impl History {
         }
     }
 
-    fn leave(&mut self, gpu: &Gpu, desc: &Desc, cure: &mut impl FnMut(Cure)) {
+    fn leave(&mut self, gpu: &Gpu, data: &InstData, cure: &mut impl FnMut(Cure)) {
         if !std::mem::take(&mut self.in_flight).is_empty() {
             cure(Cure::WaitBefore(depctr::VA_VDST));
         }
         if !std::mem::take(&mut self.wmma_results).is_empty() {
             cure(Cure::VectorNop);
         }
-        // The return address is written by the SALU, and read by it in the callee.
-        if desc.is(Flags::CALL) && !self.masks.is_empty() {
-            cure(Cure::VectorRead);
+        // No wait can follow a call's write of the return address, so an earlier write takes the hazard upon itself.
+        if let Some(link) = data.defs().first().and_then(|def| def.phys())
+            && self.masks.iter().any(|mask| mask.overlaps(link))
+        {
+            cure(Cure::ScalarMove(link));
+            cure(Cure::WaitBefore(depctr::SA_SDST));
         }
         self.assume_masks(gpu);
     }
@@ -159,7 +162,9 @@ impl History {
             cure(Cure::Move(reg));
         }
         let sources = || self.in_flight.iter().filter(|write| reads(data).any(|reg| reg.overlaps(write.reg)));
-        if sources().any(|write| write.transcendentals.is_some())
+        // A pair is left like this only if inline assembly has it, and it cannot be split.
+        if desc.format == Format::Vopd && misses_interlock(gpu, data)
+            || sources().any(|write| write.transcendentals.is_some())
             || !gpu.is_wave32() && sources().any(|first| sources().any(|second| is_half_forwarded(first, second)))
         {
             cure(Cure::WaitBefore(depctr::VA_VDST));
@@ -175,8 +180,9 @@ impl History {
     #[inline]
     fn record_valu(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc) {
         let is_trans = desc.is(Flags::TRANS);
-        // Only wave64 forwards in halves, and gfx115x (which has scalar floats) waits for transcendental results.
-        let (tracks_all, tracks_trans) = (!gpu.is_wave32(), is_trans && !gpu.has_salu_float());
+        // Only wave64 forwards in halves.
+        let tracks_all = !gpu.is_wave32();
+        let tracks_trans = is_trans && gpu.has_erratum(Erratum::TranscendentalUse);
         self.in_flight.retain_mut(|write| {
             write.age += 1;
             let counted = write.transcendentals.map(|count| count + u8::from(is_trans));
@@ -211,7 +217,6 @@ impl History {
         if fields != 0 {
             cure(Cure::WaitAfter(fields));
             // Only the wait for the SALU is known to outlast the VALU's read.
-
             self.masks.retain(|&mask| fields != depctr::SA_SDST || !writes(data).any(|reg| reg.covers(mask)));
         }
         if desc.is(Flags::VALU) {

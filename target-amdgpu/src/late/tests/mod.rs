@@ -5,6 +5,7 @@
 
 mod against_llc;
 mod branches;
+mod errata;
 mod hazards;
 mod hints;
 mod shrink;

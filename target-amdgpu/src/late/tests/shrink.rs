@@ -47,8 +47,8 @@ fn a_mask_stays_where_vcc_is_taken_or_its_register_is_needed() {
 
 #[test]
 fn independent_instructions_issue_together() {
-    let text = "-v_add_f32 v0, v4, v5; -s_mov_b32 s0, 0; -v_mul_f32 v1, v8, v6;
-        +v_dual_add_f32 v0, v5, v4 :: v_dual_mul_f32 v1, v8, v6; +s_mov_b32 s0, 0";
+    let text = "-v_add_f32 v0, v4, v5; -s_mov_b32 s0, 0; -v_mul_f32 v1, v8, v7;
+        +v_dual_add_f32 v0, v5, v4 :: v_dual_mul_f32 v1, v8, v7; +s_mov_b32 s0, 0";
     check(pair_instructions, "gfx1100", text);
 }
 

@@ -1,0 +1,122 @@
+//! `amdgpu-avoid-operand-errata`: rewrites the instructions that go wrong because of their registers or their form.
+//!
+//! No wait helps these. Needs physical registers, and comes before waits and wait states are added, since what it adds
+//! may need them. Visits each instruction at most twice.
+
+use comber_amdgpu_mc::imm::sdwa;
+use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg, RegFile, op};
+use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result};
+
+use crate::context::Context;
+use crate::gpu::Gpu;
+use crate::instr::{NewInst, TargetInst};
+use crate::late::dual_issue::{misses_interlock, split_pair};
+use crate::late::edit::{issued, reads, register, writes};
+use crate::registers::{mc_reg, phys};
+
+/// A wave owns a multiple of this many VGPRs, on the processors with [`Erratum::ShiftByLastVgpr`].
+const VGPR_GRANULE: u32 = 8;
+
+pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let gpu = &cx.gpu;
+    let mut last_vgpr = None;
+    let suspects: Vec<Inst> = func.all_insts().filter(|&inst| is_suspect(gpu, &func[inst])).collect();
+    for inst in suspects {
+        if let Some(amount) = amount_that_ends_a_granule(&func[inst]) {
+            if amount.index() >= *last_vgpr.get_or_insert_with(|| highest_vgpr(func)) {
+                move_amount(func, gpu, inst, amount);
+            }
+        } else if converts_fp8_without_sdwa(&func[inst]) {
+            use_sdwa(func, gpu, inst);
+        } else {
+            split_pair(func, gpu, inst);
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn is_suspect(gpu: &Gpu, data: &InstData) -> bool {
+    let Some(desc) = issued(data) else { return false };
+    if desc.format == Format::Vopd {
+        return misses_interlock(gpu, data);
+    }
+    amount_that_ends_a_granule(data).is_some() && gpu.has_erratum(Erratum::ShiftByLastVgpr)
+        || converts_fp8_without_sdwa(data) && gpu.has_erratum(Erratum::Fp8ConversionNeedsSdwa)
+}
+
+/// The amount of a 64-bit shift, if it is in a VGPR that could be the wave's last.
+#[inline]
+fn amount_that_ends_a_granule(data: &InstData) -> Option<Reg> {
+    use Operation::*;
+    if !matches!(issued(data)?.operation, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64) {
+        return None;
+    }
+    let amount = mc_reg(register(data, OperandName::Src0)?);
+    let ends_a_granule = amount.file() == RegFile::Vgpr && (amount.index() + 1).is_multiple_of(VGPR_GRANULE);
+    ends_a_granule.then_some(amount)
+}
+
+/// The wave owns at least the VGPRs up to this one, whatever calls the function.
+fn highest_vgpr(func: &Function) -> u32 {
+    let code = func.unordered_insts().filter(|data| issued(data).is_some());
+    let named = code.flat_map(|data| reads(data).chain(writes(data))).map(mc_reg);
+    let vgprs = named.filter(|reg| reg.file() == RegFile::Vgpr);
+    vgprs.map(|reg| reg.index() + reg.dwords() - 1).max().unwrap_or(0)
+}
+
+/// Makes a shift read its amount from a lower register. More VGPRs would also do, but may cost occupancy.
+fn move_amount(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg) {
+    let data = &func[shift];
+    let result = register(data, OperandName::Vdst).expect("registers are allocated");
+    let is_in_place = register(data, OperandName::Src1).is_some_and(|value| value.overlaps(result));
+    if is_in_place {
+        return shift_between_swaps(func, gpu, shift, amount, result);
+    }
+    let source = data.get(OperandName::Src0).expect("a shift has an amount");
+    let low_word = phys(mc_reg(result).dword(0));
+    NewInst::of(op::V_MOV_B32_e32, &[low_word.into(), source]).insert_before(gpu, func, shift);
+    func[shift].set(OperandName::Src0, low_word);
+}
+
+/// A shift in place has no register to spare, so the amount changes places with another register for a moment.
+fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg, value: PhysReg) {
+    let lowest_pair = Reg::vgpr(0, 2);
+    let refuge = if phys(lowest_pair).overlaps(value) { Reg::vgpr(2, 2) } else { lowest_pair };
+    let mut swap_around = |left: Reg, right: Reg| {
+        let [left, right] = [left, right].map(|reg| RegOperand::new(phys(reg)));
+        let [from_left, from_right] = [left, right].map(|reg| Operand::from(reg.with(RegFlags::UNDEF)));
+        let mut swap = NewInst::of(op::V_SWAP_B32, &[left.into(), right.into(), from_right, from_left]);
+        swap.insert_before(gpu, func, shift);
+        swap.insert(gpu, func, func.after(shift), func[shift].loc);
+    };
+    swap_around(amount, refuge.dword(1));
+    // The amount may be the value's own high word, and then the whole value has to move.
+    if value.overlaps(phys(amount)) {
+        swap_around(mc_reg(value).dword(0), refuge.dword(0));
+        func[shift].set(OperandName::Vdst, RegOperand::new(phys(refuge)).with(RegFlags::DEF));
+        func[shift].set(OperandName::Src1, phys(refuge));
+    }
+    func[shift].set(OperandName::Src0, phys(refuge.dword(1)));
+}
+
+/// Selection never makes such a conversion, but inline assembly can. DPP has no counterpart in SDWA.
+#[inline]
+fn converts_fp8_without_sdwa(data: &InstData) -> bool {
+    use Operation::*;
+    issued(data).is_some_and(|desc| {
+        matches!(desc.operation, V_CVT_F32_FP8 | V_CVT_F32_BF8 | V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8)
+            && !desc.is(Flags::SDWA | Flags::DPP)
+            && register(data, OperandName::Src0).is_some()
+    })
+}
+
+fn use_sdwa(func: &mut Function, gpu: &Gpu, conversion: Inst) {
+    let data = &func[conversion];
+    let opcode = data.mc().expect("it is a target instruction");
+    let opcode = opcode.sibling(Form::Sdwa, opcode.desc().variant()).expect("each conversion has an SDWA form");
+    let is_packed = matches!(opcode.desc().operation, Operation::V_CVT_PK_F32_FP8 | Operation::V_CVT_PK_F32_BF8);
+    let mut new = NewInst::like(opcode, data);
+    new.set(OperandName::Src0Sel, if is_packed { sdwa::WORD_0 } else { sdwa::BYTE_0 });
+    new.replace(gpu, func, conversion);
+}
