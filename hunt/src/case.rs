@@ -85,14 +85,14 @@ impl Case {
 
     /// Runs the kernel in a code object, and compares what it leaves in memory.
     pub fn check(&self, code_object: &[u8]) -> Result<(), Failure> {
-        let outcome = Kernel::load(code_object, &self.name).and_then(|kernel| kernel.run(&self.launch()));
+        let outcome = Kernel::load(code_object, &self.name).and_then(|kernel| kernel.run(&self.launch(&kernel)));
         let outcome = outcome.map_err(|error| Failure::Simulate(error.to_string()))?;
         let [output, totals] = [1, 2].map(|argument| outcome.buffer(argument).expect("the argument is a buffer"));
         compare("work-item", output, &self.expected.output, self.program.output_bytes)?;
         compare("total", totals, &self.expected.totals, 8)
     }
 
-    fn launch(&self) -> Launch {
+    fn launch(&self, kernel: &Kernel) -> Launch {
         let program = &self.program;
         let [width, height] = if program.style.three_dimensions { Style::ROWS } else { [program.group_size, 1] };
         let block = [width, height, program.group_size / width / height].map(|size| size as u32);
@@ -102,6 +102,7 @@ impl Case {
             .buffer(program.initial_totals());
         launch.dynamic_stack = DYNAMIC_STACK;
         launch.step_limit = STEP_LIMIT;
+        launch.tolerate_errata = kernel.is_from_llvm();
         program.argument_bytes().fold(launch, Launch::value)
     }
 }

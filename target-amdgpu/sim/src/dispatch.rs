@@ -16,6 +16,9 @@ struct Dispatch<'a, 't> {
     kernel: &'a Kernel,
     device: Device,
     step_limit: u64,
+    tolerates_errata: bool,
+    /// The first erratum that was tolerated.
+    erratum: Option<Violation>,
     trace: Tracer<'t>,
     group: [u32; 3],
 }
@@ -23,7 +26,15 @@ struct Dispatch<'a, 't> {
 pub(crate) fn run(kernel: &Kernel, launch: &Launch, trace: Tracer<'_>) -> Result<Outcome, Error> {
     let (environment, memory) = Environment::new(kernel, launch)?;
     let device = Device::new(kernel.machine, kernel.budget, memory);
-    let mut dispatch = Dispatch { kernel, device, step_limit: launch.step_limit, trace, group: [0; 3] };
+    let mut dispatch = Dispatch {
+        kernel,
+        device,
+        step_limit: launch.step_limit,
+        tolerates_errata: launch.tolerate_errata,
+        erratum: None,
+        trace,
+        group: [0; 3],
+    };
     let [width, height, depth] = launch.grid;
     let groups = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
     let mut waves = Vec::new();
@@ -44,7 +55,7 @@ pub(crate) fn run(kernel: &Kernel, launch: &Launch, trace: Tracer<'_>) -> Result
             buffers[index] = Some(region.storage.bytes);
         }
     }
-    Ok(Outcome { buffers, steps: dispatch.device.steps })
+    Ok(Outcome { buffers, steps: dispatch.device.steps, erratum: dispatch.erratum })
 }
 
 impl Dispatch<'_, '_> {
@@ -87,7 +98,16 @@ impl Dispatch<'_, '_> {
         if let Some(trace) = &mut self.trace {
             trace(TraceEvent { address: wave.pc, group: self.group, wave: position, exec: wave.registers.exec() });
         }
-        wave.execute(self.kernel.step_at(wave.pc)?, &mut self.device)?;
+        let step = self.kernel.step_at(wave.pc)?;
+        wave.execute(step, &mut self.device)?;
+        if self.erratum.is_none()
+            && let Err(fault) = wave.errata.issue(step)
+        {
+            if !self.tolerates_errata {
+                return Err(fault);
+            }
+            self.erratum = Some(self.locate(step.address, position, fault));
+        }
         if wave.state != State::Ended && !self.kernel.is_code(wave.pc) {
             return Err(Fault::Illegal("execution leaves the code"));
         }
@@ -105,7 +125,10 @@ impl Dispatch<'_, '_> {
             }
             (fault, _) => (position, address, fault),
         };
-        let instruction = self.kernel.disassemble(address);
-        Error::Violation(Box::new(Violation { address, instruction, group: self.group, wave: wave as u32, fault }))
+        Error::Violation(Box::new(self.locate(address, wave as u32, fault)))
+    }
+
+    fn locate(&self, address: u64, wave: u32, fault: Fault) -> Violation {
+        Violation { address, instruction: self.kernel.disassemble(address), group: self.group, wave, fault }
     }
 }

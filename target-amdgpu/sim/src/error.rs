@@ -45,6 +45,8 @@ pub enum Fault {
     MissingWaitStates { rule: &'static str, after: u64, needed: u32, found: u32 },
     #[error("hazard with the instruction at {after:#x}: {rule}")]
     Hazard { rule: &'static str, after: u64 },
+    #[error("meets an erratum that LLVM 22 does not avoid: {rule}")]
+    Erratum { rule: &'static str },
     #[error("reads {place}, but the wave that stored it had not waited for the store")]
     UnwaitedStore { place: Place },
     #[error("reads {place}, which another wave stored, without invalidating its own cache")]

@@ -32,6 +32,7 @@ pub struct Kernel {
     pub(crate) image: Vec<u8>,
     pub(crate) writable: Range<u64>,
     code: Range<u64>,
+    is_from_llvm: bool,
     /// One for each dword of the code.
     steps: Vec<OnceLock<Box<Step>>>,
 }
@@ -68,7 +69,13 @@ impl Kernel {
         let writable = object.segments.iter().filter(|segment| segment.writable).map(addresses);
         let writable = writable.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
         let steps = code.clone().step_by(4).map(|_| OnceLock::new()).collect();
-        Ok(Kernel { machine, budget: budget(&loaded), loaded, entry, image, writable, code, steps })
+        let is_from_llvm = object.is_from_llvm;
+        Ok(Kernel { machine, budget: budget(&loaded), loaded, entry, image, writable, code, is_from_llvm, steps })
+    }
+
+    /// Whether LLVM's code generator made the code object, so that [`Launch::tolerate_errata`] may be needed.
+    pub fn is_from_llvm(&self) -> bool {
+        self.is_from_llvm
     }
 
     /// Runs the kernel. Each run starts with the code object's variables as the file has them.

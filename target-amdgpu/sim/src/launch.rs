@@ -1,5 +1,7 @@
 //! What a caller passes to a kernel, and gets back.
 
+use crate::error::Violation;
+
 /// An explicit argument of a kernel. The simulator fills in the hidden ones.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,12 +32,23 @@ pub struct Launch {
     pub dynamic_stack: u32,
     /// The most instructions that all waves together may execute.
     pub step_limit: u64,
+    /// A [`Fault::Erratum`](crate::Fault::Erratum) does not stop the run, and [`Outcome::erratum`] gives the first.
+    /// This is for code from LLVM 22 and older, which cannot avoid them.
+    pub tolerate_errata: bool,
 }
 
 impl Launch {
     /// A launch with no arguments yet, 16 KiB of dynamic stack and a limit of 100 million steps.
     pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
-        Launch { grid, block, args: Vec::new(), dynamic_lds: 0, dynamic_stack: 16 << 10, step_limit: 100_000_000 }
+        Launch {
+            grid,
+            block,
+            args: Vec::new(),
+            dynamic_lds: 0,
+            dynamic_stack: 16 << 10,
+            step_limit: 100_000_000,
+            tolerate_errata: false,
+        }
     }
 
     /// Adds an argument.
@@ -63,6 +76,7 @@ impl Launch {
 pub struct Outcome {
     pub(crate) buffers: Vec<Option<Vec<u8>>>,
     pub(crate) steps: u64,
+    pub(crate) erratum: Option<Violation>,
 }
 
 impl Outcome {
@@ -74,6 +88,11 @@ impl Outcome {
     /// How many instructions all waves together executed.
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// The first erratum that a wave met, if the launch tolerates them.
+    pub fn erratum(&self) -> Option<&Violation> {
+        self.erratum.as_ref()
     }
 }
 

@@ -25,4 +25,9 @@ impl Machine {
     pub fn is_cdna(self) -> bool {
         self.family == Family::Cdna3
     }
+
+    /// Whether waves are taken to run in privileged mode, as some runtimes have them do where that makes a difference.
+    pub fn is_privileged(self) -> bool {
+        self.family == Family::Rdna3
+    }
 }

@@ -16,6 +16,7 @@ pub(crate) struct Span {
 }
 
 const VCC: u16 = 106;
+const FIRST_TTMP: u16 = 108;
 const M0: u16 = 124;
 const EXEC: u16 = 126;
 const FIRST_VECTOR: u16 = 128;
@@ -29,6 +30,10 @@ impl Span {
 
     pub fn scalar(first: u32, dwords: u32) -> Span {
         Span { first: first as u16, dwords: dwords as u16 }
+    }
+
+    pub fn trap_temporaries(first: u32, dwords: u32) -> Span {
+        Span { first: FIRST_TTMP + first as u16, dwords: dwords as u16 }
     }
 
     /// `first` counts from the start of the unified file, in which AGPRs follow VGPRs.

@@ -111,7 +111,16 @@ pub(crate) enum Control {
         through_memory: bool,
     },
     ReleaseVgprs,
-    Trap,
+    Trap {
+        id: u32,
+    },
+    /// Asks which doorbell the wave's queue has.
+    ReadDoorbell {
+        destination: Span,
+    },
+    /// Sends M0 to the host.
+    Interrupt,
+    Halt,
     End,
 }
 
@@ -229,6 +238,7 @@ pub(crate) struct VectorOp {
     pub relative: Option<Relative>,
     pub class: VectorClass,
     pub has_literal: bool,
+    pub quirk: Option<Quirk>,
 }
 
 /// What the hazard rules tell apart.
@@ -237,6 +247,8 @@ pub(crate) enum VectorClass {
     Plain,
     Nop,
     Transcendental,
+    /// A multiply-add of doubles, whose unit gfx942's MFMAs of doubles share.
+    DoubleFma,
     /// With a number that is the same for the same opcode.
     Dot(u32),
     /// Writes part of a register in a way that gfx942 cannot forward.
@@ -244,6 +256,17 @@ pub(crate) enum VectorClass {
     /// The two passes are separate instructions, issued together.
     Dual,
     ScalarFloat,
+}
+
+/// The VALU instructions that an erratum singles out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quirk {
+    /// A shift of 64 bits, whose first source is the amount.
+    WideShift,
+    /// `v_fma_mixlo_f16` and `v_fma_mixhi_f16`, which keep half of their result's register.
+    MixedHalf,
+    /// A conversion from an 8-bit float, in a form other than SDWA.
+    PlainFp8Conversion,
 }
 
 /// The lane from which each lane takes a value, if any.
@@ -315,6 +338,8 @@ pub(crate) enum MatrixKind {
 /// `blocks` products of `size` x `depth` by `depth` x `size`.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Mfma {
+    /// A number that is the same for the same mnemonic.
+    pub operation: u32,
     pub size: usize,
     pub depth: usize,
     pub blocks: usize,

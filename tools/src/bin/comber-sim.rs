@@ -39,6 +39,9 @@ struct Options {
     /// Stop after this many instructions, counted over all waves [default: 100000000]
     #[arg(long, value_name = "N")]
     step_limit: Option<u64>,
+    /// Fail on the errata that LLVM 22 does not avoid even if LLVM made the object, rather than warn
+    #[arg(long)]
+    strict: bool,
 }
 
 fn main() -> ExitCode {
@@ -59,10 +62,14 @@ fn simulate(options: &Options) -> Result<(), Diagnostic> {
     check_outputs([&options.object, &options.launch].into_iter().chain(&file.array_files), &options.trace)?;
     file.launch.step_limit = options.step_limit.unwrap_or(file.launch.step_limit);
     let kernel = Kernel::load(&object, &file.kernel).map_err(|error| at(&options.object, error))?;
+    file.launch.tolerate_errata = kernel.is_from_llvm() && !options.strict;
     let outcome = match &options.trace {
         Some(path) => run_traced(&kernel, &file.launch, path)?,
         None => kernel.run(&file.launch).map_err(failure)?,
     };
+    if let Some(erratum) = outcome.erratum() {
+        eprintln!("comber-sim: warning: {erratum}");
+    }
     let values = file.check(&outcome).map_err(failure)?;
     let steps = outcome.steps();
     writeln!(std::io::stdout(), "{}: {values} values as expected, after {steps} instructions", file.kernel)

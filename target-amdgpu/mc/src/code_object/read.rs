@@ -30,6 +30,8 @@ pub struct CodeObject {
     pub kernels: Vec<LoadedKernel>,
     /// The entries of `amdhsa.printf`.
     pub printf: Vec<String>,
+    /// It has a section that only LLVM's code generator writes.
+    pub is_from_llvm: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -97,7 +99,9 @@ impl CodeObject {
         let (subtarget, version) = read_target(header)?;
         let sections = header.sections(LE, file)?;
         let (segments, symbols) = (read_segments(header, file)?, read_symbols(&sections, file)?);
-        let mut object = CodeObject { subtarget, version, segments, symbols, kernels: Vec::new(), printf: Vec::new() };
+        let is_from_llvm = sections.section_by_name(LE, b".AMDGPU.gpr_maximums").is_some();
+        let mut object =
+            CodeObject { subtarget, version, segments, symbols, kernels: Vec::new(), printf: Vec::new(), is_from_llvm };
         object.relocate(&sections, file, base)?;
         for segment in header.program_headers(LE, file)? {
             let Some(mut notes) = segment.notes(LE, file)? else { continue };

@@ -55,7 +55,7 @@ impl History {
         let wait_states = if let Action::Control(Control::Nop { wait_states }) = step.action { wait_states } else { 1 };
         self.recent.retain_mut(|first| {
             first.age += wait_states;
-            // Matrix instructions finish in order, so later users depend on the one that overwrites.
+            // What an overwritten MFMA still demands is among the errata.
             let superseded = footprint.unit.is_mfma() && first.written && footprint.writes[0].contains(first.span);
             first.age < first.reach && !superseded
         });
@@ -126,6 +126,9 @@ fn required(first: &Recent, second: &Step) -> Need {
         return if overwritten && applies { (first.reach, rule) } else { NOTHING };
     }
     let mut need = match (first.unit, footprint.unit) {
+        (Unit::Mfma { pipeline: Pipeline::Dgemm, .. }, Unit::Valu(VectorClass::DoubleFma)) if !overwritten => {
+            (2, "an MFMA of doubles, then a multiply-add of doubles")
+        }
         (Unit::SetRegister, Unit::SetRegister | Unit::GetRegister) => (2, "s_setreg, then an access to that register"),
         (Unit::Salu, _) => NOTHING,
         _ if first.span.overlaps(Span::EXEC) => after_exec_write(second),
@@ -134,7 +137,9 @@ fn required(first: &Recent, second: &Step) -> Need {
     };
     for read in footprint.reads.iter().filter(|read| read.span.overlaps(first.span)) {
         need = need.max(match first.unit {
-            Unit::Salu if read.role == Role::Index => (1, "SALU writes M0, then it is used as an index or LDS address"),
+            Unit::Salu if read.role == Role::Index => {
+                (1, "SALU writes M0, then it is used as an index, address or message")
+            }
             Unit::Salu => NOTHING,
             Unit::Mfma { pipeline, passes } => read_of_mfma_result(pipeline, passes, first.span, read, footprint.unit),
             _ if first.span.is_vector() => read_of_vgpr(first.unit, read, second),
@@ -204,7 +209,7 @@ fn read_of_vgpr(first: Unit, read: &Read, second: &Step) -> Need {
 }
 
 /// The wait states until an MFMA's result is in the register file, for the VALU or for a memory instruction.
-fn result_latency(pipeline: Pipeline, passes: u32, for_memory: bool) -> u32 {
+pub(super) fn result_latency(pipeline: Pipeline, passes: u32, for_memory: bool) -> u32 {
     match (pipeline, passes, for_memory) {
         (Pipeline::Xdl, ..) => passes + 3,
         (Pipeline::Sgemm, ..) => passes + 2,
@@ -223,7 +228,7 @@ fn read_of_mfma_result(pipeline: Pipeline, passes: u32, result: Span, read: &Rea
         (Pipeline::Dgemm, ..) if next == Pipeline::Xdl => 0,
         (Pipeline::Dgemm, 4, true) if next != Pipeline::Dgemm => 0,
         (Pipeline::Dgemm, 4, _) => 4,
-        (Pipeline::Xdl, 2, true) => 2,
+        (_, 2, true) => 2,
         (_, _, true) => 0,
         (Pipeline::Sgemm, ..) => passes,
         (Pipeline::Xdl | Pipeline::Dgemm, ..) => passes + 1,

@@ -164,7 +164,8 @@ impl Footprint {
                 self.write(Span::M0);
                 return Unit::Salu;
             }
-            Control::ReadClock { destination, .. } => self.write(destination),
+            Control::ReadClock { destination, .. } | Control::ReadDoorbell { destination } => self.write(destination),
+            Control::Interrupt => self.read(Span::M0, Role::Index),
             Control::Hint
             | Control::Nop { .. }
             | Control::Clause { .. }
@@ -174,7 +175,8 @@ impl Footprint {
             | Control::Barrier
             | Control::InvalidateVectorCache
             | Control::ReleaseVgprs
-            | Control::Trap
+            | Control::Trap { .. }
+            | Control::Halt
             | Control::End => {}
         }
         Unit::Control

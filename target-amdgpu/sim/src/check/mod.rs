@@ -2,6 +2,7 @@
 //! the passes that insert waits and nops.
 
 mod cdna_hazards;
+pub(crate) mod errata;
 pub(crate) mod footprint;
 mod rdna_hazards;
 pub(crate) mod visibility;

@@ -88,9 +88,11 @@ fn queues(step: &Step, machine: Machine) -> [Option<Queue>; 2] {
                 _ => [Some(queue), None],
             }
         }
-        (Action::ScalarLoad(_) | Action::Control(Control::ReadClock { through_memory: true, .. }), _) => {
-            [None, Some(Queue::Scalar)]
-        }
+        (
+            Action::ScalarLoad(_)
+            | Action::Control(Control::ReadClock { through_memory: true, .. } | Control::ReadDoorbell { .. }),
+            _,
+        ) => [None, Some(Queue::Scalar)],
         _ => [None, None],
     }
 }

@@ -6,9 +6,12 @@ mod matrix;
 mod memory;
 mod relative;
 mod scalar;
+mod trap;
 mod vector;
 
+use self::trap::Abort;
 use crate::check::Hazards;
+use crate::check::errata::Errata;
 use crate::check::visibility::Handovers;
 use crate::check::waits::{Counters, Ticket};
 use crate::error::Fault;
@@ -59,6 +62,8 @@ pub(crate) struct Wave {
     pub registers: Registers,
     pub counters: Counters,
     hazards: Hazards,
+    pub errata: Errata,
+    abort: Abort,
     scratch: Scratch,
     last_scratch_store: Ticket,
     /// The barrier epoch in which it last invalidated its first-level cache.
@@ -75,6 +80,8 @@ impl Wave {
             registers,
             counters: Counters::new(device.machine, device.budget),
             hazards: Hazards::new(device.machine),
+            errata: Errata::new(device.machine, device.budget),
+            abort: Abort::None,
             scratch: Scratch::new(scratch_size),
             last_scratch_store: Ticket::default(),
             invalidated: 0,
@@ -88,6 +95,7 @@ impl Wave {
         if self.vgprs_released && !matches!(step.action, Action::Control(_)) {
             return Err(Fault::Illegal("the wave goes on after releasing its VGPRs"));
         }
+        self.abort.admit(&step.action)?;
         self.hazards.issue(step)?;
         let tickets = self.counters.issue(step)?;
         self.pc = step.address + step.size;

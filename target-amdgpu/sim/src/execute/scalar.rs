@@ -1,6 +1,7 @@
 //! Control flow, the scalar ALU and scalar loads.
 
 use super::addressing::Resource;
+use super::trap::DOORBELL_REPLY;
 use super::{Device, State, Wave};
 use crate::error::Fault;
 use crate::memory::GlobalMemory;
@@ -47,7 +48,10 @@ impl Wave {
                 return Err(Fault::Illegal("releases the wave's VGPRs and scratch while a scratch store is in flight"));
             }
             Control::ReleaseVgprs => self.vgprs_released = true,
-            Control::Trap => return Err(Fault::Trap),
+            Control::Trap { id } => self.abort.trap(id, device.machine)?,
+            Control::ReadDoorbell { destination } => registers.write(destination, DOORBELL_REPLY.into()),
+            Control::Interrupt => self.abort.interrupt(registers.m0())?,
+            Control::Halt => return Err(self.abort.halt()),
             Control::End => {
                 self.counters.completed = self.counters.issued;
                 self.state = State::Ended;

@@ -23,6 +23,7 @@ impl Lowering<'_> {
         let kind = if self.machine.is_cdna() {
             let results = (32 * destination.dwords() / result.bits()) as usize * MAX_LANES;
             MatrixKind::Mfma(Mfma {
+                operation: self.inst.desc().operation as u32,
                 size,
                 depth: depth.parse().ok()?,
                 blocks: results / (size * size),

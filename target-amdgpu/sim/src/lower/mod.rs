@@ -18,13 +18,13 @@ use crate::step::{Action, Operand, Step};
 
 pub(crate) fn lower(inst: &Inst, address: u64, size: u64, machine: Machine, budget: Budget) -> Result<Step, Fault> {
     for register in inst.operands().iter().filter_map(|operand| operand.reg()) {
-        check_register(register, budget)?;
+        check_register(register, machine, budget)?;
     }
     let action = Lowering { inst, machine, budget, next: address + size, size }.action()?;
     Ok(Step::new(address, size, action, machine.wave_size))
 }
 
-fn check_register(register: Reg, budget: Budget) -> Result<(), Fault> {
+fn check_register(register: Reg, machine: Machine, budget: Budget) -> Result<(), Fault> {
     let declared = match register.file() {
         RegFile::Sgpr => budget.sgprs,
         RegFile::Vgpr => budget.vgprs,
@@ -32,6 +32,7 @@ fn check_register(register: Reg, budget: Budget) -> Result<(), Fault> {
         RegFile::Special if register.index() >= Reg::VCC.index() && register != Reg::SRC_POPS_EXITING_WAVE_ID => {
             return Ok(());
         }
+        RegFile::Ttmp if machine.is_privileged() => return Ok(()),
         RegFile::Special | RegFile::Ttmp => return Err(Fault::UnknownInstruction),
     };
     if register.index() + register.dwords() > declared {
@@ -121,6 +122,7 @@ impl Lowering<'_> {
             (Reg::SRC_SCC, _) => Operand::Scc,
             (_, RegFile::Vgpr) => Operand::Registers(Span::vector(first, dwords)),
             (_, RegFile::Agpr) => Operand::Registers(Span::vector(self.budget.first_agpr + first, dwords)),
+            (_, RegFile::Ttmp) => Operand::Registers(Span::trap_temporaries(first, dwords)),
             _ => Operand::Registers(Span::scalar(first, dwords)),
         }
     }

@@ -11,7 +11,9 @@ use crate::semantics::{Name, Type, low_mask, scalar};
 use crate::step::{Action, Control, Operand, Relative, ScalarKind, ScalarLoad, ScalarOp};
 
 /// RDNA3 5.3 and 3.4.10.
+const MESSAGE_INTERRUPT: i64 = 1;
 const MESSAGE_DEALLOC_VGPRS: i64 = 3;
+const MESSAGE_GET_DOORBELL: i64 = 128;
 const MESSAGE_GET_REALTIME: i64 = 131;
 const REGISTER_SHADER_CYCLES: u8 = 29;
 /// The fields of `s_waitcnt_depctr` that count VALU and SALU results.
@@ -51,7 +53,9 @@ impl Lowering<'_> {
             "BARRIER" => Control::Barrier,
             "SLEEP" => Control::Sleep,
             "ENDPGM" => Control::End,
-            "TRAP" | "SETHALT" => Control::Trap,
+            "TRAP" => Control::Trap { id: self.number(Simm16) as u32 },
+            "SETHALT" => Control::Halt,
+            "SENDMSG" if self.number(Simm16) == MESSAGE_INTERRUPT => Control::Interrupt,
             "NOP" => Control::Nop { wait_states: (self.number(Simm16) & 0xf) as u32 + 1 },
             "SENDMSG" if !self.machine.is_cdna() && self.number(Simm16) == MESSAGE_DEALLOC_VGPRS => {
                 Control::ReleaseVgprs
@@ -114,6 +118,7 @@ impl Lowering<'_> {
             ("SENDMSG_RTN_B32" | "SENDMSG_RTN_B64", _) if immediate == MESSAGE_GET_REALTIME => {
                 Control::ReadClock { destination, through_memory: true }
             }
+            ("SENDMSG_RTN_B32", _) if immediate == MESSAGE_GET_DOORBELL => Control::ReadDoorbell { destination },
             ("ROUND_MODE", _) => set(0xf, immediate),
             ("DENORM_MODE", _) => set(0xf << Mode::DENORMALS_SHIFT, immediate),
             ("SET_GPR_IDX_OFF", _) => set(Mode::GPR_INDEXING, 0),

@@ -134,6 +134,9 @@ impl Lowering<'_> {
         let class = match passes.first() {
             None => VectorClass::Nop,
             Some(_) if name.stem.starts_with("DOT") => VectorClass::Dot(desc.operation as u32),
+            Some(_) if matches!(desc.operation, mc::Operation::V_FMA_F64 | mc::Operation::V_FMAC_F64) => {
+                VectorClass::DoubleFma
+            }
             Some(pass) if pass.function.transcendental => VectorClass::Transcendental,
             Some(pass) if pass.destination.field.shift != 0 && name.stem != "FMA_MIXHI" => VectorClass::PartialWrite,
             Some(_) if self.inst.imm(DstSel).is_some_and(|select| select != sdwa::DWORD) => VectorClass::PartialWrite,
@@ -156,7 +159,20 @@ impl Lowering<'_> {
             relative: relative(name.stem),
             class,
             has_literal: self.has_literal(),
+            quirk: self.quirk(),
         })
+    }
+
+    fn quirk(&self) -> Option<Quirk> {
+        use mc::Operation::*;
+        match self.inst.desc().operation {
+            V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64 => Some(Quirk::WideShift),
+            V_FMA_MIXLO_F16 | V_FMA_MIXHI_F16 => Some(Quirk::MixedHalf),
+            V_CVT_F32_FP8 | V_CVT_F32_BF8 | V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8 if !self.has(Src0Sel) => {
+                Some(Quirk::PlainFp8Conversion)
+            }
+            _ => None,
+        }
     }
 
     fn passes(&self, name: Name<'_>) -> Option<Vec<Pass>> {

@@ -98,11 +98,12 @@ pub struct Program {
     pub groups: u32,
     pub waves: u32,
     pub cu_mode: bool,
+    pub tolerate_errata: bool,
 }
 
 impl Program {
     pub fn new(gpu: Gpu, body: &str) -> Self {
-        Program { gpu, body: body.into(), groups: 1, waves: 1, cu_mode: false }
+        Program { gpu, body: body.into(), groups: 1, waves: 1, cu_mode: false, tolerate_errata: false }
     }
 
     pub fn run(&self) -> Result<Outcome, Error> {
@@ -113,6 +114,7 @@ impl Program {
         let buffer: Vec<u8> = (0..BUFFER_BYTES / 4).flat_map(u32::to_le_bytes).collect();
         let mut launch = Launch::new([self.groups, 1, 1], [self.waves * self.gpu.wave_size(), 1, 1]).buffer(buffer);
         launch.step_limit = 50_000;
+        launch.tolerate_errata = self.tolerate_errata;
         Kernel::load(&link(self.gpu, kernel, assemble(self.gpu, &text)), "test")?.run(&launch)
     }
 

@@ -61,6 +61,9 @@ fn mfma() {
     wait_states(xdl, "v_mfma_f32_16x16x16_f16 v[24:27], v[8:9], v[4:5], 0", 11);
     wait_states(sgemm, "v_mov_b32 v2, v8", 10);
     wait_states("v_mfma_f64_16x16x4_f64 v[8:15], v[2:3], v[4:5], 0", "ds_write_b32 v1, v8", 18);
+    wait_states("v_mfma_f64_16x16x4_f64 v[8:15], v[2:3], v[4:5], 0", "v_fma_f64 v[6:7], v[2:3], v[2:3], 0", 2);
+    let short = "v_mfma_f32_4x4x1_16b_f32 v[8:11], v2, v3, v[8:11]";
+    wait_states(short, short, 2);
 }
 
 /// `code` runs with `cure` in place of its `?`, and is a hazard with `short` there.

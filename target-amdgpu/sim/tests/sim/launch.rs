@@ -47,7 +47,7 @@ fn garbage_may_be_copied() {
 fn kernels_that_do_not_end_well() {
     let fault = |code| Program::new(Gpu::Gfx1100, code).fault();
     assert_eq!(fault("s_setkill 1"), Fault::UnknownInstruction);
-    assert_eq!(fault("s_trap 2"), Fault::Trap);
+    assert_eq!(fault("s_trap 3"), Fault::Trap);
     assert!(matches!(fault("s_branch 65535"), Fault::StepLimit { .. }));
     assert!(matches!(fault("s_setpc_b64 s[4:5]"), Fault::Illegal(_)));
 }

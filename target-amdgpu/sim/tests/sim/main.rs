@@ -2,6 +2,7 @@
 
 mod alu;
 mod cross_lane;
+mod errata;
 mod harness;
 mod hazards;
 mod launch;
