@@ -3,7 +3,7 @@
 //! SGPRs spill to the lanes of VGPRs that are kept for that. VGPRs spill to the AGPRs that are left, and then, as
 //! AGPRs do, to scratch. So the banks are allocated in the order SGPR, AGPR, VGPR.
 
-use comber_amdgpu_mc::{Flags, Reg, RegFile, op};
+use comber_amdgpu_mc::{Reg, RegFile, op};
 use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints, Pairing, Usage};
 use comber_mir::target::Machine;
 use comber_mir::{Block, Error, Function, G, InstData, Loc, Position, Result};
@@ -74,13 +74,8 @@ impl AllocTarget for Gpu {
         if inst.opcode == G::InlineAsm { inline_asm::demands(func, inst) } else { convention::constraints(inst) }
     }
 
-    fn pairing(&self, inst: &InstData) -> Pairing {
-        match inst.mc().filter(|opcode| self.is_wave32() && opcode.desc().is(Flags::VALU | Flags::SALU)) {
-            Some(op::V_FMA_F32_e64) => Pairing::InPlace,
-            Some(opcode) if opcode.e32().is_some_and(crate::late::has_dual_form) => Pairing::Anywhere,
-            Some(_) => Pairing::Never,
-            None => Pairing::Blocks,
-        }
+    fn pairing(&self, func: &Function, inst: &InstData) -> Pairing {
+        crate::late::pairing(func, inst)
     }
 }
 
@@ -194,6 +189,9 @@ impl<'b> Banks<'b> {
         };
         let needed = gpu.combined_vgprs(pressure + trailing, agprs);
         let preferred = beside_agprs(gpu.vgprs_for_waves(self.waves.min(gpu.waves_with_vgprs(needed))));
+        if gpu.is_wave32() {
+            allocator.issues_in_pairs(Bank::Vgpr as usize);
+        }
         if total <= ADDRESSABLE_VGPRS || self.kernel.uses_stack() {
             allocator.spills_to_memory(Bank::Vgpr as usize);
         }

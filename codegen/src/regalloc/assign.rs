@@ -7,7 +7,7 @@ use super::file::{RegFile, RegSet, Residence};
 use super::hints::Hints;
 use super::moves::{Edit, Location, Move, sequence};
 use super::next_use::{Moment, NextUses};
-use super::pairing::{Pairing, Single};
+use super::pairing::Parities;
 use super::program::{Access, BankCode, Program, Step, Word};
 use super::slots::{Birth, SlotOwners};
 use super::{AllocTarget, Budget, Usage};
@@ -38,9 +38,7 @@ pub(super) struct Assigner<'s, 'a> {
     pub pinned: RegSet,
     /// Whether reloads are slow enough to be issued together.
     pub prefetches: bool,
-    /// Whether the words nearly fill the file somewhere, so that scattering them would leave no room for tuples.
-    pub is_crowded: bool,
-    pub single: Option<Single>,
+    pub parities: Parities,
 }
 
 impl<'s, 'a> Assigner<'s, 'a> {
@@ -72,8 +70,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
             moves: Vec::new(),
             pinned: RegSet::default(),
             prefetches: false,
-            is_crowded: program.banks[bank].blocks.iter().any(|block| block.pressure + budget.granule > budget.limit),
-            single: None,
+            parities: Parities::new(),
         }
     }
 
@@ -183,16 +180,12 @@ impl<'s, 'a> Assigner<'s, 'a> {
             self.rewrite(inst, access, first);
         }
 
-        let (mut chosen, pairing) = (tied.clone(), self.pairing(inst));
+        let mut chosen = tied.clone();
         let mut taken =
             tied.iter().fold(RegSet::default(), |set, &(def, first)| set | RegSet::run(first, def.len.into()));
         for def in defs.iter().filter(|def| tied.iter().all(|(other, _)| other.operand != def.operand)) {
             let reusable = if def.early_clobber { RegSet::default() } else { expiring & !taken };
-            let words = program.words_of(def);
-            let first = match (pairing, words) {
-                (Pairing::InPlace | Pairing::Anywhere, &[word]) => self.room_in_pair(pairing, word, uses, reusable),
-                _ => self.find_room(words, def.align.into(), reusable),
-            };
+            let first = self.find_room(program.words_of(def), def.align.into(), reusable);
             let first = first.ok_or_else(|| self.exhausted(loc))?;
             let run = RegSet::run(first, def.len.into());
             (taken, self.pinned, self.file.free) = (taken | run, self.pinned | run, self.file.free & !run);
@@ -316,6 +309,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
         self.file.stored[word] = false;
         self.births[word] = Some(Birth { at: after, reg: reg as u8, edit_index: self.edits.len() as u32 });
         self.hints.defined(self.program, word, reg);
+        self.parities.settle(word, reg);
         self.high_water = self.high_water.max(reg + 1);
     }
 

@@ -14,18 +14,11 @@ pub(super) struct Hints {
     webs: Table<Word, (Option<u8>, u32)>,
     /// Registers that words still to come are hoping for. Others take them last.
     reserved: RegSet,
-    /// Where the word being placed should go, unless a tuple or a phi says otherwise.
-    pub favoured: RegSet,
 }
 
 impl Hints {
     pub fn new(words: usize) -> Self {
-        Hints {
-            promised: Table::with_len(None, words),
-            webs: Table::new((None, 0)),
-            reserved: RegSet::default(),
-            favoured: RegSet::default(),
-        }
+        Hints { promised: Table::with_len(None, words), webs: Table::new((None, 0)), reserved: RegSet::default() }
     }
 
     pub fn promised(&self, word: Word) -> Option<u32> {
@@ -72,6 +65,15 @@ impl Hints {
         let search = |set: RegSet| (set.run_starts(len) & RegSet::multiples_of(align)).first();
         search(available & !self.reserved).or_else(|| search(available))
     }
+
+    /// The lowest aligned run among `available` that nobody is hoping for, and that begins at one of `starts`.
+    #[inline]
+    fn lowest_among(&self, starts: RegSet, available: RegSet, len: u32, align: u32) -> Option<u32> {
+        if starts.is_empty() {
+            return None;
+        }
+        (starts & (available & !self.reserved).run_starts(len) & RegSet::multiples_of(align)).first()
+    }
 }
 
 impl Assigner<'_, '_> {
@@ -102,11 +104,11 @@ impl Assigner<'_, '_> {
         let wanted = by_web.filter(fits).or_else(|| self.run_for_demand(words, align, available));
         let favoured = || {
             let inherited = inherited().filter(fits);
-            let favoured = self.hints.favoured;
-            match inherited.is_some_and(|reg| favoured.contains(reg)) {
-                true => inherited,
-                false => (favoured & available & !self.hints.reserved).first().or(inherited),
+            let starts = self.favoured_starts(word, 0, len);
+            if inherited.is_some_and(|reg| starts.contains(reg)) {
+                return inherited;
             }
+            self.hints.lowest_among(starts, available, len, align).or(inherited)
         };
         wanted.or_else(favoured).or_else(|| self.hints.lowest(available, len, align))
     }
@@ -146,7 +148,10 @@ impl Assigner<'_, '_> {
             [by_web, inherited].into_iter().flatten().find(|&origin| self.group_fits(group, origin, available));
         let origin = origin.or_else(|| {
             let (low, len) = group.extent();
-            Some(self.hints.lowest(available, len, group.align)? as i32 - low)
+            let (first, first_offset) = group.members[0];
+            let starts = self.favoured_starts(first, first_offset - low, len);
+            let favoured = self.hints.lowest_among(starts, available, len, group.align);
+            Some(favoured.or_else(|| self.hints.lowest(available, len, group.align))? as i32 - low)
         })?;
         self.promise(group, origin);
         Some(origin)

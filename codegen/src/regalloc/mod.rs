@@ -31,7 +31,7 @@ mod program;
 mod room;
 mod slots;
 
-pub use self::pairing::Pairing;
+pub use self::pairing::{PairHalf, Pairing};
 pub use checker::Checker;
 use comber_mir::target::Machine;
 use comber_mir::{Block, Function, InstData, PhysReg, Properties, Result};
@@ -58,7 +58,8 @@ pub trait AllocTarget {
         None
     }
 
-    fn pairing(&self, _inst: &InstData) -> Pairing {
+    /// Whether an instruction can issue together with another.
+    fn pairing(&self, _func: &Function, _inst: &InstData) -> Pairing {
         Pairing::Blocks
     }
 }
@@ -99,11 +100,12 @@ pub struct Allocator<'f, 'a> {
     program: Program,
     /// A bit for each bank that spills to memory.
     slow_banks: u32,
+    paired_bank: Option<usize>,
 }
 
 impl<'f, 'a> Allocator<'f, 'a> {
     pub fn new(func: &'f mut Function<'a>, target: &'f dyn AllocTarget) -> Self {
-        Allocator { program: Program::new(func, target), func, target, slow_banks: 0 }
+        Allocator { program: Program::new(func, target), func, target, slow_banks: 0, paired_bank: None }
     }
 
     /// The most words of a bank that are live at once.
@@ -116,6 +118,11 @@ impl<'f, 'a> Allocator<'f, 'a> {
         self.slow_banks |= 1 << bank;
     }
 
+    /// Says that instructions with their results in this bank may issue in pairs, as [`AllocTarget::pairing`] tells.
+    pub fn issues_in_pairs(&mut self, bank: usize) {
+        self.paired_bank = Some(bank);
+    }
+
     pub fn assign(&mut self, bank: usize, budget: Budget) -> Result<Usage> {
         self.assign_around(bank, budget, &[])
     }
@@ -126,9 +133,14 @@ impl<'f, 'a> Allocator<'f, 'a> {
             return Ok(Usage::default());
         }
         let preferred = budget.preferred.max(self.pressure(bank).next_multiple_of(budget.granule)).min(budget.limit);
+        // Where the words nearly fill the file, scattering them by parity would leave no room for tuples.
+        let is_crowded = self.pressure(bank) + budget.granule > budget.limit;
         let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, Budget { preferred, ..budget });
         assigner.file.bar(reserved.iter().fold(RegSet::default(), |set, &reg| set | RegSet::run(reg, 1)));
         assigner.prefetches = self.slow_banks >> bank & 1 != 0;
+        if self.paired_bank == Some(bank) && !is_crowded {
+            assigner.plan_pairs();
+        }
         assigner.run()
     }
 

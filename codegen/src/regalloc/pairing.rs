@@ -1,21 +1,39 @@
-//! Steers the results of neighbouring instructions to registers of unlike parity, so that they can issue together.
+//! Chooses between even and odd registers, so that neighbouring instructions can issue together.
+//!
+//! Two instructions can if their results differ in parity, and so do their sources in each slot. A source has its
+//! register long before the pair is reached, so one walk plans the pairs first, and notes which words should be alike
+//! or unlike. A pair that contradicts what tuples, phis and earlier pairs ask for is not planned. Nothing here is binding.
 
-use comber_mir::Inst;
+use comber_mir::Table;
+use smallvec::SmallVec;
 
 use super::assign::Assigner;
 use super::file::RegSet;
-use super::program::{Access, Word};
+use super::program::{Access, Program, Step, Word};
 
-/// Whether an instruction can issue together with another, if one result is in an even register and one in an odd.
+/// Whether an instruction can issue together with another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pairing {
     /// No, and no pair forms across it.
     Blocks,
+    /// No, but others may pair across it.
     Never,
-    /// Only while its result overwrites its last source.
-    InPlace,
-    Anywhere,
+    /// Yes, if the parities allow.
+    Half(PairHalf),
+}
+
+/// What an instruction would read as half of a pair. Its operands are given by their indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PairHalf {
+    /// The source in each of the two slots.
+    pub slots: [Option<usize>; 2],
+    /// The two sources may change places.
+    pub commutes: bool,
+    /// A source that the result has to overwrite.
+    pub accumulator: Option<usize>,
+    /// It can be the first half. A pair needs one that can.
+    pub can_lead: bool,
 }
 
 /// The most steps between two instructions that are worth steering.
@@ -23,42 +41,191 @@ const REACH: u32 = 3;
 
 /// An instruction that has no partner yet.
 #[derive(Clone, Copy)]
-pub(super) struct Single {
+struct Single {
     time: u32,
-    word: Word,
-    reg: u32,
+    result: Word,
+    slots: [Option<Word>; 2],
+    commutes: bool,
+    can_lead: bool,
+}
+
+/// Classes of words whose parities follow from each other: a union-find forest.
+pub(super) struct Parities {
+    /// Each word's parent, and whether their parities differ. A root has none.
+    parents: Table<Word, Option<(Word, bool)>>,
+    sizes: Table<Word, u32>,
+    /// Whether a root is odd, going by the word of its class that got a register last.
+    is_odd: Table<Word, Option<bool>>,
+    /// The results that should overwrite their accumulator, whatever its parity.
+    stays: Table<Word, bool>,
+    has_pairs: bool,
+}
+
+impl Parities {
+    pub fn new() -> Self {
+        Parities {
+            parents: Table::new(None),
+            sizes: Table::new(1),
+            is_odd: Table::new(None),
+            stays: Table::new(false),
+            has_pairs: false,
+        }
+    }
+
+    /// The root of a word's class, and whether their parities differ.
+    fn root(&self, mut word: Word) -> (Word, bool) {
+        let mut differs = false;
+        while let Some((parent, differs_from_parent)) = self.parents[word] {
+            word = parent;
+            differs ^= differs_from_parent;
+        }
+        (word, differs)
+    }
+
+    fn can_differ(&self, left: Word, right: Word) -> bool {
+        self.root(left) != self.root(right)
+    }
+
+    /// Does nothing if their parities already follow from each other.
+    fn relate(&mut self, left: Word, right: Word, differ: bool) {
+        let (mut parent, left_differs) = self.root(left);
+        let (mut child, right_differs) = self.root(right);
+        if parent == child {
+            return;
+        }
+        if self.sizes[parent] < self.sizes[child] {
+            std::mem::swap(&mut parent, &mut child);
+        }
+        self.parents[child] = Some((parent, left_differs ^ right_differs ^ differ));
+        self.sizes[parent] += self.sizes[child];
+    }
+
+    /// Relates a word to those that its tuples and phis put it with.
+    fn follow_affinities(&mut self, program: &Program, word: Word) {
+        if let Some((group, offset)) = program.affinity.group(word) {
+            let (first, first_offset) = group.members[0];
+            self.relate(word, first, (offset - first_offset) % 2 != 0);
+        }
+        if let Some(web) = program.affinity.web(word) {
+            self.relate(word, web, false);
+        }
+    }
+
+    /// Plans a pair, if the parities allow it.
+    fn pair(&mut self, first: &Single, second: &Single) -> bool {
+        if !(first.can_lead || second.can_lead) || !self.can_differ(first.result, second.result) {
+            return false;
+        }
+        let rivals = |slots: [Option<Word>; 2]| [0, 1].map(|slot| first.slots[slot].zip(slots[slot]));
+        let is_possible = |rivals: &[Option<(Word, Word)>; 2]| {
+            rivals.iter().flatten().all(|&(left, right)| self.can_differ(left, right))
+        };
+        let straight = rivals(second.slots);
+        let crossed = rivals([second.slots[1], second.slots[0]]);
+        let chosen = if is_possible(&straight) {
+            straight
+        } else if (first.commutes || second.commutes) && is_possible(&crossed) {
+            crossed
+        } else {
+            return false;
+        };
+        self.relate(first.result, second.result, true);
+        for (left, right) in chosen.into_iter().flatten() {
+            self.relate(left, right, true);
+        }
+        self.has_pairs = true;
+        true
+    }
+
+    /// Notes the register that a word got.
+    #[inline]
+    pub fn settle(&mut self, word: Word, reg: u32) {
+        if self.has_pairs {
+            let (root, differs) = self.root(word);
+            self.is_odd[root] = Some((reg % 2 == 1) ^ differs);
+        }
+    }
+
+    /// Whether a word should be in an odd register, if that is known.
+    #[inline]
+    fn wants_odd(&self, word: Word) -> Option<bool> {
+        if self.stays[word] {
+            return None;
+        }
+        let (root, differs) = self.root(word);
+        Some(self.is_odd[root]? ^ differs)
+    }
 }
 
 impl Assigner<'_, '_> {
-    pub(super) fn pairing(&mut self, inst: Inst) -> Pairing {
-        let pairing = if self.is_crowded { Pairing::Blocks } else { self.target.pairing(&self.func[inst]) };
-        self.single.take_if(|_| pairing == Pairing::Blocks);
-        pairing
+    /// Finds a partner for each instruction that can have one.
+    pub(super) fn plan_pairs(&mut self) {
+        let code = self.code;
+        let mut singles = SmallVec::<[Single; REACH as usize + 1]>::new();
+        for (time, step) in (0..).zip(&code.steps) {
+            let (single, accesses) = match step {
+                Step::Boundary => {
+                    singles.clear();
+                    continue;
+                }
+                Step::Copy { .. } => continue,
+                Step::Inst { inst, accesses, .. } => {
+                    let accesses = &code.operands[accesses.start as usize..accesses.end as usize];
+                    let half = match self.target.pairing(self.func, &self.func[*inst]) {
+                        Pairing::Half(half) => half,
+                        Pairing::Never => continue,
+                        Pairing::Blocks => {
+                            singles.clear();
+                            continue;
+                        }
+                    };
+                    let Some(single) = self.single(time, half, accesses) else { continue };
+                    (single, accesses)
+                }
+            };
+            let program = self.program;
+            let sources = || accesses.iter().filter(|it| !it.is_def).flat_map(|used| program.words_of(used));
+            singles.retain(|earlier| time - earlier.time <= REACH);
+            let partner = singles.iter().position(|earlier| {
+                sources().all(|&word| word != earlier.result) && self.parities.pair(earlier, &single)
+            });
+            match partner {
+                Some(index) => _ = singles.remove(index),
+                None => singles.push(single),
+            }
+        }
     }
 
-    /// A register for the result of an instruction that can pair. `reusable` is as for [`Self::find_room`].
-    pub(super) fn room_in_pair(
-        &mut self,
-        pairing: Pairing,
-        word: Word,
-        uses: &[Access],
-        reusable: RegSet,
-    ) -> Option<u32> {
-        let is_partner = |single: &Single| {
-            self.now.time - single.time <= REACH
-                && !uses.iter().any(|used| self.program.words_of(used).contains(&single.word))
+    /// The words of an instruction that can be half of a pair, if its result is in this bank.
+    fn single(&mut self, time: u32, half: PairHalf, accesses: &[Access]) -> Option<Single> {
+        let program = self.program;
+        let word_of = |access: &Access| match *program.words_of(access) {
+            [word] if word != Word::UNDEF => Some(word),
+            _ => None,
         };
-        let partner = self.single.filter(is_partner);
-        if let Some(partner) = partner.filter(|_| pairing == Pairing::Anywhere) {
-            let even = RegSet::multiples_of(2);
-            // A register beyond those in use could cost occupancy.
-            let in_use = RegSet::below(self.high_water.next_multiple_of(self.budget.granule));
-            self.hints.favoured = in_use & if partner.reg % 2 == 0 { !even } else { even };
+        let source = |operand: Option<usize>| word_of(accesses.iter().find(|it| Some(it.operand.into()) == operand)?);
+        let result = word_of(accesses.iter().find(|access| access.is_def)?)?;
+        for word in accesses.iter().filter_map(word_of) {
+            self.parities.follow_affinities(program, word);
         }
-        let reg = self.find_room(&[word], 1, reusable);
-        self.hints.favoured = RegSet::default();
-        let single = Single { time: self.now.time, word, reg: reg? };
-        self.single = Some(single).filter(|_| partner.is_none_or(|partner| partner.reg % 2 == single.reg % 2));
-        reg
+        if let Some(accumulator) = source(half.accumulator) {
+            if program.words[result].heir_of != accumulator {
+                return None;
+            }
+            self.parities.relate(result, accumulator, false);
+            self.parities.stays[result] = true;
+        }
+        Some(Single { time, result, slots: half.slots.map(source), commutes: half.commutes, can_lead: half.can_lead })
+    }
+
+    /// Where a run of `len` registers may start for `word`, which lies `distance` into it, to get its parity.
+    #[inline]
+    pub(super) fn favoured_starts(&self, word: Word, distance: i32, len: u32) -> RegSet {
+        let Some(is_odd) = self.parities.wants_odd(word) else { return RegSet::default() };
+        let even = RegSet::multiples_of(2);
+        let starts = if is_odd == (distance % 2 == 0) { !even } else { even };
+        // A register beyond those in use could cost occupancy.
+        let in_use = self.high_water.next_multiple_of(self.budget.granule);
+        starts & RegSet::below((in_use + 1).saturating_sub(len))
     }
 }

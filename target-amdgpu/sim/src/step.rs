@@ -83,9 +83,11 @@ pub(crate) enum Control {
         target: u64,
     },
     Wait(Counts),
-    /// `s_waitcnt_depctr`: for all VALU results, or for all SALU results.
+    /// `s_waitcnt_depctr`: for the VALU's results in VGPRs, in VCC or in SGPRs, or for the SALU's results.
     WaitForAlu {
         vector: bool,
+        vcc: bool,
+        sgprs: bool,
         scalar: bool,
     },
     Barrier,

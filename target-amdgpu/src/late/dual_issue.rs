@@ -3,14 +3,15 @@
 //! Needs physical registers and the 32-bit encodings. Only gfx11 has dual issue, and only in wave32.
 
 use comber_amdgpu_mc::{Erratum, Flags, Form, Opcode, OperandName, Reg, ValueType, is_inline_constant, op};
+use comber_codegen::regalloc::{PairHalf, Pairing};
 use comber_mir::{Function, Inst, InstData, InstFlags, Operand, Result};
 use smallvec::SmallVec;
 
 use super::edit::{is_vector, issued, reads, writes};
 use crate::context::Context;
 use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::{mc_reg, phys};
+use crate::instr::{NewInst, TargetInst, bank_of};
+use crate::registers::{Bank, mc_reg, phys};
 
 /// How many instructions a partner may be moved over. A long move would undo the scheduler's work.
 const WINDOW: usize = 4;
@@ -49,7 +50,28 @@ pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context) -> Result
     Ok(())
 }
 
-pub(crate) fn has_dual_form(opcode: Opcode) -> bool {
+/// What allocation needs to know of an instruction, which is not shrunk yet, to let it be half of a pair.
+pub(crate) fn pairing(func: &Function, data: &InstData) -> Pairing {
+    let Some(opcode) = data.mc().filter(|opcode| opcode.desc().is(Flags::VALU | Flags::SALU)) else {
+        return Pairing::Blocks;
+    };
+    let short = if opcode == op::V_FMA_F32_e64 { Some(op::V_FMAC_F32_e32) } else { opcode.e32() };
+    let Some(short) = short.filter(|&short| has_dual_form(short)) else { return Pairing::Never };
+    let vgpr = |name: OperandName| {
+        let index = opcode.desc().index_of(name)?;
+        (bank_of(func, data.operands()[index].reg()?)? == Bank::Vgpr).then_some(index)
+    };
+    let mut slots = [vgpr(OperandName::Src0), vgpr(OperandName::Src1)];
+    let commutes = slots.iter().all(Option::is_some) && short.commuted().is_some();
+    // Only a VGPR can be the second source, so shrinking puts a lone one there.
+    if slots[1].is_none() && short.desc().index_of(OperandName::Src1).is_some() {
+        slots.swap(0, 1);
+    }
+    let can_lead = Opcode::dual(short, op::V_MOV_B32_e32).is_some();
+    Pairing::Half(PairHalf { slots, commutes, accumulator: vgpr(OperandName::Src2), can_lead })
+}
+
+fn has_dual_form(opcode: Opcode) -> bool {
     // Whatever has one can follow a move.
     Opcode::dual(op::V_MOV_B32_e32, opcode).is_some()
 }
@@ -164,7 +186,12 @@ impl Half {
         self.vgpr(if self.opcode == op::V_FMAMK_F32 { 1 } else { 2 })
     }
 
+    /// The same with its VGPRs in the other slots. A move becomes an addition to zero.
     fn commuted(mut self) -> Option<Half> {
+        if self.opcode == op::V_MOV_B32_e32 && self.vgpr(0).is_some() {
+            self.operands[2] = self.operands[1].replace(Operand::Imm(0));
+            return Some(Half { opcode: op::V_ADD_U32_e32, ..self });
+        }
         self.vgpr(0).and(self.vgpr(1))?;
         self.operands.swap(1, 2);
         Some(Half { opcode: self.opcode.commuted()?, ..self })
@@ -195,8 +222,8 @@ fn join(gpu: &Gpu, ours: Half, theirs: Half) -> Option<NewInst> {
         return None;
     }
     let choices = [Some((ours, theirs)), ours.commuted().zip(Some(theirs)), Some(ours).zip(theirs.commuted())];
-    let (ours, theirs) = choices.into_iter().flatten().find(|(ours, theirs)| use_other_banks(gpu, ours, theirs))?;
-    [[ours, theirs], [theirs, ours]].into_iter().find_map(|halves| {
+    let possible = choices.into_iter().flatten().filter(|(ours, theirs)| use_other_banks(gpu, ours, theirs));
+    possible.flat_map(|(ours, theirs)| [[ours, theirs], [theirs, ours]]).find_map(|halves| {
         let opcode = Opcode::dual(halves[0].opcode, halves[1].opcode).filter(|opcode| opcode.is_available(gpu))?;
         let mut dual = NewInst::new(opcode);
         for (side, half) in halves.iter().enumerate() {

@@ -17,7 +17,7 @@ use comber_codegen::pipeline::Pass;
 
 use crate::pipeline::Stage;
 
-pub(crate) use dual_issue::has_dual_form;
+pub(crate) use dual_issue::pairing;
 pub(crate) use shrink::shrink_instructions;
 pub(crate) use traps::{ABORT_TRAP, expand_traps};
 

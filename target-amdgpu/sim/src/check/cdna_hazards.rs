@@ -91,7 +91,7 @@ impl History {
 }
 
 impl Clause {
-    /// The manual sets no limit, but LLVM looks no further back, and its code is known to run.
+    /// LLVM 22 looks no further back, so longer clauses are among the errata.
     const LOOK_BACK: usize = 5;
 
     fn extend(&mut self, step: &Step) -> Result<(), Fault> {

@@ -47,7 +47,8 @@ pub(crate) struct History {
     clause: (u32, Option<Unit>),
 }
 
-fn sgpr_bits(span: Span) -> u128 {
+/// A bit for each scalar register of a span, other than EXEC.
+pub(super) fn sgpr_bits(span: Span) -> u128 {
     if span.is_scalar() && !span.overlaps(Span::EXEC) { ((1 << span.dwords()) - 1) << span.number() } else { 0 }
 }
 

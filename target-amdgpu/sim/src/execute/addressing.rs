@@ -150,6 +150,10 @@ pub(super) fn locate(
             if !machine.is_cdna() && !scalar.is_none() && (uniform & 3) + (varying & 3) > 3 {
                 return Err(Fault::Illegal("gfx11 misplaces a scratch access whose two offsets carry out of bit 1"));
             }
+            // LLVM's `NegativeScratchOffsetBug`.
+            if machine.is_cdna() && !scalar.is_none() && offset < 0 {
+                return Err(Fault::Illegal("gfx942 faults on a scratch access with an SGPR and a negative offset"));
+            }
             Location::Scratch(uniform + varying)
         }
         Addressing::Buffer { resource, scalar, index, vector } => {

@@ -18,6 +18,8 @@ const MESSAGE_GET_REALTIME: i64 = 131;
 const REGISTER_SHADER_CYCLES: u8 = 29;
 /// The fields of `s_waitcnt_depctr` that count VALU and SALU results.
 const VA_VDST: i64 = 0xf000;
+const VA_SDST: i64 = 0x0e00;
+const VA_VCC: i64 = 2;
 const SA_SDST: i64 = 1;
 
 impl Lowering<'_> {
@@ -85,6 +87,8 @@ impl Lowering<'_> {
             "WAITCNT_DEPCTR" => {
                 return Some(Control::WaitForAlu {
                     vector: immediate & VA_VDST == 0,
+                    vcc: immediate & VA_VCC == 0,
+                    sgprs: immediate & VA_SDST == 0,
                     scalar: immediate & SA_SDST == 0,
                 });
             }

@@ -65,6 +65,30 @@ fn mixed_multiply_adds_and_fp8_conversions() {
 }
 
 #[test]
+fn a_long_clause_that_overwrites_its_first_source() {
+    let loads: String = (8..16).map(|result| format!("global_load_dword v{result}, v1, s[4:5];")).collect();
+    let code =
+        format!("v_mov_b32 v2, 0; global_load_dword v3, v2, s[4:5]; {loads} ?; global_load_dword v2, v1, s[4:5]");
+    cured(Gpu::Gfx942, &code, "s_nop 0", "");
+}
+
+#[test]
+fn a_rewritten_lane_mask_in_wave64() {
+    let select = "v_cndmask_b32 v2, v0, v0, vcc";
+    let by_valu = format!("{select}; v_cmp_eq_u32 vcc, 0, v0; ?; {select}");
+    cured(Gpu::Gfx1100Wave64, &by_valu, "s_waitcnt_depctr 0xfffd", "s_waitcnt_depctr 0xfffe");
+    let by_salu = format!("{select}; v_mov_b32 v3, s4; s_mov_b64 vcc, 0; ?; s_mov_b32 s12, vcc_lo");
+    cured(Gpu::Gfx1100Wave64, &by_salu, "s_waitcnt_depctr 0xfffe", "s_nop 0");
+}
+
+#[test]
+fn a_negative_scratch_offset_from_an_sgpr() {
+    let code = "s_mov_b32 s10, 16; scratch_load_dword v2, off, s10 offset:-4";
+    assert!(matches!(Program::new(Gpu::Gfx942, code).fault(), Fault::Illegal(_)));
+    Program::new(Gpu::Gfx1100, code).run().unwrap();
+}
+
+#[test]
 fn a_trap_alone_does_not_stop_gfx1100() {
     let fault = |gpu, code: &str| Program::new(gpu, code).fault();
     assert_eq!(fault(Gpu::Gfx942, "s_trap 2"), Fault::Trap);

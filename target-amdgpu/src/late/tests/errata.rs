@@ -11,8 +11,10 @@ const BFLOATS: &str = "v_mfma_f32_16x16x16_bf16 v[0:3], v[8:9], v[10:11], v[0:3]
 #[test]
 fn sources_of_one_parity_are_not_paired() {
     for cpu in ["gfx1100", "gfx1150"] {
-        check(pair_instructions, cpu, "v_mov_b32 v0, v4; v_mov_b32 v1, v6");
+        check(pair_instructions, cpu, "v_sub_f32 v0, s0, v4; v_sub_f32 v1, s0, v6");
         check(pair_instructions, cpu, "v_mul_f32 v0, s0, v5; v_mul_f32 v1, s0, v7");
+        let as_sum = "+v_dual_mov_b32 v1, v6 :: v_dual_add_nc_u32 v0, 0, v4";
+        check(pair_instructions, cpu, &format!("-v_mov_b32 v0, v4; -v_mov_b32 v1, v6; {as_sum}"));
         let commuted = "+v_dual_mul_f32 v0, v5, v4 :: v_dual_mul_f32 v1, v6, v7";
         check(pair_instructions, cpu, &format!("-v_mul_f32 v0, v4, v5; -v_mul_f32 v1, v6, v7; {commuted}"));
     }

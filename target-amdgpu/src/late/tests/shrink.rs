@@ -57,7 +57,7 @@ fn conflicts_keep_instructions_apart() {
     for text in [
         "v_add_f32 v0, v4, v5; v_mul_f32 v1, v0, v6",
         "v_add_f32 v0, v4, v5; v_mul_f32 v2, v7, v6",
-        "v_mov_b32 v0, v4; v_mov_b32 v1, v8",
+        "v_mul_f32 v0, s0, v4; v_mul_f32 v1, s0, v8",
         "v_mov_b32 v0, 100; v_mov_b32 v1, 200",
         "v_cndmask_b32 v0, s0, v4, vcc_lo; v_mov_b32 v1, s1",
         "v_mov_b32 v0, 0; s_mov_b32 exec_lo, -1; v_mov_b32 v1, 0",

@@ -1,6 +1,11 @@
 //! The errata that neither AMD's manuals nor LLVM 22 know in full. They are apart from the other hazards so that a
 //! launch of LLVM's code can tolerate them.
 
+mod clause;
+mod masks;
+
+use self::clause::LongClause;
+use self::masks::LaneMasks;
 use super::cdna_hazards::result_latency;
 use super::footprint::{Pipeline, Role, Unit};
 use crate::error::Fault;
@@ -38,22 +43,31 @@ struct Recent {
 
 /// What a wave has lately executed, as far as these errata depend on it.
 pub(crate) struct Errata {
-    family: Family,
+    machine: Machine,
     vgprs: u32,
     recent: Vec<Recent>,
     /// The wave has waited for all VALU results, and has started no VALU instruction since.
     is_valu_idle: bool,
+    clause: LongClause,
+    masks: LaneMasks,
 }
 
 impl Errata {
     pub fn new(machine: Machine, budget: Budget) -> Self {
-        Errata { family: machine.family, vgprs: budget.vgprs, recent: Vec::new(), is_valu_idle: false }
+        Errata {
+            machine,
+            clause: LongClause::default(),
+            masks: LaneMasks::default(),
+            vgprs: budget.vgprs,
+            recent: Vec::new(),
+            is_valu_idle: false,
+        }
     }
 
     /// Checks the next instruction and remembers it.
     #[inline]
     pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
-        let verdict = match self.family {
+        let verdict = match self.machine.family {
             Family::Cdna3 => self.issue_on_cdna(step),
             Family::Rdna3 | Family::Rdna35 => self.issue_on_rdna(step),
         };
@@ -62,6 +76,9 @@ impl Errata {
 
     /// The parity rule, and that a wait for the VALU cures it, are from LLVM pull request 220348.
     fn issue_on_rdna(&mut self, step: &Step) -> Verdict {
+        if self.machine.wave_size == 64 {
+            self.masks.issue(step)?;
+        }
         match &step.action {
             Action::Control(Control::WaitForAlu { vector: true, .. }) => self.is_valu_idle = true,
             Action::Vector(op) if op.class == VectorClass::Dual && !self.is_valu_idle && shares_parity(op) => {
@@ -76,6 +93,9 @@ impl Errata {
     fn issue_on_cdna(&mut self, step: &Step) -> Verdict {
         if let Action::Vector(op) = &step.action {
             self.check_operands(op)?;
+        }
+        if self.machine.xnack {
+            self.clause.issue(&step.footprint)?;
         }
         for earlier in &self.recent {
             earlier.check(step)?;
