@@ -40,6 +40,8 @@ bitflags! {
         const NO_UNROLL = 1 << 19;
         /// A move of a constant that stays where it is, rather than being made again at its users.
         const NO_MERGE = 1 << 22;
+        /// A call whose caller's frame must not outlive it.
+        const MUST_TAIL = 1 << 27;
         // The rest are LLVM's, and mean nothing to comber.
         const FRAME_SETUP = 1 << 20;
         const FRAME_DESTROY = 1 << 21;

@@ -31,6 +31,13 @@ impl ModuleInfo {
         GlobalId(self.globals.len() as u32 - 1)
     }
 
+    /// Says that no linker will see the module, so that each of its definitions is the one that counts.
+    pub fn make_definitions_final(&mut self) {
+        for global in &mut self.globals {
+            global.is_replaceable = false;
+        }
+    }
+
     /// Adds an external function with the ordinary convention and no attributes.
     pub fn add_function(&mut self, name: &str, params: &[Type], result: Type) -> GlobalId {
         let param = |&ty| Param { name: String::new(), ty, flags: ParamFlags::empty(), pointee: None, align: None };
@@ -38,7 +45,7 @@ impl ModuleInfo {
         let signature =
             Signature { conv, params: params.iter().map(param).collect(), result, result_flags, attributes, metadata };
         let (linkage, visibility, kind) = (Linkage::External, Visibility::Default, GlobalKind::Function(signature));
-        self.add_global(Global { name: name.into(), loc: Loc::NONE, linkage, visibility, kind })
+        self.add_global(Global { name: name.into(), loc: Loc::NONE, linkage, visibility, kind, is_replaceable: false })
     }
 
     /// The name of a global; a made-up one, if it has only a number.
@@ -137,6 +144,8 @@ pub struct Global {
     pub linkage: Linkage,
     pub visibility: Visibility,
     pub kind: GlobalKind,
+    /// A linker may put a different definition in its place, so nothing may be concluded from this one.
+    pub is_replaceable: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -146,6 +155,14 @@ pub enum GlobalKind {
 }
 
 impl Global {
+    /// The section that it asks for.
+    pub fn section(&self) -> Option<&str> {
+        match &self.kind {
+            GlobalKind::Variable(variable) => variable.section.as_deref(),
+            GlobalKind::Function(signature) => signature.attributes.get(Signature::SECTION),
+        }
+    }
+
     pub fn variable(&self) -> Option<&Variable> {
         if let GlobalKind::Variable(variable) = &self.kind { Some(variable) } else { None }
     }
@@ -162,6 +179,8 @@ pub struct Variable {
     pub align: u32,
     pub is_constant: bool,
     pub initializer: Initializer,
+    /// The section that it asks for.
+    pub section: Option<String>,
     /// Attached metadata, such as `absolute_symbol`.
     pub metadata: Vec<(String, Vec<Metadata>)>,
 }
@@ -285,6 +304,10 @@ pub struct Signature {
 impl Signature {
     /// The attribute that stands for the `...` of a declaration.
     pub const VARIADIC: &str = "comber-variadic";
+    /// The attribute whose value is the section that a function asks for.
+    pub const SECTION: &str = "section";
+    /// The attribute whose value is the alignment of a function's code, in bytes.
+    pub const ALIGN: &str = "align";
 
     pub fn attached(&self, name: &str) -> Option<&[Metadata]> {
         find_metadata(&self.metadata, name)

@@ -43,6 +43,11 @@ pub trait Dialect {
     /// The scope with this name, and whether it binds only one address space. The reader knows `singlethread`.
     fn sync_scope(&self, name: &str) -> Option<(Scope, bool)>;
 
+    /// Whether the string attribute with this key changes a program in a way that the target does not follow.
+    fn refuses_attribute(&self, _key: &str) -> bool {
+        false
+    }
+
     /// Whether a module's or a function's metadata with this name may go unread.
     fn ignores_metadata(&self, _name: &str) -> bool {
         false

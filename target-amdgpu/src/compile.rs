@@ -2,7 +2,7 @@
 
 use comber_codegen::pipeline::{PassContext, Trace};
 use comber_mir::text::{Document, MirFile};
-use comber_mir::{Arena, CallingConv, Error, Function, GlobalId, Loc, ModuleInfo, Result};
+use comber_mir::{Arena, CallingConv, Error, Function, G, GlobalId, Loc, ModuleInfo, Result};
 use rayon::prelude::*;
 
 use crate::calls::{CallGraph, inline_and_prune};
@@ -98,6 +98,10 @@ impl<'s> Origin<'s> {
                 let parameters = cx.info.signature(func).params.len();
                 let bad_note = |note| Error::new(cx.info[func.symbol].loc, format!("bad note `{note}`"));
                 notes.restore(&cx.gpu, parameters, &mut cx.kernel).map_err(bad_note)?;
+                let has_call = func.all_insts().any(|inst| func[inst].opcode == G::Call);
+                if has_call && notes.form >= stages::Form::CallsLowered && !cx.kernel.stack.makes_calls {
+                    return Err(Error::new(cx.info[func.symbol].loc, "a lowered call needs the note `makes-calls 1`"));
+                }
                 Ok(Some(notes.done))
             }
             Origin::Llvm(document) => {
@@ -119,7 +123,7 @@ impl Job<'_> {
         let (arena, tools, trace) = (self.arena, &self.options.instrumentation, &mut self.output.trace);
         let read = tools.timed("reader", trace, || comber_reader::link(inputs, arena, &Amdgcn));
         let mut module = read.map_err(|error| self.target.name_processor(error, self.options))?;
-        tools.timed("inline", trace, || inline_and_prune(&mut module, self.options.file_type))?;
+        tools.timed("inline", trace, || inline_and_prune(&mut module, arena, self.options.file_type))?;
         crate::lower::apply_float_options(&mut module, self.options);
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
         self.run(module.info, functions, None)
@@ -132,6 +136,9 @@ impl Job<'_> {
             let gpu = self.gpu(&declarations.0, Some(declarations.1[&document.name]))?;
             let (func, notes) = text::read_function(document, arena, &mut declarations, &gpu)?;
             functions.push((func, notes.map_or(Origin::Llvm(document), Origin::Own)));
+        }
+        if self.options.file_type.is_final() {
+            declarations.0.make_definitions_final();
         }
         self.run(
             declarations.0,

@@ -86,6 +86,19 @@ impl Gpu {
         }
     }
 
+    /// Whether every atomic works on fine-grained memory, the host's too, if its scope is within the device.
+    pub fn has_device_atomics_on_fine_grained_memory(&self) -> bool {
+        match self.generation() {
+            Generation::Cdna3 => true,
+            Generation::Rdna3 => false,
+        }
+    }
+
+    /// Whether the waves of a work-group may run on compute units with different first-level caches.
+    pub fn splits_workgroups(&self) -> bool {
+        !self.cumode() || self.tg_split()
+    }
+
     /// The part of EXEC that holds a lane mask.
     pub fn exec_mask(&self) -> PhysReg {
         phys(self.exec())

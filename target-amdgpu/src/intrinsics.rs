@@ -610,6 +610,11 @@ impl Dialect for Amdgcn {
         Some((scope, name.ends_with("one-as")))
     }
 
+    fn refuses_attribute(&self, key: &str) -> bool {
+        // The first is a parameter that the runtime fills, and the second names a kernel for `enqueue_kernel`.
+        matches!(key, "amdgpu-hidden-argument" | "runtime-handle")
+    }
+
     fn access_flag(&self, metadata: &str) -> MemFlags {
         match metadata {
             "amdgpu.noclobber" => MemFlags::NO_CLOBBER,

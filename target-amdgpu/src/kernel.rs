@@ -10,18 +10,24 @@ use crate::intrinsics::Convention;
 /// The most work-items in a work-group.
 pub(crate) const MAX_WORKGROUP_SIZE: u32 = 1024;
 
+const ADDRESS_HIGH_BITS: &str = "amdgpu-32bit-address-high-bits";
+const LDS_FRAME: &str = "amdgpu-lds-size";
+
 /// Whether denormal numbers are kept, as inputs and as results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Denormals {
     pub inputs: bool,
     pub outputs: bool,
+    /// The mode is the caller's, so those that are said to be kept may yet be flushed.
+    pub is_dynamic: bool,
 }
 
 impl Denormals {
-    fn parse(text: Option<&str>) -> Self {
+    fn parse(text: Option<&str>, is_callee: bool) -> Self {
         let (outputs, inputs) = text.map_or(("", ""), |text| text.split_once(',').unwrap_or((text, text)));
         let keeps = |mode: &str| !matches!(mode, "preserve-sign" | "positive-zero");
-        Denormals { inputs: keeps(inputs), outputs: keeps(outputs) }
+        let is_dynamic = is_callee && [inputs, outputs].contains(&"dynamic");
+        Denormals { inputs: keeps(inputs), outputs: keeps(outputs), is_dynamic }
     }
 
     /// The two bits of the MODE register.
@@ -31,6 +37,10 @@ impl Denormals {
 
     pub fn are_flushed(self) -> bool {
         !self.inputs && !self.outputs
+    }
+
+    pub fn are_kept(self) -> bool {
+        self.inputs && self.outputs && !self.is_dynamic
     }
 }
 
@@ -113,12 +123,21 @@ pub(crate) struct Kernel {
     /// That attribute says that neither it nor its callees need any.
     pub forgoes_agprs: bool,
 
+    /// `amdgpu-32bit-address-high-bits`: the high word of the addresses that 32-bit constant pointers stand for.
+    pub address_high_bits: u32,
+    /// `amdgpu-lds-size`: the bytes at the start of LDS that are already taken, and the most that it may have.
+    pub lds_frame: RangeInclusive<u32>,
+    /// The most waves on a SIMD that `amdgpu-waves-per-eu` asks for.
+    requested_max_waves: Option<u32>,
+
     /// One for each parameter. Set by argument lowering, as the next three are.
     pub arguments: Vec<Argument>,
     pub kernarg_size: u32,
     pub kernarg_align: u32,
     /// Where the hidden arguments start, if the kernel reads any.
     pub hidden_arguments: Option<u32>,
+    /// A bit for each of [`hidden::ARGUMENTS`](crate::hidden::ARGUMENTS) that neither it nor its callees can read.
+    pub unread_hidden_arguments: u32,
     /// Set when calls are lowered.
     pub stack: StackUse,
     /// Bytes of static LDS, with padding for the dynamic LDS that follows it.
@@ -152,11 +171,18 @@ impl Kernel {
         let limit =
             |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
         let agprs = range("amdgpu-agpr-alloc", 0..=u32::MAX)?;
+        let address_high_bits = match attributes.get(ADDRESS_HIGH_BITS) {
+            Some(text) => parse_word(text).ok_or_else(|| invalid(ADDRESS_HIGH_BITS))?,
+            None => 0,
+        };
         Ok(Kernel {
+            address_high_bits,
+            lds_frame: range(LDS_FRAME, 0..=u32::MAX)?.unwrap_or(0..=u32::MAX),
+            requested_max_waves: waves.as_ref().map(|waves| *waves.end()),
             is_callee: signature.conv == CallingConv::C,
             halves_vector_file: false,
             stack: StackUse::default(),
-            mode: float_mode(attributes, Convention::of(signature.conv).is_some()),
+            mode: float_mode(attributes, signature.conv),
             uses_fma_mix: uses_fma_mix(attributes, features),
             flat_workgroup_size: flat.unwrap_or(1..=if is_one_wave { gpu.wave_size() } else { MAX_WORKGROUP_SIZE }),
             required_workgroup_size,
@@ -170,6 +196,7 @@ impl Kernel {
             kernarg_size: 0,
             kernarg_align: 4,
             hidden_arguments: None,
+            unread_hidden_arguments: 0,
             lds_size: 0,
             inputs: Inputs::default(),
             target_occupancy: 0,
@@ -200,6 +227,12 @@ impl Kernel {
         required.unwrap_or(*self.flat_workgroup_size.end())
     }
 
+    /// The most waves that a SIMD is to hold. As in LLVM, a request for fewer than a work-group needs counts for nothing.
+    pub fn occupancy_cap(&self, gpu: &Gpu) -> Option<u32> {
+        let fits_workgroup = *self.waves_per_simd.start() >= gpu.waves_per_workgroup(self.max_workgroup_size());
+        if fits_workgroup { self.requested_max_waves } else { None }
+    }
+
     pub fn max_workitem_id(&self, dim: usize) -> u32 {
         self.required_workgroup_size.map_or(self.max_workgroup_size(), |sizes| sizes[dim]) - 1
     }
@@ -209,6 +242,20 @@ impl Kernel {
 pub(crate) fn uses_fma_mix(attributes: &Attributes, given: &str) -> bool {
     let mut features = attributes.get("target-features").unwrap_or("").split(',').chain(given.split(','));
     features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some("-fma-mix-insts")
+}
+
+/// The bytes at the start of LDS that a function's attributes say are taken.
+pub(crate) fn reserved_lds(attributes: &Attributes) -> u32 {
+    let frame = attributes.get(LDS_FRAME).and_then(|text| parse_range(text, 0..=u32::MAX));
+    frame.map_or(0, |frame| *frame.start())
+}
+
+/// A number in decimal, or in hexadecimal after `0x`.
+fn parse_word(text: &str) -> Option<u32> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
 }
 
 /// `low,high` or just `low`, within `bounds`.
@@ -226,11 +273,13 @@ fn parse_workgroup_size(sizes: &[Metadata]) -> Option<[u32; 3]> {
     Some([size(0)?, size(1)?, size(2)?]).filter(|sizes| sizes.iter().product::<u32>() <= MAX_WORKGROUP_SIZE)
 }
 
-fn float_mode(attributes: &Attributes, is_shader: bool) -> FloatMode {
+fn float_mode(attributes: &Attributes, conv: CallingConv) -> FloatMode {
+    let is_shader = Convention::of(conv).is_some();
+    let is_callee = conv == CallingConv::C;
     let general = attributes.get("denormal-fp-math");
     FloatMode {
-        f32: Denormals::parse(attributes.get("denormal-fp-math-f32").or(general)),
-        f16_f64: Denormals::parse(general),
+        f32: Denormals::parse(attributes.get("denormal-fp-math-f32").or(general), is_callee),
+        f16_f64: Denormals::parse(general, is_callee),
         ieee: attributes.get("amdgpu-ieee").map_or(!is_shader, |value| value == "true"),
         dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false"),
     }

@@ -10,6 +10,7 @@ mod expand;
 mod fix_sgpr_copies;
 mod fold;
 mod gpu;
+mod hidden;
 mod inline_asm;
 mod instr;
 mod intrinsics;

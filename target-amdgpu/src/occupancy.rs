@@ -50,6 +50,18 @@ impl Gpu {
         (total / waves.max(1) / granule * granule).min(ADDRESSABLE_VGPRS * (1 + u32::from(self.has_agprs())))
     }
 
+    /// The fewest VGPRs and AGPRs together that keep a SIMD as near to this many waves as the granule allows.
+    pub fn vgprs_to_cap_waves(&self, waves: u32) -> u32 {
+        let (_, granule) = self.vgpr_file();
+        let least_possible = self.waves_with_vgprs(self.vgprs_for_waves(1));
+        let waves = waves.clamp(least_possible, self.max_waves());
+        let most = self.vgprs_for_waves(waves);
+        if most == self.vgprs_for_waves(self.max_waves()) {
+            return 0;
+        }
+        self.vgprs_for_waves(waves + 1).min(most - granule) + 1
+    }
+
     pub fn waves_with_sgprs(&self, sgprs: u32) -> u32 {
         if self.is_rdna() { self.max_waves() } else { (CDNA_SGPRS / (sgprs + CDNA_EXTRA_SGPRS)).min(self.max_waves()) }
     }
@@ -75,7 +87,7 @@ impl Gpu {
     }
 
     /// The waves that each SIMD holds of one work-group.
-    fn waves_per_workgroup(&self, workitems: u32) -> u32 {
+    pub fn waves_per_workgroup(&self, workitems: u32) -> u32 {
         workitems.div_ceil(self.wave_size()).div_ceil(self.workgroup_home().0)
     }
 
@@ -110,6 +122,11 @@ impl Kernel {
     pub fn vgpr_limit(&self, gpu: &Gpu) -> u32 {
         let asked = self.max_vgprs.map_or(u32::MAX, |vgprs| vgprs.saturating_mul(1 + u32::from(gpu.has_agprs())));
         gpu.vgprs_for_waves(self.min_waves(gpu)).min(asked)
+    }
+
+    /// The vector registers that it must be given so that it gets no more waves than it asks for.
+    pub fn least_vgprs(&self, gpu: &Gpu) -> u32 {
+        self.occupancy_cap(gpu).map_or(0, |waves| gpu.vgprs_to_cap_waves(waves))
     }
 
     /// The most AGPRs that it may use.

@@ -18,6 +18,13 @@ pub enum FileType {
     Null,
 }
 
+impl FileType {
+    /// Whether no linker will see it.
+    pub(crate) fn is_final(self) -> bool {
+        matches!(self, FileType::CodeObject | FileType::Null)
+    }
+}
+
 /// What becomes of denormal numbers, as inputs and as results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

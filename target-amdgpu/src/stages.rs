@@ -1,7 +1,7 @@
 //! Which passes the options ask for, and whether a function is in a form that they can take.
 
 use comber_codegen::pipeline::{Plan, Trace};
-use comber_mir::{Function, Loc, Properties, Result};
+use comber_mir::{Error, Function, Loc, Properties, Result};
 
 use crate::Options;
 use crate::context::Context;
@@ -101,7 +101,10 @@ pub(crate) fn run_checked<'m>(
 ) -> Result<()> {
     let tools = &cx.options.instrumentation;
     for pass in plan.passes() {
-        tools.run([pass], func, cx, trace)?;
+        tools.run([pass], func, cx, trace).map_err(|error| match error.loc {
+            Loc::NONE => Error { loc: cx.info[func.symbol].loc, ..error },
+            _ => error,
+        })?;
         form = form.then(pass.name);
         check_own(func, cx.info, &cx.gpu, form).map_err(|mut error| {
             error.message += &format!(" (after {})", pass.name);

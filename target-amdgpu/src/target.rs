@@ -66,6 +66,9 @@ impl Target {
             (None, Some(cpu)) => cpu.parse().map_err(at(loc))?,
             (None, None) => return Err(Error::new(loc, "the module names no processor; choose one, such as gfx942")),
         };
+        // Only the HSA runtime is known to set the memory units up for unaligned addresses.
+        let is_hsa = Triple::parse(&self.triple).is_ok_and(|triple| triple.is_hsa());
+        let chosen = if is_hsa { chosen } else { chosen.with_features("-unaligned-access-mode").map_err(at(loc))? };
         let is_akin = |cpu: &str| cpu.parse::<Subtarget>().is_ok_and(|own| own.generation() == chosen.generation());
         let own_features = attribute("target-features").unwrap_or("");
         let with_own_features = if own_cpu.is_none_or(is_akin) {

@@ -5,7 +5,9 @@ use comber_mir::{Arena, Error, Loc, Module, Result};
 
 use crate::context::Context;
 use crate::triple::Target;
-use crate::{FileType, Input, Language, Options, decorations, float_modes, functions, mir_file, pipeline, write};
+use crate::{
+    FileType, Input, Language, Options, check, decorations, float_modes, functions, mir_file, pipeline, write,
+};
 
 const DEFAULT_TRIPLE: &str = "spirv64";
 
@@ -59,6 +61,9 @@ pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
             trace,
         });
     }
+    if options.language == Language::Mir || tools.verify {
+        check::check_module(&functions, &mut cx)?;
+    }
     let bytes = tools.timed("emit", &mut trace, || {
         write::write_module(&functions, &mut cx).map(|words| match options.file_type {
             FileType::Binary => words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened(),
@@ -78,6 +83,14 @@ fn choose_target(inputs: &[Input], options: &Options) -> Result<(String, Target)
     triples.extend(triples.is_empty().then(|| (DEFAULT_TRIPLE.to_owned(), Loc::NONE)));
     let refusal =
         |(triple, loc): &(String, Loc)| Error::unsupported(*loc, format_args!("the target triple `{triple}`"));
+    for (triple, loc) in triples.iter().filter(|(triple, _)| Target::parse(triple).is_some()) {
+        if let Some(nearest) = crate::triple::corrected(triple) {
+            return Err(Error::new(
+                *loc,
+                format!("the target triple `{triple}` is not supported; the nearest is `{nearest}`"),
+            ));
+        }
+    }
     let first = Target::parse(&triples[0].0).ok_or_else(|| refusal(&triples[0]))?;
     let is_akin = |other: Target| (other.is_shader, other.pointer_bits) == (first.is_shader, first.pointer_bits);
     match triples.iter().find(|(triple, _)| !Target::parse(triple).is_some_and(is_akin)) {

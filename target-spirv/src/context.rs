@@ -11,7 +11,7 @@ use crate::initializers::{has_shared_value, is_private_constant};
 use crate::machine::Spirv;
 use crate::pointees::TypedSignature;
 use crate::triple::Target;
-use crate::types::{Action, Types, describe};
+use crate::types::{Action, Types, container, describe};
 
 pub(crate) struct Context {
     pub target: Target,
@@ -34,7 +34,7 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn new(target: Target, mut info: ModuleInfo, functions: &[Function]) -> Self {
-        blocks::clear_initializers(&mut info);
+        blocks::replace_in_initializers(&mut info);
         let ids = (0..info.globals.len() as u32).map(GlobalId);
         Context {
             listed_modes: ListedModes::new(&info),
@@ -61,6 +61,11 @@ impl Context {
 
     pub fn can_pass(&self, ty: Type) -> bool {
         self.types.can_pass(&self.info.types, ty)
+    }
+
+    /// The type in which a function takes or returns a `ty`.
+    pub fn passed_type(&self, ty: Type) -> Type {
+        if self.action(ty) == Action::Promote { container(ty) } else { ty }
     }
 
     pub fn pointer_to(&mut self, pointee: Type, space: u8) -> Type {

@@ -297,7 +297,7 @@ impl Decorated {
         Self::parse(items, Holder::Parameter)
     }
 
-    /// Those of a global in a module that [`decorate_globals`] has accepted.
+    /// Those of a global in a module that [`check_globals`] has accepted.
     pub fn of(global: &Global) -> Decorated {
         Self::try_of(global).unwrap_or_default()
     }
@@ -326,15 +326,33 @@ fn parameter_flags(attribute: u32) -> Option<ParamFlags> {
     }
 }
 
+/// Refuses the decorations of globals and parameters that comber cannot obey.
+pub(crate) fn check_globals(info: &ModuleInfo) -> Result<()> {
+    for global in &info.globals {
+        let refusal = |what| Error::unsupported(global.loc, what);
+        Decorated::try_of(global).map_err(refusal)?;
+        let Some(signature) = global.signature() else { continue };
+        let count = signature.attached(PARAMETER_DECORATIONS).map_or(0, <[_]>::len);
+        if count > signature.params.len() {
+            return Err(Error::new(global.loc, "there are more lists of decorations than parameters"));
+        }
+        for index in 0..count {
+            Decorated::try_of_parameter(global, index).map_err(refusal)?;
+        }
+    }
+    Ok(())
+}
+
 /// Checks the decorations of every global, and applies those that MIR has its own way to say.
 ///
 /// Which accesses reach a volatile object is not known, so all that are in its address space become volatile.
 pub(crate) fn decorate_globals(module: &mut Module) -> Result<()> {
+    check_globals(&module.info)?;
     let ModuleInfo { globals, types, .. } = &mut module.info;
     let mut volatile_spaces = Vec::new();
     for global in globals {
         let loc = global.loc;
-        let own = Decorated::try_of(global).map_err(|what| Error::unsupported(loc, what))?;
+        let own = Decorated::of(global);
         if let GlobalKind::Variable(variable) = &mut global.kind {
             variable.align = variable.align.max(own.align.unwrap_or(1));
             if own.is_volatile() {
@@ -343,10 +361,9 @@ pub(crate) fn decorate_globals(module: &mut Module) -> Result<()> {
         }
         let count = global.signature().and_then(|it| it.attached(PARAMETER_DECORATIONS)).map_or(0, <[_]>::len);
         for index in 0..count {
-            let own = Decorated::try_of_parameter(global, index).map_err(|what| Error::unsupported(loc, what))?;
+            let own = Decorated::of_parameter(global, index);
             let GlobalKind::Function(signature) = &mut global.kind else { continue };
-            let param = signature.params.get_mut(index);
-            let param = param.ok_or_else(|| Error::new(loc, "there are more lists of decorations than parameters"))?;
+            let param = &mut signature.params[index];
             decorate_parameter(param, &own).map_err(|what| Error::unsupported(loc, what))?;
             if own.is_volatile() && param.ty.is_pointer() {
                 volatile_spaces.push(param.ty.space());

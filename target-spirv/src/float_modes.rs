@@ -50,7 +50,7 @@ impl ListedModes {
 pub(crate) struct Modes(SmallVec<[(ExecutionMode, i64); 8]>);
 
 impl Modes {
-    /// Those that the metadata lists for an entry point. Another function of a kernel module flushes if it says so.
+    /// Those that the metadata lists for an entry point. A function also flushes if its attributes say so.
     pub fn of(info: &ModuleInfo, listed: &ListedModes, symbol: GlobalId) -> Modes {
         let mut modes = SmallVec::new();
         for items in listed.of(symbol) {
@@ -76,6 +76,11 @@ impl Modes {
     /// Whether denormals of this type count as zeros.
     pub fn flushes(&self, float: Type) -> bool {
         self.has(DenormFlushToZero, float)
+    }
+
+    /// Whether those of any type do.
+    pub fn flushes_any(&self) -> bool {
+        FLOATS.into_iter().any(|float| self.flushes(float))
     }
 
     /// Whether results of this type are rounded toward zero.
@@ -130,19 +135,17 @@ pub(crate) fn choose_float_modes(module: &mut Module, target: Target, options: &
     let mut added = Vec::new();
     for func in functions.iter() {
         let denormals = denormal_modes(info, func)?;
-        if !is_entry_point(target, info.signature(func)) {
+        if !target.is_shader || !is_entry_point(target, info.signature(func)) {
             continue;
         }
-        // What a kernel calls is in other functions, and its types have not been looked for.
-        let usage = if target.is_shader { Usage::of(func) } else { Usage::default() };
+        let usage = Usage::of(func);
         let mut add = |mode: ExecutionMode, float: Type| {
             let literals = [mode as i64, float.bits().into()].map(Metadata::Int);
             added.push(Metadata::List([&[Metadata::Global(func.symbol)], &literals[..]].concat()));
         };
         for (index, float) in FLOATS.into_iter().enumerate() {
             match denormals[index] {
-                Some(DenormalMode::Flush) if !target.is_shader || usage.is_used[index] => add(DenormFlushToZero, float),
-                // OpenCL keeps denormals unasked wherever a device can.
+                Some(DenormalMode::Flush) if usage.is_used[index] => add(DenormFlushToZero, float),
                 Some(DenormalMode::Keep) if usage.is_used[index] => add(DenormPreserve, float),
                 _ => {}
             }
@@ -212,15 +215,21 @@ impl Usage {
 
 /// Whether an instruction computes with floats, and would have flags if it came from a front end with fast math.
 fn takes_fast_math_flags(func: &Function, data: &InstData) -> bool {
-    use G::*;
     match data.generic() {
-        Some(Intrinsic) => data.results().any(|result| func.ty(result).kind() == TypeKind::Float),
-        Some(FAdd | FSub | FMul | FDiv | FRem | Fma | FMulAdd | FNeg | FAbs | FCopySign | FCmp | FpTrunc | FpExt)
-        | Some(FMinNum | FMaxNum | FMinimum | FMaximum | FFloor | FCeil | FTrunc | FRint | FRound | FSqrt)
-        | Some(FExp | FExp2 | FExp10 | FLog | FLog2 | FLog10 | FSin | FCos | FPow | FPowI | FLdexp)
-        | Some(FpToUiSat | FpToSiSat | AtomicRmw) => true,
-        _ => false,
+        Some(G::Intrinsic) => data.results().any(|result| func.ty(result).kind() == TypeKind::Float),
+        Some(G::AtomicRmw) => true,
+        Some(opcode) => computes_with_floats(opcode),
+        None => false,
     }
+}
+
+/// Whether an operation has float operands whose special values matter to its result.
+pub(crate) fn computes_with_floats(opcode: G) -> bool {
+    use G::*;
+    matches!(opcode, FAdd | FSub | FMul | FDiv | FRem | Fma | FMulAdd | FNeg | FAbs | FCopySign | FCanonicalize)
+        || matches!(opcode, FMinNum | FMaxNum | FMinimum | FMaximum | FFloor | FCeil | FTrunc | FRint | FRound)
+        || matches!(opcode, FSqrt | FExp | FExp2 | FExp10 | FLog | FLog2 | FLog10 | FSin | FCos | FPow | FPowI)
+        || matches!(opcode, FLdexp | FFrexp | FCmp | FpTrunc | FpExt | FpToUiSat | FpToSiSat)
 }
 
 /// Makes a product and a sum of each `llvm.fmuladd` that lacks the flag `contract`.

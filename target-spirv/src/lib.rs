@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod builtins;
+mod check;
 mod compile;
 mod context;
 mod control;

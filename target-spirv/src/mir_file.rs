@@ -6,10 +6,11 @@ use std::fmt::{self, Write};
 
 use comber_mir::text::{MirFile, NOTE, Names, Printer, QuotedName, StubStyle, write_stub};
 use comber_mir::{
-    Arena, CallingConv, Error, Function, G, GlobalId, InstData, Module, Properties, Result, Signature, TypeTable,
+    Arena, CallingConv, Error, Function, G, GlobalId, InstData, Module, Properties, Result, Signature, TypeTable, VReg,
 };
 
 use crate::context::Context;
+use crate::decorations::check_globals;
 use crate::float_modes::is_denormal_attribute;
 use crate::functions::MAXIMAL_RECONVERGENCE;
 use crate::instructions::Spv;
@@ -17,6 +18,7 @@ use crate::instructions::signature::Relation;
 use crate::machine::Spirv;
 use crate::select::assign_classes;
 use crate::triple::Target;
+use crate::types::pointee;
 
 const AFTER: &str = "after";
 
@@ -85,8 +87,10 @@ pub(crate) fn read<'a>(source: &str, arena: &'a Arena, target: Target) -> Result
         }
         comber_mir::verify(&func, &info, Some(&Spirv { target, table: &info.types }))?;
         check_intrinsics(&func)?;
+        check_accesses_and_calls(&func, &info.types)?;
         functions.push(func);
     }
+    check_globals(&info)?;
     Ok((Module { info, functions }, done))
 }
 
@@ -100,4 +104,26 @@ fn check_intrinsics(func: &Function) -> Result<()> {
     };
     let malformed = func.all_insts().map(|inst| &func[inst]).find(is_malformed);
     malformed.map_or(Ok(()), |data| Err(Error::new(data.loc, "the operands do not fit the intrinsic")))
+}
+
+/// Passes also take it for granted that an access is as large as its value, and that a call has only values.
+fn check_accesses_and_calls(func: &Function, table: &TypeTable) -> Result<()> {
+    for data in func.all_insts().map(|inst| &func[inst]) {
+        let has_size_of = |value: VReg| {
+            let ty = func.ty(value);
+            // A typed pointer is an opaque type, which has no size.
+            let is_typed_pointer = ty.is_composite() && pointee(table, ty).is_some();
+            is_typed_pointer || u64::from(data.mem()[0].size) == table.store_size(ty)
+        };
+        let fits = match data.generic() {
+            Some(G::Load | G::MaskedLoad | G::AtomicRmw | G::CmpXchg) => has_size_of(data.result()),
+            Some(G::Store | G::MaskedStore) => has_size_of(data.arg(0)),
+            Some(G::Call) => data.defs().len() <= 1 && data.args()[0].vreg().is_some(),
+            _ => true,
+        };
+        if !fits {
+            return Err(Error::new(data.loc, "the operands do not fit the opcode"));
+        }
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::instructions::BuildSpirv;
 
 /// SPIR-V's limit on the nesting of control flow.
-const MAX_NESTING: u32 = 1023;
+pub(crate) const MAX_NESTING: u32 = 1023;
 
 pub(crate) fn structurize(func: &mut Function, _: &mut Context) -> Result<()> {
     if func.layout().len() == 1 {

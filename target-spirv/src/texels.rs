@@ -43,8 +43,9 @@ impl Texels {
     }
 
     pub fn numbered(number: u32) -> Option<Texels> {
-        let format = ImageFormat::from_u32(number >> 3)?;
-        Some(Texels { element: ELEMENTS[number as usize & 3], is_signed: number & 4 != 0, format })
+        let parameters = [Dim::DimBuffer as u32, 0, 0, 0, 1, number >> 3];
+        let (texels, _) = Texels::of_image(ELEMENTS[number as usize & 3], number & 4 != 0, &parameters)?;
+        (texels.number() == number).then_some(texels)
     }
 
     /// The bytes from one texel to the next.

@@ -65,3 +65,22 @@ impl Target {
         matches!(lanes, 2..=4) || !self.is_shader && matches!(lanes, 8 | 16)
     }
 }
+
+/// The vendors, systems and environments that may follow the architecture, without their versions.
+#[rustfmt::skip]
+const WORDS: [&str; 17] = [
+    "", "unknown", "none", "pc", "amd", "intel", "vulkan", "opencl", "linux", "amdhsa", "chipstar", "gnu", "compute",
+    "library", "pixel", "vertex", "elf",
+];
+
+/// If the triple has a word that is not known, the triple with the nearest known word in its place.
+pub(crate) fn corrected(triple: &str) -> Option<String> {
+    let mut parts = triple.split('-');
+    let mut corrected = parts.next()?.to_owned();
+    for part in parts {
+        let word = part.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        let nearest = WORDS.into_iter().min_by_key(|known| strsim::osa_distance(known, word))?;
+        corrected.extend(["-", nearest, &part[word.len()..]]);
+    }
+    (corrected != triple).then_some(corrected)
+}

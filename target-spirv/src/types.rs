@@ -3,7 +3,7 @@
 //! A pointer with a pointee, and the block of a buffer, are opaque types of the module's table, so they print and read
 //! back like any other. A plain pointer stands for a pointer to bytes.
 
-use comber_mir::{Composite, RegClass, Type, TypeKind, TypeTable, named_enum};
+use comber_mir::{Composite, Initializer, RegClass, Type, TypeKind, TypeTable, Variable, named_enum};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
@@ -46,6 +46,17 @@ pub(crate) fn storage_class(target: Target, space: u8) -> Option<StorageClass> {
     })
 }
 
+/// The address space in which a shader keeps a global variable, if it can have it.
+pub(crate) fn shader_space(variable: &Variable) -> Option<u8> {
+    let is_defined = variable.initializer != Initializer::External;
+    match variable.space {
+        space::WORKGROUP | space::PUSH_CONSTANT => Some(variable.space),
+        space::FUNCTION | space::PRIVATE if is_defined => Some(space::PRIVATE),
+        _ if is_defined && variable.is_constant => Some(space::PRIVATE),
+        _ => None,
+    }
+}
+
 /// What an opaque type is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Opaque<'t> {
@@ -83,7 +94,10 @@ pub(crate) fn opaque(table: &TypeTable, ty: Type) -> Option<Opaque<'_>> {
     Some(match (name.as_str(), &types[..], &integers[..]) {
         (POINTER, &[pointee], &[space]) => Opaque::Pointer { pointee, space: space as u8 },
         (BLOCK, &[array], &[space]) => Opaque::Block { array, space: space as u8 },
-        (IMAGE, [], &[number, writable]) if let Some(texels) = Texels::numbered(number) => {
+        (IMAGE, [], &[number, writable @ (0 | 1)])
+            if let Some(texels) = Texels::numbered(number)
+                && texels.element.bits() == 32 =>
+        {
             Opaque::Image { texels, is_writable: writable != 0 }
         }
         (kind @ ("spirv.Image" | "spirv.SignedImage"), &[element], _)

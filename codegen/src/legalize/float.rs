@@ -263,7 +263,19 @@ impl Legalizer<'_, '_, '_> {
         self.b.flags = InstFlags::empty();
         let (signed, saturates) =
             (matches!(opcode, G::FpToSi | G::FpToSiSat), matches!(opcode, G::FpToUiSat | G::FpToSiSat));
-        let value = if self.b.ty(value) == Type::F16 { self.change_format(value, Type::F32) } else { value };
+        // Out of range the result is poison, but quantisers count on the low bits of the instruction that llc uses:
+        // a signed conversion, unless the integer fills 16 or 32 bits.
+        let signed = signed || !saturates && bits < 32 && bits != 16;
+        let is_half = self.b.ty(value) == Type::F16;
+        if is_half
+            && signed
+            && !saturates
+            && bits <= 16
+            && let Some(result) = self.target.expand(&mut self.b, G::FpToSi, &[value])
+        {
+            return result;
+        }
+        let value = if is_half { self.change_format(value, Type::F32) } else { value };
         if bits <= 32 {
             let result = self.b.cast(if signed { G::FpToSiSat } else { G::FpToUiSat }, Type::I32, value);
             return if saturates && bits < 32 { self.clamp(result, signed, bits) } else { result };

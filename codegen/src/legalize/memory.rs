@@ -32,9 +32,12 @@ impl Legalizer<'_, '_, '_> {
     /// The parts of a scalar or a vector that starts `start` bytes into an access.
     fn parts(&self, ty: Type, start: u32, mem: &MemOperand) -> SmallVec<[Part; 2]> {
         let (mut parts, mut offset, end) = (SmallVec::new(), start, start + ty.bits().div_ceil(8));
+        // A value that cannot start with a word has none, so that no part straddles two of its registers.
+        let widest_first = self.target.max_access(&mem.part(start, end - start));
         while offset < end {
             let rest = mem.part(offset, end - offset);
-            let size = match rest.size.min(self.target.max_access(&rest)) {
+            let widest = if widest_first < 4 { widest_first } else { self.target.max_access(&rest) };
+            let size = match rest.size.min(widest) {
                 size @ ..4 => size.min(2),
                 size @ ..=16 => size / 4 * 4,
                 size => 1 << size.ilog2(),

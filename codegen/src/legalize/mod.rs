@@ -42,7 +42,8 @@ pub trait LegalizeTarget {
     fn lower(&self, legalizer: &mut Legalizer, inst: Inst) -> Result<bool>;
 
     /// Emits an operation on scalars of legal types that takes the target's own instructions: division of floats,
-    /// square roots, exponentials and the like. `None` if it cannot.
+    /// square roots, exponentials and the like. `FpToSi` asks for an `f16` as a saturated 16-bit integer in an `i32`.
+    /// `None` if it cannot.
     fn expand(&self, b: &mut Builder, opcode: G, args: &[VReg]) -> Option<VReg>;
 
     /// An estimate of `2^width / divisor` for an `i32` or `i64`, never above it, and good to 21 bits.

@@ -30,7 +30,7 @@ pub fn inline_calls(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-enum Step {
+pub(super) enum Step {
     Inline(Inst),
     /// Every call within a copy of this function has been dealt with.
     Leave(usize),
@@ -94,7 +94,8 @@ fn has_signature_of(func: &Function, call: Inst, info: &ModuleInfo, callee: &Fun
     result == signature.result && args.eq(signature.params.iter().map(|param| param.ty))
 }
 
-fn inline_call(func: &mut Function, call: Inst, callee: &Function, info: &ModuleInfo, work: &mut Vec<Step>) {
+/// Replaces one call with a copy of its callee, and adds the calls in that copy to `work`.
+pub(super) fn inline_call(func: &mut Function, call: Inst, callee: &Function, info: &ModuleInfo, work: &mut Vec<Step>) {
     let mut regs: Table<VReg, Option<VReg>> = callee.vreg_table(None);
     for (index, (&reg, param)) in callee.params().iter().zip(&info.signature(callee).params).enumerate() {
         let arg = func[call].arg(1 + index);

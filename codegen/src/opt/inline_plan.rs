@@ -25,7 +25,7 @@ impl<'i> Inlining<'i> {
     }
 }
 
-/// Inlines every direct call, except of a function that stays apart, leads to recursion, allocates on the stack as it
+/// Inlines every direct call, except of a function that stays apart, may be replaced, leads to recursion, allocates on the stack as it
 /// runs, or is huge. Keeps the entry points, the exported functions, and those that something kept still refers to.
 pub fn inline_and_prune_calls(module: &mut Module, rules: &Inlining) -> Result<()> {
     let Module { info, functions } = module;
@@ -68,7 +68,9 @@ fn choose(functions: &[Function], bodies: &Bodies, info: &ModuleInfo, rules: &In
     let (mut callers, mut waiting) = (vec![Vec::new(); functions.len()], vec![0; functions.len()]);
     let mut may_inline = vec![false; functions.len()];
     for (index, func) in functions.iter().enumerate() {
-        may_inline[index] = info.signature(func).conv == CallingConv::C && !(rules.stays_apart)(&info[func.symbol]);
+        let symbol = &info[func.symbol];
+        let stays_apart = symbol.is_replaceable || (rules.stays_apart)(symbol);
+        may_inline[index] = info.signature(func).conv == CallingConv::C && !stays_apart;
         for data in func.all_insts().map(|inst| &func[inst]) {
             may_inline[index] &= data.opcode != G::DynAlloca;
             if data.opcode == G::Call

@@ -16,6 +16,7 @@ mod promote;
 mod rotate;
 mod sink;
 mod speculation;
+mod tail_calls;
 mod unroll;
 pub(crate) mod variables;
 
@@ -34,6 +35,7 @@ pub use self::inline::inline_calls;
 pub use self::inline_plan::{Inlining, inline_and_prune_calls};
 pub use self::known_bits::{Bits, KnownBits};
 pub use self::sink::sink_to_users;
+pub use self::tail_calls::merge_tail_calls;
 
 /// Each round takes one level of nested loops, or of stack objects that point to each other.
 const MAX_ROUNDS: usize = 8;

@@ -43,6 +43,7 @@ pub(super) const INST_FLAGS: &[(InstFlags, &str)] = &[
     (InstFlags::ERROR_2_5_ULP, "ulp2.5"),
     (InstFlags::PURE, "pure"),
     (InstFlags::NO_UNROLL, "nounroll"),
+    (InstFlags::MUST_TAIL, "musttail"),
 ];
 
 pub(super) const REG_FLAGS: &[(RegFlags, &str)] = &[

@@ -43,7 +43,8 @@ pub fn write_stub(functions: &[GlobalId], info: &ModuleInfo, style: &dyn StubSty
         };
         let linkage = match global.linkage {
             Linkage::External => "",
-            Linkage::Weak => "weak ",
+            Linkage::Weak if global.is_replaceable => "weak ",
+            Linkage::Weak => "weak_odr ",
             Linkage::Internal => "internal ",
         };
         match &global.kind {

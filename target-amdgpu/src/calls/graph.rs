@@ -1,23 +1,28 @@
 //! Which functions are compiled, and what each must know of the others beforehand: the implicit inputs and the LDS
 //! that its callees need, and how the vector file is shared.
 
-use comber_codegen::opt::{Inlining, inline_and_prune_calls};
+use comber_codegen::opt::{Inlining, inline_and_prune_calls, merge_tail_calls};
 use comber_mir::{
-    CallingConv, Constant, Function, G, Global, GlobalId, Initializer, InstData, Linkage, Module, ModuleInfo, Result,
-    Table, Visibility,
+    Arena, CallingConv, Constant, Error, Function, G, Global, GlobalId, Initializer, InstData, Linkage, Module,
+    ModuleInfo, Result, Table, Visibility,
 };
 
 use super::convention::Implicit;
 use crate::FileType;
 use crate::gpu::space;
+use crate::hidden;
 use crate::intrinsics::{Builtin, Callee};
-use crate::lower::place_variables;
+use crate::lower::{end_of_fixed_variables, fixed_address, place_variables};
 
 /// clang gives each OpenCL kernel a twin of this name, which other kernels call in its place.
 const KERNEL_TWIN: &str = "__clang_ocl_kern_imp_";
 
 /// Inlines what it should, and drops the functions that nothing can call.
-pub(crate) fn inline_and_prune(module: &mut Module, file: FileType) -> Result<()> {
+pub(crate) fn inline_and_prune<'a>(module: &mut Module<'a>, arena: &'a Arena, file: FileType) -> Result<()> {
+    if file.is_final() {
+        module.info.make_definitions_final();
+    }
+    merge_tail_calls(module, arena, file.is_final())?;
     let has = |global: &Global, key: &str| global.signature().is_some_and(|it| it.attributes.get(key).is_some());
     let is_exported = |global: &Global| {
         let is_linked_away = file == FileType::CodeObject && global.visibility == Visibility::Hidden;
@@ -29,6 +34,9 @@ pub(crate) fn inline_and_prune(module: &mut Module, file: FileType) -> Result<()
     };
     // clang marks everything `noinline` at -O0, only because `optnone` requires it.
     let stays_apart = |global: &Global| has(global, "noinline") && !has(global, "optnone");
+    if let Some(naked) = module.functions.iter().map(|func| &module.info[func.symbol]).find(|it| has(it, "naked")) {
+        return Err(Error::unsupported(naked.loc, format_args!("the `naked` function `{}`", naked.name)));
+    }
     inline_and_prune_calls(module, &Inlining::new(&is_exported, &stays_apart))
 }
 
@@ -36,6 +44,8 @@ pub(crate) fn inline_and_prune(module: &mut Module, file: FileType) -> Result<()
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Needs {
     pub inputs: Implicit,
+    /// A bit for each of [`hidden::ARGUMENTS`] that may be read.
+    pub hidden_arguments: u32,
     /// Where the LDS variables with addresses for the whole module end.
     pub lds_end: u64,
     /// Zero if it uses no dynamic LDS.
@@ -46,6 +56,7 @@ impl Needs {
     fn join(self, other: Needs) -> Needs {
         Needs {
             inputs: self.inputs | other.inputs,
+            hidden_arguments: self.hidden_arguments | other.hidden_arguments,
             lds_end: self.lds_end.max(other.lds_end),
             dynamic_lds_align: self.dynamic_lds_align.max(other.dynamic_lds_align),
         }
@@ -123,7 +134,7 @@ impl CallGraph {
         const ABSENT: &Node = &Node {
             is_defined: false,
             uses_stack: false,
-            needs: Needs { inputs: Implicit::empty(), lds_end: 0, dynamic_lds_align: 0 },
+            needs: Needs { inputs: Implicit::empty(), hidden_arguments: 0, lds_end: 0, dynamic_lds_align: 0 },
             lds_address: None,
             is_address_taken: false,
             calls_unknown: false,
@@ -136,10 +147,15 @@ impl CallGraph {
         &mut self.nodes[id.0 as usize]
     }
 
+    /// Whether a call of this function runs the body that the module has for it.
+    fn is_final(&self, info: &ModuleInfo, id: GlobalId) -> bool {
+        self.node(id).is_defined && !info[id].is_replaceable
+    }
+
     /// The implicit inputs that a call passes, if the caller has them.
     pub(super) fn inputs_of(&self, info: &ModuleInfo, callee: Option<GlobalId>) -> Implicit {
         match callee {
-            Some(id) if self.node(id).is_defined => self.node(id).needs.inputs,
+            Some(id) if self.is_final(info, id) => self.node(id).needs.inputs,
             _ => self.reserved_for(info, callee),
         }
     }
@@ -162,26 +178,40 @@ impl CallGraph {
 
     fn place_lds(&mut self, info: &ModuleInfo, callees: &[&Function]) {
         let mut is_listed = Table::new(false);
-        let named = callees.iter().flat_map(|func| lds_variables(info, func));
-        let fixed = named.filter(|&(id, size)| size > 0 && !std::mem::replace(&mut is_listed[id], true));
-        for (id, address) in place_variables(info, fixed.map(|(id, _)| id).collect(), 0).0 {
+        let mut unplaced = Vec::new();
+        for (id, size) in callees.iter().flat_map(|func| lds_variables(info, func)) {
+            let fixed = info[id].variable().and_then(fixed_address);
+            self.node_mut(id).lds_address = fixed;
+            if fixed.is_none() && size > 0 && !is_listed[id] {
+                is_listed[id] = true;
+                unplaced.push(id);
+            }
+        }
+        let (placed, _) = place_variables(info, unplaced, end_of_fixed_variables(info));
+        for (id, address) in placed {
             self.node_mut(id).lds_address = Some(address);
         }
     }
 
     fn add(&mut self, info: &ModuleInfo, func: &Function) {
-        let (signature, mut needs) = (info.signature(func), Needs::default());
+        let signature = info.signature(func);
+        let mut needs = Needs { hidden_arguments: hidden::read_by(func), ..Needs::default() };
         let allowed = Implicit::allowed_by(&signature.attributes);
         for data in func.all_insts().map(|inst| &func[inst]) {
             if let Some(Callee::Builtin(builtin)) = Callee::of(data) {
                 needs.inputs |= Implicit::read_by(builtin);
             } else if data.opcode == G::Call {
-                match direct_callee(func, info, data) {
-                    Some(callee) if self.node(callee).is_defined => self.node_mut(callee).callers.push(func.symbol),
-                    unknown => {
-                        needs.inputs |= self.inputs_of(info, unknown) & allowed;
-                        (self.node_mut(func.symbol).calls_unknown, self.may_meet_agprs) = (true, true);
-                    }
+                let callee = direct_callee(func, info, data);
+                if let Some(callee) = callee
+                    && self.node(callee).is_defined
+                {
+                    self.node_mut(callee).callers.push(func.symbol);
+                }
+                if !callee.is_some_and(|callee| self.is_final(info, callee)) {
+                    needs.inputs |= self.inputs_of(info, callee) & allowed;
+                    needs.hidden_arguments = hidden::ALL;
+                    self.node_mut(func.symbol).calls_unknown = true;
+                    self.may_meet_agprs = true;
                 }
             }
         }

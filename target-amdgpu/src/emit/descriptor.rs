@@ -34,6 +34,7 @@ pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: 
         float_denorm_mode_16_64: mode.f16_f64.bits().into(),
         dx10_clamp: mode.dx10_clamp,
         ieee_mode: mode.ieee,
+        tg_split: gpu.tg_split(),
         inst_pref_size: code_bytes.div_ceil(PREFETCH_LINE).min(MAX_PREFETCH_LINES) as u32,
         ..KernelDescriptor::new(gpu)
     };

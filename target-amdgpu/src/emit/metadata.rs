@@ -4,32 +4,8 @@ use comber_amdgpu_mc::code_object::{Access, AddressSpace, Argument, KernelMetada
 use comber_mir::{Initializer, Metadata, ModuleInfo, Param, ParamFlags, Signature};
 
 use crate::gpu::space;
+use crate::hidden;
 use crate::kernel::Kernel;
-
-/// The hidden arguments: offset, size, kind, and the attribute that says that a kernel does without one.
-const HIDDEN: [(u32, u32, ValueKind, Option<&str>); 21] = [
-    (0, 4, ValueKind::HiddenBlockCountX, None),
-    (4, 4, ValueKind::HiddenBlockCountY, None),
-    (8, 4, ValueKind::HiddenBlockCountZ, None),
-    (12, 2, ValueKind::HiddenGroupSizeX, None),
-    (14, 2, ValueKind::HiddenGroupSizeY, None),
-    (16, 2, ValueKind::HiddenGroupSizeZ, None),
-    (18, 2, ValueKind::HiddenRemainderX, None),
-    (20, 2, ValueKind::HiddenRemainderY, None),
-    (22, 2, ValueKind::HiddenRemainderZ, None),
-    (40, 8, ValueKind::HiddenGlobalOffsetX, None),
-    (48, 8, ValueKind::HiddenGlobalOffsetY, None),
-    (56, 8, ValueKind::HiddenGlobalOffsetZ, None),
-    (64, 2, ValueKind::HiddenGridDims, None),
-    (72, 8, ValueKind::HiddenPrintfBuffer, None),
-    (80, 8, ValueKind::HiddenHostcallBuffer, Some("amdgpu-no-hostcall-ptr")),
-    (88, 8, ValueKind::HiddenMultigridSyncArg, Some("amdgpu-no-multigrid-sync-arg")),
-    (96, 8, ValueKind::HiddenHeapV1, Some("amdgpu-no-heap-ptr")),
-    (104, 8, ValueKind::HiddenDefaultQueue, Some("amdgpu-no-default-queue")),
-    (112, 8, ValueKind::HiddenCompletionAction, Some("amdgpu-no-completion-action")),
-    (120, 4, ValueKind::HiddenDynamicLdsSize, None),
-    (200, 8, ValueKind::HiddenQueuePtr, Some("amdgpu-no-queue-ptr")),
-];
 
 pub(super) fn describe(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -> KernelMetadata {
     let explicit = (0..kernel.arguments.len()).map(|index| explicit_argument(signature, kernel, index));
@@ -51,6 +27,7 @@ pub(super) fn describe(info: &ModuleInfo, signature: &Signature, kernel: &Kernel
         max_num_workgroups_z: max_workgroups(2),
         language: version.map(|_| "OpenCL C".to_owned()),
         language_version: version,
+        kind: kind(signature),
         sgpr_spill_count: kernel.usage.spilled_sgprs,
         vgpr_spill_count: kernel.usage.spilled_vgprs,
         ..KernelMetadata::default()
@@ -124,24 +101,30 @@ fn actual_access(flags: ParamFlags) -> Option<Access> {
     }
 }
 
+/// A runtime sets up whatever is declared, and may refuse the launch if it cannot.
 fn hidden_arguments(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -> Vec<Argument> {
     let Some(start) = kernel.hidden_arguments else { return Vec::new() };
-    let is_needed = |kind: ValueKind, opt_out: Option<&str>| match kind {
-        ValueKind::HiddenPrintfBuffer => info.named_metadata("llvm.printf.fmts").is_some(),
-        ValueKind::HiddenDynamicLdsSize => may_use_dynamic_lds(info, signature),
-        _ => opt_out.is_none_or(|attribute| signature.attributes.get(attribute).is_none()),
-    };
-    let needed = HIDDEN.iter().filter(|&&(offset, size, kind, opt_out)| {
-        start + offset + size <= kernel.kernarg_size && is_needed(kind, opt_out)
-    });
-    needed
-        .map(|&(offset, size, value_kind, _)| Argument {
-            offset: start + offset,
-            size,
-            value_kind,
-            ..Argument::default()
-        })
-        .collect()
+    let mut arguments = Vec::new();
+    for (index, hidden) in hidden::ARGUMENTS.iter().enumerate() {
+        let may_be_read = kernel.unread_hidden_arguments >> index & 1 == 0;
+        let is_wanted = match hidden.kind {
+            ValueKind::HiddenPrintfBuffer => info.named_metadata("llvm.printf.fmts").is_some(),
+            ValueKind::HiddenDynamicLdsSize => may_use_dynamic_lds(info, signature),
+            _ => hidden.opt_out.is_none_or(|attribute| signature.attributes.get(attribute).is_none()),
+        };
+        let offset = start + hidden.offset;
+        if may_be_read && is_wanted && offset + hidden.size <= kernel.kernarg_size {
+            arguments.push(Argument { offset, size: hidden.size, value_kind: hidden.kind, ..Argument::default() });
+        }
+    }
+    arguments
+}
+
+/// Whether the runtime is to launch it when it loads the code object, or when it unloads it.
+fn kind(signature: &Signature) -> Option<String> {
+    let kinds = [("device-init", "init"), ("device-fini", "fini")];
+    let (_, kind) = kinds.into_iter().find(|(attribute, _)| signature.attributes.get(attribute).is_some())?;
+    Some(kind.to_owned())
 }
 
 fn may_use_dynamic_lds(info: &ModuleInfo, signature: &Signature) -> bool {

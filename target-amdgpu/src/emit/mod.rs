@@ -8,7 +8,7 @@ mod resources;
 mod totals;
 
 use comber_amdgpu_mc::code_object::{self, Abi, Binding, Definition, Relocation, Symbol, WriteError};
-use comber_mir::{Error, Function, Global, GlobalId, Linkage, Loc, ModuleInfo, Result, Table, Visibility};
+use comber_mir::{Error, Function, Global, GlobalId, Linkage, Loc, ModuleInfo, Result, Signature, Table, Visibility};
 
 use crate::FileType;
 use crate::context::Context;
@@ -43,16 +43,45 @@ pub(crate) fn write_module(
         let mut entry = None;
         if let Some(signature) = info[*symbol].signature().filter(|_| !kernel.is_callee) {
             totals::check(&function, &totals, info, gpu)?;
-            let descriptor = descriptor::describe(gpu, kernel, &totals, code.bytes.len());
-            let metadata = metadata::describe(info, signature, kernel);
+            let mut descriptor = descriptor::describe(gpu, kernel, &totals, code.bytes.len());
+            let mut metadata = metadata::describe(info, signature, kernel);
             resources.push(KernelResources::new(&info[*symbol].name, gpu, kernel, &descriptor, code.bytes.len()));
+            // Hardware has no limit on waves, so the descriptor asks for registers that the code does not use.
+            metadata.vgpr_count = descriptor.next_free_vgpr;
+            descriptor.next_free_vgpr = descriptor.next_free_vgpr.max(kernel.least_vgprs(gpu));
             entry = Some(Box::new(code_object::Kernel { descriptor, metadata }));
         }
         let Emitted { symbol, code, .. } = function;
-        defined
-            .push((symbol, code_object::Function { code: code.bytes, relocations: code.relocations, kernel: entry }));
+        let alignment = code_alignment(&info[symbol])?;
+        let function =
+            code_object::Function { code: code.bytes, relocations: code.relocations, kernel: entry, alignment };
+        defined.push((symbol, function));
     }
     Ok((write_file(symbols(defined, info, file)?, info, gpu, file)?, resources))
+}
+
+/// The alignment that a function asks for, or zero.
+fn code_alignment(function: &Global) -> Result<u64> {
+    const MOST: u64 = 1 << 16;
+    let asked = function.signature().and_then(|signature| signature.attributes.get(Signature::ALIGN));
+    let bytes = asked.and_then(|bytes| bytes.parse().ok()).unwrap_or(0);
+    if bytes > MOST {
+        return Err(Error::unsupported(function.loc, format_args!("code that is aligned to more than {MOST} bytes")));
+    }
+    Ok(bytes)
+}
+
+/// A linker gathers these, and those whose names go on from them after a dot, so only their contents matter.
+const STANDARD_SECTIONS: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
+
+fn check_section(global: &Global) -> Result<()> {
+    let Some(section) = global.section() else { return Ok(()) };
+    let is_part_of =
+        |standard| section.strip_prefix(standard).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    if section.is_empty() || STANDARD_SECTIONS.into_iter().any(is_part_of) {
+        return Ok(());
+    }
+    Err(Error::unsupported(global.loc, format_args!("the section `{section}` of `{}`", global.name)))
 }
 
 fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType) -> Result<Vec<u8>> {
@@ -76,7 +105,9 @@ fn abi(info: &ModuleInfo) -> Result<Abi> {
     if !info.triple.contains("amdhsa") {
         return Ok(Abi::Bare);
     }
-    match info.flag("amdhsa_code_object_version").and_then(|version| version.int()) {
+    // LLVM 17 and 18 write the second name.
+    let version = info.flag("amdhsa_code_object_version").or_else(|| info.flag("amdgpu_code_object_version"));
+    match version.and_then(|version| version.int()) {
         Some(500) => Ok(Abi::HsaV5),
         Some(600) | None => Ok(Abi::HsaV6),
         Some(other) => Err(Error::unsupported(Loc::NONE, format_args!("code object version {}", other / 100))),
@@ -116,6 +147,9 @@ fn symbols(
     while let Some(&id) = listed.order.get(next) {
         if next == symbols.len() {
             symbols.push(symbol(info, id, data::define(info, &info[id], file)?));
+        }
+        if symbols[next].definition != Definition::External {
+            check_section(&info[id])?;
         }
         for Relocation { reference, .. } in relocations(&mut symbols[next].definition) {
             reference.symbol = listed.index_of(GlobalId(reference.symbol));

@@ -41,6 +41,8 @@ pub enum OccupancyLimit {
     Vgprs,
     Sgprs,
     Lds,
+    /// The maximum in the attribute `amdgpu-waves-per-eu`.
+    Request,
 }
 
 impl fmt::Display for OccupancyLimit {
@@ -50,6 +52,7 @@ impl fmt::Display for OccupancyLimit {
             OccupancyLimit::Vgprs => "VGPRs",
             OccupancyLimit::Sgprs => "SGPRs",
             OccupancyLimit::Lds => "LDS",
+            OccupancyLimit::Request => "request",
         })
     }
 }
@@ -66,6 +69,7 @@ impl KernelResources {
             (gpu.waves_with_lds(kernel.lds_size, kernel.max_workgroup_size()), OccupancyLimit::Lds),
             (gpu.waves_with_vgprs(descriptor.next_free_vgpr), OccupancyLimit::Vgprs),
             (gpu.waves_with_sgprs(descriptor.next_free_sgpr), OccupancyLimit::Sgprs),
+            (gpu.waves_with_vgprs(kernel.least_vgprs(gpu)), OccupancyLimit::Request),
         ];
         let (occupancy, limited_by) =
             limits.into_iter().fold((gpu.max_waves(), OccupancyLimit::WaveSlots), |least, next| {

@@ -54,10 +54,12 @@ pub(super) fn sum(functions: &[Emitted], info: &ModuleInfo, gpu: &Gpu) -> Result
     let (mut callers, mut waiting) = (vec![Vec::new(); functions.len()], vec![0; functions.len()]);
     for (caller, function) in functions.iter().enumerate() {
         for &callee in &function.code.callees {
-            if let Some(callee) = callee.and_then(|id| indices[id]) {
-                callers[callee].push(caller);
+            let body = callee.and_then(|id| indices[id]);
+            if let Some(body) = body {
+                callers[body].push(caller);
                 waiting[caller] += 1;
-            } else {
+            }
+            if body.is_none() || callee.is_some_and(|id| info[id].is_replaceable) {
                 let assumed = assume(&function.kernel, callee, info, gpu)?;
                 totals[caller].registers = totals[caller].registers.max(assumed).max(any_function);
                 totals[caller].is_dynamic = true;

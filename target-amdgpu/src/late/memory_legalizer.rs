@@ -6,7 +6,7 @@
 
 use comber_amdgpu_mc::imm::{Waitcnt, cpol};
 use comber_amdgpu_mc::{Flags, OperandName, Reg, op};
-use comber_mir::{Function, Inst, Loc, MemFlags, MemOperand, Ordering, Position, Result, Scope};
+use comber_mir::{Function, Inst, InstData, Loc, MemFlags, MemOperand, Ordering, Position, Result, Scope};
 
 use super::edit::with_imm;
 use crate::context::Context;
@@ -18,9 +18,11 @@ pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context) -> Result<(
     let is_special = |mem: &MemOperand| !mem.is_simple() || mem.flags.contains(MemFlags::NON_TEMPORAL);
     let accesses: Vec<(Inst, MemOperand)> =
         func.all_insts().filter_map(|inst| Some((inst, func[inst].mem().iter().copied().find(is_special)?))).collect();
+    let releases = accesses.iter().any(|(_, mem)| mem.ordering.releases());
+    let has_scalar_race = releases && func.unordered_insts().any(is_scalar_load_of_mutable_memory);
     for (inst, mem) in accesses {
-        let (at, loc) = (Position::Before(inst), func[inst].loc);
-        let mut site = Site { func, gpu: &cx.gpu, inst, at, loc };
+        let loc = func[inst].loc;
+        let mut site = Site { func, gpu: &cx.gpu, inst, at: Position::Before(inst), loc, has_scalar_race };
         if site.func[inst].mc() == Some(op::ATOMIC_FENCE) {
             site.fence(&mem);
         } else if mem.is_atomic() {
@@ -31,6 +33,11 @@ pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context) -> Result<(
         }
     }
     Ok(())
+}
+
+fn is_scalar_load_of_mutable_memory(data: &InstData) -> bool {
+    let is_mutable = |mem: &MemOperand| mem.space == space::GLOBAL && !mem.flags.contains(MemFlags::INVARIANT);
+    data.is(Flags::SMEM) && data.mem().iter().any(is_mutable)
 }
 
 /// The memories that other work-items can see.
@@ -93,6 +100,8 @@ struct Site<'s, 'a> {
     inst: Inst,
     at: Position,
     loc: Loc,
+    /// A scalar load may be under way from memory that another wave overwrites once it is released.
+    has_scalar_race: bool,
 }
 
 impl Site<'_, '_> {
@@ -180,7 +189,7 @@ impl Site<'_, '_> {
 
     /// Whether the waves of a scope may have different first-level vector caches.
     fn spans_caches(&self, scope: Scope) -> bool {
-        scope > Scope::Workgroup || scope == Scope::Workgroup && !self.gpu.cumode()
+        scope > Scope::Workgroup || scope == Scope::Workgroup && self.gpu.splits_workgroups()
     }
 
     fn release(&mut self, order: Order) {
@@ -211,7 +220,8 @@ impl Site<'_, '_> {
         let is_rdna = self.gpu.is_rdna();
         let global = order.memories.global && (self.spans_caches(order.scope) || is_rdna && order.releases);
         let vm = global && (!is_rdna || accesses != Accesses::Stores);
-        let lgkm = order.memories.lds && order.across_memories;
+        let awaits_scalar_loads = self.has_scalar_race && order.releases && order.memories.global;
+        let lgkm = order.memories.lds && order.across_memories || awaits_scalar_loads;
         if vm || lgkm {
             let count = |waits: bool| if waits { 0 } else { u8::MAX };
             let counts = Waitcnt { vm: count(vm), exp: u8::MAX, lgkm: count(lgkm) };

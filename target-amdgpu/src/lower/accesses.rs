@@ -6,9 +6,10 @@
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
     Block, Constant, Def, Effects, Flow, Function, G, InstData, MemFlags, MemObject, MemOperand, ParamFlags, Result,
-    Scope, Table, VReg,
+    Table, VReg,
 };
 
+use super::clobbers::{Clobbers, changes_global};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::intrinsics::{BufferKind, Builtin, Callee};
@@ -37,11 +38,12 @@ impl Roots<'_, '_> {
                 Root::Object(MemObject::Param(index))
             }
             (Def::Param(_), _) => Root::Shared,
-            // All dynamic LDS is one object, whatever it is called.
+            // All dynamic LDS is one object, whatever it is called, and variables at fixed addresses may overlap.
             (_, Some(Constant::Global { id, .. })) => match self.cx.info[id].variable() {
                 Some(variable) if variable.space == space::LOCAL && self.cx.info.types.size_of(variable.ty) == 0 => {
                     Root::Unknown
                 }
+                Some(variable) if super::fixed_address(variable).is_some() => Root::Unknown,
                 Some(variable) if variable.space == space::LOCAL || variable.is_constant => {
                     Root::Object(MemObject::Global(id))
                 }
@@ -89,12 +91,12 @@ impl Roots<'_, '_> {
 }
 
 #[inline]
-fn may_access(data: &InstData) -> bool {
+pub(super) fn may_access(data: &InstData) -> bool {
     data.generic().is_none_or(|opcode| !opcode.effects().is_empty())
 }
 
 /// The pointer or the resource that an instruction accesses, and what is known of the access.
-fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
+pub(super) fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
     match (data.generic()?, Callee::of(data)) {
         (G::Load | G::AtomicRmw | G::CmpXchg, _) => Some((data.arg(0), data.mem()[0])),
         (G::Store, _) => Some((data.arg(1), data.mem()[0])),
@@ -108,51 +110,25 @@ fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
     }
 }
 
-/// Whether global memory may read differently after an instruction.
-fn clobbers_global(data: &InstData) -> bool {
-    let acquires_from_afar = |mem: &MemOperand| mem.ordering.acquires() && mem.scope > Scope::Workgroup;
-    match (access(data), Callee::of(data)) {
-        _ if data.mem().iter().any(acquires_from_afar) => true,
-        (Some((_, mem)), _) => {
-            mem.flags.contains(MemFlags::STORE) && !matches!(mem.space, space::LOCAL | space::PRIVATE)
-        }
-        (_, Some(_)) => false,
-        _ => data.opcode != G::Fence && data.generic_effects().contains(Effects::STORE),
-    }
-}
-
-/// The blocks that can start after global memory was changed.
-fn clobbered_blocks(func: &Function) -> Table<Block, bool> {
-    let clobbers = |&block: &Block| {
-        !func.succs(block).is_empty()
-            && func.insts(block).map(|inst| &func[inst]).any(|data| may_access(data) && clobbers_global(data))
-    };
-    let (mut clobbered, mut work): (_, Vec<Block>) =
-        (func.block_table(false), func.layout().iter().copied().filter(clobbers).collect());
-    while let Some(block) = work.pop() {
-        work.extend(func.succs(block).iter().filter(|&&succ| !std::mem::replace(&mut clobbered[succ], true)));
-    }
-    clobbered
-}
-
 pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context) -> Result<()> {
     let order = reverse_postorder(func, Flow::Wave);
     let mut roots = Roots { func, cx, roots: func.vreg_table(Root::Unknown) };
     roots.solve(&order);
 
-    let clobbered = clobbered_blocks(func);
+    let clobbers = Clobbers::new(func);
     // A function's caller may have written anything, and may again before the launch is over.
     let is_callee = cx.kernel.is_callee;
     let (mut written, mut writes_unknown) = (vec![false; func.params().len()], false);
     let mut notes = Vec::new();
     for &block in &order {
-        let mut is_clobbered = clobbered[block] || is_callee;
+        let mut is_clobbered = clobbers.at_start(block) || is_callee;
         for (inst, data) in func.insts(block).map(|inst| (inst, &func[inst])).filter(|(_, data)| may_access(data)) {
-            let (found, clobbers) = (access(data), clobbers_global(data));
+            let found = access(data);
+            let writes = changes_global(data);
             let root = found.map_or(Root::Unknown, |(pointer, _)| roots.of(pointer));
             match root {
-                Root::Object(MemObject::Param(index)) => written[index as usize] |= clobbers,
-                Root::Unknown | Root::Pending => writes_unknown |= clobbers,
+                Root::Object(MemObject::Param(index)) => written[index as usize] |= writes,
+                Root::Unknown | Root::Pending => writes_unknown |= writes,
                 Root::Object(_) | Root::Shared => {}
             }
             if let Some((_, mut mem)) = found {
@@ -162,7 +138,7 @@ pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context) -> Result
                 }
                 notes.push((inst, mem));
             }
-            is_clobbered |= clobbers;
+            is_clobbered |= clobbers.reveals_change(func, data);
         }
     }
     for (_, mem) in notes.iter_mut().filter(|(_, mem)| mem.is_simple() && !mem.flags.contains(MemFlags::STORE)) {

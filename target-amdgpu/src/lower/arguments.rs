@@ -1,22 +1,22 @@
 //! A kernel's arguments and the values that hardware gives it, in terms of a few input registers.
 
 use comber_mir::{
-    Builder, CallingConv, Error, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, ParamFlags, Result, Type,
-    VReg,
+    Builder, CallingConv, Error, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, ParamFlags, Result,
+    Signature, Type, VReg,
 };
 
 use super::builtin;
 use crate::context::Context;
 use crate::gpu::space;
+use crate::hidden;
 use crate::intrinsics::{Builtin, Callee, LAYOUT};
 use crate::kernel::Argument;
 
-/// The size of the hidden arguments in code objects of versions 5 and 6.
-const HIDDEN_BYTES: u32 = 256;
 /// Without an operating system, the grid's sizes come before the arguments.
 const BARE_ARGUMENT_OFFSET: u32 = 36;
 /// The least alignment of the argument segment.
 const SEGMENT_ALIGN: u32 = 16;
+const HIDDEN_ALIGN: u32 = 8;
 const MAX_SEGMENT_BYTES: u64 = 1 << 20;
 const WORKITEM_ID_BITS: i64 = 10;
 
@@ -38,6 +38,9 @@ fn replace(b: &mut Builder, inst: Inst, value: VReg) {
 pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
     let (is_callee, mut calls) = (cx.kernel.is_callee, builtins(func));
     super::idioms::expand(func, &mut calls);
+    if !cx.gpu.trap_handler() {
+        super::idioms::end_at_traps(func);
+    }
     if cx.info.signature(func).conv != CallingConv::Kernel && !is_callee {
         return lower_shader_inputs(func, cx, calls);
     }
@@ -144,13 +147,29 @@ pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<(
         b.set_mem(load, &[whole.part(offset, types.store_size(ty) as u32)]);
     }
 
-    let mut size = base + end as u32;
-    for (inst, _) in builtins(b).into_iter().filter(|&(_, called)| called == Builtin::ImplicitargPtr) {
-        let hidden = *kernel.hidden_arguments.get_or_insert(size.next_multiple_of(8));
-        (size, kernel.kernarg_align) = (hidden + HIDDEN_BYTES, kernel.kernarg_align.max(8));
-        let pointer = address(b, hidden);
+    kernel.kernarg_size = (base + end as u32).next_multiple_of(4);
+    let mut readers = builtins(b);
+    readers.retain(|&(_, called)| called == Builtin::ImplicitargPtr);
+    if readers.is_empty() {
+        return Ok(());
+    }
+    // Lowered calls pass the address on, so the graph, which saw the code before, speaks for a kernel that has any.
+    let read =
+        if kernel.stack.makes_calls { cx.graph.node(b.symbol).needs.hidden_arguments } else { hidden::read_by(b) };
+    let start = kernel.kernarg_size.next_multiple_of(HIDDEN_ALIGN);
+    kernel.hidden_arguments = Some(start);
+    kernel.unread_hidden_arguments = hidden::ALL & !read;
+    kernel.kernarg_size = start + hidden_bytes(signature);
+    kernel.kernarg_align = kernel.kernarg_align.max(HIDDEN_ALIGN);
+    for (inst, _) in readers {
+        let pointer = address(b, start);
         replace(b, inst, pointer);
     }
-    kernel.kernarg_size = size.next_multiple_of(4);
     Ok(())
+}
+
+/// A kernel may ask for more than the runtime's own. Fewer would only cut off some that it may read.
+fn hidden_bytes(signature: &Signature) -> u32 {
+    let asked = signature.attributes.get("amdgpu-implicitarg-num-bytes").and_then(|bytes| bytes.parse::<u32>().ok());
+    asked.unwrap_or(0).clamp(hidden::BYTES, MAX_SEGMENT_BYTES as u32).next_multiple_of(4)
 }

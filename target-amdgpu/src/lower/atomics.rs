@@ -89,10 +89,14 @@ fn without_return(opcode: Opcode) -> Opcode {
 /// addition, and float atomics need memory that the device's own cache serves. (AMDGPUUsage, the
 /// `amdgpu.no.fine.grained.memory` and `amdgpu.no.remote.memory` metadata.)
 pub(super) fn works_on(gpu: &Gpu, operation: AtomicOp, ty: Type, mem: &MemOperand) -> bool {
-    let (is_coarse, is_near) = (mem.flags.contains(MemFlags::NO_FINE_GRAINED), mem.flags.contains(MemFlags::NO_REMOTE));
-    let stays_on_device = mem.scope < Scope::System || is_near;
-    mem.space == space::LOCAL
-        || matches!(operation, AtomicOp::Xchg | AtomicOp::Add)
-        || is_coarse
-        || stays_on_device && (!ty.is_float() || !gpu.is_rdna())
+    let crosses_any_bus = matches!(operation, AtomicOp::Xchg | AtomicOp::Add);
+    if mem.space == space::LOCAL || crosses_any_bus || mem.flags.contains(MemFlags::NO_FINE_GRAINED) {
+        return true;
+    }
+    let is_on_device = mem.flags.contains(MemFlags::NO_REMOTE);
+    if gpu.has_device_atomics_on_fine_grained_memory() {
+        is_on_device || mem.scope < Scope::System
+    } else {
+        is_on_device && !ty.is_float()
+    }
 }

@@ -59,6 +59,13 @@ fn expand_call(func: &mut Function, inst: Inst, called: Builtin) -> bool {
     true
 }
 
+/// Where nothing handles a trap, it ends the wave.
+pub(super) fn end_at_traps(func: &mut Function) {
+    for trap in func.all_insts().filter(|&inst| func[inst].opcode == G::Trap).collect::<Vec<_>>() {
+        end_program(func, trap);
+    }
+}
+
 /// Unlike a return, this ends the whole wave. Only inline assembly may do that in the middle of a block.
 fn end_program(func: &mut Function, inst: Inst) {
     let index = Operand::Imm(func.inline_asm.len() as i64);

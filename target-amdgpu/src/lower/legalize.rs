@@ -14,8 +14,10 @@ use super::{atomics, buffers, builtin, call, float, lds};
 use crate::context::Context;
 use crate::gpu::space;
 use crate::intrinsics::{BufferKind, Builtin, Callee, opcode_operand};
+use crate::kernel::Kernel;
 
 pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
+    super::stack_atomics::guard_flat_atomics(func, cx);
     crate::calls::lower_calls(func, cx)?;
     generic::expand_loops(func, cx.info, &Rules { cx, lds: Table::new(None) });
     Ok(())
@@ -41,7 +43,7 @@ impl LegalizeTarget for Rules<'_> {
         let space = data.mem().first().map_or(space::FLAT, |mem| mem.space);
         let kind = match (data.generic(), Callee::of(data)) {
             (_, Some(callee)) => return self.intrinsic(l, inst, callee).map(|()| true),
-            (Some(G::AddrSpaceCast), _) => return address_space_cast(l, inst).map(|()| true),
+            (Some(G::AddrSpaceCast), _) => return address_space_cast(l, inst, &self.cx.kernel).map(|()| true),
             (Some(G::Call), _) => {
                 l.reissue(inst);
                 return Ok(true);
@@ -109,7 +111,7 @@ impl LegalizeTarget for Rules<'_> {
     }
 
     fn max_access(&self, mem: &MemOperand) -> u32 {
-        super::merge::max_access(mem)
+        super::merge::max_access(&self.cx.gpu, mem)
     }
 
     fn has_atomic(&self, operation: AtomicOp, ty: Type, mem: &MemOperand) -> bool {
@@ -276,7 +278,7 @@ fn inline_asm(l: &mut Legalizer, inst: Inst) -> Result<()> {
 }
 
 /// The null pointers of LDS and scratch are -1, since 0 is an address there.
-fn address_space_cast(l: &mut Legalizer, inst: Inst) -> Result<()> {
+fn address_space_cast(l: &mut Legalizer, inst: Inst, kernel: &Kernel) -> Result<()> {
     use space::*;
     let (result, source) = (l.b[inst].result(), l.b[inst].arg(0));
     let (ty, from) = (l.b.ty(result), l.b.ty(source).space());
@@ -289,7 +291,9 @@ fn address_space_cast(l: &mut Legalizer, inst: Inst) -> Result<()> {
         match (from, ty.space()) {
             (FLAT | GLOBAL | CONSTANT, FLAT | GLOBAL | CONSTANT) => words.extend_from_slice(pointer),
             (FLAT | GLOBAL | CONSTANT, CONSTANT_32BIT) => words.push(pointer[0]),
-            (CONSTANT_32BIT, FLAT | GLOBAL | CONSTANT) => words.extend([pointer[0], zero]),
+            (CONSTANT_32BIT, FLAT | GLOBAL | CONSTANT) => {
+                words.extend([pointer[0], b.int(Type::I32, kernel.address_high_bits.into())]);
+            }
             (BUFFER_RESOURCE, BUFFER_FAT_POINTER) => words.extend([zero].into_iter().chain(pointer.iter().copied())),
             (LOCAL | PRIVATE, FLAT) => {
                 let aperture = if from == LOCAL { Builtin::SharedAperture } else { Builtin::PrivateAperture };

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::gpu::space;
+use crate::gpu::{Gpu, space};
 use crate::intrinsics::{Builtin, Callee};
 
 /// More open groups than this, or more accesses in one, would make the search for conflicts slow.
@@ -24,8 +24,11 @@ const MAX_MEMBERS: usize = 128;
 const MAX_SCALAR_BYTES: u32 = 64;
 
 /// The most bytes that one vector instruction moves of an access like this.
-pub(super) fn max_access(mem: &MemOperand) -> u32 {
+pub(super) fn max_access(gpu: &Gpu, mem: &MemOperand) -> u32 {
     match (mem.space, mem.align) {
+        // A buffer intrinsic states no alignment, and means one instruction.
+        (space::BUFFER_RESOURCE, _) => 16,
+        (_, ..4) if !gpu.unaligned_access_mode() => mem.align,
         // An LDS access is slow unless it is aligned, but can be two halves that each are.
         (space::LOCAL, 4) => 8,
         (space::LOCAL, 8) if mem.size < 16 => 8,
@@ -66,6 +69,7 @@ struct Group {
 
 struct Merger<'m, 'a> {
     func: &'m mut Function<'a>,
+    gpu: Gpu,
     /// Found once some access would gain from a higher alignment.
     known: Option<KnownBits>,
     groups: Vec<Group>,
@@ -73,8 +77,8 @@ struct Merger<'m, 'a> {
     made_fields: bool,
 }
 
-pub(crate) fn merge_accesses(func: &mut Function, _: &mut Context) -> Result<()> {
-    let mut merger = Merger { known: None, func, groups: Vec::new(), made_fields: false };
+pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context) -> Result<()> {
+    let mut merger = Merger { known: None, func, gpu: cx.gpu, groups: Vec::new(), made_fields: false };
     for index in 0..merger.func.layout().len() {
         let (mut cursor, mut order) = (merger.func.cursor(merger.func.layout()[index]), 0);
         while let Some(inst) = cursor.next(merger.func) {
@@ -189,7 +193,8 @@ impl Merger<'_, '_> {
             let start = if is_segment { first.offset & !3 } else { first.offset };
             let derived = 1 << base_zeros.min(start.trailing_zeros()).min(4);
             let whole = MemOperand { align: first.mem.align.max(derived), ..first.mem };
-            let (count, size) = if is_segment { segment_run(rest, start) } else { contiguous_run(rest, &whole) };
+            let (count, size) =
+                if is_segment { segment_run(rest, start) } else { contiguous_run(&self.gpu, rest, &whole) };
             if count > 1 || size != first.mem.size {
                 self.replace(base, &rest[..count], start, MemOperand { size, ..whole });
             } else if whole.align > first.mem.align {
@@ -256,7 +261,7 @@ fn segment_run(members: &[Member], start: i64) -> (usize, u32) {
 }
 
 /// How many members that follow each other without a gap make one legal access; and its size.
-fn contiguous_run(members: &[Member], whole: &MemOperand) -> (usize, u32) {
+fn contiguous_run(gpu: &Gpu, members: &[Member], whole: &MemOperand) -> (usize, u32) {
     let (first, mut best) = (&members[0], (1, whole.size));
     for (count, pair) in (2..).zip(members.windows(2)) {
         let size = (pair[1].end() - first.offset) as u32;
@@ -265,7 +270,10 @@ fn contiguous_run(members: &[Member], whole: &MemOperand) -> (usize, u32) {
             break;
         }
         let is_aligned = whole.align >= size.min(4) || matches!(whole.space, space::GLOBAL | space::CONSTANT);
-        if (size == 2 || size.is_multiple_of(4)) && is_aligned && size <= max_access(&MemOperand { size, ..*whole }) {
+        if (size == 2 || size.is_multiple_of(4))
+            && is_aligned
+            && size <= max_access(gpu, &MemOperand { size, ..*whole })
+        {
             best = (count, size);
         }
     }

@@ -164,7 +164,7 @@ impl Target for Model<'_> {
 
     /// A fence waits for the accesses before it. Within a work-group that means LDS, unless its waves have two caches.
     fn order_latency(&self, earlier: Timing, later: Timing) -> u16 {
-        let awaited = if self.gpu.is_rdna() && !self.gpu.cumode() { class::LDS | class::VMEM } else { class::LDS };
+        let awaited = if self.gpu.splits_workgroups() { class::LDS | class::VMEM } else { class::LDS };
         if later.class & class::FENCE != 0 && earlier.class & awaited != 0 { earlier.latency } else { 0 }
     }
 

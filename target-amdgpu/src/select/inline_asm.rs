@@ -1,11 +1,11 @@
 //! Inline assembly keeps its text until after allocation. Here its operands get the registers that it asks for.
 
-use comber_amdgpu_mc::Reg;
+use comber_amdgpu_mc::{Reg, RegFile};
 use comber_mir::{Error, G, Operand, RegFlags, RegOperand, Result, VReg};
 use smallvec::SmallVec;
 
 use super::{Node, Selector, Value};
-use crate::inline_asm::{Constraint, Home, constraints};
+use crate::inline_asm::{Constraint, Home, clobbers, constraints};
 use crate::registers::{Bank, EXEC, M0, SCC, is_special, phys};
 
 /// A special register is an operand itself. The allocator sees to the others.
@@ -19,6 +19,10 @@ impl Selector<'_, '_> {
         let (index, flags, results): (_, _, SmallVec<[VReg; 2]>) =
             (data.imm_arg(0), data.flags, data.results().collect());
         let listed = constraints(&self.func.inline_asm[index as usize], self.loc)?;
+        let clobbers_agprs = clobbers(&self.func.inline_asm[index as usize]).any(|reg| reg.file() == RegFile::Agpr);
+        if clobbers_agprs && !self.gpu.has_agprs() {
+            self.fail("a clobber of an AGPR");
+        }
         let (outputs, inputs) = listed.split_at(results.len().min(listed.len()));
         let mut operands = SmallVec::<[Operand; 8]>::new();
         for (&result, &constraint) in results.iter().zip(outputs) {

@@ -118,6 +118,14 @@ impl Selector<'_, '_> {
         sides.into_iter().find(|&(base, addend)| self.is_scalar(base) && self.fits_unsigned(addend, 32))
     }
 
+    /// The 64-bit address that a 32-bit constant pointer stands for.
+    fn widened_address(&mut self, address: VReg, bank: Bank) -> Value {
+        let low = self.word(address, 0);
+        let high = self.func.int(Type::I32, self.cx.kernel.address_high_bits.into());
+        let high = self.word(high, 0);
+        self.tuple(bank, &[low, high])
+    }
+
     fn vector_word(&mut self, reg: Option<VReg>) -> Value {
         reg.map_or(0.into(), |reg| self.word(reg, 0))
     }
@@ -141,8 +149,7 @@ impl Selector<'_, '_> {
                 (variant(variant(opcode, Variant::VADDR, false), Variant::SADDR, true), self.value(base), Value::Undef)
             }
             (space::CONSTANT_32BIT, _) => {
-                let low = self.word(address, 0);
-                let pointer = self.tuple(Bank::Vgpr, &[low, 0.into()]);
+                let pointer = self.widened_address(address, Bank::Vgpr);
                 let mut draft = self.draft(opcode, dst);
                 draft.set(Vaddr, pointer);
                 return draft;
@@ -266,8 +273,7 @@ impl Selector<'_, '_> {
     /// The hardware drops the low bits of each part of the address, so those must be aligned by themselves.
     fn uniform_load(&mut self, dst: VReg, address: VReg, mem: MemOperand) {
         if mem.space == space::CONSTANT_32BIT {
-            let low = self.word(address, 0);
-            let base = self.tuple(Bank::Sgpr, &[low, 0.into()]);
+            let base = self.widened_address(address, Bank::Sgpr);
             return self.scalar_load(dst, base, None, 0, mem);
         }
         let (base, offset) = match self.split_offset(address, SCALAR_OFFSETS, Sum::Wrapping) {

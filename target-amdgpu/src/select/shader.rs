@@ -11,6 +11,8 @@ use crate::registers::{Bank, phys};
 
 /// gfx11 exports to render targets and depth, positions, the primitive, and the two sources of blending.
 const EXPORT_TARGETS: [std::ops::RangeInclusive<i64>; 3] = [0..=8, 12..=16, 20..=22];
+const FIRST_COLOR_TARGET: i64 = 0;
+const DEPTH_TARGET: i64 = 8;
 const PARAMETER_TARGETS: std::ops::Range<i64> = 32..64;
 /// The values of `wait_vdst` and `wait_exp` that wait for nothing. The late passes lower them.
 const NO_VDST_WAIT: i64 = 15;
@@ -37,16 +39,20 @@ impl Selector<'_, '_> {
                 self.insert(&mut NewInst::of(op::WQM, &[dst.into(), value.into()]));
             }
             Builtin::Export => self.export(node)?,
-            _ => {
-                self.set_exec(0.into(), Value::Bits(1), true);
-                let mut export = NewInst::of(
-                    op::EXP_DONE,
-                    &[0.into(), unused_source(), unused_source(), unused_source(), unused_source()],
-                );
-                self.insert(export.set(ValidMask, Operand::Imm(1)));
-            }
+            _ => self.export_nothing(),
         }
         Ok(())
+    }
+
+    /// There is no null target, so it goes to one that the shader has anyway.
+    fn export_nothing(&mut self) {
+        let attributes = &self.cx.info.signature(self.func).attributes;
+        let exports_color = attributes.get("amdgpu-color-export") != Some("0");
+        let target = if exports_color { FIRST_COLOR_TARGET } else { DEPTH_TARGET };
+        self.set_exec(0.into(), Value::Bits(1), true);
+        let operands = [target.into(), unused_source(), unused_source(), unused_source(), unused_source()];
+        let mut export = NewInst::of(op::EXP_DONE, &operands);
+        self.insert(export.set(ValidMask, Operand::Imm(1)));
     }
 
     fn export(&mut self, node: &Node) -> Result<()> {

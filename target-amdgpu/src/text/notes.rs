@@ -51,6 +51,7 @@ fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
         ("kernarg-size", &mut kernel.kernarg_size),
         ("kernarg-align", &mut kernel.kernarg_align),
         ("hidden-arguments", &mut kernel.hidden_arguments),
+        ("unread-hidden-arguments", &mut kernel.unread_hidden_arguments),
         ("lds-size", &mut kernel.lds_size),
         ("scratch-size", &mut kernel.scratch_size),
         ("target-occupancy", &mut kernel.target_occupancy),

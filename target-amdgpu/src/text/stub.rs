@@ -9,6 +9,9 @@ use comber_mir::{CallingConv, GlobalId, ModuleInfo, Signature};
 use crate::gpu::Gpu;
 use crate::intrinsics::Convention;
 
+/// How the attributes start that mean something to a back end.
+const KEPT_ATTRIBUTES: [&str; 5] = ["amdgpu-", "denormal-", "uniform-", "device-", Signature::ALIGN];
+
 pub(super) fn write(
     functions: &[GlobalId],
     info: &ModuleInfo,
@@ -40,7 +43,7 @@ impl StubStyle for Style<'_> {
 
 /// Writes the attributes that mean something to a back end, and the subtarget in force.
 fn write_attributes(signature: &Signature, gpu: &Gpu, given_features: &str, out: &mut String) -> fmt::Result {
-    let is_kept = |key: &str| ["amdgpu-", "denormal-", "uniform-"].iter().any(|prefix| key.starts_with(prefix));
+    let is_kept = |key: &str| KEPT_ATTRIBUTES.iter().any(|prefix| key.starts_with(prefix));
     for (key, value) in signature.attributes.0.iter().filter(|(key, _)| is_kept(key)) {
         let value = if key.starts_with("uniform-") && value.is_empty() { "true" } else { value };
         write!(out, " {:#}={:#}", QuotedName(key), QuotedName(value))?;
@@ -52,9 +55,7 @@ fn write_attributes(signature: &Signature, gpu: &Gpu, given_features: &str, out:
     for (name, setting) in [("sramecc", gpu.sramecc()), ("xnack", gpu.xnack())] {
         features.extend(matches!(setting, Setting::On | Setting::Off).then_some((name, setting == Setting::On)));
     }
-    if !gpu.unaligned_access_mode() {
-        features.push(("unaligned-access-mode", false));
-    }
+    features.push(("unaligned-access-mode", gpu.unaligned_access_mode()));
     if !gpu.trap_handler() {
         features.push(("trap-handler", false));
     }

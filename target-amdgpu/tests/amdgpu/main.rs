@@ -2,10 +2,13 @@
 
 mod calls;
 mod convention;
+mod edited_mir;
 mod errata;
 mod execute;
 mod features;
+mod floats;
 mod intrinsics;
+mod meaning;
 mod memory_model;
 mod mir;
 mod move_to_valu;
@@ -14,3 +17,6 @@ mod quality;
 mod reuse;
 mod shaders;
 mod support;
+mod symbols;
+mod targets;
+mod waves;

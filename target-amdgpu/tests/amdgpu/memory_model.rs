@@ -169,6 +169,12 @@ fn gfx942_is_as_strong_as_llc() {
 
 #[test]
 #[ignore = "needs llc-22"]
+fn gfx942_with_split_workgroups_is_as_strong_as_llc() {
+    compare_with_llc("gfx942", "+tgsplit");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
 fn gfx1100_is_as_strong_as_llc() {
     compare_with_llc("gfx1100", "");
 }

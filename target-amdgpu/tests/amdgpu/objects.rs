@@ -34,7 +34,7 @@ fn arguments_are_described() {
     assert_eq!((tile.value_kind, tile.offset, tile.pointee_align), (ValueKind::DynamicSharedPointer, 8, Some(16)));
     let offset_of = |kind| hidden.iter().find(|argument| argument.value_kind == kind).map(|argument| argument.offset);
     assert_eq!(offset_of(ValueKind::HiddenBlockCountX), Some(24));
-    assert_eq!(offset_of(ValueKind::HiddenDynamicLdsSize), Some(144));
+    assert_eq!(offset_of(ValueKind::HiddenDynamicLdsSize), None);
     assert_eq!(offset_of(ValueKind::HiddenHostcallBuffer), None);
 }
 

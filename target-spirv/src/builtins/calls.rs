@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use spirv::{GroupOperation, MemorySemantics, Op, Scope};
 
 use super::{Builtin, Lowering, Resource};
-use crate::instructions::signature::Relation;
+use crate::instructions::signature::{Relation, is_no_stronger};
 use crate::instructions::{BuildSpirv, Pseudo, Set, Spv};
 use crate::triple::Version;
 use crate::types::{space, storage_class};
@@ -46,6 +46,7 @@ impl Lowering<'_, '_, '_> {
             (Builtin::Fence, _) => return self.fence(args),
             (Builtin::AsyncCopy(element), _) => return self.async_copy(element, args),
             (Builtin::Pair(opcode), _) => return self.pair(opcode, args),
+            (Builtin::Mistyped, _) => return None,
             (Builtin::Hint, _) => return Some(()),
             (Builtin::Input(input), [] | [_]) => self.input(input, args.first().copied())?,
             (Builtin::Resource(Resource::Store), &[handle, index, value]) => {
@@ -172,7 +173,8 @@ impl Lowering<'_, '_, '_> {
         };
         let scope = args.first().and_then(constant).filter(|_| group.effects.contains(Effects::CONVERGENT));
         let cluster = having(Relation::GroupOperation).next().map_or(&[][..], |_| &args[group.signature.len() - 1..]);
-        orders.last().is_none_or(|order| order & forbidden.bits() == 0)
+        let orders: SmallVec<[MemorySemantics; 2]> = orders.map(MemorySemantics::from_bits_retain).collect();
+        orders.last().is_none_or(|&order| !order.intersects(forbidden) && is_no_stronger(order, orders[0]))
             && scope.is_none_or(is_group)
             && cluster.len() <= 1
             && cluster.iter().all(|size| constant(size).is_some_and(u32::is_power_of_two))

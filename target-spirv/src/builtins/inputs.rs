@@ -10,7 +10,7 @@ use crate::instructions::{BuildSpirv, Pseudo};
 use crate::triple::Target;
 
 /// The type that the environment gives an input, if it has that input.
-fn input_type(target: Target, input: BuiltIn) -> Option<Type> {
+pub(crate) fn input_type(target: Target, input: BuiltIn) -> Option<Type> {
     let size = if target.is_shader { Type::I32 } else { target.size_type() };
     Some(match input {
         GlobalInvocationId | LocalInvocationId | WorkgroupId | NumWorkgroups => size.vector(3),

@@ -11,6 +11,7 @@ mod inputs;
 pub(crate) mod intrinsics;
 mod mangling;
 mod names;
+mod packing;
 mod resources;
 
 use comber_mir::{
@@ -21,6 +22,7 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, FPRoundingMode, GlslStd450Op, GroupOperation, MemorySemantics, Op, Scope};
 
 use self::bits::BitField;
+pub(crate) use self::inputs::input_type;
 use self::resources::ConstantBuffers;
 use crate::context::Context;
 use crate::decorations::Decorated;
@@ -89,6 +91,8 @@ enum Builtin {
     Resource(Resource),
     /// Advice, which is dropped.
     Hint,
+    /// A declaration with other types than its name spells, which no call fits.
+    Mistyped,
     Unsupported,
 }
 
@@ -202,7 +206,7 @@ pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context) -> Result<()
     if cx.target.is_shader {
         resources::place_variables(func, cx);
     } else if cx.builtins.has_blocks {
-        blocks::clear_stores(func, &cx.info);
+        blocks::replace_in_stores(func, &cx.info);
     }
     for index in 0..func.layout().len() {
         let mut cursor = func.cursor(func.layout()[index]);

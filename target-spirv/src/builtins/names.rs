@@ -10,6 +10,53 @@ use crate::instructions::{Form, Spv};
 
 pub(super) fn recognise(symbol: &str, signature: &Signature) -> Option<Builtin> {
     let demangled = demangle(symbol);
+    let builtin = by_name(symbol, &demangled, signature)?;
+    Some(if has_named_types(builtin, &demangled, signature) { builtin } else { Builtin::Mistyped })
+}
+
+/// Whether a declaration has the types that its name spells, where the name settles what is computed.
+fn has_named_types(builtin: Builtin, demangled: &Demangled, signature: &Signature) -> bool {
+    let name = demangled.name;
+    let first = signature.params.first().map_or(Type::VOID, |param| param.ty);
+    if name.starts_with("__") {
+        return true;
+    }
+    if !first.is_pointer() && !name.starts_with("vload") && demangled.first.is_some_and(|named| named != first) {
+        return false;
+    }
+    let is_vector_access = name.starts_with("vload") || name.starts_with("vstore");
+    match builtin {
+        Builtin::Convert(_) => converted_type(name) == Some(signature.result),
+        _ if is_vector_access => {
+            let accessed = if name.starts_with("vload") { signature.result } else { first };
+            spelled_lanes(name).unwrap_or(1) == accessed.lanes()
+        }
+        _ => true,
+    }
+}
+
+/// The first number in a name.
+fn spelled_lanes(name: &str) -> Option<u32> {
+    name.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
+}
+
+/// The type that a name such as `convert_uchar4_sat` converts to.
+fn converted_type(name: &str) -> Option<Type> {
+    const ELEMENTS: [(&str, Type); 7] = [
+        ("char", Type::I8),
+        ("short", Type::I16),
+        ("int", Type::I32),
+        ("long", Type::I64),
+        ("half", Type::F16),
+        ("float", Type::F32),
+        ("double", Type::F64),
+    ];
+    let to = name.strip_prefix("convert_")?.trim_start_matches('u');
+    let &(_, element) = ELEMENTS.iter().find(|(spelling, _)| to.starts_with(spelling))?;
+    Some(element.vector(u16::try_from(spelled_lanes(to).unwrap_or(0)).ok()?))
+}
+
+fn by_name(symbol: &str, demangled: &Demangled, signature: &Signature) -> Option<Builtin> {
     let name = demangled.name;
     if let Some(rest) = name.strip_prefix("__spirv_") {
         return Some(spirv_call(rest, symbol).unwrap_or(Builtin::Unsupported));
@@ -19,13 +66,13 @@ pub(super) fn recognise(symbol: &str, signature: &Signature) -> Option<Builtin> 
     }
     let is_float = demangled.first.map_or(signature.result.is_float(), Type::is_float);
     work_item(name)
-        .or_else(|| miscellaneous(&demangled, symbol))
+        .or_else(|| miscellaneous(demangled, symbol))
         .or_else(|| relation(name).map(Builtin::direct))
-        .or_else(|| conversion(&demangled))
+        .or_else(|| conversion(demangled))
         .or_else(|| vector_access(name))
-        .or_else(|| atomic(&demangled, is_float))
-        .or_else(|| collective(&demangled, is_float))
-        .or_else(|| library_function(&demangled, is_float).map(Builtin::direct))
+        .or_else(|| atomic(demangled, is_float))
+        .or_else(|| collective(demangled, is_float))
+        .or_else(|| library_function(demangled, is_float).map(Builtin::direct))
         .or_else(|| is_about_objects(name).then_some(Builtin::Unsupported))
 }
 
@@ -131,9 +178,8 @@ fn convert(from_signed: bool, to_signed: bool, name: &str) -> Builtin {
 
 fn conversion(demangled: &Demangled) -> Option<Builtin> {
     let to = demangled.name.strip_prefix("convert_")?;
-    let types = ["char", "short", "int", "long", "half", "float", "double"];
-    let is_known = types.iter().any(|ty| to.trim_start_matches('u').starts_with(ty));
-    is_known.then(|| convert(!demangled.is_unsigned, !to.starts_with('u'), to))
+    converted_type(demangled.name)?;
+    Some(convert(!demangled.is_unsigned, !to.starts_with('u'), to))
 }
 
 /// `vload4`, `vstorea_half8_rte` and their kin.

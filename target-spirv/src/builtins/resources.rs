@@ -10,15 +10,13 @@ use comber_mir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::packing::{Packing, is_padding};
 use super::{Builtin, Lowering, Resource, intrinsics};
 use crate::context::Context;
 use crate::instructions::{BuildSpirv, Pseudo};
 use crate::texels::Texels;
 use crate::triple::Target;
 use crate::types::{Opaque, holds_handle, opaque, space};
-
-/// No member of a constant buffer starts within such a row and ends beyond it.
-const ROW_BYTES: u64 = 16;
 
 /// Whether the compiler is to choose a binding, and the first two arguments of the intrinsic that asks for it.
 #[derive(Clone, Copy)]
@@ -39,6 +37,7 @@ pub(super) struct ConstantBuffers {
     holders: FxHashMap<GlobalId, ConstantBuffer>,
     /// The variables that stand for their members, with their offsets.
     members: FxHashMap<GlobalId, (ConstantBuffer, u64)>,
+    packing: Packing,
 }
 
 pub(super) fn is_handle(cx: &Context, ty: Type) -> bool {
@@ -62,27 +61,12 @@ fn stored_handle(target: Target, func: &Function, data: &InstData) -> Option<(Gl
     Some((holder, ConstantBuffer { handle: func.ty(data.arg(0)), request }))
 }
 
-/// The members of a constant buffer, with their offsets. HLSL's front end pads them as if a vector of three left no gap
-/// after it, though the data layout gives it one.
-fn packed_fields(table: &TypeTable, contents: Type) -> impl Iterator<Item = (Type, u64)> {
-    let is_packed = matches!(table.composite(contents), Some(Composite::Struct { packed: true, .. }));
-    (0..).map_while(move |index| table.member(contents, index)).scan(0, move |gaps: &mut u64, (ty, laid_out)| {
-        let (mut offset, size) = (laid_out - *gaps, table.store_size(ty));
-        if !is_padding(table, ty) && offset % ROW_BYTES + size > ROW_BYTES {
-            offset = offset.next_multiple_of(ROW_BYTES).min(laid_out);
-        }
-        *gaps = laid_out - offset + if is_packed && ty.is_vector() { table.size_of(ty) - size } else { 0 };
-        Some((ty, offset))
-    })
-}
-
-fn is_padding(table: &TypeTable, ty: Type) -> bool {
-    opaque(table, ty) == Some(Opaque::Unsupported("spirv.Padding"))
-}
-
 impl ConstantBuffers {
     pub fn new(target: Target, info: &ModuleInfo, functions: &[Function]) -> Self {
         let mut buffers = ConstantBuffers::default();
+        if target.is_shader {
+            buffers.packing = Packing::new(&info.types);
+        }
         let Some(lists) = info.named_metadata("hlsl.cbs") else { return buffers };
         let all = functions.iter().flat_map(|func| func.all_insts().map(move |inst| (func, &func[inst])));
         let stored: FxHashMap<_, _> = all.filter_map(|(func, data)| stored_handle(target, func, data)).collect();
@@ -95,7 +79,7 @@ impl ConstantBuffers {
 
     fn add(&mut self, table: &TypeTable, holder: GlobalId, buffer: ConstantBuffer, members: &[Metadata]) {
         let Some(Opaque::Buffer { contents, .. }) = opaque(table, buffer.handle) else { return };
-        let fields = packed_fields(table, contents);
+        let fields = self.packing.fields(table, contents).into_iter();
         let fields = fields.filter(|&(ty, _)| !is_padding(table, ty));
         for (member, (_, offset)) in members.iter().zip(fields) {
             if let Metadata::Global(member) = member {
@@ -122,7 +106,7 @@ fn handle(b: &mut Builder, table: &TypeTable, ty: Type, request: Request<VReg>, 
 
 /// Gives addresses to the variables that stand for members of constant buffers, and to those that hold handles.
 pub(super) fn place_variables(func: &mut Function, cx: &Context) {
-    let ConstantBuffers { holders, members } = &cx.builtins.constant_buffers;
+    let ConstantBuffers { holders, members, .. } = &cx.builtins.constant_buffers;
     let (insts, mut addresses) = (func.all_insts().collect::<Vec<_>>(), func.vreg_table(None));
     let (start, mut objects) = (func.start(func.entry()), FxHashMap::default());
     for reg in func.vregs().collect::<Vec<_>>() {
@@ -221,7 +205,9 @@ impl Lowering<'_, '_, '_> {
                         b.binary_imm(G::Mul, index, stride)
                     }
                     None => {
-                        b.func.int(size, packed_fields(table, buffer?.0).nth(b.func.bits_of(index)? as usize)?.1 as i64)
+                        let fields = self.cx.builtins.constant_buffers.packing.fields(table, buffer?.0);
+                        let &(_, offset) = fields.get(b.func.bits_of(index)? as usize)?;
+                        b.func.int(size, offset as i64)
                     }
                 };
                 let base = b.spirv_value(Pseudo::BufferAddress, ty, &[handle.into()]);

@@ -73,7 +73,8 @@ impl Format {
         i64::from(self.word().bits()) - self.precision()
     }
 
-    fn sign_bit(self) -> i64 {
+    /// The bits of negative zero.
+    pub fn sign_bit(self) -> i64 {
         1 << (self.float.bits() - 1)
     }
 
@@ -83,7 +84,7 @@ impl Format {
     }
 
     /// The bits of positive infinity.
-    fn infinity(self) -> i64 {
+    pub fn infinity(self) -> i64 {
         self.sign_bit().wrapping_sub(self.least_normal())
     }
 

@@ -3,6 +3,7 @@
 //! Needs generic SSA form and keeps it; edges are up to date afterwards. Each element of a vector is expanded alone.
 
 mod arithmetic;
+mod flush;
 mod format;
 mod functions;
 mod power;
@@ -74,20 +75,23 @@ fn library_expansion(data: &InstData) -> Option<Expansion> {
     Some(row.2)
 }
 
-/// Returns whether it changed anything.
+/// Returns whether it expanded anything.
 pub(crate) fn expand_inexact_floats(func: &mut Function, cx: &Context) -> bool {
     let needed = |inst: Inst| Some((inst, expansion(func, &func[inst], cx.target.is_shader)?));
     let work: Vec<(Inst, Expansion)> = func.all_insts().filter_map(needed).collect();
-    if work.is_empty() {
-        return false;
-    }
+    let has_work = !work.is_empty();
     let modes = Modes::of(&cx.info, &cx.listed_modes, func.symbol);
     // Last first, so that splitting a block moves each instruction only once.
     for (inst, expansion) in work.into_iter().rev() {
         expand(func, inst, expansion, &modes);
     }
-    func.recompute_edges();
-    true
+    if has_work {
+        func.recompute_edges();
+    }
+    if !cx.target.is_shader && modes.flushes_any() {
+        flush::flush_operands(func, &modes);
+    }
+    has_work
 }
 
 fn expand(func: &mut Function, inst: Inst, expansion: Expansion, modes: &Modes) {

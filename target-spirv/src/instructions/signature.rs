@@ -285,3 +285,12 @@ fn has_one_ordering(bits: u32) -> bool {
         | MemorySemantics::SEQUENTIALLY_CONSISTENT;
     (bits & orderings.bits()).count_ones() <= 1 && bits < MemorySemantics::OUTPUT_MEMORY.bits()
 }
+
+/// Whether a compare-exchange that succeeds is ordered at least as strongly as one that fails.
+pub(crate) fn is_no_stronger(failure: MemorySemantics, success: MemorySemantics) -> bool {
+    let acquiring =
+        MemorySemantics::ACQUIRE | MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+    [acquiring, MemorySemantics::SEQUENTIALLY_CONSISTENT]
+        .into_iter()
+        .all(|level| !failure.intersects(level) || success.intersects(level))
+}

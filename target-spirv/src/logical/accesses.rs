@@ -11,11 +11,12 @@ use smallvec::SmallVec;
 use spirv::Op;
 
 use super::addresses::{Address, Addresses, Offset, derives_address, escape};
+use super::texel_races::{TexelStore, check_partial_stores};
 use super::{Buffer, Object, texels};
 use crate::context::Context;
 use crate::instructions::{BuildSpirv, Indexing, Pseudo, Spv, intrinsic_operands};
 use crate::legalize::same_bytes;
-use crate::types::{Action, array_of, block_of, image_of, space};
+use crate::types::{Action, array_of, block_of, image_of, shader_space, space};
 
 /// A row of a constant buffer.
 const ROW: Type = Type::I32.vector(4);
@@ -49,6 +50,7 @@ pub(super) fn lower_accesses(func: &mut Function, cx: &mut Context, addresses: &
     for inst in func.all_insts().collect::<Vec<_>>() {
         accesses.extend(survey(func, cx, addresses, inst)?);
     }
+    check_partial_stores(func, texel_stores(func, addresses, &accesses))?;
     let mut units = vec![None; addresses.objects.len()];
     for access in &accesses {
         for &number in &access.address.objects {
@@ -69,6 +71,25 @@ pub(super) fn lower_accesses(func: &mut Function, cx: &mut Context, addresses: &
     accesses.iter().rev().try_for_each(|access| lowering.lower(func, access))?;
     func.recompute_edges();
     Ok(())
+}
+
+fn texel_stores(func: &Function, addresses: &Addresses, accesses: &[Access]) -> Vec<TexelStore> {
+    let mut stores = Vec::new();
+    for access in accesses.iter().filter(|access| func[access.inst].opcode == G::Store) {
+        for &number in &access.address.objects {
+            if let Object::Buffer(Buffer { texels: Some(texels), set, binding, .. }) =
+                addresses.objects[number as usize]
+            {
+                stores.push(TexelStore {
+                    inst: access.inst,
+                    place: (set, binding),
+                    texels,
+                    offset: access.address.offset,
+                });
+            }
+        }
+    }
+    stores
 }
 
 /// Describes an access, and lowers the other instructions that take an address.
@@ -194,15 +215,15 @@ impl Lowering<'_> {
     /// The size of a global, and where Vulkan keeps it.
     fn global_extent(&self, id: GlobalId, loc: Loc) -> Result<(u64, u8)> {
         let (variable, global) = (self.cx.variable(id, loc)?, &self.cx.info[id]);
-        let is_defined = variable.initializer != comber_mir::Initializer::External;
-        let space = match variable.space {
-            space @ (space::WORKGROUP | space::PUSH_CONSTANT) => space,
-            space::FUNCTION | space::PRIVATE if is_defined => space::PRIVATE,
-            _ if is_defined && variable.is_constant => space::PRIVATE,
-            space => {
-                let what = format!("in a shader, the variable `{}` of address space {space}", global.name);
-                return Err(Error::unsupported(global.loc, what));
-            }
+        let Some(space) = shader_space(variable) else {
+            let what = match variable.space {
+                space::UNIFORM => format!(
+                    "`{}`, which is in no constant buffer, or in or after an array or a struct with a vector of three,",
+                    global.name
+                ),
+                space => format!("in a shader, the variable `{}` of address space {space}", global.name),
+            };
+            return Err(Error::unsupported(global.loc, what));
         };
         Ok((self.cx.info.types.size_of(variable.ty), space))
     }

@@ -19,7 +19,7 @@ const SEARCH_DEPTH: u32 = 4;
 /// No unit has more than 2^5 bytes, so a greater alignment tells nothing.
 const MAX_SHIFT: u32 = 5;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Offset {
     variable: Option<VReg>,
     shift: u32,
@@ -33,6 +33,20 @@ impl Offset {
 
     pub fn is_zero(self) -> bool {
         self.variable.is_none() && self.constant == 0
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.variable.is_none()
+    }
+
+    /// The variable and its shift, if that is all of the offset.
+    pub fn scaled_variable(self) -> Option<(VReg, u32)> {
+        if self.constant == 0 { Some((self.variable?, self.shift)) } else { None }
+    }
+
+    /// The same, with its constant rounded down to a multiple of a power of two.
+    pub fn rounded_down(self, unit: u32) -> Offset {
+        Offset { constant: self.constant & (unit as i32).wrapping_neg(), ..self }
     }
 
     /// The number of low bits that are known to be zero.

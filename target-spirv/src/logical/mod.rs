@@ -8,6 +8,7 @@
 
 mod accesses;
 mod addresses;
+mod texel_races;
 mod texels;
 
 use comber_codegen::opt::eliminate_dead_code;

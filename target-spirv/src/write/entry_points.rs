@@ -67,19 +67,21 @@ fn contradicts(first: &Mode, second: &Mode) -> bool {
 
 impl Writer<'_> {
     pub(super) fn entry_point(&mut self, symbol: GlobalId) {
-        let (id, global, target) = (self.functions[symbol], &self.cx.info[symbol], self.cx.target);
-        self.loc = global.loc;
-        let Some(signature) = global.signature().filter(|signature| is_entry_point(target, signature)) else {
+        let id = self.functions[symbol];
+        let target = self.cx.target;
+        self.loc = self.cx.info[symbol].loc;
+        if !self.cx.info[symbol].signature().is_some_and(|signature| is_entry_point(target, signature)) {
             if !self.cx.listed_modes.of(symbol).is_empty() {
                 self.refuse("an execution mode for a function that is no entry point");
             }
             return;
-        };
+        }
+        let interface = self.interface(id);
+        let signature = self.cx.info[symbol].signature().expect("an entry point is a function");
         if signature.attributes.get(WAVE_SIZE).is_some() {
             return self.refuse("`WaveSize`, which in Vulkan only the pipeline can ask for,");
         }
         let model = if target.is_shader { ExecutionModel::GLCompute } else { ExecutionModel::Kernel };
-        let interface = self.interface(id);
         self.out.entry_points.emit_with_string(
             Op::EntryPoint,
             &[model as u32, id],
@@ -100,10 +102,13 @@ impl Writer<'_> {
         }
     }
 
-    fn interface(&self, entry: Id) -> Vec<Id> {
+    fn interface(&mut self, entry: Id) -> Vec<Id> {
         let (mut reached, mut work) = (BTreeSet::new(), vec![entry]);
         while let Some(id) = work.pop() {
             work.extend(self.references.get(&id).into_iter().flatten().filter(|&&next| reached.insert(next)));
+        }
+        if reached.iter().filter(|id| self.classes.get(id) == Some(&StorageClass::PushConstant)).count() > 1 {
+            self.refuse("an entry point with several variables of push constants");
         }
         let lists_all = self.cx.target.version >= WHOLE_INTERFACE;
         let is_listed = |id: &Id| self.classes.get(id).is_some_and(|&class| lists_all || class == StorageClass::Input);

@@ -15,7 +15,7 @@ use crate::decorations::Decorated;
 use crate::functions::is_entry_point;
 use crate::instructions::signature::Relation;
 use crate::instructions::{Form, Indexing, Pseudo, Set, Spv};
-use crate::types::{Action, container, pointee, space};
+use crate::types::{pointee, space};
 
 struct Body<'w, 'c, 'a> {
     module: &'w mut Writer<'c>,
@@ -38,11 +38,7 @@ impl Writer<'_> {
         let ends = func.layout().iter().filter_map(|&block| func.last(block)).map(|end| &func[end]);
         let returned =
             ends.filter(|end| Spv::of(end) == Some(Op::ReturnValue.into())).find_map(|end| end.uses().next());
-        let declared = if self.cx.action(signature.result) == Action::Promote {
-            container(signature.result)
-        } else {
-            signature.result
-        };
+        let declared = self.cx.passed_type(signature.result);
         if !is_entry {
             self.link_global(id, func.symbol, true);
         }

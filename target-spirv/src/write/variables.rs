@@ -23,6 +23,8 @@ pub(super) struct Variables {
     globals: FxHashMap<(GlobalId, Type), Id>,
     /// The globals whose initializers are waiting for the variables that they point to.
     is_open: Table<GlobalId, bool>,
+    /// The parts of initializers that hold an address, which only a specialization constant can.
+    computed: FxHashSet<Id>,
     inputs: Vec<(BuiltIn, Id)>,
     input_types: Vec<(Type, Id)>,
     bindings: FxHashMap<(Place, Type), Id>,
@@ -289,16 +291,19 @@ impl Writer<'_> {
                 self.contents(image, part, offset + start)
             };
             let parts: Vec<Id> = (0..count).map(part).collect();
-            return self.define(
-                if pointer.is_some() { Op::SpecConstantComposite } else { Op::ConstantComposite },
-                ty,
-                &parts,
-            );
+            if !parts.iter().any(|part| self.variables.computed.contains(part)) {
+                return self.define(Op::ConstantComposite, ty, &parts);
+            }
+            let id = self.define(Op::SpecConstantComposite, ty, &parts);
+            self.variables.computed.insert(id);
+            return id;
         }
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         match pointer {
             Some(&pointer) if pointer.offset == offset && pointer.ty.bits() == ty.bits() => {
-                self.address(pointer, ty, image.owner)
+                let id = self.address(pointer, ty, image.owner);
+                self.variables.computed.insert(id);
+                id
             }
             Some(_) => {
                 self.refuse("an address at this place in an initializer");
@@ -306,7 +311,9 @@ impl Writer<'_> {
             }
             None if ty.is_pointer() => {
                 let address = self.constant(self.cx.target.size_type(), Constant::Bits(bits));
-                self.define(Op::SpecConstantOp, ty, &[Op::ConvertUToPtr as u32, address])
+                let id = self.define(Op::SpecConstantOp, ty, &[Op::ConvertUToPtr as u32, address]);
+                self.variables.computed.insert(id);
+                id
             }
             None => self.constant(ty, Constant::Bits(bits)),
         }

@@ -1,4 +1,4 @@
-; The literal of a block holds null for the address of its body, on the stack and as a global.
+; The literal of a block holds a number for the address of its body, on the stack and as a global.
 ; RUN: 1 2 -> 2 4
 target triple = "spirv64"
 

@@ -44,7 +44,7 @@ fn builtins_are_held_to_their_signatures_and_versions() {
         let line = format!("%r = call {ty} @{callee}({args}) store {ty} %r, ptr addrspace(1) %p");
         kernel_refuses(&line, &format!("declare {ty} @{callee}({params})"), message);
     };
-    call("i32", "_Z3sinf", "i32 %n", "i32", "`OpenCL.sin` as `i32 (i32)`");
+    call("i32", "_Z3sini", "i32 %n", "i32", "`OpenCL.sin` as `i32 (i32)`");
     call("float", "_Z13get_global_idj", "i32 0", "i32", "with these arguments");
     call("i32", "_Z10atomic_addPU3AS1Vii", "i32 0, i32 1", "i32, i32", "with these arguments");
     call(

@@ -4,14 +4,14 @@ use comber_target_spirv::{Language, Options, Stop, compile};
 
 use crate::support::{Module, modules, verifying};
 
-fn pass_names(module: &Module) -> Vec<&'static str> {
+pub fn pass_names(module: &Module) -> Vec<&'static str> {
     let mut options = Options::default();
     options.instrumentation.time_passes = true;
     let times = compile(&module.source, &options).unwrap().trace.times;
     times.into_iter().map(|(name, _)| name).filter(|name| !["reader", "inline", "emit"].contains(name)).collect()
 }
 
-fn mir_after(module: &Module, pass: &str) -> Module {
+pub fn mir_after(module: &Module, pass: &str) -> Module {
     let mut options = verifying(2);
     options.stop = Some(Stop::After(pass.to_owned()));
     Module {
@@ -20,7 +20,7 @@ fn mir_after(module: &Module, pass: &str) -> Module {
     }
 }
 
-fn resuming(pass: &str) -> Options {
+pub fn resuming(pass: &str) -> Options {
     let mut options = verifying(2);
     (options.language, options.start) = (Language::Mir, Some(Stop::After(pass.to_owned())));
     options

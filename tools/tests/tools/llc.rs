@@ -115,3 +115,62 @@ fn the_triple_or_the_architecture_chooses_spirv() {
     let refused = llc("-filetype=hsaco", &named);
     assert!(refused.status.code() == Some(1) && text(&refused.stderr).contains("-filetype=obj"));
 }
+
+#[test]
+fn flags_that_only_tune_llvm_change_nothing() {
+    let hints = "-relocation-model=pic -code-model small -asm-verbose=false -amdgpu-early-inline-all=true \
+        -amdgpu-function-calls=0 --amdgpu-kernarg-preload-count=16 -global-isel -enable-misched=1";
+    assert_eq!(compiled(&format!("-mcpu=gfx942 {hints}"), KERNEL), compiled("-mcpu=gfx942", KERNEL));
+    for flag in ["-relocation-model=pick", "-asm-verbose=maybe", "-inline-threshold=x", "-amdhsa-code-object-version=4"]
+    {
+        assert_eq!(llc(&format!("-mcpu=gfx942 {flag}"), KERNEL).status.code(), Some(2), "{flag}");
+    }
+}
+
+#[test]
+fn a_switch_turns_its_pass_off() {
+    for (flag, pass) in [
+        ("-enable-misched=0", "machine-scheduler"),
+        ("-enable-post-misched=false", "postmisched"),
+        ("-disable-machine-licm", "licm"),
+        ("-disable-machine-sink", "sink"),
+        ("-amdgpu-load-store-vectorizer=0", "load-store-vectorizer"),
+        ("-amdgpu-enable-vopd=0", "gcn-create-vopd"),
+        ("-amdgpu-enable-delay-alu=0", "amdgpu-insert-delay-alu"),
+    ] {
+        let runs = |flag: &str| {
+            let output = llc(&format!("-mcpu=gfx1100 -print-after-all -verify-machineinstrs {flag}"), KERNEL);
+            assert!(output.status.success(), "{flag}");
+            text(&output.stderr).contains(&format!("After {pass} "))
+        };
+        assert!(runs("") && !runs(flag), "{flag}");
+    }
+}
+
+#[test]
+fn the_flag_chooses_the_code_object_version() {
+    let asking = |version: u32| {
+        format!("{KERNEL}!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {version}}}")
+    };
+    let flags = "-mcpu=gfx942 -amdhsa-code-object-version=5";
+    for source in [KERNEL, &asking(600)] {
+        assert!(compiled(flags, source).contains(".amdhsa_code_object_version 5"));
+    }
+    assert_eq!(llc(flags, &asking(400)).status.code(), Some(1));
+}
+
+#[test]
+fn passes_are_named_as_for_either_pass_manager() {
+    let mir = compiled("-mcpu=gfx942 -stop-before=si-insert-waitcnts", KERNEL);
+    let expected = compiled("-x mir -run-pass=si-insert-waitcnts -run-pass post-RA-hazard-rec", &mir);
+    assert!(expected.contains("S_WAITCNT"));
+    let nested = "-x mir -passes=function(machine-function(si-insert-waitcnts,post-RA-hazard-rec))";
+    assert_eq!(compiled(nested, &mir), expected);
+}
+
+#[test]
+fn a_mistyped_triple_of_spirv_gets_a_suggestion() {
+    let output = llc("-mtriple=spirv-unknown-vulkna1.3-compute", "");
+    assert_eq!(output.status.code(), Some(1));
+    assert!(text(&output.stderr).contains("`spirv-unknown-vulkan1.3-compute`"));
+}

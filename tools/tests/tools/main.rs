@@ -4,6 +4,7 @@ mod docs;
 mod inputs;
 mod llc;
 mod mc;
+mod outputs;
 mod sched;
 mod support;
 mod tied;

@@ -137,3 +137,25 @@ fn llc_assembly_and_disassembled_objects_run_right() {
     println!("{} cases, of which {launched} are launched; {} fail", cases.len(), failures.len());
     assert!(launched > 0 && failures.is_empty(), "{}", failures.join("\n"));
 }
+
+#[test]
+fn a_mistyped_target_gets_a_suggestion() {
+    for (flags, source, suggestion) in [
+        ("-mcpu=gfx1100 -mattr=+cumdoe", "", "`cumode`"),
+        ("-mcpu=gfx942 -triple=amdgcn-amd-amdhas", "", "`amdgcn-amd-amdhsa`"),
+        ("-mcpu=gfx942:xnakc-", "", "`xnack`"),
+        ("-triple=amdgcn -mcpu=gfx942", ".amdgcn_target \"amdgcn-amd-amdhas--gfx942\"", "`amdgcn-amd-amdhsa-`"),
+    ] {
+        let output = mc(flags, source.as_bytes());
+        assert_eq!(output.status.code(), Some(1), "{flags}");
+        assert!(text(&output.stderr).contains(suggestion), "{flags}: {}", text(&output.stderr));
+    }
+}
+
+#[test]
+fn halves_are_written_either_way_unless_a_feature_chooses() {
+    let source = b"v_add_f16 v0, v1, v2\nv_add_f16 v0.l, v1.l, v2.l\n";
+    assert_eq!(text(&mc("-mcpu=gfx1100 -show-encoding", source).stdout).matches("[0x01,0x05,0x00,0x64]").count(), 2);
+    assert!(text(&mc("-mcpu=gfx1100 -mattr=+real-true16", source).stderr).starts_with("<stdin>:1:"));
+    assert!(text(&mc("-mcpu=gfx1100 -mattr=-real-true16", source).stderr).starts_with("<stdin>:2:"));
+}

@@ -5,7 +5,7 @@ use comber_mir::{Loc, Result};
 use super::Reader;
 use super::codes::{DENORMAL_MODES, attribute, attribute_keyword, encoding};
 use super::stream::{Operands, malformed, signed, text};
-use crate::build::{ValueAttributes, denormal_attribute, implied_value};
+use crate::build::{ValueAttributes, check_attribute, denormal_attribute, implied_value};
 
 const FOR_FUNCTION: u64 = u32::MAX as u64;
 
@@ -87,6 +87,7 @@ impl Reader<'_, '_> {
         let form = operands.next()?;
         if let encoding::KEY | encoding::KEY_AND_VALUE = form {
             let key = operands.terminated_text()?;
+            check_attribute(&key, self.dialect, operands.loc)?;
             let text =
                 if form == encoding::KEY { implied_value(&key).to_owned() } else { operands.terminated_text()? };
             pairs.push((key, text));

@@ -9,7 +9,7 @@ use super::Reader;
 use super::codes::inst;
 use super::file::FunctionCode;
 use super::stream::{Operands, malformed};
-use crate::build::{Attachment, FunctionBuilder, Outcome};
+use crate::build::{Attachment, BUNDLE_TAGS, FunctionBuilder, Outcome, check_bundle};
 use crate::link::Body;
 
 pub(super) struct BodyReader<'r, 's, 'a> {
@@ -42,9 +42,6 @@ pub(super) fn read<'a>(
     body.builder.finish(body.reader.types)
 }
 
-/// The tag of the operand bundle `convergencectrl`.
-const CONVERGENCE_BUNDLE: u64 = 9;
-
 impl BodyReader<'_, '_, '_> {
     fn instructions(&mut self, code: &FunctionCode) -> Result<()> {
         let records = &self.reader.file.records;
@@ -61,12 +58,16 @@ impl BodyReader<'_, '_, '_> {
                     continue;
                 }
                 inst::DEBUG_LOC | inst::SAME_DEBUG_LOC | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => continue,
-                inst::OPERAND_BUNDLE if operands.next()? == CONVERGENCE_BUNDLE => {
+                inst::OPERAND_BUNDLE => {
+                    let tag = BUNDLE_TAGS.get(operands.next()? as usize).copied().unwrap_or_default();
+                    check_bundle(tag, loc)?;
                     // It comes before its call, which may be the first of a block.
-                    bundle = Some(operands);
+                    if tag == "convergencectrl" {
+                        bundle = Some(operands);
+                    }
                     continue;
                 }
-                inst::OPERAND_BUNDLE | inst::BLOCK_ADDRESS_USERS => continue,
+                inst::BLOCK_ADDRESS_USERS => continue,
                 _ => self.builder.start_operation(loc),
             }
             if !is_in_block {

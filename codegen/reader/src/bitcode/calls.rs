@@ -11,6 +11,7 @@ use crate::build::{Argument, Arguments, KnownIntrinsic, Outcome, VARIADIC_POINTE
 
 /// The calling convention is in these bits of a call's second operand, from the second on.
 const CONVENTION_MASK: u64 = 0x3FF;
+const MUST_BE_TAIL: u64 = 1 << 14;
 const HAS_FLOAT_FLAGS: u64 = 1 << 17;
 const ASM_HAS_SIDE_EFFECTS: u64 = 1;
 
@@ -51,6 +52,9 @@ impl BodyReader<'_, '_, '_> {
                 self.builder.call(self.reader.types, conv, callee, call.result, &args)?
             }
         };
+        if kind & MUST_BE_TAIL != 0 {
+            self.builder.require_tail_call();
+        }
         Ok(self.builder.call_outcome(value, self.reader.attribute_list(attributes, loc)?.result()))
     }
 

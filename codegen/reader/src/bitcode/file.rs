@@ -108,6 +108,7 @@ pub(super) struct File<'s> {
     pub named_nodes: Vec<(Record, Record)>,
     pub metadata_kinds: FxHashMap<u64, String>,
     pub scopes: Vec<String>,
+    pub sections: Vec<String>,
 }
 
 impl<'s> File<'s> {
@@ -127,6 +128,7 @@ impl<'s> File<'s> {
             named_nodes: Vec::new(),
             metadata_kinds: FxHashMap::default(),
             scopes: Vec::new(),
+            sections: Vec::new(),
         };
         let (strings, mut blocks) = (file.decode(&strings)?, Vec::new());
         let strings = file.records.slice(strings).find_map(|(_, operands)| file.blob(operands)).unwrap_or_default();
@@ -161,6 +163,7 @@ impl<'s> File<'s> {
                     ));
                 }
                 (module::TRIPLE, _) => self.triple = text(operands),
+                (module::SECTION, _) => self.sections.push(text(operands)),
                 (module::LAYOUT, _) => {
                     let space = |entry: &str| entry.strip_prefix('A')?.parse().ok();
                     self.alloca_space = text(operands).split('-').find_map(space).unwrap_or(0);

@@ -19,12 +19,15 @@ mod field {
     /// One more than the number of the value.
     pub const INITIALIZER: usize = 4;
     pub const VARIABLE_ALIGN: usize = 6;
+    pub const VARIABLE_SECTION: usize = 7;
     pub const VARIABLE_VISIBILITY: usize = 8;
     pub const THREAD_LOCAL: usize = 9;
     pub const SET_BY_HOST: usize = 11;
 
     pub const CONVENTION: usize = 3;
     pub const ATTRIBUTES: usize = 6;
+    pub const FUNCTION_ALIGN: usize = 7;
+    pub const FUNCTION_SECTION: usize = 8;
     pub const FUNCTION_VISIBILITY: usize = 9;
     pub const REFUSED: [(usize, &str); 4] = [(10, "gc"), (12, "prologue"), (15, "prefix"), (16, "personality")];
 
@@ -32,6 +35,9 @@ mod field {
     pub const ALIAS_TARGET: usize = 4;
     pub const ALIAS_VISIBILITY: usize = 6;
 }
+
+/// `weak_odr` and `linkonce_odr`.
+const ODR_LINKAGES: [u64; 2] = [17, 19];
 
 fn binding(linkage: u64) -> Binding {
     match linkage {
@@ -71,6 +77,7 @@ impl<'r, 's> Reader<'r, 's> {
                     _ => Visibility::Default,
                 },
                 is_defined,
+                has_one_meaning: ODR_LINKAGES.contains(&fields(field::LINKAGE)),
                 space: Types::address_space(space, loc)?,
             });
         }
@@ -116,7 +123,13 @@ impl<'r, 's> Reader<'r, 's> {
             Some(attachments) => self.attached_lists(&self.file.records.operands(attachments)[1..], loc)?,
             None => Vec::new(),
         };
-        VariableParts { ty, space, align, is_constant, value, metadata }.build(self.types, loc)
+        let section = self.section(fields(field::VARIABLE_SECTION));
+        VariableParts { ty, space, align, is_constant, value, section, metadata }.build(self.types, loc)
+    }
+
+    /// Sections are numbered from one.
+    fn section(&self, number: u64) -> Option<String> {
+        self.file.sections.get(number.checked_sub(1)? as usize).cloned()
     }
 
     /// All of a signature but what is in the function's block.
@@ -140,6 +153,12 @@ impl<'r, 's> Reader<'r, 's> {
         let list = self.attribute_list(list, loc)?;
         let (result_flags, mut attributes) = (list.result().flags, Attributes(list.function.clone()));
         attributes.0.extend(is_variadic.then(|| (Signature::VARIADIC.to_owned(), String::new())));
+        if let Some(section) = self.section(fields(field::FUNCTION_SECTION)) {
+            attributes.0.push((Signature::SECTION.to_owned(), section));
+        }
+        if let Some(bytes) = alignment(fields(field::FUNCTION_ALIGN)) {
+            attributes.0.push((Signature::ALIGN.to_owned(), bytes.to_string()));
+        }
         Ok(Signature { conv, params, result, result_flags, attributes, metadata: Vec::new() })
     }
 

@@ -2,8 +2,8 @@
 
 use comber_mir::target::Dialect;
 use comber_mir::{
-    CallingConv, Constant, Error, Function, G, InlineAsm, Inst, InstFlags, Intrinsic, ModuleInfo, Operand, Passing,
-    Result, Signature, Type, VReg,
+    CallingConv, Constant, Error, Function, G, InlineAsm, Inst, InstFlags, Intrinsic, Loc, ModuleInfo, Operand,
+    Passing, Result, Signature, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -19,6 +19,28 @@ pub(crate) struct Argument {
 pub(crate) const VARIADIC_POINTER: &str = "an indirect call of a variadic function";
 
 const LOOP_TOKEN: &str = "llvm.experimental.convergence.loop";
+
+/// The operand bundles that LLVM defines, in the order in which bitcode numbers them. Others hold assumptions.
+pub(crate) const BUNDLE_TAGS: [&str; 10] = [
+    "deopt",
+    "funclet",
+    "gc-transition",
+    "cfguardtarget",
+    "preallocated",
+    "gc-live",
+    "clang.arc.attachedcall",
+    "ptrauth",
+    "kcfi",
+    "convergencectrl",
+];
+
+/// Refuses an operand bundle that changes how its call is made.
+pub(crate) fn check_bundle(tag: &str, loc: Loc) -> Result<()> {
+    if tag != "convergencectrl" && BUNDLE_TAGS.contains(&tag) {
+        return Err(Error::unsupported(loc, format_args!("the operand bundle `{tag}`")));
+    }
+    Ok(())
+}
 
 pub(crate) type Arguments = SmallVec<[Argument; 8]>;
 
@@ -113,6 +135,15 @@ impl FunctionBuilder<'_> {
         let call = self.statement(G::Call, InstFlags::empty(), &operands);
         self.calls.push(call);
         Ok(result)
+    }
+
+    /// Marks the call that was just read as `musttail`. On an intrinsic or inline assembly that means nothing.
+    pub fn require_tail_call(&mut self) {
+        if let Some(&call) = self.calls.last()
+            && self.func[call].loc == self.loc
+        {
+            self.func[call].flags |= InstFlags::MUST_TAIL;
+        }
     }
 
     /// After a call with a convergence token. A target that has [`LOOP_TOKEN`] gets it again, with the token as its

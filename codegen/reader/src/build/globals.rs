@@ -58,6 +58,25 @@ pub(crate) fn calling_conv(keyword: &str, dialect: &dyn Dialect, loc: Loc) -> Re
     known.or_else(|| dialect.calling_conv(keyword)).ok_or_else(unknown)
 }
 
+/// The string attributes that ask for code which comber does not make.
+const REFUSED_ATTRIBUTES: [&str; 7] = [
+    "fentry-call",
+    "instrument-function-entry",
+    "instrument-function-entry-inlined",
+    "instrument-function-exit",
+    "instrument-function-exit-inlined",
+    "split-stack",
+    "trap-func-name",
+];
+
+/// Refuses a string attribute of a function, a call or a parameter that would otherwise be dropped with its meaning.
+pub(crate) fn check_attribute(key: &str, dialect: &dyn Dialect, loc: Loc) -> Result<()> {
+    if REFUSED_ATTRIBUTES.contains(&key) || dialect.refuses_attribute(key) {
+        return Err(Error::unsupported(loc, format_args!("the attribute `\"{key}\"`")));
+    }
+    Ok(())
+}
+
 /// A string attribute's value where the input gives none.
 pub(crate) fn implied_value(key: &str) -> &'static str {
     if key == "uniform-work-group-size" { "true" } else { "" }
@@ -76,17 +95,18 @@ pub(crate) struct VariableParts {
     pub align: Option<u32>,
     pub is_constant: bool,
     pub value: Option<Const>,
+    pub section: Option<String>,
     pub metadata: NamedMetadata,
 }
 
 impl VariableParts {
     pub fn build(self, types: &Types, loc: Loc) -> Result<GlobalKind> {
-        let VariableParts { ty, space, align, is_constant, value, metadata } = self;
+        let VariableParts { ty, space, align, is_constant, value, section, metadata } = self;
         if ty == Type::VOID {
             return Err(Error::new(loc, "a variable cannot have the type `void`"));
         }
         let initializer = value.map_or(Ok(Initializer::External), |value| initializer(types, &value, loc))?;
         let align = align.unwrap_or_else(|| types.table.align_of(ty));
-        Ok(GlobalKind::Variable(Variable { ty, space, align, is_constant, initializer, metadata }))
+        Ok(GlobalKind::Variable(Variable { ty, space, align, is_constant, initializer, section, metadata }))
     }
 }

@@ -175,12 +175,21 @@ fn global(symbol: &Symbol, mut kind: GlobalKind, types: &Types) -> Result<Global
     if let (GlobalKind::Function(signature), Binding::Weak) = (&mut kind, symbol.binding) {
         signature.attributes.0.push((Linkage::MUST_KEEP.to_owned(), String::new()));
     }
-    let linkage = match symbol.binding {
+    let mut linkage = match symbol.binding {
         Binding::External => Linkage::External,
         Binding::Weak | Binding::LinkOnce => Linkage::Weak,
         Binding::Internal | Binding::AvailableExternally => Linkage::Internal,
     };
-    Ok(Global { name: symbol.name.to_string(), loc: symbol.loc, linkage, visibility: symbol.visibility, kind })
+    // A copy serves for code and constants, but a store must reach the one definition.
+    if let (GlobalKind::Variable(variable), Binding::AvailableExternally) = (&mut kind, symbol.binding)
+        && !variable.is_constant
+    {
+        variable.initializer = Initializer::External;
+        linkage = Linkage::External;
+    }
+    let is_replaceable = linkage == Linkage::Weak && !symbol.has_one_meaning;
+    let name = symbol.name.to_string();
+    Ok(Global { name, loc: symbol.loc, linkage, visibility: symbol.visibility, kind, is_replaceable })
 }
 
 fn add_data_size(total: u64, global: &Global) -> Result<u64> {
@@ -203,7 +212,9 @@ fn adopt(global: &mut Global, first_function: Option<&Global>) {
             signature.attributes.0.extend(inherited.iter().filter(|pair| names_processor(pair)).cloned());
         }
     }
-    (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+    global.linkage = Linkage::Internal;
+    global.visibility = Visibility::Default;
+    global.is_replaceable = false;
 }
 
 /// Gives a suffix to each input's own symbol whose name another input also uses.

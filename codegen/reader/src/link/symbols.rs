@@ -42,6 +42,8 @@ pub(crate) struct Symbol<'s> {
     pub binding: Binding,
     pub visibility: Visibility,
     pub is_defined: bool,
+    /// Its linkage promises that all definitions of its name mean the same.
+    pub has_one_meaning: bool,
     pub space: u8,
 }
 

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use comber_mir::{CallingConv, Error, Result};
+use comber_mir::{CallingConv, Error, Result, Signature};
 use smallvec::SmallVec;
 
 use super::constants::is_constant_keyword;
 use super::lexer::{Name, unescaped};
 use super::types::is_type_keyword;
 use super::{Parser, redefinition};
-use crate::build::{ValueAttributes, calling_conv, denormal_attribute, implied_value};
+use crate::build::{ValueAttributes, calling_conv, check_attribute, denormal_attribute, implied_value};
 
 type Attribute<'s> = (Cow<'s, str>, Cow<'s, str>);
 
@@ -105,7 +105,9 @@ impl<'s> Parser<'_, 's> {
     }
 
     fn string_attribute(&mut self) -> Result<Attribute<'s>> {
+        let loc = self.lex.loc();
         let key = self.lex.string()?;
+        check_attribute(key, self.dialect, loc)?;
         let value = if self.lex.eat(b'=') { self.lex.string()? } else { implied_value(key) };
         Ok((unescaped(key), unescaped(value)))
     }
@@ -125,11 +127,16 @@ impl<'s> Parser<'_, 's> {
                 return Err(Error::unsupported(loc, format_args!("a function with `{word}`")));
             } else if self.lex.eat_word("denormal_fpenv") {
                 self.denormal_modes(&mut list)?;
+            } else if self.lex.eat_word(Signature::SECTION) {
+                list.pairs.push((word.into(), unescaped(self.lex.string()?)));
+            } else if self.lex.eat_word(Signature::ALIGN) {
+                self.lex.eat(b'=');
+                list.pairs.push((word.into(), self.alignment()?.to_string().into()));
             } else {
                 self.lex.word();
                 if self.lex.peek() == b'(' {
                     self.lex.skip_group(b'(', b')')?;
-                } else if self.lex.eat(b'=') || matches!(word, "align" | "section" | "partition") {
+                } else if self.lex.eat(b'=') || word == "partition" {
                     self.lex.skip_token()?;
                 }
                 list.pairs.push((word.into(), "".into()));

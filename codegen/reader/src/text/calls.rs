@@ -6,7 +6,7 @@ use super::Outline;
 use super::body::BodyParser;
 use super::globals::is_reserved;
 use super::lexer::{Name, unescape_text};
-use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER};
+use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, check_bundle};
 
 impl<'s> BodyParser<'_, 's, '_> {
     pub(super) fn call(&mut self) -> Result<Outcome> {
@@ -31,7 +31,10 @@ impl<'s> BodyParser<'_, 's, '_> {
         self.parser.skip_call_attributes()?;
         if self.parser.lex.eat(b'[') {
             while !self.parser.lex.eat(b']') {
-                if self.parser.lex.string()? == "convergencectrl" {
+                let loc = self.parser.lex.loc();
+                let tag = self.parser.lex.string()?;
+                check_bundle(tag, loc)?;
+                if tag == "convergencectrl" {
                     self.parser.lex.expect(b'(')?;
                     let token = self.typed_value()?;
                     self.builder.use_token(self.parser.dialect, token);

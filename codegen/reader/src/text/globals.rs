@@ -33,20 +33,22 @@ impl<'s> Parser<'_, 's> {
         let is_constant = self.lex.keyword("`global` or `constant`", kind)? && !is_set_by_host;
         let (ty, loc) = (self.ty()?, self.lex.loc());
         let value = if prefix.is_external { None } else { Some(self.constant(ty)?) };
-        let mut attachments = Vec::new();
-        let align = self.variable_properties(&mut attachments)?;
-        let metadata = self.read_lists(&attachments)?;
-        VariableParts { ty, space, align, is_constant, value, metadata }.build(self.types, loc)
+        let mut parts =
+            VariableParts { ty, space, align: None, is_constant, value, section: None, metadata: Vec::new() };
+        self.variable_properties(&mut parts)?;
+        parts.build(self.types, loc)
     }
 
-    /// Passes what follows an initializer, and returns the alignment.
-    fn variable_properties(&mut self, attachments: &mut Vec<(&'s str, Loc)>) -> Result<Option<u32>> {
-        let mut align = None;
+    /// Reads what follows an initializer.
+    fn variable_properties(&mut self, parts: &mut VariableParts) -> Result<()> {
+        let mut attachments = Vec::new();
         while self.lex.eat(b',') {
             if self.lex.peek() == b'!' {
                 attachments.push(self.attachment()?);
             } else if self.lex.eat_word("align") {
-                align = Some(self.alignment()?);
+                parts.align = Some(self.alignment()?);
+            } else if self.lex.eat_word("section") {
+                parts.section = Some(unescape_text(self.lex.string()?));
             } else {
                 self.lex.name()?;
                 match self.lex.peek() {
@@ -57,7 +59,8 @@ impl<'s> Parser<'_, 's> {
             }
         }
         self.function_attributes()?;
-        Ok(align)
+        parts.metadata = self.read_lists(&attachments)?;
+        Ok(())
     }
 
     /// Passes `!name !node`, and returns the name and where the node is.

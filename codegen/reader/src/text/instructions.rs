@@ -33,7 +33,9 @@ pub(super) enum Operation {
     CmpXchg,
     Fence,
     Call,
-    /// `tail` or one of its kin, which `call` follows.
+    /// `tail` or `notail`, which `call` follows.
+    HintedCall,
+    /// `musttail`, which `call` follows.
     TailCall,
     Br,
     Switch,
@@ -70,7 +72,7 @@ pub(super) fn operation(word: &str) -> Option<Operation> {
         "extractvalue" => ExtractValue, "insertvalue" => InsertValue,
         "getelementptr" => ElementAddress, "alloca" => Alloca, "load" => Load, "store" => Store,
         "atomicrmw" => AtomicRmw, "cmpxchg" => CmpXchg, "fence" => Fence,
-        "call" => Call, "tail" | "musttail" | "notail" => TailCall,
+        "call" => Call, "tail" | "notail" => HintedCall, "musttail" => TailCall,
         "br" => Br, "switch" => Switch, "ret" => Return, "unreachable" => Unreachable,
         "invoke" | "callbr" | "indirectbr" | "resume" | "landingpad" | "va_arg" | "catchswitch" | "catchpad"
         | "catchret" | "cleanuppad" | "cleanupret" => Unsupported,
@@ -170,7 +172,16 @@ impl BodyParser<'_, '_, '_> {
             Operation::Store => return self.store().map(|()| Outcome::Nothing),
             Operation::Fence => return self.fence().map(|()| Outcome::Nothing),
             Operation::Call => return self.call(),
-            Operation::TailCall => return self.parser.lex.expect_word("call").and_then(|()| self.call()),
+            Operation::HintedCall => {
+                self.parser.lex.expect_word("call")?;
+                return self.call();
+            }
+            Operation::TailCall => {
+                self.parser.lex.expect_word("call")?;
+                let outcome = self.call()?;
+                self.builder.require_tail_call();
+                return Ok(outcome);
+            }
             Operation::Br => return self.br().map(|()| Outcome::Terminator),
             Operation::Switch => return self.switch().map(|()| Outcome::Terminator),
             Operation::Return => return self.ret().map(|()| Outcome::Terminator),

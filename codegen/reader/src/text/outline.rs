@@ -15,18 +15,19 @@ use crate::link::{Binding, Symbol, SymbolId, SymbolKind};
 pub(super) struct Prefix {
     binding: Binding,
     visibility: Visibility,
+    has_one_meaning: bool,
     /// The linkage says that the definition is elsewhere.
     pub is_external: bool,
 }
 
 impl Prefix {
     fn symbol<'s>(self, name: Name<'s>, loc: Loc, kind: SymbolKind, space: u8) -> Symbol<'s> {
-        let Prefix { binding, visibility, is_external } = self;
+        let Prefix { binding, visibility, has_one_meaning, is_external } = self;
         let (name, is_numbered) = match name {
             Name::Number(number) => (Symbol::numbered_name(number), true),
             Name::Text(text) => (unescaped(text), false),
         };
-        Symbol { name, is_numbered, loc, kind, binding, visibility, is_defined: !is_external, space }
+        Symbol { name, is_numbered, loc, kind, binding, visibility, is_defined: !is_external, has_one_meaning, space }
     }
 }
 
@@ -155,7 +156,7 @@ impl<'s> Parser<'_, 's> {
                 | "unnamed_addr" | "local_unnamed_addr" => {}
                 _ => return prefix,
             }
-            self.lex.word();
+            prefix.has_one_meaning |= self.lex.word().ends_with("_odr");
         }
     }
 

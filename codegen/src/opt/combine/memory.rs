@@ -107,7 +107,11 @@ impl Combiner<'_, '_> {
 
     fn load_from_constant(&mut self, node: Node, size: usize) -> Option<VReg> {
         let Constant::Global { id, offset } = self.func.constant_of(node.left)? else { return None };
-        let variable = self.info?[id].variable().filter(|variable| variable.is_constant)?;
+        let global = &self.info?[id];
+        let variable = global.variable()?;
+        if !variable.is_constant || global.is_replaceable {
+            return None;
+        }
         let mut value = [0; 16];
         match &variable.initializer {
             Initializer::Zero => {}

@@ -84,6 +84,10 @@ pub(crate) fn statement<'line>(
 
 fn dual<'line>(cursor: &mut Cursor<'line>, subtarget: &Subtarget) -> Parsed<(Inst, Option<Pending<'line>>)> {
     let start = cursor.rest;
+    // The pairs come last in the table.
+    if Opcode::all().next_back().is_none_or(|pair| pair.base_size(subtarget.generation()) == 0) {
+        return cursor.error(format!("{} has no dual-issue instructions", subtarget.processor()));
+    }
     let Parser { inst: x, columns: x_columns, pending, .. } = dual_half(cursor, subtarget, None)?;
     cursor.expect("::")?;
     let mut parser = dual_half(cursor, subtarget, pending)?;

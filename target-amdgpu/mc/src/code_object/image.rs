@@ -111,7 +111,8 @@ impl Padding {
 }
 
 pub(super) fn function_alignment(function: &Function) -> u64 {
-    if function.kernel.is_some() { 256 } else { 4 }
+    let least = if function.kernel.is_some() { 256 } else { 4 };
+    function.alignment.max(least).next_power_of_two()
 }
 
 pub(super) fn relocation_size(kind: RelocationKind) -> usize {

@@ -241,6 +241,7 @@ record! {
         uses_dynamic_stack: bool,
         wavefront_size: u32,
         sgpr_count: u32,
+        /// Derived only if it is zero: a descriptor may ask for more than the code uses, to limit occupancy.
         vgpr_count: u32,
         agpr_count: Option<u32>,
         workgroup_processor_mode: Option<u32>,
@@ -267,6 +268,8 @@ pub(super) fn document(module: &Module) -> Node {
 fn complete(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelMetadata {
     let descriptor = &kernel.descriptor;
     let is_rdna = subtarget.generation() == Generation::Rdna3;
+    let stated = kernel.metadata.vgpr_count;
+    let vgpr_count = if stated == 0 { descriptor.next_free_vgpr } else { stated };
     KernelMetadata {
         name: name.into(),
         symbol: format!("{name}.kd"),
@@ -276,8 +279,8 @@ fn complete(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelMetadat
         uses_dynamic_stack: descriptor.uses_dynamic_stack,
         wavefront_size: subtarget.with_wave32(descriptor.wavefront_size32).wave_size(),
         sgpr_count: descriptor.total_sgprs(subtarget.generation()),
-        vgpr_count: descriptor.next_free_vgpr,
-        agpr_count: subtarget.has_agprs().then(|| descriptor.next_free_vgpr.saturating_sub(descriptor.accum_offset)),
+        vgpr_count,
+        agpr_count: subtarget.has_agprs().then(|| vgpr_count.saturating_sub(descriptor.accum_offset)),
         workgroup_processor_mode: is_rdna.then_some(u32::from(descriptor.workgroup_processor_mode)),
         ..kernel.metadata.clone()
     }

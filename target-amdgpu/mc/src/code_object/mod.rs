@@ -84,6 +84,8 @@ pub struct Function {
     pub code: Vec<u8>,
     pub relocations: Vec<Relocation>,
     pub kernel: Option<Box<Kernel>>,
+    /// A power of two, or zero. Its code is aligned to this, and at least as hardware needs.
+    pub alignment: u64,
 }
 
 /// What makes a function a kernel.

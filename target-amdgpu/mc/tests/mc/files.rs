@@ -103,3 +103,48 @@ fn llvm_mc_makes_the_same_of_a_file() {
     let theirs = Command::new("llvm-mc-22").args(flags).output().unwrap().stdout;
     assert_eq!(disassemble(&build(KERNEL, Product::Relocatable), "").unwrap(), disassemble(&theirs, "").unwrap());
 }
+
+/// The first words of the code.
+#[track_caller]
+fn code<const N: usize>(source: &str) -> [u32; N] {
+    let object = CodeObject::load(&build(&format!("start:\n{source}"), Product::Linked), 0).unwrap();
+    let words = object.bytes_at(object.symbol("start").unwrap().address).unwrap().as_chunks().0;
+    std::array::from_fn(|index| u32::from_le_bytes(words[index]))
+}
+
+#[test]
+fn a_bare_label_in_a_literal_is_the_distance_to_it() {
+    for (literal, expected) in [("end", 8), ("end + 16", 24), ("start", -4), ("end - start", 12), ("later", 1000)] {
+        for linkage in ["", ".globl end"] {
+            let source = format!("s_add_i32 s2, {literal}, 4\ns_nop 0\n{linkage}\nend: s_endpgm\nlater = 1000");
+            assert_eq!(code::<2>(&source)[1] as i32, expected, "{literal}");
+        }
+    }
+}
+
+#[test]
+fn literals_keep_their_relocations_through_the_disassembler() {
+    let source =
+        "s_mov_b32 s0, far\ns_mov_b32 s0, far+(-8)\ns_mov_b32 s0, far-8\ns_mov_b32 s0, far-0\n.data\n.long far-.";
+    let object = build(source, Product::Relocatable);
+    assert_eq!(build(&disassemble(&object, "").unwrap(), Product::Relocatable), object);
+    assert_ne!(build(&source.replace("far-0", "far"), Product::Relocatable), object);
+}
+
+#[test]
+fn it_takes_the_spellings_of_tensile() {
+    assert_eq!(data(".long 0x20000001L, 7ULL"), [1, 0, 0, 0x20, 7, 0, 0, 0]);
+    assert_eq!(code("s_endpgm\n.align32 8, 0xbf800001\ns_endpgm"), [0xbf81_0000, 0xbf80_0001, 0xbf81_0000]);
+    assert_eq!(
+        build(".section .rodata,#alloc\n.byte 1\n.section .mine,#alloc,#write\n.byte 2", Product::Linked),
+        build(".rodata\n.byte 1\n.data\n.byte 2", Product::Linked)
+    );
+    let settings = "custom.config:\n  AssertSizeEqual: {3: 512}\namdhsa.version:";
+    let source = format!(".amdhsa_code_object_version 4\n{}", KERNEL.replace("amdhsa.version:", settings));
+    let object = build(
+        &source.replace("object_version 5", "object_version 4").replace("object_version 6", "object_version 4"),
+        Product::Linked,
+    );
+    let text = disassemble(&object, "").unwrap();
+    assert!(text.contains("3: 512") && text.contains(".amdhsa_code_object_version 4"), "{text}");
+}

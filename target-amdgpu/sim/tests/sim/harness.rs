@@ -75,7 +75,7 @@ pub fn kernel(gpu: Gpu) -> object::Kernel {
 
 /// A linked code object with one kernel, `test`.
 pub fn link(gpu: Gpu, kernel: object::Kernel, code: Vec<u8>) -> Vec<u8> {
-    let function = object::Function { code, relocations: Vec::new(), kernel: Some(Box::new(kernel)) };
+    let function = object::Function { code, relocations: Vec::new(), alignment: 0, kernel: Some(Box::new(kernel)) };
     let mut module = Module::new(gpu.subtarget(), Abi::HsaV5);
     let definition = Definition::Function(function);
     module.symbols.push(object::Symbol {

@@ -1,6 +1,6 @@
 //! The rules for selected code.
 
-use comber_mir::{Effects, G, InstData, Operand, RegFlags};
+use comber_mir::{Effects, G, InstData, Operand, RegFlags, RegOperand};
 
 use super::{Checker, Verdict, require};
 use crate::stages::Form;
@@ -42,8 +42,21 @@ impl Checker<'_, '_> {
                 require(data.defs().is_empty() && args.iter().all(|arg| arg.vreg().is_some()), MISFIT)
             }
             (G::Call | G::Return | G::Bundle, _) => Err(MISFIT),
-            (G::Phi | G::RegSequence, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT),
+            (G::Copy, _) => self.keeps_size(data),
+            (G::Phi, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT).and(self.keeps_size(data)),
+            (G::RegSequence, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT),
             _ => Ok(()),
         }
+    }
+
+    /// Each source of a copy or a phi has as many words as its result.
+    fn keeps_size(&self, data: &InstData) -> Verdict {
+        const UNITS_PER_WORD: u16 = 2;
+        let words = |reg: RegOperand| {
+            u16::from(self.gpu.machine().operand_units(self.func, reg.into())).div_ceil(UNITS_PER_WORD)
+        };
+        let mut sizes = data.regs().filter(|reg| !reg.flags.contains(RegFlags::IMPLICIT)).map(words);
+        let result = sizes.next();
+        require(sizes.all(|source| Some(source) == result), "a source has another size than the result")
     }
 }

@@ -3,7 +3,11 @@
 //! Those are good to about 1 ulp for `f32`, but flush denormals whatever the mode; so where denormals count, operands
 //! are scaled out of that range and results back into it.
 
-use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
+mod divide;
+mod power;
+mod turns;
+
+use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 
 use comber_amdgpu_mc::{Opcode, op};
 use comber_codegen::legalize::float_constant;
@@ -18,10 +22,13 @@ use crate::kernel::FloatMode;
 const ZERO_OR_INFINITY: i64 = 0x260;
 
 pub(super) fn expand(b: &mut Builder, mode: FloatMode, opcode: G, args: &[VReg]) -> Option<VReg> {
-    let (ty, flags) = (b.ty(args[0]), b.flags);
+    let ty = b.ty(args[0]);
+    let flags = b.flags;
     let math = &mut Math { b: b.without_flags(), ty, flags, denormals: !mode.f32.are_flushed() };
     Some(match (opcode, ty) {
-        (G::FDiv, _) => math.divide(args[0], args[1]),
+        (G::FDiv, Type::F32) => math.divide(args[0], args[1], mode.f32),
+        (G::FDiv, _) => math.divide(args[0], args[1], mode.f16_f64),
+        (G::FpToSi, Type::F16) => call(b, Callee::Machine(op::V_CVT_I16_F16_e64), Type::I32, args),
         (G::FSqrt, Type::F16) => machine(b, op::V_SQRT_F16_e64, args),
         (G::FSqrt, Type::F32) => math.sqrt(args[0]),
         (G::FSqrt, _) => math.sqrt_double(args[0]),
@@ -30,8 +37,9 @@ pub(super) fn expand(b: &mut Builder, mode: FloatMode, opcode: G, args: &[VReg])
         (G::FLog2, Type::F16) => machine(b, op::V_LOG_F16_e64, args),
         (_, Type::F16) => {
             let args: Vec<VReg> = args.iter().map(|&arg| b.cast(G::FpExt, Type::F32, arg)).collect();
-            let math =
-                &mut Math { b: b.without_flags(), ty: Type::F32, flags: InstFlags::APPROX_FUNC, denormals: false };
+            // The errors of `f32` vanish in the rounding to `half`, except for the phase of a large angle.
+            let flags = if matches!(opcode, G::FSin | G::FCos) { flags } else { InstFlags::APPROX_FUNC };
+            let math = &mut Math { b: b.without_flags(), ty: Type::F32, flags, denormals: false };
             let result = math.elementary(opcode, &args)?;
             b.cast(G::FpTrunc, ty, result)
         }
@@ -155,96 +163,6 @@ impl Math<'_, '_> {
         self.fma(error, reciprocal, estimate)
     }
 
-    /// A reciprocal that is good to the last bit or so.
-    fn refined_reciprocal(&mut self, value: VReg) -> VReg {
-        let (one, first) = (self.constant(1.0), self.reciprocal(value));
-        (0..self.ty.bits() / 32).fold(first, |estimate, _| self.refine(estimate, one, value, estimate))
-    }
-
-    fn divide(&mut self, numerator: VReg, denominator: VReg) -> VReg {
-        let is_approximate = self.flags.contains(InstFlags::APPROX_FUNC);
-        let is_reciprocal = numerator == self.constant(1.0);
-        let allowed_error = if is_reciprocal { InstFlags::ERROR_1_ULP } else { InstFlags::ERROR_2_5_ULP };
-        let quotient = match self.ty {
-            Type::F64 if is_approximate => {
-                let reciprocal = self.refined_reciprocal(denominator);
-                let quotient = self.mul(numerator, reciprocal);
-                return self.refine(quotient, numerator, denominator, reciprocal);
-            }
-            _ if is_approximate => return self.approximate_quotient(numerator, denominator),
-            Type::F32 if self.flags.contains(allowed_error) => {
-                return match is_reciprocal && !self.denormals {
-                    true => self.reciprocal(denominator),
-                    false => self.on_fractions(numerator, denominator, Self::approximate_quotient),
-                };
-            }
-            // A quotient of halves is never so near a tie that an ulp of `f32` matters, unless it is exactly one.
-            Type::F16 => {
-                let [top, bottom] = [numerator, denominator].map(|value| self.b.cast(G::FpExt, Type::F32, value));
-                let reciprocal = self.reciprocal(bottom);
-                let quotient = self.mul(top, reciprocal);
-                let quotient = self.refine(quotient, top, bottom, reciprocal);
-                self.b.cast(G::FpTrunc, Type::F16, quotient)
-            }
-            // Scaled as below, the residuals could be denormal, and would be flushed.
-            Type::F32 if !self.denormals => self.on_fractions(numerator, denominator, |math, top, bottom| {
-                let [error, reciprocal, quotient] = math.last_step(top, bottom);
-                math.fma(error, reciprocal, quotient)
-            }),
-            _ => {
-                let [(bottom, _), (top, is_scaled)] =
-                    [0, 1].map(|wants_top| self.div_scale(numerator, denominator, wants_top));
-                let [error, reciprocal, quotient] = self.last_step(top, bottom);
-                let opcode = if self.ty == Type::F32 { op::V_DIV_FMAS_F32_e64 } else { op::V_DIV_FMAS_F64_e64 };
-                machine(&mut self.b, opcode, &[error, reciprocal, quotient, is_scaled])
-            }
-        };
-        let fixups = [op::V_DIV_FIXUP_F16_gfx9_e64, op::V_DIV_FIXUP_F32_e64, op::V_DIV_FIXUP_F64_e64];
-        self.by_type(fixups, &[quotient, denominator, numerator])
-    }
-
-    fn approximate_quotient(&mut self, numerator: VReg, denominator: VReg) -> VReg {
-        let reciprocal = self.reciprocal(denominator);
-        if numerator == self.constant(1.0) { reciprocal } else { self.mul(numerator, reciprocal) }
-    }
-
-    /// Divides the operands' fractions, where nothing overflows or is denormal, and subtracts their exponents.
-    fn on_fractions(
-        &mut self,
-        numerator: VReg,
-        denominator: VReg,
-        divide: impl Fn(&mut Self, VReg, VReg) -> VReg,
-    ) -> VReg {
-        let [top, top_exponent] = match numerator == self.constant(1.0) {
-            true => [numerator, self.b.int(Type::I32, 0)],
-            false => frexp(&mut self.b, numerator),
-        };
-        let [bottom, bottom_exponent] = frexp(&mut self.b, denominator);
-        let (quotient, exponent) = (divide(self, top, bottom), self.b.binary(G::Sub, top_exponent, bottom_exponent));
-        self.b.binary(G::FLdexp, quotient, exponent)
-    }
-
-    /// The operands of the fused multiply-add that gives the correctly rounded quotient.
-    fn last_step(&mut self, numerator: VReg, denominator: VReg) -> [VReg; 3] {
-        let reciprocal = self.refined_reciprocal(denominator);
-        let mut quotient = self.mul(numerator, reciprocal);
-        if self.ty == Type::F32 {
-            quotient = self.refine(quotient, numerator, denominator, reciprocal);
-        }
-        [self.residual(numerator, denominator, quotient), reciprocal, quotient]
-    }
-
-    fn div_scale(&mut self, numerator: VReg, denominator: VReg, wants_numerator: i64) -> (VReg, VReg) {
-        let (scaled, flag, which) =
-            (self.b.new_vreg(self.ty), self.b.new_vreg(Type::I1), self.b.int(Type::I1, wants_numerator));
-        let callee = Callee::Builtin(Builtin::DivScale).intrinsic().into();
-        self.b.inst(
-            G::Intrinsic,
-            &[Operand::def(scaled), Operand::def(flag), callee, numerator.into(), denominator.into(), which.into()],
-        );
-        (scaled, flag)
-    }
-
     fn sqrt(&mut self, value: VReg) -> VReg {
         let is_approximate = self.flags.intersects(InstFlags::APPROX_FUNC | InstFlags::ERROR_1_ULP);
         if is_approximate && (!self.denormals || self.flags.contains(InstFlags::APPROX_FUNC)) {
@@ -294,15 +212,10 @@ impl Math<'_, '_> {
             G::FLog => self.log(args[0], LN_2),
             G::FLog10 => self.log(args[0], LOG10_2),
             G::FSin | G::FCos => {
-                let turns = self.times(args[0], 1.0 / TAU);
+                let turns = self.turns(args[0]);
                 machine(&mut self.b, if opcode == G::FSin { op::V_SIN_F32_e64 } else { op::V_COS_F32_e64 }, &[turns])
             }
-            G::FPow => {
-                // Zero times anything is zero here, so a zeroth power is one.
-                let logarithm = self.log(args[0], 1.0);
-                let exponent = machine(&mut self.b, op::V_MUL_LEGACY_F32_e64, &[logarithm, args[1]]);
-                self.exp2(exponent)
-            }
+            G::FPow => self.pow(args[0], args[1]),
             _ => return None,
         })
     }
@@ -327,6 +240,16 @@ impl Math<'_, '_> {
         [product, self.fma(value, tail, error)]
     }
 
+    /// Two to the power of `head + tail`, where `tail` is what rounding to `head` lost.
+    fn exp2_of_sum(&mut self, head: VReg, tail: VReg) -> VReg {
+        let whole = self.b.unary(G::FRint, head);
+        let fraction = self.b.binary(G::FSub, head, whole);
+        let fraction = self.b.binary(G::FAdd, fraction, tail);
+        let power = machine(&mut self.b, op::V_EXP_F32_e64, &[fraction]);
+        let exponent = self.b.cast(G::FpToSiSat, Type::I32, whole);
+        self.b.binary(G::FLdexp, power, exponent)
+    }
+
     /// A power of the base whose binary logarithm is `log2_base`.
     fn exp(&mut self, value: VReg, log2_base: f64) -> VReg {
         if self.flags.contains(InstFlags::APPROX_FUNC) {
@@ -334,12 +257,7 @@ impl Math<'_, '_> {
             return self.exp2(exponent);
         }
         let [head, tail] = self.double_product(value, log2_base);
-        let whole = self.b.unary(G::FRint, head);
-        let fraction = self.b.binary(G::FSub, head, whole);
-        let fraction = self.b.binary(G::FAdd, fraction, tail);
-        let (power, exponent) =
-            (machine(&mut self.b, op::V_EXP_F32_e64, &[fraction]), self.b.cast(G::FpToSiSat, Type::I32, whole));
-        let mut result = self.b.binary(G::FLdexp, power, exponent);
+        let mut result = self.exp2_of_sum(head, tail);
         // Well past both ends of the range, where the fraction no longer means anything.
         for (predicate, exponent, limit) in [(Olt, -160.0, 0.0), (Ogt, 130.0, f64::INFINITY)] {
             let (is_past, limit) = (self.compare(predicate, value, exponent / log2_base), self.constant(limit));
