@@ -68,7 +68,7 @@ impl Case {
     pub fn from_seed(seed: u64) -> Case {
         let random = &mut Random(Random(seed).next());
         let mut setup = Setup::random(random);
-        let program = generate::program(random, Abilities::of_amdgpu(setup.is_cdna()));
+        let program = generate::program(random, Abilities::of_amdgpu(setup.matrix_unit()));
         setup.make_room(program.fewest_registers());
         Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
     }

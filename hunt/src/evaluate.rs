@@ -5,9 +5,10 @@
 
 use crate::operation::{CrossLane, Elementwise, Guard, IntOp, Op, Promise};
 use crate::program::{
-    Call, Expr, ExprKind, Memory, Node, Place, Program, Region, Route, SLICE_BYTES, Shape, Statement, Target, Variable,
+    Call, Expr, ExprKind, Handover, Memory, Node, Place, Program, Region, Route, SLICE_BYTES, Shape, Statement, Target,
+    Variable,
 };
-use crate::semantics::{self, lanes};
+use crate::semantics::{self, lanes, matrix};
 use crate::types::{Scalar, Type};
 
 /// What was seen of an expression or a place.
@@ -142,6 +143,7 @@ impl<'p> Group<'p> {
             }
             Statement::Region(region) => self.region(region, items),
             Statement::Call(call) => self.call(call, items).map(|()| items),
+            Statement::Handover(handover) => self.hand_over(handover, items).map(|()| items),
             Statement::Jump { condition, before, target } => {
                 let mut taken = self.test(condition, items)?;
                 if let Target::Part { counter, part } = *target {
@@ -166,6 +168,20 @@ impl<'p> Group<'p> {
             }
             _ => self.effect(statement, items).map(|()| items),
         }
+    }
+
+    fn hand_over(&mut self, handover: &'p Handover, items: Items) -> Option<()> {
+        let size = self.program.group_size;
+        if items.count_ones() as usize != size || size <= Handover::BOUNDARY {
+            return None;
+        }
+        let first: Items = (1 << Handover::BOUNDARY) - 1;
+        let producers = if handover.first_produce { first } else { items & !first };
+        let consumers = items & !producers;
+        self.run(&handover.work, producers)?;
+        let values = self.values(&handover.value, consumers)?;
+        self.assign(handover.variable, consumers, &values);
+        Some(())
     }
 
     fn call(&mut self, call: &'p Call, items: Items) -> Option<()> {
@@ -281,6 +297,7 @@ impl<'p> Group<'p> {
             Statement::If { .. }
             | Statement::Region(_)
             | Statement::Call(_)
+            | Statement::Handover(_)
             | Statement::Jump { .. }
             | Statement::Switch { .. } => {
                 unreachable!("control flow is not an effect")
@@ -389,8 +406,9 @@ impl<'p> Group<'p> {
                 match op {
                     Op::Each(op) => self.each(*op, expr, operands[0].ty.element, *promises, &inputs),
                     Op::CrossLane(op) => self.cross_lane(*op, &inputs, items)?,
-                    Op::MatrixProduct if items != u64::MAX.into() => return None,
+                    Op::MatrixProduct | Op::ExactProduct(_) if items != u64::MAX.into() => return None,
                     Op::MatrixProduct => lanes::matrix_product(&inputs[0], &inputs[1], &inputs[2]),
+                    Op::ExactProduct(product) => matrix::apply(*product, [&inputs[0], &inputs[1], &inputs[2]])?,
                     _ => rearrange(op, operands[0].ty, expr.ty, inputs),
                 }
             }
@@ -446,7 +464,9 @@ fn rearrange(op: &Op, from: Type, to: Type, mut inputs: Vec<Values>) -> Values {
             .flat_map(|(low, high)| mask.iter().map(move |&index| [low, high][index / from.len][index % from.len]))
             .collect(),
         Op::Reduce(op) => firsts.map(|elements| reduce(*op, to.element, elements)).collect(),
-        Op::Each(_) | Op::CrossLane(_) | Op::MatrixProduct => unreachable!("{op:?} moves no elements"),
+        Op::Each(_) | Op::CrossLane(_) | Op::MatrixProduct | Op::ExactProduct(_) => {
+            unreachable!("{op:?} moves no elements")
+        }
     }
 }
 

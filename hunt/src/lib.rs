@@ -13,6 +13,7 @@ mod batch;
 mod case;
 mod evaluate;
 mod generate;
+mod matrix;
 mod operation;
 mod print;
 mod program;

@@ -1,5 +1,6 @@
 //! The operations of a program, with the guards that make each total and the promises that each may carry.
 
+use crate::matrix::Product;
 use crate::types::{Scalar, Type};
 
 /// An enumeration whose members have names in LLVM IR.
@@ -199,6 +200,8 @@ pub(crate) enum Op {
     CrossLane(CrossLane),
     /// gfx942's product of matrices of signed bytes, eight in each `i64`, plus a square one of `i32`. It takes a full wave.
     MatrixProduct,
+    /// Another matrix product, of integers so small that it is exact. It takes full waves.
+    ExactProduct(Product),
 }
 
 /// Replaces the operands for which an operation is undefined or may give several results.

@@ -30,6 +30,8 @@ pub(crate) struct Program {
     pub body: Vec<Statement>,
     pub node_count: usize,
     pub has_matrices: bool,
+    /// How many registers the factors of a matrix product may need.
+    pub factor_registers: usize,
     pub style: Style,
 }
 
@@ -111,7 +113,7 @@ pub(crate) struct Place {
     pub node: Node,
     pub memory: Memory,
     pub route: Route,
-    /// Whose part of the memory it is, modulo the group's size. Only an [`Statement::Exchange`] may say.
+    /// Whose part of the memory it is, modulo the group's size. Only an exchange or a [`Handover`] may say.
     pub owner: Option<Expr>,
     pub index: Expr,
     pub count: usize,
@@ -191,6 +193,26 @@ impl Shape {
     pub const DEEPEST: u128 = 3;
 }
 
+/// Waves with different jobs. The producers do some work, and then the others load what any work-item owns.
+#[derive(Clone, Debug)]
+pub(crate) struct Handover {
+    /// Whether the producers are the first [`Handover::BOUNDARY`] work-items, rather than the rest.
+    pub first_produce: bool,
+    pub work: Vec<Statement>,
+    /// Where in the first work-item's output the producers count themselves off. Without one there is a barrier.
+    pub flag: Option<usize>,
+    /// The consumers' assignment.
+    pub variable: Variable,
+    pub value: Expr,
+    /// Picks the scope, the fences and the order of the branches.
+    pub manner: usize,
+}
+
+impl Handover {
+    /// A wave of either size starts at this work-item.
+    pub const BOUNDARY: usize = 64;
+}
+
 /// The kinds of call that a target has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Calls {
@@ -236,6 +258,7 @@ pub(crate) enum Statement {
     Accumulate(usize, Expr),
     /// An assignment between two barriers, which may load what other work-items own.
     Exchange(Variable, Expr),
+    Handover(Handover),
     If {
         condition: Expr,
         then: Vec<Statement>,
@@ -264,6 +287,7 @@ impl Statement {
             Statement::Region(region) => region.parts.iter().map(Vec::as_slice).collect(),
             Statement::Call(call) => call.parts.iter().map(Vec::as_slice).collect(),
             Statement::Jump { before, .. } => vec![before],
+            Statement::Handover(handover) => vec![&handover.work],
             _ => Vec::new(),
         }
     }
@@ -335,7 +359,7 @@ impl Program {
     /// A variable may have to be in one tuple of registers, and a matrix product has two such.
     pub fn fewest_registers(&self) -> usize {
         let widest = self.variables.iter().map(|ty| ty.bytes() / 4).max().unwrap_or(0).next_multiple_of(4);
-        8 + if self.has_matrices { 2 * widest + 8 } else { widest }
+        8 + if self.has_matrices { 2 * widest + self.factor_registers } else { widest }
     }
 
     pub fn argument_bytes(&self) -> impl Iterator<Item = Vec<u8>> {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use comber_target_amdgpu::Options;
 
+use crate::matrix::MatrixUnit;
 use crate::random::Random;
 
 /// A processor and its features.
@@ -89,6 +90,10 @@ impl Setup {
 
     pub(crate) fn wave_size(&self) -> usize {
         if self.is_cdna() || self.features.contains("+wavefrontsize64") { 64 } else { 32 }
+    }
+
+    pub(crate) fn matrix_unit(&self) -> MatrixUnit {
+        if self.is_cdna() { MatrixUnit::Mfma } else { MatrixUnit::Wmma { wave_size: self.wave_size() } }
     }
 
     pub(crate) fn spirv_options(&self) -> comber_target_spirv::Options {

@@ -86,6 +86,7 @@ impl Cutter<'_> {
                     [then, otherwise].into_iter().try_for_each(|arm| self.statements(arm))?
                 }
                 Statement::Jump { before, .. } => self.statements(before)?,
+                Statement::Handover(handover) => self.statements(&mut handover.work)?,
                 Statement::Region(region) => {
                     self.offer(region.repeats, || region.repeats = false)?;
                     self.offer(region.counting != Counting::UPWARD, || region.counting = Counting::UPWARD)?;
@@ -122,6 +123,7 @@ impl Cutter<'_> {
                 Statement::Atomic { place, value, expected, .. } => (vec![place], vec![value, expected], vec![]),
                 Statement::If { condition, then, otherwise } => (vec![], vec![condition], vec![then, otherwise]),
                 Statement::Jump { condition, before, .. } => (vec![], vec![condition], vec![before]),
+                Statement::Handover(handover) => (vec![], vec![&mut handover.value], vec![&mut handover.work]),
                 Statement::Region(region) => (vec![], vec![], region.parts.iter_mut().collect()),
                 Statement::Call(call) => match &mut call.shape {
                     Shape::Plain => (vec![], vec![], call.parts.iter_mut().collect()),

@@ -1,5 +1,6 @@
 //! What a target can do exactly, and so what its programs may hold.
 
+use crate::matrix::MatrixUnit;
 use crate::operation::FloatOp;
 use crate::program::Calls;
 use crate::types::{Scalar, Type};
@@ -16,18 +17,27 @@ enum Floats {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Abilities {
-    pub matrices: bool,
+    pub matrices: Option<MatrixUnit>,
     /// AMDGPU's lane operations and buffer pointers.
     pub waves: bool,
     /// Atomics on work-group memory that is also accessed in smaller pieces.
     pub local_atomics: bool,
+    /// Atomics on the stack, also through a generic pointer.
+    pub stack_atomics: bool,
     pub calls: Calls,
     floats: Floats,
 }
 
 impl Abilities {
-    pub fn of_amdgpu(matrices: bool) -> Abilities {
-        Abilities { matrices, waves: true, local_atomics: true, calls: Calls::ALL, floats: Floats::All }
+    pub fn of_amdgpu(matrices: MatrixUnit) -> Abilities {
+        Abilities {
+            matrices: Some(matrices),
+            waves: true,
+            local_atomics: true,
+            stack_atomics: true,
+            calls: Calls::ALL,
+            floats: Floats::All,
+        }
     }
 
     /// Vulkan promises nothing of NaNs, infinities, denormals or the sign of zero, so a shader that runs has no floats.
@@ -38,7 +48,7 @@ impl Abilities {
             (true, true) => Floats::None,
         };
         let calls = Calls { direct: true, indirect: false, recursive: false };
-        Abilities { matrices: false, waves: false, local_atomics: !is_vulkan, calls, floats }
+        Abilities { matrices: None, waves: false, local_atomics: !is_vulkan, stack_atomics: false, calls, floats }
     }
 
     pub fn nearest_type(self, ty: Type) -> Type {

@@ -100,10 +100,15 @@ impl Generator<'_> {
 
     /// Stores a value where nothing else is stored.
     pub(super) fn report(&mut self, value: Expr) -> Statement {
-        let size = value.ty.bytes();
+        let offset = self.reserve_output(value.ty.bytes());
+        Statement::Store(self.program.place(Memory::Output, offset), value)
+    }
+
+    /// The offset of some new bytes in each work-item's output.
+    pub(super) fn reserve_output(&mut self, size: usize) -> usize {
         let offset = self.program.output_bytes.next_multiple_of(size.next_power_of_two().min(4));
         self.program.output_bytes = offset + size;
-        Statement::Store(self.program.place(Memory::Output, offset), value)
+        offset
     }
 
     pub(super) fn store(&mut self) -> Statement {
@@ -146,12 +151,23 @@ impl Generator<'_> {
         };
         // CDNA3 9.2.2 says that global memory's `float` addition flushes denormals, and LLVM says that it does not.
         let ty = variables[old];
-        let memories = [Memory::Local, if ty.element == Scalar::Float { Memory::Local } else { Memory::Output }];
-        let memories = if self.abilities.local_atomics { memories } else { [Memory::Output; 2] };
+        let mut memories = if self.abilities.local_atomics { vec![Memory::Local] } else { Vec::new() };
+        if ty.element != Scalar::Float || memories.is_empty() {
+            memories.push(Memory::Output);
+        }
+        if self.abilities.stack_atomics {
+            memories.push(Memory::Private);
+        }
         let op =
             self.random.pick_where(AtomicOp::ALL, |op| matches!(op, AtomicOp::FAdd | AtomicOp::FSub) == ty.is_float());
-        let (memory, room) = (self.random.pick(&memories), Room { spread: Spread::Divergent, depth: 0 });
-        let place = self.aligned_place(memory, ty.bytes(), ty.bytes(), &memories, room);
+        let memory = self.random.pick(&memories);
+        let room = Room { spread: Spread::Divergent, depth: 0 };
+        let mut place = self.aligned_place(memory, ty.bytes(), ty.bytes(), &memories, room);
+        if self.abilities.stack_atomics && self.random.percent(40) {
+            let condition = self.expr(Type::BOOL, room);
+            place.route =
+                Route::Generic { condition, other: self.random.pick(&memories), by_phi: self.random.percent(40) };
+        }
         let expected = match op {
             Some(AtomicOp::CmpXchg) if self.random.percent(50) => self.load_from(place.clone(), ty),
             _ => self.program.splat(ty, 0),
@@ -161,11 +177,18 @@ impl Generator<'_> {
     }
 
     pub(super) fn exchange(&mut self) -> Statement {
-        let ((variable, _), spread) = (self.random.pick(&self.assignable), self.any_spread());
-        let (ty, memories) = (self.program.variables[variable], [Memory::Local, Memory::Local, Memory::Output]);
-        let (memory, room) = (self.random.pick(&memories), Room { spread, depth: 0 });
-        let place =
-            Place { owner: Some(self.expr(Type::I32, room)), ..self.place(memory, ty.bytes(), &memories, room) };
+        let (variable, _) = self.random.pick(&self.assignable);
+        let ty = self.program.variables[variable];
+        let place = self.others_place(ty);
         Statement::Exchange(variable, self.load_from(place, ty))
+    }
+
+    /// A place that any work-item of the group may own.
+    pub(super) fn others_place(&mut self, ty: Type) -> Place {
+        const SHARED: [Memory; 2] = [Memory::Local, Memory::Output];
+        let spread = self.random.pick(&[Spread::Uniform, Spread::Mostly, Spread::Divergent]);
+        let room = Room { spread, depth: 0 };
+        let memory = self.random.pick(&SHARED);
+        Place { owner: Some(self.expr(Type::I32, room)), ..self.place(memory, ty.bytes(), &SHARED, room) }
     }
 }

@@ -5,6 +5,7 @@
 mod abilities;
 mod expression;
 mod idioms;
+mod matrix;
 mod memory;
 mod statement;
 pub(crate) mod values;
@@ -46,6 +47,7 @@ struct Generator<'r> {
     /// Those that may be written.
     memories: Vec<Memory>,
     tables: Vec<Table>,
+    chains: matrix::Chains,
     readable: Vec<(Variable, Spread)>,
     /// All but the counters.
     assignable: Vec<(Variable, Spread)>,
@@ -65,10 +67,18 @@ struct Generator<'r> {
 pub(crate) fn program(random: &mut Random, abilities: Abilities) -> Program {
     // This choice takes nothing from the sequence, so a seed without calls is the same program on every target.
     let has_calls = abilities.calls.direct && Random(!random.0).percent(30);
-    let has_matrices = abilities.matrices && random.percent(20);
+    let has_matrices = abilities.matrices.is_some() && random.percent(20);
+    let has_jobs = abilities.waves && !has_matrices && random.percent(12);
+    let group_size = if has_matrices {
+        64
+    } else if has_jobs {
+        random.pick(&[80, 80, 96, 128])
+    } else {
+        random.pick(&[16, 16, 32, 48, 48, 64, 80])
+    };
     let program = Program {
         groups: random.pick(&[1, 1, 1, 2]),
-        group_size: if has_matrices { 64 } else { random.pick(&[16, 16, 32, 48, 48, 64, 80]) },
+        group_size,
         has_matrices,
         output_bytes: SLICE_BYTES,
         style: Style {
@@ -95,14 +105,18 @@ pub(crate) fn program(random: &mut Random, abilities: Abilities) -> Program {
         random,
         program,
         tables: Vec::new(),
+        chains: matrix::Chains::default(),
         readable: Vec::new(),
         assignable: Vec::new(),
         is_converged: true,
         is_everyone: true,
     };
     generator.float_ops.retain(|&op| abilities.has(op));
-    if has_matrices {
-        generator.prepare_matrices();
+    if has_matrices && let Some(unit) = abilities.matrices {
+        generator.prepare_matrices(unit);
+    }
+    if has_jobs {
+        generator.kinds.extend(vec![Kind::Handover; generator.kinds.len().div_ceil(2)]);
     }
     if has_calls {
         generator.kinds.extend(vec![Kind::Call; generator.kinds.len().div_ceil(3)]);
@@ -136,13 +150,6 @@ fn types(random: &mut Random) -> Vec<Type> {
 }
 
 impl Generator<'_> {
-    fn prepare_matrices(&mut self) {
-        let accumulator = Scalar::Int(32).times(self.random.pick(&[4, 4, 16]));
-        self.types = vec![Type::I32, Type::I64, accumulator, accumulator];
-        self.kinds.extend([Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Loop]);
-        self.uniformity = 90;
-    }
-
     fn kernel(&mut self) {
         self.inputs();
         // A crowd of variables is live from start to end, so that registers run out.
@@ -157,6 +164,7 @@ impl Generator<'_> {
             self.readable.push((variable, spread));
             self.assignable.push((variable, spread));
         }
+        body.extend(self.start_sums());
         while self.budget > 0 {
             body.push(self.statement(&mut Scope::kernel()));
         }

@@ -5,8 +5,8 @@
 
 use super::expression::Room;
 use super::{Generator, Spread, values};
-use crate::operation::{Cast, Elementwise, FloatOp, IntOp, IntTest, Op};
-use crate::program::{Call, Counting, Expr, ExprKind, Region, Shape, Statement, Target, Variable};
+use crate::operation::{Cast, Elementwise, FloatOp, IntOp, IntTest};
+use crate::program::{Call, Counting, Expr, ExprKind, Handover, Place, Region, Shape, Statement, Target, Variable};
 use crate::types::{Scalar, Type};
 
 const DEEPEST_NESTING: usize = 4;
@@ -32,6 +32,8 @@ pub(super) enum Kind {
     Matrix,
     /// Only where the target has functions.
     Call,
+    /// Only where a work-group has several waves.
+    Handover,
 }
 
 impl Kind {
@@ -87,7 +89,8 @@ impl Generator<'_> {
             Kind::Block => self.block_operation(),
             Kind::Atomic => self.atomic(),
             Kind::Exchange if self.is_everyone => self.exchange(),
-            Kind::Matrix if self.is_everyone => self.matrix_product(),
+            Kind::Handover if self.is_everyone => self.handover(scope),
+            Kind::Matrix if self.is_everyone => self.matrix_statement().unwrap_or_else(|| self.assignment()),
             Kind::Hint => Statement::Hint(self.random.below(64)),
             Kind::If if may_nest => self.nested(scope, Self::conditional),
             Kind::Loop if may_nest => self.nested(scope, Self::simple_loop),
@@ -116,22 +119,6 @@ impl Generator<'_> {
         Statement::Assign(variable, if is_mixed { self.each(ty, mix, vec![old, new]) } else { new })
     }
 
-    fn matrix_product(&mut self) -> Statement {
-        let variables = &self.program.variables;
-        let is_accumulator = |(variable, _): (Variable, Spread)| variables[variable].len > 1;
-        let Some((variable, _)) = self.random.pick_where(&self.assignable, is_accumulator) else {
-            return self.assignment();
-        };
-        let (ty, room) = (variables[variable], Room { spread: Spread::Divergent, depth: 0 });
-        let addend = if self.random.percent(75) {
-            self.program.expr(ty, ExprKind::Variable(variable))
-        } else {
-            self.operand(ty, room)
-        };
-        let operands = vec![self.expr(Type::I64, room), self.operand(Type::I64, room), addend];
-        Statement::Assign(variable, self.program.apply(ty, Op::MatrixProduct, operands))
-    }
-
     fn body(&mut self, scope: &mut Scope) -> Vec<Statement> {
         let count = self.random.within(1..=3).min(self.budget + 1);
         (0..count).map(|_| if self.budget == 0 { self.assignment() } else { self.statement(scope) }).collect()
@@ -141,7 +128,9 @@ impl Generator<'_> {
     fn nested(&mut self, scope: &Scope, make: fn(&mut Self, &mut Scope, Spread) -> Statement) -> Statement {
         let (mut inner, outer) =
             (Scope { nesting: scope.nesting + 1, ..scope.clone() }, (self.is_converged, self.is_everyone));
-        let wants_plain = self.uses_lanes || self.program.has_matrices || self.kinds.contains(&Kind::Exchange);
+        let wants_plain = self.uses_lanes
+            || self.program.has_matrices
+            || self.kinds.iter().any(|kind| matches!(kind, Kind::Exchange | Kind::Handover));
         let mut spread = self.any_spread();
         if self.is_converged && wants_plain && self.random.percent(70) {
             inner.may_return = false;
@@ -185,6 +174,27 @@ impl Generator<'_> {
         let (condition, then) = (self.condition(spread), self.body(scope));
         let otherwise = if self.random.percent(50) { self.body(scope) } else { Vec::new() };
         Statement::If { condition, then, otherwise }
+    }
+
+    fn handover(&mut self, scope: &Scope) -> Statement {
+        let (variable, _) = self.random.pick(&self.assignable);
+        let ty = self.program.variables[variable];
+        let from = self.others_place(ty);
+        let outer = (self.is_converged, self.is_everyone);
+        (self.is_converged, self.is_everyone) = (false, false);
+        let mut inner = Scope { frames: Vec::new(), may_return: false, nesting: scope.nesting + 1, ..*scope };
+        let mut work = if self.random.percent(50) { self.body(&mut inner) } else { Vec::new() };
+        let own = Place { node: self.program.new_node(), owner: None, ..from.clone() };
+        work.push(Statement::Store(own, self.any_expr(ty, Spread::Divergent)));
+        (self.is_converged, self.is_everyone) = outer;
+        Statement::Handover(Handover {
+            first_produce: self.random.percent(50),
+            work,
+            flag: self.random.percent(50).then(|| self.reserve_output(Type::I32.bytes())),
+            variable,
+            value: self.load_from(from, ty),
+            manner: self.random.next() as usize,
+        })
     }
 
     fn call(&mut self, scope: &mut Scope, spread: Spread) -> Statement {

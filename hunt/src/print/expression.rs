@@ -85,6 +85,7 @@ impl Printer<'_> {
                 self.call(ty, &format!("llvm.vector.reduce.{}", op.name().trim_start_matches("llvm.")), operands)
             }
             Op::MatrixProduct => self.matrix_product(operands),
+            Op::ExactProduct(product) => self.exact_product(*product, operands),
             Op::CrossLane(op) => self.cross_lane(*op, operands),
         }
     }

@@ -5,6 +5,8 @@
 mod amdgpu;
 mod calls;
 mod expression;
+mod handover;
+mod matrix;
 mod memory;
 mod platform;
 pub(crate) mod spirv;
@@ -13,7 +15,7 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use crate::evaluate::Facts;
-use crate::program::{Call, Expr, Memory, Program, Region, Shape, Statement, Target, Variable};
+use crate::program::{Call, Expr, Handover, Memory, Program, Region, Shape, Statement, Target, Variable};
 use crate::setup::Setup;
 use crate::types::Type;
 use expression::{poison, splat};
@@ -32,6 +34,7 @@ fn assigned_in(statement: &Statement) -> Vec<Variable> {
         Statement::Assign(variable, _)
         | Statement::Forget(variable)
         | Statement::Exchange(variable, _)
+        | Statement::Handover(Handover { variable, .. })
         | Statement::Atomic { old: Some(variable), .. }
         | Statement::Call(Call { shape: Shape::Recursive { level: variable, .. }, .. })
         | Statement::Region(Region { counter: variable, .. }) => assigned.push(*variable),
@@ -245,6 +248,7 @@ impl<'p> Printer<'p> {
                 self.assign(*variable, value);
                 self.barrier();
             }
+            Statement::Handover(handover) => self.hand_over(handover),
             Statement::If { condition, then, otherwise } => self.conditional(condition, [then, otherwise]),
             Statement::Region(region) => self.region(region, statement),
             Statement::Call(call) => self.outline(call, statement),

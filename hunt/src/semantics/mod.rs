@@ -3,6 +3,7 @@
 pub(crate) mod float;
 pub(crate) mod integer;
 pub(crate) mod lanes;
+pub(crate) mod matrix;
 
 use crate::operation::{AtomicOp, Cast, Elementwise, FloatOp, Guard, IntOp, Promise};
 use crate::types::Scalar;
