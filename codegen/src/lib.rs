@@ -1,6 +1,7 @@
 //! The target-independent passes of comber, in the order in which a pipeline uses them.
 
 pub mod control;
+pub mod driver;
 pub mod legalize;
 pub mod opt;
 pub mod pipeline;

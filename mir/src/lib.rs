@@ -25,7 +25,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::Flow;
-pub use error::{Error, Loc, Result};
+pub use error::{Error, ErrorKind, Loc, Result};
 pub use function::{Arena, Constant, Cursor, Def, FrameObject, Function, InlineAsm, Position, Properties};
 pub use ids::{Block, FrameId, GlobalId, Id, Inst, Lists, Table, VReg};
 pub use inst::{InstData, InstFlags};

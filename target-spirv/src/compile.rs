@@ -1,7 +1,11 @@
 //! The whole job: from the inputs of a module to a file.
 
-use comber_codegen::pipeline::{Plan, Trace};
-use comber_mir::{Arena, Error, Loc, Module, Result};
+use std::convert::Infallible;
+
+use comber_codegen::driver::{self, Backend};
+use comber_codegen::pipeline::{History, Plan, Trace};
+use comber_mir::text::MirFile;
+use comber_mir::{Arena, Error, Function, Loc, Module, Result};
 
 use crate::context::Context;
 use crate::triple::Target;
@@ -11,13 +15,8 @@ use crate::{
 
 const DEFAULT_TRIPLE: &str = "spirv64";
 
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Output {
-    /// The file that the options ask for; MIR text, if they stop the pipeline.
-    pub bytes: Vec<u8>,
-    pub trace: Trace,
-}
+/// What a compile gives. SPIR-V has nothing to report of kernels.
+pub type Output = driver::Output<Infallible>;
 
 /// Compiles a module of LLVM IR, or takes up one of MIR. [`Loc::line_and_column`] places an error in `source`.
 pub fn compile(source: &str, options: &Options) -> Result<Output> {
@@ -27,51 +26,90 @@ pub fn compile(source: &str, options: &Options) -> Result<Output> {
 /// Links inputs of LLVM IR, text or bitcode, and compiles what their kernels and exported functions reach.
 /// [`locate`](crate::locate) and [`describe_error`](crate::describe_error) place an error in its input.
 pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
+    if options.file_type == FileType::CodeObject {
+        return Err(Error::new(Loc::NONE, "a code object is for AMDGPU; SPIR-V's binary is `-filetype=obj`"));
+    }
     let (triple, target) = choose_target(inputs, options)?;
-    let (arena, tools, mut trace) = (Arena::new(), &options.instrumentation, Trace::default());
-    let passes = pipeline::passes(target);
-    let plan = Plan::new(passes, options.opt_level, [&options.start, &options.stop], options.run_passes.as_deref())?;
-    let (Module { mut info, mut functions }, done) = match (options.language, inputs) {
-        (Language::Mir, [input]) => mir_file::read(input.as_text()?, &arena, target)?,
-        (Language::Mir, _) => return Err(Error::new(Loc::NONE, "MIR cannot be linked")),
-        _ if options.start.is_some() || options.run_passes.is_some() => {
-            return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
-        }
-        _ => {
-            let link = if target.is_shader { comber_reader::link_whole } else { comber_reader::link };
-            let mut module = tools.timed("reader", &mut trace, || link(inputs, &arena, &target))?;
-            decorations::decorate_globals(&mut module)?;
-            tools.timed("inline", &mut trace, || functions::inline_calls(&mut module, target))?;
-            float_modes::choose_float_modes(&mut module, target, options)?;
-            (module, Some(String::new()))
-        }
-    };
-    info.triple = triple;
-    let done = done
-        .map(|done| plan.admit(Some(&done), Loc::NONE, |_| Err("")).map(|done| done.map(str::to_owned)))
-        .transpose()?;
+    driver::compile(&Job { triple, target, options }, inputs, options, &Arena::new())
+}
 
-    let mut cx = Context::new(target, info, &functions);
-    for index in functions::callees_first(&functions) {
-        tools.run(plan.passes(), &mut functions[index], &mut cx, &mut trace)?;
+/// One compile.
+struct Job<'o> {
+    triple: String,
+    target: Target,
+    options: &'o Options,
+}
+
+struct Program<'a> {
+    module: Module<'a>,
+    /// If it comes from MIR, the last required pass that its functions have been through.
+    done: Option<String>,
+}
+
+struct Compiled<'a> {
+    functions: Vec<Function<'a>>,
+    context: Context,
+    /// The last required pass that the functions have been through.
+    done: String,
+}
+
+impl Backend for Job<'_> {
+    type Program<'a> = Program<'a>;
+    type Compiled<'a> = Compiled<'a>;
+    type Resources = Infallible;
+
+    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena) -> Result<Module<'a>> {
+        if self.target.is_shader {
+            comber_reader::link_whole(inputs, arena, &self.target)
+        } else {
+            comber_reader::link(inputs, arena, &self.target)
+        }
     }
-    if plan.gives_mir() {
-        return Ok(Output {
-            bytes: mir_file::print(&functions, &cx, &done.flatten().unwrap_or_default()).into_bytes(),
-            trace,
-        });
+
+    fn prepare<'a>(&self, mut module: Module<'a>, _: &'a Arena) -> Result<Program<'a>> {
+        decorations::decorate_globals(&mut module)?;
+        functions::inline_calls(&mut module, self.target)?;
+        float_modes::choose_float_modes(&mut module, self.target, self.options)?;
+        Ok(Program { module, done: None })
     }
-    if options.language == Language::Mir || tools.verify {
-        check::check_module(&functions, &mut cx)?;
+
+    fn read_mir<'a>(&self, file: &'a MirFile, source: &str, arena: &'a Arena) -> Result<Program<'a>> {
+        let (module, done) = mir_file::read(file, source, arena, self.target)?;
+        Ok(Program { module, done })
     }
-    let bytes = tools.timed("emit", &mut trace, || {
-        write::write_module(&functions, &mut cx).map(|words| match options.file_type {
-            FileType::Binary => words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened(),
-            FileType::Assembly => write::text::disassemble(&words, target.is_shader).into_bytes(),
+
+    fn run_passes<'a>(&self, program: Self::Program<'a>, trace: &mut Trace) -> Result<Self::Compiled<'a>> {
+        let plan = Plan::new(pipeline::passes(self.target), self.options)?;
+        let history = program.done.as_deref().map_or(History::FromIr, |done| History::Resumed { done });
+        let Module { mut info, mut functions } = program.module;
+        info.triple = self.triple.clone();
+        let mut context = Context::new(self.target, info, &functions);
+        let mut done = "";
+        for index in functions::callees_first(&functions) {
+            let func = &mut functions[index];
+            let loc = context.info[func.symbol].loc;
+            done = plan.run(func, &mut context, history, loc, trace)?;
+        }
+        Ok(Compiled { functions, context, done: done.to_owned() })
+    }
+
+    fn print_mir(&self, compiled: Compiled) -> String {
+        mir_file::print(&compiled.functions, &compiled.context, &compiled.done)
+    }
+
+    fn write_file(&self, compiled: Compiled) -> Result<(Vec<u8>, Vec<Infallible>)> {
+        let Compiled { functions, mut context, .. } = compiled;
+        if self.options.language == Language::Mir || self.options.instrumentation.verify {
+            check::check_module(&functions, &mut context)?;
+        }
+        let words = write::write_module(&functions, &mut context)?;
+        let bytes = match self.options.file_type {
+            FileType::Assembly => write::text::disassemble(&words, self.target.is_shader).into_bytes(),
             FileType::Null => Vec::new(),
-        })
-    })?;
-    Ok(Output { bytes, trace })
+            _ => words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened(),
+        };
+        Ok((bytes, Vec::new()))
+    }
 }
 
 /// Inputs that are linked must all be for the same kind of module.

@@ -92,6 +92,8 @@ impl Context {
 }
 
 impl PassContext for Context {
+    type Form = ();
+
     fn verify(&self, func: &Function) -> Result<()> {
         comber_mir::verify(func, &self.info, Some(&self.machine()))
     }

@@ -3,6 +3,7 @@
 //! Runs once on the module, after inlining. It leaves its decisions in flags and in the module's metadata, so that MIR
 //! files carry them.
 
+use comber_codegen::driver::{Contraction, DenormalMode, Options};
 use comber_mir::{
     Builder, Error, Function, G, GlobalId, Inst, InstData, InstFlags, Metadata, Module, ModuleInfo, Operand, Result,
     Signature, Type, TypeKind,
@@ -13,7 +14,6 @@ use spirv::ExecutionMode::{self, DenormFlushToZero, DenormPreserve, RoundingMode
 
 use crate::functions::is_entry_point;
 use crate::instructions::{Form, Spv};
-use crate::options::{Contraction, DenormalMode, Options};
 use crate::triple::Target;
 
 /// The named metadata that lists execution modes: an entry point, a mode, and its literals.

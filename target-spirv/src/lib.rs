@@ -17,7 +17,6 @@ mod legalize;
 mod logical;
 mod machine;
 mod mir_file;
-mod options;
 mod pipeline;
 mod pointees;
 mod select;
@@ -28,8 +27,7 @@ mod triple;
 mod types;
 mod write;
 
-pub use comber_codegen::pipeline::{Language, Stop};
-pub use comber_mir::{Error, Loc};
+pub use comber_codegen::driver::{Contraction, DenormalMode, FileType, Language, Options, Stop};
+pub use comber_mir::{Error, ErrorKind, Loc};
 pub use comber_reader::{Input, describe_error, locate};
 pub use compile::{Output, compile, compile_linked};
-pub use options::{Contraction, DenormalMode, FileType, Options};

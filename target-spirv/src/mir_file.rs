@@ -64,9 +64,13 @@ fn write(functions: &[Function], cx: &Context, done: &str, out: &mut String) -> 
 }
 
 /// The module, and the last required pass that its functions have been through, if it has any.
-pub(crate) fn read<'a>(source: &str, arena: &'a Arena, target: Target) -> Result<(Module<'a>, Option<String>)> {
-    let file = MirFile::parse(source)?;
-    let (mut info, globals) = comber_reader::read_mir_declarations(&file, source, &target)?;
+pub(crate) fn read<'a>(
+    file: &MirFile,
+    source: &str,
+    arena: &'a Arena,
+    target: Target,
+) -> Result<(Module<'a>, Option<String>)> {
+    let (mut info, globals) = comber_reader::read_mir_declarations(file, source, &target)?;
     let (mut functions, mut done) = (Vec::new(), None);
     for document in &file.documents {
         let (mut func, machine) =

@@ -1,7 +1,7 @@
 //! The passes, in order.
 
 use comber_codegen::opt::{clean_up, infer_address_spaces};
-use comber_codegen::pipeline::{Pass, Stage};
+use comber_codegen::pipeline::Pass;
 use comber_mir::{Function, Result};
 
 use crate::context::Context;
@@ -13,33 +13,33 @@ use crate::{
 
 pub(crate) const SELECTION: &str = "instruction-select";
 
-pub(crate) fn passes(target: Target) -> Vec<Stage<Context>> {
-    let pass = |level, name, run| (level, Pass { name, run });
-    let lower_builtins =
-        pass(0, "spirv-lower-builtins", builtins::lower_builtins as fn(&mut Function, &mut Context) -> Result<()>);
-    if target.is_shader {
-        vec![
-            lower_builtins,
-            pass(0, "spirv-keep-waves-in-loops", convergence::keep_waves_in_loops),
-            // At every level, since unoptimised code keeps pointers in memory, and a shader cannot.
-            pass(0, "clean-up", optimise),
-            pass(0, "expand-loops", expand_loops),
-            pass(0, "spirv-lower-logical-pointers", logical::lower_logical_pointers),
-            pass(0, "legalizer", legalize::legalize),
-            pass(0, "spirv-structurizer", structurize::structurize),
-            pass(0, SELECTION, select::select),
-        ]
-    } else {
-        vec![
-            lower_builtins,
-            pass(1, "clean-up", optimise_raw_code),
-            pass(1, "infer-address-spaces", narrow_pointers),
-            pass(0, "expand-loops", expand_loops),
-            pass(0, "legalizer", legalize::legalize),
-            pass(0, "spirv-infer-pointee-types", pointees::infer_pointee_types),
-            pass(0, SELECTION, select::select),
-        ]
-    }
+/// The kinds of module that a pass is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Modules {
+    All,
+    Kernels,
+    Shaders,
+}
+
+#[rustfmt::skip]
+pub(crate) fn passes(target: Target) -> Vec<Pass<Context>> {
+    use Modules::{All, Kernels, Shaders};
+    let rows = [
+        (All,     Pass::required("spirv-lower-builtins", builtins::lower_builtins)),
+        (Shaders, Pass::required("spirv-keep-waves-in-loops", convergence::keep_waves_in_loops)),
+        // At every level, since unoptimised code keeps pointers in memory, and a shader cannot.
+        (Shaders, Pass::required("clean-up", optimise)),
+        (Kernels, Pass::optional("clean-up", optimise_raw_code)),
+        (Kernels, Pass::optional("infer-address-spaces", narrow_pointers)),
+        (All,     Pass::required("expand-loops", expand_loops)),
+        (Shaders, Pass::required("spirv-lower-logical-pointers", logical::lower_logical_pointers)),
+        (All,     Pass::required("legalizer", legalize::legalize)),
+        (Kernels, Pass::required("spirv-infer-pointee-types", pointees::infer_pointee_types)),
+        (Shaders, Pass::required("spirv-structurizer", structurize::structurize)),
+        (All,     Pass::required(SELECTION, select::select)),
+    ];
+    let own = if target.is_shader { Shaders } else { Kernels };
+    rows.into_iter().filter(|(modules, _)| [All, own].contains(modules)).map(|(_, pass)| pass).collect()
 }
 
 fn optimise(func: &mut Function, cx: &mut Context) -> Result<()> {

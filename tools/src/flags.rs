@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use comber_target_amdgpu::{Language, Options};
+use comber::{Language, Options};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {

@@ -7,9 +7,10 @@ use crate::constant::{fits, inline_code, literal_bits};
 use crate::inst::{Inst, Operand, SymbolRef};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, scalar_code};
+use crate::processor::Processor;
 use crate::reg::{Half, Reg, RegFile};
 use crate::schema::{Field, Flags, NO_BIT, OperandInfo, OperandKind, OperandName};
-use crate::subtarget::{Processor, Subtarget};
+use crate::subtarget::Subtarget;
 
 /// Why an instruction has no encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -18,12 +18,12 @@ pub mod code_object;
 mod constant;
 mod decode;
 mod encode;
-mod errata;
 mod feature;
 pub mod imm;
 mod inst;
 mod opcode;
 mod operand_code;
+mod processor;
 mod reg;
 mod schema;
 mod subtarget;
@@ -34,15 +34,15 @@ pub use asm::{Names, ParseError, Printed, Scope, parse, parse_with};
 pub use constant::{is_inline_constant, literal_bits};
 pub use decode::{DecodeError, decode};
 pub use encode::{EncodeError, Fixup, OperandProblem, branch_distance, encode, encoded_size, patch_branch};
-pub use errata::Erratum;
 pub use inst::{Inst, Operand, RelocationKind, SymbolRef};
 pub use opcode::{Desc, Opcode};
 pub use operand_code::{RegisterError, check_register};
+pub use processor::{Counters, Erratum, Facts, Features, Latencies, Limits, Offsets, Processor, SgprFile};
 pub use reg::{Half, Reg, RegFile};
 pub use schema::{
     Flags, Form, Format, Generation, MAX_OPERANDS, OperandFlags, OperandInfo, OperandKind, OperandName, Schedule, Unit,
     ValueType, Variant,
 };
-pub use subtarget::{Processor, Setting, Subtarget, TargetError};
+pub use subtarget::{Setting, Subtarget, TargetError};
 pub use table::{Operation, op};
 pub use triple::{Triple, split_target};

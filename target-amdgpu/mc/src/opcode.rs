@@ -79,7 +79,7 @@ impl Opcode {
         let other_wave = if subtarget.is_wave32() { Variant::WAVE64 } else { Variant::WAVE32 };
         self.encoding(subtarget.generation()).exists()
             && !desc.variant().intersects(other_halves | other_wave)
-            && (subtarget.has_salu_float() || !desc.is(Flags::SALU_FLOAT))
+            && (subtarget.features().salu_float || !desc.is(Flags::SALU_FLOAT))
     }
 
     /// The mnemonic as the printer writes it, if the generation has an encoding for the opcode.
@@ -237,13 +237,13 @@ impl Desc {
     /// Whether the subtarget needs a VGPR where the table allows more: gfx110x does for `Src1` of VOP3 with DPP.
     #[inline]
     pub fn requires_vgpr(&self, name: OperandName, subtarget: &Subtarget) -> bool {
-        name == OperandName::Src1 && self.is(Flags::DPP) && !subtarget.has_salu_float()
+        name == OperandName::Src1 && self.is(Flags::DPP) && !subtarget.features().salu_float
     }
 
     /// Whether the operand at `index` may be a constant that is not an inline one.
     pub fn accepts_literal(&self, index: usize, subtarget: &Subtarget) -> bool {
         let is_vop3 = matches!(self.format, Format::Vop3 | Format::Vop3p);
-        self.operands()[index].flags.contains(OperandFlags::LITERAL) && (!is_vop3 || subtarget.has_vop3_literal())
+        self.operands()[index].flags.contains(OperandFlags::LITERAL) && (!is_vop3 || subtarget.features().vop3_literal)
     }
 }
 

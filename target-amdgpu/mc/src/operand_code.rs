@@ -28,7 +28,7 @@ pub(crate) fn scalar_code(reg: Reg, generation: Generation) -> u32 {
 
 /// The scalar register that starts at `code`. It may be one that [`check_register`] refuses.
 pub(crate) fn scalar_register(code: u32, dwords: u32, subtarget: &Subtarget) -> Reg {
-    if code < subtarget.addressable_sgprs() {
+    if code < subtarget.limits().addressable_sgprs {
         return Reg::sgpr(code, dwords);
     }
     if (FIRST_TTMP_CODE..FIRST_TTMP_CODE + TTMP_COUNT).contains(&code) {
@@ -79,7 +79,7 @@ pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) ->
     let alignment = match reg.file() {
         RegFile::Sgpr | RegFile::Ttmp => reg.dwords().next_power_of_two().min(4),
         _ if operand.flags.contains(OperandFlags::UNALIGNED) => 1,
-        RegFile::Vgpr | RegFile::Agpr if subtarget.needs_aligned_vgprs() => reg.dwords().min(2),
+        RegFile::Vgpr | RegFile::Agpr if subtarget.features().aligned_vgpr_tuples => reg.dwords().min(2),
         _ => 1,
     };
     if !reg.index().is_multiple_of(alignment) {
@@ -96,9 +96,9 @@ fn exists(reg: Reg, subtarget: &Subtarget) -> bool {
     let end = reg.index() + reg.dwords();
     let is_cdna = subtarget.generation() == Generation::Cdna3;
     match reg.file() {
-        RegFile::Sgpr => end <= subtarget.addressable_sgprs(),
+        RegFile::Sgpr => end <= subtarget.limits().addressable_sgprs,
         RegFile::Vgpr => end <= VECTOR_REGISTERS,
-        RegFile::Agpr => end <= VECTOR_REGISTERS && subtarget.has_agprs(),
+        RegFile::Agpr => end <= VECTOR_REGISTERS && subtarget.features().agprs,
         RegFile::Ttmp => end <= TTMP_COUNT,
         RegFile::Special => match reg {
             Reg::SCC | Reg::MODE => false,

@@ -1,74 +1,12 @@
-//! Processors, and the settings that code is built for.
+//! The settings that code is built for.
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::feature::{Feature, Role, nearest};
+use crate::processor::{Erratum, Facts, Features, Limits, Processor};
 use crate::reg::Reg;
 use crate::schema::Generation;
-
-/// Declares the processors: name, generation, and machine number in the ELF header's flags.
-macro_rules! processors {
-    ($($processor:ident = $name:literal, $generation:ident, $machine:literal;)*) => {
-        /// A GPU model.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum Processor { $($processor,)* }
-
-        impl Processor {
-            pub const ALL: &[Processor] = &[$(Processor::$processor,)*];
-
-            pub const fn name(self) -> &'static str {
-                match self { $(Processor::$processor => $name,)* }
-            }
-
-            #[inline]
-            pub const fn generation(self) -> Generation {
-                match self { $(Processor::$processor => Generation::$generation,)* }
-            }
-
-            /// The processor's `EF_AMDGPU_MACH` value.
-            pub const fn elf_machine(self) -> u32 {
-                match self { $(Processor::$processor => $machine,)* }
-            }
-        }
-    };
-}
-
-processors! {
-    Gfx942 = "gfx942", Cdna3, 0x4c;
-    Gfx1100 = "gfx1100", Rdna3, 0x41;
-    Gfx1101 = "gfx1101", Rdna3, 0x46;
-    Gfx1102 = "gfx1102", Rdna3, 0x47;
-    Gfx1103 = "gfx1103", Rdna3, 0x44;
-    Gfx1150 = "gfx1150", Rdna3, 0x43;
-    Gfx1151 = "gfx1151", Rdna3, 0x4a;
-    Gfx1152 = "gfx1152", Rdna3, 0x55;
-    Gfx1153 = "gfx1153", Rdna3, 0x58;
-}
-
-impl Processor {
-    /// The one whose name is most like this.
-    fn nearest(name: &str) -> Processor {
-        let distance = |processor: &Processor| strsim::osa_distance(processor.name(), name);
-        Processor::ALL.iter().copied().min_by_key(distance).expect("there are processors")
-    }
-}
-
-impl fmt::Display for Processor {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(self.name())
-    }
-}
-
-impl FromStr for Processor {
-    type Err = TargetError;
-
-    fn from_str(name: &str) -> Result<Processor, TargetError> {
-        let found = Processor::ALL.iter().find(|processor| processor.name() == name);
-        found.copied().ok_or_else(|| TargetError::UnknownProcessor(name.into()))
-    }
-}
 
 /// What code assumes about XNACK replay or SRAM ECC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -137,15 +75,14 @@ pub struct Subtarget {
 impl Subtarget {
     /// The processor with LLVM's defaults: on gfx11, wave32 with real true16 in workgroup-processor mode.
     pub const fn new(processor: Processor) -> Subtarget {
-        let is_rdna = matches!(processor.generation(), Generation::Rdna3);
-        let setting = if is_rdna { Setting::Unsupported } else { Setting::Any };
+        let features = &processor.facts().features;
         Subtarget {
             processor,
-            wave32: is_rdna,
-            xnack: setting,
-            sramecc: setting,
-            real_true16: is_rdna,
-            cumode: !is_rdna,
+            wave32: features.wave32,
+            xnack: if features.xnack { Setting::Any } else { Setting::Unsupported },
+            sramecc: if features.sramecc { Setting::Any } else { Setting::Unsupported },
+            real_true16: features.true16,
+            cumode: !features.workgroup_processors,
             unaligned_access_mode: true,
             has_unaligned_hardware: true,
             tg_split: false,
@@ -177,16 +114,16 @@ impl Subtarget {
     }
 
     fn apply(&mut self, Feature { text, role, is_on }: Feature) -> Result<(), TargetError> {
-        let is_rdna = self.generation() == Generation::Rdna3;
+        let features = self.features();
         match role {
-            Role::Wave32 if is_on && !is_rdna => return Err(self.unsupported("wavefrontsize32")),
+            Role::Wave32 if is_on && !features.wave32 => return Err(self.unsupported("wavefrontsize32")),
             Role::Wave32 => *self = self.with_wave32(is_on),
             Role::Wave64 => *self = self.with_wave32(!is_on),
             Role::CuMode => *self = self.with_cumode(is_on),
-            Role::RealTrue16 => self.real_true16 = is_on && is_rdna,
+            Role::RealTrue16 => self.real_true16 = is_on && features.true16,
             Role::Xnack => _ = self.change_setting("xnack", is_on),
             Role::SramEcc => _ = self.change_setting("sramecc", is_on),
-            Role::TgSplit => self.tg_split = is_on && !is_rdna,
+            Role::TgSplit => self.tg_split = is_on && features.split_workgroups,
             Role::TrapHandler => self.trap_handler = is_on,
             Role::UnalignedAccessMode => self.unaligned_access_mode = is_on,
             Role::UnalignedHardware => self.has_unaligned_hardware &= is_on,
@@ -228,7 +165,7 @@ impl Subtarget {
 
     /// Chooses wave32 or wave64. A processor that has only wave64 keeps it.
     pub fn with_wave32(self, wave32: bool) -> Subtarget {
-        Subtarget { wave32: wave32 && self.generation() == Generation::Rdna3, ..self }
+        Subtarget { wave32: wave32 && self.features().wave32, ..self }
     }
 
     /// The same, with each 16-bit value in a whole register.
@@ -238,7 +175,7 @@ impl Subtarget {
 
     /// Chooses between compute-unit and workgroup-processor mode, where the processor has both.
     pub fn with_cumode(self, cumode: bool) -> Subtarget {
-        Subtarget { cumode: cumode || self.generation() != Generation::Rdna3, ..self }
+        Subtarget { cumode: cumode || !self.features().workgroup_processors, ..self }
     }
 
     #[inline]
@@ -309,49 +246,33 @@ impl Subtarget {
         if self.wave32 { Reg::EXEC_LO } else { Reg::EXEC }
     }
 
+    /// Its processor's row of the table.
     #[inline]
-    pub fn has_agprs(&self) -> bool {
-        self.generation() == Generation::Cdna3
+    pub const fn facts(&self) -> &'static Facts {
+        self.processor.facts()
     }
 
-    /// Whether a run of vector registers must start at an even one.
+    /// What its processor can do.
     #[inline]
-    pub fn needs_aligned_vgprs(&self) -> bool {
-        self.generation() == Generation::Cdna3
+    pub const fn features(&self) -> &'static Features {
+        &self.facts().features
     }
 
+    /// The sizes of its processor's registers and memories.
     #[inline]
-    pub fn has_vop3_literal(&self) -> bool {
-        self.generation() == Generation::Rdna3
+    pub const fn limits(&self) -> &'static Limits {
+        &self.facts().limits
     }
 
-    /// Whether it has scalar floating point, and with it scalar second sources in VOP3 with DPP.
+    /// Whether its processor has this fault.
     #[inline]
-    pub fn has_salu_float(&self) -> bool {
-        matches!(self.processor, Processor::Gfx1150 | Processor::Gfx1151 | Processor::Gfx1152 | Processor::Gfx1153)
+    pub fn has_erratum(&self, erratum: Erratum) -> bool {
+        self.facts().errata.contains(&erratum)
     }
 
-    /// Whether a wave32 kernel must have at least 16 SGPRs initialised.
+    /// Whether a kernel must have at least 16 SGPRs initialised.
     pub fn has_user_sgpr_init16_bug(&self) -> bool {
-        self.wave32 && matches!(self.processor, Processor::Gfx1100 | Processor::Gfx1102)
-    }
-
-    /// How many SGPRs an instruction can name.
-    #[inline]
-    pub fn addressable_sgprs(&self) -> u32 {
-        match self.generation() {
-            Generation::Cdna3 => 102,
-            Generation::Rdna3 => 106,
-        }
-    }
-
-    /// How many different scalar registers and literals most VALU instructions can read. 64-bit shifts read only one.
-    #[inline]
-    pub fn constant_bus_limit(&self) -> u32 {
-        match self.generation() {
-            Generation::Cdna3 => 1,
-            Generation::Rdna3 => 2,
-        }
+        self.wave32 && self.has_erratum(Erratum::FewInitialSgprs)
     }
 }
 

@@ -183,7 +183,7 @@ fn machine(kernel: &LoadedKernel) -> Machine {
     let subtarget = &kernel.subtarget;
     let family = match subtarget.generation() {
         Generation::Cdna3 => Family::Cdna3,
-        Generation::Rdna3 if subtarget.has_salu_float() => Family::Rdna35,
+        Generation::Rdna3 if subtarget.features().salu_float => Family::Rdna35,
         Generation::Rdna3 => Family::Rdna3,
     };
     Machine {
@@ -200,7 +200,7 @@ fn budget(kernel: &LoadedKernel) -> Budget {
     let (descriptor, metadata) = (&kernel.descriptor, &kernel.metadata);
     let narrowed = |allocated: u32, declared: u32| if declared == 0 { allocated } else { allocated.min(declared) };
     let vectors = narrowed(descriptor.next_free_vgpr, metadata.vgpr_count);
-    let first_agpr = if kernel.subtarget.has_agprs() { descriptor.accum_offset } else { vectors };
+    let first_agpr = if kernel.subtarget.features().agprs { descriptor.accum_offset } else { vectors };
     Budget {
         sgprs: narrowed(descriptor.next_free_sgpr, metadata.sgpr_count),
         vgprs: vectors.min(first_agpr),

@@ -7,9 +7,9 @@ use comber_amdgpu_mc::{
 use comber_mir::{Error, Function, G, GlobalId, Id, InstData, Loc, Operand, Result};
 
 use super::totals::Registers;
-use crate::gpu::{Gpu, RELOCATIONS};
-use crate::instr::TargetInst;
-use crate::registers::mc_reg;
+use crate::info::gpu::{Gpu, RELOCATIONS};
+use crate::info::instr::TargetInst;
+use crate::info::registers::mc_reg;
 
 #[derive(Default)]
 pub(super) struct Code {

@@ -4,8 +4,8 @@ use comber_amdgpu_mc::code_object::{Contents, Data, Definition, Relocation};
 use comber_amdgpu_mc::{RelocationKind, SymbolRef};
 use comber_mir::{Error, Global, InitPointer, Initializer, Linkage, ModuleInfo, Result, Variable};
 
-use crate::FileType;
-use crate::gpu::space;
+use crate::info::gpu::space;
+use comber_codegen::driver::FileType;
 
 /// LDS variables and stack objects have offsets, and no symbols.
 fn has_symbol(variable: &Variable) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn is_exported(global: &Global) -> bool {
 /// The definition of something without code here. Its relocations number symbols as the module numbers its globals.
 pub(super) fn define(info: &ModuleInfo, global: &Global, file: FileType) -> Result<Definition> {
     // A loader binds variables, but no functions.
-    if global.signature().is_some() && global.linkage != Linkage::Weak && file == FileType::CodeObject {
+    if global.signature().is_some() && global.linkage != Linkage::Weak && file.is_linked() {
         return Err(Error::new(global.loc, format!("the function `{}` has no body in any input", global.name)));
     }
     let Some(variable) = global.variable() else { return Ok(Definition::External) };

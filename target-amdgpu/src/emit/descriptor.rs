@@ -3,8 +3,8 @@
 use comber_amdgpu_mc::code_object::KernelDescriptor;
 
 use super::totals::Totals;
-use crate::gpu::Gpu;
-use crate::kernel::Kernel;
+use crate::info::gpu::Gpu;
+use crate::info::kernel::Kernel;
 
 /// gfx11 prefetches code in lines of this many bytes, and at most this many lines.
 const PREFETCH_LINE: usize = 128;

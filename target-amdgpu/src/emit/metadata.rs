@@ -3,9 +3,9 @@
 use comber_amdgpu_mc::code_object::{Access, AddressSpace, Argument, KernelMetadata, ValueKind};
 use comber_mir::{Initializer, Metadata, ModuleInfo, Param, ParamFlags, Signature};
 
-use crate::gpu::space;
-use crate::hidden;
-use crate::kernel::Kernel;
+use crate::abi::hidden;
+use crate::info::gpu::space;
+use crate::info::kernel::Kernel;
 
 pub(super) fn describe(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -> KernelMetadata {
     let explicit = (0..kernel.arguments.len()).map(|index| explicit_argument(signature, kernel, index));

@@ -10,10 +10,10 @@ mod totals;
 use comber_amdgpu_mc::code_object::{self, Abi, Binding, Definition, Relocation, Symbol, WriteError};
 use comber_mir::{Error, Function, Global, GlobalId, Linkage, Loc, ModuleInfo, Result, Signature, Table, Visibility};
 
-use crate::FileType;
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::kernel::Kernel;
+use crate::info::gpu::Gpu;
+use crate::info::kernel::Kernel;
+use comber_codegen::driver::FileType;
 
 pub(crate) use code::size_of;
 pub use resources::{KernelResources, OccupancyLimit};
@@ -85,7 +85,7 @@ fn check_section(global: &Global) -> Result<()> {
 }
 
 fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType) -> Result<Vec<u8>> {
-    if file == FileType::CodeObject && ["amdpal", "mesa3d"].iter().any(|system| info.triple.contains(system)) {
+    if file.is_linked() && ["amdpal", "mesa3d"].iter().any(|system| info.triple.contains(system)) {
         return Err(Error::unsupported(Loc::NONE, format_args!("a linked code object for `{}`", info.triple)));
     }
     let mut module = code_object::Module::new(gpu.0, abi(info)?);
@@ -93,7 +93,7 @@ fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType
     let formats = info.named_metadata("llvm.printf.fmts").unwrap_or_default();
     module.printf = formats.iter().filter_map(|format| Some(format.items().first()?.string()?.to_owned())).collect();
     match file {
-        FileType::CodeObject => module.to_linked(),
+        FileType::Binary | FileType::CodeObject => module.to_linked(),
         FileType::Relocatable => module.to_relocatable(),
         FileType::Assembly => module.to_assembly().map(String::into_bytes),
         FileType::Null => Ok(Vec::new()),

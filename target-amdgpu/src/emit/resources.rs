@@ -4,8 +4,8 @@ use std::fmt;
 
 use comber_amdgpu_mc::code_object::KernelDescriptor;
 
-use crate::gpu::Gpu;
-use crate::kernel::Kernel;
+use crate::info::gpu::Gpu;
+use crate::info::kernel::Kernel;
 
 /// A kernel's registers and memory, with those of what it calls, and the occupancy that they allow.
 #[derive(Clone, Debug, PartialEq, Eq)]

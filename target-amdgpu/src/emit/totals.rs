@@ -3,8 +3,8 @@
 use comber_mir::{Error, GlobalId, ModuleInfo, Result, Table};
 
 use super::Emitted;
-use crate::gpu::Gpu;
-use crate::kernel::Kernel;
+use crate::info::gpu::Gpu;
+use crate::info::kernel::Kernel;
 
 /// One more than the highest register of each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,9 +106,9 @@ fn assume(caller: &Kernel, callee: Option<GlobalId>, info: &ModuleInfo, gpu: &Gp
     let limit = declared.as_ref().map_or_else(|| gpu.vgprs_for_any_workgroup(), |callee| callee.vgpr_limit(gpu));
     let limit = limit.min(caller.vgpr_limit(gpu));
     let has_agprs = !caller.forgoes_agprs && !declared.is_some_and(|callee| callee.forgoes_agprs);
-    let agprs = if has_agprs && gpu.has_agprs() { limit / 2 } else { 0 };
-    let vgprs = (limit - agprs).min(crate::occupancy::ADDRESSABLE_VGPRS);
-    Ok(Registers { sgprs: gpu.addressable_sgprs(), vgprs, agprs, uses_vcc: true })
+    let agprs = if has_agprs && gpu.features().agprs { limit / 2 } else { 0 };
+    let vgprs = (limit - agprs).min(crate::info::occupancy::ADDRESSABLE_VGPRS);
+    Ok(Registers { sgprs: gpu.limits().addressable_sgprs, vgprs, agprs, uses_vcc: true })
 }
 
 /// Refuses a kernel that could not be launched with all that it calls.

@@ -10,8 +10,8 @@ use comber_mir::{Block, Effects, Error, Flow, Function, Inst, InstFlags, Loc, Po
 
 use crate::context::Context;
 use crate::emit::size_of;
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
 
 const REACH: usize = 128 << 10;
 const LONGEST_INST: usize = 12;

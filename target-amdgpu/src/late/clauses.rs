@@ -9,11 +9,9 @@ use comber_mir::{Function, Inst, Result};
 use super::edit::{insert_before, issued, with_imm};
 use crate::context::Context;
 
-/// The field holds more, but LLVM keeps to this length on gfx11.
-const MAX_LENGTH: usize = 32;
-
 pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if !cx.gpu.is_rdna() {
+    let max_length = cx.gpu.limits().hard_clause_length as usize;
+    if max_length == 0 {
         return Ok(());
     }
     let mut clauses: Vec<(Inst, usize)> = Vec::new();
@@ -22,7 +20,7 @@ pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context) -> Resu
         run.clear();
         run.extend(func.insts(block).filter_map(|inst| Some((inst, clause_type(issued(&func[inst])?)))));
         let typed = run.chunk_by(|(_, ours), (_, theirs)| ours == theirs).filter(|members| members[0].1.is_some());
-        let long = typed.flat_map(|members| members.chunks(MAX_LENGTH)).filter(|members| members.len() > 1);
+        let long = typed.flat_map(|members| members.chunks(max_length)).filter(|members| members.len() > 1);
         clauses.extend(long.map(|members| (members[0].0, members.len())));
     }
     for (first, length) in clauses {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::edit::{is_vector, issued, with_imm, writes};
 use crate::context::Context;
-use crate::instr::TargetInst;
+use crate::info::instr::TargetInst;
 
 /// Where the distance to a second instruction, and that one's dependency, go.
 const SKIP_SHIFT: u32 = 4;
@@ -55,7 +55,7 @@ impl Pending {
 }
 
 pub(crate) fn insert_delays(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if !cx.gpu.is_rdna() {
+    if !cx.gpu.features().delay_hints {
         return Ok(());
     }
     let mut pending: Vec<Pending> = Vec::new();
@@ -68,7 +68,7 @@ pub(crate) fn insert_delays(func: &mut Function, cx: &mut Context) -> Result<()>
             let (Some(opcode), Some(desc)) = (data.mc(), issued(data)) else { continue };
             let is_bundled = data.flags.contains(InstFlags::BUNDLED);
             let codes = dependencies(&mut pending, data, desc);
-            advance(&mut pending, data, desc, opcode.schedule(cx.gpu.generation()).latency);
+            advance(&mut pending, data, desc, cx.gpu.cost_of(opcode).latency);
             let mut hint = |value: i64| with_imm(op::S_DELAY_ALU, value).insert_before(&cx.gpu, func, inst);
             open = match (&codes[..], open) {
                 _ if is_bundled || codes.is_empty() => {

@@ -3,15 +3,15 @@
 //! Needs physical registers and the 32-bit encodings. Only gfx11 has dual issue, and only in wave32.
 
 use comber_amdgpu_mc::{Erratum, Flags, Form, Opcode, OperandName, Reg, ValueType, is_inline_constant, op};
-use comber_codegen::regalloc::{PairHalf, Pairing};
 use comber_mir::{Function, Inst, InstData, InstFlags, Operand, Result};
 use smallvec::SmallVec;
 
 use super::edit::{is_vector, issued, reads, writes};
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst, bank_of};
-use crate::registers::{Bank, mc_reg, phys};
+use crate::info::dual_issue::has_dual_form;
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{mc_reg, phys};
 
 /// How many instructions a partner may be moved over. A long move would undo the scheduler's work.
 const WINDOW: usize = 4;
@@ -33,7 +33,7 @@ const NAMES: [[OperandName; 2]; 5] = [
 ];
 
 pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if !cx.gpu.is_wave32() {
+    if !cx.gpu.issues_pairs() {
         return Ok(());
     }
     for block in func.layout().to_vec() {
@@ -48,32 +48,6 @@ pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context) -> Result
         }
     }
     Ok(())
-}
-
-/// What allocation needs to know of an instruction, which is not shrunk yet, to let it be half of a pair.
-pub(crate) fn pairing(func: &Function, data: &InstData) -> Pairing {
-    let Some(opcode) = data.mc().filter(|opcode| opcode.desc().is(Flags::VALU | Flags::SALU)) else {
-        return Pairing::Blocks;
-    };
-    let short = if opcode == op::V_FMA_F32_e64 { Some(op::V_FMAC_F32_e32) } else { opcode.e32() };
-    let Some(short) = short.filter(|&short| has_dual_form(short)) else { return Pairing::Never };
-    let vgpr = |name: OperandName| {
-        let index = opcode.desc().index_of(name)?;
-        (bank_of(func, data.operands()[index].reg()?)? == Bank::Vgpr).then_some(index)
-    };
-    let mut slots = [vgpr(OperandName::Src0), vgpr(OperandName::Src1)];
-    let commutes = slots.iter().all(Option::is_some) && short.commuted().is_some();
-    // Only a VGPR can be the second source, so shrinking puts a lone one there.
-    if slots[1].is_none() && short.desc().index_of(OperandName::Src1).is_some() {
-        slots.swap(0, 1);
-    }
-    let can_lead = Opcode::dual(short, op::V_MOV_B32_e32).is_some();
-    Pairing::Half(PairHalf { slots, commutes, accumulator: vgpr(OperandName::Src2), can_lead })
-}
-
-fn has_dual_form(opcode: Opcode) -> bool {
-    // Whatever has one can follow a move.
-    Opcode::dual(op::V_MOV_B32_e32, opcode).is_some()
 }
 
 /// Whether a pair has two even or two odd VGPRs in one source slot, on a processor that may then read one too early.

@@ -3,9 +3,9 @@
 use comber_amdgpu_mc::{Desc, Flags, Opcode, OperandName};
 use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, PhysReg, Position};
 
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::{Bank, bank_of_phys};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{Bank, bank_of_phys};
 
 /// The description of an instruction that hardware executes.
 #[inline]
@@ -56,7 +56,7 @@ pub(super) fn insert_before(func: &mut Function, gpu: &Gpu, mut next: Inst, mut 
     let inserted = new.insert(gpu, func, Position::Before(next), func[next].loc);
     if func[next].flags.contains(InstFlags::BUNDLED) {
         func[inserted].flags |= InstFlags::BUNDLED;
-        lengthen_pc_offsets(func, next, new.opcode.base_size(gpu.generation()));
+        lengthen_pc_offsets(func, next, gpu.base_size_of(new.opcode));
     }
 }
 

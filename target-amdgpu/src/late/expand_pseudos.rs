@@ -5,9 +5,9 @@ use comber_mir::{Function, G, Inst, InstFlags, Operand, Position, RegFlags, RegO
 
 use super::edit::register;
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::SCC;
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::SCC;
 
 /// `s_getpc_b64` gives the address after itself. The two literals lie this many bytes further on.
 const LITERAL_DISTANCES: [i32; 2] = [4, 12];

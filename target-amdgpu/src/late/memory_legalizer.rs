@@ -10,9 +10,9 @@ use comber_mir::{Function, Inst, InstData, Loc, MemFlags, MemOperand, Ordering, 
 
 use super::edit::with_imm;
 use crate::context::Context;
-use crate::gpu::{Gpu, space};
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::phys;
+use crate::info::gpu::{Gpu, space};
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::phys;
 
 pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context) -> Result<()> {
     let is_special = |mem: &MemOperand| !mem.is_simple() || mem.flags.contains(MemFlags::NON_TEMPORAL);
@@ -153,7 +153,7 @@ impl Site<'_, '_> {
 
     /// The bits that make an atomic access bypass the caches that are narrower than its scope.
     fn scope_bits(&self, scope: Scope, loads: bool, stores: bool) -> i64 {
-        if self.gpu.is_rdna() {
+        if self.gpu.generation() == comber_amdgpu_mc::Generation::Rdna3 {
             return if !stores && self.spans_caches(scope) { cpol::GLC } else { 0 };
         }
         match (scope, loads && stores) {
@@ -172,7 +172,7 @@ impl Site<'_, '_> {
             return;
         }
         let (is_volatile, loads) = (mem.flags.contains(MemFlags::VOLATILE), data.is(Flags::LOAD));
-        self.set_policy(match (self.gpu.is_rdna(), is_volatile, loads) {
+        self.set_policy(match (self.gpu.generation() == comber_amdgpu_mc::Generation::Rdna3, is_volatile, loads) {
             (false, true, _) => cpol::SC0 | cpol::SC1,
             (false, false, _) => cpol::NT,
             (true, true, true) => cpol::GLC | cpol::DLC,
@@ -193,7 +193,10 @@ impl Site<'_, '_> {
     }
 
     fn release(&mut self, order: Order) {
-        if !self.gpu.is_rdna() && order.memories.global && self.spans_caches(order.scope) {
+        if self.gpu.generation() != comber_amdgpu_mc::Generation::Rdna3
+            && order.memories.global
+            && self.spans_caches(order.scope)
+        {
             self.emit(with_imm(op::BUFFER_WBL2, self.scope_bits(order.scope, false, true)));
         }
         self.wait(order, Accesses::All);
@@ -203,7 +206,7 @@ impl Site<'_, '_> {
         if !order.memories.global || !self.spans_caches(order.scope) {
             return;
         }
-        if !self.gpu.is_rdna() {
+        if self.gpu.generation() != comber_amdgpu_mc::Generation::Rdna3 {
             return self.emit(with_imm(op::BUFFER_INV, self.scope_bits(order.scope, true, false)));
         }
         // From the outside in, or GL0 could be refilled with what is stale in GL1.
@@ -217,7 +220,7 @@ impl Site<'_, '_> {
         if order.scope < Scope::Workgroup {
             return;
         }
-        let is_rdna = self.gpu.is_rdna();
+        let is_rdna = self.gpu.generation() == comber_amdgpu_mc::Generation::Rdna3;
         let global = order.memories.global && (self.spans_caches(order.scope) || is_rdna && order.releases);
         let vm = global && (!is_rdna || accesses != Accesses::Stores);
         let awaits_scalar_loads = self.has_scalar_race && order.releases && order.memories.global;

@@ -1,5 +1,6 @@
 //! The passes that finish allocated code: they make it short, and safe to run.
 
+mod branch_folder;
 mod branch_relaxation;
 mod clauses;
 mod dataflow;
@@ -13,28 +14,17 @@ mod shrink;
 mod traps;
 mod waitcnts;
 
-use comber_codegen::pipeline::Pass;
-
-use crate::pipeline::Stage;
-
-pub(crate) use dual_issue::pairing;
+pub(crate) use branch_folder::fold_branches;
+pub(crate) use branch_relaxation::relax_branches;
+pub(crate) use clauses::insert_hard_clauses;
+pub(crate) use delay_alu::insert_delays;
+pub(crate) use dual_issue::pair_instructions;
+pub(crate) use expand_pseudos::expand_pseudos;
+pub(crate) use hazards::{avoid_hazards, avoid_operand_errata};
+pub(crate) use memory_legalizer::legalize_memory;
 pub(crate) use shrink::shrink_instructions;
-pub(crate) use traps::{ABORT_TRAP, expand_traps};
-
-/// What follows `postmisched`.
-pub(crate) fn passes<'m>() -> Vec<Stage<'m>> {
-    vec![
-        (0, Pass { name: "postrapseudos", run: expand_pseudos::expand_pseudos }),
-        (0, Pass { name: "amdgpu-avoid-operand-errata", run: hazards::avoid_operand_errata }),
-        (1, Pass { name: "gcn-create-vopd", run: dual_issue::pair_instructions }),
-        (0, Pass { name: "si-memory-legalizer", run: memory_legalizer::legalize_memory }),
-        (0, Pass { name: "si-insert-waitcnts", run: waitcnts::insert_waitcnts }),
-        (1, Pass { name: "si-insert-hard-clauses", run: clauses::insert_hard_clauses }),
-        (0, Pass { name: "post-RA-hazard-rec", run: hazards::avoid_hazards }),
-        (1, Pass { name: "amdgpu-insert-delay-alu", run: delay_alu::insert_delays }),
-        (0, Pass { name: "branch-relaxation", run: branch_relaxation::relax_branches }),
-    ]
-}
+pub(crate) use traps::expand_traps;
+pub(crate) use waitcnts::insert_waitcnts;
 
 #[cfg(test)]
 mod tests;

@@ -8,13 +8,11 @@ use comber_amdgpu_mc::{Erratum, Reg, op};
 use comber_mir::{Block, Function, Inst, InstData, Loc, Operand, Position, Properties, Result};
 
 use super::edit::with_imm;
+use crate::abi::ABORT_TRAP;
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::{M0, phys};
-
-/// The trap that `llvm.trap` raises.
-pub(crate) const ABORT_TRAP: i64 = 2;
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{M0, phys};
 
 const MSG_INTERRUPT: i64 = 1;
 const MSG_RTN_GET_DOORBELL: i64 = 128;

@@ -10,8 +10,9 @@ use comber_mir::{
 };
 
 use super::clobbers::{Clobbers, changes_global};
+use crate::abi::lds::fixed_address;
 use crate::context::Context;
-use crate::gpu::space;
+use crate::info::gpu::space;
 use crate::intrinsics::{BufferKind, Builtin, Callee};
 
 /// What a pointer is derived from.
@@ -43,7 +44,7 @@ impl Roots<'_, '_> {
                 Some(variable) if variable.space == space::LOCAL && self.cx.info.types.size_of(variable.ty) == 0 => {
                     Root::Unknown
                 }
-                Some(variable) if super::fixed_address(variable).is_some() => Root::Unknown,
+                Some(variable) if fixed_address(variable).is_some() => Root::Unknown,
                 Some(variable) if variable.space == space::LOCAL || variable.is_constant => {
                     Root::Object(MemObject::Global(id))
                 }

@@ -6,11 +6,11 @@ use comber_mir::{
 };
 
 use super::builtin;
+use crate::abi::hidden;
 use crate::context::Context;
-use crate::gpu::space;
-use crate::hidden;
+use crate::info::gpu::space;
+use crate::info::kernel::Argument;
 use crate::intrinsics::{Builtin, Callee, LAYOUT};
-use crate::kernel::Argument;
 
 /// Without an operating system, the grid's sizes come before the arguments.
 const BARE_ARGUMENT_OFFSET: u32 = 36;
@@ -59,7 +59,7 @@ pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> 
                 // The fields of the dimensions that are not enabled are zero.
                 let packed = builtin(b, Builtin::PackedWorkitemIds, Type::I32, &[]);
                 let mut id = b.binary_imm(G::LShr, packed, WORKITEM_ID_BITS * dim as i64);
-                if dim < last || dim > 0 || cx.gpu.is_rdna() || is_callee {
+                if dim < last || dim > 0 || !cx.gpu.features().clean_workitem_ids || is_callee {
                     id = b.binary_imm(G::And, id, (1 << WORKITEM_ID_BITS) - 1);
                 }
                 b.value(G::AssertZExt, Type::I32, &[id.into(), i64::from(max.ilog2() + 1).into()])
@@ -102,7 +102,7 @@ fn lower_shader_inputs(func: &mut Function, cx: &mut Context, calls: Vec<(Inst, 
 /// Lays out the argument segment, and loads each argument from it at the start of the kernel.
 pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<()> {
     if cx.kernel.is_callee {
-        return crate::calls::lower_parameters(func, cx);
+        return super::calls::lower_parameters(func, cx);
     } else if cx.info.signature(func).conv != CallingConv::Kernel {
         return Ok(());
     }

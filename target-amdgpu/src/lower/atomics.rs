@@ -3,7 +3,7 @@
 use comber_amdgpu_mc::{Opcode, Variant, op};
 use comber_mir::{AtomicOp, MemFlags, MemOperand, Scope, Type};
 
-use crate::gpu::{Gpu, space};
+use crate::info::gpu::{Gpu, space};
 
 /// The returning forms for global, flat and buffer memory; then for LDS, returning and not.
 type Row = (Option<[Opcode; 3]>, Option<[Opcode; 2]>);
@@ -26,8 +26,8 @@ fn row(gpu: &Gpu, operation: Option<AtomicOp>, ty: Type) -> Row {
     use AtomicOp::*;
     let is_plain = matches!(operation, None | Some(Xchg)) || ty.is_int() && !ty.is_vector();
     match (operation, if is_plain { Type::int(ty.bits()) } else { ty }) {
-        (None, Type::I32) if gpu.is_rdna() => row!(GLOBAL_ATOMIC_CMPSWAP_RTN FLAT_ATOMIC_CMPSWAP_RTN BUFFER_ATOMIC_CMPSWAP_OFFSET_RTN, DS_CMPSTORE_RTN_B32_gfx9 DS_CMPSTORE_B32_gfx9),
-        (None, Type::I64) if gpu.is_rdna() => row!(GLOBAL_ATOMIC_CMPSWAP_X2_RTN FLAT_ATOMIC_CMPSWAP_X2_RTN BUFFER_ATOMIC_CMPSWAP_X2_OFFSET_RTN, DS_CMPSTORE_RTN_B64_gfx9 DS_CMPSTORE_B64_gfx9),
+        (None, Type::I32) if op::DS_CMPSTORE_B32_gfx9.is_available(gpu) => row!(GLOBAL_ATOMIC_CMPSWAP_RTN FLAT_ATOMIC_CMPSWAP_RTN BUFFER_ATOMIC_CMPSWAP_OFFSET_RTN, DS_CMPSTORE_RTN_B32_gfx9 DS_CMPSTORE_B32_gfx9),
+        (None, Type::I64) if op::DS_CMPSTORE_B32_gfx9.is_available(gpu) => row!(GLOBAL_ATOMIC_CMPSWAP_X2_RTN FLAT_ATOMIC_CMPSWAP_X2_RTN BUFFER_ATOMIC_CMPSWAP_X2_OFFSET_RTN, DS_CMPSTORE_RTN_B64_gfx9 DS_CMPSTORE_B64_gfx9),
         (None, Type::I32) => row!(GLOBAL_ATOMIC_CMPSWAP_RTN FLAT_ATOMIC_CMPSWAP_RTN BUFFER_ATOMIC_CMPSWAP_OFFSET_RTN, DS_CMPST_RTN_B32_gfx9 DS_CMPST_B32_gfx9),
         (None, Type::I64) => row!(GLOBAL_ATOMIC_CMPSWAP_X2_RTN FLAT_ATOMIC_CMPSWAP_X2_RTN BUFFER_ATOMIC_CMPSWAP_X2_OFFSET_RTN, DS_CMPST_RTN_B64_gfx9 DS_CMPST_B64_gfx9),
         (Some(Xchg), Type::I32) => row!(GLOBAL_ATOMIC_SWAP_RTN FLAT_ATOMIC_SWAP_RTN BUFFER_ATOMIC_SWAP_OFFSET_RTN, DS_WRXCHG_RTN_B32_gfx9 DS_WRXCHG_RTN_B32_gfx9),
@@ -94,7 +94,7 @@ pub(super) fn works_on(gpu: &Gpu, operation: AtomicOp, ty: Type, mem: &MemOperan
         return true;
     }
     let is_on_device = mem.flags.contains(MemFlags::NO_REMOTE);
-    if gpu.has_device_atomics_on_fine_grained_memory() {
+    if gpu.features().atomics_on_fine_grained_memory {
         is_on_device || mem.scope < Scope::System
     } else {
         is_on_device && !ty.is_float()

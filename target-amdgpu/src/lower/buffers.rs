@@ -9,7 +9,7 @@ use comber_mir::{Builder, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Res
 use smallvec::SmallVec;
 
 use super::atomics;
-use crate::gpu::{Gpu, space};
+use crate::info::gpu::{Gpu, space};
 use crate::intrinsics::{BufferAccess, BufferKind, Callee, opcode_operand};
 
 /// The bit of a cache-policy argument that makes the access volatile.

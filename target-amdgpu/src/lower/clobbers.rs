@@ -12,7 +12,7 @@ use comber_mir::analysis::use_counts;
 use comber_mir::{Block, Effects, Function, G, InstData, MemFlags, MemOperand, Scope, Table};
 
 use super::accesses::{access, may_access};
-use crate::gpu::space;
+use crate::info::gpu::space;
 use crate::intrinsics::{BufferKind, Callee};
 
 /// Whether an instruction writes global memory, or acquires what was written outside the work-group.

@@ -2,7 +2,7 @@
 
 use comber_mir::{Builder, CallingConv, Function, G, GlobalKind, InstFlags, Module, Operand};
 
-use crate::{Contraction, Options};
+use comber_codegen::driver::{Contraction, Options};
 
 const DENORMAL_KEYS: [&str; 2] = ["denormal-fp-math", "denormal-fp-math-f32"];
 

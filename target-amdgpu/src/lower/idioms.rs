@@ -10,7 +10,7 @@ use comber_mir::{
 };
 
 use super::{builtin, machine, mode};
-use crate::gpu::space;
+use crate::info::gpu::space;
 use crate::intrinsics::Builtin;
 
 /// Takes the calls that it expands out of `calls`. Needs generic SSA form, and keeps it and the edges up to date.

@@ -4,37 +4,12 @@
 //! own follow the last of those that it can reach.
 
 use comber_mir::{
-    Constant, Error, Function, Global, GlobalId, GlobalKind, Initializer, Metadata, ModuleInfo, Result, Table, Variable,
+    Constant, Error, Function, Global, GlobalId, Initializer, Metadata, ModuleInfo, Result, Table, Variable,
 };
 
+use crate::abi::lds::{fixed_address, in_lds, place_variables};
 use crate::context::Context;
-use crate::gpu::space;
-use crate::kernel::reserved_lds;
-use crate::occupancy::MAX_LDS;
-
-fn in_lds(info: &ModuleInfo, id: GlobalId) -> Option<&Variable> {
-    info[id].variable().filter(|variable| variable.space == space::LOCAL)
-}
-
-/// The address that `!absolute_symbol` gives a variable: a range of one number.
-pub(crate) fn fixed_address(variable: &Variable) -> Option<u32> {
-    match variable.attached("absolute_symbol")? {
-        &[Metadata::Int(address), Metadata::Int(end)] if address.checked_add(1) == Some(end) => address.try_into().ok(),
-        _ => None,
-    }
-}
-
-/// Where the LDS ends that the module has laid out by itself, for any of its kernels.
-pub(crate) fn end_of_fixed_variables(info: &ModuleInfo) -> u64 {
-    let end = |global: &Global| match &global.kind {
-        GlobalKind::Function(signature) => Some(reserved_lds(&signature.attributes).into()),
-        GlobalKind::Variable(variable) if variable.space == space::LOCAL => {
-            Some(info.types.size_of(variable.ty).saturating_add(fixed_address(variable)?.into()))
-        }
-        GlobalKind::Variable(_) => None,
-    };
-    info.globals.iter().filter_map(end).max().unwrap_or(0)
-}
+use crate::info::gpu::space;
 
 fn check_variable(global: &Global, variable: &Variable) -> Result<()> {
     let name = &global.name;
@@ -47,20 +22,6 @@ fn check_variable(global: &Global, variable: &Variable) -> Result<()> {
         return Err(Error::unsupported(global.loc, format_args!("a range of addresses for the LDS variable `{name}`")));
     }
     Ok(())
-}
-
-/// Places LDS variables from `start`, in order of falling alignment so that little is lost between them. Gives their
-/// addresses, and their end.
-pub(crate) fn place_variables(info: &ModuleInfo, ids: Vec<GlobalId>, start: u64) -> (Vec<(GlobalId, u32)>, u64) {
-    let mut variables: Vec<_> = ids.into_iter().filter_map(|id| Some((id, in_lds(info, id)?))).collect();
-    variables.sort_by_key(|&(id, variable)| (!variable.align, id));
-    let mut end = start;
-    let place = |(id, variable): (GlobalId, &Variable)| {
-        let address = end.checked_next_multiple_of(variable.align.max(1).into()).unwrap_or(u64::MAX);
-        end = address.saturating_add(info.types.size_of(variable.ty));
-        (id, address.try_into().unwrap_or(u32::MAX))
-    };
-    (variables.into_iter().map(place).collect(), end)
 }
 
 fn named_variables(func: &Function, info: &ModuleInfo) -> Vec<GlobalId> {
@@ -97,13 +58,12 @@ pub(super) fn lay_out(func: &Function, cx: &mut Context) -> Result<Table<GlobalI
     }
     let (placed, end) = place_variables(info, own, start);
     let end = end.checked_next_multiple_of(dynamic_align.into()).unwrap_or(u64::MAX);
-    if end > MAX_LDS.into() {
-        let (name, gpu) = (&symbol.name, cx.gpu.processor());
+    let limit = cx.gpu.limits().lds_bytes;
+    if end > limit.into() {
         let kind = cx.kernel.noun();
-        return Err(Error::new(
-            symbol.loc,
-            format!("{kind} `{name}` needs {end} bytes of LDS, but {gpu} has {MAX_LDS}"),
-        ));
+        let message =
+            format!("{kind} `{}` needs {end} bytes of LDS, but {} has {limit}", symbol.name, cx.gpu.processor());
+        return Err(Error::over_limit(symbol.loc, message));
     }
     let allowed = *cx.kernel.lds_frame.end();
     if end > allowed.into() {

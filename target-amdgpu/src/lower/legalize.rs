@@ -12,13 +12,13 @@ use smallvec::SmallVec;
 
 use super::{atomics, buffers, builtin, call, float, lds};
 use crate::context::Context;
-use crate::gpu::space;
+use crate::info::gpu::space;
+use crate::info::kernel::Kernel;
 use crate::intrinsics::{BufferKind, Builtin, Callee, opcode_operand};
-use crate::kernel::Kernel;
 
 pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
     super::stack_atomics::guard_flat_atomics(func, cx);
-    crate::calls::lower_calls(func, cx)?;
+    super::calls::lower_calls(func, cx)?;
     generic::expand_loops(func, cx.info, &Rules { cx, lds: Table::new(None) });
     Ok(())
 }
@@ -101,7 +101,9 @@ impl LegalizeTarget for Rules<'_> {
             Type::F16 => {
                 matches!(opcode, G::FAdd | G::FSub | G::FMul | G::Fma | G::FMulAdd | G::FNeg | G::FMinNum | G::FMaxNum)
             }
-            Type::F32 => matches!(opcode, G::FAdd | G::FSub | G::FMul | G::Fma | G::FMulAdd) && !self.cx.gpu.is_rdna(),
+            Type::F32 => {
+                matches!(opcode, G::FAdd | G::FSub | G::FMul | G::Fma | G::FMulAdd) && self.cx.gpu.features().packed_f32
+            }
             Type::I16 => matches!(
                 opcode,
                 G::Add | G::Sub | G::Mul | G::Shl | G::LShr | G::AShr | G::UMin | G::UMax | G::SMin | G::SMax
@@ -136,7 +138,9 @@ impl Rules<'_> {
             (Callee::Buffer(access), _) => return buffers::intrinsic(l, &self.cx.gpu, inst, access),
             (Callee::Builtin(GlobalLoadLds | LoadToLds), _) => return load_to_lds(l, inst, &args),
             (Callee::Builtin(called), Some(result)) => (called, result),
-            (Callee::Machine(opcode @ (op::S_MEMTIME | op::S_MEMREALTIME)), Some(result)) if self.cx.gpu.is_rdna() => {
+            (Callee::Machine(opcode @ (op::S_MEMTIME | op::S_MEMREALTIME)), Some(result))
+                if !opcode.is_available(&self.cx.gpu) =>
+            {
                 let time = rdna_clock(&mut l.b, opcode == op::S_MEMREALTIME);
                 l.set_register(result, time);
                 return Ok(());

@@ -3,8 +3,6 @@
 //! Needs legal generic MIR and keeps it. Within a block, accesses from one base gather in a group until something that
 //! may alias them comes by. A merged load takes the place of the group's first, and a merged store that of its last.
 
-use std::ops::RangeInclusive;
-
 use comber_codegen::opt::{KnownBits, simplify_legal};
 use comber_mir::{
     Builder, Effects, Function, G, Inst, InstData, InstFlags, MemFlags, MemObject, MemOperand, Operand, Result, Type,
@@ -14,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::gpu::{Gpu, space};
+use crate::info::gpu::{Gpu, space};
 use crate::intrinsics::{Builtin, Callee};
 
 /// More open groups than this, or more accesses in one, would make the search for conflicts slow.
@@ -33,15 +31,6 @@ pub(super) fn max_access(gpu: &Gpu, mem: &MemOperand) -> u32 {
         (space::LOCAL, 4) => 8,
         (space::LOCAL, 8) if mem.size < 16 => 8,
         _ => 16,
-    }
-}
-
-/// The offsets that an instruction for an address space can add by itself.
-pub(crate) fn offset_range(space: u8) -> RangeInclusive<i64> {
-    match space {
-        space::LOCAL => 0..=0xffff,
-        space::GLOBAL | space::CONSTANT => -0x1000..=0xfff,
-        _ => 0..=0xfff,
     }
 }
 
@@ -90,7 +79,7 @@ pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context) -> Result<()
     if merger.made_fields {
         simplify_legal(func);
     }
-    rebase_far_accesses(func);
+    rebase_far_accesses(func, &cx.gpu);
     Ok(())
 }
 
@@ -295,14 +284,14 @@ fn gather(b: &mut Builder, run: &[Member], ty: Type) -> VReg {
 }
 
 /// Splits an offset that is out of range into a part that the accesses around it share, and one that fits.
-fn rebase_far_accesses(func: &mut Function) {
+fn rebase_far_accesses(func: &mut Function, gpu: &Gpu) {
     let mut bases = FxHashMap::default();
     for index in 0..func.layout().len() {
         bases.clear();
         let mut cursor = func.cursor(func.layout()[index]);
         while let Some(inst) = cursor.next(func) {
             let Some(index) = address_index(&func[inst]) else { continue };
-            let (range, address) = (offset_range(func[inst].mem()[0].space), func[inst].arg(index));
+            let (range, address) = (gpu.offset_range(func[inst].mem()[0].space), func[inst].arg(index));
             let (base, offset, flags) = split_address(func, address);
             if range.contains(&offset) || func[inst].mem()[0].space == space::CONSTANT && offset > 0 && offset < 1 << 20
             {

@@ -8,7 +8,8 @@ use comber_mir::{
 
 use super::builtin;
 use crate::context::Context;
-use crate::intrinsics::{Builtin, Callee, Convention};
+use crate::info::calling_conv::Convention;
+use crate::intrinsics::{Builtin, Callee};
 
 /// The most SGPRs and VGPRs that hardware or a prologue fills.
 const MAX_INPUTS: [u32; 2] = [44, 136];

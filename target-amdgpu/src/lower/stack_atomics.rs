@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::builtin;
 use crate::context::Context;
-use crate::gpu::space;
+use crate::info::gpu::space;
 use crate::intrinsics::{Builtin, LAYOUT};
 
 pub(super) fn guard_flat_atomics(func: &mut Function, cx: &Context) {

@@ -6,8 +6,8 @@ use comber_amdgpu_mc::Flags;
 use comber_mir::{Function, MemFlags, Operand, Position, RegFlags};
 
 use super::objects::{Definition, copies_argument, definitions};
-use crate::gpu::Gpu;
-use crate::instr::TargetInst;
+use crate::info::gpu::Gpu;
+use crate::info::instr::TargetInst;
 
 /// The most SGPRs that the moved loads may hold from the start.
 const MAX_WORDS: u32 = 24;

@@ -7,7 +7,7 @@ use comber_mir::{Function, G, Properties, VReg};
 use comber_sched::{Mutation, NodeIndex, RegionDag};
 use smallvec::SmallVec;
 
-use crate::instr::TargetInst;
+use crate::info::instr::TargetInst;
 
 const MAX_COUNTERS: usize = 8;
 

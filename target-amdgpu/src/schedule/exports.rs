@@ -7,7 +7,7 @@ use comber_amdgpu_mc::{Flags, OperandName};
 use comber_mir::Function;
 use comber_sched::{Mutation, NodeIndex, RegionDag};
 
-use crate::instr::TargetInst;
+use crate::info::instr::TargetInst;
 
 const POSITION_TARGETS: std::ops::RangeInclusive<i64> = 12..=16;
 

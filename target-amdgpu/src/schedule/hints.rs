@@ -8,7 +8,7 @@ use comber_mir::{Function, G, InstData};
 use comber_sched::{Mutation, NodeIndex, RegionDag};
 
 use super::model::class;
-use crate::instr::TargetInst;
+use crate::info::instr::TargetInst;
 
 /// How many instructions a group may reject before it stays incomplete.
 const MAX_REJECTIONS: usize = 64;

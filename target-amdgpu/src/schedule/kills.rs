@@ -2,7 +2,7 @@
 
 use comber_mir::{Function, G, Inst, InstFlags, Operand, RegFlags};
 
-use crate::registers::{SCC, UNIT_COUNT, VCC, is_special};
+use crate::info::registers::{SCC, UNIT_COUNT, VCC, is_special};
 
 /// Needs the blocks' live-in lists.
 pub(super) fn recompute_kill_flags(func: &mut Function) {

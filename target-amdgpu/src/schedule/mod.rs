@@ -2,7 +2,7 @@
 
 mod argument_loads;
 mod counters;
-pub(crate) mod explain;
+mod explain;
 mod exports;
 mod hints;
 mod kills;
@@ -38,7 +38,7 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result
     schedule.raise_occupancy();
     // A kernel that this brings within the VGPRs gains occupancy, which AGPRs would not give it.
     schedule.rewrite(func, &mut Rematerialize::to_fit());
-    if cx.options.rewrite_mfma_form && cx.gpu.has_agprs() {
+    if cx.options.rewrite_mfma_form && cx.gpu.features().agprs {
         schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
     }
     schedule.rewrite(func, &mut Rematerialize::to_spill_less());

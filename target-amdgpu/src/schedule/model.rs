@@ -8,10 +8,10 @@ use comber_mir::{Effects, Function, G, InstData, InstFlags, Operand, PhysReg};
 use comber_sched::{Address, Description, Mutation, Pressure, Spills, Target, Timing};
 
 use super::register_files::RegisterFiles;
-use crate::gpu::{Gpu, opcode_effects, space};
-use crate::instr::{TargetInst, bank_of, reads_lane};
-use crate::kernel::Kernel;
-use crate::registers::{Bank, EXEC, MODE};
+use crate::info::gpu::{Gpu, opcode_effects, space};
+use crate::info::instr::{TargetInst, bank_of, reads_lane};
+use crate::info::kernel::Kernel;
+use crate::info::registers::{Bank, EXEC, MODE};
 
 /// The bits of [`Timing::class`].
 pub(super) mod class {
@@ -29,13 +29,6 @@ pub(super) mod class {
 
 /// The cycles after an MFMA's last pass until its result can be read (CDNA3 7.5).
 const MFMA_DRAIN: u16 = 4;
-/// On gfx942, the cycles until a VALU result reaches the register file, and until vector memory can read it there if
-/// it is scalar (CDNA3 4.5).
-const TO_REGISTER_FILE: u16 = 3;
-const SGPR_TO_MEMORY: u16 = 6;
-/// And those until other instructions can read a dot product, and the VALU a partial result.
-const DOT_TO_OTHER: u16 = 4;
-const LATE_FORWARDING: u16 = 2;
 
 /// In the flags of LLVM's `INLINEASM`: it has side effects, may load, or may store.
 const ASM_EFFECTS: i64 = 1 | 1 << 3 | 1 << 4;
@@ -58,7 +51,7 @@ impl<'m> Model<'m> {
 
     #[inline]
     fn timing(&self, opcode: Opcode) -> Timing {
-        let (cost, desc) = (opcode.schedule(self.gpu.generation()), opcode.desc());
+        let (cost, desc) = (self.gpu.cost_of(opcode), opcode.desc());
         let when = |applies: bool, bit: u8| if applies { bit } else { 0 };
         let class = when(desc.is(Flags::VALU), class::VALU)
             | when(desc.is(Flags::MFMA | Flags::DPP) || reads_lane(desc), class::UNFORWARDED)
@@ -151,12 +144,15 @@ impl Target for Model<'_> {
 
     fn operand_latency(&self, producer: Timing, consumer: Timing, bank: usize) -> u16 {
         let is_scalar = bank == Bank::Sgpr as usize;
+        let latencies = &self.gpu.facts().latencies;
         let hazard = match consumer.class {
-            _ if self.gpu.is_rdna() || producer.class & class::VALU == 0 => 0,
-            bits if is_scalar && bits & class::VMEM != 0 => SGPR_TO_MEMORY,
-            bits if producer.class & !bits & class::DOT != 0 => DOT_TO_OTHER,
-            bits if bits & (if is_scalar { class::VALU } else { class::UNFORWARDED }) != 0 => TO_REGISTER_FILE,
-            bits if producer.class & class::PARTIAL != 0 && bits & class::VALU != 0 => LATE_FORWARDING,
+            _ if producer.class & class::VALU == 0 => 0,
+            bits if is_scalar && bits & class::VMEM != 0 => latencies.sgpr_to_memory,
+            bits if producer.class & !bits & class::DOT != 0 => latencies.dot_to_other,
+            bits if bits & (if is_scalar { class::VALU } else { class::UNFORWARDED }) != 0 => {
+                latencies.to_register_file
+            }
+            bits if producer.class & class::PARTIAL != 0 && bits & class::VALU != 0 => latencies.partial_result,
             _ => 0,
         };
         producer.latency.max(hazard)

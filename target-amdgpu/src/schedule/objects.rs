@@ -7,7 +7,7 @@ use comber_amdgpu_mc::Flags;
 use comber_amdgpu_mc::OperandName::{Saddr, Vaddr};
 use comber_mir::{Function, G, Inst, InstData, MemObject, MemOperand, Operand, Table, VReg};
 
-use crate::instr::TargetInst;
+use crate::info::instr::TargetInst;
 
 /// Stands for all that the arguments point to.
 const CALLERS_MEMORY: MemObject = MemObject::Param(u32::MAX);

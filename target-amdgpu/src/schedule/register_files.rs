@@ -2,10 +2,10 @@
 
 use comber_sched::{Pressure, Spills};
 
-use crate::gpu::Gpu;
-use crate::kernel::Kernel;
-use crate::occupancy::{ACCUM_OFFSET_GRANULE, ADDRESSABLE_VGPRS};
-use crate::registers::Bank;
+use crate::info::gpu::Gpu;
+use crate::info::kernel::Kernel;
+use crate::info::occupancy::{ACCUM_OFFSET_GRANULE, ADDRESSABLE_VGPRS};
+use crate::info::registers::Bank;
 
 /// Left free when hiding latency, so that tuples find aligned gaps without moves.
 const SGPR_SLACK: u32 = 8;

@@ -3,9 +3,9 @@
 use comber_mir::{Constant, G, Operand, PhysReg, RegFlags, RegOperand, VReg};
 
 use super::{Node, Selector, Value};
-use crate::calls::convention::{self, RETURN_ADDRESS};
+use crate::abi::convention::{self, RETURN_ADDRESS};
+use crate::info::registers::{Bank, EXEC, M0, SCC, STACK_TOP, VCC, bank_of_phys};
 use crate::intrinsics::{Builtin, Callee};
-use crate::registers::{Bank, EXEC, M0, SCC, STACK_TOP, VCC, bank_of_phys};
 
 fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
     RegOperand::new(reg).with(RegFlags::IMPLICIT | flags).into()

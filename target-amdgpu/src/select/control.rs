@@ -4,9 +4,9 @@ use comber_amdgpu_mc::{Opcode, OperandName, op};
 use comber_mir::{Block, G, Inst, IntPredicate, Type, VReg};
 
 use super::{Node, Selector, Value};
-use crate::instr::NewInst;
-use crate::late::ABORT_TRAP;
-use crate::registers::Bank;
+use crate::abi::ABORT_TRAP;
+use crate::info::instr::NewInst;
+use crate::info::registers::Bank;
 
 const DEBUG_TRAP_ID: i64 = 3;
 

@@ -5,9 +5,9 @@ use comber_mir::{G, Inst, Operand, RegFlags, RegOperand, SubReg, VReg};
 use smallvec::SmallVec;
 
 use super::{Selector, Value};
-use crate::instr::{NewInst, bank_of};
-use crate::operands::{Problem, check_sources, fits_literal};
-use crate::registers::{Bank, HI16, LO16, VGPR_16, bank_of_class};
+use crate::info::instr::{NewInst, bank_of};
+use crate::info::operands::{Problem, check_sources, fits_literal};
+use crate::info::registers::{Bank, HI16, LO16, VGPR_16, bank_of_class};
 
 /// A source and its modifiers.
 pub(super) type Source = (Value, i64);
@@ -184,8 +184,12 @@ impl Selector<'_, '_> {
     /// The form of an opcode that the processor has.
     fn available(&mut self, opcode: Opcode) -> Opcode {
         let opcode = match opcode {
-            op::V_ALIGNBIT_B32_fake16_e64 if !self.gpu.is_rdna() => op::V_ALIGNBIT_B32_opsel_e64,
-            op::V_ALIGNBYTE_B32_fake16_e64 if !self.gpu.is_rdna() => op::V_ALIGNBYTE_B32_opsel_e64,
+            op::V_ALIGNBIT_B32_fake16_e64 if op::V_ALIGNBIT_B32_opsel_e64.is_available(&self.gpu) => {
+                op::V_ALIGNBIT_B32_opsel_e64
+            }
+            op::V_ALIGNBYTE_B32_fake16_e64 if op::V_ALIGNBYTE_B32_opsel_e64.is_available(&self.gpu) => {
+                op::V_ALIGNBYTE_B32_opsel_e64
+            }
             _ => opcode,
         };
         opcode.for_subtarget(&self.gpu).unwrap_or_else(|| {
@@ -320,13 +324,13 @@ impl Selector<'_, '_> {
             at != index && operand.reg().is_some_and(|reg| !reg.is_def() && bank_of(self.func, reg) == Some(Bank::Sgpr))
         };
         let scalars = draft.inst.operands().iter().enumerate().filter(|&operand| is_scalar(operand)).count();
-        draft.inst.desc().is(Flags::VALU) && scalars >= self.gpu.constant_bus_limit() as usize
+        draft.inst.desc().is(Flags::VALU) && scalars >= self.gpu.limits().constant_bus as usize
     }
 
     pub(super) fn in_m0(&mut self, value: Value) -> RegOperand {
         let scalar = self.in_bank(value, Bank::Sgpr, 1);
-        self.copy(crate::registers::M0, scalar);
-        RegOperand::new(crate::registers::M0)
+        self.copy(crate::info::registers::M0, scalar);
+        RegOperand::new(crate::info::registers::M0)
     }
 
     /// Where VOP3 takes no literal, the short form of an instruction without modifiers still takes one, as `Src0`.

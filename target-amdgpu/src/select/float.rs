@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::emit::Source;
 use super::{Node, Selector, Value};
-use crate::registers::{Bank, HI16};
+use crate::info::registers::{Bank, HI16};
 
 /// For `f16`, `f32` and `f64`. A subtraction adds the negated operand.
 #[rustfmt::skip]
@@ -182,7 +182,11 @@ impl Selector<'_, '_> {
             G::FSub if from == Type::F64 => sources[1].1 ^= mods::NEG,
             G::FCanonicalize => sources.push(sources[0]),
             G::IsFpClass => sources.push((Value::Bits(self.func[node.inst].imm_arg(1) as u64), 0)),
-            G::Fma if from == Type::F32 && !self.gpu.is_rdna() && self.fma_with_literal(dst, &sources) => return,
+            G::Fma
+                if from == Type::F32 && !self.gpu.features().vop3_literal && self.fma_with_literal(dst, &sources) =>
+            {
+                return;
+            }
             _ => {}
         }
         self.emit_with_mods(opcode, dst, &sources);

@@ -9,8 +9,8 @@ use comber_mir::{G, VReg};
 
 use super::emit::Draft;
 use super::{Node, Selector, Value};
-use crate::gpu::space;
-use crate::registers::Bank;
+use crate::info::gpu::space;
+use crate::info::registers::Bank;
 
 #[derive(Clone, Copy)]
 pub(super) struct HalfLoad {
@@ -30,7 +30,9 @@ impl Selector<'_, '_> {
             (is_alone && is_direct && mem.space == space::LOCAL && mem.size == 2 && mem.is_simple())
                 .then_some((self.places[self.func.def_inst(loaded)?], loaded))
         };
-        let [Some(low), Some(high)] = halves.map(|half| self.gpu.is_rdna().then(|| place(half)).flatten()) else {
+        let [Some(low), Some(high)] =
+            halves.map(|half| self.gpu.features().exact_half_loads.then(|| place(half)).flatten())
+        else {
             return false;
         };
         let [(_, first), (_, second)] = if low.0 < high.0 { [low, high] } else { [high, low] };

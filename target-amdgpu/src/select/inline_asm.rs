@@ -5,8 +5,8 @@ use comber_mir::{Error, G, Operand, RegFlags, RegOperand, Result, VReg};
 use smallvec::SmallVec;
 
 use super::{Node, Selector, Value};
-use crate::inline_asm::{Constraint, Home, clobbers, constraints};
-use crate::registers::{Bank, EXEC, M0, SCC, is_special, phys};
+use crate::abi::inline_asm::{Constraint, Home, clobbers, constraints};
+use crate::info::registers::{Bank, EXEC, M0, SCC, is_special, phys};
 
 /// A special register is an operand itself. The allocator sees to the others.
 fn special(home: Home) -> Option<Reg> {
@@ -20,7 +20,7 @@ impl Selector<'_, '_> {
             (data.imm_arg(0), data.flags, data.results().collect());
         let listed = constraints(&self.func.inline_asm[index as usize], self.loc)?;
         let clobbers_agprs = clobbers(&self.func.inline_asm[index as usize]).any(|reg| reg.file() == RegFile::Agpr);
-        if clobbers_agprs && !self.gpu.has_agprs() {
+        if clobbers_agprs && !self.gpu.features().agprs {
             self.fail("a clobber of an AGPR");
         }
         let (outputs, inputs) = listed.split_at(results.len().min(listed.len()));
@@ -69,7 +69,7 @@ impl Selector<'_, '_> {
 
     /// Gives the number of words in `value`.
     fn check_home(&mut self, home: Home, value: VReg) -> Result<u32> {
-        if home.bank() == Bank::Agpr && !self.gpu.has_agprs() {
+        if home.bank() == Bank::Agpr && !self.gpu.features().agprs {
             self.fail("the constraint `a`");
         }
         match (home, self.word_count(value)) {

@@ -7,11 +7,11 @@ use comber_mir::{
 
 use super::{Node, Selector};
 use crate::context::Context;
-use crate::gpu::{relocation, space};
-use crate::instr::NewInst;
+use crate::info::gpu::{relocation, space};
+use crate::info::instr::NewInst;
+use crate::info::kernel::{Inputs, Kernel};
+use crate::info::registers::{Bank, phys};
 use crate::intrinsics::{Builtin, Callee};
-use crate::kernel::{Inputs, Kernel};
-use crate::registers::{Bank, phys};
 
 /// With the bug that `has_user_sgpr_init16_bug` names, this many SGPRs must be initialised.
 const MIN_INITIALISED_SGPRS: u32 = 16;
@@ -68,7 +68,7 @@ fn count(enabled: &[bool]) -> u32 {
 pub(super) fn input_register(kernel: &Kernel, builtin: Builtin) -> Option<Reg> {
     use Builtin::*;
     if kernel.is_callee {
-        return crate::calls::convention::input_register(builtin);
+        return crate::abi::convention::input_register(builtin);
     }
     let inputs = &kernel.inputs;
     let pair = [DispatchPtr, QueuePtr, KernargPtr, DispatchId].iter().position(|&listed| listed == builtin);

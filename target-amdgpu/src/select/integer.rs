@@ -4,8 +4,8 @@ use comber_amdgpu_mc::{Opcode, OperandName, op};
 use comber_mir::{G, InstFlags, Type, VReg};
 
 use super::{Node, Selector, Value};
+use crate::info::registers::Bank;
 use crate::intrinsics::{BufferAccess, BufferKind, Callee};
-use crate::registers::Bank;
 
 /// The scalar and the vector instruction. The vector shifts take their amount first.
 #[rustfmt::skip]

@@ -10,9 +10,9 @@ use comber_mir::{Error, G, Result, Type, VReg};
 use super::emit::Draft;
 use super::inputs::input_register;
 use super::{Node, Selector, Value};
-use crate::gpu::space;
+use crate::info::gpu::space;
+use crate::info::registers::{Bank, STACK_TOP, phys};
 use crate::intrinsics::{Builtin, Callee, Role, named_opcode, roles};
-use crate::registers::{Bank, STACK_TOP, phys};
 
 impl Selector<'_, '_> {
     pub(super) fn constant(&self, reg: VReg) -> Result<i64> {
@@ -114,8 +114,10 @@ impl Selector<'_, '_> {
     /// The inline constant that every word of an accumulator is.
     fn inline_splat(&self, reg: VReg, ty: ValueType) -> Option<Value> {
         let first = self.constant_words(reg, 0, 1)?;
-        let is_inline =
-            first == 0 || ty.bits() == 32 && !self.gpu.is_rdna() && is_inline_constant(first as i64, ValueType::I32);
+        let is_inline = first == 0
+            || ty.bits() == 32
+                && self.gpu.features().constant_accumulators
+                && is_inline_constant(first as i64, ValueType::I32);
         (is_inline && (1..self.word_count(reg)).all(|word| self.constant_words(reg, word, 1) == Some(first)))
             .then_some(Value::Bits(first))
     }
@@ -222,9 +224,9 @@ impl Selector<'_, '_> {
             dpp::ROW_SHL | dpp::ROW_SHR | dpp::ROW_ROR => false,
             0..dpp::WAVE_SHL1 | dpp::ROW_MIRROR | dpp::ROW_HALF_MIRROR | dpp::ROW_SHARE..dpp::ROW_XMASK => true,
             dpp::WAVE_SHL1 | dpp::WAVE_ROL1 | dpp::WAVE_SHR1 | dpp::WAVE_ROR1 | dpp::ROW_BCAST15 | dpp::ROW_BCAST31 => {
-                !self.gpu.is_rdna()
+                self.gpu.features().dpp_across_rows
             }
-            _ => self.gpu.is_rdna() && (dpp::ROW_XMASK..dpp::ROW_XMASK + 16).contains(&control),
+            _ => self.gpu.features().dpp_row_share && (dpp::ROW_XMASK..dpp::ROW_XMASK + 16).contains(&control),
         };
         if !exists {
             self.fail(format_args!("DPP control {control:#x}"));

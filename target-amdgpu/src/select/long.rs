@@ -4,7 +4,7 @@ use comber_amdgpu_mc::op;
 use comber_mir::{G, Type, VReg};
 
 use super::{Node, Selector, Value};
-use crate::registers::Bank;
+use crate::info::registers::Bank;
 
 /// `v_lshl_add_u64` shifts by at most this.
 const MAX_FUSED_SHIFT: u128 = 4;

@@ -4,15 +4,14 @@ use std::ops::RangeInclusive;
 
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::imm::cpol;
-use comber_amdgpu_mc::{Flags, Opcode, Variant, op};
+use comber_amdgpu_mc::{Flags, Opcode, Operation, Variant, op};
 use comber_mir::{G, InstFlags, MemFlags, MemOperand, Type, VReg};
 
 use super::emit::Draft;
 use super::{Node, Selector, Value};
-use crate::gpu::space;
+use crate::info::gpu::space;
+use crate::info::registers::Bank;
 use crate::intrinsics::{BufferAccess, BufferKind, named_opcode};
-use crate::lower::offset_range;
-use crate::registers::Bank;
 
 /// Loads and then stores, of 1, 2, 4, 8, 12 and 16 bytes.
 #[rustfmt::skip]
@@ -61,9 +60,6 @@ const SCALAR_LOADS: [[Opcode; 5]; 2] = [
         op::S_BUFFER_LOAD_DWORDX8_IMM, op::S_BUFFER_LOAD_DWORDX16_IMM,
     ],
 ];
-const SCALAR_OFFSETS: RangeInclusive<i64> = 0..=0xf_ffc0;
-/// The bits of a buffer intrinsic's cache policy that the instruction has, and the one that asks for swizzling.
-const POLICY_BITS: i64 = cpol::GLC | cpol::SLC | cpol::DLC | cpol::SC1;
 const SWIZZLE_BIT: u32 = 3;
 
 /// How an address may be split between a register and an instruction's offset.
@@ -139,7 +135,7 @@ impl Selector<'_, '_> {
         space: u8,
         sum_allowed: bool,
     ) -> Draft {
-        let range = if sum_allowed { offset_range(space) } else { 0..=0 };
+        let range = if sum_allowed { self.gpu.offset_range(space) } else { 0..=0 };
         let is_global = opcode.desc().is(Flags::GLOBAL);
         let narrow = if space == space::PRIVATE { Sum::InBounds } else { Sum::InObject };
         let (base, offset) = self.split_offset(address, range, if is_global { Sum::Wrapping } else { narrow });
@@ -172,7 +168,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn lds_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft {
-        let (base, offset) = self.split_offset(address, offset_range(space::LOCAL), Sum::Wrapping);
+        let (base, offset) = self.split_offset(address, self.gpu.offset_range(space::LOCAL), Sum::Wrapping);
         let (mut draft, base) = (self.draft(opcode, dst), self.vector_word(base));
         draft.set(Vaddr, base).imm(Offset, offset);
         draft
@@ -260,7 +256,14 @@ impl Selector<'_, '_> {
             return draft;
         };
         if mem.space == space::LOCAL {
-            let [first, second] = if self.gpu.is_rdna() { [replacement, operand] } else { [operand, replacement] };
+            let stores_first = matches!(
+                opcode.desc().operation,
+                Operation::DS_CMPSTORE_B32
+                    | Operation::DS_CMPSTORE_B64
+                    | Operation::DS_CMPSTORE_RTN_B32
+                    | Operation::DS_CMPSTORE_RTN_B64
+            );
+            let [first, second] = if stores_first { [replacement, operand] } else { [operand, replacement] };
             draft.set(Data0, first).set(Data1, second);
         } else {
             let data = self.temp(Bank::Vgpr, 2 * words);
@@ -276,7 +279,7 @@ impl Selector<'_, '_> {
             let base = self.widened_address(address, Bank::Sgpr);
             return self.scalar_load(dst, base, None, 0, mem);
         }
-        let (base, offset) = match self.split_offset(address, SCALAR_OFFSETS, Sum::Wrapping) {
+        let (base, offset) = match self.split_offset(address, self.gpu.facts().offsets.scalar.clone(), Sum::Wrapping) {
             (Some(base), offset) if offset % 4 == 0 => (base, offset),
             _ => (address, 0),
         };
@@ -319,10 +322,11 @@ impl Selector<'_, '_> {
         if !self.is_scalar(node.result) {
             return self.fail("`llvm.amdgcn.s.buffer.load` with divergent operands");
         }
-        let (addend, offset) = match self.split_offset(node.args[1], SCALAR_OFFSETS, Sum::InBounds) {
-            (addend, offset) if offset % 4 == 0 => (addend, offset),
-            _ => (Some(node.args[1]), 0),
-        };
+        let (addend, offset) =
+            match self.split_offset(node.args[1], self.gpu.facts().offsets.scalar.clone(), Sum::InBounds) {
+                (addend, offset) if offset % 4 == 0 => (addend, offset),
+                _ => (Some(node.args[1]), 0),
+            };
         let (resource, addend) = (self.value(node.args[0]), addend.map(|addend| self.value(addend)));
         self.scalar_load(node.result, resource, addend, offset, mem);
     }
@@ -334,7 +338,7 @@ impl Selector<'_, '_> {
             opcode = signed_loads(space::BUFFER_RESOURCE)[mem.size as usize - 1];
         }
         let [voffset, soffset, policy] = [1, 2, 3].map(|index| args[index + usize::from(indexed)]);
-        let range = if kind == BufferKind::LoadLds { 0..=0 } else { offset_range(space::BUFFER_RESOURCE) };
+        let range = if kind == BufferKind::LoadLds { 0..=0 } else { self.gpu.offset_range(space::BUFFER_RESOURCE) };
         let (voffset, offset) = self.split_offset(voffset, range, Sum::InBounds);
         let parts: smallvec::SmallVec<[Value; 2]> =
             [indexed.then(|| args[1]), voffset].into_iter().flatten().map(|part| self.word(part, 0)).collect();
@@ -366,7 +370,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn policy_bits(&self) -> i64 {
-        POLICY_BITS & !if self.gpu.is_rdna() { cpol::SC1 } else { cpol::DLC }
+        self.gpu.limits().cache_policy_bits
     }
 
     pub(super) fn finish_load_to_lds(&mut self, draft: &mut Draft, lds_address: Value, load: MemOperand) {

@@ -40,8 +40,8 @@ pub(crate) use spread::structurize;
 
 use self::half_loads::HalfLoad;
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::registers::{Bank, FRAME_BASE, LANE_MASK, bank_of_class};
+use crate::info::gpu::Gpu;
+use crate::info::registers::{Bank, FRAME_BASE, LANE_MASK, bank_of_class};
 
 /// What a machine instruction can name of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

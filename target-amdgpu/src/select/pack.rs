@@ -5,7 +5,7 @@ use comber_mir::{G, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{Node, Selector, Value};
-use crate::registers::Bank;
+use crate::info::registers::Bank;
 
 /// The `v_perm_b32` selector of a zero byte.
 const ZERO_BYTE: u32 = 0x0c;

@@ -9,8 +9,8 @@ use comber_mir::{Block, Effects, Flow, G, Inst, InstFlags, Position, RegOperand,
 use smallvec::SmallVec;
 
 use super::{Selector, Value};
-use crate::instr::NewInst;
-use crate::registers::Bank;
+use crate::info::instr::NewInst;
+use crate::info::registers::Bank;
 
 impl Selector<'_, '_> {
     pub(super) fn phi(&mut self, phi: Inst) {

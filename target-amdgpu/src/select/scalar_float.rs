@@ -5,7 +5,7 @@ use comber_mir::{Function, G, Inst, InstData, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{Node, Selector, Value};
-use crate::registers::Bank;
+use crate::info::registers::Bank;
 
 /// For `f16` and `f32`, by [`FloatPredicate`](comber_mir::FloatPredicate) from `oeq` to `une`.
 #[rustfmt::skip]

@@ -5,9 +5,10 @@ use comber_amdgpu_mc::{Reg, op};
 use comber_mir::{Error, Operand, RegFlags, RegOperand, Result, SubReg};
 
 use super::{Node, Selector, Value};
-use crate::instr::NewInst;
-use crate::intrinsics::{Builtin, Convention};
-use crate::registers::{Bank, phys};
+use crate::info::calling_conv::Convention;
+use crate::info::instr::NewInst;
+use crate::info::registers::{Bank, phys};
+use crate::intrinsics::Builtin;
 
 /// gfx11 exports to render targets and depth, positions, the primitive, and the two sources of blending.
 const EXPORT_TARGETS: [std::ops::RangeInclusive<i64>; 3] = [0..=8, 12..=16, 20..=22];

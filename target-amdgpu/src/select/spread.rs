@@ -6,9 +6,9 @@ use comber_mir::{Error, Function, G, InstData, MemFlags, MemOperand, Result, Typ
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::gpu::{Gpu, space};
+use crate::info::gpu::{Gpu, space};
+use crate::info::registers::{Bank, LANE_MASK};
 use crate::intrinsics::{BufferKind, Builtin, Callee, is_counter};
-use crate::registers::{Bank, LANE_MASK};
 
 /// Structurizes a function, and gives each value the class of its bank.
 pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
@@ -70,7 +70,7 @@ impl SpreadRules for BankRules {
             Some(Load) if suits_scalar_cache(&inst.mem()[0]) => scalar_if_uniform,
             Some(Load) if !matches!(inst.mem()[0].space, space::FLAT | space::PRIVATE) => on_valu,
             Some(Load | AtomicRmw | CmpXchg | Call) => Spread::Divergent,
-            Some(InlineAsm) if crate::inline_asm::has_only_scalar_outputs(func, inst) => Spread::Scalar,
+            Some(InlineAsm) if crate::abi::inline_asm::has_only_scalar_outputs(func, inst) => Spread::Scalar,
             Some(InlineAsm) => Spread::Divergent,
             Some(Intrinsic) => match Callee::of(inst) {
                 Some(Callee::Builtin(builtin)) => builtin_spread(builtin, on_valu, scalar_if_uniform),
@@ -92,7 +92,7 @@ impl SpreadRules for BankRules {
                 Phi | Copy | Freeze | AssertZExt | Bitcast | AnyExt | Extract | Merge | Pack | Select | FrameIndex,
             ) => operands,
             _ if func.ty(inst.result()).is_vector() => on_valu,
-            _ if self.0.has_salu_float() && super::scalar_float::opcode(func, inst).is_some() => operands,
+            _ if self.0.features().salu_float && super::scalar_float::opcode(func, inst).is_some() => operands,
             Some(
                 Add | Sub | Mul | UMulH | SMulH | And | Or | Xor | Shl | LShr | AShr | FShr | UMin | UMax | SMin | SMax,
             )

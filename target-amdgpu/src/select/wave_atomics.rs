@@ -11,9 +11,9 @@ use comber_mir::{
 };
 use smallvec::SmallVec;
 
-use crate::gpu::{Gpu, space};
+use crate::info::gpu::{Gpu, space};
 use crate::intrinsics::Builtin;
-use crate::lower::{builtin, machine};
+use crate::intrinsics::{builtin, machine};
 
 /// The arithmetic of an operation that can be combined.
 fn arithmetic(data: &InstData) -> Option<G> {

@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::code_object::CodeObject;
 use comber_amdgpu_sim::{Arg, Kernel, Launch};
-use comber_target_amdgpu::{FileType, Input, KernelResources, Options, compile_linked, describe_error};
+use comber::{FileType, Input, KernelResources, Options, compile_linked, describe_error};
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

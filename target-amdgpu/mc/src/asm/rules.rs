@@ -51,7 +51,7 @@ fn memory_and_scalar(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
             Err((Simm16, "the modes do not fit in 4 bits"))
         }
         DS_GWS_INIT | DS_GWS_SEMA_BR | DS_GWS_BARRIER
-            if subtarget.needs_aligned_vgprs() && inst.reg(Data0).is_some_and(|reg| reg.index() % 2 == 1) =>
+            if subtarget.features().aligned_vgpr_tuples && inst.reg(Data0).is_some_and(|reg| reg.index() % 2 == 1) =>
         {
             Err((Data0, "the register's number must be even"))
         }
@@ -65,7 +65,7 @@ fn constant_bus(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
     let limit = match desc.operation {
         V_WRITELANE_B32 if inst.reg(Src1) == Some(Reg::M0) => return Ok(()),
         V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64 => 1,
-        _ => subtarget.constant_bus_limit() as usize,
+        _ => subtarget.limits().constant_bus as usize,
     };
     let implied = desc.implicit_uses().iter().find(|reg| matches!(**reg, Reg::VCC | Reg::M0));
     // The VCC that dual issue implies does not share its place with a source that names `vcc_lo`.

@@ -140,7 +140,7 @@ impl KernelDescriptor {
     pub fn new(subtarget: &Subtarget) -> KernelDescriptor {
         let is_rdna = subtarget.generation() == Generation::Rdna3;
         KernelDescriptor {
-            accum_offset: if subtarget.has_agprs() { ACCUM_GRANULE } else { 0 },
+            accum_offset: if subtarget.features().agprs { ACCUM_GRANULE } else { 0 },
             wavefront_size32: subtarget.is_wave32(),
             float_denorm_mode_32: 3,
             float_denorm_mode_16_64: 3,
@@ -189,7 +189,7 @@ impl KernelDescriptor {
         let mut descriptor = KernelDescriptor { reserve_vcc: true, ..KernelDescriptor::default() };
         descriptor.read_plain_fields(bytes, generation);
         descriptor.next_free_vgpr = (read_bits(bytes, RSRC1, 6) + 1) * descriptor.vgpr_granule(generation);
-        let mut sgprs = subtarget.addressable_sgprs();
+        let mut sgprs = subtarget.limits().addressable_sgprs;
         if generation == Generation::Cdna3 {
             descriptor.accum_offset = (read_bits(bytes, RSRC3, 6) + 1) * ACCUM_GRANULE;
             sgprs = sgprs.min((read_bits(bytes, RSRC1 + 6, 4) + 1) * SGPR_GRANULE - descriptor.total_sgprs(generation));
@@ -230,7 +230,7 @@ impl KernelDescriptor {
     }
 
     fn check_counts(&self, subtarget: &Subtarget) -> Result<(), (&'static str, u32)> {
-        let vgpr_limit = if subtarget.has_agprs() { 512 } else { 256 };
+        let vgpr_limit = if subtarget.features().agprs { 512 } else { 256 };
         let accum_offsets = ACCUM_GRANULE..self.next_free_vgpr.clamp(1, 256) + ACCUM_GRANULE;
         let is_accum_legal =
             accum_offsets.contains(&self.accum_offset) && self.accum_offset.is_multiple_of(ACCUM_GRANULE);
@@ -239,8 +239,8 @@ impl KernelDescriptor {
             && self.shared_vgpr_count.saturating_mul(8).saturating_add(self.next_free_vgpr) <= vgpr_limit;
         let checks = [
             ("next_free_vgpr", self.next_free_vgpr, self.next_free_vgpr <= vgpr_limit),
-            ("next_free_sgpr", self.next_free_sgpr, self.next_free_sgpr <= subtarget.addressable_sgprs()),
-            ("accum_offset", self.accum_offset, is_accum_legal || !subtarget.has_agprs()),
+            ("next_free_sgpr", self.next_free_sgpr, self.next_free_sgpr <= subtarget.limits().addressable_sgprs),
+            ("accum_offset", self.accum_offset, is_accum_legal || !subtarget.features().agprs),
             ("shared_vgpr_count", self.shared_vgpr_count, self.shared_vgpr_count == 0 || fits_shared),
             ("user_sgpr_count", self.user_sgpr_count, self.user_sgpr_count >= self.enabled_user_sgprs()),
         ];
@@ -262,7 +262,7 @@ impl KernelDescriptor {
     /// The directives of an `.amdhsa_kernel` block, without their prefix.
     pub(super) fn directives(&self, subtarget: &Subtarget) -> Vec<(&'static str, u32)> {
         let mut directives = vec![("next_free_vgpr", self.next_free_vgpr), ("next_free_sgpr", self.next_free_sgpr)];
-        directives.extend(subtarget.has_agprs().then_some(("accum_offset", self.accum_offset)));
+        directives.extend(subtarget.features().agprs.then_some(("accum_offset", self.accum_offset)));
         directives.push(("reserve_vcc", u32::from(self.reserve_vcc)));
         directives.extend(self.plain_fields(subtarget.generation()).map(|PlainField(name, value, ..)| (name, value)));
         directives

@@ -280,7 +280,7 @@ fn complete(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelMetadat
         wavefront_size: subtarget.with_wave32(descriptor.wavefront_size32).wave_size(),
         sgpr_count: descriptor.total_sgprs(subtarget.generation()),
         vgpr_count,
-        agpr_count: subtarget.has_agprs().then(|| vgpr_count.saturating_sub(descriptor.accum_offset)),
+        agpr_count: subtarget.features().agprs.then(|| vgpr_count.saturating_sub(descriptor.accum_offset)),
         workgroup_processor_mode: is_rdna.then_some(u32::from(descriptor.workgroup_processor_mode)),
         ..kernel.metadata.clone()
     }

@@ -9,7 +9,8 @@ use super::image::{NOTE_OWNER, NT_AMDGPU_METADATA};
 use super::link::{R_AMDGPU_ABS64, R_AMDGPU_RELATIVE64};
 use super::metadata::{Entry, KERNELS_KEY, PRINTF_KEY};
 use super::{KernelDescriptor, KernelMetadata};
-use crate::subtarget::{Processor, Setting, Subtarget, TargetError};
+use crate::processor::Processor;
+use crate::subtarget::{Setting, Subtarget, TargetError};
 
 pub(super) type Header = elf::FileHeader64<LE>;
 

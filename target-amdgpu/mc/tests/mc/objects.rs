@@ -41,7 +41,7 @@ fn kernel(subtarget: &Subtarget) -> Definition {
         ..KernelDescriptor::new(subtarget)
     };
     descriptor.user_sgpr_kernarg_segment_ptr = true;
-    descriptor.set_vector_registers(9, if subtarget.has_agprs() { 16 } else { 0 });
+    descriptor.set_vector_registers(9, if subtarget.features().agprs { 16 } else { 0 });
     let argument =
         Argument { name: Some("n".into()), type_name: Some("int*; //".into()), size: 8, ..Argument::default() };
     let metadata = KernelMetadata {

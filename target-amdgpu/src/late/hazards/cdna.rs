@@ -8,11 +8,11 @@ use comber_mir::{Function, Inst, InstData, PhysReg};
 
 use super::clause::Clauses;
 use super::matrix::{Mfma, Pipeline};
-use crate::gpu::Gpu;
-use crate::instr::{TargetInst, reads_lane};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{TargetInst, reads_lane};
+use crate::info::registers::{EXEC, M0, MODE, VCC, phys};
 use crate::late::dataflow::{State, solve, unite};
 use crate::late::edit::{insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
-use crate::registers::{EXEC, M0, MODE, VCC, phys};
 
 const LONGEST_NOP: u8 = 16;
 

@@ -6,9 +6,9 @@ use comber_amdgpu_mc::{Erratum, Flags, Reg, op};
 use comber_mir::{CallingConv, Function, Inst, Loc, Operand};
 
 use crate::context::Context;
-use crate::instr::{NewInst, TargetInst};
-use crate::intrinsics::Convention;
-use crate::registers::phys;
+use crate::info::calling_conv::Convention;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::phys;
 
 const AFTER_EXPORTS: i64 = 0;
 const NORMAL: i64 = 2;

@@ -11,18 +11,17 @@ mod matrix;
 mod operands;
 mod rdna;
 
-use comber_amdgpu_mc::{Desc, Flags};
+use comber_amdgpu_mc::{Desc, Flags, Generation};
 use comber_mir::{Function, Result};
 
-pub(super) use self::operands::avoid_operand_errata;
+pub(crate) use self::operands::avoid_operand_errata;
 use crate::context::Context;
 
 pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
     export_priority::lower_priority_after_exports(func, cx);
-    if cx.gpu.is_rdna() {
-        rdna::avoid_hazards(func, &cx.gpu, cx.kernel.is_callee);
-    } else {
-        cdna::avoid_hazards(func, &cx.gpu);
+    match cx.gpu.generation() {
+        Generation::Cdna3 => cdna::avoid_hazards(func, &cx.gpu),
+        Generation::Rdna3 => rdna::avoid_hazards(func, &cx.gpu, cx.kernel.is_callee),
     }
     Ok(())
 }

@@ -8,11 +8,11 @@ use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg
 use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result};
 
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{mc_reg, phys};
 use crate::late::dual_issue::{misses_interlock, split_pair};
 use crate::late::edit::{issued, reads, register, writes};
-use crate::registers::{mc_reg, phys};
 
 /// A wave owns a multiple of this many VGPRs, on the processors with [`Erratum::ShiftByLastVgpr`].
 const VGPR_GRANULE: u32 = 8;

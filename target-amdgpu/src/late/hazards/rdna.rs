@@ -5,12 +5,12 @@
 use comber_amdgpu_mc::{Desc, Erratum, Flags, Format, OperandFlags, OperandName, Operation, Reg, op};
 use comber_mir::{Function, Inst, InstData, PhysReg, RegFlags, RegOperand};
 
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{EXEC, VCC, phys};
 use crate::late::dataflow::{State, solve, unite};
 use crate::late::dual_issue::misses_interlock;
 use crate::late::edit::{insert_after, insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
-use crate::registers::{EXEC, VCC, phys};
 
 /// The fields of `s_waitcnt_depctr`. Clearing one waits until no such access is in flight.
 mod depctr {
@@ -112,7 +112,7 @@ impl History {
     /// In wave64, other code may have left the VALU reading any register as a lane mask.
     fn assume_masks(&mut self, gpu: &Gpu) {
         if !gpu.is_wave32() {
-            self.masks = (0..gpu.addressable_sgprs()).map(|number| phys(Reg::sgpr(number, 1))).collect();
+            self.masks = (0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))).collect();
             self.masks.push(VCC);
         }
     }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::edit::issued;
 use crate::context::Context;
-use crate::gpu::Gpu;
+use crate::info::gpu::Gpu;
 
 pub(crate) fn shrink_instructions(func: &mut Function, cx: &mut Context) -> Result<()> {
     if func.properties.contains(Properties::ALLOCATED) {

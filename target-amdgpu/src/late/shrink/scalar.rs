@@ -4,7 +4,7 @@ use comber_amdgpu_mc::OperandName::{Sdst, Src0, Src1};
 use comber_amdgpu_mc::{Opcode, ValueType, is_inline_constant, op};
 use comber_mir::{InstData, Operand};
 
-use crate::instr::{NewInst, TargetInst};
+use crate::info::instr::{NewInst, TargetInst};
 
 pub(super) fn short_form(data: &InstData) -> Option<NewInst> {
     let opcode = data.mc()?;

@@ -9,10 +9,10 @@ use comber_mir::{Block, Function, Inst, InstData, Operand, PhysReg, RegFlags};
 use smallvec::SmallVec;
 
 use super::vector::short_form;
-use crate::gpu::Gpu;
-use crate::instr::TargetInst;
+use crate::info::gpu::Gpu;
+use crate::info::instr::TargetInst;
+use crate::info::registers::{BANKS, Bank, phys};
 use crate::late::edit::{issued, reads, register, writes};
-use crate::registers::{BANKS, Bank, phys};
 
 pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
     let has_long_mask = |inst: Inst| {
@@ -28,7 +28,7 @@ pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
     let has_edges = func.layout().iter().any(|&block| !func.succs(block).is_empty());
     let scalar_units = BANKS[Bank::Vgpr as usize].first_unit.into();
     let (live, nothing) = (has_edges.then(|| LiveRegs::of_first(func, scalar_units)), UnitSet::new(gpu));
-    let ranges = vec![Range::default(); (gpu.addressable_sgprs() / gpu.mask_words()) as usize];
+    let ranges = vec![Range::default(); (gpu.limits().addressable_sgprs / gpu.mask_words()) as usize];
     let mut walk = Walk { gpu, vcc: gpu.vcc_mask(), ranges, is_vcc_live: false, last_vcc_access: 0 };
     for block in blocks {
         walk.block(func, block, live.as_ref().map_or(&nothing, |live| live.live_out(block)));

@@ -5,11 +5,11 @@ use comber_amdgpu_mc::imm::mods;
 use comber_amdgpu_mc::{Desc, Half, Opcode, OperandFlags, is_inline_constant, op};
 use comber_mir::{Function, InstData, Operand};
 
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst, bank_of};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst, bank_of};
+use crate::info::operands::check_sources;
+use crate::info::registers::{Bank, mc_reg};
 use crate::late::edit::register;
-use crate::operands::check_sources;
-use crate::registers::{Bank, mc_reg};
 
 /// The short forms of a fused multiply-add: onto its result, with a literal addend, and with a literal factor.
 fn fma_forms(opcode: Opcode) -> Option<(Opcode, Option<[Opcode; 2]>)> {
@@ -90,7 +90,7 @@ fn is_encodable(gpu: &Gpu, func: &Function, short: &NewInst) -> bool {
         _ => true,
     };
     let mut listed = short.desc().operands().iter().zip(short.operands());
-    short.opcode.base_size(gpu.generation()) != 0
+    gpu.base_size_of(short.opcode) != 0
         && listed.all(|(info, operand)| !info.flags.contains(OperandFlags::LOW_128) || is_in_reach(operand))
         && check_sources(gpu, func, short.opcode, short.operands()).is_ok()
 }

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use super::{Pass, with_kernel};
+use crate::driver::mir_file::{print_document, print_stub};
 use crate::late::hazards::avoid_hazards;
 use crate::late::waitcnts::insert_waitcnts;
-use crate::text::{print_document, print_stub};
 
 /// In these, `%v`, `%a` and `%s` stand for a register, and with a number after them for a run of that many.
 const COMMON: &str = "v_add_f32 %v, %v, %v; v_add_f32 %v, %s, %v; v_rcp_f32 %v, %v; v_sqrt_f32 %v, %v; v_nop;

@@ -4,7 +4,7 @@ use comber_mir::{Block, Function};
 
 use super::with_kernel;
 use crate::emit::emit_function;
-use crate::instr::TargetInst;
+use crate::info::instr::TargetInst;
 use crate::late::branch_relaxation::relax_branches;
 
 /// Where a branch to `block` ends up.

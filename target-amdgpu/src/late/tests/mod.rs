@@ -16,12 +16,12 @@ use comber_codegen::pipeline::PassContext;
 use comber_mir::{Arena, Block, Function, Loc, Operand, Position, Properties, Result};
 
 use super::branch_relaxation::recompute_edges;
-use crate::Options;
 use crate::context::Context;
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{mc_reg, phys};
 use crate::intrinsics::Amdgcn;
-use crate::registers::{mc_reg, phys};
+use comber_codegen::driver::Options;
 
 type Pass = fn(&mut Function, &mut Context) -> Result<()>;
 

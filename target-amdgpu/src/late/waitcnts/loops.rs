@@ -6,8 +6,8 @@ use comber_amdgpu_mc::Flags;
 use comber_mir::analysis::{DomTree, Loops, UnitSet};
 use comber_mir::{Block, Flow, Function, Table};
 
-use crate::gpu::Gpu;
-use crate::instr::TargetInst;
+use crate::info::gpu::Gpu;
+use crate::info::instr::TargetInst;
 use crate::late::edit::{reads, writes};
 
 /// Deeper nests are left alone, to keep this linear.
@@ -42,7 +42,7 @@ fn reads_of_loop(func: &Function, gpu: &Gpu, blocks: &[Block]) -> Option<UnitSet
             read.insert(reg);
         }
         if data.is(Flags::VMEM) {
-            is_counted |= data.is(Flags::LOAD) || data.is(Flags::STORE) && !gpu.is_rdna();
+            is_counted |= data.is(Flags::LOAD) || data.is(Flags::STORE) && !gpu.facts().counters.counts_stores_apart;
             for reg in writes(data) {
                 if read.overlaps(reg) {
                     return None;

@@ -10,7 +10,7 @@ mod loops;
 mod scoreboard;
 
 use comber_amdgpu_mc::imm::Waitcnt;
-use comber_amdgpu_mc::{Desc, Flags, Format, Opcode, OperandName, Operation, Reg, op};
+use comber_amdgpu_mc::{Desc, Erratum, Flags, Format, Opcode, OperandName, Operation, Reg, op};
 use comber_mir::analysis::UnitSet;
 use comber_mir::{
     Block, Function, Inst, InstData, Loc, MemFlags, MemOperand, Operand, PhysReg, Position, RegFlags, Result, Table,
@@ -20,9 +20,9 @@ use self::scoreboard::{COUNTERS, Counter, Kinds, LDS, Scoreboard, Snapshot, Wait
 use super::dataflow::solve;
 use super::edit::{insert_before, is_vector, issued_or_exit, reads, register, with_imm, writes};
 use crate::context::Context;
-use crate::gpu::{Gpu, space};
-use crate::instr::{NewInst, TargetInst};
-use crate::registers::{VCC, phys};
+use crate::info::gpu::{Gpu, space};
+use crate::info::instr::{NewInst, TargetInst};
+use crate::info::registers::{VCC, phys};
 
 const MSG_DEALLOC_VGPRS: i64 = 3;
 /// A wait also stands for a later one if at most so many VALU instructions lie between them, and that one waits for at
@@ -50,11 +50,11 @@ pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<(
         open: None,
         joins_waits: cx.options.opt_level > 0 && !func.is_foreign(),
         loop_reads: loops::reads_after_preheaders(func, gpu),
-        releases_vgprs: gpu.is_rdna()
+        releases_vgprs: gpu.features().early_vgpr_release
             && cx.options.opt_level > 0
             && gpu.waves_with_vgprs(cx.kernel.usage.vgprs) < gpu.max_waves(),
         is_callee: cx.kernel.is_callee && !func.is_foreign(),
-        vccz_may_be_stale: !gpu.is_rdna() && func.unordered_insts().any(writes_half_of_vcc),
+        vccz_may_be_stale: gpu.has_erratum(Erratum::StaleVccz) && func.unordered_insts().any(writes_half_of_vcc),
     };
     let edits = solve(func, |block, state, edits| planner.visit(block, state, edits));
     edits.into_iter().for_each(|edit| apply(func, gpu, edit));
@@ -115,7 +115,7 @@ impl Planner<'_, '_> {
 
     /// Other code has run, which may have left any number of stores in flight.
     fn assume_stores(&mut self) {
-        if self.gpu.is_rdna() {
+        if self.gpu.facts().counters.counts_stores_apart {
             self.board.issue(Counter::Vs, Kinds::UNORDERED | Kinds::SCRATCH, std::iter::empty());
         }
     }
@@ -276,8 +276,12 @@ impl Planner<'_, '_> {
     fn count_vector_memory(&mut self, data: &InstData, desc: &Desc) {
         let results = || data.defs().iter().filter_map(|def| def.phys()).flat_map(slots);
         // On gfx942 a flat access may leave either counter early, whichever memory it goes to.
-        let order = if is_flat(desc) && !self.gpu.is_rdna() { Kinds::UNORDERED | Kinds::FLAT } else { Kinds::ORDERED };
-        if self.gpu.is_rdna() && data.defs().is_empty() {
+        let order = if is_flat(desc) && !self.gpu.facts().counters.flat_in_order {
+            Kinds::UNORDERED | Kinds::FLAT
+        } else {
+            Kinds::ORDERED
+        };
+        if self.gpu.facts().counters.counts_stores_apart && data.defs().is_empty() {
             let may_be_stack = desc.is(Flags::SCRATCH) || is_flat(desc);
             self.board.issue(Counter::Vs, if may_be_stack { order | Kinds::SCRATCH } else { order }, results());
         } else {

@@ -10,8 +10,8 @@ use comber_amdgpu_mc::Generation;
 use comber_amdgpu_mc::imm::Waitcnt;
 use comber_mir::PhysReg;
 
+use crate::info::registers::UNIT_COUNT;
 use crate::late::dataflow::State;
-use crate::registers::UNIT_COUNT;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Counter {

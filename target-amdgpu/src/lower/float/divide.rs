@@ -5,9 +5,9 @@ use comber_mir::FloatPredicate::{Olt, Uno};
 use comber_mir::{G, InstFlags, Operand, Type, VReg};
 
 use super::{Math, frexp};
+use crate::info::kernel::Denormals;
+use crate::intrinsics::machine;
 use crate::intrinsics::{Builtin, Callee};
-use crate::kernel::Denormals;
-use crate::lower::machine;
 
 /// The operands of the fused multiply-add that gives the correctly rounded quotient.
 struct LastStep {

@@ -15,8 +15,8 @@ use comber_mir::FloatPredicate::{Ogt, Olt};
 use comber_mir::{Builder, FloatPredicate, G, InstFlags, Operand, Type, VReg};
 
 use super::{builtin, call, machine};
+use crate::info::kernel::FloatMode;
 use crate::intrinsics::{Builtin, Callee};
-use crate::kernel::FloatMode;
 
 /// LLVM's float classes of both zeros and positive infinity: where a square root is its operand.
 const ZERO_OR_INFINITY: i64 = 0x260;

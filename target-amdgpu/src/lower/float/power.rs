@@ -10,7 +10,7 @@ use comber_mir::FloatPredicate::{Ogt, Olt, One, Une};
 use comber_mir::{G, InstFlags, Type, VReg};
 
 use super::{Math, frexp};
-use crate::lower::machine;
+use crate::intrinsics::machine;
 
 /// A power of two with a larger exponent than this, of either sign, is zero or infinite.
 const BEYOND_RANGE: f64 = 200.0;

@@ -7,8 +7,8 @@
 use comber_amdgpu_mc::{Flags, OperandName, RegFile, Variant};
 use comber_mir::{Block, Function, G, Inst, InstData, Lists, Operand, RegOperand, Table, VReg};
 
-use crate::instr::TargetInst;
-use crate::registers::{Bank, CLASSES, bank_of_class};
+use crate::info::instr::TargetInst;
+use crate::info::registers::{Bank, CLASSES, bank_of_class};
 
 /// How many links deep a constant is followed.
 const MAX_CONSTANT_DEPTH: u8 = 3;

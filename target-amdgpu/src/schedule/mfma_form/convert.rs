@@ -11,9 +11,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::chains::{Chains, accumulator, is_link, takes_agpr, words};
-use crate::gpu::Gpu;
-use crate::instr::{NewInst, TargetInst, mir_opcode};
-use crate::registers::{Bank, EXEC};
+use crate::info::gpu::Gpu;
+use crate::info::instr::{NewInst, TargetInst, mir_opcode};
+use crate::info::registers::{Bank, EXEC};
 
 /// The value of a move whose constant an AGPR can take directly.
 pub(super) fn immediate(data: &InstData) -> Option<i64> {

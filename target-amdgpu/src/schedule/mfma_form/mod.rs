@@ -14,8 +14,8 @@ use comber_sched::{Edits, Region, Rewrite, Schedule};
 
 use self::chains::Chains;
 use super::register_files::{RegisterFiles, count};
-use crate::gpu::Gpu;
-use crate::registers::Bank;
+use crate::info::gpu::Gpu;
+use crate::info::registers::Bank;
 
 /// The VGPRs that cheap chains free beyond the need, for loads to rise into. Each still costs a copy or two.
 const LATENCY_ROOM: u32 = 64;

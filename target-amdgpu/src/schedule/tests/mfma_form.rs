@@ -9,9 +9,9 @@ use super::matrix_loop::Chain::{self, *};
 use super::matrix_loop::{MatrixLoop, ONES};
 use super::{build, listing, options};
 use crate::context::Context;
-use crate::gpu::Gpu;
+use crate::driver::passes::passes;
+use crate::info::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
-use crate::pipeline::passes;
 use crate::schedule::{Model, RewriteMfmaForm};
 use crate::{KernelResources, Options};
 
@@ -19,6 +19,12 @@ fn run(kernel: &MatrixLoop, options: &Options) -> KernelResources {
     let mut output = build(&kernel.source(), options);
     kernel.check(&output.bytes, |launch| launch.value(ONES).value(ONES));
     output.kernels.remove(0)
+}
+
+fn with_stage(is_on: bool) -> Options {
+    let mut options = options("gfx942");
+    options.rewrite_mfma_form = is_on;
+    options
 }
 
 /// How many MFMAs are in AGPR form and in VGPR form, and how many AGPR copies lie between the first and the last.
@@ -49,7 +55,7 @@ fn accumulators_that_do_not_fit_move_without_copies_in_the_loop() {
 #[test]
 fn the_stage_can_be_turned_off() {
     let kernel = MatrixLoop::new(&[Plain; 16], 24);
-    assert!(run(&kernel, &Options { rewrite_mfma_form: false, ..options("gfx942") }).spilled_vgprs > 0);
+    assert!(run(&kernel, &with_stage(false)).spilled_vgprs > 0);
 }
 
 #[test]
@@ -78,11 +84,15 @@ fn every_kind_of_chain_runs_right_in_any_order_and_never_loses() {
     const KINDS: [Chain; 6] = [Plain, Finished, Scaled, Scattered, Branching, Pinned];
     for chains in [KINDS.repeat(4), vec![Scaled; 20], [Pinned, Scaled].repeat(10)] {
         let kernel = MatrixLoop::new(&chains, 8);
-        let [with, without] =
-            [true, false].map(|rewrite_mfma_form| run(&kernel, &Options { rewrite_mfma_form, ..options("gfx942") }));
+        let with = run(&kernel, &with_stage(true));
+        let without = run(&kernel, &with_stage(false));
         assert!(with.occupancy >= without.occupancy && with.scratch_bytes <= without.scratch_bytes, "{chains:?}");
         assert!(with.spilled_vgprs < without.spilled_vgprs, "{chains:?}");
-        (0..2).for_each(|seed| _ = run(&kernel, &Options { shuffle_schedule: Some(seed), ..options("gfx942") }));
+        for seed in 0..2 {
+            let mut shuffled = options("gfx942");
+            shuffled.shuffle_schedule = Some(seed);
+            run(&kernel, &shuffled);
+        }
     }
 }
 
@@ -92,7 +102,7 @@ fn rejected_rewrite(kernel: &MatrixLoop) -> Option<[String; 2]> {
     let Module { info, mut functions } = comber_reader::read(&source, &arena, &Amdgcn).unwrap();
     let func = &mut functions[0];
     let mut cx = Context::new(Gpu("gfx942".parse().unwrap()), &info, func, &options).unwrap();
-    for (_, pass) in passes().iter().take_while(|(_, pass)| pass.name != "machine-scheduler") {
+    for pass in passes().iter().take_while(|pass| pass.name != "machine-scheduler") {
         (pass.run)(func, &mut cx).unwrap();
     }
     let (before, model) = (cx.print(func), Model::new(&cx.gpu, &cx.kernel, &[]));
@@ -143,7 +153,8 @@ fn a_kernel_with_a_quoted_name_and_over_seventy_arguments() {
             .to_owned(),
         ..MatrixLoop::new(&[Scattered, Finished].repeat(8), 24)
     };
-    let options = Options { opt_level: 1, ..options("gfx942") };
+    let mut options = options("gfx942");
+    options.opt_level = 1;
     let lines = listing(&kernel.source(), &options);
     let offsets: Vec<usize> =
         lines.iter().filter_map(|line| line.split_once(".offset:")?.1.trim().parse().ok()).collect();

@@ -18,6 +18,8 @@ fn build(source: &str, options: &Options) -> Output {
 
 /// The lines of the assembly, trimmed.
 fn listing(source: &str, options: &Options) -> Vec<String> {
-    let bytes = build(source, &Options { file_type: FileType::Assembly, ..options.clone() }).bytes;
+    let mut options = options.clone();
+    options.file_type = FileType::Assembly;
+    let bytes = build(source, &options).bytes;
     String::from_utf8(bytes).unwrap().lines().map(|line| line.trim().to_owned()).collect()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Parser, ValueEnum};
-use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Options, Stop};
+use comber::{Contraction, DenormalMode, FileType, Options, Stop};
 use comber_tools::cli::{Diagnostic, default_output, is_standard_stream};
 use comber_tools::flags::{Format, TargetFlags};
 use comber_tools::output::check_outputs;
@@ -49,7 +49,7 @@ pub struct Flags {
     target: TargetFlags,
     /// The architecture: amdgcn, spirv32, spirv64, or spirv for Vulkan
     #[arg(long, value_name = "ARCH")]
-    pub march: Option<String>,
+    march: Option<String>,
     /// The optimisation level; 1 to 3 are alike
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
     opt_level: u8,
@@ -173,6 +173,7 @@ impl Flags {
     /// The options for the module that starts with this input.
     pub fn options(&self, input: &Path) -> Options {
         let mut options = self.target.options(input);
+        options.architecture = self.march.clone();
         options.opt_level = self.opt_level;
         options.parallel = true;
         options.denormals = self.denormal_fp_math.map(Denormals::mode);

@@ -5,12 +5,11 @@ mod flags;
 mod heap;
 mod hints;
 mod report;
-mod spirv;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use comber_target_amdgpu::{Input, Output, compile_linked};
+use comber::{Input, Output, compile_linked};
 use comber_tools::cli::{Diagnostic, compile_error, exit_code, is_standard_stream, note, parse_arguments, read_bytes};
 use comber_tools::output::write_output;
 use rayon::prelude::*;
@@ -18,7 +17,6 @@ use rayon::prelude::*;
 use flags::{Flags, Style};
 
 const TOOL: &str = "comber-llc";
-const ARCHITECTURES: &str = "amdgcn, spirv32, spirv64 or spirv";
 
 /// A file's name and bytes.
 type File = (String, Vec<u8>);
@@ -29,10 +27,6 @@ fn main() -> ExitCode {
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
     flags.check_outputs()?;
-    if let Some(architecture) = flags.march.as_ref().filter(|name| *name != "amdgcn" && !spirv::is_named(name)) {
-        let message = format_args!("architecture `{architecture}` is not supported; choose {ARCHITECTURES}");
-        return Err(Diagnostic::new(TOOL, message));
-    }
     if let Some(threads) = flags.threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).use_current_thread();
         pool.build_global().map_err(|error| Diagnostic::new(TOOL, error))?;
@@ -78,11 +72,7 @@ fn compile(flags: &Flags, paths: &[PathBuf], libraries: &[File]) -> Result<Outpu
     let files = read_all(paths)?;
     let inputs: Vec<Input> = files.iter().chain(libraries).map(|(name, bytes)| Input::new(name, bytes)).collect();
     let options = flags.options(&paths[0]);
-    let output = match spirv::triple(flags.march.as_deref(), &options, &inputs) {
-        Some(triple) => spirv::compile(&inputs, options, triple),
-        None => compile_linked(&inputs, &options),
-    };
-    let mut output = output.map_err(|error| compile_error(&inputs, &error))?;
+    let mut output = compile_linked(&inputs, &options).map_err(|error| compile_error(&inputs, &error))?;
     let bytes = std::mem::take(&mut output.bytes);
     flags.output(&paths[0]).map_or(Ok(()), |path| write_output(&path, &bytes))?;
     Ok(output)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use comber_target_amdgpu::KernelResources;
+use comber::KernelResources;
 use serde_json::json;
 
 const HEADINGS: [&str; 11] = [

@@ -63,7 +63,7 @@ impl Assembler {
         let is_missing = |name: &&str| !fields.iter().any(|field| field.name == *name);
         let mut required = ["next_free_vgpr", "next_free_sgpr"]
             .into_iter()
-            .chain(self.subtarget.has_agprs().then_some("accum_offset"));
+            .chain(self.subtarget.features().agprs.then_some("accum_offset"));
         if self.errors.len() > errors {
             return Ok(());
         }
@@ -101,7 +101,7 @@ impl Assembler {
     fn field(&mut self, start: Tail, earlier: &[Field]) -> Parsed<Field> {
         let (word, mut tail) = (first_name(start.text), start);
         let names = KernelDescriptor::default().directives(&self.subtarget).into_iter().map(|(name, _)| name);
-        let mut names = names.chain(self.subtarget.has_agprs().then_some(RESERVE_XNACK_MASK));
+        let mut names = names.chain(self.subtarget.features().agprs.then_some(RESERVE_XNACK_MASK));
         let Some(name) = names.find(|name| word.strip_prefix(PREFIX) == Some(name)) else {
             return start.error(format!("a descriptor for {} has no field `{word}`", self.subtarget.processor()));
         };

@@ -1,0 +1,178 @@
+//! The columns of the processor table. None has a default, so a new family does not compile until it states them all.
+
+use std::ops::RangeInclusive;
+
+use crate::schema::Generation;
+
+/// Everything that differs between processors, besides their instructions.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Facts {
+    /// Chooses the column of the instruction table, and the rules for waits, caches and hazards.
+    pub generation: Generation,
+    /// What it can do.
+    pub features: Features,
+    /// The faults that code has to avoid.
+    pub errata: &'static [Erratum],
+    /// The sizes of its registers and memories.
+    pub limits: Limits,
+    /// What its memory instructions can add to an address.
+    pub offsets: Offsets,
+    /// How it counts the operations that are under way.
+    pub counters: Counters,
+    /// The cycles that hardware does not wait by itself.
+    pub latencies: Latencies,
+}
+
+/// What a processor can do. None follows from another.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Features {
+    /// Waves of 32 lanes, which are then the default.
+    pub wave32: bool,
+    /// A work-group may spread over a pair of compute units, and does by default.
+    pub workgroup_processors: bool,
+    /// The mode `tgsplit`, in which a work-group spreads over any compute units.
+    pub split_workgroups: bool,
+    /// Instructions name the halves of VGPRs, and do by default.
+    pub true16: bool,
+    /// A memory access may be replayed after a page fault.
+    pub xnack: bool,
+    /// Error correction of registers may be on.
+    pub sramecc: bool,
+    /// Accumulation registers, which share a file with the VGPRs.
+    pub agprs: bool,
+    /// A run of vector registers must start at an even one.
+    pub aligned_vgpr_tuples: bool,
+    /// The 64-bit VALU encodings take a literal.
+    pub vop3_literal: bool,
+    /// Scalar floating point, and with it scalar second sources in VOP3 with DPP.
+    pub salu_float: bool,
+    /// Arithmetic on pairs of `f32`.
+    pub packed_f32: bool,
+    /// In wave32, two VALU instructions may issue as one.
+    pub dual_issue: bool,
+    /// `s_delay_alu` tells the sequencer of dependencies.
+    pub delay_hints: bool,
+    /// A wave may give its VGPRs back before its stores finish.
+    pub early_vgpr_release: bool,
+    /// DPP shifts and rotates whole waves, and broadcasts from one row to the next.
+    pub dpp_across_rows: bool,
+    /// Any DPP instruction may share one lane with its row, or permute a row by an exclusive or.
+    pub dpp_row_share: bool,
+    /// A 16-bit load always leaves the other half of its register alone.
+    pub exact_half_loads: bool,
+    /// An inline constant stands for every word of a matrix product's accumulator.
+    pub constant_accumulators: bool,
+    /// The first VGPR holds nothing but the work-item ids that a kernel enables.
+    pub clean_workitem_ids: bool,
+    /// Every atomic works on fine-grained memory, the host's too, if its scope is within the device.
+    pub atomics_on_fine_grained_memory: bool,
+}
+
+/// A fault that only some processors have. Each names its feature or function in LLVM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Erratum {
+    /// A 64-bit shift goes wrong if its amount is in the last VGPR that the wave owns (`fixShift64HighRegBug`).
+    ShiftByLastVgpr,
+    /// Only the SDWA form of a conversion from an 8-bit float is reliable (`CvtFP8VOP1Bug`).
+    Fp8ConversionNeedsSdwa,
+    /// A write to half of VCC does not update `vccz` (`partialVCCWritesUpdateVCCZ`).
+    StaleVccz,
+    /// A dual-issue pair that reads two even or two odd VGPRs in one source slot may not wait for one of them to be
+    /// written (`VOPDInterlockHazard`).
+    DualIssueParity,
+    /// The VALU may not wait for the result of a transcendental instruction (`VALUTransUseHazard`).
+    TranscendentalUse,
+    /// A 64-bit multiply-add goes wrong if its result overlaps a source (`MADIntraFwdBug`).
+    MadForwarding,
+    /// `s_trap 2` does nothing in privileged mode (`PrivEnabledTrap2NopBug`).
+    PrivilegedTrapIgnored,
+    /// Exports may never be granted unless the wave lowers its priority (`RequiredExportPriority`).
+    ExportPriority,
+    /// A wave32 kernel must have at least 16 SGPRs initialised (`UserSGPRInit16Bug`).
+    FewInitialSgprs,
+}
+
+/// The sizes of a processor's registers and memories.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most waves on a SIMD.
+    pub waves_per_simd: u32,
+    /// A SIMD's vector registers, counted in registers of 32 lanes.
+    pub vgpr_file: u32,
+    /// The step in which a wave gets them, counted alike.
+    pub vgpr_granule: u32,
+    /// How many SGPRs an instruction can name.
+    pub addressable_sgprs: u32,
+    /// A SIMD's SGPRs, if its waves compete for them.
+    pub sgpr_file: Option<SgprFile>,
+    /// How many different scalar registers and literals most VALU instructions can read.
+    pub constant_bus: u32,
+    /// The SIMDs of a compute unit.
+    pub simds_per_unit: u32,
+    /// The LDS of a compute unit, which is also the most that one work-group can have.
+    pub lds_bytes: u32,
+    /// The bits of the field that gives the size of a wave's scratch.
+    pub scratch_size_bits: u32,
+    /// The bytes that this field counts in.
+    pub scratch_granule: u32,
+    /// The most instructions to put in an `s_clause`; zero if it has none.
+    pub hard_clause_length: u32,
+    /// The bits that the cache policy of a vector memory instruction has.
+    pub cache_policy_bits: i64,
+}
+
+/// The SGPRs that the waves of a SIMD share.
+#[derive(Clone, Copy, Debug)]
+pub struct SgprFile {
+    /// How many there are.
+    pub size: u32,
+    /// Those that each wave gets besides its own, such as VCC.
+    pub extra_per_wave: u32,
+}
+
+/// The constants that each kind of memory instruction can add to an address.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Offsets {
+    /// Global memory, through a vector instruction.
+    pub global: RangeInclusive<i64>,
+    /// A generic pointer.
+    pub flat: RangeInclusive<i64>,
+    /// The stack.
+    pub scratch: RangeInclusive<i64>,
+    /// A buffer resource.
+    pub buffer: RangeInclusive<i64>,
+    /// LDS.
+    pub lds: RangeInclusive<i64>,
+    /// A scalar load, with room for its widest form.
+    pub scalar: RangeInclusive<i64>,
+}
+
+/// How a processor counts the memory operations that are under way.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Vector accesses that return nothing have a counter of their own, `vscnt`.
+    pub counts_stores_apart: bool,
+    /// A flat access leaves each of its two counters in order with the other accesses there.
+    pub flat_in_order: bool,
+}
+
+/// The cycles after a VALU instruction until its result may be read, where code has to wait for that by itself. Each is
+/// zero where hardware does.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Latencies {
+    /// By what gets no forwarded operands.
+    pub to_register_file: u16,
+    /// A scalar result, by a vector memory instruction.
+    pub sgpr_to_memory: u16,
+    /// A dot product, by another kind of instruction.
+    pub dot_to_other: u16,
+    /// A part of a register, by the VALU.
+    pub partial_result: u16,
+}

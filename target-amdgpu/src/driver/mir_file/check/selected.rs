@@ -1,0 +1,62 @@
+//! The rules for selected code.
+
+use comber_mir::{Effects, G, InstData, Operand, RegFlags, RegOperand};
+
+use super::{Checker, Verdict, require};
+use crate::driver::form::Form;
+
+const MISFIT: &str = "the operands do not fit the opcode";
+
+impl Checker<'_, '_> {
+    /// Until allocation no block falls through, and each branches to all its successors.
+    pub(super) fn selected_blocks(&self) -> Verdict {
+        let func = self.func;
+        for &block in func.layout() {
+            let effects = func.last(block).map(|last| self.gpu.machine().effects(&func[last]));
+            require(
+                effects.is_some_and(|it| it.contains(Effects::NO_FALLTHROUGH)),
+                "a block does not end in a branch or a return",
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn selected_inst(&self, data: &InstData) -> Verdict {
+        let has_frame_object = data.operands().iter().any(|operand| matches!(operand, Operand::Frame(_)));
+        require(!has_frame_object, "selection replaces a stack object by its offset")?;
+        let Some(opcode) = data.generic() else { return Ok(()) };
+        if self.form >= Form::Allocated {
+            let may_occur = matches!(opcode, G::Copy | G::ImplicitDef | G::Bundle);
+            return require(may_occur, "this opcode cannot occur after allocation");
+        }
+        let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
+        let args = &data.args()[..data.args().iter().take_while(is_explicit).count()];
+        match (opcode, args) {
+            (G::InlineAsm, _) => self.inline_assembly(data),
+            (G::Call, [address, Operand::Imm(0) | Operand::Global { .. }, arguments @ ..])
+                if address.vreg().is_some() =>
+            {
+                self.call_arguments(arguments)
+            }
+            (G::Return, [_, ..]) => {
+                require(data.defs().is_empty() && args.iter().all(|arg| arg.vreg().is_some()), MISFIT)
+            }
+            (G::Call | G::Return | G::Bundle, _) => Err(MISFIT),
+            (G::Copy, _) => self.keeps_size(data),
+            (G::Phi, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT).and(self.keeps_size(data)),
+            (G::RegSequence, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT),
+            _ => Ok(()),
+        }
+    }
+
+    /// Each source of a copy or a phi has as many words as its result.
+    fn keeps_size(&self, data: &InstData) -> Verdict {
+        const UNITS_PER_WORD: u16 = 2;
+        let words = |reg: RegOperand| {
+            u16::from(self.gpu.machine().operand_units(self.func, reg.into())).div_ceil(UNITS_PER_WORD)
+        };
+        let mut sizes = data.regs().filter(|reg| !reg.flags.contains(RegFlags::IMPLICIT)).map(words);
+        let result = sizes.next();
+        require(sizes.all(|source| Some(source) == result), "a source has another size than the result")
+    }
+}

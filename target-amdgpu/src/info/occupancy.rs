@@ -1,0 +1,129 @@
+//! How many waves a SIMD holds, and how many registers that leaves to each.
+
+use crate::info::gpu::Gpu;
+use crate::info::kernel::{Kernel, MAX_WORKGROUP_SIZE};
+
+/// How many VGPRs, or AGPRs, an instruction can name.
+pub(crate) const ADDRESSABLE_VGPRS: u32 = 256;
+/// The most SGPRs that any processor lets an instruction name.
+pub(crate) const MOST_SGPRS: u32 = 106;
+/// On gfx942, AGPRs follow the VGPRs in one file, at a multiple of this.
+pub(crate) const ACCUM_OFFSET_GRANULE: u32 = 4;
+
+impl Gpu {
+    pub fn max_waves(&self) -> u32 {
+        self.limits().waves_per_simd
+    }
+
+    /// The vector registers of a SIMD, and the step in which a wave gets them.
+    pub fn vgpr_file(&self) -> (u32, u32) {
+        let limits = self.limits();
+        (limits.vgpr_file / self.mask_words(), limits.vgpr_granule / self.mask_words())
+    }
+
+    /// What VGPRs and AGPRs take of the vector file together.
+    pub fn combined_vgprs(&self, vgprs: u32, agprs: u32) -> u32 {
+        if agprs == 0 { vgprs } else { vgprs.next_multiple_of(ACCUM_OFFSET_GRANULE) + agprs }
+    }
+
+    /// Zero if they do not fit at all.
+    pub fn waves_with_vgprs(&self, combined: u32) -> u32 {
+        let (total, granule) = self.vgpr_file();
+        (total / combined.max(1).next_multiple_of(granule)).min(self.max_waves())
+    }
+
+    /// The most VGPRs and AGPRs together that allow this many waves.
+    pub fn vgprs_for_waves(&self, waves: u32) -> u32 {
+        let (total, granule) = self.vgpr_file();
+        (total / waves.max(1) / granule * granule).min(ADDRESSABLE_VGPRS * (1 + u32::from(self.features().agprs)))
+    }
+
+    /// The fewest VGPRs and AGPRs together that keep a SIMD as near to this many waves as the granule allows.
+    pub fn vgprs_to_cap_waves(&self, waves: u32) -> u32 {
+        let (_, granule) = self.vgpr_file();
+        let least_possible = self.waves_with_vgprs(self.vgprs_for_waves(1));
+        let waves = waves.clamp(least_possible, self.max_waves());
+        let most = self.vgprs_for_waves(waves);
+        if most == self.vgprs_for_waves(self.max_waves()) {
+            return 0;
+        }
+        self.vgprs_for_waves(waves + 1).min(most - granule) + 1
+    }
+
+    pub fn waves_with_sgprs(&self, sgprs: u32) -> u32 {
+        let Some(file) = self.limits().sgpr_file else { return self.max_waves() };
+        (file.size / (sgprs + file.extra_per_wave)).min(self.max_waves())
+    }
+
+    pub fn sgprs_for_waves(&self, waves: u32) -> u32 {
+        let limits = self.limits();
+        let Some(file) = limits.sgpr_file else { return limits.addressable_sgprs };
+        (file.size / waves.max(1) - file.extra_per_wave).min(limits.addressable_sgprs)
+    }
+
+    /// The most bytes of scratch for each lane: what the size field of a wave's scratch can say.
+    pub fn max_scratch(&self) -> u32 {
+        let limits = self.limits();
+        ((1 << limits.scratch_size_bits) - 1) * limits.scratch_granule / self.wave_size()
+    }
+
+    /// The SIMDs that share a work-group's waves, and their LDS in bytes.
+    fn workgroup_home(&self) -> (u32, u32) {
+        let compute_units = if self.cumode() { 1 } else { 2 };
+        (compute_units * self.limits().simds_per_unit, compute_units * self.limits().lds_bytes)
+    }
+
+    /// The waves that each SIMD holds of one work-group.
+    pub fn waves_per_workgroup(&self, workitems: u32) -> u32 {
+        workitems.div_ceil(self.wave_size()).div_ceil(self.workgroup_home().0)
+    }
+
+    /// The most VGPRs and AGPRs together with which a work-group of this size can be launched.
+    pub fn vgprs_for_workgroup(&self, workitems: u32) -> u32 {
+        self.vgprs_for_waves(self.waves_per_workgroup(workitems))
+    }
+
+    pub fn vgprs_for_any_workgroup(&self) -> u32 {
+        self.vgprs_for_workgroup(MAX_WORKGROUP_SIZE)
+    }
+
+    pub fn waves_with_lds(&self, bytes: u32, workitems: u32) -> u32 {
+        let (simds, lds) = self.workgroup_home();
+        (lds / bytes.max(1) * workitems.div_ceil(self.wave_size())).div_ceil(simds).min(self.max_waves())
+    }
+}
+
+impl Kernel {
+    /// The occupancy that it must have: what it asks for, and enough for its largest work-group.
+    pub fn min_waves(&self, gpu: &Gpu) -> u32 {
+        gpu.waves_per_workgroup(self.max_workgroup_size()).max(*self.waves_per_simd.start())
+    }
+
+    /// The occupancy past which fewer registers gain nothing.
+    pub fn max_waves(&self, gpu: &Gpu) -> u32 {
+        let by_lds = gpu.waves_with_lds(self.lds_size, self.max_workgroup_size());
+        by_lds.min(*self.waves_per_simd.end()).max(self.min_waves(gpu))
+    }
+
+    /// The most VGPRs and AGPRs that it may use together.
+    pub fn vgpr_limit(&self, gpu: &Gpu) -> u32 {
+        let asked = self.max_vgprs.map_or(u32::MAX, |vgprs| vgprs.saturating_mul(1 + u32::from(gpu.features().agprs)));
+        gpu.vgprs_for_waves(self.min_waves(gpu)).min(asked)
+    }
+
+    /// The vector registers that it must be given so that it gets no more waves than it asks for.
+    pub fn least_vgprs(&self, gpu: &Gpu) -> u32 {
+        self.occupancy_cap(gpu).map_or(0, |waves| gpu.vgprs_to_cap_waves(waves))
+    }
+
+    /// The most AGPRs that it may use.
+    pub fn agpr_limit(&self, gpu: &Gpu) -> u32 {
+        let asked = self.agprs.as_ref().map_or(u32::MAX, |agprs| *agprs.end());
+        if gpu.features().agprs { asked.min(ADDRESSABLE_VGPRS) } else { 0 }
+    }
+
+    /// The most SGPRs that it may use.
+    pub fn sgpr_limit(&self, gpu: &Gpu) -> u32 {
+        gpu.sgprs_for_waves(self.min_waves(gpu)).min(self.max_sgprs.unwrap_or(u32::MAX))
+    }
+}

@@ -1,0 +1,3 @@
+//! The schedulers on LLVM's MIR.
+
+pub(crate) use crate::schedule::{machine_scheduler, post_machine_scheduler};

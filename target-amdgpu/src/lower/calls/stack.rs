@@ -1,0 +1,151 @@
+//! Addresses on the stack: a function's objects, and those whose size is known only when it runs.
+//!
+//! A frame starts at the stack pointer that the function is entered with. It holds the arguments on the stack, then
+//! the objects, the spills and the saved registers. Dynamic objects follow it.
+
+use comber_mir::IntPredicate::{Eq, Ugt};
+use comber_mir::{
+    Builder, Constant, FrameObject, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Position, Result,
+    Type, VReg,
+};
+
+use crate::abi::convention::STACK_ALIGN;
+use crate::context::Context;
+use crate::info::gpu::space;
+use crate::intrinsics::builtin;
+use crate::intrinsics::{Builtin, Callee};
+
+pub(super) const POINTER: Type = Type::pointer(space::PRIVATE, 32);
+/// No processor gives a lane more scratch than this many bits address.
+const ADDRESS_BITS: i64 = 18;
+
+pub(super) fn stack_address(b: &mut Builder, base: VReg, offset: u32) -> VReg {
+    let offset = b.int(Type::I32, offset.into());
+    Builder { flags: InstFlags::NUW | InstFlags::INBOUNDS, ..b.without_flags() }.binary(G::PtrAdd, base, offset)
+}
+
+/// The address of a new stack object.
+pub(super) fn object_address(b: &mut Builder, object: FrameObject) -> VReg {
+    let object = b.add_frame_object(object);
+    b.value(G::FrameIndex, POINTER, &[object.into()])
+}
+
+pub(super) fn frame_base(b: &mut Builder) -> VReg {
+    let base = builtin(b, Builtin::FrameBase, Type::I32, &[]);
+    let base = b.value(G::AssertZExt, Type::I32, &[base.into(), ADDRESS_BITS.into()]);
+    b.cast(G::IntToPtr, POINTER, base)
+}
+
+fn round_up(b: &mut Builder, value: VReg, align: u32) -> VReg {
+    let sum = b.binary_imm(G::Add, value, i64::from(align) - 1);
+    b.binary_imm(G::And, sum, -i64::from(align))
+}
+
+/// Gives a function's objects their places from `start`. One that asks for more than the stack's alignment gets room
+/// to be aligned in, so the frame itself never is.
+pub(super) fn lower_frame_objects(func: &mut Function, cx: &mut Context, base: VReg, start: u32) -> Result<()> {
+    let mut end = u64::from(start);
+    let place = |object: &FrameObject| {
+        let offset = end.next_multiple_of(object.align.clamp(4, STACK_ALIGN).into());
+        end = offset + u64::from(object.size) + u64::from(object.align.saturating_sub(STACK_ALIGN));
+        (offset as u32, object.align)
+    };
+    let places: Vec<(u32, u32)> = func.frame.iter().map(place).collect();
+    cx.set_scratch_size(func, end.next_multiple_of(4))?;
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        let b = &mut Builder::before(func, inst);
+        let (Some(G::FrameIndex), &[Operand::Frame(object)]) = (b[inst].generic(), b[inst].args()) else { continue };
+        let (offset, align) = places[object.0 as usize];
+        let mut address = stack_address(b, base, offset);
+        if align > STACK_ALIGN {
+            let bits = b.cast(G::PtrToInt, Type::I32, address);
+            let aligned = round_up(b, bits, align);
+            address = b.cast(G::IntToPtr, POINTER, aligned);
+        }
+        func.rewrite(inst, G::Copy, &[func[inst].defs()[0], address.into()]);
+    }
+    locate_dynamic_lds(func, cx);
+    Ok(())
+}
+
+/// Where dynamic LDS starts depends on the kernel, which says so.
+fn locate_dynamic_lds(func: &mut Function, cx: &Context) {
+    if cx.graph.node(func.symbol).needs.dynamic_lds_align == 0 {
+        return;
+    }
+    let is_dynamic = |id| {
+        cx.info[id].variable().is_some_and(|variable| variable.space == space::LOCAL)
+            && cx.graph.node(id).lds_address.is_none()
+    };
+    for inst in func.all_insts().collect::<Vec<_>>() {
+        for index in 0..func[inst].args().len() {
+            let Some(reg) = func[inst].args()[index].vreg() else { continue };
+            let Some(Constant::Global { id, offset }) = func.constant_of(reg) else { continue };
+            if is_dynamic(id) {
+                let (at, loc) = (func.start(func.entry()), func[inst].loc);
+                let b = &mut Builder::new(func, at, loc);
+                let start = builtin(b, Builtin::GroupStaticSize, Type::I32, &[]);
+                let address = b.binary_imm(G::Add, start, offset);
+                b[inst].args_mut()[index] = b.bitcast(b.ty(reg), address).into();
+            }
+        }
+    }
+}
+
+/// Lanes allocate and release at different times, so each has its own top, in a stack object. The stack pointer, above
+/// which callees may write in every lane, rises to the highest of them and falls only when the function returns.
+pub(super) fn lower_dynamic_objects(func: &mut Function, cx: &mut Context) {
+    let moves_top = |&inst: &Inst| {
+        func[inst].opcode == G::DynAlloca
+            || matches!(Callee::of(&func[inst]), Some(Callee::Builtin(Builtin::StackSave | Builtin::StackRestore)))
+    };
+    let insts: Vec<Inst> = func.all_insts().filter(moves_top).collect();
+    let Some(&first) = insts.first() else { return };
+    let [load, store] = [MemFlags::LOAD, MemFlags::STORE].map(|flags| MemOperand::new(flags, space::PRIVATE, 4, 4));
+    let (start, loc) = (func.start(func.entry()), func[first].loc);
+    let b = &mut Builder::new(func, start, loc);
+    let top = object_address(b, FrameObject { ty: POINTER, size: 4, align: 4 });
+    let bottom = builtin(b, Builtin::StackPointer, POINTER, &[]);
+    b.store(bottom, top, store);
+
+    // Last first, so that each split moves only the instructions up to the one before.
+    for inst in insts.into_iter().rev() {
+        let b = &mut Builder::before(func, inst);
+        let Some(result) = b[inst].results().next() else {
+            b.store(b[inst].arg(1), top, store);
+            b.erase(inst);
+            continue;
+        };
+        let mut address = b.load(Type::I32, top, load);
+        if b[inst].opcode == G::DynAlloca {
+            address = round_up(b, address, (b[inst].imm_arg(1) as u32).max(STACK_ALIGN));
+            let size = round_up(b, b[inst].arg(0), STACK_ALIGN);
+            let end = b.binary(G::Add, address, size);
+            b.store(end, top, store);
+            raise_stack_pointer(b, inst, end);
+            cx.kernel.stack.is_dynamic = true;
+        }
+        b.rewrite(inst, G::IntToPtr, &[Operand::def(result), address.into()]);
+    }
+    func.recompute_edges();
+}
+
+/// Puts a loop before `next` that takes the `end` of a lane above the stack pointer, until there is none.
+fn raise_stack_pointer(b: &mut Builder, next: Inst, end: VReg) {
+    let (head, tail) = (b[next].block(), b.split_block(next));
+    let [test, raise] = [(); 2].map(|()| b.new_block());
+    b.at = Position::End(head);
+    b.br(test);
+    b.at = Position::End(test);
+    let pointer = builtin(b, Builtin::StackPointer, Type::I32, &[]);
+    let is_above = b.icmp(Ugt, end, pointer);
+    let lanes = builtin(b, Builtin::Ballot, Type::I64, &[is_above]);
+    let is_done = b.icmp_imm(Eq, lanes, 0);
+    b.cond_br(is_done, tail, raise);
+    b.at = Position::End(raise);
+    let lane = b.unary(G::Cttz, lanes);
+    let lane = b.cast(G::Trunc, Type::I32, lane);
+    let higher = builtin(b, Builtin::ReadLane, Type::I32, &[end, lane]);
+    b.inst(G::Intrinsic, &[Callee::Builtin(Builtin::SetStackPointer).intrinsic().into(), higher.into()]);
+    b.br(test);
+}

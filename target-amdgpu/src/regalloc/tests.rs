@@ -1,0 +1,75 @@
+//! The allocation checker against allocators that break the convention.
+
+use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints};
+use comber_mir::target::Machine;
+use comber_mir::{Arena, Block, Function, InstData, Result};
+
+use super::frame;
+use crate::Options;
+use crate::abi::CallGraph;
+use crate::context::Context;
+use crate::driver::passes::passes;
+use crate::info::gpu::Gpu;
+use crate::intrinsics::Amdgcn;
+
+/// The real target, but for what it says of calls.
+struct Mistaken(Gpu, fn(&mut Constraints));
+
+impl AllocTarget for Mistaken {
+    fn machine(&self) -> &dyn Machine {
+        &self.0
+    }
+
+    fn tuple_align(&self, bank: usize, words: u32) -> u32 {
+        AllocTarget::tuple_align(&self.0, bank, words)
+    }
+
+    fn constant_of(&self, inst: &InstData) -> Option<u64> {
+        self.0.constant_of(inst)
+    }
+
+    fn add_jump(&self, func: &mut Function, block: Block, target: Block) {
+        self.0.add_jump(func, block, target);
+    }
+
+    fn constraints(&self, func: &Function, inst: &InstData) -> Option<Constraints> {
+        let mut constraints = self.0.constraints(func, inst)?;
+        (self.1)(&mut constraints);
+        Some(constraints)
+    }
+}
+
+fn allocate_and_check(mistake: fn(&mut Constraints), reserved_sgprs: &[u32]) -> Result<()> {
+    let source = "declare i32 @g(i32)
+        define i32 @f(i32 %x, i32 %y) {
+          %z = call i32 @g(i32 %x)
+          %sum = add i32 %z, %y
+          ret i32 %sum
+        }";
+    let (arena, gpu, options) = (Arena::new(), Gpu("gfx942".parse().unwrap()), Options::default());
+    let mut module = comber_reader::read(source, &arena, &Amdgcn)?;
+    let func = &mut module.functions[0];
+    let graph = CallGraph::new(&module.info, &[func]);
+    let mut cx = Context::new(gpu, &module.info, func, &options)?.within(&graph, func);
+    let passes = passes().into_iter();
+    passes.take_while(|pass| pass.name != "regalloc").try_for_each(|pass| (pass.run)(func, &mut cx))?;
+
+    let (checker, target) = (Checker::before(func, &gpu), Mistaken(gpu, mistake));
+    let (mut allocator, budget) = (Allocator::new(func, &target), Budget { preferred: 64, granule: 1, limit: 64 });
+    allocator.assign_around(0, budget, reserved_sgprs)?;
+    allocator.assign(1, budget)?;
+    allocator.finish();
+    checker.check_around(func, 0, budget.limit, &frame::RESERVED_SGPRS)?;
+    checker.check(func, 1, budget.limit)
+}
+
+#[test]
+fn the_checker_proves_calls() {
+    let fault = |mistake, reserved: &[u32]| allocate_and_check(mistake, reserved).unwrap_err().message;
+    assert_eq!(allocate_and_check(|_| {}, &frame::RESERVED_SGPRS), Ok(()));
+    let keeps_values_in_clobbered = fault(|constraints| constraints.clobbers.clear(), &frame::RESERVED_SGPRS);
+    assert!(keeps_values_in_clobbered.ends_with("may not hold its value"), "{keeps_values_in_clobbered}");
+    let shift = |constraints: &mut Constraints| constraints.fixed.last_mut().unwrap().1.first -= 4;
+    assert!(fault(shift, &frame::RESERVED_SGPRS).ends_with("that the instruction dictates"));
+    assert!(fault(|_| {}, &[]).ends_with("not the allocator's to use"));
+}
