@@ -1,7 +1,8 @@
 //! An opcode of one generation, while the form rules are shaping it.
 
+use crate::family::Family;
 use crate::rows::{Column, Row, member, stem};
-use crate::schema::{Flags, Form, Format, Generation, Schedule, Unit, Variant, Word};
+use crate::schema::{Flags, Form, Format, Generation, OperandInfo, Schedule, Unit, Variant, Word};
 
 #[derive(Clone)]
 pub struct Draft<'a> {
@@ -30,7 +31,8 @@ pub struct Draft<'a> {
     pub halves: Option<[String; 2]>,
 }
 
-const FLAG_OPTIONS: [(&str, Flags); 17] = [
+/// The options that set a flag.
+pub const FLAG_OPTIONS: [(&str, Flags); 17] = [
     ("load", Flags::LOAD),
     ("store", Flags::STORE),
     ("effects", Flags::SIDE_EFFECTS),
@@ -50,12 +52,15 @@ const FLAG_OPTIONS: [(&str, Flags); 17] = [
     ("variadic", Flags::VARIADIC),
 ];
 
+/// The options that make a word of assembly a fixed part of the opcode.
+const WORD_OPTIONS: [(&str, Word); 3] = [("gds", Word::Gds), ("done", Word::Done), ("row_en", Word::RowEn)];
+
 impl<'a> Draft<'a> {
     /// What all the opcodes of a row have in common.
     pub fn new(row: &'a Row, generation: Generation, column: &Column) -> Self {
-        let options = FLAG_OPTIONS.iter().filter(|(option, _)| row.has(option));
-        let flags = options.fold(format_flags(column.format), |flags, (_, flag)| flags | *flag);
-        let words = [("gds", Word::Gds), ("done", Word::Done), ("row_en", Word::RowEn)];
+        let row_flags: Flags =
+            FLAG_OPTIONS.iter().filter(|(option, _)| row.has(option)).map(|(_, flag)| *flag).collect();
+        let flags = format_flags(column.format) | row_flags;
         Draft {
             row,
             generation,
@@ -71,7 +76,7 @@ impl<'a> Draft<'a> {
             operands: String::new(),
             defs: row.list("defs"),
             uses: row.list("uses"),
-            words: words.iter().filter(|(option, _)| row.has(option)).map(|(_, word)| *word).collect(),
+            words: WORD_OPTIONS.iter().filter(|(option, _)| row.has(option)).map(|(_, word)| *word).collect(),
             schedule: schedule(row, generation, flags),
             is_twin: row.has("twin"),
             halves: None,
@@ -88,6 +93,7 @@ impl<'a> Draft<'a> {
         Draft { is_twin: true, ..self.variant(suffix, variant) }
     }
 
+    /// Appends operands, which are in the table's notation.
     pub fn push(&mut self, operands: &str) {
         self.operands.push(' ');
         self.operands.push_str(operands);
@@ -99,23 +105,32 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// The same draft, with more operands.
     pub fn with(mut self, operands: &str) -> Self {
         self.push(operands);
         self
     }
 
+    /// Adds an implicit use, unless the row has it already.
     pub fn reads(&mut self, register: &str) {
         if !self.uses.iter().any(|known| known == register) {
             self.uses.push(register.into());
         }
     }
 
-    pub fn has_agprs(&self) -> bool {
-        self.generation == Generation::Cdna3
+    pub fn family(&self) -> &'static Family {
+        Family::of(self.generation)
     }
 
-    pub fn has_true16(&self) -> bool {
-        self.generation == Generation::Rdna3
+    /// Whether it is in one of the 32-bit VALU formats.
+    pub fn is_short_valu(&self) -> bool {
+        matches!(self.format, Format::Vop1 | Format::Vop2 | Format::Vopc)
+    }
+
+    /// Whether the operand is left out of bits and text, since it is the register that it is tied to. A matrix
+    /// instruction names its accumulator even if that is tied.
+    pub fn implies(&self, operand: &OperandInfo) -> bool {
+        operand.tied_to.is_some() && !self.variant.contains(Variant::TIED)
     }
 }
 
@@ -138,23 +153,39 @@ fn format_flags(format: Format) -> Flags {
 
 /// The unit's usual cost, unless the row gives its own.
 fn schedule(row: &Row, generation: Generation, flags: Flags) -> Schedule {
-    if let Some(passes) = row.value("passes").and_then(|passes| passes.parse().ok()) {
-        return Schedule { unit: Unit::Xdl, latency: u16::from(passes), held: passes };
+    if let Some(passes) = row.number_on::<u8>(generation, "passes") {
+        return Schedule { unit: Unit::Xdl, latency: passes.into(), held: passes };
     }
-    let (unit, latencies) = match flags {
-        _ if flags.contains(Flags::META) => (Unit::None, [0, 0]),
-        _ if flags.contains(Flags::SALU) => (Unit::Salu, [1, 2]),
-        _ if flags.intersects(Flags::SMEM | Flags::DS) => (Unit::Lgkm, [5, 20]),
-        _ if flags.contains(Flags::VMEM) => (Unit::Vmem, [80, 320]),
-        _ if flags.contains(Flags::EXP) => (Unit::Export, [4, 16]),
-        _ if flags.contains(Flags::TRANS) && generation == Generation::Rdna3 => (Unit::Trans, [4, 10]),
-        _ => (Unit::Valu, [1, 5]),
+    let usual = usual_schedule(Family::of(generation), flags);
+    let unit = match row.value_on(generation, "unit") {
+        Some(word) => member(Unit::ALL, word).unwrap_or_else(|| panic!("{}: unknown unit `{word}`", row.name)),
+        None => usual.unit,
     };
-    let column = generation as usize;
-    let figure = |key| row.list(key).get(column).cloned();
     Schedule {
-        unit: row.value("unit").and_then(|word| member(Unit::ALL, word)).unwrap_or(unit),
-        latency: figure("latency").and_then(|cycles| cycles.parse().ok()).unwrap_or(latencies[column]),
-        held: figure("held").and_then(|cycles| cycles.parse().ok()).unwrap_or(u8::from(unit != Unit::None)),
+        unit,
+        latency: row.number_on(generation, "latency").unwrap_or(usual.latency),
+        held: row.number_on(generation, "held").unwrap_or(usual.held),
+    }
+}
+
+fn usual_schedule(family: &Family, flags: Flags) -> Schedule {
+    let latencies = &family.latencies;
+    let pipelined = |unit, latency| Schedule { unit, latency, held: 1 };
+    if flags.contains(Flags::META) {
+        Schedule { unit: Unit::None, latency: 0, held: 0 }
+    } else if flags.contains(Flags::SALU) {
+        pipelined(Unit::Salu, latencies.salu)
+    } else if flags.intersects(Flags::SMEM | Flags::DS) {
+        pipelined(Unit::Lgkm, latencies.lgkm)
+    } else if flags.contains(Flags::VMEM) {
+        pipelined(Unit::Vmem, latencies.vmem)
+    } else if flags.contains(Flags::EXP) {
+        pipelined(Unit::Export, latencies.export)
+    } else if flags.contains(Flags::TRANS)
+        && let Some(latency) = latencies.trans
+    {
+        pipelined(Unit::Trans, latency)
+    } else {
+        pipelined(Unit::Valu, latencies.valu)
     }
 }

@@ -1,17 +1,18 @@
 //! Expands the rows of `table/*.txt` into the static arrays that the library reads.
 //!
 //! `rows` reads the table, `forms` turns each row into its opcodes, `layout` places their operands in the
-//! instruction's bits, `syntax` orders them as assembly does, and `emit` writes the result as Rust.
-//! A mistake in the table stops the build with a panic that names the row.
+//! instruction's bits, `syntax` orders them as assembly does, and `emit` writes the result as Rust. What differs
+//! between generations is in `family`. A mistake in the table stops the build with a panic that names the row.
 
 mod draft;
 mod emit;
+mod family;
 mod forms;
 mod layout;
 mod opcodes;
 mod operand;
 mod rows;
-#[path = "../src/schema.rs"]
+#[path = "../src/schema/mod.rs"]
 pub mod schema;
 mod syntax;
 
@@ -29,6 +30,6 @@ fn main() {
         rows.extend(rows::parse(&text));
     }
     let opcodes = opcodes::expand(&rows);
-    let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("table.rs");
-    fs::write(output, emit::table(&opcodes)).expect("OUT_DIR is writable");
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(folder.join("table.rs"), emit::table(&opcodes)).expect("OUT_DIR is writable");
 }

@@ -6,9 +6,10 @@ use crate::draft::Draft;
 use crate::layout::{self, Pattern};
 use crate::operand::OperandReader;
 use crate::rows::Row;
-use crate::schema::{Flags, Format, Generation, MAX_OPERANDS, OperandInfo, Piece};
+use crate::schema::{Flags, Generation, MAX_OPERANDS, OperandInfo, Piece};
 use crate::{forms, syntax};
 
+/// An opcode, on all generations.
 pub struct Opcode<'a> {
     /// The draft of the first generation that has the opcode. Its operands and flags hold for all.
     pub draft: Draft<'a>,
@@ -18,65 +19,97 @@ pub struct Opcode<'a> {
     pub commuted: Option<usize>,
 }
 
+/// An opcode on one generation.
 pub struct Encoding<'a> {
     pub draft: Draft<'a>,
     pub pattern: Pattern,
     pub syntax: Vec<Piece>,
 }
 
-/// Returns the opcodes, with those of one row next to each other.
+/// Returns the opcodes, with those of one row next to each other and the dual-issue ones last.
 pub fn expand(rows: &[Row]) -> Vec<Opcode<'_>> {
     let mut drafts = Vec::new();
     for row in rows {
-        for (generation, column) in Generation::ALL.iter().zip(&row.columns) {
-            drafts.extend(column.iter().flat_map(|column| forms::expand(Draft::new(row, *generation, column), column)));
+        for &generation in Generation::ALL {
+            if let Some(column) = row.column(generation) {
+                drafts.extend(forms::expand(Draft::new(row, generation, column), column));
+            }
         }
     }
-    drafts.extend(forms::dual_issue(&drafts));
+    let mut pairs = forms::dual_issue(&drafts);
 
-    let mut reader = OperandReader::default();
-    let mut opcodes: Vec<Opcode> = Vec::new();
-    let mut indices: HashMap<String, usize> = HashMap::new();
+    let mut table = Table::default();
     for draft in drafts {
-        let index = *indices.entry(draft.name.clone()).or_insert_with(|| {
-            let operands: Vec<_> = draft.operands.split_whitespace().map(|operand| reader.read(operand)).collect();
-            assert!(operands.len() <= MAX_OPERANDS, "{} has too many operands", draft.name);
-            opcodes.push(Opcode { draft: draft.clone(), operands, encodings: Default::default(), commuted: None });
-            opcodes.len() - 1
-        });
-        add_generation(&mut opcodes[index], draft);
+        table.add(draft);
     }
-    for index in 0..opcodes.len() {
-        opcodes[index].commuted = commuted(&opcodes, index, &indices);
+    // The library finds a pair by a binary search for its halves.
+    pairs.sort_by_key(|pair| pair.halves.iter().flatten().map(|name| table.indices[name]).collect::<Vec<_>>());
+    for pair in pairs {
+        table.add(pair);
     }
-    opcodes
+    for opcode in &mut table.opcodes {
+        opcode.commuted = commuted(&opcode.draft, &table.indices);
+    }
+    table.opcodes
 }
 
-fn add_generation<'a>(opcode: &mut Opcode<'a>, draft: Draft<'a>) {
-    let slot = &mut opcode.encodings[draft.generation as usize];
-    assert!(slot.is_none(), "{} is in the table twice", draft.name);
-    assert_eq!(draft.operands, opcode.draft.operands, "{} differs between generations", draft.name);
-    let mut pattern = layout::place(&draft, &mut opcode.operands);
-    if draft.format == Format::Pseudo {
-        pattern = Pattern { bits: 0, mask: 0, size: 0 };
+#[derive(Default)]
+struct Table<'a> {
+    opcodes: Vec<Opcode<'a>>,
+    /// The index of each opcode, by its name.
+    indices: HashMap<String, usize>,
+    reader: OperandReader,
+}
+
+impl<'a> Table<'a> {
+    /// Adds one generation's encoding of an opcode.
+    fn add(&mut self, draft: Draft<'a>) {
+        let index = self.index_of(&draft);
+        let opcode = &mut self.opcodes[index];
+        let slot = &mut opcode.encodings[draft.generation as usize];
+        assert!(slot.is_none(), "{} is in the table twice", draft.name);
+        assert_eq!(draft.operands, opcode.draft.operands, "{} differs between generations", draft.name);
+        let pattern = layout::place(&draft, &mut opcode.operands);
+        let syntax = syntax::pieces(&draft, &opcode.operands);
+        *slot = Some(Encoding { draft, pattern, syntax });
     }
-    *slot = Some(Encoding { syntax: syntax::pieces(&draft, &opcode.operands), draft, pattern });
+
+    /// The index of the draft's opcode, which is added if it is new.
+    fn index_of(&mut self, draft: &Draft<'a>) -> usize {
+        if let Some(index) = self.indices.get(&draft.name) {
+            return *index;
+        }
+        let operands: Vec<_> = draft.operands.split_whitespace().map(|operand| self.reader.read(operand)).collect();
+        assert!(operands.len() <= MAX_OPERANDS, "{} has too many operands", draft.name);
+        let index = self.opcodes.len();
+        self.opcodes.push(Opcode { draft: draft.clone(), operands, encodings: Default::default(), commuted: None });
+        self.indices.insert(draft.name.clone(), index);
+        index
+    }
 }
 
 /// Words of a name that turn into each other when the sources are exchanged.
 const MIRRORS: [(&str, &str); 6] =
     [("SUB", "SUBREV"), ("SUBB", "SUBBREV"), ("LT", "GT"), ("LE", "GE"), ("NLT", "NGT"), ("NLE", "NGE")];
 
-fn commuted(opcodes: &[Opcode], index: usize, indices: &HashMap<String, usize>) -> Option<usize> {
-    let draft = &opcodes[index].draft;
+fn mirrored(word: &str) -> &str {
+    for (left, right) in MIRRORS {
+        if word == left {
+            return right;
+        }
+        if word == right {
+            return left;
+        }
+    }
+    word
+}
+
+fn commuted(draft: &Draft, indices: &HashMap<String, usize>) -> Option<usize> {
     if !draft.flags.contains(Flags::COMMUTABLE) {
         return None;
     }
-    let mirror = |word| {
-        let pair = MIRRORS.iter().find(|(left, right)| word == *left || word == *right);
-        pair.map_or(word, |(left, right)| if word == *left { *right } else { *left })
-    };
-    let name = draft.name.split('_').map(mirror).collect::<Vec<_>>().join("_");
+    let words: Vec<&str> = draft.name.split('_').map(mirrored).collect();
+    let name = words.join("_");
     // A shift with reversed operands has no counterpart on these processors.
     if name == draft.name && name.contains("REV") {
         return None;

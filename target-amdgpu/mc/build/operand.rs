@@ -47,19 +47,26 @@ fn parse(text: &str) -> Option<OperandInfo> {
         tied_to,
         fields: [Field::Absent; Generation::ALL.len()],
     };
-    match parts.next() {
-        None => {}
-        Some("k16") => (operand.kind, operand.value_type) = (OperandKind::Literal, ValueType::F16),
-        Some("k32") => (operand.kind, operand.value_type) = (OperandKind::Literal, ValueType::F32),
-        Some(class) => match member(OperandKind::ALL, class) {
-            Some(kind) => operand.kind = kind,
-            None => parse_register_class(class, &mut operand)?,
-        },
+    if let Some(class) = parts.next() {
+        parse_class(class, &mut operand)?;
     }
     if let Some(word) = parts.next() {
         operand.value_type = value_type(word);
     }
     Some(operand)
+}
+
+/// Reads a literal's width, the kind of an immediate, or a register class.
+fn parse_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
+    if let "k16" | "k32" = class {
+        operand.kind = OperandKind::Literal;
+        operand.value_type = if class == "k16" { ValueType::F16 } else { ValueType::F32 };
+    } else if let Some(kind) = member(OperandKind::ALL, class) {
+        operand.kind = kind;
+    } else {
+        parse_register_class(class, operand)?;
+    }
+    Some(())
 }
 
 /// Reads the register files (`s`, `v`, `a`), the width, and the restrictions (`l`, `u`, `m`, `x`).
@@ -68,9 +75,10 @@ fn parse_register_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
     let class = class.replace("mask", "s64");
     let (files, rest) = class.split_at(class.find(|letter: char| letter.is_ascii_digit())?);
     let width = rest.trim_end_matches(char::is_alphabetic);
+    let restrictions = &rest[width.len()..];
     operand.kind = OperandKind::Value;
     operand.bits = width.parse().ok()?;
-    for letter in files.chars().chain(rest[width.len()..].chars()) {
+    for letter in files.chars().chain(restrictions.chars()) {
         operand.flags |= match letter {
             's' => OperandFlags::SGPR,
             'v' => OperandFlags::VGPR,

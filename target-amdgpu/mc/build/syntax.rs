@@ -3,7 +3,7 @@
 use crate::draft::Draft;
 use crate::schema::OperandName::*;
 use crate::schema::Piece::{Named, Operand};
-use crate::schema::{Flags, Format, OperandInfo, OperandName, Piece, Variant, Word};
+use crate::schema::{Flags, Format, OperandInfo, OperandName, Piece, Word};
 
 /// The named operands of vector ALU instructions, in order.
 const ALU_CONTROLS: [OperandName; 20] = [
@@ -30,80 +30,62 @@ const ALU_CONTROLS: [OperandName; 20] = [
 ];
 
 pub fn pieces(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
-    let has = |name| operands.iter().any(|operand| operand.name == name);
-    let or_off = |name| if has(name) { Operand(name) } else { Piece::Off };
-    let word = Piece::Word;
+    use Format::*;
+    // Each format lists all that its instructions can have, and what this one lacks is taken out afterwards.
     let mut pieces = match draft.format {
-        // One instruction is only ever half of a dual-issue pair.
-        Format::Pseudo if draft.row.value("dual").is_some() => vector_alu(draft, operands),
-        Format::Pseudo | Format::Vopd => Vec::new(),
-        Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => scalar_alu(draft, operands),
-        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Vinterp => {
-            vector_alu(draft, operands)
-        }
-        Format::Smem => {
-            let offset = if has(Soffset) { Named(Offset) } else { Operand(Offset) };
-            vec![Operand(if has(Sdst) { Sdst } else { Sdata }), Operand(Sbase), Operand(Soffset), offset, Named(Cpol)]
-        }
-        Format::Ds => {
-            let registers = [Vdst, if has(Vdst1) { Vdst1 } else { Vaddr }, Data0, Data1].map(Operand);
-            [&registers[..], &[Offset, Offset0, Offset1, Gds].map(Named), &[word(Word::Gds)]].concat()
-        }
-        Format::Flat | Format::Global | Format::Scratch => {
-            let vaddr = if draft.format == Format::Scratch { or_off(Vaddr) } else { Operand(Vaddr) };
-            let saddr = if draft.format == Format::Flat { Operand(Saddr) } else { or_off(Saddr) };
-            vec![Operand(Vdst), vaddr, Operand(Vdata), saddr, Named(Offset), Named(Cpol)]
-        }
-        Format::Mubuf | Format::Mtbuf if !has(Srsrc) => vec![Named(Cpol)],
-        Format::Mubuf | Format::Mtbuf => vec![
-            Operand(if has(Vdst) { Vdst } else { Vdata }),
-            or_off(Vaddr),
-            Operand(Srsrc),
-            Operand(Soffset),
-            Named(BufferFormat),
-            word(Word::Idxen),
-            word(Word::Offen),
-            Named(Offset),
-            Named(Cpol),
-            word(Word::Lds),
-            word(Word::Tfe),
-        ],
-        Format::Exp => {
-            [&[ExportTarget, Src0, Src1, Src2, Src3].map(Operand)[..], &[Word::Done, Word::RowEn].map(word)].concat()
-        }
-        Format::Ldsdir => vec![Operand(Vdst), Operand(Attr), Named(WaitVdst)],
+        // Such an instruction is only ever written as half of a dual-issue pair.
+        Pseudo if draft.row.value_on(draft.generation, "dual").is_some() => vector_alu(draft, operands),
+        Pseudo | Vopd => Vec::new(),
+        Sop1 | Sop2 | Sopc | Sopk | Sopp => scalar_alu(draft, operands),
+        Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Vinterp => vector_alu(draft, operands),
+        Smem => scalar_memory(operands),
+        Ds => lds(operands),
+        Flat | Global | Scratch => flat(draft.format, operands),
+        Mubuf | Mtbuf => buffer(operands),
+        Exp => export(),
+        Ldsdir => vec![Operand(Vdst), Operand(Attr), Named(WaitVdst)],
     };
     pieces.retain(|piece| match piece {
-        Operand(name) | Named(name) => has(*name),
+        Operand(name) | Named(name) => has(operands, *name),
         Piece::Word(word) => draft.words.contains(word),
         Piece::Vcc | Piece::Off => true,
     });
     pieces
 }
 
+fn has(operands: &[OperandInfo], name: OperandName) -> bool {
+    operands.iter().any(|operand| operand.name == name)
+}
+
+/// An address operand, or `off` in its place.
+fn or_off(operands: &[OperandInfo], name: OperandName) -> Piece {
+    if has(operands, name) { Operand(name) } else { Piece::Off }
+}
+
 fn scalar_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
-    let mut pieces: Vec<Piece> =
-        operands.iter().filter(|operand| operand.tied_to.is_none()).map(|operand| Operand(operand.name)).collect();
-    if draft.mnemonic.starts_with("s_setreg") || draft.mnemonic.starts_with("s_subvector") {
+    let written = operands.iter().filter(|operand| !draft.implies(operand));
+    let mut pieces: Vec<Piece> = written.map(|operand| Operand(operand.name)).collect();
+    if draft.row.has("reversed") {
         pieces.reverse();
     }
     pieces
 }
 
 fn vector_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
-    let is_short = matches!(draft.format, Format::Vop1 | Format::Vop2 | Format::Vopc);
-    let is_compare = draft.flags.contains(Flags::COMPARE);
     let mut pieces = Vec::new();
     for operand in operands {
-        let is_implied = operand.tied_to.is_some() && !draft.variant.contains(Variant::TIED);
-        if matches!(operand.name, Vdst | Vdst1 | Sdst | Src0 | Src1 | Src2 | Literal) && !is_implied {
+        if matches!(operand.name, Vdst | Vdst1 | Sdst | Src0 | Src1 | Src2 | Literal) && !draft.implies(operand) {
             pieces.push(Operand(operand.name));
         }
     }
-    if is_short && draft.defs.iter().any(|register| register == "vcc") && !pieces.contains(&Operand(Sdst)) {
-        pieces.insert(usize::from(!is_compare), Piece::Vcc);
+    let writes_vcc = draft.defs.iter().any(|register| register == "vcc");
+    if draft.is_short_valu() && writes_vcc && !pieces.contains(&Operand(Sdst)) {
+        // A carry follows the vector result, which a comparison does not have.
+        let position = if draft.flags.contains(Flags::COMPARE) { 0 } else { 1 };
+        pieces.insert(position, Piece::Vcc);
     }
-    if is_short && draft.uses.iter().any(|register| register == "vcc") {
+    let reads_vcc = draft.uses.iter().any(|register| register == "vcc");
+    if draft.is_short_valu() && reads_vcc {
         pieces.push(Piece::Vcc);
     }
     match draft.format {
@@ -111,6 +93,55 @@ fn vector_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
         _ => pieces.extend(ALU_CONTROLS.map(Named)),
     }
     // The registers of `v_cndmask_b16` alone say which halves it uses.
-    pieces.retain(|piece| *piece != Named(OpSel) || !draft.row.has("select"));
+    if draft.row.has("select") {
+        pieces.retain(|piece| *piece != Named(OpSel));
+    }
+    pieces
+}
+
+fn scalar_memory(operands: &[OperandInfo]) -> Vec<Piece> {
+    let data = if has(operands, Sdst) { Sdst } else { Sdata };
+    let offset = if has(operands, Soffset) { Named(Offset) } else { Operand(Offset) };
+    vec![Operand(data), Operand(Sbase), Operand(Soffset), offset, Named(Cpol)]
+}
+
+fn lds(operands: &[OperandInfo]) -> Vec<Piece> {
+    let address = if has(operands, Vdst1) { Vdst1 } else { Vaddr };
+    let mut pieces = Vec::from([Vdst, address, Data0, Data1].map(Operand));
+    pieces.extend([Offset, Offset0, Offset1, Gds].map(Named));
+    pieces.push(Piece::Word(Word::Gds));
+    pieces
+}
+
+fn flat(format: Format, operands: &[OperandInfo]) -> Vec<Piece> {
+    let vaddr = if format == Format::Scratch { or_off(operands, Vaddr) } else { Operand(Vaddr) };
+    let saddr = if format == Format::Flat { Operand(Saddr) } else { or_off(operands, Saddr) };
+    vec![Operand(Vdst), vaddr, Operand(Vdata), saddr, Named(Offset), Named(Cpol)]
+}
+
+fn buffer(operands: &[OperandInfo]) -> Vec<Piece> {
+    // The instructions that control a cache have no address.
+    if !has(operands, Srsrc) {
+        return vec![Named(Cpol)];
+    }
+    let data = if has(operands, Vdst) { Vdst } else { Vdata };
+    vec![
+        Operand(data),
+        or_off(operands, Vaddr),
+        Operand(Srsrc),
+        Operand(Soffset),
+        Named(BufferFormat),
+        Piece::Word(Word::Idxen),
+        Piece::Word(Word::Offen),
+        Named(Offset),
+        Named(Cpol),
+        Piece::Word(Word::Lds),
+        Piece::Word(Word::Tfe),
+    ]
+}
+
+fn export() -> Vec<Piece> {
+    let mut pieces = Vec::from([ExportTarget, Src0, Src1, Src2, Src3].map(Operand));
+    pieces.extend([Word::Done, Word::RowEn].map(Piece::Word));
     pieces
 }

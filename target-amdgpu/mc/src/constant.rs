@@ -56,10 +56,10 @@ pub(crate) fn inline_code(value: i64, value_type: ValueType) -> Option<u32> {
     match integer {
         0..=LARGEST_INTEGER => Some(ZERO_CODE + integer as u32),
         SMALLEST_INTEGER..0 => Some(LARGEST_INTEGER_CODE + integer.unsigned_abs() as u32),
-        _ => float_constants(value_type)
-            .iter()
-            .position(|known| *known == pattern)
-            .map(|at| FIRST_FLOAT_CODE + at as u32),
+        _ => {
+            let position = float_constants(value_type).iter().position(|known| *known == pattern)?;
+            Some(FIRST_FLOAT_CODE + position as u32)
+        }
     }
 }
 
@@ -75,7 +75,10 @@ pub(crate) fn inline_value(code: u32, value_type: ValueType) -> Option<i64> {
     match code {
         ZERO_CODE..=LARGEST_INTEGER_CODE => Some(i64::from(code - ZERO_CODE)),
         _ if (1..=-SMALLEST_INTEGER).contains(&above_largest) => Some(-above_largest),
-        _ => float_constants(value_type).get(code.checked_sub(FIRST_FLOAT_CODE)? as usize).map(|bits| *bits as i64),
+        _ => {
+            let position = code.checked_sub(FIRST_FLOAT_CODE)?;
+            float_constants(value_type).get(position as usize).map(|bits| *bits as i64)
+        }
     }
 }
 
@@ -86,9 +89,11 @@ pub(crate) fn inline_value(code: u32, value_type: ValueType) -> Option<i64> {
 #[inline]
 pub fn literal_bits(value: i64, value_type: ValueType) -> Option<u32> {
     match value_type {
-        ValueType::F64 => (value as u32 == 0).then_some((value >> 32) as u32),
+        ValueType::F64 if value as u32 == 0 => Some((value >> 32) as u32),
+        ValueType::F64 => None,
         ValueType::I16 | ValueType::F16 | ValueType::Bf16 if fits(value, 16) => Some(u32::from(value as u16)),
-        _ => fits(value, 32).then_some(value as u32),
+        _ if fits(value, 32) => Some(value as u32),
+        _ => None,
     }
 }
 

@@ -4,6 +4,7 @@
 //! are left to the caller.
 
 use crate::constant::{fits, inline_code, literal_bits};
+use crate::imm::{cpol, mods};
 use crate::inst::{Inst, Operand, SymbolRef};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, scalar_code};
@@ -15,10 +16,27 @@ use crate::subtarget::Subtarget;
 /// Why an instruction has no encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EncodeError {
+    /// The opcode is a pseudo instruction, or the subtarget lacks it.
     #[error("{opcode} has no encoding on {processor}")]
-    Unavailable { opcode: Opcode, processor: Processor },
+    Unavailable {
+        /// The opcode.
+        opcode: Opcode,
+        /// The processor that lacks it.
+        processor: Processor,
+    },
+    /// An operand has a value that the encoding cannot hold.
     #[error("{name:?} of {opcode} cannot be {operand:?}: {problem}")]
-    Operand { opcode: Opcode, name: OperandName, operand: Operand, problem: OperandProblem },
+    Operand {
+        /// The opcode.
+        opcode: Opcode,
+        /// Which operand it is.
+        name: OperandName,
+        /// Its value.
+        operand: Operand,
+        /// The rule that it breaks.
+        problem: OperandProblem,
+    },
+    /// A branch's target is this many bytes away, which is too far.
     #[error("a branch cannot reach {0} bytes")]
     BranchOutOfRange(i64),
 }
@@ -26,26 +44,37 @@ pub enum EncodeError {
 /// The rule that an operand breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OperandProblem {
+    /// The operand cannot be this register.
     #[error(transparent)]
     Register(#[from] RegisterError),
+    /// A constant stands where only a register can.
     #[error("the operand must be a register")]
     NotRegister,
+    /// A register or a label stands where only a number can.
     #[error("the operand must be a number")]
     NotNumber,
+    /// The number is too large for a field of this many bits.
     #[error("the number does not fit in {0} bits")]
     OutOfRange(u8),
+    /// A modifier is set that the encoding has no bit for.
     #[error("the instruction does not support this modifier")]
     UnsupportedModifier,
+    /// The constant is not an inline one, and the operand takes no literal.
     #[error("the operand can be an inline constant, but not a literal")]
     NoLiteral,
+    /// The constant needs more than 32 bits.
     #[error("a 32-bit literal cannot hold the number")]
     WideLiteral,
+    /// Another operand is a different literal.
     #[error("an instruction has room for only one literal")]
     SecondLiteral,
+    /// The operand differs from the result that it is tied to.
     #[error("the operand must be the same register as the result")]
     Untied,
+    /// The cache policy asks an atomic without a result for one.
     #[error("only an atomic that returns a value can have glc or sc0")]
     NoReturn,
+    /// The results of a dual-issue instruction are both even or both odd.
     #[error("one result must be an even register and the other an odd one")]
     SameParity,
 }
@@ -54,23 +83,38 @@ pub enum OperandProblem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fixup {
     /// The instruction at this offset branches to a label. [`patch_branch`] completes it.
-    Branch { offset: usize, label: u32 },
+    Branch {
+        /// Where the branch starts in the code.
+        offset: usize,
+        /// The label that it goes to.
+        label: u32,
+    },
     /// The dword at this offset needs a relocation.
-    Symbol { offset: usize, reference: SymbolRef },
+    Symbol {
+        /// Where the literal starts in the code.
+        offset: usize,
+        /// What belongs there.
+        reference: SymbolRef,
+    },
 }
 
 /// Appends the instruction's bytes to `code`, or leaves `code` as it was and says why not.
 pub fn encode(inst: &Inst, subtarget: &Subtarget, code: &mut Vec<u8>) -> Result<Option<Fixup>, EncodeError> {
     let Writer { bits, literal, label, .. } = assemble_bits(inst, subtarget)?;
     let offset = code.len();
-    code.extend_from_slice(&bits.to_le_bytes()[..inst.opcode.base_size(subtarget.generation()) as usize]);
-    let (dword, fixup) = match literal {
-        None => return Ok(label.map(|label| Fixup::Branch { offset, label })),
-        Some(Literal::Bits(dword)) => (dword, None),
-        Some(Literal::Symbol(reference)) => (0, Some(Fixup::Symbol { offset: code.len(), reference })),
-    };
-    code.extend_from_slice(&dword.to_le_bytes());
-    Ok(fixup)
+    let size = inst.opcode.base_size(subtarget.generation()) as usize;
+    code.extend_from_slice(&bits.to_le_bytes()[..size]);
+    match literal {
+        None => Ok(label.map(|label| Fixup::Branch { offset, label })),
+        Some(Literal::Bits(dword)) => {
+            code.extend_from_slice(&dword.to_le_bytes());
+            Ok(None)
+        }
+        Some(Literal::Symbol(reference)) => {
+            code.extend_from_slice(&0u32.to_le_bytes());
+            Ok(Some(Fixup::Symbol { offset: offset + size, reference }))
+        }
+    }
 }
 
 /// The number of bytes that [`encode`] appends; zero for a pseudo instruction.
@@ -87,7 +131,9 @@ pub fn encoded_size(inst: &Inst, subtarget: &Subtarget) -> u32 {
 
 /// The operand of a branch at offset `branch` that goes to offset `target`, if it reaches that far.
 pub fn branch_distance(branch: usize, target: usize) -> Option<i16> {
-    i16::try_from((target as i64 - branch as i64) / 4 - 1).ok()
+    // The operand counts dwords from the instruction after the branch.
+    let dwords = (target as i64 - branch as i64) / 4;
+    i16::try_from(dwords - 1).ok()
 }
 
 /// Makes the branch at offset `branch` of `code` go to offset `target`.
@@ -108,15 +154,11 @@ fn assemble_bits<'a>(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Writer<
     if encoding.size == 0 || !opcode.is_available(subtarget) {
         return Err(EncodeError::Unavailable { opcode, processor: subtarget.processor() });
     }
-    let mut writer = Writer { inst, subtarget, bits: u128::from(encoding.bits), literal: None, label: None };
+    let mut writer = Writer { inst, subtarget, bits: encoding.bits, literal: None, label: None };
     for (index, (info, &operand)) in opcode.desc().operands().iter().zip(inst.operands()).enumerate() {
-        let name = info.name;
-        writer.operand(index, info, operand).map_err(|problem| EncodeError::Operand {
-            opcode,
-            name,
-            operand,
-            problem,
-        })?;
+        if let Err(problem) = writer.operand(index, info, operand) {
+            return Err(EncodeError::Operand { opcode, name: info.name, operand, problem });
+        }
     }
     Ok(writer)
 }
@@ -219,14 +261,17 @@ impl Writer<'_> {
         if !info.accepts_inline_constant() {
             return Err(OperandProblem::NotRegister);
         }
-        let inline = operand.imm().and_then(|value| inline_code(value, info.value_type));
-        if let Some(code) = inline.filter(|_| !self.inst.keeps_literal(index)) {
+        if !self.inst.keeps_literal(index)
+            && let Some(value) = operand.imm()
+            && let Some(code) = inline_code(value, info.value_type)
+        {
             return Ok(code);
         }
         if !self.inst.desc().accepts_literal(index, self.subtarget) {
             return Err(OperandProblem::NoLiteral);
         }
-        self.set_literal(info, operand).map(|()| LITERAL_CODE)
+        self.set_literal(info, operand)?;
+        Ok(LITERAL_CODE)
     }
 
     fn set_literal(&mut self, info: &OperandInfo, operand: Operand) -> Outcome {
@@ -237,7 +282,11 @@ impl Writer<'_> {
             Operand::Symbol(reference) => Literal::Symbol(reference),
             Operand::Reg(_) | Operand::Label(_) => return Err(OperandProblem::NotNumber),
         };
-        if *self.literal.get_or_insert(literal) == literal { Ok(()) } else { Err(OperandProblem::SecondLiteral) }
+        if self.literal.is_some_and(|other| other != literal) {
+            return Err(OperandProblem::SecondLiteral);
+        }
+        self.literal = Some(literal);
+        Ok(())
     }
 
     fn immediate(&mut self, field: Field, info: &OperandInfo, value: i64) -> Outcome {
@@ -248,7 +297,7 @@ impl Writer<'_> {
                     _ if matches!(info.name, OperandName::Simm16 | OperandName::Target) => fits(value, width.into()),
                     Field::Signed { .. } => matches!(value >> (width - 1), 0 | -1),
                     // MIR writes a set flag as 1 or -1.
-                    _ => value >> width == 0 || width == 1 && value == -1,
+                    _ => value >> width == 0 || (width == 1 && value == -1),
                 };
                 if !is_legal {
                     return Err(OperandProblem::OutOfRange(width));
@@ -267,12 +316,15 @@ impl Writer<'_> {
 
     fn scatter(&mut self, positions: [u8; 5], info: &OperandInfo, value: i64) -> Outcome {
         // A packed source selects its high half for the high element unless it says otherwise.
-        let mut rest = if info.kind == OperandKind::PackedMods { value & !crate::imm::mods::OP_SEL_1 } else { value };
+        let mut rest = value;
+        if info.kind == OperandKind::PackedMods {
+            rest &= !mods::OP_SEL_1;
+        }
         for (bit, position) in positions.into_iter().enumerate().filter(|(_, position)| *position != NO_BIT) {
             self.put_flag(position, value >> bit & 1 != 0);
             rest &= !(1 << bit);
         }
-        let asks_for_result = info.name == OperandName::Cpol && value & crate::imm::cpol::GLC != 0;
+        let asks_for_result = info.name == OperandName::Cpol && value & cpol::GLC != 0;
         if asks_for_result && self.inst.desc().is(Flags::ATOMIC_NO_RETURN) {
             return Err(OperandProblem::NoReturn);
         }

@@ -4,7 +4,9 @@ use crate::schema::Generation;
 
 /// Bits of a source's modifiers.
 pub mod mods {
+    /// Negates the source.
     pub const NEG: i64 = 1 << 0;
+    /// Takes the absolute value, before any negation.
     pub const ABS: i64 = 1 << 1;
     /// Negates the high element of a packed source; [`NEG`] negates the low one.
     pub const NEG_HI: i64 = 1 << 1;
@@ -14,57 +16,83 @@ pub mod mods {
     pub const OP_SEL_1: i64 = 1 << 3;
     /// In the first source's modifiers of a VOP3 instruction: writes the high half of the result.
     pub const DST_OP_SEL: i64 = 1 << 3;
+    /// Sign-extends the part that SDWA selects.
     pub const SEXT: i64 = 1 << 4;
 }
 
 /// Values of the output modifier.
 pub mod omod {
+    /// Leaves the result as it is.
     pub const NONE: i64 = 0;
+    /// Doubles the result.
     pub const MUL2: i64 = 1;
+    /// Multiplies the result by four.
     pub const MUL4: i64 = 2;
+    /// Halves the result.
     pub const DIV2: i64 = 3;
 }
 
 /// Bits of the cache policy. gfx942 calls them SC0, NT and SC1.
 pub mod cpol {
-    /// Also makes an atomic return the old value.
+    /// Globally coherent. It also makes an atomic return the old value.
     pub const GLC: i64 = 1 << 0;
+    /// System-level coherent.
     pub const SLC: i64 = 1 << 1;
+    /// Device-level coherent.
     pub const DLC: i64 = 1 << 2;
+    /// The low bit of the scope.
     pub const SC0: i64 = GLC;
+    /// Non-temporal.
     pub const NT: i64 = SLC;
+    /// The high bit of the scope.
     pub const SC1: i64 = 1 << 4;
 }
 
 /// Values of SDWA's selectors and of `dst_unused`.
 pub mod sdwa {
-    /// Add 1 to 3 for the other bytes.
+    /// The lowest byte. Add 1 to 3 for the others.
     pub const BYTE_0: i64 = 0;
+    /// The low half.
     pub const WORD_0: i64 = 4;
+    /// The high half.
     pub const WORD_1: i64 = 5;
+    /// The whole register.
     pub const DWORD: i64 = 6;
+    /// The rest of the result is zero.
     pub const UNUSED_PAD: i64 = 0;
+    /// The result is sign-extended upwards, and zero below.
     pub const UNUSED_SEXT: i64 = 1;
+    /// The rest of the register keeps its value.
     pub const UNUSED_PRESERVE: i64 = 2;
 }
 
 /// Values of `dpp_ctrl`. Those below [`ROW_SHL`](dpp::ROW_SHL) are `quad_perm`: four lane numbers of two bits.
 pub mod dpp {
-    /// Add the distance, 1 to 15, to this and the next two.
+    /// Shifts each row left. Add the distance, 1 to 15.
     pub const ROW_SHL: i64 = 0x100;
+    /// Shifts each row right. Add the distance, 1 to 15.
     pub const ROW_SHR: i64 = 0x110;
+    /// Rotates each row right. Add the distance, 1 to 15.
     pub const ROW_ROR: i64 = 0x120;
+    /// Shifts the wave left by one lane.
     pub const WAVE_SHL1: i64 = 0x130;
+    /// Rotates the wave left by one lane.
     pub const WAVE_ROL1: i64 = 0x134;
+    /// Shifts the wave right by one lane.
     pub const WAVE_SHR1: i64 = 0x138;
+    /// Rotates the wave right by one lane.
     pub const WAVE_ROR1: i64 = 0x13c;
+    /// Reverses each row.
     pub const ROW_MIRROR: i64 = 0x140;
+    /// Reverses each half of a row.
     pub const ROW_HALF_MIRROR: i64 = 0x141;
+    /// Gives each row the last lane of the row before it.
     pub const ROW_BCAST15: i64 = 0x142;
+    /// Gives lane 31 to the upper two rows.
     pub const ROW_BCAST31: i64 = 0x143;
-    /// Add the lane. gfx942 calls it `row_newbcast`.
+    /// Gives one lane to its whole row. Add that lane. gfx942 calls it `row_newbcast`.
     pub const ROW_SHARE: i64 = 0x150;
-    /// Add the mask.
+    /// Permutes each row by an exclusive or. Add the mask.
     pub const ROW_XMASK: i64 = 0x160;
     /// `fi:1`, on gfx11. LLVM's MIR cannot say this.
     pub const FETCH_INACTIVE: i64 = 1 << 10;
@@ -73,8 +101,11 @@ pub mod dpp {
 /// The operand of `s_waitcnt`: how many operations of each kind may still be outstanding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Waitcnt {
+    /// Vector memory operations.
     pub vm: u8,
+    /// Exports.
     pub exp: u8,
+    /// LDS, GDS, scalar memory and messages.
     pub lgkm: u8,
 }
 
@@ -84,21 +115,29 @@ impl Waitcnt {
         Waitcnt::unpack(-1, generation)
     }
 
+    /// Reads the operand.
     pub const fn unpack(immediate: i64, generation: Generation) -> Waitcnt {
-        let (vm, exp, lgkm) = match generation {
-            Generation::Cdna3 => (immediate & 0xf | immediate >> 10 & 0x30, immediate >> 4 & 0x7, immediate >> 8 & 0xf),
-            Generation::Rdna3 => (immediate >> 10 & 0x3f, immediate & 0x7, immediate >> 4 & 0x3f),
-        };
-        Waitcnt { vm: vm as u8, exp: exp as u8, lgkm: lgkm as u8 }
+        match generation {
+            // The count for vector memory has four bits at the bottom and two at the top.
+            Generation::Cdna3 => Waitcnt {
+                vm: field(immediate, 0, 4) | field(immediate, 14, 2) << 4,
+                exp: field(immediate, 4, 3),
+                lgkm: field(immediate, 8, 4),
+            },
+            Generation::Rdna3 => {
+                Waitcnt { vm: field(immediate, 10, 6), exp: field(immediate, 0, 3), lgkm: field(immediate, 4, 6) }
+            }
+        }
     }
 
-    /// A count beyond the largest one waits for nothing.
+    /// Makes the operand. A count beyond the largest one waits for nothing.
     pub fn pack(self, generation: Generation) -> i64 {
         let largest = Waitcnt::none(generation);
-        let [vm, exp, lgkm] =
-            [self.vm.min(largest.vm), self.exp.min(largest.exp), self.lgkm.min(largest.lgkm)].map(i64::from);
+        let vm = i64::from(self.vm.min(largest.vm));
+        let exp = i64::from(self.exp.min(largest.exp));
+        let lgkm = i64::from(self.lgkm.min(largest.lgkm));
         match generation {
-            Generation::Cdna3 => vm & 0xf | (vm & 0x30) << 10 | exp << 4 | lgkm << 8,
+            Generation::Cdna3 => (vm & 0xf) | (vm >> 4) << 14 | exp << 4 | lgkm << 8,
             Generation::Rdna3 => vm << 10 | lgkm << 4 | exp,
         }
     }
@@ -107,9 +146,11 @@ impl Waitcnt {
 /// The operand of `s_getreg` and `s_setreg`: a range of bits in a hardware register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hwreg {
+    /// The register's number.
     pub id: u8,
+    /// The lowest bit of the range.
     pub offset: u8,
-    /// 1 to 32.
+    /// The number of bits, 1 to 32.
     pub size: u8,
 }
 
@@ -117,15 +158,18 @@ impl Hwreg {
     /// The id of the MODE register.
     pub const MODE: u8 = 1;
 
+    /// Reads the operand.
     pub const fn unpack(immediate: i64) -> Hwreg {
-        Hwreg {
-            id: immediate as u8 & 0x3f,
-            offset: (immediate >> 6) as u8 & 0x1f,
-            size: ((immediate >> 11) as u8 & 0x1f) + 1,
-        }
+        Hwreg { id: field(immediate, 0, 6), offset: field(immediate, 6, 5), size: field(immediate, 11, 5) + 1 }
     }
 
+    /// Makes the operand.
     pub const fn pack(self) -> i64 {
         self.id as i64 | (self.offset as i64) << 6 | (self.size as i64 - 1) << 11
     }
+}
+
+/// The `width` bits of an immediate that start at bit `at`.
+const fn field(immediate: i64, at: u32, width: u32) -> u8 {
+    ((immediate >> at) & ((1 << width) - 1)) as u8
 }

@@ -10,6 +10,7 @@ use crate::schema::{MAX_OPERANDS, OperandKind, OperandName};
 /// An operand of a machine instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
+    /// A register, a run of them, or a half of one.
     Reg(Reg),
     /// The same number as in LLVM's MIR. A constant source is its bit pattern in the operand's type, whether it is
     /// encoded inline or as a literal: 1.0 is `0x3f800000` for `f32` and `0x3ff0000000000000` for `f64`.
@@ -25,7 +26,9 @@ pub enum Operand {
 pub struct SymbolRef {
     /// The symbol's index, by a numbering that the caller chooses.
     pub symbol: u32,
+    /// Which part of the address, or of the distance to it, the value is.
     pub kind: RelocationKind,
+    /// What is added to the address first.
     pub addend: i32,
 }
 
@@ -34,28 +37,34 @@ pub struct SymbolRef {
 pub enum RelocationKind {
     /// The address, in 32 bits.
     Abs32,
+    /// The low half of the address.
     Abs32Lo,
+    /// The high half of the address.
     Abs32Hi,
     /// The address, in 64 bits. Only data has room for it.
     Abs64,
     /// The distance from the place to the symbol, in 32 bits.
     Rel32,
-    /// The low half of that distance.
+    /// The low half of the distance from the place to the symbol.
     Rel32Lo,
+    /// The high half of the distance from the place to the symbol.
     Rel32Hi,
-    /// That distance, in 64 bits. Only data has room for it.
+    /// The distance from the place to the symbol, in 64 bits. Only data has room for it.
     Rel64,
     /// The low half of the distance from the place to a slot that holds the symbol's address.
     GotPcRel32Lo,
+    /// The high half of the distance from the place to a slot that holds the symbol's address.
     GotPcRel32Hi,
 }
 
 impl Operand {
+    /// The register, if the operand is one.
     #[inline]
     pub fn reg(self) -> Option<Reg> {
         if let Operand::Reg(reg) = self { Some(reg) } else { None }
     }
 
+    /// The number, if the operand is one.
     #[inline]
     pub fn imm(self) -> Option<i64> {
         if let Operand::Imm(value) = self { Some(value) } else { None }
@@ -77,13 +86,15 @@ impl From<i64> for Operand {
 /// A machine instruction: an opcode, and exactly the explicit operands that it describes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Inst {
+    /// What the instruction does, and which operands it has.
     pub opcode: Opcode,
     operands: [Operand; MAX_OPERANDS],
     /// A bit for each operand that is a literal even if an inline constant has its value.
     kept_literals: u32,
 }
 
-/// The operands of the first half of a dual-issue instruction, and their names in the second half.
+/// Each operand of a half of a dual-issue instruction: its own name, which it keeps in the first half, and its name
+/// in the second half.
 pub(crate) const DUAL_NAMES: [[OperandName; 2]; 5] = [
     [OperandName::Vdst, OperandName::VdstY],
     [OperandName::Src0, OperandName::Src0Y],
@@ -104,20 +115,25 @@ impl Inst {
     #[inline]
     pub fn with_operands(opcode: Opcode, operands: impl IntoIterator<Item = Operand>) -> Inst {
         let mut inst = Inst::new(opcode);
-        inst.operands_mut().iter_mut().zip(operands).for_each(|(slot, operand)| *slot = operand);
+        for (slot, operand) in inst.operands_mut().iter_mut().zip(operands) {
+            *slot = operand;
+        }
         inst
     }
 
+    /// The description of its opcode.
     #[inline]
     pub fn desc(&self) -> &'static Desc {
         self.opcode.desc()
     }
 
+    /// Its explicit operands, in MIR's order.
     #[inline]
     pub fn operands(&self) -> &[Operand] {
         &self.operands[..self.desc().operands().len()]
     }
 
+    /// Its explicit operands, to be changed.
     #[inline]
     pub fn operands_mut(&mut self) -> &mut [Operand] {
         let count = self.desc().operands().len();
@@ -142,17 +158,28 @@ impl Inst {
         self.get(name)?.imm()
     }
 
-    /// Sets the operand of this name, if the opcode has one.
+    /// Sets the operand of this name.
+    ///
+    /// # Panics
+    ///
+    /// If the opcode has no such operand.
     #[inline]
+    #[track_caller]
     pub fn set(&mut self, name: OperandName, operand: impl Into<Operand>) {
-        if let Some(index) = self.desc().index_of(name) {
-            self.operands[index] = operand.into();
-        }
+        let index = self.required_index(name);
+        self.operands[index] = operand.into();
+    }
+
+    #[inline]
+    #[track_caller]
+    fn required_index(&self, name: OperandName) -> usize {
+        let Some(index) = self.desc().index_of(name) else { panic!("{} has no operand {name:?}", self.opcode) };
+        index
     }
 
     /// Makes the operand of this name a literal whatever its value, as `lit(..)` does in assembly.
     pub(crate) fn keep_literal(&mut self, name: OperandName) {
-        self.kept_literals |= self.desc().index_of(name).map_or(0, |index| 1 << index);
+        self.kept_literals |= 1 << self.required_index(name);
     }
 
     #[inline]
@@ -185,23 +212,21 @@ impl Inst {
     /// The dual-issue instruction that runs both, if there is such an opcode. Register banks are not checked.
     pub fn dual(x: &Inst, y: &Inst) -> Option<Inst> {
         let mut dual = Inst::new(Opcode::dual(x.opcode, y.opcode)?);
-        for names in DUAL_NAMES {
-            for (half, name) in [x, y].into_iter().zip(names) {
-                dual.copy_operand(name, half, names[0]);
-            }
+        for [name, second_name] in DUAL_NAMES {
+            dual.copy_operand(name, x, name);
+            dual.copy_operand(second_name, y, name);
         }
         Some(dual)
     }
 
     /// The two instructions that a dual-issue instruction runs. Both read their sources before either writes.
     pub fn dual_halves(&self) -> Option<[Inst; 2]> {
-        let mut halves = self.opcode.dual_halves()?.map(Inst::new);
-        for names in DUAL_NAMES {
-            for (half, name) in halves.iter_mut().zip(names) {
-                half.copy_operand(names[0], self, name);
-            }
+        let [mut x, mut y] = self.opcode.dual_halves()?.map(Inst::new);
+        for [name, second_name] in DUAL_NAMES {
+            x.copy_operand(name, self, name);
+            y.copy_operand(name, self, second_name);
         }
-        Some(halves)
+        Some([x, y])
     }
 }
 

@@ -13,11 +13,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod asm;
 pub mod code_object;
 mod constant;
 mod decode;
 mod encode;
+mod family;
 mod feature;
 pub mod imm;
 mod inst;

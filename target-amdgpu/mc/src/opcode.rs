@@ -14,10 +14,13 @@ pub struct Opcode(pub(crate) u16);
 /// What an opcode is on every processor that has it.
 #[derive(Debug)]
 pub struct Desc {
+    /// What it computes.
     pub operation: Operation,
+    /// How it is encoded.
     pub format: Format,
+    /// Which of its instruction's encodings it is.
     pub form: Form,
-    pub(crate) flag_bits: u32,
+    pub(crate) flag_bits: u64,
     pub(crate) variant_bits: u32,
     pub(crate) name: Span,
     pub(crate) operands: Span,
@@ -38,16 +41,19 @@ impl Opcode {
     /// The number of opcodes. Their indices run from zero to just below it.
     pub const COUNT: usize = table::DESCS.len();
 
+    /// Its position in the table, for dense side tables.
     #[inline]
     pub const fn index(self) -> u16 {
         self.0
     }
 
+    /// The inverse of [`Opcode::index`].
     #[inline]
     pub const fn from_index(index: u16) -> Option<Opcode> {
         if (index as usize) < Self::COUNT { Some(Opcode(index)) } else { None }
     }
 
+    /// Every opcode of every generation.
     pub fn all() -> impl DoubleEndedIterator<Item = Opcode> {
         (0..Self::COUNT as u16).map(Opcode)
     }
@@ -57,11 +63,13 @@ impl Opcode {
         &table::TEXT[self.desc().name.range()]
     }
 
+    /// The opcode with this name in LLVM's MIR.
     pub fn from_name(name: &str) -> Option<Opcode> {
         let position = table::BY_NAME.binary_search_by(|index| Opcode(*index).name().cmp(name)).ok()?;
         Some(Opcode(table::BY_NAME[position]))
     }
 
+    /// What it is on every processor that has it.
     #[inline]
     pub fn desc(self) -> &'static Desc {
         &table::DESCS[usize::from(self.0)]
@@ -74,17 +82,16 @@ impl Opcode {
 
     /// Whether the subtarget has the opcode. It has either the true16 or the fake16 forms, not both.
     pub fn is_available(self, subtarget: &Subtarget) -> bool {
-        let desc = self.desc();
         let other_halves = if subtarget.real_true16() { Variant::FAKE16 } else { Variant::TRUE16 };
         let other_wave = if subtarget.is_wave32() { Variant::WAVE64 } else { Variant::WAVE32 };
-        self.encoding(subtarget.generation()).exists()
-            && !desc.variant().intersects(other_halves | other_wave)
-            && (subtarget.features().salu_float || !desc.is(Flags::SALU_FLOAT))
+        let is_for_other_mode = self.desc().variant().intersects(other_halves | other_wave);
+        !is_for_other_mode && self.encoding(subtarget.generation()).exists_with(subtarget.features())
     }
 
     /// The mnemonic as the printer writes it, if the generation has an encoding for the opcode.
     pub fn mnemonic(self, generation: Generation) -> Option<&'static str> {
-        Some(self.encoding(generation)).filter(|encoding| encoding.size != 0).map(Encoding::mnemonic)
+        let encoding = self.encoding(generation);
+        if encoding.size == 0 { None } else { Some(encoding.mnemonic()) }
     }
 
     /// The size in bytes without a literal, or zero if the generation has no encoding for the opcode.
@@ -103,8 +110,11 @@ impl Opcode {
     ///
     /// Like the relations below, it may be one that only another subtarget has: ask [`Opcode::is_available`].
     pub fn sibling(self, form: Form, variant: Variant) -> Option<Opcode> {
-        let mut row = self.desc().row.range().map(|index| Opcode(index as u16));
-        row.find(|other| other.desc().form == form && other.desc().variant() == variant)
+        self.row().find(|other| other.desc().form == form && other.desc().variant() == variant)
+    }
+
+    fn row(self) -> impl Iterator<Item = Opcode> {
+        self.desc().row.range().map(|index| Opcode(index as u16))
     }
 
     /// The same instruction in another encoding, such as [`Form::Sdwa`] or [`Form::Dpp`].
@@ -120,11 +130,13 @@ impl Opcode {
         self.sibling(self.desc().form, variant)
     }
 
+    /// The same instruction in a short format.
     #[inline]
     pub fn e32(self) -> Option<Opcode> {
         Opcode::from_index(self.desc().e32)
     }
 
+    /// The same instruction in VOP3.
     #[inline]
     pub fn e64(self) -> Option<Opcode> {
         Opcode::from_index(self.desc().e64)
@@ -136,10 +148,12 @@ impl Opcode {
         Opcode::from_index(self.desc().commuted)
     }
 
+    /// The same instruction and form, with 16-bit values in register halves.
     pub fn true16(self) -> Option<Opcode> {
         self.sibling(self.desc().form, self.desc().variant().difference(Variant::FAKE16) | Variant::TRUE16)
     }
 
+    /// The same instruction and form, with 16-bit values in whole registers.
     pub fn fake16(self) -> Option<Opcode> {
         self.sibling(self.desc().form, self.desc().variant().difference(Variant::TRUE16) | Variant::FAKE16)
     }
@@ -153,9 +167,9 @@ impl Opcode {
         let free =
             Variant::TRUE16 | Variant::FAKE16 | Variant::NO_SDST | Variant::NO_M0 | Variant::WAVE32 | Variant::WAVE64;
         let desc = self.desc();
-        desc.row.range().map(|index| Opcode(index as u16)).find(|other| {
+        self.row().find(|other| {
             let theirs = other.desc();
-            let is_alike = (theirs.form, theirs.format) == (desc.form, desc.format);
+            let is_alike = theirs.form == desc.form && theirs.format == desc.format;
             is_alike && theirs.variant() - free == desc.variant() - free && other.is_available(subtarget)
         })
     }
@@ -184,6 +198,7 @@ impl fmt::Display for Opcode {
 }
 
 impl Desc {
+    /// What the opcode does.
     #[inline]
     pub fn flags(&self) -> Flags {
         Flags::from_bits_retain(self.flag_bits)
@@ -195,6 +210,7 @@ impl Desc {
         self.flag_bits & flags.bits() != 0
     }
 
+    /// What tells it from the other opcodes of its row and form.
     #[inline]
     pub fn variant(&self) -> Variant {
         Variant::from_bits_retain(self.variant_bits)
@@ -206,17 +222,20 @@ impl Desc {
         &table::OPERANDS[self.operands.range()]
     }
 
+    /// How many of the explicit operands are definitions.
     #[inline]
     pub fn def_count(&self) -> usize {
         self.operands().iter().take_while(|operand| operand.is_def()).count()
     }
 
+    /// The position of the operand of this name, if the opcode has one.
     #[inline]
     pub fn index_of(&self, name: OperandName) -> Option<usize> {
         let position = table::POSITIONS[usize::from(self.positions) + name as usize];
-        (position != u8::MAX).then_some(usize::from(position))
+        if position == NO_OPERAND { None } else { Some(usize::from(position)) }
     }
 
+    /// The operand of this name, if the opcode has one.
     #[inline]
     pub fn operand(&self, name: OperandName) -> Option<&'static OperandInfo> {
         self.index_of(name).map(|index| &self.operands()[index])
@@ -237,7 +256,7 @@ impl Desc {
     /// Whether the subtarget needs a VGPR where the table allows more: gfx110x does for `Src1` of VOP3 with DPP.
     #[inline]
     pub fn requires_vgpr(&self, name: OperandName, subtarget: &Subtarget) -> bool {
-        name == OperandName::Src1 && self.is(Flags::DPP) && !subtarget.features().salu_float
+        name == OperandName::Src1 && self.is(Flags::DPP) && !subtarget.features().dpp_scalar_src1
     }
 
     /// Whether the operand at `index` may be a constant that is not an inline one.
@@ -248,11 +267,13 @@ impl Desc {
 }
 
 impl OperandInfo {
+    /// Whether the instruction writes the operand.
     #[inline]
     pub fn is_def(&self) -> bool {
         self.flags.contains(OperandFlags::DEF)
     }
 
+    /// Whether it is written before all sources have been read.
     #[inline]
     pub fn is_early_clobber(&self) -> bool {
         self.flags.contains(OperandFlags::EARLY_CLOBBER)
@@ -264,6 +285,7 @@ impl OperandInfo {
         self.kind == OperandKind::Value
     }
 
+    /// Whether the operand can be an inline constant.
     #[inline]
     pub fn accepts_inline_constant(&self) -> bool {
         self.flags.contains(OperandFlags::INLINE)

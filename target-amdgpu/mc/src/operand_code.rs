@@ -1,5 +1,6 @@
 //! The operand codes by which instructions name scalar registers, and which registers an operand accepts.
 
+use crate::family::Family;
 use crate::reg::{Reg, RegFile};
 use crate::schema::{Generation, OperandFlags, OperandInfo};
 use crate::subtarget::Subtarget;
@@ -10,10 +11,10 @@ const FIRST_TTMP_CODE: u32 = 108;
 const TTMP_COUNT: u32 = 16;
 const VECTOR_REGISTERS: u32 = 256;
 
-/// RDNA3 exchanges the codes of M0 and NULL; the mapping is its own inverse.
+/// Some generations exchange the codes of M0 and NULL, which differ in their lowest bit. This is its own inverse.
 fn exchange_m0_and_null(code: u32, generation: Generation) -> u32 {
     let is_either = code == Reg::M0.index() || code == Reg::NULL.index();
-    if is_either && generation == Generation::Rdna3 { code ^ 1 } else { code }
+    if is_either && Family::of(generation).exchanges_m0_and_null { code ^ 1 } else { code }
 }
 
 /// The code of a register that is not a vector register.
@@ -45,14 +46,19 @@ fn is_read_only(reg: Reg) -> bool {
 /// The rule that a register breaks as an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RegisterError {
+    /// The subtarget does not have the register.
     #[error("the processor has no such register")]
     Missing,
+    /// The operand takes registers of another file, or excludes this one.
     #[error("the operand cannot be this kind of register")]
     WrongFile,
+    /// The operand takes registers of this many bits.
     #[error("the operand must be a register of {0} bits")]
     WrongWidth(u32),
+    /// The run must start at a multiple of this.
     #[error("the first register's number must be a multiple of {0}")]
     Misaligned(u32),
+    /// The encoding has only seven bits for the register's number.
     #[error("this encoding reaches only v0 to v127")]
     Above127,
 }
@@ -73,7 +79,8 @@ pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) ->
     }
     // A 16-bit source reads the low half of a whole scalar register.
     let bits = if reg.is_vector() { operand.bits_on(subtarget) } else { operand.bits_on(subtarget).max(32) };
-    if reg.bits() != bits && reg != Reg::NULL && !(is_read_only(reg) && bits == 64) {
+    let stretches = reg == Reg::NULL || (is_read_only(reg) && bits == 64);
+    if reg.bits() != bits && !stretches {
         return Err(RegisterError::WrongWidth(bits));
     }
     let alignment = match reg.file() {
@@ -94,17 +101,15 @@ pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) ->
 #[inline]
 fn exists(reg: Reg, subtarget: &Subtarget) -> bool {
     let end = reg.index() + reg.dwords();
-    let is_cdna = subtarget.generation() == Generation::Cdna3;
     match reg.file() {
         RegFile::Sgpr => end <= subtarget.limits().addressable_sgprs,
         RegFile::Vgpr => end <= VECTOR_REGISTERS,
         RegFile::Agpr => end <= VECTOR_REGISTERS && subtarget.features().agprs,
         RegFile::Ttmp => end <= TTMP_COUNT,
-        RegFile::Special => match reg {
-            Reg::SCC | Reg::MODE => false,
-            Reg::NULL => !is_cdna,
-            Reg::SRC_POPS_EXITING_WAVE_ID | Reg::SRC_VCCZ | Reg::SRC_EXECZ => is_cdna,
-            _ => reg.special_name().is_some() && (is_cdna || reg.index() >= Reg::VCC.index()),
-        },
+        RegFile::Special => {
+            let is_only_implicit = matches!(reg, Reg::SCC | Reg::MODE);
+            let is_missing = Family::of(subtarget.generation()).missing_registers.contains(&reg);
+            reg.special_name().is_some() && !is_only_implicit && !is_missing
+        }
     }
 }

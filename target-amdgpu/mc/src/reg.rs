@@ -5,8 +5,11 @@ use std::fmt;
 /// Where a register lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RegFile {
+    /// The numbered scalar registers.
     Sgpr,
+    /// The vector registers.
     Vgpr,
+    /// The accumulation registers.
     Agpr,
     /// The trap handler's temporaries.
     Ttmp,
@@ -17,7 +20,9 @@ pub enum RegFile {
 /// One of the 16-bit halves of a VGPR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Half {
+    /// Bits 0 to 15.
     Low,
+    /// Bits 16 to 31.
     High,
 }
 
@@ -39,7 +44,7 @@ const HIGH_HALF: u32 = 2 << HALF_SHIFT;
 macro_rules! special_registers {
     ($($(#[$meta:meta])* $constant:ident = $index:literal, $dwords:literal, $name:literal;)*) => {
         impl Reg {
-            $($(#[$meta])* pub const $constant: Reg = Reg::new(RegFile::Special, $index, $dwords);)*
+            $(#[doc = concat!("The register `", $name, "`.")] $(#[$meta])* pub const $constant: Reg = Reg::new(RegFile::Special, $index, $dwords);)*
 
             /// The assembly name of a special register.
             pub fn special_name(self) -> Option<&'static str> {
@@ -95,24 +100,28 @@ impl Reg {
     /// The run of `dwords` registers, at most 32, that starts at `index`.
     #[inline]
     pub const fn new(file: RegFile, index: u32, dwords: u32) -> Reg {
-        Reg((file as u32) << FILE_SHIFT | (dwords & DWORDS_MASK) << DWORDS_SHIFT | index & INDEX_MASK)
+        Reg((file as u32) << FILE_SHIFT | (dwords & DWORDS_MASK) << DWORDS_SHIFT | (index & INDEX_MASK))
     }
 
+    /// A run of SGPRs.
     #[inline]
     pub const fn sgpr(index: u32, dwords: u32) -> Reg {
         Reg::new(RegFile::Sgpr, index, dwords)
     }
 
+    /// A run of VGPRs.
     #[inline]
     pub const fn vgpr(index: u32, dwords: u32) -> Reg {
         Reg::new(RegFile::Vgpr, index, dwords)
     }
 
+    /// A run of AGPRs.
     #[inline]
     pub const fn agpr(index: u32, dwords: u32) -> Reg {
         Reg::new(RegFile::Agpr, index, dwords)
     }
 
+    /// Where it lives.
     #[inline]
     pub const fn file(self) -> RegFile {
         match self.0 >> FILE_SHIFT {
@@ -133,14 +142,16 @@ impl Reg {
     /// How many registers it touches: one for a half.
     #[inline]
     pub const fn dwords(self) -> u32 {
-        self.0 >> DWORDS_SHIFT & DWORDS_MASK
+        (self.0 >> DWORDS_SHIFT) & DWORDS_MASK
     }
 
+    /// Its width.
     #[inline]
     pub const fn bits(self) -> u32 {
         if self.half().is_some() { 16 } else { 32 * self.dwords() }
     }
 
+    /// Which half it is, if it is one.
     #[inline]
     pub const fn half(self) -> Option<Half> {
         match self.0 & (LOW_HALF | HIGH_HALF) {
@@ -153,7 +164,11 @@ impl Reg {
     /// A half of the first register.
     #[inline]
     pub const fn with_half(self, half: Half) -> Reg {
-        Reg(self.dword(0).0 | if matches!(half, Half::Low) { LOW_HALF } else { HIGH_HALF })
+        let bit = match half {
+            Half::Low => LOW_HALF,
+            Half::High => HIGH_HALF,
+        };
+        Reg(self.dword(0).0 | bit)
     }
 
     /// The whole register at `offset` in the run.
@@ -215,7 +230,9 @@ impl Reg {
                 None => "special",
             },
         };
-        prefix.chars().try_for_each(|letter| out.write_char(letter))?;
+        for letter in prefix.chars() {
+            out.write_char(letter)?;
+        }
         if self.dwords() > 1 {
             out.write_str("[")?;
             write_index(self.index(), out)?;
@@ -224,7 +241,11 @@ impl Reg {
             return out.write_str("]");
         }
         write_index(self.index(), out)?;
-        self.half().map_or(Ok(()), |half| out.write_str(if half == Half::Low { ".l" } else { ".h" }))
+        match self.half() {
+            None => Ok(()),
+            Some(Half::Low) => out.write_str(".l"),
+            Some(Half::High) => out.write_str(".h"),
+        }
     }
 }
 

@@ -15,14 +15,26 @@ pub enum Setting {
     Unsupported,
     /// The code must run either way.
     Any,
+    /// The code runs only with the feature off.
     Off,
+    /// The code runs only with the feature on.
     On,
 }
 
 impl Setting {
+    /// Whether the code has to work with the feature on.
     #[inline]
     pub fn may_be_on(self) -> bool {
         matches!(self, Setting::Any | Setting::On)
+    }
+
+    /// The setting once it has been turned on or off, which does nothing if the processor lacks the feature.
+    fn turned(self, on: bool) -> Setting {
+        match self {
+            Setting::Unsupported => self,
+            _ if on => Setting::On,
+            _ => Setting::Off,
+        }
     }
 }
 
@@ -33,28 +45,52 @@ const TARGET_ID_SETTINGS: &[&str] = &["sramecc", "xnack"];
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TargetError {
+    /// The triple is not one for AMD GPUs.
     #[error("the target triple `{0}` is not supported; the usual one for AMD GPUs is `amdgcn-amd-amdhsa`")]
     UnknownArchitecture(String),
+    /// The triple has an unknown vendor, system or environment.
     #[error("the target triple `{triple}` is not supported; the nearest is `{nearest}`")]
-    UnknownTriple { triple: String, nearest: String },
+    UnknownTriple {
+        /// The triple as it was given.
+        triple: String,
+        /// The known triple that is most like it.
+        nearest: String,
+    },
+    /// No supported processor has this name.
     #[error(
         "unsupported processor `{0}`; the nearest is `{nearest}`, and the supported ones are {all}",
         nearest = Processor::nearest(.0),
         all = Processor::ALL.iter().map(|processor| processor.name()).collect::<Vec<_>>().join(", ")
     )]
     UnknownProcessor(String),
+    /// A setting of a target id ends in neither `+` nor `-`.
     #[error("`{0}` is not a setting of a target id, such as `xnack+` or `sramecc-`")]
     BadSetting(String),
+    /// A target id has no setting of this name.
     #[error("a target id has no setting `{0}`; the nearest is `{nearest}`", nearest = nearest(.0, TARGET_ID_SETTINGS))]
     UnknownSetting(String),
+    /// No version of LLVM has a feature of this name.
     #[error("there is no feature `{name}`; the nearest is `{nearest}`")]
-    UnknownFeature { name: String, nearest: &'static str },
+    UnknownFeature {
+        /// The name as it was given.
+        name: String,
+        /// The known name that is most like it.
+        nearest: &'static str,
+    },
+    /// A feature starts with neither `+` nor `-`.
     #[error("feature `{0}` must start with `+` or `-`")]
     UnsignedFeature(String),
+    /// The feature would change the code in a way that is not implemented.
     #[error("the feature `{0}` is not supported")]
     RefusedFeature(String),
+    /// The processor lacks what the feature or the setting asks for.
     #[error("{processor} does not support `{feature}`")]
-    UnsupportedFeature { processor: Processor, feature: String },
+    UnsupportedFeature {
+        /// The GPU model.
+        processor: Processor,
+        /// The feature that it lacks.
+        feature: String,
+    },
 }
 
 /// A processor together with the settings that change its code.
@@ -121,8 +157,8 @@ impl Subtarget {
             Role::Wave64 => *self = self.with_wave32(!is_on),
             Role::CuMode => *self = self.with_cumode(is_on),
             Role::RealTrue16 => self.real_true16 = is_on && features.true16,
-            Role::Xnack => _ = self.change_setting("xnack", is_on),
-            Role::SramEcc => _ = self.change_setting("sramecc", is_on),
+            Role::Xnack => self.xnack = self.xnack.turned(is_on),
+            Role::SramEcc => self.sramecc = self.sramecc.turned(is_on),
             Role::TgSplit => self.tg_split = is_on && features.split_workgroups,
             Role::TrapHandler => self.trap_handler = is_on,
             Role::UnalignedAccessMode => self.unaligned_access_mode = is_on,
@@ -142,11 +178,8 @@ impl Subtarget {
             "sramecc" => &mut self.sramecc,
             _ => return false,
         };
-        let is_supported = *setting != Setting::Unsupported;
-        if is_supported {
-            *setting = if on { Setting::On } else { Setting::Off };
-        }
-        is_supported
+        *setting = setting.turned(on);
+        *setting != Setting::Unsupported
     }
 
     fn unsupported(&self, feature: &str) -> TargetError {
@@ -178,30 +211,36 @@ impl Subtarget {
         Subtarget { cumode: cumode || !self.features().workgroup_processors, ..self }
     }
 
+    /// The GPU model.
     #[inline]
     pub const fn processor(&self) -> Processor {
         self.processor
     }
 
+    /// Its processor's family.
     #[inline]
     pub const fn generation(&self) -> Generation {
         self.processor.generation()
     }
 
+    /// The lanes of a wave: 32 or 64.
     #[inline]
     pub const fn wave_size(&self) -> u32 {
         if self.wave32 { 32 } else { 64 }
     }
 
+    /// Whether a wave has 32 lanes.
     #[inline]
     pub const fn is_wave32(&self) -> bool {
         self.wave32
     }
 
+    /// What code assumes about the replay of memory accesses.
     pub const fn xnack(&self) -> Setting {
         self.xnack
     }
 
+    /// What code assumes about error correction.
     pub const fn sramecc(&self) -> Setting {
         self.sramecc
     }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use crate::opcode::{Desc, Opcode};
+use crate::processor::Features;
 use crate::reg::Reg;
 use crate::schema::*;
 
@@ -22,26 +23,45 @@ impl Span {
 }
 
 /// What one generation says about an opcode.
+///
+/// There are thousands of these, and aligning their bits to 16 bytes would make each a fifth larger.
+#[repr(Rust, packed(4))]
 pub(crate) struct Encoding {
     /// The bits that the opcode sets.
-    pub(crate) bits: u64,
-    /// The bits that identify the opcode.
-    pub(crate) mask: u64,
+    pub(crate) bits: u128,
+    mask: u16,
     /// The size in bytes, without a literal. It is zero for a pseudo instruction.
     pub(crate) size: u8,
     mnemonic: Span,
     suffix_length: u8,
     syntax: Span,
     schedule: u8,
+    /// The number of the condition that a processor's features must meet.
+    requirement: u8,
 }
 
 impl Encoding {
-    const ABSENT: Encoding =
-        Encoding { bits: 0, mask: 0, size: 0, mnemonic: Span(0, 0), suffix_length: 0, syntax: Span(0, 0), schedule: 0 };
+    const ABSENT: Encoding = Encoding {
+        bits: 0,
+        mask: 0,
+        size: 0,
+        mnemonic: Span(0, 0),
+        suffix_length: 0,
+        syntax: Span(0, 0),
+        schedule: 0,
+        requirement: 0,
+    };
 
+    /// Whether a processor of the generation has the opcode, given its features.
     #[inline]
-    pub(crate) fn exists(&self) -> bool {
-        self.mnemonic.1 != 0
+    pub(crate) fn exists_with(&self, features: &Features) -> bool {
+        !self.mnemonic.range().is_empty() && is_met(self.requirement, features)
+    }
+
+    /// The bits that identify the opcode.
+    #[inline]
+    pub(crate) fn mask(&self) -> u128 {
+        MASKS[usize::from(self.mask)]
     }
 
     /// The mnemonic as it is printed.
@@ -77,22 +97,7 @@ pub(crate) struct Column {
 impl Column {
     #[inline]
     pub(crate) fn of(generation: Generation) -> Column {
-        match generation {
-            Generation::Cdna3 => Column {
-                encodings: &CDNA3_ENCODINGS,
-                by_mnemonic: &CDNA3_BY_MNEMONIC,
-                key_masks: &CDNA3_KEY_MASKS,
-                keys: &CDNA3_KEYS,
-                by_key: &CDNA3_BY_KEY,
-            },
-            Generation::Rdna3 => Column {
-                encodings: &RDNA3_ENCODINGS,
-                by_mnemonic: &RDNA3_BY_MNEMONIC,
-                key_masks: &RDNA3_KEY_MASKS,
-                keys: &RDNA3_KEYS,
-                by_key: &RDNA3_BY_KEY,
-            },
-        }
+        column_of(generation)
     }
 
     /// The opcodes that an instruction with this first dword may have, the most specific first.
@@ -107,7 +112,8 @@ impl Column {
     /// The opcodes whose mnemonic has this stem, the shortest encodings first.
     pub(crate) fn opcodes_for_stem(&self, stem: &str) -> impl ExactSizeIterator<Item = Opcode> + Clone + use<> {
         let stem_of = |index: &u16| self.encodings[usize::from(*index)].stem();
-        let rest = &self.by_mnemonic[self.by_mnemonic.partition_point(|index| stem_of(index) < stem)..];
+        let first = self.by_mnemonic.partition_point(|index| stem_of(index) < stem);
+        let rest = &self.by_mnemonic[first..];
         let count = rest.iter().take_while(|index| stem_of(index) == stem).count();
         rest[..count].iter().map(|index| Opcode(*index))
     }

@@ -108,7 +108,9 @@ fn with_whole_register(pseudo: &mc::Inst) -> Option<mc::Inst> {
     for (info, &operand) in pseudo.desc().operands().iter().zip(pseudo.operands()) {
         inst.set(info.name, if operand == half.into() { half.dword(0).into() } else { operand });
     }
-    inst.set(OperandName::DstIn, half.dword(0));
+    if inst.desc().index_of(OperandName::DstIn).is_some() {
+        inst.set(OperandName::DstIn, half.dword(0));
+    }
     Some(inst)
 }
 

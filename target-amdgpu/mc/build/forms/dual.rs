@@ -1,45 +1,67 @@
 //! Dual-issue instructions: every pair of the rows that have a `dual=` number.
 
 use crate::draft::Draft;
-use crate::schema::{Flags, Form, Format, Generation, Variant};
+use crate::schema::{Flags, Form, Format, Variant};
 
-/// The field of the first half is one bit narrower than that of the second.
-const FIRST_HALF_NUMBERS: u32 = 16;
+/// The field of the first half's number is one bit narrower than that of the second's.
+const FIRST_HALF_BITS: u32 = 4;
 const SECOND_HALF_BITS: u32 = 5;
 
-pub fn dual_issue<'a>(drafts: &[Draft<'a>]) -> Vec<Draft<'a>> {
-    let is_short =
-        |draft: &&Draft| draft.generation == Generation::Rdna3 && matches!(draft.form, Form::E32 | Form::Plain);
-    let halves: Vec<(&Draft, u32)> = drafts
-        .iter()
-        .filter(is_short)
-        .filter_map(|draft| Some((draft, draft.row.value("dual")?.parse().ok()?)))
-        .collect();
-    let first_halves = halves.iter().filter(|(_, number)| *number < FIRST_HALF_NUMBERS);
-    first_halves.flat_map(|first| halves.iter().map(|second| pair(*first, *second))).collect()
+/// An opcode that can be half of a pair, and its number there.
+struct Half<'d, 'a> {
+    draft: &'d Draft<'a>,
+    number: u32,
 }
 
-fn pair<'a>((x, x_number): (&Draft<'a>, u32), (y, y_number): (&Draft<'a>, u32)) -> Draft<'a> {
-    let y_operands = y.operands.replace("@0", "@1");
-    let y_operands: Vec<String> =
-        y_operands.split_whitespace().map(|operand| operand.replacen(':', "_y:", 1)).collect();
-    let x_operands: Vec<&str> = x.operands.split_whitespace().collect();
-    let operands = [x_operands[0], &y_operands[0], &x_operands[1..].join(" "), &y_operands[1..].join(" ")].join(" ");
+pub fn dual_issue<'a>(drafts: &[Draft<'a>]) -> Vec<Draft<'a>> {
+    let mut halves = Vec::new();
+    for draft in drafts {
+        if draft.family().dual_issue
+            && matches!(draft.form, Form::E32 | Form::Plain)
+            && let Some(number) = draft.row.number_on(draft.generation, "dual")
+        {
+            halves.push(Half { draft, number });
+        }
+    }
+    let mut pairs = Vec::new();
+    for first in halves.iter().filter(|half| half.number < 1 << FIRST_HALF_BITS) {
+        for second in halves.iter().filter(|half| half.draft.generation == first.draft.generation) {
+            pairs.push(pair(first, second));
+        }
+    }
+    pairs
+}
+
+fn pair<'a>(first: &Half<'_, 'a>, second: &Half<'_, 'a>) -> Draft<'a> {
+    let x = first.draft;
+    let y = second.draft;
     let mut draft = Draft {
         name: format!("V_DUAL_{}_X_{}_gfx11", &x.name["V_".len()..], &y.name["V_".len()..]),
         operation: "V_DUAL".into(),
         format: Format::Vopd,
-        number: x_number << SECOND_HALF_BITS | y_number,
+        number: first.number << SECOND_HALF_BITS | second.number,
         mnemonic: x.mnemonic.replacen("v_", "v_dual_", 1),
         suffix: "",
         form: Form::Plain,
         variant: Variant::WAVE32,
         flags: Flags::VALU,
-        operands,
+        operands: paired_operands(x, y),
         halves: Some([x.name.clone(), y.name.clone()]),
         ..x.clone()
     };
     draft.schedule.held += y.schedule.held;
-    y.uses.iter().for_each(|register| draft.reads(register));
+    for register in &y.uses {
+        draft.reads(register);
+    }
     draft
+}
+
+/// Both results, then the sources of each half. The second half's names end in `_y`, and its result is operand 1.
+fn paired_operands(x: &Draft, y: &Draft) -> String {
+    let in_second_half = |operand: &str| operand.replacen(':', "_y:", 1).replace("@0", "@1");
+    let mut operands: Vec<String> = x.operands.split_whitespace().map(String::from).collect();
+    let mut y_operands = y.operands.split_whitespace().map(in_second_half);
+    operands.insert(1, y_operands.next().expect("a half has a result"));
+    operands.extend(y_operands);
+    operands.join(" ")
 }

@@ -1,19 +1,49 @@
 //! The addressing modes and other variants of memory instructions.
 
 use crate::draft::Draft;
-use crate::schema::{Flags, Format, Generation, Variant, Word};
+use crate::schema::{Flags, Format, Variant, Word};
 
-/// Sets the flags that the profile's first word implies, and returns that word and the width of the data.
-fn access<'a>(base: &mut Draft<'a>) -> (&'a str, u32) {
-    let kind = base.row.profile[0].as_str();
-    base.flags |= match kind {
-        "load" => Flags::LOAD,
-        "store" => Flags::STORE,
-        "atomic" => Flags::LOAD | Flags::STORE | Flags::ATOMIC_NO_RETURN,
-        "lds" => Flags::LOAD | Flags::STORE | Flags::LDS_DMA,
-        _ => Flags::empty(),
-    };
-    (kind, base.row.number(1))
+/// What a memory instruction does, which is the first word of its profile.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Load,
+    Store,
+    Atomic,
+    /// A load from memory straight into LDS.
+    ToLds,
+    /// A probe of the address translation.
+    Probe,
+    /// Drops a line from the scalar cache.
+    Discard,
+}
+
+impl Access {
+    fn of(draft: &Draft) -> Access {
+        match draft.row.profile[0].as_str() {
+            "load" => Access::Load,
+            "store" => Access::Store,
+            "atomic" => Access::Atomic,
+            "lds" => Access::ToLds,
+            "probe" => Access::Probe,
+            "discard" => Access::Discard,
+            word => panic!("{}: unknown access `{word}`", draft.name),
+        }
+    }
+
+    fn flags(self) -> Flags {
+        match self {
+            Access::Load => Flags::LOAD,
+            Access::Store => Flags::STORE,
+            Access::Atomic => Flags::LOAD | Flags::STORE | Flags::ATOMIC_NO_RETURN,
+            Access::ToLds => Flags::LOAD | Flags::STORE | Flags::LDS_DMA,
+            Access::Probe | Access::Discard => Flags::empty(),
+        }
+    }
+}
+
+/// The width of the data, which is the second word of the profile.
+fn data_bits(draft: &Draft) -> u32 {
+    draft.row.number(1)
 }
 
 fn returning<'a>(atomic: &Draft<'a>) -> Draft<'a> {
@@ -24,10 +54,8 @@ fn returning<'a>(atomic: &Draft<'a>) -> Draft<'a> {
 /// The copy of an instruction whose result and data are all in AGPRs. One bit of the encoding covers both.
 fn in_agprs<'a>(draft: &Draft<'a>) -> Draft<'a> {
     let pair = if draft.format == Format::Ds { ":a64u" } else { ":a64" };
-    Draft {
-        operands: draft.operands.replace(":av64", pair).replace(":av", ":a"),
-        ..draft.variant("_agpr", Variant::AGPR)
-    }
+    let operands = draft.operands.replace(":av64", pair).replace(":av", ":a");
+    Draft { operands, ..draft.variant("_agpr", Variant::AGPR) }
 }
 
 fn in_vgprs(draft: Draft) -> Draft {
@@ -36,37 +64,44 @@ fn in_vgprs(draft: Draft) -> Draft {
 
 /// The pseudo instruction that loads or stores a register half; it becomes the low or the high form.
 fn true16_pseudo<'a>(draft: &Draft<'a>) -> Option<Draft<'a>> {
-    (draft.row.has("t16") && draft.has_true16()).then(|| {
-        let operands = draft.operands.replace("dst_in:av32@0", "").replace(":av32", ":v16");
-        Draft { format: Format::Pseudo, operands, ..draft.variant("_t16", Variant::TRUE16) }
-    })
+    if !draft.row.has("t16") || !draft.family().true16 {
+        return None;
+    }
+    let operands = draft.operands.replace("dst_in:av32@0", "").replace(":av32", ":v16");
+    Some(Draft { format: Format::Pseudo, operands, ..draft.variant("_t16", Variant::TRUE16) })
 }
 
+/// The addressing modes of scalar memory: the suffix of the name, the variant and the operands.
+const SCALAR_MODES: [(&str, Variant, &str); 3] = [
+    ("_IMM", Variant::IMM_OFFSET, "offset"),
+    ("_SGPR", Variant::SOFFSET, "soffset:s32"),
+    ("_SGPR_IMM", Variant::SOFFSET.union(Variant::IMM_OFFSET), "soffset:s32 offset"),
+];
+
 pub fn scalar(mut base: Draft) -> Vec<Draft> {
-    let (kind, bits) = access(&mut base);
-    let data = format!("s{bits}{}", if bits <= 64 { "x" } else { "" });
+    let access = Access::of(&base);
+    base.flags |= access.flags();
+    let bits = data_bits(&base);
+    // Only a narrow register could be M0 or EXEC, and it must not be.
+    let data = if bits <= 64 { format!("s{bits}x") } else { format!("s{bits}") };
     let sbase = if base.row.has("buffer") { "sbase:s128" } else { "sbase:s64" };
-    let modes = [
-        ("_IMM", Variant::IMM_OFFSET, "offset"),
-        ("_SGPR", Variant::SOFFSET, "soffset:s32"),
-        ("_SGPR_IMM", Variant::SOFFSET | Variant::IMM_OFFSET, "soffset:s32 offset"),
-    ];
     let mut drafts = Vec::new();
-    for (name, variant, offsets) in modes {
-        let mode = base.variant(name, variant);
+    for (suffix, variant, offsets) in SCALAR_MODES {
+        let mode = base.variant(suffix, variant);
         let address = format!("{sbase} {offsets}");
         if base.row.has("ec") {
             drafts.push(mode.twin("_ec", Variant::EARLY_CLOBBER).with(&format!("=&sdst:{data} {address} cpol")));
         }
-        if kind == "atomic" {
+        if access == Access::Atomic {
             drafts.push(returning(&mode).with(&format!("=sdst:{data} sdata:{data}@0 {address} cpol")));
         }
-        drafts.push(mode.with(&match kind {
-            "load" => format!("=sdst:{data} {address} cpol"),
-            "probe" => format!("sdata {address}"),
-            "discard" => address,
+        let operands = match access {
+            Access::Load => format!("=sdst:{data} {address} cpol"),
+            Access::Probe => format!("sdata {address}"),
+            Access::Discard => address,
             _ => format!("sdata:{data} {address} cpol"),
-        }));
+        };
+        drafts.push(mode.with(&operands));
     }
     drafts
 }
@@ -74,70 +109,93 @@ pub fn scalar(mut base: Draft) -> Vec<Draft> {
 pub fn lds(mut base: Draft) -> Vec<Draft> {
     let row = base.row;
     base.push(&row.profile.join(" "));
-    if base.flags.contains(Flags::LOAD | Flags::STORE) && base.operands.contains("data0") {
-        base.flags |= if base.operands.contains('=') { Flags::ATOMIC_RETURN } else { Flags::ATOMIC_NO_RETURN };
+    let is_atomic = base.flags.contains(Flags::LOAD | Flags::STORE) && base.operands.contains("data0");
+    if is_atomic {
+        let has_result = base.operands.contains('=');
+        base.flags |= if has_result { Flags::ATOMIC_RETURN } else { Flags::ATOMIC_NO_RETURN };
     }
-    let data_operands = row.profile.iter().filter(|operand| operand.contains(":av") && !operand.contains('@')).count();
-    let with_agprs = (data_operands > 1 && base.has_agprs()).then(|| in_agprs(&base));
+
     let mut drafts = Vec::new();
     if row.has("optional-m0") {
         drafts.extend(true16_pseudo(&base));
         drafts.push(base.variant("_gfx9", Variant::NO_M0));
-        base.uses.insert(0, "m0".into());
-        base.is_twin = true;
-    }
-    if !row.has("optional-m0") || base.generation == Generation::Cdna3 {
+        if base.family().lds_twins_with_m0 {
+            let mut with_m0 = base.twin("", Variant::empty());
+            with_m0.uses.insert(0, "m0".into());
+            drafts.push(with_m0);
+        }
+    } else {
         drafts.push(base.clone());
     }
-    if data_operands > 1 {
-        drafts = drafts.into_iter().map(in_vgprs).collect();
-        drafts.extend(with_agprs);
-    }
-    drafts
-}
 
-pub fn buffer(mut base: Draft) -> Vec<Draft> {
-    let (kind, bits) = access(&mut base);
-    base.reads("exec");
-    let mut transfers = vec![(base.clone(), bits)];
-    if base.row.has("lds") && base.generation == Generation::Cdna3 {
-        let mut to_lds = base.variant("_LDS", Variant::LDS);
-        to_lds.flags |= Flags::STORE | Flags::LDS_DMA;
-        to_lds.words.push(Word::Lds);
-        to_lds.reads("m0");
-        transfers.push((to_lds, bits));
-    }
-    if base.format == Format::Mubuf && kind != "atomic" && base.generation == Generation::Rdna3 {
-        let mut with_status = base.variant("_TFE", Variant::TFE);
-        with_status.words.push(Word::Tfe);
-        transfers.push((with_status, bits + 32));
-    }
-    let pair = if base.format == Format::Mtbuf { "vaddr:v64u" } else { "vaddr:v64" };
-    let modes: [(_, _, _, &[Word]); 4] = [
-        ("_OFFSET", Variant::empty(), "", &[]),
-        ("_OFFEN", Variant::OFFEN, "vaddr:v32", &[Word::Offen]),
-        ("_IDXEN", Variant::IDXEN, "vaddr:v32", &[Word::Idxen]),
-        ("_BOTHEN", Variant::OFFEN | Variant::IDXEN, pair, &[Word::Idxen, Word::Offen]),
-    ];
-    let mut drafts = Vec::new();
-    for (transfer, bits) in &transfers {
-        for (name, variant, vaddr, words) in modes {
-            let mut mode = transfer.variant(name, variant);
-            mode.words.extend(words);
-            drafts.extend(with_buffer_operands(mode, kind, *bits, vaddr));
+    // Several data operands must all be in one register file, so each file has an opcode of its own.
+    let is_data = |operand: &&String| operand.contains(":av") && !operand.contains('@');
+    if row.profile.iter().filter(is_data).count() > 1 {
+        drafts = drafts.into_iter().map(in_vgprs).collect();
+        if base.family().agprs {
+            drafts.push(in_agprs(&base));
         }
     }
     drafts
 }
 
-fn with_buffer_operands<'a>(mut draft: Draft<'a>, kind: &str, bits: u32, vaddr: &str) -> [Draft<'a>; 2] {
+/// An addressing mode of buffer instructions.
+struct BufferMode {
+    suffix: &'static str,
+    variant: Variant,
+    vaddr: &'static str,
+    words: &'static [Word],
+}
+
+fn buffer_modes(format: Format) -> [BufferMode; 4] {
+    let pair = if format == Format::Mtbuf { "vaddr:v64u" } else { "vaddr:v64" };
+    let both = Variant::OFFEN | Variant::IDXEN;
+    [
+        BufferMode { suffix: "_OFFSET", variant: Variant::empty(), vaddr: "", words: &[] },
+        BufferMode { suffix: "_OFFEN", variant: Variant::OFFEN, vaddr: "vaddr:v32", words: &[Word::Offen] },
+        BufferMode { suffix: "_IDXEN", variant: Variant::IDXEN, vaddr: "vaddr:v32", words: &[Word::Idxen] },
+        BufferMode { suffix: "_BOTHEN", variant: both, vaddr: pair, words: &[Word::Idxen, Word::Offen] },
+    ]
+}
+
+pub fn buffer(mut base: Draft) -> Vec<Draft> {
+    let access = Access::of(&base);
+    base.flags |= access.flags();
+    base.reads("exec");
+    let mut transfers = vec![base.clone()];
+    if base.row.has("lds") && base.family().buffer_loads_to_lds {
+        let mut to_lds = base.variant("_LDS", Variant::LDS);
+        to_lds.flags |= Flags::STORE | Flags::LDS_DMA;
+        to_lds.words.push(Word::Lds);
+        to_lds.reads("m0");
+        transfers.push(to_lds);
+    }
+    if base.format == Format::Mubuf && access != Access::Atomic && base.family().buffer_status {
+        let mut with_status = base.variant("_TFE", Variant::TFE);
+        with_status.words.push(Word::Tfe);
+        transfers.push(with_status);
+    }
+    let mut drafts = Vec::new();
+    for transfer in &transfers {
+        for mode in buffer_modes(base.format) {
+            let mut draft = transfer.variant(mode.suffix, mode.variant);
+            draft.words.extend(mode.words);
+            drafts.extend(with_buffer_operands(draft, access, mode.vaddr));
+        }
+    }
+    drafts
+}
+
+fn with_buffer_operands<'a>(mut draft: Draft<'a>, access: Access, vaddr: &str) -> [Draft<'a>; 2] {
+    let status_bits = if draft.variant.contains(Variant::TFE) { 32 } else { 0 };
+    let bits = data_bits(&draft) + status_bits;
     let format = if draft.format == Format::Mtbuf { "buffer_format" } else { "" };
     let address = format!("{vaddr} srsrc:s128 soffset:s32:i32! offset {format} cpol");
-    if kind == "atomic" {
+    if access == Access::Atomic {
         let with_result = returning(&draft).with(&format!("=vdst:av{bits} vdata:av{bits}@0 {address}"));
         return [draft.with(&format!("vdata:av{bits} {address}")), with_result];
     }
-    let data = if kind == "load" { "=vdst" } else { "vdata" };
+    let data = if access == Access::Load { "=vdst" } else { "vdata" };
     draft.push_if(!draft.variant.contains(Variant::LDS), &format!("{data}:av{bits}"));
     draft.push(&format!("{address} swz"));
     draft.push_if(draft.row.has("keeps-half"), &format!("dst_in:av{bits}@0"));
@@ -145,48 +203,63 @@ fn with_buffer_operands<'a>(mut draft: Draft<'a>, kind: &str, bits: u32, vaddr: 
     [draft, exact]
 }
 
-/// The addressing modes of a flat segment: name, variant, vector address and scalar address.
-fn flat_modes(base: &Draft) -> Vec<(&'static str, Variant, &'static str, &'static str)> {
-    let (vector, scalar) = (Variant::VADDR, Variant::SADDR);
+/// An addressing mode of flat, global or scratch instructions. An address that it lacks is empty.
+struct FlatMode {
+    suffix: &'static str,
+    vaddr: &'static str,
+    saddr: &'static str,
+}
+
+impl FlatMode {
+    fn variant(&self) -> Variant {
+        let mut variant = Variant::empty();
+        variant.set(Variant::VADDR, !self.vaddr.is_empty());
+        variant.set(Variant::SADDR, !self.saddr.is_empty());
+        variant
+    }
+}
+
+fn flat_modes(base: &Draft) -> &'static [FlatMode] {
     match base.format {
-        Format::Global if base.row.has("lane-address") => {
-            vec![("", Variant::empty(), "", ""), ("_SADDR", scalar, "", "saddr:s64")]
-        }
-        Format::Global => vec![("", vector, "vaddr:v64", ""), ("_SADDR", vector | scalar, "vaddr:v32", "saddr:s64x")],
-        Format::Scratch => vec![
-            ("", vector, "vaddr:v32", ""),
-            ("_SADDR", scalar, "", "saddr:s32"),
-            ("_SVS", vector | scalar, "vaddr:v32", "saddr:s32"),
-            ("_ST", Variant::empty(), "", ""),
+        Format::Global if base.row.has("lane-address") => &[
+            FlatMode { suffix: "", vaddr: "", saddr: "" },
+            FlatMode { suffix: "_SADDR", vaddr: "", saddr: "saddr:s64" },
         ],
-        _ => vec![("", vector, "vaddr:v64", "")],
+        Format::Global => &[
+            FlatMode { suffix: "", vaddr: "vaddr:v64", saddr: "" },
+            FlatMode { suffix: "_SADDR", vaddr: "vaddr:v32", saddr: "saddr:s64x" },
+        ],
+        Format::Scratch => &[
+            FlatMode { suffix: "", vaddr: "vaddr:v32", saddr: "" },
+            FlatMode { suffix: "_SADDR", vaddr: "", saddr: "saddr:s32" },
+            FlatMode { suffix: "_SVS", vaddr: "vaddr:v32", saddr: "saddr:s32" },
+            FlatMode { suffix: "_ST", vaddr: "", saddr: "" },
+        ],
+        _ => &[FlatMode { suffix: "", vaddr: "vaddr:v64", saddr: "" }],
     }
 }
 
 pub fn flat(mut base: Draft) -> Vec<Draft> {
-    let (kind, bits) = access(&mut base);
-    let is_global = base.format == Format::Global;
-    if kind == "lds" {
+    let access = Access::of(&base);
+    base.flags |= access.flags();
+    if access == Access::ToLds {
         base.reads("m0");
     }
     base.reads("exec");
-    if !is_global && kind != "lds" {
+    if base.format != Format::Global && access != Access::ToLds {
         base.reads("flat_scr");
     }
     let mut drafts = Vec::new();
-    for (name, variant, vaddr, saddr) in flat_modes(&base) {
-        let mut draft = base.variant(name, variant);
-        let address = if is_global { format!("{saddr} {vaddr}") } else { format!("{vaddr} {saddr}") };
-        let operands = match kind {
-            "load" => format!("=vdst:av{bits} {address} offset cpol"),
-            "lds" => format!("{address} offset cpol"),
-            _ if base.format == Format::Scratch => format!("vdata:av{bits} {address} offset cpol"),
-            _ => format!("{vaddr} vdata:av{bits} {saddr} offset cpol"),
-        };
-        if kind == "atomic" {
+    for mode in flat_modes(&base) {
+        let mut draft = base.variant(mode.suffix, mode.variant());
+        let operands = flat_operands(&base, access, mode);
+        if access == Access::Atomic {
+            let bits = data_bits(&base);
             let result_bits = if base.row.has("compare-swap") { bits / 2 } else { bits };
             let with_result = returning(&draft).with(&format!("=vdst:av{result_bits} {operands}"));
-            drafts.extend(base.has_agprs().then(|| in_agprs(&with_result)));
+            if base.family().agprs {
+                drafts.push(in_agprs(&with_result));
+            }
             drafts.push(in_vgprs(with_result));
         }
         draft.push(&operands);
@@ -195,4 +268,15 @@ pub fn flat(mut base: Draft) -> Vec<Draft> {
         drafts.push(draft);
     }
     drafts
+}
+
+fn flat_operands(base: &Draft, access: Access, FlatMode { vaddr, saddr, .. }: &FlatMode) -> String {
+    let bits = data_bits(base);
+    let address = if base.format == Format::Global { format!("{saddr} {vaddr}") } else { format!("{vaddr} {saddr}") };
+    match access {
+        Access::Load => format!("=vdst:av{bits} {address} offset cpol"),
+        Access::ToLds => format!("{address} offset cpol"),
+        _ if base.format == Format::Scratch => format!("vdata:av{bits} {address} offset cpol"),
+        _ => format!("{vaddr} vdata:av{bits} {saddr} offset cpol"),
+    }
 }

@@ -1,4 +1,4 @@
-//! The rules that turn a row into its opcodes, one for each family of profiles.
+//! The rules that turn a row into its opcodes, one for each kind of profile.
 
 mod dual;
 mod memory;
@@ -12,7 +12,7 @@ use crate::rows::Column;
 use crate::schema::{Form, Variant};
 
 pub fn expand<'a>(base: Draft<'a>, column: &Column) -> Vec<Draft<'a>> {
-    match base.row.family.as_str() {
+    match base.row.rule.as_str() {
         "plain" | "pseudo" => vec![plain(base)],
         "valu" => valu::forms(&base, column),
         "literal-add" | "literal-mul" => valu::with_literal(&base),
@@ -25,7 +25,7 @@ pub fn expand<'a>(base: Draft<'a>, column: &Column) -> Vec<Draft<'a>> {
         "ds" => memory::lds(base),
         "buffer" => memory::buffer(base),
         "flat" => memory::flat(base),
-        family => panic!("{}: unknown family `{family}`", base.name),
+        rule => panic!("{}: unknown rule `{rule}`", base.name),
     }
 }
 

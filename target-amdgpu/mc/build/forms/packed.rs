@@ -3,11 +3,11 @@
 use super::valu::{DPP_CONTROLS, DPP8_CONTROLS};
 use crate::draft::Draft;
 use crate::operand::value_type;
-use crate::schema::{Flags, Form, Generation, Variant};
+use crate::schema::{Flags, Form, Variant};
 
 pub fn packed<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {
     let mut drafts = vec![with_packed_operands(base.clone())];
-    if base.generation == Generation::Rdna3 && (base.row.has("dpp") || base.row.family == "mix") {
+    if base.family().vop3_dpp && (base.row.has("dpp") || base.row.rule == "mix") {
         for (form, name, controls) in [(Form::E64Dpp, "_dpp", DPP_CONTROLS), (Form::E64Dpp8, "_dpp8", DPP8_CONTROLS)] {
             let flags = base.flags | Flags::DPP | Flags::CONVERGENT;
             let draft = Draft { form, flags, suffix: "_e64_dpp", ..base.variant(name, Variant::empty()) };
@@ -19,20 +19,24 @@ pub fn packed<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {
 
 fn with_packed_operands(mut draft: Draft) -> Draft {
     let row = draft.row;
-    let is_mix = row.family == "mix";
+    let is_mix = row.rule == "mix";
     let is_dpp = draft.flags.contains(Flags::DPP);
     let class = |word: &str| format!("{}:{word}", value_type(word).bits().max(32));
     draft.reads("exec");
     draft.push(&format!("=vdst:v{}", class(&row.profile[0])));
     draft.push_if(is_dpp, if is_mix { "old:v32" } else { "old:v32@0" });
     for (position, source) in row.profile[1..].iter().enumerate() {
-        let (files, constants) = match () {
-            _ if is_dpp && (position == 0 || is_mix && position == 1) => ("v", ""),
-            _ if is_dpp || is_mix => ("vs", "!"),
-            _ => ("vs", "+"),
-        };
-        draft.push(&format!("src{position}_mods{}", if is_mix { "" } else { ":packed_mods" }));
-        draft.push(&format!("src{position}:{files}{}{constants}", class(source)));
+        let kind = if is_mix { "" } else { ":packed_mods" };
+        draft.push(&format!("src{position}_mods{kind}"));
+        let class = class(source);
+        let must_be_vgpr = is_dpp && (position == 0 || (is_mix && position == 1));
+        if must_be_vgpr {
+            draft.push(&format!("src{position}:v{class}"));
+        } else if is_dpp || is_mix {
+            draft.push(&format!("src{position}:vs{class}!"));
+        } else {
+            draft.push(&format!("src{position}:vs{class}+"));
+        }
     }
     draft.push("clamp");
     draft.push_if(row.has("keeps-half"), "dst_in:v32@0");
@@ -43,23 +47,29 @@ fn with_packed_operands(mut draft: Draft) -> Draft {
 
 /// The profile is the accumulator's width, the factors' width and the type of an accumulator that is a constant.
 pub fn mfma(mut base: Draft) -> Vec<Draft> {
-    let (bits, factor_bits, element) = (base.row.number(0), base.row.number(1), &base.row.profile[2]);
     base.flags |= Flags::MFMA;
     base.form = Form::E64;
     base.reads("exec");
-    // A result of more than four registers must not overlap its accumulator in part.
-    let is_wide = bits > 128;
-    let mut drafts = Vec::new();
-    for is_tied in [false, true].into_iter().filter(|is_tied| is_wide || !is_tied) {
-        let tying = if is_tied { base.twin("_mac", Variant::TIED) } else { base.clone() };
-        let (role, tie) = if is_tied { ("=", "@0") } else { (if is_wide { "=&" } else { "=" }, "") };
-        for (name, file, variant) in [("_e64", "a", Variant::AGPR), ("_vgprcd_e64", "v", Variant::empty())] {
-            let factors = format!("src0:av{factor_bits} src1:av{factor_bits}");
-            let operands = format!("{role}vdst:{file}{bits} {factors} src2:{file}{bits}:{element}!{tie}");
-            drafts.push(tying.variant(name, variant).with(&operands).with("cbsz abid blgp"));
-        }
+    // A result of more than four registers must not overlap its accumulator in part: it is tied, or lies apart.
+    let is_wide = base.row.number(0) > 128;
+    if is_wide {
+        let tied = base.twin("_mac", Variant::TIED);
+        [mfma_in_each_file(&base, "=&", ""), mfma_in_each_file(&tied, "=", "@0")].concat()
+    } else {
+        mfma_in_each_file(&base, "=", "").into()
     }
-    drafts
+}
+
+/// `role` goes before the result, and `tie` after the accumulator.
+fn mfma_in_each_file<'a>(base: &Draft<'a>, role: &str, tie: &str) -> [Draft<'a>; 2] {
+    let bits = base.row.number(0);
+    let factor_bits = base.row.number(1);
+    let element = &base.row.profile[2];
+    let factors = format!("src0:av{factor_bits} src1:av{factor_bits}");
+    let operands = |file| format!("{role}vdst:{file}{bits} {factors} src2:{file}{bits}:{element}!{tie} cbsz abid blgp");
+    let in_agprs = base.variant("_e64", Variant::AGPR).with(&operands("a"));
+    let in_vgprs = base.variant("_vgprcd_e64", Variant::empty()).with(&operands("v"));
+    [in_agprs, in_vgprs]
 }
 
 /// The profile is the widths of the accumulator, the sparse factor and the dense factor. Src2 holds the indices.
@@ -74,7 +84,9 @@ pub fn smfmac(mut base: Draft) -> Draft {
 
 /// The profile is the accumulator's width in wave32, the factors' width and the accumulator's type.
 pub fn wmma(mut base: Draft) -> Vec<Draft> {
-    let (wave32_bits, factor_bits, element) = (base.row.number(0), base.row.number(1), &base.row.profile[2]);
+    let wave32_bits = base.row.number(0);
+    let factor_bits = base.row.number(1);
+    let element = &base.row.profile[2];
     base.flags |= Flags::WMMA;
     base.reads("exec");
     let controls = match element.as_str() {

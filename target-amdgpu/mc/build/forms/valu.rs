@@ -2,8 +2,8 @@
 
 use crate::draft::Draft;
 use crate::operand::value_type;
-use crate::rows::Column;
-use crate::schema::{Flags, Form, Format, Generation, ValueType, Variant};
+use crate::rows::{Column, Row};
+use crate::schema::{Flags, Form, Format, ValueType, Variant};
 
 pub const DPP_CONTROLS: &str = "dpp_ctrl row_mask bank_mask bound_ctrl";
 pub const DPP8_CONTROLS: &str = "dpp8 fetch_inactive";
@@ -29,14 +29,19 @@ impl<'a> Value<'a> {
     fn class(self, draft: &Draft) -> String {
         let is_half = self.bits == 16;
         let bits = if is_half && !draft.variant.contains(Variant::TRUE16) { 32 } else { self.bits };
-        let is_short = matches!(draft.format, Format::Vop1 | Format::Vop2 | Format::Vopc);
-        let selects_half = is_half && is_short && draft.variant.intersects(Variant::TRUE16 | Variant::FAKE16);
-        format!("{bits}{}:{}", if selects_half { "l" } else { "" }, self.word)
+        let selects_half =
+            is_half && draft.is_short_valu() && draft.variant.intersects(Variant::TRUE16 | Variant::FAKE16);
+        let restriction = if selects_half { "l" } else { "" };
+        format!("{bits}{restriction}:{}", self.word)
     }
 }
 
-fn values<'a>(draft: &Draft<'a>) -> (Value<'a>, Vec<Value<'a>>) {
-    (Value::new(&draft.row.profile[0]), draft.row.profile[1..].iter().map(|word| Value::new(word)).collect())
+fn result(row: &Row) -> Value<'_> {
+    Value::new(&row.profile[0])
+}
+
+fn sources(row: &Row) -> Vec<Value<'_>> {
+    row.profile[1..].iter().map(|word| Value::new(word)).collect()
 }
 
 /// The row's opcode for each way of holding 16-bit values.
@@ -44,7 +49,7 @@ fn sixteen_bit_variants<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {
     let mut base = base.clone();
     base.flags |= Flags::VALU;
     base.reads("exec");
-    if !base.row.has("t16") || !base.has_true16() {
+    if !base.row.has("t16") || !base.family().true16 {
         vec![base]
     } else if base.row.has("no-fake16") {
         vec![base.variant("_t16", Variant::TRUE16)]
@@ -57,7 +62,7 @@ pub fn forms<'a>(base: &Draft<'a>, column: &Column) -> Vec<Draft<'a>> {
     let forms = available_forms(base, column);
     let mut drafts = Vec::new();
     for mut variant in sixteen_bit_variants(base) {
-        if variant.row.has("writes-exec") && variant.generation == Generation::Rdna3 {
+        if variant.row.has("writes-exec") && variant.family().cmpx_writes_only_exec {
             variant = variant.variant("_nosdst", Variant::NO_SDST);
         }
         for &form in &forms {
@@ -76,37 +81,42 @@ fn available_forms(base: &Draft, column: &Column) -> Vec<Form> {
     if base.format == Format::Pseudo {
         return vec![Form::E32];
     }
-    let (result, sources) = values(base);
-    let is_short = base.format != Format::Vop3;
-    let is_narrow = result.bits <= 32 && sources.iter().all(|source| source.bits <= 32);
-    let (dpp, vop3_dpp, sdwa) = match base.generation {
-        Generation::Cdna3 => {
-            let sdwa = (is_narrow || base.row.has("sdwa-source-only")) && !base.row.has("accumulate");
-            (is_short && base.format != Format::Vopc, false, is_short && sdwa)
+    let row = base.row;
+    let family = base.family();
+    let is_short = base.is_short_valu();
+    let is_narrow = result(row).bits <= 32 && sources(row).iter().all(|source| source.bits <= 32);
+    let sdwa = family.sdwa && is_short && (is_narrow || row.has("sdwa-source-only")) && !row.has("accumulate");
+    let dpp = is_short && (is_narrow || family.wide_dpp) && (base.format != Format::Vopc || family.compare_dpp);
+    let vop3_dpp = family.vop3_dpp && is_narrow;
+
+    let mut forms = Vec::new();
+    // `word` is what a column takes the form away with.
+    let mut add_if = |exists: bool, form: Form, word: &str| {
+        if exists && !column.missing_forms.iter().any(|missing| missing == word) {
+            forms.push(form);
         }
-        Generation::Rdna3 => (is_short && is_narrow, is_narrow, false),
     };
-    let candidates = [
-        (Form::E32, "e32", is_short),
-        (Form::E64, "e64", true),
-        (Form::Sdwa, "sdwa", sdwa),
-        (Form::Dpp, "dpp", dpp),
-        (Form::Dpp8, "dpp", dpp && base.generation == Generation::Rdna3),
-        (Form::E64Dpp, "e64_dpp", vop3_dpp),
-        (Form::E64Dpp8, "e64_dpp", vop3_dpp),
-    ];
-    let is_missing = |word: &str| column.missing_forms.iter().any(|missing| missing == word);
-    candidates.into_iter().filter(|(_, word, exists)| *exists && !is_missing(word)).map(|(form, ..)| form).collect()
+    add_if(is_short, Form::E32, "e32");
+    add_if(true, Form::E64, "e64");
+    add_if(sdwa, Form::Sdwa, "sdwa");
+    add_if(dpp, Form::Dpp, "dpp");
+    add_if(dpp && family.dpp8, Form::Dpp8, "dpp");
+    add_if(vop3_dpp, Form::E64Dpp, "e64_dpp");
+    add_if(vop3_dpp && family.dpp8, Form::E64Dpp8, "e64_dpp");
+    forms
 }
 
 /// Names the form, and gives it its format and number.
 fn encoded_as<'a>(base: &Draft<'a>, form: Form, all_forms: &[Form]) -> Draft<'a> {
     let is_compare = base.flags.contains(Flags::COMPARE);
     let has_both_sizes = all_forms.contains(&Form::E32) && all_forms.contains(&Form::E64);
+    // These are the endings of the name in MIR and of the mnemonic.
     let (name, suffix) = match form {
         Form::Plain => ("", ""),
-        Form::E32 => ("_e32", if has_both_sizes { "_e32" } else { "" }),
-        Form::E64 => ("_e64", if has_both_sizes { "_e64" } else { "" }),
+        Form::E32 if has_both_sizes => ("_e32", "_e32"),
+        Form::E32 => ("_e32", ""),
+        Form::E64 if has_both_sizes => ("_e64", "_e64"),
+        Form::E64 => ("_e64", ""),
         Form::Sdwa => ("_sdwa", "_sdwa"),
         Form::Dpp if is_compare => ("_e32_dpp", ""),
         Form::Dpp8 if is_compare => ("_e32_dpp8", ""),
@@ -119,10 +129,9 @@ fn encoded_as<'a>(base: &Draft<'a>, form: Form, all_forms: &[Form]) -> Draft<'a>
     let mut draft = Draft { form, suffix, ..base.variant(name, Variant::empty()) };
     if matches!(form, Form::E64 | Form::E64Dpp | Form::E64Dpp8) {
         draft.format = Format::Vop3;
-        draft.number += match (base.format, base.generation) {
-            (Format::Vop2, _) => 0x100,
-            (Format::Vop1, Generation::Cdna3) => 0x140,
-            (Format::Vop1, Generation::Rdna3) => 0x180,
+        draft.number += match base.format {
+            Format::Vop1 => base.family().layout.vop1_in_vop3,
+            Format::Vop2 => base.family().layout.vop2_in_vop3,
             _ => 0,
         };
     }
@@ -148,19 +157,21 @@ fn add_results(draft: &mut Draft) {
             draft.push_if(is_explicit && !draft.variant.contains(Variant::NO_SDST), "=sdst:mask");
         }
         _ => {
-            let class = values(draft).0.class(draft);
-            let role = match () {
-                _ if row.has("indirect-dst") && !is_dpp => "",
-                _ if row.has("early-clobber") => "=&",
-                _ => "=",
+            let class = result(row).class(draft);
+            let role = if row.has("indirect-dst") && !is_dpp {
+                ""
+            } else if row.has("early-clobber") {
+                "=&"
+            } else {
+                "="
             };
             draft.push(&format!("{role}vdst:v{class}"));
             draft.push_if(is_vop3 && row.has("carry-out"), "=sdst:mask");
-            // An accumulator is already tied to the result, and only one operand can be.
-            match (is_dpp, row.has("accumulate")) {
-                (true, false) => draft.push(&format!("old:v{class}@0")),
-                (true, true) if is_vop3 => draft.push(&format!("old:v{class}")),
-                _ => {}
+            if is_dpp && !row.has("accumulate") {
+                draft.push(&format!("old:v{class}@0"));
+            } else if is_dpp && is_vop3 {
+                // The accumulator is already tied to the result, and only one operand can be.
+                draft.push(&format!("old:v{class}"));
             }
         }
     }
@@ -182,12 +193,13 @@ fn has_modifiers(draft: &Draft, position: usize, sources: &[Value]) -> bool {
 
 fn add_sources(draft: &mut Draft) {
     let row = draft.row;
-    let (result, sources) = values(draft);
+    let sources = sources(row);
     let is_vop3 = draft.format == Format::Vop3;
     for (position, source) in sources.iter().enumerate() {
         if has_modifiers(draft, position, &sources) {
             let is_float = source.value_type.is_float() || row.has("select");
-            draft.push(&format!("src{position}_mods{}", if is_float { "" } else { ":sext" }));
+            let kind = if is_float { "" } else { ":sext" };
+            draft.push(&format!("src{position}_mods{kind}"));
         }
         let (files, constants) = match draft.form {
             _ if source.value_type == ValueType::Untyped => ("v", ""),
@@ -201,14 +213,14 @@ fn add_sources(draft: &mut Draft) {
     }
     if row.has("accumulate") {
         draft.push_if(is_vop3, "src2_mods");
-        draft.push(&format!("src2:v{}@0", result.class(draft)));
+        draft.push(&format!("src2:v{}@0", result(row).class(draft)));
     }
     draft.push_if(is_vop3 && (row.has("carry-in") || row.has("select")), "src2:maskx");
 }
 
 fn add_controls(draft: &mut Draft) {
     let row = draft.row;
-    let (result, sources) = values(draft);
+    let sources = sources(row);
     if draft.format == Format::Vop3 {
         draft.push_if(row.has("clamp"), "clamp");
         draft.push_if(row.has("omod"), "omod");
@@ -219,7 +231,7 @@ fn add_controls(draft: &mut Draft) {
         Form::Dpp8 | Form::E64Dpp8 => draft.push(DPP8_CONTROLS),
         Form::Sdwa if !sources.is_empty() => {
             draft.push("clamp");
-            draft.push_if(result.value_type.is_float(), "omod");
+            draft.push_if(result(row).value_type.is_float(), "omod");
             let selects_result = !draft.flags.contains(Flags::COMPARE) && !row.has("sdwa-source-only");
             draft.push_if(selects_result, "dst_sel dst_unused");
             draft.push("src0_sel");
@@ -232,9 +244,10 @@ fn add_controls(draft: &mut Draft) {
 fn add_implicit_operands(draft: &mut Draft) {
     let row = draft.row;
     let is_short = draft.format != Format::Vop3;
-    let writes_vcc = match draft.flags.contains(Flags::COMPARE) {
-        true => !draft.variant.contains(Variant::NO_SDST) && (draft.form != Form::Sdwa || row.has("class")),
-        false => row.has("carry-out"),
+    let writes_vcc = if draft.flags.contains(Flags::COMPARE) {
+        !draft.variant.contains(Variant::NO_SDST) && (draft.form != Form::Sdwa || row.has("class"))
+    } else {
+        row.has("carry-out")
     };
     if is_short && writes_vcc {
         draft.defs.push("vcc".into());
@@ -250,25 +263,31 @@ fn add_implicit_operands(draft: &mut Draft) {
 
 /// `fmaak` and `fmamk`, whose literal is the addend or a factor.
 pub fn with_literal<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {
-    let value = values(base).0;
-    let add_operands = |draft: Draft<'a>| {
-        let class = value.class(&draft);
-        let (register, literal) = (format!("src1:v{class}"), format!("literal:k{}", value.bits));
-        let [second, third] = if base.row.family == "literal-add" { [register, literal] } else { [literal, register] };
-        draft.with(&format!("=vdst:v{class} src0:vs{class}+ {second} {third}"))
-    };
-    sixteen_bit_variants(base).into_iter().map(add_operands).collect()
+    let value = result(base.row);
+    let literal = format!("literal:k{}", value.bits);
+    let mut drafts = sixteen_bit_variants(base);
+    for draft in &mut drafts {
+        let class = value.class(draft);
+        draft.push(&format!("=vdst:v{class} src0:vs{class}+"));
+        if base.row.rule == "literal-add" {
+            draft.push(&format!("src1:v{class} {literal}"));
+        } else {
+            draft.push(&format!("{literal} src1:v{class}"));
+        }
+    }
+    drafts
 }
 
 pub fn interpolation<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {
-    let (result, sources) = values(base);
     let mut drafts = sixteen_bit_variants(base);
     for draft in &mut drafts {
-        draft.push(&format!("=vdst:v{}", result.class(draft)));
-        for (position, source) in sources.iter().enumerate() {
+        draft.push(&format!("=vdst:v{}", result(base.row).class(draft)));
+        for (position, source) in sources(base.row).iter().enumerate() {
             draft.push(&format!("src{position}_mods src{position}:v{}", source.class(draft)));
         }
-        draft.push(if base.row.has("t16") { "clamp op_sel wait_exp" } else { "clamp wait_exp" });
+        draft.push("clamp");
+        draft.push_if(base.row.has("t16"), "op_sel");
+        draft.push("wait_exp");
     }
     drafts
 }

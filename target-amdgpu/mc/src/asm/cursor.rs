@@ -7,6 +7,8 @@ use crate::schema::Generation;
 
 /// Beyond any register file, and within what a [`Reg`] holds.
 const REGISTER_LIMIT: i64 = 1024;
+/// The most registers in a run.
+const LONGEST_RUN: u32 = 32;
 
 /// What is wrong with a line of assembly, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,6 +16,7 @@ const REGISTER_LIMIT: i64 = 1024;
 pub struct ParseError {
     /// Counted in bytes, from 1.
     pub column: usize,
+    /// What is wrong.
     pub message: String,
 }
 
@@ -85,7 +88,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn eat(&mut self, text: &str) -> bool {
-        self.rest.starts_with(text).then(|| self.skip(text.len())).is_some()
+        let is_next = self.rest.starts_with(text);
+        if is_next {
+            self.skip(text.len());
+        }
+        is_next
     }
 
     pub(crate) fn expect(&mut self, text: &str) -> Parsed {
@@ -94,7 +101,8 @@ impl<'a> Cursor<'a> {
 
     /// The name or number that comes next, which may be empty.
     pub(crate) fn peek_word(&self) -> &'a str {
-        &self.rest[..self.rest.bytes().position(|letter| !is_word_letter(letter)).unwrap_or(self.rest.len())]
+        let length = self.rest.bytes().take_while(|letter| is_word_letter(*letter)).count();
+        &self.rest[..length]
     }
 
     pub(crate) fn word(&mut self) -> &'a str {
@@ -104,28 +112,46 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
-        !word.is_empty() && self.rest.starts_with(word) && self.peek_word().len() == word.len() && self.eat(word)
+        let is_next = !word.is_empty() && self.rest.starts_with(word) && self.peek_word().len() == word.len();
+        if is_next {
+            self.skip(word.len());
+        }
+        is_next
     }
 
     /// Takes the next word if `find` knows it.
     pub(crate) fn known_word<T>(&mut self, find: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         let word = self.peek_word();
-        find(word).inspect(|_| self.skip(word.len()))
+        let found = find(word)?;
+        self.skip(word.len());
+        Some(found)
     }
 
     /// Takes one of the words, and returns its position.
     pub(crate) fn choice(&mut self, words: &[&str]) -> Parsed<i64> {
-        let position = self.known_word(|word| words.iter().position(|other| *other == word));
-        position.map_or_else(|| self.error(format!("expected one of {}", words.join(", "))), |at| Ok(at as i64))
+        match self.known_word(|word| words.iter().position(|other| *other == word)) {
+            Some(position) => Ok(position as i64),
+            None => self.error(format!("expected one of {}", words.join(", "))),
+        }
     }
 
+    /// Takes a floating-point number if one comes next.
     pub(crate) fn float(&mut self) -> Option<f64> {
         let word = self.peek_word();
-        let exponent = self.rest[word.len()..].strip_prefix(['+', '-']).filter(|_| word.ends_with(['e', 'E']));
-        let length = word.len() + exponent.map_or(0, |rest| 1 + rest.bytes().take_while(u8::is_ascii_digit).count());
-        let is_float =
-            word.starts_with(|first: char| first.is_ascii_digit() || first == '.') && word.contains(['.', 'e', 'E']);
-        is_float.then(|| self.rest[..length].parse().ok())?.inspect(|_| self.skip(length))
+        let starts_as_number = word.starts_with(|first: char| first.is_ascii_digit() || first == '.');
+        if !starts_as_number || !word.contains(['.', 'e', 'E']) {
+            return None;
+        }
+        // The sign of an exponent ends the word, but not the number.
+        let mut length = word.len();
+        if word.ends_with(['e', 'E'])
+            && let Some(exponent) = self.rest[length..].strip_prefix(['+', '-'])
+        {
+            length += 1 + leading_digits(exponent);
+        }
+        let number = self.rest[..length].parse().ok()?;
+        self.skip(length);
+        Some(number)
     }
 
     /// A symbol's or a section's name: a word, or any text in quotes.
@@ -136,8 +162,10 @@ impl<'a> Cursor<'a> {
         } else {
             Some(self.word().into())
         };
-        name.filter(|name| !name.is_empty() && !name.contains('\0'))
-            .map_or_else(|| self.error_at(start, "expected a name"), Ok)
+        match name {
+            Some(name) if !name.is_empty() && !name.contains('\0') => Ok(name),
+            _ => self.error_at(start, "expected a name"),
+        }
     }
 
     /// The bytes of a string in quotes, which may use C's escapes.
@@ -145,19 +173,24 @@ impl<'a> Cursor<'a> {
         let Some(mut rest) = self.rest.as_bytes().strip_prefix(b"\"") else { return self.error("expected a string") };
         let mut bytes = Vec::new();
         loop {
-            let (byte, length) = match rest {
+            match rest {
                 [] => return self.error("the string has no end"),
                 [b'"', after @ ..] => {
                     self.skip(self.rest.len() - after.len());
                     return Ok(bytes);
                 }
                 [b'\\', after @ ..] => {
-                    escape(after).map_or_else(|| self.error("the string has an unknown escape"), Ok)?
+                    let Some((byte, length)) = escape(after) else {
+                        return self.error("the string has an unknown escape");
+                    };
+                    bytes.push(byte);
+                    rest = &after[length..];
                 }
-                [byte, ..] => (*byte, 0),
-            };
-            bytes.push(byte);
-            rest = &rest[1 + length..];
+                [byte, after @ ..] => {
+                    bytes.push(*byte);
+                    rest = after;
+                }
+            }
         }
     }
 
@@ -174,12 +207,14 @@ impl<'a> Cursor<'a> {
     /// Packs the numbers of a list such as `[0,1,2,3]`, the first lowest, and returns them with their count.
     pub(crate) fn list(&mut self, bits: u32, longest: u32) -> Parsed<(i64, u32)> {
         self.expect("[")?;
-        let (mut packed, mut count) = (0, 0);
-        while count == 0 || count < longest && self.eat(",") {
+        let mut packed = 0;
+        let mut count = 0;
+        while count == 0 || (count < longest && self.eat(",")) {
             packed |= self.number_in(0, (1 << bits) - 1)? << (count * bits);
             count += 1;
         }
-        self.expect("]").map(|()| (packed, count))
+        self.expect("]")?;
+        Ok((packed, count))
     }
 
     /// Takes a register if one comes next.
@@ -195,13 +230,14 @@ impl<'a> Cursor<'a> {
             let start = self.rest;
             let longer = match (run, self.named_register()?.filter(|next| next.bits() == 32)) {
                 (None, Some(first)) => first,
-                (Some(run), Some(next)) if next == run.dword(run.dwords()) && run.dwords() < 32 => {
+                (Some(run), Some(next)) if next == run.dword(run.dwords()) && run.dwords() < LONGEST_RUN => {
                     run.slice(0, run.dwords() + 1)
                 }
                 _ => return self.error_at(start, "a list must name consecutive 32-bit registers"),
             };
             if !self.eat(",") {
-                return self.expect("]").map(|()| longer);
+                self.expect("]")?;
+                return Ok(longer);
             }
             run = Some(longer);
         }
@@ -209,8 +245,8 @@ impl<'a> Cursor<'a> {
 
     fn named_register(&mut self) -> Parsed<Option<Reg>> {
         let word = self.peek_word();
-        let (prefix, number) =
-            word.split_at(word.bytes().position(|letter| letter.is_ascii_digit()).unwrap_or(word.len()));
+        let letters = word.bytes().take_while(|letter| !letter.is_ascii_digit()).count();
+        let (prefix, number) = word.split_at(letters);
         let file = match prefix {
             "s" => RegFile::Sgpr,
             "v" => RegFile::Vgpr,
@@ -224,18 +260,35 @@ impl<'a> Cursor<'a> {
         };
         if number.is_empty() && self.rest[word.len()..].trim_ascii_start().starts_with('[') {
             self.word();
-            self.expect("[")?;
-            let first = self.number_in(0, REGISTER_LIMIT)?;
-            let last = if self.eat(":") { self.number_in(first, first + 31)? } else { first };
-            self.expect("]")?;
-            let reg = Reg::new(file, first as u32, (last - first + 1) as u32);
-            return Ok(Some(self.known_word(|half| half_of(reg, half).filter(|_| first == last)).unwrap_or(reg)));
+            return self.register_range(file).map(Some);
         }
-        let (digits, half) = number.split_at(number.bytes().take_while(u8::is_ascii_digit).count());
+        let (digits, suffix) = number.split_at(leading_digits(number));
         let Ok(index) = digits.parse::<u32>() else { return Ok(None) };
-        let reg = Reg::new(file, index.min(REGISTER_LIMIT as u32), 1);
-        Ok(half_of(reg, half).inspect(|_| self.skip(word.len())))
+        let whole = Reg::new(file, index.min(REGISTER_LIMIT as u32), 1);
+        let Some(reg) = half_of(whole, suffix) else { return Ok(None) };
+        self.skip(word.len());
+        Ok(Some(reg))
     }
+
+    /// Reads the `[4:7]` of `v[4:7]`. A single register may be followed by `.l` or `.h`.
+    fn register_range(&mut self, file: RegFile) -> Parsed<Reg> {
+        self.expect("[")?;
+        let first = self.number_in(0, REGISTER_LIMIT)?;
+        let last = if self.eat(":") { self.number_in(first, first + i64::from(LONGEST_RUN) - 1)? } else { first };
+        self.expect("]")?;
+        let reg = Reg::new(file, first as u32, (last - first + 1) as u32);
+        if first == last
+            && let Some(half) = self.known_word(|suffix| half_of(reg, suffix))
+        {
+            return Ok(half);
+        }
+        Ok(reg)
+    }
+}
+
+/// How many decimal digits the text starts with.
+pub(super) fn leading_digits(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_digit).count()
 }
 
 fn half_of(reg: Reg, suffix: &str) -> Option<Reg> {
@@ -264,15 +317,29 @@ fn special_register(word: &str) -> Option<Reg> {
 
 /// The byte that the text after a backslash stands for, and how much of the text that takes.
 fn escape(text: &[u8]) -> Option<(u8, usize)> {
-    let number = |digits: &[u8], radix: u32, most: usize| {
-        let digits = digits.iter().take(most).map_while(|digit| char::from(*digit).to_digit(radix));
-        digits.fold((0u8, 0), |(byte, length), digit| (byte.wrapping_mul(radix as u8) | digit as u8, length + 1))
-    };
-    Some(match text.first()? {
-        b'0'..=b'7' => number(text, 8, 3),
-        b'x' | b'X' => Some(number(&text[1..], 16, usize::MAX))
-            .filter(|(_, length)| *length > 0)
-            .map(|(byte, length)| (byte, length + 1))?,
-        letter => (b"\x08\x0c\n\r\t\"\\"[b"bfnrt\"\\".iter().position(|known| known == letter)?], 1),
-    })
+    match text.first()? {
+        b'0'..=b'7' => escaped_number(&text[..text.len().min(3)], 8),
+        b'x' | b'X' => {
+            let (byte, digits) = escaped_number(&text[1..], 16)?;
+            Some((byte, 1 + digits))
+        }
+        b'b' => Some((0x08, 1)),
+        b'f' => Some((0x0c, 1)),
+        b'n' => Some((b'\n', 1)),
+        b'r' => Some((b'\r', 1)),
+        b't' => Some((b'\t', 1)),
+        letter @ (b'"' | b'\\') => Some((*letter, 1)),
+        _ => None,
+    }
+}
+
+/// The low byte of the number that the text starts with, if it does, and the count of its digits.
+fn escaped_number(text: &[u8], radix: u8) -> Option<(u8, usize)> {
+    let mut byte = 0u8;
+    let mut length = 0;
+    for digit in text.iter().map_while(|letter| char::from(*letter).to_digit(radix.into())) {
+        byte = byte.wrapping_mul(radix) | digit as u8;
+        length += 1;
+    }
+    if length == 0 { None } else { Some((byte, length)) }
 }

@@ -4,6 +4,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::spelling::relocation_specifier;
+use crate::family::{ACCUM_GRANULE, Family};
 use crate::inst::{RelocationKind, SymbolRef};
 use crate::schema::Generation;
 
@@ -42,31 +43,44 @@ pub(crate) enum Operator {
 }
 
 impl Operator {
-    /// The operator that `text` starts with, its length and its precedence.
-    fn starting(text: &str) -> Option<(Operator, usize, u8)> {
+    /// The operator that `text` starts with, and its length.
+    fn starting(text: &str) -> Option<(Operator, usize)> {
         use Operator::*;
         Some(match text.as_bytes() {
-            [b'|', b'|', ..] => (Either, 2, 1),
-            [b'&', b'&', ..] => (Both, 2, 2),
-            [b'=', b'=', ..] => (Equal, 2, 3),
-            [b'!', b'=', ..] | [b'<', b'>', ..] => (Unequal, 2, 3),
-            [b'<', b'=', ..] => (AtMost, 2, 3),
-            [b'>', b'=', ..] => (AtLeast, 2, 3),
-            [b'<', b'<', ..] => (ShiftLeft, 2, 6),
-            [b'>', b'>', ..] => (ShiftRight, 2, 6),
-            [b'<', ..] => (Less, 1, 3),
-            [b'>', ..] => (Greater, 1, 3),
-            [b'+', ..] => (Add, 1, 4),
-            [b'-', ..] => (Subtract, 1, 4),
-            [b'|', ..] => (Or, 1, 5),
-            [b'!', ..] => (OrNot, 1, 5),
-            [b'^', ..] => (Xor, 1, 5),
-            [b'&', ..] => (And, 1, 5),
-            [b'*', ..] => (Multiply, 1, 6),
-            [b'/', ..] => (Divide, 1, 6),
-            [b'%', ..] => (Remainder, 1, 6),
+            [b'|', b'|', ..] => (Either, 2),
+            [b'&', b'&', ..] => (Both, 2),
+            [b'=', b'=', ..] => (Equal, 2),
+            [b'!', b'=', ..] | [b'<', b'>', ..] => (Unequal, 2),
+            [b'<', b'=', ..] => (AtMost, 2),
+            [b'>', b'=', ..] => (AtLeast, 2),
+            [b'<', b'<', ..] => (ShiftLeft, 2),
+            [b'>', b'>', ..] => (ShiftRight, 2),
+            [b'<', ..] => (Less, 1),
+            [b'>', ..] => (Greater, 1),
+            [b'+', ..] => (Add, 1),
+            [b'-', ..] => (Subtract, 1),
+            [b'|', ..] => (Or, 1),
+            [b'!', ..] => (OrNot, 1),
+            [b'^', ..] => (Xor, 1),
+            [b'&', ..] => (And, 1),
+            [b'*', ..] => (Multiply, 1),
+            [b'/', ..] => (Divide, 1),
+            [b'%', ..] => (Remainder, 1),
             _ => return None,
         })
+    }
+
+    /// A higher one binds more tightly.
+    fn precedence(self) -> u8 {
+        use Operator::*;
+        match self {
+            Either => 1,
+            Both => 2,
+            Equal | Unequal | Less | AtMost | Greater | AtLeast => 3,
+            Add | Subtract => 4,
+            Or | OrNot | Xor | And => 5,
+            Multiply | Divide | Remainder | ShiftLeft | ShiftRight => 6,
+        }
     }
 
     /// A comparison that holds gives -1. Division by zero and a shift by 64 or more give nothing.
@@ -101,9 +115,9 @@ pub(crate) enum Function {
     Max,
     Or,
     AlignTo,
-    /// Of the AGPR count and the VGPR count.
+    /// The vector registers that a kernel takes, given its numbers of AGPRs and of VGPRs.
     TotalVgprs(Generation),
-    /// Of whether VCC, FLAT_SCRATCH and XNACK_MASK are used.
+    /// The SGPRs that a kernel takes besides the numbered ones, given whether it uses VCC, FLAT_SCRATCH and XNACK_MASK.
     ExtraSgprs(Generation),
 }
 
@@ -126,10 +140,17 @@ impl Function {
             (Function::Max, _) => arguments.iter().copied().max(),
             (Function::Or, _) => arguments.iter().copied().reduce(|a, b| a | b),
             (Function::AlignTo, &[value, step]) => align(value, step),
-            (Function::TotalVgprs(Generation::Cdna3), &[agprs @ (1..), vgprs]) => align(vgprs, 4)?.checked_add(agprs),
-            (Function::TotalVgprs(_), &[agprs, vgprs]) => Some(agprs.max(vgprs)),
-            (Function::ExtraSgprs(Generation::Cdna3), [_, _, _]) => Some(6),
-            (Function::ExtraSgprs(Generation::Rdna3), &[vcc, _, _]) => Some(2 * i64::from(vcc != 0)),
+            (Function::TotalVgprs(generation), &[agprs, vgprs]) => {
+                let follow_vgprs = agprs > 0 && Family::of(generation).descriptor.accum_offset;
+                if follow_vgprs {
+                    align(vgprs, ACCUM_GRANULE.into())?.checked_add(agprs)
+                } else {
+                    Some(agprs.max(vgprs))
+                }
+            }
+            (Function::ExtraSgprs(generation), &[vcc, _, _]) => {
+                Some(Family::of(generation).extra_sgprs(vcc != 0).into())
+            }
             _ => None,
         }
     }
@@ -159,7 +180,8 @@ impl Expr {
 
     /// The expression of a literal as a symbol plus a number, if it is one.
     pub(super) fn reference(&self) -> Option<SymbolRef> {
-        self.reference_or(if self.is_relative() { RelocationKind::Rel32 } else { RelocationKind::Abs32 })
+        let bare = if self.is_relative() { RelocationKind::Rel32 } else { RelocationKind::Abs32 };
+        self.reference_or(bare)
     }
 
     fn reference_or(&self, bare: RelocationKind) -> Option<SymbolRef> {
@@ -189,17 +211,27 @@ impl Cursor<'_> {
     /// An expression whose value is known.
     pub(crate) fn expression(&mut self) -> Parsed<i64> {
         let start = self.rest;
-        self.symbolic()?.constant().map_or_else(|| self.error_at(start, "expected a number that is known here"), Ok)
+        match self.symbolic()? {
+            Expr::Constant(value) => Ok(value),
+            _ => self.error_at(start, "expected a number that is known here"),
+        }
     }
 
     fn binary(&mut self, above: u8, mut depth: u32) -> Parsed<Expr> {
         let mut left = self.unary(depth)?;
-        while let Some((operator, length, precedence)) = Operator::starting(self.rest).filter(|found| found.2 > above) {
+        while let Some((operator, length)) = Operator::starting(self.rest)
+            && operator.precedence() > above
+        {
             let start = self.rest;
             self.skip(length);
-            let result = Expr::binary(operator, left, self.binary(precedence, depth + 1)?);
-            left = result.map_or_else(|| self.error_at(start, "the result is undefined"), Ok)?;
-            depth += u32::from(left.constant().is_none());
+            let right = self.binary(operator.precedence(), depth + 1)?;
+            let Some(result) = Expr::binary(operator, left, right) else {
+                return self.error_at(start, "the result is undefined");
+            };
+            left = result;
+            if left.constant().is_none() {
+                depth += 1;
+            }
         }
         Ok(left)
     }
@@ -208,6 +240,7 @@ impl Cursor<'_> {
         if depth > MAX_DEPTH {
             return self.error(format!("the expression nests more than {MAX_DEPTH} deep"));
         }
+        // Each unary operator is a binary one with a fixed left side.
         let (operator, left) = match self.rest.as_bytes() {
             [b'-', ..] => (Operator::Subtract, 0),
             [b'+', ..] => (Operator::Add, 0),
@@ -216,7 +249,8 @@ impl Cursor<'_> {
             [b'(', ..] => {
                 self.skip(1);
                 let value = self.binary(0, depth + 1)?;
-                return self.expect(")").map(|()| value);
+                self.expect(")")?;
+                return Ok(value);
             }
             [b'\'', letter @ 0..0x80, b'\'', ..] => {
                 self.skip(3);
@@ -229,7 +263,8 @@ impl Cursor<'_> {
         if operator == Operator::Equal {
             result = result.and_then(|holds| Expr::binary(Operator::And, holds, Expr::Constant(1)));
         }
-        result.map_or_else(|| self.error("the result is undefined"), Ok)
+        let Some(result) = result else { return self.error("the result is undefined") };
+        Ok(result)
     }
 
     fn primary(&mut self, depth: u32) -> Parsed<Expr> {
@@ -239,15 +274,21 @@ impl Cursor<'_> {
         }
         let is_quoted = self.rest.starts_with('"');
         let name = if is_quoted { self.name()? } else { self.word().into() };
-        if let Some(function) = Function::named(&name, self.generation).filter(|_| self.eat("(")) {
-            let call = self.call(function, depth)?;
-            return call.map_or_else(|| self.error_at(start, format!("wrong arguments for `{name}`")), Ok);
+        if let Some(function) = Function::named(&name, self.generation)
+            && self.eat("(")
+        {
+            let Some(call) = self.call(function, depth)? else {
+                return self.error_at(start, format!("wrong arguments for `{name}`"));
+            };
+            return Ok(call);
         }
         if name.is_empty() {
             return self.error("expected a number or a name");
         }
         let kind = self.specifier()?;
-        if let Some(value) = self.scope.constant(&name).filter(|_| kind.is_none()) {
+        if kind.is_none()
+            && let Some(value) = self.scope.constant(&name)
+        {
             return Ok(Expr::Constant(value));
         }
         let symbol = if is_quoted { self.scope.quoted_symbol(&name) } else { self.scope.symbol(&name) };
@@ -274,9 +315,12 @@ impl Cursor<'_> {
         if !self.rest.starts_with('@') {
             return Ok(None);
         }
-        let kinds = [Abs32Lo, Abs32Hi, Abs64, Rel32Lo, Rel32Hi, Rel64, GotPcRel32Lo, GotPcRel32Hi];
-        let kind = kinds.into_iter().find(|kind| self.eat(relocation_specifier(*kind)));
-        kind.map_or_else(|| self.error("unsupported kind of relocation"), |kind| Ok(Some(kind)))
+        for kind in [Abs32Lo, Abs32Hi, Abs64, Rel32Lo, Rel32Hi, Rel64, GotPcRel32Lo, GotPcRel32Hi] {
+            if self.eat(relocation_specifier(kind)) {
+                return Ok(Some(kind));
+            }
+        }
+        self.error("unsupported kind of relocation")
     }
 }
 

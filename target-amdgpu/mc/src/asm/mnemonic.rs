@@ -1,7 +1,9 @@
 //! Finds the opcodes that a mnemonic may stand for, under its own name or one of LLVM's aliases.
 
+use super::cursor::leading_digits;
+use super::dialect::Dialect;
 use crate::opcode::Opcode;
-use crate::schema::{Form, Generation};
+use crate::schema::Form;
 use crate::subtarget::Subtarget;
 use crate::table::Column;
 
@@ -14,33 +16,16 @@ const SUFFIXES: [(&str, &[Form]); 5] = [
     ("_e64", &[Form::E64, Form::Plain]),
 ];
 
-/// Old names that follow no rule, each with today's.
-fn aliases(generation: Generation) -> &'static [(&'static str, &'static str)] {
-    match generation {
-        Generation::Cdna3 => &[
-            ("v_accvgpr_read", "v_accvgpr_read_b32"),
-            ("v_accvgpr_write", "v_accvgpr_write_b32"),
-            ("v_accvgpr_read_b32", "v_accvgpr_read"),
-            ("v_accvgpr_write_b32", "v_accvgpr_write"),
-        ],
-        Generation::Rdna3 => &[
-            ("v_interp_p2_new_f32", "v_interp_p2_f32"),
-            ("v_add3_nc_u32", "v_add3_u32"),
-            ("v_xor_add_u32", "v_xad_u32"),
-            ("v_dot4_i32_i8", "v_dot4_i32_iu8"),
-            ("v_dot8_i32_i4", "v_dot8_i32_iu4"),
-        ],
-    }
-}
-
 /// The opcodes for a mnemonic in lower case, the shortest encodings first.
 pub(super) fn candidates(mnemonic: &str, subtarget: &Subtarget) -> impl Iterator<Item = Opcode> {
     let split = SUFFIXES.iter().find_map(|(suffix, forms)| Some((mnemonic.strip_suffix(suffix)?, *forms)));
     let (stem, forms) = split.unwrap_or((mnemonic, Form::ALL));
     let column = Column::of(subtarget.generation());
     let mut opcodes = column.opcodes_for_stem(stem);
-    if opcodes.len() == 0 {
-        opcodes = current_name(stem, subtarget).map_or(opcodes, |stem| column.opcodes_for_stem(&stem));
+    if opcodes.len() == 0
+        && let Some(current) = current_name(stem, subtarget)
+    {
+        opcodes = column.opcodes_for_stem(&current);
     }
     // `_dpp` means the long form only for an instruction that has no short one.
     let is_short = mnemonic.ends_with("_dpp")
@@ -50,12 +35,14 @@ pub(super) fn candidates(mnemonic: &str, subtarget: &Subtarget) -> impl Iterator
     opcodes.filter(move |opcode| forms.contains(&opcode.desc().form) && opcode.is_available(subtarget))
 }
 
+/// The stem that an alias stands for.
 fn current_name(stem: &str, subtarget: &Subtarget) -> Option<String> {
     let generation = subtarget.generation();
-    if let Some((_, current)) = aliases(generation).iter().find(|(old, _)| *old == stem) {
+    let dialect = Dialect::of(generation);
+    if let Some((_, current)) = dialect.aliases.iter().find(|(old, _)| *old == stem) {
         return Some((*current).into());
     }
-    if stem.starts_with("v_cmp") && stem.contains("_tru_") && generation == Generation::Rdna3 {
+    if stem.starts_with("v_cmp") && stem.contains("_tru_") && dialect.shortens_true {
         return Some(stem.replace("_tru_", "_t_"));
     }
     // LLVM dropped these names when it renamed the instructions.
@@ -64,14 +51,14 @@ fn current_name(stem: &str, subtarget: &Subtarget) -> Option<String> {
     }
     if stem.starts_with("v_smfmac") {
         let (before, after) = stem.rsplit_once('x')?;
-        let (depth, types) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());
+        let (depth, types) = after.split_at(leading_digits(after));
         return Some(format!("{before}x{depth}_{}", types.replacen("8bf", "8_bf", 1).replacen("8fp", "8_fp", 1)));
     }
-    // A renamed instruction keeps the name that it has on gfx942, and the one that it has in MIR.
+    // A renamed instruction keeps the name that it had before, and the one that it has in MIR.
     let in_mir = ["", "_e64", "_OFFSET", "_t16_e64", "_1K_e64"]
         .into_iter()
         .filter_map(|suffix| Opcode::from_name(&(stem.to_ascii_uppercase() + suffix)));
-    let mut renamed = Column::of(Generation::Cdna3).opcodes_for_stem(stem).chain(in_mir);
+    let mut renamed = Column::of(dialect.former_names).opcodes_for_stem(stem).chain(in_mir);
     let opcode = renamed.find_map(|opcode| opcode.for_subtarget(subtarget))?;
     Some(opcode.encoding(generation).stem().into())
 }

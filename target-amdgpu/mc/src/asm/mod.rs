@@ -1,11 +1,13 @@
 //! Assembly syntax for single instructions, as LLVM prints and reads it.
 
 mod cursor;
+mod dialect;
 mod expression;
 mod mnemonic;
 mod parse;
 mod parse_named;
 mod parse_symbolic;
+mod parse_value;
 mod print;
 mod rules;
 mod spelling;

@@ -1,11 +1,12 @@
 //! Reads the operands that are known by their names, such as `offset:16` and `clamp`.
 
 use super::cursor::Parsed;
+use super::dialect::Dialect;
 use super::parse::Parser;
 use super::parse_symbolic;
 use super::spelling::{self, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
 use crate::imm::dpp;
-use crate::schema::{Flags, Generation, OperandKind, OperandName, Piece};
+use crate::schema::{Flags, OperandKind, OperandName, Piece};
 
 impl Parser<'_, '_> {
     /// Reads the named operands and the words, in any order, to the end of the line.
@@ -13,14 +14,9 @@ impl Parser<'_, '_> {
         let syntax = self.syntax();
         let mut seen = 0u64;
         while !self.cursor.rest.is_empty() {
-            let (start, column) = (self.cursor.rest, self.cursor.column());
-            let mut pieces = syntax.iter().enumerate();
-            let Some((position, found)) =
-                pieces.find_map(|(position, piece)| Some((position, self.try_piece(*piece)?)))
-            else {
-                return self.cursor.error("the instruction takes no such operand");
-            };
-            found?;
+            let start = self.cursor.rest;
+            let column = self.cursor.column();
+            let position = self.next_piece()?;
             // Each of these operands is made of several words.
             let is_shared = matches!(syntax[position], Piece::Named(OperandName::Cpol | OperandName::DppCtrl));
             if seen >> position & 1 != 0 && !is_shared {
@@ -48,110 +44,156 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// Reads the piece if it comes next.
-    fn try_piece(&mut self, piece: Piece) -> Option<Parsed> {
-        use OperandName::*;
-        let name = match piece {
-            Piece::Word(word) => return self.cursor.eat_word(spelling::word(word)).then_some(Ok(())),
-            Piece::Named(name) => name,
-            Piece::Operand(_) | Piece::Vcc | Piece::Off => return None,
-        };
-        let value = match name {
-            Cpol => {
-                let policy = spelling::cache_policy(self.inst.desc(), self.subtarget.generation());
-                let bit = self.cursor.known_word(|word| {
-                    let (name, is_set) = word.strip_prefix("no").map_or((word, true), |name| (name, false));
-                    policy.into_iter().find(|(other, _)| *other == name).map(|(_, bit)| if is_set { bit } else { 0 })
-                });
-                Ok(bit? | self.inst.imm(Cpol)?)
+    /// Reads the piece of the syntax that comes next, and returns its position there.
+    fn next_piece(&mut self) -> Parsed<usize> {
+        for (position, piece) in self.syntax().iter().enumerate() {
+            match *piece {
+                Piece::Word(word) if self.cursor.eat_word(spelling::word(word)) => return Ok(position),
+                Piece::Named(name) => {
+                    if let Some(value) = self.named_value(name)? {
+                        self.inst.set(name, value);
+                        return Ok(position);
+                    }
+                }
+                _ => {}
             }
-            DppCtrl => self.dpp_control()?.map(|bits| bits | self.inst.imm(DppCtrl).unwrap_or(0)),
-            Omod => self.output_modifier()?,
-            Clamp | Gds => self.cursor.eat_word(spelling::key(name)).then_some(Ok(1))?,
-            _ => {
-                let negates = name == Blgp && spelling::blgp_negates(&self.inst);
-                self.cursor.eat_word(if negates { "neg" } else { spelling::key(name) }).then_some(())?;
-                self.cursor.expect(":").and_then(|()| self.keyed_value(name))
-            }
-        };
-        Some(value.map(|value| self.inst.set(name, value)))
+        }
+        self.cursor.error("the instruction takes no such operand")
     }
 
+    fn dialect(&self) -> &'static Dialect {
+        Dialect::of(self.subtarget.generation())
+    }
+
+    /// Reads the operand if it comes next, and returns its new value.
+    fn named_value(&mut self, name: OperandName) -> Parsed<Option<i64>> {
+        use OperandName::*;
+        let old = self.inst.imm(name).unwrap_or(0);
+        match name {
+            Cpol => Ok(self.cache_word().map(|bit| old | bit)),
+            DppCtrl => Ok(self.dpp_control()?.map(|bits| old | bits)),
+            Omod => self.output_modifier(),
+            _ => {
+                let negates = name == Blgp && spelling::blgp_negates(&self.inst);
+                let key = if negates { "neg" } else { spelling::key(name) };
+                if !self.cursor.eat_word(key) {
+                    return Ok(None);
+                }
+                if matches!(name, Clamp | Gds) {
+                    return Ok(Some(1));
+                }
+                self.cursor.expect(":")?;
+                self.keyed_value(name).map(Some)
+            }
+        }
+    }
+
+    /// Takes a word such as `glc` and gives its bit, or one such as `noglc` and gives zero.
+    fn cache_word(&mut self) -> Option<i64> {
+        let policy = spelling::cache_policy(self.inst.desc(), self.subtarget.generation());
+        self.cursor.known_word(|word| {
+            let name = word.strip_prefix("no").unwrap_or(word);
+            let (_, bit) = policy.into_iter().find(|(other, _)| *other == name)?;
+            if name == word { Some(bit) } else { Some(0) }
+        })
+    }
+
+    /// Reads what follows the colon of an operand.
     fn keyed_value(&mut self, name: OperandName) -> Parsed<i64> {
         use OperandName::*;
-        let (desc, generation) = (self.inst.desc(), self.subtarget.generation());
+        let generation = self.subtarget.generation();
         match name {
             OpSel | OpSelHi | NegLo | NegHi => {
-                let (start, (elements, _)) = (self.cursor.rest, self.cursor.list(1, 4)?);
-                if desc.is(Flags::DOT)
-                    && generation == Generation::Cdna3
-                    && (name == OpSelHi || name == OpSel && elements != 0)
-                {
-                    return self.cursor.error_at(start, "a dot product cannot select halves on this processor");
-                }
-                for (position, (modifiers, bit)) in spelling::list_elements(name, desc).enumerate() {
-                    let is_implied = modifiers == Src2Mods && spelling::accumulates_high(&self.inst);
-                    let is_set = elements >> position & 1 != 0 && !is_implied;
-                    if name == OpSel && !is_set && self.inst.imm(modifiers).is_some_and(|bits| bits & bit != 0) {
-                        return self.cursor.error_at(start, "op_sel contradicts a register's `.h`");
-                    }
-                    if is_set || name == OpSelHi {
-                        self.set_bits(modifiers, bit, is_set);
-                    }
-                }
+                self.modifier_list(name)?;
                 Ok(0)
             }
             DstSel | Src0Sel | Src1Sel => self.cursor.choice(&SDWA_SELECTORS),
             DstUnused => self.cursor.choice(&SDWA_UNUSED),
             Dpp8 => self.full_list(3, 8),
             Blgp if spelling::blgp_negates(&self.inst) => self.full_list(1, 3),
-            // Before gfx11, `bound_ctrl:0` was how the set bit was written.
-            BoundCtrl => self.cursor.number_in(0, 1).map(|bit| bit | i64::from(generation == Generation::Cdna3)),
+            BoundCtrl => {
+                let bit = self.cursor.number_in(0, 1)?;
+                if self.dialect().bound_ctrl_zero_sets { Ok(1) } else { Ok(bit) }
+            }
             BufferFormat => parse_symbolic::format(self.cursor, generation),
-            _ => parse_symbolic::immediate(
-                self.cursor,
-                desc.operand(name).map_or(OperandKind::Number, |info| info.kind),
-                generation,
-            ),
+            _ => {
+                let kind = self.inst.desc().operand(name).map_or(OperandKind::Number, |info| info.kind);
+                parse_symbolic::immediate(self.cursor, kind, generation)
+            }
         }
     }
 
+    /// Reads the list of an operand such as `op_sel`, whose bits go into the sources' modifiers.
+    fn modifier_list(&mut self, name: OperandName) -> Parsed {
+        use OperandName::*;
+        let desc = self.inst.desc();
+        let start = self.cursor.rest;
+        let (elements, _) = self.cursor.list(1, 4)?;
+        let selects_halves = name == OpSelHi || (name == OpSel && elements != 0);
+        if selects_halves && desc.is(Flags::DOT) && !self.dialect().dots_select_halves {
+            return self.cursor.error_at(start, "a dot product cannot select halves on this processor");
+        }
+        for (position, (modifiers, bit)) in spelling::list_elements(name, desc).enumerate() {
+            // An element has nowhere to go if its source has no modifiers.
+            let Some(old) = self.inst.imm(modifiers) else { continue };
+            let is_implied = modifiers == Src2Mods && spelling::accumulates_high(&self.inst);
+            let is_set = elements >> position & 1 != 0 && !is_implied;
+            if name == OpSel && !is_set && old & bit != 0 {
+                return self.cursor.error_at(start, "op_sel contradicts a register's `.h`");
+            }
+            if is_set || name == OpSelHi {
+                self.set_bits(modifiers, bit, is_set);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a list of exactly `length` numbers of `bits` bits.
     fn full_list(&mut self, bits: u32, length: u32) -> Parsed<i64> {
         let (packed, count) = self.cursor.list(bits, length)?;
         if count == length { Ok(packed) } else { self.cursor.error(format!("the list must have {length} numbers")) }
     }
 
-    fn output_modifier(&mut self) -> Option<Parsed<i64>> {
-        let word = ["mul", "div"].into_iter().find(|word| self.cursor.eat_word(word))?;
-        let factor = self.cursor.expect(":").and_then(|()| self.cursor.expression());
-        Some(factor.and_then(|factor| match OUTPUT_MODIFIERS.iter().position(|known| *known == (word, factor)) {
-            Some(position) => Ok(position as i64 + 1),
-            None if factor == 1 => Ok(0),
+    fn output_modifier(&mut self) -> Parsed<Option<i64>> {
+        let word = self.cursor.peek_word();
+        if !matches!(word, "mul" | "div") {
+            return Ok(None);
+        }
+        self.cursor.word();
+        self.cursor.expect(":")?;
+        let factor = self.cursor.expression()?;
+        match OUTPUT_MODIFIERS.iter().position(|known| *known == (word, factor)) {
+            Some(position) => Ok(Some(position as i64 + 1)),
+            None if factor == 1 => Ok(Some(0)),
             None => self.cursor.error("the output modifiers are mul:2, mul:4 and div:2"),
-        }))
+        }
     }
 
-    fn dpp_control(&mut self) -> Option<Parsed<i64>> {
-        let generation = self.subtarget.generation();
+    fn dpp_control(&mut self) -> Parsed<Option<i64>> {
+        let dialect = self.dialect();
         if self.cursor.eat_word("quad_perm") {
-            return Some(self.cursor.expect(":").and_then(|()| self.full_list(2, 4)));
+            self.cursor.expect(":")?;
+            return self.full_list(2, 4).map(Some);
         }
-        if generation == Generation::Rdna3 && self.cursor.eat_word("fi") {
-            return Some(self.cursor.expect(":").and_then(|()| Ok(self.cursor.number_in(0, 1)? * dpp::FETCH_INACTIVE)));
+        if dialect.dpp_fetches_inactive && self.cursor.eat_word("fi") {
+            self.cursor.expect(":")?;
+            return Ok(Some(self.cursor.number_in(0, 1)? * dpp::FETCH_INACTIVE));
         }
-        let (word, first, numbers) =
-            spelling::dpp_controls(generation).find(|(word, ..)| self.cursor.eat_word(word))?;
-        if numbers.is_none() {
-            return Some(Ok(first));
+        let found = self.cursor.known_word(|word| dialect.all_dpp_controls().find(|control| control.word == word));
+        let Some(found) = found else { return Ok(None) };
+        if found.numbers.is_none() {
+            return Ok(Some(found.first));
         }
-        let number = self.cursor.expect(":").and_then(|()| self.cursor.expression());
-        Some(number.and_then(|number| {
-            let value = spelling::dpp_controls(generation).filter(|control| control.0 == word).find_map(
-                |(_, first, numbers)| {
-                    numbers.filter(|(low, high)| (*low..=*high).contains(&number)).map(|(low, _)| first + number - low)
-                },
-            );
-            value.map_or_else(|| self.cursor.error(format!("{word} cannot be {number}")), Ok)
-        }))
+        self.cursor.expect(":")?;
+        let number = self.cursor.expression()?;
+        // One word may have several ranges of numbers.
+        for control in dialect.all_dpp_controls().filter(|control| control.word == found.word) {
+            if let Some((low, high)) = control.numbers
+                && (low..=high).contains(&number)
+            {
+                return Ok(Some(control.first + number - low));
+            }
+        }
+        self.cursor.error(format!("{} cannot be {number}", found.word))
     }
 }

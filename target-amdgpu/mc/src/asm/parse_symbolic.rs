@@ -1,6 +1,7 @@
 //! Reads the symbolic immediates that [`symbolic`](super::symbolic) writes. Each may also be a plain number.
 
 use super::cursor::{Cursor, Parsed};
+use super::dialect::{BufferFormats, Dialect};
 use super::symbolic::*;
 use crate::imm::{Hwreg, Waitcnt};
 use crate::schema::{Generation, OperandKind};
@@ -31,7 +32,8 @@ fn call(cursor: &mut Cursor, arguments: impl FnOnce(&mut Cursor) -> Parsed<i64>)
     cursor.word();
     cursor.expect("(")?;
     let value = arguments(cursor)?;
-    cursor.expect(")").map(|()| value)
+    cursor.expect(")")?;
+    Ok(value)
 }
 
 fn argument(cursor: &mut Cursor, low: i64, high: i64) -> Parsed<i64> {
@@ -41,7 +43,10 @@ fn argument(cursor: &mut Cursor, low: i64, high: i64) -> Parsed<i64> {
 
 fn named_or_number(cursor: &mut Cursor, prefix: &str, names: &[(i64, &str)], largest: i64) -> Parsed<i64> {
     let named = cursor.known_word(|word| names.iter().find(|(_, name)| word.strip_prefix(prefix) == Some(name)));
-    named.map_or_else(|| cursor.number_in(0, largest), |(value, _)| Ok(*value))
+    match named {
+        Some((value, _)) => Ok(*value),
+        None => cursor.number_in(0, largest),
+    }
 }
 
 /// Reads `name(count)` to the end of the line. A counter that is left out has its largest value.
@@ -58,11 +63,13 @@ fn counters<const N: usize>(cursor: &mut Cursor, known: [(&str, i64); N]) -> Par
         if std::mem::replace(&mut seen[position], true) {
             return cursor.error_at(start, "the counter is repeated");
         }
-        let largest = known[position].1;
+        let (_, largest) = known[position];
+        let limit = if name == word { largest } else { i64::MAX };
         cursor.expect("(")?;
-        counts[position] = cursor.number_in(0, if name == word { largest } else { i64::MAX })?.min(largest);
+        counts[position] = cursor.number_in(0, limit)?.min(largest);
         cursor.expect(")")?;
-        if (cursor.eat("&") || cursor.eat(",")) && cursor.rest.is_empty() {
+        let has_separator = cursor.eat("&") || cursor.eat(",");
+        if has_separator && cursor.rest.is_empty() {
             return cursor.error("expected a counter");
         }
     }
@@ -79,7 +86,8 @@ fn waitcnt(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
 fn delay(cursor: &mut Cursor) -> Parsed<i64> {
     let mut value = 0;
     loop {
-        let (_, at, _, names) = DELAY_PARTS[cursor.choice(&DELAY_PARTS.map(|(part, ..)| part))? as usize];
+        let part = cursor.choice(&DELAY_PARTS.map(|(part, ..)| part))?;
+        let (_, at, _, names) = DELAY_PARTS[part as usize];
         cursor.expect("(")?;
         value |= cursor.choice(names)? << at;
         cursor.expect(")")?;
@@ -89,40 +97,55 @@ fn delay(cursor: &mut Cursor) -> Parsed<i64> {
     }
 }
 
+/// What the fields of a hardware register's operand are when they are left out.
+const WHOLE_REGISTER: Hwreg = Hwreg { id: 0, offset: 0, size: 32 };
+
+fn hardware_register_id(cursor: &mut Cursor, generation: Generation) -> Parsed<u8> {
+    const LARGEST_ID: i64 = 63;
+    Ok(named_or_number(cursor, "HW_REG_", Dialect::of(generation).hardware_registers, LARGEST_ID)? as u8)
+}
+
 fn hardware_register(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
-    let id = named_or_number(cursor, "HW_REG_", hardware_registers(generation), 63)? as u8;
-    let (offset, size) =
-        if cursor.rest.starts_with(',') { (argument(cursor, 0, 31)?, argument(cursor, 1, 32)?) } else { (0, 32) };
-    Ok(Hwreg { id, offset: offset as u8, size: size as u8 }.pack())
+    let mut register = Hwreg { id: hardware_register_id(cursor, generation)?, ..WHOLE_REGISTER };
+    if cursor.rest.starts_with(',') {
+        register.offset = argument(cursor, 0, 31)? as u8;
+        register.size = argument(cursor, 1, 32)? as u8;
+    }
+    Ok(register.pack())
 }
 
 /// Reads the rest of `{id: 1, offset: 2, size: 3}`.
 fn hardware_fields(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
-    let mut fields = [None; 3];
+    const FIELDS: [&str; 3] = ["id", "offset", "size"];
+    let mut register = WHOLE_REGISTER;
+    let mut seen = [false; FIELDS.len()];
     loop {
-        let (start, field) = (cursor.rest, cursor.choice(&["id", "offset", "size"])? as usize);
+        let start = cursor.rest;
+        let field = cursor.choice(&FIELDS)? as usize;
         cursor.expect(":")?;
-        let value = match field {
-            0 => named_or_number(cursor, "HW_REG_", hardware_registers(generation), 63)?,
-            1 => cursor.number_in(0, 31)?,
-            _ => cursor.number_in(1, 32)?,
-        };
-        if fields[field].replace(value as u8).is_some() {
+        match FIELDS[field] {
+            "id" => register.id = hardware_register_id(cursor, generation)?,
+            "offset" => register.offset = cursor.number_in(0, 31)? as u8,
+            _ => register.size = cursor.number_in(1, 32)? as u8,
+        }
+        if seen[field] {
             return cursor.error_at(start, "the field is repeated");
         }
+        seen[field] = true;
         if !cursor.eat(",") {
-            let [id, offset, size] = fields;
-            let register = Hwreg { id: id.unwrap_or(0), offset: offset.unwrap_or(0), size: size.unwrap_or(32) };
-            return cursor.expect("}").map(|()| register.pack());
+            break;
         }
     }
+    cursor.expect("}")?;
+    Ok(register.pack())
 }
 
 fn message(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
-    let largest = if generation == Generation::Cdna3 { 0xf } else { 0xff };
+    let dialect = Dialect::of(generation);
+    let largest = if dialect.messages_have_operations { LARGEST_SHORT_MESSAGE } else { LARGEST_LONG_MESSAGE };
     // A message that is given by its name must have the operation and the stream that it needs, and no others.
     let is_named = cursor.rest.starts_with("MSG_");
-    let id = named_or_number(cursor, "MSG_", messages(generation), largest)?;
+    let id = named_or_number(cursor, "MSG_", dialect.messages, largest)?;
     let operations = message_operations(id, generation);
     if !cursor.eat(",") {
         return if is_named && !operations.is_empty() {
@@ -132,7 +155,7 @@ fn message(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
         };
     }
     let start = cursor.rest;
-    let operation = named_or_number(cursor, "", operations, 7)?;
+    let operation = named_or_number(cursor, "", operations, LARGEST_OPERATION)?;
     let name = name_of(operation, operations);
     if is_named && name.is_none() {
         return cursor.error_at(start, "the message has no such operation");
@@ -140,104 +163,157 @@ fn message(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
     if is_named && cursor.rest.starts_with(',') && !name.is_some_and(takes_stream) {
         return cursor.error("the operation takes no stream");
     }
-    let stream = if cursor.eat(",") { cursor.number_in(0, 3)? } else { 0 };
-    Ok(id | operation << 4 | stream << 8)
+    let stream = if cursor.eat(",") { cursor.number_in(0, LARGEST_STREAM)? } else { 0 };
+    Ok(id | operation << OPERATION_SHIFT | stream << STREAM_SHIFT)
 }
 
 fn gpr_index(cursor: &mut Cursor) -> Parsed<i64> {
     let mut modes = 0;
-    while if modes == 0 { !cursor.rest.starts_with(')') } else { cursor.eat(",") } {
-        let (start, mode) = (cursor.rest, 1 << cursor.choice(&GPR_INDEX_MODES)?);
+    let mut has_more = !cursor.rest.starts_with(')');
+    while has_more {
+        let start = cursor.rest;
+        let mode = 1 << cursor.choice(&GPR_INDEX_MODES)?;
         if modes & mode != 0 {
             return cursor.error_at(start, "the mode is repeated");
         }
         modes |= mode;
+        has_more = cursor.eat(",");
     }
     Ok(modes)
 }
 
 fn swizzle(cursor: &mut Cursor) -> Parsed<i64> {
     const MODES: [&str; 7] = ["QUAD_PERM", "BITMASK_PERM", "BROADCAST", "SWAP", "REVERSE", "FFT", "ROTATE"];
-    let group = |cursor: &mut Cursor, low, high| match argument(cursor, low, high)? {
-        size if size.count_ones() == 1 => Ok(size),
-        _ => cursor.error("the group's size must be a power of two"),
-    };
-    Ok(match MODES[cursor.choice(&MODES)? as usize] {
+    match MODES[cursor.choice(&MODES)? as usize] {
         "QUAD_PERM" => {
-            SWIZZLE_QUAD | (0..4).map(|lane| Ok(argument(cursor, 0, 3)? << (2 * lane))).sum::<Parsed<i64>>()?
+            let mut value = SWIZZLE_QUAD;
+            for lane in 0..4 {
+                value |= argument(cursor, 0, 3)? << (2 * lane);
+            }
+            Ok(value)
         }
-        "BITMASK_PERM" => swizzle_masks(cursor)?,
+        "BITMASK_PERM" => swizzle_masks(cursor),
         "BROADCAST" => {
-            let size = group(cursor, 2, 32)?;
-            (LANE_BITS + 1 - size) | argument(cursor, 0, size - 1)? << 5
+            let size = group_size(cursor, 2, 32)?;
+            let lane = argument(cursor, 0, size - 1)?;
+            Ok((LANE_BITS + 1 - size) | lane << OR_SHIFT)
         }
-        "SWAP" => LANE_BITS | group(cursor, 1, 16)? << 10,
-        "REVERSE" => LANE_BITS | (group(cursor, 2, 32)? - 1) << 10,
-        "FFT" => SWIZZLE_FFT | argument(cursor, 0, LANE_BITS)?,
-        _ => SWIZZLE_ROTATE | argument(cursor, 0, 1)? << 10 | argument(cursor, 0, LANE_BITS)? << 5,
-    })
+        "SWAP" => Ok(LANE_BITS | group_size(cursor, 1, 16)? << XOR_SHIFT),
+        "REVERSE" => Ok(LANE_BITS | (group_size(cursor, 2, 32)? - 1) << XOR_SHIFT),
+        "FFT" => Ok(SWIZZLE_FFT | argument(cursor, 0, LANE_BITS)?),
+        _ => {
+            let direction = argument(cursor, 0, 1)?;
+            let distance = argument(cursor, 0, LANE_BITS)?;
+            Ok(SWIZZLE_ROTATE | direction << XOR_SHIFT | distance << OR_SHIFT)
+        }
+    }
+}
+
+fn group_size(cursor: &mut Cursor, low: i64, high: i64) -> Parsed<i64> {
+    let size = argument(cursor, low, high)?;
+    if size.count_ones() != 1 {
+        return cursor.error("the group's size must be a power of two");
+    }
+    Ok(size)
 }
 
 /// Reads five letters that each clear, set, preserve or invert a bit of the lane number.
 fn swizzle_masks(cursor: &mut Cursor) -> Parsed<i64> {
     cursor.expect(",")?;
     cursor.expect("\"")?;
-    let letter_bits = |letter| Some([0, 1 << 5, 1, 1 | 1 << 10]["01pi".find(letter)?]);
-    let masks = |word: &str| word.chars().try_fold(0, |masks, letter| Some(masks << 1 | letter_bits(letter)?));
-    let value = cursor.known_word(|word| Some(word).filter(|word| word.len() == 5).and_then(masks));
-    let value = value.map_or_else(|| cursor.error("expected five of the letters 0, 1, p and i"), Ok)?;
-    cursor.expect("\"").map(|()| value)
+    let Some(masks) = cursor.known_word(masks_of_letters) else {
+        return cursor.error("expected five of the letters 0, 1, p and i");
+    };
+    cursor.expect("\"")?;
+    Ok(masks)
 }
 
+fn masks_of_letters(word: &str) -> Option<i64> {
+    if word.len() != LANE_BITS.count_ones() as usize {
+        return None;
+    }
+    let mut masks = 0;
+    for letter in word.chars() {
+        let bits = match letter {
+            '0' => 0,
+            '1' => 1 << OR_SHIFT,
+            'p' => 1,
+            'i' => 1 | 1 << XOR_SHIFT,
+            _ => return None,
+        };
+        masks = masks << 1 | bits;
+    }
+    Some(masks)
+}
+
+/// Reads what follows `format:`.
 pub(super) fn format(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
     if !cursor.eat("[") {
         return cursor.expression();
     }
     let start = cursor.rest;
-    let unified =
-        |name: &str| (0..64).find(|format| buffer_format(*format, Generation::Rdna3).as_deref() == Some(name));
-    if let Some(format) = cursor
-        .known_word(|word| (generation == Generation::Rdna3 && word.starts_with("BUF_FMT")).then(|| unified(word))?)
+    let numbering = Dialect::of(generation).buffer_formats;
+    if numbering == BufferFormats::Unified
+        && let Some(format) = cursor.known_word(unified_format_named)
     {
-        return cursor.expect("]").map(|()| format);
+        cursor.expect("]")?;
+        return Ok(format);
     }
-    let (mut data, mut number) = (None, None);
+    let (data, number) = format_parts(cursor)?;
+    cursor.expect("]")?;
+    if numbering == BufferFormats::Split {
+        return Ok((data + DATA_FORMATS.len() * number) as i64);
+    }
+    let (data_name, _) = DATA_FORMATS[data];
+    match unified_format_named(&format!("BUF_FMT_{data_name}_{}", NUMBER_FORMATS[number])) {
+        Some(format) => Ok(format),
+        None => cursor.error_at(start, "the processor has no such buffer format"),
+    }
+}
+
+fn unified_format_named(name: &str) -> Option<i64> {
+    const FORMATS: i64 = 64;
+    (0..FORMATS).find(|format| unified_format(*format).as_deref() == Some(name))
+}
+
+/// Reads a data format and a number format, in either order. One may be left out.
+fn format_parts(cursor: &mut Cursor) -> Parsed<(usize, usize)> {
+    let mut data = None;
+    let mut number = None;
     loop {
         let word = cursor.peek_word();
-        let (part, found) = match word.strip_prefix("BUF_DATA_FORMAT_") {
-            Some(name) => (&mut data, DATA_FORMATS.iter().position(|known| known.0 == name)),
-            None => (
-                &mut number,
-                NUMBER_FORMATS.iter().position(|known| Some(*known) == word.strip_prefix("BUF_NUM_FORMAT_")),
-            ),
-        };
-        if found.is_none() || std::mem::replace(part, found).is_some() {
+        let data_name = word.strip_prefix("BUF_DATA_FORMAT_");
+        let number_name = word.strip_prefix("BUF_NUM_FORMAT_");
+        if data.is_none()
+            && let Some(found) = DATA_FORMATS.iter().position(|(name, _)| Some(*name) == data_name)
+        {
+            data = Some(found);
+        } else if number.is_none()
+            && let Some(found) = NUMBER_FORMATS.iter().position(|name| Some(*name) == number_name)
+        {
+            number = Some(found);
+        } else {
             return cursor.error("unknown or repeated buffer format");
         }
         cursor.word();
         if !cursor.eat(",") {
-            break;
+            return Ok((data.unwrap_or(DEFAULT_BUFFER_FORMAT as usize), number.unwrap_or(0)));
         }
     }
-    cursor.expect("]")?;
-    let (data, number) = (data.unwrap_or(DEFAULT_BUFFER_FORMAT as usize), number.unwrap_or(0));
-    let format = match generation {
-        Generation::Cdna3 => Some((data + DATA_FORMATS.len() * number) as i64),
-        Generation::Rdna3 => unified(&format!("BUF_FMT_{}_{}", DATA_FORMATS[data].0, NUMBER_FORMATS[number])),
-    };
-    format.map_or_else(|| cursor.error_at(start, "the processor has no such buffer format"), Ok)
 }
 
-/// Reads `dfmt:4, nfmt:7,` or, on gfx11, `format:22,`. Each part may be left out.
+/// Reads `dfmt:4, nfmt:7,` or, where formats are unified, `format:22,`. Each part may be left out.
 pub(super) fn numeric_format(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
-    let parts: &[_] = match generation {
-        Generation::Cdna3 => &[("dfmt", 0, 0xf), ("nfmt", 4, 0x7)],
-        Generation::Rdna3 => &[("format", 0, 0x7f)],
+    // Each part has a word, a position and a largest value.
+    let parts: &[_] = match Dialect::of(generation).buffer_formats {
+        BufferFormats::Split => &[("dfmt", 0, 0xf), ("nfmt", 4, 0x7)],
+        BufferFormats::Unified => &[("format", 0, 0x7f)],
     };
     let mut format = DEFAULT_BUFFER_FORMAT;
-    while let Some((_, at, mask)) = parts.iter().find(|(word, ..)| cursor.eat_word(word)) {
+    while let Some((_, at, largest)) = cursor.known_word(|word| parts.iter().find(|(other, ..)| *other == word)) {
         cursor.expect(":")?;
-        format = format & !(mask << at) | cursor.number_in(0, *mask)? << at;
+        format &= !(largest << at);
+        format |= cursor.number_in(0, *largest)? << at;
         cursor.eat(",");
     }
     Ok(format)

@@ -2,17 +2,20 @@
 
 use std::fmt::{self, Formatter, Write};
 
-use super::spelling::{self, FLOAT_CONSTANTS, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
+use super::dialect::{Dialect, DppControl};
+use super::spelling::{self, FLOAT_CONSTANTS, ImpliedVcc, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
 use super::symbolic;
 use crate::constant::{FIRST_FLOAT_CODE, inline_code, inline_value, literal_bits};
 use crate::imm::{cpol, dpp, mods};
-use crate::inst::{Inst, Operand, RelocationKind};
+use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
 use crate::schema::{Flags, Format, OperandInfo, OperandKind, OperandName, Piece, ValueType};
 use crate::subtarget::Subtarget;
 
 /// Gives the names that [`Operand::Label`] and [`Operand::Symbol`] stand for.
 pub trait Names {
+    /// The text for a label.
     fn label(&self, label: u32) -> String;
+    /// The text for a symbol, with any quotes that it needs.
     fn symbol(&self, symbol: u32) -> String;
 }
 
@@ -61,12 +64,14 @@ impl Printed<'_> {
         let Some(mnemonic) = self.inst.opcode.mnemonic(generation) else { return write!(out, "{:?}", self.inst) };
         let Some(halves) = self.inst.dual_halves() else {
             out.write_str(mnemonic)?;
-            return self.pieces(out, true);
+            return self.pieces(out, ImpliedVcc::Written);
         };
         for (half, separator) in halves.iter().zip(["", " :: "]) {
             let name = half.opcode.encoding(generation).stem().trim_start_matches('v');
-            [separator, "v_dual", name].into_iter().try_for_each(|part| out.write_str(part))?;
-            Printed { inst: half, ..*self }.pieces(out, false)?;
+            out.write_str(separator)?;
+            out.write_str("v_dual")?;
+            out.write_str(name)?;
+            Printed { inst: half, ..*self }.pieces(out, ImpliedVcc::Omitted)?;
         }
         Ok(())
     }
@@ -75,105 +80,127 @@ impl Printed<'_> {
     /// A byte that waits for a label or a symbol shows as `A`.
     pub fn write_line(&self, bytes: Option<&[u8]>, out: &mut String) {
         const COMMENT_COLUMN: usize = 41;
-        const DIGITS: &[u8; 16] = b"0123456789abcdef";
         let start = out.len();
         out.push('\t');
         _ = self.write_to(out);
         if let Some(bytes) = bytes {
-            out.extend(std::iter::repeat_n(' ', (start + COMMENT_COLUMN).saturating_sub(out.len()).max(1)));
-            out.push_str("; encoding: ");
-            let unknown = self.inst.operands().iter().find_map(|operand| match operand {
-                Operand::Label(_) => Some(0..2),
-                Operand::Symbol(_) => Some(bytes.len().saturating_sub(4)..bytes.len()),
-                Operand::Reg(_) | Operand::Imm(_) => None,
-            });
-            for (position, byte) in bytes.iter().enumerate() {
-                out.push(if position == 0 { '[' } else { ',' });
-                if unknown.as_ref().is_some_and(|range| range.contains(&position)) {
-                    out.push('A');
-                } else {
-                    out.push_str("0x");
-                    out.extend([byte >> 4, byte & 0xf].map(|digit| char::from(DIGITS[usize::from(digit)])));
-                }
-            }
-            out.push(']');
+            let gap = (start + COMMENT_COLUMN).saturating_sub(out.len()).max(1);
+            out.extend(std::iter::repeat_n(' ', gap));
+            self.write_encoding(bytes, out);
         }
         out.push('\n');
+    }
+
+    fn write_encoding(&self, bytes: &[u8], out: &mut String) {
+        const DIGITS: &[u8; 16] = b"0123456789abcdef";
+        let unknown = self.inst.operands().iter().find_map(|operand| match operand {
+            Operand::Label(_) => Some(0..2),
+            Operand::Symbol(_) => Some(bytes.len().saturating_sub(4)..bytes.len()),
+            Operand::Reg(_) | Operand::Imm(_) => None,
+        });
+        out.push_str("; encoding: [");
+        for (position, byte) in bytes.iter().enumerate() {
+            if position > 0 {
+                out.push(',');
+            }
+            if unknown.as_ref().is_some_and(|range| range.contains(&position)) {
+                out.push('A');
+            } else {
+                out.push_str("0x");
+                out.extend([byte >> 4, byte & 0xf].map(|digit| char::from(DIGITS[usize::from(digit)])));
+            }
+        }
+        out.push(']');
     }
 
     fn number(&self, name: OperandName) -> i64 {
         self.inst.imm(name).unwrap_or(0)
     }
 
-    fn pieces(&self, out: &mut impl Write, shows_vcc: bool) -> fmt::Result {
+    fn pieces(&self, out: &mut impl Write, vcc: ImpliedVcc) -> fmt::Result {
         let desc = self.inst.desc();
-        let mut follows_operand = false;
+        let mut separator = " ";
         for piece in self.inst.opcode.encoding(self.subtarget.generation()).syntax() {
-            let separate =
-                |out: &mut _| if follows_operand { Write::write_str(out, ", ") } else { Write::write_char(out, ' ') };
             match *piece {
                 Piece::Named(name) => self.named(out, name)?,
                 Piece::Word(word) => write!(out, " {}", spelling::word(word))?,
-                Piece::Vcc if shows_vcc => separate(out).and_then(|()| self.subtarget.vcc().write_to(out))?,
+                Piece::Vcc if vcc == ImpliedVcc::Written => {
+                    out.write_str(separator)?;
+                    self.subtarget.vcc().write_to(out)?;
+                }
                 Piece::Vcc => {}
-                Piece::Off => separate(out).and_then(|()| out.write_str("off"))?,
+                Piece::Off => write!(out, "{separator}off")?,
                 Piece::Operand(name) => {
                     let Some(index) = desc.index_of(name) else { continue };
-                    let (info, operand) = (&desc.operands()[index], self.inst.operands()[index]);
+                    let info = &desc.operands()[index];
+                    let operand = self.inst.operands()[index];
                     if info.kind != OperandKind::Optional || operand != Operand::Imm(0) {
-                        separate(out)?;
+                        out.write_str(separator)?;
                         self.modified(out, info, operand)?;
                     }
                 }
             }
-            follows_operand = *piece != Piece::Operand(OperandName::ExportTarget);
+            separator = if *piece == Piece::Operand(OperandName::ExportTarget) { " " } else { ", " };
         }
-        if self.number(OperandName::DppCtrl) & dpp::FETCH_INACTIVE != 0 { out.write_str(" fi:1") } else { Ok(()) }
+        if self.number(OperandName::DppCtrl) & dpp::FETCH_INACTIVE != 0 {
+            out.write_str(" fi:1")?;
+        }
+        Ok(())
     }
 
     fn modified(&self, out: &mut impl Write, info: &OperandInfo, operand: Operand) -> fmt::Result {
-        let desc = self.inst.desc();
-        let source = || spelling::SOURCES.iter().position(|name| *name == info.name);
-        if desc.format == Format::Exp && source().is_some_and(|bit| self.number(OperandName::Enable) >> bit & 1 == 0) {
+        if self.is_disabled_export(info.name) {
             return out.write_str("off");
         }
-        let modifiers = spelling::modifiers_of(info.name).and_then(|name| desc.operand(name));
-        let (kind, bits) =
-            modifiers.map_or((OperandKind::Number, 0), |modifiers| (modifiers.kind, self.number(modifiers.name)));
-        let (before, after) = match (kind, bits & mods::NEG != 0, bits & mods::ABS != 0) {
-            (OperandKind::NegAbs, true, true) => ("-|", "|"),
-            (OperandKind::NegAbs, false, true) => ("|", "|"),
+        let Some((before, after)) = self.wrapping(info, operand) else { return self.bare(out, info, operand) };
+        out.write_str(before)?;
+        self.bare(out, info, operand)?;
+        out.write_str(after)
+    }
+
+    fn is_disabled_export(&self, name: OperandName) -> bool {
+        if self.inst.desc().format != Format::Exp {
+            return false;
+        }
+        let source = spelling::SOURCES.iter().position(|source| *source == name);
+        source.is_some_and(|bit| self.number(OperandName::Enable) >> bit & 1 == 0)
+    }
+
+    /// The text that a source's modifiers put before and after it.
+    fn wrapping(&self, info: &OperandInfo, operand: Operand) -> Option<(&'static str, &'static str)> {
+        let modifiers = self.inst.desc().operand(spelling::modifiers_of(info.name)?)?;
+        let has = |bit: i64| self.number(modifiers.name) & bit != 0;
+        match modifiers.kind {
+            OperandKind::NegAbs if has(mods::NEG) && has(mods::ABS) => Some(("-|", "|")),
+            OperandKind::NegAbs if has(mods::ABS) => Some(("|", "|")),
             // A minus sign would become part of a constant.
-            (OperandKind::NegAbs, true, false) if operand.reg().is_none() => ("neg(", ")"),
-            (OperandKind::NegAbs, true, false) => ("-", ""),
-            (OperandKind::Sext, ..) if bits & mods::SEXT != 0 => ("sext(", ")"),
-            _ => ("", ""),
-        };
-        if !before.is_empty() {
-            out.write_str(before)?;
+            OperandKind::NegAbs if has(mods::NEG) && operand.reg().is_none() => Some(("neg(", ")")),
+            OperandKind::NegAbs if has(mods::NEG) => Some(("-", "")),
+            OperandKind::Sext if has(mods::SEXT) => Some(("sext(", ")")),
+            _ => None,
         }
+    }
+
+    /// Writes an operand without its modifiers.
+    fn bare(&self, out: &mut impl Write, info: &OperandInfo, operand: Operand) -> fmt::Result {
         match operand {
-            Operand::Reg(reg) => reg.write_to(out)?,
-            Operand::Imm(value) => self.immediate(out, info, value)?,
-            Operand::Label(label) => out.write_str(&self.names.label(label))?,
-            Operand::Symbol(reference) => {
-                write!(
-                    out,
-                    "{}{}",
-                    self.names.symbol(reference.symbol),
-                    spelling::relocation_specifier(reference.kind)
-                )?;
-                // Without a specifier, a subtraction is what makes a literal absolute.
-                if reference.kind == RelocationKind::Abs32 {
-                    write!(out, "-({})", -i64::from(reference.addend))?;
-                } else if reference.kind == RelocationKind::Rel32 && reference.addend < 0 {
-                    write!(out, "+({})", reference.addend)?;
-                } else if reference.addend != 0 {
-                    write!(out, "{:+}", reference.addend)?;
-                }
-            }
+            Operand::Reg(reg) => reg.write_to(out),
+            Operand::Imm(value) => self.immediate(out, info, value),
+            Operand::Label(label) => out.write_str(&self.names.label(label)),
+            Operand::Symbol(reference) => self.reference(out, reference),
         }
-        if after.is_empty() { Ok(()) } else { out.write_str(after) }
+    }
+
+    fn reference(&self, out: &mut impl Write, SymbolRef { symbol, kind, addend }: SymbolRef) -> fmt::Result {
+        out.write_str(&self.names.symbol(symbol))?;
+        out.write_str(spelling::relocation_specifier(kind))?;
+        // Without a specifier, a subtraction is what makes a literal absolute.
+        match kind {
+            RelocationKind::Abs32 => write!(out, "-({})", -i64::from(addend)),
+            RelocationKind::Rel32 if addend < 0 => write!(out, "+({addend})"),
+            _ if addend == 0 => Ok(()),
+            _ => write!(out, "{addend:+}"),
+        }
     }
 
     fn immediate(&self, out: &mut impl Write, info: &OperandInfo, value: i64) -> fmt::Result {
@@ -181,22 +208,20 @@ impl Printed<'_> {
         if let Some(text) = symbolic::text(info.kind, short, self.subtarget.generation()) {
             return out.write_str(&text);
         }
+        let desc = self.inst.desc();
+        let literal = || literal_bits(value, info.value_type).unwrap_or(value as u32);
+        let is_kept_literal = desc.index_of(info.name).is_some_and(|index| self.inst.keeps_literal(index));
         match (info.kind, info.name) {
-            (OperandKind::Value, _)
-                if self.inst.desc().index_of(info.name).is_some_and(|index| self.inst.keeps_literal(index)) =>
-            {
-                write!(out, "lit({:#x})", literal_bits(value, info.value_type).unwrap_or(value as u32))
-            }
+            (OperandKind::Value, _) if is_kept_literal => write!(out, "lit({:#x})", literal()),
             (OperandKind::Value, _) => constant(out, value, info.value_type),
-            (OperandKind::Literal, _) if self.inst.desc().format == Format::Sopk => {
-                constant(out, value, ValueType::I32)
-            }
-            (OperandKind::Literal, _) => {
-                write!(out, "{:#x}", literal_bits(value, info.value_type).unwrap_or(value as u32))
-            }
+            (OperandKind::Literal, _) if desc.format == Format::Sopk => constant(out, value, ValueType::I32),
+            (OperandKind::Literal, _) => write!(out, "{:#x}", literal()),
             (OperandKind::Label | OperandKind::Optional, _) => write!(out, "{short}"),
             (OperandKind::Number, OperandName::Offset) => signed_hex(out, value),
-            (OperandKind::Number, OperandName::ExportTarget) => out.write_str(&spelling::export_target(value)),
+            (OperandKind::Number, OperandName::ExportTarget) => match spelling::export_target(value) {
+                Some(name) => out.write_str(&name),
+                None => write!(out, "invalid_target_{value}"),
+            },
             (OperandKind::Number, OperandName::Attr) => {
                 write!(out, "attr{value}.{}", spelling::CHANNELS[self.number(OperandName::AttrChan) as usize % 4])
             }
@@ -207,8 +232,10 @@ impl Printed<'_> {
 
     fn named(&self, out: &mut impl Write, name: OperandName) -> fmt::Result {
         use OperandName::*;
-        let (desc, generation) = (self.inst.desc(), self.subtarget.generation());
-        let (key, value) = (spelling::key(name), self.number(name));
+        let desc = self.inst.desc();
+        let generation = self.subtarget.generation();
+        let key = spelling::key(name);
+        let value = self.number(name);
         let choice = |names: &[&'static str]| names.get(value as usize).copied().unwrap_or("INVALID");
         match name {
             OpSel | OpSelHi | NegLo | NegHi => self.list(out, name),
@@ -218,23 +245,31 @@ impl Printed<'_> {
             Dpp8 => write!(out, " {key}:[{}]", symbolic::lanes(value, 8, 3)),
             RowMask | BankMask => write!(out, " {key}:{value:#x}"),
             WaitExp | WaitVdst => write!(out, " {key}:{value}"),
-            Offset if desc.is(Flags::SMEM) => write!(out, " {key}:").and_then(|()| signed_hex(out, value)),
+            Offset if desc.is(Flags::SMEM) => {
+                write!(out, " {key}:")?;
+                signed_hex(out, value)
+            }
             Cpol => {
                 let value = if desc.is(Flags::ATOMIC_RETURN) { value | cpol::GLC } else { value };
-                let mut set = spelling::cache_policy(desc, generation).into_iter().filter(|(_, bit)| value & bit != 0);
-                set.try_for_each(|(word, _)| write!(out, " {word}"))
+                for (word, bit) in spelling::cache_policy(desc, generation) {
+                    if value & bit != 0 {
+                        write!(out, " {word}")?;
+                    }
+                }
+                Ok(())
             }
+            BufferFormat if value == symbolic::DEFAULT_BUFFER_FORMAT => Ok(()),
             BufferFormat => match symbolic::buffer_format(value, generation) {
-                _ if value == symbolic::DEFAULT_BUFFER_FORMAT => Ok(()),
                 Some(names) => write!(out, " {key}:[{names}]"),
                 None => write!(out, " {key}:{value}"),
             },
             _ if value == 0 => Ok(()),
             Clamp | Gds => write!(out, " {key}"),
             BoundCtrl => write!(out, " {key}:1"),
-            Omod => OUTPUT_MODIFIERS
-                .get(value as usize - 1)
-                .map_or(Ok(()), |(word, factor)| write!(out, " {word}:{factor}")),
+            Omod => match OUTPUT_MODIFIERS.get(value as usize - 1) {
+                Some((word, factor)) => write!(out, " {word}:{factor}"),
+                None => Ok(()),
+            },
             Blgp if spelling::blgp_negates(self.inst) => write!(out, " neg:[{}]", symbolic::lanes(value, 3, 1)),
             _ => match desc.operand(name).and_then(|info| symbolic::text(info.kind, value, generation)) {
                 Some(text) => write!(out, " {key}:{text}"),
@@ -255,7 +290,8 @@ impl Printed<'_> {
         }
         write!(out, " {}:", spelling::key(name))?;
         for (position, element) in elements.enumerate() {
-            write!(out, "{}{}", if position == 0 { '[' } else { ',' }, u8::from(element))?;
+            out.write_char(if position == 0 { '[' } else { ',' })?;
+            out.write_char(if element { '1' } else { '0' })?;
         }
         out.write_str("]")
     }
@@ -267,7 +303,7 @@ impl Printed<'_> {
         if value < dpp::ROW_SHL {
             return write!(out, " quad_perm:[{}]", symbolic::lanes(value, 4, 2));
         }
-        for (word, first, numbers) in spelling::dpp_controls(self.subtarget.generation()) {
+        for &DppControl { word, first, numbers } in Dialect::of(self.subtarget.generation()).all_dpp_controls() {
             match numbers {
                 None if value == first => return write!(out, " {word}"),
                 Some((low, high)) if (0..=high - low).contains(&(value - first)) => {
@@ -281,7 +317,8 @@ impl Printed<'_> {
 }
 
 fn signed_hex(out: &mut impl Write, value: i64) -> fmt::Result {
-    write!(out, "{}{:#x}", if value < 0 { "-" } else { "" }, value.unsigned_abs())
+    let sign = if value < 0 { "-" } else { "" };
+    write!(out, "{sign}{:#x}", value.unsigned_abs())
 }
 
 fn constant(out: &mut impl Write, value: i64, value_type: ValueType) -> fmt::Result {

@@ -33,15 +33,17 @@ fn memory_and_scalar(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
     use Operation::*;
     let desc = inst.desc();
     let is_buffer = desc.operand(Sbase).is_some_and(|base| base.bits > 64);
-    let mut bases = [Srsrc, Saddr].into_iter().chain(is_buffer.then_some(Sbase));
-    if let Some(name) = bases.find(|name| inst.reg(*name) == Some(Reg::NULL)) {
-        return Err((name, "the base address cannot be null"));
+    let bases: &[OperandName] = if is_buffer { &[Sbase] } else { &[Srsrc, Saddr] };
+    if let Some(name) = bases.iter().find(|name| inst.reg(**name) == Some(Reg::NULL)) {
+        return Err((*name, "the base address cannot be null"));
+    }
+    if is_buffer && inst.imm(Offset).is_some_and(i64::is_negative) {
+        return Err((Offset, "an offset into a buffer cannot be negative"));
+    }
+    if desc.is(Flags::STORE) && desc.variant().contains(Variant::TFE) {
+        return Err((Vdata, "a store cannot have tfe"));
     }
     match desc.operation {
-        _ if is_buffer && inst.imm(Offset).is_some_and(i64::is_negative) => {
-            Err((Offset, "an offset into a buffer cannot be negative"))
-        }
-        _ if desc.is(Flags::STORE) && desc.variant().contains(Variant::TFE) => Err((Vdata, "a store cannot have tfe")),
         S_WAITCNT_VSCNT | S_WAITCNT_VMCNT | S_WAITCNT_EXPCNT | S_WAITCNT_LGKMCNT
             if inst.operands()[0] != Reg::NULL.into() =>
         {
@@ -70,10 +72,16 @@ fn constant_bus(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
     let implied = desc.implicit_uses().iter().find(|reg| matches!(**reg, Reg::VCC | Reg::M0));
     // The VCC that dual issue implies does not share its place with a source that names `vcc_lo`.
     let vcc = if desc.format == Format::Vopd { Reg::VCC } else { subtarget.vcc() };
-    let mut read = [implied.map(|reg| Operand::Reg(if *reg == Reg::VCC { vcc } else { *reg })), None];
+    let mut read = [None; 2];
+    if let Some(&reg) = implied {
+        let reg = if reg == Reg::VCC { vcc } else { reg };
+        read[0] = Some(Operand::Reg(reg));
+    }
     for (index, (info, operand)) in desc.operands().iter().zip(inst.operands()).enumerate() {
+        if info.is_def() {
+            continue;
+        }
         let scalar = match operand {
-            _ if info.is_def() => continue,
             Operand::Reg(reg) if !reg.is_vector() && *reg != Reg::NULL => *operand,
             // The literal takes a place for each width at which it is read.
             _ if inst.is_literal(index) => Operand::Imm(info.value_type.bits().max(32).into()),
@@ -90,7 +98,10 @@ fn constant_bus(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
 
 fn overlaps(inst: &Inst) -> Result<(), Broken> {
     let desc = inst.desc();
-    let Some(result) = inst.reg(Vdst).filter(|_| desc.operands()[0].is_early_clobber()) else { return Ok(()) };
+    let Some(result) = inst.reg(Vdst) else { return Ok(()) };
+    if !desc.operands()[0].is_early_clobber() {
+        return Ok(());
+    }
     let overlaps = |name: &OperandName| inst.reg(*name).is_some_and(|source| source.overlaps(result));
     if desc.is(Flags::MFMA) && overlaps(&Src2) && inst.reg(Src2) != Some(result) {
         return Err((Src2, "the accumulator must be the result or lie apart from it"));

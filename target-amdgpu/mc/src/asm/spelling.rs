@@ -1,6 +1,7 @@
 //! The words of the assembly syntax, which the printer and the parser share.
 
-use crate::imm::{cpol, dpp, mods};
+use super::dialect::{CacheWords, Dialect};
+use crate::imm::{dpp, mods};
 use crate::inst::{Inst, RelocationKind};
 use crate::opcode::Desc;
 use crate::reg::{Half, Reg, RegFile};
@@ -19,6 +20,13 @@ pub(super) const SOURCES: [OperandName; 4] =
     [OperandName::Src0, OperandName::Src1, OperandName::Src2, OperandName::Src3];
 pub(super) const SOURCE_MODIFIERS: [OperandName; 3] =
     [OperandName::Src0Mods, OperandName::Src1Mods, OperandName::Src2Mods];
+
+/// Whether the text names VCC where the encoding implies it. That of a dual-issue instruction does not.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ImpliedVcc {
+    Written,
+    Omitted,
+}
 
 /// What follows a symbol's name to choose a relocation.
 pub(crate) fn relocation_specifier(kind: RelocationKind) -> &'static str {
@@ -100,15 +108,14 @@ pub(super) fn list_elements(
         OperandName::NegLo => mods::NEG,
         _ => mods::NEG_HI,
     };
-    let sources = SOURCE_MODIFIERS.iter().filter(|modifiers| desc.index_of(**modifiers).is_some()).count();
-    let (sources, has_result) = match is_lane_select(desc) {
-        true => (2, false),
-        false => (
-            sources,
-            desc.format != Format::Vop3p && desc.def_count() > 0 && !desc.flags().contains(Flags::COMPARE | Flags::DPP),
-        ),
-    };
-    let result = has_result.then_some((OperandName::Src0Mods, mods::DST_OP_SEL));
+    let mut sources = SOURCE_MODIFIERS.iter().filter(|modifiers| desc.index_of(**modifiers).is_some()).count();
+    let mut result = None;
+    let is_dpp_compare = desc.flags().contains(Flags::COMPARE | Flags::DPP);
+    if is_lane_select(desc) {
+        sources = 2;
+    } else if desc.format != Format::Vop3p && desc.def_count() > 0 && !is_dpp_compare {
+        result = Some((OperandName::Src0Mods, mods::DST_OP_SEL));
+    }
     SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
 }
 
@@ -135,50 +142,22 @@ pub(super) fn blgp_negates(inst: &Inst) -> bool {
 
 /// DPP on 64-bit values can only broadcast within rows.
 pub(super) fn is_dpp_control_legal(desc: &Desc, control: i64) -> bool {
-    desc.operands().iter().all(|operand| operand.bits < 64 || !operand.accepts_file(RegFile::Vgpr))
-        || (dpp::ROW_SHARE..dpp::ROW_XMASK).contains(&control)
+    let is_wide = desc.operands().iter().any(|operand| operand.bits >= 64 && operand.accepts_file(RegFile::Vgpr));
+    !is_wide || (dpp::ROW_SHARE..dpp::ROW_XMASK).contains(&control)
 }
 
-pub(super) fn cache_policy(desc: &Desc, generation: Generation) -> [(&'static str, i64); 3] {
-    match generation {
-        Generation::Cdna3 if !desc.is(Flags::SMEM) => [("sc0", cpol::SC0), ("nt", cpol::NT), ("sc1", cpol::SC1)],
-        _ => [("glc", cpol::GLC), ("slc", cpol::SLC), ("dlc", cpol::DLC)],
-    }
+pub(super) fn cache_policy(desc: &Desc, generation: Generation) -> CacheWords {
+    let dialect = Dialect::of(generation);
+    if desc.is(Flags::SMEM) { dialect.scalar_cache_words } else { dialect.vector_cache_words }
 }
 
-/// The DPP controls besides `quad_perm`: the word, the first value, and the range of the number after the colon.
-pub(super) fn dpp_controls(generation: Generation) -> impl Iterator<Item = (&'static str, i64, Option<(i64, i64)>)> {
-    let shared = [
-        ("row_shl", dpp::ROW_SHL + 1, Some((1, 15))),
-        ("row_shr", dpp::ROW_SHR + 1, Some((1, 15))),
-        ("row_ror", dpp::ROW_ROR + 1, Some((1, 15))),
-        ("row_mirror", dpp::ROW_MIRROR, None),
-        ("row_half_mirror", dpp::ROW_HALF_MIRROR, None),
-    ];
-    let own: &[_] = match generation {
-        Generation::Cdna3 => &[
-            ("wave_shl", dpp::WAVE_SHL1, Some((1, 1))),
-            ("wave_rol", dpp::WAVE_ROL1, Some((1, 1))),
-            ("wave_shr", dpp::WAVE_SHR1, Some((1, 1))),
-            ("wave_ror", dpp::WAVE_ROR1, Some((1, 1))),
-            ("row_bcast", dpp::ROW_BCAST15, Some((15, 15))),
-            ("row_bcast", dpp::ROW_BCAST31, Some((31, 31))),
-            ("row_newbcast", dpp::ROW_SHARE, Some((0, 15))),
-        ],
-        Generation::Rdna3 => {
-            &[("row_share", dpp::ROW_SHARE, Some((0, 15))), ("row_xmask", dpp::ROW_XMASK, Some((0, 15)))]
-        }
-    };
-    shared.into_iter().chain(own.iter().copied())
-}
-
-pub(super) fn export_target(target: i64) -> String {
-    match target {
+pub(super) fn export_target(target: i64) -> Option<String> {
+    Some(match target {
         0..=7 => format!("mrt{target}"),
         8 => "mrtz".into(),
         12..=16 => format!("pos{}", target - 12),
         20 => "prim".into(),
         21..=22 => format!("dual_src_blend{}", target - 21),
-        _ => format!("invalid_target_{target}"),
-    }
+        _ => return None,
+    })
 }

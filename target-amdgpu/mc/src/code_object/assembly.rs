@@ -1,12 +1,13 @@
 //! Writes a module as assembly that llvm-mc assembles to the same sections.
 
-use super::image::{Image, Kind, Padding, function_alignment, relocation_size};
+use super::image::{Image, Kind, function_alignment, padding, relocation_size};
 use super::names::{definition, free_prefix, is_predefined, is_taken, quoted};
 use super::{
     Binding, Contents, Data, Definition, Function, Module, Relocation, Symbol, Visibility, WriteError, metadata,
 };
 use crate::asm::{Names, relocation_specifier};
 use crate::decode::decode;
+use crate::family::Padding;
 use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
 use crate::schema::OperandName;
 use crate::subtarget::Subtarget;
@@ -38,8 +39,10 @@ pub(super) fn write(module: &Module) -> Result<String, WriteError> {
     for (index, symbol) in module.symbols.iter().enumerate() {
         listing.definition(index, symbol)?;
     }
-    if let Some(Padding { alignment, dwords, fill }) = Padding::of(module) {
-        listing.line(format!(".text\n\t.p2alignl {}, {fill:#x}\n\t.fill {dwords}, 4, {fill:#x}", alignment.ilog2()));
+    if let Some(Padding { alignment, dwords, fill }) = padding(module) {
+        listing.line(".text".into());
+        listing.line(format!(".p2alignl {}, {fill:#x}", alignment.ilog2()));
+        listing.line(format!(".fill {dwords}, 4, {fill:#x}"));
         listing.descriptors();
         listing.line(".amdgpu_metadata\n---".into());
         metadata::document(module).write_yaml(0, &mut listing.out);
@@ -86,22 +89,27 @@ impl Listing<'_> {
             Visibility::Hidden => self.line(format!(".hidden {name}")),
             Visibility::Protected => self.line(format!(".protected {name}")),
         }
-        let (section, alignment, kind) = match &symbol.definition {
-            Definition::External => return Ok(()),
-            Definition::Function(function) => (".text".into(), function_alignment(function), "function"),
-            Definition::Data(data) => (format!(".section {}", Kind::of(data).name()), data.alignment, "object"),
-        };
-        let label = definition(&self.names[index]);
-        self.line(format!("{section}\n\t.p2align {}\n\t.type {name},@{kind}\n{label}", alignment.ilog2()));
         match &symbol.definition {
-            Definition::External => {}
+            Definition::External => return Ok(()),
             Definition::Function(function) => {
+                self.line(".text".into());
+                self.start_symbol(index, function_alignment(function), "function");
                 self.code(function).map_err(|offset| WriteError::BadCode { function: symbol.name.clone(), offset })?;
             }
-            Definition::Data(data) => self.data(data),
+            Definition::Data(data) => {
+                self.line(format!(".section {}", Kind::of(data).name()));
+                self.start_symbol(index, data.alignment, "object");
+                self.data(data);
+            }
         }
         self.line(format!(".size {name}, .-{name}\n"));
         Ok(())
+    }
+
+    fn start_symbol(&mut self, index: usize, alignment: u64, kind: &str) {
+        self.line(format!(".p2align {}", alignment.ilog2()));
+        self.line(format!(".type {},@{kind}", quoted(&self.names[index])));
+        self.out.extend([&definition(&self.names[index]), "\n"]);
     }
 
     /// Fails with the offset of bytes that are no instruction.
@@ -142,7 +150,8 @@ impl Listing<'_> {
 
     fn bytes(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(BYTES_PER_LINE) {
-            self.line(format!(".byte {}", chunk.iter().map(u8::to_string).collect::<Vec<_>>().join(", ")));
+            let numbers: Vec<String> = chunk.iter().map(u8::to_string).collect();
+            self.line(format!(".byte {}", numbers.join(", ")));
         }
     }
 
@@ -201,7 +210,8 @@ fn disassemble(function: &Function, subtarget: &Subtarget) -> Result<Vec<(usize,
 
 /// Where the instruction at `offset` goes, if it is a branch.
 pub(super) fn branch_target(offset: usize, inst: &Inst) -> Option<usize> {
-    offset.checked_add_signed(4 + 4 * inst.imm(OperandName::Target)? as isize)
+    let dwords_from_next = inst.imm(OperandName::Target)? as isize;
+    offset.checked_add_signed(4 * (dwords_from_next + 1))
 }
 
 /// Makes the branches within the function refer to labels, and returns the labels' offsets in order.
@@ -212,9 +222,11 @@ fn label_branches(insts: &mut [(usize, Inst)], end: usize) -> Vec<usize> {
     let mut labels: Vec<usize> = insts.iter().filter_map(target).filter(is_boundary).collect();
     labels.sort_unstable();
     labels.dedup();
-    for entry in insts {
-        if let Some(label) = target(entry).and_then(|offset| labels.binary_search(&offset).ok()) {
-            entry.1.set(OperandName::Target, Operand::Label(label as u32));
+    for (offset, inst) in insts {
+        if let Some(target) = branch_target(*offset, inst)
+            && let Ok(label) = labels.binary_search(&target)
+        {
+            inst.set(OperandName::Target, Operand::Label(label as u32));
         }
     }
     labels

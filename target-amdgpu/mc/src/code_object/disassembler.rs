@@ -10,23 +10,20 @@ use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assembly::{BYTES_PER_LINE, PLACEHOLDER, address_directive, branch_target};
-use super::image::{Kind, PlacedSymbol, S_CODE_END, S_NOP, relocation_size};
+use super::image::{KERNEL_ALIGNMENT, Kind, PlacedSymbol, relocation_size};
 use super::names::{definition, free_prefix, is_taken, quoted};
 use super::unlink::Unlinked;
-use super::{Abi, Binding, KernelDescriptor, ReadError, Relocation, Visibility};
+use super::{Binding, KernelDescriptor, ReadError, Visibility, recover};
 use crate::asm::{Names, parse};
 use crate::decode::decode;
 use crate::encode::encode;
+use crate::family::{S_CODE_END, S_NOP};
 use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
-use crate::reg::Reg;
-use crate::schema::OperandName::{Sdst, Src0, Src1, Target};
+use crate::schema::OperandName::Target;
 use crate::subtarget::Subtarget;
-use crate::table::op;
 
 /// A run of this many equal dwords is padding.
 const SHORTEST_FILL: usize = 8;
-/// How many instructions may lie between `s_getpc_b64` and the end of the sum that follows it.
-const ADDRESS_WINDOW: usize = 8;
 
 /// Disassembles a relocatable or a linked object. `features` is a list such as `-real-true16`.
 ///
@@ -34,96 +31,19 @@ const ADDRESS_WINDOW: usize = 8;
 /// comment with the features that the assembler needs.
 pub fn disassemble(file: &[u8], features: &str) -> Result<String, ReadError> {
     let mut object = Unlinked::read(file)?;
-    if let Some(bytes) = object.image.symbols.iter().find_map(|symbol| descriptor_bytes(&object, symbol)) {
+    if let Some(bytes) = object.image.symbols.iter().find_map(|symbol| object.descriptor_bytes(symbol)) {
         let is_wave32 = KernelDescriptor::from_bytes(bytes, &object.subtarget).wavefront_size32;
         object.subtarget = object.subtarget.with_wave32(is_wave32);
     }
     object.subtarget = object.subtarget.with_features(features)?;
     if object.is_linked {
-        recover_entries(&mut object);
-        recover_addresses(&mut object);
+        recover::entries(&mut object);
+        recover::addresses(&mut object);
     }
-    label_branches(&mut object);
+    recover::branch_labels(&mut object);
     let mut writer = Writer::new(&object);
     writer.file();
     Ok(writer.out)
-}
-
-fn descriptor_bytes<'a>(object: &'a Unlinked, symbol: &PlacedSymbol) -> Option<&'a [u8; KernelDescriptor::SIZE]> {
-    let (kind, offset) = symbol.place.filter(|_| symbol.name.ends_with(".kd") && object.abi != Abi::Bare)?;
-    object.image.sections[kind as usize].bytes.get(offset as usize..)?.first_chunk()
-}
-
-/// The offset, size and instruction of everything in the code that decodes.
-fn instructions<'a>(code: &'a [u8], subtarget: &'a Subtarget) -> impl Iterator<Item = (usize, usize, Inst)> + Clone {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let (start, decoded) = (offset, decode(code.get(offset..)?, subtarget));
-            offset += decoded.map_or(4, |(_, size)| size);
-            if let Ok((inst, size)) = decoded {
-                return Some((start, size, inst));
-            }
-        }
-    })
-}
-
-/// Adds a relocation that refers to an address of the linked file.
-fn relocate(
-    object: &mut Unlinked,
-    (kind, offset): (Kind, usize),
-    address: u64,
-    relocation: RelocationKind,
-    addend: usize,
-) {
-    if let Some(place) = object.place_of(address) {
-        let reference = SymbolRef { symbol: object.add_label(place), kind: relocation, addend: addend as i32 };
-        object.image.section(kind).relocations.push(Relocation { offset, reference });
-    }
-}
-
-/// Turns each descriptor's distance to its code into a relocation.
-fn recover_entries(object: &mut Unlinked) {
-    const AT: usize = KernelDescriptor::ENTRY_OFFSET;
-    let entry = |symbol: &PlacedSymbol| {
-        let distance = u64::from_le_bytes(*descriptor_bytes(object, symbol)?[AT..].first_chunk()?);
-        let (kind, offset) = symbol.place?;
-        Some(((kind, offset as usize + AT), object.address_of(kind, offset)?.wrapping_add(distance)))
-    };
-    for (place, address) in object.image.symbols.iter().filter_map(entry).collect::<Vec<_>>() {
-        relocate(object, place, address, RelocationKind::Rel64, AT);
-    }
-}
-
-/// Turns the two literals that are added to the result of `s_getpc_b64` into relocations.
-fn recover_addresses(object: &mut Unlinked) {
-    let (code, subtarget) = (object.image.section(Kind::Text).bytes.clone(), object.subtarget);
-    for (start, size, inst) in instructions(&code, &subtarget).filter(|(.., inst)| inst.opcode == op::S_GETPC_B64) {
-        let (Some(pair), base) = (inst.reg(Sdst), start + size) else { continue };
-        let mut following = instructions(&code[base..], &subtarget).take(ADDRESS_WINDOW);
-        let mut addend = |opcode, reg: Reg| {
-            let writes = |inst: &Inst| inst.reg(Sdst).is_some_and(|result| result.overlaps(pair));
-            let (offset, size, inst) = following.find(|(.., inst)| writes(inst))?;
-            let value = inst.imm(Src1).filter(|_| inst.opcode == opcode && inst.reg(Src0) == Some(reg))?;
-            Some(((size == 8).then_some(offset + 4), u64::from(value as u32)))
-        };
-        let halves = addend(op::S_ADD_U32, pair.dword(0)).zip(addend(op::S_ADDC_U32, pair.dword(1)));
-        let Some(((low_at, low), (high_at, high))) = halves else { continue };
-        let Some(address) = object.address_of(Kind::Text, base as u64) else { continue };
-        // A half that is an inline constant stays one. The sections keep their order, so the high half keeps its value.
-        for (at, kind) in [(low_at, RelocationKind::Rel32Lo), (high_at, RelocationKind::Rel32Hi)] {
-            let Some(at) = at else { continue };
-            relocate(object, (Kind::Text, base + at), address.wrapping_add(high << 32 | low), kind, at);
-        }
-    }
-}
-
-fn label_branches(object: &mut Unlinked) {
-    let code = &object.image.sections[Kind::Text as usize].bytes;
-    let targets = instructions(code, &object.subtarget).filter_map(|(offset, _, inst)| branch_target(offset, &inst));
-    for target in targets.filter(|target| *target <= code.len()).collect::<Vec<_>>() {
-        object.add_label((Kind::Text, target as u64));
-    }
 }
 
 /// What is known of one place.
@@ -260,7 +180,8 @@ impl<'a> Writer<'a> {
     /// Writes the labels of a place. Returns the size of the descriptor, if it wrote one too.
     fn mark(&mut self, kind: Kind, offset: usize, end: usize, relocations: &Relocations) -> usize {
         let mark = &self.marks[kind as usize][&offset];
-        let (name, symbols) = (mark.name.clone(), mark.symbols.clone());
+        let name = mark.name.clone();
+        let symbols = mark.symbols.clone();
         if symbols.is_empty() {
             _ = writeln!(self.out, "{name}:");
         }
@@ -269,15 +190,14 @@ impl<'a> Writer<'a> {
             let name = quoted(&symbol.name);
             self.out.push('\n');
             // Keeps a kernel's entry aligned when the code before it is edited.
-            if self.descriptor_symbol(symbol).is_some() && offset.is_multiple_of(256) {
-                self.line(".p2align 8");
+            if self.descriptor_symbol(symbol).is_some() && (offset as u64).is_multiple_of(KERNEL_ALIGNMENT) {
+                self.line(format_args!(".p2align {}", KERNEL_ALIGNMENT.ilog2()));
             }
             self.linkage(symbol);
-            if let elf::STT_FUNC | elf::STT_OBJECT = symbol.elf_type {
-                self.line(format_args!(
-                    ".type {name},@{}",
-                    if symbol.elf_type == elf::STT_FUNC { "function" } else { "object" }
-                ));
+            match symbol.elf_type {
+                elf::STT_FUNC => self.line(format_args!(".type {name},@function")),
+                elf::STT_OBJECT => self.line(format_args!(".type {name},@object")),
+                _ => {}
             }
             _ = writeln!(self.out, "\t.size {name}, {}\n{}", symbol.size, definition(&symbol.name));
         }
@@ -294,7 +214,8 @@ impl<'a> Writer<'a> {
     /// The descriptor that the symbol names, if directives give the same bytes and the same entry.
     fn descriptor(&self, symbol: &PlacedSymbol, end: usize, relocations: &Relocations) -> Option<KernelDescriptor> {
         const AT: usize = KernelDescriptor::ENTRY_OFFSET;
-        let (mut bytes, offset) = (*descriptor_bytes(self.object, symbol)?, symbol.place?.1 as usize);
+        let mut bytes = *self.object.descriptor_bytes(symbol)?;
+        let offset = symbol.place?.1 as usize;
         bytes[AT..AT + 8].fill(0);
         let entry = relocations.get(&(offset + AT)).filter(|entry| entry.kind == RelocationKind::Rel64)?;
         let (kind, start) = self.object.image.symbols[entry.symbol as usize].place?;
@@ -302,7 +223,8 @@ impl<'a> Writer<'a> {
         let descriptor = KernelDescriptor::from_bytes(&bytes, &self.object.subtarget);
         let is_faithful = self.places.get(symbol.name.strip_suffix(".kd")?) == Some(&entry)
             && descriptor.to_bytes(&self.object.subtarget) == Ok(bytes);
-        (is_faithful && offset.is_multiple_of(bytes.len()) && offset + bytes.len() <= end).then_some(descriptor)
+        let fits = offset.is_multiple_of(bytes.len()) && offset + bytes.len() <= end;
+        if is_faithful && fits { Some(descriptor) } else { None }
     }
 
     fn contents(&mut self, kind: Kind, mut offset: usize, end: usize, relocations: &Relocations) {
@@ -316,24 +238,27 @@ impl<'a> Writer<'a> {
         while offset < end {
             let relocation = relocations.range(offset..end).next().map(|(at, reference)| (at - offset, *reference));
             let plain = &bytes[offset..relocation.map_or(end, |(distance, _)| offset + distance)];
-            offset += match relocation {
-                Some((0, reference)) => self.address(reference),
-                _ => (self.padding(plain, kind))
-                    .or_else(|| {
-                        (kind == Kind::Text).then(|| self.instruction(&bytes[offset..end], offset, relocation))?
-                    })
-                    .unwrap_or_else(|| self.numbers(plain, kind)),
-            };
+            if let Some((0, reference)) = relocation {
+                offset += self.address(reference);
+            } else if let Some(size) = self.padding(plain, kind) {
+                offset += size;
+            } else if kind == Kind::Text
+                && let Some(size) = self.instruction(&bytes[offset..end], offset, relocation)
+            {
+                offset += size;
+            } else {
+                offset += self.numbers(plain, kind);
+            }
         }
     }
 
-    // Each of these writes a line, and returns how many bytes that stands for.
-
+    /// Writes a relocated number, and returns its size.
     fn address(&mut self, reference: SymbolRef) -> usize {
         self.line(address_directive(&self.symbol(reference.symbol), reference));
         relocation_size(reference.kind)
     }
 
+    /// Writes a run of equal dwords if the bytes start with one, and returns its size.
     fn padding(&mut self, bytes: &[u8], kind: Kind) -> Option<usize> {
         let dwords = bytes.as_chunks::<4>().0;
         let value = u32::from_le_bytes(*dwords.first()?);
@@ -341,11 +266,18 @@ impl<'a> Writer<'a> {
             return None;
         }
         let count = dwords.iter().take_while(|dword| **dword == dwords[0]).count();
-        (count >= SHORTEST_FILL).then(|| self.line(format_args!(".fill {count}, 4, {value:#x}"))).map(|()| 4 * count)
+        if count < SHORTEST_FILL {
+            return None;
+        }
+        self.line(format_args!(".fill {count}, 4, {value:#x}"));
+        Some(4 * count)
     }
 
+    /// Writes a line of plain numbers, and returns how many bytes it stands for.
     fn numbers(&mut self, bytes: &[u8], kind: Kind) -> usize {
-        if let Some(dword) = bytes.first_chunk().filter(|_| kind == Kind::Text) {
+        if kind == Kind::Text
+            && let Some(dword) = bytes.first_chunk()
+        {
             self.line(format_args!(".long {:#010x}", u32::from_le_bytes(*dword)));
             return dword.len();
         }
@@ -354,25 +286,31 @@ impl<'a> Writer<'a> {
         line.len()
     }
 
-    /// `relocation` is the next one, with its distance from here.
+    /// Writes an instruction if the code starts with one, and returns its size. `relocation` is the next one, with its
+    /// distance from here.
     fn instruction(&mut self, code: &[u8], offset: usize, relocation: Option<(usize, SymbolRef)>) -> Option<usize> {
         let subtarget = &self.object.subtarget;
-        let size = decode(code, subtarget).ok()?.1;
+        let (_, size) = decode(code, subtarget).ok()?;
         let mut bytes = code[..size].to_vec();
         let relocation = relocation.filter(|(distance, _)| *distance < size);
         if let Some((distance, _)) = relocation {
             bytes.get_mut(distance..distance + 4)?.copy_from_slice(&PLACEHOLDER.to_le_bytes());
         }
         let (mut inst, _) = decode(&bytes, subtarget).ok()?;
-        let mut again = Vec::new();
-        encode(&parse(&inst.display(subtarget).to_string(), subtarget).ok()?, subtarget, &mut again).ok()?;
-        (decode(&again, subtarget) == Ok((inst, size))).then_some(())?;
+        if !survives_assembly(&inst, size, subtarget) {
+            return None;
+        }
         if let Some((_, reference)) = relocation {
             let literals: Vec<usize> = (0..inst.operands().len()).filter(|index| inst.is_literal(*index)).collect();
-            literals.first()?;
-            literals.into_iter().for_each(|index| inst.operands_mut()[index] = Operand::Symbol(reference));
+            if literals.is_empty() {
+                return None;
+            }
+            for index in literals {
+                inst.operands_mut()[index] = Operand::Symbol(reference);
+            }
         }
-        if let Some(target) = branch_target(offset, &inst).filter(|at| self.marks[Kind::Text as usize].contains_key(at))
+        if let Some(target) = branch_target(offset, &inst)
+            && self.marks[Kind::Text as usize].contains_key(&target)
         {
             inst.set(Target, Operand::Label(target as u32));
         }
@@ -381,5 +319,12 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// By their offsets.
+/// Whether the instruction's text assembles to the same instruction, of the same size.
+fn survives_assembly(inst: &Inst, size: usize, subtarget: &Subtarget) -> bool {
+    let Ok(parsed) = parse(&inst.display(subtarget).to_string(), subtarget) else { return false };
+    let mut code = Vec::new();
+    encode(&parsed, subtarget, &mut code).is_ok() && decode(&code, subtarget) == Ok((*inst, size))
+}
+
+/// The relocations of a section, by their offsets.
 type Relocations = BTreeMap<usize, SymbolRef>;

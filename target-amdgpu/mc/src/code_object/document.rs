@@ -96,7 +96,10 @@ impl Node {
                 Event::MappingEnd => pair_up(open.pop().unwrap_or_default()).map_err(error)?,
                 Event::Scalar(text, style, _, tag) => {
                     let is_text = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
-                    (!is_text).then(|| typed_scalar(&text)).flatten().unwrap_or_else(|| Node::Text(text.into()))
+                    match typed_scalar(&text) {
+                        Some(node) if !is_text => node,
+                        _ => Node::Text(text.into()),
+                    }
                 }
                 Event::Alias(_) => return Err(error("the metadata cannot use YAML aliases")),
                 _ => continue,
@@ -116,7 +119,9 @@ impl Node {
             Node::Text(text) => _ = rmp::encode::write_str(out, text),
             Node::List(items) => {
                 _ = rmp::encode::write_array_len(out, items.len() as u32);
-                items.iter().for_each(|item| item.write_msgpack(out));
+                for item in items.iter() {
+                    item.write_msgpack(out);
+                }
             }
             Node::Map(entries) => {
                 _ = rmp::encode::write_map_len(out, entries.len() as u32);
@@ -133,8 +138,7 @@ impl Node {
 
     /// Writes the node where `out` ends, which is `indent` columns into a line.
     pub(super) fn write_yaml(&self, indent: usize, out: &mut String) {
-        let start_line =
-            |position: usize, out: &mut String| out.push_str(&" ".repeat(if position == 0 { 0 } else { indent }));
+        let margin = " ".repeat(indent);
         match self {
             Node::Nil => out.push_str("~\n"),
             Node::Bool(value) => out.push_str(&format!("{value}\n")),
@@ -143,7 +147,9 @@ impl Node {
             Node::List(items) if items.is_empty() => out.push_str("[]\n"),
             Node::List(items) => {
                 for (position, item) in items.iter().enumerate() {
-                    start_line(position, out);
+                    if position > 0 {
+                        out.push_str(&margin);
+                    }
                     out.push_str("- ");
                     item.write_yaml(indent + 2, out);
                 }
@@ -151,15 +157,17 @@ impl Node {
             Node::Map(entries) if entries.is_empty() => out.push_str("{}\n"),
             Node::Map(entries) => {
                 for (position, (key, node)) in entries.iter().enumerate() {
-                    start_line(position, out);
-                    let key = key.to_yaml();
+                    if position > 0 {
+                        out.push_str(&margin);
+                    }
+                    out.push_str(&key.to_yaml());
                     let is_block =
                         matches!(node, Node::List(items) if !items.is_empty()) || matches!(node, Node::Map(_));
-                    out.push_str(&if is_block {
-                        format!("{key}:\n{}", " ".repeat(indent + 2))
+                    if is_block {
+                        out.extend([":\n", &margin, "  "]);
                     } else {
-                        format!("{key}: ")
-                    });
+                        out.push_str(": ");
+                    }
                     node.write_yaml(indent + 2, out);
                 }
             }
@@ -169,7 +177,8 @@ impl Node {
 
 /// The map whose keys and values alternate in `nodes`, sorted by key.
 fn pair_up(nodes: Vec<Node>) -> Result<Node, &'static str> {
-    let (mut nodes, mut entries) = (nodes.into_iter(), Vec::new());
+    let mut nodes = nodes.into_iter();
+    let mut entries = Vec::new();
     while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
         let key = Key::from_node(key).ok_or("a key of the metadata must be text or an integer")?;
         entries.push((key, value));
@@ -186,11 +195,13 @@ fn typed_scalar(text: &str) -> Option<Node> {
     match text {
         "~" => Some(Node::Nil),
         "true" | "false" => Some(Node::Bool(text == "true")),
-        _ => text
-            .strip_prefix("0x")
-            .map_or(text.parse(), |digits| i64::from_str_radix(digits, 16))
-            .ok()
-            .map(Node::Integer),
+        _ => {
+            let number = match text.strip_prefix("0x") {
+                Some(digits) => i64::from_str_radix(digits, 16),
+                None => text.parse(),
+            };
+            number.ok().map(Node::Integer)
+        }
     }
 }
 
@@ -222,7 +233,10 @@ fn read(bytes: &mut &[u8], depth: usize) -> Option<Node> {
         return None;
     }
     Some(match Marker::from_u8(*bytes.first()?) {
-        Marker::Null => rmp::decode::read_nil(bytes).ok().map(|()| Node::Nil)?,
+        Marker::Null => {
+            rmp::decode::read_nil(bytes).ok()?;
+            Node::Nil
+        }
         Marker::True | Marker::False => Node::Bool(rmp::decode::read_bool(bytes).ok()?),
         Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => Node::Text(read_text(bytes)?),
         Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
@@ -231,11 +245,13 @@ fn read(bytes: &mut &[u8], depth: usize) -> Option<Node> {
         }
         Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
             let length = rmp::decode::read_map_len(bytes).ok()?;
-            Node::Map(
-                (0..length)
-                    .map(|_| Some((Key::from_node(read(bytes, depth + 1)?)?, read(bytes, depth + 1)?)))
-                    .collect::<Option<_>>()?,
-            )
+            let mut entries = Vec::new();
+            for _ in 0..length {
+                let key = Key::from_node(read(bytes, depth + 1)?)?;
+                let value = read(bytes, depth + 1)?;
+                entries.push((key, value));
+            }
+            Node::Map(entries)
         }
         _ => Node::Integer(rmp::decode::read_int(bytes).ok()?),
     })
@@ -243,5 +259,6 @@ fn read(bytes: &mut &[u8], depth: usize) -> Option<Node> {
 
 fn read_text(bytes: &mut &[u8]) -> Option<String> {
     let length = rmp::decode::read_str_len(bytes).ok()?;
-    Some(String::from_utf8_lossy(bytes.split_off(..length as usize)?).into_owned())
+    let text = bytes.split_off(..length as usize)?;
+    Some(String::from_utf8_lossy(text).into_owned())
 }

@@ -7,13 +7,16 @@ use object::{Endianness, elf};
 
 use super::image::{Image, Kind, PlacedSymbol};
 use super::link::{self, R_AMDGPU_ABS64, R_AMDGPU_RELATIVE64};
-use super::{Abi, Binding, Visibility, WriteError};
+use super::{Abi, Binding, Relocation, Visibility, WriteError};
 use crate::subtarget::{Setting, Subtarget};
 
 pub(super) const ELFOSABI_AMDGPU_HSA: u8 = 64;
 pub(super) const SHN_AMDGPU_LDS: u16 = 0xff00;
 pub(super) const XNACK_SHIFT: u32 = 8;
 pub(super) const SRAMECC_SHIFT: u32 = 10;
+/// An object that is not for the HSA runtime has one bit for each setting.
+const BARE_XNACK: u32 = 1 << 8;
+const BARE_SRAMECC: u32 = 1 << 9;
 /// The settings, in the order of their values in the header's flags.
 pub(super) const SETTINGS: [Setting; 4] = [Setting::Unsupported, Setting::Any, Setting::Off, Setting::On];
 /// The header's ABI version is the code object version less this.
@@ -29,6 +32,12 @@ const DYNAMIC_ENTRIES: usize = 10;
 const DYNAMIC_SIZE: u64 = (DYNAMIC_ENTRIES * size_of::<elf::Dyn64<Endianness>>()) as u64;
 const BLOOM_SHIFT: u32 = 26;
 const RELA_NAMES: [&str; 6] = [".rela.note", ".rela.rodata", ".rela.text", ".rela.got", ".rela.data", ".rela.bss"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FileType {
+    Relocatable,
+    Linked,
+}
 
 /// The file offsets of the tables that a loader reads. All but `dynamic` are also their addresses.
 #[derive(Default)]
@@ -75,7 +84,13 @@ impl Plan {
     }
 }
 
-pub(super) fn write(mut image: Image, subtarget: &Subtarget, abi: Abi, is_linked: bool) -> Result<Vec<u8>, WriteError> {
+pub(super) fn write(
+    mut image: Image,
+    subtarget: &Subtarget,
+    abi: Abi,
+    file_type: FileType,
+) -> Result<Vec<u8>, WriteError> {
+    let is_linked = file_type == FileType::Linked;
     let slots = if is_linked { link::allocate_slots(&mut image) } else { link::Slots::new() };
     let names: Vec<String> = image.symbols.iter().map(|symbol| symbol.name.clone()).collect();
     let mut plan = new_plan(&image, is_linked);
@@ -84,7 +99,9 @@ pub(super) fn write(mut image: Image, subtarget: &Subtarget, abi: Abi, is_linked
 
     writer.reserve_null_section_index();
     let section_names: Vec<_> = plan.kinds.iter().map(|kind| writer.add_section_name(kind.name().as_bytes())).collect();
-    plan.kinds.iter().for_each(|_| _ = writer.reserve_section_index());
+    for _ in plan.kinds.iter() {
+        writer.reserve_section_index();
+    }
     let symbol_names: Vec<_> = plan.symtab.iter().map(|index| writer.add_string(names[*index].as_bytes())).collect();
     let dynamic_names: Vec<_> =
         plan.dynsym.iter().map(|index| writer.add_dynamic_string(names[*index].as_bytes())).collect();
@@ -125,39 +142,46 @@ fn new_plan(image: &Image, is_linked: bool) -> Plan {
 
 /// Linking makes hidden symbols local.
 fn is_local(symbol: &PlacedSymbol, is_linked: bool) -> bool {
-    symbol.place.is_some() && (symbol.binding == Binding::Local || is_linked && symbol.visibility == Visibility::Hidden)
+    symbol.place.is_some()
+        && (symbol.binding == Binding::Local || (is_linked && symbol.visibility == Visibility::Hidden))
 }
 
 fn header(subtarget: &Subtarget, abi: Abi, is_linked: bool) -> FileHeader {
-    let code = |setting| SETTINGS.iter().position(|other| *other == setting).unwrap_or(0) as u32;
-    let hsa_settings = code(subtarget.xnack()) << XNACK_SHIFT | code(subtarget.sramecc()) << SRAMECC_SHIFT;
-    let (os_abi, abi_version, settings) = match abi.version() {
-        Some(version) => (ELFOSABI_AMDGPU_HSA, version - VERSION_BIAS, hsa_settings),
-        None => {
-            let one_bit_each =
-                u32::from(subtarget.xnack().may_be_on()) | u32::from(subtarget.sramecc().may_be_on()) << 1;
-            (elf::ELFOSABI_NONE, 0, one_bit_each << XNACK_SHIFT)
-        }
+    let mut header = FileHeader {
+        os_abi: elf::ELFOSABI_NONE,
+        abi_version: 0,
+        e_type: if is_linked { elf::ET_DYN } else { elf::ET_REL },
+        e_machine: elf::EM_AMDGPU,
+        e_entry: 0,
+        e_flags: subtarget.processor().elf_machine(),
     };
-    let e_type = if is_linked { elf::ET_DYN } else { elf::ET_REL };
-    let e_flags = subtarget.processor().elf_machine() | settings;
-    FileHeader { os_abi, abi_version, e_type, e_machine: elf::EM_AMDGPU, e_entry: 0, e_flags }
+    if let Some(version) = abi.version() {
+        let code = |setting| SETTINGS.iter().position(|other| *other == setting).unwrap_or(0) as u32;
+        header.os_abi = ELFOSABI_AMDGPU_HSA;
+        header.abi_version = version - VERSION_BIAS;
+        header.e_flags |= code(subtarget.xnack()) << XNACK_SHIFT | code(subtarget.sramecc()) << SRAMECC_SHIFT;
+    } else {
+        if subtarget.xnack().may_be_on() {
+            header.e_flags |= BARE_XNACK;
+        }
+        if subtarget.sramecc().may_be_on() {
+            header.e_flags |= BARE_SRAMECC;
+        }
+    }
+    header
 }
 
 /// For each symbol of the image, its index in a table that lists the symbols in this order after the null one.
 fn table_indices(order: &[usize], image: &Image) -> Vec<u32> {
     let mut indices = vec![0; image.symbols.len()];
-    order.iter().zip(1..).for_each(|(symbol, index)| indices[*symbol] = index);
+    for (symbol, index) in order.iter().zip(1..) {
+        indices[*symbol] = index;
+    }
     indices
 }
 
 fn dynamic_relocation_count(image: &Image) -> u64 {
-    image
-        .sections
-        .iter()
-        .flat_map(|section| &section.relocations)
-        .filter(|relocation| link::is_dynamic(relocation))
-        .count() as u64
+    image.relocations().filter(|relocation| link::is_dynamic(relocation)).count() as u64
 }
 
 type StringId = object::write::StringId;
@@ -198,8 +222,11 @@ impl File<'_> {
         writer.reserve_dynamic_section_index();
         writer.require_dynstr();
         writer.reserve_null_dynamic_symbol_index();
-        plan.dynsym.iter().for_each(|_| _ = writer.reserve_dynamic_symbol_index());
-        let (buckets, symbols) = (plan.hash_buckets(), plan.dynsym.len() as u32);
+        for _ in plan.dynsym.iter() {
+            writer.reserve_dynamic_symbol_index();
+        }
+        let buckets = plan.hash_buckets();
+        let symbols = plan.dynsym.len() as u32;
         plan.tables.dynsym = writer.reserve_dynsym() as u64;
         plan.tables.gnu_hash = writer.reserve_gnu_hash(1, buckets, symbols) as u64;
         plan.tables.hash = writer.reserve_hash(buckets, symbols + 1) as u64;
@@ -241,7 +268,9 @@ impl File<'_> {
     fn reserve_symbols(&mut self, plan: &Plan) {
         let writer = &mut self.writer;
         writer.reserve_null_symbol_index();
-        plan.symtab.iter().for_each(|_| _ = writer.reserve_symbol_index(None));
+        for _ in plan.symtab.iter() {
+            writer.reserve_symbol_index(None);
+        }
         writer.reserve_symtab_section_index();
         writer.reserve_strtab_section_index();
         writer.reserve_shstrtab_section_index();
@@ -254,30 +283,40 @@ impl File<'_> {
     fn write_segments(&mut self, image: &Image, plan: &Plan) {
         let start = |kind: Kind| plan.offsets[kind as usize];
         let size = |kind: Kind| image.sections[kind as usize].size;
-        let (step, dynamic) = (plan.segment_step, plan.tables.dynamic);
-        let (read, write) = (elf::PF_R, elf::PF_R | elf::PF_W);
-        // The type, the permissions, the offset, the address, the size in the file, the zeros after that, the alignment.
+        let step = plan.segment_step;
+        let dynamic = plan.tables.dynamic;
+        // A read-only segment whose address is its offset.
+        let read_only = |p_type, offset, size, p_align| ProgramHeader {
+            p_type,
+            p_flags: elf::PF_R,
+            p_offset: offset,
+            p_vaddr: offset,
+            p_paddr: offset,
+            p_filesz: size,
+            p_memsz: size,
+            p_align,
+        };
+        // The same segment at another address, and with a further permission.
+        let moved = |segment: ProgramHeader, address, permission| ProgramHeader {
+            p_flags: elf::PF_R | permission,
+            p_vaddr: address,
+            p_paddr: address,
+            ..segment
+        };
+        let code = read_only(elf::PT_LOAD, start(Kind::Text), size(Kind::Text), step);
+        let mut data = read_only(elf::PT_LOAD, dynamic, start(Kind::Bss) - dynamic, step);
+        data.p_memsz += size(Kind::Bss);
         let segments: [_; SEGMENTS] = [
-            (elf::PT_PHDR, read, HEADER_SIZE, HEADER_SIZE, SEGMENTS as u64 * SEGMENT_HEADER_SIZE, 0, 8),
-            (elf::PT_LOAD, read, 0, 0, start(Kind::Rodata) + size(Kind::Rodata), 0, step),
-            (elf::PT_LOAD, read | elf::PF_X, start(Kind::Text), start(Kind::Text) + step, size(Kind::Text), 0, step),
-            (elf::PT_LOAD, write, dynamic, plan.dynamic_address(), start(Kind::Bss) - dynamic, size(Kind::Bss), step),
-            (elf::PT_DYNAMIC, write, dynamic, plan.dynamic_address(), DYNAMIC_SIZE, 0, 8),
-            (elf::PT_NOTE, read, start(Kind::Note), start(Kind::Note), size(Kind::Note), 0, 4),
+            read_only(elf::PT_PHDR, HEADER_SIZE, SEGMENTS as u64 * SEGMENT_HEADER_SIZE, 8),
+            read_only(elf::PT_LOAD, 0, start(Kind::Rodata) + size(Kind::Rodata), step),
+            moved(code, start(Kind::Text) + step, elf::PF_X),
+            moved(data, plan.dynamic_address(), elf::PF_W),
+            moved(read_only(elf::PT_DYNAMIC, dynamic, DYNAMIC_SIZE, 8), plan.dynamic_address(), elf::PF_W),
+            read_only(elf::PT_NOTE, start(Kind::Note), size(Kind::Note), 4),
         ];
         self.writer.write_align_program_headers();
-        for (p_type, p_flags, p_offset, p_vaddr, p_filesz, zeros, p_align) in segments {
-            let (p_paddr, p_memsz) = (p_vaddr, p_filesz + zeros);
-            self.writer.write_program_header(&ProgramHeader {
-                p_type,
-                p_flags,
-                p_offset,
-                p_vaddr,
-                p_paddr,
-                p_filesz,
-                p_memsz,
-                p_align,
-            });
+        for segment in &segments {
+            self.writer.write_program_header(segment);
         }
     }
 
@@ -287,7 +326,8 @@ impl File<'_> {
             self.writer.write_dynamic_symbol(&self.symbol(&image.symbols[*index], *name, plan));
         }
         let name = |position: u32| image.symbols[plan.dynsym[position as usize]].name.as_bytes();
-        let (buckets, symbols) = (plan.hash_buckets(), plan.dynsym.len() as u32);
+        let buckets = plan.hash_buckets();
+        let symbols = plan.dynsym.len() as u32;
         self.writer.write_gnu_hash(1, BLOOM_SHIFT, 1, buckets, symbols, |position| elf::gnu_hash(name(position)));
         self.writer.write_hash(buckets, symbols + 1, |index| Some(elf::hash(name(index.checked_sub(1)?))));
         self.writer.write_dynstr();
@@ -295,15 +335,16 @@ impl File<'_> {
         let indices = table_indices(&plan.dynsym, image);
         for (section, start) in image.sections.iter().zip(plan.addresses) {
             for relocation in section.relocations.iter().filter(|relocation| link::is_dynamic(relocation)) {
-                let (symbol, addend) = (relocation.reference.symbol as usize, i64::from(relocation.reference.addend));
-                let (r_type, r_sym, r_addend) = match plan.address_of(&image.symbols[symbol]) {
-                    Some(address) => (R_AMDGPU_RELATIVE64, 0, address as i64 + addend),
-                    None => (R_AMDGPU_ABS64, indices[symbol], addend),
+                let symbol = relocation.reference.symbol as usize;
+                let addend = i64::from(relocation.reference.addend);
+                let r_offset = start + relocation.offset as u64;
+                let entry = match plan.address_of(&image.symbols[symbol]) {
+                    Some(address) => {
+                        Rel { r_offset, r_sym: 0, r_type: R_AMDGPU_RELATIVE64, r_addend: address as i64 + addend }
+                    }
+                    None => Rel { r_offset, r_sym: indices[symbol], r_type: R_AMDGPU_ABS64, r_addend: addend },
                 };
-                self.writer.write_relocation(
-                    true,
-                    &Rel { r_offset: start + relocation.offset as u64, r_sym, r_type, r_addend },
-                );
+                self.writer.write_relocation(true, &entry);
             }
         }
     }
@@ -316,15 +357,19 @@ impl File<'_> {
             self.writer.pad_until(plan.offsets[kind as usize] as usize);
             self.writer.write(&section.bytes);
         }
+        if self.is_linked {
+            return;
+        }
         let indices = table_indices(&plan.symtab, image);
-        for relocation in image.sections.iter().flat_map(|section| &section.relocations).filter(|_| !self.is_linked) {
-            let reference = relocation.reference;
-            let (r_sym, r_type) = (indices[reference.symbol as usize], link::elf_type(reference.kind));
+        for &Relocation { offset, reference } in image.relocations() {
+            let entry = Rel {
+                r_offset: offset as u64,
+                r_sym: indices[reference.symbol as usize],
+                r_type: link::elf_type(reference.kind),
+                r_addend: reference.addend.into(),
+            };
             self.writer.write_align_relocation();
-            self.writer.write_relocation(
-                true,
-                &Rel { r_offset: relocation.offset as u64, r_sym, r_type, r_addend: reference.addend.into() },
-            );
+            self.writer.write_relocation(true, &entry);
         }
     }
 
@@ -344,7 +389,9 @@ impl File<'_> {
         }
         entries.resize(DYNAMIC_ENTRIES, (elf::DT_NULL, 0));
         self.writer.write_align_dynamic();
-        entries.into_iter().for_each(|(tag, value)| self.writer.write_dynamic(tag, value));
+        for (tag, value) in entries {
+            self.writer.write_dynamic(tag, value);
+        }
     }
 
     fn symbol(&self, symbol: &PlacedSymbol, name: StringId, plan: &Plan) -> Sym {
@@ -416,8 +463,13 @@ impl File<'_> {
             writer.write_dynamic_section_header(plan.dynamic_address());
         }
         // `.dynsym` follows the content sections, and `.symtab` follows the relocation sections.
-        let sh_link = (1 + plan.kinds.len() + if self.is_linked { 0 } else { relocations.len() }) as u32;
-        relocations.into_iter().for_each(|header| writer.write_section_header(&SectionHeader { sh_link, ..header }));
+        let mut sh_link = 1 + plan.kinds.len() as u32;
+        if !self.is_linked {
+            sh_link += relocations.len() as u32;
+        }
+        for header in relocations {
+            writer.write_section_header(&SectionHeader { sh_link, ..header });
+        }
         let locals = image.symbols.iter().filter(|symbol| is_local(symbol, self.is_linked)).count();
         writer.write_symtab_section_header(1 + locals as u32);
         writer.write_strtab_section_header();

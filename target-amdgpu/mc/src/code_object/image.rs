@@ -10,14 +10,15 @@ use super::{
     Abi, Binding, Contents, Data, Definition, Function, KernelDescriptor, Module, Relocation, Symbol, Visibility,
     WriteError, metadata,
 };
+use crate::family::{Family, Padding, S_NOP};
 use crate::inst::{RelocationKind, SymbolRef};
-use crate::schema::Generation;
 
 pub(super) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(super) const NT_AMDGPU_METADATA: u32 = 32;
 
-pub(super) const S_NOP: u32 = 0xbf80_0000;
-pub(super) const S_CODE_END: u32 = 0xbf9f_0000;
+/// The alignment of a kernel's first instruction.
+pub(super) const KERNEL_ALIGNMENT: u64 = 256;
+pub(super) const INSTRUCTION_ALIGNMENT: u64 = 4;
 
 /// The sections, in the order of the file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,19 @@ impl Kind {
     pub(super) const ALL: [Kind; 6] = [Kind::Note, Kind::Rodata, Kind::Text, Kind::Got, Kind::Data, Kind::Bss];
 
     pub(super) fn name(self) -> &'static str {
-        [".note", ".rodata", ".text", ".got", ".data", ".bss"][self as usize]
+        match self {
+            Kind::Note => ".note",
+            Kind::Rodata => ".rodata",
+            Kind::Text => ".text",
+            Kind::Got => ".got",
+            Kind::Data => ".data",
+            Kind::Bss => ".bss",
+        }
+    }
+
+    /// The dword that fills gaps in the section.
+    pub(super) fn fill(self) -> u32 {
+        if self == Kind::Text { S_NOP } else { 0 }
     }
 
     pub(super) fn of(data: &Data) -> Kind {
@@ -60,7 +73,8 @@ impl Section {
     /// Appends zeros that the file does not hold, and returns their offset.
     pub(super) fn reserve(&mut self, size: u64, alignment: u64) -> u64 {
         let offset = self.size.next_multiple_of(alignment);
-        (self.size, self.alignment) = (offset + size, self.alignment.max(alignment));
+        self.size = offset + size;
+        self.alignment = self.alignment.max(alignment);
         offset
     }
 
@@ -87,6 +101,21 @@ pub(super) struct PlacedSymbol {
     pub(super) lds_alignment: Option<u64>,
 }
 
+impl PlacedSymbol {
+    /// A local symbol without a name.
+    pub(super) fn label(place: Option<(Kind, u64)>) -> PlacedSymbol {
+        PlacedSymbol {
+            name: String::new(),
+            binding: Binding::Local,
+            visibility: Visibility::Default,
+            elf_type: elf::STT_NOTYPE,
+            place,
+            size: 0,
+            lds_alignment: None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Image {
     pub(super) sections: [Section; Kind::ALL.len()],
@@ -94,24 +123,16 @@ pub(super) struct Image {
     pub(super) symbols: Vec<PlacedSymbol>,
 }
 
-/// What follows the last function, so that the instruction prefetcher never leaves the code object.
-pub(super) struct Padding {
-    pub(super) alignment: u64,
-    pub(super) dwords: usize,
-    pub(super) fill: u32,
-}
-
-impl Padding {
-    pub(super) fn of(module: &Module) -> Option<Padding> {
-        (module.abi != Abi::Bare).then(|| match module.subtarget.generation() {
-            Generation::Cdna3 => Padding { alignment: 64, dwords: 256, fill: S_NOP },
-            Generation::Rdna3 => Padding { alignment: 128, dwords: 96, fill: S_CODE_END },
-        })
+/// What follows the module's last function, if it is for a runtime.
+pub(super) fn padding(module: &Module) -> Option<Padding> {
+    if module.abi == Abi::Bare {
+        return None;
     }
+    Some(Family::of(module.subtarget.generation()).padding)
 }
 
 pub(super) fn function_alignment(function: &Function) -> u64 {
-    let least = if function.kernel.is_some() { 256 } else { 4 };
+    let least = if function.kernel.is_some() { KERNEL_ALIGNMENT } else { INSTRUCTION_ALIGNMENT };
     function.alignment.max(least).next_power_of_two()
 }
 
@@ -122,19 +143,21 @@ pub(super) fn relocation_size(kind: RelocationKind) -> usize {
 impl Image {
     pub(super) fn new(module: &Module) -> Result<Image, WriteError> {
         let mut image = Image::default();
-        image.section(Kind::Text).alignment = 4;
+        image.section(Kind::Text).alignment = INSTRUCTION_ALIGNMENT;
         for symbol in &module.symbols {
             image.add_symbol(symbol, module.symbols.len())?;
         }
-        if let Some(Padding { alignment, dwords, fill }) = Padding::of(module) {
+        if let Some(Padding { alignment, dwords, fill }) = padding(module) {
             image.section(Kind::Text).append(&fill.to_le_bytes().repeat(dwords), alignment, fill);
             image.add_descriptors(module)?;
             image.add_note(&metadata::document(module));
         }
         let mut names = BTreeSet::new();
-        let is_bad = |symbol: &&PlacedSymbol| symbol.name.is_empty() || symbol.name.contains('\0');
-        if let Some(bad) = image.symbols.iter().find(|symbol| is_bad(symbol) || !names.insert(symbol.name.clone())) {
-            return Err(WriteError::BadSymbol(bad.name.clone()));
+        for PlacedSymbol { name, .. } in &image.symbols {
+            let is_new = names.insert(name);
+            if !is_new || name.is_empty() || name.contains('\0') {
+                return Err(WriteError::BadSymbol(name.clone()));
+            }
         }
         Ok(image)
     }
@@ -144,40 +167,49 @@ impl Image {
     }
 
     fn add_symbol(&mut self, symbol: &Symbol, symbol_count: usize) -> Result<(), WriteError> {
-        let Symbol { name, binding, visibility, definition } = symbol;
-        let (elf_type, place, size, relocations) = match definition {
-            Definition::External => (elf::STT_NOTYPE, None, 0, &[][..]),
+        let name = &symbol.name;
+        let mut placed = PlacedSymbol {
+            name: name.clone(),
+            binding: symbol.binding,
+            visibility: symbol.visibility,
+            ..PlacedSymbol::label(None)
+        };
+        let mut relocations: &[Relocation] = &[];
+        match &symbol.definition {
+            Definition::External => {}
             Definition::Function(function) => {
                 let offset = self.section(Kind::Text).append(&function.code, function_alignment(function), S_NOP);
-                (elf::STT_FUNC, Some((Kind::Text, offset)), function.code.len() as u64, &function.relocations[..])
+                placed.elf_type = elf::STT_FUNC;
+                placed.place = Some((Kind::Text, offset));
+                placed.size = function.code.len() as u64;
+                relocations = &function.relocations;
             }
             Definition::Data(data) => {
                 let (offset, size) = self.add_data(data).ok_or_else(|| WriteError::BadSymbol(name.clone()))?;
-                (elf::STT_OBJECT, Some((Kind::of(data), offset)), size, &data.relocations[..])
+                placed.elf_type = elf::STT_OBJECT;
+                placed.place = Some((Kind::of(data), offset));
+                placed.size = size;
+                relocations = &data.relocations;
             }
-        };
-        for Relocation { offset, reference } in relocations.iter().copied() {
-            let fits = offset.saturating_add(relocation_size(reference.kind)) as u64 <= size;
-            let is_sound =
-                |(kind, _): &(Kind, u64)| *kind != Kind::Bss && fits && (reference.symbol as usize) < symbol_count;
-            let (kind, start) = place.filter(is_sound).ok_or_else(|| WriteError::BadRelocation(name.clone()))?;
+        }
+        for &Relocation { offset, reference } in relocations {
+            let (kind, start) = placed.place.expect("an external symbol has no relocations");
+            let end = offset.saturating_add(relocation_size(reference.kind)) as u64;
+            if kind == Kind::Bss || end > placed.size || reference.symbol as usize >= symbol_count {
+                return Err(WriteError::BadRelocation(name.clone()));
+            }
             self.section(kind).relocations.push(Relocation { offset: start as usize + offset, reference });
         }
-        self.symbols.push(PlacedSymbol {
-            name: name.clone(),
-            binding: *binding,
-            visibility: *visibility,
-            elf_type,
-            place,
-            size,
-            lds_alignment: None,
-        });
+        self.symbols.push(placed);
         Ok(())
     }
 
     /// Returns the variable's offset and size.
     fn add_data(&mut self, data: &Data) -> Option<(u64, u64)> {
-        let alignment = Some(data.alignment).filter(|alignment| alignment.is_power_of_two())?;
+        let alignment = data.alignment;
+        if !alignment.is_power_of_two() {
+            return None;
+        }
         let section = self.section(Kind::of(data));
         Some(match &data.contents {
             Contents::Constant(bytes) | Contents::Writable(bytes) => {
@@ -185,7 +217,8 @@ impl Image {
             }
             Contents::Zeroed(size) => {
                 let offset = section.size.checked_next_multiple_of(alignment)?;
-                (section.size, section.alignment) = (offset.checked_add(*size)?, section.alignment.max(alignment));
+                section.size = offset.checked_add(*size)?;
+                section.alignment = section.alignment.max(alignment);
                 (offset, *size)
             }
         })
@@ -226,5 +259,10 @@ impl Image {
         for part in [header.as_flattened(), NOTE_OWNER, contents.as_slice(), &[]] {
             self.section(Kind::Note).append(part, 4, 0);
         }
+    }
+
+    /// The relocations of all sections.
+    pub(super) fn relocations(&self) -> impl Iterator<Item = &Relocation> {
+        self.sections.iter().flat_map(|section| &section.relocations)
     }
 }

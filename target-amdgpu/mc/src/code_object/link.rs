@@ -29,11 +29,12 @@ pub(super) type Slots = BTreeMap<u32, u64>;
 
 /// Gives a slot in `.got` to each symbol that code reaches through it.
 pub(super) fn allocate_slots(image: &mut Image) -> Slots {
-    let references =
-        image.sections.iter().flat_map(|section| &section.relocations).map(|relocation| relocation.reference);
-    let indirect =
-        references.filter(|used| matches!(used.kind, RelocationKind::GotPcRel32Lo | RelocationKind::GotPcRel32Hi));
-    let mut slots: Slots = indirect.map(|reference| (reference.symbol, 0)).collect();
+    let mut slots = Slots::new();
+    for Relocation { reference, .. } in image.relocations() {
+        if matches!(reference.kind, RelocationKind::GotPcRel32Lo | RelocationKind::GotPcRel32Hi) {
+            slots.insert(reference.symbol, 0);
+        }
+    }
     let got = image.section(Kind::Got);
     for (&symbol, slot) in &mut slots {
         *slot = got.append(&[0; 8], 8, 0);
@@ -64,8 +65,9 @@ pub(super) fn resolve(image: &mut Image, addresses: &[u64], slots: &Slots) -> Re
                     return Err(WriteError::NotPositionIndependent(symbol.name.clone()));
                 }
             };
-            let distance = (addresses[kind as usize] + target) as i64 + i64::from(reference.addend)
-                - (start + *offset as u64) as i64;
+            let target_address = (addresses[kind as usize] + target) as i64 + i64::from(reference.addend);
+            let own_address = (start + *offset as u64) as i64;
+            let distance = target_address - own_address;
             let value = if matches!(reference.kind, Rel32Hi | GotPcRel32Hi) { distance >> 32 } else { distance };
             let size = relocation_size(reference.kind);
             section.bytes[*offset..offset + size].copy_from_slice(&value.to_le_bytes()[..size]);

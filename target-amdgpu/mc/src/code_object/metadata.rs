@@ -2,7 +2,7 @@
 
 use super::document::Node;
 use super::{Kernel, Module};
-use crate::schema::Generation;
+use crate::family::Family;
 use crate::subtarget::Subtarget;
 
 /// A Rust value that is a node of the metadata. A nil node stands for an absent entry.
@@ -76,7 +76,7 @@ macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$member_meta:meta])* $member:ident = $word:literal,)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub enum $name { $($(#[$member_meta])* $member,)* }
+        pub enum $name { $(#[doc = concat!("The word `", $word, "`.")] $(#[$member_meta])* $member,)* }
 
         impl $name {
             /// The word in the metadata.
@@ -84,6 +84,7 @@ macro_rules! words {
                 match self { $($name::$member => $word,)* }
             }
 
+            /// The member that a word of the metadata stands for.
             pub fn from_name(name: &str) -> Option<$name> {
                 match name {
                     $($word => Some($name::$member),)*
@@ -104,6 +105,14 @@ macro_rules! words {
     };
 }
 
+/// The entry of a map, or the default if it is absent. `None` if its value is of the wrong kind.
+fn entry_or_default<T: Entry + Default>(map: &Node, key: &str) -> Option<T> {
+    match map.get(key) {
+        Some(node) => T::from_node(node),
+        None => Some(T::default()),
+    }
+}
+
 /// Declares a struct that is a map of the metadata. A field's key is its name after a dot.
 macro_rules! record {
     ($(#[$meta:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty,)* }) => {
@@ -117,10 +126,7 @@ macro_rules! record {
             }
 
             fn from_node(node: &Node) -> Option<$name> {
-                let entry = |key| node.get(key);
-                Some($name {
-                    $($field: entry(concat!(".", stringify!($field))).map_or(Some(Default::default()), Entry::from_node)?,)*
-                })
+                Some($name { $($field: entry_or_default(node, concat!(".", stringify!($field)))?,)* })
             }
         }
     };
@@ -197,18 +203,31 @@ words! {
 record! {
     /// One kernel argument, explicit or hidden.
     Argument {
+        /// Its name in the source.
         name: Option<String>,
+        /// Its type in the source.
         type_name: Option<String>,
+        /// Where it starts among the arguments, in bytes.
         offset: u32,
+        /// Its size in bytes.
         size: u32,
+        /// What the runtime puts in it.
         value_kind: ValueKind,
+        /// Where it points, if it is a pointer.
         address_space: Option<AddressSpace>,
+        /// The alignment of the LDS that it points to, if the launch allocates that.
         pointee_align: Option<u32>,
+        /// The access qualifier of an image or a pipe.
         access: Option<Access>,
+        /// What the kernel really does with the memory behind it.
         actual_access: Option<Access>,
+        /// Whether the source declares it `const`.
         is_const: Option<bool>,
+        /// Whether the source declares it `restrict`.
         is_restrict: Option<bool>,
+        /// Whether the source declares it `volatile`.
         is_volatile: Option<bool>,
+        /// Whether it is an OpenCL pipe.
         is_pipe: Option<bool>,
     }
 }
@@ -216,34 +235,57 @@ record! {
 record! {
     /// A kernel's entry in `amdhsa.kernels`.
     KernelMetadata {
+        /// The arguments, in order.
         args: Vec<Argument>,
+        /// The alignment of the arguments as a whole, in bytes.
         kernarg_segment_align: u32,
+        /// The most work-items that a work-group may have.
         max_flat_workgroup_size: u32,
+        /// The only size that a work-group may have.
         reqd_workgroup_size: Option<[u32; 3]>,
+        /// The size that a work-group is likely to have.
         workgroup_size_hint: Option<[u32; 3]>,
+        /// 1 if the grid must be a whole number of work-groups.
         uniform_work_group_size: Option<u32>,
+        /// The most work-groups in the first dimension.
         max_num_workgroups_x: Option<u32>,
+        /// The most work-groups in the second dimension.
         max_num_workgroups_y: Option<u32>,
+        /// The most work-groups in the third dimension.
         max_num_workgroups_z: Option<u32>,
+        /// OpenCL's attribute of this name.
         vec_type_hint: Option<String>,
+        /// The source language.
         language: Option<String>,
+        /// The major and minor version of that language.
         language_version: Option<[u32; 2]>,
+        /// `init` or `fini` for a kernel that the runtime launches by itself.
         kind: Option<String>,
+        /// How many SGPRs the compiler spilled.
         sgpr_spill_count: u32,
+        /// How many VGPRs the compiler spilled.
         vgpr_spill_count: u32,
-        /// The writer derives this field and all that follow it.
+        /// The kernel's name. The writer takes it from the symbol.
         name: String,
-        /// The descriptor's symbol.
+        /// The descriptor's symbol. The writer derives it from the name.
         symbol: String,
+        /// The size of the arguments in bytes. The writer derives it from the descriptor.
         kernarg_segment_size: u32,
+        /// The bytes of LDS. The writer derives it from the descriptor.
         group_segment_fixed_size: u32,
+        /// The bytes of scratch for each lane. The writer derives it from the descriptor.
         private_segment_fixed_size: u32,
+        /// Whether the stack may outgrow that. The writer derives it from the descriptor.
         uses_dynamic_stack: bool,
+        /// The lanes of a wave. The writer derives it from the descriptor.
         wavefront_size: u32,
+        /// All SGPRs that a wave takes. The writer derives it from the descriptor.
         sgpr_count: u32,
-        /// Derived only if it is zero: a descriptor may ask for more than the code uses, to limit occupancy.
+        /// All vector registers. Derived only if it is zero: a descriptor may ask for more, to limit occupancy.
         vgpr_count: u32,
+        /// How many of those are AGPRs. The writer derives it from the descriptor.
         agpr_count: Option<u32>,
+        /// 1 if a work-group spreads over two compute units. The writer derives it from the descriptor.
         workgroup_processor_mode: Option<u32>,
     }
 }
@@ -257,9 +299,10 @@ const VERSION: [u32; 2] = [1, 2];
 pub(super) fn document(module: &Module) -> Node {
     let kernels =
         module.kernels().map(|(_, symbol, kernel)| complete(&symbol.name, kernel, &module.subtarget).to_node());
+    let printf = if module.printf.is_empty() { Node::Nil } else { module.printf.to_node() };
     Node::map([
         (KERNELS_KEY, Node::List(kernels.collect())),
-        (PRINTF_KEY, if module.printf.is_empty() { Node::Nil } else { module.printf.to_node() }),
+        (PRINTF_KEY, printf),
         ("amdhsa.target", Node::Text(module.target())),
         ("amdhsa.version", VERSION.to_node()),
     ])
@@ -267,10 +310,10 @@ pub(super) fn document(module: &Module) -> Node {
 
 fn complete(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelMetadata {
     let descriptor = &kernel.descriptor;
-    let is_rdna = subtarget.generation() == Generation::Rdna3;
+    let optional = &Family::of(subtarget.generation()).descriptor;
     let stated = kernel.metadata.vgpr_count;
     let vgpr_count = if stated == 0 { descriptor.next_free_vgpr } else { stated };
-    KernelMetadata {
+    let mut metadata = KernelMetadata {
         name: name.into(),
         symbol: format!("{name}.kd"),
         kernarg_segment_size: descriptor.kernarg_size,
@@ -280,8 +323,15 @@ fn complete(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelMetadat
         wavefront_size: subtarget.with_wave32(descriptor.wavefront_size32).wave_size(),
         sgpr_count: descriptor.total_sgprs(subtarget.generation()),
         vgpr_count,
-        agpr_count: subtarget.features().agprs.then(|| vgpr_count.saturating_sub(descriptor.accum_offset)),
-        workgroup_processor_mode: is_rdna.then_some(u32::from(descriptor.workgroup_processor_mode)),
+        agpr_count: None,
+        workgroup_processor_mode: None,
         ..kernel.metadata.clone()
+    };
+    if optional.accum_offset {
+        metadata.agpr_count = Some(vgpr_count.saturating_sub(descriptor.accum_offset));
     }
+    if optional.workgroup_processor_mode {
+        metadata.workgroup_processor_mode = Some(descriptor.workgroup_processor_mode.into());
+    }
+    metadata
 }

@@ -14,6 +14,7 @@ mod link;
 mod metadata;
 mod names;
 mod read;
+mod recover;
 mod unlink;
 
 pub use assembler::{Assembled, AssemblyError, Halves, Product, assemble, assemble_with};
@@ -28,8 +29,11 @@ use crate::subtarget::Subtarget;
 /// Everything that goes into one object. A [`SymbolRef`] refers to a symbol by its index here.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
+    /// The processor and the settings that the code is for.
     pub subtarget: Subtarget,
+    /// The environment that the object is for.
     pub abi: Abi,
+    /// The functions and variables that it defines or refers to.
     pub symbols: Vec<Symbol>,
     /// The entries of `amdhsa.printf`.
     pub printf: Vec<String>,
@@ -48,41 +52,60 @@ pub enum Abi {
     Bare,
 }
 
+/// A function or a variable.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Symbol {
+    /// Its name in the symbol table.
     pub name: String,
+    /// How a linker treats it.
     pub binding: Binding,
+    /// How a loader treats it.
     pub visibility: Visibility,
+    /// What it stands for.
     pub definition: Definition,
 }
 
+/// How a linker treats a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
+    /// Only this object can refer to it.
     Local,
+    /// Other objects can refer to it.
     Global,
+    /// Other objects can refer to it, and a global symbol of the same name replaces it.
     Weak,
 }
 
+/// How a loader treats a symbol that is not local.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
+    /// Other code objects can see it, and replace it.
     Default,
+    /// Other code objects cannot see it.
     Hidden,
+    /// Other code objects can see it, but not replace it.
     Protected,
 }
 
+/// What a symbol stands for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Definition {
     /// Another object defines the symbol.
     External,
+    /// Code.
     Function(Function),
+    /// A variable.
     Data(Data),
 }
 
+/// The code of a function or a kernel.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     /// The encoded instructions, with their branches patched. A kernel that preloads arguments has both its entries here.
     pub code: Vec<u8>,
+    /// The literals that depend on symbols.
     pub relocations: Vec<Relocation>,
+    /// What makes it a kernel, if it is one.
     pub kernel: Option<Box<Kernel>>,
     /// A power of two, or zero. Its code is aligned to this, and at least as hardware needs.
     pub alignment: u64,
@@ -91,16 +114,20 @@ pub struct Function {
 /// What makes a function a kernel.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kernel {
+    /// Its resources, inputs and modes.
     pub descriptor: KernelDescriptor,
     /// The writer fills in the names, and every size and count that the descriptor also gives.
     pub metadata: KernelMetadata,
 }
 
+/// A variable.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Data {
+    /// Its initial value.
     pub contents: Contents,
     /// A power of two.
     pub alignment: u64,
+    /// The places in it that hold addresses.
     pub relocations: Vec<Relocation>,
 }
 
@@ -120,26 +147,47 @@ pub enum Contents {
 pub struct Relocation {
     /// From the start of the function or variable.
     pub offset: usize,
+    /// What belongs there.
     pub reference: SymbolRef,
 }
 
 /// Why a module cannot be written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum WriteError {
+    /// A field of a kernel descriptor is out of range.
     #[error("kernel `{kernel}`: {field} cannot be {value} on this processor")]
-    Descriptor { kernel: String, field: &'static str, value: u32 },
+    Descriptor {
+        /// The kernel's name.
+        kernel: String,
+        /// The field's directive, without its prefix.
+        field: &'static str,
+        /// The value that it was given.
+        value: u32,
+    },
+    /// The symbol of this name has a relocation that cannot be applied.
     #[error("`{0}` has a relocation outside it, or one that refers to no symbol")]
     BadRelocation(String),
+    /// The symbol of this name cannot be placed.
     #[error("`{0}` has an empty or repeated name, a NUL in its name, or an alignment that is no power of two")]
     BadSymbol(String),
+    /// Assemblers have their own meaning for this name.
     #[error("assembly cannot have a symbol `{0}`, since that name means something else there")]
     PredefinedName(String),
+    /// Linking needs the address of this external symbol.
     #[error("undefined symbol `{0}`")]
     Undefined(String),
+    /// Code holds the absolute address of this symbol.
     #[error("the address of `{0}` is not known until the code object is loaded, so code cannot hold it")]
     NotPositionIndependent(String),
+    /// A function has bytes that are no instruction, so it cannot be written as assembly.
     #[error("function `{function}` has no instruction at offset {offset}")]
-    BadCode { function: String, offset: usize },
+    BadCode {
+        /// The function's name.
+        function: String,
+        /// Where the bytes start in its code.
+        offset: usize,
+    },
+    /// The ELF writer refused the file.
     #[error("cannot write ELF: {0}")]
     Elf(String),
 }
@@ -168,18 +216,19 @@ impl Abi {
 }
 
 impl Module {
+    /// A module without symbols.
     pub fn new(subtarget: Subtarget, abi: Abi) -> Module {
         Module { subtarget, abi, symbols: Vec::new(), printf: Vec::new() }
     }
 
     /// An object for a linker.
     pub fn to_relocatable(&self) -> Result<Vec<u8>, WriteError> {
-        elf::write(image::Image::new(self)?, &self.subtarget, self.abi, false)
+        elf::write(image::Image::new(self)?, &self.subtarget, self.abi, elf::FileType::Relocatable)
     }
 
     /// A code object that a ROCm runtime can load.
     pub fn to_linked(&self) -> Result<Vec<u8>, WriteError> {
-        elf::write(image::Image::new(self)?, &self.subtarget, self.abi, true)
+        elf::write(image::Image::new(self)?, &self.subtarget, self.abi, elf::FileType::Linked)
     }
 
     /// Assembly that gives the same object. Functions are disassembled, so the text shows what the bytes say.

@@ -46,7 +46,8 @@ fn is_plain(name: &str) -> bool {
 
 /// Whether the name is a register's, even one that these processors lack.
 fn is_register(name: &str) -> bool {
-    Cursor::new(name, name.len(), &mut (), Generation::Cdna3).register() != Ok(None)
+    // Registers are read alike on all generations.
+    Cursor::new(name, name.len(), &mut (), Generation::ALL[0]).register() != Ok(None)
 }
 
 /// The line that gives the current place this name.
@@ -65,7 +66,7 @@ pub(super) fn is_predefined(name: &str) -> bool {
     name == "." || name.starts_with(".amdgcn.")
 }
 
-/// Whether some assembler has, so that a local symbol is better off with another name.
+/// Whether some assembler has its own meaning for the name, so that a local symbol is better off with another name.
 pub(super) fn is_taken(name: &str) -> bool {
     is_predefined(name) || SECTIONS.contains(&name)
 }
@@ -74,5 +75,6 @@ pub(super) fn is_taken(name: &str) -> bool {
 pub(super) fn free_prefix<'n>(start: &str, names: impl Iterator<Item = &'n str>) -> String {
     let underscores = |rest: &str| rest.len() - rest.trim_start_matches('_').len();
     let longest_run = names.filter_map(|name| name.strip_prefix(start)).map(underscores).max();
-    format!("{start}{}", "_".repeat(longest_run.map_or(0, |run| run + 1)))
+    let count = longest_run.map_or(0, |run| run + 1);
+    format!("{start}{}", "_".repeat(count))
 }

@@ -7,12 +7,14 @@ use object::{LittleEndian as LE, elf};
 
 use super::document::Node;
 use super::elf::{ELFOSABI_AMDGPU_HSA, SHN_AMDGPU_LDS};
-use super::image::{Image, Kind, NOTE_OWNER, NT_AMDGPU_METADATA, PlacedSymbol, S_NOP, relocation_size};
+use super::image::{Image, Kind, NOTE_OWNER, NT_AMDGPU_METADATA, PlacedSymbol, relocation_size};
 use super::link::{R_AMDGPU_RELATIVE64, elf_type};
 use super::read::{Header, read_subtarget, read_version, text};
 use super::{Abi, Binding, KernelDescriptor, ReadError, Relocation, Visibility};
 use crate::inst::{RelocationKind, SymbolRef};
 use crate::subtarget::Subtarget;
+
+const OUTSIDE: ReadError = ReadError::Malformed("a relocation refers to nothing that is loaded");
 
 const MAX_ALIGNMENT: u64 = 1 << 24;
 /// The most that the sections may come to.
@@ -72,6 +74,15 @@ impl Unlinked {
         Ok(object)
     }
 
+    /// The bytes of the kernel descriptor that a symbol names, if it names one.
+    pub(super) fn descriptor_bytes(&self, symbol: &PlacedSymbol) -> Option<&[u8; KernelDescriptor::SIZE]> {
+        if self.abi == Abi::Bare || !symbol.name.ends_with(".kd") {
+            return None;
+        }
+        let (kind, offset) = symbol.place?;
+        self.image.sections[kind as usize].bytes.get(offset as usize..)?.first_chunk()
+    }
+
     /// The address that a place in the image has in a linked file.
     pub(super) fn address_of(&self, kind: Kind, offset: u64) -> Option<u64> {
         let holds = |piece: &&Piece| piece.kind == kind && (piece.start..piece.start + piece.size).contains(&offset);
@@ -80,26 +91,16 @@ impl Unlinked {
 
     /// The place in the image of an address in a linked file. Failing all else, it may be a section's end.
     pub(super) fn place_of(&self, address: u64) -> Option<(Kind, u64)> {
-        [0, 1].into_iter().find_map(|slack| {
-            let holds = |piece: &&Piece| address.wrapping_sub(piece.address) < piece.size + slack;
-            let piece = self.pieces.iter().flatten().find(holds)?;
-            Some((piece.kind, piece.start + address.wrapping_sub(piece.address)))
-        })
+        let offset_in = |piece: &Piece| address.wrapping_sub(piece.address);
+        let pieces = || self.pieces.iter().flatten();
+        let holder = pieces().find(|piece| offset_in(piece) < piece.size);
+        let piece = holder.or_else(|| pieces().find(|piece| offset_in(piece) == piece.size))?;
+        Some((piece.kind, piece.start + offset_in(piece)))
     }
 
     /// Adds a symbol without a name for a place.
     pub(super) fn add_label(&mut self, place: (Kind, u64)) -> u32 {
-        let (binding, visibility) = (Binding::Local, Visibility::Default);
-        let symbol = PlacedSymbol {
-            name: String::new(),
-            binding,
-            visibility,
-            elf_type: elf::STT_NOTYPE,
-            place: Some(place),
-            size: 0,
-            lds_alignment: None,
-        };
-        self.image.symbols.push(symbol);
+        self.image.symbols.push(PlacedSymbol::label(Some(place)));
         self.image.symbols.len() as u32 - 1
     }
 
@@ -113,11 +114,14 @@ impl Unlinked {
             _ => 0,
         };
         let symbol = &self.image.symbols[reference.symbol as usize];
-        let place = symbol.place.filter(|_| symbol.elf_type == elf::STT_SECTION).and_then(|(kind, start)| {
-            let offset = start.checked_add_signed(i64::from(reference.addend) - i64::from(addend))?;
-            (offset <= self.image.sections[kind as usize].size).then_some((kind, offset))
-        });
-        place.map_or(reference, |place| SymbolRef { symbol: self.add_label(place), addend, ..reference })
+        if symbol.elf_type == elf::STT_SECTION
+            && let Some((kind, start)) = symbol.place
+            && let Some(offset) = start.checked_add_signed(i64::from(reference.addend) - i64::from(addend))
+            && offset <= self.image.sections[kind as usize].size
+        {
+            return SymbolRef { symbol: self.add_label((kind, offset)), addend, ..reference };
+        }
+        reference
     }
 
     fn read_section(&mut self, section: &elf::SectionHeader64<LE>, file: &[u8]) -> Result<Option<Piece>, ReadError> {
@@ -126,28 +130,33 @@ impl Unlinked {
                 if note.name() == NOTE_OWNER && note.n_type(LE) == NT_AMDGPU_METADATA {
                     let document = Node::read_msgpack(note.desc())
                         .ok_or(ReadError::Malformed("the metadata is not MessagePack"))?;
-                    self.metadata =
-                        Some(self.metadata.take().into_iter().fold(document, |later, earlier| earlier.joined(later)));
+                    self.metadata = match self.metadata.take() {
+                        Some(earlier) => Some(earlier.joined(document)),
+                        None => Some(document),
+                    };
                 }
             }
         }
         let has = |flag: u32| section.sh_flags(LE) & u64::from(flag) != 0;
+        if !has(elf::SHF_ALLOC) {
+            return Ok(None);
+        }
         let kind = match section.sh_type(LE) {
-            _ if !has(elf::SHF_ALLOC) => return Ok(None),
             elf::SHT_NOBITS => Kind::Bss,
             elf::SHT_PROGBITS if has(elf::SHF_EXECINSTR) => Kind::Text,
             elf::SHT_PROGBITS | elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY if has(elf::SHF_WRITE) => Kind::Data,
             elf::SHT_PROGBITS => Kind::Rodata,
             _ => return Ok(None),
         };
-        let (size, alignment) = (section.sh_size(LE), section.sh_addralign(LE).max(1));
+        let size = section.sh_size(LE);
+        let alignment = section.sh_addralign(LE).max(1);
         let merged = self.image.section(kind);
         if !alignment.is_power_of_two() || alignment > MAX_ALIGNMENT || size.saturating_add(merged.size) > MAX_SIZE {
             return Err(ReadError::Malformed("a section has an impossible size or alignment"));
         }
         let start = match kind {
             Kind::Bss => merged.reserve(size, alignment),
-            _ => merged.append(section.data(LE, file)?, alignment, if kind == Kind::Text { S_NOP } else { 0 }),
+            _ => merged.append(section.data(LE, file)?, alignment, kind.fill()),
         };
         Ok(Some(Piece { kind, start, address: section.sh_addr(LE), size }))
     }
@@ -157,9 +166,9 @@ impl Unlinked {
         let piece = self.pieces.get(usize::from(symbol.st_shndx(LE))).copied().flatten();
         let place = piece.and_then(|piece| {
             let offset = symbol.st_value(LE).wrapping_sub(piece.address);
-            (offset <= piece.size).then(|| (piece.kind, piece.start + offset))
+            if offset <= piece.size { Some((piece.kind, piece.start + offset)) } else { None }
         });
-        let lds_alignment = (symbol.st_shndx(LE) == SHN_AMDGPU_LDS).then(|| symbol.st_value(LE));
+        let lds_alignment = if symbol.st_shndx(LE) == SHN_AMDGPU_LDS { Some(symbol.st_value(LE)) } else { None };
         let is_usable = place.is_some() || lds_alignment.is_some() || symbol.is_undefined(LE);
         self.image.symbols.push(PlacedSymbol {
             name: if is_usable { text(table.symbol_name(LE, symbol)?) } else { String::new() },
@@ -182,34 +191,25 @@ impl Unlinked {
     }
 
     fn read_relocations(&mut self, sections: &SectionTable<Header>, file: &[u8]) -> Result<(), ReadError> {
-        const OUTSIDE: ReadError = ReadError::Malformed("a relocation refers to nothing that is loaded");
         for section in sections.iter() {
             let Some((relocations, link)) = section.rela(LE, file)? else { continue };
+            // A linked file's relocations give addresses, and those of other files offsets in one section.
             let target = self.pieces.get(section.sh_info(LE) as usize).copied().flatten();
-            if if self.is_linked { section.sh_flags(LE) & u64::from(elf::SHF_ALLOC) == 0 } else { target.is_none() } {
+            let is_loaded =
+                if self.is_linked { section.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0 } else { target.is_some() };
+            if !is_loaded {
                 continue;
             }
             let table = sections.symbol_table_by_index(LE, file, link)?;
             for relocation in relocations {
-                let (offset, addend) = (relocation.r_offset(LE), relocation.r_addend(LE));
-                let reference = if relocation.r_type(LE, false) == R_AMDGPU_RELATIVE64 {
-                    let symbol = self.add_label(self.place_of(addend as u64).ok_or(OUTSIDE)?);
-                    SymbolRef { symbol, kind: RelocationKind::Abs64, addend: 0 }
-                } else {
-                    let symbol = table.symbol(object::SymbolIndex(relocation.r_sym(LE, false) as usize))?;
-                    let (symbol, kind) =
-                        (self.read_symbol(symbol, &table)?, relocation_kind(relocation.r_type(LE, false))?);
-                    SymbolRef { symbol, kind, addend: addend.try_into().map_err(|_| OUTSIDE)? }
-                };
-                let reference = self.with_own_label(reference);
-                let symbol = &self.image.symbols[reference.symbol as usize];
-                let is_known = symbol.place.is_some() || !symbol.name.is_empty();
+                let reference = self.read_reference(relocation, &table)?;
+                let offset = relocation.r_offset(LE);
                 let place = if self.is_linked {
                     self.place_of(offset)
                 } else {
                     target.map(|piece| (piece.kind, piece.start.saturating_add(offset)))
                 };
-                let (kind, offset) = place.filter(|_| is_known).ok_or(OUTSIDE)?;
+                let (kind, offset) = place.ok_or(OUTSIDE)?;
                 let merged = self.image.section(kind);
                 if offset.saturating_add(relocation_size(reference.kind) as u64) > merged.bytes.len() as u64 {
                     return Err(OUTSIDE);
@@ -218,6 +218,29 @@ impl Unlinked {
             }
         }
         Ok(())
+    }
+
+    fn read_reference(
+        &mut self,
+        relocation: &elf::Rela64<LE>,
+        table: &SymbolTable<Header>,
+    ) -> Result<SymbolRef, ReadError> {
+        let r_type = relocation.r_type(LE, false);
+        let addend = relocation.r_addend(LE);
+        if r_type == R_AMDGPU_RELATIVE64 {
+            let place = self.place_of(addend as u64).ok_or(OUTSIDE)?;
+            return Ok(SymbolRef { symbol: self.add_label(place), kind: RelocationKind::Abs64, addend: 0 });
+        }
+        let entry = table.symbol(object::SymbolIndex(relocation.r_sym(LE, false) as usize))?;
+        let symbol = self.read_symbol(entry, table)?;
+        let kind = relocation_kind(r_type)?;
+        let addend = addend.try_into().map_err(|_| OUTSIDE)?;
+        let reference = self.with_own_label(SymbolRef { symbol, kind, addend });
+        let target = &self.image.symbols[reference.symbol as usize];
+        if target.place.is_none() && target.name.is_empty() {
+            return Err(OUTSIDE);
+        }
+        Ok(reference)
     }
 }
 

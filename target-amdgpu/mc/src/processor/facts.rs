@@ -46,8 +46,10 @@ pub struct Features {
     pub aligned_vgpr_tuples: bool,
     /// The 64-bit VALU encodings take a literal.
     pub vop3_literal: bool,
-    /// Scalar floating point, and with it scalar second sources in VOP3 with DPP.
+    /// Scalar floating point.
     pub salu_float: bool,
+    /// The second source of VOP3 with DPP may be scalar.
+    pub dpp_scalar_src1: bool,
     /// Arithmetic on pairs of `f32`.
     pub packed_f32: bool,
     /// In wave32, two VALU instructions may issue as one.

@@ -18,6 +18,7 @@ const CDNA3: Facts = Facts {
         aligned_vgpr_tuples: true,
         vop3_literal: false,
         salu_float: false,
+        dpp_scalar_src1: false,
         packed_f32: true,
         dual_issue: false,
         delay_hints: false,
@@ -70,6 +71,7 @@ const RDNA3: Facts = Facts {
         aligned_vgpr_tuples: false,
         vop3_literal: true,
         salu_float: false,
+        dpp_scalar_src1: false,
         packed_f32: false,
         dual_issue: true,
         delay_hints: true,
@@ -115,7 +117,7 @@ const RDNA3: Facts = Facts {
 };
 
 const RDNA3_5: Facts = Facts {
-    features: Features { salu_float: true, ..RDNA3.features },
+    features: Features { salu_float: true, dpp_scalar_src1: true, ..RDNA3.features },
     errata: &[Erratum::DualIssueParity, Erratum::MadForwarding, Erratum::ExportPriority],
     ..RDNA3
 };

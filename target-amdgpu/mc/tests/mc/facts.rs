@@ -6,7 +6,7 @@ use crate::{bytes_of, subtarget};
 
 /// Rows whose encoding belongs to another processor or that no real instruction has.
 fn is_foreign(row: &[String], subtarget: &Subtarget) -> bool {
-    subtarget.generation() == Generation::Rdna3 && (row[1][6..8] == *"d3" || row[2] == "V_INTERP_P2_F32_e64")
+    subtarget.processor() == Processor::Gfx1150 && (row[1][6..8] == *"d3" || row[2] == "V_INTERP_P2_F32_e64")
 }
 
 fn rows(file: &str) -> Vec<Vec<String>> {
@@ -34,11 +34,12 @@ fn check_description(opcode: Opcode, columns: &[String], subtarget: &Subtarget) 
         let is_modifier = matches!(ours.kind, OperandKind::NegAbs | OperandKind::Sext | OperandKind::PackedMods);
         same("modifiers", is_modifier, theirs == "mods")?;
         same("constants", ours.accepts_inline_constant(), theirs.contains(':'))?;
-        let bits =
-            theirs.split(['_', ':', '@']).find_map(|part| part.parse::<u32>().ok()).filter(|_| theirs.contains('_'));
+        let number = theirs.split(['_', ':', '@']).find_map(|part| part.parse::<u32>().ok());
+        let their_bits = if theirs.contains('_') { number } else { None };
+        let our_bits = if ours.is_register() { Some(ours.bits_on(subtarget)) } else { None };
         // LLVM widens the value of the global wave sync instructions to align it, and one tied half by mistake.
         if ours.tied_to.is_none() && !opcode.name().starts_with("DS_GWS") {
-            same("width", ours.is_register().then(|| ours.bits_on(subtarget)), bits)?;
+            same("width", our_bits, their_bits)?;
         }
     }
     let name = |reg: &Reg| reg.to_string().replace("flat_scratch", "flat_scr");
@@ -76,10 +77,12 @@ fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
         same("bytes", &encoded, &bytes)?;
     }
     // The samples come from LLVM's disassembler, and its assembler refuses these as well.
-    let is_cdna = subtarget.generation() == Generation::Cdna3;
-    let breaks_rule = row[0].starts_with("buffer_store") && row[0].ends_with(" tfe")
-        || row[0].starts_with("s_waitcnt_") && row[0].contains("cnt s0")
-        || is_cdna && (opcode == op::V_WRITELANE_B32 || opcode.desc().is(Flags::DOT) && row[0].contains("op_sel_hi"));
+    let is_gfx942 = subtarget.processor() == Processor::Gfx942;
+    let stores_with_status = row[0].starts_with("buffer_store") && row[0].ends_with(" tfe");
+    let waits_on_register = row[0].starts_with("s_waitcnt_") && row[0].contains("cnt s0");
+    let dot_selects_halves = opcode.desc().is(Flags::DOT) && row[0].contains("op_sel_hi");
+    let breaks_gfx942_rule = opcode == op::V_WRITELANE_B32 || dot_selects_halves;
+    let breaks_rule = stores_with_status || waits_on_register || (is_gfx942 && breaks_gfx942_rule);
     if breaks_rule || row[0].contains("/*") {
         return same("refused", parse(&row[0], subtarget).is_err(), true);
     }
@@ -97,7 +100,9 @@ fn every_encodable_form_agrees_with_llvm() {
     for (file, processor) in [("gfx942", "gfx942"), ("gfx11", "gfx1150")] {
         for row in rows(file) {
             let subtarget = subtarget(processor, if row[2].contains("_fake16") { "-real-true16" } else { "" });
-            if let (false, Err(problem)) = (is_foreign(&row, &subtarget), check_row(&row, &subtarget)) {
+            if !is_foreign(&row, &subtarget)
+                && let Err(problem) = check_row(&row, &subtarget)
+            {
                 failures.push(format!("{problem} <- {file} {} {} {}", row[2], row[1], row[0]));
             }
         }

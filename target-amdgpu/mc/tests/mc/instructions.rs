@@ -80,3 +80,15 @@ fn a_source_that_an_instruction_lacks_may_be_the_constant_zero() {
     let (inst, _) = decode(code.as_flattened(), &subtarget).unwrap();
     assert_eq!(inst.display(&subtarget).to_string(), "v_cmp_eq_u32_e64 s2, 0, v8");
 }
+
+#[test]
+fn a_row_needs_the_features_that_it_requires() {
+    assert!(op::S_ADD_F32.is_available(&subtarget("gfx1150", "")));
+    assert!(!op::S_ADD_F32.is_available(&subtarget("gfx1100", "")));
+}
+
+#[test]
+#[should_panic(expected = "S_NOP has no operand Src0")]
+fn setting_an_operand_that_the_opcode_lacks_panics() {
+    Inst::new(op::S_NOP).set(OperandName::Src0, 1);
+}

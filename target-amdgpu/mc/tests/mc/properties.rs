@@ -61,7 +61,9 @@ fn so_do_the_neighbours_of_every_opcode() {
         assert!(samples.len() > 2_000);
         holds(60_000, (any::<Index>(), vec((0..12usize, any::<u8>()), 0..4)), |(sample, changes)| {
             let mut bytes = [&sample.get(&samples)[..], &[0; 12]].concat();
-            changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
+            for (at, byte) in changes {
+                bytes[at] = byte;
+            }
             if let Some(inst) = check_decoding(&bytes, &subtarget) {
                 _ = parse(&inst.display(&subtarget).to_string(), &subtarget);
             }
@@ -91,7 +93,9 @@ fn a_damaged_object_gives_text_or_an_error() {
         let object = assemble(KERNEL, &subtarget("gfx942", ""), Abi::HsaV6, product).bytes;
         holds(3_000, vec((any::<Index>(), any::<u8>()), 1..6), |changes| {
             let mut damaged = object.clone();
-            changes.into_iter().for_each(|(at, byte)| damaged[at.index(object.len())] = byte);
+            for (at, byte) in changes {
+                damaged[at.index(object.len())] = byte;
+            }
             assert!(disassemble(&damaged, "").map_or(true, |text| text.contains(".amdgcn_target")));
         });
     }

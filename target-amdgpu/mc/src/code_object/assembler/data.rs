@@ -4,60 +4,81 @@ use object::elf;
 
 use super::{Assembler, Fixup, FixupKind, Tail};
 use crate::asm::{Expr, Parsed};
-use crate::code_object::image::{Kind, S_NOP};
+use crate::code_object::image::Kind;
 use crate::constant::fits;
+use crate::family::S_NOP;
 
 /// The largest alignment, as a power of two.
 const MAX_ALIGNMENT: i64 = 24;
-/// The bytes of LDS that a workgroup can have.
-const LDS_SIZE: i64 = 1 << 16;
+
+/// How a directive gives an alignment.
+#[derive(Clone, Copy)]
+enum Alignment {
+    Bytes,
+    Exponent,
+}
 
 impl Assembler {
     pub(super) fn data_directive(&mut self, word: &str, start: Tail, tail: &mut Tail) -> Parsed {
-        let outcome = match word {
-            ".byte" => return self.items(tail, |this, tail| this.integer(1, tail)),
-            ".short" | ".2byte" | ".hword" | ".value" => return self.items(tail, |this, tail| this.integer(2, tail)),
-            ".long" | ".4byte" | ".int" => return self.items(tail, |this, tail| this.integer(4, tail)),
-            ".quad" | ".8byte" => return self.items(tail, |this, tail| this.integer(8, tail)),
-            ".float" | ".single" | ".double" => {
-                return self.items(tail, |this, tail| this.float(word == ".double", tail));
-            }
-            ".uleb128" | ".sleb128" => return self.items(tail, |this, tail| this.leb128(word == ".sleb128", tail)),
-            ".ascii" | ".asciz" | ".string" => {
-                return self.items(tail, |this, tail| {
-                    let mut bytes = this.read(tail, |cursor| cursor.string())?;
-                    bytes.extend((word != ".ascii").then_some(0));
-                    Ok(bytes)
-                });
-            }
-            ".zero" | ".space" | ".skip" | ".org" => {
-                let size = self.count(tail)?.checked_sub(if word == ".org" { self.sections.here().offset } else { 0 });
-                let byte = self.optional(tail)?.unwrap_or(0) as u8;
-                size.ok_or("the position cannot move back").and_then(|size| self.sections.fill(&[byte], size))
-            }
-            ".fill" => {
-                let (count, size) = (self.count(tail)?, self.optional(tail)?.unwrap_or(1));
-                // As in the GNU assembler, only the value's low four bytes count.
-                let value = u64::from(self.optional(tail)?.unwrap_or(0) as u32).to_le_bytes();
-                let pattern = usize::try_from(size).ok().and_then(|size| value.get(..size));
-                let pattern = pattern.ok_or("the size must be from 0 to 8");
-                pattern.and_then(|pattern| self.sections.fill(pattern, count.saturating_mul(size as u64)))
-            }
-            ".align" | ".balign" | ".p2align" => return self.align(word, 1, tail),
-            ".balignw" | ".p2alignw" => return self.align(word, 2, tail),
-            ".align32" | ".balignl" | ".p2alignl" => return self.align(word, 4, tail),
-            ".amdgpu_lds" => return self.lds_variable(tail),
-            ".comm" | ".lcomm" => return self.common(tail),
-            _ => return start.error(format!("unknown or unsupported directive `{word}`")),
-        };
-        outcome.or_else(|message| start.error(message))
+        match word {
+            ".byte" => self.items(tail, |this, tail| this.integer(1, tail)),
+            ".short" | ".2byte" | ".hword" | ".value" => self.items(tail, |this, tail| this.integer(2, tail)),
+            ".long" | ".4byte" | ".int" => self.items(tail, |this, tail| this.integer(4, tail)),
+            ".quad" | ".8byte" => self.items(tail, |this, tail| this.integer(8, tail)),
+            ".float" | ".single" => self.items(tail, |_, tail| Ok(float::<f32>(tail)?.to_le_bytes().into())),
+            ".double" => self.items(tail, |_, tail| Ok(float::<f64>(tail)?.to_le_bytes().into())),
+            ".uleb128" => self.items(tail, |this, tail| Ok(unsigned_leb128(this.leb128_operand(tail)? as u64))),
+            ".sleb128" => self.items(tail, |this, tail| Ok(signed_leb128(this.leb128_operand(tail)?))),
+            ".ascii" => self.items(tail, |this, tail| this.read(tail, |cursor| cursor.string())),
+            ".asciz" | ".string" => self.items(tail, Self::terminated_string),
+            ".zero" | ".space" | ".skip" => self.skip(0, start, tail),
+            ".org" => self.skip(self.sections.here().offset, start, tail),
+            ".fill" => self.fill(start, tail),
+            ".align" | ".balign" => self.align(Alignment::Bytes, 1, tail),
+            ".balignw" => self.align(Alignment::Bytes, 2, tail),
+            ".align32" | ".balignl" => self.align(Alignment::Bytes, 4, tail),
+            ".p2align" => self.align(Alignment::Exponent, 1, tail),
+            ".p2alignw" => self.align(Alignment::Exponent, 2, tail),
+            ".p2alignl" => self.align(Alignment::Exponent, 4, tail),
+            ".amdgpu_lds" => self.lds_variable(tail),
+            ".comm" | ".lcomm" => self.common(tail),
+            _ => start.error(format!("unknown or unsupported directive `{word}`")),
+        }
+    }
+
+    fn terminated_string(&mut self, tail: &mut Tail) -> Parsed<Vec<u8>> {
+        let mut bytes = self.read(tail, |cursor| cursor.string())?;
+        bytes.push(0);
+        Ok(bytes)
+    }
+
+    /// Reads a size and perhaps a byte, and appends that many of the byte, less the `done` that are there already.
+    fn skip(&mut self, done: u64, start: Tail, tail: &mut Tail) -> Parsed {
+        let total = self.count(tail)?;
+        let byte = self.optional(tail)?.unwrap_or(0) as u8;
+        let Some(size) = total.checked_sub(done) else { return start.error("the position cannot move back") };
+        self.sections.fill(&[byte], size).or_else(|message| start.error(message))
+    }
+
+    /// Reads a count, and perhaps a size and a value.
+    fn fill(&mut self, start: Tail, tail: &mut Tail) -> Parsed {
+        let count = self.count(tail)?;
+        let size = self.optional(tail)?.unwrap_or(1);
+        // As in the GNU assembler, only the value's low four bytes count.
+        let value = u64::from(self.optional(tail)?.unwrap_or(0) as u32);
+        if !(0..=8).contains(&size) {
+            return start.error("the size must be from 0 to 8");
+        }
+        let pattern = &value.to_le_bytes()[..size as usize];
+        self.sections.fill(pattern, count.saturating_mul(size as u64)).or_else(|message| start.error(message))
     }
 
     /// Appends the bytes of each item of a list.
     fn items(&mut self, tail: &mut Tail, item: impl Fn(&mut Self, &mut Tail) -> Parsed<Vec<u8>>) -> Parsed {
         let mut has_more = !tail.text.is_empty();
         while has_more {
-            let (start, bytes) = (*tail, item(self, tail)?);
+            let start = *tail;
+            let bytes = item(self, tail)?;
             self.sections.append(&bytes).or_else(|message| start.error(message))?;
             has_more = tail.eat(",");
         }
@@ -71,39 +92,23 @@ impl Assembler {
             Expr::Constant(_) => start.error(format!("the number does not fit in {} bits", 8 * size)),
             expr => {
                 self.sections.make_room(0).or_else(|message| start.error(message))?;
-                let (here, position) = (self.sections.here(), self.position.at(start.column()));
-                let (section, offset) = (here.section, here.offset as usize);
+                let here = self.sections.here();
+                let position = self.position.at(start.column());
+                let section = here.section;
+                let offset = here.offset as usize;
                 self.fixups.push(Fixup { section, offset, kind: FixupKind::Number(size), expr, position });
                 Ok(vec![0; size])
             }
         }
     }
 
-    fn float(&mut self, is_double: bool, tail: &mut Tail) -> Parsed<Vec<u8>> {
-        let text = tail.text.split(',').next().unwrap_or_default().trim_end();
-        let bytes = match is_double {
-            true => text.parse::<f64>().map(|number| number.to_le_bytes().into()),
-            false => text.parse::<f32>().map(|number| number.to_le_bytes().into()),
-        };
-        bytes.or_else(|_| tail.error("expected a floating-point number")).inspect(|_| _ = tail.eat(text))
-    }
-
-    fn leb128(&mut self, is_signed: bool, tail: &mut Tail) -> Parsed<Vec<u8>> {
+    fn leb128_operand(&mut self, tail: &mut Tail) -> Parsed<i64> {
         // Debug information measures what follows it. Its size does not matter, since it is left out.
         if self.sections.current().kind.is_none() {
-            return self.expr(tail).map(|_| vec![0]);
+            self.expr(tail)?;
+            return Ok(0);
         }
-        let number = self.number(tail)?;
-        let mut rest = if is_signed { i128::from(number) } else { i128::from(number as u64) };
-        let mut bytes = Vec::new();
-        loop {
-            let is_last = if is_signed { matches!(rest >> 6, 0 | -1) } else { rest >> 7 == 0 };
-            bytes.push(rest as u8 & 0x7f | u8::from(!is_last) << 7);
-            if is_last {
-                return Ok(bytes);
-            }
-            rest >>= 7;
-        }
+        self.number(tail)
     }
 
     fn count(&mut self, tail: &mut Tail) -> Parsed<u64> {
@@ -116,12 +121,14 @@ impl Assembler {
         if tail.eat(",") && !tail.text.starts_with(',') { self.number(tail).map(Some) } else { Ok(None) }
     }
 
-    fn alignment(&mut self, is_exponent: bool, tail: &mut Tail) -> Parsed<u64> {
-        let (start, number) = (*tail, self.number(tail)?);
-        let exponent = if is_exponent {
-            Some(number)
-        } else {
-            (number.count_ones() <= 1).then(|| (number as u64).max(1).ilog2().into())
+    /// Reads an alignment, and returns it in bytes.
+    fn alignment(&mut self, notation: Alignment, tail: &mut Tail) -> Parsed<u64> {
+        let start = *tail;
+        let number = self.number(tail)?;
+        let exponent = match notation {
+            Alignment::Exponent => Some(number),
+            Alignment::Bytes if number.count_ones() <= 1 => Some((number as u64).max(1).ilog2().into()),
+            Alignment::Bytes => None,
         };
         match exponent {
             Some(exponent @ 0..=MAX_ALIGNMENT) => Ok(1 << exponent),
@@ -129,8 +136,10 @@ impl Assembler {
         }
     }
 
-    fn align(&mut self, word: &str, width: usize, tail: &mut Tail) -> Parsed {
-        let (start, alignment) = (*tail, self.alignment(word.starts_with(".p2"), tail)?);
+    /// Reads an alignment, and perhaps a value of `width` bytes to fill with and the most bytes to fill.
+    fn align(&mut self, notation: Alignment, width: usize, tail: &mut Tail) -> Parsed {
+        let start = *tail;
+        let alignment = self.alignment(notation, tail)?;
         let (value, width) = match self.optional(tail)? {
             None if self.sections.current().kind == Some(Kind::Text) => (S_NOP.into(), 4),
             value => (value.unwrap_or(0), width),
@@ -141,30 +150,66 @@ impl Assembler {
 
     /// A variable in LDS: its name, its size and perhaps its alignment.
     fn lds_variable(&mut self, tail: &mut Tail) -> Parsed {
-        let (start, name) = (*tail, self.name_and_comma(tail)?);
-        let size = self.read(tail, |cursor| cursor.number_in(0, LDS_SIZE))?;
-        let alignment = if tail.eat(",") { self.alignment(false, tail)? } else { 4 };
+        let start = *tail;
+        let name = self.name_and_comma(tail)?;
+        let largest = self.subtarget.limits().lds_bytes.into();
+        let size = self.read(tail, |cursor| cursor.number_in(0, largest))?;
+        let alignment = if tail.eat(",") { self.alignment(Alignment::Bytes, tail)? } else { 4 };
         if self.symbols.is_defined(&name) {
             return start.error(format!("`{name}` is already defined"));
         }
         let symbol = self.symbols.get(&name);
-        (symbol.elf_type, symbol.size) = (elf::STT_OBJECT, Some((Expr::Constant(size), self.position)));
+        symbol.elf_type = elf::STT_OBJECT;
+        symbol.size = Some((Expr::Constant(size), self.position));
         symbol.lds_alignment = Some(alignment);
         Ok(())
     }
 
     /// A variable in `.bss`: its name, its size and perhaps the exponent of its alignment.
     fn common(&mut self, tail: &mut Tail) -> Parsed {
-        let (start, name, size) = (*tail, self.name_and_comma(tail)?, self.count(tail)?);
-        let alignment = if tail.eat(",") { self.alignment(true, tail)? } else { 1 };
+        let start = *tail;
+        let name = self.name_and_comma(tail)?;
+        let size = self.count(tail)?;
+        let alignment = if tail.eat(",") { self.alignment(Alignment::Exponent, tail)? } else { 1 };
         self.sections.push();
-        self.sections.choose(".bss", None, true);
+        self.sections.choose(".bss", None);
         let aligned = self.sections.align(alignment, &[0], u64::MAX);
         let defined = self.symbols.define_label(&name, self.sections.here());
         let filled = aligned.and(self.sections.fill(&[0], size));
         self.sections.pop();
         let symbol = self.symbols.get(&name);
-        (symbol.elf_type, symbol.size) = (elf::STT_OBJECT, Some((Expr::Constant(size as i64), self.position)));
+        symbol.elf_type = elf::STT_OBJECT;
+        symbol.size = Some((Expr::Constant(size as i64), self.position));
         defined.and(filled.map_err(String::from)).or_else(|message| start.error(message))
     }
+}
+
+fn float<T: std::str::FromStr>(tail: &mut Tail) -> Parsed<T> {
+    let text = tail.text.split(',').next().unwrap_or_default().trim_end();
+    let Ok(number) = text.parse() else { return tail.error("expected a floating-point number") };
+    tail.eat(text);
+    Ok(number)
+}
+
+/// The bit of a byte of LEB128 that says that another follows. The seven below it are part of the number.
+const LEB128_MORE: u8 = 0x80;
+
+fn unsigned_leb128(mut rest: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while rest >> 7 != 0 {
+        bytes.push(rest as u8 | LEB128_MORE);
+        rest >>= 7;
+    }
+    bytes.push(rest as u8);
+    bytes
+}
+
+fn signed_leb128(mut rest: i64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while !matches!(rest >> 6, 0 | -1) {
+        bytes.push(rest as u8 | LEB128_MORE);
+        rest >>= 7;
+    }
+    bytes.push(rest as u8 & !LEB128_MORE);
+    bytes
 }

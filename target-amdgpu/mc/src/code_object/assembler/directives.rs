@@ -3,6 +3,7 @@
 use object::elf;
 
 use super::lines::Lines;
+use super::sections::SectionFlags;
 use super::symbols::Symbol;
 use super::{Assembler, Flow, Tail};
 use crate::asm::Parsed;
@@ -17,9 +18,9 @@ impl Assembler {
             ".macro" => self.define_macro(start, tail, lines)?,
             ".purgem" => {
                 let name = self.name(&mut tail)?;
-                self.macros
-                    .remove(&name)
-                    .map_or_else(|| start.error(format!("there is no macro `{name}`")), |_| Ok(()))?;
+                if self.macros.remove(&name).is_none() {
+                    return start.error(format!("there is no macro `{name}`"));
+                }
             }
             ".rept" | ".rep" | ".irp" | ".irpc" => return self.repeat(&word, start, tail, lines),
             ".exitm" => return self.leave_macro(start),
@@ -42,13 +43,17 @@ impl Assembler {
     /// A directive of one line.
     fn simple_directive(&mut self, word: &str, start: Tail, tail: &mut Tail) -> Parsed {
         match word {
-            ".text" | ".rodata" | ".data" | ".bss" => self.sections.choose(word, None, false),
+            ".text" | ".rodata" | ".data" | ".bss" => self.sections.choose(word, None),
             ".section" => self.section(tail)?,
             ".pushsection" => {
                 self.sections.push();
                 self.section(tail)?;
             }
-            ".popsection" => self.sections.pop().map_or_else(|| start.error("no section has been pushed"), Ok)?,
+            ".popsection" => {
+                if !self.sections.pop() {
+                    return start.error("no section has been pushed");
+                }
+            }
             ".previous" => self.sections.choose_previous(),
             ".globl" | ".global" => self.mark(tail, |symbol| symbol.binding = Binding::Global)?,
             ".weak" => self.mark(tail, |symbol| symbol.binding = Binding::Weak)?,
@@ -62,7 +67,8 @@ impl Assembler {
                 self.symbols.get(&name).size = Some((self.expr(tail)?, position));
             }
             ".set" | ".equ" | ".equiv" => {
-                let (at_name, name) = (*tail, self.name_and_comma(tail)?);
+                let at_name = *tail;
+                let name = self.name_and_comma(tail)?;
                 if word == ".equiv" && self.symbols.is_defined(&name) {
                     return at_name.error(format!("`{name}` is already defined"));
                 }
@@ -71,8 +77,9 @@ impl Assembler {
             ".amdgcn_target" | ".amd_amdgpu_isa" => self.target(tail)?,
             ".amdhsa_code_object_version" => {
                 let version = self.read(tail, |cursor| cursor.number_in(4, 6))?;
-                let abi = Abi::hsa(version as u8).expect("each of these versions has an ABI");
-                self.abi = if self.abi == Abi::Bare { Abi::Bare } else { abi };
+                if self.abi != Abi::Bare {
+                    self.abi = Abi::hsa(version as u8).expect("each of these versions has an ABI");
+                }
             }
             // These describe the source or guide a linker's optimisations, and change nothing that is loaded.
             ".file" | ".loc" | ".ident" | ".addrsig" | ".addrsig_sym" => tail.text = "",
@@ -108,7 +115,9 @@ impl Assembler {
     fn symbol_type(&mut self, tail: &mut Tail) -> Parsed {
         let name = self.name(tail)?;
         tail.eat(",");
-        _ = tail.eat("@") || tail.eat("%");
+        if !tail.eat("@") {
+            tail.eat("%");
+        }
         let start = *tail;
         self.symbols.get(&name).elf_type = match self.name(tail)?.as_str() {
             "function" | "STT_FUNC" => elf::STT_FUNC,
@@ -121,13 +130,21 @@ impl Assembler {
 
     /// A name, then perhaps flags, a type, and details for the linker that merging the sections makes moot.
     fn section(&mut self, tail: &mut Tail) -> Parsed {
-        let name = match tail.text.split(',').next().unwrap_or_default().trim_end() {
-            plain if !plain.is_empty() && !plain.starts_with('"') && tail.eat(plain) => plain.to_owned(),
-            _ => self.name(tail)?,
+        // Without quotes, a section's name may have letters that a symbol's may not.
+        let plain = tail.text.split(',').next().unwrap_or_default().trim_end();
+        let name = if plain.is_empty() || plain.starts_with('"') {
+            self.name(tail)?
+        } else {
+            tail.eat(plain);
+            plain.to_owned()
         };
-        let flags = if tail.eat(",") { Some(self.section_flags(tail)?) } else { None };
-        let is_zeroed = std::mem::take(&mut tail.text).contains("nobits");
-        self.sections.choose(&name, flags.as_deref(), is_zeroed);
+        let mut flags = None;
+        if tail.eat(",") {
+            let letters = self.section_flags(tail)?;
+            flags = Some(SectionFlags { letters, is_zeroed: tail.text.contains("nobits") });
+        }
+        tail.text = "";
+        self.sections.choose(&name, flags);
         Ok(())
     }
 
@@ -136,11 +153,13 @@ impl Assembler {
         const WORDS: [&str; 3] = ["alloc", "write", "execinstr"];
         const LETTERS: [char; 3] = ['a', 'w', 'x'];
         if !tail.text.starts_with('#') {
-            return Ok(String::from_utf8_lossy(&self.read(tail, |cursor| cursor.string())?).into_owned());
+            let letters = self.read(tail, |cursor| cursor.string())?;
+            return Ok(String::from_utf8_lossy(&letters).into_owned());
         }
         let mut letters = String::new();
         while tail.eat("#") {
-            letters.push(LETTERS[self.read(tail, |cursor| cursor.choice(&WORDS))? as usize]);
+            let word = self.read(tail, |cursor| cursor.choice(&WORDS))?;
+            letters.push(LETTERS[word as usize]);
             tail.eat(",");
         }
         Ok(letters)
@@ -148,26 +167,22 @@ impl Assembler {
 
     /// The file's target must be the chosen one, but may fix the settings that are still open.
     fn target(&mut self, tail: &mut Tail) -> Parsed {
-        let (start, text) = (*tail, self.name(tail)?);
+        let start = *tail;
+        let text = self.name(tail)?;
         let (triple, id) = crate::split_target(&text);
         if let Err(error) = crate::Triple::parse(triple) {
             return start.error(error.to_string());
         }
         let named: Subtarget = id.parse().or_else(|error| start.error(format!("{error}")))?;
-        let mut subtarget = self.subtarget;
-        let mut agrees = named.processor() == subtarget.processor();
-        for (name, own, theirs) in
-            [("xnack", subtarget.xnack(), named.xnack()), ("sramecc", subtarget.sramecc(), named.sramecc())]
-        {
-            if matches!(theirs, Setting::On | Setting::Off) {
-                agrees &= own == theirs || own == Setting::Any;
-                subtarget.change_setting(name, theirs == Setting::On);
-            }
-        }
+        let own = self.subtarget;
+        let can_be = |own: Setting, named: Setting| own == named || own == Setting::Any || named == Setting::Any;
+        let agrees = named.processor() == own.processor()
+            && can_be(own.xnack(), named.xnack())
+            && can_be(own.sramecc(), named.sramecc());
         if !agrees {
             return start.error(format!("the file is for {named}, not for {}", self.subtarget));
         }
-        self.subtarget = subtarget;
+        self.subtarget = own.with_settings_of(&named);
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ use crate::asm::{Expr, Operator, Parsed};
 use crate::code_object::document::Node;
 use crate::code_object::metadata::{Entry, KERNELS_KEY};
 use crate::code_object::{Abi, KernelDescriptor, KernelMetadata, Visibility};
+use crate::family::Family;
 
 const PREFIX: &str = ".amdhsa_";
 /// gfx942 sets these registers aside whatever the descriptor says.
@@ -53,21 +54,24 @@ impl Assembler {
         }
         let name = self.name(&mut tail)?;
         self.read(&mut tail, |cursor| cursor.end())?;
-        let (place, position, errors) = (self.sections.here(), self.position.at(start.column()), self.errors.len());
+        let place = self.sections.here();
+        let position = self.position.at(start.column());
+        let errors = self.errors.len();
         if !place.offset.is_multiple_of(KernelDescriptor::SIZE as u64) {
             return start.error("a kernel descriptor must be aligned to 64 bytes: put `.p2align 6` before it");
         }
         self.list(&["\t", start.text, "\n", &body.rest.replace("\r\n", "\n"), "\t.end_amdhsa_kernel"]);
         let fields = self.fields(body);
         self.position = position;
-        let is_missing = |name: &&str| !fields.iter().any(|field| field.name == *name);
-        let mut required = ["next_free_vgpr", "next_free_sgpr"]
-            .into_iter()
-            .chain(self.subtarget.features().agprs.then_some("accum_offset"));
         if self.errors.len() > errors {
             return Ok(());
         }
-        if let Some(missing) = required.find(is_missing) {
+        let mut required = vec!["next_free_vgpr", "next_free_sgpr"];
+        if Family::of(self.subtarget.generation()).descriptor.accum_offset {
+            required.push("accum_offset");
+        }
+        let is_missing = |name: &&str| !fields.iter().any(|field| field.name == *name);
+        if let Some(missing) = required.into_iter().find(is_missing) {
             return start.error(format!("the descriptor needs `{PREFIX}{missing}`"));
         }
 
@@ -76,7 +80,8 @@ impl Assembler {
         self.symbols.define_label(&own_name, place).or_else(|message| start.error(message))?;
         self.sections.make_room(0).and(self.sections.align(size, &[0], 0)).or_else(|message| start.error(message))?;
         self.sections.fill(&[0], size).or_else(|message| start.error(message))?;
-        let (code, symbol) = (self.symbols.index(&name), self.symbols.index(&own_name));
+        let code = self.symbols.index(&name);
+        let symbol = self.symbols.index(&own_name);
         let expr = Expr::Binary(Operator::Subtract, Box::new([Expr::Symbol(code, None), Expr::Symbol(symbol, None)]));
         let offset = place.offset as usize + KernelDescriptor::ENTRY_OFFSET;
         self.fixups.push(Fixup { section: place.section, offset, kind: FixupKind::Number(8), expr, position });
@@ -89,33 +94,43 @@ impl Assembler {
         while let Some((position, line)) = body.next_statement() {
             self.position = position;
             let tail = Tail { text: line.trim_ascii_start(), length: line.len() };
-            match (!tail.text.is_empty()).then(|| self.field(tail, &fields)) {
-                Some(Ok(field)) => fields.push(field),
-                Some(Err(error)) => self.report_in(error, tail.text),
-                None => {}
+            if tail.text.is_empty() {
+                continue;
+            }
+            match self.field(tail, &fields) {
+                Ok(field) => fields.push(field),
+                Err(error) => self.report_in(error, tail.text),
             }
         }
         fields
     }
 
     fn field(&mut self, start: Tail, earlier: &[Field]) -> Parsed<Field> {
-        let (word, mut tail) = (first_name(start.text), start);
-        let names = KernelDescriptor::default().directives(&self.subtarget).into_iter().map(|(name, _)| name);
-        let mut names = names.chain(self.subtarget.features().agprs.then_some(RESERVE_XNACK_MASK));
-        let Some(name) = names.find(|name| word.strip_prefix(PREFIX) == Some(name)) else {
+        let word = first_name(start.text);
+        let mut tail = start;
+        let directives = KernelDescriptor::default().directives(&self.subtarget);
+        let mut names: Vec<&str> = directives.into_iter().map(|(name, _)| name).collect();
+        if Family::of(self.subtarget.generation()).descriptor.reserve_xnack_mask {
+            names.push(RESERVE_XNACK_MASK);
+        }
+        let Some(name) = names.into_iter().find(|name| word.strip_prefix(PREFIX) == Some(name)) else {
             return start.error(format!("a descriptor for {} has no field `{word}`", self.subtarget.processor()));
         };
         if earlier.iter().any(|field| field.name == name) {
             return start.error(format!("`{word}` is repeated"));
         }
         tail.eat(word);
-        let (position, expr) = (self.position.at(tail.column()), self.expr(&mut tail)?);
-        self.read(&mut tail, |cursor| cursor.end()).map(|()| Field { name, expr, position })
+        let position = self.position.at(tail.column());
+        let expr = self.expr(&mut tail)?;
+        self.read(&mut tail, |cursor| cursor.end())?;
+        Ok(Field { name, expr, position })
     }
 
     pub(super) fn complete_descriptors(&mut self) {
         for kernel in std::mem::take(&mut self.kernels) {
-            self.complete_descriptor(&kernel).unwrap_or_else(|(position, message)| self.report(position, message));
+            if let Err((position, message)) = self.complete_descriptor(&kernel) {
+                self.report(position, message);
+            }
         }
     }
 
@@ -135,9 +150,11 @@ impl Assembler {
         };
         for Field { name, expr, position } in &kernel.fields {
             let value = self.symbols.number(expr).map_err(|message| (*position, message))?;
-            if *name != RESERVE_XNACK_MASK
-                && !u32::try_from(value).is_ok_and(|value| descriptor.set(name, value, &subtarget))
-            {
+            if *name == RESERVE_XNACK_MASK {
+                continue;
+            }
+            let fits = u32::try_from(value).is_ok_and(|value| descriptor.set(name, value, &subtarget));
+            if !fits {
                 return Err(out_of_range(name, value));
             }
         }
@@ -145,24 +162,29 @@ impl Assembler {
             descriptor.user_sgpr_count = descriptor.enabled_user_sgprs();
         }
         let bytes = descriptor.to_bytes(&subtarget).map_err(|(name, value)| out_of_range(name, value.into()))?;
-        self.sections.all[kernel.place.section].contents.bytes[kernel.place.offset as usize..][..bytes.len()]
-            .copy_from_slice(&bytes);
+        let section = &mut self.sections.all[kernel.place.section].contents;
+        section.bytes[kernel.place.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
 
         let code = &mut self.symbols.all[kernel.code as usize];
-        let (binding, visibility) = (code.binding, code.visibility);
+        let binding = code.binding;
+        let visibility = code.visibility;
         // The descriptor holds a fixed distance to the code, so no other object may replace the code.
         if visibility == Visibility::Default {
             code.visibility = Visibility::Protected;
         }
         let own = &mut self.symbols.all[kernel.symbol as usize];
-        (own.binding, own.elf_type) = (binding, elf::STT_OBJECT);
-        own.visibility = if own.visibility == Visibility::Default { visibility } else { own.visibility };
+        own.binding = binding;
+        own.elf_type = elf::STT_OBJECT;
+        if own.visibility == Visibility::Default {
+            own.visibility = visibility;
+        }
         own.size = Some((Expr::Constant(bytes.len() as i64), kernel.position));
         Ok(())
     }
 
     pub(super) fn read_metadata(&mut self, start: Tail, lines: &mut Lines) -> Parsed {
-        let (first, mut yaml) = (lines.position, String::new());
+        let first = lines.position;
+        let mut yaml = String::new();
         loop {
             match lines.next_line() {
                 Some((_, line)) if first_name(line.trim_ascii_start()) == ".end_amdgpu_metadata" => break,
@@ -186,19 +208,29 @@ impl Assembler {
 }
 
 fn check_metadata(document: &Node) -> Result<(), String> {
-    fn require<'a>(node: &'a Node, keys: &[&str], list: &str, owner: &str) -> Result<&'a [Node], String> {
-        match (keys.iter().find(|key| node.get(key).is_none()), node.get(list)) {
-            (Some(key), _) => Err(format!("{owner} needs `{key}`")),
-            (None, Some(Node::List(items))) => Ok(items),
-            (None, Some(_)) => Err(format!("`{list}` must be a list")),
-            (None, None) => Ok(&[]),
-        }
-    }
-    for kernel in require(document, &["amdhsa.version", KERNELS_KEY], KERNELS_KEY, "the metadata")? {
-        for argument in require(kernel, &KERNEL_KEYS, ".args", "a kernel's metadata")? {
-            require(argument, &ARGUMENT_KEYS, "", "an argument's metadata")?;
+    require_keys(document, &["amdhsa.version", KERNELS_KEY], "the metadata")?;
+    for kernel in items(document, KERNELS_KEY)? {
+        require_keys(kernel, &KERNEL_KEYS, "a kernel's metadata")?;
+        for argument in items(kernel, ".args")? {
+            require_keys(argument, &ARGUMENT_KEYS, "an argument's metadata")?;
         }
         KernelMetadata::from_node(kernel).ok_or("a kernel's metadata has a value of the wrong kind")?;
     }
     Ok(())
+}
+
+fn require_keys(map: &Node, keys: &[&str], owner: &str) -> Result<(), String> {
+    match keys.iter().find(|key| map.get(key).is_none()) {
+        Some(key) => Err(format!("{owner} needs `{key}`")),
+        None => Ok(()),
+    }
+}
+
+/// The items of a list in a map. One that is absent has none.
+fn items<'a>(map: &'a Node, key: &str) -> Result<&'a [Node], String> {
+    match map.get(key) {
+        Some(Node::List(items)) => Ok(items),
+        Some(_) => Err(format!("`{key}` must be a list")),
+        None => Ok(&[]),
+    }
 }

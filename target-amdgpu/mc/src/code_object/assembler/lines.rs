@@ -30,7 +30,7 @@ impl Position {
 #[derive(Clone)]
 pub(super) struct Lines<'a> {
     pub(super) rest: &'a str,
-    /// That of the next line.
+    /// Where the next line is.
     pub(super) position: Position,
     open_comment: Option<Position>,
 }
@@ -45,9 +45,10 @@ impl<'a> Lines<'a> {
         if self.rest.is_empty() {
             return None;
         }
-        let (line, position);
-        (line, self.rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
-        (position, self.position) = (self.position, self.position.below(1));
+        let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+        let position = self.position;
+        self.rest = rest;
+        self.position = position.below(1);
         Some((position, line.trim_ascii_end()))
     }
 
@@ -59,7 +60,8 @@ impl<'a> Lines<'a> {
             if self.open_comment.is_some() {
                 let Some(end) = line.find("*/") else { break };
                 code.extend(std::iter::repeat_n(' ', end + 2));
-                (line, self.open_comment) = (&line[end + 2..], None);
+                line = &line[end + 2..];
+                self.open_comment = None;
             }
             let (before, comment) = line.split_at(comment_start(line));
             if code.is_empty() && !comment.starts_with("/*") {
@@ -67,7 +69,8 @@ impl<'a> Lines<'a> {
             }
             code.push_str(before);
             let Some(inside) = comment.strip_prefix("/*") else { break };
-            (line, self.open_comment) = (inside, Some(position.at(code.len() + 1)));
+            line = inside;
+            self.open_comment = Some(position.at(code.len() + 1));
             code.push_str("  ");
         }
         code.truncate(code.trim_ascii_end().len());
@@ -88,10 +91,14 @@ impl<'a> Lines<'a> {
             let (_, line) = self.next_statement()?;
             let word = first_name(line.trim_ascii_start());
             let is_among = |words: &[&str]| words.iter().any(|other| other.eq_ignore_ascii_case(word));
-            if is_among(closers) && depth == 0 {
-                return Some(Lines { rest: &start.rest[..length], ..start });
+            if is_among(openers) {
+                depth += 1;
+            } else if is_among(closers) {
+                if depth == 0 {
+                    return Some(Lines { rest: &start.rest[..length], ..start });
+                }
+                depth -= 1;
             }
-            depth = depth + usize::from(is_among(openers)) - usize::from(is_among(closers));
         }
     }
 }
@@ -100,7 +107,8 @@ impl<'a> Lines<'a> {
 pub(super) fn lone_return(text: &str) -> Option<Position> {
     let (at, _) = text.match_indices('\r').find(|&(at, _)| !text[at..].starts_with("\r\n"))?;
     let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    Some(Position::line(text[..at].matches('\n').count() + 1).at(at - line_start + 1))
+    let line = text[..at].matches('\n').count() + 1;
+    Some(Position::line(line).at(at - line_start + 1))
 }
 
 /// The word, or the name with its quotes, that the text starts with.
@@ -115,14 +123,16 @@ pub(super) fn first_name(text: &str) -> &str {
 pub(super) fn string_length(text: &[u8]) -> usize {
     let mut at = 1;
     while at < text.len() && text[at] != text[0] {
-        at += 1 + usize::from(text[at] == b'\\');
+        let is_escape = text[at] == b'\\';
+        at += if is_escape { 2 } else { 1 };
     }
     text.len().min(at + 1)
 }
 
 /// Where the line's first comment starts, or its length.
 fn comment_start(line: &str) -> usize {
-    let (bytes, mut at) = (line.as_bytes(), 0);
+    let bytes = line.as_bytes();
+    let mut at = 0;
     if line.trim_ascii_start().starts_with('#') {
         return 0;
     }
@@ -140,7 +150,8 @@ fn comment_start(line: &str) -> usize {
 
 /// A line of YAML without the assembler's comments, which start outside quotes and at the start of a word.
 pub(super) fn yaml_line(line: &str) -> &str {
-    let (bytes, mut at) = (line.as_bytes(), 0);
+    let bytes = line.as_bytes();
+    let mut at = 0;
     while at < bytes.len() {
         let starts_word = at == 0 || bytes[at - 1].is_ascii_whitespace();
         at += match &bytes[at..] {

@@ -42,11 +42,13 @@ impl Budget {
     fn spend(&mut self, bytes: usize, start: Tail) -> Parsed {
         self.bytes = self.bytes.saturating_add(bytes);
         self.is_spent = self.depth >= MAX_DEPTH || self.bytes > MAX_EXPANSION;
-        match self.is_spent {
-            false => Ok(()),
-            true if self.depth >= MAX_DEPTH => start.error(format!("macros nest more than {MAX_DEPTH} deep")),
-            true => start.error(format!("macros expand to more than {} MiB", MAX_EXPANSION >> 20)),
+        if self.depth >= MAX_DEPTH {
+            return start.error(format!("macros nest more than {MAX_DEPTH} deep"));
         }
+        if self.bytes > MAX_EXPANSION {
+            return start.error(format!("macros expand to more than {} MiB", MAX_EXPANSION >> 20));
+        }
+        Ok(())
     }
 }
 
@@ -81,28 +83,31 @@ impl Assembler {
         if !start.text.starts_with('.') {
             return Ok(is_active);
         }
-        let (word, mut tail) = (first_name(start.text), start);
+        let word = first_name(start.text);
+        let mut tail = start;
         tail.eat(word);
         let word = word.to_ascii_lowercase();
-        let test = match word.strip_prefix(".if").filter(|_| !tail.text.starts_with([':', '='])) {
-            Some(test) => {
-                let arm = if is_active { Arm::Waiting } else { Arm::Skipped };
-                open.push(Condition { position: self.position.at(start.column()), arm, has_else: false });
-                test
-            }
-            None if matches!(word.as_str(), ".else" | ".elseif" | ".endif") => "",
-            None => return Ok(is_active),
-        };
+        // A label or a symbol may also have a name that starts with `.if`.
+        let is_name = tail.text.starts_with([':', '=']);
+        let mut test = "";
+        if !is_name && let Some(suffix) = word.strip_prefix(".if") {
+            let arm = if is_active { Arm::Waiting } else { Arm::Skipped };
+            open.push(Condition { position: self.position.at(start.column()), arm, has_else: false });
+            test = suffix;
+        } else if !matches!(word.as_str(), ".else" | ".elseif" | ".endif") {
+            return Ok(is_active);
+        }
         let Some(condition) = open.last_mut().filter(|condition| !condition.has_else || word == ".endif") else {
             return start.error(format!("`{word}` follows no `.if`"));
         };
         condition.has_else = word == ".else";
-        let was_waiting = std::mem::replace(&mut condition.arm, Arm::Skipped) == Arm::Waiting;
+        let was_waiting = condition.arm == Arm::Waiting;
+        condition.arm = Arm::Skipped;
         if word == ".endif" {
             open.pop();
         } else if was_waiting {
-            condition.arm =
-                if condition.has_else || self.holds(test, start, tail)? { Arm::Taken } else { Arm::Waiting };
+            let is_taken = condition.has_else || self.holds(test, start, tail)?;
+            condition.arm = if is_taken { Arm::Taken } else { Arm::Waiting };
         }
         Ok(false)
     }
@@ -127,7 +132,8 @@ impl Assembler {
             "ge" => self.number(&mut tail)? >= 0,
             _ => return start.error(format!("unknown directive `.if{test}`")),
         };
-        self.read(&mut tail, |cursor| cursor.end()).map(|()| holds)
+        self.read(&mut tail, |cursor| cursor.end())?;
+        Ok(holds)
     }
 
     pub(super) fn define_macro(&mut self, start: Tail, mut tail: Tail, lines: &mut Lines) -> Parsed {
@@ -139,9 +145,11 @@ impl Assembler {
         let mut parameters = Vec::new();
         while !tail.text.is_empty() {
             let name = self.name(&mut tail)?;
-            let (is_required, takes_rest) = (tail.eat(":req"), tail.eat(":vararg"));
+            let is_required = tail.eat(":req");
+            let takes_rest = tail.eat(":vararg");
             let default = if tail.eat("=") { argument(&mut tail) } else { "" };
-            parameters.push(Parameter { name, default: (!is_required).then(|| default.into()), takes_rest });
+            let default = if is_required { None } else { Some(default.into()) };
+            parameters.push(Parameter { name, default, takes_rest });
             tail.eat(",");
         }
         if self.macros.contains_key(&name) {
@@ -156,10 +164,12 @@ impl Assembler {
         let mut values: Vec<(&str, &str)> = parameters.iter().map(|parameter| (parameter.name.as_str(), "")).collect();
         let mut next = 0;
         while !tail.text.is_empty() {
-            let (word, mut after) = (first_name(tail.text), tail);
+            let word = first_name(tail.text);
+            let mut after = tail;
             if after.eat(word) && !after.text.starts_with("==") && after.eat("=") {
                 let named = parameters.iter().position(|parameter| parameter.name == word);
-                next = named.map_or_else(|| tail.error(format!("the macro has no parameter `{word}`")), Ok)?;
+                let Some(position) = named else { return tail.error(format!("the macro has no parameter `{word}`")) };
+                next = position;
                 tail = after;
             }
             let Some(parameter) = parameters.get(next) else { return tail.error("too many arguments for the macro") };
@@ -167,8 +177,11 @@ impl Assembler {
             tail.eat(",");
             next += 1;
         }
-        for ((name, value), parameter) in values.iter_mut().zip(parameters).filter(|((_, value), _)| value.is_empty()) {
-            *value = parameter.default.as_deref().map_or_else(|| start.error(format!("`{name}` needs a value")), Ok)?;
+        for ((name, value), parameter) in values.iter_mut().zip(parameters) {
+            if value.is_empty() {
+                let Some(default) = &parameter.default else { return start.error(format!("`{name}` needs a value")) };
+                *value = default;
+            }
         }
         let flow = self.expand(&definition.body, &values, start)?;
         Ok(if flow == Flow::Stop { flow } else { Flow::Next })
@@ -177,13 +190,19 @@ impl Assembler {
     /// `.rept`, `.irp` and `.irpc`. They stop after a round with errors, which the next would only repeat.
     pub(super) fn repeat(&mut self, word: &str, start: Tail, mut tail: Tail, lines: &mut Lines) -> Parsed<Flow> {
         let Some(body) = lines.block(&REPETITIONS, &[".endr"]) else { return start.error("this block has no `.endr`") };
-        let (mut name, mut values) = (String::new(), Vec::new());
+        let mut name = String::new();
+        let mut values = Vec::new();
         let rounds = if word.starts_with(".irp") {
             name = self.name(&mut tail)?;
             tail.eat(",");
             while !tail.text.is_empty() {
                 let value = argument(&mut tail);
-                values.extend(value.split_inclusive(|_| word == ".irpc").chain(value.is_empty().then_some("")));
+                if word == ".irpc" && !value.is_empty() {
+                    // Each letter is a value of its own.
+                    values.extend(value.split_inclusive(|_| true));
+                } else {
+                    values.push(value);
+                }
                 tail.eat(",");
             }
             values.len()
@@ -197,7 +216,10 @@ impl Assembler {
             let flow = match values.get(round) {
                 Some(value) => self.expand(body.rest, &[(&name, value)], start)?,
                 None if body.rest.contains("\\+") => self.expand(body.rest, &[("+", &round.to_string())], start)?,
-                None => self.budget.spend(body.rest.len(), start).map(|()| self.nested(body.clone()))?,
+                None => {
+                    self.budget.spend(body.rest.len(), start)?;
+                    self.nested(body.clone())
+                }
             };
             if flow != Flow::Next || self.errors.len() > errors {
                 return Ok(flow);
@@ -211,7 +233,8 @@ impl Assembler {
         let invocation = self.budget.invocations.to_string();
         self.budget.invocations += 1;
         self.budget.spend(body.len() + 1, start)?;
-        let (mut text, mut rest) = (String::new(), body);
+        let mut text = String::new();
+        let mut rest = body;
         while let Some((before, after)) = rest.split_once('\\') {
             let name = ["()", "@", "+"].into_iter().find(|sign| after.starts_with(sign)).unwrap_or(first_name(after));
             let (value, length) = match values.iter().find(|(parameter, _)| *parameter == name) {
@@ -225,7 +248,8 @@ impl Assembler {
             rest = &after[length..];
         }
         text.push_str(rest);
-        Ok(self.nested(Lines::new(&text, Position { is_expansion: true, ..self.position.at(start.column()) })))
+        let position = Position { is_expansion: true, ..self.position.at(start.column()) };
+        Ok(self.nested(Lines::new(&text, position)))
     }
 
     fn nested(&mut self, lines: Lines) -> Flow {
@@ -246,7 +270,9 @@ impl Assembler {
 /// beside an operator.
 fn argument<'a>(tail: &mut Tail<'a>) -> &'a str {
     let is_operator = |letter: Option<&u8>| letter.is_some_and(|letter| b"+-*/%&|^<>=!~".contains(letter));
-    let (bytes, mut at, mut depth) = (tail.text.as_bytes(), 0, 0usize);
+    let bytes = tail.text.as_bytes();
+    let mut at = 0;
+    let mut depth = 0usize;
     while let Some(letter) = bytes.get(at) {
         match letter {
             b'"' => at += string_length(&bytes[at..]) - 1,

@@ -57,6 +57,7 @@ pub struct AssemblyError {
     pub line: usize,
     /// Counted in bytes, from 1.
     pub column: usize,
+    /// What is wrong.
     pub message: String,
 }
 
@@ -65,6 +66,7 @@ pub struct AssemblyError {
 pub struct Assembled {
     /// If there are errors, a listing lacks the bad lines and an object is empty.
     pub bytes: Vec<u8>,
+    /// What is wrong with the file, in the order in which it was found.
     pub errors: Vec<AssemblyError>,
 }
 
@@ -158,7 +160,9 @@ impl Tail<'_> {
 
     /// Takes the text if it comes next.
     fn eat(&mut self, text: &str) -> bool {
-        self.text.strip_prefix(text).map(|rest| self.text = rest.trim_ascii_start()).is_some()
+        let Some(rest) = self.text.strip_prefix(text) else { return false };
+        self.text = rest.trim_ascii_start();
+        true
     }
 }
 
@@ -189,7 +193,8 @@ impl Assembler {
             let tail = Tail { text: line.trim_ascii_start(), length: line.len() };
             let outcome = match self.conditional(tail, &mut conditions) {
                 Ok(true) => self.statement(tail, &mut lines),
-                skipped => skipped.map(|_| Flow::Next),
+                Ok(false) => Ok(Flow::Next),
+                Err(error) => Err(error),
             };
             match outcome {
                 Ok(Flow::Next) => {}
@@ -234,28 +239,36 @@ impl Assembler {
         self.read(tail, |cursor| Ok(cursor.name()?.into_owned()))
     }
 
+    /// The name that a line has at this place, without moving on.
+    fn name_at(&mut self, mut place: Tail) -> Parsed<String> {
+        self.name(&mut place)
+    }
+
     fn expr(&mut self, tail: &mut Tail) -> Parsed<Expr> {
         self.read(tail, |cursor| cursor.symbolic())
     }
 
     /// Reads an expression that must be known by now.
     fn number(&mut self, tail: &mut Tail) -> Parsed<i64> {
-        let (start, expr) = (*tail, self.expr(tail)?);
+        let start = *tail;
+        let expr = self.expr(tail)?;
         self.symbols.number(&expr).or_else(|message| start.error(message))
     }
 
     fn list(&mut self, parts: &[&str]) {
         if matches!(self.product, Product::Listing | Product::EncodedListing) {
-            self.listing.extend(parts.iter().copied().chain(["\n"]));
+            self.listing.extend(parts.iter().copied());
+            self.listing.push('\n');
         }
     }
 
     fn statement(&mut self, mut tail: Tail, lines: &mut Lines) -> Parsed<Flow> {
         while !tail.text.is_empty() {
-            let (start, word) = (tail, lines::first_name(tail.text));
+            let start = tail;
+            let word = lines::first_name(tail.text);
             tail.eat(word);
             if !word.is_empty() && tail.eat(":") {
-                let name = self.name(&mut { start })?;
+                let name = self.name_at(start)?;
                 if word.bytes().all(|letter| letter.is_ascii_digit()) {
                     self.symbols.define_numbered_label(word, self.sections.here());
                 } else {
@@ -265,7 +278,7 @@ impl Assembler {
                 continue;
             }
             if tail.eat("=") {
-                let name = self.name(&mut { start })?;
+                let name = self.name_at(start)?;
                 self.assign(&name, start, &mut tail)?;
                 self.read(&mut tail, |cursor| cursor.end())?;
                 self.list(&[start.text]);
@@ -299,11 +312,13 @@ impl Assembler {
         let start = code.len();
         let hole = encode(&inst, &subtarget, code).or_else(|error| tail.error(error.to_string()))?;
         if matches!(self.product, Product::Listing | Product::EncodedListing) {
-            let bytes = (self.product == Product::EncodedListing).then(|| &code[start..]);
+            let bytes = if self.product == Product::EncodedListing { Some(&code[start..]) } else { None };
             let names = Spelled(pending.as_ref().map_or("", |pending| pending.text));
             inst.display_with(&subtarget, &names).write_line(bytes, &mut self.listing);
         }
-        if let (Some(hole), Some(Pending { expr, column, .. })) = (hole, pending) {
+        if let Some(hole) = hole
+            && let Some(Pending { expr, column, .. }) = pending
+        {
             let (offset, kind) = match hole {
                 encode::Fixup::Branch { offset, .. } => (offset, FixupKind::Branch),
                 encode::Fixup::Symbol { offset, .. } => (offset, FixupKind::Literal),
@@ -315,7 +330,9 @@ impl Assembler {
     }
 
     fn count_registers(&mut self, inst: &Inst) {
-        inst.operands().iter().filter_map(|operand| operand.reg()).for_each(|reg| self.symbols.note_use(reg));
+        for reg in inst.operands().iter().filter_map(|operand| operand.reg()) {
+            self.symbols.note_use(reg);
+        }
     }
 }
 

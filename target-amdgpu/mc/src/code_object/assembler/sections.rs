@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::code_object::image::{Kind, Section};
+use crate::code_object::image::{INSTRUCTION_ALIGNMENT, Kind, Section};
 
 /// How many bytes all sections may hold, `.bss` aside.
 const MAX_SIZE: u64 = 1 << 30;
@@ -27,6 +27,29 @@ impl NamedSection {
     }
 }
 
+/// What a `.section` directive says besides the name.
+pub(super) struct SectionFlags {
+    /// Letters such as `aw`.
+    pub(super) letters: String,
+    pub(super) is_zeroed: bool,
+}
+
+impl SectionFlags {
+    fn kind(&self) -> Option<Kind> {
+        if self.letters.contains('x') {
+            Some(Kind::Text)
+        } else if !self.letters.contains('a') {
+            None
+        } else if self.is_zeroed {
+            Some(Kind::Bss)
+        } else if self.letters.contains('w') {
+            Some(Kind::Data)
+        } else {
+            Some(Kind::Rodata)
+        }
+    }
+}
+
 pub(super) struct Sections {
     pub(super) all: Vec<NamedSection>,
     by_name: FxHashMap<String, usize>,
@@ -41,22 +64,18 @@ impl Sections {
     pub(super) fn new() -> Sections {
         let mut sections =
             Sections { all: Vec::new(), by_name: FxHashMap::default(), chosen: [0; 2], saved: Vec::new(), filled: 0 };
-        sections.choose(".text", None, false);
+        sections.choose(".text", None);
         sections
     }
 
-    /// Without flags, the name says what kind of section it is.
-    pub(super) fn choose(&mut self, name: &str, flags: Option<&str>, is_zeroed: bool) {
+    /// A name such as `.text.hot` says what kind of section it is. For any other, the flags do.
+    pub(super) fn choose(&mut self, name: &str, flags: Option<SectionFlags>) {
         let is_named =
             |kind: &Kind| name.strip_prefix(kind.name()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        let kind = [Kind::Text, Kind::Rodata, Kind::Data, Kind::Bss].into_iter().find(is_named).or(match flags {
-            Some(flags) if flags.contains('x') => Some(Kind::Text),
-            Some(flags) if flags.contains('a') && is_zeroed => Some(Kind::Bss),
-            Some(flags) if flags.contains('a') => Some(if flags.contains('w') { Kind::Data } else { Kind::Rodata }),
-            _ => None,
-        });
+        let by_name = [Kind::Text, Kind::Rodata, Kind::Data, Kind::Bss].into_iter().find(is_named);
+        let kind = by_name.or(flags.and_then(|flags| flags.kind()));
         let index = *self.by_name.entry(name.into()).or_insert_with(|| {
-            let alignment = if kind == Some(Kind::Text) { 4 } else { 1 };
+            let alignment = if kind == Some(Kind::Text) { INSTRUCTION_ALIGNMENT } else { 1 };
             self.all.push(NamedSection { kind, contents: Section { alignment, ..Section::default() } });
             self.all.len() - 1
         });
@@ -71,8 +90,11 @@ impl Sections {
         self.saved.push(self.chosen);
     }
 
-    pub(super) fn pop(&mut self) -> Option<()> {
-        self.saved.pop().map(|chosen| self.chosen = chosen)
+    /// Goes back to the sections of the last `push`. Returns whether there was one.
+    pub(super) fn pop(&mut self) -> bool {
+        let Some(chosen) = self.saved.pop() else { return false };
+        self.chosen = chosen;
+        true
     }
 
     pub(super) fn current(&mut self) -> &mut NamedSection {
@@ -92,19 +114,28 @@ impl Sections {
         if self.current().kind == Some(Kind::Bss) {
             return Err("a zero-initialised section can hold only zeros");
         }
-        let filled = self.filled.checked_add(bytes).filter(|filled| *filled <= MAX_SIZE);
-        filled.map(|filled| self.filled = filled).ok_or("the sections would hold more than 1 GiB")
+        let filled = self.filled.saturating_add(bytes);
+        if filled > MAX_SIZE {
+            return Err("the sections would hold more than 1 GiB");
+        }
+        self.filled = filled;
+        Ok(())
     }
 
     /// Appends `size` bytes that repeat the pattern. If they cut it short, they do so at their start, with zeros.
     pub(super) fn fill(&mut self, pattern: &[u8], size: u64) -> Result<(), &'static str> {
         let section = self.current();
         if section.kind == Some(Kind::Bss) && pattern.iter().all(|byte| *byte == 0) {
-            let size = section.size().checked_add(size).filter(|size| *size <= MAX_ZEROED);
-            return size.map(|size| section.contents.size = size).ok_or("the section would hold more than 4 GiB");
+            let total = section.size().saturating_add(size);
+            if total > MAX_ZEROED {
+                return Err("the section would hold more than 4 GiB");
+            }
+            section.contents.size = total;
+            return Ok(());
         }
         self.make_room(size)?;
-        let (bytes, size) = (self.bytes(), size as usize);
+        let bytes = self.bytes();
+        let size = size as usize;
         let whole = size.checked_div(pattern.len()).unwrap_or(0);
         bytes.resize(bytes.len() + size - whole * pattern.len(), 0);
         bytes.extend(pattern.repeat(whole));

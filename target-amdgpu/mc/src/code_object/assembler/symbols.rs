@@ -51,7 +51,7 @@ pub(super) struct Value {
 
 impl Value {
     pub(super) fn absolute(self) -> Option<i64> {
-        (self.plus.is_none() && self.minus.is_none()).then_some(self.number)
+        if self.plus.is_none() && self.minus.is_none() { Some(self.number) } else { None }
     }
 }
 
@@ -76,20 +76,22 @@ pub(super) struct Symbols {
 impl Symbols {
     pub(super) fn new(subtarget: &Subtarget) -> Symbols {
         let mut symbols = Symbols::default();
-        let version = subtarget.processor().name().trim_start_matches("gfx").parse().unwrap_or(0);
-        let versions = [
-            (".amdgcn.gfx_generation_number", version / 100),
-            (".amdgcn.gfx_generation_minor", version / 10 % 10),
-            (".amdgcn.gfx_generation_stepping", version % 10),
-        ];
-        for (name, value) in REGISTER_COUNTS.map(|name| (name, 0)).into_iter().chain(versions) {
-            symbols.get(name).state = State::Number(value);
+        for name in REGISTER_COUNTS {
+            symbols.get(name).state = State::Number(0);
         }
+        // A name such as `gfx90a` ends in two hexadecimal digits.
+        let digits = subtarget.processor().name().trim_start_matches("gfx");
+        let (major, rest) = digits.split_at(digits.len() - 2);
+        let rest = i64::from_str_radix(rest, 16).unwrap_or(0);
+        symbols.get(".amdgcn.gfx_generation_number").state = State::Number(major.parse().unwrap_or(0));
+        symbols.get(".amdgcn.gfx_generation_minor").state = State::Number(rest / 16);
+        symbols.get(".amdgcn.gfx_generation_stepping").state = State::Number(rest % 16);
         symbols
     }
 
     fn add(&mut self, name: String, state: State) -> u32 {
-        let (binding, visibility) = (Binding::Local, Visibility::Default);
+        let binding = Binding::Local;
+        let visibility = Visibility::Default;
         self.all.push(Symbol {
             name,
             state,
@@ -109,11 +111,12 @@ impl Symbols {
     }
 
     pub(super) fn index(&mut self, name: &str) -> u32 {
-        self.by_name.get(name).copied().unwrap_or_else(|| {
-            let index = self.add(name.into(), State::Undefined);
-            self.by_name.insert(name.into(), index);
-            index
-        })
+        if let Some(&index) = self.by_name.get(name) {
+            return index;
+        }
+        let index = self.add(name.into(), State::Undefined);
+        self.by_name.insert(name.into(), index);
+        index
     }
 
     pub(super) fn get(&mut self, name: &str) -> &mut Symbol {
@@ -160,12 +163,15 @@ impl Symbols {
     /// Whether the symbol cannot be another object's.
     pub(super) fn is_temporary(&self, index: u32) -> bool {
         let symbol = &self.all[index as usize];
-        symbol.binding == Binding::Local && symbol.name.starts_with(".L")
-            || self.numbered.get(&symbol.name) == Some(&index)
+        let is_private = symbol.binding == Binding::Local && symbol.name.starts_with(".L");
+        is_private || self.numbered.get(&symbol.name) == Some(&index)
     }
 
     pub(super) fn set(&mut self, name: &str, expr: Expr) -> Result<(), String> {
-        let state = self.number(&expr).map_or_else(|_| State::Variable(Rc::new(expr)), State::Number);
+        let state = match self.number(&expr) {
+            Ok(number) => State::Number(number),
+            Err(_) => State::Variable(Rc::new(expr)),
+        };
         let index = self.index(name) as usize;
         match (&self.all[index].state, &state) {
             (State::Label(_), _) => return Err(format!("`{name}` is already a label")),
@@ -178,15 +184,21 @@ impl Symbols {
                 let successor = self.add(name.into(), state);
                 self.by_name.insert(name.into(), successor);
                 let symbol = &mut self.all[successor as usize];
-                (symbol.binding, symbol.visibility, symbol.elf_type) = (binding, visibility, elf_type);
+                symbol.binding = binding;
+                symbol.visibility = visibility;
+                symbol.elf_type = elf_type;
             }
         }
         Ok(())
     }
 
     pub(super) fn note_use(&mut self, reg: Reg) {
-        let file = [RegFile::Vgpr, RegFile::Sgpr].iter().position(|file| *file == reg.file());
-        if let Some(State::Number(count)) = file.map(|index| &mut self.all[index].state) {
+        let index = match reg.file() {
+            RegFile::Vgpr => 0,
+            RegFile::Sgpr => 1,
+            _ => return,
+        };
+        if let State::Number(count) = &mut self.all[index].state {
             *count = i64::from(reg.index() + reg.dwords()).max(*count);
         }
     }
@@ -209,7 +221,7 @@ impl Symbols {
     }
 
     /// Says why there is no computing with these values.
-    fn no_number(&self, values: &[Value]) -> String {
+    pub(super) fn no_number(&self, values: &[Value]) -> String {
         let mut symbols =
             values.iter().flat_map(|value| value.plus.map(|(index, _)| index).into_iter().chain(value.minus));
         match symbols.find(|index| self.place(*index).is_none()) {
@@ -226,7 +238,8 @@ impl Symbols {
             Expr::Constant(number) => Ok((*number).into()),
             Expr::Symbol(index, kind) => Ok(specified(self.symbol_value(*index, depth)?, *kind)),
             Expr::Binary(operator, sides) => {
-                let (left, right) = (self.value(&sides[0], depth + 1)?, self.value(&sides[1], depth + 1)?);
+                let left = self.value(&sides[0], depth + 1)?;
+                let right = self.value(&sides[1], depth + 1)?;
                 self.combine(*operator, left, right)
             }
             Expr::Call(function, arguments) => {
@@ -259,25 +272,29 @@ impl Symbols {
 
     fn combine(&self, operator: Operator, left: Value, right: Value) -> Result<Value, String> {
         let number = operator.apply(left.number, right.number).ok_or("the result is undefined");
+        if left.absolute().is_some() && right.absolute().is_some() {
+            return Ok(number?.into());
+        }
         let (plus, minus) = match (operator, right.plus) {
-            _ if left.absolute().and(right.absolute()).is_some() => return Ok(number?.into()),
             (Operator::Add, _) => (right.plus, right.minus),
             (Operator::Subtract, None | Some((_, None))) => {
                 (right.minus.map(|index| (index, None)), right.plus.map(|(index, _)| index))
             }
             _ => return Err(self.no_number(&[left, right])),
         };
-        if left.plus.and(plus).is_some() || left.minus.and(minus).is_some() {
+        if (left.plus.is_some() && plus.is_some()) || (left.minus.is_some() && minus.is_some()) {
             return Err(self.no_number(&[left, right]));
         }
         let value = Value { number: number?, plus: left.plus.or(plus), minus: left.minus.or(minus) };
-        let end = value.plus.filter(|(_, kind)| kind.is_none()).and_then(|(index, _)| self.place(index));
-        Ok(match (end, value.minus.and_then(|index| self.place(index))) {
-            (Some(end), Some(start)) if end.section == start.section => {
-                value.number.wrapping_add(end.offset as i64 - start.offset as i64).into()
-            }
-            _ => value,
-        })
+        // The distance between two labels of one section is a number.
+        if let Value { number, plus: Some((end, None)), minus: Some(start) } = value
+            && let Some(end) = self.place(end)
+            && let Some(start) = self.place(start)
+            && end.section == start.section
+        {
+            return Ok(number.wrapping_add(end.offset as i64 - start.offset as i64).into());
+        }
+        Ok(value)
     }
 }
 
@@ -297,13 +314,18 @@ impl Scope for Symbols {
     }
 
     fn symbol(&mut self, name: &str) -> Option<u32> {
-        let index = match name.trim_start_matches(|letter: char| letter.is_ascii_digit()) {
-            "." if name == "." => Some(self.add_temporary(State::Label(self.here))),
-            rest if rest == name => Some(self.index(name)),
-            "f" => Some(self.awaited_label(name)),
-            _ => self.numbered.get(name).copied(),
+        let suffix = name.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let index = if name == "." {
+            self.add_temporary(State::Label(self.here))
+        } else if suffix == name {
+            self.index(name)
+        } else if suffix == "f" {
+            self.awaited_label(name)
+        } else {
+            *self.numbered.get(name)?
         };
-        index.inspect(|index| self.all[*index as usize].is_referenced = true)
+        self.all[index as usize].is_referenced = true;
+        Some(index)
     }
 
     fn quoted_symbol(&mut self, name: &str) -> Option<u32> {
