@@ -103,11 +103,13 @@ impl Target for Toy {
 
 fn double_words(arena: &Arena, count: u32) -> Function<'_> {
     let mut func = Function::new(arena, GlobalId(0));
-    let (end, base) = (Position::End(func.new_block()), func.new_vreg_in(WORD));
+    let end = Position::End(func.new_block());
+    let base = func.new_vreg_in(WORD);
     func.insert(end, BASE, &[Operand::def(base)], Loc::NONE);
     for word in 0..count {
         let offset = Operand::Imm((word * WORD_BYTES).into());
-        let (value, doubled) = (func.new_vreg_in(WORD), func.new_vreg_in(WORD));
+        let value = func.new_vreg_in(WORD);
+        let doubled = func.new_vreg_in(WORD);
         let load = func.insert(end, LOAD, &[Operand::def(value), base.into(), offset], Loc::NONE);
         func.insert(end, ADD, &[Operand::def(doubled), value.into(), value.into()], Loc::NONE);
         let store = func.insert(end, STORE, &[doubled.into(), base.into(), offset], Loc::NONE);
@@ -124,14 +126,16 @@ fn cycles(schedule: &Schedule) -> u64 {
 fn main() {
     let arena = Arena::new();
     for registers in [3, 5, 9] {
-        let (toy, mut func) = (Toy { registers }, double_words(&arena, 8));
+        let toy = Toy { registers };
+        let mut func = double_words(&arena, 8);
         let mut schedule = Schedule::new(&func, &toy);
         let before = cycles(&schedule);
         schedule.raise_occupancy();
         schedule.shorten();
         schedule.apply(&mut func);
 
-        let (after, used) = (cycles(&schedule), schedule.peak()[0]);
+        let after = cycles(&schedule);
+        let used = schedule.peak()[0];
         println!("with {registers} registers: {before} cycles become {after}, using {used}");
         println!("{}", print_function(&func, &ModuleInfo::default(), Some(&toy), None));
     }

@@ -2,6 +2,7 @@
 
 use comber_mir::Function;
 
+use crate::dag::PlainAccess;
 use crate::{Mutation, RegionDag};
 
 /// Clusters loads, and stores, that have the same base registers.
@@ -9,24 +10,33 @@ use crate::{Mutation, RegionDag};
 pub struct ClusterMemory {
     /// The most bytes from a cluster's lowest address to its highest.
     pub span: u32,
+    /// The most accesses in a cluster.
     pub max_length: usize,
 }
 
 impl Mutation for ClusterMemory {
     fn apply(&self, _func: &Function, dag: &mut RegionDag) {
         let mut accesses = std::mem::take(dag.accesses);
-        accesses.sort_unstable_by_key(|&(node, location)| (dag[node].has_result, location, node));
-        let mut leader = 0;
+        accesses.sort_unstable_by_key(|access| (dag[access.node].has_result, access.location, access.node));
+        let mut start = 0;
         for index in 1..accesses.len() {
-            let [(_, first), (previous, _), (node, location)] = [leader, index - 1, index].map(|at| accesses[at]);
-            let is_alike = dag[previous].has_result == dag[node].has_result && first.shares_base(&location);
-            if is_alike && location.end().abs_diff(first.offset) <= self.span.into() && index - leader < self.max_length
-            {
-                dag.cluster(previous, node);
+            if self.admits(dag, &accesses[start..index], &accesses[index]) {
+                dag.cluster(accesses[index - 1].node, accesses[index].node);
             } else {
-                leader = index;
+                start = index;
             }
         }
         *dag.accesses = accesses;
+    }
+}
+
+impl ClusterMemory {
+    /// Whether an access can join a cluster whose members all start at or before it.
+    fn admits(&self, dag: &RegionDag, members: &[PlainAccess], access: &PlainAccess) -> bool {
+        let first = &members[0];
+        members.len() < self.max_length
+            && dag[first.node].has_result == dag[access.node].has_result
+            && first.location.shares_base(&access.location)
+            && access.location.end().abs_diff(first.location.offset) <= self.span.into()
     }
 }

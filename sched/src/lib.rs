@@ -10,6 +10,9 @@
 //! No instruction moves before [`Schedule::apply`]. The function may be in SSA form, have several definitions of a
 //! register or of its parts, or be allocated and bundled.
 
+#![warn(missing_docs)]
+
+mod apply;
 mod cluster;
 mod dag;
 mod mutation;

@@ -5,13 +5,17 @@ use std::ops::{Deref, Range};
 use comber_mir::Function;
 use petgraph::graph::NodeIndex;
 
-use crate::dag::Location;
+use crate::dag::PlainAccess;
 use crate::{Dag, DependenceKind};
 
-/// The nodes that cycle checks may visit in a region: some to start with, and some more for each node.
-const SEARCH_BUDGET: (usize, usize) = (1 << 16, 256);
+/// The nodes that cycle checks may visit in a region of any size.
+const SEARCH_BUDGET: usize = 1 << 16;
+/// The further nodes that cycle checks may visit for each node of the region.
+const SEARCH_BUDGET_PER_NODE: usize = 256;
 
+/// Constraints that a target adds to the graph.
 pub trait Mutation {
+    /// Adds them to one region of `func`.
     fn apply(&self, func: &Function, dag: &mut RegionDag);
 }
 
@@ -34,7 +38,7 @@ impl TopologicalOrder {
     }
 
     pub fn open_region(&mut self, nodes: Range<usize>) {
-        self.search_budget = SEARCH_BUDGET.0 + SEARCH_BUDGET.1 * nodes.len();
+        self.search_budget = SEARCH_BUDGET + SEARCH_BUDGET_PER_NODE * nodes.len();
         self.places.extend(nodes.start as u32..nodes.end as u32);
         self.nodes.extend(nodes.map(NodeIndex::new));
     }
@@ -45,7 +49,8 @@ impl TopologicalOrder {
 
     /// Puts `second` after `first`, with all that depends on it. Fails if `first` does, or if the budget is spent.
     fn require(&mut self, dag: &Dag, first: NodeIndex, second: NodeIndex) -> bool {
-        let (low, high) = (self.places[second.index()] as usize, self.places[first.index()] as usize);
+        let low = self.places[second.index()] as usize;
+        let high = self.places[first.index()] as usize;
         if low > high {
             return true;
         }
@@ -62,7 +67,8 @@ impl TopologicalOrder {
             window.sort_by_key(|node| self.is_reached[node.index()]);
         }
         for (node, place) in window.iter().zip(low as u32..) {
-            (self.places[node.index()], self.is_reached[node.index()]) = (place, false);
+            self.places[node.index()] = place;
+            self.is_reached[node.index()] = false;
         }
         is_acyclic
     }
@@ -74,7 +80,7 @@ pub struct RegionDag<'r> {
     order: &'r mut TopologicalOrder,
     nodes: Range<usize>,
     /// The plain loads and stores whose address is known, in any order.
-    pub(crate) accesses: &'r mut Vec<(NodeIndex, Location)>,
+    pub(crate) accesses: &'r mut Vec<PlainAccess>,
 }
 
 impl<'r> RegionDag<'r> {
@@ -82,9 +88,13 @@ impl<'r> RegionDag<'r> {
         dag: &'r mut Dag,
         order: &'r mut TopologicalOrder,
         nodes: Range<usize>,
-        accesses: &'r mut Vec<(NodeIndex, Location)>,
+        accesses: &'r mut Vec<PlainAccess>,
     ) -> Self {
         RegionDag { dag, order, nodes, accesses }
+    }
+
+    fn has(&self, node: NodeIndex) -> bool {
+        self.nodes.contains(&node.index())
     }
 
     /// The region's nodes, in source order.
@@ -94,8 +104,7 @@ impl<'r> RegionDag<'r> {
 
     /// Makes `second` follow `first`, unless that would close a cycle or is too costly to find out.
     pub fn order(&mut self, first: NodeIndex, second: NodeIndex) -> bool {
-        let are_ours = self.nodes.contains(&first.index()) && self.nodes.contains(&second.index());
-        let is_legal = are_ours && self.order.require(self.dag, first, second);
+        let is_legal = self.has(first) && self.has(second) && self.order.require(self.dag, first, second);
         if is_legal {
             self.dag.add_edge(first, second, DependenceKind::Artificial, 0);
         }
@@ -104,7 +113,7 @@ impl<'r> RegionDag<'r> {
 
     /// Asks that `second` come right after `first`. That is granted if it is ready then, and its registers fit.
     pub fn cluster(&mut self, first: NodeIndex, second: NodeIndex) {
-        if self.nodes.contains(&first.index()) && self.nodes.contains(&second.index()) {
+        if self.has(first) && self.has(second) {
             self.dag.cluster(first, second);
         }
     }

@@ -10,6 +10,7 @@ pub struct Pressure(pub [i32; Pressure::BANKS]);
 impl Pressure {
     /// The most banks that are told apart. Any further ones count as the last.
     pub const BANKS: usize = 4;
+    /// No registers at all.
     pub const ZERO: Pressure = Pressure([0; Self::BANKS]);
 
     /// One register of a bank, or none. Adding this is faster than writing one bank and then reading all.
@@ -17,7 +18,9 @@ impl Pressure {
     pub(crate) fn one_if(holds: bool, bank: u8) -> Pressure {
         const ONES: [[i32; Pressure::BANKS]; Pressure::BANKS + 1] =
             [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0; Pressure::BANKS]];
-        Pressure(ONES[if holds { usize::from(bank).min(Self::BANKS - 1) } else { Self::BANKS }])
+        const ROW_OF_ZEROS: usize = Pressure::BANKS;
+        let row = if holds { usize::from(bank).min(Self::BANKS - 1) } else { ROW_OF_ZEROS };
+        Pressure(ONES[row])
     }
 
     #[inline(always)]
@@ -37,11 +40,13 @@ impl Pressure {
         (self - limit).max(Pressure::ZERO)
     }
 
+    /// Whether no bank exceeds `limit`.
     #[inline(always)]
     pub fn fits(self, limit: Pressure) -> bool {
         self.max(limit) == limit
     }
 
+    /// The registers of all banks together.
     pub fn total(self) -> i32 {
         self.0.iter().sum()
     }

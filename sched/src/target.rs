@@ -21,6 +21,7 @@ pub struct Timing {
 }
 
 impl Timing {
+    /// The most units that a target can have.
     pub const UNITS: usize = 16;
 
     /// A fully pipelined instruction.
@@ -28,15 +29,17 @@ impl Timing {
         Timing { latency, slots: 1, unit, held: 1, class: 0 }
     }
 
+    /// The unit that it keeps other instructions from, if any.
     #[inline]
     pub(crate) fn held_unit(self) -> Option<usize> {
-        (self.held > self.slots).then_some(usize::from(self.unit) % Self::UNITS)
+        if self.held > self.slots { Some(usize::from(self.unit) % Self::UNITS) } else { None }
     }
 }
 
 /// What the scheduler needs to know of an instruction besides its operands.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Description {
+    /// What it costs.
     pub timing: Timing,
     /// Loads, stores and side effects keep their order where it matters, and a terminator is a boundary.
     pub effects: Effects,
@@ -49,10 +52,13 @@ pub struct Description {
 /// The bytes that an access touches, relative to some registers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Address {
+    /// The registers that the address is computed from.
     pub base: [Option<RegOperand>; 3],
     /// Two addresses are compared only if they agree in this and in `base`.
     pub mode: u8,
+    /// The first byte, counted from where the registers point.
     pub offset: i64,
+    /// How many bytes there are. Zero stands for an unknown number.
     pub size: u32,
 }
 
@@ -65,9 +71,13 @@ pub struct Spills {
     pub cycles: u32,
 }
 
+/// A machine, as far as scheduling goes.
 pub trait Target {
+    /// Its registers and opcodes.
     fn machine(&self) -> &dyn Machine;
 
+    /// Describes an instruction.
+    ///
     /// In SSA form it is not asked about `IMPLICIT_DEF`, or about a `COPY` or `REG_SEQUENCE` within one bank.
     fn describe(&self, func: &Function, inst: &InstData) -> Description;
 
@@ -76,7 +86,7 @@ pub trait Target {
         producer.latency
     }
 
-    /// The same for two memory accesses or side effects that keep their order.
+    /// Cycles from the issue of one memory access or side effect until a later one, which has to follow it, can issue.
     fn order_latency(&self, _earlier: Timing, _later: Timing) -> u16 {
         0
     }
@@ -91,11 +101,12 @@ pub trait Target {
         1
     }
 
+    /// Where an access goes, if its operands tell.
     fn address(&self, _inst: &InstData) -> Option<Address> {
         None
     }
 
-    /// Applied, in this order, to each region of more than one instruction.
+    /// The mutations, which are applied in this order to each region of more than one instruction.
     fn mutations(&self) -> &[&dyn Mutation] {
         &[]
     }
@@ -111,6 +122,7 @@ pub trait Target {
     /// The registers that a schedule may use at this occupancy. Where banks share a file, `peak` says how to split it.
     fn budget(&self, occupancy: u32, peak: Pressure) -> Pressure;
 
+    /// What it costs to run with this pressure.
     fn spills(&self, pressure: Pressure) -> Spills;
 
     /// Whether a copy of this instruction gives the same result wherever its virtual registers are available.

@@ -3,7 +3,9 @@
 //! One graph holds every region, each as a run of nodes in source order. No edge joins two regions.
 
 mod build;
+mod live_out;
 mod memory;
+mod operands;
 mod registers;
 mod values;
 mod words;
@@ -16,16 +18,19 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-pub(crate) use self::build::build;
-pub(crate) use self::memory::Location;
+pub(crate) use self::build::{Built, build};
+pub(crate) use self::memory::PlainAccess;
 pub(crate) use self::values::Values;
+pub(crate) use self::words::UNITS_PER_WORD;
 use crate::{Pressure, Timing};
 
 /// An instruction, or a whole bundle.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Node {
+    /// The instruction, or the first of the bundle.
     pub inst: Inst,
+    /// What it costs.
     pub timing: Timing,
     /// The node that should follow at once, if it can.
     pub cluster_next: Option<NodeIndex>,
@@ -35,6 +40,7 @@ pub struct Node {
     pub(crate) pred_count: u32,
 }
 
+/// Why one node has to follow another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DependenceKind {
@@ -48,9 +54,12 @@ pub enum DependenceKind {
     Artificial,
 }
 
+/// An edge of the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dependence {
+    /// Why it is there.
     pub kind: DependenceKind,
+    /// The cycles from the issue of the predecessor until the successor can issue.
     pub latency: u16,
 }
 
@@ -58,6 +67,7 @@ pub struct Dependence {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Region {
+    /// The block that it is in.
     pub block: Block,
     /// The indices of its nodes.
     pub nodes: Range<usize>,
@@ -68,9 +78,25 @@ pub struct Region {
     /// The most registers that its current order needs.
     pub pressure: Pressure,
     /// The source order and its pressure, if the occupancy stage replaced them.
-    pub(crate) source: Option<(Vec<NodeIndex>, Pressure)>,
+    pub(crate) source: Option<SourceOrder>,
+    /// The place after its last instruction.
     pub(crate) end: Position,
+    /// Its part of [`Dag::arrivals`].
     pub(crate) arrivals: Range<usize>,
+}
+
+/// The order that a region had at first, and the most registers that this needs.
+#[derive(Clone, Debug)]
+pub(crate) struct SourceOrder {
+    pub order: Vec<NodeIndex>,
+    pub pressure: Pressure,
+}
+
+/// A definition that leaves the rest of a register undefined, and that those of the rest may pass.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Opener {
+    pub node: NodeIndex,
+    pub reg: VReg,
 }
 
 /// A result from outside a region that may still be under way when the region starts.
@@ -81,18 +107,20 @@ pub(crate) struct Arrival {
     pub latency: u16,
 }
 
+/// The nodes of a function, and the dependences between them.
 #[derive(Default)]
 pub struct Dag {
     graph: DiGraph<Node, Dependence>,
     pub(crate) values: Values,
     pub(crate) arrivals: Vec<Arrival>,
-    /// The definitions that leave the rest of a register undefined, and that those of the rest may pass.
-    pub(crate) openers: Vec<(NodeIndex, VReg)>,
+    /// Sorted by node.
+    pub(crate) openers: Vec<Opener>,
     /// Absent if no virtual register can be live between blocks.
     pub(crate) liveness: Option<Liveness>,
 }
 
 impl Dag {
+    /// The graph itself.
     pub fn graph(&self) -> &DiGraph<Node, Dependence> {
         &self.graph
     }
@@ -103,6 +131,7 @@ impl Dag {
         self.graph.edges_directed(node, Outgoing).map(|edge| (edge.target(), edge.weight().latency))
     }
 
+    /// The nodes that `node` depends on, each with the latency.
     #[inline]
     pub fn preds(&self, node: NodeIndex) -> impl Iterator<Item = (NodeIndex, u16)> + '_ {
         self.graph.edges_directed(node, Incoming).map(|edge| (edge.source(), edge.weight().latency))
@@ -123,18 +152,19 @@ impl Dag {
     /// A node's edges are mostly added together, so this finds nearly every duplicate, and the rest do no harm.
     #[inline]
     pub(crate) fn add_edge(&mut self, from: NodeIndex, to: NodeIndex, kind: DependenceKind, latency: u16) {
-        match self.graph.first_edge(from, Outgoing) {
-            _ if from == to => {}
-            Some(last) if self.graph.raw_edges()[last.index()].target() == to => {
-                if latency > self.graph[last].latency {
-                    self.graph[last] = Dependence { kind, latency };
-                }
-            }
-            _ => {
-                self.graph.add_edge(from, to, Dependence { kind, latency });
-                self.graph[to].pred_count += 1;
-            }
+        if from == to {
+            return;
         }
+        if let Some(last) = self.graph.first_edge(from, Outgoing)
+            && self.graph.raw_edges()[last.index()].target() == to
+        {
+            if latency > self.graph[last].latency {
+                self.graph[last] = Dependence { kind, latency };
+            }
+            return;
+        }
+        self.graph.add_edge(from, to, Dependence { kind, latency });
+        self.graph[to].pred_count += 1;
     }
 
     pub(crate) fn cluster(&mut self, first: NodeIndex, second: NodeIndex) {

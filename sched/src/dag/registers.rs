@@ -11,20 +11,28 @@ use super::{Dag, DependenceKind};
 /// With more readers than this, only the first new definition depends on them all, and the others on it.
 const SHARED_READERS: usize = 2;
 
+/// An entry of a linked list of nodes.
+#[derive(Clone, Copy)]
+struct Link {
+    node: u32,
+    rest: u32,
+}
+
 /// The state of one region.
 #[derive(Default)]
 pub(super) struct Overwrites {
     first_node: u32,
-    /// Linked lists of nodes: each entry has a node and the next entry.
-    pool: Vec<(u32, u32)>,
+    /// The entries of all lists. A list is the index of its first, or [`NONE`].
+    pool: Vec<Link>,
     /// The words with a list.
     touched: Vec<u32>,
 }
 
 impl Overwrites {
+    /// The list that starts with `node` and goes on with `list`.
     #[inline]
     fn push(&mut self, list: u32, node: u32) -> u32 {
-        self.pool.push((node, list));
+        self.pool.push(Link { node, rest: list });
         self.pool.len() as u32 - 1
     }
 
@@ -32,9 +40,10 @@ impl Overwrites {
     #[inline]
     fn order_before(&self, dag: &mut Dag, mut list: u32, node: u32) -> usize {
         let mut count = 0;
-        while let Some(&(earlier, rest)) = self.pool.get(list as usize) {
+        while let Some(&Link { node: earlier, rest }) = self.pool.get(list as usize) {
             dag.add_edge(earlier.into(), node.into(), DependenceKind::Overwrite, 0);
-            (list, count) = (rest, count + 1);
+            list = rest;
+            count += 1;
         }
         count
     }
@@ -57,21 +66,24 @@ impl Overwrites {
         self.touch(index, word);
         if self.has_unread_def(word) {
             self.order_before(dag, word.unread_defs, word.def);
-            (word.readers, word.unread_defs) = (NONE, NONE);
+            word.readers = NONE;
+            word.unread_defs = NONE;
         }
         word.is_def_read = true;
         word.readers = self.push(word.readers, node.index() as u32);
     }
 
-    /// Call it before `node` becomes the word's definition.
+    /// Orders a new definition of a word, which must not have been stored in the word yet.
     #[inline]
     pub fn write(&mut self, dag: &mut Dag, words: &mut Words, index: u32, node: NodeIndex) {
-        let (word, node) = (&mut words[index], node.index() as u32);
+        let word = &mut words[index];
+        let node = node.index() as u32;
         if self.has_unread_def(word) {
             self.touch(index, word);
             word.unread_defs = self.push(word.unread_defs, word.def);
         }
-        if self.order_before(dag, word.readers, node) > SHARED_READERS {
+        let readers = self.order_before(dag, word.readers, node);
+        if readers > SHARED_READERS {
             word.readers = self.push(NONE, node);
         }
         word.is_def_read = false;
@@ -82,7 +94,8 @@ impl Overwrites {
         while let Some(index) = self.touched.pop() {
             let word = &mut words[index];
             self.order_before(dag, word.unread_defs, word.def);
-            (word.readers, word.unread_defs) = (NONE, NONE);
+            word.readers = NONE;
+            word.unread_defs = NONE;
         }
         self.pool.clear();
         self.first_node = dag.len() as u32;

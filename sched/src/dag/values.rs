@@ -1,20 +1,33 @@
 //! What each node does to register pressure.
 //!
 //! A *value* is what one word of a virtual register holds between one definition and its last use, within one block.
-//! So a register may have many definitions, and each word of a tuple dies by itself.
+//! So a register may have many definitions, and each word of a tuple dies by itself. A word that is live
+//! through a block that neither reads nor writes it has no value there, and only adds to the block's entry pressure.
 
 use std::ops::Range;
 
+use comber_mir::RegFlags;
 use petgraph::graph::NodeIndex;
 
 use super::Region;
-use super::words::{NONE, Word};
+use super::words::{NONE, Words};
 use crate::Pressure;
+
+/// The `end` of a value that nothing reads.
+const UNREAD: u32 = 0;
+/// The `end` of a value that is live out of its block.
+const LIVE_OUT: u32 = u32::MAX;
+
+// What there is room for at first, for each node.
+const USUAL_VALUES: usize = 2;
+const USUAL_USES: usize = 3;
 
 #[derive(Clone, Copy)]
 struct Value {
+    word: u32,
+    /// The node that defines it, or [`NONE`] if it is live into the block.
     def: u32,
-    /// One more than the last node that reads it, in source order: zero if none does, and `NONE` if it is live out.
+    /// One more than the last node that reads it, in source order.
     end: u32,
     bank: u8,
 }
@@ -26,14 +39,15 @@ pub(crate) struct Use {
     pub bank: u8,
 }
 
+/// What one node does to register pressure.
 #[derive(Clone, Default)]
 pub(crate) struct Footprint {
     uses: Range<u32>,
     /// The registers that it writes.
     pub written: Pressure,
-    /// Those of them that are read later.
+    /// The registers that it writes and that are read later.
     pub born: Pressure,
-    /// Those of them that cannot be the registers of its operands.
+    /// The registers that it writes and that cannot be the registers of its operands.
     pub early: Pressure,
 }
 
@@ -43,6 +57,7 @@ pub(crate) struct Values {
     uses: Vec<Use>,
     /// Indexed by node; empty once registers are allocated.
     footprints: Vec<Footprint>,
+    /// The index of the open block's first value.
     first_of_block: u32,
 }
 
@@ -60,7 +75,7 @@ impl Values {
         &self.footprints[node.index()]
     }
 
-    /// Each value comes once.
+    /// The values that a node reads and that die in its region, each once.
     #[inline]
     pub fn uses(&self, node: NodeIndex) -> &[Use] {
         let uses = &self.footprint(node).uses;
@@ -70,15 +85,16 @@ impl Values {
     /// The node that defines a value, unless that comes from another block or from a phi.
     #[inline]
     pub fn def(&self, value: u32) -> Option<NodeIndex> {
-        Some(self.values[value as usize].def).filter(|&def| def != NONE).map(NodeIndex::from)
+        let def = self.values[value as usize].def;
+        if def == NONE { None } else { Some(def.into()) }
     }
 }
 
 /// Building.
 impl Values {
     pub(super) fn reserve(&mut self, nodes: usize) {
-        self.values.reserve(2 * nodes);
-        self.uses.reserve(3 * nodes);
+        self.values.reserve(USUAL_VALUES * nodes);
+        self.uses.reserve(USUAL_USES * nodes);
         self.footprints.reserve(nodes);
     }
 
@@ -89,43 +105,39 @@ impl Values {
     }
 
     #[inline]
-    fn add_value(&mut self, word: &mut Word, def: u32) {
-        word.value = self.values.len() as u32;
-        self.values.push(Value { def, end: 0, bank: word.bank });
+    fn add_value(&mut self, words: &mut Words, word: u32, def: u32) {
+        words[word].value = self.values.len() as u32;
+        self.values.push(Value { word, def, end: UNREAD, bank: words[word].bank });
     }
 
-    /// The value in a word. If the block has not defined one, it is live into the block.
+    /// Notes that the last node reads a word.
     #[inline]
-    fn held_by(&mut self, word: &mut Word) -> &mut Value {
-        if word.value == NONE || word.value < self.first_of_block {
-            self.add_value(word, NONE);
+    pub(super) fn read(&mut self, words: &mut Words, word: u32) {
+        let is_live_in = words[word].value == NONE || words[word].value < self.first_of_block;
+        if is_live_in {
+            self.add_value(words, word, NONE);
         }
-        &mut self.values[word.value as usize]
-    }
-
-    /// The last node reads the word.
-    #[inline]
-    pub(super) fn read(&mut self, word: &mut Word) {
-        let end = self.footprints.len() as u32;
-        let value = self.held_by(word);
-        if value.def != end - 1 && std::mem::replace(&mut value.end, end) != end {
-            self.uses.push(Use { value: word.value, bank: word.bank });
-            self.footprints[end as usize - 1].uses.end += 1;
+        let node = self.footprints.len() as u32 - 1;
+        let index = words[word].value;
+        let value = &mut self.values[index as usize];
+        let is_known_to_node = value.def == node || value.end == node + 1;
+        if !is_known_to_node {
+            value.end = node + 1;
+            self.uses.push(Use { value: index, bank: value.bank });
+            self.footprints[node as usize].uses.end += 1;
         }
     }
 
-    /// The last node writes the word.
+    /// Notes that the last node writes a word, through an operand with these flags.
     #[inline]
-    pub(super) fn write(&mut self, word: &mut Word, is_early: bool) {
+    pub(super) fn write(&mut self, words: &mut Words, word: u32, flags: RegFlags) {
         let node = self.footprints.len() - 1;
-        self.add_value(word, node as u32);
-        self.footprints[node].written[word.bank.into()] += 1;
-        self.footprints[node].early[word.bank.into()] += i32::from(is_early);
-    }
-
-    #[inline]
-    pub(super) fn mark_live_out(&mut self, word: &mut Word) {
-        self.held_by(word).end = NONE;
+        self.add_value(words, word, node as u32);
+        let bank = usize::from(words[word].bank);
+        self.footprints[node].written[bank] += 1;
+        if flags.contains(RegFlags::EARLY_CLOBBER) {
+            self.footprints[node].early[bank] += 1;
+        }
     }
 
     /// The node takes no register for a result that nothing reads. Returns how many it still writes.
@@ -135,29 +147,64 @@ impl Values {
         footprint.born.total()
     }
 
-    /// Ends a block: sets each region's entry pressure, and drops the uses of values that outlive their region.
-    pub(super) fn finish_block(&mut self, regions: &mut [Region]) {
-        let mut live = Pressure::ZERO;
-        for value in self.values[self.first_of_block as usize..].iter().filter(|value| value.end != 0) {
-            self.footprints.get_mut(value.def as usize).map_or(&mut live, |def| &mut def.born)[value.bank.into()] += 1;
-        }
+    /// Ends a block that has `live_out` registers live at its end, and sets each region's entry pressure.
+    pub(super) fn finish_block(&mut self, regions: &mut [Region], words: &Words, live_out: Pressure) {
+        let mut live = self.count_births(words, live_out);
         for region in regions {
             region.entry = live;
-            for (footprint, end) in
-                self.footprints[region.nodes.clone()].iter_mut().zip(region.nodes.start as u32 + 1..)
-            {
-                let mut kept = footprint.uses.start;
-                for index in footprint.uses.clone() {
-                    let used = self.uses[index as usize];
-                    let value = self.values[used.value as usize];
-                    self.uses[kept as usize] = used;
-                    kept += u32::from(value.end as usize <= region.nodes.end);
-                    live[used.bank.into()] -= i32::from(value.end == end);
-                }
-                footprint.uses.end = kept;
-                live += footprint.born;
+            for node in region.nodes.clone() {
+                live -= self.killed_in_source_order(node);
+                live += self.footprints[node].born;
+                self.drop_uses_that_outlive(region, node);
             }
         }
         self.first_of_block = self.values.len() as u32;
+    }
+
+    /// Counts each live value of the block where it is born. Returns the registers that are live into the block.
+    fn count_births(&mut self, words: &Words, live_out: Pressure) -> Pressure {
+        let mut passing_through = live_out;
+        let mut read_from_outside = Pressure::ZERO;
+        for index in self.first_of_block..self.values.len() as u32 {
+            let value = &mut self.values[index as usize];
+            let bank = usize::from(value.bank);
+            let word = &words[value.word];
+            if word.live_names > 0 && word.value == index {
+                value.end = LIVE_OUT;
+                passing_through[bank] -= 1;
+            }
+            if value.end == UNREAD {
+                continue;
+            }
+            if value.def == NONE {
+                read_from_outside[bank] += 1;
+            } else {
+                self.footprints[value.def as usize].born[bank] += 1;
+            }
+        }
+        passing_through + read_from_outside
+    }
+
+    fn killed_in_source_order(&self, node: usize) -> Pressure {
+        let mut killed = Pressure::ZERO;
+        for used in self.uses(NodeIndex::new(node)) {
+            let is_last_use = self.values[used.value as usize].end as usize == node + 1;
+            killed += Pressure::one_if(is_last_use, used.bank);
+        }
+        killed
+    }
+
+    /// No order of a region frees a value that is read after it, so its uses there do not count.
+    fn drop_uses_that_outlive(&mut self, region: &Region, node: usize) {
+        let uses = &mut self.footprints[node].uses;
+        let mut kept = uses.start;
+        for index in uses.clone() {
+            let used = self.uses[index as usize];
+            if self.values[used.value as usize].end as usize <= region.nodes.end {
+                self.uses[kept as usize] = used;
+                kept += 1;
+            }
+        }
+        uses.end = kept;
     }
 }

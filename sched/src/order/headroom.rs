@@ -12,11 +12,23 @@ use crate::dag::Values;
 use crate::{Pressure, Region};
 
 const NO_USE: u32 = u32::MAX;
+const ROOT: usize = 1;
+
+/// An entry in the list of a value's users.
+#[derive(Clone, Copy)]
+struct User {
+    /// Its place in the base order.
+    place: u32,
+    /// The entry for the user before it, or [`NO_USE`].
+    earlier: u32,
+}
 
 /// What a run of nodes does to the pressure that it starts with.
 #[derive(Clone, Copy, Default)]
 struct Run {
+    /// How much higher the pressure is after the run.
     change: Pressure,
+    /// How much higher the pressure gets during the run.
     rise: Pressure,
 }
 
@@ -35,8 +47,7 @@ pub(super) struct Headroom {
     is_placed: Vec<bool>,
     /// For each value, the entry of `uses` for its last user that is not placed.
     last_use: Vec<u32>,
-    /// A user's place in the base order, and the entry for the user before it.
-    uses: Vec<(u32, u32)>,
+    uses: Vec<User>,
 }
 
 impl Headroom {
@@ -65,11 +76,14 @@ impl Headroom {
             let rise = self.tracker.place(values, node) - before;
             self.tree[self.leaves + place] = Run { change: self.tracker.current - before, rise };
             for used in values.uses(node) {
-                let earlier = std::mem::replace(&mut self.last_use[used.value as usize], self.uses.len() as u32);
-                self.uses.push((place as u32, earlier));
+                let last_use = &mut self.last_use[used.value as usize];
+                self.uses.push(User { place: place as u32, earlier: *last_use });
+                *last_use = self.uses.len() as u32 - 1;
             }
         }
-        (1..self.leaves).rev().for_each(|index| self.tree[index] = self.tree[2 * index].then(self.tree[2 * index + 1]));
+        for index in (ROOT..self.leaves).rev() {
+            self.combine_children(index);
+        }
         self.tracker.start(values, region);
     }
 
@@ -81,23 +95,29 @@ impl Headroom {
     /// Whether the node at `place` in the base order can go next.
     #[inline]
     pub fn allows(&self, values: &Values, node: NodeIndex, place: usize, budget: Pressure) -> bool {
-        let (footprint, room) = (values.footprint(node), budget - self.tracker.current);
-        if (self.tree[1].rise + footprint.written).fits(room) {
+        let footprint = values.footprint(node);
+        let room = budget - self.tracker.current;
+        let fits_at_any_time = (self.tree[ROOT].rise + footprint.written).fits(room);
+        if fits_at_any_time {
             return true;
         }
         let killed = self.tracker.killed(values, node);
-        let (growth, rise) = (footprint.born - killed, (footprint.written - killed).max(footprint.early));
-        if !rise.fits(room.max(Pressure::ZERO)) {
+        let own_rise = (footprint.written - killed).max(footprint.early);
+        if !own_rise.fits(room.max(Pressure::ZERO)) {
             return false;
         }
-        growth.fits(Pressure::ZERO) || growth.fits((room - self.rise_before(place)).max(Pressure::ZERO))
+        let growth = footprint.born - killed;
+        growth.fits(Pressure::ZERO) || growth.fits(room.excess_over(self.rise_before(place)))
     }
 
+    /// How much the pressure would rise while the unplaced nodes before `place` run in base order.
     #[inline]
     fn rise_before(&self, place: usize) -> Pressure {
-        let (mut index, mut rise) = (self.leaves + place, Pressure::ZERO);
-        while index > 1 {
-            if index % 2 == 1 {
+        let mut index = self.leaves + place;
+        let mut rise = Pressure::ZERO;
+        while index > ROOT {
+            let is_right_child = index % 2 == 1;
+            if is_right_child {
                 let left = self.tree[index - 1];
                 rise = left.rise.max(left.change + rise);
             }
@@ -110,31 +130,48 @@ impl Headroom {
     pub fn place(&mut self, values: &Values, node: NodeIndex, place: usize) {
         self.tracker.place(values, node);
         self.is_placed[place] = true;
-        let mut changed = place;
         self.tree[self.leaves + place] = Run::default();
+        // The words of a tuple mostly move to one user, so the tree is updated only when the leaf changes.
+        let mut changed = place;
         for used in values.uses(node) {
-            let last = &mut self.last_use[used.value as usize];
-            if self.uses[*last as usize].0 as usize != place {
-                continue;
-            }
-            while self.uses.get(*last as usize).is_some_and(|&(user, _)| self.is_placed[user as usize]) {
-                *last = self.uses[*last as usize].1;
-            }
-            // The value now dies at an earlier user.
-            let Some(user) = self.uses.get(*last as usize).map(|&(user, _)| user as usize) else { continue };
+            let Some(user) = self.pass_last_use_on(used.value, place) else { continue };
             if user != changed {
-                self.propagate(std::mem::replace(&mut changed, user));
+                self.propagate(changed);
+                changed = user;
             }
             self.tree[self.leaves + user].change -= Pressure::one_if(true, used.bank);
         }
         self.propagate(changed);
     }
 
+    /// If the node at `place` was a value's last user, returns the place of the user at which it dies now.
+    #[inline]
+    fn pass_last_use_on(&mut self, value: u32, place: usize) -> Option<usize> {
+        let last_use = &mut self.last_use[value as usize];
+        if self.uses[*last_use as usize].place as usize != place {
+            return None;
+        }
+        while *last_use != NO_USE {
+            let user = self.uses[*last_use as usize];
+            if !self.is_placed[user.place as usize] {
+                return Some(user.place as usize);
+            }
+            *last_use = user.earlier;
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn combine_children(&mut self, index: usize) {
+        self.tree[index] = self.tree[2 * index].then(self.tree[2 * index + 1]);
+    }
+
+    /// Updates the runs that contain the leaf at `place`.
     #[inline]
     fn propagate(&mut self, place: usize) {
         let mut index = (self.leaves + place) / 2;
-        while index > 0 {
-            self.tree[index] = self.tree[2 * index].then(self.tree[2 * index + 1]);
+        while index >= ROOT {
+            self.combine_children(index);
             index /= 2;
         }
     }

@@ -3,6 +3,8 @@
 //! Nothing is computed before it is needed: each *root* in turn pulls in what it depends on, deepest operand first, as
 //! in Sethi and Ullman's order. Whenever a node is ready and frees as many registers as it takes, it goes at once.
 
+use std::cmp::Reverse;
+
 use petgraph::graph::NodeIndex;
 
 use super::Tracker;
@@ -36,8 +38,9 @@ struct State {
 pub(crate) struct LeanScheduler {
     states: Vec<State>,
     tracker: Tracker,
-    /// The nodes that are being pulled in, and those that may have become worth placing.
+    /// The nodes that are being pulled in.
     wanted: Vec<NodeIndex>,
+    /// The nodes that may have become worth placing.
     candidates: Vec<NodeIndex>,
     /// The registers that the region may use of each bank. The banks that it has too few of have none here.
     ample: Pressure,
@@ -71,55 +74,82 @@ impl LeanScheduler {
         budget: Pressure,
         roots: Roots,
     ) -> Pressure {
-        self.ample =
-            Pressure(std::array::from_fn(|bank| if region.pressure[bank] > budget[bank] { 0 } else { budget[bank] }));
-        for &node in source {
-            let preds = dag.preds(node).map(|(pred, _)| self.states[pred.index()]);
-            let (deepest, steps) =
-                preds.fold((0, 0), |(depth, steps), pred| (pred.depth.max(depth), pred.steps.max(steps)));
-            let steps = steps + u32::from(accumulates(dag, node));
-            let depth = deepest + u32::from(!dag[node].is_rename);
-            self.states[node.index()] = State { depth, steps, waiting_for: dag[node].pred_count, is_placed: false };
+        for bank in 0..Pressure::BANKS {
+            let is_scarce = region.pressure[bank] > budget[bank];
+            self.ample[bank] = if is_scarce { 0 } else { budget[bank] };
         }
+        self.reset_states(dag, source);
         self.order.clear();
         self.tracker.start(&dag.values, region);
         self.candidates.extend(source.iter().rev().filter(|&&node| dag[node].pred_count == 0));
         self.place_candidates(dag);
+
         if roots == Roots::Accumulations {
             let mut steps: Vec<NodeIndex> = source.iter().copied().filter(|&node| accumulates(dag, node)).collect();
             steps.sort_by_key(|node| self.states[node.index()].steps);
-            steps.into_iter().for_each(|node| self.pull(dag, node));
-        }
-        for &node in source {
-            if !self.states[node.index()].is_placed && self.is_root(dag, region, node, roots) {
+            for node in steps {
                 self.pull(dag, node);
             }
         }
-        source.iter().filter(|&&node| dag.is_sink(node)).for_each(|&node| self.pull(dag, node));
+        for &node in source {
+            if !self.is_placed(node) && self.is_root(dag, region, node, roots) {
+                self.pull(dag, node);
+            }
+        }
+        for &node in source {
+            if dag.is_sink(node) {
+                self.pull(dag, node);
+            }
+        }
         self.tracker.peak
     }
 
-    fn is_root(&self, dag: &Dag, region: &Region, node: NodeIndex, roots: Roots) -> bool {
-        if roots == Roots::Sinks || !dag[node].has_result {
-            return !dag[node].has_result || dag.is_sink(node);
+    fn reset_states(&mut self, dag: &Dag, source: &[NodeIndex]) {
+        for &node in source {
+            let mut state = State { waiting_for: dag[node].pred_count, ..State::default() };
+            for (pred, _) in dag.preds(node) {
+                state.depth = state.depth.max(self.states[pred.index()].depth);
+                state.steps = state.steps.max(self.states[pred.index()].steps);
+            }
+            if !dag[node].is_rename {
+                state.depth += 1;
+            }
+            if accumulates(dag, node) {
+                state.steps += 1;
+            }
+            self.states[node.index()] = state;
         }
-        let is_live = |value| {
-            dag.values
-                .def(value)
-                .is_none_or(|def| def.index() < region.nodes.start || self.states[def.index()].is_placed)
-        };
+    }
+
+    #[inline]
+    fn is_placed(&self, node: NodeIndex) -> bool {
+        self.states[node.index()].is_placed
+    }
+
+    fn is_root(&self, dag: &Dag, region: &Region, node: NodeIndex, roots: Roots) -> bool {
+        if !dag[node].has_result {
+            return true;
+        }
+        match roots {
+            Roots::Sinks => dag.is_sink(node),
+            Roots::Consumers | Roots::Accumulations => self.replaces_live_values(dag, region, node),
+        }
+    }
+
+    /// Whether the node is the last user of enough values that are live now to make room for its results.
+    fn replaces_live_values(&self, dag: &Dag, region: &Region, node: NodeIndex) -> bool {
         let mut freed = Pressure::ZERO;
-        for used in dag
-            .values
-            .uses(node)
-            .iter()
-            .filter(|used| self.tracker.sole_user(used.value).is_some() && is_live(used.value))
-        {
-            freed[used.bank.into()] += 1;
+        for used in dag.values.uses(node) {
+            let def = dag.values.def(used.value);
+            let is_live = def.is_none_or(|def| def.index() < region.nodes.start || self.is_placed(def));
+            if is_live && self.tracker.sole_user(used.value).is_some() {
+                freed[used.bank.into()] += 1;
+            }
         }
         freed != Pressure::ZERO && dag.values.footprint(node).born.fits(freed)
     }
 
+    /// Places a node after all that it depends on.
     fn pull(&mut self, dag: &Dag, root: NodeIndex) {
         self.wanted.push(root);
         while let Some(&node) = self.wanted.last() {
@@ -130,12 +160,17 @@ impl LeanScheduler {
                 self.place(dag, node);
                 self.place_candidates(dag);
             } else {
-                let first = self.wanted.len();
-                self.wanted
-                    .extend(dag.preds(node).map(|(pred, _)| pred).filter(|pred| !self.states[pred.index()].is_placed));
-                self.wanted[first..].sort_unstable_by_key(|pred| (self.states[pred.index()].depth, !pred.index()));
+                self.want_preds(dag, node);
             }
         }
+    }
+
+    /// Stacks the unplaced predecessors of a node so that the deepest, and of those the earliest, comes off first.
+    fn want_preds(&mut self, dag: &Dag, node: NodeIndex) {
+        let first = self.wanted.len();
+        let preds = dag.preds(node).map(|(pred, _)| pred);
+        self.wanted.extend(preds.filter(|pred| !self.states[pred.index()].is_placed));
+        self.wanted[first..].sort_unstable_by_key(|&pred| (self.states[pred.index()].depth, Reverse(pred)));
     }
 
     fn place_candidates(&mut self, dag: &Dag) {
@@ -151,8 +186,11 @@ impl LeanScheduler {
     #[inline]
     fn is_worth_placing(&self, dag: &Dag, node: NodeIndex) -> bool {
         let growth = dag.values.footprint(node).born - self.tracker.killed(&dag.values, node);
-        let frees_scarce = || (0..Pressure::BANKS).any(|bank| self.ample[bank] == 0 && growth[bank] < 0);
-        growth.fits(Pressure::ZERO) || growth.fits(self.ample.excess_over(self.tracker.current)) && frees_scarce()
+        if growth.fits(Pressure::ZERO) {
+            return true;
+        }
+        let frees_scarce = (0..Pressure::BANKS).any(|bank| self.ample[bank] == 0 && growth[bank] < 0);
+        frees_scarce && growth.fits(self.ample.excess_over(self.tracker.current))
     }
 
     #[inline]
@@ -161,8 +199,11 @@ impl LeanScheduler {
         self.states[node.index()].is_placed = true;
         self.tracker.place(&dag.values, node);
         for used in dag.values.uses(node) {
-            let user = self.tracker.sole_user(used.value).filter(|user| self.candidates.last() != Some(user));
-            self.candidates.extend(user);
+            if let Some(user) = self.tracker.sole_user(used.value)
+                && self.candidates.last() != Some(&user)
+            {
+                self.candidates.push(user);
+            }
         }
         for (succ, _) in dag.succs(node) {
             let state = &mut self.states[succ.index()];

@@ -28,19 +28,21 @@ pub(crate) enum Priority {
     CriticalPath,
 }
 
-/// A time or a deadline, above a place in the base order.
+/// A node in a queue. It packs a key above the node's place in the base order, and the least comes out first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Entry(Reverse<u64>);
 
 impl Entry {
     #[inline]
     fn new(key: u64, place: usize) -> Entry {
-        Entry(Reverse(key.min(u32::MAX.into()) << u32::BITS | place as u64))
+        let key = key.min(u32::MAX.into());
+        Entry(Reverse((key << u32::BITS) | place as u64))
     }
 
     #[inline]
     fn place(self) -> usize {
-        self.0.0 as u32 as usize
+        let Entry(Reverse(packed)) = self;
+        packed as u32 as usize
     }
 }
 
@@ -99,20 +101,28 @@ impl ListScheduler {
         priority: Priority,
         timeline: &mut Timeline,
     ) -> Outcome {
-        let written = |&node: &NodeIndex| dag.values.footprint(node).written;
-        let can_exceed = dag.values.are_tracked()
-            && !base.iter().map(written).fold(region.entry, |sum, more| sum + more).fits(budget);
+        let can_exceed = dag.values.are_tracked() && !with_nothing_freed(dag, region).fits(budget);
         if can_exceed {
             self.headroom.start(&dag.values, region, base);
         }
         let held_units = self.set_deadlines(dag, base, priority);
         timeline.restart(dag, region);
         self.order.clear();
-        let (start, budget) = (timeline.now, can_exceed.then_some(budget));
-        let mut run =
-            Run { list: self, dag, base, timeline, budget, start, held_units, front: 0, was_constrained: false };
+        let mut run = Run {
+            list: self,
+            dag,
+            base,
+            budget: if can_exceed { Some(budget) } else { None },
+            start: timeline.now,
+            timeline,
+            held_units,
+            front: 0,
+            was_constrained: false,
+        };
         run.run();
-        Outcome { was_constrained: run.was_constrained, pressure: can_exceed.then(|| self.headroom.peak()) }
+        let was_constrained = run.was_constrained;
+        let pressure = if can_exceed { Some(self.headroom.peak()) } else { None };
+        Outcome { pressure, was_constrained }
     }
 
     /// The cycles that the longest chain of dependences, or of turns on one unit, takes until its last result.
@@ -121,26 +131,72 @@ impl ListScheduler {
         base.iter().map(|node| self.states[node.index()].lead).max().unwrap_or(0).into()
     }
 
-    /// Returns a bit for each unit that some node holds.
-    fn set_deadlines(&mut self, dag: &Dag, base: &[NodeIndex], priority: Priority) -> u32 {
-        let (mut slots, mut unit_leads, mut held_units) = (0u32, [0u32; Timing::UNITS], 0);
+    /// Resets the nodes' states, with their leads. Returns the units that some node holds.
+    fn set_deadlines(&mut self, dag: &Dag, base: &[NodeIndex], priority: Priority) -> UnitSet {
+        let mut slots_from_here = 0;
+        let mut unit_leads = [0u32; Timing::UNITS];
+        let mut held_units = UnitSet(0);
         for (place, &node) in base.iter().enumerate().rev() {
             let timing = dag[node].timing;
-            slots += u32::from(timing.slots);
-            let by_place = if priority == Priority::BaseOrder && timing.slots != 0 { slots } else { 0 };
-            let mut lead = by_place.max(if dag[node].has_result { timing.latency.into() } else { 0 });
-            for (succ, latency) in dag.succs(node) {
-                lead = lead.max(self.states[succ.index()].lead.saturating_add(latency.max(timing.slots.into()).into()));
+            slots_from_here += u32::from(timing.slots);
+            let mut lead = self.lead_for_results(dag, node);
+            if priority == Priority::BaseOrder && timing.slots != 0 {
+                lead = lead.max(slots_from_here);
             }
             if let Some(unit) = timing.held_unit() {
                 lead = lead.max(unit_leads[unit].saturating_add(timing.held.into()));
                 unit_leads[unit] = lead;
-                held_units |= 1 << unit;
+                held_units.insert(unit);
             }
-            self.states[node.index()] =
-                State { place: place as u32, lead, waiting_for: dag[node].pred_count, is_placed: false };
+            let waiting_for = dag[node].pred_count;
+            self.states[node.index()] = State { place: place as u32, lead, waiting_for, is_placed: false };
         }
         held_units
+    }
+
+    /// The lead that a node needs to keep neither its successors nor the end of the region waiting.
+    #[inline]
+    fn lead_for_results(&self, dag: &Dag, node: NodeIndex) -> u32 {
+        let timing = dag[node].timing;
+        let mut lead = if dag[node].has_result { timing.latency.into() } else { 0 };
+        for (succ, latency) in dag.succs(node) {
+            let distance = latency.max(timing.slots.into());
+            lead = self.states[succ.index()].lead.saturating_add(distance.into()).max(lead);
+        }
+        lead
+    }
+}
+
+/// The registers that a region would need if no value ever died.
+fn with_nothing_freed(dag: &Dag, region: &Region) -> Pressure {
+    let mut pressure = region.entry;
+    for node in region.nodes.clone() {
+        pressure += dag.values.footprint(NodeIndex::new(node)).written;
+    }
+    pressure
+}
+
+/// A bit for each of some units. Iterating takes them out, the lowest first.
+#[derive(Clone)]
+struct UnitSet(u32);
+
+impl UnitSet {
+    fn insert(&mut self, unit: usize) {
+        self.0 |= 1 << unit;
+    }
+}
+
+impl Iterator for UnitSet {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let unit = self.0.trailing_zeros();
+        self.0 &= !(1 << unit);
+        Some(unit as usize)
     }
 }
 
@@ -150,10 +206,11 @@ struct Run<'r> {
     dag: &'r Dag,
     base: &'r [NodeIndex],
     timeline: &'r mut Timeline,
-    /// None if no order can exceed it.
+    /// The budget, unless no order can exceed it.
     budget: Option<Pressure>,
+    /// The cycle in which the region starts.
     start: u64,
-    held_units: u32,
+    held_units: UnitSet,
     /// The first place in the base order whose node is not placed.
     front: usize,
     was_constrained: bool,
@@ -168,7 +225,13 @@ impl Run<'_> {
         while self.list.order.len() < self.base.len() {
             if let Some(node) = self.list.free.pop() {
                 self.place(node);
-            } else if let Some(node) = partner.take().filter(|&node| self.can_issue(node)).or_else(|| self.pick()) {
+                continue;
+            }
+            let next = match partner.take() {
+                Some(node) if self.can_issue(node) => Some(node),
+                _ => self.pick(),
+            };
+            if let Some(node) = next {
                 self.place(node);
                 partner = self.dag[node].cluster_next;
             } else {
@@ -176,7 +239,11 @@ impl Run<'_> {
             }
         }
         // A node that followed its cluster is still in its queue.
-        self.list.ready.iter_mut().chain([&mut self.list.pending, &mut self.list.blocked]).for_each(BinaryHeap::clear);
+        self.list.pending.clear();
+        self.list.blocked.clear();
+        for queue in &mut self.list.ready {
+            queue.clear();
+        }
     }
 
     #[inline]
@@ -199,31 +266,27 @@ impl Run<'_> {
 
     #[inline]
     fn make_ready(&mut self, node: NodeIndex) {
-        let (state, queue) = (self.state(node), self.dag[node].timing.held_unit().unwrap_or(PIPELINED));
-        self.list.ready[queue].push(Entry::new((u32::MAX - state.lead).into(), state.place as usize));
+        let state = self.state(node);
+        let deadline = u32::MAX - state.lead;
+        let queue = self.dag[node].timing.held_unit().unwrap_or(PIPELINED);
+        self.list.ready[queue].push(Entry::new(deadline.into(), state.place as usize));
     }
 
     #[inline]
     fn fits(&self, node: NodeIndex) -> bool {
+        let Some(budget) = self.budget else { return true };
         let place = self.state(node).place as usize;
-        self.budget.is_none_or(|budget| {
-            place == self.front || self.list.headroom.allows(&self.dag.values, node, place, budget)
-        })
+        place == self.front || self.list.headroom.allows(&self.dag.values, node, place, budget)
+    }
+
+    #[inline]
+    fn has_operands(&self, node: NodeIndex) -> bool {
+        self.timeline.times[node.index()] <= self.timeline.now
     }
 
     fn can_issue(&self, node: NodeIndex) -> bool {
         let state = self.state(node);
-        !state.is_placed
-            && state.waiting_for == 0
-            && self.timeline.times[node.index()] <= self.timeline.now
-            && self.fits(node)
-    }
-
-    fn held_units(&self) -> impl Iterator<Item = usize> + use<> {
-        let rest = |&units: &u32| Some(units & units.wrapping_sub(1));
-        std::iter::successors(Some(self.held_units), rest)
-            .take_while(|&units| units != 0)
-            .map(|units| units.trailing_zeros() as usize)
+        !state.is_placed && state.waiting_for == 0 && self.has_operands(node) && self.fits(node)
     }
 
     /// The most urgent node that can issue in this cycle.
@@ -231,32 +294,47 @@ impl Run<'_> {
     fn pick(&mut self) -> Option<NodeIndex> {
         self.refill();
         loop {
-            let mut best = PIPELINED;
-            for unit in self.held_units().filter(|&unit| self.timeline.unit_free(unit) <= self.timeline.now) {
-                best = if self.list.ready[unit].peek() > self.list.ready[best].peek() { unit } else { best };
+            let queue = self.most_urgent_queue();
+            let place = self.list.ready[queue].pop()?.place();
+            let node = self.base[place];
+            if self.state(node).is_placed {
+                continue;
             }
-            let place = self.list.ready[best].pop()?.place();
-            match self.base[place] {
-                node if self.state(node).is_placed => {}
-                node if self.fits(node) => return Some(node),
-                _ => {
-                    self.list.blocked.push(Entry::new(0, place));
-                    self.was_constrained = true;
-                }
+            if self.fits(node) {
+                return Some(node);
+            }
+            self.list.blocked.push(Entry::new(0, place));
+            self.was_constrained = true;
+        }
+    }
+
+    /// The queue with the earliest deadline, among those whose unit is free.
+    #[inline]
+    fn most_urgent_queue(&self) -> usize {
+        let mut best = PIPELINED;
+        for unit in self.held_units.clone() {
+            let is_free = self.timeline.unit_free(unit) <= self.timeline.now;
+            if is_free && self.list.ready[unit].peek() > self.list.ready[best].peek() {
+                best = unit;
             }
         }
+        best
     }
 
     /// Readies the nodes whose operands have arrived, and the first few that have registers again.
     #[inline]
     fn refill(&mut self) {
-        while let Some(node) = self.next_pending().filter(|node| self.timeline.times[node.index()] <= self.timeline.now)
+        while let Some(node) = self.next_pending()
+            && self.has_operands(node)
         {
             self.list.pending.pop();
             self.make_ready(node);
         }
         let mut retries = RETRIES;
-        while let Some(node) = self.list.blocked.peek().map(|entry| self.base[entry.place()]).filter(|_| retries > 0) {
+        while retries > 0
+            && let Some(entry) = self.list.blocked.peek()
+        {
+            let node = self.base[entry.place()];
             if !self.state(node).is_placed {
                 if !self.fits(node) {
                     break;
@@ -276,14 +354,15 @@ impl Run<'_> {
     /// Waits for the next operand or unit. The front of the base order always fits, so there is one.
     fn stall(&mut self) {
         let operand = self.next_pending().map(|node| self.timeline.times[node.index()]);
-        let units = self.held_units().filter(|&unit| !self.list.ready[unit].is_empty());
+        let units = self.held_units.clone().filter(|&unit| !self.list.ready[unit].is_empty());
         let next = units.map(|unit| self.timeline.unit_free(unit)).chain(operand).min();
         self.timeline.now = next.expect("the front of the base order waits for something");
     }
 
     #[inline]
     fn place(&mut self, node: NodeIndex) {
-        let (dag, time) = (self.dag, self.timeline.issue(self.dag, node));
+        let dag = self.dag;
+        let time = self.timeline.issue(dag, node);
         self.list.order.push(node);
         self.list.states[node.index()].is_placed = true;
         if self.budget.is_some() {

@@ -4,6 +4,10 @@ use petgraph::graph::NodeIndex;
 
 use crate::Dag;
 
+// Knuth's linear congruential generator for MMIX.
+const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
+const INCREMENT: u64 = 1_442_695_040_888_963_407;
+
 pub(crate) struct Shuffler {
     state: u64,
     waiting_for: Vec<u32>,
@@ -19,10 +23,11 @@ impl Shuffler {
         }
     }
 
-    /// Knuth's linear congruential generator for MMIX. Its high bits are the good ones.
+    /// A random number below `bound`. It comes from the generator's high bits, which are the good ones.
     fn below(&mut self, bound: usize) -> usize {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (((self.state >> u32::BITS) * bound as u64) >> u32::BITS) as usize
+        self.state = self.state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
+        let fraction = self.state >> u32::BITS;
+        ((fraction * bound as u64) >> u32::BITS) as usize
     }
 
     /// Each region can be shuffled once.
@@ -33,7 +38,9 @@ impl Shuffler {
             *slot = self.ready.swap_remove(chosen);
             for (succ, _) in dag.succs(*slot) {
                 self.waiting_for[succ.index()] -= 1;
-                self.ready.extend((self.waiting_for[succ.index()] == 0).then_some(succ));
+                if self.waiting_for[succ.index()] == 0 {
+                    self.ready.push(succ);
+                }
             }
         }
     }

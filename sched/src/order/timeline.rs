@@ -9,11 +9,11 @@ use crate::{Dag, Region, Timing};
 /// How long an order of a region takes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Length {
-    /// Until its last instruction has issued.
+    /// The cycles until its last instruction has issued.
     pub cycles: u64,
-    /// Those of them in which nothing issues.
+    /// The cycles in which nothing issues.
     pub stalls: u64,
-    /// The cycles after that until its last result is there.
+    /// The cycles from its last issue until its last result is there.
     pub tail: u64,
 }
 
@@ -28,8 +28,10 @@ pub(crate) struct Timeline {
     /// For each node, the cycle in which it issues; until it has, the first in which its operands are ready.
     pub times: Vec<u64>,
     pub now: u64,
+    /// For each unit, the first cycle in which no instruction holds it.
     unit_free: [u64; Timing::UNITS],
     region_start: u64,
+    /// The cycles of the region in which something has issued.
     busy: u64,
     last_result: u64,
 }
@@ -47,7 +49,9 @@ impl Timeline {
 
     /// Goes back to the start of the region, to issue another order of it.
     pub fn restart(&mut self, dag: &Dag, region: &Region) {
-        (self.now, self.last_result, self.busy) = (self.region_start, self.region_start, 0);
+        self.now = self.region_start;
+        self.last_result = self.region_start;
+        self.busy = 0;
         self.unit_free = [0; Timing::UNITS];
         self.times[region.nodes.clone()].fill(0);
         for arrival in &dag.arrivals[region.arrivals.clone()] {
@@ -56,6 +60,7 @@ impl Timeline {
         }
     }
 
+    /// Keeps a node from issuing before the cycle `until`.
     #[inline]
     pub fn delay(&mut self, node: NodeIndex, until: u64) {
         let time = &mut self.times[node.index()];
@@ -85,16 +90,27 @@ impl Timeline {
         time
     }
 
+    /// Issues a node as soon as it can, delays its successors, and returns when it issued.
+    #[inline]
+    pub fn issue_and_delay(&mut self, dag: &Dag, node: NodeIndex) -> u64 {
+        let time = self.issue(dag, node);
+        for (succ, latency) in dag.succs(node) {
+            self.delay(succ, time + u64::from(latency));
+        }
+        time
+    }
+
+    /// The length of what has issued in the region.
     pub fn length(&self) -> Length {
         let cycles = self.now - self.region_start;
         Length { cycles, stalls: cycles - self.busy, tail: self.last_result.saturating_sub(self.now) }
     }
 
+    /// Issues a whole order of the region.
     pub fn measure(&mut self, dag: &Dag, region: &Region, order: &[NodeIndex]) -> Length {
         self.restart(dag, region);
         for &node in order {
-            let time = self.issue(dag, node);
-            dag.succs(node).for_each(|(succ, latency)| self.delay(succ, time + u64::from(latency)));
+            self.issue_and_delay(dag, node);
         }
         self.length()
     }

@@ -13,7 +13,7 @@ struct Users {
     checksum: u32,
 }
 
-/// Every node of a region must be placed before the next one starts.
+/// The pressure so far in one region. All its nodes must be placed before the next region starts.
 pub(crate) struct Tracker {
     users: Vec<Users>,
     pub current: Pressure,
@@ -26,11 +26,13 @@ impl Tracker {
     }
 
     pub fn start(&mut self, values: &Values, region: &Region) {
-        (self.current, self.peak) = (region.entry, region.entry);
+        self.current = region.entry;
+        self.peak = region.entry;
         for node in region.nodes.clone() {
             for used in values.uses(NodeIndex::new(node)) {
                 let users = &mut self.users[used.value as usize];
-                (users.count, users.checksum) = (users.count + 1, users.checksum ^ node as u32);
+                users.count += 1;
+                users.checksum ^= node as u32;
             }
         }
     }
@@ -39,7 +41,7 @@ impl Tracker {
     #[inline]
     pub fn sole_user(&self, value: u32) -> Option<NodeIndex> {
         let users = self.users[value as usize];
-        (users.count == 1).then_some(users.checksum.into())
+        if users.count == 1 { Some(users.checksum.into()) } else { None }
     }
 
     /// The registers that placing `node` now would free.
@@ -55,10 +57,12 @@ impl Tracker {
     /// Places a node, and returns the registers that are in use while it runs.
     #[inline]
     pub fn place(&mut self, values: &Values, node: NodeIndex) -> Pressure {
-        let (footprint, mut killed) = (values.footprint(node), Pressure::ZERO);
+        let footprint = values.footprint(node);
+        let mut killed = Pressure::ZERO;
         for used in values.uses(node) {
             let users = &mut self.users[used.value as usize];
-            (users.count, users.checksum) = (users.count - 1, users.checksum ^ node.index() as u32);
+            users.count -= 1;
+            users.checksum ^= node.index() as u32;
             killed += Pressure::one_if(users.count == 0, used.bank);
         }
         let during = self.current + (footprint.written - killed).max(footprint.early);
@@ -73,7 +77,9 @@ impl Tracker {
             return Pressure::ZERO;
         }
         self.start(values, region);
-        order.iter().for_each(|&node| _ = self.place(values, node));
+        for &node in order {
+            self.place(values, node);
+        }
         self.peak
     }
 }

@@ -29,6 +29,7 @@ impl<'f, 'a> Edits<'f, 'a> {
         self.journal.is_empty()
     }
 
+    /// Makes a virtual register.
     pub fn new_vreg(&mut self, class: RegClass) -> VReg {
         self.func.new_vreg_in(class)
     }
@@ -42,7 +43,8 @@ impl<'f, 'a> Edits<'f, 'a> {
     }
 
     fn save(&mut self, inst: Inst) {
-        let (data, start) = (&self.func[inst], self.saved.len());
+        let data = &self.func[inst];
+        let start = self.saved.len();
         self.saved.extend_from_slice(data.operands());
         self.journal.push(Undo::Rewrite(inst, data.opcode, start..self.saved.len()));
     }
@@ -59,7 +61,7 @@ impl<'f, 'a> Edits<'f, 'a> {
         self.func.rewrite(inst, opcode, operands);
     }
 
-    /// In SSA form, the operand must not be a definition.
+    /// Replaces one operand. In SSA form, it must not be a definition.
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         self.save(inst);
         self.func[inst].operands_mut()[index] = operand;
@@ -72,6 +74,7 @@ impl<'f, 'a> Edits<'f, 'a> {
         inst
     }
 
+    /// Moves an instruction, within its block or to another.
     pub fn move_to(&mut self, inst: Inst, at: Position) {
         self.journal.push(Undo::Move(inst, self.func.after(inst)));
         self.func.move_to(inst, at);

@@ -13,12 +13,16 @@ use comber_mir::{
 };
 use smallvec::SmallVec;
 
-use crate::{Edits, Pressure, Rewrite, Schedule, Spills, Target};
+use crate::dag::UNITS_PER_WORD;
+use crate::{Edits, Pressure, Region, Rewrite, Schedule, Spills, Target};
 
 /// Fewer values than this are not worth a new graph, unless they end the spilling.
 const FEWEST_WORTHWHILE: usize = 4;
 
-/// Makes one proposal.
+/// The most registers that a cheap value is expected to take.
+const WORDS_PER_VALUE: usize = 2;
+
+/// A [`Rewrite`] that computes cheap values again where they are used. It makes one proposal.
 pub struct Rematerialize {
     /// Whether removing only some of the spills will do.
     accepts_spills: bool,
@@ -52,36 +56,68 @@ impl Rewrite for Rematerialize {
     }
 
     fn propose(&mut self, schedule: &Schedule, func: &mut Edits) {
-        if std::mem::replace(&mut self.has_proposed, true) || !func.properties.contains(Properties::SSA) {
+        if self.has_proposed || !func.properties.contains(Properties::SSA) {
             return;
         }
-        let (target, peak) = (schedule.target, schedule.peak());
-        let spills = target.spills(peak) != Spills::default();
-        if !spills && (self.accepts_spills || schedule.occupancy >= target.occupancy(Pressure::ZERO)) {
-            return;
-        }
-        let goal = target.budget(schedule.occupancy + u32::from(!spills), peak);
-        let worst = schedule.regions.iter().max_by_key(|region| region.pressure.excess_over(goal).total());
-        let Some(worst) = worst.filter(|worst| worst.block != func.entry() && !worst.pressure.fits(goal)) else {
-            return;
-        };
-        // A value that is computed again needs a register for a moment.
-        let excess = Pressure(worst.pressure.excess_over(goal).0.map(|excess| excess + excess.min(1)));
+        self.has_proposed = true;
+        let Some(goal) = self.goal(schedule) else { return };
+        let Some(worst) = worst_region(schedule, goal) else { return };
         let Some(liveness) = &schedule.dag.liveness else { return };
-        let is_cheap =
-            |&&(reg, _): &&(VReg, _)| func.def_inst(reg).is_some_and(|def| target.is_rematerializable(&func[def]));
-        let at_most = liveness.live_in(worst.block).iter().filter(is_cheap).count();
-        if 2 * at_most < if self.accepts_spills { FEWEST_WORTHWHILE } else { excess.total() as usize } {
+        if worst.block == func.entry() {
+            return;
+        }
+        let live_in = liveness.live_in(worst.block);
+        let mut excess = worst.pressure.excess_over(goal);
+        // A value that is computed again needs a register for a moment.
+        for count in excess.0.iter_mut().filter(|count| **count > 0) {
+            *count += 1;
+        }
+
+        let cheap_values = live_in.iter().filter(|&&(reg, _)| cheap_def(schedule.target, func, reg).is_some()).count();
+        let words_needed = if self.accepts_spills { FEWEST_WORTHWHILE } else { excess.total() as usize };
+        if WORDS_PER_VALUE * cheap_values < words_needed {
             return;
         }
         let survey = Survey::new(func, schedule);
-        let (chosen, left) = survey.choose(func, survey.candidates(func, liveness.live_in(worst.block)), excess);
-        if self.accepts_spills && chosen.len() >= FEWEST_WORTHWHILE || left.fits(Pressure::ZERO) {
-            chosen.iter().for_each(|candidate| survey.rematerialize(func, candidate));
+        let chosen = survey.choose(func, survey.candidates(func, live_in), &mut excess);
+        let helps_enough = self.accepts_spills && chosen.len() >= FEWEST_WORTHWHILE;
+        if helps_enough || excess.fits(Pressure::ZERO) {
+            for candidate in &chosen {
+                survey.rematerialize(func, candidate);
+            }
         }
     }
 }
 
+impl Rematerialize {
+    /// The pressure to get down to, if there is anything to gain.
+    fn goal(&self, schedule: &Schedule) -> Option<Pressure> {
+        let target = schedule.target;
+        let peak = schedule.peak();
+        if target.spills(peak) != Spills::default() {
+            return Some(target.budget(schedule.occupancy, peak));
+        }
+        let could_have_more_waves = schedule.occupancy < target.occupancy(Pressure::ZERO);
+        if could_have_more_waves && !self.accepts_spills {
+            Some(target.budget(schedule.occupancy + 1, peak))
+        } else {
+            None
+        }
+    }
+}
+
+/// The region that exceeds `goal` by the most, if any does.
+fn worst_region<'s>(schedule: &'s Schedule, goal: Pressure) -> Option<&'s Region> {
+    let exceeding = schedule.regions.iter().filter(|region| !region.pressure.fits(goal));
+    exceeding.max_by_key(|region| region.pressure.excess_over(goal).total())
+}
+
+/// The definition of a register, if the target can compute it again.
+fn cheap_def(target: &dyn Target, func: &Function, reg: VReg) -> Option<Inst> {
+    func.def_inst(reg).filter(|&def| target.is_rematerializable(&func[def]))
+}
+
+/// What is known of the function before any value moves.
 struct Survey<'s> {
     target: &'s dyn Target,
     users: Lists<VReg, Inst>,
@@ -91,8 +127,7 @@ struct Survey<'s> {
 
 impl<'s> Survey<'s> {
     fn new(func: &Function, schedule: &Schedule<'s>) -> Self {
-        let mut frequencies = func.block_table(1);
-        schedule.regions.iter().for_each(|region| frequencies[region.block] = region.frequency);
+        let frequencies = schedule.block_frequencies(func);
         let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
         Survey { target: schedule.target, users: analysis::users(func), loops, frequencies }
     }
@@ -100,7 +135,7 @@ impl<'s> Survey<'s> {
     fn size(&self, func: &Function, reg: VReg) -> Pressure {
         let mut size = Pressure::ZERO;
         if let Some(class) = func.class(reg).map(|class| self.target.machine().class_info(class)) {
-            size[class.bank.into()] = class.units.div_ceil(2).into();
+            size[class.bank.into()] = u32::from(class.units).div_ceil(UNITS_PER_WORD) as i32;
         }
         size
     }
@@ -113,85 +148,109 @@ impl<'s> Survey<'s> {
 
     /// Whether a value from `home` can be computed just before `user` instead.
     fn can_feed(&self, func: &Function, home: Block, user: Inst) -> bool {
-        // Another lane's value may not be computed there, and operands change once their loop is left.
-        let is_special =
-            self.target.machine().effects(&func[user]).intersects(Effects::CONVERGENT | Effects::TERMINATOR);
-        !is_special
-            && !func[user].is_phi()
-            && self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, func[user].block()))
+        // Another lane's value may not be computed there.
+        let effects = self.target.machine().effects(&func[user]);
+        if effects.intersects(Effects::CONVERGENT | Effects::TERMINATOR) || func[user].is_phi() {
+            return false;
+        }
+        // The operands change once their loop is left.
+        self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, func[user].block()))
     }
 
     fn candidates(&self, func: &Function, live_in: &[(VReg, LaneMask)]) -> Vec<Candidate> {
         let mut is_live = func.vreg_table(false);
-        live_in.iter().for_each(|&(reg, _)| is_live[reg] = true);
-        let candidate = |&(reg, _): &(VReg, _)| {
-            let def = func
-                .def_inst(reg)
-                .filter(|&def| func[def].defs().len() == 1 && self.target.is_rematerializable(&func[def]))?;
-            let (home, mut missing) = (func[def].block(), func[def].uses().filter(|&operand| !is_live[operand]));
-            let (needs, runs) = (missing.next(), self.distant_users(func, reg, home));
-            let is_possible =
-                missing.next().is_none() && runs.iter().copied().flatten().all(|&user| self.can_feed(func, home, user));
-            let cost = runs.iter().map(|run| self.frequencies[func[run[0]].block()]).sum();
-            is_possible.then_some(Candidate { reg, def, needs, cost })
-        };
-        live_in.iter().filter_map(candidate).collect()
+        for &(reg, _) in live_in {
+            is_live[reg] = true;
+        }
+        live_in.iter().filter_map(|&(reg, _)| self.candidate(func, reg, &is_live)).collect()
     }
 
-    /// The cheapest candidates that remove `excess`, and what is left of that. None is an operand of another.
-    fn choose(
-        &self,
-        func: &Function,
-        mut candidates: Vec<Candidate>,
-        mut excess: Pressure,
-    ) -> (Vec<Candidate>, Pressure) {
-        let mut sharers = func.vreg_table(0u32);
-        candidates.iter().filter_map(|candidate| candidate.needs).for_each(|operand| sharers[operand] += 1);
-        candidates.retain(|candidate| candidate.needs.is_none_or(|operand| sharers[operand] > 1));
-        candidates.sort_by_key(|candidate| {
-            (candidate.cost, Reverse(candidate.needs.map_or(u32::MAX, |operand| sharers[operand])))
-        });
-        let (mut is_chosen, mut is_operand) = (func.vreg_table(false), func.vreg_table(false));
-        candidates.retain(|candidate| {
-            let (size, def) = (self.size(func, candidate.reg), &func[candidate.def]);
-            let helps = (0..Pressure::BANKS).any(|bank| size[bank] > 0 && excess[bank] > 0);
-            if !helps || is_operand[candidate.reg] || def.uses().any(|operand| is_chosen[operand]) {
-                return false;
+    fn candidate(&self, func: &Function, reg: VReg, is_live: &Table<VReg, bool>) -> Option<Candidate> {
+        let def = cheap_def(self.target, func, reg)?;
+        let mut missing = func[def].uses().filter(|&operand| !is_live[operand]);
+        let needs = missing.next();
+        if func[def].defs().len() != 1 || missing.next().is_some() {
+            return None;
+        }
+        let home = func[def].block();
+        let mut cost = 0;
+        for run in self.distant_users(func, reg, home) {
+            if !run.iter().all(|&user| self.can_feed(func, home, user)) {
+                return None;
             }
-            if let Some(operand) = candidate.needs.filter(|&operand| !is_operand[operand]) {
-                let grows = |bank: usize| if size[bank] > 0 { self.size(func, operand)[bank] } else { 0 };
-                excess += Pressure(std::array::from_fn(grows));
+            cost += self.frequencies[func[run[0]].block()];
+        }
+        Some(Candidate { reg, def, needs, cost })
+    }
+
+    /// Takes the cheapest candidates until they have removed `excess`. None is an operand of another.
+    fn choose(&self, func: &Function, candidates: Vec<Candidate>, excess: &mut Pressure) -> Vec<Candidate> {
+        let mut chosen = Vec::new();
+        let mut is_chosen = func.vreg_table(false);
+        let mut is_operand = func.vreg_table(false);
+        for candidate in best_first(func, candidates) {
+            let def = &func[candidate.def];
+            let size = self.size(func, candidate.reg);
+            let Some(bank) = (0..Pressure::BANKS).find(|&bank| size[bank] > 0 && excess[bank] > 0) else { continue };
+            if is_operand[candidate.reg] || def.uses().any(|operand| is_chosen[operand]) {
+                continue;
             }
-            excess -= size;
+            *excess -= size;
+            // The first candidate that needs an operand makes it live.
+            if let Some(operand) = candidate.needs
+                && !is_operand[operand]
+            {
+                excess[bank] += self.size(func, operand)[bank];
+            }
             is_chosen[candidate.reg] = true;
-            def.uses().for_each(|operand| is_operand[operand] = true);
-            true
-        });
-        (candidates, excess)
+            for operand in def.uses() {
+                is_operand[operand] = true;
+            }
+            chosen.push(candidate);
+        }
+        chosen
     }
 
-    fn rematerialize(&self, func: &mut Edits, &Candidate { reg, def, .. }: &Candidate) {
-        let (home, Some(class)) = (func[def].block(), func.class(reg)) else { return };
+    /// Gives each block that uses a value its own definition. The original moves if its own block has no use for it.
+    fn rematerialize(&self, func: &mut Edits, candidate: &Candidate) {
+        let Candidate { reg, def, .. } = *candidate;
+        let Some(class) = func.class(reg) else { return };
+        let home = func[def].block();
         let mut runs = self.distant_users(func, reg, home);
-        if self.users[reg].iter().all(|&user| func[user].block() != home)
-            && let Some(last) = runs.pop()
-        {
+        let is_used_at_home = self.users[reg].iter().any(|&user| func[user].block() == home);
+        if !is_used_at_home && let Some(last) = runs.pop() {
             func.move_to(def, Position::Before(last[0]));
         }
         for run in runs {
-            let copy = Reg::Virtual(func.new_vreg(class));
-            let renamed = |operand: Operand| match operand {
-                Operand::Reg(old) if old.vreg() == Some(reg) => Some(Operand::Reg(RegOperand { reg: copy, ..old })),
-                _ => None,
-            };
-            let operands: SmallVec<[Operand; 8]> =
-                func[def].operands().iter().map(|&operand| renamed(operand).unwrap_or(operand)).collect();
+            let copy = func.new_vreg(class);
+            let operands = func[def].operands().iter().map(|&operand| renamed(operand, reg, copy).unwrap_or(operand));
+            let operands: SmallVec<[Operand; 8]> = operands.collect();
             func.insert(Position::Before(run[0]), func[def].opcode, &operands, def);
             for &user in run {
                 for index in 0..func[user].operands().len() {
-                    renamed(func[user].operands()[index]).inspect(|&operand| func.set_operand(user, index, operand));
+                    if let Some(operand) = renamed(func[user].operands()[index], reg, copy) {
+                        func.set_operand(user, index, operand);
+                    }
                 }
             }
         }
     }
+}
+
+/// The candidates that free a register, by cost and then by how many share the operand that they need.
+fn best_first(func: &Function, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let mut sharers = func.vreg_table(0u32);
+    for operand in candidates.iter().filter_map(|candidate| candidate.needs) {
+        sharers[operand] += 1;
+    }
+    let sharing = |candidate: &Candidate| candidate.needs.map_or(u32::MAX, |operand| sharers[operand]);
+    candidates.retain(|candidate| sharing(candidate) > 1);
+    candidates.sort_by_key(|candidate| (candidate.cost, Reverse(sharing(candidate))));
+    candidates
+}
+
+/// The operand with `new` for its register, if that is `old`.
+fn renamed(operand: Operand, old: VReg, new: VReg) -> Option<Operand> {
+    let reg = operand.reg().filter(|reg| reg.vreg() == Some(old))?;
+    Some(Operand::Reg(RegOperand { reg: Reg::Virtual(new), ..reg }))
 }

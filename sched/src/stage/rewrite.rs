@@ -8,6 +8,7 @@ use crate::{Attempt, Schedule};
 
 /// A way to change a function so that it needs fewer registers, or other ones.
 pub trait Rewrite {
+    /// What its attempts are listed as.
     fn name(&self) -> &'static str;
 
     /// Makes the next change worth trying, or none if there is none left. `schedule` is that of the unchanged code.
@@ -23,7 +24,7 @@ struct Cost {
 }
 
 impl Cost {
-    /// It loses no occupancy and takes no more memory, and does more in a cycle.
+    /// Whether this loses no occupancy, takes no more memory, and does more in a cycle.
     fn beats(self, old: Cost) -> bool {
         let scaled = |cycles: u64, waves: u32| u128::from(cycles) * u128::from(waves);
         let is_faster = scaled(self.cycles, old.occupancy) < scaled(old.cycles, self.occupancy);
@@ -54,10 +55,11 @@ impl Schedule<'_> {
                 is_kept,
             };
             if is_kept {
+                // The attempts on single regions are of a graph that is gone.
                 self.attempts.retain(|attempt| attempt.region.is_none());
                 self.attempts.push(attempt);
-                trial.attempts.splice(..0, self.attempts.drain(..));
-                *self = trial;
+                self.attempts.append(&mut trial.attempts);
+                *self = Schedule { attempts: std::mem::take(&mut self.attempts), ..trial };
             } else {
                 self.attempts.push(attempt);
                 edits.undo();

@@ -29,7 +29,8 @@ impl Random {
 }
 
 fn random_program(arena: &Arena, form: Form, seed: u64) -> Function<'_> {
-    let (mut program, mut random) = (Program::new(arena), Random(seed));
+    let mut program = Program::new(arena);
+    let mut random = Random(seed);
     let mut words: Vec<RegOperand> = Vec::new();
     for index in 0..4 {
         let pair = if form == Form::Bundled {
@@ -41,9 +42,10 @@ fn random_program(arena: &Arena, form: Form, seed: u64) -> Function<'_> {
         words.extend([0, 1].map(|word| RegOperand::new(pair).part(SubReg::words(word, 1))));
     }
     for step in 0..80 {
-        let [left, right, overwritten] = [(); 3].map(|_| words[random.below(words.len())]);
+        let [left, right, overwritten] = [(); 3].map(|()| words[random.below(words.len())]);
         let result = if form == Form::Ssa { RegOperand::new(program.func.new_vreg_in(WORD)) } else { overwritten };
-        let (def, offset) = (result.with(RegFlags::DEF).into(), Operand::Imm(4 * random.below(3) as i64));
+        let def = result.with(RegFlags::DEF).into();
+        let offset = Operand::Imm(4 * random.below(3) as i64);
         let flag = |flags| Operand::from(RegOperand::new(FLAG).with(RegFlags::IMPLICIT | flags));
         let inst = match random.below(8) {
             0 => program.inst(Op::Constant, &[def, step.into()]),
@@ -70,9 +72,15 @@ fn random_program(arena: &Arena, form: Form, seed: u64) -> Function<'_> {
             _ => program.func.insert(Position::End(program.block), G::Copy, &[def, left.into()], Loc::NONE),
         };
         program.func[inst].flags.set(InstFlags::BUNDLED, form == Form::Bundled && random.below(5) == 0);
-        words.extend((form == Form::Ssa).then_some(result));
+        if form == Form::Ssa {
+            words.push(result);
+        }
     }
-    program.func.properties = [Properties::SSA, Properties::empty(), Properties::ALLOCATED][form as usize];
+    program.func.properties = match form {
+        Form::Ssa => Properties::SSA,
+        Form::Coalesced => Properties::empty(),
+        Form::Bundled => Properties::ALLOCATED,
+    };
     program.func
 }
 
@@ -81,13 +89,15 @@ fn keys(func: &Function, operand: RegOperand) -> Vec<(usize, usize)> {
     match operand.reg {
         Reg::Physical(reg) => reg.range().step_by(2).map(|unit| (usize::MAX, unit)).collect(),
         Reg::Virtual(reg) if !operand.sub.is_whole() => vec![(reg.index(), usize::from(operand.sub.offset / 2))],
-        Reg::Virtual(reg) => (0..=usize::from(func.class(reg) == Some(PAIR))).map(|word| (reg.index(), word)).collect(),
+        Reg::Virtual(reg) if func.class(reg) == Some(PAIR) => vec![(reg.index(), 0), (reg.index(), 1)],
+        Reg::Virtual(reg) => vec![(reg.index(), 0)],
     }
 }
 
 /// What each instruction reads, and then what the registers and the memory hold. Addresses often collide.
 fn run(func: &Function) -> Vec<(usize, usize, u64)> {
-    let (mut state, mut seen) = (HashMap::from([((usize::MAX, FLAG.range().start), 0)]), Vec::new());
+    let mut state = HashMap::from([((usize::MAX, FLAG.range().start), 0)]);
+    let mut seen = Vec::new();
     for (inst, data) in func.all_insts().map(|inst| (inst, &func[inst])) {
         let mut inputs: Vec<u64> =
             data.regs().filter(|reg| !reg.is_def()).flat_map(|reg| keys(func, reg)).map(|key| state[&key]).collect();
@@ -95,7 +105,9 @@ fn run(func: &Function) -> Vec<(usize, usize, u64)> {
         let cell = |base: u64| (0, (base % 2 * 4 + immediate) as usize);
         match Op::of(data) {
             Some(Op::Load) => inputs.push(state.get(&cell(inputs[0])).copied().unwrap_or(0)),
-            Some(Op::Store) => _ = state.insert(cell(inputs[1]), inputs[0]),
+            Some(Op::Store) => {
+                state.insert(cell(inputs[1]), inputs[0]);
+            }
             _ => {}
         }
         let mixed = inputs
@@ -104,7 +116,7 @@ fn run(func: &Function) -> Vec<(usize, usize, u64)> {
         for (index, key) in data.regs().filter(|reg| reg.is_def()).flat_map(|reg| keys(func, reg)).enumerate() {
             state.insert(key, if data.generic().is_some() { inputs[index] } else { mixed + index as u64 });
         }
-        let leader = func.prev(inst).filter(|_| data.flags.contains(InstFlags::BUNDLED));
+        let leader = if data.flags.contains(InstFlags::BUNDLED) { func.prev(inst) } else { None };
         seen.push((inst.index(), leader.map_or(0, Id::index), mixed));
     }
     seen.extend(state.into_iter().map(|((reg, word), value)| (reg, word, value)));
@@ -117,9 +129,11 @@ fn every_order_computes_the_same() {
     for (form, seed) in
         [Form::Ssa, Form::Coalesced, Form::Bundled].into_iter().flat_map(|form| (0..300).map(move |seed| (form, seed)))
     {
-        let (arena, toy) = (Arena::new(), Toy::with_registers(8 + seed as i32 % 24));
+        let arena = Arena::new();
+        let toy = Toy::with_registers(8 + seed as i32 % 24);
         let mut func = random_program(&arena, form, seed);
-        let (expected, source) = (run(&func), func.all_insts().collect::<Vec<_>>());
+        let expected = run(&func);
+        let source = func.all_insts().collect::<Vec<_>>();
 
         let mut schedule = Schedule::new(&func, &toy);
         schedule.shuffle(seed);

@@ -24,7 +24,8 @@ fn ops(func: &Function) -> Vec<Op> {
 
 #[test]
 fn loads_rise_until_nothing_stalls() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(100));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(100);
     let mut program = Program::new(&arena);
     program.double_words(30, 1);
     assert!(cycles(&Schedule::new(&program.func, &toy)) > 30 * u64::from(LOAD_LATENCY));
@@ -33,7 +34,8 @@ fn loads_rise_until_nothing_stalls() {
 
 #[test]
 fn a_wide_order_is_narrowed_to_the_budget_and_fills_it() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(16));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(16);
     let mut program = Program::new(&arena);
     program.double_words(200, 200);
     assert_eq!(Schedule::new(&program.func, &toy).peak()[0], 201);
@@ -57,11 +59,14 @@ fn occupancy_is_given_up_only_for_more_throughput() {
 
 #[test]
 fn a_rename_takes_no_register_and_each_word_dies_alone() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(100));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(100);
     let mut program = Program::new(&arena);
-    let (base, [pair, copy]) = (program.constant(0), [(); 2].map(|_| program.func.new_vreg_in(RegClass(1))));
+    let base = program.constant(0);
+    let [pair, copy] = [(); 2].map(|()| program.func.new_vreg_in(RegClass(1)));
     let [low, high] = [0, 1].map(|word| program.load(base, word));
-    let (at, halves) = (Position::End(program.block), [0, 1].map(|word| SubReg::words(word, 1)));
+    let at = Position::End(program.block);
+    let halves = [0, 1].map(|word| SubReg::words(word, 1));
     program.func.insert(
         at,
         G::RegSequence,
@@ -73,6 +78,26 @@ fn a_rename_takes_no_register_and_each_word_dies_alone() {
     let sum = program.add(sum, high);
     program.store(sum, base, 0);
     assert_eq!(schedule(&mut program.func, &toy).peak()[0], 3);
+}
+
+#[test]
+fn a_value_that_passes_through_a_block_counts_once_whatever_its_names() {
+    let arena = Arena::new();
+    let toy = Toy::with_registers(100);
+    let mut program = Program::new(&arena);
+    let base = program.constant(0);
+    let loaded = program.load(base, 0);
+    let copy = program.func.new_vreg_in(WORD);
+    program.func.insert(Position::End(program.block), G::Copy, &[Operand::def(copy), loaded.into()], Loc::NONE);
+    for stored in [base, loaded, base, copy, base] {
+        let next = program.func.new_block();
+        program.func.add_edge(Flow::Wave, program.block, next);
+        program.block = next;
+        program.store(stored, base, 0);
+    }
+    let schedule = Schedule::new(&program.func, &toy);
+    let entries: Vec<i32> = schedule.regions().iter().map(|region| region.entry[0]).collect();
+    assert_eq!(entries, [0, 2, 2, 2, 2, 1]);
 }
 
 struct Reverse;
@@ -88,7 +113,8 @@ impl Mutation for Reverse {
 
 #[test]
 fn a_mutation_may_reverse_the_source_order_but_closes_no_cycle() {
-    let (arena, toy) = (Arena::new(), Toy { registers: 100, mutations: &[&Reverse] });
+    let arena = Arena::new();
+    let toy = Toy { registers: 100, mutations: &[&Reverse] };
     let mut program = Program::new(&arena);
     let base = program.constant(0);
     let loaded = [0, 8, 16].map(|word| program.load(base, word));
@@ -99,7 +125,8 @@ fn a_mutation_may_reverse_the_source_order_but_closes_no_cycle() {
 
 #[test]
 fn neighbouring_loads_issue_together() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(100));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(100);
     let mut program = Program::new(&arena);
     let base = program.constant(0);
     for word in [0, 100, 1, 101] {
@@ -115,18 +142,23 @@ fn neighbouring_loads_issue_together() {
 /// A loop that needs twelve addresses, each of them a constant from one base.
 fn loop_over_addresses(arena: &Arena) -> Function<'_> {
     let mut program = Program::new(arena);
-    let (entry, base) = (program.block, program.constant(0));
+    let entry = program.block;
+    let base = program.constant(0);
     let addresses: Vec<VReg> =
         (0..12).map(|index| program.value(Op::Add, &[base.into(), Operand::Imm(index)])).collect();
     program.block = program.func.new_block();
-    [entry, program.block].into_iter().for_each(|from| program.func.add_edge(Flow::Wave, from, program.block));
-    addresses.iter().for_each(|&address| program.store(address, address, 0));
+    program.func.add_edge(Flow::Wave, entry, program.block);
+    program.func.add_edge(Flow::Wave, program.block, program.block);
+    for address in addresses {
+        program.store(address, address, 0);
+    }
     program.func
 }
 
 #[test]
 fn rematerialisation_gains_occupancy() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(20));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(20);
     let mut func = loop_over_addresses(&arena);
     assert_eq!(Schedule::new(&func, &toy).occupancy(), 1);
     let mut schedule = Schedule::new(&func, &toy);
@@ -152,7 +184,8 @@ impl Rewrite for Meddle {
 
     fn propose(&mut self, _: &Schedule, func: &mut Edits) {
         if std::mem::take(&mut self.0) {
-            let (insts, extra) = (func.all_insts().collect::<Vec<_>>(), func.new_vreg(WORD));
+            let insts = func.all_insts().collect::<Vec<_>>();
+            let extra = func.new_vreg(WORD);
             func.set_class(func[insts[1]].result(), RegClass(1));
             func.insert(
                 Position::Before(insts[1]),
@@ -170,9 +203,11 @@ impl Rewrite for Meddle {
 
 #[test]
 fn a_rewrite_that_loses_leaves_the_function_identical() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(100));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(100);
     let mut func = loop_over_addresses(&arena);
-    let (before, mut schedule) = (snapshot(&func), Schedule::new(&func, &toy));
+    let before = snapshot(&func);
+    let mut schedule = Schedule::new(&func, &toy);
     schedule.rewrite(&mut func, &mut Meddle(true));
     assert!(matches!(schedule.attempts(), [attempt] if attempt.stage == "meddle" && !attempt.is_kept));
     assert_eq!(snapshot(&func), before);
@@ -180,7 +215,8 @@ fn a_rewrite_that_loses_leaves_the_function_identical() {
 
 #[test]
 fn a_huge_block_has_a_linear_graph() {
-    let (arena, toy) = (Arena::new(), Toy::with_registers(256));
+    let arena = Arena::new();
+    let toy = Toy::with_registers(256);
     let mut program = Program::new(&arena);
     program.double_words(33_333, 1500);
     let schedule = schedule(&mut program.func, &toy);

@@ -175,7 +175,9 @@ impl<'a> Program<'a> {
             let words = first..count.min(first + batch);
             let loaded: Vec<VReg> = words.clone().map(|word| self.load(base, word)).collect();
             let doubled: Vec<VReg> = loaded.into_iter().map(|value| self.add(value, value)).collect();
-            words.zip(doubled).for_each(|(word, value)| self.store(value, base, word));
+            for (word, value) in words.zip(doubled) {
+                self.store(value, base, word);
+            }
         }
     }
 }
