@@ -3,7 +3,8 @@
 use comber_target_amdgpu::{FileType, Input, Options, compile_linked, describe_error};
 
 fn main() -> Result<(), String> {
-    let (inputs, mut options) = ([Input::text("saxpy.ll", include_str!("saxpy.ll"))], Options::for_cpu("gfx1100"));
+    let inputs = [Input::text("saxpy.ll", include_str!("saxpy.ll"))];
+    let mut options = Options::for_cpu("gfx1100");
     options.file_type = FileType::Assembly;
     let output = compile_linked(&inputs, &options).map_err(|error| describe_error(&inputs, &error))?;
     println!("{}{:#?}", String::from_utf8_lossy(&output.bytes), output.kernels[0]);

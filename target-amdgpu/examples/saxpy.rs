@@ -16,7 +16,8 @@ fn bytes(values: impl Iterator<Item = f32>) -> Vec<u8> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (x, y) = (|i: u32| i as f32 / 8.0, |i: u32| 100.0 - i as f32);
+    let x = |i: u32| i as f32 / 8.0;
+    let y = |i: u32| 100.0 - i as f32;
     let launch = Launch::new([COUNT.div_ceil(GROUP_SIZE), 1, 1], [GROUP_SIZE, 1, 1])
         .buffer(bytes((0..COUNT).map(y)))
         .buffer(bytes((0..COUNT).map(x)))

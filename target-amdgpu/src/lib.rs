@@ -2,6 +2,8 @@
 //!
 //! Each module here may use only those listed after it.
 
+#![warn(missing_docs)]
+
 // From the inputs to a file, and the list of passes.
 mod driver;
 

@@ -2,6 +2,7 @@
 
 mod schedule_log;
 
+use comber_codegen::driver::Options;
 use comber_mir::{Error, Function, ModuleInfo, Result};
 pub(crate) use schedule_log::ScheduleLog;
 pub use schedule_log::ScheduleReport;
@@ -9,8 +10,8 @@ pub use schedule_log::ScheduleReport;
 use crate::abi::CallGraph;
 use crate::info::gpu::Gpu;
 use crate::info::kernel::Kernel;
-use comber_codegen::driver::Options;
 
+/// What a pass gets besides the function. Only `kernel` changes from one pass to the next.
 pub(crate) struct Context<'m> {
     pub gpu: Gpu,
     pub info: &'m ModuleInfo,
@@ -27,7 +28,7 @@ impl<'m> Context<'m> {
         Ok(Context { gpu, info, options, graph: CallGraph::EMPTY, kernel, schedule_log: None })
     }
 
-    /// Tells it of the module's other functions.
+    /// Tells the context of the module's other functions.
     pub fn within(mut self, graph: &'m CallGraph, func: &Function) -> Self {
         if graph.node(func.symbol).uses_stack {
             self.kernel.share_vector_file(&self.gpu, graph.may_meet_agprs);

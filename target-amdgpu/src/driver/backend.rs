@@ -18,6 +18,7 @@ use crate::emit::{self, Emitted, KernelResources};
 use crate::info::calling_conv::Convention;
 use crate::info::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
+use crate::llvm_mir;
 use crate::lower::apply_float_options;
 
 /// The instructions that other threads must get to pay for starting them.
@@ -35,9 +36,11 @@ enum Origin<'a> {
     Ir,
     /// comber's MIR, with these notes.
     Own(Notes<'a>),
+    /// This document of LLVM's MIR.
     Llvm(&'a Document<'a>),
 }
 
+/// A module before the passes.
 pub(super) struct Program<'a> {
     info: ModuleInfo,
     functions: Vec<(Function<'a>, Origin<'a>)>,
@@ -45,12 +48,13 @@ pub(super) struct Program<'a> {
     preamble: Option<String>,
 }
 
+/// A module after the passes.
 pub(super) struct Compiled {
     info: ModuleInfo,
     gpu: Gpu,
     /// The functions' code, unless the options ask for MIR.
     code: Vec<Emitted>,
-    /// The whole MIR file, if they do.
+    /// The whole MIR file, if the options ask for that.
     mir: String,
 }
 
@@ -90,7 +94,11 @@ impl Backend for Job<'_> {
         for document in &file.documents {
             let gpu = self.target.gpu(&info, Some(symbols[&document.name]), self.options)?;
             let (func, notes) = mir_file::read_function(document, arena, &mut info, &symbols, &gpu)?;
-            functions.push((func, notes.map_or(Origin::Llvm(document), Origin::Own)));
+            let origin = match notes {
+                Some(notes) => Origin::Own(notes),
+                None => Origin::Llvm(document),
+            };
+            functions.push((func, origin));
         }
         if self.options.file_type.is_final() {
             info.make_definitions_final();
@@ -177,7 +185,7 @@ impl Job<'_> {
             let emitted = self.options.instrumentation.timed("emit", &mut trace, || emit::emit_function(&func, &cx))?;
             Product::Code(Box::new(emitted))
         } else if let Origin::Llvm(document) = origin {
-            Product::Mir(mir_file::print_foreign(&func, &cx, document))
+            Product::Mir(mir_file::to_text(|out| llvm_mir::write_document(&func, &cx, document, out)))
         } else {
             Product::Mir(mir_file::print_document(&mut func, &cx, done))
         };
@@ -202,7 +210,7 @@ impl<'a> Origin<'a> {
                 Ok(History::Resumed { done: notes.done })
             }
             Origin::Llvm(document) => {
-                mir_file::adopt_shell(document, &mut cx.kernel);
+                llvm_mir::adopt_function_info(document, &mut cx.kernel);
                 if cx.options.instrumentation.verify {
                     cx.verify(func)?;
                 }
@@ -214,8 +222,9 @@ impl<'a> Origin<'a> {
 
 /// Whether the functions besides the largest are enough work.
 fn is_worth_threads(functions: &[&Function]) -> bool {
-    let sizes = || functions.iter().map(|func| func.inst_count());
-    sizes().sum::<usize>() >= sizes().max().unwrap_or(0) + WORK_FOR_THREADS
+    let total: usize = functions.iter().map(|func| func.inst_count()).sum();
+    let largest = functions.iter().map(|func| func.inst_count()).max().unwrap_or(0);
+    total - largest >= WORK_FOR_THREADS
 }
 
 /// Checks that a function's convention suits the triple, and that its subtarget is the module's.

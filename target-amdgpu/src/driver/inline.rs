@@ -13,19 +13,30 @@ pub(crate) fn inline_and_prune<'a>(module: &mut Module<'a>, arena: &'a Arena, fi
         module.info.make_definitions_final();
     }
     merge_tail_calls(module, arena, file.is_final())?;
-    let has = |global: &Global, key: &str| global.signature().is_some_and(|it| it.attributes.get(key).is_some());
-    let is_exported = |global: &Global| {
-        let is_linked_away = file.is_linked() && global.visibility == Visibility::Hidden;
-        let is_visible = match global.linkage {
-            Linkage::Weak => has(global, Linkage::MUST_KEEP),
-            linkage => linkage == Linkage::External,
-        };
-        is_visible && !is_linked_away && !global.name.starts_with(KERNEL_TWIN)
-    };
-    // clang marks everything `noinline` at -O0, only because `optnone` requires it.
-    let stays_apart = |global: &Global| has(global, "noinline") && !has(global, "optnone");
-    if let Some(naked) = module.functions.iter().map(|func| &module.info[func.symbol]).find(|it| has(it, "naked")) {
-        return Err(Error::unsupported(naked.loc, format_args!("the `naked` function `{}`", naked.name)));
+    for function in module.functions.iter().map(|func| &module.info[func.symbol]) {
+        if has_attribute(function, "naked") {
+            return Err(Error::unsupported(function.loc, format_args!("the `naked` function `{}`", function.name)));
+        }
     }
-    inline_and_prune_calls(module, &Inlining::new(&is_exported, &stays_apart))
+    inline_and_prune_calls(module, &Inlining::new(&|function| is_exported(function, file), &stays_apart))
+}
+
+fn has_attribute(function: &Global, key: &str) -> bool {
+    function.signature().is_some_and(|signature| signature.attributes.get(key).is_some())
+}
+
+/// Whether something outside the file may call the function.
+fn is_exported(function: &Global, file: FileType) -> bool {
+    let is_visible = match function.linkage {
+        Linkage::External => true,
+        Linkage::Weak => has_attribute(function, Linkage::MUST_KEEP),
+        Linkage::Internal => false,
+    };
+    let is_linked_away = file.is_linked() && function.visibility == Visibility::Hidden;
+    is_visible && !is_linked_away && !function.name.starts_with(KERNEL_TWIN)
+}
+
+/// clang marks everything `noinline` at -O0, only because `optnone` requires it.
+fn stays_apart(function: &Global) -> bool {
+    has_attribute(function, "noinline") && !has_attribute(function, "optnone")
 }

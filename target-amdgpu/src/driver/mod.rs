@@ -47,17 +47,17 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// One that has no memory yet.
+    /// Makes a compiler that holds no memory yet.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// As [`compile`].
+    /// Compiles one module, as [`compile`] does.
     pub fn compile(&mut self, source: &str, options: &Options) -> Result<Output> {
         self.compile_linked(&[Input::text("", source)], options)
     }
 
-    /// As [`compile_linked`].
+    /// Links inputs and compiles them, as [`compile_linked`] does.
     pub fn compile_linked(&mut self, inputs: &[Input], options: &Options) -> Result<Output> {
         self.run(inputs, options, None)
     }

@@ -44,7 +44,7 @@ pub(crate) fn passes<'m>() -> Vec<Pass<Context<'m>>> {
         Pass::required("amdgpu-expand-traps", late::expand_traps),
         Pass::required("branch-folder", late::fold_branches),
         Pass::optional("si-shrink-instructions", late::shrink_instructions)
-            .also_alone(Properties::SELECTED, llvm_mir::shrink_instructions),
+            .also_alone(Properties::SELECTED, late::shrink_instructions),
         Pass::optional("postmisched", schedule::post_machine_scheduler)
             .also_alone(Properties::ALLOCATED, llvm_mir::post_machine_scheduler),
         Pass::required("postrapseudos", late::expand_pseudos),
@@ -54,7 +54,7 @@ pub(crate) fn passes<'m>() -> Vec<Pass<Context<'m>>> {
         Pass::required("si-insert-waitcnts", late::insert_waitcnts)
             .also_alone(Properties::ALLOCATED, llvm_mir::insert_waitcnts),
         Pass::optional("si-insert-hard-clauses", late::insert_hard_clauses)
-            .also_alone(Properties::ALLOCATED, llvm_mir::insert_hard_clauses),
+            .also_alone(Properties::ALLOCATED, late::insert_hard_clauses),
         Pass::required("post-RA-hazard-rec", late::avoid_hazards)
             .also_alone(Properties::ALLOCATED, llvm_mir::avoid_hazards),
         Pass::optional("amdgpu-insert-delay-alu", late::insert_delays),

@@ -1,19 +1,18 @@
 //! What code is compiled for: the triple, the subtarget and the code object's version. Options win over the module.
 
 use comber_amdgpu_mc::{Subtarget, TargetError, Triple};
+use comber_codegen::driver::Options;
 use comber_mir::{Error, ErrorKind, GlobalId, Loc, Metadata, ModuleInfo, Result};
+use comber_reader::Input;
 
 use crate::info::gpu::Gpu;
-use comber_codegen::driver::Options;
-use comber_reader::Input;
 
 const DEFAULT_TRIPLE: &str = "amdgcn-amd-amdhsa";
 const MODULE_FLAGS: &str = "llvm.module.flags";
 const VERSION_FLAG: &str = "amdhsa_code_object_version";
 
-/// The module flags that stand for features from LLVM 24, with what 0 and 1 mean.
-const FEATURE_FLAGS: [(&str, [&str; 2]); 2] =
-    [("amdgpu.xnack", ["-xnack", "+xnack"]), ("amdgpu.sramecc", ["-sramecc", "+sramecc"])];
+/// The module flags that stand for features from LLVM 24, each with its feature.
+const FEATURE_FLAGS: [(&str, &str); 2] = [("amdgpu.xnack", "xnack"), ("amdgpu.sramecc", "sramecc")];
 
 /// The function attribute that stands for `+tgsplit` from LLVM 23.
 const TG_SPLIT_ATTRIBUTE: &str = "amdgpu-tg-split";
@@ -62,14 +61,8 @@ impl Target {
         let attribute = |key: &str| info[function?].signature()?.attributes.get(key);
         let loc = function.map_or(Loc::NONE, |function| info[function].loc);
         let own_cpu = attribute("target-cpu").or(self.cpu.as_deref());
-        let chosen: Subtarget = match (&options.cpu, own_cpu) {
-            (Some(cpu), _) => cpu.parse().map_err(at(Loc::NONE))?,
-            (None, Some(cpu)) => cpu.parse().map_err(at(loc))?,
-            (None, None) => return Err(Error::new(loc, "the module names no processor; choose one, such as gfx942")),
-        };
-        // Only the HSA runtime is known to set the memory units up for unaligned addresses.
-        let is_hsa = Triple::parse(&self.triple).is_ok_and(|triple| triple.is_hsa());
-        let chosen = if is_hsa { chosen } else { chosen.with_features("-unaligned-access-mode").map_err(at(loc))? };
+        let chosen = self.without_features(own_cpu, loc, options)?;
+        // Of the features of a function that was built for another family, only the portable ones apply.
         let is_akin = |cpu: &str| cpu.parse::<Subtarget>().is_ok_and(|own| own.generation() == chosen.generation());
         let own_features = attribute("target-features").unwrap_or("");
         let with_own_features = if own_cpu.is_none_or(is_akin) {
@@ -77,7 +70,8 @@ impl Target {
         } else {
             chosen.with_portable_features(own_features)
         };
-        let mut subtarget = with_module_flags(with_own_features.map_err(at(loc))?, info)?;
+        let mut subtarget = with_own_features.map_err(at(loc))?;
+        subtarget = with_module_flags(subtarget, info)?;
         if attribute(TG_SPLIT_ATTRIBUTE).is_some() {
             subtarget = subtarget.with_features("+tgsplit").map_err(at(loc))?;
         }
@@ -86,8 +80,25 @@ impl Target {
         }
         subtarget.with_features(&options.features).map(Gpu).map_err(at(Loc::NONE))
     }
+
+    /// The processor that the options name, or else the function at `loc`, as the triple's system sets it up.
+    fn without_features(&self, own_cpu: Option<&str>, loc: Loc, options: &Options) -> Result<Subtarget> {
+        let subtarget: Subtarget = if let Some(cpu) = &options.cpu {
+            cpu.parse().map_err(at(Loc::NONE))?
+        } else if let Some(cpu) = own_cpu {
+            cpu.parse().map_err(at(loc))?
+        } else {
+            return Err(Error::new(loc, "the module names no processor; choose one, such as gfx942"));
+        };
+        // Only the HSA runtime is known to set the memory units up for unaligned addresses.
+        if Triple::parse(&self.triple).is_ok_and(|triple| triple.is_hsa()) {
+            return Ok(subtarget);
+        }
+        subtarget.with_features("-unaligned-access-mode").map_err(at(loc))
+    }
 }
 
+/// Makes a function that places a target's error at `loc`.
 fn at(loc: Loc) -> impl Fn(TargetError) -> Error {
     move |error| {
         let kind = match error {
@@ -101,14 +112,14 @@ fn at(loc: Loc) -> impl Fn(TargetError) -> Error {
 }
 
 fn with_module_flags(mut subtarget: Subtarget, info: &ModuleInfo) -> Result<Subtarget> {
-    for (flag, [off, on]) in FEATURE_FLAGS {
-        let feature = match info.flag(flag).map(Metadata::int) {
+    for (flag, feature) in FEATURE_FLAGS {
+        let sign = match info.flag(flag).map(Metadata::int) {
             None => continue,
-            Some(Some(0)) => off,
-            Some(Some(1)) => on,
+            Some(Some(0)) => '-',
+            Some(Some(1)) => '+',
             Some(_) => return Err(Error::new(Loc::NONE, format!("the module flag `{flag}` must be 0 or 1"))),
         };
-        subtarget = subtarget.with_features(feature).map_err(at(Loc::NONE))?;
+        subtarget = subtarget.with_features(&format!("{sign}{feature}")).map_err(at(Loc::NONE))?;
     }
     Ok(subtarget)
 }

@@ -16,34 +16,59 @@ pub(super) struct Code {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
     pub registers: Registers,
-    /// One for each call, and `None` for an indirect one.
+    /// The callee of each call, or `None` for an indirect one.
     pub callees: Vec<Option<GlobalId>>,
 }
 
+/// A branch whose distance is filled in once every block has its place.
+struct Branch {
+    offset: usize,
+    /// The index of the block that it goes to.
+    label: u32,
+    loc: Loc,
+}
+
 pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
-    let mut code = Code { bytes: Vec::with_capacity(8 * func.inst_count()), ..Code::default() };
-    let mut starts = vec![0; func.layout().iter().map(|block| block.index() + 1).max().unwrap_or(0)];
+    /// Few instructions are longer than this.
+    const USUAL_BYTES: usize = 8;
+    let mut code = Code { bytes: Vec::with_capacity(USUAL_BYTES * func.inst_count()), ..Code::default() };
+    let labels = func.layout().iter().map(|block| block.index() + 1).max().unwrap_or(0);
+    let mut starts = vec![0; labels];
     let mut branches = Vec::new();
-    let cannot = |loc: Loc, error: mc::EncodeError| Error::new(loc, format!("cannot encode an instruction: {error}"));
     for &block in func.layout() {
         starts[block.index()] = code.bytes.len();
-        for data in func.insts(block).map(|inst| &func[inst]) {
-            let Some(fixup) = with_lowered(data, |inst| mc::encode(inst, gpu, &mut code.bytes))? else { continue };
-            data.regs().filter_map(|operand| operand.phys()).for_each(|reg| code.registers.count(mc_reg(reg)));
-            if data.mc() == Some(op::SI_CALL) {
-                code.callees.push(if let Operand::Global { id, .. } = data.args()[1] { Some(id) } else { None });
-            }
-            match fixup.map_err(|error| cannot(data.loc, error))? {
-                Some(Fixup::Branch { offset, label }) => branches.push((offset, label, data.loc)),
-                Some(Fixup::Symbol { offset, reference }) => code.relocations.push(Relocation { offset, reference }),
-                None => {}
-            }
+        for inst in func.insts(block) {
+            code.add(&func[inst], gpu, &mut branches)?;
         }
     }
-    for (offset, label, loc) in branches {
-        mc::patch_branch(&mut code.bytes, offset, starts[label as usize]).map_err(|error| cannot(loc, error))?;
+    for Branch { offset, label, loc } in branches {
+        mc::patch_branch(&mut code.bytes, offset, starts[label as usize]).map_err(|error| unencodable(loc, error))?;
     }
     Ok(code)
+}
+
+fn unencodable(loc: Loc, error: mc::EncodeError) -> Error {
+    Error::new(loc, format!("cannot encode an instruction: {error}"))
+}
+
+impl Code {
+    #[inline]
+    fn add(&mut self, data: &InstData, gpu: &Gpu, branches: &mut Vec<Branch>) -> Result<()> {
+        let Some(encoded) = with_lowered(data, |inst| mc::encode(inst, gpu, &mut self.bytes))? else { return Ok(()) };
+        match encoded.map_err(|error| unencodable(data.loc, error))? {
+            Some(Fixup::Branch { offset, label }) => branches.push(Branch { offset, label, loc: data.loc }),
+            Some(Fixup::Symbol { offset, reference }) => self.relocations.push(Relocation { offset, reference }),
+            None => {}
+        }
+        for reg in data.regs().filter_map(|operand| operand.phys()) {
+            self.registers.count(mc_reg(reg));
+        }
+        if data.mc() == Some(op::SI_CALL) {
+            let callee = if let Operand::Global { id, .. } = data.args()[1] { Some(id) } else { None };
+            self.callees.push(callee);
+        }
+        Ok(())
+    }
 }
 
 impl Registers {
@@ -53,7 +78,10 @@ impl Registers {
             RegFile::Sgpr => &mut self.sgprs,
             RegFile::Vgpr => &mut self.vgprs,
             RegFile::Agpr => &mut self.agprs,
-            RegFile::Special | RegFile::Ttmp => return self.uses_vcc |= reg.overlaps(Reg::VCC),
+            RegFile::Special | RegFile::Ttmp => {
+                self.uses_vcc |= reg.overlaps(Reg::VCC);
+                return;
+            }
         };
         *count = (reg.index() + reg.dwords()).max(*count);
     }
@@ -64,16 +92,20 @@ pub(crate) fn size_of(data: &InstData, gpu: &Gpu) -> Result<u32> {
     Ok(with_lowered(data, |inst| mc::encoded_size(inst, gpu))?.unwrap_or(0))
 }
 
-/// Lends the machine instruction, if it emits one, which is too large to move.
+/// Calls `take` with the machine instruction, if there is one to emit. It is lent because it is too large to move.
 #[inline]
 fn with_lowered<T>(data: &InstData, take: impl FnOnce(&mc::Inst) -> T) -> Result<Option<T>> {
     let left_over = |what: &str| Error::new(data.loc, format!("cannot encode {what}"));
-    let opcode = match (data.mc(), data.generic()) {
-        (Some(op::SI_CALL), _) => op::S_SWAPPC_B64,
-        (Some(op::S_SETPC_B64_return), _) => op::S_SETPC_B64,
-        (Some(opcode), _) if !opcode.desc().is(Flags::META) => opcode,
-        (_, None | Some(G::Bundle | G::ImplicitDef | G::Kill)) => return Ok(None),
-        (_, Some(generic)) => return Err(left_over(generic.name())),
+    let opcode = match data.mc() {
+        Some(op::SI_CALL) => op::S_SWAPPC_B64,
+        Some(op::S_SETPC_B64_return) => op::S_SETPC_B64,
+        Some(opcode) if !opcode.desc().is(Flags::META) => opcode,
+        _ => {
+            return match data.generic() {
+                None | Some(G::Bundle | G::ImplicitDef | G::Kill) => Ok(None),
+                Some(generic) => Err(left_over(generic.name())),
+            };
+        }
     };
     let mut inst = mc::Inst::new(opcode);
     for (slot, &operand) in inst.operands_mut().iter_mut().zip(data.operands()) {
@@ -94,7 +126,7 @@ fn lower_operand(operand: Operand) -> Option<mc::Operand> {
         Operand::Imm(value) => value.into(),
         Operand::Block(block) => mc::Operand::Label(block.index() as u32),
         Operand::Global { id, offset, relocation } => {
-            let kind = RELOCATIONS.get(usize::from(relocation))?.1;
+            let &(_, kind) = RELOCATIONS.get(usize::from(relocation))?;
             mc::Operand::Symbol(SymbolRef { symbol: id.0, kind, addend: offset })
         }
         _ => return None,
@@ -105,11 +137,15 @@ fn lower_operand(operand: Operand) -> Option<mc::Operand> {
 fn with_whole_register(pseudo: &mc::Inst) -> Option<mc::Inst> {
     let half = pseudo.operands().iter().filter_map(|operand| operand.reg()).find(|reg| reg.half().is_some())?;
     let mut inst = mc::Inst::new(opcode_for_half(pseudo.opcode, half.half()?)?);
-    for (info, &operand) in pseudo.desc().operands().iter().zip(pseudo.operands()) {
-        inst.set(info.name, if operand == half.into() { half.dword(0).into() } else { operand });
-    }
-    if inst.desc().index_of(OperandName::DstIn).is_some() {
-        inst.set(OperandName::DstIn, half.dword(0));
+    let whole = half.dword(0);
+    let names = inst.desc().operands().iter().map(|info| info.name);
+    for (name, slot) in names.zip(inst.operands_mut()) {
+        if name == OperandName::DstIn {
+            *slot = whole.into();
+        } else if let Some(index) = pseudo.desc().index_of(name) {
+            let operand = pseudo.operands()[index];
+            *slot = if operand == half.into() { whole.into() } else { operand };
+        }
     }
     Some(inst)
 }

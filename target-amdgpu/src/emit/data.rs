@@ -2,10 +2,10 @@
 
 use comber_amdgpu_mc::code_object::{Contents, Data, Definition, Relocation};
 use comber_amdgpu_mc::{RelocationKind, SymbolRef};
+use comber_codegen::driver::FileType;
 use comber_mir::{Error, Global, InitPointer, Initializer, Linkage, ModuleInfo, Result, Variable};
 
 use crate::info::gpu::space;
-use comber_codegen::driver::FileType;
 
 /// LDS variables and stack objects have offsets, and no symbols.
 fn has_symbol(variable: &Variable) -> bool {
@@ -30,22 +30,27 @@ pub(super) fn define(info: &ModuleInfo, global: &Global, file: FileType) -> Resu
     if !has_symbol(variable) {
         return Err(Error::unsupported(global.loc, format_args!("the address of `{}` in an initializer", global.name)));
     }
-    let (contents, pointers) = match &variable.initializer {
+    let mut relocations = Vec::new();
+    let contents = match &variable.initializer {
         Initializer::External => return Ok(Definition::External),
-        Initializer::Undef | Initializer::Zero => (Contents::Zeroed(info.types.size_of(variable.ty)), &[][..]),
-        Initializer::Data { bytes, pointers } if variable.is_constant => {
-            (Contents::Constant(bytes.clone()), &**pointers)
+        Initializer::Undef | Initializer::Zero => Contents::Zeroed(info.types.size_of(variable.ty)),
+        Initializer::Data { bytes, pointers } => {
+            for pointer in pointers.iter() {
+                relocations.push(relocation(pointer, global)?);
+            }
+            if variable.is_constant { Contents::Constant(bytes.clone()) } else { Contents::Writable(bytes.clone()) }
         }
-        Initializer::Data { bytes, pointers } => (Contents::Writable(bytes.clone()), &**pointers),
     };
-    let unfit =
-        || Error::unsupported(global.loc, "an address with other than 64 bits, or a huge offset, in an initializer");
-    let relocations = pointers.iter().map(|pointer| relocation(pointer).ok_or_else(unfit)).collect::<Result<_>>()?;
     Ok(Definition::Data(Data { contents, alignment: variable.align.max(1).into(), relocations }))
 }
 
-fn relocation(pointer: &InitPointer) -> Option<Relocation> {
-    let addend = pointer.addend.try_into().ok()?;
-    let reference = SymbolRef { symbol: pointer.target.0, kind: RelocationKind::Abs64, addend };
-    (pointer.ty.bits() == u64::BITS).then_some(Relocation { offset: pointer.offset as usize, reference })
+/// The relocation that fills in a pointer in the initializer of `global`.
+fn relocation(pointer: &InitPointer, global: &Global) -> Result<Relocation> {
+    if pointer.ty.bits() == u64::BITS
+        && let Ok(addend) = pointer.addend.try_into()
+    {
+        let reference = SymbolRef { symbol: pointer.target.0, kind: RelocationKind::Abs64, addend };
+        return Ok(Relocation { offset: pointer.offset as usize, reference });
+    }
+    Err(Error::unsupported(global.loc, "an address with other than 64 bits, or a huge offset, in an initializer"))
 }

@@ -6,16 +6,19 @@ use super::totals::Totals;
 use crate::info::gpu::Gpu;
 use crate::info::kernel::Kernel;
 
-/// gfx11 prefetches code in lines of this many bytes, and at most this many lines.
+/// A processor that prefetches a kernel's first code counts it in lines of this many bytes.
 const PREFETCH_LINE: usize = 128;
+/// The most lines that the descriptor can ask for.
 const MAX_PREFETCH_LINES: usize = 63;
 
 pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: usize) -> KernelDescriptor {
-    let (inputs, mode, code) = (&kernel.inputs, &kernel.mode, &totals.registers);
-    let initialised_sgprs = inputs.user_sgprs + inputs.workgroup_id.map(u32::from).iter().sum::<u32>();
+    let Kernel { inputs, mode, .. } = kernel;
+    let registers = &totals.registers;
+    let workgroup_ids = inputs.workgroup_id.iter().filter(|&&is_enabled| is_enabled).count();
+    let initialised_sgprs = inputs.user_sgprs + workgroup_ids as u32;
     let mut descriptor = KernelDescriptor {
-        next_free_sgpr: code.sgprs.max(initialised_sgprs),
-        reserve_vcc: code.uses_vcc,
+        next_free_sgpr: registers.sgprs.max(initialised_sgprs),
+        reserve_vcc: registers.uses_vcc,
         group_segment_fixed_size: kernel.lds_size,
         private_segment_fixed_size: totals.stack as u32,
         enable_private_segment: totals.stack > 0 || totals.is_dynamic,
@@ -39,6 +42,6 @@ pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: 
         ..KernelDescriptor::new(gpu)
     };
     // Hardware always writes the work-item ids to v0.
-    descriptor.set_vector_registers(code.vgprs.max(1), code.agprs);
+    descriptor.set_vector_registers(registers.vgprs.max(1), registers.agprs);
     descriptor
 }

@@ -10,28 +10,31 @@ use crate::info::kernel::Kernel;
 pub(super) fn describe(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -> KernelMetadata {
     let explicit = (0..kernel.arguments.len()).map(|index| explicit_argument(signature, kernel, index));
     let version = info.named_metadata("opencl.ocl.version").and_then(|versions| numbers(versions.first()?.items()));
-    let max_workgroups = |dim: usize| {
-        let count = signature.attributes.get("amdgpu-max-num-workgroups")?.split(',').nth(dim)?.trim().parse().ok()?;
-        Some(count).filter(|count| (1..u32::MAX).contains(count))
-    };
+    let has_uniform_groups = matches!(signature.attributes.get("uniform-work-group-size"), Some("true" | ""));
     KernelMetadata {
         args: explicit.chain(hidden_arguments(info, signature, kernel)).collect(),
         kernarg_segment_align: kernel.kernarg_align,
         max_flat_workgroup_size: *kernel.flat_workgroup_size.end(),
         reqd_workgroup_size: kernel.required_workgroup_size,
         workgroup_size_hint: signature.attached("work_group_size_hint").and_then(numbers),
-        uniform_work_group_size: matches!(signature.attributes.get("uniform-work-group-size"), Some("true" | ""))
-            .then_some(1),
-        max_num_workgroups_x: max_workgroups(0),
-        max_num_workgroups_y: max_workgroups(1),
-        max_num_workgroups_z: max_workgroups(2),
-        language: version.map(|_| "OpenCL C".to_owned()),
+        uniform_work_group_size: if has_uniform_groups { Some(1) } else { None },
+        max_num_workgroups_x: max_workgroups(signature, 0),
+        max_num_workgroups_y: max_workgroups(signature, 1),
+        max_num_workgroups_z: max_workgroups(signature, 2),
+        language: if version.is_some() { Some("OpenCL C".to_owned()) } else { None },
         language_version: version,
         kind: kind(signature),
         sgpr_spill_count: kernel.usage.spilled_sgprs,
         vgpr_spill_count: kernel.usage.spilled_vgprs,
         ..KernelMetadata::default()
     }
+}
+
+/// The most work-groups in one dimension, if the kernel sets a limit.
+fn max_workgroups(signature: &Signature, dimension: usize) -> Option<u32> {
+    let counts = signature.attributes.get("amdgpu-max-num-workgroups")?;
+    let count = counts.split(',').nth(dimension)?.trim().parse().ok()?;
+    if count == 0 || count == u32::MAX { None } else { Some(count) }
 }
 
 fn numbers<const N: usize>(items: &[Metadata]) -> Option<[u32; N]> {
@@ -42,40 +45,69 @@ fn numbers<const N: usize>(items: &[Metadata]) -> Option<[u32; N]> {
 /// The address space of an argument that is a pointer.
 fn pointer_space(param: &Param) -> Option<u8> {
     let is_pointer = param.ty.is_pointer() && !param.ty.is_vector() && !param.flags.contains(ParamFlags::BY_REF);
-    is_pointer.then(|| param.ty.space()).filter(|&space| space != space::BUFFER_FAT_POINTER)
+    if is_pointer && param.ty.space() != space::BUFFER_FAT_POINTER { Some(param.ty.space()) } else { None }
+}
+
+/// What OpenCL's metadata says about one argument.
+struct Described<'s> {
+    signature: &'s Signature,
+    index: usize,
+}
+
+impl Described<'_> {
+    fn get(&self, key: &str) -> Option<&str> {
+        self.signature.attached(key)?.get(self.index)?.string()
+    }
+
+    fn has_qualifier(&self, qualifier: &str) -> bool {
+        self.get("kernel_arg_type_qual").is_some_and(|all| all.split(' ').any(|word| word == qualifier))
+    }
+
+    /// The note leaves out a qualifier that an argument does not have.
+    fn qualifier_entry(&self, qualifier: &str) -> Option<bool> {
+        if self.has_qualifier(qualifier) { Some(true) } else { None }
+    }
+
+    fn value_kind(&self, pointer_space: Option<u8>) -> ValueKind {
+        if self.has_qualifier("pipe") {
+            return ValueKind::Pipe;
+        }
+        match (self.get("kernel_arg_base_type").unwrap_or_default(), pointer_space) {
+            ("sampler_t", _) => ValueKind::Sampler,
+            ("queue_t", _) => ValueKind::Queue,
+            (name, Some(_)) if IMAGE_SHAPES.iter().any(|shape| name.starts_with(shape)) => ValueKind::Image,
+            (_, Some(space::LOCAL)) => ValueKind::DynamicSharedPointer,
+            (_, Some(_)) => ValueKind::GlobalBuffer,
+            (_, None) => ValueKind::ByValue,
+        }
+    }
 }
 
 fn explicit_argument(signature: &Signature, kernel: &Kernel, index: usize) -> Argument {
-    let (param, place) = (&signature.params[index], kernel.arguments[index]);
-    let said = |key: &str| signature.attached(key)?.get(index)?.string();
-    let owned = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-    let qualifier = |word: &str| said("kernel_arg_type_qual")?.split(' ').any(|said| said == word).then_some(true);
+    let param = &signature.params[index];
+    let described = Described { signature, index };
     let space = pointer_space(param);
-    let value_kind = match (said("kernel_arg_base_type").unwrap_or_default(), space) {
-        _ if qualifier("pipe").is_some() => ValueKind::Pipe,
-        ("sampler_t", _) => ValueKind::Sampler,
-        ("queue_t", _) => ValueKind::Queue,
-        (name, Some(_)) if IMAGE_SHAPES.iter().any(|shape| name.starts_with(shape)) => ValueKind::Image,
-        (_, Some(space::LOCAL)) => ValueKind::DynamicSharedPointer,
-        (_, Some(_)) => ValueKind::GlobalBuffer,
-        (_, None) => ValueKind::ByValue,
-    };
+    let value_kind = described.value_kind(space);
     let is_buffer = matches!(value_kind, ValueKind::GlobalBuffer | ValueKind::DynamicSharedPointer);
     Argument {
-        name: owned(said("kernel_arg_name").unwrap_or(&param.name)),
-        type_name: said("kernel_arg_type").and_then(owned),
-        offset: place.offset,
-        size: place.size,
+        name: non_empty(described.get("kernel_arg_name").unwrap_or(&param.name)),
+        type_name: described.get("kernel_arg_type").and_then(non_empty),
+        offset: kernel.arguments[index].offset,
+        size: kernel.arguments[index].size,
         value_kind,
-        address_space: space.filter(|_| is_buffer).and_then(address_space),
-        pointee_align: (space == Some(space::LOCAL)).then(|| param.align.unwrap_or(1)),
-        access: said("kernel_arg_access_qual").and_then(Access::from_name),
-        actual_access: space.and_then(|_| actual_access(param.flags)),
-        is_const: qualifier("const"),
-        is_restrict: qualifier("restrict"),
-        is_volatile: qualifier("volatile"),
-        is_pipe: qualifier("pipe"),
+        address_space: if is_buffer { space.and_then(address_space) } else { None },
+        pointee_align: if space == Some(space::LOCAL) { Some(param.align.unwrap_or(1)) } else { None },
+        access: described.get("kernel_arg_access_qual").and_then(Access::from_name),
+        actual_access: if space.is_some() { actual_access(param.flags) } else { None },
+        is_const: described.qualifier_entry("const"),
+        is_restrict: described.qualifier_entry("restrict"),
+        is_volatile: described.qualifier_entry("volatile"),
+        is_pipe: described.qualifier_entry("pipe"),
     }
+}
+
+fn non_empty(text: &str) -> Option<String> {
+    if text.is_empty() { None } else { Some(text.to_owned()) }
 }
 
 /// How the names of OpenCL's image types start.
@@ -94,10 +126,12 @@ fn address_space(space: u8) -> Option<AddressSpace> {
 
 /// Without `noalias`, the kernel might reach the same memory through another pointer.
 fn actual_access(flags: ParamFlags) -> Option<Access> {
-    match () {
-        _ if !flags.contains(ParamFlags::NO_ALIAS) => None,
-        _ if flags.contains(ParamFlags::READ_ONLY) => Some(Access::ReadOnly),
-        _ => flags.contains(ParamFlags::WRITE_ONLY).then_some(Access::WriteOnly),
+    if flags.contains(ParamFlags::NO_ALIAS | ParamFlags::READ_ONLY) {
+        Some(Access::ReadOnly)
+    } else if flags.contains(ParamFlags::NO_ALIAS | ParamFlags::WRITE_ONLY) {
+        Some(Access::WriteOnly)
+    } else {
+        None
     }
 }
 
@@ -106,7 +140,7 @@ fn hidden_arguments(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -
     let Some(start) = kernel.hidden_arguments else { return Vec::new() };
     let mut arguments = Vec::new();
     for (index, hidden) in hidden::ARGUMENTS.iter().enumerate() {
-        let may_be_read = kernel.unread_hidden_arguments >> index & 1 == 0;
+        let may_be_read = kernel.unread_hidden_arguments & (1 << index) == 0;
         let is_wanted = match hidden.kind {
             ValueKind::HiddenPrintfBuffer => info.named_metadata("llvm.printf.fmts").is_some(),
             ValueKind::HiddenDynamicLdsSize => may_use_dynamic_lds(info, signature),
@@ -120,7 +154,7 @@ fn hidden_arguments(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -
     arguments
 }
 
-/// Whether the runtime is to launch it when it loads the code object, or when it unloads it.
+/// Whether the runtime is to launch the kernel when it loads the code object, or when it unloads it.
 fn kind(signature: &Signature) -> Option<String> {
     let kinds = [("device-init", "init"), ("device-fini", "fini")];
     let (_, kind) = kinds.into_iter().find(|(attribute, _)| signature.attributes.get(attribute).is_some())?;

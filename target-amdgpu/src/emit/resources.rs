@@ -11,23 +11,29 @@ use crate::info::kernel::Kernel;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KernelResources {
+    /// The name of the kernel.
     pub name: String,
-    /// With VCC and the other special registers that are allocated as SGPRs.
+    /// The SGPRs, with VCC and the other special registers that are allocated as SGPRs.
     pub sgprs: u32,
-    /// Without the AGPRs. In a kernel that has AGPRs, this is rounded up to where they start.
+    /// The VGPRs, without the AGPRs. In a kernel that has AGPRs, this is rounded up to where they start.
     pub vgprs: u32,
+    /// The accumulation registers.
     pub agprs: u32,
+    /// How many SGPRs are spilled.
     pub spilled_sgprs: u32,
+    /// How many VGPRs are spilled.
     pub spilled_vgprs: u32,
-    /// For each work-group, without what a launch adds.
+    /// The LDS of each work-group, without what a launch adds.
     pub lds_bytes: u32,
-    /// For each work-item.
+    /// The scratch of each work-item.
     pub scratch_bytes: u32,
     /// Recursion, an indirect call or an `alloca` of variable size needs more scratch than that, which a launch adds.
     pub uses_dynamic_stack: bool,
+    /// The size of its own code.
     pub code_bytes: usize,
     /// How many of its waves a SIMD holds.
     pub occupancy: u32,
+    /// What keeps the occupancy from being higher.
     pub limited_by: OccupancyLimit,
 }
 
@@ -39,7 +45,9 @@ pub enum OccupancyLimit {
     WaveSlots,
     /// VGPRs and AGPRs together.
     Vgprs,
+    /// The SGPRs.
     Sgprs,
+    /// The LDS of its work-groups.
     Lds,
     /// The maximum in the attribute `amdgpu-waves-per-eu`.
     Request,
@@ -71,10 +79,14 @@ impl KernelResources {
             (gpu.waves_with_sgprs(descriptor.next_free_sgpr), OccupancyLimit::Sgprs),
             (gpu.waves_with_vgprs(kernel.least_vgprs(gpu)), OccupancyLimit::Request),
         ];
-        let (occupancy, limited_by) =
-            limits.into_iter().fold((gpu.max_waves(), OccupancyLimit::WaveSlots), |least, next| {
-                if next.0 < least.0 { next } else { least }
-            });
+        let mut occupancy = gpu.max_waves();
+        let mut limited_by = OccupancyLimit::WaveSlots;
+        for (waves, limit) in limits {
+            if waves < occupancy {
+                occupancy = waves;
+                limited_by = limit;
+            }
+        }
         let agprs = descriptor.next_free_vgpr.saturating_sub(descriptor.accum_offset);
         KernelResources {
             name: name.to_owned(),

@@ -5,6 +5,7 @@ use comber_mir::{Error, GlobalId, ModuleInfo, Result, Table};
 use super::Emitted;
 use crate::info::gpu::Gpu;
 use crate::info::kernel::Kernel;
+use crate::info::occupancy::ADDRESSABLE_VGPRS;
 
 /// One more than the highest register of each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,92 +36,132 @@ pub(super) struct Totals {
     pub is_dynamic: bool,
 }
 
-/// The totals of each function, in order.
-pub(super) fn sum(functions: &[Emitted], info: &ModuleInfo, gpu: &Gpu) -> Result<Vec<Totals>> {
-    let own = |function: &Emitted| {
+impl Totals {
+    /// What a function needs by itself.
+    fn of(function: &Emitted) -> Totals {
         let Kernel { scratch_size, stack, .. } = function.kernel;
         let bytes = u64::from(scratch_size) + u64::from(stack.outgoing_bytes);
         Totals { registers: function.code.registers, stack: bytes, is_dynamic: stack.is_dynamic }
-    };
-    let mut totals: Vec<Totals> = functions.iter().map(own).collect();
+    }
+}
+
+/// The calls between the module's functions, which are named by their indices.
+struct Calls {
+    /// For each function, the caller of each call to it.
+    callers: Vec<Vec<usize>>,
+    /// For each function, how many of those calls it makes.
+    outgoing: Vec<u32>,
+}
+
+/// The totals of each function, in order.
+pub(super) fn sum(functions: &[Emitted], info: &ModuleInfo, gpu: &Gpu) -> Result<Vec<Totals>> {
+    let mut totals: Vec<Totals> = functions.iter().map(Totals::of).collect();
     if functions.iter().all(|function| function.code.callees.is_empty()) {
         return Ok(totals);
     }
     let mut indices: Table<GlobalId, Option<usize>> = Table::new(None);
-    functions.iter().enumerate().for_each(|(index, function)| indices[function.symbol] = Some(index));
-    let callable = functions.iter().filter(|function| function.kernel.is_callee);
-    let any_function = callable.fold(Registers::default(), |most, function| most.max(function.code.registers));
+    let mut of_any_callee = Registers::default();
+    for (index, function) in functions.iter().enumerate() {
+        indices[function.symbol] = Some(index);
+        if function.kernel.is_callee {
+            of_any_callee = of_any_callee.max(function.code.registers);
+        }
+    }
 
-    let (mut callers, mut waiting) = (vec![Vec::new(); functions.len()], vec![0; functions.len()]);
+    let mut calls = Calls { callers: vec![Vec::new(); functions.len()], outgoing: vec![0; functions.len()] };
     for (caller, function) in functions.iter().enumerate() {
         for &callee in &function.code.callees {
             let body = callee.and_then(|id| indices[id]);
             if let Some(body) = body {
-                callers[body].push(caller);
-                waiting[caller] += 1;
+                calls.callers[body].push(caller);
+                calls.outgoing[caller] += 1;
             }
-            if body.is_none() || callee.is_some_and(|id| info[id].is_replaceable) {
+            let may_be_elsewhere = body.is_none() || callee.is_some_and(|id| info[id].is_replaceable);
+            if may_be_elsewhere {
                 let assumed = assume(&function.kernel, callee, info, gpu)?;
-                totals[caller].registers = totals[caller].registers.max(assumed).max(any_function);
+                totals[caller].registers = totals[caller].registers.max(assumed).max(of_any_callee);
                 totals[caller].is_dynamic = true;
             }
         }
     }
-    sum_stacks(functions, &callers, waiting, &mut totals);
-    let mut work: Vec<usize> = (0..functions.len()).collect();
-    while let Some(callee) = work.pop() {
-        for &caller in &callers[callee] {
-            let (old, called) = (totals[caller], totals[callee]);
-            totals[caller].registers = old.registers.max(called.registers);
-            totals[caller].is_dynamic |= called.is_dynamic;
-            work.extend((totals[caller] != old).then_some(caller));
-        }
-    }
+    sum_stacks(functions, &calls, &mut totals);
+    pass_up_to_callers(&calls, &mut totals);
     Ok(totals)
 }
 
-/// Callees first. A function that is left `waiting` for one leads to recursion.
-fn sum_stacks(functions: &[Emitted], callers: &[Vec<usize>], mut waiting: Vec<u32>, totals: &mut [Totals]) {
-    let mut ready: Vec<usize> = (0..functions.len()).filter(|&index| waiting[index] == 0).collect();
+/// Adds each callee's stack to its callers', callees first. A function whose callees never all finish has recursion.
+fn sum_stacks(functions: &[Emitted], calls: &Calls, totals: &mut [Totals]) {
     let add = |totals: &mut [Totals], caller: usize, callee: usize| {
         let through = u64::from(functions[caller].kernel.scratch_size) + totals[callee].stack;
         totals[caller].stack = totals[caller].stack.max(through);
     };
+    let mut waiting = calls.outgoing.clone();
+    let mut ready: Vec<usize> = (0..functions.len()).filter(|&index| waiting[index] == 0).collect();
     while let Some(callee) = ready.pop() {
-        for &caller in &callers[callee] {
+        for &caller in &calls.callers[callee] {
             add(totals, caller, callee);
             waiting[caller] -= 1;
-            ready.extend((waiting[caller] == 0).then_some(caller));
+            if waiting[caller] == 0 {
+                ready.push(caller);
+            }
         }
     }
     for callee in (0..functions.len()).filter(|&index| waiting[index] > 0) {
         totals[callee].is_dynamic = true;
-        callers[callee].iter().filter(|&&caller| caller != callee).for_each(|&caller| add(totals, caller, callee));
+        for &caller in &calls.callers[callee] {
+            if caller != callee {
+                add(totals, caller, callee);
+            }
+        }
+    }
+}
+
+/// Gives each function the registers of everything that it may reach, and a dynamic stack if any of that has one.
+fn pass_up_to_callers(calls: &Calls, totals: &mut [Totals]) {
+    let mut work: Vec<usize> = (0..totals.len()).collect();
+    while let Some(callee) = work.pop() {
+        let called = totals[callee];
+        for &caller in &calls.callers[callee] {
+            let old = totals[caller];
+            totals[caller].registers = old.registers.max(called.registers);
+            totals[caller].is_dynamic |= called.is_dynamic;
+            if totals[caller] != old {
+                work.push(caller);
+            }
+        }
     }
 }
 
 /// The registers of code that is compiled elsewhere: all that its declaration and its caller allow it.
 fn assume(caller: &Kernel, callee: Option<GlobalId>, info: &ModuleInfo, gpu: &Gpu) -> Result<Registers> {
-    let declared = callee.filter(|&id| info[id].signature().is_some()).map(|id| Kernel::new(gpu, &info[id], ""));
-    let declared = declared.transpose()?;
-    let limit = declared.as_ref().map_or_else(|| gpu.vgprs_for_any_workgroup(), |callee| callee.vgpr_limit(gpu));
-    let limit = limit.min(caller.vgpr_limit(gpu));
-    let has_agprs = !caller.forgoes_agprs && !declared.is_some_and(|callee| callee.forgoes_agprs);
-    let agprs = if has_agprs && gpu.features().agprs { limit / 2 } else { 0 };
-    let vgprs = (limit - agprs).min(crate::info::occupancy::ADDRESSABLE_VGPRS);
+    let mut limit = gpu.vgprs_for_any_workgroup();
+    let mut has_agprs = gpu.features().agprs && !caller.forgoes_agprs;
+    if let Some(id) = callee
+        && info[id].signature().is_some()
+    {
+        let declared = Kernel::new(gpu, &info[id], "")?;
+        limit = declared.vgpr_limit(gpu);
+        has_agprs &= !declared.forgoes_agprs;
+    }
+    limit = limit.min(caller.vgpr_limit(gpu));
+    let agprs = if has_agprs { limit / 2 } else { 0 };
+    let vgprs = (limit - agprs).min(ADDRESSABLE_VGPRS);
     Ok(Registers { sgprs: gpu.limits().addressable_sgprs, vgprs, agprs, uses_vcc: true })
 }
 
 /// Refuses a kernel that could not be launched with all that it calls.
 pub(super) fn check(function: &Emitted, totals: &Totals, info: &ModuleInfo, gpu: &Gpu) -> Result<()> {
-    let (symbol, processor) = (&info[function.symbol], gpu.processor());
-    let refuse = |needs: String| Err(Error::new(symbol.loc, format!("kernel `{}` needs {needs}", symbol.name)));
-    let (bytes, limit) = (totals.stack, gpu.max_scratch());
-    if bytes > limit.into() {
-        return refuse(format!("{bytes} bytes of scratch for each lane, but {processor} has {limit}"));
+    let symbol = &info[function.symbol];
+    let processor = gpu.processor();
+    let refuse = |needs: String| Err(Error::over_limit(symbol.loc, format!("kernel `{}` needs {needs}", symbol.name)));
+
+    let limit = gpu.max_scratch();
+    if totals.stack > limit.into() {
+        return refuse(format!("{} bytes of scratch for each lane, but {processor} has {limit}", totals.stack));
     }
-    let (needed, workitems) =
-        (gpu.combined_vgprs(totals.registers.vgprs, totals.registers.agprs), function.kernel.max_workgroup_size());
+
+    let needed = gpu.combined_vgprs(totals.registers.vgprs, totals.registers.agprs);
+    let workitems = function.kernel.max_workgroup_size();
     let limit = gpu.vgprs_for_workgroup(workitems);
     if needed > limit {
         return refuse(format!("{needed} vector registers, but {processor} has {limit} in work-groups of {workitems}"));

@@ -14,21 +14,27 @@ pub(crate) fn pairing(func: &Function, data: &InstData) -> Pairing {
     };
     let short = if opcode == op::V_FMA_F32_e64 { Some(op::V_FMAC_F32_e32) } else { opcode.e32() };
     let Some(short) = short.filter(|&short| has_dual_form(short)) else { return Pairing::Never };
-    let vgpr = |name: OperandName| {
-        let index = opcode.desc().index_of(name)?;
-        (bank_of(func, data.operands()[index].reg()?)? == Bank::Vgpr).then_some(index)
-    };
-    let mut slots = [vgpr(OperandName::Src0), vgpr(OperandName::Src1)];
-    let commutes = slots.iter().all(Option::is_some) && short.commuted().is_some();
+
+    let first = vgpr_index(func, data, OperandName::Src0);
+    let second = vgpr_index(func, data, OperandName::Src1);
     // Only a VGPR can be the second source, so shrinking puts a lone one there.
-    if slots[1].is_none() && short.desc().index_of(OperandName::Src1).is_some() {
-        slots.swap(0, 1);
-    }
-    let can_lead = Opcode::dual(short, op::V_MOV_B32_e32).is_some();
-    Pairing::Half(PairHalf { slots, commutes, accumulator: vgpr(OperandName::Src2), can_lead })
+    let will_swap = second.is_none() && short.desc().index_of(OperandName::Src1).is_some();
+    Pairing::Half(PairHalf {
+        slots: if will_swap { [second, first] } else { [first, second] },
+        commutes: first.is_some() && second.is_some() && short.commuted().is_some(),
+        accumulator: vgpr_index(func, data, OperandName::Src2),
+        can_lead: Opcode::dual(short, op::V_MOV_B32_e32).is_some(),
+    })
 }
 
+/// The index of the operand of this name, if that is a VGPR.
+fn vgpr_index(func: &Function, data: &InstData, name: OperandName) -> Option<usize> {
+    let index = data.mc()?.desc().index_of(name)?;
+    let bank = bank_of(func, data.operands()[index].reg()?)?;
+    if bank == Bank::Vgpr { Some(index) } else { None }
+}
+
+/// Whether a 32-bit opcode can be half of a pair. Every such opcode can follow a move.
 pub(crate) fn has_dual_form(opcode: Opcode) -> bool {
-    // Whatever has one can follow a move.
     Opcode::dual(op::V_MOV_B32_e32, opcode).is_some()
 }

@@ -3,40 +3,81 @@
 //!
 //! Needs the waits in place, since a wait ends a clause.
 
-use comber_amdgpu_mc::{Desc, Flags, Format, op};
+use comber_amdgpu_mc::{Desc, Flags, op};
 use comber_mir::{Function, Inst, Result};
 
 use super::edit::{insert_before, issued, with_imm};
 use crate::context::Context;
 
+/// Two instructions may share a clause if this is the same for both.
+#[derive(Clone, Copy, PartialEq)]
+struct ClauseType {
+    path: Path,
+    is_load: bool,
+}
+
+/// How an access gets to memory.
+#[derive(Clone, Copy, PartialEq)]
+enum Path {
+    Scalar,
+    Vector,
+    Flat,
+}
+
+/// A run of instructions of one type.
+struct Clause {
+    ty: ClauseType,
+    first: Inst,
+    length: u32,
+}
+
 pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let max_length = cx.gpu.limits().hard_clause_length as usize;
+    let max_length = cx.gpu.limits().hard_clause_length;
     if max_length == 0 {
         return Ok(());
     }
-    let mut clauses: Vec<(Inst, usize)> = Vec::new();
-    let mut run = Vec::new();
-    for &block in func.layout() {
-        run.clear();
-        run.extend(func.insts(block).filter_map(|inst| Some((inst, clause_type(issued(&func[inst])?)))));
-        let typed = run.chunk_by(|(_, ours), (_, theirs)| ours == theirs).filter(|members| members[0].1.is_some());
-        let long = typed.flat_map(|members| members.chunks(max_length)).filter(|members| members.len() > 1);
-        clauses.extend(long.map(|members| (members[0].0, members.len())));
-    }
-    for (first, length) in clauses {
-        insert_before(func, &cx.gpu, first, with_imm(op::S_CLAUSE, length as i64 - 1));
+    for clause in find_clauses(func, max_length) {
+        if clause.length > 1 {
+            insert_before(func, &cx.gpu, clause.first, with_imm(op::S_CLAUSE, i64::from(clause.length) - 1));
+        }
     }
     Ok(())
 }
 
-/// Two instructions may share a clause if this is the same for both. Atomics stay out.
-fn clause_type(desc: &Desc) -> Option<(Format, bool)> {
-    let is_plain_access = desc.is(Flags::SMEM | Flags::VMEM) && desc.is(Flags::LOAD) != desc.is(Flags::STORE);
-    // A true16 access is a pseudo instruction, so its flags must tell the format.
-    let format = match () {
-        _ if desc.is(Flags::SMEM) => Format::Smem,
-        _ if desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH) => Format::Global,
-        _ => Format::Flat,
+fn find_clauses(func: &Function, max_length: u32) -> Vec<Clause> {
+    let mut clauses = Vec::new();
+    for &block in func.layout() {
+        let mut open: Option<Clause> = None;
+        for inst in func.insts(block) {
+            let Some(desc) = issued(&func[inst]) else { continue };
+            let ty = clause_type(desc);
+            if let Some(clause) = &mut open
+                && Some(clause.ty) == ty
+                && clause.length < max_length
+            {
+                clause.length += 1;
+            } else {
+                clauses.extend(open);
+                open = ty.map(|ty| Clause { ty, first: inst, length: 1 });
+            }
+        }
+        clauses.extend(open);
+    }
+    clauses
+}
+
+/// Only plain loads and stores have a type, so atomics stay out of clauses.
+fn clause_type(desc: &Desc) -> Option<ClauseType> {
+    let is_load = desc.is(Flags::LOAD);
+    if !desc.is(Flags::SMEM | Flags::VMEM) || is_load == desc.is(Flags::STORE) {
+        return None;
+    }
+    let path = if desc.is(Flags::SMEM) {
+        Path::Scalar
+    } else if desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH) {
+        Path::Vector
+    } else {
+        Path::Flat
     };
-    is_plain_access.then_some((format, desc.is(Flags::LOAD)))
+    Some(ClauseType { path, is_load })
 }

@@ -19,7 +19,9 @@ pub(super) trait State: Clone + Default {
 pub(super) fn solve<S: State, E: Clone>(func: &Function, mut visit: impl FnMut(Block, &mut S, &mut Vec<E>)) -> Vec<E> {
     let layout = func.layout();
     let mut places = func.block_table(0);
-    layout.iter().enumerate().for_each(|(place, &block)| places[block] = place);
+    for (place, &block) in layout.iter().enumerate() {
+        places[block] = place;
+    }
     let mut starts = vec![S::default(); layout.len()];
     let mut edits = vec![Vec::new(); layout.len()];
     let mut is_queued = vec![true; layout.len()];
@@ -30,22 +32,37 @@ pub(super) fn solve<S: State, E: Clone>(func: &Function, mut visit: impl FnMut(B
         state.clone_from(&starts[place]);
         edits[place].clear();
         visit(layout[place], &mut state, &mut edits[place]);
-        for succ in func.succs(layout[place]).iter().map(|&succ| places[succ]) {
-            if starts[succ].join(&state) && !std::mem::replace(&mut is_queued[succ], true) {
-                work.push(Reverse(succ));
+        for &succ in func.succs(layout[place]) {
+            let succ_place = places[succ];
+            let has_grown = starts[succ_place].join(&state);
+            if has_grown && !is_queued[succ_place] {
+                is_queued[succ_place] = true;
+                work.push(Reverse(succ_place));
             }
         }
     }
     edits.concat()
 }
 
+/// Adds a member to a small set, unless it is there.
+pub(super) fn add_member<T: PartialEq>(set: &mut Vec<T>, member: T) {
+    if !set.contains(&member) {
+        set.push(member);
+    }
+}
+
 /// Adds the missing members of `theirs` to a small set, and returns whether there were any.
 pub(super) fn unite<T: Copy + PartialEq>(ours: &mut Vec<T>, theirs: &[T]) -> bool {
     let known = ours.len();
-    for member in theirs {
-        if !ours.contains(member) {
-            ours.push(*member);
-        }
+    for &member in theirs {
+        add_member(ours, member);
     }
     ours.len() > known
+}
+
+/// Sets our flag if theirs is set, and returns whether that changed it.
+pub(super) fn unite_flags(ours: &mut bool, theirs: bool) -> bool {
+    let is_news = theirs && !*ours;
+    *ours |= theirs;
+    is_news
 }

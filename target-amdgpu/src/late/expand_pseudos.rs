@@ -1,7 +1,8 @@
-//! Expands `SI_PC_ADD_REL_OFFSET`, whose three instructions must stay together, into a bundle.
+//! `postrapseudos`: expands `SI_PC_ADD_REL_OFFSET`, whose three instructions must stay together, into a bundle.
 
-use comber_amdgpu_mc::{OperandName, op};
-use comber_mir::{Function, G, Inst, InstFlags, Operand, Position, RegFlags, RegOperand, Result, SubReg};
+use comber_amdgpu_mc::{Opcode, OperandName, op};
+use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, PhysReg, Position, RegFlags, RegOperand};
+use comber_mir::{Result, SubReg};
 
 use super::edit::register;
 use crate::context::Context;
@@ -9,38 +10,51 @@ use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::registers::SCC;
 
-/// `s_getpc_b64` gives the address after itself. The two literals lie this many bytes further on.
+/// `s_getpc_b64` gives the address after itself. The literals of the two additions lie this many bytes further on.
 const LITERAL_DISTANCES: [i32; 2] = [4, 12];
 
 pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let pseudos: Vec<Inst> =
-        func.all_insts().filter(|&inst| func[inst].mc() == Some(op::SI_PC_ADD_REL_OFFSET)).collect();
-    pseudos.into_iter().for_each(|pseudo| expand_pc_relative(func, &cx.gpu, pseudo));
+    let is_pseudo = |&inst: &Inst| func[inst].mc() == Some(op::SI_PC_ADD_REL_OFFSET);
+    let pseudos: Vec<Inst> = func.all_insts().filter(is_pseudo).collect();
+    for pseudo in pseudos {
+        expand_pc_relative(func, &cx.gpu, pseudo);
+    }
     Ok(())
 }
 
 fn expand_pc_relative(func: &mut Function, gpu: &Gpu, pseudo: Inst) {
     let data = &func[pseudo];
     let address = register(data, OperandName::Sdst).expect("registers are allocated");
-    let add = |opcode, word: usize| {
-        let mut symbol = data.args()[word];
-        if let Operand::Global { offset, .. } = &mut symbol {
-            *offset = offset.wrapping_add(LITERAL_DISTANCES[word]);
-        }
-        let half = RegOperand::new(address.part(SubReg::words(word as u32, 1)));
-        NewInst::of(opcode, &[half.into(), half.into(), symbol])
-    };
-    let members = [NewInst::of(op::S_GETPC_B64, &[address.into()]), add(op::S_ADD_U32, 0), add(op::S_ADDC_U32, 1)];
+    let members = [
+        NewInst::of(op::S_GETPC_B64, &[address.into()]),
+        add_to_word(op::S_ADD_U32, data, address, 0),
+        add_to_word(op::S_ADDC_U32, data, address, 1),
+    ];
     let header = [address, SCC].map(|reg| RegOperand::new(reg).with(RegFlags::DEF | RegFlags::IMPLICIT).into());
     func.insert(Position::Before(pseudo), G::Bundle, &header, data.loc);
     for mut member in members {
         let inst = member.insert_before(gpu, func, pseudo);
-        func[inst].flags |= InstFlags::BUNDLED;
-        for operand in func[inst].operands_mut() {
-            if let Operand::Reg(reg) = operand {
-                reg.flags.set(RegFlags::INTERNAL, !reg.is_def());
-            }
-        }
+        mark_bundled(&mut func[inst]);
     }
     func.erase(pseudo);
+}
+
+/// Adds one word of the pseudo instruction's symbol to that word of the address.
+fn add_to_word(opcode: Opcode, pseudo: &InstData, address: PhysReg, word: usize) -> NewInst {
+    let mut symbol = pseudo.args()[word];
+    if let Operand::Global { offset, .. } = &mut symbol {
+        *offset = offset.wrapping_add(LITERAL_DISTANCES[word]);
+    }
+    let half = RegOperand::new(address.part(SubReg::words(word as u32, 1)));
+    NewInst::of(opcode, &[half.into(), half.into(), symbol])
+}
+
+/// Every register that a member reads comes from an earlier member.
+fn mark_bundled(member: &mut InstData) {
+    member.flags |= InstFlags::BUNDLED;
+    for operand in member.operands_mut() {
+        if let Operand::Reg(reg) = operand {
+            reg.flags.set(RegFlags::INTERNAL, !reg.is_def());
+        }
+    }
 }

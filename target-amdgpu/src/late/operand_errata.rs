@@ -7,12 +7,12 @@ use comber_amdgpu_mc::imm::sdwa;
 use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg, RegFile, op};
 use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result};
 
+use super::dual_issue::{misses_interlock, split_pair};
+use super::edit::{issued, reads, register, writes};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::registers::{mc_reg, phys};
-use crate::late::dual_issue::{misses_interlock, split_pair};
-use crate::late::edit::{issued, reads, register, writes};
 
 /// A wave owns a multiple of this many VGPRs, on the processors with [`Erratum::ShiftByLastVgpr`].
 const VGPR_GRANULE: u32 = 8;
@@ -23,7 +23,8 @@ pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context) -> Res
     let suspects: Vec<Inst> = func.all_insts().filter(|&inst| is_suspect(gpu, &func[inst])).collect();
     for inst in suspects {
         if let Some(amount) = amount_that_ends_a_granule(&func[inst]) {
-            if amount.index() >= *last_vgpr.get_or_insert_with(|| highest_vgpr(func)) {
+            let last = *last_vgpr.get_or_insert_with(|| highest_vgpr(func));
+            if amount.index() >= last {
                 move_amount(func, gpu, inst, amount);
             }
         } else if converts_fp8_without_sdwa(&func[inst]) {
@@ -41,8 +42,10 @@ fn is_suspect(gpu: &Gpu, data: &InstData) -> bool {
     if desc.format == Format::Vopd {
         return misses_interlock(gpu, data);
     }
-    amount_that_ends_a_granule(data).is_some() && gpu.has_erratum(Erratum::ShiftByLastVgpr)
-        || converts_fp8_without_sdwa(data) && gpu.has_erratum(Erratum::Fp8ConversionNeedsSdwa)
+    if amount_that_ends_a_granule(data).is_some() {
+        return gpu.has_erratum(Erratum::ShiftByLastVgpr);
+    }
+    converts_fp8_without_sdwa(data) && gpu.has_erratum(Erratum::Fp8ConversionNeedsSdwa)
 }
 
 /// The amount of a 64-bit shift, if it is in a VGPR that could be the wave's last.
@@ -54,7 +57,7 @@ fn amount_that_ends_a_granule(data: &InstData) -> Option<Reg> {
     }
     let amount = mc_reg(register(data, OperandName::Src0)?);
     let ends_a_granule = amount.file() == RegFile::Vgpr && (amount.index() + 1).is_multiple_of(VGPR_GRANULE);
-    ends_a_granule.then_some(amount)
+    if ends_a_granule { Some(amount) } else { None }
 }
 
 /// The wave owns at least the VGPRs up to this one, whatever calls the function.
@@ -83,32 +86,33 @@ fn move_amount(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg) {
 fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg, value: PhysReg) {
     let lowest_pair = Reg::vgpr(0, 2);
     let refuge = if phys(lowest_pair).overlaps(value) { Reg::vgpr(2, 2) } else { lowest_pair };
-    let mut swap_around = |left: Reg, right: Reg| {
-        let [left, right] = [left, right].map(|reg| RegOperand::new(phys(reg)));
-        let [from_left, from_right] = [left, right].map(|reg| Operand::from(reg.with(RegFlags::UNDEF)));
-        let mut swap = NewInst::of(op::V_SWAP_B32, &[left.into(), right.into(), from_right, from_left]);
-        swap.insert_before(gpu, func, shift);
-        swap.insert(gpu, func, func.after(shift), func[shift].loc);
-    };
-    swap_around(amount, refuge.dword(1));
+    swap_around(func, gpu, shift, amount, refuge.dword(1));
     // The amount may be the value's own high word, and then the whole value has to move.
     if value.overlaps(phys(amount)) {
-        swap_around(mc_reg(value).dword(0), refuge.dword(0));
+        swap_around(func, gpu, shift, mc_reg(value).dword(0), refuge.dword(0));
         func[shift].set(OperandName::Vdst, RegOperand::new(phys(refuge)).with(RegFlags::DEF));
         func[shift].set(OperandName::Src1, phys(refuge));
     }
     func[shift].set(OperandName::Src0, phys(refuge.dword(1)));
 }
 
+/// Exchanges two VGPRs before `inst`, and again after it.
+fn swap_around(func: &mut Function, gpu: &Gpu, inst: Inst, left: Reg, right: Reg) {
+    let result = |reg: Reg| Operand::from(phys(reg));
+    let source = |reg: Reg| Operand::from(RegOperand::new(phys(reg)).with(RegFlags::UNDEF));
+    let mut swap = NewInst::of(op::V_SWAP_B32, &[result(left), result(right), source(right), source(left)]);
+    swap.insert_before(gpu, func, inst);
+    swap.insert(gpu, func, func.after(inst), func[inst].loc);
+}
+
 /// Selection never makes such a conversion, but inline assembly can. DPP has no counterpart in SDWA.
 #[inline]
 fn converts_fp8_without_sdwa(data: &InstData) -> bool {
     use Operation::*;
-    issued(data).is_some_and(|desc| {
-        matches!(desc.operation, V_CVT_F32_FP8 | V_CVT_F32_BF8 | V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8)
-            && !desc.is(Flags::SDWA | Flags::DPP)
-            && register(data, OperandName::Src0).is_some()
-    })
+    let Some(desc) = issued(data) else { return false };
+    matches!(desc.operation, V_CVT_F32_FP8 | V_CVT_F32_BF8 | V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8)
+        && !desc.is(Flags::SDWA | Flags::DPP)
+        && register(data, OperandName::Src0).is_some()
 }
 
 fn use_sdwa(func: &mut Function, gpu: &Gpu, conversion: Inst) {
@@ -117,6 +121,7 @@ fn use_sdwa(func: &mut Function, gpu: &Gpu, conversion: Inst) {
     let opcode = opcode.sibling(Form::Sdwa, opcode.desc().variant()).expect("each conversion has an SDWA form");
     let is_packed = matches!(opcode.desc().operation, Operation::V_CVT_PK_F32_FP8 | Operation::V_CVT_PK_F32_BF8);
     let mut new = NewInst::like(opcode, data);
-    new.set(OperandName::Src0Sel, if is_packed { sdwa::WORD_0 } else { sdwa::BYTE_0 });
+    let lowest_part = if is_packed { sdwa::WORD_0 } else { sdwa::BYTE_0 };
+    new.set(OperandName::Src0Sel, lowest_part);
     new.replace(gpu, func, conversion);
 }

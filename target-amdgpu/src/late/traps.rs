@@ -16,8 +16,9 @@ use crate::info::registers::{M0, phys};
 
 const MSG_INTERRUPT: i64 = 1;
 const MSG_RTN_GET_DOORBELL: i64 = 128;
-/// An interrupt's payload has the queue's doorbell in these bits, and the reason above them.
+/// An interrupt's payload has the queue's doorbell in these bits.
 const DOORBELL_MASK: i64 = 0x3ff;
+/// The bit of an interrupt's payload that asks the host to abort the queue.
 const QUEUE_WAVE_ABORT: i64 = 0x400;
 /// The operand of `s_sethalt` that sets the fatal halt.
 const FATAL_HALT: i64 = 5;

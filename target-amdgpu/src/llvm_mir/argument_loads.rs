@@ -3,35 +3,19 @@
 //! comber's own pipeline puts them there. LLVM sinks each to the block that uses it, which then begins with a stall.
 
 use comber_amdgpu_mc::Flags;
-use comber_mir::{Function, MemFlags, Operand, Position, RegFlags};
+use comber_mir::{Function, Inst, InstData, MemFlags, Operand, Position, RegFlags};
 
-use super::objects::{Definition, copies_argument, definitions};
+use super::definitions::{Definition, Definitions, copies_argument};
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
 
 /// The most SGPRs that the moved loads may hold from the start.
 const MAX_WORDS: u32 = 24;
+const UNITS_PER_WORD: u32 = 2;
 
 pub(super) fn hoist_argument_loads(func: &mut Function, gpu: &Gpu) {
-    let (entry, definitions) = (func.entry(), definitions(func));
-    let is = |operand: &Operand, kind| operand.vreg().is_some_and(|reg| definitions[reg] == kind);
-    let Some(start) = func.insts(entry).find(|&inst| !copies_argument(&func[inst])) else { return };
-    let (mut loads, mut words) = (Vec::new(), 0);
-    for inst in func.layout()[1..].iter().flat_map(|&block| func.insts(block)) {
-        let data = &func[inst];
-        let ([result], [mem]) = (data.defs(), data.mem()) else { continue };
-        let can_move = data.is(Flags::SMEM)
-            && mem.is_simple()
-            && mem.flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE)
-            && is(result, Definition::Single)
-            && data.args().iter().all(|arg| arg.imm().is_some() || is(arg, Definition::Argument));
-        let size = u32::from(gpu.machine().operand_units(func, *result)) / 2;
-        if can_move && words + size <= MAX_WORDS {
-            words += size;
-            loads.push(inst);
-        }
-    }
-    for load in loads {
+    let Some(start) = func.insts(func.entry()).find(|&inst| !copies_argument(&func[inst])) else { return };
+    for load in choose_loads(func, gpu) {
         func.move_to(load, Position::Before(start));
         for operand in func[load].args_mut() {
             if let Operand::Reg(reg) = operand {
@@ -39,4 +23,33 @@ pub(super) fn hoist_argument_loads(func: &mut Function, gpu: &Gpu) {
             }
         }
     }
+}
+
+fn choose_loads(func: &Function, gpu: &Gpu) -> Vec<Inst> {
+    let definitions = Definitions::new(func);
+    let mut loads = Vec::new();
+    let mut words = 0;
+    for inst in func.layout()[1..].iter().flat_map(|&block| func.insts(block)) {
+        if !can_run_at_start(&func[inst], &definitions) {
+            continue;
+        }
+        let units = gpu.machine().operand_units(func, func[inst].defs()[0]);
+        let size = u32::from(units) / UNITS_PER_WORD;
+        if words + size <= MAX_WORDS {
+            words += size;
+            loads.push(inst);
+        }
+    }
+    loads
+}
+
+fn can_run_at_start(data: &InstData, definitions: &Definitions) -> bool {
+    let &[result] = data.defs() else { return false };
+    let [mem] = data.mem() else { return false };
+    let is_known_at_start = |&arg: &Operand| arg.imm().is_some() || definitions.of(arg) == Definition::Argument;
+    data.is(Flags::SMEM)
+        && mem.is_simple()
+        && mem.flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE)
+        && definitions.of(result) == Definition::Single
+        && data.args().iter().all(is_known_at_start)
 }

@@ -1,3 +1,19 @@
 //! The late passes on LLVM's MIR.
+//!
+//! They add what the function's own instructions need, each wait at the place that needs it. What happens around calls
+//! and returns is left to LLVM.
 
-pub(crate) use crate::late::{avoid_hazards, insert_hard_clauses, insert_waitcnts, shrink_instructions};
+use comber_mir::{Function, Result};
+
+use crate::context::Context;
+use crate::late::{Calls, WaitSettings, avoid_hazards_with, insert_waitcnts_with};
+
+pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<()> {
+    insert_waitcnts_with(func, cx, WaitSettings { joins_waits: false, calls: Calls::Ignored });
+    Ok(())
+}
+
+pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
+    avoid_hazards_with(func, cx, Calls::Ignored);
+    Ok(())
+}

@@ -3,10 +3,10 @@
 //! An access through a stack object's own index lies in that object. One straight through an argument lies in memory
 //! that was there before the call, and so in none of them.
 
-use comber_amdgpu_mc::Flags;
-use comber_amdgpu_mc::OperandName::{Saddr, Vaddr};
-use comber_mir::{Function, G, Inst, InstData, MemObject, MemOperand, Operand, Table, VReg};
+use comber_amdgpu_mc::{Flags, OperandName};
+use comber_mir::{Function, Inst, InstData, MemObject, MemOperand, Operand};
 
+use super::definitions::{Definition, Definitions};
 use crate::info::instr::TargetInst;
 
 /// Stands for all that the arguments point to.
@@ -17,46 +17,20 @@ pub(super) fn name_stack_objects(func: &mut Function) {
     if accesses.is_empty() {
         return;
     }
-    let definitions = definitions(func);
+    let definitions = Definitions::new(func);
     for inst in accesses {
-        let object = match [Saddr, Vaddr].map(|name| func[inst].get(name)) {
-            [Some(Operand::Frame(object)), _] | [None, Some(Operand::Frame(object))] => MemObject::Frame(object),
-            [None, Some(address)] if address.vreg().is_some_and(|reg| definitions[reg] == Definition::Argument) => {
-                CALLERS_MEMORY
-            }
-            _ => continue,
-        };
-        if let &[mem] = func[inst].mem() {
+        if let Some(object) = accessed_object(&func[inst], &definitions)
+            && let &[mem] = func[inst].mem()
+        {
             func.set_mem(inst, &[MemOperand { object, ..mem }]);
         }
     }
 }
 
-/// How a virtual register is defined.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Definition {
-    None,
-    /// Only by one of the copies that the function opens with.
-    Argument,
-    Single,
-    Several,
-}
-
-pub(super) fn copies_argument(data: &InstData) -> bool {
-    matches!((data.defs(), data.args()), ([to], [from, ..]) if data.opcode == G::Copy && to.vreg().is_some() && from.phys().is_some())
-}
-
-pub(super) fn definitions(func: &Function) -> Table<VReg, Definition> {
-    let (mut definitions, mut is_opening) = (func.vreg_table(Definition::None), true);
-    for data in func.all_insts().map(|inst| &func[inst]) {
-        is_opening &= data.block() == func.entry() && copies_argument(data);
-        for reg in data.regs().filter(|reg| reg.is_def()).filter_map(|reg| reg.vreg()) {
-            definitions[reg] = match definitions[reg] {
-                Definition::None if is_opening => Definition::Argument,
-                Definition::None => Definition::Single,
-                _ => Definition::Several,
-            };
-        }
+fn accessed_object(access: &InstData, definitions: &Definitions) -> Option<MemObject> {
+    match (access.get(OperandName::Saddr), access.get(OperandName::Vaddr)) {
+        (Some(Operand::Frame(object)), _) | (None, Some(Operand::Frame(object))) => Some(MemObject::Frame(object)),
+        (None, Some(address)) if definitions.of(address) == Definition::Argument => Some(CALLERS_MEMORY),
+        _ => None,
     }
-    definitions
 }

@@ -3,46 +3,60 @@
 //! The old and the new value can then share a register, and the back edge needs no move and no branch of its own.
 
 use comber_amdgpu_mc::{Flags, Format, Opcode};
-use comber_mir::{Function, G, Properties, VReg};
+use comber_mir::{Function, G, InstData, Properties, VReg};
 use comber_sched::{Mutation, NodeIndex, RegionDag};
 use smallvec::SmallVec;
 
 use crate::info::instr::TargetInst;
 
+/// Each counter costs a walk of the region, so only the first few are treated.
 const MAX_COUNTERS: usize = 8;
 
 pub(super) struct StepCountersLast;
+
+struct Step {
+    node: NodeIndex,
+    /// The result of the phi that the node computes the next value of.
+    counter: VReg,
+}
 
 impl Mutation for StepCountersLast {
     fn apply(&self, func: &Function, dag: &mut RegionDag) {
         if !func.properties.contains(Properties::SSA) || func.layout().len() == 1 {
             return;
         }
-        let steps = dag.nodes().filter_map(|node| Some((node, stepped_counter(func, dag, node)?)));
-        let steps: SmallVec<[_; MAX_COUNTERS]> = steps.take(MAX_COUNTERS).collect();
-        for (step, counter) in steps {
+        let steps = dag.nodes().filter_map(|node| as_step(func, dag, node));
+        let steps: SmallVec<[Step; MAX_COUNTERS]> = steps.take(MAX_COUNTERS).collect();
+        for step in steps {
             for user in dag.nodes().rev() {
-                if user != step && func[dag[user].inst].uses().any(|reg| reg == counter) {
-                    dag.order(user, step);
+                if user != step.node && func[dag[user].inst].uses().any(|reg| reg == step.counter) {
+                    dag.order(user, step.node);
                 }
             }
         }
     }
 }
 
-/// The phi that a node computes the next value of, if little in the region has to wait for that.
-fn stepped_counter(func: &Function, dag: &RegionDag, node: NodeIndex) -> Option<VReg> {
+/// The node as a step, if it is one that only comparisons in the region have to wait for.
+fn as_step(func: &Function, dag: &RegionDag, node: NodeIndex) -> Option<Step> {
     let data = &func[dag[node].inst];
-    let is_comparison = |(user, _)| {
-        let desc = func[dag[user].inst].mc().map(Opcode::desc);
-        desc.is_some_and(|desc| desc.is(Flags::COMPARE) || desc.format == Format::Sopc)
-    };
-    if !data.is(Flags::SALU | Flags::VALU) || data.is(Flags::MFMA | Flags::WMMA) || !dag.succs(node).all(is_comparison)
-    {
+    let is_plain_alu = data.is(Flags::SALU | Flags::VALU) && !data.is(Flags::MFMA | Flags::WMMA);
+    if !is_plain_alu || !dag.succs(node).all(|(user, _)| is_comparison(&func[dag[user].inst])) {
         return None;
     }
     let next = data.results().next()?;
-    data.uses().find(|&old| {
-        func.def_if(old, G::Phi).is_some_and(|phi| phi.args().len() == 4 && phi.uses().any(|reg| reg == next))
-    })
+    let counter = data.uses().find(|&old| is_phi_of(func, old, next))?;
+    Some(Step { node, counter })
+}
+
+fn is_comparison(data: &InstData) -> bool {
+    data.mc().map(Opcode::desc).is_some_and(|desc| desc.is(Flags::COMPARE) || desc.format == Format::Sopc)
+}
+
+/// Whether `reg` is a phi of two values, one of which is `next`.
+fn is_phi_of(func: &Function, reg: VReg, next: VReg) -> bool {
+    /// A phi has a value and a block for each predecessor.
+    const ARGS_OF_TWO_VALUES: usize = 4;
+    let Some(phi) = func.def_if(reg, G::Phi) else { return false };
+    phi.args().len() == ARGS_OF_TWO_VALUES && phi.uses().any(|value| value == next)
 }

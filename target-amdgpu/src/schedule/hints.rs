@@ -6,16 +6,20 @@ use bitflags::bitflags;
 use comber_amdgpu_mc::{Flags, op};
 use comber_mir::{Function, G, InstData};
 use comber_sched::{Mutation, NodeIndex, RegionDag};
+use rustc_hash::FxHashMap;
 
-use super::model::class;
+use super::timing::Class;
 use crate::info::instr::TargetInst;
 
 /// How many instructions a group may reject before it stays incomplete.
 const MAX_REJECTIONS: usize = 64;
 
+/// The strategies of `iglp_opt` for matrix products. The others are for attention, with its exponentials.
+const GEMM_STRATEGIES: [i64; 2] = [0, 1];
+
 bitflags! {
     /// The kinds of instruction that a hint's mask can name.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     struct Kinds: i64 {
         const ALU = 1;
         const VALU = 1 << 1;
@@ -35,14 +39,20 @@ impl Kinds {
     /// The bits that each name this instruction. There are none for scalar loads, fences and other side effects.
     fn of(data: &InstData) -> Kinds {
         let direction = |read, write| if data.is(Flags::STORE) { write } else { read };
-        match () {
-            _ if data.is(Flags::VMEM) => Kinds::VMEM | direction(Kinds::VMEM_READ, Kinds::VMEM_WRITE),
-            _ if data.is(Flags::DS) => Kinds::DS | direction(Kinds::DS_READ, Kinds::DS_WRITE),
-            _ if data.is(Flags::SMEM | Flags::EXP | Flags::SIDE_EFFECTS) => Kinds::empty(),
-            _ if data.is(Flags::MFMA | Flags::WMMA) => Kinds::ALU | Kinds::MATRIX,
-            _ if data.is(Flags::TRANS) => Kinds::ALU | Kinds::TRANS,
-            _ if data.is(Flags::SALU) => Kinds::ALU | Kinds::SALU,
-            _ => Kinds::ALU | Kinds::VALU,
+        if data.is(Flags::VMEM) {
+            Kinds::VMEM | direction(Kinds::VMEM_READ, Kinds::VMEM_WRITE)
+        } else if data.is(Flags::DS) {
+            Kinds::DS | direction(Kinds::DS_READ, Kinds::DS_WRITE)
+        } else if data.is(Flags::SMEM | Flags::EXP | Flags::SIDE_EFFECTS) {
+            Kinds::empty()
+        } else if data.is(Flags::MFMA | Flags::WMMA) {
+            Kinds::ALU | Kinds::MATRIX
+        } else if data.is(Flags::TRANS) {
+            Kinds::ALU | Kinds::TRANS
+        } else if data.is(Flags::SALU) {
+            Kinds::ALU | Kinds::SALU
+        } else {
+            Kinds::ALU | Kinds::VALU
         }
     }
 
@@ -51,52 +61,17 @@ impl Kinds {
     }
 }
 
-pub(super) struct Hints;
-
-impl Mutation for Hints {
-    fn apply(&self, func: &Function, dag: &mut RegionDag) {
-        let hints: Vec<NodeIndex> = dag.nodes().filter(|&node| dag[node].timing.class & class::HINT != 0).collect();
-        if hints.is_empty() {
-            return;
-        }
-        let data = |node: NodeIndex| &func[dag[node].inst];
-        let is_issued = |&node: &NodeIndex| dag[node].timing.slots != 0 && data(node).opcode != G::RegSequence;
-        let insts: Vec<_> = dag.nodes().filter(is_issued).map(|node| (node, Kinds::of(data(node)))).collect();
-        let all =
-            |opcode| hints.iter().map(|&node| (node, data(node))).filter(move |(_, data)| data.mc() == Some(opcode));
-        let barriers: Vec<_> = all(op::SCHED_BARRIER).map(|(node, data)| (node, Kinds::mask_of(data))).collect();
-        let mut groups: Vec<_> = all(op::SCHED_GROUP_BARRIER).map(|(node, data)| Group::new(node, data)).collect();
-        let strategy = all(op::IGLP_OPT).next().map(|(_, data)| data.imm_arg(0));
-
-        add_barriers(dag, &barriers, &insts);
-        groups.sort_by_key(|group| group.pipeline);
-        groups
-            .chunk_by(|left, right| left.pipeline == right.pipeline)
-            .for_each(|pipeline| add_pipeline(dag, pipeline, &insts));
-        match strategy {
-            Some(0 | 1) => interleave(dag, Kinds::DS, &insts),
-            Some(_) => interleave(dag, Kinds::TRANS, &insts),
-            None => {}
-        }
-    }
+/// An instruction that emits code.
+#[derive(Clone, Copy)]
+struct Issued {
+    node: NodeIndex,
+    kinds: Kinds,
 }
 
-/// Ties each instruction to the nearest barrier on either side that it may not cross. The barriers keep their order.
-fn add_barriers(dag: &mut RegionDag, barriers: &[(NodeIndex, Kinds)], insts: &[(NodeIndex, Kinds)]) {
-    barriers.windows(2).for_each(|pair| _ = dag.order(pair[0].0, pair[1].0));
-    let mut blocking: Vec<(Kinds, Vec<NodeIndex>)> = Vec::new();
-    for &(node, kinds) in insts {
-        let known = blocking.iter().position(|(known, _)| *known == kinds).unwrap_or_else(|| {
-            blocking.push((
-                kinds,
-                barriers.iter().filter(|(_, may_cross)| !may_cross.intersects(kinds)).map(|&(node, _)| node).collect(),
-            ));
-            blocking.len() - 1
-        });
-        let (before, after) = blocking[known].1.split_at(blocking[known].1.partition_point(|&barrier| barrier < node));
-        before.last().map(|&barrier| dag.order(barrier, node));
-        after.first().map(|&barrier| dag.order(node, barrier));
-    }
+/// A `sched_barrier`.
+struct Barrier {
+    node: NodeIndex,
+    may_cross: Kinds,
 }
 
 /// A `sched_group_barrier`: `size` instructions from before it, which come after the pipeline's earlier groups.
@@ -109,34 +84,94 @@ struct Group {
 
 impl Group {
     fn new(end: NodeIndex, data: &InstData) -> Group {
-        Group {
-            end,
-            kinds: Kinds::mask_of(data),
-            size: usize::try_from(data.imm_arg(1)).unwrap_or(0),
-            pipeline: data.imm_arg(2),
+        let size = usize::try_from(data.imm_arg(1)).unwrap_or(0);
+        Group { end, kinds: Kinds::mask_of(data), size, pipeline: data.imm_arg(2) }
+    }
+}
+
+pub(super) struct Hints;
+
+impl Mutation for Hints {
+    fn apply(&self, func: &Function, dag: &mut RegionDag) {
+        if !dag.nodes().any(|node| Class::of(dag[node].timing).contains(Class::HINT)) {
+            return;
+        }
+        let mut insts = Vec::new();
+        let mut barriers = Vec::new();
+        let mut groups = Vec::new();
+        let mut strategy = None;
+        for node in dag.nodes() {
+            let data = &func[dag[node].inst];
+            match data.mc() {
+                Some(op::SCHED_BARRIER) => barriers.push(Barrier { node, may_cross: Kinds::mask_of(data) }),
+                Some(op::SCHED_GROUP_BARRIER) => groups.push(Group::new(node, data)),
+                Some(op::IGLP_OPT) if strategy.is_none() => strategy = Some(data.imm_arg(0)),
+                _ => {}
+            }
+            if dag[node].timing.slots != 0 && data.opcode != G::RegSequence {
+                insts.push(Issued { node, kinds: Kinds::of(data) });
+            }
+        }
+
+        add_barriers(dag, &barriers, &insts);
+        groups.sort_by_key(|group| group.pipeline);
+        for pipeline in groups.chunk_by(|left, right| left.pipeline == right.pipeline) {
+            add_pipeline(dag, pipeline, &insts);
+        }
+        if let Some(strategy) = strategy {
+            let spread = if GEMM_STRATEGIES.contains(&strategy) { Kinds::DS } else { Kinds::TRANS };
+            interleave(dag, spread, &insts);
         }
     }
 }
 
+/// Ties each instruction to the nearest barrier on either side that it may not cross. The barriers keep their order.
+fn add_barriers(dag: &mut RegionDag, barriers: &[Barrier], insts: &[Issued]) {
+    for pair in barriers.windows(2) {
+        dag.order(pair[0].node, pair[1].node);
+    }
+    let mut blocking_by_kinds: FxHashMap<Kinds, Vec<NodeIndex>> = FxHashMap::default();
+    for &Issued { node, kinds } in insts {
+        let blocking = blocking_by_kinds.entry(kinds).or_insert_with(|| barriers_that_block(barriers, kinds));
+        let place = blocking.partition_point(|&barrier| barrier < node);
+        if let Some(&before) = blocking[..place].last() {
+            dag.order(before, node);
+        }
+        if let Some(&after) = blocking.get(place) {
+            dag.order(node, after);
+        }
+    }
+}
+
+fn barriers_that_block(barriers: &[Barrier], kinds: Kinds) -> Vec<NodeIndex> {
+    barriers.iter().filter(|barrier| !barrier.may_cross.intersects(kinds)).map(|barrier| barrier.node).collect()
+}
+
 /// Fills each group with the first instructions that can still follow the group before it.
-fn add_pipeline(dag: &mut RegionDag, groups: &[Group], insts: &[(NodeIndex, Kinds)]) {
-    let (mut is_taken, mut cursors) = (vec![false; insts.len()], Vec::<(Kinds, usize)>::new());
+fn add_pipeline(dag: &mut RegionDag, groups: &[Group], insts: &[Issued]) {
+    let mut is_taken = vec![false; insts.len()];
+    // What one group rejects precedes it, so the later groups of its kinds go on from where it stopped.
+    let mut cursors: FxHashMap<Kinds, usize> = FxHashMap::default();
     let mut start = None;
     for group in groups {
-        start.map(|start| dag.order(start, group.end));
-        let known = cursors.iter().position(|&(kinds, _)| kinds == group.kinds).unwrap_or_else(|| {
-            cursors.push((group.kinds, 0));
-            cursors.len() - 1
-        });
-        // What one group rejects precedes it, so the later ones would reject it too.
-        let (next, mut members, mut rejections) = (&mut cursors[known].1, 0, 0);
-        while let Some(&(node, kinds)) = insts
-            .get(*next)
-            .filter(|(node, _)| *node < group.end && members < group.size && rejections < MAX_REJECTIONS)
+        if let Some(start) = start {
+            dag.order(start, group.end);
+        }
+        let next = cursors.entry(group.kinds).or_insert(0);
+        let mut members = 0;
+        let mut rejections = 0;
+        while members < group.size
+            && rejections < MAX_REJECTIONS
+            && let Some(&Issued { node, kinds }) = insts.get(*next)
+            && node < group.end
         {
             if kinds.intersects(group.kinds) && !is_taken[*next] {
-                is_taken[*next] = start.is_none_or(|start| dag.order(start, node)) && dag.order(node, group.end);
-                *(if is_taken[*next] { &mut members } else { &mut rejections }) += 1;
+                if order_between(dag, start, node, group.end) {
+                    is_taken[*next] = true;
+                    members += 1;
+                } else {
+                    rejections += 1;
+                }
             }
             *next += 1;
         }
@@ -144,19 +179,33 @@ fn add_pipeline(dag: &mut RegionDag, groups: &[Group], insts: &[(NodeIndex, Kind
     }
 }
 
+/// Puts `node` after `start` and before `end`, and returns whether its dependences allow both.
+fn order_between(dag: &mut RegionDag, start: Option<NodeIndex>, node: NodeIndex, end: NodeIndex) -> bool {
+    if let Some(start) = start
+        && !dag.order(start, node)
+    {
+        return false;
+    }
+    dag.order(node, end)
+}
+
 /// Spreads the instructions of some kind evenly among the matrix instructions, as far as their dependences allow.
-fn interleave(dag: &mut RegionDag, spread: Kinds, insts: &[(NodeIndex, Kinds)]) {
-    let all = |wanted: Kinds| {
-        insts.iter().filter(|(_, kinds)| kinds.intersects(wanted)).map(|&(node, _)| node).collect::<Vec<_>>()
-    };
-    let (matrix, others) = (all(Kinds::MATRIX), all(spread));
+fn interleave(dag: &mut RegionDag, spread: Kinds, insts: &[Issued]) {
+    let matrix = nodes_of(insts, Kinds::MATRIX);
+    let others = nodes_of(insts, spread);
     let mut gap = 0;
     for (index, &node) in others.iter().enumerate() {
         // It goes just before the matrix instruction `gap`, or before the first later one that it does not depend on.
         gap = gap.max(index * matrix.len() / others.len());
-        while matrix.get(gap).is_some_and(|&next| !dag.order(node, next)) {
+        while gap < matrix.len() && !dag.order(node, matrix[gap]) {
             gap += 1;
         }
-        gap.checked_sub(1).map(|previous| dag.order(matrix[previous], node));
+        if gap > 0 {
+            dag.order(matrix[gap - 1], node);
+        }
     }
+}
+
+fn nodes_of(insts: &[Issued], kinds: Kinds) -> Vec<NodeIndex> {
+    insts.iter().filter(|inst| inst.kinds.intersects(kinds)).map(|inst| inst.node).collect()
 }

@@ -1,39 +1,51 @@
 //! `machine-scheduler` and `postmisched`: the generic scheduler, with AMDGPU's machine model, hints and stages.
+//!
+//! The first needs selected code with virtual registers, and sets the occupancy that allocation is to keep. The second
+//! needs physical registers. Both keep every instruction in its block, apart from those that are rematerialised.
 
-mod argument_loads;
+mod addresses;
 mod counters;
 mod explain;
 mod exports;
 mod hints;
-mod kills;
 mod mfma_form;
 mod model;
-mod objects;
 mod register_files;
 #[cfg(test)]
 mod tests;
+mod timing;
 
-use comber_mir::{Function, Result};
-use comber_sched::{ClusterMemory, Mutation, Rematerialize, Schedule};
+use comber_mir::{Effects, Function, InstData, Result};
+use comber_sched::{Rematerialize, Schedule};
 
-use self::counters::StepCountersLast;
-use self::exports::ClusterExports;
-use self::hints::Hints;
 use self::mfma_form::RewriteMfmaForm;
 use self::model::Model;
 use crate::context::Context;
 
-/// Accesses within one cache line.
-const CLUSTERS: ClusterMemory = ClusterMemory { span: 128, max_length: 4 };
-const MUTATIONS: [&dyn Mutation; 4] = [&ClusterExports, &CLUSTERS, &Hints, &StepCountersLast];
+/// What the schedulers need to know about where a function comes from.
+#[derive(Clone, Copy)]
+pub(crate) struct ScheduleSettings {
+    /// The effects of inline assembly that states them in its operands. It then moves like any other instruction.
+    pub inline_asm_effects: fn(&InstData) -> Option<Effects>,
+}
 
-/// Orders instructions before allocation, and sets the occupancy that allocation is to keep.
+impl ScheduleSettings {
+    /// For the code that comber selects.
+    const OWN: ScheduleSettings = ScheduleSettings { inline_asm_effects: |_| None };
+}
+
 pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if func.is_foreign() {
-        objects::name_stack_objects(func);
-        argument_loads::hoist_argument_loads(func, &cx.gpu);
-    }
-    let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
+    schedule_before_allocation(func, cx, ScheduleSettings::OWN);
+    Ok(())
+}
+
+pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+    schedule_after_allocation(func, cx, ScheduleSettings::OWN);
+    Ok(())
+}
+
+pub(crate) fn schedule_before_allocation(func: &mut Function, cx: &mut Context, settings: ScheduleSettings) {
+    let model = Model::new(&cx.gpu, &cx.kernel, settings);
     let mut schedule = Schedule::new(func, &model);
     schedule.raise_occupancy();
     // A kernel that this brings within the VGPRs gains occupancy, which AGPRs would not give it.
@@ -42,26 +54,24 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result
         schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
     }
     schedule.rewrite(func, &mut Rematerialize::to_spill_less());
-    finish(&mut schedule, func, cx, false);
+    choose_order(&mut schedule, cx);
+    explain::record(&schedule, func, cx, explain::Phase::BeforeAllocation);
+    schedule.apply(func);
     cx.kernel.target_occupancy = schedule.occupancy();
-    Ok(())
 }
 
-/// Orders instructions again on physical registers, now that the copies and spills are among them.
-pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let model = Model::new(&cx.gpu, &cx.kernel, &MUTATIONS);
-    finish(&mut Schedule::new(func, &model), func, cx, true);
-    if func.is_foreign() {
-        kills::recompute_kill_flags(func);
-    }
-    Ok(())
+/// Orders instructions again, now that the copies and spills are among them.
+pub(crate) fn schedule_after_allocation(func: &mut Function, cx: &Context, settings: ScheduleSettings) {
+    let model = Model::new(&cx.gpu, &cx.kernel, settings);
+    let mut schedule = Schedule::new(func, &model);
+    choose_order(&mut schedule, cx);
+    explain::record(&schedule, func, cx, explain::Phase::AfterAllocation);
+    schedule.apply(func);
 }
 
-fn finish(schedule: &mut Schedule, func: &mut Function, cx: &Context, is_after_allocation: bool) {
+fn choose_order(schedule: &mut Schedule, cx: &Context) {
     match cx.options.shuffle_schedule {
         Some(seed) => schedule.shuffle(seed),
         None => schedule.shorten(),
     }
-    explain::record(schedule, func, cx, is_after_allocation);
-    schedule.apply(func);
 }

@@ -1,93 +1,50 @@
-//! The machine model: the instruction table's costs, with the wait states of `late::hazards` as extra latency.
+//! AMDGPU as the generic scheduler sees it.
 
-use comber_amdgpu_mc::OperandName::{Offset, Offset0, Offset1, OpSel, Saddr, Sbase, Soffset, Srsrc, Swz, Vaddr};
-use comber_amdgpu_mc::{Desc, Flags, Format, Opcode, Operation, Unit, Variant, op};
+use comber_amdgpu_mc::{Desc, Flags, Opcode, Operation, op};
 use comber_codegen::regalloc::AllocTarget;
 use comber_mir::target::Machine;
-use comber_mir::{Effects, Function, G, InstData, InstFlags, Operand, PhysReg};
-use comber_sched::{Address, Description, Mutation, Pressure, Spills, Target, Timing};
+use comber_mir::{Effects, Function, G, InstData, InstFlags, PhysReg, RegOperand};
+use comber_sched::{Address, ClusterMemory, Description, Mutation, Pressure, Spills, Target, Timing};
 
+use super::counters::StepCountersLast;
+use super::exports::ClusterExports;
+use super::hints::Hints;
 use super::register_files::RegisterFiles;
-use crate::info::gpu::{Gpu, opcode_effects, space};
-use crate::info::instr::{TargetInst, bank_of, reads_lane};
+use super::timing::{self, Class};
+use super::{ScheduleSettings, addresses};
+use crate::info::gpu::{Gpu, opcode_effects};
+use crate::info::instr::TargetInst;
 use crate::info::kernel::Kernel;
-use crate::info::registers::{Bank, EXEC, MODE};
+use crate::info::registers::{EXEC, MODE};
 
-/// The bits of [`Timing::class`].
-pub(super) mod class {
-    pub const VALU: u8 = 1;
-    /// It gets no forwarded operands: an MFMA, DPP, or a read of one lane.
-    pub const UNFORWARDED: u8 = 1 << 1;
-    pub const VMEM: u8 = 1 << 2;
-    pub const LDS: u8 = 1 << 3;
-    pub const FENCE: u8 = 1 << 4;
-    pub const HINT: u8 = 1 << 5;
-    /// It may write a part of a register, which is forwarded late.
-    pub const PARTIAL: u8 = 1 << 6;
-    pub const DOT: u8 = 1 << 7;
-}
+/// Accesses within one cache line go together.
+const CLUSTER_ACCESSES: ClusterMemory = ClusterMemory { span: 128, max_length: 4 };
 
-/// The cycles after an MFMA's last pass until its result can be read (CDNA3 7.5).
-const MFMA_DRAIN: u16 = 4;
-
-/// In the flags of LLVM's `INLINEASM`: it has side effects, may load, or may store.
-const ASM_EFFECTS: i64 = 1 | 1 << 3 | 1 << 4;
-
-/// The bits of [`Target::memories`].
-const GLOBAL_MEMORY: u8 = 1;
-const LDS_MEMORY: u8 = 1 << 1;
-const SCRATCH_MEMORY: u8 = 1 << 2;
-
-pub(super) struct Model<'m> {
+pub(super) struct Model {
     gpu: Gpu,
     pub files: RegisterFiles,
-    mutations: &'m [&'m dyn Mutation],
+    settings: ScheduleSettings,
 }
 
-impl<'m> Model<'m> {
-    pub fn new(gpu: &Gpu, kernel: &Kernel, mutations: &'m [&'m dyn Mutation]) -> Self {
-        Model { gpu: *gpu, files: RegisterFiles::new(gpu, kernel), mutations }
-    }
-
-    #[inline]
-    fn timing(&self, opcode: Opcode) -> Timing {
-        let (cost, desc) = (self.gpu.cost_of(opcode), opcode.desc());
-        let when = |applies: bool, bit: u8| if applies { bit } else { 0 };
-        let class = when(desc.is(Flags::VALU), class::VALU)
-            | when(desc.is(Flags::MFMA | Flags::DPP) || reads_lane(desc), class::UNFORWARDED)
-            | when(desc.is(Flags::VMEM), class::VMEM)
-            | when(desc.is(Flags::DS), class::LDS)
-            | when(
-                desc.format == Format::Vop3p && desc.index_of(OpSel).is_some() || desc.is(Flags::SDWA),
-                class::PARTIAL,
-            )
-            | when(desc.is(Flags::DOT), class::DOT)
-            | when(opcode == op::ATOMIC_FENCE, class::FENCE)
-            | when(matches!(opcode, op::SCHED_BARRIER | op::SCHED_GROUP_BARRIER | op::IGLP_OPT), class::HINT);
-        let (latency, slots) =
-            if cost.unit == Unit::Xdl { (cost.latency + MFMA_DRAIN, 1) } else { (cost.latency, cost.held) };
-        Timing { latency, slots, unit: cost.unit as u8, held: cost.held, class }
+impl Model {
+    pub fn new(gpu: &Gpu, kernel: &Kernel, settings: ScheduleSettings) -> Self {
+        Model { gpu: *gpu, files: RegisterFiles::new(gpu, kernel), settings }
     }
 
     fn describe_generic(&self, func: &Function, data: &InstData) -> Description {
-        let moves = |result: Operand| {
-            let is_scalar = result.reg().and_then(|reg| bank_of(func, reg)) == Some(Bank::Sgpr);
-            let one = self.timing(if is_scalar { op::S_MOV_B32 } else { op::V_MOV_B32_e32 });
-            let slots = self.gpu.machine().operand_units(func, result).div_ceil(if is_scalar { 4 } else { 2 }).max(1);
-            Timing { latency: one.latency + u16::from(slots) - 1, slots, ..one }
-        };
-        let timing = match data.generic() {
-            Some(G::ImplicitDef | G::Kill | G::Bundle | G::Debug) => Timing::default(),
-            _ => data.defs().first().map_or(Timing::default(), |&result| moves(result)),
-        };
-        let llvm_flags =
-            (func.is_foreign() && data.opcode == G::InlineAsm).then(|| data.args().get(1)?.imm()).flatten();
-        if let Some(flags) = llvm_flags {
-            let effects = if flags & ASM_EFFECTS == 0 { Effects::empty() } else { data.generic_effects() };
-            return Description { timing: self.timing(op::V_MOV_B32_e32), effects, ..Description::default() };
+        if data.opcode == G::InlineAsm
+            && let Some(effects) = (self.settings.inline_asm_effects)(data)
+        {
+            let timing = timing::of_opcode(&self.gpu, op::V_MOV_B32_e32);
+            return Description { timing, effects, ..Description::default() };
         }
-        let is_boundary =
-            matches!(data.generic(), Some(G::InlineAsm | G::Call)) && !data.flags.contains(InstFlags::PURE);
+        let is_free = matches!(data.generic(), Some(G::ImplicitDef | G::Kill | G::Bundle | G::Debug));
+        let timing = match data.defs().first() {
+            Some(&result) if !is_free => timing::of_moves(&self.gpu, func, result),
+            _ => Timing::default(),
+        };
+        let runs_other_code = matches!(data.generic(), Some(G::InlineAsm | G::Call));
+        let is_boundary = runs_other_code && !data.flags.contains(InstFlags::PURE);
         Description { timing, effects: data.generic_effects(), is_boundary, is_constant: false }
     }
 }
@@ -95,73 +52,52 @@ impl<'m> Model<'m> {
 /// Whether an instruction does something that neither its operands nor the order of memory accesses account for.
 #[inline]
 fn is_opaque(opcode: Opcode, desc: &Desc) -> bool {
-    use Operation::*;
-    let orders_memory = || matches!(opcode, op::ATOMIC_FENCE | op::S_BARRIER | op::WAVE_BARRIER | op::S_WAITCNT);
-    let indexes_registers = matches!(
-        desc.operation,
-        S_MOVRELS_B32
-            | S_MOVRELS_B64
-            | S_MOVRELD_B32
-            | S_MOVRELD_B64
-            | S_MOVRELSD_2_B32
-            | V_MOVRELS_B32
-            | V_MOVRELD_B32
-            | V_MOVRELSD_B32
-            | V_MOVRELSD_2_B32
-            | V_SWAPREL_B32
-    );
+    if desc.is(Flags::CALL) || indexes_registers(desc.operation) {
+        return true;
+    }
     let is_access = desc.is(Flags::VMEM | Flags::DS | Flags::EXP);
-    indexes_registers || desc.is(Flags::CALL) || desc.is(Flags::SIDE_EFFECTS) && !is_access && !orders_memory()
+    let orders_memory = matches!(opcode, op::ATOMIC_FENCE | op::S_BARRIER | op::WAVE_BARRIER | op::S_WAITCNT);
+    desc.is(Flags::SIDE_EFFECTS) && !is_access && !orders_memory
 }
 
-/// The bytes that an LDS instruction with two offsets spans, if they are next to each other.
-fn paired_offset(data: &InstData, size: u32) -> Option<i64> {
+#[inline]
+fn indexes_registers(operation: Operation) -> bool {
     use Operation::*;
-    let is_plain = matches!(data.mc()?.desc().operation, DS_READ2_B32 | DS_READ2_B64 | DS_WRITE2_B32 | DS_WRITE2_B64);
-    (is_plain && data.imm(Offset0) + 1 == data.imm(Offset1)).then(|| data.imm(Offset0) * i64::from(size / 2))
+    matches!(operation, S_MOVRELS_B32 | S_MOVRELS_B64 | S_MOVRELD_B32 | S_MOVRELD_B64 | S_MOVRELSD_2_B32)
+        || matches!(operation, V_MOVRELS_B32 | V_MOVRELD_B32 | V_MOVRELSD_B32 | V_MOVRELSD_2_B32 | V_SWAPREL_B32)
 }
 
-impl Target for Model<'_> {
+impl Target for Model {
     fn machine(&self) -> &dyn Machine {
         &self.gpu
     }
 
     fn describe(&self, func: &Function, data: &InstData) -> Description {
         let Some(opcode) = data.mc() else { return self.describe_generic(func, data) };
-        let timing = self.timing(opcode);
-        if timing.class & class::HINT != 0 {
-            let is_boundary = opcode == op::SCHED_BARRIER && data.imm_arg(0) == 0;
-            return Description { timing, is_boundary, ..Description::default() };
+        let timing = timing::of_opcode(&self.gpu, opcode);
+        if Class::of(timing).contains(Class::HINT) {
+            let lets_nothing_cross = opcode == op::SCHED_BARRIER && data.imm_arg(0) == 0;
+            return Description { timing, is_boundary: lets_nothing_cross, ..Description::default() };
         }
-        let is_constant = self.gpu.constant_of(data).is_some();
         Description {
             timing,
+            // A mutation states the order of exports.
             effects: if opcode.desc().is(Flags::EXP) { Effects::empty() } else { opcode_effects(opcode) },
             is_boundary: is_opaque(opcode, opcode.desc()),
-            is_constant,
+            is_constant: self.gpu.constant_of(data).is_some(),
         }
     }
 
     fn operand_latency(&self, producer: Timing, consumer: Timing, bank: usize) -> u16 {
-        let is_scalar = bank == Bank::Sgpr as usize;
-        let latencies = &self.gpu.facts().latencies;
-        let hazard = match consumer.class {
-            _ if producer.class & class::VALU == 0 => 0,
-            bits if is_scalar && bits & class::VMEM != 0 => latencies.sgpr_to_memory,
-            bits if producer.class & !bits & class::DOT != 0 => latencies.dot_to_other,
-            bits if bits & (if is_scalar { class::VALU } else { class::UNFORWARDED }) != 0 => {
-                latencies.to_register_file
-            }
-            bits if producer.class & class::PARTIAL != 0 && bits & class::VALU != 0 => latencies.partial_result,
-            _ => 0,
-        };
+        let hazard = timing::hazard_latency(&self.gpu, Class::of(producer), Class::of(consumer), bank);
         producer.latency.max(hazard)
     }
 
     /// A fence waits for the accesses before it. Within a work-group that means LDS, unless its waves have two caches.
     fn order_latency(&self, earlier: Timing, later: Timing) -> u16 {
-        let awaited = if self.gpu.splits_workgroups() { class::LDS | class::VMEM } else { class::LDS };
-        if later.class & class::FENCE != 0 && earlier.class & awaited != 0 { earlier.latency } else { 0 }
+        let awaited = if self.gpu.splits_workgroups() { Class::LDS | Class::VMEM } else { Class::LDS };
+        let waits = Class::of(later).contains(Class::FENCE) && Class::of(earlier).intersects(awaited);
+        if waits { earlier.latency } else { 0 }
     }
 
     fn ambient_registers(&self) -> &[PhysReg] {
@@ -169,35 +105,15 @@ impl Target for Model<'_> {
     }
 
     fn memories(&self, space: u8) -> u8 {
-        match space {
-            space::FLAT => GLOBAL_MEMORY | LDS_MEMORY | SCRATCH_MEMORY,
-            space::LOCAL => LDS_MEMORY,
-            space::PRIVATE => SCRATCH_MEMORY,
-            _ => GLOBAL_MEMORY,
-        }
+        addresses::memories(space)
     }
 
     fn address(&self, data: &InstData) -> Option<Address> {
-        let (desc, [mem]) = (data.mc()?.desc(), data.mem()) else { return None };
-        let register = |name| data.get(name).and_then(Operand::reg);
-        let base = [
-            register(Vaddr),
-            register(Saddr).or_else(|| register(Srsrc)).or_else(|| register(Sbase)),
-            register(Soffset),
-        ];
-        // Where the address depends on M0, a symbol or the resource's swizzle, equal registers prove nothing.
-        let is_symbolic =
-            [Vaddr, Saddr].into_iter().any(|name| data.get(name).is_some_and(|operand| operand.reg().is_none()));
-        if is_symbolic || desc.is(Flags::LDS_DMA) || desc.is(Flags::DS) && base[0].is_none() || data.imm(Swz) != 0 {
-            return None;
-        }
-        let offset = data.get(Offset).map_or_else(|| paired_offset(data, mem.size), Operand::imm)?;
-        let mode = 2 * mem.space.min(u8::MAX / 2) + u8::from(desc.variant().contains(Variant::IDXEN));
-        Some(Address { base, mode, offset: offset + data.imm(Soffset), size: mem.size })
+        addresses::address(data)
     }
 
     fn mutations(&self) -> &[&dyn Mutation] {
-        self.mutations
+        &[&ClusterExports, &CLUSTER_ACCESSES, &Hints, &StepCountersLast]
     }
 
     fn occupancy(&self, peak: Pressure) -> u32 {
@@ -218,11 +134,14 @@ impl Target for Model<'_> {
 
     fn is_rematerializable(&self, data: &InstData) -> bool {
         let Some(opcode) = data.mc() else { return false };
-        let is_plain_alu =
-            opcode.desc().is(Flags::VALU | Flags::SALU) && !opcode.desc().is(Flags::COMPARE | Flags::DPP);
-        let is_self_contained = data.regs().all(|operand| {
-            operand.tied_to().is_none() && operand.phys().is_none_or(|reg| reg == EXEC && !operand.is_def())
-        });
-        is_plain_alu && is_self_contained && opcode_effects(opcode) == Effects::empty()
+        let desc = opcode.desc();
+        let is_plain_alu = desc.is(Flags::VALU | Flags::SALU) && !desc.is(Flags::COMPARE | Flags::DPP);
+        is_plain_alu && data.regs().all(is_free_to_copy) && opcode_effects(opcode) == Effects::empty()
     }
+}
+
+/// Whether a copy of an instruction may have this operand too: it is not tied, and is virtual or a read of EXEC.
+fn is_free_to_copy(operand: RegOperand) -> bool {
+    let reads_exec = operand.phys() == Some(EXEC) && !operand.is_def();
+    operand.tied_to().is_none() && (operand.phys().is_none() || reads_exec)
 }

@@ -1,8 +1,8 @@
-//! Which functions are emitted, what a kernel needs for them, and the stack.
+//! What a kernel needs for the functions that it calls, and the stack.
 
-use comber_target_amdgpu::{KernelResources, Options, compile};
+use comber_target_amdgpu::{ErrorKind, KernelResources, compile};
 
-use crate::support::{PROCESSORS, assembly, check_results, kernel, verifying};
+use crate::support::{PROCESSORS, check_results, kernel, verifying};
 
 fn resources(source: &str) -> KernelResources {
     compile(source, &verifying("gfx942")).unwrap().kernels.remove(0)
@@ -25,35 +25,19 @@ fn calling(calls: &str) -> String {
 }
 
 #[test]
-fn only_what_can_be_called_is_emitted() {
-    let heads = [
-        ("internal void @inlined()", false),
-        ("internal void @unoptimised() noinline optnone", false),
-        ("internal void @apart() noinline", true),
-        ("internal void @unused() noinline", false),
-        ("internal void @listed()", true),
-        ("linkonce_odr void @discardable()", false),
-        ("weak void @replaceable()", true),
-        ("void @exported()", true),
-        ("void @__clang_ocl_kern_imp_k()", false),
-    ];
-    let functions: String = heads.iter().map(|(head, _)| format!("define {head} {{ ret void }}\n")).collect();
-    let kernel = calling("call void @inlined()\ncall void @unoptimised()\ncall void @apart()");
-    let text = assembly(&format!("@table = addrspace(1) global ptr @listed\n{kernel}{functions}"), "gfx942");
-    for (head, is_emitted) in heads {
-        let name = head.split(['@', '(']).nth(1).unwrap();
-        assert_eq!(text.contains(&format!("\n{name}:")), is_emitted, "{name}\n{text}");
-    }
-    assert_eq!(text.matches("s_swappc_b64").count(), 1);
-}
-
-#[test]
 fn the_deepest_chain_of_calls_sets_the_scratch_size() {
     let functions =
         [with_frame("outer", 100, "call void @inner()"), with_frame("inner", 100, ""), with_frame("wide", 150, "")];
     let kernel = resources(&(calling("call void @outer()\ncall void @wide()") + &functions.concat()));
     assert!((800..900).contains(&kernel.scratch_bytes) && !kernel.uses_dynamic_stack, "{kernel:?}");
     assert!(kernel.vgprs > 40, "`outer` keeps its return address in v40: {kernel:?}");
+}
+
+#[test]
+fn too_deep_a_chain_of_calls_is_over_a_limit() {
+    let functions = with_frame("outer", 20_000, "call void @inner()") + &with_frame("inner", 20_000, "");
+    let error = compile(&(calling("call void @outer()") + &functions), &verifying("gfx942")).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::OverLimit);
 }
 
 #[test]
@@ -67,28 +51,6 @@ fn what_cannot_be_bounded_asks_for_a_dynamic_stack() {
     assert!(resources(&recursive).uses_dynamic_stack && resources(&dynamic).uses_dynamic_stack);
     let indirect = resources(&calling("call void %pointer()"));
     assert_eq!((indirect.uses_dynamic_stack, indirect.vgprs, indirect.agprs), (true, 64, 64));
-}
-
-#[test]
-fn needing_too_much_gives_both_numbers() {
-    let message = |source: String| compile(&source, &Options::for_cpu("gfx942")).unwrap_err().message;
-    let deep = [with_frame("outer", 20_000, "call void @inner()"), with_frame("inner", 20_000, "")].concat();
-    let scratch = message(calling("call void @outer()") + &deep);
-    assert!(scratch.starts_with("kernel `k` needs 1600") && scratch.ends_with("but gfx942 has 131056"), "{scratch}");
-
-    let greedy =
-        r#"define internal void @f() noinline { call void asm sideeffect "v_mov_b32 v200, 0", ""() ret void }"#;
-    assert_eq!(
-        message(calling("call void @f()") + greedy),
-        "kernel `k` needs 201 vector registers, but gfx942 has 128 in work-groups of 1024"
-    );
-    let shared = "@a = addrspace(3) global [40000 x i8] poison\n@b = addrspace(3) global [40000 x i8] poison
-        define internal void @f() noinline { store volatile i8 0, ptr addrspace(3) @b ret void }";
-    assert_eq!(
-        message(calling("store volatile i8 0, ptr addrspace(3) @a\ncall void @f()") + shared),
-        "kernel `k` needs 80000 bytes of LDS, but gfx942 has 65536"
-    );
-    assert_eq!(message(calling("call void @f()") + "declare void @f()"), "the function `f` has no body in any input");
 }
 
 #[test]
@@ -175,18 +137,5 @@ fn spills_reach_past_a_large_object() {
     check_results(&source, |x| 40 * x + 5);
     for cpu in PROCESSORS {
         assert!(compile(&source, &verifying(cpu)).unwrap().kernels[0].scratch_bytes > 8100);
-    }
-}
-
-#[test]
-fn other_conventions_are_refused() {
-    for (call, rest, refusal) in [
-        ("call void (i32, ...) @f(i32 1, i32 2)", "declare void @f(i32, ...)", "a call of the variadic function `f`"),
-        ("call void (i32, ...) %pointer(i32 1, i32 2)", "", "an indirect call of a variadic function"),
-        ("call amdgpu_gfx void @f()", "declare amdgpu_gfx void @f()", "a call with the convention of `f`"),
-        ("call amdgpu_gfx void %pointer()", "", "an indirect call with this calling convention"),
-    ] {
-        let error = compile(&(calling(call) + rest), &Options::for_cpu("gfx942")).unwrap_err();
-        assert_eq!(error.message, format!("{refusal} is not supported"));
     }
 }

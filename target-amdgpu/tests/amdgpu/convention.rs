@@ -135,7 +135,8 @@ fn in_scalar_registers() -> Pair {
     );
     let rest = format!("declare i32 @f(<24 x i32> inreg, <32 x i32>) {waived}");
     let terms = lines(24, |index| {
-        let (before, factor) = (if index == 0 { "%x".to_owned() } else { format!("%sum{}", index - 1) }, index + 1);
+        let before = if index == 0 { "%x".to_owned() } else { format!("%sum{}", index - 1) };
+        let factor = index + 1;
         format!(
             "%word{index} = extractelement <24 x i32> %scalars, i32 {index}
             %term{index} = mul i32 %word{index}, {factor}
@@ -267,8 +268,10 @@ impl Pair {
 fn callers_and_callees_agree() {
     for (pair, (cpu, features)) in pairs().iter().flat_map(|pair| TARGETS.map(|target| (pair, target))) {
         for level in [0, 2] {
-            let (mut options, sources) = (verifying(cpu), pair.sources());
-            (options.features, options.opt_level) = (features.to_owned(), level);
+            let mut options = verifying(cpu);
+            let sources = pair.sources();
+            options.features = features.to_owned();
+            options.opt_level = level;
             let code = compile_linked(&sources.each_ref().map(|source| Input::text("", source)), &options).unwrap();
             pair.check(&code.bytes, &format!("{cpu} {features} -O{level}"));
         }
@@ -291,8 +294,10 @@ fn check_with_llc(side: usize) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let objects = ["comber", "llc"].map(|name| folder.join(format!("convention-{side}-{name}.o")));
     for (pair, target) in pairs().iter().flat_map(|pair| TARGETS.map(|target| (pair, target))) {
-        let (mut options, sources) = (verifying(target.0), pair.sources());
-        (options.features, options.file_type) = (target.1.to_owned(), FileType::Relocatable);
+        let mut options = verifying(target.0);
+        let sources = pair.sources();
+        options.features = target.1.to_owned();
+        options.file_type = FileType::Relocatable;
         std::fs::write(&objects[0], compile(&sources[1 - side], &options).unwrap().bytes).unwrap();
         llc(&sources[side], target, &objects[1]);
         let linked = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).args(&objects).output().unwrap();

@@ -8,20 +8,26 @@ use crate::support::{COLLATZ, PROCESSORS, kernel, run, verifying};
 fn check(source: &str, expected: impl Fn(u32) -> u32) -> Vec<KernelResources> {
     let inputs: Vec<u32> = (0..100).collect();
     let results: Vec<u32> = inputs.iter().map(|&x| expected(x)).collect();
-    let setups = PROCESSORS.into_iter().flat_map(|cpu| [(cpu, 0), (cpu, 2)]);
-    let checked = setups.flat_map(|(cpu, level)| {
-        let mut options = verifying(cpu);
-        options.opt_level = level;
-        let output = compile(source, &options).unwrap();
-        assert_eq!(run(&output.bytes, &inputs), results, "{cpu} -O{level}");
-        output.kernels
-    });
-    checked.collect()
+    let mut kernels = Vec::new();
+    for cpu in PROCESSORS {
+        for level in [0, 2] {
+            let mut options = verifying(cpu);
+            options.opt_level = level;
+            let output = compile(source, &options).unwrap();
+            assert_eq!(run(&output.bytes, &inputs), results, "{cpu} -O{level}");
+            kernels.extend(output.kernels);
+        }
+    }
+    kernels
 }
 
 #[test]
 fn lanes_leave_a_loop_at_different_times() {
-    let step = |&n: &u32| (n > 1).then_some(if n % 2 == 1 { 3 * n + 1 } else { n / 2 });
+    let step = |&n: &u32| match n {
+        0 | 1 => None,
+        _ if n % 2 == 1 => Some(3 * n + 1),
+        _ => Some(n / 2),
+    };
     check(&kernel("", COLLATZ), |x| std::iter::successors(Some(x), step).count() as u32 - 1);
 }
 

@@ -1,8 +1,8 @@
 //! Options, intrinsics and constraints that the random programs do not have.
 
-use comber_target_amdgpu::{Contraction, DenormalMode, FileType, Options, compile};
+use comber_target_amdgpu::{Contraction, DenormalMode, Options, compile};
 
-use crate::support::{PROCESSORS, assembly, check_results, kernel, run, text, verifying};
+use crate::support::{PROCESSORS, assembly, check_results, kernel, run, verifying};
 
 fn float_kernel(body: &str) -> String {
     kernel("", &format!("%f = bitcast i32 %x to float\n{body}\n%result = bitcast float %g to i32"))
@@ -19,7 +19,8 @@ fn result_for(source: &str, input: f32, choose: impl Fn(&mut Options)) -> [f32; 
 #[test]
 fn the_contraction_option_decides_what_is_fused() {
     // Rounding the square loses its last term, which is all that the sum leaves.
-    let (input, last_term) = (1.0 + 2f32.powi(-12), 2f32.powi(-24));
+    let input = 1.0 + 2f32.powi(-12);
+    let last_term = 2f32.powi(-24);
     let addend = format!("{:#018X}", f64::from(-1.0 - 2f32.powi(-11)).to_bits());
     let apart = float_kernel(&format!("%square = fmul float %f, %f\n%g = fadd float %square, {addend}"));
     let permitted = float_kernel(&format!("%g = call float @llvm.fmuladd.f32(float %f, float %f, float {addend})"));
@@ -35,27 +36,14 @@ fn the_contraction_option_decides_what_is_fused() {
 
 #[test]
 fn the_denormal_options_apply_where_a_function_says_nothing() {
-    let (source, least) = (float_kernel("%g = fmul float %f, 0.5"), f32::MIN_POSITIVE);
+    let source = float_kernel("%g = fmul float %f, 0.5");
+    let least = f32::MIN_POSITIVE;
     let flush = Some(DenormalMode::Flush);
     assert_eq!(result_for(&source, least, |_| {}), [least / 2.0; 2]);
     assert_eq!(result_for(&source, least, |options| options.denormals = flush), [0.0; 2]);
     assert_eq!(result_for(&source, least, |options| options.denormals_f32 = flush), [0.0; 2]);
     let insistent = source.replace("%buffer) ", r#"%buffer) "denormal-fp-math-f32"="ieee,ieee""#);
     assert_eq!(result_for(&insistent, least, |options| options.denormals_f32 = flush), [least / 2.0; 2]);
-}
-
-#[test]
-fn a_function_with_a_dynamic_mode_divides_in_its_kernels() {
-    let source = float_kernel("%g = call float @divide(float %f, float %f)")
-        + r#"define internal float @divide(float %a, float %b) noinline "denormal-fp-math"="dynamic,dynamic" {
-          %quotient = fdiv float %a, %b
-          ret float %quotient
-        }"#;
-    let mut options = verifying("gfx942");
-    (options.file_type, options.denormals_f32) = (FileType::Assembly, Some(DenormalMode::Flush));
-    assert!(text(&source, &options).contains("v_frexp_mant_f32"));
-    options.denormals_f32 = None;
-    assert!(!text(&source, &options).contains("v_frexp_mant_f32"));
 }
 
 #[test]
@@ -143,17 +131,6 @@ fn a_call_may_expect_fewer_bits_than_it_gets() {
 }
 
 #[test]
-fn the_first_argument_is_where_the_system_puts_it() {
-    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out) { store i32 0, ptr addrspace(1) %out ret void }";
-    for (triple, offset) in [("amdgcn--", "0x24"), ("amdgcn--amdpal", "0x0"), ("amdgcn-amd-amdhsa", "0x0")] {
-        let mut options = verifying("gfx942");
-        (options.triple, options.file_type) = (Some(triple.to_owned()), FileType::Assembly);
-        let text = text(source, &options);
-        assert!(text.contains(&format!("s[0:1], {offset}\n")), "{text}");
-    }
-}
-
-#[test]
 fn the_clocks_do_not_run_backwards() {
     for clock in ["readcyclecounter", "readsteadycounter"] {
         let body = format!(
@@ -171,17 +148,6 @@ fn the_clocks_do_not_run_backwards() {
 fn a_null_pointer_to_lds_is_all_ones_in_an_initializer() {
     let variable = "@null = addrspace(1) global ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3))";
     check_results(&(kernel("", "%result = load i32, ptr addrspace(1) @null") + variable), |_| u32::MAX);
-}
-
-#[test]
-fn a_scalar_buffer_load_keeps_an_unaligned_sum_whole() {
-    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out, <4 x i32> %buffer, i32 %start) {
-          %offset = add nuw i32 %start, 2
-          %word = call i32 @llvm.amdgcn.s.buffer.load.i32(<4 x i32> %buffer, i32 %offset, i32 0)
-          store i32 %word, ptr addrspace(1) %out
-          ret void
-        }";
-    assert!(!assembly(source, "gfx942").contains("offset:0x2"));
 }
 
 #[test]

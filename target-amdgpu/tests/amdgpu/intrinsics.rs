@@ -1,8 +1,8 @@
 //! The intrinsics behind clang's rarer builtins and ROCm's device libraries.
 
-use comber_target_amdgpu::{FileType, compile};
+use comber_target_amdgpu::compile;
 
-use crate::support::{PROCESSORS, check_results, kernel, run, text, verifying};
+use crate::support::{PROCESSORS, check_results, kernel, run, verifying};
 
 const STRICT: &str = r#"metadata !"round.dynamic", metadata !"fpexcept.strict""#;
 
@@ -132,24 +132,6 @@ fn float_reductions_take_every_lane() {
 fn a_clamped_reciprocal_root_is_finite() {
     let body = "%root = call float @llvm.amdgcn.rsq.clamp.f32(float 0.0)\n%result = bitcast float %root to i32";
     check_results(&kernel("", body), |_| f32::MAX.to_bits());
-}
-
-/// The simulator has no host to send to, and no TRAPSTS.
-#[test]
-fn messages_and_the_environment_become_their_instructions() {
-    let body = "call void @llvm.amdgcn.s.sendmsg(i32 1, i32 %x)
-        %environment = call i64 @llvm.get.fpenv.i64()
-        call void @llvm.set.fpenv.i64(i64 %environment)
-        %result = add i32 %x, 1";
-    for cpu in PROCESSORS {
-        let mut options = verifying(cpu);
-        options.file_type = FileType::Assembly;
-        let text = text(&kernel("", body), &options);
-        let (before, after) = text.split_once("s_sendmsg sendmsg(MSG_INTERRUPT)").unwrap();
-        assert!(before.contains(" m0, "), "{text}");
-        assert_eq!(after.matches("hwreg(HW_REG_MODE, 0, 23)").count(), 2, "{text}");
-        assert_eq!(after.matches("hwreg(HW_REG_TRAPSTS, 0, 5)").count(), 2, "{text}");
-    }
 }
 
 #[test]

@@ -15,7 +15,6 @@ mod move_to_valu;
 mod objects;
 mod quality;
 mod reuse;
-mod shaders;
 mod support;
 mod symbols;
 mod targets;

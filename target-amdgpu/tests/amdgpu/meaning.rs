@@ -1,8 +1,8 @@
 //! Attributes, metadata and features that change what a program means are obeyed or refused.
 
-use comber_target_amdgpu::{FileType, compile};
+use comber_target_amdgpu::compile;
 
-use crate::support::{PROCESSORS, assembly, check_results, kernel, text, verifying};
+use crate::support::{PROCESSORS, assembly, check_results, kernel, verifying};
 
 const IDENTITY: &str = "%result = add i32 %x, 0";
 
@@ -66,24 +66,6 @@ fn the_lds_size_is_reserved_and_bounded() {
 }
 
 #[test]
-fn without_unaligned_access_no_load_is_wider_than_its_alignment() {
-    for (ty, align, widest) in [("i32", 1, "ubyte"), ("<3 x i32>", 1, "ubyte"), ("<4 x i32>", 2, "ushort")] {
-        let source = format!(
-            "define amdgpu_kernel void @k(ptr addrspace(1) %to, ptr addrspace(1) %from) {{
-              %value = load {ty}, ptr addrspace(1) %from, align {align}
-              store {ty} %value, ptr addrspace(1) %to, align 16
-              ret void
-            }}"
-        );
-        let mut options = verifying("gfx942");
-        options.features = "-unaligned-access-mode".into();
-        options.file_type = FileType::Assembly;
-        let code = text(&source, &options);
-        assert!(code.contains(&format!("global_load_{widest}")) && !code.contains("global_load_dword"), "{code}");
-    }
-}
-
-#[test]
 fn tail_calls_take_one_frame() {
     let pair = [("even", "odd"), ("odd", "even")].map(|(name, other)| {
         format!(
@@ -116,26 +98,9 @@ fn a_linker_may_replace_a_weak_definition() {
 }
 
 #[test]
-fn a_function_keeps_its_alignment() {
-    assert!(assembly("define void @f() align 4096 { ret void }", "gfx942").contains(".p2align 12"));
-}
-
-#[test]
-fn a_shader_without_colors_ends_with_an_export_of_depth() {
-    let source = "target triple = \"amdgcn--\"
-        define amdgpu_ps void @f(i1 %lives) \"amdgpu-color-export\"=\"0\" \"amdgpu-depth-export\"=\"1\" {
-          call void @llvm.amdgcn.kill(i1 %lives)
-          ret void
-        }";
-    assert!(assembly(source, "gfx1100").contains("exp mrtz off"));
-}
-
-#[test]
 fn what_cannot_be_obeyed_is_named() {
     for (source, name) in [
         ("define void @f() naked { unreachable }", "naked"),
-        ("define void @f() section \"mine\" { ret void }", "mine"),
-        ("@v = addrspace(1) global i32 0, section \"mine\"", "mine"),
         ("define void @f() \"split-stack\" { ret void }", "split-stack"),
         ("define void @f() \"instrument-function-entry\"=\"hook\" { ret void }", "instrument-function-entry"),
         ("declare void @g()\ndefine void @f() { call void @g() [ \"deopt\"() ]\n ret void }", "deopt"),

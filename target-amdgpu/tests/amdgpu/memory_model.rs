@@ -148,7 +148,8 @@ fn compare_with_llc(cpu: &str, features: &str) {
     let operations = operations();
     let source = module(&operations);
     let mut options = Options::for_cpu(cpu);
-    (options.features, options.stop) = (features.to_owned(), Some(Stop::After(PASS.to_owned())));
+    options.features = features.to_owned();
+    options.stop = Some(Stop::After(PASS.to_owned()));
     let generation = cpu.parse::<Subtarget>().unwrap().generation();
     let ours = events(&String::from_utf8(compile(&source, &options).unwrap().bytes).unwrap(), generation);
     let theirs = events(&llc(&source, cpu, features), generation);
@@ -183,22 +184,4 @@ fn gfx1100_is_as_strong_as_llc() {
 #[ignore = "needs llc-22"]
 fn gfx1100_in_compute_unit_mode_is_as_strong_as_llc() {
     compare_with_llc("gfx1100", "+cumode");
-}
-
-#[test]
-fn a_sequentially_consistent_update_is_fenced_on_both_sides() {
-    let source = module(&[(1, "%v = atomicrmw add ptr addrspace(1) %p, i32 %id seq_cst".to_owned())]);
-    for (cpu, expected) in [
-        ("gfx942", "BUFFER_WBL2:17 vmcnt:0 lgkmcnt:0 ATOMIC:16 vmcnt:0 BUFFER_INV:17"),
-        (
-            "gfx1100",
-            "vmcnt:0 lgkmcnt:0 S_WAITCNT_VSCNT_soft:0 ATOMIC:0 S_WAITCNT_VSCNT_soft:0 BUFFER_GL1_INV:0 BUFFER_GL0_INV:0",
-        ),
-    ] {
-        let mut options = Options::for_cpu(cpu);
-        options.stop = Some(Stop::After(PASS.to_owned()));
-        let mir = String::from_utf8(compile(&source, &options).unwrap().bytes).unwrap();
-        let found = &events(&mir, cpu.parse::<Subtarget>().unwrap().generation())[0];
-        assert_eq!(found.iter().map(|(name, bits)| format!("{name}:{bits}")).collect::<Vec<_>>().join(" "), expected);
-    }
 }

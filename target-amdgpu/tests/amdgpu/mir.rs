@@ -42,9 +42,11 @@ fn resumes_after_every_pass(source: &str) {
         let whole = compile(source, &timing).unwrap();
         let mut resumed = 0;
         for (pass, _) in &whole.trace.times {
-            let (mut first, mut second) = (verifying(cpu), verifying(cpu));
+            let mut first = verifying(cpu);
+            let mut second = verifying(cpu);
             first.stop = Some(Stop::After(pass.to_string()));
-            (second.language, second.start) = (Language::Mir, first.stop.clone());
+            second.language = Language::Mir;
+            second.start = first.stop.clone();
             // Reading and emitting are timed too, and are no passes.
             let Ok(stopped) = compile(source, &first) else { continue };
             let finished = compile(str::from_utf8(&stopped.bytes).unwrap(), &second).unwrap();
@@ -80,9 +82,11 @@ fn the_verifier_names_the_rule_and_the_instruction() {
 
 #[test]
 fn notes_are_checked() {
-    let (mut first, mut second) = (verifying("gfx942"), verifying("gfx942"));
+    let mut first = verifying("gfx942");
+    let mut second = verifying("gfx942");
     first.stop = Some(Stop::After("machine-scheduler".into()));
-    (second.language, second.start) = (Language::Mir, first.stop.clone());
+    second.language = Language::Mir;
+    second.start = first.stop.clone();
     let stopped = text(&kernel("", COLLATZ), &first);
     for (note, is_read) in
         [("sgprs 12", true), ("agprs 0", true), ("argument 8 4", false), ("target-occupancy 99", false)]
@@ -111,9 +115,11 @@ fn edited_operands_are_refused_before_a_pass_meets_them() {
         ("amdgpu-isel", "COPY", "REG_SEQUENCE %bb.0"),
         ("regalloc", "S_BRANCH", "S_BRANCH 65535"),
     ] {
-        let (mut first, mut second) = (verifying("gfx942"), Options::for_cpu("gfx942"));
+        let mut first = verifying("gfx942");
+        let mut second = Options::for_cpu("gfx942");
         first.stop = Some(Stop::After(pass.into()));
-        (second.language, second.start) = (Language::Mir, first.stop.clone());
+        second.language = Language::Mir;
+        second.start = first.stop.clone();
         let stopped = text(&kernel("", &body), &first);
         let (before, rest) = stopped.split_once(&format!(" {opcode} ")).unwrap_or_else(|| panic!("{opcode}"));
         let source = format!("{before} {edited}\n{}", rest.split_once('\n').unwrap().1);

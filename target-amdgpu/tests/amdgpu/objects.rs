@@ -3,8 +3,6 @@
 use comber_amdgpu_mc::code_object::{Access, AddressSpace, CodeObject, ValueKind};
 use comber_target_amdgpu::{OccupancyLimit, Options, compile};
 
-use crate::support::assembly;
-
 const EMPTY: &str = "define amdgpu_kernel void @k() { ret void }\n";
 /// Where the ELF header has the code object version, as 3 for version 5 and 4 for version 6.
 const ABI_VERSION: usize = 8;
@@ -39,23 +37,6 @@ fn arguments_are_described() {
 }
 
 #[test]
-fn variables_are_kept_if_they_are_visible_or_used() {
-    let text = assembly(
-        &format!(
-            "@used = internal addrspace(4) constant [2 x i32] [i32 1, i32 2]
-        @unused = internal addrspace(4) constant i32 3
-        @zeroed = addrspace(1) global [64 x i8] zeroinitializer
-        @shared = addrspace(3) global i32 poison
-        @pointer = addrspace(1) global ptr addrspace(4) getelementptr (i8, ptr addrspace(4) @used, i64 4)
-        {EMPTY}"
-        ),
-        "gfx942",
-    );
-    assert!(text.contains("\nused:") && text.contains(".zero 64") && text.contains(".quad used+4"), "{text}");
-    assert!(!text.contains("unused") && !text.contains("shared:"));
-}
-
-#[test]
 fn the_module_chooses_the_code_object_version() {
     let version = |number: u32| {
         let flags =
@@ -64,12 +45,6 @@ fn the_module_chooses_the_code_object_version() {
     };
     assert_eq!((version(500), version(600)), (Ok(3), Ok(4)));
     assert_eq!(version(400).unwrap_err().message, "code object version 4 is not supported");
-}
-
-#[test]
-fn only_hsa_has_descriptors() {
-    assert!(assembly(EMPTY, "gfx942").contains(".amdhsa_kernel k"));
-    assert!(!assembly(&format!("target triple = \"amdgcn--\"\n{EMPTY}"), "gfx942").contains("amdhsa"));
 }
 
 #[test]

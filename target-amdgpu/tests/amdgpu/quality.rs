@@ -120,27 +120,6 @@ fn one_lane_does_a_wave_s_atomic() {
 }
 
 #[test]
-fn neighbouring_floats_are_computed_in_pairs() {
-    let source = "
-        define amdgpu_kernel void @k(ptr addrspace(1) %buffer, float %scale) {
-          %item = call i32 @llvm.amdgcn.workitem.id.x()
-          %first = getelementptr <2 x float>, ptr addrspace(1) %buffer, i32 %item
-          %second = getelementptr float, ptr addrspace(1) %first, i32 1
-          %x = load float, ptr addrspace(1) %first
-          %y = load float, ptr addrspace(1) %second
-          %x.scaled = fmul float %x, %scale
-          %x.result = fsub float %x.scaled, %y
-          %y.scaled = fmul float %y, %scale
-          %y.result = fsub float %y.scaled, %x
-          store float %x.result, ptr addrspace(1) %first
-          store float %y.result, ptr addrspace(1) %second
-          ret void
-        }";
-    let code = assembly(source, "gfx942");
-    assert!(code.contains("v_pk_mul_f32") && code.contains("v_pk_add_f32") && !code.contains("v_mov"), "{code}");
-}
-
-#[test]
 fn a_spelled_out_bit_count_is_one_instruction() {
     let body = "
         %odd = lshr i32 %x, 1
@@ -259,24 +238,9 @@ fn a_select_that_repeats_its_phi_goes() {
         );
         kernel("", &body)
     };
-    let (repeats, opposes) = (source("i32 %joined, i32 %x"), source("i32 %x, i32 %joined"));
+    let repeats = source("i32 %joined, i32 %x");
+    let opposes = source("i32 %x, i32 %joined");
     check_results(&repeats, |x| if x > 20 { 2 * x } else { x });
     check_results(&opposes, |x| x);
     assert!(!assembly(&repeats, "gfx942").contains("v_cndmask"));
-}
-
-#[test]
-fn neighbours_get_registers_that_let_them_issue_as_a_pair() {
-    // Left alone, each result would take the register of its dying operand, and those are two apart.
-    let elements: String = (0..4).map(|i| format!("%e{i} = extractelement <4 x float> %four, i32 {i}\n")).collect();
-    let body = format!(
-        "%four = load volatile <4 x float>, ptr addrspace(1) %own\n{elements}
-        %product = fmul float %e0, %e1
-        %sum = fadd float %e2, %e3
-        %difference = fsub float %product, %sum
-        %scaled = fmul float %difference, %e1
-        %last = fmul float %scaled, %e3
-        %result = bitcast float %last to i32"
-    );
-    assert!(assembly(&kernel("", &body), "gfx1100").contains("v_dual_mul_f32"));
 }

@@ -12,8 +12,8 @@ fn many_kernels(body: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn a_reused_compiler_gives_the_bytes_of_a_fresh_one() {
-    let (sources, options) =
-        ([kernel("", COLLATZ), kernel("", "%result = mul i32 %x, %x")], Options::for_cpu("gfx942"));
+    let sources = [kernel("", COLLATZ), kernel("", "%result = mul i32 %x, %x")];
+    let options = Options::for_cpu("gfx942");
     let fresh = sources.each_ref().map(|source| compile(source, &options).unwrap().bytes);
     let check = || {
         let mut compiler = Compiler::new();
@@ -22,7 +22,11 @@ fn a_reused_compiler_gives_the_bytes_of_a_fresh_one() {
             assert_eq!(compiler.compile(&sources[index], &options).unwrap().bytes, fresh[index]);
         }
     };
-    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(check)));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(check);
+        }
+    });
 }
 
 #[test]
@@ -34,7 +38,8 @@ fn threads_change_neither_the_bytes_nor_the_error() {
         format!("%moved = {shuffle}\n{}", COLLATZ.replace("%x", "%moved"))
     });
     let mut options = Options::for_cpu("gfx1100");
-    let (bytes, error) = (compile(&good, &options).unwrap().bytes, compile(&bad, &options).unwrap_err());
+    let bytes = compile(&good, &options).unwrap().bytes;
+    let error = compile(&bad, &options).unwrap_err();
     options.parallel = true;
     for threads in [1, 2, 5] {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {

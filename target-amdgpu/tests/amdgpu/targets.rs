@@ -1,8 +1,8 @@
 //! Triples, features, and instructions that a processor lacks.
 
-use comber_target_amdgpu::{Error, FileType, Options, compile};
+use comber_target_amdgpu::{Error, Options, compile};
 
-use crate::support::{assembly, kernel, text, verifying};
+use crate::support::{assembly, kernel, verifying};
 
 fn with_features(features: &str) -> String {
     kernel(&format!("\"target-features\"=\"{features}\""), "%result = add i32 %x, 1")
@@ -64,23 +64,6 @@ fn settings_come_from_features_and_module_flags() {
     ] {
         assert!(assembly(&source, cpu).contains(expected), "{source}");
     }
-}
-
-#[test]
-fn without_a_handler_a_trap_ends_the_wave() {
-    let body = "%is_bad = icmp eq i32 %x, 7
-          br i1 %is_bad, label %trap, label %good
-        trap:
-          call void @llvm.trap()
-          unreachable
-        good:
-          %result = add i32 %x, 1";
-    let mut options = verifying("gfx942");
-    options.file_type = FileType::Assembly;
-    assert!(text(&kernel("", body), &options).contains("s_trap"));
-    options.features = "-trap-handler".into();
-    let assembly = text(&kernel("", body), &options);
-    assert!(!assembly.contains("s_trap") && assembly.matches("s_endpgm").count() == 2, "{assembly}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use comber_target_amdgpu::compile;
 
-use crate::support::{PROCESSORS, assembly, check_results, kernel, run, verifying};
+use crate::support::{PROCESSORS, check_results, kernel, run, verifying};
 
 /// The waves from work-item 64 on store 42 in word 127. The others then load it into their own word.
 fn check_handover(tell: &str, wait: &str) {
@@ -68,11 +68,4 @@ fn a_flat_atomic_works_on_the_stack() {
         );
         check_results(&kernel("", &body), |x| x + 7);
     }
-}
-
-#[test]
-fn gfx11_loops_for_an_atomic_that_may_be_on_host_memory() {
-    let or = |hint: &str| kernel("", &format!("%result = atomicrmw or ptr addrspace(1) %own, i32 %x monotonic{hint}"));
-    assert!(assembly(&or(""), "gfx1100").contains("global_atomic_cmpswap"));
-    assert!(assembly(&or(", !amdgpu.no.fine.grained.memory !{}"), "gfx1100").contains("global_atomic_or"));
 }

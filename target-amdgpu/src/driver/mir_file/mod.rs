@@ -1,7 +1,7 @@
 //! MIR files, as `-stop-after` writes them and `-start-after` and `-run-pass` read them.
 //!
 //! One that comber makes from IR embeds a [`stub`] module, and keeps what the passes have decided about each kernel in
-//! [`notes`]. One that came from LLVM gets its own module and shell back.
+//! [`notes`]. What only one from LLVM needs is in [`llvm_mir`](crate::llvm_mir).
 
 mod check;
 mod notes;
@@ -14,16 +14,16 @@ pub(crate) use check::check_own;
 use comber_amdgpu_mc::Reg;
 use comber_mir::analysis::LiveRegs;
 use comber_mir::text::Printer;
-use comber_mir::{CallingConv, Function, GlobalId, ModuleInfo, Properties};
+use comber_mir::{CallingConv, Function, GlobalId, ModuleInfo, PhysReg, Properties};
 pub(crate) use notes::Notes;
-pub(crate) use read::{adopt_shell, read_function};
+pub(crate) use read::read_function;
 
 use crate::context::Context;
 use crate::info::gpu::Gpu;
-use crate::info::kernel::FloatMode;
 use crate::info::occupancy::ADDRESSABLE_VGPRS;
 use crate::info::registers::phys;
 use crate::intrinsics::Amdgcn;
+use crate::llvm_mir::mode_flags;
 
 /// A function that comber made, after the required pass `done`. An allocated one gets its blocks' live-in lists here.
 pub(crate) fn print_document(func: &mut Function, cx: &Context, done: &str) -> String {
@@ -33,19 +33,12 @@ pub(crate) fn print_document(func: &mut Function, cx: &Context, done: &str) -> S
     to_text(|out| write_document(func, cx, done, out))
 }
 
-/// A function that was read from LLVM's `document`.
-pub(crate) fn print_foreign(func: &Function, cx: &Context, document: &comber_mir::text::Document) -> String {
-    let occupancy = Some(cx.kernel.target_occupancy).filter(|&waves| waves > 0);
-    let changes = Vec::from_iter(occupancy.map(|waves| ("occupancy", waves.to_string())));
-    to_text(|out| document.write(&Printer::new(func, cx.info, Some(&cx.gpu), Some(&Amdgcn)), &changes, out))
-}
-
 /// The module that declares what these functions name. `info.triple` must be the triple in force.
 pub(crate) fn print_stub(functions: &[GlobalId], info: &ModuleInfo, gpu: &Gpu, features: &str) -> String {
     to_text(|out| stub::write(functions, info, gpu, features, out))
 }
 
-fn to_text(write: impl FnOnce(&mut String) -> fmt::Result) -> String {
+pub(super) fn to_text(write: impl FnOnce(&mut String) -> fmt::Result) -> String {
     let mut text = String::new();
     write(&mut text).expect("a string takes any text");
     text
@@ -53,17 +46,24 @@ fn to_text(write: impl FnOnce(&mut String) -> fmt::Result) -> String {
 
 fn list_live_ins(func: &mut Function, gpu: &Gpu) {
     let live = LiveRegs::new(func, gpu);
-    let sgprs = (0..gpu.limits().addressable_sgprs).map(|index| Reg::sgpr(index, 1));
-    let vectors = [Reg::vgpr, Reg::agpr].into_iter().flat_map(|file| (0..ADDRESSABLE_VGPRS).map(move |at| file(at, 1)));
-    let tracked = [Reg::SCC, Reg::VCC_LO, Reg::VCC_HI].into_iter().chain(sgprs).chain(vectors).map(phys);
+    let tracked = tracked_registers(gpu);
     for block in func.layout().to_vec() {
-        *func.live_ins_mut(block) = tracked.clone().filter(|&reg| live.live_in(block).overlaps(reg)).collect();
+        *func.live_ins_mut(block) = tracked.iter().copied().filter(|&reg| live.live_in(block).overlaps(reg)).collect();
     }
     func.properties |= Properties::TRACKS_LIVENESS;
 }
 
+/// The single registers that a live-in list can have.
+fn tracked_registers(gpu: &Gpu) -> Vec<PhysReg> {
+    let mut tracked = vec![Reg::SCC, Reg::VCC_LO, Reg::VCC_HI];
+    tracked.extend((0..gpu.limits().addressable_sgprs).map(|index| Reg::sgpr(index, 1)));
+    tracked.extend((0..ADDRESSABLE_VGPRS).map(|index| Reg::vgpr(index, 1)));
+    tracked.extend((0..ADDRESSABLE_VGPRS).map(|index| Reg::agpr(index, 1)));
+    tracked.into_iter().map(phys).collect()
+}
+
 fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -> fmt::Result {
-    let (kernel, mut mode) = (&cx.kernel, cx.kernel.mode);
+    let kernel = &cx.kernel;
     writeln!(out, "---\nname: '{}'", cx.info.symbol_name(func.symbol).replace('\'', "''"))?;
     writeln!(out, "tracksRegLiveness: {}", func.properties.contains(Properties::TRACKS_LIVENESS))?;
     if func.properties.contains(Properties::ALLOCATED) {
@@ -76,6 +76,7 @@ fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -
     }
     writeln!(out, "machineFunctionInfo:\n  ldsSize: {}", kernel.lds_size)?;
     writeln!(out, "  isEntryFunction: {}\n  mode:", cx.info.signature(func).conv != CallingConv::C)?;
+    let mut mode = kernel.mode;
     for (key, value) in mode_flags(&mut mode) {
         writeln!(out, "    {key}: {value}")?;
     }
@@ -85,16 +86,4 @@ fn write_document(func: &Function, cx: &Context, done: &str, out: &mut String) -
     notes::write_notes(kernel, done, out)?;
     printer.body(out)?;
     out.write_str("...\n")
-}
-
-/// The parts of a mode, by their keys in a document.
-fn mode_flags(mode: &mut FloatMode) -> [(&'static str, &mut bool); 6] {
-    [
-        ("ieee", &mut mode.ieee),
-        ("dx10-clamp", &mut mode.dx10_clamp),
-        ("fp32-input-denormals", &mut mode.f32.inputs),
-        ("fp32-output-denormals", &mut mode.f32.outputs),
-        ("fp64-fp16-input-denormals", &mut mode.f16_f64.inputs),
-        ("fp64-fp16-output-denormals", &mut mode.f16_f64.outputs),
-    ]
 }

@@ -12,6 +12,7 @@ use crate::info::kernel::{Argument, Kernel};
 
 /// A field of a kernel that reads and writes as one number.
 trait Field {
+    /// The number to write, unless the field needs no note.
     fn get(&self) -> Option<u32>;
     fn set(&mut self, value: u32);
 }
@@ -28,7 +29,7 @@ impl Field for u32 {
 
 impl Field for bool {
     fn get(&self) -> Option<u32> {
-        self.then_some(1)
+        if *self { Some(1) } else { None }
     }
 
     fn set(&mut self, value: u32) {
@@ -46,6 +47,7 @@ impl Field for Option<u32> {
     }
 }
 
+/// The fields that have a note, each with its key.
 fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
     let Kernel { inputs, usage, stack, .. } = kernel;
     let [workgroup_x, workgroup_y, workgroup_z] = &mut inputs.workgroup_id;
@@ -78,9 +80,14 @@ fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
 pub(super) fn write_notes(kernel: &Kernel, done: &str, out: &mut String) -> fmt::Result {
     writeln!(out, "  {NOTE} done {done}")?;
     for (key, field) in fields(&mut kernel.clone()) {
-        field.get().map_or(Ok(()), |value| writeln!(out, "  {NOTE} {key} {value}"))?;
+        if let Some(value) = field.get() {
+            writeln!(out, "  {NOTE} {key} {value}")?;
+        }
     }
-    kernel.arguments.iter().try_for_each(|Argument { offset, size }| writeln!(out, "  {NOTE} argument {offset} {size}"))
+    for Argument { offset, size } in &kernel.arguments {
+        writeln!(out, "  {NOTE} argument {offset} {size}")?;
+    }
+    Ok(())
 }
 
 /// The notes on a function that comber wrote.
@@ -92,36 +99,52 @@ pub(crate) struct Notes<'s> {
 }
 
 impl<'s> Notes<'s> {
-    /// Fails with the note that makes no sense.
-    pub fn new(mut notes: Vec<&'s str>) -> Result<Self, &'s str> {
-        let mut done = "";
-        let mut form = Form::Read;
-        for note in notes.extract_if(.., |note| note.split_whitespace().next() == Some("done")) {
-            done = note.split_whitespace().nth(1).unwrap_or("");
-            form = Pass::form_after(&passes(), done).ok_or(note)?;
+    /// Finds the function's form among its notes, or fails with the note that makes no sense.
+    pub fn new(all: Vec<&'s str>) -> Result<Self, &'s str> {
+        let mut notes = Notes { done: "", form: Form::Read, others: Vec::new() };
+        for note in all {
+            let mut words = note.split_whitespace();
+            if words.next() == Some("done") {
+                notes.done = words.next().unwrap_or("");
+                notes.form = Pass::form_after(&passes(), notes.done).ok_or(note)?;
+            } else {
+                notes.others.push(note);
+            }
         }
-        Ok(Notes { done, form, others: notes })
+        Ok(notes)
     }
 
-    /// Gives the kernel what they say of it, or fails with the note that makes no sense.
+    /// Gives the kernel what the notes say of it, or fails with the note that makes no sense.
     pub fn restore(&self, gpu: &Gpu, parameters: usize, kernel: &mut Kernel) -> Result<(), &'s str> {
         for &note in &self.others {
-            let at_most = |limit: u32, word: &str| word.parse::<u32>().ok().filter(|&value| value <= limit).ok_or(note);
-            match note.split_whitespace().collect::<Vec<_>>()[..] {
-                // Nothing needs these, but files may have them.
-                ["sgprs" | "agprs", _] => {}
-                ["argument", offset, size] if kernel.arguments.len() < parameters => {
-                    kernel.arguments.push(Argument { offset: at_most(LARGEST, offset)?, size: at_most(LARGEST, size)? })
-                }
-                [key, value] => {
-                    let value = at_most(limit(key, gpu), value)?;
-                    fields(kernel).iter_mut().find(|(name, _)| *name == key).ok_or(note)?.1.set(value);
-                }
-                _ => return Err(note),
-            }
+            restore_one(note, gpu, parameters, kernel).ok_or(note)?;
         }
         Ok(())
     }
+}
+
+fn restore_one(note: &str, gpu: &Gpu, parameters: usize, kernel: &mut Kernel) -> Option<()> {
+    let words: Vec<&str> = note.split_whitespace().collect();
+    match words[..] {
+        // Nothing needs these, but files of format 1 may have them.
+        ["sgprs" | "agprs", _] => {}
+        ["argument", offset, size] if kernel.arguments.len() < parameters => {
+            let offset = number(offset, LARGEST)?;
+            let size = number(size, LARGEST)?;
+            kernel.arguments.push(Argument { offset, size });
+        }
+        [key, value] => {
+            let value = number(value, limit(key, gpu))?;
+            let (_, field) = fields(kernel).into_iter().find(|(name, _)| *name == key)?;
+            field.set(value);
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn number(word: &str, limit: u32) -> Option<u32> {
+    word.parse().ok().filter(|&value| value <= limit)
 }
 
 /// More than any size or count, and little enough that sums of them do not overflow.

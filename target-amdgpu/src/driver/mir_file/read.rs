@@ -1,15 +1,13 @@
-//! From the parts of a MIR file to a module.
+//! Reads one function of a MIR file, and checks it.
 
 use comber_mir::text::{Document, Names};
-use comber_mir::{Arena, Error, Function, GlobalId, Inst, ModuleInfo, Result, has_fitting_operands};
+use comber_mir::{Arena, Error, Function, GlobalId, ModuleInfo, Result};
 use rustc_hash::FxHashMap;
 
 use super::{Notes, check_own};
 use crate::info::gpu::Gpu;
-use crate::info::instr::TargetInst;
-use crate::info::kernel::Kernel;
-use crate::info::operands::{Problem, check};
 use crate::intrinsics::Amdgcn;
+use crate::llvm_mir::check_operand_counts;
 
 type Symbols = FxHashMap<String, GlobalId>;
 
@@ -22,8 +20,8 @@ pub(crate) fn read_function<'a, 's>(
     gpu: &Gpu,
 ) -> Result<(Function<'a>, Option<Notes<'s>>)> {
     let mut func = Function::new(arena, globals[&document.name]);
-    let notes = document
-        .parse_body(&mut func, &mut Names { machine: gpu, dialect: &Amdgcn, globals, types: &mut info.types })?;
+    let mut names = Names { machine: gpu, dialect: &Amdgcn, globals, types: &mut info.types };
+    let notes = document.parse_body(&mut func, &mut names)?;
     let Some(notes) = notes else {
         check_operand_counts(&func, gpu)?;
         return Ok((func, None));
@@ -35,25 +33,4 @@ pub(crate) fn read_function<'a, 's>(
     let notes = Notes::new(notes).map_err(|note| Error::new(document.loc, format!("bad note `{note}`")))?;
     check_own(&func, info, gpu, notes.form)?;
     Ok((func, Some(notes)))
-}
-
-/// LLVM's MIR need not pass the verifier, but the passes find operands by their places, so that much must be right.
-fn check_operand_counts(func: &Function, gpu: &Gpu) -> Result<()> {
-    let is_malformed = |&inst: &Inst| match func[inst].mc() {
-        Some(_) => check(gpu, func, &func[inst]) == Err(Problem::Count),
-        None => !has_fitting_operands(func, inst),
-    };
-    match func.all_insts().find(is_malformed) {
-        Some(inst) => Err(Error::new(func[inst].loc, Problem::Count.to_string())),
-        None => Ok(()),
-    }
-}
-
-/// Takes from LLVM's `machineFunctionInfo` what the passes ask about.
-pub(crate) fn adopt_shell(document: &Document, kernel: &mut Kernel) {
-    let value = |key: &str| document.value(&format!("machineFunctionInfo.{key}"));
-    kernel.lds_size = value("ldsSize").and_then(|size| size.parse().ok()).unwrap_or(0);
-    for (key, flag) in super::mode_flags(&mut kernel.mode) {
-        *flag = value(&format!("mode.{key}")).map_or(*flag, |text| text == "true");
-    }
 }

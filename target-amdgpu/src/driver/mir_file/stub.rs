@@ -8,6 +8,7 @@ use comber_mir::{CallingConv, GlobalId, ModuleInfo, Signature};
 
 use crate::info::calling_conv::Convention;
 use crate::info::gpu::Gpu;
+use crate::info::kernel::uses_fma_mix;
 
 /// How the attributes start that mean something to a back end.
 const KEPT_ATTRIBUTES: [&str; 5] = ["amdgpu-", "denormal-", "uniform-", "device-", Signature::ALIGN];
@@ -48,26 +49,37 @@ fn write_attributes(signature: &Signature, gpu: &Gpu, given_features: &str, out:
         let value = if key.starts_with("uniform-") && value.is_empty() { "true" } else { value };
         write!(out, " {:#}={:#}", QuotedName(key), QuotedName(value))?;
     }
-    let mut features = vec![(if gpu.is_wave32() { "wavefrontsize32" } else { "wavefrontsize64" }, true)];
+    let mut features = subtarget_features(gpu);
+    if !uses_fma_mix(&signature.attributes, given_features) {
+        features.push(feature("fma-mix-insts", false));
+    }
+    write!(out, " \"target-cpu\"=\"{}\" \"target-features\"=\"{}\"", gpu.processor(), features.join(","))
+}
+
+/// The features that make a processor into this subtarget.
+fn subtarget_features(gpu: &Gpu) -> Vec<String> {
+    let mut features = vec![format!("+wavefrontsize{}", gpu.wave_size())];
     if gpu.features().workgroup_processors {
-        features.push(("cumode", gpu.cumode()));
+        features.push(feature("cumode", gpu.cumode()));
     }
     if gpu.features().true16 {
-        features.push(("real-true16", gpu.real_true16()));
+        features.push(feature("real-true16", gpu.real_true16()));
     }
     for (name, setting) in [("sramecc", gpu.sramecc()), ("xnack", gpu.xnack())] {
-        features.extend(matches!(setting, Setting::On | Setting::Off).then_some((name, setting == Setting::On)));
+        if matches!(setting, Setting::On | Setting::Off) {
+            features.push(feature(name, setting == Setting::On));
+        }
     }
-    features.push(("unaligned-access-mode", gpu.unaligned_access_mode()));
+    features.push(feature("unaligned-access-mode", gpu.unaligned_access_mode()));
     if !gpu.trap_handler() {
-        features.push(("trap-handler", false));
+        features.push(feature("trap-handler", false));
     }
     if gpu.tg_split() {
-        features.push(("tgsplit", true));
+        features.push(feature("tgsplit", true));
     }
-    features.extend(
-        (!crate::info::kernel::uses_fma_mix(&signature.attributes, given_features)).then_some(("fma-mix-insts", false)),
-    );
-    let features: Vec<_> = features.iter().map(|&(name, on)| format!("{}{name}", if on { '+' } else { '-' })).collect();
-    write!(out, " \"target-cpu\"=\"{}\" \"target-features\"=\"{}\"", gpu.processor(), features.join(","))
+    features
+}
+
+fn feature(name: &str, is_on: bool) -> String {
+    if is_on { format!("+{name}") } else { format!("-{name}") }
 }

@@ -37,6 +37,7 @@ fn shrink(func: &mut Function, gpu: &Gpu, inst: Inst) {
         _ => None,
     };
     let Some(mut short) = short else { return };
+    // The operands beyond those of the opcode's row say what else is live, and have to stay.
     let listed = desc.operands().len() + desc.implicit_defs().len() + desc.implicit_uses().len();
     let extra: SmallVec<[Operand; 2]> = data.operands().iter().skip(listed).copied().collect();
     short.replace(gpu, func, inst);

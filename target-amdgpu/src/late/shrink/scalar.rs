@@ -6,30 +6,63 @@ use comber_mir::{InstData, Operand};
 
 use crate::info::instr::{NewInst, TargetInst};
 
-pub(super) fn short_form(data: &InstData) -> Option<NewInst> {
-    let opcode = data.mc()?;
-    if opcode == op::S_MOV_B32 {
-        return Some(NewInst::of(op::S_MOVK_I32, &[data.get(Sdst)?, signed(literal(data.get(Src0)?)?)?]));
-    }
-    let (first, second) = data.get(Src0).zip(data.get(Src1))?;
-    let (reg, value, is_swapped) = match literal(second) {
-        Some(value) => (first, value, false),
-        None => (second, literal(first)?, true),
-    };
-    reg.reg()?;
-    let in_place = match opcode {
-        op::S_ADD_I32 => op::S_ADDK_I32,
-        op::S_MUL_I32 => op::S_MULK_I32,
-        _ => {
-            let [as_signed, as_unsigned] = comparisons(if is_swapped { opcode.commuted()? } else { opcode });
-            let (short, constant) = as_signed.zip(signed(value)).or(as_unsigned.zip(unsigned(value)))?;
-            return Some(NewInst::of(short, &[reg, constant]));
-        }
-    };
-    let result = data.get(Sdst).filter(|result| result.phys().is_some() && result.phys() == reg.phys())?;
-    Some(NewInst::of(in_place, &[result, reg, signed(value)?]))
+/// The two sources of an instruction, where one is a register and the other a literal.
+struct Sources {
+    reg: Operand,
+    literal: i32,
+    is_literal_first: bool,
 }
 
+impl Sources {
+    fn of(data: &InstData) -> Option<Sources> {
+        let first = data.get(Src0)?;
+        let second = data.get(Src1)?;
+        if first.reg().is_some() {
+            Some(Sources { reg: first, literal: literal(second)?, is_literal_first: false })
+        } else if second.reg().is_some() {
+            Some(Sources { reg: second, literal: literal(first)?, is_literal_first: true })
+        } else {
+            None
+        }
+    }
+}
+
+/// The same instruction without its literal, if it has such a form.
+pub(super) fn short_form(data: &InstData) -> Option<NewInst> {
+    match data.mc()? {
+        op::S_MOV_B32 => {
+            let constant = signed(literal(data.get(Src0)?)?)?;
+            Some(NewInst::of(op::S_MOVK_I32, &[data.get(Sdst)?, constant]))
+        }
+        op::S_ADD_I32 => in_place(op::S_ADDK_I32, data),
+        op::S_MUL_I32 => in_place(op::S_MULK_I32, data),
+        opcode => comparison(opcode, data),
+    }
+}
+
+/// The short forms of arithmetic overwrite their source.
+fn in_place(short: Opcode, data: &InstData) -> Option<NewInst> {
+    let sources = Sources::of(data)?;
+    let result = data.get(Sdst)?;
+    if result.phys()? != sources.reg.phys()? {
+        return None;
+    }
+    Some(NewInst::of(short, &[result, sources.reg, signed(sources.literal)?]))
+}
+
+fn comparison(opcode: Opcode, data: &InstData) -> Option<NewInst> {
+    let sources = Sources::of(data)?;
+    let opcode = if sources.is_literal_first { opcode.commuted()? } else { opcode };
+    if let Some(short) = sign_extending_comparison(opcode)
+        && let Some(constant) = signed(sources.literal)
+    {
+        return Some(NewInst::of(short, &[sources.reg, constant]));
+    }
+    let short = zero_extending_comparison(opcode)?;
+    Some(NewInst::of(short, &[sources.reg, unsigned(sources.literal)?]))
+}
+
+/// The value of a constant that no inline code stands for.
 fn literal(operand: Operand) -> Option<i32> {
     operand.imm().filter(|&value| !is_inline_constant(value, ValueType::I32)).map(|value| value as i32)
 }
@@ -42,19 +75,26 @@ fn unsigned(value: i32) -> Option<Operand> {
     u16::try_from(value).ok().map(|value| i64::from(value).into())
 }
 
-/// The same comparison with a sign-extended constant, and with a zero-extended one.
-fn comparisons(opcode: Opcode) -> [Option<Opcode>; 2] {
+fn sign_extending_comparison(opcode: Opcode) -> Option<Opcode> {
     match opcode {
-        op::S_CMP_EQ_I32 | op::S_CMP_EQ_U32 => [Some(op::S_CMPK_EQ_I32), Some(op::S_CMPK_EQ_U32)],
-        op::S_CMP_LG_I32 | op::S_CMP_LG_U32 => [Some(op::S_CMPK_LG_I32), Some(op::S_CMPK_LG_U32)],
-        op::S_CMP_GT_I32 => [Some(op::S_CMPK_GT_I32), None],
-        op::S_CMP_GE_I32 => [Some(op::S_CMPK_GE_I32), None],
-        op::S_CMP_LT_I32 => [Some(op::S_CMPK_LT_I32), None],
-        op::S_CMP_LE_I32 => [Some(op::S_CMPK_LE_I32), None],
-        op::S_CMP_GT_U32 => [None, Some(op::S_CMPK_GT_U32)],
-        op::S_CMP_GE_U32 => [None, Some(op::S_CMPK_GE_U32)],
-        op::S_CMP_LT_U32 => [None, Some(op::S_CMPK_LT_U32)],
-        op::S_CMP_LE_U32 => [None, Some(op::S_CMPK_LE_U32)],
-        _ => [None, None],
+        op::S_CMP_EQ_I32 | op::S_CMP_EQ_U32 => Some(op::S_CMPK_EQ_I32),
+        op::S_CMP_LG_I32 | op::S_CMP_LG_U32 => Some(op::S_CMPK_LG_I32),
+        op::S_CMP_GT_I32 => Some(op::S_CMPK_GT_I32),
+        op::S_CMP_GE_I32 => Some(op::S_CMPK_GE_I32),
+        op::S_CMP_LT_I32 => Some(op::S_CMPK_LT_I32),
+        op::S_CMP_LE_I32 => Some(op::S_CMPK_LE_I32),
+        _ => None,
+    }
+}
+
+fn zero_extending_comparison(opcode: Opcode) -> Option<Opcode> {
+    match opcode {
+        op::S_CMP_EQ_I32 | op::S_CMP_EQ_U32 => Some(op::S_CMPK_EQ_U32),
+        op::S_CMP_LG_I32 | op::S_CMP_LG_U32 => Some(op::S_CMPK_LG_U32),
+        op::S_CMP_GT_U32 => Some(op::S_CMPK_GT_U32),
+        op::S_CMP_GE_U32 => Some(op::S_CMPK_GE_U32),
+        op::S_CMP_LT_U32 => Some(op::S_CMPK_LT_U32),
+        op::S_CMP_LE_U32 => Some(op::S_CMPK_LE_U32),
+        _ => None,
     }
 }

@@ -69,7 +69,8 @@ impl Random {
 
 fn program(templates: &str, has_branches: bool, seed: u64) -> Vec<String> {
     let templates: Vec<&str> = COMMON.split(';').chain(templates.split(';')).map(str::trim).collect();
-    let (mut random, mut statements) = (Random(seed), Vec::new());
+    let mut random = Random(seed);
+    let mut statements = Vec::new();
     for next in 1..BLOCKS {
         // Few kinds in a block make each pair of kinds likely to meet.
         let kinds = [(); 4].map(|()| templates[random.below(templates.len())]);
@@ -78,9 +79,9 @@ fn program(templates: &str, has_branches: bool, seed: u64) -> Vec<String> {
             statements.push(random.fill(template));
         }
         let target = (next + random.below(7)).saturating_sub(3).clamp(1, BLOCKS - 1);
-        statements.extend(
-            (has_branches && target != next && random.below(2) == 0).then(|| format!("s_cbranch_scc0 b{target}")),
-        );
+        if has_branches && target != next && random.below(2) == 0 {
+            statements.push(format!("s_cbranch_scc0 b{target}"));
+        }
         statements.push(format!("b{next}:"));
     }
     statements.push("s_endpgm".to_owned());
@@ -109,7 +110,8 @@ fn check_random_programs(cpu: &str, templates: &str, has_branches: bool, (name, 
             pass(func, cx).unwrap();
             print_stub(&[func.symbol], cx.info, &cx.gpu, "") + &print_document(func, cx, name)
         });
-        let (before, after) = (after_llc(&mir, cpu, "none"), after_llc(&mir, cpu, name));
+        let before = after_llc(&mir, cpu, "none");
+        let after = after_llc(&mir, cpu, name);
         if let Some(at) = before.iter().zip(&after).position(|(before, after)| before != after) {
             let context = before[at.saturating_sub(20)..=at].join("\n");
             panic!("seed {seed}: {name} wants\n{}\nat the last line of\n{context}", after[at]);

@@ -1,3 +1,5 @@
+//! Branches over more code than a test file should hold.
+
 use comber_amdgpu_mc::op;
 use comber_codegen::pipeline::PassContext;
 use comber_mir::{Block, Function};
@@ -30,7 +32,8 @@ fn long_branches_reach_their_targets_in_both_directions() {
             assert_eq!(past_islands(func, func[branch].block_arg(0)), target);
         }
         // Falling through from the loop's start runs all of its body, and no island.
-        let (mut block, mut executed) = (header, 0);
+        let mut block = header;
+        let mut executed = 0;
         while block != func[branches[1].0].block() {
             executed += func.insts(block).count() - 1;
             block = func[func.terminator(block)].block_arg(0);

@@ -8,6 +8,7 @@ use comber_mir::{Block, Flow, Function, Table};
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
+use crate::late::counters::CounterRules;
 use crate::late::edit::{reads, writes};
 
 /// Deeper nests are left alone, to keep this linear.
@@ -23,7 +24,10 @@ pub(super) fn reads_after_preheaders(func: &Function, gpu: &Gpu) -> Table<Block,
     let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
     for &block in func.layout() {
         let &[header] = func.succs(block) else { continue };
-        let Some(id) = loops.headed_by(header).filter(|&id| !loops.contains(id, block)) else { continue };
+        let Some(id) = loops.headed_by(header) else { continue };
+        if loops.contains(id, block) {
+            continue;
+        }
         let is_only_entry = func.preds(header).iter().all(|&pred| pred == block || loops.contains(id, pred));
         if is_only_entry && loops.depth(header) <= MAX_DEPTH {
             table[block] = reads_of_loop(func, gpu, loops.blocks(id));
@@ -33,7 +37,10 @@ pub(super) fn reads_after_preheaders(func: &Function, gpu: &Gpu) -> Table<Block,
 }
 
 fn reads_of_loop(func: &Function, gpu: &Gpu, blocks: &[Block]) -> Option<UnitSet> {
-    let (mut read, mut loaded, mut is_counted) = (UnitSet::new(gpu), UnitSet::new(gpu), false);
+    let stores_count_as_loads = !CounterRules::of(gpu).counts_stores_apart();
+    let mut read = UnitSet::new(gpu);
+    let mut loaded = UnitSet::new(gpu);
+    let mut raises_load_counter = false;
     for data in blocks.iter().flat_map(|&block| func.insts(block)).map(|inst| &func[inst]) {
         for reg in reads(data) {
             if loaded.overlaps(reg) {
@@ -42,7 +49,7 @@ fn reads_of_loop(func: &Function, gpu: &Gpu, blocks: &[Block]) -> Option<UnitSet
             read.insert(reg);
         }
         if data.is(Flags::VMEM) {
-            is_counted |= data.is(Flags::LOAD) || data.is(Flags::STORE) && !gpu.facts().counters.counts_stores_apart;
+            raises_load_counter |= data.is(Flags::LOAD) || (data.is(Flags::STORE) && stores_count_as_loads);
             for reg in writes(data) {
                 if read.overlaps(reg) {
                     return None;
@@ -51,5 +58,5 @@ fn reads_of_loop(func: &Function, gpu: &Gpu, blocks: &[Block]) -> Option<UnitSet
             }
         }
     }
-    is_counted.then_some(read)
+    if raises_load_counter { Some(read) } else { None }
 }

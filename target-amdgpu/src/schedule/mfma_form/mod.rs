@@ -8,11 +8,13 @@
 
 mod chains;
 mod convert;
+mod costs;
+mod operands;
 
-use comber_mir::{Block, Table};
 use comber_sched::{Edits, Region, Rewrite, Schedule};
 
 use self::chains::Chains;
+use self::costs::Cost;
 use super::register_files::{RegisterFiles, count};
 use crate::info::gpu::Gpu;
 use crate::info::registers::Bank;
@@ -29,6 +31,7 @@ enum Proposal {
 pub(super) struct RewriteMfmaForm {
     gpu: Gpu,
     files: RegisterFiles,
+    /// Those that have not been made yet.
     proposals: std::array::IntoIter<Proposal, 2>,
 }
 
@@ -36,19 +39,24 @@ impl RewriteMfmaForm {
     pub fn new(gpu: &Gpu, files: RegisterFiles) -> Self {
         RewriteMfmaForm { gpu: *gpu, files, proposals: [Proposal::CheapChains, Proposal::NeededChains].into_iter() }
     }
+}
 
-    /// Which chains to move, given the free AGPRs and the VGPRs that would spill.
-    fn choose(proposal: Proposal, chains: &Chains, mut room: u32, mut excess: u32) -> Vec<bool> {
-        excess += if proposal == Proposal::CheapChains { LATENCY_ROOM } else { 0 };
-        let mut by_cost: Vec<usize> = (0..chains.all.len()).collect();
-        by_cost.sort_by_key(|&index| chains.all[index].copies / u64::from(chains.all[index].width));
-        let mut is_chosen = vec![false; chains.all.len()];
-        for index in by_cost {
-            let chain = &chains.all[index];
-            let is_wanted =
-                excess > 0 && chain.crowding > 0 && (proposal == Proposal::NeededChains || chain.is_cheap());
-            if is_wanted && chain.crowding <= room {
-                (is_chosen[index], room, excess) = (true, room - chain.crowding, excess.saturating_sub(chain.crowding));
+impl Proposal {
+    /// Whether each chain should move, given the free AGPRs and the VGPRs that would spill.
+    fn choose(self, costs: &[Cost], mut room: u32, mut excess: u32) -> Vec<bool> {
+        if self == Proposal::CheapChains {
+            excess += LATENCY_ROOM;
+        }
+        let mut cheapest_first: Vec<usize> = (0..costs.len()).collect();
+        cheapest_first.sort_by_key(|&chain| costs[chain].copies_per_register());
+        let mut is_chosen = vec![false; costs.len()];
+        for chain in cheapest_first {
+            let crowding = costs[chain].crowding();
+            let is_allowed = self == Proposal::NeededChains || costs[chain].is_cheap();
+            if is_allowed && excess > 0 && crowding > 0 && crowding <= room {
+                is_chosen[chain] = true;
+                room -= crowding;
+                excess = excess.saturating_sub(crowding);
             }
         }
         is_chosen
@@ -61,20 +69,24 @@ impl Rewrite for RewriteMfmaForm {
     }
 
     fn propose(&mut self, schedule: &Schedule, func: &mut Edits) {
-        let excess = |region: &&Region| self.files.excess_vgprs(region.pressure);
-        let spilling = schedule.regions().iter().filter(|region| excess(region) > 0 && self.files.gains_from_agprs());
-        let Some(worst) = spilling.max_by_key(|region| (region.frequency, excess(region))) else { return };
-        if self.proposals.len() == 0 {
+        if self.proposals.len() == 0 || !self.files.gains_from_agprs() {
             return;
         }
-        let mut frequencies: Table<Block, u64> = func.block_table(1);
-        schedule.regions().iter().for_each(|region| frequencies[region.block] = region.frequency);
-        let chains = Chains::find(func, &frequencies, worst.block);
+        let excess = |region: &Region| self.files.excess_vgprs(region.pressure);
+        let spilling = schedule.regions().iter().filter(|region| excess(region) > 0);
+        let Some(worst) = spilling.max_by_key(|region| (region.frequency, excess(region))) else { return };
+
+        let frequencies = schedule.block_frequencies(func);
+        let chains = Chains::find(func);
+        let costs = costs::weigh(func, &chains, &frequencies, worst.block);
         let room = self.files.agpr_limit.saturating_sub(count(worst.pressure, Bank::Agpr));
-        let most = self.files.excess_vgprs(schedule.peak());
-        let mut choices = self.proposals.by_ref().map(|proposal| Self::choose(proposal, &chains, room, most));
-        if let Some(is_chosen) = choices.find(|is_chosen| is_chosen.contains(&true)) {
-            convert::to_agprs(func, &self.gpu, &chains, &is_chosen, &frequencies);
+        let peak_excess = self.files.excess_vgprs(schedule.peak());
+        for proposal in &mut self.proposals {
+            let is_chosen = proposal.choose(&costs, room, peak_excess);
+            if is_chosen.contains(&true) {
+                convert::to_agprs(func, &self.gpu, &chains, &is_chosen, &frequencies);
+                return;
+            }
         }
     }
 }

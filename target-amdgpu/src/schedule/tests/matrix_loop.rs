@@ -59,9 +59,14 @@ impl MatrixLoop {
 
     pub fn source(&self) -> String {
         let mut text = Sections::default();
-        self.chains.iter().enumerate().for_each(|(index, &chain)| text.chain(index, chain).unwrap());
-        (0..self.others).for_each(|index| text.other(index, WORDS * self.chains.len() + index).unwrap());
-        let (MatrixLoop { name, params, factors, .. }, words) = (self, self.words_per_lane());
+        for (index, &chain) in self.chains.iter().enumerate() {
+            text.chain(index, chain).unwrap();
+        }
+        for index in 0..self.others {
+            text.other(index, WORDS * self.chains.len() + index).unwrap();
+        }
+        let MatrixLoop { name, params, factors, .. } = self;
+        let words = self.words_per_lane();
         let Sections { entry, phis, body, odd, joins, latch, exit } = text;
         format!(
             r#"declare i32 @llvm.amdgcn.workitem.id.x()
@@ -103,9 +108,8 @@ impl MatrixLoop {
 
     /// Runs a code object. `arguments` adds those for `params`.
     pub fn check(&self, object: &[u8], arguments: impl FnOnce(Launch) -> Launch) {
-        let (count, bytes) = (self.words_per_lane(), |values: Vec<f32>| {
-            values.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>()
-        });
+        let count = self.words_per_lane();
+        let bytes = |values: Vec<f32>| values.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>();
         let initial = bytes((0..LANES * count).map(|index| index as f32).collect());
         let expected = bytes((0..LANES * count).map(|index| self.expected(index % count, index as f32)).collect());
         let launch = arguments(Launch::new([1, 1, 1], [LANES as u32, 1, 1]).buffer(initial).value(TRIPS.to_le_bytes()));

@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::driver::passes::passes;
 use crate::info::gpu::Gpu;
 use crate::intrinsics::Amdgcn;
-use crate::schedule::{Model, RewriteMfmaForm};
+use crate::schedule::{Model, RewriteMfmaForm, ScheduleSettings};
 use crate::{KernelResources, Options};
 
 fn run(kernel: &MatrixLoop, options: &Options) -> KernelResources {
@@ -98,21 +98,24 @@ fn every_kind_of_chain_runs_right_in_any_order_and_never_loses() {
 
 /// Runs the stage alone. If it rejects all that it tries, returns the function's text before and after.
 fn rejected_rewrite(kernel: &MatrixLoop) -> Option<[String; 2]> {
-    let (arena, source, options) = (Arena::new(), kernel.source(), options("gfx942"));
+    let arena = Arena::new();
+    let source = kernel.source();
+    let options = options("gfx942");
     let Module { info, mut functions } = comber_reader::read(&source, &arena, &Amdgcn).unwrap();
     let func = &mut functions[0];
     let mut cx = Context::new(Gpu("gfx942".parse().unwrap()), &info, func, &options).unwrap();
     for pass in passes().iter().take_while(|pass| pass.name != "machine-scheduler") {
         (pass.run)(func, &mut cx).unwrap();
     }
-    let (before, model) = (cx.print(func), Model::new(&cx.gpu, &cx.kernel, &[]));
+    let before = cx.print(func);
+    let model = Model::new(&cx.gpu, &cx.kernel, ScheduleSettings::OWN);
     let mut schedule = Schedule::new(func, &model);
     schedule.raise_occupancy();
     schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
     cx.verify(func).unwrap();
     let verdicts: Vec<bool> =
         schedule.attempts().iter().filter(|attempt| attempt.region.is_none()).map(|attempt| attempt.is_kept).collect();
-    (verdicts == [false]).then(|| [before, cx.print(func)])
+    if verdicts == [false] { Some([before, cx.print(func)]) } else { None }
 }
 
 /// A few spilled registers cost less than copying an accumulator out and in again.

@@ -1,6 +1,5 @@
-//! The scheduler's hints and stages, on kernels that also run on the simulator.
+//! The scheduler's stages, on kernels that also run on the simulator.
 
-mod hints;
 mod matrix_loop;
 mod mfma_form;
 

@@ -1,8 +1,8 @@
 //! The rules for code that has not been selected.
 
-use comber_mir::{G, InstData, Operand, RegFlags, Type, VReg};
+use comber_mir::{CallingConv, G, InstData, Operand, RegFlags, RegOperand, Type, VReg};
 
-use super::{Checker, Verdict, require};
+use super::{Checker, MISFIT, Verdict, require};
 use crate::driver::form::Form;
 use crate::info::gpu::space;
 use crate::info::registers::{Bank, CLASSES, LANE_MASK, bank_of_class};
@@ -10,14 +10,19 @@ use crate::info::registers::{Bank, CLASSES, LANE_MASK, bank_of_class};
 pub(super) const WORD_BITS: u32 = 32;
 const WIDEST_TUPLE_BITS: u32 = 1024;
 const WIDEST_VECTOR_ACCESS: u32 = 16;
-const MISFIT: &str = "the operands do not fit the opcode";
+/// The operands of an atomic operation before legalization, which adds the two opcodes that can do it.
+const ATOMIC_OPERANDS: usize = 3;
+const ATOMIC_OPCODES: usize = 2;
+
+const WRONG_SIZE: &str = "the access has another size than its value";
+const WRONG_SPACE: &str = "the address is not of the memory operand's space";
 
 /// Whether one instruction moves this many bytes between memory and VGPRs.
 pub(super) fn is_vector_access_size(bytes: u32) -> bool {
     matches!(bytes, 1 | 2 | 4 | 8 | 12 | WIDEST_VECTOR_ACCESS)
 }
 
-/// The same, for a load to SGPRs.
+/// Whether one instruction loads this many bytes into SGPRs.
 pub(super) fn is_scalar_access_size(bytes: u32) -> bool {
     matches!(bytes, 4 | 8 | 12 | 16 | 32 | 64)
 }
@@ -30,16 +35,26 @@ impl Checker<'_, '_> {
     pub(super) fn generic_inst(&self, data: &InstData) -> Verdict {
         let opcode = data.generic().ok_or("a machine instruction comes before selection")?;
         require(self.may_occur(opcode), "this opcode cannot occur at this point of the pipeline")?;
-        let is_whole = |reg: comber_mir::RegOperand| {
-            reg.sub.is_whole() && !reg.flags.intersects(RegFlags::IMPLICIT | RegFlags::UNDEF)
-        };
+        let is_whole =
+            |reg: RegOperand| reg.sub.is_whole() && !reg.flags.intersects(RegFlags::IMPLICIT | RegFlags::UNDEF);
         require(data.regs().all(is_whole), "generic code has a sub-register, or an implicit or undefined operand")?;
-        data.results().chain(data.uses()).try_for_each(|reg| self.value_type(self.func.ty(reg)))?;
-        data.results().try_for_each(|reg| self.class(reg))?;
+        for reg in data.results().chain(data.uses()) {
+            self.value_type(self.func.ty(reg))?;
+        }
+        for reg in data.results() {
+            self.class(reg)?;
+        }
+        self.operands(opcode, data)
+    }
+
+    fn operands(&self, opcode: G, data: &InstData) -> Verdict {
         let ty = |reg: VReg| self.func.ty(reg);
         match opcode {
             G::Intrinsic => self.intrinsic(data),
-            G::InlineAsm => self.inline_assembly(data).and(require(are_registers(&data.args()[1..]), MISFIT)),
+            G::InlineAsm => {
+                self.inline_assembly(data)?;
+                require(are_registers(&data.args()[1..]), MISFIT)
+            }
             G::Call => self.call(data),
             G::Return => self.return_values(data),
             G::Load | G::Store => self.load_or_store(data),
@@ -47,7 +62,8 @@ impl Checker<'_, '_> {
             G::Copy => require(ty(data.result()).bits() == ty(data.arg(0)).bits(), MISFIT),
             G::FrameIndex | G::DynAlloca => require(self.is_address(ty(data.result()), space::PRIVATE), MISFIT),
             G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO => {
-                require(data.results().last().map(ty) == Some(ty(data.result()).with_element(Type::I1)), MISFIT)
+                let overflow = ty(data.result()).with_element(Type::I1);
+                require(data.results().last().map(ty) == Some(overflow), MISFIT)
             }
             G::ActiveLanes | G::NarrowLanes | G::SetLanes => {
                 require(data.results().chain(data.uses()).all(|reg| ty(reg) == Type::I1), MISFIT)
@@ -101,7 +117,7 @@ impl Checker<'_, '_> {
     /// An address is a pointer until legalization, and then an integer of that size.
     fn is_address(&self, ty: Type, space: u8) -> bool {
         let pointer = self.info.layout.pointer(space);
-        ty == pointer || self.form >= Form::Legal && ty == Type::int(pointer.bits())
+        ty == pointer || (self.form >= Form::Legal && ty == Type::int(pointer.bits()))
     }
 
     fn member(&self, data: &InstData, index: i64) -> Option<Type> {
@@ -111,10 +127,12 @@ impl Checker<'_, '_> {
 
     fn composite(&self, data: &InstData) -> Verdict {
         let whole = self.func.ty(data.result());
-        let is_member =
-            |(index, part)| self.info.types.member(whole, index).is_some_and(|(ty, _)| ty == self.func.ty(part));
-        let has_all = data.uses().count() as u64 == self.info.types.member_count(whole);
-        require(has_all && (0..).zip(data.uses()).all(is_member), MISFIT)
+        require(data.uses().count() as u64 == self.info.types.member_count(whole), MISFIT)?;
+        for (index, part) in (0..).zip(data.uses()) {
+            let member = self.info.types.member(whole, index).map(|(ty, _)| ty);
+            require(member == Some(self.func.ty(part)), MISFIT)?;
+        }
+        Ok(())
     }
 
     fn call(&self, data: &InstData) -> Verdict {
@@ -122,7 +140,9 @@ impl Checker<'_, '_> {
         require(callee.is_some_and(|ty| ty.bits() == u64::BITS && !ty.is_vector()), "the callee is no address")?;
         let rest = &data.args()[1..];
         if self.form < Form::CallsLowered {
-            let (_, passing) = rest.split_at(data.uses().count() - 1);
+            // The arguments are followed by numbers that say how they are passed.
+            let argument_count = data.uses().count() - 1;
+            let passing = &rest[argument_count..];
             return require(data.defs().len() <= 1 && passing.iter().all(|operand| operand.imm().is_some()), MISFIT);
         }
         let is_word = |reg| self.func.ty(reg).bits() == WORD_BITS;
@@ -134,7 +154,7 @@ impl Checker<'_, '_> {
         require(are_registers(data.args()) && data.defs().is_empty(), MISFIT)?;
         let signature = self.info.signature(self.func);
         let types = || data.uses().map(|reg| self.func.ty(reg));
-        let is_callee = signature.conv == comber_mir::CallingConv::C;
+        let is_callee = signature.conv == CallingConv::C;
         let words_from = if is_callee { Form::ArgumentsLowered } else { Form::Legal };
         let fits = if signature.result == Type::VOID {
             data.args().is_empty()
@@ -148,17 +168,15 @@ impl Checker<'_, '_> {
 
     fn load_or_store(&self, data: &InstData) -> Verdict {
         let is_load = data.opcode == G::Load;
-        require(data.args().len() == if is_load { 1 } else { 2 }, MISFIT)?;
+        let operand_count = if is_load { 1 } else { 2 };
+        require(data.args().len() == operand_count, MISFIT)?;
         let value = if is_load { data.result() } else { data.arg(0) };
         let mem = &data.mem()[0];
         let address = data.arg(data.args().len() - 1);
-        require(self.is_address(self.func.ty(address), mem.space), "the address is not of the memory operand's space")?;
+        require(self.is_address(self.func.ty(address), mem.space), WRONG_SPACE)?;
         let ty = self.func.ty(value);
         if self.form < Form::Legal {
-            return require(
-                u64::from(mem.size) == self.info.types.store_size(ty),
-                "the access has another size than its value",
-            );
+            return require(u64::from(mem.size) == self.info.types.store_size(ty), WRONG_SIZE);
         }
         let bank = self.func.class(value).map(bank_of_class);
         let is_possible = match bank {
@@ -167,7 +185,7 @@ impl Checker<'_, '_> {
             _ => is_vector_access_size(mem.size),
         };
         require(is_possible, "no instruction accesses this many bytes")?;
-        require(self.fills(value, mem.size), "the access has another size than its value")
+        require(self.fills(value, mem.size), WRONG_SIZE)
     }
 
     /// Whether a legal value is as many words as these bytes take.
@@ -179,22 +197,15 @@ impl Checker<'_, '_> {
     fn atomic(&self, data: &InstData) -> Verdict {
         let mem = &data.mem()[0];
         let ty = self.func.ty(data.result());
-        require(
-            self.is_address(self.func.ty(data.arg(0)), mem.space),
-            "the address is not of the memory operand's space",
-        )?;
+        require(self.is_address(self.func.ty(data.arg(0)), mem.space), WRONG_SPACE)?;
         let is_alike = |reg| self.func.ty(reg).bits() == ty.bits();
-        require(
-            ty.bits() == mem.size.saturating_mul(u8::BITS) && data.uses().skip(1).all(is_alike),
-            "the access has another size than its value",
-        )?;
-        // Each has three operands of its own. Legalization adds the two opcodes that can do it.
-        let (own, chosen) = data.args().split_at(3);
+        require(ty.bits() == mem.size.saturating_mul(u8::BITS) && data.uses().skip(1).all(is_alike), WRONG_SIZE)?;
+        let (own, chosen) = data.args().split_at(ATOMIC_OPERANDS);
         require(data.uses().count() == own.iter().filter(|operand| operand.vreg().is_some()).count(), MISFIT)?;
         if self.form < Form::Legal {
             return require(chosen.is_empty(), MISFIT);
         }
-        require(chosen.len() == 2, MISFIT)?;
+        require(chosen.len() == ATOMIC_OPCODES, MISFIT)?;
         self.atomic_opcodes(data, mem.space)
     }
 }

@@ -7,6 +7,7 @@ mod generic;
 mod intrinsics;
 mod selected;
 
+use comber_amdgpu_mc::Reg;
 use comber_mir::text::Printer;
 use comber_mir::{
     CallingConv, Error, Flow, Function, InstData, MemObject, MemOperand, ModuleInfo, Operand, Properties, Result, Type,
@@ -21,6 +22,8 @@ use crate::intrinsics::Amdgcn;
 
 /// The rule that something breaks.
 type Verdict = std::result::Result<(), &'static str>;
+
+const MISFIT: &str = "the operands do not fit the opcode";
 
 fn require(holds: bool, rule: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(rule) }
@@ -43,9 +46,8 @@ pub(crate) fn check_own(func: &Function, info: &ModuleInfo, gpu: &Gpu, form: For
     for inst in func.all_insts() {
         if let Err(rule) = checker.inst(&func[inst]) {
             let mut message = format!("bad machine code in `{}`: {rule}: ", symbol.name);
-            Printer::new(func, info, Some(gpu), Some(&Amdgcn))
-                .inst(inst, &mut message)
-                .expect("a string takes any text");
+            let printer = Printer::new(func, info, Some(gpu), Some(&Amdgcn));
+            printer.inst(inst, &mut message).expect("a string takes any text");
             return Err(Error::new(func[inst].loc, message));
         }
     }
@@ -70,13 +72,15 @@ impl Checker<'_, '_> {
         let signature = self.info.signature(self.func);
         let params = self.func.params();
         let is_shader = matches!(signature.conv, CallingConv::Target(_));
-        if self.form >= Form::ArgumentsLowered || is_shader && self.form >= Form::InputsLowered {
+        let lowered_from = if is_shader { Form::InputsLowered } else { Form::ArgumentsLowered };
+        if self.form >= lowered_from {
             return require(params.is_empty(), "parameters are left after they were lowered");
         }
         // A kernel's generic pointers get an address space.
         let may_narrow = signature.conv == CallingConv::Kernel && self.form >= Form::InputsLowered;
         let fits = |own: Type, declared: Type| {
-            own == declared || may_narrow && own.is_pointer() && declared.is_pointer() && own.bits() == declared.bits()
+            let are_like_pointers = own.is_pointer() && declared.is_pointer() && own.bits() == declared.bits();
+            own == declared || (may_narrow && are_like_pointers)
         };
         let agrees = params.len() == signature.params.len()
             && params.iter().zip(&signature.params).all(|(&own, declared)| fits(self.func.ty(own), declared.ty));
@@ -97,7 +101,9 @@ impl Checker<'_, '_> {
     }
 
     fn inst(&self, data: &InstData) -> Verdict {
-        data.mem().iter().try_for_each(|mem| self.memory_operand(mem))?;
+        for mem in data.mem() {
+            self.memory_operand(mem)?;
+        }
         if self.form >= Form::Selected { self.selected_inst(data) } else { self.generic_inst(data) }
     }
 
@@ -118,22 +124,30 @@ impl Checker<'_, '_> {
 
     /// A lowered call's arguments are pairs of a word and the register that it goes in.
     fn call_arguments(&self, arguments: &[Operand]) -> Verdict {
-        use comber_amdgpu_mc::Reg;
-        let is_register = |number: i64| {
-            let is_in = |file: fn(u32, u32) -> Reg, count: u32| {
-                let first = i64::from(phys(file(0, 1)).first);
-                let last = i64::from(phys(file(count - 1, 1)).first);
-                (first..=last).contains(&number) && (number - first) % i64::from(named_register(number).units) == 0
-            };
-            is_in(Reg::sgpr, self.gpu.limits().addressable_sgprs) || is_in(Reg::vgpr, ADDRESSABLE_VGPRS)
-        };
         let mut taken = Vec::new();
         for pair in arguments.chunks(2) {
             let &[word, Operand::Imm(register)] = pair else { return Err("an argument of the call has no register") };
-            require(word.vreg().is_some() && is_register(register), "an argument of the call has no register")?;
+            require(
+                word.vreg().is_some() && self.is_argument_register(register),
+                "an argument of the call has no register",
+            )?;
             require(!taken.contains(&register), "two arguments of the call have one register")?;
             taken.push(register);
         }
         Ok(())
     }
+
+    /// Whether a number is the first unit of an SGPR or of a VGPR.
+    fn is_argument_register(&self, number: i64) -> bool {
+        let last_sgpr = Reg::sgpr(self.gpu.limits().addressable_sgprs - 1, 1);
+        let last_vgpr = Reg::vgpr(ADDRESSABLE_VGPRS - 1, 1);
+        is_register_between(number, Reg::sgpr(0, 1), last_sgpr)
+            || is_register_between(number, Reg::vgpr(0, 1), last_vgpr)
+    }
+}
+
+fn is_register_between(number: i64, first: Reg, last: Reg) -> bool {
+    let first = i64::from(phys(first).first);
+    let last = i64::from(phys(last).first);
+    (first..=last).contains(&number) && (number - first) % i64::from(named_register(number).units) == 0
 }

@@ -2,10 +2,8 @@
 
 use comber_mir::{Effects, G, InstData, Operand, RegFlags, RegOperand};
 
-use super::{Checker, Verdict, require};
+use super::{Checker, MISFIT, Verdict, require};
 use crate::driver::form::Form;
-
-const MISFIT: &str = "the operands do not fit the opcode";
 
 impl Checker<'_, '_> {
     /// Until allocation no block falls through, and each branches to all its successors.
@@ -13,10 +11,8 @@ impl Checker<'_, '_> {
         let func = self.func;
         for &block in func.layout() {
             let effects = func.last(block).map(|last| self.gpu.machine().effects(&func[last]));
-            require(
-                effects.is_some_and(|it| it.contains(Effects::NO_FALLTHROUGH)),
-                "a block does not end in a branch or a return",
-            )?;
+            let has_end = effects.is_some_and(|effects| effects.contains(Effects::NO_FALLTHROUGH));
+            require(has_end, "a block does not end in a branch or a return")?;
         }
         Ok(())
     }
@@ -30,7 +26,9 @@ impl Checker<'_, '_> {
             return require(may_occur, "this opcode cannot occur after allocation");
         }
         let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
-        let args = &data.args()[..data.args().iter().take_while(is_explicit).count()];
+        let explicit_count = data.args().iter().take_while(is_explicit).count();
+        let args = &data.args()[..explicit_count];
+        let has_only_virtual_registers = data.regs().all(|reg| reg.vreg().is_some());
         match (opcode, args) {
             (G::InlineAsm, _) => self.inline_assembly(data),
             (G::Call, [address, Operand::Imm(0) | Operand::Global { .. }, arguments @ ..])
@@ -43,8 +41,11 @@ impl Checker<'_, '_> {
             }
             (G::Call | G::Return | G::Bundle, _) => Err(MISFIT),
             (G::Copy, _) => self.keeps_size(data),
-            (G::Phi, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT).and(self.keeps_size(data)),
-            (G::RegSequence, _) => require(data.regs().all(|reg| reg.vreg().is_some()), MISFIT),
+            (G::Phi, _) => {
+                require(has_only_virtual_registers, MISFIT)?;
+                self.keeps_size(data)
+            }
+            (G::RegSequence, _) => require(has_only_virtual_registers, MISFIT),
             _ => Ok(()),
         }
     }

@@ -6,74 +6,100 @@
 use comber_amdgpu_mc::{Desc, Flags};
 use comber_mir::{InstData, PhysReg};
 
-use crate::late::dataflow::unite;
-use crate::late::edit::{reads, writes};
+use crate::late::dataflow::{add_member, unite, unite_flags};
+use crate::late::edit::{overlaps_any, reads, reads_from, writes};
 
-/// The open scalar clause and the open vector one. There are both only where paths meet.
+/// The open clauses. There are both only where paths meet.
 #[derive(Clone, Default)]
-pub(super) struct Clauses([Clause; 2]);
+pub(super) struct Clauses {
+    scalar: Clause,
+    vector: Clause,
+}
+
+impl Clauses {
+    /// Adds the clauses that are open on another path, and returns whether that is news.
+    pub fn join(&mut self, other: &Clauses) -> bool {
+        let has_scalar_grown = self.scalar.join(&other.scalar);
+        let has_vector_grown = self.vector.join(&other.vector);
+        has_scalar_grown || has_vector_grown
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.scalar.clear();
+        self.vector.clear();
+    }
+
+    /// Whether the instruction must not join the open clause of its kind.
+    #[inline]
+    pub fn are_spoilt_by(&self, data: &InstData, desc: &Desc) -> bool {
+        if desc.is(Flags::VMEM) {
+            self.vector.is_spoilt_by(data, desc)
+        } else {
+            desc.is(Flags::SMEM) && self.scalar.is_spoilt_by(data, desc)
+        }
+    }
+
+    /// Adds the instruction to the clause of its kind, and ends any other.
+    #[inline]
+    pub fn extend(&mut self, data: &InstData, desc: &Desc) {
+        if desc.is(Flags::VMEM) {
+            self.scalar.clear();
+            self.vector.add(data);
+        } else if desc.is(Flags::SMEM) {
+            self.vector.clear();
+            self.scalar.add(data);
+        } else {
+            self.clear();
+        }
+    }
+}
 
 #[derive(Clone, Default)]
 struct Clause {
     read: Vec<PhysReg>,
     written: Vec<PhysReg>,
-    /// Its only load overwrites a source, so no other may join.
+    /// A member overwrites a source, so no other may join.
     is_full: bool,
 }
 
 impl Clause {
+    fn join(&mut self, other: &Clause) -> bool {
+        let mut has_grown = unite_flags(&mut self.is_full, other.is_full);
+        has_grown |= unite(&mut self.read, &other.read);
+        has_grown |= unite(&mut self.written, &other.written);
+        has_grown
+    }
+
     fn clear(&mut self) {
         self.read.clear();
         self.written.clear();
         self.is_full = false;
     }
-}
 
-#[inline]
-fn unit(desc: &Desc) -> Option<usize> {
-    desc.is(Flags::SMEM | Flags::VMEM).then(|| usize::from(desc.is(Flags::VMEM)))
-}
-
-fn overwrites_source(data: &InstData) -> bool {
-    writes(data).any(|written| reads(data).any(|read| read.overlaps(written)))
-}
-
-impl Clauses {
-    pub fn join(&mut self, other: &Clauses) -> bool {
-        self.0.iter_mut().zip(&other.0).fold(false, |has_grown, (ours, theirs)| {
-            let fills = theirs.is_full && !std::mem::replace(&mut ours.is_full, true);
-            has_grown | fills | unite(&mut ours.read, &theirs.read) | unite(&mut ours.written, &theirs.written)
-        })
-    }
-
-    #[inline]
-    pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(Clause::clear);
-    }
-
-    /// Whether the instruction must not join the open clause.
-    #[inline]
-    pub fn are_spoilt_by(&self, data: &InstData, desc: &Desc) -> bool {
-        let Some(clause) = unit(desc).map(|unit| &self.0[unit]).filter(|clause| !clause.written.is_empty()) else {
+    fn is_spoilt_by(&self, data: &InstData, desc: &Desc) -> bool {
+        if self.written.is_empty() {
             return false;
-        };
-        let meets = |members: &[PhysReg], reg: PhysReg| members.iter().any(|member| member.overlaps(reg));
+        }
         // A store could change what an earlier load reads when it is replayed.
         desc.is(Flags::STORE)
-            || clause.is_full
-            || overwrites_source(data)
-            || reads(data).any(|reg| meets(&clause.written, reg))
-            || writes(data).any(|reg| meets(&clause.read, reg))
+            || self.is_full
+            || self.loses_source_to(data)
+            || reads(data).any(|reg| overlaps_any(reg, &self.written))
     }
 
-    #[inline]
-    pub fn extend(&mut self, data: &InstData, desc: &Desc) {
-        let Some(unit) = unit(desc) else { return self.clear() };
-        self.0[1 - unit].clear();
-        let clause = &mut self.0[unit];
-        clause.is_full |=
-            writes(data).any(|reg| clause.read.iter().any(|read| read.overlaps(reg))) || overwrites_source(data);
-        reads(data).for_each(|reg| _ = unite(&mut clause.read, &[reg]));
-        writes(data).for_each(|reg| _ = unite(&mut clause.written, &[reg]));
+    /// Whether the instruction overwrites a source of a member, or one of its own.
+    fn loses_source_to(&self, data: &InstData) -> bool {
+        writes(data).any(|reg| overlaps_any(reg, &self.read) || reads_from(data, reg))
+    }
+
+    fn add(&mut self, data: &InstData) {
+        self.is_full |= self.loses_source_to(data);
+        for reg in reads(data) {
+            add_member(&mut self.read, reg);
+        }
+        for reg in writes(data) {
+            add_member(&mut self.written, reg);
+        }
     }
 }

@@ -1,69 +1,59 @@
-//! The wait states after an MFMA (CDNA3 7.5; where its table is unclear, LLVM's `checkMAIHazards90A`).
+//! What the wait states of an MFMA depend on.
 
-use comber_amdgpu_mc::{Generation, Opcode, OperandName, Operation, ValueType};
+use comber_amdgpu_mc::{Opcode, OperandName, Operation, ValueType};
+use comber_mir::{InstData, PhysReg};
 
+use crate::info::gpu::Gpu;
+use crate::info::instr::TargetInst;
+use crate::late::edit::register;
+
+/// The part of the matrix core that runs an MFMA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pipeline {
-    /// Factors of 16 bits or fewer, and XF32.
+pub(in crate::late::hazards) enum Pipeline {
+    /// For factors of 16 bits or fewer, and XF32.
     Xdl,
+    /// For factors of `f32`.
     Sgemm,
+    /// For factors of `f64`.
     Dgemm,
 }
 
+/// How the accumulator of one MFMA lies on the result of an earlier one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::late::hazards) enum Overlap {
+    Exact,
+    Partial,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Mfma {
+pub(in crate::late::hazards) struct Mfma {
     pub pipeline: Pipeline,
-    passes: u8,
-    /// The same whichever bank its accumulator is in, and whether or not its result is tied to that.
-    operation: Operation,
+    pub passes: u8,
+    /// This is the same whichever bank the accumulator is in, and whether or not the result is tied to it.
+    pub operation: Operation,
 }
 
 impl Mfma {
-    pub fn of(opcode: Opcode) -> Mfma {
+    pub(super) fn of(gpu: &Gpu, opcode: Opcode) -> Mfma {
         // The table gives the accumulator a float type only if the factors have that type too.
         let pipeline = match opcode.desc().operand(OperandName::Src2).map(|sum| sum.value_type) {
             Some(ValueType::F64) => Pipeline::Dgemm,
             Some(ValueType::F32) => Pipeline::Sgemm,
             _ => Pipeline::Xdl,
         };
-        Mfma { pipeline, passes: opcode.schedule(Generation::Cdna3).held, operation: opcode.desc().operation }
+        Mfma { pipeline, passes: gpu.cost_of(opcode).held, operation: opcode.desc().operation }
     }
+}
 
-    /// Until its result may be overwritten, or read by the VALU or as a factor.
-    pub fn until_written(self) -> u8 {
-        match (self.pipeline, self.passes) {
-            (Pipeline::Xdl, passes) => passes + 3,
-            (Pipeline::Sgemm, passes) => passes + 2,
-            (Pipeline::Dgemm, 4) => 6,
-            (Pipeline::Dgemm, _) => 11,
-        }
-    }
+/// The register that a matrix or dot product adds to.
+pub(super) fn accumulator(data: &InstData) -> Option<PhysReg> {
+    register(data, OperandName::DstIn).or(register(data, OperandName::Src2))
+}
 
-    /// Until a memory instruction may read its result. No wait is longer.
-    pub fn until_stored(self) -> u8 {
-        match (self.pipeline, self.passes) {
-            (Pipeline::Dgemm, 4) => 9,
-            (Pipeline::Dgemm, _) => 18,
-            _ => self.until_written(),
-        }
-    }
-
-    /// Until `next` may accumulate onto its result: onto exactly those registers, or onto some of them.
-    pub fn until_accumulated(self, next: Mfma, is_exact: bool) -> u8 {
-        // A result is forwarded only along a chain of one operation (LLVM pull request 218363).
-        let is_forwarded = is_exact && next.operation == self.operation;
-        match (self.pipeline, self.passes, is_forwarded) {
-            (Pipeline::Dgemm, ..) if next.pipeline == Pipeline::Xdl => 0,
-            (Pipeline::Dgemm, 4, _) => 4,
-            (_, 2, true) => 2,
-            (_, _, true) => 0,
-            (Pipeline::Sgemm, passes, false) => passes,
-            (Pipeline::Xdl | Pipeline::Dgemm, passes, false) => passes + 1,
-        }
-    }
-
-    /// Until something other than an MFMA may overwrite its accumulator.
-    pub fn until_accumulator_read(self) -> u8 {
-        if self.pipeline == Pipeline::Xdl { self.passes - 1 } else { 0 }
-    }
+/// Whether a matrix or dot product multiplies any part of `reg`.
+pub(super) fn is_factor(reg: PhysReg, data: &InstData) -> bool {
+    let is_in = |name| register(data, name).is_some_and(|source| source.overlaps(reg));
+    // The third source of a sparse MFMA holds the indices of a factor.
+    let is_sparse = data.get(OperandName::DstIn).is_some();
+    is_in(OperandName::Src0) || is_in(OperandName::Src1) || (is_sparse && is_in(OperandName::Src2))
 }

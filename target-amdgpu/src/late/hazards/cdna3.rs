@@ -1,0 +1,62 @@
+//! CDNA3's wait states: those of sections 4.5 and 7.5 of its manual, and the few more that LLVM's
+//! `GCNHazardRecognizer` keeps. Where the table of 7.5 is unclear, this follows LLVM's `checkMAIHazards90A`.
+
+use super::wait_states::{Mfma, MfmaWaitStates, Overlap, Pipeline, WaitStates};
+
+/// The passes of the smallest product of doubles.
+const SHORT_DGEMM: u8 = 4;
+/// The passes of the shortest MFMAs of any type.
+const FEWEST_PASSES: u8 = 2;
+
+pub(super) static WAIT_STATES: WaitStates = WaitStates {
+    sgpr_to_valu: 2,
+    sgpr_to_early_read: 4,
+    sgpr_to_memory: 5,
+    vgpr_to_register_file: 2,
+    late_forwarding: 1,
+    dot_to_other: 3,
+    wide_store_to_overwrite: 2,
+    // The manual exempts these stores, but LLVM pull request 197267 does not.
+    offset_store_to_overwrite: 1,
+    setreg_to_access: 2,
+    m0_to_index: 1,
+    dgemm_to_fma: 2,
+    mfma: MfmaWaitStates { until_written, until_stored, until_accumulated, until_accumulator_read },
+};
+
+fn until_written(mfma: Mfma) -> u8 {
+    match mfma.pipeline {
+        Pipeline::Xdl => mfma.passes + 3,
+        Pipeline::Sgemm => mfma.passes + 2,
+        Pipeline::Dgemm if mfma.passes == SHORT_DGEMM => 6,
+        Pipeline::Dgemm => 11,
+    }
+}
+
+fn until_stored(mfma: Mfma) -> u8 {
+    match mfma.pipeline {
+        Pipeline::Xdl | Pipeline::Sgemm => until_written(mfma),
+        Pipeline::Dgemm if mfma.passes == SHORT_DGEMM => 9,
+        Pipeline::Dgemm => 18,
+    }
+}
+
+fn until_accumulated(mfma: Mfma, next: Mfma, overlap: Overlap) -> u8 {
+    // A result is forwarded only along a chain of one operation (LLVM pull request 218363).
+    let is_forwarded = overlap == Overlap::Exact && next.operation == mfma.operation;
+    match mfma.pipeline {
+        Pipeline::Dgemm if next.pipeline == Pipeline::Xdl => 0,
+        Pipeline::Dgemm if mfma.passes == SHORT_DGEMM => 4,
+        _ if is_forwarded && mfma.passes == FEWEST_PASSES => 2,
+        _ if is_forwarded => 0,
+        Pipeline::Sgemm => mfma.passes,
+        Pipeline::Xdl | Pipeline::Dgemm => mfma.passes + 1,
+    }
+}
+
+fn until_accumulator_read(mfma: Mfma) -> u8 {
+    match mfma.pipeline {
+        Pipeline::Xdl => mfma.passes - 1,
+        Pipeline::Sgemm | Pipeline::Dgemm => 0,
+    }
+}

@@ -1,0 +1,182 @@
+//! Which events an instruction raises, and which earlier ones it has to wait for.
+
+use std::iter;
+
+use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation};
+use comber_mir::analysis::UnitSet;
+use comber_mir::{InstData, MemFlags, MemOperand, RegFlags};
+
+use super::scoreboard::{Kinds, LDS, Scoreboard, Slot, register_in, slots};
+use crate::info::gpu::{Gpu, space};
+use crate::info::instr::TargetInst;
+use crate::late::calls::Calls;
+use crate::late::counters::{Counter, CounterRules, Wait};
+use crate::late::edit::{is_vector, reads, writes};
+
+/// The operations that are under way, on the counters that the family has for them.
+pub(super) struct InFlight {
+    pub board: Scoreboard,
+    rules: &'static CounterRules,
+    flat_in_order: bool,
+    calls: Calls,
+}
+
+impl InFlight {
+    pub fn new(gpu: &Gpu, calls: Calls) -> Self {
+        let rules = CounterRules::of(gpu);
+        let flat_in_order = gpu.facts().counters.flat_in_order;
+        InFlight { board: Scoreboard::new(rules.limits), rules, flat_in_order, calls }
+    }
+
+    /// Tightens `wait` to what must have finished before the instruction issues.
+    #[inline]
+    pub fn require_for(&self, data: &InstData, desc: &Desc, wait: &mut Wait) {
+        if Counter::ALL.into_iter().all(|counter| self.board.is_idle(counter)) {
+            return;
+        }
+        let events = &self.rules.events;
+        self.require_registers(data, desc, wait);
+        if desc.is(Flags::LOAD | Flags::STORE) && may_access_lds(data, desc) {
+            self.require_loads_to_lds(wait);
+        }
+        // A load in flight could refill the cache with what is stale.
+        let invalidates = matches!(desc.operation, Operation::BUFFER_GL0_INV | Operation::BUFFER_GL1_INV);
+        if invalidates && self.board.exceeds(events.vector_load, 0) {
+            wait.tighten(events.vector_load, 0);
+        }
+        // The scalar cache could otherwise see a store that comes after the load.
+        let may_store_globally =
+            desc.is(Flags::VMEM) && desc.is(Flags::STORE) && !desc.is(Flags::SCRATCH | Flags::LDS_DMA);
+        if may_store_globally && self.board.kinds(events.scalar_memory).contains(Kinds::VARIABLE) {
+            wait.tighten(events.scalar_memory, 0);
+        }
+    }
+
+    /// Waits for each operation that holds one of the instruction's registers.
+    #[inline]
+    fn require_registers(&self, data: &InstData, desc: &Desc, wait: &mut Wait) {
+        let events = &self.rules.events;
+        // Loads through the texture cache write their registers in order.
+        let writes_in_order = desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH)
+            && !self.board.kinds(events.vector_load).contains(Kinds::UNORDERED);
+        for operand in data.regs() {
+            let Some(reg) = operand.phys() else { continue };
+            if operand.flags.contains(RegFlags::UNDEF) && operand.tied_to().is_some() {
+                continue;
+            }
+            let needs_no_wait_on = if operand.is_def() && writes_in_order {
+                Some(events.vector_load)
+            } else if !operand.is_def() && desc.is(Flags::EXP) {
+                Some(events.export)
+            } else {
+                None
+            };
+            for counter in Counter::ALL {
+                if !self.board.is_idle(counter) && Some(counter) != needs_no_wait_on {
+                    self.board.require(counter, slots(reg), wait);
+                }
+            }
+        }
+    }
+
+    /// Tightens `wait` so that every load direct to LDS has finished.
+    pub fn require_loads_to_lds(&self, wait: &mut Wait) {
+        if let Some(counter) = self.rules.events.load_to_lds {
+            self.board.require(counter, LDS..LDS + 1, wait);
+        }
+    }
+
+    /// Tightens `wait` so that no vector load holds one of these registers.
+    pub fn require_vector_loads_of(&self, registers: &UnitSet, wait: &mut Wait) {
+        let counter = self.rules.events.vector_load;
+        if self.board.is_idle(counter) {
+            return;
+        }
+        for slot in 0..LDS {
+            if registers.overlaps(register_in(slot)) {
+                self.board.require(counter, slot..slot + 1, wait);
+            }
+        }
+    }
+
+    pub fn has_stores_but_none_to_stack(&self) -> bool {
+        let stores = self.board.kinds(self.rules.events.vector_store);
+        !stores.is_empty() && !stores.contains(Kinds::SCRATCH)
+    }
+
+    /// Notes that other code has run, which may have left any number of stores in flight.
+    pub fn assume_stores(&mut self) {
+        if self.rules.counts_stores_apart() {
+            self.board.issue(self.rules.events.vector_store, Kinds::UNORDERED | Kinds::SCRATCH, iter::empty());
+        }
+    }
+
+    /// Puts the instruction on the counters that it raises.
+    #[inline]
+    pub fn issue(&mut self, data: &InstData, desc: &Desc) {
+        let events = &self.rules.events;
+        if desc.operation == Operation::BUFFER_WBL2 {
+            self.board.issue(events.write_back, Kinds::UNORDERED, iter::empty());
+        } else if desc.is(Flags::VMEM) && desc.is(Flags::LOAD | Flags::STORE) {
+            self.issue_vector_access(data, desc);
+        } else if desc.is(Flags::DS) {
+            let is_gds = data.imm(OperandName::Gds) != 0;
+            let order = if is_gds { Kinds::UNORDERED } else { Kinds::ORDERED };
+            self.board.issue(events.lds, order, result_slots(data));
+        } else if is_message(desc.operation) {
+            self.board.issue(events.message, Kinds::UNORDERED, result_slots(data));
+        } else if desc.is(Flags::SMEM) {
+            let mut kinds = Kinds::UNORDERED;
+            kinds.set(Kinds::VARIABLE, !data.mem().iter().all(is_constant));
+            self.board.issue(events.scalar_memory, kinds, result_slots(data));
+        } else if matches!(desc.format, Format::Exp | Format::Ldsdir) {
+            let held = reads(data).chain(writes(data)).filter(|&reg| is_vector(reg));
+            self.board.issue(events.export, Kinds::UNORDERED, held.flat_map(slots));
+        } else if desc.is(Flags::CALL) && self.calls == Calls::Guarded {
+            self.board.apply(self.rules.all_but_stores());
+            self.assume_stores();
+        }
+    }
+
+    fn issue_vector_access(&mut self, data: &InstData, desc: &Desc) {
+        let events = &self.rules.events;
+        let may_overtake = is_flat(desc) && !self.flat_in_order;
+        let order = if may_overtake { Kinds::UNORDERED | Kinds::FLAT } else { Kinds::ORDERED };
+        if desc.is(Flags::LDS_DMA)
+            && let Some(counter) = events.load_to_lds
+        {
+            self.board.issue(counter, order, iter::once(LDS));
+        } else if data.defs().is_empty() {
+            let mut kinds = order;
+            kinds.set(Kinds::SCRATCH, desc.is(Flags::SCRATCH) || is_flat(desc));
+            self.board.issue(events.vector_store, kinds, iter::empty());
+        } else {
+            self.board.issue(events.vector_load, order, result_slots(data));
+        }
+        if is_flat(desc) {
+            self.board.issue(events.lds, order, result_slots(data));
+        }
+    }
+}
+
+fn result_slots<'i>(data: &'i InstData) -> impl Iterator<Item = Slot> + 'i {
+    data.defs().iter().filter_map(|def| def.phys()).flat_map(slots)
+}
+
+/// Whether an access takes a generic address.
+fn is_flat(desc: &Desc) -> bool {
+    desc.is(Flags::FLAT) && !desc.is(Flags::GLOBAL | Flags::SCRATCH)
+}
+
+fn may_access_lds(data: &InstData, desc: &Desc) -> bool {
+    desc.is(Flags::DS) || (is_flat(desc) && data.mem().iter().all(|mem| mem.space != space::GLOBAL))
+}
+
+fn is_constant(mem: &MemOperand) -> bool {
+    mem.flags.contains(MemFlags::INVARIANT) || matches!(mem.space, space::CONSTANT | space::CONSTANT_32BIT)
+}
+
+fn is_message(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(operation, S_SENDMSG | S_SENDMSGHALT | S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 | S_MEMTIME | S_MEMREALTIME)
+}

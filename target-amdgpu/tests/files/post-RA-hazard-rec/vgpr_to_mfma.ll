@@ -1,0 +1,36 @@
+; RUN: comber-llc -mcpu=gfx942 -O0 %s -o -
+; An MFMA reads a VGPR two wait states after it is written. Other instructions count towards that.
+; CHECK: adjacent:
+; CHECK: v_mov_b32_e32
+; CHECK: s_nop 1
+; CHECK: v_mfma_f32_16x16x16_f16
+; CHECK: apart:
+; CHECK-NOT: {{s_nop|s_waitcnt_depctr|v_nop}}
+define amdgpu_kernel void @adjacent() {
+  call void asm sideeffect "
+    v_mov_b32 v8, 0
+    v_mfma_f32_16x16x16_f16 v[0:3], v[8:9], v[10:11], v[4:7]", ""()
+  ret void
+}
+
+define amdgpu_kernel void @apart() {
+  call void asm sideeffect "
+    v_mov_b32 v8, 0
+    s_mov_b32 s9, 0
+    s_mov_b32 s9, 0
+    v_mfma_f32_16x16x16_f16 v[0:3], v[8:9], v[10:11], v[4:7]", ""()
+  ret void
+}
+
+; OUTPUT:
+; adjacent:
+;   v_mov_b32_e32 v8, 0
+;   s_nop 1
+;   v_mfma_f32_16x16x16_f16 v[0:3], v[8:9], v[10:11], v[4:7]
+;   s_endpgm
+; apart:
+;   v_mov_b32_e32 v8, 0
+;   s_mov_b32 s9, 0
+;   s_mov_b32 s9, 0
+;   v_mfma_f32_16x16x16_f16 v[0:3], v[8:9], v[10:11], v[4:7]
+;   s_endpgm
