@@ -7,6 +7,7 @@ use crate::subtarget::TargetError;
 /// What a feature does to code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
+    // Each of these turns the setting of its name on or off.
     Wave32,
     Wave64,
     CuMode,

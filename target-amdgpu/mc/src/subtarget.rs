@@ -171,7 +171,7 @@ impl Subtarget {
         Ok(())
     }
 
-    /// Returns whether the processor has a setting of this name.
+    /// Turns the setting of this name on or off. Returns whether the processor has it.
     pub(crate) fn change_setting(&mut self, name: &str, on: bool) -> bool {
         let setting = match name {
             "xnack" => &mut self.xnack,

@@ -15,7 +15,8 @@ fn run(source: &str) -> Result<Outcome, Box<dyn std::error::Error>> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (outcome, expected) = (run(SOURCE)?, (0..64u32).flat_map(|word| (2 * word).to_le_bytes()));
+    let outcome = run(SOURCE)?;
+    let expected = (0..64u32).flat_map(|word| (2 * word).to_le_bytes());
     assert_eq!(outcome.buffer(0), Some(&expected.collect::<Vec<u8>>()[..]));
     println!("as written: right, after {} instructions", outcome.steps());
 

@@ -12,11 +12,13 @@ use crate::semantics::float::Mode;
 use crate::semantics::low_mask;
 
 const MAX_BLOCK: u32 = 1024;
-const MAX_LDS: u64 = 64 << 10;
-/// The most that a lane can have on either processor.
+/// The most that a lane can have on any processor.
 const MAX_SCRATCH: u32 = 256 << 10;
 const MAX_KERNARG_SIZE: u32 = 1 << 20;
 const WORK_ITEM_ID_BITS: u32 = 10;
+/// The SGPR with information on the work-group marks its first wave, and gives each wave's position.
+const FIRST_WAVE: u32 = 1 << 31;
+const WAVE_POSITION_SHIFT: u32 = 20;
 
 pub(crate) struct Environment<'a> {
     descriptor: &'a KernelDescriptor,
@@ -35,89 +37,126 @@ impl<'a> Environment<'a> {
         let mut memory = GlobalMemory::default();
         memory.map(Owner::CodeObject, kernel.image.clone(), kernel.writable.clone());
         let (arguments, lds_size) = pack_arguments(kernel, launch, &mut memory).map_err(Error::Launch)?;
-        let stack = if descriptor.uses_dynamic_stack { launch.dynamic_stack } else { 0 };
-        let scratch_size = descriptor.private_segment_fixed_size.saturating_add(stack).min(MAX_SCRATCH);
-        let scratch_size = if descriptor.enable_private_segment { scratch_size } else { 0 };
-
+        let scratch_size = scratch_size(descriptor, launch);
         let kernarg_address = memory.map(Owner::KernelArguments, arguments.clone(), 0..0);
-        let packet =
-            memory.map(Owner::DispatchPacket, dispatch_packet(launch, scratch_size, lds_size, kernarg_address), 0..0);
+        let packet = dispatch_packet(launch, scratch_size, lds_size, kernarg_address);
+        let packet_address = memory.map(Owner::DispatchPacket, packet, 0..0);
+
         // There is no queue, and this is the first dispatch.
         let pointers = [
-            (descriptor.user_sgpr_dispatch_ptr, packet),
+            (descriptor.user_sgpr_dispatch_ptr, packet_address),
             (descriptor.user_sgpr_queue_ptr, 0),
             (descriptor.user_sgpr_kernarg_segment_ptr, kernarg_address),
             (descriptor.user_sgpr_dispatch_id, 0),
         ];
-        let preloaded = arguments.as_chunks().0.iter().skip(descriptor.user_sgpr_kernarg_preload_offset as usize);
-        let user_sgprs = (pointers.into_iter().filter(|(enabled, _)| *enabled))
-            .flat_map(|(_, pointer)| [pointer as u32, (pointer >> 32) as u32])
-            .chain(descriptor.user_sgpr_private_segment_size.then_some(scratch_size))
-            .chain(
-                preloaded
-                    .take(descriptor.user_sgpr_kernarg_preload_length as usize)
-                    .map(|dword| u32::from_le_bytes(*dword)),
-            );
+        let mut user_sgprs = Vec::new();
+        for (is_enabled, pointer) in pointers {
+            if is_enabled {
+                user_sgprs.extend([pointer as u32, (pointer >> 32) as u32]);
+            }
+        }
+        if descriptor.user_sgpr_private_segment_size {
+            user_sgprs.push(scratch_size);
+        }
+        user_sgprs.extend(preloaded_arguments(descriptor, &arguments));
+
         let mut template = Registers::garbage(kernel.budget, mode(descriptor), kernel.machine.wave_size);
-        template
-            .scalars(Span::scalar(0, descriptor.user_sgpr_count))
-            .iter_mut()
-            .zip(user_sgprs)
-            .for_each(|(sgpr, value)| *sgpr = value);
-        Ok((Environment { descriptor, block: launch.block, waves_per_group, lds_size, scratch_size, template }, memory))
+        let sgprs = template.scalars(Span::scalar(0, descriptor.user_sgpr_count));
+        for (sgpr, value) in sgprs.iter_mut().zip(user_sgprs) {
+            *sgpr = value;
+        }
+        let environment =
+            Environment { descriptor, block: launch.block, waves_per_group, lds_size, scratch_size, template };
+        Ok((environment, memory))
     }
 
+    /// The registers that one wave of a work-group starts with.
     pub fn registers(&self, group: [u32; 3], wave: u32) -> Registers {
-        let (descriptor, mut registers) = (self.descriptor, self.template.clone());
-        let info = u32::from(wave == 0) << 31 | wave << 20 | self.waves_per_group;
-        let system = [
-            (descriptor.system_sgpr_workgroup_id_x, group[0]),
-            (descriptor.system_sgpr_workgroup_id_y, group[1]),
-            (descriptor.system_sgpr_workgroup_id_z, group[2]),
-            (descriptor.system_sgpr_workgroup_info, info),
-        ];
-        for (number, (_, value)) in
-            (descriptor.user_sgpr_count..).zip(system.into_iter().filter(|(enabled, _)| *enabled))
-        {
-            registers.write(Span::scalar(number, 1), value.into());
-        }
+        let mut registers = self.template.clone();
+        self.set_system_sgprs(&mut registers, group, wave);
         let [width, height, depth] = self.block;
-        let items = wave * registers.wave_size..((wave + 1) * registers.wave_size).min(width * height * depth);
+        let first = wave * registers.wave_size;
+        let items = first..(first + registers.wave_size).min(width * height * depth);
         registers.set_exec(low_mask(items.len() as u32));
-        let enabled = low_mask(WORK_ITEM_ID_BITS * (descriptor.system_vgpr_workitem_id + 1)) as u32;
+        let enabled = low_mask(WORK_ITEM_ID_BITS * (self.descriptor.system_vgpr_workitem_id + 1)) as u32;
         for (id, item) in registers.rows_mut(Span::vector(0, 1))[0].iter_mut().zip(items) {
-            let [x, y, z] = [item % width, item / width % height, item / width / height];
+            let x = item % width;
+            let y = item / width % height;
+            let z = item / width / height;
             *id = (x | y << WORK_ITEM_ID_BITS | z << (2 * WORK_ITEM_ID_BITS)) & enabled;
         }
         registers
     }
+
+    fn set_system_sgprs(&self, registers: &mut Registers, [x, y, z]: [u32; 3], wave: u32) {
+        let descriptor = self.descriptor;
+        let mut info = wave << WAVE_POSITION_SHIFT | self.waves_per_group;
+        if wave == 0 {
+            info |= FIRST_WAVE;
+        }
+        let system = [
+            (descriptor.system_sgpr_workgroup_id_x, x),
+            (descriptor.system_sgpr_workgroup_id_y, y),
+            (descriptor.system_sgpr_workgroup_id_z, z),
+            (descriptor.system_sgpr_workgroup_info, info),
+        ];
+        let mut next = descriptor.user_sgpr_count;
+        for (is_enabled, value) in system {
+            if is_enabled {
+                registers.write(Span::scalar(next, 1), value.into());
+                next += 1;
+            }
+        }
+    }
+}
+
+/// The bytes of scratch that each work-item gets.
+fn scratch_size(descriptor: &KernelDescriptor, launch: &Launch) -> u32 {
+    if !descriptor.enable_private_segment {
+        return 0;
+    }
+    let stack = if descriptor.uses_dynamic_stack { launch.dynamic_stack } else { 0 };
+    descriptor.private_segment_fixed_size.saturating_add(stack).min(MAX_SCRATCH)
+}
+
+fn preloaded_arguments(descriptor: &KernelDescriptor, arguments: &[u8]) -> impl Iterator<Item = u32> {
+    let dwords = arguments.as_chunks().0.iter().map(|dword| u32::from_le_bytes(*dword));
+    dwords
+        .skip(descriptor.user_sgpr_kernarg_preload_offset as usize)
+        .take(descriptor.user_sgpr_kernarg_preload_length as usize)
 }
 
 fn mode(descriptor: &KernelDescriptor) -> Mode {
     let rounding = descriptor.float_round_mode_32 | descriptor.float_round_mode_16_64 << 2;
     let denormals = descriptor.float_denorm_mode_32 | descriptor.float_denorm_mode_16_64 << 2;
-    let flags = [
-        (descriptor.dx10_clamp, Mode::DX10_CLAMP),
-        (descriptor.ieee_mode, Mode::IEEE),
-        (descriptor.fp16_overflow, Mode::FP16_OVERFLOW),
-    ];
-    Mode(
-        rounding
-            | denormals << Mode::DENORMALS_SHIFT
-            | flags.map(|(set, bit)| u32::from(set) * bit).iter().sum::<u32>(),
-    )
+    let mut bits = rounding | denormals << Mode::DENORMALS_SHIFT;
+    if descriptor.dx10_clamp {
+        bits |= Mode::DX10_CLAMP;
+    }
+    if descriptor.ieee_mode {
+        bits |= Mode::IEEE;
+    }
+    if descriptor.fp16_overflow {
+        bits |= Mode::FP16_OVERFLOW;
+    }
+    Mode(bits)
 }
 
 /// Returns the number of waves in a work-group.
 fn check_shape(kernel: &Kernel, Launch { grid, block, .. }: &Launch) -> Result<u32, String> {
     let metadata = &kernel.loaded.metadata;
     let product = |extent: &[u32; 3]| extent.iter().map(|&size| u128::from(size)).product::<u128>();
-    let limit =
-        Some(metadata.max_flat_workgroup_size).filter(|limit| (1..MAX_BLOCK).contains(limit)).unwrap_or(MAX_BLOCK);
+    let limit = match metadata.max_flat_workgroup_size {
+        0 => MAX_BLOCK,
+        stated => stated.min(MAX_BLOCK),
+    };
     if !(1..=limit.into()).contains(&product(block)) {
         return Err(format!("the block is {block:?}, but the kernel takes 1 to {limit} work-items"));
     }
-    if let Some(required) = metadata.reqd_workgroup_size.filter(|required| required != block && *required != [0; 3]) {
+    if let Some(required) = metadata.reqd_workgroup_size
+        && required != *block
+        && required != [0; 3]
+    {
         return Err(format!("the block is {block:?}, but the kernel requires {required:?}"));
     }
     if !(1..u32::MAX.into()).contains(&(product(grid) * product(block))) {
@@ -157,12 +196,15 @@ fn pack_arguments(kernel: &Kernel, launch: &Launch, memory: &mut GlobalMemory) -
         }
         place(&mut segment, slot)?.copy_from_slice(&bytes);
     }
-    if lds_size > MAX_LDS {
-        return Err(format!("it needs {lds_size} bytes of LDS, but a work-group has {MAX_LDS}"));
+    let max_lds = kernel.machine.facts.lds_bytes;
+    if lds_size > max_lds {
+        return Err(format!("it needs {lds_size} bytes of LDS, but a work-group has {max_lds}"));
     }
     for slot in hidden {
         let value = hidden_argument(slot.value_kind, launch).to_le_bytes();
-        place(&mut segment, slot)?.iter_mut().zip(value).for_each(|(byte, value)| *byte = value);
+        for (byte, value) in place(&mut segment, slot)?.iter_mut().zip(value) {
+            *byte = value;
+        }
     }
     Ok((segment, lds_size as u32))
 }
@@ -173,7 +215,14 @@ fn place<'a>(segment: &'a mut [u8], slot: &Argument) -> Result<&'a mut [u8], Str
 }
 
 fn dimensions(launch: &Launch) -> u32 {
-    (1..3).rev().find(|&axis| launch.grid[axis] > 1 || launch.block[axis] > 1).map_or(1, |axis| axis as u32 + 1)
+    let is_used = |axis: usize| launch.grid[axis] > 1 || launch.block[axis] > 1;
+    if is_used(2) {
+        3
+    } else if is_used(1) {
+        2
+    } else {
+        1
+    }
 }
 
 /// Grids are whole work-groups and start at zero, and the host offers no services, so the rest are zero.
@@ -201,5 +250,6 @@ fn dispatch_packet(launch: &Launch, scratch_size: u32, lds_size: u32, kernarg_ad
     let work_items = [0, 1, 2].map(|axis| launch.grid[axis] * launch.block[axis]);
     let dwords = header.into_iter().chain(work_items).chain([scratch_size, lds_size]);
     // The kernel object comes before the arguments, and a reserved word and the completion signal after.
-    dwords.flat_map(u32::to_le_bytes).chain([0, kernarg_address, 0, 0].into_iter().flat_map(u64::to_le_bytes)).collect()
+    let pointers = [0, kernarg_address, 0, 0].into_iter().flat_map(u64::to_le_bytes);
+    dwords.flat_map(u32::to_le_bytes).chain(pointers).collect()
 }

@@ -69,7 +69,11 @@ impl Dispatch<'_, '_> {
             // As on hardware, a barrier does not wait for the waves that have ended.
             if waves.iter().all(|wave| matches!(wave.state, State::AtBarrier { .. } | State::Ended)) {
                 self.device.handovers.pass_barrier(waves.iter().map(|wave| wave.counters.completed));
-                waves.iter_mut().filter(|wave| wave.state != State::Ended).for_each(|wave| wave.state = State::Running);
+                for wave in waves.iter_mut() {
+                    if wave.state != State::Ended {
+                        wave.state = State::Running;
+                    }
+                }
             }
         }
         Ok(())
@@ -119,13 +123,14 @@ impl Dispatch<'_, '_> {
             State::AtBarrier { address } => Some((position, address)),
             _ => None,
         });
-        let (wave, address, fault) = match (fault, waiting) {
+        // At the step limit, a wave that waits at a barrier says more than the one that happened to be running.
+        let violation = match (fault, waiting) {
             (Fault::StepLimit { .. }, Some((waiting, barrier))) => {
-                (waiting, barrier, Fault::StuckBarrier { absent: position as u32 })
+                self.locate(barrier, waiting as u32, Fault::StuckBarrier { absent: position as u32 })
             }
-            (fault, _) => (position, address, fault),
+            (fault, _) => self.locate(address, position as u32, fault),
         };
-        Error::Violation(Box::new(self.locate(address, wave as u32, fault)))
+        Error::Violation(Box::new(violation))
     }
 
     fn locate(&self, address: u64, wave: u32, fault: Fault) -> Violation {

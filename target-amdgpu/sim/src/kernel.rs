@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use comber_amdgpu_mc::code_object::{CodeObject, LoadedKernel, Segment};
-use comber_amdgpu_mc::{Generation, Inst, decode};
+use comber_amdgpu_mc::{Inst, decode};
 
 use crate::error::{Error, Fault};
 use crate::launch::{Launch, Outcome, TraceEvent};
-use crate::machine::{Family, Machine};
+use crate::machine::{Facts, Machine};
 use crate::memory::GlobalMemory;
 use crate::registers::Budget;
 use crate::step::Step;
@@ -60,17 +60,28 @@ impl Kernel {
         let preloads = loaded.descriptor.user_sgpr_kernarg_preload_length > 0;
         let entry = loaded.entry.saturating_add(if preloads { PRELOAD_PROLOGUE } else { 0 });
         let text = object.segments.iter().find(|segment| segment.executable && addresses(segment).contains(&entry));
-        let text = text
-            .filter(|_| entry.is_multiple_of(ENTRY_ALIGNMENT))
-            .ok_or("the entry is not code that is aligned to 256 bytes")?;
-        let machine = machine(&loaded);
+        let text = match text {
+            Some(text) if entry.is_multiple_of(ENTRY_ALIGNMENT) => text,
+            _ => return Err("the entry is not code that is aligned to 256 bytes".into()),
+        };
+        let machine = machine(&loaded)?;
         let code = text.address..addresses(text).end - padding(text, machine)?;
-        check_inputs(&loaded)?;
+        check_inputs(&loaded, machine)?;
         let writable = object.segments.iter().filter(|segment| segment.writable).map(addresses);
         let writable = writable.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
         let steps = code.clone().step_by(4).map(|_| OnceLock::new()).collect();
         let is_from_llvm = object.is_from_llvm;
-        Ok(Kernel { machine, budget: budget(&loaded), loaded, entry, image, writable, code, is_from_llvm, steps })
+        Ok(Kernel {
+            machine,
+            budget: budget(&loaded, machine),
+            loaded,
+            entry,
+            image,
+            writable,
+            code,
+            is_from_llvm,
+            steps,
+        })
     }
 
     /// Whether LLVM's code generator made the code object, so that [`Launch::tolerate_errata`] may be needed.
@@ -143,23 +154,22 @@ fn flatten(segments: &[Segment]) -> Result<Vec<u8>, String> {
     Ok(image)
 }
 
-/// The bytes of padding that end the code. Instruction prefetch reads this far ahead: RDNA3 2.4 gives the figure for
-/// gfx11, and that for gfx942 is LLVM's.
+/// The bytes of padding that end the code, which must be as many as instruction prefetch reads ahead.
 fn padding(text: &Segment, machine: Machine) -> Result<u64, String> {
-    let needed = if machine.is_cdna() { 1024 } else { 256 };
+    let needed = machine.facts.prefetch_bytes;
     let dwords = text.bytes.as_chunks().0.iter().rev().map(|dword| u32::from_le_bytes(*dword));
-    match 4 * dwords.take_while(|&dword| dword == S_NOP || dword == S_CODE_END).count() as u64 {
-        found if found < needed => {
-            Err(format!("the code ends with {found} bytes of padding, but instruction prefetch needs {needed}"))
-        }
-        found => Ok(found),
+    let found = 4 * dwords.take_while(|&dword| dword == S_NOP || dword == S_CODE_END).count() as u64;
+    if found < needed {
+        return Err(format!("the code ends with {found} bytes of padding, but instruction prefetch needs {needed}"));
     }
+    Ok(found)
 }
 
-fn check_inputs(kernel: &LoadedKernel) -> Result<(), String> {
+fn check_inputs(kernel: &LoadedKernel, machine: Machine) -> Result<(), String> {
     const INITIALISED_SGPRS: u32 = 16;
     let descriptor = &kernel.descriptor;
-    let (count, enabled) = (descriptor.user_sgpr_count, descriptor.enabled_user_sgprs());
+    let count = descriptor.user_sgpr_count;
+    let enabled = descriptor.enabled_user_sgprs();
     if count < enabled {
         return Err(format!("the descriptor enables {enabled} user SGPRs, but counts {count}"));
     }
@@ -169,8 +179,8 @@ fn check_inputs(kernel: &LoadedKernel) -> Result<(), String> {
         descriptor.system_sgpr_workgroup_id_z,
         descriptor.system_sgpr_workgroup_info,
     ];
-    let initialised = count + system.map(u32::from).iter().sum::<u32>();
-    if kernel.subtarget.has_user_sgpr_init16_bug() && descriptor.wavefront_size32 && initialised < INITIALISED_SGPRS {
+    let initialised = count + system.iter().filter(|is_enabled| **is_enabled).count() as u32;
+    if machine.facts.errata.few_initial_sgprs && descriptor.wavefront_size32 && initialised < INITIALISED_SGPRS {
         let processor = kernel.subtarget.processor().name();
         return Err(format!(
             "wave32 on {processor} needs {INITIALISED_SGPRS} initialised SGPRs, but the kernel has {initialised}"
@@ -179,28 +189,26 @@ fn check_inputs(kernel: &LoadedKernel) -> Result<(), String> {
     Ok(())
 }
 
-fn machine(kernel: &LoadedKernel) -> Machine {
+fn machine(kernel: &LoadedKernel) -> Result<Machine, String> {
     let subtarget = &kernel.subtarget;
-    let family = match subtarget.generation() {
-        Generation::Cdna3 => Family::Cdna3,
-        Generation::Rdna3 if subtarget.features().salu_float => Family::Rdna35,
-        Generation::Rdna3 => Family::Rdna3,
-    };
-    Machine {
-        family,
+    let processor = subtarget.processor();
+    let facts = Facts::of(processor).ok_or_else(|| format!("the simulator does not model {processor}"))?;
+    Ok(Machine {
+        facts,
         wave_size: subtarget.wave_size(),
         xnack: subtarget.xnack().may_be_on(),
         sram_ecc: subtarget.sramecc().may_be_on(),
         split_groups: kernel.descriptor.workgroup_processor_mode || kernel.descriptor.tg_split,
-    }
+    })
 }
 
 /// The descriptor's counts are rounded up, so the metadata's narrow them where it gives any.
-fn budget(kernel: &LoadedKernel) -> Budget {
-    let (descriptor, metadata) = (&kernel.descriptor, &kernel.metadata);
+fn budget(kernel: &LoadedKernel, machine: Machine) -> Budget {
+    let descriptor = &kernel.descriptor;
+    let metadata = &kernel.metadata;
     let narrowed = |allocated: u32, declared: u32| if declared == 0 { allocated } else { allocated.min(declared) };
     let vectors = narrowed(descriptor.next_free_vgpr, metadata.vgpr_count);
-    let first_agpr = if kernel.subtarget.features().agprs { descriptor.accum_offset } else { vectors };
+    let first_agpr = if machine.facts.agprs { descriptor.accum_offset } else { vectors };
     Budget {
         sgprs: narrowed(descriptor.next_free_sgpr, metadata.sgpr_count),
         vgprs: vectors.min(first_agpr),

@@ -37,9 +37,9 @@ pub(crate) struct Storage {
 /// cannot fault, so a load that starts inside may run on to the next multiple of its own size.
 #[inline]
 fn in_bounds(offset: u64, size: usize, length: u64, is_load: bool) -> bool {
-    let fits = |length: u64| offset + size as u64 <= length;
-    offset < length
-        && (fits(length) || (is_load && size.is_power_of_two() && fits(length.next_multiple_of(size as u64))))
+    let may_run_on = is_load && size.is_power_of_two();
+    let limit = if may_run_on { length.next_multiple_of(size as u64) } else { length };
+    offset < length && offset + size as u64 <= limit
 }
 
 impl Storage {
@@ -163,8 +163,9 @@ impl Scratch {
     pub fn write(&mut self, lane: usize, offset: i64, data: &[u8]) -> Result<(), Fault> {
         let start = self.reach(offset, data.len(), false)?;
         for (at, &byte) in (start..).zip(data) {
-            let (dword, shift) = (&mut self.rows[at / 4][lane], at % 4 * 8);
-            *dword = *dword & !(0xff << shift) | u32::from(byte) << shift;
+            let dword = &mut self.rows[at / 4][lane];
+            let shift = at % 4 * 8;
+            *dword = (*dword & !(0xff << shift)) | (u32::from(byte) << shift);
         }
         Ok(())
     }

@@ -68,7 +68,8 @@ impl Span {
 
     /// The number of the first register among the scalar or among the vector ones.
     pub fn number(self) -> u32 {
-        (if self.is_vector() { self.first - FIRST_VECTOR } else { self.first }).into()
+        let start = if self.is_vector() { FIRST_VECTOR } else { 0 };
+        (self.first - start).into()
     }
 
     /// Positions in a table with an entry for every register.
@@ -78,6 +79,11 @@ impl Span {
 
     pub fn overlaps(self, other: Span) -> bool {
         self.first.max(other.first) < (self.first + self.dwords).min(other.first + other.dwords)
+    }
+
+    /// Whether both start at VGPRs whose numbers are equal modulo `banks`.
+    pub fn shares_bank(self, other: Span, banks: u32) -> bool {
+        self.is_vector() && other.is_vector() && self.number() % banks == other.number() % banks
     }
 
     pub fn contains(self, other: Span) -> bool {
@@ -128,9 +134,12 @@ pub(crate) fn garbage_row(row: usize) -> Row {
 /// The numbers of a mask's lanes, in ascending order.
 pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
+        if mask == 0 {
+            return None;
+        }
+        let lane = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(lane)
     })
 }
 

@@ -1,5 +1,6 @@
 //! A decoded instruction in the form that the simulator runs: operands resolved, semantics looked up.
 
+use comber_amdgpu_mc::Operation;
 use smallvec::SmallVec;
 
 use crate::check::footprint::Footprint;
@@ -21,6 +22,14 @@ pub(crate) struct Step {
 impl Step {
     pub fn new(address: u64, size: u64, action: Action, wave_size: u32) -> Self {
         Step { address, size, footprint: Footprint::of(&action, wave_size), action }
+    }
+
+    /// The wait states that it counts as: one, or more for `s_nop`.
+    pub fn wait_states(&self) -> u32 {
+        match self.action {
+            Action::Control(Control::Nop { wait_states }) => wait_states,
+            _ => 1,
+        }
     }
 }
 
@@ -140,7 +149,9 @@ pub(crate) enum Relative {
 pub(crate) struct ScalarOp {
     pub kind: ScalarKind,
     pub destination: Span,
-    pub sources: [(Operand, Type); 2],
+    pub sources: [Operand; 2],
+    /// The type of both sources.
+    pub ty: Type,
     pub relative: Option<Relative>,
 }
 
@@ -176,10 +187,11 @@ pub(crate) struct Source {
     pub ty: Type,
     pub field: Field,
     pub sign_extends: bool,
-    /// Applied to the field as `& !clear ^ flip`: absolute value and negation.
+    /// The bits of the field that are cleared, for an absolute value.
     pub clear: u64,
+    /// The bits that are then inverted, for a negation.
     pub flip: u64,
-    /// Which half goes to each half, for the dot products.
+    /// For a dot product: whether its low and its high element come from the register's high half.
     pub halves: Option<[bool; 2]>,
 }
 
@@ -251,8 +263,8 @@ pub(crate) enum VectorClass {
     Transcendental,
     /// A multiply-add of doubles, whose unit gfx942's MFMAs of doubles share.
     DoubleFma,
-    /// With a number that is the same for the same opcode.
-    Dot(u32),
+    /// A dot product, which can forward its result only to the same operation.
+    Dot(Operation),
     /// Writes part of a register in a way that gfx942 cannot forward.
     PartialWrite,
     /// The two passes are separate instructions, issued together.
@@ -307,14 +319,16 @@ pub(crate) enum CrossLaneKind {
         bound_control: bool,
     },
     SwapHalves,
-    /// The rest go through the LDS unit.
+    /// `ds_swizzle_b32`, which goes through the LDS unit.
     Swizzle {
         pattern: u32,
     },
+    /// `ds_bpermute_b32`: each lane says where it reads.
     Gather {
         address: Span,
         offset: u32,
     },
+    /// `ds_permute_b32`: each lane says where it writes.
     Scatter {
         address: Span,
         offset: u32,
@@ -340,8 +354,7 @@ pub(crate) enum MatrixKind {
 /// `blocks` products of `size` x `depth` by `depth` x `size`.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Mfma {
-    /// A number that is the same for the same mnemonic.
-    pub operation: u32,
+    pub operation: Operation,
     pub size: usize,
     pub depth: usize,
     pub blocks: usize,
@@ -359,8 +372,10 @@ pub(crate) struct Wmma {
     /// Sixteen-bit results and accumulators are in the high halves.
     pub high_half: bool,
     pub clamp: bool,
-    /// For each factor, the negation of its even and odd elements; for the accumulator, negation and absolute value.
-    pub modifiers: [[bool; 2]; 3],
+    /// For each factor, whether its even and its odd elements are negated.
+    pub factor_negations: [[bool; 2]; 2],
+    pub negates_accumulator: bool,
+    pub takes_absolute_accumulator: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -51,7 +51,8 @@ fn named_or_number(cursor: &mut Cursor, prefix: &str, names: &[(i64, &str)], lar
 
 /// Reads `name(count)` to the end of the line. A counter that is left out has its largest value.
 fn counters<const N: usize>(cursor: &mut Cursor, known: [(&str, i64); N]) -> Parsed<[i64; N]> {
-    let (mut counts, mut seen) = (known.map(|(_, largest)| largest), [false; N]);
+    let mut counts = known.map(|(_, largest)| largest);
+    let mut seen = [false; N];
     while !cursor.rest.is_empty() {
         let start = cursor.rest;
         let word = cursor.word();

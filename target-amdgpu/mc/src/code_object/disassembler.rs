@@ -187,19 +187,7 @@ impl<'a> Writer<'a> {
         }
         let descriptor = symbols.iter().find_map(|symbol| Some((*symbol, self.descriptor(symbol, end, relocations)?)));
         for symbol in symbols.iter().filter(|symbol| descriptor.is_none_or(|(own, _)| own.name != symbol.name)) {
-            let name = quoted(&symbol.name);
-            self.out.push('\n');
-            // Keeps a kernel's entry aligned when the code before it is edited.
-            if self.descriptor_symbol(symbol).is_some() && (offset as u64).is_multiple_of(KERNEL_ALIGNMENT) {
-                self.line(format_args!(".p2align {}", KERNEL_ALIGNMENT.ilog2()));
-            }
-            self.linkage(symbol);
-            match symbol.elf_type {
-                elf::STT_FUNC => self.line(format_args!(".type {name},@function")),
-                elf::STT_OBJECT => self.line(format_args!(".type {name},@object")),
-                _ => {}
-            }
-            _ = writeln!(self.out, "\t.size {name}, {}\n{}", symbol.size, definition(&symbol.name));
+            self.define(symbol, offset);
         }
         let Some((symbol, descriptor)) = descriptor else { return 0 };
         self.linkage(symbol);
@@ -211,11 +199,29 @@ impl<'a> Writer<'a> {
         KernelDescriptor::SIZE
     }
 
+    fn define(&mut self, symbol: &PlacedSymbol, offset: usize) {
+        let name = quoted(&symbol.name);
+        self.out.push('\n');
+        // This keeps a kernel's entry aligned when the code before it is edited.
+        if self.descriptor_symbol(symbol).is_some() && (offset as u64).is_multiple_of(KERNEL_ALIGNMENT) {
+            self.line(format_args!(".p2align {}", KERNEL_ALIGNMENT.ilog2()));
+        }
+        self.linkage(symbol);
+        match symbol.elf_type {
+            elf::STT_FUNC => self.line(format_args!(".type {name},@function")),
+            elf::STT_OBJECT => self.line(format_args!(".type {name},@object")),
+            _ => {}
+        }
+        self.line(format_args!(".size {name}, {}", symbol.size));
+        _ = writeln!(self.out, "{}", definition(&symbol.name));
+    }
+
     /// The descriptor that the symbol names, if directives give the same bytes and the same entry.
     fn descriptor(&self, symbol: &PlacedSymbol, end: usize, relocations: &Relocations) -> Option<KernelDescriptor> {
         const AT: usize = KernelDescriptor::ENTRY_OFFSET;
         let mut bytes = *self.object.descriptor_bytes(symbol)?;
-        let offset = symbol.place?.1 as usize;
+        let (_, offset) = symbol.place?;
+        let offset = offset as usize;
         bytes[AT..AT + 8].fill(0);
         let entry = relocations.get(&(offset + AT)).filter(|entry| entry.kind == RelocationKind::Rel64)?;
         let (kind, start) = self.object.image.symbols[entry.symbol as usize].place?;

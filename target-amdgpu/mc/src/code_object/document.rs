@@ -62,7 +62,8 @@ impl Node {
 
     /// The metadata of two objects that were linked together: the lists of kernels and of formats are joined.
     pub(super) fn joined(self, later: Node) -> Node {
-        let (Node::Map(mut entries), Node::Map(more)) = (self.clone(), later) else { return self };
+        let Node::Map(more) = later else { return self };
+        let Node::Map(mut entries) = self else { return self };
         for (key, node) in more {
             match (entries.iter_mut().find(|(other, _)| *other == key), node) {
                 (None, node) => entries.push((key, node)),
@@ -179,7 +180,9 @@ impl Node {
 fn pair_up(nodes: Vec<Node>) -> Result<Node, &'static str> {
     let mut nodes = nodes.into_iter();
     let mut entries = Vec::new();
-    while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
+    while let Some(key) = nodes.next()
+        && let Some(value) = nodes.next()
+    {
         let key = Key::from_node(key).ok_or("a key of the metadata must be text or an integer")?;
         entries.push((key, value));
     }

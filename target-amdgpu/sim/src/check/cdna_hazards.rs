@@ -7,7 +7,7 @@ use super::footprint::{Footprint, Pipeline, Read, Role, Unit};
 use crate::error::Fault;
 use crate::machine::Machine;
 use crate::registers::Span;
-use crate::step::{Action, Control, Step, VectorClass};
+use crate::step::{Action, Step, VectorClass};
 
 /// Wait states, and the rule that demands them.
 type Need = (u32, &'static str);
@@ -52,7 +52,7 @@ impl History {
         if self.xnack {
             self.clause.extend(step)?;
         }
-        let wait_states = if let Action::Control(Control::Nop { wait_states }) = step.action { wait_states } else { 1 };
+        let wait_states = step.wait_states();
         self.recent.retain_mut(|first| {
             first.age += wait_states;
             // What an overwritten MFMA still demands is among the errata.
@@ -65,27 +65,28 @@ impl History {
 
     fn remember(&mut self, address: u64, footprint: &Footprint) {
         let unit = footprint.unit;
-        let mut push = |span, written, reach| self.recent.push(Recent { address, unit, span, written, age: 0, reach });
+        let written = |span, reach| Recent { address, unit, span, written: true, age: 0, reach };
         for &span in &footprint.writes {
-            match unit {
-                Unit::Mfma { pipeline, passes } => push(span, true, result_latency(pipeline, passes, true)),
-                Unit::Valu(VectorClass::Dot(_)) => push(span, true, 3),
-                _ if unit.is_valu() => push(span, true, if span.is_vector() { 2 } else { 5 }),
-                Unit::Salu if span.overlaps(Span::M0) => push(span, true, 1),
-                _ => {}
-            }
+            let reach = match unit {
+                Unit::Mfma { pipeline, passes } => result_latency(pipeline, passes, Consumer::Memory),
+                Unit::Valu(VectorClass::Dot(_)) => 3,
+                _ if unit.is_valu() && span.is_vector() => 2,
+                _ if unit.is_valu() => 5,
+                Unit::Salu if span.overlaps(Span::M0) => 1,
+                _ => continue,
+            };
+            self.recent.push(written(span, reach));
         }
         for read in &footprint.reads {
-            match (read.role, unit) {
-                (Role::LateData, _) => push(read.span, false, 2),
-                (Role::Accumulator, Unit::Mfma { pipeline: Pipeline::Xdl, passes }) => {
-                    push(read.span, false, passes - 1)
-                }
-                _ => {}
-            }
+            let reach = match (read.role, unit) {
+                (Role::LateData, _) => 2,
+                (Role::Accumulator, Unit::Mfma { pipeline: Pipeline::Xdl, passes }) => passes - 1,
+                _ => continue,
+            };
+            self.recent.push(Recent { written: false, ..written(read.span, reach) });
         }
         if unit == Unit::SetRegister {
-            push(Span::NONE, true, 2);
+            self.recent.push(written(Span::NONE, 2));
         }
     }
 }
@@ -95,7 +96,8 @@ impl Clause {
     const LOOK_BACK: usize = 5;
 
     fn extend(&mut self, step: &Step) -> Result<(), Fault> {
-        let (members, unit) = (&mut self.0, step.footprint.unit);
+        let members = &mut self.0;
+        let unit = step.footprint.unit;
         members.retain(|(_, member)| member.unit == unit);
         if !matches!(unit, Unit::ScalarMemory | Unit::VectorMemory) {
             return Ok(());
@@ -104,13 +106,14 @@ impl Clause {
         let last_load = members.iter().rfind(|(_, member)| !member.writes.is_empty()).map(|(address, _)| *address);
         members.push((step.address, step.footprint.clone()));
         let is_read = |span| members.iter().any(|(_, member)| member.reads_from(span));
-        match last_load {
-            Some(after) if members.iter().flat_map(|(_, member)| &member.writes).any(|&span| is_read(span)) => {
-                let rule = "a memory clause that XNACK may replay overwrites one of its own sources";
-                Err(Fault::MissingWaitStates { rule, after, needed: 1, found: 0 })
-            }
-            _ => Ok(()),
+        let mut results = members.iter().flat_map(|(_, member)| &member.writes);
+        if let Some(after) = last_load
+            && results.any(|&span| is_read(span))
+        {
+            let rule = "a memory clause that XNACK may replay overwrites one of its own sources";
+            return Err(Fault::MissingWaitStates { rule, after, needed: 1, found: 0 });
         }
+        Ok(())
     }
 }
 
@@ -167,7 +170,7 @@ fn overwrite(first: &Recent, second: Unit) -> Need {
     match first.unit {
         _ if second.is_mfma() => NOTHING,
         Unit::Mfma { pipeline, passes } => {
-            (result_latency(pipeline, passes, false), "the result of an MFMA is overwritten")
+            (result_latency(pipeline, passes, Consumer::Valu), "the result of an MFMA is overwritten")
         }
         Unit::Valu(VectorClass::Dot(_)) if second.is_valu() && second != first.unit => {
             (3, "the result of a dot product is overwritten")
@@ -208,28 +211,43 @@ fn read_of_vgpr(first: Unit, read: &Read, second: &Step) -> Need {
     }
 }
 
-/// The wait states until an MFMA's result is in the register file, for the VALU or for a memory instruction.
-pub(super) fn result_latency(pipeline: Pipeline, passes: u32, for_memory: bool) -> u32 {
-    match (pipeline, passes, for_memory) {
+/// What kind of instruction uses the result of an MFMA.
+#[derive(Clone, Copy)]
+pub(super) enum Consumer {
+    Valu,
+    Memory,
+}
+
+impl Consumer {
+    pub fn of(unit: Unit) -> Consumer {
+        if unit.is_valu() { Consumer::Valu } else { Consumer::Memory }
+    }
+}
+
+/// The wait states until an MFMA's result is in the register file.
+pub(super) fn result_latency(pipeline: Pipeline, passes: u32, consumer: Consumer) -> u32 {
+    match (pipeline, passes, consumer) {
         (Pipeline::Xdl, ..) => passes + 3,
         (Pipeline::Sgemm, ..) => passes + 2,
-        (Pipeline::Dgemm, 4, false) => 6,
-        (Pipeline::Dgemm, 4, true) => 9,
-        (Pipeline::Dgemm, _, false) => 11,
-        (Pipeline::Dgemm, _, true) => 18,
+        (Pipeline::Dgemm, 4, Consumer::Valu) => 6,
+        (Pipeline::Dgemm, 4, Consumer::Memory) => 9,
+        (Pipeline::Dgemm, _, Consumer::Valu) => 11,
+        (Pipeline::Dgemm, _, Consumer::Memory) => 18,
     }
 }
 
 fn read_of_mfma_result(pipeline: Pipeline, passes: u32, result: Span, read: &Read, second: Unit) -> Need {
-    let (Unit::Mfma { pipeline: next, .. }, Role::Accumulator) = (second, read.role) else {
-        return (result_latency(pipeline, passes, !second.is_valu()), "the result of an MFMA is read");
+    let next = match second {
+        Unit::Mfma { pipeline, .. } if read.role == Role::Accumulator => pipeline,
+        _ => return (result_latency(pipeline, passes, Consumer::of(second)), "the result of an MFMA is read"),
     };
-    let wait_states = match (pipeline, passes, read.span == result) {
-        (Pipeline::Dgemm, ..) if next == Pipeline::Xdl => 0,
-        (Pipeline::Dgemm, 4, true) if next != Pipeline::Dgemm => 0,
-        (Pipeline::Dgemm, 4, _) => 4,
-        (_, 2, true) => 2,
-        (_, _, true) => 0,
+    let is_same_registers = read.span == result;
+    let wait_states = match (pipeline, passes) {
+        (Pipeline::Dgemm, _) if next == Pipeline::Xdl => 0,
+        (Pipeline::Dgemm, 4) if is_same_registers && next != Pipeline::Dgemm => 0,
+        (Pipeline::Dgemm, 4) => 4,
+        (_, 2) if is_same_registers => 2,
+        _ if is_same_registers => 0,
         (Pipeline::Sgemm, ..) => passes,
         (Pipeline::Xdl | Pipeline::Dgemm, ..) => passes + 1,
     };

@@ -11,8 +11,9 @@ use crate::step::*;
 pub(crate) enum Unit {
     Control,
     Salu,
-    /// `s_setreg` and `s_getreg`.
+    /// `s_setreg`.
     SetRegister,
+    /// `s_getreg`.
     GetRegister,
     ScalarMemory,
     Valu(VectorClass),
@@ -64,14 +65,29 @@ pub(crate) enum Role {
     LateData,
 }
 
-/// A bit for each half of a register.
-pub(crate) const BOTH_HALVES: u8 = 3;
-
-fn halves_of(field: Field) -> u8 {
-    u8::from(field.shift < 16) | u8::from(field.shift + field.bits > 16) << 1
+impl Role {
+    /// Whether the VALU reads the register as a lane mask.
+    pub fn is_lane_mask(self) -> bool {
+        matches!(self, Role::SelectMask | Role::CarryIn | Role::DivisionMask)
+    }
 }
 
-#[derive(Debug, Clone, Copy)]
+/// Sets of the halves of a register have a bit for each.
+const LOW_HALF: u8 = 1;
+const HIGH_HALF: u8 = 2;
+pub(crate) const BOTH_HALVES: u8 = LOW_HALF | HIGH_HALF;
+
+fn halves_of(field: Field) -> u8 {
+    if field.shift >= 16 {
+        HIGH_HALF
+    } else if field.shift + field.bits <= 16 {
+        LOW_HALF
+    } else {
+        BOTH_HALVES
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Read {
     pub span: Span,
     pub role: Role,
@@ -120,9 +136,9 @@ impl Footprint {
     }
 
     fn read_halves(&mut self, span: Span, role: Role, halves: u8) {
-        if !span.is_none() && !self.reads.iter().any(|read| (read.span, read.role, read.halves) == (span, role, halves))
-        {
-            self.reads.push(Read { span, role, halves });
+        let read = Read { span, role, halves };
+        if !span.is_none() && !self.reads.contains(&read) {
+            self.reads.push(read);
         }
     }
 
@@ -183,12 +199,12 @@ impl Footprint {
     }
 
     fn add_scalar(&mut self, op: &ScalarOp) -> Unit {
-        for (operand, _) in op.sources {
+        for operand in op.sources {
             self.read_operand(operand, Role::Source);
         }
         self.write(op.destination);
         if let ScalarKind::WriteExec { .. } = op.kind {
-            self.write(op.sources[1].0.span());
+            self.write(op.sources[1].span());
         }
         if op.relative.is_some() {
             self.read(Span::M0, Role::Index);
@@ -235,7 +251,9 @@ impl Footprint {
                 Unit::LaneAccess
             }
             CrossLaneKind::Permute16 { selects, .. } => {
-                selects.into_iter().for_each(|select| self.read_operand(select, Role::Source));
+                for select in selects {
+                    self.read_operand(select, Role::Source);
+                }
                 Unit::Permlane
             }
             CrossLaneKind::SwapHalves => Unit::Permlane,
@@ -248,11 +266,15 @@ impl Footprint {
     }
 
     fn add_matrix(&mut self, op: &MatrixOp) -> Unit {
-        op.factors.into_iter().for_each(|factor| self.read(factor, Role::Source));
+        for factor in op.factors {
+            self.read(factor, Role::Source);
+        }
         self.read_operand(op.accumulator, Role::Accumulator);
         self.write(op.destination);
         let MatrixKind::Mfma(mfma) = op.kind else { return Unit::Wmma };
-        mfma.indices.inspect(|&indices| self.read(indices, Role::Source));
+        if let Some(indices) = mfma.indices {
+            self.read(indices, Role::Source);
+        }
         let pipeline = match op.factor_types[0].format() {
             Some(Format::F64) => Pipeline::Dgemm,
             Some(Format::F32) if !mfma.reduced_precision => Pipeline::Sgemm,
@@ -270,30 +292,33 @@ impl Footprint {
     }
 
     fn add_memory(&mut self, op: &MemoryOp) -> Unit {
-        let (addresses, holds_data) = match op.addressing {
-            Addressing::Flat { vector } => ([vector, Span::NONE, Span::NONE, Span::NONE], true),
-            Addressing::Lds { vector } => ([vector, Span::NONE, Span::NONE, Span::NONE], false),
-            Addressing::Global { scalar, vector } | Addressing::Scratch { scalar, vector } => {
-                ([scalar, vector, Span::NONE, Span::NONE], true)
-            }
-            Addressing::Buffer { resource, scalar, index, vector } => {
-                ([resource, scalar.span(), index, vector], scalar.span().is_none())
-            }
+        let addresses: &[Span] = match op.addressing {
+            Addressing::Flat { vector } | Addressing::Lds { vector } => &[vector],
+            Addressing::Global { scalar, vector } | Addressing::Scratch { scalar, vector } => &[scalar, vector],
+            Addressing::Buffer { resource, scalar, index, vector } => &[resource, scalar.span(), index, vector],
         };
-        addresses.into_iter().for_each(|span| self.read(span, Role::Source));
+        for &span in addresses {
+            self.read(span, Role::Source);
+        }
+        let reads_data_late = match op.addressing {
+            Addressing::Flat { .. } | Addressing::Global { .. } | Addressing::Scratch { .. } => true,
+            Addressing::Buffer { scalar, .. } => scalar.span().is_none(),
+            Addressing::Lds { .. } => false,
+        };
         if matches!(op.transfer, Transfer::LoadToLds { .. })
             || matches!(op.addressing, Addressing::Lds { vector: Span::NONE })
         {
             self.read(Span::M0, Role::Index);
         }
         for part in &op.parts {
-            let late = holds_data && part.data.dwords() + part.second.dwords() > 2;
+            let is_wide = part.data.dwords() + part.second.dwords() > 2;
+            let role = if is_wide && reads_data_late { Role::LateData } else { Role::Source };
             let halves = match op.transfer {
                 Transfer::Store { half } if op.bytes < 4 => 1 << half,
                 _ => BOTH_HALVES,
             };
             for data in [part.data, part.second] {
-                self.read_halves(data, if late { Role::LateData } else { Role::Source }, halves);
+                self.read_halves(data, role, halves);
             }
             self.write(part.destination);
         }

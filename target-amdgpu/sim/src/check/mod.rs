@@ -9,7 +9,7 @@ pub(crate) mod visibility;
 pub(crate) mod waits;
 
 use crate::error::Fault;
-use crate::machine::Machine;
+use crate::machine::{HazardRules, Machine};
 use crate::step::Step;
 
 /// What a wave has lately executed, as far as it can endanger what comes next.
@@ -20,10 +20,9 @@ pub(crate) enum Hazards {
 
 impl Hazards {
     pub fn new(machine: Machine) -> Self {
-        if machine.is_cdna() {
-            Hazards::Cdna(cdna_hazards::History::new(machine))
-        } else {
-            Hazards::Rdna(rdna_hazards::History::new(machine))
+        match machine.facts.hazards {
+            HazardRules::Cdna3 => Hazards::Cdna(cdna_hazards::History::new(machine)),
+            HazardRules::Rdna3 => Hazards::Rdna(rdna_hazards::History::new(machine)),
         }
     }
 

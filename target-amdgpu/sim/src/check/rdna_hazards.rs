@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::footprint::{Read, Role, Unit};
 use crate::error::Fault;
-use crate::machine::{Family, Machine};
+use crate::machine::Machine;
 use crate::registers::Span;
 use crate::step::{Action, Control, Step, VectorClass};
 
@@ -40,11 +40,15 @@ pub(crate) struct History {
     exec_compare: Option<u64>,
     /// SGPRs that the VALU may still be reading as a lane mask, a bit each.
     masks: u128,
-    /// Those among them that SALU has since written, and where it last did.
-    rewritten_masks: (u128, u64),
+    /// Those among them that SALU has since written.
+    rewritten_masks: u128,
+    /// The address of the last such write.
+    last_rewrite: u64,
     follows_nop: bool,
-    /// How many instructions of a clause are still to come, and the unit of those so far.
-    clause: (u32, Option<Unit>),
+    /// How many instructions of a clause are still to come.
+    clause_remaining: u32,
+    /// The unit of the clause's instructions so far.
+    clause_unit: Option<Unit>,
 }
 
 /// A bit for each scalar register of a span, other than EXEC.
@@ -60,9 +64,11 @@ impl History {
             wmma: None,
             exec_compare: None,
             masks: 0,
-            rewritten_masks: (0, 0),
+            rewritten_masks: 0,
+            last_rewrite: 0,
             follows_nop: false,
-            clause: (0, None),
+            clause_remaining: 0,
+            clause_unit: None,
         }
     }
 
@@ -73,7 +79,7 @@ impl History {
         }
         match (&step.action, step.footprint.unit) {
             (_, unit) if unit.is_valu() => {
-                self.check_valu(step).map_or(Ok(()), |(after, rule)| Err(Fault::Hazard { rule, after }))?;
+                self.check_valu(step)?;
                 self.remember_valu(step);
             }
             (_, Unit::VectorMemory | Unit::Lds)
@@ -95,31 +101,31 @@ impl History {
 
     /// A clause holds instructions of one kind, and none that waits, branches or is for the SALU (RDNA3 5.2).
     fn track_clause(&mut self, step: &Step) -> Result<(), Fault> {
-        let (remaining, kind) = &mut self.clause;
-        let is_member = *remaining > 0;
-        *remaining = remaining.saturating_sub(1);
-        let fits = match (&step.action, step.footprint.unit) {
-            (Action::Control(Control::Clause { length }), _) if !is_member => {
-                self.clause = (*length, None);
-                true
+        if self.clause_remaining == 0 {
+            if let Action::Control(Control::Clause { length }) = step.action {
+                self.clause_remaining = length;
+                self.clause_unit = None;
             }
-            _ if !is_member => true,
+            return Ok(());
+        }
+        self.clause_remaining -= 1;
+        let fits = match (&step.action, step.footprint.unit) {
             (Action::Control(Control::Hint | Control::Nop { .. } | Control::WaitForAlu { .. }), _) => true,
             (Action::Control(_), _) | (_, Unit::Salu) => false,
             (_, unit) => {
                 let unit = if unit.is_valu() { Unit::Valu(VectorClass::Plain) } else { unit };
-                *kind.get_or_insert(unit) == unit
+                *self.clause_unit.get_or_insert(unit) == unit
             }
         };
-        if fits {
-            Ok(())
-        } else {
-            Err(Fault::Illegal("the instruction does not belong in the clause that s_clause began"))
+        if !fits {
+            return Err(Fault::Illegal("the instruction does not belong in the clause that s_clause began"));
         }
+        Ok(())
     }
 
     fn remember_valu(&mut self, step: &Step) {
-        let (address, unit) = (step.address, step.footprint.unit);
+        let address = step.address;
+        let unit = step.footprint.unit;
         let writes = [0, 1].map(|index| step.footprint.writes.get(index).copied().unwrap_or_default());
         self.in_flight.truncate(WINDOW - 1);
         self.in_flight.push_front(Valu {
@@ -129,32 +135,42 @@ impl History {
             halves: step.footprint.written_halves,
             exec_written_after: false,
         });
-        self.wmma = (unit == Unit::Wmma).then_some((address, writes[0]));
+        self.wmma = if unit == Unit::Wmma { Some((address, writes[0])) } else { None };
         if unit != Unit::Valu(VectorClass::Nop) {
-            self.exec_compare = matches!(&step.action, Action::Vector(op) if op.flags.exec).then_some(address);
+            let writes_exec = matches!(&step.action, Action::Vector(op) if op.flags.exec);
+            self.exec_compare = if writes_exec { Some(address) } else { None };
         }
     }
 
-    fn check_valu(&self, step: &Step) -> Option<(u64, &'static str)> {
+    fn check_valu(&self, step: &Step) -> Result<(), Fault> {
         let footprint = &step.footprint;
-        if let (Unit::Wmma, Some((after, result))) = (footprint.unit, self.wmma)
+        let hazard = |after, rule| Err(Fault::Hazard { rule, after });
+        if footprint.unit == Unit::Wmma
+            && let Some((after, result)) = self.wmma
             && footprint.reads.iter().any(|read| read.role == Role::Source && read.span.overlaps(result))
         {
-            return Some((after, "a WMMA takes a factor from the one before it, with no VALU instruction between"));
+            return hazard(after, "a WMMA takes a factor from the one before it, with no VALU instruction between");
         }
-        if let (Unit::Permlane, Some(after)) = (footprint.unit, self.exec_compare) {
-            return Some((after, "v_permlane follows v_cmpx with no VALU instruction other than v_nop between"));
+        if footprint.unit == Unit::Permlane
+            && let Some(after) = self.exec_compare
+        {
+            return hazard(after, "v_permlane follows v_cmpx with no VALU instruction other than v_nop between");
         }
         if let Some(after) = self.transcendental_use(step) {
-            return Some((after, "VALU reads the result of a transcendental instruction too soon"));
+            return hazard(after, "VALU reads the result of a transcendental instruction too soon");
         }
-        let after = self.partial_forwarding(step)?;
-        Some((after, "VALU reads one VGPR written just before SALU changed EXEC, and one written just after"))
+        if let Some(after) = self.partial_forwarding(step) {
+            return hazard(
+                after,
+                "VALU reads one VGPR written just before SALU changed EXEC, and one written just after",
+            );
+        }
+        Ok(())
     }
 
     /// The result is safe after six VALU instructions, or two transcendental ones.
     fn transcendental_use(&self, step: &Step) -> Option<u64> {
-        if self.machine.family != Family::Rdna3 {
+        if !self.machine.facts.errata.transcendental_use {
             return None;
         }
         let recent = self.in_flight.iter().take(6).filter(|valu| valu.unit == Unit::Valu(VectorClass::Transcendental));
@@ -172,7 +188,8 @@ impl History {
         let second = writes().min().filter(|&position| position <= 4)?;
         let exec = (second + 1..self.in_flight.len()).find(|&position| self.in_flight[position].exec_written_after)?;
         let first = writes().filter(|&position| position >= exec).min()?;
-        (first - second - 1 <= 2).then(|| self.in_flight[first].address)
+        let between = first - second - 1;
+        if between <= 2 { Some(self.in_flight[first].address) } else { None }
     }
 
     /// In wave64, an SGPR that VALU read as a lane mask and SALU then wrote may not be read without a wait.
@@ -180,25 +197,26 @@ impl History {
         let footprint = &step.footprint;
         let read = footprint.reads.iter().fold(0, |bits, read| bits | sgpr_bits(read.span));
         let written = footprint.writes.iter().fold(0, |bits, &span| bits | sgpr_bits(span));
-        if footprint.unit == Unit::Salu && read & self.rewritten_masks.0 != 0 {
+        if footprint.unit == Unit::Salu && read & self.rewritten_masks != 0 {
             let rule = "SALU reads an SGPR that it wrote while VALU was using it as a lane mask";
-            return Err(Fault::Hazard { rule, after: self.rewritten_masks.1 });
+            return Err(Fault::Hazard { rule, after: self.last_rewrite });
         }
+        let has_literal = matches!(&step.action, Action::Vector(op) if op.has_literal);
         if let Action::Control(Control::WaitForAlu { scalar: true, .. }) = step.action {
-            (self.masks, self.rewritten_masks.0) = (0, 0);
+            self.masks = 0;
+            self.rewritten_masks = 0;
         } else if footprint.unit == Unit::ScalarMemory {
             self.masks &= !written;
         } else if footprint.unit == Unit::Salu {
             let rewritten = written & self.masks;
             if rewritten != 0 {
-                self.rewritten_masks = (self.rewritten_masks.0 | rewritten, step.address);
+                self.rewritten_masks |= rewritten;
+                self.last_rewrite = step.address;
             }
-        } else if footprint.unit.is_valu()
-            && (read != 0 || matches!(&step.action, Action::Vector(op) if op.has_literal))
-        {
-            let is_mask = |role| matches!(role, Role::SelectMask | Role::CarryIn | Role::DivisionMask);
-            let masks = footprint.reads.iter().filter(|read| is_mask(read.role));
-            (self.masks, self.rewritten_masks.0) = (masks.fold(0, |bits, read| bits | sgpr_bits(read.span)), 0);
+        } else if footprint.unit.is_valu() && (read != 0 || has_literal) {
+            let masks = footprint.reads.iter().filter(|read| read.role.is_lane_mask());
+            self.masks = masks.fold(0, |bits, read| bits | sgpr_bits(read.span));
+            self.rewritten_masks = 0;
         }
         Ok(())
     }

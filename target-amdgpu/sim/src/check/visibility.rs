@@ -99,7 +99,8 @@ impl Handovers {
     }
 
     pub fn start_group(&mut self, first_wave: u32) {
-        (self.first_wave, self.epoch) = (first_wave, 0);
+        self.first_wave = first_wave;
+        self.epoch = 0;
         self.at_barrier.clear();
     }
 
@@ -115,28 +116,39 @@ impl Handovers {
 
     #[inline]
     pub fn check(&self, store: &Store, reader: &Reader, place: impl Fn() -> Place) -> Result<(), Fault> {
-        let unwaited = |unwaited: bool| if unwaited { Err(Fault::UnwaitedStore { place: place() }) } else { Ok(()) };
+        let ticket = store.ticket();
         if store.wave == reader.wave {
             // A wave's accesses keep their order, except that a load direct to LDS lands whenever memory answers.
-            return unwaited(reader.in_lds && store.queue == Queue::Vector && !reader.completed.covers(store.ticket()));
+            let is_direct_load = reader.in_lds && store.queue == Queue::Vector;
+            if is_direct_load && !reader.completed.covers(ticket) {
+                return Err(Fault::UnwaitedStore { place: place() });
+            }
+            return Ok(());
         }
         let in_group = store.wave >= self.first_wave;
-        if (store.atomic && reader.atomic) || (in_group && !reader.in_lds && !self.split_groups) {
+        let shares_cache = in_group && !reader.in_lds && !self.split_groups;
+        if shares_cache || (store.atomic && reader.atomic) {
             return Ok(());
         }
         if in_group && store.epoch < self.epoch {
             let completed = self.at_barrier.get((store.wave - self.first_wave) as usize);
-            unwaited(completed.is_some_and(|completed| !completed.covers(store.ticket())))?;
-            let stale = !reader.in_lds && !reader.coherent && reader.invalidated <= store.epoch;
-            return if stale { Err(Fault::StaleCache { place: place() }) } else { Ok(()) };
+            if completed.is_some_and(|completed| !completed.covers(ticket)) {
+                return Err(Fault::UnwaitedStore { place: place() });
+            }
+            if !reader.in_lds && !reader.coherent && reader.invalidated <= store.epoch {
+                return Err(Fault::StaleCache { place: place() });
+            }
+            return Ok(());
         }
         if reader.in_lds || reader.coherent || store.atomic {
             return Ok(());
         }
-        let handover = self.at_atomic.get(&store.wave);
-        unwaited(
-            handover
-                .is_some_and(|(issued, completed)| issued.covers(store.ticket()) && !completed.covers(store.ticket())),
-        )
+        if let Some((issued, completed)) = self.at_atomic.get(&store.wave)
+            && issued.covers(ticket)
+            && !completed.covers(ticket)
+        {
+            return Err(Fault::UnwaitedStore { place: place() });
+        }
+        Ok(())
     }
 }

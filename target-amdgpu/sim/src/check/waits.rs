@@ -7,8 +7,9 @@
 
 use super::footprint::{BOTH_HALVES, Unit};
 use crate::error::Fault;
-use crate::machine::Machine;
+use crate::machine::{Facts, Machine};
 use crate::registers::{Budget, Span};
+use crate::semantics::has_bit;
 use crate::step::{Action, Addressing, Control, Step, Transfer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -66,34 +67,47 @@ struct Load {
     address: u32,
 }
 
-/// The one queue of an operation, if that keeps order: then its results land after those of earlier operations there.
-fn ordered_queue(queues: [Option<Queue>; 2]) -> Option<Queue> {
-    match queues {
-        [Some(Queue::Vector), None] => Some(Queue::Vector),
-        [None, Some(Queue::Lds)] => Some(Queue::Lds),
-        _ => None,
-    }
+/// The queues that an operation joins, on the vector memory side and on the LDS and scalar side.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Queues {
+    vector: Option<Queue>,
+    local: Option<Queue>,
 }
 
-fn queues(step: &Step, machine: Machine) -> [Option<Queue>; 2] {
-    match (&step.action, step.footprint.unit) {
-        (_, Unit::Lds) => [None, Some(Queue::Lds)],
-        (Action::Memory(op), _) => {
-            let returns = !step.footprint.writes.is_empty()
-                || matches!(op.transfer, Transfer::LoadToLds { .. } | Transfer::Load { .. });
-            let queue = if returns || machine.is_cdna() { Queue::Vector } else { Queue::VectorStore };
-            match op.addressing {
-                Addressing::Flat { .. } if machine.is_cdna() => [Some(Queue::Flat), Some(Queue::Scalar)],
-                Addressing::Flat { .. } => [Some(queue), Some(Queue::Lds)],
-                _ => [Some(queue), None],
-            }
+impl Queues {
+    fn of(step: &Step, facts: &Facts) -> Queues {
+        let local = |queue| Queues { vector: None, local: Some(queue) };
+        if step.footprint.unit == Unit::Lds {
+            return local(Queue::Lds);
         }
-        (
+        match &step.action {
+            Action::Memory(op) => {
+                let returns = !step.footprint.writes.is_empty()
+                    || matches!(op.transfer, Transfer::LoadToLds { .. } | Transfer::Load { .. });
+                let queue = if !returns && facts.counts_stores_apart { Queue::VectorStore } else { Queue::Vector };
+                match op.addressing {
+                    Addressing::Flat { .. } if facts.flat_in_order => {
+                        Queues { vector: Some(queue), local: Some(Queue::Lds) }
+                    }
+                    Addressing::Flat { .. } => Queues { vector: Some(Queue::Flat), local: Some(Queue::Scalar) },
+                    _ => Queues { vector: Some(queue), local: None },
+                }
+            }
             Action::ScalarLoad(_)
-            | Action::Control(Control::ReadClock { through_memory: true, .. } | Control::ReadDoorbell { .. }),
-            _,
-        ) => [None, Some(Queue::Scalar)],
-        _ => [None, None],
+            | Action::Control(Control::ReadClock { through_memory: true, .. } | Control::ReadDoorbell { .. }) => {
+                local(Queue::Scalar)
+            }
+            _ => Queues::default(),
+        }
+    }
+
+    /// The only queue, if that keeps order: then the results land after those of earlier operations there.
+    fn ordered(self) -> Option<Queue> {
+        match (self.vector, self.local) {
+            (Some(Queue::Vector), None) => Some(Queue::Vector),
+            (None, Some(Queue::Lds)) => Some(Queue::Lds),
+            _ => None,
+        }
     }
 }
 
@@ -129,7 +143,8 @@ impl Counters {
 
     /// Checks an instruction's registers, and counts it if it goes to memory.
     pub fn issue(&mut self, step: &Step) -> Result<Tickets, Fault> {
-        let (footprint, queues) = (&step.footprint, queues(step, self.machine));
+        let footprint = &step.footprint;
+        let queues = Queues::of(step, self.machine.facts);
         // Only memory instructions keep the halves of a register apart, and with SRAM ECC loads do not either.
         let widened = if footprint.unit.is_valu() { BOTH_HALVES } else { 0 };
         let halves = if self.machine.sram_ecc { BOTH_HALVES } else { footprint.written_halves | widened };
@@ -138,21 +153,26 @@ impl Counters {
                 self.check(read.span, read.halves | widened, None)?;
             }
             for &span in &footprint.writes {
-                self.check(span, halves, ordered_queue(queues))?;
+                self.check(span, halves, queues.ordered())?;
             }
         }
-        if queues == [None, None] {
+        if queues == Queues::default() {
             return Ok(Tickets::default());
         }
-        let [vector, local] = queues.map(|queue| queue.map_or_else(Ticket::default, |queue| self.enqueue(queue)));
-        let load = Load { tickets: Tickets { vector, local }, address: step.address as u32 };
+        let tickets = Tickets { vector: self.enqueue(queues.vector), local: self.enqueue(queues.local) };
+        let load = Load { tickets, address: step.address as u32 };
         for index in footprint.writes.iter().flat_map(|span| span.indices()) {
-            (0..2).filter(|half| halves >> half & 1 != 0).for_each(|half| self.loads[index][half] = load);
+            for (half, last) in self.loads[index].iter_mut().enumerate() {
+                if has_bit(halves.into(), half) {
+                    *last = load;
+                }
+            }
         }
-        Ok(load.tickets)
+        Ok(tickets)
     }
 
-    fn enqueue(&mut self, queue: Queue) -> Ticket {
+    fn enqueue(&mut self, queue: Option<Queue>) -> Ticket {
+        let Some(queue) = queue else { return Ticket::default() };
         let issued = &mut self.issued.0[queue as usize];
         *issued = issued.saturating_add(1);
         Ticket { queue, number: *issued }
@@ -163,7 +183,7 @@ impl Counters {
         let settled = |ticket: Ticket| self.completed.covers(ticket) || Some(ticket.queue) == follows;
         for (offset, loads) in self.loads[span.indices()].iter().enumerate() {
             for (half, load) in loads.iter().enumerate() {
-                if halves >> half & 1 != 0 && !(settled(load.tickets.vector) && settled(load.tickets.local)) {
+                if has_bit(halves.into(), half) && !(settled(load.tickets.vector) && settled(load.tickets.local)) {
                     let register = self.budget.name(span.part(offset as u32, 1));
                     return Err(Fault::UnwaitedLoad { register, after: load.address.into() });
                 }

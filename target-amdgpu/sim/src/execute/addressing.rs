@@ -1,7 +1,7 @@
 //! Where each lane of a memory instruction goes (CDNA3 9.1.5 and 10.3, RDNA3 9.4 and 11.2).
 
 use crate::error::Fault;
-use crate::machine::Machine;
+use crate::machine::{Machine, ResourceLayout};
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::registers::{Registers, Span};
 use crate::semantics::low_mask;
@@ -18,7 +18,7 @@ pub(super) enum Location {
     ByDword,
 }
 
-/// A buffer resource descriptor.
+/// A buffer resource descriptor. Each method reads the field that it is named after.
 #[derive(Clone, Copy)]
 pub(super) struct Resource(u128);
 
@@ -54,10 +54,10 @@ impl Resource {
 
     /// The bytes of one index that stay together, if the buffer is swizzled.
     fn swizzle_element(self, machine: Machine) -> Option<u64> {
-        match (machine.is_cdna(), self.field(62, 2)) {
-            (true, 2 | 3) | (false, 1) => Some(4),
-            (false, 3) => Some(16),
-            _ => None,
+        match (machine.facts.resources, self.field(62, 2)) {
+            (ResourceLayout::Cdna3, 2 | 3) | (ResourceLayout::Rdna3, 1) => Some(4),
+            (ResourceLayout::Rdna3, 3) => Some(16),
+            (ResourceLayout::Cdna3 | ResourceLayout::Rdna3, _) => None,
         }
     }
 
@@ -67,41 +67,62 @@ impl Resource {
 
     /// A resource without a data format is unbound.
     fn is_unbound(self, machine: Machine) -> bool {
-        let format = if machine.is_cdna() { self.field(111, 4) } else { self.field(108, 6) };
+        let format = match machine.facts.resources {
+            ResourceLayout::Cdna3 => self.field(111, 4),
+            ResourceLayout::Rdna3 => self.field(108, 6),
+        };
         format == 0 && !self.adds_lane()
+    }
+
+    /// Which of four range checks a resource of gfx11 asks for.
+    fn range_check(self) -> u64 {
+        self.field(124, 2)
     }
 
     fn is_out_of_range(self, machine: Machine, access: BufferAccess) -> bool {
         let BufferAccess { index, offset, scalar_offset, bytes } = access;
         let beyond_records = index.unwrap_or(0) >= self.records();
-        if machine.is_cdna() {
-            let last_dword = offset + bytes.saturating_sub(4);
-            return !self.adds_lane()
-                && if index.is_some() && self.stride() != 0 { beyond_records } else { last_dword >= self.records() };
-        }
-        let structured = beyond_records || offset + bytes > self.stride();
-        match self.field(124, 2) {
-            0 => structured,
-            1 => beyond_records,
-            2 => self.records() == 0,
-            _ if self.swizzle_element(machine).is_some() && self.stride() != 0 => structured,
-            _ => scalar_offset + offset + bytes > self.records(),
+        match machine.facts.resources {
+            ResourceLayout::Cdna3 if self.adds_lane() => false,
+            ResourceLayout::Cdna3 if index.is_some() && self.stride() != 0 => beyond_records,
+            ResourceLayout::Cdna3 => {
+                let last_dword = offset + bytes.saturating_sub(4);
+                last_dword >= self.records()
+            }
+            ResourceLayout::Rdna3 => {
+                let beyond_structure = beyond_records || offset + bytes > self.stride();
+                match self.range_check() {
+                    0 => beyond_structure,
+                    1 => beyond_records,
+                    2 => self.records() == 0,
+                    _ if self.swizzle_element(machine).is_some() && self.stride() != 0 => beyond_structure,
+                    _ => scalar_offset + offset + bytes > self.records(),
+                }
+            }
         }
     }
 
     fn locate(self, machine: Machine, access: BufferAccess, lane: usize) -> Location {
-        let (element, out_of_range) = (self.swizzle_element(machine), self.is_out_of_range(machine, access));
+        let element = self.swizzle_element(machine);
+        let out_of_range = self.is_out_of_range(machine, access);
         if access.bytes > 4 && (out_of_range || element.is_some()) {
             return Location::ByDword;
         }
         if out_of_range || self.is_unbound(machine) {
             return Location::Discarded;
         }
-        let index = access.index.unwrap_or(0) + if self.adds_lane() { lane as u64 } else { 0 };
-        let (offset, group) = (access.offset, self.index_stride());
+        let mut index = access.index.unwrap_or(0);
+        if self.adds_lane() {
+            index += lane as u64;
+        }
+        let offset = access.offset;
+        let group = self.index_stride();
         let within = match element {
             Some(size) => {
-                (index / group * self.stride() + offset / size * size) * group + index % group * size + offset % size
+                // The indices of a group take turns, with one element each.
+                let group_start = index / group * group * self.stride();
+                let round_start = offset / size * size * group;
+                group_start + round_start + index % group * size + offset % size
             }
             None => index * self.stride() + offset,
         };
@@ -146,19 +167,21 @@ pub(super) fn locate(
         }
         // Both registers are unsigned, and the sum does not wrap.
         Addressing::Scratch { scalar, vector } => {
-            let (uniform, varying) = (registers.read(scalar) as i64 + offset, registers.lane(vector, lane) as i64);
-            if !machine.is_cdna() && !scalar.is_none() && (uniform & 3) + (varying & 3) > 3 {
+            let uniform = registers.read(scalar) as i64 + offset;
+            let varying = registers.lane(vector, lane) as i64;
+            let errata = &machine.facts.errata;
+            let carries = (uniform & 3) + (varying & 3) > 3;
+            if errata.scratch_offset_carry && !scalar.is_none() && carries {
                 return Err(Fault::Illegal("gfx11 misplaces a scratch access whose two offsets carry out of bit 1"));
             }
-            // LLVM's `NegativeScratchOffsetBug`.
-            if machine.is_cdna() && !scalar.is_none() && offset < 0 {
+            if errata.negative_scratch_offset && !scalar.is_none() && offset < 0 {
                 return Err(Fault::Illegal("gfx942 faults on a scratch access with an SGPR and a negative offset"));
             }
             Location::Scratch(uniform + varying)
         }
         Addressing::Buffer { resource, scalar, index, vector } => {
             let access = BufferAccess {
-                index: (!index.is_none()).then(|| registers.lane(index, lane)),
+                index: if index.is_none() { None } else { Some(registers.lane(index, lane)) },
                 offset: (registers.lane(vector, lane) as u32).wrapping_add(offset as u32).into(),
                 scalar_offset: registers.value(scalar, 0) & low_mask(32),
                 bytes: bytes.into(),

@@ -4,9 +4,10 @@
 //! rounded once; single and double precision factors go through one fused multiply-add each.
 
 use crate::registers::{Registers, Row, Span};
-use crate::semantics::float::{Arithmetic, Format, Rounding, propagate_nan};
+use crate::semantics::arithmetic::Arithmetic;
+use crate::semantics::float::{Format, Rounding, propagate_nan};
 use crate::semantics::lanes::MAX_LANES;
-use crate::semantics::{Type, low_mask, sign_extend};
+use crate::semantics::{Type, has_bit, low_mask, sign_extend};
 use crate::step::{MatrixKind, MatrixOp, Mfma, Operand, Wmma};
 
 /// The most items that a lane holds of one factor.
@@ -22,9 +23,12 @@ pub(super) fn multiply(op: &MatrixOp, registers: &mut Registers) {
     match op.accumulator {
         Operand::Registers(span) => results.copy_from_slice(registers.rows(span)),
         constant => {
-            let (value, dwords) = (registers.value(constant, 0), op.result.bits().div_ceil(32) as usize);
+            let value = registers.value(constant, 0);
+            let dwords = op.result.bits().div_ceil(32) as usize;
             let value = if op.result.bits() == 16 { (value & 0xffff) * 0x1_0001 } else { value };
-            results.iter_mut().enumerate().for_each(|(index, row)| row.fill((value >> (index % dwords * 32)) as u32));
+            for (index, row) in results.iter_mut().enumerate() {
+                row.fill((value >> (index % dwords * 32)) as u32);
+            }
         }
     }
     match op.kind {
@@ -50,7 +54,8 @@ fn item(rows: &[Row], ty: Type, lane: usize, index: usize) -> u64 {
 
 /// Unpacks a factor. `adjust` sees each item's index and bits.
 fn unpack(registers: &Registers, span: Span, ty: Type, adjust: impl Fn(usize, u64) -> u64) -> Factor {
-    let (rows, mut factor) = (registers.rows(span), [[0.0; MAX_ITEMS]; MAX_LANES]);
+    let rows = registers.rows(span);
+    let mut factor = [[0.0; MAX_ITEMS]; MAX_LANES];
     let items = (32 * span.dwords() / ty.bits()) as usize;
     for (lane, values) in factor.iter_mut().enumerate().take(registers.wave_size as usize) {
         for (index, value) in values.iter_mut().enumerate().take(items) {
@@ -60,10 +65,10 @@ fn unpack(registers: &Registers, span: Span, ty: Type, adjust: impl Fn(usize, u6
     factor
 }
 
-fn encode(sum: f64, ty: Type, saturate: bool) -> u64 {
+/// An integer wraps.
+fn encode(sum: f64, ty: Type) -> u64 {
     match ty {
         Type::Float(format) => format.narrow(propagate_nan(sum, &[]), Rounding::Nearest),
-        _ if saturate => sum as i32 as u64,
         _ => sum as i64 as u64,
     }
 }
@@ -73,11 +78,11 @@ fn mfma(op: &MatrixOp, shape: Mfma, registers: &Registers, results: &mut [Row]) 
     let is_double = op.result == Type::F64;
     let fused = op.factor_types[0].format().filter(|format| format.bits() >= 32 && !shape.reduced_precision);
     // Double precision has no broadcasts, and uses the bits of BLGP to negate the three matrices.
-    let negation = |matrix: usize| if is_double { u64::from(shape.blgp >> matrix & 1) << 63 } else { 0 };
+    let negation = |matrix: usize| if is_double && has_bit(shape.blgp.into(), matrix) { Format::F64.sign() } else { 0 };
     let flushes = fused == Some(Format::F32) && registers.mode.flushes_inputs(Format::F32);
     let dropped = if shape.reduced_precision { low_mask(Format::F32.mantissa_bits() - 10) } else { 0 };
     let [mut a, b] = [0, 1].map(|matrix| {
-        let adjust = |_, bits| if flushes { Format::F32.flush(bits) } else { bits & !dropped ^ negation(matrix) };
+        let adjust = |_, bits| if flushes { Format::F32.flush(bits) } else { (bits & !dropped) ^ negation(matrix) };
         unpack(registers, op.factors[matrix], op.factor_types[matrix], adjust)
     });
     let lane_groups = MAX_LANES / (size * blocks);
@@ -99,26 +104,36 @@ fn mfma(op: &MatrixOp, shape: Mfma, registers: &Registers, results: &mut [Row]) 
             let (block, row) = result_position(shape, is_double, index, lane / size);
             let mut sum = value_of(item(results, op.result, lane, index) ^ negation(2), op.result);
             for first_lane in (0..lane_groups).map(|group| size * (block + blocks * group)) {
-                let (left, right) = (&a[a_lanes[first_lane + row]], &b[b_lanes[first_lane + lane % size]]);
-                let pairs = left[..items_per_lane].iter().zip(right);
-                sum = match fused {
-                    Some(format) => pairs.fold(sum, |sum, (&x, &y)| {
-                        format.widen(format.narrow(Arithmetic::nearest(format).fma(x, y, sum), Rounding::Nearest))
-                    }),
-                    None => sum + pairs.fold(-0.0, |sum, (x, y)| sum + x * y),
-                };
+                let left = &a[a_lanes[first_lane + row]];
+                let right = &b[b_lanes[first_lane + lane % size]];
+                sum = accumulate(sum, &left[..items_per_lane], right, fused);
             }
-            let bits = encode(sum, op.result, false);
-            (0..dwords).for_each(|dword| results[index * dwords + dword][lane] = (bits >> (32 * dword)) as u32);
+            let bits = encode(sum, op.result);
+            for dword in 0..dwords {
+                results[index * dwords + dword][lane] = (bits >> (32 * dword)) as u32;
+            }
         }
     }
+}
+
+/// Adds the products of the items to `sum`. In a `fused` format, each step is rounded.
+#[inline]
+fn accumulate(mut sum: f64, left: &[f64], right: &[f64], fused: Option<Format>) -> f64 {
+    let pairs = left.iter().zip(right);
+    let Some(format) = fused else { return sum + pairs.fold(-0.0, |products, (x, y)| products + x * y) };
+    for (&x, &y) in pairs {
+        let exact = Arithmetic::nearest(format).fma(x, y, sum);
+        sum = format.widen(format.narrow(exact, Rounding::Nearest));
+    }
+    sum
 }
 
 /// Each pair of stored items belongs to a group of four, in which two bits for each give its place.
 fn spread_out(stored: &[f64], indices: u32) -> [f64; MAX_ITEMS] {
     let mut items = [0.0; MAX_ITEMS];
     for (at, value) in stored.iter().enumerate() {
-        items[at / 2 * 4 + (indices >> (2 * at) & 3) as usize] += value;
+        let place = (indices >> (2 * at)) & 3;
+        items[at / 2 * 4 + place as usize] += value;
     }
     items
 }
@@ -154,22 +169,29 @@ fn wmma(op: &MatrixOp, options: Wmma, registers: &Registers, results: &mut [Row]
     const SIZE: usize = 16;
     let [a, b] = [0, 1].map(|matrix| {
         let ty = op.factor_types[matrix];
-        let signs = options.modifiers[matrix].map(|negated| ty.format().filter(|_| negated).map_or(0, Format::sign));
-        unpack(registers, op.factors[matrix], ty, |index, bits| bits ^ signs[index % 2])
+        let sign = ty.format().map_or(0, Format::sign);
+        let flips = options.factor_negations[matrix].map(|is_negated| if is_negated { sign } else { 0 });
+        unpack(registers, op.factors[matrix], ty, |index, bits| bits ^ flips[index % 2])
     });
-    let (lanes, [negate, absolute]) = (registers.wave_size as usize, options.modifiers[2]);
-    let (shift, mask) =
-        (if options.high_half && op.result.bits() == 16 { 16 } else { 0 }, low_mask(op.result.bits()) as u32);
+    let lanes = registers.wave_size as usize;
+    let shift = if options.high_half && op.result.bits() == 16 { 16 } else { 0 };
+    let mask = low_mask(op.result.bits()) as u32;
+    let saturates = options.clamp && op.result.format().is_none();
     let old = registers.rows(op.destination);
     for (index, row) in results.iter_mut().enumerate() {
         for lane in 0..lanes {
             let group = lane / SIZE;
             let left = &a[group * SIZE + index * (lanes / SIZE) + group];
-            let accumulator = value_of((row[lane] >> shift & mask).into(), op.result);
-            let accumulator = if absolute { accumulator.abs() } else { accumulator };
-            let products = left.iter().zip(&b[lane]).fold(-0.0, |sum, (x, y)| sum + x * y);
-            let bits = encode(products + if negate { -accumulator } else { accumulator }, op.result, options.clamp);
-            row[lane] = old[index][lane] & !(mask << shift) | (bits as u32 & mask) << shift;
+            let mut accumulator = value_of(((row[lane] >> shift) & mask).into(), op.result);
+            if options.takes_absolute_accumulator {
+                accumulator = accumulator.abs();
+            }
+            if options.negates_accumulator {
+                accumulator = -accumulator;
+            }
+            let sum = accumulate(accumulator, left, &b[lane], None);
+            let bits = if saturates { sum as i32 as u32 } else { encode(sum, op.result) as u32 };
+            row[lane] = (old[index][lane] & !(mask << shift)) | ((bits & mask) << shift);
         }
     }
 }

@@ -23,18 +23,24 @@ struct Access<'a> {
 
 pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &mut Device) -> Result<(), Fault> {
     let atomic = matches!(op.transfer, Transfer::Atomic(_) | Transfer::Count(_));
-    let (exec, completed) = (wave.registers.exec(), wave.counters.completed);
+    let exec = wave.registers.exec();
+    let completed = wave.counters.completed;
     if atomic && exec != 0 && !matches!(op.addressing, Addressing::Lds { .. }) {
         device.handovers.issue_atomic(wave.id, wave.counters.issued, completed);
     }
     let coherent = op.coherent || atomic;
     let reader = Reader { wave: wave.id, completed, invalidated: wave.invalidated, coherent, atomic, in_lds: false };
     let mut access = Access { op, tickets, wave, device, reader };
-    if let (Transfer::Count(_), [part], 1..) = (op.transfer, &op.parts[..], exec) {
+    if matches!(op.transfer, Transfer::Count(_))
+        && exec != 0
+        && let [part] = &op.parts[..]
+    {
         // Lane 0 addresses the counter, whether it is active or not.
         let mut old = Data::default();
         access.transfer(part, 0, &mut old)?;
-        lanes_of(exec).for_each(|lane| access.deliver(part, lane, old));
+        for lane in lanes_of(exec) {
+            access.deliver(part, lane, old);
+        }
         return Ok(());
     }
     for lane in lanes_of(exec) {
@@ -63,8 +69,8 @@ impl Access<'_> {
             Transfer::Load { .. } => self.each_piece(part, lane, &mut data[..bytes], Self::read),
             Transfer::LoadToLds { signed } => {
                 self.each_piece(part, lane, &mut data[..bytes], Self::read)?;
-                let address =
-                    (self.wave.registers.m0() & !3).wrapping_add(part.offset as u32).wrapping_add(4 * lane as u32);
+                let base = (self.wave.registers.m0() & !3).wrapping_add(part.offset as u32);
+                let address = base.wrapping_add(4 * lane as u32);
                 self.write(Location::Lds(address), lane, &mut extend(data, self.op.bytes, signed).to_le_bytes())
             }
             Transfer::Store { half } => {
@@ -90,17 +96,20 @@ impl Access<'_> {
         data: &mut [u8],
         action: impl Fn(&mut Self, Location, usize, &mut [u8]) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        match self.locate(lane, part.offset, self.op.bytes)? {
-            Location::ByDword => (part.offset..).step_by(4).zip(data.chunks_mut(4)).try_for_each(|(offset, dword)| {
-                let location = self.locate(lane, offset, 4)?;
-                action(self, location, lane, dword)
-            }),
-            location => action(self, location, lane, data),
+        let location = self.locate(lane, part.offset, self.op.bytes)?;
+        if !matches!(location, Location::ByDword) {
+            return action(self, location, lane, data);
         }
+        for (offset, dword) in (part.offset..).step_by(4).zip(data.chunks_mut(4)) {
+            let location = self.locate(lane, offset, 4)?;
+            action(self, location, lane, dword)?;
+        }
+        Ok(())
     }
 
     fn modify(&mut self, atomic: Atomic, part: &Part, lane: usize, old: &mut Data) -> Result<(), Fault> {
-        let (bytes, alignment) = (self.op.bytes as usize, self.op.bytes);
+        let bytes = self.op.bytes as usize;
+        let alignment = self.op.bytes;
         let location = self.locate(lane, part.offset, self.op.bytes)?;
         let (address, place) = match location {
             Location::Global(address) => {
@@ -147,8 +156,8 @@ impl Access<'_> {
                 region.storage.read(offset, data);
             }
             Location::Lds(offset) => {
-                let (offset, reader) =
-                    (self.lds_offset(offset, data.len(), true)?, Reader { in_lds: true, ..self.reader });
+                let offset = self.lds_offset(offset, data.len(), true)?;
+                let reader = Reader { in_lds: true, ..self.reader };
                 for store in self.device.lds.shadow.stores(offset..offset + data.len()) {
                     self.device.handovers.check(store, &reader, || Place::Lds { offset: offset as u64 })?;
                 }
@@ -199,12 +208,15 @@ impl Access<'_> {
         match (self.op.transfer, self.wave.registers.rows_mut(part.destination)) {
             (Transfer::Load { signed, half: Some(half) }, [row]) => {
                 // With SRAM ECC a load cannot write part of a register, and zeroes the rest.
-                let kept = if self.device.machine.sram_ecc { 0 } else { row[lane] & 0xffff_0000 >> (16 * half) };
-                row[lane] = kept | (extend(&data, self.op.bytes, signed) & 0xffff) << (16 * half);
+                let kept = if self.device.machine.sram_ecc { 0 } else { row[lane] & (0xffff_0000 >> (16 * half)) };
+                let value = extend(&data, self.op.bytes, signed) & 0xffff;
+                row[lane] = kept | (value << (16 * half));
             }
             (Transfer::Load { signed: true, .. }, [row]) => row[lane] = extend(&data, self.op.bytes, true),
             (_, rows) => {
-                rows.iter_mut().zip(data.as_chunks().0).for_each(|(row, bytes)| row[lane] = u32::from_le_bytes(*bytes))
+                for (row, bytes) in rows.iter_mut().zip(data.as_chunks().0) {
+                    row[lane] = u32::from_le_bytes(*bytes);
+                }
             }
         }
     }

@@ -26,7 +26,7 @@ pub(crate) struct Device {
     pub machine: Machine,
     pub budget: Budget,
     pub global: GlobalMemory,
-    /// The running work-group's.
+    /// The LDS of the running work-group.
     pub lds: Storage,
     pub handovers: Handovers,
     /// The instructions executed so far, which also serves as the clock.
@@ -36,8 +36,8 @@ pub(crate) struct Device {
 
 impl Device {
     pub fn new(machine: Machine, budget: Budget, global: GlobalMemory) -> Self {
-        let (handovers, lanes) =
-            (Handovers::new(machine.split_groups), Box::new(std::array::from_fn(|_| Lanes::new())));
+        let handovers = Handovers::new(machine.split_groups);
+        let lanes = Box::new(std::array::from_fn(|_| Lanes::new()));
         Device { machine, budget, global, lds: Storage::default(), handovers, steps: 0, lanes }
     }
 }

@@ -7,23 +7,34 @@ use crate::registers::{Budget, Registers, Span};
 use crate::semantics::float::Mode;
 use crate::step::{Action, Operand, Relative, Step};
 
-/// What to add to the three sources and to the destination.
-type Offsets = [u32; 4];
+/// `Relative::Separately` has ten bits for the source's offset, and ten in the high half for the destination's.
+const SEPARATE_OFFSET: u32 = 0x3ff;
 
+/// What to add to the numbers of an instruction's registers.
+struct Offsets {
+    sources: [u32; 3],
+    destination: u32,
+}
+
+/// The step with the registers that it really uses, if M0 indexes any.
 #[inline]
 pub(super) fn resolve(step: &Step, registers: &Registers, budget: Budget) -> Result<Option<Box<Step>>, Fault> {
-    let (relative, m0) = match &step.action {
-        Action::Scalar(op) => (op.relative, registers.m0()),
-        Action::Vector(op) => (op.relative, registers.m0()),
+    let relative = match &step.action {
+        Action::Scalar(op) => op.relative,
+        Action::Vector(op) => op.relative,
         _ => return Ok(None),
     };
+    let m0 = registers.m0();
+    let moved = |source, destination| Offsets { sources: [source, 0, 0], destination };
     let offsets = match relative {
-        Some(Relative::Source) => [m0, 0, 0, 0],
-        Some(Relative::Destination) => [0, 0, 0, m0],
-        Some(Relative::Both) => [m0, 0, 0, m0],
-        Some(Relative::Separately) => [m0 & 0x3ff, 0, 0, m0 >> 16 & 0x3ff],
+        Some(Relative::Source) => moved(m0, 0),
+        Some(Relative::Destination) => moved(0, m0),
+        Some(Relative::Both) => moved(m0, m0),
+        Some(Relative::Separately) => moved(m0 & SEPARATE_OFFSET, (m0 >> 16) & SEPARATE_OFFSET),
         None if registers.mode.has(Mode::GPR_INDEXING) && step.footprint.unit.is_valu() => {
-            [0, 1, 2, 3].map(|operand| (m0 >> (INDEXED_OPERANDS_SHIFT + operand) & 1) * (m0 & INDEX_MASK))
+            let is_indexed = |operand: u32| (m0 >> (INDEXED_OPERANDS_SHIFT + operand)) & 1 != 0;
+            let offset = |operand| if is_indexed(operand) { m0 & INDEX_MASK } else { 0 };
+            Offsets { sources: [0, 1, 2].map(offset), destination: offset(3) }
         }
         None => return Ok(None),
     };
@@ -32,22 +43,23 @@ pub(super) fn resolve(step: &Step, registers: &Registers, budget: Budget) -> Res
 }
 
 fn offset_registers(mut action: Action, offsets: Offsets, budget: Budget) -> Result<Action, Fault> {
-    let [.., destination_offset] = offsets;
     match &mut action {
         Action::Scalar(op) => {
-            if let Operand::Registers(span) = &mut op.sources[0].0 {
-                *span = offset_span(*span, offsets[0], budget)?;
+            if let Operand::Registers(span) = &mut op.sources[0] {
+                *span = offset_span(*span, offsets.sources[0], budget)?;
             }
-            op.destination = offset_span(op.destination, destination_offset, budget)?;
+            op.destination = offset_span(op.destination, offsets.destination, budget)?;
         }
         Action::Vector(op) => {
             for pass in &mut op.passes {
-                for (source, offset) in pass.sources.iter_mut().zip(offsets) {
-                    if source.operand.span().is_vector() {
-                        source.operand = Operand::Registers(offset_span(source.operand.span(), offset, budget)?);
+                for (source, offset) in pass.sources.iter_mut().zip(offsets.sources) {
+                    if let Operand::Registers(span) = &mut source.operand
+                        && span.is_vector()
+                    {
+                        *span = offset_span(*span, offset, budget)?;
                     }
                 }
-                pass.destination.span = offset_span(pass.destination.span, destination_offset, budget)?;
+                pass.destination.span = offset_span(pass.destination.span, offsets.destination, budget)?;
             }
         }
         _ => {}

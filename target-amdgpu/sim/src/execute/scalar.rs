@@ -14,6 +14,7 @@ use crate::step::{Control, Operand, ScalarKind, ScalarLoad, ScalarOp};
 /// The parts of M0 that VGPR indexing uses: the index, and a bit for each operand that it applies to.
 pub(super) const INDEX_MASK: u32 = 0xff;
 pub(super) const INDEXED_OPERANDS_SHIFT: u32 = 12;
+const INDEXED_OPERANDS: u32 = 0xf << INDEXED_OPERANDS_SHIFT;
 
 impl Wave {
     pub(super) fn control(&mut self, control: Control, address: u64, device: &Device) -> Result<(), Fault> {
@@ -27,8 +28,10 @@ impl Wave {
                 }
             }
             Control::Call { link, target } => {
-                let target =
-                    target.map_or(self.pc, |target| registers.value(target, 0).wrapping_sub(GlobalMemory::CODE_BASE));
+                let target = match target {
+                    Some(target) => registers.value(target, 0).wrapping_sub(GlobalMemory::CODE_BASE),
+                    None => self.pc,
+                };
                 self.call(link, target);
             }
             Control::CallRelative { link, target } => self.call(link, target),
@@ -37,7 +40,7 @@ impl Wave {
             Control::InvalidateVectorCache => self.invalidated = device.handovers.epoch,
             Control::SetMode { mask, value, .. } => {
                 let bits = (registers.value(value, 0) as u32).unbounded_shl(mask.trailing_zeros());
-                registers.mode.0 = registers.mode.0 & !mask | bits & mask;
+                registers.mode.0 = (registers.mode.0 & !mask) | (bits & mask);
             }
             Control::GetMode { mask, destination } => {
                 registers.write(destination, (registers.mode.0 & mask).unbounded_shr(mask.trailing_zeros()).into());
@@ -69,10 +72,10 @@ impl Wave {
 fn set_indexing(registers: &mut Registers, enable: bool, index: Option<Operand>, operands: Option<u32>) {
     let mut m0 = registers.m0();
     if let Some(index) = index {
-        m0 = m0 & !INDEX_MASK | registers.value(index, 0) as u32 & INDEX_MASK;
+        m0 = (m0 & !INDEX_MASK) | (registers.value(index, 0) as u32 & INDEX_MASK);
     }
     if let Some(operands) = operands {
-        m0 = m0 & !(0xf << INDEXED_OPERANDS_SHIFT) | (operands & 0xf) << INDEXED_OPERANDS_SHIFT;
+        m0 = (m0 & !INDEXED_OPERANDS) | ((operands << INDEXED_OPERANDS_SHIFT) & INDEXED_OPERANDS);
     }
     registers.write(Span::M0, m0.into());
     if enable {
@@ -81,11 +84,11 @@ fn set_indexing(registers: &mut Registers, enable: bool, index: Option<Operand>,
 }
 
 pub(super) fn compute(op: &ScalarOp, registers: &mut Registers) {
-    let [a, b] = op.sources.map(|(operand, ty)| {
+    let ty = op.ty;
+    let [a, b] = op.sources.map(|operand| {
         let bits = registers.value(operand, 0);
         if ty.is_signed() { sign_extend(bits, ty.bits()) as u64 } else { bits & low_mask(ty.bits()) }
     });
-    let ty = op.sources[0].1;
     let inputs = Inputs { a, b, bits: ty.bits(), scc: registers.scc };
     let (result, scc) = match op.kind {
         ScalarKind::Plain(ScalarFunction::KeepsScc(compute)) => (compute(inputs), inputs.scc),
@@ -100,8 +103,9 @@ pub(super) fn compute(op: &ScalarOp, registers: &mut Registers) {
         ScalarKind::Plain(ScalarFunction::Compare(predicate)) => (0, predicate.holds(a, b)),
         ScalarKind::WriteExec { compute, saves } => {
             let exec = compute(inputs) & low_mask(ty.bits());
-            registers.write(op.sources[1].0.span(), exec);
-            (if saves { b } else { exec }, exec != 0)
+            registers.write(op.sources[1].span(), exec);
+            let result = if saves { b } else { exec };
+            (result, exec != 0)
         }
     };
     registers.write(op.destination, result);
@@ -115,7 +119,9 @@ pub(super) fn load(load: &ScalarLoad, registers: &mut Registers, memory: &mut Gl
     let mut size = 4 * load.destination.dwords() as usize;
     let base = if load.base.dwords() == 4 {
         let resource = Resource::read(registers, load.base);
-        size = size.min(resource.size().saturating_sub(offset as u64).next_multiple_of(4) as usize);
+        // What lies beyond the buffer's range reads as zero.
+        let in_range = resource.size().saturating_sub(offset as u64).next_multiple_of(4);
+        size = size.min(in_range as usize);
         resource.base()
     } else {
         registers.read(load.base)

@@ -39,7 +39,7 @@ impl Abort {
     }
 
     pub fn trap(&mut self, id: u32, machine: Machine) -> Result<(), Fault> {
-        if id != ABORT_TRAP || !machine.is_privileged() {
+        if id != ABORT_TRAP || !machine.facts.errata.ignores_abort_trap {
             return Err(Fault::Trap);
         }
         *self = Abort::Owed;

@@ -2,10 +2,11 @@
 //! Each stage is a loop over the lanes.
 
 use crate::registers::{Registers, lanes_of};
-use crate::semantics::float::{Arithmetic, Format, Mode, Rounding};
+use crate::semantics::arithmetic::Arithmetic;
+use crate::semantics::float::{Format, Mode, Rounding};
 use crate::semantics::lanes::{Lanes, MAX_LANES, Values};
 use crate::semantics::vector::Denormals;
-use crate::semantics::{Type, low_mask, sign_extend};
+use crate::semantics::{Type, has_bit, low_mask, sign_extend};
 use crate::step::{Destination, Dpp, Fill, Operand, Pass, Source, VectorClass, VectorOp};
 
 /// `v_mqsad_u32_u8` has this many results in a lane.
@@ -18,7 +19,7 @@ pub(super) fn compute(op: &VectorOp, registers: &mut Registers, buffers: &mut [L
     for (pass, lanes) in op.passes.iter().zip(buffers.iter_mut()) {
         prepare(pass, registers.mode, count, lanes);
         for (index, (source, values)) in pass.sources.iter().zip(&mut lanes.sources).enumerate() {
-            let dpp = op.dpp.as_deref().filter(|_| index == 0);
+            let dpp = if index == 0 { op.dpp.as_deref() } else { None };
             fetch(source, pass.function.denormals, dpp, registers, &mut values[..count]);
         }
         (pass.function.compute)(lanes);
@@ -47,11 +48,14 @@ fn prepare(pass: &Pass, mode: Mode, count: usize, lanes: &mut Lanes) {
     let rounding = if format.bits() == 8 { Rounding::Nearest } else { mode.rounding(format) };
     lanes.arithmetic =
         Arithmetic { format, rounding: function.rounding.unwrap_or(rounding), ieee: mode.has(Mode::IEEE) };
-    (lanes.predicate, lanes.count, lanes.flags) = (function.predicate, count, 0);
+    lanes.predicate = function.predicate;
+    lanes.count = count;
+    lanes.flags = 0;
 }
 
 fn dpp_source(dpp: &Dpp, exec: u64, lane: usize) -> Option<usize> {
-    dpp.lanes[lane].map(usize::from).filter(|from| dpp.fetch_inactive || exec >> from & 1 != 0)
+    let from = usize::from(dpp.lanes[lane]?);
+    if dpp.fetch_inactive || has_bit(exec, from) { Some(from) } else { None }
 }
 
 fn dpp_writers(dpp: &Dpp, exec: u64) -> u64 {
@@ -62,14 +66,19 @@ fn dpp_writers(dpp: &Dpp, exec: u64) -> u64 {
 
 #[inline]
 fn map(values: &mut [u64], change: impl Fn(u64) -> u64) {
-    values.iter_mut().for_each(|value| *value = change(*value));
+    for value in values.iter_mut() {
+        *value = change(*value);
+    }
 }
 
 fn fetch(source: &Source, denormals: Denormals, dpp: Option<&Dpp>, registers: &Registers, values: &mut [u64]) {
     let span = source.operand.span();
     if source.ty == Type::MASK {
         let mask = registers.value(source.operand, 0);
-        return values.iter_mut().enumerate().for_each(|(lane, value)| *value = mask >> lane & 1);
+        for (lane, value) in values.iter_mut().enumerate() {
+            *value = (mask >> lane) & 1;
+        }
+        return;
     }
     if let Some(dpp) = dpp {
         let exec = registers.exec();
@@ -77,16 +86,23 @@ fn fetch(source: &Source, denormals: Denormals, dpp: Option<&Dpp>, registers: &R
             *value = dpp_source(dpp, exec, lane).map_or(0, |from| registers.value(source.operand, from));
         }
     } else if source.operand == Operand::LaneNumber {
-        values.iter_mut().zip(0..).for_each(|(value, lane)| *value = lane);
+        for (value, lane) in values.iter_mut().zip(0..) {
+            *value = lane;
+        }
     } else if !span.is_vector() {
         let mut uniform = [registers.value(source.operand, 0)];
         convert(source, denormals, registers.mode, &mut uniform);
-        return values.fill(uniform[0]);
+        values.fill(uniform[0]);
+        return;
     } else {
         let rows = registers.rows(span);
-        values.iter_mut().zip(&rows[0]).for_each(|(value, &low)| *value = low.into());
+        for (value, &low) in values.iter_mut().zip(&rows[0]) {
+            *value = low.into();
+        }
         if let Some(row) = rows.get(1) {
-            values.iter_mut().zip(row).for_each(|(value, &high)| *value |= u64::from(high) << 32);
+            for (value, &high) in values.iter_mut().zip(row) {
+                *value |= u64::from(high) << 32;
+            }
         }
     }
     convert(source, denormals, registers.mode, values);
@@ -97,14 +113,15 @@ fn convert(source: &Source, denormals: Denormals, mode: Mode, values: &mut [u64]
     let Source { field, ty, clear, flip, .. } = *source;
     if let Some(halves) = source.halves {
         let [low, high] = halves.map(|high| if high { 16 } else { 0 });
-        map(values, |bits| bits >> low & 0xffff | (bits >> high & 0xffff) << 16);
+        map(values, |bits| ((bits >> low) & 0xffff) | (((bits >> high) & 0xffff) << 16));
     }
-    let keep = !clear & if ty.is_signed() { u64::MAX } else { low_mask(ty.bits()) };
+    let type_mask = if ty.is_signed() { u64::MAX } else { low_mask(ty.bits()) };
+    let keep = type_mask & !clear;
     if source.sign_extends {
-        map(values, |bits| sign_extend(bits >> field.shift, field.bits) as u64 & keep ^ flip);
+        map(values, |bits| (sign_extend(bits >> field.shift, field.bits) as u64 & keep) ^ flip);
     } else {
         let keep = keep & low_mask(field.bits);
-        map(values, |bits| bits >> field.shift & keep ^ flip);
+        map(values, |bits| ((bits >> field.shift) & keep) ^ flip);
     }
     let Type::Float(format) = ty else { return };
     if denormals == Denormals::Flushed || (denormals == Denormals::ByMode && mode.flushes_inputs(format)) {
@@ -118,22 +135,21 @@ fn convert(source: &Source, denormals: Denormals, mode: Mode, values: &mut [u64]
 }
 
 fn finish_floats(op: &VectorOp, pass: &Pass, format: Format, mode: Mode, lanes: &mut Lanes) {
-    let (results, rounding) = (&mut lanes.results[..lanes.count], lanes.arithmetic.rounding);
+    let results = &mut lanes.results[..lanes.count];
+    let rounding = lanes.arithmetic.rounding;
     let is_small = format.bits() == 8;
     let flushes = !is_small && (pass.function.denormals == Denormals::Flushed || mode.flushes_results(format));
-    if let Some(scale) = op.scale.filter(|_| flushes && !mode.has(Mode::IEEE)) {
+    if flushes
+        && !mode.has(Mode::IEEE)
+        && let Some(scale) = op.scale
+    {
         map(results, |bits| (f64::from_bits(bits) * scale + 0.0).to_bits());
     }
     if op.clamp && !is_small {
         let keeps_nan = !mode.has(Mode::DX10_CLAMP);
         map(results, |bits| match f64::from_bits(bits) {
-            value if value > 0.0 || (value.is_nan() && keeps_nan) => {
-                if value > 1.0 {
-                    1f64.to_bits()
-                } else {
-                    bits
-                }
-            }
+            value if value > 1.0 => 1f64.to_bits(),
+            value if value > 0.0 || (value.is_nan() && keeps_nan) => bits,
             _ => 0,
         });
     }
@@ -158,19 +174,30 @@ fn finish_floats(op: &VectorOp, pass: &Pass, format: Format, mode: Mode, lanes: 
 
 fn saturate(ty: Type, lanes: &mut Lanes) {
     let results = &mut lanes.results[..lanes.count];
-    let largest = low_mask(ty.bits() - u32::from(ty.is_signed())) as i64;
     match ty {
-        Type::U64 => lanes_of(lanes.flags).for_each(|overflowed| results[overflowed] = u64::MAX),
-        // The flag is the sign of the exact result.
-        Type::Signed(64) => {
-            for (lane, result) in
-                results.iter_mut().enumerate().filter(|(lane, result)| **result >> 63 != lanes.flags >> lane & 1)
-            {
-                *result = (if lanes.flags >> lane & 1 == 0 { i64::MAX } else { i64::MIN }) as u64;
+        Type::U64 => {
+            for overflowed in lanes_of(lanes.flags) {
+                results[overflowed] = u64::MAX;
             }
         }
-        Type::Signed(_) => map(results, |value| (value as i64).clamp(!largest, largest) as u64),
-        _ => map(results, |value| (value as i64).clamp(0, largest) as u64),
+        Type::I64 => {
+            for (lane, result) in results.iter_mut().enumerate() {
+                // The flag is the sign of the exact result.
+                let is_negative = has_bit(lanes.flags, lane);
+                let has_wrapped = (*result as i64).is_negative() != is_negative;
+                if has_wrapped {
+                    *result = if is_negative { i64::MIN as u64 } else { i64::MAX as u64 };
+                }
+            }
+        }
+        Type::Signed(bits) => {
+            let largest = low_mask(bits - 1) as i64;
+            map(results, |value| (value as i64).clamp(!largest, largest) as u64);
+        }
+        _ => {
+            let largest = low_mask(ty.bits()) as i64;
+            map(results, |value| (value as i64).clamp(0, largest) as u64);
+        }
     }
 }
 
@@ -180,7 +207,8 @@ fn write_back(destination: Destination, ty: Type, results: &Values, active: u64,
     let mask = low_mask(bits);
     if !span.is_vector() {
         let kept = if fill == Fill::Preserve { registers.read(span) & !(mask << field.shift) } else { 0 };
-        return registers.write(span, kept | (results[0] & mask) << field.shift);
+        registers.write(span, kept | ((results[0] & mask) << field.shift));
+        return;
     }
     match registers.rows_mut(span) {
         [low, high, ..] => {
@@ -194,7 +222,7 @@ fn write_back(destination: Destination, ty: Type, results: &Values, active: u64,
         }
         [row] => {
             let kept = if fill == Fill::Preserve { !(low_mask(field.bits) << field.shift) as u32 } else { 0 };
-            write_lanes(row, results, active, |old, result| old & kept | ((result & mask) as u32) << field.shift);
+            write_lanes(row, results, active, |old, result| (old & kept) | (((result & mask) as u32) << field.shift));
         }
         [] => {}
     }
@@ -202,10 +230,16 @@ fn write_back(destination: Destination, ty: Type, results: &Values, active: u64,
 
 #[inline]
 fn write_lanes(row: &mut [u32; MAX_LANES], results: &Values, active: u64, merge: impl Fn(u32, u64) -> u32) {
-    if active & active.wrapping_add(1) == 0 {
+    // A loop over the first lanes can use vector instructions of the host.
+    let is_prefix = active & active.wrapping_add(1) == 0;
+    if is_prefix {
         let count = active.trailing_ones() as usize;
-        row[..count].iter_mut().zip(results).for_each(|(old, &result)| *old = merge(*old, result));
+        for (old, &result) in row[..count].iter_mut().zip(results) {
+            *old = merge(*old, result);
+        }
     } else {
-        lanes_of(active).for_each(|lane| row[lane] = merge(row[lane], results[lane]));
+        for lane in lanes_of(active) {
+            row[lane] = merge(row[lane], results[lane]);
+        }
     }
 }

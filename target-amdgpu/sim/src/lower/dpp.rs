@@ -5,50 +5,69 @@ use comber_amdgpu_mc::imm::dpp::*;
 
 use super::Lowering;
 use crate::error::Fault;
+use crate::machine::Facts;
 use crate::step::Dpp;
 
+const BANK: i64 = 4;
 const ROW: i64 = 16;
 const WAVE: i64 = 64;
 
 impl Lowering<'_> {
     pub(super) fn dpp(&self) -> Result<Option<Box<Dpp>>, Fault> {
         if let Some(selects) = self.inst.imm(Dpp8) {
-            let lanes = std::array::from_fn(|lane| Some((lane & !7) as u8 | (selects >> (lane % 8 * 3) & 7) as u8));
+            let lanes = std::array::from_fn(|lane| {
+                let select = (selects >> (lane % 8 * 3)) & 7;
+                Some((lane & !7) as u8 | select as u8)
+            });
             let fetch_inactive = self.number(FetchInactive) != 0;
             return Ok(Some(Box::new(Dpp { lanes, enabled: u64::MAX, bound_control: true, fetch_inactive })));
         }
         let Some(control) = self.inst.imm(DppCtrl) else { return Ok(None) };
         let mut lanes = [None; WAVE as usize];
+        let mut enabled = 0;
         for (lane, source) in (0..).zip(&mut lanes) {
-            *source = source_lane(control & !FETCH_INACTIVE, lane, self.machine.is_cdna())?.map(|from| from as u8);
+            *source = source_lane(control & !FETCH_INACTIVE, lane, self.machine.facts)?.map(|from| from as u8);
+            let is_row_enabled = (self.number(RowMask) >> (lane / ROW)) & 1 != 0;
+            let is_bank_enabled = (self.number(BankMask) >> (lane % ROW / BANK)) & 1 != 0;
+            if is_row_enabled && is_bank_enabled {
+                enabled |= 1 << lane;
+            }
         }
-        let is_enabled =
-            |lane: &i64| (self.number(RowMask) >> (lane / ROW)) & (self.number(BankMask) >> (lane / 4 % 4)) & 1 != 0;
-        let enabled = (0..WAVE).filter(is_enabled).fold(0, |mask, lane| mask | 1 << lane);
-        let (bound_control, fetch_inactive) = (self.number(BoundCtrl) != 0, control & FETCH_INACTIVE != 0);
+        let bound_control = self.number(BoundCtrl) != 0;
+        let fetch_inactive = control & FETCH_INACTIVE != 0;
         Ok(Some(Box::new(Dpp { lanes, enabled, bound_control, fetch_inactive })))
     }
 }
 
-fn source_lane(control: i64, lane: i64, is_cdna: bool) -> Result<Option<i64>, Fault> {
-    let (row, position, amount) = (lane / ROW * ROW, lane % ROW, control % ROW);
-    let in_row = |position| (0..ROW).contains(&position).then_some(row + position);
-    let in_wave = |lane| (0..WAVE).contains(&lane).then_some(lane);
-    Ok(match (control - amount, control, is_cdna) {
-        (..ROW_SHL, ..) => Some(lane & !3 | control >> (lane % 4 * 2) & 3),
-        (ROW_SHL, ..) => in_row(position + amount),
-        (ROW_SHR, ..) => in_row(position - amount),
-        (ROW_ROR, ..) => in_row((position - amount).rem_euclid(ROW)),
-        (ROW_SHARE, ..) => in_row(amount),
-        (ROW_XMASK, _, false) => in_row(position ^ amount),
-        (_, ROW_MIRROR, _) => Some(lane ^ 15),
-        (_, ROW_HALF_MIRROR, _) => Some(lane ^ 7),
-        (_, WAVE_SHL1, true) => in_wave(lane + 1),
-        (_, WAVE_SHR1, true) => in_wave(lane - 1),
-        (_, WAVE_ROL1, true) => Some((lane + 1) % WAVE),
-        (_, WAVE_ROR1, true) => Some((lane - 1).rem_euclid(WAVE)),
-        (_, ROW_BCAST15, true) => in_wave(row - 1),
-        (_, ROW_BCAST31, true) => (lane > 31).then_some(31),
-        _ => return Err(Fault::UnknownInstruction),
+/// The lane that `lane` reads, unless that would be beyond its row or the wave.
+fn source_lane(control: i64, lane: i64, facts: &Facts) -> Result<Option<i64>, Fault> {
+    let position = lane % ROW;
+    let row = lane - position;
+    let amount = control % ROW;
+    let in_row = |position| if (0..ROW).contains(&position) { Some(row + position) } else { None };
+    let in_wave = |lane| if (0..WAVE).contains(&lane) { Some(lane) } else { None };
+    Ok(match control - amount {
+        ..ROW_SHL => {
+            let select = (control >> (lane % BANK * 2)) & 3;
+            Some(lane - lane % BANK + select)
+        }
+        ROW_SHL => in_row(position + amount),
+        ROW_SHR => in_row(position - amount),
+        ROW_ROR => in_row((position - amount).rem_euclid(ROW)),
+        ROW_SHARE => in_row(amount),
+        ROW_XMASK if facts.dpp_row_xmask => in_row(position ^ amount),
+        _ => match control {
+            ROW_MIRROR => Some(lane ^ 15),
+            ROW_HALF_MIRROR => Some(lane ^ 7),
+            _ if !facts.dpp_across_rows => return Err(Fault::UnknownInstruction),
+            WAVE_SHL1 => in_wave(lane + 1),
+            WAVE_SHR1 => in_wave(lane - 1),
+            WAVE_ROL1 => Some((lane + 1) % WAVE),
+            WAVE_ROR1 => Some((lane - 1).rem_euclid(WAVE)),
+            ROW_BCAST15 => in_wave(row - 1),
+            ROW_BCAST31 if lane > 31 => Some(31),
+            ROW_BCAST31 => None,
+            _ => return Err(Fault::UnknownInstruction),
+        },
     })
 }

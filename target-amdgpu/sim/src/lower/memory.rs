@@ -1,126 +1,102 @@
 //! LDS, flat, global, scratch and buffer instructions.
 
+use comber_amdgpu_mc::Operation::*;
 use comber_amdgpu_mc::imm::cpol;
-use comber_amdgpu_mc::{Flags, Format, OperandName::*, Variant};
-use smallvec::smallvec;
+use comber_amdgpu_mc::{Flags, Format, Half, OperandName::*, Variant};
+use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
 use crate::registers::Span;
+use crate::semantics::Type;
+use crate::semantics::access::{self, Access};
 use crate::semantics::atomic::{Atomic, AtomicKind};
-use crate::semantics::{Name, Type};
 use crate::step::{Action, Addressing, Control, CrossLane, CrossLaneKind, MemoryOp, Part, Transfer};
 
-/// Takes `_D16` or `_D16_HI` off a name, and gives the half that it means.
-fn split_half(name: &str) -> (&str, Option<u32>) {
-    match name.split_once("_D16") {
-        Some((name, rest)) => (name, Some((rest == "_HI").into())),
-        None => (name, None),
-    }
-}
-
-/// The bytes and signedness of a vector memory instruction's data.
-fn element(name: &str) -> Option<(u32, bool)> {
-    Some(match name {
-        "BYTE" | "UBYTE" => (1, false),
-        "SBYTE" => (1, true),
-        "SHORT" | "USHORT" => (2, false),
-        "SSHORT" => (2, true),
-        "DWORD" | "DWORD_ADDTID" => (4, false),
-        "DWORDX2" => (8, false),
-        "DWORDX3" => (12, false),
-        "DWORDX4" => (16, false),
-        _ => return None,
-    })
-}
-
 impl Lowering<'_> {
-    pub(super) fn lds(&self, name: &str) -> Option<Action> {
+    pub(super) fn lds(&self) -> Option<Action> {
         if self.number(Gds) != 0 {
             return None;
         }
-        let (name, half) = split_half(name);
-        let Name { stem, source: ty, .. } = Name::parse(name);
-        let stem = stem.trim_end_matches("_RTN").trim_end_matches("_ADDTID");
-        let (address, offset) = (self.span(Vaddr), self.number(Offset) as u32);
-        let permutation = match stem {
-            "NOP" => return Some(Action::Control(Control::Hint)),
-            "SWIZZLE" => Some((CrossLaneKind::Swizzle { pattern: offset }, Vaddr)),
-            "BPERMUTE" => Some((CrossLaneKind::Gather { address, offset }, Data0)),
-            "PERMUTE" => Some((CrossLaneKind::Scatter { address, offset }, Data0)),
-            _ => None,
+        let address = self.span(Vaddr);
+        let offset = self.number(Offset) as u32;
+        let exchange = |kind, data| {
+            Action::CrossLane(CrossLane { kind, destination: self.span(Vdst), data: self.operand(data, Type::U32) })
         };
-        if let Some((kind, data)) = permutation {
-            return Some(Action::CrossLane(CrossLane {
-                kind,
-                destination: self.span(Vdst),
-                data: self.operand(data, ty),
-            }));
-        }
-        let stride = if stem.ends_with("ST64") { 64 } else { 1 };
-        let (transfer, bytes) = match stem.trim_end_matches("ST64").trim_end_matches('2') {
-            "READ" => (Transfer::Load { signed: ty.is_signed(), half }, ty.bits() / 8),
-            "APPEND" => (Transfer::Count(Atomic { kind: AtomicKind::Add, ty }), 4),
-            "CONSUME" => (Transfer::Count(Atomic { kind: AtomicKind::Sub, ty }), 4),
-            "WRITE" => (Transfer::Store { half: half.unwrap_or(0) }, ty.bits() / 8),
-            stem => Atomic::lookup(stem, ty).map(|atomic| (Transfer::Atomic(atomic), atomic.bytes()))?,
-        };
-        let (destination, first, second) = (self.span(Vdst), self.span(Data0), self.span(Data1));
-        let parts = if self.has(Offset0) {
-            let part = |index, offset, data| Part {
-                offset: self.number(offset) * stride * i64::from(bytes),
-                destination: destination.part(index * bytes / 4, bytes / 4),
-                data,
-                second: Span::NONE,
-            };
-            smallvec![part(0, Offset0, first), part(1, Offset1, second)]
-        } else {
-            // gfx942 puts the value to compare with first.
-            let (data, second) = if stem == "CMPST" { (second, first) } else { (first, second) };
-            smallvec![Part { offset: offset.into(), destination, data, second }]
-        };
-        Some(Action::Memory(MemoryOp {
-            addressing: Addressing::Lds { vector: address },
-            transfer,
-            bytes,
-            parts,
-            coherent: false,
-        }))
+        Some(match self.operation() {
+            DS_NOP => Action::Control(Control::Hint),
+            DS_SWIZZLE_B32 => exchange(CrossLaneKind::Swizzle { pattern: offset }, Vaddr),
+            DS_BPERMUTE_B32 => exchange(CrossLaneKind::Gather { address, offset }, Data0),
+            DS_PERMUTE_B32 => exchange(CrossLaneKind::Scatter { address, offset }, Data0),
+            _ => {
+                let (transfer, bytes) = self.transfer()?;
+                let addressing = Addressing::Lds { vector: address };
+                Action::Memory(MemoryOp { addressing, transfer, bytes, parts: self.lds_parts(bytes), coherent: false })
+            }
+        })
     }
 
-    pub(super) fn vector_memory(&self, name: &str) -> Option<Action> {
-        let desc = self.inst.desc();
+    fn lds_parts(&self, bytes: u32) -> SmallVec<[Part; 2]> {
+        let destination = self.span(Vdst);
+        if self.has(Offset0) {
+            let elements = match self.operation() {
+                DS_READ2ST64_B32
+                | DS_READ2ST64_B64
+                | DS_WRITE2ST64_B32
+                | DS_WRITE2ST64_B64
+                | DS_WRXCHG2ST64_RTN_B32
+                | DS_WRXCHG2ST64_RTN_B64 => 64,
+                _ => 1,
+            };
+            let dwords = bytes / 4;
+            let part = |index, offset, data| Part {
+                offset: self.number(offset) * elements * i64::from(bytes),
+                destination: destination.part(index * dwords, dwords),
+                data: self.span(data),
+                second: Span::NONE,
+            };
+            return smallvec![part(0, Offset0, Data0), part(1, Offset1, Data1)];
+        }
+        let mut part =
+            Part { offset: self.number(Offset), destination, data: self.span(Data0), second: self.span(Data1) };
+        // These put the value to compare with first.
+        if matches!(
+            self.operation(),
+            DS_CMPST_B32
+                | DS_CMPST_B64
+                | DS_CMPST_F32
+                | DS_CMPST_F64
+                | DS_CMPST_RTN_B32
+                | DS_CMPST_RTN_B64
+                | DS_CMPST_RTN_F32
+                | DS_CMPST_RTN_F64
+        ) {
+            std::mem::swap(&mut part.data, &mut part.second);
+        }
+        smallvec![part]
+    }
+
+    pub(super) fn vector_memory(&self) -> Option<Action> {
         let coherent = self.number(Cpol) & (cpol::SC0 | cpol::SC1) != 0;
-        match name {
-            "GL0_INV" => return Some(Action::Control(Control::InvalidateVectorCache)),
-            "INV" if coherent => return Some(Action::Control(Control::InvalidateVectorCache)),
-            "INV" | "GL1_INV" | "WBL2" => return Some(Action::Control(Control::Hint)),
-            _ if desc.variant().contains(Variant::TFE) => return None,
+        match self.operation() {
+            BUFFER_GL0_INV => return Some(Action::Control(Control::InvalidateVectorCache)),
+            BUFFER_INV if coherent => return Some(Action::Control(Control::InvalidateVectorCache)),
+            BUFFER_INV | BUFFER_GL1_INV | BUFFER_WBL2 => return Some(Action::Control(Control::Hint)),
             _ => {}
         }
-        let (name, half) = split_half(name);
-        let (verb, rest) = name.split_once('_')?;
-        let mut part = Part {
-            offset: self.number(Offset),
-            destination: self.span(Vdst),
-            data: self.span(Vdata),
-            second: Span::NONE,
-        };
-        let (transfer, bytes) = match (verb, element(rest.trim_start_matches("LDS_"))) {
-            ("LOAD", Some((bytes, signed))) if desc.is(Flags::LDS_DMA) => (Transfer::LoadToLds { signed }, bytes),
-            ("LOAD", Some((bytes, signed))) => (Transfer::Load { signed, half }, bytes),
-            ("STORE", Some((bytes, _))) => (Transfer::Store { half: half.unwrap_or(0) }, bytes),
-            ("ATOMIC", _) => {
-                let Name { stem, source, .. } = Name::parse(rest.trim_end_matches("_X2"));
-                let atomic = Atomic::lookup(stem, if rest.ends_with("_X2") { Type::U64 } else { source })?;
-                let dwords = atomic.bytes() / 4;
-                if atomic.kind == AtomicKind::CompareSwap {
-                    (part.data, part.second) = (part.data.part(0, dwords), part.data.part(dwords, dwords));
-                }
-                part.destination = part.destination.part(0, dwords);
-                (Transfer::Atomic(atomic), atomic.bytes())
+        if self.inst.desc().variant().contains(Variant::TFE) {
+            return None;
+        }
+        let (transfer, bytes) = self.transfer()?;
+        let data = self.span(Vdata);
+        let mut part = Part { offset: self.number(Offset), destination: self.span(Vdst), data, second: Span::NONE };
+        if let Transfer::Atomic(atomic) = transfer {
+            let dwords = bytes / 4;
+            part.destination = part.destination.part(0, dwords);
+            if atomic.kind == AtomicKind::CompareSwap {
+                part.data = data.part(0, dwords);
+                part.second = data.part(dwords, dwords);
             }
-            _ => return None,
-        };
+        }
         Some(Action::Memory(MemoryOp {
             addressing: self.addressing(),
             transfer,
@@ -130,8 +106,28 @@ impl Lowering<'_> {
         }))
     }
 
+    /// What the instruction does at each address, and with how many bytes.
+    fn transfer(&self) -> Option<(Transfer, u32)> {
+        let index = |half| match half {
+            Half::Low => 0,
+            Half::High => 1,
+        };
+        let to_lds = self.inst.desc().is(Flags::LDS_DMA);
+        Some(match access::lookup(self.operation())? {
+            Access::Load(ty) if to_lds => (Transfer::LoadToLds { signed: ty.is_signed() }, ty.bytes()),
+            Access::Load(ty) => (Transfer::Load { signed: ty.is_signed(), half: None }, ty.bytes()),
+            Access::LoadHalf(ty, half) => {
+                (Transfer::Load { signed: ty.is_signed(), half: Some(index(half)) }, ty.bytes())
+            }
+            Access::Store(ty, half) => (Transfer::Store { half: index(half) }, ty.bytes()),
+            Access::Atomic(atomic) => (Transfer::Atomic(atomic), atomic.bytes()),
+            Access::Count(kind) => (Transfer::Count(Atomic { kind, ty: Type::U32 }), Type::U32.bytes()),
+        })
+    }
+
     fn addressing(&self) -> Addressing {
-        let (scalar, vector) = (self.span(Saddr), self.span(Vaddr));
+        let scalar = self.span(Saddr);
+        let vector = self.span(Vaddr);
         let desc = self.inst.desc();
         match desc.format {
             Format::Global => Addressing::Global { scalar, vector },
@@ -139,11 +135,16 @@ impl Lowering<'_> {
             Format::Flat => Addressing::Flat { vector },
             _ => {
                 // An index comes before an offset.
-                let [indices, offsets] =
-                    [Variant::IDXEN, Variant::OFFEN].map(|bit| u32::from(desc.variant().contains(bit)));
-                let part = |first, dwords| if dwords == 0 { Span::NONE } else { vector.part(first, dwords) };
-                let (resource, scalar) = (self.span(Srsrc), self.operand(Soffset, Type::U32));
-                Addressing::Buffer { resource, scalar, index: part(0, indices), vector: part(indices, offsets) }
+                let has_index = desc.variant().contains(Variant::IDXEN);
+                let index = if has_index { vector.part(0, 1) } else { Span::NONE };
+                let has_offset = desc.variant().contains(Variant::OFFEN);
+                let offset = if has_offset { vector.part(index.dwords(), 1) } else { Span::NONE };
+                Addressing::Buffer {
+                    resource: self.span(Srsrc),
+                    scalar: self.operand(Soffset, Type::U32),
+                    index,
+                    vector: offset,
+                }
             }
         }
     }

@@ -1,13 +1,14 @@
 //! Turns a decoded instruction into a [`Step`]. This is the only part of the simulator that reads the instruction
-//! table, and it takes from it only names and operands.
+//! table, and it takes from it only operations and operands.
 
 mod dpp;
 mod matrix;
 mod memory;
+mod passes;
 mod scalar;
 mod vector;
 
-use comber_amdgpu_mc::{self as mc, Format, Inst, OperandName, Reg, RegFile};
+use comber_amdgpu_mc::{self as mc, Format, Inst, OperandName, Operation, Reg, RegFile};
 
 use crate::error::Fault;
 use crate::machine::Machine;
@@ -32,7 +33,7 @@ fn check_register(register: Reg, machine: Machine, budget: Budget) -> Result<(),
         RegFile::Special if register.index() >= Reg::VCC.index() && register != Reg::SRC_POPS_EXITING_WAVE_ID => {
             return Ok(());
         }
-        RegFile::Ttmp if machine.is_privileged() => return Ok(()),
+        RegFile::Ttmp if machine.facts.errata.ignores_abort_trap => return Ok(()),
         RegFile::Special | RegFile::Ttmp => return Err(Fault::UnknownInstruction),
     };
     if register.index() + register.dwords() > declared {
@@ -52,23 +53,19 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// The operation's name, as LLVM spells it in every form and generation.
-    fn name(&self) -> String {
-        format!("{:?}", self.inst.desc().operation)
+    /// What the instruction computes, in whatever form and generation.
+    fn operation(&self) -> Operation {
+        self.inst.desc().operation
     }
 
     fn action(&self) -> Result<Action, Fault> {
-        let name = self.name();
-        let (_unit, name) = name.split_once('_').ok_or(Fault::UnknownInstruction)?;
         let action = match self.inst.desc().format {
-            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Smem => {
-                self.scalar(name)
-            }
+            Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Smem => self.scalar(),
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Vopd => {
-                return self.vector(name);
+                return self.vector();
             }
-            Format::Ds => self.lds(name),
-            Format::Flat | Format::Global | Format::Scratch | Format::Mubuf => self.vector_memory(name),
+            Format::Ds => self.lds(),
+            Format::Flat | Format::Global | Format::Scratch | Format::Mubuf => self.vector_memory(),
             Format::Vinterp | Format::Ldsdir | Format::Mtbuf | Format::Exp | Format::Pseudo => None,
         };
         action.ok_or(Fault::UnknownInstruction)
@@ -101,7 +98,7 @@ impl Lowering<'_> {
         match self.inst.get(name) {
             Some(mc::Operand::Reg(register)) => self.register(register),
             // A 32-bit literal is sign-extended for a signed 64-bit source only.
-            Some(mc::Operand::Imm(value)) if ty == Type::Signed(64) && u32::try_from(value).is_ok() => {
+            Some(mc::Operand::Imm(value)) if ty == Type::I64 && u32::try_from(value).is_ok() => {
                 Operand::Constant(value as i32 as u64)
             }
             Some(mc::Operand::Imm(value)) => Operand::Constant(value as u64),
@@ -110,7 +107,8 @@ impl Lowering<'_> {
     }
 
     fn register(&self, register: Reg) -> Operand {
-        let (first, dwords) = (register.index(), register.dwords());
+        let first = register.index();
+        let dwords = register.dwords();
         match (register, register.file()) {
             (Reg::NULL, _) => Operand::ZERO,
             (Reg::SRC_SHARED_BASE, _) => Operand::Constant(LDS_APERTURE),

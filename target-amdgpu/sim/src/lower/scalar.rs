@@ -1,13 +1,15 @@
 //! Program control, the scalar ALU and scalar memory.
 
+use comber_amdgpu_mc::OperandName::*;
+use comber_amdgpu_mc::Operation::{self, *};
 use comber_amdgpu_mc::imm::{Hwreg, Waitcnt};
-use comber_amdgpu_mc::{Flags, Generation, OperandName::*};
 
 use super::Lowering;
 use crate::check::waits::Counts;
 use crate::registers::Span;
 use crate::semantics::float::Mode;
-use crate::semantics::{Name, Type, low_mask, scalar};
+use crate::semantics::signature::Signature;
+use crate::semantics::{Type, low_mask, scalar};
 use crate::step::{Action, Control, Operand, Relative, ScalarKind, ScalarLoad, ScalarOp};
 
 /// RDNA3 5.3 and 3.4.10.
@@ -21,149 +23,185 @@ const VA_VDST: i64 = 0xf000;
 const VA_SDST: i64 = 0x0e00;
 const VA_VCC: i64 = 2;
 const SA_SDST: i64 = 1;
+/// The bits of `s_nop` and of `s_clause` that hold a count, less one.
+const NOP_COUNT: i64 = 0xf;
+const CLAUSE_COUNT: i64 = 0x3f;
+/// The bits of MODE for rounding, and also those for denormals once they are shifted down.
+const MODE_FIELD: u32 = 0xf;
 
 impl Lowering<'_> {
-    pub(super) fn scalar(&self, name: &str) -> Option<Action> {
-        if self.inst.desc().is(Flags::SALU_FLOAT) {
-            return self.scalar_float(name).map(Action::Vector);
+    pub(super) fn scalar(&self) -> Option<Action> {
+        if let Some(signature) = Signature::of(self.operation()) {
+            let is_float = signature.result.format().is_some() || signature.source.format().is_some();
+            return if is_float {
+                self.scalar_float().map(Action::Vector)
+            } else {
+                self.scalar_alu(signature).map(Action::Scalar)
+            };
         }
-        if name.starts_with("LOAD_") || name.starts_with("BUFFER_LOAD_") {
-            let (register_offset, offset) = (self.operand(Soffset, Type::U32), self.number(Offset));
+        if is_load(self.operation()) {
+            let register_offset = self.operand(Soffset, Type::U32);
+            let offset = self.number(Offset);
             let load = ScalarLoad { destination: self.span(Sdst), base: self.span(Sbase), register_offset, offset };
             return Some(Action::ScalarLoad(load));
         }
-        let control = self.flow(name).or_else(|| self.wait(name)).or_else(|| self.state(name));
-        control.map(Action::Control).or_else(|| self.scalar_alu(name).map(Action::Scalar))
+        let control = self.flow().or_else(|| self.wait()).or_else(|| self.state())?;
+        Some(Action::Control(control))
     }
 
-    fn flow(&self, name: &str) -> Option<Control> {
+    fn flow(&self) -> Option<Control> {
         let target = self.next.wrapping_add_signed(4 * i64::from(self.number(Target) as i16));
         let branch = |condition, when| Control::Branch { condition, when, target };
-        Some(match name {
-            "BRANCH" => branch(Operand::ZERO, false),
-            "CBRANCH_SCC0" => branch(Operand::Scc, false),
-            "CBRANCH_SCC1" => branch(Operand::Scc, true),
-            "CBRANCH_VCCZ" => branch(Operand::IsZero(self.vcc()), true),
-            "CBRANCH_VCCNZ" => branch(Operand::IsZero(self.vcc()), false),
-            "CBRANCH_EXECZ" => branch(Operand::IsZero(self.exec()), true),
-            "CBRANCH_EXECNZ" => branch(Operand::IsZero(self.exec()), false),
-            "GETPC_B64" => Control::Call { link: self.span(Sdst), target: None },
-            "SETPC_B64" | "SWAPPC_B64" => {
+        Some(match self.operation() {
+            S_BRANCH => branch(Operand::ZERO, false),
+            S_CBRANCH_SCC0 => branch(Operand::Scc, false),
+            S_CBRANCH_SCC1 => branch(Operand::Scc, true),
+            S_CBRANCH_VCCZ => branch(Operand::IsZero(self.vcc()), true),
+            S_CBRANCH_VCCNZ => branch(Operand::IsZero(self.vcc()), false),
+            S_CBRANCH_EXECZ => branch(Operand::IsZero(self.exec()), true),
+            S_CBRANCH_EXECNZ => branch(Operand::IsZero(self.exec()), false),
+            S_GETPC_B64 => Control::Call { link: self.span(Sdst), target: None },
+            S_SETPC_B64 | S_SWAPPC_B64 => {
                 Control::Call { link: self.span(Sdst), target: Some(self.operand(Src0, Type::U64)) }
             }
-            "CALL_B64" => Control::CallRelative { link: self.span(Sdst), target },
-            "BARRIER" => Control::Barrier,
-            "SLEEP" => Control::Sleep,
-            "ENDPGM" => Control::End,
-            "TRAP" => Control::Trap { id: self.number(Simm16) as u32 },
-            "SETHALT" => Control::Halt,
-            "SENDMSG" if self.number(Simm16) == MESSAGE_INTERRUPT => Control::Interrupt,
-            "NOP" => Control::Nop { wait_states: (self.number(Simm16) & 0xf) as u32 + 1 },
-            "SENDMSG" if !self.machine.is_cdna() && self.number(Simm16) == MESSAGE_DEALLOC_VGPRS => {
+            S_CALL_B64 => Control::CallRelative { link: self.span(Sdst), target },
+            S_BARRIER => Control::Barrier,
+            S_SLEEP => Control::Sleep,
+            S_ENDPGM => Control::End,
+            S_TRAP => Control::Trap { id: self.number(Simm16) as u32 },
+            S_SETHALT => Control::Halt,
+            S_SENDMSG if self.number(Simm16) == MESSAGE_INTERRUPT => Control::Interrupt,
+            S_NOP => Control::Nop { wait_states: (self.number(Simm16) & NOP_COUNT) as u32 + 1 },
+            S_SENDMSG if self.machine.facts.releases_vgprs && self.number(Simm16) == MESSAGE_DEALLOC_VGPRS => {
                 Control::ReleaseVgprs
             }
-            "CLAUSE" => Control::Clause { length: (self.number(Simm16) & 0x3f) as u32 + 1 },
-            "DELAY_ALU" | "INST_PREFETCH" | "SETPRIO" | "WAKEUP" | "VERSION" | "ICACHE_INV" | "DCACHE_INV"
-            | "DCACHE_INV_VOL" | "DCACHE_WB" | "DCACHE_WB_VOL" | "GL1_INV" | "INCPERFLEVEL" | "DECPERFLEVEL"
-            | "TTRACEDATA" | "TTRACEDATA_IMM" | "WAITCNT_EXPCNT" => Control::Hint,
+            S_CLAUSE => Control::Clause { length: (self.number(Simm16) & CLAUSE_COUNT) as u32 + 1 },
+            S_DELAY_ALU | S_INST_PREFETCH | S_SETPRIO | S_WAKEUP | S_VERSION | S_ICACHE_INV | S_DCACHE_INV
+            | S_DCACHE_INV_VOL | S_DCACHE_WB | S_DCACHE_WB_VOL | S_GL1_INV | S_INCPERFLEVEL | S_DECPERFLEVEL
+            | S_TTRACEDATA | S_TTRACEDATA_IMM | S_WAITCNT_EXPCNT => Control::Hint,
             _ => return None,
         })
     }
 
-    pub(super) fn generation(&self) -> Generation {
-        if self.machine.is_cdna() { Generation::Cdna3 } else { Generation::Rdna3 }
-    }
-
-    fn wait(&self, name: &str) -> Option<Control> {
-        let (immediate, largest) = (self.number(Simm16), Waitcnt::none(self.generation()));
+    fn wait(&self) -> Option<Control> {
+        let immediate = self.number(Simm16);
+        let generation = self.machine.facts.generation;
+        let largest = Waitcnt::none(generation);
         // A counter can always be at its largest, so waiting for that proves nothing.
-        let below = |count: u8, largest: u8| (count < largest).then_some(count.into());
+        let below = |count: u8, largest: u8| if count < largest { Some(count.into()) } else { None };
         let single = below(immediate as u8 & largest.vm, largest.vm);
-        Some(Control::Wait(match name {
-            "WAITCNT" => {
-                let counts = Waitcnt::unpack(immediate, self.generation());
-                Counts { vm: below(counts.vm, largest.vm), vs: None, lgkm: below(counts.lgkm, largest.lgkm) }
+        // A count that is partly in a register is not modelled.
+        if !self.span(Src0).is_none() {
+            return None;
+        }
+        Some(match self.operation() {
+            S_WAITCNT => {
+                let counts = Waitcnt::unpack(immediate, generation);
+                Control::Wait(Counts {
+                    vm: below(counts.vm, largest.vm),
+                    vs: None,
+                    lgkm: below(counts.lgkm, largest.lgkm),
+                })
             }
-            "WAITCNT_DEPCTR" => {
-                return Some(Control::WaitForAlu {
-                    vector: immediate & VA_VDST == 0,
-                    vcc: immediate & VA_VCC == 0,
-                    sgprs: immediate & VA_SDST == 0,
-                    scalar: immediate & SA_SDST == 0,
-                });
-            }
-            "WAIT_IDLE" => Counts { vm: Some(0), vs: Some(0), lgkm: Some(0) },
-            _ if !self.span(Src0).is_none() => return None,
-            "WAITCNT_VMCNT" => Counts { vm: single, ..Counts::default() },
-            "WAITCNT_VSCNT" => Counts { vs: single, ..Counts::default() },
-            "WAITCNT_LGKMCNT" => Counts { lgkm: single, ..Counts::default() },
+            S_WAITCNT_DEPCTR => Control::WaitForAlu {
+                vector: immediate & VA_VDST == 0,
+                vcc: immediate & VA_VCC == 0,
+                sgprs: immediate & VA_SDST == 0,
+                scalar: immediate & SA_SDST == 0,
+            },
+            S_WAIT_IDLE => Control::Wait(Counts { vm: Some(0), vs: Some(0), lgkm: Some(0) }),
+            S_WAITCNT_VMCNT => Control::Wait(Counts { vm: single, ..Counts::default() }),
+            S_WAITCNT_VSCNT => Control::Wait(Counts { vs: single, ..Counts::default() }),
+            S_WAITCNT_LGKMCNT => Control::Wait(Counts { lgkm: single, ..Counts::default() }),
             _ => return None,
-        }))
+        })
     }
 
     /// Instructions on MODE and the other hardware registers.
-    fn state(&self, name: &str) -> Option<Control> {
-        let (immediate, destination) = (self.number(Simm16), self.span(Sdst));
+    fn state(&self) -> Option<Control> {
+        let immediate = self.number(Simm16);
+        let destination = self.span(Sdst);
         let Hwreg { id, offset, size } = Hwreg::unpack(immediate);
         let mask = (low_mask(size.into()) << offset) as u32;
         let set = |mask, value: i64| Control::SetMode { mask, value: Operand::Constant(value as u64), timed: false };
-        let (index, operands) =
-            (self.has(Src0).then(|| self.operand(Src0, Type::U32)), self.has(Simm16).then_some(immediate as u32));
-        Some(match (name, id) {
-            ("SETREG_B32", Hwreg::MODE) => Control::SetMode { mask, value: self.operand(Src0, Type::U32), timed: true },
-            ("SETREG_IMM32_B32", Hwreg::MODE) => {
+        let index = if self.has(Src0) { Some(self.operand(Src0, Type::U32)) } else { None };
+        let operands = self.inst.imm(Simm16).map(|operands| operands as u32);
+        Some(match self.operation() {
+            S_SETREG_B32 if id == Hwreg::MODE => {
+                Control::SetMode { mask, value: self.operand(Src0, Type::U32), timed: true }
+            }
+            S_SETREG_IMM32_B32 if id == Hwreg::MODE => {
                 Control::SetMode { mask, value: self.operand(Literal, Type::U32), timed: true }
             }
-            ("GETREG_B32", Hwreg::MODE) => Control::GetMode { mask, destination },
-            ("GETREG_B32", REGISTER_SHADER_CYCLES) if !self.machine.is_cdna() => {
+            S_GETREG_B32 if id == Hwreg::MODE => Control::GetMode { mask, destination },
+            S_GETREG_B32 if id == REGISTER_SHADER_CYCLES && self.machine.facts.shader_cycles => {
                 Control::ReadClock { destination, through_memory: false }
             }
-            ("MEMTIME" | "MEMREALTIME", _) => Control::ReadClock { destination, through_memory: true },
-            ("SENDMSG_RTN_B32" | "SENDMSG_RTN_B64", _) if immediate == MESSAGE_GET_REALTIME => {
+            S_MEMTIME | S_MEMREALTIME => Control::ReadClock { destination, through_memory: true },
+            S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 if immediate == MESSAGE_GET_REALTIME => {
                 Control::ReadClock { destination, through_memory: true }
             }
-            ("SENDMSG_RTN_B32", _) if immediate == MESSAGE_GET_DOORBELL => Control::ReadDoorbell { destination },
-            ("ROUND_MODE", _) => set(0xf, immediate),
-            ("DENORM_MODE", _) => set(0xf << Mode::DENORMALS_SHIFT, immediate),
-            ("SET_GPR_IDX_OFF", _) => set(Mode::GPR_INDEXING, 0),
-            ("SET_GPR_IDX_ON", _) => Control::SetIndexing { enable: true, index, operands },
-            ("SET_GPR_IDX_IDX" | "SET_GPR_IDX_MODE", _) => Control::SetIndexing { enable: false, index, operands },
+            S_SENDMSG_RTN_B32 if immediate == MESSAGE_GET_DOORBELL => Control::ReadDoorbell { destination },
+            S_ROUND_MODE => set(MODE_FIELD, immediate),
+            S_DENORM_MODE => set(MODE_FIELD << Mode::DENORMALS_SHIFT, immediate),
+            S_SET_GPR_IDX_OFF => set(Mode::GPR_INDEXING, 0),
+            S_SET_GPR_IDX_ON => Control::SetIndexing { enable: true, index, operands },
+            S_SET_GPR_IDX_IDX | S_SET_GPR_IDX_MODE => Control::SetIndexing { enable: false, index, operands },
             _ => return None,
         })
     }
 
-    fn scalar_alu(&self, name: &str) -> Option<ScalarOp> {
-        let name = Name::parse(name);
-        let ty = if name.stem.starts_with("PACK") { Type::U32 } else { name.source };
+    fn scalar_alu(&self, Signature { operation, source: ty, .. }: Signature) -> Option<ScalarOp> {
         let destination = self.span(Sdst);
-        let source = |operand| self.operand(if self.has(operand) { operand } else { Simm16 }, ty);
-        let (kind, sources) = match name.stem.rsplit_once('_') {
-            Some((stem, suffix @ ("SAVEEXEC" | "WREXEC"))) => {
-                let kind = ScalarKind::WriteExec { compute: scalar::bitwise(stem)?, saves: suffix == "SAVEEXEC" };
-                (kind, [source(Src0), Operand::Registers(Span::EXEC.for_wave(ty.bits()))])
+        // A 16-bit constant takes the place of whichever source an instruction lacks.
+        let source = |name| if self.has(name) { self.operand(name, ty) } else { self.operand(Simm16, ty) };
+        let exec = Operand::Registers(Span::EXEC.for_wave(ty.bits()));
+        let mut kind = ScalarKind::Plain(scalar::lookup(operation)?);
+        let sources = match operation {
+            S_ANDN1_SAVEEXEC_B32 | S_ANDN1_SAVEEXEC_B64 | S_ANDN2_SAVEEXEC_B32 | S_ANDN2_SAVEEXEC_B64
+            | S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 | S_NAND_SAVEEXEC_B32 | S_NAND_SAVEEXEC_B64
+            | S_NOR_SAVEEXEC_B32 | S_NOR_SAVEEXEC_B64 | S_ORN1_SAVEEXEC_B32 | S_ORN1_SAVEEXEC_B64
+            | S_ORN2_SAVEEXEC_B32 | S_ORN2_SAVEEXEC_B64 | S_OR_SAVEEXEC_B32 | S_OR_SAVEEXEC_B64
+            | S_XNOR_SAVEEXEC_B32 | S_XNOR_SAVEEXEC_B64 | S_XOR_SAVEEXEC_B32 | S_XOR_SAVEEXEC_B64 => {
+                kind = ScalarKind::WriteExec { compute: scalar::bitwise(operation)?, saves: true };
+                [source(Src0), exec]
             }
-            _ => {
-                let modifies = matches!(name.stem, "CMOV" | "CMOVK" | "BITSET0" | "BITSET1");
-                let sources =
-                    if modifies { [Operand::Registers(destination), source(Src0)] } else { [Src0, Src1].map(source) };
-                (ScalarKind::Plain(scalar::lookup(name)?), sources)
+            S_ANDN1_WREXEC_B32 | S_ANDN1_WREXEC_B64 | S_ANDN2_WREXEC_B32 | S_ANDN2_WREXEC_B64 => {
+                kind = ScalarKind::WriteExec { compute: scalar::bitwise(operation)?, saves: false };
+                [source(Src0), exec]
             }
+            S_BITSET0_B32 | S_BITSET0_B64 | S_BITSET1_B32 | S_BITSET1_B64 | S_CMOVK_I32 | S_CMOV_B32 | S_CMOV_B64 => {
+                [Operand::Registers(destination), source(Src0)]
+            }
+            _ => [source(Src0), source(Src1)],
         };
-        Some(ScalarOp {
-            kind,
-            destination,
-            sources: sources.map(|operand| (operand, ty)),
-            relative: relative(name.stem),
-        })
+        Some(ScalarOp { kind, destination, sources, ty, relative: relative(operation) })
     }
 }
 
-pub(super) fn relative(stem: &str) -> Option<Relative> {
-    match stem {
-        "MOVRELS" => Some(Relative::Source),
-        "MOVRELD" => Some(Relative::Destination),
-        "MOVRELSD" => Some(Relative::Both),
-        "MOVRELSD_2" => Some(Relative::Separately),
+fn is_load(operation: Operation) -> bool {
+    matches!(
+        operation,
+        S_BUFFER_LOAD_DWORD
+            | S_BUFFER_LOAD_DWORDX16
+            | S_BUFFER_LOAD_DWORDX2
+            | S_BUFFER_LOAD_DWORDX4
+            | S_BUFFER_LOAD_DWORDX8
+            | S_LOAD_DWORD
+            | S_LOAD_DWORDX16
+            | S_LOAD_DWORDX2
+            | S_LOAD_DWORDX4
+            | S_LOAD_DWORDX8
+    )
+}
+
+/// Which operands M0 offsets, if the operation is one of the indexed moves.
+pub(super) fn relative(operation: Operation) -> Option<Relative> {
+    match operation {
+        S_MOVRELS_B32 | S_MOVRELS_B64 | V_MOVRELS_B32 => Some(Relative::Source),
+        S_MOVRELD_B32 | S_MOVRELD_B64 | V_MOVRELD_B32 => Some(Relative::Destination),
+        V_MOVRELSD_B32 => Some(Relative::Both),
+        S_MOVRELSD_2_B32 | V_MOVRELSD_2_B32 => Some(Relative::Separately),
         _ => None,
     }
 }

@@ -1,11 +1,4 @@
 //! Float formats, rounding and the MODE register.
-//!
-//! Every float is computed on as an `f64`. For the narrow formats, sums are rounded to odd, so that the one rounding
-//! in [`Format::narrow`] is right in every rounding mode. Doubles use the host when rounding to nearest, and software
-//! otherwise.
-
-use rustc_apfloat::ieee::{Double, Quad};
-use rustc_apfloat::{Float, FloatConvert, Round};
 
 const SIGN: u64 = 1 << 63;
 const MANTISSA_BITS: u32 = 52;
@@ -20,7 +13,7 @@ pub(crate) const DEFAULT_NAN: f64 = f64::from_bits(0xfff8 << 48);
 pub(crate) enum Format {
     /// E4M3 as CDNA3 has it: no infinity, no -0, and one NaN.
     Fp8,
-    /// E5M2, likewise.
+    /// E5M2 as CDNA3 has it, with the same exceptions.
     Bf8,
     F16,
     Bf16,
@@ -53,11 +46,17 @@ impl Mode {
 
     /// Single precision has its own two-bit fields; half and double share theirs.
     fn field(self, shift: u32, format: Format) -> u32 {
-        self.0 >> (shift + if format == Format::F32 { 0 } else { 2 }) & 3
+        let shift = if format == Format::F32 { shift } else { shift + 2 };
+        (self.0 >> shift) & 3
     }
 
     pub fn rounding(self, format: Format) -> Rounding {
-        [Rounding::Nearest, Rounding::Up, Rounding::Down, Rounding::TowardZero][self.field(0, format) as usize]
+        match self.field(0, format) {
+            0 => Rounding::Nearest,
+            1 => Rounding::Up,
+            2 => Rounding::Down,
+            _ => Rounding::TowardZero,
+        }
     }
 
     pub fn flushes_inputs(self, format: Format) -> bool {
@@ -179,14 +178,19 @@ impl Format {
         }
         let exponent = ((value.abs().to_bits() >> MANTISSA_BITS) as i32 - BIAS).max(1 - self.bias());
         let units = value.abs() * power_of_two(self.mantissa_bits() as i32 - exponent);
-        let away = rounding == if negative { Rounding::Down } else { Rounding::Up };
-        let (whole, rest) = (units as u64, units - (units as u64) as f64);
+        let away_from_zero = if negative { Rounding::Down } else { Rounding::Up };
+        let away = rounding == away_from_zero;
+        let whole = units as u64;
+        let rest = units - whole as f64;
         let carry = match rounding {
             Rounding::Nearest => rest > 0.5 || (rest == 0.5 && whole % 2 == 1),
             _ => away && rest > 0.0,
         };
         // The leading one of a normal number carries into the exponent field.
-        let magnitude = (((exponent + self.bias() - 1) as u64) << self.mantissa_bits()) + whole + u64::from(carry);
+        let mut magnitude = (((exponent + self.bias() - 1) as u64) << self.mantissa_bits()) + whole;
+        if carry {
+            magnitude += 1;
+        }
         if magnitude > self.largest_finite() {
             if away || rounding == Rounding::Nearest { infinity } else { sign | self.largest_finite() }
         } else if magnitude == 0 && !self.is_ieee() {
@@ -220,151 +224,6 @@ pub(crate) fn propagate_nan(result: f64, inputs: &[f64]) -> f64 {
     }
 }
 
-/// Splits a value into a fraction in [0.5, 1) and a power of two.
-pub(crate) fn frexp(value: f64) -> (f64, i32) {
-    if value == 0.0 || !value.is_finite() {
-        return (value, 0);
-    }
-    let mut exponent = 0;
-    (from_soft(to_soft(value).frexp(&mut exponent)), exponent)
-}
-
-fn to_soft(value: f64) -> Double {
-    Double::from_bits(value.to_bits().into())
-}
-
-fn from_soft(value: Double) -> f64 {
-    f64::from_bits(value.to_bits() as u64)
-}
-
-/// How one instruction computes. Its results still have to be narrowed to `format`.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Arithmetic {
-    pub format: Format,
-    pub rounding: Rounding,
-    pub ieee: bool,
-}
-
-impl Arithmetic {
-    pub const fn nearest(format: Format) -> Self {
-        Arithmetic { format, rounding: Rounding::Nearest, ieee: true }
-    }
-
-    fn soft_rounding(self) -> Round {
-        match self.rounding {
-            Rounding::Nearest => Round::NearestTiesToEven,
-            Rounding::Up => Round::TowardPositive,
-            Rounding::Down => Round::TowardNegative,
-            Rounding::TowardZero => Round::TowardZero,
-        }
-    }
-
-    #[inline]
-    pub fn add(self, a: f64, b: f64) -> f64 {
-        match (self.format, self.rounding) {
-            // A double has enough spare bits that rounding a narrow sum twice to nearest does no harm.
-            (_, Rounding::Nearest) => a + b,
-            (Format::F64, _) => from_soft(to_soft(a).add_r(to_soft(b), self.soft_rounding()).value),
-            _ => self.add_to_odd(a, b),
-        }
-    }
-
-    #[inline]
-    pub fn mul(self, a: f64, b: f64) -> f64 {
-        if self.format == Format::F64 && self.rounding != Rounding::Nearest {
-            from_soft(to_soft(a).mul_r(to_soft(b), self.soft_rounding()).value)
-        } else {
-            a * b
-        }
-    }
-
-    #[inline]
-    pub fn fma(self, a: f64, b: f64, c: f64) -> f64 {
-        match (self.format, self.rounding) {
-            (Format::F64, Rounding::Nearest) => a.mul_add(b, c),
-            (Format::F64, _) => from_soft(to_soft(a).mul_add_r(to_soft(b), to_soft(c), self.soft_rounding()).value),
-            _ => self.add_to_odd(a * b, c),
-        }
-    }
-
-    /// `(a * b + c) * 2^scale`, rounded once even where the result is denormal.
-    pub fn scaled_fma(self, a: f64, b: f64, c: f64, scale: i32) -> f64 {
-        if self.format != Format::F64 {
-            return self.fma(a, b, c) * power_of_two(scale);
-        }
-        let [a, b, c]: [Quad; 3] = [a, b, c].map(|value| to_soft(value).convert(&mut false).value);
-        let sum = a.mul_add_r(b, c, self.soft_rounding()).value.scalbn(scale);
-        from_soft(sum.convert_r(self.soft_rounding(), &mut false).value)
-    }
-
-    pub fn ldexp(self, value: f64, exponent: i32) -> f64 {
-        /// Beyond the range of any narrow format, and within a double's.
-        const FAR: i32 = 400;
-        if self.format == Format::F64 {
-            from_soft(to_soft(value).scalbn_r(exponent, self.soft_rounding()))
-        } else {
-            value * power_of_two(exponent.clamp(-FAR, FAR))
-        }
-    }
-
-    /// Rounds an intermediate result to the format and flushes it, as the unfused multiply-adds do.
-    pub fn round_and_flush(self, value: f64) -> f64 {
-        self.format.widen(self.format.flush(self.format.narrow(value, self.rounding)))
-    }
-
-    #[inline]
-    fn add_to_odd(self, a: f64, b: f64) -> f64 {
-        let sum = a + b;
-        if sum == 0.0 && self.rounding == Rounding::Down {
-            return -(-a - b);
-        }
-        // Knuth's two-sum gives the exact error.
-        let b_part = sum - a;
-        let error = (a - (sum - b_part)) + (b - b_part);
-        if error == 0.0 || !sum.is_finite() {
-            return sum;
-        }
-        let truncated = sum.to_bits() - u64::from((error < 0.0) != (sum < 0.0));
-        f64::from_bits(truncated | 1)
-    }
-
-    #[inline]
-    pub fn min(self, a: f64, b: f64) -> f64 {
-        self.select(a, b, a.total_cmp(&b).is_lt())
-    }
-
-    #[inline]
-    pub fn max(self, a: f64, b: f64) -> f64 {
-        self.select(a, b, a.total_cmp(&b).is_gt())
-    }
-
-    #[inline]
-    fn select(self, a: f64, b: f64, prefer_a: bool) -> f64 {
-        if !a.is_nan() && !b.is_nan() {
-            if prefer_a { a } else { b }
-        } else if self.ieee && is_signalling(a) {
-            quiet(a)
-        } else if self.ieee && is_signalling(b) {
-            quiet(b)
-        } else if b.is_nan() {
-            a
-        } else {
-            b
-        }
-    }
-
-    pub fn median(self, a: f64, b: f64, c: f64) -> f64 {
-        if a.is_nan() || b.is_nan() || c.is_nan() {
-            return self.min(self.min(a, b), c);
-        }
-        match self.max(self.max(a, b), c) {
-            largest if largest == a => self.max(b, c),
-            largest if largest == b => self.max(a, c),
-            _ => self.max(a, b),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -382,27 +241,5 @@ mod tests {
     fn eight_bit_formats_have_the_ranges_of_the_manual() {
         assert_eq!([0x7f, 0x01].map(|bits| Format::Fp8.widen(bits)), [240.0, power_of_two(-10)]);
         assert_eq!([0x7f, 0x01].map(|bits| Format::Bf8.widen(bits)), [57344.0, power_of_two(-17)]);
-    }
-
-    #[test]
-    fn single_precision_fma_agrees_with_software_in_every_rounding_mode() {
-        use rustc_apfloat::ieee::Single;
-        let mut state = 1u64;
-        let mut random = || {
-            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-            // Sparse mantissas make ties and exact cancellation likely.
-            state >> 32 & if state & 1 << 20 == 0 { 0xffff_ffff } else { 0xc1c0_0801 }
-        };
-        for rounding in [Rounding::Nearest, Rounding::Up, Rounding::Down, Rounding::TowardZero] {
-            let arithmetic = Arithmetic { rounding, ..Arithmetic::nearest(Format::F32) };
-            for _ in 0..50_000 {
-                let bits = [random(), random(), random()];
-                let [a, b, c] = bits.map(|bits| Single::from_bits(bits.into()));
-                let expected = a.mul_add_r(b, c, arithmetic.soft_rounding()).value;
-                let [a, b, c] = bits.map(|bits| Format::F32.widen(bits));
-                let found = Format::F32.narrow(arithmetic.fma(a, b, c), rounding);
-                assert!(expected.is_nan() || u128::from(found) == expected.to_bits(), "{bits:x?} {rounding:?}");
-            }
-        }
     }
 }

@@ -1,7 +1,8 @@
 //! The arrays that a vector instruction computes on, and the loops over them.
 
-use super::Predicate;
-use super::float::{Arithmetic, Format, propagate_nan};
+use super::arithmetic::Arithmetic;
+use super::compare::Predicate;
+use super::float::{Format, propagate_nan};
 
 pub(crate) const MAX_LANES: usize = 64;
 
@@ -31,17 +32,21 @@ impl Lanes {
         }
     }
 
+    /// Computes each lane from the bits of its four sources.
     #[inline]
     pub fn raw(&mut self, compute: impl Fn(Arithmetic, [u64; 4]) -> u64) {
-        let ([a, b, c, d], arithmetic) = (&self.sources, self.arithmetic);
+        let [a, b, c, d] = &self.sources;
+        let arithmetic = self.arithmetic;
         for lane in 0..self.count.min(MAX_LANES) {
             self.results[lane] = compute(arithmetic, [a[lane], b[lane], c[lane], d[lane]]);
         }
     }
 
+    /// Computes a result and a flag in each lane.
     #[inline]
     pub fn flagged(&mut self, compute: impl Fn(u64, u64, u64) -> (u64, bool)) {
-        let ([a, b, c, _], mut flags) = (&self.sources, 0);
+        let [a, b, c, _] = &self.sources;
+        let mut flags = 0;
         for lane in 0..self.count.min(MAX_LANES) {
             let (result, flag) = compute(a[lane], b[lane], c[lane]);
             self.results[lane] = result;
@@ -50,6 +55,7 @@ impl Lanes {
         self.flags = flags;
     }
 
+    /// Computes each lane from the bits of its first three sources.
     #[inline]
     pub fn bits(&mut self, compute: impl Fn(u64, u64, u64) -> u64) {
         self.raw(|_, [a, b, c, _]| compute(a, b, c));
@@ -75,16 +81,19 @@ impl Lanes {
         });
     }
 
+    /// A float operation with one source, whose NaN is that of its source.
     #[inline]
     pub fn unary(&mut self, compute: impl Fn(f64) -> f64) {
         self.floats(|_, a, _, _| propagate_nan(compute(a), &[a]));
     }
 
+    /// A float operation with two sources, whose NaN is the first among them.
     #[inline]
     pub fn binary(&mut self, compute: impl Fn(Arithmetic, f64, f64) -> f64) {
         self.floats(|arithmetic, a, b, _| propagate_nan(compute(arithmetic, a, b), &[a, b]));
     }
 
+    /// A float operation with three sources, whose NaN is the first among them.
     #[inline]
     pub fn ternary(&mut self, compute: impl Fn(Arithmetic, f64, f64, f64) -> f64) {
         self.floats(|arithmetic, a, b, c| propagate_nan(compute(arithmetic, a, b, c), &[a, b, c]));
@@ -96,6 +105,7 @@ impl Lanes {
         self.bits(|a, _, _| compute(f64::from_bits(a)) as i64 as u64);
     }
 
+    /// Sets each lane's flag by the predicate. `value` says how to read a source's bits.
     #[inline]
     pub fn compare<T: PartialOrd>(&mut self, value: impl Fn(u64) -> T) {
         if let Some(predicate) = self.predicate {

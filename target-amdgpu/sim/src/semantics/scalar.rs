@@ -1,6 +1,9 @@
 //! The integer instructions of the scalar ALU (CDNA3 12.1-12.4, RDNA3 16.1-16.4).
 
-use super::{Name, Predicate, Type, leading_sign_bits, leading_zeros, low_mask, sign_extend, trailing_zeros};
+use comber_amdgpu_mc::Operation::{self, *};
+
+use super::compare::{Predicate, predicate};
+use super::{carry, leading_sign_bits, leading_zeros, low_mask, sign_extend, trailing_zeros};
 
 /// Two sources, extended to 64 bits as their type says, with the width of the first and the state of SCC.
 #[derive(Clone, Copy)]
@@ -16,8 +19,12 @@ impl Inputs {
         self.b % u64::from(self.bits)
     }
 
-    fn signed(self) -> (i64, i64) {
-        (self.a as i64, self.b as i64)
+    fn signed_a(self) -> i64 {
+        self.a as i64
+    }
+
+    fn signed_b(self) -> i64 {
+        self.b as i64
     }
 }
 
@@ -31,98 +38,99 @@ pub(crate) enum ScalarFunction {
     Compare(Predicate),
 }
 
-fn carry(sum: u64) -> (u64, bool) {
-    (sum, sum >> 32 != 0)
-}
-
+/// A signed sum, and whether it overflows 32 bits.
 fn overflow(sum: i64) -> (u64, bool) {
     (sum as u64, i32::try_from(sum).is_err())
 }
 
 /// Makes a group of `to` ones for each group of `from` bits that is not zero.
 fn regroup(value: u64, from: u32, to: u32) -> u64 {
-    let groups = (0..64 / from.max(to)).filter(|group| value >> (group * from) & low_mask(from) != 0);
-    groups.fold(0, |result, group| result | low_mask(to) << (group * to))
+    let mut result = 0;
+    for group in 0..64 / from.max(to) {
+        if (value >> (group * from)) & low_mask(from) != 0 {
+            result |= low_mask(to) << (group * to);
+        }
+    }
+    result
 }
 
-fn bit_field(i: Inputs, signed: bool) -> u64 {
-    let width = (i.b >> 16 & 0x7f) as u32;
-    if signed {
-        sign_extend((i.a as i64 >> i.shift()) as u64, width) as u64
-    } else {
-        i.a >> i.shift() & low_mask(width)
-    }
+/// The width of the field that `s_bfe` extracts. The low bits of the same source give its position.
+fn field_width(i: Inputs) -> u32 {
+    ((i.b >> 16) & 0x7f) as u32
 }
 
 /// The bitwise operations, which the instructions that save and write EXEC share.
-pub(crate) fn bitwise(stem: &str) -> Option<fn(Inputs) -> u64> {
-    Some(match stem {
-        "AND" => |i| i.a & i.b,
-        "OR" => |i| i.a | i.b,
-        "XOR" => |i| i.a ^ i.b,
-        "NAND" => |i| !(i.a & i.b),
-        "NOR" => |i| !(i.a | i.b),
-        "XNOR" => |i| !(i.a ^ i.b),
-        "ANDN1" => |i| !i.a & i.b,
-        "ANDN2" => |i| i.a & !i.b,
-        "ORN1" => |i| !i.a | i.b,
-        "ORN2" => |i| i.a | !i.b,
+pub(crate) fn bitwise(operation: Operation) -> Option<fn(Inputs) -> u64> {
+    Some(match operation {
+        S_AND_B32 | S_AND_B64 | S_AND_SAVEEXEC_B32 | S_AND_SAVEEXEC_B64 => |i| i.a & i.b,
+        S_OR_B32 | S_OR_B64 | S_OR_SAVEEXEC_B32 | S_OR_SAVEEXEC_B64 => |i| i.a | i.b,
+        S_XOR_B32 | S_XOR_B64 | S_XOR_SAVEEXEC_B32 | S_XOR_SAVEEXEC_B64 => |i| i.a ^ i.b,
+        S_NAND_B32 | S_NAND_B64 | S_NAND_SAVEEXEC_B32 | S_NAND_SAVEEXEC_B64 => |i| !(i.a & i.b),
+        S_NOR_B32 | S_NOR_B64 | S_NOR_SAVEEXEC_B32 | S_NOR_SAVEEXEC_B64 => |i| !(i.a | i.b),
+        S_XNOR_B32 | S_XNOR_B64 | S_XNOR_SAVEEXEC_B32 | S_XNOR_SAVEEXEC_B64 => |i| !(i.a ^ i.b),
+        S_ANDN1_SAVEEXEC_B32 | S_ANDN1_SAVEEXEC_B64 | S_ANDN1_WREXEC_B32 | S_ANDN1_WREXEC_B64 => |i| !i.a & i.b,
+        S_ANDN2_B32 | S_ANDN2_B64 | S_ANDN2_SAVEEXEC_B32 | S_ANDN2_SAVEEXEC_B64 | S_ANDN2_WREXEC_B32
+        | S_ANDN2_WREXEC_B64 => |i| i.a & !i.b,
+        S_ORN1_SAVEEXEC_B32 | S_ORN1_SAVEEXEC_B64 => |i| !i.a | i.b,
+        S_ORN2_B32 | S_ORN2_B64 | S_ORN2_SAVEEXEC_B32 | S_ORN2_SAVEEXEC_B64 => |i| i.a | !i.b,
         _ => return None,
     })
 }
 
 /// Instructions that modify their destination take its old value as `a`.
-pub(crate) fn lookup(name: Name<'_>) -> Option<ScalarFunction> {
+pub(crate) fn lookup(operation: Operation) -> Option<ScalarFunction> {
     use ScalarFunction::{Compare, KeepsScc, SetsScc, TestsResult};
-    if let Some(predicate) = name.stem.strip_prefix("CMP_").or_else(|| name.stem.strip_prefix("CMPK_")) {
-        return Predicate::parse(predicate).map(Compare);
+    if let Some(predicate) = predicate(operation) {
+        return Some(Compare(predicate));
     }
-    let signed = matches!(name.source, Type::Signed(_));
-    Some(match (name.stem, signed) {
-        ("MOV" | "MOVK" | "SEXT" | "MOVRELS" | "MOVRELD" | "MOVRELSD_2", _) => KeepsScc(|i| i.a),
-        ("CMOV" | "CMOVK", _) => KeepsScc(|i| if i.scc { i.b } else { i.a }),
-        ("CSELECT", _) => KeepsScc(|i| if i.scc { i.a } else { i.b }),
-        ("ADD", false) => SetsScc(|i| carry(i.a + i.b)),
-        ("ADDC", _) => SetsScc(|i| carry(i.a + i.b + u64::from(i.scc))),
-        ("SUB", false) => SetsScc(|i| carry(i.a.wrapping_sub(i.b))),
-        ("SUBB", _) => SetsScc(|i| carry(i.a.wrapping_sub(i.b + u64::from(i.scc)))),
-        ("ADD" | "ADDK", true) => SetsScc(|i| overflow(i.signed().0 + i.signed().1)),
-        ("SUB", true) => SetsScc(|i| overflow(i.signed().0 - i.signed().1)),
-        ("LSHL1_ADD", _) => SetsScc(|i| carry((i.a << 1) + i.b)),
-        ("LSHL2_ADD", _) => SetsScc(|i| carry((i.a << 2) + i.b)),
-        ("LSHL3_ADD", _) => SetsScc(|i| carry((i.a << 3) + i.b)),
-        ("LSHL4_ADD", _) => SetsScc(|i| carry((i.a << 4) + i.b)),
-        ("MIN", _) => SetsScc(|i| if i.signed().0 < i.signed().1 { (i.a, true) } else { (i.b, false) }),
-        ("MAX", _) => SetsScc(|i| if i.signed().0 >= i.signed().1 { (i.a, true) } else { (i.b, false) }),
-        ("MUL" | "MULK", _) => KeepsScc(|i| i.a.wrapping_mul(i.b)),
-        ("MUL_HI", _) => KeepsScc(|i| i.a.wrapping_mul(i.b) >> 32),
-        ("ABS", _) => TestsResult(|i| i.signed().0.unsigned_abs()),
-        ("ABSDIFF", _) => TestsResult(|i| (i.a.wrapping_sub(i.b) as i32).unsigned_abs().into()),
-        ("NOT", _) => TestsResult(|i| !i.a),
-        ("LSHL", _) => TestsResult(|i| i.a << i.shift()),
-        ("LSHR", _) => TestsResult(|i| i.a >> i.shift()),
-        ("ASHR", _) => TestsResult(|i| (i.signed().0 >> i.shift()) as u64),
-        ("BFE", false) => TestsResult(|i| bit_field(i, false)),
-        ("BFE", true) => TestsResult(|i| bit_field(i, true)),
-        ("BFM", _) => KeepsScc(|i| low_mask(i.a as u32 % i.bits) << i.shift()),
-        ("BREV", _) => KeepsScc(|i| i.a.reverse_bits() >> (64 - i.bits)),
-        ("BCNT0", _) => TestsResult(|i| (i.bits - i.a.count_ones()).into()),
-        ("BCNT1", _) => TestsResult(|i| i.a.count_ones().into()),
-        ("FF0", _) => KeepsScc(|i| trailing_zeros(!i.a & low_mask(i.bits))),
-        ("FF1", _) => KeepsScc(|i| trailing_zeros(i.a)),
-        ("FLBIT", false) => KeepsScc(|i| leading_zeros(i.a, i.bits)),
-        ("FLBIT", true) => KeepsScc(|i| leading_sign_bits(i.a, i.bits)),
-        ("BITSET0", _) => KeepsScc(|i| i.a & !(1 << i.shift())),
-        ("BITSET1", _) => KeepsScc(|i| i.a | 1 << i.shift()),
-        ("BITCMP0", _) => SetsScc(|i| (0, i.a >> i.shift() & 1 == 0)),
-        ("BITCMP1", _) => SetsScc(|i| (0, i.a >> i.shift() & 1 == 1)),
-        ("WQM", _) => TestsResult(|i| regroup(i.a, 4, 4)),
-        ("QUADMASK", _) => TestsResult(|i| regroup(i.a, 4, 1)),
-        ("BITREPLICATE", _) => KeepsScc(|i| regroup(i.a, 1, 2)),
-        ("PACK_LL", _) => KeepsScc(|i| i.a & 0xffff | i.b << 16),
-        ("PACK_LH", _) => KeepsScc(|i| i.a & 0xffff | i.b >> 16 << 16),
-        ("PACK_HL", _) => KeepsScc(|i| i.a >> 16 | i.b << 16),
-        ("PACK_HH", _) => KeepsScc(|i| i.a >> 16 | i.b >> 16 << 16),
-        (stem, _) => TestsResult(bitwise(stem)?),
+    Some(match operation {
+        S_MOVK_I32 | S_MOVRELD_B32 | S_MOVRELD_B64 | S_MOVRELSD_2_B32 | S_MOVRELS_B32 | S_MOVRELS_B64 | S_MOV_B32
+        | S_MOV_B64 | S_SEXT_I32_I16 | S_SEXT_I32_I8 => KeepsScc(|i| i.a),
+        S_CMOVK_I32 | S_CMOV_B32 | S_CMOV_B64 => KeepsScc(|i| if i.scc { i.b } else { i.a }),
+        S_CSELECT_B32 | S_CSELECT_B64 => KeepsScc(|i| if i.scc { i.a } else { i.b }),
+        S_ADD_U32 => SetsScc(|i| carry(i.a + i.b)),
+        S_ADDC_U32 => SetsScc(|i| carry(i.a + i.b + u64::from(i.scc))),
+        S_SUB_U32 => SetsScc(|i| carry(i.a.wrapping_sub(i.b))),
+        S_SUBB_U32 => SetsScc(|i| carry(i.a.wrapping_sub(i.b + u64::from(i.scc)))),
+        S_ADDK_I32 | S_ADD_I32 => SetsScc(|i| overflow(i.signed_a() + i.signed_b())),
+        S_SUB_I32 => SetsScc(|i| overflow(i.signed_a() - i.signed_b())),
+        S_LSHL1_ADD_U32 => SetsScc(|i| carry((i.a << 1) + i.b)),
+        S_LSHL2_ADD_U32 => SetsScc(|i| carry((i.a << 2) + i.b)),
+        S_LSHL3_ADD_U32 => SetsScc(|i| carry((i.a << 3) + i.b)),
+        S_LSHL4_ADD_U32 => SetsScc(|i| carry((i.a << 4) + i.b)),
+        S_MIN_I32 | S_MIN_U32 => SetsScc(|i| if i.signed_a() < i.signed_b() { (i.a, true) } else { (i.b, false) }),
+        S_MAX_I32 | S_MAX_U32 => SetsScc(|i| if i.signed_a() >= i.signed_b() { (i.a, true) } else { (i.b, false) }),
+        S_MULK_I32 | S_MUL_I32 => KeepsScc(|i| i.a.wrapping_mul(i.b)),
+        S_MUL_HI_I32 | S_MUL_HI_U32 => KeepsScc(|i| i.a.wrapping_mul(i.b) >> 32),
+        S_ABS_I32 => TestsResult(|i| i.signed_a().unsigned_abs()),
+        S_ABSDIFF_I32 => TestsResult(|i| (i.a.wrapping_sub(i.b) as i32).unsigned_abs().into()),
+        S_NOT_B32 | S_NOT_B64 => TestsResult(|i| !i.a),
+        S_LSHL_B32 | S_LSHL_B64 => TestsResult(|i| i.a << i.shift()),
+        S_LSHR_B32 | S_LSHR_B64 => TestsResult(|i| i.a >> i.shift()),
+        S_ASHR_I32 | S_ASHR_I64 => TestsResult(|i| (i.signed_a() >> i.shift()) as u64),
+        S_BFE_U32 | S_BFE_U64 => TestsResult(|i| (i.a >> i.shift()) & low_mask(field_width(i))),
+        S_BFE_I32 | S_BFE_I64 => {
+            TestsResult(|i| sign_extend((i.signed_a() >> i.shift()) as u64, field_width(i)) as u64)
+        }
+        S_BFM_B32 | S_BFM_B64 => KeepsScc(|i| low_mask(i.a as u32 % i.bits) << i.shift()),
+        S_BREV_B32 | S_BREV_B64 => KeepsScc(|i| i.a.reverse_bits() >> (64 - i.bits)),
+        S_BCNT0_I32_B32 | S_BCNT0_I32_B64 => TestsResult(|i| (i.bits - i.a.count_ones()).into()),
+        S_BCNT1_I32_B32 | S_BCNT1_I32_B64 => TestsResult(|i| i.a.count_ones().into()),
+        S_FF0_I32_B32 | S_FF0_I32_B64 => KeepsScc(|i| trailing_zeros(!i.a & low_mask(i.bits))),
+        S_FF1_I32_B32 | S_FF1_I32_B64 => KeepsScc(|i| trailing_zeros(i.a)),
+        S_FLBIT_I32_B32 | S_FLBIT_I32_B64 => KeepsScc(|i| leading_zeros(i.a, i.bits)),
+        S_FLBIT_I32 | S_FLBIT_I32_I64 => KeepsScc(|i| leading_sign_bits(i.a, i.bits)),
+        S_BITSET0_B32 | S_BITSET0_B64 => KeepsScc(|i| i.a & !(1 << i.shift())),
+        S_BITSET1_B32 | S_BITSET1_B64 => KeepsScc(|i| i.a | 1 << i.shift()),
+        S_BITCMP0_B32 | S_BITCMP0_B64 => SetsScc(|i| (0, (i.a >> i.shift()) & 1 == 0)),
+        S_BITCMP1_B32 | S_BITCMP1_B64 => SetsScc(|i| (0, (i.a >> i.shift()) & 1 == 1)),
+        S_WQM_B32 | S_WQM_B64 => TestsResult(|i| regroup(i.a, 4, 4)),
+        S_QUADMASK_B32 | S_QUADMASK_B64 => TestsResult(|i| regroup(i.a, 4, 1)),
+        S_BITREPLICATE_B64_B32 => KeepsScc(|i| regroup(i.a, 1, 2)),
+        S_PACK_LL_B32_B16 => KeepsScc(|i| (i.a & 0xffff) | (i.b << 16)),
+        S_PACK_LH_B32_B16 => KeepsScc(|i| (i.a & 0xffff) | (i.b & 0xffff_0000)),
+        S_PACK_HL_B32_B16 => KeepsScc(|i| (i.a >> 16) | (i.b << 16)),
+        S_PACK_HH_B32_B16 => KeepsScc(|i| (i.a >> 16) | (i.b & 0xffff_0000)),
+        _ => TestsResult(bitwise(operation)?),
     })
 }

@@ -1,6 +1,7 @@
 //! The float instructions that are more than one line: the steps of division, argument reduction, classes and cubes.
 
-use super::float::{Arithmetic, DEFAULT_NAN, Format, Rounding, is_signalling, power_of_two, quiet};
+use super::arithmetic::Arithmetic;
+use super::float::{DEFAULT_NAN, Format, Rounding, is_signalling, power_of_two, quiet};
 
 /// The power of two by which division scales operands that are near the ends of the range.
 fn division_scale(format: Format) -> i32 {
@@ -10,8 +11,10 @@ fn division_scale(format: Format) -> i32 {
 /// `v_div_scale`: scales `value`, one of the other two operands, and says whether the quotient must be scaled back.
 pub(super) fn div_scale(arithmetic: Arithmetic, value: f64, denominator: f64, numerator: f64) -> (f64, bool) {
     let format = arithmetic.format;
-    let (scale, huge, tiny) = (division_scale(format), 3 * (format.bias() + 1) / 4, format.mantissa_bits() as i32);
-    let tiny = if format == Format::F64 { tiny + 1 } else { tiny };
+    let scale = division_scale(format);
+    // The difference of exponents from which a quotient is huge, and the exponent up to which a numerator is tiny.
+    let huge = 3 * (format.bias() + 1) / 4;
+    let tiny = if format == Format::F64 { 53 } else { format.mantissa_bits() as i32 };
     let is_tiny = |value: f64| value.abs() < format.smallest_normal();
     let scaled_if = |operand: f64, scale| if value == operand { arithmetic.ldexp(value, scale) } else { value };
     if numerator == 0.0 || denominator == 0.0 {
@@ -99,8 +102,12 @@ pub(super) fn trig_preop(value: f64, segment: u64) -> f64 {
     let exponent = Format::F64.biased_exponent(value);
     let shift = (segment % 32) as i32 * SEGMENT_BITS + (exponent - FIRST_SHIFTED_EXPONENT).max(0);
     let word = |index: i32| u128::from(TWO_OVER_PI.get(index as usize).copied().unwrap_or(0));
-    let bits = (word(shift / 64) << 64 | word(shift / 64 + 1)) << (shift % 64) >> (128 - SEGMENT_BITS);
-    let scale = -SEGMENT_BITS - shift + if exponent >= FIRST_SCALED_EXPONENT { 128 } else { 0 };
+    let window = (word(shift / 64) << 64) | word(shift / 64 + 1);
+    let bits = (window << (shift % 64)) >> (128 - SEGMENT_BITS);
+    let mut scale = -SEGMENT_BITS - shift;
+    if exponent >= FIRST_SCALED_EXPONENT {
+        scale += division_scale(Format::F64);
+    }
     Arithmetic { rounding: Rounding::TowardZero, ..Arithmetic::nearest(Format::F64) }.ldexp(bits as f64, scale)
 }
 
@@ -129,11 +136,18 @@ pub(super) fn sine(turns: f64, extra_quarters: i64) -> f64 {
 /// The bit of a `v_cmp_class` mask that matches `value`.
 pub(super) fn class_bit(format: Format, value: f64) -> u32 {
     if value.is_nan() {
-        return u32::from(!is_signalling(value));
+        return if is_signalling(value) { 0 } else { 1 };
     }
     let magnitude = value.abs();
-    let rank = [magnitude > 0.0, magnitude >= format.smallest_normal(), magnitude.is_infinite()];
-    let rank = rank.into_iter().map(u32::from).sum::<u32>();
+    let rank = if magnitude == 0.0 {
+        0
+    } else if magnitude < format.smallest_normal() {
+        1
+    } else if magnitude.is_finite() {
+        2
+    } else {
+        3
+    };
     // Bits 2 to 9 run from negative infinity to positive infinity.
     if value.is_sign_negative() { 5 - rank } else { 6 + rank }
 }
@@ -187,11 +201,13 @@ mod tests {
             state
         };
         for _ in 0..200_000 {
-            let (n, d) = (random(), random());
-            let (expected, found) =
-                (f64::from_bits(n) / f64::from_bits(d), divide(Format::F64, f64::from_bits(n), f64::from_bits(d)));
+            let n = random();
+            let d = random();
+            let expected = f64::from_bits(n) / f64::from_bits(d);
+            let found = divide(Format::F64, f64::from_bits(n), f64::from_bits(d));
             assert!(expected.is_nan() || found.to_bits() == expected.to_bits(), "{n:#x} / {d:#x}");
-            let (n, d) = (f32::from_bits((n >> 32) as u32), f32::from_bits((d >> 32) as u32));
+            let n = f32::from_bits((n >> 32) as u32);
+            let d = f32::from_bits((d >> 32) as u32);
             let found = divide(Format::F32, n.into(), d.into()) as f32;
             assert!((n / d).is_nan() || found.to_bits() == (n / d).to_bits(), "{n:e} / {d:e}");
         }

@@ -192,7 +192,8 @@ fn eight_bit_floats() {
 #[test]
 fn the_mode_governs_denormals_rounding_and_nans() {
     let mode = |offset, size, value| format!("s_setreg_imm32_b32 hwreg(HW_REG_MODE, {offset}, {size}), {value}");
-    let (signalling, one) = (0x7f80_0001, single(1.0));
+    let signalling = 0x7f80_0001;
+    let one = single(1.0);
     vector(BOTH, "v_add_f32 v8, v2, v4", &[1, 1], 2);
     vector(BOTH, &format!("{}; v_add_f32 v8, v2, v4", mode(4, 2, 0)), &[1, 1], 0);
     vector(GFX11, "s_denorm_mode 13; v_mul_f32 v8, v2, v4", &[0x8080_0000, single(0.5)], 0x8000_0000);
@@ -207,7 +208,8 @@ fn the_mode_governs_denormals_rounding_and_nans() {
 
 #[test]
 fn output_modifiers() {
-    let (three, relaxed) = (single(3.0), "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 0");
+    let three = single(3.0);
+    let relaxed = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 0";
     vector(BOTH, "v_add_f32_e64 v8, v2, v2 clamp", &[three], single(1.0));
     vector(BOTH, "v_add_f32_e64 v8, v2, v2 clamp", &[single(f32::NAN)], 0);
     vector(BOTH, "v_add_f32_e64 v8, v2, v2 div:2", &[three], single(6.0));

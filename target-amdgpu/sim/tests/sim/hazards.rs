@@ -49,8 +49,8 @@ fn memory_and_hardware_registers() {
 
 #[test]
 fn mfma() {
-    let (xdl, sgemm) =
-        ("v_mfma_f32_32x32x8_f16 v[8:23], v[2:3], v[4:5], v[24:39]", "v_mfma_f32_16x16x4_f32 v[8:11], v2, v3, 0");
+    let xdl = "v_mfma_f32_32x32x8_f16 v[8:23], v[2:3], v[4:5], v[24:39]";
+    let sgemm = "v_mfma_f32_16x16x4_f32 v[8:11], v2, v3, 0";
     wait_states("v_mov_b32 v2, 0", xdl, 2);
     wait_states(xdl, "v_mov_b32 v2, v23", 11);
     wait_states(xdl, "v_mov_b32 v23, 0", 11);

@@ -96,10 +96,14 @@ fn launches_that_do_not_fit() {
 
 #[test]
 fn preloaded_arguments_and_ids_are_in_registers_at_the_second_entry() {
-    let (gpu, mut kernel) = (Gpu::Gfx942, kernel(Gpu::Gfx942));
+    let gpu = Gpu::Gfx942;
+    let mut kernel = kernel(Gpu::Gfx942);
     let descriptor = &mut kernel.descriptor;
-    (descriptor.kernarg_size, descriptor.user_sgpr_kernarg_preload_length, descriptor.user_sgpr_count) = (16, 4, 6);
-    (descriptor.system_sgpr_workgroup_id_y, descriptor.system_vgpr_workitem_id) = (true, 1);
+    descriptor.kernarg_size = 16;
+    descriptor.user_sgpr_kernarg_preload_length = 4;
+    descriptor.user_sgpr_count = 6;
+    descriptor.system_sgpr_workgroup_id_y = true;
+    descriptor.system_vgpr_workitem_id = 1;
     let argument = |offset, value_kind| Argument { offset, size: 4, value_kind, ..Argument::default() };
     kernel
         .metadata
@@ -126,7 +130,8 @@ fn no_instruction_panics() {
     {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         // Random bits with small register numbers decode, and get as far as executing, more often.
-        let bits = state.rotate_right(32) & if round % 8 < 4 { u64::MAX } else { 0xff3f_3f1f_ffff_ff1f };
+        let mask = if round % 8 < 4 { u64::MAX } else { 0xff3f_3f1f_ffff_ff1f };
+        let bits = state.rotate_right(32) & mask;
         let code = [&bits.to_le_bytes()[..], &assemble(gpu, "s_endpgm; s_endpgm")].concat();
         let mut launch = Launch::new([1; 3], [gpu.wave_size(), 1, 1]).arg(Arg::Null);
         launch.step_limit = 100;

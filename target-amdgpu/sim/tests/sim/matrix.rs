@@ -18,7 +18,10 @@ fn outer_product<const ITEMS: usize>(size: usize, controls: &str, lanes: impl Fn
     let factors = "v_add_u32 v2, 1, v0; v_add_u32 v3, 100, v0; v_cvt_f32_u32 v2, v2; v_cvt_f32_u32 v3, v3; s_nop 1";
     let mfma = format!("v_mfma_f32_{size}x{size}x1_{blocks}b_f32 v[8:{}], v2, v3, 0.5 {controls}", 7 + ITEMS);
     let found: [_; ITEMS] = Program::new(Gpu::Gfx942, &format!("{factors}; {mfma}")).registers(8);
-    for (block, row, column) in (0..blocks * size * size).map(|at| (at / (size * size), at / size % size, at % size)) {
+    for at in 0..blocks * size * size {
+        let block = at / (size * size);
+        let row = at / size % size;
+        let column = at % size;
         let (item, lane) = place(size, block, row, column);
         let (a, b) = lanes(row + size * block, column + size * block);
         assert_eq!(f32::from_bits(found[item][lane]), ((a + 1) * (b + 100)) as f32 + 0.5, "{mfma}");
@@ -44,7 +47,9 @@ fn double_precision_packs_rows_across_lanes_and_negates_by_blgp() {
     let code = "v_cvt_f64_u32 v[2:3], v0; v_cvt_f64_u32 v[4:5], 1; s_nop 1;
                 v_mfma_f64_16x16x4_f64 v[8:15], v[2:3], v[4:5], 1.0 neg:[1,0,0]";
     let found: [_; 8] = Program::new(Gpu::Gfx942, code).registers(8);
-    for (item, lane) in (0..4 * 64).map(|at| (at / 64, at % 64)) {
+    for at in 0..4 * 64 {
+        let item = at / 64;
+        let lane = at % 64;
         let row = 4 * item + lane / 16;
         let bits = u64::from(found[2 * item + 1][lane]) << 32 | u64::from(found[2 * item][lane]);
         assert_eq!(f64::from_bits(bits), 1.0 - (0..4).map(|k| (row + 16 * k) as f64).sum::<f64>());

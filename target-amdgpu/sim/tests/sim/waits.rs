@@ -86,7 +86,8 @@ fn global_stores_need_a_wait_and_an_invalidation_only_in_wgp_mode() {
              v_xor_b32 v2, 0x80, v1; global_load_dword v3, v2, s[4:5]"
         )
     };
-    let (wait, invalidate) = ("s_waitcnt_vscnt null, 0", "buffer_gl0_inv");
+    let wait = "s_waitcnt_vscnt null, 0";
+    let invalidate = "buffer_gl0_inv";
     assert!(matches!(
         needs(Gpu::Gfx1100, &code("?", invalidate), wait, "s_waitcnt vmcnt(0)"),
         Fault::UnwaitedStore { .. }

@@ -3,7 +3,7 @@
 //! end that.
 
 use super::Verdict;
-use crate::check::footprint::{Role, Unit};
+use crate::check::footprint::Unit;
 use crate::check::rdna_hazards::sgpr_bits;
 use crate::registers::Span;
 use crate::step::{Action, Control, Step};
@@ -35,11 +35,15 @@ impl LaneMasks {
         let is_valu = footprint.unit.is_valu();
         // Calls and returns are control flow here, but the SALU runs them.
         let is_salu = matches!(footprint.unit, Unit::Salu | Unit::Control);
+        let mut unreadable = 0;
+        if is_valu || is_salu {
+            unreadable |= self.rewritten_by_salu;
+        }
+        if is_valu {
+            unreadable |= self.rewritten_by_valu;
+        }
         for read in &footprint.reads {
-            let bits = sgpr_bits(read.span);
-            if (is_valu || is_salu) && bits & self.rewritten_by_salu != 0
-                || is_valu && bits & self.rewritten_by_valu != 0
-            {
+            if sgpr_bits(read.span) & unreadable != 0 {
                 return Err("an SGPR is read that was rewritten while VALU was using it as a lane mask");
             }
         }
@@ -51,7 +55,7 @@ impl LaneMasks {
         }
         self.in_use &= !written;
         for read in &footprint.reads {
-            if matches!(read.role, Role::SelectMask | Role::CarryIn | Role::DivisionMask) {
+            if read.role.is_lane_mask() {
                 self.in_use |= sgpr_bits(read.span);
             }
         }

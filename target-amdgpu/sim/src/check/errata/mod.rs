@@ -4,12 +4,14 @@
 mod clause;
 mod masks;
 
+use comber_amdgpu_mc::Operation;
+
 use self::clause::LongClause;
 use self::masks::LaneMasks;
-use super::cdna_hazards::result_latency;
+use super::cdna_hazards::{Consumer, result_latency};
 use super::footprint::{Pipeline, Role, Unit};
 use crate::error::Fault;
-use crate::machine::{Family, Machine};
+use crate::machine::{HazardRules, Machine};
 use crate::registers::{Budget, Span};
 use crate::step::{Action, Addressing, Control, MatrixKind, MatrixOp, Quirk, Step, VectorClass, VectorOp};
 
@@ -27,7 +29,7 @@ enum Activity {
     /// A mixed multiply-add writes half of a register.
     Mixing,
     Multiplying {
-        operation: u32,
+        operation: Operation,
         pipeline: Pipeline,
         passes: u32,
     },
@@ -67,9 +69,9 @@ impl Errata {
     /// Checks the next instruction and remembers it.
     #[inline]
     pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
-        let verdict = match self.machine.family {
-            Family::Cdna3 => self.issue_on_cdna(step),
-            Family::Rdna3 | Family::Rdna35 => self.issue_on_rdna(step),
+        let verdict = match self.machine.facts.hazards {
+            HazardRules::Cdna3 => self.issue_on_cdna(step),
+            HazardRules::Rdna3 => self.issue_on_rdna(step),
         };
         verdict.map_err(|rule| Fault::Erratum { rule })
     }
@@ -100,7 +102,7 @@ impl Errata {
         for earlier in &self.recent {
             earlier.check(step)?;
         }
-        let wait_states = if let Action::Control(Control::Nop { wait_states }) = step.action { wait_states } else { 1 };
+        let wait_states = step.wait_states();
         self.recent.retain_mut(|earlier| {
             earlier.age += wait_states;
             earlier.age < earlier.activity.duration()
@@ -126,9 +128,8 @@ impl Errata {
 }
 
 fn shares_parity(pair: &VectorOp) -> bool {
-    let slots = pair.passes[0].sources.iter().zip(&pair.passes[1].sources).take(2);
-    let mut spans = slots.map(|(x, y)| (x.operand.span(), y.operand.span()));
-    spans.any(|(x, y)| x.is_vector() && y.is_vector() && x.number() % 2 == y.number() % 2)
+    let mut slots = pair.passes[0].sources.iter().zip(&pair.passes[1].sources).take(2);
+    slots.any(|(x, y)| x.operand.span().shares_bank(y.operand.span(), 2))
 }
 
 impl Activity {
@@ -136,7 +137,7 @@ impl Activity {
     fn duration(self) -> u32 {
         match self {
             Activity::Storing | Activity::Mixing => 1,
-            Activity::Multiplying { pipeline, passes, .. } => result_latency(pipeline, passes, true),
+            Activity::Multiplying { pipeline, passes, .. } => result_latency(pipeline, passes, Consumer::Memory),
         }
     }
 }
@@ -178,22 +179,26 @@ impl Recent {
         }
     }
 
-    fn check_after_mfma(&self, operation: u32, pipeline: Pipeline, passes: u32, next: &Step) -> Verdict {
+    fn check_after_mfma(&self, operation: Operation, pipeline: Pipeline, passes: u32, next: &Step) -> Verdict {
         let unit = next.footprint.unit;
         // LLVM's `getMaxWindowDeficit`: an MFMA's result counts even after a later one has overwritten it.
         const OVERTAKEN: &str = "a register is used before an MFMA has written it, though a later MFMA has";
-        if !unit.is_mfma() && next.footprint.writes_to(self.span) && self.age < result_latency(pipeline, passes, false)
+        if !unit.is_mfma()
+            && next.footprint.writes_to(self.span)
+            && self.age < result_latency(pipeline, passes, Consumer::Valu)
         {
             return Err(OVERTAKEN);
         }
         for read in next.footprint.reads.iter().filter(|read| read.span.overlaps(self.span)) {
-            if let (Role::Accumulator, Unit::Mfma { pipeline: next_pipeline, .. }) = (read.role, unit) {
+            if read.role == Role::Accumulator
+                && let Unit::Mfma { pipeline: next_pipeline, .. } = unit
+            {
                 // LLVM pull request 218363.
                 let is_forwarded = mfma_operation(next) == Some(operation) && read.span == self.span;
                 if !is_forwarded && self.age < until_accumulated(pipeline, passes, next_pipeline) {
                     return Err("an MFMA accumulates onto the result of another kind of MFMA too soon");
                 }
-            } else if self.age < result_latency(pipeline, passes, !unit.is_valu()) {
+            } else if self.age < result_latency(pipeline, passes, Consumer::of(unit)) {
                 return Err(OVERTAKEN);
             }
         }
@@ -201,7 +206,7 @@ impl Recent {
     }
 }
 
-fn mfma_operation(step: &Step) -> Option<u32> {
+fn mfma_operation(step: &Step) -> Option<Operation> {
     match step.action {
         Action::Matrix(MatrixOp { kind: MatrixKind::Mfma(mfma), .. }) => Some(mfma.operation),
         _ => None,

@@ -1,0 +1,108 @@
+//! Moves, logic, shifts and bit fields.
+
+use comber_amdgpu_mc::Operation::*;
+
+use super::VectorFunction;
+use crate::semantics::lanes::Lanes;
+use crate::semantics::signature::Signature;
+use crate::semantics::{Type, leading_sign_bits, leading_zeros, low_mask, sign_extend, trailing_zeros};
+
+pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
+    let row = |compute| VectorFunction::new(signature.result, signature.source, compute);
+    // The three functions are for 16, 32 and 64 bits.
+    let shift = |by_width: [fn(&mut Lanes); 3]| {
+        let function = row(by_width[signature.source.bits() as usize / 32]);
+        function.source(0, Type::Unsigned(signature.source.bits().min(32)))
+    };
+    Some(match signature.operation {
+        V_ACCVGPR_MOV_B32 | V_ACCVGPR_READ_B32 | V_ACCVGPR_WRITE_B32 | V_MOVRELD_B32 | V_MOVRELSD_2_B32
+        | V_MOVRELSD_B32 | V_MOVRELS_B32 | V_MOV_B16 | V_MOV_B32 | V_MOV_B64 | V_PK_MOV_B32 => {
+            VectorFunction::copy(signature.source)
+        }
+        V_CNDMASK_B16 | V_CNDMASK_B32 => {
+            row(|l| l.bits(|a, b, mask| if mask != 0 { b } else { a })).source(2, Type::MASK)
+        }
+        V_NOT_B16 | V_NOT_B32 => row(|l| l.bits(|a, _, _| !a)),
+        V_AND_B16 | V_AND_B32 => row(|l| l.bits(|a, b, _| a & b)),
+        V_OR_B16 | V_OR_B32 => row(|l| l.bits(|a, b, _| a | b)),
+        V_XOR_B16 | V_XOR_B32 => row(|l| l.bits(|a, b, _| a ^ b)),
+        V_XNOR_B32 => row(|l| l.bits(|a, b, _| !(a ^ b))),
+        V_OR3_B32 => row(|l| l.bits(|a, b, c| a | b | c)),
+        V_XOR3_B32 => row(|l| l.bits(|a, b, c| a ^ b ^ c)),
+        V_AND_OR_B32 => row(|l| l.bits(|a, b, c| (a & b) | c)),
+        V_XAD_U32 => row(|l| l.bits(|a, b, c| (a ^ b) + c)),
+        V_LSHLREV_B16 | V_LSHLREV_B32 | V_LSHLREV_B64 | V_PK_LSHLREV_B16 => shift([
+            |l| l.shift::<16>(|value, amount| value << amount),
+            |l| l.shift::<32>(|value, amount| value << amount),
+            |l| l.shift::<64>(|value, amount| value << amount),
+        ]),
+        V_LSHRREV_B16 | V_LSHRREV_B32 | V_LSHRREV_B64 | V_PK_LSHRREV_B16 => shift([
+            |l| l.shift::<16>(|value, amount| value >> amount),
+            |l| l.shift::<32>(|value, amount| value >> amount),
+            |l| l.shift::<64>(|value, amount| value >> amount),
+        ]),
+        V_ASHRREV_I16 | V_ASHRREV_I32 | V_ASHRREV_I64 | V_PK_ASHRREV_I16 => shift([
+            |l| l.shift::<16>(arithmetic_shift),
+            |l| l.shift::<32>(arithmetic_shift),
+            |l| l.shift::<64>(arithmetic_shift),
+        ]),
+        V_LSHL_ADD_U64 => row(|l| l.bits(wide_shift_and_add)).source(1, Type::U32),
+        V_LSHL_ADD_U32 => row(|l| l.bits(|a, b, c| (a << (b % 32)) + c)),
+        V_ADD_LSHL_U32 => row(|l| l.bits(|a, b, c| (a + b) << (c % 32))),
+        V_LSHL_OR_B32 => row(|l| l.bits(|a, b, c| (a << (b % 32)) | c)),
+        V_BFE_I32 => row(|l| l.exact(|a, b, c| sign_extend((a >> (b & 31)) as u64, c as u32 % 32))),
+        V_BFE_U32 => row(|l| l.bits(|a, b, c| (a >> (b % 32)) & low_mask(c as u32 % 32))),
+        V_BFI_B32 => row(|l| l.bits(|a, b, c| (a & b) | (!a & c))),
+        V_BFM_B32 => row(|l| l.bits(|a, b, _| low_mask(a as u32 % 32) << (b % 32))),
+        V_BFREV_B32 => row(|l| l.bits(|a, _, _| a.reverse_bits() >> 32)),
+        V_ALIGNBIT_B32 => row(|l| l.bits(|a, b, c| (a << 32 | b) >> (c % 32))).source(2, Type::U16),
+        V_ALIGNBYTE_B32 => row(|l| l.bits(|a, b, c| (a << 32 | b) >> (c % 4 * 8))).source(2, Type::U16),
+        V_PERM_B32 => row(|l| l.bits(permute)),
+        V_BCNT_U32_B32 => row(|l| l.bits(|a, b, _| u64::from(a.count_ones()) + b)),
+        // The third source is the lane's number.
+        V_MBCNT_LO_U32_B32 => row(|l| l.bits(|a, b, lane| count_below(a, lane) + b)),
+        V_MBCNT_HI_U32_B32 => row(|l| l.bits(|a, b, lane| count_below(a << 32, lane) + b)),
+        V_FFBH_I32 => row(|l| l.bits(|a, _, _| leading_sign_bits(a, 32))),
+        V_FFBH_U32 => row(|l| l.bits(|a, _, _| leading_zeros(a, 32))),
+        V_FFBL_B32 => row(|l| l.bits(|a, _, _| trailing_zeros(a))),
+        _ => return None,
+    })
+}
+
+fn permute(high: u64, low: u64, selectors: u64) -> u64 {
+    let bytes = (high << 32) | low;
+    let mut result = 0;
+    for shift in [0, 8, 16, 24] {
+        result |= permuted_byte(bytes, (selectors >> shift) & 0xff) << shift;
+    }
+    result
+}
+
+/// One byte of `v_perm_b32`: a byte of `bytes`, the sign of one of its words, or a constant.
+fn permuted_byte(bytes: u64, selector: u64) -> u64 {
+    match selector {
+        0..8 => (bytes >> (8 * selector)) & 0xff,
+        8..12 => {
+            let word = (bytes >> (16 * (selector - 8))) as i16;
+            if word < 0 { 0xff } else { 0 }
+        }
+        12 => 0,
+        _ => 0xff,
+    }
+}
+
+fn arithmetic_shift(value: u64, amount: u64) -> u64 {
+    (value as i64 >> amount) as u64
+}
+
+/// `v_lshl_add_u64` treats a shift of more than four as none.
+fn wide_shift_and_add(value: u64, amount: u64, addend: u64) -> u64 {
+    let amount = amount % 8;
+    let shifted = if amount > 4 { value } else { value << amount };
+    shifted.wrapping_add(addend)
+}
+
+/// How many of a mask's bits are below a lane's own.
+fn count_below(mask: u64, lane: u64) -> u64 {
+    (mask & low_mask(lane as u32)).count_ones().into()
+}

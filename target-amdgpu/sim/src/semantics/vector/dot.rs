@@ -1,0 +1,47 @@
+//! Dot products of two packed dwords, plus an accumulator.
+
+use super::{Denormals, VectorFunction, elements};
+use crate::semantics::Type;
+use crate::semantics::float::{Format, Rounding, propagate_nan};
+use crate::semantics::lanes::Lanes;
+use crate::semantics::signature::Signature;
+
+/// `signed` says how to read the integers of each dword.
+pub(crate) fn dot_product(Signature { result, source, .. }: Signature, signed: [bool; 2]) -> Option<VectorFunction> {
+    let compute: fn(&mut Lanes) = match source {
+        Type::F16 => |l| floats(l, Format::F16),
+        Type::BF16 => |l| floats(l, Format::Bf16),
+        Type::U4 | Type::I4 => by_sign::<4>(signed),
+        Type::U8 | Type::I8 => by_sign::<8>(signed),
+        Type::U16 | Type::I16 => by_sign::<16>(signed),
+        _ => return None,
+    };
+    let function = VectorFunction::new(result, Type::U32, compute).source(2, result);
+    let denormals = if result == Type::F16 { Denormals::ByMode } else { Denormals::Flushed };
+    Some(function.denormals(denormals).rounding(Rounding::Nearest))
+}
+
+fn by_sign<const BITS: u32>(signed: [bool; 2]) -> fn(&mut Lanes) {
+    match signed {
+        [false, false] => |l| integers(l, Type::Unsigned(BITS), Type::Unsigned(BITS)),
+        [false, true] => |l| integers(l, Type::Unsigned(BITS), Type::Signed(BITS)),
+        [true, false] => |l| integers(l, Type::Signed(BITS), Type::Unsigned(BITS)),
+        [true, true] => |l| integers(l, Type::Signed(BITS), Type::Signed(BITS)),
+    }
+}
+
+#[inline]
+fn integers(lanes: &mut Lanes, left: Type, right: Type) {
+    lanes.exact(|a, b, accumulator| {
+        let pairs = elements(a as u64, left).zip(elements(b as u64, right));
+        accumulator + pairs.map(|(a, b)| a * b).sum::<i64>()
+    });
+}
+
+fn floats(lanes: &mut Lanes, format: Format) {
+    lanes.bits(|a, b, accumulator| {
+        let product = |shift: u32| format.widen((a >> shift) & 0xffff) * format.widen((b >> shift) & 0xffff);
+        let sum = product(0) + product(16) + f64::from_bits(accumulator);
+        propagate_nan(sum, &[]).to_bits()
+    });
+}
