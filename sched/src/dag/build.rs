@@ -123,7 +123,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             self.live_out.move_to(block, liveness, func, &mut self.words);
         }
         if self.has_vregs {
-            self.dag.values.finish_block(&mut self.regions[first_region..], &self.words, self.live_out.pressure());
+            self.dag.values.finish_block(&mut self.regions[first_region..], &self.words, &self.live_out);
             self.discount_constants();
         }
     }

@@ -10,6 +10,7 @@ use comber_mir::RegFlags;
 use petgraph::graph::NodeIndex;
 
 use super::Region;
+use super::live_out::LiveOut;
 use super::words::{NONE, Words};
 use crate::Pressure;
 
@@ -147,8 +148,8 @@ impl Values {
         footprint.born.total()
     }
 
-    /// Ends a block that has `live_out` registers live at its end, and sets each region's entry pressure.
-    pub(super) fn finish_block(&mut self, regions: &mut [Region], words: &Words, live_out: Pressure) {
+    /// Ends a block, and sets each region's entry pressure.
+    pub(super) fn finish_block(&mut self, regions: &mut [Region], words: &Words, live_out: &LiveOut) {
         let mut live = self.count_births(words, live_out);
         for region in regions {
             region.entry = live;
@@ -162,14 +163,14 @@ impl Values {
     }
 
     /// Counts each live value of the block where it is born. Returns the registers that are live into the block.
-    fn count_births(&mut self, words: &Words, live_out: Pressure) -> Pressure {
-        let mut passing_through = live_out;
+    fn count_births(&mut self, words: &Words, live_out: &LiveOut) -> Pressure {
+        let mut passing_through = live_out.pressure();
         let mut read_from_outside = Pressure::ZERO;
         for index in self.first_of_block..self.values.len() as u32 {
             let value = &mut self.values[index as usize];
             let bank = usize::from(value.bank);
             let word = &words[value.word];
-            if word.live_names > 0 && word.value == index {
+            if word.value == index && live_out.contains(word) {
                 value.end = LIVE_OUT;
                 passing_through[bank] -= 1;
             }

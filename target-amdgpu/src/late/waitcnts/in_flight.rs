@@ -31,18 +31,27 @@ impl InFlight {
     /// Tightens `wait` to what must have finished before the instruction issues.
     #[inline]
     pub fn require_for(&self, data: &InstData, desc: &Desc, wait: &mut Wait) {
-        if Counter::ALL.into_iter().all(|counter| self.board.is_idle(counter)) {
-            return;
+        for counter in Counter::ALL {
+            if !self.board.is_idle(counter) {
+                self.require_registers(counter, data, desc, wait);
+            }
         }
-        let events = &self.rules.events;
-        self.require_registers(data, desc, wait);
-        if desc.is(Flags::LOAD | Flags::STORE) && may_access_lds(data, desc) {
-            self.require_loads_to_lds(wait);
+        if desc.is(Flags::LOAD | Flags::STORE) {
+            self.require_memory(data, desc, wait);
         }
         // A load in flight could refill the cache with what is stale.
+        let loads = self.rules.events.vector_load;
         let invalidates = matches!(desc.operation, Operation::BUFFER_GL0_INV | Operation::BUFFER_GL1_INV);
-        if invalidates && self.board.exceeds(events.vector_load, 0) {
-            wait.tighten(events.vector_load, 0);
+        if invalidates && self.board.exceeds(loads, 0) {
+            wait.tighten(loads, 0);
+        }
+    }
+
+    /// Waits for the accesses that this one could overtake in memory.
+    fn require_memory(&self, data: &InstData, desc: &Desc, wait: &mut Wait) {
+        let events = &self.rules.events;
+        if may_access_lds(data, desc) {
+            self.require_loads_to_lds(wait);
         }
         // The scalar cache could otherwise see a store that comes after the load.
         let may_store_globally =
@@ -52,29 +61,23 @@ impl InFlight {
         }
     }
 
-    /// Waits for each operation that holds one of the instruction's registers.
-    #[inline]
-    fn require_registers(&self, data: &InstData, desc: &Desc, wait: &mut Wait) {
+    /// Waits for each operation of `counter` that holds one of the instruction's registers.
+    fn require_registers(&self, counter: Counter, data: &InstData, desc: &Desc, wait: &mut Wait) {
         let events = &self.rules.events;
         // Loads through the texture cache write their registers in order.
-        let writes_in_order = desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH)
-            && !self.board.kinds(events.vector_load).contains(Kinds::UNORDERED);
+        let may_overwrite = counter == events.vector_load
+            && desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH)
+            && !self.board.kinds(counter).contains(Kinds::UNORDERED);
+        // An export may read what another export is still reading.
+        let may_read = counter == events.export && desc.is(Flags::EXP);
         for operand in data.regs() {
-            let Some(reg) = operand.phys() else { continue };
-            if operand.flags.contains(RegFlags::UNDEF) && operand.tied_to().is_some() {
-                continue;
-            }
-            let needs_no_wait_on = if operand.is_def() && writes_in_order {
-                Some(events.vector_load)
-            } else if !operand.is_def() && desc.is(Flags::EXP) {
-                Some(events.export)
-            } else {
-                None
-            };
-            for counter in Counter::ALL {
-                if !self.board.is_idle(counter) && Some(counter) != needs_no_wait_on {
-                    self.board.require(counter, slots(reg), wait);
-                }
+            let is_allowed = if operand.is_def() { may_overwrite } else { may_read };
+            let is_unread_tie = operand.flags.contains(RegFlags::UNDEF) && operand.tied_to().is_some();
+            if !is_allowed
+                && !is_unread_tie
+                && let Some(reg) = operand.phys()
+            {
+                self.board.require(counter, slots(reg), wait);
             }
         }
     }
