@@ -2,14 +2,13 @@
 //! that its callees need, and how the vector file is shared.
 
 use comber_mir::{
-    CallingConv, Constant, Function, G, Global, GlobalId, Initializer, InstData, Linkage, ModuleInfo, Table,
+    CallingConv, Constant, Function, G, Global, GlobalId, Initializer, InstData, Linkage, ModuleInfo, Table, Variable,
 };
 
 use super::convention::Implicit;
-use super::lds::{end_of_fixed_variables, fixed_address, place_variables};
+use super::lds::{end_of_fixed_variables, fixed_address, in_lds, place_variables};
 use crate::abi::hidden;
-use crate::info::gpu::space;
-use crate::intrinsics::{Builtin, Callee};
+use crate::intrinsics::{Builtin, Traits};
 
 /// What a function needs of the kernel that it runs in, with all that it calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,7 +18,7 @@ pub(crate) struct Needs {
     pub hidden_arguments: u32,
     /// Where the LDS variables with addresses for the whole module end.
     pub lds_end: u64,
-    /// Zero if it uses no dynamic LDS.
+    /// The alignment of the dynamic LDS that it uses, or zero if it uses none.
     pub dynamic_lds_align: u32,
 }
 
@@ -34,6 +33,7 @@ impl Needs {
     }
 }
 
+/// What is known of one function or variable.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
     pub is_defined: bool,
@@ -47,7 +47,7 @@ pub(crate) struct Node {
     callers: Vec<GlobalId>,
 }
 
-/// Empty for a module whose entry points call nothing.
+/// The graph is empty for a module whose entry points call nothing.
 #[derive(Debug, Default)]
 pub(crate) struct CallGraph {
     nodes: Vec<Node>,
@@ -58,45 +58,41 @@ pub(crate) struct CallGraph {
 /// The function that a call names.
 pub(crate) fn direct_callee(func: &Function, info: &ModuleInfo, call: &InstData) -> Option<GlobalId> {
     match func.constant_of(call.uses().next()?)? {
-        Constant::Global { id, offset: 0 } => info[id].signature().map(|_| id),
+        Constant::Global { id, offset: 0 } if info[id].signature().is_some() => Some(id),
         _ => None,
     }
 }
 
 fn uses_stack(data: &InstData) -> bool {
     matches!(data.generic(), Some(G::Call | G::DynAlloca))
-        || matches!(Callee::of(data), Some(Callee::Builtin(Builtin::StackSave | Builtin::StackRestore)))
+        || Builtin::of(data).is_some_and(|builtin| builtin.has(Traits::USES_STACK))
 }
 
 impl CallGraph {
     pub const EMPTY: &CallGraph = &CallGraph { nodes: Vec::new(), may_meet_agprs: false };
 
+    /// The graph of the functions that follow comber's convention. Any other is as good as undefined.
     pub fn new(info: &ModuleInfo, functions: &[&Function]) -> Self {
-        let is_callee = |func: &Function| info.signature(func).conv == CallingConv::C;
-        let takes_part = |func: &&Function| {
-            !func.is_foreign() && (is_callee(func) || func.all_insts().any(|inst| uses_stack(&func[inst])))
-        };
+        let is_callee = |func: &&Function| info.signature(func).conv == CallingConv::C;
+        let takes_part = |func: &&Function| is_callee(func) || func.unordered_insts().any(uses_stack);
         let members: Vec<&Function> = functions.iter().copied().filter(takes_part).collect();
         if members.is_empty() {
             return CallGraph::default();
         }
-        let mut graph = CallGraph { nodes: vec![Node::default(); info.globals.len()], may_meet_agprs: false };
-        functions.iter().for_each(|func| graph.node_mut(func.symbol).is_defined = true);
-        functions.iter().for_each(|func| graph.note_addresses(info, func));
-        for variable in info.globals.iter().filter_map(Global::variable) {
-            if let Initializer::Data { pointers, .. } = &variable.initializer {
-                pointers.iter().for_each(|pointer| graph.node_mut(pointer.target).is_address_taken = true);
-            }
-        }
-        let callees: Vec<&Function> = members.iter().copied().filter(|func| is_callee(func)).collect();
-        graph.place_lds(info, &callees);
-        members.iter().for_each(|func| graph.add(info, func));
-        graph.may_meet_agprs |= callees.iter().any(|func| info[func.symbol].linkage != Linkage::Internal);
+        let callees: Vec<&Function> = members.iter().copied().filter(is_callee).collect();
 
-        // An unknown callee may lead to any function, so its callers need the LDS of all. They have its inputs already.
-        let all = callees.iter().fold(Needs::default(), |all, func| all.join(graph.node(func.symbol).needs));
-        let lds = Needs { inputs: all.inputs & Implicit::LDS_SIZE, ..all };
-        graph.nodes.iter_mut().filter(|node| node.calls_unknown).for_each(|node| node.needs = node.needs.join(lds));
+        let mut graph = CallGraph { nodes: vec![Node::default(); info.globals.len()], may_meet_agprs: false };
+        for func in functions {
+            graph.node_mut(func.symbol).is_defined = true;
+            graph.note_addresses_in_code(info, func);
+        }
+        graph.note_addresses_in_data(info);
+        graph.place_lds(info, &callees);
+        for func in &members {
+            graph.add(info, func);
+        }
+        graph.may_meet_agprs |= callees.iter().any(|func| info[func.symbol].linkage != Linkage::Internal);
+        graph.provide_for_unknown_callees(&callees);
         graph.propagate(members.iter().map(|func| func.symbol).collect());
         graph
     }
@@ -133,77 +129,121 @@ impl CallGraph {
 
     /// The implicit inputs whose registers a function's arguments avoid. An indirect call cannot see its attributes.
     pub(crate) fn reserved_for(&self, info: &ModuleInfo, callee: Option<GlobalId>) -> Implicit {
-        let known = callee.filter(|&id| !(self.node(id).is_defined && self.node(id).is_address_taken));
-        let allowed = |id: GlobalId| Some(Implicit::allowed_by(&info[id].signature()?.attributes));
-        known.and_then(|id| Some(allowed(id)? | self.node(id).needs.inputs)).unwrap_or(Implicit::all())
+        let Some(id) = callee else { return Implicit::all() };
+        let node = self.node(id);
+        let may_be_called_indirectly = node.is_defined && node.is_address_taken;
+        match info[id].signature() {
+            Some(signature) if !may_be_called_indirectly => {
+                Implicit::allowed_by(&signature.attributes) | node.needs.inputs
+            }
+            _ => Implicit::all(),
+        }
     }
 
-    fn note_addresses(&mut self, info: &ModuleInfo, func: &Function) {
-        for data in func.all_insts().map(|inst| &func[inst]) {
-            let is_direct = data.opcode == G::Call && direct_callee(func, info, data).is_some();
-            for id in data.uses().skip(is_direct.into()).filter_map(|reg| func.global_of(reg)) {
+    fn note_addresses_in_code(&mut self, info: &ModuleInfo, func: &Function) {
+        for data in func.unordered_insts() {
+            let mut operands = data.uses();
+            if data.opcode == G::Call && direct_callee(func, info, data).is_some() {
+                // Calling a function does not take its address.
+                operands.next();
+            }
+            for id in operands.filter_map(|reg| func.global_of(reg)) {
                 self.node_mut(id).is_address_taken = true;
             }
         }
     }
 
+    fn note_addresses_in_data(&mut self, info: &ModuleInfo) {
+        for variable in info.globals.iter().filter_map(Global::variable) {
+            let Initializer::Data { pointers, .. } = &variable.initializer else { continue };
+            for pointer in pointers {
+                self.node_mut(pointer.target).is_address_taken = true;
+            }
+        }
+    }
+
+    /// Gives the LDS variables that callees name one address for the whole module.
     fn place_lds(&mut self, info: &ModuleInfo, callees: &[&Function]) {
         let mut is_listed = Table::new(false);
         let mut unplaced = Vec::new();
-        for (id, size) in callees.iter().flat_map(|func| lds_variables(info, func)) {
-            let fixed = info[id].variable().and_then(fixed_address);
+        for (id, variable) in callees.iter().flat_map(|func| lds_variables(info, func)) {
+            let fixed = fixed_address(variable);
             self.node_mut(id).lds_address = fixed;
-            if fixed.is_none() && size > 0 && !is_listed[id] {
+            if fixed.is_none() && info.types.size_of(variable.ty) > 0 && !is_listed[id] {
                 is_listed[id] = true;
                 unplaced.push(id);
             }
         }
-        let (placed, _) = place_variables(info, unplaced, end_of_fixed_variables(info));
-        for (id, address) in placed {
+        for (id, address) in place_variables(info, unplaced, end_of_fixed_variables(info)).addresses {
             self.node_mut(id).lds_address = Some(address);
         }
     }
 
+    /// Records what a function needs by itself, and whom it calls.
     fn add(&mut self, info: &ModuleInfo, func: &Function) {
         let signature = info.signature(func);
-        let mut needs = Needs { hidden_arguments: hidden::read_by(func), ..Needs::default() };
         let allowed = Implicit::allowed_by(&signature.attributes);
+        let mut needs = Needs { hidden_arguments: hidden::read_by(func), ..Needs::default() };
         for data in func.all_insts().map(|inst| &func[inst]) {
-            if let Some(Callee::Builtin(builtin)) = Callee::of(data) {
+            if let Some(builtin) = Builtin::of(data) {
                 needs.inputs |= Implicit::read_by(builtin);
-            } else if data.opcode == G::Call {
-                let callee = direct_callee(func, info, data);
-                if let Some(callee) = callee
-                    && self.node(callee).is_defined
-                {
-                    self.node_mut(callee).callers.push(func.symbol);
-                }
-                if !callee.is_some_and(|callee| self.is_final(info, callee)) {
-                    needs.inputs |= self.inputs_of(info, callee) & allowed;
-                    needs.hidden_arguments = hidden::ALL;
-                    self.node_mut(func.symbol).calls_unknown = true;
-                    self.may_meet_agprs = true;
-                }
+            }
+            if data.opcode != G::Call {
+                continue;
+            }
+            let callee = direct_callee(func, info, data);
+            if let Some(callee) = callee
+                && self.node(callee).is_defined
+            {
+                self.node_mut(callee).callers.push(func.symbol);
+            }
+            if !callee.is_some_and(|callee| self.is_final(info, callee)) {
+                needs.inputs |= self.inputs_of(info, callee) & allowed;
+                needs.hidden_arguments = hidden::ALL;
+                self.node_mut(func.symbol).calls_unknown = true;
+                self.may_meet_agprs = true;
             }
         }
-        for (id, size) in lds_variables(info, func).filter(|_| signature.conv == CallingConv::C) {
-            let align = info[id].variable().map_or(1, |variable| variable.align.max(1));
-            needs = needs.join(match self.node(id).lds_address {
-                Some(address) => Needs { lds_end: size.saturating_add(address.into()), ..needs },
-                None => Needs { inputs: Implicit::LDS_SIZE, dynamic_lds_align: align, ..needs },
-            });
+        if signature.conv == CallingConv::C {
+            needs = needs.join(self.lds_needs(info, func));
         }
         self.may_meet_agprs |= func.inline_asm.iter().any(|asm| asm.constraints.contains('a'));
         let node = self.node_mut(func.symbol);
-        (node.uses_stack, node.needs) = (true, needs);
+        node.uses_stack = true;
+        node.needs = needs;
     }
 
+    fn lds_needs(&self, info: &ModuleInfo, callee: &Function) -> Needs {
+        let mut needs = Needs::default();
+        for (id, variable) in lds_variables(info, callee) {
+            if let Some(address) = self.node(id).lds_address {
+                let end = info.types.size_of(variable.ty).saturating_add(address.into());
+                needs.lds_end = needs.lds_end.max(end);
+            } else {
+                needs.inputs |= Implicit::LDS_SIZE;
+                needs.dynamic_lds_align = needs.dynamic_lds_align.max(variable.align).max(1);
+            }
+        }
+        needs
+    }
+
+    /// An unknown callee may lead to any function, so its callers need the LDS of all. They have its inputs already.
+    fn provide_for_unknown_callees(&mut self, callees: &[&Function]) {
+        let all = callees.iter().map(|func| self.node(func.symbol).needs).fold(Needs::default(), Needs::join);
+        let lds = Needs { inputs: all.inputs & Implicit::LDS_SIZE, ..all };
+        for node in self.nodes.iter_mut().filter(|node| node.calls_unknown) {
+            node.needs = node.needs.join(lds);
+        }
+    }
+
+    /// Adds the needs of these functions to those of their callers, until nothing changes.
     fn propagate(&mut self, mut work: Vec<GlobalId>) {
         while let Some(callee) = work.pop() {
             for index in 0..self.node(callee).callers.len() {
-                let (caller, needs) = (self.node(callee).callers[index], self.node(callee).needs);
-                let joined = self.node(caller).needs.join(needs);
-                if std::mem::replace(&mut self.node_mut(caller).needs, joined) != joined {
+                let caller = self.node(callee).callers[index];
+                let joined = self.node(caller).needs.join(self.node(callee).needs);
+                if joined != self.node(caller).needs {
+                    self.node_mut(caller).needs = joined;
                     work.push(caller);
                 }
             }
@@ -211,11 +251,8 @@ impl CallGraph {
     }
 }
 
-/// Each mention of an LDS variable, with its size.
-fn lds_variables<'f>(info: &'f ModuleInfo, func: &'f Function) -> impl Iterator<Item = (GlobalId, u64)> + 'f {
-    func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| {
-        let id = func.global_of(reg)?;
-        let variable = info[id].variable().filter(|variable| variable.space == space::LOCAL)?;
-        Some((id, info.types.size_of(variable.ty)))
-    })
+/// Each mention of an LDS variable.
+fn lds_variables<'f>(info: &'f ModuleInfo, func: &'f Function) -> impl Iterator<Item = (GlobalId, &'f Variable)> + 'f {
+    let globals = func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| func.global_of(reg));
+    globals.filter_map(|id| Some((id, in_lds(info, id)?)))
 }

@@ -7,9 +7,9 @@ use comber_mir::analysis::users;
 use comber_mir::{Function, G, InstData, VReg};
 use rustc_hash::FxHashSet;
 
-use crate::intrinsics::{Builtin, Callee};
+use crate::intrinsics::Builtin;
 
-/// Their size in code objects of versions 5 and 6.
+/// The size of the hidden arguments in code objects of versions 5 and 6.
 pub(crate) const BYTES: u32 = 256;
 
 pub(crate) struct HiddenArgument {
@@ -57,7 +57,7 @@ const MAX_POINTERS: usize = 4096;
 /// The hidden arguments that a function's own code can read: all, if their address goes where it cannot be followed.
 /// Needs generic SSA form.
 pub(crate) fn read_by(func: &Function) -> u32 {
-    let is_start = |data: &&InstData| Callee::of(data) == Some(Callee::Builtin(Builtin::ImplicitargPtr));
+    let is_start = |data: &&InstData| Builtin::of(data) == Some(Builtin::ImplicitargPtr);
     let mut work: Vec<(VReg, i64)> = func.unordered_insts().filter(is_start).map(|data| (data.result(), 0)).collect();
     if work.is_empty() {
         return 0;
@@ -87,6 +87,7 @@ pub(crate) fn read_by(func: &Function) -> u32 {
     read
 }
 
+/// The set of hidden arguments that an access touches.
 fn overlapping(offset: i64, size: u32) -> u32 {
     let end = offset.saturating_add(size.into());
     let mut set = 0;

@@ -1,11 +1,11 @@
-//! Inline assembly: its constraints, and its expansion once its operands have registers.
+//! The constraints of inline assembly: where its operands must be, and what it overwrites.
 
 use comber_amdgpu_mc::{Reg, RegFile};
 use comber_codegen::regalloc::Constraints;
-use comber_mir::{Error, Function, InlineAsm, InstData, Loc, Result};
+use comber_mir::{Error, Function, InlineAsm, InstData, Loc, Result, Type};
 
 use crate::info::occupancy::{ADDRESSABLE_VGPRS, MOST_SGPRS};
-use crate::info::registers::{Bank, bank_of_phys, is_special, phys};
+use crate::info::registers::{Bank, WIDEST_TUPLE, bank_of_phys, is_special, phys};
 
 /// Where an operand must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,7 @@ pub(crate) enum Home {
     Register(Reg),
 }
 
+/// What is asked of one output or input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Constraint {
     Output {
@@ -50,10 +51,40 @@ impl Home {
 
     /// The registers that it names, if the allocator hands those out.
     fn allocatable(self) -> Option<Reg> {
-        if let Home::Register(reg) = self { Some(reg).filter(|&reg| !is_special(phys(reg))) } else { None }
+        match self {
+            Home::Register(reg) if !is_special(phys(reg)) => Some(reg),
+            _ => None,
+        }
+    }
+
+    /// The special register that it names. That is an operand itself, and no concern of the allocator.
+    pub fn special(self) -> Option<Reg> {
+        match self {
+            Home::Register(reg) if is_special(phys(reg)) => Some(reg),
+            _ => None,
+        }
     }
 }
 
+impl Constraint {
+    fn parse(code: &str) -> Option<Constraint> {
+        if let Some(home) = code.strip_prefix("=&") {
+            return Some(Constraint::Output { home: Home::parse(home)?, early_clobber: true });
+        }
+        if let Some(home) = code.strip_prefix('=') {
+            return Some(Constraint::Output { home: Home::parse(home)?, early_clobber: false });
+        }
+        if matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C") {
+            return Some(Constraint::Immediate);
+        }
+        match Home::parse(code) {
+            Some(home) => Some(Constraint::Input(home)),
+            None => code.parse().ok().map(Constraint::Tied),
+        }
+    }
+}
+
+/// Reads a name such as `{v3}`, `{s[4:7]}` or `{vcc}`.
 fn parse_register(code: &str) -> Option<Reg> {
     let name = code.strip_prefix('{')?.strip_suffix('}')?;
     if let "vcc" | "vcc_lo" | "vcc_hi" | "m0" = name {
@@ -65,10 +96,22 @@ fn parse_register(code: &str) -> Option<Reg> {
         "a" => (RegFile::Agpr, ADDRESSABLE_VGPRS),
         _ => return None,
     };
-    let range = name[1..].strip_prefix('[').map_or(Some(&name[1..]), |range| range.strip_suffix(']'))?;
+    let mut range = &name[1..];
+    if let Some(opened) = range.strip_prefix('[') {
+        range = opened.strip_suffix(']')?;
+    }
     let (first, last) = range.split_once(':').unwrap_or((range, range));
-    let (first, last): (u32, u32) = (first.parse().ok()?, last.parse().ok()?);
-    (first <= last && last < size && last - first < 32).then(|| Reg::new(file, first, last - first + 1))
+    let first: u32 = first.parse().ok()?;
+    let last: u32 = last.parse().ok()?;
+    if last < first || last >= size || last - first >= WIDEST_TUPLE {
+        return None;
+    }
+    Some(Reg::new(file, first, last - first + 1))
+}
+
+fn is_known_clobber(code: &str) -> bool {
+    let Some(name) = code.strip_prefix('~') else { return false };
+    parse_register(name).is_some() || ASSUMED_CLOBBERS.contains(&name.trim_matches(['{', '}']))
 }
 
 fn codes(asm: &InlineAsm) -> impl Iterator<Item = &str> {
@@ -85,29 +128,26 @@ pub(crate) fn operand_registers(asm: &InlineAsm) -> impl Iterator<Item = Reg> {
     codes(asm).filter_map(|code| Home::parse(code.trim_start_matches(['=', '&']))?.allocatable())
 }
 
+/// The allocatable registers that any inline assembly of a function names.
 pub(crate) fn named_registers(func: &Function) -> Vec<Reg> {
     func.inline_asm.iter().flat_map(|asm| clobbers(asm).chain(operand_registers(asm))).collect()
 }
 
 /// The constraint of each output and input.
 pub(crate) fn constraints(asm: &InlineAsm, loc: Loc) -> Result<Vec<Constraint>> {
-    let parse = |code: &str| match (code.strip_prefix("=&"), code.strip_prefix('=')) {
-        (Some(code), _) => Home::parse(code).map(|home| Constraint::Output { home, early_clobber: true }),
-        (_, Some(code)) => Home::parse(code).map(|home| Constraint::Output { home, early_clobber: false }),
-        _ if matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C") => Some(Constraint::Immediate),
-        _ => Home::parse(code).map(Constraint::Input).or_else(|| code.parse().ok().map(Constraint::Tied)),
-    };
-    let is_clobber = |code: &&str| {
-        let Some(code) = code.strip_prefix('~') else { return false };
-        parse_register(code).is_some() || ASSUMED_CLOBBERS.contains(&code.trim_matches(['{', '}']))
-    };
-    let unknown = |code: &str| Error::unsupported(loc, format_args!("the constraint `{code}` of inline assembly"));
-    let listed = codes(asm).filter(|code| !is_clobber(code)).map(|code| parse(code).ok_or_else(|| unknown(code)));
-    let listed = listed.collect::<Result<Vec<_>>>()?;
+    let mut listed = Vec::new();
+    for code in codes(asm).filter(|code| !is_known_clobber(code)) {
+        let Some(constraint) = Constraint::parse(code) else {
+            return Err(Error::unsupported(loc, format_args!("the constraint `{code}` of inline assembly")));
+        };
+        listed.push(constraint);
+    }
     let is_output = |index: usize| matches!(listed[index], Constraint::Output { .. });
     let named: Vec<(usize, Reg)> = dictated(&listed).collect();
     for (at, &(index, reg)) in named.iter().enumerate() {
-        if named[..at].iter().any(|&(other, its)| its.overlaps(reg) && is_output(other) == is_output(index)) {
+        let clashes =
+            |&(other, other_reg): &(usize, Reg)| other_reg.overlaps(reg) && is_output(other) == is_output(index);
+        if named[..at].iter().any(clashes) {
             return Err(Error::new(loc, format!("this inline assembly has two operands in `{reg}`")));
         }
     }
@@ -129,17 +169,27 @@ fn dictated(listed: &[Constraint]) -> impl Iterator<Item = (usize, Reg)> {
 
 /// What a selected `INLINEASM` asks of the allocator, if it names any register.
 pub(crate) fn demands(func: &Function, data: &InstData) -> Option<Constraints> {
-    let asm = func.inline_asm.get(data.args().first()?.imm()? as usize).filter(|asm| asm.constraints.contains('{'))?;
+    let asm = func.inline_asm.get(data.args().first()?.imm()? as usize)?;
+    if !asm.constraints.contains('{') {
+        return None;
+    }
     let listed = constraints(asm, data.loc).ok()?;
-    // The index of the assembly stands between the outputs and the inputs.
-    let fixed = dictated(&listed).map(|(index, reg)| (index + usize::from(index >= data.defs().len()), phys(reg)));
-    let is_virtual = |&(index, _): &(usize, _)| data.operands().get(index).is_some_and(|it| it.vreg().is_some());
-    Some(Constraints { fixed: fixed.filter(is_virtual).collect(), clobbers: clobbers(asm).map(phys).collect() })
+    let mut fixed = Vec::new();
+    for (position, reg) in dictated(&listed) {
+        // The index of the assembly stands between the outputs and the inputs.
+        let index = if position < data.defs().len() { position } else { position + 1 };
+        if data.operands().get(index).is_some_and(|operand| operand.vreg().is_some()) {
+            fixed.push((index, phys(reg)));
+        }
+    }
+    Some(Constraints { fixed, clobbers: clobbers(asm).map(phys).collect() })
 }
 
+/// Whether all the outputs of a generic `INLINEASM` are in SGPRs, and none is a lane mask.
 pub(crate) fn has_only_scalar_outputs(func: &Function, data: &InstData) -> bool {
-    let is_vector = |it: &Constraint| matches!(it, Constraint::Output { home, .. } if home.bank() != Bank::Sgpr);
-    let is_mask = |result| func.ty(result) == comber_mir::Type::I1;
-    let listed = constraints(&func.inline_asm[data.imm_arg(0) as usize], data.loc);
-    listed.is_ok_and(|listed| !listed.iter().any(is_vector)) && !data.results().any(is_mask)
+    let Ok(listed) = constraints(&func.inline_asm[data.imm_arg(0) as usize], data.loc) else { return false };
+    let is_vector_output =
+        |constraint: &Constraint| matches!(constraint, Constraint::Output { home, .. } if home.bank() != Bank::Sgpr);
+    let is_mask = |result| func.ty(result) == Type::I1;
+    !listed.iter().any(is_vector_output) && !data.results().any(is_mask)
 }

@@ -1,4 +1,4 @@
-//! The conventions between functions, and between a kernel and its runtime. `docs/calls.md` describes the first.
+//! The conventions between functions, which `docs/calls.md` describes, and those between a kernel and its runtime.
 //!
 //! [`graph`] looks at the whole module once, before its functions are compiled each on its own.
 

@@ -115,7 +115,8 @@ impl Backend for Job<'_> {
         }
         let bodies: Vec<&Function> = functions.iter().map(|(func, _)| func).collect();
         let symbols: Vec<GlobalId> = bodies.iter().map(|func| func.symbol).collect();
-        let graph = CallGraph::new(&info, &bodies);
+        let own = functions.iter().filter(|(_, origin)| !matches!(origin, Origin::Llvm(_)));
+        let graph = CallGraph::new(&info, &own.map(|(func, _)| func).collect::<Vec<_>>());
         let is_parallel = self.options.parallel && is_worth_threads(&bodies);
         let plan = self.plan()?;
         let gpu = self.target.gpu(&info, symbols.first().copied(), self.options)?;

@@ -23,6 +23,14 @@ impl Convention {
     }
 
     pub fn of(conv: CallingConv) -> Option<Convention> {
-        if let CallingConv::Target(number) = conv { Some(Convention::ALL[usize::from(number)]) } else { None }
+        match conv {
+            CallingConv::Target(number) => Some(Convention::ALL[usize::from(number)]),
+            _ => None,
+        }
+    }
+
+    /// The inverse of [`Self::of`].
+    pub fn calling_conv(self) -> CallingConv {
+        CallingConv::Target(self as u8)
     }
 }

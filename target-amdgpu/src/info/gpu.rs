@@ -7,7 +7,8 @@ use comber_amdgpu_mc::{Erratum, Flags, Opcode, RelocationKind, Schedule, Subtarg
 use comber_mir::target::{BankInfo, ClassInfo, Machine};
 use comber_mir::{Effects, Function, Inst, Operand, PhysReg, RegClass, RegFlags, SubReg};
 
-use crate::info::operands::Problem;
+use crate::info::operands;
+use crate::info::register_names;
 use crate::info::registers::{self, BANKS, Bank, CLASSES, phys};
 
 /// The address spaces.
@@ -34,10 +35,12 @@ pub(crate) const RELOCATIONS: [(Option<&str>, RelocationKind); 7] = [
     (Some("amdgpu-abs32-hi"), RelocationKind::Abs32Hi),
 ];
 
+/// The index in [`RELOCATIONS`] of a kind.
 pub(crate) fn relocation(kind: RelocationKind) -> u8 {
     RELOCATIONS.iter().position(|&(_, listed)| listed == kind).expect("an operand can ask for it") as u8
 }
 
+/// A processor with its modes, and what the passes derive from those.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gpu(pub Subtarget);
 
@@ -86,6 +89,7 @@ impl Gpu {
         range.clone()
     }
 
+    /// The narrowest class of a bank that holds `words` registers.
     #[inline]
     pub fn class(&self, bank: Bank, words: u32) -> RegClass {
         registers::tuple_class(bank, words, self.features().aligned_vgpr_tuples)
@@ -105,12 +109,11 @@ impl Gpu {
 
     /// The opcode that multiplies two words and adds 64 bits.
     pub fn long_multiply_add(&self, signed: bool) -> Opcode {
-        let (with_early_result, plain) = if signed {
-            (op::V_MAD_I64_I32_gfx11_e64, op::V_MAD_I64_I32_e64)
-        } else {
-            (op::V_MAD_U64_U32_gfx11_e64, op::V_MAD_U64_U32_e64)
-        };
-        if self.has_erratum(Erratum::MadForwarding) { with_early_result } else { plain }
+        // These forms keep their result apart from their sources.
+        if self.has_erratum(Erratum::MadForwarding) {
+            return if signed { op::V_MAD_I64_I32_gfx11_e64 } else { op::V_MAD_U64_U32_gfx11_e64 };
+        }
+        if signed { op::V_MAD_I64_I32_e64 } else { op::V_MAD_U64_U32_e64 }
     }
 
     /// Whether the waves of a work-group may run on compute units with different first-level caches.
@@ -132,7 +135,8 @@ impl Gpu {
     pub fn tuple_align(&self, bank: Bank, words: u32) -> u32 {
         match bank {
             Bank::Sgpr => words.next_power_of_two().min(4),
-            Bank::Vgpr | Bank::Agpr => 1 + u32::from(words > 1 && self.features().aligned_vgpr_tuples),
+            Bank::Vgpr | Bank::Agpr if words > 1 && self.features().aligned_vgpr_tuples => 2,
+            Bank::Vgpr | Bank::Agpr => 1,
         }
     }
 }
@@ -168,11 +172,11 @@ impl Machine for Gpu {
     }
 
     fn write_reg(&self, reg: PhysReg, out: &mut dyn fmt::Write) -> fmt::Result {
-        registers::write_reg(reg, out)
+        register_names::write_reg(reg, out)
     }
 
     fn write_subreg(&self, sub: SubReg, out: &mut dyn fmt::Write) -> fmt::Result {
-        registers::write_subreg(sub, out)
+        register_names::write_subreg(sub, out)
     }
 
     fn relocation_name(&self, relocation: u8) -> Option<&'static str> {
@@ -184,11 +188,11 @@ impl Machine for Gpu {
     }
 
     fn reg_named(&self, name: &str) -> Option<PhysReg> {
-        registers::reg_named(name)
+        register_names::reg_named(name)
     }
 
     fn subreg_named(&self, name: &str) -> Option<SubReg> {
-        registers::subreg_named(name)
+        register_names::subreg_named(name)
     }
 
     fn is_register_mask(&self, word: &str) -> bool {
@@ -197,18 +201,23 @@ impl Machine for Gpu {
 
     fn constrain_operands(&self, opcode: u16, operands: &mut [Operand]) {
         for (info, operand) in opcode_at(opcode).desc().operands().iter().zip(operands) {
-            if let Operand::Reg(reg) = operand {
-                *reg = info.tied_to.map_or(*reg, |def| reg.tie(def.into()));
-                reg.flags |= if info.is_early_clobber() { RegFlags::EARLY_CLOBBER } else { RegFlags::empty() };
+            let Operand::Reg(reg) = operand else { continue };
+            if let Some(def) = info.tied_to {
+                *reg = reg.tie(def.into());
+            }
+            if info.is_early_clobber() {
+                reg.flags |= RegFlags::EARLY_CLOBBER;
             }
         }
     }
 
     fn verify_inst(&self, func: &Function, inst: Inst) -> Result<(), String> {
-        crate::info::operands::check(self, func, &func[inst]).map_err(|problem| match problem {
-            Problem::Unavailable => format!("{} has no such instruction", self.processor()),
-            _ => problem.to_string(),
-        })
+        let data = &func[inst];
+        // LLVM checks that only when it encodes, and its MIR may be on its way to another processor.
+        if !operands::is_available(self, data) && !func.is_foreign() {
+            return Err(format!("{} has no such instruction", self.processor()));
+        }
+        operands::check(self, func, data).map_err(|problem| problem.to_string())
     }
 }
 

@@ -7,13 +7,14 @@ use smallvec::SmallVec;
 use crate::info::gpu::{Gpu, opcode_at};
 use crate::info::registers::{Bank, bank_of_class, bank_of_phys, phys};
 
+/// Reads and writes the operands of a selected instruction by name.
 pub(crate) trait TargetInst {
     /// `None` for a generic instruction.
     fn mc(&self) -> Option<Opcode>;
 
     fn get(&self, name: OperandName) -> Option<Operand>;
 
-    /// Replaces an operand that the opcode has, flags and all.
+    /// Replaces an operand, flags and all. Panics if the opcode has none of this name.
     fn set(&mut self, name: OperandName, operand: impl Into<Operand>);
 
     /// Whether it has any of these flags.
@@ -44,10 +45,15 @@ impl TargetInst for InstData<'_> {
     }
 
     fn set(&mut self, name: OperandName, operand: impl Into<Operand>) {
-        if let Some(index) = self.mc().and_then(|opcode| opcode.desc().index_of(name)) {
-            self.operands_mut()[index] = operand.into();
-        }
+        let opcode = self.mc().expect("only a target instruction has named operands");
+        self.operands_mut()[operand_index(opcode, name)] = operand.into();
     }
+}
+
+/// The place of an operand that the opcode must have.
+#[inline]
+pub(crate) fn operand_index(opcode: Opcode, name: OperandName) -> usize {
+    opcode.desc().index_of(name).unwrap_or_else(|| panic!("`{opcode}` has no operand {name:?}"))
 }
 
 /// Whether it moves one lane of a VGPR to an SGPR.
@@ -78,7 +84,7 @@ pub(crate) struct NewInst {
 }
 
 impl NewInst {
-    /// It is large, so what makes one is inlined, to build it where it is used.
+    // A `NewInst` is large, so its constructors are inlined to build it where it is used.
     #[inline(always)]
     pub fn new(opcode: Opcode) -> Self {
         let mut new = NewInst { opcode, operands: SmallVec::new() };
@@ -94,7 +100,9 @@ impl NewInst {
     #[inline(always)]
     pub fn of(opcode: Opcode, operands: &[Operand]) -> Self {
         let mut new = NewInst::new(opcode);
-        operands.iter().enumerate().for_each(|(index, &operand)| new.set_at(index, operand));
+        for (index, &operand) in operands.iter().enumerate() {
+            new.set_at(index, operand);
+        }
         new
     }
 
@@ -109,10 +117,11 @@ impl NewInst {
     fn copy_operands(&mut self, model: &InstData) {
         let Some(theirs) = model.mc().map(Opcode::desc) else { return };
         for (index, info) in self.desc().operands().iter().enumerate() {
-            theirs
-                .index_of(info.name)
-                .and_then(|at| model.operands().get(at))
-                .inspect(|&&operand| self.set_at(index, operand));
+            if let Some(at) = theirs.index_of(info.name)
+                && let Some(&operand) = model.operands().get(at)
+            {
+                self.set_at(index, operand);
+            }
         }
     }
 
@@ -130,7 +139,10 @@ impl NewInst {
     pub fn set_at(&mut self, index: usize, mut operand: Operand) {
         if let Operand::Reg(reg) = &mut operand {
             let info = &self.desc().operands()[index];
-            *reg = info.tied_to.map_or(reg.untied(), |def| reg.tie(def.into()));
+            *reg = match info.tied_to {
+                Some(def) => reg.tie(def.into()),
+                None => reg.untied(),
+            };
             reg.flags.remove(RegFlags::IMPLICIT);
             reg.flags.set(RegFlags::DEF, info.is_def());
             reg.flags.set(RegFlags::EARLY_CLOBBER, info.is_early_clobber());
@@ -138,11 +150,25 @@ impl NewInst {
         self.operands[index] = operand;
     }
 
-    /// Sets the operand of this name, if the opcode has one.
+    /// Sets an operand. Panics if the opcode has none of this name.
     #[inline]
     pub fn set(&mut self, name: OperandName, operand: impl Into<Operand>) -> &mut Self {
-        self.desc().index_of(name).inspect(|&index| self.set_at(index, operand.into()));
+        self.set_at(operand_index(self.opcode, name), operand.into());
         self
+    }
+
+    /// Like [`Self::set`], but does nothing if the opcode has no such operand.
+    #[inline]
+    pub fn set_if_present(&mut self, name: OperandName, operand: impl Into<Operand>) -> &mut Self {
+        if let Some(index) = self.desc().index_of(name) {
+            self.set_at(index, operand.into());
+        }
+        self
+    }
+
+    #[inline]
+    pub fn has(&self, name: OperandName) -> bool {
+        self.desc().index_of(name).is_some()
     }
 
     #[inline]
@@ -150,19 +176,21 @@ impl NewInst {
         self.desc().index_of(name).map(|index| self.operands[index])
     }
 
-    /// Sets bits of an immediate operand.
+    /// Sets bits of an immediate operand that the opcode has.
     pub fn add_bits(&mut self, name: OperandName, bits: i64) -> &mut Self {
         let old = self.get(name).and_then(Operand::imm).unwrap_or(0);
         self.set(name, old | bits)
     }
 
+    /// Calls `finish` with the explicit operands followed by the implicit ones.
     #[inline]
     fn with_implicit<T>(&mut self, gpu: &Gpu, finish: impl FnOnce(&[Operand]) -> T) -> T {
-        let (desc, explicit) = (self.desc(), self.operands.len());
+        let desc = self.desc();
+        let explicit = self.operands.len();
         for (regs, flags) in [(desc.implicit_defs(), RegFlags::DEF), (desc.implicit_uses(), RegFlags::empty())] {
             for &reg in regs {
-                let reg = phys(if reg == Reg::VCC { gpu.vcc() } else { reg });
-                self.operands.push(RegOperand::new(reg).with(RegFlags::IMPLICIT | flags).into());
+                let reg = if reg == Reg::VCC { gpu.vcc() } else { reg };
+                self.operands.push(RegOperand::new(phys(reg)).with(RegFlags::IMPLICIT | flags).into());
             }
         }
         let result = finish(&self.operands);

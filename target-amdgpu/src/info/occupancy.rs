@@ -7,7 +7,7 @@ use crate::info::kernel::{Kernel, MAX_WORKGROUP_SIZE};
 pub(crate) const ADDRESSABLE_VGPRS: u32 = 256;
 /// The most SGPRs that any processor lets an instruction name.
 pub(crate) const MOST_SGPRS: u32 = 106;
-/// On gfx942, AGPRs follow the VGPRs in one file, at a multiple of this.
+/// AGPRs follow the VGPRs in one file, at a multiple of this.
 pub(crate) const ACCUM_OFFSET_GRANULE: u32 = 4;
 
 impl Gpu {
@@ -26,16 +26,23 @@ impl Gpu {
         if agprs == 0 { vgprs } else { vgprs.next_multiple_of(ACCUM_OFFSET_GRANULE) + agprs }
     }
 
-    /// Zero if they do not fit at all.
+    /// How many banks of [`ADDRESSABLE_VGPRS`] share the vector file.
+    fn vector_banks(&self) -> u32 {
+        if self.features().agprs { 2 } else { 1 }
+    }
+
+    /// The waves that a SIMD holds if each has this many VGPRs and AGPRs together. Zero if they do not fit at all.
     pub fn waves_with_vgprs(&self, combined: u32) -> u32 {
         let (total, granule) = self.vgpr_file();
-        (total / combined.max(1).next_multiple_of(granule)).min(self.max_waves())
+        let allocated = combined.max(1).next_multiple_of(granule);
+        (total / allocated).min(self.max_waves())
     }
 
     /// The most VGPRs and AGPRs together that allow this many waves.
     pub fn vgprs_for_waves(&self, waves: u32) -> u32 {
         let (total, granule) = self.vgpr_file();
-        (total / waves.max(1) / granule * granule).min(ADDRESSABLE_VGPRS * (1 + u32::from(self.features().agprs)))
+        let granules = total / waves.max(1) / granule;
+        (granules * granule).min(ADDRESSABLE_VGPRS * self.vector_banks())
     }
 
     /// The fewest VGPRs and AGPRs together that keep a SIMD as near to this many waves as the granule allows.
@@ -50,11 +57,13 @@ impl Gpu {
         self.vgprs_for_waves(waves + 1).min(most - granule) + 1
     }
 
+    /// The waves that a SIMD holds if each has this many SGPRs.
     pub fn waves_with_sgprs(&self, sgprs: u32) -> u32 {
         let Some(file) = self.limits().sgpr_file else { return self.max_waves() };
         (file.size / (sgprs + file.extra_per_wave)).min(self.max_waves())
     }
 
+    /// The most SGPRs that allow this many waves.
     pub fn sgprs_for_waves(&self, waves: u32) -> u32 {
         let limits = self.limits();
         let Some(file) = limits.sgpr_file else { return limits.addressable_sgprs };
@@ -64,18 +73,22 @@ impl Gpu {
     /// The most bytes of scratch for each lane: what the size field of a wave's scratch can say.
     pub fn max_scratch(&self) -> u32 {
         let limits = self.limits();
-        ((1 << limits.scratch_size_bits) - 1) * limits.scratch_granule / self.wave_size()
+        let most_granules = (1 << limits.scratch_size_bits) - 1;
+        most_granules * limits.scratch_granule / self.wave_size()
     }
 
-    /// The SIMDs that share a work-group's waves, and their LDS in bytes.
-    fn workgroup_home(&self) -> (u32, u32) {
-        let compute_units = if self.cumode() { 1 } else { 2 };
-        (compute_units * self.limits().simds_per_unit, compute_units * self.limits().lds_bytes)
+    /// How many compute units a work-group may spread over.
+    fn units_per_workgroup(&self) -> u32 {
+        if self.cumode() { 1 } else { 2 }
+    }
+
+    fn simds_per_workgroup(&self) -> u32 {
+        self.units_per_workgroup() * self.limits().simds_per_unit
     }
 
     /// The waves that each SIMD holds of one work-group.
     pub fn waves_per_workgroup(&self, workitems: u32) -> u32 {
-        workitems.div_ceil(self.wave_size()).div_ceil(self.workgroup_home().0)
+        workitems.div_ceil(self.wave_size()).div_ceil(self.simds_per_workgroup())
     }
 
     /// The most VGPRs and AGPRs together with which a work-group of this size can be launched.
@@ -87,9 +100,11 @@ impl Gpu {
         self.vgprs_for_workgroup(MAX_WORKGROUP_SIZE)
     }
 
+    /// The waves that a SIMD holds if each work-group of this size takes this much LDS.
     pub fn waves_with_lds(&self, bytes: u32, workitems: u32) -> u32 {
-        let (simds, lds) = self.workgroup_home();
-        (lds / bytes.max(1) * workitems.div_ceil(self.wave_size())).div_ceil(simds).min(self.max_waves())
+        let workgroups = self.units_per_workgroup() * self.limits().lds_bytes / bytes.max(1);
+        let waves = workgroups * workitems.div_ceil(self.wave_size());
+        waves.div_ceil(self.simds_per_workgroup()).min(self.max_waves())
     }
 }
 
@@ -107,7 +122,7 @@ impl Kernel {
 
     /// The most VGPRs and AGPRs that it may use together.
     pub fn vgpr_limit(&self, gpu: &Gpu) -> u32 {
-        let asked = self.max_vgprs.map_or(u32::MAX, |vgprs| vgprs.saturating_mul(1 + u32::from(gpu.features().agprs)));
+        let asked = self.max_vgprs.map_or(u32::MAX, |vgprs| vgprs.saturating_mul(gpu.vector_banks()));
         gpu.vgprs_for_waves(self.min_waves(gpu)).min(asked)
     }
 

@@ -6,20 +6,22 @@ use comber_amdgpu_mc::{
     Desc, Flags, Format, Opcode, OperandFlags, OperandInfo, OperandKind, OperandName, Operation, Reg, RegFile,
     ValueType, is_inline_constant, literal_bits,
 };
-use comber_mir::{Function, G, InstData, Operand, RegFlags, RegOperand};
+use comber_mir::{Function, G, InstData, Operand, PhysReg, RegFlags, RegOperand};
 use smallvec::SmallVec;
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::{TargetInst, bank_of};
-use crate::info::registers::{Bank, M0, VCC, is_either_vector, is_special, mc_reg};
+use crate::info::registers::{Bank, M0, VCC, bank_of_phys, is_either_vector, is_special, mc_reg};
 
 /// A rule that an instruction breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Problem {
-    Unavailable,
     Count,
+    /// The operand at this index breaks this rule.
     Operand(usize, &'static str),
+    /// The operand at this index is one scalar too many.
     ConstantBus(usize),
+    /// The operand at this index is a second literal.
     Literals(usize),
 }
 
@@ -28,7 +30,7 @@ impl Problem {
     pub fn operand(self) -> Option<usize> {
         match self {
             Problem::Operand(index, _) | Problem::ConstantBus(index) | Problem::Literals(index) => Some(index),
-            Problem::Unavailable | Problem::Count => None,
+            Problem::Count => None,
         }
     }
 }
@@ -36,7 +38,6 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Problem::Unavailable => write!(out, "the processor has no such instruction"),
             Problem::Count => write!(out, "the number of explicit operands is wrong"),
             Problem::Operand(index, rule) => write!(out, "operand {index} {rule}"),
             Problem::ConstantBus(index) => write!(out, "operand {index} exceeds the constant bus limit"),
@@ -45,104 +46,118 @@ impl fmt::Display for Problem {
     }
 }
 
+/// Whether the processor has an instruction, or it is one of the few generic ones that outlast selection.
+pub(crate) fn is_available(gpu: &Gpu, data: &InstData) -> bool {
+    use G::*;
+    match data.mc() {
+        Some(opcode) => opcode.is_available(gpu),
+        None => {
+            matches!(data.generic(), Some(RegSequence | Phi | Copy | ImplicitDef | Bundle | InlineAsm | Call | Return))
+        }
+    }
+}
+
+/// Checks all the explicit operands of a selected instruction.
 pub(crate) fn check(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), Problem> {
-    let Some(opcode) = data.mc() else { return check_generic(gpu, func, data) };
+    if data.opcode == G::RegSequence {
+        return check_reg_sequence(gpu, func, data);
+    }
+    let Some(opcode) = data.mc() else { return Ok(()) };
+    let listed = opcode.desc().operands();
     let is_explicit = |operand: &&Operand| operand.reg().is_none_or(|reg| !reg.flags.contains(RegFlags::IMPLICIT));
-    let (explicit, listed) = (data.operands().iter().take_while(is_explicit).count(), opcode.desc().operands());
-    if explicit < listed.len() || explicit > listed.len() && !opcode.desc().is(Flags::VARIADIC | Flags::CALL) {
+    let explicit = data.operands().iter().take_while(is_explicit).count();
+    let takes_more = opcode.desc().is(Flags::VARIADIC | Flags::CALL);
+    if explicit < listed.len() || (explicit > listed.len() && !takes_more) {
         return Err(Problem::Count);
     }
-    // LLVM checks that only when it encodes, and its MIR may be on its way to another processor.
-    if !opcode.is_available(gpu) && !func.is_foreign() {
-        return Err(Problem::Unavailable);
-    }
     let operands = &data.operands()[..listed.len()];
-    for (index, (info, operand)) in listed.iter().zip(operands).enumerate() {
-        match (info.kind, operand) {
-            (OperandKind::Value | OperandKind::Literal | OperandKind::Any, _) | (_, Operand::Text(_)) => {}
-            (OperandKind::Label, Operand::Block(_)) => {}
-            (OperandKind::Label, _) => return Err(Problem::Operand(index, "is not a block")),
-            (_, Operand::Imm(_)) => {}
-            (_, _) => return Err(Problem::Operand(index, "is not an immediate")),
+    for (index, (info, &operand)) in listed.iter().zip(operands).enumerate() {
+        let at_index = |rule| Problem::Operand(index, rule);
+        check_kind(info, operand).map_err(at_index)?;
+        if let Some(reg) = operand.reg()
+            && info.is_register()
+        {
+            check_direction(info, reg, operands).map_err(at_index)?;
+            check_width(gpu, func, info, reg).map_err(at_index)?;
         }
-        let (Some(reg), true) = (operand.reg(), info.is_register()) else { continue };
-        let tied = info.tied_to.and_then(|def| operands[usize::from(def)].phys());
-        if reg.is_def() != info.is_def() {
-            return Err(Problem::Operand(index, "confuses a definition and a use"));
-        } else if tied.zip(reg.phys()).is_some_and(|(def, used)| def != used) {
-            return Err(Problem::Operand(index, "is not the register that it is tied to"));
-        }
-        check_width(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule))?;
     }
     check_sources(gpu, func, opcode, operands)
 }
 
-/// The few generic instructions that outlast selection.
-fn check_generic(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), Problem> {
-    use G::*;
-    let units = |index: usize| u32::from(gpu.machine().operand_units(func, data.operands()[index]));
-    match data.generic() {
-        Some(RegSequence) => (2..data.operands().len()).try_for_each(|index| match data.operands()[index] {
-            Operand::SubRegIndex(sub)
-                if u32::from(sub.offset) + u32::from(sub.units) > units(0).next_multiple_of(2) =>
-            {
-                Err(Problem::Operand(index, "is outside the result"))
-            }
-            Operand::SubRegIndex(sub) if u32::from(sub.units) > units(index - 1).next_multiple_of(2) => {
-                Err(Problem::Operand(index - 1, "is narrower than its part"))
-            }
-            _ => Ok(()),
-        }),
-        Some(Phi | Copy | ImplicitDef | Bundle | InlineAsm | Call | Return) => Ok(()),
-        _ if func.is_foreign() => Ok(()),
-        _ => Err(Problem::Unavailable),
+fn check_reg_sequence(gpu: &Gpu, func: &Function, data: &InstData) -> Result<(), Problem> {
+    // A half counts as the whole register that it lies in.
+    let units = |index: usize| u32::from(gpu.machine().operand_units(func, data.operands()[index])).next_multiple_of(2);
+    for (index, &operand) in data.operands().iter().enumerate().skip(2) {
+        let Operand::SubRegIndex(sub) = operand else { continue };
+        if u32::from(sub.offset) + u32::from(sub.units) > units(0) {
+            return Err(Problem::Operand(index, "is outside the result"));
+        }
+        if u32::from(sub.units) > units(index - 1) {
+            return Err(Problem::Operand(index - 1, "is narrower than its part"));
+        }
+    }
+    Ok(())
+}
+
+fn check_kind(info: &OperandInfo, operand: Operand) -> Result<(), &'static str> {
+    match (info.kind, operand) {
+        (OperandKind::Value | OperandKind::Literal | OperandKind::Any, _) | (_, Operand::Text(_)) => Ok(()),
+        (OperandKind::Label, Operand::Block(_)) => Ok(()),
+        (OperandKind::Label, _) => Err("is not a block"),
+        (_, Operand::Imm(_)) => Ok(()),
+        (_, _) => Err("is not an immediate"),
     }
 }
 
+fn check_direction(info: &OperandInfo, reg: RegOperand, operands: &[Operand]) -> Result<(), &'static str> {
+    if reg.is_def() != info.is_def() {
+        return Err("confuses a definition and a use");
+    }
+    if let Some(def) = info.tied_to
+        && let Some(written) = operands[usize::from(def)].phys()
+        && reg.phys().is_some_and(|read| read != written)
+    {
+        return Err("is not the register that it is tied to");
+    }
+    Ok(())
+}
+
 fn check_width(gpu: &Gpu, func: &Function, info: &OperandInfo, reg: RegOperand) -> Result<(), &'static str> {
-    let (bank, bits) = (bank_of(func, reg), 16 * u32::from(gpu.machine().operand_units(func, reg.into())));
-    let fits_any_width =
-        reg.phys().map(mc_reg).is_some_and(|reg| reg == Reg::NULL || reg.index() >= Reg::SRC_SHARED_BASE.index())
-            && reg.phys().is_some_and(is_special);
-    let wanted = info.bits_on(gpu).max(if bank == Some(Bank::Sgpr) { 32 } else { 16 });
-    if bits != wanted && !fits_any_width {
+    let bank = bank_of(func, reg);
+    let bits = 16 * u32::from(gpu.machine().operand_units(func, reg.into()));
+    let narrowest = if bank == Some(Bank::Sgpr) { 32 } else { 16 };
+    if bits != info.bits_on(gpu).max(narrowest) && !reg.phys().is_some_and(fits_any_width) {
         return Err("has the wrong size");
     }
-    match reg.phys().filter(|&reg| !is_special(reg)).map(mc_reg).zip(bank) {
-        Some((reg, bank)) if !reg.index().is_multiple_of(gpu.tuple_align(bank, reg.dwords())) => Err("is misaligned"),
-        _ => Ok(()),
+    if let Some(physical) = reg.phys()
+        && !is_special(physical)
+    {
+        let tuple = mc_reg(physical);
+        if !tuple.index().is_multiple_of(gpu.tuple_align(bank_of_phys(physical), tuple.dwords())) {
+            return Err("is misaligned");
+        }
     }
+    Ok(())
+}
+
+/// Whether a register is `null`, or one of the read-only sources that are numbered from the LDS aperture up.
+fn fits_any_width(reg: PhysReg) -> bool {
+    let named = mc_reg(reg);
+    is_special(reg) && (named == Reg::NULL || named.index() >= Reg::SRC_SHARED_BASE.index())
 }
 
 /// Checks what the explicit `operands` hold: their banks, their constants, and how many are scalar.
 pub(crate) fn check_sources(gpu: &Gpu, func: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Problem> {
     let desc = opcode.desc();
-    // The distinct scalar registers and literals that it reads.
-    let mut scalars = SmallVec::<[Operand; 4]>::new();
+    let mut sources = Sources { gpu, func, opcode, scalars: SmallVec::new() };
     if desc.implicit_uses().contains(&Reg::VCC) {
-        scalars.push(VCC.into());
+        sources.scalars.push(VCC.into());
     }
-    let mut check = |index: usize, info: &OperandInfo| {
-        let scalar = match info.kind {
-            OperandKind::Value => check_value(gpu, func, desc, index, operands[index])?,
-            OperandKind::Literal => Some(operands[index]),
-            _ => None,
-        };
-        let Some(scalar) = scalar.filter(|scalar| !info.is_def() && !scalars.contains(scalar)) else { return Ok(()) };
-        if scalar.reg().is_none() && scalars.iter().any(|other| other.reg().is_none()) {
-            return Err(Problem::Literals(index));
-        }
-        scalars.push(scalar);
-        match desc.is(Flags::VALU) && scalars.len() > constant_bus_limit(gpu, opcode, &scalars) {
-            true => Err(Problem::ConstantBus(index)),
-            false => Ok(()),
-        }
-    };
     // A lane mask must be scalar, so it has the first claim.
     let infos = &desc.operands()[..operands.len()];
     let mask = desc.index_of(OperandName::Src2).filter(|&index| infos[index].flags.contains(OperandFlags::LANE_MASK));
     if let Some(index) = mask {
-        check(index, &infos[index])?;
+        sources.add(index, operands[index])?;
     }
     for (index, info) in infos.iter().enumerate() {
         // Most operands are modifiers, or VGPRs where those are wanted.
@@ -153,10 +168,56 @@ pub(crate) fn check_sources(gpu: &Gpu, func: &Function, opcode: Opcode, operands
             (kind, _) => !matches!(kind, OperandKind::Value | OperandKind::Literal),
         };
         if !is_plain && Some(index) != mask {
-            check(index, info)?;
+            sources.add(index, operands[index])?;
         }
     }
     Ok(())
+}
+
+/// The operands of one instruction that have been checked so far.
+struct Sources<'s, 'a> {
+    gpu: &'s Gpu,
+    func: &'s Function<'a>,
+    opcode: Opcode,
+    /// The distinct scalar registers and literals that it reads.
+    scalars: SmallVec<[Operand; 4]>,
+}
+
+impl Sources<'_, '_> {
+    fn add(&mut self, index: usize, operand: Operand) -> Result<(), Problem> {
+        let desc = self.opcode.desc();
+        let info = &desc.operands()[index];
+        let scalar = match info.kind {
+            OperandKind::Value => check_value(self.gpu, self.func, desc, index, operand)?,
+            OperandKind::Literal => Some(operand),
+            _ => None,
+        };
+        let Some(scalar) = scalar else { return Ok(()) };
+        if info.is_def() || self.scalars.contains(&scalar) {
+            return Ok(());
+        }
+        let is_literal = |operand: &Operand| operand.reg().is_none();
+        if is_literal(&scalar) && self.scalars.iter().any(is_literal) {
+            return Err(Problem::Literals(index));
+        }
+        self.scalars.push(scalar);
+        if desc.is(Flags::VALU) && self.scalars.len() > self.constant_bus_limit() {
+            return Err(Problem::ConstantBus(index));
+        }
+        Ok(())
+    }
+
+    fn constant_bus_limit(&self) -> usize {
+        let desc = self.opcode.desc();
+        let limit = self.gpu.limits().constant_bus as usize;
+        match desc.operation {
+            Operation::V_LSHLREV_B64 | Operation::V_LSHRREV_B64 | Operation::V_ASHRREV_I64 => 1,
+            // Its lane number may come from M0, which does not use the bus.
+            Operation::V_WRITELANE_B32 if self.scalars.contains(&M0.into()) => limit + 1,
+            _ if desc.format == Format::Vopd => 2,
+            _ => limit,
+        }
+    }
 }
 
 /// Checks one register or constant, and returns it if it comes from the scalar side.
@@ -171,43 +232,43 @@ fn check_value(
     let info = &desc.operands()[index];
     let takes_literal = || desc.accepts_literal(index, gpu);
     match operand {
-        Operand::Reg(reg) => match bank_of(func, reg) {
-            _ if info.accepts_file(RegFile::Agpr)
-                && reg.vreg().and_then(|reg| func.class(reg)).is_some_and(is_either_vector) =>
-            {
-                Ok(None)
-            }
-            Some(bank) if !info.accepts_file(bank.file()) || bank == Bank::Agpr && !gpu.features().agprs => {
-                Err(Problem::Operand(index, "is in the wrong register bank"))
-            }
-            Some(Bank::Sgpr) if reg.phys().map(mc_reg) != Some(Reg::NULL) => {
-                Ok(Some(RegOperand { flags: RegFlags::empty(), ..reg }.into()))
-            }
-            _ => Ok(None),
-        },
+        Operand::Reg(reg) => check_bank(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule)),
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
         Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
         Operand::Imm(_) if takes_literal() && desc.format == Format::Pseudo => Ok(None),
+        Operand::Frame(_) | Operand::Text(_) | Operand::Global { .. } | Operand::Block(_) if takes_literal() => {
+            Ok(Some(operand))
+        }
         // What a stack object comes to, and so whether it fits, is settled later.
-        Operand::Frame(_) | Operand::Text(_) => Ok(takes_literal().then_some(operand)),
-        Operand::Global { .. } | Operand::Block(_) if takes_literal() => Ok(Some(operand)),
+        Operand::Frame(_) | Operand::Text(_) => Ok(None),
         _ => Err(Problem::Operand(index, "cannot be this constant")),
     }
+}
+
+/// Returns the register, without its flags, if it takes a place on the constant bus.
+#[inline]
+fn check_bank(
+    gpu: &Gpu,
+    func: &Function,
+    info: &OperandInfo,
+    reg: RegOperand,
+) -> Result<Option<Operand>, &'static str> {
+    let may_be_agpr = || reg.vreg().and_then(|reg| func.class(reg)).is_some_and(is_either_vector);
+    if info.accepts_file(RegFile::Agpr) && may_be_agpr() {
+        return Ok(None);
+    }
+    let Some(bank) = bank_of(func, reg) else { return Ok(None) };
+    if !info.accepts_file(bank.file()) || (bank == Bank::Agpr && !gpu.features().agprs) {
+        return Err("is in the wrong register bank");
+    }
+    if bank == Bank::Sgpr && reg.phys().map(mc_reg) != Some(Reg::NULL) {
+        return Ok(Some(RegOperand { flags: RegFlags::empty(), ..reg }.into()));
+    }
+    Ok(None)
 }
 
 /// Whether a literal gives an operand this value. Some instructions sign-extend the literal of a 64-bit integer and
 /// others do not, so its top bit must be clear.
 pub(crate) fn fits_literal(value: i64, value_type: ValueType) -> bool {
     literal_bits(value, value_type).is_some_and(|bits| value_type != ValueType::I64 || bits as i32 >= 0)
-}
-
-fn constant_bus_limit(gpu: &Gpu, opcode: Opcode, scalars: &[Operand]) -> usize {
-    let limit = gpu.limits().constant_bus as usize;
-    match opcode.desc().operation {
-        Operation::V_LSHLREV_B64 | Operation::V_LSHRREV_B64 | Operation::V_ASHRREV_I64 => 1,
-        // Its lane number may come from M0, which does not use the bus.
-        Operation::V_WRITELANE_B32 => limit + usize::from(scalars.contains(&M0.into())),
-        _ if opcode.desc().format == Format::Vopd => 2,
-        _ => limit,
-    }
 }

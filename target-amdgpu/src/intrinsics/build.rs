@@ -1,22 +1,28 @@
 //! Emits calls of intrinsics in generic MIR.
 
-use comber_amdgpu_mc::Opcode;
-use comber_mir::{Builder, G, Operand, Type, VReg};
+use comber_mir::{Builder, G, Inst, Operand, Type, VReg};
 use smallvec::SmallVec;
 
-use super::{Builtin, Callee};
+use super::Builtin;
 
-/// Emits a call of an intrinsic with one result.
-pub(crate) fn call(b: &mut Builder, callee: Callee, ty: Type, args: &[VReg]) -> VReg {
-    let operands = std::iter::once(callee.intrinsic().into()).chain(args.iter().map(|&arg| arg.into()));
-    b.value(G::Intrinsic, ty, &operands.collect::<SmallVec<[Operand; 8]>>())
+fn operands(callee: Builtin, args: &[VReg]) -> SmallVec<[Operand; 8]> {
+    let mut operands = SmallVec::new();
+    operands.push(callee.intrinsic().into());
+    operands.extend(args.iter().map(|&arg| Operand::from(arg)));
+    operands
 }
 
-pub(crate) fn builtin(b: &mut Builder, builtin: Builtin, ty: Type, args: &[VReg]) -> VReg {
-    call(b, Callee::Builtin(builtin), ty, args)
+/// Emits a call with one result, of type `ty`.
+pub(crate) fn builtin(b: &mut Builder, callee: Builtin, ty: Type, args: &[VReg]) -> VReg {
+    b.value(G::Intrinsic, ty, &operands(callee, args))
 }
 
-/// Emits an instruction whose result has the type of its first argument.
-pub(crate) fn machine(b: &mut Builder, opcode: Opcode, args: &[VReg]) -> VReg {
-    call(b, Callee::Machine(opcode), b.ty(args[0]), args)
+/// Emits a call whose result has the type of its first argument.
+pub(crate) fn same_type(b: &mut Builder, callee: Builtin, args: &[VReg]) -> VReg {
+    builtin(b, callee, b.ty(args[0]), args)
+}
+
+/// Emits a call that has no result.
+pub(crate) fn builtin_statement(b: &mut Builder, callee: Builtin, args: &[VReg]) -> Inst {
+    b.inst(G::Intrinsic, &operands(callee, args))
 }

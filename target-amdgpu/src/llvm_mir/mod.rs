@@ -5,6 +5,7 @@ mod definitions;
 mod document;
 mod kill_flags;
 mod late;
+mod move_to_valu;
 mod schedule;
 mod ssa;
 mod stack_objects;

@@ -7,13 +7,12 @@
 //!
 //! Needs generic SSA form. Two walks over the instructions, and a third if there are atomic updates.
 
-use comber_amdgpu_mc::op;
 use comber_mir::analysis::use_counts;
 use comber_mir::{Block, Effects, Function, G, InstData, MemFlags, MemOperand, Scope, Table};
 
 use super::accesses::{access, may_access};
 use crate::info::gpu::space;
-use crate::intrinsics::{BufferKind, Callee};
+use crate::intrinsics::{BufferAccess, BufferKind, Builtin, Traits};
 
 /// Whether an instruction writes global memory, or acquires what was written outside the work-group.
 pub(super) fn changes_global(data: &InstData) -> bool {
@@ -23,7 +22,7 @@ pub(super) fn changes_global(data: &InstData) -> bool {
     if let Some((_, mem)) = access(data) {
         return mem.flags.contains(MemFlags::STORE) && !matches!(mem.space, space::LOCAL | space::PRIVATE);
     }
-    let is_opaque = Callee::of(data).is_none() && data.opcode != G::Fence;
+    let is_opaque = Builtin::of(data).is_none() && data.opcode != G::Fence;
     is_opaque && data.generic_effects().contains(Effects::STORE)
 }
 
@@ -37,7 +36,7 @@ fn is_rendezvous(data: &InstData) -> bool {
     match data.generic() {
         Some(G::Fence | G::Call) => true,
         Some(G::InlineAsm) => data.generic_effects().contains(Effects::SIDE_EFFECT),
-        _ => matches!(Callee::of(data), Some(Callee::Machine(op::S_BARRIER | op::WAVE_BARRIER))),
+        _ => Builtin::of(data).is_some_and(|builtin| builtin.has(Traits::RENDEZVOUS)),
     }
 }
 
@@ -50,7 +49,7 @@ fn touches_flag(func: &Function, data: &InstData, direction: MemFlags) -> bool {
 
 /// Whether it is a buffer intrinsic that is atomic, or whose cache policy may make it as good as volatile.
 fn is_coherent_buffer_access(func: &Function, data: &InstData) -> bool {
-    let Some(Callee::Buffer(buffer)) = Callee::of(data) else { return false };
+    let Some(buffer) = BufferAccess::of(data) else { return false };
     let policy = data.uses().last().and_then(|policy| func.bits_of(policy));
     matches!(buffer.kind, BufferKind::Atomic(_) | BufferKind::CmpSwap) || policy != Some(0)
 }
@@ -79,10 +78,11 @@ impl Clobbers {
 
     /// Whether a wave may see a change after this instruction that it could not see before.
     pub fn reveals_change(&self, func: &Function, data: &InstData) -> bool {
-        changes_global(data) || self.has_published_store && listens(func, data)
+        changes_global(data) || (self.has_published_store && listens(func, data))
     }
 }
 
+/// Whether a wave may learn of another's store by this instruction.
 fn listens(func: &Function, data: &InstData) -> bool {
     is_rendezvous(data) || touches_flag(func, data, MemFlags::LOAD)
 }

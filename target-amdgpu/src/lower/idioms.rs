@@ -1,7 +1,6 @@
 //! Intrinsics that stand for ordinary code: reductions over a wave, the float environment, and the operations that
 //! hardware or LLVM has since retired.
 
-use comber_amdgpu_mc::op;
 use comber_codegen::legalize::float_constant;
 use comber_mir::IntPredicate::Ne;
 use comber_mir::{
@@ -9,9 +8,9 @@ use comber_mir::{
     Scope, Type, VReg,
 };
 
-use super::{builtin, machine, mode};
+use super::{mode, replace_by_copy};
 use crate::info::gpu::space;
-use crate::intrinsics::Builtin;
+use crate::intrinsics::{Builtin, Lowering, builtin, same_type};
 
 /// Takes the calls that it expands out of `calls`. Needs generic SSA form, and keeps it and the edges up to date.
 pub(super) fn expand(func: &mut Function, calls: &mut Vec<(Inst, Builtin)>) {
@@ -25,35 +24,17 @@ pub(super) fn expand(func: &mut Function, calls: &mut Vec<(Inst, Builtin)>) {
     }
 }
 
+/// Returns whether the intrinsic is an idiom.
 fn expand_call(func: &mut Function, inst: Inst, called: Builtin) -> bool {
-    use Builtin::*;
-    match called {
-        AtomicFAdd => atomic(func, inst, AtomicOp::FAdd),
-        AtomicFMin => atomic(func, inst, AtomicOp::FMin),
-        AtomicFMax => atomic(func, inst, AtomicOp::FMax),
-        ReduceAdd => reduce(func, inst, G::Add),
-        ReduceSub => reduce(func, inst, G::Sub),
-        ReduceMin => reduce(func, inst, G::SMin),
-        ReduceMax => reduce(func, inst, G::SMax),
-        ReduceUMin => reduce(func, inst, G::UMin),
-        ReduceUMax => reduce(func, inst, G::UMax),
-        ReduceAnd => reduce(func, inst, G::And),
-        ReduceOr => reduce(func, inst, G::Or),
-        ReduceXor => reduce(func, inst, G::Xor),
-        ReduceFAdd => reduce(func, inst, G::FAdd),
-        ReduceFSub => reduce(func, inst, G::FSub),
-        ReduceFMin => reduce(func, inst, G::FMinNum),
-        ReduceFMax => reduce(func, inst, G::FMaxNum),
-        ClampedRsq => replace(func, inst, |b| clamped_rsq(b, b[inst].arg(1))),
-        Rounding => replace(func, inst, mode::rounding),
-        Environment => replace(func, inst, mode::environment),
-        SetRounding | SetEnvironment => {
-            let (value, set) =
-                (func[inst].arg(1), if called == SetRounding { mode::set_rounding } else { mode::set_environment });
-            set(&mut Builder::before(func, inst), value);
-            func.erase(inst);
-        }
-        EndProgram => end_program(func, inst),
+    match (called.row().lowering, called) {
+        (Lowering::Atomic(operation), _) => atomic(func, inst, operation),
+        (Lowering::Reduction(opcode), _) => reduce(func, inst, opcode),
+        (_, Builtin::ClampedRsq) => replace_value(func, inst, |b| clamped_rsq(b, b[inst].arg(1))),
+        (_, Builtin::Rounding) => replace_value(func, inst, mode::rounding),
+        (_, Builtin::Environment) => replace_value(func, inst, mode::environment),
+        (_, Builtin::SetRounding) => replace_statement(func, inst, mode::set_rounding),
+        (_, Builtin::SetEnvironment) => replace_statement(func, inst, mode::set_environment),
+        (_, Builtin::EndProgram) => end_program(func, inst),
         _ => return false,
     }
     true
@@ -73,26 +54,37 @@ fn end_program(func: &mut Function, inst: Inst) {
     func.rewrite(inst, G::InlineAsm, &[index]);
 }
 
-fn replace(func: &mut Function, inst: Inst, compute: impl FnOnce(&mut Builder) -> VReg) {
+fn replace_value(func: &mut Function, inst: Inst, compute: impl FnOnce(&mut Builder) -> VReg) {
     let value = compute(&mut Builder::before(func, inst));
-    func.rewrite(inst, G::Copy, &[func[inst].defs()[0], value.into()]);
+    replace_by_copy(func, inst, value);
+}
+
+/// Replaces a call that has one argument and no result.
+fn replace_statement(func: &mut Function, inst: Inst, emit: fn(&mut Builder, VReg)) {
+    let argument = func[inst].arg(1);
+    emit(&mut Builder::before(func, inst), argument);
+    func.erase(inst);
 }
 
 fn clamped_rsq(b: &mut Builder, value: VReg) -> VReg {
     let ty = b.ty(value);
-    let (opcode, largest) =
-        if ty == Type::F32 { (op::V_RSQ_F32_e64, f32::MAX.into()) } else { (op::V_RSQ_F64_e64, f64::MAX) };
-    let (root, [high, low]) =
-        (machine(b, opcode, &[value]), [largest, -largest].map(|bound| float_constant(b, ty, bound)));
+    let rsq = if ty == Type::F32 { Builtin::RsqF32 } else { Builtin::RsqF64 };
+    let largest = if ty == Type::F32 { f32::MAX.into() } else { f64::MAX };
+    let root = same_type(b, rsq, &[value]);
+    let high = float_constant(b, ty, largest);
+    let low = float_constant(b, ty, -largest);
     let capped = b.binary(G::FMinNum, root, high);
     b.binary(G::FMaxNum, capped, low)
 }
 
-/// These always meant the instruction, whatever the memory and the denormal mode. LLVM reads them as the strongest
-/// ordering within the device.
+/// The retired float atomics always meant the instruction, whatever the memory and the denormal mode. LLVM reads them
+/// as the strongest ordering within the device.
 fn atomic(func: &mut Function, inst: Inst, operation: AtomicOp) {
-    let (result, address, value) = (func[inst].result(), func[inst].arg(1), func[inst].arg(2));
-    let (space, size) = (func.ty(address).space(), func.ty(value).bits() / 8);
+    let result = func[inst].result();
+    let address = func[inst].arg(1);
+    let value = func[inst].arg(2);
+    let space = func.ty(address).space();
+    let size = func.ty(value).bits() / u8::BITS;
     let mut flags = MemFlags::LOAD | MemFlags::STORE | MemFlags::NO_FINE_GRAINED | MemFlags::IGNORE_DENORMAL_MODE;
     flags.set(MemFlags::NOT_STACK, space == space::FLAT);
     let mem =
@@ -101,33 +93,48 @@ fn atomic(func: &mut Function, inst: Inst, operation: AtomicOp) {
     func.set_mem(inst, &[mem]);
 }
 
-/// A uniform loop that takes in one active lane at a time.
+/// The bits of the value that a reduction starts from.
+fn neutral_element(opcode: G, ty: Type) -> u128 {
+    let all_ones = ty.element_mask();
+    let sign_bit = 1 << (ty.bits() - 1);
+    match opcode {
+        // As a float, all ones is a NaN.
+        G::And | G::UMin | G::FMinNum | G::FMaxNum => all_ones,
+        G::SMin => all_ones ^ sign_bit,
+        G::SMax | G::FAdd => sign_bit,
+        _ => 0,
+    }
+}
+
+/// Emits a uniform loop that takes in one active lane at a time.
 fn reduce(func: &mut Function, inst: Inst, opcode: G) {
     let b = &mut Builder::before(func, inst);
-    let (result, value, head) = (b[inst].result(), b[inst].arg(1), b[inst].block());
-    let (ty, tail, body) = (b.ty(value), b.split_block(inst), b.new_block());
-    let neutral = match opcode {
-        // For floats, this is a NaN.
-        G::And | G::UMin | G::FMinNum | G::FMaxNum => ty.element_mask(),
-        G::SMin => ty.element_mask() >> 1,
-        G::SMax | G::FAdd => 1 << (ty.bits() - 1),
-        _ => 0,
-    };
+    let value = b[inst].arg(1);
+    let ty = b.ty(value);
+    let head = b[inst].block();
+    let tail = b.split_block(inst);
+    let body = b.new_block();
+
     b.at = Position::End(head);
-    let (neutral, always) = (b.bits(ty, neutral), b.int(Type::I1, 1));
+    let neutral = b.bits(ty, neutral_element(opcode, ty));
+    let always = b.int(Type::I1, 1);
     let active = builtin(b, Builtin::Ballot, Type::I64, &[always]);
     b.br(body);
 
     b.at = Position::End(body);
-    let [lanes, total] = [active, neutral].map(|first| b.value(G::Phi, b.ty(first), &[first.into(), head.into()]));
+    let lanes = b.value(G::Phi, Type::I64, &[active.into(), head.into()]);
+    let total = b.value(G::Phi, ty, &[neutral.into(), head.into()]);
     let lane = Builder { flags: InstFlags::NON_ZERO, ..b.without_flags() }.unary(G::Cttz, lanes);
     let lane = b.cast(G::Trunc, Type::I32, lane);
-    let (term, below) = (builtin(b, Builtin::ReadLane, ty, &[value, lane]), b.binary_imm(G::Sub, lanes, 1));
-    let next = [b.binary(G::And, lanes, below), b.binary(opcode, total, term)];
-    let goes_on = b.icmp_imm(Ne, next[0], 0);
+    let term = same_type(b, Builtin::ReadLane, &[value, lane]);
+    let below = b.binary_imm(G::Sub, lanes, 1);
+    let other_lanes = b.binary(G::And, lanes, below);
+    let new_total = b.binary(opcode, total, term);
+    let goes_on = b.icmp_imm(Ne, other_lanes, 0);
     b.cond_br(goes_on, body, tail);
-    for (phi, value) in b.phis(body).zip(next).collect::<Vec<_>>() {
-        b.append_operands(phi, &[value.into(), body.into()]);
+    for (current, next) in [(lanes, other_lanes), (total, new_total)] {
+        let phi = b.def_inst(current).expect("a phi defines it");
+        b.append_operands(phi, &[next.into(), body.into()]);
     }
-    b.rewrite(inst, G::Copy, &[Operand::def(result), next[1].into()]);
+    replace_by_copy(func, inst, new_total);
 }

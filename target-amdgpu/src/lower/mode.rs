@@ -1,17 +1,17 @@
 //! The intrinsics on the float environment, as accesses to hardware registers.
 
 use comber_amdgpu_mc::imm::Hwreg;
-use comber_amdgpu_mc::op;
 use comber_mir::IntPredicate::Ult;
 use comber_mir::{Builder, Function, G, Type, VReg};
 
-use super::call;
-use crate::intrinsics::Callee;
+use crate::intrinsics::{Builtin, builtin, builtin_statement};
 
-/// Two bits for `float`, then two for `double` and `half`.
+const TRAPSTS: u8 = 3;
+/// The rounding modes have two bits for `float`, and then two for `double` and `half`.
 const ROUNDING: Hwreg = Hwreg { id: Hwreg::MODE, offset: 0, size: 4 };
 /// The two words of the environment: MODE up to its exception masks, and the exceptions that TRAPSTS has seen.
-const ENVIRONMENT: [Hwreg; 2] = [Hwreg { id: Hwreg::MODE, offset: 0, size: 23 }, Hwreg { id: 3, offset: 0, size: 5 }];
+const ENVIRONMENT: [Hwreg; 2] =
+    [Hwreg { id: Hwreg::MODE, offset: 0, size: 23 }, Hwreg { id: TRAPSTS, offset: 0, size: 5 }];
 
 /// C numbers four rounding modes from 0. LLVM numbers those in which the two fields differ from 8, after a gap.
 const C_MODES: i64 = 4;
@@ -21,33 +21,39 @@ const FIELDS: [u64; 16] = [15, 0, 5, 10, 4, 8, 12, 1, 9, 13, 2, 6, 14, 3, 7, 11]
 
 /// Whether float operations may round differently in different parts of the function.
 pub(crate) fn changes_mode(func: &Function) -> bool {
-    func.all_insts().any(|inst| Callee::of(&func[inst]) == Some(Callee::Machine(op::S_SETREG_B32)))
+    func.unordered_insts().any(|data| Builtin::of(data) == Some(Builtin::SetRegister))
 }
 
 fn read(b: &mut Builder, register: Hwreg) -> VReg {
     let register = b.int(Type::I32, register.pack());
-    call(b, Callee::Machine(op::S_GETREG_B32), Type::I32, &[register])
+    builtin(b, Builtin::GetRegister, Type::I32, &[register])
 }
 
 fn write(b: &mut Builder, register: Hwreg, value: VReg) {
     let register = b.int(Type::I32, register.pack());
-    b.inst(G::Intrinsic, &[Callee::Machine(op::S_SETREG_B32).intrinsic().into(), register.into(), value.into()]);
+    builtin_statement(b, Builtin::SetRegister, &[register, value]);
 }
 
 /// Looks `key` up among sixteen pairs of four-bit numbers.
 fn look_up(b: &mut Builder, pairs: impl Iterator<Item = (u64, u64)>, key: VReg) -> VReg {
-    let table = b.int(Type::I64, pairs.fold(0, |table, (key, value)| table | value << (4 * key)) as i64);
-    let shift = b.binary_imm(G::Shl, key, 2);
+    const FIELD_BITS: u64 = 4;
+    let mut table = 0;
+    for (key, value) in pairs {
+        table |= value << (FIELD_BITS * key);
+    }
+    let table = b.int(Type::I64, table as i64);
+    let shift = b.binary_imm(G::Shl, key, FIELD_BITS.ilog2().into());
     let shift = b.cast(G::ZExt, Type::I64, shift);
     let rest = b.binary(G::LShr, table, shift);
     let rest = b.cast(G::Trunc, Type::I32, rest);
-    b.binary_imm(G::And, rest, 15)
+    b.binary_imm(G::And, rest, (1 << FIELD_BITS) - 1)
 }
 
 pub(super) fn rounding(b: &mut Builder) -> VReg {
     let fields = read(b, ROUNDING);
     let mode = look_up(b, FIELDS.into_iter().zip(0..), fields);
-    let (is_standard, extended) = (b.icmp_imm(Ult, mode, C_MODES), b.binary_imm(G::Add, mode, GAP));
+    let is_standard = b.icmp_imm(Ult, mode, C_MODES);
+    let extended = b.binary_imm(G::Add, mode, GAP);
     b.select(is_standard, mode, extended)
 }
 

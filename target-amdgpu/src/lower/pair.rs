@@ -6,12 +6,18 @@
 //!
 //! Needs legal generic SSA form and keeps it. Each value is visited once.
 
+use std::collections::BinaryHeap;
+
+use comber_amdgpu_mc::Flags;
 use comber_mir::analysis::users;
 use comber_mir::{Builder, Function, G, Inst, InstData, Lists, Operand, Position, Result, Table, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::intrinsics::Callee;
+use crate::info::operations::Operation;
+use crate::intrinsics::Builtin;
+
+const PACKED: Type = Type::F32.vector(2);
 
 /// A value with more users than this is not worth the search of them.
 const MAX_USERS: usize = 64;
@@ -30,41 +36,68 @@ struct Pairer<'p, 'a> {
     seen_in: Table<VReg, Option<Pair>>,
     /// The pair of registers that a value must lie in.
     bound_to: Table<VReg, Option<Pair>>,
-    /// Each with the later of the two.
-    pairs: Vec<([Inst; 2], Inst)>,
+    pairings: Vec<Pairing>,
+}
+
+/// Two instructions that are to become one.
+struct Pairing {
+    low: Inst,
+    high: Inst,
+    /// The one of the two whose place the packed instruction takes.
+    later: Inst,
 }
 
 fn can_pack(func: &Function, data: &InstData) -> bool {
-    matches!(data.generic(), Some(G::FAdd | G::FSub | G::FMul | G::Fma)) && func.ty(data.result()) == Type::F32
+    data.generic().is_some_and(|opcode| Operation::on(opcode, PACKED).is_some()) && func.ty(data.result()) == Type::F32
+}
+
+fn is_matrix_core_call(data: &InstData) -> bool {
+    Builtin::of(data).and_then(Builtin::opcode).is_some_and(|opcode| opcode.desc().is(Flags::MFMA))
 }
 
 pub(crate) fn pair_floats(func: &mut Function, cx: &mut Context) -> Result<()> {
-    if !comber_amdgpu_mc::op::V_PK_FMA_F32.is_available(&cx.gpu) {
+    if !cx.gpu.features().packed_f32 {
         return Ok(());
     }
-    let (mut seeds, mut places) = (Vec::new(), func.inst_table(0));
+    let mut seeds = Vec::new();
+    let mut places = func.inst_table(0);
     for (place, inst) in (0..).zip(func.all_insts()) {
-        let data = &func[inst];
-        places[inst] = place;
         // A packed operation cannot issue while the matrix core is busy.
-        if matches!(Callee::of(data), Some(Callee::Machine(opcode)) if opcode.desc().is(comber_amdgpu_mc::Flags::MFMA))
-        {
+        if is_matrix_core_call(&func[inst]) {
             return Ok(());
-        } else if data.opcode == G::Merge && data.uses().all(|part| func.ty(part).bits() == 32) {
-            let pairs = (0..data.args().len() / 2).map(|index| [2 * index, 2 * index + 1].map(|at| data.arg(at)));
-            let floats = pairs.map(|pair| pair.map(|part| without_casts(func, part)));
-            seeds.extend(floats.filter(|pair| pair.iter().all(|&part| func.ty(part) == Type::F32)));
         }
+        places[inst] = place;
+        add_seeds(func, &func[inst], &mut seeds);
     }
     if seeds.is_empty() {
         return Ok(());
     }
-    let (seen_in, bound_to) = (func.vreg_table(None), func.vreg_table(None));
-    let mut pairer = Pairer { func, users: users(func), places, seen_in, bound_to, pairs: Vec::new() };
+    let mut pairer = Pairer {
+        func,
+        users: users(func),
+        places,
+        seen_in: func.vreg_table(None),
+        bound_to: func.vreg_table(None),
+        pairings: Vec::new(),
+    };
     pairer.search(seeds);
-    let pairs = pairer.pairs;
-    pairs.into_iter().for_each(|pair| pack(func, pair));
+    for pairing in pairer.pairings {
+        pack(func, pairing);
+    }
     Ok(())
+}
+
+/// Adds the aligned pairs of floats that an instruction puts into a tuple.
+fn add_seeds(func: &Function, data: &InstData, seeds: &mut Vec<Pair>) {
+    if data.opcode != G::Merge || data.uses().any(|part| func.ty(part).bits() != 32) {
+        return;
+    }
+    for high in (1..data.args().len()).step_by(2) {
+        let pair = [high - 1, high].map(|index| without_casts(func, data.arg(index)));
+        if pair.iter().all(|&part| func.ty(part) == Type::F32) {
+            seeds.push(pair);
+        }
+    }
 }
 
 fn without_casts(func: &Function, value: VReg) -> VReg {
@@ -72,35 +105,58 @@ fn without_casts(func: &Function, value: VReg) -> VReg {
     casts.take(MAX_CASTS).last().unwrap_or(value)
 }
 
+/// The operands of two like instructions, side by side.
+fn operand_pairs<'f>(func: &'f Function, low: Inst, high: Inst) -> impl Iterator<Item = Pair> + 'f {
+    func[low].uses().zip(func[high].uses()).map(Pair::from)
+}
+
+/// What two values are the negations of, if both are negations.
+fn negated_pair(func: &Function, [low, high]: Pair) -> Option<Pair> {
+    Some([func.def_if(low, G::FNeg)?.arg(0), func.def_if(high, G::FNeg)?.arg(0)])
+}
+
 impl Pairer<'_, '_> {
     /// Takes the latest instructions first, so that their users have found their places.
     fn search(&mut self, seeds: Vec<Pair>) {
         let func = self.func;
-        let mut work = std::collections::BinaryHeap::new();
-        let mut found = Vec::new();
         let mut pending = seeds;
+        let mut candidates = Vec::new();
+        // The place of each candidate's later instruction, and the candidate's index.
+        let mut work = BinaryHeap::new();
         loop {
-            for pair in pending.drain(..).filter(|pair| pair[0] != pair[1]) {
-                let [Some(low), Some(high)] = pair.map(|value| func.def_inst(value)) else { continue };
-                let is_alike = func[low].opcode == func[high].opcode
-                    && func[low].block() == func[high].block()
-                    && func[low].operands().len() == func[high].operands().len()
-                    && func[low].mem().is_empty();
-                if is_alike && pair.iter().all(|&value| self.seen_in[value].is_none()) {
-                    pair.iter().for_each(|&value| self.seen_in[value] = Some(pair));
-                    work.push((self.places[low].max(self.places[high]), found.len()));
-                    found.push([low, high]);
+            for pair in pending.drain(..) {
+                if let Some([low, high]) = self.claim(pair) {
+                    work.push((self.places[low].max(self.places[high]), candidates.len()));
+                    candidates.push([low, high]);
                 }
             }
             let Some((place, index)) = work.pop() else { return };
-            let insts @ [low, high] = found[index];
+            let [low, high] = candidates[index];
             if !matches!(func[low].generic(), Some(G::Extract | G::Merge)) {
-                pending.extend(func[low].uses().zip(func[high].uses()).map(Pair::from));
+                pending.extend(operand_pairs(func, low, high));
             }
-            if insts.iter().all(|&inst| can_pack(func, &func[inst]) && self.can_wait(inst, place)) {
-                self.try_pair(insts, place);
+            if [low, high].iter().all(|&inst| can_pack(func, &func[inst]) && self.can_wait(inst, place)) {
+                self.try_pair(low, high, place);
             }
         }
+    }
+
+    /// The instructions that compute two values, if they are alike and neither value has been seen before.
+    fn claim(&mut self, pair: Pair) -> Option<[Inst; 2]> {
+        let func = self.func;
+        let low = func.def_inst(pair[0])?;
+        let high = func.def_inst(pair[1])?;
+        let is_alike = func[low].opcode == func[high].opcode
+            && func[low].block() == func[high].block()
+            && func[low].operands().len() == func[high].operands().len()
+            && func[low].mem().is_empty();
+        if pair[0] == pair[1] || !is_alike || pair.iter().any(|&value| self.seen_in[value].is_some()) {
+            return None;
+        }
+        for value in pair {
+            self.seen_in[value] = Some(pair);
+        }
+        Some([low, high])
     }
 
     /// Whether nothing needs an instruction's result until after `place`.
@@ -109,69 +165,70 @@ impl Pairer<'_, '_> {
         users.len() <= MAX_USERS && users.iter().all(|&user| self.func[user].is_phi() || self.places[user] > place)
     }
 
-    fn try_pair(&mut self, insts @ [low, high]: [Inst; 2], place: u32) {
+    fn try_pair(&mut self, low: Inst, high: Inst, place: u32) {
         let func = self.func;
-        let operands = func[low].uses().zip(func[high].uses()).map(|pair| without_negation(func, pair.into()).0);
-        let pairs: SmallVec<[Pair; 4]> = operands.chain([insts.map(|inst| func[inst].result())]).collect();
-        if !pairs.iter().all(|&pair| self.is_adjacent(pair) || pair.iter().all(|&value| self.is_free_for(value, pair)))
-        {
+        let operands = operand_pairs(func, low, high).map(|pair| negated_pair(func, pair).unwrap_or(pair));
+        let results = [func[low].result(), func[high].result()];
+        let apart: SmallVec<[Pair; 4]> = operands.chain([results]).filter(|&pair| !self.is_adjacent(pair)).collect();
+        if !apart.iter().all(|&pair| self.can_bind(pair)) {
             return;
         }
-        for &pair in &pairs {
-            if !self.is_adjacent(pair) {
-                pair.iter().for_each(|&value| self.bound_to[value] = Some(pair));
+        for pair in apart {
+            for value in pair {
+                self.bound_to[value] = Some(pair);
             }
         }
-        self.pairs.push((insts, if self.places[low] == place { low } else { high }));
-        insts.iter().for_each(|&inst| self.places[inst] = place);
+        let later = if self.places[low] == place { low } else { high };
+        self.pairings.push(Pairing { low, high, later });
+        self.places[low] = place;
+        self.places[high] = place;
     }
 
     /// Whether a packed instruction can name both values as they are.
-    fn is_adjacent(&self, pair: Pair) -> bool {
+    fn is_adjacent(&self, [low, high]: Pair) -> bool {
         let func = self.func;
-        let home = |value: VReg| {
-            let def = &func[func.def_inst(without_casts(func, value))?];
-            match def.generic()? {
-                G::Extract => Some((def.arg(0), def.imm_arg(1) / 64)),
-                G::Trunc => Some((def.arg(0), 0)),
-                _ => None,
-            }
-        };
-        let is_computed = |value: VReg| func.def_if(value, G::FAbs).or(func.def_if(value, G::FpExt)).is_some();
-        pair[0] == pair[1] && !is_computed(pair[0])
-            || pair.iter().all(|&value| func.bits_of(value).is_some())
-            || home(pair[0]).is_some() && home(pair[0]) == home(pair[1])
+        // These would have been modifiers of an operation that is not packed.
+        let is_modifier = func.def_if(low, G::FAbs).is_some() || func.def_if(low, G::FpExt).is_some();
+        let is_splat = low == high && !is_modifier;
+        let are_constants = func.bits_of(low).is_some() && func.bits_of(high).is_some();
+        is_splat || are_constants || self.home(low).is_some_and(|home| self.home(high) == Some(home))
     }
 
-    /// Whether a value is computed into a register of its own, which may be one of a pair.
-    fn is_free_for(&self, value: VReg, pair: Pair) -> bool {
-        let def = self.func.def_inst(without_casts(self.func, value)).and_then(|def| self.func[def].generic());
-        !matches!(def, None | Some(G::Extract | G::Trunc | G::FNeg | G::FAbs))
-            && self.bound_to[value].is_none_or(|bound| bound == pair)
+    /// The tuple that a value is a word of, and the index of the aligned pair of words that it lies in.
+    fn home(&self, value: VReg) -> Option<(VReg, i64)> {
+        let def = &self.func[self.func.def_inst(without_casts(self.func, value))?];
+        match def.generic()? {
+            G::Extract => Some((def.arg(0), def.imm_arg(1) / i64::from(PACKED.bits()))),
+            G::Trunc => Some((def.arg(0), 0)),
+            _ => None,
+        }
     }
-}
 
-/// A pair without a negation that both values have, and whether they had one.
-fn without_negation(func: &Function, pair: Pair) -> (Pair, bool) {
-    match pair.map(|value| func.def_if(value, G::FNeg)) {
-        [Some(low), Some(high)] => ([low.arg(0), high.arg(0)], true),
-        _ => (pair, false),
+    /// Whether each value is computed into a register of its own, which no other pair has claimed.
+    fn can_bind(&self, pair: Pair) -> bool {
+        pair.iter().all(|&value| {
+            let def = self.func.def_inst(without_casts(self.func, value)).and_then(|def| self.func[def].generic());
+            let has_own_register = !matches!(def, None | Some(G::Extract | G::Trunc | G::FNeg | G::FAbs));
+            has_own_register && self.bound_to[value].is_none_or(|bound| bound == pair)
+        })
     }
 }
 
-fn pack(func: &mut Function, ([low, high], later): ([Inst; 2], Inst)) {
-    let (ty, opcode) = (Type::vector(Type::F32, 2), func[low].generic().expect("it is generic"));
-    let (flags, operands): (_, SmallVec<[Pair; 3]>) =
-        (func[low].flags & func[high].flags, func[low].uses().zip(func[high].uses()).map(Pair::from).collect());
+fn pack(func: &mut Function, Pairing { low, high, later }: Pairing) {
+    let opcode = func[low].generic().expect("it is generic");
+    let operands: SmallVec<[Pair; 3]> = operand_pairs(func, low, high).collect();
     let mut b = Builder::before(func, later);
     let mut args = SmallVec::<[Operand; 3]>::new();
     for pair in operands {
-        let (pair, is_negated) = without_negation(&b, pair);
-        let merged = b.value(G::Merge, ty, &pair.map(Operand::from));
-        args.push(if is_negated { b.unary(G::FNeg, merged) } else { merged }.into());
+        let negated = negated_pair(&b, pair);
+        let mut merged = b.value(G::Merge, PACKED, &negated.unwrap_or(pair).map(Operand::from));
+        if negated.is_some() {
+            merged = b.unary(G::FNeg, merged);
+        }
+        args.push(merged.into());
     }
-    b.flags = flags;
-    let packed = b.value(opcode, ty, &args);
+    b.flags = b[low].flags & b[high].flags;
+    let packed = b.value(opcode, PACKED, &args);
     for (inst, offset) in [(low, 0i64), (high, 32)] {
         func.move_to(inst, Position::Before(later));
         func.rewrite(inst, G::Extract, &[func[inst].defs()[0], packed.into(), offset.into()]);

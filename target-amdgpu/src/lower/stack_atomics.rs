@@ -6,10 +6,9 @@
 use comber_mir::{Builder, Function, G, Inst, InstData, MemFlags, MemOperand, Operand, Position, Type};
 use smallvec::SmallVec;
 
-use super::builtin;
 use crate::context::Context;
 use crate::info::gpu::space;
-use crate::intrinsics::{Builtin, LAYOUT};
+use crate::intrinsics::{Builtin, LAYOUT, builtin};
 
 pub(super) fn guard_flat_atomics(func: &mut Function, cx: &Context) {
     let atomics: Vec<Inst> = func.all_insts().filter(|&inst| may_reach_stack(&func[inst])).collect();

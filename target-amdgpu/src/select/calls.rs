@@ -5,9 +5,9 @@ use comber_mir::{Constant, G, Operand, PhysReg, RegFlags, RegOperand, VReg};
 use super::{Node, Selector, Value};
 use crate::abi::convention::{self, RETURN_ADDRESS};
 use crate::info::registers::{Bank, EXEC, M0, SCC, STACK_TOP, VCC, bank_of_phys};
-use crate::intrinsics::{Builtin, Callee};
+use crate::intrinsics::Builtin;
 
-fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
+pub(super) fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
     RegOperand::new(reg).with(RegFlags::IMPLICIT | flags).into()
 }
 
@@ -17,16 +17,19 @@ impl Selector<'_, '_> {
         let mut operands = data.defs().to_vec();
         let arguments: Vec<(VReg, i64)> =
             (1..data.args().len()).step_by(2).map(|index| (data.arg(index), data.imm_arg(index + 1))).collect();
-        // An address costs less to compute again than to keep across other calls.
-        let (address, callee) = match self.func.constant_of(node.args[0]) {
-            Some(Constant::Global { id, offset: 0 }) => {
-                (self.global_address(id, 0).into(), Operand::Global { id, offset: 0, relocation: 0 })
-            }
-            _ => (self.value(node.args[0]), Operand::Imm(0)),
+        let target = node.args[0];
+        let mut callee = Operand::Imm(0);
+        let address = if let Some(Constant::Global { id, offset: 0 }) = self.func.constant_of(target) {
+            callee = Operand::Global { id, offset: 0, relocation: 0 };
+            // An address costs less to compute again than to keep across other calls.
+            self.global_address(id, 0).into()
+        } else {
+            self.value(target)
         };
         operands.extend([self.in_bank(address, Bank::Sgpr, 2).into(), callee]);
         for (argument, register) in arguments {
-            let (value, bank) = (self.value(argument), bank_of_phys(convention::named_register(register)));
+            let value = self.value(argument);
+            let bank = bank_of_phys(convention::named_register(register));
             if value != Value::Undef {
                 operands.extend([self.in_bank(value, bank, 1).into(), Operand::Imm(register)]);
             }
@@ -48,7 +51,7 @@ impl Selector<'_, '_> {
 
     #[inline]
     pub(super) fn is_frame_base(&self, reg: VReg) -> bool {
-        self.cx.kernel.is_callee && self.def(reg).and_then(Callee::of) == Some(Callee::Builtin(Builtin::FrameBase))
+        self.cx.kernel.is_callee && self.def(reg).and_then(Builtin::of) == Some(Builtin::FrameBase)
     }
 
     pub(super) fn set_stack_pointer(&mut self, node: &Node) {

@@ -6,24 +6,10 @@ use comber_mir::{Block, G, Inst, IntPredicate, Type, VReg};
 use super::{Node, Selector, Value};
 use crate::abi::ABORT_TRAP;
 use crate::info::instr::NewInst;
+use crate::info::operations::Operation;
 use crate::info::registers::Bank;
 
 const DEBUG_TRAP_ID: i64 = 3;
-
-/// By [`IntPredicate`]: the scalar comparison, and the vector ones of 32 and 64 bits.
-#[rustfmt::skip]
-const COMPARISONS: [[Opcode; 3]; 10] = [
-    [op::S_CMP_EQ_U32, op::V_CMP_EQ_U32_e64, op::V_CMP_EQ_U64_e64],
-    [op::S_CMP_LG_U32, op::V_CMP_NE_U32_e64, op::V_CMP_NE_U64_e64],
-    [op::S_CMP_GT_U32, op::V_CMP_GT_U32_e64, op::V_CMP_GT_U64_e64],
-    [op::S_CMP_GE_U32, op::V_CMP_GE_U32_e64, op::V_CMP_GE_U64_e64],
-    [op::S_CMP_LT_U32, op::V_CMP_LT_U32_e64, op::V_CMP_LT_U64_e64],
-    [op::S_CMP_LE_U32, op::V_CMP_LE_U32_e64, op::V_CMP_LE_U64_e64],
-    [op::S_CMP_GT_I32, op::V_CMP_GT_I32_e64, op::V_CMP_GT_I64_e64],
-    [op::S_CMP_GE_I32, op::V_CMP_GE_I32_e64, op::V_CMP_GE_I64_e64],
-    [op::S_CMP_LT_I32, op::V_CMP_LT_I32_e64, op::V_CMP_LT_I64_e64],
-    [op::S_CMP_LE_I32, op::V_CMP_LE_I32_e64, op::V_CMP_LE_I64_e64],
-];
 
 impl Selector<'_, '_> {
     pub(super) fn control(&mut self, node: &Node) {
@@ -91,7 +77,7 @@ impl Selector<'_, '_> {
         draft
             .set(OperandName::Sdst, self.gpu.exec_mask().into())
             .set(OperandName::Src0, mask)
-            .set(OperandName::Src1, condition);
+            .set_if_present(OperandName::Src1, condition);
         self.finish(&mut draft);
     }
 
@@ -137,7 +123,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn select_by_scc(&mut self, dst: VReg, holds: bool, [if_true, if_false]: [Value; 2]) {
         let values = if holds { [if_true, if_false] } else { [if_false, if_true] };
-        match self.shape(dst).1 {
+        match self.shape(dst).words {
             2 => _ = self.emit(op::S_CSELECT_B64, dst, &values),
             1 => _ = self.emit(op::S_CSELECT_B32, dst, &values),
             words => self.word_by_word(dst, words, |this, dst, word| {
@@ -176,7 +162,9 @@ impl Selector<'_, '_> {
         let (args, predicate, is_narrow) = self.comparison(inst);
         if is_narrow || predicate.is_equality() {
             let values = args.map(|arg| self.words(arg, 0, if is_narrow { 1 } else { 2 }));
-            self.scalar_compare(if is_narrow { COMPARISONS[predicate as usize][0] } else { op::S_CMP_EQ_U64 }, values);
+            let test =
+                if is_narrow { Operation::int_test(predicate, Type::I32) } else { Operation::int_test(Eq, Type::I64) };
+            self.scalar_compare(test.scalar_opcode(), values);
             return is_narrow || predicate == Eq;
         }
         // A subtraction borrows if its left side is less. Flipping both signs turns a signed order into that one.
@@ -199,7 +187,7 @@ impl Selector<'_, '_> {
         let (args, predicate, is_narrow) = self.comparison(inst);
         let (words, predicate) = (if is_narrow { 1 } else { 2 }, if invert { predicate.inverse() } else { predicate });
         let values = args.map(|arg| self.words(arg, 0, words));
-        self.emit(COMPARISONS[predicate as usize][words as usize], dst, &values);
+        self.emit(Operation::int_test(predicate, Type::int(32 * words)).vector, dst, &values);
     }
 
     pub(super) fn mask_logic(&mut self, node: &Node) {
@@ -231,7 +219,7 @@ impl Selector<'_, '_> {
 
     /// Defines a register as `ones` where an `i1` holds, and zero elsewhere.
     pub(super) fn extend_mask(&mut self, dst: VReg, condition: VReg, ones: u32) {
-        if self.shape(dst).0 == Bank::Sgpr {
+        if self.shape(dst).bank == Bank::Sgpr {
             return self.scalar_select(dst, condition, [ones.into(), 0.into()]);
         }
         let (mask, is_inverted) = self.condition(condition);

@@ -2,53 +2,61 @@
 
 use comber_amdgpu_mc::{Reg, RelocationKind, op};
 use comber_mir::{
-    Error, Function, G, GlobalId, Initializer, Linkage, MemFlags, MemOperand, Operand, Result, VReg, Visibility,
+    CallingConv, Error, Function, G, GlobalId, Initializer, Linkage, MemFlags, MemOperand, Operand, Result, VReg,
+    Visibility,
 };
 
-use super::{Node, Selector};
+use super::emit::SharedMove;
+use super::memory::ScalarAddress;
+use super::{Node, Selector, Value};
+use crate::abi::convention;
 use crate::context::Context;
 use crate::info::gpu::{relocation, space};
 use crate::info::instr::NewInst;
 use crate::info::kernel::{Inputs, Kernel};
 use crate::info::registers::{Bank, phys};
-use crate::intrinsics::{Builtin, Callee};
+use crate::intrinsics::Builtin;
 
-/// With the bug that `has_user_sgpr_init16_bug` names, this many SGPRs must be initialised.
+/// With the erratum `FewInitialSgprs`, this many SGPRs must be initialised.
 const MIN_INITIALISED_SGPRS: u32 = 16;
+const WORD_BYTES: u32 = 4;
+const POINTER_BYTES: u32 = 8;
+const RELATIVE: [RelocationKind; 2] = [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi];
+const TABLE_ENTRY: [RelocationKind; 2] = [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi];
 
 /// The offset of each of a kernel's stack objects in a lane's scratch memory. A function's have become addresses.
 pub(super) fn lay_out_frame(func: &Function, cx: &mut Context) -> Result<Vec<u32>> {
+    let mut offsets = Vec::new();
     if cx.kernel.is_callee {
-        return Ok(Vec::new());
+        return Ok(offsets);
     }
     let mut end = 0u64;
-    let place = |object: &comber_mir::FrameObject| {
-        let offset = end.next_multiple_of(object.align.max(4).into());
+    for object in &func.frame {
+        let offset = end.next_multiple_of(object.align.max(WORD_BYTES).into());
         end = offset + u64::from(object.size);
-        offset as u32
-    };
-    let offsets = func.frame.iter().map(place).collect();
-    cx.set_scratch_size(func, end.next_multiple_of(4))?;
+        offsets.push(offset as u32);
+    }
+    cx.set_scratch_size(func, end.next_multiple_of(WORD_BYTES.into()))?;
     Ok(offsets)
 }
 
 /// Enables the inputs that the kernel reads.
 pub(super) fn assign_inputs(func: &Function, cx: &mut Context) {
-    if cx.info.signature(func).conv != comber_mir::CallingConv::Kernel {
+    if cx.info.signature(func).conv != CallingConv::Kernel {
         return;
     }
     let inputs = &mut cx.kernel.inputs;
-    for callee in func.all_insts().filter_map(|inst| Callee::of(&func[inst])) {
-        *match callee {
-            Callee::Builtin(Builtin::DispatchPtr) => &mut inputs.dispatch_ptr,
-            Callee::Builtin(Builtin::QueuePtr) => &mut inputs.queue_ptr,
-            Callee::Builtin(Builtin::KernargPtr) => &mut inputs.kernarg_ptr,
-            Callee::Builtin(Builtin::DispatchId) => &mut inputs.dispatch_id,
-            Callee::Builtin(Builtin::WorkgroupIdX) => &mut inputs.workgroup_id[0],
-            Callee::Builtin(Builtin::WorkgroupIdY) => &mut inputs.workgroup_id[1],
-            Callee::Builtin(Builtin::WorkgroupIdZ) => &mut inputs.workgroup_id[2],
-            _ => continue,
-        } = true;
+    for called in func.unordered_insts().filter_map(Builtin::of) {
+        match called {
+            Builtin::DispatchPtr => inputs.dispatch_ptr = true,
+            Builtin::QueuePtr => inputs.queue_ptr = true,
+            Builtin::KernargPtr => inputs.kernarg_ptr = true,
+            Builtin::DispatchId => inputs.dispatch_id = true,
+            Builtin::WorkgroupIdX => inputs.workgroup_id[0] = true,
+            Builtin::WorkgroupIdY => inputs.workgroup_id[1] = true,
+            Builtin::WorkgroupIdZ => inputs.workgroup_id[2] = true,
+            _ => {}
+        }
     }
     inputs.user_sgprs = 2 * count(&user_pairs(inputs));
     if cx.gpu.has_user_sgpr_init16_bug() {
@@ -56,26 +64,35 @@ pub(super) fn assign_inputs(func: &Function, cx: &mut Context) {
     }
 }
 
+/// Whether each pair of user SGPRs is enabled, in the order in which hardware fills them.
 fn user_pairs(inputs: &Inputs) -> [bool; 4] {
     [inputs.dispatch_ptr, inputs.queue_ptr, inputs.kernarg_ptr, inputs.dispatch_id]
 }
 
 fn count(enabled: &[bool]) -> u32 {
-    enabled.iter().map(|&enabled| u32::from(enabled)).sum()
+    enabled.iter().filter(|&&is_enabled| is_enabled).count() as u32
 }
 
 /// The register that hardware, or a caller, puts a builtin's value in.
 pub(super) fn input_register(kernel: &Kernel, builtin: Builtin) -> Option<Reg> {
-    use Builtin::*;
     if kernel.is_callee {
-        return crate::abi::convention::input_register(builtin);
+        return convention::input_register(builtin);
     }
+    // Each input follows those before it that are enabled.
     let inputs = &kernel.inputs;
-    let pair = [DispatchPtr, QueuePtr, KernargPtr, DispatchId].iter().position(|&listed| listed == builtin);
-    let dim = [WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ].iter().position(|&listed| listed == builtin);
-    pair.map(|index| Reg::sgpr(2 * count(&user_pairs(inputs)[..index]), 2))
-        .or(dim.map(|dim| Reg::sgpr(inputs.user_sgprs + count(&inputs.workgroup_id[..dim]), 1)))
-        .or((builtin == PackedWorkitemIds).then_some(Reg::vgpr(0, 1)))
+    let pair = |index: usize| Reg::sgpr(2 * count(&user_pairs(inputs)[..index]), 2);
+    let workgroup_id = |dim: usize| Reg::sgpr(inputs.user_sgprs + count(&inputs.workgroup_id[..dim]), 1);
+    Some(match builtin {
+        Builtin::DispatchPtr => pair(0),
+        Builtin::QueuePtr => pair(1),
+        Builtin::KernargPtr => pair(2),
+        Builtin::DispatchId => pair(3),
+        Builtin::WorkgroupIdX => workgroup_id(0),
+        Builtin::WorkgroupIdY => workgroup_id(1),
+        Builtin::WorkgroupIdZ => workgroup_id(2),
+        Builtin::PackedWorkitemIds => Reg::vgpr(0, 1),
+        _ => return None,
+    })
 }
 
 impl Selector<'_, '_> {
@@ -87,11 +104,25 @@ impl Selector<'_, '_> {
     /// An input is copied out of its register once, at the start of the function.
     pub(super) fn input_value(&mut self, reg: Reg, bank: Bank) -> VReg {
         let entry = self.func.entry();
-        let copy = *self.moves.entry((entry, phys(reg).into(), bank, 0)).or_insert_with(|| {
+        let key = SharedMove { block: entry, value: phys(reg).into(), bank, words: reg.dwords() };
+        let copy = *self.moves.entry(key).or_insert_with(|| {
             let value = self.func.new_vreg_in(self.gpu.class(bank, reg.dwords()));
             self.func.insert(self.func.start(entry), G::Copy, &[Operand::def(value), phys(reg).into()], self.loc)
         });
         self.func[copy].result()
+    }
+
+    pub(super) fn frame_index(&mut self, node: &Node) {
+        let offset = self.frame_address(node.result).expect("it is a frame index");
+        self.assign(node.result, offset.into());
+    }
+
+    /// The address of a stack object, which is a constant in a kernel.
+    pub(super) fn frame_address(&self, reg: VReg) -> Option<u32> {
+        match self.func.def_if(reg, G::FrameIndex)?.args()[0] {
+            Operand::Frame(object) => Some(self.frame_offsets[object.0 as usize]),
+            _ => None,
+        }
     }
 
     /// A block computes each address once, at its start, and a loop gets them beforehand.
@@ -108,41 +139,58 @@ impl Selector<'_, '_> {
         address
     }
 
+    /// Whether a symbol is certain to be in the same code object as this function.
+    fn is_local(&self, id: GlobalId) -> bool {
+        let global = &self.cx.info[id];
+        let is_defined = match global.variable() {
+            Some(variable) => variable.initializer != Initializer::External,
+            None => self.cx.graph.node(id).is_defined,
+        };
+        global.linkage == Linkage::Internal
+            || global.visibility == Visibility::Hidden
+            || (global.visibility != Visibility::Default && is_defined)
+    }
+
     /// What may be defined elsewhere is reached through the global offset table.
     pub(super) fn global_address(&mut self, id: GlobalId, offset: i64) -> VReg {
-        let (global, address) = (&self.cx.info[id], self.temp(Bank::Sgpr, 2));
-        let in_memory =
-            |variable: &comber_mir::Variable| matches!(variable.space, space::FLAT | space::GLOBAL | space::CONSTANT);
-        if global.variable().is_some_and(|variable| !in_memory(variable)) {
-            let what = format_args!("taking the address of `{}`", global.name);
-            self.failure.get_or_insert(Error::unsupported(self.loc, what));
-            return address;
+        let global = &self.cx.info[id];
+        if let Some(variable) = global.variable()
+            && !matches!(variable.space, space::FLAT | space::GLOBAL | space::CONSTANT)
+        {
+            let error = Error::unsupported(self.loc, format_args!("taking the address of `{}`", global.name));
+            self.failure.get_or_insert(error);
+            return self.temp(Bank::Sgpr, 2);
         }
-        let is_defined = global
-            .variable()
-            .map_or(self.cx.graph.node(id).is_defined, |variable| variable.initializer != Initializer::External);
-        let is_local = global.linkage == Linkage::Internal
-            || global.visibility != Visibility::Default && is_defined
-            || global.visibility == Visibility::Hidden;
-        // A relocation's addend has 32 bits.
-        let addend = i32::try_from(offset).ok().filter(|_| is_local).unwrap_or(0);
-        let kinds = match is_local {
-            true => [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi],
-            false => [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi],
+        let base = if !self.is_local(id) {
+            self.address_from_table(id)
+        } else if let Ok(addend) = i32::try_from(offset) {
+            return self.relative_address(id, addend, RELATIVE);
+        } else {
+            // The offset is too large for a relocation's addend.
+            self.relative_address(id, 0, RELATIVE)
         };
-        let [low, high] = kinds.map(|kind| Operand::Global { id, offset: addend, relocation: relocation(kind) });
-        self.insert(&mut NewInst::of(op::SI_PC_ADD_REL_OFFSET, &[address.into(), low, high]));
-        let mut base = address;
-        if !is_local {
-            base = self.temp(Bank::Sgpr, 2);
-            let mem = MemOperand::new(MemFlags::LOAD | MemFlags::INVARIANT, space::CONSTANT, 8, 8);
-            self.scalar_load(base, address.into(), None, 0, mem);
-        }
-        if offset == addend.into() {
+        if offset == 0 {
             return base;
         }
-        let (sum, offset) = (self.temp(Bank::Sgpr, 2), super::Value::Bits(offset as u64));
-        self.add_long(sum, G::Add, [base.into(), offset].map(|value| [0, 1].map(|word| value.words(word, 1))));
+        let sum = self.temp(Bank::Sgpr, 2);
+        let words = |value: Value| [value.words(0, 1), value.words(1, 1)];
+        self.add_long(G::Add, sum, words(base.into()), words(Value::Bits(offset as u64)));
         sum
+    }
+
+    fn address_from_table(&mut self, id: GlobalId) -> VReg {
+        let entry = self.relative_address(id, 0, TABLE_ENTRY);
+        let address = self.temp(Bank::Sgpr, 2);
+        let mem = MemOperand::new(MemFlags::LOAD | MemFlags::INVARIANT, space::CONSTANT, POINTER_BYTES, POINTER_BYTES);
+        self.scalar_load(address, ScalarAddress::of(entry.into()), mem);
+        address
+    }
+
+    /// The program counter plus the two words that these relocations give.
+    fn relative_address(&mut self, id: GlobalId, addend: i32, kinds: [RelocationKind; 2]) -> VReg {
+        let address = self.temp(Bank::Sgpr, 2);
+        let [low, high] = kinds.map(|kind| Operand::Global { id, offset: addend, relocation: relocation(kind) });
+        self.insert(&mut NewInst::of(op::SI_PC_ADD_REL_OFFSET, &[address.into(), low, high]));
+        address
     }
 }

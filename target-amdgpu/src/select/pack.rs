@@ -1,137 +1,219 @@
 //! Moves bytes and halves about within and between registers.
 
 use comber_amdgpu_mc::op;
-use comber_mir::{G, Type, VReg};
+use comber_mir::{G, InstData, Type, VReg};
 use smallvec::SmallVec;
 
+use super::draft::HighHalf;
+use super::integer::scalar_field;
 use super::{Node, Selector, Value};
 use crate::info::registers::Bank;
 
+/// The `v_perm_b32` selector of the first byte of its first source. Those of its second source start at zero.
+const HIGH_SOURCE: u32 = 4;
 /// The `v_perm_b32` selector of a zero byte.
 const ZERO_BYTE: u32 = 0x0c;
 
-/// A byte of a word, by its index.
-type Byte = Option<(Value, u32)>;
+/// Some bits of a generic value.
+#[derive(Clone, Copy)]
+pub(super) struct Field {
+    pub value: VReg,
+    /// The number of the first bit.
+    pub offset: u32,
+}
+
+impl Field {
+    pub fn bit_in_word(self) -> u32 {
+        self.offset % 32
+    }
+
+    pub fn byte_in_word(self) -> u32 {
+        self.bit_in_word() / 8
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Byte {
+    word: Value,
+    index: u32,
+}
+
+/// Where each byte of a word comes from, unless it is undefined.
+type Bytes = [Option<Byte>; 4];
+
+/// The defined bytes, each with its place.
+fn placed(bytes: Bytes) -> impl Iterator<Item = (u32, Byte)> {
+    (0..).zip(bytes).filter_map(|(place, byte)| Some((place, byte?)))
+}
 
 impl Selector<'_, '_> {
-    /// Where `bits` bits of a value, from bit `offset`, were before they were moved: a value, and an offset in that.
-    pub(super) fn field_source(&self, mut reg: VReg, mut offset: u32, bits: u32) -> (VReg, u32) {
+    /// The word that a field lies in, for an instruction that will read it.
+    pub(super) fn word_with(&mut self, field: Field) -> Value {
+        self.word(field.value, field.offset / 32)
+    }
+
+    /// Where `bits` bits of a value, from bit `offset`, were before they were moved.
+    pub(super) fn field_source(&self, value: VReg, offset: u32, bits: u32) -> Field {
+        let mut field = Field { value, offset };
         loop {
-            let (source, word) = self.trace(reg, offset / 32, 1);
-            (reg, offset) = (source, 32 * word + offset % 32);
-            let Some(def) = self.def(reg).filter(|_| self.word_count(reg) == 1) else { return (reg, offset) };
-            let constant = def.args().get(1).and_then(|arg| self.func.bits_of(arg.vreg()?)).map(|value| value as u32);
-            let amount = constant.filter(|amount| amount % bits == 0 && self.func.ty(reg) == Type::I32);
-            let field_mask = (u32::MAX >> (32 - bits)) << offset;
-            (reg, offset) = match (def.generic(), amount) {
-                (Some(G::Extract), _) => (def.arg(0), offset + def.imm_arg(1) as u32),
-                (Some(G::LShr | G::AShr), Some(amount)) if amount < 32 - offset => (def.arg(0), offset + amount),
-                (Some(G::Shl), Some(amount)) if amount <= offset => (def.arg(0), offset - amount),
-                (Some(G::And), _) if constant.is_some_and(|mask| mask & field_mask == field_mask) => {
-                    (def.arg(0), offset)
+            let (value, word) = self.trace(field.value, field.offset / 32, 1);
+            field = Field { value, offset: 32 * word + field.bit_in_word() };
+            if self.word_count(value) == 1
+                && let Some(def) = self.def(value)
+                && let Some(earlier) = self.field_before(def, field.offset, bits)
+            {
+                field = earlier;
+            } else {
+                return field;
+            }
+        }
+    }
+
+    /// Where an instruction has some bits of its one-word result from, if it only moves them.
+    fn field_before(&self, def: &InstData, offset: u32, bits: u32) -> Option<Field> {
+        let in_first_operand = |offset| Some(Field { value: def.arg(0), offset });
+        let constant = || self.func.bits_of(def.arg(1)).map(|constant| constant as u32);
+        let shift_amount = || {
+            let is_word = self.func.ty(def.result()) == Type::I32;
+            constant().filter(|amount| is_word && amount.is_multiple_of(bits))
+        };
+        match def.generic()? {
+            G::Extract => in_first_operand(offset + def.imm_arg(1) as u32),
+            G::LShr | G::AShr => in_first_operand(offset + shift_amount().filter(|&amount| amount < 32 - offset)?),
+            G::Shl => in_first_operand(offset.checked_sub(shift_amount()?)?),
+            G::And => {
+                let field_mask = (u32::MAX >> (32 - bits)) << offset;
+                if constant()? & field_mask == field_mask { in_first_operand(offset) } else { None }
+            }
+            G::Pack => {
+                // Its operands are pairs of a value and an offset.
+                let width = 32 / (def.args().len() as u32 / 2);
+                if width < bits {
+                    return None;
                 }
-                (Some(G::Pack), _) if 64 / def.args().len() as u32 >= bits => {
-                    let width = 64 / def.args().len() as u32;
-                    let index = 2 * (offset / width) as usize;
-                    (def.arg(index), def.imm_arg(index + 1) as u32 + offset % width)
-                }
-                _ => return (reg, offset),
-            };
+                let index = 2 * (offset / width) as usize;
+                Some(Field { value: def.arg(index), offset: def.imm_arg(index + 1) as u32 + offset % width })
+            }
+            _ => None,
         }
     }
 
     /// Selects a `Pack`, or an `Extract` of a high half.
     pub(super) fn pack(&mut self, node: &Node) {
-        let (dst, data) = (node.result, &self.func[node.inst]);
+        let dst = node.result;
         let width = if node.opcode == G::Extract { 16 } else { 32 / node.args.len() as u32 };
-        let offsets: SmallVec<[u32; 4]> = data.args().iter().filter_map(|arg| Some(arg.imm()? as u32)).collect();
-        if let [low, high] = node.args[..]
-            && self.gpu.real_true16()
-            && self.write_high_half(dst, self.field_source(low, offsets[0], 16), high)
+        let offsets = self.func[node.inst].args().iter().filter_map(|arg| arg.imm());
+        let fields: SmallVec<[Field; 4]> =
+            node.args.iter().zip(offsets).map(|(&value, offset)| Field { value, offset: offset as u32 }).collect();
+        if let [low, high] = fields[..]
+            && (self.write_high_half(dst, low, high.value) || self.join_loads(dst, low, high))
         {
             return;
         }
-        if let [low, high] = node.args[..]
-            && self.join_loads(dst, [(low, offsets[0]), (high, offsets[1])])
-        {
-            return;
-        }
-        let mut bytes: [Byte; 4] = [None; 4];
-        for ((&reg, offset), place) in node.args.iter().zip(offsets).zip(bytes.chunks_mut(width as usize / 8)) {
-            let (reg, offset) = self.field_source(reg, offset, width);
-            let word = self.word(reg, offset / 32);
-            (offset % 32 / 8..)
-                .zip(place)
-                .for_each(|(index, byte)| *byte = (word != Value::Undef).then_some((word, index)));
-        }
-        let bank = self.shape(dst).0;
-        let mut used =
-            (0..).zip(bytes).filter_map(|(place, byte)| byte.map(|(word, index)| (word, index as i32 - place)));
-        let value = match used.next() {
-            None => Value::Undef,
-            Some(first @ (word, distance)) if used.all(|other| other == first) => self.word_logic(
-                if distance < 0 { G::Shl } else { G::LShr },
-                bank,
-                word,
-                (8 * distance.unsigned_abs()).into(),
-            ),
-            _ if bank == Bank::Sgpr => self.pack_scalar(bytes, width),
-            _ => self.permute(bytes),
+        let bytes = self.bytes_of(&fields, width);
+        let bank = self.shape(dst).bank;
+        let value = match self.shift_into_place(bytes, bank) {
+            Some(shifted) => shifted,
+            None if bank == Bank::Sgpr => self.pack_scalar(bytes, width),
+            None => self.permute(bytes),
         };
         self.assign(dst, value);
     }
 
-    /// With true16, the instruction that computes a pair's high element can put it beside the low one.
-    fn write_high_half(&mut self, dst: VReg, (low, offset): (VReg, u32), high: VReg) -> bool {
-        let is_in_place = offset % 32 == 0 && !self.is_scalar(low);
-        let Some(def) = self.func.def_inst(high).filter(|_| is_in_place && self.is_lone_half(high)) else {
+    /// The bytes of fields of `width` bits that lie side by side.
+    fn bytes_of(&mut self, fields: &[Field], width: u32) -> Bytes {
+        let mut bytes = [None; 4];
+        for (field, places) in fields.iter().zip(bytes.chunks_mut(width as usize / 8)) {
+            let source = self.field_source(field.value, field.offset, width);
+            let word = self.word_with(source);
+            if word == Value::Undef {
+                continue;
+            }
+            for (index, place) in (source.byte_in_word()..).zip(places) {
+                *place = Some(Byte { word, index });
+            }
+        }
+        bytes
+    }
+
+    /// One shift, if all the bytes come from one word and move equally far.
+    fn shift_into_place(&mut self, bytes: Bytes, bank: Bank) -> Option<Value> {
+        let Some((place, first)) = placed(bytes).next() else { return Some(Value::Undef) };
+        let moves_alike =
+            |(its_place, byte): (u32, Byte)| byte.word == first.word && byte.index + place == first.index + its_place;
+        if !placed(bytes).all(moves_alike) {
+            return None;
+        }
+        let opcode = if first.index < place { G::Shl } else { G::LShr };
+        let amount = 8 * first.index.abs_diff(place);
+        Some(self.word_logic(opcode, bank, first.word, amount.into()))
+    }
+
+    /// With true16, the instruction that computes a pair's high element can put it beside the low one. Returns whether
+    /// it does.
+    fn write_high_half(&mut self, dst: VReg, low: Field, high: VReg) -> bool {
+        if !self.gpu.real_true16() {
             return false;
-        };
-        let low = self.word(low, offset / 32);
-        self.high_half_of = Some((dst, self.in_bank(low, Bank::Vgpr, 1)));
+        }
+        let low = self.field_source(low.value, low.offset, 16);
+        let is_in_place = low.bit_in_word() == 0 && !self.is_scalar(low.value);
+        if !is_in_place || !self.is_lone_half(high) {
+            return false;
+        }
+        let def = self.func.def_inst(high).expect("an instruction computes it");
+        let low = self.word_with(low);
+        self.high_half_of = Some(HighHalf { pair: dst, low: self.in_bank(low, Bank::Vgpr, 1) });
         self.float(&Node::new(self.func, def));
         true
     }
 
-    fn pack_scalar(&mut self, bytes: [Byte; 4], width: u32) -> Value {
-        if let (16, Some((mut low, low_index)), Some((high, high_index))) = (width, bytes[0], bytes[2]) {
-            let opcode = match (low_index, high_index) {
-                (0, 0) => op::S_PACK_LL_B32_B16,
-                (0, _) => op::S_PACK_LH_B32_B16,
-                (_, 0) => {
-                    low = self.word_logic(G::LShr, Bank::Sgpr, low, 16.into());
-                    op::S_PACK_LL_B32_B16
-                }
-                _ => op::S_PACK_HH_B32_B16,
-            };
-            return self.compute(opcode, &[low, high]);
+    fn pack_scalar(&mut self, bytes: Bytes, width: u32) -> Value {
+        if width == 16
+            && let [Some(low), _, Some(high), _] = bytes
+        {
+            return self.pack_scalar_halves(low, high);
         }
-        let mut packed = 0.into();
-        for (place, (word, index)) in (0..).zip(bytes).filter_map(|(place, byte)| Some((place, byte?))) {
-            let byte = self.compute(op::S_BFE_U32, &[word, ((8 << 16) | (8 * index)).into()]);
-            let placed = self.word_logic(G::Shl, Bank::Sgpr, byte, (8 * place).into());
-            packed = self.word_logic(G::Or, Bank::Sgpr, packed, placed);
+        let mut packed = Value::Bits(0);
+        for (place, byte) in placed(bytes) {
+            let alone = self.compute(op::S_BFE_U32, &[byte.word, scalar_field(8 * byte.index, 8)]);
+            let in_place = self.word_logic(G::Shl, Bank::Sgpr, alone, (8 * place).into());
+            packed = self.word_logic(G::Or, Bank::Sgpr, packed, in_place);
         }
         packed
     }
 
+    /// Takes the first byte of each half.
+    fn pack_scalar_halves(&mut self, low: Byte, high: Byte) -> Value {
+        match (low.index, high.index) {
+            (0, 0) => self.compute(op::S_PACK_LL_B32_B16, &[low.word, high.word]),
+            (0, _) => self.compute(op::S_PACK_LH_B32_B16, &[low.word, high.word]),
+            (_, 0) => {
+                let lowered = self.word_logic(G::LShr, Bank::Sgpr, low.word, 16.into());
+                self.compute(op::S_PACK_LL_B32_B16, &[lowered, high.word])
+            }
+            _ => self.compute(op::S_PACK_HH_B32_B16, &[low.word, high.word]),
+        }
+    }
+
     /// Each `v_perm_b32` gathers the bytes of two words, until one holds them all.
-    fn permute(&mut self, mut bytes: [Byte; 4]) -> Value {
+    fn permute(&mut self, mut bytes: Bytes) -> Value {
         loop {
-            let mut words = bytes.iter().flatten().map(|&(word, _)| word);
+            let mut words = bytes.iter().flatten().map(|byte| byte.word);
             let low = words.next().unwrap_or(Value::Undef);
             let high = words.find(|&word| word != low).unwrap_or(low);
-            let choose = |byte: Byte| match byte {
-                Some((word, index)) if word == low => index,
-                Some((word, index)) if word == high => 4 + index,
+            let choices = bytes.map(|byte| match byte {
+                Some(Byte { word, index }) if word == low => index,
+                Some(Byte { word, index }) if word == high => HIGH_SOURCE + index,
                 _ => ZERO_BYTE,
-            };
-            let selector = u32::from_le_bytes(bytes.map(|byte| choose(byte) as u8));
+            });
+            let selector = u32::from_le_bytes(choices.map(|choice| choice as u8));
             let gathered = self.compute(op::V_PERM_B32_e64, &[high, low, selector.into()]);
-            for (place, byte) in (0..).zip(&mut bytes).filter(|(_, byte)| choose(**byte) != ZERO_BYTE) {
-                *byte = Some((gathered, place));
+            for (place, choice) in choices.into_iter().enumerate() {
+                if choice != ZERO_BYTE {
+                    bytes[place] = Some(Byte { word: gathered, index: place as u32 });
+                }
             }
-            if bytes.iter().flatten().all(|&(word, _)| word == gathered) {
+            if bytes.iter().flatten().all(|byte| byte.word == gathered) {
                 return gathered;
             }
         }

@@ -1,14 +1,15 @@
 //! Which values the scalar unit computes: exactly those that selection has scalar instructions for.
 
-use comber_amdgpu_mc::{Flags, Format, Operation};
 use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
-use comber_mir::{Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
+use comber_mir::{CallingConv, Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
+use crate::abi::inline_asm::has_only_scalar_outputs;
 use crate::context::Context;
 use crate::info::gpu::{Gpu, space};
-use crate::info::registers::{Bank, LANE_MASK};
-use crate::intrinsics::{BufferKind, Builtin, Callee, is_counter};
+use crate::info::operations::Operation;
+use crate::info::registers::{Bank, LANE_MASK, WIDEST_TUPLE};
+use crate::intrinsics::{Builtin, Lanes};
 
 /// Structurizes a function, and gives each value the class of its bank.
 pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
@@ -22,37 +23,95 @@ pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
         uniformity = analyse(func);
     }
     // A pixel shader's helper lanes must not count, and any other function may be called from one.
-    let may_combine = cx.options.opt_level > 0 && cx.info.signature(func).conv == comber_mir::CallingConv::Kernel;
+    let may_combine = cx.options.opt_level > 0 && cx.info.signature(func).conv == CallingConv::Kernel;
     if may_combine && super::wave_atomics::combine_atomics(func, &cx.gpu, &uniformity) {
         func.recompute_edges();
         uniformity = analyse(func);
     }
     control::structurize(func, &mut uniformity);
+    assign_classes(func, &cx.gpu, &uniformity)
+}
+
+fn assign_classes(func: &mut Function, gpu: &Gpu, uniformity: &Uniformity) -> Result<()> {
     for inst in func.all_insts().collect::<Vec<_>>() {
         for result in func[inst].results().collect::<SmallVec<[VReg; 2]>>() {
-            let (ty, is_scalar) = (func.ty(result), uniformity.spread(func, result) == Spread::Scalar);
-            func.set_class(
-                result,
-                match (ty, is_scalar) {
-                    (Type::I1, true) => cx.gpu.class(Bank::Sgpr, cx.gpu.mask_words()),
-                    (Type::I1, false) => LANE_MASK,
-                    _ if ty.bits() > WIDEST_TUPLE_BITS => {
-                        return Err(Error::new(func[inst].loc, "no register is as wide as this result"));
-                    }
-                    _ => cx.gpu.class(if is_scalar { Bank::Sgpr } else { Bank::Vgpr }, ty.bits().div_ceil(32)),
-                },
-            );
+            let ty = func.ty(result);
+            let words = ty.bits().div_ceil(32);
+            if words > WIDEST_TUPLE {
+                return Err(Error::new(func[inst].loc, "no register is as wide as this result"));
+            }
+            let class = match (ty, uniformity.spread(func, result)) {
+                (Type::I1, Spread::Scalar) => gpu.class(Bank::Sgpr, gpu.mask_words()),
+                (Type::I1, _) => LANE_MASK,
+                (_, Spread::Scalar) => gpu.class(Bank::Sgpr, words),
+                (_, _) => gpu.class(Bank::Vgpr, words),
+            };
+            func.set_class(result, class);
         }
     }
     Ok(())
 }
 
-const WIDEST_TUPLE_BITS: u32 = 1024;
-
 struct BankRules(Gpu);
 
+impl SpreadRules for BankRules {
+    fn result(&self, func: &Function, inst: &InstData, operands: Spread) -> Spread {
+        use G::*;
+        let lanes = match inst.generic() {
+            Some(Load) => lanes_of_load(&inst.mem()[0]),
+            Some(InlineAsm) if has_only_scalar_outputs(func, inst) => Lanes::Scalar,
+            Some(InlineAsm | AtomicRmw | CmpXchg | Call) => Lanes::Divergent,
+            Some(Intrinsic) => lanes_of_intrinsic(inst),
+            // These only move bits, which either unit can do.
+            Some(
+                Phi | Copy | Freeze | AssertZExt | Bitcast | AnyExt | Extract | Merge | Pack | Select | FrameIndex,
+            ) => {
+                return operands;
+            }
+            _ if self.has_scalar_form(func, inst) => return operands,
+            _ => Lanes::LikeArguments,
+        };
+        match lanes {
+            Lanes::Scalar => Spread::Scalar,
+            Lanes::ScalarIfUniform if operands == Spread::Divergent => Spread::Divergent,
+            Lanes::ScalarIfUniform => Spread::Scalar,
+            Lanes::Uniform => Spread::Uniform,
+            Lanes::LikeArguments => operands.max(Spread::Uniform),
+            Lanes::Divergent => Spread::Divergent,
+        }
+    }
+}
+
+impl BankRules {
+    fn has_scalar_form(&self, func: &Function, inst: &InstData) -> bool {
+        use G::*;
+        let Some(opcode) = inst.generic() else { return false };
+        if func.ty(inst.result()).is_vector() {
+            return false;
+        }
+        // Selection builds these from scalar operations on words.
+        if matches!(opcode, Trunc | ZExt | SExt | SExtInReg | FShr | ICmp | FNeg | FAbs) {
+            return true;
+        }
+        // An integer of any legal width is computed by the rows for words.
+        let operation = Operation::on(opcode, Type::I32).or_else(|| Operation::of(func, inst));
+        operation.is_some_and(|operation| operation.has_scalar_form(&self.0))
+    }
+}
+
+fn lanes_of_load(mem: &MemOperand) -> Lanes {
+    if suits_scalar_cache(mem) {
+        Lanes::ScalarIfUniform
+    } else if matches!(mem.space, space::FLAT | space::PRIVATE) {
+        // Each lane has its own scratch, even at one address.
+        Lanes::Divergent
+    } else {
+        Lanes::LikeArguments
+    }
+}
+
 /// The scalar cache does not see what the vector unit writes, and reads aligned words only.
-pub(super) fn suits_scalar_cache(mem: &MemOperand) -> bool {
+fn suits_scalar_cache(mem: &MemOperand) -> bool {
     let is_settled = match mem.space {
         space::CONSTANT | space::CONSTANT_32BIT => true,
         space::GLOBAL => mem.flags.intersects(MemFlags::INVARIANT | MemFlags::NO_CLOBBER),
@@ -61,60 +120,10 @@ pub(super) fn suits_scalar_cache(mem: &MemOperand) -> bool {
     is_settled && mem.is_simple() && mem.align >= 4 && mem.size >= 4
 }
 
-impl SpreadRules for BankRules {
-    fn result(&self, func: &Function, inst: &InstData, operands: Spread) -> Spread {
-        use G::*;
-        let on_valu = operands.max(Spread::Uniform);
-        let scalar_if_uniform = if operands == Spread::Divergent { operands } else { Spread::Scalar };
-        match inst.generic() {
-            Some(Load) if suits_scalar_cache(&inst.mem()[0]) => scalar_if_uniform,
-            Some(Load) if !matches!(inst.mem()[0].space, space::FLAT | space::PRIVATE) => on_valu,
-            Some(Load | AtomicRmw | CmpXchg | Call) => Spread::Divergent,
-            Some(InlineAsm) if crate::abi::inline_asm::has_only_scalar_outputs(func, inst) => Spread::Scalar,
-            Some(InlineAsm) => Spread::Divergent,
-            Some(Intrinsic) => match Callee::of(inst) {
-                Some(Callee::Builtin(builtin)) => builtin_spread(builtin, on_valu, scalar_if_uniform),
-                Some(Callee::Buffer(access)) if access.kind == BufferKind::Load && inst.mem()[0].is_simple() => on_valu,
-                Some(Callee::Machine(opcode)) => match opcode.desc() {
-                    _ if is_counter(opcode) => Spread::Uniform,
-                    desc if !desc.is(Flags::VALU | Flags::DS) => Spread::Scalar,
-                    desc if desc.is(Flags::DS | Flags::MFMA | Flags::WMMA) || desc.format == Format::Vinterp => {
-                        Spread::Divergent
-                    }
-                    desc if matches!(desc.operation, Operation::V_MBCNT_LO_U32_B32 | Operation::V_MBCNT_HI_U32_B32) => {
-                        Spread::Divergent
-                    }
-                    _ => on_valu,
-                },
-                _ => Spread::Divergent,
-            },
-            Some(
-                Phi | Copy | Freeze | AssertZExt | Bitcast | AnyExt | Extract | Merge | Pack | Select | FrameIndex,
-            ) => operands,
-            _ if func.ty(inst.result()).is_vector() => on_valu,
-            _ if self.0.features().salu_float && super::scalar_float::opcode(func, inst).is_some() => operands,
-            Some(
-                Add | Sub | Mul | UMulH | SMulH | And | Or | Xor | Shl | LShr | AShr | FShr | UMin | UMax | SMin | SMax,
-            )
-            | Some(Ctlz | Cttz | Ctpop | BitReverse | SExtInReg | Trunc | ZExt | SExt | ICmp | FNeg | FAbs) => operands,
-            _ => on_valu,
-        }
-    }
-}
-
-fn builtin_spread(builtin: Builtin, on_valu: Spread, scalar_if_uniform: Spread) -> Spread {
-    use Builtin::*;
-    match builtin {
-        WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr
-        | DispatchId | GroupStaticSize | WavefrontSize | SharedAperture | PrivateAperture | ReadFirstLane
-        | ReadLane | Ballot | CompareInts | CompareFloats | ScalarInput | StackPointer | FrameBase => Spread::Scalar,
-        PreferScalar | ArithmeticFence | ScalarBufferLoad => scalar_if_uniform,
-        DivScale | ClampedRsq | IsShared | IsPrivate | MakeBufferResource => on_valu,
-        WorkitemIdX | WorkitemIdY | WorkitemIdZ | PackedWorkitemIds | WriteLane | InverseBallot | UpdateDpp
-        | MovDpp | MovDpp8 | Permlane16 | PermlaneX16 | Permlane64 | GlobalLoadLds | LoadToLds | VectorInput
-        | ParamLoad | WholeQuad | Kill | Export | ExportNothing | StackSave | StackRestore | SetStackPointer
-        | ReduceAdd | ReduceSub | ReduceMin | ReduceMax | ReduceUMin | ReduceUMax | ReduceAnd | ReduceOr
-        | ReduceXor | ReduceFAdd | ReduceFSub | ReduceFMin | ReduceFMax | Rounding | SetRounding | Environment
-        | SetEnvironment | AtomicFAdd | AtomicFMin | AtomicFMax | DebugTrap | EndProgram => Spread::Divergent,
+fn lanes_of_intrinsic(call: &InstData) -> Lanes {
+    match Builtin::of(call) {
+        // The lanes of a volatile load need not see the same value.
+        Some(called) if call.mem().iter().all(MemOperand::is_simple) => called.row().lanes,
+        _ => Lanes::Divergent,
     }
 }

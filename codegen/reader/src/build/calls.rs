@@ -196,7 +196,12 @@ impl FunctionBuilder<'_> {
                 let args: Vec<Type> = arg_types().collect();
                 let unknown =
                     || Error::unsupported(self.loc, format_args!("the intrinsic `@{name}` with this signature"));
-                let intrinsic = dialect.intrinsic(name, types.results(&result), &args).ok_or_else(unknown)?;
+                let results = types.results(&result);
+                // A struct of fewer than two fields would pass for that field, or for `void`.
+                if results.len() < 2 && results != [result] && result != Type::VOID {
+                    return Err(unknown());
+                }
+                let intrinsic = dialect.intrinsic(name, results, &args).ok_or_else(unknown)?;
                 known.target.insert((intrinsic, result, args)).0
             }
         };

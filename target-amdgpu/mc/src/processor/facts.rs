@@ -50,6 +50,10 @@ pub struct Features {
     pub salu_float: bool,
     /// The second source of VOP3 with DPP may be scalar.
     pub dpp_scalar_src1: bool,
+    /// SDWA, in which an instruction selects a byte or a half of each source.
+    pub sdwa: bool,
+    /// The hardware register `SHADER_CYCLES` counts cycles in 20 bits.
+    pub shader_cycles_register: bool,
     /// Arithmetic on pairs of `f32`.
     pub packed_f32: bool,
     /// In wave32, two VALU instructions may issue as one.

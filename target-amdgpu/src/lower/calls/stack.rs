@@ -5,23 +5,25 @@
 
 use comber_mir::IntPredicate::{Eq, Ugt};
 use comber_mir::{
-    Builder, Constant, FrameObject, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Position, Result,
-    Type, VReg,
+    Builder, Constant, FrameObject, Function, G, Inst, InstData, MemFlags, MemOperand, Operand, Position, Result, Type,
+    VReg,
 };
 
 use crate::abi::convention::STACK_ALIGN;
+use crate::abi::lds::in_lds;
 use crate::context::Context;
 use crate::info::gpu::space;
-use crate::intrinsics::builtin;
-use crate::intrinsics::{Builtin, Callee};
+use crate::intrinsics::{Builtin, Traits, builtin, builtin_statement};
+use crate::lower::{pointer_into_object, replace_by_copy};
 
 pub(super) const POINTER: Type = Type::pointer(space::PRIVATE, 32);
+pub(super) const WORD_BYTES: u32 = 4;
 /// No processor gives a lane more scratch than this many bits address.
 const ADDRESS_BITS: i64 = 18;
 
 pub(super) fn stack_address(b: &mut Builder, base: VReg, offset: u32) -> VReg {
     let offset = b.int(Type::I32, offset.into());
-    Builder { flags: InstFlags::NUW | InstFlags::INBOUNDS, ..b.without_flags() }.binary(G::PtrAdd, base, offset)
+    pointer_into_object(b, base, offset)
 }
 
 /// The address of a new stack object.
@@ -45,24 +47,27 @@ fn round_up(b: &mut Builder, value: VReg, align: u32) -> VReg {
 /// to be aligned in, so the frame itself never is.
 pub(super) fn lower_frame_objects(func: &mut Function, cx: &mut Context, base: VReg, start: u32) -> Result<()> {
     let mut end = u64::from(start);
-    let place = |object: &FrameObject| {
-        let offset = end.next_multiple_of(object.align.clamp(4, STACK_ALIGN).into());
-        end = offset + u64::from(object.size) + u64::from(object.align.saturating_sub(STACK_ALIGN));
-        (offset as u32, object.align)
-    };
-    let places: Vec<(u32, u32)> = func.frame.iter().map(place).collect();
-    cx.set_scratch_size(func, end.next_multiple_of(4))?;
-    for inst in func.all_insts().collect::<Vec<_>>() {
+    let mut offsets = Vec::new();
+    for object in &func.frame {
+        let offset = end.next_multiple_of(object.align.clamp(WORD_BYTES, STACK_ALIGN).into());
+        let room_to_align = object.align.saturating_sub(STACK_ALIGN);
+        end = offset + u64::from(object.size) + u64::from(room_to_align);
+        offsets.push(offset as u32);
+    }
+    cx.set_scratch_size(func, end.next_multiple_of(WORD_BYTES.into()))?;
+
+    let frame_indices: Vec<Inst> = func.all_insts().filter(|&inst| func[inst].opcode == G::FrameIndex).collect();
+    for inst in frame_indices {
+        let &[Operand::Frame(object)] = func[inst].args() else { continue };
+        let align = func.frame[object.0 as usize].align;
         let b = &mut Builder::before(func, inst);
-        let (Some(G::FrameIndex), &[Operand::Frame(object)]) = (b[inst].generic(), b[inst].args()) else { continue };
-        let (offset, align) = places[object.0 as usize];
-        let mut address = stack_address(b, base, offset);
+        let mut address = stack_address(b, base, offsets[object.0 as usize]);
         if align > STACK_ALIGN {
             let bits = b.cast(G::PtrToInt, Type::I32, address);
             let aligned = round_up(b, bits, align);
             address = b.cast(G::IntToPtr, POINTER, aligned);
         }
-        func.rewrite(inst, G::Copy, &[func[inst].defs()[0], address.into()]);
+        replace_by_copy(func, inst, address);
     }
     locate_dynamic_lds(func, cx);
     Ok(())
@@ -73,17 +78,14 @@ fn locate_dynamic_lds(func: &mut Function, cx: &Context) {
     if cx.graph.node(func.symbol).needs.dynamic_lds_align == 0 {
         return;
     }
-    let is_dynamic = |id| {
-        cx.info[id].variable().is_some_and(|variable| variable.space == space::LOCAL)
-            && cx.graph.node(id).lds_address.is_none()
-    };
+    let is_dynamic = |id| in_lds(cx.info, id).is_some() && cx.graph.node(id).lds_address.is_none();
     for inst in func.all_insts().collect::<Vec<_>>() {
         for index in 0..func[inst].args().len() {
             let Some(reg) = func[inst].args()[index].vreg() else { continue };
             let Some(Constant::Global { id, offset }) = func.constant_of(reg) else { continue };
             if is_dynamic(id) {
-                let (at, loc) = (func.start(func.entry()), func[inst].loc);
-                let b = &mut Builder::new(func, at, loc);
+                let b = &mut Builder::before(func, inst);
+                b.at = b.start(b.entry());
                 let start = builtin(b, Builtin::GroupStaticSize, Type::I32, &[]);
                 let address = b.binary_imm(G::Add, start, offset);
                 b[inst].args_mut()[index] = b.bitcast(b.ty(reg), address).into();
@@ -95,30 +97,32 @@ fn locate_dynamic_lds(func: &mut Function, cx: &Context) {
 /// Lanes allocate and release at different times, so each has its own top, in a stack object. The stack pointer, above
 /// which callees may write in every lane, rises to the highest of them and falls only when the function returns.
 pub(super) fn lower_dynamic_objects(func: &mut Function, cx: &mut Context) {
-    let moves_top = |&inst: &Inst| {
-        func[inst].opcode == G::DynAlloca
-            || matches!(Callee::of(&func[inst]), Some(Callee::Builtin(Builtin::StackSave | Builtin::StackRestore)))
+    let uses_top = |data: &InstData| {
+        data.opcode == G::DynAlloca || Builtin::of(data).is_some_and(|builtin| builtin.has(Traits::USES_STACK))
     };
-    let insts: Vec<Inst> = func.all_insts().filter(moves_top).collect();
+    let insts: Vec<Inst> = func.all_insts().filter(|&inst| uses_top(&func[inst])).collect();
     let Some(&first) = insts.first() else { return };
-    let [load, store] = [MemFlags::LOAD, MemFlags::STORE].map(|flags| MemOperand::new(flags, space::PRIVATE, 4, 4));
-    let (start, loc) = (func.start(func.entry()), func[first].loc);
-    let b = &mut Builder::new(func, start, loc);
-    let top = object_address(b, FrameObject { ty: POINTER, size: 4, align: 4 });
+    let load = MemOperand::new(MemFlags::LOAD, space::PRIVATE, WORD_BYTES, WORD_BYTES);
+    let store = MemOperand::new(MemFlags::STORE, space::PRIVATE, WORD_BYTES, WORD_BYTES);
+    let b = &mut Builder::before(func, first);
+    b.at = b.start(b.entry());
+    let top = object_address(b, FrameObject { ty: POINTER, size: WORD_BYTES, align: WORD_BYTES });
     let bottom = builtin(b, Builtin::StackPointer, POINTER, &[]);
     b.store(bottom, top, store);
 
     // Last first, so that each split moves only the instructions up to the one before.
     for inst in insts.into_iter().rev() {
         let b = &mut Builder::before(func, inst);
-        let Some(result) = b[inst].results().next() else {
+        if Builtin::of(&b[inst]) == Some(Builtin::StackRestore) {
             b.store(b[inst].arg(1), top, store);
             b.erase(inst);
             continue;
-        };
+        }
+        let result = b[inst].result();
         let mut address = b.load(Type::I32, top, load);
         if b[inst].opcode == G::DynAlloca {
-            address = round_up(b, address, (b[inst].imm_arg(1) as u32).max(STACK_ALIGN));
+            let align = b[inst].imm_arg(1) as u32;
+            address = round_up(b, address, align.max(STACK_ALIGN));
             let size = round_up(b, b[inst].arg(0), STACK_ALIGN);
             let end = b.binary(G::Add, address, size);
             b.store(end, top, store);
@@ -130,10 +134,12 @@ pub(super) fn lower_dynamic_objects(func: &mut Function, cx: &mut Context) {
     func.recompute_edges();
 }
 
-/// Puts a loop before `next` that takes the `end` of a lane above the stack pointer, until there is none.
+/// Puts a loop before `next` that raises the stack pointer to one lane's `end` at a time, until none is above it.
 fn raise_stack_pointer(b: &mut Builder, next: Inst, end: VReg) {
-    let (head, tail) = (b[next].block(), b.split_block(next));
-    let [test, raise] = [(); 2].map(|()| b.new_block());
+    let head = b[next].block();
+    let tail = b.split_block(next);
+    let test = b.new_block();
+    let raise = b.new_block();
     b.at = Position::End(head);
     b.br(test);
     b.at = Position::End(test);
@@ -146,6 +152,6 @@ fn raise_stack_pointer(b: &mut Builder, next: Inst, end: VReg) {
     let lane = b.unary(G::Cttz, lanes);
     let lane = b.cast(G::Trunc, Type::I32, lane);
     let higher = builtin(b, Builtin::ReadLane, Type::I32, &[end, lane]);
-    b.inst(G::Intrinsic, &[Callee::Builtin(Builtin::SetStackPointer).intrinsic().into(), higher.into()]);
+    builtin_statement(b, Builtin::SetStackPointer, &[higher]);
     b.br(test);
 }

@@ -1,13 +1,11 @@
 //! Division of floats: correctly rounded in every denormal mode, or as rough as its flags allow.
 
-use comber_amdgpu_mc::op;
 use comber_mir::FloatPredicate::{Olt, Uno};
 use comber_mir::{G, InstFlags, Operand, Type, VReg};
 
 use super::{Math, frexp};
 use crate::info::kernel::Denormals;
-use crate::intrinsics::machine;
-use crate::intrinsics::{Builtin, Callee};
+use crate::intrinsics::{Builtin, same_type};
 
 /// The operands of the fused multiply-add that gives the correctly rounded quotient.
 struct LastStep {
@@ -17,10 +15,10 @@ struct LastStep {
 }
 
 /// Which operand `v_div_scale` gives back.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
-    Denominator = 0,
-    Numerator = 1,
+    Denominator,
+    Numerator,
 }
 
 impl Math<'_, '_> {
@@ -33,7 +31,7 @@ impl Math<'_, '_> {
         match self.ty {
             Type::F64 if is_approximate => self.approximate_double_quotient(numerator, denominator),
             _ if is_approximate => self.approximate_quotient(numerator, denominator),
-            Type::F32 if may_err && is_reciprocal && !self.denormals => self.reciprocal(denominator),
+            Type::F32 if may_err && is_reciprocal && !self.keeps_denormals => self.reciprocal(denominator),
             Type::F32 if may_err => self.on_fractions(numerator, denominator, Self::approximate_quotient),
             _ => self.exact_quotient(numerator, denominator, denormals),
         }
@@ -49,8 +47,12 @@ impl Math<'_, '_> {
         } else {
             self.on_fractions(numerator, denominator, Self::rounded_quotient)
         };
-        let fixups = [op::V_DIV_FIXUP_F16_gfx9_e64, op::V_DIV_FIXUP_F32_e64, op::V_DIV_FIXUP_F64_e64];
-        self.by_type(fixups, &[quotient, denominator, numerator])
+        let fixup = match self.ty {
+            Type::F16 => Builtin::DivFixupF16,
+            Type::F32 => Builtin::DivFixupF32,
+            _ => Builtin::DivFixupF64,
+        };
+        same_type(&mut self.b, fixup, &[quotient, denominator, numerator])
     }
 
     /// A quotient of halves is never so near a tie that an ulp of `f32` matters, unless it is exactly one.
@@ -68,8 +70,8 @@ impl Math<'_, '_> {
         let (bottom, _) = self.div_scale(numerator, denominator, Side::Denominator);
         let (top, is_scaled) = self.div_scale(numerator, denominator, Side::Numerator);
         let LastStep { error, reciprocal, estimate } = self.last_step(top, bottom);
-        let opcode = if self.ty == Type::F32 { op::V_DIV_FMAS_F32_e64 } else { op::V_DIV_FMAS_F64_e64 };
-        machine(&mut self.b, opcode, &[error, reciprocal, estimate, is_scaled])
+        let scaling_fma = if self.ty == Type::F32 { Builtin::DivFmasF32 } else { Builtin::DivFmasF64 };
+        same_type(&mut self.b, scaling_fma, &[error, reciprocal, estimate, is_scaled])
     }
 
     /// Dividing the fractions needs no denormals, but would round a denormal result twice. Hardware's way gives that.
@@ -143,11 +145,18 @@ impl Math<'_, '_> {
     fn div_scale(&mut self, numerator: VReg, denominator: VReg, side: Side) -> (VReg, VReg) {
         let scaled = self.b.new_vreg(self.ty);
         let flag = self.b.new_vreg(Type::I1);
-        let side = self.b.int(Type::I1, side as i64);
-        let callee = Callee::Builtin(Builtin::DivScale).intrinsic().into();
+        let gives_numerator = self.b.int(Type::I1, (side == Side::Numerator).into());
+        let callee = Builtin::DivScale.intrinsic().into();
         self.b.inst(
             G::Intrinsic,
-            &[Operand::def(scaled), Operand::def(flag), callee, numerator.into(), denominator.into(), side.into()],
+            &[
+                Operand::def(scaled),
+                Operand::def(flag),
+                callee,
+                numerator.into(),
+                denominator.into(),
+                gives_numerator.into(),
+            ],
         );
         (scaled, flag)
     }

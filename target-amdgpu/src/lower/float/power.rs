@@ -5,12 +5,11 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
-use comber_amdgpu_mc::op;
 use comber_mir::FloatPredicate::{Ogt, Olt, One, Une};
 use comber_mir::{G, InstFlags, Type, VReg};
 
 use super::{Math, frexp};
-use crate::intrinsics::machine;
+use crate::intrinsics::{Builtin, same_type};
 
 /// A power of two with a larger exponent than this, of either sign, is zero or infinite.
 const BEYOND_RANGE: f64 = 200.0;
@@ -29,11 +28,11 @@ impl Math<'_, '_> {
         let magnitude = self.b.unary(G::FAbs, base);
         let logarithm = self.log(magnitude, 1.0);
         // Zero times anything is zero here, so a zeroth power is one, and so is any power of one.
-        let product = machine(&mut self.b, op::V_MUL_LEGACY_F32_e64, &[logarithm, exponent]);
+        let product = same_type(&mut self.b, Builtin::FmulLegacy, &[logarithm, exponent]);
         let power = if self.flags.contains(InstFlags::APPROX_FUNC) {
             self.exp2(product)
         } else {
-            let extreme = machine(&mut self.b, op::V_EXP_F32_e64, &[product]);
+            let extreme = same_type(&mut self.b, Builtin::Exp2F32, &[product]);
             let ordinary = self.precise_power(magnitude, exponent);
             let size = self.b.unary(G::FAbs, product);
             let is_ordinary = self.is_between(size, 0.0, BEYOND_RANGE);

@@ -9,51 +9,114 @@
 
 mod convert;
 mod legalize;
+mod plan;
 
-use comber_amdgpu_mc::{Flags, OperandName};
-use comber_mir::analysis::users;
-use comber_mir::{Function, G, Inst, InstData, Lists, RegOperand, Result, Table, VReg};
+use comber_amdgpu_mc::Flags;
+use comber_mir::{Function, G, Inst, InstData, RegOperand, Result};
 use smallvec::SmallVec;
 
-use self::legalize::Fixer;
+pub(crate) use self::convert::VectorForm;
+pub(crate) use self::legalize::Fixer;
+use self::plan::Planner;
 use crate::context::Context;
 use crate::info::instr::{TargetInst, bank_of};
-use crate::info::registers::{Bank, CLASSES, SCC, VREG_1};
+use crate::info::registers::{Bank, SCC, VREG_1};
 
-/// Code stays scalar if that saves at least this many vector instructions.
-const MIN_SAVING: i32 = 4;
-/// More scalar code than this is not looked at further, and stays scalar.
-const MAX_CHAIN: usize = 32;
+/// What may move to the VALU, and how. That depends on who selected the code.
+pub(crate) trait Rules {
+    /// Whether a scalar instruction, or a copy, phi or tuple with a scalar result, has a way to move.
+    fn can_move(&self, func: &Function, inst: Inst) -> bool;
+
+    /// Whether a crossing must move, because there is no reading the first lane for it.
+    fn must_move(&self, func: &Function, crossing: Inst) -> bool;
+
+    /// Whether an instruction that is neither scalar code nor known to take a scalar address needs its operands to stay
+    /// scalar.
+    fn needs_scalars(&self, user: &InstData) -> bool;
+
+    /// Whether to move this many instructions even though the first lane must then be read for some user of theirs.
+    fn moves_despite_scalar_user(&self, count: usize) -> bool;
+
+    /// Converts the instructions that are to move.
+    fn convert(&self, fixer: &mut Fixer, moved: &[Inst]);
+}
+
+/// The rules for comber's own code. There the scalar phis and the conditions in SCC belong to the wave's graph, and so
+/// must stay scalar.
+struct OwnRules;
+
+impl Rules for OwnRules {
+    fn can_move(&self, func: &Function, inst: Inst) -> bool {
+        let data = &func[inst];
+        if is_rename(data) {
+            return !data.is_phi();
+        }
+        VectorForm::of(data).is_some() && !reads_scc(data) && scc_readers(func, inst).is_empty()
+    }
+
+    fn must_move(&self, _: &Function, _: Inst) -> bool {
+        false
+    }
+
+    fn needs_scalars(&self, user: &InstData) -> bool {
+        !user.is(Flags::VALU)
+    }
+
+    fn moves_despite_scalar_user(&self, _: usize) -> bool {
+        false
+    }
+
+    fn convert(&self, fixer: &mut Fixer, moved: &[Inst]) {
+        fixer.move_results_to_vgprs(moved);
+        for &inst in moved {
+            match VectorForm::of(&fixer.func[inst]) {
+                Some(form) => fixer.convert(inst, form, None),
+                None => fixer.legalize(inst),
+            }
+        }
+    }
+}
 
 pub(crate) fn fix_sgpr_copies(func: &mut Function, cx: &mut Context) -> Result<()> {
-    let mut crossings: Vec<Inst> = func.all_insts().filter(|&inst| is_crossing(func, &func[inst])).collect();
-    if crossings.is_empty() {
-        return Ok(());
-    }
-    if let Some(seed) = cx.options.shuffle_schedule {
-        crossings.sort_by_key(|&inst| {
-            u64::from(func[inst].loc.0).wrapping_add(seed).wrapping_mul(seed | 1).rotate_left(seed as u32)
-        });
-    }
-    let mut planner = Planner { users: users(func), moves: func.inst_table(false), order: Vec::new(), func };
-    crossings.iter().for_each(|&inst| planner.consider(inst));
-
-    let Planner { users, order, .. } = planner;
-    let results = order.iter().flat_map(|&inst| func[inst].results());
-    let affected: Vec<Inst> = results.flat_map(|result| users[result].iter().copied()).chain(crossings).collect();
-    let mut fixer = Fixer::new(func, &cx.gpu);
-    fixer.convert_all(&order);
-    affected.into_iter().for_each(|inst| fixer.legalize(inst));
+    fix_by_rules(func, cx, &OwnRules);
     Ok(())
 }
 
-/// Leaves out lane masks, which another of LLVM's passes deals with.
+pub(crate) fn fix_by_rules(func: &mut Function, cx: &Context, rules: &dyn Rules) {
+    let mut crossings: Vec<Inst> = func.all_insts().filter(|&inst| is_crossing(func, &func[inst])).collect();
+    if crossings.is_empty() {
+        return;
+    }
+    if let Some(seed) = cx.options.shuffle_schedule {
+        crossings.sort_by_key(|&inst| scramble(func[inst].loc.0.into(), seed));
+    }
+    let mut planner = Planner::new(func, rules);
+    for &crossing in &crossings {
+        planner.consider(crossing);
+    }
+    let users = planner.users_of_moved();
+    let moved = planner.into_moved();
+
+    let mut fixer = Fixer::new(func, &cx.gpu);
+    rules.convert(&mut fixer, &moved);
+    for inst in users.into_iter().chain(crossings) {
+        fixer.legalize(inst);
+    }
+}
+
+/// A key for an arbitrary order, with which tests show that the order does not matter.
+fn scramble(value: u64, seed: u64) -> u64 {
+    value.wrapping_add(seed).wrapping_mul(seed | 1).rotate_left(seed as u32)
+}
+
+/// Whether a register is in the vector file. LLVM's lane masks do not count, since another of its passes deals with them.
 fn is_vector(func: &Function, reg: RegOperand) -> bool {
     let is_mask = reg.vreg().and_then(|reg| func.class(reg)) == Some(VREG_1);
     bank_of(func, reg).is_some_and(|bank| bank != Bank::Sgpr) && !is_mask
 }
 
-fn is_rename(data: &InstData) -> bool {
+/// Whether an instruction only gives values new names.
+pub(crate) fn is_rename(data: &InstData) -> bool {
     matches!(data.generic(), Some(G::Copy | G::Phi | G::RegSequence | G::InsertSubreg))
 }
 
@@ -61,99 +124,32 @@ fn has_scalar_result(func: &Function, data: &InstData) -> bool {
     data.defs().first().and_then(|def| bank_of(func, def.reg()?)) == Some(Bank::Sgpr)
 }
 
+/// Whether an instruction gives a scalar name to a vector register.
 fn is_crossing(func: &Function, data: &InstData) -> bool {
     is_rename(data) && has_scalar_result(func, data) && data.regs().any(|reg| !reg.is_def() && is_vector(func, reg))
 }
 
+fn reads_scc(data: &InstData) -> bool {
+    data.regs().any(|reg| reg.phys() == Some(SCC) && !reg.is_def())
+}
+
+fn writes_scc(data: &InstData) -> bool {
+    data.regs().any(|reg| reg.phys() == Some(SCC) && reg.is_def())
+}
+
 /// The instructions that read the SCC that `inst` defines.
-fn scc_readers(func: &Function, inst: Inst) -> SmallVec<[Inst; 2]> {
-    let touches =
-        |inst: Inst, is_def: bool| func[inst].regs().any(|reg| reg.phys() == Some(SCC) && reg.is_def() == is_def);
+pub(crate) fn scc_readers(func: &Function, inst: Inst) -> SmallVec<[Inst; 2]> {
     let mut readers = SmallVec::new();
-    for next in std::iter::successors(func.next(inst), |&inst| func.next(inst)).take_while(|_| touches(inst, true)) {
-        readers.extend(touches(next, false).then_some(next));
-        if touches(next, true) {
+    if !writes_scc(&func[inst]) {
+        return readers;
+    }
+    for next in std::iter::successors(func.next(inst), |&inst| func.next(inst)) {
+        if reads_scc(&func[next]) {
+            readers.push(next);
+        }
+        if writes_scc(&func[next]) {
             break;
         }
     }
     readers
-}
-
-struct Planner<'p, 'a> {
-    func: &'p Function<'a>,
-    users: Lists<VReg, Inst>,
-    moves: Table<Inst, bool>,
-    order: Vec<Inst>,
-}
-
-impl Planner<'_, '_> {
-    /// In comber's own code the scalar phis and conditions belong to the wave's graph, and so must stay scalar.
-    fn can_move(&self, inst: Inst) -> bool {
-        let (func, data) = (self.func, &self.func[inst]);
-        if is_rename(data) {
-            return data.results().next().is_some() && (func.is_foreign() || !data.is_phi());
-        }
-        let (readers, reads_scc) =
-            (scc_readers(func, inst), data.regs().any(|reg| reg.phys() == Some(SCC) && !reg.is_def()));
-        let defines_only_virtual = data.defs().iter().all(|def| def.vreg().is_some());
-        let condition_fits = func.is_foreign()
-            && convert::gives_mask(data)
-            && readers.iter().all(|&reader| convert::takes_mask(&func[reader]));
-        convert::has_vector_form(data)
-            && defines_only_virtual
-            && (readers.is_empty() || condition_fits)
-            && (!reads_scc || func.is_foreign())
-    }
-
-    /// Follows the scalar code that depends on a crossing, and has it moved unless it is better left.
-    fn consider(&mut self, crossing: Inst) {
-        let func = self.func;
-        // There is no reading the first lane of half a register, or of a phi's operand.
-        let is_half = |reg: RegOperand| {
-            reg.sub.units == 1
-                || reg
-                    .vreg()
-                    .and_then(|reg| func.class(reg))
-                    .is_some_and(|class| CLASSES[usize::from(class.0)].units == 1)
-        };
-        let is_forced = func.is_foreign() && (func[crossing].opcode != G::Copy || func[crossing].regs().any(is_half));
-        if self.moves[crossing] || !self.can_move(crossing) {
-            return;
-        }
-        let (start, mut saving, mut must_read_lane) = (self.order.len(), -1, false);
-        self.moves[crossing] = true;
-        self.order.push(crossing);
-        let mut next = start;
-        while let Some(&inst) = self.order.get(next).filter(|_| is_forced || next - start <= MAX_CHAIN) {
-            next += 1;
-            saving += i32::from(!is_rename(&func[inst]));
-            // Another crossing that feeds this code needs its own read of the first lane, if the code stays.
-            let feeders = func[inst].uses().filter_map(|reg| func.def_inst(reg)).filter(|&def| def != crossing);
-            saving -= feeders.filter(|&def| is_crossing(func, &func[def])).count() as i32;
-            let readers = scc_readers(func, inst).into_iter().filter(|&reader| func[reader].opcode != G::Copy);
-            for user in
-                func[inst].results().take(1).flat_map(|result| self.users[result].iter().copied()).chain(readers)
-            {
-                let data = &func[user];
-                let is_scalar_code = if is_rename(data) { has_scalar_result(func, data) } else { data.is(Flags::SALU) };
-                if is_scalar_code && self.can_move(user) {
-                    self.order.extend((!std::mem::replace(&mut self.moves[user], true)).then_some(user));
-                } else if is_scalar_code
-                    || data.is(Flags::SMEM)
-                    || data.get(OperandName::Srsrc).is_some()
-                    || !func.is_foreign() && !data.is(Flags::VALU)
-                {
-                    must_read_lane = true;
-                } else {
-                    saving -= 1;
-                }
-            }
-        }
-        let is_too_long = next < self.order.len();
-        if !is_forced
-            && (is_too_long || saving >= MIN_SAVING || must_read_lane && (next == start + 1 || !func.is_foreign()))
-        {
-            self.order.drain(start..).for_each(|inst| self.moves[inst] = false);
-        }
-    }
 }

@@ -2,92 +2,123 @@
 
 use comber_amdgpu_mc::OperandName::{Src0, Src0Mods, Src1, Src1Mods};
 use comber_amdgpu_mc::{Form, Operation, op};
-use comber_mir::{G, Inst, Operand, RegFlags};
-use smallvec::SmallVec;
+use comber_mir::{G, Inst, InstData, Operand, RegFlags};
 
 use super::Folder;
-use crate::info::instr::{NewInst, TargetInst, bank_of};
+use crate::info::instr::{NewInst, TargetInst};
 use crate::info::registers::{Bank, SCC};
+
+/// The operations that can be evaluated.
+#[derive(Clone, Copy)]
+enum Kind {
+    And,
+    Or,
+    Xor,
+    Not,
+    /// The amount is the first source.
+    ShiftLeft,
+    ShiftRight,
+    Select,
+    ReadLane,
+}
+
+impl Kind {
+    fn of(operation: Operation) -> Option<Kind> {
+        use Operation::*;
+        Some(match operation {
+            V_AND_B32 | S_AND_B32 => Kind::And,
+            V_OR_B32 | S_OR_B32 => Kind::Or,
+            V_XOR_B32 | S_XOR_B32 => Kind::Xor,
+            V_NOT_B32 | S_NOT_B32 => Kind::Not,
+            V_LSHLREV_B32 => Kind::ShiftLeft,
+            V_LSHRREV_B32 => Kind::ShiftRight,
+            V_CNDMASK_B32 => Kind::Select,
+            V_READFIRSTLANE_B32 | V_READLANE_B32 => Kind::ReadLane,
+            _ => return None,
+        })
+    }
+}
+
+fn immediate(value: i32) -> Operand {
+    Operand::Imm(value.into())
+}
 
 impl Folder<'_, '_> {
     pub(super) fn evaluate(&mut self, inst: Inst) {
-        let Some(value) = self.known_result(inst) else { return };
-        let (result, used): (_, SmallVec<[_; 3]>) = (self.func[inst].defs()[0], self.func[inst].uses().collect());
-        used.into_iter().for_each(|reg| self.swap_use(reg.into(), Operand::Imm(0)));
-        self.swap_use(Operand::Imm(0), value);
-        match value {
-            Operand::Reg(_) => self.func.rewrite(inst, G::Copy, &[result, value]),
-            _ => NewInst::of(if self.is_vgpr(result) { op::V_MOV_B32_e32 } else { op::S_MOV_B32 }, &[result, value])
-                .replace(self.gpu, self.func, inst),
+        let Some(value) = self.known_result(&self.func[inst]) else { return };
+        let result = self.func[inst].defs()[0];
+        self.drop_all_uses(inst);
+        self.add_use(value);
+        if value.reg().is_some() {
+            self.func.rewrite(inst, G::Copy, &[result, value]);
+        } else {
+            let opcode = if self.is_vgpr(result) { op::V_MOV_B32_e32 } else { op::S_MOV_B32 };
+            NewInst::of(opcode, &[result, value]).replace(self.gpu, self.func, inst);
         }
     }
 
-    fn known_result(&self, inst: Inst) -> Option<Operand> {
-        use Operation::*;
-        let (data, desc) = (&self.func[inst], self.func[inst].mc()?.desc());
-        let is_known_operation = matches!(
-            desc.operation,
-            V_AND_B32
-                | S_AND_B32
-                | V_OR_B32
-                | S_OR_B32
-                | V_XOR_B32
-                | S_XOR_B32
-                | V_NOT_B32
-                | S_NOT_B32
-                | V_CNDMASK_B32
-                | V_LSHLREV_B32
-                | V_LSHRREV_B32
-                | V_READFIRSTLANE_B32
-                | V_READLANE_B32
-        );
-        let gives_scc = || data.regs().any(|reg| reg.phys() == Some(SCC) && !reg.flags.contains(RegFlags::DEAD));
-        if !is_known_operation
-            || !matches!(desc.form, Form::Plain | Form::E32 | Form::E64)
-            || gives_scc()
-            || data.defs()[0].vreg().is_none()
-        {
+    fn constant_word(&self, operand: Operand) -> Option<i32> {
+        self.constant(operand).map(|value| value as i32)
+    }
+
+    fn known_result(&self, data: &InstData) -> Option<Operand> {
+        let desc = data.mc()?.desc();
+        let kind = Kind::of(desc.operation)?;
+        let is_plain = matches!(desc.form, Form::Plain | Form::E32 | Form::E64);
+        let gives_scc = data.regs().any(|reg| reg.phys() == Some(SCC) && !reg.flags.contains(RegFlags::DEAD));
+        if !is_plain || gives_scc || data.defs()[0].vreg().is_none() {
             return None;
         }
-        let (first, second) = (data.get(Src0)?, data.get(Src1));
-        let word = |operand: Operand| self.constant(operand).map(|value| value as i32);
-        let constant = |value: i32| Some(Operand::Imm(value.into()));
-        match (desc.operation, word(first), second.and_then(word)) {
-            (V_READFIRSTLANE_B32 | V_READLANE_B32, ..) => {
-                let is_scalar =
-                    |source: &&Operand| source.reg().is_none_or(|reg| bank_of(self.func, reg) == Some(Bank::Sgpr));
-                self.sources(first).iter().find(is_scalar).copied()
+        let first = data.get(Src0)?;
+        match kind {
+            Kind::ReadLane => {
+                let is_scalar = |&source: &Operand| source.reg().is_none() || self.bank(source) == Some(Bank::Sgpr);
+                self.sources(first).into_iter().find(is_scalar)
             }
-            (V_CNDMASK_B32, left, right) => {
-                let same_register = first
-                    .reg()
-                    .zip(second?.reg())
-                    .is_some_and(|(left, right)| (left.reg, left.sub) == (right.reg, right.sub));
-                let is_plain = data.imm(Src0Mods) == 0 && data.imm(Src1Mods) == 0;
-                left.filter(|_| left == right)
-                    .and_then(constant)
-                    .or(same_register.then_some(first))
-                    .filter(|_| is_plain)
+            Kind::Not => Some(immediate(!self.constant_word(first)?)),
+            Kind::Select if data.imm(Src0Mods) != 0 || data.imm(Src1Mods) != 0 => None,
+            Kind::Select => self.common_value(first, data.get(Src1)?),
+            Kind::And | Kind::Or | Kind::Xor | Kind::ShiftLeft | Kind::ShiftRight => {
+                let second = data.get(Src1)?;
+                match (self.constant_word(first), self.constant_word(second)) {
+                    (Some(left), Some(right)) => compute(kind, left, right).map(immediate),
+                    (Some(constant), None) => with_one_constant(kind, constant, second),
+                    (None, Some(constant)) => with_one_constant(kind, constant, first),
+                    (None, None) => None,
+                }
             }
-            (V_NOT_B32 | S_NOT_B32, Some(value), _) => constant(!value),
-            (V_LSHLREV_B32, Some(amount), Some(value)) => constant(value.wrapping_shl(amount as u32)),
-            (V_LSHRREV_B32, Some(amount), Some(value)) => constant((value as u32).wrapping_shr(amount as u32) as i32),
-            (V_AND_B32 | S_AND_B32, Some(left), Some(right)) => constant(left & right),
-            (V_OR_B32 | S_OR_B32, Some(left), Some(right)) => constant(left | right),
-            (V_XOR_B32 | S_XOR_B32, Some(left), Some(right)) => constant(left ^ right),
-            (operation, Some(value), None) => identity(operation, value, second?),
-            (operation, None, Some(value)) => identity(operation, value, first),
-            _ => None,
         }
+    }
+
+    /// What two operands both are, if they are known to be the same.
+    fn common_value(&self, first: Operand, second: Operand) -> Option<Operand> {
+        if let Some(value) = self.constant_word(first)
+            && self.constant_word(second) == Some(value)
+        {
+            return Some(immediate(value));
+        }
+        let left = first.reg()?;
+        let right = second.reg()?;
+        if left.reg == right.reg && left.sub == right.sub { Some(first) } else { None }
+    }
+}
+
+fn compute(kind: Kind, first: i32, second: i32) -> Option<i32> {
+    match kind {
+        Kind::And => Some(first & second),
+        Kind::Or => Some(first | second),
+        Kind::Xor => Some(first ^ second),
+        Kind::ShiftLeft => Some(second.wrapping_shl(first as u32)),
+        Kind::ShiftRight => Some((second as u32).wrapping_shr(first as u32) as i32),
+        Kind::Not | Kind::Select | Kind::ReadLane => None,
     }
 }
 
 /// The result of a bitwise operation on `other` and a constant of all zeros or all ones.
-fn identity(operation: Operation, constant: i32, other: Operand) -> Option<Operand> {
-    use Operation::*;
-    match (operation, constant) {
-        (V_AND_B32 | S_AND_B32, 0) | (V_OR_B32 | S_OR_B32, -1) => Some(Operand::Imm(constant.into())),
-        (V_AND_B32 | S_AND_B32, -1) | (V_OR_B32 | S_OR_B32 | V_XOR_B32 | S_XOR_B32, 0) => Some(other),
+fn with_one_constant(kind: Kind, constant: i32, other: Operand) -> Option<Operand> {
+    match (kind, constant) {
+        (Kind::And, 0) | (Kind::Or, -1) => Some(immediate(constant)),
+        (Kind::And, -1) | (Kind::Or | Kind::Xor, 0) => Some(other),
         _ => None,
     }
 }

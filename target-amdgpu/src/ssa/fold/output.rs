@@ -2,61 +2,81 @@
 
 use comber_amdgpu_mc::OperandName::{Clamp, Omod, Src0, Src0Mods, Src1, Src1Mods, Vdst};
 use comber_amdgpu_mc::imm::omod;
-use comber_amdgpu_mc::{ValueType, op};
-use comber_mir::{Inst, InstData, InstFlags, Operand};
+use comber_amdgpu_mc::{OperandName, ValueType, op};
+use comber_mir::{Inst, InstData, InstFlags, Operand, RegOperand};
 
 use super::Folder;
 use crate::info::instr::TargetInst;
 
+/// The factors that an output modifier can apply.
+const FACTORS: [(f32, i64); 3] = [(0.5, omod::DIV2), (2.0, omod::MUL2), (4.0, omod::MUL4)];
+
+/// An instruction that does to `source` only what a modifier would.
+struct Modifier {
+    source: Operand,
+    name: OperandName,
+    bits: i64,
+}
+
+fn scaling(source: Operand, factor: Operand) -> Option<Modifier> {
+    let (_, bits) = FACTORS.into_iter().find(|(listed, _)| factor.imm() == Some(listed.to_bits().into()))?;
+    Some(Modifier { source, name: Omod, bits })
+}
+
+fn can_take(def: &InstData, modifier: &Modifier) -> bool {
+    let result = def.mc().and_then(|opcode| opcode.desc().operand(Vdst));
+    let gives_float = result.is_some_and(|info| info.value_type == ValueType::F32);
+    gives_float && def.get(modifier.name) == Some(Operand::Imm(0)) && def.imm(Clamp) == 0
+}
+
 impl Folder<'_, '_> {
-    /// The operand that an instruction only clamps or scales, and the modifier and value that would do the same.
-    fn as_modifier(&self, data: &InstData) -> Option<(Operand, comber_amdgpu_mc::OperandName, i64)> {
-        let opcode =
-            data.mc().filter(|opcode| matches!(*opcode, op::V_MAX_F32_e64 | op::V_ADD_F32_e64 | op::V_MUL_F32_e64))?;
-        let (first, second, mode) = (data.get(Src0)?, data.get(Src1)?, &self.cx.kernel.mode);
-        let is_doubled = first.vreg().is_some() && first.vreg() == second.vreg();
-        // The hardware ignores the output modifier unless denormals are flushed outside IEEE mode; and it loses -0.
-        let may_scale =
-            !mode.ieee && !mode.f32.outputs && data.flags.contains(InstFlags::NO_SIGNED_ZEROS) && data.imm(Clamp) == 0;
-        let factor = |operand: Operand| {
-            let factors = [(0.5f32, omod::DIV2), (2.0, omod::MUL2), (4.0, omod::MUL4)];
-            factors.into_iter().find(|(factor, _)| operand.imm() == Some(factor.to_bits().into())).map(|(_, omod)| omod)
-        };
-        match opcode {
-            _ if [Src0Mods, Src1Mods, Omod].into_iter().any(|name| data.imm(name) != 0) => None,
-            op::V_MAX_F32_e64 => (is_doubled && data.imm(Clamp) != 0).then_some((first, Clamp, 1)),
-            op::V_ADD_F32_e64 => (is_doubled && may_scale).then_some((first, Omod, omod::MUL2)),
-            _ => [(first, second), (second, first)]
-                .into_iter()
-                .find_map(|(value, by)| Some((value, Omod, factor(by).filter(|_| may_scale)?))),
+    fn as_modifier(&self, data: &InstData) -> Option<Modifier> {
+        let opcode = data.mc()?;
+        if !matches!(opcode, op::V_MAX_F32_e64 | op::V_ADD_F32_e64 | op::V_MUL_F32_e64)
+            || [Src0Mods, Src1Mods, Omod].into_iter().any(|name| data.imm(name) != 0)
+        {
+            return None;
         }
+        let first = data.get(Src0)?;
+        let second = data.get(Src1)?;
+        let has_one_source = first.vreg().is_some() && first.vreg() == second.vreg();
+        let clamps = data.imm(Clamp) != 0;
+        // The hardware ignores the output modifier unless denormals are flushed outside IEEE mode, and it loses -0.
+        let mode_allows_scaling = !self.mode.ieee && !self.mode.f32.outputs;
+        let may_scale = mode_allows_scaling && data.flags.contains(InstFlags::NO_SIGNED_ZEROS) && !clamps;
+        match opcode {
+            op::V_MAX_F32_e64 if has_one_source && clamps => Some(Modifier { source: first, name: Clamp, bits: 1 }),
+            op::V_ADD_F32_e64 if has_one_source && may_scale => {
+                Some(Modifier { source: first, name: Omod, bits: omod::MUL2 })
+            }
+            op::V_MUL_F32_e64 if may_scale => scaling(first, second).or_else(|| scaling(second, first)),
+            _ => None,
+        }
+    }
+
+    /// The instruction that defines all of `source`, with the same lanes active, if only `user` uses it.
+    fn sole_feeder(&self, user: &InstData, source: Operand) -> Option<Inst> {
+        let reg = source.reg().filter(|reg| reg.sub.is_whole())?.vreg()?;
+        let has_other_users = self.use_counts[reg] as usize != user.uses().count();
+        if has_other_users || !self.is_from_this_stretch(reg) {
+            return None;
+        }
+        self.func.def_inst(reg)
     }
 
     /// Returns whether the instruction is gone.
     pub(super) fn fold_output_modifier(&mut self, inst: Inst) -> bool {
         let data = &self.func[inst];
-        let Some((value, modifier, bits)) = self.as_modifier(data) else { return false };
-        let is_only_user =
-            |&reg: &_| self.use_counts[reg] as usize == data.uses().count() && self.stretches[reg] == self.stretch;
-        let def = value
-            .reg()
-            .filter(|reg| reg.sub.is_whole())
-            .and_then(|reg| reg.vreg())
-            .filter(is_only_user)
-            .and_then(|reg| self.func.def_inst(reg));
-        let can_take = |&def: &Inst| {
-            let def = &self.func[def];
-            let gives_float = def
-                .mc()
-                .and_then(|opcode| opcode.desc().operand(Vdst))
-                .is_some_and(|info| info.value_type == ValueType::F32);
-            gives_float && def.get(modifier) == Some(Operand::Imm(0)) && def.imm(Clamp) == 0
-        };
-        let Some((def, result)) = def.filter(can_take).zip(data.defs()[0].vreg()) else { return false };
-        self.func[def].set(modifier, bits);
+        let Some(modifier) = self.as_modifier(data) else { return false };
+        let Some(def) = self.sole_feeder(data, modifier.source) else { return false };
+        let Some(result) = data.defs()[0].vreg() else { return false };
+        if !can_take(&self.func[def], &modifier) {
+            return false;
+        }
+        self.func[def].set(modifier.name, modifier.bits);
         let mut operands = self.func[def].operands().to_vec();
-        operands[0] =
-            operands[0].reg().map_or(operands[0], |old| comber_mir::RegOperand { reg: result.into(), ..old }.into());
+        let old = operands[0].reg().expect("a result is a register");
+        operands[0] = RegOperand { reg: result.into(), ..old }.into();
         self.func.erase(inst);
         self.func.rewrite(def, self.func[def].opcode, &operands);
         self.stretches[result] = self.stretch;

@@ -2,61 +2,76 @@
 
 use comber_amdgpu_mc::OperandName::{Clamp, Src0, Src1, Src2};
 use comber_amdgpu_mc::op;
-use comber_mir::{Builder, G, Inst, Operand, RegOperand, SubReg, VReg};
+use comber_mir::{G, Inst, InstData, Operand, RegOperand, SubReg, VReg};
 
 use super::Folder;
 use crate::info::instr::{NewInst, TargetInst};
-use crate::info::operands::check_sources;
 use crate::info::registers::Bank;
 
+/// What a multiplication gives of the product of two unsigned words.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Word(u32),
+    Whole,
+}
+
 impl Folder<'_, '_> {
+    fn part_of_product(&self, data: &InstData) -> Option<Part> {
+        match data.mc()? {
+            op::V_MUL_LO_U32_e64 => Some(Part::Word(0)),
+            op::V_MUL_HI_U32_e64 => Some(Part::Word(1)),
+            opcode if opcode != self.gpu.long_multiply_add(false) => None,
+            _ if data.get(Src2) == Some(Operand::Imm(0)) && data.imm(Clamp) == 0 => Some(Part::Whole),
+            _ => None,
+        }
+    }
+
     /// Makes a multiplication a copy of a word that an earlier one can compute too.
-    pub(super) fn share_product(&mut self, inst: Inst) {
-        let (data, whole) = (&self.func[inst], self.gpu.long_multiply_add(false));
-        let word = match data.mc() {
-            Some(op::V_MUL_LO_U32_e64) => Some(0),
-            Some(op::V_MUL_HI_U32_e64) => Some(1),
-            Some(opcode) if opcode == whole && data.get(Src2) == Some(Operand::Imm(0)) && data.imm(Clamp) == 0 => None,
-            _ => return,
-        };
-        let factor = |name| data.get(name).filter(|factor| factor.phys().is_none());
-        let Some((left, right)) = factor(Src0).zip(factor(Src1)).filter(|_| !self.func.is_foreign()) else {
-            return;
-        };
-        let earlier = *self.products.entry((self.stretch, [left, right])).or_insert(inst);
-        let Some(word) = word.filter(|_| self.func.contains(earlier) && self.func[earlier].opcode != data.opcode)
-        else {
-            return;
-        };
-        let product = match self.func[earlier].mc() {
-            Some(opcode) if opcode == whole => self.func[earlier].result(),
-            _ if let Some(widened) = self.widen(earlier, [left, right]) => {
-                self.products.insert((self.stretch, [left, right]), widened);
-                self.func[widened].result()
+    pub(super) fn share_product(&mut self, inst: Inst) -> Option<()> {
+        let data = &self.func[inst];
+        let part = self.part_of_product(data)?;
+        let factors = [data.get(Src0)?, data.get(Src1)?];
+        if factors.iter().any(|factor| factor.phys().is_some()) {
+            return None;
+        }
+        let key = (self.stretch, factors);
+        let mut earlier = *self.products.entry(key).or_insert(inst);
+        let Part::Word(word) = part else { return None };
+        if !self.func.contains(earlier) {
+            return None;
+        }
+        match self.part_of_product(&self.func[earlier])? {
+            Part::Whole => {}
+            Part::Word(earlier_word) if earlier_word == word => return None,
+            Part::Word(earlier_word) => {
+                earlier = self.widen(earlier, earlier_word, factors)?;
+                self.products.insert(key, earlier);
             }
-            _ => return,
-        };
-        self.take_word(inst, product, word);
+        }
+        self.take_word(inst, self.func[earlier].result(), word);
+        Some(())
     }
 
     /// Replaces a multiplication that gives one word by one that gives both.
-    fn widen(&mut self, inst: Inst, [left, right]: [Operand; 2]) -> Option<Inst> {
-        let classes = [self.gpu.class(Bank::Vgpr, 2), self.gpu.class(Bank::Sgpr, self.gpu.mask_words())];
-        let [product, carry] = classes.map(|class| self.func.new_vreg_in(class));
+    fn widen(&mut self, inst: Inst, word: u32, [left, right]: [Operand; 2]) -> Option<Inst> {
+        let product = self.func.new_vreg_in(self.gpu.class(Bank::Vgpr, 2));
+        let carry = self.func.new_vreg_in(self.gpu.class(Bank::Sgpr, self.gpu.mask_words()));
         let operands = [product.into(), carry.into(), left, right, Operand::Imm(0)];
         let mut new = NewInst::of(self.gpu.long_multiply_add(false), &operands);
-        check_sources(self.gpu, self.func, new.opcode, new.operands()).ok()?;
-        let Builder { at, loc, .. } = Builder::before(self.func, inst);
-        let widened = new.insert(self.gpu, self.func, at, loc);
-        self.func[widened].uses().for_each(|reg| self.use_counts[reg] += 1);
+        if !self.is_legal(&new) {
+            return None;
+        }
+        let widened = new.insert_before(self.gpu, self.func, inst);
+        self.add_use(left);
+        self.add_use(right);
         self.stretches[product] = self.stretch;
-        self.take_word(inst, product, u32::from(self.func[inst].mc() == Some(op::V_MUL_HI_U32_e64)));
+        self.take_word(inst, product, word);
         Some(widened)
     }
 
     fn take_word(&mut self, inst: Inst, product: VReg, word: u32) {
-        self.func[inst].uses().for_each(|reg| self.use_counts[reg] -= 1);
-        self.use_counts[product] += 1;
+        self.drop_all_uses(inst);
+        self.add_use(product.into());
         let operands = [self.func[inst].defs()[0], RegOperand::new(product).part(SubReg::words(word, 1)).into()];
         self.func.rewrite(inst, G::Copy, &operands);
     }

@@ -1,6 +1,6 @@
 //! The rules for calls of intrinsics, and for the opcodes that legalization names in generic instructions.
 
-use comber_amdgpu_mc::{Flags, Format, Opcode, OperandName, Reg, Variant, op};
+use comber_amdgpu_mc::{Flags, Opcode, OperandFlags, OperandInfo, OperandName, Variant, op};
 use comber_mir::{InstData, Type};
 use smallvec::SmallVec;
 
@@ -9,107 +9,137 @@ use super::{Checker, Verdict, require};
 use crate::driver::form::Form;
 use crate::info::gpu::space;
 use crate::info::occupancy::ADDRESSABLE_VGPRS;
-use crate::intrinsics::{BufferAccess, BufferKind, Builtin, Callee, named_opcode};
+use crate::intrinsics::{AccessOpcodes, BufferAccess, Builtin, Lowering, Role, Traits, named_opcode};
 
 const MISFIT: &str = "the operands do not fit the intrinsic";
 const WRONG_OPCODE: &str = "the opcode that it names cannot do this access";
 
-impl Checker<'_, '_> {
-    pub(super) fn intrinsic(&self, data: &InstData) -> Verdict {
-        let callee = Callee::of(data).ok_or(MISFIT)?;
-        let results: SmallVec<[Type; 2]> = data.results().map(|reg| self.func.ty(reg)).collect();
-        let args: SmallVec<[Type; 8]> = data.uses().map(|reg| self.func.ty(reg)).collect();
-        let (values, opcodes) = data.args()[1..].split_at(args.len());
-        require(are_registers(values), MISFIT)?;
-        let is_legal = self.form >= Form::Legal;
-        let opcode_count = match callee {
-            Callee::Buffer(_) if is_legal => 2,
-            Callee::Builtin(Builtin::GlobalLoadLds | Builtin::LoadToLds) if is_legal => 1,
+/// A call of an intrinsic, with the types of its registers.
+struct Call {
+    callee: Builtin,
+    results: SmallVec<[Type; 2]>,
+    args: SmallVec<[Type; 8]>,
+}
+
+impl Call {
+    fn fits_signature(&self) -> bool {
+        self.callee.row().signature.fits(&self.results, &self.args)
+    }
+
+    /// How many operands that name opcodes follow its arguments in legal code.
+    fn opcode_count(&self) -> usize {
+        match (self.callee, self.callee.row().lowering) {
+            (_, Lowering::Buffer(_)) => 2,
+            (Builtin::GlobalLoadLds | Builtin::LoadToLds, _) => 1,
             _ => 0,
-        };
-        require(opcodes.len() == opcode_count, MISFIT)?;
-        match callee {
-            Callee::Builtin(builtin) if builtin.is_internal() => self.internal(data, builtin, &results, &args),
-            Callee::Builtin(builtin) if is_legal => self.legal_builtin(data, builtin, &results, &args),
-            Callee::Buffer(access) if is_legal => self.legal_buffer_access(data, access, &args),
-            Callee::Machine(opcode) if !can_be_intrinsic(opcode) => Err("this instruction is no intrinsic"),
-            _ => require(callee.signature_fits(&results, &args), MISFIT),
         }
     }
 
-    /// The builtins that LLVM does not have.
-    fn internal(&self, data: &InstData, builtin: Builtin, results: &[Type], args: &[Type]) -> Verdict {
-        use Builtin::*;
-        let is_word = |ty: &Type| ty.bits() == WORD_BITS;
-        let fits = match (builtin, results, args) {
-            (ScalarInput | VectorInput, [result], [Type::I32]) => {
-                let count =
-                    if builtin == ScalarInput { self.gpu.limits().addressable_sgprs } else { ADDRESSABLE_VGPRS };
-                let words = result.bits().div_ceil(WORD_BITS);
-                let first = self.func.bits_of(data.arg(1));
-                first.is_some_and(|first| first.saturating_add(words.into()) <= count.into())
-                    && (words == 1 || self.form < Form::Legal && words > 0)
-            }
-            (PreferScalar, [result], [value]) => result == value,
-            (ExportNothing, [], []) => true,
-            (SetStackPointer, [], [pointer]) => is_word(pointer),
-            (ScalarInput | VectorInput | PreferScalar | ExportNothing | SetStackPointer, ..) => false,
-            // The rest read a register.
-            (_, [result], []) => is_word(result),
-            _ => false,
+    /// Whether each register is as wide as the operand that it goes to. That is all that is left of a legal call's types.
+    fn fits_instruction(&self, opcode: Opcode) -> bool {
+        let row = self.callee.row();
+        let desc = opcode.desc();
+        let fits_role = |(role, &ty): (&Role, &Type)| match *role {
+            Role::Operand(name) => desc.operand(name).is_some_and(|info| fits_operand(info, ty)),
+            Role::Scaled(..) | Role::ResultByte | Role::Unused => ty.is_int() && !ty.is_vector(),
+            Role::M0 => ty.bits() == WORD_BITS,
+            Role::Vcc => ty == Type::I1,
         };
-        require(fits, MISFIT)
+        row.signature.has_arity(self.results.len(), self.args.len())
+            && desc.operands().iter().zip(&self.results).all(|(info, &ty)| fits_operand(info, ty))
+            && row.roles.iter().zip(&self.args).all(fits_role)
+    }
+}
+
+fn fits_operand(info: &OperandInfo, ty: Type) -> bool {
+    if info.flags.contains(OperandFlags::LANE_MASK) {
+        return ty == Type::I1;
+    }
+    ty.bits() >= u16::BITS && ty.bits().max(WORD_BITS) == u32::from(info.bits).max(WORD_BITS)
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn intrinsic(&self, data: &InstData) -> Verdict {
+        require(data.intrinsic().is_some(), MISFIT)?;
+        let call = Call {
+            callee: Builtin::of(data).ok_or("this instruction is no intrinsic")?,
+            results: data.results().map(|reg| self.func.ty(reg)).collect(),
+            args: data.uses().map(|reg| self.func.ty(reg)).collect(),
+        };
+        let (values, opcodes) = data.args()[1..].split_at(call.args.len());
+        require(are_registers(values), MISFIT)?;
+        if self.form >= Form::Legal {
+            require(opcodes.len() == call.opcode_count(), MISFIT)?;
+            self.legal_call(data, &call)?;
+        } else {
+            require(opcodes.is_empty() && call.fits_signature(), MISFIT)?;
+        }
+        match call.callee {
+            Builtin::ScalarInput => self.input(data, self.gpu.limits().addressable_sgprs),
+            Builtin::VectorInput => self.input(data, ADDRESSABLE_VGPRS),
+            _ => Ok(()),
+        }
+    }
+
+    /// An argument lies within its file of `file_size` registers, and in legal code is one of them.
+    fn input(&self, data: &InstData, file_size: u32) -> Verdict {
+        let words = self.func.ty(data.result()).bits().div_ceil(WORD_BITS);
+        let first = self.func.bits_of(data.arg(1)).ok_or(MISFIT)?;
+        require(first.saturating_add(words.into()) <= file_size.into(), MISFIT)?;
+        require(words == 1 || self.form < Form::Legal, MISFIT)
     }
 
     /// Legalization has turned pointers into integers, and split what moves between lanes into words.
-    fn legal_builtin(&self, data: &InstData, builtin: Builtin, results: &[Type], args: &[Type]) -> Verdict {
+    fn legal_call(&self, data: &InstData, call: &Call) -> Verdict {
         use Builtin::*;
-        let fits_as_it_was = || Callee::Builtin(builtin).signature_fits(results, args);
-        let fits = match builtin {
-            KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr => results == [Type::I64] && args.is_empty(),
-            ArithmeticFence => matches!((results, args), ([result], [value]) if result == value),
-            WholeQuad | ReadFirstLane | ReadLane | WriteLane | UpdateDpp | MovDpp | MovDpp8 | Permlane16
-            | PermlaneX16 | Permlane64 => fits_as_it_was() && results[0].bits() == WORD_BITS,
-            ScalarBufferLoad => match (results, args) {
+        let results = &call.results[..];
+        let args = &call.args[..];
+        let fits = match (call.callee, call.callee.row().lowering) {
+            (_, Lowering::Buffer(access)) => return self.legal_buffer_access(data, access, args),
+            (ArithmeticFence, _) => matches!((results, args), ([result], [value]) if result == value),
+            (callee, _) if callee.has(Traits::BY_WORD) => call.fits_signature() && results[0].bits() == WORD_BITS,
+            (_, Lowering::Instruction(opcode)) => call.fits_instruction(opcode),
+            (KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr, _) => results == [Type::I64] && args.is_empty(),
+            (ScalarBufferLoad, _) => match (results, args) {
                 ([result], [resource, Type::I32, Type::I32]) => {
                     is_resource(*resource) && is_scalar_access_size(result.bits() / u8::BITS)
                 }
                 _ => false,
             },
-            GlobalLoadLds | LoadToLds => {
+            (GlobalLoadLds | LoadToLds, _) => {
                 let opcodes = [op::GLOBAL_LOAD_LDS_UBYTE, op::GLOBAL_LOAD_LDS_USHORT, op::GLOBAL_LOAD_LDS_DWORD];
-                require(named_opcode(data, 0).is_some_and(|opcode| opcodes.contains(&opcode)), WRONG_OPCODE)?;
-                data.mem().len() == 1
-                    && matches!((results, args), ([], [Type::I64, Type::I32, Type::I32, Type::I32, Type::I32]))
+                let named = data.args().last().copied().and_then(named_opcode);
+                require(named.is_some_and(|opcode| opcodes.contains(&opcode)), WRONG_OPCODE)?;
+                let has_types = results.is_empty() && args == [Type::I64, Type::I32, Type::I32, Type::I32, Type::I32];
+                has_types && data.mem().len() == 1
             }
-            _ => fits_as_it_was(),
+            _ => call.fits_signature(),
         };
         require(fits, MISFIT)
     }
 
     /// Its operands are the data unless it loads, the resource, perhaps an index, two offsets and the cache policy.
     fn legal_buffer_access(&self, data: &InstData, access: BufferAccess, args: &[Type]) -> Verdict {
-        let has_data = !matches!(access.kind, BufferKind::Load | BufferKind::LoadFormat);
-        let has_result = !matches!(access.kind, BufferKind::Store | BufferKind::StoreFormat | BufferKind::LoadLds);
-        let ([mem], Some([resource, words @ ..])) = (data.mem(), args.get(usize::from(has_data)..)) else {
-            return Err(MISFIT);
-        };
-        let has_address = is_resource(*resource) && words.len() == 3 + usize::from(access.indexed);
-        require(has_address && words.iter().all(|&ty| ty == Type::I32), MISFIT)?;
-        require(data.defs().len() == usize::from(has_result), MISFIT)?;
+        let [mem] = data.mem() else { return Err(MISFIT) };
+        let Some([resource, words @ ..]) = args.get(access.kind.legal_data_count()..) else { return Err(MISFIT) };
+        let word_count = if access.indexed { 4 } else { 3 };
+        let result_count = if access.kind.has_result() { 1 } else { 0 };
+        require(is_resource(*resource) && data.defs().len() == result_count, MISFIT)?;
+        require(words.len() == word_count && words.iter().all(|&ty| ty == Type::I32), MISFIT)?;
         require(is_vector_access_size(mem.size), "no instruction accesses this many bytes")?;
         require(
             data.results().all(|result| self.fills(result, mem.size)),
             "the access has another size than its value",
         )?;
-        let has_every_mode = |opcode: Opcode| {
-            let has_mode = |is_indexed, has_offset| {
-                opcode.with_variant(Variant::IDXEN, is_indexed)?.with_variant(Variant::OFFEN, has_offset)
-            };
-            let is_buffer = opcode.desc().index_of(OperandName::Srsrc).is_some();
-            is_buffer && [true, false].into_iter().all(|has_offset| has_mode(access.indexed, has_offset).is_some())
-        };
-        self.named_opcodes(data, has_every_mode)
+        self.named_opcodes(data, |opcode| {
+            let Some(opcode) = opcode.with_variant(Variant::IDXEN, access.indexed) else { return false };
+            let has_mode = |has_offset| opcode.with_variant(Variant::OFFEN, has_offset).is_some();
+            let has = |name| opcode.desc().index_of(name).is_some();
+            // A load to LDS takes its address from M0.
+            let takes_data = has(OperandName::Vdata) || has(OperandName::DstIn) || opcode.desc().is(Flags::LDS_DMA);
+            let has_data = access.kind.legal_data_count() > 0;
+            has(OperandName::Srsrc) && has_mode(true) && has_mode(false) && (takes_data || !has_data)
+        })
     }
 
     pub(super) fn atomic_opcodes(&self, data: &InstData, space: u8) -> Verdict {
@@ -131,9 +161,8 @@ impl Checker<'_, '_> {
 
     /// The last two operands name the opcode for when the result is used, and the one for when it is not.
     fn named_opcodes(&self, data: &InstData, fits: impl Fn(Opcode) -> bool) -> Verdict {
-        let (Some(used), Some(unused)) = (named_opcode(data, 1), named_opcode(data, 0)) else {
-            return Err(WRONG_OPCODE);
-        };
+        let AccessOpcodes { if_result_used: used, if_result_unused: unused } =
+            AccessOpcodes::of(data).ok_or(WRONG_OPCODE)?;
         let results = data.defs().len();
         let has_results = used.desc().def_count() == results && unused.desc().def_count() <= results;
         require(has_results && fits(used) && fits(unused), WRONG_OPCODE)
@@ -143,16 +172,4 @@ impl Checker<'_, '_> {
 fn is_resource(ty: Type) -> bool {
     const RESOURCE_WORDS: u32 = 4;
     ty.bits() == RESOURCE_WORDS * WORD_BITS
-}
-
-/// An intrinsic stands for an instruction that only computes from its operands, or has an effect of its own.
-fn can_be_intrinsic(opcode: Opcode) -> bool {
-    let desc = opcode.desc();
-    let has_address =
-        desc.is(Flags::FLAT | Flags::GLOBAL | Flags::SCRATCH) || desc.index_of(OperandName::Srsrc).is_some();
-    let changes_lanes = desc.implicit_defs().iter().any(|reg| reg.overlaps(Reg::EXEC));
-    !has_address
-        && !changes_lanes
-        && desc.format != Format::Vopd
-        && !desc.is(Flags::TERMINATOR | Flags::BRANCH | Flags::CALL)
 }

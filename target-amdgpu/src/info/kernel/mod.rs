@@ -1,58 +1,22 @@
 //! What is known about one kernel or function besides its code: what its attributes ask for, and what the passes decide.
 
+mod float_mode;
+
 use std::ops::RangeInclusive;
 
 use comber_mir::{Attributes, CallingConv, Error, Global, Metadata, Result};
 
+pub(crate) use self::float_mode::{Denormals, FloatMode};
 use crate::info::calling_conv::Convention;
 use crate::info::gpu::Gpu;
 
 /// The most work-items in a work-group.
 pub(crate) const MAX_WORKGROUP_SIZE: u32 = 1024;
 
-const ADDRESS_HIGH_BITS: &str = "amdgpu-32bit-address-high-bits";
+const LEAST_KERNARG_ALIGN: u32 = 4;
+const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
+const REQUIRED_SIZE: &str = "reqd_work_group_size";
 const LDS_FRAME: &str = "amdgpu-lds-size";
-
-/// Whether denormal numbers are kept, as inputs and as results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Denormals {
-    pub inputs: bool,
-    pub outputs: bool,
-    /// The mode is the caller's, so those that are said to be kept may yet be flushed.
-    pub is_dynamic: bool,
-}
-
-impl Denormals {
-    fn parse(text: Option<&str>, is_callee: bool) -> Self {
-        let (outputs, inputs) = text.map_or(("", ""), |text| text.split_once(',').unwrap_or((text, text)));
-        let keeps = |mode: &str| !matches!(mode, "preserve-sign" | "positive-zero");
-        let is_dynamic = is_callee && [inputs, outputs].contains(&"dynamic");
-        Denormals { inputs: keeps(inputs), outputs: keeps(outputs), is_dynamic }
-    }
-
-    /// The two bits of the MODE register.
-    pub fn bits(self) -> u8 {
-        u8::from(self.inputs) | u8::from(self.outputs) << 1
-    }
-
-    pub fn are_flushed(self) -> bool {
-        !self.inputs && !self.outputs
-    }
-
-    pub fn are_kept(self) -> bool {
-        self.inputs && self.outputs && !self.is_dynamic
-    }
-}
-
-/// The floating-point mode that a kernel starts in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct FloatMode {
-    pub f32: Denormals,
-    /// For both `half` and `double`.
-    pub f16_f64: Denormals,
-    pub ieee: bool,
-    pub dx10_clamp: bool,
-}
 
 /// The registers that hardware fills before a kernel starts. Only those that it reads are enabled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,13 +42,13 @@ pub(crate) struct Argument {
 /// What allocation has taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RegisterUsage {
-    /// One more than the highest.
+    /// One more than the number of the highest VGPR.
     pub vgprs: u32,
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
 }
 
-/// What it does with the stack pointer.
+/// What a function does with the stack pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct StackUse {
     pub makes_calls: bool,
@@ -101,6 +65,7 @@ impl StackUse {
     }
 }
 
+/// A kernel, a shader or a function.
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
     /// It is an ordinary function, which others call.
@@ -108,29 +73,30 @@ pub(crate) struct Kernel {
     /// Its callers or callees may have AGPRs, which therefore get half of the vector file in all of them.
     pub halves_vector_file: bool,
     pub mode: FloatMode,
-    /// Off with the feature `-fma-mix-insts`.
+    /// Selection may use `v_fma_mix_f32`. The feature `-fma-mix-insts` forbids that.
     pub uses_fma_mix: bool,
     /// The work-group sizes that it may be launched with.
     pub flat_workgroup_size: RangeInclusive<u32>,
     pub required_workgroup_size: Option<[u32; 3]>,
-    /// `amdgpu-waves-per-eu`: it must fit the first, and gains nothing past the last.
+    /// From `amdgpu-waves-per-eu`: it must fit the first, and gains nothing past the last.
     pub waves_per_simd: RangeInclusive<u32>,
-    /// `amdgpu-num-sgpr` and `amdgpu-num-vgpr`.
+    /// The limit that `amdgpu-num-sgpr` sets.
     pub max_sgprs: Option<u32>,
+    /// The limit that `amdgpu-num-vgpr` sets.
     pub max_vgprs: Option<u32>,
-    /// `amdgpu-agpr-alloc`: how many AGPRs it is to have.
+    /// From `amdgpu-agpr-alloc`: how many AGPRs it is to have.
     pub agprs: Option<RangeInclusive<u32>>,
-    /// That attribute says that neither it nor its callees need any.
+    /// `amdgpu-agpr-alloc` says that neither it nor its callees need any AGPR.
     pub forgoes_agprs: bool,
-
-    /// `amdgpu-32bit-address-high-bits`: the high word of the addresses that 32-bit constant pointers stand for.
+    /// From `amdgpu-32bit-address-high-bits`: the high word of the addresses that 32-bit constant pointers stand for.
     pub address_high_bits: u32,
-    /// `amdgpu-lds-size`: the bytes at the start of LDS that are already taken, and the most that it may have.
+    /// From `amdgpu-lds-size`: the bytes at the start of LDS that are already taken, and the most that it may have.
     pub lds_frame: RangeInclusive<u32>,
     /// The most waves on a SIMD that `amdgpu-waves-per-eu` asks for.
     requested_max_waves: Option<u32>,
 
-    /// One for each parameter. Set by argument lowering, as the next three are.
+    // The passes fill in the rest.
+    /// The place of each parameter, once the arguments are lowered.
     pub arguments: Vec<Argument>,
     pub kernarg_size: u32,
     pub kernarg_align: u32,
@@ -138,63 +104,88 @@ pub(crate) struct Kernel {
     pub hidden_arguments: Option<u32>,
     /// A bit for each of [`hidden::ARGUMENTS`](crate::abi::hidden::ARGUMENTS) that neither it nor its callees can read.
     pub unread_hidden_arguments: u32,
-    /// Set when calls are lowered.
+    /// What it does with the stack pointer, once its calls are lowered.
     pub stack: StackUse,
     /// Bytes of static LDS, with padding for the dynamic LDS that follows it.
     pub lds_size: u32,
-    /// Set by selection.
+    /// The input registers that selection has enabled.
     pub inputs: Inputs,
     /// The occupancy that the scheduler aimed at, and that allocation is to keep. Zero before scheduling.
     pub target_occupancy: u32,
-    /// Bytes of scratch for each lane. Set by allocation, as `usage` is.
+    /// Bytes of scratch for each lane. Allocation adds its spills.
     pub scratch_size: u32,
     pub usage: RegisterUsage,
+}
+
+/// Reads the numbers in a function's attributes.
+struct AttributeReader<'r> {
+    symbol: &'r Global,
+    attributes: &'r Attributes,
+}
+
+impl AttributeReader<'_> {
+    fn out_of_range(&self, key: &str) -> Error {
+        Error::new(self.symbol.loc, format!("`{key}` of `{}` is out of range", self.symbol.name))
+    }
+
+    fn range(&self, key: &str, bounds: RangeInclusive<u32>) -> Result<Option<RangeInclusive<u32>>> {
+        let Some(text) = self.attributes.get(key) else { return Ok(None) };
+        parse_range(text, bounds).map(Some).ok_or_else(|| self.out_of_range(key))
+    }
+
+    /// A limit of zero counts as none.
+    fn limit(&self, key: &str) -> Result<Option<u32>> {
+        let range = self.range(key, ANY_NUMBER)?;
+        Ok(range.map(|range| *range.start()).filter(|&limit| limit > 0))
+    }
+
+    fn word_or_zero(&self, key: &str) -> Result<u32> {
+        let Some(text) = self.attributes.get(key) else { return Ok(0) };
+        parse_word(text).ok_or_else(|| self.out_of_range(key))
+    }
 }
 
 impl Kernel {
     pub fn new(gpu: &Gpu, symbol: &Global, features: &str) -> Result<Self> {
         let signature = symbol.signature().expect("a kernel is a function");
         let attributes = &signature.attributes;
-        let invalid = |key: &str| Error::new(symbol.loc, format!("`{key}` of `{}` is out of range", symbol.name));
-        let range = |key: &str, bounds: RangeInclusive<u32>| match attributes.get(key) {
-            Some(text) => parse_range(text, bounds).map(Some).ok_or_else(|| invalid(key)),
-            None => Ok(None),
-        };
-        let required_workgroup_size = match signature.attached("reqd_work_group_size") {
-            Some(sizes) => Some(parse_workgroup_size(sizes).ok_or_else(|| invalid("reqd_work_group_size"))?),
+        let reader = AttributeReader { symbol, attributes };
+        let required_workgroup_size = match signature.attached(REQUIRED_SIZE) {
+            Some(sizes) => Some(parse_workgroup_size(sizes).ok_or_else(|| reader.out_of_range(REQUIRED_SIZE))?),
             None => None,
         };
         let is_one_wave = Convention::of(signature.conv).is_some_and(|stage| stage != Convention::Compute);
-        let flat = range("amdgpu-flat-work-group-size", 1..=MAX_WORKGROUP_SIZE)?;
-        let waves =
-            range("amdgpu-waves-per-eu", 0..=u32::MAX)?.filter(|waves| (1..=gpu.max_waves()).contains(waves.start()));
-        let limit =
-            |key: &str| Ok::<_, Error>(range(key, 0..=u32::MAX)?.map(|range| *range.start()).filter(|&n| n > 0));
-        let agprs = range("amdgpu-agpr-alloc", 0..=u32::MAX)?;
-        let address_high_bits = match attributes.get(ADDRESS_HIGH_BITS) {
-            Some(text) => parse_word(text).ok_or_else(|| invalid(ADDRESS_HIGH_BITS))?,
-            None => 0,
+        let largest_workgroup = if is_one_wave { gpu.wave_size() } else { MAX_WORKGROUP_SIZE };
+        let flat_workgroup_size = reader.range("amdgpu-flat-work-group-size", 1..=MAX_WORKGROUP_SIZE)?;
+
+        // As in LLVM, a request for more waves than a SIMD holds counts for nothing.
+        let possible_waves = 1..=gpu.max_waves();
+        let requested_waves = reader.range("amdgpu-waves-per-eu", ANY_NUMBER)?;
+        let requested_waves = requested_waves.filter(|waves| possible_waves.contains(waves.start()));
+        let waves_per_simd = match &requested_waves {
+            Some(waves) => *waves.start()..=gpu.max_waves().min(*waves.end()),
+            None => possible_waves,
         };
+        let agprs = reader.range("amdgpu-agpr-alloc", ANY_NUMBER)?;
         Ok(Kernel {
-            address_high_bits,
-            lds_frame: range(LDS_FRAME, 0..=u32::MAX)?.unwrap_or(0..=u32::MAX),
-            requested_max_waves: waves.as_ref().map(|waves| *waves.end()),
+            address_high_bits: reader.word_or_zero("amdgpu-32bit-address-high-bits")?,
+            lds_frame: reader.range(LDS_FRAME, ANY_NUMBER)?.unwrap_or(ANY_NUMBER),
+            requested_max_waves: requested_waves.map(|waves| *waves.end()),
             is_callee: signature.conv == CallingConv::C,
             halves_vector_file: false,
             stack: StackUse::default(),
-            mode: float_mode(attributes, signature.conv),
+            mode: FloatMode::new(attributes, signature.conv),
             uses_fma_mix: uses_fma_mix(attributes, features),
-            flat_workgroup_size: flat.unwrap_or(1..=if is_one_wave { gpu.wave_size() } else { MAX_WORKGROUP_SIZE }),
+            flat_workgroup_size: flat_workgroup_size.unwrap_or(1..=largest_workgroup),
             required_workgroup_size,
-            waves_per_simd: waves
-                .map_or(1..=gpu.max_waves(), |waves| *waves.start()..=gpu.max_waves().min(*waves.end())),
-            max_sgprs: limit("amdgpu-num-sgpr")?,
-            max_vgprs: limit("amdgpu-num-vgpr")?,
+            waves_per_simd,
+            max_sgprs: reader.limit("amdgpu-num-sgpr")?,
+            max_vgprs: reader.limit("amdgpu-num-vgpr")?,
             forgoes_agprs: agprs.as_ref().is_some_and(|agprs| *agprs.start() == 0),
             agprs,
             arguments: Vec::new(),
             kernarg_size: 0,
-            kernarg_align: 4,
+            kernarg_align: LEAST_KERNARG_ALIGN,
             hidden_arguments: None,
             unread_hidden_arguments: 0,
             lds_size: 0,
@@ -218,7 +209,8 @@ impl Kernel {
     /// A wave gets the most VGPRs that any of its functions uses, and the most AGPRs, so they must agree on a split.
     pub fn share_vector_file(&mut self, gpu: &Gpu, may_meet_agprs: bool) {
         self.halves_vector_file = gpu.features().agprs && may_meet_agprs && !self.forgoes_agprs;
-        self.agprs = Some(if self.halves_vector_file { 0..=self.vgpr_limit(gpu) / 2 } else { 0..=0 });
+        let most_agprs = if self.halves_vector_file { self.vgpr_limit(gpu) / 2 } else { 0 };
+        self.agprs = Some(0..=most_agprs);
     }
 
     /// The most work-items in one of its work-groups.
@@ -240,13 +232,14 @@ impl Kernel {
 
 /// Whether the function's features, and then those `given`, leave `fma-mix-insts` on.
 pub(crate) fn uses_fma_mix(attributes: &Attributes, given: &str) -> bool {
-    let mut features = attributes.get("target-features").unwrap_or("").split(',').chain(given.split(','));
+    let own = attributes.get("target-features").unwrap_or("");
+    let mut features = own.split(',').chain(given.split(','));
     features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some("-fma-mix-insts")
 }
 
 /// The bytes at the start of LDS that a function's attributes say are taken.
 pub(crate) fn reserved_lds(attributes: &Attributes) -> u32 {
-    let frame = attributes.get(LDS_FRAME).and_then(|text| parse_range(text, 0..=u32::MAX));
+    let frame = attributes.get(LDS_FRAME).and_then(|text| parse_range(text, ANY_NUMBER));
     frame.map_or(0, |frame| *frame.start())
 }
 
@@ -258,29 +251,21 @@ fn parse_word(text: &str) -> Option<u32> {
     }
 }
 
-/// `low,high` or just `low`, within `bounds`.
+/// Reads `low,high` or just `low`, within `bounds`.
 fn parse_range(text: &str, bounds: RangeInclusive<u32>) -> Option<RangeInclusive<u32>> {
-    let (low, high) = match text.split_once(',') {
-        Some((low, high)) => (low.trim().parse().ok()?, high.trim().parse().ok()?),
-        None => (text.trim().parse().ok()?, *bounds.end()),
+    let number = |text: &str| text.trim().parse::<u32>().ok().filter(|number| bounds.contains(number));
+    let range = match text.split_once(',') {
+        Some((low, high)) => number(low)?..=number(high)?,
+        None => number(text)?..=*bounds.end(),
     };
-    (low <= high && bounds.contains(&low) && bounds.contains(&high)).then_some(low..=high)
+    if range.is_empty() { None } else { Some(range) }
 }
 
 fn parse_workgroup_size(sizes: &[Metadata]) -> Option<[u32; 3]> {
-    let size =
-        |dim: usize| u32::try_from(sizes.get(dim)?.int()?).ok().filter(|size| (1..=MAX_WORKGROUP_SIZE).contains(size));
-    Some([size(0)?, size(1)?, size(2)?]).filter(|sizes| sizes.iter().product::<u32>() <= MAX_WORKGROUP_SIZE)
-}
-
-fn float_mode(attributes: &Attributes, conv: CallingConv) -> FloatMode {
-    let is_shader = Convention::of(conv).is_some();
-    let is_callee = conv == CallingConv::C;
-    let general = attributes.get("denormal-fp-math");
-    FloatMode {
-        f32: Denormals::parse(attributes.get("denormal-fp-math-f32").or(general), is_callee),
-        f16_f64: Denormals::parse(general, is_callee),
-        ieee: attributes.get("amdgpu-ieee").map_or(!is_shader, |value| value == "true"),
-        dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false"),
-    }
+    let size = |dim: usize| {
+        let size = u32::try_from(sizes.get(dim)?.int()?).ok();
+        size.filter(|size| (1..=MAX_WORKGROUP_SIZE).contains(size))
+    };
+    let sizes = [size(0)?, size(1)?, size(2)?];
+    if sizes.iter().product::<u32>() <= MAX_WORKGROUP_SIZE { Some(sizes) } else { None }
 }

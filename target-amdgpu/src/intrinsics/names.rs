@@ -1,0 +1,74 @@
+//! Finds the row of an intrinsic by its name, in LLVM IR and in comber's MIR.
+
+use std::borrow::Cow;
+
+use comber_mir::Type;
+
+use super::row::Row;
+use super::{Builtin, Lowering, Traits};
+
+const BUFFER_FAMILIES: [&str; 2] = ["raw.", "struct."];
+
+/// The intrinsic that LLVM IR calls by this full name, if it has these types.
+pub(super) fn resolve(full_name: &str, results: &[Type], args: &[Type]) -> Option<Builtin> {
+    let name = full_name.strip_prefix("llvm.")?;
+    let target_name = name.strip_prefix("amdgcn.");
+    let Spelling { name, has_pointer_resource } = Spelling::of(target_name.unwrap_or(name));
+    let is_called = |builtin: &Builtin| {
+        let row = builtin.row();
+        is_named(&name, row) && builtin.has(Traits::GENERIC_NAME) == target_name.is_none() && !row.is_internal()
+    };
+    let candidates: Vec<Builtin> = Builtin::ALL.iter().copied().filter(is_called).collect();
+
+    // The longest name wins, since `fdot2.f32.bf16` could be read as `fdot2` with two suffixes.
+    let longest = candidates.iter().map(|builtin| builtin.row().name.len()).max()?;
+    candidates.into_iter().find(|builtin| {
+        let row = builtin.row();
+        row.name.len() == longest && row.signature.fits(results, args) && resource_fits(row, args, has_pointer_resource)
+    })
+}
+
+/// A name as the table has it. Each buffer intrinsic has a twin, with `ptr.` in its name, that shares its row.
+struct Spelling<'n> {
+    name: Cow<'n, str>,
+    has_pointer_resource: bool,
+}
+
+impl Spelling<'_> {
+    fn of(name: &str) -> Spelling<'_> {
+        for family in BUFFER_FAMILIES {
+            if let Some(rest) = name.strip_prefix(family).and_then(|rest| rest.strip_prefix("ptr.")) {
+                return Spelling { name: format!("{family}{rest}").into(), has_pointer_resource: true };
+            }
+        }
+        Spelling { name: name.into(), has_pointer_resource: false }
+    }
+}
+
+fn resource_fits(row: &Row, args: &[Type], is_pointer: bool) -> bool {
+    match row.lowering {
+        Lowering::Buffer(access) => args[access.kind.data_count()].is_pointer() == is_pointer,
+        _ => true,
+    }
+}
+
+/// Whether `name` is the row's, with nothing after it but type suffixes.
+fn is_named(name: &str, row: &Row) -> bool {
+    let Some(rest) = name.strip_prefix(row.name) else { return false };
+    let Some(suffixes) = rest.strip_prefix('.') else { return rest.is_empty() };
+    row.traits.contains(Traits::ANY_SUFFIX) || suffixes.split('.').all(is_type_suffix)
+}
+
+fn is_type_suffix(suffix: &str) -> bool {
+    let Some(first_digit) = suffix.find(|letter: char| letter.is_ascii_digit()) else { return false };
+    matches!(&suffix[..first_digit], "i" | "f" | "bf" | "v" | "p")
+}
+
+/// What comber's MIR calls an intrinsic. It has no type suffixes, so an instruction goes by its opcode.
+pub(super) fn mir_name(builtin: Builtin) -> &'static str {
+    let row = builtin.row();
+    match builtin.opcode() {
+        Some(opcode) if !builtin.has(Traits::BY_WORD) => opcode.name(),
+        _ => row.name.strip_prefix("raw.").unwrap_or(row.name),
+    }
+}
