@@ -200,8 +200,7 @@ impl Legalizer<'_, '_, '_> {
         let [mut words, signs] = [magnitude, sign].map(|value| self.split(value));
         let [kept, sign] = [words[top], signs[top]].map(|word| self.materialize(Piece::whole(word), Type::I32));
         let sign_bit = 1 << ((bits - 1) % 32);
-        let (kept, sign) = (self.b.binary_imm(G::And, kept, !sign_bit), self.b.binary_imm(G::And, sign, sign_bit));
-        words[top] = self.b.binary(G::Or, kept, sign);
+        words[top] = super::expand::copy_sign_bit(&mut self.b, kept, sign, sign_bit);
         let merged = self.merge(&words);
         self.materialize(Piece::whole(merged), ty)
     }

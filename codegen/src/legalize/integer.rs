@@ -7,8 +7,7 @@
 use comber_mir::IntPredicate::Ne;
 use comber_mir::{G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
 
-use super::compound::{self, min_max_predicate};
-use super::halves::join_counts;
+use super::expand::{self, halves};
 use super::values::register_type;
 use super::{Legalizer, Scalar};
 
@@ -59,7 +58,7 @@ impl Legalizer<'_, '_, '_> {
 
     /// All ones if a register is negative, else zero.
     pub(super) fn sign(&mut self, value: VReg) -> VReg {
-        self.shift(G::AShr, value, self.b.ty(value).bits() - 1)
+        expand::sign_fill(&mut self.b, value, Type::I32)
     }
 
     pub(super) fn integer_op(&mut self, operation: &Scalar, args: &[VReg]) -> Result<VReg> {
@@ -171,8 +170,7 @@ impl Legalizer<'_, '_, '_> {
         if self.b.ty(left) == Type::I32 {
             return self.b.binary(opcode, left, right);
         }
-        let keeps_left = self.b.icmp(min_max_predicate(opcode), left, right);
-        self.b.select(keeps_left, left, right)
+        expand::min_max(&mut self.b, opcode, left, right)
     }
 
     pub(super) fn count_bits(&mut self, opcode: G, value: VReg) -> VReg {
@@ -181,8 +179,7 @@ impl Legalizer<'_, '_, '_> {
         }
         self.b.flags = InstFlags::empty();
         let halves = self.halves(value);
-        let counts = halves.map(|half| self.b.unary(opcode, half));
-        let count = join_counts(&mut self.b, opcode, halves, counts);
+        let count = halves::count_bits(&mut self.b, opcode, halves);
         self.b.cast(G::ZExt, Type::I64, count)
     }
 
@@ -203,23 +200,14 @@ impl Legalizer<'_, '_, '_> {
         let second = multiply_add(self, [left_low, right_high], first_low);
         let [_, second_high] = self.halves(second);
         let (top, second_high) = (multiply_add(self, [left_high, right_high], first_high), widen(self, second_high));
-        let mut high = self.b.binary(G::Add, top, second_high);
-        for (factor, other) in [(left, right), (right, left)].into_iter().filter(|_| signed) {
-            let sign = self.sign(factor);
-            let excess = self.b.binary(G::And, sign, other);
-            high = self.b.binary(G::Sub, high, excess);
-        }
-        high
+        let high = self.b.binary(G::Add, top, second_high);
+        if signed { expand::signed_high_product(&mut self.b, high, [left, right], Type::I32) } else { high }
     }
 
     fn saturating(&mut self, opcode: G, signed: bool, left: VReg, right: VReg) -> VReg {
         let ty = self.b.ty(left);
         let [result, overflows] = match opcode {
-            G::UShlSat | G::SShlSat => {
-                let shifted = self.b.binary(G::Shl, left, right);
-                let back = self.b.binary(if signed { G::AShr } else { G::LShr }, shifted, right);
-                [shifted, self.b.icmp(Ne, back, left)]
-            }
+            G::UShlSat | G::SShlSat => expand::shift_left_with_overflow(&mut self.b, opcode, left, right),
             _ if ty == Type::I32 => return self.b.binary(opcode, left, right),
             G::UAddSat => self.with_overflow(G::UAddO, 64, left, right),
             G::SAddSat => self.with_overflow(G::SAddO, 64, left, right),
@@ -241,16 +229,15 @@ impl Legalizer<'_, '_, '_> {
         let signed = matches!(opcode, G::SAddO | G::SSubO | G::SMulO);
         let [left, right] = [left, right].map(|arg| self.extend(arg, bits, signed));
         let ty = self.b.ty(left);
-        let plain = compound::wrapping(opcode);
+        let plain = expand::wrapping(opcode);
         if bits == ty.bits() && plain != G::Mul {
-            return compound::with_overflow(&mut self.b, opcode, left, right);
+            return expand::with_overflow(&mut self.b, opcode, left, right);
         }
         let result = self.b.binary(plain, left, right);
         let mut overflows = match opcode {
             G::UMulO | G::SMulO => {
                 let high = self.multiply_high(signed, left, right);
-                let expected = if signed { self.sign(result) } else { self.b.int(ty, 0) };
-                self.b.icmp(Ne, high, expected)
+                expand::product_exceeds_low_half(&mut self.b, opcode, [result, high], Type::I32)
             }
             _ => self.b.int(Type::I1, 0),
         };
@@ -280,12 +267,8 @@ impl Legalizer<'_, '_, '_> {
             None => self.divide_by_constant(amount, bits.into(), true),
         };
         let (amount, last) = (self.b.resize(G::ZExt, Type::I32, amount), self.b.int(Type::I32, (bits - 1).into()));
-        // The other side shifts by one and then by the rest, so that no shift is by the whole width.
-        let (rest, low) = (self.b.binary(G::Sub, last, amount), self.extend(low, bits, false));
-        let ((near, toward), (far, away)) =
-            if opcode == G::FShl { ((high, G::Shl), (low, G::LShr)) } else { ((low, G::LShr), (high, G::Shl)) };
-        let (near, far) = (self.b.binary(toward, near, amount), self.shift(away, far, 1));
-        let far = self.b.binary(away, far, rest);
-        self.b.binary(G::Or, near, far)
+        let rest = self.b.binary(G::Sub, last, amount);
+        let low = self.extend(low, bits, false);
+        expand::join_funnel(&mut self.b, opcode, [high, low], amount, rest)
     }
 }

@@ -8,11 +8,10 @@
 //! Needs generic SSA form, after [`expand_loops`], and keeps it and the graph. One walk in dominance order. It emits
 //! without looking back, and leaves dead and repeated instructions to the optimiser.
 
-pub mod compound;
 mod divide;
+pub mod expand;
 mod float;
 mod fuse;
-pub mod halves;
 mod integer;
 mod loops;
 mod memory;

@@ -3,9 +3,9 @@
 
 use comber_mir::{G, InstFlags, Operand, Result, Type, VReg};
 
-use super::compound::min_max_predicate;
+use super::expand::{halves, min_max_predicate};
 use super::values::{Piece, Pieces, register_type};
-use super::{Legalizer, Scalar, halves};
+use super::{Legalizer, Scalar};
 
 /// The low and the high `i64`.
 type Wide = [VReg; 2];
@@ -93,12 +93,8 @@ impl Legalizer<'_, '_, '_> {
             G::ZExt | G::SExt | G::Trunc | G::PtrToInt | G::IntToPtr | G::AssertZExt => left,
             G::Add | G::Sub => self.add_wide(opcode, left, right),
             G::Mul => {
-                let mut high = self.multiply_high(false, left[0], right[0]);
-                for (first, second) in [(left[0], right[1]), (left[1], right[0])] {
-                    let product = self.b.binary(G::Mul, first, second);
-                    high = self.b.binary(G::Add, high, product);
-                }
-                [self.b.binary(G::Mul, left[0], right[0]), high]
+                let carried = self.multiply_high(false, left[0], right[0]);
+                halves::multiply(&mut self.b, left, right, carried)
             }
             G::Shl | G::LShr | G::AShr => {
                 let amount = self.b.resize(G::ZExt, Type::I32, right[0]);
@@ -107,7 +103,7 @@ impl Legalizer<'_, '_, '_> {
             G::UMin | G::UMax | G::SMin | G::SMax | G::Abs => {
                 let right = if opcode == G::Abs { self.add_wide(G::Sub, [zero; 2], left) } else { right };
                 let keeps_left = halves::compare(&mut self.b, min_max_predicate(opcode), left, right);
-                [0, 1].map(|half| self.b.select(keeps_left, left[half], right[half]))
+                halves::select(&mut self.b, keeps_left, left, right)
             }
             G::Ctpop | G::Ctlz | G::Cttz => {
                 let counts = left.map(|half| self.count_bits(opcode, half));

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LOG2_10, LOG10_2};
 
-use comber_codegen::legalize::float_constant;
+use comber_codegen::legalize::{expand, float_constant};
 use comber_mir::FloatPredicate::{self, Oeq, Oge, Ole, Ord, Ule, Uno};
 use comber_mir::IntPredicate::{Ne, Slt, Ult};
 use comber_mir::{Builder, Composite, FrameObject, G, InstFlags, MemFlags, MemOperand, Type, VReg};
@@ -180,8 +180,7 @@ fn saturate(b: &mut Builder, is_signed: bool, value: VReg, to: Type) -> VReg {
 fn copy_sign(b: &mut Builder, magnitude: VReg, sign: VReg) -> VReg {
     let (ty, [magnitude, sign]) = (b.ty(magnitude), [magnitude, sign].map(|value| bits_of(b, value)));
     let sign_bit = -1 << (ty.element_bits() - 1);
-    let (magnitude, sign) = (b.binary_imm(G::And, magnitude, !sign_bit), b.binary_imm(G::And, sign, sign_bit));
-    let both = b.binary(G::Or, magnitude, sign);
+    let both = expand::copy_sign_bit(b, magnitude, sign, sign_bit);
     b.bitcast(ty, both)
 }
 

@@ -1,18 +1,12 @@
 //! Computes with an `i128` as a pair of `i64`s, low half first.
 
-use comber_codegen::legalize::halves::{compare, join_counts, shift};
-use comber_mir::IntPredicate::Ult;
+use comber_codegen::legalize::expand::halves::{compare, count_bits, multiply, select, shift};
+use comber_codegen::legalize::expand::with_overflow;
 use comber_mir::{Builder, G, Result, Type, VReg};
 
 use super::{Legalizer, Operation, Outcome};
 
 const HALF: i64 = 64;
-
-/// Counts the bits of a value from those of its halves.
-pub(super) fn count_by_halves(b: &mut Builder, opcode: G, halves: [VReg; 2]) -> VReg {
-    let counts = halves.map(|half| b.unary(opcode, half));
-    join_counts(b, opcode, halves, counts)
-}
 
 impl Legalizer<'_, '_, '_> {
     fn halves(&mut self, value: VReg) -> [VReg; 2] {
@@ -48,11 +42,11 @@ impl Legalizer<'_, '_, '_> {
             }
             (Select, &[condition, if_true, if_false]) => {
                 let (if_true, if_false) = (self.halves(if_true), self.halves(if_false));
-                [0, 1].map(|half| self.b.select(condition, if_true[half], if_false[half]))
+                select(&mut self.b, condition, if_true, if_false)
             }
             (Ctlz | Cttz | Ctpop, &[value]) => {
                 let halves = self.halves(value);
-                [count_by_halves(&mut self.b, op.opcode, halves), zero]
+                [count_bits(&mut self.b, op.opcode, halves), zero]
             }
             (BSwap | BitReverse, &[value]) => {
                 let [low, high] = self.halves(value);
@@ -73,18 +67,17 @@ impl Legalizer<'_, '_, '_> {
 }
 
 fn arithmetic(b: &mut Builder, opcode: G, left: [VReg; 2], right: [VReg; 2]) -> [VReg; 2] {
-    let low = b.binary(opcode, left[0], right[0]);
-    if opcode == G::Mul {
-        let carried = b.binary(G::UMulH, left[0], right[0]);
-        let crossed = [b.binary(G::Mul, left[0], right[1]), b.binary(G::Mul, left[1], right[0])];
-        return [low, crossed.into_iter().fold(carried, |sum, product| b.binary(G::Add, sum, product))];
-    }
-    let high = b.binary(opcode, left[1], right[1]);
-    let carries = match opcode {
-        G::Add => b.icmp(Ult, low, left[0]),
-        G::Sub => b.icmp(Ult, left[0], right[0]),
-        _ => return [low, high],
+    let with_carry = match opcode {
+        G::Add => G::UAddO,
+        G::Sub => G::USubO,
+        G::Mul => {
+            let carried = b.binary(G::UMulH, left[0], right[0]);
+            return multiply(b, left, right, carried);
+        }
+        _ => return [0, 1].map(|half| b.binary(opcode, left[half], right[half])),
     };
+    let [low, carries] = with_overflow(b, with_carry, left[0], right[0]);
+    let high = b.binary(opcode, left[1], right[1]);
     let carry = b.cast(G::ZExt, Type::I64, carries);
     [low, b.binary(opcode, high, carry)]
 }

@@ -1,11 +1,10 @@
 //! The operations on integers, booleans and pointers that SPIR-V has no instruction for.
 
-use comber_codegen::legalize::compound;
+use comber_codegen::legalize::expand::{self, halves};
 use comber_mir::IntPredicate::{Ne, Slt};
 use comber_mir::{Builder, G, Type, VReg};
 use spirv::{GlslStd450Op as Glsl, OpenclStd100Op as Cl};
 
-use super::halve::count_by_halves;
 use super::{Legalizer, Operation, Outcome, Regs};
 use crate::instructions::BuildSpirv;
 use crate::types::Action;
@@ -39,7 +38,7 @@ impl Legalizer<'_, '_, '_> {
             }
             (UAddSat | SAddSat | USubSat | SSubSat, _) if is_native && !is_shader => return None,
             (UAddSat | SAddSat | USubSat | SSubSat | UShlSat | SShlSat, &[left, right]) => {
-                compound::saturating(b, op.opcode, left, right)
+                expand::saturating(b, op.opcode, left, right)
             }
             (FShl, &[high, low, amount]) if high == low && is_native && !is_shader => {
                 b.spirv_value(Cl::rotate, ty, &[high.into(), amount.into()])
@@ -57,10 +56,7 @@ impl Legalizer<'_, '_, '_> {
                 let multiple = b.binary(Mul, quotient, divisor);
                 b.binary(Sub, dividend, multiple)
             }
-            (UMin | UMax | SMin | SMax, &[left, right]) if !is_native => {
-                let takes_left = b.icmp(compound::min_max_predicate(op.opcode), left, right);
-                b.select(takes_left, left, right)
-            }
+            (UMin | UMax | SMin | SMax, &[left, right]) if !is_native => expand::min_max(b, op.opcode, left, right),
             (Abs, &[value]) if !is_native => {
                 let (is_negative, zero) = (b.icmp_imm(Slt, value, 0), b.int(ty, 0));
                 let negated = b.binary(Sub, zero, value);
@@ -105,7 +101,7 @@ fn double_product(b: &mut Builder, is_signed: bool, left: VReg, right: VReg) -> 
 fn with_overflow(b: &mut Builder, opcode: G, left: VReg, right: VReg, is_native: bool) -> [VReg; 2] {
     let (ty, is_signed) = (b.ty(left), opcode == G::SMulO);
     if !matches!(opcode, G::UMulO | G::SMulO) {
-        return compound::with_overflow(b, opcode, left, right);
+        return expand::with_overflow(b, opcode, left, right);
     }
     let low = b.binary(G::Mul, left, right);
     if !is_native {
@@ -114,8 +110,7 @@ fn with_overflow(b: &mut Builder, opcode: G, left: VReg, right: VReg, is_native:
         return [low, b.icmp(Ne, product, extended)];
     }
     let high = b.binary(if is_signed { G::SMulH } else { G::UMulH }, left, right);
-    let expected = if is_signed { b.binary_imm(G::AShr, low, (ty.element_bits() - 1).into()) } else { b.int(ty, 0) };
-    [low, b.icmp(Ne, high, expected)]
+    [low, expand::product_exceeds_low_half(b, opcode, [low, high], ty)]
 }
 
 /// The high half of a product, from the products of halves, so that no wider type is needed.
@@ -135,12 +130,7 @@ fn high_product(b: &mut Builder, is_signed: bool, left: VReg, right: VReg) -> VR
     let second = multiply_add(b, left_low, right_high, first_low);
     let (carry, highest) = (b.binary_imm(G::LShr, second, half), multiply_add(b, left_high, right_high, first_high));
     let unsigned = b.binary(G::Add, highest, carry);
-    // A negative factor has counted for 2^width too much.
-    [(left, right), (right, left)].into_iter().filter(|_| is_signed).fold(unsigned, |high, (factor, other)| {
-        let signs = b.binary_imm(G::AShr, factor, 2 * half - 1);
-        let excess = b.binary(G::And, signs, other);
-        b.binary(G::Sub, high, excess)
-    })
+    if is_signed { expand::signed_high_product(b, unsigned, [left, right], b.ty(left)) } else { unsigned }
 }
 
 fn funnel_shift(b: &mut Builder, opcode: G, [high, low]: [VReg; 2], amount: VReg) -> VReg {
@@ -152,7 +142,7 @@ fn funnel_shift(b: &mut Builder, opcode: G, [high, low]: [VReg; 2], amount: VReg
         None => {
             let (reduce, by) = if bits.count_ones() == 1 { (G::And, bits - 1) } else { (G::URem, bits) };
             let amount = b.binary_imm(reduce, amount, by);
-            return compound::funnel_shift(b, opcode, [high, low], amount);
+            return expand::funnel_shift(b, opcode, [high, low], amount);
         }
     };
     let (high, low) = (b.binary_imm(G::Shl, high, left), b.binary_imm(G::LShr, low, bits - left));
@@ -178,7 +168,7 @@ fn count_in_words(b: &mut Builder, opcode: G, value: VReg) -> Option<VReg> {
         (_, 64) => {
             let high = b.binary_imm(G::LShr, value, 32);
             let halves = [value, high].map(|half| b.cast(G::Trunc, ty.with_element(Type::I32), half));
-            let count = count_by_halves(b, opcode, halves);
+            let count = halves::count_bits(b, opcode, halves);
             Some(b.cast(G::ZExt, ty, count))
         }
         (G::Ctlz, 32) => {

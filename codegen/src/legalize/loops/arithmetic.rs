@@ -6,7 +6,7 @@ use comber_mir::{Builder, G, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 use super::Expander;
-use crate::legalize::{compound, float_constant};
+use crate::legalize::{expand, float_constant};
 
 impl Expander<'_, '_, '_> {
     /// Subtracts the largest power-of-two multiple of the divisor that fits, until none does. Each step is exact.
@@ -55,17 +55,16 @@ impl Expander<'_, '_, '_> {
                     None if bits.is_power_of_two() => b.binary_imm(G::And, args[2], (bits - 1).into()),
                     None => self.wide_operation(G::URem, &[args[2], width]),
                 };
-                compound::funnel_shift(&mut self.b, opcode, [args[0], args[1]], amount)
+                expand::funnel_shift(&mut self.b, opcode, [args[0], args[1]], amount)
             }
-            G::UiToFp | G::SiToFp => compound::int_to_float(b, opcode == G::SiToFp, args[0], ty),
-            G::FpToUi | G::FpToUiSat => compound::float_to_int(b, false, args[0], ty),
-            G::FpToSi | G::FpToSiSat => compound::float_to_int(b, true, args[0], ty),
+            G::UiToFp | G::SiToFp => expand::int_to_float(b, opcode, args[0], ty),
+            G::FpToUi | G::FpToUiSat | G::FpToSi | G::FpToSiSat => expand::float_to_int(b, opcode, args[0], ty),
             G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO => {
-                let [value, overflows] = compound::with_overflow(b, opcode, args[0], args[1]);
+                let [value, overflows] = expand::with_overflow(b, opcode, args[0], args[1]);
                 b.define(G::Copy, results[1], &[overflows.into()]);
                 value
             }
-            _ => compound::saturating(b, opcode, args[0], args[1]),
+            _ => expand::saturating(b, opcode, args[0], args[1]),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Expands the operations that need control flow of their own: block copies, masked accesses, atomics without an
 //! instruction, the float remainder, integer powers, and division past 64 bits. Since a funnel shift may divide, the
-//! other [`compound`](super::compound) operations of that width are expanded here too.
+//! other operations of [`expand`](super::expand) of that width are expanded here too.
 //!
 //! Needs generic SSA form and keeps it; edges are up to date afterwards. What it emits has the operations' own types.
 
