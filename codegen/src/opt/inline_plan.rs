@@ -16,12 +16,18 @@ type Bodies = Table<GlobalId, Option<usize>>;
 pub struct Inlining<'i> {
     is_exported: &'i dyn Fn(&Global) -> bool,
     stays_apart: &'i dyn Fn(&Global) -> bool,
+    must_be_inlined: &'i dyn Fn(&Global) -> bool,
 }
 
 impl<'i> Inlining<'i> {
     /// A function that `is_exported` is kept although nothing calls it. One that `stays_apart` is never inlined.
     pub fn new(is_exported: &'i dyn Fn(&Global) -> bool, stays_apart: &'i dyn Fn(&Global) -> bool) -> Self {
-        Inlining { is_exported, stays_apart }
+        Inlining { is_exported, stays_apart, must_be_inlined: &|_| false }
+    }
+
+    /// Names the functions that the target cannot call. They are inlined everywhere, whatever that costs.
+    pub fn with_mandatory(self, must_be_inlined: &'i dyn Fn(&Global) -> bool) -> Self {
+        Inlining { must_be_inlined, ..self }
     }
 }
 
@@ -87,7 +93,8 @@ fn choose(functions: &[Function], bodies: &Bodies, info: &ModuleInfo, rules: &In
     while let Some(callee) = ready.pop() {
         let id = functions[callee].symbol;
         let is_moved = callers[callee].len() == 1 && !(rules.is_exported)(&info[id]);
-        let fits = |limit: usize| (may_inline[callee] && (is_moved || sizes[callee] <= limit)).then_some(callee);
+        let has_no_limit = is_moved || (rules.must_be_inlined)(&info[id]);
+        let fits = |limit: usize| (may_inline[callee] && (has_no_limit || sizes[callee] <= limit)).then_some(callee);
         (in_entries[id], in_functions[id]) = (fits(MAX_COPIED), fits(MAX_COPIED_TO_FUNCTIONS));
         for &caller in &callers[callee] {
             sizes[caller] += in_entries[id].map_or(0, |callee| sizes[callee]);
