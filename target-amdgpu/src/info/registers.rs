@@ -120,9 +120,11 @@ pub(crate) fn is_tuple_width(words: u32) -> bool {
 }
 
 /// Lists a row of classes for each kind of tuple, with a class for each of [`TUPLE_WORDS`], and then the other classes.
-/// A row gives its bank, its alignment, the names of its first two classes, and what the other names start and end with.
+/// A row gives its bank, its alignment, the names of its first two classes, and what the other names start and end
+/// with.
 macro_rules! classes {
-    ($([$bank:ident, $align:literal, $single:literal, $pair:literal, $prefix:literal, $suffix:literal])*; $($odd:expr,)*) => {
+    ($([$bank:ident, $align:literal, $single:literal, $pair:literal, $prefix:literal, $suffix:literal])*;
+     $($odd:expr,)*) => {
         &[$(
             class($single, Bank::$bank, 2, 1),
             class($pair, Bank::$bank, 4, if $align > 2 { 2 } else { $align }),

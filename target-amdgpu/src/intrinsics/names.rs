@@ -24,7 +24,9 @@ pub(super) fn resolve(full_name: &str, results: &[Type], args: &[Type]) -> Optio
     let longest = candidates.iter().map(|builtin| builtin.row().name.len()).max()?;
     candidates.into_iter().find(|builtin| {
         let row = builtin.row();
-        row.name.len() == longest && row.signature.fits(results, args) && resource_fits(row, args, has_pointer_resource)
+        row.name.len() == longest
+            && row.signature.fits(results, args)
+            && twin_fits(row, results, args, has_pointer_resource)
     })
 }
 
@@ -45,11 +47,13 @@ impl Spelling<'_> {
     }
 }
 
-fn resource_fits(row: &Row, args: &[Type], is_pointer: bool) -> bool {
-    match row.lowering {
-        Lowering::Buffer(access) => args[access.kind.data_count()].is_pointer() == is_pointer,
-        _ => true,
+/// Whether a call of a buffer intrinsic has the types of the twin that it names.
+fn twin_fits(row: &Row, results: &[Type], args: &[Type], has_pointer_resource: bool) -> bool {
+    let Lowering::Buffer(access) = row.lowering else { return true };
+    if has_pointer_resource && row.traits.contains(Traits::FLOAT_TWIN) && !results[0].is_float() {
+        return false;
     }
+    args[access.kind.data_count()].is_pointer() == has_pointer_resource
 }
 
 /// Whether `name` is the row's, with nothing after it but type suffixes.

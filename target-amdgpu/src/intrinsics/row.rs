@@ -41,7 +41,7 @@ pub(crate) enum Lanes {
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Traits: u8 {
+    pub(crate) struct Traits: u16 {
         /// Its name starts with `llvm.`, without `amdgcn.`.
         const GENERIC_NAME = 1;
         /// Its name may end in anything, as in LLVM, and not just in well-formed types.
@@ -56,6 +56,8 @@ bitflags! {
         const RENDEZVOUS = 1 << 5;
         /// It moves the top of the stack, or reads it.
         const USES_STACK = 1 << 6;
+        /// Its twin with `ptr.` in the name gives only floats.
+        const FLOAT_TWIN = 1 << 7;
     }
 }
 

@@ -1,7 +1,8 @@
 //! How LLVM's scalar code moves to the VALU.
 //!
-//! LLVM selects code as if it were uniform, and leaves the rest to `si-fix-sgpr-copies`. So its phis and conditions move
-//! too, and a condition that was in SCC becomes a lane mask. It also uses scalar instructions that comber never selects.
+//! LLVM selects code as if it were uniform, and leaves the rest to `si-fix-sgpr-copies`. So its phis and conditions
+//! move too, and a condition that was in SCC becomes a lane mask. It also uses scalar instructions that comber never
+//! selects.
 
 use comber_amdgpu_mc::{Format, Opcode, op};
 use comber_mir::{Function, G, Inst, InstData, Operand, RegOperand, VReg};

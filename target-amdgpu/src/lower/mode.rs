@@ -16,7 +16,8 @@ const ENVIRONMENT: [Hwreg; 2] =
 /// C numbers four rounding modes from 0. LLVM numbers those in which the two fields differ from 8, after a gap.
 const C_MODES: i64 = 4;
 const GAP: i64 = 4;
-/// The value of [`ROUNDING`] for each mode, with the gap closed. C starts with "toward zero", and hardware ends with it.
+/// The value of [`ROUNDING`] for each mode, with the gap closed. C starts with "toward zero", and hardware ends with
+/// it.
 const FIELDS: [u64; 16] = [15, 0, 5, 10, 4, 8, 12, 1, 9, 13, 2, 6, 14, 3, 7, 11];
 
 /// Whether float operations may round differently in different parts of the function.

@@ -1,7 +1,8 @@
 //! Keeps flat atomics off the stack, where hardware cannot do them.
 //!
 //! An atomic through a generic pointer that may point into scratch tests the address first. There it uses a private
-//! pointer, which legalization turns into a plain update. Needs generic SSA form, and keeps it and the edges up to date.
+//! pointer, which legalization turns into a plain update. Needs generic SSA form, and keeps it and the edges up to
+//! date.
 
 use comber_mir::{Builder, Function, G, Inst, InstData, MemFlags, MemOperand, Operand, Position, Type};
 use smallvec::SmallVec;

@@ -23,7 +23,8 @@ pub(super) struct HalfLoad {
 }
 
 impl Selector<'_, '_> {
-    /// Leaves the packing of two halves to the loads that give them, if nothing else uses those. Returns whether it did.
+    /// Leaves the packing of two halves to the loads that give them, if nothing else uses those. Returns whether it
+    /// did.
     pub(super) fn join_loads(&mut self, dst: VReg, low: Field, high: Field) -> bool {
         if !self.gpu.features().exact_half_loads {
             return false;

@@ -1,4 +1,5 @@
-//! What is known about one kernel or function besides its code: what its attributes ask for, and what the passes decide.
+//! What is known about one kernel or function besides its code: what its attributes ask for, and what the passes
+//! decide.
 
 mod float_mode;
 
@@ -219,7 +220,8 @@ impl Kernel {
         required.unwrap_or(*self.flat_workgroup_size.end())
     }
 
-    /// The most waves that a SIMD is to hold. As in LLVM, a request for fewer than a work-group needs counts for nothing.
+    /// The most waves that a SIMD is to hold. As in LLVM, a request for fewer than a work-group needs counts for
+    /// nothing.
     pub fn occupancy_cap(&self, gpu: &Gpu) -> Option<u32> {
         let fits_workgroup = *self.waves_per_simd.start() >= gpu.waves_per_workgroup(self.max_workgroup_size());
         if fits_workgroup { self.requested_max_waves } else { None }

@@ -1,8 +1,8 @@
 //! The generic operations that are one instruction, each with its scalar and its vector opcode.
 //!
-//! The legalizer keeps the vectors that have a row. The choice of bank keeps a value scalar only if its row has a scalar
-//! opcode that the processor has. Selection emits a row's opcodes, and `si-fix-sgpr-copies` reads the rows backwards to
-//! move scalar code to the VALU.
+//! The legalizer keeps the vectors that have a row. The choice of bank keeps a value scalar only if its row has a
+//! scalar opcode that the processor has. Selection emits a row's opcodes, and `si-fix-sgpr-copies` reads the rows
+//! backwards to move scalar code to the VALU.
 
 mod table;
 

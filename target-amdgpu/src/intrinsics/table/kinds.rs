@@ -143,7 +143,8 @@ pub const fn float_reduction(name: &'static str, operation: G) -> Row {
         .lowering(Lowering::Reduction(operation))
 }
 
-/// LLVM has retired it for `atomicrmw`. Some had three more arguments: an ordering, a scope, and whether it is volatile.
+/// LLVM has retired it for `atomicrmw`. Some had three more arguments: an ordering, a scope, and whether it is
+/// volatile.
 pub const fn float_atomic(name: &'static str, operation: AtomicOp) -> Row {
     custom(name, &[T_ATOMIC_FLOATS], &[ANY_POINTER, T_ATOMIC_FLOATS, I32, I32, I1], FENCING, Lanes::Divergent)
         .optional_args(3)

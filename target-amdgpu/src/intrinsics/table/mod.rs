@@ -40,7 +40,7 @@ intrinsics! {
     // Buffers. Each row also stands for its twin with `ptr.` in the name, whose resource is a pointer.
     RawLoad = raw("raw.buffer.load", Load);
     RawStore = raw("raw.buffer.store", Store);
-    RawLoadFormat = raw("raw.buffer.load.format", LoadFormat);
+    RawLoadFormat = raw("raw.buffer.load.format", LoadFormat).with(Traits::FLOAT_TWIN);
     RawStoreFormat = raw("raw.buffer.store.format", StoreFormat).args(&[T_FLOAT_DATA, RESOURCE, I32, I32, I32]);
     RawLoadLds = raw("raw.buffer.load.lds", LoadLds);
     RawAtomicCmpswap = raw("raw.buffer.atomic.cmpswap", CmpSwap);

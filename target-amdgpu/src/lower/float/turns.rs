@@ -1,7 +1,7 @@
 //! An `f32` angle in whole turns, which is what hardware's sine and cosine take.
 //!
-//! One multiplication loses the phase of a large angle. So without `afn`, an angle `m * 2^e` is multiplied as an integer
-//! by the 64 bits of `1 / 2pi` that start `e` bits after the point. The earlier bits only add whole turns.
+//! One multiplication loses the phase of a large angle. So without `afn`, an angle `m * 2^e` is multiplied as an
+//! integer by the 64 bits of `1 / 2pi` that start `e` bits after the point. The earlier bits only add whole turns.
 
 use std::f64::consts::TAU;
 

@@ -109,7 +109,8 @@ fn scramble(value: u64, seed: u64) -> u64 {
     value.wrapping_add(seed).wrapping_mul(seed | 1).rotate_left(seed as u32)
 }
 
-/// Whether a register is in the vector file. LLVM's lane masks do not count, since another of its passes deals with them.
+/// Whether a register is in the vector file. LLVM's lane masks do not count, since another of its passes deals with
+/// them.
 fn is_vector(func: &Function, reg: RegOperand) -> bool {
     let is_mask = reg.vreg().and_then(|reg| func.class(reg)) == Some(VREG_1);
     bank_of(func, reg).is_some_and(|bank| bank != Bank::Sgpr) && !is_mask

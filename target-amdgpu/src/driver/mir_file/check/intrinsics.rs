@@ -35,7 +35,8 @@ impl Call {
         }
     }
 
-    /// Whether each register is as wide as the operand that it goes to. That is all that is left of a legal call's types.
+    /// Whether each register is as wide as the operand that it goes to. That is all that is left of a legal call's
+    /// types.
     fn fits_instruction(&self, opcode: Opcode) -> bool {
         let row = self.callee.row();
         let desc = opcode.desc();
