@@ -213,7 +213,7 @@ named_enum! {
         Return = "G_RETURN",
         Unreachable = "G_UNREACHABLE",
 
-        /// The lanes that are active, as an `i1` that is true in them. Made by structurization, as the next three are.
+        /// The lanes that are active, as an `i1` that is true in them. Structurization makes it, and those after it.
         ActiveLanes = "G_ACTIVE_LANES",
         /// `condition, immediate wanted`: keeps active the lanes where they agree. The result is those active before.
         NarrowLanes = "G_NARROW_LANES",
@@ -221,6 +221,10 @@ named_enum! {
         SetLanes = "G_SET_LANES",
         /// `block if any lane is active, block if none is`
         BrAnyLane = "G_BR_ANY_LANE",
+        /// `number`: each active lane notes its `i32`, and keeps it while it is inactive. A lane starts with zero.
+        Park = "G_PARK",
+        /// `number`: the mask of the active lanes that last noted this `i32`, which is the same in all lanes.
+        ParkedLanes = "G_PARKED_LANES",
     }
 }
 
@@ -236,7 +240,7 @@ impl G {
             Fence | DynAlloca | Trap | Marker => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT,
             Call | Intrinsic | InlineAsm => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
             ActiveLanes => Effects::CONVERGENT,
-            NarrowLanes | SetLanes => Effects::SIDE_EFFECT | Effects::CONVERGENT,
+            NarrowLanes | SetLanes | Park | ParkedLanes => Effects::SIDE_EFFECT | Effects::CONVERGENT,
             Br | CondBr | Switch | Return | Unreachable | BrAnyLane => Effects::TERMINATOR | Effects::NO_FALLTHROUGH,
             Phi | Copy | ImplicitDef | RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | Add | Sub | Mul
             | UMulH | SMulH | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | FShl | FShr | UMin

@@ -8,7 +8,6 @@ mod reducible;
 mod structurize;
 mod switch;
 mod uniformity;
-mod variables;
 
 pub use nest::{Construct, nest_control_flow};
 pub use normalize::normalize_cfg;

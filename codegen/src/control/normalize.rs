@@ -7,8 +7,10 @@
 //! Keeps SSA form and edges up to date. Empty blocks that stay empty are removed after allocation.
 
 use comber_mir::analysis::{DomTree, reverse_postorder};
-use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Type};
+use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, Type};
+use smallvec::SmallVec;
 
+/// Gives the graph the shape that [`Uniformity`](super::Uniformity) needs.
 pub fn normalize_cfg(func: &mut Function) {
     fold_trivial_branches(func);
     unify_exits(func);
@@ -16,11 +18,7 @@ pub fn normalize_cfg(func: &mut Function) {
     remove_unreachable(func);
     isolate_loop_edges(func);
     split_critical_edges(func);
-    for block in func.layout().to_vec().into_iter().filter(|&block| func.preds(block).len() == 1).collect::<Vec<_>>() {
-        for phi in func.phis(block).collect::<Vec<_>>() {
-            func.rewrite(phi, G::Copy, &[func[phi].defs()[0], func[phi].args()[0]]);
-        }
-    }
+    replace_lone_phis(func);
     prefer_nonempty_successors(func);
 }
 
@@ -49,20 +47,27 @@ fn unify_exits(func: &mut Function) {
     let ends = func.layout().iter().map(|&block| func.terminator(block));
     let exits: Vec<Inst> =
         ends.filter(|&end| matches!(func[end].generic(), Some(G::Return | G::Unreachable))).collect();
-    let Some(&first) = exits.first().filter(|_| exits.len() > 1) else { return };
-    let model = exits.iter().copied().find(|&exit| func[exit].opcode == G::Return).unwrap_or(first);
-    let (exit, loc) = (func.new_block(), func[model].loc);
-    let mut b = Builder::new(func, Position::End(exit), loc);
+    if exits.len() < 2 {
+        return;
+    }
+    let model = exits.iter().copied().find(|&exit| func[exit].opcode == G::Return).unwrap_or(exits[0]);
+    let unified = func.new_block();
+    let mut b = Builder::new(func, Position::End(unified), func[model].loc);
     let mut results = Vec::new();
     for index in 0..b[model].args().len() {
         let ty = b.ty(b[model].arg(index));
         let undef = Operand::from(b.undef(ty));
-        let pair = |&exit: &Inst| [b[exit].args().get(index).copied().unwrap_or(undef), b[exit].block().into()];
-        let incoming: Vec<Operand> = exits.iter().flat_map(pair).collect();
+        let mut incoming = Vec::new();
+        for &exit in &exits {
+            let value = b[exit].args().get(index).copied().unwrap_or(undef);
+            incoming.extend([value, b[exit].block().into()]);
+        }
         results.push(b.value(G::Phi, ty, &incoming).into());
     }
     b.inst(G::Return, &results);
-    exits.into_iter().for_each(|end| func.rewrite(end, G::Br, &[exit.into()]));
+    for exit in exits {
+        func.rewrite(exit, G::Br, &[unified.into()]);
+    }
 }
 
 fn remove_unreachable(func: &mut Function) {
@@ -70,10 +75,13 @@ fn remove_unreachable(func: &mut Function) {
     if order.len() == func.layout().len() {
         return;
     }
-    let mut reachable = func.block_table(false);
-    order.iter().for_each(|&block| reachable[block] = true);
-    for phi in order.iter().flat_map(|&block| func.phis(block)).collect::<Vec<_>>() {
-        func.retain_incoming(phi, |pred| reachable[pred]);
+    let mut is_reachable = func.block_table(false);
+    for &block in &order {
+        is_reachable[block] = true;
+    }
+    let phis: Vec<Inst> = order.iter().flat_map(|&block| func.phis(block)).collect();
+    for phi in phis {
+        func.retain_incoming(phi, |pred| is_reachable[pred]);
     }
     func.set_layout(order);
     func.recompute_edges();
@@ -81,69 +89,89 @@ fn remove_unreachable(func: &mut Function) {
 
 fn isolate_loop_edges(func: &mut Function) {
     let dom = DomTree::new(func, Flow::Wave);
-    let blocks = func.layout().len();
+    let block_count = func.layout().len();
+    let mut is_funnelled = func.block_table(false);
     for &header in dom.rpo() {
-        if !func.preds(header).iter().any(|&pred| dom.dominates(header, pred)) {
+        let goes_back = |&pred: &Block| dom.dominates(header, pred);
+        if !func.preds(header).iter().any(goes_back) {
             continue;
         }
-        let (latches, entries): (Vec<Block>, _) =
-            func.preds(header).iter().partition(|&&pred| dom.dominates(header, pred));
-        for preds in [entries, latches].iter().filter(|preds| preds.len() > 1) {
-            funnel(func, preds, header);
+        let (latches, entries): (Vec<Block>, Vec<Block>) = func.preds(header).iter().copied().partition(goes_back);
+        for preds in [entries, latches] {
+            if preds.len() > 1 {
+                funnel(func, &preds, header, &mut is_funnelled);
+            }
         }
     }
-    if func.layout().len() != blocks {
+    if func.layout().len() != block_count {
         func.recompute_edges();
     }
 }
 
-/// Leads the edges from `preds` to `target` through one new block.
-fn funnel(func: &mut Function, preds: &[Block], target: Block) {
+/// Leads the edges from `preds` to `target` through one new block. `is_funnelled` is all false, before and after.
+fn funnel(func: &mut Function, preds: &[Block], target: Block, is_funnelled: &mut Table<Block, bool>) {
     let middle = func.new_block();
-    let mut chosen = func.block_table(false);
     for &pred in preds {
-        chosen[pred] = true;
+        is_funnelled[pred] = true;
         let end = func.terminator(pred);
         func[end].replace_block(target, middle);
     }
     let loc = func[func.terminator(preds[0])].loc;
     let mut b = Builder::new(func, Position::End(middle), loc);
     for phi in b.phis(target).collect::<Vec<_>>() {
-        let moved = b[phi].incoming().filter(|&(_, pred)| chosen[pred]);
+        let moved = b[phi].incoming().filter(|&(_, pred)| is_funnelled[pred]);
         let moved: Vec<Operand> = moved.flat_map(|(value, pred)| [value.into(), pred.into()]).collect();
-        let value = match moved.iter().step_by(2).all(|value| *value == moved[0]) {
-            true => moved[0],
-            false => b.value(G::Phi, b.ty(b[phi].result()), &moved).into(),
-        };
-        b.retain_incoming(phi, |pred| !chosen[pred]);
+        let values_agree = moved.iter().step_by(2).all(|value| *value == moved[0]);
+        let value = if values_agree { moved[0] } else { b.value(G::Phi, b.ty(b[phi].result()), &moved).into() };
+        b.retain_incoming(phi, |pred| !is_funnelled[pred]);
         b.append_operands(phi, &[value, middle.into()]);
     }
     b.br(target);
+    for &pred in preds {
+        is_funnelled[pred] = false;
+    }
 }
 
 fn split_critical_edges(func: &mut Function) {
-    let mut middles = func.block_table(None);
+    // The block through which each predecessor now reaches the target at hand.
+    let mut stand_ins = func.block_table(Block::default());
     for target in func.layout().to_vec() {
         if func.preds(target).len() < 2 {
             continue;
         }
         for index in 0..func.preds(target).len() {
             let pred = func.preds(target)[index];
-            middles[pred] = (func.succs(pred).len() > 1).then(|| {
-                let (middle, branch) = (func.new_block(), func.terminator(pred));
-                func.insert(Position::End(middle), G::Br, &[target.into()], func[branch].loc);
-                func[branch].replace_block(target, middle);
-                middle
-            });
+            stand_ins[pred] = if func.succs(pred).len() > 1 { add_edge_block(func, pred, target) } else { pred };
         }
         let mut cursor = func.cursor(target);
-        while let Some(phi) = cursor.next(func).filter(|&inst| func[inst].is_phi()) {
+        while let Some(phi) = cursor.next(func)
+            && func[phi].is_phi()
+        {
             for operand in func[phi].args_mut() {
-                *operand = operand.block().and_then(|pred| middles[pred]).map_or(*operand, Operand::Block);
+                if let Operand::Block(pred) = operand {
+                    *pred = stand_ins[*pred];
+                }
             }
         }
     }
     func.recompute_edges();
+}
+
+/// Leaves the target's phis as they are.
+fn add_edge_block(func: &mut Function, pred: Block, target: Block) -> Block {
+    let middle = func.new_block();
+    let branch = func.terminator(pred);
+    func.insert(Position::End(middle), G::Br, &[target.into()], func[branch].loc);
+    func[branch].replace_block(target, middle);
+    middle
+}
+
+fn replace_lone_phis(func: &mut Function) {
+    let blocks = func.layout().iter().filter(|&&block| func.preds(block).len() == 1);
+    let phis: Vec<Inst> = blocks.flat_map(|&block| func.phis(block)).collect();
+    for phi in phis {
+        func.rewrite(phi, G::Copy, &[func[phi].defs()[0], func[phi].args()[0]]);
+    }
 }
 
 /// Lists a branch's empty successor last, so that the other is laid out first and one instruction activates it.
@@ -151,8 +179,10 @@ fn prefer_nonempty_successors(func: &mut Function) {
     func.clear_edges();
     for index in 0..func.layout().len() {
         let block = func.layout()[index];
-        let mut succs: smallvec::SmallVec<[Block; 2]> = func[func.terminator(block)].blocks().collect();
+        let mut succs: SmallVec<[Block; 2]> = func[func.terminator(block)].blocks().collect();
         succs.sort_by_key(|&succ| is_empty(func, succ));
-        succs.into_iter().for_each(|succ| func.add_edge(Flow::Wave, block, succ));
+        for succ in succs {
+            func.add_edge(Flow::Wave, block, succ);
+        }
     }
 }

@@ -13,24 +13,31 @@ pub(super) struct PostDominators {
 impl PostDominators {
     pub fn new(func: &Function, loops: &Loops) -> Self {
         let end = loops.order().len() as u32;
-        let mut immediate = vec![end; loops.order().len() + 1];
+        let mut tree = PostDominators { immediate: vec![end; loops.order().len() + 1] };
         for (place, &block) in loops.order().iter().enumerate().rev() {
-            let meet = |mut left: u32, mut right: u32| {
-                while left != right {
-                    let earlier = if left < right { &mut left } else { &mut right };
-                    *earlier = immediate[*earlier as usize];
-                }
-                left
-            };
-            let place_of = |succ: Block| loops.place(succ);
             let latch_of = loops.innermost(block).filter(|&id| func.succs(block) == [loops[id].header]);
             let meeting = match latch_of {
-                Some(id) => loops.exits(func, Flow::Wave, id).map(place_of).reduce(meet),
-                None => func.succs(block).iter().copied().map(place_of).reduce(meet),
+                Some(id) => tree.meeting_of(loops, loops.exits(func, Flow::Wave, id)),
+                None => tree.meeting_of(loops, func.succs(block).iter().copied()),
             };
-            immediate[place] = meeting.unwrap_or(end);
+            tree.immediate[place] = meeting.unwrap_or(end);
         }
-        PostDominators { immediate }
+        tree
+    }
+
+    fn meeting_of(&self, loops: &Loops, blocks: impl Iterator<Item = Block>) -> Option<u32> {
+        blocks.map(|block| loops.place(block)).reduce(|left, right| self.meet(left, right))
+    }
+
+    fn meet(&self, mut left: u32, mut right: u32) -> u32 {
+        while left != right {
+            if left < right {
+                left = self.immediate(left);
+            } else {
+                right = self.immediate(right);
+            }
+        }
+        left
     }
 
     pub fn immediate(&self, place: u32) -> u32 {

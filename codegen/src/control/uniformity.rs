@@ -16,6 +16,7 @@ pub enum Spread {
     Scalar,
     /// Each lane computes it, and the active ones agree.
     Uniform,
+    /// The lanes may disagree.
     Divergent,
 }
 
@@ -25,6 +26,7 @@ pub trait SpreadRules {
     fn result(&self, func: &Function, inst: &InstData, operands: Spread) -> Spread;
 }
 
+/// The spread of each value, and which branches and loops are divergent.
 pub struct Uniformity {
     /// Registers made after the analysis are divergent.
     values: Table<VReg, Spread>,
@@ -37,13 +39,14 @@ pub struct Uniformity {
 }
 
 impl Uniformity {
+    /// Analyses a function whose graph is normalized.
     pub fn new(func: &Function, rules: &dyn SpreadRules) -> Self {
         let dom = DomTree::new(func, Flow::Wave);
         let loops = Loops::new(func, Flow::Wave, &dom);
         let mut values = func.vreg_table(Spread::Divergent);
-        func.vregs()
-            .filter(|&reg| !matches!(func.def(reg), Def::Param(_)))
-            .for_each(|reg| values[reg] = Spread::Scalar);
+        for reg in func.vregs().filter(|&reg| !matches!(func.def(reg), Def::Param(_))) {
+            values[reg] = Spread::Scalar;
+        }
         let mut analysis = Analysis {
             func,
             rules,
@@ -65,6 +68,7 @@ impl Uniformity {
         analysis.result
     }
 
+    /// The spread of a value where it is defined.
     #[inline]
     pub fn spread(&self, func: &Function, reg: VReg) -> Spread {
         if let Def::Constant(_) = func.def(reg) { Spread::Scalar } else { self.values[reg] }
@@ -104,7 +108,9 @@ struct Analysis<'u, 'a> {
 impl Analysis<'_, '_> {
     fn run(&mut self) {
         let func = self.func;
-        func.params().iter().for_each(|&param| self.tell_users(param, Spread::Divergent));
+        for &param in func.params() {
+            self.tell_users(param, Spread::Divergent);
+        }
         for inst in func.all_insts() {
             self.evaluate(inst);
             while let Some(risen) = self.work.pop() {
@@ -121,60 +127,84 @@ impl Analysis<'_, '_> {
     }
 
     fn tell_users(&mut self, reg: VReg, spread: Spread) {
-        (0..self.users[reg].len()).for_each(|index| self.raise_operands(self.users[reg][index], spread));
+        for index in 0..self.users[reg].len() {
+            self.raise_operands(self.users[reg][index], spread);
+        }
     }
 
     fn evaluate(&mut self, inst: Inst) {
-        let (data, operands) = (&self.func[inst], self.operands[inst]);
+        let data = &self.func[inst];
+        let operands = self.operands[inst];
         if data.opcode == G::CondBr && operands == Spread::Divergent {
-            return self.diverge_at(data.block());
-        }
-        let Some(first) = data.results().next().filter(|&first| self.result.values[first] < Spread::Divergent) else {
+            self.diverge_at(data.block());
             return;
-        };
-        let spread = self.rules.result(self.func, data, operands);
-        if self.result.values[first] < spread {
+        }
+        let Some(first) = data.results().next() else { return };
+        let old = self.result.values[first];
+        if old == Spread::Divergent {
+            return;
+        }
+        let new = self.rules.result(self.func, data, operands);
+        if old < new {
             for reg in data.results() {
-                self.result.values[reg] = spread;
-                self.tell_users(reg, spread);
+                self.result.values[reg] = new;
+                self.tell_users(reg, new);
             }
         }
     }
 
-    /// The joins of a branch are the iterated dominance frontier of its successors, up to where all lanes meet.
     fn diverge_at(&mut self, branch: Block) {
-        if std::mem::replace(&mut self.result.divergent_branches[branch], true) {
+        if self.result.divergent_branches[branch] {
             return;
         }
-        let (func, loops) = (self.func, &self.result.loops);
-        let meeting = self.result.post_dom.immediate(loops.place(branch));
-        let mut sources = func.succs(branch).to_vec();
-        let left = loops.enclosing(branch).take_while(|&id| !loops[id].span.contains(&meeting));
-        for id in left.collect::<Vec<_>>() {
-            if !std::mem::replace(&mut self.result.divergent_loops[id], true) {
-                sources.extend(self.result.loops.exits(func, Flow::Wave, id));
+        self.result.divergent_branches[branch] = true;
+        let meeting = self.result.post_dom.immediate(self.result.loops.place(branch));
+        let mut sources = self.func.succs(branch).to_vec();
+        let mut enclosing = self.result.loops.innermost(branch);
+        while let Some(id) = enclosing
+            && !self.result.loops[id].span.contains(&meeting)
+        {
+            if !self.result.divergent_loops[id] {
+                self.result.divergent_loops[id] = true;
+                sources.extend(self.result.loops.exits(self.func, Flow::Wave, id));
                 self.diverge_after(id);
             }
+            enclosing = self.result.loops[id].parent;
         }
+        self.diverge_at_joins(sources, meeting);
+    }
+
+    /// The joins are the iterated dominance frontier of the `sources`, up to the place where all lanes meet.
+    fn diverge_at_joins(&mut self, mut sources: Vec<Block>, meeting: u32) {
+        let func = self.func;
         while let Some(source) = sources.pop() {
             let place = self.result.loops.place(source);
-            for index in 0..if place < meeting { self.frontiers[source].len() } else { 0 } {
+            if place >= meeting {
+                continue;
+            }
+            for index in 0..self.frontiers[source].len() {
                 let join = self.frontiers[source][index];
-                if self.result.loops.place(join) > place && self.reached_until[join] < meeting {
-                    self.reached_until[join] = meeting;
-                    sources.push(join);
-                    func.phis(join).for_each(|phi| self.raise_operands(phi, Spread::Divergent));
+                let is_ahead = self.result.loops.place(join) > place;
+                if !is_ahead || self.reached_until[join] >= meeting {
+                    continue;
+                }
+                self.reached_until[join] = meeting;
+                sources.push(join);
+                for phi in func.phis(join) {
+                    self.raise_operands(phi, Spread::Divergent);
                 }
             }
         }
     }
 
+    /// What uses a divergent loop's values after it is divergent.
     fn diverge_after(&mut self, id: Loop) {
-        let (func, loops) = (self.func, &self.result.loops);
-        let defined =
-            loops.blocks(id).iter().flat_map(|&block| func.insts(block)).flat_map(|inst| func[inst].results());
-        let outside = defined.flat_map(|reg| &self.users[reg]).filter(|&&user| !loops.contains(id, func[user].block()));
-        for user in outside.copied().collect::<Vec<_>>() {
+        let func = self.func;
+        let loops = &self.result.loops;
+        let insts = loops.blocks(id).iter().flat_map(|&block| func.insts(block));
+        let users = insts.flat_map(|inst| func[inst].results()).flat_map(|reg| &self.users[reg]).copied();
+        let outside: Vec<Inst> = users.filter(|&user| !loops.contains(id, func[user].block())).collect();
+        for user in outside {
             self.raise_operands(user, Spread::Divergent);
         }
     }

@@ -16,7 +16,13 @@ impl Id for Variable {
 }
 
 #[derive(Clone, Copy)]
-enum Event {
+struct Event {
+    variable: Variable,
+    action: Action,
+}
+
+#[derive(Clone, Copy)]
+enum Action {
     /// A `Copy` whose operand is to be the variable's value.
     Read(Inst),
     Write(VReg),
@@ -27,20 +33,35 @@ struct VariableData {
     ty: Type,
     last_written_in: Option<Block>,
     crosses_blocks: bool,
+    is_local: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Phi {
+    variable: Variable,
+    inst: Inst,
 }
 
 /// Collects the reads and writes, which must come block by block and in order within each.
 #[derive(Default)]
 pub(crate) struct Variables {
     variables: Vec<VariableData>,
-    events: Vec<(Block, (Variable, Event))>,
+    events: Vec<(Block, Event)>,
     written_in: Vec<(Variable, Block)>,
 }
 
 impl Variables {
     pub fn add(&mut self, ty: Type) -> Variable {
-        self.variables.push(VariableData { ty, last_written_in: None, crosses_blocks: false });
+        self.variables.push(VariableData { ty, last_written_in: None, crosses_blocks: false, is_local: false });
         Variable(self.variables.len() as u32 - 1)
+    }
+
+    /// A variable whose value never comes from outside the nearest block that dominates all its reads and writes. It
+    /// gets phis only below that block.
+    pub fn add_local(&mut self, ty: Type) -> Variable {
+        let variable = self.add(ty);
+        self.variables[variable.index()].is_local = true;
+        variable
     }
 
     pub fn ty(&self, variable: Variable) -> Type {
@@ -48,70 +69,128 @@ impl Variables {
     }
 
     pub fn read(&mut self, builder: &mut Builder, variable: Variable) -> VReg {
-        let (data, block) = (&mut self.variables[variable.index()], builder.block_at(builder.at));
+        let block = builder.block_at(builder.at);
+        let data = &mut self.variables[variable.index()];
         data.crosses_blocks |= data.last_written_in != Some(block);
         let result = builder.new_vreg(data.ty);
-        self.events.push((block, (variable, Event::Read(builder.define(G::Copy, result, &[result.into()])))));
+        let copy = builder.define(G::Copy, result, &[result.into()]);
+        self.events.push((block, Event { variable, action: Action::Read(copy) }));
         result
     }
 
     pub fn write(&mut self, block: Block, variable: Variable, value: VReg) {
-        if self.variables[variable.index()].last_written_in.replace(block) != Some(block) {
+        let data = &mut self.variables[variable.index()];
+        if data.last_written_in != Some(block) {
+            data.last_written_in = Some(block);
             self.written_in.push((variable, block));
         }
-        self.events.push((block, (variable, Event::Write(value))));
+        self.events.push((block, Event { variable, action: Action::Write(value) }));
     }
 
     /// Gives each read its value.
     pub fn resolve(self, func: &mut Function, dom: &DomTree) {
-        let (phis, events) = (self.place_phis(func, dom), Lists::group(&self.events));
-        let mut values: Vec<VReg> = self.variables.iter().map(|data| func.undef(data.ty)).collect();
-        // What each write on the path down the dominator tree replaced.
-        let mut undo: Vec<(Block, Variable, VReg)> = Vec::new();
+        let phis = self.place_phis(func, dom);
+        let events = Lists::group(&self.events);
+        let current = self.variables.iter().map(|data| func.undef(data.ty)).collect();
+        let mut values = Values { current, replaced: Vec::new() };
         let mut edges_done = func.block_table(0);
         for block in dom.preorder() {
-            while let Some((_, variable, old)) = undo.pop_if(|(home, ..)| !dom.dominates(*home, block)) {
-                values[variable.index()] = old;
+            values.enter(dom, block);
+            for phi in &phis[block] {
+                values.set(block, phi.variable, func[phi.inst].result());
             }
-            for &(variable, phi) in &phis[block] {
-                undo.push((block, variable, std::mem::replace(&mut values[variable.index()], func[phi].result())));
-            }
-            for &(variable, event) in &events[block] {
-                match event {
-                    Event::Read(copy) => func[copy].args_mut()[0] = values[variable.index()].into(),
-                    Event::Write(value) => {
-                        undo.push((block, variable, std::mem::replace(&mut values[variable.index()], value)))
-                    }
+            for event in &events[block] {
+                match event.action {
+                    Action::Read(copy) => func[copy].args_mut()[0] = values.get(event.variable).into(),
+                    Action::Write(value) => values.set(block, event.variable, value),
                 }
             }
             for succ in SmallVec::<[Block; 2]>::from_slice(func.succs(block)) {
-                for &(variable, phi) in &phis[succ] {
-                    let pair = [values[variable.index()].into(), block.into()];
-                    func[phi].args_mut()[2 * edges_done[succ]..][..2].copy_from_slice(&pair);
-                }
+                let pair = 2 * edges_done[succ];
                 edges_done[succ] += 1;
+                for phi in &phis[succ] {
+                    let args = func[phi.inst].args_mut();
+                    args[pair] = values.get(phi.variable).into();
+                    args[pair + 1] = block.into();
+                }
             }
         }
     }
 
-    /// Makes phis with room for their operands.
-    fn place_phis(&self, func: &mut Function, dom: &DomTree) -> Lists<Block, (Variable, Inst)> {
-        let (frontiers, written_in) = (dom.frontiers(func, Flow::Wave), Lists::group(&self.written_in));
+    /// For each local variable, the nearest block that dominates its reads and writes.
+    fn scopes(&self, dom: &DomTree) -> Vec<Option<Block>> {
+        let mut scopes = vec![None; self.variables.len()];
+        for &(block, Event { variable, .. }) in &self.events {
+            if self.variables[variable.index()].is_local && dom.is_reachable(block) {
+                let scope = &mut scopes[variable.index()];
+                *scope = Some(dom.common_dominator(scope.unwrap_or(block), block));
+            }
+        }
+        scopes
+    }
+
+    fn place_phis(&self, func: &mut Function, dom: &DomTree) -> Lists<Block, Phi> {
+        let frontiers = dom.frontiers(func, Flow::Wave);
+        let written_in = Lists::group(&self.written_in);
+        let scopes = self.scopes(dom);
         let mut last_placed = func.block_table(None);
-        let (mut phis, mut work, mut operands) = (Vec::new(), Vec::new(), Vec::new());
+        let mut phis = Vec::new();
+        let mut work = Vec::new();
         for (index, data) in (0..).zip(&self.variables).filter(|(_, data)| data.crosses_blocks) {
-            work.extend_from_slice(&written_in[Variable(index)]);
+            let variable = Variable(index);
+            let is_below = |scope: Block, join: Block| scope != join && dom.dominates(scope, join);
+            work.extend_from_slice(&written_in[variable]);
             while let Some(block) = work.pop() {
-                for &join in frontiers[block].iter().filter(|&&join| last_placed[join].replace(index) != Some(index)) {
-                    operands.clear();
-                    operands.push(Operand::def(func.new_vreg(data.ty)));
-                    operands.resize(1 + 2 * func.preds(join).len(), Operand::Imm(0));
-                    let loc = func.first(join).map_or(Loc::NONE, |first| func[first].loc);
-                    phis.push((join, (Variable(index), func.insert(func.start(join), G::Phi, &operands, loc))));
-                    work.push(join);
+                for &join in &frontiers[block] {
+                    let is_in_scope = scopes[variable.index()].is_none_or(|scope| is_below(scope, join));
+                    if is_in_scope && last_placed[join] != Some(index) {
+                        last_placed[join] = Some(index);
+                        phis.push((join, Phi { variable, inst: add_blank_phi(func, join, data.ty) }));
+                        work.push(join);
+                    }
                 }
             }
         }
         Lists::group(&phis)
+    }
+}
+
+/// A phi with room for its operands.
+fn add_blank_phi(func: &mut Function, join: Block, ty: Type) -> Inst {
+    let mut operands = SmallVec::<[Operand; 9]>::new();
+    operands.push(Operand::def(func.new_vreg(ty)));
+    operands.resize(1 + 2 * func.preds(join).len(), Operand::Imm(0));
+    let loc = func.first(join).map_or(Loc::NONE, |first| func[first].loc);
+    func.insert(func.start(join), G::Phi, &operands, loc)
+}
+
+/// The variables' values on the way down the dominator tree.
+struct Values {
+    current: Vec<VReg>,
+    /// What each write on the path from the entry has replaced.
+    replaced: Vec<Replaced>,
+}
+
+struct Replaced {
+    by_block: Block,
+    variable: Variable,
+    value: VReg,
+}
+
+impl Values {
+    /// Undoes the writes of the blocks that do not dominate this one.
+    fn enter(&mut self, dom: &DomTree, block: Block) {
+        while let Some(old) = self.replaced.pop_if(|old| !dom.dominates(old.by_block, block)) {
+            self.current[old.variable.index()] = old.value;
+        }
+    }
+
+    fn get(&self, variable: Variable) -> VReg {
+        self.current[variable.index()]
+    }
+
+    fn set(&mut self, block: Block, variable: Variable, value: VReg) {
+        self.replaced.push(Replaced { by_block: block, variable, value: self.get(variable) });
+        self.current[variable.index()] = value;
     }
 }

@@ -1,143 +1,25 @@
 //! The state of one register file: which word is where.
+//!
+//! A live word that is in no register is in its slot, or is a constant.
 
-use std::array;
-use std::ops::{BitAnd, BitOr, Not};
+use std::ops::Range;
 
 use comber_mir::Table;
 
 use super::program::Word;
+use super::reg_set::RegSet;
 
-const WORDS: usize = 4;
-
-/// A set of register numbers below 256.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct RegSet([u64; WORDS]);
-
-impl RegSet {
-    pub const CAPACITY: u32 = 256;
-
-    /// The registers below `count`.
-    #[inline]
-    pub fn below(count: u32) -> RegSet {
-        RegSet(array::from_fn(|word| !u64::MAX.unbounded_shl(count.saturating_sub(word as u32 * u64::BITS))))
-    }
-
-    #[inline]
-    pub fn run(first: u32, len: u32) -> RegSet {
-        RegSet::below(first + len) & !RegSet::below(first)
-    }
-
-    #[inline]
-    pub fn multiples_of(align: u32) -> RegSet {
-        const PATTERNS: [u64; 6] = [!0, !0 / 0x3, !0 / 0xf, !0 / 0xff, !0 / 0xffff, !0 / 0xffff_ffff];
-        match PATTERNS.get(align.trailing_zeros() as usize).filter(|_| align.is_power_of_two()) {
-            Some(&pattern) => RegSet([pattern; WORDS]),
-            None => (0..Self::CAPACITY)
-                .step_by(align as usize)
-                .fold(RegSet::default(), |set, reg| set | RegSet::run(reg, 1)),
-        }
-    }
-
-    #[inline]
-    pub fn contains(&self, reg: u32) -> bool {
-        self.0.get((reg / u64::BITS) as usize).is_some_and(|word| word >> (reg % u64::BITS) & 1 != 0)
-    }
-
-    #[inline]
-    pub fn contains_run(&self, first: u32, len: u32) -> bool {
-        match len {
-            1 => self.contains(first),
-            _ => first + len <= Self::CAPACITY && (RegSet::run(first, len) & !*self).is_empty(),
-        }
-    }
-
-    #[inline]
-    pub fn insert(&mut self, reg: u32) {
-        self.0[(reg / u64::BITS) as usize] |= 1 << (reg % u64::BITS);
-    }
-
-    #[inline]
-    pub fn remove(&mut self, reg: u32) {
-        self.0[(reg / u64::BITS) as usize] &= !(1 << (reg % u64::BITS));
-    }
-
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |any, word| any | word) == 0
-    }
-
-    pub fn len(&self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
-    }
-
-    #[inline]
-    pub fn first(&self) -> Option<u32> {
-        self.iter().next()
-    }
-
-    #[inline]
-    pub fn iter(self) -> impl Iterator<Item = u32> {
-        let (mut index, mut bits) = (0, self.0[0]);
-        std::iter::from_fn(move || {
-            while bits == 0 {
-                index += 1;
-                bits = *self.0.get(index)?;
-            }
-            let lowest = bits.trailing_zeros();
-            bits &= bits - 1;
-            Some(index as u32 * u64::BITS + lowest)
-        })
-    }
-
-    /// The registers at which `len` members in a row start. `len` is at most 64.
-    #[inline]
-    pub fn run_starts(mut self, len: u32) -> RegSet {
-        let mut covered = 1;
-        while covered < len {
-            let (step, words) = (covered.min(len - covered), self.0);
-            let carried = |word: usize| words.get(word + 1).map_or(0, |next| next << (u64::BITS - step));
-            self = self & RegSet(array::from_fn(|word| words[word] >> step | carried(word)));
-            covered += step;
-        }
-        self
-    }
-}
-
-impl BitAnd for RegSet {
-    type Output = RegSet;
-
-    #[inline]
-    fn bitand(self, other: RegSet) -> RegSet {
-        RegSet(array::from_fn(|word| self.0[word] & other.0[word]))
-    }
-}
-
-impl BitOr for RegSet {
-    type Output = RegSet;
-
-    #[inline]
-    fn bitor(self, other: RegSet) -> RegSet {
-        RegSet(array::from_fn(|word| self.0[word] | other.0[word]))
-    }
-}
-
-impl Not for RegSet {
-    type Output = RegSet;
-
-    #[inline]
-    fn not(self) -> RegSet {
-        RegSet(self.0.map(|word| !word))
-    }
-}
-
-/// Where a live word is at a block boundary. One that is in no register is in its slot, or is a constant.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Residence {
+/// A word that is in a register at a block boundary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Resident {
     pub word: Word,
-    pub reg: Option<u8>,
-    /// Its slot holds it.
+    pub reg: u16,
+    /// Its slot holds it too.
     pub stored: bool,
 }
+
+/// A state that [`RegFile::save`] recorded, as a run of [`RegFile::saved`].
+pub(super) type Snapshot = Range<usize>;
 
 pub(super) struct RegFile {
     /// How many registers are in use for now.
@@ -147,8 +29,11 @@ pub(super) struct RegFile {
     barred: RegSet,
     /// `UNDEF` where a register is free, or holds a duplicate for the current instruction.
     occupants: [Word; RegSet::CAPACITY as usize],
-    regs: Table<Word, Option<u8>>,
+    regs: Table<Word, Option<u16>>,
+    /// Whether a word's slot holds it. Between steps, that is true of every word that is in no register.
     pub stored: Table<Word, bool>,
+    pub saved: Vec<Resident>,
+    last_saved: Snapshot,
 }
 
 impl RegFile {
@@ -156,15 +41,17 @@ impl RegFile {
         RegFile {
             size,
             free: RegSet::below(size),
-            barred: RegSet::default(),
+            barred: RegSet::EMPTY,
             occupants: [Word::UNDEF; _],
             regs: Table::with_len(None, words),
-            stored: Table::with_len(false, words),
+            stored: Table::with_len(true, words),
+            saved: Vec::new(),
+            last_saved: 0..0,
         }
     }
 
     pub fn grow(&mut self, size: u32) {
-        self.free = self.free | RegSet::run(self.size, size - self.size) & !self.barred;
+        self.free |= RegSet::run(self.size, size - self.size) & !self.barred;
         self.size = size;
     }
 
@@ -172,10 +59,11 @@ impl RegFile {
         self.barred
     }
 
-    /// Bars exactly these registers, which are empty, and returns those that were barred before.
-    pub fn bar(&mut self, barred: RegSet) -> RegSet {
-        self.free = (self.free | self.barred & RegSet::below(self.size)) & !barred;
-        std::mem::replace(&mut self.barred, barred)
+    /// Bars exactly these registers, which are empty.
+    pub fn bar(&mut self, barred: RegSet) {
+        self.free |= self.barred & RegSet::below(self.size);
+        self.free &= !barred;
+        self.barred = barred;
     }
 
     /// The registers that words may take.
@@ -193,6 +81,11 @@ impl RegFile {
     }
 
     #[inline]
+    pub fn holds(&self, word: Word) -> bool {
+        self.regs[word].is_some()
+    }
+
+    #[inline]
     pub fn occupant(&self, reg: u32) -> Word {
         self.occupants[reg as usize]
     }
@@ -202,10 +95,11 @@ impl RegFile {
         self.occupants[reg as usize] = word;
         self.free.remove(reg);
         if word != Word::UNDEF {
-            self.regs[word] = Some(reg as u8);
+            self.regs[word] = Some(reg as u16);
         }
     }
 
+    /// Empties a register whose word is on its way elsewhere.
     #[inline]
     pub fn vacate(&mut self, reg: u32) {
         let word = std::mem::replace(&mut self.occupants[reg as usize], Word::UNDEF);
@@ -213,19 +107,38 @@ impl RegFile {
         self.free.insert(reg);
     }
 
-    pub fn residence(&self, word: Word) -> Residence {
-        Residence { word, reg: self.regs[word], stored: self.stored[word] }
+    /// Empties a register whose word is dead here. Wherever that is live without a register, it is in its slot.
+    #[inline]
+    pub fn forget(&mut self, reg: u32) {
+        let word = self.occupant(reg);
+        self.stored[word] = true;
+        self.vacate(reg);
+    }
+
+    /// Records the state. If nothing has changed since the last time, the two share their memory.
+    pub fn save(&mut self) -> Snapshot {
+        let start = self.saved.len();
+        for reg in self.occupied().iter() {
+            let word = self.occupant(reg);
+            self.saved.push(Resident { word, reg: reg as u16, stored: self.stored[word] });
+        }
+        if self.saved[start..] == self.saved[self.last_saved.clone()] {
+            self.saved.truncate(start);
+        } else {
+            self.last_saved = start..self.saved.len();
+        }
+        self.last_saved.clone()
     }
 
     /// Forgets everything, and takes up a recorded state.
-    pub fn restore(&mut self, state: &[Residence]) {
+    pub fn restore(&mut self, snapshot: Snapshot) {
         for reg in self.occupied().iter() {
-            self.regs[std::mem::replace(&mut self.occupants[reg as usize], Word::UNDEF)] = None;
+            self.forget(reg);
         }
-        self.free = self.usable();
-        for home in state {
-            self.stored[home.word] = home.stored;
-            home.reg.inspect(|&reg| self.put(home.word, reg.into()));
+        for index in snapshot {
+            let resident = self.saved[index];
+            self.stored[resident.word] = resident.stored;
+            self.put(resident.word, resident.reg.into());
         }
     }
 }

@@ -4,14 +4,15 @@
 //! new names, and each word of a tuple dies, moves and spills by itself, so the registers needed are those of the live
 //! words. One walk in layout order places them:
 //!
-//! - a definition takes the registers that its tuples and phis suggest ([`affinity`]);
+//! - a definition takes the registers that its tuples and phis suggest (`affinity`);
 //! - an operand whose words are not in line, or a definition that finds no gap, moves others by a parallel copy;
 //! - at the bank's limit, the words used furthest ahead are spilled, or just dropped if they are constants;
-//! - a call finds its operands in the registers that it dictates, and nothing live in those it clobbers ([`fixed`]);
-//! - afterwards, moves on the edges reconcile the blocks ([`edges`]).
+//! - a call finds its operands in the registers that it dictates, and nothing live in those it clobbers (`fixed`);
+//! - afterwards, moves on the edges reconcile the blocks (`edges`).
 //!
 //! Each bank follows its own [`Flow`](comber_mir::Flow). A move of a per-lane register is therefore only ever put
-//! where exactly the lanes that need it are active.
+//! where exactly the lanes that need it are active. A block's state names only the words that are in registers, so it
+//! costs the same however many are spilled.
 //!
 //! Needs a layout in which only back edges go backwards and loops are contiguous, no critical edge in the lanes'
 //! graph, and an explicit branch for every edge. An allocatable physical register may appear only as the source of a
@@ -21,28 +22,37 @@ mod affinity;
 mod assign;
 mod checker;
 mod edges;
+mod entry;
 mod file;
 mod fixed;
 mod hints;
+mod instruction;
+mod lifetimes;
+mod lowering;
 mod moves;
 mod next_use;
 mod pairing;
 mod program;
+mod reg_set;
 mod room;
 mod slots;
 
-pub use self::pairing::{PairHalf, Pairing};
-pub use checker::Checker;
 use comber_mir::target::Machine;
 use comber_mir::{Block, Function, InstData, PhysReg, Properties, Result};
 
 use self::assign::Assigner;
-use self::file::RegSet;
+pub use self::checker::Checker;
+pub use self::pairing::{PairHalf, Pairing};
 use self::program::Program;
+use self::reg_set::RegSet;
 
 /// What allocation needs to know beyond the register classes.
 pub trait AllocTarget {
+    /// Its banks and classes.
     fn machine(&self) -> &dyn Machine;
+
+    /// How many registers of a bank an instruction can name.
+    fn register_count(&self, bank: usize) -> u32;
 
     /// The number of a tuple's first register must be a multiple of this.
     fn tuple_align(&self, bank: usize, words: u32) -> u32;
@@ -58,7 +68,12 @@ pub trait AllocTarget {
         None
     }
 
-    /// Whether an instruction can issue together with another.
+    /// Whether instructions with their results in this bank may issue in pairs.
+    fn issues_in_pairs(&self, _bank: usize) -> bool {
+        false
+    }
+
+    /// Whether an instruction of such a bank can issue together with another.
     fn pairing(&self, _func: &Function, _inst: &InstData) -> Pairing {
         Pairing::Blocks
     }
@@ -73,13 +88,14 @@ pub struct Constraints {
     pub clobbers: Vec<PhysReg>,
 }
 
-/// How many registers of a bank may be used. None is above 256.
+/// How many registers of a bank may be used.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
     /// These cost nothing. Within them, moves are preferred to more registers.
     pub preferred: u32,
     /// More are taken in steps of this size, rather than spilling.
     pub granule: u32,
+    /// Beyond these, words are spilled.
     pub limit: u32,
 }
 
@@ -88,6 +104,7 @@ pub struct Budget {
 pub struct Usage {
     /// One more than the highest register used.
     pub registers: u32,
+    /// How many slots of one word the spills take.
     pub spill_slots: u32,
     /// How many words were stored to slots.
     pub spills: u32,
@@ -98,14 +115,14 @@ pub struct Allocator<'f, 'a> {
     func: &'f mut Function<'a>,
     target: &'f dyn AllocTarget,
     program: Program,
-    /// A bit for each bank that spills to memory.
-    slow_banks: u32,
-    paired_bank: Option<usize>,
+    /// The banks that spill to memory.
+    slow_banks: Vec<usize>,
 }
 
 impl<'f, 'a> Allocator<'f, 'a> {
+    /// Finds the words of a function and their lifetimes. It assigns none yet.
     pub fn new(func: &'f mut Function<'a>, target: &'f dyn AllocTarget) -> Self {
-        Allocator { program: Program::new(func, target), func, target, slow_banks: 0, paired_bank: None }
+        Allocator { program: lowering::lower(func, target), func, target, slow_banks: Vec::new() }
     }
 
     /// The most words of a bank that are live at once.
@@ -115,30 +132,30 @@ impl<'f, 'a> Allocator<'f, 'a> {
 
     /// Says that a bank's slots are in memory, so that its spills are best made wide and its reloads together.
     pub fn spills_to_memory(&mut self, bank: usize) {
-        self.slow_banks |= 1 << bank;
+        self.slow_banks.push(bank);
     }
 
-    /// Says that instructions with their results in this bank may issue in pairs, as [`AllocTarget::pairing`] tells.
-    pub fn issues_in_pairs(&mut self, bank: usize) {
-        self.paired_bank = Some(bank);
-    }
-
+    /// Gives the operands of one bank their registers, and inserts its moves and spills.
     pub fn assign(&mut self, bank: usize, budget: Budget) -> Result<Usage> {
         self.assign_around(bank, budget, &[])
     }
 
     /// As [`Self::assign`], but leaves alone the registers with these numbers.
-    pub fn assign_around(&mut self, bank: usize, budget: Budget, reserved: &[u32]) -> Result<Usage> {
-        if self.pressure(bank) == 0 && self.program.banks[bank].operands.is_empty() {
+    pub fn assign_around(&mut self, bank: usize, mut budget: Budget, reserved: &[u32]) -> Result<Usage> {
+        assert!(self.target.register_count(bank) <= RegSet::CAPACITY, "a set of registers has room for a whole bank");
+        let pressure = self.pressure(bank);
+        if pressure == 0 && self.program.banks[bank].operands.is_empty() {
             return Ok(Usage::default());
         }
-        let preferred = budget.preferred.max(self.pressure(bank).next_multiple_of(budget.granule)).min(budget.limit);
+        let needed = pressure.next_multiple_of(budget.granule);
+        budget.preferred = budget.preferred.max(needed).min(budget.limit);
+        let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, budget);
+        assigner.file.bar(reserved.iter().copied().collect());
+        assigner.spills_to_memory = self.slow_banks.contains(&bank);
+
         // Where the words nearly fill the file, scattering them by parity would leave no room for tuples.
-        let is_crowded = self.pressure(bank) + budget.granule > budget.limit;
-        let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, Budget { preferred, ..budget });
-        assigner.file.bar(reserved.iter().fold(RegSet::default(), |set, &reg| set | RegSet::run(reg, 1)));
-        assigner.prefetches = self.slow_banks >> bank & 1 != 0;
-        if self.paired_bank == Some(bank) && !is_crowded {
+        let is_crowded = pressure + budget.granule > budget.limit;
+        if self.target.issues_in_pairs(bank) && !is_crowded {
             assigner.plan_pairs();
         }
         assigner.run()
@@ -151,7 +168,9 @@ impl<'f, 'a> Allocator<'f, 'a> {
 
     /// Removes the phis and the copies that became names.
     pub fn finish(self) {
-        self.program.dissolved.iter().for_each(|&inst| self.func.erase(inst));
+        for &inst in &self.program.dissolved {
+            self.func.erase(inst);
+        }
         self.func.recompute_edges();
         self.func.properties.remove(Properties::SSA);
         self.func.properties.insert(Properties::ALLOCATED);

@@ -1,18 +1,30 @@
 //! Turns a parallel copy into a sequence of moves.
 
 use comber_mir::Position;
+use smallvec::{SmallVec, smallvec};
 
-use super::file::RegSet;
 use super::program::Word;
+use super::reg_set::RegSet;
+
+/// The temporary slot that holds a value while a cycle of moves goes round.
+const CYCLE_SLOT: Location = Location::Temporary(0);
+/// The temporary slot that holds a register's value while the register carries another between slots.
+const CARRIER_SLOT: Location = Location::Temporary(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Location {
     Reg(u32),
     /// The spill slot that this word owns.
     Slot(Word),
-    /// One of two slots that hold a value only within one parallel copy.
+    /// A slot that holds a value only within one parallel copy.
     Temporary(u8),
     Constant(u32),
+}
+
+impl Location {
+    pub fn is_reg(self) -> bool {
+        matches!(self, Location::Reg(_))
+    }
 }
 
 /// One move of a parallel copy.
@@ -22,6 +34,12 @@ pub(super) struct Move {
     pub from: Location,
     /// The word, if all that this does is to store it in its own slot.
     pub saves: Option<Word>,
+}
+
+impl Move {
+    pub fn new(to: Location, from: Location) -> Move {
+        Move { to, from, saves: None }
+    }
 }
 
 /// A move that has a register on at least one side, at its place in the code.
@@ -34,71 +52,143 @@ pub(super) struct Edit {
     pub swaps: bool,
 }
 
-/// Appends edits that do all `moves` at once, and empties them. `spare` registers hold nothing, before or after.
-pub(super) fn sequence(moves: &mut Vec<Move>, spare: RegSet, at: Position, time: u32, edits: &mut Vec<Edit>) {
-    let mut push = |action: Move, swaps: bool| edits.push(Edit { at, time, action, swaps });
-    let plain = |to, from| Move { to, from, saves: None };
-    let mut emit = |action: Move, swaps: bool| {
-        if matches!(action.to, Location::Reg(_)) || matches!(action.from, Location::Reg(_)) {
-            return push(action, swaps);
-        }
-        let carrier = Location::Reg(spare.first().unwrap_or(0));
-        if spare.is_empty() {
-            push(plain(Location::Temporary(1), carrier), false);
-        }
-        push(plain(carrier, action.from), false);
-        push(plain(action.to, carrier), false);
-        if spare.is_empty() {
-            push(plain(carrier, Location::Temporary(1)), false);
-        }
-    };
+/// The moves of a parallel copy, sorted by destination, and how far each has come.
+struct Pending<'p> {
+    moves: &'p [Move],
+    /// How many moves have yet to read each move's destination.
+    readers: SmallVec<[u32; 16]>,
+    is_done: SmallVec<[bool; 16]>,
+}
 
-    moves.retain(|action| action.to != action.from);
-    if let [only] = moves[..] {
-        emit(only, false);
-        return moves.clear();
-    }
-    moves.sort_by_key(|action| action.to);
-    let writer = |moves: &[Move], location: Location| moves.binary_search_by_key(&location, |action| action.to).ok();
-    // How many moves have yet to read each move's destination; `None` once the move is done.
-    let mut readers = vec![Some(0u32); moves.len()];
-    for index in moves.iter().filter_map(|action| writer(moves, action.from)) {
-        readers[index] = readers[index].map(|count| count + 1);
-    }
-    // Stores go first, and then the rest by their destinations, so that neighbours can become one wide access.
-    let mut stores: Vec<usize> =
-        (0..moves.len()).filter(|&index| !matches!(moves[index].to, Location::Reg(_))).collect();
-    stores.sort_by_key(|&index| moves[index].from);
-    for index in stores {
-        if readers[index] == Some(0) {
-            emit(moves[index], false);
-            readers[index] = None;
-            writer(moves, moves[index].from)
-                .inspect(|&source| readers[source] = readers[source].map(|count| count - 1));
+impl<'p> Pending<'p> {
+    fn new(moves: &'p [Move]) -> Self {
+        let mut pending = Pending { moves, readers: smallvec![0; moves.len()], is_done: smallvec![false; moves.len()] };
+        for index in 0..moves.len() {
+            if let Some(overwriter) = pending.overwriter(index) {
+                pending.readers[overwriter] += 1;
+            }
         }
-    }
-    for start in 0..moves.len() {
-        let mut next = Some(start);
-        while let Some(index) = next.filter(|&index| readers[index] == Some(0)) {
-            emit(moves[index], false);
-            readers[index] = None;
-            next = writer(moves, moves[index].from);
-            next.inspect(|&source| readers[source] = readers[source].map(|count| count - 1));
-        }
+        pending
     }
 
-    // What is left is cycles.
-    for start in 0..moves.len() {
-        let path = std::iter::successors(Some(start), |&index| writer(moves, moves[index].from));
-        let cycle: Vec<Move> = path.map_while(|index| readers[index].take().map(|_| moves[index])).collect();
-        let Some((last, rest)) = cycle.split_last() else { continue };
-        if cycle.iter().all(|action| matches!(action.to, Location::Reg(_))) {
-            rest.iter().for_each(|&action| emit(action, true));
+    /// The move that overwrites the source of this one.
+    fn overwriter(&self, index: usize) -> Option<usize> {
+        self.moves.binary_search_by_key(&self.moves[index].from, |action| action.to).ok()
+    }
+
+    fn is_ready(&self, index: usize) -> bool {
+        !self.is_done[index] && self.readers[index] == 0
+    }
+
+    /// Returns the move that this may have made ready.
+    fn finish(&mut self, index: usize) -> Option<usize> {
+        self.is_done[index] = true;
+        let overwriter = self.overwriter(index)?;
+        self.readers[overwriter] -= 1;
+        Some(overwriter)
+    }
+}
+
+/// Appends edits at one place in the code.
+pub(super) struct Sequencer<'s> {
+    pub edits: &'s mut Vec<Edit>,
+    pub at: Position,
+    pub time: u32,
+    /// Registers that hold nothing, before or after.
+    pub spare: RegSet,
+}
+
+impl Sequencer<'_> {
+    /// Does all `moves` at once, and empties them.
+    pub fn run(&mut self, moves: &mut Vec<Move>) {
+        moves.retain(|action| action.to != action.from);
+        if let [only] = moves[..] {
+            self.emit(only);
         } else {
-            emit(plain(Location::Temporary(0), last.from), false);
-            rest.iter().for_each(|&action| emit(action, false));
-            emit(plain(last.to, Location::Temporary(0)), false);
+            moves.sort_by_key(|action| action.to);
+            let mut pending = Pending::new(moves);
+            self.emit_stores(&mut pending);
+            self.emit_chains(&mut pending);
+            self.emit_cycles(&mut pending);
+        }
+        moves.clear();
+    }
+
+    /// Stores go first, by their sources, so that neighbours can become one wide access.
+    fn emit_stores(&mut self, pending: &mut Pending) {
+        let moves = pending.moves;
+        let mut stores: SmallVec<[usize; 16]> = (0..moves.len()).filter(|&index| !moves[index].to.is_reg()).collect();
+        stores.sort_by_key(|&index| moves[index].from);
+        for index in stores {
+            if pending.is_ready(index) {
+                self.emit(moves[index]);
+                pending.finish(index);
+            }
         }
     }
-    moves.clear();
+
+    fn emit_chains(&mut self, pending: &mut Pending) {
+        for start in 0..pending.moves.len() {
+            let mut next = Some(start);
+            while let Some(index) = next
+                && pending.is_ready(index)
+            {
+                self.emit(pending.moves[index]);
+                next = pending.finish(index);
+            }
+        }
+    }
+
+    fn emit_cycles(&mut self, pending: &mut Pending) {
+        let mut cycle = SmallVec::<[Move; 8]>::new();
+        for start in 0..pending.moves.len() {
+            cycle.clear();
+            let mut next = Some(start);
+            while let Some(index) = next
+                && !pending.is_done[index]
+            {
+                cycle.push(pending.moves[index]);
+                next = pending.finish(index);
+            }
+            self.emit_cycle(&cycle);
+        }
+    }
+
+    /// Each move reads what the next one overwrites, and the last reads what the first does.
+    fn emit_cycle(&mut self, cycle: &[Move]) {
+        let Some((last, rest)) = cycle.split_last() else { return };
+        if cycle.iter().all(|action| action.to.is_reg()) {
+            for &action in rest {
+                self.edits.push(Edit { at: self.at, time: self.time, action, swaps: true });
+            }
+            return;
+        }
+        self.emit(Move::new(CYCLE_SLOT, last.from));
+        for &action in rest {
+            self.emit(action);
+        }
+        self.emit(Move::new(last.to, CYCLE_SLOT));
+    }
+
+    /// A move between slots goes through a register, which is borrowed if none is spare.
+    fn emit(&mut self, action: Move) {
+        if action.to.is_reg() || action.from.is_reg() {
+            self.push(action);
+            return;
+        }
+        let must_borrow = self.spare.is_empty();
+        let carrier = Location::Reg(self.spare.first().unwrap_or(0));
+        if must_borrow {
+            self.push(Move::new(CARRIER_SLOT, carrier));
+        }
+        self.push(Move::new(carrier, action.from));
+        self.push(Move::new(action.to, carrier));
+        if must_borrow {
+            self.push(Move::new(carrier, CARRIER_SLOT));
+        }
+    }
+
+    fn push(&mut self, action: Move) {
+        self.edits.push(Edit { at: self.at, time: self.time, action, swaps: false });
+    }
 }

@@ -4,15 +4,21 @@ use std::ops::RangeInclusive;
 
 use comber_mir::{Flow, Function, Lists, Table};
 
-use super::program::{BankCode, Program, Step, Word};
+use super::program::{BankCode, Program, Word};
 
 /// Added to the distance of a use that comes only after the current loop.
 pub(super) const AFTER_LOOP: u32 = 1 << 30;
 
 pub(super) struct NextUses {
     times: Lists<Word, u32>,
-    /// The last answer for each word, and the time until which it holds.
-    cache: Table<Word, (u32, u32)>,
+    last_answers: Table<Word, Answer>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Answer {
+    next_use: u32,
+    /// The first time at which it no longer holds.
+    expires: u32,
 }
 
 /// The time, and its surroundings.
@@ -25,48 +31,36 @@ pub(super) struct Moment {
 
 impl NextUses {
     pub fn new(func: &Function, program: &Program, code: &BankCode, flow: Flow) -> Self {
-        let mut pairs = Vec::new();
+        let mut uses = Vec::new();
         for block in &code.blocks {
-            for time in block.start..block.end {
-                match &code.steps[time as usize] {
-                    Step::Boundary => {}
-                    Step::Copy { source, .. } => pairs.push((*source, time)),
-                    Step::Inst { accesses, .. } => {
-                        let uses = code.operands[accesses.start as usize..accesses.end as usize].iter();
-                        let words = uses.filter(|access| !access.is_def).flat_map(|access| program.words_of(access));
-                        pairs.extend(words.map(|&word| (word, time)));
-                    }
-                }
-            }
-            for &succ in func.succs_in(flow, block.block) {
-                let moves = program.phi_moves(func, &code.blocks[program.places[succ] as usize], block.block);
-                pairs.extend(moves.map(|(_, value)| (value, block.end)));
-            }
+            let succs = func.succs_in(flow, block.block);
+            program.visit_uses(func, code, block, succs, |word, time| uses.push((word, time)));
         }
-        NextUses { times: Lists::group(&pairs), cache: Table::with_len((0, 0), program.word_count) }
+        NextUses { times: Lists::group(&uses), last_answers: Table::with_len(Answer::default(), program.word_count) }
     }
 
     /// When `word` is used next. Times go on counting round a loop.
     #[inline]
     pub fn of(&mut self, program: &Program, word: Word, now: &Moment) -> u32 {
-        let (answer, valid_until) = self.cache[word];
-        if now.time < valid_until { answer } else { self.look_up(program, word, now) }
+        if now.time >= self.last_answers[word].expires {
+            self.last_answers[word] = self.look_up(program, word, now);
+        }
+        self.last_answers[word].next_use
     }
 
-    fn look_up(&mut self, program: &Program, word: Word, now: &Moment) -> u32 {
+    fn look_up(&self, program: &Program, word: Word, now: &Moment) -> Answer {
         let times = &self.times[word];
         let first_from = |time: u32| times.get(times.partition_point(|&used| used < time)).copied();
         let next = first_from(now.time).unwrap_or(AFTER_LOOP);
-        let answer = match &now.innermost_loop {
-            Some(span) if next > *span.end() => match first_from(*span.start()) {
-                Some(again) if again < now.time && program.words[word].defined < *span.start() => {
-                    span.end() + (again - span.start())
-                }
-                _ => AFTER_LOOP + next,
-            },
-            _ => next,
+        let expires = next.min(now.block_end) + 1;
+        let Some(span) = now.innermost_loop.as_ref().filter(|span| next > *span.end()) else {
+            return Answer { next_use: next, expires };
         };
-        self.cache[word] = (answer, next.min(now.block_end) + 1);
-        answer
+        let comes_from_outside = program.words[word].defined < *span.start();
+        let next_use = match first_from(*span.start()) {
+            Some(again) if again < now.time && comes_from_outside => span.end() + (again - span.start()),
+            _ => AFTER_LOOP + next,
+        };
+        Answer { next_use, expires }
     }
 }

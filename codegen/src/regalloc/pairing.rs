@@ -4,12 +4,12 @@
 //! register long before the pair is reached, so one walk plans the pairs first, and notes which words should be alike
 //! or unlike. A pair that contradicts what tuples, phis and earlier pairs ask for is not planned. Nothing here is binding.
 
-use comber_mir::Table;
+use comber_mir::{Inst, Table};
 use smallvec::SmallVec;
 
 use super::assign::Assigner;
-use super::file::RegSet;
-use super::program::{Access, Program, Step, Word};
+use super::program::{Access, Program, Step, Word, uses_and_defs};
+use super::reg_set::RegSet;
 
 /// Whether an instruction can issue together with another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,8 @@ struct Single {
     commutes: bool,
     can_lead: bool,
 }
+
+type Singles = SmallVec<[Single; REACH as usize + 1]>;
 
 /// Classes of words whose parities follow from each other: a union-find forest.
 pub(super) struct Parities {
@@ -161,39 +163,36 @@ impl Assigner<'_, '_> {
     /// Finds a partner for each instruction that can have one.
     pub(super) fn plan_pairs(&mut self) {
         let code = self.code;
-        let mut singles = SmallVec::<[Single; REACH as usize + 1]>::new();
+        let mut singles = Singles::new();
         for (time, step) in (0..).zip(&code.steps) {
-            let (single, accesses) = match step {
-                Step::Boundary => {
-                    singles.clear();
-                    continue;
-                }
-                Step::Copy { .. } => continue,
+            match step {
+                Step::Boundary => singles.clear(),
+                Step::Copy { .. } => {}
                 Step::Inst { inst, accesses, .. } => {
-                    let accesses = &code.operands[accesses.start as usize..accesses.end as usize];
-                    let half = match self.target.pairing(self.func, &self.func[*inst]) {
-                        Pairing::Half(half) => half,
-                        Pairing::Never => continue,
-                        Pairing::Blocks => {
-                            singles.clear();
-                            continue;
-                        }
-                    };
-                    let Some(single) = self.single(time, half, accesses) else { continue };
-                    (single, accesses)
+                    self.seek_partner(*inst, code.accesses(accesses), time, &mut singles)
                 }
-            };
-            let program = self.program;
-            let sources = || accesses.iter().filter(|it| !it.is_def).flat_map(|used| program.words_of(used));
-            singles.retain(|earlier| time - earlier.time <= REACH);
-            let partner = singles.iter().position(|earlier| {
-                sources().all(|&word| word != earlier.result) && self.parities.pair(earlier, &single)
-            });
-            match partner {
-                Some(index) => _ = singles.remove(index),
-                None => singles.push(single),
             }
         }
+    }
+
+    fn seek_partner(&mut self, inst: Inst, accesses: &[Access], time: u32, singles: &mut Singles) {
+        let half = match self.target.pairing(self.func, &self.func[inst]) {
+            Pairing::Half(half) => half,
+            Pairing::Never => return,
+            Pairing::Blocks => return singles.clear(),
+        };
+        let Some(single) = self.single(time, half, accesses) else { return };
+        let program = self.program;
+        let (uses, _) = uses_and_defs(accesses);
+        let reads = |word: Word| uses.iter().any(|access| program.words_of(access).contains(&word));
+        singles.retain(|earlier| time - earlier.time <= REACH);
+        for index in 0..singles.len() {
+            if !reads(singles[index].result) && self.parities.pair(&singles[index], &single) {
+                singles.remove(index);
+                return;
+            }
+        }
+        singles.push(single);
     }
 
     /// The words of an instruction that can be half of a pair, if its result is in this bank.
@@ -203,7 +202,10 @@ impl Assigner<'_, '_> {
             [word] if word != Word::UNDEF => Some(word),
             _ => None,
         };
-        let source = |operand: Option<usize>| word_of(accesses.iter().find(|it| Some(it.operand.into()) == operand)?);
+        let source = |operand: Option<usize>| {
+            let access = accesses.iter().find(|access| Some(access.operand.into()) == operand)?;
+            word_of(access)
+        };
         let result = word_of(accesses.iter().find(|access| access.is_def)?)?;
         for word in accesses.iter().filter_map(word_of) {
             self.parities.follow_affinities(program, word);
@@ -221,9 +223,10 @@ impl Assigner<'_, '_> {
     /// Where a run of `len` registers may start for `word`, which lies `distance` into it, to get its parity.
     #[inline]
     pub(super) fn favoured_starts(&self, word: Word, distance: i32, len: u32) -> RegSet {
-        let Some(is_odd) = self.parities.wants_odd(word) else { return RegSet::default() };
+        let Some(is_odd) = self.parities.wants_odd(word) else { return RegSet::EMPTY };
+        let starts_odd = is_odd ^ (distance % 2 != 0);
         let even = RegSet::multiples_of(2);
-        let starts = if is_odd == (distance % 2 == 0) { !even } else { even };
+        let starts = if starts_odd { !even } else { even };
         // A register beyond those in use could cost occupancy.
         let in_use = self.high_water.next_multiple_of(self.budget.granule);
         starts & RegSet::below((in_use + 1).saturating_sub(len))

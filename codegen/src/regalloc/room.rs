@@ -1,14 +1,26 @@
 //! Makes room in the register file: which words move aside, which are spilled, and which come back early.
 
+use std::cmp::Reverse;
+
 use super::assign::Assigner;
-use super::file::RegSet;
-use super::program::{Access, MAX_TUPLE, Step, Word};
+use super::program::{Access, MAX_TUPLE, Step, Word, uses_and_defs};
+use super::reg_set::{RegSet, Run};
 
 /// The most words of a tuple that one store takes.
 pub(super) const SPILL_WIDTH: u32 = 4;
-/// How many steps ahead a reload looks for others to issue with it, and the share of the registers that those may take.
+/// How many steps ahead a reload looks for others to issue with it.
 const PREFETCH_WINDOW: u32 = 256;
+/// Those may take one in this many of the registers.
 const PREFETCH_SHARE: u32 = 4;
+
+/// The moves that it costs to fill a free register.
+const MOVES_IF_FREE: u8 = 1;
+/// The moves if its occupant has to go first.
+const MOVES_IF_OCCUPIED: u8 = 2;
+/// The moves if that is also torn from its tuple, and has to come back.
+const MOVES_IF_IN_TUPLE: u8 = 4;
+/// A constant needs neither a store nor a load, so its next use counts as this many times further off.
+const CONSTANT_DISTANCE_FACTOR: u32 = 16;
 
 /// What it costs to take each register.
 struct Costs {
@@ -20,58 +32,65 @@ struct Costs {
 impl Assigner<'_, '_> {
     /// Registers for new words: free ones, `reusable` ones, or ones that other words are moved out of.
     pub(super) fn find_room(&mut self, words: &[Word], align: u32, reusable: RegSet) -> Option<u32> {
+        let run = Run { len: words.len() as u32, align };
         loop {
             let available = self.file.free | reusable;
             if let Some(first) = self.free_run(words, align, available) {
                 return Some(first);
             }
-            if available.len() >= words.len() as u32 || !self.grow() {
+            if available.len() >= run.len || !self.grow() {
                 break;
             }
         }
         let nobody = &[Word::UNDEF; MAX_TUPLE][..words.len()];
-        let first = self.cheapest_run(nobody, align, reusable)?;
+        let first = self.cheapest_run(nobody, run, reusable)?;
         self.clear_run(first, nobody, reusable);
         Some(first)
     }
 
     /// The run of registers that `residents` can move into at the least cost. When words must be spilled, what counts
     /// is how soon they are needed again; then, how many moves it takes.
-    pub(super) fn cheapest_run(&mut self, residents: &[Word], align: u32, reusable: RegSet) -> Option<u32> {
-        let len = residents.len() as u32;
-        let placed = residents.iter().filter(|&&word| self.file.reg(word).is_some()).count() as u32;
-        while (self.file.free | reusable).len() + placed < len && self.grow() {}
-        let must_spill = (self.file.free | reusable).len() + placed < len;
+    pub(super) fn cheapest_run(&mut self, residents: &[Word], run: Run, reusable: RegSet) -> Option<u32> {
+        let placed = residents.iter().filter(|&&word| self.file.holds(word)).count() as u32;
+        let mut must_spill = false;
+        while !must_spill && (self.file.free | reusable).len() + placed < run.len {
+            must_spill = !self.grow();
+        }
         loop {
             let open = self.file.usable() & (!self.pinned | reusable);
             let costs = self.costs(open & !self.file.free & !reusable, must_spill);
-            let cost = |&first: &u32| {
-                let (mut soonest, mut moves) = (u32::MAX, 0);
-                for (reg, &resident) in (first..).zip(residents) {
-                    if placed == 0 || resident == Word::UNDEF || self.file.occupant(reg) != resident {
-                        soonest = soonest.min(costs.merits[reg as usize]);
-                        moves += u32::from(costs.moves[reg as usize]);
-                    }
-                }
-                u64::from(!soonest) << u32::BITS | u64::from(moves)
-            };
-            let best = (open.run_starts(len) & RegSet::multiples_of(align)).iter().min_by_key(cost);
+            let best = open.run_starts(run).iter().min_by_key(|&first| self.cost_of_run(first, residents, &costs));
             if best.is_some() || !self.grow() {
                 return best;
             }
         }
     }
 
+    #[inline]
+    fn cost_of_run(&self, first: u32, residents: &[Word], costs: &Costs) -> (Reverse<u32>, u32) {
+        let mut soonest = u32::MAX;
+        let mut moves = 0;
+        for (reg, &resident) in (first..).zip(residents) {
+            let is_in_place = resident != Word::UNDEF && self.file.occupant(reg) == resident;
+            if !is_in_place {
+                soonest = soonest.min(costs.merits[reg as usize]);
+                moves += u32::from(costs.moves[reg as usize]);
+            }
+        }
+        (Reverse(soonest), moves)
+    }
+
     fn costs(&mut self, occupied: RegSet, must_spill: bool) -> Costs {
-        let mut costs = Costs { moves: [1; _], merits: [u32::MAX; _] };
+        let mut costs = Costs { moves: [MOVES_IF_FREE; _], merits: [u32::MAX; _] };
         for reg in occupied.iter() {
             let occupant = self.file.occupant(reg);
-            if occupant != Word::UNDEF {
-                // A word that is torn from its tuple has to come back.
-                costs.moves[reg as usize] = if self.program.affinity.is_in_group(occupant) { 4 } else { 2 };
-                if must_spill {
-                    costs.merits[reg as usize] = self.eviction_merit(occupant);
-                }
+            if occupant == Word::UNDEF {
+                continue;
+            }
+            let is_in_tuple = self.program.affinity.is_in_group(occupant);
+            costs.moves[reg as usize] = if is_in_tuple { MOVES_IF_IN_TUPLE } else { MOVES_IF_OCCUPIED };
+            if must_spill {
+                costs.merits[reg as usize] = self.eviction_merit(occupant);
             }
         }
         costs
@@ -81,41 +100,50 @@ impl Assigner<'_, '_> {
     #[inline]
     fn eviction_merit(&mut self, word: Word) -> u32 {
         let distance = self.next_use(word).saturating_sub(self.now.time);
-        match self.program.words[word].constant {
-            Some(_) => distance.saturating_mul(16),
-            None if self.file.stored[word] => distance.saturating_add(distance / 2),
-            None => distance,
+        if self.program.is_constant(word) {
+            distance.saturating_mul(CONSTANT_DISTANCE_FACTOR)
+        } else if self.file.stored[word] {
+            distance.saturating_add(distance / 2)
+        } else {
+            distance
         }
     }
 
     /// Moves every word but the `residents` out of a run of registers, or spills it.
     pub(super) fn clear_run(&mut self, first: u32, residents: &[Word], reusable: RegSet) {
-        let (run, mut spilled) = (RegSet::run(first, residents.len() as u32), None);
+        let cleared = RegSet::run(first, residents.len() as u32);
+        let mut spilled = None;
         for (reg, &resident) in (first..).zip(residents) {
             let occupant = self.file.occupant(reg);
             if occupant == Word::UNDEF || occupant == resident || reusable.contains(reg) {
                 continue;
             }
             self.lift(occupant);
-            if (self.file.free & !run).is_empty() {
+            if (self.file.free & !cleared).is_empty() {
                 self.grow();
             }
-            match self.hints.lowest(self.file.free & !run, 1, 1) {
+            match self.hints.lowest(self.file.free & !cleared, Run::SINGLE) {
                 Some(refuge) => self.file.put(occupant, refuge),
                 None => spilled = Some((occupant, reg)),
             }
         }
-        if let Some((word, reg)) = spilled.filter(|_| self.prefetches) {
-            self.spill_neighbours(word, reg, run);
+        if self.spills_to_memory
+            && let Some((word, reg)) = spilled
+        {
+            self.spill_neighbours(word, reg, cleared);
         }
     }
 
     /// Spills the words next to `word` that are needed no sooner, so that one wide store takes them all.
-    fn spill_neighbours(&mut self, word: Word, reg: u32, run: RegSet) {
-        let (first, next_use) = (reg / SPILL_WIDTH * SPILL_WIDTH, self.next_use(word));
-        for reg in (RegSet::run(first, SPILL_WIDTH) & !run & !self.pinned).iter() {
+    fn spill_neighbours(&mut self, word: Word, reg: u32, cleared: RegSet) {
+        let next_use = self.next_use(word);
+        if next_use <= self.now.time {
+            return;
+        }
+        let one_store = RegSet::run(reg - reg % SPILL_WIDTH, SPILL_WIDTH);
+        for reg in (one_store & !cleared & !self.pinned).iter() {
             let neighbour = self.file.occupant(reg);
-            if neighbour != Word::UNDEF && next_use > self.now.time && self.next_use(neighbour) >= next_use {
+            if neighbour != Word::UNDEF && self.next_use(neighbour) >= next_use {
                 self.lift(neighbour);
             }
         }
@@ -123,49 +151,55 @@ impl Assigner<'_, '_> {
 
     /// Reloads, along with this step's operands, those of the next steps, so that one wait serves them all.
     pub(super) fn prefetch(&mut self) {
-        let (code, mut left) = (self.code, self.budget.limit / PREFETCH_SHARE);
-        for time in self.now.time + 1..self.now.block_end.min(self.now.time + PREFETCH_WINDOW) {
-            let accesses = match &code.steps[time as usize] {
+        let code = self.code;
+        let mut registers_left = self.budget.limit / PREFETCH_SHARE;
+        let end = self.now.block_end.min(self.now.time + PREFETCH_WINDOW);
+        for time in self.now.time + 1..end {
+            let (uses, _) = match &code.steps[time as usize] {
                 Step::Inst { demand: Some(_), .. } => return,
-                Step::Inst { accesses, .. } => &code.operands[accesses.start as usize..accesses.end as usize],
-                _ => continue,
+                Step::Inst { accesses, .. } => uses_and_defs(code.accesses(accesses)),
+                Step::Boundary | Step::Copy { .. } => continue,
             };
-            for access in accesses.iter().filter(|access| !access.is_def) {
-                if self.awaits_reload(access) {
-                    match left.checked_sub(access.len.into()).filter(|_| self.reload_early(access, time)) {
-                        Some(rest) => left = rest,
-                        None => return,
-                    }
+            for access in uses {
+                if !self.awaits_reload(access) {
+                    continue;
                 }
+                let len = u32::from(access.len);
+                if len > registers_left || !self.reload_early(access, time) {
+                    return;
+                }
+                registers_left -= len;
             }
         }
     }
 
     /// Whether some words of an operand are in their slots, and the others are free to join them.
     fn awaits_reload(&self, access: &Access) -> bool {
-        let (words, info) = (self.program.words_of(access), &self.program.words);
+        let words = self.program.words_of(access);
+        let is_in_slot = |&word: &Word| !self.file.holds(word) && !self.program.is_constant(word);
         let can_move = |(index, &word): (usize, &Word)| {
             word != Word::UNDEF
-                && info[word].defined < self.now.time
+                && self.program.words[word].defined < self.now.time
                 && self.file.reg(word).is_none_or(|reg| !self.pinned.contains(reg))
                 && !words[..index].contains(&word)
         };
-        words.iter().any(|&word| self.file.reg(word).is_none() && info[word].constant.is_none())
-            && words.iter().enumerate().all(can_move)
+        words.iter().any(is_in_slot) && words.iter().enumerate().all(can_move)
     }
 
-    /// Fails if that would push out a word that is needed before `time`, or soon after.
+    /// Fails if that would push out a word that is needed before `time`, or as long again after it.
     fn reload_early(&mut self, access: &Access, time: u32) -> bool {
-        let (words, align) = (self.program.words_of(access), access.align.into());
-        let is_absent = words.iter().all(|&word| self.file.reg(word).is_none());
-        let free = is_absent.then(|| self.free_run(words, align, self.file.free)).flatten();
-        let Some(first) = free.or_else(|| self.cheapest_run(words, align, RegSet::default())) else { return false };
-        for reg in first..first + u32::from(access.len) {
+        let words = self.program.words_of(access);
+        let run = Run { len: access.len.into(), align: access.align.into() };
+        let mut found = None;
+        if words.iter().all(|&word| !self.file.holds(word)) {
+            found = self.free_run(words, run.align, self.file.free);
+        }
+        let Some(first) = found.or_else(|| self.cheapest_run(words, run, RegSet::EMPTY)) else { return false };
+        let horizon = time + (time - self.now.time);
+        for reg in first..first + run.len {
             let occupant = self.file.occupant(reg);
-            if occupant != Word::UNDEF
-                && !words.contains(&occupant)
-                && self.next_use(occupant) <= 2 * time - self.now.time
-            {
+            let is_pushed_out = occupant != Word::UNDEF && !words.contains(&occupant);
+            if is_pushed_out && self.next_use(occupant) <= horizon {
                 return false;
             }
         }
@@ -174,9 +208,11 @@ impl Assigner<'_, '_> {
                 self.lift(word);
             }
         }
-        self.pinned = self.pinned | RegSet::run(first, access.len.into());
-        self.clear_run(first, words, RegSet::default());
-        (first..).zip(words).for_each(|(reg, &word)| self.file.put(word, reg));
+        self.pinned |= RegSet::run(first, run.len);
+        self.clear_run(first, words, RegSet::EMPTY);
+        for (reg, &word) in (first..).zip(words) {
+            self.file.put(word, reg);
+        }
         true
     }
 }

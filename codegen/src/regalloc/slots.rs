@@ -8,14 +8,14 @@ use comber_mir::{G, Loc, Operand, Position, Table};
 use super::Usage;
 use super::assign::Assigner;
 use super::moves::{Edit, Location, Move};
-use super::program::Word;
+use super::program::{UNITS_PER_WORD, Word};
 use super::room::SPILL_WIDTH;
 
 /// Where a word could be stored right after its definition.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Birth {
     pub at: Position,
-    pub reg: u8,
+    pub reg: u16,
     /// How many edits come before that store.
     pub edit_index: u32,
 }
@@ -24,7 +24,7 @@ pub(super) struct Birth {
 pub(super) struct SlotOwners {
     owners: Table<Word, Option<Word>>,
     /// For an owner, the last time at which any word in its slot is live, if that is later than its own end.
-    pub ends: Table<Word, u32>,
+    ends: Table<Word, u32>,
 }
 
 impl SlotOwners {
@@ -73,7 +73,8 @@ impl Slots {
         let is_free = |number: u32| number >= self.count || self.free.contains(&number);
         let mut starts = self.free.iter().copied().take(Self::SEARCH).chain([self.count]);
         let first = starts.find(|&first| (first..first + len).all(is_free))?;
-        (first + len <= self.count || self.free.len() < Self::WASTE).then_some(first)
+        let adds_slots = first + len > self.count;
+        if adds_slots && self.free.len() >= Self::WASTE { None } else { Some(first) }
     }
 
     fn take(&mut self, wanted: Option<u32>) -> u32 {
@@ -84,102 +85,154 @@ impl Slots {
     }
 }
 
+/// The first edit that stores to a slot or loads from it.
+#[derive(Clone, Copy)]
+struct FirstTouch {
+    time: u32,
+    owner: Word,
+    /// The other side of that edit.
+    partner: Location,
+}
+
+/// The number of each owner's slot, and how many there are. The temporary slots come after those.
+struct Numbering {
+    numbers: Table<Word, u32>,
+    count: u32,
+}
+
 impl Assigner<'_, '_> {
+    /// Inserts the instructions for every edit.
+    pub(super) fn apply_edits(&mut self) -> Usage {
+        self.hoist_stores();
+        let numbering = self.number_slots();
+        let mut usage = Usage { registers: self.high_water, spill_slots: numbering.count, spills: 0 };
+        for Edit { at, action, swaps, .. } in std::mem::take(&mut self.edits) {
+            let to = self.operand(action.to, &numbering, &mut usage);
+            let from = self.operand(action.from, &numbering, &mut usage);
+            let Some(written) = to.phys().map(Operand::def) else {
+                usage.spills += 1;
+                self.func.insert(at, G::Spill, &[from, to], Loc::NONE);
+                continue;
+            };
+            match from.phys().map(Operand::def) {
+                Some(also_written) if swaps => {
+                    self.func.insert(at, G::Swap, &[written, also_written, to, from], Loc::NONE)
+                }
+                _ => self.func.insert(at, opcode_to_read(action.from), &[written, from], Loc::NONE),
+            };
+        }
+        usage
+    }
+
+    /// The operand that names a location, which then counts as used.
+    fn operand(&self, location: Location, numbering: &Numbering, usage: &mut Usage) -> Operand {
+        match location {
+            Location::Reg(reg) => {
+                usage.registers = usage.registers.max(reg + 1);
+                self.phys(reg, UNITS_PER_WORD).into()
+            }
+            Location::Slot(owner) => Operand::Imm(numbering.numbers[owner].into()),
+            Location::Temporary(index) => {
+                let number = numbering.count + u32::from(index);
+                usage.spill_slots = usage.spill_slots.max(number + 1);
+                Operand::Imm(number.into())
+            }
+            Location::Constant(value) => Operand::Imm(value.cast_signed().into()),
+        }
+    }
+
+    fn loop_depth_at(&self, time: u32) -> u32 {
+        let place = self.code.blocks.partition_point(|block| block.end < time);
+        self.program.loops.depth(self.code.blocks[place].block)
+    }
+
     /// A word that is stored inside a loop that it was defined outside of is stored once instead, where it is defined.
     fn hoist_stores(&mut self) {
-        let depth = |time: u32| {
-            let block = &self.code.blocks[self.code.blocks.partition_point(|block| block.end < time)];
-            self.program.loops.depth(block.block)
-        };
-        let mut hoisted = Table::new(false);
+        let mut is_hoisted = Table::new(false);
+        // Each edit with the index of the old edit that it comes before, or is.
         let mut ordered = Vec::new();
-        for (word, time) in self.edits.iter().filter_map(|edit| Some((edit.action.saves?, edit.time))) {
+        for edit in &self.edits {
+            let Some(word) = edit.action.saves else { continue };
+            let Some(birth) = self.births[word] else { continue };
             let defined = self.program.words[word].defined;
-            if let Some(birth) = self.births[word].filter(|_| !hoisted[word] && depth(time) > depth(defined)) {
-                hoisted[word] = true;
-                let action = Move { to: self.slot(word), from: Location::Reg(birth.reg.into()), saves: None };
+            if !is_hoisted[word] && self.loop_depth_at(edit.time) > self.loop_depth_at(defined) {
+                is_hoisted[word] = true;
+                let action = Move::new(self.slot(word), Location::Reg(birth.reg.into()));
                 ordered.push((birth.edit_index, Edit { at: birth.at, time: defined, action, swaps: false }));
             }
         }
         if ordered.is_empty() {
             return;
         }
-        let kept =
-            (0..).zip(self.edits.drain(..)).filter(|(_, edit)| !edit.action.saves.is_some_and(|word| hoisted[word]));
-        ordered.extend(kept);
+        for (index, edit) in (0..).zip(self.edits.drain(..)) {
+            if edit.action.saves.is_none_or(|word| !is_hoisted[word]) {
+                ordered.push((index, edit));
+            }
+        }
         ordered.sort_by_key(|&(index, _)| index);
         self.edits.extend(ordered.into_iter().map(|(_, edit)| edit));
     }
 
-    /// Numbers the slots by a linear scan, from each one's first store to the end of its words.
-    fn number_slots(&self) -> (Table<Word, u32>, u32) {
-        let mut touches: Vec<(u32, Word, Location)> = Vec::new();
-        for Edit { time, action: Move { to, from, .. }, .. } in &self.edits {
-            for (location, other) in [(to, from), (from, to)] {
-                if let Location::Slot(owner) = location {
-                    touches.push((*time, *owner, *other));
-                }
+    /// In order of time.
+    fn first_touches(&self) -> Vec<FirstTouch> {
+        let mut touches = Vec::new();
+        for &Edit { time, action, .. } in &self.edits {
+            if let Location::Slot(owner) = action.to {
+                touches.push(FirstTouch { time, owner, partner: action.from });
+            }
+            if let Location::Slot(owner) = action.from {
+                touches.push(FirstTouch { time, owner, partner: action.to });
             }
         }
-        touches.sort_by_key(|&(time, ..)| time);
+        touches.sort_by_key(|touch| touch.time);
         let mut is_seen = Table::new(false);
-        touches.retain(|&(_, owner, _)| !std::mem::replace(&mut is_seen[owner], true));
-        let (mut numbers, mut slots) = (Table::new(u32::MAX), Slots::default());
+        touches.retain(|touch| !std::mem::replace(&mut is_seen[touch.owner], true));
+        touches
+    }
+
+    /// Whether one wide store could do both, if their slots were next to each other.
+    fn are_neighbours(&self, left: &FirstTouch, right: &FirstTouch) -> bool {
+        let (Location::Reg(low), Location::Reg(high)) = (left.partner, right.partner) else { return false };
+        self.spills_to_memory && left.time == right.time && low + 1 == high
+    }
+
+    /// Numbers the slots by a linear scan, from each one's first store to the end of its words.
+    fn number_slots(&self) -> Numbering {
+        let touches = self.first_touches();
+        let mut numbers = Table::new(u32::MAX);
+        let mut slots = Slots::default();
+        // The slots in use, each after the time at which it ends.
         let mut active = BinaryHeap::<Reverse<(u32, u32)>>::new();
-        let are_neighbours = |left: &(u32, Word, Location), right: &(u32, Word, Location)| match (left.2, right.2) {
-            (Location::Reg(low), Location::Reg(high)) => self.prefetches && left.0 == right.0 && low + 1 == high,
-            _ => false,
-        };
-        for run in touches.chunk_by(are_neighbours).flat_map(|run| run.chunks(SPILL_WIDTH as usize)) {
-            while let Some(&Reverse((_, number))) = active.peek().filter(|Reverse((end, _))| *end < run[0].0) {
+        let runs = touches.chunk_by(|left, right| self.are_neighbours(left, right));
+        for run in runs.flat_map(|run| run.chunks(SPILL_WIDTH as usize)) {
+            while let Some(&Reverse((end, number))) = active.peek()
+                && end < run[0].time
+            {
                 active.pop();
                 slots.free.insert(number);
             }
             let first = slots.find_run(run.len() as u32);
-            for (index, &(_, owner, _)) in (0..).zip(run) {
+            for (index, touch) in (0..).zip(run) {
                 let number = slots.take(first.map(|first| first + index));
-                numbers[owner] = number;
-                active.push(Reverse((self.slot_end(owner), number)));
+                numbers[touch.owner] = number;
+                active.push(Reverse((self.slot_end(touch.owner), number)));
             }
         }
-        (numbers, slots.count)
+        Numbering { numbers, count: slots.count }
     }
 
+    /// The last time at which any word in this one's slot is live.
     pub(super) fn slot_end(&self, word: Word) -> u32 {
         let owner = self.owners.owner(word);
         self.program.words[owner].end.max(self.owners.ends[owner])
     }
+}
 
-    /// Inserts the instructions for every edit.
-    pub(super) fn apply_edits(&mut self) -> Usage {
-        self.hoist_stores();
-        let (numbers, named) = self.number_slots();
-        let mut usage = Usage { registers: self.high_water, spill_slots: named, spills: 0 };
-        for edit in std::mem::take(&mut self.edits) {
-            let mut operand = |location: Location| match location {
-                Location::Reg(reg) => {
-                    usage.registers = usage.registers.max(reg + 1);
-                    Operand::from(self.phys(reg, 2))
-                }
-                Location::Slot(owner) => Operand::Imm(numbers[owner].into()),
-                Location::Temporary(index) => {
-                    usage.spill_slots = usage.spill_slots.max(named + u32::from(index) + 1);
-                    Operand::Imm((named + u32::from(index)).into())
-                }
-                Location::Constant(value) => Operand::Imm((value as i32).into()),
-            };
-            let (to, from) = (operand(edit.action.to), operand(edit.action.from));
-            let (opcode, operands): (G, &[Operand]) = match (to.phys().map(Operand::def), from.phys().map(Operand::def))
-            {
-                (Some(left), Some(right)) if edit.swaps => (G::Swap, &[left, right, to, from]),
-                (Some(def), Some(_)) => (G::Copy, &[def, from]),
-                (Some(def), None) if matches!(edit.action.from, Location::Constant(_)) => (G::LoadImm, &[def, from]),
-                (Some(def), None) => (G::Reload, &[def, from]),
-                (None, _) => (G::Spill, &[from, to]),
-            };
-            usage.spills += u32::from(opcode == G::Spill);
-            self.func.insert(edit.at, opcode, operands, Loc::NONE);
-        }
-        usage
+/// The instruction that brings a value from there into a register.
+fn opcode_to_read(from: Location) -> G {
+    match from {
+        Location::Reg(_) => G::Copy,
+        Location::Constant(_) => G::LoadImm,
+        Location::Slot(_) | Location::Temporary(_) => G::Reload,
     }
 }

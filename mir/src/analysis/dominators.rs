@@ -5,17 +5,18 @@ use crate::{Block, Flow, Function, Lists, Table};
 /// The reachable blocks, each before its successors except along back edges. A block's first successor comes first.
 pub fn reverse_postorder(func: &Function, flow: Flow) -> Vec<Block> {
     let mut order = Vec::with_capacity(func.layout().len());
-    let mut seen = func.block_table(false);
+    let mut is_seen = func.block_table(false);
     let mut stack = vec![(func.entry(), func.succs_in(flow, func.entry()))];
-    seen[func.entry()] = true;
+    is_seen[func.entry()] = true;
     while let Some((block, unvisited)) = stack.last_mut() {
-        match unvisited.split_off_last() {
-            Some(&succ) if !std::mem::replace(&mut seen[succ], true) => stack.push((succ, func.succs_in(flow, succ))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
+        let Some(&succ) = unvisited.split_off_last() else {
+            order.push(*block);
+            stack.pop();
+            continue;
+        };
+        if !is_seen[succ] {
+            is_seen[succ] = true;
+            stack.push((succ, func.succs_in(flow, succ)));
         }
     }
     order.reverse();
@@ -23,60 +24,60 @@ pub fn reverse_postorder(func: &Function, flow: Flow) -> Vec<Block> {
 }
 
 const UNREACHABLE: u32 = u32::MAX;
-/// Up to this many predecessors, their order hardly matters.
-const FEW_PREDS: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Node {
     rpo: u32,
+    /// The place of its immediate dominator in reverse postorder.
     idom: u32,
-    /// Its place in the tree's preorder, and the size of its subtree.
+    /// Its place in the tree's preorder.
     preorder: u32,
+    /// How many blocks it dominates.
     size: u32,
 }
 
+/// Which blocks lie on every path from the entry to which others.
 pub struct DomTree {
     rpo: Vec<Block>,
     nodes: Table<Block, Node>,
 }
 
 impl DomTree {
+    /// The tree of one of a function's graphs.
     pub fn new(func: &Function, flow: Flow) -> Self {
         let rpo = reverse_postorder(func, flow);
         let mut nodes = func.block_table(Node { rpo: UNREACHABLE, idom: UNREACHABLE, preorder: UNREACHABLE, size: 0 });
-        (0..).zip(&rpo).for_each(|(index, &block)| nodes[block].rpo = index);
-
-        let mut idoms = vec![UNREACHABLE; rpo.len()];
-        idoms[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
+        for (index, &block) in (0..).zip(&rpo) {
+            nodes[block].rpo = index;
+        }
+        let mut search = Search::new(rpo.len());
+        let mut has_changed = true;
+        while has_changed {
+            has_changed = false;
             for (index, &block) in rpo.iter().enumerate().skip(1) {
-                let preds = func.preds_in(flow, block).iter().map(|&pred| nodes[pred].rpo);
-                let known = preds.filter(|&pred| idoms.get(pred as usize).is_some_and(|&idom| idom != UNREACHABLE));
-                let meet = |left, right| meet(&idoms, left, right);
-                let idom = if func.preds_in(flow, block).len() <= FEW_PREDS {
-                    known.reduce(meet)
-                } else {
-                    // Late predecessors first: along a chain of early exits, each step up the tree is then short.
-                    let mut sorted: Vec<u32> = known.collect();
-                    sorted.sort_unstable();
-                    sorted.into_iter().rev().reduce(meet)
-                };
-                let idom = idom.expect("its parent precedes a block");
-                changed |= std::mem::replace(&mut idoms[index], idom) != idom;
+                let idom = search.meet(func.preds_in(flow, block).iter().map(|&pred| nodes[pred].rpo));
+                has_changed |= search.idoms[index] != idom;
+                search.idoms[index] = idom;
             }
         }
+        let mut tree = DomTree { rpo, nodes };
+        tree.number(&search.idoms);
+        tree
+    }
 
-        let mut sizes = vec![1; rpo.len()];
-        (1..rpo.len()).rev().for_each(|index| sizes[idoms[index] as usize] += sizes[index]);
-        let mut next_child = vec![0; rpo.len()];
-        for (index, &block) in rpo.iter().enumerate() {
-            let preorder = next_child[idoms[index] as usize];
-            next_child[idoms[index] as usize] += sizes[index];
-            next_child[index] = preorder + 1;
-            nodes[block] = Node { rpo: index as u32, idom: idoms[index], preorder, size: sizes[index] };
+    fn number(&mut self, idoms: &[u32]) {
+        let mut sizes = vec![1; idoms.len()];
+        for index in (1..idoms.len()).rev() {
+            sizes[idoms[index] as usize] += sizes[index];
         }
-        DomTree { rpo, nodes }
+        let mut next_child = vec![0; idoms.len()];
+        for (index, &block) in self.rpo.iter().enumerate() {
+            let idom = idoms[index];
+            let preorder = next_child[idom as usize];
+            next_child[idom as usize] += sizes[index];
+            next_child[index] = preorder + 1;
+            self.nodes[block] = Node { rpo: index as u32, idom, preorder, size: sizes[index] };
+        }
     }
 
     /// The reachable blocks in reverse postorder.
@@ -92,17 +93,24 @@ impl DomTree {
     /// The reachable blocks, each directly before the others that it dominates, with siblings in reverse postorder.
     pub fn preorder(&self) -> Vec<Block> {
         let mut order = self.rpo.clone();
-        self.rpo.iter().for_each(|&block| order[self.nodes[block].preorder as usize] = block);
+        for &block in &self.rpo {
+            order[self.nodes[block].preorder as usize] = block;
+        }
         order
     }
 
+    /// Whether any path leads to a block from the entry.
     pub fn is_reachable(&self, block: Block) -> bool {
         self.nodes[block].rpo != UNREACHABLE
     }
 
+    /// A block's immediate dominator. The entry and the unreachable blocks have none.
     pub fn idom(&self, block: Block) -> Option<Block> {
         let node = self.nodes[block];
-        self.rpo.get(node.idom as usize).copied().filter(|_| node.rpo != 0)
+        if node.rpo == 0 {
+            return None;
+        }
+        self.rpo.get(node.idom as usize).copied()
     }
 
     /// Whether every path to the reachable `block` passes `dominator`. A block dominates itself.
@@ -126,23 +134,54 @@ impl DomTree {
         let mut last_join = func.block_table(None);
         for &join in self.rpo.iter().filter(|&&block| func.preds_in(flow, block).len() > 1) {
             for &pred in func.preds_in(flow, join).iter().filter(|&&pred| self.is_reachable(pred)) {
-                let path = std::iter::successors(Some(pred), |&block| self.idom(block));
-                let unseen =
-                    |&block: &Block| Some(block) != self.idom(join) && last_join[block].replace(join) != Some(join);
-                pairs.extend(path.take_while(unseen).map(|block| (block, join)));
+                let mut next = Some(pred);
+                while let Some(block) = next
+                    && next != self.idom(join)
+                    && last_join[block] != Some(join)
+                {
+                    last_join[block] = Some(join);
+                    pairs.push((block, join));
+                    next = self.idom(block);
+                }
             }
         }
         Lists::group(&pairs)
     }
 }
 
-fn meet(idoms: &[u32], mut left: u32, mut right: u32) -> u32 {
-    while left != right {
-        if left > right {
-            left = idoms[left as usize];
-        } else {
-            right = idoms[right as usize];
-        }
+/// The tree so far. Blocks are named by their places in reverse postorder.
+struct Search {
+    idoms: Vec<u32>,
+    /// The last meeting whose paths have passed each block. So a join with many edges walks no path twice.
+    passed_in: Vec<u32>,
+    meetings: u32,
+}
+
+impl Search {
+    fn new(blocks: usize) -> Search {
+        let mut idoms = vec![UNREACHABLE; blocks];
+        idoms[0] = 0;
+        Search { idoms, passed_in: vec![0; blocks], meetings: 0 }
     }
-    left
+
+    /// The nearest common dominator of those blocks that are in the tree already.
+    fn meet(&mut self, blocks: impl Iterator<Item = u32>) -> u32 {
+        self.meetings += 1;
+        let mut common = None;
+        for block in blocks {
+            if self.idoms.get(block as usize).is_some_and(|&idom| idom != UNREACHABLE) {
+                common = Some(common.map_or(block, |common| self.climb(common, block)));
+            }
+        }
+        common.expect("its parent precedes a block")
+    }
+
+    fn climb(&mut self, mut common: u32, mut other: u32) -> u32 {
+        while common != other && self.passed_in[other as usize] != self.meetings {
+            let lower = if common > other { &mut common } else { &mut other };
+            self.passed_in[*lower as usize] = self.meetings;
+            *lower = self.idoms[*lower as usize];
+        }
+        common
+    }
 }

@@ -5,6 +5,7 @@ use std::ops::{Index, Range};
 use super::DomTree;
 use crate::{Block, Flow, Function, Id, Table};
 
+/// One of a function's [`Loops`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loop(u32);
 
@@ -14,9 +15,12 @@ impl Id for Loop {
     }
 }
 
+/// What is known of one loop.
 #[derive(Clone, Debug)]
 pub struct LoopData {
+    /// The one block through which it is entered.
     pub header: Block,
+    /// The innermost loop around it.
     pub parent: Option<Loop>,
     /// One for an outermost loop.
     pub depth: u32,
@@ -24,6 +28,7 @@ pub struct LoopData {
     pub span: Range<u32>,
 }
 
+/// The loops of a function, and an order of its blocks that keeps each loop together.
 pub struct Loops {
     loops: Vec<LoopData>,
     innermost: Table<Block, Option<Loop>>,
@@ -32,6 +37,7 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// The loops of one of a function's graphs, whose dominator tree is `dom`.
     pub fn new(func: &Function, flow: Flow, dom: &DomTree) -> Self {
         let mut loops = Loops {
             loops: Vec::new(),
@@ -69,25 +75,41 @@ impl Loops {
         }
     }
 
-    /// Moves each loop's blocks up to its header, keeping their order otherwise.
-    fn make_contiguous(&mut self) {
+    /// How many blocks each loop has, with those of the loops within it.
+    fn sizes(&self) -> Vec<u32> {
         let mut sizes = vec![0; self.loops.len()];
-        self.order.iter().filter_map(|&block| self.innermost[block]).for_each(|id| sizes[id.index()] += 1);
-        for (index, data) in self.loops.iter().enumerate() {
-            data.parent.inspect(|parent| sizes[parent.index()] += sizes[index]);
+        for id in self.order.iter().filter_map(|&block| self.innermost[block]) {
+            sizes[id.index()] += 1;
         }
+        for (index, data) in self.loops.iter().enumerate() {
+            if let Some(parent) = data.parent {
+                sizes[parent.index()] += sizes[index];
+            }
+        }
+        sizes
+    }
+
+    /// Moves each loop's blocks up to its header, keeping their order otherwise. A span grows as its blocks arrive.
+    fn make_contiguous(&mut self) {
+        let sizes = self.sizes();
         let mut next_outside = 0;
+        let mut take_places = |loops: &mut [LoopData], container: Option<Loop>, count: u32| {
+            let next = match container {
+                Some(id) => &mut loops[id.index()].span.end,
+                None => &mut next_outside,
+            };
+            *next += count;
+            *next - count
+        };
         for block in self.order.clone() {
-            let own = self.innermost[block];
-            let headed = own.filter(|&id| self[id].header == block);
-            let container = headed.map_or(own, |id| self[id].parent);
-            let depth = container.map_or(0, |id| self[id].depth);
-            let next = container.map_or(&mut next_outside, |id| &mut self.loops[id.index()].span.end);
-            let place = *next;
-            *next += headed.map_or(1, |id| sizes[id.index()]);
-            if let Some(id) = headed {
-                let data = &mut self.loops[id.index()];
-                (data.span, data.depth) = (place..place + 1, depth + 1);
+            let place;
+            if let Some(id) = self.headed_by(block) {
+                let parent = self[id].parent;
+                place = take_places(&mut self.loops, parent, sizes[id.index()]);
+                self.loops[id.index()].depth = 1 + parent.map_or(0, |parent| self[parent].depth);
+                self.loops[id.index()].span = place..place + 1;
+            } else {
+                place = take_places(&mut self.loops, self.innermost[block], 1);
             }
             self.order[place as usize] = block;
             self.places[block] = place;
@@ -116,6 +138,7 @@ impl Loops {
         &self.order[self[id].span.start as usize..self[id].span.end as usize]
     }
 
+    /// The smallest loop that a block is in.
     #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
         self.innermost[block]
@@ -131,11 +154,13 @@ impl Loops {
         self.innermost[block].filter(|&id| self[id].header == block)
     }
 
+    /// How many loops a block is in.
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.innermost[block].map_or(0, |id| self[id].depth)
     }
 
+    /// Whether a block is in a loop, or in one within it.
     #[inline]
     pub fn contains(&self, id: Loop, block: Block) -> bool {
         self[id].span.contains(&self.places[block])

@@ -73,6 +73,8 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
         Fence => data.mem().len() == 1,
         MemCopy | MemMove => data.mem().len() == 2,
         CondBr => arg(0) == Type::I1,
+        Park => arg(0) == Type::I32,
+        ParkedLanes => arg(0) == Type::I32 && result == Type::I1,
         Switch => int(arg(0)) && data.uses().all(|reg| func.ty(reg) == arg(0)),
         Copy | ImplicitDef | RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | InlineAsm | FrameIndex
         | DynAlloca | Call | Intrinsic | Trap | Br | Return | Unreachable | ActiveLanes | NarrowLanes | SetLanes

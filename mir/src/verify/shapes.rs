@@ -34,6 +34,8 @@ pub(super) fn check_shape(func: &Function, data: &InstData) -> Verdict {
         | FDiv | FRem | FCopySign | FMinNum | FMaxNum | FMinimum | FMaximum | FPow | FPowI | FLdexp | PtrAdd
         | PtrMask | ExtractElement => (1, registers(2)),
         FShl | FShr | Fma | FMulAdd | Select | InsertElement | MaskedLoad => (1, registers(3)),
+        Park => (0, registers(1)),
+        ParkedLanes => (1, registers(1)),
         FFrexp => (2, registers(1)),
         UAddO | SAddO | USubO | SSubO | UMulO | SMulO | Swap => (2, registers(2)),
         MemCopy | MemMove | MemSet | MaskedStore => (0, registers(3)),

@@ -90,7 +90,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             regions: Vec::new(),
             order: TopologicalOrder::with_capacity(count),
             words: Words::new(func, target.machine(), has_vregs),
-            live_out: LiveOut::new(),
+            live_out: LiveOut::default(),
             overwrites: Overwrites::default(),
             memory: MemoryOrder::default(),
             frequency: 1,

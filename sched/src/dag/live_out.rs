@@ -1,10 +1,10 @@
 //! Follows which words are live out of the current block, as the walk goes from one block to the next.
 //!
-//! Only the current set is kept, as a count on each word. So a value that merely passes through a block adds to that
-//! block's pressure, but to no table.
+//! A set is kept as a count on each word, and a step costs as much as the two blocks' sets differ. So a value that
+//! merely passes through a block adds to that block's pressure, but to no table.
 //!
-//! A bank that follows the lanes' graph has nothing live in the blocks that only the wave runs, and those alternate
-//! with the others. So a bank with nothing live is hidden rather than emptied, and goes on from where it was.
+//! Blocks with many live values may alternate with blocks that have few, such as early exits, or those that only the
+//! wave runs. So there are two *views*, and each bank moves the one that is nearer in size to where it goes.
 
 use comber_mir::analysis::Liveness;
 use comber_mir::{Block, Function, LaneMask, Table, VReg};
@@ -12,46 +12,33 @@ use comber_mir::{Block, Function, LaneMask, Table, VReg};
 use super::words::{NONE, UNITS_PER_WORD, Word, Words};
 use crate::Pressure;
 
+pub(super) const VIEWS: usize = 2;
+
 /// The lanes of a register's first word.
 const WORD_LANES: LaneMask = 0b11;
 
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    lanes: LaneMask,
-    /// The last block that the register was found live out of, counted from one.
-    last_seen: u32,
-    bank: u8,
-}
-
 #[derive(Default)]
-struct Bank {
-    /// Its registers that are in the set.
-    members: Vec<VReg>,
-    /// How many of its registers are live out of the current block. With none, the bank is hidden.
-    live_count: usize,
-}
-
-pub(super) struct LiveOut {
-    blocks_seen: u32,
-    entries: Table<VReg, Entry>,
-    banks: [Bank; Pressure::BANKS],
-    /// The registers that the set takes, hidden banks included. A word with several live names counts once.
+struct View {
+    /// For each bank, the block whose set it has.
+    blocks: [Option<Block>; Pressure::BANKS],
+    lanes: Table<VReg, LaneMask>,
+    /// A word with several live names counts once.
     pressure: Pressure,
 }
 
-impl LiveOut {
-    pub fn new() -> Self {
-        let entries = Table::new(Entry::default());
-        LiveOut { blocks_seen: 0, entries, banks: Default::default(), pressure: Pressure::ZERO }
-    }
+#[derive(Default)]
+pub(super) struct LiveOut {
+    views: [View; VIEWS],
+    /// For each bank, the view that has the current block's set.
+    current: [usize; Pressure::BANKS],
+}
 
+impl LiveOut {
     /// The registers that are live out of the current block.
     pub fn pressure(&self) -> Pressure {
-        let mut pressure = self.pressure;
-        for (index, bank) in self.banks.iter().enumerate() {
-            if bank.live_count == 0 {
-                pressure[index] = 0;
-            }
+        let mut pressure = Pressure::ZERO;
+        for (bank, &view) in self.current.iter().enumerate() {
+            pressure[bank] = self.views[view].pressure[bank];
         }
         pressure
     }
@@ -59,79 +46,65 @@ impl LiveOut {
     /// Whether a word is live out of the current block, under any of its names.
     #[inline]
     pub fn contains(&self, word: &Word) -> bool {
-        word.live_names > 0 && self.banks[bank_index(word.bank)].live_count > 0
+        let bank = usize::from(word.bank).min(Pressure::BANKS - 1);
+        word.live_names[self.current[bank]] > 0
     }
 
-    /// Makes the set that of `block`. Only the registers in which it differs from the last one change any word.
+    /// Makes the set that of `block`.
     pub fn move_to(&mut self, block: Block, liveness: &Liveness, func: &Function, words: &mut Words) {
-        self.blocks_seen += 1;
-        for bank in &mut self.banks {
-            bank.live_count = 0;
-        }
-        for &(reg, lanes) in liveness.live_out(block) {
-            let entry = &mut self.entries[reg];
-            entry.last_seen = self.blocks_seen;
-            if entry.lanes == 0 {
-                let first_word = words.of_vreg(func, reg).start;
-                entry.bank = words[first_word].bank;
-                self.banks[bank_index(entry.bank)].members.push(reg);
-            }
-            self.banks[bank_index(entry.bank)].live_count += 1;
-            if entry.lanes != lanes {
-                self.set_lanes(reg, lanes, func, words);
-            }
-        }
-        for index in 0..self.banks.len() {
-            let bank = &self.banks[index];
-            if bank.live_count > 0 && bank.live_count < bank.members.len() {
-                self.drop_dead_members(index, func, words);
+        for bank in 0..liveness.bank_count().min(Pressure::BANKS) {
+            let size = liveness.pressure_out(block, bank);
+            let size_of = |view: usize| self.views[view].blocks[bank].map_or(0, |at| liveness.pressure_out(at, bank));
+            let nearest = (0..VIEWS).min_by_key(|&view| size_of(view).abs_diff(size)).expect("there are views");
+            self.current[bank] = nearest;
+
+            // As in `Pressure`, the banks beyond those that are told apart count as the last.
+            let end = if bank == Pressure::BANKS - 1 { liveness.bank_count() } else { bank + 1 };
+            let previous = self.views[nearest].blocks[bank].replace(block);
+            for machine_bank in bank..end {
+                liveness.changes_out(machine_bank, previous, block, |reg, lanes| {
+                    self.set_lanes(nearest, reg, lanes, func, words);
+                });
             }
         }
     }
 
-    fn drop_dead_members(&mut self, bank: usize, func: &Function, words: &mut Words) {
-        // The newest members tend to die first.
-        let mut place = self.banks[bank].members.len();
-        while self.banks[bank].members.len() > self.banks[bank].live_count {
-            place -= 1;
-            let reg = self.banks[bank].members[place];
-            if self.entries[reg].last_seen != self.blocks_seen {
-                self.banks[bank].members.swap_remove(place);
-                self.set_lanes(reg, 0, func, words);
+    /// Makes a register dead, so that its words can get other originals. Returns its lanes in each view.
+    pub fn withdraw(&mut self, reg: VReg, func: &Function, words: &mut Words) -> [LaneMask; VIEWS] {
+        let lanes = self.views.each_ref().map(|view| view.lanes[reg]);
+        self.reinstate(reg, [0; VIEWS], func, words);
+        lanes
+    }
+
+    /// Gives a register the lanes that [`Self::withdraw`] returned.
+    pub fn reinstate(&mut self, reg: VReg, lanes: [LaneMask; VIEWS], func: &Function, words: &mut Words) {
+        for (view, lanes) in lanes.into_iter().enumerate() {
+            if lanes != self.views[view].lanes[reg] {
+                self.set_lanes(view, reg, lanes, func, words);
             }
         }
     }
 
-    /// Says which lanes of a register are live, and returns those that were.
-    pub fn set_lanes(&mut self, reg: VReg, lanes: LaneMask, func: &Function, words: &mut Words) -> LaneMask {
-        let old_lanes = self.entries[reg].lanes;
-        if lanes == old_lanes {
-            return old_lanes;
-        }
-        self.entries[reg].lanes = lanes;
-        for (word, index) in words.of_vreg(func, reg).zip(0..) {
-            let own_lanes = WORD_LANES << (UNITS_PER_WORD * index);
+    fn set_lanes(&mut self, index: usize, reg: VReg, lanes: LaneMask, func: &Function, words: &mut Words) {
+        let view = &mut self.views[index];
+        let old_lanes = std::mem::replace(&mut view.lanes[reg], lanes);
+        for (word, position) in words.of_vreg(func, reg).zip(0..) {
+            let own_lanes = WORD_LANES << (UNITS_PER_WORD * position);
             let was_live = old_lanes & own_lanes != 0;
             let is_live = lanes & own_lanes != 0;
             let original = words[word].original;
             if was_live == is_live || original == NONE {
                 continue;
             }
-            let original = &mut words[original];
+            let bank = words[original].bank;
+            let names = &mut words[original].live_names[index];
             if is_live {
-                self.pressure += Pressure::one_if(original.live_names == 0, original.bank);
-                original.live_names += 1;
+                view.pressure += Pressure::one_if(*names == 0, bank);
+                *names += 1;
             } else {
-                original.live_names -= 1;
-                self.pressure -= Pressure::one_if(original.live_names == 0, original.bank);
+                *names -= 1;
+                view.pressure -= Pressure::one_if(*names == 0, bank);
             }
         }
-        old_lanes
     }
-}
-
-/// As in [`Pressure`], the banks beyond those that are told apart count as the last.
-#[inline]
-fn bank_index(bank: u8) -> usize {
-    usize::from(bank).min(Pressure::BANKS - 1)
 }

@@ -56,9 +56,9 @@ impl Builder<'_, '_> {
         let result = func[inst].result();
         let node = self.add_node(inst, Timing::default());
         // The result is live already if the layout has a use of it before this definition.
-        let live_lanes = self.live_out.set_lanes(result, 0, func, &mut self.words);
+        let live_lanes = self.live_out.withdraw(result, func, &mut self.words);
         let constants = self.name_words(node, &func[inst]);
-        self.live_out.set_lanes(result, live_lanes, func, &mut self.words);
+        self.live_out.reinstate(result, live_lanes, func, &mut self.words);
 
         if constants > 0 {
             self.constants.push(node);

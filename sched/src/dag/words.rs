@@ -5,6 +5,8 @@ use std::ops::{Index, IndexMut, Range};
 use comber_mir::target::{ClassInfo, Machine};
 use comber_mir::{Function, Reg, RegOperand, Table, VReg};
 
+use super::live_out::VIEWS;
+
 /// Marks an absent word, node, value or list.
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -26,8 +28,8 @@ pub(super) struct Word {
     pub readers: u32,
     /// The definitions before `def` that nothing read, as a list in the same pool.
     pub unread_defs: u32,
-    /// How many of the words that are live out of the current block have this one as their original.
-    pub live_names: u32,
+    /// In each view of [`super::live_out`], how many live words have this one as their original.
+    pub live_names: [u32; VIEWS],
     pub is_def_read: bool,
     pub is_constant: bool,
     pub bank: u8,
@@ -41,7 +43,7 @@ impl Word {
             value: NONE,
             readers: NONE,
             unread_defs: NONE,
-            live_names: 0,
+            live_names: [0; VIEWS],
             is_def_read: true,
             is_constant: false,
             bank,

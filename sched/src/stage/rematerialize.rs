@@ -79,7 +79,7 @@ impl Rewrite for Rematerialize {
             return;
         }
         let survey = Survey::new(func, schedule);
-        let chosen = survey.choose(func, survey.candidates(func, live_in), &mut excess);
+        let chosen = survey.choose(func, survey.candidates(func, &live_in), &mut excess);
         let helps_enough = self.accepts_spills && chosen.len() >= FEWEST_WORTHWHILE;
         if helps_enough || excess.fits(Pressure::ZERO) {
             for candidate in &chosen {

@@ -52,7 +52,10 @@ pub(crate) fn is_available(gpu: &Gpu, data: &InstData) -> bool {
     match data.mc() {
         Some(opcode) => opcode.is_available(gpu),
         None => {
-            matches!(data.generic(), Some(RegSequence | Phi | Copy | ImplicitDef | Bundle | InlineAsm | Call | Return))
+            matches!(
+                data.generic(),
+                Some(RegSequence | Phi | Copy | ImplicitDef | Bundle | InlineAsm | Call | Return | Park | ParkedLanes)
+            )
         }
     }
 }

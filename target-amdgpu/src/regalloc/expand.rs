@@ -2,42 +2,33 @@
 //!
 //! Needs allocated MIR. Neighbouring moves become one wider instruction where there is one. SCC keeps its value.
 
-use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
-use comber_amdgpu_mc::{Opcode, Reg, RegFile, ValueType, Variant, is_inline_constant, op};
-use comber_mir::{Error, Function, G, Inst, InstFlags, MemFlags, MemOperand, Operand, RegFlags, Result};
+use comber_amdgpu_mc::{Flags, Opcode, Reg, RegFile, ValueType, is_inline_constant, op};
+use comber_mir::{Error, Function, G, Inst, InstData, InstFlags, Operand, RegFlags, Result};
 
-use super::SpillLayout;
+use super::layout::{SpillLayout, WORD_BYTES};
+use super::scalar_spills::ScalarSpills;
+use super::scratch::{self, Direction, FrameAccess};
+use super::{frame, inline_asm};
 use crate::context::Context;
-use crate::info::gpu::{Gpu, space};
+use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
-use crate::info::registers::{SCC, mc_reg, phys};
+use crate::info::registers::{mc_reg, phys};
 
-/// Of one to four words, with a vector address.
-const SCRATCH_LOADS: [Opcode; 4] =
-    [op::SCRATCH_LOAD_DWORD, op::SCRATCH_LOAD_DWORDX2, op::SCRATCH_LOAD_DWORDX3, op::SCRATCH_LOAD_DWORDX4];
-const SCRATCH_STORES: [Opcode; 4] =
-    [op::SCRATCH_STORE_DWORD, op::SCRATCH_STORE_DWORDX2, op::SCRATCH_STORE_DWORDX3, op::SCRATCH_STORE_DWORDX4];
-
-/// SCC is taken to be live if so many instructions do not touch it.
-const SCC_SEARCH: usize = 1024;
-
-pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: &SpillLayout) -> Result<()> {
-    let frame = super::frame::base(&cx.kernel);
+pub(super) fn expand_pseudos(func: &mut Function, cx: &Context, layout: &SpillLayout) -> Result<()> {
+    let frame = frame::base(&cx.kernel);
+    let mut scalar_spills = ScalarSpills::new(&cx.gpu, layout, frame);
     for block in func.layout().to_vec() {
         let mut next = func.first(block);
         while let Some(inst) = next {
-            let (generic, opcode) = (func[inst].generic(), func[inst].mc());
-            let mut expander = Expander { func, gpu: &cx.gpu, layout, frame, inst };
-            generic.map_or(Ok(()), |generic| expander.expand(generic))?;
-            if opcode == Some(op::SI_RETURN_TO_EPILOG) {
-                expander.place_results();
+            let may_leave = func[inst].is(Flags::TERMINATOR) || func[inst].opcode == G::InlineAsm;
+            if may_leave || func.next(inst).is_none() {
+                scalar_spills.leave_block(func, inst);
             }
+            Expander { func, gpu: &cx.gpu, layout, scalar_spills: &mut scalar_spills, frame, inst }.expand()?;
             // The flag has done its work, and LLVM's parser does not know it.
             func[inst].flags -= InstFlags::NO_MERGE;
             next = func.next(inst);
-            let moves_nothing =
-                || opcode == Some(op::V_MOV_B32_e32) && func[inst].args()[0].phys() == func[inst].defs()[0].phys();
-            if func[inst].generic().is_some() || moves_nothing() {
+            if func[inst].generic().is_some() || moves_nothing(&func[inst]) {
                 func.erase(inst);
             }
         }
@@ -45,107 +36,126 @@ pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, layout: &Spi
     Ok(())
 }
 
-struct Expander<'e, 'a> {
+fn moves_nothing(data: &InstData) -> bool {
+    data.mc() == Some(op::V_MOV_B32_e32) && data.args()[0].phys() == data.defs()[0].phys()
+}
+
+fn is_even(reg: Reg) -> bool {
+    reg.index().is_multiple_of(2)
+}
+
+/// Puts real instructions before one instruction.
+struct Expander<'e, 's, 'a> {
     func: &'e mut Function<'a>,
     gpu: &'e Gpu,
     layout: &'e SpillLayout,
+    scalar_spills: &'e mut ScalarSpills<'s>,
     frame: Option<Reg>,
     inst: Inst,
 }
 
-fn is_scalar(reg: Reg) -> bool {
-    !reg.is_vector()
-}
+impl Expander<'_, '_, '_> {
+    fn expand(&mut self) -> Result<()> {
+        let data = &self.func[self.inst];
+        let Some(opcode) = data.generic() else {
+            if data.mc() == Some(op::SI_RETURN_TO_EPILOG) {
+                self.place_results();
+            }
+            return Ok(());
+        };
+        if opcode == G::InlineAsm {
+            return inline_asm::expand(self.gpu, self.func, self.inst);
+        }
+        match (opcode, self.reg(self.inst, 0), self.reg(self.inst, 1), self.imm(self.inst, 1)) {
+            (G::Swap, Some(left), Some(right), _) => self.swap(left, right),
+            (G::Copy, Some(to), Some(from), _) => self.copy(to, from),
+            (G::LoadImm, Some(to), _, Some(value)) => self.load_immediate(to, value),
+            (G::Spill, Some(reg), _, Some(slot)) => self.spill(reg, slot as u32, Direction::Save),
+            (G::Reload, Some(reg), _, Some(slot)) => self.spill(reg, slot as u32, Direction::Restore),
+            _ => return Err(Error::new(data.loc, format!("cannot expand {}", opcode.name()))),
+        }
+        Ok(())
+    }
 
-impl Expander<'_, '_> {
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
         NewInst::of(opcode, operands).insert_before(self.gpu, self.func, self.inst);
     }
 
     /// The whole registers that an operand of `inst` lies in.
     fn reg(&self, inst: Inst, index: usize) -> Option<Reg> {
-        self.func[inst].operands()[index].phys().map(mc_reg).map(|reg| reg.slice(0, reg.dwords()))
+        let reg = mc_reg(self.func[inst].operands().get(index)?.phys()?);
+        Some(reg.slice(0, reg.dwords()))
     }
 
-    fn temporary_sgpr(&self) -> Reg {
-        Reg::sgpr(self.layout.temporary_sgpr, 1)
+    fn imm(&self, inst: Inst, index: usize) -> Option<i64> {
+        self.func[inst].operands().get(index)?.imm()
     }
 
-    /// Erases the next instruction if it has the same opcode as this one and passes a test.
-    fn absorb_next<T>(&mut self, test: impl FnOnce(&Self, Inst) -> Option<T>) -> Option<T> {
-        let next = self.func.next(self.inst).filter(|&next| self.func[next].opcode == self.func[self.inst].opcode)?;
-        test(self, next).inspect(|_| self.func.erase(next))
-    }
-
-    fn expand(&mut self, opcode: G) -> Result<()> {
-        let inst = self.inst;
-        if opcode == G::InlineAsm {
-            return super::inline_asm::expand(self.gpu, self.func, inst);
-        }
-        let Some((&second, first)) =
-            self.func[inst].operands().get(1).and_then(|second| Some((second, self.reg(inst, 0)?)))
-        else {
-            return Err(Error::new(self.func[inst].loc, format!("cannot expand {}", opcode.name())));
-        };
-        match (opcode, self.reg(inst, 1), second.imm()) {
-            (G::Swap, Some(other), _) => self.swap(first, other),
-            (_, Some(source), _) => self.copy(first, source),
-            (G::LoadImm, _, Some(value)) => self.load_immediate(first, value),
-            (_, _, slot) => self.spill(first, slot.unwrap_or(0) as u32, opcode == G::Spill),
-        }
-        Ok(())
+    /// The next instruction, if it has the same opcode as this one and `reg` as its first operand.
+    fn sequel(&self, reg: Reg) -> Option<Inst> {
+        let is_alike = |next: Inst| self.func[next].opcode == self.func[self.inst].opcode;
+        self.func.next(self.inst).filter(|&next| is_alike(next) && self.reg(next, 0) == Some(reg))
     }
 
     /// Moves the tuples that a shader returns down to the first registers, where its epilogue expects them.
     fn place_results(&mut self) {
         let (implicit, tuples): (Vec<_>, Vec<_>) =
             self.func[self.inst].regs().partition(|reg| reg.flags.contains(RegFlags::IMPLICIT));
-        let tuples = tuples.into_iter().filter_map(|reg| reg.phys().map(mc_reg));
         let mut results = Vec::new();
-        for (tuple, word) in tuples.flat_map(|tuple| (0..tuple.dwords()).map(move |word| (tuple, word))) {
-            let home = Reg::new(tuple.file(), word, 1);
-            if tuple.index() != 0 {
-                self.move_word(home, tuple.dword(word));
+        for tuple in tuples.into_iter().filter_map(|reg| reg.phys()).map(mc_reg) {
+            for word in 0..tuple.dwords() {
+                let home = Reg::new(tuple.file(), word, 1);
+                if tuple.index() != 0 {
+                    self.move_word(home, tuple.dword(word));
+                }
+                results.push(phys(home).into());
             }
-            results.push(phys(home).into());
         }
         results.extend(implicit.into_iter().map(Operand::from));
         self.func.rewrite(self.inst, self.func[self.inst].opcode, &results);
     }
 
-    /// The instruction that moves a pair into these registers.
+    /// The instruction that moves a pair into the registers from `to`.
     fn pair_move(&self, to: Reg) -> Option<Opcode> {
+        if !is_even(to) {
+            return None;
+        }
         match to.file() {
-            _ if !to.index().is_multiple_of(2) => None,
             RegFile::Vgpr => Some(op::V_MOV_B64_e32).filter(|opcode| opcode.is_available(self.gpu)),
             RegFile::Agpr => None,
             _ => Some(op::S_MOV_B64),
         }
     }
 
+    /// The same, where the pair is in the registers from `from`.
+    fn pair_copy(&self, to: Reg, from: Reg) -> Option<Opcode> {
+        if is_even(from) && from.file() != RegFile::Agpr { self.pair_move(to) } else { None }
+    }
+
     fn copy(&mut self, mut to: Reg, mut from: Reg) {
-        let pair_move = |this: &Self, to: Reg, from: Reg| {
-            this.pair_move(to).filter(|_| from.index().is_multiple_of(2) && from.file() != RegFile::Agpr)
-        };
-        if to.dwords() == 1 && pair_move(self, to, from).is_some() {
-            let continues = |this: &Self, next| {
-                (this.reg(next, 0)? == to.dword(1) && this.reg(next, 1)? == from.dword(1)).then_some(())
-            };
-            if self.absorb_next(continues).is_some() {
-                (to, from) = (to.slice(0, 2), from.slice(0, 2));
-            }
+        if to.dwords() == 1
+            && self.pair_copy(to, from).is_some()
+            && let Some(next) = self.sequel(to.dword(1))
+            && self.reg(next, 1) == Some(from.dword(1))
+        {
+            self.func.erase(next);
+            to = to.slice(0, 2);
+            from = from.slice(0, 2);
+        }
+        if to == from {
+            return;
         }
         let mut word = 0;
-        while word < to.dwords() && to != from {
-            let (to_rest, from_rest) = (to.dword(word), from.dword(word));
-            match pair_move(self, to_rest, from_rest).filter(|_| word + 1 < to.dwords()) {
-                Some(opcode) => {
-                    self.emit(opcode, &[phys(to.slice(word, 2)).into(), phys(from.slice(word, 2)).into()]);
-                    word += 1;
-                }
-                None => self.move_word(to_rest, from_rest),
+        while word < to.dwords() {
+            if word + 1 < to.dwords()
+                && let Some(opcode) = self.pair_copy(to.dword(word), from.dword(word))
+            {
+                self.emit(opcode, &[phys(to.slice(word, 2)).into(), phys(from.slice(word, 2)).into()]);
+                word += 2;
+            } else {
+                self.move_word(to.dword(word), from.dword(word));
+                word += 1;
             }
-            word += 1;
         }
     }
 
@@ -162,120 +172,79 @@ impl Expander<'_, '_> {
 
     fn swap(&mut self, left: Reg, right: Reg) {
         if left.file() == RegFile::Vgpr {
-            return self.emit(op::V_SWAP_B32, &[left, right, right, left].map(|reg| phys(reg).into()));
+            self.emit(op::V_SWAP_B32, &[left, right, right, left].map(|reg| phys(reg).into()));
+            return;
         }
-        let temporary = if is_scalar(left) { self.temporary_sgpr() } else { Reg::vgpr(self.layout.temporary_vgpr, 1) };
-        [(temporary, left), (left, right), (right, temporary)]
-            .into_iter()
-            .for_each(|(to, from)| self.move_word(to, from));
+        let temporary = if left.is_vector() { self.layout.temporary_vgpr } else { self.layout.temporary_sgpr };
+        self.move_word(temporary, left);
+        self.move_word(left, right);
+        self.move_word(right, temporary);
     }
 
     fn load_immediate(&mut self, to: Reg, value: i64) {
-        if let Some(opcode) = self.pair_move(to) {
-            let pair = self.absorb_next(|this, next| {
-                let pair = this.func[next].imm_arg(0) << 32 | i64::from(value as u32);
-                (this.reg(next, 0)? == to.dword(1) && is_inline_constant(pair, ValueType::I64)).then_some(pair)
-            });
-            if let Some(pair) = pair {
-                return self.emit(opcode, &[phys(to.slice(0, 2)).into(), pair.into()]);
-            }
+        if self.load_pair(to, value) {
+            return;
         }
+        let operands = [phys(to).into(), value.into()];
         match to.file() {
             RegFile::Agpr if is_inline_constant(value, ValueType::I32) => {
-                self.emit(op::V_ACCVGPR_WRITE_B32_e64, &[phys(to).into(), value.into()])
+                self.emit(op::V_ACCVGPR_WRITE_B32_e64, &operands)
             }
             RegFile::Agpr => {
-                let temporary = self.temporary_sgpr();
+                let temporary = self.layout.temporary_sgpr;
                 self.emit(op::S_MOV_B32, &[phys(temporary).into(), value.into()]);
                 self.move_word(to, temporary);
             }
-            _ => self
-                .emit(if is_scalar(to) { op::S_MOV_B32 } else { op::V_MOV_B32_e32 }, &[phys(to).into(), value.into()]),
+            RegFile::Vgpr => self.emit(op::V_MOV_B32_e32, &operands),
+            _ => self.emit(op::S_MOV_B32, &operands),
         }
     }
 
-    fn spill(&mut self, reg: Reg, slot: u32, is_store: bool) {
+    /// Loads the next instruction's constant too, if the two make an inline one. Returns whether they do.
+    fn load_pair(&mut self, to: Reg, low: i64) -> bool {
+        let Some(opcode) = self.pair_move(to) else { return false };
+        let Some(next) = self.sequel(to.dword(1)) else { return false };
+        let pair = (self.func[next].imm_arg(0) << u32::BITS) | i64::from(low as u32);
+        if !is_inline_constant(pair, ValueType::I64) {
+            return false;
+        }
+        self.func.erase(next);
+        self.emit(opcode, &[phys(to.slice(0, 2)).into(), pair.into()]);
+        true
+    }
+
+    fn spill(&mut self, reg: Reg, slot: u32, direction: Direction) {
         let layout = self.layout;
         match reg.file() {
             RegFile::Vgpr if slot < layout.spare_agprs => {
                 let spare = Reg::agpr(layout.first_spare_agpr + slot, 1);
-                if is_store { self.move_word(spare, reg) } else { self.move_word(reg, spare) }
+                match direction {
+                    Direction::Save => self.move_word(spare, reg),
+                    Direction::Restore => self.move_word(reg, spare),
+                }
             }
-            RegFile::Vgpr => self.scratch(reg, slot, layout.vgpr_offset + 4 * (slot - layout.spare_agprs), is_store),
-            RegFile::Agpr => self.scratch(reg, slot, layout.agpr_offset + 4 * slot, is_store),
-            _ => _ = lane_move(self.gpu, layout, reg, slot, is_store).insert_before(self.gpu, self.func, self.inst),
+            RegFile::Vgpr => {
+                let offset = layout.vgpr_offset + WORD_BYTES * (slot - layout.spare_agprs);
+                self.spill_to_scratch(reg, slot, offset, direction);
+            }
+            RegFile::Agpr => self.spill_to_scratch(reg, slot, layout.agpr_offset + WORD_BYTES * slot, direction),
+            _ => self.scalar_spills.transfer(self.func, self.inst, reg, layout.first_slot_lane + slot, direction),
         }
     }
 
-    fn scratch(&mut self, reg: Reg, slot: u32, offset: u32, is_store: bool) {
+    /// One access also takes the instructions that go on with the next registers and slots.
+    fn spill_to_scratch(&mut self, reg: Reg, slot: u32, offset: u32, direction: Direction) {
+        let may_widen = !self.gpu.features().aligned_vgpr_tuples || is_even(reg);
         let mut words = 1;
-        let continues = |this: &Self, next: Inst, words: u32| {
-            let is_next_slot = this.func[next].operands()[1] == Operand::Imm((slot + words).into());
-            (this.reg(next, 0)? == reg.dword(words) && is_next_slot).then_some(())
-        };
-        let may_widen = !self.gpu.features().aligned_vgpr_tuples || reg.index().is_multiple_of(2);
-        while may_widen && words < 4 && self.absorb_next(|this, next| continues(this, next, words)).is_some() {
+        while may_widen
+            && words < scratch::MAX_WORDS
+            && let Some(next) = self.sequel(reg.dword(words))
+            && self.imm(next, 1) == Some((slot + words).into())
+        {
+            self.func.erase(next);
             words += 1;
         }
-        let access = FrameAccess { reg: reg.slice(0, words), base: self.frame, offset, is_store };
-        access.insert(self.gpu, self.func, self.inst, self.temporary_sgpr());
+        let access = FrameAccess { reg: reg.slice(0, words), base: self.frame, offset, direction };
+        access.insert(self.gpu, self.func, self.inst, self.layout.temporary_sgpr);
     }
-}
-
-/// Moves an SGPR to or from the lane that is its slot.
-pub(crate) fn lane_move(gpu: &Gpu, layout: &SpillLayout, reg: Reg, slot: u32, is_store: bool) -> NewInst {
-    let lanes = Operand::from(phys(Reg::vgpr(layout.lane_vgprs[(slot / gpu.wave_size()) as usize], 1)));
-    let (scalar, lane) = (phys(reg).into(), Operand::Imm((slot % gpu.wave_size()).into()));
-    match is_store {
-        true => NewInst::of(op::V_WRITELANE_B32, &[lanes, scalar, lane, lanes]),
-        false => NewInst::of(op::V_READLANE_B32, &[scalar, lanes, lane]),
-    }
-}
-
-/// A load or a store of up to four vector registers, in the frame that starts at `base` or else at zero.
-pub(crate) struct FrameAccess {
-    pub reg: Reg,
-    pub base: Option<Reg>,
-    pub offset: u32,
-    pub is_store: bool,
-}
-
-impl FrameAccess {
-    pub fn insert(self, gpu: &Gpu, func: &mut Function, next: Inst, temporary_sgpr: Reg) {
-        let FrameAccess { reg, mut base, mut offset, is_store } = self;
-        if !gpu.offset_range(space::PRIVATE).contains(&offset.into()) {
-            add_keeping_scc(gpu, func, next, temporary_sgpr, base, std::mem::take(&mut offset));
-            base = Some(temporary_sgpr);
-        }
-        let opcode = if is_store { SCRATCH_STORES } else { SCRATCH_LOADS }[reg.dwords() as usize - 1];
-        let variant = if base.is_some() { Variant::SADDR } else { Variant::empty() };
-        let mut access =
-            NewInst::new(opcode.sibling(opcode.desc().form, variant).expect("scratch has these addressing modes"));
-        base.inspect(|&base| _ = access.set(Saddr, phys(base)));
-        access.set(if is_store { Vdata } else { Vdst }, phys(reg)).set(Offset, i64::from(offset));
-        let inst = access.insert_before(gpu, func, next);
-        let flags = if is_store { MemFlags::STORE } else { MemFlags::LOAD };
-        func.set_mem(inst, &[MemOperand::new(flags, space::PRIVATE, 4 * reg.dwords(), 4)]);
-    }
-}
-
-/// The sum is even, so a live SCC can wait in its low bit as the carry.
-fn add_keeping_scc(gpu: &Gpu, func: &mut Function, next: Inst, sum: Reg, base: Option<Reg>, offset: u32) {
-    let (sum, offset, zero) = (Operand::from(phys(sum)), Operand::Imm(offset.into()), Operand::Imm(0));
-    let Some(base) = base.map(|base| Operand::from(phys(base))) else {
-        NewInst::of(op::S_MOV_B32, &[sum, offset]).insert_before(gpu, func, next);
-        return;
-    };
-    let mut later = std::iter::successors(Some(next), |&inst| func.next(inst)).enumerate();
-    let touches = |inst: Inst| func[inst].regs().filter(|reg| reg.phys() == Some(SCC)).map(|reg| reg.is_read()).max();
-    let sequence: &[(Opcode, &[Operand])] =
-        match later.find_map(|(distance, inst)| touches(inst).or((distance == SCC_SEARCH).then_some(true))) {
-            Some(true) => &[
-                (op::S_ADDC_U32, &[sum, base, offset]),
-                (op::S_BITCMP1_B32, &[sum, zero]),
-                (op::S_BITSET0_B32, &[sum, zero, sum]),
-            ],
-            _ => &[(op::S_ADD_I32, &[sum, base, offset])],
-        };
-    sequence.iter().for_each(|&(opcode, operands)| _ = NewInst::of(opcode, operands).insert_before(gpu, func, next));
 }

@@ -20,6 +20,10 @@ impl AllocTarget for Mistaken {
         &self.0
     }
 
+    fn register_count(&self, bank: usize) -> u32 {
+        self.0.register_count(bank)
+    }
+
     fn tuple_align(&self, bank: usize, words: u32) -> u32 {
         AllocTarget::tuple_align(&self.0, bank, words)
     }
@@ -46,16 +50,21 @@ fn allocate_and_check(mistake: fn(&mut Constraints), reserved_sgprs: &[u32]) -> 
           %sum = add i32 %z, %y
           ret i32 %sum
         }";
-    let (arena, gpu, options) = (Arena::new(), Gpu("gfx942".parse().unwrap()), Options::default());
+    let arena = Arena::new();
+    let gpu = Gpu("gfx942".parse().unwrap());
+    let options = Options::default();
     let mut module = comber_reader::read(source, &arena, &Amdgcn)?;
     let func = &mut module.functions[0];
     let graph = CallGraph::new(&module.info, &[func]);
     let mut cx = Context::new(gpu, &module.info, func, &options)?.within(&graph, func);
-    let passes = passes().into_iter();
-    passes.take_while(|pass| pass.name != "regalloc").try_for_each(|pass| (pass.run)(func, &mut cx))?;
+    for pass in passes().iter().take_while(|pass| pass.name != "regalloc") {
+        (pass.run)(func, &mut cx)?;
+    }
 
-    let (checker, target) = (Checker::before(func, &gpu), Mistaken(gpu, mistake));
-    let (mut allocator, budget) = (Allocator::new(func, &target), Budget { preferred: 64, granule: 1, limit: 64 });
+    let checker = Checker::before(func, &gpu);
+    let target = Mistaken(gpu, mistake);
+    let mut allocator = Allocator::new(func, &target);
+    let budget = Budget { preferred: 64, granule: 1, limit: 64 };
     allocator.assign_around(0, budget, reserved_sgprs)?;
     allocator.assign(1, budget)?;
     allocator.finish();

@@ -15,6 +15,7 @@ mod address;
 mod buffers;
 mod calls;
 mod choice;
+mod compare;
 mod control;
 mod draft;
 mod emit;
@@ -25,6 +26,7 @@ mod inputs;
 mod integer;
 mod intrinsic;
 mod long;
+mod masks;
 mod memory;
 mod pack;
 mod packed;
@@ -224,9 +226,8 @@ impl Selector<'_, '_> {
             Intrinsic => self.intrinsic(node)?,
             InlineAsm => self.inline_asm(node)?,
             Call => self.call(node),
-            Br | CondBr | BrAnyLane | Return | Unreachable | Trap | ActiveLanes | NarrowLanes | SetLanes => {
-                self.control(node)
-            }
+            Br | CondBr | BrAnyLane | Return | Unreachable | Trap | ActiveLanes | NarrowLanes | SetLanes | Park
+            | ParkedLanes => self.control(node),
             ICmp => self.compare(node.result, node.inst, false),
             FCmp => self.compare_floats(node.result, node.inst, false),
             And | Or | Xor | Add | Sub | Mul if node.ty == Type::I1 => self.mask_logic(node),

@@ -1,5 +1,6 @@
 //! Compiles whole kernels through the public interface.
 
+mod branches;
 mod calls;
 mod convention;
 mod edited_mir;

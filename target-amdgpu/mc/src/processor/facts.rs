@@ -162,8 +162,6 @@ pub struct Offsets {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Counters {
-    /// Vector accesses that return nothing have a counter of their own, `vscnt`.
-    pub counts_stores_apart: bool,
     /// A flat access leaves each of its two counters in order with the other accesses there.
     pub flat_in_order: bool,
 }

@@ -55,7 +55,7 @@ const CDNA3: Facts = Facts {
         lds: 0..=0xffff,
         scalar: 0..=0xf_ffc0,
     },
-    counters: Counters { counts_stores_apart: false, flat_in_order: false },
+    counters: Counters { flat_in_order: false },
     latencies: Latencies { to_register_file: 3, sgpr_to_memory: 6, dot_to_other: 4, partial_result: 2 },
 };
 
@@ -116,7 +116,7 @@ const RDNA3: Facts = Facts {
         lds: 0..=0xffff,
         scalar: 0..=0xf_ffc0,
     },
-    counters: Counters { counts_stores_apart: true, flat_in_order: true },
+    counters: Counters { flat_in_order: true },
     latencies: Latencies { to_register_file: 0, sgpr_to_memory: 0, dot_to_other: 0, partial_result: 0 },
 };
 

@@ -4,6 +4,7 @@
 //! removes writes to EXEC that nothing sees, and lets blocks fall through. Needs allocated MIR with an explicit branch
 //! for every edge. Afterwards there is only the wave's graph.
 
+mod empty_sides;
 mod exec_writes;
 mod exits;
 
@@ -12,6 +13,7 @@ use std::iter::successors;
 use comber_amdgpu_mc::{Flags, Opcode, Operation, op};
 use comber_mir::{Block, Function, InstData, Position, Properties, Result, Table};
 
+use self::empty_sides::skip_empty_sides;
 use self::exec_writes::drop_unseen_exec_writes;
 use self::exits::{Exits, put_branches, take_branches};
 use crate::context::Context;
@@ -30,6 +32,7 @@ pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context) -> Result<()>
     thread_jumps(func, &mut exits);
     join_blocks(func, &mut exits);
     drop_unseen_exec_writes(&cx.gpu, func, &exits);
+    skip_empty_sides(&cx.gpu, func);
     test_after_latches(func, &mut exits);
     thread_jumps(func, &mut exits);
     join_blocks(func, &mut exits);

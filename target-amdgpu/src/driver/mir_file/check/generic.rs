@@ -81,7 +81,7 @@ impl Checker<'_, '_> {
         match opcode {
             RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | LoadImm | Swap | Spill | Reload => false,
             ImplicitDef | Debug | Marker => false,
-            ActiveLanes | NarrowLanes | SetLanes | BrAnyLane => self.form >= Form::Structured,
+            ActiveLanes | NarrowLanes | SetLanes | BrAnyLane | Park | ParkedLanes => self.form >= Form::Structured,
             Switch => self.form < Form::SwitchesLowered,
             MemCopy | MemMove | MemSet | MaskedLoad | MaskedStore | DynAlloca => self.form < Form::Legal,
             Build | ExtractElement | InsertElement | Shuffle | ExtractValue | InsertValue => self.form < Form::Legal,

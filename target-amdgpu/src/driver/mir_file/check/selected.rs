@@ -4,6 +4,8 @@ use comber_mir::{Effects, G, InstData, Operand, RegFlags, RegOperand};
 
 use super::{Checker, MISFIT, Verdict, require};
 use crate::driver::form::Form;
+use crate::info::instr::bank_of;
+use crate::info::registers::Bank;
 
 impl Checker<'_, '_> {
     /// Until allocation no block falls through, and each branches to all its successors.
@@ -39,6 +41,11 @@ impl Checker<'_, '_> {
             (G::Return, [_, ..]) => {
                 require(data.defs().is_empty() && args.iter().all(|arg| arg.vreg().is_some()), MISFIT)
             }
+            (G::Park, &[number]) => require(self.is_in(number, Bank::Vgpr, 1), MISFIT),
+            (G::ParkedLanes, &[number]) => {
+                let is_mask = self.is_in(data.defs()[0], Bank::Sgpr, self.gpu.mask_words());
+                require(is_mask && self.is_in(number, Bank::Sgpr, 1), MISFIT)
+            }
             (G::Call | G::Return | G::Bundle, _) => Err(MISFIT),
             (G::Copy, _) => self.keeps_size(data),
             (G::Phi, _) => {
@@ -48,6 +55,13 @@ impl Checker<'_, '_> {
             (G::RegSequence, _) => require(has_only_virtual_registers, MISFIT),
             _ => Ok(()),
         }
+    }
+
+    /// Whether an operand is so many words of a virtual register of this bank.
+    fn is_in(&self, operand: Operand, bank: Bank, words: u32) -> bool {
+        let Some(reg) = operand.reg().filter(|reg| reg.vreg().is_some()) else { return false };
+        let units = self.gpu.machine().operand_units(self.func, operand);
+        bank_of(self.func, reg) == Some(bank) && u32::from(units) == 2 * words
     }
 
     /// Each source of a copy or a phi has as many words as its result.

@@ -1,0 +1,287 @@
+//! Bit sets that share what they have in common.
+//!
+//! A set is a tree of fixed depth with the bits in its leaves. A change copies only the path to one leaf, and an
+//! operation on two sets skips the subtrees that they share. So a set for each block of a function costs about as much
+//! as the differences between neighbouring blocks, however many members the sets have.
+
+/// The entries of a node: words of bits in a leaf, and children elsewhere.
+const FANOUT: usize = 8;
+const FANOUT_BITS: u32 = FANOUT.ilog2();
+
+/// One of the sets in a [`SharedSets`]. It never changes. Equal ids are equal sets; different ids may be too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Set(u32);
+
+impl Set {
+    /// The set without members.
+    pub const EMPTY: Set = Set(0);
+}
+
+/// Some of the members from `64 * index` up to the next multiple of 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Members {
+    /// Which word of a set they are in.
+    pub index: u32,
+    /// A bit for each.
+    pub bits: u64,
+}
+
+impl Members {
+    /// Just this one.
+    #[inline]
+    pub fn one(member: u32) -> Members {
+        Members { index: member / u64::BITS, bits: 1 << (member % u64::BITS) }
+    }
+
+    /// Their numbers, from the lowest.
+    pub fn iter(self) -> impl Iterator<Item = u32> {
+        let mut bits = self.bits;
+        std::iter::from_fn(move || {
+            if bits == 0 {
+                return None;
+            }
+            let lowest = bits.trailing_zeros();
+            bits &= bits - 1;
+            Some(self.index * u64::BITS + lowest)
+        })
+    }
+}
+
+/// A step from one set to another.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    /// These become members.
+    Insert(Members),
+    /// These are members no longer.
+    Remove(Members),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    entries: [u64; FANOUT],
+    weight: u32,
+}
+
+impl Node {
+    #[inline]
+    fn child(&self, position: usize) -> Set {
+        Set(self.entries[position] as u32)
+    }
+}
+
+/// The storage of any number of sets.
+pub struct SharedSets {
+    /// The first is empty, at every level.
+    nodes: Vec<Node>,
+    /// The level of a root. Leaves are at level zero.
+    height: u32,
+    weigh: fn(u64) -> u32,
+}
+
+impl SharedSets {
+    /// Room for members below `capacity`. A set's weight is the sum of what `weigh` gives for each word of its bits.
+    pub fn new(capacity: usize, weigh: fn(u64) -> u32) -> Self {
+        let mut height = 0;
+        let mut covered = FANOUT * u64::BITS as usize;
+        while covered < capacity {
+            height += 1;
+            covered *= FANOUT;
+        }
+        SharedSets { nodes: vec![Node::default()], height, weigh }
+    }
+
+    #[inline]
+    fn node(&self, set: Set) -> &Node {
+        &self.nodes[set.0 as usize]
+    }
+
+    fn add(&mut self, node: Node) -> Set {
+        self.nodes.push(node);
+        Set(self.nodes.len() as u32 - 1)
+    }
+
+    /// The sum of the weights of its words. It costs no walk.
+    #[inline]
+    pub fn weight(&self, set: Set) -> u32 {
+        self.node(set).weight
+    }
+
+    /// One word of a set's bits.
+    #[inline]
+    pub fn bits(&self, mut set: Set, index: u32) -> u64 {
+        for level in (1..=self.height).rev() {
+            set = self.node(set).child(position(index, level));
+        }
+        self.node(set).entries[position(index, 0)]
+    }
+
+    /// Whether `member` is in the set.
+    #[inline]
+    pub fn contains(&self, set: Set, member: u32) -> bool {
+        let wanted = Members::one(member);
+        self.bits(set, wanted.index) & wanted.bits != 0
+    }
+
+    /// The set that these changes lead to, one after another.
+    pub fn changed(&mut self, mut set: Set, changes: impl IntoIterator<Item = Change>) -> Set {
+        let first_own = self.nodes.len();
+        for change in changes {
+            let (Change::Insert(members) | Change::Remove(members)) = change;
+            let old = self.bits(set, members.index);
+            let new = match change {
+                Change::Insert(_) => old | members.bits,
+                Change::Remove(_) => old & !members.bits,
+            };
+            if new != old {
+                let gain = (self.weigh)(new) as i32 - (self.weigh)(old) as i32;
+                set = self.write(set, Members { index: members.index, bits: new }, gain, first_own);
+            }
+        }
+        set
+    }
+
+    /// Replaces one word. The nodes from `first_own` on belong to this set alone, so they need no copy.
+    fn write(&mut self, set: Set, word: Members, gain: i32, first_own: usize) -> Set {
+        let root = self.own(set, first_own);
+        let mut at = root.0 as usize;
+        for level in (1..=self.height).rev() {
+            let position = position(word.index, level);
+            let child = self.own(self.nodes[at].child(position), first_own);
+            let node = &mut self.nodes[at];
+            node.entries[position] = child.0.into();
+            node.weight = node.weight.wrapping_add_signed(gain);
+            at = child.0 as usize;
+        }
+        let leaf = &mut self.nodes[at];
+        leaf.entries[position(word.index, 0)] = word.bits;
+        leaf.weight = leaf.weight.wrapping_add_signed(gain);
+        root
+    }
+
+    fn own(&mut self, set: Set, first_own: usize) -> Set {
+        if set.0 as usize >= first_own { set } else { self.add(*self.node(set)) }
+    }
+
+    /// The members of either set. If `right` adds none, the result is `left` itself.
+    pub fn union(&mut self, left: Set, right: Set) -> Set {
+        self.union_at(self.height, left, right)
+    }
+
+    fn union_at(&mut self, level: u32, left: Set, right: Set) -> Set {
+        if left == right || self.weight(right) == 0 {
+            return left;
+        }
+        if self.weight(left) == 0 {
+            return right;
+        }
+        let mut merged = Node::default();
+        for position in 0..FANOUT {
+            if level == 0 {
+                let bits = self.node(left).entries[position] | self.node(right).entries[position];
+                merged.entries[position] = bits;
+                merged.weight += (self.weigh)(bits);
+            } else {
+                let child = self.union_at(level - 1, self.node(left).child(position), self.node(right).child(position));
+                merged.entries[position] = child.0.into();
+                merged.weight += self.weight(child);
+            }
+        }
+        if merged.entries == self.node(left).entries {
+            left
+        } else if merged.entries == self.node(right).entries {
+            right
+        } else {
+            self.add(merged)
+        }
+    }
+
+    /// Whether two sets have the same members.
+    pub fn are_equal(&self, left: Set, right: Set) -> bool {
+        let mut are_equal = self.weight(left) == self.weight(right);
+        if are_equal {
+            self.compare(left, right, |_, _, _| are_equal = false);
+        }
+        are_equal
+    }
+
+    /// Visits the members of `set` that `without` lacks, from the lowest.
+    pub fn difference(&self, set: Set, without: Set, mut visit: impl FnMut(Members)) {
+        self.compare(set, without, |index, ours, theirs| visit(Members { index, bits: ours & !theirs }));
+    }
+
+    /// Visits the words in which two sets differ, from the lowest: the index, then the bits of each set.
+    pub fn compare(&self, left: Set, right: Set, mut visit: impl FnMut(u32, u64, u64)) {
+        self.compare_at(self.height, 0, left, right, &mut visit);
+    }
+
+    fn compare_at(&self, level: u32, prefix: u32, left: Set, right: Set, visit: &mut dyn FnMut(u32, u64, u64)) {
+        if left == right {
+            return;
+        }
+        let left = self.node(left);
+        let right = self.node(right);
+        for position in (0..FANOUT).filter(|&position| left.entries[position] != right.entries[position]) {
+            let index = (prefix << FANOUT_BITS) + position as u32;
+            if level == 0 {
+                visit(index, left.entries[position], right.entries[position]);
+            } else {
+                self.compare_at(level - 1, index, left.child(position), right.child(position), visit);
+            }
+        }
+    }
+}
+
+/// The entry of a node at this level that leads to the word with this index.
+#[inline]
+fn position(index: u32, level: u32) -> usize {
+    (index >> (level * FANOUT_BITS)) as usize % FANOUT
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::{Change, Members, Set, SharedSets};
+
+    const CAPACITY: u32 = 40_000;
+
+    fn listed(sets: &SharedSets, set: Set, without: Set) -> Vec<u32> {
+        let mut members = Vec::new();
+        sets.difference(set, without, |found| members.extend(found.iter()));
+        members
+    }
+
+    #[test]
+    fn old_sets_keep_their_members_as_new_ones_are_made() {
+        let mut sets = SharedSets::new(CAPACITY as usize, u64::count_ones);
+        let mut made = vec![(Set::EMPTY, BTreeSet::new())];
+        for step in 1..200_u32 {
+            let (old, mut model) = made[step as usize * 7 % made.len()].clone();
+            let added = [step * 199 % CAPACITY, step];
+            let removed = step / 2;
+            model.extend(added);
+            model.remove(&removed);
+            let insertions = added.map(|member| Change::Insert(Members::one(member)));
+            let changed = sets.changed(old, insertions.into_iter().chain([Change::Remove(Members::one(removed))]));
+            let (other, other_model) = &made[step as usize / 3];
+            model.extend(other_model);
+            made.push((sets.union(changed, *other), model));
+        }
+        let (middle, middle_model) = &made[100];
+        for (set, model) in &made {
+            assert_eq!(sets.weight(*set) as usize, model.len());
+            assert!(model.iter().all(|&member| sets.contains(*set, member)));
+            assert_eq!(listed(&sets, *set, *middle), model.difference(middle_model).copied().collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn a_change_to_a_large_set_copies_one_path() {
+        let mut sets = SharedSets::new(CAPACITY as usize, u64::count_ones);
+        let all = sets.changed(Set::EMPTY, (0..CAPACITY).map(|member| Change::Insert(Members::one(member))));
+        let nodes = sets.nodes.len();
+        let fewer = sets.changed(all, [Change::Remove(Members::one(12_345))]);
+        assert_eq!(sets.union(all, fewer), all);
+        assert_eq!(sets.nodes.len() - nodes, sets.height as usize + 1);
+    }
+}
