@@ -5,13 +5,18 @@ use comber_codegen::mir::{Arena, Builder, Function, G, Loc, ModuleInfo, Position
 use comber_codegen::opt::clean_up;
 
 fn main() -> Result<()> {
-    let (arena, mut info) = (Arena::new(), ModuleInfo::default());
-    let mut func = Function::new(&arena, info.add_function("times_eight", &[Type::I32], Type::I32));
-    let (x, entry) = (func.add_param(Type::I32), func.new_block());
+    let arena = Arena::new();
+    let mut info = ModuleInfo::default();
+    let symbol = info.add_function("times_eight", &[Type::I32], Type::I32);
+    let mut func = Function::new(&arena, symbol);
+    let x = func.add_param(Type::I32);
+    let entry = func.new_block();
 
     let mut builder = Builder::new(&mut func, Position::End(entry), Loc::NONE);
-    let (same, shifted) = (builder.binary_imm(G::Add, x, 0), builder.binary_imm(G::Shl, x, 3));
-    let (product, zero) = (builder.binary_imm(G::Mul, same, 8), builder.binary_imm(G::Mul, shifted, 0));
+    let same = builder.binary_imm(G::Add, x, 0);
+    let shifted = builder.binary_imm(G::Shl, x, 3);
+    let product = builder.binary_imm(G::Mul, same, 8);
+    let zero = builder.binary_imm(G::Mul, shifted, 0);
     let sum = builder.binary(G::Add, product, zero);
     builder.inst(G::Return, &[sum.into()]);
 

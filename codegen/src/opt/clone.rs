@@ -1,7 +1,9 @@
 //! Copies instructions, within a function or from another.
 
-use comber_mir::{Block, Function, Inst, InstData, InstFlags, Loc, MemOperand, Opcode, Operand, Position, Table, VReg};
-use smallvec::SmallVec;
+use comber_mir::{
+    Block, Function, G, Inst, InstData, InstFlags, Loc, MemOperand, Opcode, Operand, Position, Table, VReg,
+};
+use smallvec::{SmallVec, smallvec};
 
 /// An instruction apart from its function.
 pub(super) struct Template {
@@ -23,6 +25,12 @@ impl Template {
         }
     }
 
+    /// Turns a terminator into an unconditional branch.
+    pub fn make_jump(&mut self, target: Block) {
+        self.opcode = G::Br.into();
+        self.operands = smallvec![target.into()];
+    }
+
     /// Replaces each register that it defines or uses.
     pub fn map_regs(&mut self, mut replace: impl FnMut(VReg) -> VReg) {
         for operand in &mut self.operands {
@@ -36,8 +44,12 @@ impl Template {
 
     /// Gives it new results, noted in `copies`, and makes it use the copy of each register that has one.
     pub fn renew_results(&mut self, func: &mut Function, copies: &mut Table<VReg, Option<VReg>>) {
-        for result in self.operands.iter().filter_map(|operand| operand.reg().filter(|reg| reg.is_def())?.vreg()) {
-            copies[result] = Some(func.new_vreg(func.ty(result)));
+        for reg in self.operands.iter().filter_map(|operand| operand.reg()) {
+            if reg.is_def()
+                && let Some(result) = reg.vreg()
+            {
+                copies[result] = Some(func.new_vreg(func.ty(result)));
+            }
         }
         self.map_regs(|reg| copies[reg].unwrap_or(reg));
     }
@@ -45,7 +57,9 @@ impl Template {
     /// Replaces each block that has a copy.
     pub fn map_blocks(&mut self, copies: &Table<Block, Option<Block>>) {
         for operand in &mut self.operands {
-            if let Some(copy) = operand.block().and_then(|block| copies[block]) {
+            if let Some(block) = operand.block()
+                && let Some(copy) = copies[block]
+            {
                 *operand = copy.into();
             }
         }

@@ -1,6 +1,9 @@
-//! Dead code elimination by mark and sweep, so that cycles of unused phis go too.
+//! Eliminates dead code by mark and sweep, so that cycles of unused phis go too.
+//!
+//! Needs SSA form and keeps it. One walk backwards sees most uses before their definitions. A definition that has no
+//! use yet is a suspect, which a use that is seen later revives.
 
-use comber_mir::{Function, InstData, Table, VReg};
+use comber_mir::{Function, Inst, InstData, Table, VReg};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mark {
@@ -13,27 +16,43 @@ enum Mark {
 /// Erases every generic instruction that nothing observable depends on.
 pub fn eliminate_dead_code(func: &mut Function) {
     let mut marks = func.vreg_table(Mark::Unseen);
-    let is_used = |marks: &Table<VReg, Mark>, data: &InstData| data.results().any(|reg| marks[reg] == Mark::Used);
-    // Walking backwards, most uses are seen before their definitions. The rest are suspects that a later use revives.
-    let (mut suspects, mut revived) = (Vec::new(), Vec::new());
+    let mut suspects = Vec::new();
+    let mut revived = Vec::new();
     for &block in func.layout().iter().rev() {
         for inst in func.insts_rev(block) {
-            let mut live =
-                Some(&func[inst]).filter(|data| is_used(&marks, data) || data.generic_effects().is_observable());
-            if live.is_none() {
-                func[inst].results().for_each(|reg| marks[reg] = Mark::Suspect);
+            let data = &func[inst];
+            if has_used_result(data, &marks) || data.generic_effects().is_observable() {
+                mark_operands(func, data, &mut marks, &mut revived);
+                while let Some(def) = revived.pop() {
+                    mark_operands(func, &func[def], &mut marks, &mut revived);
+                }
+            } else {
+                for result in data.results() {
+                    marks[result] = Mark::Suspect;
+                }
                 suspects.push(inst);
-            }
-            while let Some(data) = live {
-                data.uses().for_each(|reg| {
-                    if std::mem::replace(&mut marks[reg], Mark::Used) == Mark::Suspect {
-                        revived.extend(func.def_inst(reg));
-                    }
-                });
-                live = revived.pop().map(|def| &func[def]);
             }
         }
     }
-    suspects.retain(|&inst| !is_used(&marks, &func[inst]));
-    suspects.into_iter().for_each(|inst| func.erase(inst));
+    for inst in suspects {
+        if !has_used_result(&func[inst], &marks) {
+            func.erase(inst);
+        }
+    }
+}
+
+#[inline]
+fn has_used_result(data: &InstData, marks: &Table<VReg, Mark>) -> bool {
+    data.results().any(|result| marks[result] == Mark::Used)
+}
+
+/// Marks the operands of a live instruction as used, and adds the suspects that define them to `revived`.
+#[inline]
+fn mark_operands(func: &Function, data: &InstData, marks: &mut Table<VReg, Mark>, revived: &mut Vec<Inst>) {
+    for reg in data.uses() {
+        let before = std::mem::replace(&mut marks[reg], Mark::Used);
+        if before == Mark::Suspect {
+            revived.extend(func.def_inst(reg));
+        }
+    }
 }

@@ -1,10 +1,11 @@
-//! Loop-invariant code motion that minds register pressure.
+//! Moves invariant code out of loops, as far as register pressure allows.
 //!
 //! Loops are taken from the inside out. An instruction moves to the block that dominates the header while the loop's
 //! estimated pressure stays within the budget, or if moving it frees as many registers as it takes.
 
 use comber_mir::analysis::{DomTree, Loop, Loops, use_counts};
 use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, MemFlags, Position, Table, VReg};
+use smallvec::{SmallVec, smallvec};
 
 use super::pressure::{block_pressures, weight};
 use super::speculation::speculation_cost;
@@ -13,7 +14,7 @@ use super::speculation::speculation_cost;
 /// the one that the budget describes.
 const MAX_GROWTH: i64 = 40;
 
-/// Works on generic MIR, legalized or not, and leaves the CFG alone. `budget` is in 32-bit registers.
+/// Hoists loop invariants in generic MIR, legalized or not, and leaves the CFG alone. `budget` is in 32-bit registers.
 pub fn hoist_invariants(func: &mut Function, budget: u32) {
     if func.layout().len() == 1 {
         return;
@@ -23,21 +24,21 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
     if loops.iter().len() == 0 {
         return;
     }
-    let (by_block, mut pressures) = (block_pressures(func, &loops), Table::new(0));
-    for (block, id) in loops.order().iter().filter_map(|&block| Some((block, loops.innermost(block)?))) {
-        pressures[id] = by_block[block].max(pressures[id]);
-    }
+    let mut pressures = own_pressures(func, &loops);
     let mut hoister = Hoister {
         use_counts: use_counts(func),
-        hoisted_uses: Table::new((None, 0)),
+        hoisted_uses: Table::default(),
         deferred_in: Table::new(None),
         loops: &loops,
         func,
     };
     for id in loops.iter() {
         // The dominator may lie in a neighbouring loop, where the code would run more often.
-        if let Some(target) = dom.idom(loops[id].header).filter(|&target| loops.innermost(target) == loops[id].parent) {
-            pressures[id] += hoister.hoist_from(id, target, (i64::from(budget) - pressures[id]).clamp(0, MAX_GROWTH));
+        if let Some(target) = dom.idom(loops[id].header)
+            && loops.innermost(target) == loops[id].parent
+        {
+            let room = (i64::from(budget) - pressures[id]).clamp(0, MAX_GROWTH);
+            pressures[id] += hoister.hoist_from(id, target, room);
         }
         if let Some(parent) = loops[id].parent {
             pressures[parent] = pressures[parent].max(pressures[id]);
@@ -45,12 +46,30 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
     }
 }
 
+/// The highest pressure in each loop, outside the loops within it.
+fn own_pressures(func: &Function, loops: &Loops) -> Table<Loop, i64> {
+    let by_block = block_pressures(func, loops);
+    let mut pressures = Table::new(0);
+    for &block in loops.order() {
+        if let Some(id) = loops.innermost(block) {
+            pressures[id] = by_block[block].max(pressures[id]);
+        }
+    }
+    pressures
+}
+
+/// How many uses of a value have left a loop.
+#[derive(Clone, Copy, Default)]
+struct HoistedUses {
+    from: Option<Loop>,
+    count: u32,
+}
+
 struct Hoister<'h, 'a> {
     func: &'h mut Function<'a>,
     loops: &'h Loops,
     use_counts: Table<VReg, u32>,
-    /// How many uses of a value have left a loop.
-    hoisted_uses: Table<VReg, (Option<Loop>, u32)>,
+    hoisted_uses: Table<VReg, HoistedUses>,
     /// The loop in which a value is invariant but costs nothing, so that it moves only along with a user.
     deferred_in: Table<VReg, Option<Loop>>,
 }
@@ -58,19 +77,23 @@ struct Hoister<'h, 'a> {
 impl Hoister<'_, '_> {
     /// Returns how many registers it added to the loop, which it tries to keep within `room`.
     fn hoist_from(&mut self, id: Loop, target: Block, room: i64) -> i64 {
-        let (loops, mut growth) = (self.loops, 0);
+        let loops = self.loops;
         let at = Position::Before(self.func.terminator(target));
+        let mut growth = 0;
         for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
             let mut cursor = self.func.cursor(block);
             while let Some(inst) = cursor.next(self.func) {
                 let data = &self.func[inst];
-                if !data.uses().all(|reg| self.deferred_in[reg] == Some(id) || self.def_within(id, reg).is_none()) {
+                if !data.uses().all(|reg| self.is_invariant(id, reg)) {
                     continue;
                 }
-                match self.saving(data) {
-                    Some(0) => data.results().for_each(|reg| self.deferred_in[reg] = Some(id)),
-                    Some(_) if growth + self.added_pressure(id, data) <= room => growth += self.hoist(id, inst, at),
-                    _ => {}
+                let Some(saving) = self.saving(data) else { continue };
+                if saving == 0 {
+                    for result in data.results() {
+                        self.deferred_in[result] = Some(id);
+                    }
+                } else if growth + self.added_pressure(id, data) <= room {
+                    growth += self.hoist(id, inst, at);
                 }
             }
         }
@@ -81,38 +104,46 @@ impl Hoister<'_, '_> {
         self.func.def_inst(reg).filter(|&def| self.loops.contains(id, self.func[def].block()))
     }
 
-    /// What an iteration saves without an instruction; `None` if it cannot move.
+    fn is_invariant(&self, id: Loop, reg: VReg) -> bool {
+        self.deferred_in[reg] == Some(id) || self.def_within(id, reg).is_none()
+    }
+
+    /// What an iteration saves without an instruction, or `None` if the instruction cannot move.
     fn saving(&self, data: &InstData) -> Option<u32> {
+        let is_constant = |reg: VReg| self.func.bits_of(reg).is_some();
         match data.generic()? {
-            G::Load => {
-                let is_safe = data.mem()[0].flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE);
-                (is_safe && data.generic_effects() == Effects::LOAD).then_some(1)
-            }
+            G::Load if is_safe_anywhere(data) => Some(1),
             // Most of these end up in the offset field of an access.
-            G::Add | G::PtrAdd if self.func.bits_of(data.arg(1)).is_some() => Some(0),
+            G::Add | G::PtrAdd if is_constant(data.arg(1)) => Some(0),
             // A constant part, as a buffer resource has, takes a move each time.
-            G::Merge if data.uses().any(|part| self.func.bits_of(part).is_some()) && data.uses().count() > 2 => Some(1),
+            G::Merge if data.uses().any(is_constant) && data.uses().count() > 2 => Some(1),
             _ => speculation_cost(self.func, data),
         }
     }
 
-    fn uses_left(&self, id: Loop, reg: VReg) -> u32 {
-        let (counted_in, hoisted) = self.hoisted_uses[reg];
-        self.use_counts[reg] - if counted_in == Some(id) { hoisted } else { 0 }
+    fn hoisted_use_count(&self, id: Loop, reg: VReg) -> u32 {
+        let hoisted = self.hoisted_uses[reg];
+        if hoisted.from == Some(id) { hoisted.count } else { 0 }
+    }
+
+    /// Whether the loop no longer needs a register for `reg` once one more of its uses has left.
+    fn is_freed_by_next_use(&self, id: Loop, reg: VReg) -> bool {
+        let uses_left = self.use_counts[reg] - self.hoisted_use_count(id, reg);
+        uses_left == 1 && self.func.constant_of(reg).is_none() && self.def_within(id, reg).is_none()
     }
 
     /// The registers of the results, less those of the operands that the loop then no longer needs.
     fn added_pressure(&self, id: Loop, data: &InstData) -> i64 {
-        let is_freed = |&reg: &VReg| {
-            self.uses_left(id, reg) == 1 && self.func.constant_of(reg).is_none() && self.def_within(id, reg).is_none()
-        };
         let weigh = |reg: VReg| weight(self.func.ty(reg));
-        data.results().map(weigh).sum::<i64>() - data.uses().filter(is_freed).map(weigh).sum::<i64>()
+        let taken: i64 = data.results().map(weigh).sum();
+        let freed: i64 = data.uses().filter(|&reg| self.is_freed_by_next_use(id, reg)).map(weigh).sum();
+        taken - freed
     }
 
     /// Moves an instruction, after the deferred ones that it needs. Returns the change in pressure.
     fn hoist(&mut self, id: Loop, inst: Inst, at: Position) -> i64 {
-        let (mut pending, mut growth) = (smallvec::SmallVec::<[Inst; 8]>::from_elem(inst, 1), 0);
+        let mut pending: SmallVec<[Inst; 8]> = smallvec![inst];
+        let mut growth = 0;
         while let Some(&next) = pending.last() {
             if let Some(needed) = self.func[next].uses().find_map(|reg| self.def_within(id, reg)) {
                 pending.push(needed);
@@ -120,11 +151,18 @@ impl Hoister<'_, '_> {
             }
             growth += self.added_pressure(id, &self.func[next]);
             for reg in self.func[next].uses() {
-                self.hoisted_uses[reg] = (Some(id), self.use_counts[reg] - self.uses_left(id, reg) + 1);
+                let count = self.hoisted_use_count(id, reg) + 1;
+                self.hoisted_uses[reg] = HoistedUses { from: Some(id), count };
             }
             self.func.move_to(next, at);
             pending.pop();
         }
         growth
     }
+}
+
+/// Whether a load cannot fault, and gives the same value wherever it runs.
+fn is_safe_anywhere(load: &InstData) -> bool {
+    let is_plain = load.generic_effects() == Effects::LOAD;
+    is_plain && load.mem()[0].flags.contains(MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE)
 }

@@ -24,7 +24,7 @@ pub(crate) mod variables;
 mod tests;
 
 use comber_mir::analysis::{DomTree, Loops};
-use comber_mir::{Flow, Function, ModuleInfo};
+use comber_mir::{Builder, Flow, Function, G, Inst, InstFlags, ModuleInfo, VReg};
 
 pub use self::address_spaces::infer_address_spaces;
 pub use self::cfg::{remove_unreachable_blocks, simplify_cfg};
@@ -37,6 +37,9 @@ pub use self::known_bits::{Bits, KnownBits};
 pub use self::sink::sink_to_users;
 pub use self::tail_calls::merge_tail_calls;
 
+/// The width of a register. Costs and pressures are counted in these.
+const WORD_BITS: u32 = 32;
+
 /// Each round takes one level of nested loops, or of stack objects that point to each other.
 const MAX_ROUNDS: usize = 8;
 
@@ -47,9 +50,12 @@ pub fn clean_up(func: &mut Function, info: &ModuleInfo) {
     for _ in 0..MAX_ROUNDS {
         combine::combine(func, Some(info));
         eliminate_dead_code(func);
-        let reshaped = simplify_cfg(func);
-        let promoted = promote::promote_stack_objects(func, info);
-        if !(promoted || reshape_loops(func) || reshaped) {
+        let simplified = simplify_cfg(func);
+        if promote::promote_stack_objects(func, info) {
+            continue;
+        }
+        let reshaped = reshape_loops(func);
+        if !reshaped && !simplified {
             break;
         }
     }
@@ -70,4 +76,13 @@ fn reshape_loops(func: &mut Function) -> bool {
 pub fn simplify_legal(func: &mut Function) {
     combine::combine(func, None);
     eliminate_dead_code(func);
+}
+
+/// Computes, before `user`, the address that lies `offset` bytes after `base` in the same object.
+fn offset_within_object(func: &mut Function, info: &ModuleInfo, user: Inst, base: VReg, offset: u32) -> VReg {
+    let offset_type = info.layout.offset_type(func.ty(base).space());
+    let offset = func.int(offset_type, offset.into());
+    let mut builder = Builder::before(func, user);
+    builder.flags = InstFlags::INBOUNDS | InstFlags::NUW;
+    builder.binary(G::PtrAdd, base, offset)
 }

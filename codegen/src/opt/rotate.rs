@@ -1,17 +1,20 @@
 //! Turns a loop that tests at its top into a guarded one that tests at its bottom, which saves a branch in each
 //! iteration and lets its body be one block.
+//!
+//! The header's instructions are copied to the end of both its predecessors. Needs SSA form and keeps it.
 
 use comber_mir::analysis::{Loop, Loops};
 use comber_mir::{Block, Builder, Flow, Function, G, Inst, Position, Table, VReg};
 
 use super::clone::Template;
-use super::speculation::speculation_cost;
+use super::speculation::{fits_budget, speculation_cost};
 
 /// What a header may cost, in simple operations, since it is copied twice.
 const MAX_HEADER_COST: u32 = 12;
 
 /// A loop that only its header leaves, to a block that nothing else enters.
 struct TopTestedLoop {
+    id: Loop,
     header: Block,
     /// The way in and the latch, which both end in a plain branch.
     preds: [Block; 2],
@@ -19,55 +22,73 @@ struct TopTestedLoop {
     exit: Block,
 }
 
+/// The phi that stands for a value of a header, outside that header's loop.
+#[derive(Clone, Copy)]
+struct ExitValue {
+    home: Loop,
+    phi: VReg,
+}
+
+type ExitValues = Table<VReg, Option<ExitValue>>;
+
 /// Returns whether it rotated anything.
 pub(super) fn rotate_loops(func: &mut Function, loops: &Loops) -> bool {
-    let shapes: Vec<_> = loops.iter().filter_map(|id| Some((id, TopTestedLoop::find(func, loops, id)?))).collect();
+    let shapes: Vec<_> = loops.iter().filter_map(|id| TopTestedLoop::find(func, loops, id)).collect();
     if shapes.is_empty() {
         return false;
     }
-    // For each value of a header: its loop, and the phi that stands for it outside.
-    let mut outside: Table<VReg, Option<(Loop, VReg)>> = Table::new(None);
+    let mut exit_values = Table::new(None);
     let mut copies = Table::new(None);
-    for (id, shape) in shapes {
-        shape.rotate(func, &mut copies, |value, phi| outside[value] = Some((id, phi)));
+    for shape in shapes {
+        shape.rotate(func, &mut copies, &mut exit_values);
     }
     for &block in loops.order() {
         let mut cursor = func.cursor(block);
         while let Some(inst) = cursor.next(func) {
-            // A phi uses each value at the end of the predecessor that follows it among the operands.
-            let (is_phi, args) = (func[inst].is_phi(), func[inst].args_mut());
-            for index in 0..args.len() {
-                let user = if is_phi { args[index | 1].block().unwrap_or(block) } else { block };
-                if let Some((_, phi)) =
-                    args[index].vreg().and_then(|reg| outside[reg]).filter(|&(id, _)| !loops.contains(id, user))
-                {
-                    args[index] = phi.into();
-                }
-            }
+            use_exit_values(func, inst, loops, &exit_values);
         }
     }
     func.recompute_edges();
     true
 }
 
+fn use_exit_values(func: &mut Function, inst: Inst, loops: &Loops, exit_values: &ExitValues) {
+    let data = &mut func[inst];
+    for index in 0..data.args().len() {
+        let Some(reg) = data.args()[index].vreg() else { continue };
+        let Some(exit_value) = exit_values[reg] else { continue };
+        // A phi uses each value at the end of the predecessor that follows it among the operands.
+        let used_in = if data.is_phi() { data.block_arg(index + 1) } else { data.block() };
+        if !loops.contains(exit_value.home, used_in) {
+            data.args_mut()[index] = exit_value.phi.into();
+        }
+    }
+}
+
 impl TopTestedLoop {
     fn find(func: &Function, loops: &Loops, id: Loop) -> Option<Self> {
         let header = loops[id].header;
-        let (&[first, second], &[left, right]) = (func.preds(header), func.succs(header)) else { return None };
-        let (stay, exit) = if loops.contains(id, left) { (left, right) } else { (right, left) };
+        let &[first, second] = func.preds(header) else { return None };
+        let &[left, right] = func.succs(header) else { return None };
         let ends_in = |block: Block, opcode: G| func[func.terminator(block)].opcode == opcode;
-        let is_shaped = ends_in(header, G::CondBr) && ends_in(first, G::Br) && ends_in(second, G::Br);
-        if !is_shaped || !loops.exits(func, Flow::Wave, id).eq([exit]) || loops.contains(id, exit) {
+        if !ends_in(header, G::CondBr) || !ends_in(first, G::Br) || !ends_in(second, G::Br) {
             return None;
         }
-        let mut body = func.insts_rev(header).skip(1).filter(|&inst| !func[inst].is_phi());
-        body.try_fold(MAX_HEADER_COST, |left, inst| left.checked_sub(speculation_cost(func, &func[inst])?))?;
+        let (stay, exit) = if loops.contains(id, left) { (left, right) } else { (right, left) };
+        let is_only_exit = loops.exits(func, Flow::Wave, id).eq([exit]);
         let is_dedicated = func.preds(exit).len() == 1 && func.phis(exit).next().is_none();
-        is_dedicated.then_some(TopTestedLoop { header, preds: [first, second], stay, exit })
+        if !is_only_exit || !is_dedicated {
+            return None;
+        }
+        let body = func.insts_rev(header).skip(1).filter(|&inst| !func[inst].is_phi());
+        if !fits_budget(body.map(|inst| speculation_cost(func, &func[inst])), MAX_HEADER_COST) {
+            return None;
+        }
+        Some(TopTestedLoop { id, header, preds: [first, second], stay, exit })
     }
 
-    /// Tells `record` each value of the header, and the phi that has it after the loop.
-    fn rotate(&self, func: &mut Function, copies: &mut Table<VReg, Option<VReg>>, mut record: impl FnMut(VReg, VReg)) {
+    /// `copies` is scratch space, which it leaves empty.
+    fn rotate(&self, func: &mut Function, copies: &mut Table<VReg, Option<VReg>>, exit_values: &mut ExitValues) {
         let insts: Vec<Inst> = func.insts(self.header).collect();
         let values: Vec<VReg> = insts.iter().flat_map(|&inst| func[inst].results()).collect();
         let [first, second] = self.preds.map(|pred| {
@@ -75,11 +96,13 @@ impl TopTestedLoop {
             values.iter().filter_map(|&value| copies[value].take()).collect::<Vec<_>>()
         });
         let test = func.terminator(self.header);
-        let (start, loc) = (func.start(self.exit), func[test].loc);
+        let start = func.start(self.exit);
+        let loc = func[test].loc;
         for (index, &value) in values.iter().enumerate() {
             let ty = func.ty(value);
             let incoming = [first[index].into(), self.preds[0].into(), second[index].into(), self.preds[1].into()];
-            record(value, Builder::new(func, start, loc).value(G::Phi, ty, &incoming));
+            let phi = Builder::new(func, start, loc).value(G::Phi, ty, &incoming);
+            exit_values[value] = Some(ExitValue { home: self.id, phi });
         }
         func.rewrite(test, G::Br, &[self.stay.into()]);
     }

@@ -8,144 +8,197 @@
 //!
 //! The other way round, narrow values are packed in the block that computes them.
 //!
-//! Works on generic MIR in SSA form, legalized or not, and leaves the CFG alone. One walk, from users to their operands.
+//! Works on generic MIR in SSA form, legalized or not, and leaves the CFG alone. It makes one walk, from users to their
+//! operands.
 
 use comber_mir::analysis::{DomTree, Loops, users};
-use comber_mir::{Block, Effects, Flow, Function, G, Inst, Lists, Operand, Position, Table, VReg};
-use smallvec::SmallVec;
+use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, Lists, Operand, Position, Table, VReg};
 
+use super::clone::Template;
 use super::pressure::block_pressures;
 use super::speculation::speculation_cost;
 
 /// An operand must have this many users for its life to be lengthened.
 const FEWEST_SHARERS: usize = 4;
+/// A function with fewer instructions than this for each register of the budget is taken to fit.
+const FEWEST_INSTS_PER_REGISTER: usize = 2;
 
-/// `budget` is in 32-bit registers.
+/// Shortens the lives that cross blocks where more than `budget` 32-bit registers are live.
 pub fn sink_to_users(func: &mut Function, budget: u32) {
-    if func.layout().len() == 1 || func.inst_count() < 2 * budget as usize {
+    if func.layout().len() == 1 || func.inst_count() < FEWEST_INSTS_PER_REGISTER * budget as usize {
         return;
     }
     let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
-    let pressures = block_pressures(func, &loops);
-    let mut crowded = vec![0];
-    for &block in loops.order() {
-        crowded.push(crowded[crowded.len() - 1] + u32::from(pressures[block] > budget.into()));
-    }
-    if crowded.last() == Some(&0) {
+    let crowded_before = count_crowded_blocks(func, &loops, budget);
+    if crowded_before.last() == Some(&0) {
         return;
     }
     let mut last_phis = func.block_table(None);
-    func.layout().iter().for_each(|&block| last_phis[block] = func.phis(block).last());
-    let mut sinker =
-        Sinker { last_phis, users: users(func), is_pinned: func.vreg_table(false), func, loops: &loops, crowded };
-    for &block in loops.order().iter().rev() {
-        let (mut next, mut is_memory_final) = (sinker.func.last(block), true);
-        while let Some(inst) = next {
-            next = sinker.func.prev(inst);
-            match sinker.func[inst].generic_effects() {
-                _ if sinker.func[inst].opcode == G::Pack && sinker.pack_early(inst) => {}
-                effects if effects.is_empty() => sinker.recompute(inst),
-                Effects::LOAD if is_memory_final => sinker.move_to_users(inst),
-                effects => is_memory_final &= !effects.intersects(Effects::STORE | Effects::SIDE_EFFECT),
-            }
-        }
+    for &block in func.layout() {
+        last_phis[block] = func.phis(block).last();
     }
+    let is_pinned = func.vreg_table(false);
+    let mut sinker = Sinker { users: users(func), func, loops: &loops, is_pinned, last_phis, crowded_before };
+    for &block in loops.order().iter().rev() {
+        sinker.sink_from(block);
+    }
+}
+
+/// How many blocks over the budget come before each place in the loops' order, and before its end.
+fn count_crowded_blocks(func: &Function, loops: &Loops, budget: u32) -> Vec<u32> {
+    let pressures = block_pressures(func, loops);
+    let mut count = 0;
+    let mut counts = vec![count];
+    for &block in loops.order() {
+        if pressures[block] > budget.into() {
+            count += 1;
+        }
+        counts.push(count);
+    }
+    counts
 }
 
 struct Sinker<'s, 'a> {
     func: &'s mut Function<'a>,
     loops: &'s Loops,
-    /// In the order of the original code. The copies that this pass makes are not among them.
+    /// The users of each value, in the order of the original code. The copies that this pass makes are not among them.
     users: Lists<VReg, Inst>,
-    /// The values that those copies use.
+    /// Whether a copy that this pass made uses the value, which must then stay where it is.
     is_pinned: Table<VReg, bool>,
     last_phis: Table<Block, Option<Inst>>,
-    /// How many crowded blocks come before each place in the loops' order.
-    crowded: Vec<u32>,
+    /// See [`count_crowded_blocks`].
+    crowded_before: Vec<u32>,
 }
 
 impl Sinker<'_, '_> {
+    fn sink_from(&mut self, block: Block) {
+        let mut is_write_below = false;
+        let mut next = self.func.last(block);
+        while let Some(inst) = next {
+            next = self.func.prev(inst);
+            let effects = self.func[inst].generic_effects();
+            if let Some(home) = self.earlier_home_of_pack(inst) {
+                self.func.move_to(inst, Position::Before(self.func.terminator(home)));
+            } else if effects.is_empty() {
+                self.sink_computation(inst);
+            } else if effects == Effects::LOAD && !is_write_below {
+                self.move_to_users(inst);
+            } else if effects.intersects(Effects::STORE | Effects::SIDE_EFFECT) {
+                is_write_below = true;
+            }
+        }
+    }
+
     fn top_of(&self, block: Block) -> Position {
         self.last_phis[block].map_or(self.func.start(block), |phi| self.func.after(phi))
     }
 
     fn is_crowded_between(&self, home: Block, user: Block) -> bool {
-        let [from, to] = [home, user].map(|block| self.loops.place(block) as usize);
-        self.crowded[from] < self.crowded[to + 1]
+        let from = self.loops.place(home) as usize;
+        let to = self.loops.place(user) as usize;
+        self.crowded_before[from] < self.crowded_before[to + 1]
     }
 
-    /// Gives each other block that uses a cheap value its own copy.
-    fn recompute(&mut self, inst: Inst) {
-        let (func, data) = (&*self.func, &self.func[inst]);
-        let (home, mut variables) = (data.block(), data.uses().filter(|&reg| func.constant_of(reg).is_none()));
-        let Some(operand) = variables.next().filter(|_| variables.next().is_none()) else { return };
-        drop(variables);
-        let is_cheap = data.defs().len() == 1 && speculation_cost(func, data) == Some(1);
-        if self.users[operand].len() < FEWEST_SHARERS || !is_cheap {
-            return self.follow_users(inst);
-        }
-        let (result, mut copies) = (data.result(), SmallVec::<[(Block, VReg); 4]>::new());
-        for &user in &self.users[result] {
-            // What leaves a loop would have to keep its operand from the last iteration instead.
-            let is_distant = |block: Block| {
-                block != home
-                    && self.is_crowded_between(home, block)
-                    && self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, block))
-            };
-            let block = self.func[user].block();
-            if self.func[user].is_phi() || !is_distant(block) {
-                continue;
-            }
-            if copies.last().is_none_or(|&(last, _)| last != block) {
-                let copy = self.func.new_vreg(self.func.ty(result));
-                let mut operands = SmallVec::<[Operand; 4]>::from_slice(self.func[inst].operands());
-                operands[0] = Operand::def(copy);
-                let at = self.top_of(block);
-                let made = self.func.insert(at, self.func[inst].opcode, &operands, self.func[inst].loc);
-                (self.func[made].flags, self.is_pinned[operand]) = (self.func[inst].flags, true);
-                copies.push((block, copy));
-            }
-            self.func[user].map_uses(|reg| if reg == result { copies[copies.len() - 1].1 } else { reg });
-        }
+    fn is_same_loop(&self, block: Block, other: Block) -> bool {
+        self.loops.innermost(block) == self.loops.innermost(other)
     }
 
-    /// Returns whether the instruction has moved to its operands, which nothing else uses.
-    fn pack_early(&mut self, inst: Inst) -> bool {
-        let (func, block) = (&*self.func, self.func[inst].block());
-        let home_of = |reg: VReg| Some(func[func.def_inst(reg).filter(|_| self.users[reg].len() == 1)?].block());
-        let Some(home) = func[inst].uses().next().and_then(home_of).filter(|&home| home != block) else { return false };
-        let pays = func[inst].uses().count() > 1
-            && func[inst].uses().all(|reg| home_of(reg) == Some(home))
-            && self.loops.innermost(home) == self.loops.innermost(block)
-            && self.is_crowded_between(home, block);
-        if pays {
-            self.func.move_to(inst, Position::Before(self.func.terminator(home)));
-        }
-        pays
-    }
-
-    /// The successor that only this block leads to, if all users of an instruction are there.
-    fn sole_destination(&self, inst: Inst) -> Option<Block> {
-        let (func, home) = (&*self.func, self.func[inst].block());
-        let [result] = func[inst].defs() else { return None };
-        let users = &self.users[result.vreg().filter(|&result| !self.is_pinned[result])?];
-        let block = func[*users.first()?].block();
-        let is_only_user = || users.iter().all(|&user| func[user].block() == block && !func[user].is_phi());
-        let is_same_loop = self.loops.innermost(block) == self.loops.innermost(home);
-        (func.preds(block) == [home] && is_same_loop && self.is_crowded_between(home, block) && is_only_user())
-            .then_some(block)
-    }
-
-    /// A part of a value costs nothing, and moves so that the value can.
-    fn follow_users(&mut self, inst: Inst) {
-        if matches!(self.func[inst].generic(), Some(G::Extract | G::Bitcast)) {
+    fn sink_computation(&mut self, inst: Inst) {
+        let data = &self.func[inst];
+        let Some(operand) = only_variable_operand(self.func, data) else { return };
+        let is_cheap = data.defs().len() == 1 && speculation_cost(self.func, data) == Some(1);
+        if is_cheap && self.users[operand].len() >= FEWEST_SHARERS {
+            self.recompute(inst, operand);
+        } else if matches!(data.generic(), Some(G::Extract | G::Bitcast)) {
+            // A part of a value costs nothing, and moves so that the value can.
             self.move_to_users(inst);
         }
     }
 
+    /// Whether a value of `home` is better computed again in `block`.
+    fn is_distant(&self, home: Block, block: Block) -> bool {
+        // What leaves a loop would have to keep its operand from the last iteration instead.
+        let stays_in_loop = self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, block));
+        block != home && stays_in_loop && self.is_crowded_between(home, block)
+    }
+
+    /// Gives each distant block that uses a value its own copy. `operand` is what the value is computed from.
+    fn recompute(&mut self, inst: Inst, operand: VReg) {
+        let home = self.func[inst].block();
+        let result = self.func[inst].result();
+        let mut latest_copy: Option<Inst> = None;
+        for &user in &self.users[result] {
+            let block = self.func[user].block();
+            if self.func[user].is_phi() || !self.is_distant(home, block) {
+                continue;
+            }
+            let copy = match latest_copy {
+                Some(copy) if self.func[copy].block() == block => copy,
+                _ => {
+                    let at = self.top_of(block);
+                    copy_to(self.func, inst, at)
+                }
+            };
+            latest_copy = Some(copy);
+            self.is_pinned[operand] = true;
+            let value = self.func[copy].result();
+            self.func[user].map_uses(|reg| if reg == result { value } else { reg });
+        }
+    }
+
+    /// The block that defines a value with only one use.
+    fn home_if_used_once(&self, reg: VReg) -> Option<Block> {
+        if self.users[reg].len() != 1 {
+            return None;
+        }
+        Some(self.func[self.func.def_inst(reg)?].block())
+    }
+
+    /// If this is a `Pack` that should move up to its operands, which nothing else uses, the block that has them.
+    fn earlier_home_of_pack(&self, inst: Inst) -> Option<Block> {
+        let data = &self.func[inst];
+        if data.opcode != G::Pack || data.uses().count() < 2 {
+            return None;
+        }
+        let home = self.home_if_used_once(data.arg(0))?;
+        let block = data.block();
+        let pays = home != block
+            && data.uses().all(|reg| self.home_if_used_once(reg) == Some(home))
+            && self.is_same_loop(home, block)
+            && self.is_crowded_between(home, block);
+        pays.then_some(home)
+    }
+
+    /// Moves an instruction to the successor that only its block leads to, if all its users are there.
     fn move_to_users(&mut self, inst: Inst) {
-        if let Some(block) = self.sole_destination(inst) {
+        let func = &*self.func;
+        if func[inst].defs().len() != 1 || self.is_pinned[func[inst].result()] {
+            return;
+        }
+        let users = &self.users[func[inst].result()];
+        let Some(&first_user) = users.first() else { return };
+        let home = func[inst].block();
+        let block = func[first_user].block();
+        if func.preds(block) == [home]
+            && self.is_same_loop(home, block)
+            && self.is_crowded_between(home, block)
+            && users.iter().all(|&user| func[user].block() == block && !func[user].is_phi())
+        {
             self.func.move_to(inst, self.top_of(block));
         }
     }
+}
+
+fn only_variable_operand(func: &Function, data: &InstData) -> Option<VReg> {
+    let mut variables = data.uses().filter(|&reg| func.constant_of(reg).is_none());
+    let first = variables.next();
+    if variables.next().is_some() { None } else { first }
+}
+
+/// Copies an instruction that has one result, and gives the copy a new one.
+fn copy_to(func: &mut Function, inst: Inst, at: Position) -> Inst {
+    let mut template = Template::of(&func[inst]);
+    let ty = func.ty(func[inst].result());
+    template.operands[0] = Operand::def(func.new_vreg(ty));
+    template.insert(func, at)
 }

@@ -2,21 +2,26 @@
 
 use comber_mir::{Function, G, InstData, Type};
 
+use super::WORD_BITS;
+
+/// The cost of an operation that takes many instructions, or one slow one.
+const SLOW: u32 = 16;
+
 /// How many 32-bit registers a value fills.
 pub(super) fn words(ty: Type) -> u32 {
-    ty.bits().div_ceil(32).max(1)
+    ty.bits().div_ceil(WORD_BITS).max(1)
 }
 
-/// The cost in simple 32-bit operations of an instruction that is safe to execute with any operands.
+/// The cost of an instruction in simple 32-bit operations, if it is safe to execute with any operands.
 pub(super) fn speculation_cost(func: &Function, data: &InstData) -> Option<u32> {
     use G::*;
-    const SLOW: u32 = 16;
     if !data.generic_effects().is_empty() {
         return None;
     }
     let per_word = match data.generic()? {
+        Phi => return None,
         // An integer division by zero is undefined.
-        Phi | UDiv | SDiv | URem | SRem => return None,
+        UDiv | SDiv | URem | SRem => return None,
         Intrinsic => SLOW,
         Copy | Freeze | AssertZExt | Bitcast | Trunc | PtrToInt | IntToPtr | FrameIndex | FNeg | FAbs | Build
         | ExtractValue | InsertValue | Extract | Merge => 0,
@@ -24,5 +29,17 @@ pub(super) fn speculation_cost(func: &Function, data: &InstData) -> Option<u32> 
         FDiv | FRem | FSqrt | FExp | FExp2 | FExp10 | FLog | FLog2 | FLog10 | FSin | FCos | FPow | FPowI => SLOW,
         _ => 1,
     };
-    Some(per_word * words(func.ty(data.results().next()?)))
+    let result = data.results().next()?;
+    Some(per_word * words(func.ty(result)))
+}
+
+/// Whether all the costs are known, and add up to no more than `budget`.
+pub(super) fn fits_budget(costs: impl Iterator<Item = Option<u32>>, mut budget: u32) -> bool {
+    for cost in costs {
+        match cost {
+            Some(cost) if cost <= budget => budget -= cost,
+            _ => return false,
+        }
+    }
+    true
 }

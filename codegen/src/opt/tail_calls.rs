@@ -7,19 +7,20 @@
 //!
 //! Needs generic SSA form and keeps it. Each body is copied once.
 
-use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
-    Arena, Block, Builder, Constant, Error, Flow, Function, G, Global, GlobalId, GlobalKind, Inst, InstFlags,
-    IntPredicate, Linkage, Module, ModuleInfo, Operand, Param, ParamFlags, Passing, Position, Result, Signature, Table,
-    Type, VReg, Visibility,
+    Arena, Block, Builder, Constant, Error, Function, G, Global, GlobalId, GlobalKind, Inst, InstFlags, IntPredicate,
+    Linkage, Module, ModuleInfo, Operand, Param, ParamFlags, Passing, Position, Result, Signature, Table, Type, VReg,
+    Visibility,
 };
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
-use super::cfg::remove_unreachable_blocks;
+use super::cfg::restore_layout;
 use super::inline::inline_call;
 
+/// Makes each cycle of `musttail` calls a loop, and the other such calls ordinary ones.
+///
 /// `is_whole_program` says that no linker will add functions, which a call through a pointer could then reach.
 pub fn merge_tail_calls<'a>(module: &mut Module<'a>, arena: &'a Arena, is_whole_program: bool) -> Result<()> {
     let calls: Vec<Vec<Inst>> = module.functions.iter().map(tail_calls).collect();
@@ -54,7 +55,8 @@ fn prototype(signature: &Signature) -> Vec<Type> {
     std::iter::once(signature.result).chain(params).collect()
 }
 
-/// A node has the index of a function. One without stands for any function of one prototype.
+/// Which function calls which by `musttail`. A node has the index of a function, or no index if it stands for any
+/// function of one prototype, as the target of a call through a pointer does.
 fn tail_call_graph(module: &Module, calls: &[Vec<Inst>], is_whole_program: bool) -> Result<DiGraph<Option<usize>, ()>> {
     let Module { info, functions } = module;
     let mut graph = DiGraph::new();
@@ -75,8 +77,10 @@ fn tail_call_graph(module: &Module, calls: &[Vec<Inst>], is_whole_program: bool)
                 None if is_whole_program => Some(any),
                 _ => None,
             };
-            let unknown = || Error::unsupported(func[call].loc, "a `musttail` call that may leave the module");
-            graph.add_edge(caller, callee.ok_or_else(unknown)?, ());
+            let Some(callee) = callee else {
+                return Err(Error::unsupported(func[call].loc, "a `musttail` call that may leave the module"));
+            };
+            graph.add_edge(caller, callee, ());
         }
     }
     Ok(graph)
@@ -97,7 +101,7 @@ fn check_call(func: &Function, call: Inst, own_prototype: &[Type]) -> Result<()>
     Ok(())
 }
 
-/// What would pile up on the stack, or be overwritten while it is passed on.
+/// Refuses a function whose objects would pile up on the stack, or be overwritten while they are passed on.
 fn check_member(func: &Function, info: &ModuleInfo) -> Result<()> {
     let copies = info.signature(func).params.iter().filter(|param| param.flags.contains(ParamFlags::BY_VAL));
     let obstacle = if copies.count() > 1 {
@@ -132,11 +136,13 @@ impl Cases {
     fn key_of_callee(&self, func: &mut Function, callee: VReg) -> Option<VReg> {
         match func.global_of(callee) {
             Some(id) => self.key(func, id),
-            None => self.is_by_address.then_some(callee),
+            None if self.is_by_address => Some(callee),
+            None => None,
         }
     }
 }
 
+/// Moves the bodies of `members` into one new function, and makes each member a call of that.
 fn merge<'a>(module: &mut Module<'a>, arena: &'a Arena, members: &[usize], is_by_address: bool) -> Result<()> {
     let Module { info, functions } = module;
     let key_type = if is_by_address { info.layout.pointer(0) } else { Type::I32 };
@@ -150,7 +156,7 @@ fn merge<'a>(module: &mut Module<'a>, arena: &'a Arena, members: &[usize], is_by
     let symbol = declare_loop(info, cases.symbols[0], &signature, key_type);
 
     let mut merged = Function::new(arena, symbol);
-    let (header, calls) = dispatch(&mut merged, info, &signature, &cases);
+    let Dispatch { header, calls } = dispatch(&mut merged, info, &signature, &cases);
     for (call, &member) in calls.into_iter().zip(members) {
         inline_call(&mut merged, call, &functions[member], info, &mut Vec::new());
         functions[member] = thunk(Function::new(arena, functions[member].symbol), info, symbol, &cases);
@@ -161,9 +167,7 @@ fn merge<'a>(module: &mut Module<'a>, arena: &'a Arena, members: &[usize], is_by
             jump_to(header, &mut merged, call, key);
         }
     }
-    remove_unreachable_blocks(&mut merged);
-    merged.set_layout(reverse_postorder(&merged, Flow::Wave));
-    merged.recompute_edges();
+    restore_layout(&mut merged);
     functions.push(merged);
     Ok(())
 }
@@ -182,8 +186,16 @@ fn declare_loop(info: &mut ModuleInfo, first: GlobalId, signature: &Signature, k
     })
 }
 
-/// Fills an empty function with a header that has a phi for each parameter, and a call for each case. Gives those.
-fn dispatch(func: &mut Function, info: &ModuleInfo, signature: &Signature, cases: &Cases) -> (Block, Vec<Inst>) {
+/// The code that chooses a case.
+struct Dispatch {
+    /// The loop's header, which has a phi for each parameter.
+    header: Block,
+    /// A call of each case's function.
+    calls: Vec<Inst>,
+}
+
+/// Fills an empty function with the code that chooses a case.
+fn dispatch(func: &mut Function, info: &ModuleInfo, signature: &Signature, cases: &Cases) -> Dispatch {
     let loc = info[func.symbol].loc;
     let entry = func.new_block();
     let header = func.new_block();
@@ -221,7 +233,7 @@ fn dispatch(func: &mut Function, info: &ModuleInfo, signature: &Signature, cases
         call_and_return(b, key, &args, signature.result);
     }
     func.recompute_edges();
-    (header, calls)
+    Dispatch { header, calls }
 }
 
 fn add_params(func: &mut Function, info: &ModuleInfo) -> Vec<VReg> {
@@ -229,7 +241,7 @@ fn add_params(func: &mut Function, info: &ModuleInfo) -> Vec<VReg> {
 }
 
 fn call_and_return(b: &mut Builder, callee: VReg, args: &[Operand], result_type: Type) -> Inst {
-    let result = (result_type != Type::VOID).then(|| b.new_vreg(result_type));
+    let result = if result_type == Type::VOID { None } else { Some(b.new_vreg(result_type)) };
     let mut operands: Vec<Operand> = result.map(Operand::def).into_iter().collect();
     operands.push(callee.into());
     operands.extend_from_slice(args);
@@ -243,10 +255,12 @@ fn thunk<'a>(mut func: Function<'a>, info: &ModuleInfo, merged: GlobalId, cases:
     let symbol = func.symbol;
     let entry = func.new_block();
     let key = cases.key(&mut func, symbol).expect("it is a case");
-    let args: Vec<Operand> = std::iter::once(key).chain(add_params(&mut func, info)).map(Operand::from).collect();
+    let params = add_params(&mut func, info);
+    let args: Vec<Operand> = std::iter::once(key).chain(params).map(Operand::from).collect();
     let callee = func.constant(info.layout.pointer(0), Constant::Global { id: merged, offset: 0 });
     let result_type = info.signature(&func).result;
-    call_and_return(&mut Builder::new(&mut func, Position::End(entry), info[symbol].loc), callee, &args, result_type);
+    let mut builder = Builder::new(&mut func, Position::End(entry), info[symbol].loc);
+    call_and_return(&mut builder, callee, &args, result_type);
     func
 }
 

@@ -4,33 +4,37 @@ use comber_mir::{G, InstFlags, Type, VReg};
 
 use super::fold::signed;
 use super::{Combiner, NO_FLAGS, Node};
+use crate::opt::WORD_BITS;
 use crate::opt::known_bits::low_mask;
 
 impl Combiner<'_, '_> {
     pub(super) fn cast(&mut self, node: Node) -> Option<VReg> {
-        let from = self.ty(node.left);
         if self.func.is_undef(node.left) {
+            // The high bits of an extension are not arbitrary.
             let is_extension = matches!(node.opcode, G::ZExt | G::SExt);
             return Some(if is_extension { self.func.bits(node.ty, 0) } else { self.func.undef(node.ty) });
         }
         match (node.opcode, self.func.bits_of(node.left)) {
             (G::Bitcast, _) => self.bitcast(node),
-            (G::AddrSpaceCast, _) => {
-                // A round trip through a narrower space may lose bits.
-                let inner = self.node_if(node.left, G::AddrSpaceCast)?;
-                (self.ty(inner.left) == node.ty && from.bits() >= node.ty.bits()).then_some(inner.left)
+            (G::AddrSpaceCast, _) => self.round_trip(node, G::AddrSpaceCast),
+            (G::SExt, Some(value)) => {
+                let extended = signed(value, self.ty(node.left).element_bits());
+                Some(self.func.bits(node.ty, extended as u128))
             }
-            (G::SExt, Some(value)) => Some(self.func.bits(node.ty, signed(value, from.element_bits()) as u128)),
             (_, Some(value)) => Some(self.func.bits(node.ty, value)),
-            (G::ZExt | G::SExt, _) => self.extend(node),
-            (G::Trunc, _) => self.truncate(node),
-            (G::PtrToInt | G::IntToPtr, _) => {
-                let inner =
-                    self.node_if(node.left, if node.opcode == G::PtrToInt { G::IntToPtr } else { G::PtrToInt })?;
-                (self.ty(inner.left) == node.ty && from.bits() >= node.ty.bits()).then_some(inner.left)
-            }
+            (G::ZExt | G::SExt, None) => self.extend(node),
+            (G::Trunc, None) => self.truncate(node),
+            (G::PtrToInt, None) => self.round_trip(node, G::IntToPtr),
+            (G::IntToPtr, None) => self.round_trip(node, G::PtrToInt),
             _ => None,
         }
+    }
+
+    /// Drops a cast that undoes its `inverse`, unless the type between them is narrower and may lose bits.
+    fn round_trip(&self, node: Node, inverse: G) -> Option<VReg> {
+        let inner = self.node_if(node.left, inverse)?;
+        let is_lossless = self.ty(inner.left) == node.ty && inner.ty.bits() >= node.ty.bits();
+        is_lossless.then_some(inner.left)
     }
 
     fn extend(&mut self, node: Node) -> Option<VReg> {
@@ -45,7 +49,8 @@ impl Combiner<'_, '_> {
             (_, G::Trunc) if self.ty(inner.left) == node.ty => {
                 let bits = self.bits(inner.left)?;
                 let needed = if node.opcode == G::ZExt { bits.unsigned_width() } else { bits.signed_width() };
-                (needed <= inner.ty.bits()).then_some(inner.left)
+                let is_lossless = needed <= inner.ty.bits();
+                is_lossless.then_some(inner.left)
             }
             _ => None,
         }
@@ -56,32 +61,37 @@ impl Combiner<'_, '_> {
         let width = node.ty.element_bits();
         match inner.opcode {
             G::ZExt | G::SExt if self.ty(inner.left).element_bits() <= width => {
-                return Some(self.convert(inner.opcode, node.ty, inner.left));
+                Some(self.convert(inner.opcode, node.ty, inner.left))
             }
-            G::ZExt | G::SExt | G::Trunc => return Some(self.convert(G::Trunc, node.ty, inner.left)),
+            G::ZExt | G::SExt | G::Trunc => Some(self.convert(G::Trunc, node.ty, inner.left)),
             G::Merge | G::Bitcast | G::Extract if self.is_legal() && node.ty == Type::I32 => {
-                return self.bits_from(node.left, 0, node.ty);
+                self.bits_from(node.left, 0, node.ty)
             }
-            _ => {}
+            _ => {
+                let value = self.demand(node.left, low_mask(width));
+                if value != node.left {
+                    return Some(self.convert(G::Trunc, node.ty, value));
+                }
+                self.narrow_operands(node, inner)
+            }
         }
-        let value = self.demand(node.left, low_mask(width));
-        if value != node.left {
-            return Some(self.convert(G::Trunc, node.ty, value));
-        }
-        self.narrow_operands(node, inner)
     }
 
-    /// Computes only the low word of an operation whose other bits nothing uses.
+    /// Computes only the low word of the operation `inner`, if nothing uses its other bits.
     fn narrow_operands(&mut self, node: Node, inner: Node) -> Option<VReg> {
         if node.ty != Type::I32 || !self.has_one_use(node.left) {
             return None;
         }
-        match inner.opcode {
-            G::Add | G::Sub | G::Mul | G::And | G::Or | G::Xor => {}
-            G::Shl if self.bits(inner.right)?.max() < 32 => {}
-            _ => return None,
+        let needs_only_low_words = match inner.opcode {
+            G::Add | G::Sub | G::Mul | G::And | G::Or | G::Xor => true,
+            G::Shl => self.bits(inner.right)?.max() < WORD_BITS.into(),
+            _ => false,
+        };
+        if !needs_only_low_words {
+            return None;
         }
-        let [left, right] = [inner.left, inner.right].map(|reg| self.convert(G::Trunc, node.ty, reg));
+        let left = self.convert(G::Trunc, node.ty, inner.left);
+        let right = self.convert(G::Trunc, node.ty, inner.right);
         Some(self.binary(inner.opcode, NO_FLAGS, left, right))
     }
 
@@ -96,17 +106,19 @@ impl Combiner<'_, '_> {
         match inner.opcode {
             G::Bitcast => Some(self.convert(G::Bitcast, node.ty, inner.left)),
             G::Build if inner.ty.lanes() == 1 => Some(self.convert(G::Bitcast, node.ty, inner.left)),
-            G::Build if node.ty.bits() <= 64 => self.constant_elements(inner, node.ty),
+            G::Build if !node.ty.is_vector() && node.ty.bits() <= u64::BITS => self.constant_elements(inner, node.ty),
             G::ExtractElement => self.subvector(inner, node.ty),
             _ => None,
         }
     }
 
-    /// A vector of constants as a scalar.
+    /// A vector of constants as a scalar of type `ty`.
     fn constant_elements(&mut self, build: Node, ty: Type) -> Option<VReg> {
-        let elements = self.func[build.inst].args().iter().rev().map(|arg| self.func.bits_of(arg.vreg()?));
-        let value =
-            elements.into_iter().try_fold(0, |high, element| Some(high << build.ty.element_bits() | element?))?;
-        (!ty.is_vector()).then(|| self.func.bits(ty, value))
+        let mut value = 0;
+        for element in self.func[build.inst].args().iter().rev() {
+            let bits = self.func.bits_of(element.vreg()?)?;
+            value = (value << build.ty.element_bits()) | bits;
+        }
+        Some(self.func.bits(ty, value))
     }
 }

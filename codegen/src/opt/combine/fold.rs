@@ -9,19 +9,22 @@ use comber_mir::{FloatPredicate, G, IntPredicate, Type};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
+/// The low `width` bits as a signed number.
 pub(super) fn signed(bits: u128, width: u32) -> i128 {
-    ((bits << (128 - width)) as i128) >> (128 - width)
+    let unused = u128::BITS - width;
+    ((bits << unused) as i128) >> unused
 }
 
-/// The result may have bits beyond the width. `None` where the operation is undefined.
+/// The result may have bits beyond the width. It is `None` where the operation is undefined.
 pub(in crate::opt) fn integer_binary(opcode: G, width: u32, left: u128, right: u128) -> Option<u128> {
-    let (signed_left, signed_right) = (signed(left, width), signed(right, width));
+    let signed_left = signed(left, width);
+    let signed_right = signed(right, width);
     Some(match opcode {
         G::Add => left.wrapping_add(right),
         G::Sub => left.wrapping_sub(right),
         G::Mul => left.wrapping_mul(right),
-        G::UMulH if width <= 64 => (left * right) >> width,
-        G::SMulH if width <= 64 => ((signed_left * signed_right) >> width) as u128,
+        G::UMulH if width <= u64::BITS => (left * right) >> width,
+        G::SMulH if width <= u64::BITS => ((signed_left * signed_right) >> width) as u128,
         G::UDiv => left.checked_div(right)?,
         G::URem => left.checked_rem(right)?,
         G::SDiv => signed_left.checked_div(signed_right)? as u128,
@@ -41,13 +44,14 @@ pub(in crate::opt) fn integer_binary(opcode: G, width: u32, left: u128, right: u
 }
 
 pub(super) fn integer_unary(opcode: G, width: u32, value: u128) -> Option<u128> {
+    let unused = u128::BITS - width;
     Some(match opcode {
         G::Abs => signed(value, width).unsigned_abs(),
-        G::Ctlz => (value.leading_zeros() - (128 - width)).into(),
+        G::Ctlz => (value.leading_zeros() - unused).into(),
         G::Cttz => value.trailing_zeros().min(width).into(),
         G::Ctpop => value.count_ones().into(),
-        G::BSwap => value.swap_bytes() >> (128 - width),
-        G::BitReverse => value.reverse_bits() >> (128 - width),
+        G::BSwap => value.swap_bytes() >> unused,
+        G::BitReverse => value.reverse_bits() >> unused,
         _ => return None,
     })
 }
@@ -78,8 +82,9 @@ macro_rules! in_format {
     };
 }
 
+/// The value, unless it is a NaN or a denormal.
 fn ordinary<F: Float>(value: F) -> Option<F> {
-    (!value.is_nan() && !value.is_denormal()).then_some(value)
+    if value.is_nan() || value.is_denormal() { None } else { Some(value) }
 }
 
 /// An operation whose operands and result all have the type `ty`.
@@ -88,66 +93,79 @@ pub(super) fn float_arithmetic(opcode: G, ty: Type, args: &[u128]) -> Option<u12
         let arg = |index: usize| ordinary(F::from_bits(args[index]));
         let first = arg(0)?;
         let result = match opcode {
-            G::FAdd => first + arg(1)?,
-            G::FSub => first - arg(1)?,
-            G::FMul => first * arg(1)?,
-            G::FDiv => first / arg(1)?,
-            G::Fma | G::FMulAdd => first.mul_add(arg(1)?, arg(2)?),
-            G::FMinNum | G::FMinimum => Status::OK.and(first.minimum(arg(1)?)),
-            G::FMaxNum | G::FMaximum => Status::OK.and(first.maximum(arg(1)?)),
-            G::FCanonicalize => Status::OK.and(first),
-            G::FFloor => first.round_to_integral(Round::TowardNegative),
-            G::FCeil => first.round_to_integral(Round::TowardPositive),
-            G::FTrunc => first.round_to_integral(Round::TowardZero),
-            G::FRint => first.round_to_integral(Round::NearestTiesToEven),
-            G::FRound => first.round_to_integral(Round::NearestTiesToAway),
+            G::FAdd => (first + arg(1)?).value,
+            G::FSub => (first - arg(1)?).value,
+            G::FMul => (first * arg(1)?).value,
+            G::FDiv => (first / arg(1)?).value,
+            G::Fma | G::FMulAdd => first.mul_add(arg(1)?, arg(2)?).value,
+            G::FMinNum | G::FMinimum => first.minimum(arg(1)?),
+            G::FMaxNum | G::FMaximum => first.maximum(arg(1)?),
+            G::FCanonicalize => first,
+            G::FFloor => first.round_to_integral(Round::TowardNegative).value,
+            G::FCeil => first.round_to_integral(Round::TowardPositive).value,
+            G::FTrunc => first.round_to_integral(Round::TowardZero).value,
+            G::FRint => first.round_to_integral(Round::NearestTiesToEven).value,
+            G::FRound => first.round_to_integral(Round::NearestTiesToAway).value,
             _ => return None,
         };
-        ordinary(result.value).map(F::to_bits)
+        ordinary(result).map(F::to_bits)
     }
     in_format!(ty, evaluate(opcode, args))
 }
 
 /// The exact value in a format that holds all the others.
 fn widen<F: Float + FloatConvert<Quad>>(bits: u128) -> Option<Quad> {
-    Some(ordinary(F::from_bits(bits))?.convert(&mut false).value)
+    let value = ordinary(F::from_bits(bits))?;
+    let mut is_rounded = false;
+    Some(value.convert(&mut is_rounded).value)
 }
 
+/// The bits of the nearest value in the format `F`.
 fn narrow<F: Float>(value: Quad) -> Option<u128>
 where
     Quad: FloatConvert<F>,
 {
-    ordinary::<F>(value.convert(&mut false).value).map(F::to_bits)
+    let mut is_rounded = false;
+    let narrowed: F = value.convert(&mut is_rounded).value;
+    ordinary(narrowed).map(F::to_bits)
 }
 
 pub(super) fn float_cast(opcode: G, from: Type, to: Type, bits: u128) -> Option<u128> {
     let exact = match opcode {
-        G::UiToFp | G::SiToFp if from.element_bits() > 64 => return None,
+        G::UiToFp | G::SiToFp if from.element_bits() > u64::BITS => return None,
         G::UiToFp => Quad::from_u128(bits).value,
         G::SiToFp => Quad::from_i128(signed(bits, from.element_bits())).value,
         _ => in_format!(from, widen(bits))?,
     };
-    let width = to.element_bits() as usize;
-    let integer = match opcode {
-        G::FpToUi => exact.to_u128(width),
-        // `to_i128` cannot take a width of one, so the range is checked here.
-        G::FpToSi => {
-            let integer = exact.to_i128(u128::BITS as usize);
-            (signed(integer.value as u128, width as u32) == integer.value)
-                .then_some(integer)?
-                .map(|value| value as u128)
-        }
-        _ => return in_format!(to, narrow(exact)),
-    };
-    (!integer.status.contains(Status::INVALID_OP)).then_some(integer.value)
+    match opcode {
+        G::FpToUi => to_unsigned(exact, to.element_bits()),
+        G::FpToSi => to_signed(exact, to.element_bits()),
+        _ => in_format!(to, narrow(exact)),
+    }
+}
+
+fn to_unsigned(value: Quad, width: u32) -> Option<u128> {
+    let integer = value.to_u128(width as usize);
+    if integer.status.contains(Status::INVALID_OP) { None } else { Some(integer.value) }
+}
+
+fn to_signed(value: Quad, width: u32) -> Option<u128> {
+    // `to_i128` cannot take a width of one, so the range is checked here.
+    let integer = value.to_i128(u128::BITS as usize);
+    let bits = integer.value as u128;
+    let fits = signed(bits, width) == integer.value && !integer.status.contains(Status::INVALID_OP);
+    fits.then_some(bits)
 }
 
 pub(super) fn compare_floats(predicate: FloatPredicate, ty: Type, left: u128, right: u128) -> Option<bool> {
-    let outcome = match in_format!(ty, widen(left))?.partial_cmp(&in_format!(ty, widen(right))?)? {
+    let left = in_format!(ty, widen(left))?;
+    let right = in_format!(ty, widen(right))?;
+    let outcome = match left.partial_cmp(&right)? {
         Ordering::Equal => FloatPredicate::Oeq,
         Ordering::Greater => FloatPredicate::Ogt,
         Ordering::Less => FloatPredicate::Olt,
     };
+    // A predicate has a bit for each outcome that it holds for.
     Some(predicate as u8 & outcome as u8 != 0)
 }
 
@@ -159,11 +177,20 @@ pub(super) fn one(ty: Type) -> Option<u128> {
     in_format!(ty, bits())
 }
 
-/// One over a number, if that is a normal number and either exact or allowed to be `inexact`.
-pub(super) fn reciprocal(ty: Type, bits: u128, inexact: bool) -> Option<u128> {
-    fn evaluate<F: Float>(bits: u128, inexact: bool) -> Option<u128> {
-        let result = F::from_u128(1).value / ordinary(F::from_bits(bits))?;
-        (result.value.is_normal() && (inexact || result.status == Status::OK)).then(|| result.value.to_bits())
+/// One over a number.
+pub(super) struct Reciprocal {
+    pub bits: u128,
+    pub is_exact: bool,
+}
+
+/// One over a number, if that is a normal number.
+pub(super) fn reciprocal(ty: Type, bits: u128) -> Option<Reciprocal> {
+    fn evaluate<F: Float>(bits: u128) -> Option<Reciprocal> {
+        let quotient = F::from_u128(1).value / ordinary(F::from_bits(bits))?;
+        if !quotient.value.is_normal() {
+            return None;
+        }
+        Some(Reciprocal { bits: quotient.value.to_bits(), is_exact: quotient.status == Status::OK })
     }
-    in_format!(ty, evaluate(bits, inexact))
+    in_format!(ty, evaluate(bits))
 }

@@ -10,10 +10,15 @@ use smallvec::SmallVec;
 use super::{Combiner, Node};
 use crate::opt::known_bits::low_mask;
 
+/// A number that no state of memory has.
+const NO_VERSION: u32 = 0;
+
+/// The version of memory along the walk.
 pub(super) struct MemoryState {
     version: u32,
+    /// The highest version so far.
     latest: u32,
-    /// Zero for a block that has not been visited.
+    /// A block that has not been visited has no version.
     at_exit: Table<Block, u32>,
     /// The plain store that made the current version, if it is in the current block.
     last_store: Option<Inst>,
@@ -21,19 +26,25 @@ pub(super) struct MemoryState {
 
 impl MemoryState {
     pub fn new(func: &Function) -> Self {
-        MemoryState { version: 0, latest: 0, at_exit: func.block_table(0), last_store: None }
+        let at_exit = func.block_table(NO_VERSION);
+        MemoryState { version: NO_VERSION, latest: NO_VERSION, at_exit, last_store: None }
     }
 
     fn change(&mut self) {
         self.latest += 1;
-        (self.version, self.last_store) = (self.latest, None);
+        self.version = self.latest;
+        self.last_store = None;
     }
 
+    /// A block keeps the version that all its predecessors end with. Otherwise it gets a new one.
     pub fn enter(&mut self, func: &Function, block: Block) {
         self.change();
         let mut versions = func.preds(block).iter().map(|&pred| self.at_exit[pred]);
-        if let Some(shared) = versions.next().filter(|&first| first != 0 && versions.all(|other| other == first)) {
-            self.version = shared;
+        if let Some(first) = versions.next()
+            && first != NO_VERSION
+            && versions.all(|other| other == first)
+        {
+            self.version = first;
         }
     }
 
@@ -41,11 +52,12 @@ impl MemoryState {
         self.at_exit[block] = self.version;
     }
 
-    /// The version that an instruction's result depends on, or zero. A side effect may also change the active lanes.
+    /// The version that an instruction's result depends on, if any. A convergent instruction depends on it too, since a
+    /// side effect may change the active lanes.
     #[inline]
     pub fn version_for(&self, data: &InstData, effects: Effects) -> u32 {
-        let is_invariant = || data.opcode == G::Load && data.mem()[0].flags.contains(MemFlags::INVARIANT);
-        if effects.is_empty() || is_invariant() { 0 } else { self.version }
+        let is_invariant = data.opcode == G::Load && data.mem()[0].flags.contains(MemFlags::INVARIANT);
+        if effects.is_empty() || is_invariant { NO_VERSION } else { self.version }
     }
 }
 
@@ -67,22 +79,33 @@ impl Combiner<'_, '_> {
         }
         if opcode == Some(G::Store) && !effects.contains(Effects::SIDE_EFFECT) {
             self.memory.last_store = Some(inst);
-            let (value, stored_bits) = (self.func[inst].arg(0), 8 * self.func[inst].mem()[0].size);
-            if (1..self.ty(value).bits()).contains(&stored_bits) {
-                self.func[inst].args_mut()[0] = self.demand(value, low_mask(stored_bits)).into();
-            }
+            self.demand_stored_bits(inst);
+        }
+    }
+
+    /// Simplifies the value of a store that writes only its low bits.
+    fn demand_stored_bits(&mut self, store: Inst) {
+        let value = self.func[store].arg(0);
+        let stored_bits = 8 * self.func[store].mem()[0].size;
+        if stored_bits > 0 && stored_bits < self.ty(value).bits() {
+            let simpler = self.demand(value, low_mask(stored_bits));
+            self.func[store].args_mut()[0] = simpler.into();
         }
     }
 
     /// A stack object can be promoted only if the memory operands of each block operation on it have their size.
     fn note_constant_size(&mut self, inst: Inst) {
-        let size = self.func.bits_of(self.func[inst].arg(2)).and_then(|size| u32::try_from(size).ok());
-        if let Some(size) = size.filter(|&size| size != self.func[inst].mem()[0].size) {
-            let mem: SmallVec<[_; 2]> = self.func[inst].mem().iter().map(|&mem| MemOperand { size, ..mem }).collect();
+        let data = &self.func[inst];
+        if let Some(size) = self.func.bits_of(data.arg(2))
+            && let Ok(size) = u32::try_from(size)
+            && size != data.mem()[0].size
+        {
+            let mem: SmallVec<[_; 2]> = data.mem().iter().map(|&mem| MemOperand { size, ..mem }).collect();
             self.func.set_mem(inst, &mem);
         }
     }
 
+    /// Makes a branch on a complement test the value itself, with its targets swapped.
     fn strip_negation(&mut self, branch: Inst) {
         if let Some(condition) = self.negated(self.func[branch].arg(0)) {
             let args = self.func[branch].args_mut();
@@ -96,13 +119,15 @@ impl Combiner<'_, '_> {
         if node.ty.bits() != 8 * mem.size || mem.size == 0 {
             return None;
         }
-        if let Some(store) = self.memory.last_store.map(|store| &self.func[store])
-            && store.arg(1) == node.left
-            && (store.mem()[0].space, store.mem()[0].size, self.ty(store.arg(0))) == (mem.space, mem.size, node.ty)
-        {
-            return Some(store.arg(0));
-        }
-        self.load_from_constant(node, mem.size as usize)
+        self.value_just_stored(node, mem).or_else(|| self.load_from_constant(node, mem.size as usize))
+    }
+
+    fn value_just_stored(&self, load: Node, mem: MemOperand) -> Option<VReg> {
+        let store = &self.func[self.memory.last_store?];
+        let written = store.mem()[0];
+        let value = store.arg(0);
+        let is_same_place = store.arg(1) == load.left && written.space == mem.space && written.size == mem.size;
+        if is_same_place && self.ty(value) == load.ty { Some(value) } else { None }
     }
 
     fn load_from_constant(&mut self, node: Node, size: usize) -> Option<VReg> {
@@ -112,14 +137,22 @@ impl Combiner<'_, '_> {
         if !variable.is_constant || global.is_replaceable {
             return None;
         }
-        let mut value = [0; 16];
-        match &variable.initializer {
-            Initializer::Zero => {}
+        let value = match &variable.initializer {
+            Initializer::Zero => 0,
             Initializer::Data { bytes, pointers } if pointers.is_empty() && !node.ty.is_vector() => {
-                value.get_mut(..size)?.copy_from_slice(bytes.get(usize::try_from(offset).ok()?..)?.get(..size)?);
+                read_integer(bytes, offset, size)?
             }
             _ => return None,
-        }
-        Some(self.func.bits(node.ty, u128::from_le_bytes(value)))
+        };
+        Some(self.func.bits(node.ty, value))
     }
+}
+
+/// The little-endian number at `offset`, if it lies within `bytes` and is not too large.
+fn read_integer(bytes: &[u8], offset: i64, size: usize) -> Option<u128> {
+    let start = usize::try_from(offset).ok()?;
+    let source = bytes.get(start..start + size)?;
+    let mut value = [0; size_of::<u128>()];
+    value.get_mut(..size)?.copy_from_slice(source);
+    Some(u128::from_le_bytes(value))
 }

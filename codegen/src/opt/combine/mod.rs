@@ -3,11 +3,13 @@
 //! A rule looks at an instruction whose operands are final, and may return a value to replace it. What a rule makes
 //! is itself visited at once, so no work list is needed. Instructions that lose their users are left for DCE.
 
+mod addends;
 mod addresses;
 mod arithmetic;
 mod bitwise;
 mod casts;
 mod compare;
+mod demanded;
 mod floats;
 mod fold;
 mod idioms;
@@ -15,6 +17,8 @@ mod memory;
 mod numbering;
 mod phis;
 mod registers;
+mod selects;
+mod value_table;
 mod vectors;
 
 use comber_mir::analysis::{DomTree, use_counts};
@@ -22,13 +26,15 @@ use comber_mir::{
     Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Table, Type, VReg,
 };
 
+use self::addends::FailedSearches;
 pub(super) use self::fold::{compare_ints, integer_binary as fold_binary};
 use self::memory::MemoryState;
-use self::numbering::ValueTable;
+use self::value_table::ValueTable;
 use super::known_bits::{Bits, KnownBits};
 
-/// How deeply rules may trigger rules, and how many may run for one original instruction.
+/// How deeply rules may trigger rules.
 const MAX_DEPTH: u32 = 10;
+/// How many instructions the rules may be tried on, for each instruction of the original code.
 const MAX_STEPS: u32 = 256;
 
 const NO_FLAGS: InstFlags = InstFlags::empty();
@@ -42,14 +48,33 @@ struct Node {
     flags: InstFlags,
     ty: Type,
     result: VReg,
-    /// The first two operands. One that is missing, or is no register, reads as the result.
+    /// The first operand. If it is missing or is no register, this is the result.
     left: VReg,
+    /// The second operand. If it is missing or is no register, this is the result.
     right: VReg,
+}
+
+impl Node {
+    /// The two operands as they stand, and swapped.
+    fn either_order(self) -> [(VReg, VReg); 2] {
+        [(self.left, self.right), (self.right, self.left)]
+    }
+
+    /// The other operand, if one of the two is `operand`.
+    fn operand_besides(self, operand: VReg) -> Option<VReg> {
+        if self.left == operand {
+            Some(self.right)
+        } else if self.right == operand {
+            Some(self.left)
+        } else {
+            None
+        }
+    }
 }
 
 struct Combiner<'f, 'a> {
     func: &'f mut Function<'a>,
-    /// Absent for legalized MIR.
+    /// This is `None` if the function is legalized MIR.
     info: Option<&'f ModuleInfo>,
     dom: &'f DomTree,
     known: KnownBits,
@@ -58,19 +83,19 @@ struct Combiner<'f, 'a> {
     replacements: Table<VReg, Option<VReg>>,
     /// An estimate that decides only whether a rule pays.
     use_counts: Table<VReg, u32>,
-    /// Values in which the search for a constant addend has failed, by the exactness that it needed.
-    has_no_addend: Table<VReg, u8>,
+    /// Remembers where no constant addend was found, so that no expression is searched twice.
+    failed_searches: Table<VReg, FailedSearches>,
     /// How many instructions have moved out of each block, to serve later ones too.
     hoisted: Table<Block, u8>,
     /// The instruction that new ones go before.
     current: Inst,
-    /// In the current block. What replaces a phi goes before it.
+    /// The first instruction of the current block that is no phi. What replaces a phi goes before it.
     first_after_phis: Inst,
     depth: u32,
     steps: u32,
 }
 
-/// Without `info`, the function is legalized MIR and stays legal.
+/// Combines a function in SSA form. Without `info`, the function is legalized MIR and stays legal.
 pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
     let dom = DomTree::new(func, Flow::Wave);
     let mut combiner = Combiner {
@@ -81,7 +106,7 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
         memory: MemoryState::new(func),
         replacements: func.vreg_table(None),
         use_counts: use_counts(func),
-        has_no_addend: Table::new(0),
+        failed_searches: Table::default(),
         hoisted: Table::new(0),
         current: func.terminator(func.entry()),
         first_after_phis: func.terminator(func.entry()),
@@ -94,9 +119,12 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
         combiner.visit_block(block);
         combiner.memory.leave(block);
     }
+    // The walk may replace a value after it has passed a phi that uses it.
     for &block in dom.rpo() {
         let mut cursor = combiner.func.cursor(block);
-        while let Some(phi) = cursor.next(combiner.func).filter(|&inst| combiner.func[inst].is_phi()) {
+        while let Some(phi) = cursor.next(combiner.func)
+            && combiner.func[phi].is_phi()
+        {
             combiner.update_uses(phi);
         }
     }
@@ -111,10 +139,11 @@ impl Combiner<'_, '_> {
 
     fn visit_block(&mut self, block: Block) {
         let last_phi = self.func.phis(block).last();
-        self.first_after_phis =
-            self.func.insts(block).find(|&inst| !self.func[inst].is_phi()).expect("a block has a terminator");
+        let first_after_phis = self.func.insts(block).find(|&inst| !self.func[inst].is_phi());
+        self.first_after_phis = first_after_phis.expect("a block has a terminator");
         let mut next = self.func.first(block);
         while let Some(inst) = next {
+            // What has replaced a phi was visited when it was made, and is skipped.
             next = if Some(inst) == last_phi { Some(self.first_after_phis) } else { self.func.next(inst) };
             self.update_uses(inst);
             self.steps = 0;
@@ -124,7 +153,8 @@ impl Combiner<'_, '_> {
 
     fn visit(&mut self, inst: Inst) {
         let outer = std::mem::replace(&mut self.current, inst);
-        (self.depth, self.steps) = (self.depth + 1, self.steps + 1);
+        self.depth += 1;
+        self.steps += 1;
         let effects = self.func[inst].generic_effects();
         if effects.is_observable() {
             self.visit_effect(inst, effects);
@@ -132,7 +162,8 @@ impl Combiner<'_, '_> {
             self.replace(self.func[inst].result(), simpler);
             self.erase(inst);
         }
-        (self.current, self.depth) = (outer, self.depth - 1);
+        self.current = outer;
+        self.depth -= 1;
     }
 
     /// Applies the rules. If none gives a replacement, enters the instruction in the value table.
@@ -159,7 +190,7 @@ impl Combiner<'_, '_> {
     fn apply_rules(&mut self, node: Node, bits: Option<Bits>) -> Option<VReg> {
         use G::*;
         match node.opcode {
-            Copy => (self.ty(node.left) == node.ty && node.left != node.result).then_some(node.left),
+            Copy if self.ty(node.left) == node.ty && node.left != node.result => Some(node.left),
             Phi => self.phi(node),
             Freeze => self.freeze(node),
             Add | Sub | Mul | UMulH | SMulH | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | UMin
@@ -195,16 +226,19 @@ impl Combiner<'_, '_> {
     }
 
     fn erase(&mut self, inst: Inst) {
-        self.func[inst].uses().for_each(|reg| self.use_counts[reg] = self.use_counts[reg].saturating_sub(1));
+        for reg in self.func[inst].uses() {
+            self.use_counts[reg] = self.use_counts[reg].saturating_sub(1);
+        }
         self.func.erase(inst);
     }
 
     fn freeze(&mut self, node: Node) -> Option<VReg> {
-        match self.func.def(node.left) {
-            _ if self.func.is_undef(node.left) => Some(self.func.bits(node.ty, 0)),
-            Def::Constant(_) | Def::Param(_) => Some(node.left),
-            _ => self.node_if(node.left, G::Freeze).map(|_| node.left),
+        if self.func.is_undef(node.left) {
+            return Some(self.func.bits(node.ty, 0));
         }
+        let is_given = matches!(self.func.def(node.left), Def::Constant(_) | Def::Param(_));
+        let is_frozen = self.func.def_if(node.left, G::Freeze).is_some();
+        if is_given || is_frozen { Some(node.left) } else { None }
     }
 }
 
@@ -227,6 +261,11 @@ impl Combiner<'_, '_> {
     #[inline]
     fn bits(&self, reg: VReg) -> Option<Bits> {
         self.known.of(self.func, reg)
+    }
+
+    /// The value that stands for `reg` now.
+    fn latest(&self, reg: VReg) -> VReg {
+        self.replacements[reg].unwrap_or(reg)
     }
 
     fn is_non_negative(&self, reg: VReg) -> bool {
@@ -262,7 +301,7 @@ impl Combiner<'_, '_> {
 
     #[inline]
     fn node_if(&self, reg: VReg, opcode: G) -> Option<Node> {
-        self.func.def_if(reg, opcode).and_then(|_| self.node(reg))
+        if self.func.def_if(reg, opcode).is_some() { self.node(reg) } else { None }
     }
 
     /// The instruction that defines `reg`, if it has this opcode, and its constant right operand.
@@ -270,6 +309,12 @@ impl Combiner<'_, '_> {
     fn node_with_constant(&self, reg: VReg, opcode: G) -> Option<(Node, u128)> {
         let node = self.node_if(reg, opcode)?;
         Some((node, self.func.bits_of(node.right)?))
+    }
+
+    /// The operand of the cast that defines `reg`, if the cast has this opcode and the operand this type.
+    fn operand_with_type(&self, reg: VReg, opcode: G, ty: Type) -> Option<VReg> {
+        let operand = self.node_if(reg, opcode)?.left;
+        if self.ty(operand) == ty { Some(operand) } else { None }
     }
 
     fn imm(&self, node: Node, index: usize) -> u32 {
@@ -282,10 +327,14 @@ impl Combiner<'_, '_> {
     /// The simplest form of an operation.
     fn make(&mut self, opcode: G, flags: InstFlags, ty: Type, args: &[Operand]) -> VReg {
         let result = self.func.new_vreg(ty);
-        let inst = Builder { flags, ..Builder::before(self.func, self.current) }.define(opcode, result, args);
-        self.func[inst].uses().for_each(|reg| self.use_counts[reg] += 1);
+        let mut builder = Builder::before(self.func, self.current);
+        builder.flags = flags;
+        let inst = builder.define(opcode, result, args);
+        for reg in self.func[inst].uses() {
+            self.use_counts[reg] += 1;
+        }
         self.visit(inst);
-        self.replacements[result].unwrap_or(result)
+        self.latest(result)
     }
 
     fn binary(&mut self, opcode: G, flags: InstFlags, left: VReg, right: VReg) -> VReg {
@@ -294,8 +343,10 @@ impl Combiner<'_, '_> {
 
     /// An operation whose right operand is the low bits of `right`.
     fn binary_imm(&mut self, opcode: G, flags: InstFlags, left: VReg, right: u128) -> VReg {
-        let is_narrow = self.is_legal() && matches!(opcode, G::Shl | G::LShr | G::AShr);
-        let right = self.func.bits(if is_narrow { Type::I32 } else { self.ty(left) }, right);
+        // The amount of a legal shift is one word, however wide the value is.
+        let is_legal_shift = self.is_legal() && matches!(opcode, G::Shl | G::LShr | G::AShr);
+        let right_type = if is_legal_shift { Type::I32 } else { self.ty(left) };
+        let right = self.func.bits(right_type, right);
         self.binary(opcode, flags, left, right)
     }
 

@@ -4,111 +4,35 @@
 //! dominates no later one either, so it is simply overwritten.
 
 use std::hash::{Hash, Hasher};
-use std::num::NonZero;
 
-use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position, Table, VReg};
+use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position};
 use rustc_hash::FxHasher;
 
 use super::Combiner;
+use super::value_table::Entry;
 use crate::opt::Bits;
 use crate::opt::speculation::speculation_cost;
 
-/// What an instruction may cost, and how many blocks away its twin may be, for it to leave a conditional.
+/// What an instruction may cost if it is to leave a conditional.
 const MAX_HOIST_COST: u32 = 2;
+/// How many blocks away its twin may be.
 const MAX_HOIST_DISTANCE: u32 = 32;
-/// And how many may leave one side, which some waves skip.
+/// How many instructions may leave one side of a conditional, which some waves skip.
 const MAX_HOISTED: u8 = 4;
-
-#[derive(Clone, Copy)]
-struct Entry {
-    inst: Inst,
-    /// The state of memory that it depends on, or zero.
-    version: u32,
-}
-
-/// An entry's hash, and its index plus one. Probes touch only these, so they are small.
-type Slot = Option<(u32, NonZero<u32>)>;
-
-#[derive(Clone, Copy)]
-enum Place {
-    Near(VReg, usize),
-    Far(usize),
-}
-
-/// A set of instructions. The first few that have the same newest operand lie beside that operand, so that a walk over
-/// a large function touches memory in order. The rest are in an open-addressed table that is at most half full.
-pub(super) struct ValueTable {
-    near: Table<VReg, [Slot; 2]>,
-    far: Vec<Slot>,
-    far_count: usize,
-    entries: Vec<Entry>,
-}
-
-impl ValueTable {
-    pub fn new(func: &Function) -> Self {
-        let (near, expected) = (func.vreg_table([None; 2]), func.inst_count());
-        let far = vec![None; (expected / 4 + 16).next_power_of_two()];
-        ValueTable { near, far, far_count: 0, entries: Vec::with_capacity(expected) }
-    }
-
-    #[inline]
-    fn entry(&self, place: Place) -> Option<Entry> {
-        let slot = match place {
-            Place::Near(reg, index) => self.near[reg][index],
-            Place::Far(index) => self.far[index],
-        };
-        slot.map(|(_, number)| self.entries[number.get() as usize - 1])
-    }
-
-    /// The place of the first entry with this hash that passes the test, or else an empty one.
-    #[inline]
-    fn probe(&self, newest: Option<VReg>, hash: u32, matches: impl Fn(Entry) -> bool) -> Place {
-        let ends_search = |slot: &Slot| {
-            slot.is_none_or(|(theirs, number)| theirs == hash && matches(self.entries[number.get() as usize - 1]))
-        };
-        if let Some(near) = newest.and_then(|reg| Some(Place::Near(reg, self.near[reg].iter().position(ends_search)?)))
-        {
-            return near;
-        }
-        let mask = self.far.len() - 1;
-        let mut index = hash as usize & mask;
-        while !ends_search(&self.far[index]) {
-            index = (index + 1) & mask;
-        }
-        Place::Far(index)
-    }
-
-    #[inline]
-    fn fill(&mut self, place: Place, slot: Slot) {
-        match place {
-            Place::Near(reg, index) => self.near[reg][index] = slot,
-            Place::Far(index) => self.far_count += usize::from(std::mem::replace(&mut self.far[index], slot).is_none()),
-        }
-    }
-
-    fn set(&mut self, place: Place, hash: u32, entry: Entry) {
-        self.entries.push(entry);
-        self.fill(place, NonZero::new(self.entries.len() as u32).map(|number| (hash, number)));
-        if 2 * self.far_count > self.far.len() {
-            let larger = vec![None; 4 * self.far.len()];
-            self.far_count = 0;
-            for moved in std::mem::replace(&mut self.far, larger).into_iter().flatten() {
-                self.fill(self.probe(None, moved.0, |_| false), Some(moved));
-            }
-        }
-    }
-}
 
 fn commutes(data: &InstData) -> bool {
     data.generic().is_some_and(G::commutes)
 }
 
+/// Gives the same hash for both orders of operands that commute.
 fn hash(func: &Function, data: &InstData, version: u32) -> u32 {
     let mut hasher = FxHasher::default();
-    (data.opcode, version, data.results().next().map(|result| func.ty(result))).hash(&mut hasher);
+    let result_type = data.results().next().map(|result| func.ty(result));
+    (data.opcode, version, result_type).hash(&mut hasher);
     let mut args = data.args();
     if commutes(data) {
-        let (left, right) = (data.arg(0).index(), data.arg(1).index());
+        let left = data.arg(0).index();
+        let right = data.arg(1).index();
         hasher.write_usize(left.min(right));
         hasher.write_usize(left.max(right));
         args = &args[2..];
@@ -122,61 +46,79 @@ fn hash(func: &Function, data: &InstData, version: u32) -> u32 {
     hasher.finish() as u32
 }
 
+fn are_swapped(left: &[Operand], right: &[Operand]) -> bool {
+    left[0] == right[1] && left[1] == right[0] && left[2..] == right[2..]
+}
+
 fn computes_the_same(func: &Function, left: &InstData, right: &InstData) -> bool {
-    let is_swapped =
-        |left: &[Operand], right: &[Operand]| left[0] == right[1] && left[1] == right[0] && left[2..] == right[2..];
-    left.opcode == right.opcode
-        && (left.args() == right.args() || commutes(left) && is_swapped(left.args(), right.args()))
-        && left.results().map(|reg| func.ty(reg)).eq(right.results().map(|reg| func.ty(reg)))
-        && left.mem() == right.mem()
+    if left.opcode != right.opcode {
+        return false;
+    }
+    let has_same_args = left.args() == right.args() || (commutes(left) && are_swapped(left.args(), right.args()));
+    let left_types = left.results().map(|reg| func.ty(reg));
+    let right_types = right.results().map(|reg| func.ty(reg));
+    has_same_args && left_types.eq(right_types) && left.mem() == right.mem()
 }
 
 impl Combiner<'_, '_> {
-    /// The branch above a side of a conditional, if a cheap instruction from that side would serve `data` there too.
-    fn shared_place(&self, earlier: Inst, data: &InstData) -> Option<Block> {
-        let (func, side) = (&*self.func, self.func[earlier].block());
-        let (&[branch], &[join]) = (func.preds(side), func.succs(side)) else { return None };
-        let is_near = self.dom.rpo_index(data.block()).abs_diff(self.dom.rpo_index(side)) <= MAX_HOIST_DISTANCE;
-        let is_cheap = speculation_cost(func, data).is_some_and(|cost| cost <= MAX_HOIST_COST);
-        (is_near
-            && is_cheap
-            && self.hoisted[side] < MAX_HOISTED
-            && self.dom.idom(join) == Some(branch)
-            && self.dom.dominates(branch, data.block()))
-        .then_some(branch)
-    }
-
     /// Replaces `inst` by an equal instruction, or records it. `bits` is what is known of its first result.
     pub(super) fn number(&mut self, inst: Inst, effects: Effects, bits: Option<Bits>) {
-        let (func, data) = (&*self.func, &self.func[inst]);
+        let func = &*self.func;
+        let data = &func[inst];
         let version = self.memory.version_for(data, effects);
         let hash = hash(func, data, version);
+        let newest_operand = data.uses().max_by_key(|reg| reg.index());
         let is_equal = |entry: Entry| entry.version == version && computes_the_same(func, &func[entry.inst], data);
-        let slot = self.values.probe(data.uses().max_by_key(|reg| reg.index()), hash, is_equal);
-        let stays_in_block = data.is_phi() || effects.contains(Effects::CONVERGENT);
-        let is_available = |&earlier: &Inst| {
-            let home = func[earlier].block();
-            home == data.block() || !stays_in_block && self.dom.dominates(home, data.block())
-        };
-        let found = self.values.entry(slot).map(|entry| entry.inst);
-        let hoisted_to =
-            found.filter(|earlier| !is_available(earlier)).and_then(|earlier| self.shared_place(earlier, data));
-        let Some(earlier) = found.filter(|earlier| hoisted_to.is_some() || is_available(earlier)) else {
-            bits.inspect(|&bits| self.known.set(data.result(), bits));
-            return self.values.set(slot, hash, Entry { inst, version });
-        };
-        // The earlier one now stands for both, so it may only promise what both did.
-        if let Some((bits, kept)) = bits.and_then(|bits| Some((bits, self.bits(func[earlier].result())?))) {
-            self.known.set(func[earlier].result(), kept.meet(bits));
+        let place = self.values.probe(newest_operand, hash, is_equal);
+        if let Some(Entry { inst: earlier, .. }) = self.values.get(place) {
+            if self.is_available(earlier, data, effects) {
+                return self.merge_into(earlier, inst, bits);
+            }
+            if let Some(fork) = self.shared_place(earlier, data) {
+                self.hoisted[self.func[earlier].block()] += 1;
+                self.func.move_to(earlier, Position::Before(self.func.terminator(fork)));
+                return self.merge_into(earlier, inst, bits);
+            }
         }
-        let flags = data.flags;
+        if let Some(bits) = bits {
+            self.known.set(data.result(), bits);
+        }
+        self.values.set(place, hash, Entry { inst, version });
+    }
+
+    /// Whether an equal instruction may stand for `data`, which has these effects, from where it is.
+    fn is_available(&self, earlier: Inst, data: &InstData, effects: Effects) -> bool {
+        let home = self.func[earlier].block();
+        let depends_on_block = data.is_phi() || effects.contains(Effects::CONVERGENT);
+        home == data.block() || (!depends_on_block && self.dom.dominates(home, data.block()))
+    }
+
+    /// The block that starts a conditional, if a cheap instruction from one side would serve `data` from there.
+    fn shared_place(&self, earlier: Inst, data: &InstData) -> Option<Block> {
+        let side = self.func[earlier].block();
+        let &[fork] = self.func.preds(side) else { return None };
+        let &[join] = self.func.succs(side) else { return None };
+        if self.dom.idom(join) != Some(fork) || !self.dom.dominates(fork, data.block()) {
+            return None;
+        }
+        let distance = self.dom.rpo_index(data.block()).abs_diff(self.dom.rpo_index(side));
+        let cost = speculation_cost(self.func, data)?;
+        let pays = distance <= MAX_HOIST_DISTANCE && cost <= MAX_HOIST_COST && self.hoisted[side] < MAX_HOISTED;
+        pays.then_some(fork)
+    }
+
+    /// Makes `earlier` stand for `inst` too. It may then only promise what both did.
+    fn merge_into(&mut self, earlier: Inst, inst: Inst, bits: Option<Bits>) {
+        if let Some(bits) = bits
+            && let Some(kept) = self.bits(self.func[earlier].result())
+        {
+            self.known.set(self.func[earlier].result(), kept.meet(bits));
+        }
+        let flags = self.func[inst].flags;
         self.func[earlier].flags &= flags;
-        if let Some(block) = hoisted_to {
-            self.hoisted[self.func[earlier].block()] += 1;
-            self.func.move_to(earlier, Position::Before(self.func.terminator(block)));
-        }
         for index in 0..self.func[inst].defs().len() {
-            if let Some((old, new)) = self.func[inst].defs()[index].vreg().zip(self.func[earlier].defs()[index].vreg())
+            if let Some(old) = self.func[inst].defs()[index].vreg()
+                && let Some(new) = self.func[earlier].defs()[index].vreg()
             {
                 self.replace(old, new);
             }

@@ -4,55 +4,94 @@ use comber_mir::{G, Operand, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{Combiner, NO_FLAGS, Node};
+use crate::opt::WORD_BITS;
 use crate::opt::known_bits::low_mask;
 
-const WORD: u32 = 32;
 /// How many copies of some bits are followed back at once.
 const MAX_HOPS: usize = 8;
 
-impl Combiner<'_, '_> {
-    /// Follows `len` bits at `offset` of `value` back to the earliest register that has them in one piece.
-    /// Their position within a word is kept, unless they are a whole field of a `Pack`.
-    fn origin(&self, mut value: VReg, mut offset: u32, len: u32) -> (VReg, u32) {
-        for _ in 0..MAX_HOPS {
-            let Some(node) = self.node(value) else { break };
-            let data = &self.func[node.inst];
-            let source = match node.opcode {
-                G::Bitcast => Some((node.left, offset)),
-                G::Extract => Some((node.left, offset + self.imm(node, 1))),
-                G::Trunc | G::ZExt | G::SExt | G::AnyExt if !node.ty.is_vector() => Some((node.left, offset)),
-                G::Merge => {
-                    let mut rest = offset;
-                    let holds_start =
-                        |&part: &VReg| rest.checked_sub(self.ty(part).bits()).map(|after| rest = after).is_none();
-                    data.uses().find(holds_start).map(|part| (part, rest))
-                }
-                G::Pack if len * data.uses().count() as u32 == node.ty.bits() && offset.is_multiple_of(len) => {
-                    let field = 2 * (offset / len) as usize;
-                    Some((data.arg(field), self.imm(node, field + 1)))
-                }
-                _ => None,
-            };
-            match source
-                .filter(|&(source, start)| start + len <= self.ty(source).bits() && start.is_multiple_of(len.min(WORD)))
-            {
-                Some(source) => (value, offset) = source,
-                None => break,
-            }
-        }
-        (value, offset)
+/// The `len` bits that start `offset` bits into a value.
+#[derive(Clone, Copy, PartialEq)]
+struct Field {
+    value: VReg,
+    offset: u32,
+    len: u32,
+}
+
+impl Field {
+    fn end(self) -> u32 {
+        self.offset + self.len
     }
 
-    /// `len` bits, at most 128, at `offset` of a constant.
-    fn constant_field(&self, value: VReg, offset: u32, len: u32) -> Option<u128> {
-        let (element, width) = (self.func.bits_of(value)?, self.ty(value).element_bits());
-        let (mut field, mut done) = (0, 0);
-        while done < len {
-            let start = (offset + done) % width;
-            field |= element.checked_shr(start).unwrap_or(0) << done;
+    /// The field as `Extract` and `Pack` name it.
+    fn operands(self) -> [Operand; 2] {
+        [self.value.into(), i64::from(self.offset).into()]
+    }
+}
+
+impl Combiner<'_, '_> {
+    fn lies_within_value(&self, field: Field) -> bool {
+        field.end() <= self.ty(field.value).bits()
+    }
+
+    /// Follows a field back to the earliest register that has its bits in one piece.
+    /// Their position within a word is kept, unless they are a whole field of a `Pack`.
+    fn origin(&self, mut field: Field) -> Field {
+        for _ in 0..MAX_HOPS {
+            let Some(source) = self.copied_from(field) else { break };
+            let is_aligned = source.offset.is_multiple_of(source.len.min(WORD_BITS));
+            if !is_aligned || !self.lies_within_value(source) {
+                break;
+            }
+            field = source;
+        }
+        field
+    }
+
+    /// Where the instruction that defines a field's value took the field's first bit from.
+    fn copied_from(&self, field: Field) -> Option<Field> {
+        let node = self.node(field.value)?;
+        let data = &self.func[node.inst];
+        let Field { mut offset, len, .. } = field;
+        match node.opcode {
+            G::Bitcast => Some(Field { value: node.left, offset, len }),
+            G::Trunc | G::ZExt | G::SExt | G::AnyExt if !node.ty.is_vector() => {
+                Some(Field { value: node.left, offset, len })
+            }
+            G::Extract => Some(Field { value: node.left, offset: offset + self.imm(node, 1), len }),
+            G::Merge => {
+                for part in data.uses() {
+                    let width = self.ty(part).bits();
+                    if offset < width {
+                        return Some(Field { value: part, offset, len });
+                    }
+                    offset -= width;
+                }
+                None
+            }
+            G::Pack if len * data.uses().count() as u32 == node.ty.bits() && offset.is_multiple_of(len) => {
+                Some(self.packed_field(node, (offset / len) as usize, len))
+            }
+            _ => None,
+        }
+    }
+
+    fn packed_field(&self, pack: Node, index: usize, len: u32) -> Field {
+        Field { value: self.func[pack.inst].arg(2 * index), offset: self.imm(pack, 2 * index + 1), len }
+    }
+
+    /// The bits of a field of a constant. It may have at most 128.
+    fn constant_field(&self, field: Field) -> Option<u128> {
+        let element = self.func.bits_of(field.value)?;
+        let width = self.ty(field.value).element_bits();
+        let mut bits = 0;
+        let mut done = 0;
+        while done < field.len {
+            let start = (field.offset + done) % width;
+            bits |= element.checked_shr(start).unwrap_or(0) << done;
             done += width - start;
         }
-        Some(field & Type::int(len).element_mask())
+        Some(bits & Type::int(field.len).element_mask())
     }
 
     /// The bits at `offset` of a constant as a `ty`, if a constant can express them.
@@ -63,41 +102,50 @@ impl Combiner<'_, '_> {
         if self.func.bits_of(value)? == 0 {
             return Some(self.func.bits(ty, 0));
         }
-        let width = Some(ty.element_bits()).filter(|&width| width <= 128)?;
-        let first = self.constant_field(value, offset, width)?;
-        let is_splat =
-            (1..ty.lanes()).all(|lane| self.constant_field(value, offset + lane * width, width) == Some(first));
-        is_splat.then(|| self.func.bits(ty, first))
+        let len = ty.element_bits();
+        if len > u128::BITS {
+            return None;
+        }
+        let element = |lane: u32| self.constant_field(Field { value, offset: offset + lane * len, len });
+        let first = element(0)?;
+        let is_splat = (1..ty.lanes()).all(|lane| element(lane) == Some(first));
+        if is_splat { Some(self.func.bits(ty, first)) } else { None }
     }
 
     /// The bits at `offset` of `value` as a `ty`, if there is a shorter way to them than an `Extract` of `value`.
     pub(super) fn bits_from(&mut self, value: VReg, offset: u32, ty: Type) -> Option<VReg> {
-        let (source, start) = self.origin(value, offset, ty.bits());
-        if let Some(constant) = self.constant_part(source, start, ty) {
+        let field = Field { value, offset, len: ty.bits() };
+        let source = self.origin(field);
+        if let Some(constant) = self.constant_part(source.value, source.offset, ty) {
             return Some(constant);
         }
-        if self.ty(source).bits() == ty.bits() {
-            return Some(self.convert(G::Bitcast, ty, source));
+        let source_type = self.ty(source.value);
+        if source_type.bits() == ty.bits() {
+            return Some(self.convert(G::Bitcast, ty, source.value));
         }
-        if (start, ty, self.ty(source)) == (0, Type::I32, Type::I64) {
-            return Some(self.convert(G::Trunc, ty, source));
+        if source.offset == 0 && source_type == Type::I64 && ty == Type::I32 {
+            return Some(self.convert(G::Trunc, ty, source.value));
         }
-        if source != value {
-            return Some(self.make(G::Extract, NO_FLAGS, ty, &[source.into(), i64::from(start).into()]));
+        if source.value != value {
+            return Some(self.make(G::Extract, NO_FLAGS, ty, &source.operands()));
         }
-        self.merge_of_parts(value, offset, ty)
+        self.merge_of_parts(field, ty)
     }
 
-    /// Some whole parts of a `Merge`, merged anew so that the wider one may die.
-    fn merge_of_parts(&mut self, value: VReg, offset: u32, ty: Type) -> Option<VReg> {
-        let (mut parts, mut position) = (SmallVec::<[Operand; 8]>::new(), 0);
-        let wanted = offset..offset + ty.bits();
-        for part in self.func.def_if(value, G::Merge)?.uses() {
-            let end = position + self.ty(part).bits();
-            if position < wanted.end && end > wanted.start {
-                (position >= wanted.start && end <= wanted.end).then(|| parts.push(part.into()))?;
+    /// If a field is some whole parts of a `Merge`, merges those anew so that the wider one may die.
+    fn merge_of_parts(&mut self, field: Field, ty: Type) -> Option<VReg> {
+        let mut parts = SmallVec::<[Operand; 8]>::new();
+        let mut start = 0;
+        for part in self.func.def_if(field.value, G::Merge)?.uses() {
+            let end = start + self.ty(part).bits();
+            let overlaps = start < field.end() && end > field.offset;
+            if overlaps {
+                if start < field.offset || end > field.end() {
+                    return None;
+                }
+                parts.push(part.into());
             }
-            position = end;
+            start = end;
         }
         Some(self.make(G::Merge, NO_FLAGS, ty, &parts))
     }
@@ -106,63 +154,78 @@ impl Combiner<'_, '_> {
         self.bits_from(node.left, self.imm(node, 1), node.ty)
     }
 
-    /// The register and offset from which some fields, each a value, an offset and a length, come in order.
-    fn common_origin(&self, fields: impl Iterator<Item = (VReg, u32, u32)>, total: u32) -> Option<(VReg, u32)> {
-        let (mut common, mut position) = (None, 0);
-        for (value, offset, len) in fields {
-            if !self.func.is_undef(value) {
-                let (source, start) = self.origin(value, offset, len);
-                let origin = (source, start.checked_sub(position)?);
-                (*common.get_or_insert(origin) == origin).then_some(())?;
+    /// The field of `len` bits, starting at a word, in which all these fields lie side by side.
+    fn common_origin(&self, fields: &[Field], len: u32) -> Option<Field> {
+        let mut common = None;
+        let mut position = 0;
+        for &field in fields {
+            if !self.func.is_undef(field.value) {
+                let source = self.origin(field);
+                let whole = Field { value: source.value, offset: source.offset.checked_sub(position)?, len };
+                if common.is_some_and(|earlier| earlier != whole) {
+                    return None;
+                }
+                common = Some(whole);
             }
-            position += len;
+            position += field.len;
         }
-        common.filter(|&(source, start)| start.is_multiple_of(WORD) && start + total <= self.ty(source).bits())
+        common.filter(|&whole| whole.offset.is_multiple_of(WORD_BITS) && self.lies_within_value(whole))
     }
 
-    /// A `Merge` or a `Pack` whose fields are all constant, or lie side by side in one register.
-    fn concatenation(&mut self, ty: Type, fields: &[(VReg, u32, u32)]) -> Option<VReg> {
-        if fields.iter().all(|&(value, ..)| self.func.is_undef(value)) {
+    /// Simplifies a `Merge` or a `Pack` whose fields are all constant, or lie side by side in one register.
+    fn concatenation(&mut self, ty: Type, fields: &[Field]) -> Option<VReg> {
+        if fields.iter().all(|field| self.func.is_undef(field.value)) {
             return Some(self.func.undef(ty));
         }
-        if let Some((source, start)) = self.common_origin(fields.iter().copied(), ty.bits()) {
-            return Some(self.make(G::Extract, NO_FLAGS, ty, &[source.into(), i64::from(start).into()]));
+        if let Some(whole) = self.common_origin(fields, ty.bits()) {
+            return Some(self.make(G::Extract, NO_FLAGS, ty, &whole.operands()));
         }
-        if ty.bits() > 64 {
+        if ty.bits() > u64::BITS {
             return None;
         }
-        let value = fields.iter().rev().try_fold(0, |high, &(value, offset, len)| {
-            let (source, start) = self.origin(value, offset, len);
-            Some(high << len | if self.func.is_undef(source) { 0 } else { self.constant_field(source, start, len)? })
-        })?;
-        let constant = self.func.bits(Type::int(ty.bits()), value);
+        let mut bits = 0;
+        for &field in fields.iter().rev() {
+            let source = self.origin(field);
+            bits <<= field.len;
+            if !self.func.is_undef(source.value) {
+                bits |= self.constant_field(source)?;
+            }
+        }
+        let constant = self.func.bits(Type::int(ty.bits()), bits);
         Some(self.convert(G::Bitcast, ty, constant))
     }
 
     pub(super) fn merge(&mut self, node: Node) -> Option<VReg> {
-        let fields: SmallVec<[_; 16]> =
-            self.func[node.inst].uses().map(|part| (part, 0, self.ty(part).bits())).collect();
+        let all_of = |value: VReg| Field { value, offset: 0, len: self.ty(value).bits() };
+        let fields: SmallVec<[Field; 16]> = self.func[node.inst].uses().map(all_of).collect();
         if let Some(whole) = self.concatenation(node.ty, &fields) {
             return Some(whole);
         }
-        let extends =
-            node.ty == Type::I64 && self.ty(node.left) == Type::I32 && self.func.bits_of(node.right) == Some(0);
-        (extends && fields.len() == 2).then(|| self.convert(G::ZExt, node.ty, node.left))
+        let is_two_words = node.ty == Type::I64 && self.ty(node.left) == Type::I32 && fields.len() == 2;
+        if is_two_words && self.func.bits_of(node.right) == Some(0) {
+            return Some(self.convert(G::ZExt, node.ty, node.left));
+        }
+        None
     }
 
     pub(super) fn pack(&mut self, node: Node) -> Option<VReg> {
         let count = self.func[node.inst].args().len() / 2;
         let len = node.ty.bits() / count as u32;
-        let mut fields = SmallVec::<[_; 4]>::new();
+        let mut fields = SmallVec::<[Field; 4]>::new();
         for index in 0..count {
-            let (value, offset) = (self.func[node.inst].arg(2 * index), self.imm(node, 2 * index + 1));
-            let value = if offset + len <= 64 { self.demand(value, low_mask(len) << offset) } else { value };
-            let (source, start) = self.origin(value, offset, len);
-            let (value, offset) = if self.ty(source).bits() <= WORD { (source, start) } else { (value, offset) };
-            self.func[node.inst].args_mut()[2 * index..][..2]
-                .copy_from_slice(&[value.into(), i64::from(offset).into()]);
-            fields.push((value, offset, len));
+            let field = self.simplest_source(self.packed_field(node, index, len));
+            self.func[node.inst].args_mut()[2 * index..][..2].copy_from_slice(&field.operands());
+            fields.push(field);
         }
         self.concatenation(node.ty, &fields)
+    }
+
+    /// The same bits, from the simplest value that a `Pack` can take them from.
+    fn simplest_source(&mut self, mut field: Field) -> Field {
+        if field.end() <= u64::BITS {
+            field.value = self.demand(field.value, low_mask(field.len) << field.offset);
+        }
+        let source = self.origin(field);
+        if self.ty(source.value).bits() <= WORD_BITS { source } else { field }
     }
 }

@@ -31,19 +31,22 @@ impl Combiner<'_, '_> {
 
     /// A constant index that lies within a vector.
     fn lane(&self, index: VReg, vector: Type) -> Option<u32> {
-        self.func.bits_of(index).filter(|&lane| lane < vector.lanes().into()).map(|lane| lane as u32)
+        let lane = self.func.bits_of(index)?;
+        if lane < vector.lanes().into() { Some(lane as u32) } else { None }
     }
 
     fn scalar_element(&self, value: VReg) -> Element {
         self.func.constant_of(value).map_or(Element::Scalar(value), Element::Constant)
     }
 
+    /// Follows an element back through the instructions that only move it.
     fn element(&self, mut vector: VReg, mut lane: u32) -> Element {
         for _ in 0..MAX_HOPS {
             if let Some(constant) = self.func.constant_of(vector) {
                 return Element::Constant(constant);
             }
-            let Some(data) = self.func.def_inst(vector).map(|def| &self.func[def]) else { break };
+            let Some(def) = self.func.def_inst(vector) else { break };
+            let data = &self.func[def];
             match data.generic() {
                 Some(G::Build) => return self.scalar_element(data.arg(lane as usize)),
                 Some(G::InsertElement) => match self.lane(data.arg(2), self.ty(vector)) {
@@ -56,7 +59,8 @@ impl Combiner<'_, '_> {
                         return Element::Constant(Constant::Undef);
                     };
                     let lanes = self.ty(data.arg(0)).lanes();
-                    (vector, lane) = (data.arg((index / lanes) as usize), index % lanes);
+                    vector = data.arg((index / lanes) as usize);
+                    lane = index % lanes;
                 }
                 _ => break,
             }
@@ -77,32 +81,48 @@ impl Combiner<'_, '_> {
         if let Some(constant) = self.func.constant_of(node.left) {
             return Some(self.func.constant(node.ty, constant));
         }
-        match self.element(node.left, self.lane(node.right, self.ty(node.left))?) {
+        let lane = self.lane(node.right, self.ty(node.left))?;
+        match self.element(node.left, lane) {
             Element::Lane(vector, lane) if vector != node.left || self.ty(node.right) != Type::I32 => {
                 let index = self.func.int(Type::I32, lane.into());
                 Some(self.make(G::ExtractElement, NO_FLAGS, node.ty, &[vector.into(), index.into()]))
             }
-            Element::Lane(vector, lane) => {
-                let cast =
-                    self.node_if(vector, G::Bitcast).filter(|cast| self.ty(cast.left).lanes() == cast.ty.lanes())?;
-                let from = self.ty(cast.left);
-                let element = if from.is_vector() { self.element(cast.left, lane) } else { Element::Scalar(cast.left) };
-                self.existing(element, from.element()).map(|value| self.convert(G::Bitcast, node.ty, value))
-            }
+            Element::Lane(vector, lane) => self.element_of_bitcast(vector, lane),
             element => self.existing(element, node.ty),
         }
     }
 
+    /// An element of a bitcast that keeps the number of elements, as a bitcast of a value that exists.
+    fn element_of_bitcast(&mut self, vector: VReg, lane: u32) -> Option<VReg> {
+        let cast = self.node_if(vector, G::Bitcast)?;
+        let from = self.ty(cast.left);
+        if from.lanes() != cast.ty.lanes() {
+            return None;
+        }
+        let element = if from.is_vector() { self.element(cast.left, lane) } else { Element::Scalar(cast.left) };
+        let value = self.existing(element, from.element())?;
+        Some(self.convert(G::Bitcast, cast.ty.element(), value))
+    }
+
+    /// The vector and the lane that a scalar was extracted from, if that lane lies within a vector of type `ty`.
+    fn extracted_lane(&self, value: VReg, ty: Type) -> Option<Element> {
+        let extract = self.func.def_if(value, G::ExtractElement)?;
+        Some(Element::Lane(extract.arg(0), self.lane(extract.arg(1), ty)?))
+    }
+
     fn insert_element(&mut self, node: Node) -> Option<VReg> {
         let lane = self.lane(self.func[node.inst].arg(2), node.ty)?;
-        let is_same = |extract: Node| extract.left == node.left && self.lane(extract.right, node.ty) == Some(lane);
-        if self.func.is_undef(node.right) || self.node_if(node.right, G::ExtractElement).is_some_and(is_same) {
+        let is_there_already = self.extracted_lane(node.right, node.ty) == Some(Element::Lane(node.left, lane));
+        if self.func.is_undef(node.right) || is_there_already {
             return Some(node.left);
         }
+        if node.ty.lanes() > MAX_BUILT_LANES {
+            return None;
+        }
         let mut elements: SmallVec<[Operand; 16]> = match self.func.constant_of(node.left) {
-            _ if node.ty.lanes() > MAX_BUILT_LANES => return None,
             Some(constant) => {
-                SmallVec::from_elem(self.func.constant(node.ty.element(), constant).into(), node.ty.lanes() as usize)
+                let element = self.func.constant(node.ty.element(), constant);
+                SmallVec::from_elem(element.into(), node.ty.lanes() as usize)
             }
             None => self.func.def_if(node.left, G::Build)?.args().into(),
         };
@@ -111,13 +131,15 @@ impl Combiner<'_, '_> {
     }
 
     fn shuffle(&mut self, node: Node) -> Option<VReg> {
-        let elements: SmallVec<[Element; 16]> =
-            (0..node.ty.lanes()).map(|lane| self.element(node.result, lane)).collect();
+        let lanes = 0..node.ty.lanes();
+        let elements: SmallVec<[Element; 16]> = lanes.map(|lane| self.element(node.result, lane)).collect();
         if let Some(whole) = self.whole_vector(node.ty, elements.iter().copied()) {
             return Some(whole);
         }
-        let values = elements.iter().map(|&element| self.existing(element, node.ty.element()).map(Operand::from));
-        let values: SmallVec<[Operand; 16]> = values.collect::<Option<_>>()?;
+        let mut values = SmallVec::<[Operand; 16]>::new();
+        for element in elements {
+            values.push(self.existing(element, node.ty.element())?.into());
+        }
         Some(self.make(G::Build, NO_FLAGS, node.ty, &values))
     }
 
@@ -125,32 +147,33 @@ impl Combiner<'_, '_> {
     fn whole_vector(&self, ty: Type, elements: impl Iterator<Item = Element>) -> Option<VReg> {
         let mut whole = None;
         for (position, element) in (0..).zip(elements) {
-            match element {
-                Element::Constant(Constant::Undef) => {}
-                Element::Lane(vector, lane) if lane == position && *whole.get_or_insert(vector) == vector => {}
-                _ => return None,
+            if element == Element::Constant(Constant::Undef) {
+                continue;
             }
+            let Element::Lane(vector, lane) = element else { return None };
+            if lane != position || whole.is_some_and(|earlier| earlier != vector) {
+                return None;
+            }
+            whole = Some(vector);
         }
         whole.filter(|&whole| self.ty(whole) == ty)
     }
 
     fn build_vector(&mut self, node: Node) -> Option<VReg> {
-        let data = Some(&self.func[node.inst]).filter(|_| node.ty.is_vector())?;
+        if !node.ty.is_vector() {
+            return None;
+        }
+        let data = &self.func[node.inst];
         if let Some(constant @ (Constant::Bits(_) | Constant::Undef)) = self.func.constant_of(node.left)
             && data.uses().all(|element| element == node.left)
         {
             return Some(self.func.constant(node.ty, constant));
         }
-        let source = |value: VReg| {
-            let extract = self.func.def_if(value, G::ExtractElement);
-            let lane =
-                extract.and_then(|extract| Some(Element::Lane(extract.arg(0), self.lane(extract.arg(1), node.ty)?)));
-            lane.unwrap_or_else(|| self.scalar_element(value))
-        };
+        let source = |value: VReg| self.extracted_lane(value, node.ty).unwrap_or_else(|| self.scalar_element(value));
         self.whole_vector(node.ty, data.uses().map(source))
     }
 
-    /// A wide element of a bitcast vector, cast to a vector of the original elements: a shuffle of those.
+    /// Turns a wide element of a bitcast vector, cast back to a vector of the original elements, into a shuffle.
     pub(super) fn subvector(&mut self, extract: Node, ty: Type) -> Option<VReg> {
         let whole = self.node_if(extract.left, G::Bitcast)?.left;
         if !ty.is_vector() || !self.ty(whole).is_vector() || self.ty(whole).element() != ty.element() {
@@ -163,7 +186,8 @@ impl Combiner<'_, '_> {
     }
 
     fn extract_value(&mut self, node: Node) -> Option<VReg> {
-        let (mut composite, index) = (node.left, self.imm(node, 1));
+        let index = self.imm(node, 1);
+        let mut composite = node.left;
         for _ in 0..MAX_HOPS {
             let Some(insert) = self.node_if(composite, G::InsertValue) else { break };
             if self.imm(insert, 2) == index {

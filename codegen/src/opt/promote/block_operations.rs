@@ -1,71 +1,87 @@
 //! Expands a `memcpy`, `memmove` or `memset` of a stack object into accesses of the object's own members.
 
-use comber_mir::{Builder, Composite, Function, G, Id, Inst, InstFlags, ModuleInfo, Type, TypeTable, VReg};
+use comber_mir::{Builder, Composite, Function, G, Id, Inst, ModuleInfo, Type, TypeTable, VReg};
 
-use super::Place;
-use super::pieces::{convert, is_divisible};
+use super::pieces::{convert, is_divisible, size_of};
+use super::uses::Place;
+use crate::opt::offset_within_object;
 
-/// The scalar or vector that starts exactly `offset` bytes into an array of `ty`.
-fn member_at(types: &TypeTable, mut ty: Type, mut offset: u64) -> Option<Type> {
-    offset = offset.checked_rem(types.size_of(ty))?;
-    loop {
-        let (member, start) = match types.composite(ty) {
-            None => return (offset == 0).then_some(ty),
-            Some(Composite::Array { element, .. }) => types.member(ty, offset.checked_div(types.size_of(*element))?)?,
-            Some(_) => {
-                (0..).map_while(|index| types.member(ty, index)).take_while(|&(_, start)| start <= offset).last()?
-            }
-        };
-        (ty, offset) = (member, offset - start);
-    }
+/// Padding is covered by integers of at most this many bytes.
+const MAX_FILLER_SIZE: u32 = 4;
+
+/// One access of the expansion.
+#[derive(Clone, Copy)]
+struct Part {
+    /// In bytes, from the start of the operation.
+    offset: u32,
+    ty: Type,
 }
 
-/// Covers `size` bytes from `start` with members, and with integers where there is padding: each offset and type.
-fn cover(types: &TypeTable, object: Type, start: u32, size: u32) -> Vec<(u32, Type)> {
-    let (mut parts, mut done) = (Vec::new(), 0);
-    while done < size {
-        let member = member_at(types, object, (start + done).into());
-        let fits = |ty: &Type| is_divisible(*ty) && ty.bits().is_multiple_of(8) && ty.bits() / 8 <= size - done;
-        let filler_log2 = (start + done).trailing_zeros().min((size - done).ilog2()).min(2);
-        let ty = member.filter(fits).unwrap_or(Type::int(8 << filler_log2));
-        parts.push((done, ty));
-        done += ty.bits() / 8;
-    }
-    parts
-}
-
-/// One of the addresses of `inst` points to `place`.
+/// Replaces a block operation, one of whose addresses points to `place`.
 pub(super) fn expand(func: &mut Function, info: &ModuleInfo, inst: Inst, place: Place) {
-    let (to, from, mem) = (func[inst].arg(0), func[inst].arg(1), func[inst].mem());
+    let destination = func[inst].arg(0);
+    let source = func[inst].arg(1);
+    let mem = func[inst].mem();
     let parts = cover(&info.types, func.frame[place.object.index()].ty, place.offset as u32, mem[0].size);
-    let mut builder = Builder::before(func, inst);
-    let address = |builder: &mut Builder, base: VReg, offset: u32| {
-        let offset_type = info.layout.offset_type(builder.ty(base).space());
-        let offset = builder.int(offset_type, offset.into());
-        Builder { flags: InstFlags::INBOUNDS | InstFlags::NUW, ..Builder::before(builder.func, inst) }.binary(
-            G::PtrAdd,
-            base,
-            offset,
-        )
-    };
+
     // Every load comes before the first store, since the two ranges may overlap.
-    let value = |&(offset, ty): &(u32, Type)| match mem.get(1) {
-        Some(source) => {
-            let address = address(&mut builder, from, offset);
-            builder.load(ty, address, source.part(offset, ty.bits() / 8))
-        }
-        None => repeat_byte(&mut builder, from, ty),
-    };
-    let values: Vec<VReg> = parts.iter().map(value).collect();
-    for (&(offset, ty), value) in parts.iter().zip(values) {
-        let address = address(&mut builder, to, offset);
-        builder.store(value, address, mem[0].part(offset, ty.bits() / 8));
+    let mut values = Vec::with_capacity(parts.len());
+    for &Part { offset, ty } in &parts {
+        let value = if func[inst].opcode == G::MemSet {
+            repeat_byte(&mut Builder::before(func, inst), source, ty)
+        } else {
+            let address = offset_within_object(func, info, inst, source, offset);
+            Builder::before(func, inst).load(ty, address, mem[1].part(offset, size_of(ty)))
+        };
+        values.push(value);
+    }
+    for (Part { offset, ty }, value) in parts.into_iter().zip(values) {
+        let address = offset_within_object(func, info, inst, destination, offset);
+        Builder::before(func, inst).store(value, address, mem[0].part(offset, size_of(ty)));
     }
     func.erase(inst);
 }
 
+/// Covers `size` bytes from `start` of an object with its members, and with integers where there is padding.
+fn cover(types: &TypeTable, object: Type, start: u32, size: u32) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let mut offset = 0;
+    while offset < size {
+        let room = size - offset;
+        let ty = match member_at(types, object, (start + offset).into()) {
+            Some(ty) if is_divisible(ty) && ty.bits().is_multiple_of(8) && size_of(ty) <= room => ty,
+            _ => filler(start + offset, room),
+        };
+        parts.push(Part { offset, ty });
+        offset += size_of(ty);
+    }
+    parts
+}
+
+/// The widest integer that is aligned at `offset` and fits in `room` bytes.
+fn filler(offset: u32, room: u32) -> Type {
+    let log2_size = offset.trailing_zeros().min(room.min(MAX_FILLER_SIZE).ilog2());
+    Type::int(8 << log2_size)
+}
+
+/// The scalar or vector that starts exactly `offset` bytes into an array of `ty`.
+fn member_at(types: &TypeTable, mut ty: Type, offset: u64) -> Option<Type> {
+    let mut offset = offset.checked_rem(types.size_of(ty))?;
+    while let Some(composite) = types.composite(ty) {
+        let (member, start) = if let Composite::Array { element, .. } = composite {
+            types.member(ty, offset.checked_div(types.size_of(*element))?)?
+        } else {
+            let members = (0..).map_while(|index| types.member(ty, index));
+            members.take_while(|&(_, start)| start <= offset).last()?
+        };
+        ty = member;
+        offset -= start;
+    }
+    if offset == 0 { Some(ty) } else { None }
+}
+
 fn repeat_byte(builder: &mut Builder, byte: VReg, ty: Type) -> VReg {
-    let bytes = Type::I8.vector((ty.bits() / 8) as u16);
+    let bytes = Type::I8.vector(size_of(ty) as u16);
     let repeated = match builder.bits_of(byte) {
         Some(byte) => builder.bits(bytes, byte),
         None => builder.value(G::Build, bytes, &vec![byte.into(); bytes.lanes() as usize]),

@@ -1,8 +1,10 @@
 //! The variables that a stack object is cut into, and how a value of any type is read from or written to them.
 
+use std::ops::Range;
+
 use comber_mir::{Builder, G, Operand, Type, VReg};
 
-use super::Access;
+use super::uses::Access;
 use crate::opt::variables::{Variable, Variables};
 
 /// Cutting one vector into elements may cut another. An object that needs more rounds of this stays in memory.
@@ -10,11 +12,26 @@ const MAX_CUTTING_ROUNDS: usize = 4;
 
 /// Whether a value can be converted to and from the integers that its bytes make up.
 pub(super) fn is_divisible(ty: Type) -> bool {
-    (1..=128).contains(&ty.element_bits()) && (!ty.is_vector() || ty.element_bits().is_multiple_of(8))
+    (1..=u128::BITS).contains(&ty.element_bits()) && (!ty.is_vector() || ty.element_bits().is_multiple_of(8))
 }
 
-fn size_of(ty: Type) -> u32 {
+/// The bytes that a scalar or a vector takes in memory.
+pub(super) fn size_of(ty: Type) -> u32 {
     ty.bits().div_ceil(8)
+}
+
+/// The integer type that takes the same bytes in memory, and has no padding.
+fn as_integer(ty: Type) -> Type {
+    Type::int(8 * size_of(ty))
+}
+
+/// Whether a piece of this type is better given another, because the type leaves some of the piece's bits out.
+fn loses_bits(ty: Type) -> bool {
+    !ty.bits().is_multiple_of(8) && is_divisible(ty)
+}
+
+fn can_convert(from: Type, to: Type) -> bool {
+    from == to || (is_divisible(from) && is_divisible(to))
 }
 
 /// Reinterprets a value as a type of the same size in memory.
@@ -36,6 +53,7 @@ pub(super) fn convert(builder: &mut Builder, mut value: VReg, to: Type) -> VReg 
     if to.is_pointer() { builder.cast(G::IntToPtr, to, value) } else { builder.resize(G::ZExt, to, value) }
 }
 
+/// How one stack object is cut.
 pub(super) struct Pieces {
     /// The sorted offsets at which pieces start or end.
     cuts: Vec<u32>,
@@ -44,56 +62,56 @@ pub(super) struct Pieces {
 }
 
 impl Pieces {
-    /// `None` if the object cannot be cut to suit all its accesses.
+    /// Returns `None` if the object cannot be cut to suit all its accesses.
     pub fn plan(accesses: &[Access], variables: &mut Variables) -> Option<Pieces> {
-        let mut pieces = Pieces { cuts: Vec::new(), variables: Vec::new() };
-        pieces.cut(accesses.iter().flat_map(|access| [access.offset, access.offset + access.size]).collect());
-        let is_settled = (0..MAX_CUTTING_ROUNDS).any(|_| !pieces.cut(pieces.element_cuts(accesses)));
-        if !is_settled {
-            return None;
-        }
-        let mut types: Vec<Option<Type>> = vec![None; pieces.cuts.len().saturating_sub(1)];
-        for (offset, ty) in accesses.iter().flat_map(|access| pieces.parts(access.offset, access.ty)) {
-            let covered = pieces.covering(offset, ty);
-            if covered.len() == 1
-                && types[covered.start].is_none_or(|chosen| !chosen.bits().is_multiple_of(8) && is_divisible(chosen))
-            {
-                types[covered.start] = Some(ty);
+        let mut pieces = Pieces::cut_for(accesses)?;
+        let types = pieces.choose_types(accesses);
+        for access in accesses {
+            let covered = &types[pieces.covering(access.offset, access.ty)];
+            if !covered.iter().all(|&ty| can_convert(ty, access.ty)) {
+                return None;
             }
         }
-        let type_of =
-            |index: usize| types[index].unwrap_or(Type::int(8 * (pieces.cuts[index + 1] - pieces.cuts[index])));
-        let can_convert = |access: &Access| {
-            let mut covered = pieces.covering(access.offset, access.ty);
-            covered.all(|index| type_of(index) == access.ty || is_divisible(type_of(index)) && is_divisible(access.ty))
-        };
-        if !accesses.iter().all(can_convert) {
-            return None;
-        }
-        pieces.variables = (0..types.len()).map(|index| variables.add(type_of(index))).collect();
+        pieces.variables = types.into_iter().map(|ty| variables.add(ty)).collect();
         Some(pieces)
     }
 
-    /// Adds cuts, and says whether any is new.
-    fn cut(&mut self, more: Vec<u32>) -> bool {
-        let count = self.cuts.len();
+    /// Cuts at both ends of each access, and between the elements of each vector that is cut somewhere.
+    fn cut_for(accesses: &[Access]) -> Option<Pieces> {
+        let mut pieces = Pieces { cuts: Vec::new(), variables: Vec::new() };
+        pieces.add_cuts(accesses.iter().flat_map(|access| [access.offset, access.offset + access.size]).collect());
+        for _ in 0..MAX_CUTTING_ROUNDS {
+            let count = pieces.cuts.len();
+            let later_elements = accesses.iter().flat_map(|access| pieces.parts(access.offset, access.ty).skip(1));
+            pieces.add_cuts(later_elements.map(|(offset, _)| offset).collect());
+            if pieces.cuts.len() == count {
+                return Some(pieces);
+            }
+        }
+        None
+    }
+
+    fn add_cuts(&mut self, more: Vec<u32>) {
         self.cuts.extend(more);
         self.cuts.sort_unstable();
         self.cuts.dedup();
-        self.cuts.len() > count
     }
 
-    /// The boundaries between the elements of each vector that is cut somewhere.
-    fn element_cuts(&self, accesses: &[Access]) -> Vec<u32> {
-        accesses
-            .iter()
-            .flat_map(|access| self.parts(access.offset, access.ty).skip(1))
-            .map(|(offset, _)| offset)
-            .collect()
+    /// A piece takes the type of the first access that is exactly that piece. Any other piece is an integer.
+    fn choose_types(&self, accesses: &[Access]) -> Vec<Type> {
+        let mut chosen: Vec<Option<Type>> = vec![None; self.cuts.len().saturating_sub(1)];
+        for (offset, ty) in accesses.iter().flat_map(|access| self.parts(access.offset, access.ty)) {
+            let covered = self.covering(offset, ty);
+            if covered.len() == 1 && chosen[covered.start].is_none_or(loses_bits) {
+                chosen[covered.start] = Some(ty);
+            }
+        }
+        let sizes = self.cuts.windows(2).map(|ends| ends[1] - ends[0]);
+        chosen.into_iter().zip(sizes).map(|(ty, size)| ty.unwrap_or(Type::int(8 * size))).collect()
     }
 
     /// The indices of the pieces that a value overlaps.
-    fn covering(&self, offset: u32, ty: Type) -> std::ops::Range<usize> {
+    fn covering(&self, offset: u32, ty: Type) -> Range<usize> {
         let index = |offset: u32| self.cuts.partition_point(|&cut| cut < offset);
         index(offset)..index(offset + size_of(ty))
     }
@@ -108,30 +126,42 @@ impl Pieces {
         (0..count).map(move |index| (offset + index * size_of(part), part))
     }
 
+    /// How many bits above `offset` a piece starts.
+    fn bit_position(&self, index: usize, offset: u32) -> i64 {
+        (8 * (self.cuts[index] - offset)).into()
+    }
+
+    /// What a load of a `ty` at `offset` gives.
     pub fn read(&self, builder: &mut Builder, variables: &mut Variables, offset: u32, ty: Type) -> VReg {
         if self.is_cut_vector(offset, ty) {
-            let element = |(offset, ty)| self.read(builder, variables, offset, ty).into();
-            let elements: Vec<Operand> = self.parts(offset, ty).map(element).collect();
+            let mut elements: Vec<Operand> = Vec::new();
+            for (offset, ty) in self.parts(offset, ty) {
+                elements.push(self.read(builder, variables, offset, ty).into());
+            }
             return builder.value(G::Build, ty, &elements);
         }
         let covered = self.covering(offset, ty);
-        let mut value = variables.read(builder, self.variables[covered.start]);
-        if covered.len() > 1 {
-            let widen = |builder: &mut Builder, piece: VReg| {
-                let bits = convert(builder, piece, Type::int(8 * size_of(builder.ty(piece))));
-                builder.cast(G::ZExt, Type::int(8 * size_of(ty)), bits)
-            };
-            value = widen(builder, value);
-            for index in covered.skip(1) {
-                let piece = variables.read(builder, self.variables[index]);
-                let piece = widen(builder, piece);
-                let placed = builder.binary_imm(G::Shl, piece, (8 * (self.cuts[index] - offset)).into());
-                value = builder.binary(G::Or, value, placed);
-            }
+        if covered.len() == 1 {
+            let piece = variables.read(builder, self.variables[covered.start]);
+            return convert(builder, piece, ty);
         }
-        convert(builder, value, ty)
+        let mut bits = self.read_widened(builder, variables, covered.start, as_integer(ty));
+        for index in covered.skip(1) {
+            let piece = self.read_widened(builder, variables, index, as_integer(ty));
+            let placed = builder.binary_imm(G::Shl, piece, self.bit_position(index, offset));
+            bits = builder.binary(G::Or, bits, placed);
+        }
+        convert(builder, bits, ty)
     }
 
+    /// The bits of a piece, zero-extended to the integer type `wide`.
+    fn read_widened(&self, builder: &mut Builder, variables: &mut Variables, index: usize, wide: Type) -> VReg {
+        let piece = variables.read(builder, self.variables[index]);
+        let bits = convert(builder, piece, as_integer(builder.ty(piece)));
+        builder.cast(G::ZExt, wide, bits)
+    }
+
+    /// Does what a store of `value` at `offset` does.
     pub fn write(&self, builder: &mut Builder, variables: &mut Variables, offset: u32, value: VReg) {
         let ty = builder.ty(value);
         if self.is_cut_vector(offset, ty) {
@@ -143,15 +173,18 @@ impl Pieces {
             return;
         }
         let covered = self.covering(offset, ty);
-        for index in covered.clone() {
-            let (variable, mut piece) = (self.variables[index], value);
-            if covered.len() > 1 {
-                let bits = convert(builder, value, Type::int(8 * size_of(ty)));
-                let lowered = builder.binary_imm(G::LShr, bits, (8 * (self.cuts[index] - offset)).into());
-                piece = builder.cast(G::Trunc, Type::int(8 * size_of(variables.ty(variable))), lowered);
-            }
-            let piece = convert(builder, piece, variables.ty(variable));
-            variables.write(builder.block_at(builder.at), variable, piece);
+        let is_one_piece = covered.len() == 1;
+        for index in covered {
+            let variable = self.variables[index];
+            let piece = if is_one_piece {
+                value
+            } else {
+                let bits = convert(builder, value, as_integer(ty));
+                let lowered = builder.binary_imm(G::LShr, bits, self.bit_position(index, offset));
+                builder.cast(G::Trunc, as_integer(variables.ty(variable)), lowered)
+            };
+            let converted = convert(builder, piece, variables.ty(variable));
+            variables.write(builder.block_at(builder.at), variable, converted);
         }
     }
 }
