@@ -243,7 +243,7 @@ impl Nester<'_, '_> {
         }
         self.destinations.set[open] = Some(self.dom.rpo_index(to));
         match self.open_loops.last_mut() {
-            Some(innermost) if !self.loops.contains(innermost.id, to) => {
+            Some(innermost) if !self.plan.is_inside(self.loops, innermost.id, to) => {
                 innermost.breaks += 1;
                 let merge = innermost.merge;
                 if let Some(outer) = back_to {
