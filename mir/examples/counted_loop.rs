@@ -5,11 +5,15 @@ use comber_mir::text::print_function;
 use comber_mir::{Arena, Builder, Flow, Function, G, IntPredicate, Loc, ModuleInfo, Position, Result, Type, verify};
 
 fn main() -> Result<()> {
-    let (arena, mut info) = (Arena::new(), ModuleInfo::default());
+    let arena = Arena::new();
+    let mut info = ModuleInfo::default();
     let mut func = Function::new(&arena, info.add_function("count", &[Type::I32], Type::I32));
     let limit = func.add_param(Type::I32);
-    let [entry, body, exit] = [(); 3].map(|()| func.new_block());
-    let (zero, count) = (func.int(Type::I32, 0), func.new_vreg(Type::I32));
+    let entry = func.new_block();
+    let body = func.new_block();
+    let exit = func.new_block();
+    let zero = func.int(Type::I32, 0);
+    let count = func.new_vreg(Type::I32);
 
     Builder::new(&mut func, Position::End(entry), Loc::NONE).br(body);
 

@@ -11,14 +11,18 @@ use crate::{
 
 /// Emits instructions, in order, at one place of a function. It folds nothing.
 pub struct Builder<'f, 'a> {
+    /// The function. The builder also derefs to it.
     pub func: &'f mut Function<'a>,
+    /// Where the next instruction goes.
     pub at: Position,
+    /// The place in the input that it will stand for.
     pub loc: Loc,
     /// Given to every instruction that is emitted.
     pub flags: InstFlags,
 }
 
 impl<'f, 'a> Builder<'f, 'a> {
+    /// Emits at a position, with no flags.
     pub fn new(func: &'f mut Function<'a>, at: Position, loc: Loc) -> Self {
         Builder { func, at, loc, flags: InstFlags::empty() }
     }
@@ -71,6 +75,7 @@ impl<'f, 'a> Builder<'f, 'a> {
         result
     }
 
+    /// An operation on one value whose result has another type.
     pub fn cast(&mut self, opcode: G, ty: Type, value: VReg) -> VReg {
         self.value(opcode, ty, &[value.into()])
     }
@@ -89,10 +94,12 @@ impl<'f, 'a> Builder<'f, 'a> {
         if self.ty(value) == ty { value } else { self.cast(G::Bitcast, ty, value) }
     }
 
+    /// An operation on one value whose result has the same type.
     pub fn unary(&mut self, opcode: G, value: VReg) -> VReg {
         self.cast(opcode, self.ty(value), value)
     }
 
+    /// An operation on two values, with the type of the first.
     pub fn binary(&mut self, opcode: G, left: VReg, right: VReg) -> VReg {
         self.value(opcode, self.ty(left), &[left.into(), right.into()])
     }
@@ -103,41 +110,50 @@ impl<'f, 'a> Builder<'f, 'a> {
         self.binary(opcode, left, right)
     }
 
+    /// An operation on three values, with the type of the first.
     pub fn ternary(&mut self, opcode: G, first: VReg, second: VReg, third: VReg) -> VReg {
         self.value(opcode, self.ty(first), &[first.into(), second.into(), third.into()])
     }
 
+    /// Compares integers or pointers, or vectors of them.
     pub fn icmp(&mut self, predicate: IntPredicate, left: VReg, right: VReg) -> VReg {
         self.value(G::ICmp, self.ty(left).with_element(Type::I1), &[left.into(), right.into(), predicate.into()])
     }
 
+    /// Compares with a constant of the same type.
     pub fn icmp_imm(&mut self, predicate: IntPredicate, left: VReg, right: i64) -> VReg {
         let right = self.func.int(self.func.ty(left), right);
         self.icmp(predicate, left, right)
     }
 
+    /// Compares floats, or vectors of them.
     pub fn fcmp(&mut self, predicate: FloatPredicate, left: VReg, right: VReg) -> VReg {
         self.value(G::FCmp, self.ty(left).with_element(Type::I1), &[left.into(), right.into(), predicate.into()])
     }
 
+    /// One of two values.
     pub fn select(&mut self, condition: VReg, if_true: VReg, if_false: VReg) -> VReg {
         self.value(G::Select, self.ty(if_true), &[condition.into(), if_true.into(), if_false.into()])
     }
 
+    /// Loads a value of type `ty`.
     pub fn load(&mut self, ty: Type, address: VReg, mem: MemOperand) -> VReg {
         self.access(G::Load, ty, &[address.into()], mem)
     }
 
+    /// Stores a value.
     pub fn store(&mut self, value: VReg, address: VReg, mem: MemOperand) -> Inst {
         let inst = self.inst(G::Store, &[value.into(), address.into()]);
         self.func.set_mem(inst, &[mem]);
         inst
     }
 
+    /// Ends the block with a jump.
     pub fn br(&mut self, target: Block) -> Inst {
         self.inst(G::Br, &[target.into()])
     }
 
+    /// Ends the block with a branch.
     pub fn cond_br(&mut self, condition: VReg, if_true: Block, if_false: Block) -> Inst {
         self.inst(G::CondBr, &[condition.into(), if_true.into(), if_false.into()])
     }

@@ -12,9 +12,14 @@ use crate::{Block, Function, G, Inst, PhysReg, Position, Properties, Table};
 /// result's graph. Blocks that only switch lanes on and off are not in the lanes' graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
+    /// The edges that the wave takes, which are those of the branches in the code.
     Wave,
+    /// The edges that one lane takes, which are those of the program.
     Lane,
 }
+
+const WAVE: usize = 0;
+const LANES: usize = 1;
 
 type Edges = SmallVec<[Block; 2]>;
 
@@ -22,7 +27,7 @@ type Edges = SmallVec<[Block; 2]>;
 pub(crate) struct BlockData {
     pub first: Inst,
     pub last: Inst,
-    /// Indexed by [`Flow`], as `preds` is.
+    /// The wave's edges, and then the lanes'.
     succs: [Edges; 2],
     preds: [Edges; 2],
     live_ins: Vec<PhysReg>,
@@ -36,6 +41,7 @@ impl Function<'_> {
         block
     }
 
+    /// The block where the function starts.
     #[inline]
     pub fn entry(&self) -> Block {
         self.layout[0]
@@ -58,9 +64,11 @@ impl Function<'_> {
         if old.len() == self.layout.len() {
             return;
         }
-        let mut kept = self.block_table(false);
-        self.layout.iter().for_each(|&block| kept[block] = true);
-        for block in old.into_iter().filter(|&block| !kept[block]) {
+        let mut is_kept = self.block_table(false);
+        for &block in &self.layout {
+            is_kept[block] = true;
+        }
+        for block in old.into_iter().filter(|&block| !is_kept[block]) {
             while let Some(inst) = self.first(block) {
                 self.erase(inst);
             }
@@ -70,7 +78,7 @@ impl Function<'_> {
 
     #[inline]
     fn graph(&self, flow: Flow) -> usize {
-        usize::from(flow == Flow::Lane && self.properties.contains(Properties::LANE_CFG))
+        if flow == Flow::Lane && self.properties.contains(Properties::LANE_CFG) { LANES } else { WAVE }
     }
 
     /// The distinct blocks that the wave can go to next.
@@ -79,16 +87,19 @@ impl Function<'_> {
         self.succs_in(Flow::Wave, block)
     }
 
+    /// The distinct blocks that the wave can come from.
     #[inline]
     pub fn preds(&self, block: Block) -> &[Block] {
         self.preds_in(Flow::Wave, block)
     }
 
+    /// A block's successors in one of the graphs.
     #[inline]
     pub fn succs_in(&self, flow: Flow, block: Block) -> &[Block] {
         &self.blocks[block].succs[self.graph(flow)]
     }
 
+    /// A block's predecessors in one of the graphs.
     #[inline]
     pub fn preds_in(&self, flow: Flow, block: Block) -> &[Block] {
         &self.blocks[block].preds[self.graph(flow)]
@@ -104,8 +115,8 @@ impl Function<'_> {
     /// Forgets every edge of the wave's graph.
     pub fn clear_edges(&mut self) {
         for data in self.blocks.values_mut() {
-            data.succs[0].clear();
-            data.preds[0].clear();
+            data.succs[WAVE].clear();
+            data.preds[WAVE].clear();
         }
     }
 
@@ -132,15 +143,17 @@ impl Function<'_> {
     pub fn fork_lane_cfg(&mut self) {
         self.properties |= Properties::LANE_CFG;
         for data in self.blocks.values_mut() {
-            data.succs[1] = data.succs[0].clone();
-            data.preds[1] = data.preds[0].clone();
+            data.succs[LANES] = data.succs[WAVE].clone();
+            data.preds[LANES] = data.preds[WAVE].clone();
         }
     }
 
     /// Makes the phis of `block` take from `new` what they took from `old`.
     pub fn rename_incoming(&mut self, block: Block, old: Block, new: Block) {
         let mut cursor = self.cursor(block);
-        while let Some(phi) = cursor.next(self).filter(|&inst| self[inst].is_phi()) {
+        while let Some(phi) = cursor.next(self)
+            && self[phi].is_phi()
+        {
             self[phi].replace_block(old, new);
         }
     }
@@ -148,30 +161,36 @@ impl Function<'_> {
     /// Moves `first` and what follows it to a new block, which takes over the successors. The old block is left
     /// without a terminator, and edges are stale.
     pub fn split_block(&mut self, first: Inst) -> Block {
-        let (head, tail) = (self[first].block(), self.new_block());
+        let head = self[first].block();
+        let tail = self.new_block();
         let mut next = Some(first);
         while let Some(inst) = next {
             next = self.next(inst);
             self.move_to(inst, Position::End(tail));
         }
         let succs: Edges = self[self.terminator(tail)].blocks().collect();
-        succs.into_iter().for_each(|succ| self.rename_incoming(succ, head, tail));
+        for succ in succs {
+            self.rename_incoming(succ, head, tail);
+        }
         tail
     }
 
     /// Puts a new block on an edge of generic code. Edges are stale.
     pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
-        let (middle, branch) = (self.new_block(), self.terminator(from));
+        let middle = self.new_block();
+        let branch = self.terminator(from);
         self.insert(Position::End(middle), G::Br, &[to.into()], self[branch].loc);
         self[branch].replace_block(to, middle);
         self.rename_incoming(to, from, middle);
         middle
     }
 
+    /// The physical registers that are listed as live into a block.
     pub fn live_ins(&self, block: Block) -> &[PhysReg] {
         &self.blocks[block].live_ins
     }
 
+    /// That list, to change.
     pub fn live_ins_mut(&mut self, block: Block) -> &mut Vec<PhysReg> {
         &mut self.blocks[block].live_ins
     }

@@ -17,6 +17,7 @@ use crate::{
     RegOperand, Table, Type, VReg,
 };
 
+/// How many constants there is room for at first.
 const USUAL_CONSTANTS: usize = 48;
 
 /// The memory behind functions' variable-length data, freed at once. Each function bumps through its own part.
@@ -24,6 +25,7 @@ const USUAL_CONSTANTS: usize = 48;
 pub struct Arena(Herd);
 
 impl Arena {
+    /// One that has no memory yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -41,8 +43,11 @@ pub enum Constant {
     Bits(u128),
     /// Undefined or poison.
     Undef,
+    /// An address within a global.
     Global {
+        /// The global.
         id: GlobalId,
+        /// How many bytes into it.
         offset: i64,
     },
 }
@@ -50,8 +55,11 @@ pub enum Constant {
 /// Where a virtual register's value comes from. Outside SSA form, this is one of its definitions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Def {
+    /// Nothing defines it yet.
     None,
+    /// An instruction, which may since have been erased.
     Inst(Inst),
+    /// The parameter with this index.
     Param(u32),
     /// See [`Function::constant_of`].
     Constant(u32),
@@ -67,19 +75,27 @@ struct VRegData {
 /// A place between instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
+    /// Just before an instruction.
     Before(Inst),
+    /// After all that a block has.
     End(Block),
 }
 
+/// An object in a function's stack frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameObject {
+    /// The type that it was allocated as.
     pub ty: Type,
+    /// In bytes.
     pub size: u32,
+    /// In bytes too.
     pub align: u32,
 }
 
+/// One statement of inline assembly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlineAsm {
+    /// Its instructions, with `$N` for each operand.
     pub text: String,
     /// As LLVM IR spells them: outputs, inputs and clobbers, separated by commas.
     pub constraints: String,
@@ -102,11 +118,15 @@ bitflags! {
     }
 }
 
+/// The body of a function.
 pub struct Function<'a> {
     /// Its name, signature and attributes.
     pub symbol: GlobalId,
+    /// The form that it is in.
     pub properties: Properties,
+    /// Its stack objects, indexed by [`FrameId`].
     pub frame: Vec<FrameObject>,
+    /// What its `INLINEASM` instructions refer to.
     pub inline_asm: Vec<InlineAsm>,
     params: Vec<VReg>,
     insts: SlotMap<Inst, InstData<'a>>,
@@ -159,6 +179,7 @@ impl<'a> Function<'a> {
         self.carried.as_ref().map_or("", |carried| &carried.texts[index as usize])
     }
 
+    /// Adds an object to the stack frame.
     pub fn add_frame_object(&mut self, object: FrameObject) -> FrameId {
         self.frame.push(object);
         FrameId(self.frame.len() as u32 - 1)
@@ -167,6 +188,7 @@ impl<'a> Function<'a> {
 
 /// Virtual registers.
 impl Function<'_> {
+    /// A virtual register with a type and no class.
     #[inline]
     pub fn new_vreg(&mut self, ty: Type) -> VReg {
         self.vregs.insert(VRegData { ty, class: None, def: Def::None })
@@ -178,12 +200,14 @@ impl Function<'_> {
         self.vregs.insert(VRegData { ty: Type::VOID, class: Some(class), def: Def::None })
     }
 
+    /// Adds a parameter after the others.
     pub fn add_param(&mut self, ty: Type) -> VReg {
         let param = self.vregs.insert(VRegData { ty, class: None, def: Def::Param(self.params.len() as u32) });
         self.params.push(param);
         param
     }
 
+    /// Its parameters, until a target has lowered them.
     pub fn params(&self) -> &[VReg] {
         &self.params
     }
@@ -203,24 +227,29 @@ impl Function<'_> {
         Table::with_len(default, self.vregs.len() + 1)
     }
 
+    /// A register's type. It is void once selection is over.
     #[inline]
     pub fn ty(&self, reg: VReg) -> Type {
         self.vregs[reg].ty
     }
 
+    /// Gives a register another type.
     pub fn set_ty(&mut self, reg: VReg, ty: Type) {
         self.vregs[reg].ty = ty;
     }
 
+    /// A register's class, once it has one.
     #[inline]
     pub fn class(&self, reg: VReg) -> Option<RegClass> {
         self.vregs[reg].class
     }
 
+    /// Gives a register its class.
     pub fn set_class(&mut self, reg: VReg, class: RegClass) {
         self.vregs[reg].class = Some(class);
     }
 
+    /// Where a register's value comes from.
     #[inline]
     pub fn def(&self, reg: VReg) -> Def {
         self.vregs[reg].def
@@ -266,10 +295,12 @@ impl Function<'_> {
         self.bits(ty, value as u128)
     }
 
+    /// The undefined value of a type.
     pub fn undef(&mut self, ty: Type) -> VReg {
         self.constant(ty, Constant::Undef)
     }
 
+    /// The constant that a register holds, if it is one.
     #[inline]
     pub fn constant_of(&self, reg: VReg) -> Option<Constant> {
         if let Def::Constant(index) = self.def(reg) { Some(self.constants[index as usize]) } else { None }
@@ -293,6 +324,7 @@ impl Function<'_> {
         if let Some(Constant::Global { id, .. }) = self.constant_of(reg) { Some(id) } else { None }
     }
 
+    /// Whether a register is the undefined value of its type.
     pub fn is_undef(&self, reg: VReg) -> bool {
         self.constant_of(reg) == Some(Constant::Undef)
     }
@@ -302,7 +334,8 @@ impl Function<'_> {
 impl<'a> Function<'a> {
     /// Adds an instruction. `operands` starts with its definitions.
     pub fn insert(&mut self, at: Position, opcode: impl Into<Opcode>, operands: &[Operand], loc: Loc) -> Inst {
-        let ((block, prev, next), def_count) = (self.neighbours(at), def_count(operands));
+        let (block, prev, next) = self.neighbours(at);
+        let def_count = def_count(operands);
         let inst = self.insts.insert(InstData {
             opcode: opcode.into(),
             flags: InstFlags::empty(),
@@ -322,8 +355,10 @@ impl<'a> Function<'a> {
 
     /// Gives an instruction another opcode and operands. It keeps its place, flags and memory operands.
     pub fn rewrite(&mut self, inst: Inst, opcode: impl Into<Opcode>, operands: &[Operand]) {
-        let (data, def_count) = (&mut self.insts[inst], def_count(operands));
-        (data.opcode, data.def_count) = (opcode.into(), def_count);
+        let def_count = def_count(operands);
+        let data = &mut self.insts[inst];
+        data.opcode = opcode.into();
+        data.def_count = def_count;
         match std::mem::take(&mut data.operands).get_mut(..operands.len()) {
             Some(room) => {
                 room.copy_from_slice(operands);
@@ -356,6 +391,7 @@ impl<'a> Function<'a> {
         data.operands = &mut operands[..len];
     }
 
+    /// Replaces an instruction's memory operands.
     pub fn set_mem(&mut self, inst: Inst, mem: &[MemOperand]) {
         self.insts[inst].mem = self.arena.alloc_slice_copy(mem);
     }
@@ -367,6 +403,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// Removes an instruction. Nothing may use its results afterwards.
     pub fn erase(&mut self, inst: Inst) {
         self.unlink(inst);
         self.insts.remove(inst);
@@ -378,7 +415,9 @@ impl<'a> Function<'a> {
             self.unlink(inst);
             let (block, prev, next) = self.neighbours(at);
             let data = &mut self.insts[inst];
-            (data.block, data.prev, data.next) = (block, prev, next);
+            data.block = block;
+            data.prev = prev;
+            data.next = next;
             self.set_next(block, prev, inst);
             self.set_prev(block, next, inst);
         }
@@ -424,6 +463,7 @@ impl<'a> Function<'a> {
         self.insts.contains_key(inst)
     }
 
+    /// How many instructions it has.
     pub fn inst_count(&self) -> usize {
         self.insts.len()
     }
@@ -433,31 +473,37 @@ impl<'a> Function<'a> {
         Table::with_len(default, self.insts.len() + 1)
     }
 
+    /// A block's first instruction.
     #[inline]
     pub fn first(&self, block: Block) -> Option<Inst> {
         present(self.blocks[block].first)
     }
 
+    /// A block's last instruction.
     #[inline]
     pub fn last(&self, block: Block) -> Option<Inst> {
         present(self.blocks[block].last)
     }
 
+    /// The instruction after this one in its block.
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
         present(self.insts[inst].next)
     }
 
+    /// The instruction before this one in its block.
     #[inline]
     pub fn prev(&self, inst: Inst) -> Option<Inst> {
         present(self.insts[inst].prev)
     }
 
+    /// A block's instructions, in order.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
         std::iter::successors(self.first(block), |&inst| self.next(inst))
     }
 
+    /// A block's instructions, from the last.
     #[inline]
     pub fn insts_rev(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
         std::iter::successors(self.last(block), |&inst| self.prev(inst))
@@ -465,7 +511,8 @@ impl<'a> Function<'a> {
 
     /// Every instruction, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + '_ {
-        let (mut blocks, mut next) = (self.layout.iter(), None);
+        let mut blocks = self.layout.iter();
+        let mut next = None;
         std::iter::from_fn(move || {
             let inst = next.or_else(|| blocks.find_map(|&block| self.first(block)))?;
             next = self.next(inst);
@@ -478,6 +525,7 @@ impl<'a> Function<'a> {
         self.insts.values()
     }
 
+    /// The phis that a block starts with.
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
         self.insts(block).take_while(|&inst| self[inst].is_phi())
     }
@@ -487,14 +535,17 @@ impl<'a> Function<'a> {
         Cursor { next: self.first(block) }
     }
 
+    /// The position before all that a block has.
     pub fn start(&self, block: Block) -> Position {
         self.first(block).map_or(Position::End(block), Position::Before)
     }
 
+    /// The position just after an instruction.
     pub fn after(&self, inst: Inst) -> Position {
         self.next(inst).map_or(Position::End(self[inst].block), Position::Before)
     }
 
+    /// The position after a block's phis.
     pub fn after_phis(&self, block: Block) -> Position {
         self.insts(block).find(|&inst| !self[inst].is_phi()).map_or(Position::End(block), Position::Before)
     }
@@ -504,6 +555,7 @@ impl<'a> Function<'a> {
         self.last(block).expect("a generic block ends in a terminator")
     }
 
+    /// The block that a position is in.
     pub fn block_at(&self, at: Position) -> Block {
         match at {
             Position::Before(inst) => self[inst].block,
@@ -519,9 +571,10 @@ fn def_count(operands: &[Operand]) -> u32 {
     operands.iter().take_while(|operand| operand.reg().is_some_and(is_explicit_def)).count() as u32
 }
 
+/// The null instruction has the highest index.
 #[inline]
 fn present(inst: Inst) -> Option<Inst> {
-    (inst.index() != u32::MAX as usize).then_some(inst)
+    if inst.index() == u32::MAX as usize { None } else { Some(inst) }
 }
 
 /// Walks a block while it changes. The current instruction may be erased or moved, and what is inserted next to it is
@@ -531,6 +584,7 @@ pub struct Cursor {
 }
 
 impl Cursor {
+    /// The next instruction of the walk.
     #[inline]
     pub fn next(&mut self, func: &Function) -> Option<Inst> {
         let inst = self.next?;

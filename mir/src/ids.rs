@@ -24,6 +24,7 @@ pub struct FrameId(pub u32);
 
 /// An id that can index a [`Table`].
 pub trait Id: Copy {
+    /// A small number that no other live id of its kind has.
     fn index(self) -> usize;
 }
 
@@ -62,6 +63,7 @@ pub struct Table<K, V> {
 }
 
 impl<K: Id, V: Clone> Table<K, V> {
+    /// A table in which every id has the default.
     pub fn new(default: V) -> Self {
         Self::with_len(default, 0)
     }
@@ -114,6 +116,8 @@ impl<K: Id, V: Copy> Lists<K, V> {
     /// Groups `pairs` by key in linear time, keeping their order within each list.
     pub fn group(pairs: &[(K, V)]) -> Self {
         let keys = pairs.iter().map(|(key, _)| key.index() + 1).max().unwrap_or(0);
+        // A list's length is counted two places after its key. The sums then put its start one place after, and
+        // filling it moves that on to its end, which is the start of the next.
         let mut starts = vec![0u32; keys + 2];
         for (key, _) in pairs {
             starts[key.index() + 2] += 1;
@@ -121,7 +125,10 @@ impl<K: Id, V: Copy> Lists<K, V> {
         for index in 2..starts.len() {
             starts[index] += starts[index - 1];
         }
-        let mut items: Vec<V> = pairs.first().map_or(Vec::new(), |&(_, value)| vec![value; pairs.len()]);
+        let mut items = match pairs.first() {
+            Some(&(_, any)) => vec![any; pairs.len()],
+            None => Vec::new(),
+        };
         for &(key, value) in pairs {
             let next = &mut starts[key.index() + 1];
             items[*next as usize] = value;

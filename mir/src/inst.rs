@@ -10,20 +10,34 @@ use crate::{
 };
 
 bitflags! {
+    /// What an instruction may assume or must keep to. Those that comber does not use are only carried through.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct InstFlags: u32 {
+        /// No operand or result is a NaN.
         const NO_NANS = 1;
+        /// None is infinite.
         const NO_INFS = 1 << 1;
+        /// The sign of a zero does not matter.
         const NO_SIGNED_ZEROS = 1 << 2;
+        /// A division may multiply by the reciprocal.
         const ALLOW_RECIPROCAL = 1 << 3;
+        /// It may fuse with another operation, and round once.
         const CONTRACT = 1 << 4;
+        /// A function may be approximate.
         const APPROX_FUNC = 1 << 5;
+        /// Float operations may be regrouped.
         const REASSOC = 1 << 6;
+        /// It does not wrap as an unsigned number.
         const NUW = 1 << 7;
+        /// It does not wrap as a signed number.
         const NSW = 1 << 8;
+        /// A division or a shift loses no bits.
         const EXACT = 1 << 9;
+        /// The operands of an `or` have no set bit in common.
         const DISJOINT = 1 << 10;
+        /// The operand is not negative.
         const NON_NEG = 1 << 11;
+        /// An address stays within its object.
         const INBOUNDS = 1 << 12;
         /// A count of leading or trailing zeros whose operand is not zero.
         const NON_ZERO = 1 << 13;
@@ -31,6 +45,7 @@ bitflags! {
         const ERROR_1_ULP = 1 << 14;
         /// `!fpmath` allows an error of 2.5 ulp; set with the flag above.
         const ERROR_2_5_ULP = 1 << 15;
+        /// It raises no float exception.
         const NO_FP_EXCEPT = 1 << 16;
         /// Bundled with the instruction before it.
         const BUNDLED = 1 << 17;
@@ -42,12 +57,17 @@ bitflags! {
         const NO_MERGE = 1 << 22;
         /// A call whose caller's frame must not outlive it.
         const MUST_TAIL = 1 << 27;
-        // The rest are LLVM's, and mean nothing to comber.
+        /// LLVM's mark on a prologue.
         const FRAME_SETUP = 1 << 20;
+        /// LLVM's mark on an epilogue.
         const FRAME_DESTROY = 1 << 21;
+        /// LLVM's mark on a branch that cannot be predicted.
         const UNPREDICTABLE = 1 << 23;
+        /// LLVM's mark on an instruction that is not convergent, though its opcode is.
         const NO_CONVERGENT = 1 << 24;
+        /// LLVM's mark on an address whose signed offset does not wrap.
         const NUSW = 1 << 25;
+        /// LLVM's mark on a comparison of two numbers of one sign.
         const SAME_SIGN = 1 << 26;
     }
 }
@@ -55,8 +75,11 @@ bitflags! {
 /// An instruction. Its explicit definitions are its first operands, and its implicit operands its last.
 #[derive(Debug)]
 pub struct InstData<'a> {
+    /// What it does.
     pub opcode: Opcode,
+    /// What it may assume.
     pub flags: InstFlags,
+    /// The place in the input that it stands for.
     pub loc: Loc,
     pub(crate) def_count: u32,
     pub(crate) operands: &'a mut [Operand],
@@ -67,6 +90,7 @@ pub struct InstData<'a> {
 }
 
 impl<'a> InstData<'a> {
+    /// Its opcode, unless that is a target's.
     #[inline]
     pub fn generic(&self) -> Option<G> {
         match self.opcode {
@@ -75,16 +99,19 @@ impl<'a> InstData<'a> {
         }
     }
 
+    /// Whether it is a phi.
     #[inline]
     pub fn is_phi(&self) -> bool {
         self.opcode == G::Phi
     }
 
+    /// The block that it is in.
     #[inline]
     pub fn block(&self) -> Block {
         self.block
     }
 
+    /// All its operands.
     #[inline]
     pub fn operands(&self) -> &[Operand] {
         self.operands
@@ -96,6 +123,7 @@ impl<'a> InstData<'a> {
         self.operands
     }
 
+    /// Its memory accesses.
     #[inline]
     pub fn mem(&self) -> &'a [MemOperand] {
         self.mem
@@ -113,6 +141,7 @@ impl<'a> InstData<'a> {
         &self.operands[self.def_count as usize..]
     }
 
+    /// The operands after the explicit definitions, to change.
     #[inline]
     pub fn args_mut(&mut self) -> &mut [Operand] {
         &mut self.operands[self.def_count as usize..]
@@ -164,16 +193,19 @@ impl<'a> InstData<'a> {
         self.defs()[0].vreg().expect("the result is a virtual register")
     }
 
+    /// The virtual register at this index among [`Self::args`].
     #[inline]
     pub fn arg(&self, index: usize) -> VReg {
         self.args()[index].vreg().expect("the operand is a virtual register")
     }
 
+    /// The immediate at this index among [`Self::args`].
     #[inline]
     pub fn imm_arg(&self, index: usize) -> i64 {
         self.args()[index].imm().expect("the operand is an immediate")
     }
 
+    /// The block at this index among [`Self::args`].
     #[inline]
     pub fn block_arg(&self, index: usize) -> Block {
         self.args()[index].block().expect("the operand is a block")
@@ -192,8 +224,8 @@ impl<'a> InstData<'a> {
     /// The intrinsic, if this calls one.
     #[inline]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
-        match self.opcode == G::Intrinsic {
-            true if let Some(&Operand::Intrinsic(intrinsic)) = self.args().first() => Some(intrinsic),
+        match self.args().first() {
+            Some(&Operand::Intrinsic(intrinsic)) if self.opcode == G::Intrinsic => Some(intrinsic),
             _ => None,
         }
     }
@@ -205,7 +237,8 @@ impl<'a> InstData<'a> {
 
     /// The virtual register that a phi takes from `pred`.
     pub fn incoming_from(&self, pred: Block) -> Option<VReg> {
-        self.incoming().find(|&(_, block)| block == pred)?.0.vreg()
+        let (value, _) = self.incoming().find(|&(_, block)| block == pred)?;
+        value.vreg()
     }
 
     /// The effects of a generic instruction, with its operands taken into account. A target opcode may do anything.

@@ -16,13 +16,16 @@ impl DataLayout {
         *self.pointers.get(usize::from(space)).unwrap_or(&self.pointers[0])
     }
 
+    /// The type of a pointer into an address space.
     pub fn pointer(&self, space: u8) -> Type {
-        Type::pointer(space, self.widths(space).0)
+        let (pointer_bits, _) = self.widths(space);
+        Type::pointer(space, pointer_bits)
     }
 
     /// The integer type of an offset from a pointer.
     pub fn offset_type(&self, space: u8) -> Type {
-        Type::int(self.widths(space).1)
+        let (_, offset_bits) = self.widths(space);
+        Type::int(offset_bits)
     }
 }
 

@@ -3,6 +3,8 @@
 //! One IR serves from the reader to the emitter. It starts as typed SSA with [generic opcodes](G), and instruction
 //! selection replaces those with a target's. This crate knows no target: it asks the traits in [`target`].
 
+#![warn(missing_docs)]
+
 #[macro_use]
 mod named;
 

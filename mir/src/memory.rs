@@ -5,11 +5,16 @@ use bitflags::bitflags;
 use crate::{FrameId, GlobalId};
 
 bitflags! {
+    /// What kind of access it is, and what is known of its memory.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct MemFlags: u16 {
+        /// It reads.
         const LOAD = 1;
+        /// It writes.
         const STORE = 1 << 1;
+        /// It must happen as written, in order with the other volatile accesses.
         const VOLATILE = 1 << 2;
+        /// The data is unlikely to be used again soon.
         const NON_TEMPORAL = 1 << 3;
         /// The memory holds the same value for the whole launch.
         const INVARIANT = 1 << 4;
@@ -30,23 +35,33 @@ bitflags! {
     }
 }
 
+/// How an access is ordered with others, as in LLVM IR.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Ordering {
+    /// An ordinary access.
     #[default]
     NotAtomic,
+    /// It is not torn, but has no order.
     Unordered,
+    /// All accesses to its address have one order.
     Monotonic,
+    /// Later accesses stay after it.
     Acquire,
+    /// Earlier accesses stay before it.
     Release,
+    /// It both acquires and releases.
     AcqRel,
+    /// It does both, and all such accesses have one order.
     SeqCst,
 }
 
 impl Ordering {
+    /// Whether later accesses must stay after it.
     pub fn acquires(self) -> bool {
         matches!(self, Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst)
     }
 
+    /// Whether earlier accesses must stay before it.
     pub fn releases(self) -> bool {
         matches!(self, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst)
     }
@@ -55,10 +70,15 @@ impl Ordering {
 /// The threads that an atomic access or a fence synchronises with, from fewest to most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scope {
+    /// Only its own.
     Thread,
+    /// Those of its wave.
     Subgroup,
+    /// Those of its work-group.
     Workgroup,
+    /// All on its GPU.
     Device,
+    /// The host's and other devices' too.
     #[default]
     System,
 }
@@ -66,26 +86,35 @@ pub enum Scope {
 /// The allocation that an access lies in. Two different known objects never overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum MemObject {
+    /// It may be any.
     #[default]
     Unknown,
     /// What the `noalias` parameter with this index points to.
     Param(u32),
+    /// A variable of the module.
     Global(GlobalId),
+    /// An object on the stack.
     Frame(FrameId),
 }
 
 /// One memory access of an instruction. A fence has one of size zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MemOperand {
+    /// Whether it loads or stores, and more.
     pub flags: MemFlags,
+    /// The address space.
     pub space: u8,
     /// In bytes; zero where it is unknown.
     pub size: u32,
+    /// In bytes.
     pub align: u32,
+    /// Whether and how it is atomic.
     pub ordering: Ordering,
     /// The ordering of a compare-exchange that fails.
     pub failure_ordering: Ordering,
+    /// With whom an atomic access synchronises.
     pub scope: Scope,
+    /// The allocation that it lies in.
     pub object: MemObject,
 }
 
@@ -95,6 +124,7 @@ impl MemOperand {
         MemOperand { flags, space, size, align, ..Default::default() }
     }
 
+    /// Whether it has any ordering.
     pub fn is_atomic(&self) -> bool {
         self.ordering != Ordering::NotAtomic
     }
@@ -106,7 +136,8 @@ impl MemOperand {
 
     /// The `size` bytes of this access that start `offset` bytes in.
     pub fn part(&self, offset: u32, size: u32) -> MemOperand {
-        MemOperand { size, align: 1 << (self.align | offset).trailing_zeros().min(31), ..*self }
+        let common_zeros = (self.align | offset).trailing_zeros().min(u32::BITS - 1);
+        MemOperand { size, align: 1 << common_zeros, ..*self }
     }
 }
 

@@ -6,16 +6,18 @@ macro_rules! named_enum {
     ($(#[$doc:meta])* $vis:vis enum $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        $vis enum $name { $($(#[$variant_doc])* $variant,)* }
+        $vis enum $name { $($(#[$variant_doc])* #[doc = ""] #[doc = concat!("Spelled `", $text, "`.")] $variant,)* }
 
         impl $name {
             /// Every variant, in the order of their discriminants.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
+            /// Its spelling.
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }
 
+            /// The variant with this spelling.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($text => Some(Self::$variant),)* _ => None }
             }

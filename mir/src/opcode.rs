@@ -5,6 +5,7 @@ use bitflags::bitflags;
 /// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Opcode {
+    /// One that every target shares.
     Generic(G),
     /// An index into the target's instruction table.
     Target(u16),
@@ -26,12 +27,15 @@ bitflags! {
     /// What an instruction does besides computing its results from its operands.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Effects: u8 {
+        /// It may read memory.
         const LOAD = 1;
+        /// It may write memory.
         const STORE = 1 << 1;
         /// Something that no operand models. It stays, in order with the other effects.
         const SIDE_EFFECT = 1 << 2;
         /// It involves other lanes, so the set of lanes that execute it together must not change.
         const CONVERGENT = 1 << 3;
+        /// Only other terminators may follow it in its block.
         const TERMINATOR = 1 << 4;
         /// Control never reaches the next instruction.
         const NO_FALLTHROUGH = 1 << 5;
@@ -48,7 +52,9 @@ impl Effects {
 /// A target's intrinsic function. It carries its effects, so that generic passes need not ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Intrinsic {
+    /// As the target numbers them.
     pub id: u16,
+    /// Those of a call of it.
     pub effects: Effects,
 }
 
@@ -78,7 +84,7 @@ named_enum! {
         Debug = "DEBUG",
         /// Another of LLVM's instructions that comber does not interpret. Its first operand is its name, as text.
         Marker = "MARKER",
-        /// `immediate`. Made by register allocation for the target to expand, as the next three are.
+        /// `immediate`. Register allocation makes it, `Swap`, `Spill` and `Reload`, for the target to expand.
         LoadImm = "LOAD_IMM",
         /// Defines two registers, then uses them: each gets the other's value.
         Swap = "SWAP",
@@ -100,10 +106,10 @@ named_enum! {
         UMin = "G_UMIN", UMax = "G_UMAX", SMin = "G_SMIN", SMax = "G_SMAX", Abs = "G_ABS",
         UAddSat = "G_UADDSAT", SAddSat = "G_SADDSAT", USubSat = "G_USUBSAT", SSubSat = "G_SSUBSAT",
         UShlSat = "G_USHLSAT", SShlSat = "G_SSHLSAT",
-        /// Two results, as for the next five: the wrapped value, and an `i1` that tells of overflow.
+        /// Each operation that ends in `O` has two results: the wrapped value, and an `i1` that tells of overflow.
         UAddO = "G_UADDO",
         SAddO = "G_SADDO", USubO = "G_USUBO", SSubO = "G_SSUBO", UMulO = "G_UMULO", SMulO = "G_SMULO",
-        /// Zero gives the width, or anything with [`InstFlags::NON_ZERO`](crate::InstFlags::NON_ZERO); so for `Cttz`.
+        /// Here and in `Cttz`, zero gives the width, or anything with [`NON_ZERO`](crate::InstFlags::NON_ZERO).
         Ctlz = "G_CTLZ",
         Cttz = "G_CTTZ", Ctpop = "G_CTPOP", BSwap = "G_BSWAP", BitReverse = "G_BITREVERSE",
         /// `value, immediate width`: sign-extends the low `width` bits.
@@ -170,7 +176,7 @@ named_enum! {
         ExtractValue = "G_EXTRACT_VALUE",
         /// `composite, member, immediate index`
         InsertValue = "G_INSERT_VALUE",
-        /// `value, immediate bit offset`: some bits of a register. Made by legalization, as the next two are.
+        /// `value, immediate bit offset`: some bits of a register. Legalization makes it, `Merge` and `Pack`.
         Extract = "G_EXTRACT",
         /// The concatenation of whole registers, lowest first.
         Merge = "G_MERGE_VALUES",
@@ -186,7 +192,7 @@ named_enum! {
         /// `address, expected, replacement`. The one result is the old value.
         CmpXchg = "G_ATOMIC_CMPXCHG",
         Fence = "G_FENCE",
-        /// `destination, source, size`, with the store's memory operand and then the load's; so for `MemMove`.
+        /// `destination, source, size`, with the store's memory operand and then the load's. `MemMove` has the same.
         MemCopy = "G_MEMCPY",
         MemMove = "G_MEMMOVE",
         /// `destination, byte, size`
@@ -213,7 +219,8 @@ named_enum! {
         Return = "G_RETURN",
         Unreachable = "G_UNREACHABLE",
 
-        /// The lanes that are active, as an `i1` that is true in them. Structurization makes it, and those after it.
+        /// The lanes that are active, as an `i1` that is true in them. Structurization makes it, and the other
+        /// opcodes that speak of lanes.
         ActiveLanes = "G_ACTIVE_LANES",
         /// `condition, immediate wanted`: keeps active the lanes where they agree. The result is those active before.
         NarrowLanes = "G_NARROW_LANES",
@@ -265,6 +272,7 @@ impl G {
 }
 
 named_enum! {
+    /// What an integer comparison tests, named as in LLVM IR.
     pub enum IntPredicate {
         Eq = "eq", Ne = "ne", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule",
         Sgt = "sgt", Sge = "sge", Slt = "slt", Sle = "sle",
@@ -275,32 +283,62 @@ impl IntPredicate {
     /// The predicate that holds where this one does not.
     pub fn inverse(self) -> Self {
         use IntPredicate::*;
-        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Ugt => Ule,
+            Uge => Ult,
+            Ult => Uge,
+            Ule => Ugt,
+            Sgt => Sle,
+            Sge => Slt,
+            Slt => Sge,
+            Sle => Sgt,
+        }
     }
 
     /// The predicate that says the same of swapped operands.
     pub fn swapped(self) -> Self {
         use IntPredicate::*;
-        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+        match self {
+            Eq | Ne => self,
+            Ugt => Ult,
+            Uge => Ule,
+            Ult => Ugt,
+            Ule => Uge,
+            Sgt => Slt,
+            Sge => Sle,
+            Slt => Sgt,
+            Sle => Sge,
+        }
     }
 
     /// The predicate that says the same of the operands as unsigned numbers.
     pub fn unsigned(self) -> Self {
         use IntPredicate::*;
-        [Eq, Ne, Ugt, Uge, Ult, Ule, Ugt, Uge, Ult, Ule][self as usize]
+        match self {
+            Sgt => Ugt,
+            Sge => Uge,
+            Slt => Ult,
+            Sle => Ule,
+            Eq | Ne | Ugt | Uge | Ult | Ule => self,
+        }
     }
 
+    /// Whether it orders its operands as signed numbers.
     pub fn is_signed(self) -> bool {
-        self >= IntPredicate::Sgt
+        self.unsigned() != self
     }
 
+    /// Whether it only asks if they are equal.
     pub fn is_equality(self) -> bool {
-        self <= IntPredicate::Ne
+        matches!(self, IntPredicate::Eq | IntPredicate::Ne)
     }
 }
 
 named_enum! {
-    /// From the lowest, the bits of a discriminant say that it holds for equal, greater, less and unordered operands.
+    /// What a float comparison tests, named and numbered as in LLVM IR. From the lowest, the bits of its number say that
+    /// it holds for equal, greater, less and unordered operands.
     pub enum FloatPredicate {
         False = "false", Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole", One = "one", Ord = "ord",
         Uno = "uno", Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Une = "une", True = "true",
@@ -310,12 +348,22 @@ named_enum! {
 impl FloatPredicate {
     /// The predicate that holds where this one does not.
     pub fn inverse(self) -> Self {
-        Self::ALL[self as usize ^ 0b1111]
+        Self::ALL[self as usize ^ Self::True as usize]
     }
 
     /// The predicate that says the same of swapped operands.
     pub fn swapped(self) -> Self {
-        let bits = self as usize;
-        Self::ALL[bits & 0b1001 | (bits & 0b10) << 1 | (bits & 0b100) >> 1]
+        use FloatPredicate::*;
+        match self {
+            Ogt => Olt,
+            Oge => Ole,
+            Olt => Ogt,
+            Ole => Oge,
+            Ugt => Ult,
+            Uge => Ule,
+            Ult => Ugt,
+            Ule => Uge,
+            False | Oeq | One | Ord | Uno | Ueq | Une | True => self,
+        }
     }
 }

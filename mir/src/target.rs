@@ -9,6 +9,7 @@ use crate::{
 
 /// The names in LLVM IR whose meaning belongs to a target.
 pub trait Dialect {
+    /// The widths of its pointers.
     fn data_layout(&self) -> DataLayout;
 
     /// An empty table that lays out the target's opaque types.
@@ -25,6 +26,7 @@ pub trait Dialect {
     /// `results` holds the fields of a struct that it returns.
     fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic>;
 
+    /// The name of one of its intrinsics, for MIR text.
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str;
 
     /// The inverse of [`Self::intrinsic_name`].
@@ -81,6 +83,7 @@ pub trait Dialect {
 /// A register file: the unit of pressure tracking and of allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BankInfo {
+    /// What messages call one of its registers.
     pub name: &'static str,
     /// The graph that its values live along.
     pub flow: Flow,
@@ -88,11 +91,14 @@ pub struct BankInfo {
     pub first_unit: u16,
 }
 
+/// A register class: a size and an alignment within a bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ClassInfo {
+    /// As MIR text spells it.
     pub name: &'static str,
     /// An index into [`Machine::banks`].
     pub bank: u8,
+    /// The size of a member.
     pub units: u8,
     /// A member's register number is a multiple of this.
     pub align: u8,
@@ -100,6 +106,7 @@ pub struct ClassInfo {
 
 /// A target's registers and instructions.
 pub trait Machine {
+    /// Its register files.
     fn banks(&self) -> &[BankInfo];
 
     /// Indexed by [`RegClass`].
@@ -116,13 +123,16 @@ pub trait Machine {
     /// Whether a register has a job of its own, so that allocation never hands it out.
     fn is_reserved(&self, reg: PhysReg) -> bool;
 
+    /// An opcode's name in MIR text.
     fn opcode_name(&self, opcode: u16) -> &'static str;
 
+    /// The effects of every instruction with this opcode.
     fn opcode_effects(&self, opcode: u16) -> Effects;
 
     /// Writes a register's name, without the `$`.
     fn write_reg(&self, reg: PhysReg, out: &mut dyn fmt::Write) -> fmt::Result;
 
+    /// Writes the name of a sub-register index.
     fn write_subreg(&self, sub: SubReg, out: &mut dyn fmt::Write) -> fmt::Result {
         write!(out, "units{}_{}", sub.offset, sub.units)
     }
@@ -134,14 +144,17 @@ pub trait Machine {
 
     // A target whose MIR is to be read back gives the inverses of the names above.
 
+    /// The opcode with this name.
     fn opcode_named(&self, _name: &str) -> Option<u16> {
         None
     }
 
+    /// The register with this name, given without the `$`.
     fn reg_named(&self, _name: &str) -> Option<PhysReg> {
         None
     }
 
+    /// The sub-register index with this name.
     fn subreg_named(&self, _name: &str) -> Option<SubReg> {
         None
     }
@@ -161,11 +174,13 @@ pub trait Machine {
 }
 
 impl dyn Machine + '_ {
+    /// The row of a class.
     #[inline]
     pub fn class_info(&self, class: RegClass) -> ClassInfo {
         self.classes()[usize::from(class.0)]
     }
 
+    /// The effects of an instruction, generic or not.
     #[inline]
     pub fn effects(&self, inst: &InstData) -> Effects {
         match inst.opcode {

@@ -6,15 +6,20 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+/// What a type, or each element of a vector, is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TypeKind {
     /// No value; also the type of a register that has only a class.
     Void,
+    /// An integer of any width, which has no sign of its own.
     Int,
     /// An IEEE 754 binary format.
     Float,
+    /// The upper half of a 32-bit float.
     BFloat,
+    /// An address in one address space.
     Pointer,
+    /// A struct, an array or a type of the target's.
     Composite,
 }
 
@@ -30,19 +35,29 @@ const LANES_SHIFT: u32 = 16;
 const PAYLOAD_SHIFT: u32 = 32;
 
 impl Type {
+    /// No value.
     pub const VOID: Type = Type::scalar(TypeKind::Void, 0);
+    /// A truth value.
     pub const I1: Type = Type::int(1);
+    /// A byte.
     pub const I8: Type = Type::int(8);
+    /// A 16-bit integer.
     pub const I16: Type = Type::int(16);
+    /// A 32-bit integer.
     pub const I32: Type = Type::int(32);
+    /// A 64-bit integer.
     pub const I64: Type = Type::int(64);
+    /// LLVM's `half`.
     pub const F16: Type = Type::float(16);
+    /// LLVM's `float`.
     pub const F32: Type = Type::float(32);
+    /// LLVM's `double`.
     pub const F64: Type = Type::float(64);
+    /// LLVM's `bfloat`.
     pub const BF16: Type = Type::scalar(TypeKind::BFloat, 16);
 
     const fn scalar(kind: TypeKind, payload: u32) -> Type {
-        Type(kind as u64 | (payload as u64) << PAYLOAD_SHIFT)
+        Type(kind as u64 | ((payload as u64) << PAYLOAD_SHIFT))
     }
 
     const fn is(self, kind: TypeKind) -> bool {
@@ -57,21 +72,25 @@ impl Type {
         (self.0 >> PAYLOAD_SHIFT) as u32
     }
 
+    /// The integer of this width.
     pub const fn int(bits: u32) -> Type {
         Type::scalar(TypeKind::Int, bits)
     }
 
+    /// The IEEE 754 format of this width.
     pub const fn float(bits: u32) -> Type {
         Type::scalar(TypeKind::Float, bits)
     }
 
+    /// A pointer of this width.
     pub const fn pointer(space: u8, bits: u32) -> Type {
-        Type(Type::scalar(TypeKind::Pointer, bits).0 | (space as u64) << SPACE_SHIFT)
+        Type(Type::scalar(TypeKind::Pointer, bits).0 | ((space as u64) << SPACE_SHIFT))
     }
 
     /// A vector of `lanes` of this type's elements.
     pub const fn vector(self, lanes: u16) -> Type {
-        Type(self.0 ^ ((self.vector_len() ^ lanes) as u64) << LANES_SHIFT)
+        let element = self.0 & !((u16::MAX as u64) << LANES_SHIFT);
+        Type(element | ((lanes as u64) << LANES_SHIFT))
     }
 
     /// A vector's element; any other type itself.
@@ -97,6 +116,7 @@ impl Type {
         }
     }
 
+    /// Whether it is a vector, even of one element.
     pub const fn is_vector(self) -> bool {
         self.vector_len() != 0
     }
@@ -116,6 +136,7 @@ impl Type {
         self.is(TypeKind::Pointer)
     }
 
+    /// Whether it refers to a [`Composite`].
     pub fn is_composite(self) -> bool {
         self.is(TypeKind::Composite)
     }
@@ -143,13 +164,14 @@ impl Type {
     /// The signed number that the bits of a constant element stand for.
     #[inline]
     pub fn sign_extend(self, bits: u128) -> i128 {
-        let unused = 128 - self.element_bits().clamp(1, 128);
+        let unused = u128::BITS - self.element_bits().clamp(1, u128::BITS);
         ((bits << unused) as i128) >> unused
     }
 
     /// The bits that a constant element of this type may have set.
     pub fn element_mask(self) -> u128 {
-        u128::MAX.checked_shr(128u32.saturating_sub(self.element_bits())).unwrap_or(0)
+        let unused = u128::BITS.saturating_sub(self.element_bits());
+        u128::MAX.unbounded_shr(unused)
     }
 }
 
@@ -178,18 +200,27 @@ impl fmt::Debug for Type {
 /// A type that is made of others.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Composite {
+    /// Fields of any types.
     Struct {
+        /// In the order of their offsets.
         fields: Vec<Type>,
+        /// There is no padding.
         packed: bool,
     },
+    /// Elements of one type.
     Array {
+        /// That type.
         element: Type,
+        /// How many there are.
         len: u64,
     },
     /// A type that only the target understands: LLVM's `target("name", types, integers)`.
     Opaque {
+        /// What the target calls it.
         name: String,
+        /// Its parameters that are types.
         types: Vec<Type>,
+        /// Those that are numbers.
         integers: Vec<u32>,
     },
 }
@@ -224,36 +255,46 @@ impl TypeTable {
         if let Some(&known) = self.known.get(&shape) {
             return known;
         }
+        let ty = Type::scalar(TypeKind::Composite, self.composites.len() as u32);
+        self.composites.push(self.lay_out(shape.clone()));
+        self.known.insert(shape, ty);
+        ty
+    }
+
+    fn lay_out(&self, shape: Composite) -> CompositeData {
         let round_up = |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
-        let (mut size, mut align, mut field_offsets) = (0u64, 1, Vec::new());
+        let mut size = 0;
+        let mut align = 1;
+        let mut field_offsets = Vec::new();
         match &shape {
             Composite::Struct { fields, packed } => {
                 for &field in fields {
                     let field_align = if *packed { 1 } else { self.align_of(field) };
-                    size = round_up(size, field_align);
-                    field_offsets.push(size);
-                    size = size.saturating_add(self.size_of(field));
+                    let offset = round_up(size, field_align);
+                    field_offsets.push(offset);
+                    size = offset.saturating_add(self.size_of(field));
                     align = align.max(field_align);
                 }
                 size = round_up(size, align);
             }
             Composite::Array { element, len } => {
-                (size, align) = (self.size_of(*element).saturating_mul(*len), self.align_of(*element));
+                size = self.size_of(*element).saturating_mul(*len);
+                align = self.align_of(*element);
             }
             Composite::Opaque { name, integers, .. } => {
-                (size, align) = self.opaque_layout.map_or((size, align), |layout| layout(name, integers));
+                if let Some(layout) = self.opaque_layout {
+                    (size, align) = layout(name, integers);
+                }
             }
         }
-        let ty = Type::scalar(TypeKind::Composite, self.composites.len() as u32);
-        self.composites.push(CompositeData { shape: shape.clone(), size, align, field_offsets });
-        self.known.insert(shape, ty);
-        ty
+        CompositeData { shape, size, align, field_offsets }
     }
 
     fn data(&self, ty: Type) -> Option<&CompositeData> {
-        ty.is_composite().then(|| &self.composites[ty.payload() as usize])
+        if ty.is_composite() { Some(&self.composites[ty.payload() as usize]) } else { None }
     }
 
+    /// What a type is made of, if it is a composite.
     pub fn composite(&self, ty: Type) -> Option<&Composite> {
         self.data(ty).map(|data| &data.shape)
     }
@@ -279,33 +320,36 @@ impl TypeTable {
             Composite::Struct { fields, .. } => {
                 Some((*fields.get(index as usize)?, data.field_offsets[index as usize]))
             }
-            Composite::Array { element, len } => {
-                (index < *len).then(|| (*element, self.size_of(*element).saturating_mul(index)))
+            Composite::Array { element, len } if index < *len => {
+                Some((*element, self.size_of(*element).saturating_mul(index)))
             }
-            Composite::Opaque { .. } => None,
+            Composite::Array { .. } | Composite::Opaque { .. } => None,
         }
     }
 
     /// The bytes that a load or store of this type touches.
     pub fn store_size(&self, ty: Type) -> u64 {
-        self.data(ty).map_or_else(|| ty.bits().div_ceil(8).into(), |data| data.size)
+        match self.data(ty) {
+            Some(data) => data.size,
+            None => ty.bits().div_ceil(u8::BITS).into(),
+        }
     }
 
     /// The distance between the elements of an array of this type.
     pub fn size_of(&self, ty: Type) -> u64 {
-        let padded = || {
-            let slack = u64::from(self.align_of(ty)) - 1;
-            (self.store_size(ty) + slack) & !slack
-        };
-        self.data(ty).map_or_else(padded, |data| data.size)
+        match self.data(ty) {
+            Some(data) => data.size,
+            None => self.store_size(ty).next_multiple_of(self.align_of(ty).into()),
+        }
     }
 
     /// The ABI alignment. GPU data layouts agree on it: natural, but at most 8 for an integer.
     pub fn align_of(&self, ty: Type) -> u32 {
-        let natural = ty.bits().div_ceil(8).next_power_of_two();
+        const MAX_INTEGER_ALIGN: u32 = 8;
+        let natural = ty.bits().div_ceil(u8::BITS).next_power_of_two();
         match self.data(ty) {
             Some(data) => data.align,
-            None if ty.is_int() && !ty.is_vector() => natural.min(8),
+            None if ty.is_int() && !ty.is_vector() => natural.min(MAX_INTEGER_ALIGN),
             None => natural,
         }
     }

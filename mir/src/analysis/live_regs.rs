@@ -19,12 +19,14 @@ pub struct UnitSet(SmallVec<[u64; 10]>);
 #[inline]
 fn words(units: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     (units.start / WORD..units.end.div_ceil(WORD)).map(move |word| {
-        let (below, above) = (units.start.saturating_sub(word * WORD), ((word + 1) * WORD).saturating_sub(units.end));
-        (word, u64::MAX << below & u64::MAX >> above)
+        let below = units.start.saturating_sub(word * WORD);
+        let above = ((word + 1) * WORD).saturating_sub(units.end);
+        (word, (u64::MAX << below) & (u64::MAX >> above))
     })
 }
 
 impl UnitSet {
+    /// An empty set, with room for all the machine's units.
     pub fn new(machine: &dyn Machine) -> Self {
         Self::of_first(machine.unit_count())
     }
@@ -39,14 +41,20 @@ impl UnitSet {
         words(reg.range().start..reg.range().end.min(WORD * self.0.len()))
     }
 
+    /// Adds the units of a register.
     #[inline]
     pub fn insert(&mut self, reg: PhysReg) {
-        self.words_of(reg).for_each(|(word, bits)| self.0[word] |= bits);
+        for (word, bits) in self.words_of(reg) {
+            self.0[word] |= bits;
+        }
     }
 
+    /// Takes the units of a register out.
     #[inline]
     pub fn remove(&mut self, reg: PhysReg) {
-        self.words_of(reg).for_each(|(word, bits)| self.0[word] &= !bits);
+        for (word, bits) in self.words_of(reg) {
+            self.0[word] &= !bits;
+        }
     }
 
     /// Whether any unit of `reg` is in the set.
@@ -59,10 +67,26 @@ impl UnitSet {
     #[inline]
     pub fn step_back(&mut self, inst: &InstData) {
         // A bundle's header only repeats the operands of its members.
-        if inst.opcode != G::Bundle {
-            written(inst).for_each(|reg| self.remove(reg));
-            inst.regs().filter(|used| used.is_read()).filter_map(|used| used.phys()).for_each(|reg| self.insert(reg));
+        if inst.opcode == G::Bundle {
+            return;
         }
+        for reg in written(inst) {
+            self.remove(reg);
+        }
+        for reg in inst.regs().filter(|used| used.is_read()).filter_map(|used| used.phys()) {
+            self.insert(reg);
+        }
+    }
+
+    /// Adds the units of `other` that `except` lacks. Returns whether any was new.
+    fn add_all(&mut self, other: &UnitSet, except: &UnitSet) -> bool {
+        let mut has_grown = false;
+        for (index, own) in self.0.iter_mut().enumerate() {
+            let added = other.0[index] & !except.0[index];
+            has_grown |= added & !*own != 0;
+            *own |= added;
+        }
+        has_grown
     }
 }
 
@@ -77,44 +101,51 @@ pub struct LiveRegs {
 }
 
 impl LiveRegs {
+    /// Follows all the machine's units.
     pub fn new(func: &Function, machine: &dyn Machine) -> Self {
         Self::of_first(func, machine.unit_count())
     }
 
     /// Follows only so many of the first units.
     pub fn of_first(func: &Function, units: usize) -> Self {
-        let empty = || func.block_table(UnitSet::of_first(units));
-        let (mut live_in, mut live_out, mut defined) = (empty(), empty(), empty());
+        let empty = UnitSet::of_first(units);
+        let mut live_in = func.block_table(empty.clone());
+        let mut live_out = func.block_table(empty.clone());
+        let mut defined = func.block_table(empty.clone());
         for &block in func.layout() {
-            let (live, defined) = (&mut live_in[block], &mut defined[block]);
             for inst in func.insts_rev(block) {
-                live.step_back(&func[inst]);
-                written(&func[inst]).for_each(|reg| defined.insert(reg));
+                live_in[block].step_back(&func[inst]);
+                for reg in written(&func[inst]) {
+                    defined[block].insert(reg);
+                }
             }
         }
-        let (mut work, mut is_queued) = (func.layout().to_vec(), func.block_table(true));
+        let mut work = func.layout().to_vec();
+        let mut is_queued = func.block_table(true);
         while let Some(block) = work.pop() {
             is_queued[block] = false;
-            let out = &mut live_out[block].0;
             for &succ in func.succs(block) {
-                out.iter_mut().zip(&live_in[succ].0).for_each(|(out, live)| *out |= live);
+                live_out[block].add_all(&live_in[succ], &empty);
             }
-            let mut has_grown = false;
-            for ((live, out), defined) in live_in[block].0.iter_mut().zip(&*out).zip(&defined[block].0) {
-                has_grown |= out & !defined & !*live != 0;
-                *live |= out & !defined;
+            if !live_in[block].add_all(&live_out[block], &defined[block]) {
+                continue;
             }
-            if has_grown {
-                work.extend(func.preds(block).iter().filter(|&&pred| !std::mem::replace(&mut is_queued[pred], true)));
+            for &pred in func.preds(block) {
+                if !is_queued[pred] {
+                    is_queued[pred] = true;
+                    work.push(pred);
+                }
             }
         }
         LiveRegs { live_in, live_out }
     }
 
+    /// What is live at the start of a block.
     pub fn live_in(&self, block: Block) -> &UnitSet {
         &self.live_in[block]
     }
 
+    /// What is live at its end.
     pub fn live_out(&self, block: Block) -> &UnitSet {
         &self.live_out[block]
     }

@@ -54,3 +54,16 @@ impl<T> Default for Spelled<T> {
         Spelled { items: Vec::new(), text: None }
     }
 }
+
+impl<T> Spelled<T> {
+    /// Adds items with their text. A line of a block's header may be repeated.
+    pub fn extend(&mut self, items: Vec<T>, text: &str) {
+        self.items.extend(items);
+        let spelled = self.text.get_or_insert_default();
+        let text = text.trim();
+        if !spelled.is_empty() && !text.is_empty() {
+            spelled.push_str(", ");
+        }
+        spelled.push_str(text);
+    }
+}

@@ -8,32 +8,64 @@ use std::fmt::{self, Write};
 use saphyr_parser::{Event, Parser};
 
 use super::Printer;
+use super::scan::end_of;
 use crate::{Error, Loc, Result};
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+const REGISTERS: &str = "registers";
+
+/// A MIR file, cut into its parts. No body has been parsed yet.
 pub struct MirFile<'s> {
     /// The embedded module of LLVM IR, still indented.
     pub ir: Option<&'s str>,
+    /// One for each function.
     pub documents: Vec<Document<'s>>,
 }
 
 /// One function's document.
 pub struct Document<'s> {
+    /// The function's name.
     pub name: String,
+    /// Where the document starts.
     pub loc: Loc,
     pub(super) source: &'s str,
     pub(super) body: &'s str,
     /// The text of each top-level key but `body` and `registers`.
     sections: Vec<&'s str>,
     /// Each scalar outside a sequence, by its keys joined with dots.
-    values: Vec<(String, String)>,
-    /// The keys and values of each entry of `registers`.
-    pub(super) registers: Vec<Vec<(String, String)>>,
+    values: Entries,
+    pub(super) registers: Vec<Entries>,
 }
 
-/// An open mapping, with the key whose value comes next; or an open sequence.
+/// Keys with their values. The key of a sequence is there once for each item.
+#[derive(Default)]
+pub(super) struct Entries(Vec<(String, String)>);
+
+impl Entries {
+    fn all<'e>(&'e self, wanted: &str) -> impl Iterator<Item = &'e str> {
+        self.0.iter().filter(move |(key, _)| key == wanted).map(|(_, value)| value.as_str())
+    }
+
+    /// It is empty if the key is missing.
+    pub fn get(&self, wanted: &str) -> &str {
+        self.all(wanted).next().unwrap_or("")
+    }
+}
+
+/// A collection that the YAML parser is within.
 enum Open {
+    /// With the key whose value comes next, once that has been read.
     Mapping(Option<String>),
     Sequence,
+}
+
+impl Open {
+    fn key(&self) -> Option<&str> {
+        match self {
+            Open::Mapping(key) => key.as_deref(),
+            Open::Sequence => None,
+        }
+    }
 }
 
 fn end_value(open: &mut [Open]) {
@@ -49,30 +81,53 @@ pub(super) fn loc_in(source: &str, part: &str) -> Loc {
 
 /// Cuts `text` before each line that passes a test.
 fn split_before(text: &str, starts_part: impl Fn(&str) -> bool) -> Vec<&str> {
-    let starts = text.split_inclusive('\n').filter(|line| starts_part(line)).map(|line| loc_in(text, line).0 as usize);
-    let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
-    bounds.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for line in text.split_inclusive('\n').filter(|line| starts_part(line)) {
+        let end = loc_in(text, line).0 as usize;
+        parts.push(&text[start..end]);
+        start = end;
+    }
+    parts.push(&text[start..]);
+    parts
 }
 
 fn after_first_line(text: &str) -> &str {
-    text.split_once('\n').map_or(&text[text.len()..], |(_, rest)| rest)
+    text.split_once('\n').map_or(end_of(text), |(_, rest)| rest)
+}
+
+fn indent_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#')
+}
+
+/// Whether a line is neither empty nor a comment of YAML's.
+pub(super) fn is_significant(line: &str) -> bool {
+    !line.trim().is_empty() && !is_comment(line)
+}
+
+/// Whether a text starts with the line that starts or ends a document.
+fn starts_with_marker(text: &str) -> bool {
+    text.starts_with("---") || text.starts_with("...")
 }
 
 impl<'s> MirFile<'s> {
+    /// Reads the YAML around the bodies.
     pub fn parse(source: &'s str) -> Result<Self> {
         if let Some((at, _)) = source.match_indices('\r').find(|&(at, _)| !source[at..].starts_with("\r\n")) {
             return Err(Error::new(Loc(at as u32), "a line ends in CR alone; save the file with LF or CRLF"));
         }
         let mut file = MirFile { ir: None, documents: Vec::new() };
-        for part in split_before(source.trim_start_matches('\u{feff}'), |line| {
-            line.starts_with("---") || line.starts_with("...")
-        }) {
-            let marker = part.lines().next().unwrap_or("");
-            let content =
-                if marker.starts_with("---") || marker.starts_with("...") { after_first_line(part) } else { part };
-            if marker.strip_prefix("---").is_some_and(|rest| rest.trim_start().starts_with('|')) {
-                file.ir = split_before(content, |line| line.starts_with('#')).first().copied();
-            } else if content.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#')) {
+        for part in split_before(source.trim_start_matches(BYTE_ORDER_MARK), starts_with_marker) {
+            let first_line = part.lines().next().unwrap_or("");
+            let is_literal = first_line.strip_prefix("---").is_some_and(|rest| rest.trim_start().starts_with('|'));
+            let content = if starts_with_marker(part) { after_first_line(part) } else { part };
+            if is_literal {
+                file.ir = Some(split_before(content, |line| line.starts_with('#'))[0]);
+            } else if content.lines().any(is_significant) {
                 file.documents.push(Document::parse(source, content)?);
             }
         }
@@ -87,25 +142,32 @@ impl<'s> MirFile<'s> {
 
 impl<'s> Document<'s> {
     fn parse(source: &'s str, text: &'s str) -> Result<Self> {
-        let (loc, body) = (loc_in(source, text), &text[text.len()..]);
-        let (sections, values, registers) = Default::default();
-        let mut document = Document { name: String::new(), loc, source, body, sections, values, registers };
-        let significant = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-        let indent = text.lines().find(significant).map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+        let mut document = Document {
+            name: String::new(),
+            loc: loc_in(source, text),
+            source,
+            body: end_of(text),
+            sections: Vec::new(),
+            values: Entries::default(),
+            registers: Vec::new(),
+        };
+        let indent = text.lines().find(|line| is_significant(line)).map_or("", indent_of);
         let is_key = |line: &str| line.strip_prefix(indent).is_some_and(|rest| rest.starts_with(char::is_alphabetic));
         for section in split_before(text, is_key) {
-            match section.trim_start().split(':').next().map(str::trim_end) {
-                Some("body") => document.body = after_first_line(section),
-                key => {
-                    document.read_values(section)?;
-                    document.sections.extend((key != Some("registers") && is_key(section)).then_some(section));
-                }
+            let key = section.split(':').next().unwrap_or("").trim();
+            if key == "body" {
+                document.body = after_first_line(section);
+                continue;
+            }
+            document.read_values(section)?;
+            if key != REGISTERS && is_key(section) {
+                document.sections.push(section);
             }
         }
-        document.name = document
-            .value("name")
-            .ok_or_else(|| Error::new(loc, "a function of a MIR file needs a `name`"))?
-            .to_owned();
+        let Some(name) = document.value("name") else {
+            return Err(Error::new(document.loc, "a function of a MIR file needs a `name`"));
+        };
+        document.name = name.to_owned();
         Ok(document)
     }
 
@@ -116,26 +178,16 @@ impl<'s> Document<'s> {
                 let offset = section.char_indices().nth(error.marker().index()).map_or(0, |(offset, _)| offset);
                 Error::new(loc_in(self.source, &section[offset..]), error.info())
             })?;
-            let in_registers = matches!(open.first(), Some(Open::Mapping(Some(key))) if key == "registers");
-            match (event, open.as_mut_slice()) {
-                (Event::Scalar(text, ..), [.., Open::Mapping(key @ None)]) => *key = Some(text.into_owned()),
-                (Event::Scalar(text, ..), [_, _, Open::Mapping(Some(key)), ..]) if in_registers => {
-                    self.registers.last_mut().into_iter().for_each(|entry| entry.push((key.clone(), text.to_string())));
-                    end_value(&mut open);
-                }
-                (Event::Scalar(text, ..), all) => {
-                    let keys =
-                        all.iter().map(|level| if let Open::Mapping(key) = level { key.as_deref() } else { None });
-                    self.values
-                        .extend(keys.collect::<Option<Vec<_>>>().map(|keys| (keys.join("."), text.into_owned())));
-                    end_value(&mut open);
-                }
-                (Event::MappingStart(..), levels) => {
-                    self.registers.extend((in_registers && levels.len() == 2).then(Vec::new));
+            match event {
+                Event::Scalar(text, ..) => self.read_scalar(text.into_owned(), &mut open),
+                Event::MappingStart(..) => {
+                    if matches!(&open[..], [outer, _] if outer.key() == Some(REGISTERS)) {
+                        self.registers.push(Entries::default());
+                    }
                     open.push(Open::Mapping(None));
                 }
-                (Event::SequenceStart(..), _) => open.push(Open::Sequence),
-                (Event::MappingEnd | Event::SequenceEnd, _) => {
+                Event::SequenceStart(..) => open.push(Open::Sequence),
+                Event::MappingEnd | Event::SequenceEnd => {
                     open.pop();
                     end_value(&mut open);
                 }
@@ -145,27 +197,34 @@ impl<'s> Document<'s> {
         Ok(())
     }
 
+    fn read_scalar(&mut self, text: String, open: &mut [Open]) {
+        if let [.., Open::Mapping(key @ None)] = open {
+            *key = Some(text);
+            return;
+        }
+        if let [outer, _, Open::Mapping(Some(key)), ..] = &*open
+            && outer.key() == Some(REGISTERS)
+            && let Some(register) = self.registers.last_mut()
+        {
+            register.0.push((key.clone(), text));
+        } else if let Some(keys) = open.iter().map(Open::key).collect::<Option<Vec<&str>>>() {
+            self.values.0.push((keys.join("."), text));
+        }
+        end_value(open);
+    }
+
     /// A scalar of the shell, such as `machineFunctionInfo.ldsSize`.
     pub fn value(&self, path: &str) -> Option<&str> {
-        self.values.iter().find(|(key, _)| key == path).map(|(_, value)| value.as_str())
+        self.values.all(path).next()
     }
 
     /// Writes the document with the function that `printer` has, and with new values for some keys of the shell.
     pub fn write(&self, printer: &Printer, changes: &[(&str, String)], out: &mut String) -> fmt::Result {
         out.push_str("---\n");
         for section in &self.sections {
-            let indent = section.len() - section.trim_start().len();
-            for line in section.lines().filter(|line| !line.trim_start().starts_with('#')) {
-                let line = line.get(indent..).unwrap_or("");
-                match changes
-                    .iter()
-                    .find(|(key, _)| line.split_once(':').is_some_and(|(name, _)| name.trim_start() == *key))
-                {
-                    Some((key, value)) => {
-                        writeln!(out, "{}{key}: {value}", &line[..line.len() - line.trim_start().len()])?
-                    }
-                    None => writeln!(out, "{line}")?,
-                }
+            let indent = indent_of(section).len();
+            for line in section.lines().filter(|line| !is_comment(line)) {
+                write_line(line.get(indent..).unwrap_or(""), changes, out)?;
             }
         }
         self.write_registers(printer, out)?;
@@ -176,18 +235,26 @@ impl<'s> Document<'s> {
 
     /// The entries are as they were read, but for their classes, which a pass may have changed.
     fn write_registers(&self, printer: &Printer, out: &mut String) -> fmt::Result {
+        if self.registers.is_empty() {
+            return Ok(());
+        }
         let classes = printer.classes_by_name();
-        out.push_str(if self.registers.is_empty() { "" } else { "registers:\n" });
+        writeln!(out, "{REGISTERS}:")?;
         for entry in &self.registers {
-            let values = |wanted: &'static str| {
-                entry.iter().filter(move |(key, _)| key == wanted).map(|(_, value)| value.as_str())
-            };
-            let [id, class, preferred] =
-                ["id", "class", "preferred-register"].map(|key| values(key).next().unwrap_or(""));
-            let (class, flags) =
-                (classes.get(id).copied().unwrap_or(class), values("flags").collect::<Vec<_>>().join(", "));
+            let id = entry.get("id");
+            let class = classes.get(id).copied().unwrap_or(entry.get("class"));
+            let preferred = entry.get("preferred-register");
+            let flags = entry.all("flags").collect::<Vec<_>>().join(", ");
             writeln!(out, "  - {{ id: {id}, class: {class}, preferred-register: '{preferred}', flags: [ {flags} ] }}")?;
         }
         Ok(())
+    }
+}
+
+fn write_line(line: &str, changes: &[(&str, String)], out: &mut String) -> fmt::Result {
+    let own_key = line.split_once(':').map(|(key, _)| key.trim_start());
+    match changes.iter().find(|&&(key, _)| Some(key) == own_key) {
+        Some((key, value)) => writeln!(out, "{}{key}: {value}", indent_of(line)),
+        None => writeln!(out, "{line}"),
     }
 }

@@ -1,17 +1,19 @@
 //! LLVM's text form of MIR.
 //!
 //! A file is a YAML stream: perhaps a module of LLVM IR, and then a document for each function. Bodies are parsed into
-//! the data structures and printed from them. What comber does not interpret is [carried](carried) through as text.
+//! the data structures and printed from them. What comber does not interpret is carried through as text.
 //! What LLVM has no syntax for, comber writes in comments that start with `comber:`, which LLVM passes over.
 
 mod carried;
 mod file;
+mod memory;
 mod operands;
 mod parse;
 mod print;
 mod scan;
 mod spelling;
 mod stub;
+mod types;
 
 pub(crate) use carried::Carried;
 pub use file::{Document, MirFile};

@@ -1,29 +1,35 @@
 //! Reads a function's body: its blocks, their headers, their instructions, and comber's notes.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::carried::{BlockText, Carried, InstText, Spelled};
-use super::file::{Document, loc_in};
-use super::scan::{cut, first_word, items};
+use super::file::{Document, is_significant, loc_in};
+use super::scan::{cut, digits, first_word, items, split_suffix};
 use super::spelling::{FORMAT_VERSION, INST_FLAGS, NOTE, PROPERTIES, meaning, unquote};
 use crate::target::{Dialect, Machine};
 use crate::{
-    Block, Effects, Error, Flow, FrameObject, Function, G, GlobalId, InlineAsm, InstFlags, Opcode, Operand, Position,
-    Properties, RegFlags, Result, TypeTable, VReg,
+    Block, Effects, Error, Flow, FrameObject, Function, G, GlobalId, InlineAsm, Inst, InstFlags, Opcode, Operand,
+    Position, Properties, RegFlags, Result, TypeTable, VReg,
 };
 
 /// What gives the names in a body their meaning.
 pub struct Names<'n> {
+    /// Names the registers and the opcodes.
     pub machine: &'n dyn Machine,
+    /// Names the intrinsics.
     pub dialect: &'n dyn Dialect,
+    /// The module's globals, by name.
     pub globals: &'n FxHashMap<String, GlobalId>,
+    /// Where the composite types go.
     pub types: &'n mut TypeTable,
 }
 
+/// How the label of a block starts.
+const LABEL: &str = "bb.";
 /// LLVM's target-independent instructions that only describe the code to a debugger.
 const DEBUG_OPCODES: [&str; 5] = ["DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"];
-/// Its others that comber keeps in place without knowing more of them.
+/// LLVM's other instructions that comber keeps in place without knowing more of them.
 #[rustfmt::skip]
 const MARKER_OPCODES: [&str; 16] = [
     "CFI_INSTRUCTION", "EH_LABEL", "GC_LABEL", "ANNOTATION_LABEL", "LIFETIME_START", "LIFETIME_END", "PSEUDO_PROBE",
@@ -54,42 +60,72 @@ pub(super) struct BodyParser<'p, 's, 'n, 'a> {
 impl<'s> Document<'s> {
     /// Fills an empty function. If comber wrote the text, returns the notes that it has for the target.
     pub fn parse_body(&'s self, func: &mut Function, names: &mut Names) -> Result<Option<Vec<&'s str>>> {
-        let (carried, blocks, vregs, lane_edges, notes) = Default::default();
         let mut parser = BodyParser {
             source: self.source,
             func,
             names,
-            carried,
-            blocks,
-            vregs,
+            carried: Carried::default(),
+            blocks: FxHashMap::default(),
+            vregs: FxHashMap::default(),
             is_own: false,
             in_bundle: false,
-            lane_edges,
-            notes,
+            lane_edges: Vec::new(),
+            notes: Vec::new(),
         };
-        let lines = || self.body.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        lines().filter(|line| line.starts_with("bb.")).try_for_each(|line| parser.declare_block(line))?;
+        let lines = self.body.lines().filter(|line| is_significant(line)).map(str::trim);
+        for label in lines.clone().filter(|line| line.starts_with(LABEL)) {
+            parser.declare_block(label)?;
+        }
         for entry in &self.registers {
-            let value =
-                |wanted: &str| entry.iter().find(|(key, _)| key == wanted).map_or("", |(_, value)| value.as_str());
-            let reg = parser.vreg(value("id"));
-            parser.set_class(reg, value("class")).map_err(|message| Error::new(self.loc, message))?;
+            let reg = parser.vreg(entry.get("id"));
+            parser.set_class(reg, entry.get("class")).map_err(|message| Error::new(self.loc, message))?;
         }
-        let (mut block, mut labels) = (None, parser.func.layout().to_vec().into_iter());
-        for line in lines() {
-            match (line.strip_prefix(NOTE), cut(line, ";").map_or(line, |(code, _)| code), block) {
-                (Some(note), ..) => parser.note(note.trim(), block)?,
-                (_, "", _) => {}
-                (_, code, _) if code.starts_with("bb.") => block = labels.next(),
-                (_, code, Some(block)) => parser.line(code, block)?,
-                (_, code, None) => return Err(parser.error(code, "expected the label of a block")),
-            }
-        }
+        parser.read_lines(lines)?;
         if parser.func.layout().is_empty() {
             parser.func.new_block();
         }
-        parser.finish(self)
+        parser.add_edges();
+        if parser.is_own {
+            return Ok(Some(parser.notes));
+        }
+        parser.func.properties = parser.inferred_properties(self);
+        parser.func.carried = Some(Box::new(parser.carried));
+        Ok(None)
     }
+}
+
+fn code_of(line: &str) -> &str {
+    cut(line, ";").map_or(line, |(code, _comment)| code)
+}
+
+fn is_implicit(operand: &Operand) -> bool {
+    operand.reg().is_some_and(|reg| reg.flags.contains(RegFlags::IMPLICIT))
+}
+
+fn ties(operands: &[Operand]) -> impl Iterator<Item = usize> + '_ {
+    operands.iter().filter_map(|operand| operand.reg()?.tied_to())
+}
+
+/// The flags that an instruction starts with, and the rest.
+fn leading_flags(mut text: &str) -> (InstFlags, &str) {
+    let mut flags = InstFlags::empty();
+    while let (word, rest) = first_word(text)
+        && let Some(flag) = meaning(INST_FLAGS, word)
+    {
+        flags |= flag;
+        text = rest;
+    }
+    (flags, text)
+}
+
+/// An instruction's operands, and what follows them.
+fn split_off_suffix(text: &str) -> (&str, &str) {
+    let starts_suffix = |item: &&str| {
+        let (word, _) = first_word(item);
+        SUFFIXES.contains(&word)
+    };
+    let end = items(text).find(starts_suffix).map_or(text.len(), |item| loc_in(text, item).0 as usize);
+    text.split_at(end)
 }
 
 impl<'s> BodyParser<'_, 's, '_, '_> {
@@ -102,40 +138,62 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
     }
 
     fn declare_block(&mut self, line: &'s str) -> Result<()> {
-        let label = cut(line, ";").map_or(line, |(code, _)| code)["bb.".len()..].strip_suffix(':');
-        let label = label.ok_or_else(|| self.error(line, "expected `:` after the label of a block"))?;
-        let (number, label) =
-            label.split_at(label.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(label.len()));
-        let (number, block) = (self.number(number)?, self.func.new_block());
-        self.carried.blocks.insert(block, BlockText { number, label: label.to_owned(), ..BlockText::default() });
-        match self.blocks.insert(number, block) {
-            Some(_) => Err(self.error(line, format!("`bb.{number}` is defined twice"))),
-            None => Ok(()),
+        let Some(label) = code_of(line)[LABEL.len()..].strip_suffix(':') else {
+            return Err(self.error(line, "expected `:` after the label of a block"));
+        };
+        let (number, name) = digits(label);
+        let number = self.number(number)?;
+        let block = self.func.new_block();
+        self.carried.blocks.insert(block, BlockText { number, label: name.to_owned(), ..BlockText::default() });
+        if self.blocks.insert(number, block).is_some() {
+            return Err(self.error(line, format!("`bb.{number}` is defined twice")));
         }
+        Ok(())
+    }
+
+    fn read_lines(&mut self, lines: impl Iterator<Item = &'s str>) -> Result<()> {
+        let mut declared = self.func.layout().to_vec().into_iter();
+        let mut current = None;
+        for line in lines {
+            let code = code_of(line);
+            if let Some(note) = line.strip_prefix(NOTE) {
+                self.note(note.trim(), current)?;
+            } else if code.starts_with(LABEL) {
+                current = declared.next();
+            } else if !code.is_empty() {
+                let block = current.ok_or_else(|| self.error(code, "expected the label of a block"))?;
+                self.line(code, block)?;
+            }
+        }
+        Ok(())
     }
 
     fn note(&mut self, note: &'s str, block: Option<Block>) -> Result<()> {
         let (key, rest) = first_word(note);
         let fields: SmallVec<[&str; 4]> = items(rest).collect();
-        match (key, &fields[..], block) {
-            ("format", &[version, ref form @ ..], _) => {
+        match (key, &fields[..]) {
+            ("format", &[version, ref form @ ..]) => {
                 if self.number::<u32>(version)? > FORMAT_VERSION {
                     return Err(self.error(version, "a later version of comber wrote this MIR"));
                 }
                 self.is_own = true;
                 self.func.properties = form.iter().filter_map(|word| meaning(PROPERTIES, word)).collect();
             }
-            ("stack", &[ty, size, align], _) => {
-                let object = FrameObject { ty: self.ty(ty, 0)?, size: self.number(size)?, align: self.number(align)? };
+            ("stack", &[ty, size, align]) => {
+                let object = FrameObject { ty: self.ty(ty)?, size: self.number(size)?, align: self.number(align)? };
                 self.func.add_frame_object(object);
             }
-            ("asm", &[text, constraints], _) => {
-                let asm =
-                    unquote(text).zip(unquote(constraints)).map(|(text, constraints)| InlineAsm { text, constraints });
-                self.func.inline_asm.push(asm.ok_or_else(|| self.error(rest, "expected two strings"))?);
+            ("asm", &[text, constraints]) => {
+                let string = |quoted| unquote(quoted).ok_or_else(|| self.error(rest, "expected two strings"));
+                let asm = InlineAsm { text: string(text)?, constraints: string(constraints)? };
+                self.func.inline_asm.push(asm);
             }
-            ("parameters", _, _) => fields.iter().try_for_each(|field| self.parameter(field))?,
-            ("lane-successors", _, Some(block)) => {
+            ("parameters", _) => {
+                for field in fields {
+                    self.parameter(field)?;
+                }
+            }
+            ("lane-successors", _) if let Some(block) = block => {
                 for field in fields {
                     self.lane_edges.push((block, self.block(field)?));
                 }
@@ -147,143 +205,165 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
 
     fn line(&mut self, mut code: &'s str, block: Block) -> Result<()> {
         if let Some(list) = code.strip_prefix("successors:") {
-            let succs = items(list)
-                .map(|item| self.block(item.split('(').next().unwrap_or(item)))
-                .collect::<Result<Vec<_>>>()?;
-            extend(&mut self.carried.blocks[block].succs, succs, list);
-        } else if let Some(list) = code.strip_prefix("liveins:") {
-            let regs = items(list)
-                .map(|item| self.phys(item.split(':').next().unwrap_or(item).trim()))
-                .collect::<Result<Vec<_>>>()?;
-            self.func.live_ins_mut(block).extend(&regs);
-            extend(&mut self.carried.blocks[block].live_ins, regs, list);
-        } else {
-            let was_in_bundle = self.in_bundle;
-            if let Some(rest) = code.strip_suffix('{').or(code.strip_suffix('}').filter(|_| was_in_bundle)) {
-                (self.in_bundle, code) = (code.ends_with('{'), rest.trim_end());
-            }
-            if !code.is_empty() {
-                self.instruction(code, block, was_in_bundle)?;
-            }
+            return self.successors(list, block);
+        }
+        if let Some(list) = code.strip_prefix("liveins:") {
+            return self.live_ins(list, block);
+        }
+        let is_bundled = self.in_bundle;
+        if let Some(rest) = code.strip_suffix('{') {
+            self.in_bundle = true;
+            code = rest.trim_end();
+        } else if is_bundled && let Some(rest) = code.strip_suffix('}') {
+            self.in_bundle = false;
+            code = rest.trim_end();
+        }
+        if !code.is_empty() {
+            let inst = self.instruction(code, block)?;
+            self.func[inst].flags.set(InstFlags::BUNDLED, is_bundled);
         }
         Ok(())
     }
 
-    fn instruction(&mut self, code: &'s str, block: Block, is_bundled: bool) -> Result<()> {
-        let (defs, rest) = cut(code, "=").unwrap_or(("", code));
-        let (rest, mem_text) = cut(rest, "::").map_or((rest, None), |(rest, mem)| (rest, Some(mem)));
-        let (mut flags, (mut name, mut rest)) = (InstFlags::empty(), first_word(rest));
-        while let Some(flag) = meaning(INST_FLAGS, name) {
-            flags |= flag;
-            (name, rest) = first_word(rest);
+    fn successors(&mut self, list: &str, block: Block) -> Result<()> {
+        let mut succs = Vec::new();
+        for item in items(list) {
+            let (name, _probability) = split_suffix(item, '(');
+            succs.push(self.block(name)?);
         }
-        flags.set(InstFlags::BUNDLED, is_bundled);
-        let opcode = self.opcode(name)?;
+        self.carried.blocks[block].succs.extend(succs, list);
+        Ok(())
+    }
 
-        let mut operands = items(defs).map(|def| self.definition(def)).collect::<Result<Vec<_>>>()?;
-        let is_implicit = |def: &mut Operand| def.reg().is_some_and(|reg| reg.flags.contains(RegFlags::IMPLICIT));
-        let implicit_defs: Vec<Operand> = operands.extract_if(.., is_implicit).collect();
-        let is_foreign = opcode == G::Debug || opcode == G::Marker;
-        if is_foreign {
-            operands.push(self.text(name));
+    fn live_ins(&mut self, list: &str, block: Block) -> Result<()> {
+        let mut regs = Vec::new();
+        for item in items(list) {
+            let (name, _lanes) = split_suffix(item, ':');
+            regs.push(self.phys(name.trim())?);
         }
-        let mut text = InstText::default();
-        for item in items(rest) {
-            if SUFFIXES.contains(&first_word(item).0) {
-                text.suffix = rest[loc_in(rest, item).0 as usize..].to_owned();
-                break;
-            }
-            let operand = self.operand(item, is_foreign)?;
-            operands.push(
-                operand.reg().filter(|_| opcode == G::Debug).map_or(operand, |reg| reg.with(RegFlags::DEBUG).into()),
-            );
-        }
-        operands.extend(implicit_defs);
-        text.shows_ties = operands.iter().any(|operand| operand.reg().is_some_and(|reg| reg.tied_to().is_some()));
+        self.func.live_ins_mut(block).extend(&regs);
+        self.carried.blocks[block].live_ins.extend(regs, list);
+        Ok(())
+    }
+
+    fn instruction(&mut self, code: &'s str, block: Block) -> Result<Inst> {
+        let (defs, rest) = cut(code, "=").unwrap_or(("", code));
+        let (rest, accesses) = cut(rest, "::").unwrap_or((rest, ""));
+        let (flags, rest) = leading_flags(rest);
+        let (name, rest) = first_word(rest);
+        let (args, suffix) = split_off_suffix(rest);
+        let opcode = self.opcode(name)?;
+        let mut operands = self.operands(opcode, name, defs, args)?;
+        let shows_ties = ties(&operands).next().is_some();
         if let Opcode::Target(opcode) = opcode {
             self.names.machine.constrain_operands(opcode, &mut operands);
         }
-        if operands
-            .iter()
-            .filter_map(|operand| operand.reg()?.tied_to())
-            .any(|def| operands.get(def).is_none_or(|def| def.reg().is_none()))
-        {
+        if !ties(&operands).all(|def| matches!(operands.get(def), Some(Operand::Reg(_)))) {
             return Err(self.error(code, "an operand is tied to one that is no register"));
         }
 
         let inst = self.func.insert(Position::End(block), opcode, &operands, loc_in(self.source, code));
         self.func[inst].flags = flags;
-        if let Some(list) = mem_text {
-            let mem = items(list).map(|item| self.mem(item)).collect::<Result<Vec<_>>>()?;
+        let mut text = InstText { suffix: suffix.to_owned(), mem: Spelled::default(), shows_ties };
+        if !accesses.is_empty() {
+            let mem = items(accesses).map(|item| self.mem(item)).collect::<Result<Vec<_>>>()?;
             self.func.set_mem(inst, &mem);
-            extend(&mut text.mem, mem, list);
+            text.mem.extend(mem, accesses);
         }
         self.carried.insts.insert(inst, text);
-        Ok(())
+        Ok(inst)
+    }
+
+    /// An instruction that comber does not interpret keeps its `name` as an operand.
+    fn operands(&mut self, opcode: Opcode, name: &str, defs: &'s str, args: &'s str) -> Result<Vec<Operand>> {
+        let defs = items(defs).map(|def| self.definition(def)).collect::<Result<Vec<_>>>()?;
+        let (implicit_defs, mut operands): (Vec<Operand>, Vec<Operand>) = defs.into_iter().partition(is_implicit);
+        let is_uninterpreted = opcode == G::Debug || opcode == G::Marker;
+        if is_uninterpreted {
+            operands.push(self.text(name));
+        }
+        for arg in items(args) {
+            let mut operand = self.operand(arg, is_uninterpreted)?;
+            if opcode == G::Debug
+                && let Operand::Reg(reg) = &mut operand
+            {
+                reg.flags |= RegFlags::DEBUG;
+            }
+            operands.push(operand);
+        }
+        operands.extend(implicit_defs);
+        Ok(operands)
     }
 
     fn opcode(&self, name: &str) -> Result<Opcode> {
-        let generic = match G::from_name(name) {
-            _ if DEBUG_OPCODES.contains(&name) => Some(G::Debug),
-            _ if MARKER_OPCODES.contains(&name) => Some(G::Marker),
-            // GlobalISel's opcodes have comber's names, but other operands.
-            _ if name.starts_with("G_") && !self.is_own => Some(G::Marker),
-            generic => generic.filter(|generic| !matches!(generic, G::Debug | G::Marker)),
-        };
-        let opcode = generic.map(Opcode::Generic).or_else(|| self.names.machine.opcode_named(name).map(Opcode::Target));
-        opcode.ok_or_else(|| self.error(name, format!("there is no instruction `{name}` on the supported processors")))
+        // GlobalISel's opcodes have comber's names, but other operands.
+        let is_of_global_isel = name.starts_with("G_") && !self.is_own;
+        if DEBUG_OPCODES.contains(&name) {
+            return Ok(G::Debug.into());
+        }
+        if MARKER_OPCODES.contains(&name) || is_of_global_isel {
+            return Ok(G::Marker.into());
+        }
+        if let Some(generic) = G::from_name(name)
+            && !matches!(generic, G::Debug | G::Marker)
+        {
+            return Ok(generic.into());
+        }
+        match self.names.machine.opcode_named(name) {
+            Some(opcode) => Ok(Opcode::Target(opcode)),
+            None => Err(self.error(name, format!("there is no instruction `{name}` on the supported processors"))),
+        }
     }
 
     /// The successors of a block that does not list them: those that it branches to, and the one that it falls into.
-    fn inferred_succs(&self, index: usize) -> Vec<Block> {
-        let (func, block) = (&*self.func, self.func.layout()[index]);
-        let mut succs: Vec<Block> =
-            func.insts(block).filter(|&inst| !func[inst].is_phi()).flat_map(|inst| func[inst].blocks()).collect();
+    fn inferred_succs(&self, block: Block, next: Option<Block>) -> Vec<Block> {
+        let func = &*self.func;
+        let branches = func.insts(block).filter(|&inst| !func[inst].is_phi());
+        let mut succs: Vec<Block> = branches.flat_map(|inst| func[inst].blocks()).collect();
         let last = func.insts_rev(block).find(|&inst| func[inst].opcode != G::Debug);
-        if !last.is_some_and(|last| self.names.machine.effects(&func[last]).contains(Effects::NO_FALLTHROUGH)) {
-            succs.extend(func.layout().get(index + 1));
+        let stops = last.is_some_and(|last| self.names.machine.effects(&func[last]).contains(Effects::NO_FALLTHROUGH));
+        if !stops {
+            succs.extend(next);
         }
         succs
     }
 
-    fn finish(mut self, document: &Document) -> Result<Option<Vec<&'s str>>> {
-        for (index, block) in self.func.layout().to_vec().into_iter().enumerate() {
-            let listed = self.carried.blocks.get(block).filter(|text| text.succs.text.is_some() || self.is_own);
-            for succ in listed.map_or_else(|| self.inferred_succs(index), |text| text.succs.items.clone()) {
+    fn add_edges(&mut self) {
+        let layout = self.func.layout().to_vec();
+        for (index, &block) in layout.iter().enumerate() {
+            let succs = match self.carried.blocks.get(block) {
+                Some(text) if text.succs.text.is_some() || self.is_own => text.succs.items.clone(),
+                _ => self.inferred_succs(block, layout.get(index + 1).copied()),
+            };
+            for succ in succs {
                 if self.func.preds(succ).last() != Some(&block) {
                     self.func.add_edge(Flow::Wave, block, succ);
                 }
             }
-            self.carried
-                .blocks
-                .get_mut(block)
-                .into_iter()
-                .for_each(|text| text.succs.items = self.func.succs(block).to_vec());
+            if let Some(text) = self.carried.blocks.get_mut(block) {
+                text.succs.items = self.func.succs(block).to_vec();
+            }
         }
         if self.is_own {
-            self.lane_edges.iter().for_each(|&(from, to)| self.func.add_edge(Flow::Lane, from, to));
-            return Ok(Some(self.notes));
+            for &(from, to) in &self.lane_edges {
+                self.func.add_edge(Flow::Lane, from, to);
+            }
         }
-
-        let (func, mut defined) = (&mut *self.func, rustc_hash::FxHashSet::default());
-        let mut defs =
-            func.all_insts().flat_map(|inst| func[inst].regs()).filter(|reg| reg.is_def() && reg.vreg().is_some());
-        let is_ssa =
-            defs.all(|def| def.sub.is_whole() && defined.insert(def.reg)) && document.value("isSSA") != Some("false");
-        drop(defs);
-        func.properties = Properties::SELECTED;
-        func.properties.set(Properties::SSA, is_ssa && !self.vregs.is_empty());
-        let is_allocated = func.all_insts().flat_map(|inst| func[inst].regs()).all(|reg| reg.vreg().is_none());
-        func.properties.set(Properties::ALLOCATED, is_allocated);
-        func.properties.set(Properties::TRACKS_LIVENESS, document.value("tracksRegLiveness") == Some("true"));
-        func.carried = Some(Box::new(self.carried));
-        Ok(None)
     }
-}
 
-/// A header line may be repeated.
-fn extend<T>(spelled: &mut Spelled<T>, items: Vec<T>, text: &str) {
-    spelled.items.extend(items);
-    let parts = [spelled.text.as_deref().unwrap_or(""), text.trim()];
-    spelled.text = Some(parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "));
+    /// The form of a function that LLVM wrote.
+    fn inferred_properties(&self, document: &Document) -> Properties {
+        let virtual_operands =
+            || self.func.unordered_insts().flat_map(|data| data.regs()).filter(|reg| reg.vreg().is_some());
+        let mut defined = FxHashSet::default();
+        let mut defs = virtual_operands().filter(|operand| operand.is_def());
+        let defines_once = defs.all(|def| def.sub.is_whole() && defined.insert(def.reg));
+        let is_ssa = defines_once && !self.vregs.is_empty() && document.value("isSSA") != Some("false");
+
+        let mut properties = Properties::SELECTED;
+        properties.set(Properties::SSA, is_ssa);
+        properties.set(Properties::ALLOCATED, virtual_operands().next().is_none());
+        properties.set(Properties::TRACKS_LIVENESS, document.value("tracksRegLiveness") == Some("true"));
+        properties
+    }
 }

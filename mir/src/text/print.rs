@@ -3,15 +3,19 @@
 
 use std::fmt::{self, Write};
 
+use bitflags::Flags;
 use rustc_hash::FxHashMap;
 
-use super::carried::{Carried, Spelled};
+use super::carried::{BlockText, Carried, InstText, Spelled, VRegText};
 use super::spelling::*;
 use crate::target::{Dialect, Machine};
 use crate::{
-    Block, Composite, Constant, Flow, Function, G, GlobalId, Inst, InstFlags, MemFlags, MemObject, MemOperand,
-    ModuleInfo, Opcode, Operand, PhysReg, Properties, Reg, RegFlags, RegOperand, SubReg, Table, Type, VReg,
+    Block, Composite, Constant, Flow, Function, G, GlobalId, Inst, InstData, InstFlags, MemFlags, MemObject,
+    MemOperand, ModuleInfo, Opcode, Operand, PhysReg, Properties, Reg, RegFlags, RegOperand, SubReg, Table, Type, VReg,
 };
+
+/// The number of something that has none yet, or for which none is left.
+const UNNUMBERED: u32 = u32::MAX;
 
 /// A function's body as text. Without a `machine` or a `dialect`, what they would name is a number.
 pub fn print_function(
@@ -25,6 +29,7 @@ pub fn print_function(
     text
 }
 
+/// Writes a function, or parts of it, as MIR text.
 pub struct Printer<'p, 'a> {
     func: &'p Function<'a>,
     info: &'p ModuleInfo,
@@ -38,35 +43,66 @@ pub struct Printer<'p, 'a> {
 }
 
 impl<'p, 'a> Printer<'p, 'a> {
+    /// Numbers the function's blocks and registers.
     pub fn new(
         func: &'p Function<'a>,
         info: &'p ModuleInfo,
         machine: Option<&'p dyn Machine>,
         dialect: Option<&'p dyn Dialect>,
     ) -> Self {
-        let carried = func.carried.as_deref();
-        let after = |highest: Option<u32>| highest.map_or(0, |highest| highest.saturating_add(1))..;
-        let mut numbers = after(carried.and_then(|carried| carried.blocks.values().map(|text| text.number).max()));
-        let mut blocks = func.block_table(u32::MAX);
-        for &block in func.layout() {
-            let read = carried.and_then(|carried| carried.blocks.get(block)).map(|text| text.number);
-            blocks[block] = read.or_else(|| numbers.next()).unwrap_or(u32::MAX);
-        }
+        let mut printer = Printer {
+            func,
+            info,
+            machine,
+            dialect,
+            carried: func.carried.as_deref(),
+            blocks: func.block_table(UNNUMBERED),
+            vregs: func.vreg_table(UNNUMBERED),
+            defined: func.vreg_table(false),
+        };
+        printer.number_blocks();
+        printer.number_vregs();
+        printer
+    }
 
-        let mut numbers =
-            after(carried.and_then(|carried| carried.vregs.values().filter_map(|text| text.name.parse().ok()).max()));
-        let (mut vregs, mut defined) = (func.vreg_table(u32::MAX), func.vreg_table(false));
+    fn block_text(&self, block: Block) -> Option<&'p BlockText> {
+        self.carried?.blocks.get(block)
+    }
+
+    fn inst_text(&self, inst: Inst) -> Option<&'p InstText> {
+        self.carried?.insts.get(inst)
+    }
+
+    fn vreg_text(&self, reg: VReg) -> Option<&'p VRegText> {
+        self.carried?.vregs.get(reg)
+    }
+
+    fn number_blocks(&mut self) {
+        let read = self.carried.into_iter().flat_map(|carried| carried.blocks.values());
+        let mut unused = numbers_after(read.map(|text| text.number));
+        for &block in self.func.layout() {
+            self.blocks[block] = match self.block_text(block) {
+                Some(text) => text.number,
+                None => unused.next().unwrap_or(UNNUMBERED),
+            };
+        }
+    }
+
+    fn number_vregs(&mut self) {
+        let func = self.func;
+        let read = self.carried.into_iter().flat_map(|carried| carried.vregs.values());
+        let mut unused = numbers_after(read.filter_map(|text| text.name.parse().ok()));
         let params = func.params().iter().map(|&param| RegOperand::new(param).with(RegFlags::DEF));
         for operand in params.chain(func.all_insts().flat_map(|inst| func[inst].regs())) {
             let Some(reg) = operand.vreg().filter(|&reg| func.constant_of(reg).is_none()) else { continue };
-            defined[reg] |= operand.is_def();
-            if vregs[reg] == u32::MAX && carried.is_none_or(|carried| !carried.vregs.contains_key(reg)) {
-                vregs[reg] = numbers.next().unwrap_or(u32::MAX);
+            self.defined[reg] |= operand.is_def();
+            if self.vregs[reg] == UNNUMBERED && self.vreg_text(reg).is_none() {
+                self.vregs[reg] = unused.next().unwrap_or(UNNUMBERED);
             }
         }
-        Printer { func, info, machine, dialect, carried, blocks, vregs, defined }
     }
 
+    /// The number that a block has in the text.
     pub fn block_number(&self, block: Block) -> u32 {
         self.blocks[block]
     }
@@ -85,10 +121,9 @@ impl<'p, 'a> Printer<'p, 'a> {
     pub fn notes(&self, out: &mut dyn Write) -> fmt::Result {
         let func = self.func;
         write!(out, "  {NOTE} format {FORMAT_VERSION}")?;
-        PROPERTIES
-            .iter()
-            .filter(|(bit, _)| func.properties.contains(*bit))
-            .try_for_each(|(_, word)| write!(out, ", {word}"))?;
+        for word in words_for(PROPERTIES, func.properties) {
+            write!(out, ", {word}")?;
+        }
         for object in &func.frame {
             write!(out, "\n  {NOTE} stack {}, {}, {}", self.type_name(object.ty), object.size, object.align)?;
         }
@@ -101,81 +136,112 @@ impl<'p, 'a> Printer<'p, 'a> {
     /// Every block, indented as the `body` of a MIR file is.
     pub fn body(&self, out: &mut dyn Write) -> fmt::Result {
         for &block in self.func.layout() {
-            out.write_str(if block == self.func.entry() { "" } else { "\n" })?;
+            if block != self.func.entry() {
+                out.write_char('\n')?;
+            }
             self.block_header(block, out)?;
-            let is_bundled = |inst: Inst| self.func[inst].flags.contains(InstFlags::BUNDLED);
             for inst in self.func.insts(block) {
-                out.write_str(if is_bundled(inst) { "      " } else { "    " })?;
-                self.inst(inst, out)?;
-                out.write_str(match (is_bundled(inst), self.func.next(inst).is_some_and(is_bundled)) {
-                    (false, true) => " {\n",
-                    (true, false) => "\n    }\n",
-                    _ => "\n",
-                })?;
+                self.inst_line(inst, out)?;
             }
         }
         Ok(())
     }
 
+    fn inst_line(&self, inst: Inst, out: &mut dyn Write) -> fmt::Result {
+        let is_in_bundle = |inst: Inst| self.func[inst].flags.contains(InstFlags::BUNDLED);
+        let is_bundled = is_in_bundle(inst);
+        let is_next_bundled = self.func.next(inst).is_some_and(is_in_bundle);
+        let indent = if is_bundled { "      " } else { "    " };
+        out.write_str(indent)?;
+        self.inst(inst, out)?;
+        if !is_bundled && is_next_bundled {
+            out.write_str(" {")?;
+        } else if is_bundled && !is_next_bundled {
+            out.write_str("\n    }")?;
+        }
+        out.write_char('\n')
+    }
+
     fn block_header(&self, block: Block, out: &mut dyn Write) -> fmt::Result {
-        let (func, text) = (self.func, self.carried.and_then(|carried| carried.blocks.get(block)));
+        let func = self.func;
+        let text = self.block_text(block);
         writeln!(out, "  bb.{}{}:", self.blocks[block], text.map_or("", |text| &text.label))?;
-        let write_block = |&block: &Block, out: &mut dyn Write| self.operand(block.into(), false, out);
+        let write_block = |&block: &Block, out: &mut dyn Write| self.operand(block.into(), out);
         line("successors:", func.succs(block), text.map(|text| &text.succs), out, write_block)?;
         if func.properties.contains(Properties::LANE_CFG) {
             line(&format!("{NOTE} lane-successors"), func.succs_in(Flow::Lane, block), None, out, write_block)?;
         }
         if block == func.entry() {
-            let write_param = |&param: &VReg, out: &mut dyn Write| self.reg(RegOperand::new(param), true, out);
+            let write_param =
+                |&param: &VReg, out: &mut dyn Write| self.reg(RegOperand::new(param).with(RegFlags::DEF), out);
             line(&format!("{NOTE} parameters"), func.params(), None, out, write_param)?;
         }
         line("liveins:", func.live_ins(block), text.map(|text| &text.live_ins), out, |&reg, out| self.phys(reg, out))?;
-        out.write_str(if text.is_some() && !(func.live_ins(block).is_empty() && func.succs(block).is_empty()) {
-            "  \n"
-        } else {
-            ""
-        })
+        let has_lists = !func.live_ins(block).is_empty() || !func.succs(block).is_empty();
+        if text.is_some() && has_lists {
+            out.write_str("  \n")?;
+        }
+        Ok(())
     }
 
+    /// One instruction, without an indent or a line break.
     pub fn inst(&self, inst: Inst, out: &mut dyn Write) -> fmt::Result {
-        let (data, text) = (&self.func[inst], self.carried.and_then(|carried| carried.insts.get(inst)));
+        let data = &self.func[inst];
+        let text = self.inst_text(inst);
         if !data.defs().is_empty() {
-            list(data.defs(), out, |def, out| def.reg().map_or(Ok(()), |def| self.reg(def, true, out)))?;
+            list(data.defs().iter().filter_map(|def| def.reg()), out, |def, out| self.reg(def, out))?;
             out.write_str(" = ")?;
         }
-        INST_FLAGS
-            .iter()
-            .filter(|(flag, _)| data.flags.contains(*flag))
-            .try_for_each(|(_, word)| write!(out, "{word} "))?;
+        for word in words_for(INST_FLAGS, data.flags) {
+            write!(out, "{word} ")?;
+        }
+        let args = self.opcode(data, out)?;
+        let shows_ties = data.generic().is_some() || text.is_some_and(|text| text.shows_ties);
+        let mut separator = " ";
+        for &arg in args {
+            out.write_str(separator)?;
+            self.operand(arg, out)?;
+            if shows_ties && let Some(def) = arg.reg().and_then(RegOperand::tied_to) {
+                write!(out, "(tied-def {def})")?;
+            }
+            separator = ", ";
+        }
+        if let Some(text) = text.filter(|text| !text.suffix.is_empty()) {
+            write!(out, "{separator}{}", text.suffix)?;
+        }
+        if data.mem().is_empty() {
+            return Ok(());
+        }
+        out.write_str(" :: ")?;
+        match text.map(|text| &text.mem) {
+            Some(Spelled { items, text: Some(spelled) }) if items == data.mem() => out.write_str(spelled),
+            _ => list(data.mem(), out, |mem, out| self.mem(mem, out)),
+        }
+    }
+
+    /// Returns the operands that follow the opcode.
+    fn opcode<'d>(&self, data: &'d InstData, out: &mut dyn Write) -> Result<&'d [Operand], fmt::Error> {
         let mut args = data.args();
         match (data.opcode, self.machine) {
             (Opcode::Generic(G::Debug | G::Marker), _) => {
-                args.split_off_first().map_or(Ok(()), |&name| self.operand(name, false, out))?
+                if let Some(&name) = args.split_off_first() {
+                    self.operand(name, out)?;
+                }
             }
             (Opcode::Generic(opcode), _) => out.write_str(opcode.name())?,
             (Opcode::Target(opcode), Some(machine)) => out.write_str(machine.opcode_name(opcode))?,
             (Opcode::Target(opcode), None) => write!(out, "OPCODE_{opcode}")?,
         }
-        let shows_ties = data.generic().is_some() || text.is_some_and(|text| text.shows_ties);
-        out.write_str(if args.is_empty() { "" } else { " " })?;
-        list(args, out, |&operand, out| self.operand(operand, shows_ties, out))?;
-        if let Some(text) = text.filter(|text| !text.suffix.is_empty()) {
-            write!(out, "{} {}", if args.is_empty() { "" } else { "," }, text.suffix)?;
-        }
-        out.write_str(if data.mem().is_empty() { "" } else { " :: " })?;
-        match text.map(|text| &text.mem).filter(|spelled| spelled.items == data.mem()) {
-            Some(spelled) => out.write_str(spelled.text.as_deref().unwrap_or("")),
-            None => list(data.mem(), out, |mem, out| self.mem(mem, out)),
-        }
+        Ok(args)
     }
 
-    fn operand(&self, operand: Operand, shows_ties: bool, out: &mut dyn Write) -> fmt::Result {
+    fn operand(&self, operand: Operand, out: &mut dyn Write) -> fmt::Result {
         match operand {
             Operand::Reg(reg) => {
-                word_for(REG_ROLES, reg.flags & (RegFlags::IMPLICIT | RegFlags::DEF))
-                    .map_or(Ok(()), |word| write!(out, "{word} "))?;
-                self.reg(reg, reg.is_def(), out)?;
-                reg.tied_to().filter(|_| shows_ties).map_or(Ok(()), |def| write!(out, "(tied-def {def})"))
+                if let Some(role) = word_for(REG_ROLES, reg.flags & (RegFlags::IMPLICIT | RegFlags::DEF)) {
+                    write!(out, "{role} ")?;
+                }
+                self.reg(reg, out)
             }
             Operand::Imm(value) => write!(out, "{value}"),
             Operand::Block(block) => write!(out, "%bb.{}", self.blocks[block]),
@@ -186,7 +252,10 @@ impl<'p, 'a> Printer<'p, 'a> {
                 self.global(id, offset.into(), out)
             }
             Operand::Frame(object) => write!(out, "%stack.{}", object.0),
-            Operand::SubRegIndex(sub) => out.write_str("%subreg.").and_then(|()| self.subreg(sub, out)),
+            Operand::SubRegIndex(sub) => {
+                out.write_str("%subreg.")?;
+                self.subreg(sub, out)
+            }
             Operand::IntPredicate(predicate) => write!(out, "intpred({})", predicate.name()),
             Operand::FloatPredicate(predicate) => write!(out, "floatpred({})", predicate.name()),
             Operand::AtomicOp(operation) => write!(out, "atomic({})", operation.name()),
@@ -214,26 +283,18 @@ impl<'p, 'a> Printer<'p, 'a> {
         }
     }
 
-    fn reg(&self, operand: RegOperand, is_def: bool, out: &mut dyn Write) -> fmt::Result {
-        REG_FLAGS
-            .iter()
-            .filter(|(flag, _)| operand.flags.contains(*flag))
-            .try_for_each(|(_, word)| write!(out, "{word} "))?;
+    fn reg(&self, operand: RegOperand, out: &mut dyn Write) -> fmt::Result {
+        for word in words_for(REG_FLAGS, operand.flags) {
+            write!(out, "{word} ")?;
+        }
         let reg = match operand.reg {
             Reg::Physical(reg) => return self.phys(reg, out),
             Reg::Virtual(reg) => reg,
         };
-        let (ty, text) = (self.func.ty(reg), self.carried.and_then(|carried| carried.vregs.get(reg)));
         if let Some(constant) = self.func.constant_of(reg) {
-            write!(out, "{} ", self.type_name(ty))?;
-            return match (constant, self.func.int_of(reg).filter(|_| !ty.is_float())) {
-                (Constant::Undef, _) => out.write_str("undef"),
-                (Constant::Global { id, offset }, _) => self.global(id, offset, out),
-                (Constant::Bits(_), Some(value)) => write!(out, "{value}"),
-                (Constant::Bits(bits), None) => write!(out, "{bits:#x}"),
-            };
+            return self.constant(reg, constant, out);
         }
-        match text {
+        match self.vreg_text(reg) {
             Some(text) => write!(out, "%{}", text.name)?,
             None => write!(out, "%{}", self.vregs[reg])?,
         }
@@ -241,17 +302,35 @@ impl<'p, 'a> Printer<'p, 'a> {
             out.write_char('.')?;
             self.subreg(operand.sub, out)?;
         }
-        if is_def || !self.defined[reg] {
-            let bank = text.map(|text| text.bank.as_str()).filter(|bank| !bank.is_empty());
-            write!(
-                out,
-                ":{}{}",
-                self.class_name(reg).or(bank).unwrap_or("_"),
-                text.map_or("", |text| &text.low_level_type)
-            )?;
-            if ty != Type::VOID {
-                write!(out, "({})", self.type_name(ty))?;
-            }
+        if operand.is_def() || !self.defined[reg] {
+            self.class_and_type(reg, out)?;
+        }
+        Ok(())
+    }
+
+    fn constant(&self, reg: VReg, constant: Constant, out: &mut dyn Write) -> fmt::Result {
+        let ty = self.func.ty(reg);
+        write!(out, "{} ", self.type_name(ty))?;
+        match constant {
+            Constant::Undef => out.write_str("undef"),
+            Constant::Global { id, offset } => self.global(id, offset, out),
+            Constant::Bits(bits) => match self.func.int_of(reg) {
+                Some(value) if !ty.is_float() => write!(out, "{value}"),
+                _ => write!(out, "{bits:#x}"),
+            },
+        }
+    }
+
+    fn class_and_type(&self, reg: VReg, out: &mut dyn Write) -> fmt::Result {
+        let text = self.vreg_text(reg);
+        let bank = text.map(|text| text.bank.as_str()).filter(|bank| !bank.is_empty());
+        write!(out, ":{}", self.class_name(reg).or(bank).unwrap_or("_"))?;
+        if let Some(text) = text {
+            out.write_str(&text.low_level_type)?;
+        }
+        let ty = self.func.ty(reg);
+        if ty != Type::VOID {
+            write!(out, "({})", self.type_name(ty))?;
         }
         Ok(())
     }
@@ -273,29 +352,32 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn global(&self, id: GlobalId, offset: i64, out: &mut dyn Write) -> fmt::Result {
         write!(out, "@{}", QuotedName(&self.info.symbol_name(id)))?;
-        match offset {
-            0 => Ok(()),
-            _ => write!(out, " {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs()),
+        if offset != 0 {
+            let sign = if offset < 0 { '-' } else { '+' };
+            write!(out, " {sign} {}", offset.unsigned_abs())?;
         }
+        Ok(())
     }
 
     fn mem(&self, mem: &MemOperand, out: &mut dyn Write) -> fmt::Result {
-        let words =
-            |table: &'static [(MemFlags, &'static str)]| table.iter().filter(|(flag, _)| mem.flags.contains(*flag));
         out.write_char('(')?;
-        words(MEM_FLAGS).try_for_each(|(_, word)| write!(out, "{word} "))?;
+        for word in words_for(MEM_FLAGS, mem.flags) {
+            write!(out, "{word} ")?;
+        }
         let one_space = if mem.flags.contains(MemFlags::ONE_ADDRESS_SPACE) { ONE_SPACE } else { "" };
         match (word_for(SCOPES, mem.scope).unwrap_or(""), one_space) {
             ("", "") => {}
             (name, "") | ("", name) => write!(out, "syncscope(\"{name}\") ")?,
             (scope, _) => write!(out, "syncscope(\"{scope}-{one_space}\") ")?,
         }
-        let mut orderings =
-            [mem.ordering, mem.failure_ordering].into_iter().filter_map(|ordering| word_for(ORDERINGS, ordering));
-        orderings.try_for_each(|word| write!(out, "{word} "))?;
+        for ordering in [mem.ordering, mem.failure_ordering] {
+            if let Some(word) = word_for(ORDERINGS, ordering) {
+                write!(out, "{word} ")?;
+            }
+        }
         match mem.size {
             0 => out.write_str("unknown-size")?,
-            size => write!(out, "(s{})", 8 * u64::from(size))?,
+            size => write!(out, "(s{})", u64::from(u8::BITS) * u64::from(size))?,
         }
         if mem.align != mem.size || !mem.size.is_power_of_two() {
             write!(out, ", align {}", mem.align.max(1))?;
@@ -303,7 +385,7 @@ impl<'p, 'a> Printer<'p, 'a> {
         if mem.space != 0 {
             write!(out, ", addrspace {}", mem.space)?;
         }
-        let mut notes: Vec<String> = words(MEM_NOTES).map(|&(_, word)| word.to_owned()).collect();
+        let mut notes: Vec<String> = words_for(MEM_NOTES, mem.flags).map(str::to_owned).collect();
         match mem.object {
             MemObject::Unknown => {}
             MemObject::Param(index) => notes.push(format!("parameter {index}")),
@@ -317,11 +399,28 @@ impl<'p, 'a> Printer<'p, 'a> {
     }
 }
 
-fn list<T>(items: &[T], out: &mut dyn Write, write: impl Fn(&T, &mut dyn Write) -> fmt::Result) -> fmt::Result {
-    items.iter().enumerate().try_for_each(|(index, item)| {
-        out.write_str(if index == 0 { "" } else { ", " })?;
-        write(item, out)
-    })
+/// The numbers above all that are `taken`.
+fn numbers_after(taken: impl Iterator<Item = u32>) -> std::ops::Range<u32> {
+    taken.max().map_or(0, |highest| highest.saturating_add(1))..UNNUMBERED
+}
+
+/// The words for those of a table's flags that are set.
+fn words_for<F: Flags + Copy>(table: &'static [(F, &'static str)], flags: F) -> impl Iterator<Item = &'static str> {
+    table.iter().filter(move |&&(flag, _)| flags.contains(flag)).map(|&(_, word)| word)
+}
+
+fn list<T>(
+    items: impl IntoIterator<Item = T>,
+    out: &mut dyn Write,
+    write: impl Fn(T, &mut dyn Write) -> fmt::Result,
+) -> fmt::Result {
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.write_str(", ")?;
+        }
+        write(item, out)?;
+    }
+    Ok(())
 }
 
 /// A line of a block's header: as it was read, if that still holds; else from its items, if there are any.
@@ -333,7 +432,8 @@ fn line<T: PartialEq>(
     write: impl Fn(&T, &mut dyn Write) -> fmt::Result,
 ) -> fmt::Result {
     match read.filter(|read| read.items == items) {
-        Some(read) => read.text.as_ref().map_or(Ok(()), |text| writeln!(out, "    {key} {text}")),
+        Some(Spelled { text: Some(text), .. }) => writeln!(out, "    {key} {text}"),
+        Some(Spelled { text: None, .. }) => Ok(()),
         None if items.is_empty() => Ok(()),
         None => {
             write!(out, "    {key} ")?;

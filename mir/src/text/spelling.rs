@@ -114,8 +114,9 @@ pub struct QuotedName<'n>(pub &'n str);
 
 impl fmt::Display for QuotedName<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
-        if !out.alternate() && self.0.bytes().all(plain) && self.0.starts_with(|first: char| !first.is_ascii_digit()) {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
+        let starts_as_name = self.0.starts_with(|first: char| !first.is_ascii_digit());
+        if !out.alternate() && starts_as_name && self.0.bytes().all(is_plain) {
             return out.write_str(self.0);
         }
         out.write_char('"')?;
@@ -132,13 +133,18 @@ impl fmt::Display for QuotedName<'_> {
 /// The inverse of [`QuotedName`].
 pub(super) fn unquote(text: &str) -> Option<String> {
     let Some(inside) = text.strip_prefix('"') else { return Some(text.to_owned()) };
-    let (mut rest, mut bytes) = (inside.strip_suffix('"')?, Vec::new());
-    while let Some((before, after)) = rest.split_once('\\') {
+    let mut rest = inside.strip_suffix('"')?;
+    let mut bytes = Vec::new();
+    while let Some((before, escape)) = rest.split_once('\\') {
         bytes.extend(before.bytes());
-        let (code, length) =
-            if after.starts_with('\\') { (b'\\', 1) } else { (u8::from_str_radix(after.get(..2)?, 16).ok()?, 2) };
-        bytes.push(code);
-        rest = &after[length..];
+        if let Some(after) = escape.strip_prefix('\\') {
+            bytes.push(b'\\');
+            rest = after;
+        } else {
+            let (code, after) = escape.split_at_checked(2)?;
+            bytes.push(u8::from_str_radix(code, 16).ok()?);
+            rest = after;
+        }
     }
     bytes.extend(rest.bytes());
     String::from_utf8(bytes).ok()

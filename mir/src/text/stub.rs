@@ -4,8 +4,8 @@ use std::fmt::{self, Write};
 
 use super::QuotedName;
 use crate::{
-    CallingConv, Composite, GlobalId, GlobalKind, InitPointer, Initializer, Linkage, Metadata, ModuleInfo, Param,
-    ParamFlags, Signature, Table, Type, TypeKind, Variable, Visibility,
+    CallingConv, Composite, Global, GlobalId, GlobalKind, InitPointer, Initializer, Linkage, Metadata, ModuleInfo,
+    Param, ParamFlags, Signature, Table, Type, TypeKind, Variable, Visibility,
 };
 
 /// The parts of a stub that are a target's own.
@@ -20,66 +20,65 @@ pub trait StubStyle {
     fn keeps_metadata(&self, name: &str) -> bool;
 }
 
-const PARAM_FLAGS: [(ParamFlags, &str); 6] = [
+/// The attributes of a parameter that need no argument.
+const PARAM_FLAGS: [(ParamFlags, &str); 4] = [
     (ParamFlags::IN_REG, "inreg"),
     (ParamFlags::NO_ALIAS, "noalias"),
     (ParamFlags::ZERO_EXT, "zeroext"),
     (ParamFlags::SIGN_EXT, "signext"),
-    (ParamFlags::READ_ONLY, "readonly"),
-    (ParamFlags::WRITE_ONLY, "writeonly"),
 ];
+const BYTE_BITS: u64 = 8;
 
 /// Writes the first document of a MIR file. Of the module's functions, these have a body.
 pub fn write_stub(functions: &[GlobalId], info: &ModuleInfo, style: &dyn StubStyle, out: &mut String) -> fmt::Result {
     let stub = Stub { info, style };
     writeln!(out, "--- |\n  target triple = \"{}\"", info.triple)?;
     let mut is_defined = Table::new(false);
-    functions.iter().for_each(|&id| is_defined[id] = true);
+    for &id in functions {
+        is_defined[id] = true;
+    }
     for (id, global) in (0..).map(GlobalId).zip(&info.globals) {
-        let visibility = match global.visibility {
-            Visibility::Default => "",
-            Visibility::Hidden => "hidden ",
-            Visibility::Protected => "protected ",
-        };
-        let linkage = match global.linkage {
-            Linkage::External => "",
-            Linkage::Weak if global.is_replaceable => "weak ",
-            Linkage::Weak => "weak_odr ",
-            Linkage::Internal => "internal ",
-        };
         match &global.kind {
-            GlobalKind::Variable(variable) => {
-                let linkage = if variable.initializer == Initializer::External { "external " } else { linkage };
-                writeln!(out, "  {} = {linkage}{visibility}{}", stub.name(id), stub.variable(variable))?;
-            }
-            GlobalKind::Function(signature) if is_defined[id] => {
-                write!(out, "  define {linkage}{visibility}{}", stub.header(id, signature))?;
-                style.write_attributes(signature, out)?;
-                signature.metadata.iter().try_for_each(|(key, items)| write!(out, " !{key} {}", stub.list(items)))?;
-                writeln!(out, " {{\n    unreachable\n  }}")?;
-            }
+            GlobalKind::Variable(variable) => stub.write_variable(id, variable, out)?,
+            GlobalKind::Function(signature) if is_defined[id] => stub.write_definition(id, signature, out)?,
             GlobalKind::Function(_) if global.name.starts_with("llvm.") => {}
-            GlobalKind::Function(signature) => {
-                let linkage = if global.linkage == Linkage::Weak { "extern_weak " } else { "" };
-                write!(out, "  declare {linkage}{visibility}{}", stub.header(id, signature))?;
-                style.write_attributes(signature, out)?;
-                writeln!(out)?;
-            }
+            GlobalKind::Function(signature) => stub.write_declaration(id, signature, out)?,
         }
     }
-    let mut nodes = 0..;
-    for (key, items) in info.metadata.iter().filter(|(key, _)| style.keeps_metadata(key)) {
-        // LLVM refuses a module flag that has lost its value.
-        let items = items.iter().filter(|item| key != "llvm.module.flags" || !item.items().contains(&Metadata::Other));
-        let numbered: Vec<(u32, &Metadata)> = items.zip(&mut nodes).map(|(item, number)| (number, item)).collect();
-        writeln!(out, "  !{key} = !{{{}}}", joined(numbered.iter().map(|(number, _)| format!("!{number}"))))?;
-        numbered.iter().try_for_each(|(number, item)| writeln!(out, "  !{number} = {}", stub.list(item.items())))?;
-    }
+    stub.write_named_metadata(out)?;
     writeln!(out, "...")
 }
 
 fn joined(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
+}
+
+fn linkage_of(global: &Global) -> &'static str {
+    match global.linkage {
+        Linkage::External => "",
+        Linkage::Weak if global.is_replaceable => "weak ",
+        Linkage::Weak => "weak_odr ",
+        Linkage::Internal => "internal ",
+    }
+}
+
+fn visibility_of(global: &Global) -> &'static str {
+    match global.visibility {
+        Visibility::Default => "",
+        Visibility::Hidden => "hidden ",
+        Visibility::Protected => "protected ",
+    }
+}
+
+/// The number in so many bits of an image, from the bit `start`.
+fn bits_at(bytes: &[u8], start: u64, width: u32) -> u128 {
+    let mut number = 0;
+    for index in 0..width.min(u128::BITS) {
+        let at = start + u64::from(index);
+        let bit = (bytes[(at / BYTE_BITS) as usize] >> (at % BYTE_BITS)) & 1;
+        number |= u128::from(bit) << index;
+    }
+    number
 }
 
 struct Stub<'m> {
@@ -88,6 +87,46 @@ struct Stub<'m> {
 }
 
 impl Stub<'_> {
+    fn write_variable(&self, id: GlobalId, variable: &Variable, out: &mut String) -> fmt::Result {
+        let global = &self.info[id];
+        let linkage = if variable.initializer == Initializer::External { "external " } else { linkage_of(global) };
+        writeln!(out, "  {} = {linkage}{}{}", self.name(id), visibility_of(global), self.variable(variable))
+    }
+
+    fn write_definition(&self, id: GlobalId, signature: &Signature, out: &mut String) -> fmt::Result {
+        let global = &self.info[id];
+        write!(out, "  define {}{}{}", linkage_of(global), visibility_of(global), self.header(id, signature))?;
+        self.style.write_attributes(signature, out)?;
+        for (key, items) in &signature.metadata {
+            write!(out, " !{key} {}", self.list(items))?;
+        }
+        writeln!(out, " {{\n    unreachable\n  }}")
+    }
+
+    fn write_declaration(&self, id: GlobalId, signature: &Signature, out: &mut String) -> fmt::Result {
+        let global = &self.info[id];
+        let linkage = if global.linkage == Linkage::Weak { "extern_weak " } else { "" };
+        write!(out, "  declare {linkage}{}{}", visibility_of(global), self.header(id, signature))?;
+        self.style.write_attributes(signature, out)?;
+        writeln!(out)
+    }
+
+    fn write_named_metadata(&self, out: &mut String) -> fmt::Result {
+        let mut first_node = 0;
+        for (key, items) in self.info.metadata.iter().filter(|(key, _)| self.style.keeps_metadata(key)) {
+            // LLVM refuses a module flag that has lost its value.
+            let is_broken = |item: &Metadata| key == "llvm.module.flags" && item.items().contains(&Metadata::Other);
+            let nodes: Vec<&Metadata> = items.iter().filter(|item| !is_broken(item)).collect();
+            let numbers = first_node..first_node + nodes.len();
+            first_node = numbers.end;
+            writeln!(out, "  !{key} = !{{{}}}", joined(numbers.clone().map(|number| format!("!{number}"))))?;
+            for (number, node) in numbers.zip(nodes) {
+                writeln!(out, "  !{number} = {}", self.list(node.items()))?;
+            }
+        }
+        Ok(())
+    }
+
     fn name(&self, id: GlobalId) -> String {
         format!("@{}", QuotedName(&self.info.symbol_name(id)))
     }
@@ -107,13 +146,19 @@ impl Stub<'_> {
             _ if ty.is_vector() => format!("<{} x {}>", ty.lanes(), self.ty(ty.element())),
             (_, TypeKind::Pointer) => format!("ptr addrspace({})", ty.space()),
             (_, TypeKind::BFloat) => "bfloat".to_owned(),
-            (_, TypeKind::Float) => ["half", "float", "double"][ty.bits().ilog2().min(6) as usize - 4].to_owned(),
+            _ if ty == Type::F16 => "half".to_owned(),
+            _ if ty == Type::F32 => "float".to_owned(),
+            (_, TypeKind::Float) => "double".to_owned(),
             _ => ty.to_string(),
         }
     }
 
     fn pointer_to(&self, id: GlobalId) -> String {
-        format!("ptr addrspace({}) {}", self.info[id].variable().map_or(0, |variable| variable.space), self.name(id))
+        format!("ptr addrspace({}) {}", self.space_of(id), self.name(id))
+    }
+
+    fn space_of(&self, id: GlobalId) -> u8 {
+        self.info[id].variable().map_or(0, |variable| variable.space)
     }
 
     fn variable(&self, variable: &Variable) -> String {
@@ -135,24 +180,23 @@ impl Stub<'_> {
     /// The constant, with its type, that starts at a bit of an initializer. A vector's elements are packed.
     fn constant(&self, ty: Type, bytes: &[u8], pointers: &[InitPointer], start: u64) -> String {
         let types = &self.info.types;
-        let parts = |count: u64| {
-            joined((0..count).map(|index| {
-                let member = types.member(ty, index).map(|(member, offset)| (member, 8 * offset));
-                let (part, offset) = member.unwrap_or((ty.element(), index * u64::from(ty.element_bits())));
-                self.constant(part, bytes, pointers, start + offset)
-            }))
+        let part = |index: u64| match types.member(ty, index) {
+            Some((member, offset)) => self.constant(member, bytes, pointers, start + BYTE_BITS * offset),
+            None => self.constant(ty.element(), bytes, pointers, start + index * u64::from(ty.element_bits())),
         };
+        let parts = |count: u64| joined((0..count).map(part));
         let value = match types.composite(ty) {
             Some(Composite::Struct { packed: true, .. }) => format!("<{{ {} }}>", parts(types.member_count(ty))),
             Some(Composite::Struct { .. }) => format!("{{ {} }}", parts(types.member_count(ty))),
             Some(&Composite::Array { element: Type::I8, len }) => {
-                let text = bytes[start as usize / 8..][..len as usize].iter().map(|byte| format!("\\{byte:02X}"));
-                format!("c\"{}\"", text.collect::<String>())
+                let own_bytes = &bytes[(start / BYTE_BITS) as usize..][..len as usize];
+                let escaped: String = own_bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
+                format!("c\"{escaped}\"")
             }
             Some(&Composite::Array { len, .. }) if types.size_of(ty) > 0 => format!("[{}]", parts(len)),
             Some(_) => "zeroinitializer".to_owned(),
             None if ty.is_vector() => format!("<{}>", parts(ty.lanes().into())),
-            None => match pointers.binary_search_by_key(&start, |pointer| 8 * pointer.offset) {
+            None => match pointers.binary_search_by_key(&start, |pointer| BYTE_BITS * pointer.offset) {
                 Ok(index) => self.address(pointers[index]),
                 Err(_) => self.number(ty, bytes, start),
             },
@@ -161,15 +205,14 @@ impl Stub<'_> {
     }
 
     fn address(&self, InitPointer { ty, target, addend, .. }: InitPointer) -> String {
-        let own = self.info.layout.pointer(self.info[target].variable().map_or(0, |target| target.space));
+        let own = self.info.layout.pointer(self.space_of(target));
         let address = format!("getelementptr (i8, {}, i64 {addend})", self.pointer_to(target));
         let cast = if ty.is_pointer() { "addrspacecast" } else { "ptrtoint" };
         if own == ty { address } else { format!("{cast} ({} {address} to {})", self.ty(own), self.ty(ty)) }
     }
 
     fn number(&self, ty: Type, bytes: &[u8], start: u64) -> String {
-        let bit = |at: u64| u128::from(bytes[at as usize / 8] >> (at % 8) & 1);
-        let bits = (start..start + u64::from(ty.bits().min(128))).rev().fold(0, |bits, at| bits << 1 | bit(at));
+        let bits = bits_at(bytes, start, ty.bits());
         let cast = if ty.is_pointer() { "inttoptr" } else { "bitcast" };
         match bits {
             0 => "zeroinitializer".to_owned(),
@@ -180,38 +223,48 @@ impl Stub<'_> {
 
     fn header(&self, id: GlobalId, signature: &Signature) -> String {
         let conv = self.style.convention(signature.conv);
-        let extension = PARAM_FLAGS[2..4].iter().find(|(flag, _)| signature.result_flags.contains(*flag));
-        format!(
-            "{conv} {}{} {}({})",
-            extension.map_or(String::new(), |(_, word)| format!("{word} ")),
-            self.ty(signature.result),
-            self.name(id),
-            joined(signature.params.iter().map(|param| self.param(param)))
-        )
+        let extension = match signature.result_flags {
+            flags if flags.contains(ParamFlags::ZERO_EXT) => "zeroext ",
+            flags if flags.contains(ParamFlags::SIGN_EXT) => "signext ",
+            _ => "",
+        };
+        let params = joined(signature.params.iter().map(|param| self.param(param)));
+        format!("{conv} {extension}{} {}({params})", self.ty(signature.result), self.name(id))
     }
 
     fn param(&self, param: &Param) -> String {
         let mut words = vec![self.ty(param.ty)];
-        words.extend(
-            PARAM_FLAGS.iter().filter(|(flag, _)| param.flags.contains(*flag)).map(|(_, word)| word.to_string()),
-        );
-        if param.flags.contains(ParamFlags::READ_ONLY | ParamFlags::WRITE_ONLY) {
-            words.splice(words.len() - 2.., ["readnone".to_owned()]);
+        let set_flags = PARAM_FLAGS.iter().filter(|&&(flag, _)| param.flags.contains(flag));
+        words.extend(set_flags.map(|&(_, word)| word.to_owned()));
+        match param.flags {
+            flags if flags.contains(ParamFlags::READ_ONLY | ParamFlags::WRITE_ONLY) => {
+                words.push("readnone".to_owned())
+            }
+            flags if flags.contains(ParamFlags::READ_ONLY) => words.push("readonly".to_owned()),
+            flags if flags.contains(ParamFlags::WRITE_ONLY) => words.push("writeonly".to_owned()),
+            _ => {}
         }
         let passing = match param.flags {
             flags if flags.contains(ParamFlags::BY_REF) => "byref",
             flags if flags.contains(ParamFlags::STRUCT_RETURN) => "sret",
             _ => "byval",
         };
-        words.extend(param.pointee.map(|pointee| format!("{passing}({})", self.ty(pointee))));
-        words.extend(param.align.map(|align| format!("align {align}")));
-        words.extend((!param.name.is_empty()).then(|| format!("%{}", QuotedName(&param.name))));
+        if let Some(pointee) = param.pointee {
+            words.push(format!("{passing}({})", self.ty(pointee)));
+        }
+        if let Some(align) = param.align {
+            words.push(format!("align {align}"));
+        }
+        if !param.name.is_empty() {
+            words.push(format!("%{}", QuotedName(&param.name)));
+        }
         words.join(" ")
     }
 
     fn list(&self, items: &[Metadata]) -> String {
         let item = |item: &Metadata| match item {
-            Metadata::Int(value) => format!("i{} {value}", if i32::try_from(*value).is_ok() { 32 } else { 64 }),
+            Metadata::Int(value) if i32::try_from(*value).is_ok() => format!("i32 {value}"),
+            Metadata::Int(value) => format!("i64 {value}"),
             Metadata::String(text) => format!("!{:#}", QuotedName(text)),
             Metadata::List(items) => self.list(items),
             Metadata::Global(id) => self.pointer_to(*id),

@@ -8,12 +8,18 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
     let Some(opcode) = data.generic() else { return Ok(()) };
     let result = data.results().next().map_or(Type::VOID, |reg| func.ty(reg));
     let arg = |index: usize| data.uses().nth(index).map_or(Type::VOID, |reg| func.ty(reg));
+    // Whether it takes so many values, all of its result's type.
     let alike = |count: usize| data.uses().count() == count && data.uses().all(|reg| func.ty(reg) == result);
+    // The type of a truth value for each element.
     let flag = |shape: Type| shape.with_element(Type::I1);
     let converts =
         |from: fn(Type) -> bool, to: fn(Type) -> bool| from(arg(0)) && to(result) && flag(arg(0)) == flag(result);
-    let (int, float, pointer) = (Type::is_int, Type::is_float, Type::is_pointer);
-    let (narrows, widens) = (result.bits() < arg(0).bits(), result.bits() > arg(0).bits());
+    let int = Type::is_int;
+    let float = Type::is_float;
+    let pointer = Type::is_pointer;
+    let narrows = result.bits() < arg(0).bits();
+    let widens = result.bits() > arg(0).bits();
+    // Whether a pair of a value and a bit offset names so many bits within that value.
     let has_field =
         |pair: usize, bits: u32| data.imm_arg(2 * pair + 1) <= i64::from(arg(pair).bits()) - i64::from(bits);
     let accesses = |address: Type| matches!(data.mem(), [mem] if !pointer(address) || address.space() == mem.space);
