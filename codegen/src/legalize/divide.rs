@@ -3,7 +3,19 @@
 use comber_mir::IntPredicate::Uge;
 use comber_mir::{G, Type, VReg};
 
-use super::{Legalizer, Scalar};
+use super::Signedness::{Signed, Unsigned};
+use super::elementwise::Scalar;
+use super::{Legalizer, Signedness, WORD};
+
+/// How far below the true quotient the one from a refined reciprocal may be.
+const MAX_SHORTFALL: u32 = 2;
+
+/// Which result of a division is wanted.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Quotient,
+    Remainder,
+}
 
 /// An operand of a division, which fills its register.
 #[derive(Clone, Copy)]
@@ -14,82 +26,103 @@ struct Term {
     bits: u32,
 }
 
+/// Two to the `exponent`, divided by a divisor that is no power of two, and rounded up.
+#[derive(Clone, Copy)]
+struct Reciprocal {
+    multiplier: u128,
+    /// By how much the multiplier times the divisor exceeds the power of two.
+    error: u128,
+}
+
+impl Reciprocal {
+    fn new(exponent: u32, divisor: u128) -> Reciprocal {
+        let power = 1u128 << exponent;
+        Reciprocal { multiplier: power / divisor + 1, error: divisor - power % divisor }
+    }
+}
+
 impl Legalizer<'_, '_, '_> {
     /// `dividend` and `divisor` fill their registers, extended as the operation's signedness says.
     pub(super) fn divide(&mut self, operation: &Scalar, dividend: VReg, divisor: VReg) -> VReg {
-        let (ty, wants_remainder) = (self.b.ty(dividend), matches!(operation.opcode, G::URem | G::SRem));
-        let (top, bottom) = (self.term(operation, 0, dividend), self.term(operation, 1, divisor));
-        let narrow = if top.bits.max(bottom.bits) <= 32 { Type::I32 } else { ty };
-        if let Some(constant) = self.b.int_of(divisor).filter(|constant| constant.unsigned_abs() > 1)
-            && top.may_be_negative
-            && (ty == Type::I32 || constant.unsigned_abs().is_power_of_two())
+        let wanted = if matches!(operation.opcode, G::URem | G::SRem) { Wanted::Remainder } else { Wanted::Quotient };
+        let top = self.term(operation, operation.source_args[0], dividend);
+        let bottom = self.term(operation, operation.source_args[1], divisor);
+        if top.may_be_negative
+            && let Some(constant) = self.b.int_of(divisor)
+            && constant.unsigned_abs() > 1
+            && (self.b.ty(dividend) == Type::I32 || constant.unsigned_abs().is_power_of_two())
         {
-            return self.divide_signed(dividend, constant, wants_remainder);
+            return self.divide_signed(dividend, constant, wanted);
         }
-        let [left, right] = [top, bottom].map(|term| self.magnitude(term));
-        let constant = self.b.bits_of(right).filter(|&divisor| divisor != 0);
-        let [left, right] = [left, right].map(|value| self.b.resize(G::ZExt, narrow, value));
-        let result = match constant {
-            Some(divisor) => self.divide_within(left, top.bits, divisor, wants_remainder),
-            None if narrow == Type::I32
-                && let Some(quotient) = self.target.short_quotient(&mut self.b, left, top.bits, right) =>
-            {
-                if wants_remainder {
-                    self.remainder(left, quotient, right)
-                } else {
-                    quotient
-                }
-            }
-            None => self.divide_by_variable(left, right, wants_remainder),
-        };
-        let result = self.b.resize(G::ZExt, ty, result);
-        let signed_like = match (top.may_be_negative, bottom.may_be_negative && !wants_remainder) {
+        let magnitude = self.divide_magnitudes(top, bottom, wanted);
+        // A remainder has the sign of the dividend alone.
+        let divisor_may_negate = bottom.may_be_negative && wanted == Wanted::Quotient;
+        let has_sign_of_result = match (top.may_be_negative, divisor_may_negate) {
             (true, true) => self.b.binary(G::Xor, dividend, divisor),
             (true, false) => dividend,
             (false, true) => divisor,
-            (false, false) => return result,
+            (false, false) => return magnitude,
         };
-        let sign = self.sign(signed_like);
-        self.negate_if(result, sign)
+        let sign = self.sign(has_sign_of_result);
+        self.negate_if(magnitude, sign)
     }
 
-    fn term(&self, operation: &Scalar, index: usize, value: VReg) -> Term {
-        let (ty, bits, source) = (self.b.ty(value), operation.ty.bits(), operation.source_args[index]);
-        let signed = matches!(operation.opcode, G::SDiv | G::SRem);
+    /// What is known of an operand, which is `source` in the original code and `value` now.
+    fn term(&self, operation: &Scalar, source: VReg, value: VReg) -> Term {
+        let is_signed = Signedness::of(operation.opcode) == Signed;
         if let Some(constant) = self.b.int_of(value) {
-            let may_be_negative = signed && constant < 0;
-            let magnitude =
-                if may_be_negative { constant.unsigned_abs().into() } else { constant as u128 & ty.element_mask() };
+            let may_be_negative = is_signed && constant < 0;
+            let magnitude = if may_be_negative {
+                constant.unsigned_abs().into()
+            } else {
+                constant as u128 & self.b.ty(value).element_mask()
+            };
             return Term { value, may_be_negative, bits: u128::BITS - magnitude.leading_zeros() };
         }
-        let known =
-            self.known.as_ref().filter(|_| !self.b.ty(source).is_vector()).and_then(|known| known.of(&self.b, source));
-        let (zeros, sign_bits) =
-            known.map_or((0, 1), |known| (bits - known.unsigned_width().min(bits), known.sign_bits));
-        let may_be_negative = signed && zeros == 0;
-        Term { value, may_be_negative, bits: if may_be_negative { bits + 1 - sign_bits } else { bits - zeros } }
+        let Some(known) = self.known.as_ref().and_then(|known| known.of(&self.b, source)) else {
+            return Term { value, may_be_negative: is_signed, bits: operation.ty.bits() };
+        };
+        let may_be_negative = is_signed && !known.is_non_negative();
+        let bits = if may_be_negative { known.signed_width() } else { known.unsigned_width() };
+        Term { value, may_be_negative, bits }
+    }
+
+    /// Divides the absolute values, in 32 bits if both fit those.
+    fn divide_magnitudes(&mut self, top: Term, bottom: Term, wanted: Wanted) -> VReg {
+        let ty = self.b.ty(top.value);
+        let narrow = if top.bits.max(bottom.bits) <= WORD { Type::I32 } else { ty };
+        let dividend = self.magnitude(top);
+        let divisor = self.magnitude(bottom);
+        let constant = self.b.bits_of(divisor).filter(|&constant| constant != 0);
+        let dividend = self.b.resize(G::ZExt, narrow, dividend);
+        let divisor = self.b.resize(G::ZExt, narrow, divisor);
+        let result = if let Some(constant) = constant {
+            self.divide_by_constant(dividend, top.bits, constant, wanted)
+        } else if narrow == Type::I32
+            && let Some(quotient) = self.target.short_quotient(&mut self.b, dividend, top.bits, divisor)
+        {
+            match wanted {
+                Wanted::Quotient => quotient,
+                Wanted::Remainder => self.remainder(dividend, quotient, divisor),
+            }
+        } else {
+            self.divide_by_variable(dividend, divisor, wanted)
+        };
+        self.b.resize(G::ZExt, ty, result)
     }
 
     fn magnitude(&mut self, Term { value, may_be_negative, .. }: Term) -> VReg {
         let ty = self.b.ty(value);
-        match self.b.int_of(value) {
-            _ if !may_be_negative => value,
-            Some(constant) => self.b.bits(ty, constant.unsigned_abs().into()),
-            None if ty == Type::I32 => {
-                let negated = self.negate(value);
-                self.b.binary(G::SMax, value, negated)
-            }
-            None => {
-                let sign = self.sign(value);
-                self.negate_if(value, sign)
-            }
+        if !may_be_negative {
+            value
+        } else if let Some(constant) = self.b.int_of(value) {
+            self.b.bits(ty, constant.unsigned_abs().into())
+        } else if ty == Type::I32 {
+            self.absolute(value)
+        } else {
+            let sign = self.sign(value);
+            self.negate_if(value, sign)
         }
-    }
-
-    fn negate(&mut self, value: VReg) -> VReg {
-        let ty = self.b.ty(value);
-        let zero = self.b.int(ty, 0);
-        self.b.binary(G::Sub, zero, value)
     }
 
     fn remainder(&mut self, dividend: VReg, quotient: VReg, divisor: VReg) -> VReg {
@@ -97,91 +130,111 @@ impl Legalizer<'_, '_, '_> {
         self.b.binary(G::Sub, dividend, multiple)
     }
 
+    fn constant_like(&mut self, value: VReg, bits: u128) -> VReg {
+        let ty = self.b.ty(value);
+        self.b.bits(ty, bits)
+    }
+
     /// Granlund and Montgomery's signed division by a constant, which is a power of two unless the width is 32.
-    fn divide_signed(&mut self, dividend: VReg, divisor: i64, wants_remainder: bool) -> VReg {
-        let (ty, magnitude, sign) = (self.b.ty(dividend), u128::from(divisor.unsigned_abs()), self.sign(dividend));
-        let (width, floor_log) = (ty.bits(), magnitude.ilog2());
-        let quotient = if magnitude.is_power_of_two() {
-            let bias = self.shift(G::LShr, sign, width - floor_log);
-            let biased = self.b.binary(G::Add, dividend, bias);
-            self.shift(G::AShr, biased, floor_log)
-        } else {
-            let is_exact = |&shift: &u32| magnitude - (1 << (width + shift)) % magnitude <= 2 << shift;
-            let shift = (0..floor_log).find(is_exact).unwrap_or(floor_log);
-            let multiplier = (1 << (width + shift)) / magnitude + 1;
-            let factor = self.b.bits(ty, multiplier);
-            let high = self.multiply_high(true, dividend, factor);
-            // A multiplier with its top bit set has counted as negative.
-            let high = if multiplier >> (width - 1) == 0 { high } else { self.b.binary(G::Add, high, dividend) };
-            let floor = self.shift(G::AShr, high, shift);
-            self.b.binary(G::Sub, floor, sign)
-        };
-        if wants_remainder {
-            let magnitude = self.b.bits(ty, magnitude);
+    fn divide_signed(&mut self, dividend: VReg, divisor: i64, wanted: Wanted) -> VReg {
+        let magnitude = u128::from(divisor.unsigned_abs());
+        let quotient = self.signed_quotient(dividend, magnitude);
+        if wanted == Wanted::Remainder {
+            let magnitude = self.constant_like(dividend, magnitude);
             return self.remainder(dividend, quotient, magnitude);
         }
         if divisor < 0 { self.negate(quotient) } else { quotient }
     }
 
-    pub(super) fn divide_by_constant(&mut self, dividend: VReg, divisor: u128, wants_remainder: bool) -> VReg {
-        self.divide_within(dividend, self.b.ty(dividend).bits(), divisor, wants_remainder)
+    /// The quotient of a signed number and a positive constant, rounded towards zero.
+    fn signed_quotient(&mut self, dividend: VReg, divisor: u128) -> VReg {
+        let width = self.b.ty(dividend).bits();
+        let floor_log = divisor.ilog2();
+        let sign = self.sign(dividend);
+        if divisor.is_power_of_two() {
+            let bias = self.shift(G::LShr, sign, width - floor_log);
+            let biased = self.b.binary(G::Add, dividend, bias);
+            return self.shift(G::AShr, biased, floor_log);
+        }
+        let is_precise = |&shift: &u32| Reciprocal::new(width + shift, divisor).error <= 2 << shift;
+        let shift = (0..floor_log).find(is_precise).unwrap_or(floor_log);
+        let multiplier = Reciprocal::new(width + shift, divisor).multiplier;
+        let factor = self.constant_like(dividend, multiplier);
+        let mut high = self.multiply_high(Signed, dividend, factor);
+        // A multiplier with its top bit set has counted as negative.
+        if multiplier >> (width - 1) != 0 {
+            high = self.b.binary(G::Add, high, dividend);
+        }
+        let floor = self.shift(G::AShr, high, shift);
+        self.b.binary(G::Sub, floor, sign)
     }
 
-    /// Granlund and Montgomery's division of an unsigned number below `2^bits` by a constant.
-    fn divide_within(&mut self, dividend: VReg, bits: u32, divisor: u128, wants_remainder: bool) -> VReg {
-        let (ty, floor_log) = (self.b.ty(dividend), divisor.ilog2());
-        let quotient = if divisor.is_power_of_two() {
-            if wants_remainder {
-                return self.b.binary_imm(G::And, dividend, (divisor - 1) as i64);
-            }
-            self.shift(G::LShr, dividend, floor_log)
-        } else {
-            let width = ty.bits();
-            let multiplier = |shift: u32| (1u128 << (width + shift)) / divisor + 1;
-            let error = |shift: u32| divisor - (1u128 << (width + shift)) % divisor;
-            let high_product = |this: &mut Self, multiplier: u128| {
-                let multiplier = this.b.bits(ty, multiplier);
-                this.multiply_high(false, dividend, multiplier)
+    /// The remainder of an unsigned number that fills its register.
+    pub(super) fn remainder_by_constant(&mut self, dividend: VReg, divisor: u128) -> VReg {
+        self.divide_by_constant(dividend, self.b.ty(dividend).bits(), divisor, Wanted::Remainder)
+    }
+
+    /// Divides an unsigned number that fits `bits`.
+    fn divide_by_constant(&mut self, dividend: VReg, bits: u32, divisor: u128, wanted: Wanted) -> VReg {
+        if divisor.is_power_of_two() {
+            return match wanted {
+                Wanted::Quotient => self.shift(G::LShr, dividend, divisor.ilog2()),
+                Wanted::Remainder => self.b.binary_imm(G::And, dividend, (divisor - 1) as i64),
             };
-            match (0..=floor_log).find(|&shift| error(shift) <= 1 << (width + shift - bits)) {
-                Some(shift) => {
-                    let high = high_product(self, multiplier(shift));
-                    self.shift(G::LShr, high, shift)
-                }
-                // The multiplier needs one bit more than the register has, so the dividend is added back.
-                None => {
-                    let high = high_product(self, (((2 << floor_log) - divisor) << width) / divisor + 1);
-                    let rest = self.b.binary(G::Sub, dividend, high);
-                    let half = self.shift(G::LShr, rest, 1);
-                    let sum = self.b.binary(G::Add, half, high);
-                    self.shift(G::LShr, sum, floor_log)
-                }
-            }
-        };
-        if !wants_remainder {
+        }
+        let quotient = self.unsigned_quotient(dividend, bits, divisor);
+        if wanted == Wanted::Quotient {
             return quotient;
         }
-        let divisor = self.b.bits(ty, divisor);
+        let divisor = self.constant_like(dividend, divisor);
         self.remainder(dividend, quotient, divisor)
     }
 
-    /// Rodeheffer's method: Newton's iteration refines the reciprocal from below, until the quotient that it gives is
-    /// at most two short.
-    fn divide_by_variable(&mut self, dividend: VReg, divisor: VReg, wants_remainder: bool) -> VReg {
-        let ty = self.b.ty(dividend);
-        let (mut reciprocal, negated) = (self.target.reciprocal(&mut self.b, divisor), self.negate(divisor));
-        for _ in 0..ty.bits() / 32 {
+    /// Granlund and Montgomery's quotient of a number that fits `bits` and a constant that is no power of two.
+    fn unsigned_quotient(&mut self, dividend: VReg, bits: u32, divisor: u128) -> VReg {
+        let width = self.b.ty(dividend).bits();
+        let floor_log = divisor.ilog2();
+        for shift in 0..=floor_log {
+            let reciprocal = Reciprocal::new(width + shift, divisor);
+            if reciprocal.error <= 1 << (width + shift - bits) {
+                let factor = self.constant_like(dividend, reciprocal.multiplier);
+                let high = self.multiply_high(Unsigned, dividend, factor);
+                return self.shift(G::LShr, high, shift);
+            }
+        }
+        // The multiplier needs one bit more than the register has. That bit is left out, and the dividend added back.
+        let excess = (2 << floor_log) - divisor;
+        let factor = self.constant_like(dividend, (excess << width) / divisor + 1);
+        let high = self.multiply_high(Unsigned, dividend, factor);
+        let rest = self.b.binary(G::Sub, dividend, high);
+        let half = self.shift(G::LShr, rest, 1);
+        let sum = self.b.binary(G::Add, half, high);
+        self.shift(G::LShr, sum, floor_log)
+    }
+
+    /// Rodeheffer's method: Newton's iteration refines the reciprocal from below, with one step for each word, and the
+    /// quotient that it gives is then corrected.
+    fn divide_by_variable(&mut self, dividend: VReg, divisor: VReg, wanted: Wanted) -> VReg {
+        let mut reciprocal = self.target.reciprocal(&mut self.b, divisor);
+        let negated = self.negate(divisor);
+        for _ in 0..self.b.ty(dividend).bits() / WORD {
             let error = self.b.binary(G::Mul, negated, reciprocal);
-            let step = self.multiply_high(false, reciprocal, error);
+            let step = self.multiply_high(Unsigned, reciprocal, error);
             reciprocal = self.b.binary(G::Add, reciprocal, step);
         }
-        let mut quotient = self.multiply_high(false, dividend, reciprocal);
-        let (mut remainder, b) = (self.remainder(dividend, quotient, divisor), &mut self.b);
-        for _ in 0..2 {
+        let mut quotient = self.multiply_high(Unsigned, dividend, reciprocal);
+        let mut remainder = self.remainder(dividend, quotient, divisor);
+        let b = &mut self.b;
+        for _ in 0..MAX_SHORTFALL {
             let is_short = b.icmp(Uge, remainder, divisor);
-            let (next, less) = (b.binary_imm(G::Add, quotient, 1), b.binary(G::Sub, remainder, divisor));
-            (quotient, remainder) = (b.select(is_short, next, quotient), b.select(is_short, less, remainder));
+            let next = b.binary_imm(G::Add, quotient, 1);
+            let less = b.binary(G::Sub, remainder, divisor);
+            quotient = b.select(is_short, next, quotient);
+            remainder = b.select(is_short, less, remainder);
         }
-        if wants_remainder { remainder } else { quotient }
+        match wanted {
+            Wanted::Quotient => quotient,
+            Wanted::Remainder => remainder,
+        }
     }
 }

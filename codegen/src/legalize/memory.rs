@@ -3,8 +3,11 @@
 use comber_mir::{Builder, G, Inst, InstFlags, MemOperand, Type, VReg};
 use smallvec::SmallVec;
 
-use super::Legalizer;
-use super::values::{Piece, Pieces, tuple_type};
+use super::values::{Leaf, Piece, Pieces, piece_count, tuple_type, word_count};
+use super::{Legalizer, WORD_BYTES};
+
+/// An access of up to this many bytes may have any number of words. A larger one has a power of two of them.
+const MAX_IRREGULAR_BYTES: u32 = 16;
 
 /// One access that an instruction can make.
 pub struct Part {
@@ -12,13 +15,14 @@ pub struct Part {
     pub offset: u32,
     /// The register's type: `i32` for less than a word.
     pub ty: Type,
+    /// Describes this part alone.
     pub mem: MemOperand,
 }
 
 impl Part {
     /// An access of whole words that needs no splitting.
     pub fn whole(ty: Type, mem: MemOperand) -> Part {
-        Part { offset: 0, ty: tuple_type(ty.bits().div_ceil(32)), mem }
+        Part { offset: 0, ty: tuple_type(word_count(ty)), mem }
     }
 
     /// The address of this part, given that of the whole.
@@ -28,21 +32,24 @@ impl Part {
     }
 }
 
+/// The most bytes, up to `limit`, that one access can have.
+fn access_size(limit: u32) -> u32 {
+    if (WORD_BYTES..=MAX_IRREGULAR_BYTES).contains(&limit) { limit - limit % WORD_BYTES } else { 1 << limit.ilog2() }
+}
+
 impl Legalizer<'_, '_, '_> {
-    /// The parts of a scalar or a vector that starts `start` bytes into an access.
-    fn parts(&self, ty: Type, start: u32, mem: &MemOperand) -> SmallVec<[Part; 2]> {
-        let (mut parts, mut offset, end) = (SmallVec::new(), start, start + ty.bits().div_ceil(8));
+    /// The parts of one leaf of the value that `mem` accesses.
+    fn parts(&self, leaf: Leaf, mem: &MemOperand) -> SmallVec<[Part; 2]> {
+        let mut offset = leaf.offset as u32;
+        let end = offset + leaf.ty.bits().div_ceil(8);
         // A value that cannot start with a word has none, so that no part straddles two of its registers.
-        let widest_first = self.target.max_access(&mem.part(start, end - start));
+        let widest_first = self.target.max_access(&mem.part(offset, end - offset));
+        let mut parts = SmallVec::new();
         while offset < end {
             let rest = mem.part(offset, end - offset);
-            let widest = if widest_first < 4 { widest_first } else { self.target.max_access(&rest) };
-            let size = match rest.size.min(widest) {
-                size @ ..4 => size.min(2),
-                size @ ..=16 => size / 4 * 4,
-                size => 1 << size.ilog2(),
-            };
-            parts.push(Part { offset, ty: tuple_type(size.div_ceil(4)), mem: mem.part(offset, size) });
+            let widest = if widest_first < WORD_BYTES { widest_first } else { self.target.max_access(&rest) };
+            let size = access_size(rest.size.min(widest));
+            parts.push(Part { offset, ty: tuple_type(size.div_ceil(WORD_BYTES)), mem: mem.part(offset, size) });
             offset += size;
         }
         parts
@@ -51,44 +58,53 @@ impl Legalizer<'_, '_, '_> {
     /// Loads `result` in parts, each emitted by `load`.
     pub fn load_parts(&mut self, result: VReg, mem: &MemOperand, mut load: impl FnMut(&mut Builder, &Part) -> VReg) {
         let mut pieces = Pieces::new();
-        for (leaf, start) in self.leaves(self.b.ty(result)) {
-            let (mut words, mut tail) = (Pieces::new(), Pieces::new());
-            for part in self.parts(leaf, start as u32, mem) {
+        for leaf in self.leaves(self.b.ty(result)) {
+            let mut words = Pieces::new();
+            // The parts that are smaller than a word come after all others.
+            let mut bytes = Pieces::new();
+            for part in self.parts(leaf, mem) {
                 let loaded = Piece::whole(load(&mut self.b, &part));
-                match part.mem.size {
-                    size @ ..4 => tail.extend((0..size).map(|byte| loaded.at(8 * byte))),
-                    size => words.extend((0..size / 4).map(|word| loaded.at(32 * word))),
+                if part.mem.size < WORD_BYTES {
+                    bytes.extend((0..part.mem.size).map(|byte| loaded.at(8 * byte)));
+                } else {
+                    words.extend(loaded.words(part.mem.size / WORD_BYTES));
                 }
             }
-            if !tail.is_empty() {
-                words.extend(self.word_pieces(&tail, Type::I8.vector(4)));
-            }
-            pieces.extend(self.pieces_in(&words, leaf));
+            words.extend(self.word_pieces(&bytes, Type::I8.vector(WORD_BYTES as u16)));
+            pieces.extend(self.pieces_in(&words, leaf.ty));
         }
         self.set_pieces(result, &pieces);
     }
 
     /// Stores `value` in parts, each emitted by `store`.
     pub fn store_parts(&mut self, value: VReg, mem: &MemOperand, mut store: impl FnMut(&mut Builder, &Part, VReg)) {
-        let (pieces, mut first) = (self.pieces_of(value), 0);
-        for (leaf, start) in self.leaves(self.b.ty(value)) {
-            let count = self.piece_count(leaf);
-            let words = self.word_pieces(&pieces[first..first + count], leaf);
-            first += count;
-            for part in self.parts(leaf, start as u32, mem) {
-                let byte = part.offset - start as u32;
-                let words = &words[byte as usize / 4..];
-                let data = match part.mem.size {
-                    ..4 => self.materialize(words[0].at(byte % 4 * 8), Type::I32),
-                    size => self.join(&words[..size as usize / 4]),
-                };
+        let pieces = self.pieces_of(value);
+        let mut rest = &pieces[..];
+        for leaf in self.leaves(self.b.ty(value)) {
+            let (own, later) = rest.split_at(piece_count(leaf.ty));
+            let words = self.word_pieces(own, leaf.ty);
+            for part in self.parts(leaf, mem) {
+                let data = self.bytes_of(&words, part.offset - leaf.offset as u32, part.mem.size);
                 store(&mut self.b, &part, data);
             }
+            rest = later;
+        }
+    }
+
+    /// A register that starts with the `size` bytes at `offset` of some words.
+    fn bytes_of(&mut self, words: &[Piece], offset: u32, size: u32) -> VReg {
+        let words = &words[(offset / WORD_BYTES) as usize..];
+        if size < WORD_BYTES {
+            let byte = offset % WORD_BYTES;
+            self.materialize(words[0].at(8 * byte), Type::I32)
+        } else {
+            self.join(&words[..(size / WORD_BYTES) as usize])
         }
     }
 
     pub(super) fn load(&mut self, inst: Inst) {
-        let (result, mem) = (self.b[inst].result(), self.b[inst].mem()[0]);
+        let result = self.b[inst].result();
+        let mem = self.b[inst].mem()[0];
         let base = self.register(self.b[inst].arg(0));
         self.load_parts(result, &mem, |b, part| {
             let address = part.address(b, base);
@@ -97,7 +113,8 @@ impl Legalizer<'_, '_, '_> {
     }
 
     pub(super) fn store(&mut self, inst: Inst) {
-        let (value, mem) = (self.b[inst].arg(0), self.b[inst].mem()[0]);
+        let value = self.b[inst].arg(0);
+        let mem = self.b[inst].mem()[0];
         let base = self.register(self.b[inst].arg(1));
         self.store_parts(value, &mem, |b, part, data| {
             let address = part.address(b, base);

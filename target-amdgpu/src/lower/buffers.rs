@@ -4,7 +4,7 @@
 //! offset, cache policy`, and then the opcode to use if the result is wanted and if it is not.
 
 use comber_amdgpu_mc::{Opcode, Variant, op};
-use comber_codegen::legalize::{Legalizer, Part};
+use comber_codegen::legalize::{Legalizer, Part, Signedness};
 use comber_mir::{Builder, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Result, Type, VReg};
 use smallvec::SmallVec;
 
@@ -206,7 +206,7 @@ pub(super) fn make_resource(l: &mut Legalizer, result: VReg, args: &[VReg]) {
     let stride = l.register(args[1]);
     let records = l.words(args[2])[0];
     let flags = l.register(args[3]);
-    let high_address = l.extend(base[1], HIGH_ADDRESS_BITS, false);
+    let high_address = l.extend(base[1], HIGH_ADDRESS_BITS, Signedness::Unsigned);
     let stride = l.b.binary_imm(G::Shl, stride, HIGH_ADDRESS_BITS.into());
     let second = l.b.binary(G::Or, high_address, stride);
     let mut words = SmallVec::<[VReg; 5]>::from_slice(&[base[0], second, records, flags]);

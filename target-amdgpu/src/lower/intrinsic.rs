@@ -129,8 +129,8 @@ fn compare(l: &mut Legalizer, called: Builtin, args: &[VReg]) -> Result<VReg> {
         && ty.bits() <= 64
         && let Some(&predicate) = IntPredicate::ALL.get(code.wrapping_sub(FIRST_INT_PREDICATE))
     {
-        let left = l.extend(left, ty.bits(), predicate.is_signed());
-        let right = l.extend(right, ty.bits(), predicate.is_signed());
+        let left = l.extend(left, ty.bits(), predicate.into());
+        let right = l.extend(right, ty.bits(), predicate.into());
         return Ok(l.b.icmp(predicate, left, right));
     }
     Err(l.unsupported(format_args!("predicate {code} on `{ty}`")))

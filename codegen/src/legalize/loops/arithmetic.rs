@@ -3,120 +3,177 @@
 use comber_mir::FloatPredicate::{Oge, Ogt, Olt};
 use comber_mir::IntPredicate::{Ne, Slt, Uge};
 use comber_mir::{Builder, G, Operand, Type, VReg};
-use smallvec::SmallVec;
 
-use super::Expander;
+use super::{Expander, Iteration};
 use crate::legalize::{expand, float_constant};
 
 impl Expander<'_, '_, '_> {
     /// Subtracts the largest power-of-two multiple of the divisor that fits, until none does. Each step is exact.
     pub(super) fn float_remainder(&mut self, dividend: VReg, divisor: VReg) -> VReg {
-        let (ty, b) = (self.b.ty(dividend), &mut self.b);
-        let [rest, step] = [dividend, divisor].map(|value| b.unary(G::FAbs, value));
+        let b = &mut self.b;
+        let ty = b.ty(dividend);
+        let magnitude = b.unary(G::FAbs, dividend);
+        let step = b.unary(G::FAbs, divisor);
         let [zero, infinity, nan] = [0.0, f64::INFINITY, f64::NAN].map(|value| float_constant(b, ty, value));
-        let conditions = [b.fcmp(Olt, rest, infinity), b.fcmp(Ogt, step, zero)];
-        let is_defined = b.binary(G::And, conditions[0], conditions[1]);
-        let fits = b.fcmp(Oge, rest, step);
+        let is_finite = b.fcmp(Olt, magnitude, infinity);
+        let has_divisor = b.fcmp(Ogt, step, zero);
+        let is_defined = b.binary(G::And, is_finite, has_divisor);
+        let fits = b.fcmp(Oge, magnitude, step);
         let must_reduce = b.binary(G::And, is_defined, fits);
-        let exponent = |b: &mut Builder, value: VReg| {
-            let results = [ty, Type::I32].map(|ty| b.new_vreg(ty));
-            b.inst(G::FFrexp, &[Operand::def(results[0]), Operand::def(results[1]), value.into()]);
-            results[1]
-        };
-        let reduced = self.when(must_reduce, Some(rest), |this| {
-            let [rest] = this.repeat([rest], |Expander { b, .. }, [rest]| {
-                let exponents = [rest, step].map(|value| exponent(b, value));
-                let distance = b.binary(G::Sub, exponents[0], exponents[1]);
-                let nearer = b.binary_imm(G::Add, distance, -1);
-                let [large, small] = [distance, nearer].map(|by| b.binary(G::FLdexp, step, by));
-                let is_too_large = b.fcmp(Ogt, large, rest);
-                let multiple = b.select(is_too_large, small, large);
-                let rest = b.binary(G::FSub, rest, multiple);
-                (b.fcmp(Oge, rest, step), [rest])
-            });
-            Some(rest)
+        let reduced = self.value_if(must_reduce, magnitude, |this| {
+            let [rest] = this.repeat([magnitude], |this, [rest]| subtract_multiple(&mut this.b, rest, step));
+            rest
         });
-        let signed = self.b.binary(G::FCopySign, reduced.unwrap_or(rest), dividend);
+        let signed = self.b.binary(G::FCopySign, reduced, dividend);
         self.b.select(is_defined, signed, nan)
     }
 
     /// Gives the first result, and defines the second if there is one.
     pub(super) fn wide_operation(&mut self, opcode: G, args: &[VReg]) -> VReg {
-        let results: SmallVec<[VReg; 2]> = self.b[self.inst].results().collect();
-        let (ty, b) = (self.b.ty(results[0]), &mut self.b);
+        let b = &mut self.b;
+        let ty = b.ty(b[self.inst].result());
         match opcode {
             G::UDiv | G::SDiv | G::URem | G::SRem => {
                 self.per_element(args, |this, left, right| this.long_division(opcode, left, right))
             }
             G::FShl | G::FShr => {
-                let (bits, width) = (ty.element_bits(), b.int(ty, ty.element_bits().into()));
-                let amount = match b.bits_of(args[2]) {
-                    Some(amount) => b.bits(ty, amount % u128::from(bits)),
-                    None if bits.is_power_of_two() => b.binary_imm(G::And, args[2], (bits - 1).into()),
-                    None => self.wide_operation(G::URem, &[args[2], width]),
-                };
+                let amount = self.modulo_width(args[2]);
                 expand::funnel_shift(&mut self.b, opcode, [args[0], args[1]], amount)
             }
             G::UiToFp | G::SiToFp => expand::int_to_float(b, opcode, args[0], ty),
             G::FpToUi | G::FpToUiSat | G::FpToSi | G::FpToSiSat => expand::float_to_int(b, opcode, args[0], ty),
             G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO => {
+                let flag = b[self.inst].results().nth(1).expect("the second result tells of overflow");
                 let [value, overflows] = expand::with_overflow(b, opcode, args[0], args[1]);
-                b.define(G::Copy, results[1], &[overflows.into()]);
+                b.define(G::Copy, flag, &[overflows.into()]);
                 value
             }
             _ => expand::saturating(b, opcode, args[0], args[1]),
         }
     }
 
-    /// By repeated squaring, which takes no loop for a constant exponent.
+    /// The remainder of the amount of a funnel shift, divided by its own width.
+    fn modulo_width(&mut self, amount: VReg) -> VReg {
+        let ty = self.b.ty(amount);
+        let bits = ty.element_bits();
+        let width = self.b.int(ty, bits.into());
+        match self.b.bits_of(amount) {
+            Some(constant) => self.b.bits(ty, constant % u128::from(bits)),
+            None if bits.is_power_of_two() => self.b.binary_imm(G::And, amount, (bits - 1).into()),
+            None => self.wide_operation(G::URem, &[amount, width]),
+        }
+    }
+
+    /// Raises a float to a power by repeated squaring, which takes no loop for a constant exponent.
     pub(super) fn integer_power(&mut self, base: VReg, exponent: VReg) -> VReg {
         let ty = self.b.ty(base);
         let one = float_constant(&mut self.b, ty, 1.0);
         if let Some(exponent) = self.b.int_of(exponent) {
-            let (b, magnitude) = (&mut self.b, exponent.unsigned_abs());
-            let Some(top) = magnitude.checked_ilog2() else { return one };
-            let power = (0..top).rev().fold(base, |power, bit| {
-                let square = b.binary(G::FMul, power, power);
-                if magnitude >> bit & 1 != 0 { b.binary(G::FMul, square, base) } else { square }
-            });
-            return if exponent < 0 { b.binary(G::FDiv, one, power) } else { power };
+            return constant_power(&mut self.b, base, exponent, one);
         }
         let magnitude = self.b.unary(G::Abs, exponent);
-        let [power, ..] = self.repeat([one, base, magnitude], |Expander { b, .. }, [power, square, bits]| {
-            let (low, product) = (b.binary_imm(G::And, bits, 1), b.binary(G::FMul, power, square));
-            let (is_odd, rest) = (b.icmp_imm(Ne, low, 0), b.binary_imm(G::LShr, bits, 1));
-            (b.icmp_imm(Ne, rest, 0), [b.select(is_odd, product, power), b.binary(G::FMul, square, square), rest])
-        });
-        let (is_negative, inverse) = (self.b.icmp_imm(Slt, exponent, 0), self.b.binary(G::FDiv, one, power));
+        let [power, ..] = self.repeat([one, base, magnitude], |this, state| square_and_multiply(&mut this.b, state));
+        let is_negative = self.b.icmp_imm(Slt, exponent, 0);
+        let inverse = self.b.binary(G::FDiv, one, power);
         self.b.select(is_negative, inverse, power)
     }
 
     /// Restoring division, a bit at a time.
     fn long_division(&mut self, opcode: G, dividend: VReg, divisor: VReg) -> VReg {
-        let (ty, b) = (self.b.ty(dividend), &mut self.b);
-        let (signed, top) = (matches!(opcode, G::SDiv | G::SRem), i64::from(ty.bits() - 1));
-        let [left, right] = [dividend, divisor].map(|value| if signed { b.unary(G::Abs, value) } else { value });
-        let (zero, steps) = (b.int(ty, 0), b.int(Type::I32, ty.bits().into()));
-        // The dividend leaves at the top as the quotient enters at the bottom.
-        let [_, quotient, remainder] =
-            self.repeat([steps, left, zero], |Expander { b, .. }, [steps, bits, remainder]| {
-                let (carries, next_bit) = (b.icmp_imm(Slt, remainder, 0), b.binary_imm(G::LShr, bits, top));
-                let [bits, remainder] = [bits, remainder].map(|value| b.binary_imm(G::Shl, value, 1));
-                let remainder = b.binary(G::Or, remainder, next_bit);
-                let fits = b.icmp(Uge, remainder, right);
-                let fits = b.binary(G::Or, fits, carries);
-                let (less, bit) = (b.binary(G::Sub, remainder, right), b.cast(G::ZExt, ty, fits));
-                let steps = b.binary_imm(G::Add, steps, -1);
-                (b.icmp_imm(Ne, steps, 0), [steps, b.binary(G::Or, bits, bit), b.select(fits, less, remainder)])
-            });
         let b = &mut self.b;
-        let (result, sign) = match opcode {
-            G::UDiv => return quotient,
-            G::URem => return remainder,
-            G::SDiv => (quotient, b.binary(G::Xor, dividend, divisor)),
-            _ => (remainder, dividend),
-        };
-        let (is_negative, negated) = (b.icmp_imm(Slt, sign, 0), b.binary(G::Sub, zero, result));
-        b.select(is_negative, negated, result)
+        let ty = b.ty(dividend);
+        let is_signed = matches!(opcode, G::SDiv | G::SRem);
+        let [left, right] = [dividend, divisor].map(|value| if is_signed { b.unary(G::Abs, value) } else { value });
+        let zero = b.int(ty, 0);
+        let steps = b.int(Type::I32, ty.bits().into());
+        let [_, quotient, remainder] =
+            self.repeat([steps, left, zero], |this, state| divide_one_bit(&mut this.b, state, right));
+        match opcode {
+            G::UDiv => quotient,
+            G::URem => remainder,
+            G::SDiv => {
+                let signs = self.b.binary(G::Xor, dividend, divisor);
+                with_sign_of(&mut self.b, quotient, signs)
+            }
+            _ => with_sign_of(&mut self.b, remainder, dividend),
+        }
     }
+}
+
+/// One step of a float remainder. Both operands are positive.
+fn subtract_multiple(b: &mut Builder, rest: VReg, divisor: VReg) -> Iteration<1> {
+    let rest_exponent = exponent_of(b, rest);
+    let divisor_exponent = exponent_of(b, divisor);
+    let distance = b.binary(G::Sub, rest_exponent, divisor_exponent);
+    let nearer = b.binary_imm(G::Add, distance, -1);
+    let large = b.binary(G::FLdexp, divisor, distance);
+    let small = b.binary(G::FLdexp, divisor, nearer);
+    let is_too_large = b.fcmp(Ogt, large, rest);
+    let multiple = b.select(is_too_large, small, large);
+    let rest = b.binary(G::FSub, rest, multiple);
+    Iteration { goes_on: b.fcmp(Oge, rest, divisor), state: [rest] }
+}
+
+fn exponent_of(b: &mut Builder, value: VReg) -> VReg {
+    let ty = b.ty(value);
+    let fraction = b.new_vreg(ty);
+    let exponent = b.new_vreg(Type::I32);
+    b.inst(G::FFrexp, &[Operand::def(fraction), Operand::def(exponent), value.into()]);
+    exponent
+}
+
+fn constant_power(b: &mut Builder, base: VReg, exponent: i64, one: VReg) -> VReg {
+    if exponent == 0 {
+        return one;
+    }
+    let magnitude = exponent.unsigned_abs();
+    let mut power = base;
+    for bit in (0..magnitude.ilog2()).rev() {
+        power = b.binary(G::FMul, power, power);
+        if magnitude & (1 << bit) != 0 {
+            power = b.binary(G::FMul, power, base);
+        }
+    }
+    if exponent < 0 { b.binary(G::FDiv, one, power) } else { power }
+}
+
+/// Takes the lowest of the exponent's remaining `bits` into `power`. `square` is the base to the worth of that bit.
+fn square_and_multiply(b: &mut Builder, [power, square, bits]: [VReg; 3]) -> Iteration<3> {
+    let low_bit = b.binary_imm(G::And, bits, 1);
+    let product = b.binary(G::FMul, power, square);
+    let is_odd = b.icmp_imm(Ne, low_bit, 0);
+    let bits = b.binary_imm(G::LShr, bits, 1);
+    let goes_on = b.icmp_imm(Ne, bits, 0);
+    let power = b.select(is_odd, product, power);
+    let square = b.binary(G::FMul, square, square);
+    Iteration { goes_on, state: [power, square, bits] }
+}
+
+/// One step of a long division. The dividend leaves `bits` at the top as the quotient enters at the bottom.
+fn divide_one_bit(b: &mut Builder, [steps, bits, remainder]: [VReg; 3], divisor: VReg) -> Iteration<3> {
+    let ty = b.ty(bits);
+    let carries = b.icmp_imm(Slt, remainder, 0);
+    let next_bit = b.binary_imm(G::LShr, bits, (ty.bits() - 1).into());
+    let bits = b.binary_imm(G::Shl, bits, 1);
+    let remainder = b.binary_imm(G::Shl, remainder, 1);
+    let remainder = b.binary(G::Or, remainder, next_bit);
+
+    let fits = b.icmp(Uge, remainder, divisor);
+    let fits = b.binary(G::Or, fits, carries);
+    let less = b.binary(G::Sub, remainder, divisor);
+    let quotient_bit = b.cast(G::ZExt, ty, fits);
+    let steps = b.binary_imm(G::Add, steps, -1);
+    let goes_on = b.icmp_imm(Ne, steps, 0);
+    let bits = b.binary(G::Or, bits, quotient_bit);
+    let remainder = b.select(fits, less, remainder);
+    Iteration { goes_on, state: [steps, bits, remainder] }
+}
+
+/// Negates `magnitude` if `sign` is negative.
+fn with_sign_of(b: &mut Builder, magnitude: VReg, sign: VReg) -> VReg {
+    let ty = b.ty(magnitude);
+    let zero = b.int(ty, 0);
+    let is_negative = b.icmp_imm(Slt, sign, 0);
+    let negated = b.binary(G::Sub, zero, magnitude);
+    b.select(is_negative, negated, magnitude)
 }

@@ -6,42 +6,55 @@
 
 mod arithmetic;
 mod atomics;
-mod memory;
+mod block_operations;
+mod masked;
 
-use comber_mir::{Block, Builder, Function, G, Inst, ModuleInfo, Operand, Position, Type, VReg};
+use comber_mir::{Block, Builder, Function, G, Inst, InstData, ModuleInfo, Operand, Position, Type, VReg};
 use smallvec::SmallVec;
 
 use self::atomics::atomic_op;
-use self::memory::MAX_INLINE_BYTES;
-use super::LegalizeTarget;
+use self::block_operations::MAX_INLINE_BYTES;
+use super::{LONG, LegalizeTarget, WIDEST, WORD_BYTES};
 
+/// The address space whose pointers can point into any other, on a machine that [`expand_loops`] serves.
+const GENERIC_SPACE: u8 = 0;
+
+/// Expands each instruction that [`legalize`](super::legalize) could not do without changing the graph.
 pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn LegalizeTarget) {
-    let needs_expansion = |&inst: &Inst| {
-        let data = &func[inst];
-        match data.generic() {
-            // The loops compare addresses to choose a direction, and a descriptor hides its address.
-            Some(G::MemMove) if data.uses().take(2).any(|pointer| func.ty(pointer).bits() > 64) => {
-                func.bits_of(data.arg(2)).is_some_and(|size| size <= MAX_INLINE_BYTES)
-            }
-            Some(G::MemCopy | G::MemMove | G::MemSet | G::MaskedLoad | G::MaskedStore | G::FRem | G::FPowI) => true,
-            Some(G::UiToFp | G::SiToFp) => is_wide(func.ty(data.arg(0))),
-            Some(G::UDiv | G::SDiv | G::URem | G::SRem | G::FShl | G::FShr)
-            | Some(G::UAddO | G::SAddO | G::USubO | G::SSubO | G::UMulO | G::SMulO)
-            | Some(G::UAddSat | G::SAddSat | G::USubSat | G::SSubSat | G::UShlSat | G::SShlSat)
-            | Some(G::FpToUi | G::FpToSi | G::FpToUiSat | G::FpToSiSat) => {
-                data.results().next().is_some_and(|result| is_wide(func.ty(result)))
-            }
-            Some(G::CmpXchg) => data.mem()[0].size < 4 || target.is_private(data.mem()[0].space),
-            Some(G::AtomicRmw) => !target.has_atomic(atomic_op(data.args()), func.ty(data.result()), &data.mem()[0]),
-            _ => false,
-        }
-    };
-    let work: Vec<Inst> = func.all_insts().filter(needs_expansion).collect();
-    expand_instructions(func, info, &work, 0, &|space| target.is_private(space));
+    let work: Vec<Inst> = func.all_insts().filter(|&inst| needs_expansion(func, &func[inst], target)).collect();
+    expand_instructions(func, info, &work, GENERIC_SPACE, &|space| target.is_private(space));
 }
 
-/// Expands the instructions in `work`, which are of the kinds above and in the order of the layout. A pointer of
-/// `generic_space` can point into any other, and no other thread can reach a space that `is_private`.
+fn needs_expansion(func: &Function, data: &InstData, target: &dyn LegalizeTarget) -> bool {
+    use G::*;
+    let Some(opcode) = data.generic() else { return false };
+    match opcode {
+        // The loops compare addresses to choose a direction, and a descriptor hides its address.
+        MemMove if func.ty(data.arg(0)).bits() > LONG || func.ty(data.arg(1)).bits() > LONG => {
+            func.bits_of(data.arg(2)).is_some_and(|size| size <= MAX_INLINE_BYTES)
+        }
+        MemCopy | MemMove | MemSet | MaskedLoad | MaskedStore | FRem | FPowI => true,
+        UiToFp | SiToFp => is_wide(func.ty(data.arg(0))),
+        UDiv | SDiv | URem | SRem | FShl | FShr | UAddO | SAddO | USubO | SSubO | UMulO | SMulO | UAddSat | SAddSat
+        | USubSat | SSubSat | UShlSat | SShlSat | FpToUi | FpToSi | FpToUiSat | FpToSiSat => {
+            data.results().next().is_some_and(|result| is_wide(func.ty(result)))
+        }
+        CmpXchg => data.mem()[0].size < WORD_BYTES || target.is_private(data.mem()[0].space),
+        AtomicRmw => !target.has_atomic(atomic_op(data.args()), func.ty(data.result()), &data.mem()[0]),
+        _ => false,
+    }
+}
+
+/// Whether an integer takes more than one register, and is not so wide that the legalizer refuses it.
+fn is_wide(ty: Type) -> bool {
+    ty.element_bits() > LONG && ty.element_bits() <= WIDEST
+}
+
+/// Expands the instructions in `work`, which are in the order of the layout.
+///
+/// Each is a block copy, a masked access, an atomic, a float remainder, an integer power, or an operation on integers
+/// of more than 64 bits. A pointer of `generic_space` can point into any other space, and no other thread can reach a
+/// space that `is_private`.
 pub fn expand_instructions(
     func: &mut Function,
     info: &ModuleInfo,
@@ -49,34 +62,14 @@ pub fn expand_instructions(
     generic_space: u8,
     is_private: &dyn Fn(u8) -> bool,
 ) {
-    // Last first, so that each split moves only the instructions up to the one before.
+    // The last goes first, so that each split moves only the instructions up to the one before.
     for &inst in work.iter().rev() {
-        let args: SmallVec<[VReg; 3]> = func[inst].uses().collect();
-        let (opcode, mem, result) = (func[inst].generic(), func[inst].mem(), func[inst].results().next());
-        let mut expander = Expander { b: Builder::before(func, inst), info, inst, generic_space };
-        let value = match opcode {
-            Some(opcode @ (G::MemCopy | G::MemMove | G::MemSet)) => expander.block_operation(opcode, &args, mem),
-            Some(G::MaskedLoad) => expander.masked(None, args[0], args[1], Some(args[2]), mem[0]),
-            Some(G::MaskedStore) => expander.masked(Some(args[0]), args[1], args[2], None, mem[0]),
-            Some(G::CmpXchg | G::AtomicRmw) => Some(expander.atomic(&args, mem[0], is_private(mem[0].space))),
-            Some(G::FRem) => Some(expander.per_element(&args, Expander::float_remainder)),
-            Some(G::FPowI) => Some(expander.per_element(&args, Expander::integer_power)),
-            Some(opcode) => Some(expander.wide_operation(opcode, &args)),
-            None => None,
-        };
-        if let Some((result, value)) = result.zip(value) {
-            expander.b.define(G::Copy, result, &[value.into()]);
-        }
+        Expander { b: Builder::before(func, inst), info, inst, generic_space }.expand(is_private);
         func.erase(inst);
     }
     if !work.is_empty() {
         func.recompute_edges();
     }
-}
-
-/// Wider integers than these are refused by the legalizer.
-fn is_wide(ty: Type) -> bool {
-    (65..=128).contains(&ty.element_bits())
 }
 
 /// Emits before `inst`, which stays at the start of whatever block control continues in.
@@ -87,78 +80,133 @@ struct Expander<'e, 'f, 'a> {
     generic_space: u8,
 }
 
+/// A block that was cut in two.
+struct Split {
+    /// The first part, which has no terminator yet.
+    head: Block,
+    tail: Block,
+    /// The start of the tail.
+    resume: Position,
+}
+
+/// What one run of a loop's body gives.
+struct Iteration<const N: usize> {
+    /// The condition under which the body runs again.
+    goes_on: VReg,
+    state: [VReg; N],
+}
+
 impl Expander<'_, '_, '_> {
-    /// Splits the current block here. Returns it, and the one that the rest is in.
-    fn split(&mut self) -> (Block, Block, Position) {
-        let Position::Before(next) = self.b.at else { unreachable!("code is emitted before an instruction") };
-        (self.b[next].block(), self.b.split_block(next), self.b.at)
+    fn expand(&mut self, is_private: &dyn Fn(u8) -> bool) {
+        let data = &self.b.func[self.inst];
+        let opcode = data.generic().expect("expansion comes before selection");
+        let args: SmallVec<[VReg; 3]> = data.uses().collect();
+        let mem = data.mem();
+        let value = match opcode {
+            G::MemCopy | G::MemMove | G::MemSet => return self.block_operation(opcode, &args, mem),
+            G::MaskedStore => return self.masked_store(args[0], args[1], args[2], mem[0]),
+            G::MaskedLoad => self.masked_load(args[0], args[1], args[2], mem[0]),
+            G::CmpXchg | G::AtomicRmw if is_private(mem[0].space) => self.private_atomic(&args, mem[0]),
+            G::CmpXchg | G::AtomicRmw => self.atomic_loop(&args, mem[0]),
+            G::FRem => self.per_element(&args, Expander::float_remainder),
+            G::FPowI => self.per_element(&args, Expander::integer_power),
+            _ => self.wide_operation(opcode, &args),
+        };
+        let result = self.b[self.inst].result();
+        self.b.define(G::Copy, result, &[value.into()]);
     }
 
-    /// Runs `body` if `condition` holds. The result is the body's, or else `otherwise`.
-    fn when(
-        &mut self,
-        condition: VReg,
-        otherwise: Option<VReg>,
-        body: impl FnOnce(&mut Self) -> Option<VReg>,
-    ) -> Option<VReg> {
-        let (head, tail, resume) = self.split();
+    /// Splits the current block here.
+    fn split(&mut self) -> Split {
+        let resume = self.b.at;
+        let Position::Before(next) = resume else { unreachable!("code is emitted before an instruction") };
+        let head = self.b[next].block();
+        let tail = self.b.split_block(next);
+        Split { head, tail, resume }
+    }
+
+    /// Starts code that runs only if `condition` holds. It is emitted before the jump that this returns.
+    fn open_conditional(&mut self, split: &Split, condition: VReg) -> Inst {
         let then = self.b.new_block();
-        self.b.at = Position::End(head);
-        self.b.cond_br(condition, then, tail);
+        self.b.at = Position::End(split.head);
+        self.b.cond_br(condition, then, split.tail);
         self.b.at = Position::End(then);
-        let jump = self.b.br(tail);
+        let jump = self.b.br(split.tail);
         self.b.at = Position::Before(jump);
+        jump
+    }
+
+    /// Runs `body` if `condition` holds.
+    fn when(&mut self, condition: VReg, body: impl FnOnce(&mut Self)) {
+        let split = self.split();
+        self.open_conditional(&split, condition);
+        body(self);
+        self.b.at = split.resume;
+    }
+
+    /// Gives the value of `body` if `condition` holds. Otherwise it gives `otherwise`, and the body does not run.
+    fn value_if(&mut self, condition: VReg, otherwise: VReg, body: impl FnOnce(&mut Self) -> VReg) -> VReg {
+        let split = self.split();
+        let jump = self.open_conditional(&split, condition);
         let value = body(self);
         let last = self.b[jump].block();
-        self.b.at = resume;
-        let (value, otherwise) = value.zip(otherwise)?;
-        Some(self.b.value(G::Phi, self.b.ty(value), &[value.into(), last.into(), otherwise.into(), head.into()]))
+        self.b.at = split.resume;
+        self.b.value(G::Phi, self.b.ty(value), &[value.into(), last.into(), otherwise.into(), split.head.into()])
     }
 
     /// Runs `body` on a state until it says to stop, and gives the last state.
     fn repeat<const N: usize>(
         &mut self,
         initial: [VReg; N],
-        body: impl FnOnce(&mut Self, [VReg; N]) -> (VReg, [VReg; N]),
+        body: impl FnOnce(&mut Self, [VReg; N]) -> Iteration<N>,
     ) -> [VReg; N] {
-        let (head, tail, resume) = self.split();
+        let Split { head, tail, resume } = self.split();
         let header = self.b.new_block();
         self.b.at = Position::End(head);
         self.b.br(header);
         self.b.at = Position::End(header);
-        let state = initial.map(|value| self.b.value(G::Phi, self.b.ty(value), &[value.into(), head.into()]));
+        let current = initial.map(|value| self.b.value(G::Phi, self.b.ty(value), &[value.into(), head.into()]));
         let branch = self.b.br(tail);
+
         self.b.at = Position::Before(branch);
-        let (again, next) = body(self, state);
-        self.b.rewrite(branch, G::CondBr, &[again.into(), header.into(), tail.into()]);
-        for (phi, value) in self.b.phis(header).zip(next).collect::<SmallVec<[_; 4]>>() {
-            let latch = self.b[branch].block();
+        let Iteration { goes_on, state } = body(self, current);
+        self.b.rewrite(branch, G::CondBr, &[goes_on.into(), header.into(), tail.into()]);
+        let latch = self.b[branch].block();
+        let phis: SmallVec<[Inst; 4]> = self.b.phis(header).collect();
+        for (phi, value) in phis.into_iter().zip(state) {
             self.b.append_operands(phi, &[value.into(), latch.into()]);
         }
         self.b.at = resume;
-        next
+        state
     }
 
+    /// A scalar stands for every lane.
     fn element(&mut self, vector: VReg, lane: u32) -> VReg {
-        let (ty, lane) = (self.b.ty(vector), self.b.int(Type::I32, lane.into()));
-        if ty.is_vector() {
-            self.b.value(G::ExtractElement, ty.element(), &[vector.into(), lane.into()])
-        } else {
-            vector
+        let ty = self.b.ty(vector);
+        let lane = self.b.int(Type::I32, lane.into());
+        if !ty.is_vector() {
+            return vector;
         }
+        self.b.value(G::ExtractElement, ty.element(), &[vector.into(), lane.into()])
     }
 
+    /// The vector with these elements, or the only element if `ty` is a scalar.
     fn build(&mut self, ty: Type, elements: &[Operand]) -> VReg {
-        elements[0].vreg().filter(|_| !ty.is_vector()).unwrap_or_else(|| self.b.value(G::Build, ty, elements))
+        if ty.is_vector() {
+            self.b.value(G::Build, ty, elements)
+        } else {
+            elements[0].vreg().expect("an element is a register")
+        }
     }
 
     fn per_element(&mut self, args: &[VReg], operation: impl Fn(&mut Self, VReg, VReg) -> VReg) -> VReg {
         let ty = self.b.ty(args[0]);
-        let element = |this: &mut Self, lane| {
-            let [left, right] = [args[0], args[1]].map(|arg| this.element(arg, lane));
-            operation(this, left, right).into()
-        };
-        let elements: Vec<Operand> = (0..ty.lanes()).map(|lane| element(self, lane)).collect();
+        let mut elements: Vec<Operand> = Vec::new();
+        for lane in 0..ty.lanes() {
+            let left = self.element(args[0], lane);
+            let right = self.element(args[1], lane);
+            elements.push(operation(self, left, right).into());
+        }
         self.build(ty, &elements)
     }
 }
