@@ -1,10 +1,7 @@
 //! Cases for SPIR-V, joined into one module and one launch.
 
 use crate::case::Case;
-use crate::generate::{self, Abilities};
-use crate::print::spirv::{Placement, entry_point, local_bytes};
-use crate::random::Random;
-use crate::setup::{Platform, Setup};
+use crate::print::spirv::{Member, entry_point};
 
 /// Each program's part of a buffer, and each argument, starts at a multiple of this.
 const ALIGN: usize = 64;
@@ -15,12 +12,15 @@ const LOCAL_BYTES: usize = 32 << 10;
 
 /// A module whose entry point `test` runs several programs on three buffers.
 pub struct Batch {
+    /// The module in LLVM IR.
     pub source: String,
+    /// The number of work-groups along each axis.
     pub grid: [usize; 3],
+    /// The size of a work-group along each axis.
     pub block: [usize; 3],
     /// The input, the output and the totals.
     pub buffers: [Vec<u8>; 3],
-    /// What they must hold afterwards.
+    /// What the buffers must hold afterwards.
     pub expected: [Vec<u8>; 3],
 }
 
@@ -32,17 +32,9 @@ fn append(buffer: &mut Vec<u8>, bytes: &[u8]) -> usize {
     start
 }
 
-impl Case {
-    /// The case of this seed for SPIR-V. Unless it is `for_running`, a runtime may lack its target or round its floats
-    /// in another way.
-    pub fn for_spirv(seed: u64, for_running: bool) -> Case {
-        let random = &mut Random(Random(!seed).next());
-        let setup = Setup::random_spirv(random, for_running);
-        let is_vulkan = setup.platform() == Platform::Vulkan;
-        let mut program = generate::program(random, Abilities::of_spirv(is_vulkan, for_running));
-        program.style.three_dimensions = false;
-        Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
-    }
+/// The work-group memory that a case declares.
+fn local_bytes(case: &Case) -> usize {
+    if case.source().contains("addrspace(3) global") { case.program.local_bytes() } else { 0 }
 }
 
 impl Batch {
@@ -50,45 +42,50 @@ impl Batch {
     pub fn group(mut cases: Vec<Case>) -> Vec<Vec<Case>> {
         let key = |case: &Case| (case.setup, case.program.group_size);
         cases.sort_by_key(key);
-        let (mut groups, mut used) = (Vec::<Vec<Case>>::new(), 0);
+        let mut groups: Vec<Vec<Case>> = Vec::new();
+        let mut used = 0;
         for case in cases {
-            let needed = if case.source().contains("addrspace(3) global") { local_bytes(&case.program) } else { 0 };
-            let has_room = |group: &&mut Vec<Case>| {
-                key(&group[0]) == key(&case) && group.len() < MOST_PROGRAMS && used + needed <= LOCAL_BYTES
-            };
-            match groups.last_mut().filter(has_room) {
-                Some(group) => {
-                    group.push(case);
-                    used += needed;
-                }
-                None => {
-                    groups.push(vec![case]);
-                    used = needed;
-                }
+            let needed = local_bytes(&case);
+            if let Some(group) = groups.last_mut()
+                && key(&group[0]) == key(&case)
+                && group.len() < MOST_PROGRAMS
+                && used + needed <= LOCAL_BYTES
+            {
+                group.push(case);
+                used += needed;
+            } else {
+                groups.push(vec![case]);
+                used = needed;
             }
         }
         groups
     }
 
-    /// `cases` is one of the groups that [`Self::group`] makes, or a part of one.
+    /// Joins one of the groups that [`Self::group`] makes, or a part of one.
     pub fn new(cases: &[Case]) -> Batch {
-        let ([mut input, mut output, mut totals], mut final_totals) = ([const { Vec::new() }; 3], Vec::new());
-        let mut programs = Vec::new();
+        let mut input = Vec::new();
+        let mut output = Vec::new();
+        let mut totals = Vec::new();
+        let mut final_totals = Vec::new();
+        let mut members = Vec::new();
         for Case { name, program, expected, .. } in cases {
-            append(&mut final_totals, &expected.totals);
-            let parts = [
-                (&mut input, &program.input),
-                (&mut output, &expected.output),
-                (&mut totals, &program.initial_totals()),
+            let buffer_starts = [
+                append(&mut input, &program.input),
+                append(&mut output, &expected.output),
+                append(&mut totals, &program.initial_totals()),
             ];
-            let buffers = parts.map(|(buffer, bytes)| append(buffer, bytes));
-            let arguments = program.argument_bytes().map(|bytes| append(&mut input, &bytes)).collect();
-            programs.push((name.as_str(), program, Placement { buffers, arguments }));
+            append(&mut final_totals, &expected.totals);
+            let mut argument_starts = Vec::new();
+            for argument in &program.arguments {
+                argument_starts.push(append(&mut input, &argument.bytes()));
+            }
+            members.push(Member { name, program, buffer_starts, argument_starts });
         }
         let sources: String = cases.iter().map(Case::source).collect();
+        let most_groups = cases.iter().map(|case| case.program.groups).max().unwrap_or(1);
         Batch {
-            source: sources + &entry_point(cases[0].setup.platform(), &programs),
-            grid: [cases.iter().map(|case| case.program.groups).max().unwrap_or(1), cases.len(), 1],
+            source: sources + &entry_point(cases[0].setup.platform, &members),
+            grid: [most_groups, cases.len(), 1],
             block: [cases[0].program.group_size, 1, 1],
             buffers: [input.clone(), vec![0; output.len()], totals],
             expected: [input, output, final_totals],

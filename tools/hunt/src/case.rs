@@ -1,21 +1,29 @@
 //! A program with its expected results, and the check of a code object against them.
 
+use std::any::Any;
 use std::fmt;
 use std::panic::catch_unwind;
 
 use comber_amdgpu_sim::{Kernel, Launch};
 
-use crate::evaluate::{Evaluation, evaluate};
-use crate::generate::Abilities;
-use crate::program::{Program, Style};
+use crate::evaluate::{Evaluation, Undefined, evaluate};
+use crate::generate::{Abilities, Size};
+use crate::program::{Program, TOTAL_BYTES};
 use crate::random::Random;
-use crate::setup::{Platform, Setup};
+use crate::setup::Setup;
+use crate::types::read_element;
 use crate::{generate, print};
 
 /// Far more instructions than any program needs.
 const STEP_LIMIT: u64 = 20_000_000;
-/// Enough for the deepest recursion, with the most variables.
+/// Enough stack for the deepest recursion, with the most variables.
 const DYNAMIC_STACK: u32 = 64 << 10;
+/// The position of the output among the kernel's arguments.
+const OUTPUT_ARGUMENT: usize = 1;
+/// The position of the totals among the kernel's arguments.
+const TOTALS_ARGUMENT: usize = 2;
+/// How many bytes around a wrong one are shown.
+const SHOWN_BYTES: usize = 8;
 
 /// How a compiler failed a case.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,42 +48,67 @@ impl fmt::Display for Failure {
 
 /// Compiles IR to a linked code object, or to a SPIR-V module, with comber.
 pub fn compile(source: &str, setup: &Setup) -> Result<Vec<u8>, Failure> {
-    let compile = || match setup.platform() {
-        Platform::Amdgpu => comber_target_amdgpu::compile(source, &setup.options()).map(|output| output.bytes),
-        _ => comber_target_spirv::compile(source, &setup.spirv_options()).map(|output| output.bytes),
-    };
-    match catch_unwind(compile) {
-        Ok(result) => result.map_err(|error| Failure::Compile(error.message.to_string())),
-        Err(panic) => {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(Failure::Compile(format!("panic: {}", message.unwrap_or_default())))
-        }
+    match catch_unwind(|| comber::compile(source, &setup.options())) {
+        Ok(Ok(output)) => Ok(output.bytes),
+        Ok(Err(error)) => Err(Failure::Compile(error.message.to_string())),
+        Err(panic) => Err(Failure::Compile(format!("panic: {}", panic_message(&*panic)))),
     }
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    if let Some(message) = panic.downcast_ref::<String>() {
+        return message;
+    }
+    panic.downcast_ref::<&str>().copied().unwrap_or_default()
+}
+
+/// What a case is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It is compiled for an AMD GPU, and runs on the simulator.
+    Simulate,
+    /// It is compiled to SPIR-V and validated. A runtime may lack its target, or round its floats in another way.
+    ValidateSpirv,
+    /// It is compiled to SPIR-V, and runs on a runtime.
+    RunSpirv,
 }
 
 /// A program, how to compile it, and what it must compute.
 pub struct Case {
     /// The kernel's name.
     pub name: String,
-    /// The processor must stay as it is, since results depend on the size of a wave.
+    /// How to compile the program.
     pub setup: Setup,
     pub(crate) program: Program,
     pub(crate) expected: Evaluation,
 }
 
 impl Case {
-    /// The same seed always gives the same case.
+    /// The case of this seed for the simulator.
     pub fn from_seed(seed: u64) -> Case {
+        Case::generate(seed, Purpose::Simulate, Size::Any)
+    }
+
+    /// The same arguments always give the same case.
+    pub fn generate(seed: u64, purpose: Purpose, size: Size) -> Case {
         let random = &mut Random(Random(seed).next());
-        let mut setup = Setup::random(random);
-        let program = generate::program(random, Abilities::of_amdgpu(setup.matrix_unit()));
+        let mut setup = match purpose {
+            Purpose::Simulate => Setup::random_amdgpu(random),
+            Purpose::ValidateSpirv => Setup::random_spirv(random, &[32, 64]),
+            // The runtimes for a CPU have no 32-bit pointers.
+            Purpose::RunSpirv => Setup::random_spirv(random, &[64]),
+        };
+        let program = generate::program(random, Abilities::of(setup.platform, purpose), size);
+        if program.wants_few_registers {
+            setup.starve(random);
+        }
         setup.make_room(program.fewest_registers());
         Case::new(format!("seed{seed}"), program, setup).expect("generated programs are defined")
     }
 
-    pub(crate) fn new(name: String, program: Program, setup: Setup) -> Option<Case> {
+    pub(crate) fn new(name: String, program: Program, setup: Setup) -> Result<Case, Undefined> {
         let expected = evaluate(&program, setup.wave_size())?;
-        Some(Case { name, setup, program, expected })
+        Ok(Case { name, setup, program, expected })
     }
 
     /// The kernel in LLVM IR. The sources of cases with different names can be joined into one module.
@@ -85,25 +118,27 @@ impl Case {
 
     /// Runs the kernel in a code object, and compares what it leaves in memory.
     pub fn check(&self, code_object: &[u8]) -> Result<(), Failure> {
-        let outcome = Kernel::load(code_object, &self.name).and_then(|kernel| kernel.run(&self.launch(&kernel)));
-        let outcome = outcome.map_err(|error| Failure::Simulate(error.to_string()))?;
-        let [output, totals] = [1, 2].map(|argument| outcome.buffer(argument).expect("the argument is a buffer"));
-        compare("work-item", output, &self.expected.output, self.program.output_bytes)?;
-        compare("total", totals, &self.expected.totals, 8)
+        let kernel = Kernel::load(code_object, &self.name).map_err(|error| Failure::Simulate(error.to_string()))?;
+        let outcome = kernel.run(&self.launch(&kernel)).map_err(|error| Failure::Simulate(error.to_string()))?;
+        let buffer = |argument| outcome.buffer(argument).expect("the argument is a buffer");
+        compare("work-item", buffer(OUTPUT_ARGUMENT), &self.expected.output, self.program.output_bytes)?;
+        compare("total", buffer(TOTALS_ARGUMENT), &self.expected.totals, TOTAL_BYTES)
     }
 
     fn launch(&self, kernel: &Kernel) -> Launch {
         let program = &self.program;
-        let [width, height] = if program.style.three_dimensions { Style::ROWS } else { [program.group_size, 1] };
-        let block = [width, height, program.group_size / width / height].map(|size| size as u32);
+        let block = program.block().map(|size| size as u32);
         let mut launch = Launch::new([program.groups as u32, 1, 1], block)
             .buffer(program.input.clone())
             .buffer(vec![0; self.expected.output.len()])
             .buffer(program.initial_totals());
+        for argument in &program.arguments {
+            launch = launch.value(argument.bytes());
+        }
         launch.dynamic_stack = DYNAMIC_STACK;
         launch.step_limit = STEP_LIMIT;
         launch.tolerate_errata = kernel.is_from_llvm();
-        program.argument_bytes().fold(launch, Launch::value)
+        launch
     }
 }
 
@@ -112,10 +147,11 @@ fn compare(owner: &str, found: &[u8], expected: &[u8], slice: usize) -> Result<(
     if found == expected {
         return Ok(());
     }
-    let first = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
-    let start = first - first % 8;
-    let [found, expected] =
-        [found, expected].map(|bytes| u64::from_le_bytes(std::array::from_fn(|index| bytes[start + index])));
-    let (index, offset) = (start / slice, start % slice);
+    let first_wrong = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
+    let start = first_wrong - first_wrong % SHOWN_BYTES;
+    let found = read_element(&found[start..][..SHOWN_BYTES]);
+    let expected = read_element(&expected[start..][..SHOWN_BYTES]);
+    let index = start / slice;
+    let offset = start % slice;
     Err(Failure::WrongResult(format!("{owner} {index} has {found:#018x} at offset {offset}, not {expected:#018x}")))
 }

@@ -9,6 +9,8 @@
 //! assert_eq!(case.check(&code_object), Ok(()));
 //! ```
 
+#![warn(missing_docs)]
+
 mod batch;
 mod case;
 mod evaluate;
@@ -26,5 +28,6 @@ mod tests;
 mod types;
 
 pub use batch::Batch;
-pub use case::{Case, Failure, compile};
+pub use case::{Case, Failure, Purpose, compile};
+pub use generate::Size;
 pub use setup::Setup;

@@ -1,12 +1,12 @@
 //! The operations of a program, with the guards that make each total and the promises that each may carry.
 
 use crate::matrix::Product;
+use crate::program::FEWEST_LANES;
 use crate::types::{Scalar, Type};
 
 /// An enumeration whose members have names in LLVM IR.
 macro_rules! spelled {
-    ($(#[$doc:meta])* $name:ident { $($member:ident = $text:literal),* $(,)? }) => {
-        $(#[$doc])*
+    ($name:ident { $($member:ident = $text:literal),* $(,)? }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum $name { $($member),* }
 
@@ -49,13 +49,10 @@ spelled!(IntTest {
     Slt = "slt", Sle = "sle", Sgt = "sgt", Sge = "sge",
 });
 
-spelled!(
-    /// The bits of a member's number say whether it holds for equal, greater, less and unordered.
-    FloatTest {
-        False = "false", Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole", One = "one", Ord = "ord",
-        Uno = "uno", Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Une = "une", True = "true",
-    }
-);
+spelled!(FloatTest {
+    False = "false", Oeq = "oeq", Ogt = "ogt", Oge = "oge", Olt = "olt", Ole = "ole", One = "one", Ord = "ord",
+    Uno = "uno", Ueq = "ueq", Ugt = "ugt", Uge = "uge", Ult = "ult", Ule = "ule", Une = "une", True = "true",
+});
 
 spelled!(AtomicOp {
     Xchg = "xchg", Add = "add", Sub = "sub", And = "and", Or = "or", Xor = "xor", Nand = "nand",
@@ -74,15 +71,26 @@ pub(crate) enum Promise {
     SameSign,
     NoNans,
     NoInfinities,
-    /// The last argument of `llvm.abs`, `llvm.ctlz` and `llvm.cttz`.
+    /// The operand is not the one that the last argument of `llvm.abs`, `llvm.ctlz` or `llvm.cttz` makes poison.
     NoCornerCase,
     /// A multiply-add gives the same if it rounds twice, so it can be left to the compiler whether to fuse.
     Contracts,
 }
 
 impl Promise {
+    /// The flag that makes the promise, after a space. It is empty if the promise is made in another way.
     pub fn flag(self) -> &'static str {
-        [" nuw", " nsw", " exact", " disjoint", " nneg", " samesign", " nnan", " ninf", "", ""][self as usize]
+        match self {
+            Promise::NoUnsignedWrap => " nuw",
+            Promise::NoSignedWrap => " nsw",
+            Promise::Exact => " exact",
+            Promise::Disjoint => " disjoint",
+            Promise::NonNegative => " nneg",
+            Promise::SameSign => " samesign",
+            Promise::NoNans => " nnan",
+            Promise::NoInfinities => " ninf",
+            Promise::NoCornerCase | Promise::Contracts => "",
+        }
     }
 }
 
@@ -126,16 +134,24 @@ impl FloatOp {
 
 impl Cast {
     pub fn converts(self, from: Scalar, to: Scalar) -> bool {
-        let (kinds, order) = ((from.is_float(), to.is_float()), from.bits().cmp(&to.bits()));
+        let both_integers = !from.is_float() && !to.is_float();
+        let both_floats = from.is_float() && to.is_float();
         match self {
-            Cast::Trunc => kinds == (false, false) && order.is_gt(),
-            Cast::ZExt | Cast::SExt => kinds == (false, false) && order.is_lt(),
-            Cast::FpTrunc => kinds == (true, true) && order.is_gt(),
-            Cast::FpExt => kinds == (true, true) && order.is_lt(),
-            Cast::UiToFp | Cast::SiToFp => kinds == (false, true),
-            Cast::FpToUi | Cast::FpToSi | Cast::FpToUiSat | Cast::FpToSiSat => kinds == (true, false),
+            Cast::Trunc => both_integers && from.bits() > to.bits(),
+            Cast::ZExt | Cast::SExt => both_integers && from.bits() < to.bits(),
+            Cast::FpTrunc => both_floats && from.bits() > to.bits(),
+            Cast::FpExt => both_floats && from.bits() < to.bits(),
+            Cast::UiToFp | Cast::SiToFp => !from.is_float() && to.is_float(),
+            Cast::FpToUi | Cast::FpToSi | Cast::FpToUiSat | Cast::FpToSiSat => from.is_float() && !to.is_float(),
         }
     }
+}
+
+/// How the bits of an integer are read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Sign {
+    Signed,
+    Unsigned,
 }
 
 /// An operation that works on each element by itself.
@@ -149,12 +165,14 @@ pub(crate) enum Elementwise {
     /// Whether the addition, subtraction or multiplication overflows.
     Overflows {
         op: IntOp,
-        signed: bool,
+        sign: Sign,
     },
     /// `llvm.is.fpclass`, with a mask that does not tell the two kinds of NaN apart.
     Class(u32),
     Ldexp,
+    /// The first result of `llvm.frexp`.
     Fraction,
+    /// The second result of `llvm.frexp`.
     Exponent,
     Freeze,
 }
@@ -166,23 +184,21 @@ pub(crate) enum CrossLane {
     Ballot,
     /// How many lower lanes have a true operand.
     Rank,
+    /// The operand in the lowest active lane.
     First,
     /// The first operand, in the active lane that the uniform second one names.
     Read,
     /// The first operand, in the lane whose number is this one's xor the second.
     Butterfly,
-    Swizzle {
-        and: usize,
-        or: usize,
-        xor: usize,
-    },
+    /// The operand in the lane whose number these masks make of this one's.
+    Swizzle { and: usize, or: usize, xor: usize },
     /// The second operand from a lane of the same row; the first where there is none, unless it is to `zero_fill`.
-    Dpp {
-        control: usize,
-        rows: usize,
-        banks: usize,
-        zero_fill: bool,
-    },
+    Dpp { control: usize, rows: usize, banks: usize, zero_fill: bool },
+}
+
+impl CrossLane {
+    /// A butterfly or a swizzle stays within a group of this many lanes.
+    pub const REACH: usize = 32;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -239,8 +255,8 @@ impl Op {
             (Op::Each(Exponent), _) => Guard::Finite,
             (Op::Bitcast, _) if first.is_float() => Guard::Number,
             (Op::Extract, 1) | (Op::Insert, 2) => Guard::Below(first.len),
-            (Op::CrossLane(CrossLane::Read), 1) => Guard::Below(crate::program::FEWEST_LANES),
-            (Op::CrossLane(CrossLane::Butterfly), 1) => Guard::Below(32),
+            (Op::CrossLane(CrossLane::Read), 1) => Guard::Below(FEWEST_LANES),
+            (Op::CrossLane(CrossLane::Butterfly), 1) => Guard::Below(CrossLane::REACH),
             _ => return None,
         })
     }

@@ -14,17 +14,18 @@ impl Random {
     }
 
     pub fn wide(&mut self) -> u128 {
-        u128::from(self.next()) << 64 | u128::from(self.next())
+        (u128::from(self.next()) << u64::BITS) | u128::from(self.next())
     }
 
     pub fn below(&mut self, limit: usize) -> usize {
-        ((u128::from(self.next()) * limit as u128) >> 64) as usize
+        ((u128::from(self.next()) * limit as u128) >> u64::BITS) as usize
     }
 
     pub fn within(&mut self, range: RangeInclusive<usize>) -> usize {
         range.start() + self.below(range.end() - range.start() + 1)
     }
 
+    /// Gives true with this chance in a hundred.
     pub fn percent(&mut self, chance: usize) -> bool {
         self.below(100) < chance
     }
@@ -38,5 +39,23 @@ impl Random {
         let mut candidates = choices.iter().copied().filter(|&choice| suitable(choice));
         let index = self.below(candidates.clone().count());
         candidates.nth(index)
+    }
+
+    /// At least one of the choices, and about a third of them. A choice may come more than once.
+    pub fn some<T: Copy>(&mut self, choices: &[T]) -> Vec<T> {
+        let count = self.within(1..=choices.len().div_ceil(2));
+        (0..count).map(|_| self.pick(choices)).collect()
+    }
+
+    pub fn shuffle<T>(&mut self, list: &mut [T]) {
+        for last in 1..list.len() {
+            list.swap(last, self.within(0..=last));
+        }
+    }
+
+    /// A number below `limit` that is a multiple of eight with this chance in a hundred.
+    pub fn bit_position(&mut self, limit: usize, whole_byte_chance: usize) -> usize {
+        let position = self.below(limit);
+        if self.percent(whole_byte_chance) { position - position % 8 } else { position }
     }
 }

@@ -2,39 +2,88 @@
 
 use std::fmt;
 
-use comber_target_amdgpu::Options;
+use comber::Options;
 
 use crate::matrix::MatrixUnit;
 use crate::random::Random;
 
-/// A processor and its features.
-pub(crate) const PROCESSORS: [(&str, &str); 7] = [
-    ("gfx942", ""),
-    ("gfx942", "-xnack,-sramecc"),
-    ("gfx1100", ""),
-    ("gfx1100", "+wavefrontsize64"),
-    ("gfx1100", "-real-true16"),
-    ("gfx1100", "+cumode"),
-    ("gfx1150", ""),
-];
+/// An AMDGPU processor with some of its features set, and what a program must know of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Processor {
+    pub name: &'static str,
+    /// The features, as `-mattr` takes them.
+    pub features: &'static str,
+    pub wave_size: usize,
+    pub matrices: MatrixUnit,
+    /// Whether a kernel's arguments can be in registers at its start.
+    pub preloads_arguments: bool,
+    /// How many registers each unit of `amdgpu-num-vgpr` allows: a VGPR, and an AGPR where there are such.
+    pub registers_per_unit: usize,
+    /// The last word of a buffer resource for plain words.
+    pub raw_buffer_flags: u32,
+}
 
-const VULKAN: &str = "spirv-unknown-vulkan1.3-compute";
+impl Processor {
+    pub const GFX942: Processor = Processor {
+        name: "gfx942",
+        features: "",
+        wave_size: 64,
+        matrices: MatrixUnit::Mfma,
+        preloads_arguments: true,
+        registers_per_unit: 2,
+        raw_buffer_flags: 0x0002_7000,
+    };
+    pub const GFX1100: Processor = Processor {
+        name: "gfx1100",
+        features: "",
+        wave_size: 32,
+        matrices: MatrixUnit::Wmma { wave_size: 32 },
+        preloads_arguments: false,
+        registers_per_unit: 1,
+        raw_buffer_flags: 0x3101_6000,
+    };
+    pub const GFX1100_WAVE64: Processor = Processor {
+        features: "+wavefrontsize64",
+        wave_size: 64,
+        matrices: MatrixUnit::Wmma { wave_size: 64 },
+        ..Processor::GFX1100
+    };
+    pub const GFX1150: Processor = Processor { name: "gfx1150", ..Processor::GFX1100 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub const ALL: [Processor; 7] = [
+        Processor::GFX942,
+        Processor { features: "-xnack,-sramecc", ..Processor::GFX942 },
+        Processor::GFX1100,
+        Processor::GFX1100_WAVE64,
+        Processor { features: "-real-true16", ..Processor::GFX1100 },
+        Processor { features: "+cumode", ..Processor::GFX1100 },
+        Processor::GFX1150,
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Platform {
-    Amdgpu,
+    Amdgpu(Processor),
     OpenCl { pointer_bits: u32 },
     Vulkan,
 }
 
-/// The processor, and the choices that must not change a program's results.
+impl Platform {
+    fn triple(self) -> &'static str {
+        match self {
+            Platform::Amdgpu(_) => "amdgcn-amd-amdhsa",
+            Platform::OpenCl { pointer_bits: 32 } => "spirv32",
+            Platform::OpenCl { .. } => "spirv64",
+            Platform::Vulkan => "spirv-unknown-vulkan1.3-compute",
+        }
+    }
+}
+
+/// The target, and the choices that must not change a program's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Setup {
-    /// Such as `gfx942`; for SPIR-V, a triple.
-    pub cpu: &'static str,
-    /// As `-mattr` takes them.
-    pub features: &'static str,
-    /// 0 or 3.
+    pub(crate) platform: Platform,
+    /// The optimisation level, 0 or 3.
     pub level: u8,
     /// The most VGPRs and AGPRs.
     pub vgprs: Option<usize>,
@@ -47,35 +96,40 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// With no limits and the usual schedule.
-    pub(crate) fn plain((cpu, features): (&'static str, &'static str), level: u8) -> Setup {
-        Setup { cpu, features, level, vgprs: None, sgprs: None, shuffle: None, verify: true }
+    /// A setup with no limits and the usual schedule.
+    pub(crate) fn plain(platform: Platform, level: u8) -> Setup {
+        Setup { platform, level, vgprs: None, sgprs: None, shuffle: None, verify: true }
     }
 
-    pub(crate) fn random(random: &mut Random) -> Setup {
-        let processor = if random.percent(15) { PROCESSORS[0] } else { random.pick(&PROCESSORS) };
-        Setup {
-            vgprs: random.percent(40).then(|| random.pick(&[12, 16, 16, 20, 24, 32])),
-            sgprs: random.percent(40).then(|| random.pick(&[24, 32, 32, 40, 48])),
-            shuffle: random.percent(40).then(|| random.next()),
-            verify: random.percent(10),
-            ..Setup::plain(processor, random.pick(&[0, 3, 3]))
+    pub(crate) fn random_amdgpu(random: &mut Random) -> Setup {
+        let processor = if random.percent(15) { Processor::GFX942 } else { random.pick(&Processor::ALL) };
+        let mut setup = Setup::plain(Platform::Amdgpu(processor), random.pick(&[0, 3, 3]));
+        if random.percent(40) {
+            setup.vgprs = Some(random.pick(&[12, 16, 16, 20, 24, 32]));
         }
-    }
-
-    /// No runtime here has 32-bit pointers.
-    pub(crate) fn random_spirv(random: &mut Random, for_running: bool) -> Setup {
-        let triple = random.pick(&[VULKAN, VULKAN, "spirv64", if for_running { "spirv64" } else { "spirv32" }]);
-        Setup::plain((triple, ""), if triple == VULKAN { 3 } else { random.pick(&[0, 3]) })
-    }
-
-    pub(crate) fn platform(&self) -> Platform {
-        match self.cpu {
-            VULKAN => Platform::Vulkan,
-            "spirv32" => Platform::OpenCl { pointer_bits: 32 },
-            "spirv64" => Platform::OpenCl { pointer_bits: 64 },
-            _ => Platform::Amdgpu,
+        if random.percent(40) {
+            setup.sgprs = Some(random.pick(&[24, 32, 32, 40, 48]));
         }
+        if random.percent(40) {
+            setup.shuffle = Some(random.next());
+        }
+        setup.verify = random.percent(10);
+        setup
+    }
+
+    /// Half of these are for Vulkan, and half for OpenCL with pointers of one of these sizes.
+    pub(crate) fn random_spirv(random: &mut Random, pointer_sizes: &[u32]) -> Setup {
+        if random.percent(50) {
+            return Setup::plain(Platform::Vulkan, 3);
+        }
+        let pointer_bits = random.pick(pointer_sizes);
+        Setup::plain(Platform::OpenCl { pointer_bits }, random.pick(&[0, 3]))
+    }
+
+    /// Sets both register limits to about the lowest that any program allows.
+    pub(crate) fn starve(&mut self, random: &mut Random) {
+        self.vgprs = Some(random.pick(&[12, 12, 16]));
+        self.sgprs = Some(random.pick(&[24, 32]));
     }
 
     /// Raises the limits to enough for the widest instruction.
@@ -84,28 +138,25 @@ impl Setup {
         self.sgprs = self.sgprs.map(|limit| limit.max(2 * needed));
     }
 
-    pub(crate) fn is_cdna(&self) -> bool {
-        self.cpu == "gfx942"
-    }
-
+    /// Programs for SPIR-V have no lane operations, so each work-item counts as a wave there.
     pub(crate) fn wave_size(&self) -> usize {
-        if self.is_cdna() || self.features.contains("+wavefrontsize64") { 64 } else { 32 }
+        match self.platform {
+            Platform::Amdgpu(processor) => processor.wave_size,
+            Platform::OpenCl { .. } | Platform::Vulkan => 1,
+        }
     }
 
-    pub(crate) fn matrix_unit(&self) -> MatrixUnit {
-        if self.is_cdna() { MatrixUnit::Mfma } else { MatrixUnit::Wmma { wave_size: self.wave_size() } }
-    }
-
-    pub(crate) fn spirv_options(&self) -> comber_target_spirv::Options {
-        let mut options = comber_target_spirv::Options::for_triple(self.cpu);
-        options.opt_level = self.level;
-        options.instrumentation.verify = self.verify;
-        options
+    /// Whether the result is a shader for Vulkan.
+    pub fn is_vulkan(&self) -> bool {
+        self.platform == Platform::Vulkan
     }
 
     pub(crate) fn options(&self) -> Options {
-        let mut options = Options::for_cpu(self.cpu);
-        options.features = self.features.to_owned();
+        let mut options = Options::for_triple(self.platform.triple());
+        if let Platform::Amdgpu(processor) = self.platform {
+            options.cpu = Some(processor.name.to_owned());
+            options.features = processor.features.to_owned();
+        }
         options.opt_level = self.level;
         options.shuffle_schedule = self.shuffle;
         options.instrumentation.verify = self.verify;
@@ -113,12 +164,13 @@ impl Setup {
     }
 }
 
-/// As llc's flags. The register limits are in the IR.
+/// Writes llc's flags. The register limits are in the IR.
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.platform() != Platform::Amdgpu {
-            return write!(f, "-mtriple={} -O{}", self.cpu, self.level);
+        write!(f, "-mtriple={}", self.platform.triple())?;
+        if let Platform::Amdgpu(processor) = self.platform {
+            write!(f, " -mcpu={} -mattr={}", processor.name, processor.features)?;
         }
-        write!(f, "-mtriple=amdgcn-amd-amdhsa -mcpu={} -mattr={} -O{}", self.cpu, self.features, self.level)
+        write!(f, " -O{}", self.level)
     }
 }

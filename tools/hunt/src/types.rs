@@ -32,16 +32,22 @@ impl Scalar {
     }
 
     pub fn mask(self) -> u128 {
-        u128::MAX >> (128 - self.bits())
+        u128::MAX >> (u128::BITS - self.bits())
     }
 
     pub fn sign_bit(self) -> u128 {
         1 << (self.bits() - 1)
     }
 
+    /// The value with its sign extended.
     pub fn signed(self, value: u128) -> i128 {
-        let unused = 128 - self.bits();
-        (value << unused) as i128 >> unused
+        let unused = u128::BITS - self.bits();
+        (value << unused).cast_signed() >> unused
+    }
+
+    /// Appends a value as it is in memory.
+    pub fn append(self, value: u128, bytes: &mut Vec<u8>) {
+        bytes.extend(&value.to_le_bytes()[..self.bytes()]);
     }
 
     /// What stands for this type in memory: an integer is widened to whole bytes.
@@ -49,9 +55,20 @@ impl Scalar {
         if self.is_float() { self } else { Scalar::Int(self.bits().next_multiple_of(8)) }
     }
 
+    /// The vector of `len` such elements, or the scalar if `len` is one.
     pub const fn times(self, len: usize) -> Type {
         Type { element: self, len }
     }
+}
+
+/// The element whose bytes these are.
+pub(crate) fn read_element(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |value, &byte| (value << u8::BITS) | u128::from(byte))
+}
+
+/// Fills `bytes` with the low end of an element.
+pub(crate) fn write_element(bytes: &mut [u8], value: u128) {
+    bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
 }
 
 /// A vector, or a scalar if it has one element.
@@ -84,6 +101,7 @@ impl Type {
         self.element.times(1)
     }
 
+    /// The type with as many elements of another kind.
     pub fn of(self, element: Scalar) -> Type {
         element.times(self.len)
     }
@@ -99,8 +117,10 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.len > 1 {
+            return write!(f, "<{} x {}>", self.len, self.scalar());
+        }
         match self.element {
-            _ if self.len > 1 => write!(f, "<{} x {}>", self.len, self.scalar()),
             Scalar::Int(bits) => write!(f, "i{bits}"),
             Scalar::Half => f.write_str("half"),
             Scalar::BFloat => f.write_str("bfloat"),

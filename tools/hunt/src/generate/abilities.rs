@@ -1,56 +1,63 @@
 //! What a target can do exactly, and so what its programs may hold.
 
-use crate::matrix::MatrixUnit;
+use crate::case::Purpose;
 use crate::operation::FloatOp;
-use crate::program::Calls;
+use crate::setup::{Platform, Processor};
 use crate::types::{Scalar, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Floats {
+    /// Vulkan promises nothing of NaNs, infinities, denormals or the sign of zero, so a shader that runs has no floats.
     None,
-    /// No `bfloat`, and no division or square root, which OpenCL does not round correctly.
+    /// There is no `bfloat`, and no division or square root, which OpenCL does not round correctly.
     OpenCl,
-    /// No `bfloat`.
+    /// There is no `bfloat`.
     Ieee,
     All,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Abilities {
-    pub matrices: Option<MatrixUnit>,
-    /// AMDGPU's lane operations and buffer pointers.
-    pub waves: bool,
-    /// Atomics on work-group memory that is also accessed in smaller pieces.
+    /// With an AMDGPU processor come lane operations, buffer pointers, matrix products and register limits.
+    pub processor: Option<Processor>,
+    /// Whether there are atomics on work-group memory that is also accessed in smaller pieces.
     pub local_atomics: bool,
-    /// Atomics on the stack, also through a generic pointer.
+    /// Whether there are atomics on the stack, also through a generic pointer.
     pub stack_atomics: bool,
-    pub calls: Calls,
+    pub indirect_calls: bool,
+    pub recursion: bool,
     floats: Floats,
 }
 
 impl Abilities {
-    pub fn of_amdgpu(matrices: MatrixUnit) -> Abilities {
-        Abilities {
-            matrices: Some(matrices),
-            waves: true,
-            local_atomics: true,
-            stack_atomics: true,
-            calls: Calls::ALL,
-            floats: Floats::All,
+    const OPENCL: Abilities = Abilities {
+        processor: None,
+        local_atomics: true,
+        stack_atomics: false,
+        indirect_calls: false,
+        recursion: false,
+        floats: Floats::Ieee,
+    };
+    const VULKAN: Abilities = Abilities { local_atomics: false, ..Abilities::OPENCL };
+
+    pub fn of(platform: Platform, purpose: Purpose) -> Abilities {
+        match (platform, purpose) {
+            (Platform::Amdgpu(processor), _) => Abilities {
+                processor: Some(processor),
+                local_atomics: true,
+                stack_atomics: true,
+                indirect_calls: true,
+                recursion: true,
+                floats: Floats::All,
+            },
+            (Platform::OpenCl { .. }, Purpose::RunSpirv) => Abilities { floats: Floats::OpenCl, ..Abilities::OPENCL },
+            (Platform::OpenCl { .. }, _) => Abilities::OPENCL,
+            (Platform::Vulkan, Purpose::RunSpirv) => Abilities { floats: Floats::None, ..Abilities::VULKAN },
+            (Platform::Vulkan, _) => Abilities::VULKAN,
         }
     }
 
-    /// Vulkan promises nothing of NaNs, infinities, denormals or the sign of zero, so a shader that runs has no floats.
-    pub fn of_spirv(is_vulkan: bool, for_running: bool) -> Abilities {
-        let floats = match (for_running, is_vulkan) {
-            (false, _) => Floats::Ieee,
-            (true, false) => Floats::OpenCl,
-            (true, true) => Floats::None,
-        };
-        let calls = Calls { direct: true, indirect: false, recursive: false };
-        Abilities { matrices: None, waves: false, local_atomics: !is_vulkan, stack_atomics: false, calls, floats }
-    }
-
+    /// The type itself if the target has it, and otherwise another of its size.
     pub fn nearest_type(self, ty: Type) -> Type {
         match (self.floats, ty.element) {
             (Floats::All, _) | (_, Scalar::Int(_)) => ty,

@@ -5,24 +5,25 @@
 
 use super::expression::Room;
 use super::statement::Kind;
-use super::{Generator, Spread};
+use super::{Declared, Generator, Spread};
 use crate::matrix::{MatrixUnit, Product, WMMA_SIDE};
 use crate::operation::{Cast, IntOp, Op};
-use crate::program::{Expr, ExprKind, Statement, Variable};
+use crate::program::{Expr, Statement, Variable};
 use crate::types::{Scalar, Type};
 
 /// The bits of a factor, or of a sum's first value, with its sign.
 const SMALL_BITS: u32 = 3;
 const LONGEST_CHAIN: usize = 3;
 const MOST_SUMS: usize = 3;
-/// The registers that the factors of one instruction take, with some to spare.
+/// The registers that the factors of an MFMA take, with some to spare.
 const MFMA_FACTOR_REGISTERS: usize = 8;
+/// The registers that the factors of a WMMA take, with some to spare.
 const WMMA_FACTOR_REGISTERS: usize = 20;
 
 /// What a program's chains are made of.
 #[derive(Default)]
 pub(super) struct Chains {
-    /// All have one type of sum.
+    /// These products all have one type of sum.
     products: Vec<Product>,
     sums: Vec<Variable>,
 }
@@ -35,14 +36,16 @@ impl Generator<'_> {
             let mut products = unit.products();
             let sum = self.random.pick(&products).sum;
             products.retain(|product| product.sum == sum);
-            self.chains.products = super::some(self.random, &products.repeat(2));
+            self.chains.products = self.random.some(&products.repeat(2));
             sum
         };
-        self.program.factor_registers =
-            if unit == MatrixUnit::Mfma { MFMA_FACTOR_REGISTERS } else { WMMA_FACTOR_REGISTERS };
-        self.types = vec![Type::I32, Type::I64, accumulator, accumulator];
-        self.kinds.extend([Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Loop]);
-        self.uniformity = 90;
+        self.program.factor_registers = Some(match unit {
+            MatrixUnit::Mfma => MFMA_FACTOR_REGISTERS,
+            MatrixUnit::Wmma { .. } => WMMA_FACTOR_REGISTERS,
+        });
+        self.palette.types = vec![Type::I32, Type::I64, accumulator, accumulator];
+        self.palette.kinds.extend([Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Loop]);
+        self.palette.uniformity = 90;
     }
 
     /// Declares the sums, if the program has chains, and gives each its first value.
@@ -50,10 +53,10 @@ impl Generator<'_> {
         let Some(&Product { sum: ty, .. }) = self.chains.products.first() else { return Vec::new() };
         let mut statements = Vec::new();
         for _ in 0..self.random.within(1..=MOST_SUMS) {
-            let sum = self.program.new_variable(ty);
-            statements.push(Statement::Assign(sum, self.small_integers(ty)));
+            let value = self.small_integers(ty);
+            let sum = self.declare(ty, Spread::Divergent).variable;
+            statements.push(Statement::Assign(sum, value));
             self.chains.sums.push(sum);
-            self.readable.push((sum, Spread::Divergent));
         }
         statements
     }
@@ -64,16 +67,9 @@ impl Generator<'_> {
     }
 
     fn product_of_bytes(&mut self) -> Option<Statement> {
-        let variables = &self.program.variables;
-        let is_accumulator = |(variable, _): (Variable, Spread)| variables[variable].len > 1;
-        let (variable, _) = self.random.pick_where(&self.assignable, is_accumulator)?;
-        let ty = variables[variable];
-        let room = Room { spread: Spread::Divergent, depth: 0 };
-        let addend = if self.random.percent(75) {
-            self.program.expr(ty, ExprKind::Variable(variable))
-        } else {
-            self.operand(ty, room)
-        };
+        let Declared { variable, ty, .. } = self.random.pick_where(&self.assignable, |declared| declared.ty.len > 1)?;
+        let room = Room::leaf(Spread::Divergent);
+        let addend = if self.random.percent(75) { self.program.read(variable) } else { self.operand(ty, room) };
         let operands = vec![self.expr(Type::I64, room), self.operand(Type::I64, room), addend];
         Some(Statement::Assign(variable, self.program.apply(ty, Op::MatrixProduct, operands)))
     }
@@ -84,8 +80,8 @@ impl Generator<'_> {
         let mut value = match self.random.below(10) {
             0 => self.program.splat(ty, 0),
             1 => self.small_integers(ty),
-            2 | 3 => self.program.expr(ty, ExprKind::Variable(self.random.pick(&self.chains.sums))),
-            _ => self.program.expr(ty, ExprKind::Variable(sum)),
+            2 | 3 => self.program.read(self.random.pick(&self.chains.sums)),
+            _ => self.program.read(sum),
         };
         for _ in 0..self.random.within(1..=LONGEST_CHAIN) {
             let product = self.random.pick(&self.chains.products);
@@ -104,10 +100,9 @@ impl Generator<'_> {
             let spread = self.random.pick(&[Spread::Divergent, Spread::Divergent, Spread::Uniform]);
             self.source(bytes, spread)
         } else {
-            let item = self.program.expr(Type::I32, ExprKind::ItemId);
+            let item = self.program.item_id();
             let row = self.int_with(IntOp::And, item, WMMA_SIDE as u128 - 1);
-            let place = self.table_place(bytes, Some(row));
-            self.load_from(place, bytes)
+            self.load_from_table(bytes, Some(row))
         };
         self.shrink_to(noise, product.factor.element)
     }
@@ -120,6 +115,7 @@ impl Generator<'_> {
     /// The top bits of each byte, as a signed number of another type.
     fn shrink_to(&mut self, bytes: Expr, element: Scalar) -> Expr {
         let small = self.int_with(IntOp::AShr, bytes, (u8::BITS - SMALL_BITS).into());
-        self.convert(if element.is_float() { Cast::SiToFp } else { Cast::SExt }, small, element)
+        let cast = if element.is_float() { Cast::SiToFp } else { Cast::SExt };
+        self.convert(cast, small, element)
     }
 }

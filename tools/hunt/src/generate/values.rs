@@ -15,9 +15,11 @@ const NUMBERS: [f64; 20] = [
 ];
 
 pub(crate) fn value(random: &mut Random, ty: Scalar) -> u128 {
-    ty.mask() & if ty.is_float() { float_value(random, ty) } else { integer_value(random, ty) }
+    let bits = if ty.is_float() { float_value(random, ty) } else { integer_value(random, ty) };
+    bits & ty.mask()
 }
 
+/// These bits, or one of their neighbours.
 fn nudge(random: &mut Random, bits: u128) -> u128 {
     bits.wrapping_add_signed(random.pick(&[-1, 0, 0, 1]))
 }
@@ -37,17 +39,34 @@ fn integer_value(random: &mut Random, ty: Scalar) -> u128 {
             nudge(random, power)
         }
         6 => (ty.mask() >> random.below(bits)) << random.below(bits),
-        7 => u128::from_le_bytes([0; 16].map(|_| random.pick(&[0, 0xff]))),
-        // Two or three bits, which make ties when converted.
-        8 => (0..3).fold(0, |sum, _| sum | 1 << random.below(bits)),
+        7 => u128::from_le_bytes(std::array::from_fn(|_| random.pick(&[0, u8::MAX]))),
+        8 => few_bits(random, bits),
         9 => (random.wide() & ty.mask()) >> random.below(bits),
         _ => random.wide(),
     };
     if random.percent(25) { magnitude.wrapping_neg() } else { magnitude }
 }
 
+/// Up to three bits below `limit`, which make ties when they are converted.
+fn few_bits(random: &mut Random, limit: usize) -> u128 {
+    let mut bits = 0;
+    for _ in 0..3 {
+        bits |= 1 << random.below(limit);
+    }
+    bits
+}
+
+/// A float at or beside a tie for a narrower format.
+fn near_tie(random: &mut Random, ty: Scalar) -> u128 {
+    let narrower = random.pick(&[Scalar::Half, Scalar::BFloat, Scalar::Float]);
+    let below = random.wide() % (float::infinity(narrower) - 1);
+    let tie = (float::decode(narrower, below) + float::decode(narrower, below + 1)) / 2.0;
+    nudge(random, float::encode(ty, tie))
+}
+
 fn float_value(random: &mut Random, ty: Scalar) -> u128 {
-    let (least_normal, infinity) = (1 << float::fraction_bits(ty), float::infinity(ty));
+    let least_normal = float::least_normal(ty);
+    let infinity = float::infinity(ty);
     let magnitude = match random.below(16) {
         0 => random.pick(&[0, 0, infinity, float::encode(ty, f64::NAN)]),
         1 => random.pick(&[1, least_normal - 1, least_normal, infinity - 1, infinity + 1]),
@@ -58,17 +77,13 @@ fn float_value(random: &mut Random, ty: Scalar) -> u128 {
             nudge(random, number)
         }
         7 | 8 => float::encode(ty, random.below(64) as f64 / 4.0),
-        // At or beside a tie for a narrower format.
-        9 => {
-            let narrower = random.pick(&Scalar::FLOATS[..3]);
-            let below = random.wide() % (float::infinity(narrower) - 1);
-            nudge(
-                random,
-                float::encode(ty, (float::decode(narrower, below) + float::decode(narrower, below + 1)) / 2.0),
-            )
-        }
+        9 => near_tie(random, ty),
         10 | 11 => random.wide() % infinity,
-        _ => float::encode(ty, 2f64.powi(random.below(16) as i32 - 6)) | (random.wide() % least_normal),
+        _ => {
+            let exponent = random.below(16) as i32 - 6;
+            let fraction = random.wide() % least_normal;
+            float::encode(ty, 2f64.powi(exponent)) | fraction
+        }
     };
     if random.percent(40) { magnitude | ty.sign_bit() } else { magnitude }
 }

@@ -1,21 +1,22 @@
 //! The parts of a kernel that are AMDGPU's own: its signature, ids, address spaces, barriers and lane operations.
 
 use super::expression::splat;
-use super::{Printer, Value};
+use super::{Pointer, Printer, Value};
+use crate::matrix::{MFMA_LANES, square_side};
 use crate::operation::CrossLane;
 use crate::program::{Memory, Style};
-use crate::semantics::lanes::matrix_side;
+use crate::setup::Processor;
 use crate::types::{Scalar, Type};
 
 pub(super) const GLOBAL_POINTER: &str = "ptr addrspace(1)";
-pub(super) const BUFFER_POINTER: &str = "ptr addrspace(7)";
-pub(super) const STACK: &str = "addrspace(5)";
-const CONSTANT_POINTER: &str = "ptr addrspace(4)";
 const LOCAL_POINTER: &str = "ptr addrspace(3)";
+const CONSTANT_POINTER: &str = "ptr addrspace(4)";
 const PRIVATE_POINTER: &str = "ptr addrspace(5)";
+const BUFFER_POINTER: &str = "ptr addrspace(7)";
+const RESOURCE_POINTER: &str = "ptr addrspace(8)";
 
-/// The last word of a buffer resource for plain words, on gfx9 and on gfx11.
-const RAW_BUFFER_FLAGS: [u32; 2] = [0x0002_7000, 0x3101_6000];
+/// The width of each of the three masks in the pattern of a swizzle.
+const SWIZZLE_MASK_BITS: u32 = 5;
 
 const HINTS: [&str; 8] = [
     "sched.barrier(i32 0)",
@@ -32,7 +33,7 @@ pub(super) fn pointer_type(memory: Memory) -> &'static str {
     match memory {
         Memory::Input | Memory::Output => GLOBAL_POINTER,
         Memory::Local => LOCAL_POINTER,
-        Memory::Private => PRIVATE_POINTER,
+        Memory::Private | Memory::Array(_) => PRIVATE_POINTER,
         Memory::Constant => CONSTANT_POINTER,
     }
 }
@@ -41,58 +42,66 @@ fn word(value: usize) -> Value {
     splat(Type::I32, value as u128)
 }
 
+/// The last operands of an MFMA, which leave each lane with its own factors.
+pub(super) fn no_broadcasts() -> Vec<Value> {
+    vec![word(0); 3]
+}
+
 impl Printer<'_> {
-    pub(super) fn amdgpu_header(&self) -> String {
-        let Printer { name, program, setup, .. } = self;
-        let preload = if program.style.preloads && setup.is_cdna() { " inreg" } else { "" };
-        let no_alias = if program.style.no_alias { " noalias" } else { "" };
-        let mut text = format!("define amdgpu_kernel void @{name}({}", self.parameters(preload, no_alias));
-        text += &format!("){}", self.amdgpu_limits());
-        if program.style.in_callee {
+    pub(super) fn amdgpu_header(&self, processor: Processor) -> String {
+        let name = self.name;
+        let style = self.program.style;
+        let preload = if style.preloads && processor.preloads_arguments { " inreg" } else { "" };
+        let no_alias = if style.no_alias { " noalias" } else { "" };
+        let parameters = self.parameters(preload, no_alias);
+        let mut text = format!("define amdgpu_kernel void @{name}({parameters}){}", self.amdgpu_limits(processor));
+        if style.in_callee {
             let callee = format!("void @{name}.body({})", self.parameters("", ""));
-            text += &format!(" {{\n  call {callee}\n  ret void\n}}\ndefine internal {callee} alwaysinline convergent");
+            text += &format!(" {{\n  call {callee}\n  ret void\n}}\n");
+            text += &format!("define internal {callee} alwaysinline convergent");
         }
         text
     }
 
-    /// The attributes that bound a function's work-group and its registers.
-    pub(super) fn amdgpu_limits(&self) -> String {
+    pub(super) fn amdgpu_limits(&self, processor: Processor) -> String {
         let mut text = format!(" \"amdgpu-flat-work-group-size\"=\"1,{}\"", self.program.group_size);
-        // Where AGPRs share the file, the attribute counts double.
-        let vgprs = self.setup.vgprs.map(|limit| if self.setup.is_cdna() { limit / 2 } else { limit });
-        for (bank, limit) in [("vgpr", vgprs), ("sgpr", self.setup.sgprs)] {
-            text.extend(limit.map(|limit| format!(" \"amdgpu-num-{bank}\"=\"{limit}\"")));
+        if let Some(limit) = self.setup.vgprs {
+            text += &format!(" \"amdgpu-num-vgpr\"=\"{}\"", limit / processor.registers_per_unit);
+        }
+        if let Some(limit) = self.setup.sgprs {
+            text += &format!(" \"amdgpu-num-sgpr\"=\"{limit}\"");
         }
         text
     }
 
-    pub(super) fn amdgpu_ids(&self) -> [String; 2] {
-        [self.item_id(), "%group = call i32 @llvm.amdgcn.workgroup.id.x()".to_owned()]
-    }
-
-    fn item_id(&self) -> String {
-        let id = |axis: &str| format!("call i32 @llvm.amdgcn.workitem.id.{axis}()");
+    /// The lines that define `%group` and `%item`.
+    pub(super) fn amdgpu_ids(&self) -> Vec<String> {
+        let item_id = |name: &str, axis: &str| format!("%{name} = call i32 @llvm.amdgcn.workitem.id.{axis}()");
+        let group = "%group = call i32 @llvm.amdgcn.workgroup.id.x()".to_owned();
         if !self.program.style.three_dimensions {
-            return format!("%item = {}", id("x"));
+            return vec![item_id("item", "x"), group];
         }
-        let [width, height] = Style::ROWS;
-        let ids = ["x", "y", "z"].map(|axis| format!("%{axis} = {}", id(axis)));
-        let sum = [
-            format!("%layer = mul i32 %z, {height}"),
+        vec![
+            item_id("x", "x"),
+            item_id("y", "y"),
+            item_id("z", "z"),
+            format!("%layer = mul i32 %z, {}", Style::LAYER_HEIGHT),
             "%row = add i32 %layer, %y".to_owned(),
-            format!("%row.start = mul i32 %row, {width}"),
+            format!("%row.start = mul i32 %row, {}", Style::LAYER_WIDTH),
             "%item = add i32 %row.start, %x".to_owned(),
-        ];
-        [&ids[..], &sum].concat().join("\n  ")
+            group,
+        ]
     }
 
-    /// A fat pointer to where a global one points. Both come with their types.
-    pub(super) fn buffer(&mut self, base: &str) -> String {
-        let flags = RAW_BUFFER_FLAGS[usize::from(!self.setup.is_cdna())];
-        let fields = format!("{base}, i16 0, i64 {}, i32 {flags}", i32::MAX);
-        let resource = self.define(format_args!("call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc({fields})"));
-        let pointer = self.define(format_args!("addrspacecast ptr addrspace(8) {resource} to {BUFFER_POINTER}"));
-        format!("{BUFFER_POINTER} {pointer}")
+    /// A fat pointer to where a global one points.
+    pub(super) fn buffer(&mut self, base: &Pointer) -> Pointer {
+        let flags = self.processor().expect("only AMDGPU has buffer pointers").raw_buffer_flags;
+        let call = format!("call {RESOURCE_POINTER} @llvm.amdgcn.make.buffer.rsrc");
+        let resource = self.define(format_args!("{call}({base}, i16 0, i64 {}, i32 {flags})", i32::MAX));
+        self.emit_pointer(
+            BUFFER_POINTER,
+            format_args!("addrspacecast {RESOURCE_POINTER} {resource} to {BUFFER_POINTER}"),
+        )
     }
 
     pub(super) fn amdgpu_hint(&mut self, choice: usize) {
@@ -100,9 +109,12 @@ impl Printer<'_> {
     }
 
     pub(super) fn matrix_product(&mut self, operands: &[Value]) -> Value {
-        let (ty, side) = (operands[2].ty, matrix_side(operands[2].ty.len));
-        let name = format!("llvm.amdgcn.mfma.i32.{side}x{side}x{}.i8", 8 * 64 / side);
-        self.call(ty, &name, &[operands, &[0; 3].map(word)].concat())
+        let ty = operands[2].ty;
+        let side = square_side(ty.len);
+        let depth = operands[0].ty.bytes() * MFMA_LANES / side;
+        let mut operands = operands.to_vec();
+        operands.extend(no_broadcasts());
+        self.call(ty, &format!("llvm.amdgcn.mfma.i32.{side}x{side}x{depth}.i8"), &operands)
     }
 
     pub(super) fn amdgpu_barrier(&mut self) {
@@ -112,7 +124,8 @@ impl Printer<'_> {
     }
 
     pub(super) fn cross_lane(&mut self, op: CrossLane, operands: &[Value]) -> Value {
-        let (ty, wave_size) = (operands[0].ty, self.setup.wave_size());
+        let ty = operands[0].ty;
+        let wave_size = self.setup.wave_size();
         match op {
             CrossLane::Ballot => {
                 let mask = self.call(Scalar::Int(wave_size as u32).times(1), "llvm.amdgcn.ballot", operands);
@@ -120,8 +133,9 @@ impl Printer<'_> {
             }
             CrossLane::Rank => {
                 let mask = self.cross_lane(CrossLane::Ballot, operands);
-                let high = self.binary("lshr", &mask, &splat(Type::I64, 32));
-                let [low, high] = [mask, high].map(|half| self.cast("trunc", &half, Type::I32));
+                let shifted = self.binary("lshr", &mask, &splat(Type::I64, u32::BITS.into()));
+                let low = self.cast("trunc", &mask, Type::I32);
+                let high = self.cast("trunc", &shifted, Type::I32);
                 let count = self.call(Type::I32, "llvm.amdgcn.mbcnt.lo", &[low, word(0)]);
                 self.call(Type::I32, "llvm.amdgcn.mbcnt.hi", &[high, count])
             }
@@ -134,7 +148,8 @@ impl Printer<'_> {
                 self.call(ty, "llvm.amdgcn.ds.bpermute", &[address, operands[0].clone()])
             }
             CrossLane::Swizzle { and, or, xor } => {
-                self.call(ty, "llvm.amdgcn.ds.swizzle", &[operands[0].clone(), word(and | or << 5 | xor << 10)])
+                let pattern = and | (or << SWIZZLE_MASK_BITS) | (xor << (2 * SWIZZLE_MASK_BITS));
+                self.call(ty, "llvm.amdgcn.ds.swizzle", &[operands[0].clone(), word(pattern)])
             }
             CrossLane::Dpp { control, rows, banks, zero_fill } => {
                 let controls = [word(control), word(rows), word(banks), splat(Type::BOOL, zero_fill.into())];

@@ -1,23 +1,13 @@
 //! Prints waves with different jobs. No path leads from the producers' stores to the consumers' load.
 
-use super::Printer;
 use super::amdgpu::GLOBAL_POINTER;
+use super::blocks::Label;
+use super::{Pointer, Printer};
 use crate::program::Handover;
 use crate::types::Type;
 
-/// The bits of [`Handover::manner`].
-const DEVICE_SCOPE: usize = 1;
-const BY_FENCES: usize = 2;
-const CONSUMERS_COME_FIRST: usize = 4;
-/// With both of these, the compiler cannot tell that the branch is uniform.
-const LOOKS_DIVERGENT: usize = 8 | 16;
-
-fn has(handover: &Handover, manner: usize) -> bool {
-    handover.manner & manner == manner
-}
-
 fn scope(handover: &Handover) -> &'static str {
-    if has(handover, DEVICE_SCOPE) { "syncscope(\"agent\")" } else { "syncscope(\"workgroup\")" }
+    if handover.device_scope { "syncscope(\"agent\")" } else { "syncscope(\"workgroup\")" }
 }
 
 impl<'p> Printer<'p> {
@@ -26,26 +16,23 @@ impl<'p> Printer<'p> {
             self.barrier();
         }
         let mut item = self.emit(Type::I32, format_args!("add i32 %item, 0"));
-        if !has(handover, LOOKS_DIVERGENT) {
+        if !handover.looks_divergent {
             item = self.call(Type::I32, "llvm.amdgcn.readfirstlane", &[item]);
         }
-        let consumers_come_first = has(handover, CONSUMERS_COME_FIRST);
-        let test = if handover.first_produce == consumers_come_first { "uge" } else { "ult" };
+        let test = if handover.first_produce == handover.consumers_come_first { "uge" } else { "ult" };
         let condition = self.emit(Type::BOOL, format_args!("icmp {test} {item}, {}", Handover::BOUNDARY));
-        let [then, otherwise, join] = [(); 3].map(|()| self.new_label());
+        let then = self.new_label();
+        let otherwise = self.new_label();
+        let join = self.new_label();
         self.branch(&condition, then, otherwise);
-        for (label, consumes) in [(then, consumers_come_first), (otherwise, !consumers_come_first)] {
-            self.enter(label, &[]);
-            if consumes {
-                self.await_producers(handover);
-                self.assign(handover.variable, &handover.value);
-            } else {
-                self.body(&handover.work);
-                self.tell_consumers(handover);
-            }
-            self.goto(join);
+        if handover.consumers_come_first {
+            self.consume(handover, then, join);
+            self.produce(handover, otherwise, join);
+        } else {
+            self.produce(handover, then, join);
+            self.consume(handover, otherwise, join);
         }
-        self.enter(join, &[]);
+        self.enter(join);
         self.barrier();
         if let Some(offset) = handover.flag {
             let own = self.define(format_args!("getelementptr i8, {GLOBAL_POINTER} %own.output, i32 {offset}"));
@@ -53,16 +40,37 @@ impl<'p> Printer<'p> {
         }
     }
 
-    fn flag(&mut self, offset: usize) -> String {
-        let flag = self.define(format_args!("getelementptr i8, {GLOBAL_POINTER} %group.output, i32 {offset}"));
-        format!("{GLOBAL_POINTER} {flag}")
+    fn produce(&mut self, handover: &'p Handover, start: Label, join: Label) {
+        self.enter(start);
+        self.body(&handover.work);
+        match handover.flag {
+            Some(offset) => self.raise_flag(handover, offset),
+            None => self.barrier(),
+        }
+        self.goto(join);
     }
 
-    fn tell_consumers(&mut self, handover: &Handover) {
-        let Some(offset) = handover.flag else { return self.barrier() };
+    fn consume(&mut self, handover: &Handover, start: Label, join: Label) {
+        self.enter(start);
+        match handover.flag {
+            Some(offset) => self.await_flag(handover, offset),
+            None => self.barrier(),
+        }
+        self.assign(handover.variable, &handover.value);
+        self.goto(join);
+    }
+
+    fn flag(&mut self, offset: usize) -> Pointer {
+        self.emit_pointer(
+            GLOBAL_POINTER,
+            format_args!("getelementptr i8, {GLOBAL_POINTER} %group.output, i32 {offset}"),
+        )
+    }
+
+    fn raise_flag(&mut self, handover: &Handover, offset: usize) {
         let flag = self.flag(offset);
         let scope = scope(handover);
-        if has(handover, BY_FENCES) {
+        if handover.by_fences {
             self.line(format_args!("fence {scope} release"));
             self.define(format_args!("atomicrmw add {flag}, i32 1 {scope} monotonic"));
         } else {
@@ -70,21 +78,21 @@ impl<'p> Printer<'p> {
         }
     }
 
-    fn await_producers(&mut self, handover: &Handover) {
-        let Some(offset) = handover.flag else { return self.barrier() };
+    fn await_flag(&mut self, handover: &Handover, offset: usize) {
         let flag = self.flag(offset);
         let scope = scope(handover);
         let rest = self.program.group_size - Handover::BOUNDARY;
         let producers = if handover.first_produce { Handover::BOUNDARY } else { rest };
-        let ordering = if has(handover, BY_FENCES) { "monotonic" } else { "acquire" };
-        let [spin, done] = [(); 2].map(|()| self.new_label());
+        let ordering = if handover.by_fences { "monotonic" } else { "acquire" };
+        let spin = self.new_label();
+        let done = self.new_label();
         self.goto(spin);
-        self.enter(spin, &[]);
+        self.enter(spin);
         let count = self.emit(Type::I32, format_args!("load atomic i32, {flag} {scope} {ordering}, align 4"));
         let is_done = self.emit(Type::BOOL, format_args!("icmp eq {count}, {producers}"));
         self.branch(&is_done, done, spin);
-        self.enter(done, &[]);
-        if has(handover, BY_FENCES) {
+        self.enter(done);
+        if handover.by_fences {
             self.line(format_args!("fence {scope} acquire"));
         }
     }

@@ -1,5 +1,6 @@
 //! Prints the matrix products of [`crate::matrix`].
 
+use super::amdgpu::no_broadcasts;
 use super::expression::splat;
 use super::{Printer, Value};
 use crate::matrix::{MatrixUnit, Product};
@@ -7,16 +8,19 @@ use crate::types::{Scalar, Type};
 
 impl Printer<'_> {
     pub(super) fn exact_product(&mut self, product: Product, operands: &[Value]) -> Value {
-        let [left, right] = [0, 1].map(|side| self.factor(&operands[side]));
+        let left = self.factor(&operands[0]);
+        let right = self.factor(&operands[1]);
         let addend = operands[2].clone();
-        let no_broadcast = splat(Type::I32, 0);
-        let is_signed = splat(Type::BOOL, 1);
-        let saturates = splat(Type::BOOL, 0);
-        let (unit, operands) = match product.unit {
-            MatrixUnit::Mfma => ("mfma", [vec![left, right, addend], vec![no_broadcast; 3]].concat()),
-            MatrixUnit::Wmma { .. } if product.factor.is_float() => ("wmma", vec![left, right, addend]),
-            MatrixUnit::Wmma { .. } => ("wmma", vec![is_signed.clone(), left, is_signed, right, addend, saturates]),
+        let operands = match product.unit {
+            MatrixUnit::Mfma => [vec![left, right, addend], no_broadcasts()].concat(),
+            MatrixUnit::Wmma { .. } if product.factor.is_float() => vec![left, right, addend],
+            MatrixUnit::Wmma { .. } => {
+                let is_signed = splat(Type::BOOL, 1);
+                let saturates = splat(Type::BOOL, 0);
+                vec![is_signed.clone(), left, is_signed, right, addend, saturates]
+            }
         };
+        let unit = if product.unit == MatrixUnit::Mfma { "mfma" } else { "wmma" };
         self.call(product.sum, &format!("llvm.amdgcn.{unit}.{}", product.name), &operands)
     }
 
@@ -24,7 +28,7 @@ impl Printer<'_> {
     fn factor(&mut self, value: &Value) -> Value {
         let ty = match value.ty.element {
             Scalar::BFloat => value.ty.of(Scalar::Int(16)),
-            Scalar::Int(_) => Scalar::Int(32).times(value.ty.bytes() / 4),
+            Scalar::Int(_) => Scalar::Int(32).times(value.ty.bytes() / Type::I32.bytes()),
             Scalar::Half | Scalar::Float | Scalar::Double => value.ty,
         };
         self.cast("bitcast", value, ty)

@@ -1,104 +1,140 @@
 //! Prints addresses and the accesses to them.
 
-use super::amdgpu::{BUFFER_POINTER, GLOBAL_POINTER};
-use super::{Printer, Value};
+use super::amdgpu::GLOBAL_POINTER;
+use super::platform::Ordering;
+use super::{Pointer, Printer, Value};
 use crate::evaluate::operand;
 use crate::operation::{AtomicOp, Guard};
-use crate::program::{Expr, ExprKind, Memory, Place, Route, SLICE_BYTES};
+use crate::program::{BASE_ALIGN, Expr, Memory, Place, Route, SLICE_BYTES, SOURCE_STRIDE, TOTAL_BYTES};
 use crate::types::Type;
-
-/// Every memory, and every work-item's part of one, is aligned to this.
-const BASE_ALIGN: usize = 16;
 
 fn volatile(place: &Place) -> &'static str {
     if place.volatile { " volatile" } else { "" }
 }
 
+fn is_generic(place: &Place) -> bool {
+    matches!(place.route, Route::Generic { .. })
+}
+
+/// The instruction that fills a work-item's part of a memory from the input.
+pub(super) fn fill_slice(to: &Pointer, from: &Pointer) -> String {
+    let to = format!("{} align {BASE_ALIGN} {}", to.ty, to.name);
+    let from = format!("{} align {SOURCE_STRIDE} {}", from.ty, from.name);
+    format!("call void @llvm.memcpy({to}, {from}, i32 {SLICE_BYTES}, i1 false)")
+}
+
 impl Printer<'_> {
+    /// One of a place's operands, brought below a limit if it ever reaches that.
     fn below(&mut self, place: &Place, operand: usize, value: &Expr, limit: usize) -> Value {
         let value = self.expr(value);
         if self.facts[place.node].needs_guard(operand) { self.guard(Guard::Below(limit), &value, None) } else { value }
     }
 
     fn align(&self, place: &Place) -> usize {
-        1 << (self.facts[place.node].address_bits | place.align | BASE_ALIGN).trailing_zeros()
+        let bits = self.facts[place.node].address_bits | place.align | BASE_ALIGN;
+        1 << bits.trailing_zeros()
     }
 
-    /// The start of a work-item's part of a memory, with its type.
-    fn base(&mut self, memory: Memory, owner: Option<&Value>) -> String {
-        self.used.push(memory);
-        let pointer = self.pointer_type(memory);
-        let (name, slice) = match memory {
-            Memory::Input => return format!("{pointer} %input"),
-            Memory::Private => return format!("{pointer} %private"),
-            Memory::Constant => return format!("{pointer} @{}.constant", self.name),
-            Memory::Output => ("output", self.program.output_bytes),
-            Memory::Local => ("local", SLICE_BYTES),
-        };
-        let Some(owner) = owner else { return format!("{pointer} %own.{name}") };
-        let start =
-            self.define(format_args!("getelementptr inbounds [{slice} x i8], {pointer} %group.{name}, {owner}"));
-        format!("{pointer} {start}")
+    /// A pointer into a memory that the prologue defines, or that is a parameter or a global variable.
+    pub(super) fn named(&self, memory: Memory, name: &str) -> Pointer {
+        Pointer { ty: self.pointer_type(memory), name: name.into() }
     }
 
-    /// The type of the pointer to a place, and the start of the memory that it is in.
-    fn start(&mut self, place: &Place, owner: Option<Value>) -> (&'static str, String) {
-        match (&place.route, place.memory) {
-            (Route::Generic { condition, other, by_phi }, usual) => {
-                let (condition, generic) = (self.expr(condition), self.generic_pointer());
-                let [other, usual] = [*other, usual].map(|memory| {
-                    // SPIR-V's generic pointers do not reach constants, but the input starts with the same bytes.
-                    let memory = if memory == Memory::Constant && !self.is_amdgpu() { Memory::Input } else { memory };
-                    let base = self.base(memory, owner.as_ref());
-                    self.define(format_args!("addrspacecast {base} to {generic}"))
-                });
-                let chosen = if *by_phi {
-                    let (before, [detour, join]) = (self.current, [self.new_label(), self.new_label()]);
-                    self.branch(&condition, detour, join);
-                    self.enter(detour, &[]);
-                    self.goto(join);
-                    self.enter(join, &[]);
-                    self.define(format_args!("phi {generic} [ {other}, %b{detour} ], [ {usual}, %b{before} ]"))
-                } else {
-                    self.define(format_args!("select {condition}, {generic} {other}, {generic} {usual}"))
-                };
-                (generic, format!("{generic} {chosen}"))
-            }
-            (Route::Buffer { is_own: false }, Memory::Output) => {
-                let (group, slice) =
-                    (self.buffer(&format!("{GLOBAL_POINTER} %group.output")), self.program.output_bytes);
-                let owner = owner.as_ref().map_or("%item", |owner| &owner.name);
-                let own = self.define(format_args!("getelementptr inbounds [{slice} x i8], {group}, i32 {owner}"));
-                (BUFFER_POINTER, format!("{BUFFER_POINTER} {own}"))
-            }
-            (Route::Buffer { .. }, memory @ (Memory::Input | Memory::Output)) => {
-                let base = self.base(memory, owner.as_ref());
-                (BUFFER_POINTER, self.buffer(&base))
-            }
-            (_, memory) => (self.pointer_type(memory), self.base(memory, owner.as_ref())),
+    /// The address `base + index * stride`. The index comes with its type.
+    fn offset(&mut self, flags: &str, base: &Pointer, stride: usize, index: &str) -> Pointer {
+        self.emit_pointer(base.ty, format_args!("getelementptr{flags} [{stride} x i8], {base}, {index}"))
+    }
+
+    /// The start of a work-item's part of a memory. Without an `owner`, it is the work-item's own.
+    fn base(&mut self, memory: Memory, owner: Option<&Value>) -> Pointer {
+        self.used.insert(memory);
+        match memory {
+            Memory::Input => self.named(memory, "%input"),
+            Memory::Private => self.named(memory, "%private"),
+            Memory::Array(array) => self.named(memory, &format!("%array{array}")),
+            Memory::Constant => self.named(memory, &format!("@{}.constant", self.name)),
+            Memory::Output => self.shared_base(memory, "output", self.program.output_bytes, owner),
+            Memory::Local => self.shared_base(memory, "local", SLICE_BYTES, owner),
         }
     }
 
-    /// A pointer, with its type.
-    fn address(&mut self, place: &Place) -> String {
+    /// As [`Self::base`], in a memory where the work-items' parts of `slice` bytes lie side by side.
+    fn shared_base(&mut self, memory: Memory, name: &str, slice: usize, owner: Option<&Value>) -> Pointer {
+        let Some(owner) = owner else { return self.named(memory, &format!("%own.{name}")) };
+        let group = self.named(memory, &format!("%group.{name}"));
+        self.offset(" inbounds", &group, slice, &owner.to_string())
+    }
+
+    fn generic_base(&mut self, mut memory: Memory, owner: Option<&Value>) -> Pointer {
+        // SPIR-V's generic pointers do not reach constants, but the input starts with the same bytes.
+        if memory == Memory::Constant && self.processor().is_none() {
+            memory = Memory::Input;
+        }
+        let base = self.base(memory, owner);
+        let generic = self.generic_pointer();
+        self.emit_pointer(generic, format_args!("addrspacecast {base} to {generic}"))
+    }
+
+    /// Chooses between two pointers as `select` does, but with a branch and a phi.
+    fn choose_by_phi(&mut self, condition: &Value, then: &Pointer, otherwise: &Pointer) -> Pointer {
+        let before = self.current;
+        let detour = self.new_label();
+        let join = self.new_label();
+        self.branch(condition, detour, join);
+        self.enter(detour);
+        self.goto(join);
+        self.enter(join);
+        let incomings = format!("[ {}, %b{detour} ], [ {}, %b{before} ]", then.name, otherwise.name);
+        self.emit_pointer(then.ty, format_args!("phi {} {incomings}", then.ty))
+    }
+
+    /// The start of the part that a place is in, as the kind of pointer that its route asks for.
+    fn start(&mut self, place: &Place, owner: Option<&Value>) -> Pointer {
+        match (&place.route, place.memory) {
+            (Route::Generic { condition, other, by_phi }, usual) => {
+                let condition = self.expr(condition);
+                let other = self.generic_base(*other, owner);
+                let usual = self.generic_base(usual, owner);
+                if *by_phi {
+                    self.choose_by_phi(&condition, &other, &usual)
+                } else {
+                    self.emit_pointer(usual.ty, format_args!("select {condition}, {other}, {usual}"))
+                }
+            }
+            (Route::Buffer { is_own: false }, Memory::Output) => {
+                let group = self.buffer(&Pointer { ty: GLOBAL_POINTER, name: "%group.output".into() });
+                let owner = owner.map_or("i32 %item".to_owned(), Value::to_string);
+                self.offset(" inbounds", &group, self.program.output_bytes, &owner)
+            }
+            (Route::Buffer { .. }, memory @ (Memory::Input | Memory::Output)) => {
+                let base = self.base(memory, owner);
+                self.buffer(&base)
+            }
+            (_, memory) => self.base(memory, owner),
+        }
+    }
+
+    fn address(&mut self, place: &Place) -> Pointer {
         let owner = place.owner.as_ref().map(|owner| self.below(place, operand::OWNER, owner, self.program.group_size));
-        let (pointer, mut address) = self.start(place, owner);
-        let is_indexed = !matches!(&place.index.kind, ExprKind::Constant(index) if index == &[0]);
-        let index = is_indexed.then(|| self.below(place, operand::INDEX, &place.index, place.count));
+        let mut address = self.start(place, owner.as_ref());
         let flags = if place.detour == 0 { " inbounds" } else { "" };
-        let bytes = |count: i64| (count != 0).then(|| (1, format!("i32 {count}")));
-        let index = index.map(|index| (place.stride, index.to_string()));
-        let steps = [bytes(place.detour.into()), index, bytes(place.offset as i64 - i64::from(place.detour))];
-        for (stride, index) in steps.into_iter().flatten() {
-            let next = self.define(format_args!("getelementptr{flags} [{stride} x i8], {address}, {index}"));
-            address = format!("{pointer} {next}");
+        if place.detour != 0 {
+            address = self.offset(flags, &address, 1, &format!("i32 {}", place.detour));
+        }
+        if !place.index.is_constant(0) {
+            let index = self.below(place, operand::INDEX, &place.index, place.count);
+            address = self.offset(flags, &address, place.stride, &index.to_string());
+        }
+        let rest = place.offset as i64 - i64::from(place.detour);
+        if rest != 0 {
+            address = self.offset(flags, &address, 1, &format!("i32 {rest}"));
         }
         address
     }
 
     pub(super) fn load(&mut self, place: &Place, ty: Type) -> Value {
-        let (address, align) = (self.address(place), self.align(place));
-        self.emit(ty, format_args!("load{} {ty}, {address}, align {align}", volatile(place)))
+        let address = self.address(place);
+        self.emit(ty, format_args!("load{} {ty}, {address}, align {}", volatile(place), self.align(place)))
     }
 
     pub(super) fn store(&mut self, place: &Place, value: &Expr) {
@@ -106,35 +142,52 @@ impl Printer<'_> {
         if self.facts[place.node].needs_guard(operand::CONTENT) {
             value = self.guard(Guard::Number, &value, None);
         }
-        let (value, address) = (self.cast("zext", &value, value.ty.stored()), self.address(place));
-        self.line(format_args!("store{} {value}, {address}, align {}", volatile(place), self.align(place)));
+        let stored = self.cast("zext", &value, value.ty.stored());
+        let address = self.address(place);
+        self.line(format_args!("store{} {stored}, {address}, align {}", volatile(place), self.align(place)));
     }
 
     /// A pointer as an argument that states its alignment.
     fn block_address(&mut self, place: &Place) -> String {
         let address = self.address(place);
-        let (ty, name) = address.rsplit_once(' ').expect("an address has a type");
-        format!("{ty} align {} {name}", self.align(place))
+        format!("{} align {} {}", address.ty, self.align(place), address.name)
     }
 
     pub(super) fn copy(&mut self, to: &Place, from: &Place, length: &Expr, most: usize) {
-        let is_disjoint =
-            to.memory != from.memory && ![to, from].iter().any(|place| matches!(place.route, Route::Generic { .. }));
-        let name = if is_disjoint { "memcpy" } else { "memmove" };
+        let may_overlap = to.memory == from.memory || is_generic(to) || is_generic(from);
+        let name = if may_overlap { "memmove" } else { "memcpy" };
         let length = self.below(to, operand::CONTENT, length, most + 1);
-        let (to, from) = (self.block_address(to), self.block_address(from));
+        let to = self.block_address(to);
+        let from = self.block_address(from);
         self.line(format_args!("call void @llvm.{name}({to}, {from}, {length}, i1 false)"));
     }
 
     pub(super) fn fill(&mut self, to: &Place, byte: &Expr, length: &Expr, most: usize) {
         let length = self.below(to, operand::CONTENT, length, most + 1);
-        let (byte, to) = (self.expr(byte), self.block_address(to));
+        let byte = self.expr(byte);
+        let to = self.block_address(to);
         self.line(format_args!("call void @llvm.memset({to}, {byte}, {length}, i1 false)"));
     }
 
+    pub(super) fn start_lifetime(&mut self, array: usize) {
+        let object = self.base(Memory::Array(array), None);
+        self.line(format_args!("call void @llvm.lifetime.start({object})"));
+        let input = self.base(Memory::Input, None);
+        let source = self.offset(" inbounds", &input, 1, &format!("i32 {}", self.program.arrays[array].source));
+        self.line(format_args!("{}", fill_slice(&object, &source)));
+    }
+
+    pub(super) fn end_lifetime(&mut self, array: usize) {
+        let object = self.base(Memory::Array(array), None);
+        self.line(format_args!("call void @llvm.lifetime.end({object})"));
+    }
+
+    /// Gives the value that was in memory before.
     pub(super) fn atomic(&mut self, op: AtomicOp, place: &Place, value: &Expr, expected: &Expr) -> Value {
-        let (ty, value, address) = (value.ty, self.expr(value), self.address(place));
-        let ordering = self.ordering(place.node);
+        let ty = value.ty;
+        let value = self.expr(value);
+        let address = self.address(place);
+        let ordering = self.ordering(Ordering::ALL[place.node % Ordering::ALL.len()]);
         if op == AtomicOp::CmpXchg {
             let expected = self.expr(expected);
             let pair = self.define(format_args!("cmpxchg {address}, {expected}, {value} {ordering} monotonic"));
@@ -150,11 +203,13 @@ impl Printer<'_> {
     }
 
     pub(super) fn accumulate(&mut self, total: usize, value: &Expr) {
-        let (op, value) = (self.program.totals[total].0.name(), self.expr(value));
-        let global = self.pointer_type(Memory::Output);
-        let address = self.define(format_args!("getelementptr inbounds i64, {global} %totals, i32 {total}"));
+        let op = self.program.totals[total].op.name();
+        let value = self.expr(value);
+        let totals = self.named(Memory::Output, "%totals");
+        let address = self.offset(" inbounds", &totals, TOTAL_BYTES, &format!("i32 {total}"));
+        let ordering = self.ordering(Ordering::RelaxedInDevice);
         // Without the hint llc makes a loop that starts from a scalar load, which the simulator takes for a stale one.
-        let (ordering, hint) = (self.ordering(0), "!amdgpu.no.fine.grained.memory !{}");
-        self.define(format_args!("atomicrmw {op} {global} {address}, {value} {ordering}, {hint}"));
+        let hint = "!amdgpu.no.fine.grained.memory !{}";
+        self.define(format_args!("atomicrmw {op} {address}, {value} {ordering}, {hint}"));
     }
 }

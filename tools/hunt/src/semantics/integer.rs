@@ -1,12 +1,15 @@
 //! Integer operations at any width up to 128 bits. Results may have bits set above the width.
 
-use crate::operation::{IntOp, IntTest};
+use crate::operation::{IntOp, IntTest, Sign};
 use crate::types::Scalar;
 
 pub(crate) fn apply(op: IntOp, ty: Scalar, [a, b, c]: [u128; 3]) -> u128 {
-    let (bits, left, right) = (ty.bits(), ty.signed(a), ty.signed(b));
-    let (unused, signed_limit) = (128 - bits, if left < 0 { ty.sign_bit() } else { ty.sign_bit() - 1 });
-    let saturate = |op, signed, limit| if overflows(op, signed, ty, a, b) { limit } else { apply(op, ty, [a, b, 0]) };
+    let bits = ty.bits();
+    let unused = u128::BITS - bits;
+    let left = ty.signed(a);
+    let right = ty.signed(b);
+    let signed_limit = if left < 0 { ty.sign_bit() } else { ty.sign_bit() - 1 };
+    let saturate = |op, sign, limit| if overflows(op, sign, ty, a, b) { limit } else { apply(op, ty, [a, b, 0]) };
     let funnel = |left_by: u32| a.unbounded_shl(left_by) | b.unbounded_shr(bits - left_by);
     match op {
         IntOp::Add => a.wrapping_add(b),
@@ -26,12 +29,12 @@ pub(crate) fn apply(op: IntOp, ty: Scalar, [a, b, c]: [u128; 3]) -> u128 {
         IntOp::SMax => left.max(right) as u128,
         IntOp::UMin => a.min(b),
         IntOp::UMax => a.max(b),
-        IntOp::UAddSat => saturate(IntOp::Add, false, ty.mask()),
-        IntOp::USubSat => saturate(IntOp::Sub, false, 0),
-        IntOp::UShlSat => saturate(IntOp::Shl, false, ty.mask()),
-        IntOp::SAddSat => saturate(IntOp::Add, true, signed_limit),
-        IntOp::SSubSat => saturate(IntOp::Sub, true, signed_limit),
-        IntOp::SShlSat => saturate(IntOp::Shl, true, signed_limit),
+        IntOp::UAddSat => saturate(IntOp::Add, Sign::Unsigned, ty.mask()),
+        IntOp::USubSat => saturate(IntOp::Sub, Sign::Unsigned, 0),
+        IntOp::UShlSat => saturate(IntOp::Shl, Sign::Unsigned, ty.mask()),
+        IntOp::SAddSat => saturate(IntOp::Add, Sign::Signed, signed_limit),
+        IntOp::SSubSat => saturate(IntOp::Sub, Sign::Signed, signed_limit),
+        IntOp::SShlSat => saturate(IntOp::Shl, Sign::Signed, signed_limit),
         IntOp::FShl => funnel((c % u128::from(bits)) as u32),
         IntOp::FShr => funnel(bits - (c % u128::from(bits)) as u32),
         IntOp::Abs => left.unsigned_abs(),
@@ -46,22 +49,25 @@ pub(crate) fn apply(op: IntOp, ty: Scalar, [a, b, c]: [u128; 3]) -> u128 {
 }
 
 /// Whether an addition, subtraction, multiplication or left shift leaves the type's range.
-pub(crate) fn overflows(op: IntOp, signed: bool, ty: Scalar, a: u128, b: u128) -> bool {
-    let (left, right, wrapped) = (ty.signed(a), ty.signed(b), apply(op, ty, [a, b, 0]) & ty.mask());
-    match (op, signed) {
-        (IntOp::Add, false) => a.checked_add(b) != Some(wrapped),
-        (IntOp::Sub, false) => a < b,
-        (IntOp::Mul, false) => a.checked_mul(b) != Some(wrapped),
-        (_, false) => wrapped >> b != a,
-        (IntOp::Add, true) => left.checked_add(right) != Some(ty.signed(wrapped)),
-        (IntOp::Sub, true) => left.checked_sub(right) != Some(ty.signed(wrapped)),
-        (IntOp::Mul, true) => left.checked_mul(right) != Some(ty.signed(wrapped)),
-        (_, true) => ty.signed(wrapped) >> b != left,
+pub(crate) fn overflows(op: IntOp, sign: Sign, ty: Scalar, a: u128, b: u128) -> bool {
+    let left = ty.signed(a);
+    let right = ty.signed(b);
+    let wrapped = apply(op, ty, [a, b, 0]) & ty.mask();
+    match (op, sign) {
+        (IntOp::Add, Sign::Unsigned) => a.checked_add(b) != Some(wrapped),
+        (IntOp::Sub, Sign::Unsigned) => a < b,
+        (IntOp::Mul, Sign::Unsigned) => a.checked_mul(b) != Some(wrapped),
+        (_, Sign::Unsigned) => wrapped >> b != a,
+        (IntOp::Add, Sign::Signed) => left.checked_add(right) != Some(ty.signed(wrapped)),
+        (IntOp::Sub, Sign::Signed) => left.checked_sub(right) != Some(ty.signed(wrapped)),
+        (IntOp::Mul, Sign::Signed) => left.checked_mul(right) != Some(ty.signed(wrapped)),
+        (_, Sign::Signed) => ty.signed(wrapped) >> b != left,
     }
 }
 
 pub(crate) fn test(test: IntTest, ty: Scalar, a: u128, b: u128) -> bool {
-    let (left, right) = (ty.signed(a), ty.signed(b));
+    let left = ty.signed(a);
+    let right = ty.signed(b);
     match test {
         IntTest::Eq => a == b,
         IntTest::Ne => a != b,

@@ -2,65 +2,72 @@
 
 use crate::operation::CrossLane;
 
-/// The lanes that data-parallel primitives move values among.
-const ROW: usize = 16;
+/// The lanes that data-parallel primitives (DPP) move values among.
+pub(crate) const ROW: usize = 16;
+/// A row has four banks of this many lanes.
+const BANK: usize = 4;
+
+/// The controls of DPP. Those below the first permute each bank, and a shift or a rotation adds its distance.
+pub(crate) mod dpp {
+    pub const SHIFT_LEFT: usize = 0x100;
+    pub const SHIFT_RIGHT: usize = 0x110;
+    pub const ROTATE_RIGHT: usize = 0x120;
+    pub const MIRROR: usize = 0x140;
+    pub const HALF_MIRROR: usize = 0x141;
+    /// The mask that enables all four rows, or all four banks.
+    pub const ALL_ENABLED: usize = 0b1111;
+}
 
 /// The result in `lane`. `wave` holds the operands of each active lane. `None` if it is undefined.
 pub(crate) fn apply(op: CrossLane, wave: &[Option<[u128; 2]>], lane: usize) -> Option<u128> {
     let [first, second] = wave[lane]?;
     let read = |source: usize| wave[source].map(|[value, _]| value);
-    let ballot = || (0..wave.len()).map(|source| read(source).unwrap_or(0) << source).sum::<u128>();
+    let is_true = |source: &usize| read(*source) == Some(1);
     match op {
-        CrossLane::Ballot => Some(ballot()),
-        CrossLane::Rank => Some((ballot() & ((1 << lane) - 1)).count_ones().into()),
+        CrossLane::Ballot => Some((0..wave.len()).filter(is_true).map(|source| 1 << source).sum()),
+        CrossLane::Rank => Some((0..lane).filter(is_true).count() as u128),
         CrossLane::First => (0..wave.len()).find_map(read),
         CrossLane::Read => read(second as usize),
-        CrossLane::Butterfly => read(lane ^ second as usize).or(Some(0)),
-        CrossLane::Swizzle { and, or, xor } => read(lane & 32 | ((lane & and | or) ^ xor)).or(Some(0)),
-        CrossLane::Dpp { rows, banks, .. } if (rows >> (lane / ROW)) & (banks >> (lane / 4 % 4)) & 1 == 0 => {
-            Some(first)
+        CrossLane::Butterfly => Some(read(lane ^ second as usize).unwrap_or(0)),
+        CrossLane::Swizzle { and, or, xor } => {
+            let group_start = lane - lane % CrossLane::REACH;
+            let source = group_start + (((lane & and) | or) ^ xor);
+            Some(read(source).unwrap_or(0))
         }
-        CrossLane::Dpp { control, zero_fill, .. } => {
-            let source = dpp_source(control, lane % ROW).and_then(|column| wave[lane - lane % ROW + column]);
-            Some(source.map_or(if zero_fill { 0 } else { first }, |[_, value]| value))
+        CrossLane::Dpp { control, rows, banks, zero_fill } => {
+            let column = lane % ROW;
+            let is_enabled = has_bit(rows, lane / ROW) && has_bit(banks, column / BANK);
+            if !is_enabled {
+                return Some(first);
+            }
+            match dpp_source(control, column).and_then(|source| wave[lane - column + source]) {
+                Some([_, value]) => Some(value),
+                None if zero_fill => Some(0),
+                None => Some(first),
+            }
         }
     }
 }
 
-pub(crate) const DPP_SHIFT_LEFT: usize = 0x100;
-pub(crate) const DPP_SHIFT_RIGHT: usize = 0x110;
-pub(crate) const DPP_ROTATE_RIGHT: usize = 0x120;
-pub(crate) const DPP_MIRROR: usize = 0x140;
-pub(crate) const DPP_HALF_MIRROR: usize = 0x141;
+fn has_bit(mask: usize, bit: usize) -> bool {
+    mask & (1 << bit) != 0
+}
 
+/// The column of its row that a lane reads, if there is one.
 fn dpp_source(control: usize, column: usize) -> Option<usize> {
     let distance = control % ROW;
     match control {
-        ..DPP_SHIFT_LEFT => Some(column & !3 | control >> (column % 4 * 2) & 3),
-        DPP_SHIFT_LEFT..DPP_SHIFT_RIGHT => Some(column + distance).filter(|&source| source < ROW),
-        DPP_SHIFT_RIGHT..DPP_ROTATE_RIGHT => column.checked_sub(distance),
-        DPP_MIRROR => Some(column ^ 15),
-        DPP_HALF_MIRROR => Some(column ^ 7),
+        ..dpp::SHIFT_LEFT => {
+            // The control has two bits for each lane of a bank.
+            let position = column % BANK;
+            let chosen = (control >> (2 * position)) % BANK;
+            Some(column - position + chosen)
+        }
+        dpp::SHIFT_LEFT..dpp::SHIFT_RIGHT if column + distance >= ROW => None,
+        dpp::SHIFT_LEFT..dpp::SHIFT_RIGHT => Some(column + distance),
+        dpp::SHIFT_RIGHT..dpp::ROTATE_RIGHT => column.checked_sub(distance),
+        dpp::MIRROR => Some(column ^ (ROW - 1)),
+        dpp::HALF_MIRROR => Some(column ^ (ROW / 2 - 1)),
         _ => Some((column + ROW - distance) % ROW),
     }
-}
-
-/// The side of a square matrix of which each of 64 lanes holds `len` elements.
-pub(crate) fn matrix_side(len: usize) -> usize {
-    (64 * len).isqrt()
-}
-
-/// One wave's `left * right + addend`, in the layout of CDNA3 7.1.4.
-pub(crate) fn matrix_product(left: &[u128], right: &[u128], addend: &[u128]) -> Vec<u128> {
-    let len = addend.len() / left.len();
-    let side = matrix_side(len);
-    let (blocks, byte) = (left.len() / side, |value: u128, index: usize| i32::from((value >> (8 * index)) as i8));
-    let element = |(index, &addend): (usize, &u128)| {
-        let (lane, register) = (index / len, index % len);
-        let (row, column) = (4 * (register / 4 * blocks + lane / side) + register % 4, lane % side);
-        let products =
-            (0..8 * blocks).map(|k| byte(left[row + k / 8 * side], k % 8) * byte(right[column + k / 8 * side], k % 8));
-        u128::from(products.fold(addend as i32, i32::wrapping_add) as u32)
-    };
-    addend.iter().enumerate().map(element).collect()
 }

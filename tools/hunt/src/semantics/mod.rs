@@ -5,7 +5,7 @@ pub(crate) mod integer;
 pub(crate) mod lanes;
 pub(crate) mod matrix;
 
-use crate::operation::{AtomicOp, Cast, Elementwise, FloatOp, Guard, IntOp, Promise};
+use crate::operation::{AtomicOp, Cast, Elementwise, FloatOp, Guard, IntOp, Promise, Sign};
 use crate::types::Scalar;
 
 /// One element of a result. `from` is the type of the first operand, and the operands have passed their guards.
@@ -19,8 +19,8 @@ pub(crate) fn apply(op: Elementwise, from: Scalar, to: Scalar, operands: [u128; 
         Elementwise::Cast(cast) => float::convert(cast, from, to, a),
         Elementwise::IntTest(test) => integer::test(test, from, a, b).into(),
         Elementwise::FloatTest(test) => float::test(test, from, a, b).into(),
-        Elementwise::Overflows { op, signed } => integer::overflows(op, signed, from, a, b).into(),
-        Elementwise::Class(mask) => (mask >> float::class(from, a) & 1).into(),
+        Elementwise::Overflows { op, sign } => integer::overflows(op, sign, from, a, b).into(),
+        Elementwise::Class(mask) => (mask & float::class(from, a) != 0).into(),
         Elementwise::Ldexp => float::ldexp(from, a, b as i32),
         Elementwise::Fraction => float::frexp(from, a).0,
         Elementwise::Exponent => float::frexp(from, a).1 as u128,
@@ -32,15 +32,19 @@ pub(crate) fn apply(op: Elementwise, from: Scalar, to: Scalar, operands: [u128; 
 pub(crate) fn keeps(
     promise: Promise,
     op: Elementwise,
-    [from, to]: [Scalar; 2],
+    from: Scalar,
+    to: Scalar,
     operands: [u128; 3],
     result: u128,
 ) -> bool {
     let [a, b, c] = operands;
-    let mut floats = operands.into_iter().chain(to.is_float().then_some(result)).map(|bits| float::decode(from, bits));
+    let any_float = |has: fn(f64) -> bool| {
+        let in_operands = operands.iter().any(|&bits| has(float::decode(from, bits)));
+        in_operands || (to.is_float() && has(float::decode(to, result)))
+    };
     match (promise, op) {
-        (Promise::NoUnsignedWrap, Elementwise::Int(op)) => !integer::overflows(op, false, from, a, b),
-        (Promise::NoSignedWrap, Elementwise::Int(op)) => !integer::overflows(op, true, from, a, b),
+        (Promise::NoUnsignedWrap, Elementwise::Int(op)) => !integer::overflows(op, Sign::Unsigned, from, a, b),
+        (Promise::NoSignedWrap, Elementwise::Int(op)) => !integer::overflows(op, Sign::Signed, from, a, b),
         (Promise::NoUnsignedWrap, _) => result == a,
         (Promise::NoSignedWrap, _) => to.signed(result) == from.signed(a),
         (Promise::Exact, Elementwise::Int(op)) if op.is_shift() => u128::from(a.trailing_zeros()) >= b,
@@ -48,8 +52,8 @@ pub(crate) fn keeps(
         (Promise::Disjoint, _) => a & b == 0,
         (Promise::NonNegative, _) => from.signed(a) >= 0,
         (Promise::SameSign, _) => (a ^ b) & from.sign_bit() == 0,
-        (Promise::NoNans, _) => !floats.any(f64::is_nan),
-        (Promise::NoInfinities, _) => !floats.any(f64::is_infinite),
+        (Promise::NoNans, _) => !any_float(f64::is_nan),
+        (Promise::NoInfinities, _) => !any_float(f64::is_infinite),
         (Promise::NoCornerCase, Elementwise::Int(IntOp::Abs)) => a != from.sign_bit(),
         (Promise::NoCornerCase, _) => a != 0,
         (Promise::Contracts, _) => {
@@ -61,10 +65,10 @@ pub(crate) fn keeps(
 
 /// What a guard makes of `value`. `first` is the operation's first operand.
 pub(crate) fn guard(guard: Guard, ty: Scalar, value: u128, first: u128) -> u128 {
+    let rounded = |limit| float::decode(ty, float::encode(ty, limit));
     let is_between = |low, high| {
-        let [low, high] = [low, high].map(|limit| float::decode(ty, float::encode(ty, limit)));
         let number = float::decode(ty, value);
-        low < number && number < high
+        rounded(low) < number && number < rounded(high)
     };
     match guard {
         Guard::Below(limit) if value >= limit as u128 => value % limit as u128,

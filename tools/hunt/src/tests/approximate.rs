@@ -3,8 +3,8 @@
 use super::{main_setups, run_source};
 use crate::generate::values;
 use crate::random::Random;
-use crate::semantics::float::{decode, encode, fraction_bits, infinity};
-use crate::types::Scalar;
+use crate::semantics::float::{decode, encode, infinity, is_nan, least_normal, magnitude};
+use crate::types::{Scalar, read_element};
 
 const ROWS: usize = 2048;
 const FLUSH_SINGLES: &str = r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
@@ -31,32 +31,43 @@ fn check(ty: Scalar, instruction: &str, attributes: &str, is_right: impl Fn([u12
     .replace('T', &ty.times(1).to_string());
     let random = &mut Random(0);
     let operands: Vec<u128> = (0..2 * ROWS).map(|_| values::value(random, ty)).collect();
-    let bytes: Vec<u8> = operands.iter().flat_map(|value| value.to_le_bytes().into_iter().take(ty.bytes())).collect();
+    let mut bytes = Vec::new();
+    for &operand in &operands {
+        ty.append(operand, &mut bytes);
+    }
     for setup in main_setups() {
         let results = run_source(&source, &setup, ROWS as u32, bytes.clone());
         for (pair, row) in operands.chunks(2).zip(results.chunks(2 * ty.bytes())) {
-            let result = row[..ty.bytes()].iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
-            let row = [pair[0], pair[1], result];
-            assert!(
-                is_right(row),
-                "{ty:?} {instruction} {attributes}, {setup}: {:?}",
-                row.map(|bits| decode(ty, bits))
-            );
+            let row = [pair[0], pair[1], read_element(&row[..ty.bytes()])];
+            let numbers = row.map(|bits| decode(ty, bits));
+            assert!(is_right(row), "{ty:?} {instruction} {attributes}, {setup}: {numbers:?}");
         }
     }
 }
 
 /// How many numbers of the format lie from one to the other. Two NaNs are no distance apart.
 fn distance(ty: Scalar, a: u128, b: u128) -> u128 {
-    match [a, b].map(|bits| bits & !ty.sign_bit() > infinity(ty)) {
-        [true, true] => 0,
-        [false, false] => a.abs_diff(b),
+    match (is_nan(ty, a), is_nan(ty, b)) {
+        (true, true) => 0,
+        (false, false) => a.abs_diff(b),
         _ => u128::MAX,
     }
 }
 
 fn flush(ty: Scalar, bits: u128) -> u128 {
     if bits & infinity(ty) == 0 { bits & ty.sign_bit() } else { bits }
+}
+
+/// What the host computes, rounded to the format.
+fn on_host(ty: Scalar, host: fn(f64, f64) -> f64, a: u128, b: u128) -> u128 {
+    encode(ty, host(decode(ty, a), decode(ty, b)))
+}
+
+/// Whether a result is the exact one, flushed or not.
+fn is_exact_or_flushed(ty: Scalar, result: u128, exact: u128) -> bool {
+    // A result that rounds up to the least normal number may count as denormal.
+    let below = if magnitude(ty, exact) == least_normal(ty) { exact - 1 } else { exact };
+    distance(ty, result, exact) == 0 || distance(ty, result, flush(ty, below)) == 0
 }
 
 const EXPONENTIALS_AND_LOGARITHMS: [Function; 6] = [
@@ -72,9 +83,7 @@ const EXPONENTIALS_AND_LOGARITHMS: [Function; 6] = [
 fn exponentials_and_logarithms_are_within_two_units() {
     for ty in [Scalar::Half, Scalar::BFloat, Scalar::Float] {
         for (instruction, host) in EXPONENTIALS_AND_LOGARITHMS {
-            check(ty, instruction, "", |[a, _, result]| {
-                distance(ty, result, encode(ty, host(decode(ty, a), 0.0))) <= 2
-            });
+            check(ty, instruction, "", |[a, _, result]| distance(ty, result, on_host(ty, host, a, 0)) <= 2);
         }
     }
 }
@@ -88,9 +97,7 @@ fn division_and_square_root_keep_the_accuracy_that_they_ask_for() {
         ("call T @llvm.sqrt(T %a), !fpmath !{float 2.5}", |a, _| a.sqrt()),
     ];
     for (instruction, host) in functions {
-        check(ty, instruction, "", |[a, b, result]| {
-            distance(ty, result, encode(ty, host(decode(ty, a), decode(ty, b)))) <= 2
-        });
+        check(ty, instruction, "", |[a, b, result]| distance(ty, result, on_host(ty, host, a, b)) <= 2);
     }
 }
 
@@ -109,12 +116,9 @@ fn flushing_denormals_changes_nothing_else() {
     for (ty, mode) in [(Scalar::Float, FLUSH_SINGLES), (Scalar::Half, FLUSH_ALL), (Scalar::Double, FLUSH_ALL)] {
         for (instruction, host) in functions {
             check(ty, instruction, mode, |[a, b, result]| {
-                [[a, b], [a, b].map(|bits| flush(ty, bits))].into_iter().any(|[a, b]| {
-                    let exact = encode(ty, host(decode(ty, a), decode(ty, b)));
-                    // A result that rounds up to the least normal number may count as denormal.
-                    let below = if exact & !ty.sign_bit() == 1 << fraction_bits(ty) { exact - 1 } else { exact };
-                    [exact, flush(ty, below)].into_iter().any(|allowed| distance(ty, result, allowed) == 0)
-                })
+                let from_kept = on_host(ty, host, a, b);
+                let from_flushed = on_host(ty, host, flush(ty, a), flush(ty, b));
+                is_exact_or_flushed(ty, result, from_kept) || is_exact_or_flushed(ty, result, from_flushed)
             });
         }
         let canonicalize = "call T @llvm.canonicalize(T %a)";
@@ -128,9 +132,7 @@ fn each_format_has_its_own_mode() {
     for ty in [Scalar::Half, Scalar::Double] {
         let functions: [Function; 2] = [("fmul T %a, %b", |a, b| a * b), ("fdiv T %a, %b", |a, b| a / b)];
         for (instruction, host) in functions {
-            check(ty, instruction, FLUSH_SINGLES, |[a, b, result]| {
-                distance(ty, result, encode(ty, host(decode(ty, a), decode(ty, b)))) == 0
-            });
+            check(ty, instruction, FLUSH_SINGLES, |[a, b, result]| distance(ty, result, on_host(ty, host, a, b)) == 0);
         }
     }
 }

@@ -6,8 +6,11 @@ mod regressions;
 
 use comber_amdgpu_sim::{Kernel, Launch};
 
-use crate::setup::PROCESSORS;
-use crate::{Batch, Case, Failure, Setup, compile};
+use crate::setup::{Platform, Processor};
+use crate::{Batch, Case, Failure, Purpose, Setup, Size, compile};
+
+/// The work-items in a group of [`run_source`].
+const GROUP_SIZE: u32 = 64;
 
 fn run(case: &Case) -> Result<(), Failure> {
     case.check(&compile(&case.source(), &case.setup)?)
@@ -15,21 +18,21 @@ fn run(case: &Case) -> Result<(), Failure> {
 
 /// gfx942, which has no literals in VOP3; gfx1100 in both wave sizes; and gfx1150, which has scalar floats.
 fn main_setups() -> [Setup; 4] {
-    [0, 2, 3, 6].map(|index| Setup::plain(PROCESSORS[index], 3))
+    let processors = [Processor::GFX942, Processor::GFX1100, Processor::GFX1100_WAVE64, Processor::GFX1150];
+    processors.map(|processor| Setup::plain(Platform::Amdgpu(processor), 3))
 }
 
 /// Runs the kernel `@test` of `source` on one buffer, and gives what it leaves there.
 fn run_source(source: &str, setup: &Setup, items: u32, buffer: Vec<u8>) -> Vec<u8> {
     let code_object = compile(source, setup).unwrap_or_else(|failure| panic!("{setup}: {failure}\n{source}"));
-    let launch = Launch::new([items.div_ceil(64), 1, 1], [items.min(64), 1, 1]).buffer(buffer);
+    let launch = Launch::new([items.div_ceil(GROUP_SIZE), 1, 1], [items.min(GROUP_SIZE), 1, 1]).buffer(buffer);
     let outcome = Kernel::load(&code_object, "test").and_then(|kernel| kernel.run(&launch));
     outcome.unwrap_or_else(|error| panic!("{setup}: {error}\n{source}")).buffer(0).unwrap().to_vec()
 }
 
-#[test]
-fn random_programs_give_the_right_results() {
-    for seed in 0..600 {
-        let mut case = Case::from_seed(seed);
+fn check_on_simulator(count: u64, size: Size) {
+    for seed in 0..count {
+        let mut case = Case::generate(seed, Purpose::Simulate, size);
         case.setup.verify = true;
         if let Err(failure) = run(&case) {
             let (case, failure) = case.shrink(failure, run);
@@ -38,23 +41,54 @@ fn random_programs_give_the_right_results() {
     }
 }
 
+fn check_for_spirv(count: u64, size: Size) {
+    let cases = (0..count).map(|seed| Case::generate(seed, Purpose::ValidateSpirv, size)).collect();
+    for group in Batch::group(cases) {
+        let names: Vec<&str> = group.iter().map(|case| case.name.as_str()).collect();
+        assert_eq!(compile(&Batch::new(&group).source, &group[0].setup).err(), None, "{names:?}");
+    }
+}
+
+/// The first long case that fails once `sabotage` has changed its source, shrunk.
+fn find_and_shrink(size: Size, sabotage: fn(String) -> String) -> Case {
+    let sabotaged = |case: &Case| case.check(&compile(&sabotage(case.source()), &case.setup)?);
+    for seed in 0..100 {
+        let case = Case::generate(seed, Purpose::Simulate, size);
+        if case.source().lines().count() > 150
+            && let Err(failure @ Failure::WrongResult(_)) = sabotaged(&case)
+        {
+            let (case, _) = case.shrink(failure, sabotaged);
+            assert_eq!(run(&case), Ok(()));
+            return case;
+        }
+    }
+    panic!("no case shows the sabotage");
+}
+
+#[test]
+fn random_programs_give_the_right_results() {
+    check_on_simulator(600, Size::Any);
+}
+
+#[test]
+fn large_programs_give_the_right_results() {
+    check_on_simulator(20, Size::Large);
+}
+
 #[test]
 fn random_programs_pass_the_verifier_of_spirv() {
-    for cases in Batch::group((0..300).map(|seed| Case::for_spirv(seed, false)).collect()) {
-        let names: Vec<&str> = cases.iter().map(|case| case.name.as_str()).collect();
-        assert_eq!(compile(&Batch::new(&cases).source, &cases[0].setup).err(), None, "{names:?}");
-    }
+    check_for_spirv(300, Size::Any);
+    check_for_spirv(10, Size::Large);
 }
 
 #[test]
 fn a_miscompile_is_found_and_shrunk() {
-    let sabotaged = |case: &Case| case.check(&compile(&case.source().replace("= xor ", "= or "), &case.setup)?);
-    let is_long = |case: &Case| case.source().lines().count() > 150;
-    let mut cases = (0..100).map(Case::from_seed).filter(is_long);
-    let (case, failure) = cases.find_map(|case| sabotaged(&case).err().map(|failure| (case, failure))).unwrap();
-    let (case, failure) = case.shrink(failure, sabotaged);
-    let source = case.source();
-    assert!(matches!(failure, Failure::WrongResult(_)), "{failure}");
+    let source = find_and_shrink(Size::Any, |source| source.replace("= xor ", "= or ")).source();
     assert!(source.contains("= xor ") && source.lines().count() < 40, "{source}");
-    assert_eq!(run(&case), Ok(()));
+}
+
+#[test]
+fn a_large_program_shrinks_to_a_few_lines() {
+    let source = find_and_shrink(Size::Large, |source| source.replace("= icmp ult ", "= icmp ugt ")).source();
+    assert!(source.contains("= icmp ult ") && source.lines().count() < 60, "{source}");
 }

@@ -2,7 +2,7 @@
 
 use super::run_source;
 use crate::Setup;
-use crate::setup::PROCESSORS;
+use crate::setup::{Platform, Processor};
 
 /// `body` computes the `i64 %result` from `%uniform` and `%divergent`, which both hold `input`.
 fn check(body: &str, input: i64, expected: i64) {
@@ -19,9 +19,12 @@ fn check(body: &str, input: i64, expected: i64) {
           ret void
         }}"
     );
-    for setup in PROCESSORS.into_iter().flat_map(|processor| [0, 3].map(|level| Setup::plain(processor, level))) {
-        let result = run_source(&source, &setup, 1, input.to_le_bytes().to_vec());
-        assert_eq!(i64::from_le_bytes(result.try_into().unwrap()), expected, "{setup}\n{body}");
+    for processor in Processor::ALL {
+        for level in [0, 3] {
+            let setup = Setup::plain(Platform::Amdgpu(processor), level);
+            let result = run_source(&source, &setup, 1, input.to_le_bytes().to_vec());
+            assert_eq!(i64::from_le_bytes(result.try_into().unwrap()), expected, "{setup}\n{body}");
+        }
     }
 }
 
@@ -82,6 +85,6 @@ fn a_move_through_a_fat_pointer_is_refused_if_it_must_choose_a_direction() {
           call void @llvm.memmove(ptr addrspace(7) %to, ptr addrspace(1) %from, i32 %size, i1 false)
           ret void
         }";
-    let failure = crate::compile(source, &Setup::plain(PROCESSORS[0], 3)).unwrap_err();
+    let failure = crate::compile(source, &Setup::plain(Platform::Amdgpu(Processor::GFX942), 3)).unwrap_err();
     assert!(failure.to_string().contains("`memmove` of large or variable size"), "{failure}");
 }

@@ -3,12 +3,13 @@
 mod llc;
 mod spirv;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, io};
+use std::{fs, io, slice};
 
 use clap::Parser;
-use comber_hunt::{Batch, Case, Failure};
+use comber_hunt::{Batch, Case, Failure, Purpose, Size};
 
 /// How many seeds are sorted by their flags for llc, which takes longer to start than to compile a kernel.
 const LLC_ROUND: usize = 200;
@@ -25,6 +26,9 @@ struct Arguments {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     from: u64,
+    /// Make every program large, with a hundred or more cases, exits, gotos or live uniform values
+    #[arg(long)]
+    large: bool,
     /// Compile with llc-22 and ld.lld-22 instead
     #[arg(long)]
     llc: bool,
@@ -48,103 +52,134 @@ struct Arguments {
     out: PathBuf,
 }
 
+/// How many seeds ran, and how many of those failed.
+#[derive(Default)]
+struct Tally {
+    ran: usize,
+    failed: usize,
+}
+
 impl Arguments {
     fn case(&self, seed: u64) -> Case {
-        let mut case =
-            if self.spirv.is_some() { Case::for_spirv(seed, self.runner.is_some()) } else { Case::from_seed(seed) };
-        case.setup.verify = self.verify.unwrap_or(case.setup.verify);
+        let purpose = if self.runner.is_some() {
+            Purpose::RunSpirv
+        } else if self.spirv.is_some() {
+            Purpose::ValidateSpirv
+        } else {
+            Purpose::Simulate
+        };
+        let size = if self.large { Size::Large } else { Size::Any };
+        let mut case = Case::generate(seed, purpose, size);
+        if let Some(verify) = self.verify {
+            case.setup.verify = verify;
+        }
         case
     }
 
-    /// Compiles cases with the same flags as one module.
-    fn compile(&self, cases: &[Case]) -> Result<Vec<u8>, Failure> {
-        let source: String = cases.iter().map(Case::source).collect();
-        if self.llc { llc::compile(&source, &cases[0].setup) } else { comber_hunt::compile(&source, &cases[0].setup) }
-    }
-
-    fn spirv_tools(&self) -> Option<spirv::Tools<'_>> {
-        Some(spirv::Tools { validator: self.spirv.as_ref()?, runner: self.runner.as_deref(), folder: &self.out })
-    }
-
-    fn test(&self, case: &Case) -> Result<(), Failure> {
-        self.test_all(std::slice::from_ref(case)).remove(0)
-    }
-
-    fn test_all(&self, cases: &[Case]) -> Vec<Result<(), Failure>> {
-        let outcome = match self.spirv_tools() {
-            Some(tools) => tools.test(cases).map(|()| vec![Ok(()); cases.len()]),
-            None => self.compile(cases).map(|code_object| cases.iter().map(|case| case.check(&code_object)).collect()),
-        };
-        match outcome {
-            Ok(results) => results,
-            Err(failure) if cases.len() == 1 => vec![Err(failure)],
-            Err(failure) => {
-                let mut results: Vec<_> =
-                    cases.chunks(cases.len().div_ceil(2)).flat_map(|half| self.test_all(half)).collect();
-                // A failure that needs both halves is charged to the first case.
-                if results.iter().all(Result::is_ok) {
-                    results[0] = Err(failure);
-                }
-                results
-            }
+    /// Tests cases with the same flags as one module. An error is a failure of the module as a whole.
+    fn test_together(&self, cases: &[Case]) -> Result<Vec<Result<(), Failure>>, Failure> {
+        if let Some(validator) = &self.spirv {
+            let tools = spirv::Tools { validator, runner: self.runner.as_deref(), folder: &self.out };
+            tools.test(cases)?;
+            return Ok(vec![Ok(()); cases.len()]);
         }
+        let source: String = cases.iter().map(Case::source).collect();
+        let compile = if self.llc { llc::compile } else { comber_hunt::compile };
+        let code_object = compile(&source, &cases[0].setup)?;
+        Ok(cases.iter().map(|case| case.check(&code_object)).collect())
     }
 
-    fn save(&self, case: Case, failure: Failure) -> io::Result<()> {
-        let (case, failure) =
-            if self.no_shrink { (case, failure) } else { case.shrink(failure, |case| self.test(case)) };
+    /// The result of each case. A module that fails as a whole is halved until the cause is found.
+    fn test_all(&self, cases: &[Case]) -> Vec<Result<(), Failure>> {
+        let failure = match self.test_together(cases) {
+            Ok(results) => return results,
+            Err(failure) => failure,
+        };
+        if cases.len() == 1 {
+            return vec![Err(failure)];
+        }
+        let (first_half, second_half) = cases.split_at(cases.len() / 2);
+        let mut results = self.test_all(first_half);
+        results.extend(self.test_all(second_half));
+        // A failure that needs both halves is charged to the first case.
+        if results.iter().all(Result::is_ok) {
+            results[0] = Err(failure);
+        }
+        results
+    }
+
+    fn report(&self, case: Case, failure: Failure) -> io::Result<()> {
+        if self.no_shrink {
+            return self.save(&case, &failure);
+        }
+        let (case, failure) = case.shrink(failure, |smaller| self.test_all(slice::from_ref(smaller)).remove(0));
+        self.save(&case, &failure)
+    }
+
+    fn save(&self, case: &Case, failure: &Failure) -> io::Result<()> {
         let path = self.out.join(&case.name).with_extension("ll");
         let summary = failure.to_string().replace('\n', " ");
         println!("{}: {summary}", path.display());
-        let schedule = case.setup.shuffle.map(|seed| format!("; schedule shuffled with {seed}\n")).unwrap_or_default();
+
+        let mut text = format!("; {}\n", case.setup);
+        if let Some(seed) = case.setup.shuffle {
+            text += &format!("; schedule shuffled with {seed}\n");
+        }
+        text += &format!("; {summary}\n");
+        text += &if self.spirv.is_some() { Batch::new(slice::from_ref(case)).source } else { case.source() };
         fs::create_dir_all(&self.out)?;
-        let source = if self.spirv.is_some() { Batch::new(std::slice::from_ref(&case)).source } else { case.source() };
-        fs::write(path, format!("; {}\n{schedule}; {summary}\n{source}", case.setup))
+        fs::write(path, text)
     }
 
-    /// The cases that can each be one module.
+    /// How many seeds are sorted into batches at a time.
+    fn round(&self) -> usize {
+        if self.spirv.is_some() {
+            SPIRV_ROUND
+        } else if self.llc {
+            LLC_ROUND
+        } else {
+            1
+        }
+    }
+
+    /// Sorts cases into groups that can each be one module.
     fn batches(&self, cases: Vec<Case>) -> Vec<Vec<Case>> {
         if self.spirv.is_some() {
             return Batch::group(cases);
         }
-        let mut by_flags = std::collections::BTreeMap::<_, Vec<Case>>::new();
+        let mut by_flags: BTreeMap<String, Vec<Case>> = BTreeMap::new();
         for case in cases {
-            by_flags.entry((case.setup.cpu, case.setup.features, case.setup.level)).or_default().push(case);
+            by_flags.entry(case.setup.to_string()).or_default().push(case);
         }
         by_flags.into_values().collect()
     }
 
-    /// Gives the number of seeds that ran, and of those that failed.
-    fn hunt(&self) -> io::Result<(usize, usize)> {
-        let (mut seeds, mut ran, mut failed) = (self.from..self.from.saturating_add(self.count), 0, 0);
-        while !seeds.is_empty() && failed < self.max_failures {
-            let round = if self.spirv.is_some() {
-                SPIRV_ROUND
-            } else if self.llc {
-                LLC_ROUND
-            } else {
-                1
-            };
-            let cases: Vec<Case> = seeds.by_ref().take(round).map(|seed| self.case(seed)).collect();
-            ran += cases.len();
-            let tested = |batch: Vec<Case>| self.test_all(&batch).into_iter().zip(batch);
-            for (result, case) in self.batches(cases).into_iter().flat_map(tested) {
-                if let Err(failure) = result {
-                    failed += 1;
-                    self.save(case, failure)?;
+    fn hunt(&self) -> io::Result<Tally> {
+        let mut seeds = self.from..self.from.saturating_add(self.count);
+        let mut tally = Tally::default();
+        while !seeds.is_empty() && tally.failed < self.max_failures {
+            let cases: Vec<Case> = seeds.by_ref().take(self.round()).map(|seed| self.case(seed)).collect();
+            tally.ran += cases.len();
+            for batch in self.batches(cases) {
+                let results = self.test_all(&batch);
+                for (case, result) in batch.into_iter().zip(results) {
+                    if let Err(failure) = result {
+                        tally.failed += 1;
+                        self.report(case, failure)?;
+                    }
                 }
             }
         }
-        Ok((ran, failed))
+        Ok(tally)
     }
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     match arguments.hunt() {
-        Ok((ran, failed)) => {
+        Ok(Tally { ran, failed }) => {
             println!("{ran} programs, {failed} failed");
-            ExitCode::from(u8::from(failed > 0))
+            if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
         }
         Err(error) => {
             eprintln!("error: {}: {error}", arguments.out.display());

@@ -1,8 +1,8 @@
 //! Checks SPIR-V with outside tools: `spirv-val`, and a program that runs a module on a real runtime.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fs, io};
 
 use comber_hunt::{Batch, Case, Failure};
 
@@ -11,42 +11,61 @@ const BUILD_OPTIONS: &str = "--build-options=-cl-std=CL2.0";
 
 pub struct Tools<'t> {
     pub validator: &'t Path,
-    /// It takes a module and a launch file, and fails unless the buffers end as that file expects.
+    /// The runner takes a module and a launch file, and fails unless the buffers end as that file expects.
     pub runner: Option<&'t Path>,
-    /// For the files that they read.
+    /// Where the files that the tools read are written.
     pub folder: &'t Path,
 }
 
-/// What a tool printed, if it failed.
+/// Runs a tool. The error is what it printed, if it failed.
 fn run(command: &mut Command) -> Result<(), String> {
     let output = command.output().map_err(|error| format!("{}: {error}", command.get_program().display()))?;
-    let text = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
-    if output.status.success() { Ok(()) } else { Err(text.trim().to_owned()) }
+    if output.status.success() {
+        return Ok(());
+    }
+    let printed = [output.stdout, output.stderr].concat();
+    Err(String::from_utf8_lossy(&printed).trim().to_owned())
+}
+
+fn cannot_run(error: io::Error) -> Failure {
+    Failure::Simulate(error.to_string())
 }
 
 impl Tools<'_> {
     pub fn test(&self, cases: &[Case]) -> Result<(), Failure> {
-        let (batch, setup) = (Batch::new(cases), &cases[0].setup);
-        let (module, path) = (comber_hunt::compile(&batch.source, setup)?, self.folder.join("batch.spv"));
-        let written = fs::create_dir_all(self.folder).and_then(|()| fs::write(&path, module));
-        written.map_err(|error| Failure::Simulate(error.to_string()))?;
-        let environment = if setup.cpu.contains("vulkan") { "vulkan1.3" } else { "spv1.4" };
-        run(Command::new(self.validator).args(["--target-env", environment]).arg(&path)).map_err(Failure::Simulate)?;
-        let Some(runner) = self.runner else { return Ok(()) };
-        self.write_launch(&batch).map_err(|error| Failure::Simulate(error.to_string()))?;
-        run(Command::new(runner).arg(&path).arg(self.folder.join("batch.json")).arg(BUILD_OPTIONS))
-            .map_err(Failure::WrongResult)
+        let batch = Batch::new(cases);
+        let setup = &cases[0].setup;
+        let bytes = comber_hunt::compile(&batch.source, setup)?;
+        let module = self.write_module(&bytes).map_err(cannot_run)?;
+        let environment = if setup.is_vulkan() { "vulkan1.3" } else { "spv1.4" };
+        run(Command::new(self.validator).args(["--target-env", environment]).arg(&module))
+            .map_err(Failure::Simulate)?;
+        if let Some(runner) = self.runner {
+            let launch = self.write_launch(&batch).map_err(cannot_run)?;
+            run(Command::new(runner).arg(&module).arg(launch).arg(BUILD_OPTIONS)).map_err(Failure::WrongResult)?;
+        }
+        Ok(())
     }
 
-    fn write_launch(&self, batch: &Batch) -> std::io::Result<()> {
+    fn write_module(&self, bytes: &[u8]) -> io::Result<PathBuf> {
+        fs::create_dir_all(self.folder)?;
+        let path = self.folder.join("batch.spv");
+        fs::write(&path, bytes)?;
+        Ok(path)
+    }
+
+    fn write_launch(&self, batch: &Batch) -> io::Result<PathBuf> {
         let mut arguments = Vec::new();
         for (index, (before, after)) in batch.buffers.iter().zip(&batch.expected).enumerate() {
             npyz::to_file_1d(self.folder.join(format!("before{index}.npy")), before.iter().copied())?;
             npyz::to_file_1d(self.folder.join(format!("after{index}.npy")), after.iter().copied())?;
             arguments.push(format!(r#"{{"buffer": "before{index}.npy", "expect": "after{index}.npy"}}"#));
         }
-        let (grid, block, arguments) = (batch.grid, batch.block, arguments.join(", "));
+        let Batch { grid, block, .. } = batch;
+        let arguments = arguments.join(", ");
         let launch = format!(r#"{{"kernel": "test", "grid": {grid:?}, "block": {block:?}, "args": [{arguments}]}}"#);
-        fs::write(self.folder.join("batch.json"), launch)
+        let path = self.folder.join("batch.json");
+        fs::write(&path, launch)?;
+        Ok(path)
     }
 }
