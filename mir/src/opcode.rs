@@ -161,6 +161,11 @@ named_enum! {
         PtrMask = "G_PTRMASK",
         /// `frame object`
         FrameIndex = "G_FRAME_INDEX",
+        /// `frame object?`. An object that has this marker anywhere is dead until one is reached. Without an operand,
+        /// it may be that of any object.
+        LifetimeStart = "G_LIFETIME_START",
+        /// `frame object`: the object is dead until its next start.
+        LifetimeEnd = "G_LIFETIME_END",
         /// `size in bytes, immediate alignment`
         DynAlloca = "G_DYN_STACKALLOC",
 
@@ -246,6 +251,7 @@ impl G {
             AtomicRmw | CmpXchg | MemCopy | MemMove => Effects::LOAD | Effects::STORE,
             Fence | DynAlloca | Trap | Marker => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT,
             Call | Intrinsic | InlineAsm => Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT | Effects::CONVERGENT,
+            LifetimeStart | LifetimeEnd => Effects::SIDE_EFFECT,
             ActiveLanes => Effects::CONVERGENT,
             NarrowLanes | SetLanes | Park | ParkedLanes => Effects::SIDE_EFFECT | Effects::CONVERGENT,
             Br | CondBr | Switch | Return | Unreachable | BrAnyLane => Effects::TERMINATOR | Effects::NO_FALLTHROUGH,

@@ -45,6 +45,11 @@ pub trait Dialect {
     /// The scope with this name, and whether it binds only one address space. The reader knows `singlethread`.
     fn sync_scope(&self, name: &str) -> Option<(Scope, bool)>;
 
+    /// Whether the reader keeps the lifetime markers of stack objects, which the target must then remove.
+    fn wants_lifetimes(&self) -> bool {
+        false
+    }
+
     /// Whether the string attribute with this key changes a program in a way that the target does not follow.
     fn refuses_attribute(&self, _key: &str) -> bool {
         false

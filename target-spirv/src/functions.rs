@@ -58,7 +58,9 @@ pub(crate) fn inline_calls(module: &mut Module, target: Target) -> Result<()> {
         global.signature().is_some_and(|signature| is_entry_point(target, signature))
             || has_exports && global.linkage != Linkage::Internal && !unexported.contains(&global.name)
     };
-    inline_and_prune_calls(module, &Inlining::new(&is_kept, &|global| !inlined.contains(&global.name)))
+    let must_be_inlined = |global: &Global| inlined.contains(&global.name);
+    let stays_apart = |global: &Global| !must_be_inlined(global);
+    inline_and_prune_calls(module, &Inlining::new(&is_kept, &stays_apart).with_mandatory(&must_be_inlined))
 }
 
 /// Whether the address of a function's own copy of a private constant may outlive the function.

@@ -22,8 +22,8 @@ mod wide;
 
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
-    AtomicOp, Builder, Error, Flow, Function, G, GlobalId, Inst, Loc, MemOperand, ModuleInfo, Operand, Position,
-    Result, Table, Type, VReg,
+    AtomicOp, Builder, Error, Flow, Function, G, GlobalId, Inst, InstData, Loc, MemOperand, ModuleInfo, Operand,
+    Position, Result, Table, Type, VReg,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -45,6 +45,9 @@ const HALF_WORD: u32 = WORD / 2;
 const LONG: u32 = 64;
 /// The bits in the widest integer that arithmetic is done on.
 const WIDEST: u32 = 128;
+
+/// A vector with more elements than this is not packed for the sake of an instruction that wants only one of them.
+const MAX_SHORT_LANES: u32 = 64;
 
 /// A short list of registers.
 pub type Regs = SmallVec<[VReg; 8]>;
@@ -148,7 +151,7 @@ pub fn legalize(func: &mut Function, info: &ModuleInfo, target: &dyn LegalizeTar
 /// What the walk must know of the original code beforehand.
 struct Survey {
     use_counts: Table<VReg, u32>,
-    /// Whether a vector is used outside its block, other than by a phi.
+    /// Whether a vector has a user outside its block that [`wants_packed`].
     escapes: Table<VReg, bool>,
     /// Whether any integers are divided.
     divides: bool,
@@ -161,12 +164,21 @@ impl Survey {
             survey.divides |= matches!(data.generic(), Some(G::UDiv | G::SDiv | G::URem | G::SRem));
             for reg in data.uses() {
                 survey.use_counts[reg] += 1;
-                if func.ty(reg).is_vector() && !data.is_phi() {
+                if func.ty(reg).is_vector() && wants_packed(data, func.ty(reg)) {
                     survey.escapes[reg] |= func.def_inst(reg).is_some_and(|def| func[def].block() != data.block());
                 }
             }
         }
         survey
+    }
+}
+
+/// Whether a vector that an instruction uses is better packed in the block that defines it.
+fn wants_packed(user: &InstData, vector: Type) -> bool {
+    match user.generic() {
+        Some(G::Phi) => false,
+        Some(G::InsertElement | G::ExtractElement) => vector.lanes() <= MAX_SHORT_LANES,
+        _ => true,
     }
 }
 
@@ -203,6 +215,8 @@ impl Legalizer<'_, '_, '_> {
             G::Br | G::CondBr | G::Return | G::Unreachable | G::Trap | G::Fence | G::FrameIndex => {
                 self.reissue(inst);
             }
+            // These are left only where the optimiser has not run.
+            G::LifetimeStart | G::LifetimeEnd => {}
             G::Load => self.load(inst),
             G::Store => self.store(inst),
             G::Copy | G::Build => self.build(data.result(), &args),

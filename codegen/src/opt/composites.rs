@@ -4,7 +4,7 @@
 
 use comber_mir::{Builder, Composite, Function, G, Inst, ModuleInfo, Operand, Type, TypeTable, VReg};
 
-use super::offset_within_object;
+use super::pointers::offset_within_object;
 
 /// A member of a struct or an array.
 #[derive(Clone, Copy)]

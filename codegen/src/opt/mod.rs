@@ -9,13 +9,15 @@ mod composites;
 mod dce;
 mod hoist;
 mod inline;
-mod inline_plan;
+mod insertions;
 mod known_bits;
+mod pointers;
 mod pressure;
 mod promote;
 mod rotate;
 mod sink;
 mod speculation;
+mod stack_slots;
 mod tail_calls;
 mod unroll;
 pub(crate) mod variables;
@@ -24,15 +26,14 @@ pub(crate) mod variables;
 mod tests;
 
 use comber_mir::analysis::{DomTree, Loops};
-use comber_mir::{Builder, Flow, Function, G, Inst, InstFlags, ModuleInfo, VReg};
+use comber_mir::{Flow, Function, ModuleInfo};
 
 pub use self::address_spaces::infer_address_spaces;
 pub use self::cfg::{remove_unreachable_blocks, simplify_cfg};
 pub use self::composites::split_composites;
 pub use self::dce::eliminate_dead_code;
 pub use self::hoist::hoist_invariants;
-pub use self::inline::inline_calls;
-pub use self::inline_plan::{Inlining, inline_and_prune_calls};
+pub use self::inline::{Inlining, inline_and_prune_calls, inline_calls};
 pub use self::known_bits::{Bits, KnownBits};
 pub use self::sink::sink_to_users;
 pub use self::tail_calls::merge_tail_calls;
@@ -44,7 +45,11 @@ const WORD_BITS: u32 = 32;
 const MAX_ROUNDS: usize = 8;
 
 /// Does for a front end's raw output what matters of `opt -O2`. Code that is already optimised takes one round.
+///
+/// It also removes all lifetime markers, and lets the stack objects that they show never to be live at once share memory.
 pub fn clean_up(func: &mut Function, info: &ModuleInfo) {
+    let lifetimes = stack_slots::Lifetimes::take(func);
+    insertions::choose_members(func, info);
     split_composites(func, info);
     promote::promote_stack_objects(func, info);
     for _ in 0..MAX_ROUNDS {
@@ -58,6 +63,9 @@ pub fn clean_up(func: &mut Function, info: &ModuleInfo) {
         if !reshaped && !simplified {
             break;
         }
+    }
+    if let Some(lifetimes) = lifetimes {
+        stack_slots::share_stack_slots(func, lifetimes);
     }
     promote::drop_unused_objects(func);
 }
@@ -76,13 +84,4 @@ fn reshape_loops(func: &mut Function) -> bool {
 pub fn simplify_legal(func: &mut Function) {
     combine::combine(func, None);
     eliminate_dead_code(func);
-}
-
-/// Computes, before `user`, the address that lies `offset` bytes after `base` in the same object.
-fn offset_within_object(func: &mut Function, info: &ModuleInfo, user: Inst, base: VReg, offset: u32) -> VReg {
-    let offset_type = info.layout.offset_type(func.ty(base).space());
-    let offset = func.int(offset_type, offset.into());
-    let mut builder = Builder::before(func, user);
-    builder.flags = InstFlags::INBOUNDS | InstFlags::NUW;
-    builder.binary(G::PtrAdd, base, offset)
 }

@@ -17,7 +17,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
 use super::cfg::restore_layout;
-use super::inline::inline_call;
+use super::inline::{Lifetimes, inline_call};
 
 /// Makes each cycle of `musttail` calls a loop, and the other such calls ordinary ones.
 ///
@@ -158,7 +158,7 @@ fn merge<'a>(module: &mut Module<'a>, arena: &'a Arena, members: &[usize], is_by
     let mut merged = Function::new(arena, symbol);
     let Dispatch { header, calls } = dispatch(&mut merged, info, &signature, &cases);
     for (call, &member) in calls.into_iter().zip(members) {
-        inline_call(&mut merged, call, &functions[member], info, &mut Vec::new());
+        inline_call(&mut merged, call, &functions[member], info, Lifetimes::Unmarked);
         functions[member] = thunk(Function::new(arena, functions[member].symbol), info, symbol, &cases);
     }
     for call in tail_calls(&merged) {

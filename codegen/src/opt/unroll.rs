@@ -9,6 +9,7 @@ use comber_mir::{Block, Function, G, Inst, InstData, InstFlags, Operand, Positio
 use super::cfg::{restore_layout, simplify_cfg};
 use super::clone::Template;
 use super::combine::{compare_ints, fold_binary};
+use super::pointers::is_on_stack;
 
 /// How many instructions an unrolled loop may have.
 const SIZE_LIMIT: usize = 256;
@@ -16,8 +17,6 @@ const SIZE_LIMIT: usize = 256;
 const RAW_SIZE_LIMIT: usize = 1024;
 /// How many instructions a loop may have once unrolled if it indexes a stack object, which may then move to registers.
 const STACK_SIZE_LIMIT: usize = 4096;
-/// How many additions and casts an address is followed through, in search of a stack object.
-const MAX_ADDRESS_STEPS: usize = 8;
 
 /// Returns whether it unrolled anything.
 pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) -> bool {
@@ -196,18 +195,6 @@ fn is_free(func: &Function, data: &InstData) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_on_stack(func: &Function, mut pointer: VReg) -> bool {
-    for _ in 0..MAX_ADDRESS_STEPS {
-        let Some(def) = func.def_inst(pointer) else { return false };
-        match func[def].generic() {
-            Some(G::FrameIndex) => return true,
-            Some(G::PtrAdd | G::AddrSpaceCast) => pointer = func[def].arg(0),
-            _ => return false,
-        }
-    }
-    false
 }
 
 /// The latest copy of each register and block. The entries of a loop are cleared when it is done.

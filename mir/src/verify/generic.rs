@@ -84,7 +84,7 @@ pub(super) fn check_types(func: &Function, data: &InstData) -> Verdict {
         Switch => int(arg(0)) && data.uses().all(|reg| func.ty(reg) == arg(0)),
         Copy | ImplicitDef | RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | InlineAsm | FrameIndex
         | DynAlloca | Call | Intrinsic | Trap | Br | Return | Unreachable | ActiveLanes | NarrowLanes | SetLanes
-        | BrAnyLane | LoadImm | Swap | Spill | Reload | Debug | Marker => true,
+        | BrAnyLane | LoadImm | Swap | Spill | Reload | Debug | Marker | LifetimeStart | LifetimeEnd => true,
     };
     require(holds, "the operands do not fit the opcode")
 }

@@ -46,6 +46,8 @@ pub(super) fn check_shape(func: &Function, data: &InstData) -> Verdict {
         InsertValue => (1, matches!(args, [Reg(_), Reg(_), Imm(0..)])),
         SetLanes => (0, matches!(args, [Reg(_), Reg(_), Imm(_)])),
         ICmp | FCmp => (1, matches!(args, [Reg(_), Reg(_), _])),
+        LifetimeStart => (0, matches!(args, [] | [Frame(_)])),
+        LifetimeEnd => (0, matches!(args, [Frame(_)])),
         FrameIndex => (1, matches!(args, [Frame(_), ..])),
         Shuffle => (1, matches!(args, [Reg(_), Reg(_), rest @ ..] if rest.iter().all(|index| index.imm().is_some()))),
         // A target may add operands that say how to address memory.

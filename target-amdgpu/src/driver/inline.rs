@@ -18,7 +18,8 @@ pub(crate) fn inline_and_prune<'a>(module: &mut Module<'a>, arena: &'a Arena, fi
             return Err(Error::unsupported(function.loc, format_args!("the `naked` function `{}`", function.name)));
         }
     }
-    inline_and_prune_calls(module, &Inlining::new(&|function| is_exported(function, file), &stays_apart))
+    let is_exported = |function: &Global| is_exported(function, file);
+    inline_and_prune_calls(module, &Inlining::new(&is_exported, &stays_apart).with_lifetimes())
 }
 
 fn has_attribute(function: &Global, key: &str) -> bool {

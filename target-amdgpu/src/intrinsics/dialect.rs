@@ -22,6 +22,10 @@ impl Dialect for Amdgcn {
         LAYOUT
     }
 
+    fn wants_lifetimes(&self) -> bool {
+        true
+    }
+
     fn narrow_nulls(&self) -> &'static [(u8, i64)] {
         &[(space::LOCAL, -1), (space::PRIVATE, -1), (space::CONSTANT_32BIT, 0)]
     }

@@ -1,5 +1,6 @@
 //! Compiles whole kernels through the public interface.
 
+mod aggregates;
 mod branches;
 mod calls;
 mod convention;
@@ -16,6 +17,7 @@ mod move_to_valu;
 mod objects;
 mod quality;
 mod reuse;
+mod stack_slots;
 mod support;
 mod symbols;
 mod targets;

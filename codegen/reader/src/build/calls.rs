@@ -65,6 +65,10 @@ impl<'s> KnownIntrinsic<'s> {
         self.generic == Some(Generic::Marker)
     }
 
+    fn is_lifetime_marker(&self) -> bool {
+        matches!(self.generic, Some(Generic::Lifetime(_)))
+    }
+
     /// How many of the last arguments are metadata, to be left unread.
     pub fn metadata_arguments(&self) -> usize {
         if self.is_constrained { 2 } else { 0 }
@@ -179,7 +183,7 @@ impl FunctionBuilder<'_> {
             && let Some(token) = dialect.intrinsic(name, &[result], &[])
         {
             return Ok(self.with_results(types, G::Intrinsic, flags, result, Some(token.into()), &[]));
-        } else if known.ignores_arguments() {
+        } else if known.ignores_arguments() || (known.is_lifetime_marker() && !dialect.wants_lifetimes()) {
             return Ok((result != Type::VOID).then(|| self.func.undef(result)));
         } else if let Some(generic) = known.generic.filter(|_| known.is_constrained) {
             let value = self.constrained(types, dialect, generic, result, args);

@@ -14,6 +14,8 @@ use super::{Argument, FunctionBuilder, Types};
 pub(super) enum Generic {
     /// A hint that is dropped with its arguments. A result is undefined.
     Marker,
+    /// The start or the end of a stack object's life.
+    Lifetime(G),
     /// Its first argument.
     Identity,
     /// This many operands of the result's type.
@@ -137,10 +139,13 @@ impl Generic {
 
     fn other(name: &str) -> Option<Generic> {
         Some(match name.strip_prefix("experimental.").unwrap_or(name) {
-            "assume" | "lifetime.start" | "lifetime.end" | "invariant.start" | "invariant.end" | "donothing"
-            | "sideeffect" | "prefetch" | "pseudoprobe" | "fake.use" | "var.annotation" | "noalias.scope.decl"
-            | "dbg.declare" | "dbg.value" | "dbg.assign" | "dbg.label" | "convergence.entry" | "convergence.loop"
-            | "convergence.anchor" => Generic::Marker,
+            "lifetime.start" => Generic::Lifetime(G::LifetimeStart),
+            "lifetime.end" => Generic::Lifetime(G::LifetimeEnd),
+            "assume" | "invariant.start" | "invariant.end" | "donothing" | "sideeffect" | "prefetch"
+            | "pseudoprobe" | "fake.use" | "var.annotation" | "noalias.scope.decl" | "dbg.declare" | "dbg.value"
+            | "dbg.assign" | "dbg.label" | "convergence.entry" | "convergence.loop" | "convergence.anchor" => {
+                Generic::Marker
+            }
             "expect"
             | "expect.with.probability"
             | "annotation"
@@ -182,6 +187,7 @@ impl FunctionBuilder<'_> {
         args: &[Argument],
     ) -> Result<Option<VReg>, WrongSignature> {
         match kind {
+            Generic::Lifetime(opcode) if ty == Type::VOID => self.lifetime_marker(opcode, args)?,
             Generic::Block(opcode) if ty == Type::VOID => self.block_operation(opcode, args)?,
             Generic::MaskedStore if ty == Type::VOID => self.masked_store(types, args)?,
             Generic::Trap if ty == Type::VOID => drop(self.statement(G::Trap, InstFlags::empty(), &[])),
@@ -204,6 +210,20 @@ impl FunctionBuilder<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// The pointer is the last argument. Before LLVM 22 a size precedes it, and it need not be an `alloca` itself.
+    fn lifetime_marker(&mut self, opcode: G, args: &[Argument]) -> Result<(), WrongSignature> {
+        let pointer = args.last().ok_or(WrongSignature)?.value;
+        let uncast = self.func.def_if(pointer, G::AddrSpaceCast).map_or(pointer, |cast| cast.arg(0));
+        if let Some(address) = self.func.def_if(uncast, G::FrameIndex) {
+            let object = address.args()[0];
+            self.statement(opcode, InstFlags::empty(), &[object]);
+        } else if opcode == G::LifetimeStart && self.func.constant_of(pointer).is_none() {
+            // An unclear end can be left out, which only lengthens a life. An unclear start may revive any object.
+            self.statement(opcode, InstFlags::empty(), &[]);
+        }
+        Ok(())
     }
 
     /// An intrinsic that only computes a value. `None` if the signature is wrong.

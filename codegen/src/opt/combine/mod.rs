@@ -203,7 +203,9 @@ impl Combiner<'_, '_> {
             Select => self.select(node),
             Trunc | ZExt | SExt | AnyExt | Bitcast | PtrToInt | IntToPtr | AddrSpaceCast => self.cast(node),
             PtrAdd if !self.is_legal() => self.pointer_add(node),
-            Build | ExtractElement | InsertElement | Shuffle | ExtractValue if !self.is_legal() => self.aggregate(node),
+            Build | ExtractElement | InsertElement | Shuffle | ExtractValue | InsertValue if !self.is_legal() => {
+                self.aggregate(node)
+            }
             Extract => self.extract(node),
             Merge => self.merge(node),
             Pack => self.pack(node),

@@ -25,6 +25,7 @@ impl Combiner<'_, '_> {
             G::InsertElement => self.insert_element(node),
             G::Shuffle => self.shuffle(node),
             G::ExtractValue => self.extract_value(node),
+            G::InsertValue => self.insert_value(node),
             _ => self.build_vector(node),
         }
     }
@@ -39,33 +40,34 @@ impl Combiner<'_, '_> {
         self.func.constant_of(value).map_or(Element::Scalar(value), Element::Constant)
     }
 
-    /// Follows an element back through the instructions that only move it.
-    fn element(&self, mut vector: VReg, mut lane: u32) -> Element {
+    /// Follows an element back through the instructions that only move it. Returns `None` if they are too many.
+    fn element(&self, mut vector: VReg, mut lane: u32) -> Option<Element> {
         for _ in 0..MAX_HOPS {
             if let Some(constant) = self.func.constant_of(vector) {
-                return Element::Constant(constant);
+                return Some(Element::Constant(constant));
             }
-            let Some(def) = self.func.def_inst(vector) else { break };
+            let here = Element::Lane(vector, lane);
+            let Some(def) = self.func.def_inst(vector) else { return Some(here) };
             let data = &self.func[def];
             match data.generic() {
-                Some(G::Build) => return self.scalar_element(data.arg(lane as usize)),
+                Some(G::Build) => return Some(self.scalar_element(data.arg(lane as usize))),
                 Some(G::InsertElement) => match self.lane(data.arg(2), self.ty(vector)) {
-                    Some(inserted) if inserted == lane => return self.scalar_element(data.arg(1)),
+                    Some(inserted) if inserted == lane => return Some(self.scalar_element(data.arg(1))),
                     Some(_) => vector = data.arg(0),
-                    None => break,
+                    None => return Some(here),
                 },
                 Some(G::Shuffle) => {
                     let Ok(index) = u32::try_from(data.imm_arg(2 + lane as usize)) else {
-                        return Element::Constant(Constant::Undef);
+                        return Some(Element::Constant(Constant::Undef));
                     };
                     let lanes = self.ty(data.arg(0)).lanes();
                     vector = data.arg((index / lanes) as usize);
                     lane = index % lanes;
                 }
-                _ => break,
+                _ => return Some(here),
             }
         }
-        Element::Lane(vector, lane)
+        None
     }
 
     /// An element as a value, if that takes no instruction.
@@ -82,7 +84,7 @@ impl Combiner<'_, '_> {
             return Some(self.func.constant(node.ty, constant));
         }
         let lane = self.lane(node.right, self.ty(node.left))?;
-        match self.element(node.left, lane) {
+        match self.element(node.left, lane)? {
             Element::Lane(vector, lane) if vector != node.left || self.ty(node.right) != Type::I32 => {
                 let index = self.func.int(Type::I32, lane.into());
                 Some(self.make(G::ExtractElement, NO_FLAGS, node.ty, &[vector.into(), index.into()]))
@@ -99,7 +101,7 @@ impl Combiner<'_, '_> {
         if from.lanes() != cast.ty.lanes() {
             return None;
         }
-        let element = if from.is_vector() { self.element(cast.left, lane) } else { Element::Scalar(cast.left) };
+        let element = if from.is_vector() { self.element(cast.left, lane)? } else { Element::Scalar(cast.left) };
         let value = self.existing(element, from.element())?;
         Some(self.convert(G::Bitcast, cast.ty.element(), value))
     }
@@ -132,7 +134,8 @@ impl Combiner<'_, '_> {
 
     fn shuffle(&mut self, node: Node) -> Option<VReg> {
         let lanes = 0..node.ty.lanes();
-        let elements: SmallVec<[Element; 16]> = lanes.map(|lane| self.element(node.result, lane)).collect();
+        let elements: SmallVec<[Element; 16]> =
+            lanes.map(|lane| self.element(node.result, lane)).collect::<Option<_>>()?;
         if let Some(whole) = self.whole_vector(node.ty, elements.iter().copied()) {
             return Some(whole);
         }
@@ -183,6 +186,14 @@ impl Combiner<'_, '_> {
         let mut operands = vec![whole.into(), self.func.undef(self.ty(whole)).into()];
         operands.extend((first..first + ty.lanes()).map(|lane| Operand::Imm(lane.into())));
         Some(self.make(G::Shuffle, NO_FLAGS, ty, &operands))
+    }
+
+    /// Skips an insertion that this one overwrites. Filling a nested aggregate makes a chain of those.
+    fn insert_value(&mut self, node: Node) -> Option<VReg> {
+        let index = self.imm(node, 2);
+        let overwritten = self.node_if(node.left, G::InsertValue).filter(|&inner| self.imm(inner, 2) == index)?;
+        let operands = [overwritten.left.into(), node.right.into(), i64::from(index).into()];
+        Some(self.make(G::InsertValue, NO_FLAGS, node.ty, &operands))
     }
 
     fn extract_value(&mut self, node: Node) -> Option<VReg> {

@@ -4,7 +4,7 @@ use comber_mir::{Builder, Composite, Function, G, Id, Inst, ModuleInfo, Type, Ty
 
 use super::pieces::{convert, is_divisible, size_of};
 use super::uses::Place;
-use crate::opt::offset_within_object;
+use crate::opt::pointers::offset_within_object;
 
 /// Padding is covered by integers of at most this many bytes.
 const MAX_FILLER_SIZE: u32 = 4;

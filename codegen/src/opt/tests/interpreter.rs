@@ -3,19 +3,22 @@
 
 use std::collections::BTreeMap;
 
-use comber_mir::{Constant, Function, G, InstData, InstFlags, IntPredicate, Operand, Table, Type, VReg};
+use comber_mir::{Block, Constant, Function, G, InstData, InstFlags, IntPredicate, Operand, Table, Type, VReg};
 
 /// The bits of a whole value, or `None` for poison.
 type Value = Option<u128>;
 
 const STACK_BASE: u128 = 0x7000_0000;
+/// The distance between stack objects.
+const OBJECT_STRIDE: u128 = 0x1000;
 
 fn mask(width: u32) -> u128 {
     Type::int(width).element_mask()
 }
 
 fn signed(bits: u128, width: u32) -> i128 {
-    (bits as i128) << (128 - width) >> (128 - width)
+    let unused = u128::BITS - width;
+    ((bits << unused) as i128) >> unused
 }
 
 struct Machine<'m, 'a> {
@@ -30,24 +33,22 @@ pub fn run(func: &Function, args: &[u64]) -> Value {
     for (&param, &arg) in func.params().iter().zip(args) {
         machine.values[param] = Some(u128::from(arg) & mask(func.ty(param).bits()));
     }
-    let (mut block, mut previous) = (func.entry(), func.entry());
+    let mut block = func.entry();
     loop {
-        let phis =
-            func.phis(block).map(|phi| (func[phi].result(), machine.get(func[phi].incoming_from(previous).unwrap())));
-        phis.collect::<Vec<_>>().into_iter().for_each(|(reg, value)| machine.values[reg] = value);
-        previous = block;
-        for data in func.insts(previous).map(|inst| &func[inst]).filter(|data| !data.is_phi()) {
-            match data.generic()? {
-                G::Return => return machine.get(data.arg(0)),
-                G::Br => block = data.block_arg(0),
-                G::CondBr => block = data.block_arg(2 - machine.get(data.arg(0))? as usize),
-                G::Store | G::MemSet | G::MemMove => machine.write(data)?,
-                _ => {
-                    machine.values[data.result()] =
-                        machine.compute(data).map(|bits| bits & mask(func.ty(data.result()).bits()))
-                }
-            }
+        let end = func.terminator(block);
+        for inst in func.insts(block).filter(|&inst| inst != end && !func[inst].is_phi()) {
+            machine.execute(&func[inst])?;
         }
+        let end = &func[end];
+        let next = match end.generic()? {
+            G::Return => return machine.get(end.arg(0)),
+            G::Br => end.block_arg(0),
+            G::CondBr if machine.get(end.arg(0))? == 1 => end.block_arg(1),
+            G::CondBr => end.block_arg(2),
+            opcode => panic!("the interpreter has no {}", opcode.name()),
+        };
+        machine.follow_edge(block, next);
+        block = next;
     }
 }
 
@@ -55,20 +56,48 @@ impl Machine<'_, '_> {
     fn get(&self, reg: VReg) -> Value {
         let ty = self.func.ty(reg);
         match self.func.constant_of(reg) {
-            Some(Constant::Bits(bits)) => Some((0..ty.lanes()).map(|lane| bits << (lane * ty.element_bits())).sum()),
+            Some(Constant::Bits(bits)) => concatenate(ty, ty.lanes() as usize, |_| Some(bits)),
             _ => self.values[reg],
         }
+    }
+
+    /// All phis read their values before any gets its own.
+    fn follow_edge(&mut self, from: Block, to: Block) {
+        let func = self.func;
+        let taken: Vec<Value> = func.phis(to).map(|phi| self.get(func[phi].incoming_from(from).unwrap())).collect();
+        for (phi, value) in func.phis(to).zip(taken) {
+            self.values[func[phi].result()] = value;
+        }
+    }
+
+    /// Returns `None` if the behaviour is undefined.
+    fn execute(&mut self, data: &InstData) -> Option<()> {
+        if let Some(G::Store | G::MemSet | G::MemMove) = data.generic() {
+            return self.write(data);
+        }
+        let width = self.func.ty(data.result()).bits();
+        self.values[data.result()] = self.compute(data).map(|bits| bits & mask(width));
+        Some(())
     }
 
     fn byte(&self, address: u128) -> Option<u8> {
         *self.memory.get(&address)?
     }
 
+    fn read(&self, address: u128, size: u32) -> Value {
+        let mut value = 0;
+        for index in 0..u128::from(size) {
+            value |= u128::from(self.byte(address + index)?) << (8 * index);
+        }
+        Some(value)
+    }
+
     fn write(&mut self, data: &InstData) -> Option<()> {
-        let (first, second) = (self.get(data.arg(0)), self.get(data.arg(1)));
+        let first = self.get(data.arg(0));
+        let second = self.get(data.arg(1));
         let byte = |index: u128| match data.generic()? {
-            G::Store => first.map(|value| (value >> (8 * index)) as u8),
-            G::MemSet => second.map(|value| value as u8),
+            G::Store => Some((first? >> (8 * index)) as u8),
+            G::MemSet => Some(second? as u8),
             _ => self.byte(second? + index),
         };
         let bytes: Vec<_> = (0..data.mem()[0].size.into()).map(byte).collect();
@@ -78,22 +107,19 @@ impl Machine<'_, '_> {
     }
 
     fn compute(&self, data: &InstData) -> Value {
+        let ty = self.func.ty(data.result());
         let arg = |index: usize| self.get(data.arg(index));
         let arg_width = |index: usize| self.func.ty(data.arg(index)).bits();
-        let (ty, imm) = (self.func.ty(data.result()), |index: usize| data.imm_arg(index) as u32);
-        let concatenate = |field: &dyn Fn(usize) -> Value, count: usize| {
-            let len = ty.bits() / count as u32;
-            (0..count).map(|index| Some((field(index)? & mask(len)) << (index as u32 * len))).sum()
-        };
+        let imm = |index: usize| data.imm_arg(index) as u32;
+        let element = |lane: u128| Some(arg(0)? >> (lane as u32 * ty.element_bits()));
         match data.generic()? {
             G::FrameIndex => {
                 let Operand::Frame(object) = data.args()[0] else { return None };
-                Some(STACK_BASE + 0x1000 * u128::from(object.0))
+                Some(STACK_BASE + OBJECT_STRIDE * u128::from(object.0))
             }
-            G::Load => (0..data.mem()[0].size)
-                .map(|index| Some(u128::from(self.byte(arg(0)? + u128::from(index))?) << (8 * index)))
-                .sum(),
-            G::Select => arg(2 - arg(0)? as usize),
+            G::Load => self.read(arg(0)?, data.mem()[0].size),
+            G::Select if arg(0)? == 1 => arg(1),
+            G::Select => arg(2),
             G::ZExt if data.flags.contains(InstFlags::NON_NEG) => {
                 arg(0).filter(|&value| signed(value, arg_width(0)) >= 0)
             }
@@ -101,47 +127,64 @@ impl Machine<'_, '_> {
             G::SExt => Some(signed(arg(0)?, arg_width(0)) as u128),
             G::SExtInReg => Some(signed(arg(0)?, imm(1)) as u128),
             G::Extract => Some(arg(0)? >> imm(1)),
-            G::ExtractElement => Some(arg(0)? >> (arg(1)? as u32 * ty.bits())),
-            G::InsertElement => concatenate(
-                &|lane| {
-                    if arg(2)? == lane as u128 { arg(1) } else { Some(arg(0)? >> (lane as u32 * ty.element_bits())) }
-                },
-                ty.lanes() as usize,
-            ),
-            G::Build | G::Merge => concatenate(&arg, data.args().len()),
-            G::Pack => concatenate(&|field| Some(arg(2 * field)? >> imm(2 * field + 1)), data.args().len() / 2),
+            G::ExtractElement => element(arg(1)?),
+            G::InsertElement => {
+                let chosen = arg(2)? as usize;
+                concatenate(ty, ty.lanes() as usize, |lane| if lane == chosen { arg(1) } else { element(lane as u128) })
+            }
+            G::Build | G::Merge => concatenate(ty, data.args().len(), arg),
+            G::Pack => concatenate(ty, data.args().len() / 2, |field| Some(arg(2 * field)? >> imm(2 * field + 1))),
             G::ICmp => Some(compare(data.int_predicate()?, arg_width(0), arg(0)?, arg(1)?).into()),
             // In MIR, an operand that decides a condition hides poison in the other, as a select does.
-            G::And if ty == Type::I1 && [arg(0), arg(1)].contains(&Some(0)) => Some(0),
-            G::Or if ty == Type::I1 && [arg(0), arg(1)].contains(&Some(1)) && arg(0).and(arg(1)).is_none() => Some(1),
-            opcode => binary(opcode, data.flags, ty.bits(), arg(0)?, arg(1)?),
+            opcode => match (opcode, arg(0), arg(1)) {
+                (G::And, Some(0), None) | (G::And, None, Some(0)) if ty == Type::I1 => Some(0),
+                (G::Or, Some(1), None) | (G::Or, None, Some(1)) if ty == Type::I1 => Some(1),
+                (_, left, right) => binary(opcode, data.flags, ty.bits(), left?, right?),
+            },
         }
     }
 }
 
+/// The `ty` that consists of `count` equally wide fields, lowest first.
+fn concatenate(ty: Type, count: usize, field: impl Fn(usize) -> Value) -> Value {
+    let len = ty.bits() / count as u32;
+    let mut value = 0;
+    for index in 0..count {
+        value |= (field(index)? & mask(len)) << (index as u32 * len);
+    }
+    Some(value)
+}
+
 fn compare(predicate: IntPredicate, width: u32, left: u128, right: u128) -> bool {
-    let name = predicate.name();
-    let order = if name.starts_with('s') { signed(left, width).cmp(&signed(right, width)) } else { left.cmp(&right) };
-    match name {
-        "ne" => order.is_ne(),
-        _ => {
-            name.contains('e') && order.is_eq()
-                || name.contains('g') && order.is_gt()
-                || name.contains('l') && order.is_lt()
-        }
+    let signed_left = signed(left, width);
+    let signed_right = signed(right, width);
+    match predicate {
+        IntPredicate::Eq => left == right,
+        IntPredicate::Ne => left != right,
+        IntPredicate::Ugt => left > right,
+        IntPredicate::Uge => left >= right,
+        IntPredicate::Ult => left < right,
+        IntPredicate::Ule => left <= right,
+        IntPredicate::Sgt => signed_left > signed_right,
+        IntPredicate::Sge => signed_left >= signed_right,
+        IntPredicate::Slt => signed_left < signed_right,
+        IntPredicate::Sle => signed_left <= signed_right,
     }
 }
 
 /// Wrap flags are checked up to 64 bits.
 fn binary(opcode: G, flags: InstFlags, width: u32, left: u128, right: u128) -> Value {
-    let (signed_left, signed_right) = (signed(left, width), signed(right, width));
-    let amount = (right < width.into()).then_some(right as u32);
+    let signed_left = signed(left, width);
+    let signed_right = signed(right, width);
+    let amount = if right < width.into() { Some(right as u32) } else { None };
     let wrapping = |unsigned: u128, exact: i128| {
         let breaks_nuw = flags.contains(InstFlags::NUW) && unsigned > mask(width);
         let breaks_nsw = flags.contains(InstFlags::NSW) && exact != signed(exact as u128, width);
-        (width > 64 || !breaks_nuw && !breaks_nsw).then_some(unsigned)
+        if width <= u64::BITS && (breaks_nuw || breaks_nsw) { None } else { Some(unsigned) }
     };
-    let exact = |value: u128, remainder: u128| (remainder == 0 || !flags.contains(InstFlags::EXACT)).then_some(value);
+    let exact = |value: u128, remainder: u128| {
+        if flags.contains(InstFlags::EXACT) && remainder != 0 { None } else { Some(value) }
+    };
     match opcode {
         G::Add | G::PtrAdd => wrapping(left.wrapping_add(right), signed_left.wrapping_add(signed_right)),
         G::Sub => wrapping(left.wrapping_sub(right), signed_left.wrapping_sub(signed_right)),
@@ -155,7 +198,8 @@ fn binary(opcode: G, flags: InstFlags, width: u32, left: u128, right: u128) -> V
         G::SDiv => exact(signed_left.checked_div(signed_right)? as u128, (signed_left % signed_right) as u128),
         G::SRem => signed_left.checked_rem(signed_right).map(|rest| rest as u128),
         G::And => Some(left & right),
-        G::Or => (left & right == 0 || !flags.contains(InstFlags::DISJOINT)).then_some(left | right),
+        G::Or if flags.contains(InstFlags::DISJOINT) && left & right != 0 => None,
+        G::Or => Some(left | right),
         G::Xor => Some(left ^ right),
         G::UMin => Some(left.min(right)),
         G::UMax => Some(left.max(right)),

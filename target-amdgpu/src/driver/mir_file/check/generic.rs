@@ -82,6 +82,7 @@ impl Checker<'_, '_> {
             RegSequence | InsertSubreg | SubregToReg | Kill | Bundle | LoadImm | Swap | Spill | Reload => false,
             ImplicitDef | Debug | Marker => false,
             ActiveLanes | NarrowLanes | SetLanes | BrAnyLane | Park | ParkedLanes => self.form >= Form::Structured,
+            LifetimeStart | LifetimeEnd => self.form < Form::Legal,
             Switch => self.form < Form::SwitchesLowered,
             MemCopy | MemMove | MemSet | MaskedLoad | MaskedStore | DynAlloca => self.form < Form::Legal,
             Build | ExtractElement | InsertElement | Shuffle | ExtractValue | InsertValue => self.form < Form::Legal,

@@ -1,0 +1,24 @@
+; RUN: comber-llc -mcpu=gfx942 -stop-after=clean-up %s -o -
+; Volatile loads never merge.
+; CHECK: G_LOAD
+; CHECK: G_LOAD
+; CHECK: G_STORE
+; CHECK: G_LOAD
+define i32 @f(ptr %p, ptr %q) {
+  %a = load volatile i32, ptr %p
+  %b = load volatile i32, ptr %p
+  store i32 %b, ptr %q
+  %c = load volatile i32, ptr %p
+  %r = add i32 %a, %c
+  ret i32 %r
+}
+
+; OUTPUT:
+; body: |
+;   bb.0:
+;     %2:_(i32) = G_LOAD %0 :: (volatile load (s32))
+;     %3:_(i32) = G_LOAD %0 :: (volatile load (s32))
+;     G_STORE %3, %1 :: (store (s32))
+;     %4:_(i32) = G_LOAD %0 :: (volatile load (s32))
+;     %5:_(i32) = G_ADD %2, %4
+;     G_RETURN %5

@@ -1,0 +1,19 @@
+; RUN: comber-llc -mcpu=gfx942 -stop-after=sink %s -o -
+; A load does not move past a store.
+; SHOW: nothing
+; CHECK: bb.1:
+; CHECK-NOT: G_LOAD
+; CHECK: bb.2:
+define void @f(ptr addrspace(1) %p, i32 %x, i1 %c) {
+entry:
+  %many = load volatile <512 x i32>, ptr addrspace(1) %p
+  %word = load i32, ptr addrspace(1) %p
+  store volatile i32 %x, ptr addrspace(1) %p
+  br i1 %c, label %later, label %done
+later:
+  store volatile i32 %word, ptr addrspace(1) %p
+  br label %done
+done:
+  store volatile <512 x i32> %many, ptr addrspace(1) %p
+  ret void
+}
