@@ -308,11 +308,6 @@ impl Subtarget {
     pub fn has_erratum(&self, erratum: Erratum) -> bool {
         self.facts().errata.contains(&erratum)
     }
-
-    /// Whether a kernel must have at least 16 SGPRs initialised.
-    pub fn has_user_sgpr_init16_bug(&self) -> bool {
-        self.wave32 && self.has_erratum(Erratum::FewInitialSgprs)
-    }
 }
 
 /// Reads a target id: a processor, then settings such as `:sramecc+:xnack-`.

@@ -8,7 +8,7 @@ use comber_codegen::regalloc::Constraints;
 use comber_mir::{Attributes, G, InstData, Operand, ParamFlags, Passing, PhysReg};
 
 use crate::info::occupancy::{ADDRESSABLE_VGPRS, MOST_SGPRS};
-use crate::info::registers::{Bank, mc_reg, phys};
+use crate::info::registers::{Bank, WORD_BYTES, mc_reg, phys};
 use crate::intrinsics::Builtin;
 
 pub(crate) const RETURN_ADDRESS: Reg = Reg::sgpr(30, 2);
@@ -23,7 +23,6 @@ const STRIPE: u32 = 8;
 const STRIPED_SGPRS: Range<u32> = 32..96;
 const FIRST_PRESERVED_VGPR: u32 = 40;
 const FIRST_PRESERVED_AGPR: u32 = 32;
-const WORD_BYTES: u32 = 4;
 
 /// Whether a function leaves a register as it found it. It also leaves alone the inactive lanes of all the others.
 pub(crate) fn is_preserved(bank: Bank, number: u32) -> bool {

@@ -6,6 +6,11 @@ use comber_mir::{Flow, PhysReg, RegClass, SubReg};
 
 use crate::info::occupancy::ADDRESSABLE_VGPRS;
 
+/// The bytes that a register holds for one lane.
+pub(crate) const WORD_BYTES: u32 = 4;
+/// MIR measures registers in halves.
+pub(crate) const UNITS_PER_WORD: u8 = 2;
+
 /// A register file. The generic crates know a bank by its discriminant, which is its index in [`BANKS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bank {

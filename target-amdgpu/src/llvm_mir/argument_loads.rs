@@ -8,10 +8,10 @@ use comber_mir::{Function, Inst, InstData, MemFlags, Operand, Position, RegFlags
 use super::definitions::{Definition, Definitions, copies_argument};
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
+use crate::info::registers::UNITS_PER_WORD;
 
 /// The most SGPRs that the moved loads may hold from the start.
 const MAX_WORDS: u32 = 24;
-const UNITS_PER_WORD: u32 = 2;
 
 pub(super) fn hoist_argument_loads(func: &mut Function, gpu: &Gpu) {
     let Some(start) = func.insts(func.entry()).find(|&inst| !copies_argument(&func[inst])) else { return };
@@ -34,7 +34,7 @@ fn choose_loads(func: &Function, gpu: &Gpu) -> Vec<Inst> {
             continue;
         }
         let units = gpu.machine().operand_units(func, func[inst].defs()[0]);
-        let size = u32::from(units) / UNITS_PER_WORD;
+        let size = u32::from(units) / u32::from(UNITS_PER_WORD);
         if words + size <= MAX_WORDS {
             words += size;
             loads.push(inst);

@@ -12,6 +12,7 @@ use crate::abi::hidden;
 use crate::context::Context;
 use crate::info::gpu::space;
 use crate::info::kernel::Argument;
+use crate::info::registers::WORD_BYTES;
 use crate::intrinsics::{Builtin, LAYOUT, builtin};
 
 /// Without an operating system, the grid's sizes come before the arguments.
@@ -19,7 +20,6 @@ const BARE_ARGUMENT_OFFSET: u32 = 36;
 /// The least alignment of the argument segment.
 const SEGMENT_ALIGN: u32 = 16;
 const HIDDEN_ALIGN: u32 = 8;
-const WORD_BYTES: u32 = 4;
 const MAX_SEGMENT_BYTES: u64 = 1 << 20;
 
 pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<()> {

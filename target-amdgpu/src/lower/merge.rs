@@ -13,13 +13,13 @@ use smallvec::SmallVec;
 use super::offsets::{SplitAddress, address_index, rebase_far_accesses, split_address};
 use crate::context::Context;
 use crate::info::gpu::{Gpu, space};
+use crate::info::registers::WORD_BYTES;
 use crate::intrinsics::Builtin;
 
 /// More open groups than this would make the search for conflicts slow.
 const MAX_GROUPS: usize = 32;
 /// So would more accesses than this in one group.
 const MAX_MEMBERS: usize = 128;
-const WORD_BYTES: u32 = 4;
 /// The widest vector access. No alignment past this is of use, and the segments that hardware provides have it.
 const MAX_VECTOR_BYTES: u32 = 16;
 /// The widest scalar load.

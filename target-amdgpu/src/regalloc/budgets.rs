@@ -7,14 +7,14 @@ use comber_amdgpu_mc::{Reg, RegFile};
 use comber_codegen::regalloc::{Allocator, Budget, Checker, Usage};
 use comber_mir::{Error, Function, Loc, Result};
 
-use super::layout::{SpillLayout, WORD_BYTES, WholeWave};
+use super::layout::{SpillLayout, WholeWave};
 use super::{frame, parking};
 use crate::abi::convention::is_preserved;
 use crate::abi::inline_asm::named_registers;
 use crate::info::gpu::Gpu;
 use crate::info::kernel::{Kernel, RegisterUsage};
 use crate::info::occupancy::{ACCUM_OFFSET_GRANULE, ADDRESSABLE_VGPRS};
-use crate::info::registers::Bank;
+use crate::info::registers::{Bank, WORD_BYTES};
 
 /// However few SGPRs a kernel asks for, its widest instructions need about these.
 const MIN_SGPRS: u32 = 20;

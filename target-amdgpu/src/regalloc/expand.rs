@@ -5,14 +5,14 @@
 use comber_amdgpu_mc::{Flags, Opcode, Reg, RegFile, ValueType, is_inline_constant, op};
 use comber_mir::{Error, Function, G, Inst, InstData, InstFlags, Operand, RegFlags, Result};
 
-use super::layout::{SpillLayout, WORD_BYTES};
+use super::layout::SpillLayout;
 use super::scalar_spills::ScalarSpills;
 use super::scratch::{self, Direction, FrameAccess};
 use super::{frame, inline_asm};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
-use crate::info::registers::{mc_reg, phys};
+use crate::info::registers::{WORD_BYTES, mc_reg, phys};
 
 pub(super) fn expand_pseudos(func: &mut Function, cx: &Context, layout: &SpillLayout) -> Result<()> {
     let frame = frame::base(&cx.kernel);

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use comber_amdgpu_mc::{Opcode, Reg, op};
 use comber_mir::{Error, Function, G, Inst, Loc, Operand, RegFlags, RegOperand, Result};
 
-use super::layout::{SpillLayout, WORD_BYTES};
+use super::layout::SpillLayout;
 use super::scalar_spills::ScalarSpills;
 use super::scratch::{self, Direction, FrameAccess};
 use crate::abi::convention::{FRAME_POINTER, RETURN_ADDRESS, STACK_ALIGN, STACK_POINTER, preserved_part};
@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::kernel::Kernel;
-use crate::info::registers::{Bank, FRAME_BASE, STACK_TOP, phys};
+use crate::info::registers::{Bank, FRAME_BASE, STACK_TOP, WORD_BYTES, phys};
 
 /// Carries values that cannot move directly. No call passes anything in it, or expects it back.
 pub(super) const TEMPORARY_SGPR: u32 = 40;

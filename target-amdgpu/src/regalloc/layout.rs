@@ -2,9 +2,6 @@
 
 use comber_amdgpu_mc::Reg;
 
-/// The bytes of one lane's register.
-pub(super) const WORD_BYTES: u32 = 4;
-
 /// The VGPRs that have a value in every lane, active or not. The allocator knows nothing of them.
 #[derive(Clone, Debug, Default)]
 pub(super) struct WholeWave {

@@ -7,11 +7,11 @@
 use comber_amdgpu_mc::{Opcode, Reg, op};
 use comber_mir::{Function, Inst, Operand};
 
-use super::layout::{SpillLayout, WORD_BYTES};
+use super::layout::SpillLayout;
 use super::scratch::{Direction, FrameAccess};
 use crate::info::gpu::Gpu;
 use crate::info::instr::NewInst;
-use crate::info::registers::{mc_reg, phys};
+use crate::info::registers::{WORD_BYTES, mc_reg, phys};
 
 const ALL_LANES: Operand = Operand::Imm(-1);
 

@@ -4,10 +4,9 @@ use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
 use comber_amdgpu_mc::{Opcode, Reg, Variant, op};
 use comber_mir::{Function, Inst, MemFlags, MemOperand, Operand};
 
-use super::layout::WORD_BYTES;
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::NewInst;
-use crate::info::registers::{SCC, phys};
+use crate::info::registers::{SCC, WORD_BYTES, phys};
 
 /// The most registers that one access takes.
 pub(super) const MAX_WORDS: u32 = 4;

@@ -5,11 +5,11 @@ use comber_amdgpu_mc::{Opcode, Variant};
 use comber_mir::{MemFlags, MemOperand, VReg};
 
 use super::address::{NO_OFFSET, Sum};
-use super::memory::{ScalarAddress, WORD_BYTES};
+use super::memory::ScalarAddress;
 use super::{Node, Selector, Value};
 use crate::info::accesses::{self, Direction, Width};
 use crate::info::gpu::space;
-use crate::info::registers::Bank;
+use crate::info::registers::{Bank, WORD_BYTES};
 use crate::intrinsics::{BufferAccess, BufferKind};
 
 /// The bit of a cache-policy argument that says that the buffer is swizzled.

@@ -1,6 +1,6 @@
 //! Where a kernel finds what it is given: its input registers, its stack objects and the module's variables.
 
-use comber_amdgpu_mc::{Reg, RelocationKind, op};
+use comber_amdgpu_mc::{Erratum, Reg, RelocationKind, op};
 use comber_mir::{
     CallingConv, Error, Function, G, GlobalId, Initializer, Linkage, MemFlags, MemOperand, Operand, Result, VReg,
     Visibility,
@@ -14,12 +14,11 @@ use crate::context::Context;
 use crate::info::gpu::{relocation, space};
 use crate::info::instr::NewInst;
 use crate::info::kernel::{Inputs, Kernel};
-use crate::info::registers::{Bank, phys};
+use crate::info::registers::{Bank, WORD_BYTES, phys};
 use crate::intrinsics::Builtin;
 
 /// With the erratum `FewInitialSgprs`, this many SGPRs must be initialised.
 const MIN_INITIALISED_SGPRS: u32 = 16;
-const WORD_BYTES: u32 = 4;
 const POINTER_BYTES: u32 = 8;
 const RELATIVE: [RelocationKind; 2] = [RelocationKind::Rel32Lo, RelocationKind::Rel32Hi];
 const TABLE_ENTRY: [RelocationKind; 2] = [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi];
@@ -59,7 +58,7 @@ pub(super) fn assign_inputs(func: &Function, cx: &mut Context) {
         }
     }
     inputs.user_sgprs = 2 * count(&user_pairs(inputs));
-    if cx.gpu.has_user_sgpr_init16_bug() {
+    if cx.gpu.is_wave32() && cx.gpu.has_erratum(Erratum::FewInitialSgprs) {
         inputs.user_sgprs = inputs.user_sgprs.max(MIN_INITIALISED_SGPRS - count(&inputs.workgroup_id));
     }
 }

@@ -10,10 +10,9 @@ use super::draft::Draft;
 use super::{Node, Selector, Value};
 use crate::info::accesses::{self, Direction, Width};
 use crate::info::gpu::space;
-use crate::info::registers::Bank;
+use crate::info::registers::{Bank, WORD_BYTES};
 use crate::intrinsics::{AccessOpcodes, named_opcode};
 
-pub(super) const WORD_BYTES: u32 = 4;
 /// An LDS access in two parts counts its offsets in parts, and the second offset has eight bits.
 const LAST_FIRST_PART: i64 = u8::MAX as i64 - 1;
 

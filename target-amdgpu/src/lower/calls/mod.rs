@@ -13,12 +13,13 @@ use comber_mir::{
     Passing, Result, Signature, Type, TypeTable, VReg,
 };
 
-use self::stack::{POINTER, WORD_BYTES, frame_base, object_address, stack_address};
+use self::stack::{POINTER, frame_base, object_address, stack_address};
 use super::at_entry;
 use crate::abi::convention::{Implicit, MAX_RESULT_WORDS, Place, Places, STACK_ALIGN, register_operand};
 use crate::abi::graph::direct_callee;
 use crate::context::Context;
 use crate::info::gpu::space;
+use crate::info::registers::WORD_BYTES;
 use crate::intrinsics::{Builtin, builtin};
 
 /// Lowers the calls that a function makes, and what moves its stack pointer.

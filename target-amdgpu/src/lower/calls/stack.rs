@@ -13,11 +13,11 @@ use crate::abi::convention::STACK_ALIGN;
 use crate::abi::lds::in_lds;
 use crate::context::Context;
 use crate::info::gpu::space;
+use crate::info::registers::WORD_BYTES;
 use crate::intrinsics::{Builtin, Traits, builtin, builtin_statement};
 use crate::lower::{pointer_into_object, replace_by_copy};
 
 pub(super) const POINTER: Type = Type::pointer(space::PRIVATE, 32);
-pub(super) const WORD_BYTES: u32 = 4;
 /// No processor gives a lane more scratch than this many bits address.
 const ADDRESS_BITS: i64 = 18;
 

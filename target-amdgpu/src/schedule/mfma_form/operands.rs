@@ -4,9 +4,7 @@ use comber_amdgpu_mc::{Flags, OperandInfo, OperandName, RegFile, ValueType, Vari
 use comber_mir::{Block, Function, G, InstData, Operand, RegOperand, VReg};
 
 use crate::info::instr::TargetInst;
-use crate::info::registers::{Bank, CLASSES, bank_of_class};
-
-const UNITS_PER_WORD: u8 = 2;
+use crate::info::registers::{Bank, CLASSES, UNITS_PER_WORD, bank_of_class};
 
 /// Whether an instruction only carries values from some registers to another.
 pub(super) fn is_link(data: &InstData) -> bool {

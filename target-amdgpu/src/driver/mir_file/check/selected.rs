@@ -5,7 +5,7 @@ use comber_mir::{Effects, G, InstData, Operand, RegFlags, RegOperand};
 use super::{Checker, MISFIT, Verdict, require};
 use crate::driver::form::Form;
 use crate::info::instr::bank_of;
-use crate::info::registers::Bank;
+use crate::info::registers::{Bank, UNITS_PER_WORD};
 
 impl Checker<'_, '_> {
     /// Until allocation no block falls through, and each branches to all its successors.
@@ -61,15 +61,12 @@ impl Checker<'_, '_> {
     fn is_in(&self, operand: Operand, bank: Bank, words: u32) -> bool {
         let Some(reg) = operand.reg().filter(|reg| reg.vreg().is_some()) else { return false };
         let units = self.gpu.machine().operand_units(self.func, operand);
-        bank_of(self.func, reg) == Some(bank) && u32::from(units) == 2 * words
+        bank_of(self.func, reg) == Some(bank) && u32::from(units) == u32::from(UNITS_PER_WORD) * words
     }
 
     /// Each source of a copy or a phi has as many words as its result.
     fn keeps_size(&self, data: &InstData) -> Verdict {
-        const UNITS_PER_WORD: u16 = 2;
-        let words = |reg: RegOperand| {
-            u16::from(self.gpu.machine().operand_units(self.func, reg.into())).div_ceil(UNITS_PER_WORD)
-        };
+        let words = |reg: RegOperand| self.gpu.machine().operand_units(self.func, reg.into()).div_ceil(UNITS_PER_WORD);
         let mut sizes = data.regs().filter(|reg| !reg.flags.contains(RegFlags::IMPLICIT)).map(words);
         let result = sizes.next();
         require(sizes.all(|source| Some(source) == result), "a source has another size than the result")
