@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Times comber-llc beside llc -O3 on a folder of LLVM IR files, and prints a Markdown table by subfolder.
+"""Compares comber-llc with llc -O3 in compile time and code size, and prints a Markdown table by subfolder.
 
 A time is the least CPU time of several runs, from IR text to an object file. Net times leave out what each tool takes
-for an empty module. A file that either tool fails on is named, and left out.
+for an empty module. A size is that of an object's instructions, or of a whole SPIR-V module. A file that either tool
+fails on is named, and left out.
 """
 
 import argparse
 import os
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -16,31 +18,61 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+BENCHES = Path(__file__).resolve().parent
+# A net time is taken to be at least this many seconds, since start-up varies by more.
+SHORTEST_TIME = 1e-4
+
+ELF_MAGIC = b"\x7fELF"
+# From the header of a 64-bit ELF file: the offset of the section headers, the size of each, and their number.
+ELF_HEADER = struct.Struct("<40xQ10xHH")
+# From a section header: the flags and the size.
+SECTION_HEADER = struct.Struct("<8xQ16xQ")
+EXECUTABLE_SECTION = 4
+
 
 @dataclass(frozen=True)
-class Timing:
-    """In seconds."""
+class Measurement:
+    """What one tool made of one file. The times are in seconds."""
 
     whole: float
     net: float
+    code_bytes: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    llc: Measurement
+    comber: Measurement
 
 
 @dataclass(frozen=True)
 class Row:
-    name: str
-    files: int
-    llc: float
-    comber: float
-    least: float
+    """The comparisons of one group of files."""
 
-    @classmethod
-    def of(cls, name: str, pairs: list[tuple[Timing, Timing]]) -> "Row":
-        least = min(llc.whole / comber.whole for llc, comber in pairs)
-        return cls(name, len(pairs), sum(llc.net for llc, _ in pairs), sum(comber.net for _, comber in pairs), least)
+    name: str
+    files: list[Comparison]
 
     @property
     def ratio(self) -> float:
-        return self.llc / self.comber
+        """How many times faster comber is on all the files together, net of start-up."""
+        return sum(file.llc.net for file in self.files) / sum(file.comber.net for file in self.files)
+
+    def cells(self) -> dict[str, str]:
+        """The row's text under each heading of the table."""
+        llc_bytes = sum(file.llc.code_bytes for file in self.files)
+        comber_bytes = sum(file.comber.code_bytes for file in self.files)
+        worst = min(file.llc.whole / file.comber.whole for file in self.files)
+        return {
+            "kernels": self.name,
+            "files": str(len(self.files)),
+            "llc, net ms": f"{1000 * sum(file.llc.net for file in self.files):,.1f}",
+            "comber, net ms": f"{1000 * sum(file.comber.net for file in self.files):,.1f}",
+            "times faster, net": f"{self.ratio:.1f}",
+            "worst file, whole process": f"{worst:.1f}",
+            "llc, code bytes": f"{llc_bytes:,}",
+            "comber, code bytes": f"{comber_bytes:,}",
+            "size over llc's": f"{comber_bytes / llc_bytes:.2f}" if llc_bytes else "",
+        }
 
 
 def cpu_seconds(command: list[str], runs: int) -> float:
@@ -54,38 +86,77 @@ def cpu_seconds(command: list[str], runs: int) -> float:
     return min(times)
 
 
-def time_file(path: Path, options: argparse.Namespace, scratch: Path) -> tuple[str, Timing, Timing]:
-    """The file's target, llc's timing and comber's."""
+def code_bytes(output: bytes) -> int:
+    if not output.startswith(ELF_MAGIC):
+        return len(output)
+    first_header, header_size, sections = ELF_HEADER.unpack_from(output)
+    total = 0
+    for index in range(sections):
+        flags, size = SECTION_HEADER.unpack_from(output, first_header + index * header_size)
+        if flags & EXECUTABLE_SECTION:
+            total += size
+    return total
+
+
+def measure(command: list[str], path: Path, runs: int) -> Measurement:
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "out")
+        empty = Path(scratch, "empty.ll")
+        empty.touch()
+        start_up = cpu_seconds([*command, str(empty), "-o", str(output)], runs)
+        whole = cpu_seconds([*command, str(path), "-o", str(output)], runs)
+        return Measurement(whole, max(whole - start_up, SHORTEST_TIME), code_bytes(output.read_bytes()))
+
+
+def triple_of(path: Path) -> str:
     named = re.search(r'^target triple = "(.+)"', path.read_text(encoding="utf-8-sig"), re.MULTILINE)
-    triple = named[1] if named else "amdgcn-amd-amdhsa"
-    flags = ["-O3", f"-mtriple={triple}", "-filetype=obj", "-o", str(scratch / "out")]
-    target = "SPIR-V" if triple.startswith("spirv") else "AMDGPU"
-    if target == "AMDGPU":
-        cpu = re.search(r"gfx\w+", path.name)
-        flags.append(f"-mcpu={cpu[0] if cpu else options.cpu}")
-    empty = scratch / "empty.ll"
-    empty.touch()
+    return named[1] if named else "amdgcn-amd-amdhsa"
 
-    def time_tool(tool: str) -> Timing:
-        whole, start = (cpu_seconds([tool, *flags, str(source)], options.runs) for source in (path, empty))
-        return Timing(whole, max(whole - start, 1e-4))
 
-    return target, time_tool(options.llc), time_tool(options.comber)
+def compare(path: Path, triple: str, options: argparse.Namespace) -> Comparison:
+    flags = ["-O3", f"-mtriple={triple}", "-filetype=obj"]
+    if not triple.startswith("spirv"):
+        named = re.search(r"gfx\w+", path.name)
+        flags.append(f"-mcpu={named[0] if named else options.cpu}")
+    llc = measure([options.llc, *flags], path, options.runs)
+    comber = measure([str(options.bin.resolve() / "comber-llc"), *flags], path, options.runs)
+    return Comparison(llc, comber)
+
+
+def compare_folder(options: argparse.Namespace) -> list[Row]:
+    """A row for each target, followed by one for each of its subfolders."""
+    groups: dict[tuple[str, str], list[Comparison]] = defaultdict(list)
+    for path in sorted(options.folder.rglob("*.ll")):
+        if not re.search(options.match, path.name):
+            continue
+        triple = triple_of(path)
+        try:
+            comparison = compare(path, triple, options)
+        except subprocess.CalledProcessError as error:
+            print(f"{path}: {error.cmd[0]} failed", file=sys.stderr)
+            continue
+        target = "SPIR-V" if triple.startswith("spirv") else "AMDGPU"
+        groups[target, ""].append(comparison)
+        subfolders = path.relative_to(options.folder).parts[:-1]
+        if subfolders:
+            groups[target, subfolders[0]].append(comparison)
+    return [Row(f"{target}, {subfolder or 'all'}", files) for (target, subfolder), files in sorted(groups.items())]
 
 
 def table(rows: list[Row]) -> str:
-    lines = ["| kernels | files | llc, net ms | comber, net ms | times faster, net | worst file, whole process |"]
-    lines.append("| --- " * 6 + "|")
-    for row in rows:
-        times = f"{1000 * row.llc:,.0f} | {1000 * row.comber:,.0f}"
-        lines.append(f"| {row.name} | {row.files} | {times} | {row.ratio:.1f} | {row.least:.1f} |")
-    return "\n".join(lines)
+    headings = list(rows[0].cells())
+    lines = [headings, ["---"] * len(headings)]
+    lines += [list(row.cells().values()) for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def chart(rows: list[Row]) -> str:
     """A bar for each row, as SVG."""
-    label, longest, pitch = 160, 380, 24
-    scale, height = longest / max(row.ratio for row in rows), pitch * (len(rows) + 2)
+    label = 160  # the width of the column of names
+    longest = 380  # the length of the longest bar
+    pitch = 24  # the height of a row
+    scale = longest / max(row.ratio for row in rows)
+    height = pitch * (len(rows) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{label + longest + 60}" height="{height}"'
         ' font-family="sans-serif" font-size="13">',
@@ -93,7 +164,8 @@ def chart(rows: list[Row]) -> str:
         f'<text x="{label}" y="20">Times faster than llc -O3, net of start-up</text>',
     ]
     for line, row in enumerate(rows, start=2):
-        base, width = pitch * line, round(scale * row.ratio)
+        base = pitch * line
+        width = round(scale * row.ratio)
         parts.append(f'<text x="{label - 8}" y="{base}" text-anchor="end">{escape(row.name)}</text>')
         parts.append(f'<rect x="{label}" y="{base - 13}" width="{width}" height="17" fill="#3572a5"/>')
         parts.append(f'<text x="{label + width + 6}" y="{base}">{row.ratio:.1f}</text>')
@@ -102,31 +174,21 @@ def chart(rows: list[Row]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?", default=BENCHES / "kernels", help="a folder of .ll files")
     parser.add_argument("--match", default="", help="only the files in whose name this regular expression is found")
     parser.add_argument("--cpu", default="gfx942", help="for an AMDGPU file whose name has no processor in it")
-    parser.add_argument("--comber", default="target/release/comber-llc", help="the comber-llc to time")
+    parser.add_argument("--bin", type=Path, default=BENCHES.parent / "target/release", help="where comber-llc is")
     parser.add_argument("--llc", default="llc-22", help="the llc to time")
-    parser.add_argument("--runs", type=int, default=3, help="of each command")
+    parser.add_argument("--runs", type=int, default=3, help="how often to run each command")
     parser.add_argument("--chart", type=Path, help="also write a bar chart to this SVG file")
     options = parser.parse_args()
 
-    groups: dict[tuple[str, str], list[tuple[Timing, Timing]]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        for path in sorted(path for path in options.folder.rglob("*.ll") if re.search(options.match, path.name)):
-            try:
-                target, llc, comber = time_file(path, options, Path(scratch))
-            except subprocess.CalledProcessError as error:
-                print(f"{path}: {error.cmd[0]} failed", file=sys.stderr)
-                continue
-            except FileNotFoundError as error:
-                sys.exit(f"{error.filename}: not found")
-            subfolders = path.relative_to(options.folder).parts[:-1]
-            for group in [*subfolders[:1], ""]:
-                groups[target, group].append((llc, comber))
-    if not groups:
-        sys.exit(f"{options.folder}: no file was timed")
-    rows = [Row.of(f"{target}, {group or 'all'}", pairs) for (target, group), pairs in sorted(groups.items())]
+    try:
+        rows = compare_folder(options)
+    except FileNotFoundError as error:
+        sys.exit(f"{error.filename}: not found")
+    if not rows:
+        sys.exit(f"{options.folder}: no file was measured")
     print(table(rows))
     if options.chart:
         options.chart.write_text(chart(rows))

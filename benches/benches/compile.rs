@@ -5,12 +5,30 @@ use std::time::Duration;
 use comber_target_amdgpu::{Compiler, Options, compile};
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 
-const KERNELS: [(&str, &str, &str); 5] = [
-    ("saxpy", "gfx1100", include_str!("../../target-amdgpu/examples/saxpy.ll")),
-    ("tiles", "gfx942", include_str!("../../target-amdgpu/examples/tiles.ll")),
-    ("triton matmul", "gfx942", include_str!("../data/triton_matmul.gfx942.ll")),
-    ("tinygrad convolution", "gfx1100", include_str!("../data/tinygrad_conv.gfx1100.ll")),
-    ("tinygrad raw matmul", "gfx942", include_str!("../data/tinygrad_raw_matmul.gfx942.ll")),
+struct Kernel {
+    name: &'static str,
+    cpu: &'static str,
+    source: &'static str,
+}
+
+const KERNELS: [Kernel; 5] = [
+    Kernel { name: "saxpy", cpu: "gfx1100", source: include_str!("../../target-amdgpu/examples/saxpy.ll") },
+    Kernel { name: "tiles", cpu: "gfx942", source: include_str!("../../target-amdgpu/examples/tiles.ll") },
+    Kernel {
+        name: "triton matmul",
+        cpu: "gfx942",
+        source: include_str!("../kernels/triton/matmul_f16_64x64x32_w4.gfx942.ll"),
+    },
+    Kernel {
+        name: "tinygrad convolution",
+        cpu: "gfx1100",
+        source: include_str!("../kernels/tinygrad/conv3x3_relu.gfx1100.ll"),
+    },
+    Kernel {
+        name: "tinygrad raw matmul",
+        cpu: "gfx942",
+        source: include_str!("../data/tinygrad_raw_matmul.gfx942.ll"),
+    },
 ];
 const PASSES: [&str; 7] = ["reader", "clean-up", "legalizer", "amdgpu-isel", "machine-scheduler", "regalloc", "emit"];
 const SIZES: [usize; 2] = [1_000, 10_000];
@@ -19,16 +37,35 @@ const SIZES: [usize; 2] = [1_000, 10_000];
 type Shape = fn(usize) -> String;
 
 const SHAPES: [(&str, Shape); 5] = [
-    ("one block", |i| step(i, 16)),
-    ("spills", |i| step(i, 600)),
+    ("one block", |i| step(i, FEW_VALUES)),
+    ("spills", |i| step(i, MANY_VALUES)),
     ("branches", branch),
-    ("group barriers", |i| step(i, 16) + "\ncall void @llvm.amdgcn.sched.group.barrier(i32 32, i32 1, i32 0)"),
-    ("barriers", |i| step(i, 16) + if i % 16 == 0 { "\ncall void @llvm.amdgcn.sched.barrier(i32 2)" } else { "" }),
+    ("group barriers", step_and_group_barrier),
+    ("barriers", step_and_rare_barrier),
 ];
 
-/// About `live` values are live at once.
+/// This many values fit in registers.
+const FEW_VALUES: usize = 16;
+/// This many values do not.
+const MANY_VALUES: usize = 600;
+const STEPS_BETWEEN_BARRIERS: usize = 16;
+
+fn step_and_group_barrier(i: usize) -> String {
+    step(i, FEW_VALUES) + "\ncall void @llvm.amdgcn.sched.group.barrier(i32 32, i32 1, i32 0)"
+}
+
+fn step_and_rare_barrier(i: usize) -> String {
+    let mut text = step(i, FEW_VALUES);
+    if i.is_multiple_of(STEPS_BETWEEN_BARRIERS) {
+        text += "\ncall void @llvm.amdgcn.sched.barrier(i32 2)";
+    }
+    text
+}
+
+/// A step that keeps about `live` values live at once.
 fn step(i: usize, live: usize) -> String {
-    let (near, far) = (i - 1, i.saturating_sub(live));
+    let near = i - 1;
+    let far = i.saturating_sub(live);
     format!(
         "%at{i} = getelementptr float, ptr addrspace(1) %own, i32 {i}000
          %loaded{i} = load float, ptr addrspace(1) %at{i}
@@ -66,7 +103,8 @@ fn kernel(shape: Shape, steps: usize) -> String {
 
 /// The time that one pass takes of this many compiles.
 fn time_pass(pass: &str, source: &str, cpu: &str, compiles: u64) -> Duration {
-    let (mut compiler, mut options) = (Compiler::new(), Options::for_cpu(cpu));
+    let mut compiler = Compiler::new();
+    let mut options = Options::for_cpu(cpu);
     options.instrumentation.time_passes = true;
     let times = (0..compiles).flat_map(|_| compiler.compile(source, &options).expect("it compiles").trace.times);
     times.filter(|&(name, _)| name == pass).map(|(_, time)| time).sum()
@@ -74,8 +112,9 @@ fn time_pass(pass: &str, source: &str, cpu: &str, compiles: u64) -> Duration {
 
 fn kernels(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("whole");
-    for (name, cpu, source) in KERNELS {
-        let (mut compiler, options) = (Compiler::new(), Options::for_cpu(cpu));
+    for Kernel { name, cpu, source } in KERNELS {
+        let mut compiler = Compiler::new();
+        let options = Options::for_cpu(cpu);
         group.throughput(Throughput::Bytes(source.len() as u64));
         group.bench_function(BenchmarkId::new("fresh", name), |bencher| {
             bencher.iter(|| compile(source, &options).expect("it compiles"))
@@ -85,9 +124,12 @@ fn kernels(criterion: &mut Criterion) {
         });
     }
     group.finish();
+}
+
+fn passes(criterion: &mut Criterion) {
     for pass in PASSES {
         let mut group = criterion.benchmark_group(pass);
-        for (name, cpu, source) in KERNELS {
+        for Kernel { name, cpu, source } in KERNELS {
             group.bench_function(name, |bencher| bencher.iter_custom(|count| time_pass(pass, source, cpu, count)));
         }
         group.finish();
@@ -110,5 +152,5 @@ fn shapes(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, kernels, shapes);
+criterion_group!(benches, kernels, passes, shapes);
 criterion_main!(benches);

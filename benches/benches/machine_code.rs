@@ -22,7 +22,8 @@ fn machine_code(criterion: &mut Criterion) {
         let subtarget: Subtarget = processor.parse().unwrap();
         let lines: Vec<&str> =
             sample.lines().filter(|line| !line.starts_with(';')).cycle().take(INSTRUCTIONS).collect();
-        let (source, mut code) = (lines.join("\n"), Vec::new());
+        let source = lines.join("\n");
+        let mut code = Vec::new();
         for line in lines {
             encode(&parse(line, &subtarget).unwrap(), &subtarget, &mut code).unwrap();
         }

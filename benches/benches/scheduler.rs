@@ -26,26 +26,37 @@ const SHAPES: [(&str, Shape); 3] = [
 
 /// Values that all depend on each other, so that no order makes do with few registers.
 fn tangled(program: &mut Program, size: usize) {
-    let (base, count) = (program.constant(0), LIVE_VALUES.min(size / 4));
+    let base = program.constant(0);
+    let count = LIVE_VALUES.min(size / 4);
     let mut values: Vec<VReg> = (0..count).map(|word| program.load(base, word)).collect();
     for step in 0..size - 2 * count {
-        values[step % count] = program.add(values[step % count], values[(7 * step + step / count + 1) % count]);
+        let own = step % count;
+        // The partner differs from one round to the next.
+        let partner = (7 * step + step / count + 1) % count;
+        values[own] = program.add(values[own], values[partner]);
     }
-    values.into_iter().enumerate().for_each(|(word, value)| program.store(value, base, word));
+    for (word, value) in values.into_iter().enumerate() {
+        program.store(value, base, word);
+    }
 }
 
-/// Brings a schedule to where a stage starts, and runs that stage.
-type Stage = (fn(&mut Schedule), fn(&mut Schedule));
+struct Stage {
+    name: &'static str,
+    /// Brings a schedule to where the stage starts.
+    prepare: fn(&mut Schedule),
+    run: fn(&mut Schedule),
+}
 
 /// Each stage runs its own strategies: the lean orders, the list scheduler, and the random order.
-const STAGES: [(&str, Stage); 3] = [
-    ("occupancy", (|_| (), |schedule| schedule.raise_occupancy())),
-    ("latency", (|schedule| schedule.raise_occupancy(), |schedule| schedule.shorten())),
-    ("shuffle", (|_| (), |schedule| schedule.shuffle(1))),
+const STAGES: [Stage; 3] = [
+    Stage { name: "occupancy", prepare: |_| (), run: |schedule| schedule.raise_occupancy() },
+    Stage { name: "latency", prepare: |schedule| schedule.raise_occupancy(), run: |schedule| schedule.shorten() },
+    Stage { name: "shuffle", prepare: |_| (), run: |schedule| schedule.shuffle(1) },
 ];
 
 fn scheduler(criterion: &mut Criterion) {
-    let (clustering, plain) = (Toy::with_registers(REGISTERS), Toy { registers: REGISTERS, mutations: &[] });
+    let clustering = Toy::with_registers(REGISTERS);
+    let plain = Toy { registers: REGISTERS, mutations: &[] };
     for (name, shape) in SHAPES {
         let mut group = criterion.benchmark_group(name);
         for size in SIZES {
@@ -58,7 +69,7 @@ fn scheduler(criterion: &mut Criterion) {
                     bencher.iter(|| Schedule::new(&program.func, toy))
                 });
             }
-            for (name, (prepare, run)) in STAGES {
+            for Stage { name, prepare, run } in STAGES {
                 let start = || {
                     let mut schedule = Schedule::new(&program.func, &clustering);
                     prepare(&mut schedule);
