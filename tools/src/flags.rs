@@ -5,6 +5,7 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 use comber::{Language, Options};
 
+/// The values of `-filetype`.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     /// Assembly

@@ -1,8 +1,14 @@
-//! The command-line tools of comber.
+//! What the command-line tools of comber share.
 
+#![warn(missing_docs)]
+
+// Only the tools of this package use the hidden modules.
+#[doc(hidden)]
 pub mod cli;
-// Public only so that the tools can share it.
 #[doc(hidden)]
 pub mod flags;
+#[doc(hidden)]
+pub mod input;
 pub mod launch;
+#[doc(hidden)]
 pub mod output;

@@ -18,8 +18,14 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
 #[must_use]
 pub struct StagedOutput<'p> {
     path: &'p Path,
-    /// The new file and the one that it replaces. A stream has neither.
-    replacement: Option<(NamedTempFile, PathBuf)>,
+    /// A stream is written at once, and so has no replacement.
+    replacement: Option<Replacement>,
+}
+
+struct Replacement {
+    file: NamedTempFile,
+    /// The file whose place it takes.
+    target: PathBuf,
 }
 
 /// Lets `write` fill a new file beside `path`. A stream or a device cannot be replaced, so it gets the bytes at once.
@@ -27,29 +33,30 @@ pub fn stage_output(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<StagedOutput<'_>, Diagnostic> {
-    let stage = || {
-        if is_standard_stream(path) {
-            let mut out = io::stdout().lock();
-            write(&mut out)?;
-            out.flush()?;
-            return Ok(None);
-        }
-        let Some(target) = replaceable_file(path)? else {
-            write(&mut File::create(path)?)?;
-            return Ok(None);
-        };
-        let mut file = create_beside(&target)?;
-        write(file.as_file_mut())?;
-        Ok(Some((file, target)))
-    };
-    let replacement = stage().map_err(|error| failure(path, error))?;
+    let replacement = stage(path, write).map_err(|error| failure(path, error))?;
     Ok(StagedOutput { path, replacement })
+}
+
+fn stage(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Option<Replacement>> {
+    if is_standard_stream(path) {
+        let mut out = io::stdout().lock();
+        write(&mut out)?;
+        out.flush()?;
+        return Ok(None);
+    }
+    let Some(target) = replaceable_file(path)? else {
+        write(&mut File::create(path)?)?;
+        return Ok(None);
+    };
+    let mut file = create_beside(&target)?;
+    write(file.as_file_mut())?;
+    Ok(Some(Replacement { file, target }))
 }
 
 impl StagedOutput<'_> {
     /// Puts the file in its place, in one step.
     pub fn commit(self) -> Result<(), Diagnostic> {
-        if let Some((file, target)) = self.replacement {
+        if let Some(Replacement { file, target }) = self.replacement {
             file.persist(target).map_err(|refusal| failure(self.path, refusal.error))?;
         }
         Ok(())
@@ -73,7 +80,8 @@ fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
     }
     let mut path = std::path::absolute(path)?;
     loop {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(None) };
+        let Some(folder) = path.parent() else { return Ok(None) };
+        let Some(name) = path.file_name() else { return Ok(None) };
         let folder = folder.canonicalize()?;
         if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
             return Ok(None);
@@ -100,33 +108,34 @@ fn create_beside(target: &Path) -> io::Result<NamedTempFile> {
 /// What is the same for all names of one file.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Identity {
-    /// The device and the number on it.
     #[cfg(unix)]
-    Inode(u64, u64),
+    Inode {
+        device: u64,
+        number: u64,
+    },
     Path(PathBuf),
 }
 
 /// `stream` is the name of what `-` stands for. Only an ordinary file, or a name that is still free, has an identity.
 fn identify(path: &Path, stream: &str) -> Option<Identity> {
-    if is_standard_stream(path) {
-        return identify_existing(Path::new(stream), &fs::metadata(stream).ok()?);
-    }
+    let is_stream = is_standard_stream(path);
+    let path = if is_stream { Path::new(stream) } else { path };
     match fs::metadata(path) {
-        Ok(metadata) => identify_existing(path, &metadata),
-        Err(_) => replaceable_file(path).ok()?.map(Identity::Path),
+        Ok(metadata) if metadata.is_file() => identify_existing(path, &metadata),
+        Err(_) if !is_stream => replaceable_file(path).ok()?.map(Identity::Path),
+        _ => None,
     }
 }
 
 #[cfg(unix)]
 fn identify_existing(_: &Path, metadata: &Metadata) -> Option<Identity> {
     use std::os::unix::fs::MetadataExt;
-    metadata.is_file().then(|| Identity::Inode(metadata.dev(), metadata.ino()))
+    Some(Identity::Inode { device: metadata.dev(), number: metadata.ino() })
 }
 
 #[cfg(not(unix))]
-fn identify_existing(path: &Path, metadata: &Metadata) -> Option<Identity> {
-    let path = path.canonicalize().ok()?;
-    metadata.is_file().then_some(Identity::Path(path))
+fn identify_existing(path: &Path, _: &Metadata) -> Option<Identity> {
+    path.canonicalize().ok().map(Identity::Path)
 }
 
 /// Checks that no output is an input or another output, by whatever name or link.

@@ -1,4 +1,5 @@
 #![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
 
 use std::borrow::Cow;
 
@@ -30,23 +31,19 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// One that has no memory yet.
+    /// A compiler that has no memory yet.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// As [`compile`].
+    /// Does what [`compile`] does, in this compiler's memory.
     pub fn compile(&mut self, source: &str, options: &Options) -> Result<Output, Error> {
         self.compile_linked(&[Input::text("", source)], options)
     }
 
-    /// As [`compile_linked`].
+    /// Does what [`compile_linked`] does, in this compiler's memory.
     pub fn compile_linked(&mut self, inputs: &[Input], options: &Options) -> Result<Output, Error> {
-        let triple = match &options.triple {
-            Some(triple) => Some(Cow::from(triple)),
-            None => Input::triples(inputs).next().map(|(triple, _)| triple),
-        };
-        let triple = triple.unwrap_or_default();
+        let triple = chosen_triple(inputs, options);
         match options.architecture.as_deref() {
             None if triple.starts_with(SPIRV) => compile_spirv(inputs, options),
             None | Some(AMDGPU) => self.amdgpu.compile_linked(inputs, options),
@@ -64,6 +61,14 @@ impl Compiler {
                 Err(Error::of_kind(ErrorKind::Unsupported, Loc::NONE, message))
             }
         }
+    }
+}
+
+/// The triple of the options, or else the first that an input names. It is empty if there is none.
+fn chosen_triple<'a>(inputs: &'a [Input], options: &'a Options) -> Cow<'a, str> {
+    match &options.triple {
+        Some(triple) => Cow::from(triple),
+        None => Input::triples(inputs).next().map(|(triple, _)| triple).unwrap_or_default(),
     }
 }
 

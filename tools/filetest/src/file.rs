@@ -8,11 +8,11 @@ const OUTPUT: &str = "OUTPUT:";
 /// How much of the output is recorded.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Show {
-    /// The functions' code.
+    /// The functions' code is recorded.
     Code,
-    /// Directives, declarations and metadata too.
+    /// Directives, declarations and metadata are recorded too.
     All,
-    /// Nothing. The checks see the code.
+    /// Nothing is recorded, but the checks see the code.
     Nothing,
 }
 

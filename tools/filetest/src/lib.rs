@@ -1,12 +1,14 @@
 //! Runs tests of text in, text out. `CONTRIBUTING.md` describes the files.
 
+#![warn(missing_docs)]
+
 mod checks;
 mod file;
 mod listing;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, Output, Stdio};
 use std::{env, fs, thread};
 
 use file::{Show, TestFile};
@@ -14,6 +16,8 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 /// If this variable is set, a file gets the output that it gave, as long as its checks hold.
 const REFRESH: &str = "COMBER_REFRESH";
+/// The exit code of a tool that refuses its input.
+const BAD_INPUT: i32 = 1;
 
 /// Runs each file under the `folders` of `root` as a test. The commands that they name are in `tools`.
 pub fn main(root: &Path, folders: &[&str], tools: &Path) -> ExitCode {
@@ -71,34 +75,35 @@ fn test(path: &Path, tools: &Path) -> Result<(), Failed> {
 
 /// The last command's output. A command after `not` must exit with 1, and gives the first line of each error instead.
 fn run_pipeline(pipeline: &str, path: &Path, tools: &Path) -> Result<String, Failed> {
-    let folder = path.parent().expect("a file is in a folder");
-    let name = path.file_name().expect("a file has a name").to_string_lossy();
     let mut bytes = Vec::new();
     for command in pipeline.split(" | ") {
         let must_fail = command.starts_with("not ");
-        let mut words = command.trim_start_matches("not ").split_whitespace().map(|word| word.replace("%s", &name));
-        let tool = words.next().ok_or("a command is empty")?;
-        let mut process = Command::new(tools.join(tool));
-        process.args(words).current_dir(folder);
-        let mut child = process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let mut input = child.stdin.take().expect("it is piped");
-        // A tool may end without reading its input.
-        thread::spawn(move || input.write_all(&bytes));
-        let output = child.wait_with_output()?;
+        let output = run_command(command.trim_start_matches("not "), path, tools, bytes)?;
         let errors = String::from_utf8_lossy(&output.stderr);
-        if output.status.code() != Some(must_fail.into()) {
+        let expected_code = if must_fail { BAD_INPUT } else { 0 };
+        if output.status.code() != Some(expected_code) {
             return Err(format!("`{command}` ended with {}:\n{errors}", output.status).into());
         }
-        bytes = if must_fail {
-            errors
-                .lines()
-                .filter(|line| line.contains("error: "))
-                .flat_map(|line| [line, "\n"])
-                .collect::<String>()
-                .into()
-        } else {
-            output.stdout
-        };
+        bytes = if must_fail { first_lines_of(&errors).into_bytes() } else { output.stdout };
     }
     Ok(String::from_utf8(bytes)?)
+}
+
+/// Runs one of the tools beside the file at `path`, whose name `%s` stands for.
+fn run_command(command: &str, path: &Path, tools: &Path, input: Vec<u8>) -> Result<Output, Failed> {
+    let folder = path.parent().expect("a file is in a folder");
+    let name = path.file_name().expect("a file has a name").to_string_lossy();
+    let mut words = command.split_whitespace().map(|word| word.replace("%s", &name));
+    let tool = words.next().ok_or("a command is empty")?;
+    let mut process = Command::new(tools.join(tool));
+    process.args(words).current_dir(folder);
+    let mut child = process.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut pipe = child.stdin.take().expect("it is piped");
+    // A tool may end without reading its input.
+    thread::spawn(move || pipe.write_all(&input));
+    Ok(child.wait_with_output()?)
+}
+
+fn first_lines_of(errors: &str) -> String {
+    errors.lines().filter(|line| line.contains("error: ")).flat_map(|line| [line, "\n"]).collect()
 }

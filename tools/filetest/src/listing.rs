@@ -31,7 +31,11 @@ fn between(output: &str, starts: fn(&str) -> bool, ends: fn(&str) -> bool) -> Ve
     let mut lines = Vec::new();
     let mut is_inside = false;
     for line in output.lines() {
-        is_inside = (is_inside || starts(line)) && !ends(line);
+        if ends(line) {
+            is_inside = false;
+        } else if starts(line) {
+            is_inside = true;
+        }
         if is_inside {
             lines.push(line);
         }

@@ -4,9 +4,14 @@
 use comber_amdgpu_mc::code_object::{CodeObject, disassemble};
 use comber_amdgpu_sim::Kernel;
 
+const LOAD_ADDRESS: u64 = 1 << 32;
+/// Each kernel's check loads the whole object again, so only this many are tried.
+const KERNELS: usize = 2;
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = disassemble(bytes, "");
-    for kernel in CodeObject::load(bytes, 1 << 32).iter().flat_map(|object| &object.kernels).take(2) {
+    let Ok(object) = CodeObject::load(bytes, LOAD_ADDRESS) else { return };
+    for kernel in object.kernels.iter().take(KERNELS) {
         _ = Kernel::load(bytes, &kernel.metadata.name);
     }
 });

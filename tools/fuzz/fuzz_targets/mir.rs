@@ -4,8 +4,11 @@
 use comber_target_amdgpu::{Input, Language, Options, compile_linked, describe_error};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut options = Options::for_cpu(if bytes.len().is_multiple_of(2) { "gfx942" } else { "gfx1100" });
-    (options.language, options.run_passes) = (Language::Mir, Some(Vec::new()));
+    // The length chooses the options, so that seeds stay ordinary files.
+    let cpu = if bytes.len().is_multiple_of(2) { "gfx942" } else { "gfx1100" };
+    let mut options = Options::for_cpu(cpu);
+    options.language = Language::Mir;
+    options.run_passes = Some(Vec::new());
     options.instrumentation.verify = bytes.len().is_multiple_of(3);
     let inputs = [Input::new("input", bytes)];
     if let Err(error) = compile_linked(&inputs, &options) {

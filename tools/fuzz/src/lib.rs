@@ -32,9 +32,14 @@ impl Dialect for Lenient {
 
 /// What the reader takes must pass the verifier, and what it refuses must have a place in an input.
 pub fn check_ir(inputs: &[Input]) {
-    Input::triples(inputs).for_each(drop);
+    // Looking for the triples has a scanner of its own, which must not panic either.
+    _ = Input::triples(inputs).count();
     match link(inputs, &Arena::new(), &Lenient) {
-        Ok(module) => module.functions.iter().for_each(|func| verify(func, &module.info, None).unwrap()),
+        Ok(module) => {
+            for func in module.functions.iter() {
+                verify(func, &module.info, None).unwrap();
+            }
+        }
         Err(error) => {
             let message = describe_error(inputs, &error);
             assert!(error.loc != Loc::NONE && locate(inputs, error.loc).is_some(), "{message}");

@@ -25,22 +25,24 @@ class Resources:
     spilled_sgprs: int
     spilled_vgprs: int
     lds_bytes: int
-    """For each work-group, without what a launch adds."""
+    """The LDS of each work-group, without what a launch adds."""
     scratch_bytes: int
-    """For each work-item."""
+    """The scratch memory of each work-item."""
     uses_dynamic_stack: bool
     code_bytes: int
     occupancy: int
-    """Waves on each SIMD."""
+    """How many waves fit on each SIMD."""
     limited_by: str
 
 
 @dataclass(frozen=True)
 class Compiled:
+    """The result of `compile`."""
+
     code: bytes = field(repr=False)
     """The file that was asked for."""
     kernels: tuple[Resources, ...]
-    """In the order of the module."""
+    """The resources of each kernel, in the order of the module."""
 
 
 def compile(
@@ -61,7 +63,8 @@ def compile(
         raise TypeError("libraries must be a list of modules")
     if opt_level not in range(4):
         raise ValueError(f"opt_level must be from 0 to 3, not {opt_level!r}")
-    files = [_named(ir, "<ir>"), *(_named(each, f"<library {index}>") for index, each in enumerate(libraries))]
+    files = [_named(ir, "<ir>")]
+    files += [_named(library, f"<library {index}>") for index, library in enumerate(libraries)]
     code, kernels = _native.compile(files, cpu, features, opt_level, output)
     return Compiled(code, tuple(Resources(**kernel) for kernel in kernels))
 
@@ -69,7 +72,9 @@ def compile(
 def _named(source: Source, name: str) -> tuple[str, bytes]:
     if isinstance(source, os.PathLike):
         return os.fspath(source), Path(source).read_bytes()
-    return name, source.encode() if isinstance(source, str) else source
+    if isinstance(source, str):
+        return name, source.encode()
+    return name, source
 
 
 @functools.cache

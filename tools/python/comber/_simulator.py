@@ -44,20 +44,28 @@ def simulate(
     for (first, one), (second, other) in itertools.combinations(arrays.items(), 2):
         if np.shares_memory(one, other):
             raise ValueError(f"arguments {first} and {second} overlap, but each buffer is simulated by itself")
-    steps, buffers = _native.simulate(
-        code.code if isinstance(code, Compiled) else code,
-        kernel,
-        (_extent("grid", grid), _extent("block", block)),
-        [_encode(index, arg) for index, arg in enumerate(args)],
-        dynamic_lds,
-        step_limit,
-    )
-    changed = {index: buffers[index] or b"" for index, array in arrays.items() if buffers[index] != array.tobytes()}
-    if read_only := [index for index in changed if not arrays[index].flags.writeable]:
-        raise ValueError(f"the kernel changed argument {read_only[0]}, which is read-only")
-    for index, contents in changed.items():
-        arrays[index][...] = np.frombuffer(contents, arrays[index].dtype).reshape(arrays[index].shape)
+    request = {
+        "grid": _extent("grid", grid),
+        "block": _extent("block", block),
+        "args": [_encode(index, arg) for index, arg in enumerate(args)],
+        "dynamic_lds": dynamic_lds,
+        "step_limit": step_limit,
+    }
+    code_object = code.code if isinstance(code, Compiled) else code
+    steps, buffers = _native.simulate(code_object, kernel, request)
+    _copy_back(arrays, buffers)
     return steps
+
+
+def _copy_back(arrays: dict[int, NDArray[Any]], buffers: list[bytes | None]) -> None:
+    """Updates the arrays whose buffers have changed, unless one of those is read-only."""
+    changed = [index for index, array in arrays.items() if buffers[index] != array.tobytes()]
+    for index in changed:
+        if not arrays[index].flags.writeable:
+            raise ValueError(f"the kernel changed argument {index}, which is read-only")
+    for index in changed:
+        array = arrays[index]
+        array[...] = np.frombuffer(buffers[index] or b"", array.dtype).reshape(array.shape)
 
 
 def _extent(name: str, extent: int | Sequence[int]) -> list[int]:
@@ -67,17 +75,18 @@ def _extent(name: str, extent: int | Sequence[int]) -> list[int]:
     return sizes + [1] * (AXES - len(sizes))
 
 
-def _encode(index: int, arg: Argument) -> tuple[bytes, bool] | int | None:
+def _encode(index: int, arg: Argument) -> dict[str, bytes | int] | None:
     if isinstance(arg, np.ndarray | np.generic):
         if arg.dtype.hasobject or not arg.dtype.isnative:
             raise TypeError(f"argument {index} has the type {arg.dtype}, which a GPU cannot read")
         if not arg.flags.c_contiguous:
             raise ValueError(f"argument {index} is not contiguous in C order; see numpy.ascontiguousarray")
-        return arg.tobytes(), isinstance(arg, np.ndarray)
+        kind = "buffer" if isinstance(arg, np.ndarray) else "value"
+        return {kind: arg.tobytes()}
     if isinstance(arg, bytes):
-        return arg, False
+        return {"value": arg}
     if isinstance(arg, Local):
-        return arg.size
+        return {"local": arg.size}
     if arg is None:
         return None
     raise TypeError(

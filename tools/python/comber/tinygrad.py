@@ -19,6 +19,8 @@ def install(device: str = "AMD") -> None:
 
 
 class ComberCompiler(Compiler):
+    """Compiles the LLVM IR of one of tinygrad's kernels for one processor."""
+
     def __init__(self, arch: str) -> None:
         self.arch = arch
         super().__init__(f"compile_comber_{arch}_{build_id()}")
@@ -40,7 +42,8 @@ class ComberRenderer(AMDLLVMRenderer):
     def __init__(self, target: Any) -> None:
         # The base class looks its compiler up by name, and that one would load LLVM, which need not be installed.
         with _construction:
-            original, compiler_llvm.AMDLLVMCompiler = compiler_llvm.AMDLLVMCompiler, ComberCompiler
+            original = compiler_llvm.AMDLLVMCompiler
+            compiler_llvm.AMDLLVMCompiler = ComberCompiler
             try:
                 super().__init__(target)
             finally:

@@ -18,7 +18,8 @@ def install() -> None:
 
 def uninstall() -> None:
     """Goes back to LLVM."""
-    if isinstance(hook := knobs.runtime.add_stages_inspection_hook, _StageHook):
+    hook = knobs.runtime.add_stages_inspection_hook
+    if isinstance(hook, _StageHook):
         knobs.runtime.add_stages_inspection_hook = hook.previous
 
 

@@ -9,35 +9,40 @@ import ctypes
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-SCALARS = {f"{kind}{bits}": np.dtype(f"<{kind}{bits // 8}") for kind in "iuf" for bits in (16, 32, 64)}
-SCALARS |= {"i8": np.dtype("i1"), "u8": np.dtype("u1")}
+Json = dict[str, Any]
+
+INTEGERS = {"i8": "i1", "i16": "<i2", "i32": "<i4", "i64": "<i8", "u8": "u1", "u16": "<u2", "u32": "<u4", "u64": "<u8"}
+FLOATS = {"f16": "<f2", "f32": "<f4", "f64": "<f8"}
 
 
 class Hip:
     """Calls the runtime's functions by name, and raises if one fails."""
 
-    def __init__(self, library):
+    def __init__(self, library: str) -> None:
         self.library = ctypes.CDLL(library)
         self.library.hipGetErrorString.restype = ctypes.c_char_p
 
-    def __call__(self, function, *args):
-        if status := getattr(self.library, function)(*args):
+    def __call__(self, function: str, *args: object) -> None:
+        status = getattr(self.library, function)(*args)
+        if status:
             raise RuntimeError(f"{function}: {self.library.hipGetErrorString(status).decode()}")
 
-    def new_handle(self, function, *args):
+    def new_handle(self, function: str, *args: object) -> ctypes.c_void_p:
         handle = ctypes.c_void_p()
         self(function, ctypes.byref(handle), *args)
         return handle
 
 
-def host_pointer(array):
+def host_pointer(array: NDArray[Any]) -> ctypes.c_void_p:
     return array.ctypes.data_as(ctypes.c_void_p)
 
 
-def argument_value(hip, argument, folder):
+def argument_value(hip: Hip, argument: Json, folder: Path) -> NDArray[Any]:
     """An array with the bytes that the kernel receives."""
     if "buffer" in argument:
         data = np.ascontiguousarray(np.load(folder / argument["buffer"]))
@@ -49,44 +54,55 @@ def argument_value(hip, argument, folder):
         return np.zeros(1, np.uint64)
     if kind == "bytes":
         return np.ascontiguousarray(np.load(folder / value))
-    if kind not in SCALARS:
-        raise ValueError(f"HIP cannot pass an argument of the kind `{kind}`")
-    # An integer may be given as signed or as unsigned.
-    return (
-        np.array(value, SCALARS[kind]) if kind[0] == "f" else np.array(value % 2**64, np.uint64).astype(SCALARS[kind])
-    )
+    if kind in FLOATS:
+        return np.array(value, FLOATS[kind])
+    if kind in INTEGERS:
+        # An integer may be given as signed or as unsigned.
+        return np.array(value % 2**64, np.uint64).astype(INTEGERS[kind])
+    raise ValueError(f"HIP cannot pass an argument of the kind `{kind}`")
 
 
-def count_wrong(hip, argument, address, folder):
+def from_bfloat16(array: NDArray[Any]) -> NDArray[np.float32]:
+    """A bfloat16 is the high half of the float of the same value."""
+    words = array.view(np.uint16).astype(np.uint32) << 16
+    return words.view(np.float32)
+
+
+def count_wrong(hip: Hip, argument: Json, address: int, folder: Path) -> int:
     expected = np.load(folder / argument["expect"])
     found = np.empty(expected.shape, expected.dtype)
-    hip("hipMemcpyDtoH", host_pointer(found), ctypes.c_void_p(int(address)), ctypes.c_size_t(found.nbytes))
+    hip("hipMemcpyDtoH", host_pointer(found), ctypes.c_void_p(address), ctypes.c_size_t(found.nbytes))
     if argument.get("as") == "bf16":
-        found, expected = (
-            (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32) for array in (found, expected)
-        )
-    rtol, atol = argument.get("rtol", 0), argument.get("atol", 0)
-    if expected.dtype.kind in "fc" or rtol or atol:
-        return np.count_nonzero(~np.isclose(found, expected, rtol, atol, equal_nan=True))
-    return np.count_nonzero(found != expected)
+        found = from_bfloat16(found)
+        expected = from_bfloat16(expected)
+    rtol = argument.get("rtol", 0)
+    atol = argument.get("atol", 0)
+    if np.issubdtype(expected.dtype, np.inexact) or rtol or atol:
+        return int(np.count_nonzero(~np.isclose(found, expected, rtol, atol, equal_nan=True)))
+    return int(np.count_nonzero(found != expected))
 
 
-def run(hip, code, launch, folder):
+def three_sizes(sizes: list[int]) -> list[int]:
+    return [*sizes, 1, 1][:3]
+
+
+def run(hip: Hip, code: bytes, launch: Json, folder: Path) -> int:
     """Returns the number of wrong values."""
     module = hip.new_handle("hipModuleLoadData", code)
     function = hip.new_handle("hipModuleGetFunction", module, launch["kernel"].encode())
     values = [argument_value(hip, argument, folder) for argument in launch["args"]]
     pointers = (ctypes.c_void_p * len(values))(*map(host_pointer, values))
-    shape = [size for key in ("grid", "block") for size in [*launch[key], 1, 1][:3]]
+    shape = three_sizes(launch["grid"]) + three_sizes(launch["block"])
     hip("hipModuleLaunchKernel", function, *shape, launch.get("dynamic_lds", 0), None, pointers, None)
     hip("hipDeviceSynchronize")
-    checked = [
-        (argument, value) for argument, value in zip(launch["args"], values, strict=True) if "expect" in argument
-    ]
-    return sum(count_wrong(hip, argument, address, folder) for argument, address in checked)
+    wrong = 0
+    for argument, value in zip(launch["args"], values, strict=True):
+        if "expect" in argument:
+            wrong += count_wrong(hip, argument, int(value), folder)
+    return wrong
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("object", type=Path, help="a linked code object for this machine's first GPU")
     parser.add_argument("launch", type=Path, help="a launch file, as comber-sim takes")

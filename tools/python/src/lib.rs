@@ -56,7 +56,9 @@ fn compile(
     output: &str,
 ) -> PyResult<(Vec<u8>, Vec<Resources>)> {
     let mut options = Options::default();
-    (options.cpu, options.features, options.opt_level) = (cpu, features, opt_level);
+    options.cpu = cpu;
+    options.features = features;
+    options.opt_level = opt_level;
     options.file_type = match output {
         "hsaco" => FileType::CodeObject,
         "obj" => FileType::Relocatable,
@@ -71,47 +73,79 @@ fn compile(
     })
 }
 
-/// An argument of a kernel. `None` beside it is a null pointer.
+/// An argument of a kernel, which Python passes as a dictionary with one key. `None` is a null pointer.
 #[derive(FromPyObject)]
 enum Argument {
-    /// The bytes, and whether they are a buffer rather than a value.
-    Bytes(PyBackedBytes, bool),
-    Local(u32),
+    Buffer {
+        #[pyo3(item)]
+        buffer: PyBackedBytes,
+    },
+    Value {
+        #[pyo3(item)]
+        value: PyBackedBytes,
+    },
+    Local {
+        #[pyo3(item)]
+        local: u32,
+    },
 }
 
-fn only_kernel(code: &[u8]) -> Result<String, String> {
-    let object = CodeObject::load(code, 0).map_err(|error| format!("cannot load the code object: {error}"))?;
-    match &object.kernels.iter().map(|kernel| kernel.metadata.name.as_str()).collect::<Vec<_>>()[..] {
-        &[name] => Ok(name.to_owned()),
-        names => Err(format!("name one of the code object's kernels: {names:?}")),
+/// A launch, which Python passes as a dictionary.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Request {
+    grid: [u32; 3],
+    block: [u32; 3],
+    args: Vec<Option<Argument>>,
+    dynamic_lds: u32,
+    step_limit: Option<u64>,
+}
+
+impl Request {
+    fn into_launch(self) -> Launch {
+        let mut launch = Launch::new(self.grid, self.block);
+        launch.dynamic_lds = self.dynamic_lds;
+        if let Some(limit) = self.step_limit {
+            launch.step_limit = limit;
+        }
+        launch.args.extend(self.args.into_iter().map(|arg| match arg {
+            Some(Argument::Buffer { buffer }) => Arg::Buffer(buffer.to_vec()),
+            Some(Argument::Value { value }) => Arg::Value(value.to_vec()),
+            Some(Argument::Local { local }) => Arg::Local(local),
+            None => Arg::Null,
+        }));
+        launch
+    }
+}
+
+fn simulation_error(message: impl ToString) -> PyErr {
+    SimulationError::new_err(message.to_string())
+}
+
+fn only_kernel(code: &[u8]) -> PyResult<String> {
+    let object = CodeObject::load(code, 0);
+    let object = object.map_err(|error| simulation_error(format!("cannot load the code object: {error}")))?;
+    let names: Vec<&str> = object.kernels.iter().map(|kernel| kernel.metadata.name.as_str()).collect();
+    match names[..] {
+        [name] => Ok(name.to_owned()),
+        _ => Err(simulation_error(format!("name one of the code object's kernels: {names:?}"))),
     }
 }
 
 /// Returns the number of instructions that ran, and the final bytes of each argument that is a buffer.
 #[pyfunction]
-fn simulate(
-    py: Python,
-    code: &[u8],
-    kernel: Option<String>,
-    grid_and_block: ([u32; 3], [u32; 3]),
-    args: Vec<Option<Argument>>,
-    dynamic_lds: u32,
-    step_limit: Option<u64>,
-) -> PyResult<(u64, Vec<Option<Vec<u8>>>)> {
-    let run = || {
-        let mut launch = Launch::new(grid_and_block.0, grid_and_block.1);
-        (launch.dynamic_lds, launch.step_limit) = (dynamic_lds, step_limit.unwrap_or(launch.step_limit));
-        launch.args.extend(args.iter().map(|arg| match arg {
-            Some(Argument::Bytes(bytes, true)) => Arg::Buffer(bytes.to_vec()),
-            Some(Argument::Bytes(bytes, false)) => Arg::Value(bytes.to_vec()),
-            Some(Argument::Local(size)) => Arg::Local(*size),
-            None => Arg::Null,
-        }));
-        let name = kernel.map_or_else(|| only_kernel(code), Ok)?;
-        let outcome = Kernel::load(code, &name).and_then(|it| it.run(&launch)).map_err(|error| error.to_string())?;
-        Ok((outcome.steps(), (0..args.len()).map(|index| outcome.buffer(index).map(<[u8]>::to_vec)).collect()))
-    };
-    py.detach(run).map_err(|message: String| SimulationError::new_err(message))
+fn simulate(py: Python, code: &[u8], name: Option<String>, request: Request) -> PyResult<(u64, Vec<Option<Vec<u8>>>)> {
+    let launch = request.into_launch();
+    py.detach(|| {
+        let name = match name {
+            Some(name) => name,
+            None => only_kernel(code)?,
+        };
+        let kernel = Kernel::load(code, &name).map_err(simulation_error)?;
+        let outcome = kernel.run(&launch).map_err(simulation_error)?;
+        let buffers = (0..launch.args.len()).map(|index| outcome.buffer(index).map(<[u8]>::to_vec)).collect();
+        Ok((outcome.steps(), buffers))
+    })
 }
 
 #[pymodule]

@@ -23,7 +23,8 @@ define amdgpu_kernel void @fill(ptr addrspace(1) %out) {
 
 def test_a_kernel_compiles_and_runs(cpu, random):
     compiled = comber.compile(SAXPY.read_text(), cpu=cpu)
-    x, y = random(1000), random(1000)
+    x = random(1000)
+    y = random(1000)
     expected = 1.5 * x.astype(np.float64) + y
     assert comber.simulate(compiled, y, x, np.float32(1.5), np.int32(1000), grid=4, block=[256]) > 0
     np.testing.assert_array_equal(y, expected.astype(np.float32))
@@ -65,7 +66,8 @@ def test_errors_have_their_place():
     ],
 )
 def test_a_bad_launch_changes_nothing(change, error, message):
-    y, x = np.ones(256, np.float32), np.ones(256, np.float32)
+    y = np.ones(256, np.float32)
+    x = np.ones(256, np.float32)
     with pytest.raises(error, match=message):
         comber.simulate(comber.compile(SAXPY, "gfx942"), *change(y, x, np.float32(2), np.int32(256)), grid=1, block=256)
     assert (y == 1).all()
@@ -73,7 +75,8 @@ def test_a_bad_launch_changes_nothing(change, error, message):
 
 def test_other_threads_run_during_a_compile():
     kernels = "\n".join(f"define amdgpu_kernel void @k{number}() {{ ret void }}" for number in range(500))
-    results, interval = [], sys.getswitchinterval()
+    results = []
+    interval = sys.getswitchinterval()
     thread = threading.Thread(target=lambda: results.append(comber.compile(kernels, "gfx942")))
     # With no forced switches, this thread runs again before the other ends only if the compile releases the GIL.
     sys.setswitchinterval(1000)

@@ -29,16 +29,19 @@ class SimulatedHip:
         if function.startswith("hipMemcpy"):
             ctypes.memmove(args[0], args[1], args[2].value)
         elif function == "hipModuleLaunchKernel":
-            ((code,), name), pointers = args[0], args[9]
-            buffers = [self.memory[ctypes.c_uint64.from_address(pointer).value] for pointer in pointers[:2]]
-            scalars = [ctypes.string_at(pointer, 4) for pointer in pointers[2:]]
-            comber.simulate(code, *buffers, *scalars, grid=args[1:4], block=args[4:7], kernel=name.decode())
+            self.launch(*args)
+
+    def launch(self, function, *args):
+        (code,), name = function
+        *shape, _dynamic_lds, _stream, pointers, _extra = args
+        buffers = [self.memory[ctypes.c_uint64.from_address(pointer).value] for pointer in pointers[:2]]
+        scalars = [ctypes.string_at(pointer, 4) for pointer in pointers[2:]]
+        comber.simulate(code, *buffers, *scalars, grid=shape[:3], block=shape[3:], kernel=name.decode())
 
 
 @pytest.mark.parametrize(("count", "wrong"), [(100, 0), (90, 10)])
 def test_it_counts_the_wrong_values(count, wrong):
     launch = json.loads((EXAMPLES / "saxpy.json").read_text())
     launch["args"][-1] = {"i32": count}
-    assert (
-        SCRIPT["run"](SimulatedHip(), comber.compile(EXAMPLES / "saxpy.ll", "gfx942").code, launch, EXAMPLES) == wrong
-    )
+    code = comber.compile(EXAMPLES / "saxpy.ll", "gfx942").code
+    assert SCRIPT["run"](SimulatedHip(), code, launch, EXAMPLES) == wrong

@@ -28,7 +28,8 @@ WAVE32 = 1 << 10
 def check_loader_rules(code, explicit_bytes):
     """Follows tinygrad's `AMDProgram`, and returns the code that it would start."""
     image, sections, relocations = elf_loader(code)
-    [rodata], [text] = ([each for each in sections if each.name == name] for name in (".rodata", ".text"))
+    [rodata] = [section for section in sections if section.name == ".rodata"]
+    [text] = [section for section in sections if section.name == ".text"]
     for offset, symbol, kind, addend in relocations:
         assert kind == R_AMDGPU_REL64
         image[offset : offset + 8] = (symbol - offset + addend).to_bytes(8, "little", signed=True)
@@ -56,7 +57,8 @@ class SimulatedProgram(Program):
 @pytest.fixture
 def sources(cpu, monkeypatch):
     """Runs tensors on the simulator, with no LLVM, and gives the source of each object that comber compiled."""
-    sources, to_elf = {}, UOp.to_elf
+    sources = {}
+    to_elf = UOp.to_elf
 
     def record(program):
         binary = to_elf(program)
@@ -79,14 +81,16 @@ def test_softmax(sources, random):
 
 
 def test_matmul_on_the_matrix_cores(sources, random):
-    left, right = random(64, 64, dtype=np.float16), random(64, 64, dtype=np.float16)
+    left = random(64, 64, dtype=np.float16)
+    right = random(64, 64, dtype=np.float16)
     product = Tensor(left).matmul(Tensor(right), dtype=dtypes.float).numpy()
     np.testing.assert_allclose(product, left.astype(np.float64) @ right.astype(np.float64), atol=1e-4)
     assert any("mfma" in source or "wmma" in source for source in sources.values())
 
 
 def test_convolution(sources, random):
-    image, weights = random(1, 3, 12, 12), random(4, 3, 3, 3)
+    image = random(1, 3, 12, 12)
+    weights = random(4, 3, 3, 3)
     windows = np.lib.stride_tricks.sliding_window_view(image, (3, 3), axis=(2, 3))
     expected = np.maximum(np.einsum("ncyxij,ocij->noyx", windows, weights), 0)
     np.testing.assert_allclose(Tensor(image).conv2d(Tensor(weights)).relu().numpy(), expected, atol=1e-5)

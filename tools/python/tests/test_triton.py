@@ -30,13 +30,15 @@ def run(kernel, cpu, *args, tile, grid=1):
 
 
 def test_softmax(cpu, random):
-    scores, probabilities = random(3, 781), np.zeros((3, 781), np.float32)
+    scores = random(3, 781)
+    probabilities = np.zeros_like(scores)
     run(softmax, cpu, scores, probabilities, np.int32(781), tile=1024, grid=3)
     np.testing.assert_allclose(probabilities, np.exp(scores) / np.exp(scores).sum(1, keepdims=True), rtol=1e-5)
 
 
 def test_matmul(cpu, random):
-    left, right = random(64, 96, dtype=np.float16), random(96, 64, dtype=np.float16)
+    left = random(64, 96, dtype=np.float16)
+    right = random(96, 64, dtype=np.float16)
     out = np.zeros((64, 64), np.float32)
     run(matmul, cpu, left, right, out, np.int32(96), tile=64)
     np.testing.assert_allclose(out, left.astype(np.float64) @ right.astype(np.float64), atol=1e-4)
@@ -84,7 +86,8 @@ def test_the_device_library_links_as_bitcode():
       store double %result, ptr addrspace(1) %at
       ret void
     }"""
-    folder, values = Path(triton.__file__).parent / "backends/amd/lib", np.linspace(-9.9, 30.1, 64)
+    folder = Path(triton.__file__).parent / "backends/amd/lib"
+    values = np.linspace(-9.9, 30.1, 64)
     expected = [math.gamma(value) for value in values]
     comber.simulate(comber.compile(ir, "gfx942", libraries=sorted(folder.glob("oc*.bc"))), values, grid=1, block=64)
     np.testing.assert_allclose(values, expected, rtol=1e-13)

@@ -1,5 +1,8 @@
 """Kernels for the tests and the measurements, and how to compile one without a GPU."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import triton
 import triton.language as tl
@@ -7,6 +10,7 @@ from triton.backends.compiler import GPUTarget
 from triton.language.extra import libdevice
 
 TYPE_NAMES = {"float16": "fp16", "float32": "fp32", "int32": "i32"}
+WAVE_SIZES = {"gfx942": 64, "gfx1100": 32}
 
 
 @triton.jit
@@ -20,7 +24,8 @@ def softmax(scores, probabilities, width, TILE: tl.constexpr):
 
 @triton.jit
 def matmul(left, right, out, depth, TILE: tl.constexpr):
-    index, k = tl.arange(0, TILE), tl.arange(0, 32)
+    index = tl.arange(0, TILE)
+    k = tl.arange(0, 32)
     total = tl.zeros([TILE, TILE], tl.float32)
     for done in range(0, depth, 32):
         a = tl.load(left + index[:, None] * depth + done + k[None, :])
@@ -36,24 +41,29 @@ def waves(values, TILE: tl.constexpr):
 
 @triton.jit
 def attention(queries, keys, values, out, length, TILE: tl.constexpr):
-    rows, columns, width = tl.program_id(0) * TILE + tl.arange(0, TILE), tl.arange(0, 64), tl.arange(0, 64)
+    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    columns = tl.arange(0, 64)
+    width = tl.arange(0, 64)
     query = tl.load(queries + rows[:, None] * 64 + width[None, :])
-    highest, mass = tl.full([TILE], float("-inf"), tl.float32), tl.zeros([TILE], tl.float32)
+    highest = tl.full([TILE], float("-inf"), tl.float32)
+    mass = tl.zeros([TILE], tl.float32)
     total = tl.zeros([TILE, 64], tl.float32)
     for done in range(0, length, 64):
         at = (done + columns[:, None]) * 64 + width[None, :]
         scores = tl.dot(query, tl.trans(tl.load(keys + at))) * 0.125
         higher = tl.maximum(highest, tl.max(scores, 1))
-        weights, decay = tl.exp(scores - higher[:, None]), tl.exp(highest - higher)
+        weights = tl.exp(scores - higher[:, None])
+        decay = tl.exp(highest - higher)
         total = tl.dot(weights.to(tl.float16), tl.load(values + at), total * decay[:, None])
-        highest, mass = higher, mass * decay + tl.sum(weights, 1)
+        highest = higher
+        mass = mass * decay + tl.sum(weights, 1)
     tl.store(out + rows[:, None] * 64 + width[None, :], total / mass[:, None])
 
 
-def build(kernel, cpu, args, tile):
+def build(kernel: triton.JITFunction, cpu: str, args: Sequence[Any], tile: int) -> Any:
     """The arguments give only their types. Pointers are taken to be aligned, as a launch would find."""
     types = [("*" if isinstance(arg, np.ndarray) else "") + TYPE_NAMES[arg.dtype.name] for arg in args]
     signature = dict(zip(kernel.arg_names, [*types, "constexpr"], strict=True))
     aligned = {(index,): [["tt.divisibility", 16]] for index, name in enumerate(types) if name[0] == "*"}
     source = triton.compiler.ASTSource(kernel, signature, {"TILE": tile}, aligned)
-    return triton.compile(source, GPUTarget("hip", cpu, 64 if cpu == "gfx942" else 32))
+    return triton.compile(source, GPUTarget("hip", cpu, WAVE_SIZES[cpu]))

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use comber_amdgpu_sim::{Kernel, Launch, Outcome};
-use comber_tools::cli::{Diagnostic, exit_code, parse_arguments, read_file};
+use comber_tools::cli::{Diagnostic, exit_code, parse_arguments};
+use comber_tools::input::read_file;
 use comber_tools::launch::LaunchFile;
 use comber_tools::output::{check_outputs, stage_output};
 
@@ -52,16 +53,18 @@ fn failure(error: impl Display) -> Diagnostic {
     Diagnostic::new("comber-sim", error)
 }
 
-fn at(path: &Path, error: impl Display) -> Diagnostic {
+fn failure_in(path: &Path, error: impl Display) -> Diagnostic {
     failure(format_args!("{}: {error}", path.display()))
 }
 
 fn simulate(options: &Options) -> Result<(), Diagnostic> {
-    let object = read_file(&options.object).map_err(|error| at(&options.object, error))?;
+    let object = read_file(&options.object).map_err(|error| failure_in(&options.object, error))?;
     let mut file = LaunchFile::read(&options.launch).map_err(failure)?;
     check_outputs([&options.object, &options.launch].into_iter().chain(&file.array_files), &options.trace)?;
-    file.launch.step_limit = options.step_limit.unwrap_or(file.launch.step_limit);
-    let kernel = Kernel::load(&object, &file.kernel).map_err(|error| at(&options.object, error))?;
+    if let Some(limit) = options.step_limit {
+        file.launch.step_limit = limit;
+    }
+    let kernel = Kernel::load(&object, &file.kernel).map_err(|error| failure_in(&options.object, error))?;
     file.launch.tolerate_errata = kernel.is_from_llvm() && !options.strict;
     let outcome = match &options.trace {
         Some(path) => run_traced(&kernel, &file.launch, path)?,
@@ -80,7 +83,7 @@ fn simulate(options: &Options) -> Result<(), Diagnostic> {
 fn run_traced(kernel: &Kernel, launch: &Launch, path: &Path) -> Result<Outcome, Diagnostic> {
     let mut addresses = Vec::new();
     let outcome = kernel.run_traced(launch, |event| {
-        if (event.group, event.wave) == ([0; 3], 0) {
+        if event.group == [0; 3] && event.wave == 0 {
             addresses.push(event.address);
         }
     });

@@ -4,6 +4,9 @@ use std::fmt;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+/// A header may nest this deeply: a record within a record, whose field is an array, has six levels.
+const MAX_NESTING: u32 = 6;
+
 /// How the bytes of an array are compared. The number is an element's size in bytes.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Element {
@@ -60,10 +63,13 @@ impl Element {
     }
 
     fn value(self, bytes: &[u8]) -> Value {
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| (bits << u8::BITS) | u64::from(byte));
         match self {
             Element::Unsigned(_) => Value::Integer(bits.into()),
-            Element::Signed(size) => Value::Integer(i128::from(bits) << (128 - 8 * size) >> (128 - 8 * size)),
+            Element::Signed(size) => {
+                let unused = i128::BITS - u8::BITS * size as u32;
+                Value::Integer((i128::from(bits) << unused) >> unused)
+            }
             Element::F16 => Value::Float(half::f16::from_bits(bits as u16).into()),
             Element::Bf16 => Value::Float(half::bf16::from_bits(bits as u16).into()),
             Element::F32 => Value::Float(f32::from_bits(bits as u32).into()),
@@ -80,9 +86,13 @@ impl Value {
                 is_near(found.abs_diff(expected) as f64, expected as f64)
             }
             (Value::Float(found), Value::Float(expected)) => {
-                found == expected
-                    || (found.is_nan() && expected.is_nan())
-                    || (expected.is_finite() && is_near((found - expected).abs(), expected))
+                if expected.is_nan() {
+                    found.is_nan()
+                } else if expected.is_infinite() {
+                    found == expected
+                } else {
+                    found == expected || is_near((found - expected).abs(), expected)
+                }
             }
             _ => false,
         }
@@ -98,30 +108,41 @@ impl fmt::Display for Value {
     }
 }
 
+/// The text of a file's header. Its length follows the version, in two bytes for version 1 and in four later.
+fn header_text(file: &[u8]) -> Result<&[u8], &'static str> {
+    let text = match *file.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy file")? {
+        [1, _, low, high, ref rest @ ..] => rest.get(..u16::from_le_bytes([low, high]).into()),
+        [_, _, a, b, c, d, ref rest @ ..] => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => None,
+    };
+    text.ok_or("the header is cut short")
+}
+
 /// The header's parser takes time that is exponential in how deeply it nests, and trusts its length.
 fn check_header(file: &[u8]) -> Result<(), String> {
-    /// A record within a record, whose field is an array, has six levels.
-    const MAX_NESTING: u32 = 6;
-    let (len, rest) = match *file.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy file")? {
-        [1, _, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
-        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
-        _ => (u32::MAX, &[][..]),
-    };
-    let (mut depth, mut quote) = (0u32, None);
-    for &byte in rest.get(..len as usize).ok_or("the header is cut short")? {
-        match (byte, quote) {
-            (b'\\', _) => return Err("the header has an escape".into()),
-            (_, Some(open)) => quote = Some(open).filter(|&open| open != byte),
-            (b'\'' | b'"', _) => quote = Some(byte),
-            (b'(' | b'[' | b'{', _) if depth == MAX_NESTING => {
-                return Err(format!("the header nests more than {MAX_NESTING} deep"));
-            }
-            (b'(' | b'[' | b'{', _) => depth += 1,
-            (b')' | b']' | b'}', _) => depth = depth.saturating_sub(1),
+    let mut depth = 0u32;
+    let mut open_quote = None;
+    for &byte in header_text(file)? {
+        match byte {
+            b'\\' => return Err("the header has an escape".into()),
+            _ if open_quote == Some(byte) => open_quote = None,
+            _ if open_quote.is_some() => {}
+            b'\'' | b'"' => open_quote = Some(byte),
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
+        }
+        if depth > MAX_NESTING {
+            return Err(format!("the header nests more than {MAX_NESTING} deep"));
         }
     }
     Ok(())
+}
+
+/// The size of the data that a header announces, unless that overflows.
+fn data_size(header: &NpyHeader) -> Option<u64> {
+    let element_size = header.dtype().num_bytes()? as u64;
+    header.shape().iter().try_fold(element_size, |size, &extent| size.checked_mul(extent))
 }
 
 impl Array {
@@ -131,9 +152,7 @@ impl Array {
         if header.order() == Order::Fortran && header.shape().len() > 1 {
             return Err("the array is in Fortran order".into());
         }
-        let element_size = header.dtype().num_bytes().map(|size| size as u64);
-        let size = header.shape().iter().fold(element_size, |size, &extent| size?.checked_mul(extent));
-        if size != Some(file.len() as u64) {
+        if data_size(&header) != Some(file.len() as u64) {
             return Err("the file's size does not match the array's shape".into());
         }
         Ok(Array { element: Element::of(&header.dtype())?, bytes: file.to_vec() })
@@ -144,7 +163,8 @@ impl Array {
         if found.len() != self.bytes.len() {
             return Err(format!("has {} bytes, expected {}", found.len(), self.bytes.len()));
         }
-        let (element, count) = (self.element, self.bytes.len() / self.element.size());
+        let element = self.element;
+        let count = self.bytes.len() / element.size();
         let pairs = found.chunks(element.size()).zip(self.bytes.chunks(element.size()));
         let values = pairs.map(|(found, expected)| (element.value(found), element.value(expected)));
         let mut wrong = values.enumerate().filter(|(_, (found, expected))| !found.agrees_with(*expected, tolerance));

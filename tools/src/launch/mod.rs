@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use comber_amdgpu_sim::{Arg, Launch, Outcome};
 use serde::Deserialize;
 
-use crate::cli::read_file;
+use crate::input::{BYTE_ORDER_MARK, read_file};
 use array::{Array, Element, Tolerance};
 
 /// Gives the bytes of the file with this name.
@@ -43,6 +43,7 @@ pub struct Mismatch {
 pub struct LaunchFile {
     /// The kernel's name.
     pub kernel: String,
+    /// The grid, the block and the arguments.
     pub launch: Launch,
     /// The arrays that [`LaunchFile::read`] has read.
     pub array_files: Vec<PathBuf>,
@@ -126,7 +127,7 @@ impl LaunchFile {
 
     fn parse(bytes: &[u8], fetch: Fetch) -> Result<Self, Box<dyn std::error::Error>> {
         let text = str::from_utf8(bytes).map_err(|error| format!("the file is not UTF-8 text: {error}"))?;
-        let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+        let json: Json = serde_json::from_str(text.trim_start_matches(BYTE_ORDER_MARK))?;
         let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);
         launch.dynamic_lds = json.dynamic_lds;
         let mut file = LaunchFile { kernel: json.kernel, launch, array_files: Vec::new(), expectations: Vec::new() };
@@ -162,12 +163,11 @@ impl LaunchFile {
             if values.bytes.len() != initial.bytes.len() {
                 return Err(format!("{file} and {} differ in size", json.buffer).into());
             }
-            match (json.view, values.element.size()) {
-                (Some(View::Bf16), 2) => values.element = Element::Bf16,
-                (Some(View::Bf16), _) => {
+            if let Some(View::Bf16) = json.view {
+                if values.element.size() != Element::Bf16.size() {
                     return Err(format!("{file} must hold 16-bit elements to be read as bf16").into());
                 }
-                (None, _) => {}
+                values.element = Element::Bf16;
             }
             let tolerance = Tolerance { relative: json.rtol, absolute: json.atol };
             self.expectations.push(Expectation { argument: self.launch.args.len(), file, values, tolerance });
@@ -177,18 +177,24 @@ impl LaunchFile {
 
     /// Compares the buffers that a run left with the expected arrays, and returns how many values it compared.
     pub fn check(&self, outcome: &Outcome) -> Result<usize, Mismatch> {
-        let check = |Expectation { argument, file, values, tolerance }: &Expectation| {
-            let compared = values.compare(outcome.buffer(*argument).unwrap_or_default(), *tolerance);
-            compared.map_err(|difference| Mismatch { argument: *argument, file: file.clone(), difference })
-        };
-        self.expectations.iter().map(check).sum()
+        let mut count = 0;
+        for &Expectation { argument, ref file, ref values, tolerance } in &self.expectations {
+            let found = outcome.buffer(argument).unwrap_or_default();
+            match values.compare(found, tolerance) {
+                Ok(compared) => count += compared,
+                Err(difference) => return Err(Mismatch { argument, file: file.clone(), difference }),
+            }
+        }
+        Ok(count)
     }
 }
 
 fn read_array(name: &str, fetch: Fetch) -> Result<Array, String> {
-    fetch(name).map_err(Into::into).and_then(|bytes| Array::parse(&bytes)).map_err(|error| format!("{name}: {error}"))
+    let bytes = fetch(name).map_err(|error| format!("{name}: {error}"))?;
+    Array::parse(&bytes).map_err(|error| format!("{name}: {error}"))
 }
 
+/// The sizes along the three axes, of which the last two may be left out.
 fn extent(key: &str, values: &[u32]) -> Result<[u32; 3], String> {
     if !(1..=3).contains(&values.len()) {
         return Err(format!("`{key}` must have one to three numbers"));
@@ -198,7 +204,9 @@ fn extent(key: &str, values: &[u32]) -> Result<[u32; 3], String> {
 
 /// Takes a number that fits as signed or as unsigned.
 fn integer(value: i128, bits: usize) -> Result<Arg, String> {
-    if !(-(1 << (bits - 1))..1 << bits).contains(&value) {
+    let least_signed = -(1 << (bits - 1));
+    let greatest_unsigned = (1 << bits) - 1;
+    if value < least_signed || value > greatest_unsigned {
         return Err(format!("{value} does not fit in {bits} bits"));
     }
     Ok(Arg::Value(value.to_le_bytes()[..bits / 8].into()))

@@ -26,17 +26,30 @@ cargo() {
 "#;
 
 fn pages(folder: &Path) -> Vec<PathBuf> {
-    let visit = |path: PathBuf| match path.file_name().unwrap().to_string_lossy() {
-        name if name.starts_with('.') || name == "target" => Vec::new(),
-        name if name.ends_with(".md") => vec![path.clone()],
-        _ if path.is_dir() => pages(&path),
-        _ => Vec::new(),
-    };
-    folder.read_dir().unwrap().flat_map(|entry| visit(entry.unwrap().path())).collect()
+    let mut found = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_string_lossy();
+        if name.starts_with('.') || name == "target" {
+            continue;
+        }
+        if name.ends_with(".md") {
+            found.push(path);
+        } else if path.is_dir() {
+            found.extend(pages(&path));
+        }
+    }
+    found
 }
 
+/// The `sh` blocks of a page, one after the other.
 fn commands(page: &str) -> String {
-    page.split("\n```sh\n").skip(1).map(|rest| format!("{}\n", rest.split_once("\n```").unwrap().0)).collect()
+    let mut script = String::new();
+    for rest in page.split("\n```sh\n").skip(1) {
+        let (block, _) = rest.split_once("\n```").unwrap();
+        script += &format!("{block}\n");
+    }
+    script
 }
 
 fn folder_for_page() -> PathBuf {
@@ -54,13 +67,16 @@ fn folder_for_page() -> PathBuf {
 #[ignore = "needs LLVM 22 and Graphviz, and runs Cargo"]
 fn the_commands_in_the_docs_succeed() {
     let path = format!("{}:{}", Path::new(LLC).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let scripts = pages(&checkout("")).into_iter().map(|page| (commands(&fs::read_to_string(&page).unwrap()), page));
     let mut count = 0;
-    for (script, page) in scripts.filter(|(script, _)| !script.is_empty()) {
+    for page in pages(&checkout("")) {
+        let script = commands(&fs::read_to_string(&page).unwrap());
+        if script.is_empty() {
+            continue;
+        }
         let mut bash = Command::new("bash");
         bash.args(["-c", &format!("{PRELUDE}{script}")]).current_dir(folder_for_page());
-        let output =
-            bash.env("PATH", &path).env("CARGO", env!("CARGO")).env("CHECKOUT", checkout("")).output().unwrap();
+        bash.env("PATH", &path).env("CARGO", env!("CARGO")).env("CHECKOUT", checkout(""));
+        let output = bash.output().unwrap();
         assert!(output.status.success(), "{}:\n{script}\n{}", page.display(), text(&output.stderr));
         count += 1;
     }

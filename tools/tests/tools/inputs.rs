@@ -10,15 +10,14 @@ define amdgpu_kernel void @fill(ptr addrspace(1) %out) {
   store i32 %value, ptr addrspace(1) %out
   ret void
 }";
+const LIBRARY: &str = "define i32 @answer() { ret i32 42 }";
 
 #[test]
 fn several_inputs_are_linked() {
     let folder = folder("linked");
-    for (name, text) in
-        [("caller.ll", CALLER), ("plain.ll", KERNEL), ("library.ll", "define i32 @answer() { ret i32 42 }")]
-    {
-        fs::write(folder.join(name), text).unwrap();
-    }
+    fs::write(folder.join("caller.ll"), CALLER).unwrap();
+    fs::write(folder.join("plain.ll"), KERNEL).unwrap();
+    fs::write(folder.join("library.ll"), LIBRARY).unwrap();
     let expected = succeed(LLC, &folder, "-mcpu=gfx942 plain.ll -o -");
     for inputs in ["caller.ll library.ll", "library.ll caller.ll", "-library library.ll caller.ll"] {
         assert_eq!(succeed(LLC, &folder, &format!("-mcpu=gfx942 {inputs} -o -")), expected, "{inputs}");
@@ -26,17 +25,18 @@ fn several_inputs_are_linked() {
     let message = fail(LLC, &folder, "-mcpu=gfx942 caller.ll library.ll plain.ll", 1);
     assert!(message.starts_with("plain.ll:1:27: error: `@fill` is already defined in caller.ll:2:27"), "{message}");
     fs::write(folder.join("host.ll"), "\ntarget triple = \"x86_64-linux\"").unwrap();
-    assert!(
-        fail(LLC, &folder, "-mcpu=gfx942 plain.ll host.ll", 1).starts_with("host.ll:2:18: error: the target triple")
-    );
+    let message = fail(LLC, &folder, "-mcpu=gfx942 plain.ll host.ll", 1);
+    assert!(message.starts_with("host.ll:2:18: error: the target triple"), "{message}");
 }
 
 #[test]
 fn separate_inputs_give_the_same_files_on_any_number_of_threads() {
     let folder = folder("separate");
-    let source = |number: u32| CALLER.replace("@fill", &format!("@fill{number}"));
-    (0..3).for_each(|number| fs::write(folder.join(format!("{number}.ll")), source(number)).unwrap());
-    fs::write(folder.join("library.ll"), "define i32 @answer() { ret i32 42 }").unwrap();
+    for number in 0..3 {
+        let source = CALLER.replace("@fill", &format!("@fill{number}"));
+        fs::write(folder.join(format!("{number}.ll")), source).unwrap();
+    }
+    fs::write(folder.join("library.ll"), LIBRARY).unwrap();
     fs::write(folder.join("bad.ll"), "nonsense").unwrap();
     for threads in [1, 3] {
         fs::create_dir(folder.join(format!("out{threads}"))).unwrap();

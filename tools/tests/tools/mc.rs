@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::Mutex;
+
+use rayon::prelude::*;
 
 use crate::support::{MC, SIM, folder, run, text};
 
@@ -52,12 +53,14 @@ fn cases(corpus: &Path) -> Vec<Case> {
     for case in entries(corpus).flat_map(|producer| entries(&producer)) {
         let name = case.strip_prefix(corpus).unwrap().display();
         for processor in ["gfx942", "gfx1100"] {
-            let [ir, launch] = ["ll", "json"].map(|extension| case.join(processor).with_extension(extension));
-            let runs = launch.exists() && !verdicts.contains(&format!("{name}\t{processor}\tok\tMISMATCH"));
-            if ir.exists() {
-                let scratch = folder(&format!("corpus/{name}/{processor}"));
-                cases.push(Case { ir, processor, scratch, launch: runs.then_some(launch) });
+            let ir = case.join(processor).with_extension("ll");
+            if !ir.exists() {
+                continue;
             }
+            let launch_file = ir.with_extension("json");
+            let is_miscompiled = verdicts.contains(&format!("{name}\t{processor}\tok\tMISMATCH"));
+            let launch = if launch_file.exists() && !is_miscompiled { Some(launch_file) } else { None };
+            cases.push(Case { ir, processor, scratch: folder(&format!("corpus/{name}/{processor}")), launch });
         }
     }
     cases
@@ -65,11 +68,13 @@ fn cases(corpus: &Path) -> Vec<Case> {
 
 impl Case {
     fn run(&self, program: &str, flags: &str, file: Option<&Path>) -> Result<String, String> {
-        let output =
-            Command::new(program).args(flags.split_whitespace()).args(file).current_dir(&self.scratch).output();
-        let output = output.map_err(|error| format!("{program}: {error}"))?;
-        let complaint = || format!("{program} {flags}: {}", text(&output.stderr).lines().next().unwrap_or_default());
-        output.status.success().then(|| text(&output.stdout).into()).ok_or_else(complaint)
+        let mut command = Command::new(program);
+        command.args(flags.split_whitespace()).args(file).current_dir(&self.scratch);
+        let output = command.output().map_err(|error| format!("{program}: {error}"))?;
+        if !output.status.success() {
+            return Err(format!("{program} {flags}: {}", text(&output.stderr).lines().next().unwrap_or_default()));
+        }
+        Ok(text(&output.stdout).to_owned())
     }
 
     /// Makes llc's assembly and object.
@@ -93,8 +98,10 @@ impl Case {
     fn check(&self) -> Result<(), String> {
         self.compile()?;
         let is_wave64 = fs::read_to_string(self.scratch.join("llc.s")).unwrap().contains(".wavefront_size: 64");
-        let target = format!("-mcpu={} -mattr=+wavefrontsize{}", self.processor, if is_wave64 { 64 } else { 32 });
-        let (original, kind) = if self.launch.is_some() { ("llc.hsaco", "hsaco") } else { ("llc.o", "obj") };
+        let wave_size = if is_wave64 { 64 } else { 32 };
+        let target = format!("-mcpu={} -mattr=+wavefrontsize{wave_size}", self.processor);
+        let kind = if self.launch.is_some() { "hsaco" } else { "obj" };
+        let original = if self.launch.is_some() { "llc.hsaco" } else { "llc.o" };
         if self.launch.is_some() {
             self.run("ld.lld-22", "-shared llc.o -o llc.hsaco", None)?;
         }
@@ -120,20 +127,9 @@ impl Case {
 fn llc_assembly_and_disassembled_objects_run_right() {
     let corpus = fs::canonicalize(std::env::var_os("COMBER_CORPUS").expect("COMBER_CORPUS is set")).unwrap();
     let cases = cases(&corpus);
-    let (queue, failures) = (Mutex::new(cases.iter()), Mutex::new(Vec::new()));
-    let next = || queue.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                while let Some(case) = next() {
-                    let failure = case.check().err().map(|error| format!("{}: {error}", case.ir.display()));
-                    failures.lock().unwrap().extend(failure);
-                }
-            });
-        }
-    });
-    let (failures, launched) =
-        (failures.into_inner().unwrap(), cases.iter().filter(|case| case.launch.is_some()).count());
+    let failure_of = |case: &Case| case.check().err().map(|error| format!("{}: {error}", case.ir.display()));
+    let failures: Vec<String> = cases.par_iter().filter_map(failure_of).collect();
+    let launched = cases.iter().filter(|case| case.launch.is_some()).count();
     println!("{} cases, of which {launched} are launched; {} fail", cases.len(), failures.len());
     assert!(launched > 0 && failures.is_empty(), "{}", failures.join("\n"));
 }

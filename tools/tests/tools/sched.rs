@@ -9,7 +9,8 @@ use crate::support::{LLC, SCHED, checkout, fail, folder, succeed};
 const NAME: &str = r#"<img src=x>&amp;"]\N</script>"#;
 
 fn folder_with_kernel(name: &str, kernel: &str) -> PathBuf {
-    let (folder, source) = (folder(name), fs::read_to_string(checkout("target-amdgpu/examples/tiles.ll")).unwrap());
+    let folder = folder(name);
+    let source = fs::read_to_string(checkout("target-amdgpu/examples/tiles.ll")).unwrap();
     let quoted = format!("@\"{}\"", kernel.replace('\\', "\\5C").replace('"', "\\22"));
     fs::write(folder.join("k.ll"), source.replace("@tiles", &quoted)).unwrap();
     folder

@@ -50,15 +50,19 @@ fn instances(opcode: Opcode, subtarget: &Subtarget) -> Vec<Inst> {
 fn complete(inst: &mut Inst, index: usize, reg: Reg) {
     let desc = inst.desc();
     if desc.format == Format::Vopd {
-        inst.operands_mut()[1 - index] = Reg::vgpr(reg.index() ^ 1, 1).into();
+        let neighbour = Reg::vgpr(reg.index() ^ 1, 1);
+        inst.operands_mut()[1 - index] = neighbour.into();
         // The addend of `fmamk` shares a port with the accumulator.
-        let [x, y] = inst.opcode.dual_halves().unwrap().map(|half| half == op::V_FMAMK_F32);
-        if x || y {
-            inst.set(if x { OperandName::Src1 } else { OperandName::Src1Y }, Reg::vgpr(reg.index() ^ 1, 1));
+        let [x, y] = inst.opcode.dual_halves().unwrap();
+        if x == op::V_FMAMK_F32 {
+            inst.set(OperandName::Src1, neighbour);
+        } else if y == op::V_FMAMK_F32 {
+            inst.set(OperandName::Src1Y, neighbour);
         }
     }
     for (position, info) in desc.operands().iter().enumerate() {
-        if let Some(result) = info.tied_to.or((info.name == OperandName::Old).then_some(0)) {
+        let tied_to = if info.name == OperandName::Old { info.tied_to.or(Some(0)) } else { info.tied_to };
+        if let Some(result) = tied_to {
             inst.operands_mut()[position] = inst.operands()[usize::from(result)];
         }
     }
@@ -81,12 +85,17 @@ fn mir_operand(operand: &Operand) -> String {
     let Operand::Reg(reg) = operand else { return operand.imm().unwrap().to_string() };
     let file = format!("{:?}", reg.file()).to_lowercase();
     let run: Vec<String> = (0..reg.dwords()).map(|offset| format!("{file}{}", reg.index() + offset)).collect();
-    let half = reg.half().map_or("", |half| if half == Half::Low { "_lo16" } else { "_hi16" });
+    let half = match reg.half() {
+        None => "",
+        Some(Half::Low) => "_lo16",
+        Some(Half::High) => "_hi16",
+    };
     format!("${}{half}", run.join("_"))
 }
 
 fn mir_line(inst: &Inst, subtarget: &Subtarget) -> String {
-    let (desc, operands) = (inst.desc(), inst.operands().iter().map(mir_operand).collect::<Vec<_>>());
+    let desc = inst.desc();
+    let operands: Vec<String> = inst.operands().iter().map(mir_operand).collect();
     let (results, sources) = operands.split_at(desc.def_count());
     let mut line = format!("{} = {} {}", results.join(", "), inst.opcode, sources.join(", "));
     for (role, registers) in [("implicit-def", desc.implicit_defs()), ("implicit", desc.implicit_uses())] {
@@ -97,43 +106,46 @@ fn mir_line(inst: &Inst, subtarget: &Subtarget) -> String {
     line
 }
 
-fn check_mir(insts: &[Inst], (processor, features): (&str, &str), subtarget: &Subtarget) {
+fn check_mir(insts: &[Inst], processor: &str, features: &str, subtarget: &Subtarget) {
     let lines: Vec<String> = insts.iter().map(|inst| mir_line(inst, subtarget)).collect();
-    let mut options = Options::default();
-    (options.cpu, options.features) = (Some(processor.into()), features.into());
-    (options.language, options.run_passes) = (Language::Mir, Some(Vec::new()));
+    let mut options = Options::for_cpu(processor);
+    options.features = features.into();
+    options.language = Language::Mir;
+    options.run_passes = Some(Vec::new());
     let source = format!("---\nname: tied\nbody: |\n  bb.0:\n    {}\n...\n", lines.join("\n    "));
     let output = compile(&source, &options).unwrap_or_else(|error| panic!("{}: {}", lines[0], error.message));
     let printed = String::from_utf8(output.bytes).unwrap().replace("early-clobber ", "");
     let printed: Vec<&str> = printed.lines().map(str::trim).filter(|line| line.starts_with('$')).collect();
     assert_eq!(printed.len(), lines.len());
-    printed.iter().zip(&lines).for_each(|(printed, line)| assert_eq!(printed, line));
+    for (printed, line) in printed.iter().zip(&lines) {
+        assert_eq!(printed, line);
+    }
+}
+
+fn check_bytes_and_text(inst: &Inst, subtarget: &Subtarget) {
+    let code = bytes(inst, subtarget);
+    let text = inst.display(subtarget).to_string();
+    let (decoded, _) = decode(&code, subtarget).unwrap_or_else(|error| panic!("{text}: {error}"));
+    let parsed = parse(&text, subtarget).unwrap_or_else(|error| panic!("{text}: {error}"));
+    for other in [decoded, parsed] {
+        assert_eq!(registers_of(&other), registers_of(inst), "{inst:?} became {other:?}");
+        assert_eq!(bytes(&other, subtarget), code, "{inst:?} became {other:?}");
+    }
 }
 
 #[test]
 fn tied_operands_follow_every_destination() {
-    let (mut opcodes, mut count) = (0, 0);
-    for target in TARGETS {
-        let subtarget = target.0.parse::<Subtarget>().unwrap().with_features(target.1).unwrap();
+    for (processor, features) in TARGETS {
+        let subtarget = processor.parse::<Subtarget>().unwrap().with_features(features).unwrap();
         let is_real = |opcode: &Opcode| opcode.is_available(&subtarget) && opcode.base_size(subtarget.generation()) > 0;
         let has_tie = |opcode: &Opcode| opcode.desc().operands().iter().any(|info| info.tied_to.is_some());
         for opcode in Opcode::all().filter(is_real).filter(has_tie) {
             let insts = instances(opcode, &subtarget);
             assert!(!insts.is_empty(), "{opcode}");
             for inst in &insts {
-                let (code, text) = (bytes(inst, &subtarget), inst.display(&subtarget).to_string());
-                let decoded = decode(&code, &subtarget).unwrap_or_else(|error| panic!("{text}: {error}")).0;
-                let parsed = parse(&text, &subtarget).unwrap_or_else(|error| panic!("{text}: {error}"));
-                for other in [decoded, parsed] {
-                    assert!(
-                        registers_of(&other) == registers_of(inst) && bytes(&other, &subtarget) == code,
-                        "{inst:?} became {other:?}"
-                    );
-                }
+                check_bytes_and_text(inst, &subtarget);
             }
-            check_mir(&insts, target, &subtarget);
-            (opcodes, count) = (opcodes + 1, count + insts.len());
+            check_mir(&insts, processor, features, &subtarget);
         }
     }
-    println!("{count} instructions of {opcodes} opcodes");
 }

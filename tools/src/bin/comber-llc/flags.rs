@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Parser, ValueEnum};
 use comber::{Contraction, DenormalMode, FileType, Options, Stop};
-use comber_tools::cli::{Diagnostic, default_output, is_standard_stream};
+use comber_tools::cli::{Diagnostic, is_standard_stream};
 use comber_tools::flags::{Format, TargetFlags};
 use comber_tools::output::check_outputs;
 
@@ -25,7 +25,7 @@ The exit code is 1 for bad or unsupported input, and 2 for a wrong command line.
 #[derive(Parser)]
 #[command(name = "comber-llc", version, args_override_self = true)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_args = |arg| if matches!(arg.get_action(), ArgAction::SetTrue) { switch(arg) } else { arg })]
+#[command(mut_args = allow_value_on_switch)]
 pub struct Flags {
     /// LLVM IR as text or bitcode, or MIR; `-` is standard input. Several files of IR are linked into one module
     #[arg(default_value = "-", value_name = "FILE")]
@@ -112,11 +112,35 @@ fn pass_name(item: &str) -> Result<String, Infallible> {
     Ok(name.to_owned())
 }
 
+fn allow_value_on_switch(arg: Arg) -> Arg {
+    if matches!(arg.get_action(), ArgAction::SetTrue) { switch(arg) } else { arg }
+}
+
 /// A switch may also be spelled `-flag=true` or `-flag=0`.
 pub fn switch(arg: Arg) -> Arg {
-    let optional_value = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).value_name("BOOL");
-    let defaults = optional_value.default_value("false").default_missing_value("true").hide_default_value(true);
-    defaults.value_parser(BoolishValueParser::new()).hide_possible_values(true)
+    arg.action(ArgAction::Set)
+        .num_args(0..=1)
+        .require_equals(true)
+        .value_name("BOOL")
+        .value_parser(BoolishValueParser::new())
+        .default_value("false")
+        .default_missing_value("true")
+        .hide_default_value(true)
+        .hide_possible_values(true)
+}
+
+/// The point in the pipeline that one of a pair of flags names.
+fn point(before: Option<&String>, after: Option<&String>) -> Option<Stop> {
+    match before {
+        Some(pass) => Some(Stop::Before(pass.clone())),
+        None => after.cloned().map(Stop::After),
+    }
+}
+
+/// The name beside an input, with this extension in place of a known one.
+fn beside(input: &Path, extension: &str) -> PathBuf {
+    let is_known = input.extension().is_some_and(|old| old == "ll" || old == "bc" || old == "mir");
+    if is_known { input.with_extension(extension) } else { input.with_added_extension(extension) }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -155,12 +179,17 @@ pub enum Style {
 impl Flags {
     /// The inputs of each module that is to be compiled.
     pub fn modules(&self) -> Vec<&[PathBuf]> {
-        self.inputs.chunks(if self.separately { 1 } else { self.inputs.len() }).collect()
+        if self.separately { self.inputs.chunks(1).collect() } else { vec![&self.inputs] }
+    }
+
+    /// Where the modules go.
+    pub fn outputs(&self) -> Vec<PathBuf> {
+        self.modules().iter().filter_map(|module| self.output(&module[0])).collect()
     }
 
     /// Checks that no module would be written over an input, or where another one goes.
     pub fn check_outputs(&self) -> Result<(), Diagnostic> {
-        let outputs: Vec<PathBuf> = self.modules().iter().filter_map(|module| self.output(&module[0])).collect();
+        let outputs = self.outputs();
         if let Some(output) = &self.output
             && outputs.len() > 1
         {
@@ -189,8 +218,8 @@ impl Flags {
             Format::Hsaco => FileType::CodeObject,
             Format::Null => FileType::Null,
         };
-        options.stop = self.stop_before.clone().map(Stop::Before).or(self.stop_after.clone().map(Stop::After));
-        options.start = self.start_before.clone().map(Stop::Before).or(self.start_after.clone().map(Stop::After));
+        options.stop = point(self.stop_before.as_ref(), self.stop_after.as_ref());
+        options.start = point(self.start_before.as_ref(), self.start_after.as_ref());
         options.run_passes = self.run_pass.clone();
         if let Some(names) = &mut options.run_passes {
             names.retain(|name| !matches!(name.as_str(), "none" | "no-op-machine-function"));
@@ -212,8 +241,18 @@ impl Flags {
             Format::Hsaco => "hsaco",
             Format::Null => return None,
         };
-        let beside = default_output(input, &["ll", "bc", "mir"], extension);
-        let in_folder = self.output_dir.as_ref().filter(|_| !is_standard_stream(input)).zip(beside.file_name());
-        Some(self.output.clone().or(in_folder.map(|(folder, name)| folder.join(name))).unwrap_or(beside))
+        if let Some(output) = &self.output {
+            return Some(output.clone());
+        }
+        if is_standard_stream(input) {
+            return Some(input.to_owned());
+        }
+        let path = beside(input, extension);
+        if let Some(folder) = &self.output_dir
+            && let Some(name) = path.file_name()
+        {
+            return Some(folder.join(name));
+        }
+        Some(path)
     }
 }

@@ -8,15 +8,30 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
 
 use crate::flags::switch;
 
-/// A switch, the value of it that turns a pass off, and that pass.
-const PASS_SWITCHES: &[(&str, bool, &str)] = &[
-    ("enable-misched", false, "machine-scheduler"),
-    ("enable-post-misched", false, "postmisched"),
-    ("disable-machine-licm", true, "licm"),
-    ("disable-machine-sink", true, "sink"),
-    ("amdgpu-load-store-vectorizer", false, "load-store-vectorizer"),
-    ("amdgpu-enable-vopd", false, "gcn-create-vopd"),
-    ("amdgpu-enable-delay-alu", false, "amdgpu-insert-delay-alu"),
+/// A switch that can turn off one of comber's passes.
+struct PassSwitch {
+    flag: &'static str,
+    /// The value of the switch under which the pass runs, which is its default.
+    runs_if: bool,
+    pass: &'static str,
+}
+
+const fn enables(flag: &'static str, pass: &'static str) -> PassSwitch {
+    PassSwitch { flag, runs_if: true, pass }
+}
+
+const fn disables(flag: &'static str, pass: &'static str) -> PassSwitch {
+    PassSwitch { flag, runs_if: false, pass }
+}
+
+const PASS_SWITCHES: &[PassSwitch] = &[
+    enables("enable-misched", "machine-scheduler"),
+    enables("enable-post-misched", "postmisched"),
+    disables("disable-machine-licm", "licm"),
+    disables("disable-machine-sink", "sink"),
+    enables("amdgpu-load-store-vectorizer", "load-store-vectorizer"),
+    enables("amdgpu-enable-vopd", "gcn-create-vopd"),
+    enables("amdgpu-enable-delay-alu", "amdgpu-insert-delay-alu"),
 ];
 
 /// What may follow a flag.
@@ -134,15 +149,16 @@ fn argument(name: &'static str, value: Value) -> Arg {
 }
 
 impl Args for Hints {
-    fn augment_args(command: Command) -> Command {
-        let obeyed = PASS_SWITCHES.iter().map(|&(name, turns_off, _)| {
-            let default = if turns_off { "false" } else { "true" };
-            argument(name, Switch).default_value(default).help_heading("Flags of llc that turn a pass off")
-        });
-        let accepted = WITHOUT_EFFECT
-            .iter()
-            .map(|&(name, value)| argument(name, value).help_heading("Flags of llc that have no effect"));
-        command.args(obeyed).args(accepted)
+    fn augment_args(mut command: Command) -> Command {
+        for switch in PASS_SWITCHES {
+            let default = if switch.runs_if { "true" } else { "false" };
+            let arg = argument(switch.flag, Switch).default_value(default);
+            command = command.arg(arg.help_heading("Flags of llc that turn a pass off"));
+        }
+        for &(flag, value) in WITHOUT_EFFECT {
+            command = command.arg(argument(flag, value).help_heading("Flags of llc that have no effect"));
+        }
+        command
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -152,8 +168,8 @@ impl Args for Hints {
 
 impl FromArgMatches for Hints {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let turned_off = PASS_SWITCHES.iter().filter(|(name, turns_off, _)| matches.get_one(name) == Some(turns_off));
-        Ok(Hints { skipped_passes: turned_off.map(|&(_, _, pass)| pass.to_owned()).collect() })
+        let turned_off = PASS_SWITCHES.iter().filter(|switch| matches.get_one(switch.flag) == Some(&!switch.runs_if));
+        Ok(Hints { skipped_passes: turned_off.map(|switch| switch.pass.to_owned()).collect() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -5,17 +5,28 @@
 
 use comber_amdgpu_mc::code_object::{Assembled, AssemblyError};
 use comber_amdgpu_mc::{Subtarget, decode, encode};
+use comber_tools::input::BYTE_ORDER_MARK;
 
 /// How many bytes are read before they are decoded.
 const BATCH: usize = 1024;
 const LONGEST_INSTRUCTION: usize = 12;
+/// Decoding goes on this many bytes after a bad instruction.
+const WORD: usize = 4;
+
+/// Where a number is in the text. Both are counted from one.
+#[derive(Clone, Copy)]
+struct Place {
+    line: u32,
+    column: u32,
+}
 
 struct Disassembler<'a> {
     subtarget: &'a Subtarget,
     shows_encoding: bool,
-    /// The bytes that are not decoded yet, and the line and column of each.
+    /// The bytes that are not decoded yet.
     bytes: Vec<u8>,
-    places: Vec<(u32, u32)>,
+    /// The place of each of those bytes.
+    places: Vec<Place>,
     is_in_group: bool,
     out: String,
     errors: Vec<AssemblyError>,
@@ -31,7 +42,7 @@ pub fn disassemble(text: &str, subtarget: &Subtarget, shows_encoding: bool) -> A
         out: String::new(),
         errors: Vec::new(),
     };
-    for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+    for (line, number) in text.trim_start_matches(BYTE_ORDER_MARK).lines().zip(1..) {
         disassembler.read_line(line.as_bytes(), number);
         if disassembler.bytes.len() > BATCH && !disassembler.is_in_group {
             disassembler.flush(LONGEST_INSTRUCTION);
@@ -42,20 +53,21 @@ pub fn disassemble(text: &str, subtarget: &Subtarget, shows_encoding: bool) -> A
 }
 
 impl Disassembler<'_> {
-    fn report(&mut self, (line, column): (u32, u32), message: String) {
+    fn report(&mut self, Place { line, column }: Place, message: String) {
         self.errors.push(AssemblyError { line: line as usize, column: column as usize, message });
     }
 
     fn read_line(&mut self, line: &[u8], number: u32) {
         let mut at = 0;
         while let Some(&letter) = line.get(at) {
-            let place = (number, at as u32 + 1);
+            let place = Place { line: number, column: at as u32 + 1 };
             match letter {
                 b'#' => return,
                 b' ' | b'\t' | b',' => at += 1,
                 b'[' | b']' if self.is_in_group == (letter == b']') => {
                     self.flush(0);
-                    (self.is_in_group, at) = (letter == b'[', at + 1);
+                    self.is_in_group = !self.is_in_group;
+                    at += 1;
                 }
                 _ => {
                     let Some((byte, length)) = byte(&line[at..]) else {
@@ -71,19 +83,21 @@ impl Disassembler<'_> {
 
     /// Decodes until at most `kept` bytes are left.
     fn flush(&mut self, kept: usize) {
-        let (mut offset, mut encoded) = (0, Vec::new());
+        let mut offset = 0;
+        let mut encoded = Vec::new();
         while offset + kept < self.bytes.len() {
             match decode(&self.bytes[offset..], self.subtarget) {
                 Ok((inst, size)) => {
                     // As llvm-mc does, show the bytes that the text assembles to.
                     encoded.clear();
                     let is_shown = self.shows_encoding && encode(&inst, self.subtarget, &mut encoded).is_ok();
-                    inst.display(self.subtarget).write_line(is_shown.then_some(&encoded), &mut self.out);
+                    let comment = if is_shown { Some(encoded.as_slice()) } else { None };
+                    inst.display(self.subtarget).write_line(comment, &mut self.out);
                     offset += size;
                 }
                 Err(error) => {
                     self.report(self.places[offset], error.to_string());
-                    offset = if self.is_in_group { self.bytes.len() } else { self.bytes.len().min(offset + 4) };
+                    offset = if self.is_in_group { self.bytes.len() } else { self.bytes.len().min(offset + WORD) };
                 }
             }
         }
@@ -94,19 +108,30 @@ impl Disassembler<'_> {
 
 /// The byte that the text starts with, and the length of its number.
 fn byte(text: &[u8]) -> Option<(u8, usize)> {
-    let (start, radix) = match text {
-        [b'0', b'x', high, low, b',' | b' ' | b']', ..] | [b'0', b'x', high, low] if low.is_ascii_hexdigit() => {
-            return Some(((char::from(*high).to_digit(16)? << 4 | char::from(*low).to_digit(16)?) as u8, 4));
+    match *text {
+        // This is how llvm-mc writes every byte, so it gets a short path.
+        [b'0', b'x', high, low, b',' | b' ' | b']', ..] if low.is_ascii_hexdigit() => {
+            let value = digit(high, 16)? * 16 + digit(low, 16)?;
+            Some((value, "0xff".len()))
         }
-        [b'0', b'x' | b'X', ..] => (2, 16),
-        [b'0', b'b' | b'B', ..] => (2, 2),
-        [b'0', ..] => (0, 8),
-        _ => (0, 10),
-    };
-    let (mut value, mut length) = (0u8, start);
-    for digit in text[start..].iter().take_while(|letter| letter.is_ascii_alphanumeric()) {
-        value = value.checked_mul(radix)?.checked_add(char::from(*digit).to_digit(radix.into())? as u8)?;
-        length += 1;
+        [b'0', b'x' | b'X', ..] => number(text, "0x".len(), 16),
+        [b'0', b'b' | b'B', ..] => number(text, "0b".len(), 2),
+        [b'0', ..] => number(text, 0, 8),
+        _ => number(text, 0, 10),
     }
-    (length > start).then_some((value, length))
+}
+
+fn digit(letter: u8, radix: u8) -> Option<u8> {
+    char::from(letter).to_digit(radix.into()).map(|value| value as u8)
+}
+
+/// The value of the digits from `start` on, and where they end.
+fn number(text: &[u8], start: usize, radix: u8) -> Option<(u8, usize)> {
+    let mut value = 0u8;
+    let mut end = start;
+    for &letter in text[start..].iter().take_while(|letter| letter.is_ascii_alphanumeric()) {
+        value = value.checked_mul(radix)?.checked_add(digit(letter, radix)?)?;
+        end += 1;
+    }
+    if end == start { None } else { Some((value, end)) }
 }

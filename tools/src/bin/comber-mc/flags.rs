@@ -51,6 +51,18 @@ pub struct Flags {
     filetype: Format,
 }
 
+/// The target in the first directive of the source that names one in quotes.
+fn named_target(source: &str) -> Option<&str> {
+    for directive in [".amdgcn_target", ".amd_amdgpu_isa"] {
+        for rest in source.split(directive).skip(1) {
+            if let Some(quoted) = rest.trim_start().strip_prefix('"') {
+                return quoted.split('"').next();
+            }
+        }
+    }
+    None
+}
+
 impl Flags {
     pub fn features(&self) -> String {
         self.mattr.join(",")
@@ -58,13 +70,7 @@ impl Flags {
 
     /// The target that the flags choose. What they leave open, the file may say.
     pub fn target(&self, source: &str) -> Result<(Subtarget, Abi), String> {
-        let directives = [".amdgcn_target", ".amd_amdgpu_isa"];
-        let named = || {
-            directives.into_iter().find_map(|word| {
-                source.split(word).skip(1).find_map(|rest| rest.trim_start().strip_prefix('"')?.split('"').next())
-            })
-        };
-        let (own_triple, own_id) = named().map(split_target).unzip();
+        let (own_triple, own_id) = named_target(source).map(split_target).unzip();
         let triple = self.triple.as_deref().or(own_triple).unwrap_or("amdgcn-amd-amdhsa");
         let triple = Triple::parse(triple).map_err(|error| error.to_string())?;
         let hsa = Abi::hsa(self.amdhsa_code_object_version).expect("the flag takes only the versions that there are");
@@ -72,8 +78,9 @@ impl Flags {
         let in_triple = triple.processor_name();
         let id = self.mcpu.as_deref().or(own_id).or(in_triple.as_deref());
         let id = id.ok_or("choose a processor with -mcpu, or with .amdgcn_target in the file")?;
-        let subtarget = id.parse().and_then(|subtarget: Subtarget| subtarget.with_features(&self.features()));
-        Ok((subtarget.map_err(|error: TargetError| error.to_string())?, abi))
+        let plain: Subtarget = id.parse().map_err(|error: TargetError| error.to_string())?;
+        let subtarget = plain.with_features(&self.features()).map_err(|error| error.to_string())?;
+        Ok((subtarget, abi))
     }
 
     /// Unless a feature chooses, 16-bit operands may be written either way.
@@ -92,6 +99,6 @@ impl Flags {
 
     /// Where the result goes, if there is one.
     pub fn output(&self) -> Option<PathBuf> {
-        (self.filetype != Format::Null).then(|| self.output.clone())
+        if self.filetype == Format::Null { None } else { Some(self.output.clone()) }
     }
 }

@@ -6,7 +6,8 @@ mod flags;
 use std::process::ExitCode;
 
 use comber_amdgpu_mc::code_object::{Assembled, assemble_with, disassemble};
-use comber_tools::cli::{Diagnostic, Input, exit_code, is_standard_stream, parse_arguments, read_bytes};
+use comber_tools::cli::{Diagnostic, exit_code, is_standard_stream, parse_arguments};
+use comber_tools::input::{InputFile, report_assembly_errors};
 use comber_tools::output::{check_outputs, write_output};
 
 use flags::Flags;
@@ -19,27 +20,34 @@ fn main() -> ExitCode {
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
     check_outputs([&flags.input], &flags.output())?;
-    let (name, file) = read_bytes(&flags.input)?;
-    if file.starts_with(ELF_MAGIC) {
-        if !flags.disassemble {
-            return Err(Diagnostic::new(name, "this is an object; use -disassemble to read it"));
-        }
-        let text = disassemble(&file, &flags.features()).map_err(|error| Diagnostic::new(name, error))?;
-        return flags.output().map_or(Ok(()), |path| write_output(&path, text.as_bytes()));
+    let file = InputFile::read(&flags.input)?;
+    if file.bytes.starts_with(ELF_MAGIC) { translate_object(flags, &file) } else { translate_text(flags, &file) }
+}
+
+fn translate_object(flags: &Flags, file: &InputFile) -> Result<(), Diagnostic> {
+    if !flags.disassemble {
+        return Err(Diagnostic::new(&file.name, "this is an object; use -disassemble to read it"));
     }
-    let input = Input::from_bytes(name, file)?;
-    let (subtarget, abi) = flags.target(&input.text).map_err(|message| Diagnostic::new("comber-mc", message))?;
+    let text = disassemble(&file.bytes, &flags.features()).map_err(|error| Diagnostic::new(&file.name, error))?;
+    if let Some(path) = flags.output() {
+        write_output(&path, text.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn translate_text(flags: &Flags, file: &InputFile) -> Result<(), Diagnostic> {
+    let text = file.text()?;
+    let (subtarget, abi) = flags.target(text).map_err(|message| Diagnostic::new("comber-mc", message))?;
     let Assembled { bytes, errors } = if flags.disassemble {
-        bytes::disassemble(&input.text, &subtarget, flags.show_encoding)
+        bytes::disassemble(text, &subtarget, flags.show_encoding)
     } else {
-        assemble_with(&input.text, &subtarget, abi, flags.product(), flags.halves())
+        assemble_with(text, &subtarget, abi, flags.product(), flags.halves())
     };
     // Standard output gets the good lines of a bad file, as from llvm-mc. A file is written only on success.
-    if let Some(path) = flags.output().filter(|path| errors.is_empty() || is_standard_stream(path)) {
+    if let Some(path) = flags.output()
+        && (errors.is_empty() || is_standard_stream(&path))
+    {
         write_output(&path, &bytes)?;
     }
-    if errors.is_empty() {
-        return Ok(());
-    }
-    Err(input.errors_at(errors.into_iter().map(|error| (error.line, error.column, error.message))))
+    report_assembly_errors(&file.name, text, &errors)
 }

@@ -6,8 +6,9 @@ use comber_target_amdgpu::ScheduleReport;
 use crate::page::escape;
 
 const WIDTH: f64 = 640.0;
-/// The margins for labels.
+/// The margin for the names of units and banks.
 const LEFT: f64 = 52.0;
+/// The margin for the labels of the steps of occupancy.
 const RIGHT: f64 = 88.0;
 const ROW: f64 = 16.0;
 const BAR: f64 = 12.0;
@@ -16,13 +17,40 @@ const CURVE_HEIGHT: f64 = 76.0;
 const LABEL_HEIGHT: f64 = 10.0;
 /// A bar is wide enough to see, however long the region.
 const THINNEST: f64 = 0.6;
+/// The space between a label and what it names.
+const GAP: f64 = 4.0;
+/// A label whose baseline is this far below a line looks level with it.
+const BASELINE_DROP: f64 = 3.0;
+/// The axis of cycles has about this many labels.
 const TICKS: u64 = 6;
+/// A curve's scale reaches to the next step of occupancy if that is within this many times the peak.
+const NEAR: i32 = 3;
+
+/// A count of registers above which something gets worse.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Threshold {
+    count: i32,
+    text: String,
+}
+
+/// A bank's steps of occupancy and its limit, in ascending order.
+fn thresholds(bank: &BankReport) -> Vec<Threshold> {
+    let mut thresholds = Vec::new();
+    for &(count, waves) in &bank.steps {
+        thresholds.push(Threshold { count, text: format!("{count}: {waves} waves") });
+    }
+    if let Some(count) = bank.limit {
+        thresholds.push(Threshold { count, text: format!("{count}: spills above") });
+    }
+    thresholds.sort();
+    thresholds
+}
 
 /// The scales that both orders of a region share.
 pub struct Charts<'c> {
     function: &'c ScheduleReport,
     region: &'c RegionReport,
-    classes: &'c [String],
+    classes: &'c [&'c str],
     /// The unit of each row.
     units: Vec<u8>,
     cycles: u64,
@@ -33,7 +61,7 @@ fn label(x: f64, y: f64, anchor: &str, text: &str) -> String {
 }
 
 impl<'c> Charts<'c> {
-    pub fn new(function: &'c ScheduleReport, region: &'c RegionReport, classes: &'c [String]) -> Self {
+    pub fn new(function: &'c ScheduleReport, region: &'c RegionReport, classes: &'c [&'c str]) -> Self {
         let mut units: Vec<u8> =
             region.nodes.iter().filter(|node| node.timing.slots > 0).map(|node| node.timing.unit).collect();
         units.sort_unstable();
@@ -46,7 +74,8 @@ impl<'c> Charts<'c> {
     }
 
     pub fn draw(&self, order: &OrderReport) -> String {
-        let (mut out, mut top) = (self.timeline(order), ROW * (self.units.len() + 1) as f64);
+        let mut out = self.timeline(order);
+        let mut top = ROW * (self.units.len() + 1) as f64;
         for (index, bank) in self.function.schedule.banks.iter().enumerate() {
             let peak = self.region.before.peak[index].max(self.region.after.peak[index]);
             if peak > 0 {
@@ -64,7 +93,8 @@ impl<'c> Charts<'c> {
     }
 
     fn bar(&self, row: usize, from: u64, cycles: u64, attributes: &str) -> String {
-        let (x, y) = (self.x(from), ROW * row as f64);
+        let x = self.x(from);
+        let y = ROW * row as f64;
         let width = (self.x(from + cycles) - x).max(THINNEST);
         format!("<rect x=\"{x:.1}\" y=\"{y}\" width=\"{width:.1}\" height=\"{BAR}\" {attributes}/>")
     }
@@ -72,16 +102,20 @@ impl<'c> Charts<'c> {
     /// A bar lasts while its instruction issues or holds the unit. The last row has the stalls.
     fn timeline(&self, order: &OrderReport) -> String {
         let name = |&unit: &u8| self.function.units.get(usize::from(unit)).map_or("other", String::as_str);
-        let names = self.units.iter().map(name).chain(["stall"]).enumerate();
-        let mut out: String =
-            names.map(|(row, name)| label(LEFT - 4.0, ROW * row as f64 + LABEL_HEIGHT, "end", name)).collect();
+        let mut out = String::new();
+        for (row, name) in self.units.iter().map(name).chain(["stall"]).enumerate() {
+            out += &label(LEFT - GAP, ROW * row as f64 + LABEL_HEIGHT, "end", name);
+        }
         for issue in &order.issues {
-            let (node, timing) = (issue.node, self.region.nodes[issue.node].timing);
+            let node = issue.node;
+            let timing = self.region.nodes[node].timing;
             if issue.stall > 0 {
                 let attributes = format!("data-node=\"{node}\" class=\"stall\"");
                 out += &self.bar(self.units.len(), issue.cycle - issue.stall, issue.stall, &attributes);
             }
-            if let Some(row) = self.units.iter().position(|&unit| unit == timing.unit && timing.slots > 0) {
+            if timing.slots > 0
+                && let Ok(row) = self.units.binary_search(&timing.unit)
+            {
                 let attributes = format!("data-node=\"{node}\" class=\"{}\"", self.classes[node]);
                 out += &self.bar(row, issue.cycle, timing.held.max(timing.slots).into(), &attributes);
             }
@@ -91,26 +125,23 @@ impl<'c> Charts<'c> {
 
     /// The scale reaches to the first step above the peak, if that is near.
     fn curve(&self, order: &OrderReport, index: usize, bank: &BankReport, peak: i32, top: f64) -> String {
-        let steps = bank.steps.iter().map(|&(count, waves)| (count, format!("{count}: {waves} waves")));
-        let mut lines: Vec<_> =
-            steps.chain(bank.limit.map(|count| (count, format!("{count}: spills above")))).collect();
-        lines.sort();
-        let most =
-            lines.iter().map(|&(count, _)| count).find(|count| (peak..=3 * peak).contains(count)).unwrap_or(peak);
+        let thresholds = thresholds(bank);
+        let next_step = thresholds.iter().find(|threshold| (peak..=NEAR * peak).contains(&threshold.count));
+        let most = next_step.map_or(peak, |threshold| threshold.count);
         let y = |count: i32| top + CURVE_HEIGHT * (1.0 - f64::from(count) / f64::from(most));
         let mut out = format!("<path class=\"pressure\" d=\"M{LEFT} {:.1}", y(0));
         for issues in order.issues.chunk_by(|one, next| one.pressure[index] == next.pressure[index]) {
             out += &format!("H{:.1}V{:.1}", self.x(issues[0].cycle), y(issues[0].pressure[index]));
         }
         out += &format!("H{:.1}V{:.1}Z\"/>", self.x(order.cycles), y(0));
-        out += &label(LEFT - 4.0, top + CURVE_HEIGHT / 2.0, "end", bank.name);
-        out += &label(LEFT - 4.0, top + CURVE_HEIGHT / 2.0 + BAR, "end", &format!("≤ {}", order.peak[index]));
+        out += &label(LEFT - GAP, top + CURVE_HEIGHT / 2.0, "end", bank.name);
+        out += &label(LEFT - GAP, top + CURVE_HEIGHT / 2.0 + BAR, "end", &format!("≤ {}", order.peak[index]));
         let mut labelled = f64::MIN;
-        for (count, text) in lines.iter().rev().filter(|&&(count, _)| count <= most) {
+        for Threshold { count, text } in thresholds.iter().rev().filter(|threshold| threshold.count <= most) {
             out += &format!("<path class=\"step\" d=\"M{LEFT} {:.1}H{}\"/>", y(*count), WIDTH - RIGHT);
             if y(*count) - labelled >= LABEL_HEIGHT {
                 labelled = y(*count);
-                out += &label(WIDTH - RIGHT + 4.0, labelled + 3.0, "start", text);
+                out += &label(WIDTH - RIGHT + GAP, labelled + BASELINE_DROP, "start", text);
             }
         }
         out

@@ -23,9 +23,11 @@ pub fn graph(function: &str, number: usize, region: &RegionReport) -> String {
         format!("digraph region {{\n  label={title};\n  labelloc=t;\n  node [shape=box, fontname=monospace];\n");
     let is_critical = critical_nodes(region);
     for issue in &region.after.issues {
-        let (id, node) = (issue.node, &region.nodes[issue.node]);
+        let id = issue.node;
+        let node = &region.nodes[id];
         let label = quoted(&format!("cycle {}: {:.LABEL_CHARS$}", issue.cycle, node.text));
-        out += &format!("  n{id} [label={label}{}];\n", if is_critical[id] { CRITICAL } else { "" });
+        let emphasis = if is_critical[id] { CRITICAL } else { "" };
+        out += &format!("  n{id} [label={label}{emphasis}];\n");
         if let Some(next) = node.cluster_next {
             out += &format!("  n{id} -> n{next} [label=cluster, color=blue, dir=none, constraint=false];\n");
         }

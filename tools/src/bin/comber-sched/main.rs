@@ -11,9 +11,10 @@ use std::process::ExitCode;
 use clap::Parser;
 use comber_sched::report::RegionReport;
 use comber_target_amdgpu::{FileType, Input, Language, Options, ScheduleReport, explain_schedules};
-use comber_tools::cli::{Diagnostic, compile_error, exit_code, is_standard_stream, parse_arguments, read_bytes};
+use comber_tools::cli::{Diagnostic, exit_code, is_standard_stream, parse_arguments};
 use comber_tools::flags::TargetFlags;
-use comber_tools::output::{StagedOutput, check_outputs, stage_output, write_output};
+use comber_tools::input::{InputFile, compile_error};
+use comber_tools::output::{check_outputs, stage_output, write_output};
 
 const TOOL: &str = "comber-sched";
 const EXAMPLES: &str = "\
@@ -74,26 +75,34 @@ fn main() -> ExitCode {
 
 fn run(flags: &Flags) -> Result<(), Diagnostic> {
     check_outputs(&flags.inputs, flags.dot.iter().chain(&flags.html))?;
-    let files = flags.inputs.iter().map(|path| read_bytes(path)).collect::<Result<Vec<_>, _>>()?;
-    let inputs: Vec<Input> = files.iter().map(|(name, bytes)| Input::new(name, bytes)).collect();
+    let files = InputFile::read_all(&flags.inputs)?;
+    let inputs: Vec<Input> = files.iter().map(InputFile::as_input).collect();
     let (_, reports) = explain_schedules(&inputs, &flags.options()).map_err(|error| compile_error(&inputs, &error))?;
     let views = flags.select(reports).map_err(|message| Diagnostic::new(TOOL, message))?;
     let mut outputs = Vec::new();
     if let Some(path) = &flags.dot {
-        let regions = views.iter().flat_map(|view| view.regions().map(move |(number, region)| (view, number, region)));
-        let heaviest = regions.max_by_key(|(.., region)| weight(region));
-        let (view, number, region) = heaviest.ok_or_else(|| Diagnostic::new(TOOL, "there is no region to draw"))?;
-        let graph = graphviz::graph(&view.function.function, number, region);
+        let graph = heaviest_graph(&views).ok_or_else(|| Diagnostic::new(TOOL, "there is no region to draw"))?;
         outputs.push(stage_output(path, |out| out.write_all(graph.as_bytes()))?);
     }
     if let Some(path) = &flags.html {
-        outputs.push(stage_output(path, |out| out.write_all(page::page(&views).as_bytes()))?);
+        let page = page::page(&views);
+        outputs.push(stage_output(path, |out| out.write_all(page.as_bytes()))?);
     }
-    outputs.into_iter().try_for_each(StagedOutput::commit)?;
-    if [&flags.dot, &flags.html].into_iter().flatten().any(|path| is_standard_stream(path)) {
+    for output in outputs {
+        output.commit()?;
+    }
+    if flags.dot.iter().chain(&flags.html).any(|path| is_standard_stream(path)) {
         return Ok(());
     }
-    write_output(Path::new("-"), views.iter().map(summary::text).collect::<Vec<_>>().join("\n").as_bytes())
+    let summaries: Vec<String> = views.iter().map(summary::text).collect();
+    write_output(Path::new("-"), summaries.join("\n").as_bytes())
+}
+
+/// The graph of the region that weighs most of all those shown.
+fn heaviest_graph(views: &[View]) -> Option<String> {
+    let regions = views.iter().flat_map(|view| view.regions().map(move |(number, region)| (view, number, region)));
+    let (view, number, region) = regions.max_by_key(|(.., region)| weight(region))?;
+    Some(graphviz::graph(&view.function.function, number, region))
 }
 
 impl Flags {
@@ -109,26 +118,32 @@ impl Flags {
 
     fn select(&self, mut reports: Vec<ScheduleReport>) -> Result<Vec<View>, String> {
         reports.retain(|report| report.is_after_allocation == self.post_ra);
-        let names = reports.iter().map(|report| report.function.as_str()).collect::<Vec<_>>().join(", ");
-        reports.retain(|report| self.function.as_ref().is_none_or(|name| *name == report.function));
-        match &self.function {
-            _ if names.is_empty() => return Err("the input has no function to schedule".into()),
-            Some(name) if reports.is_empty() => {
-                return Err(format!("there is no function `{name}`; there are {names}"));
-            }
-            _ => {}
+        if reports.is_empty() {
+            return Err("the input has no function to schedule".into());
         }
-        let view = |function: ScheduleReport| {
-            let regions = &function.schedule.regions;
-            let is_shown = |&number: &usize| self.region.map_or(regions[number].nodes.len() > 1, |only| only == number);
-            View { shown: (0..regions.len()).filter(is_shown).collect(), function }
+        if let Some(name) = &self.function {
+            let names: Vec<&str> = reports.iter().map(|report| report.function.as_str()).collect();
+            if !names.contains(&name.as_str()) {
+                return Err(format!("there is no function `{name}`; there are {}", names.join(", ")));
+            }
+            reports.retain(|report| report.function == *name);
+        }
+        let views: Vec<View> = reports.into_iter().map(|report| self.view(report)).collect();
+        if let Some(number) = self.region
+            && views.iter().all(|view| view.shown.is_empty())
+        {
+            return Err(format!("there is no region {number}"));
+        }
+        Ok(views)
+    }
+
+    fn view(&self, function: ScheduleReport) -> View {
+        let regions = &function.schedule.regions;
+        let is_shown = |&number: &usize| match self.region {
+            Some(only) => number == only,
+            None => regions[number].nodes.len() > 1,
         };
-        let views: Vec<View> = reports.into_iter().map(view).collect();
-        match self.region {
-            Some(number) if views.iter().all(|view| view.shown.is_empty()) => {
-                Err(format!("there is no region {number}"))
-            }
-            _ => Ok(views),
-        }
+        let shown = (0..regions.len()).filter(is_shown).collect();
+        View { function, shown }
     }
 }
