@@ -5,14 +5,13 @@ use comber_mir::text::print_function;
 use comber_mir::{Error, Function, GlobalId, Loc, ModuleInfo, Result, Table, Type, Variable};
 
 use crate::builtins::{Builtins, blocks};
-use crate::float_modes::ListedModes;
-use crate::functions::is_entry_point;
-use crate::initializers::{has_shared_value, is_private_constant};
-use crate::machine::Spirv;
-use crate::pointees::TypedSignature;
-use crate::triple::Target;
-use crate::types::{Action, Types, container, describe};
+use crate::info::float_modes::ListedModes;
+use crate::info::globals::{global_ids, has_shared_value, is_entry_point, is_private_constant};
+use crate::info::machine::Spirv;
+use crate::info::triple::Target;
+use crate::info::types::{Action, Types, container, describe, pointee};
 
+/// The declarations of a module, and what the passes have settled about them.
 pub(crate) struct Context {
     pub target: Target,
     pub info: ModuleInfo,
@@ -26,20 +25,27 @@ pub(crate) struct Context {
     pub has_private_constants: bool,
     /// The work-group memory that has a first value.
     pub filled_variables: Vec<GlobalId>,
-    /// In a kernel module: the pointees of each function's parameters and result, once a pass has chosen them.
+    /// In a kernel module, the pointees of each function's parameters and result, once a pass has chosen them.
     pub signatures: Table<GlobalId, Option<TypedSignature>>,
-    /// In a library of shader functions: the unit of each variable that they share.
+    /// In a library of shader functions, the unit of each variable that they share.
     pub shared_units: Table<GlobalId, Option<Type>>,
+}
+
+/// The pointees of a function's parameters and result. A value that is no pointer has one of bytes, which is not used.
+#[derive(Clone)]
+pub(crate) struct TypedSignature {
+    pub params: Vec<Type>,
+    /// The first return settles this, or the first call if that comes earlier.
+    pub result: Option<Type>,
 }
 
 impl Context {
     pub fn new(target: Target, mut info: ModuleInfo, functions: &[Function]) -> Self {
         blocks::replace_in_initializers(&mut info);
-        let ids = (0..info.globals.len() as u32).map(GlobalId);
         Context {
             listed_modes: ListedModes::new(&info),
             has_private_constants: info.globals.iter().any(is_private_constant),
-            filled_variables: ids.filter(|&id| has_shared_value(target, &info[id])).collect(),
+            filled_variables: global_ids(&info).filter(|&id| has_shared_value(target, &info[id])).collect(),
             target,
             types: Types::new(target, &info.types),
             builtins: Builtins::new(target, &info, functions),
@@ -50,24 +56,39 @@ impl Context {
         }
     }
 
+    /// What the verifier and the printer ask about classes and opcodes.
     pub fn machine(&self) -> Spirv<'_> {
         Spirv { target: self.target, table: &self.info.types }
     }
 
+    /// What must happen to the values of a type.
     #[inline]
     pub fn action(&self, ty: Type) -> Action {
         self.types.action(&self.info.types, ty)
     }
 
+    /// Whether a function can take or return the type.
     pub fn can_pass(&self, ty: Type) -> bool {
         self.types.can_pass(&self.info.types, ty)
     }
 
-    /// The type in which a function takes or returns a `ty`.
-    pub fn passed_type(&self, ty: Type) -> Type {
+    /// The container of an integer of an odd width, and any other type itself.
+    pub fn promoted(&self, ty: Type) -> Type {
         if self.action(ty) == Action::Promote { container(ty) } else { ty }
     }
 
+    /// Whether memory can hold the type as LLVM lays it out.
+    pub fn is_storable(&self, ty: Type) -> bool {
+        self.types.is_storable(&self.info.types, ty)
+    }
+
+    /// The pointee and the address space of a plain or a typed pointer.
+    #[inline]
+    pub fn pointee(&self, ty: Type) -> Option<(Type, u8)> {
+        pointee(&self.info.types, ty)
+    }
+
+    /// The type of a pointer to a `pointee`.
     pub fn pointer_to(&mut self, pointee: Type, space: u8) -> Type {
         self.types.pointer_to(&mut self.info.types, pointee, space)
     }
@@ -86,8 +107,19 @@ impl Context {
             .ok_or_else(|| Error::unsupported(loc, format_args!("a pointer to the function `{}`", global.name)))
     }
 
+    /// Whether a global is a kernel, or the entry point of a shader.
+    pub fn is_entry_point(&self, symbol: GlobalId) -> bool {
+        self.info[symbol].signature().is_some_and(|signature| is_entry_point(self.target, signature))
+    }
+
+    /// Names a type in an error message.
+    pub fn describe(&self, ty: Type) -> String {
+        describe(&self.info.types, ty)
+    }
+
+    /// The error for a value whose type SPIR-V lacks.
     pub fn unsupported_type(&self, loc: Loc, ty: Type) -> Error {
-        Error::unsupported(loc, format_args!("the type `{}`", describe(&self.info.types, ty)))
+        Error::unsupported(loc, format_args!("the type `{}`", self.describe(ty)))
     }
 }
 

@@ -1,33 +1,33 @@
 #![doc = include_str!("../README.md")]
+#![warn(missing_docs)]
 
-mod builtins;
-mod check;
-mod compile;
-mod context;
-mod control;
-mod convergence;
-mod decorations;
-mod exact;
-mod expand;
-mod float_modes;
-mod functions;
-mod initializers;
-mod instructions;
-mod legalize;
-mod logical;
-mod machine;
-mod mir_file;
-mod pipeline;
-mod pointees;
-mod select;
-mod structurize;
-mod texels;
-mod traps;
-mod triple;
-mod types;
+// Each module here may use only those listed after it.
+
+// From the inputs to a file, and the list of passes.
+mod driver;
+
+// From selected functions to the words or the text of a module.
 mod write;
+
+// Instruction selection.
+mod select;
+
+// The passes that leave only the pointers, types, operations and control flow that SPIR-V has.
+mod legalize;
+
+// The passes that replace builtins, and what else needs code of its own, by plain generic MIR.
+mod lower;
+
+// What the passes share about a module.
+mod context;
+
+// The names and the metadata of LLVM IR that belong to SPIR-V.
+mod builtins;
+
+// The triple, and SPIR-V's types and instructions.
+mod info;
 
 pub use comber_codegen::driver::{Contraction, DenormalMode, FileType, Language, Options, Stop};
 pub use comber_mir::{Error, ErrorKind, Loc};
 pub use comber_reader::{Input, describe_error, locate};
-pub use compile::{Output, compile, compile_linked};
+pub use driver::{Output, compile, compile_linked};

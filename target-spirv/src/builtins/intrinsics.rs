@@ -3,16 +3,26 @@
 use comber_mir::{Effects, Intrinsic};
 use spirv::{BuiltIn, GlslStd450Op as Glsl, GroupOperation, MemorySemantics, Op, OpenclStd100Op as Cl, Scope};
 
+use super::Sign::{Signed, Unsigned};
 use super::{Builtin, Resource};
-use crate::instructions::{OPCODE_LIMIT, Spv};
-use crate::select::SHADER_MEMORIES;
-use crate::triple::Target;
+use crate::info::instructions::{OPCODE_LIMIT, Spv};
+use crate::info::memory_model::{BUFFER_MEMORIES, SHADER_MEMORIES};
+use crate::info::triple::Target;
 
-/// An intrinsic's name without its types, and what it is in a kernel and in a shader.
-type Row = (&'static str, Builtin, Builtin);
+/// One intrinsic.
+struct Row {
+    /// Its name, without the types that may follow.
+    name: &'static str,
+    in_kernel: Builtin,
+    in_shader: Builtin,
+}
 
-const fn library(name: &'static str, kernel: Cl, shader: Glsl) -> Row {
-    (name, instruction(Spv::opencl(kernel)), instruction(Spv::glsl(shader)))
+const fn each(name: &'static str, in_kernel: Builtin, in_shader: Builtin) -> Row {
+    Row { name, in_kernel, in_shader }
+}
+
+const fn library(name: &'static str, in_kernel: Cl, in_shader: Glsl) -> Row {
+    each(name, instruction(Spv::opencl(in_kernel)), instruction(Spv::glsl(in_shader)))
 }
 
 const fn instruction(op: Spv) -> Builtin {
@@ -20,11 +30,11 @@ const fn instruction(op: Spv) -> Builtin {
 }
 
 const fn anywhere(name: &'static str, builtin: Builtin) -> Row {
-    (name, builtin, builtin)
+    each(name, builtin, builtin)
 }
 
 const fn shader(name: &'static str, builtin: Builtin) -> Row {
-    (name, Builtin::Unsupported, builtin)
+    each(name, Builtin::Unsupported, builtin)
 }
 
 const fn input(name: &'static str, input: BuiltIn) -> Row {
@@ -46,8 +56,6 @@ const fn fence(name: &'static str, scope: Scope, memories: MemorySemantics) -> R
 const fn barrier(name: &'static str, scope: Scope, memories: MemorySemantics) -> Row {
     shader(name, Builtin::ShaderBarrier { scope, memories, waits: true })
 }
-
-const BUFFERS: MemorySemantics = SHADER_MEMORIES.difference(MemorySemantics::WORKGROUP_MEMORY);
 
 #[rustfmt::skip]
 static ROWS: &[Row] = &[
@@ -77,17 +85,18 @@ static ROWS: &[Row] = &[
     shader("llvm.spv.reflect", instruction(Spv::glsl(Glsl::Reflect))),
     shader("llvm.spv.refract", instruction(Spv::glsl(Glsl::Refract))),
     shader("llvm.spv.unpackhalf2x16", instruction(Spv::glsl(Glsl::UnpackHalf2x16))),
-    ("llvm.spv.saturate", Builtin::Saturate(Spv::opencl(Cl::fclamp)), Builtin::Saturate(Spv::glsl(Glsl::NClamp))),
+    each("llvm.spv.saturate",
+         Builtin::Saturate(Spv::opencl(Cl::fclamp)), Builtin::Saturate(Spv::glsl(Glsl::NClamp))),
     anywhere("llvm.spv.isinf", instruction(Spv::core(Op::IsInf))),
     anywhere("llvm.spv.isnan", instruction(Spv::core(Op::IsNan))),
     anywhere("llvm.spv.any", Builtin::NonZero(Op::Any)),
     anywhere("llvm.spv.all", Builtin::NonZero(Op::All)),
     anywhere("llvm.spv.sign", Builtin::Sign),
-    anywhere("llvm.spv.fdot", Builtin::Dot([true; 2])),
-    anywhere("llvm.spv.sdot", Builtin::Dot([true; 2])),
-    anywhere("llvm.spv.udot", Builtin::Dot([false; 2])),
-    anywhere("llvm.spv.dot4add.i8packed", Builtin::PackedDot { is_signed: true }),
-    anywhere("llvm.spv.dot4add.u8packed", Builtin::PackedDot { is_signed: false }),
+    anywhere("llvm.spv.fdot", Builtin::Dot([Signed; 2])),
+    anywhere("llvm.spv.sdot", Builtin::Dot([Signed; 2])),
+    anywhere("llvm.spv.udot", Builtin::Dot([Unsigned; 2])),
+    anywhere("llvm.spv.dot4add.i8packed", Builtin::PackedDot(Signed)),
+    anywhere("llvm.spv.dot4add.u8packed", Builtin::PackedDot(Unsigned)),
     shader("llvm.spv.firstbitlow", Builtin::FindBit(Glsl::FindILsb)),
     shader("llvm.spv.firstbituhigh", Builtin::FindBit(Glsl::FindUMsb)),
     shader("llvm.spv.firstbitshigh", Builtin::FindBit(Glsl::FindSMsb)),
@@ -109,9 +118,9 @@ static ROWS: &[Row] = &[
 
     anywhere("llvm.spv.group.memory.barrier.with.group.sync", Builtin::Barrier(Scope::Workgroup)),
     fence("llvm.spv.group.memory.barrier", Scope::Workgroup, MemorySemantics::WORKGROUP_MEMORY),
-    fence("llvm.spv.device.memory.barrier", Scope::Device, BUFFERS),
+    fence("llvm.spv.device.memory.barrier", Scope::Device, BUFFER_MEMORIES),
     fence("llvm.spv.all.memory.barrier", Scope::Device, SHADER_MEMORIES),
-    barrier("llvm.spv.device.memory.barrier.with.group.sync", Scope::Device, BUFFERS),
+    barrier("llvm.spv.device.memory.barrier.with.group.sync", Scope::Device, BUFFER_MEMORIES),
     barrier("llvm.spv.all.memory.barrier.with.group.sync", Scope::Device, SHADER_MEMORIES),
     wave("llvm.spv.wave.is.first.lane", Op::GroupNonUniformElect),
     wave("llvm.spv.wave.all", Op::GroupNonUniformAll),
@@ -125,7 +134,7 @@ static ROWS: &[Row] = &[
     wave_reduce("llvm.spv.wave.reduce.umin", Op::GroupNonUniformUMin, Op::GroupNonUniformFMin),
     wave_reduce("llvm.spv.wave.reduce.umax", Op::GroupNonUniformUMax, Op::GroupNonUniformFMax),
 
-    ("llvm.spv.generic.cast.to.ptr.explicit", Builtin::Narrow, Builtin::Unsupported),
+    each("llvm.spv.generic.cast.to.ptr.explicit", Builtin::Narrow, Builtin::Unsupported),
     shader("llvm.spv.resource.handlefrombinding", Builtin::Resource(Resource::Handle { is_implicit: false })),
     shader("llvm.spv.resource.handlefromimplicitbinding", Builtin::Resource(Resource::Handle { is_implicit: true })),
     shader("llvm.spv.resource.counterhandlefrombinding", Builtin::Resource(Resource::Counter { is_implicit: false })),
@@ -139,28 +148,40 @@ static ROWS: &[Row] = &[
     shader("llvm.spv.resource.nonuniformindex", Builtin::Resource(Resource::NonUniformIndex)),
 ];
 
-/// Whether a part of a name spells a type.
-fn is_type(part: &str) -> bool {
-    part.starts_with("tspirv") || matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..])
+impl Row {
+    /// Whether a name is this row's, alone or with types after it.
+    fn matches(&self, name: &str) -> bool {
+        let Some(rest) = name.strip_prefix(self.name) else { return false };
+        rest.is_empty() || rest.strip_prefix('.').is_some_and(starts_with_type)
+    }
+
+    fn builtin(&self, target: Target) -> Builtin {
+        if target.is_shader { self.in_shader } else { self.in_kernel }
+    }
 }
 
-pub(crate) fn named(name: &str, target: Target) -> Option<Intrinsic> {
-    let is_called = |row: &Row| match name.strip_prefix(row.0).map(|rest| rest.split_once('.')) {
-        Some(Some(("", types))) => is_type(types) || matches!(types, "half" | "float" | "double"),
-        Some(None) => name.len() == row.0.len(),
-        _ => false,
-    };
-    let index = ROWS.iter().rposition(is_called)?;
+fn starts_with_type(text: &str) -> bool {
+    let has_width = matches!(text.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..]);
+    has_width || text.starts_with("tspirv") || matches!(text, "half" | "float" | "double")
+}
+
+/// The intrinsic of this name, if the target's kind of module has it.
+pub(super) fn named(name: &str, target: Target) -> Option<Intrinsic> {
+    let index = ROWS.iter().rposition(|row| row.matches(name))?;
+    if ROWS[index].builtin(target) == Builtin::Unsupported {
+        return None;
+    }
     // The first pass replaces it, so no optimiser asks what it does.
-    let intrinsic = Intrinsic { id: OPCODE_LIMIT + index as u16, effects: Effects::SIDE_EFFECT };
-    builtin(intrinsic, target).filter(|builtin| *builtin != Builtin::Unsupported).map(|_| intrinsic)
+    Some(Intrinsic { id: OPCODE_LIMIT + index as u16, effects: Effects::SIDE_EFFECT })
 }
 
+/// The name of an intrinsic that [`named`] gave.
 pub(crate) fn name(intrinsic: Intrinsic) -> &'static str {
-    ROWS[usize::from(intrinsic.id - OPCODE_LIMIT)].0
+    ROWS[usize::from(intrinsic.id - OPCODE_LIMIT)].name
 }
 
-pub(super) fn builtin(intrinsic: Intrinsic, target: Target) -> Option<Builtin> {
-    let &(_, kernel, shader) = ROWS.get(usize::from(intrinsic.id.checked_sub(OPCODE_LIMIT)?))?;
-    Some(if target.is_shader { shader } else { kernel })
+/// What an intrinsic does, unless it stands for an instruction of SPIR-V.
+pub(crate) fn builtin(intrinsic: Intrinsic, target: Target) -> Option<Builtin> {
+    let index = intrinsic.id.checked_sub(OPCODE_LIMIT)?;
+    Some(ROWS.get(usize::from(index))?.builtin(target))
 }

@@ -2,29 +2,61 @@
 
 use comber_mir::Type;
 
+use super::Sign;
+
 /// The letters of `bool` and of the unsigned integers.
 const UNSIGNED: [char; 6] = ['b', 'h', 't', 'j', 'm', 'y'];
 
+/// What a symbol says.
 pub(super) struct Demangled<'n> {
     pub name: &'n str,
     /// The type of the first parameter, or of what it points to.
     pub first: Option<Type>,
-    /// Whether that is made of unsigned integers.
-    pub is_unsigned: bool,
+    /// The sign of that type's elements.
+    pub sign: Sign,
 }
 
-/// A name without mangling stands for itself.
+/// Reads a symbol. One without mangling is its own name.
 pub(super) fn demangle(symbol: &str) -> Demangled<'_> {
-    let Some((name, mut rest)) = symbol.strip_prefix("_Z").and_then(counted) else {
-        return Demangled { name: symbol, first: None, is_unsigned: false };
+    let Some((name, parameters)) = name_and_parameters(symbol) else {
+        return Demangled { name: symbol, first: None, sign: Sign::Signed };
     };
-    while let Some(inner) = past_qualifier(rest) {
-        rest = inner;
+    let (first, sign) = leading_type(parameters);
+    Demangled { name, first, sign }
+}
+
+/// The type that the first pointer of a mangled name points to.
+pub(super) fn first_pointee(symbol: &str) -> Option<Type> {
+    let (_, parameters) = name_and_parameters(symbol)?;
+    let start = parameters.find('P')?;
+    let (pointee, _) = leading_type(&parameters[start..]);
+    pointee
+}
+
+/// The sign of the second of two vectors of integers. One that has the type of the first is spelled `S_`.
+pub(super) fn second_sign(symbol: &str) -> Sign {
+    let spelled = symbol.strip_suffix("S_").unwrap_or(symbol);
+    if spelled.ends_with(UNSIGNED) { Sign::Unsigned } else { Sign::Signed }
+}
+
+fn name_and_parameters(symbol: &str) -> Option<(&str, &str)> {
+    counted(symbol.strip_prefix("_Z")?)
+}
+
+/// A name after its length, and what follows it.
+fn counted(text: &str) -> Option<(&str, &str)> {
+    let digit_count = text.find(|letter: char| !letter.is_ascii_digit())?;
+    let (digits, rest) = text.split_at(digit_count);
+    rest.split_at_checked(digits.parse().ok()?)
+}
+
+/// The number or the vector that the first parameter is or points to, and its sign.
+fn leading_type(mut text: &str) -> (Option<Type>, Sign) {
+    while let Some(inner) = past_qualifier(text) {
+        text = inner;
     }
-    let vector = rest.strip_prefix("Dv").and_then(|rest| rest.split_once('_'));
-    let (lanes, element) =
-        vector.and_then(|(lanes, element)| Some((lanes.parse().ok()?, element))).unwrap_or((0, rest));
-    let first = match element.as_bytes() {
+    let (lanes, spelled) = vector_length(text).unwrap_or((0, text));
+    let element = match spelled.as_bytes() {
         [b'a' | b'c' | b'h', ..] => Some(Type::I8),
         [b's' | b't', ..] => Some(Type::I16),
         [b'i' | b'j', ..] => Some(Type::I32),
@@ -34,28 +66,21 @@ pub(super) fn demangle(symbol: &str) -> Demangled<'_> {
         [b'd', ..] => Some(Type::F64),
         _ => None,
     };
-    let is_unsigned = element.starts_with(UNSIGNED);
-    Demangled { name, first: first.map(|element| element.vector(lanes)), is_unsigned }
-}
-
-/// A name after its length, and what follows it.
-fn counted(text: &str) -> Option<(&str, &str)> {
-    let (digits, rest) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit())?);
-    rest.split_at_checked(digits.parse().ok()?)
+    let sign = if spelled.starts_with(UNSIGNED) { Sign::Unsigned } else { Sign::Signed };
+    (element.map(|element| element.vector(lanes)), sign)
 }
 
 /// Passes the mark of a pointer, or a qualifier such as an address space or `_Atomic`.
 fn past_qualifier(text: &str) -> Option<&str> {
-    text.strip_prefix(['P', 'K', 'V', 'r']).or_else(|| Some(counted(text.strip_prefix('U')?)?.1))
+    if let Some(rest) = text.strip_prefix(['P', 'K', 'V', 'r']) {
+        return Some(rest);
+    }
+    let (_, rest) = counted(text.strip_prefix('U')?)?;
+    Some(rest)
 }
 
-/// The type that the first pointer of a mangled name points to.
-pub(super) fn first_pointee(symbol: &str) -> Option<Type> {
-    let (_, parameters) = counted(symbol.strip_prefix("_Z")?)?;
-    demangle(&format!("_Z1f{}", &parameters[parameters.find('P')?..])).first
-}
-
-/// Whether the second of two vectors of integers is unsigned. One of the first's type is spelled `S_`.
-pub(super) fn is_second_unsigned(symbol: &str) -> bool {
-    symbol.strip_suffix("S_").unwrap_or(symbol).ends_with(UNSIGNED)
+/// The length of the vector that a text starts with, and what follows that length.
+fn vector_length(text: &str) -> Option<(u16, &str)> {
+    let (digits, rest) = text.strip_prefix("Dv")?.split_once('_')?;
+    Some((digits.parse().ok()?, rest))
 }

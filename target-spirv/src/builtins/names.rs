@@ -3,11 +3,28 @@
 use comber_mir::{AtomicOp, G, Signature, Type};
 use spirv::{BuiltIn, FPRoundingMode, GroupOperation, Op, OpenclStd100Op as Cl, Scope};
 
-use super::bits::BitField;
-use super::mangling::{Demangled, demangle, first_pointee, is_second_unsigned};
-use super::{Atomic, Builtin, Conversion};
-use crate::instructions::{Form, Spv};
+use super::Sign::{self, Signed, Unsigned};
+use super::mangling::{Demangled, demangle, first_pointee, second_sign};
+use super::{Atomic, BitField, Builtin, Conversion};
+use crate::info::instructions::{Form, Set, Spv};
 
+/// The kind of number that a builtin is overloaded for.
+#[derive(Clone, Copy)]
+enum Number {
+    Int(Sign),
+    Float,
+}
+
+impl Number {
+    fn choose<T>(self, signed: T, unsigned: T, float: T) -> T {
+        match self {
+            Number::Int(sign) => sign.choose(signed, unsigned),
+            Number::Float => float,
+        }
+    }
+}
+
+/// The builtin that a function without a body is, if it is one.
 pub(super) fn recognise(symbol: &str, signature: &Signature) -> Option<Builtin> {
     let demangled = demangle(symbol);
     let builtin = by_name(symbol, &demangled, signature)?;
@@ -21,23 +38,25 @@ fn has_named_types(builtin: Builtin, demangled: &Demangled, signature: &Signatur
     if name.starts_with("__") {
         return true;
     }
-    if !first.is_pointer() && !name.starts_with("vload") && demangled.first.is_some_and(|named| named != first) {
+    let is_load = name.starts_with("vload");
+    let has_other_first = demangled.first.is_some_and(|named| named != first);
+    if has_other_first && !first.is_pointer() && !is_load {
         return false;
     }
-    let is_vector_access = name.starts_with("vload") || name.starts_with("vstore");
-    match builtin {
-        Builtin::Convert(_) => converted_type(name) == Some(signature.result),
-        _ if is_vector_access => {
-            let accessed = if name.starts_with("vload") { signature.result } else { first };
-            spelled_lanes(name).unwrap_or(1) == accessed.lanes()
-        }
-        _ => true,
+    if let Builtin::Convert(_) = builtin {
+        return converted_type(name) == Some(signature.result);
     }
+    if is_load || name.starts_with("vstore") {
+        let accessed = if is_load { signature.result } else { first };
+        return spelled_lanes(name).unwrap_or(1) == accessed.lanes();
+    }
+    true
 }
 
 /// The first number in a name.
 fn spelled_lanes(name: &str) -> Option<u32> {
-    name.split(|letter: char| !letter.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
+    let mut runs = name.split(|letter: char| !letter.is_ascii_digit());
+    runs.find(|digits| !digits.is_empty())?.parse().ok()
 }
 
 /// The type that a name such as `convert_uchar4_sat` converts to.
@@ -53,7 +72,8 @@ fn converted_type(name: &str) -> Option<Type> {
     ];
     let to = name.strip_prefix("convert_")?.trim_start_matches('u');
     let &(_, element) = ELEMENTS.iter().find(|(spelling, _)| to.starts_with(spelling))?;
-    Some(element.vector(u16::try_from(spelled_lanes(to).unwrap_or(0)).ok()?))
+    let lanes = u16::try_from(spelled_lanes(to).unwrap_or(0)).ok()?;
+    Some(element.vector(lanes))
 }
 
 fn by_name(symbol: &str, demangled: &Demangled, signature: &Signature) -> Option<Builtin> {
@@ -65,22 +85,25 @@ fn by_name(symbol: &str, demangled: &Demangled, signature: &Signature) -> Option
         return None;
     }
     let is_float = demangled.first.map_or(signature.result.is_float(), Type::is_float);
+    let number = if is_float { Number::Float } else { Number::Int(demangled.sign) };
     work_item(name)
         .or_else(|| miscellaneous(demangled, symbol))
         .or_else(|| relation(name).map(Builtin::direct))
         .or_else(|| conversion(demangled))
         .or_else(|| vector_access(name))
-        .or_else(|| atomic(demangled, is_float))
-        .or_else(|| collective(demangled, is_float))
-        .or_else(|| library_function(demangled, is_float).map(Builtin::direct))
-        .or_else(|| is_about_objects(name).then_some(Builtin::Unsupported))
+        .or_else(|| atomic(name, number))
+        .or_else(|| collective(name, number))
+        .or_else(|| library_function(name, number).map(Builtin::direct))
+        .or_else(|| about_objects(name))
 }
 
-/// Images, samplers, pipes and queues.
-fn is_about_objects(name: &str) -> bool {
+/// The builtins for images, samplers, pipes and queues.
+fn about_objects(name: &str) -> Option<Builtin> {
     let prefixes =
         ["read_image", "write_image", "get_image_", "__translate_sampler", "__enqueue_", "enqueue_", "ndrange_"];
-    prefixes.iter().any(|prefix| name.starts_with(prefix)) || name.contains("read_pipe") || name.contains("write_pipe")
+    let has_prefix = prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let is_about_pipes = name.contains("read_pipe") || name.contains("write_pipe");
+    if has_prefix || is_about_pipes { Some(Builtin::Unsupported) } else { None }
 }
 
 fn work_item(name: &str) -> Option<Builtin> {
@@ -111,21 +134,22 @@ fn work_item(name: &str) -> Option<Builtin> {
     }))
 }
 
-fn miscellaneous(&Demangled { name, first, is_unsigned }: &Demangled, symbol: &str) -> Option<Builtin> {
+fn miscellaneous(demangled: &Demangled, symbol: &str) -> Option<Builtin> {
+    let &Demangled { name, first, sign } = demangled;
     Some(match name {
         "barrier" | "work_group_barrier" => Builtin::Barrier(Scope::Workgroup),
         "sub_group_barrier" => Builtin::Barrier(Scope::Subgroup),
         "mem_fence" | "read_mem_fence" | "write_mem_fence" | "atomic_work_item_fence" => Builtin::Fence,
         "any" => Builtin::SignBits(Op::Any),
         "all" => Builtin::SignBits(Op::All),
-        "dot" => Builtin::Dot([!is_unsigned, !is_second_unsigned(symbol)]),
-        "dot_acc_sat" => Builtin::ByteDot([!is_unsigned, !is_second_unsigned(symbol.strip_suffix(['i', 'j'])?)]),
-        "dot_4x8packed_uu_uint" | "dot_acc_sat_4x8packed_uu_uint" => Builtin::ByteDot([false, false]),
-        "dot_4x8packed_ss_int" | "dot_acc_sat_4x8packed_ss_int" => Builtin::ByteDot([true, true]),
-        "dot_4x8packed_us_int" | "dot_acc_sat_4x8packed_us_int" => Builtin::ByteDot([false, true]),
-        "dot_4x8packed_su_int" | "dot_acc_sat_4x8packed_su_int" => Builtin::ByteDot([true, false]),
-        "bitfield_extract_signed" => Builtin::BitField(BitField::Extract { is_signed: true }),
-        "bitfield_extract_unsigned" => Builtin::BitField(BitField::Extract { is_signed: false }),
+        "dot" => Builtin::Dot([sign, second_sign(symbol)]),
+        "dot_acc_sat" => Builtin::ByteDot([sign, second_sign(symbol.strip_suffix(['i', 'j'])?)]),
+        "dot_4x8packed_uu_uint" | "dot_acc_sat_4x8packed_uu_uint" => Builtin::ByteDot([Unsigned, Unsigned]),
+        "dot_4x8packed_ss_int" | "dot_acc_sat_4x8packed_ss_int" => Builtin::ByteDot([Signed, Signed]),
+        "dot_4x8packed_us_int" | "dot_acc_sat_4x8packed_us_int" => Builtin::ByteDot([Unsigned, Signed]),
+        "dot_4x8packed_su_int" | "dot_acc_sat_4x8packed_su_int" => Builtin::ByteDot([Signed, Unsigned]),
+        "bitfield_extract_signed" => Builtin::BitField(BitField::Extract(Signed)),
+        "bitfield_extract_unsigned" => Builtin::BitField(BitField::Extract(Unsigned)),
         "bitfield_insert" => Builtin::BitField(BitField::Insert),
         "bit_reverse" => Builtin::BitField(BitField::Reverse),
         "sub_group_rotate" | "sub_group_clustered_rotate" => Builtin::RotateLanes,
@@ -171,54 +195,64 @@ fn rounding(name: &str) -> Option<FPRoundingMode> {
     })
 }
 
-fn convert(from_signed: bool, to_signed: bool, name: &str) -> Builtin {
+fn convert(from: Sign, to: Sign, name: &str) -> Builtin {
     let saturates = name.starts_with("Sat") || name.split('_').any(|part| part == "sat");
-    Builtin::Convert(Conversion { from_signed, to_signed, saturates, rounding: rounding(name) })
+    Builtin::Convert(Conversion { from, to, saturates, rounding: rounding(name) })
 }
 
 fn conversion(demangled: &Demangled) -> Option<Builtin> {
     let to = demangled.name.strip_prefix("convert_")?;
     converted_type(demangled.name)?;
-    Some(convert(!demangled.is_unsigned, !to.starts_with('u'), to))
+    let to_sign = if to.starts_with('u') { Unsigned } else { Signed };
+    Some(convert(demangled.sign, to_sign, to))
 }
 
 /// `vload4`, `vstorea_half8_rte` and their kin.
 fn vector_access(name: &str) -> Option<Builtin> {
-    let (mode, digits) = (rounding(name), name.strip_prefix('v')?.find(|letter: char| letter.is_ascii_digit()));
-    let stem = name.get(..digits.map_or(name.len() - if mode.is_some() { "_rte".len() } else { 0 }, |at| at + 1))?;
-    let op = match (stem, digits.is_some(), mode.is_some()) {
-        ("vload", true, false) => Cl::vloadn,
-        ("vstore", true, false) => Cl::vstoren,
-        ("vload_half" | "vloada_half", false, false) => Cl::vload_half,
-        ("vload_half", true, false) => Cl::vload_halfn,
-        ("vloada_half", true, false) => Cl::vloada_halfn,
-        ("vstore_half" | "vstorea_half", false, false) => Cl::vstore_half,
-        ("vstore_half" | "vstorea_half", false, true) => Cl::vstore_half_r,
-        ("vstore_half", true, false) => Cl::vstore_halfn,
-        ("vstore_half", true, true) => Cl::vstore_halfn_r,
-        ("vstorea_half", true, false) => Cl::vstorea_halfn,
-        ("vstorea_half", true, true) => Cl::vstorea_halfn_r,
+    if !name.starts_with('v') {
+        return None;
+    }
+    let mode = rounding(name);
+    let first_digit = name.find(|letter: char| letter.is_ascii_digit());
+    let suffix = if mode.is_some() { "_rte".len() } else { 0 };
+    let stem = name.get(..first_digit.unwrap_or(name.len() - suffix))?;
+    let is_vector = first_digit.is_some();
+    if let Some(mode) = mode {
+        let op = match stem {
+            "vstore_half" if is_vector => Cl::vstore_halfn_r,
+            "vstorea_half" if is_vector => Cl::vstorea_halfn_r,
+            "vstore_half" | "vstorea_half" => Cl::vstore_half_r,
+            _ => return None,
+        };
+        return Some(Builtin::RoundedStore(op.into(), mode));
+    }
+    Some(Builtin::direct(match stem {
+        "vload" if is_vector => Cl::vloadn,
+        "vstore" if is_vector => Cl::vstoren,
+        "vload_half" if is_vector => Cl::vload_halfn,
+        "vloada_half" if is_vector => Cl::vloada_halfn,
+        "vstore_half" if is_vector => Cl::vstore_halfn,
+        "vstorea_half" if is_vector => Cl::vstorea_halfn,
+        "vload_half" | "vloada_half" => Cl::vload_half,
+        "vstore_half" | "vstorea_half" => Cl::vstore_half,
         _ => return None,
-    };
-    Some(mode.map_or(Builtin::direct(op), |mode| Builtin::RoundedStore(op.into(), mode)))
+    }))
 }
 
-fn atomic(demangled: &Demangled, is_float: bool) -> Option<Builtin> {
-    let name = demangled.name.strip_prefix("atomic_").or_else(|| demangled.name.strip_prefix("atom_"))?;
-    let name = name.strip_suffix("_explicit").unwrap_or(name);
-    let by_type = |signed, unsigned, float| match (is_float, demangled.is_unsigned) {
-        (true, _) => float,
-        (_, true) => unsigned,
-        _ => signed,
-    };
-    let update = |name: &str| match name {
-        "add" => Some(by_type(AtomicOp::Add, AtomicOp::Add, AtomicOp::FAdd)),
-        "sub" => Some(by_type(AtomicOp::Sub, AtomicOp::Sub, AtomicOp::FSub)),
-        "min" => Some(by_type(AtomicOp::Min, AtomicOp::UMin, AtomicOp::FMin)),
-        "max" => Some(by_type(AtomicOp::Max, AtomicOp::UMax, AtomicOp::FMax)),
+fn atomic_update(name: &str, number: Number) -> Option<AtomicOp> {
+    match name {
+        "add" => Some(number.choose(AtomicOp::Add, AtomicOp::Add, AtomicOp::FAdd)),
+        "sub" => Some(number.choose(AtomicOp::Sub, AtomicOp::Sub, AtomicOp::FSub)),
+        "min" => Some(number.choose(AtomicOp::Min, AtomicOp::UMin, AtomicOp::FMin)),
+        "max" => Some(number.choose(AtomicOp::Max, AtomicOp::UMax, AtomicOp::FMax)),
         "and" | "or" | "xor" | "xchg" => AtomicOp::from_name(name),
         _ => None,
-    };
+    }
+}
+
+fn atomic(name: &str, number: Number) -> Option<Builtin> {
+    let name = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"))?;
+    let name = name.strip_suffix("_explicit").unwrap_or(name);
     Some(Builtin::Atomic(match name {
         "init" => Atomic::Initialize,
         "load" => Atomic::Load,
@@ -231,15 +265,15 @@ fn atomic(demangled: &Demangled, is_float: bool) -> Option<Builtin> {
         "dec" => Atomic::RelaxedUpdate(AtomicOp::Sub),
         "cmpxchg" => Atomic::RelaxedCompareExchange,
         _ => match name.strip_prefix("fetch_") {
-            Some(operation) => Atomic::Update(update(operation)?),
-            None => Atomic::RelaxedUpdate(update(name)?),
+            Some(operation) => Atomic::Update(atomic_update(operation, number)?),
+            None => Atomic::RelaxedUpdate(atomic_update(name, number)?),
         },
     }))
 }
 
 /// The functions of work-groups and sub-groups.
-fn collective(demangled: &Demangled, is_float: bool) -> Option<Builtin> {
-    let (scope, name) = match demangled.name.split_once("_group_")? {
+fn collective(name: &str, number: Number) -> Option<Builtin> {
+    let (scope, name) = match name.split_once("_group_")? {
         ("work", name) => (Scope::Workgroup, name),
         ("sub", name) => (Scope::Subgroup, name),
         _ => return None,
@@ -267,26 +301,27 @@ fn collective(demangled: &Demangled, is_float: bool) -> Option<Builtin> {
         "shuffle_xor" => Op::GroupNonUniformShuffleXor,
         "shuffle_up" => Op::GroupNonUniformShuffleUp,
         "shuffle_down" => Op::GroupNonUniformShuffleDown,
-        _ => return reduction(name, scope, is_float, demangled.is_unsigned),
+        _ => return reduction(name, scope, number),
     };
     Some(Builtin::scoped(op, scope, None))
 }
 
-fn reduction(name: &str, scope: Scope, is_float: bool, is_unsigned: bool) -> Option<Builtin> {
-    let (is_uniform, name) = name.strip_prefix("non_uniform_").map_or((true, name), |rest| (false, rest));
+fn reduction(name: &str, scope: Scope, number: Number) -> Option<Builtin> {
+    let non_uniform = name.strip_prefix("non_uniform_");
+    let name = non_uniform.unwrap_or(name);
     let forms = [
         ("reduce_", GroupOperation::Reduce),
         ("scan_inclusive_", GroupOperation::InclusiveScan),
         ("scan_exclusive_", GroupOperation::ExclusiveScan),
         ("clustered_reduce_", GroupOperation::ClusteredReduce),
     ];
-    let (name, operation) = forms.iter().find_map(|&(prefix, form)| Some((name.strip_prefix(prefix)?, form)))?;
-    let pick = |names: [&'static str; 3]| names[if is_float { 2 } else { usize::from(is_unsigned) }];
+    let (prefix, operation) = forms.into_iter().find(|(prefix, _)| name.starts_with(prefix))?;
+    let name = &name[prefix.len()..];
     let operator = match name {
-        "add" => pick(["IAdd", "IAdd", "FAdd"]),
-        "mul" => pick(["IMul", "IMul", "FMul"]),
-        "min" => pick(["SMin", "UMin", "FMin"]),
-        "max" => pick(["SMax", "UMax", "FMax"]),
+        "add" => number.choose("IAdd", "IAdd", "FAdd"),
+        "mul" => number.choose("IMul", "IMul", "FMul"),
+        "min" => number.choose("SMin", "UMin", "FMin"),
+        "max" => number.choose("SMax", "UMax", "FMax"),
         "and" => "BitwiseAnd",
         "or" => "BitwiseOr",
         "xor" => "BitwiseXor",
@@ -295,32 +330,33 @@ fn reduction(name: &str, scope: Scope, is_float: bool, is_unsigned: bool) -> Opt
         "logical_xor" => "LogicalXor",
         _ => return None,
     };
-    let family =
-        if is_uniform && operation != GroupOperation::ClusteredReduce { "OpGroup" } else { "OpGroupNonUniform" };
-    Some(Builtin::scoped(Spv::named(family, operator)?, scope, Some(operation)))
+    let is_uniform = non_uniform.is_none() && operation != GroupOperation::ClusteredReduce;
+    let family = if is_uniform { "OpGroup" } else { "OpGroupNonUniform" };
+    let op = Spv::named_in(Set::Core, family, operator)?;
+    Some(Builtin::scoped(op, scope, Some(operation)))
 }
 
-/// Those that are one instruction of OpenCL.std.
-fn library_function(demangled: &Demangled, is_float: bool) -> Option<Spv> {
-    match demangled.name {
-        "clamp" if is_float => Some(Cl::fclamp.into()),
-        "min" if is_float => Some(Cl::fmin_common.into()),
-        "max" if is_float => Some(Cl::fmax_common.into()),
-        name => {
-            let by_sign = if demangled.is_unsigned { "OpenCL.u_" } else { "OpenCL.s_" };
-            Spv::named("OpenCL.", name).or_else(|| Spv::named(by_sign, name).filter(|_| !is_float))
-        }
+/// The builtins that are one instruction of OpenCL.std.
+fn library_function(name: &str, number: Number) -> Option<Spv> {
+    if let Some(op) = Spv::named_in(Set::OpenCl, "OpenCL.", name) {
+        return Some(op);
+    }
+    match (number, name) {
+        (Number::Int(sign), _) => Spv::named_in(Set::OpenCl, sign.choose("OpenCL.s_", "OpenCL.u_"), name),
+        (Number::Float, "clamp") => Some(Cl::fclamp.into()),
+        (Number::Float, "min") => Some(Cl::fmin_common.into()),
+        (Number::Float, "max") => Some(Cl::fmax_common.into()),
+        (Number::Float, _) => None,
     }
 }
 
-/// `name` may end in the type of the result, after `_R`, and in the modes of a conversion.
+/// The builtin for what follows `__spirv_`. That may end in the type of the result, after `_R`, and in the modes of a
+/// conversion.
 fn spirv_call(name: &str, symbol: &str) -> Option<Builtin> {
     if let Some(extended) = name.strip_prefix("ocl_") {
-        let extended = extended.split("_R").next()?;
-        return if extended == "prefetch" {
-            Some(Builtin::Hint)
-        } else {
-            Spv::named("OpenCL.", extended).map(Builtin::direct)
+        return match extended.split("_R").next()? {
+            "prefetch" => Some(Builtin::Hint),
+            stem => Spv::named_in(Set::OpenCl, "OpenCL.", stem).map(Builtin::direct),
         };
     }
     let stem = name.split('_').next()?;
@@ -328,10 +364,10 @@ fn spirv_call(name: &str, symbol: &str) -> Option<Builtin> {
         return input.parse().ok().map(Builtin::Input);
     }
     Some(match stem {
-        "ConvertFToS" | "ConvertSToF" | "SConvert" | "FConvert" => convert(true, true, name),
-        "ConvertFToU" | "SatConvertSToU" => convert(true, false, name),
-        "ConvertUToF" | "SatConvertUToS" => convert(false, true, name),
-        "UConvert" => convert(false, false, name),
+        "ConvertFToS" | "ConvertSToF" | "SConvert" | "FConvert" => convert(Signed, Signed, name),
+        "ConvertFToU" | "SatConvertSToU" => convert(Signed, Unsigned, name),
+        "ConvertUToF" | "SatConvertUToS" => convert(Unsigned, Signed, name),
+        "UConvert" => convert(Unsigned, Unsigned, name),
         "IAddCarry" => Builtin::Pair(G::UAddO),
         "ISubBorrow" => Builtin::Pair(G::USubO),
         "UMulExtended" => Builtin::Pair(G::UMulH),
@@ -344,8 +380,12 @@ fn spirv_call(name: &str, symbol: &str) -> Option<Builtin> {
         "GroupAsyncCopy" => Builtin::AsyncCopy(first_pointee(symbol)?),
         "AtomicCompareExchangeWeak" => Builtin::direct(Op::AtomicCompareExchange),
         "LessOrGreater" => Builtin::direct(Op::FOrdNotEqual),
-        _ => Builtin::direct(
-            Spv::named("Op", stem).filter(|op| matches!(op.group().form, Form::Plain | Form::Arithmetic))?,
-        ),
+        _ => {
+            let op = Spv::named_in(Set::Core, "Op", stem)?;
+            if !matches!(op.group().form, Form::Plain | Form::Arithmetic) {
+                return None;
+            }
+            Builtin::direct(op)
+        }
     })
 }

@@ -7,13 +7,13 @@
 use comber_mir::{Composite, Type, TypeTable};
 use rustc_hash::FxHashMap;
 
-use crate::types::{Opaque, opaque};
+use crate::info::types::{Opaque, PADDING, opaque};
 
 /// No member of a constant buffer starts within such a row and ends beyond it.
 const ROW_BYTES: u64 = 16;
 
 /// Where a type has a gap that HLSL does not.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Gap {
     None,
     AtTheEnd,
@@ -24,8 +24,9 @@ enum Gap {
 #[derive(Default)]
 pub(super) struct Packing(FxHashMap<Type, Gap>);
 
+/// Whether a type stands for a gap between members.
 pub(super) fn is_padding(table: &TypeTable, ty: Type) -> bool {
-    opaque(table, ty) == Some(Opaque::Unsupported("spirv.Padding"))
+    opaque(table, ty) == Some(Opaque::Unsupported(PADDING))
 }
 
 fn is_packed(table: &TypeTable, ty: Type) -> bool {
@@ -33,7 +34,7 @@ fn is_packed(table: &TypeTable, ty: Type) -> bool {
 }
 
 impl Packing {
-    /// The table has each type after its members.
+    /// Surveys a table, in which each type comes after its members.
     pub fn new(table: &TypeTable) -> Self {
         let mut packing = Packing::default();
         for (ty, shape) in table.composites() {
@@ -80,7 +81,8 @@ impl Packing {
             }
             let size = table.store_size(ty);
             let mut offset = laid_out - gaps;
-            if !is_padding(table, ty) && offset % ROW_BYTES + size > ROW_BYTES {
+            let crosses_row = offset % ROW_BYTES + size > ROW_BYTES;
+            if crosses_row && !is_padding(table, ty) {
                 offset = offset.next_multiple_of(ROW_BYTES).min(laid_out);
             }
             fields.push((ty, offset));

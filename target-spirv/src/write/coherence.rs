@@ -3,32 +3,33 @@
 //! In Vulkan's GLSL450 memory model, a barrier or an atomic orders only the accesses to buffers that are `Coherent`.
 
 use comber_mir::{Function, InstData, MemFlags, VReg};
-use spirv::{Decoration, MemorySemantics, Op};
+use rustc_hash::FxHashSet;
+use spirv::{Decoration, Op};
 
 use super::Id;
-use crate::instructions::signature::Relation;
-use crate::instructions::{Pseudo, Spv};
+use crate::info::instructions::signature::Relation;
+use crate::info::instructions::{Pseudo, Spv};
+use crate::info::memory_model::BUFFER_MEMORIES;
 
 /// What the instructions of a shader ask of its buffers.
 #[derive(Default)]
 pub(super) struct Coherence {
-    /// Something orders the accesses to all buffers.
+    /// Whether something orders the accesses to all buffers.
     orders_buffers: bool,
     /// The variables that have an atomic access.
-    atomic: rustc_hash::FxHashSet<Id>,
+    atomic: FxHashSet<Id>,
     /// The variables that have a volatile access.
-    volatile: rustc_hash::FxHashSet<Id>,
+    volatile: FxHashSet<Id>,
 }
 
 impl Coherence {
     /// Takes note of an instruction. `id_of` gives the id of a register that has been written.
     pub fn note(&mut self, func: &Function, opcode: Spv, data: &InstData, id_of: impl Fn(VReg) -> Id) {
-        let buffers = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY;
         let mut is_atomic = false;
         for (operand, slot) in opcode.group().slots(data) {
             if slot.relation == Relation::Semantics {
                 let semantics = operand.vreg().and_then(|reg| func.bits_of(reg)).unwrap_or(0);
-                self.orders_buffers |= semantics as u32 & buffers.bits() != 0;
+                self.orders_buffers |= (semantics as u32 & BUFFER_MEMORIES.bits()) != 0;
                 is_atomic = true;
             }
         }
@@ -45,7 +46,7 @@ impl Coherence {
     pub fn decorations(&self, mut views: impl Iterator<Item = Id> + Clone, is_writable: bool) -> &'static [Decoration] {
         if views.clone().any(|view| self.volatile.contains(&view)) {
             &[Decoration::Coherent, Decoration::Volatile]
-        } else if self.orders_buffers && is_writable || views.any(|view| self.atomic.contains(&view)) {
+        } else if (self.orders_buffers && is_writable) || views.any(|view| self.atomic.contains(&view)) {
             &[Decoration::Coherent]
         } else {
             &[]

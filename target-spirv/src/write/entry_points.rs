@@ -2,18 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use comber_mir::{GlobalId, Metadata, ParamFlags, Signature};
+use comber_mir::{GlobalId, Metadata, ParamFlags, Signature, Type};
 use spirv::{Capability, ExecutionMode, ExecutionModel, Op, StorageClass};
 
+use super::capabilities::RECONVERGENCE;
 use super::{Id, Writer};
-use crate::float_modes::MAY_CONTRACT;
-use crate::functions::{MAXIMAL_RECONVERGENCE, STAGE, WAVE_SIZE, is_entry_point};
-use crate::triple::Version;
+use crate::info::float_modes::MAY_CONTRACT;
+use crate::info::globals::{GROUP_SIZE, MAXIMAL_RECONVERGENCE, STAGE, WAVE_SIZE};
+use crate::info::triple::Version;
 
 /// From this version an interface lists every global that is used, and before it only the inputs.
 const WHOLE_INTERFACE: Version = Version(4);
 
-type Mode = (ExecutionMode, Vec<u32>);
+/// The metadata of a function that stands for an execution mode.
+const ATTACHED_MODES: [(&str, ExecutionMode); 3] = [
+    ("reqd_work_group_size", ExecutionMode::LocalSize),
+    ("work_group_size_hint", ExecutionMode::LocalSizeHint),
+    ("intel_reqd_sub_group_size", ExecutionMode::SubgroupSize),
+];
+
+/// An execution mode with its literals.
+#[derive(PartialEq)]
+struct Mode {
+    kind: ExecutionMode,
+    literals: Vec<u32>,
+}
 
 fn numbers(items: &[Metadata]) -> Option<Vec<u32>> {
     items.iter().map(|item| u32::try_from(item.int()?).ok()).collect()
@@ -49,63 +62,87 @@ fn float_control(mode: ExecutionMode) -> Option<ExecutionMode> {
     }
 }
 
-fn is_sound((mode, operands): &Mode) -> bool {
-    if float_control(*mode).is_some() {
-        return matches!(operands[..], [16 | 32 | 64]);
+impl Mode {
+    fn new(kind: ExecutionMode, literals: Vec<u32>) -> Mode {
+        Mode { kind, literals }
     }
-    let may_be_zero = *mode == ExecutionMode::VecTypeHint;
-    describe(*mode).is_some_and(|(count, _)| count == operands.len()) && (may_be_zero || !operands.contains(&0))
-}
 
-/// Whether one entry point cannot have both of two different modes.
-fn contradicts(first: &Mode, second: &Mode) -> bool {
-    match float_control(first.0) {
-        Some(control) => float_control(second.0) == Some(control) && first.1 == second.1,
-        None => first.0 == second.0,
+    fn is_sound(&self) -> bool {
+        if float_control(self.kind).is_some() {
+            return matches!(self.literals[..], [16 | 32 | 64]);
+        }
+        let Some((count, _)) = describe(self.kind) else { return false };
+        let may_be_zero = self.kind == ExecutionMode::VecTypeHint;
+        count == self.literals.len() && (may_be_zero || !self.literals.contains(&0))
+    }
+
+    /// Whether one entry point cannot have both of two different modes.
+    fn contradicts(&self, other: &Mode) -> bool {
+        match float_control(self.kind) {
+            Some(control) => float_control(other.kind) == Some(control) && self.literals == other.literals,
+            None => self.kind == other.kind,
+        }
     }
 }
 
 impl Writer<'_> {
+    /// Declares a function as an entry point, if it is one.
     pub(super) fn entry_point(&mut self, symbol: GlobalId) {
-        let id = self.functions[symbol];
-        let target = self.cx.target;
         self.loc = self.cx.info[symbol].loc;
-        if !self.cx.info[symbol].signature().is_some_and(|signature| is_entry_point(target, signature)) {
+        if !self.cx.is_entry_point(symbol) {
             if !self.cx.listed_modes.of(symbol).is_empty() {
                 self.refuse("an execution mode for a function that is no entry point");
             }
             return;
         }
+        let id = self.functions[symbol];
         let interface = self.interface(id);
-        let signature = self.cx.info[symbol].signature().expect("an entry point is a function");
-        if signature.attributes.get(WAVE_SIZE).is_some() {
-            return self.refuse("`WaveSize`, which in Vulkan only the pipeline can ask for,");
-        }
-        let model = if target.is_shader { ExecutionModel::GLCompute } else { ExecutionModel::Kernel };
-        self.out.entry_points.emit_with_string(
-            Op::EntryPoint,
-            &[model as u32, id],
-            &self.cx.info.symbol_name(symbol),
-            &interface,
-        );
+        let model = if self.cx.target.is_shader { ExecutionModel::GLCompute } else { ExecutionModel::Kernel };
+        let name = self.cx.info.symbol_name(symbol);
+        self.out.entry_points.emit_with_string(Op::EntryPoint, &[model as u32, id], &name, &interface);
 
-        let stage =
-            signature.attributes.get(STAGE).filter(|&stage| target.is_shader && stage != "compute").map(str::to_owned);
-        let has_arguments = target.is_shader && !signature.params.is_empty()
-            || signature.params.iter().any(|param| param.flags.contains(ParamFlags::BY_REF));
-        let (has_result, modes) = (signature.result != comber_mir::Type::VOID, self.modes(symbol, signature));
-        match (stage, modes) {
-            (Some(stage), _) => self.refuse(format_args!("a {stage} shader")),
-            _ if has_arguments || has_result => self.refuse("an entry point with this signature"),
-            (_, None) => self.refuse("an entry point with this execution mode"),
-            (_, Some(modes)) => modes.into_iter().for_each(|mode| self.mode(id, mode)),
+        let signature = self.cx.info[symbol].signature().expect("an entry point is a function");
+        if let Some(what) = self.unsupported_part(signature) {
+            return self.refuse(what);
+        }
+        let Some(modes) = self.modes(symbol, signature) else {
+            return self.refuse("an entry point with this execution mode");
+        };
+        for mode in modes {
+            self.mode(id, mode);
         }
     }
 
+    /// Names what an entry point has that the module cannot express.
+    fn unsupported_part(&self, signature: &Signature) -> Option<String> {
+        let is_shader = self.cx.target.is_shader;
+        if signature.attributes.get(WAVE_SIZE).is_some() {
+            return Some("`WaveSize`, which in Vulkan only the pipeline can ask for,".to_owned());
+        }
+        if is_shader
+            && let Some(stage) = signature.attributes.get(STAGE)
+            && stage != "compute"
+        {
+            return Some(format!("a {stage} shader"));
+        }
+        let has_unfit_parameter =
+            signature.params.iter().any(|param| is_shader || param.flags.contains(ParamFlags::BY_REF));
+        if has_unfit_parameter || signature.result != Type::VOID {
+            return Some("an entry point with this signature".to_owned());
+        }
+        None
+    }
+
+    /// The variables that an entry point must list.
     fn interface(&mut self, entry: Id) -> Vec<Id> {
-        let (mut reached, mut work) = (BTreeSet::new(), vec![entry]);
+        let mut reached = BTreeSet::new();
+        let mut work = vec![entry];
         while let Some(id) = work.pop() {
-            work.extend(self.references.get(&id).into_iter().flatten().filter(|&&next| reached.insert(next)));
+            for &next in self.references.get(&id).into_iter().flatten() {
+                if reached.insert(next) {
+                    work.push(next);
+                }
+            }
         }
         if reached.iter().filter(|id| self.classes.get(id) == Some(&StorageClass::PushConstant)).count() > 1 {
             self.refuse("an entry point with several variables of push constants");
@@ -115,44 +152,29 @@ impl Writer<'_> {
         reached.into_iter().filter(is_listed).collect()
     }
 
-    /// `None` if one is malformed, or contradicts another.
+    /// The execution modes of an entry point, each once. `None` if one is malformed, or contradicts another.
     fn modes(&self, symbol: GlobalId, signature: &Signature) -> Option<Vec<Mode>> {
-        let (info, mut modes) = (&self.cx.info, Vec::<Mode>::new());
-        for items in self.cx.listed_modes.of(symbol) {
-            let (mode, operands) = items.split_first()?;
-            modes.push((ExecutionMode::from_u32(mode.int()? as u32)?, numbers(operands)?));
-        }
-        let mut implied = Vec::new();
-        let attachments = [
-            ("reqd_work_group_size", ExecutionMode::LocalSize),
-            ("work_group_size_hint", ExecutionMode::LocalSizeHint),
-            ("intel_reqd_sub_group_size", ExecutionMode::SubgroupSize),
-        ];
-        for (items, mode) in attachments.into_iter().filter_map(|(key, mode)| Some((signature.attached(key)?, mode))) {
-            let mut operands = numbers(items)?;
-            operands.resize(describe(mode)?.0, 1);
-            implied.push((mode, operands));
-        }
+        let mut modes = self.stated_modes(symbol, signature)?;
         if self.cx.target.is_shader {
-            if let Some(sizes) = signature.attributes.get("hlsl.numthreads") {
+            if let Some(sizes) = signature.attributes.get(GROUP_SIZE) {
                 let sizes = sizes.split(',').map(|size| size.trim().parse().ok());
-                implied.push((ExecutionMode::LocalSize, sizes.collect::<Option<_>>()?));
-            } else if !modes.iter().chain(&implied).any(|mode| mode.0 == ExecutionMode::LocalSize) {
-                implied.push((ExecutionMode::LocalSize, vec![1; 3]));
+                modes.push(Mode::new(ExecutionMode::LocalSize, sizes.collect::<Option<_>>()?));
+            } else if !modes.iter().any(|mode| mode.kind == ExecutionMode::LocalSize) {
+                modes.push(Mode::new(ExecutionMode::LocalSize, vec![1, 1, 1]));
             }
             if signature.attributes.get(MAXIMAL_RECONVERGENCE) == Some("true") {
-                implied.push((ExecutionMode::MaximallyReconvergesKHR, Vec::new()));
+                modes.push(Mode::new(ExecutionMode::MaximallyReconvergesKHR, Vec::new()));
             }
-        } else if info.named_metadata(MAY_CONTRACT).is_none() {
-            implied.push((ExecutionMode::ContractionOff, Vec::new()));
+        } else if self.cx.info.named_metadata(MAY_CONTRACT).is_none() {
+            modes.push(Mode::new(ExecutionMode::ContractionOff, Vec::new()));
         }
 
         let mut distinct = Vec::<Mode>::new();
-        for mode in modes.into_iter().chain(implied) {
+        for mode in modes {
             if distinct.contains(&mode) {
                 continue;
             }
-            if !is_sound(&mode) || distinct.iter().any(|known| contradicts(known, &mode)) {
+            if !mode.is_sound() || distinct.iter().any(|known| known.contradicts(&mode)) {
                 return None;
             }
             distinct.push(mode);
@@ -160,11 +182,31 @@ impl Writer<'_> {
         Some(distinct)
     }
 
-    fn mode(&mut self, id: Id, (mode, operands): Mode) {
-        describe(mode).and_then(|(_, capability)| capability).inspect(|&capability| self.require(capability));
-        if mode == ExecutionMode::MaximallyReconvergesKHR {
-            self.extend("SPV_KHR_maximal_reconvergence", Version::NEVER);
+    /// The modes that the metadata of the module and of the function states.
+    fn stated_modes(&self, symbol: GlobalId, signature: &Signature) -> Option<Vec<Mode>> {
+        let mut modes = Vec::new();
+        for items in self.cx.listed_modes.of(symbol) {
+            let (number, literals) = items.split_first()?;
+            let kind = ExecutionMode::from_u32(number.int()? as u32)?;
+            modes.push(Mode::new(kind, numbers(literals)?));
         }
-        self.out.modes.emit(Op::ExecutionMode, &[&[id, mode as u32], &operands[..]].concat());
+        for (key, kind) in ATTACHED_MODES {
+            let Some(items) = signature.attached(key) else { continue };
+            let (count, _) = describe(kind)?;
+            let mut literals = numbers(items)?;
+            literals.resize(count, 1);
+            modes.push(Mode::new(kind, literals));
+        }
+        Some(modes)
+    }
+
+    fn mode(&mut self, id: Id, Mode { kind, literals }: Mode) {
+        if let Some((_, Some(capability))) = describe(kind) {
+            self.require(capability);
+        }
+        if kind == ExecutionMode::MaximallyReconvergesKHR {
+            self.extend(RECONVERGENCE);
+        }
+        self.out.modes.emit(Op::ExecutionMode, &[&[id, kind as u32], &literals[..]].concat());
     }
 }

@@ -3,73 +3,46 @@
 //! Each section has its own buffer, so types, constants and decorations are written as the code first needs them, and
 //! the capabilities and extensions are those that something asked for.
 
+mod bindings;
+mod capabilities;
+mod check;
 mod coherence;
 mod entry_points;
 mod function;
+mod initializers;
+mod instructions;
+mod pseudos;
 mod registry;
+mod section;
 mod texels;
-pub(crate) mod text;
+mod text;
 mod variables;
 
 use comber_mir::{Constant, Error, Function, GlobalId, Loc, Metadata, Result, Table, Type};
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op, SourceLanguage, StorageClass};
 
+pub(crate) use self::check::check_module;
+use self::section::{MAX_WORDS, Section};
+pub(crate) use self::text::disassemble;
 use crate::context::Context;
-use crate::triple::Version;
 
-/// SPIR-V's limits on the ids of a module, and on the words of an instruction.
+/// SPIR-V's limit on the ids of a module.
 const MAX_BOUND: u32 = 4_194_303;
-const MAX_WORDS: usize = 65535;
 /// comber has no number in Khronos's register of tools.
 const GENERATOR: u32 = 0;
 /// About how many types and constants a small module has.
 const USUAL_DECLARATIONS: usize = 56;
+/// About how many words an instruction of a function has.
+const USUAL_INSTRUCTION_WORDS: usize = 6;
+/// About how many words a declaration has, with those of the variables.
+const USUAL_DECLARATION_WORDS: usize = 8;
 
 type Id = u32;
+/// Stands for an id that has not been given yet, or for that of something that was refused.
+const NO_ID: Id = 0;
 
-#[derive(Default)]
-struct Section {
-    words: Vec<u32>,
-    /// Whether an instruction had too many words.
-    overflows: bool,
-}
-
-impl Section {
-    /// Starts an instruction, whose operands are pushed until [`Self::close`].
-    #[inline]
-    fn open(&mut self, op: u32) -> usize {
-        self.words.push(op);
-        self.words.len() - 1
-    }
-
-    #[inline]
-    fn close(&mut self, start: usize) {
-        let count = self.words.len() - start;
-        self.overflows |= count > MAX_WORDS;
-        self.words[start] |= (count as u32) << 16;
-    }
-
-    #[inline]
-    fn emit(&mut self, op: Op, operands: &[u32]) {
-        let start = self.open(op as u32);
-        self.words.extend_from_slice(operands);
-        self.close(start);
-    }
-
-    /// A string ends at its first zero.
-    fn emit_with_string(&mut self, op: Op, before: &[u32], string: &str, after: &[u32]) {
-        let start = self.open(op as u32);
-        self.words.extend_from_slice(before);
-        let (whole, rest) = string.split('\0').next().unwrap_or("").as_bytes().as_chunks::<4>();
-        self.words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-        self.words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
-        self.words.extend_from_slice(after);
-        self.close(start);
-    }
-}
-
-/// In the order of the module.
+/// The sections, in the order of the module.
 #[derive(Default)]
 struct Sections {
     entry_points: Section,
@@ -85,73 +58,99 @@ struct Sections {
 struct Writer<'c> {
     cx: &'c mut Context,
     out: Sections,
+    /// The next id.
     bound: Id,
     capabilities: Vec<Capability>,
     extensions: Vec<&'static str>,
     /// OpenCL.std in a kernel module, and GLSL.std.450 in a shader.
     extended_set: Option<Id>,
     types: FxHashMap<Type, Id>,
+    /// The type of a `half`, which a kernel may point to without the capability to compute with it.
     half: Option<Id>,
-    signed_types: Option<[Id; 2]>,
+    signed_types: Option<texels::SignedTypes>,
     function_types: FxHashMap<Vec<Id>, Id>,
     constants: FxHashMap<(Type, Constant), Id>,
     functions: Table<GlobalId, Id>,
     variables: variables::Variables,
+    bindings: bindings::Bindings,
     coherence: coherence::Coherence,
     /// The functions and variables that each function or initializer names.
     references: FxHashMap<Id, Vec<Id>>,
+    /// The storage class of each global variable.
     classes: FxHashMap<Id, StorageClass>,
-    /// What is being written, and the first thing that could not be.
+    /// Where the source has what is being written.
     loc: Loc,
+    /// The first thing that could not be written.
     error: Option<Error>,
 }
 
+/// The words of the module that these functions make.
 pub(crate) fn write_module(functions: &[Function], cx: &mut Context) -> Result<Vec<u32>> {
-    let (out, capabilities, extensions, types, function_types, constants, variables, references, classes) =
-        Default::default();
-    let mut writer = Writer {
-        cx,
-        out,
-        bound: 1,
-        capabilities,
-        extensions,
-        extended_set: None,
-        types,
-        half: None,
-        signed_types: None,
-        function_types,
-        constants,
-        functions: Table::new(0),
-        variables,
-        coherence: Default::default(),
-        references,
-        classes,
-        loc: Loc::NONE,
-        error: None,
-    };
-    writer.out.code.words.reserve(6 * functions.iter().map(Function::inst_count).sum::<usize>());
-    writer.out.globals.words.reserve(8 * USUAL_DECLARATIONS);
-    writer.types.reserve(USUAL_DECLARATIONS / 2);
-    writer.constants.reserve(USUAL_DECLARATIONS);
-    functions.iter().for_each(|func| writer.functions[func.symbol] = writer.fresh());
-    functions.iter().for_each(|func| writer.function(func));
+    let mut writer = Writer::new(cx);
+    writer.reserve(functions.iter().map(Function::inst_count).sum());
+    for func in functions {
+        writer.functions[func.symbol] = writer.fresh();
+    }
+    for func in functions {
+        writer.function(func);
+    }
     writer.exported_variables();
     writer.decorate_bindings();
-    functions.iter().for_each(|func| writer.entry_point(func.symbol));
+    for func in functions {
+        writer.entry_point(func.symbol);
+    }
     writer.finish()
 }
 
-impl Writer<'_> {
+impl<'c> Writer<'c> {
+    fn new(cx: &'c mut Context) -> Self {
+        Writer {
+            cx,
+            out: Sections::default(),
+            bound: NO_ID + 1,
+            capabilities: Vec::new(),
+            extensions: Vec::new(),
+            extended_set: None,
+            types: FxHashMap::default(),
+            half: None,
+            signed_types: None,
+            function_types: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            functions: Table::new(NO_ID),
+            variables: Default::default(),
+            bindings: Default::default(),
+            coherence: Default::default(),
+            references: FxHashMap::default(),
+            classes: FxHashMap::default(),
+            loc: Loc::NONE,
+            error: None,
+        }
+    }
+
+    /// Makes room for a module of this many instructions, so that a small one never grows a buffer.
+    fn reserve(&mut self, instructions: usize) {
+        self.out.code.words.reserve(USUAL_INSTRUCTION_WORDS * instructions);
+        self.out.globals.words.reserve(USUAL_DECLARATION_WORDS * USUAL_DECLARATIONS);
+        self.types.reserve(USUAL_DECLARATIONS / 2);
+        self.constants.reserve(USUAL_DECLARATIONS);
+    }
+
     #[inline]
     fn fresh(&mut self) -> Id {
         self.bound += 1;
         self.bound - 1
     }
 
-    /// Writing goes on, but its result is thrown away.
+    /// Notes something that is not supported. Writing goes on, but its result is thrown away.
     #[cold]
     fn refuse(&mut self, what: impl std::fmt::Display) {
         self.error.get_or_insert_with(|| Error::unsupported(self.loc, what));
+    }
+
+    /// Notes that the module is over one of SPIR-V's limits. Writing goes on, but its result is thrown away.
+    #[cold]
+    fn exceed(&mut self, message: String) {
+        self.error.get_or_insert_with(|| Error::over_limit(self.loc, message));
     }
 
     fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
@@ -160,51 +159,7 @@ impl Writer<'_> {
         self.out.decorations.close(start);
     }
 
-    /// Asks for an extension, unless it is part of the module's version.
-    fn extend(&mut self, extension: &'static str, core_since: Version) {
-        if self.cx.target.version < core_since && !self.extensions.contains(&extension) {
-            self.extensions.push(extension);
-        }
-    }
-
-    fn require(&mut self, capability: Capability) {
-        use Capability::*;
-        if self.capabilities.contains(&capability) {
-            return;
-        }
-        self.capabilities.push(capability);
-        let (is_shader, version) = (self.cx.target.is_shader, self.cx.target.version);
-        let mut since = Version(0);
-        match capability {
-            Kernel | Addresses | Groups | GenericPointer | SubgroupDispatch if is_shader => {
-                self.refuse("in a shader, this instruction of kernels")
-            }
-            Shader | ShaderNonUniform if !is_shader => self.refuse("in a kernel, this instruction of shaders"),
-            SubgroupDispatch => since = Version(1),
-            GroupNonUniform
-            | GroupNonUniformVote
-            | GroupNonUniformArithmetic
-            | GroupNonUniformBallot
-            | GroupNonUniformShuffle
-            | GroupNonUniformShuffleRelative
-            | GroupNonUniformClustered => since = Version(3),
-            StorageBuffer16BitAccess | StoragePushConstant16 => self.extend("SPV_KHR_16bit_storage", Version(3)),
-            StorageBuffer8BitAccess | StoragePushConstant8 => self.extend("SPV_KHR_8bit_storage", Version(5)),
-            DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {
-                self.extend("SPV_KHR_float_controls", Version(4))
-            }
-            ShaderNonUniform
-            | RuntimeDescriptorArray
-            | StorageTexelBufferArrayDynamicIndexing
-            | UniformTexelBufferArrayDynamicIndexing => self.extend("SPV_EXT_descriptor_indexing", Version(5)),
-            _ => {}
-        }
-        if version < since {
-            self.refuse(format_args!("in SPIR-V {version}, the capability `{capability:?}` of {since}"));
-        }
-    }
-
-    /// The memory model, and the capabilities that the whole module needs.
+    /// Gives the addressing model and the memory model, and asks for the capabilities that the whole module needs.
     fn memory_model(&mut self) -> [u32; 2] {
         if self.cx.is_library {
             self.require(Capability::Linkage);
@@ -213,19 +168,25 @@ impl Writer<'_> {
             self.require(Capability::Shader);
             return [AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32];
         }
-        [Capability::Addresses, Capability::Kernel].into_iter().for_each(|capability| self.require(capability));
+        self.require(Capability::Addresses);
+        self.require(Capability::Kernel);
         if self.half.is_some() && !self.capabilities.contains(&Capability::Float16) {
             self.require(Capability::Float16Buffer);
         }
-        let number = |index: usize| {
-            Some(self.cx.info.named_metadata("opencl.ocl.version")?.first()?.items().get(index)?.int()? as u32 % 100)
-        };
-        if let Some((major, minor)) = number(0).zip(number(1)) {
-            self.out.source.emit(Op::Source, &[SourceLanguage::OpenCL_C as u32, (100 * major + minor) * 1000]);
-        }
+        self.state_opencl_version();
         let addressing =
             if self.cx.target.pointer_bits == 32 { AddressingModel::Physical32 } else { AddressingModel::Physical64 };
         [addressing as u32, MemoryModel::OpenCL as u32]
+    }
+
+    /// Repeats the version of OpenCL C that the metadata states.
+    fn state_opencl_version(&mut self) {
+        let stated = self.cx.info.named_metadata("opencl.ocl.version").and_then(|lists| lists.first());
+        if let Some(&[Metadata::Int(major), Metadata::Int(minor), ..]) = stated.map(Metadata::items) {
+            // The number has two decimal digits for each part of the version, and three for a revision.
+            let [major, minor] = [major, minor].map(|part| part as u32 % 100);
+            self.out.source.emit(Op::Source, &[SourceLanguage::OpenCL_C as u32, (100 * major + minor) * 1000]);
+        }
     }
 
     /// Refuses metadata that asks for another addressing model or memory model than the triple's.
@@ -240,21 +201,22 @@ impl Writer<'_> {
 
     fn finish(mut self) -> Result<Vec<u32>> {
         self.loc = Loc::NONE;
-        let (model, target) = (self.memory_model(), self.cx.target);
+        let target = self.cx.target;
+        let model = self.memory_model();
         self.check_stated_model(model);
-        let version = 1 << 16 | u32::from(target.version.0) << 8;
-        let mut module =
-            Section { words: vec![spirv::MAGIC_NUMBER, version, GENERATOR, self.bound, 0], overflows: false };
+        let version = u32::from_be_bytes([0, 1, target.version.0, 0]);
+        let header = vec![spirv::MAGIC_NUMBER, version, GENERATOR, self.bound, 0];
+        let mut module = Section { words: header, overflows: false };
         self.capabilities.sort_unstable();
-        self.capabilities.iter().for_each(|&capability| module.emit(Op::Capability, &[capability as u32]));
-        self.extensions.iter().for_each(|extension| module.emit_with_string(Op::Extension, &[], extension, &[]));
+        for &capability in &self.capabilities {
+            module.emit(Op::Capability, &[capability as u32]);
+        }
+        for extension in &self.extensions {
+            module.emit_with_string(Op::Extension, &[], extension, &[]);
+        }
         if let Some(id) = self.extended_set {
-            module.emit_with_string(
-                Op::ExtInstImport,
-                &[id],
-                if target.is_shader { text::GLSL } else { text::OPENCL },
-                &[],
-            );
+            let name = if target.is_shader { "GLSL.std.450" } else { "OpenCL.std" };
+            module.emit_with_string(Op::ExtInstImport, &[id], name, &[]);
         }
         module.emit(Op::MemoryModel, &model);
         let Sections { entry_points, modes, source, names, decorations, globals, imports, code } = &self.out;
@@ -262,11 +224,15 @@ impl Writer<'_> {
             module.words.extend_from_slice(&section.words);
             module.overflows |= section.overflows;
         }
-        if module.overflows || self.bound > MAX_BOUND {
-            self.refuse(format_args!(
-                "a module of over {MAX_BOUND} ids, or with an instruction of over {MAX_WORDS} words,"
-            ));
+        if module.overflows {
+            self.exceed(format!("an instruction has more than SPIR-V's limit of {MAX_WORDS} words"));
         }
-        self.error.map_or(Ok(module.words), Err)
+        if self.bound > MAX_BOUND {
+            self.exceed(format!("the module has more than SPIR-V's limit of {MAX_BOUND} ids"));
+        }
+        match self.error {
+            Some(error) => Err(error),
+            None => Ok(module.words),
+        }
     }
 }

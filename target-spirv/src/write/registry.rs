@@ -5,26 +5,32 @@
 use comber_mir::{Composite, Constant, Type, TypeKind};
 use spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::{Id, Writer};
-use crate::triple::Version;
-use crate::types::{Action, Opaque, describe, opaque, pointee, space, storage_class};
+use super::capabilities::STORAGE_BUFFERS;
+use super::{Id, NO_ID, Writer};
+use crate::info::space::{self, storage_class};
+use crate::info::types::{Action, Opaque, index_type, opaque};
 
-/// SPIR-V's limits.
+/// SPIR-V's limit on the fields of a struct.
 const MAX_FIELDS: usize = 16383;
+/// SPIR-V's limit on the parameters of a function.
 const MAX_PARAMETERS: usize = 255;
+/// The longest vector that needs no capability.
+const SHORT_VECTOR: u32 = 4;
 
 impl Writer<'_> {
     /// Writes an instruction of the global section whose first operand is its result.
     pub(super) fn declare(&mut self, op: Op, operands: &[u32]) -> Id {
-        let (id, start) = (self.fresh(), self.out.globals.open(op as u32));
+        let id = self.fresh();
+        let start = self.out.globals.open(op as u32);
         self.out.globals.words.extend([id].iter().chain(operands));
         self.out.globals.close(start);
         id
     }
 
-    /// Writes one that has a type.
+    /// Writes an instruction of the global section that has a type and a result.
     pub(super) fn define(&mut self, op: Op, ty: Type, operands: &[u32]) -> Id {
-        let (ty, id) = (self.type_id(ty), self.fresh());
+        let ty = self.type_id(ty);
+        let id = self.fresh();
         let start = self.out.globals.open(op as u32);
         self.out.globals.words.extend([ty, id].iter().chain(operands));
         self.out.globals.close(start);
@@ -33,57 +39,62 @@ impl Writer<'_> {
 
     #[inline]
     pub(super) fn type_id(&mut self, ty: Type) -> Id {
-        self.types.get(&ty).copied().unwrap_or_else(|| {
-            let id = self.declare_type(ty);
-            self.types.insert(ty, id);
-            id
-        })
+        if let Some(&known) = self.types.get(&ty) {
+            return known;
+        }
+        let id = self.declare_type(ty);
+        self.types.insert(ty, id);
+        id
     }
 
     fn declare_type(&mut self, ty: Type) -> Id {
-        let table = &self.cx.info.types;
-        if let Some((pointee, space)) = pointee(table, ty).filter(|_| !ty.is_vector()) {
+        if self.cx.action(ty) != Action::Keep {
+            self.refuse(format_args!("the type `{}`", self.cx.describe(ty)));
+            return NO_ID;
+        }
+        if let Some((pointee, space)) = self.cx.pointee(ty) {
             return self.declare_pointer(pointee, space);
         }
-        match (ty.kind(), ty.element_bits(), opaque(table, ty)) {
-            _ if self.cx.action(ty) != Action::Keep => {
-                self.refuse(format_args!("the type `{}`", describe(&self.cx.info.types, ty)));
-                0
+        if ty.is_vector() {
+            if ty.lanes() > SHORT_VECTOR {
+                self.require(Capability::Vector16);
             }
-            _ if ty.is_vector() => {
-                if ty.lanes() > 4 {
-                    self.require(Capability::Vector16);
-                }
-                let element = self.type_id(ty.element());
-                self.declare(Op::TypeVector, &[element, ty.lanes()])
-            }
-            (TypeKind::Int, 1, _) => self.declare(Op::TypeBool, &[]),
-            (TypeKind::Int, bits, _) => {
-                let capabilities = [Some(Capability::Int8), Some(Capability::Int16), None, Some(Capability::Int64)];
-                capabilities[bits.ilog2() as usize - 3].inspect(|&capability| self.require(capability));
-                self.declare(Op::TypeInt, &[bits, 0])
-            }
-            (TypeKind::Float, 16, _) => {
-                self.require(Capability::Float16);
-                self.half_id()
-            }
-            (TypeKind::Float, bits, _) => {
-                if bits == 64 {
-                    self.require(Capability::Float64);
-                }
-                self.declare(Op::TypeFloat, &[bits])
-            }
-            (_, _, Some(Opaque::Event)) => self.declare(Op::TypeEvent, &[]),
-            (_, _, Some(Opaque::Block { array, space })) => self.declare_block(array, space),
-            (_, _, Some(Opaque::Image { texels, is_writable })) => self.declare_image(texels, is_writable),
-            (TypeKind::Composite, ..) => self.declare_aggregate(ty),
-            _ => self.declare(Op::TypeVoid, &[]),
+            let element = self.type_id(ty.element());
+            return self.declare(Op::TypeVector, &[element, ty.lanes()]);
+        }
+        match opaque(&self.cx.info.types, ty) {
+            Some(Opaque::Event) => self.declare(Op::TypeEvent, &[]),
+            Some(Opaque::Block { array, space }) => self.declare_block(array, space),
+            Some(Opaque::Image { texels, is_writable }) => self.declare_image(texels, is_writable),
+            _ if ty.is_composite() => self.declare_aggregate(ty),
+            _ => self.declare_scalar(ty),
+        }
+    }
+
+    fn declare_scalar(&mut self, ty: Type) -> Id {
+        /// The literal of an integer type whose instructions say how it is read.
+        const NO_SIGN: u32 = 0;
+        match ty {
+            Type::I8 => self.require(Capability::Int8),
+            Type::I16 => self.require(Capability::Int16),
+            Type::I64 => self.require(Capability::Int64),
+            Type::F16 => self.require(Capability::Float16),
+            Type::F64 => self.require(Capability::Float64),
+            _ => {}
+        }
+        match ty {
+            Type::VOID => self.declare(Op::TypeVoid, &[]),
+            Type::I1 => self.declare(Op::TypeBool, &[]),
+            Type::F16 => self.half_id(),
+            _ if ty.is_int() => self.declare(Op::TypeInt, &[ty.bits(), NO_SIGN]),
+            _ => self.declare(Op::TypeFloat, &[ty.bits()]),
         }
     }
 
     fn half_id(&mut self) -> Id {
-        let id = self.half.unwrap_or_else(|| self.declare(Op::TypeFloat, &[16]));
-        *self.half.insert(id)
+        let id = self.half.unwrap_or_else(|| self.declare(Op::TypeFloat, &[Type::F16.bits()]));
+        self.half = Some(id);
+        id
     }
 
     pub(super) fn storage_class(&mut self, space: u8) -> StorageClass {
@@ -96,7 +107,7 @@ impl Writer<'_> {
     fn declare_pointer(&mut self, pointee: Type, space: u8) -> Id {
         match space {
             space::GENERIC => self.require(Capability::GenericPointer),
-            space::STORAGE => self.extend("SPV_KHR_storage_buffer_storage_class", Version(3)),
+            space::STORAGE => self.extend(STORAGE_BUFFERS),
             _ => {}
         }
         // A kernel may point to halves without computing with them.
@@ -116,7 +127,7 @@ impl Writer<'_> {
         if len == 0 {
             return self.declare(Op::TypeRuntimeArray, &[element]);
         }
-        let len = self.constant(if len <= i32::MAX as u64 { Type::I32 } else { Type::I64 }, Constant::Bits(len.into()));
+        let len = self.constant(index_type(len), Constant::Bits(len.into()));
         self.declare(Op::TypeArray, &[element, len])
     }
 
@@ -138,17 +149,17 @@ impl Writer<'_> {
                 id
             }
             _ => {
-                self.refuse(format_args!("a struct of over {MAX_FIELDS} fields"));
-                0
+                self.exceed(format!("a struct has more than SPIR-V's limit of {MAX_FIELDS} fields"));
+                NO_ID
             }
         }
     }
 
-    /// Its array is not shared, since only memory that the host sees may have an explicit layout.
+    /// Declares a block with an array of its own, since only memory that the host sees may have an explicit layout.
     fn declare_block(&mut self, array: Type, space: u8) -> Id {
         let Some(&Composite::Array { element, len }) = self.cx.info.types.composite(array) else {
             self.refuse("a block that holds no array");
-            return 0;
+            return NO_ID;
         };
         match (element.element_bits(), space) {
             (8, space::PUSH_CONSTANT) => self.require(Capability::StoragePushConstant8),
@@ -165,13 +176,17 @@ impl Writer<'_> {
         block
     }
 
-    pub(super) fn function_type(&mut self, result: Type, params: impl Iterator<Item = Type>) -> Id {
-        let key: Vec<Id> = std::iter::once(result).chain(params).map(|ty| self.type_id(ty)).collect();
-        if key.len() > 1 + MAX_PARAMETERS {
-            self.refuse(format_args!("a function of over {MAX_PARAMETERS} parameters"));
+    pub(super) fn function_type(&mut self, result: Type, params: &[Type]) -> Id {
+        if params.len() > MAX_PARAMETERS {
+            self.exceed(format!("a function has more than SPIR-V's limit of {MAX_PARAMETERS} parameters"));
         }
-        let id = self.function_types.get(&key).copied().unwrap_or_else(|| self.declare(Op::TypeFunction, &key));
-        *self.function_types.entry(key).or_insert(id)
+        let key: Vec<Id> = [result].iter().chain(params).map(|&ty| self.type_id(ty)).collect();
+        if let Some(&known) = self.function_types.get(&key) {
+            return known;
+        }
+        let id = self.declare(Op::TypeFunction, &key);
+        self.function_types.insert(key, id);
+        id
     }
 
     pub(super) fn constant(&mut self, ty: Type, value: Constant) -> Id {
@@ -181,9 +196,7 @@ impl Writer<'_> {
         let id = match (value, ty.kind()) {
             (Constant::Global { id, .. }, _) => return self.variable(id, ty),
             (Constant::Undef, _) => self.define(Op::Undef, ty, &[]),
-            (Constant::Bits(bits), TypeKind::Int | TypeKind::Float) if !ty.is_vector() => {
-                self.scalar(ty, bits as u64, false)
-            }
+            (Constant::Bits(bits), TypeKind::Int | TypeKind::Float) if !ty.is_vector() => self.scalar(ty, bits as u64),
             (Constant::Bits(1..), _) if ty.is_vector() => {
                 let element = self.constant(ty.element(), value);
                 self.define(Op::ConstantComposite, ty, &vec![element; ty.lanes() as usize])
@@ -194,16 +207,27 @@ impl Writer<'_> {
         id
     }
 
-    /// A number or a boolean, perhaps one that the host may specialize.
-    pub(super) fn scalar(&mut self, ty: Type, bits: u64, is_default: bool) -> Id {
-        let [number, set, clear] = match is_default {
-            true => [Op::SpecConstant, Op::SpecConstantTrue, Op::SpecConstantFalse],
-            false => [Op::Constant, Op::ConstantTrue, Op::ConstantFalse],
-        };
-        match ty.bits() {
-            1 => self.define(if bits == 0 { clear } else { set }, ty, &[]),
-            64 => self.define(number, ty, &[bits as u32, (bits >> 32) as u32]),
-            _ => self.define(number, ty, &[bits as u32]),
+    /// A number or a boolean.
+    fn scalar(&mut self, ty: Type, bits: u64) -> Id {
+        match ty {
+            Type::I1 if bits == 0 => self.define(Op::ConstantFalse, ty, &[]),
+            Type::I1 => self.define(Op::ConstantTrue, ty, &[]),
+            _ => self.number(Op::Constant, ty, bits),
         }
+    }
+
+    /// A number or a boolean that the host may specialize, with its default.
+    pub(super) fn spec_constant(&mut self, ty: Type, bits: u64) -> Id {
+        match ty {
+            Type::I1 if bits == 0 => self.define(Op::SpecConstantFalse, ty, &[]),
+            Type::I1 => self.define(Op::SpecConstantTrue, ty, &[]),
+            _ => self.number(Op::SpecConstant, ty, bits),
+        }
+    }
+
+    fn number(&mut self, op: Op, ty: Type, bits: u64) -> Id {
+        let words = [bits as u32, (bits >> u32::BITS) as u32];
+        let count = if ty.bits() > u32::BITS { 2 } else { 1 };
+        self.define(op, ty, &words[..count])
     }
 }

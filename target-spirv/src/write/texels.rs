@@ -3,11 +3,11 @@
 //! The integers of a signed format are the only signed ones in a module, so they are cast on the way in and out.
 
 use comber_mir::Type;
-use spirv::{Capability, Decoration, Dim, ImageFormat, Op};
+use spirv::{Capability, Dim, ImageFormat, Op};
 
 use super::{Id, Writer};
-use crate::texels::{TEXEL_LANES, Texels};
-use crate::types::{Opaque, opaque, pointee};
+use crate::info::texels::{SAMPLED_IMAGE, STORAGE_IMAGE, TEXEL_LANES, Texels};
+use crate::info::types::{Opaque, WORD_BITS, opaque};
 
 /// An image says neither that it holds depths nor that it does not.
 const UNKNOWN_DEPTH: u32 = 2;
@@ -15,19 +15,27 @@ const UNKNOWN_DEPTH: u32 = 2;
 /// A typed buffer that has been loaded from its variable.
 #[derive(Clone, Copy)]
 pub(super) struct Image {
-    id: Id,
+    pub id: Id,
     texels: Texels,
     is_writable: bool,
 }
 
+/// The types of a signed element, and of a texel of those.
+#[derive(Clone, Copy)]
+pub(super) struct SignedTypes {
+    element: Id,
+    texel: Id,
+}
+
 impl Writer<'_> {
-    /// The types of a signed element and of a texel of those.
-    fn signed_types(&mut self) -> [Id; 2] {
-        let ids = self.signed_types.unwrap_or_else(|| {
-            let element = self.declare(Op::TypeInt, &[32, 1]);
-            [element, self.declare(Op::TypeVector, &[element, TEXEL_LANES])]
-        });
-        *self.signed_types.insert(ids)
+    fn signed_types(&mut self) -> SignedTypes {
+        const SIGNED: u32 = 1;
+        if let Some(known) = self.signed_types {
+            return known;
+        }
+        let element = self.declare(Op::TypeInt, &[WORD_BITS, SIGNED]);
+        let texel = self.declare(Op::TypeVector, &[element, TEXEL_LANES]);
+        *self.signed_types.insert(SignedTypes { element, texel })
     }
 
     pub(super) fn declare_image(&mut self, texels: Texels, is_writable: bool) -> Id {
@@ -35,23 +43,23 @@ impl Writer<'_> {
         if texels.is_extended() {
             self.require(Capability::StorageImageExtendedFormats);
         }
-        let element = if texels.is_signed { self.signed_types()[0] } else { self.type_id(texels.wide().element()) };
-        let sampled = 1 + u32::from(is_writable);
-        self.declare(
-            Op::TypeImage,
-            &[element, Dim::DimBuffer as u32, UNKNOWN_DEPTH, 0, 0, sampled, texels.format as u32],
-        )
+        let element =
+            if texels.is_signed { self.signed_types().element } else { self.type_id(texels.wide().element()) };
+        let sampled = if is_writable { STORAGE_IMAGE } else { SAMPLED_IMAGE };
+        let arrayed = 0;
+        let multisampled = 0;
+        let dimension = Dim::DimBuffer as u32;
+        let format = texels.format as u32;
+        self.declare(Op::TypeImage, &[element, dimension, UNKNOWN_DEPTH, arrayed, multisampled, sampled, format])
     }
 
-    /// `None` if a `ty` points to no typed buffer.
-    pub(super) fn load_image(&mut self, pointer: Id, ty: Type, is_non_uniform: bool) -> Option<Image> {
-        let (image, _) = pointee(&self.cx.info.types, ty)?;
+    /// Loads a typed buffer from its variable. `None` if a `ty` points to no typed buffer.
+    pub(super) fn load_image(&mut self, pointer: Id, ty: Type) -> Option<Image> {
+        let (image, _) = self.cx.pointee(ty)?;
         let Opaque::Image { texels, is_writable } = opaque(&self.cx.info.types, image)? else { return None };
-        let (ty, id) = (self.type_id(image), self.fresh());
+        let ty = self.type_id(image);
+        let id = self.fresh();
         self.out.code.emit(Op::Load, &[ty, id, pointer]);
-        if is_non_uniform {
-            self.decorate(id, Decoration::NonUniform, &[]);
-        }
         Some(Image { id, texels, is_writable })
     }
 
@@ -59,11 +67,13 @@ impl Writer<'_> {
         if is_writable && texels.format == ImageFormat::Unknown {
             self.require(Capability::StorageImageReadWithoutFormat);
         }
-        let (op, ty) = (if is_writable { Op::ImageRead } else { Op::ImageFetch }, self.type_id(texels.wide()));
+        let op = if is_writable { Op::ImageRead } else { Op::ImageFetch };
+        let ty = self.type_id(texels.wide());
         if !texels.is_signed {
             return self.out.code.emit(op, &[ty, result, id, index]);
         }
-        let ([_, signed], texel) = (self.signed_types(), self.fresh());
+        let signed = self.signed_types().texel;
+        let texel = self.fresh();
         self.out.code.emit(op, &[signed, texel, id, index]);
         self.out.code.emit(Op::Bitcast, &[ty, result, texel]);
     }
@@ -75,7 +85,8 @@ impl Writer<'_> {
             self.require(Capability::StorageImageWriteWithoutFormat);
         }
         if texels.is_signed {
-            let ([_, signed], cast) = (self.signed_types(), self.fresh());
+            let signed = self.signed_types().texel;
+            let cast = self.fresh();
             self.out.code.emit(Op::Bitcast, &[signed, cast, texel]);
             texel = cast;
         }

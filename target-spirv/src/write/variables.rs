@@ -1,49 +1,40 @@
-//! The variables of a module: globals with their initializers, built-in inputs, and buffers.
+//! The global variables and the built-in inputs of a module, and the linkage of its globals.
 
-use comber_mir::{Constant, GlobalId, InitPointer, Initializer, Linkage, Table, Type};
+use comber_mir::{Global, GlobalId, InitPointer, Initializer, Linkage, Table, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, LinkageType, Op, StorageClass};
 
-use super::{Id, MAX_WORDS, Writer};
-use crate::decorations::Decorated;
-use crate::triple::Version;
-use crate::types::{pointee, space};
+use super::capabilities::WEAK_LINKAGE;
+use super::{Id, NO_ID, Writer};
+use crate::builtins::decorations::Decorated;
+use crate::info::globals::global_ids;
+use crate::info::space;
 
-/// Where a buffer is bound. In this order, a set's explicit bindings come before the others.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Place {
-    pub set: u32,
-    pub is_implicit: bool,
-    pub binding: u32,
-}
-
+/// The variables that have been written.
 #[derive(Default)]
 pub(super) struct Variables {
-    /// By the pointer's type too, since each shader declares a global in its own way.
-    globals: FxHashMap<(GlobalId, Type), Id>,
+    /// The key has the pointer's type too, since each shader declares a global in its own way.
+    pub globals: FxHashMap<(GlobalId, Type), Id>,
     /// The globals whose initializers are waiting for the variables that they point to.
     is_open: Table<GlobalId, bool>,
     /// The parts of initializers that hold an address, which only a specialization constant can.
-    computed: FxHashSet<Id>,
-    inputs: Vec<(BuiltIn, Id)>,
-    input_types: Vec<(Type, Id)>,
-    bindings: FxHashMap<(Place, Type), Id>,
-    /// Each buffer's place, whether it is writable, and its variable.
-    buffers: Vec<(Place, bool, Id)>,
+    pub computed: FxHashSet<Id>,
+    inputs: FxHashMap<BuiltIn, Id>,
+    /// The type of a pointer to an input of each type.
+    input_pointers: FxHashMap<Type, Id>,
 }
 
-/// An initializer, with its pointers in the order of their offsets.
-struct Image<'i> {
-    bytes: &'i [u8],
-    pointers: &'i [InitPointer],
-    owner: &'i mut Vec<Id>,
+/// Whether other modules may use a global variable.
+fn is_exported_variable(global: &Global) -> bool {
+    let Some(variable) = global.variable() else { return false };
+    let is_defined = variable.initializer != Initializer::External;
+    is_defined && global.linkage != Linkage::Internal && variable.space != space::FUNCTION
 }
 
 impl Writer<'_> {
-    fn new_variable(&mut self, pointer: Id, class: StorageClass, initializer: Option<Id>) -> Id {
+    pub(super) fn new_variable(&mut self, pointer: Id, class: StorageClass, initializer: Option<Id>) -> Id {
         let id = self.fresh();
-        let operands = [pointer, id, class as u32, initializer.unwrap_or(0)];
-        self.out.globals.emit(Op::Variable, &operands[..3 + usize::from(initializer.is_some())]);
+        self.out.globals.emit_variable(pointer, id, class, initializer);
         self.classes.insert(id, class);
         id
     }
@@ -62,36 +53,48 @@ impl Writer<'_> {
         );
     }
 
-    /// Exports or imports a global, unless it is internal. A weak definition gives way to another module's.
-    pub(super) fn link_global(&mut self, id: Id, symbol: GlobalId, is_defined: bool) {
-        let global = &self.cx.info[symbol];
-        let own = match global.linkage {
-            _ if !is_defined => Some(LinkageType::Import),
+    /// Exports a definition, unless it is internal. A weak one gives way to another module's.
+    pub(super) fn export(&mut self, id: Id, symbol: GlobalId) {
+        let own = match self.cx.info[symbol].linkage {
             Linkage::External => Some(LinkageType::Export),
             Linkage::Weak => Some(LinkageType::LinkOnceODR),
             Linkage::Internal => None,
         };
-        let own = own.map(|linkage| (self.cx.info.symbol_name(symbol).into_owned(), linkage));
-        let Some((name, linkage)) = Decorated::of(global).linkage.or(own) else { return };
-        if is_defined == (linkage == LinkageType::Import) {
+        self.link_global(id, symbol, own);
+    }
+
+    /// Imports a global that has no definition here.
+    pub(super) fn import(&mut self, id: Id, symbol: GlobalId) {
+        self.link_global(id, symbol, Some(LinkageType::Import));
+    }
+
+    /// Gives a global the linkage that a decoration states, or else its `own`.
+    fn link_global(&mut self, id: Id, symbol: GlobalId, own: Option<LinkageType>) {
+        let decorated = Decorated::of(&self.cx.info[symbol]).linkage;
+        let plain = own.map(|linkage| (self.cx.info.symbol_name(symbol).into_owned(), linkage));
+        let Some((name, linkage)) = decorated.or(plain) else { return };
+        let is_import = linkage == LinkageType::Import;
+        let must_be_import = own == Some(LinkageType::Import);
+        if is_import != must_be_import {
             self.refuse(format_args!("the linkage `{linkage:?}` for `{name}`"));
         }
         if linkage == LinkageType::LinkOnceODR {
-            self.extend("SPV_KHR_linkonce_odr", Version::NEVER);
+            self.extend(WEAK_LINKAGE);
         }
         self.link(id, &name, linkage);
     }
 
+    /// The variable of a built-in input.
     pub(super) fn input(&mut self, input: BuiltIn, ty: Type) -> Id {
         use BuiltIn::*;
-        if let Some(&(_, id)) = self.variables.inputs.iter().find(|known| known.0 == input) {
-            return id;
+        if let Some(&known) = self.variables.inputs.get(&input) {
+            return known;
         }
-        let known = self.variables.input_types.iter().find(|known| known.0 == ty).map(|known| known.1);
-        let pointer = known.unwrap_or_else(|| self.declare_input(ty));
-        self.variables.input_types.push((ty, pointer));
+        let known_pointer = self.variables.input_pointers.get(&ty).copied();
+        let pointer = known_pointer.unwrap_or_else(|| self.declare_input(ty));
+        self.variables.input_pointers.insert(ty, pointer);
         let id = self.new_variable(pointer, StorageClass::Input, None);
-        self.variables.inputs.push((input, id));
+        self.variables.inputs.insert(input, id);
         self.decorate(id, Decoration::BuiltIn, &[input as u32]);
         match input {
             SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
@@ -110,68 +113,24 @@ impl Writer<'_> {
         id
     }
 
-    pub(super) fn binding(&mut self, place: Place, is_writable: bool, pointer: Type, space: u8) -> Id {
-        if let Some(&known) = self.variables.bindings.get(&(place, pointer)) {
-            self.variables.buffers.push((place, is_writable, known));
-            return known;
-        }
-        let (ty, class) = (self.type_id(pointer), self.storage_class(space));
-        let id = self.new_variable(ty, class, None);
-        self.variables.bindings.insert((place, pointer), id);
-        self.variables.buffers.push((place, is_writable, id));
-        id
-    }
-
-    /// An implicit binding is the lowest that is free. The declarations of one writable buffer alias each other.
-    pub(super) fn decorate_bindings(&mut self) {
-        let mut buffers = std::mem::take(&mut self.variables.buffers);
-        buffers.sort_unstable_by_key(|&(place, is_writable, id)| (place, id, !is_writable));
-        buffers.dedup_by_key(|&mut (.., id)| id);
-        let (mut taken, mut free) = (FxHashSet::default(), (0, 0));
-        for views in buffers.chunk_by(|left, right| left.0 == right.0) {
-            let Place { set, is_implicit, mut binding } = views[0].0;
-            free = free.max((set, 0));
-            while taken.contains(&free) {
-                free.1 += 1;
-            }
-            binding = if is_implicit { free.1 } else { binding };
-            taken.insert((set, binding));
-            let is_writable = views.iter().any(|view| view.1);
-            let coherence = self.coherence.decorations(views.iter().map(|view| view.2), is_writable);
-            for &(.., id) in views {
-                if self.classes[&id] != StorageClass::Uniform {
-                    coherence.iter().for_each(|&decoration| self.decorate(id, decoration, &[]));
-                }
-                self.decorate(id, Decoration::DescriptorSet, &[set]);
-                self.decorate(id, Decoration::Binding, &[binding]);
-                if is_writable && views.len() > 1 {
-                    self.decorate(id, Decoration::Aliased, &[]);
-                } else if !is_writable && self.classes[&id] == StorageClass::StorageBuffer {
-                    self.decorate(id, Decoration::NonWritable, &[]);
-                }
-            }
-        }
-    }
-
     /// The pointer that a kernel module declares for a global.
-    fn declared_pointer(&mut self, id: GlobalId) -> Option<Type> {
+    pub(super) fn declared_pointer(&mut self, id: GlobalId) -> Option<Type> {
         let variable = self.cx.info[id].variable()?;
-        let (space, ty) = (variable.space, self.cx.memory_type(variable.ty));
+        let space = variable.space;
+        let ty = self.cx.memory_type(variable.ty);
         Some(self.cx.pointer_to(ty, space))
     }
 
-    /// Other modules may use them, though this one does not.
+    /// Defines the variables that other modules may use, though this one does not. Vulkan has no such variables.
     pub(super) fn exported_variables(&mut self) {
-        for id in (0..self.cx.info.globals.len() as u32).map(GlobalId) {
-            let global = &self.cx.info[id];
-            let is_defined = |variable: &comber_mir::Variable| {
-                variable.initializer != Initializer::External && variable.space != space::FUNCTION
-            };
-            if !self.cx.target.is_shader
-                && global.linkage != Linkage::Internal
-                && global.variable().is_some_and(is_defined)
+        if self.cx.target.is_shader {
+            return;
+        }
+        for id in global_ids(&self.cx.info) {
+            if is_exported_variable(&self.cx.info[id])
+                && let Some(pointer) = self.declared_pointer(id)
             {
-                self.declared_pointer(id).inspect(|&pointer| _ = self.variable(id, pointer));
+                self.variable(id, pointer);
             }
         }
     }
@@ -185,171 +144,105 @@ impl Writer<'_> {
 
     /// Defines a global after those that its initializer points to.
     pub(super) fn variable(&mut self, id: GlobalId, pointer: Type) -> Id {
-        let (mut work, loc) = (vec![(id, pointer, false)], self.loc);
-        while let Some((id, pointer, is_ready)) = work.pop() {
+        enum Step {
+            Open,
+            Define,
+        }
+
+        let loc = self.loc;
+        let mut work = vec![(Step::Open, id, pointer)];
+        while let Some((step, id, pointer)) = work.pop() {
             self.loc = self.cx.info[id].loc;
-            if is_ready {
-                let variable = self.define_variable(id, pointer);
-                self.variables.globals.insert((id, pointer), variable);
-                self.variables.is_open[id] = false;
-            } else if self.variables.is_open[id] {
-                self.refuse("an initializer that leads back to its own variable");
-            } else if !self.variables.globals.contains_key(&(id, pointer)) {
-                self.variables.is_open[id] = true;
-                work.push((id, pointer, true));
-                for InitPointer { target, .. } in self.initial_pointers(id).to_vec() {
-                    work.extend(self.declared_pointer(target).map(|pointer| (target, pointer, false)));
+            match step {
+                Step::Define => {
+                    let variable = self.define_variable(id, pointer);
+                    self.variables.globals.insert((id, pointer), variable);
+                    self.variables.is_open[id] = false;
+                }
+                Step::Open if self.variables.is_open[id] => {
+                    self.refuse("an initializer that leads back to its own variable")
+                }
+                Step::Open if self.variables.globals.contains_key(&(id, pointer)) => {}
+                Step::Open => {
+                    self.variables.is_open[id] = true;
+                    work.push((Step::Define, id, pointer));
+                    for InitPointer { target, .. } in self.initial_pointers(id).to_vec() {
+                        if let Some(pointer) = self.declared_pointer(target) {
+                            work.push((Step::Open, target, pointer));
+                        }
+                    }
                 }
             }
         }
         self.loc = loc;
-        self.variables.globals.get(&(id, pointer)).copied().unwrap_or(0)
+        self.variables.globals.get(&(id, pointer)).copied().unwrap_or(NO_ID)
     }
 
     fn define_variable(&mut self, global: GlobalId, pointer: Type) -> Id {
-        let (Some(variable), Some((ty, space))) =
-            (self.cx.info[global].variable(), pointee(&self.cx.info.types, pointer))
-        else {
-            self.refuse("a pointer to a function");
-            return 0;
+        let is_variable = self.cx.info[global].variable().is_some();
+        let (ty, space) = match self.cx.pointee(pointer) {
+            Some(pointee) if is_variable => pointee,
+            _ => {
+                self.refuse("a pointer to a function");
+                return NO_ID;
+            }
         };
-        let (align, is_constant, is_import) =
-            (variable.align, variable.is_constant, variable.initializer == Initializer::External);
-        let has_data = matches!(variable.initializer, Initializer::Data { .. });
-        // An entry point writes the numbers in work-group memory. A kernel library can only state them.
-        let states_shared_value = self.cx.is_library && !self.cx.target.is_shader;
-        let has_unwritten_data = has_data && (self.cx.is_library || !self.initial_pointers(global).is_empty());
-        if self.cx.builtins.contains(global) {
+        if self.cx.builtins.globals[global].is_some() {
             self.refuse("the address of a built-in variable");
-        } else if matches!(space, space::GENERIC | space::FUNCTION)
-            || space == space::WORKGROUP && has_unwritten_data && !states_shared_value
-        {
+        }
+        if !self.can_define(global, space) {
             self.refuse(format_args!("this variable in address space {space}"));
         }
-        let takes_initializer = match space {
-            space::WORKGROUP => states_shared_value,
-            _ => !self.cx.target.is_shader || space == space::PRIVATE,
-        };
         let mut named = Vec::new();
-        let initializer = takes_initializer.then(|| self.initializer(global, ty, &mut named)).flatten();
-        let (pointer, class) = (self.type_id(pointer), self.storage_class(space));
+        let initializer = if self.states_values_in(space) { self.initializer(global, ty, &mut named) } else { None };
+        let pointer = self.type_id(pointer);
+        let class = self.storage_class(space);
         let id = self.new_variable(pointer, class, initializer);
         self.references.insert(id, named);
         self.name(id, global);
         if !self.cx.target.is_shader {
-            self.decorate(id, Decoration::Alignment, &[align]);
-            let repeated = Decorated::of(&self.cx.info[global]).repeated;
-            if is_constant && !repeated.contains(&Decoration::Constant) {
-                self.decorate(id, Decoration::Constant, &[]);
-            }
-            repeated.into_iter().for_each(|decoration| self.decorate(id, decoration, &[]));
-            self.link_global(id, global, !is_import);
+            self.decorate_kernel_variable(id, global);
         }
         id
     }
 
-    /// The first value of a private constant, with null for the addresses that its function stores in it.
-    pub(super) fn numbers_of(&mut self, global: GlobalId, ty: Type) -> Option<Id> {
-        let Initializer::Data { bytes, .. } = self.cx.info[global].variable()?.initializer.clone() else {
-            if self.cx.info[global].variable()?.initializer == Initializer::External {
-                self.refuse("an imported constant in address space 0");
-            }
-            return self.initializer(global, ty, &mut Vec::new());
-        };
-        Some(self.contents(&mut Image { bytes: &bytes, pointers: &[], owner: &mut Vec::new() }, ty, 0))
+    /// Whether a variable of this address space has an initializer. Entry points write the first values of work-group
+    /// memory themselves, while a kernel library can only state them.
+    fn states_values_in(&self, space: u8) -> bool {
+        if self.cx.target.is_shader {
+            return space == space::PRIVATE;
+        }
+        space != space::WORKGROUP || self.cx.is_library
     }
 
-    /// A global's first value as a `ty`. The variables that it points to are added to `named`.
-    fn initializer(&mut self, global: GlobalId, ty: Type, named: &mut Vec<Id>) -> Option<Id> {
-        match self.cx.info[global].variable()?.initializer.clone() {
-            Initializer::External | Initializer::Undef => None,
-            Initializer::Zero => Some(self.constant(ty, Constant::Bits(0))),
-            Initializer::Data { bytes, mut pointers } => {
-                pointers.sort_by_key(|pointer| pointer.offset);
-                Some(self.contents(&mut Image { bytes: &bytes, pointers: &pointers, owner: named }, ty, 0))
-            }
+    /// Whether a global can be in this address space, and get its first value there.
+    fn can_define(&self, global: GlobalId, space: u8) -> bool {
+        if space != space::WORKGROUP || self.states_values_in(space) {
+            return !matches!(space, space::GENERIC | space::FUNCTION);
         }
-    }
-
-    fn contents(&mut self, image: &mut Image, ty: Type, offset: u64) -> Id {
-        let table = &self.cx.info.types;
-        let end = offset + table.store_size(ty);
-        let within = |at: u64| (at as usize).min(image.bytes.len());
-        let bytes = &image.bytes[within(offset)..within(end)];
-        let first = image.pointers.partition_point(|pointer| pointer.offset + table.store_size(pointer.ty) <= offset);
-        let pointer = image.pointers.get(first).filter(|pointer| pointer.offset < end);
-        let count = if ty.is_vector() { ty.lanes().into() } else { table.member_count(ty) };
-        if pointer.is_none() && bytes.iter().all(|&byte| byte == 0) {
-            return self.constant(ty, Constant::Bits(0));
-        } else if count + 3 > MAX_WORDS as u64 {
-            self.refuse(format_args!("an initializer with an array of {count} elements"));
-            return 0;
-        } else if count > 0 {
-            let part = |index: u64| {
-                let element = (ty.element(), index * u64::from(ty.element_bits() / 8));
-                let (part, start) = self.cx.info.types.member(ty, index).unwrap_or(element);
-                self.contents(image, part, offset + start)
-            };
-            let parts: Vec<Id> = (0..count).map(part).collect();
-            if !parts.iter().any(|part| self.variables.computed.contains(part)) {
-                return self.define(Op::ConstantComposite, ty, &parts);
-            }
-            let id = self.define(Op::SpecConstantComposite, ty, &parts);
-            self.variables.computed.insert(id);
-            return id;
-        }
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-        match pointer {
-            Some(&pointer) if pointer.offset == offset && pointer.ty.bits() == ty.bits() => {
-                let id = self.address(pointer, ty, image.owner);
-                self.variables.computed.insert(id);
-                id
-            }
-            Some(_) => {
-                self.refuse("an address at this place in an initializer");
-                0
-            }
-            None if ty.is_pointer() => {
-                let address = self.constant(self.cx.target.size_type(), Constant::Bits(bits));
-                let id = self.define(Op::SpecConstantOp, ty, &[Op::ConvertUToPtr as u32, address]);
-                self.variables.computed.insert(id);
-                id
-            }
-            None => self.constant(ty, Constant::Bits(bits)),
+        match self.cx.info[global].variable().map(|variable| &variable.initializer) {
+            // An entry point writes only numbers.
+            Some(Initializer::Data { pointers, .. }) => !self.cx.is_library && pointers.is_empty(),
+            _ => true,
         }
     }
 
-    /// The address of a variable, plus some bytes, as a plain pointer or an integer.
-    fn address(&mut self, InitPointer { target, addend, .. }: InitPointer, ty: Type, named: &mut Vec<Id>) -> Id {
-        let known = self.declared_pointer(target).filter(|_| !self.cx.target.is_shader);
-        let Some((declared, space)) =
-            known.and_then(|pointer| Some((pointer, pointee(&self.cx.info.types, pointer)?.1)))
-        else {
-            self.refuse("this address in an initializer");
-            return 0;
-        };
-        let mut value = self.variables.globals.get(&(target, declared)).copied().unwrap_or(0);
-        named.push(value);
-        let (plain, generic) = (self.cx.info.layout.pointer(space), self.cx.info.layout.pointer(space::GENERIC));
-        let offset = (addend != 0)
-            .then(|| self.cx.target.size_type())
-            .map(|size| self.constant(size, Constant::Bits(addend as u128 & size.element_mask())));
-        let changes_space = ty.is_pointer() && ty != plain;
-        if changes_space && [space, ty.space()].contains(&space::CONSTANT) {
-            self.refuse("a cast of the constant address space");
+    fn decorate_kernel_variable(&mut self, id: Id, global: GlobalId) {
+        let variable = self.cx.info[global].variable().expect("it is being defined");
+        let is_constant = variable.is_constant;
+        let is_import = variable.initializer == Initializer::External;
+        self.decorate(id, Decoration::Alignment, &[variable.align]);
+        let repeated = Decorated::of(&self.cx.info[global]).repeated;
+        if is_constant && !repeated.contains(&Decoration::Constant) {
+            self.decorate(id, Decoration::Constant, &[]);
         }
-        let steps = [
-            (declared != plain, Op::Bitcast, plain),
-            (offset.is_some(), Op::PtrAccessChain, plain),
-            (changes_space, Op::PtrCastToGeneric, generic),
-            (changes_space && ty != generic, Op::GenericCastToPtr, ty),
-            (!ty.is_pointer(), Op::ConvertPtrToU, ty),
-        ];
-        for (_, op, ty) in steps.into_iter().filter(|step| step.0) {
-            let operands: Vec<u32> =
-                [op as u32, value].into_iter().chain(offset.filter(|_| op == Op::PtrAccessChain)).collect();
-            value = self.define(Op::SpecConstantOp, ty, &operands);
+        for decoration in repeated {
+            self.decorate(id, decoration, &[]);
         }
-        value
+        if is_import {
+            self.import(id, global);
+        } else {
+            self.export(id, global);
+        }
     }
 }
