@@ -16,6 +16,12 @@ enum Width {
     Double = 64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Kernel,
+    Shader,
+}
+
 const EVERY_WIDTH: &[Width] = &[Width::Half, Width::Single, Width::Double];
 
 impl Width {
@@ -61,9 +67,9 @@ struct Operation {
     expected: fn(Width, [f64; 3]) -> f64,
 }
 
-fn source(operation: &Operation, width: Width, is_shader: bool, lanes: u32) -> String {
+fn source(operation: &Operation, width: Width, kind: Kind, lanes: u32) -> String {
     let buffer = r#"target("spirv.VulkanBuffer", [0 x [4 x i64]], 12, 1)"#;
-    let (start, pointer) = if is_shader {
+    let (start, pointer) = if kind == Kind::Shader {
         let start = format!(
             r#"target triple = "spirv1.6-unknown-vulkan1.3-compute"
             define void @test() "hlsl.shader"="compute" "hlsl.numthreads"="{GROUP},1,1" {{
@@ -108,7 +114,7 @@ fn source(operation: &Operation, width: Width, is_shader: bool, lanes: u32) -> S
     )
 }
 
-fn check(operation: &Operation, width: Width, is_shader: bool, lanes: u32, rows: &[[u64; 3]]) {
+fn check(operation: &Operation, width: Width, kind: Kind, lanes: u32, rows: &[[u64; 3]]) {
     let words = |row: [u64; 4]| row.into_iter().flat_map(|long| [long as u32, (long >> 32) as u32]);
     let rows = rows.iter().cycle().take(rows.len().next_multiple_of(GROUP));
     let mut before = Vec::new();
@@ -118,9 +124,8 @@ fn check(operation: &Operation, width: Width, is_shader: bool, lanes: u32, rows:
         before.extend(words([a, b, c, 0]));
         after.extend(words([a, b, c, if result.is_nan() { NAN } else { width.bits(result) }]));
     }
-    let kind = if is_shader { "shader" } else { "kernel" };
-    let name = format!("{}-{}-{kind}-{lanes}", operation.name, width.name());
-    let module = Module { source: source(operation, width, is_shader, lanes), name };
+    let name = format!("{}-{}-{kind:?}-{lanes}", operation.name, width.name());
+    let module = Module { source: source(operation, width, kind, lanes), name };
     let path = save(&format!("{}.spv", module.name), &module.compile(&verifying(2)));
     validate(&path, &module.source);
     launch_groups(&path, rows.count() / GROUP, GROUP, &before, &after);
@@ -192,7 +197,7 @@ const EXACT: &[Operation] = &[
 fn shaders_round_once_and_keep_denormals() {
     for (operation, lanes) in EXACT.iter().zip([2, 3, 1, 5, 2]) {
         for &width in EVERY_WIDTH {
-            check(operation, width, true, lanes, &hard_rows(width));
+            check(operation, width, Kind::Shader, lanes, &hard_rows(width));
         }
     }
 }
@@ -201,7 +206,7 @@ fn shaders_round_once_and_keep_denormals() {
 #[ignore = "needs spirv-val and an OpenCL runtime"]
 fn kernels_divide_and_take_roots_exactly() {
     for operation in &EXACT[..3] {
-        check(operation, Width::Single, false, 2, &hard_rows(Width::Single));
+        check(operation, Width::Single, Kind::Kernel, 2, &hard_rows(Width::Single));
     }
 }
 
@@ -212,7 +217,7 @@ fn rows_of(width: Width, values: &[f64]) -> Vec<[u64; 3]> {
 
 /// The first of two numbers in an order that puts -0 below +0. A NaN is passed over.
 fn first_by(a: f64, b: f64, order: std::cmp::Ordering) -> f64 {
-    if b.is_nan() || !a.is_nan() && a.total_cmp(&b) == order { a } else { b }
+    if b.is_nan() || (!a.is_nan() && a.total_cmp(&b) == order) { a } else { b }
 }
 
 #[test]
@@ -240,9 +245,9 @@ fn zeros_are_ordered_and_narrow_conversions_wrap() {
     let values = [0.0, 0.25, 0.5, 2.5, 3.0, 300.0, f64::INFINITY, f64::NAN];
     for operation in &operations {
         for &width in EVERY_WIDTH {
-            check(operation, width, true, 2, &rows_of(width, &values));
+            check(operation, width, Kind::Shader, 2, &rows_of(width, &values));
         }
-        check(operation, Width::Single, false, 2, &rows_of(Width::Single, &values));
+        check(operation, Width::Single, Kind::Kernel, 2, &rows_of(Width::Single, &values));
     }
 }
 
@@ -255,8 +260,8 @@ fn shaders_have_the_special_cases_of_c() {
     let specials = [0.0, 1.0, f64::INFINITY, f64::NAN];
     let numbers = [1e-40, 0.1, 0.5, 0.999, 1.001, 2.0, 3.0, 5.0, 10.0, 33.0, 1000.0, 1e30];
     for width in [Width::Half, Width::Single] {
-        check(&power, width, true, 3, &rows_of(width, &[&specials[..], &numbers].concat()));
+        check(&power, width, Kind::Shader, 3, &rows_of(width, &[&specials[..], &numbers].concat()));
         let powers_of_two = [0.25, 1024.0, width.value(1)];
-        check(&logarithm, width, true, 1, &rows_of(width, &[&specials[..], &powers_of_two].concat()));
+        check(&logarithm, width, Kind::Shader, 1, &rows_of(width, &[&specials[..], &powers_of_two].concat()));
     }
 }

@@ -22,7 +22,8 @@ pub fn mir_after(module: &Module, pass: &str) -> Module {
 
 pub fn resuming(pass: &str) -> Options {
     let mut options = verifying(2);
-    (options.language, options.start) = (Language::Mir, Some(Stop::After(pass.to_owned())));
+    options.language = Language::Mir;
+    options.start = Some(Stop::After(pass.to_owned()));
     options
 }
 

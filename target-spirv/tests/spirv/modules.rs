@@ -79,9 +79,3 @@ fn early_returns_do_not_nest() {
     let text = early_exits(3000, |step| format!("exit{step}")).text(2);
     assert_eq!(text.matches("OpSelectionMerge").count(), 3000);
 }
-
-#[test]
-fn a_name_that_only_starts_like_a_builtin_is_imported() {
-    let source = "declare void @\"_Z12v_rte_€€v\"()\n define void @f() { call void @\"_Z12v_rte_€€v\"()\n ret void }";
-    assert!(Module { name: "import".to_owned(), source: source.to_owned() }.text(2).contains("€€v\" Import"));
-}

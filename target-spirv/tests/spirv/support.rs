@@ -47,6 +47,7 @@ pub fn modules() -> Vec<Module> {
 
 pub fn verifying(level: u8) -> Options {
     let mut options = Options::default();
-    (options.opt_level, options.instrumentation.verify) = (level, true);
+    options.opt_level = level;
+    options.instrumentation.verify = true;
     options
 }

@@ -1,0 +1,14 @@
+; RUN: comber-llc -mtriple=spirv1.6-unknown-vulkan1.3-compute -stop-after=expand-loops %s -o -
+; Without fast math, a shader does not rely on the device's instruction for this.
+; SHOW: nothing
+; CHECK-NOT: G_FDIV
+; CHECK: G_SELECT
+; CHECK-NOT: G_FDIV
+@v = addrspace(3) global float poison
+
+define void @main() "hlsl.shader"="compute" {
+  %a = load float, ptr addrspace(3) @v
+  %r = fdiv float %a, 3.0
+  store float %r, ptr addrspace(3) @v
+  ret void
+}
