@@ -9,6 +9,7 @@
 
 mod floats;
 mod halve;
+mod insertions;
 mod integers;
 mod memory;
 mod phis;
@@ -64,6 +65,7 @@ struct Legalizer<'c, 'f, 'a> {
     cx: &'c mut Context,
     /// The value that stands for each result of an erased instruction.
     replacements: Table<VReg, Option<VReg>>,
+    readers: insertions::Readers,
     /// Whether a rule may have left something without users.
     may_have_dead_code: bool,
 }
@@ -75,10 +77,11 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context) -> Result<()> {
     let replacements = func.vreg_table(None);
     let start = func.start(func.entry());
     let b = Builder::new(func, start, Loc::NONE);
-    let mut legalizer = Legalizer { b, cx, replacements, may_have_dead_code: false };
+    let mut legalizer = Legalizer { b, cx, replacements, readers: Default::default(), may_have_dead_code: false };
     legalizer.check_signature()?;
     legalizer.promote_parameters();
     let phis = legalizer.dissolve_phis(&blocks)?;
+    legalizer.readers = insertions::count_readers(legalizer.b.func, legalizer.cx);
     for block in blocks {
         let mut next = legalizer.b.insts(block).find(|&inst| !legalizer.b[inst].is_phi());
         while let Some(inst) = next {

@@ -24,7 +24,7 @@ impl Legalizer<'_, '_, '_> {
         }
     }
 
-    fn parts(&mut self, value: VReg) -> Vec<VReg> {
+    pub(super) fn parts(&mut self, value: VReg) -> Vec<VReg> {
         (0..self.part_count(self.b.ty(value))).map(|index| self.part(value, index)).collect()
     }
 
@@ -35,16 +35,16 @@ impl Legalizer<'_, '_, '_> {
     }
 
     pub(super) fn split(&mut self, op: &Operation) -> Result<Outcome> {
+        self.pass_reader(op);
         let parts = match (op.opcode, &op.args[..]) {
             (G::Build, _) => return Ok(Outcome::Kept),
             (G::Intrinsic, _) if self.is_elementwise(op) => return Ok(self.elementwise(op)),
             (G::Call | G::Return | G::Intrinsic, _) => return Err(self.refusal(op)),
             (G::ExtractValue, &[whole]) => return Ok(self.part(whole, self.b[op.inst].imm_arg(1) as u32).into()),
             (G::ExtractElement, &[vector, index]) => return Ok(self.extract(op.ty, vector, index).into()),
-            (G::InsertValue, &[whole, member]) => {
-                let mut parts = self.parts(whole);
-                parts[self.b[op.inst].imm_arg(2) as usize] = member;
-                parts
+            (G::InsertValue, _) => return Ok(self.insert_at(op, self.b[op.inst].imm_arg(2) as usize).into()),
+            (G::InsertElement, &[_, _, index]) if let Some(lane) = self.b.bits_of(index) => {
+                return Ok(self.insert_at(op, usize::try_from(lane).unwrap_or(usize::MAX)).into());
             }
             (G::InsertElement, &[vector, element, index]) => self.insert(vector, element, index),
             (G::Shuffle, &[left, right]) => self.shuffle(op, [left, right]),
@@ -76,17 +76,12 @@ impl Legalizer<'_, '_, '_> {
         }
     }
 
+    /// The parts after an insertion at an index that is no constant.
     fn insert(&mut self, vector: VReg, element: VReg, index: VReg) -> Vec<VReg> {
         let mut parts = self.parts(vector);
         for (lane, part) in self.reachable_lanes(vector, index).zip(&mut parts) {
-            *part = match self.b.bits_of(index) {
-                Some(named) if named == lane.into() => element,
-                Some(_) => continue,
-                None => {
-                    let is_named = self.b.icmp_imm(Eq, index, lane.into());
-                    self.b.select(is_named, element, *part)
-                }
-            };
+            let is_named = self.b.icmp_imm(Eq, index, lane.into());
+            *part = self.b.select(is_named, element, *part);
         }
         parts
     }
