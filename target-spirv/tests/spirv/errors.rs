@@ -1,8 +1,6 @@
 //! What is refused, and where the error points.
 
-use comber_target_spirv::{Options, compile};
-
-use crate::modules::early_exits;
+use comber_target_spirv::{ErrorKind, Options, compile};
 
 /// Compiles a function whose second line is `line`, and expects an error there.
 fn refuses(triple: &str, header: &str, line: &str, rest: &str, message: &str) {
@@ -83,7 +81,25 @@ fn shaders_refuse_what_vulkan_lacks() {
 fn other_stages_and_deep_nesting_are_refused() {
     let pixel = "target triple = \"spirv-unknown-vulkan\"\ndefine void @main() \"hlsl.shader\"=\"pixel\" { ret void }";
     assert_eq!(compile(pixel, &Options::default()).unwrap_err().message, "a pixel shader is not supported");
-    let nested = early_exits(1100, |_| "b1100".to_owned());
-    let error = compile(&nested.source, &Options::default()).unwrap_err();
-    assert_eq!(error.message, "control flow that is nested this deeply is not supported");
+    let error = compile(&nested_loops(1100), &Options::default()).err().expect("the nest is too deep");
+    assert_eq!(error.kind, ErrorKind::OverLimit, "{error}");
+    assert!(error.message.contains("nested more than"), "{error}");
+}
+
+/// A shader of loops, each inside the one before.
+fn nested_loops(depth: usize) -> String {
+    let mut source = "target triple = \"spirv-unknown-vulkan\"\n@v = addrspace(3) global i32 poison\n".to_owned();
+    source += "define void @main() \"hlsl.shader\"=\"compute\" {\nbr label %head0\n";
+    for level in 0..depth {
+        source += &format!("head{level}:\nstore volatile i32 0, ptr addrspace(3) @v\nbr label %head{}\n", level + 1);
+    }
+    source += &format!("head{depth}:\nbr label %tail{depth}\n");
+    for level in (0..depth).rev() {
+        source += &format!(
+            "tail{}:\n%x{level} = load volatile i32, ptr addrspace(3) @v\n%again{level} = icmp eq i32 %x{level}, 0
+            br i1 %again{level}, label %head{level}, label %tail{level}\n",
+            level + 1
+        );
+    }
+    source + "tail0:\nret void\n}"
 }

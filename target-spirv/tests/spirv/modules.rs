@@ -57,7 +57,7 @@ fn a_library_is_linked_in_and_not_imported() {
 }
 
 /// A shader of `count` steps, each of which may branch to `target`.
-pub fn early_exits(count: usize, target: impl Fn(usize) -> String) -> Module {
+fn early_exits(count: usize, target: impl Fn(usize) -> String) -> Module {
     let mut source =
         "target triple = \"spirv-unknown-vulkan1.3-compute\"\n@v = addrspace(3) global i32 poison\n".to_owned();
     source += "define void @main() \"hlsl.shader\"=\"compute\" {\n";
@@ -78,4 +78,10 @@ pub fn early_exits(count: usize, target: impl Fn(usize) -> String) -> Module {
 fn early_returns_do_not_nest() {
     let text = early_exits(3000, |step| format!("exit{step}")).text(2);
     assert_eq!(text.matches("OpSelectionMerge").count(), 3000);
+}
+
+#[test]
+fn many_exits_to_one_block_do_not_nest() {
+    // The verifier refuses constructs that are nested deeper than SPIR-V allows.
+    early_exits(1100, |_| "b1100".to_owned()).compile(&verifying(2));
 }
