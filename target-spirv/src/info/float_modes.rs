@@ -71,6 +71,13 @@ impl Modes {
         FLOATS.into_iter().any(|float| self.flushes(float))
     }
 
+    /// Whether every type is flushed and rounded in the same way under both.
+    pub fn computes_like(&self, other: &Modes) -> bool {
+        let is_alike =
+            |float| self.flushes(float) == other.flushes(float) && self.truncates(float) == other.truncates(float);
+        FLOATS.into_iter().all(is_alike)
+    }
+
     /// Whether results of this type are rounded toward zero.
     pub fn truncates(&self, float: Type) -> bool {
         self.has(RoundingModeRTZ, float)

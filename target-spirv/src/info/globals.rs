@@ -14,6 +14,9 @@ pub(crate) const WAVE_SIZE: &str = "hlsl.wavesize";
 /// The attribute that asks for lanes to meet again as early as they can.
 pub(crate) const MAXIMAL_RECONVERGENCE: &str = "enable-maximal-reconvergence";
 
+/// SPIR-V's limit on the parameters of a function.
+pub(crate) const MAX_PARAMETERS: usize = 255;
+
 /// The id of every global of a module.
 pub(crate) fn global_ids(info: &ModuleInfo) -> impl Iterator<Item = GlobalId> + use<> {
     (0..info.globals.len() as u32).map(GlobalId)

@@ -7,7 +7,7 @@
 //! Needs generic SSA form after inlining, with builtins lowered. Afterwards there is no token.
 
 use comber_mir::analysis::{DomTree, Loops};
-use comber_mir::{Block, Builder, Effects, Flow, Function, Inst, InstData, Position, Result, Type};
+use comber_mir::{Block, Builder, Effects, Flow, Function, G, Inst, InstData, Position, Result, Type};
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
@@ -36,8 +36,9 @@ pub(crate) fn keep_waves_in_loops(func: &mut Function, _: &mut Context) -> Resul
     Ok(())
 }
 
+/// Whether an instruction is a wave operation, or a call of what may have one.
 fn is_collective(data: &InstData) -> bool {
-    Spv::of(data).is_some_and(|opcode| opcode.group().effects.contains(Effects::CONVERGENT))
+    data.opcode == G::Call || Spv::of(data).is_some_and(|opcode| opcode.group().effects.contains(Effects::CONVERGENT))
 }
 
 /// Finds each block's last stray for each loop.

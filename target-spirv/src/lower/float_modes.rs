@@ -6,11 +6,12 @@
 use comber_codegen::driver::{Contraction, DenormalMode, Options};
 use comber_mir::{
     Builder, Error, Function, G, GlobalId, GlobalKind, InstData, InstFlags, Metadata, Module, ModuleInfo, Result,
-    TypeKind,
+    Table, TypeKind,
 };
 use spirv::ExecutionMode::{self, DenormFlushToZero, DenormPreserve, RoundingModeRTE, SignedZeroInfNanPreserve};
 
-use crate::info::code::find_insts;
+use super::call_graph::callees_first;
+use crate::info::code::{callees, find_insts};
 use crate::info::float_modes::{
     DENORMALS, Denormals, EXECUTION_MODES, FLOATS, ListedModes, MAY_CONTRACT, Modes, SINGLE_DENORMALS,
     denormal_attribute,
@@ -42,12 +43,13 @@ pub(crate) fn choose_float_modes(module: &mut Module, target: Target, options: &
     }
 
     let listed = ListedModes::new(info);
+    let usages = if target.is_shader { usages_with_callees(functions) } else { Table::default() };
     let mut added = Vec::new();
     for func in functions.iter() {
         let denormals = denormal_modes(info, func)?;
         if target.is_shader && is_entry_point(target, info.signature(func)) {
             let stated = Modes::of(info, &listed, func.symbol);
-            added.extend(shader_modes(func.symbol, &Usage::of(func), denormals, &stated));
+            added.extend(shader_modes(func.symbol, &usages[func.symbol], denormals, &stated));
         }
     }
     match info.metadata.iter_mut().find(|(name, _)| name == EXECUTION_MODES) {
@@ -109,14 +111,35 @@ fn denormal_modes(info: &ModuleInfo, func: &Function) -> Result<PerFloat<Denorma
 }
 
 /// How a shader computes with each of [`FLOATS`].
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Usage {
     is_used: PerFloat<bool>,
     /// Whether some operation may meet an infinity, a NaN or a zero whose sign matters.
     is_strict: PerFloat<bool>,
 }
 
+/// The usage of each function together with all that it calls, since only an entry point has modes.
+fn usages_with_callees(functions: &[Function]) -> Table<GlobalId, Usage> {
+    let mut usages: Table<GlobalId, Usage> = Table::default();
+    for index in callees_first(functions) {
+        let func = &functions[index];
+        let mut usage = Usage::of(func);
+        for callee in callees(func) {
+            usage.include(usages[callee]);
+        }
+        usages[func.symbol] = usage;
+    }
+    usages
+}
+
 impl Usage {
+    fn include(&mut self, other: Usage) {
+        for index in 0..FLOATS.len() {
+            self.is_used[index] |= other.is_used[index];
+            self.is_strict[index] |= other.is_strict[index];
+        }
+    }
+
     fn of(func: &Function) -> Usage {
         let mut usage = Usage::default();
         for data in func.unordered_insts() {

@@ -81,7 +81,8 @@ pub(crate) fn fill_work_group_memory(func: &mut Function, cx: &Context) {
     if cx.filled_variables.is_empty() || !cx.is_entry_point(func.symbol) {
         return;
     }
-    let has_calls = func.unordered_insts().any(|data| data.opcode == G::Call);
+    // In a shader, a function that names work-group memory has been inlined.
+    let has_calls = !cx.target.is_shader && func.unordered_insts().any(|data| data.opcode == G::Call);
     let mut variables = if has_calls { cx.filled_variables.clone() } else { named_globals(func) };
     variables.retain(|&id| has_shared_value(cx.target, &cx.info[id]));
     if variables.is_empty() {

@@ -12,6 +12,7 @@ mod float_modes;
 mod initializers;
 mod inlining;
 mod loops;
+mod shader_calls;
 mod traps;
 
 pub(crate) use builtins::lower_builtins;

@@ -16,7 +16,7 @@ impl Writer<'_> {
     pub(super) fn function(&mut self, func: &Function) {
         let id = self.functions[func.symbol];
         self.loc = self.cx.info[func.symbol].loc;
-        if !self.cx.is_entry_point(func.symbol) {
+        if self.has_linkage() && !self.cx.is_entry_point(func.symbol) {
             self.export(id, func.symbol);
         }
         let params: Vec<Type> = func.params().iter().map(|&param| func.ty(param)).collect();
@@ -26,6 +26,11 @@ impl Writer<'_> {
         body.blocks();
         let named = body.named;
         self.references.insert(id, named);
+    }
+
+    /// Whether the module can export and import functions. One that Vulkan is to run cannot.
+    fn has_linkage(&self) -> bool {
+        !self.cx.target.is_shader || self.cx.is_library
     }
 
     /// The type of what a function returns. Only its code knows the pointee of a pointer.
@@ -109,9 +114,9 @@ impl Writer<'_> {
             return NO_ID;
         };
         let params: SmallVec<[Type; 8]> = call.uses().skip(1).map(|arg| func.ty(arg)).collect();
-        if self.cx.target.is_shader && !self.cx.is_library {
+        if !self.has_linkage() && self.functions[symbol] == NO_ID {
             let name = self.cx.info.symbol_name(symbol).into_owned();
-            self.refuse(format_args!("in a shader, a call of `{name}`, which is recursive or has no body here,"));
+            self.refuse(format_args!("in a shader, a call of `{name}`, which has no body here,"));
         }
         if self.cx.info[symbol].signature().is_none_or(|signature| signature.params.len() != params.len()) {
             let name = self.cx.info.symbol_name(symbol).into_owned();

@@ -12,6 +12,7 @@ mod function;
 mod initializers;
 mod instructions;
 mod pseudos;
+mod recursion;
 mod registry;
 mod section;
 mod texels;
@@ -86,6 +87,9 @@ struct Writer<'c> {
 
 /// The words of the module that these functions make.
 pub(crate) fn write_module(functions: &[Function], cx: &mut Context) -> Result<Vec<u32>> {
+    if cx.target.is_shader && !cx.is_library {
+        recursion::refuse_recursion(functions, &cx.info)?;
+    }
     let mut writer = Writer::new(cx);
     writer.reserve(functions.iter().map(Function::inst_count).sum());
     for func in functions {

@@ -7,13 +7,12 @@ use spirv::{Capability, Decoration, Op, StorageClass};
 
 use super::capabilities::STORAGE_BUFFERS;
 use super::{Id, NO_ID, Writer};
+use crate::info::globals::MAX_PARAMETERS;
 use crate::info::space::{self, storage_class};
 use crate::info::types::{Action, Opaque, index_type, opaque};
 
 /// SPIR-V's limit on the fields of a struct.
 const MAX_FIELDS: usize = 16383;
-/// SPIR-V's limit on the parameters of a function.
-const MAX_PARAMETERS: usize = 255;
 /// The longest vector that needs no capability.
 const SHORT_VECTOR: u32 = 4;
 
