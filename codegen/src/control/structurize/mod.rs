@@ -15,6 +15,7 @@
 
 mod masks;
 mod order;
+mod places;
 mod route;
 mod variables;
 

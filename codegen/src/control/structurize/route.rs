@@ -1,6 +1,8 @@
 //! Plans the wave's way through the blocks: which are masked, how their lanes wait, and where each branch leads.
 //!
-//! One walk in the wave's order, with the set of blocks that lanes may be waiting for.
+//! One walk in the wave's order, with the set of blocks that lanes may be waiting for. The set follows the wave's own
+//! edges, so lanes that wait on one side of a uniform branch do not count on the other. If they did, a uniform exit
+//! from a loop would be put off until after the latch, where the scalars of its branch are no longer at hand.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,6 +11,7 @@ use comber_mir::analysis::Loop;
 use comber_mir::{Block, Flow, Function, G, Table, VReg};
 
 use super::order::{Order, is_edge_to_join, outermost_left};
+use super::places::{PlaceSet, PlaceSets};
 use crate::control::Uniformity;
 
 /// While lanes wait in so many masks, those that set out for yet another block are parked.
@@ -80,8 +83,9 @@ pub(super) fn plan(func: &Function, uniformity: &Uniformity, order: &Order) -> P
         func,
         uniformity,
         order,
-        awaited: BinaryHeap::new(),
-        is_awaited: func.block_table(false),
+        sets: PlaceSets::new(order.blocks.len() as u32),
+        awaited: PlaceSet::default(),
+        awaited_on_arrival: func.block_table(PlaceSet::default()),
         is_masked: func.block_table(false),
     };
     let mut plans = func.block_table(Plan::default());
@@ -96,17 +100,17 @@ struct Router<'r, 'a> {
     func: &'r Function<'a>,
     uniformity: &'r Uniformity,
     order: &'r Order,
+    sets: PlaceSets,
     /// The places of the blocks ahead that lanes may be waiting for.
-    awaited: BinaryHeap<Reverse<u32>>,
-    is_awaited: Table<Block, bool>,
+    awaited: PlaceSet,
+    /// What may be awaited on the edges to each block that are planned so far.
+    awaited_on_arrival: Table<Block, PlaceSet>,
     is_masked: Table<Block, bool>,
 }
 
 impl Router<'_, '_> {
     fn pass(&mut self, block: Block) -> Plan {
-        if self.is_awaited[block] {
-            self.awaited.pop();
-        }
+        self.awaited = self.sets.without(self.awaited_on_arrival[block], self.order.place(block));
         let mut plan = Plan::default();
         if let Some(id) = self.uniformity.loops.headed_by(block)
             && self.uniformity.divergent_loops[id]
@@ -125,15 +129,18 @@ impl Router<'_, '_> {
     }
 
     fn first_awaited(&self) -> Option<Block> {
-        self.awaited.peek().map(|&Reverse(place)| self.order.blocks[place as usize])
+        self.sets.first(self.awaited).map(|place| self.order.blocks[place as usize])
     }
 
     fn wait_for(&mut self, block: Block) {
         self.is_masked[block] = true;
-        if !self.is_awaited[block] {
-            self.is_awaited[block] = true;
-            self.awaited.push(Reverse(self.order.place(block)));
-        }
+        self.awaited = self.sets.with(self.awaited, self.order.place(block));
+    }
+
+    /// Plans an edge of the wave to a block, and gives that block.
+    fn go_to(&mut self, block: Block) -> Block {
+        self.awaited_on_arrival[block] = self.sets.union(self.awaited_on_arrival[block], self.awaited);
+        block
     }
 
     /// From the second iteration on, lanes may be waiting for any of a divergent loop's exits.
@@ -148,12 +155,14 @@ impl Router<'_, '_> {
         let anchor = self.anchor(block);
         let waiting = self.waiting(block, anchor);
         let mut skip = None;
-        if waiting != Waiting::Reconverged && !self.awaited.is_empty() {
+        if waiting != Waiting::Reconverged
+            && let Some(first) = self.first_awaited()
+        {
             if is_edge_to_join(self.func, self.uniformity, block) {
                 // It gets at most a few moves, which cost less than a branch over them. The join tests for no lanes.
                 self.is_masked[self.func.succs(block)[0]] = true;
             } else {
-                skip = self.first_awaited();
+                skip = Some(self.go_to(first));
             }
         }
         Guard { block: Block::default(), anchor, awaited_from: self.awaited_from(block), waiting, skip }
@@ -203,7 +212,8 @@ impl Router<'_, '_> {
             for succ in end.blocks() {
                 self.wait_for(succ);
             }
-            return Next::To(self.first_awaited().expect("lanes wait for the successors"));
+            let first = self.first_awaited().expect("lanes wait for the successors");
+            return Next::To(self.go_to(first));
         }
         match end.generic() {
             Some(G::Br) => Next::To(self.go_towards(end.block_arg(0))),
@@ -220,10 +230,14 @@ impl Router<'_, '_> {
     fn go_towards(&mut self, succ: Block) -> Block {
         match self.first_awaited() {
             Some(first) if self.order.place(first) <= self.order.place(succ) => {
+                // No lane waits for `succ` on the other side of the branch.
+                let before = self.awaited;
                 self.wait_for(succ);
+                self.go_to(first);
+                self.awaited = before;
                 first
             }
-            _ => succ,
+            _ => self.go_to(succ),
         }
     }
 }

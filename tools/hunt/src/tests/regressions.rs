@@ -61,6 +61,51 @@ fn a_lane_mask_stays_a_hazard_after_the_valu_rewrites_it() {
     check(body, 1, 7);
 }
 
+/// Lanes may wait for the latch after the inner loop, but not on the uniform path that leads to the two exits.
+#[test]
+fn lanes_that_wait_on_another_path_do_not_put_off_a_uniform_exit() {
+    let body = "
+        br label %loop
+      loop:
+        %count = phi i64 [ 0, %entry ], [ %next, %latch ]
+        %one_more = add i64 %count, 1
+        %goes_on = icmp ult i64 %count, 4
+        br i1 %goes_on, label %first, label %exit
+      first:
+        %below_1 = icmp ult i64 %uniform, 1
+        br i1 %below_1, label %side, label %second
+      side:
+        store volatile i64 0, ptr addrspace(1) %own
+        br label %latch
+      second:
+        %below_2 = icmp ult i64 %uniform, 2
+        br i1 %below_2, label %before_inner, label %third
+      before_inner:
+        store volatile i64 2, ptr addrspace(1) %own
+        br label %inner
+      inner:
+        %loaded = load volatile i64, ptr addrspace(1) %own
+        %spins = icmp eq i64 %loaded, 0
+        br i1 %spins, label %inner, label %latch
+      third:
+        %below_3 = icmp ult i64 %uniform, 3
+        br i1 %below_3, label %latch, label %fourth
+      fourth:
+        %below_4 = icmp ult i64 %uniform, 4
+        br i1 %below_4, label %exit, label %fifth
+      fifth:
+        store volatile i64 1, ptr addrspace(1) %own
+        %two_more = add i64 %count, 2
+        %below_5 = icmp ult i64 %uniform, 5
+        br i1 %below_5, label %exit, label %latch
+      latch:
+        %next = phi i64 [ %one_more, %side ], [ %one_more, %inner ], [ %one_more, %third ], [ %two_more, %fifth ]
+        br label %loop
+      exit:
+        %result = phi i64 [ %one_more, %loop ], [ %one_more, %fourth ], [ %two_more, %fifth ]";
+    check(body, 4, 2);
+}
+
 #[test]
 fn a_buffer_resource_may_differ_between_lanes() {
     let body = "
