@@ -81,7 +81,7 @@ fn shaders_refuse_what_vulkan_lacks() {
 fn other_stages_and_deep_nesting_are_refused() {
     let pixel = "target triple = \"spirv-unknown-vulkan\"\ndefine void @main() \"hlsl.shader\"=\"pixel\" { ret void }";
     assert_eq!(compile(pixel, &Options::default()).unwrap_err().message, "a pixel shader is not supported");
-    let error = compile(&nested_loops(1100), &Options::default()).err().expect("the nest is too deep");
+    let error = compile(&nested_loops(1100), &Options::default()).expect_err("the nest is too deep");
     assert_eq!(error.kind, ErrorKind::OverLimit, "{error}");
     assert!(error.message.contains("nested more than"), "{error}");
 }
