@@ -1,8 +1,8 @@
 //! `comber._native`: the compiler and the simulator as two plain functions. The Python files give them their types.
 
+use comber::{FileType, Input, KernelResources, Options, compile_linked, describe_error};
 use comber_amdgpu_mc::code_object::CodeObject;
 use comber_amdgpu_sim::{Arg, Kernel, Launch};
-use comber::{FileType, Input, KernelResources, Options, compile_linked, describe_error};
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
