@@ -1,5 +1,7 @@
 //! The target-independent passes of comber, in the order in which a pipeline uses them.
 
+#![warn(missing_docs)]
+
 pub mod control;
 pub mod driver;
 pub mod legalize;

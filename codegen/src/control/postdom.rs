@@ -1,32 +1,54 @@
 //! Where the lanes that part at a block are sure to meet again.
 
-use comber_mir::analysis::Loops;
-use comber_mir::{Block, Flow, Function};
+use std::ops::Range;
+
+use comber_mir::analysis::{Loop, Loops};
+use comber_mir::{Block, Function, Lists};
 
 /// Post-dominators in a normalized graph whose back edges lead to their loop's exits instead. That graph is acyclic,
 /// so a block's post-dominators come after it in [`Loops::order`], by whose places this names blocks.
 pub(super) struct PostDominators {
     /// One place past the last block stands for the end of the function.
     immediate: Vec<u32>,
+    /// The numbers, in a preorder of the tree, of the blocks that each one post-dominates. Its own is the first.
+    subtrees: Vec<Range<u32>>,
 }
 
 impl PostDominators {
-    pub fn new(func: &Function, loops: &Loops) -> Self {
+    pub fn new(func: &Function, loops: &Loops, exits: &Lists<Loop, Block>) -> Self {
         let end = loops.order().len() as u32;
-        let mut tree = PostDominators { immediate: vec![end; loops.order().len() + 1] };
+        let mut tree = PostDominators { immediate: vec![end; loops.order().len() + 1], subtrees: Vec::new() };
         for (place, &block) in loops.order().iter().enumerate().rev() {
             let latch_of = loops.innermost(block).filter(|&id| func.succs(block) == [loops[id].header]);
             let meeting = match latch_of {
-                Some(id) => tree.meeting_of(loops, loops.exits(func, Flow::Wave, id)),
-                None => tree.meeting_of(loops, func.succs(block).iter().copied()),
+                Some(id) => tree.meeting_of(loops, &exits[id]),
+                None => tree.meeting_of(loops, func.succs(block)),
             };
             tree.immediate[place] = meeting.unwrap_or(end);
         }
+        tree.number();
         tree
     }
 
-    fn meeting_of(&self, loops: &Loops, blocks: impl Iterator<Item = Block>) -> Option<u32> {
-        blocks.map(|block| loops.place(block)).reduce(|left, right| self.meet(left, right))
+    fn number(&mut self) {
+        let end = self.immediate.len() - 1;
+        let mut sizes = vec![1; end + 1];
+        for place in 0..end {
+            sizes[self.immediate[place] as usize] += sizes[place];
+        }
+        self.subtrees = vec![0..sizes[end]; end + 1];
+        let mut next_child = vec![1; end + 1];
+        for place in (0..end).rev() {
+            let parent = self.immediate[place] as usize;
+            let first = next_child[parent];
+            next_child[parent] += sizes[place];
+            next_child[place] = first + 1;
+            self.subtrees[place] = first..first + sizes[place];
+        }
+    }
+
+    fn meeting_of(&self, loops: &Loops, blocks: &[Block]) -> Option<u32> {
+        blocks.iter().map(|&block| loops.place(block)).reduce(|left, right| self.meet(left, right))
     }
 
     fn meet(&self, mut left: u32, mut right: u32) -> u32 {
@@ -44,10 +66,7 @@ impl PostDominators {
         self.immediate[place as usize]
     }
 
-    pub fn post_dominates(&self, later: u32, mut place: u32) -> bool {
-        while place < later {
-            place = self.immediate(place);
-        }
-        place == later
+    pub fn post_dominates(&self, later: u32, place: u32) -> bool {
+        self.subtrees[later as usize].contains(&self.subtrees[place as usize].start)
     }
 }

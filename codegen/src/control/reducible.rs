@@ -13,11 +13,10 @@ use rustc_hash::FxHashMap;
 /// Afterwards every cycle is a natural loop.
 pub fn make_reducible(func: &mut Function) {
     let dom = DomTree::new(func, Flow::Wave);
-    let goes_forward = |from, to| dom.rpo_index(from) < dom.rpo_index(to);
-    let is_reducible = |from, to| goes_forward(from, to) || dom.dominates(to, from);
-    if dom.rpo().iter().all(|&from| func.succs(from).iter().all(|&to| is_reducible(from, to))) {
+    if dom.is_reducible(func, Flow::Wave) {
         return;
     }
+    let goes_forward = |from, to| dom.rpo_index(from) < dom.rpo_index(to);
     let mut regions = vec![dom.rpo().to_vec()];
     let mut nodes = func.block_table(None);
     let mut is_inside = func.block_table(false);

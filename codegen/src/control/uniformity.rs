@@ -35,6 +35,7 @@ pub struct Uniformity {
     pub(super) divergent_loops: Table<Loop, bool>,
     pub(super) dom: DomTree,
     pub(super) loops: Loops,
+    pub(super) exits: Lists<Loop, Block>,
     pub(super) post_dom: PostDominators,
 }
 
@@ -43,6 +44,7 @@ impl Uniformity {
     pub fn new(func: &Function, rules: &dyn SpreadRules) -> Self {
         let dom = DomTree::new(func, Flow::Wave);
         let loops = Loops::new(func, Flow::Wave, &dom);
+        let exits = loops.all_exits(func, Flow::Wave);
         let mut values = func.vreg_table(Spread::Divergent);
         for reg in func.vregs().filter(|&reg| !matches!(func.def(reg), Def::Param(_))) {
             values[reg] = Spread::Scalar;
@@ -51,7 +53,8 @@ impl Uniformity {
             func,
             rules,
             users: users(func),
-            frontiers: dom.frontiers(func, Flow::Wave),
+            users_after: None,
+            frontiers: dom.forward_frontiers(func, Flow::Wave),
             operands: func.inst_table(Spread::Scalar),
             reached_until: func.block_table(0),
             work: Vec::new(),
@@ -59,7 +62,8 @@ impl Uniformity {
                 values,
                 divergent_branches: func.block_table(false),
                 divergent_loops: Table::new(false),
-                post_dom: PostDominators::new(func, &loops),
+                post_dom: PostDominators::new(func, &loops, &exits),
+                exits,
                 dom,
                 loops,
             },
@@ -86,8 +90,7 @@ impl Uniformity {
 
     /// Whether lanes may reach `user` having left a loop around `home` in different iterations.
     pub(super) fn leaves_divergent_loop(&self, home: Block, user: Block) -> bool {
-        let mut left = self.loops.enclosing(home).take_while(|&id| !self.loops.contains(id, user));
-        left.any(|id| self.divergent_loops[id])
+        self.loops.left_between(home, user).any(|id| self.divergent_loops[id])
     }
 }
 
@@ -95,6 +98,8 @@ struct Analysis<'u, 'a> {
     func: &'u Function<'a>,
     rules: &'u dyn SpreadRules,
     users: Lists<VReg, Inst>,
+    /// For each loop, the instructions outside it that use its values. It is made when a loop first diverges.
+    users_after: Option<Lists<Loop, Inst>>,
     frontiers: Lists<Block, Block>,
     /// The widest spread among each instruction's operands so far.
     operands: Table<Inst, Spread>,
@@ -166,7 +171,7 @@ impl Analysis<'_, '_> {
         {
             if !self.result.divergent_loops[id] {
                 self.result.divergent_loops[id] = true;
-                sources.extend(self.result.loops.exits(self.func, Flow::Wave, id));
+                sources.extend(&self.result.exits[id]);
                 self.diverge_after(id);
             }
             enclosing = self.result.loops[id].parent;
@@ -199,13 +204,20 @@ impl Analysis<'_, '_> {
 
     /// What uses a divergent loop's values after it is divergent.
     fn diverge_after(&mut self, id: Loop) {
-        let func = self.func;
-        let loops = &self.result.loops;
-        let insts = loops.blocks(id).iter().flat_map(|&block| func.insts(block));
-        let users = insts.flat_map(|inst| func[inst].results()).flat_map(|reg| &self.users[reg]).copied();
-        let outside: Vec<Inst> = users.filter(|&user| !loops.contains(id, func[user].block())).collect();
-        for user in outside {
+        let users_after = self.users_after.take().unwrap_or_else(|| users_after_loops(self.func, &self.result.loops));
+        for &user in &users_after[id] {
             self.raise_operands(user, Spread::Divergent);
         }
+        self.users_after = Some(users_after);
     }
+}
+
+fn users_after_loops(func: &Function, loops: &Loops) -> Lists<Loop, Inst> {
+    let mut pairs = Vec::new();
+    for user in func.all_insts() {
+        for def in func[user].uses().filter_map(|reg| func.def_inst(reg)) {
+            pairs.extend(loops.left_between(func[def].block(), func[user].block()).map(|id| (id, user)));
+        }
+    }
+    Lists::group(&pairs)
 }

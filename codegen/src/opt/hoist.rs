@@ -77,10 +77,9 @@ struct Hoister<'h, 'a> {
 impl Hoister<'_, '_> {
     /// Returns how many registers it added to the loop, which it tries to keep within `room`.
     fn hoist_from(&mut self, id: Loop, target: Block, room: i64) -> i64 {
-        let loops = self.loops;
         let at = Position::Before(self.func.terminator(target));
         let mut growth = 0;
-        for &block in loops.blocks(id).iter().filter(|&&block| loops.innermost(block) == Some(id)) {
+        for block in self.loops.own_blocks(id) {
             let mut cursor = self.func.cursor(block);
             while let Some(inst) = cursor.next(self.func) {
                 let data = &self.func[inst];

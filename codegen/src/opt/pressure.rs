@@ -10,6 +10,8 @@ use super::speculation::words;
 
 /// A condition may be a mask of 64 lanes.
 const CONDITION_WEIGHT: i64 = 2;
+/// Only so many of the loops around a use make its value live longer.
+const MAX_LOOPS_OUTLIVED: usize = 32;
 
 /// How many registers a value holds.
 pub(super) fn weight(ty: Type) -> i64 {
@@ -112,7 +114,7 @@ impl Numbering {
     fn extend_life(&mut self, loops: &Loops, distant: DistantUse) {
         let life = &mut self.lives[distant.reg];
         let mut end = distant.place.unwrap_or(self.spans[distant.block].end);
-        for id in loops.enclosing(distant.block) {
+        for id in loops.enclosing(distant.block).take(MAX_LOOPS_OUTLIVED) {
             let blocks = loops.blocks(id);
             if life.start >= self.spans[blocks[0]].start {
                 break;

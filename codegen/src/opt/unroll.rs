@@ -176,7 +176,9 @@ fn has_inner_cycle(func: &Function, loops: &Loops, id: Loop) -> bool {
     let goes_back = |from: Block, to: Block| {
         to != loops[id].header && loops.contains(id, to) && loops.place(to) <= loops.place(from)
     };
-    loops.blocks(id).iter().any(|&block| func.succs(block).iter().any(|&succ| goes_back(block, succ)))
+    let is_in_inner_loop = |block: Block| loops.innermost(block) != Some(id);
+    let mut blocks = loops.blocks(id).iter();
+    blocks.any(|&block| is_in_inner_loop(block) || func.succs(block).iter().any(|&succ| goes_back(block, succ)))
 }
 
 fn only_exiting_block(func: &Function, loops: &Loops, id: Loop) -> Option<Block> {

@@ -14,6 +14,8 @@ use super::reg_set::RegSet;
 
 /// Registers kept free before a loop that spills, so that tuples find room without moves.
 const LOOP_SLACK: usize = 2;
+/// A spilled word is reloaded before a loop only if one of so many of its first blocks uses it.
+const RELOAD_HORIZON: usize = 128;
 
 /// A live word of a phi, as it arrives on the primary edge.
 #[derive(Clone, Copy)]
@@ -136,8 +138,7 @@ impl<'s> Assigner<'s, '_> {
     /// Decides before a loop what it keeps in registers: what it uses soonest, and the rest only if there is room.
     fn prepare_loop(&mut self, id: Loop, phis: &mut Phis) {
         let blocks = self.loop_code(id);
-        let pressure = blocks.iter().map(|block| block.pressure).max().unwrap_or(0);
-        let excess = pressure.saturating_sub(self.budget.limit) as usize;
+        let excess = self.code.loop_pressures[id].saturating_sub(self.budget.limit) as usize;
         let passing = self.code.live().sets.weight(self.live_in(blocks[0].block));
         if excess == 0 && passing == self.file.occupied().len() {
             return;
@@ -170,7 +171,7 @@ impl<'s> Assigner<'s, '_> {
         let live_in = self.live_in(blocks[0].block);
         let mut words: Vec<Word> = self.file.occupied().iter().map(|reg| self.file.occupant(reg)).collect();
         words.extend(phis.in_registers.iter().map(|arrival| arrival.phi));
-        for block in blocks {
+        for block in blocks.iter().take(RELOAD_HORIZON) {
             self.program.visit_uses(self.func, self.code, block, self.succs(block.block), |word, _| {
                 if !self.file.holds(word) && self.code.is_among(word, live_in) {
                     words.push(word);

@@ -2,7 +2,7 @@
 //!
 //! A constant that only phis and fixed operands read is not live, since a move can make it from nothing.
 
-use comber_mir::analysis::{LiveEvent, LiveSets, Members, Set, SharedSets};
+use comber_mir::analysis::{LiveEvent, LiveSets, Loop, Loops, Members, Set, SharedSets};
 use comber_mir::{Block, Flow, Function, Table};
 
 use super::program::{Access, BankCode, BlockCode, Program, Step, Word, uses_and_defs};
@@ -25,8 +25,24 @@ pub(super) fn find_lifetimes(func: &Function, program: &mut Program, bank: usize
         }
         block.pressure = block.pressure.max(walk.count);
     }
+    code.loop_pressures = loop_pressures(&program.loops, &code.blocks);
     code.live = Some(live);
     program.banks[bank] = code;
+}
+
+fn loop_pressures(loops: &Loops, blocks: &[BlockCode]) -> Table<Loop, u32> {
+    let mut pressures = Table::new(0);
+    for block in blocks {
+        if let Some(id) = loops.innermost(block.block) {
+            pressures[id] = block.pressure.max(pressures[id]);
+        }
+    }
+    for id in loops.iter() {
+        if let Some(parent) = loops[id].parent {
+            pressures[parent] = pressures[id].max(pressures[parent]);
+        }
+    }
+    pressures
 }
 
 fn is_read(program: &Program, access: &Access, word: Word) -> bool {

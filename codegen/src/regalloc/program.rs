@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use comber_mir::analysis::{LiveSets, Loops, Set};
+use comber_mir::analysis::{LiveSets, Loop, Loops, Set};
 use comber_mir::{Block, Function, Id, Inst, InstData, Operand, RegOperand, Table, VReg};
 
 use super::affinity::Affinity;
@@ -134,6 +134,8 @@ pub(super) struct BankCode {
     pub blocks: Vec<BlockCode>,
     /// The words that the function is given, and their registers.
     pub inputs: Vec<(Word, u32)>,
+    /// The most words that are live at once in each loop.
+    pub loop_pressures: Table<Loop, u32>,
     /// The words that are live between blocks. It is absent if the bank has no words.
     pub live: Option<LiveSets>,
 }

@@ -51,18 +51,32 @@ impl DomTree {
             nodes[block].rpo = index;
         }
         let mut search = Search::new(rpo.len());
-        let mut has_changed = true;
-        while has_changed {
-            has_changed = false;
-            for (index, &block) in rpo.iter().enumerate().skip(1) {
-                let idom = search.meet(func.preds_in(flow, block).iter().map(|&pred| nodes[pred].rpo));
-                has_changed |= search.idoms[index] != idom;
-                search.idoms[index] = idom;
-            }
-        }
         let mut tree = DomTree { rpo, nodes };
+        tree.sweep(func, flow, &mut search);
         tree.number(&search.idoms);
+        // The first sweep sees only the edges that go forward. The others change nothing if all are back edges.
+        if !tree.is_reducible(func, flow) {
+            while tree.sweep(func, flow, &mut search) {}
+            tree.number(&search.idoms);
+        }
         tree
+    }
+
+    /// Returns whether any block got another immediate dominator.
+    fn sweep(&self, func: &Function, flow: Flow, search: &mut Search) -> bool {
+        let mut has_changed = false;
+        for (index, &block) in self.rpo.iter().enumerate().skip(1) {
+            let idom = search.meet(func.preds_in(flow, block).iter().map(|&pred| self.rpo_index(pred)));
+            has_changed |= search.idoms[index] != idom;
+            search.idoms[index] = idom;
+        }
+        has_changed
+    }
+
+    /// Whether every cycle has one entry.
+    pub fn is_reducible(&self, func: &Function, flow: Flow) -> bool {
+        let is_forward_or_back = |from, to| self.rpo_index(from) < self.rpo_index(to) || self.dominates(to, from);
+        self.rpo.iter().all(|&from| func.succs_in(flow, from).iter().all(|&to| is_forward_or_back(from, to)))
     }
 
     fn number(&mut self, idoms: &[u32]) {
@@ -130,10 +144,26 @@ impl DomTree {
 
     /// Each block's dominance frontier: the joins where its dominance ends.
     pub fn frontiers(&self, func: &Function, flow: Flow) -> Lists<Block, Block> {
+        self.frontiers_by(func, flow, |_, _| true)
+    }
+
+    /// The same without the headers of the loops around a block, which make the frontiers of a deep nest large.
+    pub fn forward_frontiers(&self, func: &Function, flow: Flow) -> Lists<Block, Block> {
+        self.frontiers_by(func, flow, |pred, join| !self.dominates(join, pred))
+    }
+
+    fn frontiers_by(
+        &self,
+        func: &Function,
+        flow: Flow,
+        edge_counts: impl Fn(Block, Block) -> bool,
+    ) -> Lists<Block, Block> {
         let mut pairs = Vec::new();
         let mut last_join = func.block_table(None);
         for &join in self.rpo.iter().filter(|&&block| func.preds_in(flow, block).len() > 1) {
-            for &pred in func.preds_in(flow, join).iter().filter(|&&pred| self.is_reachable(pred)) {
+            for &pred in
+                func.preds_in(flow, join).iter().filter(|&&pred| self.is_reachable(pred) && edge_counts(pred, join))
+            {
                 let mut next = Some(pred);
                 while let Some(block) = next
                     && next != self.idom(join)

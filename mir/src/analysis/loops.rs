@@ -3,7 +3,7 @@
 use std::ops::{Index, Range};
 
 use super::DomTree;
-use crate::{Block, Flow, Function, Id, Table};
+use crate::{Block, Flow, Function, Id, Lists, Table};
 
 /// One of a function's [`Loops`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,6 +138,20 @@ impl Loops {
         &self.order[self[id].span.start as usize..self[id].span.end as usize]
     }
 
+    /// The blocks of a loop that are in none within it.
+    pub fn own_blocks(&self, id: Loop) -> impl Iterator<Item = Block> + '_ {
+        let mut places = self[id].span.clone();
+        std::iter::from_fn(move || {
+            loop {
+                let block = self.order[places.next()? as usize];
+                match self.innermost[block] {
+                    Some(inner) if inner != id => places.start = self[inner].span.end,
+                    _ => return Some(block),
+                }
+            }
+        })
+    }
+
     /// The smallest loop that a block is in.
     #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
@@ -147,6 +161,11 @@ impl Loops {
     /// The loops around a block, from the innermost out.
     pub fn enclosing(&self, block: Block) -> impl Iterator<Item = Loop> + '_ {
         std::iter::successors(self.innermost[block], |&id| self[id].parent)
+    }
+
+    /// The loops around `from` that do not hold `to`, from the innermost out.
+    pub fn left_between(&self, from: Block, to: Block) -> impl Iterator<Item = Loop> + '_ {
+        self.enclosing(from).take_while(move |&id| !self.contains(id, to))
     }
 
     /// The loop that `block` is the header of.
@@ -170,6 +189,17 @@ impl Loops {
     pub fn exits<'s>(&'s self, func: &'s Function, flow: Flow, id: Loop) -> impl Iterator<Item = Block> + 's {
         let succs = self.blocks(id).iter().flat_map(move |&block| func.succs_in(flow, block));
         succs.copied().filter(move |&succ| !self.contains(id, succ))
+    }
+
+    /// The exits of every loop. Unlike asking for each, this visits a block once however deep it is.
+    pub fn all_exits(&self, func: &Function, flow: Flow) -> Lists<Loop, Block> {
+        let mut exits = Vec::new();
+        for &block in &self.order {
+            for &succ in func.succs_in(flow, block) {
+                exits.extend(self.left_between(block, succ).map(|id| (id, succ)));
+            }
+        }
+        Lists::group(&exits)
     }
 }
 

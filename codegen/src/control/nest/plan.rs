@@ -51,7 +51,7 @@ impl Survey {
             survey.is_convergent[block] |= effects.any(|effects| effects.contains(Effects::CONVERGENT));
             survey.is_convergent[parent] |= survey.is_convergent[block];
             survey.sizes[parent] += survey.sizes[block];
-            survey.left[block] = loops.enclosing(parent).take_while(|&id| !loops.contains(id, block)).last();
+            survey.left[block] = loops.left_between(parent, block).last();
             if let Some(left) = survey.left[block] {
                 survey.exit_counts[left] += 1;
             }

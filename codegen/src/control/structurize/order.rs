@@ -74,8 +74,7 @@ pub(super) fn is_edge_to_join(func: &Function, uniformity: &Uniformity, block: B
 
 /// The outermost loop around `inside` that does not hold `outside`.
 pub(super) fn outermost_left(uniformity: &Uniformity, inside: Block, outside: Block) -> Option<Loop> {
-    let loops = &uniformity.loops;
-    loops.enclosing(inside).take_while(|&id| !loops.contains(id, outside)).last()
+    uniformity.loops.left_between(inside, outside).last()
 }
 
 /// The dominator tree, in which what follows a loop hangs from the loop's header.

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use comber_mir::analysis::Loop;
-use comber_mir::{Block, Flow, Function, G, Table, VReg};
+use comber_mir::{Block, Function, G, Table, VReg};
 
 use super::order::{Order, is_edge_to_join, outermost_left};
 use super::places::{PlaceSet, PlaceSets};
@@ -145,7 +145,7 @@ impl Router<'_, '_> {
 
     /// From the second iteration on, lanes may be waiting for any of a divergent loop's exits.
     fn await_exits(&mut self, id: Loop) {
-        for exit in self.uniformity.loops.exits(self.func, Flow::Wave, id) {
+        for &exit in &self.uniformity.exits[id] {
             let runs_inside = self.order.branch_before(exit).is_some();
             self.wait_for(if runs_inside { self.func.succs(exit)[0] } else { exit });
         }
