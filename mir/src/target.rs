@@ -26,6 +26,11 @@ pub trait Dialect {
     /// `results` holds the fields of a struct that it returns.
     fn intrinsic(&self, name: &str, results: &[Type], args: &[Type]) -> Option<Intrinsic>;
 
+    /// Whether the target has an intrinsic of this full name, with any signature. It only chooses an error's message.
+    fn has_intrinsic(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The name of one of its intrinsics, for MIR text.
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str;
 

@@ -45,10 +45,13 @@ impl Dialect for Plain {
 }
 
 fn main() -> Result<(), String> {
-    let (arena, inputs) = (Arena::new(), [Input::text("program.ll", PROGRAM), Input::text("library.ll", LIBRARY)]);
+    let arena = Arena::new();
+    let inputs = [Input::text("program.ll", PROGRAM), Input::text("library.ll", LIBRARY)];
     let module = link(&inputs, &arena, &Plain).map_err(|error| describe_error(&inputs, &error))?;
     for func in &module.functions {
-        println!("{}:\n{}", module.info[func.symbol].name, print_function(func, &module.info, None, None));
+        let name = &module.info[func.symbol].name;
+        let body = print_function(func, &module.info, None, None);
+        println!("{name}:\n{body}");
     }
     Ok(())
 }

@@ -7,6 +7,8 @@
 //! `text` and `bitcode` know the formats and nothing of MIR's conventions; `build` turns typed IR operations into MIR;
 //! `link` decides what is read.
 
+#![warn(missing_docs)]
+
 mod bitcode;
 mod build;
 mod embedded;
@@ -30,7 +32,8 @@ pub fn read<'a>(source: &str, arena: &'a Arena, dialect: &dyn Dialect) -> Result
 
 /// Reads all of a module but its functions' bodies.
 pub fn read_declarations(source: &str, dialect: &dyn Dialect) -> Result<ModuleInfo> {
-    link::link(&[Input::text("", source)], Roots::Everything, None, dialect).map(|module| module.info)
+    let module = link::link(&[Input::text("", source)], Roots::Everything, None, dialect)?;
+    Ok(module.info)
 }
 
 /// Links inputs into one module, and reads only what is reached.

@@ -1,4 +1,6 @@
 //! The largest inputs that the reader takes. Passes may rely on these bounds.
+//!
+//! Input that passes one gives an error of the kind [`OverLimit`](comber_mir::ErrorKind::OverLimit).
 
 use comber_mir::{Error, Loc};
 
@@ -21,7 +23,19 @@ pub const OBJECT_SIZE: u64 = 1 << 28;
 /// The bytes of all such initializers together.
 pub const DATA_SIZE: u64 = 1 << 30;
 
+/// The error for `what`, which has more than `most` of some `unit`.
+#[cold]
+pub(crate) fn exceeded(loc: Loc, what: impl std::fmt::Display, most: impl Into<u64>, unit: &str) -> Error {
+    Error::over_limit(loc, format!("{what} is over the limit of {} {unit}", most.into()))
+}
+
 #[cold]
 pub(crate) fn too_deep(loc: Loc) -> Error {
-    Error::unsupported(loc, format_args!("nesting more than {NESTING} deep"))
+    exceeded(loc, "this nesting", NESTING, "levels")
+}
+
+/// The error for a small file whose shared nodes would expand to a huge tree.
+#[cold]
+pub(crate) fn too_shared(loc: Loc, what: &str) -> Error {
+    Error::over_limit(loc, format!("{what} is shared so heavily that it is over the limit for a file of this size"))
 }

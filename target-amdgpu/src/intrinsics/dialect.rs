@@ -34,6 +34,10 @@ impl Dialect for Amdgcn {
         names::resolve(name, results, args).map(Builtin::intrinsic)
     }
 
+    fn has_intrinsic(&self, name: &str) -> bool {
+        names::is_known(name)
+    }
+
     fn intrinsic_name(&self, intrinsic: Intrinsic) -> &'static str {
         match Builtin::with_id(intrinsic.id) {
             Some(builtin) => names::mir_name(builtin),

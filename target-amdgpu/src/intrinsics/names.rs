@@ -11,14 +11,8 @@ const BUFFER_FAMILIES: [&str; 2] = ["raw.", "struct."];
 
 /// The intrinsic that LLVM IR calls by this full name, if it has these types.
 pub(super) fn resolve(full_name: &str, results: &[Type], args: &[Type]) -> Option<Builtin> {
-    let name = full_name.strip_prefix("llvm.")?;
-    let target_name = name.strip_prefix("amdgcn.");
-    let Spelling { name, has_pointer_resource } = Spelling::of(target_name.unwrap_or(name));
-    let is_called = |builtin: &Builtin| {
-        let row = builtin.row();
-        is_named(&name, row) && builtin.has(Traits::GENERIC_NAME) == target_name.is_none() && !row.is_internal()
-    };
-    let candidates: Vec<Builtin> = Builtin::ALL.iter().copied().filter(is_called).collect();
+    let spelling = Spelling::of(full_name)?;
+    let candidates: Vec<Builtin> = spelling.candidates().collect();
 
     // The longest name wins, since `fdot2.f32.bf16` could be read as `fdot2` with two suffixes.
     let longest = candidates.iter().map(|builtin| builtin.row().name.len()).max()?;
@@ -26,24 +20,44 @@ pub(super) fn resolve(full_name: &str, results: &[Type], args: &[Type]) -> Optio
         let row = builtin.row();
         row.name.len() == longest
             && row.signature.fits(results, args)
-            && twin_fits(row, results, args, has_pointer_resource)
+            && twin_fits(row, results, args, spelling.has_pointer_resource)
     })
+}
+
+/// Whether the table has an intrinsic that LLVM IR calls by this full name, whatever its types.
+pub(super) fn is_known(full_name: &str) -> bool {
+    Spelling::of(full_name).is_some_and(|spelling| spelling.candidates().next().is_some())
 }
 
 /// A name as the table has it. Each buffer intrinsic has a twin, with `ptr.` in its name, that shares its row.
 struct Spelling<'n> {
     name: Cow<'n, str>,
+    /// Whether the full name lacks `amdgcn.`.
+    is_generic: bool,
     has_pointer_resource: bool,
 }
 
 impl Spelling<'_> {
-    fn of(name: &str) -> Spelling<'_> {
+    fn of(full_name: &str) -> Option<Spelling<'_>> {
+        let name = full_name.strip_prefix("llvm.")?;
+        let target_name = name.strip_prefix("amdgcn.");
+        let is_generic = target_name.is_none();
+        let name = target_name.unwrap_or(name);
         for family in BUFFER_FAMILIES {
             if let Some(rest) = name.strip_prefix(family).and_then(|rest| rest.strip_prefix("ptr.")) {
-                return Spelling { name: format!("{family}{rest}").into(), has_pointer_resource: true };
+                let name = format!("{family}{rest}").into();
+                return Some(Spelling { name, is_generic, has_pointer_resource: true });
             }
         }
-        Spelling { name: name.into(), has_pointer_resource: false }
+        Some(Spelling { name: name.into(), is_generic, has_pointer_resource: false })
+    }
+
+    /// The rows that this name may stand for.
+    fn candidates(&self) -> impl Iterator<Item = Builtin> {
+        Builtin::ALL.iter().copied().filter(|builtin| {
+            let row = builtin.row();
+            is_named(&self.name, row) && builtin.has(Traits::GENERIC_NAME) == self.is_generic && !row.is_internal()
+        })
     }
 }
 

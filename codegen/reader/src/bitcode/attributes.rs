@@ -4,120 +4,133 @@ use comber_mir::{Loc, Result};
 
 use super::Reader;
 use super::codes::{DENORMAL_MODES, attribute, attribute_keyword, encoding};
-use super::stream::{Operands, malformed, signed, text};
-use crate::build::{ValueAttributes, check_attribute, denormal_attribute, implied_value};
+use super::records::{Operands, malformed};
+use crate::build::{DenormalScope, MAX_ALIGN, ValueAttributes, check_attribute, denormal_attribute, implied_value};
 
+/// The positions that say what a group is for. The other parameters follow the first.
 const FOR_FUNCTION: u64 = u32::MAX as u64;
+const FOR_RESULT: u64 = 0;
+const FOR_FIRST_PARAMETER: u64 = 1;
+
+/// What a group of attributes would mean for a value, and what it would mean for a function.
+#[derive(Default)]
+struct Group {
+    value: ValueAttributes,
+    pairs: Vec<(String, String)>,
+}
 
 #[derive(Default)]
 pub(super) struct AttributeList {
     pub function: Vec<(String, String)>,
-    /// Sorted by position: zero for the result, and from one for the parameters.
+    /// The attributes of the result and of the parameters, sorted by their positions.
     values: Vec<(u64, ValueAttributes)>,
 }
 
 impl AttributeList {
     fn at(&self, position: u64) -> ValueAttributes {
-        let index = self.values.binary_search_by_key(&position, |&(position, _)| position);
-        index.map_or_else(|_| ValueAttributes::default(), |index| self.values[index].1)
+        let Ok(index) = self.values.binary_search_by_key(&position, |&(position, _)| position) else {
+            return ValueAttributes::default();
+        };
+        let (_, attributes) = self.values[index];
+        attributes
     }
 
     pub fn result(&self) -> ValueAttributes {
-        self.at(0)
+        self.at(FOR_RESULT)
     }
 
     pub fn parameter(&self, index: usize) -> ValueAttributes {
-        self.at(index as u64 + 1)
-    }
-}
-
-impl Operands<'_> {
-    fn terminated_text(&mut self) -> Result<String> {
-        let len = self.rest.iter().take_while(|&&byte| byte != 0).count();
-        let string = text(self.take(len as u64)?);
-        self.next().map(|_| string)
-    }
-
-    /// The bounds of a range of integers with this many bits, if they fit in 64.
-    pub(super) fn range(&mut self, bits: u64) -> Result<Option<(i64, i64)>> {
-        let first = self.next()?;
-        if bits <= 64 {
-            return Ok(Some((signed(first), signed(self.next()?))));
-        }
-        // The two halves count the words of the two bounds.
-        self.take((first & u64::from(u32::MAX)) + (first >> 32)).map(|_| None)
+        self.at(FOR_FIRST_PARAMETER + index as u64)
     }
 }
 
 impl Reader<'_, '_> {
-    /// Lists are numbered from one, and zero is the empty list.
+    /// The list with this number. Lists are numbered from one, and zero is the empty list.
     pub(super) fn attribute_list(&mut self, number: u64, loc: Loc) -> Result<&AttributeList> {
         if !self.known.attribute_lists.contains_key(&number) {
-            let list = number.checked_sub(1).map(|index| self.read_attribute_list(index as usize, loc)).transpose()?;
-            self.known.attribute_lists.insert(number, list.unwrap_or_default());
+            let list = match number {
+                0 => AttributeList::default(),
+                _ => self.read_attribute_list(number as usize - 1, loc)?,
+            };
+            self.known.attribute_lists.insert(number, list);
         }
         Ok(&self.known.attribute_lists[&number])
     }
 
     fn read_attribute_list(&mut self, index: usize, loc: Loc) -> Result<AttributeList> {
-        let (file, mut list) = (self.file, AttributeList::default());
+        let file = self.file;
+        let mut list = AttributeList::default();
         let missing = || malformed(loc, "attributes are missing");
-        let record = *file.records.list[file.attribute_lists.clone()].get(index).ok_or_else(missing)?;
-        for group in file.records.operands(record) {
-            let group = file.records.operands(*file.attribute_groups.get(group).ok_or_else(missing)?);
-            let mut operands = Operands { rest: &group[1..], loc };
-            let (position, mut value, mut pairs) = (operands.next()?, ValueAttributes::default(), Vec::new());
-            self.spend(group.len() / size_of::<u64>(), loc)?;
+        let lists = &file.records.list[file.attribute_lists.clone()];
+        let record = *lists.get(index).ok_or_else(missing)?;
+        for number in file.records.operands(record) {
+            let record = *file.attribute_groups.get(number).ok_or_else(missing)?;
+            let mut operands = Operands::of(&file.records, record, loc);
+            self.spend(operands.rest.len() / size_of::<u64>(), loc)?;
+            let _number = operands.next()?;
+            let position = operands.next()?;
+            let mut group = Group::default();
             while !operands.rest.is_empty() {
-                self.attribute(&mut operands, &mut value, &mut pairs)?;
+                self.attribute(&mut operands, &mut group)?;
             }
-            if position == FOR_FUNCTION { list.function.extend(pairs) } else { list.values.push((position, value)) }
+            if position == FOR_FUNCTION {
+                list.function.extend(group.pairs);
+            } else {
+                list.values.push((position, group.value));
+            }
         }
         list.values.sort_by_key(|&(position, _)| position);
         Ok(list)
     }
 
-    /// Adds the next attribute to what it would mean for a value, and for a function.
-    fn attribute(
-        &mut self,
-        operands: &mut Operands,
-        value: &mut ValueAttributes,
-        pairs: &mut Vec<(String, String)>,
-    ) -> Result<()> {
+    /// Adds the next attribute to a group.
+    fn attribute(&mut self, operands: &mut Operands, group: &mut Group) -> Result<()> {
         let form = operands.next()?;
         if let encoding::KEY | encoding::KEY_AND_VALUE = form {
             let key = operands.terminated_text()?;
             check_attribute(&key, self.dialect, operands.loc)?;
-            let text =
+            let value =
                 if form == encoding::KEY { implied_value(&key).to_owned() } else { operands.terminated_text()? };
-            pairs.push((key, text));
+            group.pairs.push((key, value));
             return Ok(());
         }
         let code = operands.next()?;
-        let keyword = attribute_keyword(code);
-        let flags = ValueAttributes::flags_named(keyword.unwrap_or(""));
-        value.flags |= flags;
-        pairs.extend(keyword.map(|keyword| (keyword.to_owned(), String::new())));
+        let mut has_pointee = false;
+        if let Some(keyword) = attribute_keyword(code) {
+            let flags = ValueAttributes::flags_named(keyword);
+            has_pointee = flags.intersects(ValueAttributes::WITH_POINTEE);
+            group.value.flags |= flags;
+            group.pairs.push((keyword.to_owned(), String::new()));
+        }
         match form {
-            encoding::KEYWORD | encoding::NO_TYPE if !flags.intersects(ValueAttributes::WITH_POINTEE) => {}
-            encoding::NUMBER => match (code, operands.next()?) {
-                (attribute::ALIGN, bytes) if bytes.is_power_of_two() => value.align = Some(bytes.min(1 << 31) as u32),
-                (attribute::DENORMAL_MODES, modes) => pairs.extend(denormal_modes(modes)),
-                _ => {}
-            },
+            encoding::KEYWORD | encoding::NO_TYPE if !has_pointee => {}
+            encoding::NUMBER => {
+                let number = operands.next()?;
+                if code == attribute::ALIGN && number.is_power_of_two() {
+                    group.value.align = Some(number.min(MAX_ALIGN.into()) as u32);
+                } else if code == attribute::DENORMAL_MODES {
+                    group.pairs.extend(denormal_modes(number));
+                }
+            }
             encoding::TYPE => {
                 let id = operands.next()?;
-                if flags.intersects(ValueAttributes::WITH_POINTEE) {
-                    value.pointee = Some(self.ty(id, operands.loc)?);
+                if has_pointee {
+                    group.value.pointee = Some(self.ty(id, operands.loc)?);
                 }
             }
             encoding::RANGE => {
                 let bits = operands.next()?;
-                value.range = operands.range(bits)?.filter(|_| code == attribute::RANGE);
+                let range = operands.range(bits)?;
+                if code == attribute::RANGE {
+                    group.value.range = range;
+                }
             }
             encoding::RANGES => {
-                let (count, bits) = (operands.next()?, operands.next()?);
-                (0..count).try_for_each(|_| operands.range(bits).map(drop))?;
+                let count = operands.next()?;
+                let bits = operands.next()?;
+                for _ in 0..count {
+                    operands.range(bits)?;
+                }
             }
             _ => return Err(malformed(operands.loc, "a bad attribute")),
         }
@@ -125,8 +138,11 @@ impl Reader<'_, '_> {
     }
 }
 
-/// Two bits each for the output and the input of every type, and then of `float`.
-fn denormal_modes(modes: u64) -> [(String, String); 2] {
-    let mode = |index: u64| DENORMAL_MODES[(modes >> (2 * index)) as usize % DENORMAL_MODES.len()];
-    [denormal_attribute(false, mode(0), mode(1)), denormal_attribute(true, mode(2), mode(3))]
+/// The number has four fields of two bits: the output's and the input's mode for all types, and then both for `float`.
+fn denormal_modes(number: u64) -> [(String, String); 2] {
+    let mode = |field: u64| DENORMAL_MODES[((number >> (2 * field)) & 0b11) as usize];
+    [
+        denormal_attribute(DenormalScope::AllTypes, mode(0), mode(1)),
+        denormal_attribute(DenormalScope::Float, mode(2), mode(3)),
+    ]
 }

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Reader;
 use super::codes::inst;
 use super::file::FunctionCode;
-use super::stream::{Operands, malformed};
-use crate::build::{Attachment, BUNDLE_TAGS, FunctionBuilder, Outcome, check_bundle};
+use super::records::{Operands, malformed};
+use crate::build::{Attachment, BUNDLE_TAGS, CONVERGENCE_BUNDLE, FunctionBuilder, Outcome, check_bundle};
 use crate::link::Body;
 
 pub(super) struct BodyReader<'r, 's, 'a> {
@@ -23,8 +23,11 @@ pub(super) struct BodyReader<'r, 's, 'a> {
     values: Vec<Option<VReg>>,
     /// The placeholders of the values that are used before their definitions.
     later: FxHashMap<u32, VReg>,
+    /// The operands of a convergence bundle, whose record comes before that of its call.
+    bundle: Option<Operands<'r>>,
 }
 
+/// Reads the body of the function that the file has entered.
 pub(super) fn read<'a>(
     reader: Reader,
     arena: &'a Arena,
@@ -33,70 +36,117 @@ pub(super) fn read<'a>(
     code: &FunctionCode,
 ) -> Result<Body<'a>> {
     let builder = FunctionBuilder::new(arena, id, signature, code.instructions.len());
-    let mut values = Vec::with_capacity(reader.file.values.len() - code.first_value + code.instructions.len());
+    let params_and_constants = reader.file.values.len() - code.first_value;
+    let mut values = Vec::with_capacity(params_and_constants + code.instructions.len());
     values.extend(builder.func.params().iter().copied().map(Some));
-    values.resize(reader.file.values.len() - code.first_value, None);
-    let (blocks, first_value, later) = (Vec::new(), code.first_value as u32, FxHashMap::default());
-    let mut body = BodyReader { reader, builder, blocks, first_value, values, later };
+    values.resize(params_and_constants, None);
+    let mut body = BodyReader {
+        reader,
+        builder,
+        blocks: Vec::new(),
+        first_value: code.first_value as u32,
+        values,
+        later: FxHashMap::default(),
+        bundle: None,
+    };
     body.instructions(code)?;
     body.builder.finish(body.reader.types)
 }
 
-impl BodyReader<'_, '_, '_> {
+/// Whether a record of attachments is for an instruction. Such a record has the instruction's number before its pairs
+/// of a kind and a node. The function's own has only pairs.
+pub(super) fn is_for_instruction(attachments: &[u64]) -> bool {
+    !attachments.len().is_multiple_of(2)
+}
+
+impl<'r> BodyReader<'r, '_, '_> {
     fn instructions(&mut self, code: &FunctionCode) -> Result<()> {
         let records = &self.reader.file.records;
-        let attachments = records.slice(code.attachments.clone()).filter(|(_, list)| !list.len().is_multiple_of(2));
-        let mut attachments = attachments.map(|(_, list)| list).peekable();
-        let (mut number, mut finished_blocks, mut is_in_block, mut bundle) = (0, 0, true, None);
+        let lists = records.slice(code.attachments.clone()).map(|(_, list)| list);
+        let mut attachments = lists.filter(|list| is_for_instruction(list)).peekable();
+        let mut number = 0;
+        let mut finished_blocks = 0;
+        let mut is_in_block = true;
         for (record, rest) in records.slice(code.instructions.clone()) {
-            let (loc, mut operands) = (record.loc, Operands { rest, loc: record.loc });
+            let mut operands = Operands { rest, loc: record.loc };
             match record.code {
-                inst::DECLARE_BLOCKS if self.blocks.is_empty() => {
-                    // Each block has a record at least, so a count beyond that is found to be wrong at the end.
-                    self.blocks.push(Some(self.builder.func.entry()));
-                    self.blocks.resize(operands.next()?.min(code.instructions.len() as u64) as usize, None);
-                    continue;
-                }
-                inst::DEBUG_LOC | inst::SAME_DEBUG_LOC | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => continue,
-                inst::OPERAND_BUNDLE => {
-                    let tag = BUNDLE_TAGS.get(operands.next()? as usize).copied().unwrap_or_default();
-                    check_bundle(tag, loc)?;
-                    // It comes before its call, which may be the first of a block.
-                    if tag == "convergencectrl" {
-                        bundle = Some(operands);
+                inst::DECLARE_BLOCKS if self.blocks.is_empty() => self.declare_blocks(operands.next()?, code),
+                inst::OPERAND_BUNDLE => self.operand_bundle(operands)?,
+                inst::DEBUG_LOC
+                | inst::SAME_DEBUG_LOC
+                | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD
+                | inst::BLOCK_ADDRESS_USERS => {}
+                opcode => {
+                    self.builder.start_operation(record.loc);
+                    if !is_in_block {
+                        let block = self.block(finished_blocks)?;
+                        self.builder.start_block(block);
                     }
-                    continue;
+                    let attached = match attachments.next_if(|list| list[0] == number) {
+                        Some(list) => &list[1..],
+                        None => &[],
+                    };
+                    let outcome = self.statement(opcode, operands, attached)?;
+                    number += 1;
+                    is_in_block = outcome != Outcome::Terminator;
+                    if !is_in_block {
+                        finished_blocks += 1;
+                    }
                 }
-                inst::BLOCK_ADDRESS_USERS => continue,
-                _ => self.builder.start_operation(loc),
             }
-            if !is_in_block {
-                let block = self.block(finished_blocks)?;
-                self.builder.start_block(block);
-            }
-            let token = bundle.take().map(|mut operands| self.typed_value(&mut operands)).transpose()?;
-            let mut outcome = self.instruction(record.code, operands)?;
-            if let Some(token) = token.filter(|_| record.code == inst::CALL) {
-                self.builder.use_token(self.reader.dialect, token);
-            }
-            if let Some(list) = attachments.next_if(|list| list[0] == number) {
-                list[1..].as_chunks().0.iter().try_for_each(|&[kind, node]| self.attach(kind, node, &mut outcome))?;
-            }
-            if let Outcome::Value(value) = outcome {
-                self.define(value)?;
-            }
-            is_in_block = outcome != Outcome::Terminator;
-            (number, finished_blocks) = (number + 1, finished_blocks + u64::from(!is_in_block));
         }
         if is_in_block || finished_blocks != self.blocks.len() as u64 {
             return Err(malformed(code.loc, "the function's blocks are incomplete"));
         }
-        if self.later.is_empty() { Ok(()) } else { Err(malformed(code.loc, "a value is used but never defined")) }
+        if !self.later.is_empty() {
+            return Err(malformed(code.loc, "a value is used but never defined"));
+        }
+        Ok(())
+    }
+
+    fn declare_blocks(&mut self, count: u64, code: &FunctionCode) {
+        // Each block has a record at least, so a count beyond that is found to be wrong at the end.
+        let count = count.min(code.instructions.len() as u64);
+        self.blocks.push(Some(self.builder.func.entry()));
+        self.blocks.resize(count as usize, None);
+    }
+
+    /// Keeps a convergence bundle unread, since its call may be the first of a block that has not been started.
+    fn operand_bundle(&mut self, mut operands: Operands<'r>) -> Result<()> {
+        let Some(&tag) = BUNDLE_TAGS.get(operands.next()? as usize) else { return Ok(()) };
+        check_bundle(tag, operands.loc)?;
+        if tag == CONVERGENCE_BUNDLE {
+            self.bundle = Some(operands);
+        }
+        Ok(())
+    }
+
+    /// Reads an instruction, applies its bundle and the `attached` pairs of a kind and a node, and numbers its result.
+    #[inline]
+    fn statement(&mut self, code: u32, operands: Operands, attached: &[u64]) -> Result<Outcome> {
+        let token = match self.bundle.take() {
+            Some(mut bundle) => Some(self.typed_value(&mut bundle)?),
+            None => None,
+        };
+        let mut outcome = self.instruction(code, operands)?;
+        if code == inst::CALL
+            && let Some(token) = token
+        {
+            self.builder.use_token(self.reader.dialect, token);
+        }
+        let (pairs, _) = attached.as_chunks();
+        for &[kind, node] in pairs {
+            self.attach(kind, node, &mut outcome)?;
+        }
+        if let Outcome::Value(value) = outcome {
+            self.define(value)?;
+        }
+        Ok(outcome)
     }
 
     fn attach(&mut self, kind: u64, node: u64, outcome: &mut Outcome) -> Result<()> {
         let BodyReader { reader, builder, .. } = self;
-        match Attachment::named(reader.kind_name(kind, builder.loc)?, reader.dialect) {
+        match reader.attachment(kind, builder.loc)? {
             Attachment::Flags(flags) => builder.add_mem_flags(flags),
             Attachment::AllowedError => builder.allow_error(reader.allowed_error(node, builder.loc)?),
             Attachment::Decoration => {
@@ -112,8 +162,9 @@ impl BodyReader<'_, '_, '_> {
     }
 
     pub fn block(&mut self, index: u64) -> Result<Block> {
-        let slot =
-            self.blocks.get_mut(index as usize).ok_or_else(|| malformed(self.builder.loc, "a block is missing"))?;
+        let Some(slot) = self.blocks.get_mut(index as usize) else {
+            return Err(malformed(self.builder.loc, "a block is missing"));
+        };
         Ok(*slot.get_or_insert_with(|| self.builder.func.new_block()))
     }
 
@@ -139,7 +190,7 @@ impl BodyReader<'_, '_, '_> {
         self.next_number().wrapping_sub(distance as u32)
     }
 
-    /// A value that is not defined later.
+    /// The value with this number, which is defined already. A constant gets its register at its first use.
     #[inline]
     fn earlier(&mut self, number: u32) -> Result<VReg> {
         let index = number.wrapping_sub(self.first_value) as usize;
@@ -158,19 +209,23 @@ impl BodyReader<'_, '_, '_> {
     /// The value with this number, whose type must be `ty`.
     #[inline]
     pub fn numbered_value(&mut self, number: u32, ty: Type) -> Result<VReg> {
-        let value = match number < self.next_number() {
-            true => self.earlier(number)?,
-            false => *self.later.entry(number).or_insert_with(|| self.builder.placeholder(ty)),
+        let value = if number < self.next_number() {
+            self.earlier(number)?
+        } else {
+            *self.later.entry(number).or_insert_with(|| self.builder.placeholder(ty))
         };
         self.reader.types.check_equal(self.builder.func.ty(value), ty, self.builder.loc)?;
         Ok(value)
     }
 
+    /// The value that the next operand names, whose type must be `ty`.
     #[inline]
     pub fn value(&mut self, operands: &mut Operands, ty: Type) -> Result<VReg> {
-        self.numbered_value(self.number(operands.next()?), ty)
+        let number = self.number(operands.next()?);
+        self.numbered_value(number, ty)
     }
 
+    /// The value that the next operand names. If it is defined later, another operand gives its type.
     #[inline]
     pub fn typed_value(&mut self, operands: &mut Operands) -> Result<VReg> {
         let number = self.number(operands.next()?);
@@ -185,7 +240,8 @@ impl BodyReader<'_, '_, '_> {
     #[inline]
     pub fn pair(&mut self, operands: &mut Operands) -> Result<(VReg, VReg)> {
         let left = self.typed_value(operands)?;
-        Ok((left, self.value(operands, self.builder.func.ty(left))?))
+        let right = self.value(operands, self.builder.func.ty(left))?;
+        Ok((left, right))
     }
 
     #[inline]

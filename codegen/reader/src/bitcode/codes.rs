@@ -2,6 +2,9 @@
 
 use comber_mir::{AtomicOp, G, InstFlags, Ordering};
 
+use crate::build::{FAST_MATH, MAX_ALIGN};
+
+/// Declares a module of constants for each group of codes.
 macro_rules! codes {
     ($(mod $group:ident: $ty:ty { $($name:ident = $value:literal),* $(,)? })*) => {
         $(pub(super) mod $group { $(pub const $name: $ty = $value;)* })*
@@ -13,7 +16,14 @@ codes! {
         INFO = 0, MODULE = 8, ATTRIBUTE_LISTS = 9, ATTRIBUTE_GROUPS = 10, CONSTANTS = 11, FUNCTION = 12,
         VALUE_NAMES = 14, METADATA = 15, ATTACHMENTS = 16, TYPES = 17, METADATA_KINDS = 22, STRINGS = 23, SCOPES = 26,
     }
-    mod module: u32 { VERSION = 1, TRIPLE = 2, LAYOUT = 3, ASM = 4, SECTION = 5, VARIABLE = 7, FUNCTION = 8, ALIAS = 14, IFUNC = 18 }
+    mod module: u32 {
+        VERSION = 1, TRIPLE = 2, LAYOUT = 3, ASM = 4, SECTION = 5, VARIABLE = 7, FUNCTION = 8, ALIAS = 14, IFUNC = 18,
+    }
+    mod linkage: u64 {
+        INTERNAL = 3, EXTERNAL_WEAK = 7, COMMON = 8, PRIVATE = 9, AVAILABLE_EXTERNALLY = 12, WEAK = 16, WEAK_ODR = 17,
+        LINK_ONCE = 18, LINK_ONCE_ODR = 19,
+    }
+    mod visibility: u64 { HIDDEN = 1, PROTECTED = 2 }
     mod name: u32 { VALUE = 1 }
     mod ty: u32 {
         COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, LABEL = 5, OPAQUE = 6, INTEGER = 7, TYPED_POINTER = 8, HALF = 10,
@@ -76,20 +86,30 @@ const NONE: FlagBits = &[];
 const WRAP: FlagBits = &[InstFlags::NUW, InstFlags::NSW];
 const EXACT: FlagBits = &[InstFlags::EXACT];
 const NON_NEG: FlagBits = &[InstFlags::NON_NEG];
-pub(super) const ADDRESS_FLAGS: FlagBits = &[InstFlags::INBOUNDS.union(InstFlags::NSW), InstFlags::NSW, InstFlags::NUW];
+pub(super) const INBOUNDS: InstFlags = InstFlags::INBOUNDS.union(InstFlags::NSW);
+pub(super) const ADDRESS_FLAGS: FlagBits = &[INBOUNDS, InstFlags::NSW, InstFlags::NUW];
 #[rustfmt::skip]
 pub(super) const FLOAT_FLAGS: FlagBits = &[
-    crate::build::FAST_MATH, InstFlags::NO_NANS, InstFlags::NO_INFS, InstFlags::NO_SIGNED_ZEROS,
+    FAST_MATH, InstFlags::NO_NANS, InstFlags::NO_INFS, InstFlags::NO_SIGNED_ZEROS,
     InstFlags::ALLOW_RECIPROCAL, InstFlags::CONTRACT, InstFlags::APPROX_FUNC, InstFlags::REASSOC,
 ];
 
+/// The flags whose bits are set in an operand.
 #[inline]
 pub(super) fn flags(meanings: FlagBits, operand: u64) -> InstFlags {
-    let set = meanings.iter().enumerate().filter(|&(bit, _)| operand >> bit & 1 != 0);
-    if operand == 0 { InstFlags::empty() } else { set.map(|(_, &flag)| flag).collect() }
+    let mut flags = InstFlags::empty();
+    if operand == 0 {
+        return flags;
+    }
+    for (bit, &flag) in meanings.iter().enumerate() {
+        if operand & (1 << bit) != 0 {
+            flags |= flag;
+        }
+    }
+    flags
 }
 
-/// The operation on integers, its flags, and the operation on floats if there is one.
+/// For each code of a binary operation: the opcode on integers, its flags, and any opcode on floats.
 #[rustfmt::skip]
 pub(super) const BINARY: [(G, FlagBits, Option<G>); 13] = [
     (G::Add, WRAP, Some(G::FAdd)), (G::Sub, WRAP, Some(G::FSub)), (G::Mul, WRAP, Some(G::FMul)),
@@ -98,7 +118,7 @@ pub(super) const BINARY: [(G, FlagBits, Option<G>); 13] = [
     (G::And, NONE, None), (G::Or, &[InstFlags::DISJOINT], None), (G::Xor, NONE, None),
 ];
 
-/// The last is `ptrtoaddr`.
+/// For each code of a cast: its opcode and its flags. The last is `ptrtoaddr`.
 #[rustfmt::skip]
 pub(super) const CASTS: [(G, FlagBits); 14] = [
     (G::Trunc, WRAP), (G::ZExt, NON_NEG), (G::SExt, NONE), (G::FpToUi, NONE), (G::FpToSi, NONE), (G::UiToFp, NON_NEG),
@@ -106,7 +126,8 @@ pub(super) const CASTS: [(G, FlagBits); 14] = [
     (G::Bitcast, NONE), (G::AddrSpaceCast, NONE), (G::PtrToInt, NONE),
 ];
 
-/// The integer predicates follow from here, in MIR's order. The float ones have MIR's numbers.
+/// The code of the first integer predicate. The others follow in the order of `IntPredicate::ALL`, and a float
+/// predicate's code is its index in `FloatPredicate::ALL`.
 pub(super) const FIRST_INT_PREDICATE: u64 = 32;
 
 pub(super) const ORDERINGS: [Ordering; 7] = {
@@ -126,5 +147,6 @@ pub(super) const ATOMIC_OPS: [AtomicOp; 21] = {
 /// An alignment is one more than its logarithm, and zero if there is none.
 #[inline]
 pub(super) fn alignment(operand: u64) -> Option<u32> {
-    operand.checked_sub(1).map(|log| 1 << log.min(31))
+    let log = operand.checked_sub(1)?;
+    Some(1 << log.min(MAX_ALIGN.ilog2().into()))
 }

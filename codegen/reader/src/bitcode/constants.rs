@@ -3,9 +3,9 @@
 use comber_mir::{Composite, Constant, Error, G, InstFlags, Loc, Result, Type};
 
 use super::Reader;
-use super::codes::{ADDRESS_FLAGS, BINARY, CASTS, constant, flags};
+use super::codes::{ADDRESS_FLAGS, BINARY, CASTS, INBOUNDS, constant, flags};
 use super::file::Value;
-use super::stream::{Operands, malformed, signed};
+use super::records::{Operands, malformed, signed};
 use crate::build::{Const, ConstKind};
 use crate::limits;
 
@@ -17,15 +17,18 @@ impl Reader<'_, '_> {
         self.shared_constant(id, loc)
     }
 
+    /// A constant that is a part of another or of a node. It adds nothing to the budget.
     pub(super) fn shared_constant(&mut self, id: u64, loc: Loc) -> Result<Const> {
         match self.file.values.get(id as usize) {
             Some(&Value::Global(index)) => {
                 let symbol = self.first_symbol + index;
-                let (id, ty) = (self.symbols.reach(symbol)?, self.types.layout.pointer(self.symbols.all[symbol].space));
+                let id = self.symbols.reach(symbol)?;
+                let ty = self.types.layout.pointer(self.symbols.all[symbol].space);
                 Ok(Const { ty, kind: ConstKind::Simple(Constant::Global { id, offset: 0 }) })
             }
             Some(&Value::Constant { ty, record }) => {
-                let (ty, operands) = (self.ty(ty, loc)?, Operands { loc, ..Operands::of(&self.file.records, record) });
+                let ty = self.ty(ty, loc)?;
+                let operands = Operands::of(&self.file.records, record, loc);
                 self.spend(operands.rest.len(), loc)?;
                 match simple_constant(ty, record.code, &operands)? {
                     Some(simple) => Ok(Const { ty, kind: ConstKind::Simple(simple) }),
@@ -48,26 +51,31 @@ impl Reader<'_, '_> {
         let kind = match code {
             constant::AGGREGATE | constant::DATA => return self.parts(ty, code, operands),
             constant::STRING | constant::C_STRING => {
-                let terminator = (code == constant::C_STRING).then_some(0);
-                let bytes: Vec<u8> = operands.rest.iter().map(|&byte| byte as u8).chain(terminator).collect();
-                if self.types.table.composite(ty)
-                    != Some(&Composite::Array { element: Type::I8, len: bytes.len() as u64 })
-                {
+                let mut bytes: Vec<u8> = operands.rest.iter().map(|&byte| byte as u8).collect();
+                if code == constant::C_STRING {
+                    bytes.push(0);
+                }
+                let shape = Composite::Array { element: Type::I8, len: bytes.len() as u64 };
+                if self.types.table.composite(ty) != Some(&shape) {
                     return Err(malformed(loc, "a string does not match its type"));
                 }
                 ConstKind::Bytes(bytes)
             }
             constant::CAST => {
-                let ((opcode, _), from) = (operands.choose(&CASTS, "a cast")?, self.ty(operands.next()?, loc)?);
-                ConstKind::Operation(opcode, vec![self.part(operands.next()?, from, loc)?])
+                let (opcode, _) = operands.choose(&CASTS, "a cast")?;
+                let from = self.ty(operands.next()?, loc)?;
+                let operand = self.part(operands.next()?, from, loc)?;
+                ConstKind::Operation(opcode, vec![operand])
             }
-            constant::BINARY => match operands.choose(&BINARY, "an operation")? {
-                (opcode @ (G::Add | G::Sub | G::Mul | G::Shl | G::Xor), ..) => {
-                    let parts = operands.take(2)?.iter().map(|&id| self.part(id, ty, loc));
-                    ConstKind::Operation(opcode, parts.collect::<Result<_>>()?)
+            constant::BINARY => {
+                let (opcode, ..) = operands.choose(&BINARY, "an operation")?;
+                if !matches!(opcode, G::Add | G::Sub | G::Mul | G::Shl | G::Xor) {
+                    return Err(Error::unsupported(loc, "this operation as a constant expression"));
                 }
-                _ => return Err(Error::unsupported(loc, "this operation as a constant expression")),
-            },
+                let left = self.part(operands.next()?, ty, loc)?;
+                let right = self.part(operands.next()?, ty, loc)?;
+                ConstKind::Operation(opcode, vec![left, right])
+            }
             constant::ADDRESS | constant::ADDRESS_IN_RANGE | constant::PLAIN_ADDRESS | constant::INBOUNDS_ADDRESS => {
                 self.address(ty, code, operands)?
             }
@@ -76,7 +84,7 @@ impl Reader<'_, '_> {
         Ok(Const { ty, kind })
     }
 
-    /// An aggregate lists the numbers of its parts, and data their bits.
+    /// Reads a constant with parts. An `AGGREGATE` record lists their numbers, and a `DATA` record their bits.
     fn parts(&mut self, ty: Type, code: u32, Operands { rest, loc }: Operands) -> Result<Const> {
         let mismatch = || malformed(loc, "a constant does not match its type");
         if rest.is_empty() || rest.len() as u64 != self.types.part_count(ty) {
@@ -85,11 +93,15 @@ impl Reader<'_, '_> {
         let mut parts = Vec::with_capacity(rest.len());
         for (index, &operand) in (0..).zip(rest) {
             let ty = self.types.part(ty, index).ok_or_else(mismatch)?;
-            parts.push(match code {
-                constant::AGGREGATE => self.part(operand, ty, loc)?,
-                _ if ty.is_composite() || ty.is_vector() => return Err(mismatch()),
-                _ => Const { ty, kind: ConstKind::Simple(Constant::Bits(u128::from(operand) & ty.element_mask())) },
-            });
+            let part = if code == constant::AGGREGATE {
+                self.part(operand, ty, loc)?
+            } else if ty.is_composite() || ty.is_vector() {
+                return Err(mismatch());
+            } else {
+                let bits = u128::from(operand) & ty.element_mask();
+                Const { ty, kind: ConstKind::Simple(Constant::Bits(bits)) }
+            };
+            parts.push(part);
         }
         Ok(Const::from_parts(ty, parts))
     }
@@ -99,7 +111,7 @@ impl Reader<'_, '_> {
         let pointee = self.ty(operands.next()?, loc)?;
         let flags = match code {
             constant::PLAIN_ADDRESS => InstFlags::empty(),
-            constant::INBOUNDS_ADDRESS => ADDRESS_FLAGS[0],
+            constant::INBOUNDS_ADDRESS => INBOUNDS,
             _ => flags(ADDRESS_FLAGS, operands.next()?),
         };
         if code == constant::ADDRESS_IN_RANGE {
@@ -122,11 +134,11 @@ fn simple_constant(ty: Type, code: u32, operands: &Operands) -> Result<Option<Co
     let bits = match (code, operands.rest) {
         (constant::UNDEF | constant::POISON, _) => return Ok(Some(Constant::Undef)),
         (constant::NULL, _) => 0,
-        (constant::INTEGER, &[value]) if ty.is_int() && ty.element_bits() <= 128 => signed(value) as u128,
+        (constant::INTEGER, &[value]) if ty.is_int() && ty.element_bits() <= u128::BITS => signed(value) as u128,
         (constant::WIDE_INTEGER, &[low]) if ty.is_int() => word(low),
-        (constant::WIDE_INTEGER, &[low, high]) if ty.is_int() => word(low) | word(high) << 64,
+        (constant::WIDE_INTEGER, &[low, high]) if ty.is_int() => word(low) | (word(high) << u64::BITS),
         (constant::WIDE_INTEGER, _) => {
-            return Err(Error::unsupported(operands.loc, "an integer of more than 128 bits"));
+            return Err(limits::exceeded(operands.loc, "this integer", limits::INT_BITS, "bits"));
         }
         (constant::FLOAT, &[bits]) if ty.is_float() => bits.into(),
         (constant::INTEGER | constant::FLOAT, _) => {

@@ -8,11 +8,15 @@ use comber_mir::{Error, Loc, Result};
 use rustc_hash::FxHashMap;
 
 use super::codes::{block, constant, metadata, module, ty};
-use super::stream::{Block, Record, Records, Stream, malformed, string_lengths, text};
+use super::cursor::{Block, string_lengths};
+use super::records::{Record, Records, malformed, text};
+use super::stream::Stream;
 
 const MAGIC: &[u8] = b"BC\xC0\xDE";
-/// Starts a header whose third word is the offset of the bitcode.
+/// This starts a header that may come before the bitcode.
 const WRAPPER_MAGIC: &[u8] = b"\xDE\xC0\x17\x0B";
+/// Where that header has the offset of the bitcode.
+const WRAPPED_OFFSET: usize = 8;
 /// The version of the module's records that has its names in a string table, from LLVM 5 on.
 const VERSION: u64 = 2;
 /// Where a function's record says that it is only declared.
@@ -24,7 +28,7 @@ pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
 
 /// The module's target triple, and its offset.
 pub(crate) fn triple(bytes: &[u8]) -> Option<(String, usize)> {
-    let (mut stream, module, _) = find_module(bytes, 0).ok()?;
+    let Container { mut stream, module, .. } = Container::find(bytes, 0).ok()?;
     let mut records = Records::default();
     let range = stream.decode(&module, &mut records, &mut Vec::new()).ok()?;
     let (record, triple) = records.slice(range).find(|(record, _)| record.code == module::TRIPLE)?;
@@ -33,29 +37,60 @@ pub(crate) fn triple(bytes: &[u8]) -> Option<(String, usize)> {
 
 /// The name of the function whose block has this offset in it, or of the global whose record starts there.
 pub(crate) fn global_at(bytes: &[u8], offset: usize) -> Option<&str> {
-    let is_here = |global: &&Global| {
-        global.record.loc.0 as usize == offset || global.body.as_ref().is_some_and(|body| body.bytes.contains(&offset))
-    };
-    File::open(bytes, 0).ok()?.globals.iter().find(is_here).map(|global| global.name)
+    let file = File::open(bytes, 0).ok()?;
+    let global = file.globals.iter().find(|global| global.is_at(offset))?;
+    Some(global.name)
 }
 
-/// The stream, the module's block and that of the string table.
-fn find_module(bytes: &[u8], start: u32) -> Result<(Stream<'_>, Block, Block)> {
-    let header = bytes.strip_prefix(WRAPPER_MAGIC).and_then(|header| header.get(4..)?.first_chunk());
-    let (stream, offset) = (Stream::new(bytes, start), header.map_or(0, |&word| u32::from_le_bytes(word) as usize));
-    if !offset.is_multiple_of(4) || !bytes.get(offset..).is_some_and(|rest| rest.starts_with(MAGIC)) {
-        return Err(malformed(Loc(start), "the wrapper holds no bitcode"));
-    }
-    let blocks = stream.top_level(offset + MAGIC.len())?;
-    let with_id = |id| blocks.iter().filter(move |block| block.id == id).cloned();
-    if let Some(second) = with_id(block::MODULE).nth(1) {
-        return Err(Error::unsupported(stream.loc(second.bytes.start), "a file with several modules"));
-    }
-    let found = with_id(block::MODULE).next().zip(with_id(block::STRINGS).next());
-    let (module, strings) = found.ok_or_else(|| malformed(stream.loc(bytes.len()), "the file is cut short"))?;
-    Ok((stream, module, strings))
+/// A stream, and the blocks at its top level that matter.
+struct Container<'s> {
+    stream: Stream<'s>,
+    module: Block,
+    strings: Block,
 }
 
+impl<'s> Container<'s> {
+    fn find(bytes: &'s [u8], start: u32) -> Result<Self> {
+        let offset = bitcode_offset(bytes).ok_or_else(|| malformed(Loc(start), "the wrapper holds no bitcode"))?;
+        let stream = Stream::new(bytes, start);
+        let blocks = stream.top_level(offset + MAGIC.len())?;
+        let mut modules = blocks.iter().filter(|block| block.id == block::MODULE);
+        let module = modules.next();
+        if let Some(second) = modules.next() {
+            return Err(Error::unsupported(stream.loc(second.bytes.start), "a file with several modules"));
+        }
+        let strings = blocks.iter().find(|block| block.id == block::STRINGS);
+        match (module, strings) {
+            (Some(module), Some(strings)) => Ok(Container { stream, module: module.clone(), strings: strings.clone() }),
+            _ => Err(malformed(stream.loc(bytes.len()), "the file is cut short")),
+        }
+    }
+}
+
+/// Where the bitcode starts, after any wrapper.
+fn bitcode_offset(bytes: &[u8]) -> Option<usize> {
+    if bytes.starts_with(MAGIC) {
+        return Some(0);
+    }
+    let word = bytes.get(WRAPPED_OFFSET..)?.first_chunk()?;
+    let offset = u32::from_le_bytes(*word) as usize;
+    let holds_bitcode = offset.is_multiple_of(size_of::<u32>()) && bytes.get(offset..)?.starts_with(MAGIC);
+    if holds_bitcode { Some(offset) } else { None }
+}
+
+/// The address space that a data layout gives to the stack.
+fn alloca_space(layout: &str) -> u64 {
+    let mut entries = layout.split('-').filter_map(|entry| entry.strip_prefix('A'));
+    entries.find_map(|number| number.parse().ok()).unwrap_or(0)
+}
+
+/// The name of a global, from the module's table of strings.
+fn name_at(strings: &[u8], offset: u64, len: u64) -> Option<&str> {
+    let bytes = strings.get(offset as usize..)?.get(..len as usize)?;
+    str::from_utf8(bytes).ok()
+}
+
+/// The record of a variable, a function or an alias, with what belongs to it.
 pub(super) struct Global<'s> {
     pub name: &'s str,
     pub record: Record,
@@ -64,9 +99,24 @@ pub(super) struct Global<'s> {
     pub attachments: Option<Record>,
 }
 
+impl Global<'_> {
+    /// Whether its record starts at this offset, or its body has the offset in it.
+    fn is_at(&self, offset: usize) -> bool {
+        self.record.loc.0 as usize == offset || self.body.as_ref().is_some_and(|body| body.bytes.contains(&offset))
+    }
+}
+
+/// The records that define a type.
+#[derive(Clone, Copy)]
+pub(super) struct TypeRecords {
+    pub name: Option<Record>,
+    pub shape: Record,
+}
+
+/// What the number of a value stands for, unless it is an instruction's result.
 #[derive(Clone, Copy)]
 pub(super) enum Value {
-    /// With its index among the globals.
+    /// The global with this index.
     Global(usize),
     Constant {
         ty: u64,
@@ -75,6 +125,7 @@ pub(super) enum Value {
     Parameter,
 }
 
+/// What the number of a metadata node stands for.
 #[derive(Clone, Copy)]
 pub(super) enum Node<'s> {
     String(&'s [u8]),
@@ -91,6 +142,7 @@ pub(super) struct FunctionCode {
     pub loc: Loc,
 }
 
+/// The tables of a module, as records that have not been interpreted.
 pub(super) struct File<'s> {
     stream: Stream<'s>,
     pub records: Records,
@@ -99,9 +151,10 @@ pub(super) struct File<'s> {
     pub alloca_space: u64,
     pub globals: Vec<Global<'s>>,
     pub values: Vec<Value>,
-    /// Each type, after the record of its name if it has one.
-    pub types: Vec<(Option<Record>, Record)>,
+    pub types: Vec<TypeRecords>,
+    /// The indices of the lists' records.
     pub attribute_lists: Range<usize>,
+    /// The record of each group, by its number.
     pub attribute_groups: FxHashMap<u64, Record>,
     pub nodes: Vec<Node<'s>>,
     /// The records of a name and of its nodes.
@@ -113,7 +166,7 @@ pub(super) struct File<'s> {
 
 impl<'s> File<'s> {
     pub fn open(bytes: &'s [u8], start: u32) -> Result<Self> {
-        let (stream, module, strings) = find_module(bytes, start)?;
+        let Container { stream, module, strings } = Container::find(bytes, start)?;
         let mut file = File {
             stream,
             records: Records::default(),
@@ -130,11 +183,15 @@ impl<'s> File<'s> {
             scopes: Vec::new(),
             sections: Vec::new(),
         };
-        let (strings, mut blocks) = (file.decode(&strings)?, Vec::new());
-        let strings = file.records.slice(strings).find_map(|(_, operands)| file.blob(operands)).unwrap_or_default();
+        let string_records = file.decode(&strings)?;
+        let strings = file.records.slice(string_records).find_map(|(_, operands)| file.blob(operands));
+        let mut blocks = Vec::new();
         let own = file.stream.decode(&module, &mut file.records, &mut blocks)?;
-        file.module_records(own, strings, blocks.iter().filter(|block| block.id == block::FUNCTION))?;
-        blocks.iter().try_for_each(|block| file.module_table(block))?;
+        let bodies = blocks.iter().filter(|block| block.id == block::FUNCTION);
+        file.module_records(own, strings.unwrap_or_default(), bodies)?;
+        for block in &blocks {
+            file.module_table(block)?;
+        }
         Ok(file)
     }
 
@@ -147,7 +204,7 @@ impl<'s> File<'s> {
         self.stream.blob(offset, len)
     }
 
-    /// The bodies are in the order of the records of the functions that have one.
+    /// Reads the module's own records. `bodies` are in the order of the records of the functions that have one.
     fn module_records<'b>(
         &mut self,
         range: Range<usize>,
@@ -157,27 +214,24 @@ impl<'s> File<'s> {
         for (record, operands) in self.records.slice(range) {
             match (record.code, operands) {
                 (module::VERSION, &[version]) if version != VERSION => {
-                    return Err(Error::unsupported(
-                        record.loc,
-                        format_args!("version {version} of the module's records"),
-                    ));
+                    let what = format!("version {version} of the module's records");
+                    return Err(Error::unsupported(record.loc, what));
                 }
                 (module::TRIPLE, _) => self.triple = text(operands),
                 (module::SECTION, _) => self.sections.push(text(operands)),
-                (module::LAYOUT, _) => {
-                    let space = |entry: &str| entry.strip_prefix('A')?.parse().ok();
-                    self.alloca_space = text(operands).split('-').find_map(space).unwrap_or(0);
-                }
+                (module::LAYOUT, _) => self.alloca_space = alloca_space(&text(operands)),
                 (module::ASM, [_, ..]) => return Err(Error::unsupported(record.loc, "`module asm`")),
                 (module::VARIABLE | module::FUNCTION | module::ALIAS | module::IFUNC, &[offset, len, ..]) => {
-                    let name = strings.get(offset as usize..).and_then(|rest| rest.get(..len as usize));
-                    let name = name.and_then(|name| str::from_utf8(name).ok());
-                    let name = name.ok_or_else(|| malformed(record.loc, "a name is missing, or is not UTF-8"))?;
-                    let has_body = record.code == module::FUNCTION && operands.get(IS_DECLARATION) == Some(&0);
-                    let body =
-                        has_body.then(|| bodies.next().ok_or_else(|| malformed(record.loc, "a body is missing")));
+                    let Some(name) = name_at(strings, offset, len) else {
+                        return Err(malformed(record.loc, "a name is missing, or is not UTF-8"));
+                    };
+                    let mut body = None;
+                    if record.code == module::FUNCTION && operands.get(IS_DECLARATION) == Some(&0) {
+                        let block = bodies.next().ok_or_else(|| malformed(record.loc, "a body is missing"))?;
+                        body = Some(block.clone());
+                    }
                     self.values.push(Value::Global(self.globals.len()));
-                    self.globals.push(Global { name, record, body: body.transpose()?.cloned(), attachments: None });
+                    self.globals.push(Global { name, record, body, attachments: None });
                 }
                 _ => {}
             }
@@ -187,21 +241,29 @@ impl<'s> File<'s> {
 
     fn module_table(&mut self, block: &Block) -> Result<()> {
         match block.id {
-            block::INFO => _ = self.decode(block)?,
+            block::INFO => {
+                // The stream keeps the abbreviations that it defines.
+                self.decode(block)?;
+            }
             block::TYPES => self.add_types(block)?,
             block::CONSTANTS => self.add_constants(block)?,
             block::METADATA => self.add_nodes(block)?,
             block::ATTRIBUTE_LISTS => self.attribute_lists = self.decode(block)?,
             block::ATTRIBUTE_GROUPS => {
                 let range = self.decode(block)?;
-                let groups =
-                    self.records.slice(range).filter_map(|(record, operands)| Some((*operands.first()?, record)));
-                self.attribute_groups.extend(groups);
+                for (record, operands) in self.records.slice(range) {
+                    if let Some(&number) = operands.first() {
+                        self.attribute_groups.insert(number, record);
+                    }
+                }
             }
             block::METADATA_KINDS => {
                 let range = self.decode(block)?;
-                let kinds = self.records.slice(range).filter_map(|(_, operands)| operands.split_first());
-                self.metadata_kinds.extend(kinds.map(|(&kind, name)| (kind, text(name))));
+                for (_, operands) in self.records.slice(range) {
+                    if let Some((&kind, name)) = operands.split_first() {
+                        self.metadata_kinds.insert(kind, text(name));
+                    }
+                }
             }
             block::SCOPES => {
                 let range = self.decode(block)?;
@@ -213,31 +275,35 @@ impl<'s> File<'s> {
     }
 
     fn add_types(&mut self, block: &Block) -> Result<()> {
-        let (range, mut name) = (self.decode(block)?, None);
+        let range = self.decode(block)?;
+        let mut name = None;
         for &record in &self.records.list[range] {
             match record.code {
                 ty::COUNT => {}
                 ty::NAME => name = Some(record),
-                _ => self.types.push((name.take(), record)),
+                _ => self.types.push(TypeRecords { name: name.take(), shape: record }),
             }
         }
         Ok(())
     }
 
     fn add_constants(&mut self, block: &Block) -> Result<()> {
-        let (range, mut ty) = (self.decode(block)?, None);
+        let range = self.decode(block)?;
+        let mut ty = None;
         for (record, operands) in self.records.slice(range) {
-            match ty {
-                _ if record.code == constant::SET_TYPE => ty = operands.first().copied(),
-                Some(ty) => self.values.push(Value::Constant { ty, record }),
-                None => return Err(malformed(record.loc, "a constant has no type")),
+            if record.code == constant::SET_TYPE {
+                ty = operands.first().copied();
+                continue;
             }
+            let ty = ty.ok_or_else(|| malformed(record.loc, "a constant has no type"))?;
+            self.values.push(Value::Constant { ty, record });
         }
         Ok(())
     }
 
     fn add_nodes(&mut self, block: &Block) -> Result<()> {
-        let (range, mut name) = (self.decode(block)?, None);
+        let range = self.decode(block)?;
+        let mut name = None;
         for (record, operands) in self.records.slice(range) {
             match record.code {
                 metadata::STRINGS => {
@@ -246,7 +312,11 @@ impl<'s> File<'s> {
                     self.nodes.extend(strings);
                 }
                 metadata::NAME => name = Some(record),
-                metadata::NAMED_NODE => self.named_nodes.extend(name.take().map(|name| (name, record))),
+                metadata::NAMED_NODE => {
+                    if let Some(name) = name.take() {
+                        self.named_nodes.push((name, record));
+                    }
+                }
                 metadata::GLOBAL_ATTACHMENT => {
                     let global = operands.first().and_then(|&number| self.globals.get_mut(number as usize));
                     let global = global.ok_or_else(|| malformed(record.loc, "metadata is attached to no global"))?;
@@ -259,11 +329,16 @@ impl<'s> File<'s> {
         Ok(())
     }
 
-    /// The blob has the lengths, and then the characters.
+    /// The strings of metadata in one record. Its blob has their lengths, and then their characters.
     fn strings(&self, operands: &[u64]) -> Option<Vec<Node<'s>>> {
-        let (&[count, characters], blob) = operands.split_first_chunk()?;
-        let (lengths, mut rest) = self.blob(blob)?.split_at_checked(characters as usize)?;
-        string_lengths(lengths, count as usize).map(|len| rest.split_off(..len as usize).map(Node::String)).collect()
+        let (&[count, characters_offset], blob) = operands.split_first_chunk()?;
+        let (lengths, mut characters) = self.blob(blob)?.split_at_checked(characters_offset as usize)?;
+        let mut strings = Vec::new();
+        for len in string_lengths(lengths, count as usize) {
+            let string = characters.split_off(..len as usize)?;
+            strings.push(Node::String(string));
+        }
+        Some(strings)
     }
 
     /// Decodes a function, and numbers its parameters, constants and nodes.
@@ -290,6 +365,7 @@ impl<'s> File<'s> {
         Ok(code)
     }
 
+    /// Forgets what [`Self::enter_function`] added.
     pub fn leave_function(&mut self, code: FunctionCode) {
         self.values.truncate(code.first_value);
         self.nodes.truncate(code.first_node);

@@ -3,9 +3,10 @@
 use comber_mir::{Attributes, CallingConv, Error, GlobalKind, Loc, Result, Signature, Visibility};
 
 use super::Reader;
-use super::codes::{alignment, convention_keyword, module, name};
+use super::body::is_for_instruction;
+use super::codes::{alignment, convention_keyword, linkage, module, name, visibility};
 use super::file::{FunctionCode, Global, Value};
-use super::stream::{Record, text};
+use super::records::{Record, text};
 use crate::build::{Types, VariableParts, calling_conv};
 use crate::link::{Binding, Symbol, SymbolKind};
 
@@ -14,9 +15,9 @@ mod field {
     pub const TYPE: usize = 2;
     pub const LINKAGE: usize = 5;
 
-    /// The lowest bit says that it is constant, and the bits from the third on are the address space.
+    /// This holds flags, and the address space above them.
     pub const VARIABLE_KIND: usize = 3;
-    /// One more than the number of the value.
+    /// This is one more than the number of the value, or zero for a declaration.
     pub const INITIALIZER: usize = 4;
     pub const VARIABLE_ALIGN: usize = 6;
     pub const VARIABLE_SECTION: usize = 7;
@@ -29,6 +30,7 @@ mod field {
     pub const FUNCTION_ALIGN: usize = 7;
     pub const FUNCTION_SECTION: usize = 8;
     pub const FUNCTION_VISIBILITY: usize = 9;
+    /// The fields of a function that must be zero, with their keywords in the text form.
     pub const REFUSED: [(usize, &str); 4] = [(10, "gc"), (12, "prologue"), (15, "prefix"), (16, "personality")];
 
     pub const ALIAS_SPACE: usize = 3;
@@ -36,98 +38,137 @@ mod field {
     pub const ALIAS_VISIBILITY: usize = 6;
 }
 
-/// `weak_odr` and `linkonce_odr`.
-const ODR_LINKAGES: [u64; 2] = [17, 19];
+/// The parts of [`field::VARIABLE_KIND`].
+mod variable_kind {
+    pub const IS_CONSTANT: u64 = 1;
+    pub const SPACE_SHIFT: u32 = 2;
+}
 
-fn binding(linkage: u64) -> Binding {
-    match linkage {
-        3 | 9 => Binding::Internal,
-        12 => Binding::AvailableExternally,
-        18 | 19 => Binding::LinkOnce,
-        7 | 8 | 16 | 17 => Binding::Weak,
-        _ => Binding::External,
+/// The operands of a global's record.
+#[derive(Clone, Copy)]
+struct Fields<'r>(&'r [u64]);
+
+impl Fields<'_> {
+    fn get(self, position: usize) -> u64 {
+        self.0.get(position).copied().unwrap_or(0)
+    }
+
+    fn binding(self) -> Binding {
+        match self.get(field::LINKAGE) {
+            linkage::INTERNAL | linkage::PRIVATE => Binding::Internal,
+            linkage::AVAILABLE_EXTERNALLY => Binding::AvailableExternally,
+            linkage::LINK_ONCE | linkage::LINK_ONCE_ODR => Binding::LinkOnce,
+            linkage::EXTERNAL_WEAK | linkage::COMMON | linkage::WEAK | linkage::WEAK_ODR => Binding::Weak,
+            _ => Binding::External,
+        }
+    }
+
+    fn visibility(self, position: usize) -> Visibility {
+        match self.get(position) {
+            visibility::HIDDEN => Visibility::Hidden,
+            visibility::PROTECTED => Visibility::Protected,
+            _ => Visibility::Default,
+        }
+    }
+
+    fn variable_space(self, loc: Loc) -> Result<u8> {
+        Types::address_space(self.get(field::VARIABLE_KIND) >> variable_kind::SPACE_SHIFT, loc)
     }
 }
 
 impl<'r, 's> Reader<'r, 's> {
-    fn fields(&self, record: Record) -> impl Fn(usize) -> u64 + use<'r> {
-        let operands = self.file.records.operands(record);
-        |index| operands.get(index).copied().unwrap_or(0)
+    fn fields(&self, record: Record) -> Fields<'r> {
+        Fields(self.file.records.operands(record))
     }
 
     pub(super) fn convention(&self, code: u64, loc: Loc) -> Result<CallingConv> {
         let unknown = || Error::unsupported(loc, format_args!("the calling convention `cc {code}`"));
-        calling_conv(convention_keyword(code).ok_or_else(unknown)?, self.dialect, loc)
+        let keyword = convention_keyword(code).ok_or_else(unknown)?;
+        calling_conv(keyword, self.dialect, loc)
     }
 
     pub(super) fn list_symbols(&mut self) -> Result<()> {
-        let mut numbers = 0..;
-        for global @ &Global { name, record, .. } in &self.file.globals {
-            let (fields, loc) = (self.fields(record), record.loc);
-            let (kind, is_defined, space, visibility) = self.classify(global);
-            self.symbols.add(Symbol {
-                name: if name.is_empty() { Symbol::numbered_name(numbers.next().unwrap_or(0)) } else { name.into() },
-                is_numbered: name.is_empty(),
-                loc,
-                kind,
-                binding: binding(fields(field::LINKAGE)),
-                visibility: match fields(visibility) {
-                    1 => Visibility::Hidden,
-                    2 => Visibility::Protected,
-                    _ => Visibility::Default,
-                },
-                is_defined,
-                has_one_meaning: ODR_LINKAGES.contains(&fields(field::LINKAGE)),
-                space: Types::address_space(space, loc)?,
-            });
+        let mut next_number = 0;
+        for global in &self.file.globals {
+            let mut symbol = self.symbol(global)?;
+            if symbol.is_numbered {
+                symbol.name = Symbol::numbered_name(next_number);
+                next_number += 1;
+            }
+            self.symbols.add(symbol);
         }
         Ok(())
     }
 
-    /// A global's kind, whether it is defined, its address space, and the position of its visibility.
-    fn classify(&self, global: &Global) -> (SymbolKind, bool, u64, usize) {
+    /// What the linker must know of a global.
+    fn symbol(&self, global: &Global<'s>) -> Result<Symbol<'s>> {
         let fields = self.fields(global.record);
+        let loc = global.record.loc;
+        let mut symbol = Symbol {
+            name: global.name.into(),
+            is_numbered: global.name.is_empty(),
+            loc,
+            kind: SymbolKind::Function,
+            binding: fields.binding(),
+            visibility: Visibility::Default,
+            is_defined: true,
+            has_one_meaning: matches!(fields.get(field::LINKAGE), linkage::WEAK_ODR | linkage::LINK_ONCE_ODR),
+            space: 0,
+        };
         match global.record.code {
             module::VARIABLE => {
-                let (is_defined, space) = (fields(field::INITIALIZER) != 0, fields(field::VARIABLE_KIND) >> 2);
-                (SymbolKind::Variable, is_defined, space, field::VARIABLE_VISIBILITY)
+                symbol.kind = SymbolKind::Variable;
+                symbol.visibility = fields.visibility(field::VARIABLE_VISIBILITY);
+                symbol.is_defined = fields.get(field::INITIALIZER) != 0;
+                symbol.space = fields.variable_space(loc)?;
             }
             module::FUNCTION => {
-                let convention = self.convention(fields(field::CONVENTION), global.record.loc);
-                let is_kernel = global.body.is_some() && convention == Ok(CallingConv::Kernel);
-                let kind = if is_kernel { SymbolKind::Kernel } else { SymbolKind::Function };
-                (kind, global.body.is_some(), 0, field::FUNCTION_VISIBILITY)
+                symbol.visibility = fields.visibility(field::FUNCTION_VISIBILITY);
+                symbol.is_defined = global.body.is_some();
+                if symbol.is_defined && self.convention(fields.get(field::CONVENTION), loc) == Ok(CallingConv::Kernel) {
+                    symbol.kind = SymbolKind::Kernel;
+                }
             }
             module::ALIAS => {
-                let target = match self.file.values.get(fields(field::ALIAS_TARGET) as usize) {
+                let target = match self.file.values.get(fields.get(field::ALIAS_TARGET) as usize) {
                     Some(Value::Global(index)) => Some(self.first_symbol + index),
                     _ => None,
                 };
-                (SymbolKind::Alias(target), true, fields(field::ALIAS_SPACE), field::ALIAS_VISIBILITY)
+                symbol.kind = SymbolKind::Alias(target);
+                symbol.visibility = fields.visibility(field::ALIAS_VISIBILITY);
+                symbol.space = Types::address_space(fields.get(field::ALIAS_SPACE), loc)?;
             }
-            _ => (SymbolKind::Function, true, 0, field::ALIAS_VISIBILITY),
+            // An `ifunc` is refused if it is reached.
+            _ => {}
         }
+        Ok(symbol)
     }
 
     pub(super) fn variable(&mut self, index: usize) -> Result<GlobalKind> {
         let Global { record, attachments, .. } = self.file.globals[index];
-        let (fields, loc) = (self.fields(record), record.loc);
-        if fields(field::THREAD_LOCAL) != 0 {
+        let fields = self.fields(record);
+        let loc = record.loc;
+        if fields.get(field::THREAD_LOCAL) != 0 {
             return Err(Error::unsupported(loc, "`thread_local`"));
         }
-        let (ty, kind) = (self.ty(fields(field::TYPE), loc)?, fields(field::VARIABLE_KIND));
-        let value = fields(field::INITIALIZER).checked_sub(1).map(|id| self.part(id, ty, loc)).transpose()?;
-        let (space, align) = (Types::address_space(kind >> 2, loc)?, alignment(fields(field::VARIABLE_ALIGN)));
-        let is_constant = kind & 1 != 0 && fields(field::SET_BY_HOST) == 0;
+        let ty = self.ty(fields.get(field::TYPE), loc)?;
+        let value = match fields.get(field::INITIALIZER) {
+            0 => None,
+            number => Some(self.part(number - 1, ty, loc)?),
+        };
+        let space = fields.variable_space(loc)?;
+        let align = alignment(fields.get(field::VARIABLE_ALIGN));
+        let is_declared_constant = fields.get(field::VARIABLE_KIND) & variable_kind::IS_CONSTANT != 0;
+        let is_constant = is_declared_constant && fields.get(field::SET_BY_HOST) == 0;
         let metadata = match attachments {
             Some(attachments) => self.attached_lists(&self.file.records.operands(attachments)[1..], loc)?,
             None => Vec::new(),
         };
-        let section = self.section(fields(field::VARIABLE_SECTION));
+        let section = self.section(fields.get(field::VARIABLE_SECTION));
         VariableParts { ty, space, align, is_constant, value, section, metadata }.build(self.types, loc)
     }
 
-    /// Sections are numbered from one.
+    /// The name of a section. They are numbered from one, and zero stands for none.
     fn section(&self, number: u64) -> Option<String> {
         self.file.sections.get(number.checked_sub(1)? as usize).cloned()
     }
@@ -135,28 +176,37 @@ impl<'r, 's> Reader<'r, 's> {
     /// All of a signature but what is in the function's block.
     pub(super) fn signature(&mut self, index: usize) -> Result<Signature> {
         let Global { record, body, .. } = &self.file.globals[index];
-        let (fields, loc) = (self.fields(*record), record.loc);
-        if let Some((_, word)) = field::REFUSED.iter().find(|&&(position, _)| fields(position) != 0) {
-            return Err(Error::unsupported(loc, format_args!("a function with `{word}`")));
+        let fields = self.fields(*record);
+        let loc = record.loc;
+        for (position, keyword) in field::REFUSED {
+            if fields.get(position) != 0 {
+                return Err(Error::unsupported(loc, format_args!("a function with `{keyword}`")));
+            }
         }
-        let (ty, list) = (self.function_type(fields(field::TYPE), loc)?, fields(field::ATTRIBUTES));
+        let ty = self.function_type(fields.get(field::TYPE), loc)?;
+        let list = fields.get(field::ATTRIBUTES);
         let is_variadic = ty.is_variadic;
         if is_variadic && body.is_some() {
             return Err(Error::unsupported(loc, "a variadic function"));
         }
         let mut params = Vec::with_capacity(ty.params.len());
         for (index, &ty) in ty.params.iter().enumerate() {
-            let (ty, attributes) = (self.value_type(ty, loc)?, self.attribute_list(list, loc)?.parameter(index));
+            let ty = self.value_type(ty, loc)?;
+            let attributes = self.attribute_list(list, loc)?.parameter(index);
             params.push(attributes.param(self.types, String::new(), ty, loc)?);
         }
-        let (conv, result) = (self.convention(fields(field::CONVENTION), loc)?, self.result_type(ty.result, loc)?);
+        let conv = self.convention(fields.get(field::CONVENTION), loc)?;
+        let result = self.result_type(ty.result, loc)?;
         let list = self.attribute_list(list, loc)?;
-        let (result_flags, mut attributes) = (list.result().flags, Attributes(list.function.clone()));
-        attributes.0.extend(is_variadic.then(|| (Signature::VARIADIC.to_owned(), String::new())));
-        if let Some(section) = self.section(fields(field::FUNCTION_SECTION)) {
+        let result_flags = list.result().flags;
+        let mut attributes = Attributes(list.function.clone());
+        if is_variadic {
+            attributes.0.push((Signature::VARIADIC.to_owned(), String::new()));
+        }
+        if let Some(section) = self.section(fields.get(field::FUNCTION_SECTION)) {
             attributes.0.push((Signature::SECTION.to_owned(), section));
         }
-        if let Some(bytes) = alignment(fields(field::FUNCTION_ALIGN)) {
+        if let Some(bytes) = alignment(fields.get(field::FUNCTION_ALIGN)) {
             attributes.0.push((Signature::ALIGN.to_owned(), bytes.to_string()));
         }
         Ok(Signature { conv, params, result, result_flags, attributes, metadata: Vec::new() })
@@ -165,15 +215,15 @@ impl<'r, 's> Reader<'r, 's> {
     /// Adds the parameters' names and the function's metadata.
     pub(super) fn complete_signature(&mut self, signature: &mut Signature, code: &FunctionCode) -> Result<()> {
         for (record, operands) in self.file.records.slice(code.names.clone()) {
-            if let (name::VALUE, Some((&value, name))) = (record.code, operands.split_first())
+            if record.code == name::VALUE
+                && let Some((&value, name)) = operands.split_first()
                 && let Some(param) = signature.params.get_mut((value as usize).wrapping_sub(code.first_value))
             {
                 param.name = text(name);
             }
         }
-        // An instruction's record starts with its number, and so has an odd length.
-        let own = self.file.records.slice(code.attachments.clone()).find(|(_, pairs)| pairs.len().is_multiple_of(2));
-        if let Some((_, pairs)) = own {
+        let mut attachments = self.file.records.slice(code.attachments.clone()).map(|(_, list)| list);
+        if let Some(pairs) = attachments.find(|list| !is_for_instruction(list)) {
             signature.metadata = self.attached_lists(pairs, code.loc)?;
         }
         Ok(())

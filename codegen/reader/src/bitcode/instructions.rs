@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::body::BodyReader;
 use super::codes::{BINARY, CASTS, FIRST_INT_PREDICATE, FLOAT_FLAGS, flags, inst};
-use super::stream::{Operands, malformed, signed};
+use super::records::{Operands, malformed, signed};
 use crate::build::Outcome;
 
 impl Operands<'_> {
@@ -14,9 +14,10 @@ impl Operands<'_> {
         flags(FLOAT_FLAGS, self.optional())
     }
 
+    /// The indices that end a record, of which there is at least one. One that is too large names no member.
     fn member_path(&mut self) -> Result<SmallVec<[u32; 4]>> {
-        let path = [self.next()?].into_iter().chain(self.rest.iter().copied());
-        Ok(path.map(|index| index.try_into().unwrap_or(u32::MAX)).collect())
+        let indices = self.take(self.rest.len().max(1) as u64)?;
+        Ok(indices.iter().map(|&index| index.try_into().unwrap_or(u32::MAX)).collect())
     }
 }
 
@@ -25,56 +26,23 @@ impl BodyReader<'_, '_, '_> {
         let operands = &mut operands;
         let value = match code {
             inst::BINARY => self.binary(operands),
-            inst::NEGATE => {
-                let (value, opcode) = (self.typed_value(operands)?, operands.choose(&[G::FNeg], "an operation")?);
-                self.builder.unary(opcode, operands.float_flags(), value)
-            }
-            inst::FREEZE => {
-                let value = self.typed_value(operands)?;
-                self.builder.unary(G::Freeze, InstFlags::empty(), value)
-            }
-            inst::CAST => {
-                let (value, to) = (self.typed_value(operands)?, self.value_type(operands)?);
-                let (opcode, meanings) = operands.choose(&CASTS, "a cast")?;
-                self.builder.cast(self.reader.types, opcode, flags(meanings, operands.optional()), value, to)
-            }
+            inst::NEGATE => self.negate(operands),
+            inst::FREEZE => self.freeze(operands),
+            inst::CAST => self.cast(operands),
             inst::COMPARE => self.compare(operands),
-            inst::SELECT => {
-                let ((left, right), condition) = (self.pair(operands)?, self.typed_value(operands)?);
-                self.builder.select(self.reader.types, operands.float_flags(), [condition, left, right])
-            }
+            inst::SELECT => self.select(operands),
             inst::PHI => self.phi(operands),
-            inst::EXTRACT_ELEMENT => {
-                let (vector, index) = (self.typed_value(operands)?, self.typed_value(operands)?);
-                self.builder.extract_element(vector, index)
-            }
-            inst::INSERT_ELEMENT => {
-                let vector = self.typed_value(operands)?;
-                let element = self.value(operands, self.builder.func.ty(vector).element())?;
-                let index = self.typed_value(operands)?;
-                self.builder.insert_element(self.reader.types, [vector, element, index])
-            }
-            inst::SHUFFLE => {
-                let (left, right) = self.pair(operands)?;
-                let mask = self.reader.constant(self.number(operands.next()?).into(), operands.loc)?;
-                self.builder.shuffle(self.reader.types, left, right, &mask.shuffle_mask(operands.loc)?)
-            }
-            inst::EXTRACT_VALUE => {
-                let (composite, path) = (self.typed_value(operands)?, operands.member_path()?);
-                self.builder.extract_path(self.reader.types, composite, &path)
-            }
-            inst::INSERT_VALUE => {
-                let (composite, member) = (self.typed_value(operands)?, self.typed_value(operands)?);
-                self.builder.insert_value(self.reader.types, composite, member, &operands.member_path()?)
-            }
+            inst::EXTRACT_ELEMENT => self.extract_element(operands),
+            inst::INSERT_ELEMENT => self.insert_element(operands),
+            inst::SHUFFLE => self.shuffle(operands),
+            inst::EXTRACT_VALUE => self.extract_value(operands),
+            inst::INSERT_VALUE => self.insert_value(operands),
             inst::ADDRESS => self.element_address(operands),
             inst::ALLOCA => self.alloca(operands),
-            inst::LOAD | inst::ATOMIC_LOAD => self.load(operands, code == inst::ATOMIC_LOAD),
+            inst::LOAD | inst::ATOMIC_LOAD => self.load(code, operands),
             inst::ATOMIC_RMW => self.atomic_rmw(operands),
             inst::CMPXCHG => self.cmpxchg(operands),
-            inst::STORE | inst::ATOMIC_STORE => {
-                return self.store(operands, code == inst::ATOMIC_STORE).map(|()| Outcome::Nothing);
-            }
+            inst::STORE | inst::ATOMIC_STORE => return self.store(code, operands).map(|()| Outcome::Nothing),
             inst::FENCE => return self.fence(operands).map(|()| Outcome::Nothing),
             inst::CALL => return self.call(operands),
             _ => return self.terminator(code, operands).map(|()| Outcome::Terminator),
@@ -85,11 +53,32 @@ impl BodyReader<'_, '_, '_> {
     #[inline]
     fn binary(&mut self, operands: &mut Operands) -> Result<VReg> {
         let (left, right) = self.pair(operands)?;
-        let (opcode, meanings) = match operands.choose(&BINARY, "an operation")? {
-            (.., Some(opcode)) if self.builder.func.ty(left).is_float() => (opcode, FLOAT_FLAGS),
-            (opcode, meanings, _) => (opcode, meanings),
+        let (int_opcode, int_flags, float_opcode) = operands.choose(&BINARY, "an operation")?;
+        let (opcode, meanings) = match float_opcode {
+            Some(opcode) if self.builder.func.ty(left).is_float() => (opcode, FLOAT_FLAGS),
+            _ => (int_opcode, int_flags),
         };
-        self.builder.binary(self.reader.types, opcode, flags(meanings, operands.optional()), left, right)
+        let flags = flags(meanings, operands.optional());
+        self.builder.binary(self.reader.types, opcode, flags, left, right)
+    }
+
+    fn negate(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let value = self.typed_value(operands)?;
+        let opcode = operands.choose(&[G::FNeg], "an operation")?;
+        self.builder.unary(opcode, operands.float_flags(), value)
+    }
+
+    fn freeze(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let value = self.typed_value(operands)?;
+        self.builder.unary(G::Freeze, InstFlags::empty(), value)
+    }
+
+    fn cast(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let value = self.typed_value(operands)?;
+        let to = self.value_type(operands)?;
+        let (opcode, meanings) = operands.choose(&CASTS, "a cast")?;
+        let flags = flags(meanings, operands.optional());
+        self.builder.cast(self.reader.types, opcode, flags, value, to)
     }
 
     fn compare(&mut self, operands: &mut Operands) -> Result<VReg> {
@@ -98,18 +87,62 @@ impl BodyReader<'_, '_, '_> {
         if let Some(&predicate) = FloatPredicate::ALL.get(code as usize) {
             return self.builder.fcmp(predicate, operands.float_flags(), left, right);
         }
-        let predicate = IntPredicate::ALL.get(code.wrapping_sub(FIRST_INT_PREDICATE) as usize);
-        self.builder.icmp(*predicate.ok_or_else(|| malformed(operands.loc, "a bad predicate"))?, left, right)
+        if let Some(&predicate) = IntPredicate::ALL.get(code.wrapping_sub(FIRST_INT_PREDICATE) as usize) {
+            return self.builder.icmp(predicate, left, right);
+        }
+        Err(malformed(operands.loc, "a bad predicate"))
+    }
+
+    fn select(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let (left, right) = self.pair(operands)?;
+        let condition = self.typed_value(operands)?;
+        self.builder.select(self.reader.types, operands.float_flags(), [condition, left, right])
     }
 
     /// A phi's distances have a sign, as they often lead forwards.
     fn phi(&mut self, operands: &mut Operands) -> Result<VReg> {
-        let (ty, mut incoming) = (self.value_type(operands)?, SmallVec::<[_; 4]>::new());
+        let ty = self.value_type(operands)?;
+        let mut incoming = SmallVec::<[_; 4]>::new();
         while operands.rest.len() >= 2 {
-            let value = self.numbered_value(self.number(signed(operands.next()?) as u64), ty)?;
-            incoming.push((value, self.block(operands.next()?)?));
+            let distance = signed(operands.next()?);
+            let value = self.numbered_value(self.number(distance as u64), ty)?;
+            let pred = self.block(operands.next()?)?;
+            incoming.push((value, pred));
         }
         self.builder.phi(ty, operands.float_flags(), &incoming)
+    }
+
+    fn extract_element(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let vector = self.typed_value(operands)?;
+        let index = self.typed_value(operands)?;
+        self.builder.extract_element(vector, index)
+    }
+
+    fn insert_element(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let vector = self.typed_value(operands)?;
+        let element = self.value(operands, self.builder.func.ty(vector).element())?;
+        let index = self.typed_value(operands)?;
+        self.builder.insert_element(self.reader.types, [vector, element, index])
+    }
+
+    fn shuffle(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let (left, right) = self.pair(operands)?;
+        let number = self.number(operands.next()?);
+        let mask = self.reader.constant(number.into(), operands.loc)?.shuffle_mask(operands.loc)?;
+        self.builder.shuffle(self.reader.types, left, right, &mask)
+    }
+
+    fn extract_value(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let composite = self.typed_value(operands)?;
+        let path = operands.member_path()?;
+        self.builder.extract_path(self.reader.types, composite, &path)
+    }
+
+    fn insert_value(&mut self, operands: &mut Operands) -> Result<VReg> {
+        let composite = self.typed_value(operands)?;
+        let member = self.typed_value(operands)?;
+        let path = operands.member_path()?;
+        self.builder.insert_value(self.reader.types, composite, member, &path)
     }
 
     fn terminator(&mut self, code: u32, operands: &mut Operands) -> Result<()> {
@@ -117,7 +150,7 @@ impl BodyReader<'_, '_, '_> {
             inst::BR => return self.br(operands),
             inst::SWITCH => return self.switch(operands),
             inst::RETURN => {
-                let value = (!operands.rest.is_empty()).then(|| self.typed_value(operands)).transpose()?;
+                let value = if operands.rest.is_empty() { None } else { Some(self.typed_value(operands)?) };
                 return self.builder.ret(self.reader.types, value);
             }
             inst::UNREACHABLE => return self.builder.unreachable(),
@@ -137,16 +170,21 @@ impl BodyReader<'_, '_, '_> {
         if operands.rest.is_empty() {
             return self.builder.br(first);
         }
-        let (second, condition) = (self.block(operands.next()?)?, self.value(operands, Type::I1)?);
+        let second = self.block(operands.next()?)?;
+        let condition = self.value(operands, Type::I1)?;
         self.builder.cond_br(self.reader.types, condition, first, second)
     }
 
-    /// The cases are numbers of values, not distances.
+    /// A `switch` names its cases by the numbers of values, not by distances.
     fn switch(&mut self, operands: &mut Operands) -> Result<()> {
         let ty = self.value_type(operands)?;
-        let (value, default, mut cases) = (self.value(operands, ty)?, self.block(operands.next()?)?, Vec::new());
+        let value = self.value(operands, ty)?;
+        let default = self.block(operands.next()?)?;
+        let mut cases = Vec::new();
         while !operands.rest.is_empty() {
-            cases.push((self.numbered_value(operands.next()? as u32, ty)?, self.block(operands.next()?)?));
+            let case = self.numbered_value(operands.next()? as u32, ty)?;
+            let target = self.block(operands.next()?)?;
+            cases.push((case, target));
         }
         self.builder.switch(self.reader.types, value, default, &cases)
     }

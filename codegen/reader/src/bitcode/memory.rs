@@ -4,9 +4,16 @@ use comber_mir::{MemFlags, Result, VReg};
 use smallvec::SmallVec;
 
 use super::body::BodyReader;
-use super::codes::{ADDRESS_FLAGS, ATOMIC_OPS, ORDERINGS, alignment, flags};
-use super::stream::{Operands, malformed};
+use super::codes::{ADDRESS_FLAGS, ATOMIC_OPS, ORDERINGS, alignment, flags, inst};
+use super::records::{Operands, malformed};
 use crate::build::{Access, Types};
+
+/// The alignment of an `alloca`. Its operand has five low bits of the alignment, three flags, and three high bits.
+fn alloca_alignment(operand: u64) -> Option<u32> {
+    let low = operand & 0b1_1111;
+    let high = (operand >> 8) & 0b111;
+    alignment((high << 5) | low)
+}
 
 impl Operands<'_> {
     #[inline]
@@ -25,61 +32,75 @@ impl BodyReader<'_, '_, '_> {
         Ok(access)
     }
 
-    /// What follows the operands of a load or a store.
+    /// Reads the alignment and the volatility of a load or a store.
     #[inline]
-    fn access(&self, operands: &mut Operands, is_atomic: bool) -> Result<Access> {
-        let access = Access { align: alignment(operands.next()?), ..operands.volatility()? };
-        if is_atomic { self.ordering_and_scope(operands, access) } else { Ok(access) }
+    fn access(&self, operands: &mut Operands) -> Result<Access> {
+        let align = alignment(operands.next()?);
+        let access = operands.volatility()?;
+        Ok(Access { align, ..access })
     }
 
     pub(super) fn element_address(&mut self, operands: &mut Operands) -> Result<VReg> {
-        let (flags, pointee) =
-            (flags(ADDRESS_FLAGS, operands.next()?), self.reader.ty(operands.next()?, operands.loc)?);
-        let (base, mut indices) = (self.typed_value(operands)?, SmallVec::<[VReg; 6]>::new());
+        let flags = flags(ADDRESS_FLAGS, operands.next()?);
+        let pointee = self.reader.ty(operands.next()?, operands.loc)?;
+        let base = self.typed_value(operands)?;
+        let mut indices = SmallVec::<[VReg; 6]>::new();
         while !operands.rest.is_empty() {
             indices.push(self.typed_value(operands)?);
         }
         self.builder.element_address(self.reader.types, pointee, flags, base, &indices)
     }
 
-    /// The count is the number of a value, not a distance.
+    /// An `alloca` names its count by the number of a value, not by a distance.
     pub(super) fn alloca(&mut self, operands: &mut Operands) -> Result<VReg> {
-        let (ty, count_type) = (self.reader.ty(operands.next()?, operands.loc)?, self.value_type(operands)?);
+        let ty = self.reader.ty(operands.next()?, operands.loc)?;
+        let count_type = self.value_type(operands)?;
         let count = self.numbered_value(operands.next()? as u32, count_type)?;
-        // The alignment has its five low bits below three flags, and its three high bits above them.
-        let packed = operands.next()?;
-        let align = alignment(packed & 0b1_1111 | (packed >> 8 & 0b111) << 5);
+        let align = alloca_alignment(operands.next()?);
         let space = operands.rest.first().copied().unwrap_or(self.reader.file.alloca_space);
-        self.builder.alloca(self.reader.types, ty, Some(count), align, Types::address_space(space, operands.loc)?)
+        let space = Types::address_space(space, operands.loc)?;
+        self.builder.alloca(self.reader.types, ty, Some(count), align, space)
     }
 
-    pub(super) fn load(&mut self, operands: &mut Operands, is_atomic: bool) -> Result<VReg> {
-        let (address, ty) = (self.typed_value(operands)?, self.value_type(operands)?);
-        let access = self.access(operands, is_atomic)?;
+    pub(super) fn load(&mut self, code: u32, operands: &mut Operands) -> Result<VReg> {
+        let address = self.typed_value(operands)?;
+        let ty = self.value_type(operands)?;
+        let mut access = self.access(operands)?;
+        if code == inst::ATOMIC_LOAD {
+            access = self.ordering_and_scope(operands, access)?;
+        }
         self.builder.load(self.reader.types, ty, address, access)
     }
 
-    pub(super) fn store(&mut self, operands: &mut Operands, is_atomic: bool) -> Result<()> {
-        let (address, value) = (self.typed_value(operands)?, self.typed_value(operands)?);
-        let access = self.access(operands, is_atomic)?;
+    pub(super) fn store(&mut self, code: u32, operands: &mut Operands) -> Result<()> {
+        let address = self.typed_value(operands)?;
+        let value = self.typed_value(operands)?;
+        let mut access = self.access(operands)?;
+        if code == inst::ATOMIC_STORE {
+            access = self.ordering_and_scope(operands, access)?;
+        }
         self.builder.store(self.reader.types, value, address, access)
     }
 
     pub(super) fn atomic_rmw(&mut self, operands: &mut Operands) -> Result<VReg> {
-        let (address, value) = (self.typed_value(operands)?, self.typed_value(operands)?);
-        let (op, access) = (operands.choose(&ATOMIC_OPS, "an atomic operation")?, operands.volatility()?);
+        let address = self.typed_value(operands)?;
+        let value = self.typed_value(operands)?;
+        let op = operands.choose(&ATOMIC_OPS, "an atomic operation")?;
+        let access = operands.volatility()?;
         let mut access = self.ordering_and_scope(operands, access)?;
         access.align = alignment(operands.optional());
         self.builder.atomic_rmw(self.reader.types, op, address, value, access)
     }
 
     pub(super) fn cmpxchg(&mut self, operands: &mut Operands) -> Result<VReg> {
-        let (address, (expected, new), access) =
-            (self.typed_value(operands)?, self.pair(operands)?, operands.volatility()?);
+        let address = self.typed_value(operands)?;
+        let (expected, new) = self.pair(operands)?;
+        let access = operands.volatility()?;
         let mut access = self.ordering_and_scope(operands, access)?;
         access.failure_ordering = operands.choose(&ORDERINGS, "an ordering")?;
-        let (_is_weak, align) = (operands.optional(), operands.optional());
-        self.builder.cmpxchg(self.reader.types, [address, expected, new], Access { align: alignment(align), ..access })
+        let _is_weak = operands.optional();
+        access.align = alignment(operands.optional());
+        self.builder.cmpxchg(self.reader.types, [address, expected, new], access)
     }
 
     pub(super) fn fence(&mut self, operands: &mut Operands) -> Result<()> {

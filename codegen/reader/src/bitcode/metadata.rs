@@ -6,22 +6,30 @@ use smallvec::SmallVec;
 use super::Reader;
 use super::codes::metadata;
 use super::file::Node;
-use super::stream::{malformed, text};
-use crate::build::{Const, is_ignored_metadata};
+use super::records::{malformed, text};
+use crate::build::{Attachment, Const, is_ignored_metadata};
 use crate::link::NamedMetadata;
+
+/// Each use of a node in the file adds this many items to the budget, which pays for a node of an ordinary size.
+const BUDGET_PER_USE: usize = 64;
 
 /// The nodes that are being read. A reference to one of them would be a cycle.
 type Open = SmallVec<[u64; 8]>;
 
 impl<'r> Reader<'r, '_> {
     pub(super) fn named_metadata(&mut self) -> Result<NamedMetadata> {
-        let (records, mut lists) = (&self.file.records, Vec::new());
+        let records = &self.file.records;
+        let mut lists = Vec::new();
         for &(name, nodes) in &self.file.named_nodes {
             let name = text(records.operands(name));
-            if !is_ignored_metadata(&name, self.dialect) {
-                let items = records.operands(nodes).iter().map(|&id| self.node(id, &mut Open::new(), nodes.loc));
-                lists.push((name, items.collect::<Result<_>>()?));
+            if is_ignored_metadata(&name, self.dialect) {
+                continue;
             }
+            let mut items = Vec::new();
+            for &id in records.operands(nodes) {
+                items.push(self.node(id, &mut Open::new(), nodes.loc)?);
+            }
+            lists.push((name, items));
         }
         Ok(lists)
     }
@@ -38,19 +46,30 @@ impl<'r> Reader<'r, '_> {
         Ok(lists)
     }
 
-    pub(super) fn kind_name(&self, kind: u64, loc: Loc) -> Result<&'r str> {
-        self.file
-            .metadata_kinds
-            .get(&kind)
-            .map(String::as_str)
-            .ok_or_else(|| malformed(loc, "a kind of metadata is missing"))
+    /// What a kind of metadata means on an instruction. Its name is looked at once.
+    pub(super) fn attachment(&mut self, kind: u64, loc: Loc) -> Result<Attachment> {
+        if let Some(&known) = self.known.attachments.get(&kind) {
+            return Ok(known);
+        }
+        let attachment = Attachment::named(self.kind_name(kind, loc)?, self.dialect);
+        self.known.attachments.insert(kind, attachment);
+        Ok(attachment)
     }
 
-    /// A specialized node, such as a debug location, has none.
+    fn kind_name(&self, kind: u64, loc: Loc) -> Result<&'r str> {
+        match self.file.metadata_kinds.get(&kind) {
+            Some(name) => Ok(name),
+            None => Err(malformed(loc, "a kind of metadata is missing")),
+        }
+    }
+
+    /// The items of the node with this number. A specialized node, such as a debug location, has none.
     pub(super) fn node_items(&mut self, id: u64, loc: Loc) -> Result<Vec<Metadata>> {
-        // Each use in the file pays for a node of an ordinary size.
-        self.known.budget += 64;
-        Ok(if let Metadata::List(items) = self.node(id, &mut Open::new(), loc)? { items } else { Vec::new() })
+        self.known.budget += BUDGET_PER_USE;
+        match self.node(id, &mut Open::new(), loc)? {
+            Metadata::List(items) => Ok(items),
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// The code and the operands of a node that is not a string.
@@ -60,9 +79,8 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn node(&mut self, id: u64, open: &mut Open, loc: Loc) -> Result<Metadata> {
-        if let Node::String(bytes) =
-            self.file.nodes.get(id as usize).ok_or_else(|| malformed(loc, "a node is missing"))?
-        {
+        let node = self.file.nodes.get(id as usize).ok_or_else(|| malformed(loc, "a node is missing"))?;
+        if let Node::String(bytes) = node {
             self.spend(bytes.len() / size_of::<Metadata>(), loc)?;
             return Ok(Metadata::String(String::from_utf8_lossy(bytes).into_owned()));
         }
@@ -71,17 +89,22 @@ impl<'r> Reader<'r, '_> {
             Some((metadata::NODE | metadata::DISTINCT_NODE, items)) if !open.contains(&id) => {
                 self.spend(items.len(), loc)?;
                 open.push(id);
-                // An item is one more than its node's number, and zero for `null`.
-                let items = self.nested(loc, |reader| {
-                    let read =
-                        |item: &u64| item.checked_sub(1).map_or(Ok(Metadata::Other), |id| reader.node(id, open, loc));
-                    items.iter().map(read).collect()
-                });
+                let items = self.nested(loc, |reader| reader.items(items, open, loc));
                 open.pop();
                 items.map(Metadata::List)
             }
             _ => Ok(Metadata::Other),
         }
+    }
+
+    /// Each operand is one more than the number of a node, or zero for `null`.
+    fn items(&mut self, operands: &[u64], open: &mut Open, loc: Loc) -> Result<Vec<Metadata>> {
+        let mut items = Vec::with_capacity(operands.len());
+        for &operand in operands {
+            let item = if operand == 0 { Metadata::Other } else { self.node(operand - 1, open, loc)? };
+            items.push(item);
+        }
+        Ok(items)
     }
 
     /// The number of ULPs in the node of an `!fpmath`.

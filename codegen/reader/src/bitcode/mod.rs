@@ -8,11 +8,13 @@ mod body;
 mod calls;
 mod codes;
 mod constants;
+mod cursor;
 mod file;
 mod globals;
 mod instructions;
 mod memory;
 mod metadata;
+mod records;
 mod stream;
 mod types;
 
@@ -23,27 +25,39 @@ use rustc_hash::FxHashMap;
 use self::attributes::AttributeList;
 use self::codes::module;
 use self::file::File;
-use crate::build::{KnownIntrinsic, Types};
+use crate::build::{Attachment, KnownIntrinsic, Types};
 use crate::limits;
 use crate::link::{Body, NamedMetadata, Shared, SymbolId, Symbols, Unit};
 pub(crate) use file::{global_at, is_bitcode, triple};
 
+/// The parts of constants and metadata that any file may expand to.
+const BASE_BUDGET: usize = 1 << 20;
+/// How many more parts each byte of a file allows.
+const BUDGET_PER_BYTE: usize = 8;
+
 /// What has been interpreted of a file's tables.
 struct Known<'s> {
+    /// The types that have been used, by their numbers.
     types: Vec<Option<Type>>,
+    /// The lists of attributes that have been used, by their numbers.
     attribute_lists: FxHashMap<u64, AttributeList>,
-    /// By the index of the declaration.
+    /// What the kinds of metadata that have been met on instructions mean, by their numbers.
+    attachments: FxHashMap<u64, Attachment>,
+    /// The intrinsics that have been called, by the index of their declarations.
     intrinsics: FxHashMap<usize, KnownIntrinsic<'s>>,
     /// How many more parts of constants and metadata may be made. Shared ones could otherwise grow exponentially.
     budget: usize,
 }
 
+/// A file whose symbols have been listed.
 pub(crate) struct Bitcode<'s> {
     file: File<'s>,
     known: Known<'s>,
+    /// The symbol of the file's first global. The others follow it in order.
     first_symbol: SymbolId,
 }
 
+/// Reads one global, with the types, constants and metadata that it needs.
 struct Reader<'r, 's> {
     file: &'r File<'s>,
     known: &'r mut Known<'s>,
@@ -51,17 +65,20 @@ struct Reader<'r, 's> {
     dialect: &'s dyn Dialect,
     types: &'r mut Types,
     symbols: &'r mut Symbols<'s>,
+    /// How many types, constants or nodes enclose the one that is being read.
     depth: u32,
 }
 
 /// Lists the symbols of a file whose first byte has the location `start`.
 pub(crate) fn open<'s>(bytes: &'s [u8], start: u32, shared: &mut Shared<'s>) -> Result<Bitcode<'s>> {
-    let (file, first_symbol) = (File::open(bytes, start)?, shared.symbols.all.len());
+    let file = File::open(bytes, start)?;
+    let first_symbol = shared.symbols.all.len();
     let known = Known {
         types: vec![None; file.types.len()],
         attribute_lists: FxHashMap::default(),
+        attachments: FxHashMap::default(),
         intrinsics: FxHashMap::default(),
-        budget: (1 << 20) + 8 * bytes.len(),
+        budget: BASE_BUDGET + BUDGET_PER_BYTE * bytes.len(),
     };
     let mut bitcode = Bitcode { file, known, first_symbol };
     bitcode.reader(shared).list_symbols()?;
@@ -91,7 +108,9 @@ impl<'s> Unit<'s> for Bitcode<'s> {
         }
         let mut signature = self.reader(shared).signature(index)?;
         let mut body = None;
-        if let Some((block, arena)) = self.file.globals[index].body.clone().zip(arena) {
+        if let Some(arena) = arena
+            && let Some(block) = self.file.globals[index].body.clone()
+        {
             let code = self.file.enter_function(&block, signature.params.len())?;
             let mut reader = self.reader(shared);
             reader.complete_signature(&mut signature, &code)?;
@@ -122,10 +141,12 @@ impl Reader<'_, '_> {
         result
     }
 
+    /// Counts parts of a constant or of a node against the budget.
     fn spend(&mut self, parts: usize, loc: Loc) -> Result<()> {
-        let left = self.known.budget.checked_sub(parts);
-        self.known.budget =
-            left.ok_or_else(|| Error::unsupported(loc, "a constant or a node that is shared this heavily"))?;
+        if parts > self.known.budget {
+            return Err(limits::too_shared(loc, "a constant or a node"));
+        }
+        self.known.budget -= parts;
         Ok(())
     }
 }

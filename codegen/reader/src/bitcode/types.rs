@@ -4,7 +4,8 @@ use comber_mir::{Composite, Error, Loc, Result, Type};
 
 use super::Reader;
 use super::codes::ty;
-use super::stream::{Operands, Record, malformed, text};
+use super::file::TypeRecords;
+use super::records::{Operands, malformed, text};
 use crate::build::Types;
 
 /// The numbers of a function's types.
@@ -15,7 +16,7 @@ pub(super) struct FunctionType<'r> {
 }
 
 impl<'r> Reader<'r, '_> {
-    /// `loc` is that of the use, which says more than the table's.
+    /// The type with this number. An error is placed at its use, `loc`, which says more than the table's record.
     #[inline]
     pub(super) fn ty(&mut self, id: u64, loc: Loc) -> Result<Type> {
         match self.known.types.get(id as usize) {
@@ -37,12 +38,12 @@ impl<'r> Reader<'r, '_> {
         if self.ty(id, loc)? == Type::VOID { Ok(Type::VOID) } else { self.value_type(id, loc) }
     }
 
-    fn type_records(&self, id: u64, loc: Loc) -> Result<(Option<Record>, Record)> {
+    fn type_records(&self, id: u64, loc: Loc) -> Result<TypeRecords> {
         self.file.types.get(id as usize).copied().ok_or_else(|| malformed(loc, "a type is missing"))
     }
 
     pub(super) fn function_type(&self, id: u64, loc: Loc) -> Result<FunctionType<'r>> {
-        let (_, record) = self.type_records(id, loc)?;
+        let record = self.type_records(id, loc)?.shape;
         match (record.code, self.file.records.operands(record)) {
             (ty::FUNCTION, &[variadic, result, ref params @ ..]) => {
                 Ok(FunctionType { is_variadic: variadic != 0, result, params })
@@ -53,10 +54,10 @@ impl<'r> Reader<'r, '_> {
 
     #[cold]
     fn new_type(&mut self, id: u64, loc: Loc) -> Result<Type> {
-        let (name, record) = self.type_records(id, loc)?;
+        let TypeRecords { name, shape } = self.type_records(id, loc)?;
         let name = name.map(|name| text(self.file.records.operands(name))).unwrap_or_default();
-        let operands = Operands { loc, ..Operands::of(&self.file.records, record) };
-        let ty = self.nested(loc, |reader| reader.interpret_type(record.code, operands, name))?;
+        let operands = Operands::of(&self.file.records, shape, loc);
+        let ty = self.nested(loc, |reader| reader.interpret_type(shape.code, operands, name))?;
         self.known.types[id as usize] = Some(ty);
         Ok(ty)
     }
@@ -68,42 +69,53 @@ impl<'r> Reader<'r, '_> {
     fn interpret_type(&mut self, code: u32, mut operands: Operands, name: String) -> Result<Type> {
         let loc = operands.loc;
         let refuse = |keyword: &str| Err(Error::unsupported(loc, format_args!("the type `{keyword}` here")));
-        let shape = match code {
-            ty::VOID => return Ok(Type::VOID),
-            ty::HALF => return Ok(Type::F16),
-            ty::BFLOAT => return Ok(Type::BF16),
-            ty::FLOAT => return Ok(Type::F32),
-            ty::DOUBLE => return Ok(Type::F64),
-            ty::INTEGER => return self.types.int(operands.next()?, loc),
-            ty::TOKEN => return Ok(self.types.opaque("token")),
-            ty::OPAQUE => return Ok(self.types.opaque(&name)),
+        match code {
+            ty::VOID => Ok(Type::VOID),
+            ty::HALF => Ok(Type::F16),
+            ty::BFLOAT => Ok(Type::BF16),
+            ty::FLOAT => Ok(Type::F32),
+            ty::DOUBLE => Ok(Type::F64),
+            ty::INTEGER => self.types.int(operands.next()?, loc),
+            ty::TOKEN => Ok(self.types.opaque("token")),
+            ty::OPAQUE => Ok(self.types.opaque(&name)),
             ty::POINTER | ty::TYPED_POINTER => {
-                operands.take((code == ty::TYPED_POINTER).into())?;
-                return Ok(self.types.layout.pointer(Types::address_space(operands.optional(), loc)?));
+                if code == ty::TYPED_POINTER {
+                    let _pointee = operands.next()?;
+                }
+                let space = Types::address_space(operands.optional(), loc)?;
+                Ok(self.types.layout.pointer(space))
             }
             ty::VECTOR => {
-                let (len, element) = (operands.next()?, self.ty(operands.next()?, loc)?);
-                return match operands.optional() {
-                    0 => Types::vector(element, len, loc),
-                    _ => Err(Error::unsupported(loc, "a scalable vector")),
-                };
+                let len = operands.next()?;
+                let element = self.ty(operands.next()?, loc)?;
+                let is_scalable = operands.optional() != 0;
+                if is_scalable {
+                    return Err(Error::unsupported(loc, "a scalable vector"));
+                }
+                Types::vector(element, len, loc)
             }
-            ty::ARRAY => Composite::Array { len: operands.next()?, element: self.ty(operands.next()?, loc)? },
+            ty::ARRAY => {
+                let len = operands.next()?;
+                let element = self.ty(operands.next()?, loc)?;
+                self.types.composite(Composite::Array { len, element }, loc)
+            }
             ty::STRUCT | ty::NAMED_STRUCT => {
-                Composite::Struct { packed: operands.next()? != 0, fields: self.type_list(operands.rest, loc)? }
+                let packed = operands.next()? != 0;
+                let fields = self.type_list(operands.rest, loc)?;
+                self.types.composite(Composite::Struct { packed, fields }, loc)
             }
             ty::TARGET => {
                 let count = operands.next()?;
                 let types = self.type_list(operands.take(count)?, loc)?;
-                Composite::Opaque { name, types, integers: operands.rest.iter().map(|&number| number as u32).collect() }
+                let integers = operands.rest.iter().map(|&number| number as u32).collect();
+                self.types.composite(Composite::Opaque { name, types, integers }, loc)
             }
-            ty::LABEL => return refuse("label"),
-            ty::METADATA => return refuse("metadata"),
-            ty::FP128 => return refuse("fp128"),
-            ty::X86_FP80 => return refuse("x86_fp80"),
-            ty::PPC_FP128 => return refuse("ppc_fp128"),
-            _ => return Err(Error::unsupported(loc, format_args!("the type with code {code} here"))),
-        };
-        self.types.composite(shape, loc)
+            ty::LABEL => refuse("label"),
+            ty::METADATA => refuse("metadata"),
+            ty::FP128 => refuse("fp128"),
+            ty::X86_FP80 => refuse("x86_fp80"),
+            ty::PPC_FP128 => refuse("ppc_fp128"),
+            _ => Err(Error::unsupported(loc, format_args!("the type with code {code} here"))),
+        }
     }
 }

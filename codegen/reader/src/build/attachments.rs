@@ -5,24 +5,28 @@ use comber_mir::{Error, InstFlags, MemFlags, Metadata, Result};
 
 use super::{FunctionBuilder, Outcome, Types};
 
-/// A kind of metadata, by what must be read of its node.
+/// A kind of metadata on an instruction, by what must be read of its node.
 #[derive(Clone, Copy)]
 pub(crate) enum Attachment {
-    /// Nothing. The flags, which are often none, go on a memory access.
+    /// The node is not read. These flags, which are often none, go on a memory access.
     Flags(MemFlags),
-    /// The one float of `!fpmath`.
+    /// The node holds one float, the error that `!fpmath` allows.
     AllowedError,
-    /// Its items.
+    /// The node's items say something that the reader applies.
     Hint(Hint),
-    /// Its items, which the target applies.
+    /// The node's items say something that the target applies.
     Decoration,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Hint {
+    /// The properties of the loop that a branch closes.
     Loop,
+    /// The bounds of an integer result.
     Range,
+    /// The ranges of address spaces that an access does not touch.
     ExcludedSpaces,
+    /// The one address space that a fence orders.
     FencedSpace,
 }
 
@@ -49,7 +53,7 @@ pub(crate) fn is_ignored_metadata(name: &str, dialect: &dyn Dialect) -> bool {
     matches!(name, "dbg" | "llvm.dbg.cu") || dialect.ignores_metadata(name)
 }
 
-/// These apply to the current operation.
+/// The effects of metadata on the current operation.
 impl FunctionBuilder<'_> {
     #[inline]
     pub fn add_mem_flags(&mut self, flags: MemFlags) {
@@ -59,18 +63,18 @@ impl FunctionBuilder<'_> {
     }
 
     pub fn allow_error(&mut self, ulps: f32) {
-        self.add_flags(match ulps {
-            2.5.. => InstFlags::ERROR_1_ULP | InstFlags::ERROR_2_5_ULP,
-            1.0.. => InstFlags::ERROR_1_ULP,
-            _ => InstFlags::empty(),
-        });
+        if ulps >= 2.5 {
+            self.add_flags(InstFlags::ERROR_1_ULP | InstFlags::ERROR_2_5_ULP);
+        } else if ulps >= 1.0 {
+            self.add_flags(InstFlags::ERROR_1_ULP);
+        }
     }
 
     pub fn decorate(&mut self, dialect: &dyn Dialect, items: &[Metadata]) -> Result<()> {
         dialect.decorate(&mut self.func, self.principal, items).map_err(|what| Error::unsupported(self.loc, what))
     }
 
-    /// A range replaces the operation's result.
+    /// Applies a hint whose node has these items. A range replaces the operation's result in `outcome`.
     pub fn apply_hint(
         &mut self,
         types: &Types,
@@ -79,24 +83,40 @@ impl FunctionBuilder<'_> {
         items: &[Metadata],
         outcome: &mut Outcome,
     ) {
-        let stack = i64::from(types.layout.stack_space);
-        let has_stack = |range: &[Metadata]| match *range {
-            [Metadata::Int(low), Metadata::Int(high)] => (low..high).contains(&stack),
-            _ => false,
-        };
-        match (hint, items) {
-            (Hint::Loop, _) if items.iter().any(forbids_unrolling) => self.add_flags(InstFlags::NO_UNROLL),
-            (Hint::Range, &[Metadata::Int(low), Metadata::Int(high)]) if let Outcome::Value(value) = outcome => {
-                *value = self.assume_range(*value, low, high);
+        match hint {
+            Hint::Loop => {
+                if items.iter().any(forbids_unrolling) {
+                    self.add_flags(InstFlags::NO_UNROLL);
+                }
             }
-            (Hint::ExcludedSpaces, _) if items.chunks(2).any(has_stack) => self.add_mem_flags(MemFlags::NOT_STACK),
-            (Hint::FencedSpace, [Metadata::String(prefix), Metadata::String(suffix)])
-                if let Some(space) = dialect.fence_space(prefix, suffix) =>
-            {
-                self.limit_fence(space);
+            Hint::Range => {
+                if let [Metadata::Int(low), Metadata::Int(high)] = *items
+                    && let Outcome::Value(value) = outcome
+                {
+                    *value = self.assume_range(*value, low, high);
+                }
             }
-            _ => {}
+            Hint::ExcludedSpaces => {
+                if items.chunks(2).any(|range| has_space(range, types.layout.stack_space)) {
+                    self.add_mem_flags(MemFlags::NOT_STACK);
+                }
+            }
+            Hint::FencedSpace => {
+                if let [Metadata::String(prefix), Metadata::String(suffix)] = items
+                    && let Some(space) = dialect.fence_space(prefix, suffix)
+                {
+                    self.limit_fence(space);
+                }
+            }
         }
+    }
+}
+
+/// Whether a pair of bounds has this address space between them.
+fn has_space(range: &[Metadata], space: u8) -> bool {
+    match *range {
+        [Metadata::Int(low), Metadata::Int(high)] => (low..high).contains(&space.into()),
+        _ => false,
     }
 }
 

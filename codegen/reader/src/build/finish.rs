@@ -8,7 +8,7 @@ use crate::limits;
 use crate::link::Body;
 
 impl<'a> FunctionBuilder<'a> {
-    /// Every block must have been started and terminated, and every placeholder resolved.
+    /// Completes the function. Every block must have been started and terminated, and every placeholder resolved.
     pub fn finish(self, types: &Types) -> Result<Body<'a>> {
         let FunctionBuilder { mut func, order, resolved, has_placeholders, mut calls, .. } = self;
         if types.has_wide_ints {
@@ -24,7 +24,8 @@ impl<'a> FunctionBuilder<'a> {
         check_dominance(&mut func, &dom, &resolved)?;
         if dom.rpo().len() < func.layout().len() {
             calls.retain(|&call| dom.is_reachable(func[call].block()));
-            func.set_layout(func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect());
+            let reachable = func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect();
+            func.set_layout(reachable);
             func.recompute_edges();
         }
         Ok(Body { func, calls })
@@ -33,36 +34,51 @@ impl<'a> FunctionBuilder<'a> {
 
 /// Leaves each phi with one value for each reachable predecessor.
 fn tidy_phis(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Option<VReg>>) -> Result<()> {
+    // For each block, the last of its successors that has been visited.
     let mut successor = func.block_table(None);
+    // For each block, the last phi that has named it, and the value that the phi takes from it.
     let mut seen: Table<Block, Option<(Inst, VReg)>> = func.block_table(None);
     for &block in dom.rpo() {
-        func.preds(block).iter().for_each(|&pred| successor[pred] = Some(block));
+        for &pred in func.preds(block) {
+            successor[pred] = Some(block);
+        }
         let mut cursor = func.cursor(block);
-        while let Some(phi) = cursor.next(func).filter(|&inst| func[inst].is_phi()) {
+        while let Some(phi) = cursor.next(func)
+            && func[phi].is_phi()
+        {
             func[phi].map_uses(|reg| resolved[reg].unwrap_or(reg));
-            let error = |message: &str| Err(Error::new(func[phi].loc, message));
+            let loc = func[phi].loc;
             let mut distinct = 0;
             for (value, pred) in func[phi].uses().zip(func[phi].blocks()) {
                 if successor[pred] != Some(block) {
-                    return error("the `phi` names a block that is not a predecessor");
+                    return Err(Error::new(loc, "the `phi` names a block that is not a predecessor"));
                 }
-                match seen[pred].replace((phi, value)).filter(|&(inst, _)| inst == phi) {
-                    Some((_, earlier)) if earlier != value => return error("the `phi` has two values for one block"),
-                    Some(_) => {}
-                    None => distinct += 1,
+                if let Some((earlier_phi, earlier)) = seen[pred]
+                    && earlier_phi == phi
+                {
+                    if earlier != value {
+                        return Err(Error::new(loc, "the `phi` has two values for one block"));
+                    }
+                } else {
+                    seen[pred] = Some((phi, value));
+                    distinct += 1;
                 }
             }
             if distinct != func.preds(block).len() {
-                return error("the `phi` lacks a value for a predecessor");
+                return Err(Error::new(loc, "the `phi` lacks a value for a predecessor"));
             }
-            func.retain_incoming(phi, |pred| seen[pred].take().is_some() && dom.is_reachable(pred));
+            func.retain_incoming(phi, |pred| {
+                let is_first_mention = seen[pred].take().is_some();
+                is_first_mention && dom.is_reachable(pred)
+            });
         }
     }
     Ok(())
 }
 
-/// Replaces the placeholders outside phis as it goes.
+/// Checks that definitions dominate their uses, and replaces the placeholders outside phis as it goes.
 fn check_dominance(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Option<VReg>>) -> Result<()> {
+    // The block that defines each register, once the walk has passed the definition.
     let mut homes: Table<VReg, Option<Block>> = func.vreg_table(None);
     for reg in func.vregs().filter(|&reg| matches!(func.def(reg), Def::Param(_) | Def::Constant(_))) {
         homes[reg] = Some(func.entry());
@@ -82,7 +98,9 @@ fn check_dominance(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Op
                     return undominated(data.loc);
                 }
             }
-            data.results().for_each(|reg| homes[reg] = Some(block));
+            for reg in data.results() {
+                homes[reg] = Some(block);
+            }
         }
     }
     for data in phis.into_iter().map(|phi| &func[phi]) {
@@ -105,7 +123,7 @@ fn check_wide_ints(func: &Function) -> Result<()> {
         };
         let mut types = computed.iter().filter_map(|operand| operand.vreg()).map(|reg| func.ty(reg).element());
         if let Some(wide) = types.find(|ty| ty.is_int() && ty.bits() > limits::INT_BITS) {
-            return Err(Error::unsupported(data.loc, format_args!("arithmetic on `{wide}`")));
+            return Err(limits::exceeded(data.loc, format_args!("arithmetic on `{wide}`"), limits::INT_BITS, "bits"));
         }
     }
     Ok(())

@@ -12,16 +12,22 @@ use super::{Const, Types};
 /// What an operation of LLVM IR comes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Outcome {
+    /// It has a result.
     Value(VReg),
+    /// It has no result, and its block goes on.
     Nothing,
+    /// It ends its block.
     Terminator,
 }
 
+/// Builds one function, an operation of LLVM IR at a time, in the order of the input.
 pub(crate) struct FunctionBuilder<'a> {
     pub func: Function<'a>,
     /// Where the operation that is being built is in the input.
     pub loc: Loc,
+    /// Where the next instruction goes.
     pub(super) at: Position,
+    /// The registers of the constants that take instructions to compute.
     pub(super) constants: FxHashMap<Const, VReg>,
     /// The blocks in the order of their definitions.
     pub(super) order: Vec<Block>,
@@ -30,14 +36,16 @@ pub(crate) struct FunctionBuilder<'a> {
     pub(super) has_placeholders: bool,
     /// The instruction of the current operation that metadata applies to.
     pub(super) principal: Option<Inst>,
+    /// The calls of functions, which the linker checks against their callees.
     pub(super) calls: Vec<Inst>,
+    /// The type that the function returns.
     result: Type,
 }
 
 impl<'a> FunctionBuilder<'a> {
     /// Starts the entry block of a function with about this many instructions.
     pub fn new(arena: &'a Arena, symbol: GlobalId, signature: &Signature, insts: usize) -> Self {
-        let (mut func, result) = (Function::new(arena, symbol), signature.result);
+        let mut func = Function::new(arena, symbol);
         func.reserve(insts);
         for param in &signature.params {
             func.add_param(param.ty);
@@ -53,7 +61,7 @@ impl<'a> FunctionBuilder<'a> {
             has_placeholders: false,
             principal: None,
             calls: Vec::new(),
-            result,
+            result: signature.result,
         }
     }
 
@@ -63,7 +71,8 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     pub fn start_operation(&mut self, loc: Loc) {
-        (self.loc, self.principal) = (loc, None);
+        self.loc = loc;
+        self.principal = None;
     }
 
     /// A register for a value that is defined later in the input.
@@ -72,6 +81,7 @@ impl<'a> FunctionBuilder<'a> {
         self.func.new_vreg(ty)
     }
 
+    /// Says which value a placeholder stands for.
     pub fn resolve(&mut self, placeholder: VReg, value: VReg, types: &Types) -> Result<()> {
         self.resolved[placeholder] = Some(value);
         self.check_type(types, value, self.func.ty(placeholder))
@@ -145,11 +155,12 @@ pub(super) const RESULT: Operand = Operand::Imm(0);
 
 /// Control flow.
 impl FunctionBuilder<'_> {
-    /// The values must have the type `ty`.
+    /// The caller has checked that the values have the type `ty`.
     pub fn phi(&mut self, ty: Type, flags: InstFlags, incoming: &[(VReg, Block)]) -> Result<VReg> {
         self.require(!self.in_entry(), "the entry block cannot have a `phi`")?;
         let previous = self.func.last(self.func.block_at(self.at));
-        self.require(previous.is_none_or(|inst| self.func[inst].is_phi()), "a `phi` must be at the top of its block")?;
+        let is_at_top = previous.is_none_or(|inst| self.func[inst].is_phi());
+        self.require(is_at_top, "a `phi` must be at the top of its block")?;
         let mut operands: SmallVec<[Operand; 9]> = smallvec![RESULT];
         operands.extend(incoming.iter().flat_map(|&(value, block)| [value.into(), block.into()]));
         Ok(self.operation(G::Phi, flags, ty, &mut operands))
@@ -177,16 +188,19 @@ impl FunctionBuilder<'_> {
         let mut numbers = Vec::with_capacity(cases.len());
         for &(case, target) in cases {
             self.check_type(types, case, ty)?;
-            numbers.push(self.func.bits_of(case).ok_or_else(|| self.error("a `switch` case must be a number"))?);
+            let number = self.func.bits_of(case).ok_or_else(|| self.error("a `switch` case must be a number"))?;
+            numbers.push(number);
             operands.extend([Operand::from(case), target.into()]);
         }
         numbers.sort_unstable();
-        self.require(numbers.windows(2).all(|pair| pair[0] != pair[1]), "a `switch` has the same case twice")?;
+        let are_distinct = numbers.windows(2).all(|pair| pair[0] != pair[1]);
+        self.require(are_distinct, "a `switch` has the same case twice")?;
         self.branch(G::Switch, &operands)
     }
 
     pub fn ret(&mut self, types: &Types, value: Option<VReg>) -> Result<()> {
-        types.check_equal(value.map_or(Type::VOID, |value| self.func.ty(value)), self.result, self.loc)?;
+        let ty = value.map_or(Type::VOID, |value| self.func.ty(value));
+        types.check_equal(ty, self.result, self.loc)?;
         self.branch(G::Return, value.map(Operand::from).as_slice())
     }
 

@@ -3,7 +3,7 @@
 use comber_mir::target::Dialect;
 use comber_mir::{CallingConv, Error, GlobalKind, Initializer, Loc, Param, ParamFlags, Result, Type, Variable};
 
-use super::constant::initializer;
+use super::initializer::initializer;
 use super::{Const, Types};
 use crate::link::NamedMetadata;
 
@@ -11,8 +11,10 @@ use crate::link::NamedMetadata;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ValueAttributes {
     pub flags: ParamFlags,
+    /// The type in `byval`, `byref` or `sret`.
     pub pointee: Option<Type>,
     pub align: Option<u32>,
+    /// The least value of an integer, and one more than its greatest. The range may wrap.
     pub range: Option<(i64, i64)>,
     /// The address space that a call states among its result's attributes, as one through a vtable does.
     pub callee_space: u8,
@@ -40,6 +42,7 @@ impl ValueAttributes {
         }
     }
 
+    /// A parameter with these attributes.
     pub fn param(self, types: &Types, name: String, ty: Type, loc: Loc) -> Result<Param> {
         let ValueAttributes { flags, pointee, align, .. } = self;
         if let Some(pointee) = pointee {
@@ -53,9 +56,11 @@ impl ValueAttributes {
 }
 
 pub(crate) fn calling_conv(keyword: &str, dialect: &dyn Dialect, loc: Loc) -> Result<CallingConv> {
-    let known = matches!(keyword, "ccc" | "fastcc" | "coldcc").then_some(CallingConv::C);
+    if matches!(keyword, "ccc" | "fastcc" | "coldcc") {
+        return Ok(CallingConv::C);
+    }
     let unknown = || Error::unsupported(loc, format_args!("the calling convention `{keyword}`"));
-    known.or_else(|| dialect.calling_conv(keyword)).ok_or_else(unknown)
+    dialect.calling_conv(keyword).ok_or_else(unknown)
 }
 
 /// The string attributes that ask for code which comber does not make.
@@ -82,9 +87,19 @@ pub(crate) fn implied_value(key: &str) -> &'static str {
     if key == "uniform-work-group-size" { "true" } else { "" }
 }
 
-/// The string attribute that came before `denormal_fpenv`, for `float` or for every type.
-pub(crate) fn denormal_attribute(is_single: bool, output: &str, input: &str) -> (String, String) {
-    let key = if is_single { "denormal-fp-math-f32" } else { "denormal-fp-math" };
+/// The types that a mode of `denormal_fpenv` applies to.
+#[derive(Clone, Copy)]
+pub(crate) enum DenormalScope {
+    AllTypes,
+    Float,
+}
+
+/// The string attribute by which earlier versions of LLVM say what `denormal_fpenv` says.
+pub(crate) fn denormal_attribute(scope: DenormalScope, output: &str, input: &str) -> (String, String) {
+    let key = match scope {
+        DenormalScope::AllTypes => "denormal-fp-math",
+        DenormalScope::Float => "denormal-fp-math-f32",
+    };
     (key.to_owned(), format!("{output},{input}"))
 }
 
@@ -105,7 +120,10 @@ impl VariableParts {
         if ty == Type::VOID {
             return Err(Error::new(loc, "a variable cannot have the type `void`"));
         }
-        let initializer = value.map_or(Ok(Initializer::External), |value| initializer(types, &value, loc))?;
+        let initializer = match value {
+            Some(value) => initializer(types, &value, loc)?,
+            None => Initializer::External,
+        };
         let align = align.unwrap_or_else(|| types.table.align_of(ty));
         Ok(GlobalKind::Variable(Variable { ty, space, align, is_constant, initializer, section, metadata }))
     }

@@ -6,15 +6,18 @@ use rustc_hash::FxHashMap;
 
 use crate::limits;
 
+/// How deeply a composite type nests, and how many members it has at all depths.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     depth: u32,
     members: u64,
 }
 
+/// The types of the module that is being linked.
 pub(crate) struct Types {
     pub table: TypeTable,
     pub layout: DataLayout,
+    /// The bits that a generic null pointer has when it is cast to each narrower address space.
     pub narrow_nulls: &'static [(u8, i64)],
     /// Whether any integer so far is too wide to compute with.
     pub has_wide_ints: bool,
@@ -34,8 +37,11 @@ impl Types {
 
     #[inline]
     pub fn int(&mut self, bits: u64, loc: Loc) -> Result<Type> {
-        if bits == 0 || bits > limits::MOVED_INT_BITS.into() {
-            return Err(Error::unsupported(loc, format_args!("the type `i{bits}`")));
+        if bits == 0 {
+            return Err(Error::new(loc, "an integer must have at least one bit"));
+        }
+        if bits > limits::MOVED_INT_BITS.into() {
+            return Err(limits::exceeded(loc, format_args!("the type `i{bits}`"), limits::MOVED_INT_BITS, "bits"));
         }
         self.has_wide_ints |= bits > limits::INT_BITS.into();
         Ok(Type::int(bits as u32))
@@ -50,9 +56,16 @@ impl Types {
         if element.is_vector() || element.bits() == 0 {
             return Err(Error::new(loc, "a vector's elements must be integers, floats or pointers"));
         }
-        if len == 0 || len > limits::VECTOR_LEN.into() {
-            let most = limits::VECTOR_LEN;
-            return Err(Error::unsupported(loc, format_args!("a vector of {len} elements (the most is {most})")));
+        if len == 0 {
+            return Err(Error::new(loc, "a vector must have at least one element"));
+        }
+        if len > limits::VECTOR_LEN.into() {
+            return Err(limits::exceeded(
+                loc,
+                format_args!("a vector of length {len}"),
+                limits::VECTOR_LEN,
+                "elements",
+            ));
         }
         Ok(element.vector(len as u16))
     }
@@ -70,14 +83,15 @@ impl Types {
         for member in members {
             let inner = self.extents.get(member).copied().unwrap_or_default();
             extent.depth = extent.depth.max(inner.depth + 1);
-            extent.members = extent.members.saturating_add(inner.members.saturating_add(1).saturating_mul(copies));
+            let each = inner.members.saturating_add(1);
+            extent.members = extent.members.saturating_add(each.saturating_mul(copies));
         }
         if extent.depth > limits::NESTING {
-            return Err(Error::unsupported(loc, format_args!("a type nested more than {} deep", limits::NESTING)));
+            return Err(limits::too_deep(loc));
         }
         let ty = self.table.intern(shape);
         if self.table.size_of(ty) > limits::TYPE_SIZE {
-            return Err(Error::unsupported(loc, format_args!("a type of more than {} bytes", limits::TYPE_SIZE)));
+            return Err(limits::exceeded(loc, "this type", limits::TYPE_SIZE, "bytes"));
         }
         self.extents.insert(ty, extent);
         Ok(ty)
@@ -95,7 +109,7 @@ impl Types {
             return Err(Error::new(loc, "a value cannot have the type `void`"));
         }
         if ty.is_composite() && self.extents.get(&ty).is_some_and(|extent| extent.members > limits::VALUE_MEMBERS) {
-            return Err(Error::unsupported(loc, format_args!("a value of over {} members", limits::VALUE_MEMBERS)));
+            return Err(limits::exceeded(loc, "a value of this type", limits::VALUE_MEMBERS, "members"));
         }
         Ok(())
     }
@@ -103,7 +117,7 @@ impl Types {
     /// Checks the size of something that takes up memory, which `what` names.
     pub fn check_object_size(size: u128, what: &str, loc: Loc) -> Result<u32> {
         if size > limits::OBJECT_SIZE.into() {
-            return Err(Error::unsupported(loc, format_args!("{what} of more than {} bytes", limits::OBJECT_SIZE)));
+            return Err(limits::exceeded(loc, format_args!("{what} of {size} bytes"), limits::OBJECT_SIZE, "bytes"));
         }
         Ok(size as u32)
     }
@@ -120,7 +134,7 @@ impl Types {
     /// The type of a member of a struct or an array, or of an element of a vector.
     pub fn part(&self, ty: Type, index: u64) -> Option<Type> {
         if ty.is_vector() {
-            return (index < ty.lanes().into()).then(|| ty.element());
+            return if index < ty.lanes().into() { Some(ty.element()) } else { None };
         }
         self.table.member(ty, index).map(|(member, _)| member)
     }

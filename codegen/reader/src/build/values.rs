@@ -27,20 +27,21 @@ impl FunctionBuilder<'_> {
         Ok(self.operation(opcode, flags, ty, &mut [RESULT, left.into(), right.into()]))
     }
 
-    /// `fneg` or `freeze`.
+    /// Builds `fneg` or `freeze`.
     pub fn unary(&mut self, opcode: G, flags: InstFlags, value: VReg) -> Result<VReg> {
         let ty = self.func.ty(value);
         self.require(opcode == G::Freeze || ty.is_float(), "`fneg` needs a float operand")?;
         Ok(self.operation(opcode, flags, ty, &mut [RESULT, value.into()]))
     }
 
-    /// The operands must have one type, as for [`Self::fcmp`].
+    /// The caller has checked that the operands have one type.
     pub fn icmp(&mut self, predicate: IntPredicate, left: VReg, right: VReg) -> Result<VReg> {
         let ty = self.func.ty(left);
         self.require(ty.is_int() || ty.is_pointer(), "`icmp` needs integer or pointer operands")?;
         Ok(self.emit().icmp(predicate, left, right))
     }
 
+    /// The caller has checked that the operands have one type.
     pub fn fcmp(&mut self, predicate: FloatPredicate, flags: InstFlags, left: VReg, right: VReg) -> Result<VReg> {
         self.require(self.func.ty(left).is_float(), "`fcmp` needs float operands")?;
         Ok(self.emit_with(flags).fcmp(predicate, left, right))
@@ -74,7 +75,8 @@ impl FunctionBuilder<'_> {
 
     /// Whether a constant index makes the operation poison.
     fn is_out_of_range(&self, vector: VReg, index: VReg) -> bool {
-        self.func.is_undef(index) || self.func.bits_of(index) >= Some(self.func.ty(vector).lanes().into())
+        let lanes = u128::from(self.func.ty(vector).lanes());
+        self.func.is_undef(index) || self.func.bits_of(index).is_some_and(|index| index >= lanes)
     }
 
     pub fn extract_element(&mut self, vector: VReg, index: VReg) -> Result<VReg> {
@@ -97,12 +99,13 @@ impl FunctionBuilder<'_> {
         Ok(self.operation(G::InsertElement, InstFlags::empty(), ty, &mut operands))
     }
 
-    /// An index of `None` is an undefined element.
+    /// Builds `shufflevector`. In the mask, `None` is an undefined element.
     pub fn shuffle(&mut self, types: &Types, left: VReg, right: VReg, mask: &[Option<u32>]) -> Result<VReg> {
         let ty = self.func.ty(left);
         self.require(ty.is_vector(), "`shufflevector` needs vector operands")?;
         self.check_type(types, right, ty)?;
-        self.require(mask.iter().all(|&index| index < Some(2 * ty.lanes())), "a shuffle's index is out of range")?;
+        let is_in_range = mask.iter().flatten().all(|&index| index < 2 * ty.lanes());
+        self.require(is_in_range, "a shuffle's index is out of range")?;
         let mut operands: SmallVec<[Operand; 20]> = smallvec![RESULT, left.into(), right.into()];
         operands.extend(mask.iter().map(|index| Operand::Imm(index.map_or(-1, i64::from))));
         Ok(self.operation(G::Shuffle, InstFlags::empty(), ty.vector(mask.len() as u16), &mut operands))
@@ -110,8 +113,10 @@ impl FunctionBuilder<'_> {
 
     fn member_type(&self, types: &Types, composite: VReg, index: u32) -> Result<Type> {
         let ty = self.func.ty(composite);
-        let member = types.table.member(ty, index.into()).map(|(member, _)| member);
-        member.ok_or_else(|| self.error(format!("{} has no member {index}", types.describe(ty))))
+        match types.table.member(ty, index.into()) {
+            Some((member, _)) => Ok(member),
+            None => Err(self.error(format!("{} has no member {index}", types.describe(ty)))),
+        }
     }
 
     fn extract_value(&mut self, types: &Types, composite: VReg, index: u32) -> Result<VReg> {
@@ -120,20 +125,26 @@ impl FunctionBuilder<'_> {
     }
 
     pub fn extract_path(&mut self, types: &Types, composite: VReg, path: &[u32]) -> Result<VReg> {
-        path.iter().try_fold(composite, |value, &index| self.extract_value(types, value, index))
+        let mut value = composite;
+        for &index in path {
+            value = self.extract_value(types, value, index)?;
+        }
+        Ok(value)
     }
 
-    /// `path` leads to the member. The recursion is as deep as the composite's type.
+    /// Replaces the member that `path` leads to. The recursion is no deeper than the composite's type.
     pub fn insert_value(&mut self, types: &Types, composite: VReg, mut member: VReg, path: &[u32]) -> Result<VReg> {
         if path.len() > 1 {
             let inner = self.extract_value(types, composite, path[0])?;
             member = self.insert_value(types, inner, member, &path[1..])?;
         }
-        self.check_type(types, member, self.member_type(types, composite, path[0])?)?;
+        let expected = self.member_type(types, composite, path[0])?;
+        self.check_type(types, member, expected)?;
         let ty = self.func.ty(composite);
         Ok(self.emit().value(G::InsertValue, ty, &[composite.into(), member.into(), i64::from(path[0]).into()]))
     }
 
+    /// Puts a vector, a struct or an array together from its parts.
     pub(super) fn build(&mut self, ty: Type, parts: &[VReg]) -> VReg {
         let parts: SmallVec<[Operand; 8]> = parts.iter().map(|&part| part.into()).collect();
         self.emit().value(G::Build, ty, &parts)
@@ -142,8 +153,10 @@ impl FunctionBuilder<'_> {
     /// A scalar repeated in the shape of `shape`. A value that has that shape stays as it is.
     pub(super) fn splat(&mut self, shape: Type, value: VReg) -> VReg {
         let ty = shape.with_element(self.func.ty(value));
+        if ty == self.func.ty(value) {
+            return value;
+        }
         match self.func.constant_of(value) {
-            _ if ty == self.func.ty(value) => value,
             Some(constant @ (Constant::Bits(_) | Constant::Undef)) => self.func.constant(ty, constant),
             _ => self.build(ty, &vec![value; ty.lanes() as usize]),
         }
@@ -155,7 +168,9 @@ impl FunctionBuilder<'_> {
         if !ty.is_int() || ty.is_vector() || ty.bits() > 64 {
             return value;
         }
-        let [low, high] = [low, high].map(|bound| bound as u64 & ty.element_mask() as u64);
+        let mask = ty.element_mask() as u64;
+        let low = low as u64 & mask;
+        let high = high as u64 & mask;
         let width = (u64::BITS - high.wrapping_sub(1).leading_zeros()).max(1);
         if low >= high || width >= ty.bits() {
             return value;
@@ -166,7 +181,8 @@ impl FunctionBuilder<'_> {
 
 pub(super) fn is_valid_cast(opcode: G, from: Type, to: Type) -> bool {
     let same_shape = from.with_element(to) == to;
-    let (narrows, widens) = (from.element_bits() > to.element_bits(), from.element_bits() < to.element_bits());
+    let narrows = from.element_bits() > to.element_bits();
+    let widens = from.element_bits() < to.element_bits();
     match opcode {
         G::Bitcast if from.is_pointer() || to.is_pointer() => {
             from.element() == to.element() && from.bits() == to.bits()

@@ -3,22 +3,21 @@
 //! Each input first lists its symbols, and nothing else of it is read. Then a work list reads the roots and whatever
 //! they refer to, so the cost and the errors are those of what is reached.
 
+mod globals;
 mod symbols;
 
 use comber_mir::target::Dialect;
-use comber_mir::{
-    Arena, Error, Function, Global, GlobalId, GlobalKind, Initializer, Inst, Linkage, Loc, Metadata, Module,
-    ModuleInfo, Result, Visibility,
-};
-use rustc_hash::FxHashSet;
+use comber_mir::{Arena, Error, Function, GlobalId, GlobalKind, Inst, Loc, Metadata, Module, ModuleInfo, Result};
 
 use crate::build::{Types, check_call, truncate_wider_result};
 use crate::input::{Input, starts};
 use crate::{bitcode, limits, text};
 pub(crate) use symbols::{Binding, Symbol, SymbolId, SymbolKind, Symbols};
 
+/// Which of the programs' symbols are read even if nothing refers to them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Roots {
+    /// Every variable and function.
     Everything,
     /// The programs' variables, kernels and exported functions.
     Exported,
@@ -31,6 +30,7 @@ pub(crate) struct Shared<'s> {
     pub symbols: Symbols<'s>,
 }
 
+/// Lists of metadata, each with its name.
 pub(crate) type NamedMetadata = Vec<(String, Vec<Metadata>)>;
 
 /// A function's body, and its calls, which are checked once every callee has been read.
@@ -50,17 +50,21 @@ pub(crate) trait Unit<'s> {
         shared: &mut Shared<'s>,
     ) -> Result<(GlobalKind, Option<Body<'a>>)>;
 
+    /// Reads the module's named lists of metadata, except for debug information.
     fn named_metadata(&mut self, shared: &mut Shared<'s>) -> Result<NamedMetadata>;
 
+    /// The target triple, which is empty if the input names none.
     fn triple(&self) -> &str;
 }
 
+/// One of the inputs that are being linked.
 struct Member<'s> {
     unit: Box<dyn Unit<'s> + 's>,
     symbols: std::ops::Range<SymbolId>,
     is_program: bool,
 }
 
+/// Reads the roots and all that they reach. Without an arena, the functions' bodies are left unread.
 pub(crate) fn link<'s, 'a>(
     inputs: &'s [Input<'s>],
     roots: Roots,
@@ -71,33 +75,25 @@ pub(crate) fn link<'s, 'a>(
     let mut members = open(inputs, &mut shared)?;
     shared.symbols.resolve()?;
     let mut info = ModuleInfo { layout: shared.types.layout, ..ModuleInfo::default() };
-    info.triple = members.iter().map(|member| member.unit.triple()).find(|it| !it.is_empty()).unwrap_or("").into();
+    let mut triples = members.iter().map(|member| member.unit.triple());
+    info.triple = triples.find(|triple| !triple.is_empty()).unwrap_or("").into();
     for member in members.iter().filter(|member| member.is_program) {
         reach_roots(member, roots, &mut shared.symbols)?;
     }
     let root_count = shared.symbols.reached.len();
     for member in members.iter_mut().filter(|member| member.is_program) {
-        merge_metadata(&mut info.metadata, member.unit.named_metadata(&mut shared)?);
+        let lists = member.unit.named_metadata(&mut shared)?;
+        merge_metadata(&mut info.metadata, lists);
     }
-    let (mut bodies, mut data_size) = (Vec::new(), 0);
-    while let Some(&symbol) = shared.symbols.reached.get(info.globals.len()) {
-        let owner = members.partition_point(|member| member.symbols.end <= symbol);
-        let (member, id) = (&mut members[owner], GlobalId(info.globals.len() as u32));
-        let (kind, body) = member.unit.read(symbol - member.symbols.start, id, arena, &mut shared)?;
-        let mut global = global(&shared.symbols.all[symbol], kind, &shared.types)?;
-        if !member.is_program && info.globals.len() >= root_count && shared.symbols.all[symbol].is_defined {
-            adopt(&mut global, bodies.first().map(|first: &Body| &info[first.func.symbol]));
-        }
-        data_size = add_data_size(data_size, &global)?;
-        info.globals.push(global);
-        bodies.extend(body);
-    }
+    let mut bodies = read_reached(&mut members, root_count, arena, &mut shared, &mut info)?;
     if inputs.len() > 1 {
-        rename_locals(&mut info.globals, &shared.symbols);
+        globals::rename_locals(&mut info.globals, &shared.symbols);
     }
     for Body { func, calls } in &mut bodies {
-        calls.iter().for_each(|&call| truncate_wider_result(func, call, &info));
-        calls.iter().try_for_each(|&call| check_call(func, call, &info, &shared.types))?;
+        for &call in calls.iter() {
+            truncate_wider_result(func, call, &info);
+            check_call(func, call, &info, &shared.types)?;
+        }
     }
     let mut functions: Vec<Function> = bodies.into_iter().map(|body| body.func).collect();
     functions.sort_by_cached_key(|func| info[func.symbol].loc);
@@ -105,13 +101,52 @@ pub(crate) fn link<'s, 'a>(
     Ok(Module { info, functions })
 }
 
+/// Adds each reached symbol to `info`, which may reach more. The first `root_count` of them are the roots.
+fn read_reached<'s, 'a>(
+    members: &mut [Member<'s>],
+    root_count: usize,
+    arena: Option<&'a Arena>,
+    shared: &mut Shared<'s>,
+    info: &mut ModuleInfo,
+) -> Result<Vec<Body<'a>>> {
+    let mut bodies: Vec<Body> = Vec::new();
+    let mut data_size = 0;
+    while let Some(&symbol_id) = shared.symbols.reached.get(info.globals.len()) {
+        let id = GlobalId(info.globals.len() as u32);
+        let is_root = info.globals.len() < root_count;
+        let owner = members.partition_point(|member| member.symbols.end <= symbol_id);
+        let member = &mut members[owner];
+        let (kind, body) = member.unit.read(symbol_id - member.symbols.start, id, arena, shared)?;
+
+        let symbol = &shared.symbols.all[symbol_id];
+        let mut global = globals::make_global(symbol, kind, &shared.types)?;
+        if !member.is_program && !is_root && symbol.is_defined {
+            let first_function = bodies.first().map(|first| &info[first.func.symbol]);
+            globals::adopt(&mut global, first_function);
+        }
+        data_size += globals::data_size(&global);
+        if data_size > limits::DATA_SIZE {
+            return Err(limits::exceeded(global.loc, "the data of all variables", limits::DATA_SIZE, "bytes"));
+        }
+        info.globals.push(global);
+        bodies.extend(body);
+    }
+    Ok(bodies)
+}
+
+/// Lists the symbols of every input, and decides which inputs are programs.
 fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<Vec<Member<'s>>> {
-    if inputs.iter().map(|input| input.bytes().len()).sum::<usize>() > limits::INPUT_SIZE {
-        return Err(Error::unsupported(Loc::NONE, format_args!("more than {} bytes of input", limits::INPUT_SIZE)));
+    if inputs.is_empty() {
+        return Err(Error::new(Loc::NONE, "there is no input"));
+    }
+    let size: usize = inputs.iter().map(|input| input.bytes().len()).sum();
+    if size > limits::INPUT_SIZE {
+        return Err(limits::exceeded(Loc::NONE, "the input", limits::INPUT_SIZE as u64, "bytes"));
     }
     let mut members = Vec::with_capacity(inputs.len());
     for (input, start) in inputs.iter().zip(starts(inputs)) {
-        let (start, first) = (start as u32, shared.symbols.all.len());
+        let start = start as u32;
+        let first = shared.symbols.all.len();
         let unit: Box<dyn Unit> = if input.is_bitcode() {
             Box::new(bitcode::open(input.bytes(), start, shared)?)
         } else {
@@ -123,7 +158,7 @@ fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<Vec<Memb
         members.push(Member { unit, symbols: first..shared.symbols.all.len(), is_program });
     }
     if !members.iter().any(|member| member.is_program) {
-        members.first_mut().ok_or_else(|| Error::new(Loc::NONE, "there is no input"))?.is_program = true;
+        members[0].is_program = true;
     }
     Ok(members)
 }
@@ -151,80 +186,18 @@ fn reach_roots(member: &Member, roots: Roots, symbols: &mut Symbols) -> Result<(
     Ok(())
 }
 
+/// Whether a variable only speaks to LLVM's optimiser or linker, and is no data of the program.
 fn is_for_llvm_alone(variable: &str) -> bool {
     matches!(variable, "llvm.used" | "llvm.compiler.used" | "llvm.global.annotations")
 }
 
-/// Lists of one name are joined, so the first program's module flags win.
+/// Joins the lists of one name in the order of the inputs, so that the first program's module flags win.
 fn merge_metadata(merged: &mut NamedMetadata, more: NamedMetadata) {
     let known = merged.len();
     for (name, items) in more {
         match merged[..known].iter_mut().find(|(other, _)| *other == name) {
             Some((_, list)) => list.extend(items),
             None => merged.push((name, items)),
-        }
-    }
-}
-
-fn global(symbol: &Symbol, mut kind: GlobalKind, types: &Types) -> Result<Global> {
-    if let (GlobalKind::Variable(list), "llvm.global_ctors" | "llvm.global_dtors") = (&kind, &*symbol.name)
-        && types.table.size_of(list.ty) > 0
-    {
-        return Err(Error::unsupported(symbol.loc, format_args!("`@{}`", symbol.name)));
-    }
-    if let (GlobalKind::Function(signature), Binding::Weak) = (&mut kind, symbol.binding) {
-        signature.attributes.0.push((Linkage::MUST_KEEP.to_owned(), String::new()));
-    }
-    let mut linkage = match symbol.binding {
-        Binding::External => Linkage::External,
-        Binding::Weak | Binding::LinkOnce => Linkage::Weak,
-        Binding::Internal | Binding::AvailableExternally => Linkage::Internal,
-    };
-    // A copy serves for code and constants, but a store must reach the one definition.
-    if let (GlobalKind::Variable(variable), Binding::AvailableExternally) = (&mut kind, symbol.binding)
-        && !variable.is_constant
-    {
-        variable.initializer = Initializer::External;
-        linkage = Linkage::External;
-    }
-    let is_replaceable = linkage == Linkage::Weak && !symbol.has_one_meaning;
-    let name = symbol.name.to_string();
-    Ok(Global { name, loc: symbol.loc, linkage, visibility: symbol.visibility, kind, is_replaceable })
-}
-
-fn add_data_size(total: u64, global: &Global) -> Result<u64> {
-    let Some(Initializer::Data { bytes, .. }) = global.variable().map(|it| &it.initializer) else { return Ok(total) };
-    let too_much = || Error::unsupported(global.loc, format_args!("more than {} bytes of data", limits::DATA_SIZE));
-    Some(total + bytes.len() as u64).filter(|&total| total <= limits::DATA_SIZE).ok_or_else(too_much)
-}
-
-/// Makes a library's definition the module's own. A function gets the processor of the program's first one.
-fn adopt(global: &mut Global, first_function: Option<&Global>) {
-    match &mut global.kind {
-        GlobalKind::Variable(variable) if !variable.is_constant => return,
-        GlobalKind::Variable(_) => {}
-        GlobalKind::Function(signature) => {
-            let names_processor = |(key, _): &(String, String)| {
-                matches!(key.as_str(), "target-cpu" | "target-features" | "amdgpu-tg-split")
-            };
-            let inherited = first_function.and_then(Global::signature).map_or(&[][..], |first| &first.attributes.0);
-            signature.attributes.0.retain(|pair| !names_processor(pair));
-            signature.attributes.0.extend(inherited.iter().filter(|pair| names_processor(pair)).cloned());
-        }
-    }
-    global.linkage = Linkage::Internal;
-    global.visibility = Visibility::Default;
-    global.is_replaceable = false;
-}
-
-/// Gives a suffix to each input's own symbol whose name another input also uses.
-fn rename_locals(globals: &mut [Global], symbols: &Symbols) {
-    let is_local = |index: usize| symbols.all[symbols.reached[index]].is_local();
-    let shared = globals.iter().enumerate().filter(|&(index, _)| !is_local(index));
-    let mut taken: FxHashSet<String> = shared.map(|(_, global)| global.name.clone()).collect();
-    for (index, global) in globals.iter_mut().enumerate().filter(|&(index, _)| is_local(index)) {
-        while !taken.insert(global.name.clone()) {
-            global.name += &format!(".{index}");
         }
     }
 }

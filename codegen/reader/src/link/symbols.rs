@@ -1,7 +1,6 @@
 //! The symbols of all inputs: which definition each one stands for, and which have been reached.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 
 use comber_mir::{Error, GlobalId, Loc, Result, Visibility};
 use rustc_hash::FxHashMap;
@@ -11,8 +10,8 @@ use crate::{Input, limits, locate};
 /// An index into the symbols of all inputs.
 pub(crate) type SymbolId = usize;
 
-/// LLVM's linkages, in the order in which a definition displaces another of its name.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// LLVM's linkages, without the differences that do not matter to linking.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Binding {
     AvailableExternally,
     LinkOnce,
@@ -28,7 +27,7 @@ pub(crate) enum SymbolKind {
     Function,
     /// The definition of a kernel.
     Kernel,
-    /// With its target, if that is a plain symbol.
+    /// An alias, with its target if that is a plain symbol.
     Alias(Option<SymbolId>),
 }
 
@@ -48,16 +47,37 @@ pub(crate) struct Symbol<'s> {
 }
 
 impl Symbol<'_> {
+    /// The name that is made up for a global that has only a number.
     pub fn numbered_name(number: u32) -> Cow<'static, str> {
         format!("__unnamed_{number}").into()
     }
 
+    /// Whether other inputs cannot refer to it.
     pub fn is_local(&self) -> bool {
         self.binding == Binding::Internal || self.is_numbered
     }
 
-    fn strength(&self) -> Option<Binding> {
-        self.is_defined.then_some(self.binding)
+    /// Whether it is matched with the symbols of its name in other inputs. Appended lists, such as `llvm.used`, are in
+    /// many inputs and are never referred to.
+    fn is_linked_by_name(&self) -> bool {
+        !self.is_local() && !self.name.starts_with("llvm.")
+    }
+
+    fn is_external_definition(&self) -> bool {
+        self.is_defined && self.binding == Binding::External
+    }
+
+    /// A symbol displaces another of its name that has a lower strength.
+    fn strength(&self) -> u8 {
+        if !self.is_defined {
+            return 0;
+        }
+        match self.binding {
+            Binding::AvailableExternally => 1,
+            Binding::LinkOnce => 2,
+            Binding::Weak => 3,
+            Binding::External | Binding::Internal => 4,
+        }
     }
 }
 
@@ -66,8 +86,9 @@ pub(crate) struct Symbols<'s> {
     pub all: Vec<Symbol<'s>>,
     /// The symbol that each one stands for.
     chosen: Vec<SymbolId>,
+    /// The global of each symbol that has been reached.
     ids: Vec<Option<GlobalId>>,
-    /// Indexed by [`GlobalId`].
+    /// The symbol that defines each global, indexed by [`GlobalId`].
     pub reached: Vec<SymbolId>,
 }
 
@@ -83,27 +104,29 @@ impl<'s> Symbols<'s> {
 
     /// Chooses the strongest symbol of each name, and the first among equals.
     pub fn resolve(&mut self) -> Result<()> {
-        (self.chosen, self.ids) = ((0..self.all.len()).collect(), vec![None; self.all.len()]);
+        self.chosen = (0..self.all.len()).collect();
+        self.ids = vec![None; self.all.len()];
         if self.inputs.len() == 1 {
             return Ok(());
         }
-        // Appended lists, such as `llvm.used`, are in many inputs and never referred to.
-        let shared = || self.all.iter().enumerate().filter(|(_, it)| !it.is_local() && !it.name.starts_with("llvm."));
+        let linked = self.all.iter().enumerate().filter(|(_, symbol)| symbol.is_linked_by_name());
         let mut strongest = FxHashMap::with_capacity_and_hasher(self.all.len(), Default::default());
-        for (id, symbol) in shared() {
-            match strongest.entry(&*symbol.name) {
-                Entry::Vacant(entry) => drop(entry.insert(id)),
-                Entry::Occupied(mut entry) => {
-                    let other = &self.all[*entry.get()];
-                    if [symbol, other].iter().all(|each| each.strength() == Some(Binding::External)) {
-                        return Err(self.clash(symbol, "is already defined", other));
-                    } else if symbol.strength() > other.strength() {
-                        entry.insert(id);
-                    }
-                }
+        for (id, symbol) in linked.clone() {
+            let best = strongest.entry(&*symbol.name).or_insert(id);
+            if *best == id {
+                continue;
+            }
+            let other = &self.all[*best];
+            if symbol.is_external_definition() && other.is_external_definition() {
+                return Err(self.clash(symbol, "is already defined", other));
+            }
+            if symbol.strength() > other.strength() {
+                *best = id;
             }
         }
-        shared().for_each(|(id, symbol)| self.chosen[id] = strongest[&*symbol.name]);
+        for (id, symbol) in linked {
+            self.chosen[id] = strongest[&*symbol.name];
+        }
         Ok(())
     }
 
@@ -119,35 +142,50 @@ impl<'s> Symbols<'s> {
             return Ok(global);
         }
         let definition = self.definition(id)?;
-        let global = *self.ids[definition].get_or_insert_with(|| {
-            self.reached.push(definition);
-            GlobalId(self.reached.len() as u32 - 1)
-        });
+        let global = match self.ids[definition] {
+            Some(global) => global,
+            None => {
+                let global = GlobalId(self.reached.len() as u32);
+                self.reached.push(definition);
+                global
+            }
+        };
+        self.ids[definition] = Some(global);
         self.ids[id] = Some(global);
         Ok(global)
     }
 
+    /// Follows the choice among symbols of one name, and then any aliases.
     fn definition(&self, id: SymbolId) -> Result<SymbolId> {
-        let (symbol, mut chosen) = (&self.all[id], self.chosen[id]);
+        let symbol = &self.all[id];
+        let mut chosen = self.chosen[id];
         for _ in 0..limits::NESTING {
             let other = &self.all[chosen];
-            let is_variable = |symbol: &Symbol| symbol.kind == SymbolKind::Variable;
             match other.kind {
                 SymbolKind::Alias(Some(target)) => chosen = self.chosen[target],
                 SymbolKind::Alias(None) => return Err(Error::unsupported(other.loc, "an alias of an expression")),
-                _ if !matches!(symbol.kind, SymbolKind::Alias(_)) && is_variable(symbol) != is_variable(other) => {
-                    return Err(self.clash(
-                        symbol,
-                        if is_variable(other) { "is a variable" } else { "is a function" },
-                        other,
-                    ));
+                SymbolKind::Variable | SymbolKind::Function | SymbolKind::Kernel => {
+                    self.check_agreement(symbol, other)?;
+                    return Ok(chosen);
                 }
-                _ if symbol.space != other.space => {
-                    return Err(self.clash(symbol, &format!("has address space {}", other.space), other));
-                }
-                _ => return Ok(chosen),
             }
         }
-        Err(Error::unsupported(symbol.loc, format_args!("a chain of more than {} aliases", limits::NESTING)))
+        Err(limits::exceeded(symbol.loc, "this chain", limits::NESTING, "aliases"))
+    }
+
+    /// Checks that a symbol has the kind and the address space of the definition that it stands for.
+    fn check_agreement(&self, symbol: &Symbol, definition: &Symbol) -> Result<()> {
+        match (symbol.kind, definition.kind) {
+            (SymbolKind::Function | SymbolKind::Kernel, SymbolKind::Variable) => {
+                Err(self.clash(symbol, "is a variable", definition))
+            }
+            (SymbolKind::Variable, SymbolKind::Function | SymbolKind::Kernel) => {
+                Err(self.clash(symbol, "is a function", definition))
+            }
+            _ if symbol.space != definition.space => {
+                Err(self.clash(symbol, &format!("has address space {}", definition.space), definition))
+            }
+            _ => Ok(()),
+        }
     }
 }

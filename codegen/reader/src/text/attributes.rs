@@ -6,11 +6,15 @@ use comber_mir::{CallingConv, Error, Result, Signature};
 use smallvec::SmallVec;
 
 use super::constants::is_constant_keyword;
-use super::lexer::{Name, unescaped};
+use super::lexer::Name;
+use super::strings::unescaped;
 use super::types::is_type_keyword;
 use super::{Parser, redefinition};
-use crate::build::{ValueAttributes, calling_conv, check_attribute, denormal_attribute, implied_value};
+use crate::build::{
+    DenormalScope, MAX_ALIGN, ValueAttributes, calling_conv, check_attribute, denormal_attribute, implied_value,
+};
 
+/// A key and its value, which is empty for a keyword.
 type Attribute<'s> = (Cow<'s, str>, Cow<'s, str>);
 
 /// A function's attributes, before its groups are looked up.
@@ -35,22 +39,25 @@ impl<'s> Parser<'_, 's> {
     /// The number after `align`.
     #[inline]
     pub(super) fn alignment(&mut self) -> Result<u32> {
-        let (loc, align) = (self.lex.loc(), self.lex.number::<u64>()?);
+        let loc = self.lex.loc();
+        let align = self.lex.number::<u64>()?;
         if !align.is_power_of_two() {
             return Err(Error::new(loc, "an alignment must be a power of two"));
         }
-        Ok(align.min(1 << 31) as u32)
+        Ok(align.min(MAX_ALIGN.into()) as u32)
     }
 
     /// The calling convention and the result's attributes, up to the result's type.
     #[inline]
     pub(super) fn convention_and_result_attributes(&mut self) -> Result<(CallingConv, ValueAttributes)> {
-        let (mut conv, mut attributes) = (CallingConv::C, ValueAttributes::default());
+        let mut conv = CallingConv::C;
+        let mut attributes = ValueAttributes::default();
         while self.lex.peek().is_ascii_lowercase() {
             let word = self.lex.peek_word();
             if is_type_keyword(word) {
                 break;
-            } else if is_result_attribute(word) {
+            }
+            if is_result_attribute(word) {
                 self.value_attribute(&mut attributes)?;
             } else if word == "addrspace" {
                 attributes.callee_space = self.address_space()?.unwrap_or(0);
@@ -78,28 +85,33 @@ impl<'s> Parser<'_, 's> {
     }
 
     fn value_attribute(&mut self, attributes: &mut ValueAttributes) -> Result<()> {
-        let flag = match self.lex.word() {
+        match self.lex.word() {
             "align" => {
                 let is_parenthesized = self.lex.eat(b'(');
                 attributes.align = Some(self.alignment()?);
-                return if is_parenthesized { self.lex.expect(b')') } else { Ok(()) };
+                if is_parenthesized {
+                    self.lex.expect(b')')?;
+                }
             }
             "range" => {
                 self.lex.expect(b'(')?;
                 let low = self.typed_constant()?;
                 self.lex.expect(b',')?;
-                attributes.range = low.int().zip(self.constant(low.ty)?.int());
-                return self.lex.expect(b')');
+                let high = self.constant(low.ty)?;
+                self.lex.expect(b')')?;
+                attributes.range = low.int().zip(high.int());
             }
-            keyword => ValueAttributes::flags_named(keyword),
-        };
-        attributes.flags |= flag;
-        if flag.intersects(ValueAttributes::WITH_POINTEE) {
-            self.lex.expect(b'(')?;
-            attributes.pointee = Some(self.ty()?);
-            self.lex.expect(b')')?;
-        } else if self.lex.peek() == b'(' {
-            self.lex.skip_group(b'(', b')')?;
+            keyword => {
+                let flags = ValueAttributes::flags_named(keyword);
+                attributes.flags |= flags;
+                if flags.intersects(ValueAttributes::WITH_POINTEE) {
+                    self.lex.expect(b'(')?;
+                    attributes.pointee = Some(self.ty()?);
+                    self.lex.expect(b')')?;
+                } else if self.lex.peek() == b'(' {
+                    self.lex.skip_group(b'(', b')')?;
+                }
+            }
         }
         Ok(())
     }
@@ -116,7 +128,8 @@ impl<'s> Parser<'_, 's> {
     pub(super) fn function_attributes(&mut self) -> Result<AttributeList<'s>> {
         let mut list = AttributeList::default();
         loop {
-            let (loc, word) = (self.lex.loc(), self.lex.peek_word());
+            let loc = self.lex.loc();
+            let word = self.lex.peek_word();
             if self.lex.peek() == b'"' {
                 list.pairs.push(self.string_attribute()?);
             } else if self.lex.eat(b'#') {
@@ -128,10 +141,12 @@ impl<'s> Parser<'_, 's> {
             } else if self.lex.eat_word("denormal_fpenv") {
                 self.denormal_modes(&mut list)?;
             } else if self.lex.eat_word(Signature::SECTION) {
-                list.pairs.push((word.into(), unescaped(self.lex.string()?)));
+                let section = self.lex.string()?;
+                list.pairs.push((word.into(), unescaped(section)));
             } else if self.lex.eat_word(Signature::ALIGN) {
                 self.lex.eat(b'=');
-                list.pairs.push((word.into(), self.alignment()?.to_string().into()));
+                let bytes = self.alignment()?;
+                list.pairs.push((word.into(), bytes.to_string().into()));
             } else {
                 self.lex.word();
                 if self.lex.peek() == b'(' {
@@ -155,12 +170,13 @@ impl<'s> Parser<'_, 's> {
         };
         self.lex.expect(b'(')?;
         loop {
-            let is_single = self.lex.eat_word("float") && self.lex.eat(b':');
+            let is_for_float = self.lex.eat_word("float") && self.lex.eat(b':');
+            let scope = if is_for_float { DenormalScope::Float } else { DenormalScope::AllTypes };
             let output = self.lex.keyword("a denormal mode", mode)?;
             let input = if self.lex.eat(b'|') { self.lex.keyword("a denormal mode", mode)? } else { output };
-            let (key, value) = denormal_attribute(is_single, output, input);
+            let (key, value) = denormal_attribute(scope, output, input);
             list.pairs.push((key.into(), value.into()));
-            if !self.lex.list_continues(b')', false)? {
+            if !self.lex.list_continues(b')')? {
                 return Ok(());
             }
         }
@@ -172,7 +188,9 @@ impl<'s> Parser<'_, 's> {
         loop {
             match self.lex.peek() {
                 b'#' if let Some((_, len)) = self.lex.small_number_at(1) => self.lex.advance(len),
-                b'"' if !self.lex.starts_line() => drop(self.string_attribute()?),
+                b'"' if !self.lex.starts_line() => {
+                    self.string_attribute()?;
+                }
                 b'a'..=b'z' if !self.lex.starts_line() && !is_constant_keyword(self.lex.peek_word()) => {
                     self.value_attribute(&mut ValueAttributes::default())?;
                 }
@@ -190,9 +208,9 @@ impl<'s> Parser<'_, 's> {
         self.lex.expect(b'{')?;
         let list = self.function_attributes()?;
         self.lex.expect(b'}')?;
-        match self.outline.attribute_groups.insert(number, list) {
-            Some(_) => Err(redefinition(loc, '#', Name::Number(number))),
-            None => Ok(()),
+        if self.outline.attribute_groups.insert(number, list).is_some() {
+            return Err(redefinition(loc, '#', Name::Number(number)));
         }
+        Ok(())
     }
 }

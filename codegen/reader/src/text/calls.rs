@@ -5,63 +5,77 @@ use comber_mir::{CallingConv, Constant, Error, InlineAsm, InstFlags, Loc, Result
 use super::Outline;
 use super::body::BodyParser;
 use super::globals::is_reserved;
-use super::lexer::{Name, unescape_text};
-use crate::build::{Argument, Arguments, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, check_bundle};
+use super::lexer::Name;
+use super::strings::unescape_text;
+use crate::build::{
+    Argument, Arguments, CONVERGENCE_BUNDLE, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, check_bundle,
+    in_call_of,
+};
 
 impl<'s> BodyParser<'_, 's, '_> {
     pub(super) fn call(&mut self) -> Result<Outcome> {
         let flags = self.parser.flags(FAST_MATH)?;
         let (conv, attributes) = self.parser.convention_and_result_attributes()?;
-        let (result, loc) = (self.parser.ty()?, self.parser.lex.loc());
+        let result = self.parser.ty()?;
+        let loc = self.parser.lex.loc();
         if result != Type::VOID {
             self.parser.types.check_value(result, loc)?;
         }
-        let value = match self.parser.lex.peek() {
-            b'@' => match self.parser.lex.sigil_name()? {
+        let value = if self.parser.lex.peek() == b'@' {
+            match self.parser.lex.sigil_name()? {
                 name @ Name::Text(text) if is_reserved(name) => self.intrinsic_call(text, loc, flags, result)?,
                 name => self.direct_call(conv, name, loc, result)?,
-            },
-            _ if self.parser.lex.eat_word("asm") => self.inline_asm(result)?,
-            _ if self.parser.lex.follows_ellipsis() => return Err(Error::unsupported(loc, VARIADIC_POINTER)),
-            _ => {
-                let callee = self.value(self.parser.types.layout.pointer(attributes.callee_space))?;
-                self.function_call(conv, callee, result)?
             }
+        } else if self.parser.lex.eat_word("asm") {
+            self.inline_asm(result)?
+        } else if self.parser.lex.follows_ellipsis() {
+            return Err(Error::unsupported(loc, VARIADIC_POINTER));
+        } else {
+            let pointer = self.parser.types.layout.pointer(attributes.callee_space);
+            let callee = self.value(pointer)?;
+            self.function_call(conv, callee, result)?
         };
         self.parser.skip_call_attributes()?;
         if self.parser.lex.eat(b'[') {
             while !self.parser.lex.eat(b']') {
-                let loc = self.parser.lex.loc();
-                let tag = self.parser.lex.string()?;
-                check_bundle(tag, loc)?;
-                if tag == "convergencectrl" {
-                    self.parser.lex.expect(b'(')?;
-                    let token = self.typed_value()?;
-                    self.builder.use_token(self.parser.dialect, token);
-                    self.parser.lex.expect(b')')?;
-                } else {
-                    // The other operand bundles hold assumptions.
-                    self.parser.lex.skip_group(b'(', b')')?;
-                }
+                self.operand_bundle()?;
                 self.parser.lex.eat(b',');
             }
         }
         Ok(self.builder.call_outcome(value, attributes))
     }
 
-    /// Passes over arguments like `metadata !"round.dynamic"`, of which there may be this many.
+    fn operand_bundle(&mut self) -> Result<()> {
+        let loc = self.parser.lex.loc();
+        let tag = self.parser.lex.string()?;
+        check_bundle(tag, loc)?;
+        if tag != CONVERGENCE_BUNDLE {
+            // The other operand bundles hold assumptions.
+            return self.parser.lex.skip_group(b'(', b')');
+        }
+        self.parser.lex.expect(b'(')?;
+        let token = self.typed_value()?;
+        self.builder.use_token(self.parser.dialect, token);
+        self.parser.lex.expect(b')')
+    }
+
+    /// Reads a call's arguments. It passes over up to `metadata` of them that are like `metadata !"round.dynamic"`.
     fn arguments(&mut self, mut metadata: usize) -> Result<Arguments> {
         let mut args = Arguments::new();
         self.parser.lex.expect(b'(')?;
-        while self.parser.lex.list_continues(b')', args.is_empty())? {
+        let mut has_more = self.parser.lex.list_has_items(b')');
+        while has_more {
             if metadata > 0 && self.parser.lex.eat_word("metadata") {
                 metadata -= 1;
                 self.parser.lex.expect(b'!')?;
                 self.parser.lex.string()?;
-                continue;
+            } else {
+                let ty = self.parser.value_type()?;
+                let attributes = self.parser.parameter_attributes()?;
+                let value = self.value(ty)?;
+                args.push(Argument { value, attributes });
             }
-            let (ty, attributes) = (self.parser.value_type()?, self.parser.parameter_attributes()?);
-            args.push(Argument { value: self.value(ty)?, attributes });
+            has_more = self.parser.lex.list_continues(b')')?;
         }
         Ok(args)
     }
@@ -84,7 +98,8 @@ impl<'s> BodyParser<'_, 's, '_> {
         }
         let text = unescape_text(self.parser.lex.string()?);
         self.parser.lex.expect(b',')?;
-        let asm = InlineAsm { text, constraints: unescape_text(self.parser.lex.string()?) };
+        let constraints = unescape_text(self.parser.lex.string()?);
+        let asm = InlineAsm { text, constraints };
         let args = self.arguments(0)?;
         self.builder.inline_asm(self.parser.types, asm, has_side_effects, result, &args)
     }
@@ -96,9 +111,11 @@ impl<'s> BodyParser<'_, 's, '_> {
             intrinsics.len() - 1
         });
         let metadata = intrinsics[index].metadata_arguments();
-        let args = match intrinsics[index].ignores_arguments() {
-            true => self.parser.lex.skip_group(b'(', b')').map(|()| Arguments::new())?,
-            false => self.arguments(metadata).map_err(|error| KnownIntrinsic::explain(name, error))?,
+        let args = if intrinsics[index].ignores_arguments() {
+            self.parser.lex.skip_group(b'(', b')')?;
+            Arguments::new()
+        } else {
+            self.arguments(metadata).map_err(|error| in_call_of(name, error))?
         };
         let known = &mut self.parser.outline.intrinsics[index];
         let value = self.builder.intrinsic_call(self.parser.types, self.parser.dialect, known, flags, result, &args);

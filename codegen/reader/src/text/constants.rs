@@ -1,18 +1,41 @@
 //! Constants and constant expressions.
 
-use comber_mir::{Composite, Constant, Error, G, Result, Type};
+use comber_mir::{Composite, Constant, Error, G, Loc, Result, Type};
 
-use super::instructions::{ADDRESS_FLAGS, Operation, WRAP_FLAGS, operation};
-use super::lexer::unescape;
+use super::operations::{ADDRESS_FLAGS, Operation, WRAP_FLAGS, operation};
+use super::strings::unescape;
 use super::{Parser, floats};
 use crate::build::{Const, ConstKind};
+use crate::limits;
+
+/// A type may claim far more parts than the text has, so room is made for no more than this many at once.
+const MOST_RESERVED_PARTS: u64 = 64;
 
 /// Whether a constant starts with this word.
 pub(super) fn is_constant_keyword(word: &str) -> bool {
     matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
-        || matches!(word, "blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth")
+        || is_unsupported_constant(word)
         || matches!(word.as_bytes(), [b'f' | b'u' | b's', b'0', b'x', ..])
         || operation(word).is_some()
+}
+
+fn is_unsupported_constant(word: &str) -> bool {
+    matches!(word, "blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth")
+}
+
+/// The bits of an integer in decimal, or in hexadecimal after `u0x` or `s0x`.
+fn integer_literal(word: &str) -> Option<u128> {
+    if let Some(digits) = word.strip_prefix("u0x") {
+        u128::from_str_radix(digits, 16).ok()
+    } else if let Some(digits) = word.strip_prefix("s0x") {
+        // The highest bit that is set is the sign.
+        let bits = u128::from_str_radix(digits, 16).ok()?;
+        Some(if bits == 0 { 0 } else { bits | (u128::MAX << bits.ilog2()) })
+    } else if word.starts_with('-') {
+        word.parse::<i128>().ok().map(|value| value as u128)
+    } else {
+        word.parse().ok()
+    }
 }
 
 impl Parser<'_, '_> {
@@ -45,7 +68,8 @@ impl Parser<'_, '_> {
             b'n' if ty.is_pointer() && is_scalar && self.lex.eat_word("null") => Constant::Bits(0),
             b'n' if ty.is_composite() && self.lex.eat_word("none") => Constant::Undef,
             b'@' => {
-                let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+                let loc = self.lex.loc();
+                let name = self.lex.sigil_name()?;
                 let (id, pointer) = self.global(name, loc)?;
                 self.types.check_equal(pointer, ty, loc)?;
                 Constant::Global { id, offset: 0 }
@@ -62,21 +86,27 @@ impl Parser<'_, '_> {
             return Ok(u128::from(value) & ty.element_mask());
         }
         if ty.bits() > u128::BITS {
-            return self.lex.keyword("an unsigned integer of at most 128 bits", |word| word.parse().ok());
+            return self.wide_integer();
         }
-        let value = self.lex.keyword("an integer of at most 128 bits", |word| match word.split_at_checked(3) {
-            Some(("u0x", digits)) => u128::from_str_radix(digits, 16).ok(),
-            Some(("s0x", digits)) => {
-                let bits = u128::from_str_radix(digits, 16).ok()?;
-                Some(if bits == 0 { 0 } else { bits | u128::MAX << bits.ilog2() })
-            }
-            _ => word.parse::<u128>().ok().or_else(|| word.parse::<i128>().ok().map(|value| value as u128)),
-        })?;
+        let value = self.lex.keyword("an integer of at most 128 bits", integer_literal)?;
         Ok(value & ty.element_mask())
     }
 
+    /// A literal whose type is wider than a constant can be. All its higher bits must be zero.
+    fn wide_integer(&mut self) -> Result<u128> {
+        let loc = self.lex.loc();
+        let word = self.lex.peek_word();
+        let digits = word.strip_prefix('-').unwrap_or(word);
+        let is_decimal = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        if is_decimal && word.parse::<u128>().is_err() {
+            return Err(limits::exceeded(loc, "this integer", limits::INT_BITS, "bits"));
+        }
+        self.lex.keyword("an unsigned integer of at most 128 bits", |word| word.parse().ok())
+    }
+
     fn float(&mut self, ty: Type) -> Result<u128> {
-        let (loc, text) = (self.lex.loc(), self.lex.float_text());
+        let loc = self.lex.loc();
+        let text = self.lex.float_text();
         let mut payload = None;
         if text.ends_with("nan") && self.lex.eat(b'(') {
             let hexadecimal = |word: &str| u128::from_str_radix(word.strip_prefix("0x")?, 16).ok();
@@ -100,54 +130,65 @@ impl Parser<'_, '_> {
                 Ok(value)
             }
             (b'c', Some(&Composite::Array { element: Type::I8, len })) if self.lex.eat_word("c") => {
-                let bytes = unescape(self.lex.string()?);
-                if bytes.len() as u64 != len {
-                    return Err(Error::new(
-                        loc,
-                        format!("the string has {} bytes, but its type has {len}", bytes.len()),
-                    ));
-                }
-                Ok(Const { ty, kind: ConstKind::Bytes(bytes) })
+                self.byte_string(ty, len, loc)
             }
-            (b's', None) if ty.is_vector() && self.lex.eat_word("splat") => {
-                self.lex.expect(b'(')?;
-                let element = self.part(ty.element())?;
-                self.lex.expect(b')')?;
-                Ok(match element.bits() {
-                    Some(_) => Const { ty, ..element },
-                    None => Const::from_parts(ty, vec![element; ty.lanes() as usize]),
-                })
-            }
+            (b's', None) if ty.is_vector() && self.lex.eat_word("splat") => self.splat(ty),
             _ if let Some(operation) = operation(word) => self.expression(ty, operation),
-            _ if matches!(word, "blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth") => {
-                Err(Error::unsupported(loc, format_args!("`{word}`")))
-            }
+            _ if is_unsupported_constant(word) => Err(Error::unsupported(loc, format_args!("`{word}`"))),
             _ => Err(self.lex.expected(format_args!("a value whose type is {}", self.types.describe(ty)))),
         }
     }
 
+    /// The string after a `c`, for an array of `len` bytes.
+    fn byte_string(&mut self, ty: Type, len: u64, loc: Loc) -> Result<Const> {
+        let bytes = unescape(self.lex.string()?);
+        if bytes.len() as u64 != len {
+            return Err(Error::new(loc, format!("the string has {} bytes, but its type has {len}", bytes.len())));
+        }
+        Ok(Const { ty, kind: ConstKind::Bytes(bytes) })
+    }
+
+    /// The vector that repeats the element after `splat`.
+    fn splat(&mut self, ty: Type) -> Result<Const> {
+        self.lex.expect(b'(')?;
+        let element = self.part(ty.element())?;
+        self.lex.expect(b')')?;
+        if element.bits().is_some() {
+            return Ok(Const { ty, kind: element.kind });
+        }
+        Ok(Const::from_parts(ty, vec![element; ty.lanes() as usize]))
+    }
+
     /// A typed constant whose type must be `expected`.
     fn part(&mut self, expected: Type) -> Result<Const> {
-        let (loc, ty) = (self.lex.loc(), self.ty()?);
+        let loc = self.lex.loc();
+        let ty = self.ty()?;
         self.types.check_equal(ty, expected, loc)?;
         self.constant(ty)
     }
 
     /// The parts between the bracket at the cursor and `close`.
     fn parts(&mut self, ty: Type, close: u8) -> Result<Const> {
-        let (loc, count) = (self.lex.loc(), self.types.part_count(ty));
+        let loc = self.lex.loc();
+        let count = self.types.part_count(ty);
         let wrong_count = || Error::new(loc, format!("the constant must have {count} elements"));
-        let mut parts = Vec::with_capacity(count.min(64) as usize);
+        let mut parts = Vec::with_capacity(count.min(MOST_RESERVED_PARTS) as usize);
         self.lex.advance(1);
-        while self.lex.list_continues(close, parts.is_empty())? {
+        let mut has_more = self.lex.list_has_items(close);
+        while has_more {
             let expected = self.types.part(ty, parts.len() as u64).ok_or_else(wrong_count)?;
             parts.push(self.part(expected)?);
+            has_more = self.lex.list_continues(close)?;
         }
-        if parts.len() as u64 == count { Ok(Const::from_parts(ty, parts)) } else { Err(wrong_count()) }
+        if parts.len() as u64 != count {
+            return Err(wrong_count());
+        }
+        Ok(Const::from_parts(ty, parts))
     }
 
     fn expression(&mut self, ty: Type, operation: Operation) -> Result<Const> {
-        let (loc, word) = (self.lex.loc(), self.lex.word());
+        let loc = self.lex.loc();
+        let word = self.lex.word();
         let kind = match operation {
             Operation::Cast(opcode, _) => {
                 self.lex.expect(b'(')?;
@@ -177,7 +218,7 @@ impl Parser<'_, '_> {
                 self.lex.expect(b',')?;
                 let mut operands = vec![self.typed_constant()?];
                 self.types.check_equal(operands[0].ty.element(), ty.element(), loc)?;
-                while self.lex.list_continues(b')', false)? {
+                while self.lex.list_continues(b')')? {
                     operands.push(self.typed_constant()?);
                 }
                 ConstKind::Address { pointee, flags, operands }

@@ -9,21 +9,35 @@ const MARKS_OF_A_FLOAT: [char; 2] = ['.', 'e'];
 
 /// The bits of a literal of the scalar type `ty`. `payload` is the number in parentheses after a NaN.
 pub(super) fn literal(ty: Type, text: &str, payload: Option<u128>) -> Option<u128> {
-    let raw = |digits: &str| u128::from_str_radix(digits, 16).ok().filter(|&bits| bits <= ty.element_mask());
-    let is_decimal = text.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit())
-        && text.contains(MARKS_OF_A_FLOAT)
-        && !text.contains('x');
-    match (ty, text.split_at_checked(3)) {
-        (_, Some(("f0x", digits))) | (Type::F16, Some(("0xH", digits))) | (Type::BF16, Some(("0xR", digits))) => {
-            raw(digits)
-        }
-        (Type::F32, _) if is_decimal => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
-        (Type::F64, _) if is_decimal => text.parse::<f64>().ok().map(|value| value.to_bits().into()),
-        (Type::F16, _) => in_format::<Half>(text, payload),
-        (Type::BF16, _) => in_format::<BFloat>(text, payload),
-        (Type::F32, _) => in_format::<Single>(text, payload),
+    if let Some(digits) = digits_of_bits(ty, text) {
+        let bits = u128::from_str_radix(digits, 16).ok()?;
+        return if bits <= ty.element_mask() { Some(bits) } else { None };
+    }
+    // The standard library reads decimals much faster than the general code does.
+    let is_decimal = is_number(text.trim_start_matches(['+', '-'])) && !text.contains('x');
+    match ty {
+        Type::F32 if is_decimal => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
+        Type::F64 if is_decimal => text.parse::<f64>().ok().map(|value| value.to_bits().into()),
+        Type::F16 => in_format::<Half>(text, payload),
+        Type::BF16 => in_format::<BFloat>(text, payload),
+        Type::F32 => in_format::<Single>(text, payload),
         _ => in_format::<Double>(text, payload),
     }
+}
+
+/// The hexadecimal digits of a literal that spells out the bits of a `ty`.
+fn digits_of_bits(ty: Type, text: &str) -> Option<&str> {
+    match text.split_at_checked("f0x".len())? {
+        ("f0x", digits) => Some(digits),
+        ("0xH", digits) if ty == Type::F16 => Some(digits),
+        ("0xR", digits) if ty == Type::BF16 => Some(digits),
+        _ => None,
+    }
+}
+
+/// Whether a literal without its sign is a float in digits, rather than an integer, an infinity or a NaN.
+fn is_number(magnitude: &str) -> bool {
+    magnitude.starts_with(|first: char| first.is_ascii_digit()) && magnitude.contains(MARKS_OF_A_FLOAT)
 }
 
 fn in_format<F: Float>(text: &str, payload: Option<u128>) -> Option<u128>
@@ -37,12 +51,11 @@ where
         "inf" => F::INFINITY,
         "qnan" | "nan" => F::qnan(payload),
         "snan" => F::snan(payload),
-        number if number.starts_with(|first: char| first.is_ascii_digit()) && number.contains(MARKS_OF_A_FLOAT) => {
-            number.parse().ok()?
-        }
+        number if is_number(number) => number.parse().ok()?,
         _ => return None,
     };
-    Some(if text.starts_with('-') { -magnitude } else { magnitude }.to_bits())
+    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    Some(value.to_bits())
 }
 
 /// The old hexadecimal form gives any format's value as a double, which must convert exactly.
@@ -55,10 +68,13 @@ where
         // A conversion would make a signalling NaN quiet.
         let fraction = u128::from(bits) & ((1 << (Double::PRECISION - 1)) - 1);
         let dropped = Double::PRECISION - F::PRECISION;
+        if (fraction.trailing_zeros() as usize) < dropped {
+            return None;
+        }
         let infinity = if double.is_negative() { -F::INFINITY } else { F::INFINITY };
-        return (fraction.trailing_zeros() as usize >= dropped).then(|| infinity.to_bits() | fraction >> dropped);
+        return Some(infinity.to_bits() | (fraction >> dropped));
     }
     let mut is_inexact = false;
     let value: F = double.convert(&mut is_inexact).value;
-    (!is_inexact).then(|| value.to_bits())
+    if is_inexact { None } else { Some(value.to_bits()) }
 }

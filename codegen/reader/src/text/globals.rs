@@ -2,13 +2,34 @@
 
 use comber_mir::{Attributes, Error, GlobalId, GlobalKind, Loc, Param, Result, Signature, Type};
 
-use super::lexer::{Name, unescape_text};
+use super::attributes::AttributeList;
+use super::lexer::Name;
+use super::strings::unescape_text;
 use super::{Parser, undefined};
 use crate::build::VariableParts;
 
-/// Each parameter's place, and its name if it has one.
-pub(super) type ParamNames<'s> = Vec<(Loc, Option<Name<'s>>)>;
+/// Where a parameter is, and its name if it has one.
+pub(super) struct ParamName<'s> {
+    pub loc: Loc,
+    pub name: Option<Name<'s>>,
+}
 
+/// All of a function before its body.
+pub(super) struct Header<'s> {
+    pub signature: Signature,
+    /// This is `None` for a declaration.
+    pub param_names: Option<Vec<ParamName<'s>>>,
+}
+
+#[derive(Default)]
+struct Parameters<'s> {
+    params: Vec<Param>,
+    names: Vec<ParamName<'s>>,
+    /// Where the `...` of a variadic function is.
+    ellipsis: Option<Loc>,
+}
+
+/// Whether a global's name is that of an intrinsic, or of one of LLVM's own variables.
 pub(super) fn is_reserved(name: Name) -> bool {
     matches!(name, Name::Text(text) if text.starts_with("llvm."))
 }
@@ -17,7 +38,9 @@ impl<'s> Parser<'_, 's> {
     /// A global and the type of its address.
     pub(super) fn global(&mut self, name: Name<'s>, loc: Loc) -> Result<(GlobalId, Type)> {
         let symbol = *self.outline.symbols.get(&name).ok_or_else(|| undefined(loc, '@', name))?;
-        Ok((self.symbols.reach(symbol)?, self.types.layout.pointer(self.symbols.all[symbol].space)))
+        let id = self.symbols.reach(symbol)?;
+        let pointer = self.types.layout.pointer(self.symbols.all[symbol].space);
+        Ok((id, pointer))
     }
 
     pub(super) fn variable(&mut self) -> Result<GlobalKind> {
@@ -29,9 +52,14 @@ impl<'s> Parser<'_, 's> {
         if let word @ ("ifunc" | "thread_local") = self.lex.peek_word() {
             return Err(Error::unsupported(self.lex.loc(), format_args!("`{word}`")));
         }
-        let kind = |word: &str| matches!(word, "global" | "constant").then(|| word == "constant");
-        let is_constant = self.lex.keyword("`global` or `constant`", kind)? && !is_set_by_host;
-        let (ty, loc) = (self.ty()?, self.lex.loc());
+        let is_declared_constant = self.lex.keyword("`global` or `constant`", |word| match word {
+            "constant" => Some(true),
+            "global" => Some(false),
+            _ => None,
+        })?;
+        let is_constant = is_declared_constant && !is_set_by_host;
+        let ty = self.ty()?;
+        let loc = self.lex.loc();
         let value = if prefix.is_external { None } else { Some(self.constant(ty)?) };
         let mut parts =
             VariableParts { ty, space, align: None, is_constant, value, section: None, metadata: Vec::new() };
@@ -66,7 +94,8 @@ impl<'s> Parser<'_, 's> {
     /// Passes `!name !node`, and returns the name and where the node is.
     fn attachment(&mut self) -> Result<(&'s str, Loc)> {
         self.lex.expect(b'!')?;
-        let (name, loc) = (self.lex.word(), self.lex.loc());
+        let name = self.lex.word();
+        let loc = self.lex.loc();
         self.skip_node()?;
         Ok((name, loc))
     }
@@ -78,14 +107,15 @@ impl<'s> Parser<'_, 's> {
         Ok(())
     }
 
-    /// Reads as far as the body, and also gives the parameters' names if there is one.
-    pub(super) fn function_header(&mut self) -> Result<(Signature, Option<ParamNames<'s>>)> {
+    /// Reads a function as far as its body.
+    pub(super) fn function_header(&mut self) -> Result<Header<'s>> {
         let is_definition = self.lex.word() == "define";
         let mut attachments = Vec::new();
         self.attachments(&mut attachments)?;
         self.prefix();
         let (conv, result_attributes) = self.convention_and_result_attributes()?;
-        let (result, loc) = (self.ty()?, self.lex.loc());
+        let result = self.ty()?;
+        let loc = self.lex.loc();
         if result != Type::VOID {
             self.types.check_value(result, loc)?;
         }
@@ -93,41 +123,56 @@ impl<'s> Parser<'_, 's> {
             return Err(self.lex.expected("the function's name"));
         }
         self.lex.sigil_name()?;
-        let (params, names, is_variadic) = self.parameters(is_definition)?;
-        let mut own = self.function_attributes()?;
-        own.pairs.extend(is_variadic.then(|| (Signature::VARIADIC.into(), "".into())));
+        let Parameters { params, names, ellipsis } = self.parameters()?;
+        if is_definition && let Some(loc) = ellipsis {
+            return Err(Error::unsupported(loc, "a variadic function"));
+        }
+        let own = self.function_attributes()?;
+        let mut attributes = self.with_groups(&own);
+        if ellipsis.is_some() {
+            attributes.0.push((Signature::VARIADIC.to_owned(), String::new()));
+        }
+        let mut param_names = None;
         if is_definition {
             self.attachments(&mut attachments)?;
+            param_names = Some(names);
         }
-        // As in LLVM, a missing group is empty.
-        let groups = own.groups.iter().filter_map(|number| self.outline.attribute_groups.get(number));
-        let mut attributes = Attributes::default();
-        for list in groups.chain([&own]) {
-            attributes.0.extend(list.pairs.iter().map(|(key, value)| (String::from(&**key), String::from(&**value))));
-        }
-        let (result_flags, metadata) = (result_attributes.flags, self.read_lists(&attachments)?);
-        Ok((Signature { conv, params, result, result_flags, attributes, metadata }, is_definition.then_some(names)))
+        let metadata = self.read_lists(&attachments)?;
+        let signature = Signature { conv, params, result, result_flags: result_attributes.flags, attributes, metadata };
+        Ok(Header { signature, param_names })
     }
 
-    /// Also tells whether they end in `...`.
-    fn parameters(&mut self, is_definition: bool) -> Result<(Vec<Param>, ParamNames<'s>, bool)> {
-        let (mut params, mut names) = (Vec::new(), Vec::new());
+    /// The attributes of a function's groups, and then its own. As in LLVM, a missing group is empty.
+    fn with_groups(&self, own: &AttributeList<'s>) -> Attributes {
+        let groups = own.groups.iter().filter_map(|number| self.outline.attribute_groups.get(number));
+        let mut attributes = Attributes::default();
+        for list in groups.chain([own]) {
+            let pairs = list.pairs.iter().map(|(key, value)| (String::from(&**key), String::from(&**value)));
+            attributes.0.extend(pairs);
+        }
+        attributes
+    }
+
+    /// Reads a function's parameters, with their parentheses.
+    fn parameters(&mut self) -> Result<Parameters<'s>> {
+        let mut list = Parameters::default();
         self.lex.expect(b'(')?;
-        while self.lex.list_continues(b')', params.is_empty())? {
+        let mut has_more = self.lex.list_has_items(b')');
+        while has_more {
             let loc = self.lex.loc();
             if self.lex.eat_word("...") {
-                if is_definition {
-                    return Err(Error::unsupported(loc, "a variadic function"));
-                }
+                list.ellipsis = Some(loc);
                 self.lex.expect(b')')?;
-                return Ok((params, names, true));
+                break;
             }
-            let (ty, attributes) = (self.value_type()?, self.parameter_attributes()?);
+            let ty = self.value_type()?;
+            let attributes = self.parameter_attributes()?;
             let name = if self.lex.peek() == b'%' { Some(self.lex.sigil_name()?) } else { None };
             let text = if let Some(Name::Text(text)) = name { unescape_text(text) } else { String::new() };
-            params.push(attributes.param(self.types, text, ty, loc)?);
-            names.push((loc, name));
+            list.params.push(attributes.param(self.types, text, ty, loc)?);
+            list.names.push(ParamName { loc, name });
+            has_more = self.lex.list_continues(b')')?;
         }
-        Ok((params, names, false))
+        Ok(list)
     }
 }

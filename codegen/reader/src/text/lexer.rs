@@ -2,9 +2,12 @@
 //!
 //! The cursor always rests on something significant, because each step also passes the blanks and comments after it.
 
-use std::borrow::Cow;
-
 use comber_mir::{Error, Loc, Result};
+
+pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// A number of this many digits always fits a `u32`.
+const SMALL_NUMBER_DIGITS: usize = 9;
 
 /// What follows a `%`, `@` or `!`, or precedes a label's colon. Text keeps its escapes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,6 +25,7 @@ impl std::fmt::Display for Name<'_> {
     }
 }
 
+/// The bytes that a keyword, a number or an unquoted name may have.
 const WORD_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
@@ -32,9 +36,15 @@ const WORD_BYTES: [bool; 256] = {
     table
 };
 
+#[inline(always)]
+fn is_word_byte(byte: u8) -> bool {
+    WORD_BYTES[usize::from(byte)]
+}
+
 /// The bytes that start neither a blank nor a comment.
 const SOLID_BYTES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], b' ' as usize + 1);
+    let mut table = [false; 256];
+    let mut byte = b' ' as usize + 1;
     while byte < table.len() {
         table[byte] = !matches!(byte as u8, b';' | b'/');
         byte += 1;
@@ -53,7 +63,8 @@ pub(super) struct Lexer<'s> {
 impl<'s> Lexer<'s> {
     pub fn new(source: &'s str, start: u32) -> Self {
         let mut lexer = Lexer { source, pos: 0, start };
-        lexer.advance(source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len());
+        let mark_len = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() } else { 0 };
+        lexer.advance(mark_len);
         lexer
     }
 
@@ -64,7 +75,9 @@ impl<'s> Lexer<'s> {
 
     /// Goes to a place where the cursor has been, and returns the one that it leaves.
     pub fn seek(&mut self, loc: Loc) -> Loc {
-        Loc(self.start + std::mem::replace(&mut self.pos, (loc.0 - self.start) as usize) as u32)
+        let left = self.loc();
+        self.pos = (loc.0 - self.start) as usize;
+        left
     }
 
     pub fn is_at_end(&self) -> bool {
@@ -102,22 +115,27 @@ impl<'s> Lexer<'s> {
     fn skip_blanks(&mut self) {
         loop {
             self.pos += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r')).count();
-            match self.peek() {
-                b';' | b'/' if self.skip_comment() => {}
-                _ => return,
+            let may_start_comment = matches!(self.peek(), b';' | b'/');
+            if !may_start_comment || !self.skip_comment() {
+                return;
             }
         }
     }
 
-    /// Returns whether a whole comment was at the cursor.
+    /// Passes a comment, and returns whether a whole one was at the cursor.
     #[inline(never)]
     fn skip_comment(&mut self) -> bool {
-        let end = match (self.peek(), self.peek_at(1)) {
-            (b';', _) => Some(self.find(self.pos, |byte| (byte == b'\n') | (byte == b'\r'))),
-            (_, b'*') => self.source[self.pos + 2..].find("*/").map(|len| self.pos + len + 4),
-            _ => None,
-        };
-        end.inspect(|&end| self.pos = end).is_some()
+        if self.peek() == b';' {
+            self.pos = self.find(self.pos, |byte| (byte == b'\n') | (byte == b'\r'));
+            return true;
+        }
+        if let Some(inside) = self.source[self.pos..].strip_prefix("/*")
+            && let Some(len) = inside.find("*/")
+        {
+            self.pos += "/*".len() + len + "*/".len();
+            return true;
+        }
+        false
     }
 
     /// The offset of the first wanted byte at or after `from`, or the end. In this shape, and if `wanted` has no
@@ -126,7 +144,8 @@ impl<'s> Lexer<'s> {
     fn find(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
         let (chunks, tail) = self.source.as_bytes()[from..].as_chunks::<16>();
         for (index, chunk) in chunks.iter().enumerate() {
-            let marks = u128::from_le_bytes(std::array::from_fn(|at| u8::from(wanted(chunk[at])).wrapping_neg()));
+            // Each wanted byte becomes all ones, and any other zero.
+            let marks = u128::from_le_bytes(std::array::from_fn(|at| if wanted(chunk[at]) { u8::MAX } else { 0 }));
             if marks != 0 {
                 return from + index * chunk.len() + (marks.trailing_zeros() / u8::BITS) as usize;
             }
@@ -136,9 +155,11 @@ impl<'s> Lexer<'s> {
 
     /// Whether the cursor is on the first thing of a line.
     pub fn starts_line(&self) -> bool {
-        matches!(self.source[..self.pos].bytes().rfind(|byte| !matches!(byte, b' ' | b'\t')), Some(b'\n' | b'\r'))
+        let previous = self.source[..self.pos].bytes().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        matches!(previous, Some(b'\n' | b'\r'))
     }
 
+    /// Passes this byte if it is next, and returns whether it was.
     #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
@@ -164,13 +185,19 @@ impl<'s> Lexer<'s> {
         found
     }
 
-    /// Steps through a list that ends at `close`: whether another item follows.
+    /// Returns whether a list that ends at `close` has a first item. If not, it passes `close`.
     #[inline]
-    pub fn list_continues(&mut self, close: u8, is_first: bool) -> Result<bool> {
+    pub fn list_has_items(&mut self, close: u8) -> bool {
+        !self.eat(close)
+    }
+
+    /// Follows an item of a list. It passes a comma or `close`, and returns whether another item follows.
+    #[inline]
+    pub fn list_continues(&mut self, close: u8) -> Result<bool> {
         if self.eat(close) {
             return Ok(false);
         }
-        if !is_first && !self.eat(b',') {
+        if !self.eat(b',') {
             return Err(self.expected(format_args!("`,` or `{}`", char::from(close))));
         }
         Ok(true)
@@ -179,7 +206,8 @@ impl<'s> Lexer<'s> {
     #[inline]
     fn word_at(&self, start: usize) -> &'s str {
         let rest = &self.source[start..];
-        &rest[..rest.bytes().position(|byte| !WORD_BYTES[usize::from(byte)]).unwrap_or(rest.len())]
+        let len = rest.bytes().position(|byte| !is_word_byte(byte)).unwrap_or(rest.len());
+        &rest[..len]
     }
 
     /// The keyword or number at the cursor; empty if there is none.
@@ -197,7 +225,7 @@ impl<'s> Lexer<'s> {
 
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word.as_bytes()) && !WORD_BYTES[usize::from(self.peek_at(word.len()))];
+        let found = self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.peek_at(word.len()));
         if found {
             self.advance(word.len());
         }
@@ -209,7 +237,7 @@ impl<'s> Lexer<'s> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
     }
 
-    /// A word that `lookup` knows.
+    /// Passes a word that `lookup` knows, and returns its meaning. An error says that `what` was expected.
     #[inline]
     pub fn keyword<T>(&mut self, what: &str, lookup: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         let word = self.peek_word();
@@ -218,15 +246,19 @@ impl<'s> Lexer<'s> {
         Ok(value)
     }
 
-    /// The digits that start `ahead` of the cursor, if they are a whole word and there are at most nine.
+    /// The number that starts `ahead` of the cursor, if it is a whole word of at most nine digits. Also returns how far
+    /// ahead of the cursor it ends.
     #[inline(always)]
     pub fn small_number_at(&self, ahead: usize) -> Option<(u32, usize)> {
-        let (rest, mut value) = (self.rest().get(ahead..)?, 0);
-        for len in 0..10 {
-            match rest.get(len).copied().unwrap_or(0) {
-                digit @ b'0'..=b'9' => value = u32::wrapping_mul(value, 10).wrapping_add((digit - b'0').into()),
-                next => return (len > 0 && !WORD_BYTES[usize::from(next)]).then_some((value, ahead + len)),
+        let rest = self.rest().get(ahead..)?;
+        let mut value = 0u32;
+        for len in 0..SMALL_NUMBER_DIGITS + 1 {
+            let byte = rest.get(len).copied().unwrap_or(0);
+            if !byte.is_ascii_digit() {
+                let is_whole_word = len > 0 && !is_word_byte(byte);
+                return if is_whole_word { Some((value, ahead + len)) } else { None };
             }
+            value = value.wrapping_mul(10).wrapping_add((byte - b'0').into());
         }
         None
     }
@@ -235,7 +267,11 @@ impl<'s> Lexer<'s> {
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
         let (value, len) = match self.small_number_at(0) {
             Some((value, len)) => (value.into(), len),
-            None => (self.peek_word().parse().map_err(|_| self.expected("a number"))?, self.peek_word().len()),
+            None => {
+                let word = self.peek_word();
+                let value = word.parse().map_err(|_| self.expected("a number"))?;
+                (value, word.len())
+            }
         };
         let value = T::try_from(value).map_err(|_| Error::unsupported(self.loc(), "a number this large"))?;
         self.advance(len);
@@ -244,7 +280,7 @@ impl<'s> Lexer<'s> {
 
     /// The characters that a float literal may have.
     pub fn float_text(&mut self) -> &'s str {
-        let len = self.rest().iter().take_while(|&&byte| WORD_BYTES[usize::from(byte)] || byte == b'+').count();
+        let len = self.rest().iter().take_while(|&&byte| is_word_byte(byte) || byte == b'+').count();
         let text = &self.source[self.pos..self.pos + len];
         self.advance(len);
         text
@@ -292,16 +328,22 @@ impl<'s> Lexer<'s> {
 
     /// Passes a label and its colon, if one is next.
     pub fn label(&mut self) -> Option<Name<'s>> {
+        if self.peek() != b'"' && !is_word_byte(self.peek()) {
+            return None;
+        }
         let mut ahead = *self;
-        let starts_name = self.peek() == b'"' || WORD_BYTES[usize::from(self.peek())];
-        let name = starts_name.then(|| ahead.name().ok())?.filter(|_| ahead.eat(b':'))?;
+        let name = ahead.name().ok()?;
+        if !ahead.eat(b':') {
+            return None;
+        }
         *self = ahead;
         Some(name)
     }
 
     /// Whether the text so far ends in the parameters of a variadic function.
     pub fn follows_ellipsis(&self) -> bool {
-        self.source[..self.pos].trim_end().strip_suffix(')').is_some_and(|text| text.trim_end().ends_with("..."))
+        let Some(params) = self.source[..self.pos].trim_end().strip_suffix(')') else { return false };
+        params.trim_end().ends_with("...")
     }
 
     /// Passes everything from `open` to the `close` that matches it.
@@ -310,16 +352,22 @@ impl<'s> Lexer<'s> {
         if self.peek() != open {
             return self.expect(open);
         }
-        let (start, mut depth) = (self.loc(), 0u32);
+        let start = self.loc();
+        let mut depth = 0u32;
         let matters = |byte| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/');
         loop {
             self.pos = self.find(self.pos, matters);
             match self.peek() {
                 0 => return Err(Error::new(start, format!("this `{}` is never closed", char::from(open)))),
-                b'"' => drop(self.string()?),
-                b';' => self.skip_blanks(),
-                b'/' if self.peek_at(1) == b'*' && self.source[self.pos + 2..].contains("*/") => self.skip_blanks(),
-                b'/' => return Err(self.expected("an operand")),
+                b'"' => {
+                    self.string()?;
+                }
+                b';' | b'/' => {
+                    if !self.skip_comment() {
+                        return Err(self.expected("an operand"));
+                    }
+                    self.skip_blanks();
+                }
                 byte => {
                     depth = if byte == open { depth + 1 } else { depth - 1 };
                     self.advance(1);
@@ -333,14 +381,17 @@ impl<'s> Lexer<'s> {
 
     /// Passes a word, a string or one character.
     pub fn skip_token(&mut self) -> Result<()> {
-        match self.peek_word().len() {
-            0 if self.peek() == b'"' => drop(self.string()?),
-            0 => self.advance(self.source[self.pos..].chars().next().map_or(0, char::len_utf8)),
-            len => self.advance(len),
+        if self.peek() == b'"' {
+            self.string()?;
+        } else if is_word_byte(self.peek()) {
+            self.word();
+        } else if let Some(character) = self.source[self.pos..].chars().next() {
+            self.advance(character.len_utf8());
         }
         Ok(())
     }
 
+    /// The error for what is at the cursor, where `what` should be.
     #[cold]
     pub fn expected(&self, what: impl std::fmt::Display) -> Error {
         let found = match (self.peek_word(), self.source[self.pos..].chars().next()) {
@@ -351,28 +402,4 @@ impl<'s> Lexer<'s> {
         };
         Error::new(self.loc(), format!("expected {what}, found {found}"))
     }
-}
-
-/// The bytes of a string, in which `\\` is a backslash and `\XX` a byte in hexadecimal.
-pub(super) fn unescape(text: &str) -> Vec<u8> {
-    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
-    let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
-    while let Some(&first) = rest.first() {
-        let (byte, len) = match *rest {
-            [b'\\', b'\\', ..] => (first, 2),
-            [b'\\', high, low, ..] => hex(high).zip(hex(low)).map_or((first, 1), |(high, low)| (high << 4 | low, 3)),
-            _ => (first, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[len..];
-    }
-    bytes
-}
-
-pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
-    if text.contains('\\') { String::from_utf8_lossy(&unescape(text)).into_owned().into() } else { text.into() }
-}
-
-pub(super) fn unescape_text(text: &str) -> String {
-    unescaped(text).into_owned()
 }

@@ -5,10 +5,11 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::body::BodyParser;
-use super::instructions::ADDRESS_FLAGS;
+use super::operations::ADDRESS_FLAGS;
 use crate::build::Access;
 
 impl Parser<'_, '_> {
+    /// Starts an access, with the `volatile` that may be next.
     #[inline]
     fn volatility(&mut self) -> Access {
         let flags = if self.lex.eat_word("volatile") { MemFlags::VOLATILE } else { MemFlags::empty() };
@@ -30,7 +31,8 @@ impl Parser<'_, '_> {
     fn scope_and_ordering(&mut self, access: &mut Access) -> Result<()> {
         if self.lex.eat_word("syncscope") {
             self.lex.expect(b'(')?;
-            let (loc, name) = (self.lex.loc(), self.lex.string()?);
+            let loc = self.lex.loc();
+            let name = self.lex.string()?;
             access.set_scope(name, self.dialect, loc)?;
             self.lex.expect(b')')?;
         }
@@ -38,25 +40,24 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// What follows the operands of an access.
+    /// Reads the `, align N` that may end an access.
     #[inline]
-    fn complete_access(&mut self, mut access: Access, is_atomic: bool) -> Result<Access> {
-        if is_atomic {
-            self.scope_and_ordering(&mut access)?;
-        }
+    fn access_alignment(&mut self, access: &mut Access) -> Result<()> {
         if self.lex.eat_operand_comma() {
             self.lex.expect_word("align")?;
             access.align = Some(self.alignment()?);
         }
-        Ok(access)
+        Ok(())
     }
 }
 
 impl BodyParser<'_, '_, '_> {
     pub(super) fn element_address(&mut self) -> Result<VReg> {
-        let (flags, pointee) = (self.parser.flags(ADDRESS_FLAGS)?, self.parser.ty()?);
+        let flags = self.parser.flags(ADDRESS_FLAGS)?;
+        let pointee = self.parser.ty()?;
         self.parser.lex.expect(b',')?;
-        let (base, mut indices) = (self.typed_value()?, SmallVec::<[VReg; 6]>::new());
+        let base = self.typed_value()?;
+        let mut indices = SmallVec::<[VReg; 6]>::new();
         while self.parser.lex.eat_operand_comma() {
             indices.push(self.typed_value()?);
         }
@@ -64,7 +65,10 @@ impl BodyParser<'_, '_, '_> {
     }
 
     pub(super) fn alloca(&mut self) -> Result<VReg> {
-        let (ty, mut count, mut align, mut space) = (self.parser.ty()?, None, None, 0);
+        let ty = self.parser.ty()?;
+        let mut count = None;
+        let mut align = None;
+        let mut space = 0;
         while self.parser.lex.eat_operand_comma() {
             if self.parser.lex.eat_word("align") {
                 align = Some(self.parser.alignment()?);
@@ -78,32 +82,45 @@ impl BodyParser<'_, '_, '_> {
     }
 
     pub(super) fn load(&mut self) -> Result<VReg> {
-        let (is_atomic, access) = (self.parser.lex.eat_word("atomic"), self.parser.volatility());
+        let is_atomic = self.parser.lex.eat_word("atomic");
+        let mut access = self.parser.volatility();
         let ty = self.parser.value_type()?;
         self.parser.lex.expect(b',')?;
-        let (address, access) = (self.typed_value()?, self.parser.complete_access(access, is_atomic)?);
+        let address = self.typed_value()?;
+        if is_atomic {
+            self.parser.scope_and_ordering(&mut access)?;
+        }
+        self.parser.access_alignment(&mut access)?;
         self.builder.load(self.parser.types, ty, address, access)
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
-        let (is_atomic, access) = (self.parser.lex.eat_word("atomic"), self.parser.volatility());
-        let ([value, address], access) = (self.typed_values()?, self.parser.complete_access(access, is_atomic)?);
+        let is_atomic = self.parser.lex.eat_word("atomic");
+        let mut access = self.parser.volatility();
+        let [value, address] = self.typed_values()?;
+        if is_atomic {
+            self.parser.scope_and_ordering(&mut access)?;
+        }
+        self.parser.access_alignment(&mut access)?;
         self.builder.store(self.parser.types, value, address, access)
     }
 
     pub(super) fn atomic_rmw(&mut self) -> Result<VReg> {
-        let access = self.parser.volatility();
+        let mut access = self.parser.volatility();
         let op = self.parser.lex.keyword("an atomic operation", AtomicOp::from_name)?;
-        let ([address, value], access) = (self.typed_values()?, self.parser.complete_access(access, true)?);
+        let [address, value] = self.typed_values()?;
+        self.parser.scope_and_ordering(&mut access)?;
+        self.parser.access_alignment(&mut access)?;
         self.builder.atomic_rmw(self.parser.types, op, address, value, access)
     }
 
     pub(super) fn cmpxchg(&mut self) -> Result<VReg> {
         self.parser.lex.eat_word("weak");
-        let (mut access, operands) = (self.parser.volatility(), self.typed_values()?);
+        let mut access = self.parser.volatility();
+        let operands = self.typed_values()?;
         self.parser.scope_and_ordering(&mut access)?;
         access.failure_ordering = self.parser.ordering()?;
-        let access = self.parser.complete_access(access, false)?;
+        self.parser.access_alignment(&mut access)?;
         self.builder.cmpxchg(self.parser.types, operands, access)
     }
 

@@ -1,28 +1,36 @@
 //! Metadata. A node is passed over where it is defined, and read when something that matters refers to it.
 
-use comber_mir::{Error, Loc, Metadata, Result, Type};
+use comber_mir::{Loc, Metadata, Result, Type};
 
-use super::lexer::{Name, unescape_text};
+use super::lexer::Name;
+use super::strings::unescape_text;
 use super::{Parser, redefinition, undefined};
 use crate::build::is_ignored_metadata;
+use crate::limits;
+use crate::link::NamedMetadata;
+
+/// The bytes of metadata that may be read for each byte of the text.
+const BUDGET_PER_BYTE: usize = 16;
 
 pub(super) struct Nodes<'s> {
     /// Where each numbered node starts, sorted by number once the top level has been read.
     starts: Vec<(u32, Loc)>,
+    /// The name of each of the module's lists, and where it starts.
     named: Vec<(&'s str, Loc)>,
     /// The nodes that are being read. A reference to one of them would be a cycle.
     open: Vec<Loc>,
-    /// How many more items may be read. Nodes that share others could otherwise grow exponentially.
+    /// How many more bytes of items may be read. Nodes that share others could otherwise grow exponentially.
     budget: usize,
 }
 
 impl Nodes<'_> {
     pub fn new(source_len: usize) -> Self {
-        Nodes { starts: Vec::new(), named: Vec::new(), open: Vec::new(), budget: 16 * source_len }
+        Nodes { starts: Vec::new(), named: Vec::new(), open: Vec::new(), budget: BUDGET_PER_BYTE * source_len }
     }
 }
 
 impl Parser<'_, '_> {
+    /// Notes where the node that is being defined at the cursor is, and passes it.
     pub(super) fn metadata_definition(&mut self) -> Result<()> {
         let name = self.lex.sigil_name()?;
         self.lex.expect(b'=')?;
@@ -36,23 +44,31 @@ impl Parser<'_, '_> {
 
     /// Makes the numbered nodes ready to be looked up.
     pub(super) fn index_nodes(&mut self) -> Result<()> {
-        self.outline.nodes.starts.sort_unstable();
-        match self.outline.nodes.starts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(pair) => Err(redefinition(pair[1].1, '!', Name::Number(pair[1].0))),
-            None => Ok(()),
+        let starts = &mut self.outline.nodes.starts;
+        starts.sort_unstable();
+        for (&(previous, _), &(number, loc)) in starts.iter().zip(starts.iter().skip(1)) {
+            if number == previous {
+                return Err(redefinition(loc, '!', Name::Number(number)));
+            }
         }
+        Ok(())
     }
 
-    pub(super) fn named_metadata(&mut self) -> Result<Vec<(String, Vec<Metadata>)>> {
+    pub(super) fn named_metadata(&mut self) -> Result<NamedMetadata> {
         let named = std::mem::take(&mut self.outline.nodes.named);
         self.read_lists(&named)
     }
 
     /// Reads the nodes at these places, except for those that nothing needs.
-    pub(super) fn read_lists(&mut self, lists: &[(&str, Loc)]) -> Result<Vec<(String, Vec<Metadata>)>> {
-        let dialect = self.dialect;
-        let lists = lists.iter().filter(|(name, _)| !is_ignored_metadata(name, dialect));
-        lists.map(|&(name, loc)| Ok((unescape_text(name), self.detour(loc, Self::node_items)?))).collect()
+    pub(super) fn read_lists(&mut self, places: &[(&str, Loc)]) -> Result<NamedMetadata> {
+        let mut lists = Vec::new();
+        for &(name, loc) in places {
+            if !is_ignored_metadata(name, self.dialect) {
+                let items = self.detour(loc, Self::node_items)?;
+                lists.push((unescape_text(name), items));
+            }
+        }
+        Ok(lists)
     }
 
     /// Passes a node, or a reference to one.
@@ -66,21 +82,30 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         self.lex.advance(1);
-        if self.lex.word().is_empty() { self.lex.skip_group(b'{', b'}') } else { self.lex.skip_group(b'(', b')') }
+        let specialized_kind = self.lex.word();
+        if specialized_kind.is_empty() { self.lex.skip_group(b'{', b'}') } else { self.lex.skip_group(b'(', b')') }
     }
 
     /// Passes a node or a reference to one, and says where the node is.
     fn locate_node(&mut self) -> Result<Loc> {
-        let (loc, number) = (self.lex.loc(), self.lex.small_number_at(1));
+        let loc = self.lex.loc();
+        let number = self.lex.small_number_at(1);
         self.skip_node()?;
         let Some((number, _)) = number else { return Ok(loc) };
-        let index = self.outline.nodes.starts.binary_search_by_key(&number, |&(number, _)| number);
-        Ok(self.outline.nodes.starts[index.map_err(|_| undefined(loc, '!', Name::Number(number)))?].1)
+        let starts = &self.outline.nodes.starts;
+        let Ok(index) = starts.binary_search_by_key(&number, |&(number, _)| number) else {
+            return Err(undefined(loc, '!', Name::Number(number)));
+        };
+        let (_, start) = starts[index];
+        Ok(start)
     }
 
     /// The items of the node that is next. A specialized node, such as `!DILocation(...)`, has none.
     pub(super) fn node_items(&mut self) -> Result<Vec<Metadata>> {
-        Ok(if let Metadata::List(items) = self.node()? { items } else { Vec::new() })
+        match self.node()? {
+            Metadata::List(items) => Ok(items),
+            _ => Ok(Vec::new()),
+        }
     }
 
     fn node(&mut self) -> Result<Metadata> {
@@ -89,18 +114,24 @@ impl Parser<'_, '_> {
             return Ok(Metadata::Other);
         }
         self.outline.nodes.open.push(start);
-        let node = self.detour(start, |parser| {
-            if !(parser.lex.eat(b'!') && parser.lex.eat(b'{')) {
-                return Ok(Metadata::Other);
-            }
-            let mut items = Vec::new();
-            while parser.lex.list_continues(b'}', items.is_empty())? {
-                items.push(parser.item()?);
-            }
-            Ok(Metadata::List(items))
-        });
+        let node = self.detour(start, Self::node_contents);
         self.outline.nodes.open.pop();
         node
+    }
+
+    /// Reads a node where it is defined.
+    fn node_contents(&mut self) -> Result<Metadata> {
+        let is_list = self.lex.eat(b'!') && self.lex.eat(b'{');
+        if !is_list {
+            return Ok(Metadata::Other);
+        }
+        let mut items = Vec::new();
+        let mut has_more = self.lex.list_has_items(b'}');
+        while has_more {
+            items.push(self.item()?);
+            has_more = self.lex.list_continues(b'}')?;
+        }
+        Ok(Metadata::List(items))
     }
 
     fn item(&mut self) -> Result<Metadata> {
@@ -114,9 +145,11 @@ impl Parser<'_, '_> {
             _ if self.lex.eat_word("null") => Metadata::Other,
             _ => self.typed_constant()?.metadata(),
         };
-        let left = self.outline.nodes.budget.checked_sub((self.lex.loc().0 - loc.0) as usize);
-        self.outline.nodes.budget =
-            left.ok_or_else(|| Error::unsupported(loc, "metadata that is shared this heavily"))?;
+        let len = (self.lex.loc().0 - loc.0) as usize;
+        if len > self.outline.nodes.budget {
+            return Err(limits::too_shared(loc, "metadata"));
+        }
+        self.outline.nodes.budget -= len;
         Ok(item)
     }
 
@@ -127,7 +160,8 @@ impl Parser<'_, '_> {
             parser.lex.expect(b'!')?;
             parser.lex.expect(b'{')?;
             parser.lex.expect_word("float")?;
-            Ok(f32::from_bits(parser.constant(Type::F32)?.bits().unwrap_or(0) as u32))
+            let bits = parser.constant(Type::F32)?.bits().unwrap_or(0);
+            Ok(f32::from_bits(bits as u32))
         })
     }
 }

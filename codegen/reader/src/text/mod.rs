@@ -11,9 +11,12 @@ mod floats;
 mod globals;
 mod instructions;
 mod lexer;
+mod locals;
 mod memory;
 mod metadata;
+mod operations;
 mod outline;
+mod strings;
 mod types;
 
 use std::ops::Range;
@@ -24,6 +27,7 @@ use rustc_hash::FxHashMap;
 
 use self::attributes::AttributeList;
 use self::body::BodyParser;
+use self::globals::Header;
 use self::lexer::{Lexer, Name};
 use self::metadata::Nodes;
 use self::types::NamedTypes;
@@ -33,6 +37,7 @@ use crate::link::{Body, NamedMetadata, Shared, SymbolId, Symbols, Unit};
 
 /// Where things are in a text, and what has been read of them.
 pub(crate) struct Outline<'s> {
+    /// A lexer at the start of the text, which each parser copies.
     start: Lexer<'s>,
     triple: String,
     symbols: FxHashMap<Name<'s>, SymbolId>,
@@ -41,16 +46,20 @@ pub(crate) struct Outline<'s> {
     types: NamedTypes<'s>,
     nodes: Nodes<'s>,
     attribute_groups: FxHashMap<u32, AttributeList<'s>>,
+    /// The intrinsics that have been called.
     intrinsics: Vec<KnownIntrinsic<'s>>,
+    /// The index of each name in `intrinsics`.
     intrinsic_indices: FxHashMap<&'s str, usize>,
 }
 
+/// Reads one global, with the types, constants and metadata that it needs.
 struct Parser<'p, 's> {
     lex: Lexer<'s>,
     outline: &'p mut Outline<'s>,
     dialect: &'s dyn Dialect,
     types: &'p mut Types,
     symbols: &'p mut Symbols<'s>,
+    /// How many types, constants or nodes enclose the one that is being read.
     depth: u32,
 }
 
@@ -85,10 +94,13 @@ impl<'s> Unit<'s> for Outline<'s> {
         let kind = if parser.lex.peek() == b'@' {
             parser.variable()?
         } else {
-            let (signature, names) = parser.function_header()?;
-            if let Some(names) = names {
-                let body = arena.map(|arena| BodyParser::new(parser, arena, id, &signature, end).read(&names));
-                return Ok((GlobalKind::Function(signature), body.transpose()?));
+            let Header { signature, param_names } = parser.function_header()?;
+            if let Some(names) = param_names {
+                let body = match arena {
+                    Some(arena) => Some(BodyParser::new(parser, arena, id, &signature, end).read(&names)?),
+                    None => None,
+                };
+                return Ok((GlobalKind::Function(signature), body));
             }
             GlobalKind::Function(signature)
         };
@@ -108,13 +120,24 @@ impl<'s> Unit<'s> for Outline<'s> {
     }
 }
 
+/// Finds the target triple by a search for its keyword, without parsing the text.
 pub(crate) fn triple(source: &str) -> Option<&str> {
-    memchr::memmem::find_iter(source.as_bytes(), "triple").find_map(|at| {
-        let before = source[..at].trim_end().strip_suffix("target")?.trim_end_matches([' ', '\t', '\u{feff}']);
-        let after = source[at + "triple".len()..].trim_start().strip_prefix('=')?.trim_start().strip_prefix('"')?;
-        let (triple, _) = (before.is_empty() || before.ends_with(['\n', '\r'])).then(|| after.split_once('"'))??;
-        Some(triple)
-    })
+    memchr::memmem::find_iter(source.as_bytes(), "triple").find_map(|offset| triple_at(source, offset))
+}
+
+/// The triple, if the word `triple` at this offset is in a line that starts with `target triple = "`.
+fn triple_at(source: &str, offset: usize) -> Option<&str> {
+    let (before, after) = source.split_at(offset);
+    let before = before.trim_end().strip_suffix("target")?;
+    let before = before.trim_end_matches([' ', '\t', lexer::BYTE_ORDER_MARK]);
+    let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
+    if !starts_line {
+        return None;
+    }
+    let after = after.strip_prefix("triple")?.trim_start();
+    let value = after.strip_prefix('=')?.trim_start();
+    let (triple, _) = value.strip_prefix('"')?.split_once('"')?;
+    Some(triple)
 }
 
 impl<'p, 's> Parser<'p, 's> {

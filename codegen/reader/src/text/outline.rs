@@ -6,7 +6,8 @@ use comber_mir::{CallingConv, Error, Loc, Result, Visibility};
 
 use super::attributes::is_top_level_keyword;
 use super::globals::is_reserved;
-use super::lexer::{Lexer, Name, unescape_text, unescaped};
+use super::lexer::{Lexer, Name};
+use super::strings::{unescape_text, unescaped};
 use super::{Parser, redefinition, undefined};
 use crate::link::{Binding, Symbol, SymbolId, SymbolKind};
 
@@ -37,7 +38,9 @@ impl<'s> Lexer<'s> {
         let mut ahead = *self;
         match self.peek() {
             b'@' | b'%' | b'!' | b'$' | b'^' => ahead.sigil_name().is_ok() && ahead.peek() == b'=',
-            _ => self.is_at_end() || is_top_level_keyword(ahead.word()) && ahead.peek() != b'(',
+            _ if self.is_at_end() => true,
+            // `target(...)` is a type.
+            _ => is_top_level_keyword(ahead.word()) && ahead.peek() != b'(',
         }
     }
 
@@ -54,7 +57,12 @@ impl<'s> Lexer<'s> {
     }
 
     /// Passes items as far as one that starts with `wanted`, which must come before the next thing at the top level.
-    fn skip_to(&mut self, wanted: u8, what: &str, mut visit: impl FnMut(&str)) -> Result<()> {
+    fn skip_to(&mut self, wanted: u8, what: &str) -> Result<()> {
+        self.visit_words_to(wanted, what, |_| {})
+    }
+
+    /// As [`Self::skip_to`], and shows `visit` the word that each item starts with.
+    fn visit_words_to(&mut self, wanted: u8, what: &str, mut visit: impl FnMut(&str)) -> Result<()> {
         while !self.is_at_top_level() {
             if self.peek() == wanted {
                 return Ok(());
@@ -68,15 +76,18 @@ impl<'s> Lexer<'s> {
     /// Passes a directive that only orders a value's uses. It ends in a list of indices.
     pub(super) fn skip_use_list_order(&mut self) -> Result<()> {
         self.word();
-        while !(self.eat(b',') && self.peek() == b'{') {
-            self.skip_to(b',', "`,`", |_| {})?;
+        loop {
+            if self.eat(b',') && self.peek() == b'{' {
+                return self.skip_group(b'{', b'}');
+            }
+            self.skip_to(b',', "`,`")?;
         }
-        self.skip_group(b'{', b'}')
     }
 
     /// Passes the rest of something at the top level, and returns the last global that it names outside brackets.
     fn skip_rest(&mut self) -> Result<Option<Name<'s>>> {
-        let (mut last, mut line) = (None, *self);
+        let mut last = None;
+        let mut line = *self;
         while !self.is_at_top_level() {
             if self.starts_line() {
                 line = *self;
@@ -96,6 +107,7 @@ impl<'s> Lexer<'s> {
 }
 
 impl<'s> Parser<'_, 's> {
+    /// Sweeps over the whole text.
     pub(super) fn outline(&mut self) -> Result<()> {
         let mut aliases = Vec::new();
         while !self.lex.is_at_end() {
@@ -130,8 +142,11 @@ impl<'s> Parser<'_, 's> {
 
     fn module_property(&mut self) -> Result<()> {
         self.lex.eat_word("target");
-        let lookup = |word: &str| matches!(word, "triple" | "datalayout" | "source_filename").then(|| word == "triple");
-        let is_triple = self.lex.keyword("`triple` or `datalayout`", lookup)?;
+        let is_triple = self.lex.keyword("`triple` or `datalayout`", |word| match word {
+            "triple" => Some(true),
+            "datalayout" | "source_filename" => Some(false),
+            _ => None,
+        })?;
         self.lex.expect(b'=')?;
         let text = self.lex.string()?;
         if is_triple {
@@ -148,7 +163,10 @@ impl<'s> Parser<'_, 's> {
                 "available_externally" => prefix.binding = Binding::AvailableExternally,
                 "linkonce" | "linkonce_odr" => prefix.binding = Binding::LinkOnce,
                 "weak" | "weak_odr" | "common" => prefix.binding = Binding::Weak,
-                "extern_weak" => (prefix.binding, prefix.is_external) = (Binding::Weak, true),
+                "extern_weak" => {
+                    prefix.binding = Binding::Weak;
+                    prefix.is_external = true;
+                }
                 "external" => prefix.is_external = true,
                 "hidden" => prefix.visibility = Visibility::Hidden,
                 "protected" => prefix.visibility = Visibility::Protected,
@@ -156,50 +174,65 @@ impl<'s> Parser<'_, 's> {
                 | "unnamed_addr" | "local_unnamed_addr" => {}
                 _ => return prefix,
             }
-            prefix.has_one_meaning |= self.lex.word().ends_with("_odr");
+            let keyword = self.lex.word();
+            if keyword.ends_with("_odr") {
+                prefix.has_one_meaning = true;
+            }
         }
     }
 
     /// Lists a symbol whose text runs from `start` to the cursor.
     fn add_symbol(&mut self, name: Name<'s>, start: Loc, symbol: Symbol<'s>) -> Result<SymbolId> {
-        let (loc, id) = (symbol.loc, self.symbols.add(symbol));
+        let loc = symbol.loc;
+        let id = self.symbols.add(symbol);
         self.outline.extents.push(start..self.lex.loc());
-        if self.outline.symbols.insert(name, id).is_some() { Err(redefinition(loc, '@', name)) } else { Ok(id) }
+        if self.outline.symbols.insert(name, id).is_some() {
+            return Err(redefinition(loc, '@', name));
+        }
+        Ok(id)
     }
 
+    /// Lists a variable or an alias. An alias goes into `aliases` with its target's name, which may be defined later.
     fn outline_variable(&mut self, aliases: &mut Vec<(SymbolId, Name<'s>)>) -> Result<()> {
-        let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+        let loc = self.lex.loc();
+        let name = self.lex.sigil_name()?;
         self.lex.expect(b'=')?;
-        let (prefix, mut space) = (self.prefix(), self.address_space()?.unwrap_or(0));
+        let prefix = self.prefix();
+        let mut space = self.address_space()?.unwrap_or(0);
         let is_alias = self.lex.eat_word("alias");
         if is_alias {
-            self.lex.skip_to(b',', "`,`", |_| {})?;
+            self.lex.skip_to(b',', "`,`")?;
             self.lex.advance(1);
             if self.lex.eat_word("ptr") {
                 space = self.address_space()?.unwrap_or(0);
             }
         }
-        let (last, kind) =
-            (self.lex.skip_rest()?, if is_alias { SymbolKind::Alias(None) } else { SymbolKind::Variable });
+        let last_global = self.lex.skip_rest()?;
+        let kind = if is_alias { SymbolKind::Alias(None) } else { SymbolKind::Variable };
         let id = self.add_symbol(name, loc, prefix.symbol(name, loc, kind, space))?;
-        aliases.extend(last.filter(|_| is_alias).map(|target| (id, target)));
+        if is_alias && let Some(target) = last_global {
+            aliases.push((id, target));
+        }
         Ok(())
     }
 
-    /// An intrinsic's declaration gives no symbol: each call says its signature.
+    /// Lists a function. An intrinsic's declaration gives no symbol, since each call says its signature.
     fn outline_function(&mut self) -> Result<()> {
-        let (start, is_definition) = (self.lex.loc(), self.lex.word() == "define");
+        let start = self.lex.loc();
+        let is_definition = self.lex.word() == "define";
         self.attachments(&mut Vec::new())?;
-        let (prefix, mut kind) = (Prefix { is_external: !is_definition, ..self.prefix() }, SymbolKind::Function);
-        self.lex.skip_to(b'@', "the function's name", |word| {
+        let prefix = Prefix { is_external: !is_definition, ..self.prefix() };
+        let mut kind = SymbolKind::Function;
+        self.lex.visit_words_to(b'@', "the function's name", |word| {
             if is_definition && self.dialect.calling_conv(word) == Some(CallingConv::Kernel) {
                 kind = SymbolKind::Kernel;
             }
         })?;
-        let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+        let loc = self.lex.loc();
+        let name = self.lex.sigil_name()?;
         self.lex.skip_group(b'(', b')')?;
         if is_definition {
-            self.lex.skip_to(b'{', "`{`", |_| {})?;
+            self.lex.skip_to(b'{', "`{`")?;
             self.lex.skip_group(b'{', b'}')?;
         } else {
             self.lex.skip_rest()?;

@@ -3,7 +3,8 @@
 use comber_mir::{Composite, Error, Loc, Result, Type};
 use rustc_hash::FxHashMap;
 
-use super::lexer::{Name, unescape_text};
+use super::lexer::Name;
+use super::strings::unescape_text;
 use super::{Parser, redefinition, undefined};
 use crate::build::Types;
 
@@ -31,7 +32,7 @@ pub(super) fn is_type_keyword(word: &str) -> bool {
 }
 
 impl<'s> Parser<'_, 's> {
-    /// Any type. That of a function stands for its result's.
+    /// Reads any type. A function's type is read as that of its result.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
         let ty = match self.lex.peek() {
@@ -54,6 +55,7 @@ impl<'s> Parser<'_, 's> {
         Ok(ty)
     }
 
+    /// Reads the parameters of a function's type, and the `*` of a typed pointer.
     #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
         loop {
@@ -72,20 +74,23 @@ impl<'s> Parser<'_, 's> {
 
     #[inline]
     pub(super) fn address_space(&mut self) -> Result<Option<u8>> {
+        // Nearly every address space is one digit, with no blanks around it.
         if let Some(&[digit @ b'0'..=b'9', b')', ..]) = self.lex.rest().strip_prefix(b"addrspace(") {
             self.lex.advance("addrspace(0)".len());
             return Ok(Some(digit - b'0'));
-        } else if !self.lex.eat_word("addrspace") {
+        }
+        if !self.lex.eat_word("addrspace") {
             return Ok(None);
         }
         self.lex.expect(b'(')?;
-        let (loc, space) = (self.lex.loc(), self.lex.number::<u64>()?);
+        let loc = self.lex.loc();
+        let space = self.lex.number::<u64>()?;
         let space = Types::address_space(space, loc)?;
         self.lex.expect(b')')?;
         Ok(Some(space))
     }
 
-    /// Any but the commonest types, which have no need of a call.
+    /// Reads a type without its suffixes. [`Self::ty`] has taken the commonest ones without a call.
     #[inline(never)]
     fn base_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
@@ -116,38 +121,54 @@ impl<'s> Parser<'_, 's> {
     #[inline(never)]
     fn bracketed_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
-        let angled = self.lex.eat(b'<');
+        if self.lex.eat(b'[') {
+            let (len, element) = self.length_and_element()?;
+            self.lex.expect(b']')?;
+            return self.types.composite(Composite::Array { element, len }, loc);
+        }
+        let is_angled = self.lex.eat(b'<');
         if self.lex.eat(b'{') {
-            let mut fields = Vec::new();
-            while self.lex.list_continues(b'}', fields.is_empty())? {
-                fields.push(self.ty()?);
-            }
-            if angled {
+            let fields = self.fields()?;
+            if is_angled {
                 self.lex.expect(b'>')?;
             }
-            return self.types.composite(Composite::Struct { fields, packed: angled }, loc);
+            return self.types.composite(Composite::Struct { fields, packed: is_angled }, loc);
         }
-        if !angled {
-            self.lex.expect(b'[')?;
-        } else if self.lex.eat_word("vscale") {
+        if self.lex.eat_word("vscale") {
             return Err(Error::unsupported(loc, "a scalable vector"));
         }
+        let (len, element) = self.length_and_element()?;
+        self.lex.expect(b'>')?;
+        Types::vector(element, len, loc)
+    }
+
+    /// Reads the `N x type` of an array or a vector.
+    #[inline]
+    fn length_and_element(&mut self) -> Result<(u64, Type)> {
         let len = self.lex.number()?;
         self.lex.expect_word("x")?;
         let element = self.ty()?;
-        self.lex.expect(if angled { b'>' } else { b']' })?;
-        if angled {
-            Types::vector(element, len, loc)
-        } else {
-            self.types.composite(Composite::Array { element, len }, loc)
+        Ok((len, element))
+    }
+
+    /// Reads a struct's fields and its closing brace.
+    fn fields(&mut self) -> Result<Vec<Type>> {
+        let mut fields = Vec::new();
+        let mut has_more = self.lex.list_has_items(b'}');
+        while has_more {
+            fields.push(self.ty()?);
+            has_more = self.lex.list_continues(b'}')?;
         }
+        Ok(fields)
     }
 
     fn target_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
         self.lex.expect(b'(')?;
-        let (name, mut types, mut integers) = (unescape_text(self.lex.string()?), Vec::new(), Vec::new());
-        while self.lex.list_continues(b')', false)? {
+        let name = unescape_text(self.lex.string()?);
+        let mut types = Vec::new();
+        let mut integers = Vec::new();
+        while self.lex.list_continues(b')')? {
             if self.lex.peek().is_ascii_digit() {
                 integers.push(self.lex.number()?);
             } else {
@@ -158,7 +179,8 @@ impl<'s> Parser<'_, 's> {
     }
 
     fn named_type(&mut self) -> Result<Type> {
-        let (loc, name) = (self.lex.loc(), self.lex.sigil_name()?);
+        let loc = self.lex.loc();
+        let name = self.lex.sigil_name()?;
         if self.lex.peek() == b'*' || self.lex.peek_word() == "addrspace" {
             // A pointee does not matter, and may be the type that is being defined.
             return Ok(Type::I8);
@@ -169,21 +191,28 @@ impl<'s> Parser<'_, 's> {
             State::Reading => Err(Error::new(loc, format!("the type `%{name}` contains itself"))),
             State::Unread => {
                 self.outline.types.insert(name, Definition { start, state: State::Reading });
-                let ty = self.detour(start, |parser| {
-                    if parser.lex.eat_word("opaque") { Ok(parser.types.opaque(&name.to_string())) } else { parser.ty() }
-                })?;
+                let ty = self.detour(start, |parser| parser.type_definition(name))?;
                 self.outline.types.insert(name, Definition { start, state: State::Read(ty) });
                 Ok(ty)
             }
         }
     }
 
+    /// Reads what follows `%name = type`.
+    fn type_definition(&mut self, name: Name) -> Result<Type> {
+        if self.lex.eat_word("opaque") {
+            return Ok(self.types.opaque(&name.to_string()));
+        }
+        self.ty()
+    }
+
     /// Notes where the type that is being defined at the cursor is. It is read at its first use.
     pub(super) fn note_type(&mut self, name: Name<'s>, loc: Loc) -> Result<()> {
         self.lex.expect_word("type")?;
-        match self.outline.types.insert(name, Definition { start: self.lex.loc(), state: State::Unread }) {
-            Some(_) => Err(redefinition(loc, '%', name)),
-            None => Ok(()),
+        let definition = Definition { start: self.lex.loc(), state: State::Unread };
+        if self.outline.types.insert(name, definition).is_some() {
+            return Err(redefinition(loc, '%', name));
         }
+        Ok(())
     }
 }

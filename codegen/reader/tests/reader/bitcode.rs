@@ -13,7 +13,8 @@ const BITCODE: &[u8] = include_bytes!("../data/sample.bc");
 
 #[test]
 fn bitcode_and_text_agree() {
-    let (text, bitcode) = (Input::text("text", TEXT), Input::new("bitcode", BITCODE));
+    let text = Input::text("text", TEXT);
+    let bitcode = Input::new("bitcode", BITCODE);
     assert_eq!(linked(&[bitcode]).unwrap(), linked(&[text]).unwrap());
     assert_eq!(Input::triples(&[bitcode]).next().unwrap().0, "amdgcn-amd-amdhsa");
 }
@@ -52,15 +53,17 @@ fn damage_gives_a_valid_module_or_a_located_error() {
 #[ignore = "needs llvm-as-22 and llvm-dis-22, and COMBER_CORPUS to name a folder of producers' folders of cases"]
 fn the_corpus_agrees_with_its_bitcode() {
     let entries = |folder: &Path| folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path());
-    let (corpus, scratch) = (std::env::var("COMBER_CORPUS").unwrap(), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let corpus = std::env::var("COMBER_CORPUS").unwrap();
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let cases = entries(corpus.as_ref()).flat_map(|producer| entries(&producer)).map(|case| case.join("gfx942.ll"));
-    let (bitcode, mut count) = (scratch.join("case.bc"), 0);
+    let bitcode = scratch.join("case.bc");
+    let mut count = 0;
     for path in cases.filter(|path| path.exists()) {
         assert!(Command::new("llvm-as-22").arg(&path).arg("-o").arg(&bitcode).status().unwrap().success());
         // LLVM upgrades what it reads, so the text to compare with is its own.
         let text = Command::new("llvm-dis-22").arg(&bitcode).args(["-o", "-"]).output().unwrap().stdout;
-        let [from_text, from_bitcode] =
-            [text, std::fs::read(&bitcode).unwrap()].map(|bytes| linked(&[Input::new("", &bytes)]));
+        let from_text = linked(&[Input::new("", &text)]);
+        let from_bitcode = linked(&[Input::new("", &std::fs::read(&bitcode).unwrap())]);
         assert!(from_text.is_ok() && from_text == from_bitcode, "{}: {from_bitcode:.200?}", path.display());
         count += 1;
     }

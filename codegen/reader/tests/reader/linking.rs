@@ -73,7 +73,7 @@ fn errors_name_their_inputs() {
         ("define i32 @f(i32 %x) { ret i32 %x }", "a:3:3: error: `@f` takes 1 arguments, but the call has 0"),
         ("define i8 @f() { ret i8 0 }", "a:3:3: error: type mismatch: expected `i8`, found `i32` (in a call of `@f`)"),
         ("define i32 @f() {\n  ret i32 %x }", "b:2:11: error: `%x` is not defined"),
-        ("@f = alias i32, ptr @f", "a:1:13: error: a chain of more than 64 aliases is not supported"),
+        ("@f = alias i32, ptr @f", "a:1:13: error: this chain is over the limit of 64 aliases"),
         ("define", "b:1:7: error: expected the function's name, found the end of the input"),
     ] {
         assert_eq!(link(&[KERNEL, library]), Err(message.into()));

@@ -1,12 +1,13 @@
 //! The reader, through its public functions.
 
 mod bitcode;
+mod limits;
 mod linking;
 mod text;
 
 use comber_mir::target::Dialect;
 use comber_mir::text::print_function;
-use comber_mir::{Arena, CallingConv, DataLayout, Effects, Intrinsic, Scope, Type, verify};
+use comber_mir::{Arena, CallingConv, DataLayout, Effects, Global, GlobalKind, Intrinsic, Scope, Type, verify};
 use comber_reader::{Input, describe_error, link};
 
 /// Has kernels, one scope, and the intrinsics whose names start with `llvm.amdgcn`.
@@ -41,19 +42,24 @@ fn linked(inputs: &[Input]) -> Result<String, String> {
     let mut text = format!("{:?}\n", module.info.metadata);
     for global in &module.info.globals {
         text += &format!("{:?} {:?} @{}: ", global.linkage, global.visibility, global.name);
-        text += &match global.signature() {
-            Some(it) => {
-                format!("{:?}\n", (it.conv, &it.params, it.result_flags, &it.metadata, it.attributes.get("target-cpu")))
-            }
-            None => {
-                format!("{:?}\n", global.variable().map(|it| (it.space, it.align, it.is_constant, &it.initializer)))
-            }
-        };
+        text += &describe(global);
     }
     for func in &module.functions {
         verify(func, &module.info, None).unwrap();
-        text +=
-            &format!("body of @{}:\n{}", module.info[func.symbol].name, print_function(func, &module.info, None, None));
+        let name = &module.info[func.symbol].name;
+        let body = print_function(func, &module.info, None, None);
+        text += &format!("body of @{name}:\n{body}");
     }
     Ok(text)
+}
+
+/// The facts about a global that its text and its bitcode must agree on.
+fn describe(global: &Global) -> String {
+    match &global.kind {
+        GlobalKind::Function(it) => {
+            let processor = it.attributes.get("target-cpu");
+            format!("{:?}\n", (it.conv, &it.params, it.result_flags, &it.metadata, processor))
+        }
+        GlobalKind::Variable(it) => format!("{:?}\n", (it.space, it.align, it.is_constant, &it.initializer)),
+    }
 }
