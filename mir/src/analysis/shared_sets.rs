@@ -79,7 +79,8 @@ pub struct SharedSets {
 }
 
 impl SharedSets {
-    /// Room for members below `capacity`. A set's weight is the sum of what `weigh` gives for each word of its bits.
+    /// Room for members below `capacity`. A set's weight is the sum of what `weigh` gives for each word of its bits,
+    /// which must be zero only for an empty word.
     pub fn new(capacity: usize, weigh: fn(u64) -> u32) -> Self {
         let mut height = 0;
         let mut covered = FANOUT * u64::BITS as usize;
@@ -120,6 +121,19 @@ impl SharedSets {
     pub fn contains(&self, set: Set, member: u32) -> bool {
         let wanted = Members::one(member);
         self.bits(set, wanted.index) & wanted.bits != 0
+    }
+
+    /// The lowest member of a set.
+    pub fn first(&self, mut set: Set) -> Option<u32> {
+        let mut index = 0;
+        for _ in 0..self.height {
+            let node = self.node(set);
+            let position = (0..FANOUT).find(|&position| self.weight(node.child(position)) > 0)?;
+            index = (index + position as u32) << FANOUT_BITS;
+            set = node.child(position);
+        }
+        let mut words = (index..).zip(self.node(set).entries);
+        words.find_map(|(index, bits)| Members { index, bits }.iter().next())
     }
 
     /// The set that these changes lead to, one after another.
@@ -270,6 +284,7 @@ mod tests {
         let (middle, middle_model) = &made[100];
         for (set, model) in &made {
             assert_eq!(sets.weight(*set) as usize, model.len());
+            assert_eq!(sets.first(*set), model.first().copied());
             assert!(model.iter().all(|&member| sets.contains(*set, member)));
             assert_eq!(listed(&sets, *set, *middle), model.difference(middle_model).copied().collect::<Vec<_>>());
         }

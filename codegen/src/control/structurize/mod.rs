@@ -15,7 +15,6 @@
 
 mod masks;
 mod order;
-mod places;
 mod route;
 mod variables;
 

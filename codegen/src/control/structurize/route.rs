@@ -7,11 +7,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use comber_mir::analysis::Loop;
+use comber_mir::analysis::{Change, Loop, Members, Set, SharedSets};
 use comber_mir::{Block, Function, G, Table, VReg};
 
 use super::order::{Order, is_edge_to_join, outermost_left};
-use super::places::{PlaceSet, PlaceSets};
 use crate::control::Uniformity;
 
 /// While lanes wait in so many masks, those that set out for yet another block are parked.
@@ -83,9 +82,9 @@ pub(super) fn plan(func: &Function, uniformity: &Uniformity, order: &Order) -> P
         func,
         uniformity,
         order,
-        sets: PlaceSets::new(order.blocks.len() as u32),
-        awaited: PlaceSet::default(),
-        awaited_on_arrival: func.block_table(PlaceSet::default()),
+        sets: SharedSets::new(order.blocks.len(), u64::count_ones),
+        awaited: Set::EMPTY,
+        awaited_on_arrival: func.block_table(Set::EMPTY),
         is_masked: func.block_table(false),
     };
     let mut plans = func.block_table(Plan::default());
@@ -100,17 +99,18 @@ struct Router<'r, 'a> {
     func: &'r Function<'a>,
     uniformity: &'r Uniformity,
     order: &'r Order,
-    sets: PlaceSets,
+    sets: SharedSets,
     /// The places of the blocks ahead that lanes may be waiting for.
-    awaited: PlaceSet,
+    awaited: Set,
     /// What may be awaited on the edges to each block that are planned so far.
-    awaited_on_arrival: Table<Block, PlaceSet>,
+    awaited_on_arrival: Table<Block, Set>,
     is_masked: Table<Block, bool>,
 }
 
 impl Router<'_, '_> {
     fn pass(&mut self, block: Block) -> Plan {
-        self.awaited = self.sets.without(self.awaited_on_arrival[block], self.order.place(block));
+        let own_place = Members::one(self.order.place(block));
+        self.awaited = self.sets.changed(self.awaited_on_arrival[block], [Change::Remove(own_place)]);
         let mut plan = Plan::default();
         if let Some(id) = self.uniformity.loops.headed_by(block)
             && self.uniformity.divergent_loops[id]
@@ -134,7 +134,8 @@ impl Router<'_, '_> {
 
     fn wait_for(&mut self, block: Block) {
         self.is_masked[block] = true;
-        self.awaited = self.sets.with(self.awaited, self.order.place(block));
+        let place = Members::one(self.order.place(block));
+        self.awaited = self.sets.changed(self.awaited, [Change::Insert(place)]);
     }
 
     /// Plans an edge of the wave to a block, and gives that block.
