@@ -10,7 +10,9 @@ use smallvec::{SmallVec, smallvec};
 use super::affinity::{Affinity, Tuple};
 use super::fixed::Demand;
 use super::lifetimes::find_lifetimes;
-use super::program::{Access, BankCode, BlockCode, MAX_TUPLE, Phi, Program, Step, UNITS_PER_WORD, Word, WordInfo};
+use super::program::{
+    Access, BankCode, BlockCode, MAX_TUPLE, PairIndex, Phi, Program, Step, UNITS_PER_WORD, Word, WordInfo,
+};
 use super::{AllocTarget, Constraints};
 
 /// A phi with more predecessors than this gets an index.
@@ -130,7 +132,7 @@ impl Lowering<'_, '_> {
         let code = &mut self.program.banks[shape.bank].blocks[place];
         if code.phis.is_empty() && data.args().len() > 2 * MAX_SEARCHED_PAIRS {
             let places = data.blocks().map(|pred| self.program.places[pred]);
-            code.pair_indices.extend(places.zip(0..));
+            code.pair_indices.extend(places.zip(0..).map(|(place, pair)| PairIndex { place, pair }));
             code.pair_indices.sort_unstable();
         }
         code.phis.push(Phi { inst, first: Word(words.start), len: shape.len });

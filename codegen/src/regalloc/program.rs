@@ -110,17 +110,26 @@ pub(super) struct PhiMove {
     pub value: Word,
 }
 
+/// Where a phi has the value for one predecessor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct PairIndex {
+    /// The predecessor's index in the layout.
+    pub place: u32,
+    /// The index among the phi's pairs of a value and a block.
+    pub pair: u32,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct BlockCode {
     pub block: Block,
     /// The time of its first boundary.
     pub start: u32,
-    /// The time of its last.
+    /// The time of its last boundary.
     pub end: u32,
     pub phis: Vec<Phi>,
-    /// For a large join: the places of its predecessors, in order, each with the index of its pair in the first phi.
-    /// The other phis mostly have their pairs in the same order.
-    pub pair_indices: Vec<(u32, u32)>,
+    /// For a block with many predecessors, where its first phi names each of them, sorted by place. The other phis
+    /// mostly have their pairs in the same order.
+    pub pair_indices: Vec<PairIndex>,
     /// The most words that are live at once.
     pub pressure: u32,
 }
@@ -215,8 +224,8 @@ impl Program {
     /// The value that one of a block's phis takes from `pred`.
     #[inline]
     fn incoming(&self, code: &BlockCode, phi: &InstData, pred: Block) -> Option<RegOperand> {
-        if let Ok(found) = code.pair_indices.binary_search_by_key(&self.places[pred], |&(place, _)| place) {
-            let (_, pair) = code.pair_indices[found];
+        if let Ok(found) = code.pair_indices.binary_search_by_key(&self.places[pred], |index| index.place) {
+            let pair = code.pair_indices[found].pair;
             if let Some(&[Operand::Reg(value), Operand::Block(from), ..]) = phi.args().get(2 * pair as usize..)
                 && from == pred
             {
@@ -228,7 +237,8 @@ impl Program {
 
     /// The word that one word of a block's phis takes from `pred`.
     pub fn phi_value(&self, func: &Function, code: &BlockCode, word: Word, pred: Block) -> Option<Word> {
-        let phi = code.phis[code.phis.partition_point(|phi| phi.first <= word) - 1];
+        let next_phi = code.phis.partition_point(|phi| phi.first <= word);
+        let phi = code.phis[next_phi - 1];
         let value = self.incoming(code, &func[phi.inst], pred)?;
         let index = word.0 - phi.first.0;
         Some(self.pool[(self.start_of(value) + index) as usize])

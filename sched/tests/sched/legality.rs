@@ -98,9 +98,10 @@ fn keys(func: &Function, operand: RegOperand) -> Vec<(usize, usize)> {
 fn run(func: &Function) -> Vec<(usize, usize, u64)> {
     let mut state = HashMap::from([((usize::MAX, FLAG.range().start), 0)]);
     let mut seen = Vec::new();
-    for (inst, data) in func.all_insts().map(|inst| (inst, &func[inst])) {
-        let mut inputs: Vec<u64> =
-            data.regs().filter(|reg| !reg.is_def()).flat_map(|reg| keys(func, reg)).map(|key| state[&key]).collect();
+    for inst in func.all_insts() {
+        let data = &func[inst];
+        let read = data.regs().filter(|reg| !reg.is_def()).flat_map(|reg| keys(func, reg));
+        let mut inputs: Vec<u64> = read.map(|key| state[&key]).collect();
         let immediate = data.operands().iter().find_map(|operand| operand.imm()).unwrap_or(0) as u64;
         let cell = |base: u64| (0, (base % 2 * 4 + immediate) as usize);
         match Op::of(data) {
@@ -113,8 +114,10 @@ fn run(func: &Function) -> Vec<(usize, usize, u64)> {
         let mixed = inputs
             .iter()
             .fold(immediate, |hash, &input| (hash.rotate_left(7) ^ input).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        for (index, key) in data.regs().filter(|reg| reg.is_def()).flat_map(|reg| keys(func, reg)).enumerate() {
-            state.insert(key, if data.generic().is_some() { inputs[index] } else { mixed + index as u64 });
+        let written = data.regs().filter(|reg| reg.is_def()).flat_map(|reg| keys(func, reg));
+        for (index, key) in written.enumerate() {
+            let value = if data.generic().is_some() { inputs[index] } else { mixed + index as u64 };
+            state.insert(key, value);
         }
         let leader = if data.flags.contains(InstFlags::BUNDLED) { func.prev(inst) } else { None };
         seen.push((inst.index(), leader.map_or(0, Id::index), mixed));
@@ -126,26 +129,30 @@ fn run(func: &Function) -> Vec<(usize, usize, u64)> {
 
 #[test]
 fn every_order_computes_the_same() {
-    for (form, seed) in
-        [Form::Ssa, Form::Coalesced, Form::Bundled].into_iter().flat_map(|form| (0..300).map(move |seed| (form, seed)))
-    {
-        let arena = Arena::new();
-        let toy = Toy::with_registers(8 + seed as i32 % 24);
-        let mut func = random_program(&arena, form, seed);
-        let expected = run(&func);
-        let source = func.all_insts().collect::<Vec<_>>();
-
-        let mut schedule = Schedule::new(&func, &toy);
-        schedule.shuffle(seed);
-        schedule.apply(&mut func);
-        assert_ne!(func.all_insts().collect::<Vec<_>>(), source);
-        assert_eq!(run(&func), expected, "{form:?} {seed}, shuffled");
-
-        let mut schedule = Schedule::new(&func, &toy);
-        schedule.raise_occupancy();
-        schedule.shorten();
-        schedule.apply(&mut func);
-        assert_eq!(run(&func), expected, "{form:?} {seed}, scheduled");
-        assert_eq!(Schedule::new(&func, &toy).peak(), schedule.peak(), "{form:?} {seed}");
+    for form in [Form::Ssa, Form::Coalesced, Form::Bundled] {
+        for seed in 0..300 {
+            check_orders(form, seed);
+        }
     }
+}
+
+fn check_orders(form: Form, seed: u64) {
+    let arena = Arena::new();
+    let toy = Toy::with_registers(8 + seed as i32 % 24);
+    let mut func = random_program(&arena, form, seed);
+    let expected = run(&func);
+    let source = func.all_insts().collect::<Vec<_>>();
+
+    let mut schedule = Schedule::new(&func, &toy);
+    schedule.shuffle(seed);
+    schedule.apply(&mut func);
+    assert_ne!(func.all_insts().collect::<Vec<_>>(), source);
+    assert_eq!(run(&func), expected, "{form:?} {seed}, shuffled");
+
+    let mut schedule = Schedule::new(&func, &toy);
+    schedule.raise_occupancy();
+    schedule.shorten();
+    schedule.apply(&mut func);
+    assert_eq!(run(&func), expected, "{form:?} {seed}, scheduled");
+    assert_eq!(Schedule::new(&func, &toy).peak(), schedule.peak(), "{form:?} {seed}");
 }

@@ -43,7 +43,8 @@ pub fn expand(rows: &[Row]) -> Vec<Opcode<'_>> {
         table.add(draft);
     }
     // The library finds a pair by a binary search for its halves.
-    pairs.sort_by_key(|pair| pair.halves.iter().flatten().map(|name| table.indices[name]).collect::<Vec<_>>());
+    let index_of = |name: &String| table.indices[name];
+    pairs.sort_by_key(|pair| pair.halves.iter().flatten().map(index_of).collect::<Vec<_>>());
     for pair in pairs {
         table.add(pair);
     }

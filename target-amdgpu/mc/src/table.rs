@@ -18,7 +18,8 @@ pub(crate) struct Span(u32, u8);
 impl Span {
     #[inline]
     pub(crate) fn range(self) -> Range<usize> {
-        self.0 as usize..self.0 as usize + usize::from(self.1)
+        let Span(start, length) = self;
+        start as usize..start as usize + usize::from(length)
     }
 }
 

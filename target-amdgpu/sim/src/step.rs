@@ -76,10 +76,10 @@ pub(crate) enum Control {
     },
     /// Lets the other waves run.
     Sleep,
-    /// Jumps if `condition` is not zero exactly when `when` is set.
+    /// Jumps if `condition` has the truth value `taken_if`. Anything but zero is true.
     Branch {
         condition: Operand,
-        when: bool,
+        taken_if: bool,
         target: u64,
     },
     /// Saves the next address in `link`, and jumps to a run-time address if there is one.
@@ -101,11 +101,11 @@ pub(crate) enum Control {
     },
     Barrier,
     InvalidateVectorCache,
-    /// Sets the bits of MODE under `mask`. `timed` is for `s_setreg`, which has hazards.
+    /// Sets the bits of MODE under `mask`. Of the instructions that do so, only `s_setreg` has hazards.
     SetMode {
         mask: u32,
         value: Operand,
-        timed: bool,
+        is_setreg: bool,
     },
     GetMode {
         mask: u32,
@@ -360,8 +360,11 @@ pub(crate) struct Mfma {
     pub blocks: usize,
     /// XF32: factors lose all but ten bits of their mantissa.
     pub reduced_precision: bool,
+    /// The instruction's CBSZ field: the logarithm of how many blocks share one block of A.
     pub cbsz: u32,
+    /// The ABID field: which of those blocks is shared.
     pub abid: usize,
+    /// The BLGP field: how the lanes of B are permuted, or for doubles which operands are negated.
     pub blgp: u32,
     /// Sparse MFMA: the VGPR that says which two of each four items of A are stored.
     pub indices: Option<Span>,
@@ -384,7 +387,7 @@ pub(crate) struct MemoryOp {
     pub transfer: Transfer,
     /// The size of each part.
     pub bytes: u32,
-    /// LDS instructions with two addresses have two.
+    /// There is one part, or two for an LDS instruction with two addresses.
     pub parts: SmallVec<[Part; 2]>,
     /// The cache policy makes a load bypass the first-level cache.
     pub coherent: bool,

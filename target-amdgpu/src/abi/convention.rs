@@ -8,7 +8,7 @@ use comber_codegen::regalloc::Constraints;
 use comber_mir::{Attributes, G, InstData, Operand, ParamFlags, Passing, PhysReg};
 
 use crate::info::occupancy::{ADDRESSABLE_VGPRS, MOST_SGPRS};
-use crate::info::registers::{Bank, WORD_BYTES, mc_reg, phys};
+use crate::info::registers::{Bank, UNITS_PER_WORD, WORD_BYTES, mc_reg, phys};
 use crate::intrinsics::Builtin;
 
 pub(crate) const RETURN_ADDRESS: Reg = Reg::sgpr(30, 2);
@@ -176,7 +176,8 @@ impl Places {
 
     /// The offset of an argument that is copied to the stack. Sizes saturate, for the frame's limit to refuse.
     pub fn memory(&mut self, passing: Passing) -> u32 {
-        let offset = self.stack_bytes.checked_next_multiple_of(passing.align.max(WORD_BYTES)).unwrap_or(u32::MAX);
+        let align = passing.align.max(WORD_BYTES);
+        let offset = self.stack_bytes.checked_next_multiple_of(align).unwrap_or(u32::MAX);
         self.stack_bytes = offset.saturating_add(passing.size.max(WORD_BYTES));
         offset
     }
@@ -189,7 +190,7 @@ pub(crate) fn register_operand(reg: Reg) -> i64 {
 
 /// The inverse of [`register_operand`], for one register.
 pub(crate) fn named_register(operand: i64) -> PhysReg {
-    PhysReg { first: operand as u16, units: 2 }
+    PhysReg { first: operand as u16, units: UNITS_PER_WORD.into() }
 }
 
 /// After selection a call is `results = G_CALL address, callee, (argument, register)*`, and a function returns by
@@ -202,7 +203,8 @@ pub(crate) fn constraints(data: &InstData) -> Option<Constraints> {
     match data.generic()? {
         G::Call => {
             constraints.fixed.extend((0..address).map(|index| (index, result_register(index))));
-            let mut argument = address + 2;
+            let callee = address + 1;
+            let mut argument = callee + 1;
             while let Some(&Operand::Imm(register)) = operands.get(argument + 1) {
                 constraints.fixed.push((argument, named_register(register)));
                 argument += 2;

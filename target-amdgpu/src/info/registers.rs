@@ -10,6 +10,8 @@ use crate::info::occupancy::ADDRESSABLE_VGPRS;
 pub(crate) const WORD_BYTES: u32 = 4;
 /// MIR measures registers in halves.
 pub(crate) const UNITS_PER_WORD: u8 = 2;
+/// The bits in one of those halves.
+pub(crate) const UNIT_BITS: u32 = 16;
 
 /// A register file. The generic crates know a bank by its discriminant, which is its index in [`BANKS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

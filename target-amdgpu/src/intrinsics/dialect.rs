@@ -10,7 +10,18 @@ use crate::info::gpu::space;
 
 /// The bits of a pointer and of an offset from it, for each address space.
 pub(crate) const LAYOUT: DataLayout = DataLayout {
-    pointers: &[(64, 64), (64, 64), (32, 32), (32, 32), (64, 64), (32, 32), (32, 32), (160, 32), (128, 48), (192, 32)],
+    pointers: &[
+        (64, 64),  // flat
+        (64, 64),  // global
+        (32, 32),  // region
+        (32, 32),  // local
+        (64, 64),  // constant
+        (32, 32),  // private
+        (32, 32),  // 32-bit constant
+        (160, 32), // buffer fat pointer
+        (128, 48), // buffer resource
+        (192, 32), // strided buffer pointer
+    ],
     stack_space: space::PRIVATE,
 };
 

@@ -54,7 +54,10 @@ fn load_explicit_arguments(b: &mut Builder, cx: &mut Context, segment: VReg) -> 
         // The segment holds what a `byref` parameter points to.
         let pointee = if param.flags.contains(ParamFlags::BY_REF) { param.pointee } else { None };
         let ty = pointee.unwrap_or(param.ty);
-        let align = pointee.and(param.align).unwrap_or(types.align_of(ty));
+        let align = match param.align {
+            Some(align) if pointee.is_some() => align,
+            _ => types.align_of(ty),
+        };
         let start = end.next_multiple_of(align.into());
         end = start.saturating_add(types.size_of(ty));
         if end > MAX_SEGMENT_BYTES {

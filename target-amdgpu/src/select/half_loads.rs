@@ -56,9 +56,10 @@ impl Selector<'_, '_> {
             return self.lds_address(op::DS_READ_U16_gfx9, Some(dst), node.args[0]);
         }
         let opcode = if is_high { op::DS_READ_U16_D16_HI } else { op::DS_READ_U16_D16 };
-        let other = Value::Reg(self.in_bank(other.map_or(Value::Undef, Value::from), Bank::Vgpr, 1));
+        let other = other.map_or(Value::Undef, Value::from);
+        let kept = self.in_bank(other, Bank::Vgpr, 1);
         let mut draft = self.lds_address(opcode, Some(dst), node.args[0]);
-        draft.set(DstIn, other);
+        draft.set(DstIn, Value::Reg(kept));
         draft
     }
 }

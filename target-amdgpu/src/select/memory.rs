@@ -235,8 +235,10 @@ impl Selector<'_, '_> {
         // The instruction's offset counts for both sides, so it can take nothing from the source's address.
         let mut draft = self.global_access(opcode, None, node.args[0], NO_OFFSET);
         let lds_address = self.value(node.args[1]);
-        draft.imm(Offset, self.constant(node.args[3])?);
-        draft.imm(Cpol, self.constant(node.args[4])? & self.gpu.limits().cache_policy_bits);
+        let offset = self.constant(node.args[3])?;
+        let cache_policy = self.constant(node.args[4])?;
+        draft.imm(Offset, offset);
+        draft.imm(Cpol, cache_policy & self.gpu.limits().cache_policy_bits);
         self.finish_load_to_lds(&mut draft, lds_address, mem);
         Ok(())
     }

@@ -75,19 +75,27 @@ impl Selector<'_, '_> {
         let constant = || self.func.bits_of(def.arg(1)).map(|constant| constant as u32);
         let shift_amount = || {
             let is_word = self.func.ty(def.result()) == Type::I32;
-            constant().filter(|amount| is_word && amount.is_multiple_of(bits))
+            let amount = constant()?;
+            if is_word && amount.is_multiple_of(bits) { Some(amount) } else { None }
         };
         match def.generic()? {
             G::Extract => in_first_operand(offset + def.imm_arg(1) as u32),
-            G::LShr | G::AShr => in_first_operand(offset + shift_amount().filter(|&amount| amount < 32 - offset)?),
-            G::Shl => in_first_operand(offset.checked_sub(shift_amount()?)?),
+            G::LShr | G::AShr => {
+                let amount = shift_amount()?;
+                if amount < 32 - offset { in_first_operand(offset + amount) } else { None }
+            }
+            G::Shl => {
+                let amount = shift_amount()?;
+                if amount <= offset { in_first_operand(offset - amount) } else { None }
+            }
             G::And => {
                 let field_mask = (u32::MAX >> (32 - bits)) << offset;
                 if constant()? & field_mask == field_mask { in_first_operand(offset) } else { None }
             }
             G::Pack => {
                 // Its operands are pairs of a value and an offset.
-                let width = 32 / (def.args().len() as u32 / 2);
+                let field_count = def.args().len() as u32 / 2;
+                let width = 32 / field_count;
                 if width < bits {
                     return None;
                 }
@@ -182,7 +190,7 @@ impl Selector<'_, '_> {
         packed
     }
 
-    /// Takes the first byte of each half.
+    /// Packs two halves, each of which is given by its first byte.
     fn pack_scalar_halves(&mut self, low: Byte, high: Byte) -> Value {
         match (low.index, high.index) {
             (0, 0) => self.compute(op::S_PACK_LL_B32_B16, &[low.word, high.word]),

@@ -37,8 +37,16 @@ const OPAQUE: &str = "define internal i32 @opaque(i32 %x) noinline { %y = xor i3
 
 const EXITS: u32 = 120;
 
-/// Each trip tests `%x + 150 * trip` against many numbers. Every exit has a value, and with `own_code` a block, of its own.
-fn loop_with_exits(own_code: bool) -> String {
+/// Where the exits of a loop lead.
+#[derive(Clone, Copy, PartialEq)]
+enum Exits {
+    ToOneBlock,
+    ToOwnBlocks,
+}
+
+/// Each trip tests `%x + 150 * trip` against many numbers. Every exit has a value of its own.
+fn loop_with_exits(exits: Exits) -> String {
+    let own_code = exits == Exits::ToOwnBlocks;
     let mut body = format!(
         "br label %head
         head:
@@ -89,7 +97,7 @@ const ZERO: &str = "\n@zero = addrspace(4) global i32 0";
 
 #[test]
 fn lanes_that_break_to_one_block_wait_in_one_mask() {
-    let source = kernel("", &loop_with_exits(false)) + ZERO;
+    let source = kernel("", &loop_with_exits(Exits::ToOneBlock)) + ZERO;
     check_results(&source, |x| exit_taken(x).unwrap_or(999));
     assert_no_spills(&source);
 }
@@ -97,10 +105,10 @@ fn lanes_that_break_to_one_block_wait_in_one_mask() {
 #[test]
 fn lanes_that_leave_for_many_blocks_are_parked() {
     let expected = |x| exit_taken(x).map_or(999, |exit| exit * exit_number(exit));
-    let source = kernel("", &loop_with_exits(true)) + ZERO;
+    let source = kernel("", &loop_with_exits(Exits::ToOwnBlocks)) + ZERO;
     check_results(&source, expected);
     assert_no_spills(&source);
-    check_results(&(in_callee("", &loop_with_exits(true)) + ZERO), in_odd_lanes(expected));
+    check_results(&(in_callee("", &loop_with_exits(Exits::ToOwnBlocks)) + ZERO), in_odd_lanes(expected));
 }
 
 const CASES: u32 = 100;

@@ -13,14 +13,15 @@ const ITEMS: u32 = 96;
 
 struct Pair {
     name: &'static str,
-    /// The body of a kernel that turns `%x` into `%result`, and the rest of its module.
-    caller: [String; 2],
+    /// The module of a kernel that turns `%x` into `%result`.
+    caller: String,
     callee: String,
     expected: fn(u32) -> u32,
 }
 
 fn pair(name: &'static str, [body, rest, callee]: [&str; 3], expected: fn(u32) -> u32) -> Pair {
-    Pair { name, caller: [body.to_owned(), rest.to_owned()], callee: callee.to_owned(), expected }
+    let caller = format!("{}\n{rest}", kernel("", body));
+    Pair { name, caller, callee: callee.to_owned(), expected }
 }
 
 fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
@@ -150,7 +151,8 @@ fn in_scalar_registers() -> Pair {
           ret i32 %sum23
         }}"
     );
-    pair("in scalar registers", [&body, &rest, &callee], |x| x + (0..24).map(|index| (index + 1) << index).sum::<u32>())
+    let expected = |x| x + (0..24).map(|index| (index + 1) << index).sum::<u32>();
+    pair("in scalar registers", [&body, &rest, &callee], expected)
 }
 
 fn implicit_inputs() -> Pair {
@@ -232,10 +234,17 @@ fn preserved_registers() -> Pair {
           {sums}
           %result = add i32 %sum29, 0"
     );
-    let scalars = (0..96).filter(|number| !(32..35).contains(number)).map(|number| ("s_mov_b32", format!("s{number}")));
-    let all: Vec<_> = scalars.chain((0..56).map(|number| ("v_mov_b32", format!("v{number}")))).collect();
-    let text: String = all.iter().map(|(mov, reg)| format!("{mov} {reg}, -1\\0A")).collect();
-    let clobbers: Vec<String> = all.iter().map(|(_, reg)| format!("~{{{reg}}}")).collect();
+    let mut text = String::new();
+    let mut clobbers = Vec::new();
+    // The stack, frame and base pointers are s32 to s34.
+    for number in (0..32).chain(35..96) {
+        text += &format!("s_mov_b32 s{number}, -1\\0A");
+        clobbers.push(format!("~{{s{number}}}"));
+    }
+    for number in 0..56 {
+        text += &format!("v_mov_b32 v{number}, -1\\0A");
+        clobbers.push(format!("~{{v{number}}}"));
+    }
     let callee = format!(
         "define i32 @f(i32 %x) noinline {{
           call void asm sideeffect \"{text}\", \"{}\"()
@@ -254,7 +263,7 @@ fn pairs() -> [Pair; 6] {
 
 impl Pair {
     fn sources(&self) -> [String; 2] {
-        [format!("{}\n{}", kernel("", &self.caller[0]), self.caller[1]), self.callee.clone()]
+        [self.caller.clone(), self.callee.clone()]
     }
 
     fn check(&self, code: &[u8], how: &str) {
@@ -266,19 +275,21 @@ impl Pair {
 
 #[test]
 fn callers_and_callees_agree() {
-    for (pair, (cpu, features)) in pairs().iter().flat_map(|pair| TARGETS.map(|target| (pair, target))) {
-        for level in [0, 2] {
-            let mut options = verifying(cpu);
-            let sources = pair.sources();
-            options.features = features.to_owned();
-            options.opt_level = level;
-            let code = compile_linked(&sources.each_ref().map(|source| Input::text("", source)), &options).unwrap();
-            pair.check(&code.bytes, &format!("{cpu} {features} -O{level}"));
+    for pair in pairs() {
+        for (cpu, features) in TARGETS {
+            for level in [0, 2] {
+                let mut options = verifying(cpu);
+                let sources = pair.sources();
+                options.features = features.to_owned();
+                options.opt_level = level;
+                let code = compile_linked(&sources.each_ref().map(|source| Input::text("", source)), &options).unwrap();
+                pair.check(&code.bytes, &format!("{cpu} {features} -O{level}"));
+            }
         }
     }
 }
 
-fn llc(source: &str, (cpu, features): (&str, &str), object: &Path) {
+fn llc(source: &str, cpu: &str, features: &str, object: &Path) {
     // llc takes an unknown callee to use no more registers than the functions that it sees.
     let most = if cpu == "gfx942" { "~{v63},~{a63},~{s101}" } else { "~{v127},~{s105}" };
     let greedy = format!("define void @greedy() {{\n call void asm sideeffect \"\", \"{most}\"()\n ret void\n}}");
@@ -289,31 +300,40 @@ fn llc(source: &str, (cpu, features): (&str, &str), object: &Path) {
     assert!(child.wait().unwrap().success());
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Side {
+    Caller,
+    Callee,
+}
+
 /// Compiles one of the two sides with llc.
-fn check_with_llc(side: usize) {
+fn check_with_llc(side: Side) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let objects = ["comber", "llc"].map(|name| folder.join(format!("convention-{side}-{name}.o")));
-    for (pair, target) in pairs().iter().flat_map(|pair| TARGETS.map(|target| (pair, target))) {
-        let mut options = verifying(target.0);
-        let sources = pair.sources();
-        options.features = target.1.to_owned();
-        options.file_type = FileType::Relocatable;
-        std::fs::write(&objects[0], compile(&sources[1 - side], &options).unwrap().bytes).unwrap();
-        llc(&sources[side], target, &objects[1]);
-        let linked = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).args(&objects).output().unwrap();
-        assert!(linked.status.success(), "{}", String::from_utf8_lossy(&linked.stderr));
-        pair.check(&linked.stdout, &format!("{target:?}"));
+    let objects = ["comber", "llc"].map(|name| folder.join(format!("convention-{side:?}-{name}.o")));
+    for pair in pairs() {
+        for (cpu, features) in TARGETS {
+            let mut options = verifying(cpu);
+            let [caller, callee] = pair.sources();
+            let [for_llc, for_comber] = if side == Side::Caller { [caller, callee] } else { [callee, caller] };
+            options.features = features.to_owned();
+            options.file_type = FileType::Relocatable;
+            std::fs::write(&objects[0], compile(&for_comber, &options).unwrap().bytes).unwrap();
+            llc(&for_llc, cpu, features, &objects[1]);
+            let linked = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).args(&objects).output().unwrap();
+            assert!(linked.status.success(), "{}", String::from_utf8_lossy(&linked.stderr));
+            pair.check(&linked.stdout, &format!("{cpu} {features}"));
+        }
     }
 }
 
 #[test]
 #[ignore = "needs llc-22 and ld.lld-22"]
 fn a_kernel_from_llc_calls_functions_from_comber() {
-    check_with_llc(0);
+    check_with_llc(Side::Caller);
 }
 
 #[test]
 #[ignore = "needs llc-22 and ld.lld-22"]
 fn a_kernel_from_comber_calls_functions_from_llc() {
-    check_with_llc(1);
+    check_with_llc(Side::Callee);
 }

@@ -47,8 +47,11 @@ fn lanes_enter_a_cycle_at_different_blocks() {
           br i1 %is_small, label %add, label %exit
         exit:";
     check(&kernel("", body), |x| {
-        let first = if x % 2 == 1 { x * 2 } else { (x + 7) * 2 };
-        std::iter::successors(Some(first), |value| Some((value + 7) * 2)).find(|&value| value >= 500).unwrap()
+        let mut value = if x % 2 == 1 { x * 2 } else { (x + 7) * 2 };
+        while value < 500 {
+            value = (value + 7) * 2;
+        }
+        value
     });
 }
 

@@ -24,14 +24,16 @@ fn the_contraction_option_decides_what_is_fused() {
     let addend = format!("{:#018X}", f64::from(-1.0 - 2f32.powi(-11)).to_bits());
     let apart = float_kernel(&format!("%square = fmul float %f, %f\n%g = fadd float %square, {addend}"));
     let permitted = float_kernel(&format!("%g = call float @llvm.fmuladd.f32(float %f, float %f, float {addend})"));
-    for (contraction, fuses) in
-        [(Contraction::Flagged, [false; 2]), (Contraction::Permitted, [false, true]), (Contraction::Always, [true; 2])]
-    {
-        for (source, fuses) in [&apart, &permitted].into_iter().zip(fuses) {
-            let results = result_for(source, input, |options| options.contraction = contraction);
-            assert_eq!(results, [if fuses { last_term } else { 0.0 }; 2], "{contraction:?}\n{source}");
-        }
-    }
+    let check = |source: &str, contraction: Contraction, expected: f32| {
+        let results = result_for(source, input, |options| options.contraction = contraction);
+        assert_eq!(results, [expected; 2], "{contraction:?}\n{source}");
+    };
+    check(&apart, Contraction::Flagged, 0.0);
+    check(&apart, Contraction::Permitted, 0.0);
+    check(&apart, Contraction::Always, last_term);
+    check(&permitted, Contraction::Flagged, 0.0);
+    check(&permitted, Contraction::Permitted, last_term);
+    check(&permitted, Contraction::Always, last_term);
 }
 
 #[test]
@@ -63,14 +65,23 @@ fn integer_powers_are_exact_where_they_can_be() {
     check_results(&kernel("", body), |x| x.pow(3) + 1 + 2f32.powi(x as i32 - 20).to_bits());
 }
 
-/// The lanes with 9 to 20 take part.
+/// Only the lanes whose `%x` is from 9 to 20 take part.
 #[test]
 fn reductions_take_the_active_lanes() {
     let terms = || (9..=20u32).map(|x| x.wrapping_sub(12));
     let sum = terms().fold(0, u32::wrapping_add);
-    let [and, or, xor] = [|a, b| a & b, |a, b| a | b, |a, b| a ^ b].map(|fold| terms().reduce(fold).unwrap());
-    let named = [("add", sum), ("sub", sum.wrapping_neg()), ("min", -3i32 as u32), ("max", 8), ("umin", 0)];
-    for (name, expected) in named.into_iter().chain([("umax", u32::MAX), ("and", and), ("or", or), ("xor", xor)]) {
+    let reductions = [
+        ("add", sum),
+        ("sub", sum.wrapping_neg()),
+        ("min", -3i32 as u32),
+        ("max", 8),
+        ("umin", 0),
+        ("umax", u32::MAX),
+        ("and", terms().fold(u32::MAX, |a, b| a & b)),
+        ("or", terms().fold(0, |a, b| a | b)),
+        ("xor", terms().fold(0, |a, b| a ^ b)),
+    ];
+    for (name, expected) in reductions {
         let body = format!(
             "%from = sub i32 %x, 9
               %takes_part = icmp ult i32 %from, 12
@@ -243,7 +254,11 @@ fn an_addend_too_small_for_float_decides_a_tie_of_bfloat() {
             %word = bitcast bfloat %sum to i16
             %result = zext i16 %word to i32"
         );
-        check_results(&kernel("", &body), |x| below + if x < 2 { below % 2 } else { 1 - x % 2 });
+        check_results(&kernel("", &body), |x| {
+            let is_tie = x < 2;
+            let rounds_up = if is_tie { below % 2 == 1 } else { x % 2 == 0 };
+            if rounds_up { below + 1 } else { below }
+        });
         assert!(!assembly(&kernel("", &body), "gfx942").contains("f64"));
     }
 }

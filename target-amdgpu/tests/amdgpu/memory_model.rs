@@ -47,12 +47,14 @@ fn operations() -> Vec<(u8, String)> {
                 }
             }
         }
-        for (scope, ordering) in SCOPES.map(sync_scope).iter().flat_map(|scope| ALL_ORDERINGS.map(|at| (scope, at))) {
-            for used in ["", KEEP] {
-                add(format!("%v = atomicrmw add {pointer}, i32 %id {scope} {ordering}{used}"));
-                for failure in READ_ORDERINGS {
-                    let exchange = format!("cmpxchg {pointer}, i32 7, i32 %id {scope} {ordering} {failure}");
-                    add(format!("%pair = {exchange}\n  %v = extractvalue {{ i32, i1 }} %pair, 0{used}"));
+        for scope in SCOPES.map(sync_scope) {
+            for ordering in ALL_ORDERINGS {
+                for used in ["", KEEP] {
+                    add(format!("%v = atomicrmw add {pointer}, i32 %id {scope} {ordering}{used}"));
+                    for failure in READ_ORDERINGS {
+                        let exchange = format!("cmpxchg {pointer}, i32 7, i32 %id {scope} {ordering} {failure}");
+                        add(format!("%pair = {exchange}\n  %v = extractvalue {{ i32, i1 }} %pair, 0{used}"));
+                    }
                 }
             }
         }
@@ -113,11 +115,13 @@ fn line_events(line: &str, generation: Generation) -> Vec<Event> {
     match opcode.split('_').collect::<Vec<_>>()[..] {
         ["S", "WAITCNT", "soft"] => {
             let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(from_end[0], generation);
-            [("vmcnt", vm), ("lgkmcnt", lgkm)]
-                .iter()
-                .filter(|wait| wait.1 == 0)
-                .flat_map(|wait| event(wait.0, 0))
-                .collect()
+            let mut waits = Vec::new();
+            for (counter, count) in [("vmcnt", vm), ("lgkmcnt", lgkm)] {
+                if count == 0 {
+                    waits.extend(event(counter, 0));
+                }
+            }
+            waits
         }
         ["S", "WAITCNT", ..] | ["BUFFER", "GL0" | "GL1", ..] => event(opcode, 0),
         ["BUFFER", "INV" | "WBL2"] => event(opcode, from_end[0]),
@@ -129,6 +133,7 @@ fn line_events(line: &str, generation: Generation) -> Vec<Event> {
     }
 }
 
+/// Whether `ours` has each of `theirs`, in order, with at least the same cache bits.
 fn includes(ours: &[Event], theirs: &[Event]) -> bool {
     let mut ours = ours.iter();
     theirs.iter().all(|(name, bits)| ours.any(|(our_name, our_bits)| our_name == name && our_bits & bits == *bits))

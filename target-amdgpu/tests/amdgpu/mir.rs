@@ -122,7 +122,8 @@ fn edited_operands_are_refused_before_a_pass_meets_them() {
         second.start = first.stop.clone();
         let stopped = text(&kernel("", &body), &first);
         let (before, rest) = stopped.split_once(&format!(" {opcode} ")).unwrap_or_else(|| panic!("{opcode}"));
-        let source = format!("{before} {edited}\n{}", rest.split_once('\n').unwrap().1);
+        let (_, later_lines) = rest.split_once('\n').unwrap();
+        let source = format!("{before} {edited}\n{later_lines}");
         let error = compile(&source, &second).err().unwrap_or_else(|| panic!("{edited}"));
         let line = source[..error.loc.0 as usize].lines().count();
         assert!(source.lines().nth(line - 1).unwrap().contains(edited), "{edited}: {error}");

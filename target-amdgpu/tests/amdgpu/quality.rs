@@ -146,7 +146,13 @@ fn reloads_from_scratch_share_their_waits() {
         (0..VALUES).map(|i| format!("%m{i} = mul i32 %s{i}, 3\n%s{} = add i32 %m{i}, %v{}\n", i + 1, VALUES - 1 - i));
     let body = format!("%s0 = add i32 %x, 1\n{}%result = add i32 %s{VALUES}, 1", loads.chain(sums).collect::<String>());
     let source = kernel("\"amdgpu-num-vgpr\"=\"48\"", &body);
-    check_results(&source, |x| (0..VALUES).fold(x + 1, |sum, _| sum.wrapping_mul(3).wrapping_add(x)).wrapping_add(1));
+    check_results(&source, |x| {
+        let mut sum = x + 1;
+        for _ in 0..VALUES {
+            sum = sum.wrapping_mul(3).wrapping_add(x);
+        }
+        sum.wrapping_add(1)
+    });
     let code = assembly(&source, "gfx1100");
     let waits = code[code.find("scratch_load").unwrap()..].matches("vmcnt(0)").count();
     assert!(waits < 20, "{waits} waits in\n{code}");

@@ -10,7 +10,8 @@ fn with_features(features: &str) -> String {
 
 /// The line that the error points into.
 fn line<'s>(source: &'s str, error: &Error) -> &'s str {
-    source.lines().nth(error.loc.line_and_column(source).expect("the error has a place").0 - 1).unwrap()
+    let (number, _) = error.loc.line_and_column(source).expect("the error has a place");
+    source.lines().nth(number - 1).unwrap()
 }
 
 #[test]

@@ -30,6 +30,12 @@ pub(crate) struct Texels {
     pub format: ImageFormat,
 }
 
+/// What LLVM's image type says of a typed buffer.
+pub(crate) struct BufferImage {
+    pub format: ImageFormat,
+    pub is_writable: bool,
+}
+
 impl Texels {
     /// The texels that a shader has `asked` for, if their format allows them. Only an unknown format leaves the sign to
     /// the shader.
@@ -50,14 +56,14 @@ impl Texels {
         Some(Texels { is_signed: is_among(Rgba32i, R8i), ..asked })
     }
 
-    /// The format among the integers of LLVM's image type, and whether the image is writable, if that type is a buffer.
-    pub fn format_of_image(integers: &[u32]) -> Option<(ImageFormat, bool)> {
+    /// Reads the integers of LLVM's image type, if that type is a buffer.
+    pub fn buffer_image(integers: &[u32]) -> Option<BufferImage> {
         let &[dimension, _depth, arrayed, multisampled, sampled, format] = integers else { return None };
         let is_buffer = dimension == Dim::DimBuffer as u32 && arrayed == 0 && multisampled == 0;
         if !is_buffer || !matches!(sampled, SAMPLED_IMAGE | STORAGE_IMAGE) {
             return None;
         }
-        Some((ImageFormat::from_u32(format)?, sampled == STORAGE_IMAGE))
+        Some(BufferImage { format: ImageFormat::from_u32(format)?, is_writable: sampled == STORAGE_IMAGE })
     }
 
     /// The literal that stands for these texels in an instruction or a type.

@@ -9,19 +9,25 @@ use comber_mir::Type;
 pub(crate) struct Version(pub u8);
 
 impl Version {
+    pub const V1_0: Version = Version(0);
+    pub const V1_1: Version = Version(1);
+    pub const V1_3: Version = Version(3);
+    pub const V1_4: Version = Version(4);
+    pub const V1_5: Version = Version(5);
+    pub const V1_6: Version = Version(6);
     /// The version of a triple that names none. LLVM has the same.
-    const DEFAULT: Version = Version(4);
-    const LATEST: Version = Version(6);
+    const DEFAULT: Version = Version::V1_4;
+    const LATEST: Version = Version::V1_6;
     /// Stands for the version that took in an extension, where none has.
     pub const NEVER: Version = Version(u8::MAX);
 
     /// The newest version that a version of Vulkan takes.
     fn of_vulkan(vulkan: &str) -> Option<Version> {
         match vulkan {
-            "1.0" => Some(Version(0)),
-            "1.1" => Some(Version(3)),
-            "1.2" => Some(Version(5)),
-            "1.3" | "1.4" => Some(Version(6)),
+            "1.0" => Some(Version::V1_0),
+            "1.1" => Some(Version::V1_3),
+            "1.2" => Some(Version::V1_5),
+            "1.3" | "1.4" => Some(Version::V1_6),
             _ => None,
         }
     }

@@ -17,11 +17,11 @@ const fn extension(name: &'static str, core_since: Version) -> Extension {
     Extension { name, core_since }
 }
 
-const STORAGE_16_BIT: Extension = extension("SPV_KHR_16bit_storage", Version(3));
-const STORAGE_8_BIT: Extension = extension("SPV_KHR_8bit_storage", Version(5));
-const FLOAT_CONTROLS: Extension = extension("SPV_KHR_float_controls", Version(4));
-const DESCRIPTOR_INDEXING: Extension = extension("SPV_EXT_descriptor_indexing", Version(5));
-pub(super) const STORAGE_BUFFERS: Extension = extension("SPV_KHR_storage_buffer_storage_class", Version(3));
+const STORAGE_16_BIT: Extension = extension("SPV_KHR_16bit_storage", Version::V1_3);
+const STORAGE_8_BIT: Extension = extension("SPV_KHR_8bit_storage", Version::V1_5);
+const FLOAT_CONTROLS: Extension = extension("SPV_KHR_float_controls", Version::V1_4);
+const DESCRIPTOR_INDEXING: Extension = extension("SPV_EXT_descriptor_indexing", Version::V1_5);
+pub(super) const STORAGE_BUFFERS: Extension = extension("SPV_KHR_storage_buffer_storage_class", Version::V1_3);
 pub(super) const WEAK_LINKAGE: Extension = extension("SPV_KHR_linkonce_odr", Version::NEVER);
 pub(super) const RECONVERGENCE: Extension = extension("SPV_KHR_maximal_reconvergence", Version::NEVER);
 
@@ -41,10 +41,10 @@ fn extension_for(capability: Capability) -> Option<Extension> {
 /// The first version that can have a capability.
 fn first_version(capability: Capability) -> Version {
     match capability {
-        SubgroupDispatch => Version(1),
-        GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => Version(3),
-        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered => Version(3),
-        _ => Version(0),
+        SubgroupDispatch => Version::V1_1,
+        GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot => Version::V1_3,
+        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered => Version::V1_3,
+        _ => Version::V1_0,
     }
 }
 

@@ -12,7 +12,7 @@ use crate::info::globals::{GROUP_SIZE, MAXIMAL_RECONVERGENCE, STAGE, WAVE_SIZE};
 use crate::info::triple::Version;
 
 /// From this version an interface lists every global that is used, and before it only the inputs.
-const WHOLE_INTERFACE: Version = Version(4);
+const WHOLE_INTERFACE: Version = Version::V1_4;
 
 /// The metadata of a function that stands for an execution mode.
 const ATTACHED_MODES: [(&str, ExecutionMode); 3] = [

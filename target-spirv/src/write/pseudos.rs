@@ -25,8 +25,10 @@ impl Body<'_, '_, '_> {
             }
             Pseudo::SpecConstant => {
                 // A phi may have named the result already, so the constant has an id of its own.
-                let constant = self.module.spec_constant(self.func.ty(data.result()), literal(1) as u64);
-                self.module.decorate(constant, Decoration::SpecId, &[literal(0) as u32]);
+                let spec_id = literal(0) as u32;
+                let default = literal(1) as u64;
+                let constant = self.module.spec_constant(self.func.ty(data.result()), default);
+                self.module.decorate(constant, Decoration::SpecId, &[spec_id]);
                 self.unary(Op::CopyObject, data, constant);
             }
             Pseudo::Never => {

@@ -14,6 +14,10 @@ pub struct Module {
 }
 
 impl Module {
+    fn read(path: &Path) -> Module {
+        Module { name: path.file_stem().unwrap().display().to_string(), source: fs::read_to_string(path).unwrap() }
+    }
+
     pub fn directives<'m>(&'m self, key: &'m str) -> impl Iterator<Item = &'m str> {
         self.source.lines().filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(": "))
     }
@@ -34,15 +38,17 @@ impl Module {
 
 pub fn modules() -> Vec<Module> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let entries = ["tests/data", "examples"].into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
-    let mut paths: Vec<_> =
-        entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "ll").collect();
+    let mut paths = Vec::new();
+    for folder in ["tests/data", "examples"] {
+        for entry in fs::read_dir(root.join(folder)).unwrap() {
+            let path = entry.unwrap().path();
+            if path.extension().unwrap() == "ll" {
+                paths.push(path);
+            }
+        }
+    }
     paths.sort();
-    let read = |path: &Path| Module {
-        name: path.file_stem().unwrap().display().to_string(),
-        source: fs::read_to_string(path).unwrap(),
-    };
-    paths.iter().map(|path| read(path)).collect()
+    paths.iter().map(|path| Module::read(path)).collect()
 }
 
 pub fn verifying(level: u8) -> Options {

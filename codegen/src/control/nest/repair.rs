@@ -51,10 +51,12 @@ pub(super) fn restore_ssa(func: &mut Function, destinations: &Destinations) {
 }
 
 impl Repair {
+    /// Whether the definition of `reg` no longer dominates `block`.
     fn is_hidden(&self, func: &Function, reg: VReg, block: Block) -> bool {
         func.def_inst(reg).is_some_and(|def| !self.dom.dominates(func[def].block(), block))
     }
 
+    /// Makes a variable for each phi and each hidden value. Returns what each block gives to the phis.
     fn find_variables(&mut self, func: &Function) -> Lists<Block, Handover> {
         let mut handovers = Vec::new();
         for inst in func.all_insts() {
@@ -115,11 +117,13 @@ impl Repair {
             self.variables.write(block, handover.phi, value);
         }
         if let Some(number) = destinations.set[block] {
-            self.variables.write(block, self.destination, b.int(Type::I32, number.into()));
+            let number = b.int(Type::I32, number.into());
+            self.variables.write(block, self.destination, number);
         }
         if let Some(number) = destinations.tested[block] {
             let found = self.variables.read(&mut b, self.destination);
-            b[end].args_mut()[0] = b.icmp_imm(IntPredicate::Eq, found, number.into()).into();
+            let has_arrived = b.icmp_imm(IntPredicate::Eq, found, number.into());
+            b[end].args_mut()[0] = has_arrived.into();
         }
     }
 }

@@ -36,7 +36,7 @@ impl Dialect for TestDialect {
     }
 
     fn calling_conv(&self, keyword: &str) -> Option<CallingConv> {
-        (keyword == "kernel").then_some(CallingConv::Kernel)
+        if keyword == "kernel" { Some(CallingConv::Kernel) } else { None }
     }
 
     fn sync_scope(&self, _: &str) -> Option<(Scope, bool)> {

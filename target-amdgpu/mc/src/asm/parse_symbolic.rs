@@ -10,10 +10,7 @@ pub(super) fn immediate(cursor: &mut Cursor, kind: OperandKind, generation: Gene
     let word = cursor.peek_word();
     match kind {
         OperandKind::Waitcnt if word.trim_end_matches("_sat").ends_with("cnt") => waitcnt(cursor, generation),
-        OperandKind::Depctr if word.starts_with("depctr_") => {
-            let counts = counters(cursor, DEPENDENCY_COUNTERS.map(|(name, _, largest)| (name, largest)))?;
-            Ok(counts.iter().zip(DEPENDENCY_COUNTERS).map(|(count, (_, at, _))| count << at).sum())
-        }
+        OperandKind::Depctr if word.starts_with("depctr_") => dependency_counts(cursor),
         OperandKind::Delay if word.starts_with("inst") => delay(cursor),
         OperandKind::Hwreg if cursor.eat("{") => hardware_fields(cursor, generation),
         OperandKind::Hwreg if word == "hwreg" && cursor.rest[word.len()..].trim_start().starts_with('(') => {
@@ -84,13 +81,18 @@ fn waitcnt(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
     Ok(Waitcnt { vm, exp, lgkm }.pack(generation))
 }
 
+fn dependency_counts(cursor: &mut Cursor) -> Parsed<i64> {
+    let counts = counters(cursor, DEPENDENCY_COUNTERS.map(|counter| (counter.name, counter.largest)))?;
+    Ok(counts.iter().zip(DEPENDENCY_COUNTERS).map(|(count, counter)| count << counter.shift).sum())
+}
+
 fn delay(cursor: &mut Cursor) -> Parsed<i64> {
     let mut value = 0;
     loop {
-        let part = cursor.choice(&DELAY_PARTS.map(|(part, ..)| part))?;
-        let (_, at, _, names) = DELAY_PARTS[part as usize];
+        let index = cursor.choice(&DELAY_PARTS.map(|part| part.name))?;
+        let part = DELAY_PARTS[index as usize];
         cursor.expect("(")?;
-        value |= cursor.choice(names)? << at;
+        value |= cursor.choice(part.choices)? << part.shift;
         cursor.expect(")")?;
         if !cursor.eat("|") {
             return Ok(value);

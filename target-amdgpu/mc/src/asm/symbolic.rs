@@ -9,15 +9,22 @@ use crate::schema::{Generation, OperandKind};
 /// Room for nearly any symbolic operand.
 const USUAL_LENGTH: usize = 64;
 
-/// The counters of `s_waitcnt_depctr`: name, position and largest value.
-pub(super) const DEPENDENCY_COUNTERS: [(&str, u32, i64); 7] = [
-    ("depctr_hold_cnt", 7, 1),
-    ("depctr_sa_sdst", 0, 1),
-    ("depctr_va_vdst", 12, 15),
-    ("depctr_va_sdst", 9, 7),
-    ("depctr_va_ssrc", 8, 1),
-    ("depctr_va_vcc", 1, 1),
-    ("depctr_vm_vsrc", 2, 7),
+/// A field of `s_waitcnt_depctr`.
+#[derive(Clone, Copy)]
+pub(super) struct DependencyCounter {
+    pub name: &'static str,
+    pub shift: u32,
+    pub largest: i64,
+}
+
+pub(super) const DEPENDENCY_COUNTERS: [DependencyCounter; 7] = [
+    DependencyCounter { name: "depctr_hold_cnt", shift: 7, largest: 1 },
+    DependencyCounter { name: "depctr_sa_sdst", shift: 0, largest: 1 },
+    DependencyCounter { name: "depctr_va_vdst", shift: 12, largest: 15 },
+    DependencyCounter { name: "depctr_va_sdst", shift: 9, largest: 7 },
+    DependencyCounter { name: "depctr_va_ssrc", shift: 8, largest: 1 },
+    DependencyCounter { name: "depctr_va_vcc", shift: 1, largest: 1 },
+    DependencyCounter { name: "depctr_vm_vsrc", shift: 2, largest: 7 },
 ];
 
 const DELAYS: &[&str] = &[
@@ -35,9 +42,22 @@ const DELAYS: &[&str] = &[
     "SALU_CYCLE_3",
 ];
 const SKIPS: &[&str] = &["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
-/// The parts of `s_delay_alu`: name, position, mask and the names of the values.
-pub(super) const DELAY_PARTS: [(&str, u32, i64, &[&str]); 3] =
-    [("instid0", 0, 0xf, DELAYS), ("instskip", 4, 0x7, SKIPS), ("instid1", 7, 0xf, DELAYS)];
+
+/// A field of `s_delay_alu`.
+#[derive(Clone, Copy)]
+pub(super) struct DelayPart {
+    pub name: &'static str,
+    pub shift: u32,
+    mask: i64,
+    /// The name of each of its values.
+    pub choices: &'static [&'static str],
+}
+
+pub(super) const DELAY_PARTS: [DelayPart; 3] = [
+    DelayPart { name: "instid0", shift: 0, mask: 0xf, choices: DELAYS },
+    DelayPart { name: "instskip", shift: 4, mask: 0x7, choices: SKIPS },
+    DelayPart { name: "instid1", shift: 7, mask: 0xf, choices: DELAYS },
+];
 
 pub(super) const GPR_INDEX_MODES: [&str; 4] = ["SRC0", "SRC1", "SRC2", "DST"];
 pub(super) const VERSIONS: NameList = &[
@@ -63,7 +83,7 @@ pub(super) fn takes_stream(operation: &str) -> bool {
     operation.starts_with("GS_") && operation != "GS_OP_NOP"
 }
 
-/// The fields of a message that has operations: their largest values, and their positions.
+// These are the largest values and the positions of the fields of a message that has operations.
 pub(super) const LARGEST_SHORT_MESSAGE: i64 = 0xf;
 pub(super) const LARGEST_OPERATION: i64 = 7;
 pub(super) const LARGEST_STREAM: i64 = 3;
@@ -82,8 +102,8 @@ fn message(value: i64, generation: Generation) -> String {
         operation = (value >> OPERATION_SHIFT) & LARGEST_OPERATION;
         stream = (value >> STREAM_SHIFT) & LARGEST_STREAM;
     }
-    let has_other_bits = value != id | operation << OPERATION_SHIFT | stream << STREAM_SHIFT;
-    if has_other_bits {
+    let known_bits = id | (operation << OPERATION_SHIFT) | (stream << STREAM_SHIFT);
+    if value != known_bits {
         return value.to_string();
     }
     let operations = message_operations(id, generation);
@@ -138,11 +158,12 @@ fn wait_counts(value: i64, generation: Generation) -> String {
 }
 
 fn dependency_counts(value: i64) -> String {
-    let known_bits = DEPENDENCY_COUNTERS.iter().fold(0, |bits, (_, at, largest)| bits | largest << at);
+    let known_bits = DEPENDENCY_COUNTERS.iter().fold(0, |bits, counter| bits | (counter.largest << counter.shift));
     if value & !known_bits != 0 {
         return format!("{value:#x}");
     }
-    counters(&DEPENDENCY_COUNTERS.map(|(name, at, largest)| Count { name, value: (value >> at) & largest, largest }))
+    let count = |DependencyCounter { name, shift, largest }| Count { name, value: (value >> shift) & largest, largest };
+    counters(&DEPENDENCY_COUNTERS.map(count))
 }
 
 fn hardware_register(value: i64, generation: Generation) -> String {
@@ -159,7 +180,7 @@ fn gpr_index(value: i64) -> Option<String> {
     if value >= 1 << GPR_INDEX_MODES.len() {
         return None;
     }
-    let set = GPR_INDEX_MODES.iter().enumerate().filter(|(bit, _)| value >> bit & 1 != 0);
+    let set = GPR_INDEX_MODES.iter().enumerate().filter(|(bit, _)| (value >> bit) & 1 != 0);
     let modes: Vec<&str> = set.map(|(_, name)| *name).collect();
     Some(format!("gpr_idx({})", modes.join(",")))
 }
@@ -182,15 +203,15 @@ fn counters(counts: &[Count]) -> String {
 
 fn delay(value: i64) -> Option<String> {
     let mut text = String::with_capacity(USUAL_LENGTH);
-    for (part, at, mask, names) in DELAY_PARTS {
-        let choice = (value >> at) & mask;
+    for part in DELAY_PARTS {
+        let choice = (value >> part.shift) & part.mask;
         if choice == 0 {
             continue;
         }
         if !text.is_empty() {
             text.push_str(" | ");
         }
-        text.extend([part, "(", names.get(choice as usize)?, ")"]);
+        text.extend([part.name, "(", part.choices.get(choice as usize)?, ")"]);
     }
     if text.is_empty() { None } else { Some(text) }
 }
@@ -302,7 +323,7 @@ pub(super) fn unified_format(value: i64) -> Option<String> {
     let mut count = 0;
     for (data, numbers) in DATA_FORMATS {
         for (bit, number) in NUMBER_FORMATS.iter().enumerate() {
-            if numbers >> bit & 1 == 0 {
+            if (numbers >> bit) & 1 == 0 {
                 continue;
             }
             count += 1;

@@ -49,7 +49,8 @@ fn text_survives_encoding() {
     for (processor, line) in lines {
         let subtarget = subtarget(processor, "");
         let code = bytes_of(&parse(line, &subtarget).unwrap(), &subtarget).unwrap();
-        assert_eq!(decode(&code, &subtarget).unwrap().0.display(&subtarget).to_string(), line);
+        let (decoded, _) = decode(&code, &subtarget).unwrap();
+        assert_eq!(decoded.display(&subtarget).to_string(), line);
     }
 }
 

@@ -167,9 +167,9 @@ impl Footprint {
                 self.write(link);
             }
             Control::CallRelative { link, .. } => self.write(link),
-            Control::SetMode { value, timed, .. } => {
+            Control::SetMode { value, is_setreg, .. } => {
                 self.read_operand(value, Role::Source);
-                return if timed { Unit::SetRegister } else { Unit::Control };
+                return if is_setreg { Unit::SetRegister } else { Unit::Control };
             }
             Control::GetMode { destination, .. } => {
                 self.write(destination);

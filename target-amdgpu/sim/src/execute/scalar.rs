@@ -22,8 +22,9 @@ impl Wave {
         match control {
             Control::Hint | Control::Clause { .. } | Control::Nop { .. } | Control::WaitForAlu { .. } => {}
             Control::Sleep => self.state = State::Sleeping,
-            Control::Branch { condition, when, target } => {
-                if (registers.value(condition, 0) != 0) == when {
+            Control::Branch { condition, taken_if, target } => {
+                let holds = registers.value(condition, 0) != 0;
+                if holds == taken_if {
                     self.pc = target;
                 }
             }

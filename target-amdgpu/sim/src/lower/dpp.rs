@@ -15,10 +15,7 @@ const WAVE: i64 = 64;
 impl Lowering<'_> {
     pub(super) fn dpp(&self) -> Result<Option<Box<Dpp>>, Fault> {
         if let Some(selects) = self.inst.imm(Dpp8) {
-            let lanes = std::array::from_fn(|lane| {
-                let select = (selects >> (lane % 8 * 3)) & 7;
-                Some((lane & !7) as u8 | select as u8)
-            });
+            let lanes = std::array::from_fn(|lane| Some(dpp8_source_lane(selects, lane)));
             let fetch_inactive = self.number(FetchInactive) != 0;
             return Ok(Some(Box::new(Dpp { lanes, enabled: u64::MAX, bound_control: true, fetch_inactive })));
         }
@@ -26,7 +23,8 @@ impl Lowering<'_> {
         let mut lanes = [None; WAVE as usize];
         let mut enabled = 0;
         for (lane, source) in (0..).zip(&mut lanes) {
-            *source = source_lane(control & !FETCH_INACTIVE, lane, self.machine.facts)?.map(|from| from as u8);
+            let from = source_lane(control & !FETCH_INACTIVE, lane, self.machine.facts)?;
+            *source = from.map(|from| from as u8);
             let is_row_enabled = (self.number(RowMask) >> (lane / ROW)) & 1 != 0;
             let is_bank_enabled = (self.number(BankMask) >> (lane % ROW / BANK)) & 1 != 0;
             if is_row_enabled && is_bank_enabled {
@@ -39,6 +37,13 @@ impl Lowering<'_> {
     }
 }
 
+/// The lane that `lane` reads within its group of eight. `selects` has three bits for each place in a group.
+fn dpp8_source_lane(selects: i64, lane: usize) -> u8 {
+    let position = lane % 8;
+    let select = (selects >> (3 * position)) & 0b111;
+    (lane - position) as u8 + select as u8
+}
+
 /// The lane that `lane` reads, unless that would be beyond its row or the wave.
 fn source_lane(control: i64, lane: i64, facts: &Facts) -> Result<Option<i64>, Fault> {
     let position = lane % ROW;
@@ -48,7 +53,8 @@ fn source_lane(control: i64, lane: i64, facts: &Facts) -> Result<Option<i64>, Fa
     let in_wave = |lane| if (0..WAVE).contains(&lane) { Some(lane) } else { None };
     Ok(match control - amount {
         ..ROW_SHL => {
-            let select = (control >> (lane % BANK * 2)) & 3;
+            // A `quad_perm` has two bits for each lane of a bank.
+            let select = (control >> (lane % BANK * 2)) & 0b11;
             Some(lane - lane % BANK + select)
         }
         ROW_SHL => in_row(position + amount),
@@ -57,8 +63,8 @@ fn source_lane(control: i64, lane: i64, facts: &Facts) -> Result<Option<i64>, Fa
         ROW_SHARE => in_row(amount),
         ROW_XMASK if facts.dpp_row_xmask => in_row(position ^ amount),
         _ => match control {
-            ROW_MIRROR => Some(lane ^ 15),
-            ROW_HALF_MIRROR => Some(lane ^ 7),
+            ROW_MIRROR => Some(lane ^ (ROW - 1)),
+            ROW_HALF_MIRROR => Some(lane ^ (ROW / 2 - 1)),
             _ if !facts.dpp_across_rows => return Err(Fault::UnknownInstruction),
             WAVE_SHL1 => in_wave(lane + 1),
             WAVE_SHR1 => in_wave(lane - 1),

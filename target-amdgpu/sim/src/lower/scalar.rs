@@ -51,7 +51,7 @@ impl Lowering<'_> {
 
     fn flow(&self) -> Option<Control> {
         let target = self.next.wrapping_add_signed(4 * i64::from(self.number(Target) as i16));
-        let branch = |condition, when| Control::Branch { condition, when, target };
+        let branch = |condition, taken_if| Control::Branch { condition, taken_if, target };
         Some(match self.operation() {
             S_BRANCH => branch(Operand::ZERO, false),
             S_CBRANCH_SCC0 => branch(Operand::Scc, false),
@@ -123,15 +123,16 @@ impl Lowering<'_> {
         let destination = self.span(Sdst);
         let Hwreg { id, offset, size } = Hwreg::unpack(immediate);
         let mask = (low_mask(size.into()) << offset) as u32;
-        let set = |mask, value: i64| Control::SetMode { mask, value: Operand::Constant(value as u64), timed: false };
+        let set =
+            |mask, value: i64| Control::SetMode { mask, value: Operand::Constant(value as u64), is_setreg: false };
         let index = if self.has(Src0) { Some(self.operand(Src0, Type::U32)) } else { None };
         let operands = self.inst.imm(Simm16).map(|operands| operands as u32);
         Some(match self.operation() {
             S_SETREG_B32 if id == Hwreg::MODE => {
-                Control::SetMode { mask, value: self.operand(Src0, Type::U32), timed: true }
+                Control::SetMode { mask, value: self.operand(Src0, Type::U32), is_setreg: true }
             }
             S_SETREG_IMM32_B32 if id == Hwreg::MODE => {
-                Control::SetMode { mask, value: self.operand(Literal, Type::U32), timed: true }
+                Control::SetMode { mask, value: self.operand(Literal, Type::U32), is_setreg: true }
             }
             S_GETREG_B32 if id == Hwreg::MODE => Control::GetMode { mask, destination },
             S_GETREG_B32 if id == REGISTER_SHADER_CYCLES && self.machine.facts.shader_cycles => {

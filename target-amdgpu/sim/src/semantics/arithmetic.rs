@@ -9,14 +9,20 @@ use rustc_apfloat::{Float, FloatConvert, Round};
 
 use super::float::{Format, Rounding, is_signalling, power_of_two, quiet};
 
-/// Splits a value into a fraction in [0.5, 1) and a power of two.
-pub(crate) fn frexp(value: f64) -> (f64, i32) {
+/// A value as a fraction times a power of two.
+pub(crate) struct Decomposed {
+    /// Its magnitude is in [0.5, 1), unless the value is zero or not finite.
+    pub fraction: f64,
+    pub exponent: i32,
+}
+
+pub(crate) fn frexp(value: f64) -> Decomposed {
     if value == 0.0 || !value.is_finite() {
-        return (value, 0);
+        return Decomposed { fraction: value, exponent: 0 };
     }
     let mut exponent = 0;
     let fraction = to_soft(value).frexp(&mut exponent);
-    (from_soft(fraction), exponent)
+    Decomposed { fraction: from_soft(fraction), exponent }
 }
 
 fn to_soft(value: f64) -> Double {

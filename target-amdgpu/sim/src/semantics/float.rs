@@ -39,6 +39,9 @@ impl Mode {
     pub const IEEE: u32 = 1 << 9;
     pub const FP16_OVERFLOW: u32 = 1 << 23;
     pub const GPR_INDEXING: u32 = 1 << 27;
+    // These are the two bits of a field for denormals.
+    const KEEPS_INPUTS: u32 = 1;
+    const KEEPS_RESULTS: u32 = 2;
 
     pub fn has(self, bit: u32) -> bool {
         self.0 & bit != 0
@@ -60,11 +63,11 @@ impl Mode {
     }
 
     pub fn flushes_inputs(self, format: Format) -> bool {
-        self.field(Self::DENORMALS_SHIFT, format) & 1 == 0
+        self.field(Self::DENORMALS_SHIFT, format) & Self::KEEPS_INPUTS == 0
     }
 
     pub fn flushes_results(self, format: Format) -> bool {
-        self.field(Self::DENORMALS_SHIFT, format) & 2 == 0
+        self.field(Self::DENORMALS_SHIFT, format) & Self::KEEPS_RESULTS == 0
     }
 }
 
@@ -176,7 +179,8 @@ impl Format {
             let payload = (value.to_bits() & MANTISSA) >> (MANTISSA_BITS - self.mantissa_bits());
             return if value.is_nan() && self.is_ieee() { infinity | payload.max(1) } else { infinity };
         }
-        let exponent = ((value.abs().to_bits() >> MANTISSA_BITS) as i32 - BIAS).max(1 - self.bias());
+        let own_exponent = (value.abs().to_bits() >> MANTISSA_BITS) as i32 - BIAS;
+        let exponent = own_exponent.max(1 - self.bias());
         let units = value.abs() * power_of_two(self.mantissa_bits() as i32 - exponent);
         let away_from_zero = if negative { Rounding::Down } else { Rounding::Up };
         let away = rounding == away_from_zero;

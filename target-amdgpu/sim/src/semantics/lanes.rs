@@ -67,12 +67,6 @@ impl Lanes {
         self.bits(|a, b, c| compute(a as i64, b as i64, c as i64) as u64);
     }
 
-    /// Shifts the second source by the first, modulo the width of the second.
-    #[inline]
-    pub fn shift<const BITS: u64>(&mut self, compute: impl Fn(u64, u64) -> u64) {
-        self.bits(|amount, value, _| compute(value, amount % BITS));
-    }
-
     /// For float operations that decide about NaNs themselves.
     #[inline]
     pub fn floats(&mut self, compute: impl Fn(Arithmetic, f64, f64, f64) -> f64) {

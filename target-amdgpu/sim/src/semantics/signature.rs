@@ -15,18 +15,23 @@ pub(crate) struct Signature {
 
 impl Signature {
     pub fn of(operation: Operation) -> Option<Signature> {
-        let (result, source) = types(operation)?;
+        let Types { result, source } = types(operation)?;
         Some(Signature { operation, result, source })
     }
 }
 
-fn same(ty: Type) -> (Type, Type) {
-    (ty, ty)
+struct Types {
+    result: Type,
+    source: Type,
+}
+
+fn same(ty: Type) -> Types {
+    Types { result: ty, source: ty }
 }
 
 by_operation! {
     /// The types of the result and of the sources. A comparison or a scalar integer operation has only the second.
-    fn types -> (Type, Type);
+    fn types -> Types;
 
     same(Type::BF16) => V_DOT2_BF16_BF16;
     same(Type::F16) =>
@@ -121,47 +126,52 @@ by_operation! {
         V_CMPX_EQ_U64 V_CMPX_F_U64 V_CMPX_GE_U64 V_CMPX_GT_U64 V_CMPX_LE_U64 V_CMPX_LT_U64 V_CMPX_NE_U64 V_CMPX_T_U64
         V_CMP_EQ_U64 V_CMP_F_U64 V_CMP_GE_U64 V_CMP_GT_U64 V_CMP_LE_U64 V_CMP_LT_U64 V_CMP_NE_U64 V_CMP_T_U64
         V_LSHLREV_B64 V_LSHL_ADD_U64 V_LSHRREV_B64 V_MOV_B64;
-    (Type::F32, Type::BF8) => V_CVT_F32_BF8 V_CVT_PK_F32_BF8;
-    (Type::F32, Type::BF16) => V_DOT2C_F32_BF16 V_DOT2_F32_BF16;
-    (Type::F32, Type::FP8) => V_CVT_F32_FP8 V_CVT_PK_F32_FP8;
-    (Type::F32, Type::F16) => S_CVT_F32_F16 S_CVT_HI_F32_F16 V_CVT_F32_F16 V_DOT2C_F32_F16 V_DOT2_F32_F16;
-    (Type::I16, Type::F16) => V_CVT_I16_F16 V_CVT_NORM_I16_F16 V_CVT_PKNORM_I16_F16 V_FREXP_EXP_I16_F16;
-    (Type::U16, Type::F16) => V_CVT_NORM_U16_F16 V_CVT_PKNORM_U16_F16 V_CVT_U16_F16;
-    (Type::U32, Type::F16) => V_PACK_B32_F16;
-    (Type::BF8, Type::F32) => V_CVT_PK_BF8_F32 V_CVT_SR_BF8_F32;
-    (Type::F16, Type::F32) => S_CVT_F16_F32 S_CVT_PK_RTZ_F16_F32 V_CVT_F16_F32 V_CVT_PKRTZ_F16_F32;
-    (Type::F64, Type::F32) => V_CVT_F64_F32;
-    (Type::FP8, Type::F32) => V_CVT_PK_FP8_F32 V_CVT_SR_FP8_F32;
-    (Type::I16, Type::F32) => V_CVT_PKNORM_I16_F32 V_CVT_PK_I16_F32;
-    (Type::I32, Type::F32) => S_CVT_I32_F32 V_CVT_FLR_I32_F32 V_CVT_I32_F32 V_CVT_RPI_I32_F32 V_FREXP_EXP_I32_F32;
-    (Type::U16, Type::F32) => V_CVT_PKNORM_U16_F32 V_CVT_PK_U16_F32;
-    (Type::U32, Type::F32) => S_CVT_U32_F32 V_CVT_U32_F32;
-    (Type::U8, Type::F32) => V_CVT_PKACCUM_U8_F32 V_CVT_PK_U8_F32;
-    (Type::F32, Type::F64) => V_CVT_F32_F64;
-    (Type::I32, Type::F64) => V_CVT_I32_F64 V_FREXP_EXP_I32_F64;
-    (Type::U32, Type::F64) => V_CVT_U32_F64;
-    (Type::F32, Type::I4) => V_CVT_OFF_F32_I4;
-    (Type::I32, Type::I4) => V_DOT8C_I32_I4 V_DOT8_I32_I4;
-    (Type::I32, Type::I8) => V_DOT4C_I32_I8 V_DOT4_I32_I8;
-    (Type::F16, Type::I16) => V_CVT_F16_I16;
-    (Type::I32, Type::I16) => V_CVT_I32_I16 V_DOT2C_I32_I16 V_DOT2_I32_I16 V_MAD_I32_I16;
-    (Type::U8, Type::I16) => V_SAT_PK_U8_I16;
-    (Type::I32, Type::I24) => V_MAD_I32_I24 V_MUL_HI_I32_I24 V_MUL_I32_I24;
-    (Type::F32, Type::I32) => S_CVT_F32_I32 V_CVT_F32_I32;
-    (Type::F64, Type::I32) => V_CVT_F64_I32;
-    (Type::I16, Type::I32) => V_CVT_PK_I16_I32;
-    (Type::I64, Type::I32) => V_MAD_I64_I32;
-    (Type::I32, Type::U4) => V_DOT8_I32_IU4;
-    (Type::U32, Type::U4) => V_DOT8_U32_U4;
-    (Type::F32, Type::U8) => V_CVT_F32_UBYTE0 V_CVT_F32_UBYTE1 V_CVT_F32_UBYTE2 V_CVT_F32_UBYTE3;
-    (Type::I32, Type::U8) => V_DOT4_I32_IU8;
-    (Type::U16, Type::U8) => V_MQSAD_PK_U16_U8 V_QSAD_PK_U16_U8;
-    (Type::U32, Type::U8) => V_DOT4_U32_U8 V_MQSAD_U32_U8;
-    (Type::F16, Type::U16) => V_CVT_F16_U16;
-    (Type::U32, Type::U16) => V_CVT_U32_U16 V_DOT2_U32_U16 V_MAD_U32_U16;
-    (Type::U32, Type::U24) => V_MAD_U32_U24 V_MUL_HI_U32_U24 V_MUL_U32_U24;
-    (Type::F32, Type::U32) => S_CVT_F32_U32 V_CVT_F32_U32;
-    (Type::F64, Type::U32) => V_CVT_F64_U32;
-    (Type::U16, Type::U32) => V_CVT_PK_U16_U32;
-    (Type::U64, Type::U32) => V_MAD_U64_U32;
+    Types { result: Type::F32, source: Type::BF8 } => V_CVT_F32_BF8 V_CVT_PK_F32_BF8;
+    Types { result: Type::F32, source: Type::BF16 } => V_DOT2C_F32_BF16 V_DOT2_F32_BF16;
+    Types { result: Type::F32, source: Type::FP8 } => V_CVT_F32_FP8 V_CVT_PK_F32_FP8;
+    Types { result: Type::F32, source: Type::F16 } =>
+        S_CVT_F32_F16 S_CVT_HI_F32_F16 V_CVT_F32_F16 V_DOT2C_F32_F16 V_DOT2_F32_F16;
+    Types { result: Type::I16, source: Type::F16 } =>
+        V_CVT_I16_F16 V_CVT_NORM_I16_F16 V_CVT_PKNORM_I16_F16 V_FREXP_EXP_I16_F16;
+    Types { result: Type::U16, source: Type::F16 } => V_CVT_NORM_U16_F16 V_CVT_PKNORM_U16_F16 V_CVT_U16_F16;
+    Types { result: Type::U32, source: Type::F16 } => V_PACK_B32_F16;
+    Types { result: Type::BF8, source: Type::F32 } => V_CVT_PK_BF8_F32 V_CVT_SR_BF8_F32;
+    Types { result: Type::F16, source: Type::F32 } =>
+        S_CVT_F16_F32 S_CVT_PK_RTZ_F16_F32 V_CVT_F16_F32 V_CVT_PKRTZ_F16_F32;
+    Types { result: Type::F64, source: Type::F32 } => V_CVT_F64_F32;
+    Types { result: Type::FP8, source: Type::F32 } => V_CVT_PK_FP8_F32 V_CVT_SR_FP8_F32;
+    Types { result: Type::I16, source: Type::F32 } => V_CVT_PKNORM_I16_F32 V_CVT_PK_I16_F32;
+    Types { result: Type::I32, source: Type::F32 } =>
+        S_CVT_I32_F32 V_CVT_FLR_I32_F32 V_CVT_I32_F32 V_CVT_RPI_I32_F32 V_FREXP_EXP_I32_F32;
+    Types { result: Type::U16, source: Type::F32 } => V_CVT_PKNORM_U16_F32 V_CVT_PK_U16_F32;
+    Types { result: Type::U32, source: Type::F32 } => S_CVT_U32_F32 V_CVT_U32_F32;
+    Types { result: Type::U8, source: Type::F32 } => V_CVT_PKACCUM_U8_F32 V_CVT_PK_U8_F32;
+    Types { result: Type::F32, source: Type::F64 } => V_CVT_F32_F64;
+    Types { result: Type::I32, source: Type::F64 } => V_CVT_I32_F64 V_FREXP_EXP_I32_F64;
+    Types { result: Type::U32, source: Type::F64 } => V_CVT_U32_F64;
+    Types { result: Type::F32, source: Type::I4 } => V_CVT_OFF_F32_I4;
+    Types { result: Type::I32, source: Type::I4 } => V_DOT8C_I32_I4 V_DOT8_I32_I4;
+    Types { result: Type::I32, source: Type::I8 } => V_DOT4C_I32_I8 V_DOT4_I32_I8;
+    Types { result: Type::F16, source: Type::I16 } => V_CVT_F16_I16;
+    Types { result: Type::I32, source: Type::I16 } => V_CVT_I32_I16 V_DOT2C_I32_I16 V_DOT2_I32_I16 V_MAD_I32_I16;
+    Types { result: Type::U8, source: Type::I16 } => V_SAT_PK_U8_I16;
+    Types { result: Type::I32, source: Type::I24 } => V_MAD_I32_I24 V_MUL_HI_I32_I24 V_MUL_I32_I24;
+    Types { result: Type::F32, source: Type::I32 } => S_CVT_F32_I32 V_CVT_F32_I32;
+    Types { result: Type::F64, source: Type::I32 } => V_CVT_F64_I32;
+    Types { result: Type::I16, source: Type::I32 } => V_CVT_PK_I16_I32;
+    Types { result: Type::I64, source: Type::I32 } => V_MAD_I64_I32;
+    Types { result: Type::I32, source: Type::U4 } => V_DOT8_I32_IU4;
+    Types { result: Type::U32, source: Type::U4 } => V_DOT8_U32_U4;
+    Types { result: Type::F32, source: Type::U8 } =>
+        V_CVT_F32_UBYTE0 V_CVT_F32_UBYTE1 V_CVT_F32_UBYTE2 V_CVT_F32_UBYTE3;
+    Types { result: Type::I32, source: Type::U8 } => V_DOT4_I32_IU8;
+    Types { result: Type::U16, source: Type::U8 } => V_MQSAD_PK_U16_U8 V_QSAD_PK_U16_U8;
+    Types { result: Type::U32, source: Type::U8 } => V_DOT4_U32_U8 V_MQSAD_U32_U8;
+    Types { result: Type::F16, source: Type::U16 } => V_CVT_F16_U16;
+    Types { result: Type::U32, source: Type::U16 } => V_CVT_U32_U16 V_DOT2_U32_U16 V_MAD_U32_U16;
+    Types { result: Type::U32, source: Type::U24 } => V_MAD_U32_U24 V_MUL_HI_U32_U24 V_MUL_U32_U24;
+    Types { result: Type::F32, source: Type::U32 } => S_CVT_F32_U32 V_CVT_F32_U32;
+    Types { result: Type::F64, source: Type::U32 } => V_CVT_F64_U32;
+    Types { result: Type::U16, source: Type::U32 } => V_CVT_PK_U16_U32;
+    Types { result: Type::U64, source: Type::U32 } => V_MAD_U64_U32;
 }

@@ -50,13 +50,16 @@ pub(super) fn div_fmas(arithmetic: Arithmetic, a: f64, b: f64, quotient: f64, sc
 pub(super) fn div_fixup(arithmetic: Arithmetic, quotient: f64, denominator: f64, numerator: f64) -> f64 {
     let format = arithmetic.format;
     let underflow = -(format.bias() + format.mantissa_bits() as i32);
-    let magnitude = if numerator.is_nan() {
+    if numerator.is_nan() {
         return quiet(numerator);
-    } else if denominator.is_nan() {
+    }
+    if denominator.is_nan() {
         return quiet(denominator);
-    } else if (denominator == 0.0 && numerator == 0.0) || (denominator.is_infinite() && numerator.is_infinite()) {
+    }
+    if (denominator == 0.0 && numerator == 0.0) || (denominator.is_infinite() && numerator.is_infinite()) {
         return DEFAULT_NAN;
-    } else if denominator == 0.0 || numerator.is_infinite() {
+    }
+    let magnitude = if denominator == 0.0 || numerator.is_infinite() {
         f64::INFINITY
     } else if denominator.is_infinite()
         || numerator == 0.0
@@ -182,7 +185,8 @@ mod tests {
         let arithmetic = Arithmetic::nearest(format);
         let round = |value| format.widen(format.narrow(value, Rounding::Nearest));
         let fma = |a, b, c| round(arithmetic.fma(a, b, c));
-        let d = round(div_scale(arithmetic, denominator, denominator, numerator).0);
+        let (d, _) = div_scale(arithmetic, denominator, denominator, numerator);
+        let d = round(d);
         let (n, scale_back) = div_scale(arithmetic, numerator, denominator, numerator);
         let n = round(n);
         let estimate = round(1.0 / d);

@@ -18,11 +18,8 @@ fn dpp16() {
         check(gpu, &dpp("row_shr:3"), |lane| if lane % 16 < 3 { UNTOUCHED } else { lane - 3 });
         check(gpu, &dpp("row_shl:3 bound_ctrl:1"), |lane| if lane % 16 > 12 { 0 } else { lane + 3 });
         check(gpu, &dpp("row_ror:1"), |lane| if lane % 16 == 0 { lane + 15 } else { lane - 1 });
-        check(
-            gpu,
-            &dpp("row_mirror row_mask:0x2 bank_mask:0x1"),
-            |lane| if lane / 4 == 4 { 47 - lane } else { UNTOUCHED },
-        );
+        let first_bank_of_second_row = |lane| if (16..20).contains(&lane) { lane ^ 15 } else { UNTOUCHED };
+        check(gpu, &dpp("row_mirror row_mask:0x2 bank_mask:0x1"), first_bank_of_second_row);
     }
     check(Gpu::Gfx942, &dpp("wave_shr:1"), |lane| lane.checked_sub(1).unwrap_or(UNTOUCHED));
     check(
@@ -45,7 +42,7 @@ fn dpp_reads_an_inactive_lane_only_when_told_to() {
 #[test]
 fn permlanes() {
     let selects = "s_mov_b32 s10, 0x87654321; s_mov_b32 s11, 0x0fedcba9";
-    let next = |lane: u32| lane & !15 | ((lane + 1) % 16);
+    let next = |lane: u32| (lane & !15) | ((lane + 1) % 16);
     check(Gpu::Gfx1100, &format!("{selects}; v_permlane16_b32 v8, v0, s10, s11"), next);
     check(Gpu::Gfx1100Wave64, &format!("{selects}; v_permlanex16_b32 v8, v0, s10, s11"), |lane| next(lane) ^ 16);
     check(Gpu::Gfx1100Wave64, "v_permlane64_b32 v8, v0", |lane| lane ^ 32);
@@ -57,7 +54,8 @@ fn lds_permutes_stay_within_32_lanes_on_gfx11() {
     let permute = |name: &str| format!("v_lshlrev_b32 v2, 2, v0; {name} v8, v2, v0 offset:4");
     check(Gpu::Gfx942, &permute("ds_bpermute_b32"), |lane| (lane + 1) % 64);
     check(Gpu::Gfx942, &permute("ds_permute_b32"), |lane| (lane + 63) % 64);
-    check(Gpu::Gfx1100Wave64, &permute("ds_bpermute_b32"), |lane| lane & 32 | ((lane + 1) % 32));
+    check(Gpu::Gfx1100Wave64, &permute("ds_bpermute_b32"), |lane| (lane & 32) | ((lane + 1) % 32));
+    // The three patterns swap groups of 16, reverse each quad, and rotate by one.
     check(Gpu::Gfx942, "ds_swizzle_b32 v8, v0 offset:0x401f", |lane| lane ^ 16);
     check(Gpu::Gfx942, "ds_swizzle_b32 v8, v0 offset:0x801b", |lane| lane ^ 3);
     check(Gpu::Gfx1100, "ds_swizzle_b32 v8, v0 offset:0xc020", |lane| (lane + 1) % 32);

@@ -27,9 +27,11 @@ fn accesses_beyond_what_was_declared() {
         ),
         ("v_mov_b32 v2, -4; scratch_load_dword v3, v2, off offset:4".into(), Place::Scratch { offset: 1 << 32 }),
     ];
-    for (gpu, (code, expected)) in BOTH.into_iter().flat_map(|gpu| cases.iter().map(move |case| (gpu, case))) {
-        let fault = Program::new(gpu, code).fault();
-        assert!(matches!(fault, Fault::OutOfBounds { place, .. } if place == *expected), "{code}: {fault}");
+    for gpu in BOTH {
+        for (code, expected) in &cases {
+            let fault = Program::new(gpu, code).fault();
+            assert!(matches!(fault, Fault::OutOfBounds { place, .. } if place == *expected), "{code}: {fault}");
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Folder;
 use crate::info::instr::{NewInst, TargetInst};
-use crate::info::registers::Bank;
+use crate::info::registers::{Bank, UNIT_BITS, UNITS_PER_WORD};
 
 /// How many moves in a row are looked through.
 const MAX_DEPTH: usize = 7;
@@ -31,7 +31,7 @@ pub(super) fn is_move(data: &InstData) -> bool {
 
 /// The part of a constant that a sub-register names.
 fn part_of(value: i64, sub: SubReg) -> i64 {
-    let shifted = value.checked_shr(16 * u32::from(sub.offset)).unwrap_or(0);
+    let shifted = value.checked_shr(UNIT_BITS * u32::from(sub.offset)).unwrap_or(0);
     match sub.units {
         1 => (shifted as i16).into(),
         2 => (shifted as i32).into(),
@@ -122,9 +122,12 @@ impl Folder<'_, '_> {
                 self.drop_use(old);
                 NewInst::of(opcode, &[result, constant]).replace(self.gpu, self.func, inst);
             }
-        } else if let Some(&new) = sources.iter().take_while(|&&new| self.bank(new) == self.bank(old)).last() {
-            self.swap_use(old, new);
-            self.func[inst].args_mut()[0] = new;
+            return;
+        }
+        let in_same_bank = sources.iter().take_while(|&&new| self.bank(new) == self.bank(old));
+        if let Some(&furthest) = in_same_bank.last() {
+            self.swap_use(old, furthest);
+            self.func[inst].args_mut()[0] = furthest;
         }
     }
 
@@ -133,7 +136,7 @@ impl Folder<'_, '_> {
         if result.vreg().is_none() && !self.is_vgpr(result) {
             return None;
         }
-        let bits = 16 * u32::from(self.units(result));
+        let bits = UNIT_BITS * u32::from(self.units(result));
         Some(match (self.bank(result)?, bits, constant) {
             (Bank::Sgpr, 32, _) => op::S_MOV_B32,
             (Bank::Sgpr, 64, Operand::Imm(_)) => op::S_MOV_B64_IMM_PSEUDO,
@@ -147,7 +150,7 @@ impl Folder<'_, '_> {
     }
 
     fn is_plain_vgpr(&self, operand: Operand) -> bool {
-        let words = u32::from(self.units(operand)) / 2;
+        let words = u32::from(self.units(operand)) / u32::from(UNITS_PER_WORD);
         operand.vreg().is_none_or(|reg| self.func.class(reg) == Some(self.gpu.class(Bank::Vgpr, words)))
     }
 }

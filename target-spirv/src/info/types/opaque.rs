@@ -5,7 +5,7 @@ use spirv::StorageClass;
 
 use super::WORD_BITS;
 use crate::info::space;
-use crate::info::texels::Texels;
+use crate::info::texels::{BufferImage, Texels};
 
 const POINTER: &str = "comber.pointer";
 const BLOCK: &str = "comber.block";
@@ -52,7 +52,7 @@ fn recognise(name: &str, types: &[Type], integers: &[u32]) -> Option<Opaque<'sta
             Some(Opaque::Image { texels, is_writable: writable != 0 })
         }
         (TYPED_BUFFER | SIGNED_TYPED_BUFFER, &[element], _) => {
-            let (format, is_writable) = Texels::format_of_image(integers)?;
+            let BufferImage { format, is_writable } = Texels::buffer_image(integers)?;
             let texels = Texels::checked(Texels { element, is_signed: name == SIGNED_TYPED_BUFFER, format })?;
             Some(Opaque::TypedBuffer { texels, is_writable })
         }

@@ -17,11 +17,13 @@ impl Legalizer<'_, '_, '_> {
         let Some((member, _)) = self.cx.info.types.member(self.b.ty(value), index.into()) else {
             return self.b.lane(value, index);
         };
-        match (self.b.constant_of(value), self.b.def_if(value, G::Build)) {
-            (Some(constant), _) => self.b.constant(member, constant),
-            (_, Some(build)) => build.arg(index as usize),
-            _ => self.b.value(G::ExtractValue, member, &[value.into(), i64::from(index).into()]),
+        if let Some(constant) = self.b.constant_of(value) {
+            return self.b.constant(member, constant);
         }
+        if let Some(build) = self.b.def_if(value, G::Build) {
+            return build.arg(index as usize);
+        }
+        self.b.value(G::ExtractValue, member, &[value.into(), i64::from(index).into()])
     }
 
     pub(super) fn parts(&mut self, value: VReg) -> Vec<VReg> {
@@ -40,9 +42,15 @@ impl Legalizer<'_, '_, '_> {
             (G::Build, _) => return Ok(Outcome::Kept),
             (G::Intrinsic, _) if self.is_elementwise(op) => return Ok(self.elementwise(op)),
             (G::Call | G::Return | G::Intrinsic, _) => return Err(self.refusal(op)),
-            (G::ExtractValue, &[whole]) => return Ok(self.part(whole, self.b[op.inst].imm_arg(1) as u32).into()),
+            (G::ExtractValue, &[whole]) => {
+                let index = self.b[op.inst].imm_arg(1) as u32;
+                return Ok(self.part(whole, index).into());
+            }
             (G::ExtractElement, &[vector, index]) => return Ok(self.extract(op.ty, vector, index).into()),
-            (G::InsertValue, _) => return Ok(self.insert_at(op, self.b[op.inst].imm_arg(2) as usize).into()),
+            (G::InsertValue, _) => {
+                let index = self.b[op.inst].imm_arg(2) as usize;
+                return Ok(self.insert_at(op, index).into());
+            }
             (G::InsertElement, &[_, _, index]) if let Some(lane) = self.b.bits_of(index) => {
                 return Ok(self.insert_at(op, usize::try_from(lane).unwrap_or(usize::MAX)).into());
             }
@@ -88,11 +96,17 @@ impl Legalizer<'_, '_, '_> {
 
     fn shuffle(&mut self, op: &Operation, sources: [VReg; 2]) -> Vec<VReg> {
         let len = self.b.ty(sources[0]).lanes();
-        let element = |lane: u32| match u32::try_from(self.b[op.inst].imm_arg(2 + lane as usize)) {
-            Ok(index) if index < 2 * len => self.part(sources[(index / len) as usize], index % len),
-            _ => self.b.undef(op.ty.element()),
-        };
-        (0..op.ty.lanes()).map(element).collect()
+        let mut parts = Vec::new();
+        for lane in 0..op.ty.lanes() as usize {
+            // The mask follows the two sources. An index outside both leaves its lane undefined.
+            let index = self.b[op.inst].imm_arg(sources.len() + lane);
+            let part = match u32::try_from(index) {
+                Ok(index) if index < 2 * len => self.part(sources[(index / len) as usize], index % len),
+                _ => self.b.undef(op.ty.element()),
+            };
+            parts.push(part);
+        }
+        parts
     }
 
     fn elementwise(&mut self, op: &Operation) -> Outcome {

@@ -16,7 +16,7 @@ use crate::info::types::is_bool;
 type Operands = SmallVec<[Operand; 8]>;
 
 /// From this version, the lane that a value is broadcast from need not be a constant.
-const DYNAMIC_BROADCAST: Version = Version(5);
+const DYNAMIC_BROADCAST: Version = Version::V1_5;
 
 /// The literals that a call may give as constant arguments. They are the rounding modes, or the group operations.
 const ENUMERANTS: std::ops::Range<i64> = 0..4;

@@ -9,62 +9,53 @@ use crate::semantics::{Type, leading_sign_bits, leading_zeros, low_mask, sign_ex
 
 pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
     let row = |compute| VectorFunction::new(signature.result, signature.source, compute);
-    // The three functions are for 16, 32 and 64 bits.
-    let shift = |by_width: [fn(&mut Lanes); 3]| {
-        let function = row(by_width[signature.source.bits() as usize / 32]);
-        function.source(0, Type::Unsigned(signature.source.bits().min(32)))
-    };
+    let amount_type = Type::Unsigned(signature.source.bits().min(32));
+    let shift = |compute| row(compute).source(0, amount_type);
     Some(match signature.operation {
         V_ACCVGPR_MOV_B32 | V_ACCVGPR_READ_B32 | V_ACCVGPR_WRITE_B32 | V_MOVRELD_B32 | V_MOVRELSD_2_B32
         | V_MOVRELSD_B32 | V_MOVRELS_B32 | V_MOV_B16 | V_MOV_B32 | V_MOV_B64 | V_PK_MOV_B32 => {
             VectorFunction::copy(signature.source)
         }
         V_CNDMASK_B16 | V_CNDMASK_B32 => {
-            row(|l| l.bits(|a, b, mask| if mask != 0 { b } else { a })).source(2, Type::MASK)
+            row(each_lane!(bits, |a, b, mask| if mask != 0 { b } else { a })).source(2, Type::MASK)
         }
-        V_NOT_B16 | V_NOT_B32 => row(|l| l.bits(|a, _, _| !a)),
-        V_AND_B16 | V_AND_B32 => row(|l| l.bits(|a, b, _| a & b)),
-        V_OR_B16 | V_OR_B32 => row(|l| l.bits(|a, b, _| a | b)),
-        V_XOR_B16 | V_XOR_B32 => row(|l| l.bits(|a, b, _| a ^ b)),
-        V_XNOR_B32 => row(|l| l.bits(|a, b, _| !(a ^ b))),
-        V_OR3_B32 => row(|l| l.bits(|a, b, c| a | b | c)),
-        V_XOR3_B32 => row(|l| l.bits(|a, b, c| a ^ b ^ c)),
-        V_AND_OR_B32 => row(|l| l.bits(|a, b, c| (a & b) | c)),
-        V_XAD_U32 => row(|l| l.bits(|a, b, c| (a ^ b) + c)),
-        V_LSHLREV_B16 | V_LSHLREV_B32 | V_LSHLREV_B64 | V_PK_LSHLREV_B16 => shift([
-            |l| l.shift::<16>(|value, amount| value << amount),
-            |l| l.shift::<32>(|value, amount| value << amount),
-            |l| l.shift::<64>(|value, amount| value << amount),
-        ]),
-        V_LSHRREV_B16 | V_LSHRREV_B32 | V_LSHRREV_B64 | V_PK_LSHRREV_B16 => shift([
-            |l| l.shift::<16>(|value, amount| value >> amount),
-            |l| l.shift::<32>(|value, amount| value >> amount),
-            |l| l.shift::<64>(|value, amount| value >> amount),
-        ]),
-        V_ASHRREV_I16 | V_ASHRREV_I32 | V_ASHRREV_I64 | V_PK_ASHRREV_I16 => shift([
-            |l| l.shift::<16>(arithmetic_shift),
-            |l| l.shift::<32>(arithmetic_shift),
-            |l| l.shift::<64>(arithmetic_shift),
-        ]),
-        V_LSHL_ADD_U64 => row(|l| l.bits(wide_shift_and_add)).source(1, Type::U32),
-        V_LSHL_ADD_U32 => row(|l| l.bits(|a, b, c| (a << (b % 32)) + c)),
-        V_ADD_LSHL_U32 => row(|l| l.bits(|a, b, c| (a + b) << (c % 32))),
-        V_LSHL_OR_B32 => row(|l| l.bits(|a, b, c| (a << (b % 32)) | c)),
-        V_BFE_I32 => row(|l| l.exact(|a, b, c| sign_extend((a >> (b & 31)) as u64, c as u32 % 32))),
-        V_BFE_U32 => row(|l| l.bits(|a, b, c| (a >> (b % 32)) & low_mask(c as u32 % 32))),
-        V_BFI_B32 => row(|l| l.bits(|a, b, c| (a & b) | (!a & c))),
-        V_BFM_B32 => row(|l| l.bits(|a, b, _| low_mask(a as u32 % 32) << (b % 32))),
-        V_BFREV_B32 => row(|l| l.bits(|a, _, _| a.reverse_bits() >> 32)),
-        V_ALIGNBIT_B32 => row(|l| l.bits(|a, b, c| (a << 32 | b) >> (c % 32))).source(2, Type::U16),
-        V_ALIGNBYTE_B32 => row(|l| l.bits(|a, b, c| (a << 32 | b) >> (c % 4 * 8))).source(2, Type::U16),
-        V_PERM_B32 => row(|l| l.bits(permute)),
-        V_BCNT_U32_B32 => row(|l| l.bits(|a, b, _| u64::from(a.count_ones()) + b)),
+        V_NOT_B16 | V_NOT_B32 => row(each_lane!(bits, |a, _, _| !a)),
+        V_AND_B16 | V_AND_B32 => row(each_lane!(bits, |a, b, _| a & b)),
+        V_OR_B16 | V_OR_B32 => row(each_lane!(bits, |a, b, _| a | b)),
+        V_XOR_B16 | V_XOR_B32 => row(each_lane!(bits, |a, b, _| a ^ b)),
+        V_XNOR_B32 => row(each_lane!(bits, |a, b, _| !(a ^ b))),
+        V_OR3_B32 => row(each_lane!(bits, |a, b, c| a | b | c)),
+        V_XOR3_B32 => row(each_lane!(bits, |a, b, c| a ^ b ^ c)),
+        V_AND_OR_B32 => row(each_lane!(bits, |a, b, c| (a & b) | c)),
+        V_XAD_U32 => row(each_lane!(bits, |a, b, c| (a ^ b) + c)),
+        V_LSHLREV_B16 | V_PK_LSHLREV_B16 => shift(shift_left::<16>),
+        V_LSHLREV_B32 => shift(shift_left::<32>),
+        V_LSHLREV_B64 => shift(shift_left::<64>),
+        V_LSHRREV_B16 | V_PK_LSHRREV_B16 => shift(shift_right::<16>),
+        V_LSHRREV_B32 => shift(shift_right::<32>),
+        V_LSHRREV_B64 => shift(shift_right::<64>),
+        V_ASHRREV_I16 | V_PK_ASHRREV_I16 => shift(shift_right_signed::<16>),
+        V_ASHRREV_I32 => shift(shift_right_signed::<32>),
+        V_ASHRREV_I64 => shift(shift_right_signed::<64>),
+        V_LSHL_ADD_U64 => row(each_lane!(bits, wide_shift_and_add)).source(1, Type::U32),
+        V_LSHL_ADD_U32 => row(each_lane!(bits, |a, b, c| (a << (b % 32)) + c)),
+        V_ADD_LSHL_U32 => row(each_lane!(bits, |a, b, c| (a + b) << (c % 32))),
+        V_LSHL_OR_B32 => row(each_lane!(bits, |a, b, c| (a << (b % 32)) | c)),
+        V_BFE_I32 => row(each_lane!(bits, signed_field)),
+        V_BFE_U32 => row(each_lane!(bits, unsigned_field)),
+        V_BFI_B32 => row(each_lane!(bits, |mask, a, b| (mask & a) | (!mask & b))),
+        V_BFM_B32 => row(each_lane!(bits, field_mask)),
+        V_BFREV_B32 => row(each_lane!(bits, |a, _, _| a.reverse_bits() >> 32)),
+        V_ALIGNBIT_B32 => row(each_lane!(bits, funnel_shift)).source(2, Type::U16),
+        V_ALIGNBYTE_B32 => row(each_lane!(bits, |a, b, bytes| funnel_shift(a, b, 8 * bytes))).source(2, Type::U16),
+        V_PERM_B32 => row(each_lane!(bits, permute)),
+        V_BCNT_U32_B32 => row(each_lane!(bits, |a, b, _| u64::from(a.count_ones()) + b)),
         // The third source is the lane's number.
-        V_MBCNT_LO_U32_B32 => row(|l| l.bits(|a, b, lane| count_below(a, lane) + b)),
-        V_MBCNT_HI_U32_B32 => row(|l| l.bits(|a, b, lane| count_below(a << 32, lane) + b)),
-        V_FFBH_I32 => row(|l| l.bits(|a, _, _| leading_sign_bits(a, 32))),
-        V_FFBH_U32 => row(|l| l.bits(|a, _, _| leading_zeros(a, 32))),
-        V_FFBL_B32 => row(|l| l.bits(|a, _, _| trailing_zeros(a))),
+        V_MBCNT_LO_U32_B32 => row(each_lane!(bits, |a, b, lane| count_below(a, lane) + b)),
+        V_MBCNT_HI_U32_B32 => row(each_lane!(bits, |a, b, lane| count_below(a << 32, lane) + b)),
+        V_FFBH_I32 => row(each_lane!(bits, |a, _, _| leading_sign_bits(a, 32))),
+        V_FFBH_U32 => row(each_lane!(bits, |a, _, _| leading_zeros(a, 32))),
+        V_FFBL_B32 => row(each_lane!(bits, |a, _, _| trailing_zeros(a))),
         _ => return None,
     })
 }
@@ -91,8 +82,34 @@ fn permuted_byte(bytes: u64, selector: u64) -> u64 {
     }
 }
 
-fn arithmetic_shift(value: u64, amount: u64) -> u64 {
-    (value as i64 >> amount) as u64
+fn shift_left<const BITS: u64>(lanes: &mut Lanes) {
+    lanes.bits(|amount, value, _| value << (amount % BITS));
+}
+
+fn shift_right<const BITS: u64>(lanes: &mut Lanes) {
+    lanes.bits(|amount, value, _| value >> (amount % BITS));
+}
+
+fn shift_right_signed<const BITS: u64>(lanes: &mut Lanes) {
+    lanes.bits(|amount, value, _| (value as i64 >> (amount % BITS)) as u64);
+}
+
+fn signed_field(value: u64, offset: u64, width: u64) -> u64 {
+    let shifted = value as i64 >> (offset % 32);
+    sign_extend(shifted as u64, width as u32 % 32) as u64
+}
+
+fn unsigned_field(value: u64, offset: u64, width: u64) -> u64 {
+    (value >> (offset % 32)) & low_mask(width as u32 % 32)
+}
+
+fn field_mask(width: u64, offset: u64, _: u64) -> u64 {
+    low_mask(width as u32 % 32) << (offset % 32)
+}
+
+/// Shifts two dwords, side by side, to the right.
+fn funnel_shift(high: u64, low: u64, amount: u64) -> u64 {
+    ((high << 32) | low) >> (amount % 32)
 }
 
 /// `v_lshl_add_u64` treats a shift of more than four as none.

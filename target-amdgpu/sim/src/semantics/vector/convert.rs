@@ -4,6 +4,7 @@ use comber_amdgpu_mc::Operation::*;
 
 use super::{Denormals, VectorFunction};
 use crate::semantics::Type;
+use crate::semantics::arithmetic::Arithmetic;
 use crate::semantics::float::{Format, Rounding};
 use crate::semantics::signature::Signature;
 
@@ -12,39 +13,42 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
     Some(match signature.operation {
         S_CVT_F16_F32 | S_CVT_F32_F16 | S_CVT_HI_F32_F16 | S_CVT_PK_RTZ_F16_F32 | V_CVT_F16_F32 | V_CVT_F32_F16
         | V_CVT_F32_F64 | V_CVT_F64_F32 | V_CVT_PKRTZ_F16_F32 | V_CVT_PK_BF8_F32 | V_CVT_PK_FP8_F32 => {
-            row(|l| l.unary(|a| a))
+            row(each_lane!(unary, |a| a))
         }
         V_CVT_F32_BF8 | V_CVT_F32_FP8 | V_CVT_PK_F32_BF8 | V_CVT_PK_F32_FP8 => {
-            row(|l| l.unary(|a| a)).denormals(Denormals::InputsKept)
+            row(each_lane!(unary, |a| a)).denormals(Denormals::InputsKept)
         }
         S_CVT_F32_I32 | S_CVT_F32_U32 | V_CVT_F16_I16 | V_CVT_F16_U16 | V_CVT_F32_I32 | V_CVT_F32_U32
         | V_CVT_F32_UBYTE0 | V_CVT_F32_UBYTE1 | V_CVT_F32_UBYTE2 | V_CVT_F32_UBYTE3 | V_CVT_F64_I32 | V_CVT_F64_U32 => {
-            row(|l| l.bits(|a, _, _| (a as i64 as f64).to_bits()))
+            row(each_lane!(bits, |a, _, _| integer_to_float(a).to_bits()))
         }
         S_CVT_I32_F32 | S_CVT_U32_F32 | V_CVT_I16_F16 | V_CVT_I32_F32 | V_CVT_I32_F64 | V_CVT_PK_I16_F32
         | V_CVT_PK_U16_F32 | V_CVT_U16_F16 | V_CVT_U32_F32 | V_CVT_U32_F64 => {
-            row(|l| l.float_to_integer(|a| a)).saturating()
+            row(each_lane!(float_to_integer, |a| a)).saturating()
         }
         V_CVT_I32_I16 | V_CVT_PK_I16_I32 | V_CVT_PK_U16_U32 | V_CVT_U32_U16 => {
-            row(|l| l.bits(|a, _, _| a)).saturating()
+            row(each_lane!(bits, |a, _, _| a)).saturating()
         }
-        V_CVT_FLR_I32_F32 => row(|l| l.float_to_integer(f64::floor)).saturating(),
-        V_CVT_RPI_I32_F32 => row(|l| l.float_to_integer(|a| (a + 0.5).floor())).saturating(),
-        V_CVT_OFF_F32_I4 => row(|l| l.bits(|a, _, _| (a as i64 as f64 / 16.0).to_bits())),
+        V_CVT_FLR_I32_F32 => row(each_lane!(float_to_integer, f64::floor)).saturating(),
+        V_CVT_RPI_I32_F32 => row(each_lane!(float_to_integer, |a| (a + 0.5).floor())).saturating(),
+        V_CVT_OFF_F32_I4 => row(each_lane!(bits, |a, _, _| (integer_to_float(a) / 16.0).to_bits())),
         V_CVT_NORM_I16_F16 | V_CVT_PKNORM_I16_F16 | V_CVT_PKNORM_I16_F32 => {
-            row(|l| l.float_to_integer(signed_normalized))
+            row(each_lane!(float_to_integer, signed_normalized))
         }
         V_CVT_NORM_U16_F16 | V_CVT_PKNORM_U16_F16 | V_CVT_PKNORM_U16_F32 => {
-            row(|l| l.float_to_integer(unsigned_normalized))
+            row(each_lane!(float_to_integer, unsigned_normalized))
         }
         V_CVT_PKACCUM_U8_F32 | V_CVT_PK_U8_F32 => {
-            VectorFunction::new(Type::U32, Type::U32, |l| l.bits(insert_byte)).source(0, Type::F32)
+            VectorFunction::new(Type::U32, Type::U32, each_lane!(bits, insert_byte)).source(0, Type::F32)
         }
-        V_CVT_SR_BF8_F32 | V_CVT_SR_FP8_F32 => {
-            row(|l| l.raw(|x, [a, random, ..]| round_stochastically(x.format, a, random))).source(1, Type::U32)
-        }
+        V_CVT_SR_BF8_F32 | V_CVT_SR_FP8_F32 => row(each_lane!(raw, round_stochastically)).source(1, Type::U32),
         _ => return None,
     })
+}
+
+/// Converts an integer that has been extended to 64 bits as its type says.
+fn integer_to_float(extended: u64) -> f64 {
+    extended as i64 as f64
 }
 
 fn signed_normalized(value: f64) -> f64 {
@@ -63,7 +67,8 @@ fn insert_byte(float: u64, position: u64, old: u64) -> u64 {
 }
 
 /// Adds random bits below the last one that the format keeps, and truncates.
-fn round_stochastically(format: Format, float: u64, random: u64) -> u64 {
+fn round_stochastically(arithmetic: Arithmetic, [float, random, ..]: [u64; 4]) -> u64 {
+    let format = arithmetic.format;
     let value = f64::from_bits(float);
     let fits = value.abs() <= format.widen(format.largest_finite());
     if !fits {

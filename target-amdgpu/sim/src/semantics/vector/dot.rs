@@ -9,8 +9,8 @@ use crate::semantics::signature::Signature;
 /// `signed` says how to read the integers of each dword.
 pub(crate) fn dot_product(Signature { result, source, .. }: Signature, signed: [bool; 2]) -> Option<VectorFunction> {
     let compute: fn(&mut Lanes) = match source {
-        Type::F16 => |l| floats(l, Format::F16),
-        Type::BF16 => |l| floats(l, Format::Bf16),
+        Type::F16 => |lanes| floats(lanes, Format::F16),
+        Type::BF16 => |lanes| floats(lanes, Format::Bf16),
         Type::U4 | Type::I4 => by_sign::<4>(signed),
         Type::U8 | Type::I8 => by_sign::<8>(signed),
         Type::U16 | Type::I16 => by_sign::<16>(signed),
@@ -23,10 +23,10 @@ pub(crate) fn dot_product(Signature { result, source, .. }: Signature, signed: [
 
 fn by_sign<const BITS: u32>(signed: [bool; 2]) -> fn(&mut Lanes) {
     match signed {
-        [false, false] => |l| integers(l, Type::Unsigned(BITS), Type::Unsigned(BITS)),
-        [false, true] => |l| integers(l, Type::Unsigned(BITS), Type::Signed(BITS)),
-        [true, false] => |l| integers(l, Type::Signed(BITS), Type::Unsigned(BITS)),
-        [true, true] => |l| integers(l, Type::Signed(BITS), Type::Signed(BITS)),
+        [false, false] => |lanes| integers(lanes, Type::Unsigned(BITS), Type::Unsigned(BITS)),
+        [false, true] => |lanes| integers(lanes, Type::Unsigned(BITS), Type::Signed(BITS)),
+        [true, false] => |lanes| integers(lanes, Type::Signed(BITS), Type::Unsigned(BITS)),
+        [true, true] => |lanes| integers(lanes, Type::Signed(BITS), Type::Signed(BITS)),
     }
 }
 

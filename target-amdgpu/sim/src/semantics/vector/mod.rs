@@ -1,5 +1,15 @@
 //! What each lane of the vector ALU computes (CDNA3 12.7-12.11, RDNA3 16.7-16.12). Packed instructions run a row of
 //! these tables once per half, and the scalar float instructions run it in one lane.
+//!
+//! In a row, `a`, `b` and `c` are the sources in order, and `math` rounds as the instruction does.
+
+/// Makes a row's function from one of the loops of [`Lanes`] and what that loop computes in a lane. Each row gets its
+/// own copy of the loop, so that there is no indirect call for each lane.
+macro_rules! each_lane {
+    ($loop:ident, $compute:expr) => {
+        |lanes| lanes.$loop($compute)
+    };
+}
 
 mod bitwise;
 mod convert;
@@ -58,7 +68,7 @@ impl VectorFunction {
     }
 
     pub fn copy(ty: Type) -> Self {
-        Self::new(ty, ty, |l| l.bits(|a, _, _| a))
+        Self::new(ty, ty, each_lane!(bits, |a, _, _| a))
     }
 
     fn source(mut self, index: usize, ty: Type) -> Self {
@@ -99,9 +109,9 @@ fn comparison(Signature { operation, source, .. }: Signature) -> Option<VectorFu
     }
     let predicate = predicate(operation)?;
     let compute: fn(&mut Lanes) = match source {
-        Type::Unsigned(_) => |l| l.compare(|bits| bits),
-        Type::Signed(_) => |l| l.compare(|bits| bits as i64),
-        Type::Float(_) => |l| l.compare(f64::from_bits),
+        Type::Unsigned(_) => each_lane!(compare, |bits| bits),
+        Type::Signed(_) => each_lane!(compare, |bits| bits as i64),
+        Type::Float(_) => each_lane!(compare, f64::from_bits),
     };
     Some(VectorFunction { predicate: Some(predicate), ..VectorFunction::new(Type::MASK, source, compute) })
 }
