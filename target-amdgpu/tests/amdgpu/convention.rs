@@ -4,11 +4,14 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use comber_amdgpu_sim::Kernel;
 use comber_target_amdgpu::{FileType, Input, compile, compile_linked};
 
-use crate::support::{kernel, run, verifying};
+use crate::support::{kernel, launch_on, run, verifying, words_left_by};
 
-const TARGETS: [(&str, &str); 3] = [("gfx942", ""), ("gfx1100", ""), ("gfx1100", "+wavefrontsize64")];
+const WAVE64: &str = "+wavefrontsize64";
+const TARGETS: [(&str, &str); 3] = [("gfx942", ""), ("gfx1100", ""), ("gfx1100", WAVE64)];
+const MUTUAL_RECURSION: &str = "mutual recursion";
 const ITEMS: u32 = 96;
 
 struct Pair {
@@ -205,7 +208,7 @@ fn mutual_recursion() -> Pair {
           ret i32 1
         }";
     let rest = format!("declare i32 @down(i32, ptr, ptr)\n{}", steps.join("\n"));
-    pair("mutual recursion", [body, &rest, callee], |x| {
+    pair(MUTUAL_RECURSION, [body, &rest, callee], |x| {
         (1..=x & 7).fold(1, |below, n| if n % 2 == 1 { 2 * below } else { below + n })
     })
 }
@@ -266,11 +269,28 @@ impl Pair {
         [self.caller.clone(), self.callee.clone()]
     }
 
-    fn check(&self, code: &[u8], how: &str) {
-        let inputs: Vec<u32> = (0..ITEMS).map(|item| 3 * item).collect();
-        let expected: Vec<u32> = inputs.iter().copied().map(self.expected).collect();
-        assert_eq!(run(code, &inputs), expected, "{}, {how}", self.name);
+    fn expected_words(&self) -> Vec<u32> {
+        inputs().into_iter().map(self.expected).collect()
     }
+
+    fn check(&self, code: &[u8], how: &str) {
+        assert_eq!(run(code, &inputs()), self.expected_words(), "{}, {how}", self.name);
+    }
+
+    /// In wave64, llc's `down` makes a call while its select still reads VCC, and its next activation rewrites VCC
+    /// without a wait. No code in between can be blamed for that.
+    fn check_despite_llcs_erratum(&self, code: &[u8]) {
+        let mut launch = launch_on(&inputs());
+        launch.tolerate_errata = true;
+        let outcome = Kernel::load(code, "k").unwrap().run(&launch).unwrap();
+        let erratum = outcome.erratum().expect("llc's code meets the erratum");
+        assert!(erratum.instruction.starts_with("v_cndmask_b32"), "{erratum}");
+        assert_eq!(words_left_by(&outcome), self.expected_words());
+    }
+}
+
+fn inputs() -> Vec<u32> {
+    (0..ITEMS).map(|item| 3 * item).collect()
 }
 
 #[test]
@@ -321,7 +341,11 @@ fn check_with_llc(side: Side) {
             llc(&for_llc, cpu, features, &objects[1]);
             let linked = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).args(&objects).output().unwrap();
             assert!(linked.status.success(), "{}", String::from_utf8_lossy(&linked.stderr));
-            pair.check(&linked.stdout, &format!("{cpu} {features}"));
+            if side == Side::Callee && pair.name == MUTUAL_RECURSION && features == WAVE64 {
+                pair.check_despite_llcs_erratum(&linked.stdout);
+            } else {
+                pair.check(&linked.stdout, &format!("{cpu} {features}"));
+            }
         }
     }
 }

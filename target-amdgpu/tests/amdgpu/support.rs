@@ -1,6 +1,6 @@
 //! Compiles and runs kernels for the other tests.
 
-use comber_amdgpu_sim::{Kernel, Launch};
+use comber_amdgpu_sim::{Kernel, Launch, Outcome};
 use comber_target_amdgpu::{FileType, Options, compile};
 
 pub const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
@@ -24,9 +24,17 @@ pub fn assembly(source: &str, cpu: &str) -> String {
 
 /// Runs `@k` on a buffer with one word for each work-item, and gives what it leaves there.
 pub fn run(code: &[u8], words: &[u32]) -> Vec<u32> {
+    let outcome = Kernel::load(code, "k").unwrap().run(&launch_on(words)).unwrap();
+    words_left_by(&outcome)
+}
+
+/// One work-group, and a buffer with one word for each work-item.
+pub fn launch_on(words: &[u32]) -> Launch {
     let buffer: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    let launch = Launch::new([1, 1, 1], [words.len() as u32, 1, 1]).buffer(buffer);
-    let outcome = Kernel::load(code, "k").unwrap().run(&launch).unwrap();
+    Launch::new([1, 1, 1], [words.len() as u32, 1, 1]).buffer(buffer)
+}
+
+pub fn words_left_by(outcome: &Outcome) -> Vec<u32> {
     outcome.buffer(0).unwrap().as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()
 }
 

@@ -11,23 +11,45 @@ use crate::late::edit::{overlaps_any, register, writes};
 
 /// The scalar registers that the VALU may still be reading as lane masks.
 #[derive(Clone, Default)]
-pub(super) struct MaskReads(Vec<PhysReg>);
+pub(super) struct MaskReads {
+    /// Those that this function's instructions read.
+    own: Vec<PhysReg>,
+    /// Those that a caller or a callee from another compiler may have read.
+    inherited: Vec<PhysReg>,
+}
 
 impl MaskReads {
     /// Adds the masks on another path, and returns whether that is news.
     pub fn join(&mut self, other: &MaskReads) -> bool {
-        unite(&mut self.0, &other.0)
+        let mut has_grown = unite(&mut self.own, &other.own);
+        has_grown |= unite(&mut self.inherited, &other.inherited);
+        has_grown
     }
 
-    pub fn overlaps(&self, reg: PhysReg) -> bool {
-        overlaps_any(reg, &self.0)
+    fn overlaps(&self, reg: PhysReg) -> bool {
+        overlaps_any(reg, &self.own) || overlaps_any(reg, &self.inherited)
     }
 
     /// Notes that other code has run, which may have left the VALU reading any register as a lane mask.
     pub fn assume_any(&mut self, gpu: &Gpu) {
         if !gpu.is_wave32() {
-            self.0 = (0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))).collect();
-            self.0.push(VCC);
+            self.inherited = (0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))).collect();
+            self.inherited.push(VCC);
+        }
+    }
+
+    /// Ends this function's reads before a call or a return, since the code on the other side does not know of them.
+    pub fn leave(&mut self, exit: &InstData, prescribe: &mut impl FnMut(Cure)) {
+        let mut to_rewrite = std::mem::take(&mut self.own);
+        // No wait can follow a call's write of the return address, so an earlier write takes the hazard upon itself.
+        if let Some(link) = exit.defs().first().and_then(|def| def.phys())
+            && overlaps_any(link, &self.inherited)
+        {
+            add_member(&mut to_rewrite, link);
+        }
+        for mask in to_rewrite {
+            prescribe(Cure::ScalarMove(mask));
+            prescribe(Cure::WaitBefore(depctr::SA_SDST));
         }
     }
 
@@ -41,12 +63,14 @@ impl MaskReads {
         }
         // Only the wait for the SALU is known to outlast the VALU's read.
         if fields == depctr::SA_SDST {
-            self.0.retain(|&mask| !writes(data).any(|reg| reg.covers(mask)));
+            let is_untouched = |mask: &PhysReg| !writes(data).any(|reg| reg.covers(*mask));
+            self.own.retain(is_untouched);
+            self.inherited.retain(is_untouched);
         }
         if desc.is(Flags::VALU)
             && let Some(mask) = mask_read_by(data, desc)
         {
-            add_member(&mut self.0, mask);
+            add_member(&mut self.own, mask);
         }
     }
 }

@@ -76,13 +76,7 @@ impl History {
             prescribe(Cure::VectorNop);
             self.wmma_results.clear();
         }
-        // No wait can follow a call's write of the return address, so an earlier write takes the hazard upon itself.
-        if let Some(link) = data.defs().first().and_then(|def| def.phys())
-            && self.masks.overlaps(link)
-        {
-            prescribe(Cure::ScalarMove(link));
-            prescribe(Cure::WaitBefore(depctr::SA_SDST));
-        }
+        self.masks.leave(data, prescribe);
         self.masks.assume_any(gpu);
     }
 
