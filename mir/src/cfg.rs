@@ -190,7 +190,7 @@ impl Function<'_> {
         &self.blocks[block].live_ins
     }
 
-    /// That list, to change.
+    /// The list of the registers that are live into a block, to be changed.
     pub fn live_ins_mut(&mut self, block: Block) -> &mut Vec<PhysReg> {
         &mut self.blocks[block].live_ins
     }

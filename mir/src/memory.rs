@@ -51,7 +51,7 @@ pub enum Ordering {
     Release,
     /// It both acquires and releases.
     AcqRel,
-    /// It does both, and all such accesses have one order.
+    /// It acquires and releases, and all such accesses have one order.
     SeqCst,
 }
 

@@ -348,7 +348,7 @@ impl Passing {
         Passing { flags: param.flags, size, align: param.align.unwrap_or_else(|| types.align_of(pointee)) }
     }
 
-    /// It as an immediate.
+    /// Packs the flags, the alignment and the size into one immediate.
     pub fn to_bits(self) -> i64 {
         let size = i64::from(self.size) << Self::SIZE_SHIFT;
         let align = i64::from(self.align.max(1).ilog2()) << Self::ALIGN_SHIFT;

@@ -209,7 +209,7 @@ pub enum Composite {
     },
     /// Elements of one type.
     Array {
-        /// That type.
+        /// The elements' type.
         element: Type,
         /// How many there are.
         len: u64,

@@ -66,7 +66,7 @@ struct InnerCycles(Vec<Span>);
 
 /// Places in reverse postorder.
 struct Span {
-    /// That of the block.
+    /// The block's own place.
     start: u32,
     /// The last from which an edge leads to the block, or to that of an earlier span.
     end: u32,

@@ -97,7 +97,7 @@ pub struct Options {
     pub opt_level: u8,
     /// The mode of every float type: on AMDGPU in the functions that do not say, and on SPIR-V in all.
     pub denormals: Option<DenormalMode>,
-    /// The same, for `float` alone.
+    /// The mode of `float` alone, which overrides [`Self::denormals`].
     pub denormals_f32: Option<DenormalMode>,
     /// When multiplications and additions may be fused.
     pub contraction: Contraction,

@@ -147,7 +147,7 @@ impl DomTree {
         self.frontiers_by(func, flow, |_, _| true)
     }
 
-    /// The same without the headers of the loops around a block, which make the frontiers of a deep nest large.
+    /// Each block's frontier without the headers of the loops around it, which make those of a deep nest large.
     pub fn forward_frontiers(&self, func: &Function, flow: Flow) -> Lists<Block, Block> {
         self.frontiers_by(func, flow, |pred, join| !self.dominates(join, pred))
     }

@@ -145,7 +145,7 @@ impl LiveRegs {
         &self.live_in[block]
     }
 
-    /// What is live at its end.
+    /// What is live at the end of a block.
     pub fn live_out(&self, block: Block) -> &UnitSet {
         &self.live_out[block]
     }

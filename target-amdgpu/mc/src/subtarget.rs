@@ -201,7 +201,7 @@ impl Subtarget {
         Subtarget { wave32: wave32 && self.features().wave32, ..self }
     }
 
-    /// The same, with each 16-bit value in a whole register.
+    /// This subtarget with each 16-bit value in a whole register.
     pub(crate) fn without_real_true16(self) -> Subtarget {
         Subtarget { real_true16: false, ..self }
     }

@@ -74,7 +74,7 @@ pub(crate) struct Requirement {
 pub(crate) enum Lowering {
     /// Selection emits this instruction, with the arguments where the row's roles put them.
     Instruction(Opcode),
-    /// The same, except that a first argument that is scalar is the result already.
+    /// Selection emits this instruction, unless the first argument is scalar and so is the result already.
     LaneRead(Opcode),
     /// Legalization splits it into accesses that each have an instruction.
     Buffer(BufferAccess),

@@ -19,7 +19,7 @@ enum Form {
     Plain(VectorForm),
     /// Its lane-mask result takes the place of SCC.
     Mask(VectorForm),
-    /// The same, and its third source takes the place of the SCC that it reads.
+    /// Its lane-mask result and its third source take the places of the SCC that it writes and reads.
     Carry(Opcode),
     /// It converts the high half of its source.
     HighHalf,

@@ -18,15 +18,15 @@ use crate::info::registers::{Bank, WORD_BYTES};
 
 /// However few SGPRs a kernel asks for, its widest instructions need about these.
 const MIN_SGPRS: u32 = 20;
-/// The same for VGPRs.
+/// However few VGPRs a kernel asks for, its widest instructions need about these.
 const MIN_VGPRS: u32 = 12;
 /// The VGPR file grows in steps of at most this size.
 const MAX_VGPR_STEP: u32 = 4;
 /// Whole-wave registers may always take one in this many VGPRs.
 const WHOLE_WAVE_SHARE: u32 = 8;
-/// They may always take this many: one for lanes, the window, and the one for parking.
+/// Whole-wave registers may always take this many: one for lanes, the window, and the one for parking.
 const MIN_WHOLE_WAVE: u32 = 3;
-/// They may also take the idle VGPRs, except for these, which the others need to line up their tuples.
+/// Whole-wave registers may take the idle VGPRs, except for these, which the others need to line up their tuples.
 const VGPR_SLACK: u32 = 8;
 
 /// What one bank was given, and what it came to.

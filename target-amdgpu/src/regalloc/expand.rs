@@ -127,7 +127,7 @@ impl Expander<'_, '_, '_> {
         }
     }
 
-    /// The same, where the pair is in the registers from `from`.
+    /// The instruction that copies the pair at `from` to the pair at `to` at once, if there is one.
     fn pair_copy(&self, to: Reg, from: Reg) -> Option<Opcode> {
         if is_even(from) && from.file() != RegFile::Agpr { self.pair_move(to) } else { None }
     }

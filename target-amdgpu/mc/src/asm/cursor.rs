@@ -39,7 +39,7 @@ pub trait Scope {
         None
     }
 
-    /// The same for a name in quotes, which is never a numbered label such as `1f`.
+    /// The number for a name in quotes, which is never a numbered label such as `1f`.
     fn quoted_symbol(&mut self, name: &str) -> Option<u32> {
         self.symbol(name)
     }

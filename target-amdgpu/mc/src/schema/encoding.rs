@@ -12,7 +12,7 @@ pub(crate) enum Field {
     Absent,
     /// A number of `width` bits, whose lowest is bit `at` of the instruction.
     Unsigned { at: u8, width: u8 },
-    /// The same, in two's complement.
+    /// A number of `width` bits in two's complement, whose lowest is bit `at` of the instruction.
     Signed { at: u8, width: u8 },
     /// The value plus one, in two bits.
     Biased { at: u8 },

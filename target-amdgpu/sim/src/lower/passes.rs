@@ -1,6 +1,8 @@
 //! The passes of a VALU instruction. Modifiers, register halves and SDWA all become fields of sources and
 //! destinations, and an instruction with several results becomes several passes.
 
+use std::ops::RangeInclusive;
+
 use comber_amdgpu_mc::OperandName::{self, *};
 use comber_amdgpu_mc::Operation::{self, *};
 use comber_amdgpu_mc::imm::{mods, sdwa};
@@ -270,9 +272,9 @@ impl Lowering<'_> {
                 let name = if index == 0 { Src0 } else { Src1 };
                 sources.push(self.element_source(name, Type::U32, 0));
             } else {
-                sources.extend(
-                    self.source_names().zip(function.sources).map(|(name, ty)| self.element_source(name, ty, index)),
-                );
+                for (name, ty) in self.source_names().zip(function.sources) {
+                    sources.push(self.element_source(name, ty, index));
+                }
             }
             if self.operation() == V_PK_FMAC_F16 && sources.len() == 2 {
                 sources.push(self.element_source(Vdst, Type::F16, index));
@@ -353,10 +355,11 @@ impl Lowering<'_> {
 /// The decoder gives a `mix` instruction's inline constants in half precision, but a single-precision source gets the
 /// single-precision pattern.
 fn single_precision_constant(bits: u64) -> u64 {
+    const INLINE_INTEGERS: RangeInclusive<i64> = -16..=64;
     const HALF_INVERSE_TWO_PI: i64 = 0x3118;
     const SINGLE_INVERSE_TWO_PI: u64 = 0x3e22_f983;
     match bits as i64 {
-        -16..=64 => bits,
+        integer if INLINE_INTEGERS.contains(&integer) => bits,
         HALF_INVERSE_TWO_PI => SINGLE_INVERSE_TWO_PI,
         _ => Format::F32.narrow(Format::F16.widen(bits), Rounding::Nearest),
     }

@@ -27,7 +27,11 @@ impl Lowering<'_> {
         }
         let op = match self.inst.dual_halves() {
             Some(halves) => self.dual(halves)?,
-            None => VectorOp { dpp: self.dpp()?, ..self.vector_alu().ok_or(Fault::UnknownInstruction)? },
+            None => {
+                let dpp = self.dpp()?;
+                let plain = self.vector_alu().ok_or(Fault::UnknownInstruction)?;
+                VectorOp { dpp, ..plain }
+            }
         };
         self.check_operands(&op)?;
         Ok(Action::Vector(op))

@@ -105,7 +105,7 @@ pub const fn custom_lane_move(name: &'static str, results: Shapes, args: Shapes)
     custom(name, results, args, CONVERGENT, Lanes::Divergent).with(Traits::BY_WORD)
 }
 
-/// The same, by one instruction for each word.
+/// It moves a value of any type between lanes, by one instruction for each word.
 pub const fn lane_move(name: &'static str, opcode: Opcode, args: Shapes, roles: &'static [Role]) -> Row {
     custom_lane_move(name, &[T], args).lowering(Lowering::Instruction(opcode)).roles(roles)
 }

@@ -11,6 +11,9 @@ use crate::info::inputs::input_type;
 use crate::info::instructions::{Form, Pseudo, Set, Spv, USUAL_ROUNDING};
 use crate::info::types::{Action, Class};
 
+/// The index in a shuffle that chooses no element.
+const UNDEFINED_LANE: i64 = -1;
+
 /// Whether SPIR-V has values of this type.
 pub(super) fn is_value(cx: &Context, ty: Type) -> bool {
     let is_unsized = matches!(cx.info.types.composite(ty), Some(Composite::Array { len: 0, .. }));
@@ -52,11 +55,17 @@ fn has_fitting_details(func: &Function, data: &InstData, opcode: Spv, cx: &Conte
     let is_shader = cx.target.is_shader;
 
     if opcode.group().form == Form::Conversion {
-        let saturates = literal(1) != Some(0);
-        let rounds = literal(2) != Some(USUAL_ROUNDING);
+        let saturation = literal(1);
+        let rounding = literal(2);
         let may_saturate = !is_shader && result.is_int();
-        let may_round = !is_shader && literal(2).is_some_and(is_rounding);
-        return result != arg(0) && (!saturates || may_saturate) && (!rounds || may_round);
+        if saturation != Some(0) && !may_saturate {
+            return false;
+        }
+        let may_round = !is_shader && rounding.is_some_and(is_rounding);
+        if rounding != Some(USUAL_ROUNDING) && !may_round {
+            return false;
+        }
+        return result != arg(0);
     }
     match core_opcode(data) {
         Some(Op::UConvert | Op::SConvert) => result != arg(0),
@@ -70,7 +79,7 @@ fn has_fitting_details(func: &Function, data: &InstData, opcode: Spv, cx: &Conte
         Some(Op::CompositeExtract) => part(arg(0), 1) == Some(result),
         Some(Op::CompositeInsert) => part(result, 2) == Some(arg(0)),
         Some(Op::VectorShuffle) => {
-            let lanes = -1..i64::from(arg(0).lanes() + arg(1).lanes());
+            let lanes = UNDEFINED_LANE..i64::from(arg(0).lanes() + arg(1).lanes());
             let indices = &data.args()[2..];
             indices.len() == result.lanes() as usize
                 && indices.iter().all(|index| index.imm().is_some_and(|index| lanes.contains(&index)))

@@ -26,7 +26,7 @@ impl Generator<'_> {
         self.int_with(IntOp::Add, index.value, index.constant.wrapping_neg())
     }
 
-    /// The same as an `i64`, perhaps by way of an `i16`.
+    /// An index as an `i64`, perhaps by way of an `i16`.
     fn widened(&mut self, index: Affine) -> Affine {
         let via = Scalar::Int(if self.random.percent(20) { 16 } else { 32 });
         let narrow = self.convert(Cast::Trunc, index.value, via);

@@ -32,7 +32,7 @@ use symbols::Symbols;
 pub enum Product {
     /// Assembly, with macros expanded and instructions spelled as the printer spells them.
     Listing,
-    /// The same, with each instruction's bytes in a comment.
+    /// A listing with each instruction's bytes in a comment.
     EncodedListing,
     /// An object for a linker.
     Relocatable,
