@@ -43,6 +43,9 @@ struct Options {
     /// Fail on the errata that LLVM 22 does not avoid even if LLVM made the object, rather than warn
     #[arg(long)]
     strict: bool,
+    /// Only warn of those errata whatever made the object, as when llc's assembly went through comber-mc
+    #[arg(long, conflicts_with = "strict")]
+    tolerate_errata: bool,
 }
 
 fn main() -> ExitCode {
@@ -65,7 +68,7 @@ fn simulate(options: &Options) -> Result<(), Diagnostic> {
         file.launch.step_limit = limit;
     }
     let kernel = Kernel::load(&object, &file.kernel).map_err(|error| failure_in(&options.object, error))?;
-    file.launch.tolerate_errata = kernel.is_from_llvm() && !options.strict;
+    file.launch.tolerate_errata = options.tolerate_errata || (kernel.is_from_llvm() && !options.strict);
     let outcome = match &options.trace {
         Some(path) => run_traced(&kernel, &file.launch, path)?,
         None => kernel.run(&file.launch).map_err(failure)?,

@@ -6,5 +6,6 @@ mod llc;
 mod mc;
 mod outputs;
 mod sched;
+mod sim;
 mod support;
 mod tied;

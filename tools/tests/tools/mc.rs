@@ -115,7 +115,8 @@ impl Case {
                 return Err(format!("{source} differs from llc's object: {difference:?}"));
             }
             if let Some(launch) = &self.launch {
-                self.run(SIM, "ours", Some(launch)).map_err(|error| format!("{source}: {error}"))?;
+                // The instructions are llc's, which does not avoid every erratum.
+                self.run(SIM, "--tolerate-errata ours", Some(launch)).map_err(|error| format!("{source}: {error}"))?;
             }
         }
         Ok(())
