@@ -327,6 +327,19 @@ impl TypeTable {
         }
     }
 
+    /// The type of a member of a struct or an array, or of an element of a vector.
+    pub fn part(&self, ty: Type, index: u64) -> Option<Type> {
+        if ty.is_vector() {
+            return if index < ty.lanes().into() { Some(ty.element()) } else { None };
+        }
+        self.member(ty, index).map(|(member, _)| member)
+    }
+
+    /// How many members a struct or an array has, or how many elements a vector has.
+    pub fn part_count(&self, ty: Type) -> u64 {
+        if ty.is_vector() { ty.lanes().into() } else { self.member_count(ty) }
+    }
+
     /// The bytes that a load or store of this type touches.
     pub fn store_size(&self, ty: Type) -> u64 {
         match self.data(ty) {

@@ -53,7 +53,7 @@ impl Writer<'_> {
         if pointer.is_none() && bytes.iter().all(|&byte| byte == 0) {
             return self.constant(ty, Constant::Bits(0));
         }
-        let count = if ty.is_vector() { ty.lanes().into() } else { table.member_count(ty) };
+        let count = table.part_count(ty);
         if count > 0 {
             return self.composite_contents(image, ty, offset, count);
         }

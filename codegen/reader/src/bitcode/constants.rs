@@ -87,12 +87,12 @@ impl Reader<'_, '_> {
     /// Reads a constant with parts. An `AGGREGATE` record lists their numbers, and a `DATA` record their bits.
     fn parts(&mut self, ty: Type, code: u32, Operands { rest, loc }: Operands) -> Result<Const> {
         let mismatch = || malformed(loc, "a constant does not match its type");
-        if rest.is_empty() || rest.len() as u64 != self.types.part_count(ty) {
+        if rest.is_empty() || rest.len() as u64 != self.types.table.part_count(ty) {
             return Err(mismatch());
         }
         let mut parts = Vec::with_capacity(rest.len());
         for (index, &operand) in (0..).zip(rest) {
-            let ty = self.types.part(ty, index).ok_or_else(mismatch)?;
+            let ty = self.types.table.part(ty, index).ok_or_else(mismatch)?;
             let part = if code == constant::AGGREGATE {
                 self.part(operand, ty, loc)?
             } else if ty.is_composite() || ty.is_vector() {

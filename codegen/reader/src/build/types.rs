@@ -131,18 +131,6 @@ impl Types {
         }
     }
 
-    /// The type of a member of a struct or an array, or of an element of a vector.
-    pub fn part(&self, ty: Type, index: u64) -> Option<Type> {
-        if ty.is_vector() {
-            return if index < ty.lanes().into() { Some(ty.element()) } else { None };
-        }
-        self.table.member(ty, index).map(|(member, _)| member)
-    }
-
-    pub fn part_count(&self, ty: Type) -> u64 {
-        if ty.is_vector() { ty.lanes().into() } else { self.table.member_count(ty) }
-    }
-
     /// Describes a type for an error message.
     pub fn describe(&self, ty: Type) -> String {
         match self.table.composite(ty) {

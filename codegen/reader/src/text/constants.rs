@@ -170,13 +170,13 @@ impl Parser<'_, '_> {
     /// The parts between the bracket at the cursor and `close`.
     fn parts(&mut self, ty: Type, close: u8) -> Result<Const> {
         let loc = self.lex.loc();
-        let count = self.types.part_count(ty);
+        let count = self.types.table.part_count(ty);
         let wrong_count = || Error::new(loc, format!("the constant must have {count} elements"));
         let mut parts = Vec::with_capacity(count.min(MOST_RESERVED_PARTS) as usize);
         self.lex.advance(1);
         let mut has_more = self.lex.list_has_items(close);
         while has_more {
-            let expected = self.types.part(ty, parts.len() as u64).ok_or_else(wrong_count)?;
+            let expected = self.types.table.part(ty, parts.len() as u64).ok_or_else(wrong_count)?;
             parts.push(self.part(expected)?);
             has_more = self.lex.list_continues(close)?;
         }

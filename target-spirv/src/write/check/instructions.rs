@@ -20,14 +20,6 @@ pub(super) fn is_value(cx: &Context, ty: Type) -> bool {
     cx.action(ty) == Action::Keep && Class::of(&cx.info.types, ty).is_some() && !is_unsized
 }
 
-/// The type of a vector's element, or of an aggregate's member.
-pub(super) fn part_type(cx: &Context, whole: Type, index: u64) -> Option<Type> {
-    if whole.is_vector() {
-        return if index < whole.lanes().into() { Some(whole.element()) } else { None };
-    }
-    cx.info.types.member(whole, index).map(|(member, _)| member)
-}
-
 pub(super) fn check(func: &Function, data: &InstData, cx: &Context) -> Verdict {
     let mut values = data.results().chain(used_values(data));
     require(values.all(|reg| is_value(cx, func.ty(reg))), "an operand has a type that SPIR-V lacks")?;
@@ -50,7 +42,7 @@ fn has_fitting_details(func: &Function, data: &InstData, opcode: Spv, cx: &Conte
     let result = result_type(func, data);
     let arg = |index: usize| type_or_void(func, data.args().get(index).and_then(|arg| arg.vreg()));
     let literal = |index: usize| data.args().get(index).and_then(|arg| arg.imm());
-    let part = |whole: Type, at: usize| part_type(cx, whole, u64::try_from(literal(at)?).ok()?);
+    let part = |whole: Type, at: usize| cx.info.types.part(whole, u64::try_from(literal(at)?).ok()?);
     let is_rounding = |mode: i64| u32::try_from(mode).ok().and_then(FPRoundingMode::from_u32).is_some();
     let is_shader = cx.target.is_shader;
 
@@ -111,6 +103,6 @@ fn is_plain_constant(func: &Function, value: VReg) -> bool {
 fn has_every_part(func: &Function, data: &InstData, cx: &Context) -> bool {
     let whole = func.ty(data.result());
     let count = data.args().len() as u64;
-    let fits = |(index, part): (u64, VReg)| part_type(cx, whole, index) == Some(func.ty(part));
-    part_type(cx, whole, count).is_none() && (0..).zip(data.uses()).all(fits)
+    let fits = |(index, part): (u64, VReg)| cx.info.types.part(whole, index) == Some(func.ty(part));
+    cx.info.types.part(whole, count).is_none() && (0..).zip(data.uses()).all(fits)
 }

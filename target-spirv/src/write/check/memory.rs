@@ -3,7 +3,7 @@
 use comber_mir::{Composite, Constant, Effects, Error, Function, InstData, Operand, Result, Type, VReg};
 use spirv::{MemorySemantics, Op, Scope};
 
-use super::instructions::{is_value, part_type};
+use super::instructions::is_value;
 use super::{Verdict, core_opcode, require, used_values};
 use crate::context::Context;
 use crate::info::instructions::signature::Relation;
@@ -126,7 +126,7 @@ fn follow(func: &Function, chain: &InstData, mut ty: Type, cx: &Context) -> Opti
             (_, Some(Opaque::Block { array, .. })) if field == Some(0) => array,
             (_, Some(_)) => return None,
             (Some(&Composite::Array { element, .. }), _) => element,
-            (Some(_), _) => part_type(cx, ty, field? as u64)?,
+            (Some(_), _) => cx.info.types.part(ty, field? as u64)?,
             (None, _) if ty.is_vector() => ty.element(),
             (None, _) => return None,
         };
