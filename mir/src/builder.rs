@@ -2,8 +2,6 @@
 
 use std::ops::{Deref, DerefMut};
 
-use smallvec::SmallVec;
-
 use crate::{
     Block, FloatPredicate, Function, G, Inst, InstFlags, IntPredicate, Loc, MemOperand, Opcode, Operand, Position,
     Type, VReg,
@@ -39,28 +37,24 @@ impl<'f, 'a> Builder<'f, 'a> {
     }
 
     /// An instruction whose `operands` start with its definitions.
-    #[inline]
+    #[inline(always)]
     pub fn inst(&mut self, opcode: impl Into<Opcode>, operands: &[Operand]) -> Inst {
-        let inst = self.func.insert(self.at, opcode, operands, self.loc);
-        self.func[inst].flags = self.flags;
-        inst
+        let room = self.func.operand_room(operands.len());
+        room.copy_from_slice(operands);
+        self.func.insert_with(self.at, opcode.into(), self.flags, room, self.loc)
     }
 
     /// An instruction that defines `result`.
+    #[inline]
     pub fn define(&mut self, opcode: G, result: VReg, args: &[Operand]) -> Inst {
-        let def = Operand::def(result);
-        match *args {
-            [only] => self.inst(opcode, &[def, only]),
-            [left, right] => self.inst(opcode, &[def, left, right]),
-            _ => {
-                let mut operands = SmallVec::<[Operand; 20]>::from_elem(def, 1);
-                operands.extend_from_slice(args);
-                self.inst(opcode, &operands)
-            }
-        }
+        let room = self.func.operand_room(1 + args.len());
+        room[0] = Operand::def(result);
+        room[1..].copy_from_slice(args);
+        self.func.insert_with(self.at, opcode.into(), self.flags, room, self.loc)
     }
 
     /// An instruction with one new result of type `ty`.
+    #[inline]
     pub fn value(&mut self, opcode: G, ty: Type, args: &[Operand]) -> VReg {
         let result = self.func.new_vreg(ty);
         self.define(opcode, result, args);

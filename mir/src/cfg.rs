@@ -1,7 +1,11 @@
 //! Blocks, their order, and the edges between them.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use crate::analysis::{DomTree, Loops};
 use crate::{Block, Function, G, Inst, PhysReg, Position, Properties, Table};
 
 /// One of a function's two control-flow graphs.
@@ -21,7 +25,7 @@ pub enum Flow {
 const WAVE: usize = 0;
 const LANES: usize = 1;
 
-type Edges = SmallVec<[Block; 2]>;
+type Edges = SmallVec<[Block; 4]>;
 
 #[derive(Debug, Default)]
 pub(crate) struct BlockData {
@@ -31,12 +35,33 @@ pub(crate) struct BlockData {
     succs: [Edges; 2],
     preds: [Edges; 2],
     live_ins: Vec<PhysReg>,
+    /// Set only while the layout is being changed, on the blocks that stay.
+    is_marked: bool,
+}
+
+/// The analyses of one graph. Each is made when it is first asked for, and kept until an edge changes.
+#[derive(Clone, Default)]
+pub(crate) struct Shape {
+    dominators: OnceCell<Arc<DomTree>>,
+    loops: OnceCell<Arc<Loops>>,
 }
 
 impl Function<'_> {
+    /// The dominator tree of one of the graphs, with its reverse postorder. The passes share it until an edge changes.
+    pub fn dominators(&self, flow: Flow) -> Arc<DomTree> {
+        let shape = &self.shapes[self.graph(flow)];
+        shape.dominators.get_or_init(|| Arc::new(DomTree::new(self, flow))).clone()
+    }
+
+    /// The loops of one of the graphs. The passes share them until an edge changes.
+    pub fn loops(&self, flow: Flow) -> Arc<Loops> {
+        let shape = &self.shapes[self.graph(flow)];
+        shape.loops.get_or_init(|| Arc::new(Loops::new(self, flow, &self.dominators(flow)))).clone()
+    }
+
     /// Adds an empty block at the end of the layout.
     pub fn new_block(&mut self) -> Block {
-        let block = self.blocks.insert(BlockData::default());
+        let block = Block::from_key(self.blocks.insert(BlockData::default()));
         self.layout.push(block);
         block
     }
@@ -53,26 +78,44 @@ impl Function<'_> {
         &self.layout
     }
 
-    /// A table with room for about every block so far.
+    /// A table with room for every block so far.
     pub fn block_table<V: Clone>(&self, default: V) -> Table<Block, V> {
-        Table::with_len(default, self.blocks.len() + 1)
+        Table::with_len(default, self.block_slots())
+    }
+
+    /// One more than the highest index that a block has.
+    #[inline]
+    pub fn block_slots(&self) -> usize {
+        self.blocks.len() + 1
     }
 
     /// Reorders the blocks, and erases those that `order` leaves out. Nothing else may name those; edges are stale.
-    pub fn set_layout(&mut self, order: Vec<Block>) {
-        let old = std::mem::replace(&mut self.layout, order);
-        if old.len() == self.layout.len() {
-            return;
+    pub fn set_layout(&mut self, order: impl AsRef<[Block]>) {
+        let order = order.as_ref();
+        if order.first() != self.layout.first() {
+            self.shapes = Default::default();
         }
-        let mut is_kept = self.block_table(false);
-        for &block in &self.layout {
-            is_kept[block] = true;
+        if order.len() != self.layout.len() {
+            self.erase_blocks_outside(order);
         }
-        for block in old.into_iter().filter(|&block| !is_kept[block]) {
+        self.layout.clear();
+        self.layout.extend_from_slice(order);
+    }
+
+    fn erase_blocks_outside(&mut self, kept: &[Block]) {
+        self.shapes = Default::default();
+        for &block in kept {
+            self.blocks[block.key()].is_marked = true;
+        }
+        for index in 0..self.layout.len() {
+            let block = self.layout[index];
+            if std::mem::take(&mut self.blocks[block.key()].is_marked) {
+                continue;
+            }
             while let Some(inst) = self.first(block) {
                 self.erase(inst);
             }
-            self.blocks.remove(block);
+            self.blocks[block.key()] = BlockData::default();
         }
     }
 
@@ -96,25 +139,28 @@ impl Function<'_> {
     /// A block's successors in one of the graphs.
     #[inline]
     pub fn succs_in(&self, flow: Flow, block: Block) -> &[Block] {
-        &self.blocks[block].succs[self.graph(flow)]
+        &self.blocks[block.key()].succs[self.graph(flow)]
     }
 
     /// A block's predecessors in one of the graphs.
     #[inline]
     pub fn preds_in(&self, flow: Flow, block: Block) -> &[Block] {
-        &self.blocks[block].preds[self.graph(flow)]
+        &self.blocks[block.key()].preds[self.graph(flow)]
     }
 
     /// Records an edge that is not there yet.
     pub fn add_edge(&mut self, flow: Flow, from: Block, to: Block) {
         let graph = self.graph(flow);
-        self.blocks[from].succs[graph].push(to);
-        self.blocks[to].preds[graph].push(from);
+        self.shapes[graph] = Shape::default();
+        self.blocks[from.key()].succs[graph].push(to);
+        self.blocks[to.key()].preds[graph].push(from);
     }
 
     /// Forgets every edge of the wave's graph.
     pub fn clear_edges(&mut self) {
-        for data in self.blocks.values_mut() {
+        self.shapes[WAVE] = Shape::default();
+        for block in &self.layout {
+            let data = &mut self.blocks[block.key()];
             data.succs[WAVE].clear();
             data.preds[WAVE].clear();
         }
@@ -122,26 +168,50 @@ impl Function<'_> {
 
     /// Derives the wave's edges from the branches that end each block. No block may fall through to the next.
     pub fn recompute_edges(&mut self) {
-        self.clear_edges();
-        let mut targets = Vec::new();
+        for block in &self.layout {
+            self.blocks[block.key()].preds[WAVE].clear();
+        }
+        let mut targets = Edges::new();
         for index in 0..self.layout.len() {
             let block = self.layout[index];
-            let is_branch = |&inst: &Inst| !self[inst].is_phi() && self[inst].blocks().next().is_some();
-            let first_branch = self.insts_rev(block).take_while(is_branch).last();
-            for branch in std::iter::successors(first_branch, |&inst| self.next(inst)) {
-                targets.extend(self[branch].blocks());
-            }
-            for target in targets.drain(..) {
-                if self.preds(target).last() != Some(&block) {
-                    self.add_edge(Flow::Wave, block, target);
+            self.list_branch_targets(block, &mut targets);
+            targets.retain(|target| {
+                let preds = &mut self.blocks[target.key()].preds[WAVE];
+                let is_new = preds.last() != Some(&block);
+                if is_new {
+                    preds.push(block);
                 }
+                is_new
+            });
+            let succs = &mut self.blocks[block.key()].succs[WAVE];
+            if *succs != targets {
+                std::mem::swap(succs, &mut targets);
+                self.shapes[WAVE] = Shape::default();
             }
         }
+    }
+
+    /// Lists the blocks that the branches at the end of a block name, in order.
+    fn list_branch_targets(&self, block: Block, targets: &mut Edges) {
+        targets.clear();
+        for (_, data) in self.entries_rev(block) {
+            let listed = targets.len();
+            if !data.is_phi() {
+                for target in data.operands().iter().rev().filter_map(|operand| operand.block()) {
+                    targets.push(target);
+                }
+            }
+            if targets.len() == listed {
+                break;
+            }
+        }
+        targets.reverse();
     }
 
     /// Makes the present edges the lanes' graph, which later changes to the wave's leave alone.
     pub fn fork_lane_cfg(&mut self) {
         self.properties |= Properties::LANE_CFG;
+        self.shapes[LANES] = self.shapes[WAVE].clone();
         for data in self.blocks.values_mut() {
             data.succs[LANES] = data.succs[WAVE].clone();
             data.preds[LANES] = data.preds[WAVE].clone();
@@ -187,11 +257,11 @@ impl Function<'_> {
 
     /// The physical registers that are listed as live into a block.
     pub fn live_ins(&self, block: Block) -> &[PhysReg] {
-        &self.blocks[block].live_ins
+        &self.blocks[block.key()].live_ins
     }
 
     /// The list of the registers that are live into a block, to be changed.
     pub fn live_ins_mut(&mut self, block: Block) -> &mut Vec<PhysReg> {
-        &mut self.blocks[block].live_ins
+        &mut self.blocks[block.key()].live_ins
     }
 }

@@ -8,17 +8,28 @@ use std::ops::{Index, IndexMut};
 use bitflags::bitflags;
 use bumpalo_herd::{Herd, Member};
 use rustc_hash::FxHashMap;
-use slotmap::{Key, SlotMap};
+use slotmap::{DefaultKey, Key, SlotMap};
 
-use crate::cfg::BlockData;
+use crate::cfg::{BlockData, Shape};
 use crate::text::Carried;
 use crate::{
     Block, FrameId, G, GlobalId, Id, Inst, InstData, InstFlags, Loc, MemOperand, Opcode, Operand, RegClass, RegFlags,
-    RegOperand, Table, Type, VReg,
+    Table, Type, VReg,
 };
 
 /// How many constants there is room for at first.
-const USUAL_CONSTANTS: usize = 48;
+const USUAL_CONSTANTS: usize = 112;
+
+/// How many operands' worth of the arena a function takes at a time.
+const OPERAND_BATCH: usize = 128;
+
+/// How many instructions and virtual registers the passes add to a function for each that it starts with. The room
+/// that they leave unused is never touched.
+const INST_GROWTH: usize = 4;
+const VREG_GROWTH: usize = 12;
+
+/// Beyond this many instructions, growing in steps costs little beside the passes, and reserving takes address space.
+const MOST_RESERVED_AHEAD: usize = 4096;
 
 /// The memory behind functions' variable-length data, freed at once. Each function bumps through its own part.
 #[derive(Default)]
@@ -130,15 +141,20 @@ pub struct Function<'a> {
     pub inline_asm: Vec<InlineAsm>,
     params: Vec<VReg>,
     insts: SlotMap<Inst, InstData<'a>>,
-    vregs: SlotMap<VReg, VRegData>,
+    inst_slots: usize,
+    vregs: SlotMap<DefaultKey, VRegData>,
     constants: Vec<Constant>,
     /// Most constants fit a word, and their keys are a fraction of the others' size.
     known_words: FxHashMap<(Type, u32), VReg>,
     known_constants: FxHashMap<(Type, Constant), VReg>,
-    pub(crate) blocks: SlotMap<Block, BlockData>,
+    pub(crate) blocks: SlotMap<DefaultKey, BlockData>,
+    /// What is known of the wave's graph and of the lanes'.
+    pub(crate) shapes: [Shape; 2],
     pub(crate) layout: Vec<Block>,
     pub(crate) carried: Option<Box<Carried>>,
     arena: Member<'a>,
+    /// The part of the arena that the next instructions' operands are cut from.
+    spare_operands: &'a mut [Operand],
 }
 
 impl<'a> Function<'a> {
@@ -151,21 +167,28 @@ impl<'a> Function<'a> {
             inline_asm: Vec::new(),
             params: Vec::new(),
             insts: SlotMap::with_key(),
+            inst_slots: 0,
             vregs: SlotMap::with_key(),
             constants: Vec::new(),
             known_words: FxHashMap::default(),
             known_constants: FxHashMap::default(),
             blocks: SlotMap::with_key(),
+            shapes: Default::default(),
             layout: Vec::new(),
             carried: None,
             arena: arena.0.get(),
+            spare_operands: &mut [],
         }
     }
 
-    /// Makes room for about this many more instructions and their results.
+    /// Makes room for about this many more instructions and their results, and for what the passes will make of them.
     pub fn reserve(&mut self, insts: usize) {
-        self.insts.reserve(insts);
-        self.vregs.reserve(insts);
+        let ahead = insts.min(MOST_RESERVED_AHEAD);
+        self.insts.reserve(insts + ahead * INST_GROWTH);
+        self.vregs.reserve(insts + ahead * VREG_GROWTH);
+        self.blocks.reserve(ahead / 2);
+        self.layout.reserve(ahead / 2);
+        self.constants.reserve(ahead);
         self.known_words.reserve(insts.min(USUAL_CONSTANTS));
     }
 
@@ -191,18 +214,19 @@ impl Function<'_> {
     /// A virtual register with a type and no class.
     #[inline]
     pub fn new_vreg(&mut self, ty: Type) -> VReg {
-        self.vregs.insert(VRegData { ty, class: None, def: Def::None })
+        VReg::from_key(self.vregs.insert(VRegData { ty, class: None, def: Def::None }))
     }
 
     /// A virtual register with a class and no type.
     #[inline]
     pub fn new_vreg_in(&mut self, class: RegClass) -> VReg {
-        self.vregs.insert(VRegData { ty: Type::VOID, class: Some(class), def: Def::None })
+        VReg::from_key(self.vregs.insert(VRegData { ty: Type::VOID, class: Some(class), def: Def::None }))
     }
 
     /// Adds a parameter after the others.
     pub fn add_param(&mut self, ty: Type) -> VReg {
-        let param = self.vregs.insert(VRegData { ty, class: None, def: Def::Param(self.params.len() as u32) });
+        let param =
+            VReg::from_key(self.vregs.insert(VRegData { ty, class: None, def: Def::Param(self.params.len() as u32) }));
         self.params.push(param);
         param
     }
@@ -219,40 +243,46 @@ impl Function<'_> {
 
     /// Every virtual register, in the order of their making.
     pub fn vregs(&self) -> impl ExactSizeIterator<Item = VReg> + '_ {
-        self.vregs.keys()
+        self.vregs.keys().map(VReg::from_key)
     }
 
     /// A table with room for every virtual register so far.
     pub fn vreg_table<V: Clone>(&self, default: V) -> Table<VReg, V> {
-        Table::with_len(default, self.vregs.len() + 1)
+        Table::with_len(default, self.vreg_slots())
+    }
+
+    /// One more than the highest index that a virtual register has.
+    #[inline]
+    pub fn vreg_slots(&self) -> usize {
+        self.vregs.len() + 1
     }
 
     /// A register's type. It is void once selection is over.
     #[inline]
     pub fn ty(&self, reg: VReg) -> Type {
-        self.vregs[reg].ty
+        self.vregs[reg.key()].ty
     }
 
     /// Gives a register another type.
     pub fn set_ty(&mut self, reg: VReg, ty: Type) {
-        self.vregs[reg].ty = ty;
+        self.vregs[reg.key()].ty = ty;
     }
 
     /// A register's class, once it has one.
     #[inline]
     pub fn class(&self, reg: VReg) -> Option<RegClass> {
-        self.vregs[reg].class
+        self.vregs[reg.key()].class
     }
 
     /// Gives a register its class.
     pub fn set_class(&mut self, reg: VReg, class: RegClass) {
-        self.vregs[reg].class = Some(class);
+        self.vregs[reg.key()].class = Some(class);
     }
 
     /// Where a register's value comes from.
     #[inline]
     pub fn def(&self, reg: VReg) -> Def {
-        self.vregs[reg].def
+        self.vregs[reg.key()].def
     }
 
     /// The instruction that defines `reg`, unless that has been erased.
@@ -275,7 +305,11 @@ impl Function<'_> {
     pub fn constant(&mut self, ty: Type, value: Constant) -> VReg {
         let add = || {
             self.constants.push(value);
-            self.vregs.insert(VRegData { ty, class: None, def: Def::Constant(self.constants.len() as u32 - 1) })
+            VReg::from_key(self.vregs.insert(VRegData {
+                ty,
+                class: None,
+                def: Def::Constant(self.constants.len() as u32 - 1),
+            }))
         };
         match value {
             Constant::Bits(bits) if let Ok(word) = u32::try_from(bits) => {
@@ -333,21 +367,46 @@ impl Function<'_> {
 /// Instructions.
 impl<'a> Function<'a> {
     /// Adds an instruction. `operands` starts with its definitions.
+    #[inline(always)]
     pub fn insert(&mut self, at: Position, opcode: impl Into<Opcode>, operands: &[Operand], loc: Loc) -> Inst {
+        let room = self.operand_room(operands.len());
+        room.copy_from_slice(operands);
+        self.insert_with(at, opcode.into(), InstFlags::empty(), room, loc)
+    }
+
+    /// Room in the arena for an instruction's operands. Each is zero until it is written.
+    #[inline]
+    pub fn operand_room(&mut self, count: usize) -> &'a mut [Operand] {
+        match self.spare_operands.split_off_mut(..count) {
+            Some(room) => room,
+            None => self.room_from_arena(count),
+        }
+    }
+
+    #[inline(never)]
+    fn room_from_arena(&mut self, count: usize) -> &'a mut [Operand] {
+        let batch = self.arena.alloc_slice_fill_copy(count + OPERAND_BATCH, Operand::Imm(0));
+        let (room, spare) = batch.split_at_mut(count);
+        self.spare_operands = spare;
+        room
+    }
+
+    /// Adds an instruction whose operands have been written into [`Self::operand_room`].
+    pub fn insert_with(
+        &mut self,
+        at: Position,
+        opcode: Opcode,
+        flags: InstFlags,
+        operands: &'a mut [Operand],
+        loc: Loc,
+    ) -> Inst {
         let (block, prev, next) = self.neighbours(at);
-        let def_count = def_count(operands);
-        let inst = self.insts.insert(InstData {
-            opcode: opcode.into(),
-            flags: InstFlags::empty(),
-            loc,
-            def_count,
-            operands: self.arena.alloc_slice_fill_with(operands.len(), |index| operands[index]),
-            mem: &[],
-            block,
-            prev,
-            next,
+        let vregs = &mut self.vregs;
+        let inst = self.insts.insert_with_key(|inst| {
+            let def_count = record_defs(vregs, inst, operands);
+            InstData { opcode, flags, loc, def_count, operands, mem: &[], block, prev, next }
         });
-        self.record_defs(inst, &operands[..def_count as usize]);
+        self.inst_slots = self.inst_slots.max(inst.index() + 1);
         self.set_next(block, prev, inst);
         self.set_prev(block, next, inst);
         inst
@@ -355,10 +414,9 @@ impl<'a> Function<'a> {
 
     /// Gives an instruction another opcode and operands. It keeps its place, flags and memory operands.
     pub fn rewrite(&mut self, inst: Inst, opcode: impl Into<Opcode>, operands: &[Operand]) {
-        let def_count = def_count(operands);
         let data = &mut self.insts[inst];
         data.opcode = opcode.into();
-        data.def_count = def_count;
+        data.def_count = record_defs(&mut self.vregs, inst, operands);
         match std::mem::take(&mut data.operands).get_mut(..operands.len()) {
             Some(room) => {
                 room.copy_from_slice(operands);
@@ -366,7 +424,6 @@ impl<'a> Function<'a> {
             }
             None => data.operands = self.arena.alloc_slice_copy(operands),
         }
-        self.record_defs(inst, &operands[..def_count as usize]);
     }
 
     /// Adds operands after an instruction's last.
@@ -396,17 +453,11 @@ impl<'a> Function<'a> {
         self.insts[inst].mem = self.arena.alloc_slice_copy(mem);
     }
 
-    #[inline(always)]
-    fn record_defs(&mut self, inst: Inst, defs: &[Operand]) {
-        for reg in defs.iter().filter_map(|def| def.vreg()) {
-            self.vregs[reg].def = Def::Inst(inst);
-        }
-    }
-
     /// Removes an instruction. Nothing may use its results afterwards.
     pub fn erase(&mut self, inst: Inst) {
-        self.unlink(inst);
-        self.insts.remove(inst);
+        let InstData { block, prev, next, .. } = self.insts.remove(inst).expect("it has not been erased yet");
+        self.set_next(block, prev, next);
+        self.set_prev(block, next, prev);
     }
 
     /// Moves an instruction, within its block or to another.
@@ -428,7 +479,7 @@ impl<'a> Function<'a> {
     fn neighbours(&self, at: Position) -> (Block, Inst, Inst) {
         match at {
             Position::Before(next) => (self[next].block, self[next].prev, next),
-            Position::End(block) => (block, self.blocks[block].last, Inst::null()),
+            Position::End(block) => (block, self.blocks[block.key()].last, Inst::null()),
         }
     }
 
@@ -437,7 +488,7 @@ impl<'a> Function<'a> {
     fn set_next(&mut self, block: Block, inst: Inst, next: Inst) {
         match self.insts.get_mut(inst) {
             Some(data) => data.next = next,
-            None => self.blocks[block].first = next,
+            None => self.blocks[block.key()].first = next,
         }
     }
 
@@ -446,7 +497,7 @@ impl<'a> Function<'a> {
     fn set_prev(&mut self, block: Block, inst: Inst, prev: Inst) {
         match self.insts.get_mut(inst) {
             Some(data) => data.prev = prev,
-            None => self.blocks[block].last = prev,
+            None => self.blocks[block.key()].last = prev,
         }
     }
 
@@ -468,21 +519,27 @@ impl<'a> Function<'a> {
         self.insts.len()
     }
 
-    /// A table with room for about every instruction so far.
+    /// One more than the highest index that an instruction has had.
+    #[inline]
+    pub fn inst_slots(&self) -> usize {
+        self.inst_slots
+    }
+
+    /// A table with room for every instruction so far.
     pub fn inst_table<V: Clone>(&self, default: V) -> Table<Inst, V> {
-        Table::with_len(default, self.insts.len() + 1)
+        Table::with_len(default, self.inst_slots)
     }
 
     /// A block's first instruction.
     #[inline]
     pub fn first(&self, block: Block) -> Option<Inst> {
-        present(self.blocks[block].first)
+        present(self.blocks[block.key()].first)
     }
 
     /// A block's last instruction.
     #[inline]
     pub fn last(&self, block: Block) -> Option<Inst> {
-        present(self.blocks[block].last)
+        present(self.blocks[block.key()].last)
     }
 
     /// The instruction after this one in its block.
@@ -500,13 +557,37 @@ impl<'a> Function<'a> {
     /// A block's instructions, in order.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        std::iter::successors(self.first(block), |&inst| self.next(inst))
+        self.entries(block).map(|(inst, _)| inst)
+    }
+
+    /// A block's instructions with their data, in order. It looks each up once.
+    #[inline]
+    pub fn entries(&self, block: Block) -> impl Iterator<Item = (Inst, &InstData<'a>)> {
+        let mut next = self.blocks[block.key()].first;
+        std::iter::from_fn(move || {
+            let inst = next;
+            let data = self.insts.get(inst)?;
+            next = data.next;
+            Some((inst, data))
+        })
+    }
+
+    /// A block's instructions with their data, from the last.
+    #[inline]
+    pub fn entries_rev(&self, block: Block) -> impl Iterator<Item = (Inst, &InstData<'a>)> {
+        let mut prev = self.blocks[block.key()].last;
+        std::iter::from_fn(move || {
+            let inst = prev;
+            let data = self.insts.get(inst)?;
+            prev = data.prev;
+            Some((inst, data))
+        })
     }
 
     /// A block's instructions, from the last.
     #[inline]
     pub fn insts_rev(&self, block: Block) -> impl Iterator<Item = Inst> + '_ {
-        std::iter::successors(self.last(block), |&inst| self.prev(inst))
+        self.entries_rev(block).map(|(inst, _)| inst)
     }
 
     /// Every instruction, in layout order.
@@ -564,11 +645,21 @@ impl<'a> Function<'a> {
     }
 }
 
-/// How many explicit definitions the operands start with.
+/// Notes `inst` as the definition of the explicit results that its operands start with, and returns how many there are.
 #[inline(always)]
-fn def_count(operands: &[Operand]) -> u32 {
-    let is_explicit_def = |reg: RegOperand| reg.flags & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF;
-    operands.iter().take_while(|operand| operand.reg().is_some_and(is_explicit_def)).count() as u32
+fn record_defs(vregs: &mut SlotMap<DefaultKey, VRegData>, inst: Inst, operands: &[Operand]) -> u32 {
+    let mut count = 0;
+    for operand in operands {
+        let Operand::Reg(def) = operand else { break };
+        if def.flags & (RegFlags::DEF | RegFlags::IMPLICIT) != RegFlags::DEF {
+            break;
+        }
+        if let Some(reg) = def.vreg() {
+            vregs[reg.key()].def = Def::Inst(inst);
+        }
+        count += 1;
+    }
+    count
 }
 
 /// The null instruction has the highest index.

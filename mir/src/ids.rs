@@ -1,17 +1,66 @@
 //! Typed ids, and the dense side tables that hold facts about them.
 
 use std::marker::PhantomData;
-use std::ops::{Index, IndexMut};
+use std::num::NonZeroU32;
+use std::ops::{DerefMut, Index, IndexMut};
 
-use slotmap::{Key, new_key_type};
+use slotmap::{DefaultKey, Key, KeyData, new_key_type};
+use smallvec::SmallVec;
+
+use crate::{List, Scratch};
 
 new_key_type! {
-    /// An instruction. Its slot is reused once it is erased.
+    /// An instruction. Its slot is reused once it is erased, and the key's version tells the two apart.
     pub struct Inst;
-    /// A basic block. Its slot is reused once it is erased.
-    pub struct Block;
+}
+
+/// Declares the id of something whose slot is never freed. Every key of such a map has the first version, so the id
+/// holds only the slot's index, in half the space.
+macro_rules! lasting_id {
+    ($(#[$doc:meta])* $id:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(NonZeroU32);
+
+        impl $id {
+            #[inline]
+            pub(crate) fn from_key(key: DefaultKey) -> Self {
+                $id(NonZeroU32::new(key.data().as_ffi() as u32).expect("a slotmap leaves its first slot empty"))
+            }
+
+            #[inline]
+            pub(crate) fn key(self) -> DefaultKey {
+                KeyData::from_ffi(FIRST_VERSION | u64::from(self.0.get())).into()
+            }
+        }
+
+        /// The id of nothing, to fill a table with.
+        impl Default for $id {
+            fn default() -> Self {
+                $id(NonZeroU32::MAX)
+            }
+        }
+
+        impl Id for $id {
+            #[inline]
+            fn index(self) -> usize {
+                self.0.get() as usize
+            }
+        }
+    };
+}
+
+/// The version of a slot that has never been freed, in the high half of a key's bits.
+const FIRST_VERSION: u64 = 1 << 32;
+
+lasting_id! {
+    /// A basic block. Its id is not given to another, even once it has left the layout.
+    Block
+}
+
+lasting_id! {
     /// A virtual register: the result of an instruction, a parameter or a constant. Never erased.
-    pub struct VReg;
+    VReg
 }
 
 /// A variable or function of the module.
@@ -28,17 +77,12 @@ pub trait Id: Copy {
     fn index(self) -> usize;
 }
 
-macro_rules! slot_ids {
-    ($($id:ty),*) => {$(
-        impl Id for $id {
-            #[inline]
-            fn index(self) -> usize {
-                self.data().as_ffi() as u32 as usize
-            }
-        }
-    )*};
+impl Id for Inst {
+    #[inline]
+    fn index(self) -> usize {
+        self.data().as_ffi() as u32 as usize
+    }
 }
-slot_ids!(Inst, Block, VReg);
 
 impl Id for GlobalId {
     fn index(self) -> usize {
@@ -52,12 +96,36 @@ impl Id for FrameId {
     }
 }
 
+/// Where a [`Table`] keeps its values: on the heap, in a [`Scratch`], or in place while they are few.
+pub trait Store<V>: DerefMut<Target = [V]> {
+    /// Lengthens it to `len` with copies of `value`.
+    fn lengthen(&mut self, len: usize, value: V);
+}
+
+impl<V: Clone> Store<V> for Vec<V> {
+    fn lengthen(&mut self, len: usize, value: V) {
+        self.resize(len, value);
+    }
+}
+
+impl<V: Clone> Store<V> for List<'_, V> {
+    fn lengthen(&mut self, len: usize, value: V) {
+        self.resize(len, value);
+    }
+}
+
+impl<V: Clone, const N: usize> Store<V> for SmallVec<[V; N]> {
+    fn lengthen(&mut self, len: usize, value: V) {
+        self.resize(len, value);
+    }
+}
+
 /// A value for every id: the default until it is written. It grows on demand, so ids made later need no care.
 ///
 /// It is indexed by slot alone, so an id that reuses an erased one's slot sees that one's entry.
 #[derive(Clone, Debug)]
-pub struct Table<K, V> {
-    values: Vec<V>,
+pub struct Table<K, V, S = Vec<V>> {
+    values: S,
     default: V,
     key: PhantomData<K>,
 }
@@ -70,12 +138,26 @@ impl<K: Id, V: Clone> Table<K, V> {
 
     /// A table with room for `len` slots.
     pub fn with_len(default: V, len: usize) -> Self {
-        Table { values: vec![default.clone(); len], default, key: PhantomData }
+        Table::over(vec![default.clone(); len], default)
+    }
+}
+
+impl<K: Id, V: Clone, S: Store<V>> Table<K, V, S> {
+    pub(crate) fn over(values: S, default: V) -> Self {
+        Table { values, default, key: PhantomData }
+    }
+
+    /// Gives every id the default again.
+    pub fn clear(&mut self) {
+        self.values.fill(self.default.clone());
     }
 
     #[cold]
-    fn grow(&mut self, index: usize) {
-        self.values.resize((index + 1).max(self.values.len() * 3 / 2), self.default.clone());
+    #[inline(never)]
+    fn grow(&mut self, index: usize) -> &mut V {
+        let len = (index + 1).max(self.values.len() * 3 / 2);
+        self.values.lengthen(len, self.default.clone());
+        &mut self.values[index]
     }
 }
 
@@ -85,7 +167,7 @@ impl<K: Id, V: Clone + Default> Default for Table<K, V> {
     }
 }
 
-impl<K: Id, V> Index<K> for Table<K, V> {
+impl<K: Id, V, S: Store<V>> Index<K> for Table<K, V, S> {
     type Output = V;
 
     #[inline]
@@ -94,13 +176,58 @@ impl<K: Id, V> Index<K> for Table<K, V> {
     }
 }
 
-impl<K: Id, V: Clone> IndexMut<K> for Table<K, V> {
+impl<K: Id, V: Clone, S: Store<V>> IndexMut<K> for Table<K, V, S> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
-        if key.index() >= self.values.len() {
-            self.grow(key.index());
+        if key.index() < self.values.len() { &mut self.values[key.index()] } else { self.grow(key.index()) }
+    }
+}
+
+/// A list for every id, all in one run of a [`Scratch`].
+#[derive(Clone, Copy, Debug)]
+pub struct ListsIn<'s, K, V> {
+    starts: &'s [u32],
+    items: &'s [V],
+    key: PhantomData<K>,
+}
+
+impl<'s, K: Id, V: Copy> ListsIn<'s, K, V> {
+    /// Groups `pairs` by key in linear time, keeping their order within each list.
+    pub fn group(pairs: &[(K, V)], scratch: &'s Scratch) -> Self {
+        let Some(&(_, any)) = pairs.first() else {
+            return ListsIn { starts: &[], items: &[], key: PhantomData };
+        };
+        let keys = pairs.iter().map(|(key, _)| key.index() + 1).max().unwrap_or(0);
+        // A list's length is counted two places after its key. The sums then put its start one place after, and
+        // filling it moves that on to its end, which is the start of the next.
+        let starts = scratch.slice_of(0u32, keys + 2);
+        for (key, _) in pairs {
+            starts[key.index() + 2] += 1;
         }
-        &mut self.values[key.index()]
+        let mut total = 0;
+        for start in starts.iter_mut() {
+            total += *start;
+            *start = total;
+        }
+        let items = scratch.slice_of(any, pairs.len());
+        for &(key, value) in pairs {
+            let next = &mut starts[key.index() + 1];
+            items[*next as usize] = value;
+            *next += 1;
+        }
+        ListsIn { starts, items, key: PhantomData }
+    }
+}
+
+impl<K: Id, V> Index<K> for ListsIn<'_, K, V> {
+    type Output = [V];
+
+    #[inline]
+    fn index(&self, key: K) -> &[V] {
+        match self.starts.get(key.index()..key.index() + 2) {
+            Some(&[start, end]) => &self.items[start as usize..end as usize],
+            _ => &[],
+        }
     }
 }
 

@@ -30,4 +30,4 @@ mod info;
 pub use comber_codegen::driver::{Contraction, DenormalMode, FileType, Language, Options, Stop};
 pub use comber_mir::{Error, ErrorKind, Loc};
 pub use comber_reader::{Input, describe_error, locate};
-pub use driver::{Output, compile, compile_linked};
+pub use driver::{Output, compile, compile_linked, compile_linked_in};

@@ -6,7 +6,7 @@
 //!
 //! Keeps SSA form and edges up to date. Empty blocks that stay empty are removed after allocation.
 
-use comber_mir::analysis::{DomTree, reverse_postorder};
+use comber_mir::analysis::reverse_postorder;
 use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, Type};
 use smallvec::SmallVec;
 
@@ -88,7 +88,7 @@ fn remove_unreachable(func: &mut Function) {
 }
 
 fn isolate_loop_edges(func: &mut Function) {
-    let dom = DomTree::new(func, Flow::Wave);
+    let dom = func.dominators(Flow::Wave);
     let block_count = func.layout().len();
     let mut is_funnelled = func.block_table(false);
     for &header in dom.rpo() {

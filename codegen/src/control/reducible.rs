@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 /// Afterwards every cycle is a natural loop.
 pub fn make_reducible(func: &mut Function) {
-    let dom = DomTree::new(func, Flow::Wave);
+    let dom = func.dominators(Flow::Wave);
     if dom.is_reducible(func, Flow::Wave) {
         return;
     }

@@ -4,6 +4,8 @@
 //! join, and from a loop that lanes leave at different times to whatever uses its values afterwards. Each value rises
 //! at most twice, so the cost is linear.
 
+use std::sync::Arc;
+
 use comber_mir::analysis::{DomTree, Loop, Loops, users};
 use comber_mir::{Block, Def, Flow, Function, G, Inst, InstData, Lists, Table, VReg};
 
@@ -33,8 +35,8 @@ pub struct Uniformity {
     pub(super) divergent_branches: Table<Block, bool>,
     /// The loops that lanes may leave at different times.
     pub(super) divergent_loops: Table<Loop, bool>,
-    pub(super) dom: DomTree,
-    pub(super) loops: Loops,
+    pub(super) dom: Arc<DomTree>,
+    pub(super) loops: Arc<Loops>,
     pub(super) exits: Lists<Loop, Block>,
     pub(super) post_dom: PostDominators,
 }
@@ -42,8 +44,8 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses a function whose graph is normalized.
     pub fn new(func: &Function, rules: &dyn SpreadRules) -> Self {
-        let dom = DomTree::new(func, Flow::Wave);
-        let loops = Loops::new(func, Flow::Wave, &dom);
+        let dom = func.dominators(Flow::Wave);
+        let loops = func.loops(Flow::Wave);
         let exits = loops.all_exits(func, Flow::Wave);
         let mut values = func.vreg_table(Spread::Divergent);
         for reg in func.vregs().filter(|&reg| !matches!(func.def(reg), Def::Param(_))) {

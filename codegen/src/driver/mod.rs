@@ -3,7 +3,7 @@
 mod options;
 
 use comber_mir::text::MirFile;
-use comber_mir::{Arena, Error, Loc, Module, Result};
+use comber_mir::{Arena, Error, Loc, Module, Result, Scratch};
 use comber_reader::Input;
 pub use options::{Contraction, DenormalMode, FileType, Language, Options, Stop};
 
@@ -37,31 +37,48 @@ pub trait Backend {
     type Resources;
 
     /// Reads and links LLVM IR.
-    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena) -> Result<Module<'a>>;
+    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, scratch: &mut Scratch) -> Result<Module<'a>>;
 
     /// Does what needs the whole module, such as inlining.
-    fn prepare<'a>(&self, module: Module<'a>, arena: &'a Arena) -> Result<Self::Program<'a>>;
+    fn prepare<'a>(&self, module: Module<'a>, arena: &'a Arena, scratch: &mut Scratch) -> Result<Self::Program<'a>>;
 
     /// Reads the functions of a MIR file, which was parsed from `source`.
     fn read_mir<'a>(&self, file: &'a MirFile, source: &str, arena: &'a Arena) -> Result<Self::Program<'a>>;
 
     /// Runs a [`Plan`](crate::pipeline::Plan) on each function.
-    fn run_passes<'a>(&self, program: Self::Program<'a>, trace: &mut Trace) -> Result<Self::Compiled<'a>>;
+    fn run_passes<'a>(
+        &self,
+        program: Self::Program<'a>,
+        scratch: &mut Scratch,
+        trace: &mut Trace,
+    ) -> Result<Self::Compiled<'a>>;
 
     /// The module as a MIR file.
     fn print_mir(&self, compiled: Self::Compiled<'_>) -> String;
 
     /// The module as the file that the options ask for.
-    fn write_file(&self, compiled: Self::Compiled<'_>) -> Result<(Vec<u8>, Vec<Self::Resources>)>;
+    fn write_file(&self, compiled: Self::Compiled<'_>, scratch: &Scratch) -> Result<(Vec<u8>, Vec<Self::Resources>)>;
 }
 
-/// Compiles inputs of LLVM IR, or takes up one of MIR. Their operands go in `arena`.
+/// The memory that a compile works in, and that the next one uses again.
+#[derive(Default)]
+pub struct Workspace {
+    /// What lasts for a compile: the functions.
+    arena: Arena,
+    /// What lasts for a step.
+    scratch: Scratch,
+}
+
+/// Compiles inputs of LLVM IR, or takes up one of MIR.
 pub fn compile<B: Backend>(
     backend: &B,
     inputs: &[Input],
     options: &Options,
-    arena: &Arena,
+    workspace: &mut Workspace,
 ) -> Result<Output<B::Resources>> {
+    let Workspace { arena, scratch } = workspace;
+    arena.reset();
+    scratch.reset();
     let instrumentation = &options.instrumentation;
     let mut trace = Trace::default();
     let mir_file;
@@ -70,8 +87,9 @@ pub fn compile<B: Backend>(
             if options.start.is_some() || options.run_passes.is_some() {
                 return Err(Error::new(Loc::NONE, "only MIR can be taken up at a pass"));
             }
-            let module = instrumentation.timed("reader", &mut trace, || backend.link(inputs, arena))?;
-            instrumentation.timed("inline", &mut trace, || backend.prepare(module, arena))?
+            let module = instrumentation.timed("reader", &mut trace, || backend.link(inputs, arena, scratch))?;
+            scratch.reset();
+            instrumentation.timed("inline", &mut trace, || backend.prepare(module, arena, scratch))?
         }
         Language::Mir => {
             let [input] = inputs else { return Err(Error::new(Loc::NONE, "MIR cannot be linked")) };
@@ -80,10 +98,11 @@ pub fn compile<B: Backend>(
             backend.read_mir(&mir_file, source, arena)?
         }
     };
-    let compiled = backend.run_passes(program, &mut trace)?;
+    let compiled = backend.run_passes(program, scratch, &mut trace)?;
     if options.gives_mir() {
         return Ok(Output { bytes: backend.print_mir(compiled).into_bytes(), kernels: Vec::new(), trace });
     }
-    let (bytes, kernels) = instrumentation.timed("emit", &mut trace, || backend.write_file(compiled))?;
+    scratch.reset();
+    let (bytes, kernels) = instrumentation.timed("emit", &mut trace, || backend.write_file(compiled, scratch))?;
     Ok(Output { bytes, kernels, trace })
 }

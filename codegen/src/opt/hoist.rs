@@ -3,7 +3,7 @@
 //! Loops are taken from the inside out. An instruction moves to the block that dominates the header while the loop's
 //! estimated pressure stays within the budget, or if moving it frees as many registers as it takes.
 
-use comber_mir::analysis::{DomTree, Loop, Loops, use_counts};
+use comber_mir::analysis::{Loop, Loops, use_counts};
 use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, MemFlags, Position, Table, VReg};
 use smallvec::{SmallVec, smallvec};
 
@@ -19,8 +19,8 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
     if func.layout().len() == 1 {
         return;
     }
-    let dom = DomTree::new(func, Flow::Wave);
-    let loops = Loops::new(func, Flow::Wave, &dom);
+    let dom = func.dominators(Flow::Wave);
+    let loops = func.loops(Flow::Wave);
     if loops.iter().len() == 0 {
         return;
     }

@@ -25,7 +25,6 @@ pub(crate) mod variables;
 #[cfg(test)]
 mod tests;
 
-use comber_mir::analysis::{DomTree, Loops};
 use comber_mir::{Flow, Function, ModuleInfo};
 
 pub use self::address_spaces::infer_address_spaces;
@@ -75,8 +74,8 @@ fn reshape_loops(func: &mut Function) -> bool {
     if func.layout().len() == 1 {
         return false;
     }
-    let dom = DomTree::new(func, Flow::Wave);
-    let loops = Loops::new(func, Flow::Wave, &dom);
+    let dom = func.dominators(Flow::Wave);
+    let loops = func.loops(Flow::Wave);
     unroll::unroll_loops(func, &dom, &loops) || rotate::rotate_loops(func, &loops)
 }
 

@@ -11,7 +11,7 @@
 //! Works on generic MIR in SSA form, legalized or not, and leaves the CFG alone. It makes one walk, from users to their
 //! operands.
 
-use comber_mir::analysis::{DomTree, Loops, users};
+use comber_mir::analysis::{Loops, users};
 use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, Lists, Operand, Position, Table, VReg};
 
 use super::clone::Template;
@@ -28,7 +28,7 @@ pub fn sink_to_users(func: &mut Function, budget: u32) {
     if func.layout().len() == 1 || func.inst_count() < FEWEST_INSTS_PER_REGISTER * budget as usize {
         return;
     }
-    let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
+    let loops = func.loops(Flow::Wave);
     let crowded_before = count_crowded_blocks(func, &loops, budget);
     if crowded_before.last() == Some(&0) {
         return;

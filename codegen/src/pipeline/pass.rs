@@ -1,6 +1,6 @@
 //! One row of a target's list of passes.
 
-use comber_mir::{Function, Properties, Result};
+use comber_mir::{Function, Properties, Result, Scratch};
 
 /// What a target's passes share about a function.
 pub trait PassContext {
@@ -19,8 +19,8 @@ pub trait PassContext {
     }
 }
 
-/// The code of a pass.
-pub type Run<C> = fn(&mut Function, &mut C) -> Result<()>;
+/// The code of a pass. The scratch is empty when it starts.
+pub type Run<C> = fn(&mut Function, &mut C, &mut Scratch) -> Result<()>;
 
 /// One pass over a function.
 pub struct Pass<C: PassContext> {

@@ -1,6 +1,6 @@
 //! Chooses the passes that the options ask for, checks that a function is in a form that they can take, and runs them.
 
-use comber_mir::{Error, Function, Loc, Properties, Result};
+use comber_mir::{Error, Function, Loc, Properties, Result, Scratch};
 
 use super::{Pass, PassContext, Trace};
 use crate::driver::{Options, Stop};
@@ -60,6 +60,7 @@ impl<'o, C: PassContext> Plan<'o, C> {
         context: &mut C,
         history: History<'s>,
         loc: Loc,
+        scratch: &mut Scratch,
         trace: &mut Trace,
     ) -> Result<&'s str> {
         let done = self.admit(func, history, loc)?;
@@ -70,7 +71,7 @@ impl<'o, C: PassContext> Plan<'o, C> {
         };
         for &index in &self.chosen {
             let pass = &self.all[index];
-            let outcome = self.run_pass(pass, func, context, history, trace);
+            let outcome = self.run_pass(pass, func, context, history, scratch, trace);
             let Some(form) = &mut form else {
                 outcome?;
                 continue;
@@ -88,6 +89,7 @@ impl<'o, C: PassContext> Plan<'o, C> {
         func: &mut Function,
         context: &mut C,
         history: History,
+        scratch: &mut Scratch,
         trace: &mut Trace,
     ) -> Result<()> {
         let instrumentation = &self.options.instrumentation;
@@ -95,7 +97,8 @@ impl<'o, C: PassContext> Plan<'o, C> {
             Some(alone) if history == History::FromLlvm => alone.on_llvm_mir,
             _ => pass.run,
         };
-        instrumentation.timed(pass.name, trace, || run(func, context))?;
+        scratch.reset();
+        instrumentation.timed(pass.name, trace, || run(func, context, scratch))?;
         if instrumentation.print_after_all {
             trace.listings += &format!("# *** IR Dump After {} ***:\n{}\n", pass.name, context.print(func));
         }

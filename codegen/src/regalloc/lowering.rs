@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use comber_mir::analysis::{DomTree, Loops};
 use comber_mir::{Block, Flow, Function, G, Inst, InstData, Operand, PhysReg, Reg, RegFlags, RegOperand, Table, VReg};
 use smallvec::{SmallVec, smallvec};
 
@@ -32,7 +31,7 @@ pub(super) fn lower(func: &Function, target: &dyn AllocTarget) -> Program {
         word_count: 1,
         affinity: Affinity::new(func.inst_count()),
         places,
-        loops: Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave)),
+        loops: func.loops(Flow::Wave),
         dissolved: Vec::new(),
     };
     let mut lowering = Lowering { func, target, program };

@@ -1,5 +1,7 @@
 //! The function as the allocator sees it: for each bank, a flat list of steps that read and define words.
 
+use std::sync::Arc;
+
 use std::ops::Range;
 
 use comber_mir::analysis::{LiveSets, Loop, Loops, Set};
@@ -177,7 +179,7 @@ pub(super) struct Program {
     pub affinity: Affinity,
     /// Each block's index in the layout.
     pub places: Table<Block, u32>,
-    pub loops: Loops,
+    pub loops: Arc<Loops>,
     /// Instructions that no longer do anything once every bank is allocated.
     pub dissolved: Vec<Inst>,
 }

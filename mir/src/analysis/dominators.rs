@@ -1,12 +1,15 @@
 //! The dominator tree, by Cooper, Harvey and Kennedy's iteration over the reverse postorder.
 
-use crate::{Block, Flow, Function, Lists, Table};
+use smallvec::smallvec;
+
+use super::{BlockTable, PerBlock, block_table};
+use crate::{Block, Flow, Function, Lists};
 
 /// The reachable blocks, each before its successors except along back edges. A block's first successor comes first.
-pub fn reverse_postorder(func: &Function, flow: Flow) -> Vec<Block> {
-    let mut order = Vec::with_capacity(func.layout().len());
-    let mut is_seen = func.block_table(false);
-    let mut stack = vec![(func.entry(), func.succs_in(flow, func.entry()))];
+pub fn reverse_postorder(func: &Function, flow: Flow) -> PerBlock<Block> {
+    let mut order = PerBlock::with_capacity(func.layout().len());
+    let mut is_seen = block_table(func, false);
+    let mut stack: PerBlock<_> = smallvec![(func.entry(), func.succs_in(flow, func.entry()))];
     is_seen[func.entry()] = true;
     while let Some((block, unvisited)) = stack.last_mut() {
         let Some(&succ) = unvisited.split_off_last() else {
@@ -38,15 +41,15 @@ struct Node {
 
 /// Which blocks lie on every path from the entry to which others.
 pub struct DomTree {
-    rpo: Vec<Block>,
-    nodes: Table<Block, Node>,
+    rpo: PerBlock<Block>,
+    nodes: BlockTable<Node>,
 }
 
 impl DomTree {
     /// The tree of one of a function's graphs.
     pub fn new(func: &Function, flow: Flow) -> Self {
         let rpo = reverse_postorder(func, flow);
-        let mut nodes = func.block_table(Node { rpo: UNREACHABLE, idom: UNREACHABLE, preorder: UNREACHABLE, size: 0 });
+        let mut nodes = block_table(func, Node { rpo: UNREACHABLE, idom: UNREACHABLE, preorder: UNREACHABLE, size: 0 });
         for (index, &block) in (0..).zip(&rpo) {
             nodes[block].rpo = index;
         }
@@ -80,11 +83,11 @@ impl DomTree {
     }
 
     fn number(&mut self, idoms: &[u32]) {
-        let mut sizes = vec![1; idoms.len()];
+        let mut sizes: PerBlock<u32> = smallvec![1; idoms.len()];
         for index in (1..idoms.len()).rev() {
             sizes[idoms[index] as usize] += sizes[index];
         }
-        let mut next_child = vec![0; idoms.len()];
+        let mut next_child: PerBlock<u32> = smallvec![0; idoms.len()];
         for (index, &block) in self.rpo.iter().enumerate() {
             let idom = idoms[index];
             let preorder = next_child[idom as usize];
@@ -105,7 +108,7 @@ impl DomTree {
     }
 
     /// The reachable blocks, each directly before the others that it dominates, with siblings in reverse postorder.
-    pub fn preorder(&self) -> Vec<Block> {
+    pub fn preorder(&self) -> PerBlock<Block> {
         let mut order = self.rpo.clone();
         for &block in &self.rpo {
             order[self.nodes[block].preorder as usize] = block;
@@ -181,17 +184,17 @@ impl DomTree {
 
 /// The tree so far. Blocks are named by their places in reverse postorder.
 struct Search {
-    idoms: Vec<u32>,
+    idoms: PerBlock<u32>,
     /// The last meeting whose paths have passed each block. So a join with many edges walks no path twice.
-    passed_in: Vec<u32>,
+    passed_in: PerBlock<u32>,
     meetings: u32,
 }
 
 impl Search {
     fn new(blocks: usize) -> Search {
-        let mut idoms = vec![UNREACHABLE; blocks];
+        let mut idoms: PerBlock<u32> = smallvec![UNREACHABLE; blocks];
         idoms[0] = 0;
-        Search { idoms, passed_in: vec![0; blocks], meetings: 0 }
+        Search { idoms, passed_in: smallvec![0; blocks], meetings: 0 }
     }
 
     /// The nearest common dominator of those blocks that are in the tree already.

@@ -2,8 +2,13 @@
 
 use std::ops::{Index, Range};
 
-use super::DomTree;
-use crate::{Block, Flow, Function, Id, Lists, Table};
+use smallvec::{SmallVec, smallvec};
+
+use super::{BlockTable, DomTree, PerBlock, block_table};
+use crate::{Block, Flow, Function, Id, Lists};
+
+/// How many loops there is room for without an allocation.
+const FEW_LOOPS: usize = 8;
 
 /// One of a function's [`Loops`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,20 +35,20 @@ pub struct LoopData {
 
 /// The loops of a function, and an order of its blocks that keeps each loop together.
 pub struct Loops {
-    loops: Vec<LoopData>,
-    innermost: Table<Block, Option<Loop>>,
-    order: Vec<Block>,
-    places: Table<Block, u32>,
+    loops: SmallVec<[LoopData; FEW_LOOPS]>,
+    innermost: BlockTable<Option<Loop>>,
+    order: PerBlock<Block>,
+    places: BlockTable<u32>,
 }
 
 impl Loops {
     /// The loops of one of a function's graphs, whose dominator tree is `dom`.
     pub fn new(func: &Function, flow: Flow, dom: &DomTree) -> Self {
         let mut loops = Loops {
-            loops: Vec::new(),
-            innermost: func.block_table(None),
+            loops: SmallVec::new(),
+            innermost: block_table(func, None),
             order: dom.preorder(),
-            places: func.block_table(u32::MAX),
+            places: block_table(func, u32::MAX),
         };
         loops.discover(func, flow, dom);
         loops.make_contiguous();
@@ -52,9 +57,9 @@ impl Loops {
 
     /// Finds inner loops first, by walking back from each latch and stepping over the loops found so far.
     fn discover(&mut self, func: &Function, flow: Flow, dom: &DomTree) {
-        let mut work = Vec::new();
+        let mut work = PerBlock::new();
         for &header in dom.rpo().iter().rev() {
-            work.extend(func.preds_in(flow, header).iter().filter(|&&pred| dom.dominates(header, pred)));
+            work.extend(func.preds_in(flow, header).iter().copied().filter(|&pred| dom.dominates(header, pred)));
             if work.is_empty() {
                 continue;
             }
@@ -70,14 +75,14 @@ impl Loops {
                     }
                     None => self.innermost[block] = Some(id),
                 }
-                work.extend(func.preds_in(flow, block).iter().filter(|&&pred| dom.is_reachable(pred)));
+                work.extend(func.preds_in(flow, block).iter().copied().filter(|&pred| dom.is_reachable(pred)));
             }
         }
     }
 
     /// How many blocks each loop has, with those of the loops within it.
-    fn sizes(&self) -> Vec<u32> {
-        let mut sizes = vec![0; self.loops.len()];
+    fn sizes(&self) -> PerBlock<u32> {
+        let mut sizes: PerBlock<u32> = smallvec![0; self.loops.len()];
         for id in self.order.iter().filter_map(|&block| self.innermost[block]) {
             sizes[id.index()] += 1;
         }

@@ -14,7 +14,21 @@ pub use liveness::Liveness;
 pub use loops::{Loop, LoopData, Loops};
 pub use shared_sets::{Change, Members, Set, SharedSets};
 
-use crate::{Function, Inst, Lists, Table, VReg};
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Block, Function, Inst, Lists, Table, VReg};
+
+/// The analyses of a graph with up to this many blocks allocate nothing besides themselves.
+const FEW_BLOCKS: usize = 64;
+
+/// A list with about one item for each block.
+pub type PerBlock<T> = SmallVec<[T; FEW_BLOCKS]>;
+
+type BlockTable<V> = Table<Block, V, PerBlock<V>>;
+
+fn block_table<V: Clone>(func: &Function, default: V) -> BlockTable<V> {
+    Table::over(smallvec![default.clone(); func.block_slots()], default)
+}
 
 /// How many operands use each virtual register.
 pub fn use_counts(func: &Function) -> Table<VReg, u32> {

@@ -3,6 +3,8 @@
 //! Where the text is about something that a pass may change, what it stood for is kept beside it, and it is printed
 //! only while that still holds.
 
+use std::collections::BTreeMap;
+
 use slotmap::SecondaryMap;
 
 use crate::{Block, Inst, MemOperand, PhysReg, VReg};
@@ -12,8 +14,8 @@ pub(crate) struct Carried {
     /// What each [`Operand::Text`](crate::Operand::Text) says.
     pub texts: Vec<String>,
     pub insts: SecondaryMap<Inst, InstText>,
-    pub blocks: SecondaryMap<Block, BlockText>,
-    pub vregs: SecondaryMap<VReg, VRegText>,
+    pub blocks: BTreeMap<Block, BlockText>,
+    pub vregs: BTreeMap<VReg, VRegText>,
 }
 
 #[derive(Default)]

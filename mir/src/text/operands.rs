@@ -81,7 +81,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
         let is_bank = name.len() <= MAX_BANK_NAME && !name.contains(|letter: char| letter.is_ascii_digit());
         match self.names.machine.classes().iter().position(|class| class.name == name) {
             Some(class) => self.func.set_class(reg, RegClass(class as u16)),
-            None if is_bank => self.carried.vregs[reg].bank = name.to_owned(),
+            None if is_bank => self.carried.vregs.entry(reg).or_default().bank = name.to_owned(),
             None => return Err(format!("there is no register class `{name}`")),
         }
         Ok(())
@@ -239,7 +239,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
             let ty = self.ty(inside)?;
             self.func.set_ty(reg, ty);
         } else {
-            self.carried.vregs[reg].low_level_type = group.to_owned();
+            self.carried.vregs.entry(reg).or_default().low_level_type = group.to_owned();
         }
         Ok(operand)
     }

@@ -231,7 +231,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
             let (name, _probability) = split_suffix(item, '(');
             succs.push(self.block(name)?);
         }
-        self.carried.blocks[block].succs.extend(succs, list);
+        self.carried.blocks.entry(block).or_default().succs.extend(succs, list);
         Ok(())
     }
 
@@ -242,7 +242,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
             regs.push(self.phys(name.trim())?);
         }
         self.func.live_ins_mut(block).extend(&regs);
-        self.carried.blocks[block].live_ins.extend(regs, list);
+        self.carried.blocks.entry(block).or_default().live_ins.extend(regs, list);
         Ok(())
     }
 
@@ -331,7 +331,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
     fn add_edges(&mut self) {
         let layout = self.func.layout().to_vec();
         for (index, &block) in layout.iter().enumerate() {
-            let succs = match self.carried.blocks.get(block) {
+            let succs = match self.carried.blocks.get(&block) {
                 Some(text) if text.succs.text.is_some() || self.is_own => text.succs.items.clone(),
                 _ => self.inferred_succs(block, layout.get(index + 1).copied()),
             };
@@ -340,7 +340,7 @@ impl<'s> BodyParser<'_, 's, '_, '_> {
                     self.func.add_edge(Flow::Wave, block, succ);
                 }
             }
-            if let Some(text) = self.carried.blocks.get_mut(block) {
+            if let Some(text) = self.carried.blocks.get_mut(&block) {
                 text.succs.items = self.func.succs(block).to_vec();
             }
         }

@@ -66,7 +66,7 @@ impl<'p, 'a> Printer<'p, 'a> {
     }
 
     fn block_text(&self, block: Block) -> Option<&'p BlockText> {
-        self.carried?.blocks.get(block)
+        self.carried?.blocks.get(&block)
     }
 
     fn inst_text(&self, inst: Inst) -> Option<&'p InstText> {
@@ -74,7 +74,7 @@ impl<'p, 'a> Printer<'p, 'a> {
     }
 
     fn vreg_text(&self, reg: VReg) -> Option<&'p VRegText> {
-        self.carried?.vregs.get(reg)
+        self.carried?.vregs.get(&reg)
     }
 
     fn number_blocks(&mut self) {
@@ -114,7 +114,7 @@ impl<'p, 'a> Printer<'p, 'a> {
     /// The present class of each register that was read, by its name.
     pub(super) fn classes_by_name(&self) -> FxHashMap<&str, &'static str> {
         let read = self.carried.into_iter().flat_map(|carried| &carried.vregs);
-        read.filter_map(|(reg, text)| Some((text.name.as_str(), self.class_name(reg)?))).collect()
+        read.filter_map(|(&reg, text)| Some((text.name.as_str(), self.class_name(reg)?))).collect()
     }
 
     /// The notes that comber needs to read the body back, indented as it is.

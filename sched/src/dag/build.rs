@@ -1,6 +1,6 @@
 //! Splits a function into regions and builds their graph, in one walk.
 
-use comber_mir::analysis::{DomTree, Liveness, Loops};
+use comber_mir::analysis::Liveness;
 use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, InstFlags, PhysReg, Position, Properties};
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -32,7 +32,7 @@ pub(crate) fn build(func: &Function, target: &dyn Target) -> Built {
     let has_edges = func.layout().iter().any(|&block| !func.succs(block).is_empty());
     if builder.has_vregs && has_edges {
         let liveness = Liveness::new(func, target.machine());
-        let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
+        let loops = func.loops(Flow::Wave);
         for &block in func.layout() {
             let frequency = TRIP_COUNT.pow(loops.depth(block).min(DEEPEST_LOOP));
             builder.add_block(block, frequency, Some(&liveness));

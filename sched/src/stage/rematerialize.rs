@@ -6,8 +6,9 @@
 //! occupancy or save spills. Needs SSA form, and otherwise proposes nothing.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
-use comber_mir::analysis::{self, DomTree, Loops};
+use comber_mir::analysis::{self, Loops};
 use comber_mir::{
     Block, Effects, Flow, Function, Inst, LaneMask, Lists, Operand, Position, Properties, Reg, RegOperand, Table, VReg,
 };
@@ -121,14 +122,14 @@ fn cheap_def(target: &dyn Target, func: &Function, reg: VReg) -> Option<Inst> {
 struct Survey<'s> {
     target: &'s dyn Target,
     users: Lists<VReg, Inst>,
-    loops: Loops,
+    loops: Arc<Loops>,
     frequencies: Table<Block, u64>,
 }
 
 impl<'s> Survey<'s> {
     fn new(func: &Function, schedule: &Schedule<'s>) -> Self {
         let frequencies = schedule.block_frequencies(func);
-        let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
+        let loops = func.loops(Flow::Wave);
         Survey { target: schedule.target, users: analysis::users(func), loops, frequencies }
     }
 

@@ -3,7 +3,7 @@
 use comber_codegen::driver::{Backend, Options};
 use comber_codegen::pipeline::{History, PassContext, Plan, Trace};
 use comber_mir::text::{Document, MirFile};
-use comber_mir::{Arena, CallingConv, Error, Function, G, GlobalId, Module, ModuleInfo, Result};
+use comber_mir::{Arena, CallingConv, Error, Function, G, GlobalId, Module, ModuleInfo, Result, Scratch};
 use comber_reader::Input;
 use rayon::prelude::*;
 
@@ -77,11 +77,11 @@ impl Backend for Job<'_> {
     type Compiled<'a> = Compiled;
     type Resources = KernelResources;
 
-    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena) -> Result<Module<'a>> {
+    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, _: &mut Scratch) -> Result<Module<'a>> {
         comber_reader::link(inputs, arena, &Amdgcn).map_err(|error| self.target.name_processor(error, self.options))
     }
 
-    fn prepare<'a>(&self, mut module: Module<'a>, arena: &'a Arena) -> Result<Program<'a>> {
+    fn prepare<'a>(&self, mut module: Module<'a>, arena: &'a Arena, _: &mut Scratch) -> Result<Program<'a>> {
         inline_and_prune(&mut module, arena, self.options.file_type)?;
         apply_float_options(&mut module, self.options);
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();
@@ -107,7 +107,12 @@ impl Backend for Job<'_> {
         Ok(Program { info, functions, preamble: Some(preamble) })
     }
 
-    fn run_passes<'a>(&self, program: Self::Program<'a>, trace: &mut Trace) -> Result<Self::Compiled<'a>> {
+    fn run_passes<'a>(
+        &self,
+        program: Self::Program<'a>,
+        scratch: &mut Scratch,
+        trace: &mut Trace,
+    ) -> Result<Self::Compiled<'a>> {
         let Program { mut info, functions, preamble } = program;
         info.triple = self.target.triple.clone();
         if let Some(version) = self.options.code_object_version {
@@ -122,13 +127,13 @@ impl Backend for Job<'_> {
         let gpu = self.target.gpu(&info, symbols.first().copied(), self.options)?;
         let shared = Shared { info: &info, gpu, graph: &graph, plan };
 
-        let compile = |(func, origin)| self.compile_function(&shared, func, origin);
+        let compile = |scratch: &mut Scratch, (func, origin)| self.compile_function(&shared, func, origin, scratch);
         let products: Result<Vec<_>> = if is_parallel {
             // The first error in the module's order is the one reported, whichever thread met its own first.
-            let outcomes: Vec<_> = functions.into_par_iter().map(compile).collect();
+            let outcomes: Vec<_> = functions.into_par_iter().map_init(Scratch::new, compile).collect();
             outcomes.into_iter().collect()
         } else {
-            functions.into_iter().map(compile).collect()
+            functions.into_iter().map(|function| compile(scratch, function)).collect()
         };
 
         let mut mir = match preamble {
@@ -151,7 +156,7 @@ impl Backend for Job<'_> {
         compiled.mir
     }
 
-    fn write_file(&self, compiled: Compiled) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+    fn write_file(&self, compiled: Compiled, _: &Scratch) -> Result<(Vec<u8>, Vec<KernelResources>)> {
         emit::write_module(compiled.code, &compiled.info, &compiled.gpu, self.options.file_type)
     }
 }
@@ -170,6 +175,7 @@ impl Job<'_> {
         shared: &Shared<'m>,
         mut func: Function,
         origin: Origin,
+        scratch: &mut Scratch,
     ) -> Result<(Product, Trace)> {
         let info = shared.info;
         let gpu = self.target.gpu(info, Some(func.symbol), self.options)?;
@@ -181,7 +187,7 @@ impl Job<'_> {
         }
         let mut trace = Trace::default();
         let loc = info[func.symbol].loc;
-        let done = shared.plan.run(&mut func, &mut cx, history, loc, &mut trace)?;
+        let done = shared.plan.run(&mut func, &mut cx, history, loc, scratch, &mut trace)?;
         let product = if !self.options.gives_mir() {
             let emitted = self.options.instrumentation.timed("emit", &mut trace, || emit::emit_function(&func, &cx))?;
             Product::Code(Box::new(emitted))

@@ -7,8 +7,8 @@ pub(crate) mod mir_file;
 pub(crate) mod passes;
 mod target;
 
-use comber_codegen::driver::{self, Options};
-use comber_mir::{Arena, Result};
+use comber_codegen::driver::{self, Options, Workspace};
+use comber_mir::Result;
 use comber_reader::Input;
 
 use self::backend::Job;
@@ -39,11 +39,11 @@ pub fn explain_schedules(inputs: &[Input], options: &Options) -> Result<(Output,
     Ok((output, log.into_reports()))
 }
 
-/// Keeps the arena that holds a module's operands from one compile to the next. It gives the same bytes as
+/// Keeps the memory that it works in from one compile to the next. It gives the same bytes as
 /// [`compile`] does. Compilers share nothing, so each thread can have its own.
 #[derive(Default)]
 pub struct Compiler {
-    arena: Arena,
+    workspace: Workspace,
 }
 
 impl Compiler {
@@ -62,9 +62,13 @@ impl Compiler {
         self.run(inputs, options, None)
     }
 
+    /// The memory that it works in, which a compile for another target can use too.
+    pub fn workspace(&mut self) -> &mut Workspace {
+        &mut self.workspace
+    }
+
     fn run(&mut self, inputs: &[Input], options: &Options, schedule_log: Option<&ScheduleLog>) -> Result<Output> {
         let job = Job { target: Target::choose(inputs, options)?, options, schedule_log };
-        self.arena.reset();
-        driver::compile(&job, inputs, options, &self.arena)
+        driver::compile(&job, inputs, options, &mut self.workspace)
     }
 }

@@ -2,7 +2,7 @@
 
 use comber_codegen::pipeline::{Pass, PassContext};
 use comber_codegen::{control, legalize, opt};
-use comber_mir::{Function, Properties, Result};
+use comber_mir::{Function, Properties, Result, Scratch};
 
 use super::form::Form;
 use super::mir_file::check_own;
@@ -78,34 +78,34 @@ impl PassContext for Context<'_> {
     }
 }
 
-fn clean_up(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn clean_up(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     opt::clean_up(func, cx.info);
     Ok(())
 }
 
-fn infer_address_spaces(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn infer_address_spaces(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     opt::infer_address_spaces(func, cx.info, space::FLAT);
     Ok(())
 }
 
-fn reduce_control_flow(func: &mut Function, _: &mut Context) -> Result<()> {
+fn reduce_control_flow(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
     control::make_reducible(func);
     control::lower_switches(func);
     Ok(())
 }
 
-fn fuse_multiply_adds(func: &mut Function, _: &mut Context) -> Result<()> {
+fn fuse_multiply_adds(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
     legalize::fuse_multiply_adds(func);
     Ok(())
 }
 
-fn simplify(func: &mut Function, _: &mut Context) -> Result<()> {
+fn simplify(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
     opt::simplify_legal(func);
     Ok(())
 }
 
 /// Hoisting may fill the registers that the kernel can have anyway, short of those that it needs to spill.
-fn hoist_invariants(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn hoist_invariants(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     const USABLE_EIGHTHS: u32 = 7;
     let registers = cx.kernel.vgpr_limit(&cx.gpu).min(ADDRESSABLE_VGPRS);
     opt::hoist_invariants(func, registers * USABLE_EIGHTHS / 8);
@@ -113,7 +113,7 @@ fn hoist_invariants(func: &mut Function, cx: &mut Context) -> Result<()> {
 }
 
 /// Generic MIR does not say that float operations read MODE, so they must stay between the writes that they lie between.
-fn sink(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn sink(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if !lower::changes_mode(func) {
         opt::sink_to_users(func, cx.kernel.vgpr_limit(&cx.gpu));
     }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use comber_amdgpu_mc::{Flags, OperandName, op};
-use comber_mir::{Block, Effects, Error, Flow, Function, Inst, InstFlags, Loc, Position, Result, Table};
+use comber_mir::{Block, Effects, Error, Flow, Function, Inst, InstFlags, Loc, Position, Result, Scratch, Table};
 
 use crate::context::Context;
 use crate::emit::size_of;
@@ -25,7 +25,7 @@ const SAFE_REACH: usize = REACH - SPACING / 2;
 /// Islands make other branches longer, which may take another round.
 const MAX_ROUNDS: usize = 8;
 
-pub(crate) fn relax_branches(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn relax_branches(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let is_short = func.inst_count() * LONGEST_INST_BYTES < REACH;
     if is_short || func.layout().iter().all(|&block| func.succs(block).is_empty()) {
         return Ok(());

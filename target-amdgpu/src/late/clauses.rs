@@ -4,7 +4,7 @@
 //! Needs the waits in place, since a wait ends a clause.
 
 use comber_amdgpu_mc::{Desc, Flags, op};
-use comber_mir::{Function, Inst, Result};
+use comber_mir::{Function, Inst, Result, Scratch};
 
 use super::edit::{insert_before, issued, with_imm};
 use crate::context::Context;
@@ -31,7 +31,7 @@ struct Clause {
     length: u32,
 }
 
-pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let max_length = cx.gpu.limits().hard_clause_length;
     if max_length == 0 {
         return Ok(());

@@ -4,7 +4,7 @@
 //! `s_delay_alu` is a hint, and code is right without it. So the state just follows the layout, whatever the edges.
 
 use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation, op};
-use comber_mir::{Function, Inst, InstData, InstFlags, PhysReg, Result};
+use comber_mir::{Function, Inst, InstData, InstFlags, PhysReg, Result, Scratch};
 use smallvec::SmallVec;
 
 use super::edit::{is_vector, issued, with_imm, writes};
@@ -88,7 +88,7 @@ impl OpenHint {
     }
 }
 
-pub(crate) fn insert_delays(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn insert_delays(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if !cx.gpu.features().delay_hints {
         return Ok(());
     }

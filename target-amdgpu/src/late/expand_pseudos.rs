@@ -1,7 +1,7 @@
 //! `postrapseudos`: expands `SI_PC_ADD_REL_OFFSET`, whose three instructions must stay together, into a bundle.
 
 use comber_amdgpu_mc::{Opcode, OperandName, op};
-use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, PhysReg, Position, RegFlags, RegOperand};
+use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, PhysReg, Position, RegFlags, RegOperand, Scratch};
 use comber_mir::{Result, SubReg};
 
 use super::edit::register;
@@ -13,7 +13,7 @@ use crate::info::registers::SCC;
 /// `s_getpc_b64` gives the address after itself. The literals of the two additions lie this many bytes further on.
 const LITERAL_DISTANCES: [i32; 2] = [4, 12];
 
-pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let is_pseudo = |&inst: &Inst| func[inst].mc() == Some(op::SI_PC_ADD_REL_OFFSET);
     let pseudos: Vec<Inst> = func.all_insts().filter(is_pseudo).collect();
     for pseudo in pseudos {

@@ -5,7 +5,7 @@
 
 use comber_amdgpu_mc::imm::sdwa;
 use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg, RegFile, op};
-use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result};
+use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result, Scratch};
 
 use super::dual_issue::{misses_interlock, split_pair};
 use super::edit::{issued, reads, register, writes};
@@ -17,7 +17,7 @@ use crate::info::registers::{mc_reg, phys};
 /// A wave owns a multiple of this many VGPRs, on the processors with [`Erratum::ShiftByLastVgpr`].
 const VGPR_GRANULE: u32 = 8;
 
-pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let gpu = &cx.gpu;
     let mut last_vgpr = None;
     let suspects: Vec<Inst> = func.all_insts().filter(|&inst| is_suspect(gpu, &func[inst])).collect();

@@ -5,7 +5,7 @@
 //! Needs allocated MIR with an explicit branch for every edge, and keeps that.
 
 use comber_amdgpu_mc::{Erratum, Reg, op};
-use comber_mir::{Block, Function, Inst, InstData, Loc, Operand, Position, Properties, Result};
+use comber_mir::{Block, Function, Inst, InstData, Loc, Operand, Position, Properties, Result, Scratch};
 
 use super::edit::with_imm;
 use crate::abi::ABORT_TRAP;
@@ -23,7 +23,7 @@ const QUEUE_WAVE_ABORT: i64 = 0x400;
 /// The operand of `s_sethalt` that sets the fatal halt.
 const FATAL_HALT: i64 = 5;
 
-pub(crate) fn expand_traps(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn expand_traps(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let gpu = &cx.gpu;
     if !gpu.has_erratum(Erratum::PrivilegedTrapIgnored) || !func.unordered_insts().any(aborts) {
         return Ok(());

@@ -3,17 +3,17 @@
 //! They add what the function's own instructions need, each wait at the place that needs it. What happens around calls
 //! and returns is left to LLVM.
 
-use comber_mir::{Function, Result};
+use comber_mir::{Function, Result, Scratch};
 
 use crate::context::Context;
 use crate::late::{Calls, WaitSettings, avoid_hazards_with, insert_waitcnts_with};
 
-pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     insert_waitcnts_with(func, cx, WaitSettings { joins_waits: false, calls: Calls::Ignored });
     Ok(())
 }
 
-pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     avoid_hazards_with(func, cx, Calls::Ignored);
     Ok(())
 }

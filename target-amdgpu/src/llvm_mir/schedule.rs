@@ -1,6 +1,6 @@
 //! The schedulers on LLVM's MIR.
 
-use comber_mir::{Effects, Function, InstData, Result};
+use comber_mir::{Effects, Function, InstData, Result, Scratch};
 
 use super::argument_loads::hoist_argument_loads;
 use super::kill_flags::recompute_kill_flags;
@@ -15,14 +15,14 @@ const MAY_STORE: i64 = 1 << 4;
 
 const SETTINGS: ScheduleSettings = ScheduleSettings { inline_asm_effects };
 
-pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     name_stack_objects(func);
     hoist_argument_loads(func, &cx.gpu);
     schedule_before_allocation(func, cx, SETTINGS);
     Ok(())
 }
 
-pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     schedule_after_allocation(func, cx, SETTINGS);
     recompute_kill_flags(func);
     Ok(())

@@ -6,7 +6,7 @@
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
     Block, Constant, Def, Effects, Flow, Function, G, GlobalId, Inst, InstData, MemFlags, MemObject, MemOperand,
-    Operand, ParamFlags, Result, Table, VReg,
+    Operand, ParamFlags, Result, Scratch, Table, VReg,
 };
 
 use super::clobbers::{Clobbers, changes_global};
@@ -149,7 +149,7 @@ impl Writes {
     }
 }
 
-pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let order = reverse_postorder(func, Flow::Wave);
     let mut roots = Roots { func, cx, roots: func.vreg_table(Root::Unknown) };
     roots.solve(&order);

@@ -4,7 +4,8 @@
 //! Needs generic SSA form and keeps it. Afterwards the function has no parameters.
 
 use comber_mir::{
-    Builder, CallingConv, Error, Function, G, Inst, MemFlags, MemOperand, ParamFlags, Result, Signature, Type, VReg,
+    Builder, CallingConv, Error, Function, G, Inst, MemFlags, MemOperand, ParamFlags, Result, Scratch, Signature, Type,
+    VReg,
 };
 
 use super::{at_entry, calls, pointer_into_object, replace_by_copy};
@@ -22,7 +23,7 @@ const SEGMENT_ALIGN: u32 = 16;
 const HIDDEN_ALIGN: u32 = 8;
 const MAX_SEGMENT_BYTES: u64 = 1 << 20;
 
-pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if cx.kernel.is_callee {
         return calls::lower_parameters(func, cx);
     }

@@ -3,7 +3,7 @@
 //!
 //! Needs generic SSA form, and keeps it and the edges up to date.
 
-use comber_mir::{Builder, CallingConv, Error, Function, G, Inst, ParamFlags, Result, Type, VReg};
+use comber_mir::{Builder, CallingConv, Error, Function, G, Inst, ParamFlags, Result, Scratch, Type, VReg};
 
 use super::{at_entry, idioms, replace_by_copy, shader};
 use crate::context::Context;
@@ -12,7 +12,7 @@ use crate::intrinsics::{Builtin, LAYOUT, Traits, builtin};
 
 const WORKITEM_ID_BITS: i64 = 10;
 
-pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let calls = func.all_insts().filter_map(|inst| Some((inst, Builtin::of(&func[inst])?)));
     let mut calls: Vec<(Inst, Builtin)> = calls.filter(|(_, called)| called.opcode().is_none()).collect();
     idioms::expand(func, &mut calls);

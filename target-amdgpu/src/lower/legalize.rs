@@ -4,7 +4,9 @@
 //! pointer or an aggregate, and each atomic and buffer access names its opcodes.
 
 use comber_codegen::legalize::{self as generic, LegalizeTarget, Legalizer};
-use comber_mir::{AtomicOp, Builder, Function, G, GlobalId, Inst, MemOperand, Operand, Result, Table, Type, VReg};
+use comber_mir::{
+    AtomicOp, Builder, Function, G, GlobalId, Inst, MemOperand, Operand, Result, Scratch, Table, Type, VReg,
+};
 
 use super::atomics::{self, Atomic};
 use super::{address_spaces, buffers, float, intrinsic, lds};
@@ -17,14 +19,14 @@ use crate::intrinsics::{BufferKind, Builtin};
 const WIDEST_ATOMIC_BYTES: u32 = 8;
 
 /// `expand-loops`: lowers whatever needs new blocks, which the legalizer itself cannot make.
-pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     super::stack_atomics::guard_flat_atomics(func, cx);
     super::calls::lower_calls(func, cx)?;
     generic::expand_loops(func, cx.info, &Rules { cx, lds: Table::new(None) });
     Ok(())
 }
 
-pub(crate) fn legalize(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn legalize(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let lds = lds::lay_out(func, cx)?;
     generic::legalize(func, cx.info, &Rules { cx, lds })
 }

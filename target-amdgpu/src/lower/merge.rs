@@ -6,7 +6,8 @@
 use comber_codegen::legalize::tuple_type;
 use comber_codegen::opt::{KnownBits, simplify_legal};
 use comber_mir::{
-    Builder, Effects, Function, G, Inst, InstFlags, MemFlags, MemObject, MemOperand, Operand, Result, Type, VReg,
+    Builder, Effects, Function, G, Inst, InstFlags, MemFlags, MemObject, MemOperand, Operand, Result, Scratch, Type,
+    VReg,
 };
 use smallvec::SmallVec;
 
@@ -121,7 +122,7 @@ struct Merger<'m, 'a> {
     made_fields: bool,
 }
 
-pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let mut merger = Merger { known: None, func, gpu: cx.gpu, groups: Vec::new(), made_fields: false };
     for index in 0..merger.func.layout().len() {
         let mut cursor = merger.func.cursor(merger.func.layout()[index]);

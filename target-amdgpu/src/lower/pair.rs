@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 
 use comber_amdgpu_mc::Flags;
 use comber_mir::analysis::users;
-use comber_mir::{Builder, Function, G, Inst, InstData, Lists, Operand, Position, Result, Table, Type, VReg};
+use comber_mir::{Builder, Function, G, Inst, InstData, Lists, Operand, Position, Result, Scratch, Table, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::context::Context;
@@ -55,7 +55,7 @@ fn is_matrix_core_call(data: &InstData) -> bool {
     Builtin::of(data).and_then(Builtin::opcode).is_some_and(|opcode| opcode.desc().is(Flags::MFMA))
 }
 
-pub(crate) fn pair_floats(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn pair_floats(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if !cx.gpu.features().packed_f32 {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use comber_mir::IntPredicate::Eq;
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
     Block, Builder, Effects, Error, Flow, Function, G, Inst, InstData, MemFlags, Operand, ParamFlags, Position, Result,
-    Type, VReg,
+    Scratch, Type, VReg,
 };
 
 use super::at_entry;
@@ -70,7 +70,7 @@ fn insts_where(func: &Function, test: impl Fn(&InstData) -> bool) -> Vec<Inst> {
 /// `amdgpu-lower-shader`: hoists the code that needs whole quads, and turns `kill` into branches.
 ///
 /// Needs generic SSA form, and keeps it and the edges up to date.
-pub(crate) fn lower_shader(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn lower_shader(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let signature = cx.info.signature(func);
     let Some(first) = func.all_insts().find(|&inst| is_kill(&func[inst]) || needs_quads(&func[inst])) else {
         return Ok(());

@@ -16,7 +16,7 @@ mod tests;
 use comber_amdgpu_mc::{Opcode, op};
 use comber_codegen::regalloc::{AllocTarget, Allocator, Checker, Constraints, Pairing};
 use comber_mir::target::Machine;
-use comber_mir::{Block, Function, G, InstData, InstFlags, Loc, Position, Result};
+use comber_mir::{Block, Function, G, InstData, InstFlags, Loc, Position, Result, Scratch};
 
 use self::budgets::Banks;
 use self::expand::expand_pseudos;
@@ -39,7 +39,7 @@ const MOVES: [Opcode; 6] = [
     op::V_ACCVGPR_WRITE_B32_e64,
 ];
 
-pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let gpu = &cx.gpu;
     let checker = if cx.options.instrumentation.verify { Some(Checker::before(func, gpu)) } else { None };
     let mut banks = Banks::new(func, gpu, &cx.kernel, cx.info[func.symbol].loc)?;

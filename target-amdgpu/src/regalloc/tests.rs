@@ -2,7 +2,7 @@
 
 use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints};
 use comber_mir::target::Machine;
-use comber_mir::{Arena, Block, Function, InstData, Result};
+use comber_mir::{Arena, Block, Function, InstData, Result, Scratch};
 
 use super::frame;
 use crate::Options;
@@ -58,7 +58,7 @@ fn allocate_and_check(mistake: fn(&mut Constraints), reserved_sgprs: &[u32]) -> 
     let graph = CallGraph::new(&module.info, &[func]);
     let mut cx = Context::new(gpu, &module.info, func, &options)?.within(&graph, func);
     for pass in passes().iter().take_while(|pass| pass.name != "regalloc") {
-        (pass.run)(func, &mut cx)?;
+        (pass.run)(func, &mut cx, &mut Scratch::new())?;
     }
 
     let checker = Checker::before(func, &gpu);

@@ -15,7 +15,7 @@ mod register_files;
 mod tests;
 mod timing;
 
-use comber_mir::{Effects, Function, InstData, Result};
+use comber_mir::{Effects, Function, InstData, Result, Scratch};
 use comber_sched::{Rematerialize, Schedule};
 
 use self::mfma_form::RewriteMfmaForm;
@@ -34,12 +34,12 @@ impl ScheduleSettings {
     const OWN: ScheduleSettings = ScheduleSettings { inline_asm_effects: |_| None };
 }
 
-pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     schedule_before_allocation(func, cx, ScheduleSettings::OWN);
     Ok(())
 }
 
-pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     schedule_after_allocation(func, cx, ScheduleSettings::OWN);
     Ok(())
 }

@@ -39,10 +39,12 @@ mod values;
 mod waterfall;
 mod wave_atomics;
 
+use std::sync::Arc;
+
 use comber_codegen::opt::KnownBits;
 use comber_mir::analysis::{DomTree, Loops, use_counts};
 use comber_mir::{
-    Block, Error, Flow, Function, G, GlobalId, Inst, Loc, Position, Properties, Result, Table, Type, VReg,
+    Block, Error, Flow, Function, G, GlobalId, Inst, Loc, Position, Properties, Result, Scratch, Table, Type, VReg,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -99,7 +101,7 @@ struct Selector<'s, 'a> {
     /// The block before the outermost loop around each block.
     preheaders: Table<Block, Option<Block>>,
     /// The loops of the lanes' graph.
-    loops: Loops,
+    loops: Arc<Loops>,
     known: KnownBits,
     use_counts: Table<VReg, u32>,
     /// The generic values that some selected instruction reads.
@@ -128,7 +130,7 @@ struct Selector<'s, 'a> {
     failure: Option<Error>,
 }
 
-pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn select(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let frame_offsets = inputs::lay_out_frame(func, cx)?;
     inputs::assign_inputs(func, cx);
     let generic: Vec<Inst> = func.all_insts().collect();
@@ -136,8 +138,8 @@ pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
     for (place, &inst) in (0..).zip(&generic) {
         places[inst] = place;
     }
-    let dom = DomTree::new(func, Flow::Lane);
-    let loops = Loops::new(func, Flow::Lane, &dom);
+    let dom = func.dominators(Flow::Lane);
+    let loops = func.loops(Flow::Lane);
     let mut selector = Selector {
         known: KnownBits::new(func),
         use_counts: use_counts(func),

@@ -1,7 +1,7 @@
 //! Which values the scalar unit computes: exactly those that selection has scalar instructions for.
 
 use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
-use comber_mir::{CallingConv, Error, Function, G, InstData, MemFlags, MemOperand, Result, Type, VReg};
+use comber_mir::{CallingConv, Error, Function, G, InstData, MemFlags, MemOperand, Result, Scratch, Type, VReg};
 use smallvec::SmallVec;
 
 use crate::abi::inline_asm::has_only_scalar_outputs;
@@ -12,7 +12,7 @@ use crate::info::registers::{Bank, LANE_MASK, WIDEST_TUPLE};
 use crate::intrinsics::{Builtin, Lanes};
 
 /// Structurizes a function, and gives each value the class of its bank.
-pub(crate) fn structurize(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn structurize(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let analyse = |func: &mut Function| {
         control::normalize_cfg(func);
         Uniformity::new(func, &BankRules(cx.gpu))

@@ -4,7 +4,7 @@
 //! of anything with an effect, so one region covers it.
 
 use comber_amdgpu_mc::{Format, op};
-use comber_mir::{Function, G, Inst, InstData, Operand, Position, Result};
+use comber_mir::{Function, G, Inst, InstData, Operand, Position, Result, Scratch};
 
 use crate::context::Context;
 use crate::info::instr::{NewInst, TargetInst};
@@ -20,7 +20,7 @@ fn is_input(data: &InstData) -> bool {
     data.opcode == G::Copy && data.args()[0].phys().is_some()
 }
 
-pub(crate) fn enter_whole_quad_mode(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn enter_whole_quad_mode(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let quad_code: Vec<Inst> = func.insts(func.entry()).filter(|&inst| needs_quads(&func[inst])).collect();
     let Some(&last) = quad_code.last() else { return Ok(()) };
     let first = func.insts(func.entry()).find(|&inst| !is_input(&func[inst])).unwrap_or(last);

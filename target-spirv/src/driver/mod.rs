@@ -5,10 +5,10 @@ mod pipeline;
 
 use std::convert::Infallible;
 
-use comber_codegen::driver::{self, Backend, FileType, Language, Options};
+use comber_codegen::driver::{self, Backend, FileType, Language, Options, Workspace};
 use comber_codegen::pipeline::{History, Plan, Trace};
 use comber_mir::text::MirFile;
-use comber_mir::{Arena, Error, Function, Loc, Module, Result};
+use comber_mir::{Arena, Error, Function, Loc, Module, Result, Scratch};
 use comber_reader::Input;
 
 use crate::context::Context;
@@ -28,11 +28,16 @@ pub fn compile(source: &str, options: &Options) -> Result<Output> {
 /// Links inputs of LLVM IR, text or bitcode, and compiles what their kernels and exported functions reach.
 /// [`locate`](crate::locate) and [`describe_error`](crate::describe_error) place an error in its input.
 pub fn compile_linked(inputs: &[Input], options: &Options) -> Result<Output> {
+    compile_linked_in(inputs, options, &mut Workspace::default())
+}
+
+/// Compiles as [`compile_linked`] does, in memory that the next compile can use again.
+pub fn compile_linked_in(inputs: &[Input], options: &Options, workspace: &mut Workspace) -> Result<Output> {
     if options.file_type == FileType::CodeObject {
         return Err(Error::new(Loc::NONE, "a code object is for AMDGPU; SPIR-V's binary is `-filetype=obj`"));
     }
     let job = Job::new(inputs, options)?;
-    driver::compile(&job, inputs, options, &Arena::new())
+    driver::compile(&job, inputs, options, workspace)
 }
 
 /// One compile.
@@ -62,7 +67,7 @@ impl Backend for Job<'_> {
     type Compiled<'a> = Compiled<'a>;
     type Resources = Infallible;
 
-    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena) -> Result<Module<'a>> {
+    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, _: &mut Scratch) -> Result<Module<'a>> {
         if self.target.is_shader {
             comber_reader::link_whole(inputs, arena, &self.target)
         } else {
@@ -70,7 +75,7 @@ impl Backend for Job<'_> {
         }
     }
 
-    fn prepare<'a>(&self, mut module: Module<'a>, _: &'a Arena) -> Result<Program<'a>> {
+    fn prepare<'a>(&self, mut module: Module<'a>, _: &'a Arena, _: &mut Scratch) -> Result<Program<'a>> {
         lower::decorate_globals(&mut module)?;
         lower::inline_calls(&mut module, self.target)?;
         lower::choose_float_modes(&mut module, self.target, self.options)?;
@@ -81,7 +86,12 @@ impl Backend for Job<'_> {
         mir_file::read(file, source, arena, self.target)
     }
 
-    fn run_passes<'a>(&self, program: Self::Program<'a>, trace: &mut Trace) -> Result<Self::Compiled<'a>> {
+    fn run_passes<'a>(
+        &self,
+        program: Self::Program<'a>,
+        scratch: &mut Scratch,
+        trace: &mut Trace,
+    ) -> Result<Self::Compiled<'a>> {
         let plan = Plan::new(pipeline::passes(self.target), self.options)?;
         let history = program.done.as_deref().map_or(History::FromIr, |done| History::Resumed { done });
         let Module { mut info, mut functions } = program.module;
@@ -91,7 +101,7 @@ impl Backend for Job<'_> {
         for index in lower::callees_first(&functions) {
             let func = &mut functions[index];
             let loc = context.info[func.symbol].loc;
-            done = plan.run(func, &mut context, history, loc, trace)?;
+            done = plan.run(func, &mut context, history, loc, scratch, trace)?;
         }
         Ok(Compiled { functions, context, done: done.to_owned() })
     }
@@ -100,7 +110,7 @@ impl Backend for Job<'_> {
         mir_file::print(&compiled.functions, &compiled.context, &compiled.done)
     }
 
-    fn write_file(&self, compiled: Compiled) -> Result<(Vec<u8>, Vec<Infallible>)> {
+    fn write_file(&self, compiled: Compiled, _: &Scratch) -> Result<(Vec<u8>, Vec<Infallible>)> {
         let Compiled { functions, mut context, .. } = compiled;
         if self.options.language == Language::Mir || self.options.instrumentation.verify {
             write::check_module(&functions, &mut context)?;

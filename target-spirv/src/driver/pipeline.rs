@@ -2,7 +2,7 @@
 
 use comber_codegen::opt::{clean_up, infer_address_spaces};
 use comber_codegen::pipeline::Pass;
-use comber_mir::{Function, Result};
+use comber_mir::{Function, Result, Scratch};
 
 use crate::context::Context;
 use crate::info::space;
@@ -42,14 +42,14 @@ pub(super) fn passes(target: Target) -> Vec<Pass<Context>> {
     rows.into_iter().filter(|(modules, _)| [All, own].contains(modules)).map(|(_, pass)| pass).collect()
 }
 
-fn optimise(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn optimise(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     clean_up(func, &cx.info);
     Ok(())
 }
 
 /// A driver optimises a kernel module again. What pays here is to shrink a front end's raw output, which keeps its
 /// variables on the stack.
-fn optimise_raw_code(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn optimise_raw_code(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let has_scalars_on_stack = func.frame.iter().any(|object| !object.ty.is_composite());
     if has_scalars_on_stack {
         clean_up(func, &cx.info);
@@ -57,12 +57,12 @@ fn optimise_raw_code(func: &mut Function, cx: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn narrow_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn narrow_pointers(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     infer_address_spaces(func, &cx.info, space::GENERIC);
     Ok(())
 }
 
-fn expand_loops(func: &mut Function, cx: &mut Context) -> Result<()> {
+fn expand_loops(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     lower::return_at_traps(func, cx)?;
     lower::link_private_constants(func, cx)?;
     lower::fill_work_group_memory(func, cx);

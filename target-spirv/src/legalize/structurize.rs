@@ -5,7 +5,7 @@
 
 use comber_codegen::control::{make_reducible, nest_control_flow};
 use comber_codegen::opt::eliminate_dead_code;
-use comber_mir::{Builder, Function, Operand, Result};
+use comber_mir::{Builder, Function, Operand, Result, Scratch};
 use spirv::Op;
 
 use crate::context::Context;
@@ -15,7 +15,7 @@ use crate::info::instructions::BuildSpirv;
 pub(crate) const MAX_NESTING: u32 = 1023;
 
 /// Turns any graph into nested selections and loops.
-pub(crate) fn structurize(func: &mut Function, _: &mut Context) -> Result<()> {
+pub(crate) fn structurize(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
     if func.layout().len() == 1 {
         return Ok(());
     }

@@ -6,8 +6,7 @@
 //!
 //! Needs generic SSA form after inlining, with builtins lowered. Afterwards there is no token.
 
-use comber_mir::analysis::{DomTree, Loops};
-use comber_mir::{Block, Builder, Effects, Flow, Function, G, Inst, InstData, Position, Result, Type};
+use comber_mir::{Block, Builder, Effects, Flow, Function, G, Inst, InstData, Position, Result, Scratch, Type};
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
@@ -22,7 +21,7 @@ struct Stray {
 }
 
 /// Leads each block that belongs in a loop back to that loop's header, and erases the tokens.
-pub(crate) fn keep_waves_in_loops(func: &mut Function, _: &mut Context) -> Result<()> {
+pub(crate) fn keep_waves_in_loops(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
     let tokens = find_insts(func, |data| is_op(data, Pseudo::LoopToken) || is_op(data, Pseudo::InLoop));
     if !tokens.is_empty() && func.unordered_insts().any(is_collective) {
         for stray in find_strays(func, &tokens) {
@@ -43,8 +42,8 @@ fn is_collective(data: &InstData) -> bool {
 
 /// Finds each block's last stray for each loop.
 fn find_strays(func: &Function, tokens: &[Inst]) -> Vec<Stray> {
-    let dom = DomTree::new(func, Flow::Wave);
-    let loops = Loops::new(func, Flow::Wave, &dom);
+    let dom = func.dominators(Flow::Wave);
+    let loops = func.loops(Flow::Wave);
     let mut seen = FxHashSet::default();
     let mut strays = Vec::new();
     for &mark in tokens.iter().rev() {

@@ -10,7 +10,7 @@ mod memory;
 mod operations;
 
 use comber_mir::{
-    Error, Function, G, Inst, InstData, Opcode, Operand, Properties, Result, Scope, Table, TypeTable, VReg,
+    Error, Function, G, Inst, InstData, Opcode, Operand, Properties, Result, Scope, Scratch, Table, TypeTable, VReg,
 };
 
 use crate::context::Context;
@@ -28,7 +28,7 @@ struct Selector<'f, 'a> {
 }
 
 /// Selects every instruction of a function.
-pub(crate) fn select(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn select(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if func.unordered_insts().any(|data| data.opcode == G::Copy) {
         forward_copies(func);
     }

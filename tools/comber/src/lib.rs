@@ -45,7 +45,7 @@ impl Compiler {
     pub fn compile_linked(&mut self, inputs: &[Input], options: &Options) -> Result<Output, Error> {
         let triple = chosen_triple(inputs, options);
         match options.architecture.as_deref() {
-            None if triple.starts_with(SPIRV) => compile_spirv(inputs, options),
+            None if triple.starts_with(SPIRV) => self.compile_spirv(inputs, options),
             None | Some(AMDGPU) => self.amdgpu.compile_linked(inputs, options),
             Some(architecture) if architecture.starts_with(SPIRV) => {
                 let mut options = options.clone();
@@ -53,7 +53,7 @@ impl Compiler {
                 if changed != triple {
                     options.triple = Some(changed);
                 }
-                compile_spirv(inputs, &options)
+                self.compile_spirv(inputs, &options)
             }
             Some(other) => {
                 let choices = "amdgcn, spirv32, spirv64 or spirv";
@@ -61,6 +61,14 @@ impl Compiler {
                 Err(Error::of_kind(ErrorKind::Unsupported, Loc::NONE, message))
             }
         }
+    }
+
+    fn compile_spirv(&mut self, inputs: &[Input], options: &Options) -> Result<Output, Error> {
+        let compiled = comber_target_spirv::compile_linked_in(inputs, options, self.amdgpu.workspace())?;
+        let mut output = Output::default();
+        output.bytes = compiled.bytes;
+        output.trace = compiled.trace;
+        Ok(output)
     }
 }
 
@@ -78,12 +86,4 @@ fn with_architecture(triple: &str, architecture: &str) -> String {
         Some((old, rest)) if old.starts_with(SPIRV) => format!("{architecture}-{rest}"),
         _ => architecture.to_owned(),
     }
-}
-
-fn compile_spirv(inputs: &[Input], options: &Options) -> Result<Output, Error> {
-    let compiled = comber_target_spirv::compile_linked(inputs, options)?;
-    let mut output = Output::default();
-    output.bytes = compiled.bytes;
-    output.trace = compiled.trace;
-    Ok(output)
 }

@@ -19,12 +19,12 @@ impl<'a> FunctionBuilder<'a> {
         }
         func.set_layout(order);
         func.recompute_edges();
-        let dom = DomTree::new(&func, Flow::Wave);
+        let dom = func.dominators(Flow::Wave);
         tidy_phis(&mut func, &dom, &resolved)?;
         check_dominance(&mut func, &dom, &resolved)?;
         if dom.rpo().len() < func.layout().len() {
             calls.retain(|&call| dom.is_reachable(func[call].block()));
-            let reachable = func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect();
+            let reachable: Vec<_> = func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect();
             func.set_layout(reachable);
             func.recompute_edges();
         }

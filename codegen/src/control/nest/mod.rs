@@ -39,8 +39,8 @@ pub struct Construct {
 
 /// Refuses a function whose constructs would nest more than `max_depth` deep.
 pub fn nest_control_flow(func: &mut Function, max_depth: u32) -> Result<Vec<Construct>> {
-    let dom = DomTree::new(func, Flow::Wave);
-    let loops = Loops::new(func, Flow::Wave, &dom);
+    let dom = func.dominators(Flow::Wave);
+    let loops = func.loops(Flow::Wave);
     let plan = Plan::new(func, &dom, &loops);
     let entry = func.entry();
     let mut nester = Nester {

@@ -1,6 +1,8 @@
 //! Restores SSA form after nesting. The old phis, the values that no longer dominate their uses, and the number of the
 //! falling edge become variables.
 
+use std::sync::Arc;
+
 use comber_mir::analysis::DomTree;
 use comber_mir::{Block, Builder, Flow, Function, G, Inst, IntPredicate, Lists, Table, Type, VReg};
 
@@ -23,7 +25,7 @@ struct Handover {
 }
 
 struct Repair {
-    dom: DomTree,
+    dom: Arc<DomTree>,
     variables: Variables,
     destination: Variable,
     of_phi: Table<Inst, Option<Variable>>,
@@ -33,7 +35,7 @@ struct Repair {
 pub(super) fn restore_ssa(func: &mut Function, destinations: &Destinations) {
     let mut variables = Variables::default();
     let mut repair = Repair {
-        dom: DomTree::new(func, Flow::Wave),
+        dom: func.dominators(Flow::Wave),
         destination: variables.add_local(Type::I32),
         variables,
         of_phi: func.inst_table(None),

@@ -27,12 +27,12 @@ use super::Uniformity;
 /// Afterwards the layout is a topological order of the wave's graph, in which each loop is contiguous.
 pub fn structurize(func: &mut Function, uniformity: &mut Uniformity) {
     if !func.layout().iter().any(|&block| uniformity.divergent_branches[block]) {
-        func.set_layout(uniformity.loops.order().to_vec());
+        func.set_layout(uniformity.loops.order());
         func.recompute_edges();
         return;
     }
     let order = Order::new(func, uniformity);
-    func.set_layout(order.blocks.clone());
+    func.set_layout(&order.blocks);
     func.recompute_edges();
     copy_out_of_loops(func, uniformity);
     let mut plans = route::plan(func, uniformity, &order);

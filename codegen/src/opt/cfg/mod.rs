@@ -70,7 +70,7 @@ pub(super) fn restore_layout(func: &mut Function) {
 
 /// Erases the blocks that fail the test, and brings the edges up to date.
 fn retain_blocks(func: &mut Function, keep: impl Fn(Block) -> bool) {
-    let kept = func.layout().iter().copied().filter(|&block| keep(block)).collect();
+    let kept: Vec<_> = func.layout().iter().copied().filter(|&block| keep(block)).collect();
     func.set_layout(kept);
     func.recompute_edges();
 }

@@ -97,7 +97,7 @@ struct Combiner<'f, 'a> {
 
 /// Combines a function in SSA form. Without `info`, the function is legalized MIR and stays legal.
 pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
-    let dom = DomTree::new(func, Flow::Wave);
+    let dom = func.dominators(Flow::Wave);
     let mut combiner = Combiner {
         info,
         dom: &dom,

@@ -7,7 +7,6 @@
 //! Callees are settled before their callers, which recursion never lets happen, and the size of a function counts the
 //! calls that are inlined into it. Sizes are in instructions, without those that will come to no code.
 
-use comber_mir::analysis::{DomTree, Loops};
 use comber_mir::{Flow, Function, G, Inst, InstData, ModuleInfo, Table, VReg};
 
 use super::{Bodies, Inlining, calls, direct_callee, is_entry_point};
@@ -126,7 +125,7 @@ fn call_graph(functions: &[Function], bodies: &Bodies, info: &ModuleInfo) -> Vec
         let mut loops = None;
         for call in calls(func) {
             let Some(callee) = direct_callee(func, call, bodies) else { continue };
-            let loops = loops.get_or_insert_with(|| Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave)));
+            let loops = loops.get_or_insert_with(|| func.loops(Flow::Wave));
             let is_in_loop = loops.innermost(func[call].block()).is_some();
             nodes[callee].sites.push(Site { caller, call, is_in_loop });
             nodes[caller].callees.push(callee);

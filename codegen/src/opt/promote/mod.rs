@@ -20,7 +20,7 @@ pub(super) fn promote_stack_objects(func: &mut Function, info: &ModuleInfo) -> b
     if func.frame.is_empty() {
         return false;
     }
-    let dom = DomTree::new(func, Flow::Wave);
+    let dom = func.dominators(Flow::Wave);
     let mut uses = Uses::find(func, &dom);
     let expanded = expand_block_operations(func, info, &uses);
     if expanded {

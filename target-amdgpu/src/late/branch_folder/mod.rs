@@ -11,7 +11,7 @@ mod exits;
 use std::iter::successors;
 
 use comber_amdgpu_mc::{Flags, Opcode, Operation, op};
-use comber_mir::{Block, Function, InstData, Position, Properties, Result, Table};
+use comber_mir::{Block, Function, InstData, Position, Properties, Result, Scratch, Table};
 
 use self::empty_sides::skip_empty_sides;
 use self::exec_writes::drop_unseen_exec_writes;
@@ -25,7 +25,7 @@ const MAX_UNSKIPPED: usize = 6;
 /// How many blocks a straight path is followed through.
 const MAX_PATH_BLOCKS: usize = 8;
 
-pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     func.properties.remove(Properties::LANE_CFG);
     let mut exits = take_branches(func);
     drop_short_skips(func, &mut exits);

@@ -5,7 +5,7 @@
 mod half;
 
 use comber_amdgpu_mc::{Erratum, Flags, Opcode};
-use comber_mir::{Function, Inst, InstData, InstFlags, Operand, Result};
+use comber_mir::{Function, Inst, InstData, InstFlags, Operand, Result, Scratch};
 use smallvec::SmallVec;
 
 use self::half::{FIRST, Half, PARITIES, SECOND};
@@ -21,7 +21,7 @@ const MAX_SCALAR_SOURCES: usize = 2;
 /// The VGPR banks. Each has one port for the first sources, and one for the second.
 const BANKS: u32 = 4;
 
-pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn pair_instructions(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if !cx.gpu.issues_pairs() {
         return Ok(());
     }

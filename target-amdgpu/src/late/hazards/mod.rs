@@ -10,12 +10,12 @@ mod rdna3;
 mod wait_states;
 
 use comber_amdgpu_mc::Generation;
-use comber_mir::{Function, Result};
+use comber_mir::{Function, Result, Scratch};
 
 use super::calls::Calls;
 use crate::context::Context;
 
-pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     avoid_hazards_with(func, cx, Calls::Guarded);
     Ok(())
 }

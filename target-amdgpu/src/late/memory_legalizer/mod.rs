@@ -10,7 +10,7 @@ mod policy;
 mod rdna3;
 
 use comber_amdgpu_mc::{Flags, Generation, OperandName, op};
-use comber_mir::{Function, Inst, InstData, Loc, MemFlags, MemOperand, Ordering, Position, Result, Scope};
+use comber_mir::{Function, Inst, InstData, Loc, MemFlags, MemOperand, Ordering, Position, Result, Scope, Scratch};
 
 use self::order::{Memories, Order};
 use self::policy::{Access, CachePolicy, Reach};
@@ -26,7 +26,7 @@ fn cache_policy(gpu: &Gpu) -> &'static dyn CachePolicy {
     }
 }
 
-pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let accesses = special_accesses(func);
     let releases = accesses.iter().any(|(_, mem)| mem.ordering.releases());
     let has_scalar_race = releases && func.unordered_insts().any(is_scalar_load_of_mutable_memory);

@@ -7,14 +7,14 @@ mod vcc;
 mod vector;
 
 use comber_amdgpu_mc::{Flags, Form};
-use comber_mir::{Function, Inst, Operand, Properties, Result};
+use comber_mir::{Function, Inst, Operand, Properties, Result, Scratch};
 use smallvec::SmallVec;
 
 use super::edit::issued;
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 
-pub(crate) fn shrink_instructions(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn shrink_instructions(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if func.properties.contains(Properties::ALLOCATED) {
         vcc::move_masks_to_vcc(func, &cx.gpu);
     }

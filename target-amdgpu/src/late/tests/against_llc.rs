@@ -1,5 +1,6 @@
 //! Random code, dense with dependencies, to which LLVM's passes must find no wait and no wait state to add.
 
+use comber_mir::Scratch;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -107,7 +108,7 @@ fn check_random_programs(cpu: &str, templates: &str, has_branches: bool, (name, 
         let statements = program(templates, has_branches, seed);
         let statements: Vec<&str> = statements.iter().map(String::as_str).collect();
         let mir = with_kernel(cpu, &statements, |func, cx| {
-            pass(func, cx).unwrap();
+            pass(func, cx, &mut Scratch::new()).unwrap();
             print_stub(&[func.symbol], cx.info, &cx.gpu, "") + &print_document(func, cx, name)
         });
         let before = after_llc(&mir, cpu, "none");

@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::op;
 use comber_codegen::pipeline::PassContext;
-use comber_mir::{Block, Function};
+use comber_mir::{Block, Function, Scratch};
 
 use super::with_kernel;
 use crate::emit::emit_function;
@@ -25,7 +25,7 @@ fn long_branches_reach_their_targets_in_both_directions() {
         let &[entry, header, exit] = func.layout() else { panic!("there are three blocks") };
         let branches = [(func.terminator(entry), exit), (func.terminator(header), header)];
         assert!(emit_function(func, cx).is_err());
-        relax_branches(func, cx).unwrap();
+        relax_branches(func, cx, &mut Scratch::new()).unwrap();
         cx.verify(func).unwrap();
         emit_function(func, cx).unwrap();
         for (branch, target) in branches {

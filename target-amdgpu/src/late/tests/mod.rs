@@ -5,7 +5,7 @@ mod branches;
 
 use comber_amdgpu_mc::{self as mc, Scope, Subtarget};
 use comber_codegen::driver::Options;
-use comber_mir::{Arena, Block, Function, Loc, Operand, Position, Properties, Result};
+use comber_mir::{Arena, Block, Function, Loc, Operand, Position, Properties, Result, Scratch};
 
 use super::branch_relaxation::recompute_edges;
 use crate::context::Context;
@@ -14,7 +14,7 @@ use crate::info::instr::NewInst;
 use crate::info::registers::phys;
 use crate::intrinsics::Amdgcn;
 
-type Pass = fn(&mut Function, &mut Context) -> Result<()>;
+type Pass = fn(&mut Function, &mut Context, &mut Scratch) -> Result<()>;
 
 struct Labels;
 

@@ -3,7 +3,7 @@
 //! A wait inside a loop for a load from before it also waits for the loop's own accesses, on every trip.
 
 use comber_amdgpu_mc::Flags;
-use comber_mir::analysis::{DomTree, Loops, UnitSet};
+use comber_mir::analysis::UnitSet;
 use comber_mir::{Block, Flow, Function, Table};
 
 use crate::info::gpu::Gpu;
@@ -21,7 +21,7 @@ pub(super) fn reads_after_preheaders(func: &Function, gpu: &Gpu) -> Table<Block,
     if func.layout().len() == 1 {
         return table;
     }
-    let loops = Loops::new(func, Flow::Wave, &DomTree::new(func, Flow::Wave));
+    let loops = func.loops(Flow::Wave);
     for &block in func.layout() {
         let &[header] = func.succs(block) else { continue };
         let Some(id) = loops.headed_by(header) else { continue };

@@ -12,7 +12,7 @@ mod planner;
 mod scoreboard;
 
 use comber_amdgpu_mc::op;
-use comber_mir::{Function, Inst, Loc, Position, Result};
+use comber_mir::{Function, Inst, Loc, Position, Result, Scratch};
 
 use self::planner::Planner;
 use super::calls::Calls;
@@ -44,7 +44,7 @@ enum Edit {
     RefreshVccz(Inst),
 }
 
-pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let settings = WaitSettings { joins_waits: cx.options.opt_level > 0, calls: Calls::Guarded };
     insert_waitcnts_with(func, cx, settings);
     Ok(())

@@ -2,7 +2,7 @@
 
 use comber_amdgpu_sim::{Arg, Launch};
 use comber_codegen::pipeline::PassContext;
-use comber_mir::{Arena, Module};
+use comber_mir::{Arena, Module, Scratch};
 use comber_sched::Schedule;
 
 use super::matrix_loop::Chain::{self, *};
@@ -105,7 +105,7 @@ fn rejected_rewrite(kernel: &MatrixLoop) -> Option<[String; 2]> {
     let func = &mut functions[0];
     let mut cx = Context::new(Gpu("gfx942".parse().unwrap()), &info, func, &options).unwrap();
     for pass in passes().iter().take_while(|pass| pass.name != "machine-scheduler") {
-        (pass.run)(func, &mut cx).unwrap();
+        (pass.run)(func, &mut cx, &mut Scratch::new()).unwrap();
     }
     let before = cx.print(func);
     let model = Model::new(&cx.gpu, &cx.kernel, ScheduleSettings::OWN);

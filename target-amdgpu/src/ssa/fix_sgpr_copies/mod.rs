@@ -12,7 +12,7 @@ mod legalize;
 mod plan;
 
 use comber_amdgpu_mc::Flags;
-use comber_mir::{Function, G, Inst, InstData, RegOperand, Result};
+use comber_mir::{Function, G, Inst, InstData, RegOperand, Result, Scratch};
 use smallvec::SmallVec;
 
 pub(crate) use self::convert::VectorForm;
@@ -77,7 +77,7 @@ impl Rules for OwnRules {
     }
 }
 
-pub(crate) fn fix_sgpr_copies(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn fix_sgpr_copies(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     fix_by_rules(func, cx, &OwnRules);
     Ok(())
 }

@@ -17,7 +17,7 @@ mod sdwa;
 
 use comber_amdgpu_mc::{Flags, op};
 use comber_mir::analysis::use_counts;
-use comber_mir::{Block, Function, G, Inst, InstData, Operand, Result, Table, VReg};
+use comber_mir::{Block, Function, G, Inst, InstData, Operand, Result, Scratch, Table, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -63,7 +63,7 @@ struct Folder<'f, 'a> {
     has_dpp_move: bool,
 }
 
-pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     fold_with(func, cx, Settings { combines_instructions: true, keeps_shared_literals: true });
     Ok(())
 }

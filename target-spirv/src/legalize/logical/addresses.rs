@@ -69,7 +69,7 @@ impl Addresses {
             }
         }
 
-        let dom = DomTree::new(func, Flow::Wave);
+        let dom = func.dominators(Flow::Wave);
         let mut derived = Vec::new();
         for inst in dom.rpo().iter().flat_map(|&block| func.insts(block)) {
             let Some(result) = func[inst].results().find(|&reg| func.ty(reg).is_pointer()) else { continue };

@@ -16,7 +16,7 @@ mod texels;
 mod variables;
 
 use comber_codegen::opt::eliminate_dead_code;
-use comber_mir::{FrameId, Function, G, GlobalId, Result, VReg};
+use comber_mir::{FrameId, Function, G, GlobalId, Result, Scratch, VReg};
 
 use crate::context::Context;
 use crate::info::code::find_insts;
@@ -61,7 +61,7 @@ impl Buffer {
 }
 
 /// Replaces every pointer of a function by access chains.
-pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     eliminate_dead_code(func);
     let addresses = addresses::Addresses::new(func)?;
     accesses::lower_accesses(func, cx, &addresses)?;

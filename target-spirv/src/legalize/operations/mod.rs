@@ -20,7 +20,7 @@ mod split;
 use comber_codegen::opt::eliminate_dead_code;
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
-    Builder, Error, Flow, Function, G, Inst, InstFlags, Loc, Operand, Position, Result, Table, Type, VReg,
+    Builder, Error, Flow, Function, G, Inst, InstFlags, Loc, Operand, Position, Result, Scratch, Table, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -71,9 +71,9 @@ struct Legalizer<'c, 'f, 'a> {
 }
 
 /// Legalizes every instruction of a function.
-pub(crate) fn legalize(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn legalize(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let blocks = reverse_postorder(func, Flow::Wave);
-    func.set_layout(blocks.clone());
+    func.set_layout(&blocks);
     let replacements = func.vreg_table(None);
     let start = func.start(func.entry());
     let b = Builder::new(func, start, Loc::NONE);

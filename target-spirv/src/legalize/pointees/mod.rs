@@ -11,7 +11,7 @@ mod offsets;
 mod views;
 
 use comber_codegen::opt::eliminate_dead_code;
-use comber_mir::{Function, G, GlobalId, Inst, InstData, Loc, Result, Table, Type, VReg};
+use comber_mir::{Function, G, GlobalId, Inst, InstData, Loc, Result, Scratch, Table, Type, VReg};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Context, TypedSignature};
@@ -34,7 +34,7 @@ struct Inference<'c, 'f, 'a> {
 }
 
 /// Types every pointer of a function, and settles the pointees in its signature.
-pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     let insts = find_insts(func, |data| has_pointer(func, data));
     let wanted = func.vreg_table(None);
     let loc = cx.info[func.symbol].loc;

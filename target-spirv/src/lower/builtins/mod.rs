@@ -16,7 +16,7 @@ mod resources;
 
 use comber_codegen::opt::eliminate_dead_code;
 use comber_mir::{
-    Builder, Constant, Error, Function, G, Inst, ModuleInfo, Operand, Result, Type, VReg, has_fitting_types,
+    Builder, Constant, Error, Function, G, Inst, ModuleInfo, Operand, Result, Scratch, Type, VReg, has_fitting_types,
 };
 use smallvec::SmallVec;
 
@@ -43,7 +43,7 @@ enum Lowered {
 }
 
 /// Lowers every builtin in a function.
-pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context) -> Result<()> {
+pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
     if cx.target.is_shader {
         handles::place_variables(func, cx);
     } else if cx.builtins.has_blocks {

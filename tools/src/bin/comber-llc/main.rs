@@ -1,15 +1,13 @@
 //! `comber-llc`: compiles LLVM IR to AMDGPU assembly, objects and code objects, or to SPIR-V.
 
 mod flags;
-#[cfg(target_os = "linux")]
-mod heap;
 mod hints;
 mod report;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use comber::{Input, KernelResources, Output, compile_linked};
+use comber::{Compiler, Input, KernelResources, Output};
 use comber_tools::cli::{Diagnostic, exit_code, is_standard_stream, note, parse_arguments};
 use comber_tools::input::{InputFile, compile_error};
 use comber_tools::output::write_output;
@@ -32,9 +30,10 @@ fn run(flags: &Flags) -> Result<(), Diagnostic> {
     let libraries = InputFile::read_all(&flags.library)?;
     let modules = flags.modules();
     // Threads start at the first parallel call, so one module pays for none.
-    let results = match modules[..] {
-        [module] => vec![compile(flags, module, &libraries)],
-        _ => modules.par_iter().map(|module| compile(flags, module, &libraries)).collect(),
+    let compile_one = |compiler: &mut Compiler, module: &&[PathBuf]| compile(compiler, flags, module, &libraries);
+    let results = match &modules[..] {
+        [module] => vec![compile_one(&mut Compiler::new(), module)],
+        _ => modules.par_iter().map_init(Compiler::new, compile_one).collect(),
     };
     let mut kernels = Vec::new();
     let mut errors = Vec::new();
@@ -69,11 +68,16 @@ fn report_resources(flags: &Flags, kernels: &[KernelResources]) -> Result<(), Di
 }
 
 /// Compiles one module and writes its file. What is returned has the reports, and no bytes.
-fn compile(flags: &Flags, paths: &[PathBuf], libraries: &[InputFile]) -> Result<Output, Diagnostic> {
+fn compile(
+    compiler: &mut Compiler,
+    flags: &Flags,
+    paths: &[PathBuf],
+    libraries: &[InputFile],
+) -> Result<Output, Diagnostic> {
     let files = InputFile::read_all(paths)?;
     let inputs: Vec<Input> = files.iter().chain(libraries).map(InputFile::as_input).collect();
     let options = flags.options(&paths[0]);
-    let mut output = compile_linked(&inputs, &options).map_err(|error| compile_error(&inputs, &error))?;
+    let mut output = compiler.compile_linked(&inputs, &options).map_err(|error| compile_error(&inputs, &error))?;
     let bytes = std::mem::take(&mut output.bytes);
     if let Some(path) = flags.output(&paths[0]) {
         write_output(&path, &bytes)?;

@@ -1,0 +1,133 @@
+//! Memory that lasts for one pass.
+//!
+//! A pass takes its lists, maps and tables from a [`Scratch`], at the cost of moving a pointer. The pipeline resets it
+//! between passes, so each pass works in the memory that the last one warmed, and a second compile asks the system for
+//! none. Nothing is freed before a reset: a loop clears and reuses its lists rather than making new ones.
+
+use bumpalo::Bump;
+use rustc_hash::FxBuildHasher;
+
+use crate::{Block, Function, Id, Inst, Table, VReg};
+
+/// The size of the first chunk. It holds any pass over a kernel of a few thousand instructions.
+const FIRST_CHUNK: usize = 1 << 20;
+
+/// A vector in a [`Scratch`].
+pub type List<'s, T> = bumpalo::collections::Vec<'s, T>;
+
+/// A string in a [`Scratch`].
+pub type Text<'s> = bumpalo::collections::String<'s>;
+
+/// A hash map in a [`Scratch`].
+pub type Map<'s, K, V> = hashbrown::HashMap<K, V, FxBuildHasher, &'s Bump>;
+
+/// A hash set in a [`Scratch`].
+pub type KeySet<'s, K> = hashbrown::HashSet<K, FxBuildHasher, &'s Bump>;
+
+/// A [`Table`] in a [`Scratch`].
+pub type TableIn<'s, K, V> = Table<K, V, List<'s, V>>;
+
+/// The memory behind a pass's working data.
+pub struct Scratch(Bump);
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Scratch(Bump::with_capacity(FIRST_CHUNK))
+    }
+}
+
+impl Scratch {
+    /// One that holds nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Frees everything, but keeps the memory.
+    #[inline]
+    pub fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    /// An empty list.
+    #[inline]
+    pub fn list<T>(&self) -> List<'_, T> {
+        List::new_in(&self.0)
+    }
+
+    /// An empty list with room for `capacity` items. Room that is never written costs nothing, and growing copies.
+    #[inline]
+    pub fn list_for<T>(&self, capacity: usize) -> List<'_, T> {
+        List::with_capacity_in(capacity, &self.0)
+    }
+
+    /// A list of `len` equal items.
+    #[inline]
+    pub fn list_of<T: Clone>(&self, item: T, len: usize) -> List<'_, T> {
+        let mut list = self.list_for(len);
+        list.resize(len, item);
+        list
+    }
+
+    /// A list of all that an iterator gives.
+    #[inline]
+    pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> List<'_, T> {
+        List::from_iter_in(items, &self.0)
+    }
+
+    /// A slice of `len` equal items.
+    #[inline]
+    pub fn slice_of<T: Copy>(&self, item: T, len: usize) -> &mut [T] {
+        self.0.alloc_slice_fill_copy(len, item)
+    }
+
+    /// A copy of a slice.
+    #[inline]
+    pub fn copy<T: Copy>(&self, items: &[T]) -> &mut [T] {
+        self.0.alloc_slice_copy(items)
+    }
+
+    /// Moves a value in. It is never dropped, so it must own nothing on the heap.
+    #[inline]
+    pub fn keep<T>(&self, value: T) -> &mut T {
+        self.0.alloc(value)
+    }
+
+    /// An empty string.
+    #[inline]
+    pub fn text(&self) -> Text<'_> {
+        Text::new_in(&self.0)
+    }
+
+    /// An empty map with room for `capacity` entries.
+    #[inline]
+    pub fn map<K, V>(&self, capacity: usize) -> Map<'_, K, V> {
+        Map::with_capacity_and_hasher_in(capacity, FxBuildHasher, &self.0)
+    }
+
+    /// An empty set with room for `capacity` keys.
+    #[inline]
+    pub fn set<K>(&self, capacity: usize) -> KeySet<'_, K> {
+        KeySet::with_capacity_and_hasher_in(capacity, FxBuildHasher, &self.0)
+    }
+
+    /// A table with room for `len` slots.
+    #[inline]
+    pub fn table<K: Id, V: Clone>(&self, default: V, len: usize) -> TableIn<'_, K, V> {
+        Table::over(self.list_of(default.clone(), len), default)
+    }
+
+    /// A table with room for every virtual register so far.
+    pub fn vreg_table<V: Clone>(&self, func: &Function, default: V) -> TableIn<'_, VReg, V> {
+        self.table(default, func.vreg_slots())
+    }
+
+    /// A table with room for every instruction so far.
+    pub fn inst_table<V: Clone>(&self, func: &Function, default: V) -> TableIn<'_, Inst, V> {
+        self.table(default, func.inst_slots())
+    }
+
+    /// A table with room for every block so far.
+    pub fn block_table<V: Clone>(&self, func: &Function, default: V) -> TableIn<'_, Block, V> {
+        self.table(default, func.block_slots())
+    }
+}
