@@ -268,6 +268,13 @@ impl Function<'_> {
         self.vregs[reg.key()].ty = ty;
     }
 
+    /// Takes the types from all registers that have a class, as selection does when it is over.
+    pub fn drop_types(&mut self) {
+        for data in self.vregs.values_mut().filter(|data| data.class.is_some()) {
+            data.ty = Type::VOID;
+        }
+    }
+
     /// A register's class, once it has one.
     #[inline]
     pub fn class(&self, reg: VReg) -> Option<RegClass> {
@@ -275,6 +282,7 @@ impl Function<'_> {
     }
 
     /// Gives a register its class.
+    #[inline]
     pub fn set_class(&mut self, reg: VReg, class: RegClass) {
         self.vregs[reg.key()].class = Some(class);
     }
@@ -401,11 +409,14 @@ impl<'a> Function<'a> {
         loc: Loc,
     ) -> Inst {
         let (block, prev, next) = self.neighbours(at);
-        let vregs = &mut self.vregs;
-        let inst = self.insts.insert_with_key(|inst| {
-            let def_count = record_defs(vregs, inst, operands);
-            InstData { opcode, flags, loc, def_count, operands, mem: &[], block, prev, next }
-        });
+        let def_count = def_count(operands);
+        let first = operands.first().and_then(|&def| def.vreg());
+        let inst = self.insts.insert(InstData { opcode, flags, loc, def_count, operands, mem: &[], block, prev, next });
+        match first {
+            Some(only) if def_count == 1 => self.vregs[only.key()].def = Def::Inst(inst),
+            _ if def_count == 0 => {}
+            _ => record_defs(&mut self.vregs, inst, &self.insts[inst]),
+        }
         self.inst_slots = self.inst_slots.max(inst.index() + 1);
         self.set_next(block, prev, inst);
         self.set_prev(block, next, inst);
@@ -416,7 +427,7 @@ impl<'a> Function<'a> {
     pub fn rewrite(&mut self, inst: Inst, opcode: impl Into<Opcode>, operands: &[Operand]) {
         let data = &mut self.insts[inst];
         data.opcode = opcode.into();
-        data.def_count = record_defs(&mut self.vregs, inst, operands);
+        data.def_count = def_count(operands);
         match std::mem::take(&mut data.operands).get_mut(..operands.len()) {
             Some(room) => {
                 room.copy_from_slice(operands);
@@ -424,6 +435,7 @@ impl<'a> Function<'a> {
             }
             None => data.operands = self.arena.alloc_slice_copy(operands),
         }
+        record_defs(&mut self.vregs, inst, data);
     }
 
     /// Adds operands after an instruction's last.
@@ -645,21 +657,24 @@ impl<'a> Function<'a> {
     }
 }
 
-/// Notes `inst` as the definition of the explicit results that its operands start with, and returns how many there are.
+/// How many explicit definitions the operands start with.
 #[inline(always)]
-fn record_defs(vregs: &mut SlotMap<DefaultKey, VRegData>, inst: Inst, operands: &[Operand]) -> u32 {
+fn def_count(operands: &[Operand]) -> u32 {
     let mut count = 0;
-    for operand in operands {
-        let Operand::Reg(def) = operand else { break };
-        if def.flags & (RegFlags::DEF | RegFlags::IMPLICIT) != RegFlags::DEF {
-            break;
-        }
-        if let Some(reg) = def.vreg() {
-            vregs[reg.key()].def = Def::Inst(inst);
-        }
+    while let Some(Operand::Reg(def)) = operands.get(count)
+        && def.flags & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF
+    {
         count += 1;
     }
-    count
+    count as u32
+}
+
+/// Notes an instruction as the definition of its results.
+#[inline]
+fn record_defs(vregs: &mut SlotMap<DefaultKey, VRegData>, inst: Inst, data: &InstData) {
+    for reg in data.results() {
+        vregs[reg.key()].def = Def::Inst(inst);
+    }
 }
 
 /// The null instruction has the highest index.

@@ -5,8 +5,8 @@
 use bitflags::bitflags;
 
 use crate::{
-    Block, Effects, FloatPredicate, G, Inst, IntPredicate, Intrinsic, Loc, MemOperand, Opcode, Operand, RegOperand,
-    VReg,
+    Block, Effects, FloatPredicate, G, Inst, IntPredicate, Intrinsic, Loc, MemOperand, Opcode, Operand, Reg, RegFlags,
+    RegOperand, VReg,
 };
 
 bitflags! {
@@ -150,26 +150,26 @@ impl<'a> InstData<'a> {
     /// Every register operand, defined or used.
     #[inline]
     pub fn regs(&self) -> impl Iterator<Item = RegOperand> + '_ {
-        self.operands.iter().filter_map(|operand| operand.reg())
+        pick(self.operands, |operand| if let Operand::Reg(reg) = operand { Some(reg) } else { None }).copied()
     }
 
     /// The virtual registers among the explicit definitions.
     #[inline]
     pub fn results(&self) -> impl Iterator<Item = VReg> + '_ {
-        self.defs().iter().filter_map(|operand| operand.vreg())
+        pick(self.defs(), |operand| virtual_register(operand, RegFlags::empty())).copied()
     }
 
     /// The virtual registers that it uses.
     #[inline]
     pub fn uses(&self) -> impl Iterator<Item = VReg> + '_ {
-        self.args().iter().filter_map(|operand| operand.reg().filter(|reg| !reg.is_def())?.vreg())
+        pick(self.args(), |operand| virtual_register(operand, RegFlags::DEF)).copied()
     }
 
     /// Replaces each used virtual register.
     #[inline]
     pub fn map_uses(&mut self, mut replace: impl FnMut(VReg) -> VReg) {
         for operand in self.args_mut() {
-            if let Operand::Reg(RegOperand { reg: crate::Reg::Virtual(reg), .. }) = operand {
+            if let Operand::Reg(RegOperand { reg: Reg::Virtual(reg), .. }) = operand {
                 *reg = replace(*reg);
             }
         }
@@ -190,13 +190,13 @@ impl<'a> InstData<'a> {
     /// The first result.
     #[inline]
     pub fn result(&self) -> VReg {
-        self.defs()[0].vreg().expect("the result is a virtual register")
+        *virtual_register(&self.defs()[0], RegFlags::empty()).expect("the result is a virtual register")
     }
 
     /// The virtual register at this index among [`Self::args`].
     #[inline]
     pub fn arg(&self, index: usize) -> VReg {
-        self.args()[index].vreg().expect("the operand is a virtual register")
+        *virtual_register(&self.args()[index], RegFlags::empty()).expect("the operand is a virtual register")
     }
 
     /// The immediate at this index among [`Self::args`].
@@ -251,5 +251,29 @@ impl<'a> InstData<'a> {
             None => G::Call.effects(),
         };
         if self.mem.iter().all(MemOperand::is_simple) { effects } else { effects | Effects::SIDE_EFFECT }
+    }
+}
+
+/// The parts of operands that `part` finds. Every pass runs this loop, and it is shortest when it passes references
+/// along: a copied operand has its tags tested again at each step.
+#[inline(always)]
+fn pick<'o, T: 'o>(operands: &'o [Operand], part: impl Fn(&Operand) -> Option<&T>) -> impl Iterator<Item = &'o T> {
+    let mut rest = operands.iter();
+    std::iter::from_fn(
+        #[inline(always)]
+        move || loop {
+            if let Some(found) = part(rest.next()?) {
+                return Some(found);
+            }
+        },
+    )
+}
+
+/// An operand's virtual register, unless the operand has one of the `excluded` flags.
+#[inline(always)]
+fn virtual_register(operand: &Operand, excluded: RegFlags) -> Option<&VReg> {
+    match operand {
+        Operand::Reg(RegOperand { reg: Reg::Virtual(reg), flags, .. }) if !flags.intersects(excluded) => Some(reg),
+        _ => None,
     }
 }

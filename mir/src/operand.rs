@@ -261,13 +261,13 @@ impl Operand {
     /// The virtual register, if it is one.
     #[inline]
     pub fn vreg(self) -> Option<VReg> {
-        self.reg()?.vreg()
+        if let Operand::Reg(RegOperand { reg: Reg::Virtual(reg), .. }) = self { Some(reg) } else { None }
     }
 
     /// The physical register, if it is one.
     #[inline]
     pub fn phys(self) -> Option<PhysReg> {
-        self.reg()?.phys()
+        if let Operand::Reg(RegOperand { reg: Reg::Physical(reg), .. }) = self { Some(reg) } else { None }
     }
 
     /// The immediate, if it is one.
