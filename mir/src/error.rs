@@ -1,7 +1,7 @@
 //! Errors that point into the input.
 
 /// A byte offset into the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loc(pub u32);
 
 impl Loc {

@@ -287,6 +287,13 @@ impl Function<'_> {
         self.vregs[reg.key()].class = Some(class);
     }
 
+    /// Gives each register without a class the one that its type calls for, if any.
+    pub fn classify_vregs(&mut self, class_of: impl Fn(Type) -> Option<RegClass>) {
+        for data in self.vregs.values_mut().filter(|data| data.class.is_none()) {
+            data.class = class_of(data.ty);
+        }
+    }
+
     /// Where a register's value comes from.
     #[inline]
     pub fn def(&self, reg: VReg) -> Def {

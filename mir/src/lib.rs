@@ -9,6 +9,7 @@
 mod named;
 
 pub mod analysis;
+mod attributes;
 mod builder;
 mod cfg;
 mod error;
@@ -26,6 +27,7 @@ pub mod text;
 mod types;
 mod verify;
 
+pub use attributes::Attributes;
 pub use builder::Builder;
 pub use cfg::Flow;
 pub use error::{Error, ErrorKind, Loc, Result};
@@ -35,11 +37,12 @@ pub use inst::{InstData, InstFlags};
 pub use layout::DataLayout;
 pub use memory::{AtomicOp, MemFlags, MemObject, MemOperand, Ordering, Scope};
 pub use module::{
-    Attributes, CallingConv, Global, GlobalKind, InitPointer, Initializer, Linkage, Metadata, Module, ModuleInfo,
+    CallingConv, Global, GlobalKind, InitPointer, Initializer, Linkage, Metadata, Module, ModuleInfo, NamedMetadata,
     Param, ParamFlags, Passing, Signature, Variable, Visibility,
 };
 pub use opcode::{Effects, FloatPredicate, G, IntPredicate, Intrinsic, Opcode};
 pub use operand::{LaneMask, Operand, PhysReg, Reg, RegClass, RegFlags, RegOperand, SubReg};
 pub use scratch::{KeySet, List, Map, Scratch, TableIn, Text};
+pub use smol_str::SmolStr;
 pub use types::{Composite, Type, TypeKind, TypeTable};
 pub use verify::{has_fitting_operands, has_fitting_types, verify};

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 
 use bitflags::bitflags;
+use smol_str::SmolStr;
 
-use crate::{DataLayout, Function, GlobalId, Loc, Type, TypeTable};
+use crate::{Attributes, DataLayout, Function, GlobalId, Loc, Type, TypeTable};
 
 /// The globals and functions that are compiled together.
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub struct Module<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct ModuleInfo {
     /// The target that it names. It may be empty.
-    pub triple: String,
+    pub triple: SmolStr,
     /// The widths of its pointers.
     pub layout: DataLayout,
     /// Its structs and arrays.
@@ -28,7 +29,7 @@ pub struct ModuleInfo {
     /// Its variables and functions, indexed by [`GlobalId`].
     pub globals: Vec<Global>,
     /// Named metadata, such as `llvm.module.flags`.
-    pub metadata: Vec<(String, Vec<Metadata>)>,
+    pub metadata: NamedMetadata,
 }
 
 impl ModuleInfo {
@@ -47,7 +48,8 @@ impl ModuleInfo {
 
     /// Adds an external function with the ordinary convention and no attributes.
     pub fn add_function(&mut self, name: &str, params: &[Type], result: Type) -> GlobalId {
-        let param = |&ty| Param { name: String::new(), ty, flags: ParamFlags::empty(), pointee: None, align: None };
+        let param =
+            |&ty| Param { name: SmolStr::default(), ty, flags: ParamFlags::empty(), pointee: None, align: None };
         let signature = Signature {
             conv: CallingConv::C,
             params: params.iter().map(param).collect(),
@@ -90,7 +92,7 @@ impl ModuleInfo {
     }
 }
 
-fn find_metadata<'m>(list: &'m [(String, Vec<Metadata>)], name: &str) -> Option<&'m [Metadata]> {
+fn find_metadata<'m>(list: &'m NamedMetadata, name: &str) -> Option<&'m [Metadata]> {
     list.iter().find(|(key, _)| key == name).map(|(_, items)| items.as_slice())
 }
 
@@ -108,13 +110,16 @@ impl IndexMut<GlobalId> for ModuleInfo {
     }
 }
 
+/// Lists of metadata, each with its name.
+pub type NamedMetadata = Vec<(SmolStr, Vec<Metadata>)>;
+
 /// The part of LLVM's metadata that targets read.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Metadata {
     /// An integer constant.
     Int(i64),
     /// A string.
-    String(String),
+    String(SmolStr),
     /// The address of a global.
     Global(GlobalId),
     /// A node, with its items.
@@ -231,7 +236,7 @@ pub struct Variable {
     /// The section that it asks for.
     pub section: Option<String>,
     /// Attached metadata, such as `absolute_symbol`.
-    pub metadata: Vec<(String, Vec<Metadata>)>,
+    pub metadata: NamedMetadata,
 }
 
 impl Variable {
@@ -313,7 +318,7 @@ bitflags! {
 #[derive(Clone, Debug)]
 pub struct Param {
     /// Empty where the parameter has only a number.
-    pub name: String,
+    pub name: SmolStr,
     /// Its own type.
     pub ty: Type,
     /// Its attributes.
@@ -363,17 +368,6 @@ impl Passing {
     }
 }
 
-/// A function's attributes as keys and values. One without a value, such as `noinline`, has an empty one.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Attributes(pub Vec<(String, String)>);
-
-impl Attributes {
-    /// The value of the last attribute with this key.
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
-    }
-}
-
 /// All that is known of a function apart from its body.
 #[derive(Clone, Debug)]
 pub struct Signature {
@@ -388,7 +382,7 @@ pub struct Signature {
     /// The function's own attributes.
     pub attributes: Attributes,
     /// Attached metadata, such as `reqd_work_group_size`.
-    pub metadata: Vec<(String, Vec<Metadata>)>,
+    pub metadata: NamedMetadata,
 }
 
 impl Signature {

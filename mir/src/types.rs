@@ -5,6 +5,8 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
 
 /// What a type, or each element of a vector, is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -217,11 +219,11 @@ pub enum Composite {
     /// A type that only the target understands: LLVM's `target("name", types, integers)`.
     Opaque {
         /// What the target calls it.
-        name: String,
+        name: SmolStr,
         /// Its parameters that are types.
-        types: Vec<Type>,
+        types: SmallVec<[Type; 2]>,
         /// Those that are numbers.
-        integers: Vec<u32>,
+        integers: SmallVec<[u32; 4]>,
     },
 }
 
@@ -235,6 +237,9 @@ struct CompositeData {
 
 /// The size and alignment of the opaque type with this name and these integers.
 type OpaqueLayout = fn(&str, &[u32]) -> (u64, u32);
+
+/// How many composites there is room for once there is one.
+const USUAL_COMPOSITES: usize = 14;
 
 /// The module's composites, each stored once, and the memory layout of every type.
 #[derive(Clone, Debug, Default)]
@@ -254,6 +259,10 @@ impl TypeTable {
     pub fn intern(&mut self, shape: Composite) -> Type {
         if let Some(&known) = self.known.get(&shape) {
             return known;
+        }
+        if self.composites.is_empty() {
+            self.composites.reserve(USUAL_COMPOSITES);
+            self.known.reserve(USUAL_COMPOSITES);
         }
         let ty = Type::scalar(TypeKind::Composite, self.composites.len() as u32);
         self.composites.push(self.lay_out(shape.clone()));
@@ -290,11 +299,13 @@ impl TypeTable {
         CompositeData { shape, size, align, field_offsets }
     }
 
+    #[inline]
     fn data(&self, ty: Type) -> Option<&CompositeData> {
         if ty.is_composite() { Some(&self.composites[ty.payload() as usize]) } else { None }
     }
 
     /// What a type is made of, if it is a composite.
+    #[inline]
     pub fn composite(&self, ty: Type) -> Option<&Composite> {
         self.data(ty).map(|data| &data.shape)
     }
@@ -341,6 +352,7 @@ impl TypeTable {
     }
 
     /// The bytes that a load or store of this type touches.
+    #[inline]
     pub fn store_size(&self, ty: Type) -> u64 {
         match self.data(ty) {
             Some(data) => data.size,
@@ -349,21 +361,26 @@ impl TypeTable {
     }
 
     /// The distance between the elements of an array of this type.
+    #[inline]
     pub fn size_of(&self, ty: Type) -> u64 {
         match self.data(ty) {
             Some(data) => data.size,
-            None => self.store_size(ty).next_multiple_of(self.align_of(ty).into()),
+            None => {
+                // An alignment is a power of two, so rounding up to it takes no division.
+                let low_bits = u64::from(self.align_of(ty)) - 1;
+                (self.store_size(ty) + low_bits) & !low_bits
+            }
         }
     }
 
     /// The ABI alignment. GPU data layouts agree on it: natural, but at most 8 for an integer.
+    #[inline]
     pub fn align_of(&self, ty: Type) -> u32 {
         const MAX_INTEGER_ALIGN: u32 = 8;
-        let natural = ty.bits().div_ceil(u8::BITS).next_power_of_two();
-        match self.data(ty) {
-            Some(data) => data.align,
-            None if ty.is_int() && !ty.is_vector() => natural.min(MAX_INTEGER_ALIGN),
-            None => natural,
+        if let Some(data) = self.data(ty) {
+            return data.align;
         }
+        let natural = ty.bits().div_ceil(u8::BITS).next_power_of_two();
+        if ty.is_int() && !ty.is_vector() { natural.min(MAX_INTEGER_ALIGN) } else { natural }
     }
 }

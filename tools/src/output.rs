@@ -1,6 +1,7 @@
 //! Output files, which are written whole or not at all, and never over an input.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -78,10 +79,11 @@ fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         _ => {}
     }
-    let mut path = std::path::absolute(path)?;
+    let mut path = path.to_owned();
     loop {
         let Some(folder) = path.parent() else { return Ok(None) };
         let Some(name) = path.file_name() else { return Ok(None) };
+        let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
         let folder = folder.canonicalize()?;
         if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
             return Ok(None);
@@ -109,11 +111,9 @@ fn create_beside(target: &Path) -> io::Result<NamedTempFile> {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Identity {
     #[cfg(unix)]
-    Inode {
-        device: u64,
-        number: u64,
-    },
-    Path(PathBuf),
+    Inode { device: u64, number: u64 },
+    /// A canonical path, whose bytes compare faster than its components do.
+    Path(OsString),
 }
 
 /// `stream` is the name of what `-` stands for. Only an ordinary file, or a name that is still free, has an identity.
@@ -122,7 +122,7 @@ fn identify(path: &Path, stream: &str) -> Option<Identity> {
     let path = if is_stream { Path::new(stream) } else { path };
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => identify_existing(path, &metadata),
-        Err(_) if !is_stream => replaceable_file(path).ok()?.map(Identity::Path),
+        Err(_) if !is_stream => replaceable_file(path).ok()?.map(|path| Identity::Path(path.into())),
         _ => None,
     }
 }
@@ -135,7 +135,7 @@ fn identify_existing(_: &Path, metadata: &Metadata) -> Option<Identity> {
 
 #[cfg(not(unix))]
 fn identify_existing(path: &Path, _: &Metadata) -> Option<Identity> {
-    path.canonicalize().ok().map(Identity::Path)
+    path.canonicalize().ok().map(|path| Identity::Path(path.into()))
 }
 
 /// Checks that no output is an input or another output, by whatever name or link.

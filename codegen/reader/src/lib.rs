@@ -18,21 +18,21 @@ mod link;
 mod text;
 
 use comber_mir::target::Dialect;
-use comber_mir::{Arena, Module, ModuleInfo, Result};
+use comber_mir::{Arena, Module, ModuleInfo, Result, Scratch};
 
 pub use comber_mir as mir;
 pub use embedded::read_mir_declarations;
 pub use input::{Input, describe_error, locate};
-use link::Roots;
+pub use link::Roots;
 
 /// Reads all of a module's text. Its `target datalayout` is ignored in favour of the dialect's.
 pub fn read<'a>(source: &str, arena: &'a Arena, dialect: &dyn Dialect) -> Result<Module<'a>> {
-    link::link(&[Input::text("", source)], Roots::Everything, Some(arena), dialect)
+    link::link(&[Input::text("", source)], Roots::Everything, Some(arena), dialect, &Scratch::new())
 }
 
 /// Reads all of a module but its functions' bodies.
 pub fn read_declarations(source: &str, dialect: &dyn Dialect) -> Result<ModuleInfo> {
-    let module = link::link(&[Input::text("", source)], Roots::Everything, None, dialect)?;
+    let module = link::link(&[Input::text("", source)], Roots::Everything, None, dialect, &Scratch::new())?;
     Ok(module.info)
 }
 
@@ -42,13 +42,24 @@ pub fn read_declarations(source: &str, dialect: &dyn Dialect) -> Result<ModuleIn
 /// variables, kernels and exported functions, and whatever those refer to. The other inputs are *libraries*: what comes
 /// from them is internal, except for writable variables. [`locate`] places a location in its input.
 pub fn link<'a>(inputs: &[Input], arena: &'a Arena, dialect: &dyn Dialect) -> Result<Module<'a>> {
-    link::link(inputs, Roots::Exported, Some(arena), dialect)
+    link_in(inputs, Roots::Exported, arena, dialect, &Scratch::new())
 }
 
 /// As [`link`], but with every function of the programs. A target needs this if an attribute, and not a calling
 /// convention, marks its entry points.
 pub fn link_whole<'a>(inputs: &[Input], arena: &'a Arena, dialect: &dyn Dialect) -> Result<Module<'a>> {
-    link::link(inputs, Roots::Everything, Some(arena), dialect)
+    link_in(inputs, Roots::Everything, arena, dialect, &Scratch::new())
+}
+
+/// Does what [`link`] or [`link_whole`] does, with its working data in `scratch`.
+pub fn link_in<'a>(
+    inputs: &[Input],
+    roots: Roots,
+    arena: &'a Arena,
+    dialect: &dyn Dialect,
+    scratch: &Scratch,
+) -> Result<Module<'a>> {
+    link::link(inputs, roots, Some(arena), dialect, scratch)
 }
 
 /// The target triple that a module's text names, found without parsing it.

@@ -173,7 +173,7 @@ fn merge<'a>(module: &mut Module<'a>, arena: &'a Arena, members: &[usize], is_by
 }
 
 fn declare_loop(info: &mut ModuleInfo, first: GlobalId, signature: &Signature, key_type: Type) -> GlobalId {
-    let plain = |ty| Param { name: String::new(), ty, flags: ParamFlags::empty(), pointee: None, align: None };
+    let plain = |ty| Param { name: Default::default(), ty, flags: ParamFlags::empty(), pointee: None, align: None };
     let types = std::iter::once(key_type).chain(signature.params.iter().map(|param| param.ty));
     let signature = Signature { params: types.map(plain).collect(), ..signature.clone() };
     info.add_global(Global {

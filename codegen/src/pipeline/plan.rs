@@ -1,9 +1,13 @@
 //! Chooses the passes that the options ask for, checks that a function is in a form that they can take, and runs them.
 
 use comber_mir::{Error, Function, Loc, Properties, Result, Scratch};
+use smallvec::SmallVec;
 
 use super::{Pass, PassContext, Trace};
 use crate::driver::{Options, Stop};
+
+/// No target has more passes than this yet.
+const USUAL_PASSES: usize = 40;
 
 /// What has happened to a function before a plan runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,13 +28,13 @@ pub struct Plan<'o, C: PassContext> {
     options: &'o Options,
     all: Vec<Pass<C>>,
     /// Indices into `all`.
-    chosen: Vec<usize>,
+    chosen: SmallVec<[usize; USUAL_PASSES]>,
 }
 
 impl<'o, C: PassContext> Plan<'o, C> {
     /// Chooses those of `all` that the options list, or else those of their level between their start and their stop.
     pub fn new(all: Vec<Pass<C>>, options: &'o Options) -> Result<Self> {
-        let mut plan = Plan { options, all, chosen: Vec::new() };
+        let mut plan = Plan { options, all, chosen: SmallVec::new() };
         if let Some(names) = &options.run_passes {
             plan.chosen = names.iter().map(|name| plan.index_of(name)).collect::<Result<_>>()?;
             return Ok(plan);
@@ -48,7 +52,7 @@ impl<'o, C: PassContext> Plan<'o, C> {
         if !self.all[index].is_optional {
             return Err(Error::new(Loc::NONE, format!("the pass `{name}` cannot be left out")));
         }
-        self.chosen.retain(|&chosen| chosen != index);
+        self.chosen.retain(|chosen| *chosen != index);
         Ok(())
     }
 
@@ -63,7 +67,9 @@ impl<'o, C: PassContext> Plan<'o, C> {
         scratch: &mut Scratch,
         trace: &mut Trace,
     ) -> Result<&'s str> {
-        let done = self.admit(func, history, loc)?;
+        // A function from IR that goes all the way is in every pass's place.
+        let is_whole = history == History::FromIr && !self.options.gives_mir() && self.options.start.is_none();
+        let done = if is_whole { self.required_before(self.all.len()) } else { self.admit(func, history, loc)? };
         // Edited MIR may get through one pass and not suit the next, so its form is checked after each.
         let mut form = match history {
             History::Resumed { done } => Pass::form_after(&self.all, done),

@@ -61,7 +61,7 @@ impl BodyParser<'_, '_, '_, '_> {
                 Err(_) => types.push(self.nested_type(part, depth)?),
             }
         }
-        Ok(Composite::Opaque { name, types, integers })
+        Ok(Composite::Opaque { name: name.into(), types: types.into(), integers: integers.into() })
     }
 
     fn scalar_type(&self, text: &str) -> Option<Type> {

@@ -6,11 +6,11 @@
 use crate::constant::{fits, inline_code, literal_bits};
 use crate::imm::{cpol, mods};
 use crate::inst::{Inst, Operand, SymbolRef};
-use crate::opcode::Opcode;
-use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, scalar_code};
+use crate::opcode::{Desc, Opcode};
+use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, is_plain_vgpr, scalar_code};
 use crate::processor::Processor;
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Field, Flags, NO_BIT, OperandInfo, OperandKind, OperandName};
+use crate::schema::{Field, Flags, Generation, NO_BIT, OperandInfo, OperandKind, OperandName};
 use crate::subtarget::Subtarget;
 
 /// Why an instruction has no encoding.
@@ -100,10 +100,13 @@ pub enum Fixup {
 
 /// Appends the instruction's bytes to `code`, or leaves `code` as it was and says why not.
 pub fn encode(inst: &Inst, subtarget: &Subtarget, code: &mut Vec<u8>) -> Result<Option<Fixup>, EncodeError> {
-    let Writer { bits, literal, label, .. } = assemble_bits(inst, subtarget)?;
+    let mut writer = Writer::new(inst, subtarget)?;
+    writer.operands()?;
+    let Writer { bits: [low, high], size, literal, label, .. } = writer;
     let offset = code.len();
-    let size = inst.opcode.base_size(subtarget.generation()) as usize;
-    code.extend_from_slice(&bits.to_le_bytes()[..size]);
+    // Appending all the bits and cutting the rest off is cheaper than a copy of unknown length.
+    code.extend_from_slice([low, high].map(u64::to_le_bytes).as_flattened());
+    code.truncate(offset + size);
     match literal {
         None => Ok(label.map(|label| Fixup::Branch { offset, label })),
         Some(Literal::Bits(dword)) => {
@@ -145,22 +148,7 @@ pub fn patch_branch(code: &mut [u8], branch: usize, target: usize) -> Result<(),
 }
 
 pub(crate) fn check_encodable(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
-    assemble_bits(inst, subtarget).map(drop)
-}
-
-fn assemble_bits<'a>(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Writer<'a>, EncodeError> {
-    let opcode = inst.opcode;
-    let encoding = opcode.encoding(subtarget.generation());
-    if encoding.size == 0 || !opcode.is_available(subtarget) {
-        return Err(EncodeError::Unavailable { opcode, processor: subtarget.processor() });
-    }
-    let mut writer = Writer { inst, subtarget, bits: encoding.bits, literal: None, label: None };
-    for (index, (info, &operand)) in opcode.desc().operands().iter().zip(inst.operands()).enumerate() {
-        if let Err(problem) = writer.operand(index, info, operand) {
-            return Err(EncodeError::Operand { opcode, name: info.name, operand, problem });
-        }
-    }
-    Ok(writer)
+    Writer::new(inst, subtarget)?.operands()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -172,20 +160,75 @@ enum Literal {
 struct Writer<'a> {
     inst: &'a Inst,
     subtarget: &'a Subtarget,
-    bits: u128,
+    desc: &'static Desc,
+    generation: Generation,
+    /// The low and the high half of the instruction. No field lies in both.
+    bits: [u64; 2],
+    /// In bytes, without a literal.
+    size: usize,
     literal: Option<Literal>,
     label: Option<u32>,
 }
 
 type Outcome<T = ()> = Result<T, OperandProblem>;
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// Starts with the bits of the opcode.
+    #[inline(always)]
+    fn new(inst: &'a Inst, subtarget: &'a Subtarget) -> Result<Self, EncodeError> {
+        let opcode = inst.opcode;
+        let generation = subtarget.generation();
+        let encoding = opcode.encoding(generation);
+        if encoding.size == 0 || !opcode.is_available(subtarget) {
+            return Err(EncodeError::Unavailable { opcode, processor: subtarget.processor() });
+        }
+        let bits = [encoding.bits as u64, (encoding.bits >> u64::BITS) as u64];
+        let size = encoding.size.into();
+        Ok(Writer { inst, subtarget, desc: opcode.desc(), generation, bits, size, literal: None, label: None })
+    }
+
+    #[inline(always)]
+    fn operands(&mut self) -> Result<(), EncodeError> {
+        let inst = self.inst;
+        for (index, (info, operand)) in self.desc.operands().iter().zip(inst.operands()).enumerate() {
+            if !self.usual_operand(info, operand)
+                && let Err(problem) = self.operand(index, info, *operand)
+            {
+                return Err(EncodeError::Operand { opcode: inst.opcode, name: info.name, operand: *operand, problem });
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a whole VGPR or a modifier of zero, which most operands are, if it plainly keeps every rule. Returns
+    /// whether it did.
+    #[inline(always)]
+    fn usual_operand(&mut self, info: &OperandInfo, operand: &Operand) -> bool {
+        let field = &info.fields[self.generation as usize];
+        match *operand {
+            Operand::Reg(reg) if info.tied_to.is_none() && is_plain_vgpr(reg, info) => match *field {
+                Field::Vector { at, .. } => self.put(at, reg.index()),
+                Field::Source { at, .. } => self.put(at, FIRST_VECTOR_CODE + reg.index()),
+                _ => return false,
+            },
+            Operand::Imm(0) if !matches!(info.kind, OperandKind::Value | OperandKind::Literal) => {
+                return matches!(
+                    field,
+                    Field::Unsigned { .. } | Field::Signed { .. } | Field::Scattered(_) | Field::Absent
+                );
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    #[inline(never)]
     fn operand(&mut self, index: usize, info: &OperandInfo, operand: Operand) -> Outcome {
-        let field = info.fields[self.subtarget.generation() as usize];
+        let field = info.fields[self.generation as usize];
         if info.tied_to.is_some_and(|def| self.inst.operands()[usize::from(def)] != operand) {
             return Err(OperandProblem::Untied);
         }
-        if self.inst.desc().requires_vgpr(info.name, self.subtarget) && !operand.reg().is_some_and(Reg::is_vector) {
+        if self.desc.requires_vgpr(info.name, self.subtarget) && !operand.reg().is_some_and(Reg::is_vector) {
             return Err(RegisterError::WrongFile.into());
         }
         match (info.kind, operand) {
@@ -208,8 +251,11 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(always)]
     fn put(&mut self, at: u8, value: u32) {
-        self.bits |= u128::from(value) << at;
+        let at = u32::from(at);
+        debug_assert!(at % u64::BITS <= u64::from(value).leading_zeros(), "a field lies in both halves");
+        self.bits[(at / u64::BITS) as usize % 2] |= u64::from(value) << (at % u64::BITS);
     }
 
     fn put_flag(&mut self, position: u8, is_set: bool) {
@@ -218,9 +264,10 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(always)]
     fn register(&mut self, field: Field, reg: Reg) -> Outcome {
         if !reg.is_vector() {
-            return self.scalar(field, scalar_code(reg, self.subtarget.generation()));
+            return self.scalar(field, scalar_code(reg, self.generation));
         }
         match field {
             Field::Vector { at, agpr, high, .. } | Field::Source { at, agpr, high, .. } => {
@@ -242,6 +289,7 @@ impl Writer<'_> {
     }
 
     /// Writes the code of a scalar register or of a constant.
+    #[inline(always)]
     fn scalar(&mut self, field: Field, code: u32) -> Outcome {
         match field {
             Field::Source { at, width, .. } if code >> width == 0 => self.put(at, code),
@@ -257,6 +305,7 @@ impl Writer<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn constant_code(&mut self, index: usize, info: &OperandInfo, operand: Operand) -> Outcome<u32> {
         if !info.accepts_inline_constant() {
             return Err(OperandProblem::NotRegister);
@@ -267,7 +316,7 @@ impl Writer<'_> {
         {
             return Ok(code);
         }
-        if !self.inst.desc().accepts_literal(index, self.subtarget) {
+        if !self.desc.accepts_literal(index, self.subtarget) {
             return Err(OperandProblem::NoLiteral);
         }
         self.set_literal(info, operand)?;
@@ -289,6 +338,7 @@ impl Writer<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn immediate(&mut self, field: Field, info: &OperandInfo, value: i64) -> Outcome {
         match field {
             Field::Unsigned { at, width } | Field::Signed { at, width } => {
@@ -325,7 +375,7 @@ impl Writer<'_> {
             rest &= !(1 << bit);
         }
         let asks_for_result = info.name == OperandName::Cpol && value & cpol::GLC != 0;
-        if asks_for_result && self.inst.desc().is(Flags::ATOMIC_NO_RETURN) {
+        if asks_for_result && self.desc.is(Flags::ATOMIC_NO_RETURN) {
             return Err(OperandProblem::NoReturn);
         }
         if rest == 0 { Ok(()) } else { Err(OperandProblem::UnsupportedModifier) }

@@ -81,6 +81,7 @@ impl Opcode {
     }
 
     /// Whether the subtarget has the opcode. It has either the true16 or the fake16 forms, not both.
+    #[inline]
     pub fn is_available(self, subtarget: &Subtarget) -> bool {
         let other_halves = if subtarget.real_true16() { Variant::FAKE16 } else { Variant::TRUE16 };
         let other_wave = if subtarget.is_wave32() { Variant::WAVE64 } else { Variant::WAVE32 };

@@ -63,6 +63,20 @@ pub enum RegisterError {
     Above127,
 }
 
+/// Whether a register is a run of whole VGPRs that the operand takes on every subtarget. It is a quick test:
+/// [`check_register`] accepts all that passes it, and more.
+#[inline(always)]
+pub(crate) fn is_plain_vgpr(reg: Reg, operand: &OperandInfo) -> bool {
+    const RULES: OperandFlags = OperandFlags::VGPR.union(OperandFlags::LANE_MASK).union(OperandFlags::LOW_128);
+    let index = reg.index();
+    let dwords = reg.dwords();
+    reg == Reg::vgpr(index, dwords)
+        && operand.flags & RULES == OperandFlags::VGPR
+        && u32::from(operand.bits) == 32 * dwords
+        && index + dwords <= VECTOR_REGISTERS
+        && (dwords == 1 || index.is_multiple_of(2))
+}
+
 /// Checks that the subtarget has the register, and that the operand can be it.
 #[inline]
 pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) -> Result<(), RegisterError> {

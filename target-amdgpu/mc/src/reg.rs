@@ -190,6 +190,7 @@ impl Reg {
     }
 
     /// Whether the two have a bit in common.
+    #[inline]
     pub fn overlaps(self, other: Reg) -> bool {
         let other_halves = matches!((self.half(), other.half()), (Some(mine), Some(theirs)) if mine != theirs);
         self.file() == other.file()

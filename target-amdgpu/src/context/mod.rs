@@ -12,6 +12,7 @@ use crate::info::gpu::Gpu;
 use crate::info::kernel::Kernel;
 
 /// What a pass gets besides the function. Only `kernel` changes from one pass to the next.
+#[derive(Clone)]
 pub(crate) struct Context<'m> {
     pub gpu: Gpu,
     pub info: &'m ModuleInfo,

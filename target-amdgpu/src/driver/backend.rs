@@ -1,17 +1,19 @@
 //! AMDGPU's part in each of the driver's steps.
 
+use std::sync::Mutex;
+
 use comber_codegen::driver::{Backend, Options};
 use comber_codegen::pipeline::{History, PassContext, Plan, Trace};
 use comber_mir::text::{Document, MirFile};
 use comber_mir::{Arena, CallingConv, Error, Function, G, GlobalId, Module, ModuleInfo, Result, Scratch};
-use comber_reader::Input;
+use comber_reader::{Input, Roots};
 use rayon::prelude::*;
 
 use super::form::Form;
 use super::inline::inline_and_prune;
 use super::mir_file::{self, Notes};
 use super::passes::passes;
-use super::target::{Target, set_code_object_version};
+use super::target::{Target, set_code_object_version, state_same_subtarget};
 use crate::abi::CallGraph;
 use crate::context::{Context, ScheduleLog};
 use crate::emit::{self, Emitted, KernelResources};
@@ -21,8 +23,9 @@ use crate::intrinsics::Amdgcn;
 use crate::llvm_mir;
 use crate::lower::apply_float_options;
 
-/// The instructions that other threads must get to pay for starting them.
-const WORK_FOR_THREADS: usize = 2000;
+/// The instructions that other threads must get. Each thread starts with cold memory, which costs about as much as
+/// compiling a few hundred, so this keeps what they add to the total time small.
+const WORK_FOR_THREADS: usize = 10_000;
 
 /// One compile.
 pub(super) struct Job<'j> {
@@ -59,14 +62,17 @@ pub(super) struct Compiled {
 }
 
 /// What comes of one function.
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 enum Product {
-    Code(Box<Emitted>),
+    Code(Emitted),
     Mir(String),
 }
 
 /// What the functions of a module share while they are compiled.
 struct Shared<'m> {
     info: &'m ModuleInfo,
+    /// The first function, whose subtarget is the module's.
+    first: Option<GlobalId>,
     gpu: Gpu,
     graph: &'m CallGraph,
     plan: Plan<'m, Context<'m>>,
@@ -77,8 +83,9 @@ impl Backend for Job<'_> {
     type Compiled<'a> = Compiled;
     type Resources = KernelResources;
 
-    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, _: &mut Scratch) -> Result<Module<'a>> {
-        comber_reader::link(inputs, arena, &Amdgcn).map_err(|error| self.target.name_processor(error, self.options))
+    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, scratch: &mut Scratch) -> Result<Module<'a>> {
+        let module = comber_reader::link_in(inputs, Roots::Exported, arena, &Amdgcn, scratch);
+        module.map_err(|error| self.target.name_processor(error, self.options))
     }
 
     fn prepare<'a>(&self, mut module: Module<'a>, arena: &'a Arena, _: &mut Scratch) -> Result<Program<'a>> {
@@ -118,46 +125,49 @@ impl Backend for Job<'_> {
         if let Some(version) = self.options.code_object_version {
             set_code_object_version(&mut info, version)?;
         }
-        let bodies: Vec<&Function> = functions.iter().map(|(func, _)| func).collect();
-        let symbols: Vec<GlobalId> = bodies.iter().map(|func| func.symbol).collect();
         let own = functions.iter().filter(|(_, origin)| !matches!(origin, Origin::Llvm(_)));
-        let graph = CallGraph::new(&info, &own.map(|(func, _)| func).collect::<Vec<_>>());
-        let is_parallel = self.options.parallel && is_worth_threads(&bodies);
+        let graph = CallGraph::new(&info, &scratch.collect(own.map(|(func, _)| func)));
         let plan = self.plan()?;
-        let gpu = self.target.gpu(&info, symbols.first().copied(), self.options)?;
-        let shared = Shared { info: &info, gpu, graph: &graph, plan };
+        let first = functions.first().map(|(func, _)| func.symbol);
+        let gpu = self.target.gpu(&info, first, self.options)?;
+        let shared = Shared { info: &info, first, gpu, graph: &graph, plan };
 
-        let compile = |scratch: &mut Scratch, (func, origin)| self.compile_function(&shared, func, origin, scratch);
-        let products: Result<Vec<_>> = if is_parallel {
-            // The first error in the module's order is the one reported, whichever thread met its own first.
-            let outcomes: Vec<_> = functions.into_par_iter().map_init(Scratch::new, compile).collect();
-            outcomes.into_iter().collect()
-        } else {
-            functions.into_iter().map(|function| compile(scratch, function)).collect()
+        let symbols: Vec<GlobalId> =
+            if self.options.gives_mir() { functions.iter().map(|(func, _)| func.symbol).collect() } else { Vec::new() };
+        let mut code = Vec::with_capacity(functions.len());
+        let mut documents = String::new();
+        let mut keep = |(product, own_trace)| {
+            trace.append(own_trace);
+            match product {
+                Product::Code(emitted) => code.push(emitted),
+                Product::Mir(text) => documents += &text,
+            }
         };
+        if self.options.parallel && is_worth_threads(&functions) {
+            // The first error in the module's order is the one reported, whichever thread met its own first.
+            for outcome in self.compile_in_parallel(&shared, functions) {
+                keep(outcome?);
+            }
+        } else {
+            for (func, origin) in functions {
+                keep(self.compile_function(&shared, func, origin, scratch)?);
+            }
+        }
 
-        let mut mir = match preamble {
+        let head = match preamble {
             Some(preamble) => preamble,
             None if self.options.gives_mir() => mir_file::print_stub(&symbols, &info, &gpu, &self.options.features),
             None => String::new(),
         };
-        let mut code = Vec::new();
-        for (product, own_trace) in products? {
-            trace.append(own_trace);
-            match product {
-                Product::Code(emitted) => code.push(*emitted),
-                Product::Mir(text) => mir += &text,
-            }
-        }
-        Ok(Compiled { info, gpu, code, mir })
+        Ok(Compiled { info, gpu, code, mir: head + &documents })
     }
 
     fn print_mir(&self, compiled: Compiled) -> String {
         compiled.mir
     }
 
-    fn write_file(&self, compiled: Compiled, _: &Scratch) -> Result<(Vec<u8>, Vec<KernelResources>)> {
-        emit::write_module(compiled.code, &compiled.info, &compiled.gpu, self.options.file_type)
+    fn write_file(&self, compiled: Compiled, scratch: &Scratch) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+        emit::write_module(compiled.code, &compiled.info, &compiled.gpu, self.options.file_type, scratch)
     }
 }
 
@@ -170,6 +180,23 @@ impl Job<'_> {
         Ok(plan)
     }
 
+    fn compile_in_parallel<'m>(
+        &'m self,
+        shared: &Shared<'m>,
+        functions: Vec<(Function, Origin)>,
+    ) -> Vec<Result<(Product, Trace)>> {
+        // A function takes the scratch that another has left, so there are no more of them than threads.
+        let idle: Mutex<Vec<Scratch>> = Mutex::default();
+        let lock = || idle.lock().expect("nothing panics while it holds the lock");
+        let compile = |(func, origin)| {
+            let mut scratch = lock().pop().unwrap_or_default();
+            let outcome = self.compile_function(shared, func, origin, &mut scratch);
+            lock().push(scratch);
+            outcome
+        };
+        functions.into_par_iter().map(compile).collect()
+    }
+
     fn compile_function<'m>(
         &'m self,
         shared: &Shared<'m>,
@@ -178,7 +205,8 @@ impl Job<'_> {
         scratch: &mut Scratch,
     ) -> Result<(Product, Trace)> {
         let info = shared.info;
-        let gpu = self.target.gpu(info, Some(func.symbol), self.options)?;
+        let is_like_first = shared.first.is_some_and(|first| state_same_subtarget(info, first, func.symbol));
+        let gpu = if is_like_first { shared.gpu } else { self.target.gpu(info, Some(func.symbol), self.options)? };
         let mut cx = Context::new(gpu, info, &func, self.options)?.within(shared.graph, &func);
         cx.schedule_log = self.schedule_log;
         let history = origin.restore(&func, &mut cx)?;
@@ -189,8 +217,9 @@ impl Job<'_> {
         let loc = info[func.symbol].loc;
         let done = shared.plan.run(&mut func, &mut cx, history, loc, scratch, &mut trace)?;
         let product = if !self.options.gives_mir() {
-            let emitted = self.options.instrumentation.timed("emit", &mut trace, || emit::emit_function(&func, &cx))?;
-            Product::Code(Box::new(emitted))
+            scratch.reset();
+            let emit = || emit::emit_function(&func, cx, scratch);
+            Product::Code(self.options.instrumentation.timed("emit", &mut trace, emit)?)
         } else if let Origin::Llvm(document) = origin {
             Product::Mir(mir_file::to_text(|out| llvm_mir::write_document(&func, &cx, document, out)))
         } else {
@@ -228,9 +257,9 @@ impl<'a> Origin<'a> {
 }
 
 /// Whether the functions besides the largest are enough work.
-fn is_worth_threads(functions: &[&Function]) -> bool {
-    let total: usize = functions.iter().map(|func| func.inst_count()).sum();
-    let largest = functions.iter().map(|func| func.inst_count()).max().unwrap_or(0);
+fn is_worth_threads(functions: &[(Function, Origin)]) -> bool {
+    let total: usize = functions.iter().map(|(func, _)| func.inst_count()).sum();
+    let largest = functions.iter().map(|(func, _)| func.inst_count()).max().unwrap_or(0);
     total - largest >= WORK_FOR_THREADS
 }
 

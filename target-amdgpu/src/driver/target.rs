@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::{Subtarget, TargetError, Triple};
 use comber_codegen::driver::Options;
-use comber_mir::{Error, ErrorKind, GlobalId, Loc, Metadata, ModuleInfo, Result};
+use comber_mir::{Error, ErrorKind, GlobalId, Loc, Metadata, ModuleInfo, Result, SmolStr};
 use comber_reader::Input;
 
 use crate::info::gpu::Gpu;
@@ -14,12 +14,14 @@ const VERSION_FLAG: &str = "amdhsa_code_object_version";
 /// The module flags that stand for features from LLVM 24, each with its feature.
 const FEATURE_FLAGS: [(&str, &str); 2] = [("amdgpu.xnack", "xnack"), ("amdgpu.sramecc", "sramecc")];
 
+const CPU_ATTRIBUTE: &str = "target-cpu";
+const FEATURES_ATTRIBUTE: &str = "target-features";
 /// The function attribute that stands for `+tgsplit` from LLVM 23.
 const TG_SPLIT_ATTRIBUTE: &str = "amdgpu-tg-split";
 
 /// What the triples of the options and the inputs come to.
 pub(crate) struct Target {
-    pub triple: String,
+    pub triple: SmolStr,
     /// The processor that one of them names.
     cpu: Option<String>,
 }
@@ -43,7 +45,7 @@ impl Target {
             triple.get_or_insert_with(|| own.portable_name());
             cpu = cpu.or_else(|| own.processor_name());
         }
-        Ok(Target { triple: triple.unwrap_or_else(|| DEFAULT_TRIPLE.to_owned()), cpu })
+        Ok(Target { triple: triple.as_deref().unwrap_or(DEFAULT_TRIPLE).into(), cpu })
     }
 
     /// Adds the processor to the reader's refusal of an intrinsic, which usually is another processor's.
@@ -60,11 +62,11 @@ impl Target {
     pub fn gpu(&self, info: &ModuleInfo, function: Option<GlobalId>, options: &Options) -> Result<Gpu> {
         let attribute = |key: &str| info[function?].signature()?.attributes.get(key);
         let loc = function.map_or(Loc::NONE, |function| info[function].loc);
-        let own_cpu = attribute("target-cpu").or(self.cpu.as_deref());
+        let own_cpu = attribute(CPU_ATTRIBUTE).or(self.cpu.as_deref());
         let chosen = self.without_features(own_cpu, loc, options)?;
         // Of the features of a function that was built for another family, only the portable ones apply.
         let is_akin = |cpu: &str| cpu.parse::<Subtarget>().is_ok_and(|own| own.generation() == chosen.generation());
-        let own_features = attribute("target-features").unwrap_or("");
+        let own_features = attribute(FEATURES_ATTRIBUTE).unwrap_or("");
         let with_own_features = if own_cpu.is_none_or(is_akin) {
             chosen.with_features(own_features)
         } else {
@@ -96,6 +98,13 @@ impl Target {
         }
         subtarget.with_features("-unaligned-access-mode").map_err(at(loc))
     }
+}
+
+/// Whether two functions say the same of their subtarget, which then needs to be worked out only once.
+pub(crate) fn state_same_subtarget(info: &ModuleInfo, one: GlobalId, other: GlobalId) -> bool {
+    let attribute = |function: GlobalId, key: &str| info[function].signature()?.attributes.get(key);
+    let keys = [CPU_ATTRIBUTE, FEATURES_ATTRIBUTE, TG_SPLIT_ATTRIBUTE];
+    one == other || keys.into_iter().all(|key| attribute(one, key) == attribute(other, key))
 }
 
 /// Makes a function that places a target's error at `loc`.
@@ -137,13 +146,13 @@ pub(crate) fn set_code_object_version(info: &mut ModuleInfo, version: u8) -> Res
         return Err(Error::unsupported(Loc::NONE, format_args!("a module for code object version {}", own / SCALE)));
     }
     let value = Metadata::Int(i64::from(version) * SCALE);
-    let flag = Metadata::List(vec![Metadata::Int(MUST_AGREE), Metadata::String(VERSION_FLAG.to_owned()), value]);
+    let flag = Metadata::List(vec![Metadata::Int(MUST_AGREE), Metadata::String(VERSION_FLAG.into()), value]);
     match info.metadata.iter_mut().find(|(name, _)| name == MODULE_FLAGS) {
         Some((_, flags)) => {
             flags.retain(|flag| flag.items().get(1).and_then(Metadata::string) != Some(VERSION_FLAG));
             flags.push(flag);
         }
-        None => info.metadata.push((MODULE_FLAGS.to_owned(), vec![flag])),
+        None => info.metadata.push((MODULE_FLAGS.into(), vec![flag])),
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use comber_amdgpu_mc::code_object::Relocation;
 use comber_amdgpu_mc::{
     self as mc, Fixup, Flags, Format, Half, Opcode, OperandName, Operation, Reg, RegFile, SymbolRef, Variant, op,
 };
-use comber_mir::{Error, Function, G, GlobalId, Id, InstData, Loc, Operand, Result};
+use comber_mir::{Error, Function, G, GlobalId, Id, InstData, List, Loc, Operand, Result, Scratch};
 
 use super::totals::Registers;
 use crate::info::gpu::{Gpu, RELOCATIONS};
@@ -28,58 +28,73 @@ struct Branch {
     loc: Loc,
 }
 
-pub(super) fn encode_function(func: &Function, gpu: &Gpu) -> Result<Code> {
+pub(super) fn encode_function(func: &Function, gpu: &Gpu, scratch: &Scratch) -> Result<Code> {
     /// Few instructions are longer than this.
     const USUAL_BYTES: usize = 8;
-    let mut code = Code { bytes: Vec::with_capacity(USUAL_BYTES * func.inst_count()), ..Code::default() };
-    let labels = func.layout().iter().map(|block| block.index() + 1).max().unwrap_or(0);
-    let mut starts = vec![0; labels];
-    let mut branches = Vec::new();
+    let code = Code { bytes: Vec::with_capacity(USUAL_BYTES * (func.inst_count() + 2)), ..Code::default() };
+    let branches = scratch.list_for(func.layout().len());
+    let mut encoder = Encoder { gpu, code, branches, inst: mc::Inst::new(op::S_NOP) };
+    let starts = scratch.slice_of(0, func.block_slots());
     for &block in func.layout() {
-        starts[block.index()] = code.bytes.len();
-        for inst in func.insts(block) {
-            code.add(&func[inst], gpu, &mut branches)?;
+        starts[block.index()] = encoder.code.bytes.len();
+        for (_, data) in func.entries(block) {
+            encoder.add(data)?;
         }
     }
+    let Encoder { mut code, branches, .. } = encoder;
     for Branch { offset, label, loc } in branches {
         mc::patch_branch(&mut code.bytes, offset, starts[label as usize]).map_err(|error| unencodable(loc, error))?;
     }
     Ok(code)
 }
 
-fn unencodable(loc: Loc, error: mc::EncodeError) -> Error {
-    Error::new(loc, format!("cannot encode an instruction: {error}"))
+#[cold]
+fn unencodable(loc: Loc, what: mc::EncodeError) -> Error {
+    Error::new(loc, format!("cannot encode an instruction: {what}"))
 }
 
-impl Code {
+#[cold]
+fn left_over(loc: Loc, what: &str) -> Error {
+    Error::new(loc, format!("cannot encode {what}"))
+}
+
+struct Encoder<'e> {
+    gpu: &'e Gpu,
+    code: Code,
+    branches: List<'e, Branch>,
+    /// Each instruction is lowered into this one, which is too large to make anew.
+    inst: mc::Inst,
+}
+
+impl Encoder<'_> {
     #[inline]
-    fn add(&mut self, data: &InstData, gpu: &Gpu, branches: &mut Vec<Branch>) -> Result<()> {
-        let Some(encoded) = with_lowered(data, |inst| mc::encode(inst, gpu, &mut self.bytes))? else { return Ok(()) };
-        match encoded.map_err(|error| unencodable(data.loc, error))? {
-            Some(Fixup::Branch { offset, label }) => branches.push(Branch { offset, label, loc: data.loc }),
-            Some(Fixup::Symbol { offset, reference }) => self.relocations.push(Relocation { offset, reference }),
+    fn add(&mut self, data: &InstData) -> Result<()> {
+        let Some(opcode) = machine_opcode(data)? else { return Ok(()) };
+        let registers = &mut self.code.registers;
+        lower(data, opcode, &mut self.inst, |reg| registers.count(reg))?;
+        let fixup = mc::encode(&self.inst, self.gpu, &mut self.code.bytes);
+        match fixup.map_err(|error| unencodable(data.loc, error))? {
+            Some(Fixup::Branch { offset, label }) => self.branches.push(Branch { offset, label, loc: data.loc }),
+            Some(Fixup::Symbol { offset, reference }) => self.code.relocations.push(Relocation { offset, reference }),
             None => {}
         }
-        for reg in data.regs().filter_map(|operand| operand.phys()) {
-            self.registers.count(mc_reg(reg));
-        }
-        if data.mc() == Some(op::SI_CALL) {
+        if opcode == op::S_SWAPPC_B64 && data.mc() == Some(op::SI_CALL) {
             let callee = if let Operand::Global { id, .. } = data.args()[1] { Some(id) } else { None };
-            self.callees.push(callee);
+            self.code.callees.push(callee);
         }
         Ok(())
     }
 }
 
 impl Registers {
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, reg: Reg) {
         let count = match reg.file() {
             RegFile::Sgpr => &mut self.sgprs,
             RegFile::Vgpr => &mut self.vgprs,
             RegFile::Agpr => &mut self.agprs,
             RegFile::Special | RegFile::Ttmp => {
-                self.uses_vcc |= reg.overlaps(Reg::VCC);
+                self.uses_vcc = self.uses_vcc || reg.overlaps(Reg::VCC);
                 return;
             }
         };
@@ -89,48 +104,66 @@ impl Registers {
 
 /// The bytes that an instruction takes.
 pub(crate) fn size_of(data: &InstData, gpu: &Gpu) -> Result<u32> {
-    Ok(with_lowered(data, |inst| mc::encoded_size(inst, gpu))?.unwrap_or(0))
+    let Some(opcode) = machine_opcode(data)? else { return Ok(0) };
+    let mut inst = mc::Inst::new(opcode);
+    lower(data, opcode, &mut inst, |_| {})?;
+    Ok(mc::encoded_size(&inst, gpu))
 }
 
-/// Calls `take` with the machine instruction, if there is one to emit. It is lent because it is too large to move.
-#[inline]
-fn with_lowered<T>(data: &InstData, take: impl FnOnce(&mc::Inst) -> T) -> Result<Option<T>> {
-    let left_over = |what: &str| Error::new(data.loc, format!("cannot encode {what}"));
-    let opcode = match data.mc() {
-        Some(op::SI_CALL) => op::S_SWAPPC_B64,
-        Some(op::S_SETPC_B64_return) => op::S_SETPC_B64,
-        Some(opcode) if !opcode.desc().is(Flags::META) => opcode,
-        _ => {
-            return match data.generic() {
-                None | Some(G::Bundle | G::ImplicitDef | G::Kill) => Ok(None),
-                Some(generic) => Err(left_over(generic.name())),
-            };
-        }
-    };
-    let mut inst = mc::Inst::new(opcode);
-    for (slot, &operand) in inst.operands_mut().iter_mut().zip(data.operands()) {
-        *slot = lower_operand(operand).ok_or_else(|| left_over("an operand that has no place yet"))?;
+/// The opcode to emit for an instruction, unless it stands for no code.
+#[inline(always)]
+fn machine_opcode(data: &InstData) -> Result<Option<Opcode>> {
+    match data.mc() {
+        Some(op::SI_CALL) => Ok(Some(op::S_SWAPPC_B64)),
+        Some(op::S_SETPC_B64_return) => Ok(Some(op::S_SETPC_B64)),
+        Some(opcode) if !opcode.desc().is(Flags::META) => Ok(Some(opcode)),
+        _ => match data.generic() {
+            None | Some(G::Bundle | G::ImplicitDef | G::Kill) => Ok(None),
+            Some(generic) => Err(left_over(data.loc, generic.name())),
+        },
+    }
+}
+
+/// Makes `inst` the machine instruction for `data`, and shows `visit` each register that it names, even implicitly.
+#[inline(always)]
+fn lower(data: &InstData, opcode: Opcode, inst: &mut mc::Inst, mut visit: impl FnMut(Reg)) -> Result<()> {
+    inst.opcode = opcode;
+    let slots = inst.operands_mut();
+    let (explicit, implicit) = data.operands().split_at(slots.len().min(data.operands().len()));
+    for (slot, operand) in slots.iter_mut().zip(explicit) {
+        *slot = match *operand {
+            Operand::Imm(value) => value.into(),
+            Operand::Reg(reg) if let Some(reg) = reg.phys() => {
+                let reg = mc_reg(reg);
+                visit(reg);
+                reg.into()
+            }
+            other => lower_address(other).ok_or_else(|| left_over(data.loc, "an operand that has no place yet"))?,
+        };
+    }
+    slots[explicit.len()..].fill(mc::Operand::Imm(0));
+    for reg in implicit.iter().filter_map(|operand| operand.phys()) {
+        visit(mc_reg(reg));
     }
     if opcode.desc().format == Format::Pseudo
-        && let Some(whole) = with_whole_register(&inst)
+        && let Some(whole) = with_whole_register(inst)
     {
-        inst = whole;
+        *inst = whole;
     }
-    Ok(Some(take(&inst)))
+    Ok(())
 }
 
-#[inline]
-fn lower_operand(operand: Operand) -> Option<mc::Operand> {
-    Some(match operand {
-        Operand::Reg(reg) => mc_reg(reg.phys()?).into(),
-        Operand::Imm(value) => value.into(),
-        Operand::Block(block) => mc::Operand::Label(block.index() as u32),
+/// The operand for a block or a global.
+#[inline(never)]
+fn lower_address(operand: Operand) -> Option<mc::Operand> {
+    match operand {
+        Operand::Block(block) => Some(mc::Operand::Label(block.index() as u32)),
         Operand::Global { id, offset, relocation } => {
             let &(_, kind) = RELOCATIONS.get(usize::from(relocation))?;
-            mc::Operand::Symbol(SymbolRef { symbol: id.0, kind, addend: offset })
+            Some(mc::Operand::Symbol(SymbolRef { symbol: id.0, kind, addend: offset }))
         }
-        _ => return None,
-    })
+        _ => None,
+    }
 }
 
 /// A true16 pseudo instruction names a half, where hardware has one opcode for each half of a whole register.

@@ -8,11 +8,15 @@ use crate::info::gpu::space;
 use crate::info::kernel::Kernel;
 
 pub(super) fn describe(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -> KernelMetadata {
-    let explicit = (0..kernel.arguments.len()).map(|index| explicit_argument(signature, kernel, index));
+    let lists = ArgumentLists::of(signature);
+    let most_hidden = if kernel.hidden_arguments.is_some() { hidden::ARGUMENTS.len() } else { 0 };
+    let mut args = Vec::with_capacity(kernel.arguments.len() + most_hidden);
+    args.extend((0..kernel.arguments.len()).map(|index| explicit_argument(signature, &lists, kernel, index)));
+    add_hidden_arguments(info, signature, kernel, &mut args);
     let version = info.named_metadata("opencl.ocl.version").and_then(|versions| numbers(versions.first()?.items()));
     let has_uniform_groups = matches!(signature.attributes.get("uniform-work-group-size"), Some("true" | ""));
     KernelMetadata {
-        args: explicit.chain(hidden_arguments(info, signature, kernel)).collect(),
+        args,
         kernarg_segment_align: kernel.kernarg_align,
         max_flat_workgroup_size: *kernel.flat_workgroup_size.end(),
         reqd_workgroup_size: kernel.required_workgroup_size,
@@ -38,8 +42,12 @@ fn max_workgroups(signature: &Signature, dimension: usize) -> Option<u32> {
 }
 
 fn numbers<const N: usize>(items: &[Metadata]) -> Option<[u32; N]> {
-    let numbers: Option<Vec<u32>> = items.iter().map(|item| item.int()?.try_into().ok()).collect();
-    numbers?.try_into().ok()
+    let items: &[Metadata; N] = items.try_into().ok()?;
+    let mut numbers = [0; N];
+    for (number, item) in numbers.iter_mut().zip(items) {
+        *number = item.int()?.try_into().ok()?;
+    }
+    Some(numbers)
 }
 
 /// The address space of an argument that is a pointer.
@@ -48,19 +56,42 @@ fn pointer_space(param: &Param) -> Option<u8> {
     if is_pointer && param.ty.space() != space::BUFFER_FAT_POINTER { Some(param.ty.space()) } else { None }
 }
 
-/// What OpenCL's metadata says about one argument.
+/// OpenCL's lists of metadata, each of which has an item for each argument. Other languages have none.
+struct ArgumentLists<'s> {
+    names: &'s [Metadata],
+    types: &'s [Metadata],
+    base_types: &'s [Metadata],
+    qualifiers: &'s [Metadata],
+    accesses: &'s [Metadata],
+}
+
+impl<'s> ArgumentLists<'s> {
+    fn of(signature: &'s Signature) -> Self {
+        let list = |key: &str| signature.attached(key).unwrap_or_default();
+        ArgumentLists {
+            names: list("kernel_arg_name"),
+            types: list("kernel_arg_type"),
+            base_types: list("kernel_arg_base_type"),
+            qualifiers: list("kernel_arg_type_qual"),
+            accesses: list("kernel_arg_access_qual"),
+        }
+    }
+}
+
+/// What those lists say about one argument.
 struct Described<'s> {
-    signature: &'s Signature,
+    lists: &'s ArgumentLists<'s>,
     index: usize,
 }
 
-impl Described<'_> {
-    fn get(&self, key: &str) -> Option<&str> {
-        self.signature.attached(key)?.get(self.index)?.string()
+impl<'s> Described<'s> {
+    fn get(&self, list: &'s [Metadata]) -> Option<&'s str> {
+        list.get(self.index)?.string()
     }
 
     fn has_qualifier(&self, qualifier: &str) -> bool {
-        self.get("kernel_arg_type_qual").is_some_and(|all| all.split(' ').any(|word| word == qualifier))
+        let all = self.get(self.lists.qualifiers).unwrap_or_default();
+        all.len() >= qualifier.len() && all.split(' ').any(|word| word == qualifier)
     }
 
     /// The note leaves out a qualifier that an argument does not have.
@@ -72,7 +103,7 @@ impl Described<'_> {
         if self.has_qualifier("pipe") {
             return ValueKind::Pipe;
         }
-        match (self.get("kernel_arg_base_type").unwrap_or_default(), pointer_space) {
+        match (self.get(self.lists.base_types).unwrap_or_default(), pointer_space) {
             ("sampler_t", _) => ValueKind::Sampler,
             ("queue_t", _) => ValueKind::Queue,
             (name, Some(_)) if IMAGE_SHAPES.iter().any(|shape| name.starts_with(shape)) => ValueKind::Image,
@@ -83,21 +114,21 @@ impl Described<'_> {
     }
 }
 
-fn explicit_argument(signature: &Signature, kernel: &Kernel, index: usize) -> Argument {
+fn explicit_argument(signature: &Signature, lists: &ArgumentLists, kernel: &Kernel, index: usize) -> Argument {
     let param = &signature.params[index];
-    let described = Described { signature, index };
+    let described = Described { lists, index };
     let space = pointer_space(param);
     let value_kind = described.value_kind(space);
     let is_buffer = matches!(value_kind, ValueKind::GlobalBuffer | ValueKind::DynamicSharedPointer);
     Argument {
-        name: non_empty(described.get("kernel_arg_name").unwrap_or(&param.name)),
-        type_name: described.get("kernel_arg_type").and_then(non_empty),
+        name: non_empty(described.get(lists.names).unwrap_or(&param.name)),
+        type_name: described.get(lists.types).and_then(non_empty),
         offset: kernel.arguments[index].offset,
         size: kernel.arguments[index].size,
         value_kind,
         address_space: if is_buffer { space.and_then(address_space) } else { None },
         pointee_align: if space == Some(space::LOCAL) { Some(param.align.unwrap_or(1)) } else { None },
-        access: described.get("kernel_arg_access_qual").and_then(Access::from_name),
+        access: described.get(lists.accesses).and_then(Access::from_name),
         actual_access: if space.is_some() { actual_access(param.flags) } else { None },
         is_const: described.qualifier_entry("const"),
         is_restrict: described.qualifier_entry("restrict"),
@@ -136,9 +167,8 @@ fn actual_access(flags: ParamFlags) -> Option<Access> {
 }
 
 /// A runtime sets up whatever is declared, and may refuse the launch if it cannot.
-fn hidden_arguments(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -> Vec<Argument> {
-    let Some(start) = kernel.hidden_arguments else { return Vec::new() };
-    let mut arguments = Vec::new();
+fn add_hidden_arguments(info: &ModuleInfo, signature: &Signature, kernel: &Kernel, arguments: &mut Vec<Argument>) {
+    let Some(start) = kernel.hidden_arguments else { return };
     for (index, hidden) in hidden::ARGUMENTS.iter().enumerate() {
         let may_be_read = kernel.unread_hidden_arguments & (1 << index) == 0;
         let is_wanted = match hidden.kind {
@@ -151,7 +181,6 @@ fn hidden_arguments(info: &ModuleInfo, signature: &Signature, kernel: &Kernel) -
             arguments.push(Argument { offset, size: hidden.size, value_kind: hidden.kind, ..Argument::default() });
         }
     }
-    arguments
 }
 
 /// Whether the runtime is to launch the kernel when it loads the code object, or when it unloads it.

@@ -10,7 +10,7 @@ mod totals;
 
 use comber_amdgpu_mc::code_object::{self, Abi, Symbol, WriteError};
 use comber_codegen::driver::FileType;
-use comber_mir::{Error, Function, Global, GlobalId, Loc, ModuleInfo, Result, Signature};
+use comber_mir::{Error, Function, Global, GlobalId, Loc, ModuleInfo, Result, Scratch, Signature};
 
 use self::totals::Totals;
 use crate::context::Context;
@@ -27,8 +27,8 @@ pub(crate) struct Emitted {
     kernel: Kernel,
 }
 
-pub(crate) fn emit_function(func: &Function, cx: &Context) -> Result<Emitted> {
-    Ok(Emitted { symbol: func.symbol, code: code::encode_function(func, &cx.gpu)?, kernel: cx.kernel.clone() })
+pub(crate) fn emit_function(func: &Function, cx: Context, scratch: &Scratch) -> Result<Emitted> {
+    Ok(Emitted { symbol: func.symbol, code: code::encode_function(func, &cx.gpu, scratch)?, kernel: cx.kernel })
 }
 
 /// The file that holds these functions and the module's variables, and what each kernel takes of the processor.
@@ -38,9 +38,10 @@ pub(crate) fn write_module(
     info: &ModuleInfo,
     gpu: &Gpu,
     file: FileType,
+    scratch: &Scratch,
 ) -> Result<(Vec<u8>, Vec<KernelResources>)> {
-    let all_totals = totals::sum(&functions, info, gpu)?;
-    let mut defined = Vec::new();
+    let all_totals = totals::sum(&functions, info, gpu, scratch)?;
+    let mut defined = scratch.list_for(functions.len());
     let mut resources = Vec::new();
     for (function, totals) in functions.into_iter().zip(all_totals) {
         let mut kernel = None;
@@ -54,7 +55,7 @@ pub(crate) fn write_module(
         let body = code_object::Function { code: code.bytes, relocations: code.relocations, kernel, alignment };
         defined.push((symbol, body));
     }
-    let symbols = symbols::symbols(defined, info, file)?;
+    let symbols = symbols::symbols(defined, info, file, scratch)?;
     let bytes = write_file(symbols, info, gpu, file)?;
     Ok((bytes, resources))
 }

@@ -2,18 +2,19 @@
 
 use comber_amdgpu_mc::code_object::{self, Binding, Definition, Relocation, Symbol};
 use comber_codegen::driver::FileType;
-use comber_mir::{Error, Global, GlobalId, Linkage, ModuleInfo, Result, Table, Visibility};
+use comber_mir::{Error, Global, GlobalId, Linkage, List, ModuleInfo, Result, Scratch, TableIn, Visibility};
 
 use super::data;
 
 /// The functions, the variables that other objects can see, and whatever those refer to.
 pub(super) fn symbols(
-    functions: Vec<(GlobalId, code_object::Function)>,
+    functions: List<(GlobalId, code_object::Function)>,
     info: &ModuleInfo,
     file: FileType,
+    scratch: &Scratch,
 ) -> Result<Vec<Symbol>> {
-    let mut listed = Listed { order: Vec::new(), indices: Table::new(None) };
-    let mut symbols = Vec::new();
+    let mut listed = Listed { order: scratch.list(), indices: scratch.table(None, info.globals.len()) };
+    let mut symbols = Vec::with_capacity(functions.len());
     for (id, function) in functions {
         listed.index_of(id);
         symbols.push(symbol(info, id, Definition::Function(function)));
@@ -41,12 +42,12 @@ pub(super) fn symbols(
 }
 
 /// The globals that get a symbol.
-struct Listed {
-    order: Vec<GlobalId>,
-    indices: Table<GlobalId, Option<u32>>,
+struct Listed<'s> {
+    order: List<'s, GlobalId>,
+    indices: TableIn<'s, GlobalId, Option<u32>>,
 }
 
-impl Listed {
+impl Listed<'_> {
     /// The index of a global's symbol. One that has none yet is added.
     fn index_of(&mut self, id: GlobalId) -> u32 {
         if let Some(index) = self.indices[id] {

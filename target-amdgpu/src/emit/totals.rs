@@ -1,6 +1,6 @@
 //! What a kernel needs together with everything that it may call: the most registers, and the deepest stack.
 
-use comber_mir::{Error, GlobalId, ModuleInfo, Result, Table};
+use comber_mir::{Error, GlobalId, List, ModuleInfo, Result, Scratch, Table};
 
 use super::Emitted;
 use crate::info::gpu::Gpu;
@@ -54,8 +54,13 @@ struct Calls {
 }
 
 /// The totals of each function, in order.
-pub(super) fn sum(functions: &[Emitted], info: &ModuleInfo, gpu: &Gpu) -> Result<Vec<Totals>> {
-    let mut totals: Vec<Totals> = functions.iter().map(Totals::of).collect();
+pub(super) fn sum<'s>(
+    functions: &[Emitted],
+    info: &ModuleInfo,
+    gpu: &Gpu,
+    scratch: &'s Scratch,
+) -> Result<List<'s, Totals>> {
+    let mut totals = scratch.collect(functions.iter().map(Totals::of));
     if functions.iter().all(|function| function.code.callees.is_empty()) {
         return Ok(totals);
     }

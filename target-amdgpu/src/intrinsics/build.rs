@@ -8,7 +8,9 @@ use super::Builtin;
 fn operands(callee: Builtin, args: &[VReg]) -> SmallVec<[Operand; 8]> {
     let mut operands = SmallVec::new();
     operands.push(callee.intrinsic().into());
-    operands.extend(args.iter().map(|&arg| Operand::from(arg)));
+    for &arg in args {
+        operands.push(arg.into());
+    }
     operands
 }
 

@@ -29,7 +29,7 @@ fn set_default_mode(info: &mut ModuleInfo, key: &str, mode: DenormalMode) {
         if let GlobalKind::Function(signature) = &mut global.kind
             && signature.attributes.get(key).is_none()
         {
-            signature.attributes.0.push((key.to_owned(), mode.keyword().to_owned()));
+            signature.attributes.push(key, mode.keyword());
         }
     }
 }
@@ -65,10 +65,10 @@ fn settle_dynamic_modes(Module { info, functions }: &mut Module) {
     }
     let general = first.general.unwrap_or("ieee");
     let f32 = first.f32.unwrap_or(general);
-    let settled = [(GENERAL_KEY.to_owned(), general.to_owned()), (F32_KEY.to_owned(), f32.to_owned())];
+    let [general, f32] = [general, f32].map(str::to_owned);
     for id in dynamic {
         if let GlobalKind::Function(signature) = &mut info[id].kind {
-            signature.attributes.0.extend_from_slice(&settled);
+            signature.attributes.push_all(&[(GENERAL_KEY, &general), (F32_KEY, &f32)]);
         }
     }
 }

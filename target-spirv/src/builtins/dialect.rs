@@ -91,7 +91,7 @@ impl StubStyle for Target {
     }
 
     fn write_attributes(&self, signature: &Signature, out: &mut String) -> fmt::Result {
-        for (key, value) in &signature.attributes.0 {
+        for (key, value) in signature.attributes.iter() {
             if key == "noinline" || key == "alwaysinline" {
                 write!(out, " {key}")?;
             } else if key.starts_with("hlsl.") || key == MAXIMAL_RECONVERGENCE || is_denormal_attribute(key) {

@@ -9,7 +9,7 @@ use comber_codegen::driver::{self, Backend, FileType, Language, Options, Workspa
 use comber_codegen::pipeline::{History, Plan, Trace};
 use comber_mir::text::MirFile;
 use comber_mir::{Arena, Error, Function, Loc, Module, Result, Scratch};
-use comber_reader::Input;
+use comber_reader::{Input, Roots};
 
 use crate::context::Context;
 use crate::info::triple::{Target, nearest_known};
@@ -67,12 +67,9 @@ impl Backend for Job<'_> {
     type Compiled<'a> = Compiled<'a>;
     type Resources = Infallible;
 
-    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, _: &mut Scratch) -> Result<Module<'a>> {
-        if self.target.is_shader {
-            comber_reader::link_whole(inputs, arena, &self.target)
-        } else {
-            comber_reader::link(inputs, arena, &self.target)
-        }
+    fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, scratch: &mut Scratch) -> Result<Module<'a>> {
+        let roots = if self.target.is_shader { Roots::Everything } else { Roots::Exported };
+        comber_reader::link_in(inputs, roots, arena, &self.target, scratch)
     }
 
     fn prepare<'a>(&self, mut module: Module<'a>, _: &'a Arena, _: &mut Scratch) -> Result<Program<'a>> {
@@ -95,7 +92,7 @@ impl Backend for Job<'_> {
         let plan = Plan::new(pipeline::passes(self.target), self.options)?;
         let history = program.done.as_deref().map_or(History::FromIr, |done| History::Resumed { done });
         let Module { mut info, mut functions } = program.module;
-        info.triple = self.triple.clone();
+        info.triple = self.triple.as_str().into();
         let mut context = Context::new(self.target, info, &functions);
         let mut done = "";
         for index in lower::callees_first(&functions) {

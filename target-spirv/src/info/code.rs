@@ -5,7 +5,15 @@ use rustc_hash::FxHashSet;
 
 /// The instructions that pass a test, in the order of the layout. The list outlasts changes to the function.
 pub(crate) fn find_insts(func: &Function, test: impl Fn(&InstData) -> bool) -> Vec<Inst> {
-    func.all_insts().filter(|&inst| test(&func[inst])).collect()
+    let mut found = Vec::new();
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            if test(data) {
+                found.push(inst);
+            }
+        }
+    }
+    found
 }
 
 /// The type of an instruction's first result, or `void` if it has none.

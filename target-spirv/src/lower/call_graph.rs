@@ -33,6 +33,9 @@ pub(crate) fn callees_first(functions: &[Function]) -> Vec<usize> {
         Leave(usize),
     }
 
+    if let [_] = functions {
+        return vec![0];
+    }
     let mut unvisited: Table<GlobalId, Option<usize>> = Table::new(None);
     for (index, func) in functions.iter().enumerate() {
         unvisited[func.symbol] = Some(index);

@@ -55,7 +55,7 @@ pub(crate) fn choose_float_modes(module: &mut Module, target: Target, options: &
     match info.metadata.iter_mut().find(|(name, _)| name == EXECUTION_MODES) {
         Some((_, items)) => items.extend(added),
         None if added.is_empty() => {}
-        None => info.metadata.push((EXECUTION_MODES.to_owned(), added)),
+        None => info.metadata.push((EXECUTION_MODES.into(), added)),
     }
     Ok(())
 }
@@ -94,7 +94,7 @@ fn override_denormals(info: &mut ModuleInfo, symbol: GlobalId, options: &Options
             Some(DenormalMode::Flush) => "preserve-sign",
             None => continue,
         };
-        signature.attributes.0.push((key.to_owned(), value.to_owned()));
+        signature.attributes.push(key, value);
     }
 }
 
@@ -194,6 +194,6 @@ fn choose_kernel_contraction(info: &mut ModuleInfo, functions: &[Function], cont
     if !is_wanted || functions.iter().any(|func| func.unordered_insts().any(forbids)) {
         info.metadata.retain(|(name, _)| name != MAY_CONTRACT);
     } else if !is_stated {
-        info.metadata.push((MAY_CONTRACT.to_owned(), Vec::new()));
+        info.metadata.push((MAY_CONTRACT.into(), Vec::new()));
     }
 }

@@ -21,14 +21,14 @@ pub(crate) fn expand_loops(func: &mut Function, cx: &Context) -> bool {
     let mut work = Vec::new();
     let mut event_selects = Vec::new();
     let mut has_unfit_switch = false;
-    for inst in func.all_insts() {
-        let data = &func[inst];
-        if data.opcode == G::Switch {
-            has_unfit_switch |= !is_fit_switch(func, data);
-        } else if needs_expansion(func, data, cx) {
-            work.push(inst);
-        } else if data.opcode == G::Select && is_event(cx, func.ty(data.result())) {
-            event_selects.push(inst);
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            match data.generic() {
+                Some(G::Switch) => has_unfit_switch |= !is_fit_switch(func, data),
+                Some(G::Select) if is_event(cx, func.ty(data.result())) => event_selects.push(inst),
+                _ if needs_expansion(func, data, cx) => work.push(inst),
+                _ => {}
+            }
         }
     }
     if !event_selects.is_empty() {
@@ -78,6 +78,7 @@ fn branch_instead(func: &mut Function, select: Inst) {
     func.rewrite(select, G::Phi, &[result, if_true.into(), arm.into(), if_false.into(), head.into()]);
 }
 
+#[inline]
 fn needs_expansion(func: &Function, data: &InstData, cx: &Context) -> bool {
     use G::*;
     let is_wide = |reg| (65..=128).contains(&func.ty(reg).element_bits());

@@ -10,8 +10,10 @@ mod memory;
 mod operations;
 
 use comber_mir::{
-    Error, Function, G, Inst, InstData, Opcode, Operand, Properties, Result, Scope, Scratch, Table, TypeTable, VReg,
+    Error, Function, G, Inst, InstData, List, Opcode, Operand, Properties, RegClass, Result, Scope, Scratch, Table,
+    TypeTable, VReg,
 };
+use spirv::Op;
 
 use crate::context::Context;
 use crate::info::code::{find_insts, result_type};
@@ -24,36 +26,29 @@ struct Selector<'f, 'a> {
     func: &'f mut Function<'a>,
     target: Target,
     /// The results and then the arguments of the new instruction. They start as those of the old one.
-    operands: Vec<Operand>,
+    operands: List<'f, Operand>,
 }
 
 /// Selects every instruction of a function.
-pub(crate) fn select(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn select(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     if func.unordered_insts().any(|data| data.opcode == G::Copy) {
         forward_copies(func);
     }
-    let mut selector = Selector { func, target: cx.target, operands: Vec::new() };
+    let mut selector = Selector { func, target: cx.target, operands: scratch.list() };
     for index in 0..selector.func.layout().len() {
         let mut cursor = selector.func.cursor(selector.func.layout()[index]);
         while let Some(inst) = cursor.next(selector.func) {
-            if !selector.func[inst].is_phi() {
-                selector.instruction(inst, cx)?;
-            }
+            selector.instruction(inst, cx)?;
         }
     }
-    assign_classes(func, &cx.info.types);
-    func.properties |= Properties::SELECTED;
+    assign_classes(selector.func, &cx.info.types);
+    selector.func.properties |= Properties::SELECTED;
     Ok(())
 }
 
 /// Gives each register without a class that of its type. The text of MIR has none for constants.
 pub(crate) fn assign_classes(func: &mut Function, table: &TypeTable) {
-    let unclassed: Vec<VReg> = func.vregs().filter(|&reg| func.class(reg).is_none()).collect();
-    for reg in unclassed {
-        if let Some(class) = Class::of(table, func.ty(reg)) {
-            func.set_class(reg, class.into());
-        }
-    }
+    func.classify_vregs(|ty| Class::of(table, ty).map(RegClass::from));
 }
 
 /// Erases the copies that the structurizer leaves. Each comes after the definition of what it copies.
@@ -71,19 +66,33 @@ fn forward_copies(func: &mut Function) {
 }
 
 impl Selector<'_, '_> {
+    #[inline]
     fn instruction(&mut self, inst: Inst, cx: &Context) -> Result<()> {
         let data = &self.func[inst];
         let generic = data.generic().expect("selection runs once");
-        let loc = data.loc;
-        // Most instructions need only another opcode. An `Xor` may turn out to be a negation.
-        if is_plain_arithmetic(generic)
-            && generic != G::Xor
-            && !is_bool(self.func.ty(data.result()))
-            && let Some(op) = core_opcode(generic)
-        {
+        if generic == G::Phi {
+            return Ok(());
+        }
+        if let Some(op) = self.with_only_new_opcode(data, generic) {
             self.func[inst].opcode = Opcode::Target(Spv::from(op).0);
             return Ok(());
         }
+        self.rewrite(inst, generic, cx)
+    }
+
+    /// The opcode of an instruction that keeps its operands, and always fits. Most are such.
+    #[inline]
+    fn with_only_new_opcode(&self, data: &InstData, generic: G) -> Option<Op> {
+        if !is_plain_arithmetic(generic) {
+            return if generic == G::Br { core_opcode(generic) } else { None };
+        }
+        let is_negation = generic == G::Xor && self.func.int_of(data.arg(1)) == Some(-1);
+        if is_negation || is_bool(self.func.ty(data.result())) { None } else { core_opcode(generic) }
+    }
+
+    fn rewrite(&mut self, inst: Inst, generic: G, cx: &Context) -> Result<()> {
+        let data = &self.func[inst];
+        let loc = data.loc;
         // Vulkan has no barrier at the scope of one invocation, which sees its own accesses in order anyway.
         if generic == G::Fence && data.mem()[0].scope == Scope::Thread && self.target.is_shader {
             self.func.erase(inst);
@@ -91,7 +100,7 @@ impl Selector<'_, '_> {
         }
 
         self.operands.clear();
-        self.operands.extend_from_slice(data.operands());
+        self.operands.extend_from_slice_copy(data.operands());
         let chosen = match generic {
             G::Load | G::Store | G::AtomicRmw | G::CmpXchg | G::Fence => self.access(inst, generic).map(Spv::from),
             _ => self.operation(inst, generic),

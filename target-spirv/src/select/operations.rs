@@ -45,7 +45,8 @@ impl Selector<'_, '_> {
             G::ExtractElement | G::InsertElement => element_access(func, data, operands),
             G::InsertValue => composite_insert(operands),
             G::CondBr if data.block_arg(1) == data.block_arg(2) => {
-                *operands = vec![data.block_arg(1).into()];
+                operands.clear();
+                operands.push(data.block_arg(1).into());
                 Op::Branch
             }
             G::Switch => {

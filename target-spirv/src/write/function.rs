@@ -11,6 +11,10 @@ use crate::info::code::result_type;
 use crate::info::globals::has_attribute;
 use crate::info::instructions::is_op;
 
+/// The words of an `OpFunction`, and of an `OpFunctionParameter`.
+const FUNCTION_WORDS: usize = 5;
+const PARAMETER_WORDS: usize = 3;
+
 impl Writer<'_> {
     /// Writes a function that has a body.
     pub(super) fn function(&mut self, func: &Function) {
@@ -55,6 +59,7 @@ impl Writer<'_> {
         let result_type = self.type_id(result);
         let function_type = self.function_type(result, params);
         let mut header = Section::default();
+        header.words.reserve(FUNCTION_WORDS + PARAMETER_WORDS * params.len());
         header.emit(Op::Function, &[result_type, id, control.bits(), function_type]);
         self.name(id, symbol);
 

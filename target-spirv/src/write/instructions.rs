@@ -55,26 +55,43 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
         for &block in func.layout() {
             self.module.out.code.emit(Op::Label, &[self.labels[block]]);
             first_label_end.get_or_insert(self.module.out.code.words.len());
-            for inst in func.insts(block) {
-                self.instruction(&func[inst]);
+            for (_, data) in func.entries(block) {
+                self.instruction(data);
             }
         }
         let code = &mut self.module.out.code;
         let at = first_label_end.unwrap_or(0);
-        code.words.splice(at..at, self.locals.words.drain(..));
+        if !self.locals.words.is_empty() {
+            code.words.splice(at..at, self.locals.words.drain(..));
+        }
         code.emit(Op::FunctionEnd, &[]);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn id(&mut self, reg: VReg) -> Id {
-        if self.ids[reg] == NO_ID {
-            self.ids[reg] = match self.func.constant_of(reg) {
-                None => self.module.fresh(),
-                Some(Constant::Global { id, .. }) => self.global(id, self.func.ty(reg)),
-                Some(constant) => self.module.constant(self.func.ty(reg), constant),
-            };
+        let known = self.ids[reg];
+        if known == NO_ID { self.first_id(reg) } else { known }
+    }
+
+    #[inline(never)]
+    fn first_id(&mut self, reg: VReg) -> Id {
+        let id = match self.func.constant_of(reg) {
+            None => self.module.fresh(),
+            Some(Constant::Global { id, .. }) => self.global(id, self.func.ty(reg)),
+            Some(constant) => self.module.constant(self.func.ty(reg), constant),
+        };
+        self.ids[reg] = id;
+        id
+    }
+
+    /// The id of an instruction's result, which is no constant. A phi may have named it already.
+    #[inline(always)]
+    fn result_id(&mut self, result: VReg) -> Id {
+        let id = &mut self.ids[result];
+        if *id == NO_ID {
+            *id = self.module.fresh();
         }
-        self.ids[reg]
+        *id
     }
 
     /// A kernel module has no private memory outside functions, so each has its own copy of such a constant.
@@ -108,7 +125,7 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
         self.module.out.code.words.push(word);
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_operands(&mut self, operands: &[Operand]) {
         for &operand in operands {
             let word = match operand {
@@ -121,11 +138,11 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
     }
 
     /// Starts an instruction with its type and its result, if it has those.
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, op: u32, data: &InstData) -> usize {
         let start = self.module.out.code.open(op);
-        if let Some(result) = data.results().next() {
-            let words = [self.module.type_id(self.func.ty(result)), self.id(result)];
+        if let Some(result) = data.defs().first().and_then(|result| result.vreg()) {
+            let words = [self.module.type_id(self.func.ty(result)), self.result_id(result)];
             self.module.out.code.words.extend_from_slice(&words);
         }
         start
@@ -237,11 +254,14 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
 
     /// A shader's floats may be contracted unless it says otherwise. A kernel says that once, in an execution mode.
     fn decorate_arithmetic(&mut self, data: &InstData) {
-        let id = self.id(data.result());
+        let id = self.result_id(data.result());
         if self.module.cx.target.is_shader {
             if !data.flags.intersects(InstFlags::CONTRACT | InstFlags::REASSOC) {
                 self.module.decorate(id, Decoration::NoContraction, &[]);
             }
+            return;
+        }
+        if data.flags.is_empty() {
             return;
         }
         let mut allowed = FPFastMathMode::empty();
@@ -269,12 +289,16 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
     fn access(&mut self, op: u32, data: &InstData) {
         let start = self.open(op, data);
         self.push_operands(data.args());
-        let has = |flag: MemFlags| data.mem().iter().any(|mem| mem.flags.contains(flag));
-        let least_align = data.mem().iter().map(|mem| mem.align).min();
+        let mut flags = MemFlags::empty();
+        let mut least_align = None;
+        for mem in data.mem() {
+            flags |= mem.flags;
+            least_align = Some(mem.align.min(least_align.unwrap_or(u32::MAX)));
+        }
         let align = if self.module.cx.target.is_shader { None } else { least_align };
         let mut mask = MemoryAccess::NONE;
-        mask.set(MemoryAccess::VOLATILE, has(MemFlags::VOLATILE));
-        mask.set(MemoryAccess::NONTEMPORAL, has(MemFlags::NON_TEMPORAL));
+        mask.set(MemoryAccess::VOLATILE, flags.contains(MemFlags::VOLATILE));
+        mask.set(MemoryAccess::NONTEMPORAL, flags.contains(MemFlags::NON_TEMPORAL));
         mask.set(MemoryAccess::ALIGNED, align.is_some());
         if !mask.is_empty() {
             self.push(mask.bits());

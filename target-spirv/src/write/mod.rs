@@ -38,6 +38,8 @@ const USUAL_DECLARATIONS: usize = 56;
 const USUAL_INSTRUCTION_WORDS: usize = 6;
 /// About how many words a declaration has, with those of the variables.
 const USUAL_DECLARATION_WORDS: usize = 8;
+/// The words that each of the other sections has room for at first.
+const USUAL_SECTION_WORDS: usize = 128;
 
 type Id = u32;
 /// Stands for an id that has not been given yet, or for that of something that was refused.
@@ -135,6 +137,10 @@ impl<'c> Writer<'c> {
     fn reserve(&mut self, instructions: usize) {
         self.out.code.words.reserve(USUAL_INSTRUCTION_WORDS * instructions);
         self.out.globals.words.reserve(USUAL_DECLARATION_WORDS * USUAL_DECLARATIONS);
+        let Sections { entry_points, modes, names, decorations, .. } = &mut self.out;
+        for section in [entry_points, modes, names, decorations] {
+            section.words.reserve(USUAL_SECTION_WORDS);
+        }
         self.types.reserve(USUAL_DECLARATIONS / 2);
         self.constants.reserve(USUAL_DECLARATIONS);
     }
@@ -159,7 +165,8 @@ impl<'c> Writer<'c> {
 
     fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         let start = self.out.decorations.open(Op::Decorate as u32);
-        self.out.decorations.words.extend([id, decoration as u32].iter().chain(operands));
+        self.out.decorations.words.extend([id, decoration as u32]);
+        self.out.decorations.words.extend_from_slice(operands);
         self.out.decorations.close(start);
     }
 
@@ -209,8 +216,11 @@ impl<'c> Writer<'c> {
         let model = self.memory_model();
         self.check_stated_model(model);
         let version = u32::from_be_bytes([0, 1, target.version.0, 0]);
-        let header = vec![spirv::MAGIC_NUMBER, version, GENERATOR, self.bound, 0];
-        let mut module = Section { words: header, overflows: false };
+        let Sections { entry_points, modes, source, names, decorations, globals, imports, code } = &self.out;
+        let sections = [entry_points, modes, source, names, decorations, globals, imports, code];
+        let mut module = Section::default();
+        module.words.reserve(USUAL_SECTION_WORDS + sections.iter().map(|section| section.words.len()).sum::<usize>());
+        module.words.extend([spirv::MAGIC_NUMBER, version, GENERATOR, self.bound, 0]);
         self.capabilities.sort_unstable();
         for &capability in &self.capabilities {
             module.emit(Op::Capability, &[capability as u32]);
@@ -223,8 +233,7 @@ impl<'c> Writer<'c> {
             module.emit_with_string(Op::ExtInstImport, &[id], name, &[]);
         }
         module.emit(Op::MemoryModel, &model);
-        let Sections { entry_points, modes, source, names, decorations, globals, imports, code } = &self.out;
-        for section in [entry_points, modes, source, names, decorations, globals, imports, code] {
+        for section in sections {
             module.words.extend_from_slice(&section.words);
             module.overflows |= section.overflows;
         }

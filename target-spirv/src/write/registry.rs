@@ -21,7 +21,8 @@ impl Writer<'_> {
     pub(super) fn declare(&mut self, op: Op, operands: &[u32]) -> Id {
         let id = self.fresh();
         let start = self.out.globals.open(op as u32);
-        self.out.globals.words.extend([id].iter().chain(operands));
+        self.out.globals.words.push(id);
+        self.out.globals.words.extend_from_slice(operands);
         self.out.globals.close(start);
         id
     }
@@ -31,16 +32,22 @@ impl Writer<'_> {
         let ty = self.type_id(ty);
         let id = self.fresh();
         let start = self.out.globals.open(op as u32);
-        self.out.globals.words.extend([ty, id].iter().chain(operands));
+        self.out.globals.words.extend([ty, id]);
+        self.out.globals.words.extend_from_slice(operands);
         self.out.globals.close(start);
         id
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn type_id(&mut self, ty: Type) -> Id {
-        if let Some(&known) = self.types.get(&ty) {
-            return known;
+        match self.types.get(&ty) {
+            Some(&known) => known,
+            None => self.new_type_id(ty),
         }
+    }
+
+    #[inline(never)]
+    fn new_type_id(&mut self, ty: Type) -> Id {
         let id = self.declare_type(ty);
         self.types.insert(ty, id);
         id

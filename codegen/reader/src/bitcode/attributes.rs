@@ -1,6 +1,6 @@
 //! Lists of attributes. A list names groups, each of which is for the function, its result or one parameter.
 
-use comber_mir::{Loc, Result};
+use comber_mir::{Attributes, Loc, Result};
 
 use super::Reader;
 use super::codes::{DENORMAL_MODES, attribute, attribute_keyword, encoding};
@@ -16,12 +16,12 @@ const FOR_FIRST_PARAMETER: u64 = 1;
 #[derive(Default)]
 struct Group {
     value: ValueAttributes,
-    pairs: Vec<(String, String)>,
+    function: Attributes,
 }
 
 #[derive(Default)]
 pub(super) struct AttributeList {
-    pub function: Vec<(String, String)>,
+    pub function: Attributes,
     /// The attributes of the result and of the parameters, sorted by their positions.
     values: Vec<(u64, ValueAttributes)>,
 }
@@ -74,7 +74,9 @@ impl Reader<'_, '_> {
                 self.attribute(&mut operands, &mut group)?;
             }
             if position == FOR_FUNCTION {
-                list.function.extend(group.pairs);
+                for (key, value) in group.function.iter() {
+                    list.function.push(key, value);
+                }
             } else {
                 list.values.push((position, group.value));
             }
@@ -91,7 +93,7 @@ impl Reader<'_, '_> {
             check_attribute(&key, self.dialect, operands.loc)?;
             let value =
                 if form == encoding::KEY { implied_value(&key).to_owned() } else { operands.terminated_text()? };
-            group.pairs.push((key, value));
+            group.function.push(&key, &value);
             return Ok(());
         }
         let code = operands.next()?;
@@ -100,7 +102,7 @@ impl Reader<'_, '_> {
             let flags = ValueAttributes::flags_named(keyword);
             has_pointee = flags.intersects(ValueAttributes::WITH_POINTEE);
             group.value.flags |= flags;
-            group.pairs.push((keyword.to_owned(), String::new()));
+            group.function.push(keyword, "");
         }
         match form {
             encoding::KEYWORD | encoding::NO_TYPE if !has_pointee => {}
@@ -109,7 +111,9 @@ impl Reader<'_, '_> {
                 if code == attribute::ALIGN && number.is_power_of_two() {
                     group.value.align = Some(number.min(MAX_ALIGN.into()) as u32);
                 } else if code == attribute::DENORMAL_MODES {
-                    group.pairs.extend(denormal_modes(number));
+                    for (key, value) in denormal_modes(number) {
+                        group.function.push(key, &value);
+                    }
                 }
             }
             encoding::TYPE => {
@@ -139,7 +143,7 @@ impl Reader<'_, '_> {
 }
 
 /// The number has four fields of two bits: the output's and the input's mode for all types, and then both for `float`.
-fn denormal_modes(number: u64) -> [(String, String); 2] {
+fn denormal_modes(number: u64) -> [(&'static str, String); 2] {
     let mode = |field: u64| DENORMAL_MODES[((number >> (2 * field)) & 0b11) as usize];
     [
         denormal_attribute(DenormalScope::AllTypes, mode(0), mode(1)),

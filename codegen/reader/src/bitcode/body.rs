@@ -2,52 +2,66 @@
 //!
 //! An instruction names an operand by how far back it is, and gives its type only if it is defined later.
 
-use comber_mir::{Arena, Block, GlobalId, Result, Signature, Type, VReg};
-use rustc_hash::FxHashMap;
+use comber_mir::{Arena, Block, GlobalId, List, Map, Result, Signature, Type, VReg};
 
 use super::Reader;
 use super::codes::inst;
 use super::file::FunctionCode;
 use super::records::{Operands, malformed};
-use crate::build::{Attachment, BUNDLE_TAGS, CONVERGENCE_BUNDLE, FunctionBuilder, Outcome, check_bundle};
+use crate::build::{
+    Argument, Attachment, BUNDLE_TAGS, CONVERGENCE_BUNDLE, Effect, FunctionBuilder, Hint, Outcome, check_bundle,
+};
 use crate::link::Body;
 
 pub(super) struct BodyReader<'r, 's, 'a> {
     pub reader: Reader<'r, 's>,
-    pub builder: FunctionBuilder<'a>,
+    pub builder: FunctionBuilder<'s, 'a>,
     /// Each block that has been named or started.
-    blocks: Vec<Option<Block>>,
+    blocks: List<'s, Option<Block>>,
     /// The number of the first of `values`. Those before it are the module's.
     first_value: u32,
     /// The parameters, the function's constants that have been used, and the results so far.
-    values: Vec<Option<VReg>>,
+    values: List<'s, Option<VReg>>,
     /// The placeholders of the values that are used before their definitions.
-    later: FxHashMap<u32, VReg>,
+    later: Map<'s, u32, VReg>,
     /// The operands of a convergence bundle, whose record comes before that of its call.
     bundle: Option<Operands<'r>>,
+    /// What the node with each number has said as a hint.
+    effects: Map<'s, (u64, Hint), Effect>,
+    /// The arguments of the last call.
+    pub args: List<'s, Argument>,
+    /// The mask of the last shuffle.
+    pub mask: List<'s, Option<u32>>,
+    /// The pairs of the last phi, or the cases of the last switch.
+    pub edges: List<'s, (VReg, Block)>,
 }
 
 /// Reads the body of the function that the file has entered.
-pub(super) fn read<'a>(
-    reader: Reader,
+pub(super) fn read<'s, 'a>(
+    reader: Reader<'_, 's>,
     arena: &'a Arena,
     id: GlobalId,
     signature: &Signature,
     code: &FunctionCode,
-) -> Result<Body<'a>> {
-    let builder = FunctionBuilder::new(arena, id, signature, code.instructions.len());
+) -> Result<Body<'s, 'a>> {
+    let scratch = reader.scratch;
+    let builder = FunctionBuilder::new(arena, id, signature, code.instructions.len(), scratch);
     let params_and_constants = reader.file.values.len() - code.first_value;
-    let mut values = Vec::with_capacity(params_and_constants + code.instructions.len());
+    let mut values = scratch.list_for(params_and_constants + code.instructions.len());
     values.extend(builder.func.params().iter().copied().map(Some));
     values.resize(params_and_constants, None);
     let mut body = BodyReader {
         reader,
         builder,
-        blocks: Vec::new(),
+        blocks: scratch.list(),
         first_value: code.first_value as u32,
         values,
-        later: FxHashMap::default(),
+        later: scratch.map(0),
         bundle: None,
+        effects: scratch.map(0),
+        args: scratch.list(),
+        mask: scratch.list(),
+        edges: scratch.list(),
     };
     body.instructions(code)?;
     body.builder.finish(body.reader.types)
@@ -145,17 +159,19 @@ impl<'r> BodyReader<'r, '_, '_> {
     }
 
     fn attach(&mut self, kind: u64, node: u64, outcome: &mut Outcome) -> Result<()> {
-        let BodyReader { reader, builder, .. } = self;
+        let BodyReader { reader, builder, effects, .. } = self;
         match reader.attachment(kind, builder.loc)? {
             Attachment::Flags(flags) => builder.add_mem_flags(flags),
-            Attachment::AllowedError => builder.allow_error(reader.allowed_error(node, builder.loc)?),
             Attachment::Decoration => {
                 let items = reader.node_items(node, builder.loc)?;
                 builder.decorate(reader.dialect, &items)?;
             }
             Attachment::Hint(hint) => {
-                let items = reader.node_items(node, builder.loc)?;
-                builder.apply_hint(reader.types, reader.dialect, hint, &items, outcome);
+                let key = (node, hint);
+                if !effects.contains_key(&key) {
+                    effects.insert(key, reader.effect(hint, node, builder.loc)?);
+                }
+                builder.apply_effect(effects[&key], outcome);
             }
         }
         Ok(())
@@ -197,6 +213,12 @@ impl<'r> BodyReader<'r, '_, '_> {
         if let Some(&Some(value)) = self.values.get(index) {
             return Ok(value);
         }
+        self.first_use(number)
+    }
+
+    #[inline(never)]
+    fn first_use(&mut self, number: u32) -> Result<VReg> {
+        let index = number.wrapping_sub(self.first_value) as usize;
         let constant = self.reader.constant(number.into(), self.builder.loc)?;
         self.reader.types.check_value(constant.ty, self.builder.loc)?;
         let value = self.builder.constant(self.reader.types, &constant)?;

@@ -7,7 +7,7 @@ use super::codes::{FLOAT_FLAGS, constant, flags, module};
 use super::file::Value;
 use super::records::{Operands, Record};
 use super::types::FunctionType;
-use crate::build::{Argument, Arguments, KnownIntrinsic, Outcome, VARIADIC_POINTER, ValueAttributes, in_call_of};
+use crate::build::{Argument, KnownIntrinsic, Outcome, VARIADIC_POINTER, ValueAttributes, in_call_of};
 
 /// The fields of a call's second operand.
 mod kind {
@@ -82,40 +82,41 @@ impl<'r> BodyReader<'r, '_, '_> {
         if call.ty.is_variadic && self.builder.func.constant_of(callee).is_none() {
             return Err(Error::unsupported(operands.loc, VARIADIC_POINTER));
         }
-        let args = self.arguments(call, operands)?;
-        self.builder.call(self.reader.types, call.conv, callee, call.result, &args)
+        self.arguments(call, operands)?;
+        self.builder.call(self.reader.types, call.conv, callee, call.result, &self.args)
     }
 
-    fn arguments(&mut self, call: &Call, operands: &mut Operands) -> Result<Arguments> {
-        let mut args = Arguments::new();
+    /// Reads a call's arguments into [`Self::args`].
+    fn arguments(&mut self, call: &Call, operands: &mut Operands) -> Result<()> {
+        self.args.clear();
         for &ty in call.ty.params {
             let ty = self.reader.value_type(ty, operands.loc)?;
             let value = self.value(operands, ty)?;
-            args.push(Argument { value, attributes: ValueAttributes::default() });
+            self.args.push(Argument { value, attributes: ValueAttributes::default() });
         }
         while call.ty.is_variadic && !operands.rest.is_empty() {
             let value = self.typed_value(operands)?;
-            args.push(Argument { value, attributes: ValueAttributes::default() });
+            self.args.push(Argument { value, attributes: ValueAttributes::default() });
         }
         let list = self.reader.attribute_list(call.attributes, operands.loc)?;
-        for (index, arg) in args.iter_mut().enumerate() {
+        for (index, arg) in self.args.iter_mut().enumerate() {
             arg.attributes = list.parameter(index);
         }
-        Ok(args)
+        Ok(())
     }
 
     fn intrinsic_call(&mut self, index: usize, mut call: Call, operands: &mut Operands) -> Result<Option<VReg>> {
         let name = self.reader.file.globals[index].name;
         let new = || KnownIntrinsic::new(name);
         let known = self.reader.known.intrinsics.entry(index).or_insert_with(new);
-        let mut args = Arguments::new();
+        self.args.clear();
         if !known.ignores_arguments() {
             let value_count = call.ty.params.len().saturating_sub(known.metadata_arguments());
             call.ty.params = &call.ty.params[..value_count];
-            args = self.arguments(&call, operands).map_err(|error| in_call_of(name, error))?;
+            self.arguments(&call, operands).map_err(|error| in_call_of(name, error))?;
         }
         let known = self.reader.known.intrinsics.entry(index).or_insert_with(new);
-        self.builder.intrinsic_call(self.reader.types, self.reader.dialect, known, call.flags, call.result, &args)
+        self.builder.intrinsic_call(self.reader.types, self.reader.dialect, known, call.flags, call.result, &self.args)
     }
 
     /// Reads a call of the inline assembly that the constant in `record` holds.
@@ -126,7 +127,7 @@ impl<'r> BodyReader<'r, '_, '_> {
         let text = fields.counted_text()?;
         let constraints = fields.counted_text()?;
         let asm = InlineAsm { text, constraints };
-        let args = self.arguments(call, operands)?;
-        self.builder.inline_asm(self.reader.types, asm, has_side_effects, call.result, &args)
+        self.arguments(call, operands)?;
+        self.builder.inline_asm(self.reader.types, asm, has_side_effects, call.result, &self.args)
     }
 }

@@ -1,6 +1,6 @@
 //! The records of variables, functions and aliases. Each starts with the place and the length of its name.
 
-use comber_mir::{Attributes, CallingConv, Error, GlobalKind, Loc, Result, Signature, Visibility};
+use comber_mir::{CallingConv, Error, GlobalKind, Loc, Result, Signature, SmolStr, Visibility};
 
 use super::Reader;
 use super::body::is_for_instruction;
@@ -193,21 +193,21 @@ impl<'r, 's> Reader<'r, 's> {
         for (index, &ty) in ty.params.iter().enumerate() {
             let ty = self.value_type(ty, loc)?;
             let attributes = self.attribute_list(list, loc)?.parameter(index);
-            params.push(attributes.param(self.types, String::new(), ty, loc)?);
+            params.push(attributes.param(self.types, SmolStr::default(), ty, loc)?);
         }
         let conv = self.convention(fields.get(field::CONVENTION), loc)?;
         let result = self.result_type(ty.result, loc)?;
         let list = self.attribute_list(list, loc)?;
         let result_flags = list.result().flags;
-        let mut attributes = Attributes(list.function.clone());
+        let mut attributes = list.function.clone();
         if is_variadic {
-            attributes.0.push((Signature::VARIADIC.to_owned(), String::new()));
+            attributes.push(Signature::VARIADIC, "");
         }
         if let Some(section) = self.section(fields.get(field::FUNCTION_SECTION)) {
-            attributes.0.push((Signature::SECTION.to_owned(), section));
+            attributes.push(Signature::SECTION, &section);
         }
         if let Some(bytes) = alignment(fields.get(field::FUNCTION_ALIGN)) {
-            attributes.0.push((Signature::ALIGN.to_owned(), bytes.to_string()));
+            attributes.push(Signature::ALIGN, &bytes.to_string());
         }
         Ok(Signature { conv, params, result, result_flags, attributes, metadata: Vec::new() })
     }
@@ -219,7 +219,7 @@ impl<'r, 's> Reader<'r, 's> {
                 && let Some((&value, name)) = operands.split_first()
                 && let Some(param) = signature.params.get_mut((value as usize).wrapping_sub(code.first_value))
             {
-                param.name = text(name);
+                param.name = text(name).into();
             }
         }
         let mut attachments = self.file.records.slice(code.attachments.clone()).map(|(_, list)| list);

@@ -102,14 +102,14 @@ impl BodyReader<'_, '_, '_> {
     /// A phi's distances have a sign, as they often lead forwards.
     fn phi(&mut self, operands: &mut Operands) -> Result<VReg> {
         let ty = self.value_type(operands)?;
-        let mut incoming = SmallVec::<[_; 4]>::new();
+        self.edges.clear();
         while operands.rest.len() >= 2 {
             let distance = signed(operands.next()?);
             let value = self.numbered_value(self.number(distance as u64), ty)?;
             let pred = self.block(operands.next()?)?;
-            incoming.push((value, pred));
+            self.edges.push((value, pred));
         }
-        self.builder.phi(ty, operands.float_flags(), &incoming)
+        self.builder.phi(ty, operands.float_flags(), &self.edges)
     }
 
     fn extract_element(&mut self, operands: &mut Operands) -> Result<VReg> {
@@ -128,8 +128,9 @@ impl BodyReader<'_, '_, '_> {
     fn shuffle(&mut self, operands: &mut Operands) -> Result<VReg> {
         let (left, right) = self.pair(operands)?;
         let number = self.number(operands.next()?);
-        let mask = self.reader.constant(number.into(), operands.loc)?.shuffle_mask(operands.loc)?;
-        self.builder.shuffle(self.reader.types, left, right, &mask)
+        self.mask.clear();
+        self.reader.constant(number.into(), operands.loc)?.shuffle_mask(operands.loc, &mut self.mask)?;
+        self.builder.shuffle(self.reader.types, left, right, &self.mask)
     }
 
     fn extract_value(&mut self, operands: &mut Operands) -> Result<VReg> {
@@ -180,12 +181,12 @@ impl BodyReader<'_, '_, '_> {
         let ty = self.value_type(operands)?;
         let value = self.value(operands, ty)?;
         let default = self.block(operands.next()?)?;
-        let mut cases = Vec::new();
+        self.edges.clear();
         while !operands.rest.is_empty() {
             let case = self.numbered_value(operands.next()? as u32, ty)?;
             let target = self.block(operands.next()?)?;
-            cases.push((case, target));
+            self.edges.push((case, target));
         }
-        self.builder.switch(self.reader.types, value, default, &cases)
+        self.builder.switch(self.reader.types, value, default, &self.edges)
     }
 }

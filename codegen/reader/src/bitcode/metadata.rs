@@ -1,14 +1,13 @@
 //! Metadata nodes, read when something that matters refers to them.
 
-use comber_mir::{Loc, Metadata, Result, Type};
+use comber_mir::{Loc, Metadata, NamedMetadata, Result, SmolStr, Type};
 use smallvec::SmallVec;
 
 use super::Reader;
 use super::codes::metadata;
 use super::file::Node;
 use super::records::{malformed, text};
-use crate::build::{Attachment, Const, is_ignored_metadata};
-use crate::link::NamedMetadata;
+use crate::build::{Attachment, Const, Effect, Hint, is_ignored_metadata};
 
 /// Each use of a node in the file adds this many items to the budget, which pays for a node of an ordinary size.
 const BUDGET_PER_USE: usize = 64;
@@ -29,7 +28,7 @@ impl<'r> Reader<'r, '_> {
             for &id in records.operands(nodes) {
                 items.push(self.node(id, &mut Open::new(), nodes.loc)?);
             }
-            lists.push((name, items));
+            lists.push((name.into(), items));
         }
         Ok(lists)
     }
@@ -40,7 +39,7 @@ impl<'r> Reader<'r, '_> {
         for &[kind, node] in pairs.as_chunks().0 {
             let name = self.kind_name(kind, loc)?;
             if !is_ignored_metadata(name, self.dialect) {
-                lists.push((name.to_owned(), self.node_items(node, loc)?));
+                lists.push((name.into(), self.node_items(node, loc)?));
             }
         }
         Ok(lists)
@@ -82,7 +81,7 @@ impl<'r> Reader<'r, '_> {
         let node = self.file.nodes.get(id as usize).ok_or_else(|| malformed(loc, "a node is missing"))?;
         if let Node::String(bytes) = node {
             self.spend(bytes.len() / size_of::<Metadata>(), loc)?;
-            return Ok(Metadata::String(String::from_utf8_lossy(bytes).into_owned()));
+            return Ok(Metadata::String(SmolStr::new(String::from_utf8_lossy(bytes))));
         }
         match self.node_record(id) {
             Some((metadata::VALUE, &[_, value])) => Ok(self.shared_constant(value, loc)?.metadata()),
@@ -107,8 +106,17 @@ impl<'r> Reader<'r, '_> {
         Ok(items)
     }
 
+    /// What the node with this number says as this hint.
+    pub(super) fn effect(&mut self, hint: Hint, id: u64, loc: Loc) -> Result<Effect> {
+        if hint == Hint::AllowedError {
+            return self.allowed_error(id, loc).map(Effect::of_error);
+        }
+        let items = self.node_items(id, loc)?;
+        Ok(Effect::of_items(hint, &items, self.types, self.dialect))
+    }
+
     /// The number of ULPs in the node of an `!fpmath`.
-    pub(super) fn allowed_error(&mut self, id: u64, loc: Loc) -> Result<f32> {
+    fn allowed_error(&mut self, id: u64, loc: Loc) -> Result<f32> {
         if let Some((_, &[item])) = self.node_record(id)
             && let Some((metadata::VALUE, &[_, value])) = self.node_record(item.wrapping_sub(1))
             && let ulps @ Const { ty: Type::F32, .. } = self.constant(value, loc)?

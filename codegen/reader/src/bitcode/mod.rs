@@ -19,7 +19,7 @@ mod stream;
 mod types;
 
 use comber_mir::target::Dialect;
-use comber_mir::{Arena, Error, GlobalId, GlobalKind, Loc, Result, Type};
+use comber_mir::{Arena, Error, GlobalId, GlobalKind, Loc, NamedMetadata, Result, Scratch, Type};
 use rustc_hash::FxHashMap;
 
 use self::attributes::AttributeList;
@@ -27,7 +27,7 @@ use self::codes::module;
 use self::file::File;
 use crate::build::{Attachment, KnownIntrinsic, Types};
 use crate::limits;
-use crate::link::{Body, NamedMetadata, Shared, SymbolId, Symbols, Unit};
+use crate::link::{Body, Shared, SymbolId, Symbols, Unit};
 pub(crate) use file::{global_at, is_bitcode, triple};
 
 /// The parts of constants and metadata that any file may expand to.
@@ -63,7 +63,8 @@ struct Reader<'r, 's> {
     known: &'r mut Known<'s>,
     first_symbol: SymbolId,
     dialect: &'s dyn Dialect,
-    types: &'r mut Types,
+    scratch: &'s Scratch,
+    types: &'r mut Types<'s>,
     symbols: &'r mut Symbols<'s>,
     /// How many types, constants or nodes enclose the one that is being read.
     depth: u32,
@@ -86,9 +87,9 @@ pub(crate) fn open<'s>(bytes: &'s [u8], start: u32, shared: &mut Shared<'s>) -> 
 }
 
 impl<'s> Bitcode<'s> {
-    fn reader<'r>(&'r mut self, Shared { dialect, types, symbols }: &'r mut Shared<'s>) -> Reader<'r, 's> {
+    fn reader<'r>(&'r mut self, Shared { dialect, scratch, types, symbols }: &'r mut Shared<'s>) -> Reader<'r, 's> {
         let Bitcode { file, known, first_symbol } = self;
-        Reader { file, known, first_symbol: *first_symbol, dialect: *dialect, types, symbols, depth: 0 }
+        Reader { file, known, first_symbol: *first_symbol, dialect: *dialect, scratch, types, symbols, depth: 0 }
     }
 }
 
@@ -99,7 +100,7 @@ impl<'s> Unit<'s> for Bitcode<'s> {
         id: GlobalId,
         arena: Option<&'a Arena>,
         shared: &mut Shared<'s>,
-    ) -> Result<(GlobalKind, Option<Body<'a>>)> {
+    ) -> Result<(GlobalKind, Option<Body<'s, 'a>>)> {
         let record = self.file.globals[index].record;
         match record.code {
             module::VARIABLE => return Ok((self.reader(shared).variable(index)?, None)),

@@ -108,7 +108,7 @@ impl<'r> Reader<'r, '_> {
                 let count = operands.next()?;
                 let types = self.type_list(operands.take(count)?, loc)?;
                 let integers = operands.rest.iter().map(|&number| number as u32).collect();
-                self.types.composite(Composite::Opaque { name, types, integers }, loc)
+                self.types.composite(Composite::Opaque { name: name.into(), types: types.into(), integers }, loc)
             }
             ty::LABEL => refuse("label"),
             ty::METADATA => refuse("metadata"),

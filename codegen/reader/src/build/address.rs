@@ -52,7 +52,7 @@ impl IndexWalk {
     }
 }
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// Emits a `PtrAdd` for each variable index, and then one for all the constants.
     /// Among the flags, `NSW` stands for `nusw`.
     pub fn element_address(

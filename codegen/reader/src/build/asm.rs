@@ -32,7 +32,7 @@ impl Constraints {
     }
 }
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     pub fn inline_asm(
         &mut self,
         types: &Types,

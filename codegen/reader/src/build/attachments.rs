@@ -10,16 +10,17 @@ use super::{FunctionBuilder, Outcome, Types};
 pub(crate) enum Attachment {
     /// The node is not read. These flags, which are often none, go on a memory access.
     Flags(MemFlags),
-    /// The node holds one float, the error that `!fpmath` allows.
-    AllowedError,
     /// The node's items say something that the reader applies.
     Hint(Hint),
     /// The node's items say something that the target applies.
     Decoration,
 }
 
-#[derive(Clone, Copy)]
+/// Metadata whose node has an [`Effect`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Hint {
+    /// The error that `!fpmath` allows. Its node holds one float, which no item can stand for.
+    AllowedError,
     /// The properties of the loop that a branch closes.
     Loop,
     /// The bounds of an integer result.
@@ -35,7 +36,7 @@ impl Attachment {
     pub fn named(name: &str, dialect: &dyn Dialect) -> Attachment {
         match name {
             "dbg" | "tbaa" => Attachment::Flags(MemFlags::empty()),
-            "fpmath" => Attachment::AllowedError,
+            "fpmath" => Attachment::Hint(Hint::AllowedError),
             "llvm.loop" => Attachment::Hint(Hint::Loop),
             "range" => Attachment::Hint(Hint::Range),
             "noalias.addrspace" => Attachment::Hint(Hint::ExcludedSpaces),
@@ -48,13 +49,53 @@ impl Attachment {
     }
 }
 
-/// Whether metadata with this name, on a function or a module, is debug information.
+/// Whether metadata with this name, on a function or a module, only describes the source or the front end.
 pub(crate) fn is_ignored_metadata(name: &str, dialect: &dyn Dialect) -> bool {
-    matches!(name, "dbg" | "llvm.dbg.cu") || dialect.ignores_metadata(name)
+    matches!(name, "dbg" | "llvm.dbg.cu" | "llvm.ident" | "llvm.errno.tbaa") || dialect.ignores_metadata(name)
+}
+
+/// What a hint's node says. Many instructions share a node, so it is read once.
+#[derive(Clone, Copy)]
+pub(crate) enum Effect {
+    Nothing,
+    InstFlags(InstFlags),
+    MemFlags(MemFlags),
+    /// The result is at least the first number, and below the second.
+    Range(i64, i64),
+    /// A fence orders only this address space.
+    FencedSpace(u8),
+}
+
+impl Effect {
+    /// The effect of allowing an error of this many ULPs.
+    pub fn of_error(ulps: f32) -> Effect {
+        if ulps >= 2.5 {
+            Effect::InstFlags(InstFlags::ERROR_1_ULP | InstFlags::ERROR_2_5_ULP)
+        } else if ulps >= 1.0 {
+            Effect::InstFlags(InstFlags::ERROR_1_ULP)
+        } else {
+            Effect::Nothing
+        }
+    }
+
+    /// The effect of any other hint, whose node has these items.
+    pub fn of_items(hint: Hint, items: &[Metadata], types: &Types, dialect: &dyn Dialect) -> Effect {
+        match (hint, items) {
+            (Hint::Loop, _) if items.iter().any(forbids_unrolling) => Effect::InstFlags(InstFlags::NO_UNROLL),
+            (Hint::Range, &[Metadata::Int(low), Metadata::Int(high)]) => Effect::Range(low, high),
+            (Hint::ExcludedSpaces, _) if items.chunks(2).any(|range| has_space(range, types.layout.stack_space)) => {
+                Effect::MemFlags(MemFlags::NOT_STACK)
+            }
+            (Hint::FencedSpace, [Metadata::String(prefix), Metadata::String(suffix)]) => {
+                dialect.fence_space(prefix, suffix).map_or(Effect::Nothing, Effect::FencedSpace)
+            }
+            _ => Effect::Nothing,
+        }
+    }
 }
 
 /// The effects of metadata on the current operation.
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     #[inline]
     pub fn add_mem_flags(&mut self, flags: MemFlags) {
         if !flags.is_empty() {
@@ -62,52 +103,22 @@ impl FunctionBuilder<'_> {
         }
     }
 
-    pub fn allow_error(&mut self, ulps: f32) {
-        if ulps >= 2.5 {
-            self.add_flags(InstFlags::ERROR_1_ULP | InstFlags::ERROR_2_5_ULP);
-        } else if ulps >= 1.0 {
-            self.add_flags(InstFlags::ERROR_1_ULP);
-        }
-    }
-
     pub fn decorate(&mut self, dialect: &dyn Dialect, items: &[Metadata]) -> Result<()> {
         dialect.decorate(&mut self.func, self.principal, items).map_err(|what| Error::unsupported(self.loc, what))
     }
 
-    /// Applies a hint whose node has these items. A range replaces the operation's result in `outcome`.
-    pub fn apply_hint(
-        &mut self,
-        types: &Types,
-        dialect: &dyn Dialect,
-        hint: Hint,
-        items: &[Metadata],
-        outcome: &mut Outcome,
-    ) {
-        match hint {
-            Hint::Loop => {
-                if items.iter().any(forbids_unrolling) {
-                    self.add_flags(InstFlags::NO_UNROLL);
-                }
-            }
-            Hint::Range => {
-                if let [Metadata::Int(low), Metadata::Int(high)] = *items
-                    && let Outcome::Value(value) = outcome
-                {
+    /// Applies a hint. A range replaces the operation's result in `outcome`.
+    pub fn apply_effect(&mut self, effect: Effect, outcome: &mut Outcome) {
+        match effect {
+            Effect::Nothing => {}
+            Effect::InstFlags(flags) => self.add_flags(flags),
+            Effect::MemFlags(flags) => self.add_mem_flags(flags),
+            Effect::Range(low, high) => {
+                if let Outcome::Value(value) = outcome {
                     *value = self.assume_range(*value, low, high);
                 }
             }
-            Hint::ExcludedSpaces => {
-                if items.chunks(2).any(|range| has_space(range, types.layout.stack_space)) {
-                    self.add_mem_flags(MemFlags::NOT_STACK);
-                }
-            }
-            Hint::FencedSpace => {
-                if let [Metadata::String(prefix), Metadata::String(suffix)] = items
-                    && let Some(space) = dialect.fence_space(prefix, suffix)
-                {
-                    self.limit_fence(space);
-                }
-            }
+            Effect::FencedSpace(space) => self.limit_fence(space),
         }
     }
 }

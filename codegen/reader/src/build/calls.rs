@@ -2,7 +2,7 @@
 
 use comber_mir::{
     CallingConv, Constant, Error, Function, G, Inst, InstFlags, Loc, ModuleInfo, Operand, Passing, Result, Signature,
-    Type, VReg,
+    SmolStr, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -41,8 +41,6 @@ pub(crate) fn check_bundle(tag: &str, loc: Loc) -> Result<()> {
     }
     Ok(())
 }
-
-pub(crate) type Arguments = SmallVec<[Argument; 8]>;
 
 /// Names the callee in an error about a call's arguments.
 #[cold]
@@ -91,7 +89,7 @@ pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: 
     check(result, signature.result)
 }
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// Calls a function. An indirect call also says how each argument is passed, since no signature does.
     pub fn call(
         &mut self,
@@ -110,16 +108,19 @@ impl FunctionBuilder<'_> {
             return Err(Error::unsupported(self.loc, "an indirect call with this calling convention"));
         }
         let result = if result == Type::VOID { None } else { Some(self.func.new_vreg(result)) };
-        let mut operands: SmallVec<[Operand; 12]> = result.map(Operand::def).into_iter().collect();
-        operands.push(callee.into());
-        operands.extend(args.iter().map(|arg| Operand::from(arg.value)));
-        if !is_direct {
-            for arg in args {
-                let param = arg.attributes.param(types, String::new(), self.func.ty(arg.value), self.loc)?;
-                operands.push(Passing::of(&param, &types.table).to_bits().into());
-            }
+        let first_arg = usize::from(result.is_some()) + 1;
+        let passings = if is_direct { 0 } else { args.len() };
+        let room = self.func.operand_room(first_arg + args.len() + passings);
+        if let Some(result) = result {
+            room[0] = Operand::def(result);
         }
-        let call = self.statement(G::Call, InstFlags::empty(), &operands);
+        room[first_arg - 1] = callee.into();
+        write_arguments(&mut room[first_arg..], args);
+        for (operand, arg) in room[first_arg + args.len()..].iter_mut().zip(args) {
+            let param = arg.attributes.param(types, SmolStr::default(), self.func.ty(arg.value), self.loc)?;
+            *operand = Passing::of(&param, &types.table).to_bits().into();
+        }
+        let call = self.statement_in(G::Call, InstFlags::empty(), room);
         self.calls.push(call);
         Ok(result)
     }
@@ -134,6 +135,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// Applies the attributes of a call's result.
+    #[inline]
     pub fn call_outcome(&mut self, value: Option<VReg>, attributes: ValueAttributes) -> Outcome {
         let Some(value) = value else { return Outcome::Nothing };
         match attributes.range {
@@ -153,15 +155,31 @@ impl FunctionBuilder<'_> {
         first: Option<Operand>,
         args: &[Argument],
     ) -> Option<VReg> {
-        let results: SmallVec<[VReg; 4]> = types.results(&ty).iter().map(|&field| self.func.new_vreg(field)).collect();
-        let mut operands: SmallVec<[Operand; 12]> = results.iter().map(|&result| Operand::def(result)).collect();
-        operands.extend(first);
-        operands.extend(args.iter().map(|arg| Operand::from(arg.value)));
-        self.statement(opcode, flags, &operands);
-        match results[..] {
-            _ if ty == Type::VOID => None,
-            [only] if self.func.ty(only) == ty => Some(only),
-            _ => Some(self.build(ty, &results)),
+        let fields = types.results(&ty);
+        let first_arg = fields.len() + usize::from(first.is_some());
+        let room = self.func.operand_room(first_arg + args.len());
+        for (operand, &field) in room.iter_mut().zip(fields) {
+            *operand = Operand::def(self.func.new_vreg(field));
         }
+        if let Some(first) = first {
+            room[fields.len()] = first;
+        }
+        write_arguments(&mut room[first_arg..], args);
+        let inst = self.statement_in(opcode, flags, room);
+        if ty == Type::VOID {
+            return None;
+        }
+        if fields == [ty] {
+            return Some(self.func[inst].result());
+        }
+        let results: SmallVec<[VReg; 4]> = self.func[inst].results().collect();
+        Some(self.build(ty, &results))
+    }
+}
+
+#[inline]
+fn write_arguments(room: &mut [Operand], args: &[Argument]) {
+    for (operand, arg) in room.iter_mut().zip(args) {
+        *operand = arg.value.into();
     }
 }

@@ -1,18 +1,18 @@
 //! Constants of LLVM IR, and the registers that hold them in a function.
 
-use comber_mir::{Constant, Error, G, InstFlags, Loc, Metadata, Operand, Result, Type, VReg};
+use comber_mir::{Constant, Error, G, InstFlags, List, Loc, Metadata, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{FunctionBuilder, Types};
 
 /// A constant of any type, as both readers give it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Const {
     pub ty: Type,
     pub kind: ConstKind,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum ConstKind {
     /// A constant without parts. In a vector or an aggregate it stands for every element.
     Simple(Constant),
@@ -46,8 +46,8 @@ impl Const {
         if let ConstKind::Simple(Constant::Bits(bits)) = self.kind { Some(bits) } else { None }
     }
 
-    /// The indices of a `shufflevector`'s mask. `None` is an undefined element.
-    pub fn shuffle_mask(&self, loc: Loc) -> Result<SmallVec<[Option<u32>; 16]>> {
+    /// Adds the indices of a `shufflevector`'s mask to an empty list. `None` is an undefined element.
+    pub fn shuffle_mask(&self, loc: Loc, mask: &mut List<Option<u32>>) -> Result<()> {
         let invalid = || Error::new(loc, "a shuffle's mask must be a vector of `i32` numbers");
         if !self.ty.is_vector() || self.ty.element() != Type::I32 {
             return Err(invalid());
@@ -57,9 +57,26 @@ impl Const {
             ConstKind::Simple(Constant::Undef) => Ok(None),
             _ => Err(invalid()),
         };
-        match &self.kind {
-            ConstKind::Parts(parts) => parts.iter().map(index).collect(),
-            _ => Ok(SmallVec::from_elem(index(self)?, self.ty.lanes() as usize)),
+        let ConstKind::Parts(parts) = &self.kind else {
+            mask.resize(self.ty.lanes() as usize, index(self)?);
+            return Ok(());
+        };
+        for part in parts {
+            mask.push(index(part)?);
+        }
+        Ok(())
+    }
+
+    /// The list that held its parts, emptied, for the next constant to use.
+    pub fn into_spare_list(self) -> Vec<Const> {
+        match self.kind {
+            ConstKind::Parts(mut list)
+            | ConstKind::Operation(_, mut list)
+            | ConstKind::Address { operands: mut list, .. } => {
+                list.clear();
+                list
+            }
+            ConstKind::Simple(_) | ConstKind::Bytes(_) => Vec::new(),
         }
     }
 
@@ -82,49 +99,62 @@ impl Const {
     }
 }
 
-impl FunctionBuilder<'_> {
+/// How instructions compute a constant from the registers of its parts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Step {
+    Build,
+    Operation(G),
+    Address { pointee: Type, flags: InstFlags },
+}
+
+/// A constant that instructions compute.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Computed<'s> {
+    ty: Type,
+    step: Step,
+    parts: &'s [VReg],
+}
+
+impl FunctionBuilder<'_, '_> {
     /// The register that holds a constant. Whatever computes it goes in the entry block, once.
     pub fn constant(&mut self, types: &Types, value: &Const) -> Result<VReg> {
-        if let ConstKind::Simple(simple) = value.kind {
-            return Ok(self.func.constant(value.ty, simple));
+        let mut parts = SmallVec::<[VReg; 16]>::new();
+        let (step, operands) = match &value.kind {
+            ConstKind::Simple(simple) => return Ok(self.func.constant(value.ty, *simple)),
+            ConstKind::Parts(parts) => (Step::Build, &parts[..]),
+            ConstKind::Bytes(_) => (Step::Build, &[][..]),
+            ConstKind::Operation(opcode, operands) => (Step::Operation(*opcode), &operands[..]),
+            &ConstKind::Address { pointee, flags, ref operands } => (Step::Address { pointee, flags }, &operands[..]),
+        };
+        types.check_value(value.ty, self.loc)?;
+        if let ConstKind::Bytes(bytes) = &value.kind {
+            parts.extend(bytes.iter().map(|&byte| self.func.bits(Type::I8, byte.into())));
         }
-        if let Some(&known) = self.constants.get(value) {
+        for operand in operands {
+            parts.push(self.constant(types, operand)?);
+        }
+        let computed = Computed { ty: value.ty, step, parts: &parts };
+        if let Some(&known) = self.constants.get(&computed) {
             return Ok(known);
         }
-        let entry = self.end_of_entry();
-        let at = std::mem::replace(&mut self.at, entry);
-        let result = self.compute_constant(types, value)?;
-        self.at = at;
-        types.check_equal(self.func.ty(result), value.ty, self.loc)?;
-        self.constants.insert(value.clone(), result);
+        let result = self.compute_in_entry(types, computed)?;
+        self.constants.insert(Computed { ty: value.ty, step, parts: self.scratch.copy(&parts) }, result);
         Ok(result)
     }
 
-    fn constant_list(&mut self, types: &Types, values: &[Const]) -> Result<SmallVec<[VReg; 8]>> {
-        values.iter().map(|value| self.constant(types, value)).collect()
-    }
-
-    fn compute_constant(&mut self, types: &Types, value: &Const) -> Result<VReg> {
-        types.check_value(value.ty, self.loc)?;
-        match &value.kind {
-            ConstKind::Simple(simple) => Ok(self.func.constant(value.ty, *simple)),
-            ConstKind::Parts(parts) => {
-                let parts = self.constant_list(types, parts)?;
-                Ok(self.build(value.ty, &parts))
+    fn compute_in_entry(&mut self, types: &Types, Computed { ty, step, parts }: Computed) -> Result<VReg> {
+        let entry = self.end_of_entry();
+        let at = std::mem::replace(&mut self.at, entry);
+        let result = match (step, parts) {
+            (Step::Build, _) => self.build(ty, parts),
+            (Step::Operation(opcode), &[left, right]) => self.binary(types, opcode, InstFlags::empty(), left, right)?,
+            (Step::Operation(opcode), _) => self.cast(types, opcode, InstFlags::empty(), parts[0], ty)?,
+            (Step::Address { pointee, flags }, _) => {
+                self.element_address(types, pointee, flags, parts[0], &parts[1..])?
             }
-            ConstKind::Bytes(bytes) => {
-                let parts: Vec<Operand> =
-                    bytes.iter().map(|&byte| self.func.bits(Type::I8, byte.into()).into()).collect();
-                Ok(self.emit().value(G::Build, value.ty, &parts))
-            }
-            ConstKind::Operation(opcode, operands) => match self.constant_list(types, operands)?[..] {
-                [left, right] => self.binary(types, *opcode, InstFlags::empty(), left, right),
-                ref operands => self.cast(types, *opcode, InstFlags::empty(), operands[0], value.ty),
-            },
-            ConstKind::Address { pointee, flags, operands } => {
-                let operands = self.constant_list(types, operands)?;
-                self.element_address(types, *pointee, *flags, operands[0], &operands[1..])
-            }
-        }
+        };
+        self.at = at;
+        self.check_type(types, result, ty)?;
+        Ok(result)
     }
 }

@@ -1,114 +1,169 @@
 //! Completes a function: resolves forward references, checks phis and dominance, and drops unreachable blocks.
 
 use comber_mir::analysis::DomTree;
-use comber_mir::{Block, Def, Error, Flow, Function, G, Inst, Result, Table, VReg};
+use comber_mir::{Block, Def, Error, Flow, Function, G, Inst, Loc, Result, Scratch, TableIn, VReg};
 
 use super::{FunctionBuilder, Types};
 use crate::limits;
 use crate::link::Body;
 
-impl<'a> FunctionBuilder<'a> {
+impl<'s, 'a> FunctionBuilder<'s, 'a> {
     /// Completes the function. Every block must have been started and terminated, and every placeholder resolved.
-    pub fn finish(self, types: &Types) -> Result<Body<'a>> {
-        let FunctionBuilder { mut func, order, resolved, has_placeholders, mut calls, .. } = self;
+    pub fn finish(self, types: &Types) -> Result<Body<'s, 'a>> {
+        let FunctionBuilder { mut func, scratch, mut order, resolved, has_placeholders, mut calls, .. } = self;
         if types.has_wide_ints {
             check_wide_ints(&func)?;
         }
         if order.len() == 1 && !has_placeholders {
             return Ok(Body { func, calls });
         }
-        func.set_layout(order);
+        func.set_layout(&order);
         func.recompute_edges();
         let dom = func.dominators(Flow::Wave);
-        tidy_phis(&mut func, &dom, &resolved)?;
-        check_dominance(&mut func, &dom, &resolved)?;
-        if dom.rpo().len() < func.layout().len() {
+        let mut checker = Checker { func: &mut func, dom: &dom, resolved: &resolved, scratch };
+        checker.tidy_phis()?;
+        checker.check_uses()?;
+        if dom.rpo().len() < order.len() {
             calls.retain(|&call| dom.is_reachable(func[call].block()));
-            let reachable: Vec<_> = func.layout().iter().copied().filter(|&block| dom.is_reachable(block)).collect();
-            func.set_layout(reachable);
+            order.retain(|&block| dom.is_reachable(block));
+            func.set_layout(&order);
             func.recompute_edges();
         }
         Ok(Body { func, calls })
     }
 }
 
-/// Leaves each phi with one value for each reachable predecessor.
-fn tidy_phis(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Option<VReg>>) -> Result<()> {
-    // For each block, the last of its successors that has been visited.
-    let mut successor = func.block_table(None);
-    // For each block, the last phi that has named it, and the value that the phi takes from it.
-    let mut seen: Table<Block, Option<(Inst, VReg)>> = func.block_table(None);
-    for &block in dom.rpo() {
-        for &pred in func.preds(block) {
-            successor[pred] = Some(block);
-        }
-        let mut cursor = func.cursor(block);
-        while let Some(phi) = cursor.next(func)
-            && func[phi].is_phi()
-        {
-            func[phi].map_uses(|reg| resolved[reg].unwrap_or(reg));
-            let loc = func[phi].loc;
-            let mut distinct = 0;
-            for (value, pred) in func[phi].uses().zip(func[phi].blocks()) {
-                if successor[pred] != Some(block) {
-                    return Err(Error::new(loc, "the `phi` names a block that is not a predecessor"));
-                }
-                if let Some((earlier_phi, earlier)) = seen[pred]
-                    && earlier_phi == phi
-                {
-                    if earlier != value {
-                        return Err(Error::new(loc, "the `phi` has two values for one block"));
-                    }
-                } else {
-                    seen[pred] = Some((phi, value));
-                    distinct += 1;
-                }
-            }
-            if distinct != func.preds(block).len() {
-                return Err(Error::new(loc, "the `phi` lacks a value for a predecessor"));
-            }
-            func.retain_incoming(phi, |pred| {
-                let is_first_mention = seen[pred].take().is_some();
-                is_first_mention && dom.is_reachable(pred)
-            });
-        }
-    }
-    Ok(())
+/// Replaces the placeholders in the reachable blocks, and checks that definitions dominate their uses.
+struct Checker<'c, 'a> {
+    func: &'c mut Function<'a>,
+    dom: &'c DomTree,
+    /// What each placeholder stands for.
+    resolved: &'c TableIn<'c, VReg, Option<VReg>>,
+    scratch: &'c Scratch,
 }
 
-/// Checks that definitions dominate their uses, and replaces the placeholders outside phis as it goes.
-fn check_dominance(func: &mut Function, dom: &DomTree, resolved: &Table<VReg, Option<VReg>>) -> Result<()> {
-    // The block that defines each register, once the walk has passed the definition.
-    let mut homes: Table<VReg, Option<Block>> = func.vreg_table(None);
-    for reg in func.vregs().filter(|&reg| matches!(func.def(reg), Def::Param(_) | Def::Constant(_))) {
-        homes[reg] = Some(func.entry());
+/// What the walk over the phis knows of a block as a predecessor.
+#[derive(Clone, Copy, Default)]
+struct Source {
+    /// The last of its successors that has been visited.
+    successor: Option<Block>,
+    /// The last phi that has named it, and the value that the phi takes from it.
+    mention: Option<(Inst, VReg)>,
+}
+
+impl Checker<'_, '_> {
+    /// Whether a value has been defined by the end of a reachable block.
+    #[inline]
+    fn reaches(&self, value: VReg, block: Block) -> bool {
+        match self.func.def(value) {
+            Def::Inst(def) => {
+                let home = self.func[def].block();
+                home == block || (self.dom.is_reachable(home) && self.dom.dominates(home, block))
+            }
+            Def::Param(_) | Def::Constant(_) => true,
+            Def::None => false,
+        }
     }
-    let reaches = |home: Option<Block>, block| home.is_some_and(|home| home == block || dom.dominates(home, block));
-    let undominated = |loc| Err(Error::new(loc, "an operand's definition does not dominate this use"));
-    let mut phis = Vec::new();
-    for &block in dom.rpo() {
-        let mut cursor = func.cursor(block);
-        while let Some(inst) = cursor.next(func) {
-            let data = &mut func[inst];
-            if data.is_phi() {
-                phis.push(inst);
-            } else if !data.uses().all(|reg| reaches(homes[reg], block)) {
-                data.map_uses(|reg| resolved[reg].unwrap_or(reg));
-                if !data.uses().all(|reg| reaches(homes[reg], block)) {
-                    return undominated(data.loc);
+
+    /// Leaves each phi with one value for each reachable predecessor.
+    fn tidy_phis(&mut self) -> Result<()> {
+        let mut sources = self.scratch.block_table(self.func, Source::default());
+        for &block in self.dom.rpo() {
+            for &pred in self.func.preds(block) {
+                sources[pred].successor = Some(block);
+            }
+            let mut next = self.func.first(block);
+            while let Some(phi) = next
+                && self.func[phi].is_phi()
+            {
+                self.tidy_phi(phi, block, &mut sources)?;
+                next = self.func.next(phi);
+            }
+        }
+        Ok(())
+    }
+
+    fn tidy_phi(&mut self, phi: Inst, block: Block, sources: &mut TableIn<Block, Source>) -> Result<()> {
+        self.func[phi].map_uses(|reg| self.resolved[reg].unwrap_or(reg));
+        let data = &self.func[phi];
+        let mut distinct = 0;
+        let mut has_surplus = false;
+        let mut is_dominated = true;
+        for [value, pred] in data.args().as_chunks().0 {
+            let value = value.vreg().expect("the reader gives a phi virtual registers");
+            let pred = pred.block().expect("a phi has a block after each value");
+            let source = &mut sources[pred];
+            if source.successor != Some(block) {
+                return Err(Error::new(data.loc, "the `phi` names a block that is not a predecessor"));
+            }
+            if let Some((earlier_phi, earlier)) = source.mention
+                && earlier_phi == phi
+            {
+                if earlier != value {
+                    return Err(Error::new(data.loc, "the `phi` has two values for one block"));
+                }
+                has_surplus = true;
+                continue;
+            }
+            source.mention = Some((phi, value));
+            distinct += 1;
+            if self.dom.is_reachable(pred) {
+                is_dominated &= self.reaches(value, pred);
+            } else {
+                has_surplus = true;
+            }
+        }
+        if distinct != self.func.preds(block).len() {
+            return Err(Error::new(data.loc, "the `phi` lacks a value for a predecessor"));
+        }
+        if !is_dominated {
+            return Err(undominated(data.loc));
+        }
+        if has_surplus {
+            self.func.retain_incoming(phi, |pred| {
+                let is_first_mention = sources[pred].mention.take().is_some();
+                is_first_mention && self.dom.is_reachable(pred)
+            });
+        }
+        Ok(())
+    }
+
+    /// Checks the uses outside phis. A value that is no placeholder was defined earlier in the input, so within one
+    /// block it comes first.
+    fn check_uses(&mut self) -> Result<()> {
+        let mut doubtful = self.scratch.list();
+        for &block in self.dom.rpo() {
+            for (inst, data) in self.func.entries(block) {
+                if !data.is_phi() && !data.uses().all(|value| self.reaches(value, block)) {
+                    doubtful.push(inst);
                 }
             }
-            for reg in data.results() {
-                homes[reg] = Some(block);
+        }
+        for inst in doubtful {
+            self.resolve_uses(inst)?;
+        }
+        Ok(())
+    }
+
+    /// Replaces an instruction's placeholders. What they stand for is defined later, so it must be in another block.
+    fn resolve_uses(&mut self, inst: Inst) -> Result<()> {
+        let data = &self.func[inst];
+        let block = data.block();
+        for used in data.uses() {
+            let value = self.resolved[used].unwrap_or(used);
+            let is_in_block = self.func.def_inst(value).is_some_and(|def| self.func[def].block() == block);
+            if !self.reaches(value, block) || (value != used && is_in_block) {
+                return Err(undominated(data.loc));
             }
         }
+        self.func[inst].map_uses(|reg| self.resolved[reg].unwrap_or(reg));
+        Ok(())
     }
-    for data in phis.into_iter().map(|phi| &func[phi]) {
-        if !data.uses().zip(data.blocks()).all(|(reg, pred)| reaches(homes[reg], pred)) {
-            return undominated(data.loc);
-        }
-    }
-    Ok(())
+}
+
+#[cold]
+fn undominated(loc: Loc) -> Error {
+    Error::new(loc, "an operand's definition does not dominate this use")
 }
 
 /// Refuses to compute with an integer that is wider than a constant can be.

@@ -1,13 +1,15 @@
 //! A function under construction: its blocks, its forward references and its control flow.
 
 use comber_mir::{
-    Arena, Block, Builder, Def, Error, Function, G, GlobalId, Inst, InstFlags, Loc, Operand, Position, Result,
-    Signature, Table, Type, VReg,
+    Arena, Block, Builder, Def, Error, Function, G, GlobalId, Inst, InstFlags, List, Loc, Map, Operand, Position,
+    Result, Scratch, Signature, TableIn, Type, VReg,
 };
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
-use super::{Const, Types};
+use super::Types;
+use super::constant::Computed;
+
+/// A low guess at the instructions of a block, for sizing lists.
+const INSTS_PER_BLOCK: usize = 8;
 
 /// What an operation of LLVM IR comes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,46 +23,50 @@ pub(crate) enum Outcome {
 }
 
 /// Builds one function, an operation of LLVM IR at a time, in the order of the input.
-pub(crate) struct FunctionBuilder<'a> {
+pub(crate) struct FunctionBuilder<'s, 'a> {
     pub func: Function<'a>,
+    pub scratch: &'s Scratch,
     /// Where the operation that is being built is in the input.
     pub loc: Loc,
     /// Where the next instruction goes.
     pub(super) at: Position,
     /// The registers of the constants that take instructions to compute.
-    pub(super) constants: FxHashMap<Const, VReg>,
+    pub(super) constants: Map<'s, Computed<'s>, VReg>,
     /// The blocks in the order of their definitions.
-    pub(super) order: Vec<Block>,
+    pub(super) order: List<'s, Block>,
     /// What each placeholder stands for.
-    pub(super) resolved: Table<VReg, Option<VReg>>,
+    pub(super) resolved: TableIn<'s, VReg, Option<VReg>>,
     pub(super) has_placeholders: bool,
     /// The instruction of the current operation that metadata applies to.
     pub(super) principal: Option<Inst>,
     /// The calls of functions, which the linker checks against their callees.
-    pub(super) calls: Vec<Inst>,
+    pub(super) calls: List<'s, Inst>,
     /// The type that the function returns.
     result: Type,
 }
 
-impl<'a> FunctionBuilder<'a> {
+impl<'s, 'a> FunctionBuilder<'s, 'a> {
     /// Starts the entry block of a function with about this many instructions.
-    pub fn new(arena: &'a Arena, symbol: GlobalId, signature: &Signature, insts: usize) -> Self {
+    pub fn new(arena: &'a Arena, symbol: GlobalId, signature: &Signature, insts: usize, scratch: &'s Scratch) -> Self {
         let mut func = Function::new(arena, symbol);
         func.reserve(insts);
         for param in &signature.params {
             func.add_param(param.ty);
         }
         let entry = func.new_block();
+        let mut order = scratch.list_for(insts / INSTS_PER_BLOCK);
+        order.push(entry);
         FunctionBuilder {
             func,
+            scratch,
             loc: Loc::NONE,
             at: Position::End(entry),
-            constants: FxHashMap::default(),
-            order: vec![entry],
-            resolved: Table::new(None),
+            constants: scratch.map(0),
+            order,
+            resolved: scratch.table(None, 0),
             has_placeholders: false,
             principal: None,
-            calls: Vec::new(),
+            calls: scratch.list(),
             result: signature.result,
         }
     }
@@ -103,17 +109,34 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     /// Emits the principal instruction of an operation. `operands[0]` is a slot for its result.
+    #[inline(always)]
+    pub(super) fn operation(&mut self, opcode: G, flags: InstFlags, ty: Type, operands: &[Operand]) -> VReg {
+        let room = self.func.operand_room(operands.len());
+        room.copy_from_slice(operands);
+        self.operation_in(opcode, flags, ty, room)
+    }
+
+    /// As [`Self::operation`], for operands that have been written into their room.
     #[inline]
-    pub(super) fn operation(&mut self, opcode: G, flags: InstFlags, ty: Type, operands: &mut [Operand]) -> VReg {
+    pub(super) fn operation_in(&mut self, opcode: G, flags: InstFlags, ty: Type, room: &'a mut [Operand]) -> VReg {
         let result = self.func.new_vreg(ty);
-        operands[0] = Operand::def(result);
-        self.statement(opcode, flags, operands);
+        room[0] = Operand::def(result);
+        self.statement_in(opcode, flags, room);
         result
     }
 
-    #[inline]
+    /// Emits a principal instruction whose operands start with any results that it has.
+    #[inline(always)]
     pub(super) fn statement(&mut self, opcode: G, flags: InstFlags, operands: &[Operand]) -> Inst {
-        let inst = self.emit_with(flags).inst(opcode, operands);
+        let room = self.func.operand_room(operands.len());
+        room.copy_from_slice(operands);
+        self.statement_in(opcode, flags, room)
+    }
+
+    /// As [`Self::statement`], for operands that have been written into their room.
+    #[inline]
+    pub(super) fn statement_in(&mut self, opcode: G, flags: InstFlags, room: &'a mut [Operand]) -> Inst {
+        let inst = self.func.insert_with(self.at, opcode.into(), flags, room, self.loc);
         self.principal = Some(inst);
         inst
     }
@@ -154,20 +177,25 @@ impl<'a> FunctionBuilder<'a> {
 pub(super) const RESULT: Operand = Operand::Imm(0);
 
 /// Control flow.
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// The caller has checked that the values have the type `ty`.
     pub fn phi(&mut self, ty: Type, flags: InstFlags, incoming: &[(VReg, Block)]) -> Result<VReg> {
         self.require(!self.in_entry(), "the entry block cannot have a `phi`")?;
         let previous = self.func.last(self.func.block_at(self.at));
         let is_at_top = previous.is_none_or(|inst| self.func[inst].is_phi());
         self.require(is_at_top, "a `phi` must be at the top of its block")?;
-        let mut operands: SmallVec<[Operand; 9]> = smallvec![RESULT];
-        operands.extend(incoming.iter().flat_map(|&(value, block)| [value.into(), block.into()]));
-        Ok(self.operation(G::Phi, flags, ty, &mut operands))
+        let room = self.func.operand_room(1 + 2 * incoming.len());
+        for (pair, &(value, block)) in room[1..].as_chunks_mut().0.iter_mut().zip(incoming) {
+            *pair = [value.into(), block.into()];
+        }
+        Ok(self.operation_in(G::Phi, flags, ty, room))
     }
 
+    #[inline]
     fn branch(&mut self, opcode: G, operands: &[Operand]) -> Result<()> {
-        self.require(!operands.contains(&self.func.entry().into()), "a branch cannot go to the entry block")?;
+        let entry = self.func.entry();
+        let goes_to_entry = operands.iter().any(|operand| operand.block() == Some(entry));
+        self.require(!goes_to_entry, "a branch cannot go to the entry block")?;
         self.statement(opcode, InstFlags::empty(), operands);
         Ok(())
     }
@@ -184,8 +212,9 @@ impl FunctionBuilder<'_> {
     pub fn switch(&mut self, types: &Types, value: VReg, default: Block, cases: &[(VReg, Block)]) -> Result<()> {
         let ty = self.func.ty(value);
         self.require(ty.is_int() && !ty.is_vector(), "a `switch` needs an integer")?;
-        let mut operands = vec![value.into(), default.into()];
-        let mut numbers = Vec::with_capacity(cases.len());
+        let mut operands = self.scratch.list_for(2 + 2 * cases.len());
+        operands.extend([Operand::from(value), default.into()]);
+        let mut numbers = self.scratch.list_for(cases.len());
         for &(case, target) in cases {
             self.check_type(types, case, ty)?;
             let number = self.func.bits_of(case).ok_or_else(|| self.error("a `switch` case must be a number"))?;

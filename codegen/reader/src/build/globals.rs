@@ -1,11 +1,12 @@
 //! Variables and the signatures of functions.
 
 use comber_mir::target::Dialect;
-use comber_mir::{CallingConv, Error, GlobalKind, Initializer, Loc, Param, ParamFlags, Result, Type, Variable};
+use comber_mir::{
+    CallingConv, Error, GlobalKind, Initializer, Loc, NamedMetadata, Param, ParamFlags, Result, SmolStr, Type, Variable,
+};
 
 use super::initializer::initializer;
 use super::{Const, Types};
-use crate::link::NamedMetadata;
 
 /// The attributes of a parameter, an argument or a result.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +44,7 @@ impl ValueAttributes {
     }
 
     /// A parameter with these attributes.
-    pub fn param(self, types: &Types, name: String, ty: Type, loc: Loc) -> Result<Param> {
+    pub fn param(self, types: &Types, name: SmolStr, ty: Type, loc: Loc) -> Result<Param> {
         let ValueAttributes { flags, pointee, align, .. } = self;
         if let Some(pointee) = pointee {
             if !ty.is_pointer() || ty.is_vector() {
@@ -95,12 +96,12 @@ pub(crate) enum DenormalScope {
 }
 
 /// The string attribute by which earlier versions of LLVM say what `denormal_fpenv` says.
-pub(crate) fn denormal_attribute(scope: DenormalScope, output: &str, input: &str) -> (String, String) {
+pub(crate) fn denormal_attribute(scope: DenormalScope, output: &str, input: &str) -> (&'static str, String) {
     let key = match scope {
         DenormalScope::AllTypes => "denormal-fp-math",
         DenormalScope::Float => "denormal-fp-math-f32",
     };
-    (key.to_owned(), format!("{output},{input}"))
+    (key, format!("{output},{input}"))
 }
 
 /// What the input says about a variable.

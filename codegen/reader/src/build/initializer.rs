@@ -31,7 +31,7 @@ impl Scalar {
 }
 
 struct Image<'t> {
-    types: &'t Types,
+    types: &'t Types<'t>,
     loc: Loc,
     bytes: Vec<u8>,
     pointers: Vec<InitPointer>,

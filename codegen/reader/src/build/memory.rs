@@ -38,7 +38,7 @@ impl Access {
     }
 }
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// An `alloca` of a constant size in the entry block is a frame object. One in another address space than the
     /// stack's is made on the stack and cast.
     pub fn alloca(
@@ -62,7 +62,7 @@ impl FunctionBuilder<'_> {
         {
             let size = Types::check_object_size(count.saturating_mul(size.into()), "an `alloca`", self.loc)?;
             let object = self.func.add_frame_object(FrameObject { ty, size, align });
-            self.operation(G::FrameIndex, InstFlags::empty(), pointer, &mut [RESULT, object.into()])
+            self.operation(G::FrameIndex, InstFlags::empty(), pointer, &[RESULT, object.into()])
         } else {
             let count = self.emit().resize(G::ZExt, types.layout.offset_type(stack), count);
             let size = self.emit().binary_imm(G::Mul, count, size as i64);
@@ -71,6 +71,7 @@ impl FunctionBuilder<'_> {
         self.cast(types, G::AddrSpaceCast, InstFlags::empty(), address, types.layout.pointer(space))
     }
 
+    #[inline]
     fn mem_operand(
         &self,
         types: &Types,
@@ -112,7 +113,7 @@ impl FunctionBuilder<'_> {
     pub fn load(&mut self, types: &Types, ty: Type, address: VReg, access: Access) -> Result<VReg> {
         self.require(!matches!(access.ordering, Ordering::Release | Ordering::AcqRel), "a load cannot release")?;
         let mem = self.mem_operand(types, MemFlags::LOAD, ty, address, access)?;
-        let result = self.operation(G::Load, InstFlags::empty(), ty, &mut [RESULT, address.into()]);
+        let result = self.operation(G::Load, InstFlags::empty(), ty, &[RESULT, address.into()]);
         self.set_mem(&[mem]);
         Ok(result)
     }
@@ -126,7 +127,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// An atomic that reads and writes a `ty` at the address in `operands[1]`.
-    fn atomic(&mut self, types: &Types, opcode: G, ty: Type, operands: &mut [Operand], access: Access) -> Result<VReg> {
+    fn atomic(&mut self, types: &Types, opcode: G, ty: Type, operands: &[Operand], access: Access) -> Result<VReg> {
         self.require(access.ordering != Ordering::Unordered, "this atomic cannot be `unordered`")?;
         let address = operands[1].vreg().expect("an atomic's first operand is its address");
         let access = Access { align: access.align.or(Some(ty.bits() / 8)), ..access };
@@ -156,7 +157,7 @@ impl FunctionBuilder<'_> {
         if !is_valid {
             return Err(self.error(format!("`atomicrmw {}` cannot take {}", op.name(), types.describe(ty))));
         }
-        self.atomic(types, G::AtomicRmw, ty, &mut [RESULT, address.into(), value.into(), op.into()], access)
+        self.atomic(types, G::AtomicRmw, ty, &[RESULT, address.into(), value.into(), op.into()], access)
     }
 
     pub fn cmpxchg(&mut self, types: &mut Types, [address, expected, new]: [VReg; 3], access: Access) -> Result<VReg> {
@@ -165,8 +166,8 @@ impl FunctionBuilder<'_> {
         self.require((ty.is_int() || ty.is_pointer()) && !ty.is_vector(), "`cmpxchg` needs an integer or a pointer")?;
         let may_fail = matches!(access.failure_ordering, Ordering::Monotonic | Ordering::Acquire | Ordering::SeqCst);
         self.require(may_fail, "invalid failure ordering for `cmpxchg`")?;
-        let mut operands = [RESULT, address.into(), expected.into(), new.into()];
-        let old = self.atomic(types, G::CmpXchg, ty, &mut operands, access)?;
+        let operands = [RESULT, address.into(), expected.into(), new.into()];
+        let old = self.atomic(types, G::CmpXchg, ty, &operands, access)?;
         let success = self.emit().icmp(IntPredicate::Eq, old, expected);
         let pair = types.composite(Composite::Struct { fields: vec![ty, Type::I1], packed: false }, self.loc)?;
         Ok(self.build(pair, &[old, success]))

@@ -14,9 +14,9 @@ mod memory;
 mod types;
 mod values;
 
-pub(crate) use attachments::{Attachment, is_ignored_metadata};
+pub(crate) use attachments::{Attachment, Effect, Hint, is_ignored_metadata};
 pub(crate) use calls::{
-    Argument, Arguments, BUNDLE_TAGS, CONVERGENCE_BUNDLE, VARIADIC_POINTER, check_bundle, check_call, in_call_of,
+    Argument, BUNDLE_TAGS, CONVERGENCE_BUNDLE, VARIADIC_POINTER, check_bundle, check_call, in_call_of,
     truncate_wider_result,
 };
 pub(crate) use constant::{Const, ConstKind};

@@ -1,8 +1,8 @@
 //! Makes types, within the [limits](crate::limits).
 
 use comber_mir::target::Dialect;
-use comber_mir::{Composite, DataLayout, Error, Loc, Result, Type, TypeTable};
-use rustc_hash::FxHashMap;
+use comber_mir::{Composite, DataLayout, Error, Loc, Map, Result, Scratch, Type, TypeTable};
+use smallvec::SmallVec;
 
 use crate::limits;
 
@@ -14,24 +14,24 @@ struct Extent {
 }
 
 /// The types of the module that is being linked.
-pub(crate) struct Types {
+pub(crate) struct Types<'s> {
     pub table: TypeTable,
     pub layout: DataLayout,
     /// The bits that a generic null pointer has when it is cast to each narrower address space.
     pub narrow_nulls: &'static [(u8, i64)],
     /// Whether any integer so far is too wide to compute with.
     pub has_wide_ints: bool,
-    extents: FxHashMap<Type, Extent>,
+    extents: Map<'s, Type, Extent>,
 }
 
-impl Types {
-    pub fn new(dialect: &dyn Dialect) -> Self {
+impl<'s> Types<'s> {
+    pub fn new(dialect: &dyn Dialect, scratch: &'s Scratch) -> Self {
         Types {
             table: dialect.type_table(),
             layout: dialect.data_layout(),
             narrow_nulls: dialect.narrow_nulls(),
             has_wide_ints: false,
-            extents: FxHashMap::default(),
+            extents: scratch.map(0),
         }
     }
 
@@ -99,16 +99,21 @@ impl Types {
 
     /// A type without a layout, such as `token`.
     pub fn opaque(&mut self, name: &str) -> Type {
-        self.table.intern(Composite::Opaque { name: name.into(), types: Vec::new(), integers: Vec::new() })
+        self.table.intern(Composite::Opaque { name: name.into(), types: SmallVec::new(), integers: SmallVec::new() })
     }
 
     /// Checks that a register may have this type.
     #[inline]
     pub fn check_value(&self, ty: Type, loc: Loc) -> Result<()> {
+        if ty == Type::VOID || ty.is_composite() { self.check_unusual_value(ty, loc) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn check_unusual_value(&self, ty: Type, loc: Loc) -> Result<()> {
         if ty == Type::VOID {
             return Err(Error::new(loc, "a value cannot have the type `void`"));
         }
-        if ty.is_composite() && self.extents.get(&ty).is_some_and(|extent| extent.members > limits::VALUE_MEMBERS) {
+        if self.extents.get(&ty).is_some_and(|extent| extent.members > limits::VALUE_MEMBERS) {
             return Err(limits::exceeded(loc, "a value of this type", limits::VALUE_MEMBERS, "members"));
         }
         Ok(())

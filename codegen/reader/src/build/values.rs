@@ -1,7 +1,7 @@
 //! Operations on values: arithmetic, comparisons, casts, vectors and composites.
 
 use comber_mir::{Constant, FloatPredicate, G, InstFlags, IntPredicate, Operand, Result, Type, VReg};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::RESULT;
 use super::{FunctionBuilder, Types};
@@ -14,7 +14,7 @@ pub(crate) const FAST_MATH: InstFlags = InstFlags::NO_NANS
     .union(InstFlags::APPROX_FUNC)
     .union(InstFlags::REASSOC);
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     #[inline]
     pub fn binary(&mut self, types: &Types, opcode: G, flags: InstFlags, left: VReg, right: VReg) -> Result<VReg> {
         let ty = self.func.ty(left);
@@ -24,14 +24,14 @@ impl FunctionBuilder<'_> {
         } else {
             self.require(ty.is_int(), "integer arithmetic needs integer operands")?;
         }
-        Ok(self.operation(opcode, flags, ty, &mut [RESULT, left.into(), right.into()]))
+        Ok(self.operation(opcode, flags, ty, &[RESULT, left.into(), right.into()]))
     }
 
     /// Builds `fneg` or `freeze`.
     pub fn unary(&mut self, opcode: G, flags: InstFlags, value: VReg) -> Result<VReg> {
         let ty = self.func.ty(value);
         self.require(opcode == G::Freeze || ty.is_float(), "`fneg` needs a float operand")?;
-        Ok(self.operation(opcode, flags, ty, &mut [RESULT, value.into()]))
+        Ok(self.operation(opcode, flags, ty, &[RESULT, value.into()]))
     }
 
     /// The caller has checked that the operands have one type.
@@ -64,7 +64,7 @@ impl FunctionBuilder<'_> {
         if from == to {
             return Ok(self.same_as(value));
         }
-        Ok(self.operation(opcode, flags, to, &mut [RESULT, value.into()]))
+        Ok(self.operation(opcode, flags, to, &[RESULT, value.into()]))
     }
 
     fn check_element_index(&self, vector: VReg, index: VReg) -> Result<()> {
@@ -76,7 +76,11 @@ impl FunctionBuilder<'_> {
     /// Whether a constant index makes the operation poison.
     fn is_out_of_range(&self, vector: VReg, index: VReg) -> bool {
         let lanes = u128::from(self.func.ty(vector).lanes());
-        self.func.is_undef(index) || self.func.bits_of(index).is_some_and(|index| index >= lanes)
+        match self.func.constant_of(index) {
+            Some(Constant::Bits(index)) => index >= lanes,
+            Some(Constant::Undef) => true,
+            Some(Constant::Global { .. }) | None => false,
+        }
     }
 
     pub fn extract_element(&mut self, vector: VReg, index: VReg) -> Result<VReg> {
@@ -85,7 +89,7 @@ impl FunctionBuilder<'_> {
         if self.is_out_of_range(vector, index) {
             return Ok(self.func.undef(ty));
         }
-        Ok(self.operation(G::ExtractElement, InstFlags::empty(), ty, &mut [RESULT, vector.into(), index.into()]))
+        Ok(self.operation(G::ExtractElement, InstFlags::empty(), ty, &[RESULT, vector.into(), index.into()]))
     }
 
     pub fn insert_element(&mut self, types: &Types, [vector, element, index]: [VReg; 3]) -> Result<VReg> {
@@ -95,8 +99,8 @@ impl FunctionBuilder<'_> {
         if self.is_out_of_range(vector, index) {
             return Ok(self.func.undef(ty));
         }
-        let mut operands = [RESULT, vector.into(), element.into(), index.into()];
-        Ok(self.operation(G::InsertElement, InstFlags::empty(), ty, &mut operands))
+        let operands = [RESULT, vector.into(), element.into(), index.into()];
+        Ok(self.operation(G::InsertElement, InstFlags::empty(), ty, &operands))
     }
 
     /// Builds `shufflevector`. In the mask, `None` is an undefined element.
@@ -104,11 +108,15 @@ impl FunctionBuilder<'_> {
         let ty = self.func.ty(left);
         self.require(ty.is_vector(), "`shufflevector` needs vector operands")?;
         self.check_type(types, right, ty)?;
-        let is_in_range = mask.iter().flatten().all(|&index| index < 2 * ty.lanes());
+        let is_in_range = mask.iter().all(|index| index.unwrap_or(0) < 2 * ty.lanes());
         self.require(is_in_range, "a shuffle's index is out of range")?;
-        let mut operands: SmallVec<[Operand; 20]> = smallvec![RESULT, left.into(), right.into()];
-        operands.extend(mask.iter().map(|index| Operand::Imm(index.map_or(-1, i64::from))));
-        Ok(self.operation(G::Shuffle, InstFlags::empty(), ty.vector(mask.len() as u16), &mut operands))
+        let room = self.func.operand_room(3 + mask.len());
+        room[1] = left.into();
+        room[2] = right.into();
+        for (operand, index) in room[3..].iter_mut().zip(mask) {
+            *operand = Operand::Imm(index.map_or(-1, i64::from));
+        }
+        Ok(self.operation_in(G::Shuffle, InstFlags::empty(), ty.vector(mask.len() as u16), room))
     }
 
     fn member_type(&self, types: &Types, composite: VReg, index: u32) -> Result<Type> {
@@ -151,11 +159,13 @@ impl FunctionBuilder<'_> {
     }
 
     /// A scalar repeated in the shape of `shape`. A value that has that shape stays as it is.
+    #[inline]
     pub(super) fn splat(&mut self, shape: Type, value: VReg) -> VReg {
         let ty = shape.with_element(self.func.ty(value));
-        if ty == self.func.ty(value) {
-            return value;
-        }
+        if ty == self.func.ty(value) { value } else { self.repeat(ty, value) }
+    }
+
+    fn repeat(&mut self, ty: Type, value: VReg) -> VReg {
         match self.func.constant_of(value) {
             Some(constant @ (Constant::Bits(_) | Constant::Undef)) => self.func.constant(ty, constant),
             _ => self.build(ty, &vec![value; ty.lanes() as usize]),

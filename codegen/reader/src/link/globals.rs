@@ -16,7 +16,7 @@ pub(super) fn make_global(symbol: &Symbol, mut kind: GlobalKind, types: &Types) 
     match &mut kind {
         GlobalKind::Function(signature) => {
             if symbol.binding == Binding::Weak {
-                signature.attributes.0.push((Linkage::MUST_KEEP.to_owned(), String::new()));
+                signature.attributes.push(Linkage::MUST_KEEP, "");
             }
         }
         GlobalKind::Variable(variable) => {
@@ -32,7 +32,7 @@ pub(super) fn make_global(symbol: &Symbol, mut kind: GlobalKind, types: &Types) 
         }
     }
     let is_replaceable = linkage == Linkage::Weak && !symbol.has_one_meaning;
-    let name = symbol.name.to_string();
+    let name = String::from(&*symbol.name);
     Ok(Global { name, loc: symbol.loc, linkage, visibility: symbol.visibility, kind, is_replaceable })
 }
 
@@ -50,10 +50,11 @@ pub(super) fn adopt(global: &mut Global, first_function: Option<&Global>) {
         GlobalKind::Variable(variable) if !variable.is_constant => return,
         GlobalKind::Variable(_) => {}
         GlobalKind::Function(signature) => {
-            signature.attributes.0.retain(|(key, _)| !describes_processor(key));
+            signature.attributes.retain(|key| !describes_processor(key));
             if let Some(first) = first_function.and_then(Global::signature) {
-                let inherited = first.attributes.0.iter().filter(|(key, _)| describes_processor(key));
-                signature.attributes.0.extend(inherited.cloned());
+                for (key, value) in first.attributes.iter().filter(|(key, _)| describes_processor(key)) {
+                    signature.attributes.push(key, value);
+                }
             }
         }
     }

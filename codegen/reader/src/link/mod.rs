@@ -7,16 +7,21 @@ mod globals;
 mod symbols;
 
 use comber_mir::target::Dialect;
-use comber_mir::{Arena, Error, Function, GlobalId, GlobalKind, Inst, Loc, Metadata, Module, ModuleInfo, Result};
+use comber_mir::{
+    Arena, Error, Function, GlobalId, GlobalKind, Inst, List, Loc, Module, ModuleInfo, NamedMetadata, Result, Scratch,
+};
 
 use crate::build::{Types, check_call, truncate_wider_result};
 use crate::input::{Input, starts};
 use crate::{bitcode, limits, text};
-pub(crate) use symbols::{Binding, Symbol, SymbolId, SymbolKind, Symbols};
+pub(crate) use symbols::{Binding, Symbol, SymbolId, SymbolKind, Symbols, USUAL_SYMBOLS};
+
+/// How many globals there is room for at first, beside the roots.
+const USUAL_REACHED: usize = 16;
 
 /// Which of the programs' symbols are read even if nothing refers to them.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Roots {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Roots {
     /// Every variable and function.
     Everything,
     /// The programs' variables, kernels and exported functions.
@@ -26,17 +31,15 @@ pub(crate) enum Roots {
 /// What the readers of all inputs share.
 pub(crate) struct Shared<'s> {
     pub dialect: &'s dyn Dialect,
-    pub types: Types,
+    pub scratch: &'s Scratch,
+    pub types: Types<'s>,
     pub symbols: Symbols<'s>,
 }
 
-/// Lists of metadata, each with its name.
-pub(crate) type NamedMetadata = Vec<(String, Vec<Metadata>)>;
-
 /// A function's body, and its calls, which are checked once every callee has been read.
-pub(crate) struct Body<'a> {
+pub(crate) struct Body<'s, 'a> {
     pub func: Function<'a>,
-    pub calls: Vec<Inst>,
+    pub calls: List<'s, Inst>,
 }
 
 /// An input whose symbols have been listed.
@@ -48,7 +51,7 @@ pub(crate) trait Unit<'s> {
         id: GlobalId,
         arena: Option<&'a Arena>,
         shared: &mut Shared<'s>,
-    ) -> Result<(GlobalKind, Option<Body<'a>>)>;
+    ) -> Result<(GlobalKind, Option<Body<'s, 'a>>)>;
 
     /// Reads the module's named lists of metadata, except for debug information.
     fn named_metadata(&mut self, shared: &mut Shared<'s>) -> Result<NamedMetadata>;
@@ -70,15 +73,17 @@ pub(crate) fn link<'s, 'a>(
     roots: Roots,
     arena: Option<&'a Arena>,
     dialect: &'s dyn Dialect,
+    scratch: &'s Scratch,
 ) -> Result<Module<'a>> {
-    let mut shared = Shared { dialect, types: Types::new(dialect), symbols: Symbols::new(inputs) };
+    let mut shared =
+        Shared { dialect, scratch, types: Types::new(dialect, scratch), symbols: Symbols::new(inputs, scratch) };
     let mut members = open(inputs, &mut shared)?;
     shared.symbols.resolve()?;
     let mut info = ModuleInfo { layout: shared.types.layout, ..ModuleInfo::default() };
     let mut triples = members.iter().map(|member| member.unit.triple());
     info.triple = triples.find(|triple| !triple.is_empty()).unwrap_or("").into();
     for member in members.iter().filter(|member| member.is_program) {
-        reach_roots(member, roots, &mut shared.symbols)?;
+        reach_roots(member, roots, &mut shared.symbols, scratch)?;
     }
     let root_count = shared.symbols.reached.len();
     for member in members.iter_mut().filter(|member| member.is_program) {
@@ -97,7 +102,7 @@ pub(crate) fn link<'s, 'a>(
     }
     let mut functions: Vec<Function> = bodies.into_iter().map(|body| body.func).collect();
     functions.sort_by_cached_key(|func| info[func.symbol].loc);
-    info.types = shared.types.table;
+    info.types = std::mem::take(&mut shared.types.table);
     Ok(Module { info, functions })
 }
 
@@ -108,8 +113,9 @@ fn read_reached<'s, 'a>(
     arena: Option<&'a Arena>,
     shared: &mut Shared<'s>,
     info: &mut ModuleInfo,
-) -> Result<Vec<Body<'a>>> {
-    let mut bodies: Vec<Body> = Vec::new();
+) -> Result<List<'s, Body<'s, 'a>>> {
+    let mut bodies: List<Body> = shared.scratch.list_for(root_count);
+    info.globals.reserve(shared.symbols.all.len().min(root_count + USUAL_REACHED));
     let mut data_size = 0;
     while let Some(&symbol_id) = shared.symbols.reached.get(info.globals.len()) {
         let id = GlobalId(info.globals.len() as u32);
@@ -129,13 +135,15 @@ fn read_reached<'s, 'a>(
             return Err(limits::exceeded(global.loc, "the data of all variables", limits::DATA_SIZE, "bytes"));
         }
         info.globals.push(global);
-        bodies.extend(body);
+        if let Some(body) = body {
+            bodies.push(body);
+        }
     }
     Ok(bodies)
 }
 
 /// Lists the symbols of every input, and decides which inputs are programs.
-fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<Vec<Member<'s>>> {
+fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<List<'s, Member<'s>>> {
     if inputs.is_empty() {
         return Err(Error::new(Loc::NONE, "there is no input"));
     }
@@ -143,7 +151,7 @@ fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<Vec<Memb
     if size > limits::INPUT_SIZE {
         return Err(limits::exceeded(Loc::NONE, "the input", limits::INPUT_SIZE as u64, "bytes"));
     }
-    let mut members = Vec::with_capacity(inputs.len());
+    let mut members = shared.scratch.list_for(inputs.len());
     for (input, start) in inputs.iter().zip(starts(inputs)) {
         let start = start as u32;
         let first = shared.symbols.all.len();
@@ -163,11 +171,11 @@ fn open<'s>(inputs: &'s [Input<'s>], shared: &mut Shared<'s>) -> Result<Vec<Memb
     Ok(members)
 }
 
-fn reach_roots(member: &Member, roots: Roots, symbols: &mut Symbols) -> Result<()> {
-    let mut ids: Vec<SymbolId> = member.symbols.clone().collect();
+fn reach_roots(member: &Member, roots: Roots, symbols: &mut Symbols, scratch: &Scratch) -> Result<()> {
+    let mut ids = scratch.collect(member.symbols.clone());
     if roots == Roots::Exported {
         // Bitcode has its variables first, and both forms of a module are to number their globals alike.
-        ids.sort_by_key(|&id| symbols.all[id].kind != SymbolKind::Variable);
+        ids.sort_unstable_by_key(|&id| (symbols.all[id].kind != SymbolKind::Variable, id));
     }
     for id in ids {
         let symbol = &symbols.all[id];
@@ -194,6 +202,10 @@ fn is_for_llvm_alone(variable: &str) -> bool {
 /// Joins the lists of one name in the order of the inputs, so that the first program's module flags win.
 fn merge_metadata(merged: &mut NamedMetadata, more: NamedMetadata) {
     let known = merged.len();
+    if known == 0 {
+        *merged = more;
+        return;
+    }
     for (name, items) in more {
         match merged[..known].iter_mut().find(|(other, _)| *other == name) {
             Some((_, list)) => list.extend(items),

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use comber_mir::{Error, GlobalId, Loc, Result, Visibility};
-use rustc_hash::FxHashMap;
+use comber_mir::{Error, GlobalId, List, Loc, Map, Result, Scratch, Visibility};
 
 use crate::{Input, limits, locate};
+
+/// How many symbols there is room for at first.
+pub(crate) const USUAL_SYMBOLS: usize = 14;
 
 /// An index into the symbols of all inputs.
 pub(crate) type SymbolId = usize;
@@ -83,18 +85,21 @@ impl Symbol<'_> {
 
 pub(crate) struct Symbols<'s> {
     inputs: &'s [Input<'s>],
-    pub all: Vec<Symbol<'s>>,
+    scratch: &'s Scratch,
+    pub all: List<'s, Symbol<'s>>,
     /// The symbol that each one stands for.
-    chosen: Vec<SymbolId>,
+    chosen: List<'s, SymbolId>,
     /// The global of each symbol that has been reached.
-    ids: Vec<Option<GlobalId>>,
+    ids: List<'s, Option<GlobalId>>,
     /// The symbol that defines each global, indexed by [`GlobalId`].
-    pub reached: Vec<SymbolId>,
+    pub reached: List<'s, SymbolId>,
 }
 
 impl<'s> Symbols<'s> {
-    pub fn new(inputs: &'s [Input<'s>]) -> Self {
-        Symbols { inputs, all: Vec::new(), chosen: Vec::new(), ids: Vec::new(), reached: Vec::new() }
+    pub fn new(inputs: &'s [Input<'s>], scratch: &'s Scratch) -> Self {
+        let all = scratch.list_for(USUAL_SYMBOLS);
+        let reached = scratch.list_for(USUAL_SYMBOLS);
+        Symbols { inputs, scratch, all, chosen: scratch.list(), ids: scratch.list(), reached }
     }
 
     pub fn add(&mut self, symbol: Symbol<'s>) -> SymbolId {
@@ -104,13 +109,13 @@ impl<'s> Symbols<'s> {
 
     /// Chooses the strongest symbol of each name, and the first among equals.
     pub fn resolve(&mut self) -> Result<()> {
-        self.chosen = (0..self.all.len()).collect();
-        self.ids = vec![None; self.all.len()];
+        self.chosen = self.scratch.collect(0..self.all.len());
+        self.ids = self.scratch.list_of(None, self.all.len());
         if self.inputs.len() == 1 {
             return Ok(());
         }
         let linked = self.all.iter().enumerate().filter(|(_, symbol)| symbol.is_linked_by_name());
-        let mut strongest = FxHashMap::with_capacity_and_hasher(self.all.len(), Default::default());
+        let mut strongest: Map<&str, SymbolId> = self.scratch.map(self.all.len());
         for (id, symbol) in linked.clone() {
             let best = strongest.entry(&*symbol.name).or_insert(id);
             if *best == id {

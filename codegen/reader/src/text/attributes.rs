@@ -1,13 +1,10 @@
 //! Attributes of functions, parameters and results. One that means nothing to a back end is passed by its grammar.
 
-use std::borrow::Cow;
-
-use comber_mir::{CallingConv, Error, Result, Signature};
+use comber_mir::{CallingConv, Error, List, Result, Signature};
 use smallvec::SmallVec;
 
 use super::constants::is_constant_keyword;
 use super::lexer::Name;
-use super::strings::unescaped;
 use super::types::is_type_keyword;
 use super::{Parser, redefinition};
 use crate::build::{
@@ -15,12 +12,14 @@ use crate::build::{
 };
 
 /// A key and its value, which is empty for a keyword.
-type Attribute<'s> = (Cow<'s, str>, Cow<'s, str>);
+type Attribute<'s> = (&'s str, &'s str);
+
+/// How many attributes there is room for at first.
+const USUAL_ATTRIBUTES: usize = 16;
 
 /// A function's attributes, before its groups are looked up.
-#[derive(Default)]
 pub(super) struct AttributeList<'s> {
-    pub pairs: Vec<Attribute<'s>>,
+    pub pairs: List<'s, Attribute<'s>>,
     pub groups: SmallVec<[u32; 2]>,
 }
 
@@ -58,12 +57,12 @@ impl<'s> Parser<'_, 's> {
                 break;
             }
             if is_result_attribute(word) {
-                self.value_attribute(&mut attributes)?;
+                self.value_attribute(word, &mut attributes)?;
             } else if word == "addrspace" {
                 attributes.callee_space = self.address_space()?.unwrap_or(0);
             } else {
                 conv = calling_conv(word, self.dialect, self.lex.loc())?;
-                self.lex.word();
+                self.lex.advance(word.len());
             }
         }
         Ok((conv, attributes))
@@ -74,18 +73,27 @@ impl<'s> Parser<'_, 's> {
     pub(super) fn parameter_attributes(&mut self) -> Result<ValueAttributes> {
         let mut attributes = ValueAttributes::default();
         loop {
-            if self.lex.peek() == b'"' {
-                self.string_attribute()?;
-            } else if self.lex.peek().is_ascii_lowercase() && !is_constant_keyword(self.lex.peek_word()) {
-                self.value_attribute(&mut attributes)?;
-            } else {
-                return Ok(attributes);
+            match self.lex.peek() {
+                b'"' => _ = self.string_attribute()?,
+                b'a'..=b'z' if let Some(keyword) = self.peek_attribute() => {
+                    self.value_attribute(keyword, &mut attributes)?
+                }
+                _ => return Ok(attributes),
             }
         }
     }
 
-    fn value_attribute(&mut self, attributes: &mut ValueAttributes) -> Result<()> {
-        match self.lex.word() {
+    /// The word at the cursor, unless it starts a constant.
+    fn peek_attribute(&self) -> Option<&'s str> {
+        let word = self.lex.peek_word();
+        // Clang gives this attribute to nearly every value.
+        if word != "noundef" && is_constant_keyword(word) { None } else { Some(word) }
+    }
+
+    /// Reads the attribute whose keyword is at the cursor.
+    fn value_attribute(&mut self, keyword: &str, attributes: &mut ValueAttributes) -> Result<()> {
+        self.lex.advance(keyword.len());
+        match keyword {
             "align" => {
                 let is_parenthesized = self.lex.eat(b'(');
                 attributes.align = Some(self.alignment()?);
@@ -101,7 +109,7 @@ impl<'s> Parser<'_, 's> {
                 self.lex.expect(b')')?;
                 attributes.range = low.int().zip(high.int());
             }
-            keyword => {
+            _ => {
                 let flags = ValueAttributes::flags_named(keyword);
                 attributes.flags |= flags;
                 if flags.intersects(ValueAttributes::WITH_POINTEE) {
@@ -121,46 +129,65 @@ impl<'s> Parser<'_, 's> {
         let key = self.lex.string()?;
         check_attribute(key, self.dialect, loc)?;
         let value = if self.lex.eat(b'=') { self.lex.string()? } else { implied_value(key) };
-        Ok((unescaped(key), unescaped(value)))
+        Ok((self.unescaped(key), self.unescaped(value)))
     }
 
     /// Everything between a function's parameters and its metadata or body, or in an attribute group.
     pub(super) fn function_attributes(&mut self) -> Result<AttributeList<'s>> {
-        let mut list = AttributeList::default();
+        let mut list = AttributeList { pairs: self.scratch.list_for(USUAL_ATTRIBUTES), groups: SmallVec::new() };
         loop {
-            let loc = self.lex.loc();
-            let word = self.lex.peek_word();
-            if self.lex.peek() == b'"' {
-                list.pairs.push(self.string_attribute()?);
-            } else if self.lex.eat(b'#') {
-                list.groups.push(self.lex.number()?);
-            } else if !self.lex.peek().is_ascii_lowercase() || is_top_level_keyword(word) {
-                return Ok(list);
-            } else if matches!(word, "prefix" | "prologue" | "personality" | "gc") {
-                return Err(Error::unsupported(loc, format_args!("a function with `{word}`")));
-            } else if self.lex.eat_word("denormal_fpenv") {
-                self.denormal_modes(&mut list)?;
-            } else if self.lex.eat_word(Signature::SECTION) {
-                let section = self.lex.string()?;
-                list.pairs.push((word.into(), unescaped(section)));
-            } else if self.lex.eat_word(Signature::ALIGN) {
-                self.lex.eat(b'=');
-                let bytes = self.alignment()?;
-                list.pairs.push((word.into(), bytes.to_string().into()));
-            } else {
-                self.lex.word();
-                if self.lex.peek() == b'(' {
-                    self.lex.skip_group(b'(', b')')?;
-                } else if self.lex.eat(b'=') || word == "partition" {
-                    self.lex.skip_token()?;
+            match self.lex.peek() {
+                b'"' => list.pairs.push(self.string_attribute()?),
+                b'#' => {
+                    self.lex.advance(1);
+                    list.groups.push(self.lex.number()?);
                 }
-                list.pairs.push((word.into(), "".into()));
+                b'a'..=b'z' => {
+                    let word = self.lex.peek_word();
+                    if is_top_level_keyword(word) {
+                        return Ok(list);
+                    }
+                    self.keyword_attribute(word, &mut list)?;
+                }
+                _ => return Ok(list),
             }
         }
     }
 
+    /// Reads the attribute of a function whose keyword is at the cursor.
+    #[inline]
+    fn keyword_attribute(&mut self, keyword: &'s str, list: &mut AttributeList<'s>) -> Result<()> {
+        let loc = self.lex.loc();
+        self.lex.advance(keyword.len());
+        let value = match keyword {
+            "prefix" | "prologue" | "personality" | "gc" => {
+                return Err(Error::unsupported(loc, format_args!("a function with `{keyword}`")));
+            }
+            "denormal_fpenv" => return self.denormal_modes(list),
+            Signature::SECTION => {
+                let section = self.lex.string()?;
+                self.unescaped(section)
+            }
+            Signature::ALIGN => {
+                self.lex.eat(b'=');
+                let bytes = self.alignment()?;
+                self.keep_text(&bytes.to_string())
+            }
+            _ => {
+                if self.lex.peek() == b'(' {
+                    self.lex.skip_group(b'(', b')')?;
+                } else if self.lex.eat(b'=') || keyword == "partition" {
+                    self.lex.skip_token()?;
+                }
+                ""
+            }
+        };
+        list.pairs.push((keyword, value));
+        Ok(())
+    }
+
     /// Turns `denormal_fpenv(out|in, float: out|in)` into the string attributes that came before it.
-    fn denormal_modes(&mut self, list: &mut AttributeList) -> Result<()> {
+    fn denormal_modes(&mut self, list: &mut AttributeList<'s>) -> Result<()> {
         let mode = |word: &str| match word {
             "ieee" => Some("ieee"),
             "preservesign" => Some("preserve-sign"),
@@ -175,7 +202,7 @@ impl<'s> Parser<'_, 's> {
             let output = self.lex.keyword("a denormal mode", mode)?;
             let input = if self.lex.eat(b'|') { self.lex.keyword("a denormal mode", mode)? } else { output };
             let (key, value) = denormal_attribute(scope, output, input);
-            list.pairs.push((key.into(), value.into()));
+            list.pairs.push((key, self.keep_text(&value)));
             if !self.lex.list_continues(b')')? {
                 return Ok(());
             }
@@ -191,8 +218,11 @@ impl<'s> Parser<'_, 's> {
                 b'"' if !self.lex.starts_line() => {
                     self.string_attribute()?;
                 }
-                b'a'..=b'z' if !self.lex.starts_line() && !is_constant_keyword(self.lex.peek_word()) => {
-                    self.value_attribute(&mut ValueAttributes::default())?;
+                b'a'..=b'z'
+                    if !self.lex.starts_line()
+                        && let Some(keyword) = self.peek_attribute() =>
+                {
+                    self.value_attribute(keyword, &mut ValueAttributes::default())?;
                 }
                 _ => return Ok(()),
             }

@@ -1,12 +1,12 @@
 //! A function's body: its blocks, its operands, and the metadata after each instruction.
 
-use comber_mir::{Arena, Block, Error, GlobalId, Loc, Result, Signature, Type, VReg};
+use comber_mir::{Arena, Block, Constant, Error, GlobalId, List, Loc, Map, Result, Signature, Type, VReg};
 
 use super::globals::ParamName;
-use super::lexer::Name;
+use super::lexer::{Name, small_number};
 use super::locals::{Local, Locals};
 use super::{Parser, redefinition};
-use crate::build::{Attachment, FunctionBuilder, Outcome};
+use crate::build::{Argument, Attachment, Effect, FunctionBuilder, Hint, Outcome};
 use crate::link::Body;
 
 /// A low guess at the text of one instruction, for sizing tables.
@@ -14,8 +14,16 @@ const BYTES_PER_INSTRUCTION: usize = 48;
 
 pub(super) struct BodyParser<'p, 's, 'a> {
     pub parser: Parser<'p, 's>,
-    pub builder: FunctionBuilder<'a>,
+    pub builder: FunctionBuilder<'s, 'a>,
     locals: Locals<'s>,
+    /// What the node at each place has said as a hint.
+    effects: Map<'s, (Loc, Hint), Effect>,
+    /// The arguments of the last call.
+    pub args: List<'s, Argument>,
+    /// The mask of the last shuffle.
+    pub mask: List<'s, Option<u32>>,
+    /// The pairs of the last phi, or the cases of the last switch.
+    pub edges: List<'s, (VReg, Block)>,
 }
 
 impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
@@ -23,12 +31,19 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
     pub fn new(parser: Parser<'p, 's>, arena: &'a Arena, id: GlobalId, signature: &Signature, end: Loc) -> Self {
         let len = end.0.saturating_sub(parser.lex.loc().0);
         let insts = len as usize / BYTES_PER_INSTRUCTION;
-        let builder = FunctionBuilder::new(arena, id, signature, insts);
-        let locals = Locals::new(len, insts);
-        BodyParser { parser, builder, locals }
+        let scratch = parser.scratch;
+        BodyParser {
+            parser,
+            builder: FunctionBuilder::new(arena, id, signature, insts, scratch),
+            locals: Locals::new(len, insts, scratch),
+            effects: scratch.map(0),
+            args: scratch.list(),
+            mask: scratch.list(),
+            edges: scratch.list(),
+        }
     }
 
-    pub fn read(mut self, params: &[ParamName<'s>]) -> Result<Body<'a>> {
+    pub fn read(mut self, params: &[ParamName<'s>]) -> Result<Body<'s, 'a>> {
         for (index, param) in params.iter().enumerate() {
             let value = self.builder.func.params()[index];
             self.define_value(param.name, value, param.loc)?;
@@ -81,6 +96,7 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
     }
 
     /// Reads an instruction, or passes a debug record.
+    #[inline(always)]
     fn statement(&mut self) -> Result<Outcome> {
         let lex = &mut self.parser.lex;
         let loc = lex.loc();
@@ -106,24 +122,25 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         Ok(outcome)
     }
 
-    #[inline]
+    #[inline(always)]
     fn define_value(&mut self, name: Option<Name<'s>>, value: VReg, loc: Loc) -> Result<()> {
         let name = self.locals.name_definition(name);
         match std::mem::replace(self.locals.slot(name), Local::Value(value)) {
             Local::Unknown => Ok(()),
             Local::LaterValue(placeholder) => self.builder.resolve(placeholder, value, self.parser.types),
-            Local::LaterBlock(_) => Err(Error::new(loc, format!("the value `%{name}` is used as a block"))),
+            Local::LaterBlock(_) => Err(used_as_block(loc, name)),
             Local::Value(_) | Local::Block(_) => Err(redefinition(loc, '%', name)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn typed_value(&mut self) -> Result<VReg> {
         let ty = self.parser.value_type()?;
         self.value(ty)
     }
 
     /// `N` typed values with commas between them.
+    #[inline(always)]
     pub fn typed_values<const N: usize>(&mut self) -> Result<[VReg; N]> {
         let mut values = [self.typed_value()?; N];
         for value in &mut values[1..] {
@@ -133,7 +150,41 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         Ok(values)
     }
 
+    #[inline(always)]
     pub fn value(&mut self, ty: Type) -> Result<VReg> {
+        match self.usual_value(ty) {
+            Some(value) => Ok(value),
+            None => self.any_value(ty),
+        }
+    }
+
+    /// Passes a small integer, or the number of an earlier value, if one of this type is next.
+    #[inline(never)]
+    fn usual_value(&mut self, ty: Type) -> Option<VReg> {
+        let lex = &mut self.parser.lex;
+        let Some(digits) = lex.rest().strip_prefix(b"%") else { return self.small_integer(ty) };
+        let (number, len) = small_number(digits)?;
+        let value = self.locals.numbered_value(number)?;
+        if self.builder.func.ty(value) != ty {
+            return None;
+        }
+        lex.resume(&digits[len..]);
+        Some(value)
+    }
+
+    #[inline(never)]
+    fn small_integer(&mut self, ty: Type) -> Option<VReg> {
+        // Any small number fits these types.
+        if ty != Type::I32 && ty != Type::I64 {
+            return None;
+        }
+        let (number, len) = small_number(self.parser.lex.rest())?;
+        self.parser.lex.advance(len);
+        Some(self.builder.func.constant(ty, Constant::Bits(number.into())))
+    }
+
+    #[inline(never)]
+    fn any_value(&mut self, ty: Type) -> Result<VReg> {
         if self.parser.lex.peek() != b'%' {
             return self.constant(ty);
         }
@@ -160,7 +211,9 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
             return Ok(self.builder.func.constant(ty, simple));
         }
         let value = self.parser.constant(ty)?;
-        self.builder.constant(self.parser.types, &value)
+        let reg = self.builder.constant(self.parser.types, &value)?;
+        self.parser.keep_list_of(value);
+        Ok(reg)
     }
 
     /// Reads `label %name`.
@@ -190,23 +243,32 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
 
     /// Applies `!name !node` to the instruction before it.
     fn attachment(&mut self, outcome: &mut Outcome) -> Result<()> {
-        let BodyParser { parser, builder, .. } = self;
+        let BodyParser { parser, builder, effects, .. } = self;
         parser.lex.expect(b'!')?;
         match Attachment::named(parser.lex.word(), parser.dialect) {
             Attachment::Flags(flags) => {
                 builder.add_mem_flags(flags);
                 parser.skip_node()?;
             }
-            Attachment::AllowedError => builder.allow_error(parser.allowed_error()?),
             Attachment::Decoration => {
                 let items = parser.node_items()?;
                 builder.decorate(parser.dialect, &items)?;
             }
             Attachment::Hint(hint) => {
-                let items = parser.node_items()?;
-                builder.apply_hint(parser.types, parser.dialect, hint, &items, outcome);
+                let reference = parser.lex.loc();
+                let key = (parser.locate_node()?, hint);
+                if !effects.contains_key(&key) {
+                    parser.lex.seek(reference);
+                    effects.insert(key, parser.effect(hint)?);
+                }
+                builder.apply_effect(effects[&key], outcome);
             }
         }
         Ok(())
     }
+}
+
+#[cold]
+fn used_as_block(loc: Loc, name: Name) -> Error {
+    Error::new(loc, format!("the value `%{name}` is used as a block"))
 }

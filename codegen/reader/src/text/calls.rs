@@ -8,8 +8,7 @@ use super::globals::is_reserved;
 use super::lexer::Name;
 use super::strings::unescape_text;
 use crate::build::{
-    Argument, Arguments, CONVERGENCE_BUNDLE, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, check_bundle,
-    in_call_of,
+    Argument, CONVERGENCE_BUNDLE, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, check_bundle, in_call_of,
 };
 
 impl<'s> BodyParser<'_, 's, '_> {
@@ -59,9 +58,9 @@ impl<'s> BodyParser<'_, 's, '_> {
         self.parser.lex.expect(b')')
     }
 
-    /// Reads a call's arguments. It passes over up to `metadata` of them that are like `metadata !"round.dynamic"`.
-    fn arguments(&mut self, mut metadata: usize) -> Result<Arguments> {
-        let mut args = Arguments::new();
+    /// Reads a call's arguments into [`Self::args`]. It passes over up to `metadata` of them that are like `metadata !"round.dynamic"`.
+    fn arguments(&mut self, mut metadata: usize) -> Result<()> {
+        self.args.clear();
         self.parser.lex.expect(b'(')?;
         let mut has_more = self.parser.lex.list_has_items(b')');
         while has_more {
@@ -73,11 +72,11 @@ impl<'s> BodyParser<'_, 's, '_> {
                 let ty = self.parser.value_type()?;
                 let attributes = self.parser.parameter_attributes()?;
                 let value = self.value(ty)?;
-                args.push(Argument { value, attributes });
+                self.args.push(Argument { value, attributes });
             }
             has_more = self.parser.lex.list_continues(b')')?;
         }
-        Ok(args)
+        Ok(())
     }
 
     fn direct_call(&mut self, conv: CallingConv, name: Name<'s>, loc: Loc, result: Type) -> Result<Option<VReg>> {
@@ -87,8 +86,8 @@ impl<'s> BodyParser<'_, 's, '_> {
     }
 
     fn function_call(&mut self, conv: CallingConv, callee: VReg, result: Type) -> Result<Option<VReg>> {
-        let args = self.arguments(0)?;
-        self.builder.call(self.parser.types, conv, callee, result, &args)
+        self.arguments(0)?;
+        self.builder.call(self.parser.types, conv, callee, result, &self.args)
     }
 
     fn inline_asm(&mut self, result: Type) -> Result<Option<VReg>> {
@@ -100,8 +99,8 @@ impl<'s> BodyParser<'_, 's, '_> {
         self.parser.lex.expect(b',')?;
         let constraints = unescape_text(self.parser.lex.string()?);
         let asm = InlineAsm { text, constraints };
-        let args = self.arguments(0)?;
-        self.builder.inline_asm(self.parser.types, asm, has_side_effects, result, &args)
+        self.arguments(0)?;
+        self.builder.inline_asm(self.parser.types, asm, has_side_effects, result, &self.args)
     }
 
     fn intrinsic_call(&mut self, name: &'s str, loc: Loc, flags: InstFlags, result: Type) -> Result<Option<VReg>> {
@@ -111,14 +110,15 @@ impl<'s> BodyParser<'_, 's, '_> {
             intrinsics.len() - 1
         });
         let metadata = intrinsics[index].metadata_arguments();
-        let args = if intrinsics[index].ignores_arguments() {
+        if intrinsics[index].ignores_arguments() {
+            self.args.clear();
             self.parser.lex.skip_group(b'(', b')')?;
-            Arguments::new()
         } else {
-            self.arguments(metadata).map_err(|error| in_call_of(name, error))?
-        };
+            self.arguments(metadata).map_err(|error| in_call_of(name, error))?;
+        }
         let known = &mut self.parser.outline.intrinsics[index];
-        let value = self.builder.intrinsic_call(self.parser.types, self.parser.dialect, known, flags, result, &args);
+        let value =
+            self.builder.intrinsic_call(self.parser.types, self.parser.dialect, known, flags, result, &self.args);
         value.map_err(|error| Error { loc, ..error })
     }
 }

@@ -11,6 +11,9 @@ use crate::limits;
 /// A type may claim far more parts than the text has, so room is made for no more than this many at once.
 const MOST_RESERVED_PARTS: u64 = 64;
 
+/// Few constant addresses have more operands than this.
+const USUAL_ADDRESS_OPERANDS: usize = 4;
+
 /// Whether a constant starts with this word.
 pub(super) fn is_constant_keyword(word: &str) -> bool {
     matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
@@ -48,6 +51,21 @@ impl Parser<'_, '_> {
         match self.simple_constant(ty)? {
             Some(simple) => Ok(Const { ty, kind: ConstKind::Simple(simple) }),
             None => self.nested(|parser| parser.compound_constant(ty)),
+        }
+    }
+
+    /// An empty list with room for this many parts.
+    fn list_for(&mut self, parts: usize) -> Vec<Const> {
+        let mut list = std::mem::take(&mut self.outline.spare_parts);
+        list.reserve(parts);
+        list
+    }
+
+    /// Takes back the list of a constant that has been used.
+    pub(super) fn keep_list_of(&mut self, value: Const) {
+        let list = value.into_spare_list();
+        if list.capacity() > self.outline.spare_parts.capacity() {
+            self.outline.spare_parts = list;
         }
     }
 
@@ -172,7 +190,7 @@ impl Parser<'_, '_> {
         let loc = self.lex.loc();
         let count = self.types.table.part_count(ty);
         let wrong_count = || Error::new(loc, format!("the constant must have {count} elements"));
-        let mut parts = Vec::with_capacity(count.min(MOST_RESERVED_PARTS) as usize);
+        let mut parts = self.list_for(count.min(MOST_RESERVED_PARTS) as usize);
         self.lex.advance(1);
         let mut has_more = self.lex.list_has_items(close);
         while has_more {
@@ -197,7 +215,9 @@ impl Parser<'_, '_> {
                 let to = self.ty()?;
                 self.types.check_equal(to, ty, loc)?;
                 self.lex.expect(b')')?;
-                ConstKind::Operation(opcode, vec![operand])
+                let mut operands = self.list_for(1);
+                operands.push(operand);
+                ConstKind::Operation(opcode, operands)
             }
             Operation::Binary(opcode @ (G::Add | G::Sub | G::Mul | G::Shl | G::Xor), _) => {
                 self.flags(WRAP_FLAGS)?;
@@ -216,7 +236,8 @@ impl Parser<'_, '_> {
                 self.lex.expect(b'(')?;
                 let pointee = self.ty()?;
                 self.lex.expect(b',')?;
-                let mut operands = vec![self.typed_constant()?];
+                let mut operands = self.list_for(USUAL_ADDRESS_OPERANDS);
+                operands.push(self.typed_constant()?);
                 self.types.check_equal(operands[0].ty.element(), ty.element(), loc)?;
                 while self.lex.list_continues(b')')? {
                     operands.push(self.typed_constant()?);

@@ -1,12 +1,15 @@
 //! Variables and the headers of functions.
 
-use comber_mir::{Attributes, Error, GlobalId, GlobalKind, Loc, Param, Result, Signature, Type};
+use comber_mir::{Attributes, Error, GlobalId, GlobalKind, List, Loc, Param, Result, Signature, SmolStr, Type};
 
 use super::attributes::AttributeList;
 use super::lexer::Name;
-use super::strings::unescape_text;
+use super::strings::{unescape_text, unescaped};
 use super::{Parser, undefined};
 use crate::build::VariableParts;
+
+/// How many parameters there is room for at first.
+const USUAL_PARAMETERS: usize = 16;
 
 /// Where a parameter is, and its name if it has one.
 pub(super) struct ParamName<'s> {
@@ -18,13 +21,12 @@ pub(super) struct ParamName<'s> {
 pub(super) struct Header<'s> {
     pub signature: Signature,
     /// This is `None` for a declaration.
-    pub param_names: Option<Vec<ParamName<'s>>>,
+    pub param_names: Option<List<'s, ParamName<'s>>>,
 }
 
-#[derive(Default)]
 struct Parameters<'s> {
-    params: Vec<Param>,
-    names: Vec<ParamName<'s>>,
+    params: List<'s, Param>,
+    names: List<'s, ParamName<'s>>,
     /// Where the `...` of a variadic function is.
     ellipsis: Option<Loc>,
 }
@@ -69,7 +71,7 @@ impl<'s> Parser<'_, 's> {
 
     /// Reads what follows an initializer.
     fn variable_properties(&mut self, parts: &mut VariableParts) -> Result<()> {
-        let mut attachments = Vec::new();
+        let mut attachments = self.scratch.list();
         while self.lex.eat(b',') {
             if self.lex.peek() == b'!' {
                 attachments.push(self.attachment()?);
@@ -100,7 +102,7 @@ impl<'s> Parser<'_, 's> {
         Ok((name, loc))
     }
 
-    pub(super) fn attachments(&mut self, list: &mut Vec<(&'s str, Loc)>) -> Result<()> {
+    pub(super) fn attachments(&mut self, list: &mut List<(&'s str, Loc)>) -> Result<()> {
         while self.lex.peek() == b'!' {
             list.push(self.attachment()?);
         }
@@ -110,7 +112,7 @@ impl<'s> Parser<'_, 's> {
     /// Reads a function as far as its body.
     pub(super) fn function_header(&mut self) -> Result<Header<'s>> {
         let is_definition = self.lex.word() == "define";
-        let mut attachments = Vec::new();
+        let mut attachments = self.scratch.list();
         self.attachments(&mut attachments)?;
         self.prefix();
         let (conv, result_attributes) = self.convention_and_result_attributes()?;
@@ -130,7 +132,7 @@ impl<'s> Parser<'_, 's> {
         let own = self.function_attributes()?;
         let mut attributes = self.with_groups(&own);
         if ellipsis.is_some() {
-            attributes.0.push((Signature::VARIADIC.to_owned(), String::new()));
+            attributes.push(Signature::VARIADIC, "");
         }
         let mut param_names = None;
         if is_definition {
@@ -138,24 +140,27 @@ impl<'s> Parser<'_, 's> {
             param_names = Some(names);
         }
         let metadata = self.read_lists(&attachments)?;
+        let params = params.into_iter().collect();
         let signature = Signature { conv, params, result, result_flags: result_attributes.flags, attributes, metadata };
         Ok(Header { signature, param_names })
     }
 
     /// The attributes of a function's groups, and then its own. As in LLVM, a missing group is empty.
     fn with_groups(&self, own: &AttributeList<'s>) -> Attributes {
-        let groups = own.groups.iter().filter_map(|number| self.outline.attribute_groups.get(number));
-        let mut attributes = Attributes::default();
-        for list in groups.chain([own]) {
-            let pairs = list.pairs.iter().map(|(key, value)| (String::from(&**key), String::from(&**value)));
-            attributes.0.extend(pairs);
+        let mut pairs = self.scratch.list();
+        for group in own.groups.iter().filter_map(|number| self.outline.attribute_groups.get(number)) {
+            pairs.extend_from_slice_copy(&group.pairs);
         }
+        pairs.extend_from_slice_copy(&own.pairs);
+        let mut attributes = Attributes::default();
+        attributes.push_all(&pairs);
         attributes
     }
 
     /// Reads a function's parameters, with their parentheses.
     fn parameters(&mut self) -> Result<Parameters<'s>> {
-        let mut list = Parameters::default();
+        let params = self.scratch.list_for(USUAL_PARAMETERS);
+        let mut list = Parameters { params, names: self.scratch.list_for(USUAL_PARAMETERS), ellipsis: None };
         self.lex.expect(b'(')?;
         let mut has_more = self.lex.list_has_items(b')');
         while has_more {
@@ -168,7 +173,8 @@ impl<'s> Parser<'_, 's> {
             let ty = self.value_type()?;
             let attributes = self.parameter_attributes()?;
             let name = if self.lex.peek() == b'%' { Some(self.lex.sigil_name()?) } else { None };
-            let text = if let Some(Name::Text(text)) = name { unescape_text(text) } else { String::new() };
+            let text =
+                if let Some(Name::Text(text)) = name { SmolStr::new(unescaped(text)) } else { SmolStr::default() };
             list.params.push(attributes.param(self.types, text, ty, loc)?);
             list.names.push(ParamName { loc, name });
             has_more = self.lex.list_continues(b')')?;

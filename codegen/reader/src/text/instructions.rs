@@ -5,9 +5,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::body::BodyParser;
 use super::operations::{Operation, operation};
+use super::usual;
 use crate::build::{FAST_MATH, Outcome};
 
 impl BodyParser<'_, '_, '_> {
+    #[inline(always)]
     pub(super) fn instruction(&mut self) -> Result<Outcome> {
         let loc = self.parser.lex.loc();
         let word = self.parser.lex.peek_word();
@@ -120,18 +122,18 @@ impl BodyParser<'_, '_, '_> {
     fn phi(&mut self) -> Result<VReg> {
         let flags = self.parser.flags(FAST_MATH)?;
         let ty = self.parser.value_type()?;
-        let mut incoming = SmallVec::<[_; 4]>::new();
+        self.edges.clear();
         let mut continues = self.parser.lex.peek() == b'[';
         while continues {
             self.parser.lex.expect(b'[')?;
             let value = self.value(ty)?;
             self.parser.lex.expect(b',')?;
             let pred = self.block_name()?;
-            incoming.push((value, pred));
+            self.edges.push((value, pred));
             self.parser.lex.expect(b']')?;
             continues = self.parser.lex.eat_operand_comma();
         }
-        self.builder.phi(ty, flags, &incoming)
+        self.builder.phi(ty, flags, &self.edges)
     }
 
     fn extract_element(&mut self) -> Result<VReg> {
@@ -147,9 +149,25 @@ impl BodyParser<'_, '_, '_> {
     fn shuffle(&mut self) -> Result<VReg> {
         let [left, right] = self.typed_values()?;
         self.parser.lex.expect(b',')?;
+        self.shuffle_mask()?;
+        self.builder.shuffle(self.parser.types, left, right, &self.mask)
+    }
+
+    /// Reads a typed constant into [`Self::mask`].
+    fn shuffle_mask(&mut self) -> Result<()> {
         let loc = self.parser.lex.loc();
-        let mask = self.parser.typed_constant()?.shuffle_mask(loc)?;
-        self.builder.shuffle(self.parser.types, left, right, &mask)
+        let ty = self.parser.ty()?;
+        self.mask.clear();
+        if let Some(rest) = usual::shuffle_mask(self.parser.lex.rest(), &mut self.mask)
+            && ty.element() == Type::I32
+            && ty.is_vector()
+            && ty.lanes() as usize == self.mask.len()
+        {
+            self.parser.lex.resume(rest);
+            return Ok(());
+        }
+        self.mask.clear();
+        self.parser.constant(ty)?.shuffle_mask(loc, &mut self.mask)
     }
 
     fn extract_value(&mut self) -> Result<VReg> {
@@ -190,15 +208,15 @@ impl BodyParser<'_, '_, '_> {
         let value = self.typed_value()?;
         self.parser.lex.expect(b',')?;
         let default = self.target()?;
-        let mut cases = Vec::new();
+        self.edges.clear();
         self.parser.lex.expect(b'[')?;
         while !self.parser.lex.eat(b']') {
             let case = self.typed_value()?;
             self.parser.lex.expect(b',')?;
             let target = self.target()?;
-            cases.push((case, target));
+            self.edges.push((case, target));
         }
-        self.builder.switch(self.parser.types, value, default, &cases)
+        self.builder.switch(self.parser.types, value, default, &self.edges)
     }
 
     fn ret(&mut self) -> Result<()> {

@@ -3,6 +3,7 @@
 //! The cursor always rests on something significant, because each step also passes the blanks and comments after it.
 
 use comber_mir::{Error, Loc, Result};
+use memchr::{memchr, memchr2, memchr3, memmem, memrchr3};
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -37,7 +38,7 @@ const WORD_BYTES: [bool; 256] = {
 };
 
 #[inline(always)]
-fn is_word_byte(byte: u8) -> bool {
+pub(super) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 
@@ -52,17 +53,118 @@ const SOLID_BYTES: [bool; 256] = {
     table
 };
 
+#[inline(always)]
+fn is_solid(byte: u8) -> bool {
+    SOLID_BYTES[usize::from(byte)]
+}
+
+/// The offset of the first wanted byte, or the length. In this shape, and if `wanted` has no branches, a chunk is
+/// tested in one vector register.
+#[inline(always)]
+fn find(text: &[u8], wanted: impl Fn(u8) -> bool) -> usize {
+    let (chunks, tail) = text.as_chunks::<16>();
+    for (index, chunk) in chunks.iter().enumerate() {
+        // Each wanted byte becomes all ones, and any other zero.
+        let marks = u128::from_le_bytes(std::array::from_fn(|at| if wanted(chunk[at]) { u8::MAX } else { 0 }));
+        if marks != 0 {
+            return index * chunk.len() + (marks.trailing_zeros() / u8::BITS) as usize;
+        }
+    }
+    text.len() - tail.iter().skip_while(|&&byte| !wanted(byte)).count()
+}
+
+/// The length of the word that a text starts with. Within a chunk, no byte needs a test for the end of the text.
+#[inline(never)]
+fn word_len(text: &[u8]) -> usize {
+    let mut rest = text;
+    while let Some((chunk, after)) = rest.split_first_chunk::<12>() {
+        for (index, &byte) in chunk.iter().enumerate() {
+            if !is_word_byte(byte) {
+                return text.len() - rest.len() + index;
+            }
+        }
+        rest = after;
+    }
+    text.len() - rest.iter().skip_while(|&&byte| is_word_byte(byte)).count()
+}
+
+/// The number that a text starts with, and its length, if it is a whole word of at most nine digits.
+#[inline(always)]
+pub(super) fn small_number(text: &[u8]) -> Option<(u32, usize)> {
+    let Some(window) = text.first_chunk::<{ SMALL_NUMBER_DIGITS + 1 }>() else { return small_number_at_end(text) };
+    let mut value = digit(window[0])?;
+    for (len, &byte) in window.iter().enumerate().skip(1) {
+        let Some(digit) = digit(byte) else { return if is_word_byte(byte) { None } else { Some((value, len)) } };
+        value = value.wrapping_mul(10).wrapping_add(digit);
+    }
+    None
+}
+
+#[cold]
+fn small_number_at_end(text: &[u8]) -> Option<(u32, usize)> {
+    let word = &text[..word_len(text)];
+    let value = word.iter().try_fold(0, |value, &byte| Some(10 * value + digit(byte)?))?;
+    if word.is_empty() { None } else { Some((value, word.len())) }
+}
+
+#[inline(always)]
+fn digit(byte: u8) -> Option<u32> {
+    let value = u32::from(byte).wrapping_sub(b'0'.into());
+    if value < 10 { Some(value) } else { None }
+}
+
+/// What follows the blanks and comments that a text starts with.
+#[inline(never)]
+fn after_blanks(mut text: &[u8]) -> &[u8] {
+    // LLVM indents each instruction by two spaces.
+    if let Some(rest @ &[next, ..]) = text.strip_prefix(b"\n  ")
+        && is_solid(next)
+    {
+        return rest;
+    }
+    loop {
+        match text {
+            [b' ' | b'\n' | b'\t' | b'\r', rest @ ..] => text = after_spaces(rest),
+            [b';' | b'/', ..] if let Some(rest) = after_comment(text) => text = rest,
+            _ => return text,
+        }
+    }
+}
+
+/// Passes whole groups of spaces, such as those that pad the comment after a label.
+#[inline(always)]
+fn after_spaces(mut text: &[u8]) -> &[u8] {
+    while let Some(rest) = text.strip_prefix(&[b' '; 8]) {
+        text = rest;
+    }
+    text
+}
+
+/// What follows the comment that a text starts with, if it has a whole one.
+#[inline(never)]
+fn after_comment(text: &[u8]) -> Option<&[u8]> {
+    if text.starts_with(b";") {
+        let len = memchr2(b'\n', b'\r', text).unwrap_or(text.len());
+        return Some(&text[len..]);
+    }
+    let inside = text.strip_prefix(b"/*")?;
+    let len = memmem::find(inside, b"*/")?;
+    Some(&inside[len + "*/".len()..])
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Lexer<'s> {
+    /// The text from the cursor on.
+    rest: &'s [u8],
     source: &'s str,
-    pos: usize,
-    /// The location of the first byte.
-    start: u32,
+    /// The location just after the last byte.
+    end: u32,
 }
 
 impl<'s> Lexer<'s> {
+    /// A cursor at the start of a text whose first byte has the location `start`.
     pub fn new(source: &'s str, start: u32) -> Self {
-        let mut lexer = Lexer { source, pos: 0, start };
+        let mut lexer = Lexer { rest: source.as_bytes(), source, end: start + source.len() as u32 };
         let mark_len = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() } else { 0 };
         lexer.advance(mark_len);
         lexer
@@ -70,29 +172,42 @@ impl<'s> Lexer<'s> {
 
     #[inline]
     pub fn loc(&self) -> Loc {
-        Loc(self.start + self.pos as u32)
+        Loc(self.end - self.rest.len() as u32)
+    }
+
+    #[inline]
+    fn offset(&self) -> usize {
+        self.source.len() - self.rest.len()
+    }
+
+    /// The `len` bytes that start `ahead` of the cursor.
+    #[inline]
+    fn text_at(&self, ahead: usize, len: usize) -> &'s str {
+        let start = self.offset() + ahead;
+        &self.source[start..start + len]
     }
 
     /// Goes to a place where the cursor has been, and returns the one that it leaves.
     pub fn seek(&mut self, loc: Loc) -> Loc {
         let left = self.loc();
-        self.pos = (loc.0 - self.start) as usize;
+        let offset = self.source.len() - (self.end - loc.0) as usize;
+        self.rest = &self.source.as_bytes()[offset..];
         left
     }
 
     pub fn is_at_end(&self) -> bool {
-        self.pos >= self.source.len()
+        self.rest.is_empty()
     }
 
     #[inline(always)]
     pub fn rest(&self) -> &'s [u8] {
-        self.source.as_bytes().get(self.pos..).unwrap_or(&[])
+        self.rest
     }
 
     /// The byte `ahead` of the cursor, or zero past the end.
     #[inline]
     pub fn peek_at(&self, ahead: usize) -> u8 {
-        self.source.as_bytes().get(self.pos + ahead).copied().unwrap_or(0)
+        self.rest.get(ahead).copied().unwrap_or(0)
     }
 
     #[inline]
@@ -103,84 +218,50 @@ impl<'s> Lexer<'s> {
     /// Passes `len` bytes and the blanks after them.
     #[inline(always)]
     pub fn advance(&mut self, len: usize) {
-        self.pos += len;
-        match *self.rest() {
-            [next, ..] if SOLID_BYTES[usize::from(next)] => {}
-            [b' ', next, ..] if SOLID_BYTES[usize::from(next)] => self.pos += 1,
-            _ => self.skip_blanks(),
-        }
+        self.resume(&self.rest[len..]);
     }
 
-    #[inline(never)]
-    fn skip_blanks(&mut self) {
-        loop {
-            self.pos += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r')).count();
-            let may_start_comment = matches!(self.peek(), b';' | b'/');
-            if !may_start_comment || !self.skip_comment() {
-                return;
-            }
-        }
-    }
-
-    /// Passes a comment, and returns whether a whole one was at the cursor.
-    #[inline(never)]
-    fn skip_comment(&mut self) -> bool {
-        if self.peek() == b';' {
-            self.pos = self.find(self.pos, |byte| (byte == b'\n') | (byte == b'\r'));
-            return true;
-        }
-        if let Some(inside) = self.source[self.pos..].strip_prefix("/*")
-            && let Some(len) = inside.find("*/")
-        {
-            self.pos += "/*".len() + len + "*/".len();
-            return true;
-        }
-        false
-    }
-
-    /// The offset of the first wanted byte at or after `from`, or the end. In this shape, and if `wanted` has no
-    /// branches, a chunk is tested in one vector register.
+    /// Goes on at `rest`, which is a later part of the text, after any blanks there.
     #[inline(always)]
-    fn find(&self, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
-        let (chunks, tail) = self.source.as_bytes()[from..].as_chunks::<16>();
-        for (index, chunk) in chunks.iter().enumerate() {
-            // Each wanted byte becomes all ones, and any other zero.
-            let marks = u128::from_le_bytes(std::array::from_fn(|at| if wanted(chunk[at]) { u8::MAX } else { 0 }));
-            if marks != 0 {
-                return from + index * chunk.len() + (marks.trailing_zeros() / u8::BITS) as usize;
-            }
-        }
-        self.source.len() - tail.iter().skip_while(|&&byte| !wanted(byte)).count()
+    pub fn resume(&mut self, rest: &'s [u8]) {
+        self.rest = match *rest {
+            [b' ', next, ..] if is_solid(next) => &rest[1..],
+            [next, _, ..] if is_solid(next) => rest,
+            _ => after_blanks(rest),
+        };
     }
 
     /// Whether the cursor is on the first thing of a line.
     pub fn starts_line(&self) -> bool {
-        let previous = self.source[..self.pos].bytes().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        let previous = self.source.as_bytes()[..self.offset()].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
         matches!(previous, Some(b'\n' | b'\r'))
     }
 
     /// Passes this byte if it is next, and returns whether it was.
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        if found {
-            self.advance(1);
-        }
-        found
+        let Some(rest) = self.rest.strip_prefix(&[byte]) else { return false };
+        self.resume(rest);
+        true
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(format_args!("`{}`", char::from(byte)))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Error {
+        self.expected(format_args!("`{}`", char::from(byte)))
     }
 
     /// Passes a comma, unless metadata follows it.
-    #[inline]
+    #[inline(always)]
     pub fn eat_operand_comma(&mut self) -> bool {
-        let mut ahead = *self;
-        let found = ahead.eat(b',') && ahead.peek() != b'!';
-        if found {
-            *self = ahead;
+        let before = self.rest;
+        let found = self.eat(b',') && self.peek() != b'!';
+        if !found {
+            self.rest = before;
         }
         found
     }
@@ -192,28 +273,28 @@ impl<'s> Lexer<'s> {
     }
 
     /// Follows an item of a list. It passes a comma or `close`, and returns whether another item follows.
-    #[inline]
+    #[inline(always)]
     pub fn list_continues(&mut self, close: u8) -> Result<bool> {
-        if self.eat(close) {
-            return Ok(false);
+        if self.eat(b',') {
+            return Ok(true);
         }
-        if !self.eat(b',') {
-            return Err(self.expected(format_args!("`,` or `{}`", char::from(close))));
-        }
-        Ok(true)
+        if self.eat(close) { Ok(false) } else { Err(self.expected_in_list(close)) }
+    }
+
+    #[cold]
+    fn expected_in_list(&self, close: u8) -> Error {
+        self.expected(format_args!("`,` or `{}`", char::from(close)))
     }
 
     #[inline]
-    fn word_at(&self, start: usize) -> &'s str {
-        let rest = &self.source[start..];
-        let len = rest.bytes().position(|byte| !is_word_byte(byte)).unwrap_or(rest.len());
-        &rest[..len]
+    fn word_at(&self, ahead: usize) -> &'s str {
+        self.text_at(ahead, word_len(&self.rest[ahead..]))
     }
 
     /// The keyword or number at the cursor; empty if there is none.
     #[inline]
     pub fn peek_word(&self) -> &'s str {
-        self.word_at(self.pos)
+        self.word_at(0)
     }
 
     #[inline]
@@ -225,16 +306,22 @@ impl<'s> Lexer<'s> {
 
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.peek_at(word.len()));
-        if found {
-            self.advance(word.len());
+        let Some(rest) = self.rest.strip_prefix(word.as_bytes()) else { return false };
+        if rest.first().is_some_and(|&next| is_word_byte(next)) {
+            return false;
         }
-        found
+        self.resume(rest);
+        true
     }
 
     #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
+    }
+
+    #[cold]
+    fn expected_word(&self, word: &str) -> Error {
+        self.expected(format_args!("`{word}`"))
     }
 
     /// Passes a word that `lookup` knows, and returns its meaning. An error says that `what` was expected.
@@ -250,38 +337,30 @@ impl<'s> Lexer<'s> {
     /// ahead of the cursor it ends.
     #[inline(always)]
     pub fn small_number_at(&self, ahead: usize) -> Option<(u32, usize)> {
-        let rest = self.rest().get(ahead..)?;
-        let mut value = 0u32;
-        for len in 0..SMALL_NUMBER_DIGITS + 1 {
-            let byte = rest.get(len).copied().unwrap_or(0);
-            if !byte.is_ascii_digit() {
-                let is_whole_word = len > 0 && !is_word_byte(byte);
-                return if is_whole_word { Some((value, ahead + len)) } else { None };
-            }
-            value = value.wrapping_mul(10).wrapping_add((byte - b'0').into());
-        }
-        None
+        let (value, len) = small_number(self.rest.get(ahead..)?)?;
+        Some((value, ahead + len))
     }
 
     #[inline]
-    pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
-        let (value, len) = match self.small_number_at(0) {
-            Some((value, len)) => (value.into(), len),
-            None => {
-                let word = self.peek_word();
-                let value = word.parse().map_err(|_| self.expected("a number"))?;
-                (value, word.len())
-            }
-        };
-        let value = T::try_from(value).map_err(|_| Error::unsupported(self.loc(), "a number this large"))?;
+    pub fn number<T: From<u32> + TryFrom<u64>>(&mut self) -> Result<T> {
+        let Some((value, len)) = small_number(self.rest) else { return self.large_number() };
         self.advance(len);
+        Ok(value.into())
+    }
+
+    #[cold]
+    fn large_number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+        let word = self.peek_word();
+        let value: u64 = word.parse().map_err(|_| self.expected("a number"))?;
+        let value = T::try_from(value).map_err(|_| Error::unsupported(self.loc(), "a number this large"))?;
+        self.advance(word.len());
         Ok(value)
     }
 
     /// The characters that a float literal may have.
     pub fn float_text(&mut self) -> &'s str {
         let len = self.rest().iter().take_while(|&&byte| is_word_byte(byte) || byte == b'+').count();
-        let text = &self.source[self.pos..self.pos + len];
+        let text = self.text_at(0, len);
         self.advance(len);
         text
     }
@@ -291,25 +370,24 @@ impl<'s> Lexer<'s> {
         if self.peek() != b'"' {
             return Err(self.expected("a string"));
         }
-        let end = self.find(self.pos + 1, |byte| byte == b'"');
-        if end == self.source.len() {
+        let Some(len) = memchr(b'"', &self.rest[1..]) else {
             return Err(Error::new(self.loc(), "the string does not end"));
-        }
-        let text = &self.source[self.pos + 1..end];
-        self.advance(text.len() + 2);
+        };
+        let text = self.text_at(1, len);
+        self.advance(len + 2);
         Ok(text)
     }
 
     /// The name after the one-byte sigil at the cursor.
     #[inline(always)]
     pub fn sigil_name(&mut self) -> Result<Name<'s>> {
-        self.pos += 1;
+        self.rest = &self.rest[1..];
         self.name()
     }
 
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'s>> {
-        let Some((number, len)) = self.small_number_at(0) else { return self.text_name() };
+        let Some((number, len)) = small_number(self.rest) else { return self.text_name() };
         self.advance(len);
         Ok(Name::Number(number))
     }
@@ -342,7 +420,7 @@ impl<'s> Lexer<'s> {
 
     /// Whether the text so far ends in the parameters of a variadic function.
     pub fn follows_ellipsis(&self) -> bool {
-        let Some(params) = self.source[..self.pos].trim_end().strip_suffix(')') else { return false };
+        let Some(params) = self.source[..self.offset()].trim_end().strip_suffix(')') else { return false };
         params.trim_end().ends_with("...")
     }
 
@@ -356,17 +434,15 @@ impl<'s> Lexer<'s> {
         let mut depth = 0u32;
         let matters = |byte| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/');
         loop {
-            self.pos = self.find(self.pos, matters);
+            self.rest = &self.rest[find(self.rest, matters)..];
             match self.peek() {
                 0 => return Err(Error::new(start, format!("this `{}` is never closed", char::from(open)))),
                 b'"' => {
                     self.string()?;
                 }
                 b';' | b'/' => {
-                    if !self.skip_comment() {
-                        return Err(self.expected("an operand"));
-                    }
-                    self.skip_blanks();
+                    let rest = after_comment(self.rest).ok_or_else(|| self.expected("an operand"))?;
+                    self.resume(rest);
                 }
                 byte => {
                     depth = if byte == open { depth + 1 } else { depth - 1 };
@@ -379,13 +455,45 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    /// Passes a function's body. It does what [`Self::skip_group`] does, in the longer strides that suit a long text.
+    pub fn skip_body(&mut self) -> Result<()> {
+        let start = *self;
+        let mut depth = 0u32;
+        while let Some(len) = memchr3(b'{', b'}', b'"', self.rest) {
+            let (passed, found) = self.rest.split_at(len);
+            // A slash may open a comment of several lines.
+            if memchr(b'/', passed).is_some() {
+                break;
+            }
+            if let Some(last) = memrchr3(b';', b'\n', b'\r', passed)
+                && passed[last] == b';'
+            {
+                self.advance(last);
+                continue;
+            }
+            self.rest = found;
+            if self.eat(b'{') {
+                depth += 1;
+            } else if self.eat(b'}') {
+                depth -= 1;
+            } else {
+                self.string()?;
+            }
+            if depth == 0 {
+                return Ok(());
+            }
+        }
+        *self = start;
+        self.skip_group(b'{', b'}')
+    }
+
     /// Passes a word, a string or one character.
     pub fn skip_token(&mut self) -> Result<()> {
         if self.peek() == b'"' {
             self.string()?;
         } else if is_word_byte(self.peek()) {
             self.word();
-        } else if let Some(character) = self.source[self.pos..].chars().next() {
+        } else if let Some(character) = self.source[self.offset()..].chars().next() {
             self.advance(character.len_utf8());
         }
         Ok(())
@@ -394,9 +502,9 @@ impl<'s> Lexer<'s> {
     /// The error for what is at the cursor, where `what` should be.
     #[cold]
     pub fn expected(&self, what: impl std::fmt::Display) -> Error {
-        let found = match (self.peek_word(), self.source[self.pos..].chars().next()) {
+        let found = match (self.peek_word(), self.source[self.offset()..].chars().next()) {
             (_, None) => "the end of the input".to_string(),
-            ("", Some(sigil @ ('%' | '@' | '!' | '#'))) => format!("`{sigil}{:.40}`", self.word_at(self.pos + 1)),
+            ("", Some(sigil @ ('%' | '@' | '!' | '#'))) => format!("`{sigil}{:.40}`", self.word_at(1)),
             ("", Some(other)) => format!("`{}`", other.escape_debug()),
             (word, _) => format!("`{word:.40}`"),
         };

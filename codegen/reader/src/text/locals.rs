@@ -1,7 +1,6 @@
 //! The local names of a function: what each value and block that has been defined or used stands for.
 
-use comber_mir::{Block, Loc, Result, VReg};
-use rustc_hash::FxHashMap;
+use comber_mir::{Block, List, Loc, Map, Result, Scratch, VReg};
 
 use super::lexer::Name;
 use super::undefined;
@@ -25,35 +24,49 @@ pub(super) enum Local {
 }
 
 pub(super) struct Locals<'s> {
-    numbered: Vec<Local>,
-    named: FxHashMap<Name<'s>, Local>,
+    numbered: List<'s, Local>,
+    named: Map<'s, Name<'s>, Local>,
     /// Numbers from here on, which only sparse numbering reaches, are kept with the names.
     dense_limit: u32,
     next_number: u32,
-    forward_uses: Vec<(Name<'s>, Loc)>,
+    forward_uses: List<'s, (Name<'s>, Loc)>,
 }
 
 impl<'s> Locals<'s> {
     /// For a body of `text_len` bytes and about `insts` instructions.
-    pub fn new(text_len: u32, insts: usize) -> Self {
+    pub fn new(text_len: u32, insts: usize, scratch: &'s Scratch) -> Self {
         Locals {
-            numbered: vec![Local::Unknown; insts],
-            named: FxHashMap::default(),
+            numbered: scratch.list_of(Local::Unknown, insts),
+            named: scratch.map(insts.min(FEW_NAMES)),
             dense_limit: text_len,
             next_number: 0,
-            forward_uses: Vec::new(),
+            forward_uses: scratch.list_for(insts.min(FEW_NAMES)),
         }
     }
 
-    #[inline]
+    /// The value that has been defined with this number, if the dense table has one.
+    #[inline(always)]
+    pub fn numbered_value(&self, number: u32) -> Option<VReg> {
+        if let Some(&Local::Value(value)) = self.numbered.get(number as usize) { Some(value) } else { None }
+    }
+
+    #[inline(always)]
     pub fn slot(&mut self, name: Name<'s>) -> &mut Local {
+        match name {
+            Name::Number(number) if (number as usize) < self.numbered.len() => &mut self.numbered[number as usize],
+            _ => self.further_slot(name),
+        }
+    }
+
+    /// The slot of a name that the dense table does not cover yet.
+    #[inline(never)]
+    fn further_slot(&mut self, name: Name<'s>) -> &mut Local {
         if let Name::Number(number) = name
             && number < self.dense_limit
         {
             let index = number as usize;
-            if index >= self.numbered.len() {
-                self.numbered.resize(2 * index + LEAST_GROWTH, Local::Unknown);
-            }
+            let len = (2 * index + LEAST_GROWTH).min(self.dense_limit as usize);
+            self.numbered.resize(len, Local::Unknown);
             return &mut self.numbered[index];
         }
         if self.named.len() == FEW_NAMES {
@@ -80,7 +93,8 @@ impl<'s> Locals<'s> {
 
     /// Checks, at the end of the function, that every name that it uses is defined.
     pub fn check_all_defined(&mut self) -> Result<()> {
-        for (name, loc) in std::mem::take(&mut self.forward_uses) {
+        for index in 0..self.forward_uses.len() {
+            let (name, loc) = self.forward_uses[index];
             if matches!(self.slot(name), Local::LaterValue(_) | Local::LaterBlock(_)) {
                 return Err(undefined(loc, '%', name));
             }

@@ -41,7 +41,7 @@ impl Parser<'_, '_> {
     }
 
     /// Reads the `, align N` that may end an access.
-    #[inline]
+    #[inline(always)]
     fn access_alignment(&mut self, access: &mut Access) -> Result<()> {
         if self.lex.eat_operand_comma() {
             self.lex.expect_word("align")?;

@@ -1,31 +1,37 @@
 //! Metadata. A node is passed over where it is defined, and read when something that matters refers to it.
 
-use comber_mir::{Loc, Metadata, Result, Type};
+use comber_mir::{List, Loc, Metadata, NamedMetadata, Result, Scratch, SmolStr, Type};
 
 use super::lexer::Name;
-use super::strings::unescape_text;
+use super::strings::unescaped;
 use super::{Parser, redefinition, undefined};
-use crate::build::is_ignored_metadata;
+use crate::build::{Effect, Hint, is_ignored_metadata};
 use crate::limits;
-use crate::link::NamedMetadata;
 
 /// The bytes of metadata that may be read for each byte of the text.
 const BUDGET_PER_BYTE: usize = 16;
 
+/// How many nodes there is room for at first.
+const USUAL_NODES: usize = 64;
+
+/// How many items a list has room for at first. A kernel's lists have one for each parameter.
+const USUAL_ITEMS: usize = 8;
+
 pub(super) struct Nodes<'s> {
     /// Where each numbered node starts, sorted by number once the top level has been read.
-    starts: Vec<(u32, Loc)>,
+    starts: List<'s, (u32, Loc)>,
     /// The name of each of the module's lists, and where it starts.
-    named: Vec<(&'s str, Loc)>,
+    named: List<'s, (&'s str, Loc)>,
     /// The nodes that are being read. A reference to one of them would be a cycle.
-    open: Vec<Loc>,
+    open: List<'s, Loc>,
     /// How many more bytes of items may be read. Nodes that share others could otherwise grow exponentially.
     budget: usize,
 }
 
-impl Nodes<'_> {
-    pub fn new(source_len: usize) -> Self {
-        Nodes { starts: Vec::new(), named: Vec::new(), open: Vec::new(), budget: BUDGET_PER_BYTE * source_len }
+impl<'s> Nodes<'s> {
+    pub fn new(source_len: usize, scratch: &'s Scratch) -> Self {
+        let starts = scratch.list_for(USUAL_NODES);
+        Nodes { starts, named: scratch.list(), open: scratch.list(), budget: BUDGET_PER_BYTE * source_len }
     }
 }
 
@@ -55,8 +61,8 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn named_metadata(&mut self) -> Result<NamedMetadata> {
-        let named = std::mem::take(&mut self.outline.nodes.named);
-        self.read_lists(&named)
+        let named = self.scratch.copy(&self.outline.nodes.named);
+        self.read_lists(named)
     }
 
     /// Reads the nodes at these places, except for those that nothing needs.
@@ -65,7 +71,8 @@ impl Parser<'_, '_> {
         for &(name, loc) in places {
             if !is_ignored_metadata(name, self.dialect) {
                 let items = self.detour(loc, Self::node_items)?;
-                lists.push((unescape_text(name), items));
+                lists.reserve(places.len() - lists.len());
+                lists.push((SmolStr::new(unescaped(name)), items));
             }
         }
         Ok(lists)
@@ -82,12 +89,12 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         self.lex.advance(1);
-        let specialized_kind = self.lex.word();
+        let specialized_kind = if self.lex.peek() == b'{' { "" } else { self.lex.word() };
         if specialized_kind.is_empty() { self.lex.skip_group(b'{', b'}') } else { self.lex.skip_group(b'(', b')') }
     }
 
     /// Passes a node or a reference to one, and says where the node is.
-    fn locate_node(&mut self) -> Result<Loc> {
+    pub(super) fn locate_node(&mut self) -> Result<Loc> {
         let loc = self.lex.loc();
         let number = self.lex.small_number_at(1);
         self.skip_node()?;
@@ -125,7 +132,7 @@ impl Parser<'_, '_> {
         if !is_list {
             return Ok(Metadata::Other);
         }
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(USUAL_ITEMS);
         let mut has_more = self.lex.list_has_items(b'}');
         while has_more {
             items.push(self.item()?);
@@ -139,7 +146,7 @@ impl Parser<'_, '_> {
         let item = match (self.lex.peek(), self.lex.peek_at(1)) {
             (b'!', b'"') => {
                 self.lex.advance(1);
-                Metadata::String(unescape_text(self.lex.string()?))
+                Metadata::String(SmolStr::new(unescaped(self.lex.string()?)))
             }
             (b'!', _) => self.node()?,
             _ if self.lex.eat_word("null") => Metadata::Other,
@@ -153,8 +160,17 @@ impl Parser<'_, '_> {
         Ok(item)
     }
 
+    /// What the node that is next says as this hint.
+    pub(super) fn effect(&mut self, hint: Hint) -> Result<Effect> {
+        if hint == Hint::AllowedError {
+            return self.allowed_error().map(Effect::of_error);
+        }
+        let items = self.node_items()?;
+        Ok(Effect::of_items(hint, &items, self.types, self.dialect))
+    }
+
     /// The number of ULPs in the node after `!fpmath`.
-    pub(super) fn allowed_error(&mut self) -> Result<f32> {
+    fn allowed_error(&mut self) -> Result<f32> {
         let start = self.locate_node()?;
         self.detour(start, |parser| {
             parser.lex.expect(b'!')?;

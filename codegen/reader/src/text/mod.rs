@@ -18,12 +18,13 @@ mod operations;
 mod outline;
 mod strings;
 mod types;
+mod usual;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use comber_mir::target::Dialect;
-use comber_mir::{Arena, Error, GlobalId, GlobalKind, Loc, Result};
-use rustc_hash::FxHashMap;
+use comber_mir::{Arena, Error, GlobalId, GlobalKind, List, Loc, Map, NamedMetadata, Result, Scratch};
 
 use self::attributes::AttributeList;
 use self::body::BodyParser;
@@ -31,25 +32,27 @@ use self::globals::Header;
 use self::lexer::{Lexer, Name};
 use self::metadata::Nodes;
 use self::types::NamedTypes;
-use crate::build::{KnownIntrinsic, Types};
+use crate::build::{Const, KnownIntrinsic, Types};
 use crate::limits;
-use crate::link::{Body, NamedMetadata, Shared, SymbolId, Symbols, Unit};
+use crate::link::{Body, Shared, SymbolId, Symbols, USUAL_SYMBOLS, Unit};
 
 /// Where things are in a text, and what has been read of them.
 pub(crate) struct Outline<'s> {
     /// A lexer at the start of the text, which each parser copies.
     start: Lexer<'s>,
-    triple: String,
-    symbols: FxHashMap<Name<'s>, SymbolId>,
+    triple: &'s str,
+    symbols: Map<'s, Name<'s>, SymbolId>,
     /// The text of each symbol.
-    extents: Vec<Range<Loc>>,
+    extents: List<'s, Range<Loc>>,
     types: NamedTypes<'s>,
     nodes: Nodes<'s>,
-    attribute_groups: FxHashMap<u32, AttributeList<'s>>,
+    attribute_groups: Map<'s, u32, AttributeList<'s>>,
     /// The intrinsics that have been called.
-    intrinsics: Vec<KnownIntrinsic<'s>>,
+    intrinsics: List<'s, KnownIntrinsic<'s>>,
     /// The index of each name in `intrinsics`.
-    intrinsic_indices: FxHashMap<&'s str, usize>,
+    intrinsic_indices: Map<'s, &'s str, usize>,
+    /// An empty list, which the next constant with parts takes in place of a new one.
+    spare_parts: Vec<Const>,
 }
 
 /// Reads one global, with the types, constants and metadata that it needs.
@@ -57,7 +60,8 @@ struct Parser<'p, 's> {
     lex: Lexer<'s>,
     outline: &'p mut Outline<'s>,
     dialect: &'s dyn Dialect,
-    types: &'p mut Types,
+    scratch: &'s Scratch,
+    types: &'p mut Types<'s>,
     symbols: &'p mut Symbols<'s>,
     /// How many types, constants or nodes enclose the one that is being read.
     depth: u32,
@@ -65,16 +69,18 @@ struct Parser<'p, 's> {
 
 /// Lists the symbols of a text whose first byte has the location `start`.
 pub(crate) fn open<'s>(source: &'s str, start: u32, shared: &mut Shared<'s>) -> Result<Outline<'s>> {
+    let scratch = shared.scratch;
     let mut outline = Outline {
         start: Lexer::new(source, start),
-        triple: String::new(),
-        symbols: FxHashMap::default(),
-        extents: Vec::new(),
-        types: NamedTypes::default(),
-        nodes: Nodes::new(source.len()),
-        attribute_groups: FxHashMap::default(),
-        intrinsics: Vec::new(),
-        intrinsic_indices: FxHashMap::default(),
+        triple: "",
+        symbols: scratch.map(USUAL_SYMBOLS),
+        extents: scratch.list_for(USUAL_SYMBOLS),
+        types: scratch.map(0),
+        nodes: Nodes::new(source.len(), scratch),
+        attribute_groups: scratch.map(USUAL_SYMBOLS),
+        intrinsics: scratch.list_for(USUAL_SYMBOLS),
+        intrinsic_indices: scratch.map(USUAL_SYMBOLS),
+        spare_parts: Vec::new(),
     };
     Parser::new(&mut outline, shared).outline()?;
     Ok(outline)
@@ -87,7 +93,7 @@ impl<'s> Unit<'s> for Outline<'s> {
         id: GlobalId,
         arena: Option<&'a Arena>,
         shared: &mut Shared<'s>,
-    ) -> Result<(GlobalKind, Option<Body<'a>>)> {
+    ) -> Result<(GlobalKind, Option<Body<'s, 'a>>)> {
         let Range { start, end } = self.extents[index];
         let mut parser = Parser::new(self, shared);
         parser.lex.seek(start);
@@ -116,7 +122,7 @@ impl<'s> Unit<'s> for Outline<'s> {
     }
 
     fn triple(&self) -> &str {
-        &self.triple
+        self.triple
     }
 }
 
@@ -141,8 +147,23 @@ fn triple_at(source: &str, offset: usize) -> Option<&str> {
 }
 
 impl<'p, 's> Parser<'p, 's> {
-    fn new(outline: &'p mut Outline<'s>, Shared { dialect, types, symbols }: &'p mut Shared<'s>) -> Self {
-        Parser { lex: outline.start, outline, dialect: *dialect, types, symbols, depth: 0 }
+    fn new(outline: &'p mut Outline<'s>, Shared { dialect, scratch, types, symbols }: &'p mut Shared<'s>) -> Self {
+        Parser { lex: outline.start, outline, dialect: *dialect, scratch, types, symbols, depth: 0 }
+    }
+
+    /// The text that a string stands for.
+    #[inline]
+    fn unescaped(&self, text: &'s str) -> &'s str {
+        match strings::unescaped(text) {
+            Cow::Borrowed(same) => same,
+            Cow::Owned(other) => self.keep_text(&other),
+        }
+    }
+
+    fn keep_text(&self, text: &str) -> &'s str {
+        let mut kept = self.scratch.text();
+        kept.push_str(text);
+        kept.into_bump_str()
     }
 
     /// Parses something that can contain its own kind, within the limit on nesting.

@@ -86,8 +86,13 @@ fn may_start_flag(text: &[u8]) -> bool {
 
 impl Parser<'_, '_> {
     /// The flags after an opcode. On an address, `NSW` stands for `nusw`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self, allowed: InstFlags) -> Result<InstFlags> {
+        if may_start_flag(self.lex.rest()) { self.read_flags(allowed) } else { Ok(InstFlags::empty()) }
+    }
+
+    #[inline(never)]
+    fn read_flags(&mut self, allowed: InstFlags) -> Result<InstFlags> {
         let mut flags = InstFlags::empty();
         while may_start_flag(self.lex.rest()) {
             let word = self.lex.peek_word();

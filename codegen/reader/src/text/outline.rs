@@ -7,7 +7,7 @@ use comber_mir::{CallingConv, Error, Loc, Result, Visibility};
 use super::attributes::is_top_level_keyword;
 use super::globals::is_reserved;
 use super::lexer::{Lexer, Name};
-use super::strings::{unescape_text, unescaped};
+use super::strings::unescaped;
 use super::{Parser, redefinition, undefined};
 use crate::link::{Binding, Symbol, SymbolId, SymbolKind};
 
@@ -40,8 +40,23 @@ impl<'s> Lexer<'s> {
             b'@' | b'%' | b'!' | b'$' | b'^' => ahead.sigil_name().is_ok() && ahead.peek() == b'=',
             _ if self.is_at_end() => true,
             // `target(...)` is a type.
-            _ => is_top_level_keyword(ahead.word()) && ahead.peek() != b'(',
+            b'a'..=b'z' => is_top_level_keyword(ahead.word()) && ahead.peek() != b'(',
+            _ => false,
         }
+    }
+
+    /// Passes a keyword that starts nothing at the top level, if one is next.
+    #[inline]
+    fn inner_keyword(&mut self) -> Option<&'s str> {
+        if !self.peek().is_ascii_lowercase() {
+            return None;
+        }
+        let word = self.peek_word();
+        if is_top_level_keyword(word) {
+            return None;
+        }
+        self.advance(word.len());
+        Some(word)
     }
 
     /// Passes a token, a metadata node or a group in brackets.
@@ -61,16 +76,20 @@ impl<'s> Lexer<'s> {
         self.visit_words_to(wanted, what, |_| {})
     }
 
-    /// As [`Self::skip_to`], and shows `visit` the word that each item starts with.
+    /// As [`Self::skip_to`], and shows `visit` each keyword on the way.
     fn visit_words_to(&mut self, wanted: u8, what: &str, mut visit: impl FnMut(&str)) -> Result<()> {
-        while !self.is_at_top_level() {
+        loop {
+            while let Some(word) = self.inner_keyword() {
+                visit(word);
+            }
+            if self.is_at_top_level() {
+                return Err(self.expected(what));
+            }
             if self.peek() == wanted {
                 return Ok(());
             }
-            visit(self.peek_word());
             self.skip_item()?;
         }
-        Err(self.expected(what))
     }
 
     /// Passes a directive that only orders a value's uses. It ends in a list of indices.
@@ -88,9 +107,15 @@ impl<'s> Lexer<'s> {
     fn skip_rest(&mut self) -> Result<Option<Name<'s>>> {
         let mut last = None;
         let mut line = *self;
-        while !self.is_at_top_level() {
+        loop {
             if self.starts_line() {
                 line = *self;
+            }
+            if self.inner_keyword().is_some() {
+                continue;
+            }
+            if self.is_at_top_level() {
+                return Ok(last);
             }
             if self.peek() != b'@' {
                 self.skip_item()?;
@@ -102,7 +127,6 @@ impl<'s> Lexer<'s> {
                 return Err(line.expected("a definition or a declaration"));
             }
         }
-        Ok(last)
     }
 }
 
@@ -150,7 +174,7 @@ impl<'s> Parser<'_, 's> {
         self.lex.expect(b'=')?;
         let text = self.lex.string()?;
         if is_triple {
-            self.outline.triple = unescape_text(text);
+            self.outline.triple = self.unescaped(text);
         }
         Ok(())
     }
@@ -158,7 +182,8 @@ impl<'s> Parser<'_, 's> {
     pub(super) fn prefix(&mut self) -> Prefix {
         let mut prefix = Prefix::default();
         loop {
-            match self.lex.peek_word() {
+            let keyword = self.lex.peek_word();
+            match keyword {
                 "private" | "internal" => prefix.binding = Binding::Internal,
                 "available_externally" => prefix.binding = Binding::AvailableExternally,
                 "linkonce" | "linkonce_odr" => prefix.binding = Binding::LinkOnce,
@@ -174,7 +199,7 @@ impl<'s> Parser<'_, 's> {
                 | "unnamed_addr" | "local_unnamed_addr" => {}
                 _ => return prefix,
             }
-            let keyword = self.lex.word();
+            self.lex.advance(keyword.len());
             if keyword.ends_with("_odr") {
                 prefix.has_one_meaning = true;
             }
@@ -220,7 +245,7 @@ impl<'s> Parser<'_, 's> {
     fn outline_function(&mut self) -> Result<()> {
         let start = self.lex.loc();
         let is_definition = self.lex.word() == "define";
-        self.attachments(&mut Vec::new())?;
+        self.attachments(&mut self.scratch.list())?;
         let prefix = Prefix { is_external: !is_definition, ..self.prefix() };
         let mut kind = SymbolKind::Function;
         self.lex.visit_words_to(b'@', "the function's name", |word| {
@@ -233,7 +258,7 @@ impl<'s> Parser<'_, 's> {
         self.lex.skip_group(b'(', b')')?;
         if is_definition {
             self.lex.skip_to(b'{', "`{`")?;
-            self.lex.skip_group(b'{', b'}')?;
+            self.lex.skip_body()?;
         } else {
             self.lex.skip_rest()?;
         }

@@ -32,8 +32,9 @@ fn hexadecimal_byte(high: u8, low: u8) -> Option<u8> {
 }
 
 /// The text that a string stands for. Bytes that are not UTF-8 are replaced.
+#[inline]
 pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
-    if !text.contains('\\') {
+    if text.is_empty() || memchr::memchr(b'\\', text.as_bytes()).is_none() {
         return text.into();
     }
     String::from_utf8_lossy(&unescape(text)).into_owned().into()

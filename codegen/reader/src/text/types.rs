@@ -1,11 +1,11 @@
 //! Types. A typed pointer is read as the opaque pointer of its address space.
 
-use comber_mir::{Composite, Error, Loc, Result, Type};
-use rustc_hash::FxHashMap;
+use comber_mir::{Composite, Error, Loc, Map, Result, Type};
+use smallvec::SmallVec;
 
 use super::lexer::Name;
-use super::strings::unescape_text;
-use super::{Parser, redefinition, undefined};
+use super::strings::unescaped;
+use super::{Parser, redefinition, undefined, usual};
 use crate::build::Types;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ enum State {
     Read(Type),
 }
 
-pub(super) type NamedTypes<'s> = FxHashMap<Name<'s>, Definition>;
+pub(super) type NamedTypes<'s> = Map<'s, Name<'s>, Definition>;
 
 /// Whether a type starts with this word.
 pub(super) fn is_type_keyword(word: &str) -> bool {
@@ -31,28 +31,47 @@ pub(super) fn is_type_keyword(word: &str) -> bool {
         || matches!(word.as_bytes(), [b'i', b'0'..=b'9', ..])
 }
 
+#[inline(always)]
+fn may_start_suffix(byte: u8) -> bool {
+    matches!(byte, b'*' | b'a' | b'(')
+}
+
 impl<'s> Parser<'_, 's> {
     /// Reads any type. A function's type is read as that of its result.
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let ty = match self.lex.peek() {
-            b'i' if let Some((bits @ 1..=64, len)) = self.lex.small_number_at(1) => {
-                self.lex.advance(len);
-                Type::int(bits)
-            }
-            b'f' if self.lex.eat_word("float") => Type::F32,
-            _ => self.base_type()?,
-        };
-        if matches!(self.lex.peek(), b'*' | b'a' | b'(') { self.type_suffixes(ty) } else { Ok(ty) }
+        match self.usual_type() {
+            Some(ty) => Ok(ty),
+            None => self.any_type(),
+        }
     }
 
     /// A type that a register may have.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
         let ty = self.ty()?;
         self.types.check_value(ty, loc)?;
         Ok(ty)
+    }
+
+    /// Passes one of the commonest types, if one is next and nothing that could be a suffix follows it.
+    #[inline(never)]
+    fn usual_type(&mut self) -> Option<Type> {
+        let (ty, rest) = usual::simple_type(self.lex.rest(), &self.types.layout)?;
+        let mut after = self.lex;
+        after.resume(rest);
+        if may_start_suffix(after.peek()) {
+            return None;
+        }
+        self.lex = after;
+        Some(ty)
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Type> {
+        let ty = self.base_type()?;
+        if may_start_suffix(self.lex.peek()) { self.type_suffixes(ty) } else { Ok(ty) }
     }
 
     /// Reads the parameters of a function's type, and the `*` of a typed pointer.
@@ -90,8 +109,7 @@ impl<'s> Parser<'_, 's> {
         Ok(Some(space))
     }
 
-    /// Reads a type without its suffixes. [`Self::ty`] has taken the commonest ones without a call.
-    #[inline(never)]
+    /// Reads a type without its suffixes.
     fn base_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
         match self.lex.peek() {
@@ -99,6 +117,7 @@ impl<'s> Parser<'_, 's> {
                 self.lex.advance(len);
                 self.types.int(bits.into(), loc)
             }
+            b'f' if self.lex.eat_word("float") => Ok(Type::F32),
             b'h' if self.lex.eat_word("half") => Ok(Type::F16),
             b'b' if self.lex.eat_word("bfloat") => Ok(Type::BF16),
             b'd' if self.lex.eat_word("double") => Ok(Type::F64),
@@ -165,9 +184,9 @@ impl<'s> Parser<'_, 's> {
     fn target_type(&mut self) -> Result<Type> {
         let loc = self.lex.loc();
         self.lex.expect(b'(')?;
-        let name = unescape_text(self.lex.string()?);
-        let mut types = Vec::new();
-        let mut integers = Vec::new();
+        let name = unescaped(self.lex.string()?).into();
+        let mut types = SmallVec::new();
+        let mut integers = SmallVec::new();
         while self.lex.list_continues(b')')? {
             if self.lex.peek().is_ascii_digit() {
                 integers.push(self.lex.number()?);

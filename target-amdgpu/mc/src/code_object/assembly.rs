@@ -1,5 +1,6 @@
 //! Writes a module as assembly that llvm-mc assembles to the same sections.
 
+use super::document::Node;
 use super::image::{Image, Kind, function_alignment, padding, relocation_size};
 use super::names::{definition, free_prefix, is_predefined, is_taken, quoted};
 use super::{
@@ -45,7 +46,8 @@ pub(super) fn write(module: &Module) -> Result<String, WriteError> {
         listing.line(format!(".fill {dwords}, 4, {fill:#x}"));
         listing.descriptors();
         listing.line(".amdgpu_metadata\n---".into());
-        metadata::document(module).write_yaml(0, &mut listing.out);
+        let document = Node::read_msgpack(&metadata::document(module)).expect("it has just been written");
+        document.write_yaml(0, &mut listing.out);
         listing.out.push_str("...\n\t.end_amdgpu_metadata\n");
     }
     Ok(listing.out)

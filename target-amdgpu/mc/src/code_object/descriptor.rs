@@ -73,6 +73,9 @@ impl FieldValue for u32 {
     }
 }
 
+/// How many fields are stored as counts of granules, beside the plain ones.
+const COUNTED_FIELDS: usize = 3;
+
 /// Declares the fields that are stored as they are: name, type, position and width. After `if` comes the member of
 /// [`DescriptorFields`] that says whether a generation has the field.
 macro_rules! descriptor {
@@ -100,7 +103,7 @@ macro_rules! descriptor {
         impl KernelDescriptor {
             fn plain_fields(&self, generation: Generation) -> Vec<StoredField> {
                 let optional = optional_fields(generation);
-                let mut fields = Vec::new();
+                let mut fields = Vec::with_capacity([$(stringify!($name),)*].len() + COUNTED_FIELDS);
                 $(if true $(&& optional.$only)? {
                     let bits = Bits { at: $at, width: $width };
                     fields.push(StoredField { name: stringify!($name), value: u32::from(self.$name), bits });

@@ -47,14 +47,6 @@ impl Key {
 }
 
 impl Node {
-    /// A map without the entries that are nil, sorted by key as LLVM sorts them.
-    pub(super) fn map(entries: impl IntoIterator<Item = (&'static str, Node)>) -> Node {
-        let present = entries.into_iter().filter(|(_, node)| *node != Node::Nil);
-        let mut entries: Vec<(Key, Node)> = present.map(|(key, node)| (Key::Text(key.into()), node)).collect();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        Node::Map(entries)
-    }
-
     pub(super) fn get(&self, key: &str) -> Option<&Node> {
         let Node::Map(entries) = self else { return None };
         entries.iter().find(|(other, _)| other.is(key)).map(|(_, node)| node)
@@ -111,7 +103,13 @@ impl Node {
         Ok(document)
     }
 
-    pub(super) fn write_msgpack(&self, out: &mut ByteBuf) {
+    pub(super) fn to_msgpack(&self) -> Vec<u8> {
+        let mut out = ByteBuf::new();
+        self.write_msgpack(&mut out);
+        out.into_vec()
+    }
+
+    fn write_msgpack(&self, out: &mut ByteBuf) {
         // Writing to memory cannot fail.
         match self {
             Node::Nil => _ = rmp::encode::write_nil(out),

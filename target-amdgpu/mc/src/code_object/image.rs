@@ -1,11 +1,8 @@
 //! Lays a module out in sections, with one flat list of symbols and one of relocations.
 
-use std::collections::BTreeSet;
-
 use object::elf;
-use rmp::encode::ByteBuf;
+use smallvec::SmallVec;
 
-use super::document::Node;
 use super::{
     Abi, Binding, Contents, Data, Definition, Function, KernelDescriptor, Module, Relocation, Symbol, Visibility,
     WriteError, metadata,
@@ -19,6 +16,9 @@ pub(super) const NT_AMDGPU_METADATA: u32 = 32;
 /// The alignment of a kernel's first instruction.
 pub(super) const KERNEL_ALIGNMENT: u64 = 256;
 pub(super) const INSTRUCTION_ALIGNMENT: u64 = 4;
+
+/// A list with about an item for each symbol. Most objects have two symbols: a kernel and its descriptor.
+pub(super) type PerSymbol<T> = SmallVec<[T; 8]>;
 
 /// The sections, in the order of the file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,11 +81,21 @@ impl Section {
     /// Appends a function or a variable, and returns its offset. Gaps repeat the dword `fill`.
     pub(super) fn append(&mut self, bytes: &[u8], alignment: u64, fill: u32) -> u64 {
         let offset = self.size.next_multiple_of(alignment);
-        self.bytes.extend(fill.to_le_bytes().into_iter().cycle().take((offset - self.size) as usize));
+        self.fill((offset - self.size) as usize, fill);
         self.bytes.extend_from_slice(bytes);
         self.size = self.bytes.len() as u64;
         self.alignment = self.alignment.max(alignment);
         offset
+    }
+
+    /// Appends `len` bytes that repeat a dword.
+    fn fill(&mut self, len: usize, dword: u32) {
+        let start = self.bytes.len();
+        self.bytes.resize(start + len, 0);
+        let (dwords, rest) = self.bytes[start..].as_chunks_mut();
+        dwords.fill(dword.to_le_bytes());
+        rest.copy_from_slice(&dword.to_le_bytes()[..rest.len()]);
+        self.size = self.bytes.len() as u64;
     }
 }
 
@@ -140,26 +150,46 @@ pub(super) fn relocation_size(kind: RelocationKind) -> usize {
     if matches!(kind, RelocationKind::Abs64 | RelocationKind::Rel64) { 8 } else { 4 }
 }
 
+/// The bytes of a module's code with the gaps in it, unless a function asks for a stricter alignment.
+fn usual_text_size(module: &Module) -> usize {
+    let size_of_symbol = |symbol: &Symbol| match &symbol.definition {
+        Definition::Function(function) => function.code.len() + KERNEL_ALIGNMENT as usize,
+        Definition::External | Definition::Data(_) => 0,
+    };
+    let padding = padding(module).map_or(0, |padding| padding.dwords * size_of::<u32>());
+    module.symbols.iter().map(size_of_symbol).sum::<usize>() + padding
+}
+
 impl Image {
     pub(super) fn new(module: &Module) -> Result<Image, WriteError> {
         let mut image = Image::default();
-        image.section(Kind::Text).alignment = INSTRUCTION_ALIGNMENT;
+        let text = image.section(Kind::Text);
+        text.alignment = INSTRUCTION_ALIGNMENT;
+        text.bytes.reserve(usual_text_size(module));
         for symbol in &module.symbols {
             image.add_symbol(symbol, module.symbols.len())?;
         }
         if let Some(Padding { alignment, dwords, fill }) = padding(module) {
-            image.section(Kind::Text).append(&fill.to_le_bytes().repeat(dwords), alignment, fill);
+            let text = image.section(Kind::Text);
+            text.append(&[], alignment, fill);
+            text.fill(dwords * size_of::<u32>(), fill);
             image.add_descriptors(module)?;
             image.add_note(&metadata::document(module));
         }
-        let mut names = BTreeSet::new();
-        for PlacedSymbol { name, .. } in &image.symbols {
-            let is_new = names.insert(name);
-            if !is_new || name.is_empty() || name.contains('\0') {
-                return Err(WriteError::BadSymbol(name.clone()));
+        image.check_names()?;
+        Ok(image)
+    }
+
+    fn check_names(&self) -> Result<(), WriteError> {
+        let mut names: PerSymbol<&str> = self.symbols.iter().map(|symbol| symbol.name.as_str()).collect();
+        names.sort_unstable();
+        for (index, &name) in names.iter().enumerate() {
+            let is_repeated = names.get(index + 1) == Some(&name);
+            if is_repeated || name.is_empty() || name.contains('\0') {
+                return Err(WriteError::BadSymbol(name.to_owned()));
             }
         }
-        Ok(image)
+        Ok(())
     }
 
     pub(super) fn section(&mut self, kind: Kind) -> &mut Section {
@@ -234,7 +264,7 @@ impl Image {
             let reference = SymbolRef { symbol: index as u32, kind: RelocationKind::Rel64, addend: entry as i32 };
             rodata.relocations.push(Relocation { offset: offset as usize + entry, reference });
             self.symbols.push(PlacedSymbol {
-                name: format!("{}.kd", symbol.name),
+                name: metadata::descriptor_name(&symbol.name),
                 binding: symbol.binding,
                 visibility: symbol.visibility,
                 elf_type: elf::STT_OBJECT,
@@ -250,13 +280,13 @@ impl Image {
         Ok(())
     }
 
-    pub(super) fn add_note(&mut self, document: &Node) {
-        let mut contents = ByteBuf::new();
-        document.write_msgpack(&mut contents);
-        let header =
-            [NOTE_OWNER.len() as u32 + 1, contents.as_slice().len() as u32, NT_AMDGPU_METADATA].map(u32::to_le_bytes);
+    /// Adds the note that holds this MessagePack.
+    pub(super) fn add_note(&mut self, contents: &[u8]) {
+        const MOST_OTHER_BYTES: usize = 32;
+        let header = [NOTE_OWNER.len() as u32 + 1, contents.len() as u32, NT_AMDGPU_METADATA].map(u32::to_le_bytes);
+        self.section(Kind::Note).bytes.reserve(contents.len() + MOST_OTHER_BYTES);
         // Each part starts at a multiple of four, which also gives the owner its NUL.
-        for part in [header.as_flattened(), NOTE_OWNER, contents.as_slice(), &[]] {
+        for part in [header.as_flattened(), NOTE_OWNER, contents, &[]] {
             self.section(Kind::Note).append(part, 4, 0);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::image::{Image, Kind, relocation_size};
+use super::image::{Image, Kind, PlacedSymbol, Section, relocation_size};
 use super::{Relocation, WriteError};
 use crate::inst::{RelocationKind, SymbolRef};
 
@@ -50,12 +50,17 @@ pub(super) fn is_dynamic(relocation: &Relocation) -> bool {
 }
 
 /// Applies the relocations that are not dynamic, given each section's address.
-pub(super) fn resolve(image: &mut Image, addresses: &[u64], slots: &Slots) -> Result<(), WriteError> {
+pub(super) fn resolve(
+    sections: &mut [Section],
+    symbols: &[PlacedSymbol],
+    addresses: &[u64],
+    slots: &Slots,
+) -> Result<(), WriteError> {
     use RelocationKind::*;
-    for (section, start) in image.sections.iter_mut().zip(addresses) {
+    for (section, start) in sections.iter_mut().zip(addresses) {
         for Relocation { offset, reference } in section.relocations.iter().filter(|relocation| !is_dynamic(relocation))
         {
-            let symbol = &image.symbols[reference.symbol as usize];
+            let symbol = &symbols[reference.symbol as usize];
             let (kind, target) = match reference.kind {
                 GotPcRel32Lo | GotPcRel32Hi => (Kind::Got, slots[&reference.symbol]),
                 Rel32 | Rel32Lo | Rel32Hi | Rel64 => {

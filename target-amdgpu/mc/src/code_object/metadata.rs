@@ -1,19 +1,58 @@
 //! What a runtime reads about each kernel: its arguments, and the resources that it needs.
 
+use rmp::encode::{self, ByteBuf};
+
 use super::document::Node;
 use super::{Kernel, Module};
 use crate::family::Family;
 use crate::subtarget::Subtarget;
 
-/// A Rust value that is a node of the metadata. A nil node stands for an absent entry.
-pub(super) trait Entry: Sized {
-    fn to_node(&self) -> Node;
-    fn from_node(node: &Node) -> Option<Self>;
+/// A Rust value that is a node of the metadata.
+pub(super) trait Entry {
+    /// Appends it as MessagePack. Writing to memory cannot fail.
+    fn write(&self, out: &mut ByteBuf);
+
+    /// Whether a map has an entry for it.
+    fn is_present(&self) -> bool {
+        true
+    }
+
+    fn from_node(node: &Node) -> Option<Self>
+    where
+        Self: Sized;
+}
+
+/// A key of a map, and its value.
+type Pair<'p> = (&'static str, &'p dyn Entry);
+
+/// Writes the pairs that are present as a map, sorted by key as LLVM sorts them.
+fn write_map(pairs: &mut [Pair], out: &mut ByteBuf) {
+    let mut count = 0;
+    for index in 0..pairs.len() {
+        if pairs[index].1.is_present() {
+            pairs[count] = pairs[index];
+            count += 1;
+        }
+    }
+    let present = &mut pairs[..count];
+    present.sort_unstable_by_key(|&(key, _)| key);
+    _ = encode::write_map_len(out, count as u32);
+    for (key, value) in present {
+        _ = encode::write_str(out, key);
+        value.write(out);
+    }
+}
+
+fn write_list<T: Entry>(items: &[T], out: &mut ByteBuf) {
+    _ = encode::write_array_len(out, items.len() as u32);
+    for item in items {
+        item.write(out);
+    }
 }
 
 impl Entry for u32 {
-    fn to_node(&self) -> Node {
-        Node::Integer(i64::from(*self))
+    fn write(&self, out: &mut ByteBuf) {
+        _ = encode::write_uint(out, (*self).into());
     }
 
     fn from_node(node: &Node) -> Option<u32> {
@@ -22,8 +61,8 @@ impl Entry for u32 {
 }
 
 impl Entry for bool {
-    fn to_node(&self) -> Node {
-        Node::Bool(*self)
+    fn write(&self, out: &mut ByteBuf) {
+        _ = encode::write_bool(out, *self);
     }
 
     fn from_node(node: &Node) -> Option<bool> {
@@ -32,8 +71,8 @@ impl Entry for bool {
 }
 
 impl Entry for String {
-    fn to_node(&self) -> Node {
-        Node::Text(self.clone())
+    fn write(&self, out: &mut ByteBuf) {
+        _ = encode::write_str(out, self);
     }
 
     fn from_node(node: &Node) -> Option<String> {
@@ -42,8 +81,15 @@ impl Entry for String {
 }
 
 impl<T: Entry> Entry for Option<T> {
-    fn to_node(&self) -> Node {
-        self.as_ref().map_or(Node::Nil, T::to_node)
+    fn write(&self, out: &mut ByteBuf) {
+        match self {
+            Some(value) => value.write(out),
+            None => _ = encode::write_nil(out),
+        }
+    }
+
+    fn is_present(&self) -> bool {
+        self.is_some()
     }
 
     fn from_node(node: &Node) -> Option<Option<T>> {
@@ -52,8 +98,8 @@ impl<T: Entry> Entry for Option<T> {
 }
 
 impl<T: Entry> Entry for Vec<T> {
-    fn to_node(&self) -> Node {
-        Node::List(self.iter().map(T::to_node).collect())
+    fn write(&self, out: &mut ByteBuf) {
+        write_list(self, out);
     }
 
     fn from_node(node: &Node) -> Option<Vec<T>> {
@@ -62,8 +108,8 @@ impl<T: Entry> Entry for Vec<T> {
 }
 
 impl<const N: usize> Entry for [u32; N] {
-    fn to_node(&self) -> Node {
-        self.to_vec().to_node()
+    fn write(&self, out: &mut ByteBuf) {
+        write_list(self, out);
     }
 
     fn from_node(node: &Node) -> Option<[u32; N]> {
@@ -94,8 +140,8 @@ macro_rules! words {
         }
 
         impl Entry for $name {
-            fn to_node(&self) -> Node {
-                Node::Text(self.name().into())
+            fn write(&self, out: &mut ByteBuf) {
+                _ = encode::write_str(out, self.name());
             }
 
             fn from_node(node: &Node) -> Option<$name> {
@@ -120,9 +166,15 @@ macro_rules! record {
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
         pub struct $name { $($(#[$field_meta])* pub $field: $type,)* }
 
+        impl $name {
+            fn pairs(&self) -> [Pair<'_>; [$(stringify!($field),)*].len()] {
+                [$((concat!(".", stringify!($field)), &self.$field),)*]
+            }
+        }
+
         impl Entry for $name {
-            fn to_node(&self) -> Node {
-                Node::map([$((concat!(".", stringify!($field)), self.$field.to_node()),)*])
+            fn write(&self, out: &mut ByteBuf) {
+                write_map(&mut self.pairs(), out);
             }
 
             fn from_node(node: &Node) -> Option<$name> {
@@ -296,42 +348,66 @@ pub(super) const PRINTF_KEY: &str = "amdhsa.printf";
 /// The metadata's version in code object versions 5 and 6.
 const VERSION: [u32; 2] = [1, 2];
 
-pub(super) fn document(module: &Module) -> Node {
-    let kernels =
-        module.kernels().map(|(_, symbol, kernel)| complete(&symbol.name, kernel, &module.subtarget).to_node());
-    let printf = if module.printf.is_empty() { Node::Nil } else { module.printf.to_node() };
-    Node::map([
-        (KERNELS_KEY, Node::List(kernels.collect())),
-        (PRINTF_KEY, printf),
-        ("amdhsa.target", Node::Text(module.target())),
-        ("amdhsa.version", VERSION.to_node()),
-    ])
+/// About how many bytes a kernel's entry has without its arguments, and how many each of those adds.
+const KERNEL_BYTES: usize = 1024;
+const ARGUMENT_BYTES: usize = 128;
+
+/// The module's metadata, as MessagePack.
+pub(super) fn document(module: &Module) -> Vec<u8> {
+    let sizes = module.kernels().map(|(.., kernel)| KERNEL_BYTES + ARGUMENT_BYTES * kernel.metadata.args.len());
+    let mut bytes = ByteBuf::with_capacity(sizes.sum());
+    let out = &mut bytes;
+    let has_printf = !module.printf.is_empty();
+    // The keys are in sorted order.
+    _ = encode::write_map_len(out, if has_printf { 4 } else { 3 });
+    _ = encode::write_str(out, KERNELS_KEY);
+    _ = encode::write_array_len(out, module.kernels().count() as u32);
+    for (_, symbol, kernel) in module.kernels() {
+        write_kernel(&symbol.name, kernel, &module.subtarget, out);
+    }
+    if has_printf {
+        _ = encode::write_str(out, PRINTF_KEY);
+        module.printf.write(out);
+    }
+    _ = encode::write_str(out, "amdhsa.target");
+    module.target().write(out);
+    _ = encode::write_str(out, "amdhsa.version");
+    VERSION.write(out);
+    bytes.into_vec()
 }
 
-fn complete(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelMetadata {
+/// Writes a kernel's entry, with what its name and its descriptor settle in place of what it states.
+fn write_kernel(name: &String, kernel: &Kernel, subtarget: &Subtarget, out: &mut ByteBuf) {
     let descriptor = &kernel.descriptor;
     let optional = &Family::of(subtarget.generation()).descriptor;
     let stated = kernel.metadata.vgpr_count;
     let vgpr_count = if stated == 0 { descriptor.next_free_vgpr } else { stated };
-    let mut metadata = KernelMetadata {
-        name: name.into(),
-        symbol: format!("{name}.kd"),
-        kernarg_segment_size: descriptor.kernarg_size,
-        group_segment_fixed_size: descriptor.group_segment_fixed_size,
-        private_segment_fixed_size: descriptor.private_segment_fixed_size,
-        uses_dynamic_stack: descriptor.uses_dynamic_stack,
-        wavefront_size: subtarget.with_wave32(descriptor.wavefront_size32).wave_size(),
-        sgpr_count: descriptor.total_sgprs(subtarget.generation()),
-        vgpr_count,
-        agpr_count: None,
-        workgroup_processor_mode: None,
-        ..kernel.metadata.clone()
-    };
-    if optional.accum_offset {
-        metadata.agpr_count = Some(vgpr_count.saturating_sub(descriptor.accum_offset));
+    let agpr_count =
+        if optional.accum_offset { Some(vgpr_count.saturating_sub(descriptor.accum_offset)) } else { None };
+    let spans_units = u32::from(descriptor.workgroup_processor_mode);
+    let workgroup_processor_mode = if optional.workgroup_processor_mode { Some(spans_units) } else { None };
+    let derived: [Pair; _] = [
+        (".name", name),
+        (".symbol", &descriptor_name(name)),
+        (".kernarg_segment_size", &descriptor.kernarg_size),
+        (".group_segment_fixed_size", &descriptor.group_segment_fixed_size),
+        (".private_segment_fixed_size", &descriptor.private_segment_fixed_size),
+        (".uses_dynamic_stack", &descriptor.uses_dynamic_stack),
+        (".wavefront_size", &subtarget.with_wave32(descriptor.wavefront_size32).wave_size()),
+        (".sgpr_count", &descriptor.total_sgprs(subtarget.generation())),
+        (".vgpr_count", &vgpr_count),
+        (".agpr_count", &agpr_count),
+        (".workgroup_processor_mode", &workgroup_processor_mode),
+    ];
+    let mut pairs = kernel.metadata.pairs();
+    for (key, value) in derived {
+        let pair = pairs.iter_mut().rfind(|(own, _)| *own == key).expect("the record has each derived key");
+        pair.1 = value;
     }
-    if optional.workgroup_processor_mode {
-        metadata.workgroup_processor_mode = Some(descriptor.workgroup_processor_mode.into());
-    }
-    metadata
+    write_map(&mut pairs, out);
+}
+
+/// The name of the symbol of a kernel's descriptor.
+pub(super) fn descriptor_name(kernel: &str) -> String {
+    [kernel, ".kd"].concat()
 }

@@ -23,8 +23,13 @@ pub use disassembler::disassemble;
 pub use metadata::{Access, AddressSpace, Argument, KernelMetadata, ValueKind};
 pub use read::{CodeObject, LoadedKernel, LoadedSymbol, ReadError, Segment};
 
+use std::fmt::Write;
+
 use crate::inst::SymbolRef;
 use crate::subtarget::Subtarget;
+
+/// No triple with its target id has more bytes than this.
+const LONGEST_TARGET: usize = 64;
 
 /// Everything that goes into one object. A [`SymbolRef`] refers to a symbol by its index here.
 #[derive(Clone, Debug, PartialEq)]
@@ -211,7 +216,9 @@ impl Abi {
     /// The triple and the target id.
     fn target(self, subtarget: &Subtarget) -> String {
         let triple = if self == Abi::Bare { "amdgcn-unknown-unknown" } else { "amdgcn-amd-amdhsa" };
-        format!("{triple}--{subtarget}")
+        let mut target = String::with_capacity(LONGEST_TARGET);
+        _ = write!(target, "{triple}--{subtarget}");
+        target
     }
 }
 

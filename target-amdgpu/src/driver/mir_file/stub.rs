@@ -45,7 +45,7 @@ impl StubStyle for Style<'_> {
 /// Writes the attributes that mean something to a back end, and the subtarget in force.
 fn write_attributes(signature: &Signature, gpu: &Gpu, given_features: &str, out: &mut String) -> fmt::Result {
     let is_kept = |key: &str| KEPT_ATTRIBUTES.iter().any(|prefix| key.starts_with(prefix));
-    for (key, value) in signature.attributes.0.iter().filter(|(key, _)| is_kept(key)) {
+    for (key, value) in signature.attributes.iter().filter(|(key, _)| is_kept(key)) {
         let value = if key.starts_with("uniform-") && value.is_empty() { "true" } else { value };
         write!(out, " {:#}={:#}", QuotedName(key), QuotedName(value))?;
     }

@@ -17,6 +17,7 @@ pub(crate) const MAX_WORKGROUP_SIZE: u32 = 1024;
 const LEAST_KERNARG_ALIGN: u32 = 4;
 const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
 const REQUIRED_SIZE: &str = "reqd_work_group_size";
+const NO_FMA_MIX: &str = "-fma-mix-insts";
 const LDS_FRAME: &str = "amdgpu-lds-size";
 
 /// The registers that hardware fills before a kernel starts. Only those that it reads are enabled.
@@ -235,8 +236,12 @@ impl Kernel {
 /// Whether the function's features, and then those `given`, leave `fma-mix-insts` on.
 pub(crate) fn uses_fma_mix(attributes: &Attributes, given: &str) -> bool {
     let own = attributes.get("target-features").unwrap_or("");
+    // The lists are long, and few have the feature off.
+    if !own.contains(NO_FMA_MIX) && !given.contains(NO_FMA_MIX) {
+        return true;
+    }
     let mut features = own.split(',').chain(given.split(','));
-    features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some("-fma-mix-insts")
+    features.rfind(|feature| feature.ends_with("fma-mix-insts")) != Some(NO_FMA_MIX)
 }
 
 /// The bytes at the start of LDS that a function's attributes say are taken.

@@ -29,7 +29,7 @@ macro_rules! intrinsics {
             pub const ALL: &[Builtin] = &[$(Builtin::$builtin,)*];
 
             #[inline]
-            pub fn row(self) -> &'static Row {
+            pub const fn row(self) -> &'static Row {
                 &ROWS[self as usize]
             }
         }

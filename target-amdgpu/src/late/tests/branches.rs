@@ -24,10 +24,10 @@ fn long_branches_reach_their_targets_in_both_directions() {
     with_kernel("gfx942", &statements, |func, cx| {
         let &[entry, header, exit] = func.layout() else { panic!("there are three blocks") };
         let branches = [(func.terminator(entry), exit), (func.terminator(header), header)];
-        assert!(emit_function(func, cx).is_err());
+        assert!(emit_function(func, cx.clone(), &comber_mir::Scratch::new()).is_err());
         relax_branches(func, cx, &mut Scratch::new()).unwrap();
         cx.verify(func).unwrap();
-        emit_function(func, cx).unwrap();
+        emit_function(func, cx.clone(), &comber_mir::Scratch::new()).unwrap();
         for (branch, target) in branches {
             assert_eq!(past_islands(func, func[branch].block_arg(0)), target);
         }

@@ -42,7 +42,7 @@ impl Decorated {
                     if holder != Holder::Parameter
                         && let Some(linkage) = LinkageType::from_u32(linkage as u32) =>
                 {
-                    all.linkage = Some((name.clone(), linkage));
+                    all.linkage = Some((name.to_string(), linkage));
                 }
                 (BuiltIn, _)
                     if holder == Holder::Variable

@@ -7,11 +7,16 @@ use spirv::BuiltIn;
 use super::{Pseudo, Spv};
 
 /// The operands of an intrinsic that stands for `op`.
+#[inline]
 pub(crate) fn intrinsic_operands(op: Spv, result: Option<VReg>, args: &[Operand]) -> SmallVec<[Operand; 8]> {
     let mut operands = SmallVec::new();
-    operands.extend(result.map(Operand::def));
+    if let Some(result) = result {
+        operands.push(Operand::def(result));
+    }
     operands.push(op.intrinsic().into());
-    operands.extend_from_slice(args);
+    for &arg in args {
+        operands.push(arg);
+    }
     operands
 }
 

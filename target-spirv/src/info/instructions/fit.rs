@@ -3,7 +3,7 @@
 use comber_mir::{Function, InstData, Operand, Type, TypeTable, VReg};
 use spirv::{GroupOperation, Scope};
 
-use super::signature::{Pointee, Relation, Slot};
+use super::signature::{Pointee, Relation, Slot, own_args};
 use super::{Form, Spv};
 use crate::info::memory_model;
 use crate::info::triple::Target;
@@ -24,10 +24,12 @@ pub(crate) fn fits(target: Target, table: &TypeTable, func: &Function, data: &In
     }
     let principal = group.principal_type(func, data);
     let checker = Checker { target, table, func, principal, has_extra_operands: data.args().len() > required };
-    group.slots(data).all(|(operand, slot)| match operand.vreg() {
-        Some(value) => checker.value_fits(value, slot),
-        None => checker.literal_fits(operand, slot),
-    })
+    if let [result] = *data.defs()
+        && !checker.operand_fits(result, group.signature[0])
+    {
+        return false;
+    }
+    own_args(data).iter().enumerate().all(|(index, &operand)| checker.operand_fits(operand, group.slot(index)))
 }
 
 struct Checker<'c, 'a> {
@@ -40,6 +42,13 @@ struct Checker<'c, 'a> {
 }
 
 impl Checker<'_, '_> {
+    fn operand_fits(&self, operand: Operand, slot: Slot) -> bool {
+        match operand.vreg() {
+            Some(value) => self.value_fits(value, slot),
+            None => self.literal_fits(operand, slot),
+        }
+    }
+
     fn literal_fits(&self, operand: Operand, slot: Slot) -> bool {
         const CLUSTERED: i64 = GroupOperation::ClusteredReduce as i64;
         match (slot.relation, operand) {

@@ -126,6 +126,37 @@ static PLACES: [Option<Place>; OPCODE_LIMIT as usize] = {
     places
 };
 
+/// How many chains the names are spread over.
+const CHAINS: usize = 256;
+
+/// The opcodes in chains, by the lengths and the ends of their names, so that a look-up compares few names.
+struct NameIndex {
+    first: [Option<Spv>; CHAINS],
+    next: [Option<Spv>; OPCODE_LIMIT as usize],
+}
+
+static BY_NAME: NameIndex = {
+    let mut index = NameIndex { first: [None; CHAINS], next: [None; OPCODE_LIMIT as usize] };
+    let mut opcode = OPCODE_LIMIT as usize;
+    while opcode > 0 {
+        opcode -= 1;
+        if let Some(place) = PLACES[opcode] {
+            let name = GROUPS[place.group as usize].members[place.member as usize].name;
+            let chain = chain_of(name.len(), name.as_bytes());
+            index.next[opcode] = index.first[chain];
+            index.first[chain] = Some(Spv(opcode as u16));
+        }
+    }
+    index
+};
+
+/// The chain of a name of this length that ends as `end` does.
+const fn chain_of(len: usize, end: &[u8]) -> usize {
+    const MULTIPLIER: usize = 31;
+    let [.., last] = end else { return 0 };
+    (MULTIPLIER * len + *last as usize) % CHAINS
+}
+
 impl Spv {
     pub const fn core(op: Op) -> Spv {
         Spv(op as u16)
@@ -169,10 +200,9 @@ impl Spv {
 
     /// The instruction of a set whose name is a prefix, such as `Op` or `OpenCL.s_`, and then `rest`.
     pub fn named_in(set: Set, prefix: &str, rest: &str) -> Option<Spv> {
-        let groups = GROUPS.iter().filter(|group| group.members[0].opcode.set() == set);
-        let members = groups.flat_map(|group| group.members);
-        let mut as_long = members.filter(|member| member.name.len() == prefix.len() + rest.len());
-        as_long.find(|member| member.name.strip_prefix(prefix) == Some(rest)).map(|member| member.opcode)
+        let first = BY_NAME.first[chain_of(prefix.len() + rest.len(), rest.as_bytes())];
+        let mut chain = std::iter::successors(first, |opcode| BY_NAME.next[usize::from(opcode.0)]);
+        chain.find(|opcode| opcode.set() == set && opcode.name().strip_prefix(prefix) == Some(rest))
     }
 
     #[inline]

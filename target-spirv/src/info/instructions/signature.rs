@@ -202,6 +202,12 @@ pub(super) const LITERAL: Slot = NONE.is(Relation::Literal);
 pub(super) const LANES: Slot = NONE.is(Relation::Lanes);
 pub(super) const OPERATION: Slot = NONE.is(Relation::GroupOperation);
 
+/// The operands that follow the result, and the name of an intrinsic.
+#[inline]
+pub(super) fn own_args<'d>(data: &'d InstData) -> &'d [Operand] {
+    if data.intrinsic().is_some() { &data.args()[1..] } else { data.args() }
+}
+
 impl Group {
     pub fn has_result(&self) -> bool {
         self.signature[0].relation != Relation::Absent
@@ -212,20 +218,34 @@ impl Group {
         &self.signature[1..]
     }
 
+    /// The slot of the operand with this index, which counts neither the result nor an intrinsic's name.
+    #[inline]
+    pub fn slot(&self, index: usize) -> Slot {
+        self.signature.get(1 + index).copied().or(self.rest).unwrap_or(NONE)
+    }
+
     /// The operands of an intrinsic or a selected instruction, result first, each with its slot.
     #[inline]
     pub fn slots<'d>(&'d self, data: &'d InstData) -> impl Iterator<Item = (Operand, Slot)> {
-        let args = if data.intrinsic().is_some() { &data.args()[1..] } else { data.args() };
+        let args = own_args(data);
         let result = data.defs().first().map(|&result| (result, self.signature[0]));
-        let further = std::iter::repeat(self.rest.unwrap_or(NONE));
-        let slots = self.operands().iter().copied().chain(further);
-        result.into_iter().chain(args.iter().copied().zip(slots))
+        result.into_iter().chain(args.iter().enumerate().map(|(index, &operand)| (operand, self.slot(index))))
     }
 
     /// The type that the relations of an instruction's operands refer to, or `void` if none does.
     #[inline]
     pub fn principal_type(&self, func: &Function, data: &InstData) -> Type {
-        let principal = self.slots(data).find(|(_, slot)| matches!(slot.relation, Relation::Same | Relation::Witness));
-        type_or_void(func, principal.and_then(|(operand, _)| operand.vreg()))
+        let is_principal = |slot: Slot| matches!(slot.relation, Relation::Same | Relation::Witness);
+        if let Some(result) = data.defs().first()
+            && is_principal(self.signature[0])
+        {
+            return type_or_void(func, result.vreg());
+        }
+        for (index, operand) in own_args(data).iter().enumerate() {
+            if is_principal(self.slot(index)) {
+                return type_or_void(func, operand.vreg());
+            }
+        }
+        Type::VOID
     }
 }

@@ -96,7 +96,7 @@ pub(crate) fn describe(table: &TypeTable, ty: Type) -> String {
         return format!("ptr addrspace({space})");
     }
     match table.composite(ty) {
-        Some(Composite::Opaque { name, .. }) => name.clone(),
+        Some(Composite::Opaque { name, .. }) => name.to_string(),
         Some(Composite::Struct { .. }) => "struct".to_owned(),
         Some(Composite::Array { .. }) => "array".to_owned(),
         None => ty.to_string(),

@@ -1,6 +1,7 @@
 //! The opaque types: those that LLVM has for SPIR-V, and those that comber adds.
 
-use comber_mir::{Composite, Type, TypeKind, TypeTable};
+use comber_mir::{Composite, SmolStr, Type, TypeKind, TypeTable};
+use smallvec::SmallVec;
 use spirv::StorageClass;
 
 use super::WORD_BITS;
@@ -38,13 +39,15 @@ pub(crate) enum Opaque<'t> {
 
 /// What a type is, if it is opaque.
 pub(crate) fn opaque(table: &TypeTable, ty: Type) -> Option<Opaque<'_>> {
+    if let Some((pointee, space)) = typed_pointee(table, ty) {
+        return Some(Opaque::Pointer { pointee, space });
+    }
     let Composite::Opaque { name, types, integers } = table.composite(ty)? else { return None };
     Some(recognise(name, types, integers).unwrap_or(Opaque::Unsupported(name)))
 }
 
 fn recognise(name: &str, types: &[Type], integers: &[u32]) -> Option<Opaque<'static>> {
     match (name, types, integers) {
-        (POINTER, &[pointee], &[space]) => Some(Opaque::Pointer { pointee, space: space as u8 }),
         (BLOCK, &[array], &[space]) => Some(Opaque::Block { array, space: space as u8 }),
         (EVENT, [], []) => Some(Opaque::Event),
         (IMAGE, [], &[number, writable @ (0 | 1)]) => {
@@ -72,10 +75,17 @@ fn recognise(name: &str, types: &[Type], integers: &[u32]) -> Option<Opaque<'sta
 pub(crate) fn pointee(table: &TypeTable, ty: Type) -> Option<(Type, u8)> {
     match ty.kind() {
         TypeKind::Pointer => Some((Type::I8, ty.space())),
-        TypeKind::Composite => match opaque(table, ty)? {
-            Opaque::Pointer { pointee, space } => Some((pointee, space)),
-            _ => None,
-        },
+        TypeKind::Composite => typed_pointee(table, ty),
+        _ => None,
+    }
+}
+
+/// The parts of an [`Opaque::Pointer`]. Most opaque types are one, so it is looked for first.
+#[inline]
+fn typed_pointee(table: &TypeTable, ty: Type) -> Option<(Type, u8)> {
+    let Composite::Opaque { name, types, integers } = table.composite(ty)? else { return None };
+    match (&types[..], &integers[..]) {
+        (&[pointee], &[space]) if name.as_str() == POINTER => Some((pointee, space as u8)),
         _ => None,
     }
 }
@@ -93,8 +103,12 @@ pub(crate) fn holds_handle(table: &TypeTable, mut ty: Type) -> bool {
     is_handle(table, ty)
 }
 
-fn intern(table: &mut TypeTable, name: &str, types: &[Type], integers: &[u32]) -> Type {
-    table.intern(Composite::Opaque { name: name.into(), types: types.into(), integers: integers.into() })
+fn intern(table: &mut TypeTable, name: &'static str, types: &[Type], integers: &[u32]) -> Type {
+    table.intern(Composite::Opaque {
+        name: SmolStr::new_static(name),
+        types: SmallVec::from_slice(types),
+        integers: SmallVec::from_slice(integers),
+    })
 }
 
 /// The type of an [`Opaque::Pointer`].

@@ -20,7 +20,8 @@ mod split;
 use comber_codegen::opt::eliminate_dead_code;
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
-    Builder, Error, Flow, Function, G, Inst, InstFlags, Loc, Operand, Position, Result, Scratch, Table, Type, VReg,
+    Builder, Error, Flow, Function, G, Inst, InstData, InstFlags, Loc, Operand, Position, Result, Scratch, TableIn,
+    Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -64,17 +65,17 @@ struct Legalizer<'c, 'f, 'a> {
     b: Builder<'f, 'a>,
     cx: &'c mut Context,
     /// The value that stands for each result of an erased instruction.
-    replacements: Table<VReg, Option<VReg>>,
+    replacements: TableIn<'c, VReg, Option<VReg>>,
     readers: insertions::Readers,
     /// Whether a rule may have left something without users.
     may_have_dead_code: bool,
 }
 
 /// Legalizes every instruction of a function.
-pub(crate) fn legalize(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     let blocks = reverse_postorder(func, Flow::Wave);
     func.set_layout(&blocks);
-    let replacements = func.vreg_table(None);
+    let replacements = scratch.vreg_table(func, None);
     let start = func.start(func.entry());
     let b = Builder::new(func, start, Loc::NONE);
     let mut legalizer = Legalizer { b, cx, replacements, readers: Default::default(), may_have_dead_code: false };
@@ -109,27 +110,41 @@ impl Legalizer<'_, '_, '_> {
         });
     }
 
-    /// Most instructions are of a kind that no rule looks at if its result's type is legal.
+    /// Whether an instruction is of a common kind that no rule looks at, given its types. Most are.
     #[inline]
-    fn is_plainly_legal(&self, inst: Inst) -> bool {
-        let data = &self.b.func[inst];
+    fn is_plainly_legal(&self, data: &InstData) -> bool {
+        // Booleans have rules of their own.
+        let is_number = |value: VReg| {
+            let ty = self.b.ty(value);
+            (ty.is_int() || ty.is_float()) && !is_bool(ty) && self.cx.action(ty) == Action::Keep
+        };
+        let is_plain_access = |address: VReg| {
+            let pointer = self.b.ty(address);
+            pointer.is_pointer() && !pointer.is_vector() && !data.mem()[0].is_atomic()
+        };
         match data.generic() {
             Some(G::Br | G::CondBr) => true,
             Some(G::SRem) if self.cx.target.is_shader => false,
-            Some(opcode) if is_plain_arithmetic(opcode) || opcode == G::PtrAdd => {
-                let ty = self.b.ty(data.result());
-                !is_bool(ty) && self.cx.action(ty) == Action::Keep
-            }
+            Some(opcode) if is_plain_arithmetic(opcode) => is_number(data.result()),
+            Some(G::FMulAdd) => is_number(data.result()),
+            Some(G::PtrAdd) => self.cx.action(self.b.ty(data.result())) == Action::Keep,
+            Some(G::ZExt | G::SExt | G::Trunc) => is_number(data.result()) && is_number(data.arg(0)),
+            Some(G::ICmp) => is_number(data.arg(0)),
+            Some(G::Load) => is_number(data.result()) && is_plain_access(data.arg(0)),
+            Some(G::Store) => is_number(data.arg(0)) && is_plain_access(data.arg(1)),
             _ => false,
         }
     }
 
     /// Returns the instruction to visit next.
+    #[inline]
     fn visit(&mut self, inst: Inst) -> Result<Option<Inst>> {
         self.update_uses(inst);
-        if self.is_plainly_legal(inst) {
-            return Ok(self.b.next(inst));
-        }
+        if self.is_plainly_legal(&self.b.func[inst]) { Ok(self.b.next(inst)) } else { self.visit_with_rules(inst) }
+    }
+
+    #[inline(never)]
+    fn visit_with_rules(&mut self, inst: Inst) -> Result<Option<Inst>> {
         let action = self.most_urgent_action(inst)?;
         let data = &self.b.func[inst];
         let opcode = data.generic().expect("legalization comes before selection");

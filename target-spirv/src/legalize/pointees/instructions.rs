@@ -26,9 +26,7 @@ impl Inference<'_, '_, '_> {
     fn type_operands(&mut self, inst: Inst, first: usize, choice: Choice) -> Result<()> {
         for index in first..self.func[inst].args().len() {
             let Some(arg) = self.func[inst].args()[index].vreg() else { continue };
-            if self.pointer(arg).is_none() {
-                continue;
-            }
+            let Some((own, _)) = self.pointer(arg) else { continue };
             let mut pointer = self.address(arg)?;
             let chosen = match choice {
                 Choice::Own => None,
@@ -36,10 +34,14 @@ impl Inference<'_, '_, '_> {
                 Choice::Needed => self.need(inst, index),
                 Choice::NeededOrPlain => self.need(inst, index).or(Some(Type::I8)),
             };
-            if let Some(ty) = chosen {
+            if let Some(ty) = chosen
+                && (pointer != arg || ty != own)
+            {
                 pointer = self.view(pointer, ty);
             }
-            self.func[inst].args_mut()[index] = pointer.into();
+            if pointer != arg {
+                self.func[inst].args_mut()[index] = pointer.into();
+            }
         }
         Ok(())
     }
@@ -114,9 +116,6 @@ impl Inference<'_, '_, '_> {
 
     /// Types the operands of a phi, which must wait until every other pointer has its pointee.
     pub(super) fn type_incoming(&mut self, inst: Inst) -> Result<()> {
-        if !self.func[inst].is_phi() {
-            return Ok(());
-        }
         let ty = self.known_pointee(self.func[inst].result()).unwrap_or(Type::I8);
         self.type_operands(inst, 0, Choice::Fixed(ty))
     }

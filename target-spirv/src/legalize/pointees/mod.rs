@@ -11,34 +11,47 @@ mod offsets;
 mod views;
 
 use comber_codegen::opt::eliminate_dead_code;
-use comber_mir::{Function, G, GlobalId, Inst, InstData, Loc, Result, Scratch, Table, Type, VReg};
-use rustc_hash::FxHashMap;
+use comber_mir::{Function, G, GlobalId, Inst, InstData, Loc, Map, Result, Scratch, TableIn, Type, VReg};
+use smallvec::SmallVec;
 
 use crate::context::{Context, TypedSignature};
-use crate::info::code::find_insts;
 use crate::info::instructions::Spv;
 use crate::info::instructions::signature::{Pointee, Relation};
 use crate::info::operations::is_plain_arithmetic;
 use crate::info::types::event;
 
+/// A list with an item for each parameter of a function.
+type PerParam<T> = SmallVec<[T; 16]>;
+
 struct Inference<'c, 'f, 'a> {
     func: &'f mut Function<'a>,
     cx: &'c mut Context,
     /// The type that is accessed through each pointer.
-    wanted: Table<VReg, Option<Type>>,
+    wanted: TableIn<'c, VReg, Option<Type>>,
     /// Each pointer as a pointer to other types.
-    views: FxHashMap<(VReg, Type), VReg>,
+    views: Map<'c, (VReg, Type), VReg>,
     /// What stands for the constants that are addresses.
-    addresses: Table<VReg, Option<VReg>>,
+    addresses: TableIn<'c, VReg, Option<VReg>>,
     loc: Loc,
 }
 
 /// Types every pointer of a function, and settles the pointees in its signature.
-pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let insts = find_insts(func, |data| has_pointer(func, data));
-    let wanted = func.vreg_table(None);
+pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let mut insts = scratch.list_for(func.inst_count());
+    let mut phis = scratch.list();
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            if has_pointer(func, data) {
+                insts.push(inst);
+                if data.is_phi() {
+                    phis.push(inst);
+                }
+            }
+        }
+    }
+    let wanted = scratch.vreg_table(func, None);
     let loc = cx.info[func.symbol].loc;
-    let mut inference = Inference { func, cx, wanted, views: FxHashMap::default(), addresses: Table::new(None), loc };
+    let mut inference = Inference { func, cx, wanted, views: scratch.map(0), addresses: scratch.table(None, 0), loc };
     for &inst in insts.iter().rev() {
         inference.note_wants(inst);
     }
@@ -46,22 +59,24 @@ pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context, _: &mut
     for &inst in &insts {
         inference.type_instruction(inst)?;
     }
-    for &inst in &insts {
-        inference.type_incoming(inst)?;
+    for phi in phis {
+        inference.type_incoming(phi)?;
     }
     eliminate_dead_code(func);
     Ok(())
 }
 
+#[inline]
 fn has_pointer(func: &Function, data: &InstData) -> bool {
     if data.generic().is_some_and(is_plain_arithmetic) {
         return false;
     }
-    data.results().chain(data.uses()).any(|reg| func.ty(reg).is_pointer())
+    data.operands().iter().any(|operand| operand.vreg().is_some_and(|reg| func.ty(reg).is_pointer()))
 }
 
 impl Inference<'_, '_, '_> {
     /// The pointee and the address space of a value that is a pointer.
+    #[inline]
     fn pointer(&self, reg: VReg) -> Option<(Type, u8)> {
         self.cx.pointee(self.func.ty(reg))
     }
@@ -82,8 +97,8 @@ impl Inference<'_, '_, '_> {
     fn settle_signature(&mut self, id: GlobalId, wanted: &[Option<Type>]) -> &mut TypedSignature {
         if self.cx.signatures[id].is_none() {
             let params = self.cx.info[id].signature().map_or(&[][..], |signature| &signature.params);
-            let declared: Vec<Option<Type>> = params.iter().map(|param| param.pointee).collect();
-            let mut params = Vec::new();
+            let declared: PerParam<Option<Type>> = params.iter().map(|param| param.pointee).collect();
+            let mut params = Vec::with_capacity(declared.len());
             for (index, declared) in declared.into_iter().enumerate() {
                 params.push(match declared {
                     Some(ty) => self.cx.memory_type(ty),
@@ -145,9 +160,9 @@ impl Inference<'_, '_, '_> {
     }
 
     fn type_parameters(&mut self) {
-        let params = self.func.params().to_vec();
-        let wanted: Vec<Option<Type>> = params.iter().map(|&param| self.wanted[param]).collect();
-        let pointees = self.settle_signature(self.func.symbol, &wanted).params.clone();
+        let params = PerParam::from_slice(self.func.params());
+        let wanted: PerParam<Option<Type>> = params.iter().map(|&param| self.wanted[param]).collect();
+        let pointees = PerParam::from_slice(&self.settle_signature(self.func.symbol, &wanted).params);
         for (param, ty) in params.into_iter().zip(pointees) {
             self.set_pointee(param, ty);
         }

@@ -71,15 +71,18 @@ impl Inference<'_, '_, '_> {
         }
 
         let table = &self.cx.info.types;
-        let leading = member_at(table, own, 0, None).map(|leaf| leaf.ty);
         let zeros = trailing_zeros(self.func, offset, SEARCH_DEPTH);
-        let divides = |&ty: &Type| table.size_of(ty).is_power_of_two() && table.size_of(ty).ilog2() <= zeros;
-        let element = wanted.into_iter().chain(leading).find(divides).unwrap_or(Type::I8);
+        let divides = |&ty: &Type| {
+            let size = table.size_of(ty);
+            size.is_power_of_two() && size.ilog2() <= zeros
+        };
+        let leading = || member_at(table, own, 0, None).map(|leaf| leaf.ty).filter(divides);
+        let element = wanted.filter(divides).or_else(leading).unwrap_or(Type::I8);
         let shift = table.size_of(element).ilog2();
         let quotient = shift_down(&mut Builder::before(self.func, add), offset, shift.into());
         let is_within = quotient.is_exact && self.func[add].flags.contains(InstFlags::INBOUNDS);
         let op = if is_within { Op::InBoundsPtrAccessChain } else { Op::PtrAccessChain };
-        let base = self.view(base, element);
+        let base = if element == own { base } else { self.view(base, element) };
         self.become_spirv(add, op, &[base.into(), quotient.index.into()]);
         self.set_pointee(result, element);
     }
@@ -132,7 +135,7 @@ fn shift_down(b: &mut Builder, offset: VReg, shift: i64) -> Quotient {
 
 /// Divides a shift or a product by taking the power of two out of its constant.
 fn undo_scaling(b: &mut Builder, offset: VReg, shift: i64) -> Option<Quotient> {
-    let data = b.def_if(offset, G::Shl).or(b.def_if(offset, G::Mul))?;
+    let data = b.def_if(offset, G::Shl).or_else(|| b.def_if(offset, G::Mul))?;
     let scaled = data.arg(0);
     let constant = b.int_of(data.arg(1))?;
     let is_exact = data.flags.contains(InstFlags::NSW);

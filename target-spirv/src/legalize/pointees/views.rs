@@ -19,7 +19,12 @@ impl<'a> Inference<'_, '_, 'a> {
     }
 
     /// A pointer operand with its own pointee. For a constant address, that takes instructions in the entry block.
+    #[inline]
     pub(super) fn address(&mut self, reg: VReg) -> Result<VReg> {
+        if self.func.constant_of(reg).is_none() { Ok(reg) } else { self.constant_address(reg) }
+    }
+
+    fn constant_address(&mut self, reg: VReg) -> Result<VReg> {
         let ty = self.func.ty(reg);
         let size = self.cx.target.size_type();
         let address = match self.func.constant_of(reg) {

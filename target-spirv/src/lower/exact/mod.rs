@@ -14,6 +14,7 @@ use spirv::GlslStd450Op as Glsl;
 
 use self::format::Format;
 use crate::context::Context;
+use crate::info::code::find_insts;
 use crate::info::float_modes::Modes;
 use crate::info::instructions::{BuildSpirv, is_op};
 use crate::info::triple::Target;
@@ -33,6 +34,16 @@ enum Expansion {
     InverseSine(Glsl),
     HyperbolicTangent,
     Angle,
+}
+
+/// Whether [`expansion`] has a rule for an opcode.
+#[inline]
+fn may_be_inexact(opcode: G) -> bool {
+    use G::*;
+    matches!(
+        opcode,
+        FDiv | FSqrt | FCanonicalize | FRem | Fma | FLdexp | FFrexp | FLog | FLog2 | FLog10 | FPow | Intrinsic
+    )
 }
 
 /// The expansion that an instruction needs, if it needs one.
@@ -77,7 +88,8 @@ fn library_expansion(data: &InstData) -> Option<Expansion> {
 /// Returns whether it expanded anything.
 pub(crate) fn expand_inexact_floats(func: &mut Function, cx: &Context) -> bool {
     let needed = |inst: Inst| Some((inst, expansion(func, &func[inst], cx.target)?));
-    let work: Vec<(Inst, Expansion)> = func.all_insts().filter_map(needed).collect();
+    let candidates = find_insts(func, |data| data.generic().is_some_and(may_be_inexact));
+    let work: Vec<(Inst, Expansion)> = candidates.into_iter().filter_map(needed).collect();
     let has_work = !work.is_empty();
     let modes = Modes::of(&cx.info, &cx.listed_modes, func.symbol);
     // The last comes first, so that splitting a block moves each instruction only once.

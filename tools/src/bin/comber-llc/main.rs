@@ -6,6 +6,7 @@ mod report;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use comber::{Compiler, Input, KernelResources, Output};
 use comber_tools::cli::{Diagnostic, exit_code, is_standard_stream, note, parse_arguments};
@@ -30,10 +31,9 @@ fn run(flags: &Flags) -> Result<(), Diagnostic> {
     let libraries = InputFile::read_all(&flags.library)?;
     let modules = flags.modules();
     // Threads start at the first parallel call, so one module pays for none.
-    let compile_one = |compiler: &mut Compiler, module: &&[PathBuf]| compile(compiler, flags, module, &libraries);
     let results = match &modules[..] {
-        [module] => vec![compile_one(&mut Compiler::new(), module)],
-        _ => modules.par_iter().map_init(Compiler::new, compile_one).collect(),
+        [module] => vec![compile(&mut Compiler::new(), flags, module, &libraries)],
+        _ => compile_in_parallel(flags, &modules, &libraries),
     };
     let mut kernels = Vec::new();
     let mut errors = Vec::new();
@@ -51,6 +51,23 @@ fn run(flags: &Flags) -> Result<(), Diagnostic> {
     }
     Diagnostic::fail_if_any(errors)?;
     report_resources(flags, &kernels)
+}
+
+/// Compiles each module with a compiler that another has left, so that there are no more of them than threads.
+fn compile_in_parallel(
+    flags: &Flags,
+    modules: &[&[PathBuf]],
+    libraries: &[InputFile],
+) -> Vec<Result<Output, Diagnostic>> {
+    let idle: Mutex<Vec<Compiler>> = Mutex::default();
+    let lock = || idle.lock().expect("nothing panics while it holds the lock");
+    let compile_one = |module: &&[PathBuf]| {
+        let mut compiler = lock().pop().unwrap_or_default();
+        let result = compile(&mut compiler, flags, module, libraries);
+        lock().push(compiler);
+        result
+    };
+    modules.par_iter().map(compile_one).collect()
 }
 
 /// The report goes to standard output, unless code goes there.

@@ -13,7 +13,7 @@ struct MaskedAccess {
     mem: MemOperand,
 }
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// Marks the start or the end of a stack object's life. The pointer is the last argument. Before LLVM 22 a size
     /// precedes it, and it need not be an `alloca` itself.
     pub(super) fn lifetime_marker(&mut self, opcode: G, args: &[Argument]) -> Checked<()> {
@@ -78,8 +78,8 @@ impl FunctionBuilder<'_> {
         let (otherwise, args) = args.split_last().ok_or(WrongSignature)?;
         check(self.func.ty(otherwise.value) == ty)?;
         let MaskedAccess { address, mask, mem } = self.masked_access(types, MemFlags::LOAD, ty, args)?;
-        let mut operands = [RESULT, address, mask, otherwise.value.into()];
-        let result = self.operation(G::MaskedLoad, InstFlags::empty(), ty, &mut operands);
+        let operands = [RESULT, address, mask, otherwise.value.into()];
+        let result = self.operation(G::MaskedLoad, InstFlags::empty(), ty, &operands);
         self.set_mem(&[mem]);
         Ok(result)
     }

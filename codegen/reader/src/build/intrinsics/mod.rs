@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use self::table::Generic;
 use super::values::is_valid_cast;
-use super::{Argument, Arguments, FunctionBuilder, Types};
+use super::{Argument, FunctionBuilder, Types};
 
 const LOOP_TOKEN: &str = "llvm.experimental.convergence.loop";
 
@@ -41,7 +41,7 @@ enum Kind {
 struct Resolved {
     intrinsic: Intrinsic,
     result: Type,
-    args: Vec<Type>,
+    args: SmallVec<[Type; 8]>,
 }
 
 /// What is known of an intrinsic, so that its name is looked at once.
@@ -77,7 +77,7 @@ impl<'s> KnownIntrinsic<'s> {
     }
 }
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// Builds a call of an intrinsic that returns a `result`.
     pub fn intrinsic_call(
         &mut self,
@@ -146,7 +146,7 @@ impl FunctionBuilder<'_> {
         {
             return Ok(last.intrinsic);
         }
-        let args: Vec<Type> = arg_types.collect();
+        let args: SmallVec<[Type; 8]> = arg_types.collect();
         let results = types.results(&result);
         // A struct of fewer than two fields would pass for that field, or for `void`.
         let is_small_struct = results.len() < 2 && results != [result] && result != Type::VOID;
@@ -179,13 +179,13 @@ impl FunctionBuilder<'_> {
         // Arithmetic on `bfloat` rounds in software.
         check(ty.element() != Type::BF16)?;
         let fence = dialect.intrinsic("llvm.arithmetic.fence", &[ty], &[ty]).ok_or(WrongSignature)?;
-        let mut args = Arguments::from_slice(args);
-        for arg in &mut args {
+        let args = self.scratch.copy(args);
+        for arg in args.iter_mut() {
             if self.func.ty(arg.value) == ty {
                 arg.value = self.fenced(fence, arg.value);
             }
         }
-        let value = self.generic_intrinsic(types, kind, InstFlags::empty(), ty, &args)?.ok_or(WrongSignature)?;
+        let value = self.generic_intrinsic(types, kind, InstFlags::empty(), ty, args)?.ok_or(WrongSignature)?;
         Ok(Some(self.fenced(fence, value)))
     }
 

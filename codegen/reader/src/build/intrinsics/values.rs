@@ -1,18 +1,17 @@
 //! The target-independent intrinsics that only compute a value.
 
-use comber_mir::{FloatPredicate, G, InstFlags, IntPredicate, Operand, Type, VReg};
-use smallvec::{SmallVec, smallvec};
+use comber_mir::{FloatPredicate, G, InstFlags, IntPredicate, Type, VReg};
+use smallvec::SmallVec;
 
 use super::table::Generic;
 use super::{Checked, WrongSignature, check};
-use crate::build::function::RESULT;
 use crate::build::values::is_valid_cast;
 use crate::build::{FunctionBuilder, Types};
 
 /// The bits of the mask that `llvm.is.fpclass` takes, one for each class of floats.
 const FLOAT_CLASSES: u32 = 10;
 
-impl FunctionBuilder<'_> {
+impl FunctionBuilder<'_, '_> {
     /// Builds an intrinsic that computes a `ty` from `args`.
     pub(super) fn computation(
         &mut self,
@@ -136,9 +135,11 @@ impl FunctionBuilder<'_> {
     }
 
     fn apply(&mut self, opcode: G, flags: InstFlags, ty: Type, args: &[VReg]) -> VReg {
-        let mut operands: SmallVec<[Operand; 4]> = smallvec![RESULT];
-        operands.extend(args.iter().map(|&arg| Operand::from(arg)));
-        self.operation(opcode, flags, ty, &mut operands)
+        let room = self.func.operand_room(1 + args.len());
+        for (operand, &arg) in room[1..].iter_mut().zip(args) {
+            *operand = arg.into();
+        }
+        self.operation_in(opcode, flags, ty, room)
     }
 
     /// Splits a float into two parts that both have its sign. An infinity is whole.

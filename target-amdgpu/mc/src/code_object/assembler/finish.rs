@@ -165,7 +165,7 @@ impl Assembler {
         }
         self.add_symbols(&mut image, &starts);
         if let Some(document) = &self.metadata {
-            image.add_note(document);
+            image.add_note(&document.to_msgpack());
         }
         image
     }

@@ -107,20 +107,24 @@ impl File<'_> {
     }
 
     pub(super) fn write_dynamic(&mut self, image: &Image, plan: &Plan) {
+        const FIRST_RELOCATION_ENTRY: usize = 6;
         let tables = &plan.tables;
-        let mut entries = vec![
+        let size = dynamic_relocation_count(image) * RELA_SIZE;
+        let mut entries: [_; DYNAMIC_ENTRIES] = [
             (elf::DT_SYMTAB, tables.dynsym),
             (elf::DT_SYMENT, SYMBOL_SIZE),
             (elf::DT_STRTAB, tables.dynstr),
             (elf::DT_STRSZ, self.writer.dynstr_len() as u64),
             (elf::DT_GNU_HASH, tables.gnu_hash),
             (elf::DT_HASH, tables.hash),
+            (elf::DT_RELA, tables.relocations),
+            (elf::DT_RELASZ, size),
+            (elf::DT_RELAENT, RELA_SIZE),
+            (elf::DT_NULL, 0),
         ];
-        let size = dynamic_relocation_count(image) * RELA_SIZE;
-        if size > 0 {
-            entries.extend([(elf::DT_RELA, tables.relocations), (elf::DT_RELASZ, size), (elf::DT_RELAENT, RELA_SIZE)]);
+        if size == 0 {
+            entries[FIRST_RELOCATION_ENTRY..].fill((elf::DT_NULL, 0));
         }
-        entries.resize(DYNAMIC_ENTRIES, (elf::DT_NULL, 0));
         self.writer.write_align_dynamic();
         for (tag, value) in entries {
             self.writer.write_dynamic(tag, value);

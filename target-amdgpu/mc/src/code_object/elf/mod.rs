@@ -6,8 +6,9 @@ mod loader;
 
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
+use smallvec::SmallVec;
 
-use super::image::{Image, Kind, PlacedSymbol};
+use super::image::{Image, Kind, PerSymbol, PlacedSymbol};
 use super::{Abi, Binding, Relocation, Visibility, WriteError, link};
 use crate::subtarget::{Setting, Subtarget};
 
@@ -34,6 +35,9 @@ pub(super) enum FileType {
     Linked,
 }
 
+/// A list with at most an item for each section that has contents.
+type PerSection<T> = SmallVec<[T; Kind::ALL.len()]>;
+
 /// The file offsets of the tables that a loader reads. All but `dynamic` are also their addresses.
 #[derive(Default)]
 struct LoaderTables {
@@ -49,12 +53,12 @@ struct LoaderTables {
 #[derive(Default)]
 struct Plan {
     /// The sections that the file has.
-    kinds: Vec<Kind>,
+    kinds: PerSection<Kind>,
     offsets: [u64; Kind::ALL.len()],
     addresses: [u64; Kind::ALL.len()],
     /// The indices of the image's symbols, in the order of `.symtab` and of `.dynsym`.
-    symtab: Vec<usize>,
-    dynsym: Vec<usize>,
+    symtab: PerSymbol<usize>,
+    dynsym: PerSymbol<usize>,
     /// How far each segment's addresses are from those of the one before: a page, or more for stricter alignments.
     segment_step: u64,
     tables: LoaderTables,
@@ -87,26 +91,28 @@ pub(super) fn write(
 ) -> Result<Vec<u8>, WriteError> {
     let is_linked = file_type == FileType::Linked;
     let slots = if is_linked { link::allocate_slots(&mut image) } else { link::Slots::new() };
-    let names: Vec<String> = image.symbols.iter().map(|symbol| symbol.name.clone()).collect();
     let mut plan = new_plan(&image, is_linked);
     let mut buffer = Vec::new();
     let mut writer = Writer::new(Endianness::Little, true, &mut buffer);
 
     writer.reserve_null_section_index();
-    let section_names: Vec<_> = plan.kinds.iter().map(|kind| writer.add_section_name(kind.name().as_bytes())).collect();
+    let section_names: PerSection<_> =
+        plan.kinds.iter().map(|kind| writer.add_section_name(kind.name().as_bytes())).collect();
     for _ in plan.kinds.iter() {
         writer.reserve_section_index();
     }
-    let symbol_names: Vec<_> = plan.symtab.iter().map(|index| writer.add_string(names[*index].as_bytes())).collect();
-    let dynamic_names: Vec<_> =
-        plan.dynsym.iter().map(|index| writer.add_dynamic_string(names[*index].as_bytes())).collect();
+    let symbols = &image.symbols;
+    let name_of = |index: usize| symbols[index].name.as_bytes();
+    let symbol_names: PerSymbol<_> = plan.symtab.iter().map(|index| writer.add_string(name_of(*index))).collect();
+    let dynamic_names: PerSymbol<_> =
+        plan.dynsym.iter().map(|index| writer.add_dynamic_string(name_of(*index))).collect();
     writer.reserve_file_header();
     let mut file = File { writer, is_linked };
     file.reserve_contents(&image, &mut plan);
     let relocation_headers = file.reserve_relocations(&image, &plan);
     file.reserve_symbols(&plan);
     if is_linked {
-        link::resolve(&mut image, &plan.addresses, &slots)?;
+        link::resolve(&mut image.sections, symbols, &plan.addresses, &slots)?;
     }
 
     file.writer
@@ -123,9 +129,9 @@ pub(super) fn write(
 }
 
 fn new_plan(image: &Image, is_linked: bool) -> Plan {
-    let mut symtab: Vec<usize> = (0..image.symbols.len()).collect();
+    let mut symtab: PerSymbol<usize> = (0..image.symbols.len()).collect();
     symtab.sort_by_key(|index| !is_local(&image.symbols[*index], is_linked));
-    let mut dynsym: Vec<usize> =
+    let mut dynsym: PerSymbol<usize> =
         symtab.iter().copied().filter(|index| is_linked && !is_local(&image.symbols[*index], true)).collect();
     // The GNU hash table wants the symbols of a bucket next to each other.
     let buckets = dynsym.len() as u32 + 1;
@@ -167,8 +173,8 @@ fn header(subtarget: &Subtarget, abi: Abi, is_linked: bool) -> FileHeader {
 }
 
 /// For each symbol of the image, its index in a table that lists the symbols in this order after the null one.
-fn table_indices(order: &[usize], image: &Image) -> Vec<u32> {
-    let mut indices = vec![0; image.symbols.len()];
+fn table_indices(order: &[usize], image: &Image) -> PerSymbol<u32> {
+    let mut indices = PerSymbol::from_elem(0, image.symbols.len());
     for (symbol, index) in order.iter().zip(1..) {
         indices[*symbol] = index;
     }
@@ -208,8 +214,8 @@ impl File<'_> {
     }
 
     /// Returns the headers of the relocation sections, which still lack their symbol table's index.
-    fn reserve_relocations(&mut self, image: &Image, plan: &Plan) -> Vec<SectionHeader> {
-        let mut headers = Vec::new();
+    fn reserve_relocations(&mut self, image: &Image, plan: &Plan) -> PerSection<SectionHeader> {
+        let mut headers = PerSection::new();
         let mut add = |writer: &mut Writer, name: &'static str, sh_offset, count: u64, target: Option<SectionIndex>| {
             writer.reserve_section_index();
             headers.push(SectionHeader {
@@ -312,7 +318,7 @@ impl File<'_> {
         image: &Image,
         plan: &Plan,
         names: &[StringId],
-        relocations: Vec<SectionHeader>,
+        relocations: PerSection<SectionHeader>,
     ) {
         let writer = &mut self.writer;
         writer.write_null_section_header();
