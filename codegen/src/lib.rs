@@ -5,6 +5,7 @@
 pub mod control;
 pub mod driver;
 pub mod legalize;
+mod node;
 pub mod opt;
 pub mod pipeline;
 pub mod regalloc;

@@ -10,6 +10,7 @@ use bumpalo_herd::{Herd, Member};
 use rustc_hash::FxHashMap;
 use slotmap::{DefaultKey, Key, SlotMap};
 
+use crate::census::Census;
 use crate::cfg::{BlockData, Shape};
 use crate::text::Carried;
 use crate::{
@@ -151,6 +152,7 @@ pub struct Function<'a> {
     /// What is known of the wave's graph and of the lanes'.
     pub(crate) shapes: [Shape; 2],
     pub(crate) layout: Vec<Block>,
+    pub(crate) census: Census,
     pub(crate) carried: Option<Box<Carried>>,
     arena: Member<'a>,
     /// The part of the arena that the next instructions' operands are cut from.
@@ -175,6 +177,7 @@ impl<'a> Function<'a> {
             blocks: SlotMap::with_key(),
             shapes: Default::default(),
             layout: Vec::new(),
+            census: Census::new(),
             carried: None,
             arena: arena.0.get(),
             spare_operands: &mut [],
@@ -334,6 +337,11 @@ impl Function<'_> {
         }
     }
 
+    /// The register of every constant so far, used or not, in no particular order.
+    pub fn constants(&self) -> impl Iterator<Item = VReg> + '_ {
+        self.known_words.values().chain(self.known_constants.values()).copied()
+    }
+
     /// The constant whose elements are the low bits of `value`.
     pub fn bits(&mut self, ty: Type, value: u128) -> VReg {
         self.constant(ty, Constant::Bits(value & ty.element_mask()))
@@ -416,6 +424,7 @@ impl<'a> Function<'a> {
         loc: Loc,
     ) -> Inst {
         let (block, prev, next) = self.neighbours(at);
+        self.census.note(opcode, operands);
         let def_count = def_count(operands);
         let first = operands.first().and_then(|&def| def.vreg());
         let inst = self.insts.insert(InstData { opcode, flags, loc, def_count, operands, mem: &[], block, prev, next });
@@ -434,6 +443,7 @@ impl<'a> Function<'a> {
     pub fn rewrite(&mut self, inst: Inst, opcode: impl Into<Opcode>, operands: &[Operand]) {
         let data = &mut self.insts[inst];
         data.opcode = opcode.into();
+        self.census.note(data.opcode, operands);
         data.def_count = def_count(operands);
         match std::mem::take(&mut data.operands).get_mut(..operands.len()) {
             Some(room) => {
@@ -443,6 +453,24 @@ impl<'a> Function<'a> {
             None => data.operands = self.arena.alloc_slice_copy(operands),
         }
         record_defs(&mut self.vregs, inst, data);
+    }
+
+    /// Gives an instruction another generic opcode, which takes the same operands.
+    #[inline]
+    pub fn set_opcode(&mut self, inst: Inst, opcode: G) {
+        let data = &mut self.insts[inst];
+        data.opcode = opcode.into();
+        self.census.note(data.opcode, data.operands);
+    }
+
+    /// Makes the result of an instruction at this index another virtual register. The old one is left undefined.
+    #[inline]
+    pub fn set_result(&mut self, inst: Inst, index: usize, reg: VReg) {
+        let old = std::mem::replace(&mut self.insts[inst].operands[index], Operand::def(reg));
+        if let Some(old) = old.vreg() {
+            self.vregs[old.key()].def = Def::None;
+        }
+        self.vregs[reg.key()].def = Def::Inst(inst);
     }
 
     /// Adds operands after an instruction's last.

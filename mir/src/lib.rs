@@ -11,6 +11,7 @@ mod named;
 pub mod analysis;
 mod attributes;
 mod builder;
+mod census;
 mod cfg;
 mod error;
 mod function;

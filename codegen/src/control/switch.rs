@@ -25,6 +25,9 @@ struct Choice<'c> {
 
 /// Afterwards the function has no switch.
 pub fn lower_switches(func: &mut Function) {
+    if !func.may_have(G::Switch) {
+        return;
+    }
     let ends = func.layout().iter().map(|&block| func.terminator(block));
     let switches: Vec<Inst> = ends.filter(|&end| func[end].opcode == G::Switch).collect();
     for &switch in &switches {

@@ -3,8 +3,11 @@
 use comber_mir::{G, Inst, Operand, Result, Type, VReg};
 use smallvec::SmallVec;
 
-use super::values::{Piece, Pieces, has_wide_elements, is_packed};
+use super::values::{Piece, Pieces, has_wide_elements, is_packed, piece_count};
 use super::{Legalizer, Regs};
+
+/// No operation on elements has more values as its arguments than this.
+pub(super) const MAX_ARGS: usize = 3;
 
 /// An operation of the original code, as it applies to one element.
 #[derive(Clone, Copy)]
@@ -18,36 +21,44 @@ pub(super) struct Scalar<'s> {
     pub extra: Option<Operand>,
     /// The values of the original code, which may be vectors.
     pub source_args: &'s [VReg],
-    pub results: &'s [VReg],
+    pub second_result: Option<VReg>,
 }
 
 /// The pieces that an operation's results have so far.
-#[derive(Default)]
-struct Outputs {
-    first: Pieces,
-    second: Pieces,
+struct Outputs<'l> {
+    first: Pieces<'l>,
+    second: Pieces<'l>,
 }
 
 impl Legalizer<'_, '_, '_> {
-    pub(super) fn compute(&mut self, inst: Inst, opcode: G, args: &[VReg]) -> Result<()> {
-        let results: SmallVec<[VReg; 2]> = self.b[inst].results().collect();
-        let Some(&result) = results.first() else { return Err(self.unsupported_op(opcode, Type::VOID)) };
+    pub(super) fn compute(&mut self, inst: Inst, opcode: G) -> Result<()> {
+        let args = self.values_used(inst);
+        let data = &self.b[inst];
+        let Some(result) = data.results().next() else { return Err(self.unsupported_op(opcode, Type::VOID)) };
+        let second_result = data.defs().get(1).and_then(|second| second.vreg());
+        let extra = data.args().last().copied().filter(|last| last.reg().is_none());
+        if args.len() > MAX_ARGS {
+            return Err(self.unsupported_op(opcode, self.b.ty(result)));
+        }
         if self.is_better_on_words(opcode, result, args) {
             self.compute_on_words(opcode, result, args);
             return Ok(());
         }
         let ty = self.b.ty(result);
-        let arg_types: SmallVec<[Type; 3]> = args.iter().map(|&arg| self.b.ty(arg).element()).collect();
-        let extra = self.b[inst].args().last().copied().filter(|last| last.reg().is_none());
-        let operation =
-            Scalar { opcode, ty: ty.element(), arg_types: &arg_types, extra, source_args: args, results: &results };
+        let mut arg_types = [Type::VOID; MAX_ARGS];
+        for (arg_type, &arg) in arg_types.iter_mut().zip(args) {
+            *arg_type = self.b.ty(arg).element();
+        }
+        let arg_types = &arg_types[..args.len()];
+        let operation = Scalar { opcode, ty: ty.element(), arg_types, extra, source_args: args, second_result };
 
-        let mut outputs = Outputs::default();
+        let mut outputs = Outputs { first: self.scratch.list_for(piece_count(ty)), second: self.scratch.list() };
         let mut lane = 0;
         if ty.is_vector() && self.target.packs(opcode, ty.element()) {
             while lane + 1 < ty.lanes() {
                 let pair = Piece::whole(self.pair_op(&operation, lane));
-                outputs.first.extend([pair, pair.at(ty.element_bits())]);
+                outputs.first.push(pair);
+                outputs.first.push(pair.at(ty.element_bits()));
                 lane += 2;
             }
         }
@@ -56,9 +67,9 @@ impl Legalizer<'_, '_, '_> {
             self.b.flags = flags;
             self.element_op(&operation, lane, &mut outputs)?;
         }
-        self.set_pieces(result, &outputs.first);
-        if let Some(&second) = results.get(1) {
-            self.set_pieces(second, &outputs.second);
+        self.set_pieces(result, outputs.first.into_bump_slice());
+        if let Some(second) = second_result {
+            self.set_pieces(second, outputs.second.into_bump_slice());
         }
         Ok(())
     }
@@ -99,13 +110,16 @@ impl Legalizer<'_, '_, '_> {
     /// Does the operation on the element at `lane` and the next one, in one instruction.
     fn pair_op(&mut self, operation: &Scalar, lane: u32) -> VReg {
         let args = operation.source_args;
-        let pairs: SmallVec<[Operand; 3]> = args.iter().map(|&arg| self.pair(arg, lane).into()).collect();
+        let mut pairs = [Operand::Imm(0); MAX_ARGS];
+        for (pair, &arg) in pairs.iter_mut().zip(args) {
+            *pair = self.pair(arg, lane).into();
+        }
         let opcode = if operation.opcode == G::FMulAdd { G::Fma } else { operation.opcode };
-        self.b.value(opcode, operation.ty.vector(2), &pairs)
+        self.b.value(opcode, operation.ty.vector(2), &pairs[..args.len()])
     }
 
     fn element_op(&mut self, operation: &Scalar, lane: u32, outputs: &mut Outputs) -> Result<()> {
-        let Scalar { opcode, ty, arg_types, source_args, results, .. } = *operation;
+        let Scalar { opcode, ty, arg_types, source_args, .. } = *operation;
         if has_wide_elements(ty) || arg_types.iter().copied().any(has_wide_elements) {
             return self.wide_op(operation, lane, &mut outputs.first);
         }
@@ -114,7 +128,11 @@ impl Legalizer<'_, '_, '_> {
             outputs.first.push(self.piece(source_args[0], lane));
             return Ok(());
         }
-        let args: SmallVec<[VReg; 3]> = source_args.iter().map(|&arg| self.element(arg, lane)).collect();
+        let mut args = [VReg::default(); MAX_ARGS];
+        for (arg, &source) in args.iter_mut().zip(source_args) {
+            *arg = self.element(source, lane);
+        }
+        let args = &args[..source_args.len()];
         let value = match opcode {
             G::Select => self.select(args[0], args[1], args[2]),
             G::Freeze => self.b.unary(G::Freeze, args[0]),
@@ -124,12 +142,11 @@ impl Legalizer<'_, '_, '_> {
                 value
             }
             G::FFrexp => {
-                let (fraction, exponent) = self.frexp(ty, args[0], self.b.ty(results[1]).element_bits());
-                outputs.second.extend(exponent);
-                fraction
+                let exponent = operation.second_result.expect("it has two results");
+                self.frexp(ty, args[0], self.b.ty(exponent).element_bits(), &mut outputs.second)
             }
-            _ if ty.is_float() || arg_types[0].is_float() => self.float_op(operation, &args)?,
-            _ => self.integer_op(operation, &args)?,
+            _ if ty.is_float() || arg_types[0].is_float() => self.float_op(operation, args)?,
+            _ => self.integer_op(operation, args)?,
         };
         outputs.first.push(Piece::whole(value));
         Ok(())

@@ -5,37 +5,40 @@
 //! are unspecified. Vectors and composites dissolve into their elements, so moving elements about costs
 //! nothing until something needs them side by side.
 //!
-//! Needs generic SSA form, after [`expand_loops`], and keeps it and the graph. It is one walk in dominance order that
-//! emits without looking back, and leaves dead and repeated instructions to the optimiser.
+//! Needs generic SSA form, after [`expand_loops`], and keeps it and the graph. It is one walk in dominance order. An
+//! instruction that needs only legal registers stays in its place. For the others it emits without looking back, and
+//! leaves dead and repeated instructions to the optimiser.
 
 mod divide;
 mod elementwise;
 pub mod expand;
 mod float;
 mod fuse;
+mod in_place;
 mod integer;
 mod loops;
 mod memory;
 mod signedness;
+mod survey;
 mod values;
 mod wide;
 
-use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
-    AtomicOp, Builder, Error, Flow, Function, G, GlobalId, Inst, InstData, Loc, MemOperand, ModuleInfo, Operand,
-    Position, Result, Table, Type, VReg,
+    AtomicOp, Block, Builder, Error, Flow, Function, G, GlobalId, Inst, List, Loc, Map, MemOperand, ModuleInfo,
+    Position, Result, Scratch, TableIn, Type, VReg,
 };
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::float::float_constant;
-pub use self::fuse::fuse_multiply_adds;
+pub use self::fuse::{fuse_multiply_adds, fuse_multiply_adds_in};
 pub use self::loops::{expand_instructions, expand_loops};
 pub use self::memory::Part;
 pub use self::signedness::Signedness;
+use self::survey::Survey;
 pub use self::values::tuple_type;
-use self::values::{Piece, Span, register_type};
-use crate::opt::KnownBits;
+use self::values::{Piece, Value};
+use crate::node::Node;
+use crate::opt::KnownBitsIn;
 
 /// The bits in one register.
 const WORD: u32 = 32;
@@ -45,9 +48,6 @@ const HALF_WORD: u32 = WORD / 2;
 const LONG: u32 = 64;
 /// The bits in the widest integer that arithmetic is done on.
 const WIDEST: u32 = 128;
-
-/// A vector with more elements than this is not packed for the sake of an instruction that wants only one of them.
-const MAX_SHORT_LANES: u32 = 64;
 
 /// A short list of registers.
 pub type Regs = SmallVec<[VReg; 8]>;
@@ -95,94 +95,68 @@ pub struct Legalizer<'l, 'f, 'a> {
     pub b: Builder<'f, 'a>,
     info: &'l ModuleInfo,
     target: &'l dyn LegalizeTarget,
+    scratch: &'l Scratch,
     /// The known bits of the original code's values. Only a function that divides has them.
-    known: Option<KnownBits>,
-    /// The pieces of all values.
-    pieces: Vec<Piece>,
-    spans: Table<VReg, Option<Span>>,
-    /// How many uses each value has after the current instruction. A phi's use counts until the end.
-    uses_left: Table<VReg, u32>,
+    known: Option<KnownBitsIn<'l>>,
+    survey: Survey<'l>,
+    /// Where each value of the original code is.
+    values: TableIn<'l, VReg, Value<'l>>,
+    /// The pieces of the values that insertions have made.
+    overwritable: List<'l, &'l mut [Piece]>,
     /// For a composite type, the index of each member's first piece, and then the number of pieces.
-    member_starts: FxHashMap<Type, Vec<usize>>,
+    member_starts: Map<'l, Type, &'l [usize]>,
+    /// The block that it emits in.
+    block: Block,
+    /// Whether the current instruction has been made legal in its place.
+    is_kept: bool,
 }
 
 /// Replaces every instruction of a function with legal ones.
 pub fn legalize(func: &mut Function, info: &ModuleInfo, target: &dyn LegalizeTarget) -> Result<()> {
-    let order = reverse_postorder(func, Flow::Wave);
-    let Survey { use_counts, escapes, divides } = Survey::new(func);
+    legalize_in(func, info, target, &Scratch::new())
+}
+
+/// As [`legalize`], in a scratch.
+pub fn legalize_in(
+    func: &mut Function,
+    info: &ModuleInfo,
+    target: &dyn LegalizeTarget,
+    scratch: &Scratch,
+) -> Result<()> {
+    let dom = func.dominators(Flow::Wave);
+    let entry = func.entry();
+    let mut phis = scratch.list_for(func.inst_count());
     let mut legalizer = Legalizer {
         info,
         target,
-        known: if divides { Some(KnownBits::new(func)) } else { None },
-        pieces: Vec::new(),
-        spans: func.vreg_table(None),
-        uses_left: use_counts,
-        member_starts: FxHashMap::default(),
-        b: Builder::new(func, Position::End(order[0]), Loc::NONE),
+        scratch,
+        known: if survey::divides(func) { Some(KnownBitsIn::new_in(func, scratch)) } else { None },
+        survey: Survey::new(func, scratch),
+        values: scratch.vreg_table(func, Value::UNKNOWN),
+        overwritable: scratch.list(),
+        member_starts: scratch.map(0),
+        block: entry,
+        is_kept: false,
+        b: Builder::new(func, Position::End(entry), Loc::NONE),
     };
-    let mut phis = Vec::new();
-    for block in order {
+    for &block in dom.rpo() {
+        legalizer.block = block;
         let mut cursor = legalizer.b.cursor(block);
         while let Some(inst) = cursor.next(&legalizer.b) {
-            legalizer.emit_in_place_of(inst);
-            if legalizer.b[inst].is_phi() {
-                phis.push(legalizer.open_phi(inst));
-                continue;
+            let node = legalizer.start(inst);
+            match node {
+                Some(node) if node.opcode == G::Phi => phis.push(legalizer.open_phi(node)),
+                _ => legalizer.visit(inst, node)?,
             }
-            let result = legalizer.b[inst].results().next();
-            legalizer.instruction(inst)?;
-            if let Some(result) = result
-                && escapes[result]
-            {
-                legalizer.compact(result);
-            }
-            legalizer.b.erase(inst);
         }
     }
-    for phi in &phis {
+    for phi in phis {
         legalizer.close_phi(phi);
-    }
-    for phi in &phis {
-        legalizer.b.erase(phi.original);
     }
     Ok(())
 }
 
-/// What the walk must know of the original code beforehand.
-struct Survey {
-    use_counts: Table<VReg, u32>,
-    /// Whether a vector has a user outside its block that [`wants_packed`].
-    escapes: Table<VReg, bool>,
-    /// Whether any integers are divided.
-    divides: bool,
-}
-
-impl Survey {
-    fn new(func: &Function) -> Survey {
-        let mut survey = Survey { use_counts: func.vreg_table(0), escapes: func.vreg_table(false), divides: false };
-        for data in func.unordered_insts() {
-            survey.divides |= matches!(data.generic(), Some(G::UDiv | G::SDiv | G::URem | G::SRem));
-            for reg in data.uses() {
-                survey.use_counts[reg] += 1;
-                if func.ty(reg).is_vector() && wants_packed(data, func.ty(reg)) {
-                    survey.escapes[reg] |= func.def_inst(reg).is_some_and(|def| func[def].block() != data.block());
-                }
-            }
-        }
-        survey
-    }
-}
-
-/// Whether a vector that an instruction uses is better packed in the block that defines it.
-fn wants_packed(user: &InstData, vector: Type) -> bool {
-    match user.generic() {
-        Some(G::Phi) => false,
-        Some(G::InsertElement | G::ExtractElement) => vector.lanes() <= MAX_SHORT_LANES,
-        _ => true,
-    }
-}
-
-impl Legalizer<'_, '_, '_> {
+impl<'l> Legalizer<'l, '_, '_> {
     /// An error at the instruction that is being legalized, which says that `what` is not supported.
     pub fn unsupported(&self, what: impl std::fmt::Display) -> Error {
         Error::unsupported(self.b.loc, what)
@@ -193,19 +167,52 @@ impl Legalizer<'_, '_, '_> {
         self.unsupported(format_args!("`{name}` on `{ty}`"))
     }
 
-    fn emit_in_place_of(&mut self, inst: Inst) {
+    /// The values that an instruction uses.
+    #[inline]
+    pub fn values_used(&self, inst: Inst) -> &'l [VReg] {
+        let data = &self.b[inst];
+        let mut values = self.scratch.list_for(data.args().len());
+        for value in data.uses() {
+            values.push(value);
+        }
+        values.into_bump_slice()
+    }
+
+    /// Prepares to emit in place of an instruction, and reads it.
+    #[inline(always)]
+    fn start(&mut self, inst: Inst) -> Option<Node> {
+        let data = &self.b.func[inst];
         self.b.at = Position::Before(inst);
-        self.b.loc = self.b[inst].loc;
-        self.b.flags = self.b[inst].flags;
+        self.b.loc = data.loc;
+        self.b.flags = data.flags;
+        self.survey.pass(data);
+        Node::of(self.b.func, inst, data)
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, inst: Inst, node: Option<Node>) -> Result<()> {
+        if let Some(node) = &node
+            && self.keep_scalar_operation(node)
+        {
+            return Ok(());
+        }
+        self.is_kept = false;
+        let first_result = self.b[inst].results().next();
+        self.instruction(inst)?;
+        if let Some(result) = first_result
+            && self.survey.escapes(result)
+        {
+            self.compact(result);
+        }
+        if !self.is_kept {
+            self.b.erase(inst);
+        }
+        Ok(())
     }
 
     fn instruction(&mut self, inst: Inst) -> Result<()> {
         let data = &self.b.func[inst];
         let opcode = data.generic().expect("legalization comes before selection");
-        let args: Regs = data.uses().collect();
-        for &arg in &args {
-            self.uses_left[arg] -= 1;
-        }
         let is_for_target = matches!(opcode, G::Intrinsic | G::InlineAsm | G::AddrSpaceCast | G::Call | G::Return);
         if (is_for_target || !data.mem().is_empty()) && self.target.lower(self, inst)? {
             return Ok(());
@@ -219,17 +226,18 @@ impl Legalizer<'_, '_, '_> {
             G::LifetimeStart | G::LifetimeEnd => {}
             G::Load => self.load(inst),
             G::Store => self.store(inst),
-            G::Copy | G::Build => self.build(data.result(), &args),
-            G::Bitcast => self.bitcast(data.result(), args[0]),
-            G::Shuffle => self.shuffle(inst, &args),
-            G::ExtractElement => self.extract_element(data.result(), args[0], args[1]),
-            G::InsertElement => self.insert_element(data.result(), args[0], args[1], args[2]),
-            G::ExtractValue => self.extract_value(data.result(), args[0], data.imm_arg(1) as usize),
-            G::InsertValue => self.insert_value(data.result(), args[0], args[1], data.imm_arg(2) as usize),
-            G::Call => return Err(self.unsupported(self.describe_call(args[0]))),
+            G::Copy => self.copy(data.result(), data.arg(0)),
+            G::Build => self.build(data.result(), self.values_used(inst)),
+            G::Bitcast => self.bitcast(data.result(), data.arg(0)),
+            G::Shuffle => self.shuffle(inst),
+            G::ExtractElement => self.extract_element(data.result(), data.arg(0), data.arg(1)),
+            G::InsertElement => self.insert_element(data.result(), data.arg(0), data.arg(1), data.arg(2)),
+            G::ExtractValue => self.extract_value(data.result(), data.arg(0), data.imm_arg(1) as usize),
+            G::InsertValue => self.insert_value(data.result(), data.arg(0), data.arg(1), data.imm_arg(2) as usize),
+            G::Call => return Err(self.unsupported(self.describe_call(data.arg(0)))),
             G::MemMove => return Err(self.unsupported("a `memmove` of large or variable size through a descriptor")),
             G::DynAlloca => return Err(self.unsupported("an `alloca` of variable size or outside the entry block")),
-            _ => self.compute(inst, opcode, &args)?,
+            _ => self.compute(inst, opcode)?,
         }
         Ok(())
     }
@@ -239,30 +247,5 @@ impl Legalizer<'_, '_, '_> {
             Some(id) => format!("a call of `{}`, which is recursive or has no body here,", self.info[id].name),
             None => "an indirect call".to_owned(),
         }
-    }
-
-    /// Emits an instruction again, with each of its values in one register.
-    pub fn reissue(&mut self, inst: Inst) -> Inst {
-        let mut operands = SmallVec::<[Operand; 8]>::from_slice(self.b[inst].operands());
-        let mut results = SmallVec::<[(VReg, VReg); 2]>::new();
-        for operand in &mut operands {
-            let Some(value) = operand.vreg() else { continue };
-            if operand.reg().is_some_and(|reg| reg.is_def()) {
-                let ty = register_type(self.b.ty(value));
-                let reg = self.b.new_vreg(ty);
-                results.push((value, reg));
-                *operand = Operand::def(reg);
-            } else {
-                *operand = self.register(value).into();
-            }
-        }
-        let opcode = self.b[inst].opcode;
-        let mem = self.b[inst].mem();
-        let new = self.b.inst(opcode, &operands);
-        self.b.set_mem(new, mem);
-        for (value, reg) in results {
-            self.set_register(value, reg);
-        }
-        new
     }
 }

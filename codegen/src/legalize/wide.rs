@@ -91,7 +91,7 @@ impl Legalizer<'_, '_, '_> {
             let high = if signedness == Signed { self.sign(low) } else { self.b.int(Type::I64, 0) };
             return [low, high];
         }
-        let words: Pieces = (0..bits.div_ceil(WORD)).map(|word| self.element_piece(value, lane, word)).collect();
+        let words = self.scratch.collect((0..bits.div_ceil(WORD)).map(|word| self.element_piece(value, lane, word)));
         let (low_words, high_words) = words.split_at((LONG / WORD) as usize);
         let low = self.join(low_words);
         let high = self.join(high_words);

@@ -3,37 +3,49 @@
 //! The space flows through `PtrAdd`, `Copy`, phis and selects, optimistically so that it survives loops. Each pointer
 //! with a known space gets a twin in that space, and the generic ones that lose their users are removed.
 
-use comber_mir::analysis::{reverse_postorder, users};
 use comber_mir::{
-    Builder, Flow, Function, G, Inst, InstData, InstFlags, MemOperand, ModuleInfo, Operand, Table, Type, VReg,
+    Builder, Flow, Function, G, Inst, InstData, InstFlags, ListsIn, MemOperand, ModuleInfo, Operand, Scratch, TableIn,
+    Type, VReg,
 };
 use smallvec::SmallVec;
 
 use super::clone::Template;
-use super::eliminate_dead_code;
+use super::eliminate_dead_code_in;
 
 /// The most specific type of each generic pointer. It is `None` for a pointer that is only ever undefined.
-type PointerTypes = Table<VReg, Option<Type>>;
+type PointerTypes<'s> = TableIn<'s, VReg, Option<Type>>;
 /// For a generic pointer, the same address in its own space.
-type Twins = Table<VReg, Option<VReg>>;
+type Twins<'s> = TableIn<'s, VReg, Option<VReg>>;
 
 /// Infers address spaces in SSA form. Does nothing to a function that casts no pointer to `generic_space`.
 pub fn infer_address_spaces(func: &mut Function, info: &ModuleInfo, generic_space: u8) {
+    infer_address_spaces_in(func, info, generic_space, &Scratch::new());
+}
+
+/// As [`infer_address_spaces`], in a scratch.
+pub fn infer_address_spaces_in(func: &mut Function, info: &ModuleInfo, generic_space: u8, scratch: &Scratch) {
     let generic = info.layout.pointer(generic_space);
     let is_cast_to_generic = |data: &InstData| data.opcode == G::AddrSpaceCast && func.ty(data.result()) == generic;
-    if !func.unordered_insts().any(is_cast_to_generic) {
+    if !func.may_have(G::AddrSpaceCast) || !func.unordered_insts().any(is_cast_to_generic) {
         return;
     }
-    let order = reverse_postorder(func, Flow::Wave);
-    let insts: Vec<Inst> = order.into_iter().flat_map(|block| func.insts(block)).collect();
-    let mut derived: Vec<Inst> = insts.iter().copied().filter(|&inst| derives(func, &func[inst], generic)).collect();
-    let types = infer(func, &derived, generic);
+    let mut insts = scratch.list_for(func.inst_count());
+    let mut derived = scratch.list_for(func.inst_count());
+    for &block in func.dominators(Flow::Wave).rpo() {
+        for (inst, data) in func.entries(block) {
+            insts.push(inst);
+            if derives(func, data, generic) {
+                derived.push(inst);
+            }
+        }
+    }
+    let types = infer(func, &derived, generic, scratch);
     derived.retain(|&inst| types[func[inst].result()].is_some_and(|ty| ty != generic));
-    let twins = make_twins(func, info, &derived, &types);
+    let twins = make_twins(func, info, &derived, &types, scratch);
     for inst in insts {
         use_twins(func, inst, &twins);
     }
-    eliminate_dead_code(func);
+    eliminate_dead_code_in(func, scratch);
 }
 
 /// Whether an instruction makes a generic pointer from other pointers.
@@ -42,18 +54,18 @@ fn derives(func: &Function, data: &InstData, generic: Type) -> bool {
     passes_space_on && func.ty(data.result()) == generic
 }
 
-fn infer(func: &Function, derived: &[Inst], generic: Type) -> PointerTypes {
-    let mut types = func.vreg_table(Some(generic));
-    for reg in func.vregs().filter(|&reg| func.is_undef(reg)) {
+fn infer<'s>(func: &Function, derived: &[Inst], generic: Type, scratch: &'s Scratch) -> PointerTypes<'s> {
+    let mut types = scratch.vreg_table(func, Some(generic));
+    for reg in func.constants().filter(|&reg| func.is_undef(reg)) {
         types[reg] = None;
     }
-    let mut is_derived = func.inst_table(false);
+    let mut uses = scratch.list_for(2 * derived.len());
     for &inst in derived {
         types[func[inst].result()] = None;
-        is_derived[inst] = true;
+        uses.extend(func[inst].uses().map(|reg| (reg, inst)));
     }
-    let users = users(func);
-    let mut work: Vec<Inst> = derived.iter().rev().copied().collect();
+    let users = ListsIn::group(&uses, scratch);
+    let mut work = scratch.collect(derived.iter().rev().copied());
     while let Some(inst) = work.pop() {
         let data = &func[inst];
         let ty = if data.opcode == G::AddrSpaceCast {
@@ -64,15 +76,21 @@ fn infer(func: &Function, derived: &[Inst], generic: Type) -> PointerTypes {
         };
         if types[data.result()] != ty {
             types[data.result()] = ty;
-            work.extend(users[data.result()].iter().filter(|&&user| is_derived[user]));
+            work.extend_from_slice(&users[data.result()]);
         }
     }
     types
 }
 
-fn make_twins(func: &mut Function, info: &ModuleInfo, derived: &[Inst], types: &PointerTypes) -> Twins {
+fn make_twins<'s>(
+    func: &mut Function,
+    info: &ModuleInfo,
+    derived: &[Inst],
+    types: &PointerTypes,
+    scratch: &'s Scratch,
+) -> Twins<'s> {
     // A phi may use a twin that is defined later, so all of them are named first.
-    let mut twins = func.vreg_table(None);
+    let mut twins = scratch.vreg_table(func, None);
     for &inst in derived {
         let result = func[inst].result();
         if func[inst].opcode == G::AddrSpaceCast {

@@ -17,10 +17,10 @@ struct Member {
 
 /// Afterwards no struct or array is loaded, stored, selected, frozen or merged by a phi.
 pub fn split_composites(func: &mut Function, info: &ModuleInfo) {
-    if !func.vregs().any(|reg| func.ty(reg).is_composite()) {
+    let types = &info.types;
+    if types.composites().next().is_none() || !func.vregs().any(|reg| func.ty(reg).is_composite()) {
         return;
     }
-    let types = &info.types;
     let mut work: Vec<Inst> = func.all_insts().filter(|&inst| moved_composite(func, types, inst).is_some()).collect();
     while let Some(inst) = work.pop() {
         let Some(whole_type) = moved_composite(func, types, inst) else { continue };

@@ -3,11 +3,11 @@
 //! Loops are taken from the inside out. An instruction moves to the block that dominates the header while the loop's
 //! estimated pressure stays within the budget, or if moving it frees as many registers as it takes.
 
-use comber_mir::analysis::{Loop, Loops, use_counts};
-use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, MemFlags, Position, Table, VReg};
+use comber_mir::analysis::{Loop, Loops};
+use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, Map, MemFlags, Position, Scratch, TableIn, VReg};
 use smallvec::{SmallVec, smallvec};
 
-use super::pressure::{block_pressures, weight};
+use super::pressure::{Pressures, weight};
 use super::speculation::speculation_cost;
 
 /// How many registers hoisting may add to one loop, whatever the budget: they may all come from a smaller file than
@@ -16,6 +16,11 @@ const MAX_GROWTH: i64 = 40;
 
 /// Hoists loop invariants in generic MIR, legalized or not, and leaves the CFG alone. `budget` is in 32-bit registers.
 pub fn hoist_invariants(func: &mut Function, budget: u32) {
+    hoist_invariants_in(func, budget, &Scratch::new());
+}
+
+/// As [`hoist_invariants`], in a scratch.
+pub fn hoist_invariants_in(func: &mut Function, budget: u32, scratch: &Scratch) {
     if func.layout().len() == 1 {
         return;
     }
@@ -24,11 +29,12 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
     if loops.iter().len() == 0 {
         return;
     }
-    let mut pressures = own_pressures(func, &loops);
+    let Pressures { peaks, use_counts } = Pressures::new(func, &loops, scratch);
+    let mut pressures = own_pressures(&peaks, &loops, scratch);
     let mut hoister = Hoister {
-        use_counts: use_counts(func),
-        hoisted_uses: Table::default(),
-        deferred_in: Table::new(None),
+        use_counts,
+        hoisted_uses: scratch.map(0),
+        deferred_in: scratch.vreg_table(func, None),
         loops: &loops,
         func,
     };
@@ -47,31 +53,24 @@ pub fn hoist_invariants(func: &mut Function, budget: u32) {
 }
 
 /// The highest pressure in each loop, outside the loops within it.
-fn own_pressures(func: &Function, loops: &Loops) -> Table<Loop, i64> {
-    let by_block = block_pressures(func, loops);
-    let mut pressures = Table::new(0);
+fn own_pressures<'s>(peaks: &TableIn<Block, i64>, loops: &Loops, scratch: &'s Scratch) -> TableIn<'s, Loop, i64> {
+    let mut pressures = scratch.table(0, loops.iter().len());
     for &block in loops.order() {
         if let Some(id) = loops.innermost(block) {
-            pressures[id] = by_block[block].max(pressures[id]);
+            pressures[id] = peaks[block].max(pressures[id]);
         }
     }
     pressures
 }
 
-/// How many uses of a value have left a loop.
-#[derive(Clone, Copy, Default)]
-struct HoistedUses {
-    from: Option<Loop>,
-    count: u32,
-}
-
 struct Hoister<'h, 'a> {
     func: &'h mut Function<'a>,
     loops: &'h Loops,
-    use_counts: Table<VReg, u32>,
-    hoisted_uses: Table<VReg, HoistedUses>,
+    use_counts: TableIn<'h, VReg, u32>,
+    /// How many uses of a value have left a loop.
+    hoisted_uses: Map<'h, (Loop, VReg), u32>,
     /// The loop in which a value is invariant but costs nothing, so that it moves only along with a user.
-    deferred_in: Table<VReg, Option<Loop>>,
+    deferred_in: TableIn<'h, VReg, Option<Loop>>,
 }
 
 impl Hoister<'_, '_> {
@@ -83,7 +82,7 @@ impl Hoister<'_, '_> {
             let mut cursor = self.func.cursor(block);
             while let Some(inst) = cursor.next(self.func) {
                 let data = &self.func[inst];
-                if !data.uses().all(|reg| self.is_invariant(id, reg)) {
+                if data.is_phi() || !data.uses().all(|reg| self.is_invariant(id, reg)) {
                     continue;
                 }
                 let Some(saving) = self.saving(data) else { continue };
@@ -99,12 +98,14 @@ impl Hoister<'_, '_> {
         growth
     }
 
+    #[inline]
     fn def_within(&self, id: Loop, reg: VReg) -> Option<Inst> {
         self.func.def_inst(reg).filter(|&def| self.loops.contains(id, self.func[def].block()))
     }
 
+    #[inline]
     fn is_invariant(&self, id: Loop, reg: VReg) -> bool {
-        self.deferred_in[reg] == Some(id) || self.def_within(id, reg).is_none()
+        self.def_within(id, reg).is_none() || self.deferred_in[reg] == Some(id)
     }
 
     /// What an iteration saves without an instruction, or `None` if the instruction cannot move.
@@ -121,8 +122,7 @@ impl Hoister<'_, '_> {
     }
 
     fn hoisted_use_count(&self, id: Loop, reg: VReg) -> u32 {
-        let hoisted = self.hoisted_uses[reg];
-        if hoisted.from == Some(id) { hoisted.count } else { 0 }
+        self.hoisted_uses.get(&(id, reg)).copied().unwrap_or(0)
     }
 
     /// Whether the loop no longer needs a register for `reg` once one more of its uses has left.
@@ -150,8 +150,7 @@ impl Hoister<'_, '_> {
             }
             growth += self.added_pressure(id, &self.func[next]);
             for reg in self.func[next].uses() {
-                let count = self.hoisted_use_count(id, reg) + 1;
-                self.hoisted_uses[reg] = HoistedUses { from: Some(id), count };
+                *self.hoisted_uses.entry((id, reg)).or_default() += 1;
             }
             self.func.move_to(next, at);
             pending.pop();

@@ -4,7 +4,7 @@
 //! conditions makes as many of those as it has members, which would be quadratic. Needs SSA form and keeps it.
 
 use comber_mir::analysis::reverse_postorder;
-use comber_mir::{Builder, Flow, Function, G, Inst, ModuleInfo, Operand, Type, TypeTable, VReg};
+use comber_mir::{Builder, Flow, Function, G, Inst, InstData, ModuleInfo, Operand, Type, TypeTable, VReg};
 
 /// An aggregate is large if it has more members or elements than this.
 const MAX_SMALL_LEN: u64 = 64;
@@ -84,7 +84,12 @@ fn is_large(ty: Type, types: &TypeTable) -> bool {
 }
 
 pub(super) fn choose_members(func: &mut Function, info: &ModuleInfo) {
-    if !func.vregs().any(|reg| is_large(func.ty(reg), &info.types)) {
+    let is_large_insertion = |data: &InstData| {
+        matches!(data.generic(), Some(G::InsertValue | G::InsertElement))
+            && is_large(func.ty(data.result()), &info.types)
+    };
+    let may_insert = func.may_have(G::InsertValue) || func.may_have(G::InsertElement);
+    if !may_insert || !func.unordered_insts().any(is_large_insertion) {
         return;
     }
     let order = reverse_postorder(func, Flow::Wave);

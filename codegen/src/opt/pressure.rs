@@ -1,10 +1,10 @@
 //! An estimate of register pressure on generic MIR, which knows no banks.
 //!
-//! Instructions are numbered from one in the loops' order, and each value is taken to live over one interval of those
-//! places. A value that a loop uses but does not define lives until that loop ends.
+//! Each value is taken to live from its definition to its last use in the loops' order, and one that a loop uses but
+//! does not define until that loop ends. One walk backwards meets each last use first.
 
 use comber_mir::analysis::Loops;
-use comber_mir::{Block, Def, Function, Table, Type, VReg};
+use comber_mir::{Block, Def, Function, ListsIn, Scratch, TableIn, Type, VReg};
 
 use super::speculation::words;
 
@@ -14,113 +14,126 @@ const CONDITION_WEIGHT: i64 = 2;
 const MAX_LOOPS_OUTLIVED: usize = 32;
 
 /// How many registers a value holds.
+#[inline]
 pub(super) fn weight(ty: Type) -> i64 {
     if ty == Type::I1 { CONDITION_WEIGHT } else { words(ty).into() }
 }
 
-/// The most registers that are live at once in each block.
-pub(super) fn block_pressures(func: &Function, loops: &Loops) -> Table<Block, i64> {
-    let numbering = Numbering::new(func, loops);
-    let mut changes = vec![0; numbering.count as usize + 1];
-    for reg in func.vregs() {
-        let life = numbering.lives[reg];
-        if life.start < life.end && !is_constant(func, reg) {
-            let weight = weight(func.ty(reg));
-            changes[life.start as usize] += weight;
-            changes[life.end as usize] -= weight;
-        }
-    }
-    let mut pressures = func.block_table(0);
-    // Parameters start at place zero.
-    let mut live = changes[0];
-    for &block in loops.order() {
-        let span = numbering.spans[block];
-        for change in &changes[span.start as usize..=span.end as usize] {
-            live += change;
-            pressures[block] = live.max(pressures[block]);
-        }
-    }
-    pressures
+/// What the walk finds.
+pub(super) struct Pressures<'s> {
+    /// The most registers that are live at once in each block.
+    pub peaks: TableIn<'s, Block, i64>,
+    /// How many operands use each value.
+    pub use_counts: TableIn<'s, VReg, u32>,
 }
 
-#[inline]
-fn is_constant(func: &Function, reg: VReg) -> bool {
-    matches!(func.def(reg), Def::Constant(_))
-}
-
-/// The places of the first and the last of some instructions.
-#[derive(Clone, Copy, Default)]
-struct Interval {
-    start: u32,
-    end: u32,
-}
-
-/// A use that may make a value outlive a loop, or that comes before its definition.
-struct DistantUse {
-    reg: VReg,
-    block: Block,
-    /// `None` for a phi's use, which is at the end of the block.
-    place: Option<u32>,
-}
-
-struct Numbering {
-    lives: Table<VReg, Interval>,
-    spans: Table<Block, Interval>,
-    count: u32,
-}
-
-impl Numbering {
-    fn new(func: &Function, loops: &Loops) -> Self {
-        let mut numbering = Numbering {
-            lives: func.vreg_table(Interval::default()),
-            spans: func.block_table(Interval::default()),
-            count: 0,
+impl<'s> Pressures<'s> {
+    pub fn new(func: &Function, loops: &Loops, scratch: &'s Scratch) -> Self {
+        let phi_uses = phi_uses(func, scratch);
+        let mut walk = Walk {
+            func,
+            loops,
+            use_counts: scratch.vreg_table(func, 0),
+            outliving: scratch.slice_of(0, loops.order().len() + 1),
+            live: 0,
+            peak: 0,
         };
-        let mut distant_uses = Vec::new();
-        for &block in loops.order() {
-            numbering.add_block(func, block, &mut distant_uses);
+        let mut peaks = scratch.block_table(func, 0);
+        for &block in loops.order().iter().rev() {
+            peaks[block] = walk.peak_of(block, &phi_uses[block]);
         }
-        for distant in distant_uses {
-            numbering.extend_life(loops, distant);
+        let mut outliving = 0;
+        for (&block, &change) in loops.order().iter().zip(walk.outliving.iter()) {
+            outliving += change;
+            peaks[block] += outliving;
         }
-        numbering
+        Pressures { peaks, use_counts: walk.use_counts }
     }
+}
 
-    fn add_block(&mut self, func: &Function, block: Block, distant_uses: &mut Vec<DistantUse>) {
-        let first = self.count + 1;
-        for inst in func.insts(block) {
-            let data = &func[inst];
-            self.count += 1;
+/// The values that phis use at the end of each block.
+fn phi_uses<'s>(func: &Function, scratch: &'s Scratch) -> ListsIn<'s, Block, VReg> {
+    let mut pairs = scratch.list_for(func.inst_count());
+    for &block in func.layout() {
+        for (_, phi) in func.entries(block).take_while(|(_, data)| data.is_phi()) {
+            for (value, pred) in phi.incoming() {
+                if let Some(value) = value.vreg() {
+                    pairs.push((pred, value));
+                }
+            }
+        }
+    }
+    ListsIn::group(&pairs, scratch)
+}
+
+struct Walk<'w, 's, 'a> {
+    func: &'w Function<'a>,
+    loops: &'w Loops,
+    use_counts: TableIn<'s, VReg, u32>,
+    /// By place in the loops' order: the change in the registers that are past their last use, but that a loop keeps.
+    outliving: &'s mut [i64],
+    /// The registers whose last use has been passed, and whose definition has not.
+    live: i64,
+    /// The highest pressure in the part of the block that has been passed.
+    peak: i64,
+}
+
+impl Walk<'_, '_, '_> {
+    fn peak_of(&mut self, block: Block, phi_uses: &[VReg]) -> i64 {
+        let func = self.func;
+        let is_in_loop = self.loops.innermost(block).is_some();
+        self.peak = self.live;
+        for &value in phi_uses {
+            self.add_use(value, block, is_in_loop);
+        }
+        for (_, data) in func.entries_rev(block) {
+            self.peak = self.peak.max(self.live);
             for result in data.results() {
-                self.lives[result].start = self.count;
+                if self.use_counts[result] > 0 {
+                    self.live -= weight(func.ty(result));
+                }
             }
             if data.is_phi() {
-                for (reg, pred) in data.uses().zip(data.blocks()) {
-                    distant_uses.push(DistantUse { reg, block: pred, place: None });
-                }
                 continue;
             }
-            for reg in data.uses() {
-                if self.lives[reg].start >= first {
-                    self.lives[reg].end = self.count;
-                } else if !is_constant(func, reg) {
-                    distant_uses.push(DistantUse { reg, block, place: Some(self.count) });
-                }
+            for value in data.uses() {
+                self.add_use(value, block, is_in_loop);
             }
         }
-        self.spans[block] = Interval { start: first, end: self.count };
+        self.peak
     }
 
-    fn extend_life(&mut self, loops: &Loops, distant: DistantUse) {
-        let life = &mut self.lives[distant.reg];
-        let mut end = distant.place.unwrap_or(self.spans[distant.block].end);
-        for id in loops.enclosing(distant.block).take(MAX_LOOPS_OUTLIVED) {
-            let blocks = loops.blocks(id);
-            if life.start >= self.spans[blocks[0]].start {
-                break;
-            }
-            end = self.spans[blocks[blocks.len() - 1]].end;
+    #[inline(always)]
+    fn add_use(&mut self, value: VReg, block: Block, is_in_loop: bool) {
+        let count = &mut self.use_counts[value];
+        *count += 1;
+        if *count > 1 {
+            return;
         }
-        life.end = life.end.max(end);
+        let def = self.func.def(value);
+        if let Def::Constant(_) = def {
+            return;
+        }
+        let weight = weight(self.func.ty(value));
+        self.live += weight;
+        if is_in_loop {
+            let home = if let Def::Inst(inst) = def { Some(self.func[inst].block()) } else { None };
+            if home != Some(block) {
+                self.outlive_loops(home, block, weight);
+            }
+        }
+    }
+
+    /// Keeps a value that is last used in `block` until the end of the loops that do not hold its `home`.
+    #[inline(never)]
+    fn outlive_loops(&mut self, home: Option<Block>, block: Block, weight: i64) {
+        let loops = self.loops;
+        let around = loops.enclosing(block).take(MAX_LOOPS_OUTLIVED);
+        let outlived = around.take_while(|&id| home.is_none_or(|home| !loops.contains(id, home)));
+        if let Some(outermost) = outlived.last() {
+            self.peak += weight;
+            self.outliving[loops.place(block) as usize + 1] += weight;
+            self.outliving[loops[outermost].span.end as usize] -= weight;
+        }
     }
 }

@@ -11,11 +11,13 @@
 //! Works on generic MIR in SSA form, legalized or not, and leaves the CFG alone. It makes one walk, from users to their
 //! operands.
 
-use comber_mir::analysis::{Loops, users};
-use comber_mir::{Block, Effects, Flow, Function, G, Inst, InstData, Lists, Operand, Position, Table, VReg};
+use comber_mir::analysis::{Loops, users_in};
+use comber_mir::{
+    Block, Effects, Flow, Function, G, Inst, InstData, List, ListsIn, Operand, Position, Scratch, TableIn, VReg,
+};
 
 use super::clone::Template;
-use super::pressure::block_pressures;
+use super::pressure::Pressures;
 use super::speculation::speculation_cost;
 
 /// An operand must have this many users for its life to be lengthened.
@@ -25,30 +27,37 @@ const FEWEST_INSTS_PER_REGISTER: usize = 2;
 
 /// Shortens the lives that cross blocks where more than `budget` 32-bit registers are live.
 pub fn sink_to_users(func: &mut Function, budget: u32) {
+    sink_to_users_in(func, budget, &Scratch::new());
+}
+
+/// As [`sink_to_users`], in a scratch.
+pub fn sink_to_users_in(func: &mut Function, budget: u32, scratch: &Scratch) {
     if func.layout().len() == 1 || func.inst_count() < FEWEST_INSTS_PER_REGISTER * budget as usize {
         return;
     }
     let loops = func.loops(Flow::Wave);
-    let crowded_before = count_crowded_blocks(func, &loops, budget);
+    let crowded_before = count_crowded_blocks(func, &loops, budget, scratch);
     if crowded_before.last() == Some(&0) {
         return;
     }
-    let mut last_phis = func.block_table(None);
+    let mut last_phis = scratch.block_table(func, None);
     for &block in func.layout() {
         last_phis[block] = func.phis(block).last();
     }
-    let is_pinned = func.vreg_table(false);
-    let mut sinker = Sinker { users: users(func), func, loops: &loops, is_pinned, last_phis, crowded_before };
+    let is_pinned = scratch.vreg_table(func, false);
+    let mut sinker =
+        Sinker { users: users_in(func, scratch), func, loops: &loops, is_pinned, last_phis, crowded_before };
     for &block in loops.order().iter().rev() {
         sinker.sink_from(block);
     }
 }
 
 /// How many blocks over the budget come before each place in the loops' order, and before its end.
-fn count_crowded_blocks(func: &Function, loops: &Loops, budget: u32) -> Vec<u32> {
-    let pressures = block_pressures(func, loops);
+fn count_crowded_blocks<'s>(func: &Function, loops: &Loops, budget: u32, scratch: &'s Scratch) -> List<'s, u32> {
+    let pressures = Pressures::new(func, loops, scratch).peaks;
     let mut count = 0;
-    let mut counts = vec![count];
+    let mut counts = scratch.list_for(loops.order().len() + 1);
+    counts.push(count);
     for &block in loops.order() {
         if pressures[block] > budget.into() {
             count += 1;
@@ -62,12 +71,12 @@ struct Sinker<'s, 'a> {
     func: &'s mut Function<'a>,
     loops: &'s Loops,
     /// The users of each value, in the order of the original code. The copies that this pass makes are not among them.
-    users: Lists<VReg, Inst>,
+    users: ListsIn<'s, VReg, Inst>,
     /// Whether a copy that this pass made uses the value, which must then stay where it is.
-    is_pinned: Table<VReg, bool>,
-    last_phis: Table<Block, Option<Inst>>,
+    is_pinned: TableIn<'s, VReg, bool>,
+    last_phis: TableIn<'s, Block, Option<Inst>>,
     /// See [`count_crowded_blocks`].
-    crowded_before: Vec<u32>,
+    crowded_before: List<'s, u32>,
 }
 
 impl Sinker<'_, '_> {

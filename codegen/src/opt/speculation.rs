@@ -8,6 +8,7 @@ use super::WORD_BITS;
 const SLOW: u32 = 16;
 
 /// How many 32-bit registers a value fills.
+#[inline]
 pub(super) fn words(ty: Type) -> u32 {
     ty.bits().div_ceil(WORD_BITS).max(1)
 }

@@ -4,9 +4,9 @@
 //! after the loop needs no change. Needs SSA form and keeps it.
 
 use comber_mir::analysis::{DomTree, Loop, Loops};
-use comber_mir::{Block, Function, G, Inst, InstData, InstFlags, Operand, Position, Table, VReg};
+use comber_mir::{Block, Function, G, Inst, InstData, InstFlags, Operand, Position, Scratch, Table, VReg};
 
-use super::cfg::{restore_layout, simplify_cfg};
+use super::cfg::{restore_layout, simplify_cfg_in};
 use super::clone::Template;
 use super::combine::{compare_ints, fold_binary};
 use super::pointers::is_on_stack;
@@ -19,8 +19,8 @@ const RAW_SIZE_LIMIT: usize = 1024;
 const STACK_SIZE_LIMIT: usize = 4096;
 
 /// Returns whether it unrolled anything.
-pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) -> bool {
-    let mut is_unrolled = func.block_table(false);
+pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops, scratch: &Scratch) -> bool {
+    let mut is_unrolled = scratch.block_table(func, false);
     let mut copier = Copier::default();
     let mut changed = false;
     for id in loops.iter() {
@@ -29,8 +29,8 @@ pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) ->
         if is_unrolled[shape.entering] {
             continue;
         }
-        let most_iterations = shape.size_limit(func, loops, id) / shape.size(func);
-        if let Some(repeats) = shape.back_edge_count(func, most_iterations.max(1)) {
+        let most_iterations = || (shape.size_limit(func, loops, id) / shape.size(func)).max(1);
+        if let Some(repeats) = shape.back_edge_count(func, most_iterations) {
             copier.unroll(func, &shape, repeats);
             for &block in shape.blocks {
                 is_unrolled[block] = true;
@@ -40,7 +40,7 @@ pub(super) fn unroll_loops(func: &mut Function, dom: &DomTree, loops: &Loops) ->
     }
     if changed {
         restore_layout(func);
-        simplify_cfg(func);
+        simplify_cfg_in(func, scratch);
     }
     changed
 }
@@ -92,7 +92,7 @@ impl<'l> CountedLoop<'l> {
     }
 
     fn insts<'f>(&self, func: &'f Function) -> impl Iterator<Item = &'f InstData<'f>> {
-        self.blocks.iter().flat_map(|&block| func.insts(block)).map(|inst| &func[inst])
+        self.blocks.iter().flat_map(|&block| func.entries(block)).map(|(_, data)| data)
     }
 
     /// A raw loop does not test at its bottom, so no other optimiser has looked at it and chosen to keep it.
@@ -149,7 +149,7 @@ impl<'l> CountedLoop<'l> {
     }
 
     /// How often the back edge is taken, if that is less than `limit`. The test must compare a counter with a constant.
-    fn back_edge_count(&self, func: &Function, limit: usize) -> Option<usize> {
+    fn back_edge_count(&self, func: &Function, limit: impl FnOnce() -> usize) -> Option<usize> {
         let test = &func[self.test];
         let compare = func.def_if(test.arg(0), G::ICmp)?;
         let predicate = compare.int_predicate()?;
@@ -159,7 +159,7 @@ impl<'l> CountedLoop<'l> {
         let stays_if = test.block_arg(1) == self.stay;
 
         let mut value = counter.start;
-        for count in 0..limit {
+        for count in 0..limit() {
             let stepped = fold_binary(counter.step, ty.bits(), value, counter.amount)? & ty.element_mask();
             let tested = if counter.is_tested_after_step { stepped } else { value };
             if compare_ints(predicate, ty.bits(), tested, bound) != stays_if {

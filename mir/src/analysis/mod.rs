@@ -16,7 +16,7 @@ pub use shared_sets::{Change, Members, Set, SharedSets};
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Block, Function, Inst, Lists, Table, VReg};
+use crate::{Block, Function, Inst, Lists, ListsIn, Scratch, Table, TableIn, VReg};
 
 /// The analyses of a graph with up to this many blocks allocate nothing besides themselves.
 const FEW_BLOCKS: usize = 64;
@@ -48,4 +48,29 @@ pub fn users(func: &Function) -> Lists<VReg, Inst> {
         pairs.extend(func[inst].uses().map(|reg| (reg, inst)));
     }
     Lists::group(&pairs)
+}
+
+/// As [`use_counts`], in a scratch.
+pub fn use_counts_in<'s>(func: &Function, scratch: &'s Scratch) -> TableIn<'s, VReg, u32> {
+    let mut counts = scratch.vreg_table(func, 0);
+    for data in func.unordered_insts() {
+        for reg in data.uses() {
+            counts[reg] += 1;
+        }
+    }
+    counts
+}
+
+/// As [`users`], in a scratch.
+pub fn users_in<'s>(func: &Function, scratch: &'s Scratch) -> ListsIn<'s, VReg, Inst> {
+    const USES_PER_INST: usize = 3;
+    let mut pairs = scratch.list_for(USES_PER_INST * func.inst_count());
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            for reg in data.uses() {
+                pairs.push((reg, inst));
+            }
+        }
+    }
+    ListsIn::group(&pairs, scratch)
 }

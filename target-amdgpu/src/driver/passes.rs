@@ -78,13 +78,13 @@ impl PassContext for Context<'_> {
     }
 }
 
-fn clean_up(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    opt::clean_up(func, cx.info);
+fn clean_up(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    opt::clean_up_in(func, cx.info, scratch);
     Ok(())
 }
 
-fn infer_address_spaces(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    opt::infer_address_spaces(func, cx.info, space::FLAT);
+fn infer_address_spaces(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    opt::infer_address_spaces_in(func, cx.info, space::FLAT, scratch);
     Ok(())
 }
 
@@ -94,28 +94,28 @@ fn reduce_control_flow(func: &mut Function, _: &mut Context, _: &mut Scratch) ->
     Ok(())
 }
 
-fn fuse_multiply_adds(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
-    legalize::fuse_multiply_adds(func);
+fn fuse_multiply_adds(func: &mut Function, _: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    legalize::fuse_multiply_adds_in(func, scratch);
     Ok(())
 }
 
-fn simplify(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
-    opt::simplify_legal(func);
+fn simplify(func: &mut Function, _: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    opt::simplify_legal_in(func, scratch);
     Ok(())
 }
 
 /// Hoisting may fill the registers that the kernel can have anyway, short of those that it needs to spill.
-fn hoist_invariants(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+fn hoist_invariants(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     const USABLE_EIGHTHS: u32 = 7;
     let registers = cx.kernel.vgpr_limit(&cx.gpu).min(ADDRESSABLE_VGPRS);
-    opt::hoist_invariants(func, registers * USABLE_EIGHTHS / 8);
+    opt::hoist_invariants_in(func, registers * USABLE_EIGHTHS / 8, scratch);
     Ok(())
 }
 
 /// Generic MIR does not say that float operations read MODE, so they must stay between the writes that they lie between.
-fn sink(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+fn sink(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     if !lower::changes_mode(func) {
-        opt::sink_to_users(func, cx.kernel.vgpr_limit(&cx.gpu));
+        opt::sink_to_users_in(func, cx.kernel.vgpr_limit(&cx.gpu), scratch);
     }
     Ok(())
 }

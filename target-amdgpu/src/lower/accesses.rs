@@ -1,15 +1,15 @@
 //! Notes on each memory access which object it lies in, and on each load whether the kernel can have changed what it
 //! reads. The scheduler may then reorder accesses to different objects, and selection use the scalar cache.
 //!
-//! Needs generic SSA form, with the kernel's parameters still in place.
+//! Needs generic SSA form, with the kernel's parameters still in place. One walk lists the instructions that make
+//! pointers and those that have effects, and the rest works on those lists.
 
-use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
-    Block, Constant, Def, Effects, Flow, Function, G, GlobalId, Inst, InstData, MemFlags, MemObject, MemOperand,
-    Operand, ParamFlags, Result, Scratch, Table, VReg,
+    Constant, Def, Effects, Flow, Function, G, GlobalId, InstData, MemFlags, MemObject, MemOperand, Operand,
+    ParamFlags, Result, Scratch, TableIn, VReg,
 };
 
-use super::clobbers::{Clobbers, changes_global};
+use super::clobbers::{Clobbers, Event};
 use crate::abi::lds::fixed_address;
 use crate::context::Context;
 use crate::info::gpu::space;
@@ -40,7 +40,7 @@ impl Root {
 struct Roots<'r, 'a> {
     func: &'r Function<'a>,
     cx: &'r Context<'r>,
-    roots: Table<VReg, Root>,
+    roots: TableIn<'r, VReg, Root>,
 }
 
 impl Roots<'_, '_> {
@@ -82,40 +82,43 @@ impl Roots<'_, '_> {
             Some(G::PtrAdd | G::AddrSpaceCast | G::Copy | G::Freeze) => self.of(data.arg(0)),
             Some(G::Select) => self.of(data.arg(1)).meet(self.of(data.arg(2))),
             Some(G::Phi) => data.uses().map(|value| self.of(value)).fold(Root::Pending, Root::meet),
-            _ if Builtin::of(data) == Some(Builtin::MakeBufferResource) => self.of(data.arg(1)),
-            _ => Root::Unknown,
+            // What is left of those that pass a root on makes a buffer resource.
+            _ => self.of(data.arg(1)),
         }
     }
 
-    fn solve(&mut self, order: &[Block]) {
-        let func = self.func;
-        let makes_pointer = |data: &&InstData| data.results().any(|result| func.ty(result).is_pointer());
-        let insts = order.iter().flat_map(|&block| func.insts(block)).map(|inst| &func[inst]);
-        let pointers: Vec<&InstData> = insts.filter(makes_pointer).collect();
-        for result in pointers.iter().flat_map(|data| data.results()) {
-            self.roots[result] = Root::Pending;
+    /// `pointers` are in reverse postorder, so only a phi can need a second sweep.
+    fn solve(&mut self, pointers: &[&InstData]) {
+        for data in pointers {
+            self.roots[data.result()] = Root::Pending;
         }
-        let mut changed = true;
-        while changed {
-            changed = false;
-            for data in &pointers {
+        let has_phis = pointers.iter().any(|data| data.is_phi());
+        loop {
+            let mut changed = false;
+            for data in pointers {
                 let root = self.derive(data);
-                for result in data.results() {
-                    changed |= self.roots[result] != root;
-                    self.roots[result] = root;
-                }
+                changed |= std::mem::replace(&mut self.roots[data.result()], root) != root;
+            }
+            if !changed || !has_phis {
+                return;
             }
         }
     }
 }
 
-/// A quick test that most instructions fail.
+/// Whether an instruction makes a pointer whose root may be known.
 #[inline]
-pub(super) fn may_access(data: &InstData) -> bool {
-    data.generic().is_none_or(|opcode| !opcode.effects().is_empty())
+fn passes_root_on(func: &Function, data: &InstData) -> bool {
+    let may_pass = match data.generic() {
+        Some(G::FrameIndex | G::PtrAdd | G::AddrSpaceCast | G::Copy | G::Freeze | G::Select | G::Phi) => true,
+        Some(G::Intrinsic) => Builtin::of(data) == Some(Builtin::MakeBufferResource),
+        _ => false,
+    };
+    may_pass && func.ty(data.result()).is_pointer()
 }
 
 /// The pointer or the resource that an instruction accesses, and what is known of the access.
+#[inline]
 pub(super) fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
     match data.generic()? {
         G::Load | G::AtomicRmw | G::CmpXchg => Some((data.arg(0), data.mem()[0])),
@@ -132,14 +135,14 @@ pub(super) fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
 }
 
 /// The global memory that a function may write.
-struct Writes {
+struct Writes<'s> {
     /// For each parameter with `noalias`, whether it is written through.
-    params: Vec<bool>,
+    params: &'s mut [bool],
     /// It writes through a pointer whose root is unknown.
     unknown: bool,
 }
 
-impl Writes {
+impl Writes<'_> {
     fn add(&mut self, root: Root) {
         match root {
             Root::Object(MemObject::Param(index)) => self.params[index as usize] = true,
@@ -149,50 +152,58 @@ impl Writes {
     }
 }
 
-pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let order = reverse_postorder(func, Flow::Wave);
-    let mut roots = Roots { func, cx, roots: func.vreg_table(Root::Unknown) };
-    roots.solve(&order);
+pub(crate) fn annotate_accesses(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let mut pointers = scratch.list_for(func.inst_count());
+    let mut events = scratch.list_for(func.inst_count());
+    for &block in func.dominators(Flow::Wave).rpo() {
+        for (inst, data) in func.entries(block) {
+            if passes_root_on(func, data) {
+                pointers.push(data);
+            } else if data.generic().is_none_or(|opcode| !opcode.effects().is_empty()) {
+                events.extend(Event::of(func, inst, data));
+            }
+        }
+    }
+    let mut roots = Roots { func, cx, roots: scratch.vreg_table(func, Root::Unknown) };
+    roots.solve(&pointers);
 
-    let mut writes = Writes { params: vec![false; func.params().len()], unknown: false };
-    let mut notes = note_objects(&roots, &order, &mut writes);
-    for (_, mem) in &mut notes {
+    let mut writes = Writes { params: scratch.slice_of(false, func.params().len()), unknown: false };
+    let clobbers = Clobbers::new(func, &events, scratch);
+    note_objects(&roots, &clobbers, &mut events, &mut writes);
+    for (_, mem) in events.iter_mut().filter_map(|event| event.access.as_mut()) {
         if is_invariant(mem, &roots, &writes) {
             mem.flags |= MemFlags::INVARIANT;
         }
     }
-    for (inst, mem) in notes {
-        func.set_mem(inst, &[mem]);
+    drop((pointers, roots));
+    for event in &events {
+        if let Some((_, mem)) = event.access {
+            func.set_mem(event.inst, &[mem]);
+        }
     }
     Ok(())
 }
 
-/// Each access with its object, and with `NO_CLOBBER` if it is a load that nothing before it can have affected.
-fn note_objects(roots: &Roots, order: &[Block], writes: &mut Writes) -> Vec<(Inst, MemOperand)> {
-    let func = roots.func;
-    let clobbers = Clobbers::new(func);
-    let mut notes = Vec::new();
-    for &block in order {
+/// Gives each access its object, and `NO_CLOBBER` if it is a load that nothing before it can have affected.
+fn note_objects(roots: &Roots, clobbers: &Clobbers, events: &mut [Event], writes: &mut Writes) {
+    for of_block in events.chunk_by_mut(|first, second| first.block == second.block) {
         // A function's caller may have written anything.
-        let mut is_clobbered = clobbers.at_start(block) || roots.cx.kernel.is_callee;
-        for inst in func.insts(block).filter(|&inst| may_access(&func[inst])) {
-            let data = &func[inst];
+        let mut is_clobbered = clobbers.at_start(of_block[0].block) || roots.cx.kernel.is_callee;
+        for event in of_block {
             let mut root = Root::Unknown;
-            if let Some((pointer, mut mem)) = access(data) {
-                root = roots.of(pointer);
+            if let Some((pointer, mem)) = &mut event.access {
+                root = roots.of(*pointer);
                 mem.object = if let Root::Object(object) = root { object } else { MemObject::Unknown };
                 if !is_clobbered && mem.space == space::GLOBAL && !mem.flags.contains(MemFlags::STORE) {
                     mem.flags |= MemFlags::NO_CLOBBER;
                 }
-                notes.push((inst, mem));
             }
-            if changes_global(data) {
+            if event.changes_global {
                 writes.add(root);
             }
-            is_clobbered |= clobbers.reveals_change(func, data);
+            is_clobbered |= clobbers.reveals_change(event);
         }
     }
-    notes
 }
 
 /// Whether an access is a plain load of memory that nothing writes during the launch.

@@ -8,7 +8,7 @@ use comber_mir::{
     VReg,
 };
 
-use super::{at_entry, calls, pointer_into_object, replace_by_copy};
+use super::{at_entry, calls, may_call, pointer_into_object, replace_by_copy};
 use crate::abi::hidden;
 use crate::context::Context;
 use crate::info::gpu::space;
@@ -23,7 +23,7 @@ const SEGMENT_ALIGN: u32 = 16;
 const HIDDEN_ALIGN: u32 = 8;
 const MAX_SEGMENT_BYTES: u64 = 1 << 20;
 
-pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     if cx.kernel.is_callee {
         return calls::lower_parameters(func, cx);
     }
@@ -33,7 +33,9 @@ pub(crate) fn lower_arguments(func: &mut Function, cx: &mut Context, _: &mut Scr
     let b = &mut at_entry(func, cx);
     let segment = builtin(b, Builtin::KernargPtr, LAYOUT.pointer(space::CONSTANT), &[]);
     load_explicit_arguments(b, cx, segment)?;
-    locate_hidden_arguments(b, cx, segment);
+    if may_call(b, |called| called == Builtin::ImplicitargPtr) {
+        locate_hidden_arguments(b, cx, segment, scratch);
+    }
     Ok(())
 }
 
@@ -47,6 +49,7 @@ fn load_explicit_arguments(b: &mut Builder, cx: &mut Context, segment: VReg) -> 
     let types = &cx.info.types;
     let has_operating_system = cx.is_hsa() || cx.info.triple.contains("amdpal");
     let base = if has_operating_system { 0 } else { BARE_ARGUMENT_OFFSET };
+    cx.kernel.arguments.reserve(signature.params.len());
     let mut end = 0u64;
     for (value, param) in b.take_params().into_iter().zip(&signature.params) {
         if param.flags.contains(ParamFlags::BY_VAL) {
@@ -85,9 +88,9 @@ fn load_explicit_arguments(b: &mut Builder, cx: &mut Context, segment: VReg) -> 
 }
 
 /// Puts the hidden arguments after the explicit ones, if the kernel takes their address.
-fn locate_hidden_arguments(b: &mut Builder, cx: &mut Context, segment: VReg) {
+fn locate_hidden_arguments(b: &mut Builder, cx: &mut Context, segment: VReg, scratch: &Scratch) {
     let is_reader = |&inst: &Inst| Builtin::of(&b[inst]) == Some(Builtin::ImplicitargPtr);
-    let readers: Vec<Inst> = b.all_insts().filter(is_reader).collect();
+    let readers = scratch.collect(b.all_insts().filter(is_reader));
     if readers.is_empty() {
         return;
     }

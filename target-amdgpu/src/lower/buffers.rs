@@ -156,11 +156,10 @@ pub(super) fn fat_pointer_access(l: &mut Legalizer, gpu: &Gpu, inst: Inst, kind:
 
 /// Lowers a call of a buffer intrinsic.
 pub(super) fn intrinsic(l: &mut Legalizer, gpu: &Gpu, inst: Inst, called: BufferAccess) -> Result<()> {
-    let args: SmallVec<[VReg; 8]> = l.b[inst].uses().collect();
+    let args = l.values_used(inst);
     let (data, rest) = args.split_at(called.kind.data_count());
-    let rest: SmallVec<[VReg; 8]> = rest.iter().map(|&arg| l.register(arg)).collect();
-    let mut rest = rest.into_iter();
-    let mut next = || rest.next().expect("the signature has this argument");
+    let mut rest = rest.iter();
+    let mut next = || l.register(*rest.next().expect("the signature has this argument"));
 
     let resource = next();
     let lds_address_and_size = if called.kind == BufferKind::LoadLds { Some([next(), next()]) } else { None };

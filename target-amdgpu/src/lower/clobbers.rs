@@ -5,25 +5,61 @@
 //! to tell of it: by a barrier or a fence, or by writing a flag that some wave reads. A store at the end of the kernel
 //! tells nobody, and so leaves the loads after a barrier alone.
 //!
-//! Needs generic SSA form. Two walks over the instructions, and a third if there are atomic updates.
+//! Needs generic SSA form. It looks only at the instructions that have effects, unless there are atomic updates.
 
-use comber_mir::analysis::use_counts;
-use comber_mir::{Block, Effects, Function, G, InstData, MemFlags, MemOperand, Scope, Table};
+use comber_mir::analysis::use_counts_in;
+use comber_mir::{Block, Effects, Function, G, Inst, InstData, MemFlags, MemOperand, Scope, Scratch, TableIn, VReg};
 
-use super::accesses::{access, may_access};
+use super::accesses::access;
 use crate::info::gpu::space;
 use crate::intrinsics::{BufferAccess, BufferKind, Builtin, Traits};
 
-/// Whether an instruction writes global memory, or acquires what was written outside the work-group.
-pub(super) fn changes_global(data: &InstData) -> bool {
-    if data.mem().iter().any(acquires_from_afar) {
-        return true;
+/// An instruction that accesses memory, or that bears on what other waves see of it.
+pub(super) struct Event {
+    pub inst: Inst,
+    pub block: Block,
+    /// See [`access`].
+    pub access: Option<(VReg, MemOperand)>,
+    /// It writes global memory, or acquires what was written outside the work-group.
+    pub changes_global: bool,
+    is_rendezvous: bool,
+    /// A flag is an atomic or volatile access that other waves can see.
+    reads_flag: bool,
+    writes_flag: bool,
+}
+
+impl Event {
+    /// `data` is that of `inst`.
+    #[inline]
+    pub fn of(func: &Function, inst: Inst, data: &InstData) -> Option<Event> {
+        let access = access(data);
+        let mut event = Event {
+            inst,
+            block: data.block(),
+            access,
+            changes_global: data.mem().iter().any(acquires_from_afar),
+            is_rendezvous: is_rendezvous(data),
+            reads_flag: false,
+            writes_flag: false,
+        };
+        let Some((_, mem)) = access else {
+            let is_opaque = Builtin::of(data).is_none() && data.opcode != G::Fence;
+            event.changes_global |= is_opaque && data.generic_effects().contains(Effects::STORE);
+            return if event.changes_global || event.is_rendezvous { Some(event) } else { None };
+        };
+        let stores = mem.flags.contains(MemFlags::STORE);
+        event.changes_global |= stores && !matches!(mem.space, space::LOCAL | space::PRIVATE);
+        if mem.space != space::PRIVATE && (!mem.is_simple() || is_coherent_buffer_access(func, data)) {
+            event.reads_flag = mem.flags.contains(MemFlags::LOAD);
+            event.writes_flag = stores;
+        }
+        Some(event)
     }
-    if let Some((_, mem)) = access(data) {
-        return mem.flags.contains(MemFlags::STORE) && !matches!(mem.space, space::LOCAL | space::PRIVATE);
+
+    /// Whether a wave may learn of another's store by it.
+    fn listens(&self) -> bool {
+        self.is_rendezvous || self.reads_flag
     }
-    let is_opaque = Builtin::of(data).is_none() && data.opcode != G::Fence;
-    is_opaque && data.generic_effects().contains(Effects::STORE)
 }
 
 fn acquires_from_afar(mem: &MemOperand) -> bool {
@@ -32,6 +68,7 @@ fn acquires_from_afar(mem: &MemOperand) -> bool {
 }
 
 /// Whether it is a barrier or a fence, or code that may hold one.
+#[inline]
 fn is_rendezvous(data: &InstData) -> bool {
     match data.generic() {
         Some(G::Fence | G::Call) => true,
@@ -40,14 +77,8 @@ fn is_rendezvous(data: &InstData) -> bool {
     }
 }
 
-/// Whether it may read or write a flag, as `direction` says: an atomic or volatile access that other waves can see.
-fn touches_flag(func: &Function, data: &InstData, direction: MemFlags) -> bool {
-    let Some((_, mem)) = access(data) else { return false };
-    let may_be_flag = !mem.is_simple() || is_coherent_buffer_access(func, data);
-    may_be_flag && mem.space != space::PRIVATE && mem.flags.contains(direction)
-}
-
 /// Whether it is a buffer intrinsic that is atomic, or whose cache policy may make it as good as volatile.
+#[inline]
 fn is_coherent_buffer_access(func: &Function, data: &InstData) -> bool {
     let Some(buffer) = BufferAccess::of(data) else { return false };
     let policy = data.uses().last().and_then(|policy| func.bits_of(policy));
@@ -55,19 +86,20 @@ fn is_coherent_buffer_access(func: &Function, data: &InstData) -> bool {
 }
 
 /// Where global memory may have changed.
-pub(super) struct Clobbers {
+pub(super) struct Clobbers<'s> {
     /// Some wave may store and then tell the others.
     has_published_store: bool,
-    at_start: Table<Block, bool>,
+    at_start: TableIn<'s, Block, bool>,
 }
 
-impl Clobbers {
-    pub fn new(func: &Function) -> Self {
-        let after_own_store = blocks_after(func, changes_global);
-        if !has_published_store(func, &after_own_store) {
+impl<'s> Clobbers<'s> {
+    /// `events` has those of each block together, and in their order.
+    pub fn new(func: &Function, events: &[Event], scratch: &'s Scratch) -> Self {
+        let after_own_store = blocks_after(func, events, |event| event.changes_global, scratch);
+        if !has_published_store(func, events, &after_own_store, scratch) {
             return Clobbers { has_published_store: false, at_start: after_own_store };
         }
-        let at_start = blocks_after(func, |data| changes_global(data) || listens(func, data));
+        let at_start = blocks_after(func, events, |event| event.changes_global || event.listens(), scratch);
         Clobbers { has_published_store: true, at_start }
     }
 
@@ -76,27 +108,26 @@ impl Clobbers {
         self.at_start[block]
     }
 
-    /// Whether a wave may see a change after this instruction that it could not see before.
-    pub fn reveals_change(&self, func: &Function, data: &InstData) -> bool {
-        changes_global(data) || (self.has_published_store && listens(func, data))
+    /// Whether a wave may see a change after this event that it could not see before.
+    pub fn reveals_change(&self, event: &Event) -> bool {
+        event.changes_global || (self.has_published_store && event.listens())
     }
 }
 
-/// Whether a wave may learn of another's store by this instruction.
-fn listens(func: &Function, data: &InstData) -> bool {
-    is_rendezvous(data) || touches_flag(func, data, MemFlags::LOAD)
-}
-
-/// The blocks that can start after an instruction that passes the test.
-fn blocks_after(func: &Function, test: impl Fn(&InstData) -> bool) -> Table<Block, bool> {
-    let passes = |data: &InstData| may_access(data) && test(data);
-    let mut work = Vec::new();
-    for &block in func.layout() {
-        if !func.succs(block).is_empty() && func.insts(block).any(|inst| passes(&func[inst])) {
-            work.push(block);
+/// The blocks that can start after an event that passes the test.
+fn blocks_after<'s>(
+    func: &Function,
+    events: &[Event],
+    test: impl Fn(&Event) -> bool,
+    scratch: &'s Scratch,
+) -> TableIn<'s, Block, bool> {
+    let mut work = scratch.list_for(2 * func.layout().len());
+    for event in events {
+        if test(event) && work.last() != Some(&event.block) {
+            work.push(event.block);
         }
     }
-    let mut is_after = func.block_table(false);
+    let mut is_after = scratch.block_table(func, false);
     while let Some(block) = work.pop() {
         for &succ in func.succs(block) {
             if !is_after[succ] {
@@ -108,26 +139,28 @@ fn blocks_after(func: &Function, test: impl Fn(&InstData) -> bool) -> Table<Bloc
     is_after
 }
 
-fn has_published_store(func: &Function, after_own_store: &Table<Block, bool>) -> bool {
+fn has_published_store(
+    func: &Function,
+    events: &[Event],
+    after_own_store: &TableIn<Block, bool>,
+    scratch: &Scratch,
+) -> bool {
     let mut stores_then_flags = false;
-    let mut flag_reads = Vec::new();
-    for &block in func.layout() {
-        let mut has_stored = after_own_store[block];
-        for data in func.insts(block).map(|inst| &func[inst]).filter(|data| may_access(data)) {
-            has_stored |= changes_global(data);
-            if has_stored && is_rendezvous(data) {
+    for of_block in events.chunk_by(|first, second| first.block == second.block) {
+        let mut has_stored = after_own_store[of_block[0].block];
+        for event in of_block {
+            has_stored |= event.changes_global;
+            if has_stored && event.is_rendezvous {
                 return true;
             }
-            stores_then_flags |= has_stored && touches_flag(func, data, MemFlags::STORE);
-            if touches_flag(func, data, MemFlags::LOAD) {
-                flag_reads.extend(data.results());
-            }
+            stores_then_flags |= has_stored && event.writes_flag;
         }
     }
-    if !stores_then_flags || flag_reads.is_empty() {
+    if !stores_then_flags || !events.iter().any(|event| event.reads_flag) {
         return false;
     }
     // A wave learns nothing from an update whose result it drops.
-    let uses = use_counts(func);
-    flag_reads.iter().any(|&value| uses[value] > 0)
+    let uses = use_counts_in(func, scratch);
+    let mut flags_read = events.iter().filter(|event| event.reads_flag).flat_map(|event| func[event.inst].results());
+    flags_read.any(|value| uses[value] > 0)
 }

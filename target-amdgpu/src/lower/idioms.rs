@@ -4,8 +4,8 @@
 use comber_codegen::legalize::float_constant;
 use comber_mir::IntPredicate::Ne;
 use comber_mir::{
-    AtomicOp, Builder, Function, G, InlineAsm, Inst, InstFlags, MemFlags, MemOperand, Operand, Ordering, Position,
-    Scope, Type, VReg,
+    AtomicOp, Builder, Function, G, InlineAsm, Inst, InstFlags, List, MemFlags, MemOperand, Operand, Ordering,
+    Position, Scope, Type, VReg,
 };
 
 use super::{mode, replace_by_copy};
@@ -13,7 +13,7 @@ use crate::info::gpu::space;
 use crate::intrinsics::{Builtin, Lowering, builtin, same_type};
 
 /// Takes the calls that it expands out of `calls`. Needs generic SSA form, and keeps it and the edges up to date.
-pub(super) fn expand(func: &mut Function, calls: &mut Vec<(Inst, Builtin)>) {
+pub(super) fn expand(func: &mut Function, calls: &mut List<(Inst, Builtin)>) {
     let blocks = func.layout().len();
     // Last first, so that each split moves only the instructions up to the one before.
     calls.reverse();

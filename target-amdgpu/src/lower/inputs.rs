@@ -12,9 +12,17 @@ use crate::intrinsics::{Builtin, LAYOUT, Traits, builtin};
 
 const WORKITEM_ID_BITS: i64 = 10;
 
-pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let calls = func.all_insts().filter_map(|inst| Some((inst, Builtin::of(&func[inst])?)));
-    let mut calls: Vec<(Inst, Builtin)> = calls.filter(|(_, called)| called.opcode().is_none()).collect();
+pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let mut calls = scratch.list_for(func.inst_count());
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            if let Some(called) = Builtin::of(data)
+                && called.opcode().is_none()
+            {
+                calls.push((inst, called));
+            }
+        }
+    }
     idioms::expand(func, &mut calls);
     if !cx.gpu.trap_handler() {
         idioms::end_at_traps(func);
@@ -90,6 +98,9 @@ fn workitem_id(b: &mut Builder, cx: &Context, dim: usize) -> VReg {
 /// Gives each generic pointer among a kernel's parameters the address space that it must point into.
 fn narrow_pointer_parameters(func: &mut Function, cx: &Context) {
     let signature = cx.info.signature(func);
+    if signature.params.iter().all(|param| param.ty != LAYOUT.pointer(space::FLAT)) {
+        return;
+    }
     let b = &mut at_entry(func, cx);
     for (old, param) in b.take_params().into_iter().zip(&signature.params) {
         if param.ty == LAYOUT.pointer(space::FLAT) {

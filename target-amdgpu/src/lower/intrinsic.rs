@@ -21,14 +21,14 @@ pub(super) fn lower(l: &mut Legalizer, cx: &Context, inst: Inst, called: Builtin
     if let Lowering::Buffer(access) = called.row().lowering {
         return buffers::intrinsic(l, &cx.gpu, inst, access);
     }
-    let args: SmallVec<[VReg; 8]> = l.b[inst].uses().collect();
+    let args = l.values_used(inst);
     match called {
-        _ if called.has(Traits::BY_WORD) => word_by_word(l, called, l.b[inst].result(), &args),
-        Builtin::GlobalLoadLds | Builtin::LoadToLds => load_to_lds(l, inst, &args)?,
-        Builtin::MakeBufferResource => buffers::make_resource(l, l.b[inst].result(), &args),
+        _ if called.has(Traits::BY_WORD) => word_by_word(l, called, l.b[inst].result(), args),
+        Builtin::GlobalLoadLds | Builtin::LoadToLds => load_to_lds(l, inst, args)?,
+        Builtin::MakeBufferResource => buffers::make_resource(l, l.b[inst].result(), args),
         Builtin::ScalarInput | Builtin::VectorInput => input_words(l, called, l.b[inst].result(), args[0])?,
         _ => {
-            if let Some(value) = replacement(l, cx, inst, called, &args)? {
+            if let Some(value) = replacement(l, cx, inst, called, args)? {
                 l.set_register(l.b[inst].result(), value);
             } else {
                 l.reissue(inst);

@@ -3,11 +3,12 @@
 //! A variable that another function names has one address in every kernel, which the call graph has chosen. A kernel's
 //! own follow the last of those that it can reach.
 
-use comber_mir::{Error, Function, Global, GlobalId, Initializer, Metadata, ModuleInfo, Result, Table, Variable};
+use comber_mir::{
+    Error, Function, Global, GlobalId, Initializer, List, Map, Metadata, ModuleInfo, Result, Scratch, Variable,
+};
 
 use crate::abi::lds::{fixed_address, in_lds, place_variables};
 use crate::context::Context;
-use crate::info::gpu::space;
 
 fn check_variable(global: &Global, variable: &Variable) -> Result<()> {
     let name = &global.name;
@@ -23,32 +24,50 @@ fn check_variable(global: &Global, variable: &Variable) -> Result<()> {
 }
 
 /// The LDS variables that a function names, in the module's order.
-fn named_variables(func: &Function, info: &ModuleInfo) -> Vec<GlobalId> {
-    if !info.globals.iter().filter_map(Global::variable).any(|variable| variable.space == space::LOCAL) {
-        return Vec::new();
+fn named_variables<'s>(func: &Function, info: &ModuleInfo, scratch: &'s Scratch) -> List<'s, GlobalId> {
+    let mut named = scratch.list();
+    // A constant stays when its last use goes, so each variable's address is only a candidate until a use is found.
+    let mut unseen = scratch.set(0);
+    let mut variable_at = scratch.table(None, 0);
+    for address in func.constants() {
+        if let Some(id) = func.global_of(address)
+            && in_lds(info, id).is_some()
+        {
+            variable_at[address] = Some(id);
+            unseen.insert(id);
+        }
     }
-    let globals = func.unordered_insts().flat_map(|data| data.uses()).filter_map(|reg| func.global_of(reg));
-    let mut named: Vec<GlobalId> = globals.filter(|&id| in_lds(info, id).is_some()).collect();
-    named.sort();
-    named.dedup();
+    for data in func.unordered_insts() {
+        if unseen.is_empty() {
+            break;
+        }
+        for address in data.uses() {
+            if let Some(id) = variable_at[address]
+                && unseen.remove(&id)
+            {
+                named.push(id);
+            }
+        }
+    }
+    named.sort_unstable();
     named
 }
 
 /// The variables of no size all stand for the dynamic LDS, which starts where the others end.
-pub(super) fn lay_out(func: &Function, cx: &mut Context) -> Result<Table<GlobalId, Option<u32>>> {
+pub(super) fn lay_out<'s>(func: &Function, cx: &mut Context, scratch: &'s Scratch) -> Result<Map<'s, GlobalId, u32>> {
     let info = cx.info;
     let needs = cx.graph.node(func.symbol).needs;
-    let mut addresses = Table::new(None);
+    let mut addresses = scratch.map(0);
     let mut own = Vec::new();
     let mut start = needs.lds_end.max((*cx.kernel.lds_frame.start()).into());
-    let mut dynamic = Vec::new();
+    let mut dynamic = scratch.list();
     let mut dynamic_align = needs.dynamic_lds_align.max(1);
-    for id in named_variables(func, info) {
+    for id in named_variables(func, info, scratch) {
         let variable = in_lds(info, id).expect("it is in LDS");
         check_variable(&info[id], variable)?;
         let size = info.types.size_of(variable.ty);
-        addresses[id] = fixed_address(variable).or(cx.graph.node(id).lds_address);
-        if let Some(address) = addresses[id] {
+        if let Some(address) = fixed_address(variable).or(cx.graph.node(id).lds_address) {
+            addresses.insert(id, address);
             start = start.max(size.saturating_add(address.into()));
         } else if size == 0 {
             dynamic.push(id);
@@ -61,11 +80,9 @@ pub(super) fn lay_out(func: &Function, cx: &mut Context) -> Result<Table<GlobalI
     let end = placement.end.checked_next_multiple_of(dynamic_align.into()).unwrap_or(u64::MAX);
     check_size(&info[func.symbol], cx, end)?;
     cx.kernel.lds_size = end as u32;
-    for (id, address) in placement.addresses {
-        addresses[id] = Some(address);
-    }
+    addresses.extend(placement.addresses);
     for id in dynamic {
-        addresses[id] = Some(cx.kernel.lds_size);
+        addresses.insert(id, cx.kernel.lds_size);
     }
     Ok(addresses)
 }

@@ -5,7 +5,7 @@
 
 use comber_codegen::legalize::{self as generic, LegalizeTarget, Legalizer};
 use comber_mir::{
-    AtomicOp, Builder, Function, G, GlobalId, Inst, MemOperand, Operand, Result, Scratch, Table, Type, VReg,
+    AtomicOp, Builder, Function, G, GlobalId, Inst, Map, MemOperand, Operand, Result, Scratch, Type, VReg,
 };
 
 use super::atomics::{self, Atomic};
@@ -19,22 +19,22 @@ use crate::intrinsics::{BufferKind, Builtin};
 const WIDEST_ATOMIC_BYTES: u32 = 8;
 
 /// `expand-loops`: lowers whatever needs new blocks, which the legalizer itself cannot make.
-pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn expand_loops(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     super::stack_atomics::guard_flat_atomics(func, cx);
     super::calls::lower_calls(func, cx)?;
-    generic::expand_loops(func, cx.info, &Rules { cx, lds: Table::new(None) });
+    generic::expand_loops(func, cx.info, &Rules { cx, lds: scratch.map(0) });
     Ok(())
 }
 
-pub(crate) fn legalize(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let lds = lds::lay_out(func, cx)?;
-    generic::legalize(func, cx.info, &Rules { cx, lds })
+pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let lds = lds::lay_out(func, cx, scratch)?;
+    generic::legalize_in(func, cx.info, &Rules { cx, lds }, scratch)
 }
 
 struct Rules<'r> {
     cx: &'r Context<'r>,
     /// The address of each LDS variable.
-    lds: Table<GlobalId, Option<u32>>,
+    lds: Map<'r, GlobalId, u32>,
 }
 
 impl LegalizeTarget for Rules<'_> {
@@ -103,7 +103,7 @@ impl LegalizeTarget for Rules<'_> {
     }
 
     fn address_of(&self, global: GlobalId) -> Option<u64> {
-        self.lds[global].map(u64::from)
+        self.lds.get(&global).map(|&address| address.into())
     }
 }
 

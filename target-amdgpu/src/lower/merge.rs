@@ -4,14 +4,14 @@
 //! may alias them comes by. A merged load takes the place of the group's first, and a merged store that of its last.
 
 use comber_codegen::legalize::tuple_type;
-use comber_codegen::opt::{KnownBits, simplify_legal};
+use comber_codegen::opt::{KnownBitsIn, simplify_legal_in};
 use comber_mir::{
-    Builder, Effects, Function, G, Inst, InstFlags, MemFlags, MemObject, MemOperand, Operand, Result, Scratch, Type,
-    VReg,
+    Builder, Effects, Function, G, Inst, InstFlags, List, MemFlags, MemObject, MemOperand, Operand, Result, Scratch,
+    Type, VReg,
 };
 use smallvec::SmallVec;
 
-use super::offsets::{SplitAddress, address_index, rebase_far_accesses, split_address};
+use super::offsets::{SplitAddress, address_index, is_encodable, rebase_far_accesses, split_address};
 use crate::context::Context;
 use crate::info::gpu::{Gpu, space};
 use crate::info::registers::WORD_BYTES;
@@ -21,6 +21,8 @@ use crate::intrinsics::Builtin;
 const MAX_GROUPS: usize = 32;
 /// So would more accesses than this in one group.
 const MAX_MEMBERS: usize = 128;
+/// How many members a new group has room for.
+const USUAL_MEMBERS: usize = 16;
 /// The widest vector access. No alignment past this is of use, and the segments that hardware provides have it.
 const MAX_VECTOR_BYTES: u32 = 16;
 /// The widest scalar load.
@@ -44,7 +46,7 @@ pub(super) fn max_access(gpu: &Gpu, mem: &MemOperand) -> u32 {
 #[derive(Clone, Copy)]
 struct Member {
     inst: Inst,
-    /// Its place in the block.
+    /// Its place among the block's accesses.
     order: u32,
     offset: i64,
     mem: MemOperand,
@@ -79,17 +81,18 @@ impl Member {
 }
 
 /// Accesses of one kind from one base.
-struct Group {
+struct Group<'m> {
     base: VReg,
-    members: Vec<Member>,
+    members: List<'m, Member>,
 }
 
-impl Group {
+impl Group<'_> {
     /// Its members have the same flags, address space and object as this.
     fn mem(&self) -> &MemOperand {
         &self.members[0].mem
     }
 
+    #[inline]
     fn takes(&self, base: VReg, mem: &MemOperand) -> bool {
         let own = self.mem();
         self.base == base && own.flags == mem.flags && own.space == mem.space && own.object == mem.object
@@ -97,6 +100,7 @@ impl Group {
 
     /// Whether it cannot stay open past an access. Stores move down past it, so they only must not overlap it. Loads
     /// that have yet to come would move up past it, and those may overlap anything.
+    #[inline]
     fn conflicts_with(&self, base: VReg, access: &Member) -> bool {
         if !may_alias(self.mem(), &access.mem) {
             return false;
@@ -115,29 +119,60 @@ struct Run {
 struct Merger<'m, 'a> {
     func: &'m mut Function<'a>,
     gpu: Gpu,
+    scratch: &'m Scratch,
     /// These are found once some access would gain from a higher alignment.
-    known: Option<KnownBits>,
-    groups: Vec<Group>,
-    /// Whether shifts and masks were emitted that the optimiser could fold.
-    made_fields: bool,
+    known: Option<KnownBitsIn<'m>>,
+    groups: List<'m, Group<'m>>,
+    /// The emptied lists of closed groups, for new ones to use.
+    spare_lists: List<'m, List<'m, Member>>,
+    left_to_do: LeftToDo,
 }
 
-pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let mut merger = Merger { known: None, func, gpu: cx.gpu, groups: Vec::new(), made_fields: false };
+/// What must follow the merging.
+#[derive(Clone, Copy, Default)]
+struct LeftToDo {
+    /// Shifts and masks were emitted that the optimiser could fold.
+    fold_fields: bool,
+    /// Some access has an offset that no instruction can encode.
+    rebase: bool,
+}
+
+pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let left_to_do = merge_in_blocks(func, cx.gpu, scratch);
+    if left_to_do.fold_fields {
+        simplify_legal_in(func, scratch);
+    }
+    // Folding may have changed any offset.
+    if left_to_do.rebase || left_to_do.fold_fields {
+        rebase_far_accesses(func, &cx.gpu, scratch);
+    }
+    Ok(())
+}
+
+fn merge_in_blocks(func: &mut Function, gpu: Gpu, scratch: &Scratch) -> LeftToDo {
+    let mut accesses = scratch.list_for(func.inst_count());
+    let mut merger = Merger {
+        func,
+        gpu,
+        scratch,
+        known: None,
+        groups: scratch.list_for(MAX_GROUPS + 1),
+        spare_lists: scratch.list_for(MAX_GROUPS + 1),
+        left_to_do: LeftToDo::default(),
+    };
     for index in 0..merger.func.layout().len() {
-        let mut cursor = merger.func.cursor(merger.func.layout()[index]);
-        let mut order = 0;
-        while let Some(inst) = cursor.next(merger.func) {
-            order += 1;
+        accesses.clear();
+        for (inst, data) in merger.func.entries(merger.func.layout()[index]) {
+            if data.generic_effects().intersects(Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT) {
+                accesses.push(inst);
+            }
+        }
+        for (order, &inst) in (0..).zip(&accesses) {
             merger.visit(inst, order);
         }
         merger.close(|_| true);
     }
-    if merger.made_fields {
-        simplify_legal(func);
-    }
-    rebase_far_accesses(func, &cx.gpu);
-    Ok(())
+    merger.left_to_do
 }
 
 fn is_store(mem: &MemOperand) -> bool {
@@ -148,6 +183,7 @@ fn is_global(mem: &MemOperand) -> bool {
     matches!(mem.space, space::GLOBAL | space::CONSTANT)
 }
 
+#[inline]
 fn may_alias(left: &MemOperand, right: &MemOperand) -> bool {
     let flags = left.flags | right.flags;
     if !flags.contains(MemFlags::STORE) || flags.contains(MemFlags::INVARIANT) {
@@ -163,20 +199,23 @@ fn may_alias(left: &MemOperand, right: &MemOperand) -> bool {
     may_share_memory && may_share_object
 }
 
-impl Merger<'_, '_> {
+impl<'m> Merger<'m, '_> {
     fn visit(&mut self, inst: Inst, order: u32) {
         let data = &self.func[inst];
-        if !data.generic_effects().intersects(Effects::LOAD | Effects::STORE | Effects::SIDE_EFFECT) {
-            return;
+        let has_result = !data.defs().is_empty();
+        let only_access = if let &[mem] = data.mem() { Some(mem) } else { None };
+        if let Some(mem) = only_access
+            && let Some(index) = address_index(data)
+        {
+            let address = data.arg(index);
+            let SplitAddress { base, offset, flags } = split_address(self.func, address);
+            self.left_to_do.rebase |= !is_encodable(&self.gpu, mem.space, offset);
+            if mem.is_simple() {
+                return self.add(base, Member { inst, order, offset, mem, flags });
+            }
         }
-        match (data.mem(), address_index(data)) {
-            (&[mem], Some(index)) if mem.is_simple() => {
-                let SplitAddress { base, offset, flags } = split_address(self.func, self.func[inst].arg(index));
-                self.add(base, Member { inst, order, offset, mem, flags });
-            }
-            (&[mem], _) if mem.is_simple() && data.results().next().is_some() => {
-                self.close(|group| may_alias(group.mem(), &mem));
-            }
+        match only_access {
+            Some(mem) if mem.is_simple() && has_result => self.close(|group| may_alias(group.mem(), &mem)),
             _ => self.close(|group| !group.mem().flags.contains(MemFlags::INVARIANT)),
         }
     }
@@ -186,7 +225,11 @@ impl Merger<'_, '_> {
         self.close(|group| group.conflicts_with(base, &member) || is_full(group));
         match self.groups.iter_mut().find(|group| group.takes(base, &member.mem)) {
             Some(group) => group.members.push(member),
-            None => self.groups.push(Group { base, members: vec![member] }),
+            None => {
+                let mut members = self.spare_lists.pop().unwrap_or_else(|| self.scratch.list_for(USUAL_MEMBERS));
+                members.push(member);
+                self.groups.push(Group { base, members });
+            }
         }
         if self.groups.len() > MAX_GROUPS {
             let oldest = self.groups.remove(0);
@@ -195,9 +238,14 @@ impl Merger<'_, '_> {
     }
 
     fn close(&mut self, must_close: impl Fn(&Group) -> bool) {
-        while let Some(index) = self.groups.iter().position(&must_close) {
-            let group = self.groups.remove(index);
-            self.merge(group);
+        let mut index = 0;
+        while let Some(group) = self.groups.get(index) {
+            if must_close(group) {
+                let group = self.groups.remove(index);
+                self.merge(group);
+            } else {
+                index += 1;
+            }
         }
     }
 
@@ -209,22 +257,22 @@ impl Merger<'_, '_> {
     }
 
     /// How many low bits of a group's base are known to be zero, as far as that is of use.
-    fn base_zeros(&mut self, group: &Group) -> u32 {
+    fn base_zeros(&mut self, group: &Group, reads_segment: bool) -> u32 {
         let most = MAX_VECTOR_BYTES.ilog2();
-        if self.reads_segment(group) {
+        if reads_segment {
             return most;
         }
         if group.members.iter().all(Member::is_aligned_enough) {
             return 0;
         }
-        let known = self.known.get_or_insert_with(|| KnownBits::new(self.func));
+        let known = self.known.get_or_insert_with(|| KnownBitsIn::new_in(self.func, self.scratch));
         known.of(self.func, group.base).map_or(0, |bits| bits.trailing_zeros().min(most))
     }
 
-    fn merge(&mut self, mut group: Group) {
-        group.members.sort_by_key(|member| member.offset);
+    fn merge(&mut self, mut group: Group<'m>) {
+        group.members.sort_unstable_by_key(|member| (member.offset, member.order));
         let reads_segment = self.reads_segment(&group);
-        let base_zeros = self.base_zeros(&group);
+        let base_zeros = self.base_zeros(&group, reads_segment);
         let mut rest = &group.members[..];
         while let Some(first) = rest.first() {
             let takes_whole_words = reads_segment && first.fits_words();
@@ -240,6 +288,8 @@ impl Merger<'_, '_> {
             }
             rest = &rest[run.count..];
         }
+        group.members.clear();
+        self.spare_lists.push(group.members);
     }
 
     /// Replaces the accesses of a run by one, at `start` from the base.
@@ -252,7 +302,7 @@ impl Merger<'_, '_> {
             address = Builder { flags: run[0].flags, ..b.without_flags() }.binary_imm(G::Add, base, start);
         }
         let ty = tuple_type(mem.size.div_ceil(WORD_BYTES));
-        self.made_fields |= run.iter().any(Member::is_narrow);
+        self.left_to_do.fold_fields |= run.iter().any(Member::is_narrow);
         if is_store(&mem) {
             let data = gather(b, run, ty);
             b.store(data, address, mem);

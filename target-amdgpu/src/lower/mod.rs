@@ -34,6 +34,12 @@ pub(crate) use shader::lower_shader;
 use comber_mir::{Builder, Function, G, Inst, InstFlags, VReg};
 
 use crate::context::Context;
+use crate::intrinsics::Builtin;
+
+/// Whether a function may call an intrinsic that passes the test. It takes no walk, and may count calls that are gone.
+fn may_call(func: &Function, test: impl Fn(Builtin) -> bool) -> bool {
+    func.intrinsic_ids().iter().filter_map(|&id| Builtin::ALL.get(usize::from(id))).any(|&called| test(called))
+}
 
 /// Emits at the start of a function, on behalf of its definition.
 fn at_entry<'f, 'a>(func: &'f mut Function<'a>, cx: &Context) -> Builder<'f, 'a> {

@@ -4,6 +4,7 @@ use comber_amdgpu_mc::imm::Hwreg;
 use comber_mir::IntPredicate::Ult;
 use comber_mir::{Builder, Function, G, Type, VReg};
 
+use super::may_call;
 use crate::intrinsics::{Builtin, builtin, builtin_statement};
 
 const TRAPSTS: u8 = 3;
@@ -22,7 +23,8 @@ const FIELDS: [u64; 16] = [15, 0, 5, 10, 4, 8, 12, 1, 9, 13, 2, 6, 14, 3, 7, 11]
 
 /// Whether float operations may round differently in different parts of the function.
 pub(crate) fn changes_mode(func: &Function) -> bool {
-    func.unordered_insts().any(|data| Builtin::of(data) == Some(Builtin::SetRegister))
+    may_call(func, |called| called == Builtin::SetRegister)
+        && func.unordered_insts().any(|data| Builtin::of(data) == Some(Builtin::SetRegister))
 }
 
 fn read(b: &mut Builder, register: Hwreg) -> VReg {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use comber_mir::{Builder, Function, G, InstData, InstFlags, VReg};
-use rustc_hash::FxHashMap;
+use comber_mir::{Builder, Function, G, InstData, InstFlags, Scratch, VReg};
 
 use crate::info::gpu::{Gpu, space};
 
@@ -42,25 +41,30 @@ pub(super) fn split_address(func: &mut Function, address: VReg) -> SplitAddress 
     SplitAddress { base: address, offset: 0, flags: InstFlags::NUW | InstFlags::INBOUNDS }
 }
 
+/// Whether an access to this address space can have the offset in its instruction.
+#[inline]
+pub(super) fn is_encodable(gpu: &Gpu, space: u8, offset: i64) -> bool {
+    gpu.offset_range(space).contains(&offset) || (space == space::CONSTANT && SCALAR_OFFSETS.contains(&offset))
+}
+
 /// Splits an offset that is out of range into a part that the accesses around it share, and one that fits.
-pub(super) fn rebase_far_accesses(func: &mut Function, gpu: &Gpu) {
-    let mut far_bases = FxHashMap::default();
+pub(super) fn rebase_far_accesses(func: &mut Function, gpu: &Gpu, scratch: &Scratch) {
+    let mut far_bases = scratch.map(0);
     for position in 0..func.layout().len() {
-        far_bases.clear();
         let mut cursor = func.cursor(func.layout()[position]);
         while let Some(inst) = cursor.next(func) {
             let Some(index) = address_index(&func[inst]) else { continue };
             let space = func[inst].mem()[0].space;
-            let range = gpu.offset_range(space);
             let SplitAddress { base, offset, flags } = split_address(func, func[inst].arg(index));
-            if range.contains(&offset) || (space == space::CONSTANT && SCALAR_OFFSETS.contains(&offset)) {
+            if is_encodable(gpu, space, offset) {
                 continue;
             }
+            let range = gpu.offset_range(space);
             let span = range.end() - range.start() + 1;
             let near = (offset - range.start()).rem_euclid(span) + range.start();
             let far = offset - near;
             let b = &mut Builder::before(func, inst);
-            let far_base = *far_bases.entry((base, far)).or_insert_with(|| b.binary_imm(G::Add, base, far));
+            let far_base = *far_bases.entry((position, base, far)).or_insert_with(|| b.binary_imm(G::Add, base, far));
             // The shared part may lie outside the object when the offset that is left is negative.
             if near >= 0 && offset > 0 {
                 b.flags = flags;

@@ -9,10 +9,13 @@
 use std::collections::BinaryHeap;
 
 use comber_amdgpu_mc::Flags;
-use comber_mir::analysis::users;
-use comber_mir::{Builder, Function, G, Inst, InstData, Lists, Operand, Position, Result, Scratch, Table, Type, VReg};
+use comber_mir::analysis::users_in;
+use comber_mir::{
+    Builder, Function, G, Inst, InstData, List, ListsIn, Operand, Position, Result, Scratch, TableIn, Type, VReg,
+};
 use smallvec::SmallVec;
 
+use super::may_call;
 use crate::context::Context;
 use crate::info::operations::Operation;
 use crate::intrinsics::Builtin;
@@ -27,16 +30,16 @@ const MAX_CASTS: usize = 4;
 
 type Pair = [VReg; 2];
 
-struct Pairer<'p, 'a> {
-    func: &'p Function<'a>,
-    users: Lists<VReg, Inst>,
+struct Pairer<'p, 'f, 'a> {
+    func: &'f Function<'a>,
+    users: ListsIn<'p, VReg, Inst>,
     /// Where each instruction is, or will be once it is paired.
-    places: Table<Inst, u32>,
+    places: TableIn<'p, Inst, u32>,
     /// The pair that a value has been seen in.
-    seen_in: Table<VReg, Option<Pair>>,
+    seen_in: TableIn<'p, VReg, Option<Pair>>,
     /// The pair of registers that a value must lie in.
-    bound_to: Table<VReg, Option<Pair>>,
-    pairings: Vec<Pairing>,
+    bound_to: TableIn<'p, VReg, Option<Pair>>,
+    pairings: List<'p, Pairing>,
 }
 
 /// Two instructions that are to become one.
@@ -51,45 +54,53 @@ fn can_pack(func: &Function, data: &InstData) -> bool {
     data.generic().is_some_and(|opcode| Operation::on(opcode, PACKED).is_some()) && func.ty(data.result()) == Type::F32
 }
 
-fn is_matrix_core_call(data: &InstData) -> bool {
-    Builtin::of(data).and_then(Builtin::opcode).is_some_and(|opcode| opcode.desc().is(Flags::MFMA))
+fn uses_matrix_core(func: &Function) -> bool {
+    let is_matrix_operation = |called: Builtin| called.opcode().is_some_and(|opcode| opcode.desc().is(Flags::MFMA));
+    may_call(func, is_matrix_operation) && func.unordered_insts().filter_map(Builtin::of).any(is_matrix_operation)
 }
 
-pub(crate) fn pair_floats(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    if !cx.gpu.features().packed_f32 {
+pub(crate) fn pair_floats(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    // A packed operation cannot issue while the matrix core is busy.
+    if !cx.gpu.features().packed_f32 || !func.may_have(G::Merge) || uses_matrix_core(func) {
         return Ok(());
     }
-    let mut seeds = Vec::new();
-    let mut places = func.inst_table(0);
-    for (place, inst) in (0..).zip(func.all_insts()) {
-        // A packed operation cannot issue while the matrix core is busy.
-        if is_matrix_core_call(&func[inst]) {
-            return Ok(());
-        }
-        places[inst] = place;
-        add_seeds(func, &func[inst], &mut seeds);
-    }
-    if seeds.is_empty() {
-        return Ok(());
-    }
-    let mut pairer = Pairer {
-        func,
-        users: users(func),
-        places,
-        seen_in: func.vreg_table(None),
-        bound_to: func.vreg_table(None),
-        pairings: Vec::new(),
-    };
-    pairer.search(seeds);
-    for pairing in pairer.pairings {
+    for pairing in find_pairings(func, scratch) {
         pack(func, pairing);
     }
     Ok(())
 }
 
-/// Adds the aligned pairs of floats that an instruction puts into a tuple.
-fn add_seeds(func: &Function, data: &InstData, seeds: &mut Vec<Pair>) {
-    if data.opcode != G::Merge || data.uses().any(|part| func.ty(part).bits() != 32) {
+fn find_pairings<'s>(func: &Function, scratch: &'s Scratch) -> List<'s, Pairing> {
+    let mut seeds = scratch.list();
+    let mut places = scratch.inst_table(func, 0);
+    let mut place = 0;
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            places[inst] = place;
+            place += 1;
+            if data.opcode == G::Merge {
+                add_seeds(func, data, &mut seeds);
+            }
+        }
+    }
+    if seeds.is_empty() {
+        return scratch.list();
+    }
+    let mut pairer = Pairer {
+        func,
+        users: users_in(func, scratch),
+        places,
+        seen_in: scratch.vreg_table(func, None),
+        bound_to: scratch.vreg_table(func, None),
+        pairings: scratch.list(),
+    };
+    pairer.search(seeds, scratch);
+    pairer.pairings
+}
+
+/// Adds the aligned pairs of floats that a `Merge` puts into a tuple.
+fn add_seeds(func: &Function, data: &InstData, seeds: &mut List<Pair>) {
+    if data.uses().any(|part| func.ty(part).bits() != 32) {
         return;
     }
     for high in (1..data.args().len()).step_by(2) {
@@ -115,14 +126,14 @@ fn negated_pair(func: &Function, [low, high]: Pair) -> Option<Pair> {
     Some([func.def_if(low, G::FNeg)?.arg(0), func.def_if(high, G::FNeg)?.arg(0)])
 }
 
-impl Pairer<'_, '_> {
+impl Pairer<'_, '_, '_> {
     /// Takes the latest instructions first, so that their users have found their places.
-    fn search(&mut self, seeds: Vec<Pair>) {
+    fn search(&mut self, seeds: List<Pair>, scratch: &Scratch) {
         let func = self.func;
         let mut pending = seeds;
-        let mut candidates = Vec::new();
+        let mut candidates = scratch.list();
         // The place of each candidate's later instruction, and the candidate's index.
-        let mut work = BinaryHeap::new();
+        let mut work = BinaryHeap::with_capacity(2 * pending.len());
         loop {
             for pair in pending.drain(..) {
                 if let Some([low, high]) = self.claim(pair) {

@@ -7,7 +7,7 @@ use comber_mir::{
     Scratch, Type, VReg,
 };
 
-use super::at_entry;
+use super::{at_entry, may_call};
 use crate::context::Context;
 use crate::info::calling_conv::Convention;
 use crate::intrinsics::{Builtin, Traits, builtin, builtin_statement};
@@ -71,6 +71,9 @@ fn insts_where(func: &Function, test: impl Fn(&InstData) -> bool) -> Vec<Inst> {
 ///
 /// Needs generic SSA form, and keeps it and the edges up to date.
 pub(crate) fn lower_shader(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+    if !may_call(func, |called| called == Builtin::Kill || called.has(Traits::NEEDS_QUADS)) {
+        return Ok(());
+    }
     let signature = cx.info.signature(func);
     let Some(first) = func.all_insts().find(|&inst| is_kill(&func[inst]) || needs_quads(&func[inst])) else {
         return Ok(());

@@ -12,6 +12,9 @@ use crate::info::gpu::space;
 use crate::intrinsics::{Builtin, LAYOUT, builtin};
 
 pub(super) fn guard_flat_atomics(func: &mut Function, cx: &Context) {
+    if !func.may_have(G::AtomicRmw) && !func.may_have(G::CmpXchg) {
+        return;
+    }
     let atomics: Vec<Inst> = func.all_insts().filter(|&inst| may_reach_stack(&func[inst])).collect();
     if atomics.is_empty() || !has_generic_stack_pointers(func, cx) {
         return;

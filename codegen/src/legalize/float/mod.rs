@@ -7,11 +7,10 @@ mod formats;
 mod integers;
 
 use comber_mir::FloatPredicate::{Oge, Uno};
-use comber_mir::{Builder, G, InstFlags, Operand, Result, Type, VReg};
-use smallvec::{SmallVec, smallvec};
+use comber_mir::{Builder, G, InstFlags, Result, Type, VReg};
 
 use super::Signedness::Signed;
-use super::elementwise::Scalar;
+use super::elementwise::{MAX_ARGS, Scalar};
 use super::values::{Piece, Pieces};
 use super::{HALF_WORD, LONG, Legalizer, Signedness, WORD, expand};
 
@@ -53,20 +52,23 @@ impl Legalizer<'_, '_, '_> {
     /// An operation that takes its `bfloat` operands as `f32`s.
     fn promoted_op(&mut self, operation: &Scalar, args: &[VReg]) -> Result<VReg> {
         let Scalar { opcode, ty, arg_types, extra, .. } = *operation;
-        let args: SmallVec<[VReg; 3]> = args.iter().zip(arg_types).map(|(&arg, &ty)| self.promote(ty, arg)).collect();
+        let mut promoted = [VReg::default(); MAX_ARGS];
+        for (index, &arg) in args.iter().enumerate() {
+            promoted[index] = self.promote(arg_types[index], arg);
+        }
+        let args = &promoted[..args.len()];
         let result = match (opcode, extra) {
-            (G::FCmp | G::IsFpClass, Some(extra)) => {
-                let mut operands: SmallVec<[Operand; 3]> = args.iter().map(|&arg| arg.into()).collect();
-                operands.push(extra);
-                return Ok(self.b.value(opcode, Type::I1, &operands));
+            (G::FCmp, Some(test)) => {
+                return Ok(self.b.value(opcode, Type::I1, &[args[0].into(), args[1].into(), test]));
             }
+            (G::IsFpClass, Some(classes)) => return Ok(self.b.value(opcode, Type::I1, &[args[0].into(), classes])),
             (G::FLdexp, _) => {
                 let exponent = self.exponent_for(ty, args[1], arg_types[1].bits());
                 self.b.binary(opcode, args[0], exponent)
             }
             // Rounded to `f32` first, a fused sum could round a second time the wrong way.
             (G::Fma, _) if ty == Type::BF16 => self.fma_for_bfloat(args[0], args[1], args[2]),
-            _ => self.legal_float_op(opcode, &args).ok_or_else(|| self.unsupported_op(opcode, ty))?,
+            _ => self.legal_float_op(opcode, args).ok_or_else(|| self.unsupported_op(opcode, ty))?,
         };
         Ok(self.change_format(result, ty))
     }
@@ -100,29 +102,30 @@ impl Legalizer<'_, '_, '_> {
         self.b.binary(G::FAdd, whole, step)
     }
 
-    /// The fraction, and the pieces of the exponent as an integer of `exponent_bits`.
-    pub(super) fn frexp(&mut self, ty: Type, value: VReg, exponent_bits: u32) -> (VReg, Pieces) {
+    /// Returns the fraction, and adds the pieces of the exponent, as an integer of `exponent_bits`, to `output`.
+    pub(super) fn frexp(&mut self, ty: Type, value: VReg, exponent_bits: u32, output: &mut Pieces) -> VReg {
         let value = self.promote(ty, value);
         let value = if ty == Type::F16 { self.change_format(value, Type::F32) } else { value };
         let [fraction, exponent] = self.target.frexp(&mut self.b, value);
         let fraction = self.change_format(fraction, ty);
-        (fraction, self.signed_word_as(exponent, exponent_bits))
+        self.add_signed_word(exponent, exponent_bits, output);
+        fraction
     }
 
-    /// The pieces of a signed `i32` as an integer of any width.
-    fn signed_word_as(&mut self, word: VReg, bits: u32) -> Pieces {
+    /// Adds the pieces of a signed `i32`, as an integer of any width, to `output`.
+    fn add_signed_word(&mut self, word: VReg, bits: u32, output: &mut Pieces) {
         if bits > LONG {
             let sign = self.sign(word);
-            let mut pieces = Pieces::from_elem(Piece::whole(sign), bits.div_ceil(WORD) as usize);
-            pieces[0] = Piece::whole(word);
-            return pieces;
+            output.push(Piece::whole(word));
+            output.extend(std::iter::repeat_n(Piece::whole(sign), bits.div_ceil(WORD) as usize - 1));
+            return;
         }
         let reg = match bits {
             1 => self.low_bit(word),
             ..=WORD => word,
             _ => self.convert(word, WORD, Signed, Type::I64),
         };
-        smallvec![Piece::whole(reg)]
+        output.push(Piece::whole(reg));
     }
 
     /// An exponent of `bits` as the `i32` that scales a `ty`. That of an `f16` must fit 16 bits.

@@ -21,10 +21,14 @@ const GENERIC_SPACE: u8 = 0;
 
 /// Expands each instruction that [`legalize`](super::legalize) could not do without changing the graph.
 pub fn expand_loops(func: &mut Function, info: &ModuleInfo, target: &dyn LegalizeTarget) {
+    if !func.unordered_insts().any(|data| needs_expansion(func, data, target)) {
+        return;
+    }
     let work: Vec<Inst> = func.all_insts().filter(|&inst| needs_expansion(func, &func[inst], target)).collect();
     expand_instructions(func, info, &work, GENERIC_SPACE, &|space| target.is_private(space));
 }
 
+#[inline(always)]
 fn needs_expansion(func: &Function, data: &InstData, target: &dyn LegalizeTarget) -> bool {
     use G::*;
     let Some(opcode) = data.generic() else { return false };

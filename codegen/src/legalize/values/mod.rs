@@ -2,17 +2,16 @@
 //!
 //! A value is a list of *pieces*: one for each element, or for each word of an element wider than 64 bits. A piece
 //! only names bits of a legal register. Instructions are emitted when a piece is needed in a register of its own, or
-//! pieces are needed side by side and are not yet.
+//! pieces are needed side by side and are not yet. Pieces that follow each other in one register are not even listed.
 
 mod carriers;
 mod rearrange;
 mod words;
 
-use std::ops::Range;
-
-use comber_mir::{Constant, G, Type, TypeKind, VReg};
+use comber_mir::{Block, Constant, G, List, Type, TypeKind, VReg};
 use smallvec::{SmallVec, smallvec};
 
+use self::words::tiles_words;
 use super::{LONG, Legalizer, WORD};
 
 /// The bits of a legal register from some position on. The type of its value says how many they are.
@@ -39,22 +38,38 @@ impl Piece {
     }
 }
 
-pub(super) type Pieces = SmallVec<[Piece; 16]>;
+pub(super) type Pieces<'l> = List<'l, Piece>;
 
-fn whole_pieces(regs: &[VReg]) -> Pieces {
-    regs.iter().copied().map(Piece::whole).collect()
+/// Where a value's pieces are.
+#[derive(Clone, Copy)]
+enum Home<'l> {
+    /// Its definition has not been legalized yet, or it is a constant that has not been used.
+    Unknown,
+    /// The only piece of a scalar. Or the first piece of a vector that [`can_run`], which starts a word, and which
+    /// the others follow.
+    Run(Piece),
+    Listed(&'l [Piece]),
+    /// An index into the lists that an insertion may overwrite.
+    Overwritable(usize),
 }
 
-/// Where a value's pieces are among those of all values.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    start: u32,
-    len: u32,
+/// What is known of a value of the original code.
+#[derive(Clone, Copy)]
+pub(super) struct Value<'l> {
+    home: Home<'l>,
+    /// The register that it was last wanted in as a whole.
+    register: Option<VReg>,
+    /// The block that has filled that register, unless the value has been there from its definition on.
+    filled_in: Option<Block>,
 }
 
-impl Span {
-    fn range(self) -> Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
+impl Value<'_> {
+    pub const UNKNOWN: Self = Value { home: Home::Unknown, register: None, filled_in: None };
+
+    /// The register that holds all of it, if one does for the rest of this block.
+    #[inline(always)]
+    pub fn register_in(&self, block: Block) -> Option<VReg> {
+        if self.filled_in.is_none_or(|filled_in| filled_in == block) { self.register } else { None }
     }
 }
 
@@ -67,6 +82,7 @@ pub(super) struct Leaf {
 }
 
 /// The legal type of `words` registers.
+#[inline]
 pub fn tuple_type(words: u32) -> Type {
     match words {
         1 => Type::I32,
@@ -76,16 +92,19 @@ pub fn tuple_type(words: u32) -> Type {
 }
 
 /// How many words a scalar or a vector fills.
+#[inline]
 pub(super) fn word_count(ty: Type) -> u32 {
     ty.bits().div_ceil(WORD)
 }
 
 /// Whether a type is a scalar that is a single piece.
-fn is_one_piece(ty: Type) -> bool {
+#[inline]
+pub(super) fn is_one_piece(ty: Type) -> bool {
     !ty.is_vector() && ty.bits() <= LONG
 }
 
 /// The legal type that holds a whole scalar or vector.
+#[inline]
 pub(super) fn register_type(ty: Type) -> Type {
     let is_legal_float = ty.kind() == TypeKind::Float && is_one_piece(ty);
     if ty == Type::I1 || is_legal_float { ty } else { tuple_type(word_count(ty)) }
@@ -99,6 +118,12 @@ pub(super) fn is_packed(ty: Type) -> bool {
 /// Whether each element is cut into words.
 pub(super) fn has_wide_elements(ty: Type) -> bool {
     ty.element_bits() > LONG
+}
+
+/// Whether the pieces of a value that fills a register are one for each element, each where memory would have it.
+#[inline]
+pub(super) fn can_run(ty: Type) -> bool {
+    !ty.is_composite() && !has_wide_elements(ty) && tiles_words(ty)
 }
 
 /// The type of each piece of a scalar or a vector.
@@ -121,9 +146,12 @@ pub(super) fn piece_count(ty: Type) -> usize {
     (ty.lanes() * pieces_per_element(ty)) as usize
 }
 
-impl Legalizer<'_, '_, '_> {
+impl<'l> Legalizer<'l, '_, '_> {
     /// The scalars and vectors that a type consists of, in order.
     pub(super) fn leaves(&self, ty: Type) -> SmallVec<[Leaf; 4]> {
+        if !ty.is_composite() {
+            return smallvec![Leaf { ty, offset: 0 }];
+        }
         let types = &self.info.types;
         let mut leaves = SmallVec::new();
         let mut work: SmallVec<[(Type, u64); 4]> = smallvec![(ty, 0)];
@@ -138,33 +166,54 @@ impl Legalizer<'_, '_, '_> {
         leaves
     }
 
-    pub(super) fn set_pieces(&mut self, value: VReg, pieces: &[Piece]) {
-        self.spans[value] = Some(self.add_pieces(pieces));
+    #[inline]
+    fn set_home(&mut self, value: VReg, home: Home<'l>) {
+        self.values[value] = Value { home, ..Value::UNKNOWN };
     }
 
-    fn add_pieces(&mut self, pieces: &[Piece]) -> Span {
-        let start = self.pieces.len() as u32;
-        self.pieces.extend_from_slice(pieces);
-        Span { start, len: pieces.len() as u32 }
+    #[inline]
+    pub(super) fn set_pieces(&mut self, value: VReg, pieces: &'l [Piece]) {
+        match pieces {
+            &[only] if !self.b.ty(value).is_vector() => self.set_home(value, Home::Run(only)),
+            _ => self.set_home(value, Home::Listed(pieces)),
+        }
+    }
+
+    /// Says that a scalar of one piece, or a vector that [`can_run`], is in a register of its [`register_type`].
+    #[inline(always)]
+    pub(super) fn set_whole_register(&mut self, value: VReg, reg: VReg) {
+        self.values[value] = Value { home: Home::Run(Piece::whole(reg)), register: Some(reg), filled_in: None };
+    }
+
+    #[inline]
+    fn home(&mut self, value: VReg) -> Home<'l> {
+        if let Home::Unknown = self.values[value].home {
+            self.place_constant(value);
+        }
+        self.values[value].home
     }
 
     /// A constant gets its pieces when it is first used.
-    fn span(&mut self, value: VReg) -> Span {
-        if let Some(span) = self.spans[value] {
-            return span;
-        }
+    #[inline(never)]
+    fn place_constant(&mut self, value: VReg) {
         let constant = self.b.constant_of(value).expect("a definition is legalized before its uses");
-        let mut pieces = Pieces::new();
-        for Leaf { ty, .. } in self.leaves(self.b.ty(value)) {
-            let words = 0..pieces_per_element(ty);
-            let element: Pieces = words.map(|word| Piece::whole(self.legal_constant(ty, constant, word))).collect();
-            for _ in 0..ty.lanes() {
-                pieces.extend_from_slice(&element);
+        let ty = self.b.ty(value);
+        if is_one_piece(ty) && !ty.is_composite() {
+            let is_legal = matches!(constant, Constant::Bits(_)) && register_type(ty) == ty;
+            let reg = if is_legal { value } else { self.legal_constant(ty, constant, 0) };
+            return self.set_whole_register(value, reg);
+        }
+        let mut pieces = self.scratch.list_for(piece_count(ty));
+        for Leaf { ty, .. } in self.leaves(ty) {
+            let start = pieces.len();
+            for word in 0..pieces_per_element(ty) {
+                pieces.push(Piece::whole(self.legal_constant(ty, constant, word)));
+            }
+            for index in 0..piece_count(ty) - pieces_per_element(ty) as usize {
+                pieces.push(pieces[start + index]);
             }
         }
-        let span = self.add_pieces(&pieces);
-        self.spans[value] = Some(span);
-        span
+        self.set_pieces(value, pieces.into_bump_slice());
     }
 
     /// An element of a constant of type `ty`, or one word of it if it is wide.
@@ -183,42 +232,80 @@ impl Legalizer<'_, '_, '_> {
         }
     }
 
-    pub(super) fn pieces_of(&mut self, value: VReg) -> Pieces {
-        let span = self.span(value);
-        Pieces::from_slice(&self.pieces[span.range()])
+    pub(super) fn pieces_of(&mut self, value: VReg) -> &'l [Piece] {
+        match self.home(value) {
+            Home::Run(first) => self.pieces_from(first, self.b.ty(value)),
+            Home::Listed(pieces) => pieces,
+            Home::Overwritable(index) => self.scratch.copy(self.overwritable[index]),
+            Home::Unknown => unreachable!("a value that is used has a home"),
+        }
+    }
+
+    /// The pieces of a run.
+    fn pieces_from(&self, first: Piece, ty: Type) -> &'l [Piece] {
+        let pieces = self.scratch.slice_of(first, ty.lanes() as usize);
+        for (lane, piece) in (0..).zip(pieces.iter_mut()) {
+            piece.offset += lane * ty.element_bits();
+        }
+        pieces
+    }
+
+    /// One of the pieces of a value of type `ty`.
+    #[inline(always)]
+    fn piece_at(&self, home: Home, ty: Type, index: u32) -> Piece {
+        match home {
+            Home::Run(first) => first.at(index * ty.element_bits()),
+            Home::Listed(pieces) => pieces[index as usize],
+            Home::Overwritable(list) => self.overwritable[list][index as usize],
+            Home::Unknown => unreachable!("a value that is used has a home"),
+        }
     }
 
     /// The first piece of an element. A scalar stands for every lane.
+    #[inline]
     pub(super) fn piece(&mut self, value: VReg, lane: u32) -> Piece {
         self.element_piece(value, lane, 0)
     }
 
     /// One word of a wide element.
     pub(super) fn element_piece(&mut self, value: VReg, lane: u32, word: u32) -> Piece {
-        let span = self.span(value);
+        let home = self.home(value);
         let ty = self.b.ty(value);
         let first = if ty.is_vector() { lane * pieces_per_element(ty) } else { 0 };
-        self.pieces[(span.start + first + word) as usize]
+        self.piece_at(home, ty, first + word)
     }
 
     /// All pieces of an element.
-    fn element_pieces(&mut self, value: VReg, lane: u32) -> Pieces {
-        (0..pieces_per_element(self.b.ty(value))).map(|word| self.element_piece(value, lane, word)).collect()
+    fn element_pieces(&mut self, value: VReg, lane: u32) -> &'l mut [Piece] {
+        let count = pieces_per_element(self.b.ty(value));
+        let mut pieces = self.scratch.list_for(count as usize);
+        for word in 0..count {
+            pieces.push(self.element_piece(value, lane, word));
+        }
+        pieces.into_bump_slice_mut()
     }
 
     /// An element of at most 64 bits, in a register of its own.
+    #[inline]
     pub(super) fn element(&mut self, value: VReg, lane: u32) -> VReg {
+        let ty = self.b.ty(value);
+        if is_one_piece(ty) {
+            return self.register(value);
+        }
         let piece = self.piece(value, lane);
-        self.materialize(piece, register_type(self.b.ty(value).element()))
+        self.materialize(piece, register_type(ty.element()))
     }
 
     /// The bits that start at a piece, as the legal type `ty`.
+    #[inline]
     pub(super) fn materialize(&mut self, piece: Piece, ty: Type) -> VReg {
+        if piece.offset == 0 && self.b.ty(piece.reg) == ty { piece.reg } else { self.take_out(piece, ty) }
+    }
+
+    /// Emits what [`Self::materialize`] takes.
+    fn take_out(&mut self, piece: Piece, ty: Type) -> VReg {
         let Piece { reg, offset } = piece;
         let held = self.b.ty(reg);
-        if held == ty && offset == 0 {
-            return reg;
-        }
         match self.b.constant_of(reg) {
             Some(Constant::Undef) => return self.b.undef(ty),
             Some(Constant::Bits(bits)) if !ty.is_vector() && !held.is_vector() => {
@@ -245,31 +332,61 @@ impl Legalizer<'_, '_, '_> {
     }
 
     /// A scalar or a vector in one register of a legal type.
+    #[inline]
     pub fn register(&mut self, value: VReg) -> VReg {
+        match self.values[value].register_in(self.block) {
+            Some(reg) => reg,
+            None => self.gather(value),
+        }
+    }
+
+    /// Brings a value into one register, where it stays for the rest of the block.
+    #[inline(never)]
+    pub(super) fn gather(&mut self, value: VReg) -> VReg {
         let ty = self.b.ty(value);
-        if is_one_piece(ty) { self.element(value, 0) } else { self.word_range(value, 0..word_count(ty) as usize) }
+        let home = self.home(value);
+        let reg = match home {
+            Home::Run(first) => self.materialize(first, register_type(ty)),
+            _ => self.word_range(value, 0..word_count(ty) as usize),
+        };
+        let was_there = matches!(home, Home::Run(first) if first.reg == reg);
+        self.values[value] =
+            Value { home, register: Some(reg), filled_in: if was_there { None } else { Some(self.block) } };
+        reg
     }
 
     /// Says that a scalar or a vector is in `reg`, as [`Self::register`] would give it.
+    #[inline]
     pub fn set_register(&mut self, value: VReg, reg: VReg) {
-        let pieces = self.pieces_in_register(reg, self.b.ty(value));
-        self.set_pieces(value, &pieces);
+        let ty = self.b.ty(value);
+        if !is_one_piece(ty) && !can_run(ty) {
+            let pieces = self.pieces_in_register(reg, ty);
+            self.set_pieces(value, pieces);
+        } else if self.b.ty(reg) == register_type(ty) {
+            self.set_whole_register(value, reg);
+        } else {
+            self.set_home(value, Home::Run(Piece::whole(reg)));
+        }
     }
 
-    fn pieces_in_register(&mut self, reg: VReg, ty: Type) -> Pieces {
-        if is_one_piece(ty) {
-            return smallvec![Piece::whole(reg)];
+    fn pieces_in_register(&mut self, reg: VReg, ty: Type) -> &'l [Piece] {
+        if is_one_piece(ty) || can_run(ty) {
+            return self.pieces_from(Piece::whole(reg), ty);
         }
-        let words: Pieces = Piece::whole(reg).words(word_count(ty)).collect();
+        let words = self.scratch.collect(Piece::whole(reg).words(word_count(ty)));
         self.pieces_in(&words, ty)
     }
 
     /// Two neighbouring elements, as a vector.
     pub(super) fn pair(&mut self, value: VReg, lane: u32) -> VReg {
         let ty = self.b.ty(value).element().vector(2);
-        let pieces = [self.piece(value, lane), self.piece(value, lane + 1)];
-        let words = self.word_pieces(&pieces, ty);
-        let joined = self.join(&words);
+        let low = self.piece(value, lane);
+        let high = self.piece(value, lane + 1);
+        if low.offset == 0 && high == low.at(ty.element_bits()) && self.b.ty(low.reg) == ty {
+            return low.reg;
+        }
+        let words = self.word_pieces(self.scratch.copy(&[low, high]), ty);
+        let joined = self.join(words);
         self.b.bitcast(ty, joined)
     }
 }

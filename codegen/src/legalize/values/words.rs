@@ -3,37 +3,36 @@
 use std::ops::Range;
 
 use comber_mir::{G, InstFlags, Operand, Type, VReg};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::{
-    Leaf, Piece, Pieces, is_packed, piece_count, piece_type, pieces_per_element, tuple_type, whole_pieces, word_count,
-};
+use super::{Leaf, Piece, is_packed, piece_count, piece_type, pieces_per_element, tuple_type, word_count};
 use crate::legalize::Signedness::Unsigned;
 use crate::legalize::{Legalizer, Regs, WORD};
 
 /// Whether a type's pieces tile words, so that they can stay where a load or a cast finds them.
+#[inline]
 pub(super) fn tiles_words(ty: Type) -> bool {
     let is_number = !ty.is_vector() && ty != Type::I1;
     is_number || is_packed(ty) || ty.element_bits().is_multiple_of(WORD)
 }
 
-impl Legalizer<'_, '_, '_> {
+impl<'l> Legalizer<'l, '_, '_> {
     /// The words of a scalar or a vector, each as an `i32`.
     pub fn words(&mut self, value: VReg) -> Regs {
         let pieces = self.pieces_of(value);
-        let words = self.word_pieces(&pieces, self.b.ty(value));
-        self.materialize_words(&words)
+        let words = self.word_pieces(pieces, self.b.ty(value));
+        self.materialize_words(words)
     }
 
     /// The type and the words of each scalar and vector that a value consists of.
     pub fn leaf_words(&mut self, value: VReg) -> Vec<(Type, Regs)> {
         let pieces = self.pieces_of(value);
-        let mut rest = &pieces[..];
+        let mut rest = pieces;
         let mut leaf_words = Vec::new();
         for Leaf { ty, .. } in self.leaves(self.b.ty(value)) {
             let (own, later) = rest.split_at(piece_count(ty));
             let words = self.word_pieces(own, ty);
-            leaf_words.push((ty, self.materialize_words(&words)));
+            leaf_words.push((ty, self.materialize_words(words)));
             rest = later;
         }
         leaf_words
@@ -41,14 +40,14 @@ impl Legalizer<'_, '_, '_> {
 
     /// Says that a scalar or a vector is in these words.
     pub fn set_words(&mut self, value: VReg, words: &[VReg]) {
-        let pieces = self.pieces_in(&whole_pieces(words), self.b.ty(value));
-        self.set_pieces(value, &pieces);
+        let pieces = self.pieces_in(self.whole_pieces(words), self.b.ty(value));
+        self.set_pieces(value, pieces);
     }
 
     /// Some words of a scalar or a vector, in one register.
     pub fn word_range(&mut self, value: VReg, range: Range<usize>) -> VReg {
         let pieces = self.pieces_of(value);
-        let words = self.word_pieces(&pieces, self.b.ty(value));
+        let words = self.word_pieces(pieces, self.b.ty(value));
         self.join(&words[range])
     }
 
@@ -56,7 +55,7 @@ impl Legalizer<'_, '_, '_> {
     pub fn merge(&mut self, words: &[VReg]) -> VReg {
         match words {
             &[only] => only,
-            _ => self.join(&whole_pieces(words)),
+            _ => self.join(self.whole_pieces(words)),
         }
     }
 
@@ -69,8 +68,20 @@ impl Legalizer<'_, '_, '_> {
         Piece::whole(reg).words(count).map(|word| self.materialize(word, Type::I32)).collect()
     }
 
+    fn whole_pieces(&self, regs: &[VReg]) -> &'l [Piece] {
+        let mut pieces = self.scratch.list_for(regs.len());
+        for &reg in regs {
+            pieces.push(Piece::whole(reg));
+        }
+        pieces.into_bump_slice()
+    }
+
     fn materialize_words(&mut self, words: &[Piece]) -> Regs {
-        words.iter().map(|&word| self.materialize(word, Type::I32)).collect()
+        let mut regs = Regs::new();
+        for &word in words {
+            regs.push(self.materialize(word, Type::I32));
+        }
+        regs
     }
 
     /// One register that holds these words.
@@ -79,19 +90,22 @@ impl Legalizer<'_, '_, '_> {
         if words.len() == 1 || self.are_in_line(words, WORD) {
             return self.materialize(words[0], ty);
         }
-        let mut parts = SmallVec::<[Operand; 8]>::new();
+        let mut parts = self.scratch.list_for::<Operand>(words.len());
         for run in words.chunk_by(|left, right| *right == left.at(WORD)) {
             let is_whole_register = run[0].offset == 0 && self.b.ty(run[0].reg).bits() == WORD * run.len() as u32;
             if is_whole_register {
                 parts.push(run[0].reg.into());
-            } else {
-                parts.extend(self.materialize_words(run).into_iter().map(Operand::from));
+                continue;
+            }
+            for &word in run {
+                parts.push(self.materialize(word, Type::I32).into());
             }
         }
         self.b.value(G::Merge, ty, &parts)
     }
 
     /// Whether the first of some pieces of `bits` each starts a word, and the others follow it or do not matter.
+    #[inline]
     fn are_in_line(&self, pieces: &[Piece], bits: u32) -> bool {
         let first = pieces[0];
         let is_unused_field = |piece: Piece| bits < WORD && self.b.is_undef(piece.reg);
@@ -100,28 +114,45 @@ impl Legalizer<'_, '_, '_> {
     }
 
     /// The words of a scalar or a vector that has these pieces.
-    pub(in crate::legalize) fn word_pieces(&mut self, pieces: &[Piece], ty: Type) -> Pieces {
+    pub(in crate::legalize) fn word_pieces(&mut self, pieces: &'l [Piece], ty: Type) -> &'l [Piece] {
         if !tiles_words(ty) {
             return self.concatenate(pieces, ty);
         }
-        if !ty.is_vector() || !is_packed(ty) {
-            let words_each = word_count(piece_type(ty));
-            return pieces.iter().flat_map(|piece| piece.words(words_each)).collect();
+        let shares_words = ty.is_vector() && is_packed(ty);
+        let words_each = word_count(piece_type(ty));
+        if !shares_words && words_each == 1 {
+            return pieces;
         }
-        let bits = ty.element_bits();
-        pieces.chunks((WORD / bits) as usize).map(|fields| self.pack(fields, bits)).collect()
+        let mut words = self.scratch.list_for(word_count(ty) as usize);
+        if shares_words {
+            let bits = ty.element_bits();
+            for fields in pieces.chunks((WORD / bits) as usize) {
+                words.push(self.pack(fields, bits));
+            }
+        } else {
+            for piece in pieces {
+                words.extend(piece.words(words_each));
+            }
+        }
+        words.into_bump_slice()
     }
 
     /// The word that starts with these fields of `bits` each.
-    fn pack(&mut self, fields: &[Piece], bits: u32) -> Piece {
-        let mut fields: SmallVec<[Piece; 4]> = fields.iter().map(|&field| self.before_shift(field, bits)).collect();
-        fields.resize((WORD / bits) as usize, Piece::whole(self.b.undef(Type::I32)));
-        if self.are_in_line(&fields, bits) {
+    fn pack(&mut self, given: &[Piece], bits: u32) -> Piece {
+        const MAX_FIELDS: usize = 4;
+        let count = (WORD / bits) as usize;
+        let mut fields = [given[0]; MAX_FIELDS];
+        for (index, field) in fields[..count].iter_mut().enumerate() {
+            *field = match given.get(index) {
+                Some(&piece) => self.before_shift(piece, bits),
+                None => Piece::whole(self.b.undef(Type::I32)),
+            };
+        }
+        if self.are_in_line(&fields[..count], bits) {
             return fields[0];
         }
-        let pairs = fields.iter().flat_map(|field| [field.reg.into(), i64::from(field.offset).into()]);
-        let operands: SmallVec<[Operand; 8]> = pairs.collect();
-        Piece::whole(self.b.value(G::Pack, Type::I32, &operands))
+        let operands = fields.map(|field| [Operand::from(field.reg), i64::from(field.offset).into()]);
+        Piece::whole(self.b.value(G::Pack, Type::I32, operands[..count].as_flattened()))
     }
 
     /// Where a narrow piece was before it was shifted down.
@@ -138,7 +169,7 @@ impl Legalizer<'_, '_, '_> {
     }
 
     /// Packs elements of any width into words, by shifting and masking.
-    fn concatenate(&mut self, pieces: &[Piece], ty: Type) -> Pieces {
+    fn concatenate(&mut self, pieces: &[Piece], ty: Type) -> &'l [Piece] {
         self.b.flags = InstFlags::empty();
         let zero = self.b.int(Type::I32, 0);
         let mut words: Regs = smallvec![zero; word_count(ty) as usize];
@@ -152,7 +183,7 @@ impl Legalizer<'_, '_, '_> {
                 self.deposit(&mut words, field, lane * ty.element_bits() + low, width);
             }
         }
-        whole_pieces(&words)
+        self.whole_pieces(&words)
     }
 
     /// Adds a zero-extended field of `width` bits to some words, from bit `position` on.
@@ -168,8 +199,8 @@ impl Legalizer<'_, '_, '_> {
     }
 
     /// The pieces of a scalar or a vector that lies in `words`.
-    pub(in crate::legalize) fn pieces_in(&mut self, words: &[Piece], ty: Type) -> Pieces {
-        let mut pieces = Pieces::new();
+    pub(in crate::legalize) fn pieces_in(&mut self, words: &[Piece], ty: Type) -> &'l [Piece] {
+        let mut pieces = self.scratch.list_for(piece_count(ty));
         for lane in 0..ty.lanes() {
             for word in 0..pieces_per_element(ty) {
                 let position = lane * ty.element_bits() + word * WORD;
@@ -177,10 +208,11 @@ impl Legalizer<'_, '_, '_> {
                 pieces.push(self.piece_in(words, ty, position, width));
             }
         }
-        pieces
+        pieces.into_bump_slice()
     }
 
     /// The piece of `width` bits that starts at bit `position` of a `ty` which lies in `words`.
+    #[inline]
     fn piece_in(&mut self, words: &[Piece], ty: Type, position: u32, width: u32) -> Piece {
         let covering = &words[(position / WORD) as usize..(position + width).div_ceil(WORD) as usize];
         let shift = position % WORD;

@@ -7,8 +7,8 @@
 mod conditionals;
 mod round;
 
-use comber_mir::analysis::reverse_postorder;
-use comber_mir::{Block, Flow, Function, G, InstData};
+use comber_mir::analysis::{PerBlock, reverse_postorder};
+use comber_mir::{Block, Flow, Function, G, InstData, Scratch};
 
 use self::round::Round;
 
@@ -17,14 +17,19 @@ const MAX_ROUNDS: usize = 4;
 
 /// Simplifies the graph. Returns whether values changed, so that combining again may pay.
 pub fn simplify_cfg(func: &mut Function) -> bool {
+    simplify_cfg_in(func, &Scratch::new())
+}
+
+/// As [`simplify_cfg`], in a scratch.
+pub fn simplify_cfg_in(func: &mut Function, scratch: &Scratch) -> bool {
     if func.layout().len() == 1 {
         return false;
     }
     let mut values_changed = fold_branches(func);
     for _ in 0..MAX_ROUNDS {
-        let order = reverse_postorder(func, Flow::Wave);
-        let mut round = Round::new(func, &order);
-        for &block in &order {
+        let dom = func.dominators(Flow::Wave);
+        let mut round = Round::new(func, dom.rpo(), scratch);
+        for &block in dom.rpo() {
             round.absorb_successors(block);
         }
         if !round.blocks_changed {
@@ -70,7 +75,7 @@ pub(super) fn restore_layout(func: &mut Function) {
 
 /// Erases the blocks that fail the test, and brings the edges up to date.
 fn retain_blocks(func: &mut Function, keep: impl Fn(Block) -> bool) {
-    let kept: Vec<_> = func.layout().iter().copied().filter(|&block| keep(block)).collect();
+    let kept: PerBlock<Block> = func.layout().iter().copied().filter(|&block| keep(block)).collect();
     func.set_layout(kept);
     func.recompute_edges();
 }

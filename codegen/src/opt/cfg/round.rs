@@ -1,6 +1,6 @@
 //! One round of simplification, and its steps that merge and bypass blocks.
 
-use comber_mir::{Block, Function, G, Inst, Position, Table, VReg};
+use comber_mir::{Block, Function, G, Inst, Position, Scratch, TableIn, VReg};
 use smallvec::SmallVec;
 
 use super::retain_blocks;
@@ -12,10 +12,10 @@ const MAX_JOIN_EDGES: u32 = 64;
 pub(super) struct Round<'f, 'a> {
     pub func: &'f mut Function<'a>,
     /// The count is zero for a block that is gone, and one for the entry.
-    pub pred_counts: Table<Block, u32>,
-    pub is_loop_header: Table<Block, bool>,
+    pub pred_counts: TableIn<'f, Block, u32>,
+    pub is_loop_header: TableIn<'f, Block, bool>,
     /// The value of each phi that is gone.
-    replacements: Table<VReg, Option<VReg>>,
+    replacements: TableIn<'f, VReg, Option<VReg>>,
     /// Each block that the phis of a large join still name, and the one that has absorbed it.
     heirs: Vec<(Block, Block)>,
     pub blocks_changed: bool,
@@ -24,9 +24,9 @@ pub(super) struct Round<'f, 'a> {
 
 impl<'f, 'a> Round<'f, 'a> {
     /// `order` is the reverse postorder.
-    pub fn new(func: &'f mut Function<'a>, order: &[Block]) -> Self {
-        let mut pred_counts = func.block_table(0);
-        let mut is_loop_header = func.block_table(false);
+    pub fn new(func: &'f mut Function<'a>, order: &[Block], scratch: &'f Scratch) -> Self {
+        let mut pred_counts = scratch.block_table(func, 0);
+        let mut is_loop_header = scratch.block_table(func, false);
         for &block in order {
             pred_counts[block] = func.preds(block).len().max(1) as u32;
             for &succ in func.succs(block) {
@@ -38,7 +38,7 @@ impl<'f, 'a> Round<'f, 'a> {
             func,
             pred_counts,
             is_loop_header,
-            replacements: Table::new(None),
+            replacements: scratch.table(None, 0),
             heirs: Vec::new(),
             blocks_changed: false,
             values_changed: false,

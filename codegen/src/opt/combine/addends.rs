@@ -82,7 +82,7 @@ impl Combiner<'_, '_> {
     }
 
     fn split(&mut self, value: VReg, exactness: Exactness, depth: u32) -> Option<Sum> {
-        if depth == 0 || *self.failed_searches[value].of(exactness) {
+        if depth == 0 || *self.values[value].failed_searches.of(exactness) {
             return None;
         }
         let node = self.node(value)?;
@@ -95,7 +95,7 @@ impl Combiner<'_, '_> {
             _ => None,
         };
         if sum.is_none() {
-            *self.failed_searches[value].of(exactness) = true;
+            *self.values[value].failed_searches.of(exactness) = true;
         }
         sum
     }

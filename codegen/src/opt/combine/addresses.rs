@@ -29,9 +29,10 @@ fn should_move(displacement: i64, pointer: Type) -> bool {
 
 impl Combiner<'_, '_> {
     pub(super) fn pointer_add(&mut self, mut node: Node) -> Option<VReg> {
-        if node.flags.contains(InstFlags::INBOUNDS) && self.is_non_negative(node.right) {
+        let may_gain_flag = node.flags.contains(InstFlags::INBOUNDS) && !node.flags.contains(InstFlags::NUW);
+        if may_gain_flag && self.is_non_negative(node.right) {
             node.flags |= InstFlags::NUW;
-            self.func[node.inst].flags = node.flags;
+            self.set_flags(node.inst, node.flags);
         }
         if let Some(offset) = self.func.int_of(node.right) {
             return self.add_constant(node, offset);

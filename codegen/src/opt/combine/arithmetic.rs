@@ -4,9 +4,11 @@ use comber_mir::{G, InstFlags, IntPredicate, Type, VReg};
 
 use super::fold::{self, signed};
 use super::{Combiner, NO_FLAGS, NO_WRAP, Node};
+use crate::opt::known_bits::low_mask;
 use crate::opt::{Bits, WORD_BITS};
 
 /// The wrap flags of an addition, which a disjoint `Or` also is.
+#[inline]
 pub(super) fn addition_flags(node: Node) -> Option<InstFlags> {
     match node.opcode {
         G::Add => Some(node.flags),
@@ -16,18 +18,20 @@ pub(super) fn addition_flags(node: Node) -> Option<InstFlags> {
 }
 
 /// The wrap flags that an addition or a multiplication of such operands can have.
+#[inline]
 pub(super) fn proven_flags(opcode: G, left: Bits, right: Bits) -> InstFlags {
-    let left_max = u128::from(left.max());
-    let right_max = u128::from(right.max());
     let (max, signed_width) = match opcode {
         G::Add if left.is_disjoint(right) => return NO_WRAP,
-        G::Add => (left_max + right_max, left.signed_width().max(right.signed_width()) + 1),
-        G::Mul => (left_max * right_max, left.signed_width() + right.signed_width()),
-        G::Shl if right_max < left.width.into() => (left_max << right_max, left.signed_width() + right_max as u32),
+        G::Add => (left.max().checked_add(right.max()), left.signed_width().max(right.signed_width()) + 1),
+        G::Mul => (left.max().checked_mul(right.max()), left.signed_width() + right.signed_width()),
+        G::Shl if right.max() < left.width.into() => {
+            (left.max().checked_mul(1 << right.max()), left.signed_width() + right.max() as u32)
+        }
         _ => return NO_FLAGS,
     };
-    let fits_unsigned = max >> left.width == 0;
-    let fits_signed = signed_width <= left.width || max >> (left.width - 1) == 0;
+    let greatest = low_mask(left.width);
+    let fits_unsigned = max.is_some_and(|max| max <= greatest);
+    let fits_signed = signed_width <= left.width || max.is_some_and(|max| max <= greatest >> 1);
     let mut flags = NO_FLAGS;
     flags.set(InstFlags::NUW, fits_unsigned);
     flags.set(InstFlags::NSW, fits_signed);
@@ -35,6 +39,7 @@ pub(super) fn proven_flags(opcode: G, left: Bits, right: Bits) -> InstFlags {
 }
 
 /// The flags that an operation on such operands can have, given those that it has.
+#[inline(always)]
 fn strengthened_flags(node: Node, left: Bits, right: Bits) -> InstFlags {
     let stays_non_negative = node.flags.contains(InstFlags::NSW) && left.is_non_negative();
     match node.opcode {
@@ -49,8 +54,10 @@ impl Combiner<'_, '_> {
     /// `bits` is what is known of the result.
     pub(super) fn integer_binary(&mut self, mut node: Node, bits: Option<Bits>) -> Option<VReg> {
         let constant = self.func.bits_of(node.right);
-        if let Some(left) = self.func.bits_of(node.left)
-            && let Some(right) = constant
+        let has_rare_operand = self.is_constant(node.left) || self.func.is_undef(node.right);
+        if let Some(right) = constant
+            && has_rare_operand
+            && let Some(left) = self.func.bits_of(node.left)
         {
             let value = fold::integer_binary(node.opcode, node.ty.element_bits(), left, right)?;
             return Some(self.func.bits(node.ty, value));
@@ -58,22 +65,39 @@ impl Combiner<'_, '_> {
         if self.is_legal() && node.ty.is_vector() {
             return None;
         }
-        if self.func.is_undef(node.left) || self.func.is_undef(node.right) {
+        if has_rare_operand && (self.func.is_undef(node.left) || self.func.is_undef(node.right)) {
             return Some(self.with_undefined_operand(node));
         }
         if let Some(value) = self.identity(node, constant) {
             return Some(value);
         }
-        if let Some(left) = self.bits(node.left)
-            && let Some(right) = self.bits(node.right)
-        {
-            node.flags |= strengthened_flags(node, left, right);
-            self.func[node.inst].flags = node.flags;
-        }
+        node.flags = self.strengthen(node);
         self.simplify_by_opcode(node, constant).or_else(|| self.narrow_to_word(node, bits?))
     }
 
+    /// Gives an operation the flags that its operands prove, and returns all that it has.
+    #[inline(always)]
+    fn strengthen(&mut self, node: Node) -> InstFlags {
+        let strongest = match node.opcode {
+            G::Add | G::Mul | G::Shl => NO_WRAP,
+            G::Or => InstFlags::DISJOINT,
+            _ => NO_FLAGS,
+        };
+        let mut flags = node.flags;
+        if !flags.contains(strongest)
+            && let Some(left) = self.bits(node.left)
+            && let Some(right) = self.bits(node.right)
+        {
+            flags |= strengthened_flags(node, left, right);
+        }
+        if flags != node.flags {
+            self.set_flags(node.inst, flags);
+        }
+        flags
+    }
+
     /// `constant` is the right operand's value, if that is known.
+    #[inline(always)]
     fn simplify_by_opcode(&mut self, node: Node, constant: Option<u128>) -> Option<VReg> {
         let is_boolean = node.ty.element() == Type::I1;
         match node.opcode {
@@ -106,9 +130,9 @@ impl Combiner<'_, '_> {
     }
 
     /// Replaces an operation whose result is an operand or zero.
+    #[inline(always)]
     fn identity(&mut self, node: Node, constant: Option<u128>) -> Option<VReg> {
         use G::*;
-        let all_ones = node.ty.element_mask();
         match (node.opcode, constant) {
             (Add | Sub | Or | Xor | Shl | LShr | AShr | UMax, Some(0)) | (Mul | UDiv | SDiv, Some(1)) => {
                 Some(node.left)
@@ -116,8 +140,8 @@ impl Combiner<'_, '_> {
             (Mul | UMulH | SMulH | And | UMin, Some(0)) | (URem | SRem | UMulH, Some(1)) => {
                 Some(self.func.bits(node.ty, 0))
             }
-            (And | UMin, Some(mask)) if mask == all_ones => Some(node.left),
-            (Or | UMax, Some(mask)) if mask == all_ones => Some(node.right),
+            (And | UMin, Some(mask)) if mask == node.ty.element_mask() => Some(node.left),
+            (Or | UMax, Some(mask)) if mask == node.ty.element_mask() => Some(node.right),
             (And | Or | UMin | UMax | SMin | SMax, _) if node.left == node.right => Some(node.left),
             (Sub | Xor, _) if node.left == node.right => Some(self.func.bits(node.ty, 0)),
             _ => None,

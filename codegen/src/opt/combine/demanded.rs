@@ -19,8 +19,14 @@ fn unchanged_bits(opcode: G, kept: Bits, other: Bits) -> u64 {
 
 impl Combiner<'_, '_> {
     /// A value that is no more costly than `value`, and agrees with it in the `demanded` bits.
+    #[inline]
     pub(super) fn demand(&mut self, value: VReg, demanded: u64) -> VReg {
-        if self.bits(value).is_some() { self.demand_within(value, demanded, MAX_DEPTH) } else { value }
+        let may_simplify = |node: Node| matches!(node.opcode, G::SExtInReg | G::And | G::Or | G::Xor | G::Add | G::Sub);
+        if self.node(value).is_some_and(may_simplify) && self.bits(value).is_some() {
+            self.demand_within(value, demanded, MAX_DEPTH)
+        } else {
+            value
+        }
     }
 
     fn demand_within(&mut self, value: VReg, demanded: u64, depth: u32) -> VReg {

@@ -35,6 +35,9 @@ impl Combiner<'_, '_> {
     }
 
     fn fold_float(&self, node: Node) -> Option<u128> {
+        if node.opcode != G::FCmp && !self.is_constant(node.left) {
+            return None;
+        }
         let data = &self.func[node.inst];
         match data.float_predicate() {
             Some(FloatPredicate::False) => return Some(0),

@@ -3,7 +3,7 @@
 //! Memory has one version number, which every write or side effect changes. Equal loads of one version are equal.
 
 use comber_mir::{
-    Block, Constant, Effects, Function, G, Initializer, Inst, InstData, MemFlags, MemOperand, Table, VReg,
+    Block, Constant, Effects, Function, G, Initializer, Inst, InstData, MemFlags, MemOperand, Scratch, TableIn, VReg,
 };
 use smallvec::SmallVec;
 
@@ -14,19 +14,19 @@ use crate::opt::known_bits::low_mask;
 const NO_VERSION: u32 = 0;
 
 /// The version of memory along the walk.
-pub(super) struct MemoryState {
+pub(super) struct MemoryState<'s> {
     version: u32,
     /// The highest version so far.
     latest: u32,
     /// A block that has not been visited has no version.
-    at_exit: Table<Block, u32>,
+    at_exit: TableIn<'s, Block, u32>,
     /// The plain store that made the current version, if it is in the current block.
     last_store: Option<Inst>,
 }
 
-impl MemoryState {
-    pub fn new(func: &Function) -> Self {
-        let at_exit = func.block_table(NO_VERSION);
+impl<'s> MemoryState<'s> {
+    pub fn new(func: &Function, scratch: &'s Scratch) -> Self {
+        let at_exit = scratch.block_table(func, NO_VERSION);
         MemoryState { version: NO_VERSION, latest: NO_VERSION, at_exit, last_store: None }
     }
 
@@ -56,12 +56,13 @@ impl MemoryState {
     /// side effect may change the active lanes.
     #[inline]
     pub fn version_for(&self, data: &InstData, effects: Effects) -> u32 {
-        let is_invariant = data.opcode == G::Load && data.mem()[0].flags.contains(MemFlags::INVARIANT);
-        if effects.is_empty() || is_invariant { NO_VERSION } else { self.version }
+        let is_invariant = || data.opcode == G::Load && data.mem()[0].flags.contains(MemFlags::INVARIANT);
+        if effects.is_empty() || is_invariant() { NO_VERSION } else { self.version }
     }
 }
 
 impl Combiner<'_, '_> {
+    #[inline(never)]
     pub(super) fn visit_effect(&mut self, inst: Inst, effects: Effects) {
         let opcode = self.func[inst].generic();
         if opcode == Some(G::CondBr) && !self.is_legal() {
@@ -74,12 +75,21 @@ impl Combiner<'_, '_> {
             self.note_constant_size(inst);
         }
         self.memory.change();
-        if let Some(bits) = self.known.derive(self.func, &self.func[inst]) {
-            self.known.set(self.func[inst].result(), bits);
+        if opcode == Some(G::Load) {
+            self.note_loaded_bits(inst);
         }
         if opcode == Some(G::Store) && !effects.contains(Effects::SIDE_EFFECT) {
             self.memory.last_store = Some(inst);
             self.demand_stored_bits(inst);
+        }
+    }
+
+    /// A narrow load extends with zeros, even if it is atomic or volatile.
+    fn note_loaded_bits(&mut self, load: Inst) {
+        if let Some(node) = Node::of(self.func, load, &self.func[load])
+            && let Some(bits) = self.known.derive(self.func, &node)
+        {
+            self.known.set(node.result, bits);
         }
     }
 
@@ -115,6 +125,9 @@ impl Combiner<'_, '_> {
     }
 
     pub(super) fn load(&mut self, node: Node) -> Option<VReg> {
+        if self.memory.last_store.is_none() && !self.is_constant(node.left) {
+            return None;
+        }
         let mem = self.func[node.inst].mem()[0];
         if node.ty.bits() != 8 * mem.size || mem.size == 0 {
             return None;

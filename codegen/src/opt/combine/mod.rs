@@ -2,6 +2,8 @@
 //!
 //! A rule looks at an instruction whose operands are final, and may return a value to replace it. What a rule makes
 //! is itself visited at once, so no work list is needed. Instructions that lose their users are left for DCE.
+//!
+//! Each instruction is read once, into a table by its result. Rules match on that table, at one look-up for each step.
 
 mod addends;
 mod addresses;
@@ -21,100 +23,91 @@ mod selects;
 mod value_table;
 mod vectors;
 
-use comber_mir::analysis::{DomTree, use_counts};
+use comber_mir::analysis::DomTree;
 use comber_mir::{
-    Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Table, Type, VReg,
+    Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Scratch, TableIn, Type, VReg,
 };
 
 use self::addends::FailedSearches;
 pub(super) use self::fold::{compare_ints, integer_binary as fold_binary};
 use self::memory::MemoryState;
 use self::value_table::ValueTable;
-use super::known_bits::{Bits, KnownBits};
+use super::known_bits::{Bits, KnownBitsIn};
+use crate::node::Node;
 
 /// How deeply rules may trigger rules.
 const MAX_DEPTH: u32 = 10;
 /// How many instructions the rules may be tried on, for each instruction of the original code.
 const MAX_STEPS: u32 = 256;
+/// The tables have room for the rules to make one value for this many instructions, and a few more.
+const INSTS_PER_NEW_VALUE: usize = 3;
+const SPARE_VALUES: usize = 16;
 
 const NO_FLAGS: InstFlags = InstFlags::empty();
 const NO_WRAP: InstFlags = InstFlags::NUW.union(InstFlags::NSW);
 
-/// A copy of what rules match on in an instruction with one result.
-#[derive(Clone, Copy)]
-struct Node {
-    inst: Inst,
-    opcode: G,
-    flags: InstFlags,
-    ty: Type,
-    result: VReg,
-    /// The first operand. If it is missing or is no register, this is the result.
-    left: VReg,
-    /// The second operand. If it is missing or is no register, this is the result.
-    right: VReg,
+/// What the walk knows of a value, besides its bits.
+#[derive(Clone, Copy, Default)]
+struct Value {
+    /// The instruction that defines it, once that has been visited, and unless it has an observable effect.
+    node: Option<Node>,
+    replacement: Option<VReg>,
+    /// An estimate that decides only whether a rule pays.
+    use_count: u32,
+    /// The version of memory that it depends on.
+    version: u32,
+    /// Remembers where no constant addend was found, so that no expression is searched twice.
+    failed_searches: FailedSearches,
+    /// Whether it is a vector that an element is inserted into at a constant index.
+    is_inserted_into: bool,
+    /// Whether it is an insertion that was left for the next one of its chain to build.
+    is_pending: bool,
 }
 
-impl Node {
-    /// The two operands as they stand, and swapped.
-    fn either_order(self) -> [(VReg, VReg); 2] {
-        [(self.left, self.right), (self.right, self.left)]
-    }
-
-    /// The other operand, if one of the two is `operand`.
-    fn operand_besides(self, operand: VReg) -> Option<VReg> {
-        if self.left == operand {
-            Some(self.right)
-        } else if self.right == operand {
-            Some(self.left)
-        } else {
-            None
-        }
-    }
-}
+type Values<'s> = TableIn<'s, VReg, Value>;
 
 struct Combiner<'f, 'a> {
     func: &'f mut Function<'a>,
     /// This is `None` if the function is legalized MIR.
     info: Option<&'f ModuleInfo>,
     dom: &'f DomTree,
-    known: KnownBits,
-    values: ValueTable,
-    memory: MemoryState,
-    replacements: Table<VReg, Option<VReg>>,
-    /// An estimate that decides only whether a rule pays.
-    use_counts: Table<VReg, u32>,
-    /// Remembers where no constant addend was found, so that no expression is searched twice.
-    failed_searches: Table<VReg, FailedSearches>,
+    scratch: &'f Scratch,
+    known: KnownBitsIn<'f>,
+    values: Values<'f>,
+    numbered: ValueTable<'f>,
+    memory: MemoryState<'f>,
     /// How many instructions have moved out of each block, to serve later ones too.
-    hoisted: Table<Block, u8>,
+    hoisted: TableIn<'f, Block, u8>,
     /// The instruction that new ones go before.
     current: Inst,
     /// The first instruction of the current block that is no phi. What replaces a phi goes before it.
     first_after_phis: Inst,
+    /// How many rules are waiting for what they have made.
     depth: u32,
+    /// How many instructions have been made on behalf of the current one of the original code.
     steps: u32,
 }
 
 /// Combines a function in SSA form. Without `info`, the function is legalized MIR and stays legal.
-pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
+pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>, scratch: &Scratch) {
     let dom = func.dominators(Flow::Wave);
+    let slots = func.vreg_slots() + func.inst_count() / INSTS_PER_NEW_VALUE + SPARE_VALUES;
     let mut combiner = Combiner {
         info,
         dom: &dom,
-        known: KnownBits::empty(func),
-        values: ValueTable::new(func),
-        memory: MemoryState::new(func),
-        replacements: func.vreg_table(None),
-        use_counts: use_counts(func),
-        failed_searches: Table::default(),
-        hoisted: Table::new(0),
+        scratch,
+        known: KnownBitsIn::of_constants(func, slots, scratch),
+        values: survey(func, slots, scratch),
+        numbered: ValueTable::new(func, scratch),
+        memory: MemoryState::new(func, scratch),
+        hoisted: scratch.block_table(func, 0),
         current: func.terminator(func.entry()),
         first_after_phis: func.terminator(func.entry()),
         depth: 0,
         steps: 0,
         func,
     };
-    for block in dom.preorder() {
+    for &block in dom.preorder().iter() {
         combiner.memory.enter(combiner.func, block);
         combiner.visit_block(block);
         combiner.memory.leave(block);
@@ -130,17 +123,33 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>) {
     }
 }
 
+/// Finds how each value is used.
+#[inline(never)]
+fn survey<'s>(func: &Function, slots: usize, scratch: &'s Scratch) -> Values<'s> {
+    let mut values: Values = scratch.table(Value::default(), slots);
+    for data in func.unordered_insts() {
+        for reg in data.uses() {
+            values[reg].use_count += 1;
+        }
+        if data.opcode == G::InsertElement && func.bits_of(data.arg(2)).is_some() {
+            values[data.arg(0)].is_inserted_into = true;
+        }
+    }
+    values
+}
+
 /// The walk.
 impl Combiner<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn update_uses(&mut self, inst: Inst) {
-        self.func[inst].map_uses(|reg| self.replacements[reg].unwrap_or(reg));
+        let values = &self.values;
+        self.func[inst].map_uses(|reg| values[reg].replacement.unwrap_or(reg));
     }
 
     fn visit_block(&mut self, block: Block) {
-        let last_phi = self.func.phis(block).last();
-        let first_after_phis = self.func.insts(block).find(|&inst| !self.func[inst].is_phi());
-        self.first_after_phis = first_after_phis.expect("a block has a terminator");
+        let first_after_phis = self.func.entries(block).find(|(_, data)| !data.is_phi());
+        (self.first_after_phis, _) = first_after_phis.expect("a block has a terminator");
+        let last_phi = self.func.prev(self.first_after_phis);
         let mut next = self.func.first(block);
         while let Some(inst) = next {
             // What has replaced a phi was visited when it was made, and is skipped.
@@ -152,41 +161,41 @@ impl Combiner<'_, '_> {
     }
 
     fn visit(&mut self, inst: Inst) {
-        let outer = std::mem::replace(&mut self.current, inst);
-        self.depth += 1;
-        self.steps += 1;
-        let effects = self.func[inst].generic_effects();
+        self.current = inst;
+        let data = &self.func[inst];
+        let effects = data.generic_effects();
         if effects.is_observable() {
             self.visit_effect(inst, effects);
-        } else if let Some(simpler) = self.simplify(inst, effects) {
-            self.replace(self.func[inst].result(), simpler);
-            self.erase(inst);
+        } else if let Some(node) = Node::of(self.func, inst, data) {
+            self.visit_node(node, effects);
+        } else {
+            self.number_several_results(inst, effects);
         }
-        self.current = outer;
-        self.depth -= 1;
     }
 
     /// Applies the rules. If none gives a replacement, enters the instruction in the value table.
-    fn simplify(&mut self, inst: Inst, effects: Effects) -> Option<VReg> {
-        if self.func[inst].generic().is_some_and(G::commutes) {
-            self.order_operands(inst);
+    #[inline(always)]
+    fn visit_node(&mut self, mut node: Node, effects: Effects) {
+        if node.opcode.commutes() && self.is_constant(node.left) && !self.is_constant(node.right) {
+            self.func[node.inst].args_mut().swap(0, 1);
+            std::mem::swap(&mut node.left, &mut node.right);
         }
-        let bits = self.known.derive(self.func, &self.func[inst]);
-        if let Some(node) = self.node_of(inst) {
-            if let Some(value) = bits.and_then(Bits::value) {
-                return Some(self.func.bits(node.ty, value.into()));
-            }
-            if self.depth <= MAX_DEPTH
-                && self.steps <= MAX_STEPS
-                && let Some(simpler) = self.apply_rules(node, bits)
-            {
-                return Some(simpler);
-            }
+        self.values[node.result].node = Some(node);
+        let bits = self.known.derive(self.func, &node);
+        let simpler = match bits.and_then(Bits::value) {
+            Some(value) => Some(self.func.bits(node.ty, value.into())),
+            None if self.depth < MAX_DEPTH && self.steps < MAX_STEPS => self.apply_rules(node, bits),
+            None => None,
+        };
+        if let Some(simpler) = simpler {
+            self.replace(node.result, simpler);
+            self.erase(node.inst);
+        } else {
+            self.number(node, effects, bits);
         }
-        self.number(inst, effects, bits);
-        None
     }
 
+    #[inline(always)]
     fn apply_rules(&mut self, node: Node, bits: Option<Bits>) -> Option<VReg> {
         use G::*;
         match node.opcode {
@@ -214,22 +223,27 @@ impl Combiner<'_, '_> {
         }
     }
 
-    /// Puts a constant on the right.
-    fn order_operands(&mut self, inst: Inst) {
-        let data = &self.func[inst];
-        if self.is_constant(data.arg(0)) && !self.is_constant(data.arg(1)) {
-            self.func[inst].args_mut().swap(0, 1);
+    /// Lets an instruction that has been visited promise more or less.
+    fn set_flags(&mut self, inst: Inst, flags: InstFlags) {
+        self.func[inst].flags = flags;
+        if let Some(node) = &mut self.values[self.func[inst].result()].node {
+            node.flags = flags;
         }
     }
 
+    #[inline]
     fn replace(&mut self, old: VReg, new: VReg) {
-        self.replacements[old] = Some(new);
-        self.use_counts[new] += self.use_counts[old];
+        let old = &mut self.values[old];
+        old.replacement = Some(new);
+        old.node = None;
+        let use_count = old.use_count;
+        self.values[new].use_count += use_count;
     }
 
     fn erase(&mut self, inst: Inst) {
         for reg in self.func[inst].uses() {
-            self.use_counts[reg] = self.use_counts[reg].saturating_sub(1);
+            let value = &mut self.values[reg];
+            value.use_count = value.use_count.saturating_sub(1);
         }
         self.func.erase(inst);
     }
@@ -260,14 +274,14 @@ impl Combiner<'_, '_> {
         matches!(self.func.def(reg), Def::Constant(_))
     }
 
-    #[inline]
+    #[inline(always)]
     fn bits(&self, reg: VReg) -> Option<Bits> {
         self.known.of(self.func, reg)
     }
 
     /// The value that stands for `reg` now.
     fn latest(&self, reg: VReg) -> VReg {
-        self.replacements[reg].unwrap_or(reg)
+        self.values[reg].replacement.unwrap_or(reg)
     }
 
     fn is_non_negative(&self, reg: VReg) -> bool {
@@ -275,35 +289,18 @@ impl Combiner<'_, '_> {
     }
 
     fn has_one_use(&self, reg: VReg) -> bool {
-        self.use_counts[reg] <= 1
+        self.values[reg].use_count <= 1
     }
 
-    #[inline]
-    fn node_of(&self, inst: Inst) -> Option<Node> {
-        let data = &self.func[inst];
-        let [result] = data.defs() else { return None };
-        let result = result.vreg()?;
-        let arg = |index: usize| data.args().get(index).and_then(|arg| arg.vreg()).unwrap_or(result);
-        Some(Node {
-            inst,
-            opcode: data.generic()?,
-            flags: data.flags,
-            ty: self.ty(result),
-            result,
-            left: arg(0),
-            right: arg(1),
-        })
-    }
-
-    /// The instruction that defines `reg`.
-    #[inline]
+    /// The instruction that defines `reg`, if the walk has passed it.
+    #[inline(always)]
     fn node(&self, reg: VReg) -> Option<Node> {
-        self.node_of(self.func.def_inst(reg)?)
+        self.values[reg].node
     }
 
-    #[inline]
+    #[inline(always)]
     fn node_if(&self, reg: VReg, opcode: G) -> Option<Node> {
-        if self.func.def_if(reg, opcode).is_some() { self.node(reg) } else { None }
+        self.node(reg).filter(|node| node.opcode == opcode)
     }
 
     /// The instruction that defines `reg`, if it has this opcode, and its constant right operand.
@@ -332,10 +329,15 @@ impl Combiner<'_, '_> {
         let mut builder = Builder::before(self.func, self.current);
         builder.flags = flags;
         let inst = builder.define(opcode, result, args);
-        for reg in self.func[inst].uses() {
-            self.use_counts[reg] += 1;
+        for reg in args.iter().filter_map(|arg| arg.vreg()) {
+            self.values[reg].use_count += 1;
         }
+        let outer = self.current;
+        self.depth += 1;
+        self.steps += 1;
         self.visit(inst);
+        self.depth -= 1;
+        self.current = outer;
         self.latest(result)
     }
 

@@ -1,4 +1,4 @@
-//! Rules for phis. Values from blocks that the walk has not reached may yet be replaced.
+//! Rules for phis. Values from blocks that the walk has not reached have no node, and may yet be replaced.
 
 use comber_mir::{Block, G, InstData, VReg};
 
@@ -41,8 +41,11 @@ impl Combiner<'_, '_> {
     /// Replaces a phi of two values that are computed alike, as partial redundancy elimination leaves them. Computed
     /// after the join, the value needs no register until then, and its constant can fold into an address.
     fn same_computation(&mut self, node: Node) -> Option<VReg> {
+        if self.is_legal() {
+            return None;
+        }
         let pair = two_values(&self.func[node.inst])?;
-        if self.is_legal() || !self.are_alike(pair, MAX_DEPTH) {
+        if !self.are_alike(pair, MAX_DEPTH) {
             return None;
         }
         let phi = std::mem::replace(&mut self.current, self.first_after_phis);
@@ -83,8 +86,10 @@ impl Combiner<'_, '_> {
     }
 
     /// If `value` is a phi that joins the two sides of a branch on `condition`, its values for true and for false.
+    #[inline]
     pub(super) fn choices_of_phi(&self, value: VReg, condition: VReg) -> Option<[VReg; 2]> {
-        let phi = self.func.def_if(value, G::Phi).filter(|phi| two_values(phi).is_some())?;
+        let phi = &self.func[self.node_if(value, G::Phi)?.inst];
+        two_values(phi)?;
         let fork = self.dom.idom(phi.block())?;
         let branch = &self.func[self.func.terminator(fork)];
         if branch.opcode != G::CondBr || branch.arg(0) != condition || branch.block_arg(1) == branch.block_arg(2) {

@@ -1,7 +1,6 @@
 //! Rules for the parts of registers in legalized MIR: `Extract`, `Merge` and `Pack`.
 
-use comber_mir::{G, Operand, Type, VReg};
-use smallvec::SmallVec;
+use comber_mir::{Constant, G, Operand, Type, VReg};
 
 use super::{Combiner, NO_FLAGS, Node};
 use crate::opt::WORD_BITS;
@@ -49,9 +48,9 @@ impl Combiner<'_, '_> {
     }
 
     /// Where the instruction that defines a field's value took the field's first bit from.
+    #[inline(always)]
     fn copied_from(&self, field: Field) -> Option<Field> {
         let node = self.node(field.value)?;
-        let data = &self.func[node.inst];
         let Field { mut offset, len, .. } = field;
         match node.opcode {
             G::Bitcast => Some(Field { value: node.left, offset, len }),
@@ -60,7 +59,7 @@ impl Combiner<'_, '_> {
             }
             G::Extract => Some(Field { value: node.left, offset: offset + self.imm(node, 1), len }),
             G::Merge => {
-                for part in data.uses() {
+                for part in self.func[node.inst].uses() {
                     let width = self.ty(part).bits();
                     if offset < width {
                         return Some(Field { value: part, offset, len });
@@ -69,13 +68,18 @@ impl Combiner<'_, '_> {
                 }
                 None
             }
-            G::Pack if len * data.uses().count() as u32 == node.ty.bits() && offset.is_multiple_of(len) => {
+            G::Pack if len * self.field_count(node) == node.ty.bits() && offset.is_multiple_of(len) => {
                 Some(self.packed_field(node, (offset / len) as usize, len))
             }
             _ => None,
         }
     }
 
+    fn field_count(&self, pack: Node) -> u32 {
+        self.func[pack.inst].args().len() as u32 / 2
+    }
+
+    #[inline]
     fn packed_field(&self, pack: Node, index: usize, len: u32) -> Field {
         Field { value: self.func[pack.inst].arg(2 * index), offset: self.imm(pack, 2 * index + 1), len }
     }
@@ -95,13 +99,18 @@ impl Combiner<'_, '_> {
     }
 
     /// The bits at `offset` of a constant as a `ty`, if a constant can express them.
+    #[inline]
     pub(super) fn constant_part(&mut self, value: VReg, offset: u32, ty: Type) -> Option<VReg> {
-        if self.func.is_undef(value) {
-            return Some(self.func.undef(ty));
+        match self.func.constant_of(value)? {
+            Constant::Undef => Some(self.func.undef(ty)),
+            Constant::Bits(0) => Some(self.func.bits(ty, 0)),
+            Constant::Bits(_) => self.splat_part(value, offset, ty),
+            Constant::Global { .. } => None,
         }
-        if self.func.bits_of(value)? == 0 {
-            return Some(self.func.bits(ty, 0));
-        }
+    }
+
+    /// The bits at `offset` of a constant as a `ty`, if all its elements are the same.
+    fn splat_part(&mut self, value: VReg, offset: u32, ty: Type) -> Option<VReg> {
         let len = ty.element_bits();
         if len > u128::BITS {
             return None;
@@ -134,9 +143,10 @@ impl Combiner<'_, '_> {
 
     /// If a field is some whole parts of a `Merge`, merges those anew so that the wider one may die.
     fn merge_of_parts(&mut self, field: Field, ty: Type) -> Option<VReg> {
-        let mut parts = SmallVec::<[Operand; 8]>::new();
+        let merge = &self.func[self.node_if(field.value, G::Merge)?.inst];
+        let mut parts = self.scratch.list_for(field.len.div_ceil(WORD_BITS) as usize);
         let mut start = 0;
-        for part in self.func.def_if(field.value, G::Merge)?.uses() {
+        for part in merge.uses() {
             let end = start + self.ty(part).bits();
             let overlaps = start < field.end() && end > field.offset;
             if overlaps {
@@ -196,8 +206,11 @@ impl Combiner<'_, '_> {
     }
 
     pub(super) fn merge(&mut self, node: Node) -> Option<VReg> {
-        let all_of = |value: VReg| Field { value, offset: 0, len: self.ty(value).bits() };
-        let fields: SmallVec<[Field; 16]> = self.func[node.inst].uses().map(all_of).collect();
+        let data = &self.func[node.inst];
+        let mut fields = self.scratch.list_for(data.args().len());
+        for value in data.uses() {
+            fields.push(Field { value, offset: 0, len: self.ty(value).bits() });
+        }
         if let Some(whole) = self.concatenation(node.ty, &fields) {
             return Some(whole);
         }
@@ -209,10 +222,10 @@ impl Combiner<'_, '_> {
     }
 
     pub(super) fn pack(&mut self, node: Node) -> Option<VReg> {
-        let count = self.func[node.inst].args().len() / 2;
-        let len = node.ty.bits() / count as u32;
-        let mut fields = SmallVec::<[Field; 4]>::new();
-        for index in 0..count {
+        let count = self.field_count(node);
+        let len = node.ty.bits() / count;
+        let mut fields = self.scratch.list_for(count as usize);
+        for index in 0..count as usize {
             let field = self.simplest_source(self.packed_field(node, index, len));
             self.func[node.inst].args_mut()[2 * index..][..2].copy_from_slice(&field.operands());
             fields.push(field);

@@ -1,11 +1,10 @@
 //! Rules for building vectors and composites, and taking them apart.
 
 use comber_mir::{Constant, G, Operand, Type, VReg};
-use smallvec::SmallVec;
 
 use super::{Combiner, NO_FLAGS, Node};
 
-/// A chain of insertions becomes a `Build` at each step, which is quadratic in this.
+/// A chain of insertions becomes a `Build` at each step that has other users, which is quadratic in this.
 const MAX_BUILT_LANES: u32 = 64;
 /// How many insertions or shuffles an element is followed through.
 const MAX_HOPS: usize = 512;
@@ -31,38 +30,47 @@ impl Combiner<'_, '_> {
     }
 
     /// A constant index that lies within a vector.
+    #[inline]
     fn lane(&self, index: VReg, vector: Type) -> Option<u32> {
         let lane = self.func.bits_of(index)?;
         if lane < vector.lanes().into() { Some(lane as u32) } else { None }
     }
 
+    #[inline]
     fn scalar_element(&self, value: VReg) -> Element {
         self.func.constant_of(value).map_or(Element::Scalar(value), Element::Constant)
     }
 
     /// Follows an element back through the instructions that only move it. Returns `None` if they are too many.
-    fn element(&self, mut vector: VReg, mut lane: u32) -> Option<Element> {
-        for _ in 0..MAX_HOPS {
-            if let Some(constant) = self.func.constant_of(vector) {
-                return Some(Element::Constant(constant));
+    #[inline]
+    fn element(&self, vector: VReg, lane: u32) -> Option<Element> {
+        match self.node(vector) {
+            Some(node) if !matches!(node.opcode, G::Build | G::InsertElement | G::Shuffle) => {
+                Some(Element::Lane(vector, lane))
             }
+            _ => self.moved_element(vector, lane),
+        }
+    }
+
+    fn moved_element(&self, mut vector: VReg, mut lane: u32) -> Option<Element> {
+        for _ in 0..MAX_HOPS {
             let here = Element::Lane(vector, lane);
-            let Some(def) = self.func.def_inst(vector) else { return Some(here) };
-            let data = &self.func[def];
-            match data.generic() {
-                Some(G::Build) => return Some(self.scalar_element(data.arg(lane as usize))),
-                Some(G::InsertElement) => match self.lane(data.arg(2), self.ty(vector)) {
-                    Some(inserted) if inserted == lane => return Some(self.scalar_element(data.arg(1))),
-                    Some(_) => vector = data.arg(0),
+            let Some(node) = self.node(vector) else {
+                return Some(self.func.constant_of(vector).map_or(here, Element::Constant));
+            };
+            match node.opcode {
+                G::Build => return Some(self.scalar_element(self.func[node.inst].arg(lane as usize))),
+                G::InsertElement => match self.inserted_lane(node) {
+                    Some(inserted) if inserted == lane => return Some(self.scalar_element(node.right)),
+                    Some(_) => vector = node.left,
                     None => return Some(here),
                 },
-                Some(G::Shuffle) => {
-                    let Ok(index) = u32::try_from(data.imm_arg(2 + lane as usize)) else {
+                G::Shuffle => {
+                    let Ok(index) = u32::try_from(self.func[node.inst].imm_arg(2 + lane as usize)) else {
                         return Some(Element::Constant(Constant::Undef));
                     };
-                    let lanes = self.ty(data.arg(0)).lanes();
-                    vector = data.arg((index / lanes) as usize);
-                    lane = index % lanes;
+                    let lanes = self.ty(node.left).lanes();
+                    (vector, lane) = if index < lanes { (node.left, index) } else { (node.right, index - lanes) };
                 }
                 _ => return Some(here),
             }
@@ -107,59 +115,94 @@ impl Combiner<'_, '_> {
     }
 
     /// The vector and the lane that a scalar was extracted from, if that lane lies within a vector of type `ty`.
+    #[inline]
     fn extracted_lane(&self, value: VReg, ty: Type) -> Option<Element> {
-        let extract = self.func.def_if(value, G::ExtractElement)?;
-        Some(Element::Lane(extract.arg(0), self.lane(extract.arg(1), ty)?))
+        let extract = self.node_if(value, G::ExtractElement)?;
+        Some(Element::Lane(extract.left, self.lane(extract.right, ty)?))
+    }
+
+    #[inline]
+    fn inserted_lane(&self, insertion: Node) -> Option<u32> {
+        self.lane(self.func[insertion.inst].arg(2), insertion.ty)
     }
 
     fn insert_element(&mut self, node: Node) -> Option<VReg> {
-        let lane = self.lane(self.func[node.inst].arg(2), node.ty)?;
+        let lane = self.inserted_lane(node)?;
         let is_there_already = self.extracted_lane(node.right, node.ty) == Some(Element::Lane(node.left, lane));
-        if self.func.is_undef(node.right) || is_there_already {
-            return Some(node.left);
+        let changes_nothing = self.func.is_undef(node.right) || is_there_already;
+        // Of a chain in which each step serves only the next, only the last becomes a `Build`.
+        if self.is_only_inserted_into(node.result) {
+            self.values[node.result].is_pending = true;
+            return changes_nothing.then_some(node.left);
         }
-        if node.ty.lanes() > MAX_BUILT_LANES {
+        if changes_nothing {
+            return Some(self.build_chain(node.left).unwrap_or(node.left));
+        }
+        self.build_chain(node.result)
+    }
+
+    fn is_only_inserted_into(&self, vector: VReg) -> bool {
+        self.values[vector].is_inserted_into && self.has_one_use(vector)
+    }
+
+    /// The vector that some insertions make of a constant or of a `Build`, as one `Build`.
+    fn build_chain(&mut self, vector: VReg) -> Option<VReg> {
+        let mut step = self.node_if(vector, G::InsertElement)?;
+        let ty = step.ty;
+        if ty.lanes() > MAX_BUILT_LANES {
             return None;
         }
-        let mut elements: SmallVec<[Operand; 16]> = match self.func.constant_of(node.left) {
-            Some(constant) => {
-                let element = self.func.constant(node.ty.element(), constant);
-                SmallVec::from_elem(element.into(), node.ty.lanes() as usize)
+        let mut inserted = self.scratch.list_for(ty.lanes() as usize);
+        loop {
+            inserted.push((self.inserted_lane(step)?, step.right));
+            match self.node_if(step.left, G::InsertElement) {
+                Some(earlier) if self.values[step.left].is_pending && inserted.len() < MAX_HOPS => step = earlier,
+                _ => break,
             }
-            None => self.func.def_if(node.left, G::Build)?.args().into(),
+        }
+        let elements = match self.func.constant_of(step.left) {
+            Some(constant) => {
+                let element = self.func.constant(ty.element(), constant);
+                self.scratch.slice_of(element.into(), ty.lanes() as usize)
+            }
+            None => self.scratch.copy(self.func.def_if(step.left, G::Build)?.args()),
         };
-        elements[lane as usize] = node.right.into();
-        Some(self.make(G::Build, NO_FLAGS, node.ty, &elements))
+        for &(lane, element) in inserted.iter().rev() {
+            elements[lane as usize] = element.into();
+        }
+        Some(self.make(G::Build, NO_FLAGS, ty, elements))
     }
 
     fn shuffle(&mut self, node: Node) -> Option<VReg> {
-        let lanes = 0..node.ty.lanes();
-        let elements: SmallVec<[Element; 16]> =
-            lanes.map(|lane| self.element(node.result, lane)).collect::<Option<_>>()?;
-        if let Some(whole) = self.whole_vector(node.ty, elements.iter().copied()) {
+        let elements = (0..node.ty.lanes()).map(|lane| self.moved_element(node.result, lane));
+        if let Some(whole) = self.whole_vector(node.ty, elements) {
             return Some(whole);
         }
-        let mut values = SmallVec::<[Operand; 16]>::new();
-        for element in elements {
-            values.push(self.existing(element, node.ty.element())?.into());
+        let mut values = self.scratch.list();
+        for lane in 0..node.ty.lanes() {
+            let element = self.moved_element(node.result, lane)?;
+            let value = self.existing(element, node.ty.element())?;
+            values.reserve((node.ty.lanes() - lane) as usize);
+            values.push(value.into());
         }
         Some(self.make(G::Build, NO_FLAGS, node.ty, &values))
     }
 
-    /// The vector of type `ty` that has these elements in order, where they are defined.
-    fn whole_vector(&self, ty: Type, elements: impl Iterator<Item = Element>) -> Option<VReg> {
+    /// The vector of type `ty` that has these elements in order, where they are defined and could be followed.
+    fn whole_vector(&self, ty: Type, elements: impl Iterator<Item = Option<Element>>) -> Option<VReg> {
         let mut whole = None;
         for (position, element) in (0..).zip(elements) {
+            let element = element?;
             if element == Element::Constant(Constant::Undef) {
                 continue;
             }
             let Element::Lane(vector, lane) = element else { return None };
-            if lane != position || whole.is_some_and(|earlier| earlier != vector) {
+            if lane != position || self.ty(vector) != ty || whole.is_some_and(|earlier| earlier != vector) {
                 return None;
             }
             whole = Some(vector);
         }
-        whole.filter(|&whole| self.ty(whole) == ty)
+        whole
     }
 
     fn build_vector(&mut self, node: Node) -> Option<VReg> {
@@ -173,7 +216,7 @@ impl Combiner<'_, '_> {
             return Some(self.func.constant(node.ty, constant));
         }
         let source = |value: VReg| self.extracted_lane(value, node.ty).unwrap_or_else(|| self.scalar_element(value));
-        self.whole_vector(node.ty, data.uses().map(source))
+        self.whole_vector(node.ty, data.uses().map(source).map(Some))
     }
 
     /// Turns a wide element of a bitcast vector, cast back to a vector of the original elements, into a shuffle.
@@ -183,7 +226,9 @@ impl Combiner<'_, '_> {
             return None;
         }
         let first = self.lane(extract.right, self.ty(extract.left))? * ty.lanes();
-        let mut operands = vec![whole.into(), self.func.undef(self.ty(whole)).into()];
+        let mut operands = self.scratch.list_for(2 + ty.lanes() as usize);
+        operands.push(whole.into());
+        operands.push(self.func.undef(self.ty(whole)).into());
         operands.extend((first..first + ty.lanes()).map(|lane| Operand::Imm(lane.into())));
         Some(self.make(G::Shuffle, NO_FLAGS, ty, &operands))
     }

@@ -16,16 +16,25 @@ pub struct Bits {
 }
 
 /// A mask of the lowest `count` bits.
+#[inline]
 pub(in crate::opt) fn low_mask(count: u32) -> u64 {
     if count >= u64::BITS { u64::MAX } else { (1 << count) - 1 }
 }
 
+/// A mask of all the bits of an integer. It is cheaper than [`low_mask`], since no width is zero or over 64.
+#[inline]
+fn width_mask(width: u32) -> u64 {
+    u64::MAX >> (u64::BITS - width)
+}
+
 /// The position of the highest set bit, plus one.
+#[inline]
 pub(in crate::opt) fn significant_bits(value: u64) -> u32 {
     u64::BITS - value.leading_zeros()
 }
 
 /// The low `width` bits as a signed number.
+#[inline]
 fn signed(bits: u64, width: u32) -> i64 {
     let unused = u64::BITS - width;
     ((bits << unused) as i64) >> unused
@@ -33,8 +42,9 @@ fn signed(bits: u64, width: u32) -> i64 {
 
 impl Bits {
     /// The largest unsigned value, which is also the bits that may be set.
+    #[inline]
     pub fn max(self) -> u64 {
-        !self.zeros & low_mask(self.width)
+        !self.zeros & width_mask(self.width)
     }
 
     /// The smallest and the largest signed value.
@@ -48,36 +58,43 @@ impl Bits {
     }
 
     /// The value, if every bit is known.
+    #[inline]
     pub fn value(self) -> Option<u64> {
         if self.max() == self.ones { Some(self.ones) } else { None }
     }
 
     /// How many bits it needs as an unsigned number.
+    #[inline]
     pub fn unsigned_width(self) -> u32 {
         significant_bits(self.max())
     }
 
     /// How many bits it needs as a signed number.
+    #[inline]
     pub fn signed_width(self) -> u32 {
         self.width - self.sign_bits + 1
     }
 
     /// How many of the lowest bits are known to be zero.
+    #[inline]
     pub fn trailing_zeros(self) -> u32 {
         self.zeros.trailing_ones()
     }
 
     /// Whether the sign bit is known to be zero.
+    #[inline]
     pub fn is_non_negative(self) -> bool {
         self.zeros >> (self.width - 1) == 1
     }
 
     /// Whether no bit can be set in both.
+    #[inline]
     pub fn is_disjoint(self, other: Bits) -> bool {
         self.max() & other.max() == 0
     }
 
     /// What holds of both.
+    #[inline]
     pub(in crate::opt) fn meet(self, other: Bits) -> Bits {
         let sign_bits = self.sign_bits.min(other.sign_bits);
         Bits { zeros: self.zeros & other.zeros, ones: self.ones & other.ones, sign_bits, width: self.width }
@@ -86,6 +103,7 @@ impl Bits {
 
 /// Ways to state what is known.
 impl Bits {
+    #[inline]
     pub(super) fn unknown(width: u32) -> Bits {
         Bits { zeros: 0, ones: 0, sign_bits: 1, width }
     }
@@ -93,9 +111,10 @@ impl Bits {
     /// The masks may have bits beyond the width.
     #[inline]
     pub(super) fn new(width: u32, zeros: u64, ones: u64) -> Bits {
-        let leading_ones = |bits: u64| (bits << (u64::BITS - width)).leading_ones();
-        let sign_bits = leading_ones(zeros).max(leading_ones(ones)).max(1);
-        let mask = low_mask(width);
+        // Only the mask that has the sign bit can have copies of it, and that one is the larger at the top.
+        let unused = u64::BITS - width;
+        let sign_bits = (zeros << unused).max(ones << unused).leading_ones().max(1);
+        let mask = width_mask(width);
         Bits { zeros: zeros & mask, ones: ones & mask, sign_bits, width }
     }
 
@@ -112,15 +131,18 @@ impl Bits {
         Bits::new(width, !low_mask(significant_bits(max)) | low_mask(trailing_zeros), 0)
     }
 
+    #[inline]
     fn with_sign_bits(self, count: u32) -> Bits {
         Bits { sign_bits: self.sign_bits.max(count.min(self.width)), ..self }
     }
 
     /// Adds the knowledge that it fits `needed` bits as a signed number.
+    #[inline]
     fn with_signed_width(self, needed: u32) -> Bits {
         self.with_sign_bits((self.width + 1).saturating_sub(needed))
     }
 
+    #[inline]
     pub(super) fn non_negative_if(self, holds: bool) -> Bits {
         if !holds {
             return self;
@@ -147,6 +169,7 @@ impl Bits {
         Bits::new(width, self.zeros, self.ones).with_signed_width(self.signed_width())
     }
 
+    #[inline(always)]
     pub(super) fn binary(opcode: G, flags: InstFlags, left: Bits, right: Bits) -> Bits {
         let width = left.width;
         let is_nsw = flags.contains(InstFlags::NSW);
@@ -184,11 +207,13 @@ impl Bits {
         }
     }
 
+    #[inline]
     fn not(self) -> Bits {
         Bits { zeros: self.ones, ones: self.zeros, ..self }
     }
 
     /// A bit of a sum is known where both inputs are, and the least and greatest sums agree on the carry into it.
+    #[inline]
     fn add(self, other: Bits, carry: u64) -> Bits {
         let least = self.ones.wrapping_add(other.ones).wrapping_add(carry);
         let greatest = self.max().wrapping_add(other.max()).wrapping_add(carry);
@@ -202,6 +227,7 @@ impl Bits {
         Bits::bounded(self.width, max, trailing_zeros).with_signed_width(self.signed_width() + other.signed_width())
     }
 
+    #[inline]
     fn shift(self, opcode: G, amount: Bits) -> Bits {
         if amount.max() >= self.width.into() {
             // The hardware ignores an amount's high bits, so its lower bound tells nothing.
@@ -213,6 +239,7 @@ impl Bits {
         }
     }
 
+    #[inline]
     fn shift_by(self, opcode: G, amount: u32) -> Bits {
         let width = self.width;
         if opcode == G::Shl {

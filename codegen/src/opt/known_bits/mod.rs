@@ -5,11 +5,14 @@
 
 mod bits;
 
-use comber_mir::analysis::reverse_postorder;
-use comber_mir::{Flow, Function, G, InstData, InstFlags, Table, Type, VReg};
+use comber_mir::{Flow, Function, G, InstData, InstFlags, List, Scratch, Store, Table, Type, VReg};
 
 pub use self::bits::Bits;
 pub(super) use self::bits::{low_mask, significant_bits};
+use crate::node::Node;
+
+/// The entry of a value that nothing has been recorded for. No integer has its width.
+const NO_FACTS: Bits = Bits { zeros: 0, ones: 0, sign_bits: 1, width: 0 };
 
 /// The width of a type, if its bits are tracked.
 #[inline]
@@ -17,86 +20,137 @@ fn tracked_width(ty: Type) -> Option<u32> {
     if ty.is_int() && !ty.is_vector() && ty.element_bits() <= u64::BITS { Some(ty.element_bits()) } else { None }
 }
 
-/// What is known of the bits of each integer in a function.
-pub struct KnownBits {
-    facts: Table<VReg, Option<Bits>>,
+/// What is known of a value without a look at any instruction.
+#[inline(never)]
+fn evident_bits(func: &Function, reg: VReg) -> Option<Bits> {
+    let width = tracked_width(func.ty(reg))?;
+    Some(match func.bits_of(reg) {
+        Some(value) => Bits::exactly(width, value as u64),
+        None => Bits::unknown(width),
+    })
 }
+
+/// What is known of the bits of each integer in a function.
+pub struct KnownBits<S = Vec<Bits>> {
+    facts: Table<VReg, Bits, S>,
+}
+
+/// [`KnownBits`] in a [`Scratch`].
+pub type KnownBitsIn<'s> = KnownBits<List<'s, Bits>>;
 
 impl KnownBits {
     /// Analyses generic MIR, legalized or not.
     pub fn new(func: &Function) -> Self {
-        let mut known = KnownBits::empty(func);
-        for inst in reverse_postorder(func, Flow::Wave).into_iter().flat_map(|block| func.insts(block)) {
-            if let Some(bits) = known.derive(func, &func[inst]) {
-                known.set(func[inst].result(), bits);
-            }
-        }
+        let mut known = KnownBits { facts: func.vreg_table(NO_FACTS) };
+        known.add_constants(func);
+        known.add_instructions(func);
+        known
+    }
+}
+
+impl<'s> KnownBitsIn<'s> {
+    /// As [`KnownBits::new`], in a scratch.
+    pub fn new_in(func: &Function, scratch: &'s Scratch) -> Self {
+        let mut known = Self::of_constants(func, func.vreg_slots(), scratch);
+        known.add_instructions(func);
         known
     }
 
-    pub(super) fn empty(func: &Function) -> Self {
-        KnownBits { facts: func.vreg_table(None) }
+    /// Knows only the constants, and has room for `slots` values.
+    pub(super) fn of_constants(func: &Function, slots: usize, scratch: &'s Scratch) -> Self {
+        let mut known = KnownBits { facts: scratch.table(NO_FACTS, slots) };
+        known.add_constants(func);
+        known
+    }
+}
+
+impl<S: Store<Bits>> KnownBits<S> {
+    fn add_constants(&mut self, func: &Function) {
+        for reg in func.constants() {
+            if let Some(bits) = evident_bits(func, reg) {
+                self.set(reg, bits);
+            }
+        }
     }
 
+    fn add_instructions(&mut self, func: &Function) {
+        for &block in func.dominators(Flow::Wave).rpo() {
+            for (inst, data) in func.entries(block) {
+                if let Some(node) = Node::of(func, inst, data)
+                    && let Some(bits) = self.derive(func, &node)
+                {
+                    self.set(node.result, bits);
+                }
+            }
+        }
+    }
+
+    #[inline]
     pub(super) fn set(&mut self, reg: VReg, bits: Bits) {
-        self.facts[reg] = Some(bits);
+        self.facts[reg] = bits;
     }
 
     /// What is known of `reg`, which may be a constant, or newer than the analysis. It is `None` unless `reg` is a
     /// scalar integer of at most 64 bits.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, func: &Function, reg: VReg) -> Option<Bits> {
-        if let Some(bits) = self.facts[reg] {
-            return Some(bits);
-        }
-        let width = tracked_width(func.ty(reg))?;
-        Some(match func.bits_of(reg) {
-            Some(value) => Bits::exactly(width, value as u64),
-            None => Bits::unknown(width),
-        })
+        let bits = self.facts[reg];
+        if bits.width == NO_FACTS.width { evident_bits(func, reg) } else { Some(bits) }
     }
 
-    /// What follows for an instruction's first result from what is known of its operands.
-    #[inline]
-    pub(super) fn derive(&self, func: &Function, data: &InstData) -> Option<Bits> {
-        let result = data.results().next()?;
-        let width = tracked_width(func.ty(result))?;
-        Some(self.transfer(func, data, width).unwrap_or(Bits::unknown(width)))
+    /// What follows for an instruction's result from what is known of its operands.
+    #[inline(always)]
+    pub(super) fn derive(&self, func: &Function, node: &Node) -> Option<Bits> {
+        use G::*;
+        let width = tracked_width(node.ty)?;
+        let derived = match node.opcode {
+            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | UDiv | URem | SRem | UMulH | UMin | UMax | SMin
+            | SMax | USubSat => self.binary(func, node),
+            // These are common, and tell nothing.
+            ICmp | FCmp | Intrinsic | Bitcast | ExtractElement => None,
+            _ => self.transfer(func, node, width),
+        };
+        Some(derived.unwrap_or(Bits::unknown(width)))
+    }
+
+    #[inline(always)]
+    fn binary(&self, func: &Function, node: &Node) -> Option<Bits> {
+        let left = self.of(func, node.left)?;
+        let right = self.of(func, node.right)?;
+        Some(Bits::binary(node.opcode, node.flags, left, right))
     }
 
     /// Gives `None` where nothing follows.
-    fn transfer(&self, func: &Function, data: &InstData, width: u32) -> Option<Bits> {
+    #[inline(never)]
+    fn transfer(&self, func: &Function, node: &Node, width: u32) -> Option<Bits> {
         use G::*;
-        let arg = |index: usize| self.of(func, data.arg(index));
-        let opcode = data.generic()?;
-        Some(match opcode {
-            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | UDiv | URem | SRem | UMulH | UMin | UMax | SMin
-            | SMax | USubSat => Bits::binary(opcode, data.flags, arg(0)?, arg(1)?),
+        let data = &func[node.inst];
+        Some(match node.opcode {
             Phi => self.phi(func, data)?,
-            Copy => arg(0).filter(|source| source.width == width)?,
-            Select => arg(1)?.meet(arg(2)?),
-            ZExt => arg(0)?.zero_extend(width),
+            Copy => self.of(func, node.left).filter(|source| source.width == width)?,
+            Select => self.of(func, node.right)?.meet(self.of(func, data.arg(2))?),
+            ZExt => self.of(func, node.left)?.zero_extend(width),
             SExt => {
-                let source = arg(0)?;
+                let source = self.of(func, node.left)?;
                 source.sign_extend(source.width, width)
             }
-            Trunc => arg(0)?.truncate(width),
+            Trunc => self.of(func, node.left)?.truncate(width),
             Extract => {
-                let source = arg(0)?;
+                let source = self.of(func, node.left)?;
                 let offset = data.imm_arg(1);
                 Bits::new(width, source.zeros >> offset, source.ones >> offset)
             }
-            SExtInReg => arg(0)?.sign_extend(data.imm_arg(1) as u32, width),
+            SExtInReg => self.of(func, node.left)?.sign_extend(data.imm_arg(1) as u32, width),
             AssertZExt => {
-                let source = arg(0)?;
+                let source = self.of(func, node.left)?;
                 let mask = low_mask(data.imm_arg(1) as u32);
                 Bits::new(width, source.zeros | !mask, source.ones & mask)
             }
             // With this flag, the count of zero is anything.
-            Ctlz | Cttz if data.flags.contains(InstFlags::NON_ZERO) => return None,
+            Ctlz | Cttz if node.flags.contains(InstFlags::NON_ZERO) => return None,
             Ctlz | Cttz | Ctpop => Bits::at_most(width, width.into()),
             Load => {
-                let mem = data.mem().first().filter(|mem| mem.size > 0)?;
+                let mem = data.mem().first().filter(|mem| mem.size > 0 && 8 * mem.size < width)?;
                 Bits::at_most(width, low_mask(8 * mem.size))
             }
             Merge | Pack => self.concatenation(func, data, width),
@@ -123,16 +177,18 @@ impl KnownBits {
     }
 
     fn phi(&self, func: &Function, data: &InstData) -> Option<Bits> {
-        let mut values = data.uses().map(|value| self.incoming(func, data.result(), value));
-        let mut common = values.next()??;
-        for bits in values {
-            common = common.meet(bits?);
+        let phi = data.result();
+        let mut values = data.uses();
+        let mut common = self.incoming(func, phi, values.next()?)?;
+        for value in values {
+            common = common.meet(self.incoming(func, phi, value)?);
         }
         Some(common)
     }
 
     /// A value that has not been analysed yet is unknown, unless it is the phi itself plus a step. Such a sum keeps the
     /// trailing zeros that the phi shares with the step, and the phi's sign if it only rises.
+    #[inline(always)]
     fn incoming(&self, func: &Function, phi: VReg, value: VReg) -> Option<Bits> {
         if let Some(add) = func.def_if(value, G::Add)
             && add.arg(0) == phi

@@ -9,24 +9,24 @@ mod pieces;
 mod uses;
 
 use comber_mir::analysis::DomTree;
-use comber_mir::{Builder, Flow, FrameId, Function, G, Id, Inst, Lists, ModuleInfo, Operand};
+use comber_mir::{Builder, Flow, FrameId, Function, G, Id, ListsIn, ModuleInfo, Operand, Scratch};
 
 use self::pieces::Pieces;
 use self::uses::{Access, Uses};
 use super::variables::Variables;
 
 /// Returns whether it changed anything. It leaves copies and dead address arithmetic behind.
-pub(super) fn promote_stack_objects(func: &mut Function, info: &ModuleInfo) -> bool {
+pub(super) fn promote_stack_objects(func: &mut Function, info: &ModuleInfo, scratch: &Scratch) -> bool {
     if func.frame.is_empty() {
         return false;
     }
     let dom = func.dominators(Flow::Wave);
-    let mut uses = Uses::find(func, &dom);
+    let mut uses = Uses::find(func, &dom, scratch);
     let expanded = expand_block_operations(func, info, &uses);
     if expanded {
-        uses = Uses::find(func, &dom);
+        uses = Uses::find(func, &dom, scratch);
     }
-    let promoted = replace_accesses(func, &dom, &uses);
+    let promoted = replace_accesses(func, &dom, &uses, scratch);
     promoted || expanded
 }
 
@@ -44,10 +44,10 @@ fn expand_block_operations(func: &mut Function, info: &ModuleInfo, uses: &Uses) 
 }
 
 /// Returns whether any access became a read or a write of variables.
-fn replace_accesses(func: &mut Function, dom: &DomTree, uses: &Uses) -> bool {
-    let by_object = Lists::group(&uses.accesses);
+fn replace_accesses(func: &mut Function, dom: &DomTree, uses: &Uses, scratch: &Scratch) -> bool {
+    let by_object = ListsIn::group(&uses.accesses, scratch);
     let mut variables = Variables::default();
-    let mut plans = Vec::with_capacity(func.frame.len());
+    let mut plans = scratch.list_for(func.frame.len());
     for object in (0..func.frame.len() as u32).map(FrameId) {
         let plan = if uses.is_promotable[object] { Pieces::plan(&by_object[object], &mut variables) } else { None };
         plans.push(plan);
@@ -79,13 +79,14 @@ fn replace_access(func: &mut Function, pieces: &Pieces, variables: &mut Variable
 }
 
 /// Removes the objects whose addresses nothing takes, and renumbers the rest.
-pub(super) fn drop_unused_objects(func: &mut Function) {
+pub(super) fn drop_unused_objects(func: &mut Function, scratch: &Scratch) {
     if func.frame.is_empty() {
         return;
     }
-    let old_frame = std::mem::take(&mut func.frame);
-    let mut renumbered = vec![None; old_frame.len()];
-    let addresses: Vec<Inst> = func.all_insts().filter(|&inst| func[inst].opcode == G::FrameIndex).collect();
+    let old_frame = scratch.copy(&func.frame);
+    func.frame.clear();
+    let renumbered = scratch.slice_of(None, old_frame.len());
+    let addresses = scratch.collect(func.all_insts().filter(|&inst| func[inst].opcode == G::FrameIndex));
     for inst in addresses {
         let Operand::Frame(old) = func[inst].args()[0] else { continue };
         let new = renumbered[old.index()].get_or_insert_with(|| func.add_frame_object(old_frame[old.index()]));

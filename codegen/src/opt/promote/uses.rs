@@ -1,7 +1,7 @@
 //! Finds how a function uses its stack objects, and which of them can be promoted.
 
 use comber_mir::analysis::DomTree;
-use comber_mir::{FrameId, Function, G, Id, Inst, InstData, Operand, Table, Type, VReg};
+use comber_mir::{FrameId, Function, G, Id, Inst, InstData, List, Operand, Scratch, TableIn, Type, VReg};
 
 /// A larger object, in bytes, would not fit in registers.
 const MAX_OBJECT_SIZE: u32 = 4096;
@@ -25,22 +25,22 @@ pub(super) struct Access {
 }
 
 /// How a function uses its stack objects. The lists are in the order of the code.
-pub(super) struct Uses {
-    pub is_promotable: Table<FrameId, bool>,
-    pub accesses: Vec<(FrameId, Access)>,
+pub(super) struct Uses<'s> {
+    pub is_promotable: TableIn<'s, FrameId, bool>,
+    pub accesses: List<'s, (FrameId, Access)>,
     /// Each `memcpy`, `memmove` and `memset`, once for each of its addresses that points into an object.
-    pub block_operations: Vec<(Inst, Place)>,
+    pub block_operations: List<'s, (Inst, Place)>,
     /// Where each pointer into an object points.
-    places: Table<VReg, Option<Place>>,
+    places: TableIn<'s, VReg, Option<Place>>,
 }
 
-impl Uses {
-    pub fn find(func: &Function, dom: &DomTree) -> Uses {
+impl<'s> Uses<'s> {
+    pub fn find(func: &Function, dom: &DomTree, scratch: &'s Scratch) -> Self {
         let mut uses = Uses {
-            is_promotable: Table::with_len(false, func.frame.len()),
-            accesses: Vec::new(),
-            block_operations: Vec::new(),
-            places: func.vreg_table(None),
+            is_promotable: scratch.table(false, func.frame.len()),
+            accesses: scratch.list(),
+            block_operations: scratch.list(),
+            places: scratch.vreg_table(func, None),
         };
         for (index, object) in (0..).zip(&func.frame) {
             uses.is_promotable[FrameId(index)] = object.size <= MAX_OBJECT_SIZE;

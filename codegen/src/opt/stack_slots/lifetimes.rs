@@ -44,7 +44,7 @@ impl Lifetimes {
     /// Erases all markers. Returns `None` if they tell nothing.
     pub fn take(func: &mut Function) -> Option<Lifetimes> {
         let is_marker = |opcode| opcode == G::LifetimeStart || opcode == G::LifetimeEnd;
-        if !func.unordered_insts().any(|data| is_marker(data.opcode)) {
+        if !func.may_have(G::LifetimeStart) && !func.may_have(G::LifetimeEnd) {
             return None;
         }
         let mut places = func.block_table(0);

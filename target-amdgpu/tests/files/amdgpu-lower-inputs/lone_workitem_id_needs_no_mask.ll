@@ -11,10 +11,9 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 ; OUTPUT:
 ; body: |
 ;   bb.0:
-;     %1:_(p1) = COPY %0
-;     %2:_(i32) = G_INTRINSIC intrinsic(@comber.packed.workitem.ids)
-;     %3:_(i32) = G_LSHR %2, i32 0
-;     %4:_(i32) = G_ASSERT_ZEXT %3, 10
-;     %5:_(i32) = COPY %4
-;     G_STORE %5, %1 :: (store (s32), addrspace 1)
+;     %1:_(i32) = G_INTRINSIC intrinsic(@comber.packed.workitem.ids)
+;     %2:_(i32) = G_LSHR %1, i32 0
+;     %3:_(i32) = G_ASSERT_ZEXT %2, 10
+;     %4:_(i32) = COPY %3
+;     G_STORE %4, %0 :: (store (s32), addrspace 1)
 ;     G_RETURN

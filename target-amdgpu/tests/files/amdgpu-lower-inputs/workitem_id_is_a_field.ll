@@ -12,11 +12,10 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 ; OUTPUT:
 ; body: |
 ;   bb.0:
-;     %1:_(p1) = COPY %0
-;     %2:_(i32) = G_INTRINSIC intrinsic(@comber.packed.workitem.ids)
-;     %3:_(i32) = G_LSHR %2, i32 10
-;     %4:_(i32) = G_AND %3, i32 1023
-;     %5:_(i32) = G_ASSERT_ZEXT %4, 10
-;     %6:_(i32) = COPY %5
-;     G_STORE %6, %1 :: (store (s32), addrspace 1)
+;     %1:_(i32) = G_INTRINSIC intrinsic(@comber.packed.workitem.ids)
+;     %2:_(i32) = G_LSHR %1, i32 10
+;     %3:_(i32) = G_AND %2, i32 1023
+;     %4:_(i32) = G_ASSERT_ZEXT %3, 10
+;     %5:_(i32) = COPY %4
+;     G_STORE %5, %0 :: (store (s32), addrspace 1)
 ;     G_RETURN

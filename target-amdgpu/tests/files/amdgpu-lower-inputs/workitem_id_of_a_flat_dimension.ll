@@ -12,7 +12,6 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) !reqd_work_group_size !0 {
 ; OUTPUT:
 ; body: |
 ;   bb.0:
-;     %1:_(p1) = COPY %0
-;     %2:_(i32) = COPY i32 0
-;     G_STORE %2, %1 :: (store (s32), addrspace 1)
+;     %1:_(i32) = COPY i32 0
+;     G_STORE %1, %0 :: (store (s32), addrspace 1)
 ;     G_RETURN
