@@ -12,17 +12,23 @@ pub struct DataLayout {
 }
 
 impl DataLayout {
+    #[inline]
     fn widths(&self, space: u8) -> (u32, u32) {
-        *self.pointers.get(usize::from(space)).unwrap_or(&self.pointers[0])
+        match self.pointers.get(usize::from(space)) {
+            Some(&widths) => widths,
+            None => self.pointers[0],
+        }
     }
 
     /// The type of a pointer into an address space.
+    #[inline]
     pub fn pointer(&self, space: u8) -> Type {
         let (pointer_bits, _) = self.widths(space);
         Type::pointer(space, pointer_bits)
     }
 
     /// The integer type of an offset from a pointer.
+    #[inline]
     pub fn offset_type(&self, space: u8) -> Type {
         let (_, offset_bits) = self.widths(space);
         Type::int(offset_bits)

@@ -1,5 +1,6 @@
 //! What the passes share about a module.
 
+use comber_codegen::driver::{Language, Options};
 use comber_codegen::pipeline::PassContext;
 use comber_mir::text::print_function;
 use comber_mir::{Error, Function, GlobalId, Loc, ModuleInfo, Result, Table, Type, Variable};
@@ -17,6 +18,8 @@ pub(crate) struct Context {
     pub info: ModuleInfo,
     pub types: Types,
     pub builtins: Builtins,
+    /// Whether selection checks even what the passes make fit: the input may be edited MIR, or the options verify.
+    pub checks_everything: bool,
     /// Whether the module has no entry point.
     pub is_library: bool,
     /// The execution modes that the metadata lists.
@@ -40,13 +43,14 @@ pub(crate) struct TypedSignature {
 }
 
 impl Context {
-    pub fn new(target: Target, mut info: ModuleInfo, functions: &[Function]) -> Self {
+    pub fn new(target: Target, mut info: ModuleInfo, functions: &[Function], options: &Options) -> Self {
         blocks::replace_in_initializers(&mut info);
         Context {
             listed_modes: ListedModes::new(&info),
             has_private_constants: info.globals.iter().any(is_private_constant),
             filled_variables: global_ids(&info).filter(|&id| has_shared_value(target, &info[id])).collect(),
             target,
+            checks_everything: options.language == Language::Mir || options.instrumentation.verify,
             types: Types::new(target, &info.types),
             builtins: Builtins::new(target, &info, functions),
             is_library: !functions.iter().any(|func| is_entry_point(target, info.signature(func))),

@@ -142,13 +142,12 @@ impl CallGraph {
 
     fn note_addresses_in_code(&mut self, info: &ModuleInfo, func: &Function) {
         for data in func.unordered_insts() {
-            let mut operands = data.uses();
-            if data.opcode == G::Call && direct_callee(func, info, data).is_some() {
-                // Calling a function does not take its address.
-                operands.next();
-            }
-            for id in operands.filter_map(|reg| func.global_of(reg)) {
-                self.node_mut(id).is_address_taken = true;
+            // Calling a function does not take its address.
+            let is_direct_call = data.opcode == G::Call && direct_callee(func, info, data).is_some();
+            for operand in &data.args()[usize::from(is_direct_call)..] {
+                if let Some(id) = operand.vreg().and_then(|reg| func.global_of(reg)) {
+                    self.node_mut(id).is_address_taken = true;
+                }
             }
         }
     }

@@ -9,7 +9,7 @@ use comber_mir::{Error, Function, G, GlobalId, Id, InstData, List, Loc, Operand,
 use super::totals::Registers;
 use crate::info::gpu::{Gpu, RELOCATIONS};
 use crate::info::instr::TargetInst;
-use crate::info::registers::mc_reg;
+use crate::info::registers::{is_counted, mc_reg};
 
 #[derive(Default)]
 pub(super) struct Code {
@@ -124,7 +124,7 @@ fn machine_opcode(data: &InstData) -> Result<Option<Opcode>> {
     }
 }
 
-/// Makes `inst` the machine instruction for `data`, and shows `visit` each register that it names, even implicitly.
+/// Makes `inst` the machine instruction for `data`, and shows `visit` its registers, with the implicit ones that count.
 #[inline(always)]
 fn lower(data: &InstData, opcode: Opcode, inst: &mut mc::Inst, mut visit: impl FnMut(Reg)) -> Result<()> {
     inst.opcode = opcode;
@@ -143,7 +143,9 @@ fn lower(data: &InstData, opcode: Opcode, inst: &mut mc::Inst, mut visit: impl F
     }
     slots[explicit.len()..].fill(mc::Operand::Imm(0));
     for reg in implicit.iter().filter_map(|operand| operand.phys()) {
-        visit(mc_reg(reg));
+        if is_counted(reg) {
+            visit(mc_reg(reg));
+        }
     }
     if opcode.desc().format == Format::Pseudo
         && let Some(whole) = with_whole_register(inst)

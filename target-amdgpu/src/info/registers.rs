@@ -81,6 +81,13 @@ pub(crate) fn mc_reg(reg: PhysReg) -> Reg {
     whole.with_half(if reg.first.is_multiple_of(2) { Half::Low } else { Half::High })
 }
 
+/// Whether a register may be one that a wave is allocated: it is not among the special ones after VCC, as EXEC is.
+#[inline]
+pub(crate) fn is_counted(reg: PhysReg) -> bool {
+    const AFTER_VCC: u32 = SPECIAL_BIAS + Reg::VCC.index() + Reg::VCC.dwords();
+    !(AFTER_VCC..FIRST_VGPR).contains(&u32::from(reg.first / 2))
+}
+
 /// The special registers count as scalar ones.
 #[inline]
 pub(crate) fn bank_of_phys(reg: PhysReg) -> Bank {

@@ -7,7 +7,7 @@ use crate::support::{COLLATZ, kernel};
 /// Enough kernels to be worth threads. `body` gives each one's.
 fn many_kernels(body: impl Fn(usize) -> String) -> String {
     let define = |index| kernel("", &body(index)).replace("@k(", &format!("@k{index}(")).replace("declare", ";");
-    (0..200).map(define).collect::<Vec<_>>().join("\n")
+    (0..800).map(define).collect::<Vec<_>>().join("\n")
 }
 
 #[test]

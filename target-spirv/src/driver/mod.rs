@@ -5,7 +5,7 @@ mod pipeline;
 
 use std::convert::Infallible;
 
-use comber_codegen::driver::{self, Backend, FileType, Language, Options, Workspace};
+use comber_codegen::driver::{self, Backend, FileType, Options, Workspace};
 use comber_codegen::pipeline::{History, Plan, Trace};
 use comber_mir::text::MirFile;
 use comber_mir::{Arena, Error, Function, Loc, Module, Result, Scratch};
@@ -93,7 +93,7 @@ impl Backend for Job<'_> {
         let history = program.done.as_deref().map_or(History::FromIr, |done| History::Resumed { done });
         let Module { mut info, mut functions } = program.module;
         info.triple = self.triple.as_str().into();
-        let mut context = Context::new(self.target, info, &functions);
+        let mut context = Context::new(self.target, info, &functions, self.options);
         let mut done = "";
         for index in lower::callees_first(&functions) {
             let func = &mut functions[index];
@@ -109,7 +109,7 @@ impl Backend for Job<'_> {
 
     fn write_file(&self, compiled: Compiled, _: &Scratch) -> Result<(Vec<u8>, Vec<Infallible>)> {
         let Compiled { functions, mut context, .. } = compiled;
-        if self.options.language == Language::Mir || self.options.instrumentation.verify {
+        if context.checks_everything {
             write::check_module(&functions, &mut context)?;
         }
         let words = write::write_module(&functions, &mut context)?;

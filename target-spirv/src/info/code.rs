@@ -31,7 +31,7 @@ pub(crate) fn type_or_void(func: &Function, value: Option<VReg>) -> Type {
 /// The values that a generic instruction computes with. The callee of a call is not one of them.
 pub(crate) fn value_operands<'d>(data: &'d InstData) -> impl Iterator<Item = VReg> + 'd {
     let callees = if data.opcode == G::Call { 1 } else { 0 };
-    data.uses().skip(callees)
+    data.args()[callees..].iter().filter_map(|operand| operand.vreg())
 }
 
 /// The function that each direct call in generic code names.

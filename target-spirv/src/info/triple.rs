@@ -100,6 +100,10 @@ pub(crate) fn nearest_known(triple: &str) -> String {
     let mut corrected = parts.next().unwrap_or("").to_owned();
     for part in parts {
         let word = part.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        if WORDS.contains(&word) {
+            corrected.extend(["-", part]);
+            continue;
+        }
         let version = &part[word.len()..];
         let nearest = WORDS.into_iter().min_by_key(|known| strsim::osa_distance(known, word));
         corrected.extend(["-", nearest.unwrap_or(word), version]);

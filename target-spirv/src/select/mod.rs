@@ -3,8 +3,8 @@
 //! Needs legal code, in which each generic instruction is one of SPIR-V's, and rewrites each in place. Afterwards every
 //! register has the class of its type, and only phis are generic.
 //!
-//! Whatever is not plain arithmetic or a branch is checked against its signature, with or without the verifier. That
-//! refuses a builtin with the wrong arguments, or a sine of doubles in a shader.
+//! Whatever the input can make wrong is checked against its signature, with or without the verifier. That refuses a
+//! builtin with the wrong arguments, or a sine of doubles in a shader.
 
 mod memory;
 mod operations;
@@ -19,8 +19,9 @@ use crate::context::Context;
 use crate::info::code::{find_insts, result_type};
 use crate::info::instructions::{Spv, fits};
 use crate::info::operations::{core_opcode, is_plain_arithmetic};
+use crate::info::space;
 use crate::info::triple::Target;
-use crate::info::types::{Class, is_bool};
+use crate::info::types::{Class, is_bool, is_number};
 
 struct Selector<'f, 'a> {
     func: &'f mut Function<'a>,
@@ -112,10 +113,29 @@ impl Selector<'_, '_> {
 
         let data = &self.func[inst];
         let always_fits = is_plain_arithmetic(generic) || matches!(generic, G::Br | G::CondBr);
-        if always_fits || fits(self.target, &cx.info.types, self.func, data, opcode) {
+        let is_trusted =
+            !cx.checks_everything && !self.target.is_shader && is_made_to_fit(self.func, data, generic, opcode);
+        if always_fits || is_trusted || fits(self.target, &cx.info.types, self.func, data, opcode) {
             return Ok(());
         }
         Err(misfit(self.func, data, opcode, cx))
+    }
+}
+
+/// Whether the passes leave nothing about a selected instruction of a kernel module that its signature could refuse.
+fn is_made_to_fit(func: &Function, data: &InstData, generic: G, opcode: Spv) -> bool {
+    const CHAINS: [Spv; 3] =
+        [Spv::core(Op::InBoundsAccessChain), Spv::core(Op::PtrAccessChain), Spv::core(Op::InBoundsPtrAccessChain)];
+    let is_ordinary_memory = || {
+        let space = data.mem()[0].space;
+        matches!(space, space::FUNCTION | space::GLOBAL | space::WORKGROUP | space::GENERIC)
+    };
+    if opcode == Op::Load.into() {
+        is_number(func.ty(data.result())) && is_ordinary_memory()
+    } else if opcode == Op::Store.into() {
+        is_number(func.ty(data.arg(1))) && is_ordinary_memory()
+    } else {
+        CHAINS.contains(&opcode) || matches!(generic, G::ICmp | G::ZExt | G::SExt | G::Trunc)
     }
 }
 

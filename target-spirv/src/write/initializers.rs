@@ -81,7 +81,7 @@ impl Writer<'_> {
             self.exceed(format!("an initializer has an array of {count} elements, and SPIR-V's limit is {MAX_PARTS}"));
             return NO_ID;
         }
-        let mut parts = Vec::new();
+        let mut parts = Vec::with_capacity(count as usize);
         for index in 0..count {
             let as_element = (ty.element(), index * u64::from(ty.element_bits() / 8));
             let (part, start) = self.cx.info.types.member(ty, index).unwrap_or(as_element);

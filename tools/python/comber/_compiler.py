@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,8 +66,18 @@ def compile(
         raise ValueError(f"opt_level must be from 0 to 3, not {opt_level!r}")
     files = [_named(ir, "<ir>")]
     files += [_named(library, f"<library {index}>") for index, library in enumerate(libraries)]
-    code, kernels = _native.compile(files, cpu, features, opt_level, output)
+    code, kernels = _per_thread.compiler.compile(files, cpu, features, opt_level, output)
     return Compiled(code, tuple(Resources(**kernel) for kernel in kernels))
+
+
+class _PerThread(threading.local):
+    """Each thread has its own compiler, which keeps its memory from one compile to the next."""
+
+    def __init__(self) -> None:
+        self.compiler = _native.Compiler()
+
+
+_per_thread = _PerThread()
 
 
 def _named(source: Source, name: str) -> tuple[str, bytes]:

@@ -1,6 +1,8 @@
-//! `comber._native`: the compiler and the simulator as two plain functions. The Python files give them their types.
+//! `comber._native`: the compiler as a class, and the simulator as a function. The Python files give them their types.
 
-use comber::{FileType, Input, KernelResources, Options, compile_linked, describe_error};
+use std::sync::{Mutex, PoisonError};
+
+use comber::{FileType, Input, KernelResources, Options, describe_error};
 use comber_amdgpu_mc::code_object::CodeObject;
 use comber_amdgpu_sim::{Arg, Kernel, Launch};
 use pyo3::exceptions::{PyException, PyValueError};
@@ -46,31 +48,46 @@ impl From<KernelResources> for Resources {
     }
 }
 
-#[pyfunction]
-fn compile(
-    py: Python,
-    files: Vec<(String, PyBackedBytes)>,
-    cpu: Option<String>,
-    features: String,
-    opt_level: u8,
-    output: &str,
-) -> PyResult<(Vec<u8>, Vec<Resources>)> {
-    let mut options = Options::default();
-    options.cpu = cpu;
-    options.features = features;
-    options.opt_level = opt_level;
-    options.file_type = match output {
-        "hsaco" => FileType::CodeObject,
-        "obj" => FileType::Relocatable,
-        "asm" => FileType::Assembly,
-        _ => return Err(PyValueError::new_err(format!("output must be 'hsaco', 'obj' or 'asm', not '{output}'"))),
-    };
-    py.detach(|| {
-        let inputs: Vec<Input> = files.iter().map(|(name, bytes)| Input::new(name, bytes)).collect();
-        let output = compile_linked(&inputs, &options);
-        let output = output.map_err(|error| CompileError::new_err(describe_error(&inputs, &error)))?;
-        Ok((output.bytes, output.kernels.into_iter().map(Resources::from).collect()))
-    })
+/// Keeps memory from one compile to the next. Threads that share one take turns.
+#[pyclass(frozen)]
+#[derive(Default)]
+struct Compiler(Mutex<comber::Compiler>);
+
+#[pymethods]
+impl Compiler {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn compile(
+        &self,
+        py: Python,
+        files: Vec<(String, PyBackedBytes)>,
+        cpu: Option<String>,
+        features: String,
+        opt_level: u8,
+        output: &str,
+    ) -> PyResult<(Vec<u8>, Vec<Resources>)> {
+        let mut options = Options::default();
+        options.cpu = cpu;
+        options.features = features;
+        options.opt_level = opt_level;
+        options.file_type = match output {
+            "hsaco" => FileType::CodeObject,
+            "obj" => FileType::Relocatable,
+            "asm" => FileType::Assembly,
+            _ => return Err(PyValueError::new_err(format!("output must be 'hsaco', 'obj' or 'asm', not '{output}'"))),
+        };
+        py.detach(|| {
+            let inputs: Vec<Input> = files.iter().map(|(name, bytes)| Input::new(name, bytes)).collect();
+            // Each compile starts by resetting the memory, so one that panicked leaves nothing behind.
+            let mut compiler = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let output = compiler.compile_linked(&inputs, &options);
+            let output = output.map_err(|error| CompileError::new_err(describe_error(&inputs, &error)))?;
+            Ok((output.bytes, output.kernels.into_iter().map(Resources::from).collect()))
+        })
+    }
 }
 
 /// An argument of a kernel, which Python passes as a dictionary with one key. `None` is a null pointer.
@@ -153,6 +170,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("CompileError", module.py().get_type::<CompileError>())?;
     module.add("SimulationError", module.py().get_type::<SimulationError>())?;
-    module.add_function(wrap_pyfunction!(compile, module)?)?;
+    module.add_class::<Compiler>()?;
     module.add_function(wrap_pyfunction!(simulate, module)?)
 }

@@ -1,6 +1,8 @@
 //! Lists of attributes. A list names groups, each of which is for the function, its result or one parameter.
 
-use comber_mir::{Attributes, Loc, Result};
+use std::borrow::Cow;
+
+use comber_mir::{Attributes, List, Loc, Result};
 
 use super::Reader;
 use super::codes::{DENORMAL_MODES, attribute, attribute_keyword, encoding};
@@ -13,10 +15,9 @@ const FOR_RESULT: u64 = 0;
 const FOR_FIRST_PARAMETER: u64 = 1;
 
 /// What a group of attributes would mean for a value, and what it would mean for a function.
-#[derive(Default)]
-struct Group {
+struct Group<'s> {
     value: ValueAttributes,
-    function: Attributes,
+    pairs: List<'s, (Cow<'s, str>, Cow<'s, str>)>,
 }
 
 #[derive(Default)]
@@ -44,7 +45,7 @@ impl AttributeList {
     }
 }
 
-impl Reader<'_, '_> {
+impl<'s> Reader<'_, 's> {
     /// The list with this number. Lists are numbered from one, and zero is the empty list.
     pub(super) fn attribute_list(&mut self, number: u64, loc: Loc) -> Result<&AttributeList> {
         if !self.known.attribute_lists.contains_key(&number) {
@@ -63,20 +64,21 @@ impl Reader<'_, '_> {
         let missing = || malformed(loc, "attributes are missing");
         let lists = &file.records.list[file.attribute_lists.clone()];
         let record = *lists.get(index).ok_or_else(missing)?;
+        let mut group = Group { value: ValueAttributes::default(), pairs: self.scratch.list() };
         for number in file.records.operands(record) {
             let record = *file.attribute_groups.get(number).ok_or_else(missing)?;
             let mut operands = Operands::of(&file.records, record, loc);
             self.spend(operands.rest.len() / size_of::<u64>(), loc)?;
             let _number = operands.next()?;
             let position = operands.next()?;
-            let mut group = Group::default();
+            group.value = ValueAttributes::default();
+            group.pairs.clear();
             while !operands.rest.is_empty() {
                 self.attribute(&mut operands, &mut group)?;
             }
             if position == FOR_FUNCTION {
-                for (key, value) in group.function.iter() {
-                    list.function.push(key, value);
-                }
+                let pairs = self.scratch.collect(group.pairs.iter().map(|(key, value)| (&**key, &**value)));
+                list.function.push_all(&pairs);
             } else {
                 list.values.push((position, group.value));
             }
@@ -86,14 +88,17 @@ impl Reader<'_, '_> {
     }
 
     /// Adds the next attribute to a group.
-    fn attribute(&mut self, operands: &mut Operands, group: &mut Group) -> Result<()> {
+    fn attribute(&mut self, operands: &mut Operands, group: &mut Group<'s>) -> Result<()> {
         let form = operands.next()?;
         if let encoding::KEY | encoding::KEY_AND_VALUE = form {
-            let key = operands.terminated_text()?;
+            let key = operands.terminated_text(self.scratch)?;
             check_attribute(&key, self.dialect, operands.loc)?;
-            let value =
-                if form == encoding::KEY { implied_value(&key).to_owned() } else { operands.terminated_text()? };
-            group.function.push(&key, &value);
+            let value = if form == encoding::KEY {
+                implied_value(&key).into()
+            } else {
+                operands.terminated_text(self.scratch)?
+            };
+            group.pairs.push((key, value));
             return Ok(());
         }
         let code = operands.next()?;
@@ -102,7 +107,7 @@ impl Reader<'_, '_> {
             let flags = ValueAttributes::flags_named(keyword);
             has_pointee = flags.intersects(ValueAttributes::WITH_POINTEE);
             group.value.flags |= flags;
-            group.function.push(keyword, "");
+            group.pairs.push((keyword.into(), "".into()));
         }
         match form {
             encoding::KEYWORD | encoding::NO_TYPE if !has_pointee => {}
@@ -112,7 +117,7 @@ impl Reader<'_, '_> {
                     group.value.align = Some(number.min(MAX_ALIGN.into()) as u32);
                 } else if code == attribute::DENORMAL_MODES {
                     for (key, value) in denormal_modes(number) {
-                        group.function.push(key, &value);
+                        group.pairs.push((key.into(), value.into()));
                     }
                 }
             }

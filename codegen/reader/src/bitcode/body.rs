@@ -30,8 +30,8 @@ pub(super) struct BodyReader<'r, 's, 'a> {
     effects: Map<'s, (u64, Hint), Effect>,
     /// The arguments of the last call.
     pub args: List<'s, Argument>,
-    /// The mask of the last shuffle.
-    pub mask: List<'s, Option<u32>>,
+    /// The constants that have been a shuffle's mask, by their numbers.
+    pub masks: Map<'s, u32, &'s [Option<u32>]>,
     /// The pairs of the last phi, or the cases of the last switch.
     pub edges: List<'s, (VReg, Block)>,
 }
@@ -60,7 +60,7 @@ pub(super) fn read<'s, 'a>(
         bundle: None,
         effects: scratch.map(0),
         args: scratch.list(),
-        mask: scratch.list(),
+        masks: scratch.map(0),
         edges: scratch.list(),
     };
     body.instructions(code)?;
@@ -207,7 +207,7 @@ impl<'r> BodyReader<'r, '_, '_> {
     }
 
     /// The value with this number, which is defined already. A constant gets its register at its first use.
-    #[inline]
+    #[inline(always)]
     fn earlier(&mut self, number: u32) -> Result<VReg> {
         let index = number.wrapping_sub(self.first_value) as usize;
         if let Some(&Some(value)) = self.values.get(index) {

@@ -10,6 +10,9 @@ use smallvec::SmallVec;
 const WORD_BITS: u32 = 32;
 const WORD_BYTES: usize = 4;
 
+/// One load has this many bits after the cursor, wherever in a byte that is.
+const PEEKED_BITS: u32 = u64::BITS - (u8::BITS - 1);
+
 /// The widths of the chunks in which the container's own numbers are written.
 mod chunk {
     pub const BLOCK_ID: u32 = 8;
@@ -72,6 +75,7 @@ pub(super) struct Block {
 }
 
 /// Past the end it reads zeros, which end every variable-length thing. Its user checks for that once in a record.
+#[derive(Clone, Copy)]
 pub(super) struct Cursor<'s> {
     bytes: &'s [u8],
     bit: usize,
@@ -93,23 +97,49 @@ impl<'s> Cursor<'s> {
         self.bit > 8 * self.bytes.len()
     }
 
-    /// Reads a number of `width` bits, which are at most 32.
-    #[inline]
-    pub fn fixed(&mut self, width: u32) -> u64 {
-        let rest = self.bytes.get(self.offset()..).unwrap_or_default();
-        let word = match rest.first_chunk() {
+    /// The bits from the cursor on, of which at least [`PEEKED_BITS`] are the stream's.
+    #[inline(always)]
+    fn peek(&self) -> u64 {
+        let offset = self.offset();
+        let word = match self.bytes.get(offset..offset + size_of::<u64>()).and_then(<[u8]>::first_chunk) {
             Some(&chunk) => u64::from_le_bytes(chunk),
-            None => rest.iter().rev().fold(0, |word, &byte| (word << 8) | u64::from(byte)),
+            None => last_word(self.bytes, offset),
         };
-        let mask = (1 << width) - 1;
-        let value = (word >> (self.bit % 8)) & mask;
+        word >> (self.bit % 8)
+    }
+
+    /// Reads a number of `width` bits, which are at most 32.
+    #[inline(always)]
+    pub fn fixed(&mut self, width: u32) -> u64 {
+        let value = self.peek() & ((1 << width) - 1);
         self.bit += width as usize;
         value
     }
 
     /// Reads a number in chunks of `width` bits. The highest bit of a chunk says that another follows.
-    #[inline]
+    #[inline(always)]
     fn variable(&mut self, width: u32) -> u64 {
+        let continues = 1 << (width - 1);
+        let bits = self.peek();
+        let low = bits & (continues - 1);
+        if bits & continues == 0 {
+            self.bit += width as usize;
+            return low;
+        }
+        // A letter takes two of the usual chunks.
+        let second = bits >> width;
+        if 2 * width <= PEEKED_BITS && second & continues == 0 {
+            self.bit += 2 * width as usize;
+            return low | ((second & (continues - 1)) << (width - 1));
+        }
+        let (value, bit) = self.long_variable(width);
+        self.bit = bit;
+        value
+    }
+
+    /// A number in any count of chunks, and the position after it.
+    #[inline(never)]
+    fn long_variable(mut self, width: u32) -> (u64, usize) {
         let continues = 1 << (width - 1);
         let mut value = 0;
         let mut shift = 0u32;
@@ -117,13 +147,13 @@ impl<'s> Cursor<'s> {
             let chunk = self.fixed(width);
             value |= (chunk & (continues - 1)).unbounded_shl(shift);
             if chunk & continues == 0 {
-                return value;
+                return (value, self.bit);
             }
             shift = shift.saturating_add(width - 1);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, field: Field) -> u64 {
         match field {
             Field::Literal(value) => value,
@@ -135,7 +165,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Reads the number of some things that follow, each of a bit or more.
-    #[inline]
+    #[inline(always)]
     fn count(&mut self) -> Option<usize> {
         let count = self.variable(chunk::PLAIN);
         let bits_left = (8 * self.bytes.len()).saturating_sub(self.bit);
@@ -220,7 +250,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Appends the operands of a record with these fields, and returns its code.
-    #[inline]
+    #[inline(never)]
     pub fn abbreviated(&mut self, fields: &[Field], operands: &mut Vec<u64>) -> Option<u64> {
         let code = self.scalar(fields[0]);
         for (index, &field) in fields.iter().enumerate().skip(1) {
@@ -228,7 +258,9 @@ impl<'s> Cursor<'s> {
                 Field::Array => {
                     let count = self.count()?;
                     let element = fields[index + 1];
-                    operands.extend((0..count).map(|_| self.scalar(element)));
+                    for operand in room_in(operands, count) {
+                        *operand = self.scalar(element);
+                    }
                     break;
                 }
                 Field::Blob => {
@@ -244,13 +276,30 @@ impl<'s> Cursor<'s> {
     }
 
     /// Appends the operands of a record that has no abbreviation, and returns its code.
-    #[inline]
+    #[inline(never)]
     pub fn unabbreviated(&mut self, operands: &mut Vec<u64>) -> Option<u64> {
         let code = self.variable(chunk::PLAIN);
         let count = self.count()?;
-        operands.extend((0..count).map(|_| self.variable(chunk::PLAIN)));
+        for operand in room_in(operands, count) {
+            *operand = self.variable(chunk::PLAIN);
+        }
         Some(code)
     }
+}
+
+/// Adds `count` operands, to be filled in.
+#[inline(always)]
+fn room_in(operands: &mut Vec<u64>, count: usize) -> &mut [u64] {
+    let start = operands.len();
+    operands.resize(start + count, 0);
+    &mut operands[start..]
+}
+
+/// The bytes from an offset near the end, with zeros after them.
+#[cold]
+fn last_word(bytes: &[u8], offset: usize) -> u64 {
+    let rest = bytes.get(offset..).unwrap_or_default();
+    rest.iter().rev().fold(0, |word, &byte| (word << 8) | u64::from(byte))
 }
 
 /// The lengths of `count` strings, from the start of their blob.

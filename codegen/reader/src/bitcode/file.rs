@@ -19,6 +19,8 @@ const WRAPPER_MAGIC: &[u8] = b"\xDE\xC0\x17\x0B";
 const WRAPPED_OFFSET: usize = 8;
 /// The version of the module's records that has its names in a string table, from LLVM 5 on.
 const VERSION: u64 = 2;
+/// How many blocks a small module has in it.
+const USUAL_BLOCKS: usize = 16;
 /// Where a function's record says that it is only declared.
 const IS_DECLARATION: usize = 4;
 
@@ -29,8 +31,10 @@ pub(crate) fn is_bitcode(bytes: &[u8]) -> bool {
 /// The module's target triple, and its offset.
 pub(crate) fn triple(bytes: &[u8]) -> Option<(String, usize)> {
     let Container { mut stream, module, .. } = Container::find(bytes, 0).ok()?;
-    let mut records = Records::default();
-    let range = stream.decode(&module, &mut records, &mut Vec::new()).ok()?;
+    /// Only the version comes before the triple among the module's own records.
+    const USUAL_BYTES: usize = 64;
+    let mut records = Records::for_bytes(USUAL_BYTES);
+    let range = stream.decode_until(&module, &mut records, &mut Vec::new(), Some(module::TRIPLE)).ok()?;
     let (record, triple) = records.slice(range).find(|(record, _)| record.code == module::TRIPLE)?;
     Some((text(triple), record.loc.0 as usize))
 }
@@ -159,7 +163,8 @@ pub(super) struct File<'s> {
     pub nodes: Vec<Node<'s>>,
     /// The records of a name and of its nodes.
     pub named_nodes: Vec<(Record, Record)>,
-    pub metadata_kinds: FxHashMap<u64, String>,
+    /// The number of each kind of metadata, with its record, sorted by number.
+    metadata_kinds: Vec<(u64, Record)>,
     pub scopes: Vec<String>,
     pub sections: Vec<String>,
 }
@@ -169,7 +174,7 @@ impl<'s> File<'s> {
         let Container { stream, module, strings } = Container::find(bytes, start)?;
         let mut file = File {
             stream,
-            records: Records::default(),
+            records: Records::for_bytes(bytes.len()),
             triple: String::new(),
             alloca_space: 0,
             globals: Vec::new(),
@@ -179,13 +184,13 @@ impl<'s> File<'s> {
             attribute_groups: FxHashMap::default(),
             nodes: Vec::new(),
             named_nodes: Vec::new(),
-            metadata_kinds: FxHashMap::default(),
+            metadata_kinds: Vec::new(),
             scopes: Vec::new(),
             sections: Vec::new(),
         };
         let string_records = file.decode(&strings)?;
         let strings = file.records.slice(string_records).find_map(|(_, operands)| file.blob(operands));
-        let mut blocks = Vec::new();
+        let mut blocks = Vec::with_capacity(USUAL_BLOCKS);
         let own = file.stream.decode(&module, &mut file.records, &mut blocks)?;
         let bodies = blocks.iter().filter(|block| block.id == block::FUNCTION);
         file.module_records(own, strings.unwrap_or_default(), bodies)?;
@@ -197,6 +202,13 @@ impl<'s> File<'s> {
 
     fn decode(&mut self, block: &Block) -> Result<Range<usize>> {
         self.stream.decode(block, &mut self.records, &mut Vec::new())
+    }
+
+    /// The letters of the name of a kind of metadata.
+    pub fn kind_name(&self, kind: u64) -> Option<&[u64]> {
+        let index = self.metadata_kinds.binary_search_by_key(&kind, |&(kind, _)| kind).ok()?;
+        let (_, record) = self.metadata_kinds[index];
+        Some(&self.records.operands(record)[1..])
     }
 
     fn blob(&self, operands: &[u64]) -> Option<&'s [u8]> {
@@ -251,6 +263,7 @@ impl<'s> File<'s> {
             block::ATTRIBUTE_LISTS => self.attribute_lists = self.decode(block)?,
             block::ATTRIBUTE_GROUPS => {
                 let range = self.decode(block)?;
+                self.attribute_groups.reserve(range.len());
                 for (record, operands) in self.records.slice(range) {
                     if let Some(&number) = operands.first() {
                         self.attribute_groups.insert(number, record);
@@ -259,11 +272,13 @@ impl<'s> File<'s> {
             }
             block::METADATA_KINDS => {
                 let range = self.decode(block)?;
-                for (_, operands) in self.records.slice(range) {
-                    if let Some((&kind, name)) = operands.split_first() {
-                        self.metadata_kinds.insert(kind, text(name));
+                self.metadata_kinds.reserve(range.len());
+                for (record, operands) in self.records.slice(range) {
+                    if let Some(&kind) = operands.first() {
+                        self.metadata_kinds.push((kind, record));
                     }
                 }
+                self.metadata_kinds.sort_by_key(|&(kind, _)| kind);
             }
             block::SCOPES => {
                 let range = self.decode(block)?;
@@ -276,6 +291,7 @@ impl<'s> File<'s> {
 
     fn add_types(&mut self, block: &Block) -> Result<()> {
         let range = self.decode(block)?;
+        self.types.reserve(range.len());
         let mut name = None;
         for &record in &self.records.list[range] {
             match record.code {
@@ -289,6 +305,7 @@ impl<'s> File<'s> {
 
     fn add_constants(&mut self, block: &Block) -> Result<()> {
         let range = self.decode(block)?;
+        self.values.reserve(range.len());
         let mut ty = None;
         for (record, operands) in self.records.slice(range) {
             if record.code == constant::SET_TYPE {
@@ -303,6 +320,7 @@ impl<'s> File<'s> {
 
     fn add_nodes(&mut self, block: &Block) -> Result<()> {
         let range = self.decode(block)?;
+        self.nodes.reserve(range.len());
         let mut name = None;
         for (record, operands) in self.records.slice(range) {
             match record.code {

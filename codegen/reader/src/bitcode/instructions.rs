@@ -22,6 +22,7 @@ impl Operands<'_> {
 }
 
 impl BodyReader<'_, '_, '_> {
+    #[inline(always)]
     pub(super) fn instruction(&mut self, code: u32, mut operands: Operands) -> Result<Outcome> {
         let operands = &mut operands;
         let value = match code {
@@ -128,9 +129,12 @@ impl BodyReader<'_, '_, '_> {
     fn shuffle(&mut self, operands: &mut Operands) -> Result<VReg> {
         let (left, right) = self.pair(operands)?;
         let number = self.number(operands.next()?);
-        self.mask.clear();
-        self.reader.constant(number.into(), operands.loc)?.shuffle_mask(operands.loc, &mut self.mask)?;
-        self.builder.shuffle(self.reader.types, left, right, &self.mask)
+        if !self.masks.contains_key(&number) {
+            let mut mask = self.reader.scratch.list();
+            self.reader.constant(number.into(), operands.loc)?.shuffle_mask(operands.loc, &mut mask)?;
+            self.masks.insert(number, mask.into_bump_slice());
+        }
+        self.builder.shuffle(self.reader.types, left, right, self.masks[&number])
     }
 
     fn extract_value(&mut self, operands: &mut Operands) -> Result<VReg> {

@@ -38,8 +38,8 @@ impl<'r> Reader<'r, '_> {
         let mut lists = Vec::new();
         for &[kind, node] in pairs.as_chunks().0 {
             let name = self.kind_name(kind, loc)?;
-            if !is_ignored_metadata(name, self.dialect) {
-                lists.push((name.into(), self.node_items(node, loc)?));
+            if !is_ignored_metadata(&name, self.dialect) {
+                lists.push((name, self.node_items(node, loc)?));
             }
         }
         Ok(lists)
@@ -50,16 +50,14 @@ impl<'r> Reader<'r, '_> {
         if let Some(&known) = self.known.attachments.get(&kind) {
             return Ok(known);
         }
-        let attachment = Attachment::named(self.kind_name(kind, loc)?, self.dialect);
+        let attachment = Attachment::named(&self.kind_name(kind, loc)?, self.dialect);
         self.known.attachments.insert(kind, attachment);
         Ok(attachment)
     }
 
-    fn kind_name(&self, kind: u64, loc: Loc) -> Result<&'r str> {
-        match self.file.metadata_kinds.get(&kind) {
-            Some(name) => Ok(name),
-            None => Err(malformed(loc, "a kind of metadata is missing")),
-        }
+    fn kind_name(&self, kind: u64, loc: Loc) -> Result<SmolStr> {
+        let letters = self.file.kind_name(kind).ok_or_else(|| malformed(loc, "a kind of metadata is missing"))?;
+        Ok(text(letters).into())
     }
 
     /// The items of the node with this number. A specialized node, such as a debug location, has none.

@@ -1,8 +1,9 @@
 //! Decoded records, each a code and a list of numbers, and the ways in which those numbers encode other things.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use comber_mir::{Error, Loc, Result};
+use comber_mir::{Error, Loc, Result, Scratch};
 
 #[cold]
 pub(super) fn malformed(loc: Loc, what: &str) -> Error {
@@ -19,13 +20,21 @@ pub(super) struct Record {
 }
 
 /// Decoded records. A blob adds two operands: its offset in the file and its length.
-#[derive(Default)]
 pub(super) struct Records {
     pub list: Vec<Record>,
     pub all_operands: Vec<u64>,
 }
 
 impl Records {
+    /// Has room for the records of about this many bytes.
+    pub fn for_bytes(bytes: usize) -> Self {
+        const BYTES_PER_RECORD: usize = 4;
+        /// Beyond this, growing in steps costs little beside the decoding.
+        const MOST_BYTES: usize = 1 << 16;
+        let bytes = bytes.min(MOST_BYTES);
+        Records { list: Vec::with_capacity(bytes / BYTES_PER_RECORD), all_operands: Vec::with_capacity(bytes) }
+    }
+
     /// Adds a record, which has the operands from `start` to the last. A code that is too large becomes an unknown one.
     #[inline]
     pub fn push(&mut self, code: u64, loc: Loc, start: usize) {
@@ -97,9 +106,9 @@ impl<'r> Operands<'r> {
     }
 
     /// A string that ends in a zero.
-    pub fn terminated_text(&mut self) -> Result<String> {
-        let len = self.rest.iter().take_while(|&&byte| byte != 0).count();
-        let string = text(self.take(len as u64)?);
+    pub fn terminated_text<'s>(&mut self, scratch: &'s Scratch) -> Result<Cow<'s, str>> {
+        let len = self.rest.iter().position(|&byte| byte == 0).unwrap_or(self.rest.len());
+        let string = text_in(self.take(len as u64)?, scratch);
         self.next()?;
         Ok(string)
     }
@@ -129,6 +138,15 @@ impl<'r> Operands<'r> {
 pub(super) fn text(operands: &[u64]) -> String {
     let bytes = operands.iter().map(|&byte| byte as u8).collect();
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// As [`text`], but in the scratch.
+pub(super) fn text_in<'s>(operands: &[u64], scratch: &'s Scratch) -> Cow<'s, str> {
+    let bytes = scratch.slice_of(0, operands.len());
+    for (byte, &operand) in bytes.iter_mut().zip(operands) {
+        *byte = operand as u8;
+    }
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 /// A number whose lowest bit is its sign. Negative zero is the least number.

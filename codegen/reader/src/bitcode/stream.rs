@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use comber_mir::{Loc, Result};
+use smallvec::SmallVec;
 
 use super::codes::block;
 use super::cursor::{Abbreviation, Block, Cursor, MAX_FIELDS};
@@ -25,6 +26,8 @@ mod entry {
 const TOP_LEVEL_WIDTH: u32 = 2;
 /// In the info block, this record says which kind of block the abbreviations after it are for.
 const SET_BLOCK_ID: u64 = 1;
+/// Few blocks define more abbreviations of their own than this.
+const USUAL_ABBREVIATIONS: usize = 8;
 /// LLVM has under 30 kinds of block.
 const MAX_BLOCK_ID: u64 = 63;
 
@@ -65,12 +68,23 @@ impl<'s> Stream<'s> {
 
     /// Appends a block's records, and the blocks in it. Returns the indices of the records.
     pub fn decode(&mut self, block: &Block, records: &mut Records, inner: &mut Vec<Block>) -> Result<Range<usize>> {
+        self.decode_until(block, records, inner, None)
+    }
+
+    /// As [`Self::decode`], but it stops after the first record with the code `last`, if one is given.
+    pub fn decode_until(
+        &mut self,
+        block: &Block,
+        records: &mut Records,
+        inner: &mut Vec<Block>,
+        last: Option<u32>,
+    ) -> Result<Range<usize>> {
         let mut cursor = Cursor::new(&self.bytes[..block.bytes.end], block.bytes.start);
         let first = records.list.len();
         // Even with its literal fields, no record of LLVM's has an operand for each of its bits.
         let most_new_operands = 8 * block.bytes.len() + MAX_FIELDS as usize;
         let most_operands = (records.all_operands.len() + most_new_operands).min(u32::MAX as usize);
-        let mut own = Vec::new();
+        let mut own = SmallVec::<[Abbreviation; USUAL_ABBREVIATIONS]>::new();
         // In the info block, this is the kind of block that abbreviations are being defined for.
         let mut described: Option<usize> = None;
         loop {
@@ -109,6 +123,9 @@ impl<'s> Stream<'s> {
                 described = Some(self.make_room_for_block_id(id));
             }
             records.push(code, loc, start);
+            if last.is_some_and(|last| code == last.into()) {
+                return Ok(first..records.list.len());
+            }
         }
     }
 

@@ -29,6 +29,7 @@ impl IndexWalk {
     }
 
     /// Takes the next index, which is `None` unless it is a constant.
+    #[inline]
     pub fn step(&mut self, types: &Types, index: Option<i64>, loc: Loc) -> Result<Step> {
         if self.is_first {
             // The first index counts whole pointees, and goes into none of them.

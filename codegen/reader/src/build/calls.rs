@@ -75,15 +75,15 @@ pub(crate) fn check_call(func: &Function, call: Inst, info: &ModuleInfo, types: 
     };
 
     let expected = signature.params.len();
-    let found = call.uses().count() - 1;
+    let found = call.args().len() - 1;
     let has_too_many = found > expected && signature.attributes.get(Signature::VARIADIC).is_none();
     if found < expected || has_too_many {
         return Err(Error::new(call.loc, format!("`@{name}` takes {expected} arguments, but the call has {found}")));
     }
 
     let check = |found, expected| types.check_equal(found, expected, call.loc).map_err(|error| in_call_of(name, error));
-    for (arg, param) in call.uses().skip(1).zip(&signature.params) {
-        check(func.ty(arg), param.ty)?;
+    for (index, param) in signature.params.iter().enumerate() {
+        check(func.ty(call.arg(1 + index)), param.ty)?;
     }
     let result = call.results().next().map_or(Type::VOID, |result| func.ty(result));
     check(result, signature.result)

@@ -61,6 +61,7 @@ impl Const {
             mask.resize(self.ty.lanes() as usize, index(self)?);
             return Ok(());
         };
+        mask.reserve(parts.len());
         for part in parts {
             mask.push(index(part)?);
         }

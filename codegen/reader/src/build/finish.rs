@@ -20,7 +20,7 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
         func.set_layout(&order);
         func.recompute_edges();
         let dom = func.dominators(Flow::Wave);
-        let mut checker = Checker { func: &mut func, dom: &dom, resolved: &resolved, scratch };
+        let mut checker = Checker { entry: func.entry(), func: &mut func, dom: &dom, resolved: &resolved, scratch };
         checker.tidy_phis()?;
         checker.check_uses()?;
         if dom.rpo().len() < order.len() {
@@ -36,6 +36,7 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
 /// Replaces the placeholders in the reachable blocks, and checks that definitions dominate their uses.
 struct Checker<'c, 'a> {
     func: &'c mut Function<'a>,
+    entry: Block,
     dom: &'c DomTree,
     /// What each placeholder stands for.
     resolved: &'c TableIn<'c, VReg, Option<VReg>>,
@@ -53,12 +54,12 @@ struct Source {
 
 impl Checker<'_, '_> {
     /// Whether a value has been defined by the end of a reachable block.
-    #[inline]
+    #[inline(always)]
     fn reaches(&self, value: VReg, block: Block) -> bool {
         match self.func.def(value) {
             Def::Inst(def) => {
                 let home = self.func[def].block();
-                home == block || (self.dom.is_reachable(home) && self.dom.dominates(home, block))
+                home == block || home == self.entry || (self.dom.is_reachable(home) && self.dom.dominates(home, block))
             }
             Def::Param(_) | Def::Constant(_) => true,
             Def::None => false,
@@ -134,8 +135,14 @@ impl Checker<'_, '_> {
         let mut doubtful = self.scratch.list();
         for &block in self.dom.rpo() {
             for (inst, data) in self.func.entries(block) {
-                if !data.is_phi() && !data.uses().all(|value| self.reaches(value, block)) {
-                    doubtful.push(inst);
+                if data.is_phi() {
+                    continue;
+                }
+                for operand in data.args() {
+                    if operand.vreg().is_some_and(|value| !self.reaches(value, block)) {
+                        doubtful.push(inst);
+                        break;
+                    }
                 }
             }
         }

@@ -79,6 +79,7 @@ impl Image<'_> {
         Ok(())
     }
 
+    #[inline]
     fn write_bits(&mut self, mut bits: u128, mut offset: u64) {
         while bits != 0 {
             let shift = offset % 8;

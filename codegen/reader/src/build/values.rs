@@ -67,6 +67,7 @@ impl FunctionBuilder<'_, '_> {
         Ok(self.operation(opcode, flags, to, &[RESULT, value.into()]))
     }
 
+    #[inline(always)]
     fn check_element_index(&self, vector: VReg, index: VReg) -> Result<()> {
         let index = self.func.ty(index);
         self.require(self.func.ty(vector).is_vector(), "the first operand must be a vector")?;
@@ -74,6 +75,7 @@ impl FunctionBuilder<'_, '_> {
     }
 
     /// Whether a constant index makes the operation poison.
+    #[inline(always)]
     fn is_out_of_range(&self, vector: VReg, index: VReg) -> bool {
         let lanes = u128::from(self.func.ty(vector).lanes());
         match self.func.constant_of(index) {

@@ -87,7 +87,7 @@ impl<'s> Parser<'_, 's> {
     fn peek_attribute(&self) -> Option<&'s str> {
         let word = self.lex.peek_word();
         // Clang gives this attribute to nearly every value.
-        if word != "noundef" && is_constant_keyword(word) { None } else { Some(word) }
+        if word != "noundef" && is_constant_keyword(word, self.lex.rest()) { None } else { Some(word) }
     }
 
     /// Reads the attribute whose keyword is at the cursor.

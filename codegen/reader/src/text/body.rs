@@ -5,7 +5,7 @@ use comber_mir::{Arena, Block, Constant, Error, GlobalId, List, Loc, Map, Result
 use super::globals::ParamName;
 use super::lexer::{Name, small_number};
 use super::locals::{Local, Locals};
-use super::{Parser, redefinition};
+use super::{Parser, redefinition, usual};
 use crate::build::{Argument, Attachment, Effect, FunctionBuilder, Hint, Outcome};
 use crate::link::Body;
 
@@ -133,8 +133,20 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn typed_value(&mut self) -> Result<VReg> {
+        if let Some((ty, rest)) = usual::simple_type(self.parser.lex.rest(), &self.parser.types.layout)
+            && let [b' ', text @ ..] = rest
+            && ty != Type::VOID
+            && matches!(text, [b'%' | b'0'..=b'9' | b'-' | b'p', ..])
+        {
+            return self.value_at(text, ty);
+        }
+        self.any_typed_value()
+    }
+
+    #[inline(never)]
+    fn any_typed_value(&mut self) -> Result<VReg> {
         let ty = self.parser.value_type()?;
         self.value(ty)
     }
@@ -150,37 +162,37 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         Ok(values)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn value(&mut self, ty: Type) -> Result<VReg> {
-        match self.usual_value(ty) {
-            Some(value) => Ok(value),
-            None => self.any_value(ty),
-        }
+        self.value_at(self.parser.lex.rest(), ty)
     }
 
-    /// Passes a small integer, or the number of an earlier value, if one of this type is next.
-    #[inline(never)]
-    fn usual_value(&mut self, ty: Type) -> Option<VReg> {
-        let lex = &mut self.parser.lex;
-        let Some(digits) = lex.rest().strip_prefix(b"%") else { return self.small_integer(ty) };
-        let (number, len) = small_number(digits)?;
-        let value = self.locals.numbered_value(number)?;
-        if self.builder.func.ty(value) != ty {
-            return None;
+    /// Reads the value that `text` starts with. Most are the number of an earlier value.
+    #[inline(always)]
+    fn value_at(&mut self, text: &'s [u8], ty: Type) -> Result<VReg> {
+        if let [b'%', digits @ ..] = text
+            && let Some((number, len)) = small_number(digits)
+            && let Some(value) = self.locals.numbered_value(number)
+            && self.builder.func.ty(value) == ty
+        {
+            self.parser.lex.resume(&digits[len..]);
+            return Ok(value);
         }
-        lex.resume(&digits[len..]);
-        Some(value)
+        self.parser.lex.go_to(text);
+        if let [b'0'..=b'9', ..] = text { self.number(ty) } else { self.any_value(ty) }
     }
 
+    /// Reads a constant that starts with a digit.
     #[inline(never)]
-    fn small_integer(&mut self, ty: Type) -> Option<VReg> {
+    fn number(&mut self, ty: Type) -> Result<VReg> {
         // Any small number fits these types.
-        if ty != Type::I32 && ty != Type::I64 {
-            return None;
+        if (ty == Type::I32 || ty == Type::I64)
+            && let Some((number, len)) = small_number(self.parser.lex.rest())
+        {
+            self.parser.lex.advance(len);
+            return Ok(self.builder.func.constant(ty, Constant::Bits(number.into())));
         }
-        let (number, len) = small_number(self.parser.lex.rest())?;
-        self.parser.lex.advance(len);
-        Some(self.builder.func.constant(ty, Constant::Bits(number.into())))
+        self.constant(ty)
     }
 
     #[inline(never)]
@@ -206,6 +218,7 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         }
     }
 
+    #[inline(never)]
     fn constant(&mut self, ty: Type) -> Result<VReg> {
         if let Some(simple) = self.parser.simple_constant(ty)? {
             return Ok(self.builder.func.constant(ty, simple));
@@ -245,6 +258,10 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
     fn attachment(&mut self, outcome: &mut Outcome) -> Result<()> {
         let BodyParser { parser, builder, effects, .. } = self;
         parser.lex.expect(b'!')?;
+        // Clang gives this to nearly every access.
+        if parser.lex.eat_word("tbaa") {
+            return parser.skip_node();
+        }
         match Attachment::named(parser.lex.word(), parser.dialect) {
             Attachment::Flags(flags) => {
                 builder.add_mem_flags(flags);

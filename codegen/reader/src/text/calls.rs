@@ -8,7 +8,8 @@ use super::globals::is_reserved;
 use super::lexer::Name;
 use super::strings::unescape_text;
 use crate::build::{
-    Argument, CONVERGENCE_BUNDLE, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, check_bundle, in_call_of,
+    Argument, CONVERGENCE_BUNDLE, FAST_MATH, KnownIntrinsic, Outcome, VARIADIC_POINTER, ValueAttributes, check_bundle,
+    in_call_of,
 };
 
 impl<'s> BodyParser<'_, 's, '_> {
@@ -69,14 +70,20 @@ impl<'s> BodyParser<'_, 's, '_> {
                 self.parser.lex.expect(b'!')?;
                 self.parser.lex.string()?;
             } else {
-                let ty = self.parser.value_type()?;
-                let attributes = self.parser.parameter_attributes()?;
-                let value = self.value(ty)?;
-                self.args.push(Argument { value, attributes });
+                let argument = self.argument()?;
+                self.args.push(argument);
             }
             has_more = self.parser.lex.list_continues(b')')?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn argument(&mut self) -> Result<Argument> {
+        let ty = self.parser.value_type()?;
+        let has_attributes = matches!(self.parser.lex.peek(), b'a'..=b'z' | b'"');
+        let attributes = if has_attributes { self.parser.parameter_attributes()? } else { ValueAttributes::default() };
+        Ok(Argument { value: self.value(ty)?, attributes })
     }
 
     fn direct_call(&mut self, conv: CallingConv, name: Name<'s>, loc: Loc, result: Type) -> Result<Option<VReg>> {

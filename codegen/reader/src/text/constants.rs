@@ -2,7 +2,7 @@
 
 use comber_mir::{Composite, Constant, Error, G, Loc, Result, Type};
 
-use super::operations::{ADDRESS_FLAGS, Operation, WRAP_FLAGS, operation};
+use super::operations::{ADDRESS_FLAGS, OPERATIONS, Operation, WRAP_FLAGS};
 use super::strings::unescape;
 use super::{Parser, floats};
 use crate::build::{Const, ConstKind};
@@ -14,12 +14,12 @@ const MOST_RESERVED_PARTS: u64 = 64;
 /// Few constant addresses have more operands than this.
 const USUAL_ADDRESS_OPERANDS: usize = 4;
 
-/// Whether a constant starts with this word.
-pub(super) fn is_constant_keyword(word: &str) -> bool {
+/// Whether a constant starts with this word, which is the first of `text`.
+pub(super) fn is_constant_keyword(word: &str, text: &[u8]) -> bool {
     matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
         || is_unsupported_constant(word)
         || matches!(word.as_bytes(), [b'f' | b'u' | b's', b'0', b'x', ..])
-        || operation(word).is_some()
+        || OPERATIONS.find(text).is_some()
 }
 
 fn is_unsupported_constant(word: &str) -> bool {
@@ -47,6 +47,7 @@ impl Parser<'_, '_> {
         self.constant(ty)
     }
 
+    #[inline]
     pub(super) fn constant(&mut self, ty: Type) -> Result<Const> {
         match self.simple_constant(ty)? {
             Some(simple) => Ok(Const { ty, kind: ConstKind::Simple(simple) }),
@@ -106,6 +107,12 @@ impl Parser<'_, '_> {
         if ty.bits() > u128::BITS {
             return self.wide_integer();
         }
+        if self.lex.peek() == b'-'
+            && let Some((magnitude, len)) = self.lex.small_number_at(1)
+        {
+            self.lex.advance(len);
+            return Ok(u128::from(magnitude).wrapping_neg() & ty.element_mask());
+        }
         let value = self.lex.keyword("an integer of at most 128 bits", integer_literal)?;
         Ok(value & ty.element_mask())
     }
@@ -136,7 +143,6 @@ impl Parser<'_, '_> {
 
     fn compound_constant(&mut self, ty: Type) -> Result<Const> {
         let loc = self.lex.loc();
-        let word = self.lex.peek_word();
         match (self.lex.peek(), self.types.table.composite(ty)) {
             (b'<', None) if ty.is_vector() => self.parts(ty, b'>'),
             (b'[', Some(Composite::Array { .. })) => self.parts(ty, b']'),
@@ -151,8 +157,10 @@ impl Parser<'_, '_> {
                 self.byte_string(ty, len, loc)
             }
             (b's', None) if ty.is_vector() && self.lex.eat_word("splat") => self.splat(ty),
-            _ if let Some(operation) = operation(word) => self.expression(ty, operation),
-            _ if is_unsupported_constant(word) => Err(Error::unsupported(loc, format_args!("`{word}`"))),
+            _ if let Some((operation, _)) = OPERATIONS.find(self.lex.rest()) => self.expression(ty, operation),
+            _ if is_unsupported_constant(self.lex.peek_word()) => {
+                Err(Error::unsupported(loc, format_args!("`{}`", self.lex.peek_word())))
+            }
             _ => Err(self.lex.expected(format_args!("a value whose type is {}", self.types.describe(ty)))),
         }
     }
@@ -178,6 +186,7 @@ impl Parser<'_, '_> {
     }
 
     /// A typed constant whose type must be `expected`.
+    #[inline]
     fn part(&mut self, expected: Type) -> Result<Const> {
         let loc = self.lex.loc();
         let ty = self.ty()?;

@@ -4,21 +4,20 @@ use comber_mir::{Error, FloatPredicate, G, InstFlags, IntPredicate, Result, Type
 use smallvec::{SmallVec, smallvec};
 
 use super::body::BodyParser;
-use super::operations::{Operation, operation};
+use super::operations::{OPERATIONS, Operation};
 use super::usual;
 use crate::build::{FAST_MATH, Outcome};
 
 impl BodyParser<'_, '_, '_> {
     #[inline(always)]
     pub(super) fn instruction(&mut self) -> Result<Outcome> {
-        let loc = self.parser.lex.loc();
-        let word = self.parser.lex.peek_word();
-        let is_label = self.parser.lex.peek_at(word.len()) == b':';
-        let operation = match operation(word) {
-            Some(operation) if !is_label => operation,
-            _ => return Err(self.missing_instruction()),
+        let lex = &mut self.parser.lex;
+        let (operation, len) = match OPERATIONS.find(lex.rest()) {
+            Some((Operation::Unsupported, _)) | None => return Err(self.no_instruction()),
+            Some((_, len)) if lex.peek_at(len) == b':' => return Err(self.no_instruction()),
+            Some(found) => found,
         };
-        self.parser.lex.advance(word.len());
+        lex.advance(len);
         let value = match operation {
             Operation::Unary(opcode, allowed) => self.unary(opcode, allowed),
             Operation::Binary(opcode, allowed) => self.binary(opcode, allowed),
@@ -54,27 +53,30 @@ impl BodyParser<'_, '_, '_> {
             Operation::Switch => return self.switch().map(|()| Outcome::Terminator),
             Operation::Return => return self.ret().map(|()| Outcome::Terminator),
             Operation::Unreachable => return self.builder.unreachable().map(|()| Outcome::Terminator),
-            Operation::Unsupported => Err(Error::unsupported(loc, format_args!("the instruction `{word}`"))),
+            Operation::Unsupported => unreachable!("it has been refused"),
         };
         value.map(Outcome::Value)
     }
 
+    /// The error for what stands in the place of an instruction that can be read.
     #[cold]
-    fn missing_instruction(&mut self) -> Error {
+    fn no_instruction(&mut self) -> Error {
         let loc = self.parser.lex.loc();
         if self.parser.lex.peek() == b'}' || self.parser.lex.label().is_some() {
             return Error::new(loc, "the block before this has no terminator");
+        }
+        if OPERATIONS.find(self.parser.lex.rest()).is_some() {
+            return Error::unsupported(loc, format_args!("the instruction `{}`", self.parser.lex.peek_word()));
         }
         self.parser.lex.expected("an instruction")
     }
 
     /// A type and two values of it.
-    #[inline]
+    #[inline(always)]
     fn pair(&mut self) -> Result<(VReg, VReg)> {
-        let ty = self.parser.value_type()?;
-        let left = self.value(ty)?;
+        let left = self.typed_value()?;
         self.parser.lex.expect(b',')?;
-        let right = self.value(ty)?;
+        let right = self.value(self.builder.func.ty(left))?;
         Ok((left, right))
     }
 

@@ -58,34 +58,36 @@ fn is_solid(byte: u8) -> bool {
     SOLID_BYTES[usize::from(byte)]
 }
 
-/// The offset of the first wanted byte, or the length. In this shape, and if `wanted` has no branches, a chunk is
-/// tested in one vector register.
-#[inline(always)]
-fn find(text: &[u8], wanted: impl Fn(u8) -> bool) -> usize {
-    let (chunks, tail) = text.as_chunks::<16>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        // Each wanted byte becomes all ones, and any other zero.
-        let marks = u128::from_le_bytes(std::array::from_fn(|at| if wanted(chunk[at]) { u8::MAX } else { 0 }));
-        if marks != 0 {
-            return index * chunk.len() + (marks.trailing_zeros() / u8::BITS) as usize;
-        }
-    }
-    text.len() - tail.iter().skip_while(|&&byte| !wanted(byte)).count()
-}
-
-/// The length of the word that a text starts with. Within a chunk, no byte needs a test for the end of the text.
-#[inline(never)]
-fn word_len(text: &[u8]) -> usize {
-    let mut rest = text;
-    while let Some((chunk, after)) = rest.split_first_chunk::<12>() {
-        for (index, &byte) in chunk.iter().enumerate() {
-            if !is_word_byte(byte) {
-                return text.len() - rest.len() + index;
-            }
-        }
+/// The bytes that neither open nor close a group, a string or a comment.
+const FLAT_BYTES: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut rest: &[u8] = b"()[]{}\";/";
+    while let [byte, after @ ..] = rest {
+        table[*byte as usize] = false;
         rest = after;
     }
-    text.len() - rest.iter().skip_while(|&&byte| is_word_byte(byte)).count()
+    table
+};
+
+/// How many bytes at the start of a text are in a class. Within a chunk, none needs a test for the end of the text.
+#[inline(always)]
+fn run_len(text: &[u8], class: &[bool; 256]) -> usize {
+    let mut len = 0;
+    while let Some(chunk) = text[len..].first_chunk::<16>() {
+        for (index, &byte) in chunk.iter().enumerate() {
+            if !class[usize::from(byte)] {
+                return len + index;
+            }
+        }
+        len += chunk.len();
+    }
+    len + text[len..].iter().take_while(|&&byte| class[usize::from(byte)]).count()
+}
+
+/// The length of the word that a text starts with.
+#[inline(never)]
+fn word_len(text: &[u8]) -> usize {
+    run_len(text, &WORD_BYTES)
 }
 
 /// The number that a text starts with, and its length, if it is a whole word of at most nine digits.
@@ -231,6 +233,12 @@ impl<'s> Lexer<'s> {
         };
     }
 
+    /// Goes on at `rest`, which is a later part of the text and starts with something significant.
+    #[inline(always)]
+    pub fn go_to(&mut self, rest: &'s [u8]) {
+        self.rest = rest;
+    }
+
     /// Whether the cursor is on the first thing of a line.
     pub fn starts_line(&self) -> bool {
         let previous = self.source.as_bytes()[..self.offset()].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
@@ -370,12 +378,16 @@ impl<'s> Lexer<'s> {
         if self.peek() != b'"' {
             return Err(self.expected("a string"));
         }
-        let Some(len) = memchr(b'"', &self.rest[1..]) else {
-            return Err(Error::new(self.loc(), "the string does not end"));
-        };
+        let len = self.string_len()?;
         let text = self.text_at(1, len);
         self.advance(len + 2);
         Ok(text)
+    }
+
+    /// The bytes between the quote at the cursor and the next.
+    #[inline]
+    fn string_len(&self) -> Result<usize> {
+        memchr(b'"', &self.rest[1..]).ok_or_else(|| Error::new(self.loc(), "the string does not end"))
     }
 
     /// The name after the one-byte sigil at the cursor.
@@ -424,33 +436,33 @@ impl<'s> Lexer<'s> {
         params.trim_end().ends_with("...")
     }
 
-    /// Passes everything from `open` to the `close` that matches it.
-    #[inline]
+    /// Passes everything from the bracket `open` to the `close` that matches it.
     pub fn skip_group(&mut self, open: u8, close: u8) -> Result<()> {
         if self.peek() != open {
             return self.expect(open);
         }
         let start = self.loc();
         let mut depth = 0u32;
-        let matters = |byte| (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/');
+        let mut rest = self.rest;
         loop {
-            self.rest = &self.rest[find(self.rest, matters)..];
-            match self.peek() {
-                0 => return Err(Error::new(start, format!("this `{}` is never closed", char::from(open)))),
-                b'"' => {
-                    self.string()?;
-                }
-                b';' | b'/' => {
-                    let rest = after_comment(self.rest).ok_or_else(|| self.expected("an operand"))?;
-                    self.resume(rest);
-                }
-                byte => {
-                    depth = if byte == open { depth + 1 } else { depth - 1 };
-                    self.advance(1);
-                    if depth == 0 {
-                        return Ok(());
-                    }
-                }
+            rest = &rest[run_len(rest, &FLAT_BYTES)..];
+            let Some((&byte, after)) = rest.split_first() else {
+                return Err(Error::new(start, format!("this `{}` is never closed", char::from(open))));
+            };
+            self.rest = rest;
+            rest = match byte {
+                b'"' => &after[self.string_len()? + 1..],
+                b';' | b'/' => after_comment(rest).ok_or_else(|| self.expected("an operand"))?,
+                _ => after,
+            };
+            if byte == open {
+                depth += 1;
+            } else if byte == close {
+                depth -= 1;
+            }
+            if depth == 0 {
+                self.resume(rest);
+                return Ok(());
             }
         }
     }

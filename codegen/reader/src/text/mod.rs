@@ -10,6 +10,7 @@ mod constants;
 mod floats;
 mod globals;
 mod instructions;
+mod keywords;
 mod lexer;
 mod locals;
 mod memory;

@@ -136,8 +136,11 @@ impl<'s> Parser<'_, 's> {
         let mut aliases = Vec::new();
         while !self.lex.is_at_end() {
             let loc = self.lex.loc();
+            if self.lex.peek() == b'!' {
+                self.metadata_definition()?;
+                continue;
+            }
             match (self.lex.peek(), self.lex.peek_word()) {
-                (b'!', _) => self.metadata_definition()?,
                 (b'@', _) => self.outline_variable(&mut aliases)?,
                 // A comdat repeats what linkage says, and a summary is for LLVM's own link-time optimiser.
                 (sigil @ (b'%' | b'$' | b'^'), _) => {

@@ -77,7 +77,7 @@ pub fn inline_and_prune_calls(module: &mut Module, rules: &Inlining) -> Result<(
         is_kept[id] = true;
         if let Some(index) = bodies[id] {
             inliner.inline_into(index)?;
-            work.extend(named_globals(&inliner.functions[index]));
+            list_named_globals(&inliner.functions[index], &mut work);
         } else if let Some(variable) = info[id].variable()
             && let Initializer::Data { pointers, .. } = &variable.initializer
         {
@@ -100,12 +100,24 @@ fn roots(functions: &[Function], info: &ModuleInfo, rules: &Inlining) -> Vec<Glo
     functions.iter().filter(is_called).map(|func| func.symbol).chain(variables).collect()
 }
 
-fn named_globals<'f>(func: &'f Function) -> impl Iterator<Item = GlobalId> + 'f {
-    func.all_insts().flat_map(|inst| func[inst].uses()).filter_map(|reg| func.global_of(reg))
+fn list_named_globals(func: &Function, globals: &mut Vec<GlobalId>) {
+    for &block in func.layout() {
+        for (_, data) in func.entries(block) {
+            for reg in data.uses() {
+                if let Some(id) = func.global_of(reg) {
+                    globals.push(id);
+                }
+            }
+        }
+    }
 }
 
-fn calls<'f>(func: &'f Function) -> impl Iterator<Item = Inst> + 'f {
-    func.all_insts().filter(|&inst| func[inst].opcode == G::Call)
+fn calls(func: &Function) -> Vec<Inst> {
+    let mut calls = Vec::new();
+    for &block in func.layout() {
+        calls.extend(func.entries(block).filter(|(_, data)| data.opcode == G::Call).map(|(call, _)| call));
+    }
+    calls
 }
 
 /// The place of the body that a call names.
@@ -140,12 +152,12 @@ struct Inliner<'i, 'a> {
 
 impl Inliner<'_, '_> {
     fn inline_into(&mut self, caller: usize) -> Result<()> {
-        let func = &self.functions[caller];
-        if calls(func).next().is_none() {
+        let calls = calls(&self.functions[caller]);
+        if calls.is_empty() {
             return Ok(());
         }
         // Later calls come off the stack first, so that splitting a block moves each instruction only once.
-        let chosen = calls(func).filter(|&call| self.choices.is_chosen(caller, call));
+        let chosen = calls.into_iter().filter(|&call| self.choices.is_chosen(caller, call));
         let mut work: Vec<Step> = chosen.map(Step::Inline).collect();
         let mut is_open: Table<GlobalId, bool> = Table::new(false);
         let mut growth = 0;

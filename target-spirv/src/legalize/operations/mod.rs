@@ -148,7 +148,14 @@ impl Legalizer<'_, '_, '_> {
         let action = self.most_urgent_action(inst)?;
         let data = &self.b.func[inst];
         let opcode = data.generic().expect("legalization comes before selection");
-        let operation = Operation { inst, opcode, ty: result_type(self.b.func, data), args: data.uses().collect() };
+        if action == Action::Keep && matches!(opcode, G::Intrinsic | G::Call | G::Return) {
+            return Ok(self.b.next(inst));
+        }
+        let mut args = Regs::new();
+        for arg in data.uses() {
+            args.push(arg);
+        }
+        let operation = Operation { inst, opcode, ty: result_type(self.b.func, data), args };
         let block = data.block();
         let before = self.b.func.prev(inst);
         self.b.loc = data.loc;

@@ -16,7 +16,8 @@ mod resources;
 
 use comber_codegen::opt::eliminate_dead_code;
 use comber_mir::{
-    Builder, Constant, Error, Function, G, Inst, ModuleInfo, Operand, Result, Scratch, Type, VReg, has_fitting_types,
+    Builder, Constant, Error, Function, G, Inst, Loc, ModuleInfo, Operand, Result, Scratch, Type, VReg,
+    has_fitting_types,
 };
 use smallvec::SmallVec;
 
@@ -110,15 +111,15 @@ fn lower_call(func: &mut Function, cx: &Context, call: Inst, builtin: Builtin, n
     let flags = data.flags;
     let result = data.results().next();
     let args: SmallVec<[VReg; 8]> = value_operands(data).collect();
-    let mut types = args.iter().chain(&result).map(|&reg| func.ty(reg));
-    if let Some(ty) = types.find(|&ty| is_refused(cx, ty)) {
-        return Err(cx.unsupported_type(loc, ty));
+    let ty = type_or_void(func, result);
+    for &arg in &args {
+        check_type(cx, func.ty(arg), loc)?;
     }
+    check_type(cx, ty, loc)?;
     if builtin == Builtin::Unsupported || data.defs().len() > 1 {
         return Err(Error::unsupported(loc, format_args!("the builtin `{name}`")));
     }
 
-    let ty = type_or_void(func, result);
     let before = func.prev(call);
     let b = Builder { flags, ..Builder::before(func, call) };
     let lowered = Lowering { b, cx, ty }.call(builtin, &args);
@@ -133,9 +134,11 @@ fn lower_call(func: &mut Function, cx: &Context, call: Inst, builtin: Builtin, n
     Ok(())
 }
 
-/// Whether no builtin takes or gives a value of this type.
-fn is_refused(cx: &Context, ty: Type) -> bool {
-    cx.action(ty) == Action::Refuse && !(cx.target.is_shader && is_handle(&cx.info.types, ty))
+/// Refuses a type that no builtin takes or gives.
+#[inline]
+fn check_type(cx: &Context, ty: Type, loc: Loc) -> Result<()> {
+    let is_refused = cx.action(ty) == Action::Refuse && !(cx.target.is_shader && is_handle(&cx.info.types, ty));
+    if is_refused { Err(cx.unsupported_type(loc, ty)) } else { Ok(()) }
 }
 
 /// Whether the types fit in each instruction after `before`, or from the start of the block, up to `end`.

@@ -51,18 +51,18 @@ pub(super) enum Generic {
 }
 
 /// Whether a part of an intrinsic's name spells a type.
-fn is_type_suffix(part: &str) -> bool {
-    let size = part.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
-    let letters = &part[..part.len() - size.len()];
-    let is_sized = !size.is_empty() && matches!(letters, "i" | "f" | "bf" | "p" | "v" | "a");
-    is_sized || matches!(part, "half" | "bfloat" | "float" | "double")
+fn is_type_suffix(part: &[u8]) -> bool {
+    match part {
+        [b'i' | b'f' | b'p' | b'v' | b'a', after, ..] | [b'b', b'f', after, ..] if !after.is_ascii_alphabetic() => true,
+        _ => matches!(part, b"half" | b"bfloat" | b"float" | b"double"),
+    }
 }
 
 impl Generic {
     /// The intrinsic with this full name.
     pub fn named(name: &str) -> Option<Generic> {
         let name = name.strip_prefix("llvm.")?;
-        let base_parts = name.split('.').take_while(|part| !is_type_suffix(part));
+        let base_parts = name.as_bytes().split(|&byte| byte == b'.').take_while(|part| !is_type_suffix(part));
         let len_with_dots: usize = base_parts.map(|part| part.len() + 1).sum();
         let base = &name[..len_with_dots.saturating_sub(1)];
         Self::integer(base)
