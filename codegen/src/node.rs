@@ -1,6 +1,6 @@
 //! The part of an instruction that most rules look at, read once.
 
-use comber_mir::{Function, G, Inst, InstData, InstFlags, Type, VReg};
+use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, Reg, RegOperand, Type, VReg};
 
 /// A copy of what rules match on in a generic instruction with one result.
 #[derive(Clone, Copy)]
@@ -21,9 +21,11 @@ impl Node {
     #[inline(always)]
     pub fn of(func: &Function, inst: Inst, data: &InstData) -> Option<Node> {
         let opcode = data.generic()?;
-        let [result] = data.defs() else { return None };
-        let result = result.vreg()?;
-        let operand = |index: usize| data.operands().get(index).and_then(|operand| operand.vreg()).unwrap_or(result);
+        let [Operand::Reg(RegOperand { reg: Reg::Virtual(result), .. })] = *data.defs() else { return None };
+        let operand = |index: usize| match data.operands().get(index) {
+            Some(&Operand::Reg(RegOperand { reg: Reg::Virtual(reg), .. })) => reg,
+            _ => result,
+        };
         Some(Node { inst, opcode, flags: data.flags, ty: func.ty(result), result, left: operand(1), right: operand(2) })
     }
 

@@ -242,11 +242,12 @@ impl<'a> InstData<'a> {
     }
 
     /// The effects of a generic instruction, with its operands taken into account. A target opcode may do anything.
-    #[inline]
+    #[inline(always)]
     pub fn generic_effects(&self) -> Effects {
         let effects = match self.generic() {
             Some(G::InlineAsm) if self.flags.contains(InstFlags::PURE) => Effects::CONVERGENT,
             Some(G::Intrinsic) => self.intrinsic().map_or(G::Intrinsic.effects(), |intrinsic| intrinsic.effects),
+            Some(opcode) if opcode.effects().is_empty() => return Effects::empty(),
             Some(opcode) => opcode.effects(),
             None => G::Call.effects(),
         };

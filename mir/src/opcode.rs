@@ -242,7 +242,7 @@ named_enum! {
 
 impl G {
     /// The effects of every instruction with this opcode. [`InstData::generic_effects`](crate::InstData) refines them.
-    #[inline]
+    #[inline(always)]
     pub fn effects(self) -> Effects {
         use G::*;
         match self {

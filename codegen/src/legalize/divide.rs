@@ -79,7 +79,7 @@ impl Legalizer<'_, '_, '_> {
             };
             return Term { value, may_be_negative, bits: u128::BITS - magnitude.leading_zeros() };
         }
-        let Some(known) = self.known.as_ref().and_then(|known| known.of(&self.b, source)) else {
+        let Some(known) = self.survey.known.as_ref().and_then(|known| known.of(&self.b, source)) else {
             return Term { value, may_be_negative: is_signed, bits: operation.ty.bits() };
         };
         let may_be_negative = is_signed && !known.is_non_negative();

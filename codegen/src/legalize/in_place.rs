@@ -1,7 +1,7 @@
 //! Instructions that stay where they are, and only get legal registers. Most are such, and a result whose type is
 //! legal keeps its register too.
 
-use comber_mir::{G, Inst, InstFlags, Type, VReg};
+use comber_mir::{G, Inst, InstFlags, Operand, Reg, RegOperand, Type, VReg};
 
 use super::values::{is_one_piece, register_type};
 use super::{LONG, Legalizer, WORD};
@@ -44,6 +44,8 @@ impl Legalizer<'_, '_, '_> {
             AssertZExt if fills_register(ty) => Dropped,
             ICmp if fills_register(from()) => Dropped,
             ZExt | SExt if matches!((from(), ty), (Type::I1, Type::I32) | (Type::I32, Type::I64)) => Dropped,
+            // It stays by its operand, where the optimiser can narrow the operation that it is the only user of.
+            Trunc if ty == Type::I32 && from() == Type::I64 => Dropped,
             Select if ty != Type::I1 => Kept,
             Freeze => Kept,
             FMulAdd if is_legal_float(ty) => return Some((Fma, Kept)),
@@ -100,10 +102,10 @@ impl Legalizer<'_, '_, '_> {
     fn use_ready_registers(&mut self, inst: Inst, first: usize) -> Option<(usize, VReg)> {
         let args = self.b.func[inst].args_mut();
         for (position, arg) in args.iter_mut().enumerate().skip(first) {
-            let Some(value) = arg.vreg() else { continue };
-            match self.values[value].register_in(self.block) {
-                Some(reg) => *arg = reg.into(),
-                None => return Some((position, value)),
+            let Operand::Reg(RegOperand { reg: Reg::Virtual(value), .. }) = arg else { continue };
+            match self.values[*value].register_in(self.block) {
+                Some(reg) => *value = reg,
+                None => return Some((position, *value)),
             }
         }
         None

@@ -38,7 +38,6 @@ use self::survey::Survey;
 pub use self::values::tuple_type;
 use self::values::{Piece, Value};
 use crate::node::Node;
-use crate::opt::KnownBitsIn;
 
 /// The bits in one register.
 const WORD: u32 = 32;
@@ -96,8 +95,6 @@ pub struct Legalizer<'l, 'f, 'a> {
     info: &'l ModuleInfo,
     target: &'l dyn LegalizeTarget,
     scratch: &'l Scratch,
-    /// The known bits of the original code's values. Only a function that divides has them.
-    known: Option<KnownBitsIn<'l>>,
     survey: Survey<'l>,
     /// Where each value of the original code is.
     values: TableIn<'l, VReg, Value<'l>>,
@@ -130,8 +127,7 @@ pub fn legalize_in(
         info,
         target,
         scratch,
-        known: if survey::divides(func) { Some(KnownBitsIn::new_in(func, scratch)) } else { None },
-        survey: Survey::new(func, scratch),
+        survey: Survey::new(func, &dom, scratch),
         values: scratch.vreg_table(func, Value::UNKNOWN),
         overwritable: scratch.list(),
         member_starts: scratch.map(0),
@@ -171,11 +167,13 @@ impl<'l> Legalizer<'l, '_, '_> {
     #[inline]
     pub fn values_used(&self, inst: Inst) -> &'l [VReg] {
         let data = &self.b[inst];
-        let mut values = self.scratch.list_for(data.args().len());
+        let values = self.scratch.slice_of(VReg::default(), data.args().len());
+        let mut count = 0;
         for value in data.uses() {
-            values.push(value);
+            values[count] = value;
+            count += 1;
         }
-        values.into_bump_slice()
+        &values[..count]
     }
 
     /// Prepares to emit in place of an instruction, and reads it.
@@ -197,7 +195,10 @@ impl<'l> Legalizer<'l, '_, '_> {
             return Ok(());
         }
         self.is_kept = false;
-        let first_result = self.b[inst].results().next();
+        let first_result = match node {
+            Some(node) => Some(node.result),
+            None => self.b[inst].results().next(),
+        };
         self.instruction(inst)?;
         if let Some(result) = first_result
             && self.survey.escapes(result)

@@ -1,61 +1,55 @@
-//! What the walk must know of the original code beforehand. Code with only scalars needs none of it.
+//! What the walk must know of the original code beforehand.
 
+use comber_mir::analysis::DomTree;
 use comber_mir::analysis::use_counts_in;
-use comber_mir::{Block, Function, G, InstData, Scratch, TableIn, Type, VReg};
+use comber_mir::{Function, G, InstData, Scratch, TableIn, Type, VReg};
+
+use crate::opt::{BitsOnDemand, KnownBitsIn};
 
 /// A vector with more elements than this is not packed for the sake of an instruction that wants only one of them, and
 /// an insertion into it avoids a copy if it can.
 const MAX_SHORT_LANES: u32 = 64;
 
-const DIVISIONS: [G; 4] = [G::UDiv, G::SDiv, G::URem, G::SRem];
-
-/// Whether any integers are divided.
-pub(super) fn divides(func: &Function) -> bool {
-    let is_division = |data: &InstData| data.generic().is_some_and(|opcode| DIVISIONS.contains(&opcode));
-    DIVISIONS.iter().any(|&opcode| func.may_have(opcode)) && func.unordered_insts().any(is_division)
-}
-
-/// Where a value is wanted packed.
-#[derive(Clone, Copy, PartialEq)]
-enum Reach {
-    /// It is no vector, or no instruction defines it.
-    Irrelevant,
-    /// At most in the block that defines it.
-    Within(Block),
-    Escapes,
-}
-
 pub(super) struct Survey<'s> {
-    reaches: TableIn<'s, VReg, Reach>,
+    /// The known bits of the operands of divisions, if there are any.
+    pub known: Option<KnownBitsIn<'s>>,
+    /// See [`Self::escapes`].
+    escapes: TableIn<'s, VReg, bool>,
     /// How many uses each value has after the current instruction. A phi's use counts until the end. Only a function
     /// that may insert into a long vector or a composite has them.
     uses_left: Option<TableIn<'s, VReg, u32>>,
 }
 
 impl<'s> Survey<'s> {
-    pub fn new(func: &Function, scratch: &'s Scratch) -> Self {
-        let mut reaches = scratch.vreg_table(func, Reach::Irrelevant);
-        let mut most_lanes = 0;
-        for reg in func.vregs() {
-            let ty = func.ty(reg);
-            if ty.is_vector()
-                && let Some(def) = func.def_inst(reg)
-            {
-                reaches[reg] = Reach::Within(func[def].block());
-                most_lanes = most_lanes.max(ty.lanes());
+    pub fn new(func: &Function, dom: &'s DomTree, scratch: &'s Scratch) -> Self {
+        let mut escapes = scratch.vreg_table(func, false);
+        let mut bits = None;
+        let mut may_copy_much = false;
+        for data in func.unordered_insts() {
+            match data.generic() {
+                Some(G::Phi) => continue,
+                Some(G::UDiv | G::SDiv | G::URem | G::SRem) => {
+                    let bits = bits.get_or_insert_with(|| BitsOnDemand::new(func, dom, scratch));
+                    bits.find(func, data.arg(0));
+                    bits.find(func, data.arg(1));
+                }
+                Some(G::InsertValue) => may_copy_much = true,
+                Some(G::InsertElement) => may_copy_much |= func.ty(data.result()).lanes() > MAX_SHORT_LANES,
+                _ => {}
+            }
+            // No other block comes before the entry.
+            if data.block() != func.entry() {
+                note_escapes(func, data, &mut escapes);
             }
         }
-        if most_lanes > 0 && func.layout().len() > 1 {
-            find_escapes(func, &mut reaches);
-        }
-        let may_copy_much = most_lanes > MAX_SHORT_LANES || func.may_have(G::InsertValue);
-        Survey { reaches, uses_left: if may_copy_much { Some(use_counts_in(func, scratch)) } else { None } }
+        let uses_left = if may_copy_much { Some(use_counts_in(func, scratch)) } else { None };
+        Survey { known: bits.map(BitsOnDemand::into_known), escapes, uses_left }
     }
 
     /// Whether a vector has a user outside its block that [`wants_packed`].
     #[inline]
     pub fn escapes(&self, value: VReg) -> bool {
-        self.reaches[value] == Reach::Escapes
+        self.escapes[value]
     }
 
     /// Notes that the walk has come to an instruction.
@@ -76,15 +70,15 @@ impl<'s> Survey<'s> {
     }
 }
 
-fn find_escapes(func: &Function, reaches: &mut TableIn<VReg, Reach>) {
-    for data in func.unordered_insts().filter(|data| !data.is_phi()) {
-        for value in data.uses() {
-            if let Reach::Within(home) = reaches[value]
-                && home != data.block()
-                && wants_packed(data, func.ty(value))
-            {
-                reaches[value] = Reach::Escapes;
-            }
+#[inline(always)]
+fn note_escapes(func: &Function, user: &InstData, escapes: &mut TableIn<VReg, bool>) {
+    for value in user.uses() {
+        let ty = func.ty(value);
+        if ty.is_vector()
+            && func.def_inst(value).is_some_and(|def| func[def].block() != user.block())
+            && wants_packed(user, ty)
+        {
+            escapes[value] = true;
         }
     }
 }

@@ -26,13 +26,11 @@ pub fn hoist_invariants_in(func: &mut Function, budget: u32, scratch: &Scratch) 
     }
     let dom = func.dominators(Flow::Wave);
     let loops = func.loops(Flow::Wave);
-    if loops.iter().len() == 0 {
-        return;
-    }
-    let Pressures { peaks, use_counts } = Pressures::new(func, &loops, scratch);
-    let mut pressures = own_pressures(&peaks, &loops, scratch);
+    let Some(first_place) = first_place_with_invariants(func, &loops) else { return };
+    let estimate = Pressures::new(func, &loops, first_place, scratch);
+    let mut pressures = own_pressures(&estimate.peaks, &loops, scratch);
     let mut hoister = Hoister {
-        use_counts,
+        estimate,
         hoisted_uses: scratch.map(0),
         deferred_in: scratch.vreg_table(func, None),
         loops: &loops,
@@ -40,7 +38,8 @@ pub fn hoist_invariants_in(func: &mut Function, budget: u32, scratch: &Scratch) 
     };
     for id in loops.iter() {
         // The dominator may lie in a neighbouring loop, where the code would run more often.
-        if let Some(target) = dom.idom(loops[id].header)
+        if loops[id].span.start >= first_place
+            && let Some(target) = dom.idom(loops[id].header)
             && loops.innermost(target) == loops[id].parent
         {
             let room = (i64::from(budget) - pressures[id]).clamp(0, MAX_GROWTH);
@@ -49,6 +48,38 @@ pub fn hoist_invariants_in(func: &mut Function, budget: u32, scratch: &Scratch) 
         if let Some(parent) = loops[id].parent {
             pressures[parent] = pressures[parent].max(pressures[id]);
         }
+    }
+}
+
+/// Where the first nest of loops starts in the loops' order, of those that may have something to hoist.
+fn first_place_with_invariants(func: &Function, loops: &Loops) -> Option<u32> {
+    for &block in loops.order() {
+        let Some(id) = loops.innermost(block) else { continue };
+        let is_from_outside = |reg: VReg| def_within(func, loops, id, reg).is_none();
+        for (_, data) in func.entries(block) {
+            if !data.is_phi() && data.uses().all(is_from_outside) && saving(func, data).is_some() {
+                return loops.enclosing(block).last().map(|outermost| loops[outermost].span.start);
+            }
+        }
+    }
+    None
+}
+
+#[inline]
+fn def_within(func: &Function, loops: &Loops, id: Loop, reg: VReg) -> Option<Inst> {
+    func.def_inst(reg).filter(|&def| loops.contains(id, func[def].block()))
+}
+
+/// What an iteration saves without an instruction, or `None` if the instruction cannot move.
+fn saving(func: &Function, data: &InstData) -> Option<u32> {
+    let is_constant = |reg: VReg| func.bits_of(reg).is_some();
+    match data.generic()? {
+        G::Load if is_safe_anywhere(data) => Some(1),
+        // Most of these end up in the offset field of an access.
+        G::Add | G::PtrAdd if is_constant(data.arg(1)) => Some(0),
+        // A constant part, as a buffer resource has, takes a move each time.
+        G::Merge if data.uses().any(is_constant) && data.uses().count() > 2 => Some(1),
+        _ => speculation_cost(func, data),
     }
 }
 
@@ -66,7 +97,7 @@ fn own_pressures<'s>(peaks: &TableIn<Block, i64>, loops: &Loops, scratch: &'s Sc
 struct Hoister<'h, 'a> {
     func: &'h mut Function<'a>,
     loops: &'h Loops,
-    use_counts: TableIn<'h, VReg, u32>,
+    estimate: Pressures<'h>,
     /// How many uses of a value have left a loop.
     hoisted_uses: Map<'h, (Loop, VReg), u32>,
     /// The loop in which a value is invariant but costs nothing, so that it moves only along with a user.
@@ -85,7 +116,7 @@ impl Hoister<'_, '_> {
                 if data.is_phi() || !data.uses().all(|reg| self.is_invariant(id, reg)) {
                     continue;
                 }
-                let Some(saving) = self.saving(data) else { continue };
+                let Some(saving) = saving(self.func, data) else { continue };
                 if saving == 0 {
                     for result in data.results() {
                         self.deferred_in[result] = Some(id);
@@ -100,25 +131,12 @@ impl Hoister<'_, '_> {
 
     #[inline]
     fn def_within(&self, id: Loop, reg: VReg) -> Option<Inst> {
-        self.func.def_inst(reg).filter(|&def| self.loops.contains(id, self.func[def].block()))
+        def_within(self.func, self.loops, id, reg)
     }
 
     #[inline]
     fn is_invariant(&self, id: Loop, reg: VReg) -> bool {
         self.def_within(id, reg).is_none() || self.deferred_in[reg] == Some(id)
-    }
-
-    /// What an iteration saves without an instruction, or `None` if the instruction cannot move.
-    fn saving(&self, data: &InstData) -> Option<u32> {
-        let is_constant = |reg: VReg| self.func.bits_of(reg).is_some();
-        match data.generic()? {
-            G::Load if is_safe_anywhere(data) => Some(1),
-            // Most of these end up in the offset field of an access.
-            G::Add | G::PtrAdd if is_constant(data.arg(1)) => Some(0),
-            // A constant part, as a buffer resource has, takes a move each time.
-            G::Merge if data.uses().any(is_constant) && data.uses().count() > 2 => Some(1),
-            _ => speculation_cost(self.func, data),
-        }
     }
 
     fn hoisted_use_count(&self, id: Loop, reg: VReg) -> u32 {
@@ -127,7 +145,7 @@ impl Hoister<'_, '_> {
 
     /// Whether the loop no longer needs a register for `reg` once one more of its uses has left.
     fn is_freed_by_next_use(&self, id: Loop, reg: VReg) -> bool {
-        let uses_left = self.use_counts[reg] - self.hoisted_use_count(id, reg);
+        let uses_left = self.estimate.use_count(reg) - self.hoisted_use_count(id, reg);
         uses_left == 1 && self.func.constant_of(reg).is_none() && self.def_within(id, reg).is_none()
     }
 

@@ -33,7 +33,7 @@ pub use self::composites::split_composites;
 pub use self::dce::{eliminate_dead_code, eliminate_dead_code_in};
 pub use self::hoist::{hoist_invariants, hoist_invariants_in};
 pub use self::inline::{Inlining, inline_and_prune_calls, inline_calls};
-pub use self::known_bits::{Bits, KnownBits, KnownBitsIn};
+pub use self::known_bits::{Bits, BitsOnDemand, KnownBits, KnownBitsIn};
 pub use self::sink::{sink_to_users, sink_to_users_in};
 pub use self::tail_calls::merge_tail_calls;
 

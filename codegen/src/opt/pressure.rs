@@ -19,27 +19,35 @@ pub(super) fn weight(ty: Type) -> i64 {
     if ty == Type::I1 { CONDITION_WEIGHT } else { words(ty).into() }
 }
 
-/// What the walk finds.
+/// What the walk has seen of a value.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    count: u32,
+    /// It is zero for a constant, and for a value that has no use.
+    weight: u32,
+}
+
+/// What the walk finds, from the last block back to some place in the loops' order.
 pub(super) struct Pressures<'s> {
     /// The most registers that are live at once in each block.
     pub peaks: TableIn<'s, Block, i64>,
-    /// How many operands use each value.
-    pub use_counts: TableIn<'s, VReg, u32>,
+    usages: TableIn<'s, VReg, Usage>,
 }
 
 impl<'s> Pressures<'s> {
-    pub fn new(func: &Function, loops: &Loops, scratch: &'s Scratch) -> Self {
+    /// Leaves out the blocks before `first_place`, which bear on no pressure after it.
+    pub fn new(func: &Function, loops: &Loops, first_place: u32, scratch: &'s Scratch) -> Self {
         let phi_uses = phi_uses(func, scratch);
         let mut walk = Walk {
             func,
             loops,
-            use_counts: scratch.vreg_table(func, 0),
+            usages: scratch.vreg_table(func, Usage::default()),
             outliving: scratch.slice_of(0, loops.order().len() + 1),
             live: 0,
             peak: 0,
         };
         let mut peaks = scratch.block_table(func, 0);
-        for &block in loops.order().iter().rev() {
+        for &block in loops.order()[first_place as usize..].iter().rev() {
             peaks[block] = walk.peak_of(block, &phi_uses[block]);
         }
         let mut outliving = 0;
@@ -47,7 +55,12 @@ impl<'s> Pressures<'s> {
             outliving += change;
             peaks[block] += outliving;
         }
-        Pressures { peaks, use_counts: walk.use_counts }
+        Pressures { peaks, usages: walk.usages }
+    }
+
+    /// How many operands use a value in the blocks that were walked.
+    pub fn use_count(&self, value: VReg) -> u32 {
+        self.usages[value].count
     }
 }
 
@@ -69,7 +82,7 @@ fn phi_uses<'s>(func: &Function, scratch: &'s Scratch) -> ListsIn<'s, Block, VRe
 struct Walk<'w, 's, 'a> {
     func: &'w Function<'a>,
     loops: &'w Loops,
-    use_counts: TableIn<'s, VReg, u32>,
+    usages: TableIn<'s, VReg, Usage>,
     /// By place in the loops' order: the change in the registers that are past their last use, but that a loop keeps.
     outliving: &'s mut [i64],
     /// The registers whose last use has been passed, and whose definition has not.
@@ -89,9 +102,7 @@ impl Walk<'_, '_, '_> {
         for (_, data) in func.entries_rev(block) {
             self.peak = self.peak.max(self.live);
             for result in data.results() {
-                if self.use_counts[result] > 0 {
-                    self.live -= weight(func.ty(result));
-                }
+                self.live -= i64::from(self.usages[result].weight);
             }
             if data.is_phi() {
                 continue;
@@ -105,9 +116,9 @@ impl Walk<'_, '_, '_> {
 
     #[inline(always)]
     fn add_use(&mut self, value: VReg, block: Block, is_in_loop: bool) {
-        let count = &mut self.use_counts[value];
-        *count += 1;
-        if *count > 1 {
+        let usage = &mut self.usages[value];
+        usage.count += 1;
+        if usage.count > 1 {
             return;
         }
         let def = self.func.def(value);
@@ -115,6 +126,7 @@ impl Walk<'_, '_, '_> {
             return;
         }
         let weight = weight(self.func.ty(value));
+        usage.weight = weight as u32;
         self.live += weight;
         if is_in_loop {
             let home = if let Def::Inst(inst) = def { Some(self.func[inst].block()) } else { None };

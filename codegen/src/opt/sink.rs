@@ -54,7 +54,7 @@ pub fn sink_to_users_in(func: &mut Function, budget: u32, scratch: &Scratch) {
 
 /// How many blocks over the budget come before each place in the loops' order, and before its end.
 fn count_crowded_blocks<'s>(func: &Function, loops: &Loops, budget: u32, scratch: &'s Scratch) -> List<'s, u32> {
-    let pressures = Pressures::new(func, loops, scratch).peaks;
+    let pressures = Pressures::new(func, loops, 0, scratch).peaks;
     let mut count = 0;
     let mut counts = scratch.list_for(loops.order().len() + 1);
     counts.push(count);

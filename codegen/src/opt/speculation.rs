@@ -10,7 +10,7 @@ const SLOW: u32 = 16;
 /// How many 32-bit registers a value fills.
 #[inline]
 pub(super) fn words(ty: Type) -> u32 {
-    ty.bits().div_ceil(WORD_BITS).max(1)
+    if !ty.is_vector() && ty.element_bits() <= WORD_BITS { 1 } else { ty.bits().div_ceil(WORD_BITS) }
 }
 
 /// The cost of an instruction in simple 32-bit operations, if it is safe to execute with any operands.

@@ -3,10 +3,11 @@
 //! The layout is "Code Object V5 Metadata" of LLVM's `AMDGPUUsage`.
 
 use comber_amdgpu_mc::code_object::ValueKind;
-use comber_mir::analysis::users;
-use comber_mir::{Function, G, InstData, VReg};
+use comber_mir::{Function, G, InstData, Type, VReg};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
+use crate::info::gpu::space;
 use crate::intrinsics::Builtin;
 
 /// The size of the hidden arguments in code objects of versions 5 and 6.
@@ -53,17 +54,33 @@ pub(crate) const ALL: u32 = (1 << ARGUMENTS.len()) - 1;
 
 /// A pointer that is followed at more offsets than this, as in a loop, may read anything.
 const MAX_POINTERS: usize = 4096;
+/// How many pointers, and how many uses of them, there is room for at first.
+const FEW_POINTERS: usize = 28;
+const FEW_USES: usize = 128;
 
 /// The hidden arguments that a function's own code can read: all, if their address goes where it cannot be followed.
 /// Needs generic SSA form.
 pub(crate) fn read_by(func: &Function) -> u32 {
-    let is_start = |data: &&InstData| Builtin::of(data) == Some(Builtin::ImplicitargPtr);
-    let mut work: Vec<(VReg, i64)> = func.unordered_insts().filter(is_start).map(|data| (data.result(), 0)).collect();
-    if work.is_empty() {
+    if !func.intrinsic_ids().contains(&Builtin::ImplicitargPtr.intrinsic().id) {
         return 0;
     }
-    let users = users(func);
-    let mut seen = FxHashSet::default();
+    // Only a cast can take their address out of constant memory.
+    let may_cast = func.may_have(G::AddrSpaceCast);
+    let may_be_theirs = |ty: Type| ty.is_pointer() && (may_cast || ty.space() == space::CONSTANT);
+    let mut work = SmallVec::<[(VReg, i64); FEW_POINTERS]>::new();
+    let mut uses = SmallVec::<[(VReg, &InstData); FEW_USES]>::new();
+    for data in func.unordered_insts() {
+        if Builtin::of(data) == Some(Builtin::ImplicitargPtr) {
+            work.push((data.result(), 0));
+        }
+        for value in data.uses() {
+            if may_be_theirs(func.ty(value)) {
+                uses.push((value, data));
+            }
+        }
+    }
+    uses.sort_unstable_by_key(|&(pointer, _)| pointer);
+    let mut seen = FxHashSet::with_capacity_and_hasher(FEW_POINTERS, Default::default());
     let mut read = 0;
     while let Some((pointer, offset)) = work.pop() {
         if !seen.insert((pointer, offset)) {
@@ -72,7 +89,8 @@ pub(crate) fn read_by(func: &Function) -> u32 {
         if seen.len() > MAX_POINTERS {
             return ALL;
         }
-        for data in users[pointer].iter().map(|&user| &func[user]) {
+        let first = uses.partition_point(|&(used, _)| used < pointer);
+        for &(_, data) in uses[first..].iter().take_while(|&&(used, _)| used == pointer) {
             match data.generic() {
                 Some(G::Load) => read |= overlapping(offset, data.mem()[0].size),
                 Some(G::ICmp) => {}

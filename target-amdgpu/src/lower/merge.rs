@@ -4,10 +4,11 @@
 //! may alias them comes by. A merged load takes the place of the group's first, and a merged store that of its last.
 
 use comber_codegen::legalize::tuple_type;
-use comber_codegen::opt::{KnownBitsIn, simplify_legal_in};
+use comber_codegen::opt::{BitsOnDemand, simplify_legal_in};
+use comber_mir::analysis::DomTree;
 use comber_mir::{
-    Builder, Effects, Function, G, Inst, InstFlags, List, MemFlags, MemObject, MemOperand, Operand, Result, Scratch,
-    Type, VReg,
+    Builder, Effects, Flow, Function, G, Inst, InstFlags, List, MemFlags, MemObject, MemOperand, Operand, Result,
+    Scratch, Type, VReg,
 };
 use smallvec::SmallVec;
 
@@ -120,8 +121,11 @@ struct Merger<'m, 'a> {
     func: &'m mut Function<'a>,
     gpu: Gpu,
     scratch: &'m Scratch,
-    /// These are found once some access would gain from a higher alignment.
-    known: Option<KnownBitsIn<'m>>,
+    dom: &'m DomTree,
+    /// It is made once some access would gain from a higher alignment.
+    bits: Option<BitsOnDemand<'m>>,
+    /// The results of narrow loads that are now masked or shifted out of a word.
+    fields: List<'m, VReg>,
     groups: List<'m, Group<'m>>,
     /// The emptied lists of closed groups, for new ones to use.
     spare_lists: List<'m, List<'m, Member>>,
@@ -151,11 +155,14 @@ pub(crate) fn merge_accesses(func: &mut Function, cx: &mut Context, scratch: &mu
 
 fn merge_in_blocks(func: &mut Function, gpu: Gpu, scratch: &Scratch) -> LeftToDo {
     let mut accesses = scratch.list_for(func.inst_count());
+    let dom = func.dominators(Flow::Wave);
     let mut merger = Merger {
+        dom: &dom,
+        bits: None,
+        fields: scratch.list(),
         func,
         gpu,
         scratch,
-        known: None,
         groups: scratch.list_for(MAX_GROUPS + 1),
         spare_lists: scratch.list_for(MAX_GROUPS + 1),
         left_to_do: LeftToDo::default(),
@@ -172,7 +179,25 @@ fn merge_in_blocks(func: &mut Function, gpu: Gpu, scratch: &Scratch) -> LeftToDo
         }
         merger.close(|_| true);
     }
+    merger.left_to_do.fold_fields |= may_fold_into_user(merger.func, &merger.fields, scratch);
     merger.left_to_do
+}
+
+/// Whether any of these fields has a user that may need fewer of its bits, or put it back beside its neighbours. Most
+/// kernels only compute with one, which is the size of their work-group.
+fn may_fold_into_user(func: &Function, fields: &[VReg], scratch: &Scratch) -> bool {
+    use G::*;
+    if fields.is_empty() {
+        return false;
+    }
+    let mut is_field = scratch.vreg_table(func, false);
+    for &field in fields {
+        is_field[field] = true;
+    }
+    let may_fold =
+        |opcode: G| matches!(opcode, SExtInReg | And | Or | Xor | Shl | LShr | AShr | Pack | Extract | Store);
+    let mut users = func.unordered_insts().filter(|data| data.generic().is_some_and(may_fold));
+    users.any(|data| data.uses().any(|value| is_field[value]))
 }
 
 fn is_store(mem: &MemOperand) -> bool {
@@ -262,11 +287,13 @@ impl<'m> Merger<'m, '_> {
         if reads_segment {
             return most;
         }
-        if group.members.iter().all(Member::is_aligned_enough) {
+        let is_alone_in_lds = group.members.len() == 1 && group.mem().space == space::LOCAL;
+        let is_natural = is_alone_in_lds && group.mem().align >= group.mem().size;
+        if is_natural || group.members.iter().all(Member::is_aligned_enough) {
             return 0;
         }
-        let known = self.known.get_or_insert_with(|| KnownBitsIn::new_in(self.func, self.scratch));
-        known.of(self.func, group.base).map_or(0, |bits| bits.trailing_zeros().min(most))
+        let bits = self.bits.get_or_insert_with(|| BitsOnDemand::new(self.func, self.dom, self.scratch));
+        bits.find(self.func, group.base).map_or(0, |bits| bits.trailing_zeros().min(most))
     }
 
     fn merge(&mut self, mut group: Group<'m>) {
@@ -302,14 +329,17 @@ impl<'m> Merger<'m, '_> {
             address = Builder { flags: run[0].flags, ..b.without_flags() }.binary_imm(G::Add, base, start);
         }
         let ty = tuple_type(mem.size.div_ceil(WORD_BYTES));
-        self.left_to_do.fold_fields |= run.iter().any(Member::is_narrow);
         if is_store(&mem) {
+            self.left_to_do.fold_fields |= run.iter().any(Member::is_narrow);
             let data = gather(b, run, ty);
             b.store(data, address, mem);
         } else {
             let loaded = b.load(ty, address, mem);
             for member in run {
-                define_part(b, member, loaded, start);
+                let result = define_part(b, member, loaded, start);
+                if member.is_narrow() {
+                    self.fields.push(result);
+                }
             }
         }
         for member in run {
@@ -318,20 +348,40 @@ impl<'m> Merger<'m, '_> {
     }
 }
 
-/// Defines the result of a load as its part of a wider one, which starts at `start`.
-fn define_part(b: &mut Builder, member: &Member, loaded: VReg, start: i64) {
+/// Defines the result of a load as its part of a wider one, which starts at `start`, and returns that result.
+fn define_part(b: &mut Builder, member: &Member, loaded: VReg, start: i64) -> VReg {
+    const WORD_BITS: i64 = 32;
     let result = b[member.inst].result();
     let first_bit = 8 * (member.offset - start);
-    let bit_in_word = first_bit % 32;
-    let mut value = loaded;
-    if b.ty(result) != b.ty(loaded) {
-        value = b.value(G::Extract, b.ty(result), &[loaded.into(), (first_bit - bit_in_word).into()]);
+    if !member.is_narrow() {
+        define_words(b, result, loaded, first_bit);
+        return result;
     }
-    if member.is_narrow() {
-        let shifted = b.binary_imm(G::LShr, value, bit_in_word);
-        value = b.binary_imm(G::And, shifted, (1 << (8 * member.mem.size)) - 1);
+    let shift = first_bit % WORD_BITS;
+    let len = 8 * i64::from(member.mem.size);
+    let mut word = loaded;
+    if b.ty(loaded) != Type::I32 {
+        word = b.new_vreg(Type::I32);
+        define_words(b, word, loaded, first_bit - shift);
     }
-    b.define(G::Bitcast, result, &[value.into()]);
+    if shift + len == WORD_BITS {
+        let amount = b.int(Type::I32, shift);
+        b.define(G::LShr, result, &[word.into(), amount.into()]);
+        return result;
+    }
+    let shifted = if shift == 0 { word } else { b.binary_imm(G::LShr, word, shift) };
+    let mask = b.int(Type::I32, (1 << len) - 1);
+    b.define(G::And, result, &[shifted.into(), mask.into()]);
+    result
+}
+
+/// Defines `result` as the words of a tuple from `first_bit` on.
+fn define_words(b: &mut Builder, result: VReg, tuple: VReg, first_bit: i64) {
+    if b.ty(result).bits() == b.ty(tuple).bits() {
+        b.define(G::Bitcast, result, &[tuple.into()]);
+    } else {
+        b.define(G::Extract, result, &[tuple.into(), first_bit.into()]);
+    }
 }
 
 /// The members that one scalar load from `start` should cover, with the gaps between them.

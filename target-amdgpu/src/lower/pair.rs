@@ -6,6 +6,7 @@
 //!
 //! Needs legal generic SSA form and keeps it. Each value is visited once.
 
+use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
 use comber_amdgpu_mc::Flags;
@@ -32,7 +33,9 @@ type Pair = [VReg; 2];
 
 struct Pairer<'p, 'f, 'a> {
     func: &'f Function<'a>,
-    users: ListsIn<'p, VReg, Inst>,
+    scratch: &'p Scratch,
+    /// They are listed once two operations could be paired.
+    users: OnceCell<ListsIn<'p, VReg, Inst>>,
     /// Where each instruction is, or will be once it is paired.
     places: TableIn<'p, Inst, u32>,
     /// The pair that a value has been seen in.
@@ -88,13 +91,14 @@ fn find_pairings<'s>(func: &Function, scratch: &'s Scratch) -> List<'s, Pairing>
     }
     let mut pairer = Pairer {
         func,
-        users: users_in(func, scratch),
+        scratch,
+        users: OnceCell::new(),
         places,
         seen_in: scratch.vreg_table(func, None),
         bound_to: scratch.vreg_table(func, None),
         pairings: scratch.list(),
     };
-    pairer.search(seeds, scratch);
+    pairer.search(seeds);
     pairer.pairings
 }
 
@@ -128,10 +132,10 @@ fn negated_pair(func: &Function, [low, high]: Pair) -> Option<Pair> {
 
 impl Pairer<'_, '_, '_> {
     /// Takes the latest instructions first, so that their users have found their places.
-    fn search(&mut self, seeds: List<Pair>, scratch: &Scratch) {
+    fn search(&mut self, seeds: List<Pair>) {
         let func = self.func;
         let mut pending = seeds;
-        let mut candidates = scratch.list();
+        let mut candidates = self.scratch.list();
         // The place of each candidate's later instruction, and the candidate's index.
         let mut work = BinaryHeap::with_capacity(2 * pending.len());
         loop {
@@ -172,7 +176,7 @@ impl Pairer<'_, '_, '_> {
 
     /// Whether nothing needs an instruction's result until after `place`.
     fn can_wait(&self, inst: Inst, place: u32) -> bool {
-        let users = &self.users[self.func[inst].result()];
+        let users = &self.users.get_or_init(|| users_in(self.func, self.scratch))[self.func[inst].result()];
         users.len() <= MAX_USERS && users.iter().all(|&user| self.func[user].is_phi() || self.places[user] > place)
     }
 

@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use comber_codegen::opt::{clean_up, infer_address_spaces};
+use comber_codegen::opt::{clean_up_in, infer_address_spaces_in};
 use comber_codegen::pipeline::Pass;
 use comber_mir::{Function, Result, Scratch};
 
@@ -42,27 +42,27 @@ pub(super) fn passes(target: Target) -> Vec<Pass<Context>> {
     rows.into_iter().filter(|(modules, _)| [All, own].contains(modules)).map(|(_, pass)| pass).collect()
 }
 
-fn optimise(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    clean_up(func, &cx.info);
+fn optimise(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    clean_up_in(func, &cx.info, scratch);
     Ok(())
 }
 
 /// A driver optimises a kernel module again. What pays here is to shrink a front end's raw output, which keeps its
 /// variables on the stack.
-fn optimise_raw_code(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+fn optimise_raw_code(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     let has_scalars_on_stack = func.frame.iter().any(|object| !object.ty.is_composite());
     if has_scalars_on_stack {
-        clean_up(func, &cx.info);
+        clean_up_in(func, &cx.info, scratch);
     }
     Ok(())
 }
 
-fn narrow_pointers(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    infer_address_spaces(func, &cx.info, space::GENERIC);
+fn narrow_pointers(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    infer_address_spaces_in(func, &cx.info, space::GENERIC, scratch);
     Ok(())
 }
 
-fn expand_loops(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+fn expand_loops(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     lower::return_at_traps(func, cx)?;
     lower::link_private_constants(func, cx)?;
     lower::fill_work_group_memory(func, cx);
@@ -70,7 +70,7 @@ fn expand_loops(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Resul
     let has_expanded_loops = lower::expand_loops(func, cx);
     // The loop for the last bytes of a copy would make bytes the unit of a shader's variable, even where it never runs.
     if cx.target.is_shader && (has_expanded_floats || has_expanded_loops) {
-        clean_up(func, &cx.info);
+        clean_up_in(func, &cx.info, scratch);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@
 //! The layout must not change afterwards, since those instructions name blocks by their places in it.
 
 use comber_codegen::control::{make_reducible, nest_control_flow};
-use comber_codegen::opt::eliminate_dead_code;
+use comber_codegen::opt::eliminate_dead_code_in;
 use comber_mir::{Builder, Function, Operand, Result, Scratch};
 use spirv::Op;
 
@@ -15,7 +15,7 @@ use crate::info::instructions::BuildSpirv;
 pub(crate) const MAX_NESTING: u32 = 1023;
 
 /// Turns any graph into nested selections and loops.
-pub(crate) fn structurize(func: &mut Function, _: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn structurize(func: &mut Function, _: &mut Context, scratch: &mut Scratch) -> Result<()> {
     if func.layout().len() == 1 {
         return Ok(());
     }
@@ -32,6 +32,6 @@ pub(crate) fn structurize(func: &mut Function, _: &mut Context, _: &mut Scratch)
             None => b.spirv_statement(Op::SelectionMerge, &[places[construct.merge]]),
         };
     }
-    eliminate_dead_code(func);
+    eliminate_dead_code_in(func, scratch);
     Ok(())
 }

@@ -37,7 +37,8 @@ impl Combiner<'_, '_> {
         if let Some(offset) = self.func.int_of(node.right) {
             return self.add_constant(node, offset);
         }
-        let is_scalar = self.bits(node.right).is_some();
+        let offset_type = self.ty(node.right);
+        let is_scalar = !offset_type.is_vector() && offset_type.bits() <= u64::BITS;
         if is_scalar { self.move_constants_out(node) } else { None }
     }
 
@@ -56,7 +57,8 @@ impl Combiner<'_, '_> {
         let shared = self.binary(G::PtrAdd, flags, pointer.base, variable);
         let total = addend + i128::from(pointer.displacement);
         let constant = self.func.bits(self.ty(node.right), total as u128);
-        Some(self.binary(G::PtrAdd, flags, shared, constant))
+        let node = self.change_operands(node, flags, shared, constant);
+        self.pointer_add(node)
     }
 
     /// The base of `node`, if it has a constant that should move.
@@ -85,6 +87,7 @@ impl Combiner<'_, '_> {
         let inner = self.node_if(node.left, G::PtrAdd)?;
         let first = self.func.int_of(inner.right)?;
         let total = self.func.int(offset_type, plus_offset(first));
-        Some(self.binary(G::PtrAdd, node.flags & inner.flags, inner.left, total))
+        let node = self.change_operands(node, node.flags & inner.flags, inner.left, total);
+        self.pointer_add(node)
     }
 }

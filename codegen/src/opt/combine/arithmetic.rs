@@ -1,6 +1,6 @@
 //! Rules for integer arithmetic. Constants move to the right and outwards, where they meet and fold.
 
-use comber_mir::{G, InstFlags, IntPredicate, Type, VReg};
+use comber_mir::{Constant, G, InstFlags, IntPredicate, Type, VReg};
 
 use super::fold::{self, signed};
 use super::{Combiner, NO_FLAGS, NO_WRAP, Node};
@@ -18,7 +18,7 @@ pub(super) fn addition_flags(node: Node) -> Option<InstFlags> {
 }
 
 /// The wrap flags that an addition or a multiplication of such operands can have.
-#[inline]
+#[inline(always)]
 pub(super) fn proven_flags(opcode: G, left: Bits, right: Bits) -> InstFlags {
     let (max, signed_width) = match opcode {
         G::Add if left.is_disjoint(right) => return NO_WRAP,
@@ -51,10 +51,10 @@ fn strengthened_flags(node: Node, left: Bits, right: Bits) -> InstFlags {
 }
 
 impl Combiner<'_, '_> {
-    /// `bits` is what is known of the result.
-    pub(super) fn integer_binary(&mut self, mut node: Node, bits: Option<Bits>) -> Option<VReg> {
-        let constant = self.func.bits_of(node.right);
-        let has_rare_operand = self.is_constant(node.left) || self.func.is_undef(node.right);
+    pub(super) fn integer_binary(&mut self, mut node: Node) -> Option<VReg> {
+        let right = self.func.constant_of(node.right);
+        let constant = if let Some(Constant::Bits(bits)) = right { Some(bits) } else { None };
+        let has_rare_operand = self.is_constant(node.left) || matches!(right, Some(Constant::Undef));
         if let Some(right) = constant
             && has_rare_operand
             && let Some(left) = self.func.bits_of(node.left)
@@ -72,7 +72,7 @@ impl Combiner<'_, '_> {
             return Some(value);
         }
         node.flags = self.strengthen(node);
-        self.simplify_by_opcode(node, constant).or_else(|| self.narrow_to_word(node, bits?))
+        self.simplify_by_opcode(node, constant).or_else(|| self.narrow_to_word(node))
     }
 
     /// Gives an operation the flags that its operands prove, and returns all that it has.
@@ -85,8 +85,7 @@ impl Combiner<'_, '_> {
         };
         let mut flags = node.flags;
         if !flags.contains(strongest)
-            && let Some(left) = self.bits(node.left)
-            && let Some(right) = self.bits(node.right)
+            && let Some((left, right)) = self.operand_bits(node)
         {
             flags |= strengthened_flags(node, left, right);
         }
@@ -308,9 +307,10 @@ impl Combiner<'_, '_> {
     }
 
     /// Does a 64-bit operation in 32 bits where its operands are extended from those and its result fits.
-    fn narrow_to_word(&mut self, node: Node, result: Bits) -> Option<VReg> {
+    #[inline]
+    fn narrow_to_word(&mut self, node: Node) -> Option<VReg> {
         use G::*;
-        if node.ty != Type::I64 || result.unsigned_width() > WORD_BITS {
+        if node.ty != Type::I64 || self.known.recorded(node.result)?.unsigned_width() > WORD_BITS {
             return None;
         }
         let right_fits = match node.opcode {

@@ -47,7 +47,8 @@ impl Combiner<'_, '_> {
 
     /// An `Xor` of values with no bit in common is an `Or`, which the rules for addresses take as an addition.
     fn disjoint_xor(&mut self, node: Node) -> Option<VReg> {
-        if node.opcode != G::Xor || !self.bits(node.left)?.is_disjoint(self.bits(node.right)?) {
+        let (left, right) = self.operand_bits(node)?;
+        if node.opcode != G::Xor || !left.is_disjoint(right) {
             return None;
         }
         Some(self.binary(G::Or, InstFlags::DISJOINT, node.left, node.right))

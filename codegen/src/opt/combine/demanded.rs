@@ -56,12 +56,12 @@ impl Combiner<'_, '_> {
     }
 
     /// The operand that an instruction's result equals in the `demanded` bits.
+    #[inline(always)]
     pub(super) fn deciding_operand(&self, node: Node, demanded: u64) -> Option<VReg> {
         match node.opcode {
             G::SExtInReg if demanded & !low_mask(self.imm(node, 1)) == 0 => Some(node.left),
             G::And | G::Or | G::Xor => {
-                let left = self.bits(node.left)?;
-                let right = self.bits(node.right)?;
+                let (left, right) = self.operand_bits(node)?;
                 let demanded = demanded & low_mask(left.width);
                 if demanded & !unchanged_bits(node.opcode, left, right) == 0 {
                     Some(node.left)

@@ -86,10 +86,8 @@ impl Combiner<'_, '_> {
 
     /// A narrow load extends with zeros, even if it is atomic or volatile.
     fn note_loaded_bits(&mut self, load: Inst) {
-        if let Some(node) = Node::of(self.func, load, &self.func[load])
-            && let Some(bits) = self.known.derive(self.func, &node)
-        {
-            self.known.set(node.result, bits);
+        if let Some(node) = Node::of(self.func, load, &self.func[load]) {
+            self.known.learn(self.func, &node);
         }
     }
 

@@ -25,7 +25,7 @@ mod vectors;
 
 use comber_mir::analysis::DomTree;
 use comber_mir::{
-    Block, Builder, Def, Effects, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Scratch, TableIn, Type, VReg,
+    Block, Builder, Def, Flow, Function, G, Inst, InstFlags, ModuleInfo, Operand, Scratch, TableIn, Type, VReg,
 };
 
 use self::addends::FailedSearches;
@@ -54,6 +54,8 @@ struct Value {
     replacement: Option<VReg>,
     /// An estimate that decides only whether a rule pays.
     use_count: u32,
+    /// The hash of its instruction's operands.
+    hash: u32,
     /// The version of memory that it depends on.
     version: u32,
     /// Remembers where no constant addend was found, so that no expression is searched twice.
@@ -62,6 +64,13 @@ struct Value {
     is_inserted_into: bool,
     /// Whether it is an insertion that was left for the next one of its chain to build.
     is_pending: bool,
+}
+
+impl Value {
+    #[inline]
+    fn drop_use(&mut self) {
+        self.use_count = self.use_count.saturating_sub(1);
+    }
 }
 
 type Values<'s> = TableIn<'s, VReg, Value>;
@@ -96,7 +105,7 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>, scratch: &
         info,
         dom: &dom,
         scratch,
-        known: KnownBitsIn::of_constants(func, slots, scratch),
+        known: KnownBitsIn::empty(slots, scratch),
         values: survey(func, slots, scratch),
         numbered: ValueTable::new(func, scratch),
         memory: MemoryState::new(func, scratch),
@@ -118,7 +127,8 @@ pub(super) fn combine(func: &mut Function, info: Option<&ModuleInfo>, scratch: &
         while let Some(phi) = cursor.next(combiner.func)
             && combiner.func[phi].is_phi()
         {
-            combiner.update_uses(phi);
+            let values = &combiner.values;
+            combiner.func[phi].map_uses(|reg| values[reg].replacement.unwrap_or(reg));
         }
     }
 }
@@ -140,12 +150,6 @@ fn survey<'s>(func: &Function, slots: usize, scratch: &'s Scratch) -> Values<'s>
 
 /// The walk.
 impl Combiner<'_, '_> {
-    #[inline(always)]
-    fn update_uses(&mut self, inst: Inst) {
-        let values = &self.values;
-        self.func[inst].map_uses(|reg| values[reg].replacement.unwrap_or(reg));
-    }
-
     fn visit_block(&mut self, block: Block) {
         let first_after_phis = self.func.entries(block).find(|(_, data)| !data.is_phi());
         (self.first_after_phis, _) = first_after_phis.expect("a block has a terminator");
@@ -154,7 +158,6 @@ impl Combiner<'_, '_> {
         while let Some(inst) = next {
             // What has replaced a phi was visited when it was made, and is skipped.
             next = if Some(inst) == last_phi { Some(self.first_after_phis) } else { self.func.next(inst) };
-            self.update_uses(inst);
             self.steps = 0;
             self.visit(inst);
         }
@@ -162,48 +165,52 @@ impl Combiner<'_, '_> {
 
     fn visit(&mut self, inst: Inst) {
         self.current = inst;
+        let hash = self.update_operands(inst);
         let data = &self.func[inst];
         let effects = data.generic_effects();
         if effects.is_observable() {
             self.visit_effect(inst, effects);
         } else if let Some(node) = Node::of(self.func, inst, data) {
-            self.visit_node(node, effects);
+            let version = self.memory.version_for(data, effects);
+            self.visit_node(node, hash, version);
         } else {
-            self.number_several_results(inst, effects);
+            self.number_several_results(inst, hash, effects);
         }
     }
 
     /// Applies the rules. If none gives a replacement, enters the instruction in the value table.
     #[inline(always)]
-    fn visit_node(&mut self, mut node: Node, effects: Effects) {
+    fn visit_node(&mut self, mut node: Node, hash: u32, version: u32) {
         if node.opcode.commutes() && self.is_constant(node.left) && !self.is_constant(node.right) {
             self.func[node.inst].args_mut().swap(0, 1);
             std::mem::swap(&mut node.left, &mut node.right);
         }
-        self.values[node.result].node = Some(node);
-        let bits = self.known.derive(self.func, &node);
-        let simpler = match bits.and_then(Bits::value) {
-            Some(value) => Some(self.func.bits(node.ty, value.into())),
-            None if self.depth < MAX_DEPTH && self.steps < MAX_STEPS => self.apply_rules(node, bits),
+        let value = &mut self.values[node.result];
+        value.node = Some(node);
+        value.hash = hash;
+        value.version = version;
+        let simpler = match self.known.learn(self.func, &node) {
+            Some(constant) => Some(self.func.bits(node.ty, constant.into())),
+            None if self.depth < MAX_DEPTH && self.steps < MAX_STEPS => self.apply_rules(node),
             None => None,
         };
         if let Some(simpler) = simpler {
             self.replace(node.result, simpler);
             self.erase(node.inst);
         } else {
-            self.number(node, effects, bits);
+            self.number(&node);
         }
     }
 
     #[inline(always)]
-    fn apply_rules(&mut self, node: Node, bits: Option<Bits>) -> Option<VReg> {
+    fn apply_rules(&mut self, node: Node) -> Option<VReg> {
         use G::*;
         match node.opcode {
             Copy if self.ty(node.left) == node.ty && node.left != node.result => Some(node.left),
             Phi => self.phi(node),
             Freeze => self.freeze(node),
             Add | Sub | Mul | UMulH | SMulH | UDiv | SDiv | URem | SRem | And | Or | Xor | Shl | LShr | AShr | UMin
-            | UMax | SMin | SMax => self.integer_binary(node, bits),
+            | UMax | SMin | SMax => self.integer_binary(node),
             Abs | Ctlz | Cttz | Ctpop | BSwap | BitReverse | SExtInReg | AssertZExt => self.integer_unary(node),
             FAdd | FSub | FMul | FDiv | Fma | FMulAdd | FNeg | FAbs | FCopySign | FCanonicalize | FMinNum | FMaxNum
             | FMinimum | FMaximum | FFloor | FCeil | FTrunc | FRint | FRound | FCmp | FpTrunc | FpExt | FpToUi
@@ -242,8 +249,7 @@ impl Combiner<'_, '_> {
 
     fn erase(&mut self, inst: Inst) {
         for reg in self.func[inst].uses() {
-            let value = &mut self.values[reg];
-            value.use_count = value.use_count.saturating_sub(1);
+            self.values[reg].drop_use();
         }
         self.func.erase(inst);
     }
@@ -277,6 +283,12 @@ impl Combiner<'_, '_> {
     #[inline(always)]
     fn bits(&self, reg: VReg) -> Option<Bits> {
         self.known.of(self.func, reg)
+    }
+
+    /// What is known of the two operands of an integer operation that has been visited.
+    #[inline(always)]
+    fn operand_bits(&self, node: Node) -> Option<(Bits, Bits)> {
+        Some((*self.known.recorded(node.left)?, *self.known.recorded(node.right)?))
     }
 
     /// The value that stands for `reg` now.
@@ -339,6 +351,22 @@ impl Combiner<'_, '_> {
         self.depth -= 1;
         self.current = outer;
         self.latest(result)
+    }
+
+    /// Gives the instruction that is being visited two other operands, which is cheaper than making a new one. No bits
+    /// of its result may have been learnt from the old ones.
+    fn change_operands(&mut self, node: Node, flags: InstFlags, left: VReg, right: VReg) -> Node {
+        let data = &mut self.func[node.inst];
+        data.flags = flags;
+        data.args_mut().copy_from_slice(&[left.into(), right.into()]);
+        for (old, new) in [(node.left, left), (node.right, right)] {
+            self.values[new].use_count += 1;
+            self.values[old].drop_use();
+        }
+        let node = Node { flags, left, right, ..node };
+        self.values[node.result].node = Some(node);
+        self.hash_again(node);
+        node
     }
 
     fn binary(&mut self, opcode: G, flags: InstFlags, left: VReg, right: VReg) -> VReg {

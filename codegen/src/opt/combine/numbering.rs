@@ -3,10 +3,9 @@
 //! The table has no scopes. In a preorder of the dominator tree, an entry that does not dominate the current block
 //! dominates no later one either, so it is simply overwritten.
 
-use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position, VReg};
+use comber_mir::{Block, Effects, Function, G, Id, Inst, InstData, Operand, Position, Reg, RegOperand, VReg};
 
 use super::{Combiner, Node};
-use crate::opt::Bits;
 use crate::opt::speculation::speculation_cost;
 
 /// What an instruction may cost if it is to leave a conditional.
@@ -16,43 +15,13 @@ const MAX_HOIST_DISTANCE: u32 = 32;
 /// How many instructions may leave one side of a conditional, which some waves skip.
 const MAX_HOISTED: u8 = 4;
 
-/// Adds a word to a hash. The high half of the result depends on all of both.
+/// Spreads a word over all bits, so that sums of the results hardly ever agree by chance.
 #[inline(always)]
-fn mix(hash: u64, word: u64) -> u64 {
+fn scramble(word: u64) -> u32 {
     /// Two to the 64 over the golden ratio, which spreads neighbouring numbers evenly.
     const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-    const ROTATION: u32 = 23;
-    (hash.rotate_left(ROTATION) ^ word).wrapping_mul(MULTIPLIER)
-}
-
-/// Operands that are rare, or of few values, count for nothing.
-#[inline(always)]
-fn mix_operands(mut hash: u64, operands: &[Operand]) -> u64 {
-    for operand in operands {
-        if let Some(reg) = operand.vreg() {
-            hash = mix(hash, reg.index() as u64);
-        } else if let Some(value) = operand.imm() {
-            hash = mix(hash, value as u64);
-        } else if let Some(block) = operand.block() {
-            hash = mix(hash, block.index() as u64);
-        } else if let Operand::Frame(object) = operand {
-            hash = mix(hash, object.index() as u64);
-        }
-    }
-    hash
-}
-
-/// Gives the same hash for both orders of operands that commute.
-#[inline(always)]
-fn hash_node(node: &Node, data: &InstData, version: u32) -> u64 {
-    let kind = (u64::from(version) << u8::BITS) | node.opcode as u64;
-    let hash = mix(kind, node.ty.bits().into());
-    if !node.opcode.commutes() {
-        return mix_operands(hash, data.args());
-    }
-    let older = node.left.min(node.right).index() as u64;
-    let newer = node.left.max(node.right).index() as u64;
-    mix_operands(mix(hash, (newer << u32::BITS) | older), &data.args()[2..])
+    let product = word.wrapping_mul(MULTIPLIER);
+    (product >> u32::BITS) as u32 ^ product as u32
 }
 
 fn commutes(data: &InstData) -> bool {
@@ -74,46 +43,70 @@ fn computes_the_same(func: &Function, left: &InstData, right: &InstData) -> bool
 }
 
 impl Combiner<'_, '_> {
-    /// Replaces an instruction by an equal one, or records it. `bits` is what is known of its result.
+    /// Makes an instruction use the values that stand for its operands now, and returns the hash of those. It is the
+    /// same for both orders of the first two. Operands that have few possible values count for nothing.
     #[inline(always)]
-    pub(super) fn number(&mut self, node: Node, effects: Effects, bits: Option<Bits>) {
-        let data = &self.func[node.inst];
-        let version = self.memory.version_for(data, effects);
-        let hash = hash_node(&node, data, version);
-        if let Some(bits) = bits {
-            self.known.set(node.result, bits);
+    pub(super) fn update_operands(&mut self, inst: Inst) -> u32 {
+        let mut hash = 0u32;
+        for (position, operand) in (0u64..).zip(self.func[inst].args_mut()) {
+            let word = if let Operand::Reg(RegOperand { reg: Reg::Virtual(reg), .. }) = operand {
+                if let Some(replacement) = self.values[*reg].replacement {
+                    *reg = replacement;
+                }
+                reg.index() as u64
+            } else {
+                match *operand {
+                    Operand::Imm(value) => value as u64,
+                    Operand::Block(block) => block.index() as u64,
+                    Operand::Frame(object) => object.index() as u64,
+                    _ => continue,
+                }
+            };
+            hash = hash.wrapping_add(scramble(word ^ (position.max(1) << u32::BITS)));
         }
-        self.look_up(node.inst, node.result, hash, version);
+        hash
     }
 
-    /// As [`Self::number`], for an instruction that has no node.
+    /// Notes that a rule has changed the operands of the instruction that is being visited.
+    pub(super) fn hash_again(&mut self, node: Node) {
+        self.values[node.result].hash = self.update_operands(node.inst);
+    }
+
+    /// Replaces an instruction by an equal one, or records it.
+    #[inline(always)]
+    pub(super) fn number(&mut self, node: &Node) {
+        let value = &self.values[node.result];
+        let kind = (node.ty.element_bits() << u8::BITS) | node.opcode as u32;
+        let hash = value.hash.wrapping_add(scramble((u64::from(value.version) << u32::BITS) | u64::from(kind)));
+        self.look_up(node.inst, node.result, hash);
+    }
+
+    /// As [`Self::number`], for an instruction that has no node. `hash` is that of its operands.
     #[inline(never)]
-    pub(super) fn number_several_results(&mut self, inst: Inst, effects: Effects) {
+    pub(super) fn number_several_results(&mut self, inst: Inst, hash: u32, effects: Effects) {
         let data = &self.func[inst];
         let Some(first) = data.results().next() else { return };
         let version = self.memory.version_for(data, effects);
-        let hash = mix_operands(version.into(), data.args());
-        self.look_up(inst, first, hash, version);
+        self.values[first].version = version;
+        self.look_up(inst, first, hash.wrapping_add(scramble(version.into())));
     }
 
     /// `result` is the first of `inst`, and stands for it in the table.
     #[inline(always)]
-    fn look_up(&mut self, inst: Inst, result: VReg, hash: u64, version: u32) {
-        let hash = (hash >> u32::BITS) as u32;
-        let place = self.numbered.probe(hash, |earlier| self.is_equal(earlier, inst, version));
+    fn look_up(&mut self, inst: Inst, result: VReg, hash: u32) {
+        let place = self.numbered.probe(hash, |earlier| self.is_equal(earlier, inst, result));
         if let Some(earlier) = place.value
             && self.reuse(earlier, inst)
         {
             return;
         }
-        self.values[result].version = version;
         self.numbered.set(place, result);
     }
 
     #[inline(never)]
-    fn is_equal(&self, earlier: VReg, inst: Inst, version: u32) -> bool {
+    fn is_equal(&self, earlier: VReg, inst: Inst, result: VReg) -> bool {
         let func = &*self.func;
-        self.values[earlier].version == version
+        self.values[earlier].version == self.values[result].version
             && func.def_inst(earlier).is_some_and(|def| computes_the_same(func, &func[def], &func[inst]))
     }
 

@@ -226,8 +226,12 @@ impl Combiner<'_, '_> {
         let len = node.ty.bits() / count;
         let mut fields = self.scratch.list_for(count as usize);
         for index in 0..count as usize {
-            let field = self.simplest_source(self.packed_field(node, index, len));
-            self.func[node.inst].args_mut()[2 * index..][..2].copy_from_slice(&field.operands());
+            let given = self.packed_field(node, index, len);
+            let field = self.simplest_source(given);
+            if field != given {
+                self.func[node.inst].args_mut()[2 * index..][..2].copy_from_slice(&field.operands());
+                self.hash_again(node);
+            }
             fields.push(field);
         }
         self.concatenation(node.ty, &fields)

@@ -95,7 +95,8 @@ impl Combiner<'_, '_> {
         match self.element(node.left, lane)? {
             Element::Lane(vector, lane) if vector != node.left || self.ty(node.right) != Type::I32 => {
                 let index = self.func.int(Type::I32, lane.into());
-                Some(self.make(G::ExtractElement, NO_FLAGS, node.ty, &[vector.into(), index.into()]))
+                self.change_operands(node, NO_FLAGS, vector, index);
+                self.element_of_bitcast(vector, lane)
             }
             Element::Lane(vector, lane) => self.element_of_bitcast(vector, lane),
             element => self.existing(element, node.ty),

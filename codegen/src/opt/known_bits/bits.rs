@@ -118,6 +118,7 @@ impl Bits {
         Bits { zeros: zeros & mask, ones: ones & mask, sign_bits, width }
     }
 
+    #[inline]
     pub(super) fn exactly(width: u32, value: u64) -> Bits {
         Bits::new(width, !value, value)
     }
@@ -174,12 +175,12 @@ impl Bits {
         let width = left.width;
         let is_nsw = flags.contains(InstFlags::NSW);
         let is_nuw = flags.contains(InstFlags::NUW);
-        let both_non_negative = left.is_non_negative() && right.is_non_negative();
+        let both_non_negative = || left.is_non_negative() && right.is_non_negative();
         let bitwise = |zeros, ones| Bits::new(width, zeros, ones).with_sign_bits(left.sign_bits.min(right.sign_bits));
         match opcode {
-            G::Add => left.add(right, 0).non_negative_if(is_nsw && both_non_negative),
+            G::Add => left.add(right, 0).non_negative_if(is_nsw && both_non_negative()),
             G::Sub => left.add(right.not(), 1).non_negative_if(is_nuw && left.is_non_negative()),
-            G::Mul => left.mul(right).non_negative_if(is_nsw && both_non_negative),
+            G::Mul => left.mul(right).non_negative_if(is_nsw && both_non_negative()),
             G::And => bitwise(left.zeros | right.zeros, left.ones & right.ones),
             G::Or => bitwise(left.zeros & right.zeros, left.ones | right.ones),
             G::Xor => {
@@ -200,7 +201,7 @@ impl Bits {
             }
             G::USubSat => Bits::at_most(width, left.max()),
             G::UMin => Bits::at_most(width, left.max().min(right.max())),
-            G::SMin if both_non_negative => Bits::at_most(width, left.max().min(right.max())),
+            G::SMin if both_non_negative() => Bits::at_most(width, left.max().min(right.max())),
             G::SMax => left.meet(right).non_negative_if(left.is_non_negative() || right.is_non_negative()),
             G::SMin | G::UMax => left.meet(right),
             _ => Bits::unknown(width),
@@ -213,7 +214,7 @@ impl Bits {
     }
 
     /// A bit of a sum is known where both inputs are, and the least and greatest sums agree on the carry into it.
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Bits, carry: u64) -> Bits {
         let least = self.ones.wrapping_add(other.ones).wrapping_add(carry);
         let greatest = self.max().wrapping_add(other.max()).wrapping_add(carry);

@@ -4,11 +4,13 @@
 //! believed, so the facts hold of every value that is not poison.
 
 mod bits;
+mod on_demand;
 
 use comber_mir::{Flow, Function, G, InstData, InstFlags, List, Scratch, Store, Table, Type, VReg};
 
 pub use self::bits::Bits;
 pub(super) use self::bits::{low_mask, significant_bits};
+pub use self::on_demand::BitsOnDemand;
 use crate::node::Node;
 
 /// The entry of a value that nothing has been recorded for. No integer has its width.
@@ -18,6 +20,34 @@ const NO_FACTS: Bits = Bits { zeros: 0, ones: 0, sign_bits: 1, width: 0 };
 #[inline]
 fn tracked_width(ty: Type) -> Option<u32> {
     if ty.is_int() && !ty.is_vector() && ty.element_bits() <= u64::BITS { Some(ty.element_bits()) } else { None }
+}
+
+/// How the bits of an instruction's result follow from it.
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    /// Nothing follows.
+    None,
+    /// They follow from its two operands alone.
+    Binary,
+    Other,
+}
+
+#[inline(always)]
+fn rule_of(opcode: G) -> Rule {
+    use G::*;
+    match opcode {
+        Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | UDiv | URem | SRem | UMulH | UMin | UMax | SMin
+        | SMax | USubSat => Rule::Binary,
+        Phi | Copy | Select | ZExt | SExt | Trunc | Extract | SExtInReg | AssertZExt | Ctlz | Cttz | Ctpop | Load
+        | Merge | Pack => Rule::Other,
+        _ => Rule::None,
+    }
+}
+
+/// The sum that makes `value` of a phi and a step, if it is one.
+#[inline]
+fn step_of<'f>(func: &'f Function, phi: VReg, value: VReg) -> Option<&'f InstData<'f>> {
+    func.def_if(value, G::Add).filter(|add| add.arg(0) == phi)
 }
 
 /// What is known of a value without a look at any instruction.
@@ -42,7 +72,6 @@ impl KnownBits {
     /// Analyses generic MIR, legalized or not.
     pub fn new(func: &Function) -> Self {
         let mut known = KnownBits { facts: func.vreg_table(NO_FACTS) };
-        known.add_constants(func);
         known.add_instructions(func);
         known
     }
@@ -51,35 +80,25 @@ impl KnownBits {
 impl<'s> KnownBitsIn<'s> {
     /// As [`KnownBits::new`], in a scratch.
     pub fn new_in(func: &Function, scratch: &'s Scratch) -> Self {
-        let mut known = Self::of_constants(func, func.vreg_slots(), scratch);
+        let mut known = Self::empty(func.vreg_slots(), scratch);
         known.add_instructions(func);
         known
     }
 
-    /// Knows only the constants, and has room for `slots` values.
-    pub(super) fn of_constants(func: &Function, slots: usize, scratch: &'s Scratch) -> Self {
-        let mut known = KnownBits { facts: scratch.table(NO_FACTS, slots) };
-        known.add_constants(func);
-        known
+    /// Has room for `slots` values, and has seen no instruction.
+    pub(super) fn empty(slots: usize, scratch: &'s Scratch) -> Self {
+        KnownBits { facts: scratch.table(NO_FACTS, slots) }
     }
 }
 
 impl<S: Store<Bits>> KnownBits<S> {
-    fn add_constants(&mut self, func: &Function) {
-        for reg in func.constants() {
-            if let Some(bits) = evident_bits(func, reg) {
-                self.set(reg, bits);
-            }
-        }
-    }
-
     fn add_instructions(&mut self, func: &Function) {
         for &block in func.dominators(Flow::Wave).rpo() {
             for (inst, data) in func.entries(block) {
-                if let Some(node) = Node::of(func, inst, data)
-                    && let Some(bits) = self.derive(func, &node)
+                if data.generic().is_some_and(|opcode| rule_of(opcode) != Rule::None)
+                    && let Some(node) = Node::of(func, inst, data)
                 {
-                    self.set(node.result, bits);
+                    self.learn(func, &node);
                 }
             }
         }
@@ -90,38 +109,59 @@ impl<S: Store<Bits>> KnownBits<S> {
         self.facts[reg] = bits;
     }
 
+    /// What has been learnt of `reg`. That includes the operands of each operation on two integers that was learnt from.
+    #[inline(always)]
+    pub(super) fn recorded(&self, reg: VReg) -> Option<&Bits> {
+        let bits = &self.facts[reg];
+        if bits.width == NO_FACTS.width { None } else { Some(bits) }
+    }
+
     /// What is known of `reg`, which may be a constant, or newer than the analysis. It is `None` unless `reg` is a
     /// scalar integer of at most 64 bits.
     #[inline(always)]
     pub fn of(&self, func: &Function, reg: VReg) -> Option<Bits> {
-        let bits = self.facts[reg];
-        if bits.width == NO_FACTS.width { evident_bits(func, reg) } else { Some(bits) }
+        match self.recorded(reg) {
+            Some(&bits) => Some(bits),
+            None => evident_bits(func, reg),
+        }
     }
 
-    /// What follows for an instruction's result from what is known of its operands.
+    /// Records what follows for an instruction's result from what is known of its operands. Returns the result's
+    /// value, if all its bits follow.
     #[inline(always)]
-    pub(super) fn derive(&self, func: &Function, node: &Node) -> Option<Bits> {
-        use G::*;
+    pub(super) fn learn(&mut self, func: &Function, node: &Node) -> Option<u64> {
         let width = tracked_width(node.ty)?;
-        let derived = match node.opcode {
-            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | UDiv | URem | SRem | UMulH | UMin | UMax | SMin
-            | SMax | USubSat => self.binary(func, node),
-            // These are common, and tell nothing.
-            ICmp | FCmp | Intrinsic | Bitcast | ExtractElement => None,
-            _ => self.transfer(func, node, width),
-        };
-        Some(derived.unwrap_or(Bits::unknown(width)))
+        match rule_of(node.opcode) {
+            Rule::None => None,
+            Rule::Binary => self.learn_from_binary(func, node),
+            Rule::Other => self.learn_from_other(func, node, width),
+        }
     }
 
-    #[inline(always)]
-    fn binary(&self, func: &Function, node: &Node) -> Option<Bits> {
-        let left = self.of(func, node.left)?;
-        let right = self.of(func, node.right)?;
-        Some(Bits::binary(node.opcode, node.flags, left, right))
+    #[inline(never)]
+    fn learn_from_binary(&mut self, func: &Function, node: &Node) -> Option<u64> {
+        for operand in [node.left, node.right] {
+            if self.recorded(operand).is_none() {
+                self.set(operand, evident_bits(func, operand)?);
+            }
+        }
+        let bits = Bits::binary(node.opcode, node.flags, self.facts[node.left], self.facts[node.right]);
+        self.set(node.result, bits);
+        bits.value()
+    }
+
+    #[inline(never)]
+    fn learn_from_other(&mut self, func: &Function, node: &Node, width: u32) -> Option<u64> {
+        let Some(bits) = self.transfer(func, node, width) else {
+            self.set(node.result, Bits::unknown(width));
+            return None;
+        };
+        self.set(node.result, bits);
+        bits.value()
     }
 
     /// Gives `None` where nothing follows.
-    #[inline(never)]
+    #[inline(always)]
     fn transfer(&self, func: &Function, node: &Node, width: u32) -> Option<Bits> {
         use G::*;
         let data = &func[node.inst];
@@ -135,6 +175,7 @@ impl<S: Store<Bits>> KnownBits<S> {
                 source.sign_extend(source.width, width)
             }
             Trunc => self.of(func, node.left)?.truncate(width),
+            Extract if func.ty(node.left).is_vector() => return None,
             Extract => {
                 let source = self.of(func, node.left)?;
                 let offset = data.imm_arg(1);
@@ -158,6 +199,7 @@ impl<S: Store<Bits>> KnownBits<S> {
         })
     }
 
+    #[inline(never)]
     fn concatenation(&self, func: &Function, data: &InstData, width: u32) -> Bits {
         let is_pack = data.opcode == G::Pack;
         let packed_len = width / data.uses().count() as u32;
@@ -176,6 +218,7 @@ impl<S: Store<Bits>> KnownBits<S> {
         Bits::new(width, zeros, ones)
     }
 
+    #[inline(never)]
     fn phi(&self, func: &Function, data: &InstData) -> Option<Bits> {
         let phi = data.result();
         let mut values = data.uses();
@@ -190,9 +233,7 @@ impl<S: Store<Bits>> KnownBits<S> {
     /// trailing zeros that the phi shares with the step, and the phi's sign if it only rises.
     #[inline(always)]
     fn incoming(&self, func: &Function, phi: VReg, value: VReg) -> Option<Bits> {
-        if let Some(add) = func.def_if(value, G::Add)
-            && add.arg(0) == phi
-        {
+        if let Some(add) = step_of(func, phi, value) {
             let step = self.of(func, add.arg(1))?;
             let rises = add.flags.contains(InstFlags::NSW) && step.is_non_negative();
             return Some(Bits::bounded(step.width, u64::MAX, step.trailing_zeros()).non_negative_if(rises));

@@ -8,11 +8,13 @@ mod source_programs;
 
 use comber_mir::target::Dialect;
 use comber_mir::text::print_function;
-use comber_mir::{Arena, CallingConv, DataLayout, Function, G, Intrinsic, Module, ModuleInfo, Scope, Type, verify};
+use comber_mir::{
+    Arena, CallingConv, DataLayout, Flow, Function, G, Intrinsic, Module, ModuleInfo, Scope, Scratch, Type, verify,
+};
 
 use self::interpreter::run;
 use self::random::Random;
-use crate::opt::{KnownBits, clean_up, hoist_invariants, simplify_legal, sink_to_users};
+use crate::opt::{BitsOnDemand, KnownBits, clean_up, hoist_invariants, simplify_legal, sink_to_users};
 
 const PROGRAMS: u64 = 4000;
 const RUNS_PER_PROGRAM: usize = 16;
@@ -116,6 +118,40 @@ fn known_bits_follow_masks_and_extensions() {
     assert_eq!(bits.trailing_zeros(), 4);
     assert_eq!(bits.signed_width(), 12);
     assert!(!bits.is_non_negative());
+}
+
+#[test]
+fn bits_on_demand_are_those_of_the_whole_analysis() {
+    for seed in 0..PROGRAMS {
+        let arena = Arena::new();
+        let module = legal_programs::program(seed, &arena);
+        let func = &module.functions[0];
+        let known = KnownBits::new(func);
+        let dom = func.dominators(Flow::Wave);
+        let scratch = Scratch::new();
+        let mut on_demand = BitsOnDemand::new(func, &dom, &scratch);
+        for reg in func.vregs().collect::<Vec<_>>().into_iter().rev() {
+            assert_eq!(on_demand.find(func, reg), known.of(func, reg), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn bits_on_demand_follow_a_counter_round_its_loop() {
+    let source = "define i32 @f(i32 %n, i1 %c) {
+        entry: %step = shl i32 %n, 3
+        br label %loop
+        loop: %i = phi i32 [16, %entry], [%next, %loop]
+        %next = add i32 %i, %step
+        br i1 %c, label %loop, label %done
+        done: ret i32 %next }";
+    let arena = Arena::new();
+    let module = read(source, &arena);
+    let func = &module.functions[0];
+    let returned = func[func.terminator(func.layout()[2])].arg(0);
+    let dom = func.dominators(Flow::Wave);
+    let bits = BitsOnDemand::new(func, &dom, &Scratch::new()).find(func, returned).unwrap();
+    assert_eq!(bits.trailing_zeros(), 3);
 }
 
 /// The targets sink only legalized code, which has no such instruction.

@@ -28,6 +28,9 @@ pub(crate) fn lower_calls(func: &mut Function, cx: &mut Context) -> Result<()> {
         return Ok(());
     }
     stack::lower_dynamic_objects(func, cx);
+    if !func.may_have(G::Call) {
+        return Ok(());
+    }
     let calls: Vec<Inst> = func.all_insts().filter(|&inst| func[inst].opcode == G::Call).collect();
     for call in calls {
         lower_call(&mut Builder::before(func, call), cx, call)?;

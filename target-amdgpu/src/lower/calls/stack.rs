@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::info::gpu::space;
 use crate::info::registers::WORD_BYTES;
 use crate::intrinsics::{Builtin, Traits, builtin, builtin_statement};
-use crate::lower::{pointer_into_object, replace_by_copy};
+use crate::lower::{may_call, pointer_into_object, replace_by_copy};
 
 pub(super) const POINTER: Type = Type::pointer(space::PRIVATE, 32);
 /// No processor gives a lane more scratch than this many bits address.
@@ -97,6 +97,9 @@ fn locate_dynamic_lds(func: &mut Function, cx: &Context) {
 /// Lanes allocate and release at different times, so each has its own top, in a stack object. The stack pointer, above
 /// which callees may write in every lane, rises to the highest of them and falls only when the function returns.
 pub(super) fn lower_dynamic_objects(func: &mut Function, cx: &mut Context) {
+    if !func.may_have(G::DynAlloca) && !may_call(func, |called| called.has(Traits::USES_STACK)) {
+        return;
+    }
     let uses_top = |data: &InstData| {
         data.opcode == G::DynAlloca || Builtin::of(data).is_some_and(|builtin| builtin.has(Traits::USES_STACK))
     };

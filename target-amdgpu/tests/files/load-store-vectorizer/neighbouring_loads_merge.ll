@@ -19,8 +19,6 @@ define i32 @f(ptr addrspace(1) %p) {
 ;     %3:_(i64) = G_ADD %2, i64 4
 ;     %4:_(i64) = G_LOAD %2 :: (load (s64), align 4, addrspace 1)
 ;     %5:_(i32) = G_EXTRACT %4, 0
-;     %6:_(i32) = G_BITCAST %5
-;     %7:_(i32) = G_EXTRACT %4, 32
-;     %8:_(i32) = G_BITCAST %7
-;     %9:_(i32) = G_ADD %6, %8
-;     G_RETURN %9
+;     %6:_(i32) = G_EXTRACT %4, 32
+;     %7:_(i32) = G_ADD %5, %6
+;     G_RETURN %7

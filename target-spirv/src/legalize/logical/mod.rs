@@ -15,7 +15,7 @@ mod texel_races;
 mod texels;
 mod variables;
 
-use comber_codegen::opt::eliminate_dead_code;
+use comber_codegen::opt::eliminate_dead_code_in;
 use comber_mir::{FrameId, Function, G, GlobalId, Result, Scratch, VReg};
 
 use crate::context::Context;
@@ -61,12 +61,12 @@ impl Buffer {
 }
 
 /// Replaces every pointer of a function by access chains.
-pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    eliminate_dead_code(func);
+pub(crate) fn lower_logical_pointers(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    eliminate_dead_code_in(func, scratch);
     let addresses = addresses::Addresses::new(func)?;
     accesses::lower_accesses(func, cx, &addresses)?;
     skip_round_trips(func);
-    eliminate_dead_code(func);
+    eliminate_dead_code_in(func, scratch);
     Ok(())
 }
 

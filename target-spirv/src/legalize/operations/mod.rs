@@ -17,7 +17,7 @@ mod promote;
 mod signatures;
 mod split;
 
-use comber_codegen::opt::eliminate_dead_code;
+use comber_codegen::opt::eliminate_dead_code_in;
 use comber_mir::analysis::reverse_postorder;
 use comber_mir::{
     Builder, Error, Flow, Function, G, Inst, InstData, InstFlags, Loc, Operand, Position, Result, Scratch, TableIn,
@@ -93,7 +93,7 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scra
         legalizer.update_uses(phi);
     }
     if legalizer.may_have_dead_code {
-        eliminate_dead_code(func);
+        eliminate_dead_code_in(func, scratch);
     }
     Ok(())
 }

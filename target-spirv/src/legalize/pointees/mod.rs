@@ -10,7 +10,7 @@ mod instructions;
 mod offsets;
 mod views;
 
-use comber_codegen::opt::eliminate_dead_code;
+use comber_codegen::opt::eliminate_dead_code_in;
 use comber_mir::{Function, G, GlobalId, Inst, InstData, Loc, Map, Result, Scratch, TableIn, Type, VReg};
 use smallvec::SmallVec;
 
@@ -62,7 +62,7 @@ pub(crate) fn infer_pointee_types(func: &mut Function, cx: &mut Context, scratch
     for phi in phis {
         inference.type_incoming(phi)?;
     }
-    eliminate_dead_code(func);
+    eliminate_dead_code_in(func, scratch);
     Ok(())
 }
 
