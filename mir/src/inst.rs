@@ -175,6 +175,17 @@ impl<'a> InstData<'a> {
         }
     }
 
+    /// Removes the operand at this index among [`Self::args`].
+    #[inline]
+    pub fn remove_arg(&mut self, index: usize) {
+        let operands = std::mem::take(&mut self.operands);
+        let len = operands.len() - 1;
+        for place in self.def_count as usize + index..len {
+            operands[place] = operands[place + 1];
+        }
+        self.operands = &mut operands[..len];
+    }
+
     /// The blocks that it names: a branch's targets, or a phi's predecessors.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + '_ {
         self.operands.iter().filter_map(|operand| operand.block())

@@ -27,7 +27,7 @@ impl InputFile {
         if is_standard_stream(path) {
             InputFile::new("<stdin>".to_owned(), read_limited(io::stdin(), 0))
         } else {
-            InputFile::new(path.display().to_string(), read_file(path))
+            InputFile::new(path.to_string_lossy().into_owned(), read_file(path))
         }
     }
 

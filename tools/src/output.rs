@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -81,8 +81,9 @@ fn replaceable_file(path: &Path) -> io::Result<Option<PathBuf>> {
     }
     let mut path = path.to_owned();
     loop {
-        let Some(folder) = path.parent() else { return Ok(None) };
-        let Some(name) = path.file_name() else { return Ok(None) };
+        let mut components = path.components();
+        let Some(Component::Normal(name)) = components.next_back() else { return Ok(None) };
+        let folder = components.as_path();
         let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
         let folder = folder.canonicalize()?;
         if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {

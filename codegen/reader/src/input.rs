@@ -20,7 +20,7 @@ pub struct Input<'s> {
 impl<'s> Input<'s> {
     /// An input that is bitcode if it starts as bitcode does, and otherwise UTF-8 text. Messages call it `name`.
     pub fn new(name: &'s str, bytes: &'s [u8]) -> Self {
-        Input { name, bytes, text: str::from_utf8(bytes).ok() }
+        Input { name, bytes, text: simdutf8::basic::from_utf8(bytes).ok() }
     }
 
     /// An input that is known to be text. Messages call it `name`.

@@ -53,7 +53,7 @@ impl<'t> Triple<'t> {
 
     /// The triple as every version of LLVM reads it, which is without a processor.
     pub fn portable_name(&self) -> String {
-        format!("{ARCHITECTURE}{}", self.rest)
+        [ARCHITECTURE, self.rest].concat()
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) fn computes_with_floats(opcode: G) -> bool {
 }
 
 /// The core instruction that has the same operands as a generic one.
+#[inline]
 pub(crate) fn core_opcode(generic: G) -> Option<Op> {
     Some(match generic {
         G::Add => Op::IAdd,

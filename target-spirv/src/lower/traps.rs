@@ -10,6 +10,9 @@ use crate::info::code::find_insts;
 
 /// Replaces each trap, and what follows it, by a return from the entry point.
 pub(crate) fn return_at_traps(func: &mut Function, cx: &Context) -> Result<()> {
+    if !func.may_have(G::Trap) {
+        return Ok(());
+    }
     let traps = find_insts(func, |data| data.opcode == G::Trap);
     let Some(&first) = traps.first() else { return Ok(()) };
     if !cx.is_entry_point(func.symbol) {

@@ -1,4 +1,4 @@
-//! Selects loads, stores, atomics and fences.
+//! Selects atomics and fences.
 
 use comber_mir::{G, Inst, MemOperand, Operand, Ordering, Scope, Type};
 use spirv::{MemorySemantics, Op};
@@ -9,21 +9,22 @@ use crate::info::operations::atomic_opcode;
 use crate::info::space;
 use crate::info::triple::Target;
 
+/// Whether a load or a store must be an atomic one. No other work-item sees private memory.
+#[inline]
+pub(super) fn is_atomic(mem: &MemOperand) -> bool {
+    mem.is_atomic() && !space::is_private(mem.space)
+}
+
 impl Selector<'_, '_> {
     /// Chooses the opcode, and gives it its operands in SPIR-V's order: the address, scope and semantics come first.
     pub(super) fn access(&mut self, inst: Inst, generic: G) -> Option<Op> {
         let data = &self.func[inst];
         let mem = data.mem()[0];
-        let is_atomic = mem.is_atomic() && !space::is_private(mem.space);
         let first_mode = if generic == G::Fence { 0 } else { data.defs().len() + 1 };
         let op = match (generic, &mut self.operands[..]) {
-            (G::Load, _) if is_atomic => Op::AtomicLoad,
-            (G::Load, _) => return Some(Op::Load),
+            (G::Load, _) => Op::AtomicLoad,
             (G::Store, [value, address]) => {
                 std::mem::swap(value, address);
-                if !is_atomic {
-                    return Some(Op::Store);
-                }
                 Op::AtomicStore
             }
             (G::CmpXchg, [_, _, expected, new]) => {

@@ -15,6 +15,7 @@ use comber_mir::{
 };
 use spirv::Op;
 
+use self::memory::is_atomic;
 use crate::context::Context;
 use crate::info::code::{find_insts, result_type};
 use crate::info::instructions::{Spv, fits};
@@ -32,7 +33,8 @@ struct Selector<'f, 'a> {
 
 /// Selects every instruction of a function.
 pub(crate) fn select(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
-    if func.unordered_insts().any(|data| data.opcode == G::Copy) {
+    // The legalizer leaves no copies, so only the structurizer or an editor makes them.
+    if (cx.target.is_shader || cx.checks_everything) && func.unordered_insts().any(|data| data.opcode == G::Copy) {
         forward_copies(func);
     }
     let mut selector = Selector { func, target: cx.target, operands: scratch.list() };
@@ -78,7 +80,14 @@ impl Selector<'_, '_> {
             self.func[inst].opcode = Opcode::Target(Spv::from(op).0);
             return Ok(());
         }
-        self.rewrite(inst, generic, cx)
+        let mut selected = self.change_in_place(inst, generic);
+        if selected.is_none() {
+            selected = self.rewrite(inst, generic)?;
+        }
+        match selected {
+            Some(opcode) => self.check(inst, generic, opcode, cx),
+            None => Ok(()),
+        }
     }
 
     /// The opcode of an instruction that keeps its operands, and always fits. Most are such.
@@ -91,13 +100,36 @@ impl Selector<'_, '_> {
         if is_negation || is_bool(self.func.ty(data.result())) { None } else { core_opcode(generic) }
     }
 
-    fn rewrite(&mut self, inst: Inst, generic: G, cx: &Context) -> Result<()> {
+    /// Selects an intrinsic or an ordinary access, whose operands need no other room. Returns its opcode if it is one.
+    #[inline]
+    fn change_in_place(&mut self, inst: Inst, generic: G) -> Option<Spv> {
+        let data = &mut self.func[inst];
+        let opcode = match generic {
+            G::Intrinsic => {
+                let opcode = Spv::of(data)?;
+                data.remove_arg(0);
+                opcode
+            }
+            G::Load if !is_atomic(&data.mem()[0]) => Op::Load.into(),
+            G::Store if !is_atomic(&data.mem()[0]) => {
+                data.args_mut().swap(0, 1);
+                Op::Store.into()
+            }
+            _ => return None,
+        };
+        data.opcode = Opcode::Target(opcode.0);
+        Some(opcode)
+    }
+
+    /// Selects any other instruction. Returns its opcode, unless it is erased.
+    #[inline(never)]
+    fn rewrite(&mut self, inst: Inst, generic: G) -> Result<Option<Spv>> {
         let data = &self.func[inst];
         let loc = data.loc;
         // Vulkan has no barrier at the scope of one invocation, which sees its own accesses in order anyway.
         if generic == G::Fence && data.mem()[0].scope == Scope::Thread && self.target.is_shader {
             self.func.erase(inst);
-            return Ok(());
+            return Ok(None);
         }
 
         self.operands.clear();
@@ -110,12 +142,19 @@ impl Selector<'_, '_> {
             return Err(Error::unsupported(loc, format_args!("`{}`", generic.name())));
         };
         self.func.rewrite(inst, Opcode::Target(opcode.0), &self.operands);
+        Ok(Some(opcode))
+    }
 
+    /// Checks a selected instruction against its signature, unless nothing can be wrong with it.
+    #[inline(always)]
+    fn check(&self, inst: Inst, generic: G, opcode: Spv, cx: &Context) -> Result<()> {
         let data = &self.func[inst];
+        let is_trusted = !cx.checks_everything && !self.target.is_shader;
+        if is_trusted && is_made_to_fit(self.func, data, generic, opcode) {
+            return Ok(());
+        }
         let always_fits = is_plain_arithmetic(generic) || matches!(generic, G::Br | G::CondBr);
-        let is_trusted =
-            !cx.checks_everything && !self.target.is_shader && is_made_to_fit(self.func, data, generic, opcode);
-        if always_fits || is_trusted || fits(self.target, &cx.info.types, self.func, data, opcode) {
+        if always_fits || fits(self.target, &cx.info.types, self.func, data, opcode) {
             return Ok(());
         }
         Err(misfit(self.func, data, opcode, cx))
@@ -123,19 +162,22 @@ impl Selector<'_, '_> {
 }
 
 /// Whether the passes leave nothing about a selected instruction of a kernel module that its signature could refuse.
+#[inline(always)]
 fn is_made_to_fit(func: &Function, data: &InstData, generic: G, opcode: Spv) -> bool {
     const CHAINS: [Spv; 3] =
         [Spv::core(Op::InBoundsAccessChain), Spv::core(Op::PtrAccessChain), Spv::core(Op::InBoundsPtrAccessChain)];
-    let is_ordinary_memory = || {
-        let space = data.mem()[0].space;
-        matches!(space, space::FUNCTION | space::GLOBAL | space::WORKGROUP | space::GENERIC)
+    let is_plain_access = |value: VReg| {
+        let mem = &data.mem()[0];
+        let is_ordinary = matches!(mem.space, space::FUNCTION | space::GLOBAL | space::WORKGROUP | space::GENERIC);
+        is_ordinary && !mem.is_atomic() && is_number(func.ty(value))
     };
-    if opcode == Op::Load.into() {
-        is_number(func.ty(data.result())) && is_ordinary_memory()
-    } else if opcode == Op::Store.into() {
-        is_number(func.ty(data.arg(1))) && is_ordinary_memory()
-    } else {
-        CHAINS.contains(&opcode) || matches!(generic, G::ICmp | G::ZExt | G::SExt | G::Trunc)
+    match generic {
+        G::Intrinsic => CHAINS.contains(&opcode),
+        G::Load => is_plain_access(data.result()),
+        G::Store => is_plain_access(data.arg(1)),
+        G::Select => is_number(func.ty(data.result())),
+        G::ICmp | G::FCmp | G::ZExt | G::SExt | G::Trunc | G::ExtractElement | G::FMulAdd => true,
+        _ => false,
     }
 }
 

@@ -17,10 +17,6 @@ impl Selector<'_, '_> {
         let operands = &mut self.operands;
         let is_on_bools = is_bool(type_or_void(func, data.uses().next()));
         let op = match generic {
-            G::Intrinsic => {
-                operands.remove(data.defs().len());
-                return Spv::of(data);
-            }
             G::Xor if func.int_of(data.arg(1)) == Some(-1) => {
                 operands.pop();
                 if is_on_bools { Op::LogicalNot } else { Op::Not }

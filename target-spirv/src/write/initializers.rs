@@ -1,11 +1,11 @@
 //! Writes the first value of a variable as constants.
 
-use comber_mir::{Constant, GlobalId, InitPointer, Initializer, Type};
+use comber_mir::{Composite, Constant, GlobalId, InitPointer, Initializer, Type};
 use spirv::Op;
 
 use super::{Id, MAX_WORDS, NO_ID, Writer};
 use crate::info::space;
-use crate::info::types::little_endian;
+use crate::info::types::{is_number, little_endian};
 
 /// The most parts of a constant. Its instruction also has words for the opcode, the type and the result.
 const MAX_PARTS: u64 = MAX_WORDS as u64 - 3;
@@ -81,6 +81,12 @@ impl Writer<'_> {
             self.exceed(format!("an initializer has an array of {count} elements, and SPIR-V's limit is {MAX_PARTS}"));
             return NO_ID;
         }
+        let scalar = self.cx.info.types.part(ty, 0).filter(|&element| is_number(element) && !element.is_vector());
+        let is_table =
+            matches!(self.cx.info.types.composite(ty), Some(Composite::Array { .. })) && image.pointers.is_empty();
+        if is_table && let Some(element) = scalar {
+            return self.table_contents(image, ty, element, offset, count);
+        }
         let mut parts = Vec::with_capacity(count as usize);
         for index in 0..count {
             let as_element = (ty.element(), index * u64::from(ty.element_bits() / 8));
@@ -92,6 +98,21 @@ impl Writer<'_> {
         }
         let id = self.define(Op::SpecConstantComposite, ty, &parts);
         self.computed(id)
+    }
+
+    /// The constant for an array of `count` scalar numbers, in an image that has no addresses.
+    fn table_contents(&mut self, image: &Image, ty: Type, element: Type, offset: u64, count: u64) -> Id {
+        let stride = self.cx.info.types.size_of(element) as usize;
+        let size = self.cx.info.types.store_size(element) as usize;
+        let within = |at: usize| at.min(image.bytes.len());
+        // A table's entries are mostly all different.
+        self.constants.reserve(count as usize);
+        let mut parts = Vec::with_capacity(count as usize);
+        for start in (offset as usize..).step_by(stride).take(count as usize) {
+            let bits = little_endian(&image.bytes[within(start)..within(start + size)]);
+            parts.push(self.constant(element, Constant::Bits(bits)));
+        }
+        self.define(Op::ConstantComposite, ty, &parts)
     }
 
     /// Notes that a constant holds an address.

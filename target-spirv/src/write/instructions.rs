@@ -154,8 +154,10 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
         let group = opcode.group();
         let number = opcode.number();
         let args = data.args();
-        if group.capability.is_some() || group.effects.contains(Effects::SIDE_EFFECT) {
-            self.require_capabilities(opcode, data);
+        match group.capability {
+            Some(capability) if group.form == Form::Structural => self.module.require(capability),
+            None if !group.effects.contains(Effects::SIDE_EFFECT) => {}
+            _ => self.require_capabilities(opcode, data),
         }
         if self.module.cx.target.is_shader && group.effects.intersects(Effects::LOAD | Effects::STORE) {
             self.module.coherence.note(self.func, opcode, data, |reg| self.ids[reg]);
@@ -205,6 +207,7 @@ impl<'w, 'c, 'a> Body<'w, 'c, 'a> {
         self.module.out.code.close(start);
     }
 
+    /// Asks for the capability of an instruction whose operands may change which that is.
     fn require_capabilities(&mut self, opcode: Spv, data: &InstData) {
         let group = opcode.group();
         let mut capability = opcode.group().capability;

@@ -34,6 +34,8 @@ const MAX_BOUND: u32 = 4_194_303;
 const GENERATOR: u32 = 0;
 /// About how many types and constants a small module has.
 const USUAL_DECLARATIONS: usize = 56;
+/// A larger module has another constant for about this many instructions.
+const INSTRUCTIONS_PER_CONSTANT: usize = 8;
 /// About how many words an instruction of a function has.
 const USUAL_INSTRUCTION_WORDS: usize = 6;
 /// About how many words a declaration has, with those of the variables.
@@ -142,7 +144,7 @@ impl<'c> Writer<'c> {
             section.words.reserve(USUAL_SECTION_WORDS);
         }
         self.types.reserve(USUAL_DECLARATIONS / 2);
-        self.constants.reserve(USUAL_DECLARATIONS);
+        self.constants.reserve(USUAL_DECLARATIONS + instructions / INSTRUCTIONS_PER_CONSTANT);
     }
 
     #[inline]

@@ -51,9 +51,9 @@ pub(crate) fn in_call_of(callee: &str, error: Error) -> Error {
 /// A direct call that expects a narrower integer than its callee returns gets the low bits, as it would from the
 /// result's register. Triton calls `__ockl_popcount_u64` so.
 pub(crate) fn truncate_wider_result(func: &mut Function, call: Inst, info: &ModuleInfo) {
-    let Some(Constant::Global { id, .. }) = func.constant_of(func[call].arg(0)) else { return };
-    let Some(callee) = info[id].signature() else { return };
-    let Some(result) = func[call].results().next() else { return };
+    let data = &func[call];
+    let Some(result) = data.results().next() else { return };
+    let Some(callee) = func.global_of(data.arg(0)).and_then(|id| info[id].signature()) else { return };
     let expected = func.ty(result);
     if expected.is_int() && callee.result.is_int() && expected.bits() < callee.result.bits() {
         let wide = func.new_vreg(callee.result);

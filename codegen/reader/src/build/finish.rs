@@ -1,7 +1,7 @@
 //! Completes a function: resolves forward references, checks phis and dominance, and drops unreachable blocks.
 
 use comber_mir::analysis::DomTree;
-use comber_mir::{Block, Def, Error, Flow, Function, G, Inst, Loc, Result, Scratch, TableIn, VReg};
+use comber_mir::{Block, Def, Error, Flow, Function, G, Id, Inst, Loc, Result, Scratch, TableIn, VReg};
 
 use super::{FunctionBuilder, Types};
 use crate::limits;
@@ -10,7 +10,9 @@ use crate::link::Body;
 impl<'s, 'a> FunctionBuilder<'s, 'a> {
     /// Completes the function. Every block must have been started and terminated, and every placeholder resolved.
     pub fn finish(self, types: &Types) -> Result<Body<'s, 'a>> {
-        let FunctionBuilder { mut func, scratch, mut order, resolved, has_placeholders, mut calls, .. } = self;
+        let FunctionBuilder {
+            mut func, scratch, mut order, mut first_regs, resolved, has_placeholders, mut calls, ..
+        } = self;
         if types.has_wide_ints {
             check_wide_ints(&func)?;
         }
@@ -19,10 +21,11 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
         }
         func.set_layout(&order);
         func.recompute_edges();
+        first_regs.push(func.vreg_slots());
         let dom = func.dominators(Flow::Wave);
-        let mut checker = Checker { entry: func.entry(), func: &mut func, dom: &dom, resolved: &resolved, scratch };
+        let mut checker = Checker { func: &mut func, dom: &dom, resolved: &resolved, scratch };
         checker.tidy_phis()?;
-        checker.check_uses()?;
+        checker.check_uses(&first_regs)?;
         if dom.rpo().len() < order.len() {
             calls.retain(|&call| dom.is_reachable(func[call].block()));
             order.retain(|&block| dom.is_reachable(block));
@@ -36,7 +39,6 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
 /// Replaces the placeholders in the reachable blocks, and checks that definitions dominate their uses.
 struct Checker<'c, 'a> {
     func: &'c mut Function<'a>,
-    entry: Block,
     dom: &'c DomTree,
     /// What each placeholder stands for.
     resolved: &'c TableIn<'c, VReg, Option<VReg>>,
@@ -59,7 +61,7 @@ impl Checker<'_, '_> {
         match self.func.def(value) {
             Def::Inst(def) => {
                 let home = self.func[def].block();
-                home == block || home == self.entry || (self.dom.is_reachable(home) && self.dom.dominates(home, block))
+                home == block || (self.dom.is_reachable(home) && self.dom.dominates(home, block))
             }
             Def::Param(_) | Def::Constant(_) => true,
             Def::None => false,
@@ -129,17 +131,24 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Checks the uses outside phis. A value that is no placeholder was defined earlier in the input, so within one
-    /// block it comes first.
-    fn check_uses(&mut self) -> Result<()> {
+    /// Checks the uses outside phis. `first_regs` divides the registers among the blocks of the layout that made them.
+    ///
+    /// A value that is no placeholder was defined earlier in the input. So one that the entry block or the user's own
+    /// block made needs no look at its definition.
+    fn check_uses(&mut self, first_regs: &[usize]) -> Result<()> {
         let mut doubtful = self.scratch.list();
-        for &block in self.dom.rpo() {
-            for (inst, data) in self.func.entries(block) {
-                if data.is_phi() {
-                    continue;
-                }
+        let entry_end = first_regs[1];
+        for (&block, bounds) in self.func.layout().iter().zip(first_regs.windows(2)) {
+            if !self.dom.is_reachable(block) {
+                continue;
+            }
+            let is_sound = |value: VReg| {
+                let is_near = value.index() < entry_end || (bounds[0]..bounds[1]).contains(&value.index());
+                (is_near && self.resolved[value].is_none()) || self.reaches(value, block)
+            };
+            for (inst, data) in self.func.entries(block).skip_while(|(_, data)| data.is_phi()) {
                 for operand in data.args() {
-                    if operand.vreg().is_some_and(|value| !self.reaches(value, block)) {
+                    if operand.vreg().is_some_and(|value| !is_sound(value)) {
                         doubtful.push(inst);
                         break;
                     }

@@ -34,6 +34,8 @@ pub(crate) struct FunctionBuilder<'s, 'a> {
     pub(super) constants: Map<'s, Computed<'s>, VReg>,
     /// The blocks in the order of their definitions.
     pub(super) order: List<'s, Block>,
+    /// For each of those, the index of the first register that was made after it started.
+    pub(super) first_regs: List<'s, usize>,
     /// What each placeholder stands for.
     pub(super) resolved: TableIn<'s, VReg, Option<VReg>>,
     pub(super) has_placeholders: bool,
@@ -56,6 +58,8 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
         let entry = func.new_block();
         let mut order = scratch.list_for(insts / INSTS_PER_BLOCK);
         order.push(entry);
+        let mut first_regs = scratch.list_for(order.capacity());
+        first_regs.push(0);
         FunctionBuilder {
             func,
             scratch,
@@ -63,6 +67,7 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
             at: Position::End(entry),
             constants: scratch.map(0),
             order,
+            first_regs,
             resolved: scratch.table(None, 0),
             has_placeholders: false,
             principal: None,
@@ -73,6 +78,7 @@ impl<'s, 'a> FunctionBuilder<'s, 'a> {
 
     pub fn start_block(&mut self, block: Block) {
         self.order.push(block);
+        self.first_regs.push(self.func.vreg_slots());
         self.at = Position::End(block);
     }
 

@@ -1,6 +1,6 @@
 //! The memory image of a variable: bytes, and the addresses of globals among them.
 
-use comber_mir::{Constant, Error, G, GlobalId, InitPointer, Initializer, Loc, Result, Type};
+use comber_mir::{Composite, Constant, Error, G, GlobalId, InitPointer, Initializer, Loc, Result, Type};
 
 use super::address::IndexWalk;
 use super::{Const, ConstKind, Types};
@@ -52,6 +52,17 @@ impl Image<'_> {
                 let start = offset as usize / 8;
                 self.bytes[start..start + bytes.len()].copy_from_slice(bytes);
             }
+            ConstKind::Parts(parts)
+                if let Some(&Composite::Array { element, .. }) = self.types.table.composite(value.ty) =>
+            {
+                let stride = 8 * self.types.table.size_of(element);
+                for (index, part) in (0..).zip(parts) {
+                    match part.bits() {
+                        Some(bits) if !element.is_vector() => self.write_bits(bits, offset + index * stride),
+                        _ => self.write(part, offset + index * stride)?,
+                    }
+                }
+            }
             ConstKind::Parts(parts) => {
                 for (index, part) in (0..).zip(parts) {
                     let part_offset = match self.types.table.member(value.ty, index) {
@@ -81,6 +92,13 @@ impl Image<'_> {
 
     #[inline]
     fn write_bits(&mut self, mut bits: u128, mut offset: u64) {
+        if offset.is_multiple_of(8)
+            && let Ok(bits) = u64::try_from(bits)
+            && let Some(word) = self.bytes[offset as usize / 8..].first_chunk_mut()
+        {
+            *word = (u64::from_le_bytes(*word) | bits).to_le_bytes();
+            return;
+        }
         while bits != 0 {
             let shift = offset % 8;
             self.bytes[offset as usize / 8] |= (bits as u8) << shift;

@@ -126,10 +126,10 @@ impl<'s> Parser<'_, 's> {
 
     fn string_attribute(&mut self) -> Result<Attribute<'s>> {
         let loc = self.lex.loc();
-        let key = self.lex.string()?;
+        let key = self.text()?;
         check_attribute(key, self.dialect, loc)?;
-        let value = if self.lex.eat(b'=') { self.lex.string()? } else { implied_value(key) };
-        Ok((self.unescaped(key), self.unescaped(value)))
+        let value = if self.lex.eat(b'=') { self.text()? } else { implied_value(key) };
+        Ok((key, value))
     }
 
     /// Everything between a function's parameters and its metadata or body, or in an attribute group.
@@ -164,10 +164,7 @@ impl<'s> Parser<'_, 's> {
                 return Err(Error::unsupported(loc, format_args!("a function with `{keyword}`")));
             }
             "denormal_fpenv" => return self.denormal_modes(list),
-            Signature::SECTION => {
-                let section = self.lex.string()?;
-                self.unescaped(section)
-            }
+            Signature::SECTION => self.text()?,
             Signature::ALIGN => {
                 self.lex.eat(b'=');
                 let bytes = self.alignment()?;

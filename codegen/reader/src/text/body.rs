@@ -101,7 +101,10 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
         let lex = &mut self.parser.lex;
         let loc = lex.loc();
         let mut name = None;
-        if lex.peek() == b'%' {
+        if let Some((number, rest)) = usual::result_number(lex.rest()) {
+            name = Some(Name::Number(number));
+            lex.resume(rest);
+        } else if lex.peek() == b'%' {
             name = Some(lex.sigil_name()?);
             lex.expect(b'=')?;
         } else if lex.peek() == b'#' {
@@ -124,6 +127,16 @@ impl<'p, 's, 'a> BodyParser<'p, 's, 'a> {
 
     #[inline(always)]
     fn define_value(&mut self, name: Option<Name<'s>>, value: VReg, loc: Loc) -> Result<()> {
+        if let Some(Name::Number(number)) = name
+            && self.locals.define_unused_number(number, value)
+        {
+            return Ok(());
+        }
+        self.define_any_value(name, value, loc)
+    }
+
+    #[inline(never)]
+    fn define_any_value(&mut self, name: Option<Name<'s>>, value: VReg, loc: Loc) -> Result<()> {
         let name = self.locals.name_definition(name);
         match std::mem::replace(self.locals.slot(name), Local::Value(value)) {
             Local::Unknown => Ok(()),

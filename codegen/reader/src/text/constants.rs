@@ -4,7 +4,7 @@ use comber_mir::{Composite, Constant, Error, G, Loc, Result, Type};
 
 use super::operations::{ADDRESS_FLAGS, OPERATIONS, Operation, WRAP_FLAGS};
 use super::strings::unescape;
-use super::{Parser, floats};
+use super::{Parser, floats, usual};
 use crate::build::{Const, ConstKind};
 use crate::limits;
 
@@ -100,18 +100,14 @@ impl Parser<'_, '_> {
     /// An integer literal. One that is too wide is truncated, as LLVM does.
     #[inline]
     pub(super) fn integer(&mut self, ty: Type) -> Result<u128> {
-        if let Some((value, len)) = self.lex.small_number_at(0) {
-            self.lex.advance(len);
-            return Ok(u128::from(value) & ty.element_mask());
+        if let Some((value, rest)) = usual::decimal(self.lex.rest())
+            && (value >= 0 || ty.bits() <= u128::BITS)
+        {
+            self.lex.resume(rest);
+            return Ok(value as u128 & ty.element_mask());
         }
         if ty.bits() > u128::BITS {
             return self.wide_integer();
-        }
-        if self.lex.peek() == b'-'
-            && let Some((magnitude, len)) = self.lex.small_number_at(1)
-        {
-            self.lex.advance(len);
-            return Ok(u128::from(magnitude).wrapping_neg() & ty.element_mask());
         }
         let value = self.lex.keyword("an integer of at most 128 bits", integer_literal)?;
         Ok(value & ty.element_mask())
@@ -194,17 +190,37 @@ impl Parser<'_, '_> {
         self.constant(ty)
     }
 
+    /// Passes a typed integer that is in decimal, if one of this type is next. Tables have thousands.
+    #[inline]
+    fn usual_integer(&mut self, expected: Type) -> Option<u128> {
+        let (ty, rest) = usual::simple_type(self.lex.rest(), &self.types.layout)?;
+        if ty != expected || !ty.is_int() || ty.is_vector() {
+            return None;
+        }
+        let (value, rest) = usual::decimal(rest.strip_prefix(b" ")?)?;
+        self.lex.resume(rest);
+        Some(value as u128 & ty.element_mask())
+    }
+
     /// The parts between the bracket at the cursor and `close`.
     fn parts(&mut self, ty: Type, close: u8) -> Result<Const> {
         let loc = self.lex.loc();
         let count = self.types.table.part_count(ty);
+        let is_struct = matches!(self.types.table.composite(ty), Some(Composite::Struct { .. }));
+        let element = if is_struct { None } else { self.types.table.part(ty, 0) };
         let wrong_count = || Error::new(loc, format!("the constant must have {count} elements"));
         let mut parts = self.list_for(count.min(MOST_RESERVED_PARTS) as usize);
         self.lex.advance(1);
         let mut has_more = self.lex.list_has_items(close);
         while has_more {
-            let expected = self.types.table.part(ty, parts.len() as u64).ok_or_else(wrong_count)?;
-            parts.push(self.part(expected)?);
+            let expected = match element {
+                Some(element) if (parts.len() as u64) < count => element,
+                _ => self.types.table.part(ty, parts.len() as u64).ok_or_else(wrong_count)?,
+            };
+            match self.usual_integer(expected) {
+                Some(bits) => parts.push(Const { ty: expected, kind: ConstKind::Simple(Constant::Bits(bits)) }),
+                None => parts.push(self.part(expected)?),
+            }
             has_more = self.lex.list_continues(close)?;
         }
         if parts.len() as u64 != count {

@@ -384,6 +384,17 @@ impl<'s> Lexer<'s> {
         Ok(text)
     }
 
+    /// Passes a string that has no escapes, if one is next.
+    #[inline]
+    pub fn plain_string(&mut self) -> Option<&'s str> {
+        let inside = self.rest.strip_prefix(b"\"")?;
+        let len = memchr2(b'"', b'\\', inside)?;
+        let rest = inside[len..].strip_prefix(b"\"")?;
+        let text = self.text_at(1, len);
+        self.resume(rest);
+        Some(text)
+    }
+
     /// The bytes between the quote at the cursor and the next.
     #[inline]
     fn string_len(&self) -> Result<usize> {

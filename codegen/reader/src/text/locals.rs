@@ -50,6 +50,15 @@ impl<'s> Locals<'s> {
         if let Some(&Local::Value(value)) = self.numbered.get(number as usize) { Some(value) } else { None }
     }
 
+    /// Gives a value this number if the dense table has it and nothing has named it yet. Returns whether it did.
+    #[inline(always)]
+    pub fn define_unused_number(&mut self, number: u32, value: VReg) -> bool {
+        let Some(slot @ Local::Unknown) = self.numbered.get_mut(number as usize) else { return false };
+        *slot = Local::Value(value);
+        self.next_number = number + 1;
+        true
+    }
+
     #[inline(always)]
     pub fn slot(&mut self, name: Name<'s>) -> &mut Local {
         match name {

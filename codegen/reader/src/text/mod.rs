@@ -21,7 +21,6 @@ mod strings;
 mod types;
 mod usual;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use comber_mir::target::Dialect;
@@ -152,13 +151,13 @@ impl<'p, 's> Parser<'p, 's> {
         Parser { lex: outline.start, outline, dialect: *dialect, scratch, types, symbols, depth: 0 }
     }
 
-    /// The text that a string stands for.
-    #[inline]
-    fn unescaped(&self, text: &'s str) -> &'s str {
-        match strings::unescaped(text) {
-            Cow::Borrowed(same) => same,
-            Cow::Owned(other) => self.keep_text(&other),
+    /// Passes a string, and returns the text that it stands for.
+    fn text(&mut self) -> Result<&'s str> {
+        if let Some(text) = self.lex.plain_string() {
+            return Ok(text);
         }
+        let escaped = self.lex.string()?;
+        Ok(self.keep_text(&strings::unescaped(escaped)))
     }
 
     fn keep_text(&self, text: &str) -> &'s str {

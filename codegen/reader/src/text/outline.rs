@@ -175,9 +175,9 @@ impl<'s> Parser<'_, 's> {
             _ => None,
         })?;
         self.lex.expect(b'=')?;
-        let text = self.lex.string()?;
+        let text = self.text()?;
         if is_triple {
-            self.outline.triple = self.unescaped(text);
+            self.outline.triple = text;
         }
         Ok(())
     }

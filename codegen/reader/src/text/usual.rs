@@ -76,6 +76,31 @@ fn pointer(window: &[u8; WINDOW], layout: &DataLayout) -> Option<(Type, usize)> 
     }
 }
 
+/// An integer in decimal that is a whole word, and that surely fits 64 bits.
+#[inline]
+pub(super) fn decimal(text: &[u8]) -> Option<(i64, &[u8])> {
+    const MOST_DIGITS: usize = 18;
+    let is_negative = text.starts_with(b"-");
+    let digits = &text[usize::from(is_negative)..];
+    let mut magnitude = 0i64;
+    for (len, &byte) in digits.first_chunk::<{ MOST_DIGITS + 1 }>()?.iter().enumerate() {
+        if !byte.is_ascii_digit() {
+            let value = if is_negative { -magnitude } else { magnitude };
+            return if len == 0 || is_word_byte(byte) { None } else { Some((value, &digits[len..])) };
+        }
+        magnitude = magnitude.wrapping_mul(10).wrapping_add((byte - b'0').into());
+    }
+    None
+}
+
+/// The number in the `%12 =` that starts a statement.
+#[inline(always)]
+pub(super) fn result_number(text: &[u8]) -> Option<(u32, &[u8])> {
+    let digits = text.strip_prefix(b"%")?;
+    let (number, len) = small_number(digits)?;
+    Some((number, digits[len..].strip_prefix(b" =")?))
+}
+
 /// The elements of a shuffle's mask, such as `<i32 0, i32 poison>`, which are added to `mask`.
 pub(super) fn shuffle_mask<'t>(text: &'t [u8], mask: &mut List<Option<u32>>) -> Option<&'t [u8]> {
     let mut rest = text.strip_prefix(b"<i32 ")?;

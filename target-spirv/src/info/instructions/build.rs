@@ -47,7 +47,11 @@ pub(crate) trait BuildSpirv {
 impl BuildSpirv for Builder<'_, '_> {
     fn spirv_value(&mut self, op: impl Into<Spv>, ty: Type, args: &[Operand]) -> VReg {
         let result = self.new_vreg(ty);
-        self.inst(G::Intrinsic, &intrinsic_operands(op.into(), Some(result), args));
+        let room = self.func.operand_room(2 + args.len());
+        room[0] = Operand::def(result);
+        room[1] = op.into().intrinsic().into();
+        room[2..].copy_from_slice(args);
+        self.func.insert_with(self.at, G::Intrinsic.into(), self.flags, room, self.loc);
         result
     }
 

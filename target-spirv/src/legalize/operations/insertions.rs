@@ -25,6 +25,9 @@ fn is_reader(data: &InstData) -> bool {
 
 /// Counts the readers of every insertion into a type that is split.
 pub(super) fn count_readers(func: &Function, cx: &Context) -> Readers {
+    if !func.may_have(G::InsertElement) && !func.may_have(G::InsertValue) {
+        return Readers::default();
+    }
     let results = func.unordered_insts().filter(|data| is_insertion(data)).map(|data| data.result());
     let split = results.filter(|&result| cx.action(func.ty(result)) == Action::Split);
     let mut readers: Readers = split.map(|result| (result, 0)).collect();

@@ -66,6 +66,8 @@ struct Legalizer<'c, 'f, 'a> {
     cx: &'c mut Context,
     /// The value that stands for each result of an erased instruction.
     replacements: TableIn<'c, VReg, Option<VReg>>,
+    /// Whether any result has been replaced. In most functions none is.
+    has_replacements: bool,
     readers: insertions::Readers,
     /// Whether a rule may have left something without users.
     may_have_dead_code: bool,
@@ -78,7 +80,14 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scra
     let replacements = scratch.vreg_table(func, None);
     let start = func.start(func.entry());
     let b = Builder::new(func, start, Loc::NONE);
-    let mut legalizer = Legalizer { b, cx, replacements, readers: Default::default(), may_have_dead_code: false };
+    let mut legalizer = Legalizer {
+        b,
+        cx,
+        replacements,
+        has_replacements: false,
+        readers: Default::default(),
+        may_have_dead_code: false,
+    };
     legalizer.check_signature()?;
     legalizer.promote_parameters();
     let phis = legalizer.dissolve_phis(&blocks)?;
@@ -101,6 +110,9 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scra
 impl Legalizer<'_, '_, '_> {
     #[inline]
     fn update_uses(&mut self, inst: Inst) {
+        if !self.has_replacements {
+            return;
+        }
         let replacements = &self.replacements;
         self.b.func[inst].map_uses(|mut reg| {
             while let Some(new) = replacements[reg] {
@@ -127,6 +139,7 @@ impl Legalizer<'_, '_, '_> {
             Some(G::SRem) if self.cx.target.is_shader => false,
             Some(opcode) if is_plain_arithmetic(opcode) => is_number(data.result()),
             Some(G::FMulAdd) => is_number(data.result()),
+            Some(G::ExtractElement) => is_number(data.arg(0)) && is_number(data.arg(1)),
             Some(G::PtrAdd) => self.cx.action(self.b.ty(data.result())) == Action::Keep,
             Some(G::ZExt | G::SExt | G::Trunc) => is_number(data.result()) && is_number(data.arg(0)),
             Some(G::ICmp) => is_number(data.arg(0)),
@@ -165,6 +178,7 @@ impl Legalizer<'_, '_, '_> {
 
         for (result, value) in self.b.func[inst].results().zip(values) {
             self.replacements[result] = Some(value);
+            self.has_replacements = true;
         }
         self.may_have_dead_code |= opcode != G::Copy || action != Action::Keep;
         self.b.erase(inst);

@@ -46,8 +46,9 @@ impl Inference<'_, '_, '_> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn become_spirv(&mut self, inst: Inst, op: Op, args: &[Operand]) {
-        let result = self.func[inst].results().next();
+        let result = self.func[inst].defs().first().and_then(|result| result.vreg());
         self.func.rewrite(inst, G::Intrinsic, &intrinsic_operands(op.into(), result, args));
     }
 

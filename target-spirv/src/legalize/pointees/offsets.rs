@@ -49,6 +49,7 @@ impl Inference<'_, '_, '_> {
     }
 
     /// The member of an aggregate that a constant offset names.
+    #[inline]
     fn member(&self, own: Type, offset: VReg, wanted: Option<Type>) -> Option<Member> {
         if !own.is_composite() {
             return None;

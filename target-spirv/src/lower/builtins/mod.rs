@@ -14,7 +14,7 @@ mod inputs;
 mod instructions;
 mod resources;
 
-use comber_codegen::opt::eliminate_dead_code;
+use comber_codegen::opt::eliminate_dead_code_in;
 use comber_mir::{
     Builder, Constant, Error, Function, G, Inst, Loc, ModuleInfo, Operand, Result, Scratch, Type, VReg,
     has_fitting_types,
@@ -44,11 +44,11 @@ enum Lowered {
 }
 
 /// Lowers every builtin in a function.
-pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     if cx.target.is_shader {
         handles::place_variables(func, cx);
     } else if cx.builtins.has_blocks {
-        replace_block_bodies(func, &cx.info);
+        replace_block_bodies(func, &cx.info, scratch);
     }
     for index in 0..func.layout().len() {
         let mut cursor = func.cursor(func.layout()[index]);
@@ -63,7 +63,7 @@ pub(crate) fn lower_builtins(func: &mut Function, cx: &mut Context, _: &mut Scra
 }
 
 /// Replaces the address of a body in each literal of a [block](blocks) that is on the stack.
-fn replace_block_bodies(func: &mut Function, info: &ModuleInfo) {
+fn replace_block_bodies(func: &mut Function, info: &ModuleInfo, scratch: &Scratch) {
     for store in find_insts(func, |data| data.opcode == G::Store) {
         let value = func[store].arg(0);
         if let Some(body) = func.global_of(without_space_cast(func, value))
@@ -73,7 +73,7 @@ fn replace_block_bodies(func: &mut Function, info: &ModuleInfo) {
             func[store].args_mut()[0] = number.into();
         }
     }
-    eliminate_dead_code(func);
+    eliminate_dead_code_in(func, scratch);
 }
 
 /// The pointer that was cast to the address space of `pointer`, or else `pointer` itself.
@@ -127,11 +127,26 @@ fn lower_call(func: &mut Function, cx: &Context, call: Inst, builtin: Builtin, n
     match (lowered, result) {
         (Some(Lowered::Statement), None) if is_well_typed => func.erase(call),
         (Some(Lowered::Value(value)), Some(result)) if is_well_typed && func.ty(value) == ty => {
-            func.rewrite(call, G::Copy, &[Operand::def(result), value.into()]);
+            replace_call(func, call, before, result, value);
         }
         _ => return Err(Error::unsupported(loc, format_args!("the builtin `{name}` with these arguments"))),
     }
     Ok(())
+}
+
+/// Makes `value` the result of a call whose new instructions come after `before`.
+fn replace_call(func: &mut Function, call: Inst, before: Option<Inst>, result: VReg, value: VReg) {
+    let last = func.prev(call);
+    // What the last new instruction defines has no users yet, so that can define the result in its place.
+    if last != before
+        && let Some(last) = last
+        && func[last].defs() == [Operand::def(value)]
+    {
+        func.set_result(last, 0, result);
+        func.erase(call);
+    } else {
+        func.rewrite(call, G::Copy, &[Operand::def(result), value.into()]);
+    }
 }
 
 /// Refuses a type that no builtin takes or gives.
@@ -141,8 +156,10 @@ fn check_type(cx: &Context, ty: Type, loc: Loc) -> Result<()> {
     if is_refused { Err(cx.unsupported_type(loc, ty)) } else { Ok(()) }
 }
 
-/// Whether the types fit in each instruction after `before`, or from the start of the block, up to `end`.
+/// Whether the types fit in each instruction after `before`, or from the start of the block, up to `end`. Selection
+/// checks SPIR-V's own.
 fn has_fitting_types_between(func: &Function, before: Option<Inst>, end: Inst) -> bool {
     let earlier = std::iter::successors(func.prev(end), |&inst| func.prev(inst));
-    earlier.take_while(|&inst| Some(inst) != before).all(|inst| has_fitting_types(func, inst))
+    let mut between = earlier.take_while(|&inst| Some(inst) != before);
+    between.all(|inst| func[inst].opcode == G::Intrinsic || has_fitting_types(func, inst))
 }

@@ -14,7 +14,6 @@ use spirv::GlslStd450Op as Glsl;
 
 use self::format::Format;
 use crate::context::Context;
-use crate::info::code::find_insts;
 use crate::info::float_modes::Modes;
 use crate::info::instructions::{BuildSpirv, is_op};
 use crate::info::triple::Target;
@@ -36,19 +35,26 @@ enum Expansion {
     Angle,
 }
 
-/// Whether [`expansion`] has a rule for an opcode.
-#[inline]
-fn may_be_inexact(opcode: G) -> bool {
-    use G::*;
-    matches!(
-        opcode,
-        FDiv | FSqrt | FCanonicalize | FRem | Fma | FLdexp | FFrexp | FLog | FLog2 | FLog10 | FPow | Intrinsic
-    )
+/// The opcodes that [`expansion`] has a rule for in any module, and those that it has one for only in a shader.
+const INEXACT: [G; 3] = [G::FDiv, G::FSqrt, G::FCanonicalize];
+const INEXACT_IN_SHADERS: [G; 9] =
+    [G::FRem, G::Fma, G::FLdexp, G::FFrexp, G::FLog, G::FLog2, G::FLog10, G::FPow, G::Intrinsic];
+
+/// The instructions that need an expansion, in the order of the layout.
+fn find_inexact(func: &Function, target: Target) -> Vec<(Inst, Expansion)> {
+    let may_have_any = |opcodes: &[G]| opcodes.iter().any(|&opcode| func.may_have(opcode));
+    let mut found = Vec::new();
+    if may_have_any(&INEXACT) || (target.is_shader && may_have_any(&INEXACT_IN_SHADERS)) {
+        for &block in func.layout() {
+            found.extend(func.entries(block).filter_map(|(inst, data)| Some((inst, expansion(func, data, target)?))));
+        }
+    }
+    found
 }
 
 /// The expansion that an instruction needs, if it needs one.
 fn expansion(func: &Function, data: &InstData, target: Target) -> Option<Expansion> {
-    let ty = func.ty(data.results().next()?).element();
+    let ty = func.ty(data.defs().first()?.vreg()?).element();
     if ty.kind() != TypeKind::Float {
         return None;
     }
@@ -87,9 +93,7 @@ fn library_expansion(data: &InstData) -> Option<Expansion> {
 
 /// Returns whether it expanded anything.
 pub(crate) fn expand_inexact_floats(func: &mut Function, cx: &Context) -> bool {
-    let needed = |inst: Inst| Some((inst, expansion(func, &func[inst], cx.target)?));
-    let candidates = find_insts(func, |data| data.generic().is_some_and(may_be_inexact));
-    let work: Vec<(Inst, Expansion)> = candidates.into_iter().filter_map(needed).collect();
+    let work = find_inexact(func, cx.target);
     let has_work = !work.is_empty();
     let modes = Modes::of(&cx.info, &cx.listed_modes, func.symbol);
     // The last comes first, so that splitting a block moves each instruction only once.

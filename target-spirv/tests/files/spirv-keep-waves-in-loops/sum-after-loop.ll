@@ -32,6 +32,5 @@ exit:
 ;     G_BRCOND %1, %bb.2, %bb.1
 ;   bb.2:
 ;     %2:_(i32) = G_INTRINSIC intrinsic(@OpGroupNonUniformIAdd), i32 3, 0, %0
-;     %3:_(i32) = COPY %2
-;     G_STORE %3, p3 @v :: (store (s32), addrspace 3)
+;     G_STORE %2, p3 @v :: (store (s32), addrspace 3)
 ;     G_RETURN

@@ -33,9 +33,8 @@ exit:
 ;   bb.2:
 ;     successors: %bb.1, %bb.3
 ;     %2:_(i32) = G_INTRINSIC intrinsic(@OpGroupNonUniformIAdd), i32 3, 0, %0
-;     %3:_(i32) = COPY %2
-;     %4:_(i1) = G_INTRINSIC intrinsic(@Never)
-;     G_BRCOND %4, %bb.1, %bb.3
+;     %3:_(i1) = G_INTRINSIC intrinsic(@Never)
+;     G_BRCOND %3, %bb.1, %bb.3
 ;   bb.3:
-;     G_STORE %3, p3 @v :: (store (s32), addrspace 3)
+;     G_STORE %2, p3 @v :: (store (s32), addrspace 3)
 ;     G_RETURN

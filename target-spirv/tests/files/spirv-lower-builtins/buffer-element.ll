@@ -14,11 +14,9 @@ define void @main() "hlsl.shader"="compute" {
 ; body: |
 ;   bb.0:
 ;     %0:_(p11) = G_INTRINSIC intrinsic(@BufferHandle), 0, 11, 1, 0, i32 0, i32 0, i32 1, i32 0
-;     %1:_(p11) = COPY %0
-;     %2:_(i64) = G_ZEXT i32 3
-;     %3:_(i64) = G_MUL %2, i64 4
-;     %4:_(p11) = G_INTRINSIC intrinsic(@BufferAddress), %1
-;     %5:_(p11) = G_PTR_ADD %4, %3
-;     %6:_(p11) = COPY %5
-;     G_STORE i32 1, %6 :: (store (s32), addrspace 11)
+;     %1:_(i64) = G_ZEXT i32 3
+;     %2:_(i64) = G_MUL %1, i64 4
+;     %3:_(p11) = G_INTRINSIC intrinsic(@BufferAddress), %0
+;     %4:_(p11) = G_PTR_ADD %3, %2
+;     G_STORE i32 1, %4 :: (store (s32), addrspace 11)
 ;     G_RETURN

@@ -16,6 +16,5 @@ define spir_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 ;   bb.0:
 ;     %2:_(<3 x i64>) = G_INTRINSIC intrinsic(@LoadBuiltIn), 28
 ;     %3:_(i64) = G_EXTRACT_VECTOR_ELT %2, i32 1
-;     %4:_(i64) = COPY %3
-;     G_STORE %4, %0 :: (store (s64), addrspace 1)
+;     G_STORE %3, %0 :: (store (s64), addrspace 1)
 ;     G_RETURN

@@ -13,5 +13,4 @@ define spir_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 ; body: |
 ;   bb.0:
 ;     %2:_(i32) = G_ATOMICRMW %0, i32 1, atomic(add) :: (load store syncscope("agent") monotonic (s32), addrspace 1)
-;     %3:_(i32) = COPY %2
 ;     G_RETURN

@@ -17,6 +17,5 @@ define spir_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 ;     %2:_(i32) = G_SMAX %1, i32 -128
 ;     %3:_(i32) = G_SMIN %2, i32 127
 ;     %4:_(i8) = G_TRUNC %3
-;     %5:_(i8) = COPY %4
-;     G_STORE %5, %0 :: (store (s8), addrspace 1)
+;     G_STORE %4, %0 :: (store (s8), addrspace 1)
 ;     G_RETURN

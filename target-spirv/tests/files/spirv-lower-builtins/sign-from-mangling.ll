@@ -16,8 +16,6 @@ define spir_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 ; body: |
 ;   bb.0:
 ;     %2:_(i32) = G_INTRINSIC intrinsic(@OpenCL.s_max), %1, i32 1
-;     %3:_(i32) = COPY %2
-;     %4:_(i32) = G_INTRINSIC intrinsic(@OpenCL.u_max), %3, i32 2
-;     %5:_(i32) = COPY %4
-;     G_STORE %5, %0 :: (store (s32), addrspace 1)
+;     %3:_(i32) = G_INTRINSIC intrinsic(@OpenCL.u_max), %2, i32 2
+;     G_STORE %3, %0 :: (store (s32), addrspace 1)
 ;     G_RETURN
