@@ -122,15 +122,15 @@ fn abi(info: &ModuleInfo) -> Result<Abi> {
 }
 
 fn locate(error: &WriteError, info: &ModuleInfo) -> Error {
-    let culprit = match error {
+    let name = match error {
         WriteError::Descriptor { kernel: name, .. }
         | WriteError::BadCode { function: name, .. }
         | WriteError::BadRelocation(name)
         | WriteError::BadSymbol(name)
         | WriteError::PredefinedName(name)
         | WriteError::Undefined(name)
-        | WriteError::NotPositionIndependent(name) => info.globals.iter().find(|global| global.name == *name),
-        WriteError::Elf(_) => None,
+        | WriteError::NotPositionIndependent(name) => name,
     };
+    let culprit = info.globals.iter().find(|global| global.name == *name);
     Error::new(culprit.map_or(Loc::NONE, |global| global.loc), error.to_string())
 }

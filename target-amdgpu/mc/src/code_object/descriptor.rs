@@ -1,5 +1,7 @@
 //! The kernel descriptor: one list of fields gives its bytes and its `.amdhsa_` directives.
 
+use smallvec::SmallVec;
+
 use crate::family::{ACCUM_GRANULE, DescriptorFields, Family};
 use crate::schema::Generation;
 use crate::subtarget::Subtarget;
@@ -73,8 +75,8 @@ impl FieldValue for u32 {
     }
 }
 
-/// How many fields are stored as counts of granules, beside the plain ones.
-const COUNTED_FIELDS: usize = 3;
+/// The fields of a descriptor, all of which fit without the heap.
+type StoredFields = SmallVec<[StoredField; 48]>;
 
 /// Declares the fields that are stored as they are: name, type, position and width. After `if` comes the member of
 /// [`DescriptorFields`] that says whether a generation has the field.
@@ -101,9 +103,9 @@ macro_rules! descriptor {
         }
 
         impl KernelDescriptor {
-            fn plain_fields(&self, generation: Generation) -> Vec<StoredField> {
+            fn plain_fields(&self, generation: Generation) -> StoredFields {
                 let optional = optional_fields(generation);
-                let mut fields = Vec::with_capacity([$(stringify!($name),)*].len() + COUNTED_FIELDS);
+                let mut fields = StoredFields::new();
                 $(if true $(&& optional.$only)? {
                     let bits = Bits { at: $at, width: $width };
                     fields.push(StoredField { name: stringify!($name), value: u32::from(self.$name), bits });

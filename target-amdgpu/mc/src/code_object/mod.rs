@@ -192,9 +192,6 @@ pub enum WriteError {
         /// Where the bytes start in its code.
         offset: usize,
     },
-    /// The ELF writer refused the file.
-    #[error("cannot write ELF: {0}")]
-    Elf(String),
 }
 
 impl Abi {

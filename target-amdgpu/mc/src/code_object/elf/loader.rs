@@ -1,133 +1,190 @@
-//! The parts of a linked file that only a loader reads: its segments, and its dynamic symbols and relocations.
+//! The parts of a linked file that only a loader reads: its segments, its hash tables and its dynamic relocations.
 
-use object::write::elf::{ProgramHeader, Rel};
-use object::{Endianness, elf};
+use object::{LittleEndian as LE, U32, U64, elf};
 
-use super::{DYNAMIC_ENTRIES, File, Plan, RELA_SIZE, StringId, dynamic_relocation_count, table_indices};
-use crate::code_object::image::{Image, Kind};
+use super::File;
+use super::parts::{HASH_WORD_SIZE, Part, RELA_SIZE, SYMBOL_SIZE, TABLE_ALIGNMENT};
+use super::plan::{HEADER_SIZE, Place, SymbolTable};
+use crate::code_object::image::{Image, Kind, PerSymbol};
 use crate::code_object::link::{self, R_AMDGPU_ABS64, R_AMDGPU_RELATIVE64};
 
-const SYMBOL_SIZE: u64 = size_of::<elf::Sym64<Endianness>>() as u64;
-const HEADER_SIZE: u64 = size_of::<elf::FileHeader64<Endianness>>() as u64;
-const SEGMENT_HEADER_SIZE: u64 = size_of::<elf::ProgramHeader64<Endianness>>() as u64;
-const SEGMENTS: usize = 6;
-const DYNAMIC_SIZE: u64 = (DYNAMIC_ENTRIES * size_of::<elf::Dyn64<Endianness>>()) as u64;
+pub(super) const SEGMENTS: usize = 6;
+pub(super) const SEGMENT_HEADER_SIZE: u64 = size_of::<elf::ProgramHeader64<LE>>() as u64;
+pub(super) const SEGMENT_TABLE_SIZE: u64 = SEGMENTS as u64 * SEGMENT_HEADER_SIZE;
+pub(super) const DYNAMIC_ENTRIES: usize = 10;
+const NOTE_ALIGNMENT: u64 = 4;
+
+/// The GNU hash table's Bloom filter is one 64-bit word. A name sets the bits for its hash, and for that shifted by this.
 const BLOOM_SHIFT: u32 = 26;
+const BLOOM_WORDS: u32 = 1;
+/// The entry of `.dynsym` that follows the null one.
+const FIRST_SYMBOL: u32 = 1;
+/// The bit of a hash in the GNU table that marks the last symbol of a bucket.
+const ENDS_BUCKET: u32 = 1;
+
+/// Both hash tables have a bucket more than there are symbols.
+fn bucket_count(symbols: &[usize]) -> u32 {
+    symbols.len() as u32 + 1
+}
+
+/// The GNU hash table wants the symbols of a bucket next to each other.
+pub(super) fn sort_by_bucket(symbols: &mut [usize], image: &Image) {
+    let buckets = bucket_count(symbols);
+    symbols.sort_by_key(|index| elf::gnu_hash(image.symbols[*index].name.as_bytes()) % buckets);
+}
+
+pub(super) fn gnu_hash_size(dynsym: &SymbolTable) -> u64 {
+    let fixed = size_of::<elf::GnuHashHeader<LE>>() + size_of::<u64>();
+    let words = u64::from(bucket_count(&dynsym.order)) + dynsym.order.len() as u64;
+    fixed as u64 + words * HASH_WORD_SIZE
+}
+
+pub(super) fn hash_size(dynsym: &SymbolTable) -> u64 {
+    let words = u64::from(bucket_count(&dynsym.order)) + u64::from(dynsym.entries());
+    size_of::<elf::HashHeader<LE>>() as u64 + words * HASH_WORD_SIZE
+}
+
+#[derive(Clone, Copy)]
+struct Segment {
+    p_type: u32,
+    permissions: u32,
+    offset: u64,
+    address: u64,
+    size_in_file: u64,
+    size_in_memory: u64,
+    alignment: u64,
+}
+
+impl Segment {
+    /// A read-only segment whose address is its offset.
+    fn read_only(p_type: u32, offset: u64, size: u64, alignment: u64) -> Segment {
+        let permissions = elf::PF_R;
+        Segment { p_type, permissions, offset, address: offset, size_in_file: size, size_in_memory: size, alignment }
+    }
+
+    /// A segment that holds one part, and that has this permission besides reading.
+    fn of(place: Place, p_type: u32, permission: u32, alignment: u64) -> Segment {
+        let segment = Segment::read_only(p_type, place.offset, place.size, alignment);
+        Segment { permissions: elf::PF_R | permission, address: place.address, ..segment }
+    }
+}
 
 impl File<'_> {
-    pub(super) fn reserve_loader_tables(&mut self, image: &Image, plan: &mut Plan) {
-        let writer = &mut self.writer;
-        writer.reserve_program_headers(SEGMENTS as u32);
-        writer.reserve_dynsym_section_index();
-        writer.reserve_gnu_hash_section_index();
-        writer.reserve_hash_section_index();
-        writer.reserve_dynstr_section_index();
-        writer.reserve_dynamic_section_index();
-        writer.require_dynstr();
-        writer.reserve_null_dynamic_symbol_index();
-        for _ in plan.dynsym.iter() {
-            writer.reserve_dynamic_symbol_index();
-        }
-        let buckets = plan.hash_buckets();
-        let symbols = plan.dynsym.len() as u32;
-        plan.tables.dynsym = writer.reserve_dynsym() as u64;
-        plan.tables.gnu_hash = writer.reserve_gnu_hash(1, buckets, symbols) as u64;
-        plan.tables.hash = writer.reserve_hash(buckets, symbols + 1) as u64;
-        plan.tables.dynstr = writer.reserve_dynstr() as u64;
-        plan.tables.relocations = writer.reserve_relocations(dynamic_relocation_count(image) as usize, true) as u64;
-    }
-
-    pub(super) fn write_segments(&mut self, image: &Image, plan: &Plan) {
-        let start = |kind: Kind| plan.offsets[kind as usize];
-        let size = |kind: Kind| image.sections[kind as usize].size;
-        let step = plan.segment_step;
-        let dynamic = plan.tables.dynamic;
-        // A read-only segment whose address is its offset.
-        let read_only = |p_type, offset, size, p_align| ProgramHeader {
-            p_type,
-            p_flags: elf::PF_R,
-            p_offset: offset,
-            p_vaddr: offset,
-            p_paddr: offset,
-            p_filesz: size,
-            p_memsz: size,
-            p_align,
-        };
-        // The same segment at another address, and with a further permission.
-        let moved = |segment: ProgramHeader, address, permission| ProgramHeader {
-            p_flags: elf::PF_R | permission,
-            p_vaddr: address,
-            p_paddr: address,
-            ..segment
-        };
-        let code = read_only(elf::PT_LOAD, start(Kind::Text), size(Kind::Text), step);
-        let mut data = read_only(elf::PT_LOAD, dynamic, start(Kind::Bss) - dynamic, step);
-        data.p_memsz += size(Kind::Bss);
+    pub(super) fn write_segments(&mut self) {
+        let step = self.plan.segment_step;
+        let [note, rodata, text, bss] =
+            [Kind::Note, Kind::Rodata, Kind::Text, Kind::Bss].map(|kind| self.plan.place(Part::Contents(kind)));
+        let dynamic = self.plan.place(Part::Dynamic);
+        let mut data = Segment::of(dynamic, elf::PT_LOAD, elf::PF_W, step);
+        data.size_in_file = bss.offset - dynamic.offset;
+        data.size_in_memory = data.size_in_file + self.image.sections[Kind::Bss as usize].size;
         let segments: [_; SEGMENTS] = [
-            read_only(elf::PT_PHDR, HEADER_SIZE, SEGMENTS as u64 * SEGMENT_HEADER_SIZE, 8),
-            read_only(elf::PT_LOAD, 0, start(Kind::Rodata) + size(Kind::Rodata), step),
-            moved(code, start(Kind::Text) + step, elf::PF_X),
-            moved(data, plan.dynamic_address(), elf::PF_W),
-            moved(read_only(elf::PT_DYNAMIC, dynamic, DYNAMIC_SIZE, 8), plan.dynamic_address(), elf::PF_W),
-            read_only(elf::PT_NOTE, start(Kind::Note), size(Kind::Note), 4),
+            Segment::read_only(elf::PT_PHDR, HEADER_SIZE, SEGMENT_TABLE_SIZE, TABLE_ALIGNMENT),
+            Segment::read_only(elf::PT_LOAD, 0, rodata.offset + rodata.size, step),
+            Segment::of(text, elf::PT_LOAD, elf::PF_X, step),
+            data,
+            Segment::of(dynamic, elf::PT_DYNAMIC, elf::PF_W, TABLE_ALIGNMENT),
+            Segment::read_only(elf::PT_NOTE, note.offset, note.size, NOTE_ALIGNMENT),
         ];
-        self.writer.write_align_program_headers();
-        for segment in &segments {
-            self.writer.write_program_header(segment);
+        for segment in segments {
+            self.put(&elf::ProgramHeader64 {
+                p_type: U32::new(LE, segment.p_type),
+                p_flags: U32::new(LE, segment.permissions),
+                p_offset: U64::new(LE, segment.offset),
+                p_vaddr: U64::new(LE, segment.address),
+                p_paddr: U64::new(LE, segment.address),
+                p_filesz: U64::new(LE, segment.size_in_file),
+                p_memsz: U64::new(LE, segment.size_in_memory),
+                p_align: U64::new(LE, segment.alignment),
+            });
         }
     }
 
-    pub(super) fn write_loader_tables(&mut self, image: &Image, plan: &Plan, names: &[StringId]) {
-        self.writer.write_null_dynamic_symbol();
-        for (index, name) in plan.dynsym.iter().zip(names) {
-            self.writer.write_dynamic_symbol(&self.symbol(&image.symbols[*index], *name, plan));
+    /// The hash of each name in `.dynsym`.
+    fn hashes(&self, hash: fn(&[u8]) -> u32) -> PerSymbol<u32> {
+        self.plan.dynsym.order.iter().map(|index| hash(self.image.symbols[*index].name.as_bytes())).collect()
+    }
+
+    fn put_words(&mut self, words: &[u32]) {
+        for &word in words {
+            self.put(&U32::new(LE, word));
         }
-        let name = |position: u32| image.symbols[plan.dynsym[position as usize]].name.as_bytes();
-        let buckets = plan.hash_buckets();
-        let symbols = plan.dynsym.len() as u32;
-        self.writer.write_gnu_hash(1, BLOOM_SHIFT, 1, buckets, symbols, |position| elf::gnu_hash(name(position)));
-        self.writer.write_hash(buckets, symbols + 1, |index| Some(elf::hash(name(index.checked_sub(1)?))));
-        self.writer.write_dynstr();
-        self.writer.write_align_relocation();
-        let indices = table_indices(&plan.dynsym, image);
+    }
+
+    /// Writes the table in which a bucket holds the first of its symbols, which follow each other.
+    pub(super) fn write_gnu_hash(&mut self) {
+        let count = bucket_count(&self.plan.dynsym.order);
+        let mut hashes = self.hashes(elf::gnu_hash);
+        let mut bloom = 0_u64;
+        let mut buckets = PerSymbol::from_elem(0, count as usize);
+        for (position, hash) in hashes.iter_mut().enumerate().rev() {
+            bloom |= 1 << (*hash % u64::BITS);
+            bloom |= 1 << ((*hash >> BLOOM_SHIFT) % u64::BITS);
+            let bucket = &mut buckets[(*hash % count) as usize];
+            let is_last = *bucket == 0;
+            *hash = if is_last { *hash | ENDS_BUCKET } else { *hash & !ENDS_BUCKET };
+            *bucket = FIRST_SYMBOL + position as u32;
+        }
+        self.put_words(&[count, FIRST_SYMBOL, BLOOM_WORDS, BLOOM_SHIFT]);
+        self.put(&U64::new(LE, bloom));
+        self.put_words(&buckets);
+        self.put_words(&hashes);
+    }
+
+    /// Writes the table in which a bucket holds the last of its symbols, and each symbol names the one before.
+    pub(super) fn write_hash(&mut self) {
+        let count = bucket_count(&self.plan.dynsym.order);
+        let entries = self.plan.dynsym.entries();
+        let mut buckets = PerSymbol::from_elem(0, count as usize);
+        let mut chains = PerSymbol::from_elem(0, entries as usize);
+        for (hash, symbol) in self.hashes(elf::hash).into_iter().zip(FIRST_SYMBOL..) {
+            let bucket = &mut buckets[(hash % count) as usize];
+            chains[symbol as usize] = *bucket;
+            *bucket = symbol;
+        }
+        self.put_words(&[count, entries]);
+        self.put_words(&buckets);
+        self.put_words(&chains);
+    }
+
+    pub(super) fn write_dynamic_relocations(&mut self) {
+        let File { image, plan, .. } = *self;
+        let indices = plan.dynsym.indices(image);
         for (section, start) in image.sections.iter().zip(plan.addresses) {
             for relocation in section.relocations.iter().filter(|relocation| link::is_dynamic(relocation)) {
                 let symbol = relocation.reference.symbol as usize;
                 let addend = i64::from(relocation.reference.addend);
-                let r_offset = start + relocation.offset as u64;
-                let entry = match plan.address_of(&image.symbols[symbol]) {
-                    Some(address) => {
-                        Rel { r_offset, r_sym: 0, r_type: R_AMDGPU_RELATIVE64, r_addend: address as i64 + addend }
-                    }
-                    None => Rel { r_offset, r_sym: indices[symbol], r_type: R_AMDGPU_ABS64, r_addend: addend },
-                };
-                self.writer.write_relocation(true, &entry);
+                let offset = start + relocation.offset as u64;
+                match plan.address_of(&image.symbols[symbol]) {
+                    Some(address) => self.write_relocation(offset, 0, R_AMDGPU_RELATIVE64, address as i64 + addend),
+                    None => self.write_relocation(offset, indices[symbol], R_AMDGPU_ABS64, addend),
+                }
             }
         }
     }
 
-    pub(super) fn write_dynamic(&mut self, image: &Image, plan: &Plan) {
+    pub(super) fn write_dynamic(&mut self) {
         const FIRST_RELOCATION_ENTRY: usize = 6;
-        let tables = &plan.tables;
-        let size = dynamic_relocation_count(image) * RELA_SIZE;
+        let place = |part| self.plan.place(part);
+        let names = place(Part::Dynstr);
+        let relocations = place(Part::DynamicRelocations);
         let mut entries: [_; DYNAMIC_ENTRIES] = [
-            (elf::DT_SYMTAB, tables.dynsym),
+            (elf::DT_SYMTAB, place(Part::Dynsym).address),
             (elf::DT_SYMENT, SYMBOL_SIZE),
-            (elf::DT_STRTAB, tables.dynstr),
-            (elf::DT_STRSZ, self.writer.dynstr_len() as u64),
-            (elf::DT_GNU_HASH, tables.gnu_hash),
-            (elf::DT_HASH, tables.hash),
-            (elf::DT_RELA, tables.relocations),
-            (elf::DT_RELASZ, size),
+            (elf::DT_STRTAB, names.address),
+            (elf::DT_STRSZ, names.size),
+            (elf::DT_GNU_HASH, place(Part::GnuHash).address),
+            (elf::DT_HASH, place(Part::Hash).address),
+            (elf::DT_RELA, relocations.address),
+            (elf::DT_RELASZ, relocations.size),
             (elf::DT_RELAENT, RELA_SIZE),
             (elf::DT_NULL, 0),
         ];
-        if size == 0 {
+        if relocations.size == 0 {
             entries[FIRST_RELOCATION_ENTRY..].fill((elf::DT_NULL, 0));
         }
-        self.writer.write_align_dynamic();
         for (tag, value) in entries {
-            self.writer.write_dynamic(tag, value);
+            self.put(&elf::Dyn64 { d_tag: U64::new(LE, tag.into()), d_val: U64::new(LE, value) });
         }
     }
 }
