@@ -69,8 +69,8 @@ struct Legalizer<'c, 'f, 'a> {
     /// Whether any result has been replaced. In most functions none is.
     has_replacements: bool,
     readers: insertions::Readers,
-    /// Whether a rule may have left something without users.
-    may_have_dead_code: bool,
+    /// Whether there may be artifacts, which only types that SPIR-V lacks bring about.
+    may_have_artifacts: bool,
 }
 
 /// Legalizes every instruction of a function.
@@ -86,7 +86,7 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scra
         replacements,
         has_replacements: false,
         readers: Default::default(),
-        may_have_dead_code: false,
+        may_have_artifacts: false,
     };
     legalizer.check_signature()?;
     legalizer.promote_parameters();
@@ -101,7 +101,7 @@ pub(crate) fn legalize(func: &mut Function, cx: &mut Context, scratch: &mut Scra
     for phi in phis {
         legalizer.update_uses(phi);
     }
-    if legalizer.may_have_dead_code {
+    if legalizer.may_have_artifacts {
         eliminate_dead_code_in(func, scratch);
     }
     Ok(())
@@ -159,6 +159,7 @@ impl Legalizer<'_, '_, '_> {
     #[inline(never)]
     fn visit_with_rules(&mut self, inst: Inst) -> Result<Option<Inst>> {
         let action = self.most_urgent_action(inst)?;
+        self.may_have_artifacts |= action != Action::Keep;
         let data = &self.b.func[inst];
         let opcode = data.generic().expect("legalization comes before selection");
         if action == Action::Keep && matches!(opcode, G::Intrinsic | G::Call | G::Return) {
@@ -180,7 +181,6 @@ impl Legalizer<'_, '_, '_> {
             self.replacements[result] = Some(value);
             self.has_replacements = true;
         }
-        self.may_have_dead_code |= opcode != G::Copy || action != Action::Keep;
         self.b.erase(inst);
         Ok(match before {
             Some(before) => self.b.next(before),

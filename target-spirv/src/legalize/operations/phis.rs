@@ -57,7 +57,7 @@ impl Legalizer<'_, '_, '_> {
         self.b.at = self.b.after_phis(self.b[phi].block());
         self.b.erase(phi);
         self.b.define(artifact, result, &values);
-        self.may_have_dead_code = true;
+        self.may_have_artifacts = true;
     }
 
     fn take_part(&mut self, value: VReg, action: Action, index: u32) -> VReg {

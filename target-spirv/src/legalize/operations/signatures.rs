@@ -42,7 +42,7 @@ impl Legalizer<'_, '_, '_> {
         for inst in original_insts {
             self.b[inst].map_uses(|reg| narrowed[reg].unwrap_or(reg));
         }
-        self.may_have_dead_code = true;
+        self.may_have_artifacts = true;
     }
 
     /// Widens the odd values of a call or a return, each as the attributes of its parameter or result say.
