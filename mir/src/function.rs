@@ -521,6 +521,37 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// Moves all the instructions of `from` to the end of another block.
+    pub fn move_all(&mut self, from: Block, to: Block) {
+        let source = &mut self.blocks[from.key()];
+        let first = std::mem::take(&mut source.first);
+        let last = std::mem::take(&mut source.last);
+        let mut next = first;
+        while let Some(data) = self.insts.get_mut(next) {
+            data.block = to;
+            next = data.next;
+        }
+        if present(first).is_some() {
+            let prev = std::mem::replace(&mut self.blocks[to.key()].last, last);
+            self.set_next(to, prev, first);
+            self.set_prev(to, first, prev);
+        }
+    }
+
+    /// Gives the instructions from `first` up to `end` another order, which must list each of them once.
+    pub fn reorder(&mut self, first: Inst, end: Position, order: &[Inst]) {
+        let (block, _, after) = self.neighbours(end);
+        let mut prev = self[first].prev;
+        self.set_next(block, prev, order[0]);
+        for (place, &inst) in order.iter().enumerate() {
+            let data = &mut self.insts[inst];
+            data.prev = prev;
+            data.next = order.get(place + 1).copied().unwrap_or(after);
+            prev = inst;
+        }
+        self.set_prev(block, after, prev);
+    }
+
     /// The block of a position, and the instructions before and after it, which may be null.
     #[inline(always)]
     fn neighbours(&self, at: Position) -> (Block, Inst, Inst) {

@@ -19,6 +19,7 @@ mod ids;
 mod inst;
 mod layout;
 mod memory;
+mod min_heap;
 mod module;
 mod opcode;
 mod operand;
@@ -37,6 +38,7 @@ pub use ids::{Block, FrameId, GlobalId, Id, Inst, Lists, ListsIn, Store, Table, 
 pub use inst::{InstData, InstFlags};
 pub use layout::DataLayout;
 pub use memory::{AtomicOp, MemFlags, MemObject, MemOperand, Ordering, Scope};
+pub use min_heap::MinHeap;
 pub use module::{
     CallingConv, Global, GlobalKind, InitPointer, Initializer, Linkage, Metadata, Module, ModuleInfo, NamedMetadata,
     Param, ParamFlags, Passing, Signature, Variable, Visibility,

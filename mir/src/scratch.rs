@@ -4,6 +4,9 @@
 //! between passes, so each pass works in the memory that the last one warmed, and a second compile asks the system for
 //! none. Nothing is freed before a reset: a loop clears and reuses its lists rather than making new ones.
 
+use std::any::Any;
+use std::cell::RefCell;
+
 use bumpalo::Bump;
 use rustc_hash::FxBuildHasher;
 
@@ -28,11 +31,14 @@ pub type KeySet<'s, K> = hashbrown::HashSet<K, FxBuildHasher, &'s Bump>;
 pub type TableIn<'s, K, V> = Table<K, V, List<'s, V>>;
 
 /// The memory behind a pass's working data.
-pub struct Scratch(Bump);
+pub struct Scratch(Bump, Spares);
+
+/// Values that own memory on the heap and are not in use: a `Vec<T>` for each of their types.
+type Spares = RefCell<Vec<Box<dyn Any + Send>>>;
 
 impl Default for Scratch {
     fn default() -> Self {
-        Scratch(Bump::with_capacity(FIRST_CHUNK))
+        Scratch(Bump::with_capacity(FIRST_CHUNK), Spares::default())
     }
 }
 
@@ -46,6 +52,22 @@ impl Scratch {
     #[inline]
     pub fn reset(&mut self) {
         self.0.reset();
+    }
+
+    /// A value that was handed to [`Self::put_spare`], with whatever it held then, or else a new one.
+    pub fn take_spare<T: Any + Default>(&self) -> T {
+        let mut spares = self.1.borrow_mut();
+        let of_type = spares.iter_mut().find_map(|list| list.downcast_mut::<Vec<T>>());
+        of_type.and_then(Vec::pop).unwrap_or_default()
+    }
+
+    /// Keeps a value past any reset, so that its memory on the heap serves again.
+    pub fn put_spare<T: Any + Send>(&self, value: T) {
+        let mut spares = self.1.borrow_mut();
+        match spares.iter_mut().find_map(|list| list.downcast_mut::<Vec<T>>()) {
+            Some(of_type) => of_type.push(value),
+            None => spares.push(Box::new(vec![value])),
+        }
     }
 
     /// An empty list.

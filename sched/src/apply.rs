@@ -1,26 +1,38 @@
 //! Moves a function's instructions into the order that was chosen for them.
 
-use comber_mir::{Function, Inst, InstData, InstFlags, Operand, Position, RegFlags, VReg};
+use comber_mir::{Function, Inst, InstData, List, Operand, RegFlags, Scratch, VReg};
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
+use crate::dag::bundle_at;
 use crate::{Dag, Region, Schedule};
 
 impl Schedule<'_> {
     /// Moves the instructions of the function that the graph was built from. A reordered region loses its kill flags.
     pub fn apply(&self, func: &mut Function) {
-        let mut mover = Mover { dag: &self.dag, is_met: vec![false; self.dag.len()], work: Vec::new() };
+        self.apply_in(func, &Scratch::new());
+    }
+
+    /// As [`Self::apply`], with its working data in `scratch`.
+    pub fn apply_in(&self, func: &mut Function, scratch: &Scratch) {
+        let dag = &self.dag;
+        let is_met = scratch.slice_of(false, dag.len());
+        let mut lister = Lister { dag, is_met, work: scratch.list(), insts: scratch.list_for(dag.len()) };
         for region in &self.regions {
             let order = self.order(region);
             if order.is_sorted() {
                 continue;
             }
             self.pass_on_undefined_flags(func, region);
-            // A rename waits for its first user, or else for the end of the region.
-            let others = order.iter().filter(|&&node| !self.dag[node].is_rename);
-            let renames = order.iter().filter(|&&node| self.dag[node].is_rename);
-            for &node in others.chain(renames) {
-                mover.move_with_preds(func, node, region.end);
+            lister.list_region(order);
+            if dag.has_bundles {
+                lister.insts = scratch.collect(lister.insts.iter().flat_map(|&head| bundle_at(func, head)));
+            }
+            func.reorder(dag[NodeIndex::new(region.nodes.start)].inst, region.end, &lister.insts);
+            if dag.has_kill_flags {
+                for &inst in &lister.insts {
+                    clear_kill_flags(&mut func[inst]);
+                }
             }
         }
     }
@@ -63,46 +75,69 @@ fn edit_def_flags(data: &mut InstData, reg: VReg, edit: impl Fn(&mut RegFlags)) 
 }
 
 enum Step {
-    /// Sees to the node's predecessors, and then moves it.
+    /// Sees to the node's predecessors, and then lists it.
     Meet(NodeIndex),
-    Move(NodeIndex),
+    List(NodeIndex),
 }
 
-struct Mover<'m> {
-    dag: &'m Dag,
-    is_met: Vec<bool>,
-    work: Vec<Step>,
+/// Lists a region's instructions in their final order.
+struct Lister<'s> {
+    dag: &'s Dag,
+    is_met: &'s mut [bool],
+    work: List<'s, Step>,
+    insts: List<'s, Inst>,
 }
 
-impl Mover<'_> {
-    /// Moves a node, after those of its predecessors that have not moved yet.
-    fn move_with_preds(&mut self, func: &mut Function, root: NodeIndex, to: Position) {
+impl Lister<'_> {
+    /// A rename waits for its first user, or else for the end of the region.
+    fn list_region(&mut self, order: &[NodeIndex]) {
+        self.insts.clear();
+        for &node in order {
+            if self.dag[node].is_rename {
+                continue;
+            }
+            if self.dag.preds(node).all(|(pred, _)| self.is_met[pred.index()]) {
+                self.is_met[node.index()] = true;
+                self.insts.push(self.dag[node].inst);
+            } else {
+                self.list_with_preds(node);
+            }
+        }
+        if self.insts.len() < order.len() {
+            for &node in order {
+                if !self.is_met[node.index()] {
+                    self.list_with_preds(node);
+                }
+            }
+        }
+    }
+
+    /// Lists a node, after those of its predecessors that are not listed yet.
+    fn list_with_preds(&mut self, root: NodeIndex) {
         self.work.push(Step::Meet(root));
         while let Some(step) = self.work.pop() {
             match step {
-                Step::Move(node) => move_bundle(func, self.dag[node].inst, to),
+                Step::List(node) => self.insts.push(self.dag[node].inst),
                 Step::Meet(node) if self.is_met[node.index()] => {}
                 Step::Meet(node) => {
                     self.is_met[node.index()] = true;
-                    self.work.push(Step::Move(node));
-                    let preds = self.dag.preds(node).map(|(pred, _)| pred);
-                    self.work.extend(preds.filter(|pred| !self.is_met[pred.index()]).map(Step::Meet));
+                    self.work.push(Step::List(node));
+                    for (pred, _) in self.dag.preds(node) {
+                        if !self.is_met[pred.index()] {
+                            self.work.push(Step::Meet(pred));
+                        }
+                    }
                 }
             }
         }
     }
 }
 
-#[inline]
-fn move_bundle(func: &mut Function, head: Inst, to: Position) {
-    let mut next = Some(head);
-    while let Some(inst) = next {
-        next = func.next(inst).filter(|&next| func[next].flags.contains(InstFlags::BUNDLED));
-        func.move_to(inst, to);
-        for operand in func[inst].operands_mut() {
-            if let Operand::Reg(reg) = operand {
-                reg.flags.remove(RegFlags::KILL);
-            }
+/// Forgets which of an instruction's uses are the last, since it has moved.
+pub(crate) fn clear_kill_flags(data: &mut InstData) {
+    for operand in data.operands_mut() {
+        if let Operand::Reg(reg) = operand {
+            reg.flags.remove(RegFlags::KILL);
         }
     }
 }

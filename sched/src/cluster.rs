@@ -16,27 +16,27 @@ pub struct ClusterMemory {
 
 impl Mutation for ClusterMemory {
     fn apply(&self, _func: &Function, dag: &mut RegionDag) {
-        let mut accesses = std::mem::take(dag.accesses);
-        accesses.sort_unstable_by_key(|access| (dag[access.node].has_result, access.location, access.node));
+        let accesses = std::mem::take(&mut dag.accesses);
+        accesses.sort_unstable();
         let mut start = 0;
         for index in 1..accesses.len() {
-            if self.admits(dag, &accesses[start..index], &accesses[index]) {
+            if self.admits(&accesses[start..index], &accesses[index]) {
                 dag.cluster(accesses[index - 1].node, accesses[index].node);
             } else {
                 start = index;
             }
         }
-        *dag.accesses = accesses;
+        dag.accesses = accesses;
     }
 }
 
 impl ClusterMemory {
     /// Whether an access can join a cluster whose members all start at or before it.
-    fn admits(&self, dag: &RegionDag, members: &[PlainAccess], access: &PlainAccess) -> bool {
+    fn admits(&self, members: &[PlainAccess], access: &PlainAccess) -> bool {
         let first = &members[0];
         members.len() < self.max_length
-            && dag[first.node].has_result == dag[access.node].has_result
-            && first.location.shares_base(&access.location)
+            && first.has_result == access.has_result
+            && first.location.base == access.location.base
             && access.location.end().abs_diff(first.location.offset) <= self.span.into()
     }
 }

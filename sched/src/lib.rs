@@ -8,7 +8,10 @@
 //! 3. [`Schedule::shorten`] hides latency within the registers that the occupancy leaves.
 //!
 //! No instruction moves before [`Schedule::apply`]. The function may be in SSA form, have several definitions of a
-//! register or of its parts, or be allocated and bundled.
+//! register or of its parts, or be allocated and bundled. Each stage has a variant, such as [`Schedule::shorten_in`],
+//! that works in the caller's [`Scratch`](comber_mir::Scratch).
+//!
+//! After allocation, [`fill_stalls`] does most of what a second schedule would, and needs no graph.
 
 #![warn(missing_docs)]
 
@@ -22,6 +25,7 @@ pub mod report;
 mod schedule;
 mod stage;
 mod target;
+mod window;
 
 pub use cluster::ClusterMemory;
 pub use comber_mir as mir;
@@ -32,3 +36,4 @@ pub use pressure::Pressure;
 pub use schedule::{Attempt, Schedule};
 pub use stage::{Edits, Rematerialize, Rewrite};
 pub use target::{Address, Description, Spills, Target, Timing};
+pub use window::fill_stalls;

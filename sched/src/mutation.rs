@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use comber_mir::Function;
+use comber_mir::{Function, List, Scratch};
 use petgraph::graph::NodeIndex;
 
 use crate::dag::PlainAccess;
@@ -20,26 +20,26 @@ pub trait Mutation {
 }
 
 /// An order of the nodes in which every edge goes forwards.
-pub(crate) struct TopologicalOrder {
+pub(crate) struct TopologicalOrder<'s> {
     nodes: Vec<NodeIndex>,
-    places: Vec<u32>,
-    is_reached: Vec<bool>,
+    /// This and the next are filled only once a mutation needs them. A node that they lack is in its source place.
+    places: List<'s, u32>,
+    is_reached: List<'s, bool>,
+    /// The reached nodes, while the others are moved before them.
+    reached: List<'s, NodeIndex>,
     search_budget: usize,
 }
 
-impl TopologicalOrder {
-    pub fn with_capacity(nodes: usize) -> Self {
-        TopologicalOrder {
-            nodes: Vec::with_capacity(nodes),
-            places: Vec::with_capacity(nodes),
-            is_reached: Vec::new(),
-            search_budget: 0,
-        }
+impl<'s> TopologicalOrder<'s> {
+    /// `nodes` is empty.
+    pub fn new(nodes: Vec<NodeIndex>, scratch: &'s Scratch) -> Self {
+        let places = scratch.list();
+        TopologicalOrder { nodes, places, is_reached: scratch.list(), reached: scratch.list(), search_budget: 0 }
     }
 
+    #[inline]
     pub fn open_region(&mut self, nodes: Range<usize>) {
         self.search_budget = SEARCH_BUDGET + SEARCH_BUDGET_PER_NODE * nodes.len();
-        self.places.extend(nodes.start as u32..nodes.end as u32);
         self.nodes.extend(nodes.map(NodeIndex::new));
     }
 
@@ -49,6 +49,7 @@ impl TopologicalOrder {
 
     /// Puts `second` after `first`, with all that depends on it. Fails if `first` does, or if the budget is spent.
     fn require(&mut self, dag: &Dag, first: NodeIndex, second: NodeIndex) -> bool {
+        self.places.extend(self.places.len() as u32..self.nodes.len() as u32);
         let low = self.places[second.index()] as usize;
         let high = self.places[first.index()] as usize;
         if low > high {
@@ -64,7 +65,18 @@ impl TopologicalOrder {
         }
         let is_acyclic = !self.is_reached[first.index()];
         if is_acyclic {
-            window.sort_by_key(|node| self.is_reached[node.index()]);
+            self.reached.clear();
+            let mut kept = 0;
+            for index in 0..window.len() {
+                let node = window[index];
+                if self.is_reached[node.index()] {
+                    self.reached.push(node);
+                } else {
+                    window[kept] = node;
+                    kept += 1;
+                }
+            }
+            window[kept..].copy_from_slice(&self.reached);
         }
         for (node, place) in window.iter().zip(low as u32..) {
             self.places[node.index()] = place;
@@ -75,22 +87,25 @@ impl TopologicalOrder {
 }
 
 /// One region's part of the graph, as a [`Mutation`] sees it.
-pub struct RegionDag<'r> {
-    dag: &'r mut Dag,
-    order: &'r mut TopologicalOrder,
-    nodes: Range<usize>,
+pub struct RegionDag<'r, 's> {
+    pub(crate) dag: &'r mut Dag,
+    pub(crate) order: &'r mut TopologicalOrder<'s>,
+    pub(crate) nodes: Range<usize>,
     /// The plain loads and stores whose address is known, in any order.
-    pub(crate) accesses: &'r mut Vec<PlainAccess>,
+    pub(crate) accesses: &'r mut [PlainAccess],
+    pub(crate) classes: u32,
+    pub(crate) frequency: u64,
 }
 
-impl<'r> RegionDag<'r> {
-    pub(crate) fn new(
-        dag: &'r mut Dag,
-        order: &'r mut TopologicalOrder,
-        nodes: Range<usize>,
-        accesses: &'r mut Vec<PlainAccess>,
-    ) -> Self {
-        RegionDag { dag, order, nodes, accesses }
+impl RegionDag<'_, '_> {
+    /// The bits that are set in the [`Timing::class`](crate::Timing::class) of any node. They may spare a walk.
+    pub fn classes(&self) -> u32 {
+        self.classes
+    }
+
+    /// Whether the region is in a loop. Once registers are allocated, none is known to be.
+    pub fn is_in_loop(&self) -> bool {
+        self.frequency > 1
     }
 
     fn has(&self, node: NodeIndex) -> bool {
@@ -119,7 +134,7 @@ impl<'r> RegionDag<'r> {
     }
 }
 
-impl Deref for RegionDag<'_> {
+impl Deref for RegionDag<'_, '_> {
     type Target = Dag;
 
     fn deref(&self) -> &Dag {

@@ -7,20 +7,40 @@ use std::ops::{Add, AddAssign, Index, IndexMut, Sub, SubAssign};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pressure(pub [i32; Pressure::BANKS]);
 
+/// One of the banks that are told apart. As an index it needs no check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Bank {
+    First,
+    Second,
+    Third,
+    Further,
+}
+
+impl Bank {
+    /// The one that a target's bank counts as.
+    #[inline]
+    pub fn of(index: u8) -> Bank {
+        match index {
+            0 => Bank::First,
+            1 => Bank::Second,
+            2 => Bank::Third,
+            _ => Bank::Further,
+        }
+    }
+}
+
 impl Pressure {
     /// The most banks that are told apart. Any further ones count as the last.
     pub const BANKS: usize = 4;
     /// No registers at all.
     pub const ZERO: Pressure = Pressure([0; Self::BANKS]);
 
-    /// One register of a bank, or none. Adding this is faster than writing one bank and then reading all.
+    /// One register of a bank. Adding this is faster than writing one bank and then reading all.
     #[inline(always)]
-    pub(crate) fn one_if(holds: bool, bank: u8) -> Pressure {
-        const ONES: [[i32; Pressure::BANKS]; Pressure::BANKS + 1] =
-            [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0; Pressure::BANKS]];
-        const ROW_OF_ZEROS: usize = Pressure::BANKS;
-        let row = if holds { usize::from(bank).min(Self::BANKS - 1) } else { ROW_OF_ZEROS };
-        Pressure(ONES[row])
+    pub(crate) fn one(bank: Bank) -> Pressure {
+        static ONES: [[i32; Pressure::BANKS]; Pressure::BANKS] =
+            [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]];
+        Pressure(ONES[bank as usize])
     }
 
     #[inline(always)]
@@ -43,7 +63,9 @@ impl Pressure {
     /// Whether no bank exceeds `limit`.
     #[inline(always)]
     pub fn fits(self, limit: Pressure) -> bool {
-        self.max(limit) == limit
+        // One test of all the signs spares a branch for each bank.
+        let room = limit - self;
+        room.0.iter().fold(0, |signs, room| signs | room) >= 0
     }
 
     /// The registers of all banks together.

@@ -1,6 +1,6 @@
 //! A schedule as plain data, for a tool that explains it. Nothing here runs unless a report is asked for.
 
-use comber_mir::{Block, Inst};
+use comber_mir::{Block, Inst, Scratch};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
@@ -105,7 +105,10 @@ pub struct Issue {
 impl Schedule<'_> {
     /// The schedule as it is now. The functions give the text of an instruction and the name of a block.
     pub fn report(&self, text: &dyn Fn(Inst) -> String, name: &dyn Fn(Block) -> String) -> Report {
-        let mut reporter = Reporter { schedule: self, text, name, before: Replay::new(self), after: Replay::new(self) };
+        let scratch = Scratch::new();
+        let before = Replay::new(self, &scratch);
+        let after = Replay::new(self, &scratch);
+        let mut reporter = Reporter { schedule: self, text, name, before, after };
         let regions: Vec<RegionReport> = self.regions.iter().map(|region| reporter.region(region)).collect();
         let source_peak = regions.iter().fold(Pressure::ZERO, |peak, region| peak.max(region.before.peak));
         let banks = self.target.machine().banks().iter().take(Pressure::BANKS).enumerate();
@@ -197,33 +200,34 @@ struct Earliest {
 /// Runs one order of each region on the machine model.
 struct Replay<'r> {
     schedule: &'r Schedule<'r>,
-    timeline: Timeline,
-    tracker: Tracker,
+    timeline: Timeline<'r>,
+    tracker: Tracker<'r>,
 }
 
 impl<'r> Replay<'r> {
-    fn new(schedule: &'r Schedule<'r>) -> Self {
-        Replay { schedule, timeline: Timeline::new(&schedule.dag), tracker: Tracker::new(&schedule.dag.values) }
+    fn new(schedule: &'r Schedule<'r>, scratch: &'r Scratch) -> Self {
+        let dag = &schedule.dag;
+        Replay { schedule, timeline: Timeline::new(dag, scratch), tracker: Tracker::new(&dag.values, scratch) }
     }
 
     fn follow(&mut self, region: &Region, order: &[NodeIndex]) -> OrderReport {
         let dag = &self.schedule.dag;
         let is_tracked = dag.values.are_tracked();
         if is_tracked {
-            self.tracker.start(&dag.values, region);
+            self.tracker.start(region);
         }
-        let start = self.timeline.now;
+        let start = self.timeline.clock.now;
         self.timeline.enter();
-        self.timeline.restart(dag, region);
+        self.timeline.restart(region);
         let mut issues = Vec::new();
         for &node in order {
-            let ready = self.timeline.now;
-            let time = self.timeline.issue_and_delay(dag, node);
-            let pressure = if is_tracked { self.tracker.place(&dag.values, node) } else { Pressure::ZERO };
+            let ready = self.timeline.clock.now;
+            let time = self.timeline.issue(node);
+            let pressure = if is_tracked { self.tracker.place(node) } else { Pressure::ZERO };
             let node = node.index() - region.nodes.start;
             issues.push(Issue { node, cycle: time - start, stall: time - ready, pressure });
         }
-        let length = self.timeline.length();
+        let length = self.timeline.clock.length();
         let peak = self.tracker.peak;
         let occupancy = self.schedule.target.occupancy(peak);
         OrderReport { issues, cycles: length.cycles, stalls: length.stalls, peak, occupancy }

@@ -1,6 +1,6 @@
 //! A function's regions, each with the best order found so far.
 
-use comber_mir::{Block, Function, Table};
+use comber_mir::{Block, Function, Inst, Scratch, Table};
 use petgraph::graph::NodeIndex;
 
 use crate::dag::{self, Built};
@@ -30,6 +30,8 @@ pub struct Schedule<'t> {
     pub(crate) regions: Vec<Region>,
     /// Each region's order, at the indices of its nodes.
     pub(crate) order: Vec<NodeIndex>,
+    /// The whole order as it was at first; empty until the occupancy stage has work to do.
+    pub(crate) source_order: Vec<NodeIndex>,
     pub(crate) occupancy: u32,
     pub(crate) attempts: Vec<Attempt>,
 }
@@ -37,18 +39,35 @@ pub struct Schedule<'t> {
 impl<'t> Schedule<'t> {
     /// Builds the graph. The order is the function's own, except where a mutation forbids that.
     pub fn new(func: &Function, target: &'t dyn Target) -> Self {
-        let Built { dag, regions, order } = dag::build(func, target);
-        let mut schedule = Schedule { target, dag, regions, order, occupancy: 0, attempts: Vec::new() };
-        schedule.measure_pressure();
+        Self::new_in(func, target, &Scratch::new())
+    }
+
+    /// As [`Self::new`], in the memory of a schedule that was handed to [`Self::recycle`], if there is one.
+    pub fn new_in(func: &Function, target: &'t dyn Target, scratch: &Scratch) -> Self {
+        let Built { dag, regions, order, source_order, attempts } = dag::build(func, target, scratch);
+        let mut schedule = Schedule { target, dag, regions, order, source_order, occupancy: 0, attempts };
+        if !schedule.order.is_sorted() {
+            schedule.measure_pressure(true, scratch);
+        }
+        schedule.occupancy = target.occupancy(schedule.peak());
         schedule
     }
 
-    fn measure_pressure(&mut self) {
-        let mut tracker = Tracker::new(&self.dag.values);
+    /// Leaves its memory for the next schedule that is made in `scratch`.
+    pub fn recycle(self, scratch: &Scratch) {
+        let Schedule { dag, regions, order, source_order, attempts, .. } = self;
+        scratch.put_spare(Built { dag, regions, order, source_order, attempts });
+    }
+
+    /// Finds the pressure of each region, or only of those that are not in source order.
+    fn measure_pressure(&mut self, skips_source_orders: bool, scratch: &Scratch) {
+        let mut tracker = Tracker::new(&self.dag.values, scratch);
         for region in &mut self.regions {
-            region.pressure = tracker.measure(&self.dag.values, region, &self.order[region.nodes.clone()]);
+            let order = &self.order[region.nodes.clone()];
+            if !(skips_source_orders && order.is_sorted()) {
+                region.pressure = tracker.measure(region, order);
+            }
         }
-        self.occupancy = self.target.occupancy(self.peak());
     }
 
     /// The dependency graph.
@@ -96,6 +115,23 @@ impl<'t> Schedule<'t> {
         for region in &self.regions {
             shuffler.shuffle(&self.dag, &mut self.order[region.nodes.clone()]);
         }
-        self.measure_pressure();
+        self.measure_all_pressures();
+    }
+
+    /// Takes over the order that the function has now, after something else has moved instructions within regions.
+    pub fn follow(&mut self, func: &Function) {
+        let mut places: Table<Inst, usize> = func.inst_table(0);
+        for (place, inst) in func.all_insts().enumerate() {
+            places[inst] = place;
+        }
+        for region in &self.regions {
+            self.order[region.nodes.clone()].sort_unstable_by_key(|&node| places[self.dag[node].inst]);
+        }
+        self.measure_all_pressures();
+    }
+
+    fn measure_all_pressures(&mut self) {
+        self.measure_pressure(false, &Scratch::new());
+        self.occupancy = self.target.occupancy(self.peak());
     }
 }

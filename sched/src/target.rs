@@ -17,7 +17,7 @@ pub struct Timing {
     /// Cycles until the unit takes another instruction that holds it. It holds the unit only if this exceeds `slots`.
     pub held: u8,
     /// The target's own classification, for [`Target::operand_latency`].
-    pub class: u8,
+    pub class: u32,
 }
 
 impl Timing {
@@ -62,6 +62,19 @@ pub struct Address {
     pub size: u32,
 }
 
+impl Address {
+    /// Whether the two touch different bytes, provided that their registers hold the same values.
+    pub(crate) fn is_apart_from(&self, other: &Address) -> bool {
+        let registers = |address: &Address| address.base.map(|base| base.map(|base| (base.reg, base.sub)));
+        let ends_before = |low: &Address, high: &Address| low.offset.saturating_add(low.size.into()) <= high.offset;
+        let are_sizes_known = self.size != 0 && other.size != 0;
+        are_sizes_known
+            && (ends_before(self, other) || ends_before(other, self))
+            && self.mode == other.mode
+            && registers(self) == registers(other)
+    }
+}
+
 /// What it costs that some pressure exceeds the register files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Spills {
@@ -91,7 +104,8 @@ pub trait Target {
         0
     }
 
-    /// The registers that nearly every instruction reads, so that writing one is a boundary.
+    /// The registers that nearly every instruction reads, so that writing one is a boundary. They share no word and
+    /// no tuple with any other register.
     fn ambient_registers(&self) -> &[PhysReg] {
         &[]
     }

@@ -4,8 +4,6 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
-
 use crate::target::Machine;
 use crate::{Block, Function, G, InstData, PhysReg, Table};
 
@@ -13,7 +11,7 @@ const WORD: usize = u64::BITS as usize;
 
 /// A set of register units.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UnitSet(SmallVec<[u64; 10]>);
+pub struct UnitSet(Vec<u64>);
 
 /// The words that hold a run of units, each with the run's bits in it.
 #[inline]
@@ -28,11 +26,7 @@ fn words(units: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
 impl UnitSet {
     /// An empty set, with room for all the machine's units.
     pub fn new(machine: &dyn Machine) -> Self {
-        Self::of_first(machine.unit_count())
-    }
-
-    fn of_first(units: usize) -> Self {
-        UnitSet(smallvec![0; units.div_ceil(WORD)])
+        UnitSet(vec![0; machine.unit_count().div_ceil(WORD)])
     }
 
     /// The units of a register that the set has room for.
@@ -103,12 +97,7 @@ pub struct LiveRegs {
 impl LiveRegs {
     /// Follows all the machine's units.
     pub fn new(func: &Function, machine: &dyn Machine) -> Self {
-        Self::of_first(func, machine.unit_count())
-    }
-
-    /// Follows only so many of the first units.
-    pub fn of_first(func: &Function, units: usize) -> Self {
-        let empty = UnitSet::of_first(units);
+        let empty = UnitSet::new(machine);
         let mut live_in = func.block_table(empty.clone());
         let mut live_out = func.block_table(empty.clone());
         let mut defined = func.block_table(empty.clone());

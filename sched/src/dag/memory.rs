@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use comber_mir::{Effects, MemFlags, MemObject, MemOperand};
+use comber_mir::analysis::Members;
+use comber_mir::{Effects, List, MemFlags, MemObject, MemOperand, Scratch};
 use petgraph::graph::NodeIndex;
 
 use super::{Dag, DependenceKind};
@@ -15,47 +16,82 @@ use crate::Target;
 const STORE_WINDOW: usize = 32;
 /// The loads from any further objects count as loads from anywhere.
 const MAX_OBJECTS: usize = 16;
+/// Each store looks at up to this many pending loads one by one. Any more are indexed.
+const FEW_LOADS: usize = 24;
 /// A set of memories is a byte.
-const MEMORIES: usize = u8::BITS as usize;
+pub(crate) const MEMORIES: usize = u8::BITS as usize;
 const ALL_MEMORIES: u8 = u8::MAX;
 
-/// What a register holds at some point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Base {
-    pub first_word: u32,
-    /// Changes whenever a word of the register is defined again.
-    pub version: u32,
+/// How an instruction is ordered with the accesses to a memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AccessKind {
+    /// It may pass anything.
+    Invariant,
+    /// It may rise above any store, but no store may rise above it.
+    Unclobbered,
+    Load,
+    Store,
 }
 
-impl Base {
-    pub const ABSENT: Base = Base { first_word: u32::MAX, version: u32::MAX };
+impl AccessKind {
+    /// Whether an instruction stays in order with all others of which this is true.
+    #[inline]
+    pub fn has_side_effect(effects: Effects, mem: &[MemOperand]) -> bool {
+        effects.contains(Effects::SIDE_EFFECT) || !mem.iter().all(MemOperand::is_simple)
+    }
+
+    /// The kind of an instruction that may reach any part of any memory, if it is one.
+    #[inline]
+    pub fn anywhere(effects: Effects, mem: &[MemOperand]) -> Option<AccessKind> {
+        if !mem.is_empty() && !effects.contains(Effects::SIDE_EFFECT) && !mem.iter().any(synchronizes) {
+            return None;
+        }
+        let writes = Self::has_side_effect(effects, mem) || effects.contains(Effects::STORE);
+        Some(if writes { AccessKind::Store } else { AccessKind::Load })
+    }
+
+    /// The kind of one memory operand. With several, it is not known which one the effects are of.
+    #[inline]
+    pub fn of(operand: &MemOperand, effects: Effects, is_single: bool) -> AccessKind {
+        let is_store = operand.flags.contains(MemFlags::STORE) || (is_single && effects.contains(Effects::STORE));
+        if is_store || !operand.is_simple() {
+            AccessKind::Store
+        } else if operand.flags.contains(MemFlags::INVARIANT) {
+            AccessKind::Invariant
+        } else if operand.flags.contains(MemFlags::NO_CLOBBER) {
+            AccessKind::Unclobbered
+        } else {
+            AccessKind::Load
+        }
+    }
 }
 
-/// A load or a store that is neither atomic nor volatile, and whose address is known.
-#[derive(Clone, Copy)]
+/// A load or a store that is neither atomic nor volatile, and whose address is known. Neighbours sort together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PlainAccess {
-    pub node: NodeIndex,
+    pub has_result: bool,
     pub location: Location,
+    pub node: NodeIndex,
 }
 
 /// An [`Address`](crate::Address) whose base registers are identified by what they hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Location {
-    pub base: [Base; 3],
-    pub mode: u8,
+    /// The same number stands for the same contents and the same mode.
+    pub base: u32,
     pub offset: i64,
     pub size: u32,
 }
 
 impl Location {
     #[inline]
-    pub fn shares_base(&self, other: &Location) -> bool {
-        self.mode == other.mode && self.base == other.base
+    pub fn end(&self) -> i64 {
+        self.offset.saturating_add(self.size.into())
     }
 
     #[inline]
-    pub fn end(&self) -> i64 {
-        self.offset.saturating_add(self.size.into())
+    fn is_apart_from(&self, other: &Location) -> bool {
+        self.base == other.base && (self.end() <= other.offset || other.end() <= self.offset)
     }
 }
 
@@ -67,23 +103,15 @@ struct Access {
 }
 
 #[inline]
-fn are_distinct(left: MemObject, right: MemObject) -> bool {
+pub(crate) fn are_distinct(left: MemObject, right: MemObject) -> bool {
     left != right && left != MemObject::Unknown && right != MemObject::Unknown
 }
 
 impl Access {
+    /// Whether the two are at disjoint offsets from one base.
     #[inline]
-    fn may_alias(&self, other: &Access) -> bool {
-        if are_distinct(self.object, other.object) {
-            return false;
-        }
-        if let Some(ours) = &self.location
-            && let Some(theirs) = &other.location
-            && ours.shares_base(theirs)
-        {
-            return ours.offset < theirs.end() && theirs.offset < ours.end();
-        }
-        true
+    fn is_apart_from(&self, other: &Access) -> bool {
+        self.location.zip(other.location).is_some_and(|(ours, theirs)| ours.is_apart_from(&theirs))
     }
 }
 
@@ -93,69 +121,86 @@ fn order(dag: &mut Dag, target: &dyn Target, earlier: NodeIndex, later: NodeInde
 }
 
 /// The loads from one object that no store follows yet.
-#[derive(Default)]
-struct PendingLoads {
+struct PendingLoads<'s> {
     object: MemObject,
-    /// Those since the last store that may be to the object.
-    fresh: Vec<Access>,
-    /// The earlier ones, by offset, each with its end. They have the base of that store, which is `base`.
-    passed: BTreeMap<(i64, NodeIndex), i64>,
-    base: Option<Location>,
-    /// The size of the largest load in `passed`.
+    listed: List<'s, Access>,
+    /// Those that stores have passed in great numbers, by offset, each with its end.
+    indexed: BTreeMap<(i64, NodeIndex), i64>,
+    /// The base of all the indexed loads.
+    base: u32,
+    /// The size of the largest indexed load.
     widest: u32,
 }
 
-impl PendingLoads {
-    /// Removes the loads that a store at `location` may overwrite.
-    fn take_aliases(&mut self, location: Option<Location>, mut take: impl FnMut(NodeIndex)) {
-        let is_comparable = |theirs: &Location| location.is_some_and(|ours| ours.shares_base(theirs));
-        if !self.base.as_ref().is_some_and(is_comparable) {
-            while let Some(((_, node), _)) = self.passed.pop_first() {
-                take(node);
-            }
+impl PendingLoads<'_> {
+    /// Removes the loads that a store may overwrite.
+    #[inline]
+    fn take_aliases(&mut self, store: &Access, mut take: impl FnMut(NodeIndex)) {
+        if !self.indexed.is_empty() {
+            self.take_indexed(store, &mut take);
         }
-        self.base = location;
-        for load in self.fresh.drain(..) {
-            if let Some(theirs) = load.location.filter(is_comparable) {
-                self.passed.insert((theirs.offset, load.node), theirs.end());
-                self.widest = self.widest.max(theirs.size);
-            } else {
+        self.listed.retain(|load| {
+            let is_passed = load.is_apart_from(store);
+            if !is_passed {
                 take(load.node);
             }
+            is_passed
+        });
+        if self.listed.len() > FEW_LOADS {
+            self.index_listed();
         }
+    }
 
-        let Some(store) = location else { return };
+    fn take_indexed(&mut self, store: &Access, take: &mut dyn FnMut(NodeIndex)) {
+        let Some(store) = store.location.filter(|store| store.base == self.base) else {
+            while let Some(((_, node), _)) = self.indexed.pop_first() {
+                take(node);
+            }
+            return;
+        };
         let lowest_key = |offset: i64| (offset, NodeIndex::new(0));
         let earliest_start = store.offset.saturating_sub(self.widest.into());
         let candidates = lowest_key(earliest_start)..lowest_key(store.end());
-        for ((_, node), _) in self.passed.extract_if(candidates, |_, end| *end > store.offset) {
+        for ((_, node), _) in self.indexed.extract_if(candidates, |_, end| *end > store.offset) {
             take(node);
+        }
+    }
+
+    /// The last store must have passed all the pending loads, which therefore have its base.
+    fn index_listed(&mut self) {
+        for load in self.listed.drain(..) {
+            let location = load.location.expect("a store passes only loads with a known address");
+            self.indexed.insert((location.offset, load.node), location.end());
+            self.base = location.base;
+            self.widest = self.widest.max(location.size);
         }
     }
 }
 
 /// The accesses of the open region to one memory.
-#[derive(Default)]
-struct Memory {
-    stores: Vec<Access>,
-    loads: Vec<PendingLoads>,
+struct Memory<'s> {
+    stores: List<'s, Access>,
+    loads: List<'s, PendingLoads<'s>>,
+    scratch: &'s Scratch,
 }
 
-impl Memory {
-    fn load(&mut self, dag: &mut Dag, target: &dyn Target, load: Access, flags: MemFlags) {
-        if !flags.contains(MemFlags::NO_CLOBBER)
+impl Memory<'_> {
+    #[inline]
+    fn load(&mut self, dag: &mut Dag, target: &dyn Target, load: Access, kind: AccessKind) {
+        if kind == AccessKind::Load
             && let Some(store) = self.last_store_before(&load)
         {
             order(dag, target, store, load.node);
         }
         let list = self.list_for(load.object);
-        self.loads[list].fresh.push(load);
+        self.loads[list].listed.push(load);
     }
 
     /// The last store that a load has to follow.
     fn last_store_before(&self, load: &Access) -> Option<NodeIndex> {
         for (age, store) in self.stores.iter().rev().enumerate() {
-            if age == STORE_WINDOW || store.may_alias(load) {
+            let may_alias = !are_distinct(store.object, load.object) && !store.is_apart_from(load);
+            if may_alias || age == STORE_WINDOW {
                 return Some(store.node);
             }
         }
@@ -174,7 +219,8 @@ impl Memory {
                 return shared;
             }
         }
-        self.loads.push(PendingLoads { object, ..PendingLoads::default() });
+        let listed = self.scratch.list_for(FEW_LOADS);
+        self.loads.push(PendingLoads { object, listed, indexed: BTreeMap::new(), base: 0, widest: 0 });
         self.loads.len() - 1
     }
 
@@ -183,22 +229,27 @@ impl Memory {
             order(dag, target, last.node, store.node);
         }
         for loads in self.loads.iter_mut().filter(|loads| !are_distinct(loads.object, store.object)) {
-            loads.take_aliases(store.location, |load| order(dag, target, load, store.node));
+            loads.take_aliases(&store, |load| order(dag, target, load, store.node));
         }
         self.stores.push(store);
     }
 }
 
 /// The state of one region.
-#[derive(Default)]
-pub(super) struct MemoryOrder {
-    memories: [Memory; MEMORIES],
+pub(super) struct MemoryOrder<'s> {
+    memories: [Memory<'s>; MEMORIES],
     /// A bit for each memory that the region has used.
     used: u8,
     last_side_effect: Option<NodeIndex>,
 }
 
-impl MemoryOrder {
+impl<'s> MemoryOrder<'s> {
+    pub fn new(scratch: &'s Scratch) -> Self {
+        let memories = std::array::from_fn(|_| Memory { stores: scratch.list(), loads: scratch.list(), scratch });
+        MemoryOrder { memories, used: 0, last_side_effect: None }
+    }
+
+    #[inline]
     pub fn add(
         &mut self,
         dag: &mut Dag,
@@ -208,57 +259,54 @@ impl MemoryOrder {
         mem: &[MemOperand],
         location: Option<Location>,
     ) {
-        let has_side_effect = effects.contains(Effects::SIDE_EFFECT) || !mem.iter().all(MemOperand::is_simple);
-        if has_side_effect && let Some(last) = self.last_side_effect.replace(node) {
+        if AccessKind::has_side_effect(effects, mem)
+            && let Some(last) = self.last_side_effect.replace(node)
+        {
             order(dag, target, last, node);
         }
-        if mem.is_empty() || effects.contains(Effects::SIDE_EFFECT) || mem.iter().any(synchronizes) {
+        if let Some(kind) = AccessKind::anywhere(effects, mem) {
             let anywhere = Access { node, object: MemObject::Unknown, location: None };
-            let writes = has_side_effect || effects.contains(Effects::STORE);
-            let flags = if writes { MemFlags::STORE } else { MemFlags::LOAD };
-            self.access(dag, target, ALL_MEMORIES, anywhere, flags);
+            self.access(dag, target, ALL_MEMORIES, anywhere, kind);
             return;
         }
-        // With several memory operands, it is not known which one the address and the effects are of.
+        // With several memory operands, it is not known which one the address is of.
         let is_single = mem.len() == 1;
         let location = if is_single { location } else { None };
         for operand in mem {
-            let is_store = !operand.is_simple() || (is_single && effects.contains(Effects::STORE));
-            let flags = if is_store { MemFlags::STORE } else { operand.flags };
-            let access = Access { node, object: operand.object, location };
-            self.access(dag, target, target.memories(operand.space), access, flags);
+            let kind = AccessKind::of(operand, effects, is_single);
+            if kind != AccessKind::Invariant {
+                let access = Access { node, object: operand.object, location };
+                self.access(dag, target, target.memories(operand.space), access, kind);
+            }
         }
     }
 
-    fn access(&mut self, dag: &mut Dag, target: &dyn Target, memories: u8, access: Access, flags: MemFlags) {
-        let is_store = flags.contains(MemFlags::STORE);
-        if !is_store && flags.contains(MemFlags::INVARIANT) {
-            return;
-        }
+    fn access(&mut self, dag: &mut Dag, target: &dyn Target, memories: u8, access: Access, kind: AccessKind) {
         self.used |= memories;
-        for (index, memory) in self.memories.iter_mut().enumerate() {
-            if memories & (1 << index) == 0 {
-                continue;
-            }
-            if is_store {
-                memory.store(dag, target, access);
+        for index in each_memory(memories) {
+            if kind == AccessKind::Store {
+                self.memories[index].store(dag, target, access);
             } else {
-                memory.load(dag, target, access, flags);
+                self.memories[index].load(dag, target, access, kind);
             }
         }
     }
 
     /// Ends a region.
+    #[inline]
     pub fn finish(&mut self) {
-        if self.used != 0 {
-            for memory in &mut self.memories {
-                memory.stores.clear();
-                memory.loads.clear();
-            }
+        for index in each_memory(std::mem::take(&mut self.used)) {
+            self.memories[index].stores.clear();
+            self.memories[index].loads.clear();
         }
-        self.used = 0;
         self.last_side_effect = None;
     }
+}
+
+/// The indices of a set of memories.
+#[inline]
+pub(crate) fn each_memory(memories: u8) -> impl Iterator<Item = usize> {
+    Members { index: 0, bits: memories.into() }.iter().map(|index| index as usize)
 }
 
 fn synchronizes(mem: &MemOperand) -> bool {

@@ -3,7 +3,7 @@
 //! One graph holds every region, each as a run of nodes in source order. No edge joins two regions.
 
 mod build;
-mod live_out;
+mod crossings;
 mod memory;
 mod operands;
 mod registers;
@@ -12,16 +12,14 @@ mod words;
 
 use std::ops::{Index, Range};
 
-use comber_mir::analysis::Liveness;
 use comber_mir::{Block, Inst, Position, VReg};
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
 
-pub(crate) use self::build::{Built, build};
-pub(crate) use self::memory::PlainAccess;
-pub(crate) use self::values::Values;
-pub(crate) use self::words::UNITS_PER_WORD;
+pub(crate) use self::build::{Built, build, bundle_at};
+pub(crate) use self::memory::{AccessKind, MEMORIES, PlainAccess, are_distinct, each_memory};
+pub(crate) use self::values::{Use, Value, Values};
+pub(crate) use self::words::{UNITS_PER_WORD, physical_words, words_of};
 use crate::{Pressure, Timing};
 
 /// An instruction, or a whole bundle.
@@ -36,8 +34,12 @@ pub struct Node {
     pub cluster_next: Option<NodeIndex>,
     /// It only gives new names to values, so it costs nothing and goes next to its first user.
     pub(crate) is_rename: bool,
+    /// In SSA form, all that it does is load constants.
+    pub(crate) is_constant: bool,
     pub(crate) has_result: bool,
     pub(crate) pred_count: u32,
+    /// Where its latest edge goes.
+    last_succ: NodeIndex,
 }
 
 /// Why one node has to follow another.
@@ -77,19 +79,16 @@ pub struct Region {
     pub entry: Pressure,
     /// The most registers that its current order needs.
     pub pressure: Pressure,
-    /// The source order and its pressure, if the occupancy stage replaced them.
-    pub(crate) source: Option<SourceOrder>,
+    /// The most registers that the source order needs, if the occupancy stage replaced that order.
+    pub(crate) source_pressure: Option<Pressure>,
+    /// The registers that it would need if no value ever died.
+    pub(crate) ceiling: Pressure,
+    /// The values that die in it.
+    pub(crate) values: Range<usize>,
     /// The place after its last instruction.
     pub(crate) end: Position,
     /// Its part of [`Dag::arrivals`].
     pub(crate) arrivals: Range<usize>,
-}
-
-/// The order that a region had at first, and the most registers that this needs.
-#[derive(Clone, Debug)]
-pub(crate) struct SourceOrder {
-    pub order: Vec<NodeIndex>,
-    pub pressure: Pressure,
 }
 
 /// A definition that leaves the rest of a register undefined, and that those of the rest may pass.
@@ -115,8 +114,12 @@ pub struct Dag {
     pub(crate) arrivals: Vec<Arrival>,
     /// Sorted by node.
     pub(crate) openers: Vec<Opener>,
-    /// Absent if no virtual register can be live between blocks.
-    pub(crate) liveness: Option<Liveness>,
+    /// The definition of each word that another block reads.
+    pub(crate) crossing_defs: Vec<NodeIndex>,
+    /// Whether any node is a bundle.
+    pub(crate) has_bundles: bool,
+    /// Whether any operand is marked as its register's last use.
+    pub(crate) has_kill_flags: bool,
 }
 
 impl Dag {
@@ -126,15 +129,27 @@ impl Dag {
     }
 
     /// The nodes that depend on `node`, each with the latency.
-    #[inline]
+    #[inline(always)]
     pub fn succs(&self, node: NodeIndex) -> impl Iterator<Item = (NodeIndex, u16)> + '_ {
-        self.graph.edges_directed(node, Outgoing).map(|edge| (edge.target(), edge.weight().latency))
+        let edges = self.graph.raw_edges();
+        let mut next = self.graph.raw_nodes()[node.index()].next_edge(Outgoing);
+        std::iter::from_fn(move || {
+            let edge = edges.get(next.index())?;
+            next = edge.next_edge(Outgoing);
+            Some((edge.target(), edge.weight.latency))
+        })
     }
 
     /// The nodes that `node` depends on, each with the latency.
-    #[inline]
+    #[inline(always)]
     pub fn preds(&self, node: NodeIndex) -> impl Iterator<Item = (NodeIndex, u16)> + '_ {
-        self.graph.edges_directed(node, Incoming).map(|edge| (edge.source(), edge.weight().latency))
+        let edges = self.graph.raw_edges();
+        let mut next = self.graph.raw_nodes()[node.index()].next_edge(Incoming);
+        std::iter::from_fn(move || {
+            let edge = edges.get(next.index())?;
+            next = edge.next_edge(Incoming);
+            Some((edge.source(), edge.weight.latency))
+        })
     }
 
     #[inline]
@@ -144,7 +159,24 @@ impl Dag {
 
     #[inline]
     pub(crate) fn is_sink(&self, node: NodeIndex) -> bool {
-        self.graph.first_edge(node, Outgoing).is_none()
+        self[node].last_succ == NodeIndex::end()
+    }
+
+    /// Empties it, and makes room for about so many nodes.
+    fn reset(&mut self, nodes: usize) {
+        /// The edges that there is room for at first, for each node.
+        const USUAL_EDGES: usize = 3;
+        self.graph.clear();
+        self.graph.reserve_nodes(nodes);
+        self.graph.reserve_edges(USUAL_EDGES * nodes);
+        self.values.clear();
+        self.arrivals.clear();
+        self.arrivals.reserve(nodes);
+        self.openers.clear();
+        self.crossing_defs.clear();
+        self.crossing_defs.reserve(nodes);
+        self.has_bundles = false;
+        self.has_kill_flags = false;
     }
 
     /// Adds an edge, or lengthens the last one out of `from` if that is the same.
@@ -155,16 +187,15 @@ impl Dag {
         if from == to {
             return;
         }
-        if let Some(last) = self.graph.first_edge(from, Outgoing)
-            && self.graph.raw_edges()[last.index()].target() == to
+        let dependence = Dependence { kind, latency };
+        if std::mem::replace(&mut self.graph[from].last_succ, to) != to {
+            self.graph[to].pred_count += 1;
+            self.graph.add_edge(from, to, dependence);
+        } else if let Some(last) = self.graph.first_edge(from, Outgoing)
+            && latency > self.graph[last].latency
         {
-            if latency > self.graph[last].latency {
-                self.graph[last] = Dependence { kind, latency };
-            }
-            return;
+            self.graph[last] = dependence;
         }
-        self.graph.add_edge(from, to, Dependence { kind, latency });
-        self.graph[to].pred_count += 1;
     }
 
     pub(crate) fn cluster(&mut self, first: NodeIndex, second: NodeIndex) {

@@ -3,6 +3,7 @@
 //! Definitions that nothing reads, such as most writes of a condition code, may pass each other. They stay between
 //! the live ranges around them. No dead flag is needed: a definition proves live when its first reader comes.
 
+use comber_mir::{List, Scratch};
 use petgraph::graph::NodeIndex;
 
 use super::words::{NONE, Word, Words};
@@ -19,16 +20,19 @@ struct Link {
 }
 
 /// The state of one region.
-#[derive(Default)]
-pub(super) struct Overwrites {
+pub(super) struct Overwrites<'s> {
     first_node: u32,
     /// The entries of all lists. A list is the index of its first, or [`NONE`].
-    pool: Vec<Link>,
+    pool: List<'s, Link>,
     /// The words with a list.
-    touched: Vec<u32>,
+    touched: List<'s, u32>,
 }
 
-impl Overwrites {
+impl<'s> Overwrites<'s> {
+    pub fn new(nodes: usize, scratch: &'s Scratch) -> Self {
+        Overwrites { first_node: 0, pool: scratch.list_for(nodes), touched: scratch.list_for(nodes) }
+    }
+
     /// The list that starts with `node` and goes on with `list`.
     #[inline]
     fn push(&mut self, list: u32, node: u32) -> u32 {
@@ -61,8 +65,7 @@ impl Overwrites {
     }
 
     #[inline]
-    pub fn read(&mut self, dag: &mut Dag, words: &mut Words, index: u32, node: NodeIndex) {
-        let word = &mut words[index];
+    pub fn read(&mut self, dag: &mut Dag, word: &mut Word, index: u32, node: NodeIndex) {
         self.touch(index, word);
         if self.has_unread_def(word) {
             self.order_before(dag, word.unread_defs, word.def);
@@ -75,8 +78,7 @@ impl Overwrites {
 
     /// Orders a new definition of a word, which must not have been stored in the word yet.
     #[inline]
-    pub fn write(&mut self, dag: &mut Dag, words: &mut Words, index: u32, node: NodeIndex) {
-        let word = &mut words[index];
+    pub fn write(&mut self, dag: &mut Dag, word: &mut Word, index: u32, node: NodeIndex) {
         let node = node.index() as u32;
         if self.has_unread_def(word) {
             self.touch(index, word);
@@ -90,6 +92,7 @@ impl Overwrites {
     }
 
     /// Ends a region. Whatever follows it may read each word's last definition.
+    #[inline]
     pub fn finish(&mut self, dag: &mut Dag, words: &mut Words) {
         while let Some(index) = self.touched.pop() {
             let word = &mut words[index];

@@ -1,43 +1,39 @@
 //! What each node does to register pressure.
 //!
-//! A *value* is what one word of a virtual register holds between one definition and its last use, within one block.
-//! So a register may have many definitions, and each word of a tuple dies by itself. A word that is live
-//! through a block that neither reads nor writes it has no value there, and only adds to the block's entry pressure.
+//! The builder's walk leaves a [`Trace`] of the words that each node reads and writes. Once liveness is known, one walk
+//! backwards through each block turns that into *values*: what one word holds up to its last use, within the region of
+//! that use. So a register may have many definitions, and each word of a tuple dies by itself. No order of a region
+//! frees a word that is read after it, so such a word has no value there.
 
 use std::ops::Range;
 
-use comber_mir::RegFlags;
+use comber_mir::{Block, List, Scratch};
 use petgraph::graph::NodeIndex;
 
-use super::Region;
-use super::live_out::LiveOut;
-use super::words::{NONE, Words};
-use crate::Pressure;
+use super::crossings::LiveWords;
+use super::words::Word;
+use super::{Dag, Region};
+use crate::pressure::Bank;
+use crate::{Pressure, Timing};
 
-/// The `end` of a value that nothing reads.
-const UNREAD: u32 = 0;
-/// The `end` of a value that is live out of its block.
-const LIVE_OUT: u32 = u32::MAX;
-
-// What there is room for at first, for each node.
-const USUAL_VALUES: usize = 2;
-const USUAL_USES: usize = 3;
+/// The words that there is room for at first in a trace, for each node.
+const USUAL_READS: usize = 4;
 
 #[derive(Clone, Copy)]
-struct Value {
-    word: u32,
-    /// The node that defines it, or [`NONE`] if it is live into the block.
-    def: u32,
-    /// One more than the last node that reads it, in source order.
-    end: u32,
-    bank: u8,
+pub(crate) struct Value {
+    /// The node that defines it, or the end of all nodes if none of its block does.
+    pub def: NodeIndex,
+    /// How many nodes read it.
+    pub users: u32,
+    /// The exclusive or of their indices, which names the last one that is left.
+    pub checksum: u32,
 }
 
-/// A read of a value that dies in the reader's region.
+/// A read of a value.
 #[derive(Clone, Copy)]
 pub(crate) struct Use {
     pub value: u32,
-    pub bank: u8,
+    pub bank: Bank,
 }
 
 /// What one node does to register pressure.
@@ -52,160 +48,237 @@ pub(crate) struct Footprint {
     pub early: Pressure,
 }
 
+impl Footprint {
+    /// By how much the pressure is higher while the node runs, if it is the last to read `killed`.
+    #[inline(always)]
+    pub fn rise(&self, killed: Pressure) -> Pressure {
+        (self.written - killed).max(self.early)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Values {
-    values: Vec<Value>,
+    /// Those of each region are together.
+    pub all: Vec<Value>,
     uses: Vec<Use>,
     /// Indexed by node; empty once registers are allocated.
     footprints: Vec<Footprint>,
-    /// The index of the open block's first value.
-    first_of_block: u32,
 }
 
 impl Values {
-    pub fn len(&self) -> usize {
-        self.values.len()
+    pub(super) fn clear(&mut self) {
+        self.all.clear();
+        self.uses.clear();
+        self.footprints.clear();
     }
 
     pub fn are_tracked(&self) -> bool {
         !self.footprints.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn footprint(&self, node: NodeIndex) -> &Footprint {
         &self.footprints[node.index()]
     }
 
-    /// The values that a node reads and that die in its region, each once.
-    #[inline]
-    pub fn uses(&self, node: NodeIndex) -> &[Use] {
-        let uses = &self.footprint(node).uses;
-        &self.uses[uses.start as usize..uses.end as usize]
-    }
-
-    /// The node that defines a value, unless that comes from another block or from a phi.
-    #[inline]
-    pub fn def(&self, value: u32) -> Option<NodeIndex> {
-        let def = self.values[value as usize].def;
-        if def == NONE { None } else { Some(def.into()) }
+    /// The values that a node reads, each once.
+    #[inline(always)]
+    pub fn uses(&self, footprint: &Footprint) -> &[Use] {
+        &self.uses[footprint.uses.start as usize..footprint.uses.end as usize]
     }
 }
 
-/// Building.
-impl Values {
-    pub(super) fn reserve(&mut self, nodes: usize) {
-        self.values.reserve(USUAL_VALUES * nodes);
-        self.uses.reserve(USUAL_USES * nodes);
-        self.footprints.reserve(nodes);
+/// A word that a node writes.
+#[derive(Clone, Copy)]
+struct Write {
+    word: u32,
+    is_early: bool,
+}
+
+/// Where a node's part of a [`Trace`] starts.
+#[derive(Clone, Copy)]
+struct Start {
+    reads: u32,
+    writes: u32,
+}
+
+/// The words of virtual registers that the nodes read and write, in source order.
+pub(super) struct Trace<'s> {
+    starts: List<'s, Start>,
+    reads: List<'s, u32>,
+    writes: List<'s, Write>,
+}
+
+impl<'s> Trace<'s> {
+    pub fn new(nodes: usize, scratch: &'s Scratch) -> Self {
+        Trace {
+            starts: scratch.list_for(nodes + 1),
+            reads: scratch.list_for(USUAL_READS * nodes),
+            writes: scratch.list_for(USUAL_READS * nodes),
+        }
     }
 
     #[inline]
-    pub(super) fn add_node(&mut self) {
-        let start = self.uses.len() as u32;
-        self.footprints.push(Footprint { uses: start..start, ..Footprint::default() });
+    pub fn start_node(&mut self) {
+        self.starts.push(Start { reads: self.reads.len() as u32, writes: self.writes.len() as u32 });
     }
 
     #[inline]
-    fn add_value(&mut self, words: &mut Words, word: u32, def: u32) {
-        words[word].value = self.values.len() as u32;
-        self.values.push(Value { word, def, end: UNREAD, bank: words[word].bank });
+    pub fn read(&mut self, word: u32) {
+        self.reads.push(word);
     }
 
-    /// Notes that the last node reads a word.
     #[inline]
-    pub(super) fn read(&mut self, words: &mut Words, word: u32) {
-        let is_live_in = words[word].value == NONE || words[word].value < self.first_of_block;
-        if is_live_in {
-            self.add_value(words, word, NONE);
-        }
-        let node = self.footprints.len() as u32 - 1;
-        let index = words[word].value;
-        let value = &mut self.values[index as usize];
-        let is_known_to_node = value.def == node || value.end == node + 1;
-        if !is_known_to_node {
-            value.end = node + 1;
-            self.uses.push(Use { value: index, bank: value.bank });
-            self.footprints[node as usize].uses.end += 1;
-        }
+    pub fn write(&mut self, word: u32, is_early: bool) {
+        self.writes.push(Write { word, is_early });
     }
 
-    /// Notes that the last node writes a word, through an operand with these flags.
-    #[inline]
-    pub(super) fn write(&mut self, words: &mut Words, word: u32, flags: RegFlags) {
-        let node = self.footprints.len() - 1;
-        self.add_value(words, word, node as u32);
-        let bank = usize::from(words[word].bank);
-        self.footprints[node].written[bank] += 1;
-        if flags.contains(RegFlags::EARLY_CLOBBER) {
-            self.footprints[node].early[bank] += 1;
-        }
-    }
-
-    /// The node takes no register for a result that nothing reads. Returns how many it still writes.
-    pub(super) fn drop_dead_results(&mut self, node: NodeIndex) -> i32 {
-        let footprint = &mut self.footprints[node.index()];
-        footprint.written = footprint.born;
-        footprint.born.total()
-    }
-
-    /// Ends a block, and sets each region's entry pressure.
-    pub(super) fn finish_block(&mut self, regions: &mut [Region], words: &Words, live_out: &LiveOut) {
-        let mut live = self.count_births(words, live_out);
-        for region in regions {
-            region.entry = live;
-            for node in region.nodes.clone() {
-                live -= self.killed_in_source_order(node);
-                live += self.footprints[node].born;
-                self.drop_uses_that_outlive(region, node);
+    /// Gives the graph its values, and the regions their pressures in source order.
+    pub fn finish(
+        mut self,
+        dag: &mut Dag,
+        regions: &mut [Region],
+        words: &[Word],
+        live: &LiveWords,
+        scratch: &Scratch,
+    ) {
+        self.start_node();
+        dag.values.all.reserve(self.reads.len());
+        dag.values.uses.reserve(self.reads.len());
+        dag.values.footprints.resize(dag.len(), Footprint::default());
+        let futures = scratch.slice_of(Future { node_end: 0, value: DEAD }, words.len());
+        for regions in regions.chunk_by_mut(|left, right| left.block == right.block) {
+            let block = regions[0].block;
+            let block_start = regions[0].nodes.start as u32;
+            let mut walk = Walk { trace: &self, words, futures, live, block, block_start };
+            let mut pressure = live.pressure_out(block);
+            for region in regions.iter_mut().rev() {
+                walk.step_back_over(region, dag, pressure);
+                pressure = region.entry;
             }
         }
-        self.first_of_block = self.values.len() as u32;
+    }
+}
+
+/// The `value` of a word that nothing reads before it is written again.
+const DEAD: u32 = u32::MAX;
+/// The `value` of a word that is read after the region at hand.
+const OUTLIVES: u32 = u32::MAX - 1;
+
+/// What follows the current point for one word.
+#[derive(Clone, Copy)]
+struct Future {
+    /// One more than the nearest node that reads or writes it. A node of an earlier block says nothing.
+    node_end: u32,
+    value: u32,
+}
+
+/// The walk backwards through one block.
+struct Walk<'w> {
+    trace: &'w Trace<'w>,
+    words: &'w [Word],
+    futures: &'w mut [Future],
+    live: &'w LiveWords<'w>,
+    block: Block,
+    /// The index of the block's first node.
+    block_start: u32,
+}
+
+impl Walk<'_> {
+    /// `pressure` is that at the region's end.
+    fn step_back_over(&mut self, region: &mut Region, dag: &mut Dag, mut pressure: Pressure) {
+        let first_value = dag.values.all.len();
+        let region_end = region.nodes.end as u32;
+        let mut peak = Pressure::ZERO;
+        let mut written = Pressure::ZERO;
+        let mut end = self.trace.starts[region.nodes.end];
+        for index in region.nodes.clone().rev() {
+            let node = NodeIndex::new(index);
+            let start = self.trace.starts[index];
+            let mut footprint = Footprint::default();
+            for &write in &self.trace.writes[start.writes as usize..end.writes as usize] {
+                self.write(node, write, &mut footprint, &mut dag.values);
+            }
+            footprint.uses.start = dag.values.uses.len() as u32;
+            let mut killed = Pressure::ZERO;
+            for &word in &self.trace.reads[start.reads as usize..end.reads as usize] {
+                self.read(node, word, region_end, &mut killed, &mut dag.values);
+            }
+            footprint.uses.end = dag.values.uses.len() as u32;
+            if dag[node].is_constant {
+                discount_constant(dag, node, &mut footprint);
+            }
+
+            pressure += killed - footprint.born;
+            peak = peak.max(pressure + footprint.rise(killed));
+            written += footprint.written;
+            dag.values.footprints[index] = footprint;
+            end = start;
+        }
+        region.entry = pressure;
+        region.pressure = peak;
+        region.ceiling = pressure + written;
+        region.values = first_value..dag.values.all.len();
     }
 
-    /// Counts each live value of the block where it is born. Returns the registers that are live into the block.
-    fn count_births(&mut self, words: &Words, live_out: &LiveOut) -> Pressure {
-        let mut passing_through = live_out.pressure();
-        let mut read_from_outside = Pressure::ZERO;
-        for index in self.first_of_block..self.values.len() as u32 {
-            let value = &mut self.values[index as usize];
-            let bank = usize::from(value.bank);
-            let word = &words[value.word];
-            if word.value == index && live_out.contains(word) {
-                value.end = LIVE_OUT;
-                passing_through[bank] -= 1;
-            }
-            if value.end == UNREAD {
-                continue;
-            }
-            if value.def == NONE {
-                read_from_outside[bank] += 1;
-            } else {
-                self.footprints[value.def as usize].born[bank] += 1;
-            }
+    /// Moves a word's future back to a node. Returns that future, what it was before, and the word's bank.
+    #[inline(always)]
+    fn step_to(&mut self, node: NodeIndex, index: u32) -> (&mut Future, Future, Bank) {
+        let word = &self.words[index as usize];
+        let future = &mut self.futures[index as usize];
+        if future.node_end <= self.block_start {
+            future.value = if self.live.is_live_out(word, self.block) { OUTLIVES } else { DEAD };
         }
-        passing_through + read_from_outside
+        let old = *future;
+        future.node_end = node.index() as u32 + 1;
+        (future, old, word.bank)
     }
 
-    fn killed_in_source_order(&self, node: usize) -> Pressure {
-        let mut killed = Pressure::ZERO;
-        for used in self.uses(NodeIndex::new(node)) {
-            let is_last_use = self.values[used.value as usize].end as usize == node + 1;
-            killed += Pressure::one_if(is_last_use, used.bank);
+    #[inline(always)]
+    fn write(&mut self, node: NodeIndex, write: Write, footprint: &mut Footprint, values: &mut Values) {
+        let (future, old, bank) = self.step_to(node, write.word);
+        future.value = DEAD;
+        footprint.written += Pressure::one(bank);
+        if write.is_early {
+            footprint.early += Pressure::one(bank);
         }
-        killed
+        if old.value != DEAD {
+            footprint.born += Pressure::one(bank);
+        }
+        if let Some(value) = values.all.get_mut(old.value as usize) {
+            value.def = node;
+        }
     }
 
-    /// No order of a region frees a value that is read after it, so its uses there do not count.
-    fn drop_uses_that_outlive(&mut self, region: &Region, node: usize) {
-        let uses = &mut self.footprints[node].uses;
-        let mut kept = uses.start;
-        for index in uses.clone() {
-            let used = self.uses[index as usize];
-            if self.values[used.value as usize].end as usize <= region.nodes.end {
-                self.uses[kept as usize] = used;
-                kept += 1;
-            }
+    #[inline(always)]
+    fn read(&mut self, node: NodeIndex, word: u32, region_end: u32, killed: &mut Pressure, values: &mut Values) {
+        let (future, old, bank) = self.step_to(node, word);
+        let checksum = node.index() as u32;
+        if old.value == DEAD {
+            future.value = values.all.len() as u32;
+            values.all.push(Value { def: NodeIndex::end(), users: 1, checksum });
+            *killed += Pressure::one(bank);
+        } else if old.value == OUTLIVES || old.node_end > region_end {
+            future.value = OUTLIVES;
+            return;
+        } else if old.node_end == future.node_end {
+            return;
+        } else {
+            let value = &mut values.all[old.value as usize];
+            value.users += 1;
+            value.checksum ^= checksum;
         }
-        uses.end = kept;
+        values.uses.push(Use { value: future.value, bank });
+    }
+}
+
+/// Allocation loads only those words of a constant that are read, so one with none is as free as a rename.
+#[inline(always)]
+fn discount_constant(dag: &mut Dag, node: NodeIndex, footprint: &mut Footprint) {
+    footprint.written = footprint.born;
+    if footprint.born == Pressure::ZERO {
+        let node = &mut dag.graph[node];
+        node.is_rename = true;
+        node.timing = Timing::default();
     }
 }

@@ -3,8 +3,9 @@
 //! A greedy scheduler that only watches the current pressure fills the budget with early work, and then must exceed it
 //! to finish anything. So, as in the banker's algorithm, a way out is always kept: the remaining nodes in the *base*
 //! order. A node may jump that queue only if the nodes that it passes still fit. A segment tree over the base order
-//! answers that in logarithmic time.
+//! answers that in time that is logarithmic in their number.
 
+use comber_mir::{List, Scratch};
 use petgraph::graph::NodeIndex;
 
 use super::Tracker;
@@ -12,7 +13,6 @@ use crate::dag::Values;
 use crate::{Pressure, Region};
 
 const NO_USE: u32 = u32::MAX;
-const ROOT: usize = 1;
 
 /// An entry in the list of a value's users.
 #[derive(Clone, Copy)]
@@ -39,140 +39,197 @@ impl Run {
     }
 }
 
-pub(super) struct Headroom {
-    tracker: Tracker,
-    /// The root is at 1, and the leaves start at `leaves`. A placed node's leaf is zero.
-    tree: Vec<Run>,
+/// The runs of the base order, in a segment tree. A placed node's leaf is zero.
+///
+/// The leaves are the second half of the list, and each other entry combines the two at twice its index. Nothing asks
+/// about the nodes before the front, so an entry that covers any of them is not kept up to date.
+struct Runs<'s> {
+    tree: List<'s, Run>,
+    /// The index of the first leaf.
     leaves: usize,
-    is_placed: Vec<bool>,
-    /// For each value, the entry of `uses` for its last user that is not placed.
-    last_use: Vec<u32>,
-    uses: Vec<User>,
+    /// Until something is asked, only the leaves are kept.
+    is_combined: bool,
 }
 
-impl Headroom {
-    pub fn new(values: &Values) -> Self {
-        let last_use = vec![NO_USE; values.len()];
-        Headroom {
-            tracker: Tracker::new(values),
-            tree: Vec::new(),
-            leaves: 0,
-            is_placed: Vec::new(),
-            last_use,
-            uses: Vec::new(),
+impl Runs<'_> {
+    /// Updates the runs that contain the leaf at `place`, and no place before `front`.
+    #[inline(always)]
+    fn propagate(&mut self, front: usize, place: usize) {
+        if !self.is_combined {
+            return;
         }
-    }
-
-    pub fn start(&mut self, values: &Values, region: &Region, base: &[NodeIndex]) {
-        self.leaves = base.len().next_power_of_two();
-        self.tree.clear();
-        self.tree.resize(2 * self.leaves, Run::default());
-        self.is_placed.clear();
-        self.is_placed.resize(base.len(), false);
-        self.uses.clear();
-        self.tracker.start(values, region);
-        for (place, &node) in base.iter().enumerate() {
-            let before = self.tracker.current;
-            let rise = self.tracker.place(values, node) - before;
-            self.tree[self.leaves + place] = Run { change: self.tracker.current - before, rise };
-            for used in values.uses(node) {
-                let last_use = &mut self.last_use[used.value as usize];
-                self.uses.push(User { place: place as u32, earlier: *last_use });
-                *last_use = self.uses.len() as u32 - 1;
-            }
-        }
-        for index in (ROOT..self.leaves).rev() {
+        let mut passed = (self.leaves + front - 1) / 2;
+        let mut index = (self.leaves + place) / 2;
+        while index > passed {
             self.combine_children(index);
-        }
-        self.tracker.start(values, region);
-    }
-
-    /// The most registers that the placed nodes need.
-    pub fn peak(&self) -> Pressure {
-        self.tracker.peak
-    }
-
-    /// Whether the node at `place` in the base order can go next.
-    #[inline]
-    pub fn allows(&self, values: &Values, node: NodeIndex, place: usize, budget: Pressure) -> bool {
-        let footprint = values.footprint(node);
-        let room = budget - self.tracker.current;
-        let fits_at_any_time = (self.tree[ROOT].rise + footprint.written).fits(room);
-        if fits_at_any_time {
-            return true;
-        }
-        let killed = self.tracker.killed(values, node);
-        let own_rise = (footprint.written - killed).max(footprint.early);
-        if !own_rise.fits(room.max(Pressure::ZERO)) {
-            return false;
-        }
-        let growth = footprint.born - killed;
-        growth.fits(Pressure::ZERO) || growth.fits(room.excess_over(self.rise_before(place)))
-    }
-
-    /// How much the pressure would rise while the unplaced nodes before `place` run in base order.
-    #[inline]
-    fn rise_before(&self, place: usize) -> Pressure {
-        let mut index = self.leaves + place;
-        let mut rise = Pressure::ZERO;
-        while index > ROOT {
-            let is_right_child = index % 2 == 1;
-            if is_right_child {
-                let left = self.tree[index - 1];
-                rise = left.rise.max(left.change + rise);
-            }
             index /= 2;
+            passed /= 2;
         }
-        rise
-    }
-
-    #[inline]
-    pub fn place(&mut self, values: &Values, node: NodeIndex, place: usize) {
-        self.tracker.place(values, node);
-        self.is_placed[place] = true;
-        self.tree[self.leaves + place] = Run::default();
-        // The words of a tuple mostly move to one user, so the tree is updated only when the leaf changes.
-        let mut changed = place;
-        for used in values.uses(node) {
-            let Some(user) = self.pass_last_use_on(used.value, place) else { continue };
-            if user != changed {
-                self.propagate(changed);
-                changed = user;
-            }
-            self.tree[self.leaves + user].change -= Pressure::one_if(true, used.bank);
-        }
-        self.propagate(changed);
-    }
-
-    /// If the node at `place` was a value's last user, returns the place of the user at which it dies now.
-    #[inline]
-    fn pass_last_use_on(&mut self, value: u32, place: usize) -> Option<usize> {
-        let last_use = &mut self.last_use[value as usize];
-        if self.uses[*last_use as usize].place as usize != place {
-            return None;
-        }
-        while *last_use != NO_USE {
-            let user = self.uses[*last_use as usize];
-            if !self.is_placed[user.place as usize] {
-                return Some(user.place as usize);
-            }
-            *last_use = user.earlier;
-        }
-        None
     }
 
     #[inline(always)]
     fn combine_children(&mut self, index: usize) {
-        self.tree[index] = self.tree[2 * index].then(self.tree[2 * index + 1]);
+        let children = &self.tree[2 * index..2 * index + 2];
+        self.tree[index] = children[0].then(children[1]);
     }
 
-    /// Updates the runs that contain the leaf at `place`.
-    #[inline]
-    fn propagate(&mut self, place: usize) {
-        let mut index = (self.leaves + place) / 2;
-        while index >= ROOT {
-            self.combine_children(index);
-            index /= 2;
+    /// How much the pressure would rise while the unplaced nodes from `front` up to `place` run in base order.
+    fn rise_between(&mut self, front: usize, place: usize) -> Pressure {
+        if !self.is_combined {
+            self.is_combined = true;
+            for index in (1..self.leaves).rev() {
+                self.combine_children(index);
+            }
+        }
+        let mut low = self.leaves + front;
+        let mut high = self.leaves + place;
+        let mut head = Run::default();
+        let mut tail_rise = Pressure::ZERO;
+        while low < high {
+            if low % 2 == 1 {
+                head = head.then(self.tree[low]);
+                low += 1;
+            }
+            if high % 2 == 1 {
+                let run = self.tree[high - 1];
+                tail_rise = run.rise.max(run.change + tail_rise);
+            }
+            low /= 2;
+            high /= 2;
+        }
+        head.rise.max(head.change + tail_rise)
+    }
+}
+
+pub(super) struct Headroom<'s> {
+    values: &'s Values,
+    pub tracker: Tracker<'s>,
+    runs: Runs<'s>,
+    /// The first place in the base order whose node is not placed.
+    front: usize,
+    is_placed: List<'s, bool>,
+    /// For each value with several users, the entry of `users` for the last that is not placed.
+    last_use: &'s mut [LastUse],
+    users: List<'s, User>,
+}
+
+/// The last user of a value that has several.
+#[derive(Clone, Copy)]
+struct LastUse {
+    /// Its entry in the list of the value's users.
+    entry: u32,
+    /// While that list is being made, how long it is.
+    count: u32,
+}
+
+impl LastUse {
+    const NONE: LastUse = LastUse { entry: NO_USE, count: 0 };
+}
+
+impl<'s> Headroom<'s> {
+    pub fn new(values: &'s Values, scratch: &'s Scratch) -> Self {
+        Headroom {
+            values,
+            tracker: Tracker::new(values, scratch),
+            runs: Runs { tree: scratch.list(), leaves: 0, is_combined: false },
+            front: 0,
+            is_placed: scratch.list(),
+            last_use: scratch.slice_of(LastUse::NONE, values.all.len()),
+            users: scratch.list_for(values.all.len()),
+        }
+    }
+
+    pub fn start(&mut self, region: &Region, base: &[NodeIndex]) {
+        self.tracker.start(region);
+        self.front = 0;
+        self.is_placed.clear();
+        self.is_placed.resize(base.len(), false);
+        self.last_use[region.values.clone()].fill(LastUse::NONE);
+        self.users.clear();
+        self.runs.leaves = base.len();
+        self.runs.is_combined = false;
+        if self.runs.tree.len() < 2 * base.len() {
+            self.runs.tree.resize(2 * base.len(), Run::default());
+        }
+        let leaves = &mut self.runs.tree[base.len()..];
+        for (place, (&node, leaf)) in base.iter().zip(leaves).enumerate() {
+            let footprint = self.values.footprint(node);
+            let mut killed = Pressure::ZERO;
+            for used in self.values.uses(footprint) {
+                let users = self.tracker.value(used.value).users;
+                if users > 1 {
+                    let last = &mut self.last_use[used.value as usize];
+                    self.users.push(User { place: place as u32, earlier: last.entry });
+                    *last = LastUse { entry: self.users.len() as u32 - 1, count: last.count + 1 };
+                    if last.count < users {
+                        continue;
+                    }
+                }
+                killed += Pressure::one(used.bank);
+            }
+            *leaf = Run { change: footprint.born - killed, rise: footprint.rise(killed) };
+        }
+    }
+
+    /// Whether the node at `place` in the base order can go next.
+    #[inline(always)]
+    pub fn allows(&mut self, node: NodeIndex, place: usize, budget: Pressure) -> bool {
+        place == self.front || self.allows_early(node, place, budget)
+    }
+
+    fn allows_early(&mut self, node: NodeIndex, place: usize, budget: Pressure) -> bool {
+        let footprint = self.values.footprint(node);
+        let room = (budget - self.tracker.current).max(Pressure::ZERO);
+        let killed = self.tracker.killed(node);
+        if !footprint.rise(killed).fits(room) {
+            return false;
+        }
+        let growth = footprint.born - killed;
+        growth.fits(Pressure::ZERO) || growth.fits(room.excess_over(self.runs.rise_between(self.front, place)))
+    }
+
+    #[inline(always)]
+    pub fn place(&mut self, node: NodeIndex, place: usize) {
+        self.is_placed[place] = true;
+        if place != self.front {
+            return self.place_early(node, place);
+        }
+        self.tracker.place(node);
+        while self.is_placed.get(self.front) == Some(&true) {
+            self.front += 1;
+        }
+    }
+
+    /// Takes a node out of the base order. The values that it was the last to read there die at an earlier user.
+    fn place_early(&mut self, node: NodeIndex, place: usize) {
+        let Headroom { tracker, runs, front, is_placed, last_use, users, .. } = self;
+        // The words of a tuple mostly move to one user, so the tree is updated only when the leaf changes.
+        let mut changed = None;
+        let leaf = &mut runs.tree[runs.leaves + place];
+        if leaf.change != Pressure::ZERO || leaf.rise != Pressure::ZERO {
+            *leaf = Run::default();
+            changed = Some(place);
+        }
+        tracker.place_with(node, |used, _| {
+            let entry = &mut last_use[used.value as usize].entry;
+            let mut user = users[*entry as usize];
+            if user.place as usize != place {
+                return;
+            }
+            while is_placed[user.place as usize] {
+                *entry = user.earlier;
+                user = users[*entry as usize];
+            }
+            let heir = user.place as usize;
+            if let Some(other) = changed.replace(heir)
+                && other != heir
+            {
+                runs.propagate(*front, other);
+            }
+            runs.tree[runs.leaves + heir].change -= Pressure::one(used.bank);
+        });
+        if let Some(changed) = changed {
+            runs.propagate(*front, changed);
         }
     }
 }

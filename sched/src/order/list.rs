@@ -5,13 +5,13 @@
 //! [`Headroom`] allows. So a load rises by its latency above its first user and takes its address along, while the rest
 //! of the order stays local. All queues are heaps, and none is scanned.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use comber_mir::analysis::Members;
+use comber_mir::{List, MinHeap, Scratch};
 use petgraph::graph::NodeIndex;
 
 use super::Timeline;
 use super::headroom::Headroom;
+use super::timeline::Clock;
 use crate::{Dag, Pressure, Region, Timing};
 
 /// The queue of the nodes that hold no unit.
@@ -28,356 +28,331 @@ pub(crate) enum Priority {
     CriticalPath,
 }
 
-/// A node in a queue. It packs a key above the node's place in the base order, and the least comes out first.
+/// A node in a queue. It packs a key above the node's place in the base order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Entry(Reverse<u64>);
+struct Entry(u64);
 
 impl Entry {
+    /// It comes after every node's.
+    const LAST: Entry = Entry(u64::MAX);
+
     #[inline]
-    fn new(key: u64, place: usize) -> Entry {
-        let key = key.min(u32::MAX.into());
-        Entry(Reverse((key << u32::BITS) | place as u64))
+    fn new(key: u32, place: u32) -> Entry {
+        Entry((u64::from(key) << u32::BITS) | u64::from(place))
+    }
+
+    #[inline]
+    fn key(self) -> u64 {
+        self.0 >> u32::BITS
     }
 
     #[inline]
     fn place(self) -> usize {
-        let Entry(Reverse(packed)) = self;
-        packed as u32 as usize
+        self.0 as u32 as usize
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct State {
     /// Its place in the base order.
     place: u32,
     /// The cycles from its deadline to the end of the region.
     lead: u32,
+    /// How many of its predecessors are not placed, or [`PLACED`].
     waiting_for: u32,
-    is_placed: bool,
+    /// The index of its queue among those of the ready nodes.
+    queue: u8,
+    is_rename: bool,
 }
 
-pub(crate) struct ListScheduler {
-    states: Vec<State>,
-    headroom: Headroom,
-    /// The nodes whose operands are under way, by when they arrive.
-    pending: BinaryHeap<Entry>,
-    /// The nodes whose operands are there, by deadline: a queue for each unit that is held, and one for the rest.
-    ready: [BinaryHeap<Entry>; Timing::UNITS + 1],
-    /// The nodes that lack registers, by place: the nearer, the likelier to fit.
-    blocked: BinaryHeap<Entry>,
-    /// The ready nodes that cost nothing.
-    free: Vec<NodeIndex>,
-    pub order: Vec<NodeIndex>,
+const PLACED: u32 = u32::MAX;
+
+/// The nodes whose predecessors are all placed.
+struct Queues<'s> {
+    /// Those whose operands are under way, by when they arrive, counted from the region's start.
+    pending: MinHeap<'s, Entry>,
+    /// Those whose operands are there, by deadline: a queue for each unit that is held, and one for the rest.
+    ready: [MinHeap<'s, Entry>; Timing::UNITS + 1],
+    /// The places of those that lack registers: the nearer, the likelier to fit.
+    blocked: MinHeap<'s, u32>,
+    /// The ready ones that cost nothing.
+    free: List<'s, NodeIndex>,
+}
+
+impl Queues<'_> {
+    /// Queues a node whose predecessors are all placed.
+    #[inline(always)]
+    fn release(&mut self, node: NodeIndex, state: State, ready_at: u64, clock: &Clock) {
+        if ready_at > clock.now {
+            let arrival = u32::try_from(ready_at - clock.region_start).unwrap_or(u32::MAX);
+            self.pending.push(Entry::new(arrival, state.place));
+        } else if state.is_rename {
+            self.free.push(node);
+        } else {
+            self.make_ready(state);
+        }
+    }
+
+    #[inline(always)]
+    fn make_ready(&mut self, state: State) {
+        let deadline = u32::MAX - state.lead;
+        self.ready[usize::from(state.queue)].push(Entry::new(deadline, state.place));
+    }
+}
+
+pub(crate) struct ListScheduler<'s> {
+    dag: &'s Dag,
+    states: &'s mut [State],
+    headroom: Headroom<'s>,
+    queues: Queues<'s>,
+    /// The nodes that depend on no other, last first.
+    roots: List<'s, NodeIndex>,
+    /// A bit for each unit that some node holds.
+    held_units: u64,
+    /// The budget, unless no order can exceed it.
+    budget: Option<Pressure>,
+    was_constrained: bool,
+    pub order: List<'s, NodeIndex>,
 }
 
 /// What came of scheduling a region, besides the order.
 pub(crate) struct Outcome {
-    /// The most registers that it needs, if the budget made it necessary to count them.
-    pub pressure: Option<Pressure>,
+    /// The most registers that it needs.
+    pub pressure: Pressure,
     /// Whether the budget held any node back.
     pub was_constrained: bool,
 }
 
-impl ListScheduler {
-    pub fn new(dag: &Dag) -> Self {
-        ListScheduler {
-            states: vec![State::default(); dag.len()],
-            headroom: Headroom::new(&dag.values),
-            pending: BinaryHeap::new(),
-            ready: Default::default(),
-            blocked: BinaryHeap::new(),
-            free: Vec::new(),
-            order: Vec::new(),
-        }
-    }
-
-    /// Fills [`Self::order`], and issues it on the timeline.
-    pub fn schedule(
-        &mut self,
-        dag: &Dag,
-        region: &Region,
-        base: &[NodeIndex],
-        budget: Pressure,
-        priority: Priority,
-        timeline: &mut Timeline,
-    ) -> Outcome {
-        let can_exceed = dag.values.are_tracked() && !with_nothing_freed(dag, region).fits(budget);
-        if can_exceed {
-            self.headroom.start(&dag.values, region, base);
-        }
-        let held_units = self.set_deadlines(dag, base, priority);
-        timeline.restart(dag, region);
-        self.order.clear();
-        let mut run = Run {
-            list: self,
-            dag,
-            base,
-            budget: if can_exceed { Some(budget) } else { None },
-            start: timeline.now,
-            timeline,
-            held_units,
-            front: 0,
-            was_constrained: false,
+impl<'s> ListScheduler<'s> {
+    pub fn new(dag: &'s Dag, scratch: &'s Scratch) -> Self {
+        let placed = State { place: 0, lead: 0, waiting_for: PLACED, queue: 0, is_rename: false };
+        let room_in = |queue: usize| if queue == PIPELINED { dag.len() } else { 0 };
+        let queues = Queues {
+            pending: MinHeap::new(dag.len(), scratch),
+            ready: std::array::from_fn(|queue| MinHeap::new(room_in(queue), scratch)),
+            blocked: MinHeap::new(dag.len(), scratch),
+            free: scratch.list_for(dag.len()),
         };
-        run.run();
-        let was_constrained = run.was_constrained;
-        let pressure = if can_exceed { Some(self.headroom.peak()) } else { None };
-        Outcome { pressure, was_constrained }
+        ListScheduler {
+            dag,
+            states: scratch.slice_of(placed, dag.len()),
+            headroom: Headroom::new(&dag.values, scratch),
+            queues,
+            roots: scratch.list_for(dag.len()),
+            held_units: 0,
+            budget: None,
+            was_constrained: false,
+            order: scratch.list_for(dag.len()),
+        }
     }
 
-    /// The cycles that the longest chain of dependences, or of turns on one unit, takes until its last result.
-    pub fn critical_path(&mut self, dag: &Dag, base: &[NodeIndex]) -> u64 {
-        self.set_deadlines(dag, base, Priority::CriticalPath);
-        base.iter().map(|node| self.states[node.index()].lead).max().unwrap_or(0).into()
-    }
-
-    /// Resets the nodes' states, with their leads. Returns the units that some node holds.
-    fn set_deadlines(&mut self, dag: &Dag, base: &[NodeIndex], priority: Priority) -> UnitSet {
+    /// Prepares for [`Self::schedule`]. Returns the cycles from the earliest deadline to the end of the region.
+    ///
+    /// By critical path, that is how long the longest chain of dependences, or of turns on one unit, takes.
+    pub fn set_deadlines(&mut self, base: &[NodeIndex], priority: Priority) -> u64 {
+        let dag = self.dag;
+        let states = &mut *self.states;
         let mut slots_from_here = 0;
         let mut unit_leads = [0u32; Timing::UNITS];
-        let mut held_units = UnitSet(0);
-        for (place, &node) in base.iter().enumerate().rev() {
-            let timing = dag[node].timing;
+        let mut longest = 0;
+        self.held_units = 0;
+        self.roots.clear();
+        for (place, &index) in base.iter().enumerate().rev() {
+            let node = &dag[index];
+            let timing = node.timing;
+            // It must keep neither its successors nor the end of the region waiting.
+            let mut lead = if node.has_result { timing.latency.into() } else { 0 };
+            for (succ, latency) in dag.succs(index) {
+                let distance = latency.max(timing.slots.into());
+                lead = states[succ.index()].lead.saturating_add(distance.into()).max(lead);
+            }
             slots_from_here += u32::from(timing.slots);
-            let mut lead = self.lead_for_results(dag, node);
             if priority == Priority::BaseOrder && timing.slots != 0 {
                 lead = lead.max(slots_from_here);
             }
+            let mut queue = PIPELINED;
             if let Some(unit) = timing.held_unit() {
                 lead = lead.max(unit_leads[unit].saturating_add(timing.held.into()));
                 unit_leads[unit] = lead;
-                held_units.insert(unit);
+                self.held_units |= 1 << unit;
+                queue = unit;
             }
-            let waiting_for = dag[node].pred_count;
-            self.states[node.index()] = State { place: place as u32, lead, waiting_for, is_placed: false };
-        }
-        held_units
-    }
-
-    /// The lead that a node needs to keep neither its successors nor the end of the region waiting.
-    #[inline]
-    fn lead_for_results(&self, dag: &Dag, node: NodeIndex) -> u32 {
-        let timing = dag[node].timing;
-        let mut lead = if dag[node].has_result { timing.latency.into() } else { 0 };
-        for (succ, latency) in dag.succs(node) {
-            let distance = latency.max(timing.slots.into());
-            lead = self.states[succ.index()].lead.saturating_add(distance.into()).max(lead);
-        }
-        lead
-    }
-}
-
-/// The registers that a region would need if no value ever died.
-fn with_nothing_freed(dag: &Dag, region: &Region) -> Pressure {
-    let mut pressure = region.entry;
-    for node in region.nodes.clone() {
-        pressure += dag.values.footprint(NodeIndex::new(node)).written;
-    }
-    pressure
-}
-
-/// A bit for each of some units. Iterating takes them out, the lowest first.
-#[derive(Clone)]
-struct UnitSet(u32);
-
-impl UnitSet {
-    fn insert(&mut self, unit: usize) {
-        self.0 |= 1 << unit;
-    }
-}
-
-impl Iterator for UnitSet {
-    type Item = usize;
-
-    #[inline]
-    fn next(&mut self) -> Option<usize> {
-        if self.0 == 0 {
-            return None;
-        }
-        let unit = self.0.trailing_zeros();
-        self.0 &= !(1 << unit);
-        Some(unit as usize)
-    }
-}
-
-/// The scheduling of one region.
-struct Run<'r> {
-    list: &'r mut ListScheduler,
-    dag: &'r Dag,
-    base: &'r [NodeIndex],
-    timeline: &'r mut Timeline,
-    /// The budget, unless no order can exceed it.
-    budget: Option<Pressure>,
-    /// The cycle in which the region starts.
-    start: u64,
-    held_units: UnitSet,
-    /// The first place in the base order whose node is not placed.
-    front: usize,
-    was_constrained: bool,
-}
-
-impl Run<'_> {
-    fn run(&mut self) {
-        for &node in self.base.iter().filter(|&&node| self.dag[node].pred_count == 0) {
-            self.release(node);
-        }
-        let mut partner = None;
-        while self.list.order.len() < self.base.len() {
-            if let Some(node) = self.list.free.pop() {
-                self.place(node);
-                continue;
-            }
-            let next = match partner.take() {
-                Some(node) if self.can_issue(node) => Some(node),
-                _ => self.pick(),
-            };
-            if let Some(node) = next {
-                self.place(node);
-                partner = self.dag[node].cluster_next;
-            } else {
-                self.stall();
+            let waiting_for = node.pred_count;
+            states[index.index()] =
+                State { place: place as u32, lead, waiting_for, queue: queue as u8, is_rename: node.is_rename };
+            if waiting_for == 0 {
+                self.roots.push(index);
+                longest = lead.max(longest);
             }
         }
+        longest.into()
+    }
+
+    /// Fills [`Self::order`] by the deadlines that were just set, and issues it on the timeline.
+    pub fn schedule(
+        &mut self,
+        region: &Region,
+        base: &[NodeIndex],
+        budget: Pressure,
+        timeline: &mut Timeline,
+    ) -> Outcome {
+        self.budget = None;
+        if self.dag.values.are_tracked() && !region.ceiling.fits(budget) {
+            self.budget = Some(budget);
+            self.headroom.start(region, base);
+        }
+        self.was_constrained = false;
+        self.order.clear();
+        timeline.restart(region);
+        for &root in self.roots.iter().rev() {
+            self.queues.release(root, self.states[root.index()], timeline.times[root.index()], &timeline.clock);
+        }
+        self.place_all(base, timeline.times, &mut timeline.clock);
+
         // A node that followed its cluster is still in its queue.
-        self.list.pending.clear();
-        self.list.blocked.clear();
-        for queue in &mut self.list.ready {
-            queue.clear();
+        self.queues.pending.clear();
+        self.queues.blocked.clear();
+        for queue in self.held_units().chain([PIPELINED]) {
+            self.queues.ready[queue].clear();
+        }
+        let tracker = &mut self.headroom.tracker;
+        let pressure = if self.budget.is_some() { tracker.peak } else { tracker.measure(region, &self.order) };
+        Outcome { pressure, was_constrained: self.was_constrained }
+    }
+
+    #[inline(never)]
+    fn place_all(&mut self, base: &[NodeIndex], times: &mut [u64], clock: &mut Clock) {
+        let mut partner = None;
+        while self.order.len() < base.len() {
+            let node = if let Some(free) = self.queues.free.pop() {
+                free
+            } else {
+                let node = match partner {
+                    Some(node) if self.can_issue(node, times, clock) => node,
+                    _ => self.pick(base, times, clock),
+                };
+                partner = self.dag[node].cluster_next;
+                node
+            };
+            self.place(node, times, clock);
         }
     }
 
-    #[inline]
-    fn state(&self, node: NodeIndex) -> State {
-        self.list.states[node.index()]
+    #[inline(always)]
+    fn held_units(&self) -> impl Iterator<Item = usize> + use<> {
+        Members { index: 0, bits: self.held_units }.iter().map(|unit| unit as usize % Timing::UNITS)
     }
 
-    /// Queues a node whose predecessors are all placed.
-    #[inline]
-    fn release(&mut self, node: NodeIndex) {
-        let ready_at = self.timeline.times[node.index()];
-        if ready_at > self.timeline.now {
-            self.list.pending.push(Entry::new(ready_at - self.start, self.state(node).place as usize));
-        } else if self.dag[node].is_rename {
-            self.list.free.push(node);
-        } else {
-            self.make_ready(node);
-        }
-    }
-
-    #[inline]
-    fn make_ready(&mut self, node: NodeIndex) {
-        let state = self.state(node);
-        let deadline = u32::MAX - state.lead;
-        let queue = self.dag[node].timing.held_unit().unwrap_or(PIPELINED);
-        self.list.ready[queue].push(Entry::new(deadline.into(), state.place as usize));
-    }
-
-    #[inline]
-    fn fits(&self, node: NodeIndex) -> bool {
+    #[inline(always)]
+    fn fits(&mut self, node: NodeIndex, place: usize) -> bool {
         let Some(budget) = self.budget else { return true };
-        let place = self.state(node).place as usize;
-        place == self.front || self.list.headroom.allows(&self.dag.values, node, place, budget)
+        self.headroom.allows(node, place, budget)
     }
 
     #[inline]
-    fn has_operands(&self, node: NodeIndex) -> bool {
-        self.timeline.times[node.index()] <= self.timeline.now
+    fn can_issue(&mut self, node: NodeIndex, times: &[u64], clock: &Clock) -> bool {
+        let state = self.states[node.index()];
+        state.waiting_for == 0 && times[node.index()] <= clock.now && self.fits(node, state.place as usize)
     }
 
-    fn can_issue(&self, node: NodeIndex) -> bool {
-        let state = self.state(node);
-        !state.is_placed && state.waiting_for == 0 && self.has_operands(node) && self.fits(node)
-    }
-
-    /// The most urgent node that can issue in this cycle.
-    #[inline]
-    fn pick(&mut self) -> Option<NodeIndex> {
-        self.refill();
+    /// The most urgent node that can issue in this cycle, or else in the first cycle in which one can.
+    #[inline(always)]
+    fn pick(&mut self, base: &[NodeIndex], times: &[u64], clock: &mut Clock) -> NodeIndex {
         loop {
-            let queue = self.most_urgent_queue();
-            let place = self.list.ready[queue].pop()?.place();
-            let node = self.base[place];
-            if self.state(node).is_placed {
-                continue;
+            self.take_arrived(base, clock);
+            if !self.queues.blocked.is_empty() {
+                self.retry_blocked(base);
             }
-            if self.fits(node) {
-                return Some(node);
+            while let Some(entry) = self.queues.ready[self.most_urgent_queue(clock)].pop() {
+                let node = base[entry.place()];
+                if self.states[node.index()].waiting_for == PLACED {
+                    continue;
+                }
+                if self.fits(node, entry.place()) {
+                    return node;
+                }
+                self.queues.blocked.push(entry.place() as u32);
+                self.was_constrained = true;
             }
-            self.list.blocked.push(Entry::new(0, place));
-            self.was_constrained = true;
+            self.stall(base, times, clock);
         }
     }
 
     /// The queue with the earliest deadline, among those whose unit is free.
-    #[inline]
-    fn most_urgent_queue(&self) -> usize {
+    #[inline(always)]
+    fn most_urgent_queue(&self, clock: &Clock) -> usize {
+        let first_in = |queue: usize| self.queues.ready[queue].peek().unwrap_or(Entry::LAST);
         let mut best = PIPELINED;
-        for unit in self.held_units.clone() {
-            let is_free = self.timeline.unit_free(unit) <= self.timeline.now;
-            if is_free && self.list.ready[unit].peek() > self.list.ready[best].peek() {
+        for unit in self.held_units() {
+            if clock.unit_free[unit] <= clock.now && first_in(unit) < first_in(best) {
                 best = unit;
             }
         }
         best
     }
 
-    /// Readies the nodes whose operands have arrived, and the first few that have registers again.
-    #[inline]
-    fn refill(&mut self) {
-        while let Some(node) = self.next_pending()
-            && self.has_operands(node)
+    /// Readies the nodes whose operands have arrived.
+    #[inline(always)]
+    fn take_arrived(&mut self, base: &[NodeIndex], clock: &Clock) {
+        while let Some(entry) = self.queues.pending.peek()
+            && entry.key() <= clock.now - clock.region_start
         {
-            self.list.pending.pop();
-            self.make_ready(node);
-        }
-        let mut retries = RETRIES;
-        while retries > 0
-            && let Some(entry) = self.list.blocked.peek()
-        {
-            let node = self.base[entry.place()];
-            if !self.state(node).is_placed {
-                if !self.fits(node) {
-                    break;
-                }
-                self.make_ready(node);
-                retries -= 1;
-            }
-            self.list.blocked.pop();
+            self.queues.pending.pop();
+            self.queues.make_ready(self.states[base[entry.place()].index()]);
         }
     }
 
-    #[inline]
-    fn next_pending(&self) -> Option<NodeIndex> {
-        self.list.pending.peek().map(|entry| self.base[entry.place()])
+    /// Readies the first few nodes that have registers again.
+    fn retry_blocked(&mut self, base: &[NodeIndex]) {
+        let mut retries = RETRIES;
+        while retries > 0
+            && let Some(place) = self.queues.blocked.peek()
+        {
+            let node = base[place as usize];
+            let state = self.states[node.index()];
+            if state.waiting_for != PLACED {
+                if !self.fits(node, place as usize) {
+                    break;
+                }
+                self.queues.make_ready(state);
+                retries -= 1;
+            }
+            self.queues.blocked.pop();
+        }
     }
 
     /// Waits for the next operand or unit. The front of the base order always fits, so there is one.
-    fn stall(&mut self) {
-        let operand = self.next_pending().map(|node| self.timeline.times[node.index()]);
-        let units = self.held_units.clone().filter(|&unit| !self.list.ready[unit].is_empty());
-        let next = units.map(|unit| self.timeline.unit_free(unit)).chain(operand).min();
-        self.timeline.now = next.expect("the front of the base order waits for something");
-    }
-
-    #[inline]
-    fn place(&mut self, node: NodeIndex) {
-        let dag = self.dag;
-        let time = self.timeline.issue(dag, node);
-        self.list.order.push(node);
-        self.list.states[node.index()].is_placed = true;
-        if self.budget.is_some() {
-            if !dag[node].is_rename {
-                self.list.headroom.place(&dag.values, node, self.state(node).place as usize);
-            }
-            while self.base.get(self.front).is_some_and(|&node| self.state(node).is_placed) {
-                self.front += 1;
+    #[inline(always)]
+    fn stall(&self, base: &[NodeIndex], times: &[u64], clock: &mut Clock) {
+        let operand = self.queues.pending.peek().map(|entry| times[base[entry.place()].index()]);
+        let mut next = operand.unwrap_or(u64::MAX);
+        for unit in self.held_units() {
+            if !self.queues.ready[unit].is_empty() {
+                next = next.min(clock.unit_free[unit]);
             }
         }
+        assert!(next != u64::MAX, "the front of the base order waits for something");
+        clock.now = next;
+    }
+
+    #[inline(always)]
+    fn place(&mut self, node: NodeIndex, times: &mut [u64], clock: &mut Clock) {
+        let dag = self.dag;
+        let time = clock.issue(&dag[node], times[node.index()]);
+        times[node.index()] = time;
+        self.order.push(node);
+        let state = &mut self.states[node.index()];
+        state.waiting_for = PLACED;
+        if self.budget.is_some() {
+            self.headroom.place(node, state.place as usize);
+        }
         for (succ, latency) in dag.succs(node) {
-            self.timeline.delay(succ, time + u64::from(latency));
-            self.list.states[succ.index()].waiting_for -= 1;
-            if self.state(succ).waiting_for == 0 {
-                self.release(succ);
+            let ready_at = &mut times[succ.index()];
+            *ready_at = (time + u64::from(latency)).max(*ready_at);
+            let state = &mut self.states[succ.index()];
+            state.waiting_for -= 1;
+            if state.waiting_for == 0 {
+                self.queues.release(succ, *state, *ready_at, clock);
             }
         }
     }

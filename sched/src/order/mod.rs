@@ -9,7 +9,7 @@ mod random;
 mod timeline;
 mod tracker;
 
-pub(crate) use lean::{LeanScheduler, Roots, accumulates};
+pub(crate) use lean::{LeanScheduler, Roots};
 pub(crate) use list::{ListScheduler, Priority};
 pub(crate) use random::Shuffler;
 pub(crate) use timeline::{Length, Timeline};

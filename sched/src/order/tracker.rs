@@ -1,84 +1,87 @@
 //! Follows register pressure as a region's nodes are placed, first to last.
 
+use comber_mir::Scratch;
 use petgraph::graph::NodeIndex;
 
-use crate::dag::Values;
+use crate::dag::{Use, Value, Values};
 use crate::{Pressure, Region};
 
-/// The users of a value that are still to come.
-#[derive(Clone, Copy, Default)]
-struct Users {
-    count: u32,
-    /// The exclusive or of their indices, which names the last one.
-    checksum: u32,
-}
-
-/// The pressure so far in one region. All its nodes must be placed before the next region starts.
-pub(crate) struct Tracker {
-    users: Vec<Users>,
+/// The pressure so far in one region.
+pub(crate) struct Tracker<'s> {
+    values: &'s Values,
+    /// Each value with the users that are still to come.
+    remaining: &'s mut [Value],
     pub current: Pressure,
     pub peak: Pressure,
 }
 
-impl Tracker {
-    pub fn new(values: &Values) -> Self {
-        Tracker { users: vec![Users::default(); values.len()], current: Pressure::ZERO, peak: Pressure::ZERO }
+impl<'s> Tracker<'s> {
+    pub fn new(values: &'s Values, scratch: &'s Scratch) -> Self {
+        let unused = Value { def: NodeIndex::end(), users: 0, checksum: 0 };
+        let remaining = scratch.slice_of(unused, values.all.len());
+        Tracker { values, remaining, current: Pressure::ZERO, peak: Pressure::ZERO }
     }
 
-    pub fn start(&mut self, values: &Values, region: &Region) {
+    pub fn start(&mut self, region: &Region) {
         self.current = region.entry;
         self.peak = region.entry;
-        for node in region.nodes.clone() {
-            for used in values.uses(NodeIndex::new(node)) {
-                let users = &mut self.users[used.value as usize];
-                users.count += 1;
-                users.checksum ^= node as u32;
-            }
-        }
+        self.remaining[region.values.clone()].copy_from_slice(&self.values.all[region.values.clone()]);
     }
 
-    /// The one node that still reads a value.
+    /// A value, with the users that are still to come.
     #[inline]
-    pub fn sole_user(&self, value: u32) -> Option<NodeIndex> {
-        let users = self.users[value as usize];
-        if users.count == 1 { Some(users.checksum.into()) } else { None }
+    pub fn value(&self, value: u32) -> Value {
+        self.remaining[value as usize]
     }
 
     /// The registers that placing `node` now would free.
-    #[inline]
-    pub fn killed(&self, values: &Values, node: NodeIndex) -> Pressure {
+    #[inline(always)]
+    pub fn killed(&self, node: NodeIndex) -> Pressure {
         let mut killed = Pressure::ZERO;
-        for used in values.uses(node) {
-            killed += Pressure::one_if(self.users[used.value as usize].count == 1, used.bank);
+        for used in self.values.uses(self.values.footprint(node)) {
+            if self.value(used.value).users == 1 {
+                killed += Pressure::one(used.bank);
+            }
         }
         killed
     }
 
-    /// Places a node, and returns the registers that are in use while it runs.
-    #[inline]
-    pub fn place(&mut self, values: &Values, node: NodeIndex) -> Pressure {
-        let footprint = values.footprint(node);
+    /// Places a node, and returns the registers that are in use while it runs. It shows `survives` each of its
+    /// operands that other nodes still read.
+    #[inline(always)]
+    pub fn place_with(&mut self, node: NodeIndex, mut survives: impl FnMut(Use, Value)) -> Pressure {
+        let footprint = self.values.footprint(node);
         let mut killed = Pressure::ZERO;
-        for used in values.uses(node) {
-            let users = &mut self.users[used.value as usize];
-            users.count -= 1;
-            users.checksum ^= node.index() as u32;
-            killed += Pressure::one_if(users.count == 0, used.bank);
+        for &used in self.values.uses(footprint) {
+            let value = &mut self.remaining[used.value as usize];
+            if value.users == 1 {
+                killed += Pressure::one(used.bank);
+            } else {
+                value.users -= 1;
+                value.checksum ^= node.index() as u32;
+                survives(used, *value);
+            }
         }
-        let during = self.current + (footprint.written - killed).max(footprint.early);
+        let during = self.current + footprint.rise(killed);
         self.peak = self.peak.max(during);
         self.current += footprint.born - killed;
         during
     }
 
+    /// Places a node, and returns the registers that are in use while it runs.
+    #[inline(always)]
+    pub fn place(&mut self, node: NodeIndex) -> Pressure {
+        self.place_with(node, |_, _| {})
+    }
+
     /// The most registers that an order needs.
-    pub fn measure(&mut self, values: &Values, region: &Region, order: &[NodeIndex]) -> Pressure {
-        if !values.are_tracked() {
+    pub fn measure(&mut self, region: &Region, order: &[NodeIndex]) -> Pressure {
+        if !self.values.are_tracked() {
             return Pressure::ZERO;
         }
-        self.start(values, region);
+        self.start(region);
         for &node in order {
-            self.place(values, node);
+            self.place(node);
         }
         self.peak
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use comber_mir::{Function, Inst, Opcode, Operand, Position, RegClass, VReg};
+use comber_mir::{Function, Inst, List, Opcode, Operand, Position, RegClass, Scratch, VReg};
 
 enum Undo {
     Class(VReg, RegClass),
@@ -16,13 +16,19 @@ enum Undo {
 /// anything. Only the virtual registers that it made stay, unused.
 pub struct Edits<'f, 'a> {
     func: &'f mut Function<'a>,
-    journal: Vec<Undo>,
-    saved: Vec<Operand>,
+    journal: List<'f, Undo>,
+    saved: List<'f, Operand>,
+    scratch: &'f Scratch,
 }
 
 impl<'f, 'a> Edits<'f, 'a> {
-    pub(crate) fn new(func: &'f mut Function<'a>) -> Self {
-        Edits { func, journal: Vec::new(), saved: Vec::new() }
+    pub(crate) fn new(func: &'f mut Function<'a>, scratch: &'f Scratch) -> Self {
+        Edits { func, journal: scratch.list(), saved: scratch.list(), scratch }
+    }
+
+    /// Memory for the working data of one proposal.
+    pub fn scratch(&self) -> &'f Scratch {
+        self.scratch
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -8,10 +8,12 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use comber_mir::analysis::{self, Loops};
+use comber_mir::analysis::Loops;
 use comber_mir::{
-    Block, Effects, Flow, Function, Inst, LaneMask, Lists, Operand, Position, Properties, Reg, RegOperand, Table, VReg,
+    Block, Effects, Flow, Function, Inst, List, ListsIn, Operand, Position, Properties, Reg, RegOperand, Scratch,
+    TableIn, VReg,
 };
+use petgraph::graph::NodeIndex;
 use smallvec::SmallVec;
 
 use crate::dag::UNITS_PER_WORD;
@@ -19,9 +21,6 @@ use crate::{Edits, Pressure, Region, Rewrite, Schedule, Spills, Target};
 
 /// Fewer values than this are not worth a new graph, unless they end the spilling.
 const FEWEST_WORTHWHILE: usize = 4;
-
-/// The most registers that a cheap value is expected to take.
-const WORDS_PER_VALUE: usize = 2;
 
 /// A [`Rewrite`] that computes cheap values again where they are used. It makes one proposal.
 pub struct Rematerialize {
@@ -42,6 +41,7 @@ impl Rematerialize {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Candidate {
     reg: VReg,
     def: Inst,
@@ -63,24 +63,22 @@ impl Rewrite for Rematerialize {
         self.has_proposed = true;
         let Some(goal) = self.goal(schedule) else { return };
         let Some(worst) = worst_region(schedule, goal) else { return };
-        let Some(liveness) = &schedule.dag.liveness else { return };
         if worst.block == func.entry() {
             return;
         }
-        let live_in = liveness.live_in(worst.block);
         let mut excess = worst.pressure.excess_over(goal);
         // A value that is computed again needs a register for a moment.
         for count in excess.0.iter_mut().filter(|count| **count > 0) {
             *count += 1;
         }
 
-        let cheap_values = live_in.iter().filter(|&&(reg, _)| cheap_def(schedule.target, func, reg).is_some()).count();
+        let is_cheap = |def: &&NodeIndex| schedule.target.is_rematerializable(&func[schedule.dag[**def].inst]);
         let words_needed = if self.accepts_spills { FEWEST_WORTHWHILE } else { excess.total() as usize };
-        if WORDS_PER_VALUE * cheap_values < words_needed {
+        if schedule.dag.crossing_defs.iter().filter(is_cheap).take(words_needed).count() < words_needed {
             return;
         }
-        let survey = Survey::new(func, schedule);
-        let chosen = survey.choose(func, survey.candidates(func, &live_in), &mut excess);
+        let survey = Survey::new(func, schedule, func.scratch());
+        let chosen = survey.choose(func, survey.candidates(func, worst.block), &mut excess);
         let helps_enough = self.accepts_spills && chosen.len() >= FEWEST_WORTHWHILE;
         if helps_enough || excess.fits(Pressure::ZERO) {
             for candidate in &chosen {
@@ -113,24 +111,73 @@ fn worst_region<'s>(schedule: &'s Schedule, goal: Pressure) -> Option<&'s Region
     exceeding.max_by_key(|region| region.pressure.excess_over(goal).total())
 }
 
-/// The definition of a register, if the target can compute it again.
-fn cheap_def(target: &dyn Target, func: &Function, reg: VReg) -> Option<Inst> {
-    func.def_inst(reg).filter(|&def| target.is_rematerializable(&func[def]))
+/// Where a register is defined and used.
+#[derive(Clone, Copy, Default)]
+struct Reach {
+    home: Option<Block>,
+    /// The last block in [`Loops::order`] that uses it, apart from its home.
+    last_use: Option<u32>,
+    is_used_at_home: bool,
 }
 
 /// What is known of the function before any value moves.
 struct Survey<'s> {
     target: &'s dyn Target,
-    users: Lists<VReg, Inst>,
+    scratch: &'s Scratch,
+    reaches: TableIn<'s, VReg, Reach>,
+    /// The registers that are used outside their home.
+    crossing: List<'s, VReg>,
+    /// The users of each register outside its home, in layout order.
+    distant_users: ListsIn<'s, VReg, Inst>,
     loops: Arc<Loops>,
-    frequencies: Table<Block, u64>,
+    frequencies: TableIn<'s, Block, u64>,
 }
 
 impl<'s> Survey<'s> {
-    fn new(func: &Function, schedule: &Schedule<'s>) -> Self {
-        let frequencies = schedule.block_frequencies(func);
+    fn new(func: &Function, schedule: &Schedule<'s>, scratch: &'s Scratch) -> Self {
         let loops = func.loops(Flow::Wave);
-        Survey { target: schedule.target, users: analysis::users(func), loops, frequencies }
+        let mut reaches = scratch.vreg_table(func, Reach::default());
+        let mut crossing = scratch.list();
+        let mut distant_users = scratch.list_for(func.inst_count());
+        for &block in func.layout() {
+            for (inst, data) in func.entries(block) {
+                for (index, operand) in data.args().iter().enumerate() {
+                    let Operand::Reg(RegOperand { reg: Reg::Virtual(reg), .. }) = *operand else { continue };
+                    let reach = &mut reaches[reg];
+                    if reach.home.is_none() {
+                        reach.home = func.def_inst(reg).map(|def| func[def].block());
+                    }
+                    if reach.home == Some(block) {
+                        reach.is_used_at_home = true;
+                    } else {
+                        distant_users.push((reg, inst));
+                    }
+                    let used_in = if data.is_phi() { data.block_arg(index + 1) } else { block };
+                    if reach.home != Some(used_in) {
+                        if reach.last_use.is_none() {
+                            crossing.push(reg);
+                        }
+                        reach.last_use = reach.last_use.max(Some(loops.place(used_in)));
+                    }
+                }
+            }
+        }
+        let mut frequencies = scratch.block_table(func, 1);
+        for region in schedule.regions() {
+            frequencies[region.block] = region.frequency;
+        }
+        let distant_users = ListsIn::group(&distant_users, scratch);
+        Survey { target: schedule.target, scratch, reaches, crossing, distant_users, loops, frequencies }
+    }
+
+    /// Whether a register is defined before a block, and used in it, after it or in a loop around it.
+    ///
+    /// That is more than is live only where the use is on another branch. Then the trial shows that nothing is gained.
+    fn is_live_into(&self, block: Block, reg: VReg) -> bool {
+        let Reach { home: Some(home), last_use: Some(last_use), .. } = self.reaches[reg] else { return false };
+        let outermost = self.loops.left_between(block, home).last();
+        let start = outermost.map_or(block, |id| self.loops[id].header);
+        self.loops.place(home) < self.loops.place(block) && self.loops.place(start) <= last_use
     }
 
     fn size(&self, func: &Function, reg: VReg) -> Pressure {
@@ -142,9 +189,8 @@ impl<'s> Survey<'s> {
     }
 
     /// The users of a register in each block but the one that defines it.
-    fn distant_users(&self, func: &Function, reg: VReg, home: Block) -> Vec<&[Inst]> {
-        let runs = self.users[reg].chunk_by(|&left, &right| func[left].block() == func[right].block());
-        runs.filter(|run| func[run[0]].block() != home).collect()
+    fn runs_of_users(&self, func: &Function, reg: VReg) -> impl Iterator<Item = &[Inst]> {
+        self.distant_users[reg].chunk_by(|&left, &right| func[left].block() == func[right].block())
     }
 
     /// Whether a value from `home` can be computed just before `user` instead.
@@ -158,24 +204,23 @@ impl<'s> Survey<'s> {
         self.loops.innermost(home).is_none_or(|id| self.loops.contains(id, func[user].block()))
     }
 
-    fn candidates(&self, func: &Function, live_in: &[(VReg, LaneMask)]) -> Vec<Candidate> {
-        let mut is_live = func.vreg_table(false);
-        for &(reg, _) in live_in {
-            is_live[reg] = true;
-        }
-        live_in.iter().filter_map(|&(reg, _)| self.candidate(func, reg, &is_live)).collect()
+    fn candidates(&self, func: &Function, block: Block) -> List<'s, Candidate> {
+        self.scratch.collect(self.crossing.iter().filter_map(|&reg| self.candidate(func, reg, block)))
     }
 
-    fn candidate(&self, func: &Function, reg: VReg, is_live: &Table<VReg, bool>) -> Option<Candidate> {
-        let def = cheap_def(self.target, func, reg)?;
-        let mut missing = func[def].uses().filter(|&operand| !is_live[operand]);
+    fn candidate(&self, func: &Function, reg: VReg, block: Block) -> Option<Candidate> {
+        let def = func.def_inst(reg)?;
+        if !self.is_live_into(block, reg) || !self.target.is_rematerializable(&func[def]) {
+            return None;
+        }
+        let mut missing = func[def].uses().filter(|&operand| !self.is_live_into(block, operand));
         let needs = missing.next();
         if func[def].defs().len() != 1 || missing.next().is_some() {
             return None;
         }
         let home = func[def].block();
         let mut cost = 0;
-        for run in self.distant_users(func, reg, home) {
+        for run in self.runs_of_users(func, reg) {
             if !run.iter().all(|&user| self.can_feed(func, home, user)) {
                 return None;
             }
@@ -185,28 +230,26 @@ impl<'s> Survey<'s> {
     }
 
     /// Takes the cheapest candidates until they have removed `excess`. None is an operand of another.
-    fn choose(&self, func: &Function, candidates: Vec<Candidate>, excess: &mut Pressure) -> Vec<Candidate> {
-        let mut chosen = Vec::new();
-        let mut is_chosen = func.vreg_table(false);
-        let mut is_operand = func.vreg_table(false);
-        for candidate in best_first(func, candidates) {
+    fn choose(&self, func: &Function, candidates: List<Candidate>, excess: &mut Pressure) -> List<'s, Candidate> {
+        let mut chosen = self.scratch.list_for(candidates.len());
+        let mut results = self.scratch.set(candidates.len());
+        let mut operands = self.scratch.set(candidates.len());
+        for candidate in best_first(&candidates, self.scratch) {
             let def = &func[candidate.def];
             let size = self.size(func, candidate.reg);
             let Some(bank) = (0..Pressure::BANKS).find(|&bank| size[bank] > 0 && excess[bank] > 0) else { continue };
-            if is_operand[candidate.reg] || def.uses().any(|operand| is_chosen[operand]) {
+            if operands.contains(&candidate.reg) || def.uses().any(|operand| results.contains(&operand)) {
                 continue;
             }
             *excess -= size;
             // The first candidate that needs an operand makes it live.
             if let Some(operand) = candidate.needs
-                && !is_operand[operand]
+                && !operands.contains(&operand)
             {
                 excess[bank] += self.size(func, operand)[bank];
             }
-            is_chosen[candidate.reg] = true;
-            for operand in def.uses() {
-                is_operand[operand] = true;
-            }
+            results.insert(candidate.reg);
+            operands.extend(def.uses());
             chosen.push(candidate);
         }
         chosen
@@ -216,10 +259,10 @@ impl<'s> Survey<'s> {
     fn rematerialize(&self, func: &mut Edits, candidate: &Candidate) {
         let Candidate { reg, def, .. } = *candidate;
         let Some(class) = func.class(reg) else { return };
-        let home = func[def].block();
-        let mut runs = self.distant_users(func, reg, home);
-        let is_used_at_home = self.users[reg].iter().any(|&user| func[user].block() == home);
-        if !is_used_at_home && let Some(last) = runs.pop() {
+        let mut runs = self.scratch.collect(self.runs_of_users(func, reg));
+        if !self.reaches[reg].is_used_at_home
+            && let Some(last) = runs.pop()
+        {
             func.move_to(def, Position::Before(last[0]));
         }
         for run in runs {
@@ -239,15 +282,20 @@ impl<'s> Survey<'s> {
 }
 
 /// The candidates that free a register, by cost and then by how many share the operand that they need.
-fn best_first(func: &Function, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let mut sharers = func.vreg_table(0u32);
+fn best_first(candidates: &[Candidate], scratch: &Scratch) -> impl Iterator<Item = Candidate> {
+    let mut sharers = scratch.map(candidates.len());
     for operand in candidates.iter().filter_map(|candidate| candidate.needs) {
-        sharers[operand] += 1;
+        *sharers.entry(operand).or_insert(0) += 1;
     }
-    let sharing = |candidate: &Candidate| candidate.needs.map_or(u32::MAX, |operand| sharers[operand]);
-    candidates.retain(|candidate| sharing(candidate) > 1);
-    candidates.sort_by_key(|candidate| (candidate.cost, Reverse(sharing(candidate))));
-    candidates
+    let mut ranked = scratch.list_for(candidates.len());
+    for (index, candidate) in candidates.iter().enumerate() {
+        let sharing = candidate.needs.map_or(u32::MAX, |operand| sharers[&operand]);
+        if sharing > 1 {
+            ranked.push((candidate.cost, Reverse(sharing), index));
+        }
+    }
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, _, index)| candidates[index])
 }
 
 /// The operand with `new` for its register, if that is `old`.

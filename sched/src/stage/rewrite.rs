@@ -1,6 +1,6 @@
 //! Rewrite stages: changes to the code that are kept only if the cost model says that they won.
 
-use comber_mir::Function;
+use comber_mir::{Function, Scratch};
 use petgraph::graph::NodeIndex;
 
 use super::Edits;
@@ -37,14 +37,20 @@ impl Schedule<'_> {
     ///
     /// A change that is kept replaces the graph and the regions. One that is not leaves the function as it was.
     pub fn rewrite(&mut self, func: &mut Function, rewrite: &mut dyn Rewrite) {
+        self.rewrite_in(func, rewrite, &mut Scratch::new());
+    }
+
+    /// As [`Self::rewrite`], with its working data in `scratch`, which it resets.
+    pub fn rewrite_in(&mut self, func: &mut Function, rewrite: &mut dyn Rewrite, scratch: &mut Scratch) {
         loop {
-            let mut edits = Edits::new(func);
+            scratch.reset();
+            let mut edits = Edits::new(func, scratch);
             rewrite.propose(self, &mut edits);
             if edits.is_empty() {
                 return;
             }
-            let mut trial = Schedule::new(&edits, self.target);
-            trial.raise_occupancy();
+            let mut trial = Schedule::new_in(&edits, self.target, scratch);
+            trial.raise_occupancy_in(scratch);
             let cost = trial.cost();
             let is_kept = cost.beats(self.cost());
             let attempt = Attempt {
@@ -59,11 +65,13 @@ impl Schedule<'_> {
                 self.attempts.retain(|attempt| attempt.region.is_none());
                 self.attempts.push(attempt);
                 self.attempts.append(&mut trial.attempts);
-                *self = Schedule { attempts: std::mem::take(&mut self.attempts), ..trial };
+                std::mem::swap(&mut self.attempts, &mut trial.attempts);
+                std::mem::swap(self, &mut trial);
             } else {
                 self.attempts.push(attempt);
                 edits.undo();
             }
+            trial.recycle(scratch);
         }
     }
 

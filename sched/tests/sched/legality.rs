@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use comber_mir::{
     Arena, Function, G, Id, InstFlags, Loc, Operand, PhysReg, Position, Properties, Reg, RegClass, RegFlags,
-    RegOperand, SubReg,
+    RegOperand, Scratch, SubReg,
 };
-use comber_sched::Schedule;
+use comber_sched::{Schedule, fill_stalls};
 
 use crate::toy::{FLAG, Op, Program, Toy, WORD};
 
@@ -16,6 +16,7 @@ const PAIR: RegClass = RegClass(1);
 enum Form {
     Ssa,
     Coalesced,
+    Allocated,
     Bundled,
 }
 
@@ -33,7 +34,7 @@ fn random_program(arena: &Arena, form: Form, seed: u64) -> Function<'_> {
     let mut random = Random(seed);
     let mut words: Vec<RegOperand> = Vec::new();
     for index in 0..4 {
-        let pair = if form == Form::Bundled {
+        let pair = if matches!(form, Form::Allocated | Form::Bundled) {
             Reg::from(PhysReg { first: 4 * index, units: 4 })
         } else {
             program.func.new_vreg_in(PAIR).into()
@@ -79,7 +80,7 @@ fn random_program(arena: &Arena, form: Form, seed: u64) -> Function<'_> {
     program.func.properties = match form {
         Form::Ssa => Properties::SSA,
         Form::Coalesced => Properties::empty(),
-        Form::Bundled => Properties::ALLOCATED,
+        Form::Allocated | Form::Bundled => Properties::ALLOCATED,
     };
     program.func
 }
@@ -134,6 +135,23 @@ fn every_order_computes_the_same() {
             check_orders(form, seed);
         }
     }
+}
+
+#[test]
+fn filling_stalls_changes_no_result() {
+    let mut reordered = 0;
+    for seed in 0..1000 {
+        let arena = Arena::new();
+        let mut func = random_program(&arena, Form::Allocated, seed);
+        let expected = run(&func);
+        let source = func.all_insts().collect::<Vec<_>>();
+        fill_stalls(&mut func, &Toy::with_registers(8), &Scratch::new());
+        assert_eq!(run(&func), expected, "{seed}");
+        if !func.all_insts().eq(source) {
+            reordered += 1;
+        }
+    }
+    assert!(reordered > 900);
 }
 
 fn check_orders(form: Form, seed: u64) {

@@ -6,7 +6,7 @@ use crate::draft::Draft;
 use crate::layout::{self, Pattern};
 use crate::operand::OperandReader;
 use crate::rows::Row;
-use crate::schema::{Flags, Generation, MAX_OPERANDS, OperandInfo, Piece};
+use crate::schema::{Flags, Generation, MAX_OPERANDS, OperandFlags, OperandInfo, Piece};
 use crate::{forms, syntax};
 
 /// An opcode, on all generations.
@@ -46,10 +46,16 @@ pub fn expand(rows: &[Row]) -> Vec<Opcode<'_>> {
     let index_of = |name: &String| table.indices[name];
     pairs.sort_by_key(|pair| pair.halves.iter().flatten().map(index_of).collect::<Vec<_>>());
     for pair in pairs {
+        for half in pair.halves.iter().flatten() {
+            table.opcodes[table.indices[half]].draft.flags |= Flags::DUAL_HALF;
+        }
         table.add(pair);
     }
     for opcode in &mut table.opcodes {
         opcode.commuted = commuted(&opcode.draft, &table.indices);
+        if opcode.operands.iter().any(|operand| operand.flags.contains(OperandFlags::LANE_MASK)) {
+            opcode.draft.flags |= Flags::LANE_MASK;
+        }
     }
     table.opcodes
 }

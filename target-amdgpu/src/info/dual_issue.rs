@@ -34,7 +34,7 @@ fn vgpr_index(func: &Function, data: &InstData, name: OperandName) -> Option<usi
     if bank == Bank::Vgpr { Some(index) } else { None }
 }
 
-/// Whether a 32-bit opcode can be half of a pair. Every such opcode can follow a move.
+/// Whether a 32-bit opcode can be half of a pair.
 pub(crate) fn has_dual_form(opcode: Opcode) -> bool {
-    Opcode::dual(op::V_MOV_B32_e32, opcode).is_some()
+    opcode.desc().is(Flags::DUAL_HALF)
 }

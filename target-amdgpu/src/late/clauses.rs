@@ -4,7 +4,7 @@
 //! Needs the waits in place, since a wait ends a clause.
 
 use comber_amdgpu_mc::{Desc, Flags, op};
-use comber_mir::{Function, Inst, Result, Scratch};
+use comber_mir::{Function, Inst, List, Result, Scratch};
 
 use super::edit::{insert_before, issued, with_imm};
 use crate::context::Context;
@@ -31,12 +31,12 @@ struct Clause {
     length: u32,
 }
 
-pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     let max_length = cx.gpu.limits().hard_clause_length;
     if max_length == 0 {
         return Ok(());
     }
-    for clause in find_clauses(func, max_length) {
+    for clause in find_clauses(func, max_length, scratch) {
         if clause.length > 1 {
             insert_before(func, &cx.gpu, clause.first, with_imm(op::S_CLAUSE, i64::from(clause.length) - 1));
         }
@@ -44,24 +44,22 @@ pub(crate) fn insert_hard_clauses(func: &mut Function, cx: &mut Context, _: &mut
     Ok(())
 }
 
-fn find_clauses(func: &Function, max_length: u32) -> Vec<Clause> {
-    let mut clauses = Vec::new();
+fn find_clauses<'s>(func: &Function, max_length: u32, scratch: &'s Scratch) -> List<'s, Clause> {
+    let mut clauses = scratch.list_for::<Clause>(func.inst_count());
     for &block in func.layout() {
-        let mut open: Option<Clause> = None;
-        for inst in func.insts(block) {
-            let Some(desc) = issued(&func[inst]) else { continue };
-            let ty = clause_type(desc);
-            if let Some(clause) = &mut open
-                && Some(clause.ty) == ty
-                && clause.length < max_length
-            {
-                clause.length += 1;
-            } else {
-                clauses.extend(open);
-                open = ty.map(|ty| Clause { ty, first: inst, length: 1 });
+        let mut is_open = false;
+        for (inst, data) in func.entries(block) {
+            let Some(desc) = issued(data) else { continue };
+            let Some(ty) = clause_type(desc) else {
+                is_open = false;
+                continue;
+            };
+            match clauses.last_mut() {
+                Some(clause) if is_open && clause.ty == ty && clause.length < max_length => clause.length += 1,
+                _ => clauses.push(Clause { ty, first: inst, length: 1 }),
             }
+            is_open = true;
         }
-        clauses.extend(open);
     }
     clauses
 }

@@ -3,11 +3,11 @@
 //!
 //! `s_delay_alu` is a hint, and code is right without it. So the state just follows the layout, whatever the edges.
 
-use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation, op};
-use comber_mir::{Function, Inst, InstData, InstFlags, PhysReg, Result, Scratch};
-use smallvec::SmallVec;
+use comber_amdgpu_mc::{Desc, Flags, Format, Operation, op};
+use comber_mir::{Function, Inst, InstData, InstFlags, List, PhysReg, Result, Scratch};
 
-use super::edit::{is_vector, issued, with_imm, writes};
+use super::dataflow::update_all;
+use super::edit::{is_vector, registers, with_imm, writes};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
@@ -35,6 +35,7 @@ enum Unit {
 impl Unit {
     const ALL: [Unit; 3] = [Unit::Trans, Unit::Valu, Unit::Salu];
 
+    #[inline]
     fn of(desc: &Desc) -> Option<Unit> {
         if desc.is(Flags::TRANS) {
             Some(Unit::Trans)
@@ -48,127 +49,154 @@ impl Unit {
     }
 }
 
-/// A result that is not ready yet.
+/// A result that was not ready when it was last looked at.
 #[derive(Clone, Copy)]
 struct Pending {
     reg: PhysReg,
     unit: Unit,
-    cycles_left: u16,
-    /// How many instructions back it is, among those of its unit.
-    distance: u16,
+    /// The cycle in which it is ready.
+    ready_at: u32,
+    /// How many instructions its unit had issued with the one that writes it.
+    number: u32,
 }
 
-impl Pending {
-    /// The code for a dependency on it, if it is near enough to have one.
-    fn code(&self) -> Option<i64> {
-        let between = usize::from(self.distance) - 1;
-        match self.unit {
+/// The codes of an instruction's first two dependencies. Zero stands for none.
+#[derive(Clone, Copy, Default)]
+struct Codes {
+    first: i64,
+    second: i64,
+}
+
+/// The results that are under way, with one instruction issued in each cycle.
+struct Pipelines<'s> {
+    now: u32,
+    /// How many instructions each unit has issued.
+    issued: [u32; Unit::ALL.len()],
+    /// From the oldest.
+    pending: List<'s, Pending>,
+}
+
+impl Pipelines<'_> {
+    /// The codes of the nearest dependency on each unit. What the instruction waits for is then no longer pending.
+    #[inline(always)]
+    fn take_dependencies(&mut self, data: &InstData, desc: &Desc, consumer: Unit) -> Codes {
+        let mut codes = Codes::default();
+        // For each unit, one more than the index of the nearest result that is read.
+        let mut nearest = [0; Unit::ALL.len()];
+        let now = self.now;
+        update_all(&mut self.pending, |result| result.ready_at > now);
+        if self.pending.is_empty() {
+            return codes;
+        }
+        for (source, _) in registers(&data.operands()[data.defs().len()..desc.operands().len()]) {
+            for (result, end) in self.pending.iter().zip(1..) {
+                if result.reg.overlaps(source) {
+                    nearest[result.unit as usize] = end.max(nearest[result.unit as usize]);
+                }
+            }
+        }
+        for unit in Unit::ALL {
+            let end = nearest[unit as usize];
+            // Hardware itself holds the SALU back until the VALU has written an SGPR.
+            if end == 0 || (consumer == Unit::Salu && unit != Unit::Salu) {
+                continue;
+            }
+            let awaited = self.pending[end - 1];
+            match self.code(awaited) {
+                Some(code) if codes.first == 0 => codes.first = code,
+                Some(code) if codes.second == 0 => codes.second = code,
+                _ => {}
+            }
+            self.finish(|result| result.unit == unit && result.number <= awaited.number);
+        }
+        codes
+    }
+
+    /// The code for a dependency on a result, if it is near enough to have one.
+    #[inline]
+    fn code(&self, result: Pending) -> Option<i64> {
+        let between = (self.issued[result.unit as usize] - result.number) as usize;
+        match result.unit {
             Unit::Valu => VALU_CODES.get(between).copied(),
             Unit::Trans => TRANS_CODES.get(between).copied(),
             Unit::Salu => {
-                let cycles = usize::from(self.cycles_left).min(SALU_CODES.len());
+                let cycles = ((result.ready_at - self.now) as usize).min(SALU_CODES.len());
                 Some(SALU_CODES[cycles - 1])
             }
         }
     }
-}
 
-/// A hint that has room for a second dependency.
-#[derive(Clone, Copy)]
-struct OpenHint {
-    inst: Inst,
-    /// How many instructions follow it.
-    skip: i64,
-}
+    /// Takes the results that pass a test to be ready.
+    #[inline(always)]
+    fn finish(&mut self, is_finished: impl Fn(&Pending) -> bool) {
+        for result in self.pending.iter_mut().filter(|result| is_finished(result)) {
+            result.ready_at = self.now;
+        }
+    }
 
-impl OpenHint {
-    /// The same hint one instruction later, if it still reaches that far.
-    fn passed(self) -> Option<OpenHint> {
-        if self.skip < MAX_SKIP { Some(OpenHint { skip: self.skip + 1, ..self }) } else { None }
+    /// Lets the instruction's cycle pass, and adds its own results.
+    #[inline(always)]
+    fn issue(&mut self, data: &InstData, desc: &Desc, latency: u16) {
+        if desc.is(Flags::TERMINATOR) {
+            self.pending.clear();
+        }
+        if desc.is(Flags::VMEM | Flags::DS | Flags::EXP) || desc.operation == Operation::S_WAITCNT_DEPCTR {
+            self.finish(|result| is_vector(result.reg));
+        }
+        if let Some(unit) = Unit::of(desc) {
+            self.issued[unit as usize] += 1;
+            let number = self.issued[unit as usize];
+            for reg in writes(data) {
+                self.pending.push(Pending { reg, unit, ready_at: self.now + u32::from(latency), number });
+            }
+        }
+        self.now += 1;
     }
 }
 
-pub(crate) fn insert_delays(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+/// An `s_delay_alu` that is to go before an instruction.
+struct Hint {
+    before: Inst,
+    bits: i64,
+}
+
+pub(crate) fn insert_delays(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     if !cx.gpu.features().delay_hints {
         return Ok(());
     }
-    let mut pending: Vec<Pending> = Vec::new();
-    for block in func.layout().to_vec() {
-        let mut open = None;
-        let mut cursor = func.cursor(block);
-        while let Some(inst) = cursor.next(func) {
-            let data = &func[inst];
-            let Some(opcode) = data.mc() else { continue };
-            let Some(desc) = issued(data) else { continue };
-            let codes = take_dependencies(&mut pending, data, desc);
-            advance(&mut pending, data, desc, cx.gpu.cost_of(opcode).latency);
-            if codes.is_empty() || data.flags.contains(InstFlags::BUNDLED) {
-                open = open.and_then(OpenHint::passed);
-            } else {
-                open = add_hint(func, &cx.gpu, inst, &codes, open);
-            }
-        }
+    for Hint { before, bits } in find_hints(func, &cx.gpu, scratch) {
+        with_imm(op::S_DELAY_ALU, bits).insert_before(&cx.gpu, func, before);
     }
     Ok(())
 }
 
-/// States the first two dependencies of `inst`, and returns the hint that has room left, if any.
-fn add_hint(func: &mut Function, gpu: &Gpu, inst: Inst, codes: &[i64], open: Option<OpenHint>) -> Option<OpenHint> {
-    if let &[first, second, ..] = codes {
-        with_imm(op::S_DELAY_ALU, first | (second << SECOND_SHIFT)).insert_before(gpu, func, inst);
-        return None;
-    }
-    let Some(open) = open else {
-        let hint = with_imm(op::S_DELAY_ALU, codes[0]).insert_before(gpu, func, inst);
-        return Some(OpenHint { inst: hint, skip: 1 });
-    };
-    let first = func[open.inst].imm(OperandName::Simm16);
-    func[open.inst].set(OperandName::Simm16, first | (open.skip << SKIP_SHIFT) | (codes[0] << SECOND_SHIFT));
-    None
-}
-
-/// The code of the nearest dependency on each unit. What the instruction waits for is then no longer pending.
-#[inline]
-fn take_dependencies(pending: &mut Vec<Pending>, data: &InstData, desc: &Desc) -> SmallVec<[i64; Unit::ALL.len()]> {
-    let mut codes = SmallVec::new();
-    if pending.is_empty() {
-        return codes;
-    }
-    let Some(consumer) = Unit::of(desc) else { return codes };
-    let sources = &data.operands()[data.defs().len()..desc.operands().len()];
-    let is_source = |reg: PhysReg| sources.iter().filter_map(|source| source.phys()).any(|it| it.overlaps(reg));
-    for unit in Unit::ALL {
-        // Hardware itself holds the SALU back until the VALU has written an SGPR.
-        if consumer == Unit::Salu && unit != Unit::Salu {
-            continue;
-        }
-        if let Some(&nearest) = pending.iter().rfind(|result| result.unit == unit && is_source(result.reg)) {
-            codes.extend(nearest.code());
-            pending.retain(|result| result.unit != unit || result.distance < nearest.distance);
+fn find_hints<'s>(func: &Function, gpu: &Gpu, scratch: &'s Scratch) -> List<'s, Hint> {
+    let mut hints = scratch.list_for::<Hint>(func.inst_count());
+    let mut pipelines = Pipelines { now: 0, issued: [0; Unit::ALL.len()], pending: scratch.list() };
+    for &block in func.layout() {
+        // If the last hint has room for a second dependency, the cycle of its first instruction.
+        let mut open_since = None;
+        for (inst, data) in func.entries(block) {
+            let Some(opcode) = data.mc().filter(|opcode| !opcode.desc().is(Flags::META)) else { continue };
+            let desc = opcode.desc();
+            let now = pipelines.now;
+            let codes = Unit::of(desc).map_or(Codes::default(), |unit| pipelines.take_dependencies(data, desc, unit));
+            pipelines.issue(data, desc, gpu.cost_of(opcode).latency);
+            if codes.first == 0 || data.flags.contains(InstFlags::BUNDLED) {
+                continue;
+            }
+            let skip = open_since.take().map(|since| i64::from(now - since));
+            if codes.second != 0 {
+                hints.push(Hint { before: inst, bits: codes.first | (codes.second << SECOND_SHIFT) });
+            } else if let Some(skip @ ..=MAX_SKIP) = skip
+                && let Some(open) = hints.last_mut()
+            {
+                open.bits |= (skip << SKIP_SHIFT) | (codes.first << SECOND_SHIFT);
+            } else {
+                hints.push(Hint { before: inst, bits: codes.first });
+                open_since = Some(now);
+            }
         }
     }
-    codes
-}
-
-/// Lets the instruction's cycle pass, and adds its own results.
-#[inline]
-fn advance(pending: &mut Vec<Pending>, data: &InstData, desc: &Desc, latency: u16) {
-    if desc.is(Flags::TERMINATOR) {
-        pending.clear();
-    }
-    let unit = Unit::of(desc);
-    let drains_valu = desc.is(Flags::VMEM | Flags::DS | Flags::EXP) || desc.operation == Operation::S_WAITCNT_DEPCTR;
-    pending.retain_mut(|result| {
-        result.cycles_left -= 1;
-        if Some(result.unit) == unit {
-            result.distance += 1;
-        }
-        let is_drained = drains_valu && is_vector(result.reg);
-        result.cycles_left > 0 && !is_drained
-    });
-    if let Some(unit) = unit
-        && latency > 1
-    {
-        pending.extend(writes(data).map(|reg| Pending { reg, unit, cycles_left: latency - 1, distance: 1 }));
-    }
+    hints
 }

@@ -1,7 +1,7 @@
 //! What the late passes share: an instruction's physical registers, and putting new instructions between old ones.
 
 use comber_amdgpu_mc::{Desc, Flags, Opcode, OperandName};
-use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, PhysReg};
+use comber_mir::{Function, G, Inst, InstData, InstFlags, List, Operand, PhysReg, Reg, RegOperand, Scratch};
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
@@ -13,16 +13,53 @@ pub(super) fn issued(data: &InstData) -> Option<&'static Desc> {
     data.mc().map(Opcode::desc).filter(|desc| !desc.is(Flags::META))
 }
 
-/// The registers that an instruction writes, implicit ones included.
+/// The instructions that pass a test, in layout order.
 #[inline]
+pub(super) fn find_all<'s>(
+    func: &Function,
+    scratch: &'s Scratch,
+    mut is_wanted: impl FnMut(&InstData) -> bool,
+) -> List<'s, Inst> {
+    let mut found = scratch.list();
+    for &block in func.layout() {
+        for (inst, data) in func.entries(block) {
+            if is_wanted(data) {
+                found.push(inst);
+            }
+        }
+    }
+    found
+}
+
+/// The physical registers among some operands, each with its operand.
+#[inline(always)]
+pub(super) fn registers(operands: &[Operand]) -> impl Iterator<Item = (PhysReg, &RegOperand)> {
+    let mut rest = operands.iter();
+    std::iter::from_fn(move || {
+        loop {
+            if let Operand::Reg(operand @ RegOperand { reg: Reg::Physical(reg), .. }) = rest.next()? {
+                return Some((*reg, operand));
+            }
+        }
+    })
+}
+
+/// The registers that an instruction writes, implicit ones included.
+#[inline(always)]
 pub(super) fn writes<'i>(data: &'i InstData) -> impl Iterator<Item = PhysReg> + 'i {
-    data.regs().filter(|operand| operand.is_def()).filter_map(|operand| operand.phys())
+    registers(data.operands()).filter(|(_, operand)| operand.is_def()).map(|(reg, _)| reg)
 }
 
 /// The registers that an instruction reads, implicit and undefined ones included.
-#[inline]
+#[inline(always)]
 pub(super) fn reads<'i>(data: &'i InstData) -> impl Iterator<Item = PhysReg> + 'i {
-    data.regs().filter(|operand| !operand.is_def()).filter_map(|operand| operand.phys())
+    registers(data.args()).filter(|(_, operand)| !operand.is_def()).map(|(reg, _)| reg)
+}
+
+/// Whether an instruction reads or writes any part of `reg`.
+#[inline]
+pub(super) fn touches(data: &InstData, reg: PhysReg) -> bool {
+    registers(data.operands()).any(|(own, _)| own.overlaps(reg))
 }
 
 /// Whether an instruction writes any part of `reg`.
@@ -54,6 +91,7 @@ pub(super) fn is_vector(reg: PhysReg) -> bool {
 }
 
 /// An instruction whose one operand is a number.
+#[inline(always)]
 pub(super) fn with_imm(opcode: Opcode, value: i64) -> NewInst {
     NewInst::of(opcode, &[value.into()])
 }

@@ -4,19 +4,18 @@ use comber_amdgpu_mc::{Opcode, OperandName, op};
 use comber_mir::{Function, G, Inst, InstData, InstFlags, Operand, PhysReg, Position, RegFlags, RegOperand, Scratch};
 use comber_mir::{Result, SubReg};
 
-use super::edit::register;
+use super::edit::{find_all, register};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
-use crate::info::instr::{NewInst, TargetInst};
+use crate::info::instr::{NewInst, mir_opcode};
 use crate::info::registers::SCC;
 
 /// `s_getpc_b64` gives the address after itself. The literals of the two additions lie this many bytes further on.
 const LITERAL_DISTANCES: [i32; 2] = [4, 12];
 
-pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let is_pseudo = |&inst: &Inst| func[inst].mc() == Some(op::SI_PC_ADD_REL_OFFSET);
-    let pseudos: Vec<Inst> = func.all_insts().filter(is_pseudo).collect();
-    for pseudo in pseudos {
+pub(crate) fn expand_pseudos(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let pseudo_opcode = mir_opcode(op::SI_PC_ADD_REL_OFFSET);
+    for pseudo in find_all(func, scratch, |data| data.opcode == pseudo_opcode) {
         expand_pc_relative(func, &cx.gpu, pseudo);
     }
     Ok(())

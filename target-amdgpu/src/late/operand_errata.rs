@@ -8,20 +8,19 @@ use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg
 use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result, Scratch};
 
 use super::dual_issue::{misses_interlock, split_pair};
-use super::edit::{issued, reads, register, writes};
+use super::edit::{find_all, issued, register, registers};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
-use crate::info::registers::{mc_reg, phys};
+use crate::info::registers::{Bank, bank_of_phys, mc_reg, phys};
 
 /// A wave owns a multiple of this many VGPRs, on the processors with [`Erratum::ShiftByLastVgpr`].
 const VGPR_GRANULE: u32 = 8;
 
-pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     let gpu = &cx.gpu;
     let mut last_vgpr = None;
-    let suspects: Vec<Inst> = func.all_insts().filter(|&inst| is_suspect(gpu, &func[inst])).collect();
-    for inst in suspects {
+    for inst in find_all(func, scratch, |data| is_suspect(gpu, data)) {
         if let Some(amount) = amount_that_ends_a_granule(&func[inst]) {
             let last = *last_vgpr.get_or_insert_with(|| highest_vgpr(func));
             if amount.index() >= last {
@@ -49,7 +48,7 @@ fn is_suspect(gpu: &Gpu, data: &InstData) -> bool {
 }
 
 /// The amount of a 64-bit shift, if it is in a VGPR that could be the wave's last.
-#[inline]
+#[inline(always)]
 fn amount_that_ends_a_granule(data: &InstData) -> Option<Reg> {
     use Operation::*;
     if !matches!(issued(data)?.operation, V_LSHLREV_B64 | V_LSHRREV_B64 | V_ASHRREV_I64) {
@@ -63,9 +62,13 @@ fn amount_that_ends_a_granule(data: &InstData) -> Option<Reg> {
 /// The wave owns at least the VGPRs up to this one, whatever calls the function.
 fn highest_vgpr(func: &Function) -> u32 {
     let code = func.unordered_insts().filter(|data| issued(data).is_some());
-    let named = code.flat_map(|data| reads(data).chain(writes(data))).map(mc_reg);
-    let vgprs = named.filter(|reg| reg.file() == RegFile::Vgpr);
-    vgprs.map(|reg| reg.index() + reg.dwords() - 1).max().unwrap_or(0)
+    let mut last_unit = phys(Reg::vgpr(0, 1)).first;
+    for data in code {
+        for (reg, _) in registers(data.operands()).filter(|&(reg, _)| bank_of_phys(reg) == Bank::Vgpr) {
+            last_unit = last_unit.max(reg.first + reg.units - 1);
+        }
+    }
+    mc_reg(PhysReg { first: last_unit, units: 1 }).index()
 }
 
 /// Makes a shift read its amount from a lower register. More VGPRs would also do, but may cost occupancy.

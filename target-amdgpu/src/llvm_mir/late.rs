@@ -8,12 +8,12 @@ use comber_mir::{Function, Result, Scratch};
 use crate::context::Context;
 use crate::late::{Calls, WaitSettings, avoid_hazards_with, insert_waitcnts_with};
 
-pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    insert_waitcnts_with(func, cx, WaitSettings { joins_waits: false, calls: Calls::Ignored });
+pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    insert_waitcnts_with(func, cx, WaitSettings { joins_waits: false, calls: Calls::Ignored }, scratch);
     Ok(())
 }
 
-pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    avoid_hazards_with(func, cx, Calls::Ignored);
+pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    avoid_hazards_with(func, cx, Calls::Ignored, scratch);
     Ok(())
 }

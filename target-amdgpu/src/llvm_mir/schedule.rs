@@ -15,15 +15,15 @@ const MAY_STORE: i64 = 1 << 4;
 
 const SETTINGS: ScheduleSettings = ScheduleSettings { inline_asm_effects };
 
-pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     name_stack_objects(func);
     hoist_argument_loads(func, &cx.gpu);
-    schedule_before_allocation(func, cx, SETTINGS);
+    schedule_before_allocation(func, cx, SETTINGS, scratch);
     Ok(())
 }
 
-pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    schedule_after_allocation(func, cx, SETTINGS);
+pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    schedule_after_allocation(func, cx, SETTINGS, scratch);
     recompute_kill_flags(func);
     Ok(())
 }

@@ -2,11 +2,12 @@
 //!
 //! The old and the new value can then share a register, and the back edge needs no move and no branch of its own.
 
-use comber_amdgpu_mc::{Flags, Format, Opcode};
-use comber_mir::{Function, G, InstData, Properties, VReg};
+use comber_amdgpu_mc::Flags;
+use comber_mir::{Function, G, Properties, VReg};
 use comber_sched::{Mutation, NodeIndex, RegionDag};
 use smallvec::SmallVec;
 
+use super::timing::Class;
 use crate::info::instr::TargetInst;
 
 /// Each counter costs a walk of the region, so only the first few are treated.
@@ -22,7 +23,7 @@ struct Step {
 
 impl Mutation for StepCountersLast {
     fn apply(&self, func: &Function, dag: &mut RegionDag) {
-        if !func.properties.contains(Properties::SSA) || func.layout().len() == 1 {
+        if !func.properties.contains(Properties::SSA) || !dag.is_in_loop() {
             return;
         }
         let steps = dag.nodes().filter_map(|node| as_step(func, dag, node));
@@ -38,19 +39,19 @@ impl Mutation for StepCountersLast {
 }
 
 /// The node as a step, if it is one that only comparisons in the region have to wait for.
+#[inline]
 fn as_step(func: &Function, dag: &RegionDag, node: NodeIndex) -> Option<Step> {
+    let compares = |user: NodeIndex| Class::of(dag[user].timing).intersects(Class::COMPARE | Class::SCALAR_COMPARE);
+    if !dag.succs(node).all(|(user, _)| compares(user)) {
+        return None;
+    }
     let data = &func[dag[node].inst];
-    let is_plain_alu = data.is(Flags::SALU | Flags::VALU) && !data.is(Flags::MFMA | Flags::WMMA);
-    if !is_plain_alu || !dag.succs(node).all(|(user, _)| is_comparison(&func[dag[user].inst])) {
+    if !data.is(Flags::SALU | Flags::VALU) || data.is(Flags::MFMA | Flags::WMMA) {
         return None;
     }
     let next = data.results().next()?;
     let counter = data.uses().find(|&old| is_phi_of(func, old, next))?;
     Some(Step { node, counter })
-}
-
-fn is_comparison(data: &InstData) -> bool {
-    data.mc().map(Opcode::desc).is_some_and(|desc| desc.is(Flags::COMPARE) || desc.format == Format::Sopc)
 }
 
 /// Whether `reg` is a phi of two values, one of which is `next`.

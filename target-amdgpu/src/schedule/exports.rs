@@ -9,6 +9,7 @@ use comber_amdgpu_mc::{Flags, OperandName};
 use comber_mir::Function;
 use comber_sched::{Mutation, NodeIndex, RegionDag};
 
+use super::timing::Class;
 use crate::info::instr::TargetInst;
 
 const POSITION_TARGETS: RangeInclusive<i64> = 12..=16;
@@ -17,10 +18,10 @@ pub(super) struct ClusterExports;
 
 impl Mutation for ClusterExports {
     fn apply(&self, func: &Function, dag: &mut RegionDag) {
-        let is_export = |node: NodeIndex| func[dag[node].inst].is(Flags::EXP);
-        if !dag.nodes().any(is_export) {
+        if !Class::EXPORT.is_in(dag) {
             return;
         }
+        let is_export = |node: NodeIndex| func[dag[node].inst].is(Flags::EXP);
         // An export passes no fence or wait, so those divide the exports into runs. Each is a run by itself.
         let keeps_order = |&node: &NodeIndex| func[dag[node].inst].is(Flags::EXP | Flags::SIDE_EFFECTS);
         let ordered: Vec<NodeIndex> = dag.nodes().filter(keeps_order).collect();

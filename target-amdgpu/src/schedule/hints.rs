@@ -93,7 +93,7 @@ pub(super) struct Hints;
 
 impl Mutation for Hints {
     fn apply(&self, func: &Function, dag: &mut RegionDag) {
-        if !dag.nodes().any(|node| Class::of(dag[node].timing).contains(Class::HINT)) {
+        if !Class::HINT.is_in(dag) {
             return;
         }
         let mut insts = Vec::new();

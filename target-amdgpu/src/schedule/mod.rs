@@ -15,12 +15,14 @@ mod register_files;
 mod tests;
 mod timing;
 
-use comber_mir::{Effects, Function, InstData, Result, Scratch};
-use comber_sched::{Rematerialize, Schedule};
+use comber_amdgpu_mc::{Flags, op};
+use comber_mir::{Effects, Function, InstData, InstFlags, Result, Scratch};
+use comber_sched::{Rematerialize, Schedule, fill_stalls};
 
 use self::mfma_form::RewriteMfmaForm;
 use self::model::Model;
 use crate::context::Context;
+use crate::info::instr::TargetInst;
 
 /// What the schedulers need to know about where a function comes from.
 #[derive(Clone, Copy)]
@@ -34,44 +36,81 @@ impl ScheduleSettings {
     const OWN: ScheduleSettings = ScheduleSettings { inline_asm_effects: |_| None };
 }
 
-pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    schedule_before_allocation(func, cx, ScheduleSettings::OWN);
+pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    schedule_before_allocation(func, cx, ScheduleSettings::OWN, scratch);
     Ok(())
 }
 
-pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    schedule_after_allocation(func, cx, ScheduleSettings::OWN);
-    Ok(())
-}
-
-pub(crate) fn schedule_before_allocation(func: &mut Function, cx: &mut Context, settings: ScheduleSettings) {
-    let model = Model::new(&cx.gpu, &cx.kernel, settings);
-    let mut schedule = Schedule::new(func, &model);
-    schedule.raise_occupancy();
-    // A kernel that this brings within the VGPRs gains occupancy, which AGPRs would not give it.
-    schedule.rewrite(func, &mut Rematerialize::to_fit());
-    if cx.options.rewrite_mfma_form && cx.gpu.features().agprs {
-        schedule.rewrite(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files));
+/// Comber's own code has been scheduled once, so it is enough to fill the stalls that allocation has added.
+pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    if cx.options.shuffle_schedule.is_some() || func.unordered_insts().any(needs_graph) {
+        schedule_after_allocation(func, cx, ScheduleSettings::OWN, scratch);
+        return Ok(());
     }
-    schedule.rewrite(func, &mut Rematerialize::to_spill_less());
-    choose_order(&mut schedule, cx);
-    explain::record(&schedule, func, cx, explain::Phase::BeforeAllocation);
-    schedule.apply(func);
-    cx.kernel.target_occupancy = schedule.occupancy();
+    let model = Model::new(&cx.gpu, &cx.kernel, ScheduleSettings::OWN);
+    let explained = cx.schedule_log.map(|_| Schedule::new(func, &model));
+    fill_stalls(func, &model, scratch);
+    if let Some(mut schedule) = explained {
+        schedule.follow(func);
+        explain::record(&schedule, func, cx, explain::Phase::AfterAllocation);
+    }
+    Ok(())
 }
 
-/// Orders instructions again, now that the copies and spills are among them.
-pub(crate) fn schedule_after_allocation(func: &mut Function, cx: &Context, settings: ScheduleSettings) {
+/// Whether an instruction is bundled, or has an order that only a mutation states.
+#[inline]
+fn needs_graph(data: &InstData) -> bool {
+    match data.mc() {
+        _ if data.flags.contains(InstFlags::BUNDLED) => true,
+        Some(op::SCHED_BARRIER) => data.imm_arg(0) != 0,
+        Some(op::SCHED_GROUP_BARRIER | op::IGLP_OPT) => true,
+        _ => data.is(Flags::EXP),
+    }
+}
+
+pub(crate) fn schedule_before_allocation(
+    func: &mut Function,
+    cx: &mut Context,
+    settings: ScheduleSettings,
+    scratch: &mut Scratch,
+) {
     let model = Model::new(&cx.gpu, &cx.kernel, settings);
-    let mut schedule = Schedule::new(func, &model);
-    choose_order(&mut schedule, cx);
-    explain::record(&schedule, func, cx, explain::Phase::AfterAllocation);
-    schedule.apply(func);
+    let mut schedule = Schedule::new_in(func, &model, scratch);
+    scratch.reset();
+    schedule.raise_occupancy_in(scratch);
+    // A kernel that this brings within the VGPRs gains occupancy, which AGPRs would not give it.
+    schedule.rewrite_in(func, &mut Rematerialize::to_fit(), scratch);
+    if cx.options.rewrite_mfma_form && cx.gpu.features().agprs {
+        schedule.rewrite_in(func, &mut RewriteMfmaForm::new(&cx.gpu, model.files), scratch);
+    }
+    schedule.rewrite_in(func, &mut Rematerialize::to_spill_less(), scratch);
+    choose_order(&mut schedule, cx, scratch);
+    explain::record(&schedule, func, cx, explain::Phase::BeforeAllocation);
+    schedule.apply_in(func, scratch);
+    cx.kernel.target_occupancy = schedule.occupancy();
+    schedule.recycle(scratch);
 }
 
-fn choose_order(schedule: &mut Schedule, cx: &Context) {
+/// Orders allocated code on its graph.
+pub(crate) fn schedule_after_allocation(
+    func: &mut Function,
+    cx: &Context,
+    settings: ScheduleSettings,
+    scratch: &mut Scratch,
+) {
+    let model = Model::new(&cx.gpu, &cx.kernel, settings);
+    let mut schedule = Schedule::new_in(func, &model, scratch);
+    choose_order(&mut schedule, cx, scratch);
+    explain::record(&schedule, func, cx, explain::Phase::AfterAllocation);
+    schedule.apply_in(func, scratch);
+    schedule.recycle(scratch);
+}
+
+fn choose_order(schedule: &mut Schedule, cx: &Context, scratch: &mut Scratch) {
+    scratch.reset();
     match cx.options.shuffle_schedule {
         Some(seed) => schedule.shuffle(seed),
-        None => schedule.shorten(),
+        None => schedule.shorten_in(scratch),
     }
+    scratch.reset();
 }

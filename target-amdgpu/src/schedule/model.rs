@@ -1,9 +1,11 @@
 //! AMDGPU as the generic scheduler sees it.
 
-use comber_amdgpu_mc::{Desc, Flags, Opcode, Operation, op};
+use std::cell::Cell;
+
+use comber_amdgpu_mc::{Desc, Flags, Latencies, Opcode, Operation, op};
 use comber_codegen::regalloc::AllocTarget;
 use comber_mir::target::Machine;
-use comber_mir::{Effects, Function, G, InstData, InstFlags, PhysReg, RegOperand};
+use comber_mir::{Effects, Function, G, InstData, InstFlags, Operand, PhysReg, RegOperand};
 use comber_sched::{Address, ClusterMemory, Description, Mutation, Pressure, Spills, Target, Timing};
 
 use super::counters::StepCountersLast;
@@ -20,15 +22,52 @@ use crate::info::registers::{EXEC, MODE};
 /// Accesses within one cache line go together.
 const CLUSTER_ACCESSES: ClusterMemory = ClusterMemory { span: 128, max_length: 4 };
 
+/// How many opcodes are remembered. A function has few different ones.
+const REMEMBERED: usize = 256;
+const NO_OPCODE: u16 = u16::MAX;
+
 pub(super) struct Model {
     gpu: Gpu,
     pub files: RegisterFiles,
     settings: ScheduleSettings,
+    /// Absent if hardware checks every hazard, so that none adds latency.
+    hazards: Option<&'static Latencies>,
+    /// The opcodes that were described last, each at the remainder of its number.
+    rows: [Cell<(u16, Description)>; REMEMBERED],
 }
 
 impl Model {
     pub fn new(gpu: &Gpu, kernel: &Kernel, settings: ScheduleSettings) -> Self {
-        Model { gpu: *gpu, files: RegisterFiles::new(gpu, kernel), settings }
+        let latencies = &gpu.facts().latencies;
+        let Latencies { to_register_file, sgpr_to_memory, dot_to_other, partial_result, .. } = *latencies;
+        let has_hazards = [to_register_file, sgpr_to_memory, dot_to_other, partial_result] != [0; 4];
+        let hazards = if has_hazards { Some(latencies) } else { None };
+        Model {
+            gpu: *gpu,
+            files: RegisterFiles::new(gpu, kernel),
+            settings,
+            hazards,
+            rows: std::array::from_fn(|_| Cell::new((NO_OPCODE, Description::default()))),
+        }
+    }
+
+    /// Describes an instruction from the tables, and remembers that unless its operands have a say.
+    #[inline(never)]
+    fn describe_anew(&self, func: &Function, data: &InstData) -> Description {
+        let Some(opcode) = data.mc() else { return self.describe_generic(func, data) };
+        let desc = opcode.desc();
+        let mut description = Description { timing: timing::of_opcode(&self.gpu, opcode), ..Description::default() };
+        if Class::of(description.timing).contains(Class::HINT) {
+            description.is_boundary = opcode == op::SCHED_BARRIER && data.imm_arg(0) == 0;
+            return description;
+        }
+        // A mutation states the order of exports.
+        if !desc.is(Flags::EXP) {
+            description.effects = opcode_effects(opcode);
+        }
+        description.is_boundary = is_opaque(opcode, desc);
+        self.rows[usize::from(opcode.index()) % REMEMBERED].set((opcode.index(), description));
+        description
     }
 
     fn describe_generic(&self, func: &Function, data: &InstData) -> Description {
@@ -72,25 +111,23 @@ impl Target for Model {
         &self.gpu
     }
 
+    #[inline(always)]
     fn describe(&self, func: &Function, data: &InstData) -> Description {
-        let Some(opcode) = data.mc() else { return self.describe_generic(func, data) };
-        let timing = timing::of_opcode(&self.gpu, opcode);
-        if Class::of(timing).contains(Class::HINT) {
-            let lets_nothing_cross = opcode == op::SCHED_BARRIER && data.imm_arg(0) == 0;
-            return Description { timing, is_boundary: lets_nothing_cross, ..Description::default() };
+        let comber_mir::Opcode::Target(index) = data.opcode else { return self.describe_anew(func, data) };
+        let mut description = match self.rows[usize::from(index) % REMEMBERED].get() {
+            (known, description) if known == index => description,
+            _ => self.describe_anew(func, data),
+        };
+        if let Some(Operand::Imm(_)) = data.operands().get(1) {
+            description.is_constant = self.gpu.constant_of(data).is_some();
         }
-        Description {
-            timing,
-            // A mutation states the order of exports.
-            effects: if opcode.desc().is(Flags::EXP) { Effects::empty() } else { opcode_effects(opcode) },
-            is_boundary: is_opaque(opcode, opcode.desc()),
-            is_constant: self.gpu.constant_of(data).is_some(),
-        }
+        description
     }
 
+    #[inline(always)]
     fn operand_latency(&self, producer: Timing, consumer: Timing, bank: usize) -> u16 {
-        let hazard = timing::hazard_latency(&self.gpu, Class::of(producer), Class::of(consumer), bank);
-        producer.latency.max(hazard)
+        let Some(hazards) = self.hazards else { return producer.latency };
+        producer.latency.max(timing::hazard_latency(hazards, Class::of(producer), Class::of(consumer), bank))
     }
 
     /// A fence waits for the accesses before it. Within a work-group that means LDS, unless its waves have two caches.

@@ -1,9 +1,9 @@
 //! What instructions cost: the instruction table's figures, with the wait states of hazards as extra latency.
 
 use bitflags::bitflags;
-use comber_amdgpu_mc::{Flags, Format, Opcode, OperandName, Unit, op};
+use comber_amdgpu_mc::{Flags, Format, Latencies, Opcode, OperandName, Unit, op};
 use comber_mir::{Function, Operand};
-use comber_sched::Timing;
+use comber_sched::{RegionDag, Timing};
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::{bank_of, reads_lane};
@@ -18,46 +18,64 @@ const SCALAR_MOVE_UNITS: u8 = 4;
 const VECTOR_MOVE_UNITS: u8 = 2;
 
 bitflags! {
-    /// What is kept in [`Timing::class`].
+    /// What is kept in [`Timing::class`]. Most bits are the opcode's own flags, which are copied all at once.
     #[derive(Clone, Copy)]
-    pub(super) struct Class: u8 {
-        const VALU = 1;
-        /// It gets no forwarded operands: an MFMA, DPP, or a read of one lane.
-        const UNFORWARDED = 1 << 1;
-        const VMEM = 1 << 2;
-        const LDS = 1 << 3;
-        const FENCE = 1 << 4;
-        const HINT = 1 << 5;
-        /// It may write a part of a register, which is forwarded late.
-        const PARTIAL = 1 << 6;
-        const DOT = 1 << 7;
+    pub(super) struct Class: u32 {
+        const VALU = Flags::VALU.bits() as u32;
+        const VMEM = Flags::VMEM.bits() as u32;
+        const LDS = Flags::DS.bits() as u32;
+        const EXPORT = Flags::EXP.bits() as u32;
+        const MFMA = Flags::MFMA.bits() as u32;
+        const DOT = Flags::DOT.bits() as u32;
+        const DPP = Flags::DPP.bits() as u32;
+        const SDWA = Flags::SDWA.bits() as u32;
+        const COMPARE = Flags::COMPARE.bits() as u32;
+
+        const SCALAR_COMPARE = 1;
+        const READS_LANE = 1 << 1;
+        const SELECTS_HALVES = 1 << 2;
+        const FENCE = 1 << 3;
+        const HINT = 1 << 4;
     }
 }
 
 impl Class {
+    /// The bits that are not copied from the opcode's flags.
+    const DERIVED: Class = Class::from_bits_retain(2 * Class::HINT.bits() - 1);
+    /// These get no forwarded operands.
+    const UNFORWARDED: Class = Class::MFMA.union(Class::DPP).union(Class::READS_LANE);
+    /// These may write a part of a register, which is forwarded late.
+    const PARTIAL: Class = Class::SDWA.union(Class::SELECTS_HALVES);
+
     #[inline]
     pub fn of(timing: Timing) -> Class {
         Class::from_bits_retain(timing.class)
     }
 
+    /// Whether any node of a region is of this class.
     #[inline]
+    pub fn is_in(self, region: &RegionDag) -> bool {
+        self.intersects(Class::from_bits_retain(region.classes()))
+    }
+
+    #[inline(always)]
     fn of_opcode(opcode: Opcode) -> Class {
         let desc = opcode.desc();
-        let selects_halves = desc.format == Format::Vop3p && desc.index_of(OperandName::OpSel).is_some();
-        let mut class = Class::empty();
-        class.set(Class::VALU, desc.is(Flags::VALU));
-        class.set(Class::UNFORWARDED, desc.is(Flags::MFMA | Flags::DPP) || reads_lane(desc));
-        class.set(Class::VMEM, desc.is(Flags::VMEM));
-        class.set(Class::LDS, desc.is(Flags::DS));
-        class.set(Class::FENCE, opcode == op::ATOMIC_FENCE);
-        class.set(Class::HINT, matches!(opcode, op::SCHED_BARRIER | op::SCHED_GROUP_BARRIER | op::IGLP_OPT));
-        class.set(Class::PARTIAL, selects_halves || desc.is(Flags::SDWA));
-        class.set(Class::DOT, desc.is(Flags::DOT));
-        class
+        let derived = match desc.format {
+            Format::Sopc => Class::SCALAR_COMPARE,
+            Format::Vop3p if desc.index_of(OperandName::OpSel).is_some() => Class::SELECTS_HALVES,
+            Format::Pseudo if opcode == op::ATOMIC_FENCE => Class::FENCE,
+            Format::Pseudo if matches!(opcode, op::SCHED_BARRIER | op::SCHED_GROUP_BARRIER | op::IGLP_OPT) => {
+                Class::HINT
+            }
+            _ if reads_lane(desc) => Class::READS_LANE,
+            _ => Class::empty(),
+        };
+        (Class::from_bits_truncate(desc.flags().bits() as u32) - Class::DERIVED) | derived
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn of_opcode(gpu: &Gpu, opcode: Opcode) -> Timing {
     let cost = gpu.cost_of(opcode);
     let class = Class::of_opcode(opcode).bits();
@@ -82,20 +100,19 @@ pub(super) fn of_moves(gpu: &Gpu, func: &Function, result: Operand) -> Timing {
 
 /// The cycles that code has to leave, by itself, between the two ends of a dependence through a register of `bank`.
 #[inline]
-pub(super) fn hazard_latency(gpu: &Gpu, producer: Class, consumer: Class, bank: usize) -> u16 {
+pub(super) fn hazard_latency(latencies: &Latencies, producer: Class, consumer: Class, bank: usize) -> u16 {
     if !producer.contains(Class::VALU) {
         return 0;
     }
-    let latencies = &gpu.facts().latencies;
     let is_scalar = bank == Bank::Sgpr as usize;
     let gets_no_forwarding = if is_scalar { Class::VALU } else { Class::UNFORWARDED };
     if is_scalar && consumer.contains(Class::VMEM) {
         latencies.sgpr_to_memory
     } else if producer.contains(Class::DOT) && !consumer.contains(Class::DOT) {
         latencies.dot_to_other
-    } else if consumer.contains(gets_no_forwarding) {
+    } else if consumer.intersects(gets_no_forwarding) {
         latencies.to_register_file
-    } else if producer.contains(Class::PARTIAL) && consumer.contains(Class::VALU) {
+    } else if producer.intersects(Class::PARTIAL) && consumer.contains(Class::VALU) {
         latencies.partial_result
     } else {
         0

@@ -19,10 +19,10 @@ define i32 @f(i32 %x, i32 %y) {
 ;   s_mov_b64 exec, s[42:43]
 ;   scratch_store_dword off, v41, s32 offset:4
 ;   v_writelane_b32 v40, s33, 0
-;   s_mov_b32 s33, s32
 ;   v_writelane_b32 v40, s34, 1
-;   s_add_i32 s32, s32, 16
 ;   v_writelane_b32 v40, s35, 2
+;   s_mov_b32 s33, s32
+;   s_add_i32 s32, s32, 16
 ;   s_getpc_b64 s[0:1]
 ;   s_add_u32 s0, s0, g@gotpcrel32@lo+4
 ;   s_addc_u32 s1, s1, g@gotpcrel32@hi+12

@@ -142,6 +142,10 @@ bitflags! {
         const META = 1 << 30;
         /// Takes more operands than it lists.
         const VARIADIC = 1 << 31;
+        /// One of its explicit operands is a lane mask.
+        const LANE_MASK = 1 << 32;
+        /// It can be half of a dual-issue pair.
+        const DUAL_HALF = 1 << 33;
     }
 
     /// What tells apart the opcodes of one row that have the same form.

@@ -3,13 +3,13 @@
 //! It is one walk backwards through the layout. EXEC counts as live along a back edge.
 
 use comber_amdgpu_mc::Flags;
-use comber_mir::{Function, InstData, PhysReg};
+use comber_mir::{Function, InstData, Scratch};
 
 use super::exits::Exits;
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
 use crate::info::registers::{EXEC, SCC};
-use crate::late::edit::{reads_from, writes, writes_to};
+use crate::late::edit::registers;
 
 /// Which of the two registers something reads after the current point.
 struct Live {
@@ -17,42 +17,66 @@ struct Live {
     scc: bool,
 }
 
-pub(super) fn drop_unseen_exec_writes(gpu: &Gpu, func: &mut Function, exits: &Exits) {
-    let mut is_exec_live_in = func.block_table(true);
-    for block in func.layout().to_vec().into_iter().rev() {
+/// What an instruction does with the two registers.
+#[derive(Default)]
+struct Effect {
+    reads_exec: bool,
+    replaces_exec: bool,
+    reads_scc: bool,
+    writes_scc: bool,
+    writes_others: bool,
+}
+
+pub(super) fn drop_unseen_exec_writes(gpu: &Gpu, func: &mut Function, exits: &Exits, scratch: &Scratch) {
+    let mut is_exec_live_in = scratch.block_table(func, true);
+    let mut unseen = scratch.list();
+    for &block in func.layout().iter().rev() {
         let exit = exits[block];
         let is_exec_live_out = exit.targets().any(|target| is_exec_live_in[target]);
         let mut live = Live { exec: exit.tests_exec() || is_exec_live_out, scc: exit.tests_scc() };
-        let mut cursor = func.last(block);
-        while let Some(inst) = cursor {
-            cursor = func.prev(inst);
-            let data = &func[inst];
+        for (inst, data) in func.entries_rev(block) {
             if data.is(Flags::VMEM | Flags::DS) || (data.is(Flags::VALU) && live.exec) {
                 live.exec = true;
-            } else if live.is_unseen_write(gpu, data) {
-                func.erase(inst);
+                continue;
+            }
+            let effect = Effect::of(gpu, data);
+            if live.sees(&effect) {
+                live.exec = effect.reads_exec || (live.exec && !effect.replaces_exec);
+                live.scc = effect.reads_scc || (live.scc && !effect.writes_scc);
             } else {
-                live.step_back(gpu, data);
+                unseen.push(inst);
             }
         }
         is_exec_live_in[block] = live.exec;
     }
+    for inst in unseen {
+        func.erase(inst);
+    }
 }
 
 impl Live {
-    fn is_unseen_write(&self, gpu: &Gpu, data: &InstData) -> bool {
-        let is_unseen = |reg: PhysReg| reg.overlaps(EXEC) || (reg == SCC && !self.scc);
-        !self.exec && replaces_exec(gpu, data) && writes(data).all(is_unseen)
-    }
-
-    fn step_back(&mut self, gpu: &Gpu, data: &InstData) {
-        self.exec &= !replaces_exec(gpu, data);
-        self.exec |= reads_from(data, EXEC);
-        self.scc &= !writes_to(data, SCC);
-        self.scc |= reads_from(data, SCC);
+    /// Whether an instruction has to stay.
+    fn sees(&self, effect: &Effect) -> bool {
+        self.exec || !effect.replaces_exec || effect.writes_others || (effect.writes_scc && self.scc)
     }
 }
 
-fn replaces_exec(gpu: &Gpu, data: &InstData) -> bool {
-    writes(data).any(|reg| reg == gpu.exec_mask())
+impl Effect {
+    #[inline]
+    fn of(gpu: &Gpu, data: &InstData) -> Effect {
+        let mut effect = Effect::default();
+        for (reg, operand) in registers(data.operands()) {
+            if !operand.is_def() {
+                effect.reads_scc |= reg == SCC;
+                effect.reads_exec |= reg.overlaps(EXEC);
+            } else if reg == SCC {
+                effect.writes_scc = true;
+            } else if reg.overlaps(EXEC) {
+                effect.replaces_exec |= reg == gpu.exec_mask();
+            } else {
+                effect.writes_others = true;
+            }
+        }
+        effect
+    }
 }

@@ -1,7 +1,7 @@
 //! Takes the branches out of the code and into a table, and puts back those that the final layout needs.
 
 use comber_amdgpu_mc::{Flags, Opcode, op};
-use comber_mir::{Block, Flow, Function, Loc, Position, Table};
+use comber_mir::{Block, Flow, Function, Loc, Position, Scratch, TableIn};
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
@@ -20,7 +20,7 @@ pub(super) struct Exit {
     pub otherwise: Option<Block>,
 }
 
-pub(super) type Exits = Table<Block, Exit>;
+pub(super) type Exits<'s> = TableIn<'s, Block, Exit>;
 
 impl Exit {
     pub fn targets(self) -> impl Iterator<Item = Block> {
@@ -47,7 +47,7 @@ impl Exit {
 
     /// The same exit with the opposite condition, if that takes fewer branches. The way to the `next` block needs none,
     /// and the way back into a loop should need only one.
-    fn inverted_if_better(self, next: Option<Block>, is_passed: &Table<Block, bool>) -> Exit {
+    fn inverted_if_better(self, next: Option<Block>, is_passed: &TableIn<Block, bool>) -> Exit {
         let Exit { conditional: Some(branch), otherwise: Some(otherwise) } = self else { return self };
         let jumps_back = is_passed[otherwise] && !is_passed[branch.target];
         let is_better = Some(branch.target) == next || jumps_back;
@@ -68,9 +68,9 @@ fn opposite(branch: Opcode) -> Option<Opcode> {
     }
 }
 
-pub(super) fn take_branches(func: &mut Function) -> Exits {
-    let mut exits = func.block_table(Exit::default());
-    for block in func.layout().to_vec() {
+pub(super) fn take_branches<'s>(func: &mut Function, scratch: &'s Scratch) -> Exits<'s> {
+    let mut exits = scratch.block_table(func, Exit::default());
+    for &block in &*scratch.copy(func.layout()) {
         while let Some(last) = func.last(block)
             && func[last].is(Flags::BRANCH)
         {
@@ -85,10 +85,10 @@ pub(super) fn take_branches(func: &mut Function) -> Exits {
     exits
 }
 
-pub(super) fn put_branches(gpu: &Gpu, func: &mut Function, exits: &Exits) {
+pub(super) fn put_branches(gpu: &Gpu, func: &mut Function, exits: &Exits, scratch: &Scratch) {
     func.clear_edges();
-    let layout = func.layout().to_vec();
-    let mut is_passed = func.block_table(false);
+    let layout = scratch.copy(func.layout());
+    let mut is_passed = scratch.block_table(func, false);
     for (place, &block) in layout.iter().enumerate() {
         is_passed[block] = true;
         let next = layout.get(place + 1).copied();

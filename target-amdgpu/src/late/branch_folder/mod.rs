@@ -11,7 +11,7 @@ mod exits;
 use std::iter::successors;
 
 use comber_amdgpu_mc::{Flags, Opcode, Operation, op};
-use comber_mir::{Block, Function, InstData, Position, Properties, Result, Scratch, Table};
+use comber_mir::{Block, Function, InstData, Properties, Result, Scratch, TableIn};
 
 use self::empty_sides::skip_empty_sides;
 use self::exec_writes::drop_unseen_exec_writes;
@@ -25,19 +25,19 @@ const MAX_UNSKIPPED: usize = 6;
 /// How many blocks a straight path is followed through.
 const MAX_PATH_BLOCKS: usize = 8;
 
-pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn fold_branches(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     func.properties.remove(Properties::LANE_CFG);
-    let mut exits = take_branches(func);
+    let mut exits = take_branches(func, scratch);
     drop_short_skips(func, &mut exits);
     thread_jumps(func, &mut exits);
-    join_blocks(func, &mut exits);
-    drop_unseen_exec_writes(&cx.gpu, func, &exits);
+    join_blocks(func, &mut exits, scratch);
+    drop_unseen_exec_writes(&cx.gpu, func, &exits, scratch);
     skip_empty_sides(&cx.gpu, func);
-    test_after_latches(func, &mut exits);
+    test_after_latches(func, &mut exits, scratch);
     thread_jumps(func, &mut exits);
-    join_blocks(func, &mut exits);
-    put_epilogue_last(func);
-    put_branches(&cx.gpu, func, &exits);
+    join_blocks(func, &mut exits, scratch);
+    put_epilogue_last(func, scratch);
+    put_branches(&cx.gpu, func, &exits, scratch);
     Ok(())
 }
 
@@ -79,9 +79,9 @@ fn is_cheaper_than_a_branch(func: &Function, blocks: impl Iterator<Item = Block>
 }
 
 /// A loop that leaves once no lane is active tests that after its last few moves, and so takes one branch a trip.
-fn test_after_latches(func: &Function, exits: &mut Exits) {
-    let entries = count_entries(func, exits);
-    let mut is_passed = func.block_table(false);
+fn test_after_latches(func: &Function, exits: &mut Exits, scratch: &Scratch) {
+    let entries = count_entries(func, exits, scratch);
+    let mut is_passed = scratch.block_table(func, false);
     for pair in func.layout().windows(2) {
         let block = pair[0];
         let latch = pair[1];
@@ -109,13 +109,14 @@ fn has_only_a_few_lane_moves(func: &Function, block: Block) -> bool {
 }
 
 /// How many ways lead into each block from reachable code. The function's start is one of them.
-fn count_entries(func: &Function, exits: &Exits) -> Table<Block, u32> {
-    let mut entries = func.block_table(0);
-    let mut work = vec![func.entry()];
+fn count_entries<'s>(func: &Function, exits: &Exits, scratch: &'s Scratch) -> TableIn<'s, Block, u32> {
+    let mut entries = scratch.block_table(func, 0);
+    let mut work = scratch.list_for(func.layout().len());
+    work.push(func.entry());
     while let Some(block) = work.pop() {
         entries[block] += 1;
         if entries[block] == 1 {
-            work.extend(exits[block].targets());
+            exits[block].targets().for_each(|target| work.push(target));
         }
     }
     entries
@@ -148,10 +149,9 @@ fn past_empty_blocks(func: &Function, exits: &Exits, mut block: Block) -> Block 
 }
 
 /// Merges each block into its only predecessor if that goes nowhere else, and drops the unreachable ones.
-fn join_blocks(func: &mut Function, exits: &mut Exits) {
-    let mut entries = count_entries(func, exits);
-    let mut layout = func.layout().to_vec();
-    for &block in &layout {
+fn join_blocks(func: &mut Function, exits: &mut Exits, scratch: &Scratch) {
+    let mut entries = count_entries(func, exits, scratch);
+    for &block in &*scratch.copy(func.layout()) {
         if entries[block] == 0 {
             continue;
         }
@@ -159,21 +159,20 @@ fn join_blocks(func: &mut Function, exits: &mut Exits) {
             && entries[next] == 1
             && next != block
         {
-            while let Some(inst) = func.first(next) {
-                func.move_to(inst, Position::End(block));
-            }
+            func.move_all(next, block);
             exits[block] = exits[next];
             entries[next] = 0;
         }
     }
-    layout.retain(|&block| entries[block] > 0);
-    func.set_layout(layout);
+    func.set_layout(scratch.collect(func.layout().iter().copied().filter(|&block| entries[block] > 0)));
 }
 
 /// Code that runs off its end, into an epilogue, must come last.
-fn put_epilogue_last(func: &mut Function) {
+fn put_epilogue_last(func: &mut Function, scratch: &Scratch) {
     let runs_off = |&block: &Block| func.last(block).is_some_and(|it| func[it].mc() == Some(op::SI_RETURN_TO_EPILOG));
-    let mut layout = func.layout().to_vec();
-    layout[1..].sort_by_key(runs_off);
-    func.set_layout(layout);
+    if func.layout().iter().any(runs_off) {
+        let layout = scratch.copy(func.layout());
+        layout[1..].sort_by_key(runs_off);
+        func.set_layout(layout);
+    }
 }

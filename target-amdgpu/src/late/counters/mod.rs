@@ -26,7 +26,7 @@ impl Counter {
 
     #[inline]
     pub const fn index(self) -> usize {
-        self.0 as usize
+        self.0 as usize % Counter::COUNT
     }
 }
 

@@ -1,12 +1,11 @@
 //! One half of a dual-issue pair, whether it is read from a pair or from an instruction of its own.
 
 use comber_amdgpu_mc::OperandName::{self, Literal, LiteralY, Src0, Src0Y, Src1, Src1Y, Src2, Src2Y, Vdst, VdstY};
-use comber_amdgpu_mc::{Flags, Form, Opcode, Reg, ValueType, is_inline_constant, op};
-use comber_mir::{InstData, Operand};
+use comber_amdgpu_mc::{Flags, Opcode, Reg, ValueType, is_inline_constant, op};
+use comber_mir::{InstData, Operand, PhysReg};
 
-use crate::info::dual_issue::has_dual_form;
 use crate::info::instr::{NewInst, TargetInst};
-use crate::info::registers::{mc_reg, phys};
+use crate::info::registers::{UNITS_PER_WORD, mc_reg, phys};
 use crate::late::edit::{is_vector, issued};
 
 /// Registers are even or odd.
@@ -26,25 +25,30 @@ pub(super) const SECOND: Names = Names { result: VdstY, sources: [Src0Y, Src1Y, 
 #[derive(Clone, Copy)]
 pub(super) struct Half {
     pub opcode: Opcode,
-    /// The parity of its result. The two results of a pair must differ in this.
-    pub parity: u32,
     result: Operand,
     sources: [Option<Operand>; 3],
     literal: Option<Operand>,
 }
 
+/// The result of an instruction, if that can be half of a pair. It is all that the instruction writes.
+#[inline(always)]
+pub(super) fn result_of_half(data: &InstData) -> Option<PhysReg> {
+    let desc = issued(data).filter(|desc| desc.is(Flags::DUAL_HALF))?;
+    let has_extra_operands = data.operands().len() != desc.operands().len() + desc.implicit_uses().len();
+    if has_extra_operands { None } else { data.defs().first()?.phys() }
+}
+
+/// The two results of a pair must differ in this.
+#[inline]
+pub(super) fn parity(vgpr: PhysReg) -> u32 {
+    u32::from(vgpr.first / u16::from(UNITS_PER_WORD)) % PARITIES
+}
+
 impl Half {
-    /// The instruction as a half, if it can be one.
+    /// An instruction that can be a half, as one.
     #[inline]
     pub fn of(data: &InstData) -> Option<Half> {
-        let opcode = data.mc()?;
-        let desc = issued(data)?;
-        let is_short = desc.is(Flags::VALU) && matches!(desc.form, Form::E32 | Form::Plain);
-        let has_extra_operands = data.operands().len() != desc.operands().len() + desc.implicit_uses().len();
-        if !is_short || has_extra_operands || !has_dual_form(opcode) {
-            return None;
-        }
-        Half::read(opcode, data, &FIRST)
+        Half::read(data.mc()?, data, &FIRST)
     }
 
     /// The halves of the instruction, if it is a pair.
@@ -55,27 +59,23 @@ impl Half {
 
     #[inline]
     fn read(opcode: Opcode, data: &InstData, names: &Names) -> Option<Half> {
-        let result = data.get(names.result)?;
-        Some(Half {
-            opcode,
-            parity: mc_reg(result.phys()?).index() % PARITIES,
-            result,
-            sources: names.sources.map(|name| data.get(name)),
-            literal: data.get(names.literal),
-        })
+        let [first, second, third] = names.sources;
+        let sources = [data.get(first), data.get(second), data.get(third)];
+        Some(Half { opcode, result: data.get(names.result)?, sources, literal: data.get(names.literal) })
     }
 
     /// Gives `inst` those operands of this half that its opcode spells out.
     pub fn write_to(&self, inst: &mut NewInst, names: &Names) {
         inst.set(names.result, self.result);
-        let sources = names.sources.into_iter().zip(self.sources);
-        for (name, operand) in sources.chain([(names.literal, self.literal)]) {
-            if let Some(operand) = operand
-                && let Some(index) = inst.desc().index_of(name)
-            {
-                inst.set_at(index, operand);
+        let mut write = |name, operand: Option<Operand>| {
+            if let Some(operand) = operand {
+                inst.set_if_present(name, operand);
             }
+        };
+        for (&name, &source) in names.sources.iter().zip(&self.sources) {
+            write(name, source);
         }
+        write(names.literal, self.literal);
     }
 
     /// The half as an instruction of its own.
@@ -119,19 +119,26 @@ impl Half {
         }
     }
 
-    /// The scalar registers and literals that it reads.
-    pub fn scalars(&self) -> impl Iterator<Item = Operand> {
-        let reads_vcc = self.opcode.desc().implicit_uses().contains(&Reg::VCC);
-        let mask = if reads_vcc { Some(phys(Reg::VCC_LO).into()) } else { None };
-        [self.scalar_source(), self.literal.map(sign_extended), mask].into_iter().flatten()
+    /// Visits the scalar registers and literals that it reads.
+    #[inline]
+    pub fn for_each_scalar(&self, mut visit: impl FnMut(Operand)) {
+        if let Some(source) = self.scalar_source() {
+            visit(source);
+        }
+        if let Some(literal) = self.literal {
+            visit(sign_extended(literal));
+        }
+        if self.opcode.desc().implicit_uses().contains(&Reg::VCC) {
+            visit(phys(Reg::VCC_LO).into());
+        }
     }
 
     /// The first source, if it is a scalar register or a literal. No other source can be.
     fn scalar_source(&self) -> Option<Operand> {
-        let value_type = self.opcode.desc().operand(Src0).map_or(ValueType::I32, |info| info.value_type);
+        let value_type = || self.opcode.desc().operand(Src0).map_or(ValueType::I32, |info| info.value_type);
         match self.sources[0]? {
             Operand::Reg(reg) => reg.phys().filter(|&reg| !is_vector(reg)).map(Operand::from),
-            Operand::Imm(value) if is_inline_constant(value, value_type) => None,
+            Operand::Imm(value) if is_inline_constant(value, value_type()) => None,
             literal => Some(sign_extended(literal)),
         }
     }

@@ -15,15 +15,15 @@ use comber_mir::{Function, Result, Scratch};
 use super::calls::Calls;
 use crate::context::Context;
 
-pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    avoid_hazards_with(func, cx, Calls::Guarded);
+pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    avoid_hazards_with(func, cx, Calls::Guarded, scratch);
     Ok(())
 }
 
-pub(crate) fn avoid_hazards_with(func: &mut Function, cx: &Context, calls: Calls) {
+pub(crate) fn avoid_hazards_with(func: &mut Function, cx: &Context, calls: Calls, scratch: &Scratch) {
     export_priority::lower_priority_after_exports(func, cx);
     match cx.gpu.generation() {
-        Generation::Cdna3 => wait_states::insert_nops(func, &cx.gpu, &cdna3::WAIT_STATES, calls),
-        Generation::Rdna3 => rdna3::avoid_hazards(func, cx, calls),
+        Generation::Cdna3 => wait_states::insert_nops(func, &cx.gpu, &cdna3::WAIT_STATES, calls, scratch),
+        Generation::Rdna3 => rdna3::avoid_hazards(func, cx, calls, scratch),
     }
 }

@@ -15,6 +15,7 @@ use comber_mir::{Function, Inst, InstData, Loc, MemFlags, MemOperand, Ordering, 
 use self::order::{Memories, Order};
 use self::policy::{Access, CachePolicy, Reach};
 use super::counters::{CounterRules, Firmness, Wait};
+use super::edit::find_all;
 use crate::context::Context;
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::{NewInst, TargetInst};
@@ -26,11 +27,12 @@ fn cache_policy(gpu: &Gpu) -> &'static dyn CachePolicy {
     }
 }
 
-pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let accesses = special_accesses(func);
-    let releases = accesses.iter().any(|(_, mem)| mem.ordering.releases());
+pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let accesses = find_all(func, scratch, |data| special_access(data).is_some());
+    let releases = accesses.iter().filter_map(|&inst| special_access(&func[inst])).any(|mem| mem.ordering.releases());
     let has_scalar_race = releases && func.unordered_insts().any(is_scalar_load_of_mutable_memory);
-    for (inst, mem) in accesses {
+    for inst in accesses {
+        let mem = *special_access(&func[inst]).expect("it was found for that");
         let mut site = Site {
             gpu: &cx.gpu,
             caches: cache_policy(&cx.gpu),
@@ -46,16 +48,10 @@ pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context, _: &mut Scr
     Ok(())
 }
 
-/// The fences and the atomic, volatile and non-temporal accesses, each with the memory operand that makes it so.
-fn special_accesses(func: &Function) -> Vec<(Inst, MemOperand)> {
-    let is_special = |mem: &&MemOperand| !mem.is_simple() || mem.flags.contains(MemFlags::NON_TEMPORAL);
-    let mut accesses = Vec::new();
-    for inst in func.all_insts() {
-        if let Some(&mem) = func[inst].mem().iter().find(is_special) {
-            accesses.push((inst, mem));
-        }
-    }
-    accesses
+/// The memory operand that makes an instruction a fence, or an atomic, volatile or non-temporal access.
+#[inline]
+fn special_access<'a>(data: &InstData<'a>) -> Option<&'a MemOperand> {
+    data.mem().iter().find(|mem| !mem.is_simple() || mem.flags.contains(MemFlags::NON_TEMPORAL))
 }
 
 fn is_scalar_load_of_mutable_memory(data: &InstData) -> bool {

@@ -1,10 +1,11 @@
 //! The SOPK forms, which hold a 16-bit constant in place of a literal.
 
 use comber_amdgpu_mc::OperandName::{Sdst, Src0, Src1};
-use comber_amdgpu_mc::{Opcode, ValueType, is_inline_constant, op};
+use comber_amdgpu_mc::{Format, Opcode, ValueType, is_inline_constant, op};
 use comber_mir::{InstData, Operand};
 
-use crate::info::instr::{NewInst, TargetInst};
+use super::Short;
+use crate::info::instr::TargetInst;
 
 /// The two sources of an instruction, where one is a register and the other a literal.
 struct Sources {
@@ -28,38 +29,40 @@ impl Sources {
 }
 
 /// The same instruction without its literal, if it has such a form.
-pub(super) fn short_form(data: &InstData) -> Option<NewInst> {
+#[inline]
+pub(super) fn short_form(data: &InstData) -> Option<Short> {
     match data.mc()? {
         op::S_MOV_B32 => {
             let constant = signed(literal(data.get(Src0)?)?)?;
-            Some(NewInst::of(op::S_MOVK_I32, &[data.get(Sdst)?, constant]))
+            Some(Short::of(op::S_MOVK_I32, &[data.get(Sdst)?, constant]))
         }
         op::S_ADD_I32 => in_place(op::S_ADDK_I32, data),
         op::S_MUL_I32 => in_place(op::S_MULK_I32, data),
-        opcode => comparison(opcode, data),
+        opcode if opcode.desc().format == Format::Sopc => comparison(opcode, data),
+        _ => None,
     }
 }
 
 /// The short forms of arithmetic overwrite their source.
-fn in_place(short: Opcode, data: &InstData) -> Option<NewInst> {
+fn in_place(short: Opcode, data: &InstData) -> Option<Short> {
     let sources = Sources::of(data)?;
     let result = data.get(Sdst)?;
     if result.phys()? != sources.reg.phys()? {
         return None;
     }
-    Some(NewInst::of(short, &[result, sources.reg, signed(sources.literal)?]))
+    Some(Short::of(short, &[result, sources.reg, signed(sources.literal)?]))
 }
 
-fn comparison(opcode: Opcode, data: &InstData) -> Option<NewInst> {
+fn comparison(opcode: Opcode, data: &InstData) -> Option<Short> {
     let sources = Sources::of(data)?;
     let opcode = if sources.is_literal_first { opcode.commuted()? } else { opcode };
     if let Some(short) = sign_extending_comparison(opcode)
         && let Some(constant) = signed(sources.literal)
     {
-        return Some(NewInst::of(short, &[sources.reg, constant]));
+        return Some(Short::of(short, &[sources.reg, constant]));
     }
     let short = zero_extending_comparison(opcode)?;
-    Some(NewInst::of(short, &[sources.reg, unsigned(sources.literal)?]))
+    Some(Short::of(short, &[sources.reg, unsigned(sources.literal)?]))
 }
 
 /// The value of a constant that no inline code stands for.

@@ -3,141 +3,141 @@
 //! Each block is walked backwards, so a mask's definition is met with all its uses known. Of two masks that overlap
 //! the one that starts later wins, which moves the most masks.
 
-use std::ops::Range;
+use comber_amdgpu_mc::{Flags, Form, OperandName, Reg};
+use comber_mir::{Function, Inst, InstData, List, Operand, PhysReg, RegFlags, RegOperand, Scratch};
 
-use comber_amdgpu_mc::{Flags, Form, OperandFlags, OperandName, Reg};
-use comber_mir::analysis::{LiveRegs, UnitSet};
-use comber_mir::{Block, Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand};
-use smallvec::SmallVec;
-
+use super::scalar_uses::{ScalarUse, ScalarUses, Scalars, bits_of};
 use super::vector::{is_lane_mask, short_form};
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
-use crate::info::registers::{BANKS, Bank, phys};
-use crate::late::edit::{issued, register, writes, writes_to};
+use crate::info::occupancy::MOST_SGPRS;
+use crate::info::registers::{VCC, phys};
+use crate::late::edit::{issued, register, writes_to};
 
-pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu) {
-    let has_candidate = |&block: &Block| func.insts(block).any(|inst| is_long_with_mask(&func[inst]));
-    let blocks: Vec<Block> = func.layout().iter().copied().filter(has_candidate).collect();
-    if blocks.is_empty() {
-        return;
-    }
-    let mut walk = Walk::new(gpu);
-    let has_edges = func.layout().iter().any(|&block| !func.succs(block).is_empty());
-    if has_edges {
-        let scalar_units = BANKS[Bank::Vgpr as usize].first_unit.into();
-        let live = LiveRegs::of_first(func, scalar_units);
-        for block in blocks {
-            walk.block(func, block, live.live_out(block));
+/// The first register of each aligned pair.
+const EVEN_SGPRS: Scalars = Scalars::MAX / 3;
+
+pub(super) fn move_masks_to_vcc(func: &mut Function, gpu: &Gpu, scratch: &Scratch) {
+    let vcc = gpu.vcc_mask();
+    let ScalarUses { uses, blocks } = ScalarUses::new(func, vcc.units, scratch);
+    let mut walk = Walk {
+        gpu,
+        vcc,
+        vcc_bits: bits_of(vcc),
+        pinned: 0,
+        used: 0,
+        nearest_users: [0; MOST_SGPRS as usize],
+        users: scratch.list_for(uses.len()),
+        last_vcc_access: 0,
+    };
+    for place in 0..func.layout().len() {
+        let block = &blocks[func.layout()[place]];
+        if block.may_shrink {
+            walk.block(func, &uses[block.uses.clone()], block.live_out);
         }
-    } else {
-        let nothing_live = UnitSet::new(gpu);
-        for block in blocks {
-            walk.block(func, block, &nothing_live);
-        }
     }
 }
 
-fn is_long_with_mask(data: &InstData) -> bool {
-    let Some(desc) = issued(data) else { return false };
-    desc.form == Form::E64 && desc.operands().iter().any(|info| info.flags.contains(OperandFlags::LANE_MASK))
+/// An entry in the list of a mask's users.
+#[derive(Clone, Copy)]
+struct User {
+    inst: Inst,
+    /// The entry for the next user in the code.
+    next: Option<u32>,
+    /// The step of the walk at which the mask's last user was met.
+    last_use: u32,
 }
 
-/// What follows the current point for the SGPRs of one mask, up to their next definition.
-#[derive(Clone, Default)]
-struct Future {
-    users: SmallVec<[Inst; 4]>,
-    /// The step of the walk at which the last user was met.
-    last_use: usize,
-    /// The value must stay in these registers.
-    is_pinned: bool,
-}
-
-struct Walk<'g> {
-    gpu: &'g Gpu,
+struct Walk<'w> {
+    gpu: &'w Gpu,
     vcc: PhysReg,
-    /// There is one for each aligned run of SGPRs that can hold a mask.
-    futures: Vec<Future>,
-    /// How many instructions of the block have been met, counted from its end.
-    step: usize,
-    is_vcc_live: bool,
-    /// The latest step that met VCC.
-    last_vcc_access: usize,
+    vcc_bits: Scalars,
+    /// The live values that must stay in their registers. VCC is one while it is live.
+    pinned: Scalars,
+    /// The masks that have users after the current point which could read VCC instead.
+    used: Scalars,
+    /// For the first SGPR of each of those masks, the entry of `users` for the first of them.
+    nearest_users: [u32; MOST_SGPRS as usize],
+    users: List<'w, User>,
+    /// The latest step that met VCC. Steps are counted from the block's end, and the first is 1.
+    last_vcc_access: u32,
 }
 
-impl<'g> Walk<'g> {
-    fn new(gpu: &'g Gpu) -> Self {
-        let masks = gpu.limits().addressable_sgprs / gpu.mask_words();
-        let futures = vec![Future::default(); masks as usize];
-        Walk { gpu, vcc: gpu.vcc_mask(), futures, step: 0, is_vcc_live: false, last_vcc_access: 0 }
-    }
-
-    /// The registers of the mask with this index.
-    fn mask(&self, index: usize) -> PhysReg {
-        PhysReg { first: index as u16 * self.vcc.units, units: self.vcc.units }
-    }
-
-    /// The indices of the masks that a register overlaps.
-    #[inline]
-    fn overlapped(&self, reg: PhysReg) -> Range<usize> {
-        let units = reg.range();
-        let log_mask_units = self.vcc.units.trailing_zeros();
-        let first = units.start >> log_mask_units;
-        let last = (units.end - 1) >> log_mask_units;
-        first..(last + 1).min(self.futures.len())
-    }
-
-    fn block(&mut self, func: &mut Function, block: Block, live_out: &UnitSet) {
-        for index in 0..self.futures.len() {
-            self.futures[index].is_pinned = live_out.overlaps(self.mask(index));
-            self.futures[index].users.clear();
-        }
-        self.is_vcc_live = live_out.overlaps(self.vcc);
+impl Walk<'_> {
+    fn block(&mut self, func: &mut Function, uses: &[ScalarUse], live_out: Scalars) {
+        self.pinned = live_out;
+        self.used = 0;
+        self.users.clear();
         self.last_vcc_access = 0;
-        self.step = 0;
-        let mut cursor = func.last(block);
-        while let Some(inst) = cursor {
-            cursor = func.prev(inst);
-            self.step += 1;
-            if !self.is_vcc_live {
-                self.try_move(func, inst);
+        for (used, step) in uses.iter().zip(1..) {
+            let may_gain = used.may_shrink || used.written & self.used != 0;
+            let has_moved = may_gain && self.pinned & self.vcc_bits == 0 && self.try_move(func, used.inst);
+            if has_moved || (used.written | used.pinned) & self.vcc_bits != 0 {
+                self.last_vcc_access = step;
             }
-            self.note_writes(&func[inst]);
-            self.note_reads(inst, &func[inst]);
+            // After half of a mask is written, its users still need the other half.
+            let overwritten = self.whole_masks(used.written);
+            self.pinned = ((self.pinned | (self.used & overwritten)) & !used.written) | used.pinned;
+            self.used &= !overwritten;
+            self.add_users(used, step);
         }
+    }
+
+    /// All the registers of the masks that these are part of.
+    #[inline(always)]
+    fn whole_masks(&self, parts: Scalars) -> Scalars {
+        if self.gpu.is_wave32() {
+            return parts;
+        }
+        let firsts = (parts | (parts >> 1)) & EVEN_SGPRS;
+        firsts | (firsts << 1)
+    }
+
+    #[inline(always)]
+    fn add_users(&mut self, used: &ScalarUse, step: u32) {
+        let mut masks = if self.gpu.is_wave32() { used.movable } else { used.movable & EVEN_SGPRS };
+        while masks != 0 {
+            let others = masks & (masks - 1);
+            let nearest = &mut self.nearest_users[masks.trailing_zeros() as usize];
+            let mut user = User { inst: used.inst, next: None, last_use: step };
+            if self.used & (masks ^ others) != 0 {
+                user.next = Some(*nearest);
+                user.last_use = self.users[*nearest as usize].last_use;
+            }
+            *nearest = self.users.len() as u32;
+            self.users.push(user);
+            masks = others;
+        }
+        self.used |= used.movable;
     }
 
     /// If the instruction defines a mask that can live in VCC, and something gains by that, moves it there.
-    #[inline]
-    fn try_move(&mut self, func: &mut Function, def: Inst) {
-        let Some(mask) = register(&func[def], OperandName::Sdst) else { return };
-        let Some(users) = self.users_if_movable(mask) else { return };
-        if !self.can_define_vcc(&func[def], mask) {
-            return;
+    fn try_move(&self, func: &mut Function, def: Inst) -> bool {
+        let Some(mask) = register(&func[def], OperandName::Sdst) else { return false };
+        let bits = bits_of(mask);
+        let is_whole = mask.units == self.vcc.units && bits == self.whole_masks(bits);
+        let is_movable = bits != 0 && is_whole && bits & (self.pinned | bits_of(VCC)) == 0;
+        if !is_movable && mask != phys(Reg::NULL) {
+            return false;
+        }
+        let nearest =
+            if bits & self.used != 0 { Some(self.nearest_users[bits.trailing_zeros() as usize]) } else { None };
+        let user_at = |entry: Option<u32>| entry.map(|entry| self.users[entry as usize]);
+        let users = std::iter::successors(user_at(nearest), |user| user_at(user.next));
+        let is_vcc_free = user_at(nearest).is_none_or(|user| self.last_vcc_access <= user.last_use);
+        if !is_vcc_free || !self.can_define_vcc(&func[def], mask) {
+            return false;
         }
         let has_gain = self.would_shrink(func, def, OperandName::Sdst, mask)
-            || users.iter().any(|&user| self.would_shrink(func, user, OperandName::Src2, mask));
+            || users.clone().any(|user| self.would_shrink(func, user.inst, OperandName::Src2, mask));
         if !has_gain {
-            return;
+            return false;
         }
         rename(&mut func[def], self.vcc, |operand| operand.is_def() && operand.phys() == Some(mask));
-        for &user in users {
-            rename(&mut func[user], self.vcc, |operand| !operand.is_def() && operand.phys() == Some(mask));
+        for user in users {
+            rename(&mut func[user.inst], self.vcc, |operand| !operand.is_def() && operand.phys() == Some(mask));
         }
-        for index in self.overlapped(mask) {
-            self.futures[index] = Future::default();
-        }
-    }
-
-    /// The users of a mask that is defined at the current point, if VCC is free for it until the last of them.
-    fn users_if_movable(&self, mask: PhysReg) -> Option<&[Inst]> {
-        if mask == phys(Reg::NULL) {
-            return Some(&[]);
-        }
-        let index = self.overlapped(mask).next()?;
-        let future = &self.futures[index];
-        let is_vcc_free = future.users.is_empty() || self.last_vcc_access <= future.last_use;
-        if mask == self.mask(index) && !future.is_pinned && is_vcc_free { Some(&future.users) } else { None }
+        true
     }
 
     /// Whether the instruction could write VCC in place of `mask`.
@@ -158,48 +158,6 @@ impl<'g> Walk<'g> {
             && is_lane_mask(desc, name)
             && register(data, name) == Some(mask)
             && short_form(self.gpu, func, data).is_some()
-    }
-
-    #[inline]
-    fn note_writes(&mut self, data: &InstData) {
-        for written in writes(data) {
-            for index in self.overlapped(written) {
-                // After half of a mask is written, the other half may still be live.
-                let is_partial = !written.covers(self.mask(index));
-                let future = &mut self.futures[index];
-                let is_live = future.is_pinned || !future.users.is_empty();
-                *future = Future { is_pinned: is_partial && is_live, ..Future::default() };
-            }
-            if written.overlaps(self.vcc) {
-                self.last_vcc_access = self.step;
-                if written.units >= self.vcc.units {
-                    self.is_vcc_live = false;
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn note_reads(&mut self, inst: Inst, data: &InstData) {
-        for used in data.regs().filter(|operand| !operand.is_def()) {
-            let Some(reg) = used.phys() else { continue };
-            for index in self.overlapped(reg) {
-                let is_movable = reg == self.mask(index)
-                    && data.is(Flags::VALU | Flags::SALU)
-                    && used.tied_to().is_none()
-                    && !used.flags.contains(RegFlags::IMPLICIT);
-                let future = &mut self.futures[index];
-                future.is_pinned |= !is_movable;
-                if future.users.is_empty() {
-                    future.last_use = self.step;
-                }
-                future.users.push(inst);
-            }
-            if reg.overlaps(self.vcc) {
-                self.is_vcc_live = true;
-                self.last_vcc_access = self.step;
-            }
-        }
     }
 }
 

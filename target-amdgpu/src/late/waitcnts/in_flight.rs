@@ -1,41 +1,33 @@
 //! Which events an instruction raises, and which earlier ones it has to wait for.
 
-use std::iter;
-
 use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation};
-use comber_mir::analysis::UnitSet;
-use comber_mir::{InstData, MemFlags, MemOperand, RegFlags};
+use comber_mir::{InstData, MemFlags, MemOperand, PhysReg, RegFlags, RegOperand, Scratch};
 
-use super::scoreboard::{Kinds, LDS, Scoreboard, Slot, register_in, slots};
+use super::scoreboard::{Kinds, LDS, Scoreboard, register_in, slots};
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::TargetInst;
 use crate::late::calls::Calls;
 use crate::late::counters::{Counter, CounterRules, Wait};
-use crate::late::edit::{is_vector, reads, writes};
+use crate::late::edit::{is_vector, registers};
 
 /// The operations that are under way, on the counters that the family has for them.
-pub(super) struct InFlight {
-    pub board: Scoreboard,
+pub(super) struct InFlight<'s> {
+    pub board: Scoreboard<'s>,
     rules: &'static CounterRules,
     flat_in_order: bool,
     calls: Calls,
 }
 
-impl InFlight {
-    pub fn new(gpu: &Gpu, calls: Calls) -> Self {
+impl<'s> InFlight<'s> {
+    pub fn new(gpu: &Gpu, calls: Calls, counts_exactly: bool, scratch: &'s Scratch) -> Self {
         let rules = CounterRules::of(gpu);
         let flat_in_order = gpu.facts().counters.flat_in_order;
-        InFlight { board: Scoreboard::new(rules.limits), rules, flat_in_order, calls }
+        InFlight { board: Scoreboard::new(rules.limits, counts_exactly, scratch), rules, flat_in_order, calls }
     }
 
-    /// Tightens `wait` to what must have finished before the instruction issues.
+    /// Tightens `wait` to what must have finished before the instruction issues, whatever its registers.
     #[inline]
     pub fn require_for(&self, data: &InstData, desc: &Desc, wait: &mut Wait) {
-        for counter in Counter::ALL {
-            if !self.board.is_idle(counter) {
-                self.require_registers(counter, data, desc, wait);
-            }
-        }
         if desc.is(Flags::LOAD | Flags::STORE) {
             self.require_memory(data, desc, wait);
         }
@@ -61,24 +53,34 @@ impl InFlight {
         }
     }
 
-    /// Waits for each operation of `counter` that holds one of the instruction's registers.
-    fn require_registers(&self, counter: Counter, data: &InstData, desc: &Desc, wait: &mut Wait) {
-        let events = &self.rules.events;
-        // Loads through the texture cache write their registers in order.
-        let may_overwrite = counter == events.vector_load
-            && desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH)
-            && !self.board.kinds(counter).contains(Kinds::UNORDERED);
-        // An export may read what another export is still reading.
-        let may_read = counter == events.export && desc.is(Flags::EXP);
-        for operand in data.regs() {
-            let is_allowed = if operand.is_def() { may_overwrite } else { may_read };
-            let is_unread_tie = operand.flags.contains(RegFlags::UNDEF) && operand.tied_to().is_some();
-            if !is_allowed
-                && !is_unread_tie
-                && let Some(reg) = operand.phys()
-            {
-                self.board.require(counter, slots(reg), wait);
+    /// Waits for each operation that holds one of the instruction's registers. The wait must then be applied.
+    #[inline(always)]
+    pub fn require_registers(&mut self, data: &InstData, desc: &Desc, wait: &mut Wait) {
+        if self.board.holds_nothing() {
+            return;
+        }
+        for (reg, operand) in registers(data.operands()) {
+            for counter in self.board.suspects(slots(reg)) {
+                self.require_register(counter, reg, *operand, desc, wait);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn require_register(&mut self, counter: Counter, reg: PhysReg, operand: RegOperand, desc: &Desc, wait: &mut Wait) {
+        let events = &self.rules.events;
+        let is_allowed = if operand.is_def() {
+            // Loads through the texture cache write their registers in order.
+            counter == events.vector_load
+                && desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH)
+                && !self.board.kinds(counter).contains(Kinds::UNORDERED)
+        } else {
+            // An export may read what another export is still reading.
+            counter == events.export && desc.is(Flags::EXP)
+        };
+        let is_unread_tie = operand.flags.contains(RegFlags::UNDEF) && operand.tied_to().is_some();
+        if !is_allowed && !is_unread_tie {
+            self.board.await_slots(counter, slots(reg), wait);
         }
     }
 
@@ -89,14 +91,16 @@ impl InFlight {
         }
     }
 
-    /// Tightens `wait` so that no vector load holds one of these registers.
-    pub fn require_vector_loads_of(&self, registers: &UnitSet, wait: &mut Wait) {
+    /// Whether a vector load may hold any register.
+    pub fn has_vector_loads(&self) -> bool {
+        !self.board.touched(self.rules.events.vector_load).is_empty()
+    }
+
+    /// Tightens `wait` so that no vector load holds a register that passes the test.
+    pub fn require_vector_loads_of(&self, is_wanted: impl Fn(PhysReg) -> bool, wait: &mut Wait) {
         let counter = self.rules.events.vector_load;
-        if self.board.is_idle(counter) {
-            return;
-        }
-        for slot in 0..LDS {
-            if registers.overlaps(register_in(slot)) {
+        for &slot in self.board.touched(counter) {
+            if slot != LDS && is_wanted(register_in(slot)) {
                 self.board.require(counter, slot..slot + 1, wait);
             }
         }
@@ -110,7 +114,7 @@ impl InFlight {
     /// Notes that other code has run, which may have left any number of stores in flight.
     pub fn assume_stores(&mut self) {
         if self.rules.counts_stores_apart() {
-            self.board.issue(self.rules.events.vector_store, Kinds::UNORDERED | Kinds::SCRATCH, iter::empty());
+            self.board.issue(self.rules.events.vector_store, Kinds::UNORDERED | Kinds::SCRATCH);
         }
     }
 
@@ -119,22 +123,24 @@ impl InFlight {
     pub fn issue(&mut self, data: &InstData, desc: &Desc) {
         let events = &self.rules.events;
         if desc.operation == Operation::BUFFER_WBL2 {
-            self.board.issue(events.write_back, Kinds::UNORDERED, iter::empty());
+            self.board.issue(events.write_back, Kinds::UNORDERED);
         } else if desc.is(Flags::VMEM) && desc.is(Flags::LOAD | Flags::STORE) {
             self.issue_vector_access(data, desc);
         } else if desc.is(Flags::DS) {
             let is_gds = data.imm(OperandName::Gds) != 0;
             let order = if is_gds { Kinds::UNORDERED } else { Kinds::ORDERED };
-            self.board.issue(events.lds, order, result_slots(data));
+            self.issue_with_results(events.lds, order, data);
         } else if is_message(desc.operation) {
-            self.board.issue(events.message, Kinds::UNORDERED, result_slots(data));
+            self.issue_with_results(events.message, Kinds::UNORDERED, data);
         } else if desc.is(Flags::SMEM) {
             let mut kinds = Kinds::UNORDERED;
             kinds.set(Kinds::VARIABLE, !data.mem().iter().all(is_constant));
-            self.board.issue(events.scalar_memory, kinds, result_slots(data));
+            self.issue_with_results(events.scalar_memory, kinds, data);
         } else if matches!(desc.format, Format::Exp | Format::Ldsdir) {
-            let held = reads(data).chain(writes(data)).filter(|&reg| is_vector(reg));
-            self.board.issue(events.export, Kinds::UNORDERED, held.flat_map(slots));
+            self.board.issue(events.export, Kinds::UNORDERED);
+            for (held, _) in registers(data.operands()).filter(|&(reg, _)| is_vector(reg)) {
+                self.board.hold_all(events.export, slots(held));
+            }
         } else if desc.is(Flags::CALL) && self.calls == Calls::Guarded {
             self.board.apply(self.rules.all_but_stores());
             self.assume_stores();
@@ -148,22 +154,26 @@ impl InFlight {
         if desc.is(Flags::LDS_DMA)
             && let Some(counter) = events.load_to_lds
         {
-            self.board.issue(counter, order, iter::once(LDS));
+            self.board.issue(counter, order);
+            self.board.hold_all(counter, LDS..LDS + 1);
         } else if data.defs().is_empty() {
             let mut kinds = order;
             kinds.set(Kinds::SCRATCH, desc.is(Flags::SCRATCH) || is_flat(desc));
-            self.board.issue(events.vector_store, kinds, iter::empty());
+            self.board.issue(events.vector_store, kinds);
         } else {
-            self.board.issue(events.vector_load, order, result_slots(data));
+            self.issue_with_results(events.vector_load, order, data);
         }
         if is_flat(desc) {
-            self.board.issue(events.lds, order, result_slots(data));
+            self.issue_with_results(events.lds, order, data);
         }
     }
-}
 
-fn result_slots<'i>(data: &'i InstData) -> impl Iterator<Item = Slot> + 'i {
-    data.defs().iter().filter_map(|def| def.phys()).flat_map(slots)
+    fn issue_with_results(&mut self, counter: Counter, kinds: Kinds, data: &InstData) {
+        self.board.issue(counter, kinds);
+        for (result, _) in registers(data.defs()) {
+            self.board.hold_all(counter, slots(result));
+        }
+    }
 }
 
 /// Whether an access takes a generic address.

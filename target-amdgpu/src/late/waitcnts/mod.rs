@@ -34,7 +34,7 @@ pub(crate) struct WaitSettings {
     pub calls: Calls,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 enum Edit {
     Erase(Inst),
     Wait(Position, Wait),
@@ -44,15 +44,16 @@ enum Edit {
     RefreshVccz(Inst),
 }
 
-pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     let settings = WaitSettings { joins_waits: cx.options.opt_level > 0, calls: Calls::Guarded };
-    insert_waitcnts_with(func, cx, settings);
+    insert_waitcnts_with(func, cx, settings, scratch);
     Ok(())
 }
 
-pub(crate) fn insert_waitcnts_with(func: &mut Function, cx: &Context, settings: WaitSettings) {
-    let mut planner = Planner::new(func, cx, settings);
-    let edits = solve(func, |block, state, edits| planner.visit(block, state, edits));
+pub(crate) fn insert_waitcnts_with(func: &mut Function, cx: &Context, settings: WaitSettings, scratch: &Scratch) {
+    let mut planner = Planner::new(func, cx, settings, scratch);
+    let edits = solve(func, scratch, |block, start, end, edits| planner.visit(block, start, end, edits));
+    drop(planner);
     for edit in edits {
         apply(func, &cx.gpu, edit);
     }

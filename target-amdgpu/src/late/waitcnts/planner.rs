@@ -1,11 +1,12 @@
 //! Walks a block, and decides where its waits go.
 
+use std::cell::OnceCell;
+
 use comber_amdgpu_mc::{Desc, Erratum, Flags, Format, Operation, op};
-use comber_mir::analysis::UnitSet;
-use comber_mir::{Block, Function, Inst, InstData, Position, Table};
+use comber_mir::{Block, Function, Inst, InstData, List, Position, Scratch};
 
 use super::in_flight::InFlight;
-use super::loops::reads_after_preheaders;
+use super::loops::LoopReads;
 use super::scoreboard::Snapshot;
 use super::{Edit, WaitSettings};
 use crate::context::Context;
@@ -36,60 +37,76 @@ pub(super) struct Planner<'p, 'a> {
     /// Whether the function starts and ends with a wait for the sake of its caller.
     guards_caller: bool,
     releases_vgprs: bool,
-    vccz_may_be_stale: bool,
-    /// For each block that leads into a loop, the registers that should be ready before the loop starts.
-    loop_reads: Table<Block, Option<UnitSet>>,
-    in_flight: InFlight,
+    /// It is found out at the first branch on VCCZ, unless the processor rules it out.
+    vccz_may_be_stale: OnceCell<bool>,
+    loop_reads: LoopReads<'p>,
+    in_flight: InFlight<'p>,
     /// What has to be waited for before the next instruction.
     needed: Wait,
     open: Option<OpenWait>,
 }
 
 impl<'p, 'a> Planner<'p, 'a> {
-    pub fn new(func: &'p Function<'a>, cx: &Context, settings: WaitSettings) -> Self {
+    pub fn new(func: &'p Function<'a>, cx: &Context, settings: WaitSettings, scratch: &'p Scratch) -> Self {
         let gpu = &cx.gpu;
+        // Only LLVM's MIR has soft waits for counts other than zero.
+        let counts_exactly = func.is_foreign();
         Planner {
             func,
             rules: CounterRules::of(gpu),
             settings,
             guards_caller: cx.kernel.is_callee && settings.calls == Calls::Guarded,
             releases_vgprs: is_early_release_worthwhile(cx),
-            vccz_may_be_stale: gpu.has_erratum(Erratum::StaleVccz) && func.unordered_insts().any(writes_half_of_vcc),
-            loop_reads: reads_after_preheaders(func, gpu),
-            in_flight: InFlight::new(gpu, settings.calls),
+            vccz_may_be_stale: if gpu.has_erratum(Erratum::StaleVccz) { OnceCell::new() } else { false.into() },
+            loop_reads: LoopReads::new(gpu, scratch),
+            in_flight: InFlight::new(gpu, settings.calls, counts_exactly, scratch),
             needed: Wait::NONE,
             open: None,
         }
     }
 
-    /// Turns the state at the block's start into that at its end, and lists the edits that the block needs.
-    pub fn visit(&mut self, block: Block, state: &mut Snapshot, edits: &mut Vec<Edit>) {
-        self.in_flight.board.restore(state);
+    /// Finds the state at the block's end from that at its start, and lists the edits that the block needs.
+    pub fn visit(&mut self, block: Block, start: &Snapshot, end: &mut Snapshot, edits: &mut List<Edit>) {
+        self.in_flight.board.restore(start);
         self.open = None;
         if self.guards_caller && block == self.func.entry() {
             self.in_flight.assume_stores();
             self.needed = self.rules.all_but_stores();
         }
-        for inst in self.func.insts(block) {
-            let data = &self.func[inst];
+        for (inst, data) in self.func.entries(block) {
             let Some(desc) = self.settings.calls.issued_or_exit(data) else { continue };
-            if self.absorb(data, desc) {
-                edits.push(Edit::Erase(inst));
-                continue;
+            if only_computes(desc) {
+                self.in_flight.require_registers(data, desc, &mut self.needed);
+                self.flush_or_join(Position::Before(inst), edits);
+                self.age_open_wait(desc);
+            } else {
+                self.visit_other(inst, data, desc, edits);
             }
-            self.in_flight.require_for(data, desc, &mut self.needed);
-            if desc.is(Flags::TERMINATOR) {
-                self.require_before_loop(block);
-                self.require_before_exit(data, desc);
-            }
-            self.flush_or_join(Position::Before(inst), edits);
-            self.age_open_wait(desc);
-            edits.extend(self.side_edit(inst, desc));
-            self.in_flight.issue(data, desc);
         }
         self.require_before_loop(block);
         self.flush(Position::End(block), edits);
-        self.in_flight.board.save(state);
+        self.in_flight.board.save(end);
+    }
+
+    /// Visits an instruction that may wait, raise a counter or leave its block.
+    #[inline(never)]
+    fn visit_other(&mut self, inst: Inst, data: &InstData, desc: &Desc, edits: &mut List<Edit>) {
+        if !desc.is(Flags::VMEM | Flags::DS) && self.absorb(data, desc) {
+            edits.push(Edit::Erase(inst));
+            return;
+        }
+        self.in_flight.require_registers(data, desc, &mut self.needed);
+        self.in_flight.require_for(data, desc, &mut self.needed);
+        if desc.is(Flags::TERMINATOR) {
+            self.require_before_loop(data.block());
+            self.require_before_exit(data, desc);
+        }
+        self.flush_or_join(Position::Before(inst), edits);
+        self.age_open_wait(desc);
+        if let Some(edit) = self.side_edit(inst, desc) {
+            edits.push(edit);
+        }
+        self.in_flight.issue(data, desc);
     }
 
     /// If the instruction is a wait, adds it to what is needed and returns true.
@@ -110,8 +127,10 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     fn require_before_loop(&mut self, block: Block) {
-        if let Some(read) = &self.loop_reads[block] {
-            self.in_flight.require_vector_loads_of(read, &mut self.needed);
+        if self.in_flight.has_vector_loads()
+            && let Some(read) = self.loop_reads.after(self.func, block)
+        {
+            self.in_flight.require_vector_loads_of(|reg| read[reg.range()].contains(&true), &mut self.needed);
         }
     }
 
@@ -130,8 +149,8 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// Waits for what is needed, by tightening the open wait if that costs little.
-    #[inline]
-    fn flush_or_join(&mut self, at: Position, edits: &mut Vec<Edit>) {
+    #[inline(always)]
+    fn flush_or_join(&mut self, at: Position, edits: &mut List<Edit>) {
         if self.needed == Wait::NONE {
             return;
         }
@@ -150,7 +169,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// Adds a wait for what is needed, if anything is.
-    fn flush(&mut self, at: Position, edits: &mut Vec<Edit>) {
+    fn flush(&mut self, at: Position, edits: &mut List<Edit>) {
         if self.needed == Wait::NONE {
             return;
         }
@@ -190,13 +209,20 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// VCCZ is known to be right only if the branch's own block last wrote VCC whole.
     fn is_vccz_stale_at(&self, branch: Inst) -> bool {
-        if !self.vccz_may_be_stale {
+        if !self.vccz_may_be_stale.get_or_init(|| self.func.unordered_insts().any(writes_half_of_vcc)) {
             return false;
         }
         let latest_first = self.func.insts_rev(self.func[branch].block());
         let last_write = latest_first.flat_map(|inst| writes(&self.func[inst])).find(|reg| reg.overlaps(VCC));
         last_write != Some(VCC)
     }
+}
+
+/// Whether an instruction needs nothing but its registers, and raises no counter.
+#[inline(always)]
+fn only_computes(desc: &Desc) -> bool {
+    let does_more = Flags::LOAD | Flags::STORE | Flags::SIDE_EFFECTS | Flags::TERMINATOR | Flags::CALL;
+    desc.is(Flags::VALU | Flags::SALU) && !desc.is(does_more) && desc.format != Format::Pseudo
 }
 
 /// Only operations that are queued closely behind one another are sure to finish at about the same time.

@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use bitflags::bitflags;
-use comber_mir::PhysReg;
+use comber_mir::analysis::Members;
+use comber_mir::{List, PhysReg, Scratch};
 
 use crate::info::registers::UNIT_COUNT;
 use crate::late::counters::{Counter, Wait};
-use crate::late::dataflow::State;
+use crate::late::dataflow::{State, assign};
 
 bitflags! {
     /// The kinds of operation that a counter has in flight.
@@ -41,7 +42,7 @@ pub(super) const LDS: Slot = UNIT_COUNT as u16 / UNITS_PER_SLOT;
 #[inline]
 pub(super) fn slots(reg: PhysReg) -> Range<Slot> {
     let end = reg.first + reg.units;
-    reg.first / UNITS_PER_SLOT..end.div_ceil(UNITS_PER_SLOT)
+    reg.first / UNITS_PER_SLOT..(end + 1) / UNITS_PER_SLOT
 }
 
 pub(super) fn register_in(slot: Slot) -> PhysReg {
@@ -56,45 +57,70 @@ struct Held {
 }
 
 /// One counter between blocks.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Backlog {
+struct Backlog<'s> {
     in_flight: u8,
     kinds: Kinds,
     /// Sorted by slot.
-    held: Vec<Held>,
+    held: List<'s, Held>,
 }
 
-impl Backlog {
-    /// What may be in flight after either path. A slot that both hold keeps the stricter count.
-    fn joined(&self, other: &Backlog) -> Backlog {
-        let mut held = [&self.held[..], &other.held[..]].concat();
-        held.sort();
-        held.dedup_by_key(|held| held.slot);
-        Backlog { in_flight: self.in_flight.max(other.in_flight), kinds: self.kinds | other.kinds, held }
+impl Backlog<'_> {
+    /// Adds what is in flight on another path, and returns whether that is news. A slot keeps the stricter count.
+    fn join(&mut self, other: &Backlog) -> bool {
+        let mut is_news = other.in_flight > self.in_flight || !self.kinds.contains(other.kinds);
+        self.in_flight = self.in_flight.max(other.in_flight);
+        self.kinds |= other.kinds;
+        if self.held.is_empty() {
+            assign(&mut self.held, &other.held);
+            return is_news || !other.held.is_empty();
+        }
+        let known = self.held.len();
+        let mut place = 0;
+        for &theirs in &other.held {
+            while place < known && self.held[place].slot < theirs.slot {
+                place += 1;
+            }
+            if place == known || self.held[place].slot != theirs.slot {
+                self.held.push(theirs);
+            } else if theirs.later < self.held[place].later {
+                self.held[place] = theirs;
+                is_news = true;
+            }
+        }
+        if self.held.len() > known {
+            self.held.sort_unstable();
+            is_news = true;
+        }
+        is_news
     }
 }
 
 /// All counters between blocks.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Snapshot([Backlog; Counter::COUNT]);
+pub(super) struct Snapshot<'s>([Backlog<'s>; Counter::COUNT]);
 
-impl State for Snapshot {
+impl<'s> State<'s> for Snapshot<'s> {
+    #[inline]
+    fn new(scratch: &'s Scratch) -> Self {
+        Snapshot(Counter::ALL.map(|_| Backlog { in_flight: 0, kinds: Kinds::empty(), held: scratch.list() }))
+    }
+
+    #[inline]
     fn join(&mut self, other: &Snapshot) -> bool {
-        let mut has_changed = false;
+        let mut is_news = false;
         for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
-            if theirs.in_flight == 0 || ours == theirs {
-                continue;
+            if theirs.in_flight > 0 {
+                is_news |= ours.join(theirs);
             }
-            let joined = ours.joined(theirs);
-            has_changed |= joined != *ours;
-            *ours = joined;
         }
-        has_changed
+        is_news
     }
 }
 
+/// The number of an operation that finished before the function started.
+const LONG_FINISHED: u32 = 1;
+
 /// One counter within a block. The numbers never restart, so nothing is cleared between blocks.
-struct Queue {
+struct Queue<'s> {
     /// The number of the last operation.
     issued: u32,
     /// The operations up to this one are known to have finished.
@@ -102,18 +128,11 @@ struct Queue {
     kinds: Kinds,
     /// The largest count that hardware holds, which waits for nothing.
     limit: u8,
-    /// For each slot, the last operation that held it.
-    holders: Vec<u32>,
     /// Every slot that may be held.
-    touched: Vec<Slot>,
+    touched: List<'s, Slot>,
 }
 
-impl Queue {
-    fn new(limit: u8) -> Self {
-        let holders = vec![0; usize::from(LDS) + 1];
-        Queue { issued: 0, finished: 0, kinds: Kinds::empty(), limit, holders, touched: Vec::new() }
-    }
-
+impl Queue<'_> {
     fn in_flight(&self) -> u32 {
         self.issued - self.finished
     }
@@ -124,30 +143,7 @@ impl Queue {
         later.min(u32::from(self.limit) - 1) as u8
     }
 
-    fn restore(&mut self, backlog: &Backlog) {
-        self.finished = self.issued;
-        self.issued += u32::from(backlog.in_flight);
-        self.kinds = backlog.kinds;
-        self.touched.clear();
-        for &Held { slot, later } in &backlog.held {
-            self.holders[usize::from(slot)] = self.issued - u32::from(later);
-            self.touched.push(slot);
-        }
-    }
-
-    fn save(&mut self, backlog: &mut Backlog) {
-        self.touched.retain(|&slot| self.holders[usize::from(slot)] > self.finished);
-        self.touched.sort_unstable();
-        self.touched.dedup();
-        backlog.in_flight = self.in_flight().min(self.limit.into()) as u8;
-        backlog.kinds = self.kinds;
-        backlog.held.clear();
-        for &slot in &self.touched {
-            let later = self.count_for(self.holders[usize::from(slot)]);
-            backlog.held.push(Held { slot, later });
-        }
-    }
-
+    #[inline]
     fn wait_for(&mut self, count: u8) {
         if count == 0 {
             self.finished = self.issued;
@@ -159,73 +155,152 @@ impl Queue {
     }
 }
 
-/// All counters within a block.
-pub(super) struct Scoreboard([Queue; Counter::COUNT]);
+const SLOT_COUNT: usize = LDS as usize + 1;
 
-impl Scoreboard {
-    pub fn new(limits: Wait) -> Self {
-        Scoreboard(Counter::ALL.map(|counter| Queue::new(limits[counter])))
+/// All counters within a block.
+pub(super) struct Scoreboard<'s> {
+    queues: [Queue<'s>; Counter::COUNT],
+    /// For each slot and counter, the last operation that held it.
+    holders: &'s mut [[u32; Counter::COUNT]],
+    /// For each slot, a bit for each counter that may still hold it. Most operands need no more than a look at this.
+    suspects: &'s mut [u8],
+    /// Whether the number of operations in flight is kept from one block to the next, rather than only that there are
+    /// some. It decides only whether a soft wait for a count other than zero can go, and costs a loop many rounds.
+    counts_exactly: bool,
+}
+
+impl<'s> Scoreboard<'s> {
+    pub fn new(limits: Wait, counts_exactly: bool, scratch: &'s Scratch) -> Self {
+        let queues = Counter::ALL.map(|counter| Queue {
+            issued: LONG_FINISHED,
+            finished: LONG_FINISHED,
+            kinds: Kinds::empty(),
+            limit: limits[counter],
+            touched: scratch.list_for(SLOT_COUNT),
+        });
+        let holders = scratch.slice_of([LONG_FINISHED; Counter::COUNT], SLOT_COUNT);
+        Scoreboard { queues, holders, suspects: scratch.slice_of(0, SLOT_COUNT), counts_exactly }
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        for (queue, backlog) in self.0.iter_mut().zip(&snapshot.0) {
-            queue.restore(backlog);
+        for (counter, backlog) in Counter::ALL.into_iter().zip(&snapshot.0) {
+            let queue = &mut self.queues[counter.index()];
+            queue.finished = queue.issued;
+            queue.issued += u32::from(backlog.in_flight);
+            queue.kinds = backlog.kinds;
+            queue.touched.clear();
+            let issued = queue.issued;
+            for &Held { slot, later } in &backlog.held {
+                self.hold(counter, slot, issued - u32::from(later));
+            }
         }
     }
 
     pub fn save(&mut self, snapshot: &mut Snapshot) {
-        for (queue, backlog) in self.0.iter_mut().zip(&mut snapshot.0) {
-            queue.save(backlog);
+        for (index, (queue, backlog)) in self.queues.iter().zip(&mut snapshot.0).enumerate() {
+            backlog.in_flight = queue.in_flight().min(queue.limit.into()) as u8;
+            if backlog.in_flight > 0 && !self.counts_exactly {
+                backlog.in_flight = queue.limit;
+            }
+            backlog.kinds = queue.kinds;
+            backlog.held.clear();
+            for &slot in &queue.touched {
+                let holder = self.holders[usize::from(slot)][index];
+                if holder > queue.finished {
+                    backlog.held.push(Held { slot, later: queue.count_for(holder) });
+                }
+            }
+            if backlog.held.len() > 1 {
+                backlog.held.sort_unstable();
+                backlog.held.dedup();
+            }
         }
     }
 
     #[inline]
     pub fn kinds(&self, counter: Counter) -> Kinds {
-        self.0[counter.index()].kinds
+        self.queues[counter.index()].kinds
     }
 
-    /// Whether the counter has nothing in flight.
+    /// Whether no counter may hold any slot.
+    #[inline(always)]
+    pub fn holds_nothing(&self) -> bool {
+        self.queues.iter().all(|queue| queue.touched.is_empty())
+    }
+
+    /// Every slot that a counter may hold, some of them more than once.
+    pub fn touched(&self, counter: Counter) -> &[Slot] {
+        &self.queues[counter.index()].touched
+    }
+
+    /// Adds an operation, which holds no slot yet.
     #[inline]
-    pub fn is_idle(&self, counter: Counter) -> bool {
-        self.kinds(counter).is_empty()
-    }
-
-    /// Adds an operation, which holds these slots until it finishes.
-    pub fn issue(&mut self, counter: Counter, kinds: Kinds, held: impl Iterator<Item = Slot>) {
-        let queue = &mut self.0[counter.index()];
+    pub fn issue(&mut self, counter: Counter, kinds: Kinds) {
+        let queue = &mut self.queues[counter.index()];
         queue.issued += 1;
         queue.kinds |= kinds;
-        for slot in held {
-            queue.holders[usize::from(slot)] = queue.issued;
-            queue.touched.push(slot);
+    }
+
+    /// Lets a counter's last operation hold these slots until it finishes.
+    #[inline]
+    pub fn hold_all(&mut self, counter: Counter, slots: Range<Slot>) {
+        let operation = self.queues[counter.index()].issued;
+        for slot in slots {
+            self.hold(counter, slot, operation);
         }
+    }
+
+    #[inline(always)]
+    fn hold(&mut self, counter: Counter, slot: Slot, operation: u32) {
+        self.holders[usize::from(slot)][counter.index()] = operation;
+        self.suspects[usize::from(slot)] |= 1 << counter.index();
+        self.queues[counter.index()].touched.push(slot);
+    }
+
+    /// The counters that may hold one of these slots.
+    #[inline(always)]
+    pub fn suspects(&self, slots: Range<Slot>) -> impl Iterator<Item = Counter> + use<> {
+        let mut bits = 0;
+        for slot in slots {
+            bits |= self.suspects[usize::from(slot)];
+        }
+        Members { index: 0, bits: bits.into() }.iter().map(|index| Counter::ALL[index as usize % Counter::COUNT])
     }
 
     /// Tightens `wait` so that no operation of `counter` holds one of these slots.
     #[inline]
     pub fn require(&self, counter: Counter, slots: Range<Slot>, wait: &mut Wait) {
-        let queue = &self.0[counter.index()];
-        let holders = &queue.holders[slots.start.into()..slots.end.into()];
-        let last_holder = holders.iter().copied().max().unwrap_or(0);
+        let queue = &self.queues[counter.index()];
+        let holders = &self.holders[slots.start.into()..slots.end.into()];
+        let last_holder = holders.iter().fold(LONG_FINISHED, |last, holders| last.max(holders[counter.index()]));
         if last_holder <= queue.finished {
             return;
         }
-        let has_flat = self.0.iter().any(|queue| queue.kinds.contains(Kinds::FLAT));
+        let has_flat = self.queues.iter().any(|queue| queue.kinds.contains(Kinds::FLAT));
         let is_ordered = !has_flat && !queue.kinds.contains(Kinds::UNORDERED);
         let count = if is_ordered { queue.count_for(last_holder) } else { 0 };
         wait.tighten(counter, count);
     }
 
+    /// As [`Self::require`], for a wait that is sure to be applied. So the counter is no longer a suspect.
+    #[inline]
+    pub fn await_slots(&mut self, counter: Counter, slots: Range<Slot>, wait: &mut Wait) {
+        self.require(counter, slots.clone(), wait);
+        for suspects in &mut self.suspects[slots.start.into()..slots.end.into()] {
+            *suspects &= !(1 << counter.index());
+        }
+    }
+
     /// Whether a wait for this count could stall.
     pub fn exceeds(&self, counter: Counter, count: u8) -> bool {
-        let queue = &self.0[counter.index()];
+        let queue = &self.queues[counter.index()];
         count < queue.limit && queue.in_flight() > count.into()
     }
 
     /// Notes that this wait has passed.
     pub fn apply(&mut self, wait: Wait) {
         for counter in Counter::ALL {
-            self.0[counter.index()].wait_for(wait[counter]);
+            self.queues[counter.index()].wait_for(wait[counter]);
         }
     }
 }

@@ -19,23 +19,22 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {
 ; k:
 ;   s_load_dwordx2 s[2:3], s[0:1], 0x0
 ;   v_lshlrev_b32_e32 v0, 2, v0
+;   v_mov_b32_e32 v1, 0
 ;   s_waitcnt lgkmcnt(0)
 ;   global_load_dword v0, v0, s[2:3] sc0
 ;   s_waitcnt vmcnt(0)
 ;   buffer_inv sc0
-;   v_mov_b32_e32 v1, 0
 ;   global_store_dword v1, v0, s[2:3]
 ;   s_endpgm
 ; $ comber-llc -mcpu=gfx1100 %s -o -
 ; k:
 ;   s_load_b64 s[0:1], s[0:1], null
-;   v_and_b32_e32 v0, 0x3ff, v0
+;   v_dual_mov_b32 v1, 0 :: v_dual_and_b32 v0, 0x3ff, v0
 ;   s_delay_alu instid0(VALU_DEP_1)
 ;   v_lshlrev_b32_e32 v0, 2, v0
 ;   s_waitcnt lgkmcnt(0)
 ;   global_load_b32 v0, v0, s[0:1] glc
 ;   s_waitcnt vmcnt(0)
 ;   buffer_gl0_inv
-;   v_mov_b32_e32 v1, 0
 ;   global_store_b32 v1, v0, s[0:1]
 ;   s_endpgm

@@ -1,24 +1,32 @@
 //! In wave64, a register that is written while the VALU reads it as a lane mask must not be read without a wait.
 
 use comber_amdgpu_mc::{Desc, Flags, OperandFlags, OperandName, Reg};
-use comber_mir::{InstData, PhysReg};
+use comber_mir::{InstData, List, PhysReg, Scratch};
 
 use super::cure::{Cure, depctr};
 use crate::info::gpu::Gpu;
 use crate::info::registers::{VCC, phys};
-use crate::late::dataflow::{add_member, unite};
+use crate::late::dataflow::{add_member, assign, unite};
 use crate::late::edit::{overlaps_any, register, writes};
 
 /// The scalar registers that the VALU may still be reading as lane masks.
-#[derive(Clone, Default)]
-pub(super) struct MaskReads {
+pub(super) struct MaskReads<'s> {
     /// Those that this function's instructions read.
-    own: Vec<PhysReg>,
+    own: List<'s, PhysReg>,
     /// Those that a caller or a callee from another compiler may have read.
-    inherited: Vec<PhysReg>,
+    inherited: List<'s, PhysReg>,
 }
 
-impl MaskReads {
+impl<'s> MaskReads<'s> {
+    pub fn new(scratch: &'s Scratch) -> Self {
+        MaskReads { own: scratch.list(), inherited: scratch.list() }
+    }
+
+    pub fn assign(&mut self, other: &MaskReads) {
+        assign(&mut self.own, &other.own);
+        assign(&mut self.inherited, &other.inherited);
+    }
+
     /// Adds the masks on another path, and returns whether that is news.
     pub fn join(&mut self, other: &MaskReads) -> bool {
         let mut has_grown = unite(&mut self.own, &other.own);
@@ -33,21 +41,21 @@ impl MaskReads {
     /// Notes that other code has run, which may have left the VALU reading any register as a lane mask.
     pub fn assume_any(&mut self, gpu: &Gpu) {
         if !gpu.is_wave32() {
-            self.inherited = (0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))).collect();
+            self.inherited.clear();
+            self.inherited.extend((0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))));
             self.inherited.push(VCC);
         }
     }
 
     /// Ends this function's reads before a call or a return, since the code on the other side does not know of them.
     pub fn leave(&mut self, exit: &InstData, prescribe: &mut impl FnMut(Cure)) {
-        let mut to_rewrite = std::mem::take(&mut self.own);
         // No wait can follow a call's write of the return address, so an earlier write takes the hazard upon itself.
         if let Some(link) = exit.defs().first().and_then(|def| def.phys())
             && overlaps_any(link, &self.inherited)
         {
-            add_member(&mut to_rewrite, link);
+            add_member(&mut self.own, link);
         }
-        for mask in to_rewrite {
+        for mask in self.own.drain(..) {
             prescribe(Cure::ScalarMove(mask));
             prescribe(Cure::WaitBefore(depctr::SA_SDST));
         }

@@ -8,7 +8,7 @@ mod masks;
 mod writes;
 
 use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation};
-use comber_mir::{Function, Inst, InstData, PhysReg};
+use comber_mir::{Function, InstData, List, PhysReg, Scratch};
 
 use self::cure::{Cure, depctr};
 use self::masks::MaskReads;
@@ -18,19 +18,19 @@ use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
 use crate::info::registers::EXEC;
 use crate::late::calls::Calls;
-use crate::late::dataflow::{State, solve, unite, unite_flags};
+use crate::late::dataflow::{State, assign, solve, unite, unite_flags};
 use crate::late::dual_issue::misses_interlock;
 use crate::late::edit::{self, overlaps_any, register, writes_to};
 
-pub(super) fn avoid_hazards(func: &mut Function, cx: &Context, calls: Calls) {
+pub(super) fn avoid_hazards(func: &mut Function, cx: &Context, calls: Calls, scratch: &Scratch) {
     let gpu = &cx.gpu;
     let follows_other_code = cx.kernel.is_callee && calls == Calls::Guarded;
-    let cures = solve(func, |block, history: &mut History, cures: &mut Vec<(Inst, Cure)>| {
+    let cures = solve(func, scratch, |block, start: &History, history, cures| {
+        history.assign(start);
         if follows_other_code && block == func.entry() {
             history.masks.assume_any(gpu);
         }
-        for inst in func.insts(block) {
-            let data = &func[inst];
+        for (inst, data) in func.entries(block) {
             let Some(desc) = calls.issued_or_exit(data) else { continue };
             let mut prescribe = |cure| cures.push((inst, cure));
             if calls.leaves_function(desc) {
@@ -46,17 +46,21 @@ pub(super) fn avoid_hazards(func: &mut Function, cx: &Context, calls: Calls) {
 }
 
 /// What the recent instructions have left behind.
-#[derive(Clone, Default)]
-struct History {
-    vgpr_writes: VgprWrites,
-    masks: MaskReads,
+struct History<'s> {
+    vgpr_writes: VgprWrites<'s>,
+    masks: MaskReads<'s>,
     /// The result of the last VALU instruction, if that is a WMMA.
-    wmma_results: Vec<PhysReg>,
+    wmma_results: List<'s, PhysReg>,
     /// Whether the last VALU instruction, apart from `v_nop`, is a comparison that writes EXEC.
     follows_cmpx: bool,
 }
 
-impl State for History {
+impl<'s> State<'s> for History<'s> {
+    fn new(scratch: &'s Scratch) -> Self {
+        let vgpr_writes = VgprWrites::new(scratch);
+        History { vgpr_writes, masks: MaskReads::new(scratch), wmma_results: scratch.list(), follows_cmpx: false }
+    }
+
     fn join(&mut self, other: &History) -> bool {
         let mut has_grown = self.vgpr_writes.join(&other.vgpr_writes);
         has_grown |= self.masks.join(&other.masks);
@@ -66,7 +70,14 @@ impl State for History {
     }
 }
 
-impl History {
+impl History<'_> {
+    fn assign(&mut self, other: &History) {
+        self.vgpr_writes.assign(&other.vgpr_writes);
+        self.masks.assign(&other.masks);
+        assign(&mut self.wmma_results, &other.wmma_results);
+        self.follows_cmpx = other.follows_cmpx;
+    }
+
     /// Lets every hazard pass before an instruction that goes on in other code.
     fn leave(&mut self, gpu: &Gpu, data: &InstData, prescribe: &mut impl FnMut(Cure)) {
         if !self.vgpr_writes.is_empty() {

@@ -4,10 +4,10 @@
 //! results in halves, an instruction can get a stale half if the SALU wrote EXEC between the writes of two sources.
 
 use comber_amdgpu_mc::{Desc, Erratum, Flags};
-use comber_mir::{InstData, PhysReg};
+use comber_mir::{InstData, List, PhysReg, Scratch};
 
 use crate::info::gpu::Gpu;
-use crate::late::dataflow::unite;
+use crate::late::dataflow::{assign, unite, update_all};
 use crate::late::edit::{is_vector, reads_from, writes};
 
 /// A transcendental result is safe after this many VALU instructions.
@@ -53,10 +53,17 @@ impl Write {
 }
 
 /// The writes that one of the two hazards can still reach.
-#[derive(Clone, Default)]
-pub(super) struct VgprWrites(Vec<Write>);
+pub(super) struct VgprWrites<'s>(List<'s, Write>);
 
-impl VgprWrites {
+impl<'s> VgprWrites<'s> {
+    pub fn new(scratch: &'s Scratch) -> Self {
+        VgprWrites(scratch.list())
+    }
+
+    pub fn assign(&mut self, other: &VgprWrites) {
+        assign(&mut self.0, &other.0);
+    }
+
     /// Adds the writes on another path, and returns whether that is news.
     pub fn join(&mut self, other: &VgprWrites) -> bool {
         unite(&mut self.0, &other.0)
@@ -94,7 +101,7 @@ impl VgprWrites {
     #[inline]
     pub fn record_valu(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc) {
         let forwards_in_halves = !gpu.is_wave32();
-        self.0.retain_mut(|write| {
+        update_all(&mut self.0, |write| {
             write.pass(desc);
             let may_be_half_forwarded = forwards_in_halves && write.age <= FORWARDING_GAP + FORWARDING_TAIL;
             write.transcendentals.is_some() || may_be_half_forwarded

@@ -4,19 +4,28 @@
 //! `checkSoftClauseHazards`). Any other instruction ends a clause.
 
 use comber_amdgpu_mc::{Desc, Flags};
-use comber_mir::{InstData, PhysReg};
+use comber_mir::{InstData, List, PhysReg, Scratch};
 
-use crate::late::dataflow::{add_member, unite, unite_flags};
+use crate::late::dataflow::{add_member, assign, unite, unite_flags};
 use crate::late::edit::{overlaps_any, reads, reads_from, writes};
 
 /// The open clauses. There are both only where paths meet.
-#[derive(Clone, Default)]
-pub(super) struct Clauses {
-    scalar: Clause,
-    vector: Clause,
+pub(super) struct Clauses<'s> {
+    scalar: Clause<'s>,
+    vector: Clause<'s>,
 }
 
-impl Clauses {
+impl<'s> Clauses<'s> {
+    pub fn new(scratch: &'s Scratch) -> Self {
+        let none = || Clause { read: scratch.list(), written: scratch.list(), is_full: false };
+        Clauses { scalar: none(), vector: none() }
+    }
+
+    pub fn assign(&mut self, other: &Clauses) {
+        self.scalar.assign(&other.scalar);
+        self.vector.assign(&other.vector);
+    }
+
     /// Adds the clauses that are open on another path, and returns whether that is news.
     pub fn join(&mut self, other: &Clauses) -> bool {
         let has_scalar_grown = self.scalar.join(&other.scalar);
@@ -55,15 +64,20 @@ impl Clauses {
     }
 }
 
-#[derive(Clone, Default)]
-struct Clause {
-    read: Vec<PhysReg>,
-    written: Vec<PhysReg>,
+struct Clause<'s> {
+    read: List<'s, PhysReg>,
+    written: List<'s, PhysReg>,
     /// A member overwrites a source, so no other may join.
     is_full: bool,
 }
 
-impl Clause {
+impl Clause<'_> {
+    fn assign(&mut self, other: &Clause) {
+        assign(&mut self.read, &other.read);
+        assign(&mut self.written, &other.written);
+        self.is_full = other.is_full;
+    }
+
     fn join(&mut self, other: &Clause) -> bool {
         let mut has_grown = unite_flags(&mut self.is_full, other.is_full);
         has_grown |= unite(&mut self.read, &other.read);
@@ -71,6 +85,7 @@ impl Clause {
         has_grown
     }
 
+    #[inline]
     fn clear(&mut self) {
         self.read.clear();
         self.written.clear();

@@ -2,13 +2,14 @@
 
 use comber_amdgpu_mc::imm::{Hwreg, mods, sdwa};
 use comber_amdgpu_mc::{Desc, Flags, Opcode, OperandKind, OperandName, Operation};
-use comber_mir::{InstData, PhysReg};
+use comber_mir::{InstData, List, PhysReg};
 
 use super::matrix::{Mfma, accumulator};
 use super::rules::Rules;
 use super::table::WaitStates;
 use crate::info::instr::TargetInst;
 use crate::info::registers::{M0, MODE};
+use crate::late::dataflow::update_all;
 use crate::late::edit::{is_vector, register, writes};
 
 /// A store reads data of up to two words, which are this many register units, when it issues.
@@ -42,17 +43,21 @@ pub(super) struct Event {
     pub age: u8,
     /// No rule asks for more wait states than this.
     pub reach: u8,
+    /// It is an ordinary write of a vector register, which most instructions need not wait for.
+    pub is_forwarded: bool,
 }
 
 impl Event {
+    #[inline(always)]
     fn new(cause: Cause, reg: PhysReg, reach: u8) -> Event {
-        Event { cause, reg, age: 0, reach }
+        let is_ordinary = matches!(cause, Cause::LoadWrite | Cause::ValuWrite { is_trans: false, is_partial: false });
+        Event { cause, reg, age: 0, reach, is_forwarded: is_ordinary && is_vector(reg) }
     }
 }
 
 /// Adds the events of an instruction to the recent ones.
 #[inline]
-pub(super) fn record(recent: &mut Vec<Event>, rules: &Rules, data: &InstData, desc: &Desc) {
+pub(super) fn record(recent: &mut List<Event>, rules: &Rules, data: &InstData, desc: &Desc) {
     let Some(opcode) = data.mc() else { return };
     if desc.is(Flags::MFMA) {
         record_mfma(recent, rules.table, data, Mfma::of(rules.gpu, opcode));
@@ -65,12 +70,12 @@ pub(super) fn record(recent: &mut Vec<Event>, rules: &Rules, data: &InstData, de
     }
 }
 
-fn record_mfma(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, mfma: Mfma) {
+fn record_mfma(recent: &mut List<Event>, table: &WaitStates, data: &InstData, mfma: Mfma) {
     let cause = Cause::MfmaWrite(mfma);
     for result in writes(data) {
         // It hides only an earlier one just like it, since a short MFMA may finish before a long one (LLVM's
         // `getMaxWindowDeficit`).
-        recent.retain(|old| old.cause != cause || old.reg != result);
+        update_all(recent, |old| old.reg != result || old.cause != cause);
         recent.push(Event::new(cause, result, (table.mfma.until_stored)(mfma)));
     }
     if let Some(reg) = accumulator(data) {
@@ -79,7 +84,7 @@ fn record_mfma(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, mfm
 }
 
 #[inline]
-fn record_valu(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, opcode: Opcode) {
+fn record_valu(recent: &mut List<Event>, table: &WaitStates, data: &InstData, opcode: Opcode) {
     let desc = opcode.desc();
     let cause = Cause::ValuWrite { is_trans: desc.is(Flags::TRANS), is_partial: writes_part(data, desc) };
     for reg in writes(data) {
@@ -91,7 +96,7 @@ fn record_valu(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, opc
     }
 }
 
-fn record_access(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, desc: &Desc) {
+fn record_access(recent: &mut List<Event>, table: &WaitStates, data: &InstData, desc: &Desc) {
     for reg in writes(data) {
         recent.push(Event::new(Cause::LoadWrite, reg, table.vgpr_to_register_file));
     }
@@ -106,12 +111,12 @@ fn record_access(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, d
 }
 
 #[inline]
-fn record_salu(recent: &mut Vec<Event>, table: &WaitStates, data: &InstData, desc: &Desc) {
+fn record_salu(recent: &mut List<Event>, table: &WaitStates, data: &InstData, desc: &Desc) {
     if writes(data).any(|reg| reg == M0) {
         recent.push(Event::new(Cause::M0Write, M0, table.m0_to_index));
     }
-    if let Some(id) = hardware_register(data, desc)
-        && data.defs().is_empty()
+    if data.defs().is_empty()
+        && let Some(id) = hardware_register(data, desc)
     {
         recent.push(Event::new(Cause::SetReg(id), MODE, table.setreg_to_access));
     }

@@ -10,17 +10,17 @@ mod rules;
 mod table;
 
 use comber_amdgpu_mc::{Desc, Flags, OperandName, Operation, op};
-use comber_mir::{Block, Function, Inst, InstData};
+use comber_mir::{Block, Function, Inst, InstData, List, Scratch};
 
 use self::clause::Clauses;
 use self::events::Event;
 pub(super) use self::matrix::{Mfma, Overlap, Pipeline};
-use self::rules::Rules;
+use self::rules::{Rules, gets_forwarded_operands};
 pub(super) use self::table::{MfmaWaitStates, WaitStates};
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
 use crate::late::calls::Calls;
-use crate::late::dataflow::{State, solve, unite};
+use crate::late::dataflow::{State, assign, solve, unite, update_all};
 use crate::late::edit::{insert_before, with_imm};
 
 /// The wait states of the longest `s_nop`.
@@ -33,9 +33,12 @@ struct Gap {
     wait_states: u8,
 }
 
-pub(super) fn insert_nops(func: &mut Function, gpu: &Gpu, table: &WaitStates, calls: Calls) {
+pub(super) fn insert_nops(func: &mut Function, gpu: &Gpu, table: &WaitStates, calls: Calls, scratch: &Scratch) {
     let walk = Walk { func, rules: Rules { gpu, table }, calls, replays_clauses: gpu.xnack().may_be_on() };
-    let gaps = solve(func, |block, history, gaps| walk.visit(block, history, gaps));
+    let gaps = solve(func, scratch, |block, start: &History, history, gaps| {
+        history.assign(start);
+        walk.visit(block, history, gaps);
+    });
     for Gap { before, mut wait_states } in gaps {
         while wait_states > 0 {
             let length = wait_states.min(LONGEST_NOP);
@@ -53,9 +56,8 @@ struct Walk<'w, 'a> {
 }
 
 impl Walk<'_, '_> {
-    fn visit(&self, block: Block, history: &mut History, gaps: &mut Vec<Gap>) {
-        for inst in self.func.insts(block) {
-            let data = &self.func[inst];
+    fn visit(&self, block: Block, history: &mut History, gaps: &mut List<Gap>) {
+        for (inst, data) in self.func.entries(block) {
             let Some(desc) = self.calls.issued_or_exit(data) else { continue };
             let missing = if self.calls.leaves_function(desc) {
                 history.missing_before_jump(desc)
@@ -88,13 +90,16 @@ impl Walk<'_, '_> {
 }
 
 /// What the recent instructions have left behind.
-#[derive(Clone, Default)]
-struct History {
-    recent: Vec<Event>,
-    clauses: Clauses,
+struct History<'s> {
+    recent: List<'s, Event>,
+    clauses: Clauses<'s>,
 }
 
-impl State for History {
+impl<'s> State<'s> for History<'s> {
+    fn new(scratch: &'s Scratch) -> Self {
+        History { recent: scratch.list(), clauses: Clauses::new(scratch) }
+    }
+
     fn join(&mut self, other: &History) -> bool {
         let has_new_events = unite(&mut self.recent, &other.recent);
         let have_clauses_grown = self.clauses.join(&other.clauses);
@@ -102,11 +107,16 @@ impl State for History {
     }
 }
 
-impl History {
+impl History<'_> {
+    fn assign(&mut self, other: &History) {
+        assign(&mut self.recent, &other.recent);
+        self.clauses.assign(&other.clauses);
+    }
+
     /// Lets wait states pass, and forgets the events that no rule reaches any more.
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, wait_states: u8) {
-        self.recent.retain_mut(|event| {
+        update_all(&mut self.recent, |event| {
             event.age += wait_states;
             event.age < event.reach
         });
@@ -115,7 +125,11 @@ impl History {
     #[inline]
     fn missing_before(&self, rules: &Rules, data: &InstData, desc: &Desc) -> u8 {
         let mut missing = if self.clauses.are_spoilt_by(data, desc) { 1 } else { 0 };
+        let is_forwarded_to = gets_forwarded_operands(desc);
         for event in &self.recent {
+            if is_forwarded_to && event.is_forwarded {
+                continue;
+            }
             let required = rules.required(event, data, desc);
             missing = missing.max(required.saturating_sub(event.age));
         }

@@ -9,7 +9,7 @@ use super::table::WaitStates;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{TargetInst, reads_lane};
 use crate::info::registers::{EXEC, VCC, phys};
-use crate::late::edit::{is_vector, reads, reads_from, register};
+use crate::late::edit::{is_vector, reads, reads_from, register, registers};
 
 /// What an instruction does with the register of an event.
 #[derive(Clone, Copy, Default)]
@@ -22,8 +22,8 @@ impl Touch {
     #[inline]
     fn of(data: &InstData, reg: PhysReg) -> Touch {
         let mut touch = Touch::default();
-        for operand in data.regs() {
-            if operand.phys().is_some_and(|own| own.overlaps(reg)) {
+        for (own, operand) in registers(data.operands()) {
+            if own.overlaps(reg) {
                 touch.writes |= operand.is_def();
                 touch.reads |= !operand.is_def();
             }
@@ -141,6 +141,12 @@ impl Rules<'_> {
         }
         if touch.reads && !desc.is(Flags::VALU) { (table.until_stored)(mfma) } else { (table.until_written)(mfma) }
     }
+}
+
+/// Whether an instruction never waits for an event that [is forwarded](Event::is_forwarded).
+#[inline]
+pub(super) fn gets_forwarded_operands(desc: &Desc) -> bool {
+    !desc.is(Flags::MFMA | Flags::DPP) && !reads_lane(desc)
 }
 
 /// As in LLVM, a load direct to LDS reads its operands as the VALU does.

@@ -1,0 +1,73 @@
+//! Finds the words that are live from one block to another, from what the builder's walk meets.
+//!
+//! Liveness is that of the originals, so a word with several live names counts once. A word that merely passes through
+//! a block adds to that block's pressure, but to no table.
+
+use comber_mir::analysis::{LiveEvent, LiveSets, Members, SharedSets};
+use comber_mir::target::Machine;
+use comber_mir::{Block, Function, List, Scratch};
+
+use super::words::{NONE, Word};
+use crate::Pressure;
+
+/// What the blocks do with the words of one bank.
+struct BankEvents<'s> {
+    events: List<'s, (Block, LiveEvent)>,
+    /// How many words have a bit.
+    bits: u32,
+}
+
+pub(super) struct Crossings<'s> {
+    banks: List<'s, BankEvents<'s>>,
+}
+
+impl<'s> Crossings<'s> {
+    pub fn new(func: &Function, machine: &dyn Machine, scratch: &'s Scratch) -> Self {
+        let no_events = |_| BankEvents { events: scratch.list_for(func.inst_count()), bits: 0 };
+        Crossings { banks: scratch.collect(machine.banks().iter().map(no_events)) }
+    }
+
+    /// Notes what a block does with a word. The first event gives the word a bit, and makes up for its definition.
+    #[inline]
+    pub fn record(&mut self, word: &mut Word, block: Block, event: fn(Members) -> LiveEvent) {
+        let bank = &mut self.banks[usize::from(word.machine_bank)];
+        if word.bit == NONE {
+            word.bit = bank.bits;
+            bank.bits += 1;
+            if word.block != Block::default() {
+                bank.events.push((word.block, LiveEvent::Defined(Members::one(word.bit))));
+            }
+        }
+        bank.events.push((block, event(Members::one(word.bit))));
+    }
+
+    pub fn solve(&self, func: &Function, machine: &dyn Machine, scratch: &'s Scratch) -> LiveWords<'s> {
+        let solved = self.banks.iter().zip(machine.banks()).map(|(bank, info)| {
+            let sets = SharedSets::new(bank.bits as usize, u64::count_ones);
+            LiveSets::solve(func, info.flow, sets, &bank.events)
+        });
+        LiveWords(scratch.collect(solved))
+    }
+}
+
+/// The words of each bank that are live out of each block.
+pub(super) struct LiveWords<'s>(List<'s, LiveSets>);
+
+impl LiveWords<'_> {
+    pub fn pressure_out(&self, block: Block) -> Pressure {
+        let mut pressure = Pressure::ZERO;
+        for (bank, live) in self.0.iter().enumerate() {
+            pressure[bank] += live.sets.weight(live.live_out(block)) as i32;
+        }
+        pressure
+    }
+
+    #[inline(always)]
+    pub fn is_live_out(&self, word: &Word, block: Block) -> bool {
+        if word.bit == NONE {
+            return false;
+        }
+        let live = &self.0[usize::from(word.machine_bank)];
+        live.sets.contains(live.live_out(block), word.bit)
+    }
+}
