@@ -156,6 +156,12 @@ impl Function<'_> {
         self.blocks[to.key()].preds[graph].push(from);
     }
 
+    /// Lists a block's successors in the wave's graph in the opposite order, which the block orders follow.
+    pub fn reverse_succs(&mut self, block: Block) {
+        self.shapes[WAVE] = Shape::default();
+        self.blocks[block.key()].succs[WAVE].reverse();
+    }
+
     /// Forgets every edge of the wave's graph.
     pub fn clear_edges(&mut self) {
         self.shapes[WAVE] = Shape::default();

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
-use std::ops::{DerefMut, Index, IndexMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use slotmap::{DefaultKey, Key, KeyData, new_key_type};
 use smallvec::SmallVec;
@@ -152,6 +152,11 @@ impl<K: Id, V: Clone, S: Store<V>> Table<K, V, S> {
         self.values.fill(self.default.clone());
     }
 
+    /// Gives a value to every id that it has room for. Later ids still have the default.
+    pub fn fill(&mut self, value: V) {
+        self.values.fill(value);
+    }
+
     #[cold]
     #[inline(never)]
     fn grow(&mut self, index: usize) -> &mut V {
@@ -183,89 +188,67 @@ impl<K: Id, V: Clone, S: Store<V>> IndexMut<K> for Table<K, V, S> {
     }
 }
 
-/// A list for every id, all in one run of a [`Scratch`].
+/// A list for every id, all in one run of memory.
 #[derive(Clone, Copy, Debug)]
-pub struct ListsIn<'s, K, V> {
-    starts: &'s [u32],
-    items: &'s [V],
-    key: PhantomData<K>,
+pub struct Lists<K, V, Starts = Vec<u32>, Items = Vec<V>> {
+    starts: Starts,
+    items: Items,
+    key: PhantomData<(K, V)>,
 }
 
-impl<'s, K: Id, V: Copy> ListsIn<'s, K, V> {
-    /// Groups `pairs` by key in linear time, keeping their order within each list.
-    pub fn group(pairs: &[(K, V)], scratch: &'s Scratch) -> Self {
-        let Some(&(_, any)) = pairs.first() else {
-            return ListsIn { starts: &[], items: &[], key: PhantomData };
-        };
-        let keys = pairs.iter().map(|(key, _)| key.index() + 1).max().unwrap_or(0);
-        // A list's length is counted two places after its key. The sums then put its start one place after, and
-        // filling it moves that on to its end, which is the start of the next.
-        let starts = scratch.slice_of(0u32, keys + 2);
-        for (key, _) in pairs {
-            starts[key.index() + 2] += 1;
-        }
-        let mut total = 0;
-        for start in starts.iter_mut() {
-            total += *start;
-            *start = total;
-        }
-        let items = scratch.slice_of(any, pairs.len());
-        for &(key, value) in pairs {
-            let next = &mut starts[key.index() + 1];
-            items[*next as usize] = value;
-            *next += 1;
-        }
-        ListsIn { starts, items, key: PhantomData }
-    }
-}
-
-impl<K: Id, V> Index<K> for ListsIn<'_, K, V> {
-    type Output = [V];
-
-    #[inline]
-    fn index(&self, key: K) -> &[V] {
-        match self.starts.get(key.index()..key.index() + 2) {
-            Some(&[start, end]) => &self.items[start as usize..end as usize],
-            _ => &[],
-        }
-    }
-}
-
-/// A list for every id, all in one allocation.
-#[derive(Clone, Debug)]
-pub struct Lists<K, V> {
-    starts: Vec<u32>,
-    items: Vec<V>,
-    key: PhantomData<K>,
-}
+/// [`Lists`] in a [`Scratch`].
+pub type ListsIn<'s, K, V> = Lists<K, V, &'s [u32], &'s [V]>;
 
 impl<K: Id, V: Copy> Lists<K, V> {
     /// Groups `pairs` by key in linear time, keeping their order within each list.
     pub fn group(pairs: &[(K, V)]) -> Self {
-        let keys = pairs.iter().map(|(key, _)| key.index() + 1).max().unwrap_or(0);
-        // A list's length is counted two places after its key. The sums then put its start one place after, and
-        // filling it moves that on to its end, which is the start of the next.
-        let mut starts = vec![0u32; keys + 2];
-        for (key, _) in pairs {
-            starts[key.index() + 2] += 1;
-        }
-        for index in 2..starts.len() {
-            starts[index] += starts[index - 1];
-        }
-        let mut items = match pairs.first() {
-            Some(&(_, any)) => vec![any; pairs.len()],
-            None => Vec::new(),
+        let Some(&(_, any)) = pairs.first() else {
+            return Lists { starts: Vec::new(), items: Vec::new(), key: PhantomData };
         };
-        for &(key, value) in pairs {
-            let next = &mut starts[key.index() + 1];
-            items[*next as usize] = value;
-            *next += 1;
-        }
+        let mut starts = vec![0; count_starts(pairs)];
+        let mut items = vec![any; pairs.len()];
+        sort_into(pairs, &mut starts, &mut items);
         Lists { starts, items, key: PhantomData }
     }
 }
 
-impl<K: Id, V> Index<K> for Lists<K, V> {
+impl<'s, K: Id, V: Copy> ListsIn<'s, K, V> {
+    /// As [`Lists::group`], in a scratch.
+    pub fn group_in(pairs: &[(K, V)], scratch: &'s Scratch) -> Self {
+        let Some(&(_, any)) = pairs.first() else { return Lists { starts: &[], items: &[], key: PhantomData } };
+        let starts = scratch.slice_of(0, count_starts(pairs));
+        let items = scratch.slice_of(any, pairs.len());
+        sort_into(pairs, starts, items);
+        Lists { starts, items, key: PhantomData }
+    }
+}
+
+/// A list's length is counted this many places after its key. The sums then put its start one place after, and
+/// filling it moves that on to its end, which is the start of the next.
+const COUNT_OFFSET: usize = 2;
+
+fn count_starts<K: Id, V>(pairs: &[(K, V)]) -> usize {
+    pairs.iter().map(|(key, _)| key.index() + 1).max().unwrap_or(0) + COUNT_OFFSET
+}
+
+/// `starts` is all zeros.
+fn sort_into<K: Id, V: Copy>(pairs: &[(K, V)], starts: &mut [u32], items: &mut [V]) {
+    for (key, _) in pairs {
+        starts[key.index() + COUNT_OFFSET] += 1;
+    }
+    let mut total = 0;
+    for start in starts.iter_mut() {
+        total += *start;
+        *start = total;
+    }
+    for &(key, value) in pairs {
+        let next = &mut starts[key.index() + 1];
+        items[*next as usize] = value;
+        *next += 1;
+    }
+}
+
+impl<K: Id, V, Starts: Deref<Target = [u32]>, Items: Deref<Target = [V]>> Index<K> for Lists<K, V, Starts, Items> {
     type Output = [V];
 
     #[inline]

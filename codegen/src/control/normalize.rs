@@ -6,18 +6,16 @@
 //!
 //! Keeps SSA form and edges up to date. Empty blocks that stay empty are removed after allocation.
 
-use comber_mir::analysis::reverse_postorder;
-use comber_mir::{Block, Builder, Flow, Function, G, Inst, Operand, Position, Table, Type};
-use smallvec::SmallVec;
+use comber_mir::{Block, Builder, Flow, Function, G, Operand, Position, Scratch, TableIn, Type};
 
 /// Gives the graph the shape that [`Uniformity`](super::Uniformity) needs.
-pub fn normalize_cfg(func: &mut Function) {
+pub fn normalize_cfg(func: &mut Function, scratch: &Scratch) {
     fold_trivial_branches(func);
-    unify_exits(func);
+    unify_exits(func, scratch);
     func.recompute_edges();
-    remove_unreachable(func);
-    isolate_loop_edges(func);
-    split_critical_edges(func);
+    remove_unreachable(func, scratch);
+    isolate_loop_edges(func, scratch);
+    split_critical_edges(func, scratch);
     replace_lone_phis(func);
     prefer_nonempty_successors(func);
 }
@@ -43,21 +41,20 @@ fn fold_trivial_branches(func: &mut Function) {
 }
 
 /// Lanes that reach `unreachable` may do anything, so they return too.
-fn unify_exits(func: &mut Function) {
+fn unify_exits(func: &mut Function, scratch: &Scratch) {
     let ends = func.layout().iter().map(|&block| func.terminator(block));
-    let exits: Vec<Inst> =
-        ends.filter(|&end| matches!(func[end].generic(), Some(G::Return | G::Unreachable))).collect();
+    let exits = scratch.collect(ends.filter(|&end| matches!(func[end].generic(), Some(G::Return | G::Unreachable))));
     if exits.len() < 2 {
         return;
     }
     let model = exits.iter().copied().find(|&exit| func[exit].opcode == G::Return).unwrap_or(exits[0]);
     let unified = func.new_block();
     let mut b = Builder::new(func, Position::End(unified), func[model].loc);
-    let mut results = Vec::new();
+    let mut results = scratch.list();
     for index in 0..b[model].args().len() {
         let ty = b.ty(b[model].arg(index));
         let undef = Operand::from(b.undef(ty));
-        let mut incoming = Vec::new();
+        let mut incoming = scratch.list();
         for &exit in &exits {
             let value = b[exit].args().get(index).copied().unwrap_or(undef);
             incoming.extend([value, b[exit].block().into()]);
@@ -70,36 +67,32 @@ fn unify_exits(func: &mut Function) {
     }
 }
 
-fn remove_unreachable(func: &mut Function) {
-    let order = reverse_postorder(func, Flow::Wave);
-    if order.len() == func.layout().len() {
+fn remove_unreachable(func: &mut Function, scratch: &Scratch) {
+    let dom = func.dominators(Flow::Wave);
+    if dom.rpo().len() == func.layout().len() {
         return;
     }
-    let mut is_reachable = func.block_table(false);
-    for &block in &order {
-        is_reachable[block] = true;
+    for phi in scratch.collect(dom.rpo().iter().flat_map(|&block| func.phis(block))) {
+        func.retain_incoming(phi, |pred| dom.is_reachable(pred));
     }
-    let phis: Vec<Inst> = order.iter().flat_map(|&block| func.phis(block)).collect();
-    for phi in phis {
-        func.retain_incoming(phi, |pred| is_reachable[pred]);
-    }
-    func.set_layout(order);
+    func.set_layout(dom.rpo());
     func.recompute_edges();
 }
 
-fn isolate_loop_edges(func: &mut Function) {
+fn isolate_loop_edges(func: &mut Function, scratch: &Scratch) {
     let dom = func.dominators(Flow::Wave);
     let block_count = func.layout().len();
-    let mut is_funnelled = func.block_table(false);
+    let mut is_funnelled = scratch.block_table(func, false);
     for &header in dom.rpo() {
         let goes_back = |&pred: &Block| dom.dominates(header, pred);
         if !func.preds(header).iter().any(goes_back) {
             continue;
         }
-        let (latches, entries): (Vec<Block>, Vec<Block>) = func.preds(header).iter().copied().partition(goes_back);
+        let entries = scratch.collect(func.preds(header).iter().copied().filter(|pred| !goes_back(pred)));
+        let latches = scratch.collect(func.preds(header).iter().copied().filter(goes_back));
         for preds in [entries, latches] {
             if preds.len() > 1 {
-                funnel(func, &preds, header, &mut is_funnelled);
+                funnel(func, &preds, header, &mut is_funnelled, scratch);
             }
         }
     }
@@ -109,7 +102,13 @@ fn isolate_loop_edges(func: &mut Function) {
 }
 
 /// Leads the edges from `preds` to `target` through one new block. `is_funnelled` is all false, before and after.
-fn funnel(func: &mut Function, preds: &[Block], target: Block, is_funnelled: &mut Table<Block, bool>) {
+fn funnel(
+    func: &mut Function,
+    preds: &[Block],
+    target: Block,
+    is_funnelled: &mut TableIn<Block, bool>,
+    scratch: &Scratch,
+) {
     let middle = func.new_block();
     for &pred in preds {
         is_funnelled[pred] = true;
@@ -118,9 +117,9 @@ fn funnel(func: &mut Function, preds: &[Block], target: Block, is_funnelled: &mu
     }
     let loc = func[func.terminator(preds[0])].loc;
     let mut b = Builder::new(func, Position::End(middle), loc);
-    for phi in b.phis(target).collect::<Vec<_>>() {
+    for phi in scratch.collect(b.phis(target)) {
         let moved = b[phi].incoming().filter(|&(_, pred)| is_funnelled[pred]);
-        let moved: Vec<Operand> = moved.flat_map(|(value, pred)| [value.into(), pred.into()]).collect();
+        let moved = scratch.collect(moved.flat_map(|(value, pred)| [value.into(), Operand::Block(pred)]));
         let values_agree = moved.iter().step_by(2).all(|value| *value == moved[0]);
         let value = if values_agree { moved[0] } else { b.value(G::Phi, b.ty(b[phi].result()), &moved).into() };
         b.retain_incoming(phi, |pred| !is_funnelled[pred]);
@@ -132,10 +131,12 @@ fn funnel(func: &mut Function, preds: &[Block], target: Block, is_funnelled: &mu
     }
 }
 
-fn split_critical_edges(func: &mut Function) {
+fn split_critical_edges(func: &mut Function, scratch: &Scratch) {
     // The block through which each predecessor now reaches the target at hand.
-    let mut stand_ins = func.block_table(Block::default());
-    for target in func.layout().to_vec() {
+    let mut stand_ins = scratch.block_table(func, Block::default());
+    let block_count = func.layout().len();
+    for place in 0..block_count {
+        let target = func.layout()[place];
         if func.preds(target).len() < 2 {
             continue;
         }
@@ -154,7 +155,9 @@ fn split_critical_edges(func: &mut Function) {
             }
         }
     }
-    func.recompute_edges();
+    if func.layout().len() != block_count {
+        func.recompute_edges();
+    }
 }
 
 /// Leaves the target's phis as they are.
@@ -167,22 +170,29 @@ fn add_edge_block(func: &mut Function, pred: Block, target: Block) -> Block {
 }
 
 fn replace_lone_phis(func: &mut Function) {
-    let blocks = func.layout().iter().filter(|&&block| func.preds(block).len() == 1);
-    let phis: Vec<Inst> = blocks.flat_map(|&block| func.phis(block)).collect();
-    for phi in phis {
-        func.rewrite(phi, G::Copy, &[func[phi].defs()[0], func[phi].args()[0]]);
+    for index in 0..func.layout().len() {
+        let block = func.layout()[index];
+        if func.preds(block).len() != 1 {
+            continue;
+        }
+        let mut cursor = func.cursor(block);
+        while let Some(phi) = cursor.next(func)
+            && func[phi].is_phi()
+        {
+            func.rewrite(phi, G::Copy, &[func[phi].defs()[0], func[phi].args()[0]]);
+        }
     }
 }
 
 /// Lists a branch's empty successor last, so that the other is laid out first and one instruction activates it.
 fn prefer_nonempty_successors(func: &mut Function) {
-    func.clear_edges();
     for index in 0..func.layout().len() {
         let block = func.layout()[index];
-        let mut succs: SmallVec<[Block; 2]> = func[func.terminator(block)].blocks().collect();
-        succs.sort_by_key(|&succ| is_empty(func, succ));
-        for succ in succs {
-            func.add_edge(Flow::Wave, block, succ);
+        if let &[first, second] = func.succs(block)
+            && is_empty(func, first)
+            && !is_empty(func, second)
+        {
+            func.reverse_succs(block);
         }
     }
 }

@@ -3,21 +3,22 @@
 use std::ops::Range;
 
 use comber_mir::analysis::{Loop, Loops};
-use comber_mir::{Block, Function, Lists};
+use comber_mir::{Block, Function, List, ListsIn, Scratch};
 
 /// Post-dominators in a normalized graph whose back edges lead to their loop's exits instead. That graph is acyclic,
 /// so a block's post-dominators come after it in [`Loops::order`], by whose places this names blocks.
-pub(super) struct PostDominators {
+pub(super) struct PostDominators<'s> {
     /// One place past the last block stands for the end of the function.
-    immediate: Vec<u32>,
+    immediate: &'s mut [u32],
     /// The numbers, in a preorder of the tree, of the blocks that each one post-dominates. Its own is the first.
-    subtrees: Vec<Range<u32>>,
+    subtrees: List<'s, Range<u32>>,
 }
 
-impl PostDominators {
-    pub fn new(func: &Function, loops: &Loops, exits: &Lists<Loop, Block>) -> Self {
+impl<'s> PostDominators<'s> {
+    pub fn new(func: &Function, loops: &Loops, exits: &ListsIn<Loop, Block>, scratch: &'s Scratch) -> Self {
         let end = loops.order().len() as u32;
-        let mut tree = PostDominators { immediate: vec![end; loops.order().len() + 1], subtrees: Vec::new() };
+        let immediate = scratch.slice_of(end, loops.order().len() + 1);
+        let mut tree = PostDominators { immediate, subtrees: scratch.list() };
         for (place, &block) in loops.order().iter().enumerate().rev() {
             let latch_of = loops.innermost(block).filter(|&id| func.succs(block) == [loops[id].header]);
             let meeting = match latch_of {
@@ -26,18 +27,18 @@ impl PostDominators {
             };
             tree.immediate[place] = meeting.unwrap_or(end);
         }
-        tree.number();
+        tree.number(scratch);
         tree
     }
 
-    fn number(&mut self) {
+    fn number(&mut self, scratch: &'s Scratch) {
         let end = self.immediate.len() - 1;
-        let mut sizes = vec![1; end + 1];
+        let sizes = scratch.slice_of(1, end + 1);
         for place in 0..end {
             sizes[self.immediate[place] as usize] += sizes[place];
         }
-        self.subtrees = vec![0..sizes[end]; end + 1];
-        let mut next_child = vec![1; end + 1];
+        self.subtrees = scratch.list_of(0..sizes[end], end + 1);
+        let next_child = scratch.slice_of(1, end + 1);
         for place in (0..end).rev() {
             let parent = self.immediate[place] as usize;
             let first = next_child[parent];

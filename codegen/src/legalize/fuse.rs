@@ -5,12 +5,7 @@
 use comber_mir::{Builder, Function, G, Inst, InstData, InstFlags, Operand, Scratch, TableIn, Type, VReg};
 
 /// Turns each sum or difference that may be contracted with a product into an `Fma`.
-pub fn fuse_multiply_adds(func: &mut Function) {
-    fuse_multiply_adds_in(func, &Scratch::new());
-}
-
-/// As [`fuse_multiply_adds`], in a scratch.
-pub fn fuse_multiply_adds_in(func: &mut Function, scratch: &Scratch) {
+pub fn fuse_multiply_adds(func: &mut Function, scratch: &Scratch) {
     if !func.may_have(G::FMul) {
         return;
     }

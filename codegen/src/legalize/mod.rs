@@ -30,7 +30,7 @@ use comber_mir::{
 use smallvec::SmallVec;
 
 pub use self::float::float_constant;
-pub use self::fuse::{fuse_multiply_adds, fuse_multiply_adds_in};
+pub use self::fuse::fuse_multiply_adds;
 pub use self::loops::{expand_instructions, expand_loops};
 pub use self::memory::Part;
 pub use self::signedness::Signedness;

@@ -64,7 +64,7 @@ fn infer<'s>(func: &Function, derived: &[Inst], generic: Type, scratch: &'s Scra
         types[func[inst].result()] = None;
         uses.extend(func[inst].uses().map(|reg| (reg, inst)));
     }
-    let users = ListsIn::group(&uses, scratch);
+    let users = ListsIn::group_in(&uses, scratch);
     let mut work = scratch.collect(derived.iter().rev().copied());
     while let Some(inst) = work.pop() {
         let data = &func[inst];

@@ -76,7 +76,7 @@ fn phi_uses<'s>(func: &Function, scratch: &'s Scratch) -> ListsIn<'s, Block, VRe
             }
         }
     }
-    ListsIn::group(&pairs, scratch)
+    ListsIn::group_in(&pairs, scratch)
 }
 
 struct Walk<'w, 's, 'a> {

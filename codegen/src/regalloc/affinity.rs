@@ -3,22 +3,27 @@
 //! A *group* is words that tuples want at fixed distances from each other. A *web* is words that phis and tied
 //! operands want in one register.
 
-use comber_mir::Table;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use comber_mir::{Block, List, Scratch};
 
-use super::program::{MAX_TUPLE, PhiMove, Word};
+use super::program::{MAX_TUPLE, PerWord, PhiMove, Word};
 use super::reg_set::Run;
 
-#[derive(Clone, Debug)]
-pub(super) struct Group {
+/// How many members a group has room for, if its size is not known when it is made.
+const USUAL_MEMBERS: usize = 4;
+/// About one word in so many starts a group.
+const WORDS_PER_GROUP: usize = 4;
+
+#[derive(Debug)]
+pub(super) struct Group<'s> {
     /// Each word with its offset from the group's origin, which may be negative.
-    pub members: SmallVec<[(Word, i32); 4]>,
+    pub members: List<'s, (Word, i32)>,
     /// The origin's register number is a multiple of this.
     pub align: u32,
+    /// A block whose phis copy this group's shape, and the group that they make.
+    mirror: Option<(Block, u32)>,
 }
 
-impl Group {
+impl Group<'_> {
     pub fn words(&self) -> impl Iterator<Item = Word> + '_ {
         self.members.iter().map(|&(word, _)| word)
     }
@@ -62,65 +67,88 @@ impl Tuple {
     }
 }
 
-pub(super) struct Affinity {
-    groups: Vec<Group>,
-    seats: Table<Word, Option<Seat>>,
-    /// A union-find forest; a root has no parent.
-    web_parents: Table<Word, Option<Word>>,
-    web_sizes: Table<Word, u32>,
-    /// A phi that each word is a value of.
-    phis: Table<Word, Option<Word>>,
+/// What one word has to do with others. `UNDEF` stands for no word.
+#[derive(Clone, Copy)]
+struct Ties {
+    seat: Option<Seat>,
+    /// Its parent in a union-find forest of webs. Once those are settled, the word that stands for its web.
+    web: Word,
+    /// How many words its web has, if it is a root.
+    web_size: u32,
+    /// A phi that it is a value of.
+    phi: Word,
 }
 
-impl Affinity {
-    pub fn new(words: usize) -> Self {
+pub(super) struct Affinity<'s> {
+    scratch: &'s Scratch,
+    groups: List<'s, Group<'s>>,
+    ties: PerWord<'s, Ties>,
+    /// The words that have a parent in their web.
+    linked: List<'s, Word>,
+}
+
+impl<'s> Affinity<'s> {
+    /// One with room for about so many words.
+    pub fn new(words: usize, scratch: &'s Scratch) -> Self {
         Affinity {
-            groups: Vec::new(),
-            seats: Table::with_len(None, words),
-            web_parents: Table::new(None),
-            web_sizes: Table::new(1),
-            phis: Table::new(None),
+            scratch,
+            groups: scratch.list_for(words / WORDS_PER_GROUP),
+            ties: PerWord(scratch.list_for(words)),
+            linked: scratch.list_for(words),
         }
+    }
+
+    /// Makes room for the next word.
+    #[inline]
+    pub fn add_word(&mut self) {
+        self.ties.0.push(Ties { seat: None, web: Word::UNDEF, web_size: 1, phi: Word::UNDEF });
     }
 
     /// A word's group, and its offset there.
     #[inline]
-    pub fn group(&self, word: Word) -> Option<(&Group, i32)> {
-        self.seats[word].map(|seat| (self.group_of(seat), seat.offset))
+    pub fn group(&self, word: Word) -> Option<(&Group<'s>, i32)> {
+        self.ties[word].seat.map(|seat| (self.group_of(seat), seat.offset))
     }
 
     #[inline]
-    fn group_of(&self, seat: Seat) -> &Group {
+    fn group_of(&self, seat: Seat) -> &Group<'s> {
         &self.groups[seat.group as usize]
     }
 
     #[inline]
     pub fn is_in_group(&self, word: Word) -> bool {
-        self.seats[word].is_some()
+        self.ties[word].seat.is_some()
+    }
+
+    /// Whether a word is in no group and in no web.
+    #[inline]
+    pub fn is_alone(&self, word: Word) -> bool {
+        let ties = &self.ties[word];
+        ties.seat.is_none() && ties.web == Word::UNDEF && ties.phi == Word::UNDEF
     }
 
     #[inline]
     pub fn phi_of(&self, word: Word) -> Option<Word> {
-        self.phis[word]
+        self.ties[word].phi.if_defined()
     }
 
-    /// The word that stands for this one's web, if it is in one.
+    /// The word that stands for this one's web, if it is in one. The webs must be settled.
     #[inline]
     pub fn web(&self, word: Word) -> Option<Word> {
-        let root = self.root(word);
-        if self.web_sizes[root] > 1 { Some(root) } else { None }
+        self.ties[word].web.if_defined()
     }
 
-    #[inline]
     fn root(&self, mut word: Word) -> Word {
-        while let Some(parent) = self.web_parents[word] {
+        while let Some(parent) = self.ties[word].web.if_defined()
+            && parent != word
+        {
             word = parent;
         }
         word
     }
 
     pub fn web_size(&self, root: Word) -> u32 {
-        self.web_sizes[root]
+        self.ties[root].web_size
     }
 
     /// Asks for two words to share a register.
@@ -130,21 +158,31 @@ impl Affinity {
         if child == parent || child == Word::UNDEF || parent == Word::UNDEF {
             return;
         }
-        if self.web_sizes[child] > self.web_sizes[parent] {
+        if self.web_size(child) > self.web_size(parent) {
             std::mem::swap(&mut child, &mut parent);
         }
-        self.web_parents[child] = Some(parent);
-        self.web_sizes[parent] += self.web_sizes[child];
+        self.ties[child].web = parent;
+        self.ties[parent].web = parent;
+        self.ties[parent].web_size += self.web_size(child);
+        self.linked.push(child);
     }
 
-    fn new_group(&mut self, align: u32) -> u32 {
-        self.groups.push(Group { members: SmallVec::new(), align });
+    /// Points every word at the root of its web. No more are linked afterwards.
+    pub fn settle_webs(&mut self) {
+        while let Some(word) = self.linked.pop() {
+            self.ties[word].web = self.root(word);
+        }
+    }
+
+    fn new_group(&mut self, align: u32, size: usize) -> u32 {
+        self.groups.push(Group { members: self.scratch.list_for(size), align, mirror: None });
         self.groups.len() as u32 - 1
     }
 
+    #[inline]
     fn enrol(&mut self, word: Word, seat: Seat) {
         self.groups[seat.group as usize].members.push((word, seat.offset));
-        self.seats[word] = Some(seat);
+        self.ties[word].seat = Some(seat);
     }
 
     /// Returns whether the seat was free.
@@ -158,7 +196,7 @@ impl Affinity {
 
     /// Groups new words that one instruction defines.
     pub fn add_tuple(&mut self, words: &[Word], align: u32) {
-        let group = self.new_group(align);
+        let group = self.new_group(align, words.len());
         for (offset, &word) in (0..).zip(words) {
             self.enrol(word, Seat { group, offset });
         }
@@ -168,9 +206,9 @@ impl Affinity {
     pub fn join(&mut self, tuple: &mut Tuple, words: &[Word], index: usize) -> bool {
         let word = words[index];
         let align = tuple.align;
-        let start = tuple.start.get_or_insert_with(|| Seat { group: self.new_group(align), offset: 0 });
+        let start = tuple.start.get_or_insert_with(|| Seat { group: self.new_group(align, words.len()), offset: 0 });
         let wanted = Seat { group: start.group, offset: start.offset + index as i32 };
-        let Some(present) = self.seats[word] else { return self.try_enrol(word, wanted) };
+        let Some(present) = self.ties[word].seat else { return self.try_enrol(word, wanted) };
         if present.group == wanted.group {
             return present.offset == wanted.offset;
         }
@@ -194,26 +232,35 @@ impl Affinity {
     }
 
     fn merge(&mut self, from: u32, into: u32, shift: i32) {
-        for (word, offset) in std::mem::take(&mut self.groups[from as usize].members) {
+        let members = std::mem::replace(&mut self.groups[from as usize].members, self.scratch.list());
+        for (word, offset) in members {
             self.enrol(word, Seat { group: into, offset: offset + shift });
         }
     }
 
-    /// Relates the phis of one block to their values. Phis that no tuple uses copy the shape of their values' tuples,
+    /// Relates a phi of `block` to one of its values. Phis that no tuple uses copy the shape of their values' tuples,
     /// so that an instruction can define its result where the next iteration expects it.
-    pub fn add_phis(&mut self, moves: &[PhiMove]) {
-        let mut mirrors = FxHashMap::default();
-        for &PhiMove { phi, value } in moves {
-            self.link(phi, value);
-            self.phis[value] = Some(phi);
-            if !self.is_in_group(phi)
-                && let Some(model) = self.seats[value]
-            {
-                let align = self.group_of(model).align;
-                let mirror = *mirrors.entry(model.group).or_insert_with(|| self.new_group(align));
-                self.try_enrol(phi, Seat { group: mirror, offset: model.offset });
-            }
+    pub fn add_phi(&mut self, PhiMove { phi, value }: PhiMove, block: Block) {
+        self.link(phi, value);
+        self.ties[value].phi = phi;
+        if !self.is_in_group(phi)
+            && let Some(model) = self.ties[value].seat
+        {
+            let group = self.mirror_of(model.group, block);
+            self.try_enrol(phi, Seat { group, offset: model.offset });
         }
+    }
+
+    fn mirror_of(&mut self, model: u32, block: Block) -> u32 {
+        let Group { mirror, align, .. } = self.groups[model as usize];
+        if let Some((mirrored_in, group)) = mirror
+            && mirrored_in == block
+        {
+            return group;
+        }
+        let group = self.new_group(align, USUAL_MEMBERS);
+        self.groups[model as usize].mirror = Some((block, group));
+        group
     }
 }
 

@@ -1,25 +1,26 @@
 //! The walk that gives one bank's words their registers, step by step, and the state that all its parts share.
 
 use comber_mir::target::BankInfo;
-use comber_mir::{Block, Error, Function, Inst, Loc, Operand, PhysReg, Position, RegFlags, Result, SubReg, Table};
+use comber_mir::{
+    Block, Error, Function, Inst, List, Loc, Operand, PhysReg, Position, RegFlags, Result, Scratch, SubReg,
+};
 
+use super::entry::Phis;
 use super::file::{RegFile, Snapshot};
 use super::hints::Hints;
 use super::moves::{Edit, Location, Move, Sequencer};
 use super::next_use::{Moment, NextUses};
 use super::pairing::Parities;
-use super::program::{Access, BankCode, BlockCode, Program, Step, UNITS_PER_WORD, Word};
+use super::program::{Access, BankCode, BlockCode, PerWord, Program, Step, UNITS_PER_WORD, Word};
 use super::reg_set::RegSet;
 use super::slots::{Birth, SlotOwners};
 use super::{AllocTarget, Budget, Usage};
 
 /// The state of the file at the boundaries of one block.
-#[derive(Clone, Default)]
-pub(super) struct Boundaries {
-    /// Recorded only for a block with several predecessors.
-    pub entry: Snapshot,
-    pub occupied_at_entry: RegSet,
-    pub exit: Snapshot,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Boundaries<'s> {
+    pub entry: Snapshot<'s>,
+    pub exit: Snapshot<'s>,
 }
 
 /// A word that has left its place during this step.
@@ -32,29 +33,32 @@ pub(super) struct Lifted {
 pub(super) struct Assigner<'s, 'a> {
     pub func: &'s mut Function<'a>,
     pub target: &'s dyn AllocTarget,
-    pub program: &'s Program,
-    pub code: &'s BankCode,
+    pub scratch: &'s Scratch,
+    pub program: &'s Program<'s>,
+    pub code: &'s BankCode<'s>,
     pub bank: BankInfo,
     pub budget: Budget,
     /// Whether reloads are slow enough to be issued together.
     pub spills_to_memory: bool,
-    pub file: RegFile,
-    pub hints: Hints,
-    pub parities: Parities,
+    pub file: RegFile<'s>,
+    pub hints: Hints<'s>,
+    pub parities: Parities<'s>,
     pub now: Moment,
-    next_uses: Option<NextUses>,
+    next_uses: Option<NextUses<'s>>,
     /// For each block so far, in layout order.
-    pub boundaries: Vec<Boundaries>,
+    pub boundaries: List<'s, Boundaries<'s>>,
     /// The block whose exit the file is in the state of.
     pub last_block: Option<Block>,
-    pub edits: Vec<Edit>,
-    pub births: Table<Word, Option<Birth>>,
+    pub edits: List<'s, Edit>,
+    pub births: PerWord<'s, Option<Birth>>,
     pub owners: SlotOwners,
     /// One more than the highest register so far.
     pub high_water: u32,
-    pub lifted: Vec<Lifted>,
+    /// The phis of the block that is being entered.
+    pub phis: Phis<'s>,
+    pub lifted: List<'s, Lifted>,
     /// The moves of this step's parallel copy, besides those of the lifted words.
-    pub moves: Vec<Move>,
+    pub moves: List<'s, Move>,
     /// The registers that this step's operands have settled on.
     pub pinned: RegSet,
 }
@@ -63,31 +67,36 @@ impl<'s, 'a> Assigner<'s, 'a> {
     pub fn new(
         func: &'s mut Function<'a>,
         target: &'s dyn AllocTarget,
-        program: &'s Program,
+        program: &'s Program<'s>,
         bank: usize,
         budget: Budget,
+        scratch: &'s Scratch,
     ) -> Self {
+        let code = &program.banks[bank];
+        let words = program.word_count();
         Assigner {
             func,
             target,
+            scratch,
             program,
-            code: &program.banks[bank],
+            code,
             bank: target.machine().banks()[bank],
             budget,
             spills_to_memory: false,
-            file: RegFile::new(budget.preferred, program.word_count),
-            hints: Hints::new(program.word_count),
-            parities: Parities::new(),
+            file: RegFile::new(budget.preferred, words, scratch),
+            hints: Hints::new(words, scratch),
+            parities: Parities::new(0, scratch),
             now: Moment { time: 0, block_end: 0, innermost_loop: None },
             next_uses: None,
-            boundaries: Vec::new(),
+            boundaries: scratch.list_for(code.blocks.len()),
             last_block: None,
-            edits: Vec::new(),
-            births: Table::with_len(None, program.word_count),
+            edits: scratch.list_for(code.steps.len()),
+            births: PerWord::filled(None, words, scratch),
             owners: SlotOwners::new(),
             high_water: 0,
-            lifted: Vec::new(),
-            moves: Vec::new(),
+            phis: Phis::new(scratch),
+            lifted: scratch.list(),
+            moves: scratch.list(),
             pinned: RegSet::EMPTY,
         }
     }
@@ -102,28 +111,27 @@ impl<'s, 'a> Assigner<'s, 'a> {
         Ok(self.apply_edits())
     }
 
-    fn block(&mut self, block: &BlockCode) -> Result<Boundaries> {
+    fn block(&mut self, block: &BlockCode) -> Result<Boundaries<'s>> {
         self.enter_block(block)?;
-        let occupied_at_entry = self.file.occupied();
-        let entry = if self.preds(block.block).len() > 1 { self.file.save() } else { Snapshot::default() };
-        for time in block.start + 1..block.end {
-            self.now.time = time;
-            self.step(&self.code.steps[time as usize])?;
-        }
-        self.last_block = Some(block.block);
-        Ok(Boundaries { entry, occupied_at_entry, exit: self.file.save() })
-    }
-
-    fn step(&mut self, step: &Step) -> Result<()> {
+        // Only a join has moves on its edges, and needs to know which word is where.
+        let is_join = self.preds(block.block).len() > 1;
+        let entry = if is_join { self.file.save() } else { Snapshot::of_registers(self.file.occupied()) };
         let code = self.code;
-        match *step {
-            Step::Boundary | Step::Copy { is_dead: true, .. } => Ok(()),
-            Step::Copy { inst, word, source, source_dies, .. } => self.copy(inst, word, source, source_dies),
-            Step::Inst { inst, ref accesses, demand: None } => self.instruction(inst, code.accesses(accesses)),
-            Step::Inst { inst, ref accesses, demand: Some(index) } => {
-                self.constrained(inst, code.accesses(accesses), &code.demands[index as usize])
+        let first = block.start + 1;
+        for (time, step) in (first..).zip(&code.steps[first as usize..block.end as usize]) {
+            self.now.time = time;
+            match *step {
+                Step::Boundary | Step::Copy { is_dead: true, .. } => {}
+                Step::Copy { inst, word, source, source_dies, .. } => self.copy(inst, word, source, source_dies)?,
+                Step::Inst { inst, accesses } => {
+                    let (uses, defs) = code.uses_and_defs(accesses);
+                    self.instruction(inst, uses, defs)?;
+                }
+                Step::Constrained(index) => self.constrained(&code.demands[index as usize])?,
             }
         }
+        self.last_block = Some(block.block);
+        Ok(Boundaries { entry, exit: self.file.save() })
     }
 
     /// A block's predecessors in the graph of this bank.
@@ -136,12 +144,8 @@ impl<'s, 'a> Assigner<'s, 'a> {
         self.func.succs_in(self.bank.flow, block)
     }
 
-    pub fn code_of(&self, block: Block) -> &'s BlockCode {
+    pub fn code_of(&self, block: Block) -> &'s BlockCode<'s> {
         &self.code.blocks[self.program.place(block)]
-    }
-
-    pub fn phys(&self, reg: u32, units: u8) -> PhysReg {
-        PhysReg { first: self.bank.first_unit + reg as u16 * u16::from(UNITS_PER_WORD), units: units.into() }
     }
 
     pub fn slot(&self, word: Word) -> Location {
@@ -180,7 +184,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
     }
 
     pub fn next_use(&mut self, word: Word) -> u32 {
-        let build = || NextUses::new(self.func, self.program, self.code, self.bank.flow);
+        let build = || NextUses::new(self.func, self.program, self.code, self.bank.flow, self.scratch);
         let next_uses = self.next_uses.get_or_insert_with(build);
         next_uses.of(self.program, word, &self.now)
     }
@@ -212,15 +216,22 @@ impl<'s, 'a> Assigner<'s, 'a> {
     }
 
     /// Emits this step's parallel copy.
+    #[inline]
     pub fn flush(&mut self, at: Position) {
         self.pinned = RegSet::EMPTY;
+        if !self.lifted.is_empty() || !self.moves.is_empty() {
+            self.emit_moves(at);
+        }
+    }
+
+    fn emit_moves(&mut self, at: Position) {
         for index in 0..self.lifted.len() {
             let Lifted { word, from } = self.lifted[index];
             let to = self.location(word);
             if to.is_reg() {
                 self.moves.push(Move::new(to, from));
-            } else if !self.program.is_constant(word) && !self.file.stored[word] {
-                self.file.stored[word] = true;
+            } else if !self.program.is_constant(word) && !self.file.is_stored(word) {
+                self.file.mark_stored(word);
                 self.moves.push(Move { to, from, saves: Some(word) });
             }
         }
@@ -231,12 +242,11 @@ impl<'s, 'a> Assigner<'s, 'a> {
         }
     }
 
-    /// Notes that a word has its value in `reg` from the position `after` on.
+    /// Notes that a word has its value in `reg` from its definition on.
     #[inline]
-    pub fn define(&mut self, word: Word, reg: u32, after: Position) {
-        self.file.put(word, reg);
-        self.file.stored[word] = false;
-        self.births[word] = Some(Birth { at: after, reg: reg as u16, edit_index: self.edits.len() as u32 });
+    pub fn define(&mut self, word: Word, reg: u32) {
+        self.file.fill(word, reg, false);
+        self.births[word] = Some(Birth { reg: reg as u8, edit_index: self.edits.len() as u32 });
         self.hints.defined(self.program, word, reg);
         self.parities.settle(word, reg);
         self.high_water = self.high_water.max(reg + 1);
@@ -253,23 +263,36 @@ impl<'s, 'a> Assigner<'s, 'a> {
     #[inline]
     pub fn rewrite(&mut self, inst: Inst, access: &Access, first: u32) {
         self.high_water = self.high_water.max(first + u32::from(access.len));
-        let index = usize::from(access.operand);
-        let units = self.target.machine().operand_units(self.func, self.func[inst].operands()[index]);
-        let mut reg = self.phys(first, units);
-        let Operand::Reg(operand) = &mut self.func[inst].operands_mut()[index] else { return };
-        reg.first += u16::from(operand.sub.offset % UNITS_PER_WORD);
-        operand.reg = reg.into();
-        operand.sub = SubReg::WHOLE;
-        if operand.is_def() {
-            operand.flags -= RegFlags::UNDEF;
-            return;
-        }
-        if operand.flags.contains(RegFlags::IMPLICIT) {
-            // The tie has done its work, and the instruction's description does not have it.
-            *operand = operand.untied();
-        }
-        if self.program.words_of(access).iter().all(|&word| word == Word::UNDEF) {
+        let operand = &mut self.func[inst].operands_mut()[usize::from(access.operand)];
+        make_physical(operand, physical(&self.bank, first, access.units));
+        // An undefined word is never live.
+        let may_be_undefined = !access.is_def && access.dying != 0;
+        if may_be_undefined
+            && self.program.words_of(access).iter().all(|&word| word == Word::UNDEF)
+            && let Operand::Reg(operand) = operand
+        {
             operand.flags |= RegFlags::UNDEF;
         }
+    }
+}
+
+/// So many units of a bank, from the register with this number.
+#[inline]
+pub(super) fn physical(bank: &BankInfo, number: u32, units: u8) -> PhysReg {
+    PhysReg { first: bank.first_unit + number as u16 * u16::from(UNITS_PER_WORD), units: units.into() }
+}
+
+/// Makes an operand name `reg`, which is the register of its first word.
+#[inline]
+pub(super) fn make_physical(operand: &mut Operand, mut reg: PhysReg) {
+    let Operand::Reg(operand) = operand else { return };
+    reg.first += u16::from(operand.sub.offset % UNITS_PER_WORD);
+    operand.reg = reg.into();
+    operand.sub = SubReg::WHOLE;
+    if operand.is_def() {
+        operand.flags -= RegFlags::UNDEF;
+    } else if operand.flags.contains(RegFlags::IMPLICIT) {
+        // The tie has done its work, and the instruction's description does not have it.
+        *operand = operand.untied();
     }
 }

@@ -1,11 +1,10 @@
 //! The moves that lead from the state at the end of each block to the state that its successor starts from.
 
-use comber_mir::{Block, Table};
+use comber_mir::Block;
 
 use super::assign::Assigner;
-use super::file::Resident;
 use super::moves::{Location, Move, Sequencer};
-use super::program::{BlockCode, PhiMove, Word};
+use super::program::{BlockCode, PerWord, Word};
 use super::reg_set::RegSet;
 
 /// Where a block expects a live word.
@@ -22,49 +21,56 @@ impl Home {
 
 impl Assigner<'_, '_> {
     pub(super) fn resolve_edges(&mut self) {
-        let mut homes = Table::new(Home::SLOT);
-        let mut phi_moves = Vec::new();
-        for (place, block) in self.code.blocks.iter().enumerate() {
-            if self.preds(block.block).len() < 2 {
+        // For each word, the start of the last block that was found to expect it in a register.
+        let mut expected_at = PerWord::filled(0, self.program.word_count(), self.scratch);
+        for block in &self.code.blocks {
+            let pred_count = self.preds(block.block).len();
+            if pred_count < 2 {
                 continue;
             }
-            let entry = self.boundaries[place].entry.clone();
-            for &Resident { word, reg, stored } in &self.file.saved[entry.clone()] {
-                homes[word] = Home { reg: Some(reg.into()), stored };
-            }
-            for index in 0..self.preds(block.block).len() {
+            for index in 0..pred_count {
                 let pred = self.preds(block.block)[index];
-                phi_moves.clear();
-                phi_moves.extend(self.program.phi_moves(self.func, block, pred));
-                self.collect_edge_moves(pred, block, &phi_moves, &homes);
+                self.file.restore(&self.boundaries[self.program.place(pred)].exit);
+                self.move_phi_values(pred, block);
+                self.move_passing_words(block, &mut expected_at);
                 self.emit_edge_moves(pred, block.block);
-            }
-            for resident in &self.file.saved[entry] {
-                homes[resident.word] = Home::SLOT;
             }
         }
     }
 
-    /// A word that is in no register on either side of the edge is in its slot on both, and needs nothing.
-    fn collect_edge_moves(&mut self, pred: Block, block: &BlockCode, phi_moves: &[PhiMove], homes: &Table<Word, Home>) {
+    fn move_phi_values(&mut self, pred: Block, block: &BlockCode) {
         let program = self.program;
-        let exit = self.boundaries[program.place(pred)].exit.clone();
-        self.file.restore(exit.clone());
-        for &PhiMove { phi, value } in phi_moves {
-            if program.words[phi].end > block.start && value != Word::UNDEF {
-                self.bring_home(phi, value, homes[phi]);
+        for phi in block.phis {
+            for (word, &value) in (phi.first.0..).map(Word).zip(program.phi_values(self.func, block, phi, pred)) {
+                if program.words[word].end > block.start && value != Word::UNDEF {
+                    let home = match self.births[word] {
+                        Some(birth) => Home { reg: Some(birth.reg.into()), stored: false },
+                        None => Home::SLOT,
+                    };
+                    self.bring_home(word, value, home);
+                }
             }
         }
-        for index in self.boundaries[program.place(block.block)].entry.clone() {
-            let word = self.file.saved[index].word;
+    }
+
+    /// Only the registers that differ across the edge matter. A word that is in no register on either side is in its
+    /// slot on both.
+    fn move_passing_words(&mut self, block: &BlockCode, expected_at: &mut PerWord<u32>) {
+        let program = self.program;
+        let entry = self.boundaries[program.place(block.block)].entry;
+        let differences = self.file.differences(&entry);
+        for reg in (differences & entry.occupied).iter() {
+            let word = entry.occupant(reg);
             let is_phi = program.words[word].defined == block.start;
             if !is_phi {
-                self.bring_home(word, word, homes[word]);
+                expected_at[word] = block.start;
+                self.bring_home(word, word, Home { reg: Some(reg), stored: entry.stored.contains(reg) });
             }
         }
-        for index in exit {
-            let word = self.file.saved[index].word;
-            if homes[word].reg.is_none() && self.code.is_among(word, self.live_in(block.block)) {
+        let live_in = self.live_in(block.block);
+        for reg in (differences & self.file.occupied()).iter() {
+            let word = self.file.occupant(reg);
+            if expected_at[word] != block.start && program.is_among(word, self.code, live_in) {
                 self.bring_home(word, word, Home::SLOT);
             }
         }
@@ -82,7 +88,7 @@ impl Assigner<'_, '_> {
             return;
         }
         let to = self.slot(word);
-        let is_there = !self.program.is_constant(source) && self.file.stored[source] && self.slot(source) == to;
+        let is_there = !self.program.is_constant(source) && self.file.is_stored(source) && self.slot(source) == to;
         if !is_there {
             let saves = if word == source { Some(word) } else { None };
             self.moves.push(Move { to, from, saves });
@@ -104,7 +110,7 @@ impl Assigner<'_, '_> {
     }
 
     fn occupied_at_entry(&self, block: Block) -> RegSet {
-        self.boundaries.get(self.program.place(block)).map_or(RegSet::EMPTY, |state| state.occupied_at_entry)
+        self.boundaries.get(self.program.place(block)).map_or(RegSet::EMPTY, |state| state.entry.occupied)
     }
 
     /// Whether the moves can be made in `pred`, because they write only registers that no other way out looks at.

@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 
 use comber_mir::analysis::{Loop, Set};
-use comber_mir::{Block, Loc, Result};
+use comber_mir::{Block, List, Loc, Result, Scratch};
 
 use super::assign::Assigner;
 use super::next_use::{AFTER_LOOP, Moment};
@@ -26,15 +26,22 @@ struct Arrival {
 }
 
 /// The phis of a block, by where they are to live.
-#[derive(Default)]
-struct Phis {
-    in_registers: Vec<Arrival>,
-    in_memory: Vec<Arrival>,
+pub(super) struct Phis<'s> {
+    in_registers: List<'s, Arrival>,
+    in_memory: List<'s, Arrival>,
 }
 
-impl Phis {
+impl<'s> Phis<'s> {
+    pub fn new(scratch: &'s Scratch) -> Self {
+        Phis { in_registers: scratch.list(), in_memory: scratch.list() }
+    }
+
     fn send_to_memory(&mut self, mut test: impl FnMut(&Arrival) -> bool) {
-        self.in_memory.extend(self.in_registers.extract_if(.., |arrival| test(arrival)));
+        if !self.in_registers.iter().any(&mut test) {
+            return;
+        }
+        self.in_memory.extend(self.in_registers.iter().copied().filter(&mut test));
+        self.in_registers.retain(|arrival| !test(arrival));
     }
 }
 
@@ -43,9 +50,9 @@ impl<'s> Assigner<'s, '_> {
         let program = self.program;
         let innermost_loop = program.loops.innermost(block.block).map(|id| self.loop_times(id));
         self.now = Moment { time: block.start, block_end: block.end, innermost_loop };
-        let mut phis = Phis::default();
+        let mut phis = std::mem::replace(&mut self.phis, Phis::new(self.scratch));
         match self.primary_pred(block.block) {
-            Some(pred) => phis.in_registers = self.take_over(pred, block),
+            Some(pred) => self.take_over(pred, block, &mut phis),
             None => self.place_inputs(block)?,
         }
         match program.loops.headed_by(block.block) {
@@ -59,22 +66,25 @@ impl<'s> Assigner<'s, '_> {
         for arrival in &phis.in_memory {
             self.keep_in_memory(block, arrival);
         }
-        for lifted in self.lifted.drain(..) {
+        for lifted in &self.lifted {
             if !self.file.holds(lifted.word) {
-                self.file.stored[lifted.word] = true;
+                self.file.mark_stored(lifted.word);
             }
         }
-        let after = self.func.after_phis(block.block);
-        for Arrival { phi, .. } in phis.in_registers {
+        self.lifted.clear();
+        for &Arrival { phi, .. } in &phis.in_registers {
             let Some(reg) = self.file.reg(phi) else { continue };
-            self.define(phi, reg, after);
+            self.define(phi, reg);
             self.hints.anchor_web(program, phi, reg);
         }
+        phis.in_registers.clear();
+        phis.in_memory.clear();
+        self.phis = phis;
         Ok(())
     }
 
     /// The blocks from a loop's header to its last latch.
-    fn loop_code(&self, id: Loop) -> &'s [BlockCode] {
+    fn loop_code(&self, id: Loop) -> &'s [BlockCode<'s>] {
         let program = self.program;
         let header = program.loops[id].header;
         let places = self.func.preds(header).iter().map(|&pred| program.place(pred));
@@ -90,6 +100,9 @@ impl<'s> Assigner<'s, '_> {
     /// The predecessor whose state a block takes over. Moves are left to the other edges, so it is the one where they
     /// would hurt most: a critical edge, or else the block that could otherwise vanish.
     fn primary_pred(&self, block: Block) -> Option<Block> {
+        if let &[only] = self.preds(block) {
+            return Some(only);
+        }
         let earlier =
             self.preds(block).iter().copied().filter(|&pred| self.program.place(pred) < self.boundaries.len());
         earlier.min_by_key(|&pred| {
@@ -100,25 +113,26 @@ impl<'s> Assigner<'s, '_> {
     }
 
     /// Starts from the state at the end of `pred`, without the words that die on the edge.
-    fn take_over(&mut self, pred: Block, block: &BlockCode) -> Vec<Arrival> {
+    fn take_over(&mut self, pred: Block, block: &BlockCode, phis: &mut Phis) {
         let program = self.program;
         if self.last_block != Some(pred) {
-            self.file.restore(self.boundaries[program.place(pred)].exit.clone());
+            self.file.restore(&self.boundaries[program.place(pred)].exit);
         }
-        let arrivals = program
-            .phi_moves(self.func, block, pred)
-            .filter(|edge| program.words[edge.phi].end > block.start)
-            .map(|edge| Arrival { phi: edge.phi, value: edge.value, value_reg: self.file.reg(edge.value) })
-            .collect();
+        for phi in block.phis {
+            for (word, &value) in (phi.first.0..).map(Word).zip(program.phi_values(self.func, block, phi, pred)) {
+                if program.words[word].end > block.start {
+                    phis.in_registers.push(Arrival { phi: word, value, value_reg: self.file.reg(value) });
+                }
+            }
+        }
         let live_in = self.live_in(block.block);
         if live_in != self.code.live().live_out(pred) {
             for reg in self.file.occupied().iter() {
-                if !self.code.is_among(self.file.occupant(reg), live_in) {
+                if !program.is_among(self.file.occupant(reg), self.code, live_in) {
                     self.file.forget(reg);
                 }
             }
         }
-        arrivals
     }
 
     pub(super) fn live_in(&self, block: Block) -> Set {
@@ -129,7 +143,7 @@ impl<'s> Assigner<'s, '_> {
         for &(word, reg) in &self.code.inputs {
             if self.program.words[word].end > block.start {
                 self.grow_to(reg + 1, Loc::NONE)?;
-                self.define(word, reg, self.func.start(block.block));
+                self.define(word, reg);
             }
         }
         Ok(())
@@ -173,7 +187,7 @@ impl<'s> Assigner<'s, '_> {
         words.extend(phis.in_registers.iter().map(|arrival| arrival.phi));
         for block in blocks.iter().take(RELOAD_HORIZON) {
             self.program.visit_uses(self.func, self.code, block, self.succs(block.block), |word, _| {
-                if !self.file.holds(word) && self.code.is_among(word, live_in) {
+                if !self.file.holds(word) && self.program.is_among(word, self.code, live_in) {
                     words.push(word);
                 }
             });
@@ -258,7 +272,7 @@ impl<'s> Assigner<'s, '_> {
         let first_edge = edge_times.clone().min().unwrap_or(0);
         let last_edge = edge_times.max().unwrap_or(0);
         let may_share = self.owners.is_alone(phi);
-        self.file.stored[phi] = true;
+        self.file.mark_stored(phi);
         if may_share && program.needs_storage(value) && self.slot_end(value) <= first_edge {
             self.owners.share(phi, value, program.words[phi].end);
         }

@@ -10,13 +10,15 @@ use smallvec::SmallVec;
 
 use super::assign::Assigner;
 use super::moves::{Location, Move};
-use super::program::{Access, UNITS_PER_WORD, Word};
+use super::program::{Access, Accesses, UNITS_PER_WORD, Word};
 use super::reg_set::{RegSet, Run};
 use super::{AllocTarget, Constraints};
 
 /// One bank's share of an instruction's [`Constraints`].
 #[derive(Clone, Debug)]
 pub(super) struct Demand {
+    pub inst: Inst,
+    pub accesses: Accesses,
     time: u32,
     /// An operand's index, and its first register.
     fixed: Vec<(u16, u32)>,
@@ -25,18 +27,22 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    /// `None` if the instruction asks nothing of this bank.
-    pub fn new(constraints: &Constraints, target: &dyn AllocTarget, bank: usize, time: u32) -> Option<Demand> {
-        let mut demand = Demand { time, fixed: Vec::new(), claimed: RegSet::EMPTY };
+    /// One that claims nothing yet.
+    pub fn of(inst: Inst, accesses: Accesses, time: u32) -> Demand {
+        Demand { inst, accesses, time, fixed: Vec::new(), claimed: RegSet::EMPTY }
+    }
+
+    /// Returns whether the instruction asks anything of this bank.
+    pub fn claim_all(&mut self, constraints: &Constraints, target: &dyn AllocTarget, bank: usize) -> bool {
         for &(index, reg) in &constraints.fixed {
-            if let Some(first) = demand.claim(reg, target, bank) {
-                demand.fixed.push((index as u16, first));
+            if let Some(first) = self.claim(reg, target, bank) {
+                self.fixed.push((index as u16, first));
             }
         }
         for &reg in &constraints.clobbers {
-            demand.claim(reg, target, bank);
+            self.claim(reg, target, bank);
         }
-        if demand.claimed.is_empty() { None } else { Some(demand) }
+        !self.claimed.is_empty()
     }
 
     /// Returns the number of the register's first word, if it is in this bank.
@@ -58,10 +64,11 @@ impl Demand {
 }
 
 impl Assigner<'_, '_> {
-    pub(super) fn constrained(&mut self, inst: Inst, accesses: &[Access], demand: &Demand) -> Result<()> {
+    pub(super) fn constrained(&mut self, demand: &Demand) -> Result<()> {
+        let inst = demand.inst;
         let mut fixed = SmallVec::<[(&Access, u32); 16]>::new();
         let mut free = SmallVec::<[Access; 8]>::new();
-        for access in accesses {
+        for access in &self.code.accesses[demand.accesses.range()] {
             match demand.first_of(access) {
                 Some(first) => {
                     self.grow_to(first + u32::from(access.len), self.func[inst].loc)?;
@@ -73,7 +80,8 @@ impl Assigner<'_, '_> {
         self.fill_fixed_uses(&fixed, &free);
         let reserved = self.file.barred();
         self.evacuate(demand.claimed);
-        self.instruction(inst, &free)?;
+        let (uses, defs) = free.split_at(free.partition_point(|access| !access.is_def));
+        self.place_operands(inst, uses, defs)?;
         self.file.bar(reserved);
         for (access, first) in fixed {
             if access.is_def {
@@ -107,6 +115,7 @@ impl Assigner<'_, '_> {
 
     /// The available run that spares a word a move at the next instruction that dictates registers: where that wants
     /// it, or else out of its way if the word outlives it.
+    #[inline]
     pub(super) fn run_for_demand(&self, word: Word, run: Run, available: RegSet) -> Option<u32> {
         let demands = &self.code.demands;
         let next = demands.get(demands.partition_point(|demand| demand.time <= self.now.time))?;

@@ -1,35 +1,37 @@
 //! Chooses among free registers, so that tuples are built in place and phis need no moves.
 
-use comber_mir::Table;
+use comber_mir::{Scratch, TableIn};
 
 use super::affinity::Group;
 use super::assign::Assigner;
-use super::program::{Program, Word};
+use super::program::{PerWord, Program, Word};
 use super::reg_set::{RegSet, Run};
 
 /// How far the walk has come with one web.
 #[derive(Clone, Copy, Default)]
 struct Web {
     /// The register that its words should get.
-    home: Option<u16>,
+    home: Option<u8>,
     /// How many of them have been defined.
     defined: u32,
 }
 
-pub(super) struct Hints {
+pub(super) struct Hints<'s> {
     /// The register that a word's group has set aside for it.
-    promised: Table<Word, Option<u16>>,
+    promised: PerWord<'s, Option<u8>>,
     /// By the word that stands for the web.
-    webs: Table<Word, Web>,
+    webs: TableIn<'s, Word, Web>,
     /// Registers that words still to come are hoping for. Others take them last.
     reserved: RegSet,
 }
 
-impl Hints {
-    pub fn new(words: usize) -> Self {
-        Hints { promised: Table::with_len(None, words), webs: Table::default(), reserved: RegSet::EMPTY }
+impl<'s> Hints<'s> {
+    pub fn new(words: usize, scratch: &'s Scratch) -> Self {
+        let promised = PerWord::filled(None, words, scratch);
+        Hints { promised, webs: scratch.table(Web::default(), 0), reserved: RegSet::EMPTY }
     }
 
+    #[inline]
     pub fn promised(&self, word: Word) -> Option<u32> {
         self.promised[word].map(u32::from)
     }
@@ -45,7 +47,7 @@ impl Hints {
     /// Makes a phi's register that of its web, whatever earlier words had.
     pub fn anchor_web(&mut self, program: &Program, phi: Word, reg: u32) {
         if let Some(web) = program.affinity.web(phi) {
-            self.webs[web].home = Some(reg as u16);
+            self.webs[web].home = Some(reg as u8);
         }
     }
 
@@ -58,7 +60,7 @@ impl Hints {
         if let Some(web) = program.affinity.web(word) {
             let web = &mut self.webs[web];
             web.defined += 1;
-            let home = *web.home.get_or_insert(reg as u16);
+            let home = *web.home.get_or_insert(reg as u8);
             self.reserved.remove(home.into());
         }
     }
@@ -66,7 +68,7 @@ impl Hints {
     #[inline]
     pub fn released(&mut self, program: &Program, word: Word, reg: u32) {
         let Some(web) = program.affinity.web(word) else { return };
-        if self.webs[web].home == Some(reg as u16) && self.has_words_to_come(program, web) {
+        if self.webs[web].home == Some(reg as u8) && self.has_words_to_come(program, web) {
             self.reserved.insert(reg);
         }
     }
@@ -86,9 +88,6 @@ impl Hints {
     /// The lowest run among `available` that nobody is hoping for, and that begins at one of `starts`.
     #[inline]
     fn lowest_among(&self, starts: RegSet, available: RegSet, run: Run) -> Option<u32> {
-        if starts.is_empty() {
-            return None;
-        }
         let unwanted = available & !self.reserved;
         (starts & unwanted.run_starts(run)).first()
     }
@@ -96,12 +95,27 @@ impl Hints {
 
 impl<'s> Assigner<'s, '_> {
     /// The best run of `available` registers for `words`, which are next to each other in their group.
+    #[inline(always)]
     pub(super) fn free_run(&mut self, words: &[Word], align: u32, available: RegSet) -> Option<u32> {
-        let run = Run { len: words.len() as u32, align };
+        match *words {
+            [word] if align == 1 && self.program.affinity.is_alone(word) => {
+                self.run_without_ties(word, Run::SINGLE, available)
+            }
+            _ => self.run_with_ties(words, Run { len: words.len() as u32, align }, available),
+        }
+    }
+
+    fn run_with_ties(&mut self, words: &[Word], run: Run, available: RegSet) -> Option<u32> {
         self.run_in_group(words[0], run, available)
             .or_else(|| self.run_of_web(words, run, available))
-            .or_else(|| self.run_for_demand(words[0], run, available))
-            .or_else(|| self.favoured_run(words[0], run, available))
+            .or_else(|| self.run_without_ties(words[0], run, available))
+    }
+
+    /// The best run that starts with `word`, if neither a tuple nor a phi has a say.
+    #[inline(always)]
+    fn run_without_ties(&self, word: Word, run: Run, available: RegSet) -> Option<u32> {
+        self.run_for_demand(word, run, available)
+            .or_else(|| self.favoured_run(word, run, available))
             .or_else(|| self.hints.lowest(available, run))
     }
 
@@ -119,7 +133,7 @@ impl<'s> Assigner<'s, '_> {
     }
 
     /// A word's group and its offset there, if the group asks for more than the run does.
-    fn larger_group(&self, word: Word, run: Run) -> Option<(&'s Group, i32)> {
+    fn larger_group(&self, word: Word, run: Run) -> Option<(&'s Group<'s>, i32)> {
         let is_larger = |group: &Group| group.members.len() > run.len as usize || group.align > run.align;
         self.program.affinity.group(word).filter(|(group, _)| is_larger(group))
     }
@@ -138,10 +152,11 @@ impl<'s> Assigner<'s, '_> {
     }
 
     /// A run of the parity that `word` wants, or the one that it inherits. Best is one that is both.
+    #[inline]
     fn favoured_run(&self, word: Word, run: Run, available: RegSet) -> Option<u32> {
         let inherited =
             self.inherited_reg(word).filter(|&reg| !self.is_hoped_for(reg) && available.has_run_at(reg, run));
-        let starts = self.favoured_starts(word, 0, run.len);
+        let Some(starts) = self.favoured_starts(word, 0, run.len) else { return inherited };
         if inherited.is_some_and(|reg| starts.contains(reg)) {
             return inherited;
         }
@@ -187,7 +202,8 @@ impl<'s> Assigner<'s, '_> {
         let (low, run) = group.extent();
         let (leader, leader_offset) = group.members[0];
         let starts = self.favoured_starts(leader, leader_offset - low, run.len);
-        let first = self.hints.lowest_among(starts, available, run).or_else(|| self.hints.lowest(available, run))?;
+        let favoured = starts.and_then(|starts| self.hints.lowest_among(starts, available, run));
+        let first = favoured.or_else(|| self.hints.lowest(available, run))?;
         Some(first as i32 - low)
     }
 
@@ -201,7 +217,7 @@ impl<'s> Assigner<'s, '_> {
                 self.hints.reserved.remove(old);
             }
             let reg = (origin + offset) as u32;
-            self.hints.promised[word] = Some(reg as u16);
+            self.hints.promised[word] = Some(reg as u8);
             self.hints.reserved.insert(reg);
         }
     }

@@ -3,10 +3,10 @@
 use comber_mir::{Inst, Position, Result};
 use smallvec::SmallVec;
 
-use super::assign::Assigner;
+use super::assign::{Assigner, make_physical, physical};
 use super::moves::{Location, Move};
-use super::program::{Access, Word, uses_and_defs};
-use super::reg_set::{RegSet, Run};
+use super::program::{Access, MAX_TUPLE, Word};
+use super::reg_set::{RegSet, Run, is_aligned};
 
 /// What placing an instruction's operands has settled so far.
 #[derive(Default)]
@@ -35,11 +35,86 @@ impl<'p> Placement<'p> {
 }
 
 impl Assigner<'_, '_> {
-    pub(super) fn instruction(&mut self, inst: Inst, accesses: &[Access]) -> Result<()> {
-        let (uses, defs) = uses_and_defs(accesses);
+    #[inline]
+    pub(super) fn instruction(&mut self, inst: Inst, uses: &[Access], defs: &[Access]) -> Result<()> {
+        let Some(reusable) = self.reusable_if_in_place(uses, defs) else {
+            return self.place_operands(inst, uses, defs);
+        };
+        let [def] = defs else {
+            self.read_in_place(inst, uses);
+            return Ok(());
+        };
+        let words = if def.len == 1 { std::slice::from_ref(&def.first) } else { self.program.words_of(def) };
+        match self.free_run(words, def.align.into(), self.file.free | reusable) {
+            Some(first) => {
+                self.read_in_place(inst, uses);
+                self.define_result(inst, def, first);
+                self.avoid_dead_words(def, first);
+                Ok(())
+            }
+            None => self.place_operands(inst, uses, defs),
+        }
+    }
+
+    /// Most instructions have at most one result, tie nothing, and find their uses in place. For those, this gives the
+    /// registers of the uses that the result may take.
+    #[inline]
+    fn reusable_if_in_place(&self, uses: &[Access], defs: &[Access]) -> Option<RegSet> {
+        if defs.len() > 1 {
+            return None;
+        }
+        let mut reusable = RegSet::EMPTY;
+        for access in uses {
+            let first = self.file.reg(access.first)?;
+            if access.tied_to.is_some() || !is_aligned(first, access.align.into()) {
+                return None;
+            }
+            if access.dies(0) {
+                reusable.insert(first);
+            }
+            for index in 1..u32::from(access.len) {
+                let word = self.program.pool[(access.start + index) as usize];
+                if self.file.reg(word)? != first + index {
+                    return None;
+                }
+                if access.dies(index) {
+                    reusable.insert(first + index);
+                }
+            }
+        }
+        if defs.iter().any(|def| def.early_clobber) { Some(RegSet::EMPTY) } else { Some(reusable) }
+    }
+
+    /// Gives the uses the registers that their words are in, and frees those of the words that die.
+    #[inline]
+    fn read_in_place(&mut self, inst: Inst, uses: &[Access]) {
+        let operands = self.func[inst].operands_mut();
+        for access in uses {
+            let first = self.file.reg(access.first).expect("the use is in place");
+            self.high_water = self.high_water.max(first + u32::from(access.len));
+            make_physical(&mut operands[usize::from(access.operand)], physical(&self.bank, first, access.units));
+        }
+        self.release_dying(uses);
+    }
+
+    #[inline]
+    fn release_dying(&mut self, uses: &[Access]) {
+        for access in uses.iter().filter(|access| access.dying != 0) {
+            access.visit_words(&self.program.pool, |index, word| {
+                if access.dies(index)
+                    && let Some(reg) = self.file.reg(word)
+                {
+                    self.release(reg);
+                }
+            });
+        }
+    }
+
+    /// Places any instruction's operands, with whatever moves and spills that takes.
+    pub(super) fn place_operands(&mut self, inst: Inst, uses: &[Access], defs: &[Access]) -> Result<()> {
         let mut placement = Placement::default();
         for access in uses {
-            let tied = defs.iter().find(|def| Some(def.operand) == access.tied_to);
+            let tied = defs.iter().find(|def| access.is_tied_to(def));
             self.place_use(inst, access, tied, &mut placement)?;
         }
         for def in defs {
@@ -60,15 +135,7 @@ impl Assigner<'_, '_> {
             self.avoid_dead_words(def, first);
         }
         // A dying word may have been duplicated for the instruction, and still be where it was.
-        for access in uses.iter().filter(|access| access.dying != 0) {
-            for (index, word) in self.program.indexed_words(access) {
-                if access.dies(index)
-                    && let Some(reg) = self.file.reg(word)
-                {
-                    self.release(reg);
-                }
-            }
-        }
+        self.release_dying(uses);
         Ok(())
     }
 
@@ -118,13 +185,12 @@ impl Assigner<'_, '_> {
 
     #[inline]
     pub(super) fn define_result(&mut self, inst: Inst, def: &Access, first: u32) {
-        let after = self.func.after(inst);
-        for (index, word) in self.program.indexed_words(def) {
-            self.define(word, first + index, after);
+        def.visit_words(&self.program.pool, |index, word| {
+            self.define(word, first + index);
             if def.dies(index) {
                 self.release(first + index);
             }
-        }
+        });
         self.rewrite(inst, def, first);
     }
 
@@ -155,7 +221,7 @@ impl Assigner<'_, '_> {
         if source_dies && let Some(reg) = source_reg {
             self.release(reg);
         }
-        self.define(word, reg, Position::Before(inst));
+        self.define(word, reg);
         Ok(())
     }
 
@@ -169,7 +235,7 @@ impl Assigner<'_, '_> {
         };
         let len = u32::from(access.len);
         let may_overwrite = || access.dies_wholly() && !self.program.words_of(access).contains(&Word::UNDEF);
-        let fits = first.is_multiple_of(access.align.into())
+        let fits = is_aligned(first, access.align.into())
             && first + len <= self.file.size
             && defined.all(|(index, word)| self.file.reg(word) == Some(first + index))
             && (access.tied_to.is_none() || may_overwrite())
@@ -206,7 +272,7 @@ impl Assigner<'_, '_> {
     }
 
     /// The words of a use that may come to its registers for good. `UNDEF` stands for one that is only duplicated.
-    fn choose_residents(&self, access: &Access, is_overwritten: bool, blocked: RegSet) -> SmallVec<[Word; 8]> {
+    fn choose_residents(&self, access: &Access, is_overwritten: bool, blocked: RegSet) -> SmallVec<[Word; MAX_TUPLE]> {
         let mut residents = SmallVec::new();
         for (index, word) in self.program.indexed_words(access) {
             let would_be_lost = is_overwritten && !access.dies(index);

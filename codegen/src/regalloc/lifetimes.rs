@@ -1,38 +1,59 @@
 //! Finds where the words of one bank are live: between which blocks, until which step, and how many at once.
 //!
+//! Lowering notes each read as it meets it. Only the words that cross a boundary then go into the live sets, and one
+//! walk backwards finds the last reads.
+//!
 //! A constant that only phis and fixed operands read is not live, since a move can make it from nothing.
 
-use comber_mir::analysis::{LiveEvent, LiveSets, Loop, Loops, Members, Set, SharedSets};
-use comber_mir::{Block, Flow, Function, Table};
+use comber_mir::analysis::{LiveEvent, LiveSets, Loops, Members, Set, SharedSets};
+use comber_mir::{Block, Flow, Function, List, Scratch};
 
-use super::program::{Access, BankCode, BlockCode, Program, Step, Word, uses_and_defs};
+use super::program::{Access, Accesses, BankCode, BlockCode, LOCAL, NEVER, PerWord, Program, Step, Word, WordInfo};
 
-pub(super) fn find_lifetimes(func: &Function, program: &mut Program, bank: usize, flow: Flow) {
-    let mut code = std::mem::take(&mut program.banks[bank]);
-    let events = Reads::new(program).collect(func, program, &mut code, flow);
-    let sets = SharedSets::new(program.word_count, u64::count_ones);
-    let live = LiveSets::solve(func, flow, sets, &events);
-    extend_to_edges(func, program, &code, flow, &live, &events);
+pub(super) fn find_lifetimes<'s>(
+    func: &Function,
+    program: &mut Program<'s>,
+    bank: usize,
+    flow: Flow,
+    reads: &mut Reads,
+    scratch: &'s Scratch,
+) {
+    let mut code = std::mem::replace(&mut program.banks[bank], BankCode::new(scratch));
+    reads.settle_copies(&mut program.words, &mut code);
+    reads.add_definitions(&program.words, &code);
+    let sets = SharedSets::new(reads.crossing.len(), u64::count_ones, scratch);
+    let live = LiveSets::solve(func, flow, sets, &reads.events, scratch);
+    extend_round_loops(func, program, &code, flow, &live, &reads.crossing);
 
-    let states = Table::with_len(State::Unseen, program.word_count);
-    let mut walk = Walk { live: &live, at_end: Set::EMPTY, states, seen: Vec::new(), count: 0 };
+    let last_reads = scratch.slice_of(NEVER, reads.crossing.len());
+    let Program { words, pool, .. } = program;
+    let accesses = &mut code.accesses;
+    let mut walk = Walk { sets: &live.sets, words, pool, last_reads, at_end: Set::EMPTY, end: 0, count: 0 };
     for block in code.blocks.iter_mut().rev() {
-        walk.start_from(live.live_out(block.block));
+        walk.start_from(live.live_out(block.block), block.end);
         block.pressure = walk.count;
         for time in (block.start + 1..block.end).rev() {
-            let needed = walk.step_back(program, &mut code.steps[time as usize], &mut code.operands, time);
-            block.pressure = block.pressure.max(needed);
+            let own = match &mut code.steps[time as usize] {
+                Step::Boundary | Step::Copy { is_dead: true, .. } => continue,
+                Step::Copy { word, source, source_dies, .. } => {
+                    *source_dies = walk.copy(*word, *source, time);
+                    block.pressure = block.pressure.max(walk.count);
+                    continue;
+                }
+                Step::Inst { accesses, .. } => *accesses,
+                Step::Constrained(index) => code.demands[*index as usize].accesses,
+            };
+            block.pressure = block.pressure.max(walk.instruction(accesses, own, time));
         }
-        block.pressure = block.pressure.max(walk.count);
     }
-    code.loop_pressures = loop_pressures(&program.loops, &code.blocks);
+    add_loop_pressures(&program.loops, &mut code);
     code.live = Some(live);
     program.banks[bank] = code;
 }
 
-fn loop_pressures(loops: &Loops, blocks: &[BlockCode]) -> Table<Loop, u32> {
-    let mut pressures = Table::new(0);
-    for block in blocks {
+fn add_loop_pressures(loops: &Loops, code: &mut BankCode) {
+    let pressures = &mut code.loop_pressures;
+    for block in &code.blocks {
         if let Some(id) = loops.innermost(block.block) {
             pressures[id] = block.pressure.max(pressures[id]);
         }
@@ -42,240 +63,256 @@ fn loop_pressures(loops: &Loops, blocks: &[BlockCode]) -> Table<Loop, u32> {
             pressures[parent] = pressures[id].max(pressures[parent]);
         }
     }
-    pressures
 }
 
-fn is_read(program: &Program, access: &Access, word: Word) -> bool {
-    if access.is_fixed { program.needs_storage(word) } else { word != Word::UNDEF }
+#[inline]
+fn is_read(word: Word, info: &WordInfo, access: &Access) -> bool {
+    let is_made_in_place = access.is_fixed && info.constant.is_some();
+    word != Word::UNDEF && !is_made_in_place
 }
 
-/// Finds the words that cross a boundary, and the copies that nothing reads.
-struct Reads {
-    events: Vec<(Block, LiveEvent)>,
-    is_read: Table<Word, bool>,
-    crosses: Table<Word, bool>,
-    crossing: Vec<Word>,
+/// Finds the words of a bank that cross a boundary, and the copies that nothing reads.
+pub(super) struct Reads<'s> {
+    events: List<'s, (Block, LiveEvent)>,
+    /// The words that cross a boundary, by their numbers in the live sets.
+    crossing: List<'s, Word>,
+    /// The times of the copies.
+    copies: List<'s, u32>,
+    /// The block that is being lowered, and the time of its start.
+    block: Block,
+    start: u32,
 }
 
-impl Reads {
-    fn new(program: &Program) -> Self {
+impl<'s> Reads<'s> {
+    pub fn new(func: &Function, scratch: &'s Scratch) -> Self {
+        let insts = func.inst_count();
         Reads {
-            events: Vec::new(),
-            is_read: Table::with_len(false, program.word_count),
-            crosses: Table::with_len(false, program.word_count),
-            crossing: Vec::new(),
+            events: scratch.list_for(insts),
+            crossing: scratch.list_for(insts),
+            copies: scratch.list_for(insts),
+            block: func.entry(),
+            start: 0,
         }
     }
 
-    fn collect(
-        mut self,
-        func: &Function,
-        program: &Program,
-        code: &mut BankCode,
-        flow: Flow,
-    ) -> Vec<(Block, LiveEvent)> {
-        for place in (0..code.blocks.len()).rev() {
-            let block = &code.blocks[place];
-            for phi_move in program.moves_out_of(func, code, block.block, func.succs_in(flow, block.block)) {
-                if program.needs_storage(phi_move.value) {
-                    self.is_read[phi_move.value] = true;
-                    self.cross(block.block, phi_move.value, LiveEvent::UsedAtEnd);
-                }
-            }
-            for step in code.steps[block.start as usize..block.end as usize].iter_mut().rev() {
-                self.step(program, block, step, &code.operands);
-            }
-        }
-        for &word in &self.crossing {
-            let place = code.blocks.partition_point(|block| block.end < program.words[word].defined);
-            self.events.push((code.blocks[place].block, LiveEvent::Defined(Members::one(word.0))));
-        }
-        self.events
+    pub fn enter(&mut self, block: Block, start: u32) {
+        self.block = block;
+        self.start = start;
     }
 
-    fn step(&mut self, program: &Program, block: &BlockCode, step: &mut Step, operands: &[Access]) {
-        match step {
-            Step::Boundary => {}
-            Step::Copy { word, source, is_dead, .. } => {
-                *is_dead = !self.is_read[*word];
-                if !*is_dead && *source != Word::UNDEF {
-                    self.read(program, block, *source);
-                }
-            }
-            Step::Inst { accesses, .. } => {
-                let (uses, _) = uses_and_defs(&operands[accesses.start as usize..accesses.end as usize]);
-                for access in uses {
-                    for &word in program.words_of(access).iter().filter(|&&word| is_read(program, access, word)) {
-                        self.read(program, block, word);
-                    }
-                }
-            }
+    /// Notes a use in the present block.
+    #[inline(always)]
+    pub fn note_use(&mut self, access: &Access, pool: &[Word], words: &mut PerWord<WordInfo>, time: u32) {
+        access.visit_words(pool, |_, word| self.note_word(access, word, &mut words[word], time));
+    }
+
+    #[inline(always)]
+    fn note_word(&mut self, access: &Access, word: Word, info: &mut WordInfo, time: u32) {
+        if !is_read(word, info, access) {
+            return;
         }
+        if info.defined < self.start && !(self.start..time + 1).contains(&info.read_at) {
+            self.cross(self.block, info, word, LiveEvent::Exposed);
+        }
+        info.read_at = time;
+    }
+
+    /// Notes a copy. Whether it reads its source is known only once all other reads are.
+    pub fn note_copy(&mut self, time: u32) {
+        self.copies.push(time);
+    }
+
+    /// Notes a word that a phi takes from `pred`.
+    pub fn note_phi_value(&mut self, info: &mut WordInfo, word: Word, pred: &BlockCode) {
+        info.read_at = pred.end;
+        info.end = info.end.max(pred.end);
+        self.cross(pred.block, info, word, LiveEvent::UsedAtEnd);
     }
 
     #[inline]
-    fn read(&mut self, program: &Program, block: &BlockCode, word: Word) {
-        self.is_read[word] = true;
-        if program.words[word].defined < block.start {
-            self.cross(block.block, word, LiveEvent::Exposed);
+    fn cross(&mut self, block: Block, info: &mut WordInfo, word: Word, event: fn(Members) -> LiveEvent) {
+        if info.member == LOCAL {
+            info.member = self.crossing.len() as u32;
+            self.crossing.push(word);
+        }
+        self.events.push((block, event(Members::one(info.member))));
+    }
+
+    /// Marks the copies that nothing reads, last first, and notes the sources of the others.
+    fn settle_copies(&mut self, words: &mut PerWord<WordInfo>, code: &mut BankCode) {
+        while let Some(time) = self.copies.pop() {
+            let Step::Copy { word, source, is_dead, .. } = &mut code.steps[time as usize] else { continue };
+            *is_dead = words[*word].read_at == NEVER;
+            if *is_dead || *source == Word::UNDEF {
+                continue;
+            }
+            let block = block_at(&code.blocks, time);
+            let info = &mut words[*source];
+            // A word that stays in its block keeps the time of its last read.
+            if info.read_at == NEVER || info.read_at < time {
+                info.read_at = time;
+            }
+            if info.defined < block.start {
+                self.cross(block.block, info, *source, LiveEvent::Exposed);
+            }
         }
     }
 
-    fn cross(&mut self, block: Block, word: Word, event: fn(Members) -> LiveEvent) {
-        self.events.push((block, event(Members::one(word.0))));
-        if !self.crosses[word] {
-            self.crosses[word] = true;
-            self.crossing.push(word);
+    fn add_definitions(&mut self, words: &PerWord<WordInfo>, code: &BankCode) {
+        let mut block = &code.blocks[0];
+        for (member, &word) in (0..).zip(&self.crossing) {
+            let defined = words[word].defined;
+            if !(block.start..block.end).contains(&defined) {
+                block = block_at(&code.blocks, defined);
+            }
+            self.events.push((block.block, LiveEvent::Defined(Members::one(member))));
         }
     }
 }
 
-/// A word's life ends at a step that reads it, unless it goes on into a phi or round a loop.
-fn extend_to_edges(
+fn block_at<'b, 's>(blocks: &'b [BlockCode<'s>], time: u32) -> &'b BlockCode<'s> {
+    &blocks[blocks.partition_point(|block| block.end < time)]
+}
+
+/// What is live at the end of a latch lives at least until then.
+fn extend_round_loops(
     func: &Function,
     program: &mut Program,
     code: &BankCode,
     flow: Flow,
     live: &LiveSets,
-    events: &[(Block, LiveEvent)],
+    crossing: &[Word],
 ) {
     let Program { words, places, .. } = program;
-    let mut extend = |members: Members, time: u32| {
-        for word in members.iter().map(Word) {
-            words[word].end = words[word].end.max(time);
-        }
-    };
-    for &(block, event) in events {
-        if let LiveEvent::UsedAtEnd(members) = event {
-            extend(members, code.blocks[places[block] as usize].end);
-        }
-    }
     let mut at_later_latch = Set::EMPTY;
     for block in code.blocks.iter().rev() {
         let is_latch = func.succs_in(flow, block.block).iter().any(|&succ| places[succ] <= places[block.block]);
-        if is_latch {
-            let at_end = live.live_out(block.block);
-            live.sets.difference(at_end, at_later_latch, |members| extend(members, block.end));
-            at_later_latch = at_end;
+        if !is_latch {
+            continue;
         }
+        let at_end = live.live_out(block.block);
+        live.sets.difference(at_end, at_later_latch, |members| {
+            for member in members.iter() {
+                let info = &mut words[crossing[member as usize]];
+                info.end = info.end.max(block.end);
+            }
+        });
+        at_later_latch = at_end;
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    /// The walk has not met it in this block, so it is as it was at the block's end.
-    Unseen,
-    Live,
-    Dead,
 }
 
 /// The live words on the way back through one block.
-struct Walk<'w> {
-    live: &'w LiveSets,
+struct Walk<'w, 's> {
+    sets: &'w SharedSets<'s>,
+    words: &'w mut PerWord<'s, WordInfo>,
+    pool: &'w [Word],
+    /// For each word that crosses a boundary: its last read in the block where the walk last met one, or that block's
+    /// end if it is live out.
+    last_reads: &'w mut [u32],
     at_end: Set,
-    states: Table<Word, State>,
-    seen: Vec<Word>,
+    /// The time of the block's end.
+    end: u32,
     count: u32,
 }
 
-impl Walk<'_> {
-    fn start_from(&mut self, at_end: Set) {
-        for word in self.seen.drain(..) {
-            self.states[word] = State::Unseen;
-        }
+impl Walk<'_, '_> {
+    fn start_from(&mut self, at_end: Set, end: u32) {
         self.at_end = at_end;
-        self.count = self.live.sets.weight(at_end);
+        self.end = end;
+        self.count = self.sets.weight(at_end);
     }
 
-    #[inline]
-    fn is_live(&mut self, word: Word) -> bool {
-        if self.states[word] == State::Unseen {
-            let is_live_out = self.live.sets.contains(self.at_end, word.0);
-            self.states[word] = if is_live_out { State::Live } else { State::Dead };
-            self.seen.push(word);
+    /// Whether a word is live after the step at `time`, which the walk has come to.
+    #[inline(always)]
+    fn outlives(&mut self, word: Word, time: u32) -> bool {
+        let info = &self.words[word];
+        if info.member == LOCAL {
+            return info.read_at != NEVER && info.read_at > time;
         }
-        self.states[word] == State::Live
+        let last_read = &mut self.last_reads[info.member as usize];
+        if *last_read > self.end && self.sets.contains(self.at_end, info.member) {
+            *last_read = self.end;
+        }
+        *last_read > time && *last_read <= self.end
     }
 
-    /// Passes a use. Returns whether it is the word's last in this block, and the word is not live out.
+    /// Passes a word's last read in this block, after which it is dead. One instruction may read it twice.
     #[inline]
-    fn pass_use(&mut self, program: &mut Program, word: Word, time: u32) -> bool {
-        let is_last = !self.is_live(word);
-        if is_last {
-            self.states[word] = State::Live;
+    fn pass_last_read(&mut self, word: Word, time: u32) {
+        let info = &mut self.words[word];
+        let is_counted = match self.last_reads.get_mut(info.member as usize) {
+            Some(last_read) => std::mem::replace(last_read, time) == time,
+            None => info.end == time,
+        };
+        if !is_counted {
             self.count += 1;
-            program.words[word].end = program.words[word].end.max(time);
         }
-        is_last
+        info.end = info.end.max(time);
     }
 
-    #[inline]
-    fn pass_definition(&mut self, word: Word) {
-        if self.is_live(word) {
-            self.states[word] = State::Dead;
+    /// Returns whether the source dies.
+    fn copy(&mut self, word: Word, source: Word, time: u32) -> bool {
+        if self.outlives(word, time) {
             self.count -= 1;
         }
+        let source_dies = source != Word::UNDEF && !self.outlives(source, time);
+        if source_dies {
+            self.pass_last_read(source, time);
+            self.words[word].heir_of = source;
+        }
+        source_dies
     }
 
-    /// Returns how many registers the step needs.
-    fn step_back(&mut self, program: &mut Program, step: &mut Step, operands: &mut [Access], time: u32) -> u32 {
-        match step {
-            Step::Boundary | Step::Copy { is_dead: true, .. } => self.count,
-            Step::Copy { word, source, source_dies, .. } => {
-                self.pass_definition(*word);
-                *source_dies = *source != Word::UNDEF && self.pass_use(program, *source, time);
-                if *source_dies {
-                    program.words[*word].heir_of = *source;
-                }
-                self.count
-            }
-            Step::Inst { accesses, .. } => {
-                self.instruction(program, &mut operands[accesses.start as usize..accesses.end as usize], time)
-            }
-        }
-    }
-
-    fn instruction(&mut self, program: &mut Program, accesses: &mut [Access], time: u32) -> u32 {
-        for access in accesses.iter_mut() {
-            for (index, word) in program.indexed_words(access) {
-                if !self.is_live(word) {
-                    access.dying |= 1 << index;
-                }
-            }
-        }
-        let (uses, defs) = uses_and_defs(accesses);
+    /// Marks the words that die, and returns how many registers the instruction needs.
+    #[inline(always)]
+    fn instruction(&mut self, all: &mut [Access], accesses: Accesses, time: u32) -> u32 {
+        let pool = self.pool;
+        let (uses, defs) = all[accesses.range()].split_at_mut(accesses.uses.into());
         let mut written = 0;
         let mut written_early = 0;
-        for def in defs {
-            for &word in program.words_of(def) {
-                self.pass_definition(word);
-            }
+        for def in defs.iter_mut() {
+            let mut dying = 0;
+            def.visit_words(pool, |index, word| {
+                if self.outlives(word, time) {
+                    self.count -= 1;
+                } else {
+                    dying |= 1 << index;
+                }
+            });
+            def.dying = dying;
             written += u32::from(def.len);
-            if def.early_clobber && uses.iter().all(|access| access.tied_to != Some(def.operand)) {
+            if def.early_clobber && !uses.iter().any(|access| access.is_tied_to(def)) {
                 written_early += u32::from(def.len);
             }
         }
         let needed_after = self.count + written;
-        for access in uses {
-            for index in 0..access.len.into() {
-                let word = program.words_of(access)[index];
-                if is_read(program, access, word) {
-                    self.pass_use(program, word, time);
+        for access in uses.iter_mut() {
+            let mut dying = 0;
+            access.visit_words(pool, |index, word| {
+                if self.pass_use(access, word, time) {
+                    dying |= 1 << index;
                 }
-            }
+            });
+            access.dying = dying;
         }
-        if let [def] = defs {
-            make_heir(program, def, uses);
+        // A result is the heir of the last dying source of its size.
+        if let [def] = defs
+            && let Some(source) = uses.iter().rfind(|source| source.len == def.len && source.dies(0))
+        {
+            source.visit_words(pool, |index, word| self.words[pool[(def.start + index) as usize]].heir_of = word);
         }
         needed_after.max(self.count + written_early)
     }
-}
 
-/// Makes a result the heir of the last dying source of its size.
-fn make_heir(program: &mut Program, def: &Access, uses: &[Access]) {
-    let Some(source) = uses.iter().rfind(|source| source.len == def.len && source.dies(0)) else { return };
-    for index in 0..def.len.into() {
-        let heir = program.words_of(def)[index];
-        program.words[heir].heir_of = program.words_of(source)[index];
+    /// Returns whether the word is dead after this use.
+    #[inline(always)]
+    fn pass_use(&mut self, access: &Access, word: Word, time: u32) -> bool {
+        if self.outlives(word, time) {
+            return false;
+        }
+        if is_read(word, &self.words[word], access) {
+            self.pass_last_read(word, time);
+        }
+        true
     }
 }

@@ -38,7 +38,7 @@ mod room;
 mod slots;
 
 use comber_mir::target::Machine;
-use comber_mir::{Block, Function, InstData, PhysReg, Properties, Result};
+use comber_mir::{Block, Function, InstData, List, PhysReg, Properties, Result, Scratch};
 
 use self::assign::Assigner;
 pub use self::checker::Checker;
@@ -114,15 +114,17 @@ pub struct Usage {
 pub struct Allocator<'f, 'a> {
     func: &'f mut Function<'a>,
     target: &'f dyn AllocTarget,
-    program: Program,
+    scratch: &'f Scratch,
+    program: Program<'f>,
     /// The banks that spill to memory.
-    slow_banks: Vec<usize>,
+    slow_banks: List<'f, usize>,
 }
 
 impl<'f, 'a> Allocator<'f, 'a> {
     /// Finds the words of a function and their lifetimes. It assigns none yet.
-    pub fn new(func: &'f mut Function<'a>, target: &'f dyn AllocTarget) -> Self {
-        Allocator { program: lowering::lower(func, target), func, target, slow_banks: Vec::new() }
+    pub fn new(func: &'f mut Function<'a>, target: &'f dyn AllocTarget, scratch: &'f Scratch) -> Self {
+        let program = lowering::lower(func, target, scratch);
+        Allocator { func, target, scratch, program, slow_banks: scratch.list() }
     }
 
     /// The most words of a bank that are live at once.
@@ -144,12 +146,13 @@ impl<'f, 'a> Allocator<'f, 'a> {
     pub fn assign_around(&mut self, bank: usize, mut budget: Budget, reserved: &[u32]) -> Result<Usage> {
         assert!(self.target.register_count(bank) <= RegSet::CAPACITY, "a set of registers has room for a whole bank");
         let pressure = self.pressure(bank);
-        if pressure == 0 && self.program.banks[bank].operands.is_empty() {
+        let code = &self.program.banks[bank];
+        if pressure == 0 && code.accesses.is_empty() {
             return Ok(Usage::default());
         }
         let needed = pressure.next_multiple_of(budget.granule);
         budget.preferred = budget.preferred.max(needed).min(budget.limit);
-        let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, budget);
+        let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, budget, self.scratch);
         assigner.file.bar(reserved.iter().copied().collect());
         assigner.spills_to_memory = self.slow_banks.contains(&bank);
 

@@ -1,10 +1,13 @@
 //! Turns a parallel copy into a sequence of moves.
 
-use comber_mir::Position;
+use comber_mir::{List, Position};
 use smallvec::{SmallVec, smallvec};
 
 use super::program::Word;
 use super::reg_set::RegSet;
+
+/// A parallel copy of up to this many moves needs no allocation.
+const USUAL_MOVES: usize = 128;
 
 /// The temporary slot that holds a value while a cycle of moves goes round.
 const CYCLE_SLOT: Location = Location::Temporary(0);
@@ -52,61 +55,70 @@ pub(super) struct Edit {
     pub swaps: bool,
 }
 
+/// How far one move of a parallel copy has come.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// The move that overwrites its source.
+    overwriter: Option<u32>,
+    /// How many moves have yet to read its destination.
+    readers: u32,
+    is_done: bool,
+}
+
 /// The moves of a parallel copy, sorted by destination, and how far each has come.
 struct Pending<'p> {
     moves: &'p [Move],
-    /// How many moves have yet to read each move's destination.
-    readers: SmallVec<[u32; 16]>,
-    is_done: SmallVec<[bool; 16]>,
+    progress: &'p mut [Progress],
 }
 
 impl<'p> Pending<'p> {
-    fn new(moves: &'p [Move]) -> Self {
-        let mut pending = Pending { moves, readers: smallvec![0; moves.len()], is_done: smallvec![false; moves.len()] };
-        for index in 0..moves.len() {
-            if let Some(overwriter) = pending.overwriter(index) {
-                pending.readers[overwriter] += 1;
+    fn new(moves: &'p [Move], progress: &'p mut [Progress]) -> Self {
+        let has_slot_destination = moves.last().is_some_and(|action| !action.to.is_reg());
+        for (index, action) in moves.iter().enumerate() {
+            if (action.from.is_reg() || has_slot_destination)
+                && let Ok(overwriter) = moves.binary_search_by_key(&action.from, |action| action.to)
+            {
+                progress[index].overwriter = Some(overwriter as u32);
+                progress[overwriter].readers += 1;
             }
         }
-        pending
-    }
-
-    /// The move that overwrites the source of this one.
-    fn overwriter(&self, index: usize) -> Option<usize> {
-        self.moves.binary_search_by_key(&self.moves[index].from, |action| action.to).ok()
+        Pending { moves, progress }
     }
 
     fn is_ready(&self, index: usize) -> bool {
-        !self.is_done[index] && self.readers[index] == 0
+        !self.progress[index].is_done && self.progress[index].readers == 0
     }
 
     /// Returns the move that this may have made ready.
     fn finish(&mut self, index: usize) -> Option<usize> {
-        self.is_done[index] = true;
-        let overwriter = self.overwriter(index)?;
-        self.readers[overwriter] -= 1;
+        self.progress[index].is_done = true;
+        let overwriter = self.progress[index].overwriter? as usize;
+        self.progress[overwriter].readers -= 1;
         Some(overwriter)
     }
 }
 
 /// Appends edits at one place in the code.
-pub(super) struct Sequencer<'s> {
-    pub edits: &'s mut Vec<Edit>,
+pub(super) struct Sequencer<'e, 's> {
+    pub edits: &'e mut List<'s, Edit>,
     pub at: Position,
     pub time: u32,
     /// Registers that hold nothing, before or after.
     pub spare: RegSet,
 }
 
-impl Sequencer<'_> {
+impl Sequencer<'_, '_> {
     /// Does all `moves` at once, and empties them.
-    pub fn run(&mut self, moves: &mut Vec<Move>) {
-        moves.retain(|action| action.to != action.from);
+    pub fn run(&mut self, moves: &mut List<Move>) {
+        if moves.iter().any(|action| action.to == action.from) {
+            moves.retain(|action| action.to != action.from);
+        }
         if let [only] = moves[..] {
             self.emit(only);
         } else {
-            moves.sort_by_key(|action| action.to);
-            let mut pending = Pending::new(moves);
+            moves.sort_unstable_by_key(|action| action.to);
+            let mut progress: SmallVec<[Progress; USUAL_MOVES]> = smallvec![Progress::default(); moves.len()];
+            let mut pending = Pending::new(moves, &mut progress);
             self.emit_stores(&mut pending);
             self.emit_chains(&mut pending);
             self.emit_cycles(&mut pending);
@@ -117,7 +129,8 @@ impl Sequencer<'_> {
     /// Stores go first, by their sources, so that neighbours can become one wide access.
     fn emit_stores(&mut self, pending: &mut Pending) {
         let moves = pending.moves;
-        let mut stores: SmallVec<[usize; 16]> = (0..moves.len()).filter(|&index| !moves[index].to.is_reg()).collect();
+        let mut stores: SmallVec<[usize; USUAL_MOVES]> =
+            (0..moves.len()).filter(|&index| !moves[index].to.is_reg()).collect();
         stores.sort_by_key(|&index| moves[index].from);
         for index in stores {
             if pending.is_ready(index) {
@@ -145,7 +158,7 @@ impl Sequencer<'_> {
             cycle.clear();
             let mut next = Some(start);
             while let Some(index) = next
-                && !pending.is_done[index]
+                && !pending.progress[index].is_done
             {
                 cycle.push(pending.moves[index]);
                 next = pending.finish(index);

@@ -2,16 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use comber_mir::{Flow, Function, Lists, Table};
+use comber_mir::{Flow, Function, ListsIn, Scratch};
 
-use super::program::{BankCode, Program, Word};
+use super::program::{BankCode, PerWord, Program, Word};
 
 /// Added to the distance of a use that comes only after the current loop.
 pub(super) const AFTER_LOOP: u32 = 1 << 30;
 
-pub(super) struct NextUses {
-    times: Lists<Word, u32>,
-    last_answers: Table<Word, Answer>,
+pub(super) struct NextUses<'s> {
+    times: ListsIn<'s, Word, u32>,
+    last_answers: PerWord<'s, Answer>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,14 +29,15 @@ pub(super) struct Moment {
     pub innermost_loop: Option<RangeInclusive<u32>>,
 }
 
-impl NextUses {
-    pub fn new(func: &Function, program: &Program, code: &BankCode, flow: Flow) -> Self {
-        let mut uses = Vec::new();
+impl<'s> NextUses<'s> {
+    pub fn new(func: &Function, program: &Program, code: &BankCode, flow: Flow, scratch: &'s Scratch) -> Self {
+        let mut uses = scratch.list_for(code.accesses.len());
         for block in &code.blocks {
             let succs = func.succs_in(flow, block.block);
             program.visit_uses(func, code, block, succs, |word, time| uses.push((word, time)));
         }
-        NextUses { times: Lists::group(&uses), last_answers: Table::with_len(Answer::default(), program.word_count) }
+        let last_answers = PerWord::filled(Answer::default(), program.word_count(), scratch);
+        NextUses { times: ListsIn::group_in(&uses, scratch), last_answers }
     }
 
     /// When `word` is used next. Times go on counting round a loop.

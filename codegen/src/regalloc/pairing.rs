@@ -4,11 +4,11 @@
 //! register long before the pair is reached, so one walk plans the pairs first, and notes which words should be alike
 //! or unlike. A pair that contradicts what tuples, phis and earlier pairs ask for is not planned. Nothing here is binding.
 
-use comber_mir::{Inst, Table};
+use comber_mir::{Inst, Scratch};
 use smallvec::SmallVec;
 
 use super::assign::Assigner;
-use super::program::{Access, Program, Step, Word, uses_and_defs};
+use super::program::{Access, Accesses, PerWord, Program, Step, Word};
 use super::reg_set::RegSet;
 
 /// Whether an instruction can issue together with another.
@@ -51,33 +51,37 @@ struct Single {
 
 type Singles = SmallVec<[Single; REACH as usize + 1]>;
 
-/// Classes of words whose parities follow from each other: a union-find forest.
-pub(super) struct Parities {
-    /// Each word's parent, and whether their parities differ. A root has none.
-    parents: Table<Word, Option<(Word, bool)>>,
-    sizes: Table<Word, u32>,
+/// What is known of one word's parity.
+#[derive(Clone, Copy)]
+struct Parity {
+    /// Its parent, and whether their parities differ. A root has none.
+    parent: Option<(Word, bool)>,
+    /// How many words its class has, if it is a root.
+    size: u32,
     /// Whether a root is odd, going by the word of its class that got a register last.
-    is_odd: Table<Word, Option<bool>>,
-    /// The results that should overwrite their accumulator, whatever its parity.
-    stays: Table<Word, bool>,
+    is_odd: Option<bool>,
+    /// It is a result that should overwrite its accumulator, whatever the parity of that.
+    stays: bool,
+}
+
+/// Classes of words whose parities follow from each other: a union-find forest.
+pub(super) struct Parities<'s> {
+    words: PerWord<'s, Parity>,
     has_pairs: bool,
 }
 
-impl Parities {
-    pub fn new() -> Self {
-        Parities {
-            parents: Table::new(None),
-            sizes: Table::new(1),
-            is_odd: Table::new(None),
-            stays: Table::new(false),
-            has_pairs: false,
-        }
+impl<'s> Parities<'s> {
+    /// One for so many words. If no pair is to be planned, it needs none.
+    pub fn new(words: usize, scratch: &'s Scratch) -> Self {
+        let unknown = Parity { parent: None, size: 1, is_odd: None, stays: false };
+        Parities { words: PerWord::filled(unknown, words, scratch), has_pairs: false }
     }
 
     /// The root of a word's class, and whether their parities differ.
+    #[inline]
     fn root(&self, mut word: Word) -> (Word, bool) {
         let mut differs = false;
-        while let Some((parent, differs_from_parent)) = self.parents[word] {
+        while let Some((parent, differs_from_parent)) = self.words[word].parent {
             word = parent;
             differs ^= differs_from_parent;
         }
@@ -95,11 +99,11 @@ impl Parities {
         if parent == child {
             return;
         }
-        if self.sizes[parent] < self.sizes[child] {
+        if self.words[parent].size < self.words[child].size {
             std::mem::swap(&mut parent, &mut child);
         }
-        self.parents[child] = Some((parent, left_differs ^ right_differs ^ differ));
-        self.sizes[parent] += self.sizes[child];
+        self.words[child].parent = Some((parent, left_differs ^ right_differs ^ differ));
+        self.words[parent].size += self.words[child].size;
     }
 
     /// Relates a word to those that its tuples and phis put it with.
@@ -144,46 +148,45 @@ impl Parities {
     pub fn settle(&mut self, word: Word, reg: u32) {
         if self.has_pairs {
             let (root, differs) = self.root(word);
-            self.is_odd[root] = Some((reg % 2 == 1) ^ differs);
+            self.words[root].is_odd = Some((reg % 2 == 1) ^ differs);
         }
     }
 
     /// Whether a word should be in an odd register, if that is known.
     #[inline]
     fn wants_odd(&self, word: Word) -> Option<bool> {
-        if self.stays[word] {
+        if !self.has_pairs || self.words[word].stays {
             return None;
         }
         let (root, differs) = self.root(word);
-        Some(self.is_odd[root]? ^ differs)
+        Some(self.words[root].is_odd? ^ differs)
     }
 }
 
 impl Assigner<'_, '_> {
     /// Finds a partner for each instruction that can have one.
     pub(super) fn plan_pairs(&mut self) {
-        let code = self.code;
+        self.parities = Parities::new(self.program.word_count(), self.scratch);
         let mut singles = Singles::new();
-        for (time, step) in (0..).zip(&code.steps) {
-            match step {
-                Step::Boundary => singles.clear(),
+        for (time, step) in (0..).zip(&self.code.steps) {
+            match *step {
+                Step::Boundary | Step::Constrained(_) => singles.clear(),
                 Step::Copy { .. } => {}
-                Step::Inst { inst, accesses, .. } => {
-                    self.seek_partner(*inst, code.accesses(accesses), time, &mut singles)
-                }
+                Step::Inst { inst, accesses } => self.seek_partner(inst, accesses, time, &mut singles),
             }
         }
     }
 
-    fn seek_partner(&mut self, inst: Inst, accesses: &[Access], time: u32, singles: &mut Singles) {
+    fn seek_partner(&mut self, inst: Inst, accesses: Accesses, time: u32, singles: &mut Singles) {
         let half = match self.target.pairing(self.func, &self.func[inst]) {
             Pairing::Half(half) => half,
             Pairing::Never => return,
             Pairing::Blocks => return singles.clear(),
         };
-        let Some(single) = self.single(time, half, accesses) else { return };
         let program = self.program;
-        let (uses, _) = uses_and_defs(accesses);
+        let code = self.code;
+        let Some(single) = self.single(time, half, &code.accesses[accesses.range()]) else { return };
+        let (uses, _) = code.uses_and_defs(accesses);
         let reads = |word: Word| uses.iter().any(|access| program.words_of(access).contains(&word));
         singles.retain(|earlier| time - earlier.time <= REACH);
         for index in 0..singles.len() {
@@ -215,20 +218,20 @@ impl Assigner<'_, '_> {
                 return None;
             }
             self.parities.relate(result, accumulator, false);
-            self.parities.stays[result] = true;
+            self.parities.words[result].stays = true;
         }
         Some(Single { time, result, slots: half.slots.map(source), commutes: half.commutes, can_lead: half.can_lead })
     }
 
     /// Where a run of `len` registers may start for `word`, which lies `distance` into it, to get its parity.
     #[inline]
-    pub(super) fn favoured_starts(&self, word: Word, distance: i32, len: u32) -> RegSet {
-        let Some(is_odd) = self.parities.wants_odd(word) else { return RegSet::EMPTY };
+    pub(super) fn favoured_starts(&self, word: Word, distance: i32, len: u32) -> Option<RegSet> {
+        let is_odd = self.parities.wants_odd(word)?;
         let starts_odd = is_odd ^ (distance % 2 != 0);
         let even = RegSet::multiples_of(2);
         let starts = if starts_odd { !even } else { even };
         // A register beyond those in use could cost occupancy.
         let in_use = self.high_water.next_multiple_of(self.budget.granule);
-        starts & RegSet::below((in_use + 1).saturating_sub(len))
+        Some(starts & RegSet::below((in_use + 1).saturating_sub(len)))
     }
 }

@@ -1,11 +1,10 @@
 //! The function as the allocator sees it: for each bank, a flat list of steps that read and define words.
 
+use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
-use std::ops::Range;
-
 use comber_mir::analysis::{LiveSets, Loop, Loops, Set};
-use comber_mir::{Block, Function, Id, Inst, InstData, Operand, RegOperand, Table, VReg};
+use comber_mir::{Block, Function, Id, Inst, InstData, List, Operand, RegOperand, Scratch, TableIn, VReg};
 
 use super::affinity::Affinity;
 use super::fixed::Demand;
@@ -22,6 +21,12 @@ pub(super) struct Word(pub u32);
 impl Word {
     /// A value that does not matter, and so needs no register.
     pub const UNDEF: Word = Word(0);
+
+    /// Itself, unless it is `UNDEF`.
+    #[inline]
+    pub fn if_defined(self) -> Option<Word> {
+        if self == Word::UNDEF { None } else { Some(self) }
+    }
 }
 
 impl Id for Word {
@@ -30,6 +35,36 @@ impl Id for Word {
         self.0 as usize
     }
 }
+
+/// A value for each word so far.
+pub(super) struct PerWord<'s, T>(pub List<'s, T>);
+
+impl<'s, T: Clone> PerWord<'s, T> {
+    pub fn filled(value: T, count: usize, scratch: &'s Scratch) -> Self {
+        PerWord(scratch.list_of(value, count))
+    }
+}
+
+impl<T> Index<Word> for PerWord<'_, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, word: Word) -> &T {
+        &self.0[word.index()]
+    }
+}
+
+impl<T> IndexMut<Word> for PerWord<'_, T> {
+    #[inline]
+    fn index_mut(&mut self, word: Word) -> &mut T {
+        &mut self.0[word.index()]
+    }
+}
+
+/// The number in the live sets of a word that crosses no boundary.
+pub(super) const LOCAL: u32 = u32::MAX;
+/// A time that is later than every step.
+pub(super) const NEVER: u32 = u32::MAX;
 
 /// What is known of a word beforehand. Times are indices into the steps of its bank.
 #[derive(Clone, Copy, Debug)]
@@ -40,13 +75,26 @@ pub(super) struct WordInfo {
     pub end: u32,
     /// A word that dies where this one is defined, and whose register it would like.
     pub heir_of: Word,
+    /// Its number in its bank's live sets, or [`LOCAL`].
+    pub member: u32,
+    /// The time of a read of it, or [`NEVER`]. For a word that stays in its block, that is the last one.
+    pub read_at: u32,
     /// The register that its last call, or the like, wants it in.
     pub dictated: Option<u16>,
 }
 
 impl WordInfo {
+    #[inline]
     pub fn defined_at(time: u32) -> Self {
-        WordInfo { constant: None, defined: time, end: time, heir_of: Word::UNDEF, dictated: None }
+        WordInfo {
+            constant: None,
+            defined: time,
+            end: time,
+            heir_of: Word::UNDEF,
+            member: LOCAL,
+            read_at: NEVER,
+            dictated: None,
+        }
     }
 }
 
@@ -56,23 +104,48 @@ pub(super) struct Access {
     /// Its index among the instruction's operands.
     pub operand: u16,
     pub start: u32,
+    /// The word at that place. Most operands have no other.
+    pub first: Word,
     pub len: u8,
+    /// Its width in halves of a word.
+    pub units: u8,
     pub align: u8,
     pub is_def: bool,
     pub early_clobber: bool,
     /// Its register is dictated, and a move fills it. So a constant need not be anywhere beforehand.
     pub is_fixed: bool,
     /// For a use, the operand index of the definition that overwrites it.
-    pub tied_to: Option<u16>,
+    pub tied_to: Option<u8>,
     /// A bit for each word that is not live after the step.
     pub dying: u32,
 }
 
 impl Access {
+    /// Whether it is a use that this definition overwrites.
+    #[inline]
+    pub fn is_tied_to(&self, def: &Access) -> bool {
+        self.tied_to.is_some_and(|operand| u16::from(operand) == def.operand)
+    }
+
     /// Whether its word at this index is dead after the step.
     #[inline]
     pub fn dies(&self, index: u32) -> bool {
         self.dying & (1 << index) != 0
+    }
+
+    #[inline]
+    pub fn words<'p>(&self, pool: &'p [Word]) -> &'p [Word] {
+        let start = self.start as usize;
+        &pool[start..start + usize::from(self.len)]
+    }
+
+    /// Visits each of its words, with the index.
+    #[inline(always)]
+    pub fn visit_words(&self, pool: &[Word], mut visit: impl FnMut(u32, Word)) {
+        visit(0, self.first);
+        for index in 1..u32::from(self.len) {
+            visit(index, pool[(self.start + index) as usize]);
+        }
     }
 
     pub fn dies_wholly(&self) -> bool {
@@ -80,19 +153,36 @@ impl Access {
     }
 }
 
-/// The uses among an instruction's accesses, and its definitions.
-#[inline]
-pub(super) fn uses_and_defs(accesses: &[Access]) -> (&[Access], &[Access]) {
-    accesses.split_at(accesses.partition_point(|access| !access.is_def))
+/// The accesses of one instruction in one bank, as a run of [`BankCode::accesses`]. The uses come first, and among them
+/// the tied and the wide ones.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Accesses {
+    pub start: u32,
+    pub uses: u16,
+    pub defs: u16,
 }
 
-#[derive(Clone, Debug)]
+impl Accesses {
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.uses == 0 && self.defs == 0
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        let start = self.start as usize;
+        start..start + usize::from(self.uses) + usize::from(self.defs)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
     /// The start or the end of a block: where its phis define their results, and its successors' read their values.
     Boundary,
-    /// Its uses come first among the accesses, tied and wide ones before the others.
-    /// `demand` is an index into [`BankCode::demands`].
-    Inst { inst: Inst, accesses: Range<u32>, demand: Option<u32> },
+    /// An instruction that leaves its registers to the allocator.
+    Inst { inst: Inst, accesses: Accesses },
+    /// An instruction that dictates registers. This is an index into [`BankCode::demands`].
+    Constrained(u32),
     /// A move, made before `inst`. Without a source, it loads the word's constant.
     Copy { inst: Inst, word: Word, source: Word, source_dies: bool, is_dead: bool },
 }
@@ -121,70 +211,98 @@ pub(super) struct PairIndex {
     pub pair: u32,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct BlockCode {
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BlockCode<'s> {
     pub block: Block,
     /// The time of its first boundary.
     pub start: u32,
     /// The time of its last boundary.
     pub end: u32,
-    pub phis: Vec<Phi>,
+    pub phis: &'s [Phi],
     /// For a block with many predecessors, where its first phi names each of them, sorted by place. The other phis
     /// mostly have their pairs in the same order.
-    pub pair_indices: Vec<PairIndex>,
+    pub pair_indices: &'s [PairIndex],
     /// The most words that are live at once.
     pub pressure: u32,
 }
 
-#[derive(Default)]
-pub(super) struct BankCode {
-    pub steps: Vec<Step>,
-    pub operands: Vec<Access>,
-    pub demands: Vec<Demand>,
-    /// In layout order.
-    pub blocks: Vec<BlockCode>,
+pub(super) struct BankCode<'s> {
+    pub steps: List<'s, Step>,
+    /// The register operands of every instruction.
+    pub accesses: List<'s, Access>,
+    pub demands: List<'s, Demand>,
+    /// In layout order. A bank without words or demands has none.
+    pub blocks: List<'s, BlockCode<'s>>,
     /// The words that the function is given, and their registers.
-    pub inputs: Vec<(Word, u32)>,
+    pub inputs: List<'s, (Word, u32)>,
     /// The most words that are live at once in each loop.
-    pub loop_pressures: Table<Loop, u32>,
+    pub loop_pressures: TableIn<'s, Loop, u32>,
     /// The words that are live between blocks. It is absent if the bank has no words.
-    pub live: Option<LiveSets>,
+    pub live: Option<LiveSets<'s>>,
 }
 
-impl BankCode {
+impl<'s> BankCode<'s> {
+    pub fn new(scratch: &'s Scratch) -> Self {
+        BankCode {
+            steps: scratch.list(),
+            accesses: scratch.list(),
+            demands: scratch.list(),
+            blocks: scratch.list(),
+            inputs: scratch.list(),
+            loop_pressures: scratch.table(0, 0),
+            live: None,
+        }
+    }
+
+    /// An instruction's uses, and its definitions.
     #[inline]
-    pub fn accesses(&self, range: &Range<u32>) -> &[Access] {
-        &self.operands[range.start as usize..range.end as usize]
+    pub fn uses_and_defs(&self, accesses: Accesses) -> (&[Access], &[Access]) {
+        self.accesses[accesses.range()].split_at(accesses.uses.into())
+    }
+
+    /// The accesses of a step, if it is an instruction.
+    #[inline]
+    pub fn accesses_of(&self, step: &Step) -> Option<Accesses> {
+        match *step {
+            Step::Inst { accesses, .. } => Some(accesses),
+            Step::Constrained(index) => Some(self.demands[index as usize].accesses),
+            Step::Boundary | Step::Copy { .. } => None,
+        }
     }
 
     #[inline]
-    pub fn live(&self) -> &LiveSets {
+    pub fn live(&self) -> &LiveSets<'s> {
         self.live.as_ref().expect("a bank with words has their liveness")
     }
-
-    #[inline]
-    pub fn is_among(&self, word: Word, live: Set) -> bool {
-        self.live().sets.contains(live, word.0)
-    }
 }
 
-pub(super) struct Program {
-    pub banks: Vec<BankCode>,
+pub(super) struct Program<'s> {
+    pub banks: List<'s, BankCode<'s>>,
     /// The words of every virtual register. It opens with undefined ones, enough for any part of a tuple.
-    pub pool: Vec<Word>,
+    pub pool: List<'s, Word>,
     /// Where the words of each virtual register start in the pool.
-    pub starts: Table<VReg, u32>,
-    pub words: Table<Word, WordInfo>,
-    pub word_count: usize,
-    pub affinity: Affinity,
+    pub starts: TableIn<'s, VReg, u32>,
+    pub words: PerWord<'s, WordInfo>,
+    pub affinity: Affinity<'s>,
     /// Each block's index in the layout.
-    pub places: Table<Block, u32>,
+    pub places: TableIn<'s, Block, u32>,
     pub loops: Arc<Loops>,
     /// Instructions that no longer do anything once every bank is allocated.
-    pub dissolved: Vec<Inst>,
+    pub dissolved: List<'s, Inst>,
 }
 
-impl Program {
+impl Program<'_> {
+    pub fn word_count(&self) -> usize {
+        self.words.0.len()
+    }
+
+    /// Whether a word is in one of its bank's live sets.
+    #[inline]
+    pub fn is_among(&self, word: Word, code: &BankCode, live: Set) -> bool {
+        let member = self.words[word].member;
+        member != LOCAL && code.live().sets.contains(live, member)
+    }
+
     #[inline]
     pub fn place(&self, block: Block) -> usize {
         self.places[block] as usize
@@ -203,7 +321,7 @@ impl Program {
 
     #[inline]
     pub fn words_of(&self, access: &Access) -> &[Word] {
-        &self.pool[access.start as usize..][..access.len.into()]
+        access.words(&self.pool)
     }
 
     /// An operand's words, each with its index.
@@ -226,7 +344,9 @@ impl Program {
     /// The value that one of a block's phis takes from `pred`.
     #[inline]
     fn incoming(&self, code: &BlockCode, phi: &InstData, pred: Block) -> Option<RegOperand> {
-        if let Ok(found) = code.pair_indices.binary_search_by_key(&self.places[pred], |index| index.place) {
+        if !code.pair_indices.is_empty()
+            && let Ok(found) = code.pair_indices.binary_search_by_key(&self.places[pred], |index| index.place)
+        {
             let pair = code.pair_indices[found].pair;
             if let Some(&[Operand::Reg(value), Operand::Block(from), ..]) = phi.args().get(2 * pair as usize..)
                 && from == pred
@@ -246,31 +366,20 @@ impl Program {
         Some(self.pool[(self.start_of(value) + index) as usize])
     }
 
-    /// Each word of the phis of a block, with the word that it takes from `pred`.
-    pub fn phi_moves<'p>(
-        &'p self,
-        func: &'p Function,
-        code: &'p BlockCode,
-        pred: Block,
-    ) -> impl Iterator<Item = PhiMove> + 'p {
-        code.phis.iter().flat_map(move |phi| {
-            let start = self.incoming(code, &func[phi.inst], pred).map_or(0, |value| self.start_of(value));
-            (0..phi.len).map(move |index| PhiMove {
-                phi: Word(phi.first.0 + index),
-                value: self.pool[(start + index) as usize],
-            })
-        })
+    /// Lists each word of the phis of a block, with the word that it takes from `pred`, after the `moves` so far.
+    pub fn list_phi_moves(&self, func: &Function, code: &BlockCode, pred: Block, moves: &mut List<PhiMove>) {
+        for phi in code.phis {
+            for (word, &value) in (phi.first.0..).zip(self.phi_values(func, code, phi, pred)) {
+                moves.push(PhiMove { phi: Word(word), value });
+            }
+        }
     }
 
-    /// The moves of the phis of all successors of a block.
-    pub fn moves_out_of<'p>(
-        &'p self,
-        func: &'p Function,
-        code: &'p BankCode,
-        block: Block,
-        succs: &'p [Block],
-    ) -> impl Iterator<Item = PhiMove> + 'p {
-        succs.iter().flat_map(move |&succ| self.phi_moves(func, &code.blocks[self.place(succ)], block))
+    /// The words that one of a block's phis takes from `pred`.
+    #[inline]
+    pub fn phi_values(&self, func: &Function, code: &BlockCode, phi: &Phi, pred: Block) -> &[Word] {
+        let start = self.incoming(code, &func[phi.inst], pred).map_or(0, |value| self.start_of(value));
+        &self.pool[start as usize..][..phi.len as usize]
     }
 
     /// Visits each word that a block reads, with the time. Its successors' phis read at its end.
@@ -283,19 +392,21 @@ impl Program {
         mut visit: impl FnMut(Word, u32),
     ) {
         for time in block.start..block.end {
-            match &code.steps[time as usize] {
-                Step::Boundary => {}
-                Step::Copy { source, .. } => visit(*source, time),
-                Step::Inst { accesses, .. } => {
-                    let (uses, _) = uses_and_defs(code.accesses(accesses));
-                    for &word in uses.iter().flat_map(|access| self.words_of(access)) {
-                        visit(word, time);
-                    }
+            let step = &code.steps[time as usize];
+            if let Step::Copy { source, .. } = step {
+                visit(*source, time);
+            } else if let Some(accesses) = code.accesses_of(step) {
+                let (uses, _) = code.uses_and_defs(accesses);
+                for &word in uses.iter().flat_map(|access| self.words_of(access)) {
+                    visit(word, time);
                 }
             }
         }
-        for phi_move in self.moves_out_of(func, code, block.block, succs) {
-            visit(phi_move.value, block.end);
+        for &succ in succs {
+            let succ = &code.blocks[self.place(succ)];
+            for &word in succ.phis.iter().flat_map(|phi| self.phi_values(func, succ, phi, block.block)) {
+                visit(word, block.end);
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Sets of the registers of one bank.
 
 use std::array;
-use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, Not};
 
 const CHUNKS: usize = (RegSet::CAPACITY / u64::BITS) as usize;
 
@@ -20,6 +20,19 @@ impl Run {
     pub const SINGLE: Run = Run { len: 1, align: 1 };
 }
 
+/// For each count, the registers below it.
+static BELOW: [RegSet; RegSet::CAPACITY as usize + 1] = {
+    let mut sets = [RegSet::EMPTY; _];
+    let mut reg = 0;
+    while reg < RegSet::CAPACITY {
+        let mut set = sets[reg as usize];
+        set.insert(reg);
+        reg += 1;
+        sets[reg as usize] = set;
+    }
+    sets
+};
+
 impl RegSet {
     /// The most registers in a bank. Nothing else in the allocator limits them.
     pub const CAPACITY: u32 = 256;
@@ -28,10 +41,7 @@ impl RegSet {
     /// The registers below `count`.
     #[inline]
     pub fn below(count: u32) -> RegSet {
-        RegSet(array::from_fn(|chunk| {
-            let in_chunk = count.saturating_sub(chunk as u32 * u64::BITS);
-            !u64::MAX.unbounded_shl(in_chunk)
-        }))
+        BELOW[count.min(Self::CAPACITY) as usize]
     }
 
     #[inline]
@@ -59,7 +69,7 @@ impl RegSet {
     /// Whether such a run can start at `first`.
     #[inline]
     pub fn has_run_at(&self, first: u32, run: Run) -> bool {
-        if !first.is_multiple_of(run.align) {
+        if !is_aligned(first, run.align) {
             return false;
         }
         if run.len == 1 {
@@ -69,13 +79,23 @@ impl RegSet {
     }
 
     #[inline]
-    pub fn insert(&mut self, reg: u32) {
+    pub const fn insert(&mut self, reg: u32) {
         self.0[chunk_of(reg)] |= bit_of(reg);
     }
 
     #[inline]
     pub fn remove(&mut self, reg: u32) {
         self.0[chunk_of(reg)] &= !bit_of(reg);
+    }
+
+    /// Inserts or removes a register.
+    #[inline]
+    pub fn set(&mut self, reg: u32, is_member: bool) {
+        if is_member {
+            self.insert(reg);
+        } else {
+            self.remove(reg);
+        }
     }
 
     #[inline]
@@ -89,7 +109,15 @@ impl RegSet {
 
     #[inline]
     pub fn first(&self) -> Option<u32> {
-        self.iter().next()
+        let chunk = self.0.iter().position(|&bits| bits != 0)?;
+        Some(chunk as u32 * u64::BITS + self.0[chunk].trailing_zeros())
+    }
+
+    /// One more than its highest register.
+    #[inline]
+    pub fn end(&self) -> u32 {
+        let Some(chunk) = self.0.iter().rposition(|&bits| bits != 0) else { return 0 };
+        chunk as u32 * u64::BITS + self.0[chunk].ilog2() + 1
     }
 
     #[inline]
@@ -116,7 +144,7 @@ impl RegSet {
             self &= self.shifted_down(step);
             covered += step;
         }
-        self & RegSet::multiples_of(run.align)
+        if run.align == 1 { self } else { self & RegSet::multiples_of(run.align) }
     }
 
     #[inline]
@@ -128,13 +156,19 @@ impl RegSet {
     }
 }
 
+/// Most alignments are one, which needs no division.
 #[inline]
-fn chunk_of(reg: u32) -> usize {
+pub(super) fn is_aligned(reg: u32, align: u32) -> bool {
+    align == 1 || reg.is_multiple_of(align)
+}
+
+#[inline]
+const fn chunk_of(reg: u32) -> usize {
     (reg / u64::BITS) as usize
 }
 
 #[inline]
-fn bit_of(reg: u32) -> u64 {
+const fn bit_of(reg: u32) -> u64 {
     1 << (reg % u64::BITS)
 }
 
@@ -177,6 +211,15 @@ impl BitOrAssign for RegSet {
     #[inline]
     fn bitor_assign(&mut self, other: RegSet) {
         *self = *self | other;
+    }
+}
+
+impl BitXor for RegSet {
+    type Output = RegSet;
+
+    #[inline]
+    fn bitxor(self, other: RegSet) -> RegSet {
+        RegSet(array::from_fn(|chunk| self.0[chunk] ^ other.0[chunk]))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::assign::Assigner;
-use super::program::{Access, MAX_TUPLE, Step, Word, uses_and_defs};
+use super::program::{Access, MAX_TUPLE, Step, Word};
 use super::reg_set::{RegSet, Run};
 
 /// The most words of a tuple that one store takes.
@@ -27,6 +27,19 @@ struct Costs {
     moves: [u8; RegSet::CAPACITY as usize],
     /// Lower for a word that is needed sooner.
     merits: [u32; RegSet::CAPACITY as usize],
+}
+
+/// What it costs to take a run of registers. The lower is the better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct RunCost {
+    /// The lowest merit among the words that have to go.
+    soonest: Reverse<u32>,
+    moves: u32,
+}
+
+impl RunCost {
+    const NONE: RunCost = RunCost { soonest: Reverse(u32::MAX), moves: 0 };
+    const HIGHEST: RunCost = RunCost { soonest: Reverse(0), moves: u32::MAX };
 }
 
 impl Assigner<'_, '_> {
@@ -59,25 +72,59 @@ impl Assigner<'_, '_> {
         loop {
             let open = self.file.usable() & (!self.pinned | reusable);
             let costs = self.costs(open & !self.file.free & !reusable, must_spill);
-            let best = open.run_starts(run).iter().min_by_key(|&first| self.cost_of_run(first, residents, &costs));
+            let best = self.cheapest_among(open.run_starts(run), residents, &costs);
             if best.is_some() || !self.grow() {
                 return best;
             }
         }
     }
 
-    #[inline]
-    fn cost_of_run(&self, first: u32, residents: &[Word], costs: &Costs) -> (Reverse<u32>, u32) {
-        let mut soonest = u32::MAX;
-        let mut moves = 0;
-        for (reg, &resident) in (first..).zip(residents) {
-            let is_in_place = resident != Word::UNDEF && self.file.occupant(reg) == resident;
-            if !is_in_place {
-                soonest = soonest.min(costs.merits[reg as usize]);
-                moves += u32::from(costs.moves[reg as usize]);
+    /// The lowest of the cheapest runs that begin at one of `starts`.
+    fn cheapest_among(&self, starts: RegSet, residents: &[Word], costs: &Costs) -> Option<u32> {
+        // In most runs no resident is in place. Their moves then follow from running totals.
+        let mut with_residents = RegSet::EMPTY;
+        for (index, &resident) in (0..).zip(residents) {
+            if let Some(first) = self.file.reg(resident).and_then(|reg| reg.checked_sub(index)) {
+                with_residents.insert(first);
             }
         }
-        (Reverse(soonest), moves)
+        let mut moves_below = [0; RegSet::CAPACITY as usize + 1];
+        for (reg, &moves) in costs.moves[..self.file.size as usize].iter().enumerate() {
+            moves_below[reg + 1] = moves_below[reg] + u16::from(moves);
+        }
+
+        let mut best = None;
+        let mut least = RunCost::HIGHEST;
+        for first in starts.iter() {
+            let regs = first as usize..first as usize + residents.len();
+            let cost = if with_residents.contains(first) {
+                self.cost_with_residents(first, residents, costs)
+            } else {
+                let moves = (moves_below[regs.end] - moves_below[regs.start]).into();
+                let merits = &costs.merits[regs];
+                // One register is enough to show that a run is no better.
+                if merits.iter().any(|&merit| RunCost { soonest: Reverse(merit), moves } >= least) {
+                    continue;
+                }
+                RunCost { soonest: Reverse(merits.iter().copied().fold(u32::MAX, u32::min)), moves }
+            };
+            if cost < least {
+                best = Some(first);
+                least = cost;
+            }
+        }
+        best
+    }
+
+    fn cost_with_residents(&self, first: u32, residents: &[Word], costs: &Costs) -> RunCost {
+        let mut cost = RunCost::NONE;
+        for (reg, &resident) in (first..).zip(residents) {
+            if self.file.reg(resident) != Some(reg) {
+                cost.soonest = cost.soonest.max(Reverse(costs.merits[reg as usize]));
+                cost.moves += u32::from(costs.moves[reg as usize]);
+            }
+        }
+        cost
     }
 
     fn costs(&mut self, occupied: RegSet, must_spill: bool) -> Costs {
@@ -102,7 +149,7 @@ impl Assigner<'_, '_> {
         let distance = self.next_use(word).saturating_sub(self.now.time);
         if self.program.is_constant(word) {
             distance.saturating_mul(CONSTANT_DISTANCE_FACTOR)
-        } else if self.file.stored[word] {
+        } else if self.file.is_stored(word) {
             distance.saturating_add(distance / 2)
         } else {
             distance
@@ -155,9 +202,9 @@ impl Assigner<'_, '_> {
         let mut registers_left = self.budget.limit / PREFETCH_SHARE;
         let end = self.now.block_end.min(self.now.time + PREFETCH_WINDOW);
         for time in self.now.time + 1..end {
-            let (uses, _) = match &code.steps[time as usize] {
-                Step::Inst { demand: Some(_), .. } => return,
-                Step::Inst { accesses, .. } => uses_and_defs(code.accesses(accesses)),
+            let (uses, _) = match code.steps[time as usize] {
+                Step::Constrained(_) => return,
+                Step::Inst { accesses, .. } => code.uses_and_defs(accesses),
                 Step::Boundary | Step::Copy { .. } => continue,
             };
             for access in uses {

@@ -6,16 +6,15 @@ use std::collections::{BTreeSet, BinaryHeap};
 use comber_mir::{G, Loc, Operand, Position, Table};
 
 use super::Usage;
-use super::assign::Assigner;
+use super::assign::{Assigner, physical};
 use super::moves::{Edit, Location, Move};
-use super::program::{UNITS_PER_WORD, Word};
+use super::program::{BlockCode, Step, UNITS_PER_WORD, Word};
 use super::room::SPILL_WIDTH;
 
-/// Where a word could be stored right after its definition.
+/// The register that a word is defined in, from which it could be stored at once.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Birth {
-    pub at: Position,
-    pub reg: u16,
+    pub reg: u8,
     /// How many edits come before that store.
     pub edit_index: u32,
 }
@@ -106,7 +105,7 @@ impl Assigner<'_, '_> {
         self.hoist_stores();
         let numbering = self.number_slots();
         let mut usage = Usage { registers: self.high_water, spill_slots: numbering.count, spills: 0 };
-        for Edit { at, action, swaps, .. } in std::mem::take(&mut self.edits) {
+        for Edit { at, action, swaps, .. } in std::mem::replace(&mut self.edits, self.scratch.list()) {
             let to = self.operand(action.to, &numbering, &mut usage);
             let from = self.operand(action.from, &numbering, &mut usage);
             let Some(written) = to.phys().map(Operand::def) else {
@@ -129,7 +128,7 @@ impl Assigner<'_, '_> {
         match location {
             Location::Reg(reg) => {
                 usage.registers = usage.registers.max(reg + 1);
-                self.phys(reg, UNITS_PER_WORD).into()
+                physical(&self.bank, reg, UNITS_PER_WORD).into()
             }
             Location::Slot(owner) => Operand::Imm(numbering.numbers[owner].into()),
             Location::Temporary(index) => {
@@ -141,9 +140,22 @@ impl Assigner<'_, '_> {
         }
     }
 
+    fn block_at(&self, time: u32) -> &BlockCode<'_> {
+        &self.code.blocks[self.code.blocks.partition_point(|block| block.end < time)]
+    }
+
     fn loop_depth_at(&self, time: u32) -> u32 {
-        let place = self.code.blocks.partition_point(|block| block.end < time);
-        self.program.loops.depth(self.code.blocks[place].block)
+        self.program.loops.depth(self.block_at(time).block)
+    }
+
+    /// The first place at which the words that a step defines are in their registers.
+    fn after_step(&self, time: u32) -> Position {
+        match self.code.steps[time as usize] {
+            Step::Boundary => self.func.after_phis(self.block_at(time).block),
+            Step::Inst { inst, .. } => self.func.after(inst),
+            Step::Constrained(index) => self.func.after(self.code.demands[index as usize].inst),
+            Step::Copy { inst, .. } => Position::Before(inst),
+        }
     }
 
     /// A word that is stored inside a loop that it was defined outside of is stored once instead, where it is defined.
@@ -158,7 +170,10 @@ impl Assigner<'_, '_> {
             if !is_hoisted[word] && self.loop_depth_at(edit.time) > self.loop_depth_at(defined) {
                 is_hoisted[word] = true;
                 let action = Move::new(self.slot(word), Location::Reg(birth.reg.into()));
-                ordered.push((birth.edit_index, Edit { at: birth.at, time: defined, action, swaps: false }));
+                ordered.push((
+                    birth.edit_index,
+                    Edit { at: self.after_step(defined), time: defined, action, swaps: false },
+                ));
             }
         }
         if ordered.is_empty() {

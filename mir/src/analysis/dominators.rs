@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::{BlockTable, PerBlock, block_table};
-use crate::{Block, Flow, Function, Lists};
+use crate::{Block, Flow, Function, Lists, ListsIn, Scratch};
 
 /// The reachable blocks, each before its successors except along back edges. A block's first successor comes first.
 pub fn reverse_postorder(func: &Function, flow: Flow) -> PerBlock<Block> {
@@ -147,22 +147,32 @@ impl DomTree {
 
     /// Each block's dominance frontier: the joins where its dominance ends.
     pub fn frontiers(&self, func: &Function, flow: Flow) -> Lists<Block, Block> {
-        self.frontiers_by(func, flow, |_, _| true)
+        let mut pairs = Vec::new();
+        self.visit_frontiers(func, flow, |_, _| true, |pair| pairs.push(pair));
+        Lists::group(&pairs)
     }
 
     /// Each block's frontier without the headers of the loops around it, which make those of a deep nest large.
-    pub fn forward_frontiers(&self, func: &Function, flow: Flow) -> Lists<Block, Block> {
-        self.frontiers_by(func, flow, |pred, join| !self.dominates(join, pred))
+    pub fn forward_frontiers<'s>(
+        &self,
+        func: &Function,
+        flow: Flow,
+        scratch: &'s Scratch,
+    ) -> ListsIn<'s, Block, Block> {
+        let mut pairs = scratch.list_for(self.rpo.len());
+        self.visit_frontiers(func, flow, |pred, join| !self.dominates(join, pred), |pair| pairs.push(pair));
+        ListsIn::group_in(&pairs, scratch)
     }
 
-    fn frontiers_by(
+    /// Visits each block together with each join in its frontier.
+    fn visit_frontiers(
         &self,
         func: &Function,
         flow: Flow,
         edge_counts: impl Fn(Block, Block) -> bool,
-    ) -> Lists<Block, Block> {
-        let mut pairs = Vec::new();
-        let mut last_join = func.block_table(None);
+        mut visit: impl FnMut((Block, Block)),
+    ) {
+        let mut last_join = block_table(func, None);
         for &join in self.rpo.iter().filter(|&&block| func.preds_in(flow, block).len() > 1) {
             for &pred in
                 func.preds_in(flow, join).iter().filter(|&&pred| self.is_reachable(pred) && edge_counts(pred, join))
@@ -173,12 +183,11 @@ impl DomTree {
                     && last_join[block] != Some(join)
                 {
                     last_join[block] = Some(join);
-                    pairs.push((block, join));
+                    visit((block, join));
                     next = self.idom(block);
                 }
             }
         }
-        Lists::group(&pairs)
     }
 }
 

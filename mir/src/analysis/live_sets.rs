@@ -3,7 +3,7 @@
 //! The sets are shared, so time and memory follow the number of blocks and events, not blocks times live things.
 
 use super::shared_sets::{Change, Members, Set, SharedSets};
-use crate::{Block, Flow, Function, Lists, Table};
+use crate::{Block, Flow, Function, ListsIn, Scratch, TableIn};
 
 /// What a block does that liveness depends on.
 #[derive(Clone, Copy, Debug)]
@@ -16,38 +16,66 @@ pub enum LiveEvent {
     UsedAtEnd(Members),
 }
 
-/// What is live at the start and at the end of each block. A phi's result is not live into its block.
-pub struct LiveSets {
-    /// Where the sets are.
-    pub sets: SharedSets,
-    live_in: Table<Block, Set>,
-    live_out: Table<Block, Set>,
+/// All that a block does to one word of the sets' bits.
+#[derive(Clone, Copy, Default)]
+struct Effect {
+    index: u32,
+    exposed: u64,
+    defined: u64,
+    used_at_end: u64,
 }
 
-impl LiveSets {
+/// A block while liveness is being solved.
+#[derive(Clone, Copy, Default)]
+struct Progress<'s> {
+    effects: &'s [Effect],
+    /// Nothing has become live into its successors since it was last updated.
+    is_settled: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Ends {
+    live_in: Set,
+    live_out: Set,
+}
+
+/// What is live at the start and at the end of each block. A phi's result is not live into its block.
+pub struct LiveSets<'s> {
+    /// Where the sets are.
+    pub sets: SharedSets<'s>,
+    ends: TableIn<'s, Block, Ends>,
+}
+
+impl<'s> LiveSets<'s> {
     /// The order of the `events` does not matter.
-    pub fn solve(func: &Function, flow: Flow, sets: SharedSets, events: &[(Block, LiveEvent)]) -> Self {
-        let mut live = LiveSets { sets, live_in: Table::default(), live_out: Table::default() };
+    pub fn solve(
+        func: &Function,
+        flow: Flow,
+        sets: SharedSets<'s>,
+        events: &[(Block, LiveEvent)],
+        scratch: &'s Scratch,
+    ) -> Self {
         if events.is_empty() {
-            return live;
+            return LiveSets { sets, ends: scratch.table(Ends::default(), 0) };
         }
-        let events = Lists::group(events);
-        let mut is_stale = func.block_table(true);
-        let mut stale_count = func.layout().len();
-        while stale_count > 0 {
+        let mut blocks = sum_up(func, events, sets.word_count(), scratch);
+        let mut live = LiveSets { sets, ends: scratch.block_table(func, Ends::default()) };
+        let mut unsettled = func.layout().len();
+        while unsettled > 0 {
             for &block in func.layout().iter().rev() {
-                if !is_stale[block] {
+                let progress = &mut blocks[block];
+                if progress.is_settled {
                     continue;
                 }
-                is_stale[block] = false;
-                stale_count -= 1;
-                if !live.update(block, func.succs_in(flow, block), &events[block]) {
+                progress.is_settled = true;
+                unsettled -= 1;
+                if !live.update(block, func.succs_in(flow, block), progress.effects) {
                     continue;
                 }
                 for &pred in func.preds_in(flow, block) {
-                    if !is_stale[pred] {
-                        is_stale[pred] = true;
-                        stale_count += 1;
+                    if blocks[pred].is_settled {
+                        blocks[pred].is_settled = false;
+                        unsettled += 1;
                     }
                 }
             }
@@ -56,43 +84,71 @@ impl LiveSets {
     }
 
     /// Returns whether more is now live into the block.
-    fn update(&mut self, block: Block, succs: &[Block], events: &[LiveEvent]) -> bool {
-        let mut at_end = Set::EMPTY;
+    fn update(&mut self, block: Block, succs: &[Block], effects: &[Effect]) -> bool {
+        let mut live_out = Set::EMPTY;
         for &succ in succs {
-            at_end = self.sets.union(at_end, self.live_in[succ]);
+            live_out = self.sets.union(live_out, self.live_in(succ));
         }
-        let used_at_end = events.iter().filter_map(|event| match *event {
-            LiveEvent::UsedAtEnd(members) => Some(Change::Insert(members)),
-            _ => None,
-        });
-        at_end = self.sets.changed(at_end, used_at_end);
-        self.live_out[block] = at_end;
+        let for_phis = effects.iter().filter(|effect| effect.used_at_end != 0);
+        let for_phis = for_phis.map(|effect| Change { index: effect.index, removed: 0, inserted: effect.used_at_end });
+        live_out = self.sets.changed(live_out, for_phis);
 
-        let defined = events.iter().filter_map(|event| match *event {
-            LiveEvent::Defined(members) => Some(Change::Remove(members)),
-            _ => None,
-        });
-        let exposed = events.iter().filter_map(|event| match *event {
-            LiveEvent::Exposed(members) => Some(Change::Insert(members)),
-            _ => None,
-        });
-        let at_start = self.sets.changed(at_end, defined.chain(exposed));
-        if self.sets.are_equal(self.live_in[block], at_start) {
+        let inside =
+            |effect: &Effect| Change { index: effect.index, removed: effect.defined, inserted: effect.exposed };
+        let live_in = self.sets.changed(live_out, effects.iter().map(inside));
+        let ends = &mut self.ends[block];
+        ends.live_out = live_out;
+        if self.sets.are_equal(ends.live_in, live_in) {
             return false;
         }
-        self.live_in[block] = at_start;
+        ends.live_in = live_in;
         true
     }
 
     /// What is live at the start of a block.
     #[inline]
     pub fn live_in(&self, block: Block) -> Set {
-        self.live_in[block]
+        self.ends[block].live_in
     }
 
     /// What is live at its end.
     #[inline]
     pub fn live_out(&self, block: Block) -> Set {
-        self.live_out[block]
+        self.ends[block].live_out
     }
+}
+
+/// Sums up each block's events in one effect for each word of bits that they touch.
+fn sum_up<'s>(
+    func: &Function,
+    events: &[(Block, LiveEvent)],
+    word_count: usize,
+    scratch: &'s Scratch,
+) -> TableIn<'s, Block, Progress<'s>> {
+    let events = ListsIn::group_in(events, scratch);
+    let mut blocks = scratch.block_table(func, Progress::default());
+    let mut effects = scratch.list::<Effect>();
+    // Where each word's effect is, if the block at hand has one.
+    let places = scratch.slice_of(0, word_count);
+    for &block in func.layout() {
+        effects.clear();
+        for &event in &events[block] {
+            let (LiveEvent::Exposed(members) | LiveEvent::Defined(members) | LiveEvent::UsedAtEnd(members)) = event;
+            let place = &mut places[members.index as usize];
+            if effects.get(*place).is_none_or(|effect| effect.index != members.index) {
+                *place = effects.len();
+                effects.push(Effect { index: members.index, ..Effect::default() });
+            }
+            let effect = &mut effects[*place];
+            match event {
+                LiveEvent::Exposed(_) => effect.exposed |= members.bits,
+                LiveEvent::Defined(_) => effect.defined |= members.bits,
+                LiveEvent::UsedAtEnd(_) => effect.used_at_end |= members.bits,
+            }
+        }
+        if !effects.is_empty() {
+            blocks[block].effects = scratch.copy(&effects);
+        }
+    }
+    blocks
 }

@@ -5,7 +5,7 @@ use std::ops::{Index, Range};
 use smallvec::{SmallVec, smallvec};
 
 use super::{BlockTable, DomTree, PerBlock, block_table};
-use crate::{Block, Flow, Function, Id, Lists};
+use crate::{Block, Flow, Function, Id, ListsIn, Scratch};
 
 /// How many loops there is room for without an allocation.
 const FEW_LOOPS: usize = 8;
@@ -197,14 +197,14 @@ impl Loops {
     }
 
     /// The exits of every loop. Unlike asking for each, this visits a block once however deep it is.
-    pub fn all_exits(&self, func: &Function, flow: Flow) -> Lists<Loop, Block> {
-        let mut exits = Vec::new();
-        for &block in &self.order {
+    pub fn all_exits<'s>(&self, func: &Function, flow: Flow, scratch: &'s Scratch) -> ListsIn<'s, Loop, Block> {
+        let mut exits = scratch.list();
+        for &block in self.order.iter().filter(|&&block| self.innermost(block).is_some()) {
             for &succ in func.succs_in(flow, block) {
                 exits.extend(self.left_between(block, succ).map(|id| (id, succ)));
             }
         }
-        Lists::group(&exits)
+        ListsIn::group_in(&exits, scratch)
     }
 }
 

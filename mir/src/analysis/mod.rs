@@ -72,5 +72,5 @@ pub fn users_in<'s>(func: &Function, scratch: &'s Scratch) -> ListsIn<'s, VReg, 
             }
         }
     }
-    ListsIn::group(&pairs, scratch)
+    ListsIn::group_in(&pairs, scratch)
 }

@@ -4,6 +4,10 @@
 //! operation on two sets skips the subtrees that they share. So a set for each block of a function costs about as much
 //! as the differences between neighbouring blocks, however many members the sets have.
 
+use crate::{List, Scratch};
+
+/// How many nodes there is room for at first.
+const FIRST_NODES: usize = 64;
 /// The entries of a node: words of bits in a leaf, and children elsewhere.
 const FANOUT: usize = 8;
 const FANOUT_BITS: u32 = FANOUT.ilog2();
@@ -47,13 +51,27 @@ impl Members {
     }
 }
 
-/// A step from one set to another.
+/// A step from one set to another, within one word of their bits.
 #[derive(Clone, Copy, Debug)]
-pub enum Change {
+pub struct Change {
+    /// Which word it is.
+    pub index: u32,
+    /// These are members no longer, unless they are inserted too.
+    pub removed: u64,
     /// These become members.
-    Insert(Members),
+    pub inserted: u64,
+}
+
+impl Change {
+    /// These become members.
+    pub fn insert(members: Members) -> Change {
+        Change { index: members.index, removed: 0, inserted: members.bits }
+    }
+
     /// These are members no longer.
-    Remove(Members),
+    pub fn remove(members: Members) -> Change {
+        Change { index: members.index, removed: members.bits, inserted: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,25 +88,27 @@ impl Node {
 }
 
 /// The storage of any number of sets.
-pub struct SharedSets {
+pub struct SharedSets<'s> {
     /// The first is empty, at every level.
-    nodes: Vec<Node>,
+    nodes: List<'s, Node>,
     /// The level of a root. Leaves are at level zero.
     height: u32,
     weigh: fn(u64) -> u32,
 }
 
-impl SharedSets {
+impl<'s> SharedSets<'s> {
     /// Room for members below `capacity`. A set's weight is the sum of what `weigh` gives for each word of its bits,
     /// which must be zero only for an empty word.
-    pub fn new(capacity: usize, weigh: fn(u64) -> u32) -> Self {
+    pub fn new(capacity: usize, weigh: fn(u64) -> u32, scratch: &'s Scratch) -> Self {
         let mut height = 0;
         let mut covered = FANOUT * u64::BITS as usize;
         while covered < capacity {
             height += 1;
             covered *= FANOUT;
         }
-        SharedSets { nodes: vec![Node::default()], height, weigh }
+        let mut nodes = scratch.list_for(FIRST_NODES);
+        nodes.push(Node::default());
+        SharedSets { nodes, height, weigh }
     }
 
     #[inline]
@@ -101,6 +121,11 @@ impl SharedSets {
         Set(self.nodes.len() as u32 - 1)
     }
 
+    /// How many words of bits a set can have.
+    pub fn word_count(&self) -> usize {
+        FANOUT << (self.height * FANOUT_BITS)
+    }
+
     /// The sum of the weights of its words. It costs no walk.
     #[inline]
     pub fn weight(&self, set: Set) -> u32 {
@@ -110,8 +135,8 @@ impl SharedSets {
     /// One word of a set's bits.
     #[inline]
     pub fn bits(&self, mut set: Set, index: u32) -> u64 {
-        for level in (1..=self.height).rev() {
-            set = self.node(set).child(position(index, level));
+        for below in (0..self.height).rev() {
+            set = self.node(set).child(position(index, below + 1));
         }
         self.node(set).entries[position(index, 0)]
     }
@@ -139,16 +164,12 @@ impl SharedSets {
     /// The set that these changes lead to, one after another.
     pub fn changed(&mut self, mut set: Set, changes: impl IntoIterator<Item = Change>) -> Set {
         let first_own = self.nodes.len();
-        for change in changes {
-            let (Change::Insert(members) | Change::Remove(members)) = change;
-            let old = self.bits(set, members.index);
-            let new = match change {
-                Change::Insert(_) => old | members.bits,
-                Change::Remove(_) => old & !members.bits,
-            };
+        for Change { index, removed, inserted } in changes {
+            let old = self.bits(set, index);
+            let new = (old & !removed) | inserted;
             if new != old {
                 let gain = (self.weigh)(new) as i32 - (self.weigh)(old) as i32;
-                set = self.write(set, Members { index: members.index, bits: new }, gain, first_own);
+                set = self.write(set, Members { index, bits: new }, gain, first_own);
             }
         }
         set
@@ -158,8 +179,8 @@ impl SharedSets {
     fn write(&mut self, set: Set, word: Members, gain: i32, first_own: usize) -> Set {
         let root = self.own(set, first_own);
         let mut at = root.0 as usize;
-        for level in (1..=self.height).rev() {
-            let position = position(word.index, level);
+        for below in (0..self.height).rev() {
+            let position = position(word.index, below + 1);
             let child = self.own(self.nodes[at].child(position), first_own);
             let node = &mut self.nodes[at];
             node.entries[position] = child.0.into();
@@ -177,8 +198,9 @@ impl SharedSets {
     }
 
     /// The members of either set. If `right` adds none, the result is `left` itself.
+    #[inline]
     pub fn union(&mut self, left: Set, right: Set) -> Set {
-        self.union_at(self.height, left, right)
+        if left == Set::EMPTY { right } else { self.union_at(self.height, left, right) }
     }
 
     fn union_at(&mut self, level: u32, left: Set, right: Set) -> Set {
@@ -188,16 +210,21 @@ impl SharedSets {
         if self.weight(left) == 0 {
             return right;
         }
-        let mut merged = Node::default();
+        let mut merged = *self.node(left);
         for position in 0..FANOUT {
+            let ours = merged.entries[position];
+            let theirs = self.node(right).entries[position];
+            if ours == theirs {
+                continue;
+            }
             if level == 0 {
-                let bits = self.node(left).entries[position] | self.node(right).entries[position];
-                merged.entries[position] = bits;
-                merged.weight += (self.weigh)(bits);
+                merged.entries[position] = ours | theirs;
+                merged.weight += (self.weigh)(ours | theirs) - (self.weigh)(ours);
             } else {
-                let child = self.union_at(level - 1, self.node(left).child(position), self.node(right).child(position));
+                let old = merged.child(position);
+                let child = self.union_at(level - 1, old, self.node(right).child(position));
                 merged.entries[position] = child.0.into();
-                merged.weight += self.weight(child);
+                merged.weight += self.weight(child) - self.weight(old);
             }
         }
         if merged.entries == self.node(left).entries {
@@ -256,6 +283,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::{Change, Members, Set, SharedSets};
+    use crate::Scratch;
 
     const CAPACITY: u32 = 40_000;
 
@@ -267,7 +295,8 @@ mod tests {
 
     #[test]
     fn old_sets_keep_their_members_as_new_ones_are_made() {
-        let mut sets = SharedSets::new(CAPACITY as usize, u64::count_ones);
+        let scratch = Scratch::new();
+        let mut sets = SharedSets::new(CAPACITY as usize, u64::count_ones, &scratch);
         let mut made = vec![(Set::EMPTY, BTreeSet::new())];
         for step in 1..200_u32 {
             let (old, mut model) = made[step as usize * 7 % made.len()].clone();
@@ -275,8 +304,8 @@ mod tests {
             let removed = step / 2;
             model.extend(added);
             model.remove(&removed);
-            let insertions = added.map(|member| Change::Insert(Members::one(member)));
-            let changed = sets.changed(old, insertions.into_iter().chain([Change::Remove(Members::one(removed))]));
+            let insertions = added.map(|member| Change::insert(Members::one(member)));
+            let changed = sets.changed(old, insertions.into_iter().chain([Change::remove(Members::one(removed))]));
             let (other, other_model) = &made[step as usize / 3];
             model.extend(other_model);
             made.push((sets.union(changed, *other), model));
@@ -292,10 +321,11 @@ mod tests {
 
     #[test]
     fn a_change_to_a_large_set_copies_one_path() {
-        let mut sets = SharedSets::new(CAPACITY as usize, u64::count_ones);
-        let all = sets.changed(Set::EMPTY, (0..CAPACITY).map(|member| Change::Insert(Members::one(member))));
+        let scratch = Scratch::new();
+        let mut sets = SharedSets::new(CAPACITY as usize, u64::count_ones, &scratch);
+        let all = sets.changed(Set::EMPTY, (0..CAPACITY).map(|member| Change::insert(Members::one(member))));
         let nodes = sets.nodes.len();
-        let fewer = sets.changed(all, [Change::Remove(Members::one(12_345))]);
+        let fewer = sets.changed(all, [Change::remove(Members::one(12_345))]);
         assert_eq!(sets.union(all, fewer), all);
         assert_eq!(sets.nodes.len() - nodes, sets.height as usize + 1);
     }

@@ -43,15 +43,15 @@ impl<'s> Crossings<'s> {
 
     pub fn solve(&self, func: &Function, machine: &dyn Machine, scratch: &'s Scratch) -> LiveWords<'s> {
         let solved = self.banks.iter().zip(machine.banks()).map(|(bank, info)| {
-            let sets = SharedSets::new(bank.bits as usize, u64::count_ones);
-            LiveSets::solve(func, info.flow, sets, &bank.events)
+            let sets = SharedSets::new(bank.bits as usize, u64::count_ones, scratch);
+            LiveSets::solve(func, info.flow, sets, &bank.events, scratch)
         });
         LiveWords(scratch.collect(solved))
     }
 }
 
 /// The words of each bank that are live out of each block.
-pub(super) struct LiveWords<'s>(List<'s, LiveSets>);
+pub(super) struct LiveWords<'s>(List<'s, LiveSets<'s>>);
 
 impl LiveWords<'_> {
     pub fn pressure_out(&self, block: Block) -> Pressure {

@@ -166,7 +166,7 @@ impl<'s> Survey<'s> {
         for region in schedule.regions() {
             frequencies[region.block] = region.frequency;
         }
-        let distant_users = ListsIn::group(&distant_users, scratch);
+        let distant_users = ListsIn::group_in(&distant_users, scratch);
         Survey { target: schedule.target, scratch, reaches, crossing, distant_users, loops, frequencies }
     }
 

@@ -95,7 +95,7 @@ fn reduce_control_flow(func: &mut Function, _: &mut Context, _: &mut Scratch) ->
 }
 
 fn fuse_multiply_adds(func: &mut Function, _: &mut Context, scratch: &mut Scratch) -> Result<()> {
-    legalize::fuse_multiply_adds_in(func, scratch);
+    legalize::fuse_multiply_adds(func, scratch);
     Ok(())
 }
 

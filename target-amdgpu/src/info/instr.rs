@@ -1,11 +1,10 @@
 //! Target instructions in MIR: reading their operands by name, and building them from the table.
 
-use comber_amdgpu_mc::{Desc, Flags, MAX_OPERANDS, Opcode, OperandName, Operation, Reg};
-use comber_mir::{Function, Inst, InstData, Loc, Operand, Position, RegFlags, RegOperand};
-use smallvec::SmallVec;
+use comber_amdgpu_mc::{Desc, Flags, MAX_OPERANDS, Opcode, OperandInfo, OperandName, Operation, Reg};
+use comber_mir::{Function, Inst, InstData, InstFlags, Loc, Operand, Position, RegFlags, RegOperand};
 
 use crate::info::gpu::{Gpu, opcode_at};
-use crate::info::registers::{Bank, bank_of_class, bank_of_phys, phys};
+use crate::info::registers::{Bank, EXEC, MODE, bank_of_class, bank_of_phys, phys};
 
 /// Reads and writes the operands of a selected instruction by name.
 pub(crate) trait TargetInst {
@@ -76,33 +75,56 @@ pub(crate) fn bank_of(func: &Function, operand: RegOperand) -> Option<Bank> {
     }
 }
 
+/// The most implicit operands that an opcode has.
+const MAX_IMPLICIT: usize = 7;
+
 /// A target instruction being put together. Operands that are not given are zero.
 #[derive(Clone)]
-pub(crate) struct NewInst {
+pub(crate) struct NewInst<Room = [Operand; MAX_OPERANDS]> {
     pub opcode: Opcode,
-    operands: SmallVec<[Operand; MAX_OPERANDS + 3]>,
+    infos: &'static [OperandInfo],
+    operands: Room,
+}
+
+/// One whose operands are written where the function will keep them. It is for code that is nearly sure to insert it.
+pub(crate) type InPlace<'a> = NewInst<&'a mut [Operand]>;
+
+impl<'a> InPlace<'a> {
+    #[inline]
+    pub fn in_place(opcode: Opcode, func: &mut Function<'a>) -> Self {
+        let desc = opcode.desc();
+        NewInst { opcode, infos: desc.operands(), operands: func.operand_room(operand_count(desc)) }
+    }
+
+    /// An instruction with its first operands given in the table's order.
+    #[inline]
+    pub fn filled(opcode: Opcode, operands: &[Operand], func: &mut Function<'a>) -> Self {
+        let mut new = InPlace::in_place(opcode, func);
+        new.set_first(operands);
+        new
+    }
+
+    /// Gives the function the instruction, and leaves this without operands.
+    #[inline]
+    pub fn hand_over(&mut self, gpu: &Gpu, func: &mut Function<'a>, at: Position, loc: Loc) -> Inst {
+        let operands = std::mem::take(&mut self.operands);
+        write_implicit(gpu, self.desc(), &mut operands[self.infos.len()..]);
+        func.insert_with(at, mir_opcode(self.opcode), InstFlags::empty(), operands, loc)
+    }
 }
 
 impl NewInst {
     // A `NewInst` is large, so its constructors are inlined to build it where it is used.
     #[inline(always)]
     pub fn new(opcode: Opcode) -> Self {
-        let mut new = NewInst { opcode, operands: SmallVec::new() };
-        new.fill();
-        new
-    }
-
-    fn fill(&mut self) {
-        self.operands.resize(self.desc().operands().len(), Operand::Imm(0));
+        NewInst { opcode, infos: opcode.desc().operands(), operands: [Operand::Imm(0); _] }
     }
 
     /// An instruction with its first operands given in the table's order.
     #[inline(always)]
     pub fn of(opcode: Opcode, operands: &[Operand]) -> Self {
         let mut new = NewInst::new(opcode);
-        for (index, &operand) in operands.iter().enumerate() {
-            new.set_at(index, operand);
-        }
+        new.set_first(operands);
         new
     }
 
@@ -116,7 +138,7 @@ impl NewInst {
 
     fn copy_operands(&mut self, model: &InstData) {
         let Some(theirs) = model.mc().map(Opcode::desc) else { return };
-        for (index, info) in self.desc().operands().iter().enumerate() {
+        for (index, info) in self.infos.iter().enumerate() {
             if let Some(at) = theirs.index_of(info.name)
                 && let Some(&operand) = model.operands().get(at)
             {
@@ -125,29 +147,65 @@ impl NewInst {
         }
     }
 
+    pub fn insert(&mut self, gpu: &Gpu, func: &mut Function, at: Position, loc: Loc) -> Inst {
+        let mut placed = InPlace::in_place(self.opcode, func);
+        placed.operands[..self.infos.len()].copy_from_slice(self.operands());
+        placed.hand_over(gpu, func, at, loc)
+    }
+
+    pub fn insert_before(&mut self, gpu: &Gpu, func: &mut Function, next: Inst) -> Inst {
+        self.insert(gpu, func, Position::Before(next), func[next].loc)
+    }
+
+    /// Takes the place of `inst`, which keeps its id, flags and memory operands.
+    pub fn replace(&mut self, gpu: &Gpu, func: &mut Function, inst: Inst) {
+        let room = &mut [Operand::Imm(0); MAX_OPERANDS + MAX_IMPLICIT][..operand_count(self.desc())];
+        let (explicit, implicit) = room.split_at_mut(self.infos.len());
+        explicit.copy_from_slice(self.operands());
+        write_implicit(gpu, self.desc(), implicit);
+        func.rewrite(inst, mir_opcode(self.opcode), room);
+    }
+}
+
+impl<Room: AsRef<[Operand]> + AsMut<[Operand]>> NewInst<Room> {
     #[inline]
     pub fn desc(&self) -> &'static Desc {
         self.opcode.desc()
     }
 
+    /// The table's rows for its explicit operands.
+    #[inline]
+    pub fn infos(&self) -> &'static [OperandInfo] {
+        self.infos
+    }
+
+    #[inline]
     pub fn operands(&self) -> &[Operand] {
-        &self.operands
+        &self.operands.as_ref()[..self.infos.len()]
     }
 
     /// Sets an operand, with the flags that its place in the table gives it.
     #[inline]
     pub fn set_at(&mut self, index: usize, mut operand: Operand) {
+        let info = &self.infos[index];
         if let Operand::Reg(reg) = &mut operand {
-            let info = &self.desc().operands()[index];
-            *reg = match info.tied_to {
-                Some(def) => reg.tie(def.into()),
-                None => reg.untied(),
-            };
-            reg.flags.remove(RegFlags::IMPLICIT);
-            reg.flags.set(RegFlags::DEF, info.is_def());
-            reg.flags.set(RegFlags::EARLY_CLOBBER, info.is_early_clobber());
+            *reg = reg.untied();
+            reg.flags -= RegFlags::IMPLICIT | RegFlags::DEF | RegFlags::EARLY_CLOBBER;
+            if info.is_def() {
+                reg.flags |= RegFlags::DEF;
+                reg.flags.set(RegFlags::EARLY_CLOBBER, info.is_early_clobber());
+            } else if let Some(def) = info.tied_to {
+                *reg = reg.tie(def.into());
+            }
         }
-        self.operands[index] = operand;
+        self.operands.as_mut()[index] = operand;
+    }
+
+    #[inline]
+    fn set_first(&mut self, operands: &[Operand]) {
+        for (index, &operand) in operands.iter().enumerate() {
+            self.set_at(index, operand);
+        }
     }
 
     /// Sets an operand. Panics if the opcode has none of this name.
@@ -173,7 +231,7 @@ impl NewInst {
 
     #[inline]
     pub fn get(&self, name: OperandName) -> Option<Operand> {
-        self.desc().index_of(name).map(|index| self.operands[index])
+        self.desc().index_of(name).map(|index| self.operands.as_ref()[index])
     }
 
     /// Sets bits of an immediate operand that the opcode has.
@@ -181,36 +239,43 @@ impl NewInst {
         let old = self.get(name).and_then(Operand::imm).unwrap_or(0);
         self.set(name, old | bits)
     }
+}
 
-    /// Calls `finish` with the explicit operands followed by the implicit ones.
-    #[inline]
-    fn with_implicit<T>(&mut self, gpu: &Gpu, finish: impl FnOnce(&[Operand]) -> T) -> T {
-        let desc = self.desc();
-        let explicit = self.operands.len();
-        for (regs, flags) in [(desc.implicit_defs(), RegFlags::DEF), (desc.implicit_uses(), RegFlags::empty())] {
-            for &reg in regs {
-                let reg = if reg == Reg::VCC { gpu.vcc() } else { reg };
-                self.operands.push(RegOperand::new(phys(reg)).with(RegFlags::IMPLICIT | flags).into());
-            }
-        }
-        let result = finish(&self.operands);
-        self.operands.truncate(explicit);
-        result
+/// How many operands an instruction has, with the implicit ones.
+#[inline]
+fn operand_count(desc: &Desc) -> usize {
+    desc.operands().len() + desc.implicit_defs().len() + desc.implicit_uses().len()
+}
+
+#[inline]
+fn write_implicit(gpu: &Gpu, desc: &Desc, room: &mut [Operand]) {
+    let (defs, uses) = room.split_at_mut(desc.implicit_defs().len());
+    for (operand, &reg) in defs.iter_mut().zip(desc.implicit_defs()) {
+        *operand = implicit_operand(gpu, reg).with(RegFlags::DEF).into();
     }
-
-    #[inline]
-    pub fn insert(&mut self, gpu: &Gpu, func: &mut Function, at: Position, loc: Loc) -> Inst {
-        let opcode = mir_opcode(self.opcode);
-        self.with_implicit(gpu, |operands| func.insert(at, opcode, operands, loc))
+    for (operand, &reg) in uses.iter_mut().zip(desc.implicit_uses()) {
+        *operand = implicit_operand(gpu, reg).into();
     }
+}
 
-    pub fn insert_before(&mut self, gpu: &Gpu, func: &mut Function, next: Inst) -> Inst {
-        self.insert(gpu, func, Position::Before(next), func[next].loc)
-    }
+#[inline]
+fn implicit_operand(gpu: &Gpu, reg: Reg) -> RegOperand {
+    // Nearly all are one of the first two, which then need no conversion.
+    let reg = match reg {
+        Reg::EXEC => EXEC,
+        Reg::MODE => MODE,
+        Reg::VCC => gpu.vcc_mask(),
+        _ => phys(reg),
+    };
+    RegOperand::new(reg).with(RegFlags::IMPLICIT)
+}
 
-    /// Takes the place of `inst`, which keeps its id, flags and memory operands.
-    pub fn replace(&mut self, gpu: &Gpu, func: &mut Function, inst: Inst) {
-        let opcode = mir_opcode(self.opcode);
-        self.with_implicit(gpu, |operands| func.rewrite(inst, opcode, operands));
+#[cfg(test)]
+mod tests {
+    use super::{MAX_IMPLICIT, MAX_OPERANDS, Opcode, operand_count};
+
+    #[test]
+    fn every_opcode_has_room_for_its_implicit_operands() {
+        assert!(Opcode::all().all(|opcode| operand_count(opcode.desc()) <= MAX_OPERANDS + MAX_IMPLICIT));
     }
 }

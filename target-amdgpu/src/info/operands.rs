@@ -7,11 +7,10 @@ use comber_amdgpu_mc::{
     ValueType, is_inline_constant, literal_bits,
 };
 use comber_mir::{Function, G, InstData, Operand, PhysReg, RegFlags, RegOperand};
-use smallvec::SmallVec;
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::{TargetInst, bank_of};
-use crate::info::registers::{Bank, M0, VCC, bank_of_phys, is_either_vector, is_special, mc_reg};
+use crate::info::registers::{Bank, M0, VCC, bank_of_phys, is_either_vector, is_special, mc_reg, phys};
 
 /// A rule that an instruction breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,71 +151,96 @@ fn fits_any_width(reg: PhysReg) -> bool {
 /// Checks what the explicit `operands` hold: their banks, their constants, and how many are scalar.
 pub(crate) fn check_sources(gpu: &Gpu, func: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Problem> {
     let desc = opcode.desc();
-    let mut sources = Sources { gpu, func, opcode, scalars: SmallVec::new() };
+    let infos = &desc.operands()[..operands.len()];
+    let mut sources = Sources { gpu, func, desc, infos, scalars: [Operand::Imm(0); _], scalar_count: 0 };
     if desc.implicit_uses().contains(&Reg::VCC) {
-        sources.scalars.push(VCC.into());
+        sources.push_scalar(VCC.into());
     }
     // A lane mask must be scalar, so it has the first claim.
-    let infos = &desc.operands()[..operands.len()];
     let mask = desc.index_of(OperandName::Src2).filter(|&index| infos[index].flags.contains(OperandFlags::LANE_MASK));
     if let Some(index) = mask {
         sources.add(index, operands[index])?;
     }
-    for (index, info) in infos.iter().enumerate() {
-        // Most operands are modifiers, or VGPRs where those are wanted.
-        let is_plain = match (info.kind, operands[index]) {
-            (OperandKind::Value, Operand::Reg(reg)) => {
-                info.accepts_file(RegFile::Vgpr) && bank_of(func, reg) == Some(Bank::Vgpr)
-            }
-            (kind, _) => !matches!(kind, OperandKind::Value | OperandKind::Literal),
-        };
-        if !is_plain && Some(index) != mask {
-            sources.add(index, operands[index])?;
+    for (index, (info, operand)) in infos.iter().zip(operands).enumerate() {
+        if !matches!(info.kind, OperandKind::Value | OperandKind::Literal) {
+            continue;
+        }
+        if !is_free(func, desc, info, operand) && Some(index) != mask {
+            sources.add(index, *operand)?;
         }
     }
     Ok(())
 }
 
+/// Whether an operand is of the usual kinds that are allowed and count against no limit.
+#[inline]
+fn is_free(func: &Function, desc: &Desc, info: &OperandInfo, operand: &Operand) -> bool {
+    match *operand {
+        Operand::Reg(reg) => match bank_of(func, reg) {
+            Some(Bank::Vgpr) => info.accepts_file(RegFile::Vgpr),
+            Some(Bank::Sgpr) => info.accepts_file(RegFile::Sgpr) && (info.is_def() || !desc.is(Flags::VALU)),
+            Some(Bank::Agpr) | None => false,
+        },
+        Operand::Imm(value) => info.accepts_inline_constant() && is_inline_constant(value, info.value_type),
+        _ => false,
+    }
+}
+
+/// More scalars than the constant bus takes on any processor.
+const MAX_SCALARS: usize = 4;
+
 /// The operands of one instruction that have been checked so far.
 struct Sources<'s, 'a> {
     gpu: &'s Gpu,
     func: &'s Function<'a>,
-    opcode: Opcode,
-    /// The distinct scalar registers and literals that it reads.
-    scalars: SmallVec<[Operand; 4]>,
+    desc: &'static Desc,
+    infos: &'static [OperandInfo],
+    /// The distinct scalar registers and literals that a VALU instruction reads. For any other, only its literal.
+    scalars: [Operand; MAX_SCALARS],
+    scalar_count: usize,
 }
 
 impl Sources<'_, '_> {
+    fn scalars(&self) -> &[Operand] {
+        &self.scalars[..self.scalar_count]
+    }
+
+    fn push_scalar(&mut self, scalar: Operand) {
+        self.scalars[self.scalar_count] = scalar;
+        self.scalar_count += 1;
+    }
+
     fn add(&mut self, index: usize, operand: Operand) -> Result<(), Problem> {
-        let desc = self.opcode.desc();
-        let info = &desc.operands()[index];
+        let desc = self.desc;
+        let info = &self.infos[index];
         let scalar = match info.kind {
-            OperandKind::Value => check_value(self.gpu, self.func, desc, index, operand)?,
+            OperandKind::Value => check_value(self.gpu, self.func, desc, info, index, operand)?,
             OperandKind::Literal => Some(operand),
             _ => None,
         };
         let Some(scalar) = scalar else { return Ok(()) };
-        if info.is_def() || self.scalars.contains(&scalar) {
+        let is_literal = |operand: &Operand| operand.reg().is_none();
+        let uses_bus = desc.is(Flags::VALU);
+        if info.is_def() || !(uses_bus || is_literal(&scalar)) || self.scalars().contains(&scalar) {
             return Ok(());
         }
-        let is_literal = |operand: &Operand| operand.reg().is_none();
-        if is_literal(&scalar) && self.scalars.iter().any(is_literal) {
+        if is_literal(&scalar) && self.scalars().iter().any(is_literal) {
             return Err(Problem::Literals(index));
         }
-        self.scalars.push(scalar);
-        if desc.is(Flags::VALU) && self.scalars.len() > self.constant_bus_limit() {
+        self.push_scalar(scalar);
+        if uses_bus && self.scalar_count > self.constant_bus_limit() {
             return Err(Problem::ConstantBus(index));
         }
         Ok(())
     }
 
     fn constant_bus_limit(&self) -> usize {
-        let desc = self.opcode.desc();
+        let desc = self.desc;
         let limit = self.gpu.limits().constant_bus as usize;
         match desc.operation {
             Operation::V_LSHLREV_B64 | Operation::V_LSHRREV_B64 | Operation::V_ASHRREV_I64 => 1,
             // Its lane number may come from M0, which does not use the bus.
-            Operation::V_WRITELANE_B32 if self.scalars.contains(&M0.into()) => limit + 1,
+            Operation::V_WRITELANE_B32 if self.scalars().contains(&M0.into()) => limit + 1,
             _ if desc.format == Format::Vopd => 2,
             _ => limit,
         }
@@ -229,10 +253,10 @@ fn check_value(
     gpu: &Gpu,
     func: &Function,
     desc: &Desc,
+    info: &OperandInfo,
     index: usize,
     operand: Operand,
 ) -> Result<Option<Operand>, Problem> {
-    let info = &desc.operands()[index];
     let takes_literal = || desc.accepts_literal(index, gpu);
     match operand {
         Operand::Reg(reg) => check_bank(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule)),
@@ -264,7 +288,7 @@ fn check_bank(
     if !info.accepts_file(bank.file()) || (bank == Bank::Agpr && !gpu.features().agprs) {
         return Err("is in the wrong register bank");
     }
-    if bank == Bank::Sgpr && reg.phys().map(mc_reg) != Some(Reg::NULL) {
+    if bank == Bank::Sgpr && reg.phys() != Some(phys(Reg::NULL)) {
         return Ok(Some(RegOperand { flags: RegFlags::empty(), ..reg }.into()));
     }
     Ok(None)

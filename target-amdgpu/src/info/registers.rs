@@ -233,13 +233,44 @@ pub(crate) fn tuple_class(bank: Bank, words: u32, aligned_vgprs: bool) -> RegCla
     class_in_row(row, words)
 }
 
+/// For each number of registers, the index in [`TUPLE_WORDS`] of the narrowest width that holds them.
+const COLUMNS: [u8; WIDEST_TUPLE as usize + 1] = {
+    let mut columns = [0; _];
+    let mut words = 1;
+    while words < columns.len() {
+        let narrower = columns[words - 1];
+        let fits = TUPLE_WORDS[narrower as usize] as usize >= words;
+        columns[words] = if fits { narrower } else { narrower + 1 };
+        words += 1;
+    }
+    columns
+};
+
 #[inline]
 fn class_in_row(row: usize, words: u32) -> RegClass {
-    let column = TUPLE_WORDS.iter().position(|&width| u32::from(width) >= words).expect("no tuple is that wide");
-    RegClass((row * TUPLE_WORDS.len() + column) as u16)
+    RegClass((row * TUPLE_WORDS.len()) as u16 + u16::from(COLUMNS[words as usize]))
 }
+
+/// The bank and the width in units of each of [`CLASSES`], in a table that is small enough to stay in the cache.
+static CLASS_SHAPES: [(Bank, u8); CLASSES.len()] = {
+    let mut shapes = [(Bank::Sgpr, 0); _];
+    let mut index = 0;
+    while index < CLASSES.len() {
+        shapes[index] = (Bank::ALL[CLASSES[index].bank as usize], CLASSES[index].units);
+        index += 1;
+    }
+    shapes
+};
 
 #[inline]
 pub(crate) fn bank_of_class(class: RegClass) -> Bank {
-    Bank::ALL[usize::from(CLASSES[usize::from(class.0)].bank)]
+    let (bank, _) = CLASS_SHAPES[usize::from(class.0)];
+    bank
+}
+
+/// The width of a class's members, in units.
+#[inline]
+pub(crate) fn units_of_class(class: RegClass) -> u8 {
+    let (_, units) = CLASS_SHAPES[usize::from(class.0)];
+    units
 }

@@ -3,7 +3,7 @@
 //! Needs allocated MIR. Neighbouring moves become one wider instruction where there is one. SCC keeps its value.
 
 use comber_amdgpu_mc::{Flags, Opcode, Reg, RegFile, ValueType, is_inline_constant, op};
-use comber_mir::{Error, Function, G, Inst, InstData, InstFlags, Operand, RegFlags, Result};
+use comber_mir::{Error, Function, G, Inst, InstData, InstFlags, Operand, Position, RegFlags, Result};
 
 use super::layout::SpillLayout;
 use super::scalar_spills::ScalarSpills;
@@ -11,24 +11,29 @@ use super::scratch::{self, Direction, FrameAccess};
 use super::{frame, inline_asm};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
-use crate::info::instr::{NewInst, TargetInst};
+use crate::info::instr::{InPlace, TargetInst};
 use crate::info::registers::{WORD_BYTES, mc_reg, phys};
 
 pub(super) fn expand_pseudos(func: &mut Function, cx: &Context, layout: &SpillLayout) -> Result<()> {
     let frame = frame::base(&cx.kernel);
     let mut scalar_spills = ScalarSpills::new(&cx.gpu, layout, frame);
-    for block in func.layout().to_vec() {
-        let mut next = func.first(block);
+    for place in 0..func.layout().len() {
+        let mut next = func.first(func.layout()[place]);
         while let Some(inst) = next {
-            let may_leave = func[inst].is(Flags::TERMINATOR) || func[inst].opcode == G::InlineAsm;
-            if may_leave || func.next(inst).is_none() {
+            next = func.next(inst);
+            let data = &mut func[inst];
+            // The flag has done its work, and LLVM's parser does not know it.
+            data.flags -= InstFlags::NO_MERGE;
+            let is_generic = data.generic().is_some();
+            let may_leave = data.is(Flags::TERMINATOR) || data.opcode == G::InlineAsm || next.is_none();
+            if may_leave {
                 scalar_spills.leave_block(func, inst);
             }
-            Expander { func, gpu: &cx.gpu, layout, scalar_spills: &mut scalar_spills, frame, inst }.expand()?;
-            // The flag has done its work, and LLVM's parser does not know it.
-            func[inst].flags -= InstFlags::NO_MERGE;
-            next = func.next(inst);
-            if func[inst].generic().is_some() || moves_nothing(&func[inst]) {
+            if is_generic || may_leave {
+                Expander { func, gpu: &cx.gpu, layout, scalar_spills: &mut scalar_spills, frame, inst }.expand()?;
+                next = func.next(inst);
+            }
+            if is_generic || moves_nothing(&func[inst]) {
                 func.erase(inst);
             }
         }
@@ -78,7 +83,8 @@ impl Expander<'_, '_, '_> {
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
-        NewInst::of(opcode, operands).insert_before(self.gpu, self.func, self.inst);
+        let loc = self.func[self.inst].loc;
+        InPlace::filled(opcode, operands, self.func).hand_over(self.gpu, self.func, Position::Before(self.inst), loc);
     }
 
     /// The whole registers that an operand of `inst` lies in.

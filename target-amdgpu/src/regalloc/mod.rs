@@ -16,7 +16,7 @@ mod tests;
 use comber_amdgpu_mc::{Opcode, op};
 use comber_codegen::regalloc::{AllocTarget, Allocator, Checker, Constraints, Pairing};
 use comber_mir::target::Machine;
-use comber_mir::{Block, Function, G, InstData, InstFlags, Loc, Position, Result, Scratch};
+use comber_mir::{Block, Function, G, InstData, InstFlags, Loc, Operand, Position, Result, Scratch};
 
 use self::budgets::Banks;
 use self::expand::expand_pseudos;
@@ -25,7 +25,7 @@ use crate::abi::inline_asm::demands;
 use crate::context::Context;
 use crate::info::dual_issue;
 use crate::info::gpu::Gpu;
-use crate::info::instr::{NewInst, TargetInst};
+use crate::info::instr::{NewInst, mir_opcode};
 use crate::info::occupancy::ADDRESSABLE_VGPRS;
 use crate::info::registers::Bank;
 
@@ -39,11 +39,11 @@ const MOVES: [Opcode; 6] = [
     op::V_ACCVGPR_WRITE_B32_e64,
 ];
 
-pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     let gpu = &cx.gpu;
     let checker = if cx.options.instrumentation.verify { Some(Checker::before(func, gpu)) } else { None };
     let mut banks = Banks::new(func, gpu, &cx.kernel, cx.info[func.symbol].loc)?;
-    let mut allocator = Allocator::new(func, gpu);
+    let mut allocator = Allocator::new(func, gpu, scratch);
     banks.assign(&mut allocator)?;
     allocator.finish();
     if let Some(checker) = checker {
@@ -82,10 +82,9 @@ impl AllocTarget for Gpu {
     }
 
     fn constant_of(&self, inst: &InstData) -> Option<u64> {
-        if !MOVES.contains(&inst.mc()?) || inst.flags.contains(InstFlags::NO_MERGE) {
-            return None;
-        }
-        Some(inst.args().first()?.imm()?.cast_unsigned())
+        let &[_, Operand::Imm(value), ..] = inst.operands() else { return None };
+        let is_move = MOVES.iter().any(|&opcode| inst.opcode == mir_opcode(opcode));
+        if is_move && !inst.flags.contains(InstFlags::NO_MERGE) { Some(value.cast_unsigned()) } else { None }
     }
 
     fn add_jump(&self, func: &mut Function, block: Block, target: Block) {

@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::OperandName::{Sdst, Src0, Src1};
 use comber_amdgpu_mc::op;
-use comber_mir::{Function, G, Inst, Operand};
+use comber_mir::{Function, G, Inst, InstData, Operand};
 
 use super::layout::SpillLayout;
 use crate::info::gpu::Gpu;
@@ -10,7 +10,8 @@ use crate::info::instr::NewInst;
 use crate::info::registers::phys;
 
 pub(super) fn is_used(func: &Function) -> bool {
-    func.unordered_insts().any(|data| data.opcode == G::Park || data.opcode == G::ParkedLanes)
+    let is_parking = |data: &InstData| data.opcode == G::Park || data.opcode == G::ParkedLanes;
+    (func.may_have(G::Park) || func.may_have(G::ParkedLanes)) && func.unordered_insts().any(is_parking)
 }
 
 pub(super) fn expand(gpu: &Gpu, func: &mut Function, layout: &SpillLayout) {

@@ -1,8 +1,12 @@
-//! The allocation checker against allocators that break the convention.
+//! The allocation checker against allocators that break the convention, and liveness with real register classes.
 
+use comber_amdgpu_mc::Subtarget;
 use comber_codegen::regalloc::{AllocTarget, Allocator, Budget, Checker, Constraints};
+use comber_mir::analysis::Liveness;
 use comber_mir::target::Machine;
-use comber_mir::{Arena, Block, Function, InstData, Result, Scratch};
+use comber_mir::{
+    Arena, Block, Flow, Function, G, GlobalId, InstData, Loc, Operand, Position, RegOperand, Result, Scratch, SubReg,
+};
 
 use super::frame;
 use crate::Options;
@@ -10,6 +14,7 @@ use crate::abi::CallGraph;
 use crate::context::Context;
 use crate::driver::passes::passes;
 use crate::info::gpu::Gpu;
+use crate::info::registers::Bank;
 use crate::intrinsics::Amdgcn;
 
 /// The real target, but for what it says of calls.
@@ -63,7 +68,8 @@ fn allocate_and_check(mistake: fn(&mut Constraints), reserved_sgprs: &[u32]) -> 
 
     let checker = Checker::before(func, &gpu);
     let target = Mistaken(gpu, mistake);
-    let mut allocator = Allocator::new(func, &target);
+    let scratch = Scratch::new();
+    let mut allocator = Allocator::new(func, &target, &scratch);
     let budget = Budget { preferred: 64, granule: 1, limit: 64 };
     allocator.assign_around(0, budget, reserved_sgprs)?;
     allocator.assign(1, budget)?;
@@ -81,4 +87,24 @@ fn the_checker_proves_calls() {
     let shift = |constraints: &mut Constraints| constraints.fixed.last_mut().unwrap().1.first -= 4;
     assert!(fault(shift, &frame::RESERVED_SGPRS).ends_with("that the instruction dictates"));
     assert!(fault(|_| {}, &[]).ends_with("not the allocator's to use"));
+}
+
+#[test]
+fn liveness_lists_only_the_half_of_a_pair_that_a_later_block_reads() {
+    let gpu = Gpu(Subtarget::new("gfx942".parse().unwrap()));
+    let arena = Arena::new();
+    let mut func = Function::new(&arena, GlobalId(0));
+    let [entry, exit] = [func.new_block(), func.new_block()];
+    func.add_edge(Flow::Wave, entry, exit);
+    let pair = func.new_vreg_in(gpu.class(Bank::Vgpr, 2));
+    let word = func.new_vreg_in(gpu.class(Bank::Vgpr, 1));
+    let high = RegOperand::new(pair).part(SubReg::words(1, 1));
+    func.insert(Position::End(entry), G::ImplicitDef, &[Operand::def(pair)], Loc::NONE);
+    func.insert(Position::End(exit), G::Copy, &[Operand::def(word), high.into()], Loc::NONE);
+
+    let liveness = Liveness::new(&func, &gpu);
+    assert_eq!(liveness.live_in(entry), []);
+    assert_eq!(liveness.live_out(entry), [(pair, 0b1100)]);
+    assert_eq!(liveness.live_in(exit), [(pair, 0b1100)]);
+    assert_eq!(liveness.live_out(exit), []);
 }

@@ -43,7 +43,7 @@ pub(super) fn with_mode(opcode: Opcode, mode: Variant) -> Opcode {
     opcode.with_variant(mode, true).expect("the instruction has this addressing mode")
 }
 
-impl Selector<'_, '_> {
+impl<'a> Selector<'_, 'a> {
     /// An address as a base and an offset within `range`.
     pub(super) fn split_offset(&self, address: VReg, range: RangeInclusive<i64>, sum: Sum) -> Split {
         let frame_address = |reg: VReg| self.frame_address(reg).map(i64::from);
@@ -96,7 +96,7 @@ impl Selector<'_, '_> {
     }
 
     /// An access to any memory with its address, given the form that has just a vector one.
-    pub(super) fn address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg, space: u8) -> Draft {
+    pub(super) fn address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg, space: u8) -> Draft<'a> {
         match space {
             space::LOCAL => self.lds_address(opcode, dst, address),
             space::PRIVATE => self.scratch_address(opcode, dst, address),
@@ -117,13 +117,13 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn vector_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: Value) -> Draft {
+    fn vector_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: Value) -> Draft<'a> {
         let mut draft = self.draft(opcode, dst);
         draft.set(Vaddr, address);
         draft
     }
 
-    pub(super) fn lds_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft {
+    pub(super) fn lds_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft<'a> {
         let split = self.split_offset(address, self.gpu.offset_range(space::LOCAL), Sum::Wrapping);
         let base = self.lds_base(split);
         let mut draft = self.vector_address(opcode, dst, base);
@@ -131,7 +131,7 @@ impl Selector<'_, '_> {
         draft
     }
 
-    fn scratch_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft {
+    fn scratch_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft<'a> {
         let split = self.split_offset(address, self.gpu.offset_range(space::PRIVATE), Sum::InBounds);
         let offset_only = || opcode.with_variant(Variant::VADDR, false).expect("scratch needs no vector address");
         let mut draft = match split.base {
@@ -158,7 +158,7 @@ impl Selector<'_, '_> {
         dst: Option<VReg>,
         address: VReg,
         range: RangeInclusive<i64>,
-    ) -> Draft {
+    ) -> Draft<'a> {
         let split = self.split_offset(address, range, Sum::Wrapping);
         let base = split.base.unwrap_or(address);
         let mut draft = if self.is_scalar(base) {
@@ -176,7 +176,7 @@ impl Selector<'_, '_> {
         draft
     }
 
-    fn scalar_base(&mut self, opcode: Opcode, dst: Option<VReg>, base: Value, addend: Value) -> Draft {
+    fn scalar_base(&mut self, opcode: Opcode, dst: Option<VReg>, base: Value, addend: Value) -> Draft<'a> {
         let mut draft = self.vector_address(with_mode(opcode, Variant::SADDR), dst, addend);
         draft.set(Saddr, base);
         draft

@@ -104,7 +104,7 @@ impl Selector<'_, '_> {
     }
 
     fn buffer_opcode(&self, node: &Node, mem: &MemOperand) -> Opcode {
-        if node.result_if_any().is_some_and(|result| self.is_sign_extended[result]) {
+        if node.result_if_any().is_some_and(|result| self.facts[result].is_sign_extended) {
             return accesses::opcode(space::BUFFER_RESOURCE, Direction::SignedLoad, Width::of_bytes(mem.size));
         }
         self.chosen_opcode(node)

@@ -41,7 +41,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn return_to_caller(&mut self, node: &Node) {
         let mut operands = vec![Operand::from(self.input_value(RETURN_ADDRESS, Bank::Sgpr))];
-        for &word in &node.args {
+        for &word in node.args {
             let value = self.value(word);
             operands.push(self.in_bank(value, Bank::Vgpr, 1).into());
         }

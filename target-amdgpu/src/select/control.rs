@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 
 use super::{Node, Selector, Value};
 use crate::abi::ABORT_TRAP;
-use crate::info::instr::NewInst;
 use crate::info::registers::{Bank, EXEC};
 
 /// The trap that `llvm.debugtrap` raises.
@@ -43,7 +42,7 @@ impl Selector<'_, '_> {
             G::Return if self.cx.kernel.is_callee => self.return_to_caller(node),
             G::Return if !node.args.is_empty() => self.return_to_epilogue(node),
             _ => {
-                self.insert(&mut NewInst::new(op::S_ENDPGM));
+                self.insert(op::S_ENDPGM, &[]);
             }
         }
     }
@@ -51,11 +50,11 @@ impl Selector<'_, '_> {
     /// Goes to the block that is the node's operand with this index.
     fn jump(&mut self, opcode: Opcode, node: &Node, index: usize) {
         let target = self.func[node.inst].block_arg(index);
-        self.insert(&mut NewInst::of(opcode, &[target.into()]));
+        self.insert(opcode, &[target.into()]);
     }
 
     fn trap(&mut self, id: i64) {
-        self.insert(&mut NewInst::of(op::S_TRAP, &[id.into()]));
+        self.insert(op::S_TRAP, &[id.into()]);
     }
 
     /// Without the HSA runtime there is no debugger to stop in.
@@ -74,7 +73,7 @@ impl Selector<'_, '_> {
 
     fn narrow_lanes(&mut self, node: &Node) {
         let (condition, wanted) = self.lane_test(node, 0);
-        if !self.needed[node.result] {
+        if !self.facts[node.result].is_needed {
             self.set_exec(self.gpu.exec_mask().into(), condition, wanted);
             return;
         }

@@ -6,7 +6,7 @@ use comber_mir::{Inst, Operand, RegFlags, RegOperand, VReg};
 use smallvec::SmallVec;
 
 use super::{Selector, Value};
-use crate::info::instr::{NewInst, bank_of, operand_index};
+use crate::info::instr::{InPlace, bank_of, operand_index};
 use crate::info::operands::{Problem, check_sources, fits_literal};
 use crate::info::registers::{Bank, HI16, LO16, VGPR_16};
 
@@ -35,10 +35,10 @@ pub(super) struct HighHalf {
     pub low: RegOperand,
 }
 
-pub(super) struct Draft {
-    pub inst: NewInst,
+pub(super) struct Draft<'a> {
+    pub inst: InPlace<'a>,
     /// The index of each constant operand, and its bits as they are in a register.
-    constants: SmallVec<[(usize, u64); 3]>,
+    constants: SmallVec<[(usize, u64); 4]>,
 }
 
 /// The immediate that gives an operand these bits.
@@ -52,8 +52,9 @@ fn immediate(info: &OperandInfo, bits: u64) -> i64 {
     }
 }
 
-impl Draft {
+impl Draft<'_> {
     /// Sets an operand that the opcode has.
+    #[inline]
     pub fn set(&mut self, name: OperandName, value: Value) -> &mut Self {
         let index = operand_index(self.inst.opcode, name);
         match value {
@@ -69,7 +70,7 @@ impl Draft {
     }
 
     fn set_constant(&mut self, index: usize, bits: u64) {
-        let info = &self.inst.desc().operands()[index];
+        let info = &self.inst.infos()[index];
         self.inst.set_at(index, Operand::Imm(immediate(info, bits)));
         self.constants.push((index, bits));
     }
@@ -107,7 +108,7 @@ impl Draft {
     /// The index of the first constant that needs a literal and fits one.
     fn first_literal(&self) -> Option<usize> {
         self.constants.iter().map(|&(index, _)| index).find(|&index| {
-            let ty = self.inst.desc().operands()[index].value_type;
+            let ty = self.inst.infos()[index].value_type;
             let value = self.inst.operands()[index].imm();
             value.is_some_and(|value| !is_inline_constant(value, ty) && fits_literal(value, ty))
         })
@@ -128,7 +129,7 @@ fn twin_with_op_sel(opcode: Opcode) -> Option<Opcode> {
     }
 }
 
-impl Selector<'_, '_> {
+impl<'a> Selector<'_, 'a> {
     /// The form of an opcode that the processor has.
     fn available(&mut self, opcode: Opcode) -> Opcode {
         if let Some(twin) = twin_with_op_sel(opcode)
@@ -145,8 +146,9 @@ impl Selector<'_, '_> {
 
     /// An instruction in the form that the processor has, with its first result.
     #[inline(always)]
-    pub(super) fn draft(&mut self, opcode: Opcode, dst: Option<VReg>) -> Draft {
-        let mut draft = Draft { inst: NewInst::new(self.available(opcode)), constants: SmallVec::new() };
+    pub(super) fn draft(&mut self, opcode: Opcode, dst: Option<VReg>) -> Draft<'a> {
+        let opcode = self.available(opcode);
+        let mut draft = Draft { inst: InPlace::in_place(opcode, self.func), constants: SmallVec::new() };
         if let Some(dst) = dst {
             draft.inst.set_at(0, dst.into());
         }
@@ -154,7 +156,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline(always)]
-    pub(super) fn draft_with(&mut self, opcode: Opcode, dst: VReg, sources: &[Source]) -> Draft {
+    pub(super) fn draft_with(&mut self, opcode: Opcode, dst: VReg, sources: &[Source]) -> Draft<'a> {
         let mut draft = self.draft(opcode, Some(dst));
         draft.set_sources(sources);
         draft
@@ -169,22 +171,22 @@ impl Selector<'_, '_> {
         self.check(&draft.inst).is_ok()
     }
 
-    fn check(&self, inst: &NewInst) -> Result<(), Problem> {
+    fn check(&self, inst: &InPlace) -> Result<(), Problem> {
         check_sources(&self.gpu, self.func, inst.opcode, inst.operands())
     }
 
     /// Emits an instruction, moving into a register whatever an operand cannot be.
-    pub(super) fn finish(&mut self, draft: &mut Draft) -> Inst {
+    pub(super) fn finish(&mut self, draft: &mut Draft<'a>) -> Inst {
         if let Some(HighHalf { pair, low }) = self.high_half_of.take() {
             draft.inst.set_at(0, RegOperand::new(pair).part(HI16).with(RegFlags::UNDEF).into());
             self.fit_sources(draft);
-            let inst = self.insert(&mut draft.inst);
+            let inst = draft.inst.hand_over(&self.gpu, self.func, self.at, self.loc);
             self.func.append_operands(inst, &[low.with(RegFlags::IMPLICIT).tie(0).into()]);
             return inst;
         }
         let wanted = self.fit_results(draft);
         self.fit_sources(draft);
-        let inst = self.insert(&mut draft.inst);
+        let inst = draft.inst.hand_over(&self.gpu, self.func, self.at, self.loc);
         if let Some(wanted) = wanted {
             self.copy(wanted, RegOperand::new(self.func[inst].result()));
         }
@@ -194,7 +196,7 @@ impl Selector<'_, '_> {
     /// Gives the results registers that the instruction can write, and returns the one that it should have written.
     fn fit_results(&mut self, draft: &mut Draft) -> Option<VReg> {
         let mut wanted = None;
-        for (index, info) in draft.inst.desc().operands().iter().enumerate().take_while(|(_, info)| info.is_def()) {
+        for (index, info) in draft.inst.infos().iter().enumerate().take_while(|(_, info)| info.is_def()) {
             let given = draft.inst.operands()[index];
             let given_bank = given.reg().and_then(|reg| bank_of(self.func, reg));
             let class = if info.bits == 16 {
@@ -210,7 +212,7 @@ impl Selector<'_, '_> {
         wanted
     }
 
-    fn fit_sources(&mut self, draft: &mut Draft) {
+    fn fit_sources(&mut self, draft: &mut Draft<'a>) {
         // No operands fit an instruction that the processor lacks, and nothing will be made of this function.
         if self.failure.is_some() {
             return;
@@ -226,12 +228,14 @@ impl Selector<'_, '_> {
             let reg = self.register_for(draft, index, problem);
             draft.inst.set_at(index, reg.into());
         }
-        self.name_low_halves(draft);
+        if self.gpu.real_true16() {
+            self.name_low_halves(draft);
+        }
     }
 
     /// Moves an operand that breaks a rule into a register.
     fn register_for(&mut self, draft: &Draft, index: usize, problem: Problem) -> RegOperand {
-        let info = &draft.inst.desc().operands()[index];
+        let info = &draft.inst.infos()[index];
         let value = draft.value_at(index);
         let words = info.bits_on(&self.gpu).div_ceil(32);
         // A constant costs least in an SGPR. If the bus turns out to be full, the next round takes it to a VGPR.
@@ -259,7 +263,7 @@ impl Selector<'_, '_> {
 
     /// A 16-bit source that is a whole VGPR becomes its low half.
     fn name_low_halves(&self, draft: &mut Draft) {
-        for (index, info) in draft.inst.desc().operands().iter().enumerate() {
+        for (index, info) in draft.inst.infos().iter().enumerate() {
             if info.bits == 16
                 && info.is_register()
                 && !info.is_def()
@@ -273,13 +277,13 @@ impl Selector<'_, '_> {
     }
 
     /// Where VOP3 takes no literal, the short form of an instruction without modifiers still takes one, as `Src0`.
-    fn short_form_with_literal(&self, draft: &Draft) -> Option<NewInst> {
+    fn short_form_with_literal(&mut self, draft: &Draft) -> Option<InPlace<'a>> {
         let long = &draft.inst;
-        let commutes = long.desc().operands()[draft.first_literal()?].name == Src1;
+        let commutes = long.infos()[draft.first_literal()?].name == Src1;
         let opcode = if commutes { long.opcode.commuted()? } else { long.opcode };
         let opcode = opcode.e32().filter(|opcode| opcode.is_available(&self.gpu))?;
-        let mut short = NewInst::new(opcode);
-        for (info, &operand) in long.desc().operands().iter().zip(long.operands()) {
+        let mut short = InPlace::in_place(opcode, self.func);
+        for (info, &operand) in long.infos().iter().zip(long.operands()) {
             let name = match info.name {
                 Src0 if commutes => Src1,
                 Src1 if commutes => Src0,

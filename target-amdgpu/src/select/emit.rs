@@ -5,11 +5,11 @@ use comber_amdgpu_mc::{Opcode, OperandName, op};
 use comber_mir::{Block, G, Inst, Operand, RegOperand, SubReg, VReg};
 use smallvec::SmallVec;
 
-use super::draft::{Source, SourceList, result_bank};
+use super::draft::{SOURCES, Source, SourceList, result_bank};
 use super::{Selector, Value};
-use crate::info::instr::{NewInst, bank_of};
+use crate::info::instr::{InPlace, bank_of};
 use crate::info::operations::{Operation, Sources};
-use crate::info::registers::{Bank, M0, bank_of_class};
+use crate::info::registers::{Bank, M0, WIDEST_TUPLE, bank_of_class, units_of_class};
 
 /// What a register's class says.
 #[derive(Clone, Copy)]
@@ -27,24 +27,33 @@ pub(super) struct SharedMove {
     pub words: u32,
 }
 
+/// The instruction of a shared move.
+#[derive(Clone, Copy)]
+pub(super) struct PlacedMove {
+    pub inst: Inst,
+    /// The generation that last put it in its place, or zero.
+    pub generation: u32,
+}
+
 impl Selector<'_, '_> {
     pub(super) fn temp(&mut self, bank: Bank, words: u32) -> VReg {
         self.func.new_vreg_in(self.gpu.class(bank, words))
     }
 
     /// The shape of a register that has its class.
+    #[inline]
     pub(super) fn shape(&self, reg: VReg) -> Shape {
         let class = self.func.class(reg).expect("the register has a class");
-        let units = self.gpu.machine().class_info(class).units;
-        Shape { bank: bank_of_class(class), words: u32::from(units).div_ceil(2) }
+        Shape { bank: bank_of_class(class), words: u32::from(units_of_class(class)).div_ceil(2) }
     }
 
     pub(super) fn bank_of(&self, value: Value) -> Option<Bank> {
         if let Value::Reg(reg) = value { bank_of(self.func, reg) } else { None }
     }
 
-    pub(super) fn insert(&mut self, new: &mut NewInst) -> Inst {
-        new.insert(&self.gpu, self.func, self.at, self.loc)
+    /// Emits an instruction whose first operands are these, in the table's order, and are legal.
+    pub(super) fn insert(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
+        InPlace::filled(opcode, operands, self.func).hand_over(&self.gpu, self.func, self.at, self.loc)
     }
 
     pub(super) fn copy(&mut self, to: impl Into<comber_mir::Reg>, from: RegOperand) -> Inst {
@@ -74,11 +83,11 @@ impl Selector<'_, '_> {
             _ => {
                 // A wider constant is a splat of its low word.
                 let word = Value::from(bits as u32);
-                return self.reg_sequence(dst, &vec![(word, 1); words as usize]);
+                return self.reg_sequence(dst, &[(word, 1); WIDEST_TUPLE as usize][..words as usize]);
             }
         };
         let immediate = if words == 1 { (bits as i32).into() } else { bits as i64 };
-        self.insert(&mut NewInst::of(opcode, &[dst.into(), immediate.into()]))
+        self.insert(opcode, &[dst.into(), immediate.into()])
     }
 
     /// A register of a bank that holds a value, moved there right here if need be.
@@ -97,25 +106,24 @@ impl Selector<'_, '_> {
     /// beforehand, since the allocator can always make them again.
     pub(super) fn shared_in_bank(&mut self, value: Value, bank: Bank, words: u32) -> RegOperand {
         let is_constant = matches!(value, Value::Bits(_));
-        let is_generic = matches!(value, Value::Reg(reg) if reg.vreg().is_some_and(|reg| self.needed[reg]));
+        let is_generic = matches!(value, Value::Reg(reg) if reg.vreg().is_some_and(|reg| self.facts[reg].is_needed));
         if words > 2 || !(is_constant || is_generic) {
             return self.in_bank(value, bank, words);
         }
         let preheader = if is_constant { self.preheaders[self.block()] } else { None };
         let key = SharedMove { block: preheader.unwrap_or(self.block()), value, bank, words };
-        let inst = match self.moves.get(&key) {
-            Some(&inst) => inst,
+        let generation = self.generation;
+        let PlacedMove { inst, generation: placed_in } = match self.moves.get_mut(&key) {
+            Some(placed) => std::mem::replace(placed, PlacedMove { generation, ..*placed }),
             None => {
                 let dst = self.temp(bank, words);
                 let inst = self.assign(dst, value);
-                self.moves.insert(key, inst);
-                self.placed_in[inst] = 0;
-                inst
+                self.moves.insert(key, PlacedMove { inst, generation });
+                PlacedMove { inst, generation: 0 }
             }
         };
         // Selection goes backwards, so each new user is the first so far.
-        if self.placed_in[inst] != self.generation {
-            self.placed_in[inst] = self.generation;
+        if placed_in != generation {
             let before_loop = preheader.map(|block| self.func.after_phis(block));
             self.func.move_to(inst, before_loop.unwrap_or(self.at));
         }
@@ -131,12 +139,13 @@ impl Selector<'_, '_> {
     /// Defines a tuple from values and their widths in words.
     pub(super) fn reg_sequence(&mut self, dst: VReg, parts: &[(Value, u32)]) -> Inst {
         let bank = self.shape(dst).bank;
-        let mut operands = SmallVec::<[Operand; 9]>::new();
+        let mut operands = SmallVec::<[Operand; 1 + 2 * WIDEST_TUPLE as usize]>::new();
         operands.push(Operand::def(dst));
         let mut first = 0;
         for &(value, words) in parts {
             if value != Value::Undef {
-                operands.extend([self.in_bank(value, bank, words).into(), SubReg::words(first, words).into()]);
+                operands.push(self.in_bank(value, bank, words).into());
+                operands.push(SubReg::words(first, words).into());
             }
             first += words;
         }
@@ -152,7 +161,7 @@ impl Selector<'_, '_> {
 
     /// Defines a tuple from single words.
     pub(super) fn join_words(&mut self, dst: VReg, words: &[Value]) {
-        let parts: SmallVec<[(Value, u32); 4]> = words.iter().map(|&word| (word, 1)).collect();
+        let parts = self.scratch.collect(words.iter().map(|&word| (word, 1)));
         self.reg_sequence(dst, &parts);
     }
 
@@ -161,7 +170,7 @@ impl Selector<'_, '_> {
         if words == 1 {
             return define(self, dst, 0);
         }
-        let mut parts = SmallVec::<[(Value, u32); 4]>::new();
+        let mut parts = self.scratch.list_for(words as usize);
         for word in 0..words {
             let part = self.temp(self.shape(dst).bank, 1);
             define(self, part, word);
@@ -176,8 +185,11 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn emit(&mut self, opcode: Opcode, dst: VReg, sources: &[Value]) -> Inst {
-        let sources: SourceList = sources.iter().map(|&value| value.into()).collect();
-        self.emit_with_mods(opcode, dst, &sources)
+        let mut draft = self.draft(opcode, Some(dst));
+        for (&value, (name, _)) in sources.iter().zip(SOURCES) {
+            draft.set(name, value);
+        }
+        self.finish(&mut draft)
     }
 
     /// Emits an instruction with a new register for its result.
@@ -200,7 +212,11 @@ impl Selector<'_, '_> {
         {
             return self.emit(opcode, dst, sources);
         }
-        self.emit_vector_operation(operation, dst, sources.iter().map(|&value| value.into()).collect())
+        match (operation.sources, sources) {
+            (Sources::Same, _) => self.emit(operation.vector, dst, sources),
+            (Sources::Reversed, &[first, second]) => self.emit(operation.vector, dst, &[second, first]),
+            _ => self.emit_vector_operation(operation, dst, sources.iter().map(|&value| value.into()).collect()),
+        }
     }
 
     /// Emits a row's vector instruction, given the operands in the generic order.

@@ -101,7 +101,10 @@ impl Selector<'_, '_> {
             return;
         }
         let Some(operation) = Operation::of(self.func, &self.func[node.inst]) else { return self.cannot_select(node) };
-        let mut sources: SourceList = node.args.iter().map(|&arg| self.float_source(arg)).collect();
+        let mut sources = SourceList::new();
+        for &arg in node.args {
+            sources.push(self.float_source(arg));
+        }
         if node.opcode == G::IsFpClass {
             let classes = self.func[node.inst].imm_arg(1);
             sources.push(Value::Bits(classes as u64).into());

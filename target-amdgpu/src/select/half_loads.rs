@@ -22,7 +22,7 @@ pub(super) struct HalfLoad {
     other: Option<VReg>,
 }
 
-impl Selector<'_, '_> {
+impl<'a> Selector<'_, 'a> {
     /// Leaves the packing of two halves to the loads that give them, if nothing else uses those. Returns whether it
     /// did.
     pub(super) fn join_loads(&mut self, dst: VReg, low: Field, high: Field) -> bool {
@@ -36,8 +36,8 @@ impl Selector<'_, '_> {
         let partial = self.temp(Bank::Vgpr, 1);
         self.joined_loads.insert(first, HalfLoad { dst: partial, is_high: first == high, other: None });
         self.joined_loads.insert(second, HalfLoad { dst, is_high: second == high, other: Some(partial) });
-        self.needed[first] = true;
-        self.needed[second] = true;
+        self.facts[first].is_needed = true;
+        self.facts[second].is_needed = true;
         true
     }
 
@@ -45,13 +45,13 @@ impl Selector<'_, '_> {
     fn lone_half_load(&self, half: Field) -> Option<VReg> {
         let (loaded, _) = self.trace(half.value, 0, 1);
         let mem = self.absorbable(loaded, G::Load)?.mem()[0];
-        let is_alone = half.offset == 0 && self.use_counts[half.value] == 1 && !self.needed[loaded];
+        let is_alone = half.offset == 0 && self.facts[half.value].use_count == 1 && !self.facts[loaded].is_needed;
         let is_direct = half.value == loaded || self.def(half.value)?.arg(0) == loaded;
         let is_plain_half = mem.space == space::LOCAL && mem.size == 2 && mem.is_simple();
         if is_alone && is_direct && is_plain_half { Some(loaded) } else { None }
     }
 
-    pub(super) fn half_load(&mut self, node: &Node, HalfLoad { dst, is_high, other }: HalfLoad) -> Draft {
+    pub(super) fn half_load(&mut self, node: &Node, HalfLoad { dst, is_high, other }: HalfLoad) -> Draft<'a> {
         if !is_high && other.is_none() {
             return self.lds_address(op::DS_READ_U16_gfx9, Some(dst), node.args[0]);
         }

@@ -2,17 +2,16 @@
 
 use comber_amdgpu_mc::{Erratum, Reg, RelocationKind, op};
 use comber_mir::{
-    CallingConv, Error, Function, G, GlobalId, Initializer, Linkage, MemFlags, MemOperand, Operand, Result, VReg,
-    Visibility,
+    CallingConv, Error, Function, G, GlobalId, Initializer, Linkage, List, MemFlags, MemOperand, Operand, Result,
+    Scratch, VReg, Visibility,
 };
 
-use super::emit::SharedMove;
+use super::emit::{PlacedMove, SharedMove};
 use super::memory::ScalarAddress;
 use super::{Node, Selector, Value};
 use crate::abi::convention;
 use crate::context::Context;
 use crate::info::gpu::{relocation, space};
-use crate::info::instr::NewInst;
 use crate::info::kernel::{Inputs, Kernel};
 use crate::info::registers::{Bank, WORD_BYTES, phys};
 use crate::intrinsics::Builtin;
@@ -24,8 +23,8 @@ const RELATIVE: [RelocationKind; 2] = [RelocationKind::Rel32Lo, RelocationKind::
 const TABLE_ENTRY: [RelocationKind; 2] = [RelocationKind::GotPcRel32Lo, RelocationKind::GotPcRel32Hi];
 
 /// The offset of each of a kernel's stack objects in a lane's scratch memory. A function's have become addresses.
-pub(super) fn lay_out_frame(func: &Function, cx: &mut Context) -> Result<Vec<u32>> {
-    let mut offsets = Vec::new();
+pub(super) fn lay_out_frame<'s>(func: &Function, cx: &mut Context, scratch: &'s Scratch) -> Result<List<'s, u32>> {
+    let mut offsets = scratch.list();
     if cx.kernel.is_callee {
         return Ok(offsets);
     }
@@ -106,9 +105,10 @@ impl Selector<'_, '_> {
         let key = SharedMove { block: entry, value: phys(reg).into(), bank, words: reg.dwords() };
         let copy = *self.moves.entry(key).or_insert_with(|| {
             let value = self.func.new_vreg_in(self.gpu.class(bank, reg.dwords()));
-            self.func.insert(self.func.start(entry), G::Copy, &[Operand::def(value), phys(reg).into()], self.loc)
+            let operands = [Operand::def(value), phys(reg).into()];
+            PlacedMove { inst: self.func.insert(self.func.start(entry), G::Copy, &operands, self.loc), generation: 0 }
         });
-        self.func[copy].result()
+        self.func[copy.inst].result()
     }
 
     pub(super) fn frame_index(&mut self, node: &Node) {
@@ -189,7 +189,7 @@ impl Selector<'_, '_> {
     fn relative_address(&mut self, id: GlobalId, addend: i32, kinds: [RelocationKind; 2]) -> VReg {
         let address = self.temp(Bank::Sgpr, 2);
         let [low, high] = kinds.map(|kind| Operand::Global { id, offset: addend, relocation: relocation(kind) });
-        self.insert(&mut NewInst::of(op::SI_PC_ADD_REL_OFFSET, &[address.into(), low, high]));
+        self.insert(op::SI_PC_ADD_REL_OFFSET, &[address.into(), low, high]);
         address
     }
 }

@@ -2,8 +2,8 @@
 
 use comber_amdgpu_mc::op;
 use comber_mir::{G, InstFlags, Type, VReg};
-use smallvec::SmallVec;
 
+use super::draft::SOURCES;
 use super::{Node, Selector, Value, patterns};
 use crate::info::operations::Operation;
 use crate::info::registers::Bank;
@@ -58,17 +58,19 @@ impl Selector<'_, '_> {
             let ones = if node.opcode == G::SExt { u32::MAX } else { 1 };
             return self.extend_mask(dst, node.args[0], ones);
         }
-        let values: SmallVec<[Value; 3]> = node.args.iter().map(|&arg| self.word(arg, 0)).collect();
-        let may_be_zero = !self.func[node.inst].flags.contains(InstFlags::NON_ZERO);
+        let values = &mut [Value::Undef; SOURCES.len()][..node.args.len()];
+        for (value, &arg) in values.iter_mut().zip(node.args) {
+            *value = self.word(arg, 0);
+        }
         match (node.opcode, Operation::on(node.opcode, Type::I32)) {
-            (G::Ctlz | G::Cttz, Some(operation)) if may_be_zero => {
+            (G::Ctlz | G::Cttz, Some(operation)) if !self.func[node.inst].flags.contains(InstFlags::NON_ZERO) => {
                 // The instructions give -1 for zero.
                 let count = self.temp(self.shape(dst).bank, 1);
-                self.emit_operation(operation, count, &values);
+                self.emit_operation(operation, count, values);
                 self.emit_word_op(G::UMin, dst, count.into(), u32::BITS.into());
             }
             (_, Some(operation)) => {
-                self.emit_operation(operation, dst, &values);
+                self.emit_operation(operation, dst, values);
             }
             (G::BSwap, None) => {
                 self.emit(op::V_PERM_B32_e64, dst, &[0.into(), values[0], SWAP_BYTES.into()]);

@@ -65,7 +65,7 @@ impl Selector<'_, '_> {
             opcode = opcode.with_variant(Variant::TIED, accumulator.is_none()).unwrap_or(opcode);
         }
         let mut draft = self.draft(opcode, node.result_if_any());
-        for (&role, &arg) in row.roles.iter().zip(&node.args) {
+        for (&role, &arg) in row.roles.iter().zip(node.args) {
             if let Role::Operand(Src2) = role
                 && let Some(constant) = accumulator
             {
@@ -165,7 +165,7 @@ impl Selector<'_, '_> {
             Ballot => self.ballot(node),
             InverseBallot if self.word_count(node.args[0]) == self.gpu.mask_words() => self.pass_through(node),
             UpdateDpp => self.dpp(node, &node.args[1..])?,
-            MovDpp => self.dpp(node, &node.args)?,
+            MovDpp => self.dpp(node, node.args)?,
             MovDpp8 => self.dpp8(node)?,
             ScalarInput => self.input(node, Reg::sgpr(self.constant(node.args[0])? as u32, 1)),
             VectorInput => self.input(node, Reg::vgpr(self.constant(node.args[0])? as u32, 1)),
@@ -246,7 +246,7 @@ impl Selector<'_, '_> {
         let words = self.word_count(node.result);
         let mut is_bus_free = true;
         let mut operands = [Value::Undef; 2];
-        for (operand, &arg) in operands.iter_mut().zip(&node.args) {
+        for (operand, &arg) in operands.iter_mut().zip(node.args) {
             *operand = self.value(arg);
             let bank = self.bank_of(*operand);
             if bank == Some(Bank::Vgpr) {

@@ -27,7 +27,7 @@ impl Selector<'_, '_> {
         let bank = self.shape(dst).bank;
         if self.is_extended_word(node) {
             let low = self.temp(bank, 1);
-            self.integer(&Node { result: low, args: args.clone(), ..*node });
+            self.integer(&Node { result: low, ..*node });
             let extension = if self.fits_unsigned(dst, 32) { G::ZExt } else { G::SExt };
             return self.extend_word(extension, dst, low.into());
         }

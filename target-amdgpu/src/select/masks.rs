@@ -81,7 +81,7 @@ impl Selector<'_, '_> {
 
     /// Selects the negation of a comparison that nothing else uses as the opposite one. Returns whether `dst` is such.
     fn invert_comparison(&mut self, dst: VReg) -> bool {
-        let Some(mask) = self.negated(dst).filter(|&mask| self.use_counts[mask] == 1) else { return false };
+        let Some(mask) = self.negated(dst).filter(|&mask| self.facts[mask].use_count == 1) else { return false };
         if let Some(def) = self.def_here(mask, G::ICmp) {
             self.compare(dst, def, true);
         } else if let Some(def) = self.def_here(mask, G::FCmp) {
@@ -95,7 +95,7 @@ impl Selector<'_, '_> {
     /// A VALU comparison gives zeros for inactive lanes, so it needs no `and` with the active ones. In the entry block
     /// it may have run for whole quads.
     fn comparison_of_active_lanes(&self, node: &Node) -> Option<VReg> {
-        let &[active, mask] = &node.args[..] else { return None };
+        let &[active, mask] = node.args else { return None };
         let is_masking = node.opcode == G::And && self.def_here(active, G::ActiveLanes).is_some();
         let is_on_valu = self.def_here(mask, G::ICmp).is_some() && !self.is_scalar(mask);
         if is_masking && is_on_valu && self.block() != self.func.entry() { Some(mask) } else { None }

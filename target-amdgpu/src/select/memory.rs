@@ -57,8 +57,8 @@ fn takes_replacement_first(opcode: Opcode) -> bool {
     matches!(opcode.desc().operation, DS_CMPSTORE_B32 | DS_CMPSTORE_B64 | DS_CMPSTORE_RTN_B32 | DS_CMPSTORE_RTN_B64)
 }
 
-impl Selector<'_, '_> {
-    pub(super) fn finish_access(&mut self, draft: &mut Draft, mem: &[MemOperand]) {
+impl<'a> Selector<'_, 'a> {
+    pub(super) fn finish_access(&mut self, draft: &mut Draft<'a>, mem: &[MemOperand]) {
         if draft.inst.desc().is(Flags::ATOMIC_RETURN) {
             // An LDS atomic has no cache policy. Its opcode alone says that it returns.
             draft.imm_if_present(Cpol, cpol::GLC);
@@ -84,13 +84,13 @@ impl Selector<'_, '_> {
         self.finish_access(&mut draft, &[mem]);
     }
 
-    fn load(&mut self, node: &Node, mem: &MemOperand) -> Draft {
-        let direction = if self.is_sign_extended[node.result] { Direction::SignedLoad } else { Direction::Load };
+    fn load(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
+        let direction = if self.facts[node.result].is_sign_extended { Direction::SignedLoad } else { Direction::Load };
         let opcode = accesses::opcode(mem.space, direction, Width::of_bytes(mem.size));
         self.address(opcode, Some(node.result), node.args[0], mem.space)
     }
 
-    fn store(&mut self, node: &Node, mem: &MemOperand) -> Draft {
+    fn store(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
         let opcode = accesses::opcode(mem.space, Direction::Store, Width::of_bytes(mem.size));
         let mut draft = self.address(opcode, None, node.args[1], mem.space);
         draft.set(data_operand(mem), self.stored(node.args[0], mem.size));
@@ -107,12 +107,12 @@ impl Selector<'_, '_> {
     }
 
     /// A load from LDS whose two halves are aligned apart.
-    fn load_two_parts(&mut self, node: &Node, part_bytes: u32) -> Draft {
+    fn load_two_parts(&mut self, node: &Node, part_bytes: u32) -> Draft<'a> {
         let opcode = if part_bytes == WORD_BYTES { op::DS_READ2_B32_gfx9 } else { op::DS_READ2_B64_gfx9 };
         self.two_part_address(opcode, Some(node.result), node.args[0], part_bytes.into())
     }
 
-    fn store_two_parts(&mut self, node: &Node, part_bytes: u32) -> Draft {
+    fn store_two_parts(&mut self, node: &Node, part_bytes: u32) -> Draft<'a> {
         let opcode = if part_bytes == WORD_BYTES { op::DS_WRITE2_B32_gfx9 } else { op::DS_WRITE2_B64_gfx9 };
         let part_words = part_bytes / WORD_BYTES;
         let mut draft = self.two_part_address(opcode, None, node.args[1], part_bytes.into());
@@ -121,7 +121,7 @@ impl Selector<'_, '_> {
         draft
     }
 
-    fn two_part_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg, part_bytes: i64) -> Draft {
+    fn two_part_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg, part_bytes: i64) -> Draft<'a> {
         let mut split = self.split_offset(address, 0..=LAST_FIRST_PART * part_bytes, Sum::Wrapping);
         if split.offset % part_bytes != 0 {
             split = Split::whole(address);
@@ -136,23 +136,23 @@ impl Selector<'_, '_> {
     /// The opcode that legalization chose, in the form that returns a value only if that is needed.
     pub(super) fn chosen_opcode(&self, node: &Node) -> Opcode {
         let opcodes = AccessOpcodes::of(&self.func[node.inst]).expect("legalization chose them");
-        let is_needed = node.result_if_any().is_some_and(|result| self.needed[result]);
+        let is_needed = node.result_if_any().is_some_and(|result| self.facts[result].is_needed);
         if is_needed { opcodes.if_result_used } else { opcodes.if_result_unused }
     }
 
-    fn atomic_address(&mut self, node: &Node, mem: &MemOperand) -> Draft {
+    fn atomic_address(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
         let opcode = self.chosen_opcode(node);
         let dst = if opcode.desc().def_count() > 0 { Some(node.result) } else { None };
         self.address(opcode, dst, node.args[0], mem.space)
     }
 
-    fn atomic_update(&mut self, node: &Node, mem: &MemOperand) -> Draft {
+    fn atomic_update(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
         let mut draft = self.atomic_address(node, mem);
         draft.set(data_operand(mem), self.value(node.args[1]));
         draft
     }
 
-    fn compare_exchange(&mut self, node: &Node, mem: &MemOperand) -> Draft {
+    fn compare_exchange(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
         let mut draft = self.atomic_address(node, mem);
         let expected = self.value(node.args[1]);
         let replacement = self.value(node.args[2]);
@@ -243,7 +243,7 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn finish_load_to_lds(&mut self, draft: &mut Draft, lds_address: Value, load: MemOperand) {
+    pub(super) fn finish_load_to_lds(&mut self, draft: &mut Draft<'a>, lds_address: Value, load: MemOperand) {
         self.in_m0(lds_address);
         self.finish_access(draft, &[load, MemOperand::new(MemFlags::STORE, space::LOCAL, 0, 1)]);
     }

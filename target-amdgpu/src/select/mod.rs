@@ -41,44 +41,49 @@ mod wave_atomics;
 
 use std::sync::Arc;
 
-use comber_codegen::opt::KnownBits;
-use comber_mir::analysis::{DomTree, Loops, use_counts};
+use comber_codegen::opt::KnownBitsIn;
+use comber_mir::analysis::{DomTree, Loops};
 use comber_mir::{
-    Block, Error, Flow, Function, G, GlobalId, Inst, Loc, Position, Properties, Result, Scratch, Table, Type, VReg,
+    Block, Error, Flow, Function, G, GlobalId, Inst, InstData, List, Loc, Map, Position, Properties, Result, Scratch,
+    TableIn, Type, VReg,
 };
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub(crate) use spread::structurize;
 
 use self::draft::HighHalf;
-use self::emit::SharedMove;
+use self::emit::{PlacedMove, SharedMove};
 use self::half_loads::HalfLoad;
-use self::values::Value;
+use self::values::{Facts, Value, may_forward};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
-use crate::info::registers::{Bank, LANE_MASK, bank_of_class};
+use crate::info::registers::{Bank, LANE_MASK, UNITS_PER_WORD, WIDEST_TUPLE, bank_of_class, units_of_class};
 
 /// The generic instruction being selected.
-struct Node {
+struct Node<'n> {
     inst: Inst,
     opcode: G,
     /// The first result, or the null register.
     result: VReg,
     /// The type of that result, or `VOID`.
     ty: Type,
-    args: SmallVec<[VReg; 8]>,
+    args: &'n [VReg],
 }
 
-impl Node {
-    fn new(func: &Function, inst: Inst) -> Node {
-        let data = &func[inst];
+impl<'n> Node<'n> {
+    /// Lists the instruction's uses in `args`.
+    #[inline]
+    fn new(func: &Function, inst: Inst, data: &InstData, args: &'n mut List<VReg>) -> Self {
+        args.clear();
+        for arg in data.uses() {
+            args.push(arg);
+        }
         let result = data.results().next();
         Node {
             inst,
             opcode: data.generic().expect("it is not selected yet"),
             result: result.unwrap_or_default(),
             ty: result.map_or(Type::VOID, |result| func.ty(result)),
-            args: data.uses().collect(),
+            args,
         }
     }
 
@@ -96,32 +101,25 @@ struct Selector<'s, 'a> {
     func: &'s mut Function<'a>,
     cx: &'s Context<'s>,
     gpu: Gpu,
-    /// The generic values that the scalar unit computes, and the constants.
-    scalars: Table<VReg, bool>,
+    scratch: &'s Scratch,
+    facts: TableIn<'s, VReg, Facts>,
     /// The block before the outermost loop around each block.
-    preheaders: Table<Block, Option<Block>>,
+    preheaders: TableIn<'s, Block, Option<Block>>,
     /// The loops of the lanes' graph.
     loops: Arc<Loops>,
-    known: KnownBits,
-    use_counts: Table<VReg, u32>,
-    /// The generic values that some selected instruction reads.
-    needed: Table<VReg, bool>,
+    known: KnownBitsIn<'s>,
     /// The address of each of a kernel's stack objects.
-    frame_offsets: Vec<u32>,
+    frame_offsets: List<'s, u32>,
     /// The moves that several instructions may use.
-    moves: FxHashMap<SharedMove, Inst>,
+    moves: Map<'s, SharedMove, PlacedMove>,
     /// The address of a variable plus an offset, by the block that computes it.
-    addresses: FxHashMap<(Block, GlobalId, i64), VReg>,
-    /// The results of the narrow loads that are to extend their sign.
-    is_sign_extended: Table<VReg, bool>,
+    addresses: Map<'s, (Block, GlobalId, i64), VReg>,
     /// The results of the loads that are to put their half beside another.
-    joined_loads: FxHashMap<VReg, HalfLoad>,
+    joined_loads: Map<'s, VReg, HalfLoad>,
     /// The place of each generic instruction.
-    places: Table<Inst, u32>,
+    places: TableIn<'s, Inst, u32>,
     /// Counts the generic instructions that have been selected.
     generation: u32,
-    /// The generation that last put each shared move in its place.
-    placed_in: Table<Inst, u32>,
     /// Set while an instruction is selected whose 16-bit result is to be the high half of a pair.
     high_half_of: Option<HighHalf>,
     at: Position,
@@ -130,44 +128,44 @@ struct Selector<'s, 'a> {
     failure: Option<Error>,
 }
 
-pub(crate) fn select(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    let frame_offsets = inputs::lay_out_frame(func, cx)?;
+/// About one instruction in so many needs a move that others can share.
+const INSTS_PER_SHARED_MOVE: usize = 8;
+
+pub(crate) fn select(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let frame_offsets = inputs::lay_out_frame(func, cx, scratch)?;
     inputs::assign_inputs(func, cx);
-    let generic: Vec<Inst> = func.all_insts().collect();
-    let mut places = func.inst_table(0);
-    for (place, &inst) in (0..).zip(&generic) {
-        places[inst] = place;
-    }
     let dom = func.dominators(Flow::Lane);
     let loops = func.loops(Flow::Lane);
     let mut selector = Selector {
-        known: KnownBits::new(func),
-        use_counts: use_counts(func),
-        needed: func.vreg_table(false),
-        placed_in: func.inst_table(0),
+        known: KnownBitsIn::new_in(func, scratch),
+        scratch,
+        facts: scratch.vreg_table(func, Facts::default()),
         at: Position::End(func.entry()),
         gpu: cx.gpu,
         loc: Loc::NONE,
-        moves: FxHashMap::default(),
+        moves: scratch.map(func.inst_count() / INSTS_PER_SHARED_MOVE),
         generation: 0,
         failure: None,
         high_half_of: None,
         frame_offsets,
-        scalars: func.vreg_table(true),
-        preheaders: outermost_preheaders(func, &dom, &loops),
+        preheaders: outermost_preheaders(func, &dom, &loops, scratch),
         loops,
-        addresses: FxHashMap::default(),
-        is_sign_extended: Table::new(false),
-        joined_loads: FxHashMap::default(),
-        places,
+        addresses: scratch.map(0),
+        joined_loads: scratch.map(0),
+        places: scratch.inst_table(func, 0),
         func,
         cx,
     };
-    selector.run(&generic)
+    selector.run()
 }
 
-fn outermost_preheaders(func: &Function, dom: &DomTree, loops: &Loops) -> Table<Block, Option<Block>> {
-    let mut preheaders = func.block_table(None);
+fn outermost_preheaders<'s>(
+    func: &Function,
+    dom: &DomTree,
+    loops: &Loops,
+    scratch: &'s Scratch,
+) -> TableIn<'s, Block, Option<Block>> {
+    let mut preheaders = scratch.block_table(func, None);
     for id in loops.iter().filter(|&id| loops[id].parent.is_none()) {
         for &block in loops.blocks(id) {
             preheaders[block] = dom.idom(loops[id].header);
@@ -177,40 +175,68 @@ fn outermost_preheaders(func: &Function, dom: &DomTree, loops: &Loops) -> Table<
 }
 
 impl Selector<'_, '_> {
-    fn run(&mut self, generic: &[Inst]) -> Result<()> {
-        self.note_banks();
-        let (phis, others): (Vec<Inst>, Vec<Inst>) = generic.iter().partition(|&&inst| self.func[inst].is_phi());
-        for phi in phis {
+    fn run(&mut self) -> Result<()> {
+        let mut phis = self.scratch.list_for(self.func.inst_count());
+        let mut others = self.scratch.list_for(self.func.inst_count());
+        self.survey(&mut phis, &mut others);
+        for &phi in &phis {
             self.phi(phi);
         }
-        for inst in others.into_iter().rev() {
+        let mut args = self.scratch.list();
+        for &inst in others.iter().rev() {
             let data = &self.func[inst];
-            if data.generic_effects().is_observable() || data.results().any(|result| self.needed[result]) {
+            if data.results().any(|result| self.facts[result].is_needed) || data.generic_effects().is_observable() {
+                let node = Node::new(self.func, inst, data, &mut args);
                 self.at = Position::Before(inst);
                 self.loc = data.loc;
                 self.generation += 1;
-                self.instruction(&Node::new(self.func, inst))?;
+                self.instruction(&node)?;
                 self.take_failure()?;
             }
             self.func.erase(inst);
         }
-        for reg in self.func.vregs().collect::<Vec<_>>() {
-            if self.func.class(reg).is_some() {
-                self.func.set_ty(reg, Type::VOID);
-            }
-        }
+        self.func.drop_types();
         self.func.properties |= Properties::SELECTED;
         self.take_failure()
     }
 
-    /// Records which values are scalar, and then gives the lane masks their SGPRs.
-    fn note_banks(&mut self) {
-        for reg in self.func.vregs().collect::<Vec<_>>() {
-            let class = self.func.class(reg);
-            self.scalars[reg] = class.is_none_or(|class| class != LANE_MASK && bank_of_class(class) == Bank::Sgpr);
-            if class == Some(LANE_MASK) {
-                self.func.set_class(reg, self.gpu.class(Bank::Sgpr, self.gpu.mask_words()));
+    /// Lists the generic instructions and finds the facts about their values. The lane masks then get their SGPRs.
+    fn survey(&mut self, phis: &mut List<Inst>, others: &mut List<Inst>) {
+        let func = &*self.func;
+        let mask_class = self.gpu.class(Bank::Sgpr, self.gpu.mask_words());
+        let mut lane_masks = self.scratch.list_for(func.inst_count());
+        for &block in func.layout() {
+            for (inst, data) in func.entries(block) {
+                if data.is_phi() {
+                    phis.push(inst);
+                } else {
+                    self.places[inst] = others.len() as u32;
+                    others.push(inst);
+                }
+                for used in data.uses() {
+                    let count = &mut self.facts[used].use_count;
+                    *count = count.saturating_add(1);
+                }
+                // A callee's frame base is the result of an intrinsic, and has no register of its own.
+                let may_be_frame_base = self.cx.kernel.is_callee && data.opcode == G::Intrinsic;
+                let computes = !may_be_frame_base && !data.generic().is_some_and(may_forward);
+                for result in data.results() {
+                    let facts = &mut self.facts[result];
+                    facts.source = data.generic();
+                    let Some(mut class) = func.class(result) else { continue };
+                    facts.is_per_lane = class == LANE_MASK || bank_of_class(class) != Bank::Sgpr;
+                    if class == LANE_MASK {
+                        lane_masks.push(result);
+                        class = mask_class;
+                    }
+                    if computes {
+                        facts.own_words = units_of_class(class) / UNITS_PER_WORD;
+                    }
+                }
             }
+        }
+        for &mask in &lane_masks {
+            self.func.set_class(mask, mask_class);
         }
     }
 
@@ -268,11 +294,11 @@ impl Selector<'_, '_> {
     }
 
     fn merge(&mut self, node: &Node) {
-        let mut parts = SmallVec::<[(Value, u32); 8]>::new();
-        for &part in &node.args {
+        let mut parts = SmallVec::<[(Value, u32); WIDEST_TUPLE as usize]>::new();
+        for &part in node.args {
             let words = self.word_count(part);
             let (source, _) = self.trace(part, 0, words);
-            if self.func.def_if(source, G::ZExt).is_some() {
+            if self.facts[source].source == Some(G::ZExt) {
                 // Its words are known apart, so the extension needs no tuple of its own.
                 parts.extend((0..words).map(|word| (self.word(part, word), 1)));
             } else {

@@ -171,7 +171,8 @@ impl Selector<'_, '_> {
         let def = self.func.def_inst(high).expect("an instruction computes it");
         let low = self.word_with(low);
         self.high_half_of = Some(HighHalf { pair: dst, low: self.in_bank(low, Bank::Vgpr, 1) });
-        self.float(&Node::new(self.func, def));
+        let mut args = self.scratch.list();
+        self.float(&Node::new(self.func, def, &self.func[def], &mut args));
         true
     }
 

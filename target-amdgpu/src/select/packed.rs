@@ -4,7 +4,7 @@ use comber_amdgpu_mc::imm::mods;
 use comber_amdgpu_mc::{ValueType, is_inline_constant};
 use comber_mir::{G, Type, VReg};
 
-use super::draft::Source;
+use super::draft::{Source, SourceList};
 use super::{Node, Selector, Value};
 use crate::info::operations::Operation;
 use crate::info::registers::Bank;
@@ -27,7 +27,10 @@ fn is_inline_element(bits: u64, element: Type) -> bool {
 impl Selector<'_, '_> {
     pub(super) fn packed(&mut self, node: &Node) {
         let Some(operation) = Operation::on(node.opcode, node.ty) else { return self.cannot_select(node) };
-        let sources = node.args.iter().map(|&arg| self.packed_source(arg)).collect();
+        let mut sources = SourceList::new();
+        for &arg in node.args {
+            sources.push(self.packed_source(arg));
+        }
         self.emit_vector_operation(operation, node.result, sources);
     }
 

@@ -9,7 +9,6 @@ use comber_mir::{Block, Effects, Flow, G, Inst, InstFlags, Operand, Position, Re
 use smallvec::SmallVec;
 
 use super::{Selector, Value};
-use crate::info::instr::NewInst;
 use crate::info::registers::Bank;
 
 /// One move of a value that is written before its branch.
@@ -29,7 +28,7 @@ impl Selector<'_, '_> {
         for index in (0..data.args().len()).step_by(2) {
             let value = self.func[phi].arg(index);
             let pred = self.func[phi].block_arg(index + 1);
-            let needs_move = self.is_scalar(value) || (has_load && self.use_counts[value] > 1);
+            let needs_move = self.is_scalar(value) || (has_load && self.facts[value].use_count > 1);
             let may_preset = bank == Bank::Vgpr && needs_move && !self.func.is_undef(value);
             let reg = if may_preset && let Some(branch) = self.branch_to_empty_side(pred) {
                 self.at = Position::Before(self.func.terminator(branch));
@@ -64,7 +63,7 @@ impl Selector<'_, '_> {
         while word < words {
             let preset = self.preset_pair(value, word, words).unwrap_or_else(|| self.preset_word(value, word));
             let part = self.temp(Bank::Vgpr, preset.words);
-            let inst = self.insert(&mut NewInst::of(preset.opcode, &[part.into(), preset.source]));
+            let inst = self.insert(preset.opcode, &[part.into(), preset.source]);
             self.func[inst].flags |= InstFlags::NO_MERGE;
             parts.push((part.into(), preset.words));
             word += preset.words;

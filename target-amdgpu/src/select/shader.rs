@@ -37,7 +37,7 @@ impl Selector<'_, '_> {
     pub(super) fn whole_quad(&mut self, node: &Node) {
         let value = self.value(node.args[0]);
         let value = self.in_bank(value, Bank::Vgpr, 1);
-        self.insert(&mut NewInst::of(op::WQM, &[node.result.into(), value.into()]));
+        self.insert(op::WQM, &[node.result.into(), value.into()]);
     }
 
     /// There is no null target, so it goes to one that the shader has anyway.
@@ -48,7 +48,7 @@ impl Selector<'_, '_> {
         self.set_exec(0.into(), Value::Bits(1), true);
         let operands = [target.into(), unused_source(), unused_source(), unused_source(), unused_source()];
         let mut export = NewInst::of(op::EXP_DONE, &operands);
-        self.insert(export.set(ValidMask, Operand::Imm(1)));
+        export.set(ValidMask, Operand::Imm(1)).insert(&self.gpu, self.func, self.at, self.loc);
     }
 
     /// Its arguments are the target, a mask of channels, the four channels, whether it is the last export, and whether
@@ -99,7 +99,7 @@ impl Selector<'_, '_> {
         let mut operands = Vec::new();
         for bank in [Bank::Sgpr, Bank::Vgpr] {
             let mut words = Vec::new();
-            for &arg in &node.args {
+            for &arg in node.args {
                 let home = if self.func.ty(arg).is_float() { Bank::Vgpr } else { Bank::Sgpr };
                 if home == bank {
                     words.push(self.value(arg));
@@ -116,7 +116,7 @@ impl Selector<'_, '_> {
         }
         // The epilogue runs in the lanes that are active here.
         operands.push(implicit(self.gpu.exec_mask(), RegFlags::empty()));
-        let inst = self.insert(&mut NewInst::new(op::SI_RETURN_TO_EPILOG));
+        let inst = self.insert(op::SI_RETURN_TO_EPILOG, &[]);
         self.func.append_operands(inst, &operands);
     }
 }

@@ -1,8 +1,7 @@
 //! Which values the scalar unit computes: exactly those that selection has scalar instructions for.
 
 use comber_codegen::control::{self, Spread, SpreadRules, Uniformity};
-use comber_mir::{CallingConv, Error, Function, G, InstData, MemFlags, MemOperand, Result, Scratch, Type, VReg};
-use smallvec::SmallVec;
+use comber_mir::{CallingConv, Error, Function, G, InstData, MemFlags, MemOperand, RegClass, Result, Scratch, Type};
 
 use crate::abi::inline_asm::has_only_scalar_outputs;
 use crate::context::Context;
@@ -12,10 +11,11 @@ use crate::info::registers::{Bank, LANE_MASK, WIDEST_TUPLE};
 use crate::intrinsics::{Builtin, Lanes};
 
 /// Structurizes a function, and gives each value the class of its bank.
-pub(crate) fn structurize(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
+pub(crate) fn structurize(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let scratch = &*scratch;
     let analyse = |func: &mut Function| {
-        control::normalize_cfg(func);
-        Uniformity::new(func, &BankRules(cx.gpu))
+        control::normalize_cfg(func, scratch);
+        Uniformity::new(func, &BankRules(cx.gpu), scratch)
     };
     let mut uniformity = analyse(func);
     if super::waterfall::serialize_accesses(func, &uniformity) {
@@ -28,28 +28,37 @@ pub(crate) fn structurize(func: &mut Function, cx: &mut Context, _: &mut Scratch
         func.recompute_edges();
         uniformity = analyse(func);
     }
-    control::structurize(func, &mut uniformity);
-    assign_classes(func, &cx.gpu, &uniformity)
+    control::structurize(func, &mut uniformity, scratch);
+    assign_classes(func, &cx.gpu, &uniformity, scratch)
 }
 
-fn assign_classes(func: &mut Function, gpu: &Gpu, uniformity: &Uniformity) -> Result<()> {
-    for inst in func.all_insts().collect::<Vec<_>>() {
-        for result in func[inst].results().collect::<SmallVec<[VReg; 2]>>() {
-            let ty = func.ty(result);
-            let words = ty.bits().div_ceil(32);
-            if words > WIDEST_TUPLE {
-                return Err(Error::new(func[inst].loc, "no register is as wide as this result"));
+fn assign_classes(func: &mut Function, gpu: &Gpu, uniformity: &Uniformity, scratch: &Scratch) -> Result<()> {
+    let mut classes = scratch.list_for(func.inst_count());
+    for &block in func.layout() {
+        for (_, data) in func.entries(block) {
+            for result in data.results() {
+                let Some(class) = class_of(gpu, func.ty(result), uniformity.spread(func, result)) else {
+                    return Err(Error::new(data.loc, "no register is as wide as this result"));
+                };
+                classes.push((result, class));
             }
-            let class = match (ty, uniformity.spread(func, result)) {
-                (Type::I1, Spread::Scalar) => gpu.class(Bank::Sgpr, gpu.mask_words()),
-                (Type::I1, _) => LANE_MASK,
-                (_, Spread::Scalar) => gpu.class(Bank::Sgpr, words),
-                (_, _) => gpu.class(Bank::Vgpr, words),
-            };
-            func.set_class(result, class);
         }
     }
+    for &(result, class) in &classes {
+        func.set_class(result, class);
+    }
     Ok(())
+}
+
+fn class_of(gpu: &Gpu, ty: Type, spread: Spread) -> Option<RegClass> {
+    let words = ty.bits().div_ceil(32);
+    match (ty, spread) {
+        (Type::I1, Spread::Scalar) => Some(gpu.class(Bank::Sgpr, gpu.mask_words())),
+        (Type::I1, _) => Some(LANE_MASK),
+        _ if words > WIDEST_TUPLE => None,
+        (_, Spread::Scalar) => Some(gpu.class(Bank::Sgpr, words)),
+        (_, _) => Some(gpu.class(Bank::Vgpr, words)),
+    }
 }
 
 struct BankRules(Gpu);
@@ -68,7 +77,7 @@ impl SpreadRules for BankRules {
             ) => {
                 return operands;
             }
-            _ if self.has_scalar_form(func, inst) => return operands,
+            _ if operands != Spread::Scalar || self.has_scalar_form(func, inst) => return operands,
             _ => Lanes::LikeArguments,
         };
         match lanes {

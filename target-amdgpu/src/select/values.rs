@@ -4,7 +4,30 @@ use comber_codegen::opt::Bits;
 use comber_mir::{Constant, G, InstData, PhysReg, RegOperand, SubReg, Type, VReg};
 
 use super::Selector;
-use crate::info::registers::{Bank, FRAME_BASE};
+use crate::info::registers::{Bank, FRAME_BASE, WIDEST_TUPLE, units_of_class};
+
+/// What selection knows of a generic value. The default is right for a constant.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Facts {
+    /// It stops at the highest value, since only small counts matter.
+    pub use_count: u8,
+    /// How many words its class has, if an instruction computes all of them into a register of its own. Otherwise zero.
+    pub own_words: u8,
+    /// The opcode of the generic instruction that defines it.
+    pub source: Option<G>,
+    /// The vector unit computes it.
+    pub is_per_lane: bool,
+    /// Some selected instruction reads it.
+    pub is_needed: bool,
+    /// It is the result of a narrow load that is to extend its sign.
+    pub is_sign_extended: bool,
+}
+
+/// Whether an instruction's result may be no more than some words of its operands.
+pub(super) fn may_forward(opcode: G) -> bool {
+    use G::*;
+    matches!(opcode, Bitcast | Trunc | AnyExt | Freeze | AssertZExt | ZExt | SExt | Extract | Merge)
+}
 
 /// What a machine instruction can name of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +74,7 @@ fn words_of(bits: u64, first: u32, count: u32) -> u64 {
 
 impl<'a> Selector<'_, 'a> {
     pub(super) fn is_scalar(&self, reg: VReg) -> bool {
-        self.scalars[reg]
+        !self.facts[reg].is_per_lane
     }
 
     pub(super) fn bank(&self, reg: VReg) -> Bank {
@@ -83,11 +106,17 @@ impl<'a> Selector<'_, 'a> {
     }
 
     /// The instruction that defines `reg`, if it has this opcode and would be dead once its user has absorbed it.
+    #[inline]
     pub(super) fn absorbable(&self, reg: VReg, opcode: G) -> Option<&InstData<'a>> {
-        self.def(reg).filter(|def| def.opcode == opcode && self.use_counts[reg] == 1 && def.block() == self.block())
+        let facts = &self.facts[reg];
+        if facts.source != Some(opcode) || facts.use_count != 1 {
+            return None;
+        }
+        self.def(reg).filter(|def| def.opcode == opcode && def.block() == self.block())
     }
 
     /// The two operands of an [`absorbable`](Self::absorbable) instruction.
+    #[inline]
     pub(super) fn absorbable_args(&self, reg: VReg, opcode: G) -> Option<[VReg; 2]> {
         self.absorbable(reg, opcode).map(|def| [def.arg(0), def.arg(1)])
     }
@@ -95,7 +124,9 @@ impl<'a> Selector<'_, 'a> {
     /// Traces `count` words of a value from `first` back to where they are computed. Gives that value, which does not
     /// yet count as needed, and their first word in it.
     pub(super) fn trace(&self, mut reg: VReg, mut first: u32, count: u32) -> (VReg, u32) {
-        while let Some(def) = self.def(reg) {
+        while self.facts[reg].source.is_some_and(may_forward)
+            && let Some(def) = self.def(reg)
+        {
             match def.generic() {
                 Some(G::Bitcast | G::Trunc | G::AnyExt | G::Freeze | G::AssertZExt) => reg = def.arg(0),
                 Some(G::ZExt | G::SExt) if first + count == 1 && self.func.ty(def.arg(0)) == Type::I32 => {
@@ -131,6 +162,11 @@ impl<'a> Selector<'_, 'a> {
     /// The bits of up to two words of a value, if they are constant.
     pub(super) fn constant_words(&self, reg: VReg, first: u32, count: u32) -> Option<u64> {
         let (reg, first) = self.trace(reg, first, count);
+        self.traced_constant(reg, first, count)
+    }
+
+    #[inline]
+    fn traced_constant(&self, reg: VReg, first: u32, count: u32) -> Option<u64> {
         let ty = self.func.ty(reg);
         match (self.func.bits_of(reg), count) {
             (Some(0), _) if ty == Type::I1 => Some(0),
@@ -142,7 +178,7 @@ impl<'a> Selector<'_, 'a> {
                 let is_whole = words_of(known.zeros | known.ones, first, 1) == u64::from(u32::MAX);
                 if is_whole { Some(words_of(known.ones, first, 1)) } else { None }
             }
-            (None, 2) if self.func.def_if(reg, G::Merge).is_some() => {
+            (None, 2) if self.facts[reg].source == Some(G::Merge) => {
                 let low = self.constant_words(reg, first, 1)?;
                 let high = self.constant_words(reg, first + 1, 1)?;
                 Some(low | (high << 32))
@@ -152,25 +188,37 @@ impl<'a> Selector<'_, 'a> {
     }
 
     /// `count` words of a value from `first`, for an instruction that will read them.
+    #[inline]
     pub(super) fn words(&mut self, reg: VReg, first: u32, count: u32) -> Value {
+        let facts = &mut self.facts[reg];
+        if u32::from(facts.own_words) != count {
+            return self.traced_words(reg, first, count);
+        }
+        facts.is_needed = true;
+        reg.into()
+    }
+
+    fn traced_words(&mut self, reg: VReg, first: u32, count: u32) -> Value {
         let (reg, first) = self.trace(reg, first, count);
-        if let Some(bits) = self.constant_words(reg, first, count) {
+        if let Some(bits) = self.traced_constant(reg, first, count) {
             return Value::Bits(bits);
         }
         let whole = match self.func.constant_of(reg) {
             Some(Constant::Global { id, offset }) => self.shared_address(id, offset),
             Some(Constant::Bits(bits)) => {
                 let word = Value::from(bits as u32);
-                return self.tuple(Bank::Sgpr, &vec![word; count as usize]);
+                return self.tuple(Bank::Sgpr, &[word; WIDEST_TUPLE as usize][..count as usize]);
             }
             Some(Constant::Undef) => return Value::Undef,
-            None if self.is_frame_base(reg) => return FRAME_BASE.into(),
+            None if self.is_frame_base(reg) => {
+                return FRAME_BASE.into();
+            }
             None => {
-                self.needed[reg] = true;
+                self.facts[reg].is_needed = true;
                 reg
             }
         };
-        let units = self.gpu.machine().operand_units(self.func, whole.into());
+        let units = self.func.class(whole).map_or(0, units_of_class);
         if u32::from(units) == 2 * count { whole.into() } else { Value::from(whole).words(first, count) }
     }
 

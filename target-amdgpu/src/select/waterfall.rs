@@ -12,6 +12,13 @@ use crate::intrinsics::{BufferAccess, Builtin, same_type};
 
 /// Says whether it made any loop.
 pub(super) fn serialize_accesses(func: &mut Function, uniformity: &Uniformity) -> bool {
+    let has_divergent_operand = |data: &InstData| {
+        matches!(data.generic(), Some(G::Call | G::Intrinsic))
+            && scalar_operands(data).iter().any(|&operand| uniformity.is_divergent_in(func, operand, data.block()))
+    };
+    if !func.unordered_insts().any(has_divergent_operand) {
+        return false;
+    }
     let mut work = Vec::new();
     for inst in func.all_insts() {
         let mut operands = scalar_operands(&func[inst]);
@@ -24,7 +31,7 @@ pub(super) fn serialize_accesses(func: &mut Function, uniformity: &Uniformity) -
     for (inst, operands) in work.iter().rev() {
         serialize(func, *inst, operands);
     }
-    !work.is_empty()
+    true
 }
 
 /// The operands that hardware takes once for the wave.

@@ -40,7 +40,7 @@ pub(super) fn combine_atomics(func: &mut Function, gpu: &Gpu, uniformity: &Unifo
             && data.uses().all(|operand| !uniformity.is_divergent_in(func, operand, data.block()))
             && !is_elected(func, data.block())
     };
-    if !func.unordered_insts().any(is_combinable) {
+    if !func.may_have(G::AtomicRmw) || !func.unordered_insts().any(is_combinable) {
         return false;
     }
     let atomics = func.all_insts().filter(|&inst| is_combinable(&func[inst]));

@@ -2,7 +2,7 @@
 //!
 //! Also rebuilds the phis that cannot stay on the lanes' graph.
 
-use comber_mir::{Block, Builder, Flow, Function, G, Inst, IntPredicate, Operand, Table, Type, VReg};
+use comber_mir::{Block, Builder, Flow, Function, G, Inst, IntPredicate, Operand, Scratch, TableIn, Type, VReg};
 use smallvec::SmallVec;
 
 use super::order::Order;
@@ -37,11 +37,17 @@ struct Departure {
     lanes: Lanes,
 }
 
-pub(super) fn fill_guards(func: &mut Function, uniformity: &mut Uniformity, order: &Order, plans: &Plans) {
+pub(super) fn fill_guards(
+    func: &mut Function,
+    uniformity: &mut Uniformity,
+    order: &Order,
+    plans: &Plans,
+    scratch: &Scratch,
+) {
     let mut masks = Masks {
-        variables: Variables::new(func),
-        active_at_end: func.block_table(None),
-        parks: func.block_table(None),
+        variables: Variables::new(func, scratch),
+        active_at_end: scratch.block_table(func, None),
+        parks: scratch.block_table(func, None),
         all: Lanes::where_true(func.int(Type::I1, 1)),
         func,
         uniformity,
@@ -56,20 +62,20 @@ pub(super) fn fill_guards(func: &mut Function, uniformity: &mut Uniformity, orde
     }
 }
 
-struct Masks<'m, 'a> {
+struct Masks<'m, 's, 'a> {
     func: &'m mut Function<'a>,
-    uniformity: &'m mut Uniformity,
-    order: &'m Order,
-    plans: &'m Plans,
-    variables: Variables,
+    uniformity: &'m mut Uniformity<'s>,
+    order: &'m Order<'m>,
+    plans: &'m Plans<'m>,
+    variables: Variables<'m>,
     /// The lanes that were active at the end of a block, where some guard has them.
-    active_at_end: Table<Block, Option<VReg>>,
+    active_at_end: TableIn<'m, Block, Option<VReg>>,
     /// The instruction that parks the lanes that leave a block.
-    parks: Table<Block, Option<Inst>>,
+    parks: TableIn<'m, Block, Option<Inst>>,
     all: Lanes,
 }
 
-impl<'a> Masks<'_, 'a> {
+impl<'a> Masks<'_, '_, 'a> {
     fn at_end(&mut self, block: Block) -> Builder<'_, 'a> {
         Builder::before(self.func, self.func.terminator(block))
     }
@@ -179,9 +185,10 @@ impl<'a> Masks<'_, 'a> {
     }
 
     fn rebuild_phis(&mut self, block: Block, guard: &Guard) {
-        let phis: SmallVec<[Inst; 8]> = self.func.phis(block).collect();
         let after_phis = self.func.after_phis(block);
-        for phi in phis {
+        let mut cursor = self.func.cursor(block);
+        for _ in 0..self.func.phis(block).count() {
+            let phi = cursor.next(self.func).expect("the phis were counted");
             let result = self.func[phi].result();
             let is_mask = self.func.ty(result) == Type::I1;
             let spread = self.uniformity.spread(self.func, result);

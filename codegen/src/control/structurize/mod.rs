@@ -18,36 +18,36 @@ mod order;
 mod route;
 mod variables;
 
-use comber_mir::{Block, Builder, Function, G, Inst, IntPredicate, Loc, Operand, Position, Table, Type, VReg};
+use comber_mir::{Block, Builder, Function, G, Inst, IntPredicate, Loc, Operand, Position, Scratch, Type, VReg};
 
 use self::order::Order;
 use self::route::{Next, Plans};
 use super::Uniformity;
 
 /// Afterwards the layout is a topological order of the wave's graph, in which each loop is contiguous.
-pub fn structurize(func: &mut Function, uniformity: &mut Uniformity) {
+pub fn structurize(func: &mut Function, uniformity: &mut Uniformity, scratch: &Scratch) {
     if !func.layout().iter().any(|&block| uniformity.divergent_branches[block]) {
         func.set_layout(uniformity.loops.order());
         func.recompute_edges();
         return;
     }
-    let order = Order::new(func, uniformity);
+    let order = Order::new(func, uniformity, scratch);
     func.set_layout(&order.blocks);
     func.recompute_edges();
-    copy_out_of_loops(func, uniformity);
-    let mut plans = route::plan(func, uniformity, &order);
+    copy_out_of_loops(func, uniformity, scratch);
+    let mut plans = route::plan(func, uniformity, &order, scratch);
     func.fork_lane_cfg();
-    add_guards(func, &order, &mut plans);
-    masks::fill_guards(func, uniformity, &order, &plans);
+    add_guards(func, &order, &mut plans, scratch);
+    masks::fill_guards(func, uniformity, &order, &plans, scratch);
 }
 
 /// A scalar or a mask is overwritten by the iterations that a lane no longer takes part in; a vector register is not.
-fn copy_out_of_loops(func: &mut Function, uniformity: &Uniformity) {
+fn copy_out_of_loops(func: &mut Function, uniformity: &Uniformity, scratch: &Scratch) {
     if !uniformity.loops.iter().any(|id| uniformity.divergent_loops[id]) {
         return;
     }
-    let mut copies = func.vreg_table(None);
-    for user in func.all_insts().collect::<Vec<_>>() {
+    let mut copies = scratch.vreg_table(func, None);
+    for user in scratch.collect(func.all_insts().filter(|&inst| uniformity.follows_divergent_loop[inst])) {
         for index in 0..func[user].args().len() {
             let Some(value) = func[user].args()[index].vreg() else { continue };
             let Some(def) = func.def_inst(value) else { continue };
@@ -80,9 +80,9 @@ fn mask_of(func: &mut Function, word: VReg, user: Inst, index: usize) -> VReg {
 }
 
 /// Adds the guards, with nothing but their branches, and points every branch where the wave must go.
-fn add_guards(func: &mut Function, order: &Order, plans: &mut Plans) {
-    let mut layout = Vec::with_capacity(2 * order.blocks.len());
-    let mut entrances: Table<Block, Block> = func.block_table(Block::default());
+fn add_guards(func: &mut Function, order: &Order, plans: &mut Plans, scratch: &Scratch) {
+    let mut layout = scratch.list_for(2 * order.blocks.len());
+    let mut entrances = scratch.block_table(func, Block::default());
     for &block in &order.blocks {
         entrances[block] = block;
         if let Some(guard) = &mut plans[block].guard {

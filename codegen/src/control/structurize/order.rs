@@ -8,7 +8,7 @@
 //!   with the others that go to that block.
 
 use comber_mir::analysis::Loop;
-use comber_mir::{Block, Function, Lists, Table};
+use comber_mir::{Block, Function, List, ListsIn, Scratch, TableIn};
 
 use crate::control::Uniformity;
 use crate::control::normalize::is_empty;
@@ -18,23 +18,24 @@ const MAX_PENDING_SIDES: u32 = 4;
 /// A block with more edges to it than these has many.
 const FEW_EDGES: usize = 3;
 
-pub(super) struct Order {
-    pub blocks: Vec<Block>,
-    places: Table<Block, u32>,
+pub(super) struct Order<'s> {
+    pub blocks: List<'s, Block>,
+    places: TableIn<'s, Block, u32>,
     /// For an empty edge that runs right after its branch: that branch's block.
-    branches: Table<Block, Option<Block>>,
+    branches: TableIn<'s, Block, Option<Block>>,
 }
 
-impl Order {
-    pub fn new(func: &Function, uniformity: &Uniformity) -> Order {
-        let mut tree = Tree::new(func, uniformity);
-        tree.choose_first_sides();
+impl<'s> Order<'s> {
+    pub fn new(func: &Function, uniformity: &Uniformity, scratch: &'s Scratch) -> Self {
+        let mut tree = Tree::new(func, uniformity, scratch);
+        tree.choose_first_sides(scratch);
         let mut order = Order {
-            blocks: Vec::with_capacity(func.layout().len()),
-            places: func.block_table(u32::MAX),
-            branches: func.block_table(None),
+            blocks: scratch.list_for(func.layout().len()),
+            places: scratch.block_table(func, u32::MAX),
+            branches: scratch.block_table(func, None),
         };
-        let mut stack = vec![func.entry()];
+        let mut stack = scratch.list_for(func.layout().len());
+        stack.push(func.entry());
         while let Some(block) = stack.pop() {
             order.places[block] = order.blocks.len() as u32;
             order.blocks.push(block);
@@ -78,18 +79,18 @@ pub(super) fn outermost_left(uniformity: &Uniformity, inside: Block, outside: Bl
 }
 
 /// The dominator tree, in which what follows a loop hangs from the loop's header.
-struct Tree<'t, 'a> {
+struct Tree<'t, 's, 'a> {
     func: &'t Function<'a>,
-    uniformity: &'t Uniformity,
-    children: Lists<Block, Block>,
+    uniformity: &'t Uniformity<'t>,
+    children: ListsIn<'s, Block, Block>,
     /// The child that is moved before the others.
-    goes_first: Table<Block, Option<Block>>,
+    goes_first: TableIn<'s, Block, Option<Block>>,
 }
 
-impl<'t, 'a> Tree<'t, 'a> {
-    fn new(func: &'t Function<'a>, uniformity: &'t Uniformity) -> Self {
-        let mut goes_first = func.block_table(None);
-        let mut children = Vec::with_capacity(func.layout().len());
+impl<'t, 's, 'a> Tree<'t, 's, 'a> {
+    fn new(func: &'t Function<'a>, uniformity: &'t Uniformity, scratch: &'s Scratch) -> Self {
+        let mut goes_first = scratch.block_table(func, None);
+        let mut children = scratch.list_for(func.layout().len());
         for &block in uniformity.loops.order() {
             let Some(dominator) = uniformity.dom.idom(block) else { continue };
             let mut parent = dominator;
@@ -105,12 +106,12 @@ impl<'t, 'a> Tree<'t, 'a> {
             }
             children.push((parent, block));
         }
-        Tree { func, uniformity, children: Lists::group(&children), goes_first }
+        Tree { func, uniformity, children: ListsIn::group_in(&children, scratch), goes_first }
     }
 
     /// Goes up the tree, counting for each block the most sides that are pending at once below it.
-    fn choose_first_sides(&mut self) {
-        let mut pending = self.func.block_table(0);
+    fn choose_first_sides(&mut self, scratch: &Scratch) {
+        let mut pending = scratch.block_table(self.func, 0);
         for &block in self.uniformity.loops.order().iter().rev() {
             let mut most = self.children[block].iter().map(|&child| pending[child]).max().unwrap_or(0);
             if let Some([mut first, second]) = self.divergent_sides(block) {

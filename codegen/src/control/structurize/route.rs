@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use comber_mir::analysis::{Change, Loop, Members, Set, SharedSets};
-use comber_mir::{Block, Function, G, Table, VReg};
+use comber_mir::{Block, Function, G, Scratch, TableIn, VReg};
 
 use super::order::{Order, is_edge_to_join, outermost_left};
 use crate::control::Uniformity;
@@ -18,7 +18,7 @@ const MAX_WAITING_MASKS: usize = 10;
 /// Lanes that wait for no more than so many blocks always get a mask.
 const SHORT_WAIT: usize = 8;
 
-pub(super) type Plans = Table<Block, Plan>;
+pub(super) type Plans<'s> = TableIn<'s, Block, Plan>;
 
 /// How the wave enters and leaves one block.
 #[derive(Clone, Copy, Default)]
@@ -77,40 +77,40 @@ pub(super) struct Branch {
     pub if_true: Block,
 }
 
-pub(super) fn plan(func: &Function, uniformity: &Uniformity, order: &Order) -> Plans {
+pub(super) fn plan<'s>(func: &Function, uniformity: &Uniformity, order: &Order, scratch: &'s Scratch) -> Plans<'s> {
     let mut router = Router {
         func,
         uniformity,
         order,
-        sets: SharedSets::new(order.blocks.len(), u64::count_ones),
+        sets: SharedSets::new(order.blocks.len(), u64::count_ones, scratch),
         awaited: Set::EMPTY,
-        awaited_on_arrival: func.block_table(Set::EMPTY),
-        is_masked: func.block_table(false),
+        awaited_on_arrival: scratch.block_table(func, Set::EMPTY),
+        is_masked: scratch.block_table(func, false),
     };
-    let mut plans = func.block_table(Plan::default());
+    let mut plans = scratch.block_table(func, Plan::default());
     for &block in &order.blocks {
         plans[block] = router.pass(block);
     }
-    park_beyond_limit(order, &mut plans);
+    park_beyond_limit(order, &mut plans, scratch);
     plans
 }
 
 struct Router<'r, 'a> {
     func: &'r Function<'a>,
-    uniformity: &'r Uniformity,
-    order: &'r Order,
-    sets: SharedSets,
+    uniformity: &'r Uniformity<'r>,
+    order: &'r Order<'r>,
+    sets: SharedSets<'r>,
     /// The places of the blocks ahead that lanes may be waiting for.
     awaited: Set,
     /// What may be awaited on the edges to each block that are planned so far.
-    awaited_on_arrival: Table<Block, Set>,
-    is_masked: Table<Block, bool>,
+    awaited_on_arrival: TableIn<'r, Block, Set>,
+    is_masked: TableIn<'r, Block, bool>,
 }
 
 impl Router<'_, '_> {
     fn pass(&mut self, block: Block) -> Plan {
         let own_place = Members::one(self.order.place(block));
-        self.awaited = self.sets.changed(self.awaited_on_arrival[block], [Change::Remove(own_place)]);
+        self.awaited = self.sets.changed(self.awaited_on_arrival[block], [Change::remove(own_place)]);
         let mut plan = Plan::default();
         if let Some(id) = self.uniformity.loops.headed_by(block)
             && self.uniformity.divergent_loops[id]
@@ -135,7 +135,7 @@ impl Router<'_, '_> {
     fn wait_for(&mut self, block: Block) {
         self.is_masked[block] = true;
         let place = Members::one(self.order.place(block));
-        self.awaited = self.sets.changed(self.awaited, [Change::Insert(place)]);
+        self.awaited = self.sets.changed(self.awaited, [Change::insert(place)]);
     }
 
     /// Plans an edge of the wave to a block, and gives that block.
@@ -244,14 +244,17 @@ impl Router<'_, '_> {
 }
 
 /// Lanes that wait for long get masks in the order in which they set out, for as long as there are any.
-fn park_beyond_limit(order: &Order, plans: &mut Plans) {
-    let mut waits = Vec::new();
+fn park_beyond_limit(order: &Order, plans: &mut Plans, scratch: &Scratch) {
+    let mut waits = scratch.list();
     for &block in &order.blocks {
         if let Some(guard) = plans[block].guard
             && matches!(guard.waiting, Waiting::LaterSide | Waiting::Gathered)
         {
             waits.push(order.place(guard.awaited_from)..order.place(block));
         }
+    }
+    if waits.len() <= MAX_WAITING_MASKS {
+        return;
     }
     waits.sort_by_key(|wait| wait.start);
     let mut ends = BinaryHeap::new();

@@ -1,6 +1,6 @@
 //! SSA form for a variable of the wave, over the span of blocks from its first write to its one use.
 
-use comber_mir::{Block, Builder, Function, G, Inst, Loc, Operand, Table, VReg};
+use comber_mir::{Block, Builder, Function, G, Inst, List, Loc, Operand, Scratch, TableIn, VReg};
 use smallvec::SmallVec;
 
 /// Where a variable lives.
@@ -20,29 +20,29 @@ struct OpenPhi {
 }
 
 /// Builds variables in a function whose layout is a topological order of the wave's graph, with contiguous loops.
-pub(super) struct Variables {
-    places: Table<Block, u32>,
-    at_end: Table<Block, VReg>,
+pub(super) struct Variables<'s> {
+    places: TableIn<'s, Block, u32>,
+    at_end: TableIn<'s, Block, VReg>,
     /// The place of each writer, in order, with its index among the writers.
-    writes: Vec<(u32, usize)>,
-    open_phis: Vec<OpenPhi>,
-    phis: Vec<VReg>,
+    writes: List<'s, (u32, usize)>,
+    open_phis: List<'s, OpenPhi>,
+    phis: List<'s, VReg>,
     first_place: u32,
     initial: VReg,
 }
 
-impl Variables {
-    pub fn new(func: &Function) -> Self {
-        let mut places = func.block_table(0);
+impl<'s> Variables<'s> {
+    pub fn new(func: &Function, scratch: &'s Scratch) -> Self {
+        let mut places = scratch.block_table(func, 0);
         for (place, &block) in (0..).zip(func.layout()) {
             places[block] = place;
         }
         Variables {
             places,
-            at_end: func.block_table(VReg::default()),
-            writes: Vec::new(),
-            open_phis: Vec::new(),
-            phis: Vec::new(),
+            at_end: scratch.block_table(func, VReg::default()),
+            writes: scratch.list(),
+            open_phis: scratch.list(),
+            phis: scratch.list(),
             first_place: 0,
             initial: VReg::default(),
         }

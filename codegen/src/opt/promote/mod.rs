@@ -45,7 +45,7 @@ fn expand_block_operations(func: &mut Function, info: &ModuleInfo, uses: &Uses) 
 
 /// Returns whether any access became a read or a write of variables.
 fn replace_accesses(func: &mut Function, dom: &DomTree, uses: &Uses, scratch: &Scratch) -> bool {
-    let by_object = ListsIn::group(&uses.accesses, scratch);
+    let by_object = ListsIn::group_in(&uses.accesses, scratch);
     let mut variables = Variables::default();
     let mut plans = scratch.list_for(func.frame.len());
     for object in (0..func.frame.len() as u32).map(FrameId) {

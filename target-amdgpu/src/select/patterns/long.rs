@@ -8,7 +8,7 @@ use crate::select::{Node, Selector, Value};
 /// `v_lshl_add_u64` shifts by at most this.
 const MAX_FUSED_SHIFT: u128 = 4;
 /// A shift that more additions than this share is cheaper than a multiply-add for each.
-const MAX_SHIFT_USERS: u32 = 2;
+const MAX_SHIFT_USERS: u8 = 2;
 
 pub(super) fn multiply_add(s: &mut Selector, node: &Node) -> Option<()> {
     for [product, addend] in node.both_orders() {
@@ -52,7 +52,7 @@ pub(super) fn add_scaled_word(s: &mut Selector, node: &Node) -> Option<()> {
 
 fn add_scaled(s: &mut Selector, dst: VReg, scaled: VReg, addend: VReg) -> Option<()> {
     let shift = s.func.def_if(scaled, G::Shl)?;
-    if s.is_scalar(scaled) || s.use_counts[scaled] > MAX_SHIFT_USERS || shift.block() != s.block() {
+    if s.is_scalar(scaled) || s.facts[scaled].use_count > MAX_SHIFT_USERS || shift.block() != s.block() {
         return None;
     }
     let index = shift.arg(0);

@@ -16,11 +16,29 @@ use crate::info::registers::Bank;
 
 pub(super) struct Pattern {
     /// The generic opcodes that it starts from.
-    roots: &'static [G],
+    roots: Roots,
     /// The bank that the result must be in, if that matters.
     bank: Option<Bank>,
     gate: Gate,
     select: Matcher,
+}
+
+/// A set of generic opcodes.
+struct Roots([bool; G::ALL.len()]);
+
+impl Roots {
+    const fn of(mut opcodes: &[G]) -> Roots {
+        let mut is_member = [false; _];
+        while let [first, rest @ ..] = opcodes {
+            is_member[*first as usize] = true;
+            opcodes = rest;
+        }
+        Roots(is_member)
+    }
+
+    fn contains(&self, opcode: G) -> bool {
+        self.0[opcode as usize]
+    }
 }
 
 /// Selects the instruction and returns `Some`, or leaves everything as it is.
@@ -33,16 +51,16 @@ enum Gate {
     Feature(fn(&Context) -> bool),
 }
 
-const fn any_bank(roots: &'static [G], gate: Gate, select: Matcher) -> Pattern {
-    Pattern { roots, bank: None, gate, select }
+const fn any_bank(roots: &[G], gate: Gate, select: Matcher) -> Pattern {
+    Pattern { roots: Roots::of(roots), bank: None, gate, select }
 }
 
-const fn scalar(roots: &'static [G], gate: Gate, select: Matcher) -> Pattern {
-    Pattern { roots, bank: Some(Bank::Sgpr), gate, select }
+const fn scalar(roots: &[G], gate: Gate, select: Matcher) -> Pattern {
+    Pattern { roots: Roots::of(roots), bank: Some(Bank::Sgpr), gate, select }
 }
 
-const fn vector(roots: &'static [G], gate: Gate, select: Matcher) -> Pattern {
-    Pattern { roots, bank: Some(Bank::Vgpr), gate, select }
+const fn vector(roots: &[G], gate: Gate, select: Matcher) -> Pattern {
+    Pattern { roots: Roots::of(roots), bank: Some(Bank::Vgpr), gate, select }
 }
 
 /// For `i32`, and for the low word of an `i64` that has nothing in its high one.
@@ -79,7 +97,7 @@ impl Selector<'_, '_> {
     pub(super) fn try_patterns(&mut self, patterns: &[Pattern], node: &Node) -> bool {
         let bank = self.shape(node.result).bank;
         for pattern in patterns {
-            let fits = pattern.roots.contains(&node.opcode) && pattern.bank.is_none_or(|wanted| wanted == bank);
+            let fits = pattern.roots.contains(node.opcode) && pattern.bank.is_none_or(|wanted| wanted == bank);
             if fits && self.passes(&pattern.gate) && (pattern.select)(self, node).is_some() {
                 return true;
             }

@@ -22,8 +22,8 @@ pub(super) fn signed_load(s: &mut Selector, node: &Node) -> Option<()> {
     if bits >= 32 || i64::from(8 * load.mem()[0].size) != bits {
         return None;
     }
-    s.is_sign_extended[value] = true;
-    s.needed[value] = true;
+    s.facts[value].is_sign_extended = true;
+    s.facts[value].is_needed = true;
     s.assign(node.result, value.into());
     Some(())
 }
@@ -145,6 +145,9 @@ pub(super) fn multiply_by_shift(s: &mut Selector, node: &Node) -> Option<()> {
 
 /// One of the [`FUSIONS`].
 pub(super) fn fusion(s: &mut Selector, node: &Node) -> Option<()> {
+    if !node.args.iter().any(|&arg| s.facts[arg].use_count == 1 && !s.is_scalar(arg)) {
+        return None;
+    }
     let order_count = if node.opcode.commutes() { 2 } else { 1 };
     for fusion in FUSIONS.iter().filter(|fusion| fusion.outer == node.opcode) {
         for &[inner, other] in &node.both_orders()[..order_count] {
@@ -183,7 +186,7 @@ fn sketch(s: &Selector, reg: VReg) -> Value {
 
 /// `(mask & chosen) | (!mask & other)`, also with `^` or `+` for the `|`, and as `((chosen ^ other) & mask) ^ other`.
 pub(super) fn bit_insert(s: &mut Selector, node: &Node) -> Option<()> {
-    if node.ty != Type::I32 {
+    if node.ty != Type::I32 || !node.args.iter().any(|&arg| s.facts[arg].source == Some(G::And)) {
         return None;
     }
     let args = node.both_orders().into_iter().find_map(|[left, right]| insert_operands(s, node.opcode, left, right))?;

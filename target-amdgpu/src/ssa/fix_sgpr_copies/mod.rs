@@ -77,28 +77,29 @@ impl Rules for OwnRules {
     }
 }
 
-pub(crate) fn fix_sgpr_copies(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    fix_by_rules(func, cx, &OwnRules);
+pub(crate) fn fix_sgpr_copies(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    fix_by_rules(func, cx, &OwnRules, scratch);
     Ok(())
 }
 
-pub(crate) fn fix_by_rules(func: &mut Function, cx: &Context, rules: &dyn Rules) {
-    let mut crossings: Vec<Inst> = func.all_insts().filter(|&inst| is_crossing(func, &func[inst])).collect();
-    if crossings.is_empty() {
+pub(crate) fn fix_by_rules(func: &mut Function, cx: &Context, rules: &dyn Rules, scratch: &Scratch) {
+    if !func.unordered_insts().any(|data| is_crossing(func, data)) {
         return;
     }
+    let mut crossings = scratch.collect(func.all_insts().filter(|&inst| is_crossing(func, &func[inst])));
     if let Some(seed) = cx.options.shuffle_schedule {
         crossings.sort_by_key(|&inst| scramble(func[inst].loc.0.into(), seed));
     }
-    let mut planner = Planner::new(func, rules);
+    let mut planner = Planner::new(func, rules, scratch);
     for &crossing in &crossings {
         planner.consider(crossing);
     }
-    let users = planner.users_of_moved();
-    let moved = planner.into_moved();
+    let users = scratch.collect(planner.users_of_moved());
+    let moved = scratch.copy(planner.moved());
+    drop(planner);
 
     let mut fixer = Fixer::new(func, &cx.gpu);
-    rules.convert(&mut fixer, &moved);
+    rules.convert(&mut fixer, moved);
     for inst in users.into_iter().chain(crossings) {
         fixer.legalize(inst);
     }
@@ -126,6 +127,7 @@ fn has_scalar_result(func: &Function, data: &InstData) -> bool {
 }
 
 /// Whether an instruction gives a scalar name to a vector register.
+#[inline]
 fn is_crossing(func: &Function, data: &InstData) -> bool {
     is_rename(data) && has_scalar_result(func, data) && data.regs().any(|reg| !reg.is_def() && is_vector(func, reg))
 }

@@ -1,8 +1,8 @@
 //! Decides which scalar code moves to the VALU.
 
 use comber_amdgpu_mc::{Flags, OperandName};
-use comber_mir::analysis::users;
-use comber_mir::{Function, G, Inst, Lists, Table, VReg};
+use comber_mir::analysis::users_in;
+use comber_mir::{Function, G, Inst, List, ListsIn, Scratch, TableIn, VReg};
 
 use super::{Rules, has_scalar_result, is_crossing, is_rename, scc_readers};
 use crate::info::instr::TargetInst;
@@ -15,10 +15,10 @@ const MAX_CHAIN: usize = 32;
 pub(super) struct Planner<'p, 'a> {
     func: &'p Function<'a>,
     rules: &'p dyn Rules,
-    users: Lists<VReg, Inst>,
+    users: ListsIn<'p, VReg, Inst>,
     /// The instructions that are to move, in the order in which they were found.
-    moved: Vec<Inst>,
-    is_moved: Table<Inst, bool>,
+    moved: List<'p, Inst>,
+    is_moved: TableIn<'p, Inst, bool>,
 }
 
 /// What speaks for leaving the code after a crossing scalar.
@@ -30,17 +30,18 @@ struct Tally {
 }
 
 impl<'p, 'a> Planner<'p, 'a> {
-    pub fn new(func: &'p Function<'a>, rules: &'p dyn Rules) -> Self {
-        Planner { func, rules, users: users(func), moved: Vec::new(), is_moved: func.inst_table(false) }
+    pub fn new(func: &'p Function<'a>, rules: &'p dyn Rules, scratch: &'p Scratch) -> Self {
+        let users = users_in(func, scratch);
+        Planner { func, rules, users, moved: scratch.list(), is_moved: scratch.inst_table(func, false) }
     }
 
-    pub fn users_of_moved(&self) -> Vec<Inst> {
+    pub fn users_of_moved(&self) -> impl Iterator<Item = Inst> {
         let results = self.moved.iter().flat_map(|&inst| self.func[inst].results());
-        results.flat_map(|result| self.users[result].iter().copied()).collect()
+        results.flat_map(|result| self.users[result].iter().copied())
     }
 
-    pub fn into_moved(self) -> Vec<Inst> {
-        self.moved
+    pub fn moved(&self) -> &[Inst] {
+        &self.moved
     }
 
     fn can_move(&self, inst: Inst) -> bool {

@@ -89,7 +89,7 @@ impl Folder<'_, '_> {
     /// The DPP move that defines a source, if nothing else uses it and the same lanes are active.
     fn lone_move(&self, data: &InstData, slot: Slot) -> Option<Inst> {
         let reg = data.get(slot.source)?.vreg()?;
-        if self.use_counts[reg] != 1 || !self.is_from_this_stretch(reg) {
+        if self.facts[reg].use_count != 1 || !self.is_from_this_stretch(reg) {
             return None;
         }
         self.func.def_inst(reg).filter(|&def| self.func[def].mc() == Some(op::V_MOV_B32_dpp))

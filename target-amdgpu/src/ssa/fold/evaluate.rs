@@ -1,7 +1,7 @@
 //! Turns an instruction into a move, where its constant operands decide its result.
 
 use comber_amdgpu_mc::OperandName::{Src0, Src0Mods, Src1, Src1Mods};
-use comber_amdgpu_mc::{Form, Operation, op};
+use comber_amdgpu_mc::{Form, Opcode, Operation, op};
 use comber_mir::{G, Inst, InstData, Operand, RegFlags};
 
 use super::Folder;
@@ -39,14 +39,29 @@ impl Kind {
     }
 }
 
+#[inline]
+pub(super) fn may_evaluate(opcode: Opcode) -> bool {
+    Kind::of(opcode.desc().operation).is_some()
+}
+
 fn immediate(value: i32) -> Operand {
     Operand::Imm(value.into())
 }
 
 impl Folder<'_, '_> {
-    pub(super) fn evaluate(&mut self, inst: Inst) {
-        let Some(value) = self.known_result(&self.func[inst]) else { return };
+    /// Returns whether the instruction has become a move.
+    #[inline]
+    pub(super) fn evaluate(&mut self, inst: Inst) -> bool {
+        let data = &self.func[inst];
+        let Some(kind) = data.mc().and_then(|opcode| Kind::of(opcode.desc().operation)) else { return false };
+        let Some(value) = self.known_result(data, kind) else { return false };
+        self.make_move(inst, value);
+        true
+    }
+
+    fn make_move(&mut self, inst: Inst, value: Operand) {
         let result = self.func[inst].defs()[0];
+        self.note_move(result);
         self.drop_all_uses(inst);
         self.add_use(value);
         if value.reg().is_some() {
@@ -61,25 +76,33 @@ impl Folder<'_, '_> {
         self.constant(operand).map(|value| value as i32)
     }
 
-    fn known_result(&self, data: &InstData) -> Option<Operand> {
+    fn known_result(&self, data: &InstData, kind: Kind) -> Option<Operand> {
         let desc = data.mc()?.desc();
-        let kind = Kind::of(desc.operation)?;
         let is_plain = matches!(desc.form, Form::Plain | Form::E32 | Form::E64);
-        let gives_scc = data.regs().any(|reg| reg.phys() == Some(SCC) && !reg.flags.contains(RegFlags::DEAD));
-        if !is_plain || gives_scc || data.defs()[0].vreg().is_none() {
+        if !is_plain || data.defs()[0].vreg().is_none() {
             return None;
         }
-        let first = data.get(Src0)?;
+        let value = self.value_of(data, kind)?;
+        let gives_scc = data.regs().any(|reg| reg.phys() == Some(SCC) && !reg.flags.contains(RegFlags::DEAD));
+        if gives_scc { None } else { Some(value) }
+    }
+
+    fn value_of(&self, data: &InstData, kind: Kind) -> Option<Operand> {
+        let desc = data.mc()?.desc();
+        let source = |name| data.operands().get(desc.index_of(name)?).copied();
+        let first = source(Src0)?;
         match kind {
             Kind::ReadLane => {
                 let is_scalar = |&source: &Operand| source.reg().is_none() || self.bank(source) == Some(Bank::Sgpr);
                 self.sources(first).into_iter().find(is_scalar)
             }
             Kind::Not => Some(immediate(!self.constant_word(first)?)),
-            Kind::Select if data.imm(Src0Mods) != 0 || data.imm(Src1Mods) != 0 => None,
-            Kind::Select => self.common_value(first, data.get(Src1)?),
+            Kind::Select => {
+                let value = self.common_value(first, source(Src1)?)?;
+                if data.imm(Src0Mods) == 0 && data.imm(Src1Mods) == 0 { Some(value) } else { None }
+            }
             Kind::And | Kind::Or | Kind::Xor | Kind::ShiftLeft | Kind::ShiftRight => {
-                let second = data.get(Src1)?;
+                let second = source(Src1)?;
                 match (self.constant_word(first), self.constant_word(second)) {
                     (Some(left), Some(right)) => compute(kind, left, right).map(immediate),
                     (Some(constant), None) => with_one_constant(kind, constant, second),

@@ -4,7 +4,8 @@
 //! it does not fit, the instruction is commuted, or an accumulating one gives up its tied operand. An instruction that
 //! is left with constants only is evaluated, and the moves that nothing uses any more are removed.
 //!
-//! Needs selected SSA form and keeps it. One walk in layout order.
+//! Needs selected SSA form and keeps it. One walk in layout order counts the uses and notes the few instructions that
+//! something may fold into, and only those are then visited.
 
 mod dpp;
 mod evaluate;
@@ -14,20 +15,18 @@ mod output;
 mod products;
 mod repeats;
 mod sdwa;
+mod survey;
 
-use comber_amdgpu_mc::{Flags, op};
-use comber_mir::analysis::use_counts;
-use comber_mir::{Block, Function, G, Inst, InstData, Operand, Result, Scratch, Table, VReg};
-use rustc_hash::FxHashMap;
+use comber_mir::{Function, G, Inst, InstData, List, Map, Operand, Reg, Result, Scratch, TableIn, VReg};
 use smallvec::SmallVec;
 
 use self::moves::is_move;
-use self::repeats::HeldValues;
+use self::survey::{Chances, Facts, Site, Survey};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst, bank_of, mir_opcode};
 use crate::info::kernel::FloatMode;
-use crate::info::registers::{Bank, EXEC};
+use crate::info::registers::{Bank, units_of_class};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
@@ -35,6 +34,8 @@ pub(crate) struct Settings {
     pub combines_instructions: bool,
     /// Leave a literal in its register if it has several users, since it is cheaper there.
     pub keeps_shared_literals: bool,
+    /// Every definition comes before its uses in the layout, except those of phis.
+    pub defines_before_use: bool,
 }
 
 pub(crate) struct Outcome {
@@ -47,100 +48,118 @@ struct Folder<'f, 'a> {
     gpu: &'f Gpu,
     mode: FloatMode,
     settings: Settings,
-    use_counts: Table<VReg, u32>,
+    facts: TableIn<'f, VReg, Facts>,
     /// The number of the current stretch of code in which EXEC does not change.
     stretch: u32,
-    /// The stretch that defines each register.
-    stretches: Table<VReg, u32>,
     /// The registers that have lost a user.
-    weakened: Vec<VReg>,
+    weakened: List<'f, VReg>,
     /// The first multiplication of two factors in a stretch.
-    products: FxHashMap<(u32, [Operand; 2]), Inst>,
+    products: Map<'f, (u32, [Operand; 2]), Inst>,
     /// The SGPR that has a constant for the SDWA instructions of a stretch.
-    scalar_constants: FxHashMap<(u32, i64), VReg>,
+    scalar_constants: Map<'f, (u32, i64), VReg>,
     has_longer_lives: bool,
-    /// Until a DPP move has been seen, no instruction needs to look for one.
-    has_dpp_move: bool,
+    /// The survey may have missed chances, since it did not know of all moves.
+    has_unseen_moves: bool,
 }
 
-pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context, _: &mut Scratch) -> Result<()> {
-    fold_with(func, cx, Settings { combines_instructions: true, keeps_shared_literals: true });
+pub(crate) fn fold_operands(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    let settings = Settings { combines_instructions: true, keeps_shared_literals: true, defines_before_use: true };
+    fold_with(func, cx, settings, scratch);
     Ok(())
 }
 
-pub(crate) fn fold_with(func: &mut Function, cx: &Context, settings: Settings) -> Outcome {
+pub(crate) fn fold_with(func: &mut Function, cx: &Context, settings: Settings, scratch: &Scratch) -> Outcome {
+    let Survey { facts, sites } = Survey::of(func, &cx.gpu, settings, scratch);
     let mut folder = Folder {
         gpu: &cx.gpu,
         mode: cx.kernel.mode,
         settings,
-        use_counts: use_counts(func),
+        facts,
         stretch: 0,
-        stretches: func.vreg_table(0),
-        weakened: Vec::new(),
-        products: FxHashMap::default(),
-        scalar_constants: FxHashMap::default(),
+        weakened: scratch.list_for(func.inst_count()),
+        products: scratch.map(0),
+        scalar_constants: scratch.map(0),
         has_longer_lives: false,
-        has_dpp_move: false,
+        has_unseen_moves: !settings.defines_before_use,
         func,
     };
-    for block in folder.func.layout().to_vec() {
-        folder.fold_block(block);
+    for site in &sites {
+        if !site.chances.is_empty() || folder.has_unseen_moves {
+            folder.visit(site);
+        }
     }
     folder.remove_dead_moves();
     Outcome { has_longer_lives: folder.has_longer_lives }
 }
 
 impl Folder<'_, '_> {
-    fn fold_block(&mut self, block: Block) {
-        self.stretch += 1;
-        let mut held = HeldValues::default();
-        let mut cursor = self.func.cursor(block);
-        while let Some(inst) = cursor.next(self.func) {
-            let data = &self.func[inst];
-            if held.repeats_m0(data) || (self.settings.combines_instructions && held.repeats_comparison(data)) {
-                self.erase(inst);
-            } else {
-                self.visit(inst);
-            }
+    fn visit(&mut self, &Site { inst, stretch, mut chances }: &Site) {
+        self.stretch = stretch;
+        if self.has_unseen_moves && self.func[inst].uses().any(|used| self.facts[used].offers.contains(Chances::MOVE)) {
+            chances |= Chances::MOVE;
         }
-    }
-
-    fn visit(&mut self, inst: Inst) {
-        if self.func[inst].opcode == G::Copy {
+        if chances.is_empty() {
+            return;
+        }
+        if chances.contains(Chances::REPEAT) {
+            self.erase(inst);
+        } else if self.func[inst].opcode == G::Copy {
             self.fold_into_copy(inst);
-        } else if self.func[inst].is(Flags::VALU | Flags::SALU | Flags::SCRATCH | Flags::BUFFER) {
-            self.evaluate(inst);
-            self.fold_sources(inst);
-            if self.settings.combines_instructions {
-                self.combine(inst);
-            }
-            if self.fold_output_modifier(inst) {
-                return;
-            }
-        }
-        let data = &self.func[inst];
-        for result in data.results() {
-            self.stretches[result] = self.stretch;
-        }
-        if data.regs().any(|reg| reg.is_def() && reg.phys().is_some_and(|reg| reg.overlaps(EXEC))) {
-            self.stretch += 1;
+        } else {
+            self.fold_into_instruction(inst, chances);
         }
     }
 
-    fn combine(&mut self, inst: Inst) {
-        self.drop_old_value(inst);
-        if self.has_dpp_move {
+    fn fold_into_instruction(&mut self, inst: Inst, mut chances: Chances) {
+        if chances.contains(Chances::OWN) && self.evaluate(inst) {
+            chances |= Chances::MOVE;
+        }
+        if chances.contains(Chances::MOVE) {
+            self.fold_sources(inst);
+            // A new source may offer what the old one did not.
+            for used in self.func[inst].uses() {
+                chances |= self.facts[used].offers;
+            }
+        }
+        if self.settings.combines_instructions {
+            self.combine(inst, chances);
+        }
+        if chances.contains(Chances::OWN) {
+            self.fold_output_modifier(inst);
+        }
+    }
+
+    fn combine(&mut self, inst: Inst, chances: Chances) {
+        if chances.contains(Chances::OWN) {
+            self.drop_old_value(inst);
+        }
+        if chances.contains(Chances::DPP) {
             self.fold_dpp_move(inst);
         }
-        if self.gpu.features().sdwa {
+        if chances.contains(Chances::FIELD) {
             self.fold_fields(inst);
         }
-        self.has_dpp_move |= self.func[inst].mc() == Some(op::V_MOV_B32_dpp);
-        self.share_product(inst);
+        if let Some(part) = self.part_of_product(&self.func[inst]) {
+            self.share_product(inst, part);
+        }
     }
 
+    /// Notes that a move now defines a register that has users to come.
+    fn note_move(&mut self, result: Operand) {
+        if let Some(reg) = result.vreg() {
+            self.facts[reg].offers |= Chances::MOVE;
+            self.has_unseen_moves = true;
+        }
+    }
+
+    /// The width of a register operand; zero for anything else.
     fn units(&self, operand: Operand) -> u8 {
-        self.gpu.machine().operand_units(self.func, operand)
+        let Some(operand) = operand.reg() else { return 0 };
+        match operand.reg {
+            _ if !operand.sub.is_whole() => operand.sub.units,
+            Reg::Virtual(reg) => self.func.class(reg).map_or(0, units_of_class),
+            Reg::Physical(reg) => reg.units as u8,
+        }
     }
 
     fn bank(&self, operand: Operand) -> Option<Bank> {
@@ -153,19 +172,19 @@ impl Folder<'_, '_> {
 
     /// Whether a register was defined with the lanes that are active now.
     fn is_from_this_stretch(&self, reg: VReg) -> bool {
-        self.stretches[reg] == self.stretch
+        self.facts[reg].stretch == self.stretch
     }
 
     fn add_use(&mut self, operand: Operand) {
         if let Some(reg) = operand.vreg() {
-            self.use_counts[reg] += 1;
+            self.facts[reg].use_count += 1;
             self.has_longer_lives = true;
         }
     }
 
     fn drop_use(&mut self, operand: Operand) {
         if let Some(reg) = operand.vreg() {
-            self.use_counts[reg] -= 1;
+            self.facts[reg].use_count -= 1;
             self.weakened.push(reg);
         }
     }
@@ -178,7 +197,7 @@ impl Folder<'_, '_> {
 
     fn drop_all_uses(&mut self, inst: Inst) {
         for used in self.func[inst].uses() {
-            self.use_counts[used] -= 1;
+            self.facts[used].use_count -= 1;
             self.weakened.push(used);
         }
     }
@@ -204,7 +223,7 @@ impl Folder<'_, '_> {
 
     fn remove_dead_moves(&mut self) {
         while let Some(reg) = self.weakened.pop() {
-            if self.use_counts[reg] == 0
+            if self.facts[reg].use_count == 0
                 && let Some(def) = self.func.def_inst(reg)
                 && self.is_removable(&self.func[def])
             {

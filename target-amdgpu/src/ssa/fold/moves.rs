@@ -5,12 +5,14 @@ use comber_mir::{G, Inst, InstData, Operand, RegOperand, SubReg};
 use smallvec::SmallVec;
 
 use super::Folder;
+use super::survey::Chances;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::registers::{Bank, UNIT_BITS, UNITS_PER_WORD};
 
 /// How many moves in a row are looked through.
 const MAX_DEPTH: usize = 7;
 
+#[inline]
 pub(super) fn is_move(data: &InstData) -> bool {
     let Some(opcode) = data.mc() else { return data.opcode == G::Copy };
     let moves = matches!(
@@ -45,7 +47,8 @@ impl Folder<'_, '_> {
         if !operand.is_read() {
             return None;
         }
-        let def = &self.func[self.func.def_inst(operand.vreg()?)?];
+        let reg = operand.vreg().filter(|&reg| self.facts[reg].offers.contains(Chances::MOVE))?;
+        let def = &self.func[self.func.def_inst(reg)?];
         if def.opcode == G::RegSequence {
             let part = def.args().chunks_exact(2).find(|part| part[1] == operand.sub.into())?;
             return self.part_of_source(part[0], SubReg::WHOLE, operand);
@@ -90,8 +93,14 @@ impl Folder<'_, '_> {
         sources
     }
 
+    #[inline]
+    pub(super) fn is_moved(&self, operand: Operand) -> bool {
+        operand.vreg().is_some_and(|reg| self.facts[reg].offers.contains(Chances::MOVE))
+    }
+
+    #[inline]
     pub(super) fn constant(&self, operand: Operand) -> Option<i64> {
-        operand.imm().or_else(|| self.sources(operand).last()?.imm())
+        if self.is_moved(operand) { self.sources(operand).last()?.imm() } else { operand.imm() }
     }
 
     /// The constant that is in each word of a tuple.

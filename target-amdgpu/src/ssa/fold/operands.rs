@@ -51,7 +51,7 @@ impl Folder<'_, '_> {
         for info in opcode.desc().operands().iter().filter(|info| info.is_register() && !info.is_def()) {
             // An earlier fold may have changed the opcode, so the operand is found by its name.
             if let Some(old) = self.func[inst].get(info.name)
-                && old.vreg().is_some()
+                && self.is_moved(old)
             {
                 self.fold_source(inst, info, old);
             }
@@ -187,7 +187,7 @@ impl Folder<'_, '_> {
     }
 
     fn is_worth_it(&self, info: &OperandInfo, old: Operand, value: i64) -> bool {
-        let is_only_user = old.vreg().is_some_and(|reg| self.use_counts[reg] == 1);
+        let is_only_user = old.vreg().is_some_and(|reg| self.facts[reg].use_count == 1);
         is_only_user || !self.settings.keeps_shared_literals || is_inline_constant(value, info.value_type)
     }
 }

@@ -2,8 +2,9 @@
 
 use comber_amdgpu_mc::OperandName::{Clamp, Omod, Src0, Src0Mods, Src1, Src1Mods, Vdst};
 use comber_amdgpu_mc::imm::omod;
-use comber_amdgpu_mc::{OperandName, ValueType, op};
+use comber_amdgpu_mc::{Opcode, OperandName, ValueType, op};
 use comber_mir::{Inst, InstData, InstFlags, Operand, RegOperand};
+use smallvec::SmallVec;
 
 use super::Folder;
 use crate::info::instr::TargetInst;
@@ -18,6 +19,11 @@ struct Modifier {
     bits: i64,
 }
 
+#[inline]
+pub(super) fn may_be_modifier(opcode: Opcode) -> bool {
+    matches!(opcode, op::V_MAX_F32_e64 | op::V_ADD_F32_e64 | op::V_MUL_F32_e64)
+}
+
 fn scaling(source: Operand, factor: Operand) -> Option<Modifier> {
     let (_, bits) = FACTORS.into_iter().find(|(listed, _)| factor.imm() == Some(listed.to_bits().into()))?;
     Some(Modifier { source, name: Omod, bits })
@@ -30,19 +36,22 @@ fn can_take(def: &InstData, modifier: &Modifier) -> bool {
 }
 
 impl Folder<'_, '_> {
+    #[inline]
     fn as_modifier(&self, data: &InstData) -> Option<Modifier> {
         let opcode = data.mc()?;
-        if !matches!(opcode, op::V_MAX_F32_e64 | op::V_ADD_F32_e64 | op::V_MUL_F32_e64)
-            || [Src0Mods, Src1Mods, Omod].into_iter().any(|name| data.imm(name) != 0)
-        {
+        // The hardware ignores the output modifier unless denormals are flushed outside IEEE mode, and it loses -0.
+        let mode_allows_scaling = !self.mode.ieee && !self.mode.f32.outputs;
+        let is_possible = mode_allows_scaling || opcode == op::V_MAX_F32_e64;
+        if !is_possible || !may_be_modifier(opcode) {
+            return None;
+        }
+        if [Src0Mods, Src1Mods, Omod].into_iter().any(|name| data.imm(name) != 0) {
             return None;
         }
         let first = data.get(Src0)?;
         let second = data.get(Src1)?;
         let has_one_source = first.vreg().is_some() && first.vreg() == second.vreg();
         let clamps = data.imm(Clamp) != 0;
-        // The hardware ignores the output modifier unless denormals are flushed outside IEEE mode, and it loses -0.
-        let mode_allows_scaling = !self.mode.ieee && !self.mode.f32.outputs;
         let may_scale = mode_allows_scaling && data.flags.contains(InstFlags::NO_SIGNED_ZEROS) && !clamps;
         match opcode {
             op::V_MAX_F32_e64 if has_one_source && clamps => Some(Modifier { source: first, name: Clamp, bits: 1 }),
@@ -57,29 +66,28 @@ impl Folder<'_, '_> {
     /// The instruction that defines all of `source`, with the same lanes active, if only `user` uses it.
     fn sole_feeder(&self, user: &InstData, source: Operand) -> Option<Inst> {
         let reg = source.reg().filter(|reg| reg.sub.is_whole())?.vreg()?;
-        let has_other_users = self.use_counts[reg] as usize != user.uses().count();
+        let has_other_users = self.facts[reg].use_count as usize != user.uses().count();
         if has_other_users || !self.is_from_this_stretch(reg) {
             return None;
         }
         self.func.def_inst(reg)
     }
 
-    /// Returns whether the instruction is gone.
-    pub(super) fn fold_output_modifier(&mut self, inst: Inst) -> bool {
+    #[inline]
+    pub(super) fn fold_output_modifier(&mut self, inst: Inst) {
         let data = &self.func[inst];
-        let Some(modifier) = self.as_modifier(data) else { return false };
-        let Some(def) = self.sole_feeder(data, modifier.source) else { return false };
-        let Some(result) = data.defs()[0].vreg() else { return false };
+        let Some(modifier) = self.as_modifier(data) else { return };
+        let Some(def) = self.sole_feeder(data, modifier.source) else { return };
+        let Some(result) = data.defs()[0].vreg() else { return };
         if !can_take(&self.func[def], &modifier) {
-            return false;
+            return;
         }
         self.func[def].set(modifier.name, modifier.bits);
-        let mut operands = self.func[def].operands().to_vec();
+        let mut operands = SmallVec::<[Operand; 16]>::from_slice(self.func[def].operands());
         let old = operands[0].reg().expect("a result is a register");
         operands[0] = RegOperand { reg: result.into(), ..old }.into();
         self.func.erase(inst);
         self.func.rewrite(def, self.func[def].opcode, &operands);
-        self.stretches[result] = self.stretch;
-        true
+        self.facts[result].stretch = self.stretch;
     }
 }

@@ -1,7 +1,7 @@
 //! Computes the low and the high word of a product in one instruction, which takes as long as either alone.
 
 use comber_amdgpu_mc::OperandName::{Clamp, Src0, Src1, Src2};
-use comber_amdgpu_mc::op;
+use comber_amdgpu_mc::{Opcode, op};
 use comber_mir::{G, Inst, InstData, Operand, RegOperand, SubReg, VReg};
 
 use super::Folder;
@@ -10,26 +10,33 @@ use crate::info::registers::Bank;
 
 /// What a multiplication gives of the product of two unsigned words.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+pub(super) enum Part {
     Word(u32),
     Whole,
 }
 
+#[inline]
+pub(super) fn is_product(opcode: Opcode) -> bool {
+    matches!(opcode, op::V_MUL_LO_U32_e64 | op::V_MUL_HI_U32_e64 | op::V_MAD_U64_U32_e64 | op::V_MAD_U64_U32_gfx11_e64)
+}
+
 impl Folder<'_, '_> {
-    fn part_of_product(&self, data: &InstData) -> Option<Part> {
+    #[inline]
+    pub(super) fn part_of_product(&self, data: &InstData) -> Option<Part> {
         match data.mc()? {
             op::V_MUL_LO_U32_e64 => Some(Part::Word(0)),
             op::V_MUL_HI_U32_e64 => Some(Part::Word(1)),
-            opcode if opcode != self.gpu.long_multiply_add(false) => None,
-            _ if data.get(Src2) == Some(Operand::Imm(0)) && data.imm(Clamp) == 0 => Some(Part::Whole),
+            opcode if is_product(opcode) => {
+                let adds_nothing = data.get(Src2) == Some(Operand::Imm(0)) && data.imm(Clamp) == 0;
+                if adds_nothing { Some(Part::Whole) } else { None }
+            }
             _ => None,
         }
     }
 
     /// Makes a multiplication a copy of a word that an earlier one can compute too.
-    pub(super) fn share_product(&mut self, inst: Inst) -> Option<()> {
+    pub(super) fn share_product(&mut self, inst: Inst, part: Part) -> Option<()> {
         let data = &self.func[inst];
-        let part = self.part_of_product(data)?;
         let factors = [data.get(Src0)?, data.get(Src1)?];
         if factors.iter().any(|factor| factor.phys().is_some()) {
             return None;
@@ -64,7 +71,7 @@ impl Folder<'_, '_> {
         let widened = new.insert_before(self.gpu, self.func, inst);
         self.add_use(left);
         self.add_use(right);
-        self.stretches[product] = self.stretch;
+        self.facts[product].stretch = self.stretch;
         self.take_word(inst, product, word);
         Some(widened)
     }
@@ -73,6 +80,7 @@ impl Folder<'_, '_> {
         self.drop_all_uses(inst);
         self.add_use(product.into());
         let operands = [self.func[inst].defs()[0], RegOperand::new(product).part(SubReg::words(word, 1)).into()];
+        self.note_move(operands[0]);
         self.func.rewrite(inst, G::Copy, &operands);
     }
 }

@@ -5,7 +5,7 @@ use comber_mir::{InstData, Operand, PhysReg, RegOperand};
 
 use super::moves::is_move;
 use crate::info::instr::TargetInst;
-use crate::info::registers::{M0, SCC};
+use crate::info::registers::{EXEC, M0, SCC};
 
 #[derive(Clone, Copy, PartialEq)]
 struct Comparison {
@@ -20,8 +20,21 @@ pub(super) struct HeldValues {
     scc: Option<Comparison>,
 }
 
-fn may_write(data: &InstData, reg: PhysReg) -> bool {
-    data.is(Flags::CALL) || data.regs().any(|operand| operand.is_def() && operand.phys() == Some(reg))
+/// Which of the registers that the pass follows an instruction names as written.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Writes {
+    m0: bool,
+    scc: bool,
+    pub exec: bool,
+}
+
+impl Writes {
+    #[inline]
+    pub fn add(&mut self, reg: PhysReg) {
+        self.m0 |= reg == M0;
+        self.scc |= reg == SCC;
+        self.exec |= reg.overlaps(EXEC);
+    }
 }
 
 /// The constant or the virtual register that an instruction moves, without flags.
@@ -44,8 +57,9 @@ fn comparison(data: &InstData) -> Option<Comparison> {
 }
 
 impl HeldValues {
-    pub fn repeats_m0(&mut self, data: &InstData) -> bool {
-        if !may_write(data, M0) {
+    #[inline]
+    pub fn repeats_m0(&mut self, data: &InstData, writes: Writes) -> bool {
+        if !writes.m0 && !data.is(Flags::CALL) {
             return false;
         }
         let before = self.m0;
@@ -54,8 +68,9 @@ impl HeldValues {
     }
 
     /// Selection makes a comparison anew for each of its users.
-    pub fn repeats_comparison(&mut self, data: &InstData) -> bool {
-        if data.is(Flags::VALU) || !may_write(data, SCC) {
+    #[inline]
+    pub fn repeats_comparison(&mut self, data: &InstData, writes: Writes) -> bool {
+        if data.is(Flags::VALU) || !(writes.scc || data.is(Flags::CALL)) {
             return false;
         }
         let before = self.scc;

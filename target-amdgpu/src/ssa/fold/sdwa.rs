@@ -6,6 +6,7 @@ use comber_amdgpu_mc::{Flags, Form, Opcode, OperandInfo, OperandName, ValueType,
 use comber_mir::{Inst, InstData, Operand, VReg};
 
 use super::Folder;
+use super::survey::Chances;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::registers::Bank;
 
@@ -42,6 +43,7 @@ impl Field {
 }
 
 /// Whether an instruction may be an extraction, which goes once its users have taken it over.
+#[inline]
 pub(super) fn may_extract(data: &InstData) -> bool {
     matches!(
         data.mc(),
@@ -92,7 +94,7 @@ impl Folder<'_, '_> {
     /// The field of a VGPR that a source is, if SDWA can select it and should.
     fn foldable_field(&self, data: &InstData, slot: &Slot) -> Option<Field> {
         let reg = data.get(slot.source)?.vreg()?;
-        if self.use_counts[reg] > MAX_USERS || !self.is_from_this_stretch(reg) {
+        if self.facts[reg].use_count > MAX_USERS || !self.is_from_this_stretch(reg) {
             return None;
         }
         let field = self.extracted_field(&self.func[self.func.def_inst(reg)?])?;
@@ -141,7 +143,8 @@ impl Folder<'_, '_> {
             NewInst::of(op::S_MOV_B32, &[reg.into(), value.into()]).insert_before(self.gpu, self.func, user);
             reg
         });
-        self.use_counts[reg] += 1;
+        self.facts[reg].use_count += 1;
+        self.facts[reg].offers = Chances::MOVE;
         reg
     }
 }
