@@ -213,8 +213,6 @@ impl RegOperand {
 /// One operand of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
-    /// A register.
-    Reg(RegOperand),
     /// A number that is part of the instruction.
     Imm(i64),
     /// A branch's target, or a phi's predecessor.
@@ -242,6 +240,9 @@ pub enum Operand {
     Intrinsic(Intrinsic),
     /// An operand of LLVM's that comber does not interpret. See [`Function::text`](crate::Function::text).
     Text(u32),
+    // As the last of the largest variants, it lends the enum its own tag. One comparison then finds a virtual register.
+    /// A register.
+    Reg(RegOperand),
 }
 
 const _: () = assert!(size_of::<Operand>() == 16);

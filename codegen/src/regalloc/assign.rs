@@ -243,7 +243,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
     }
 
     /// Notes that a word has its value in `reg` from its definition on.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, word: Word, reg: u32) {
         self.file.fill(word, reg, false);
         self.births[word] = Some(Birth { reg: reg as u8, edit_index: self.edits.len() as u32 });
@@ -260,7 +260,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
     }
 
     /// Gives an operand the registers from `first`.
-    #[inline]
+    #[inline(always)]
     pub fn rewrite(&mut self, inst: Inst, access: &Access, first: u32) {
         self.high_water = self.high_water.max(first + u32::from(access.len));
         let operand = &mut self.func[inst].operands_mut()[usize::from(access.operand)];

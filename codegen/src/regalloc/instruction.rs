@@ -40,20 +40,20 @@ impl Assigner<'_, '_> {
         let Some(reusable) = self.reusable_if_in_place(uses, defs) else {
             return self.place_operands(inst, uses, defs);
         };
-        let [def] = defs else {
-            self.read_in_place(inst, uses);
-            return Ok(());
-        };
-        let words = if def.len == 1 { std::slice::from_ref(&def.first) } else { self.program.words_of(def) };
-        match self.free_run(words, def.align.into(), self.file.free | reusable) {
-            Some(first) => {
-                self.read_in_place(inst, uses);
-                self.define_result(inst, def, first);
-                self.avoid_dead_words(def, first);
-                Ok(())
-            }
-            None => self.place_operands(inst, uses, defs),
+        let mut result = None;
+        if let [def] = defs {
+            let words = if def.len == 1 { std::slice::from_ref(&def.first) } else { self.program.words_of(def) };
+            let Some(first) = self.free_run(words, def.align.into(), self.file.free | reusable) else {
+                return self.place_operands(inst, uses, defs);
+            };
+            result = Some((def, first));
         }
+        self.read_in_place(inst, uses);
+        if let Some((def, first)) = result {
+            self.define_result(inst, def, first);
+            self.avoid_dead_words(def, first);
+        }
+        Ok(())
     }
 
     /// Most instructions have at most one result, tie nothing, and find their uses in place. For those, this gives the
@@ -73,7 +73,7 @@ impl Assigner<'_, '_> {
                 reusable.insert(first);
             }
             for index in 1..u32::from(access.len) {
-                let word = self.program.pool[(access.start + index) as usize];
+                let word = access.word(index as u8, &self.program.pool);
                 if self.file.reg(word)? != first + index {
                     return None;
                 }
@@ -86,7 +86,7 @@ impl Assigner<'_, '_> {
     }
 
     /// Gives the uses the registers that their words are in, and frees those of the words that die.
-    #[inline]
+    #[inline(always)]
     fn read_in_place(&mut self, inst: Inst, uses: &[Access]) {
         let operands = self.func[inst].operands_mut();
         for access in uses {
@@ -100,13 +100,11 @@ impl Assigner<'_, '_> {
     #[inline]
     fn release_dying(&mut self, uses: &[Access]) {
         for access in uses.iter().filter(|access| access.dying != 0) {
-            access.visit_words(&self.program.pool, |index, word| {
-                if access.dies(index)
-                    && let Some(reg) = self.file.reg(word)
-                {
+            for index in (0..access.len).filter(|&index| access.dies(index.into())) {
+                if let Some(reg) = self.file.reg(access.word(index, &self.program.pool)) {
                     self.release(reg);
                 }
-            });
+            }
         }
     }
 
@@ -183,14 +181,15 @@ impl Assigner<'_, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_result(&mut self, inst: Inst, def: &Access, first: u32) {
-        def.visit_words(&self.program.pool, |index, word| {
-            self.define(word, first + index);
+        // The words of a result have consecutive numbers.
+        for index in 0..def.len.into() {
+            self.define(Word(def.first.0 + index), first + index);
             if def.dies(index) {
                 self.release(first + index);
             }
-        });
+        }
         self.rewrite(inst, def, first);
     }
 

@@ -103,7 +103,10 @@ impl<'s> Reads<'s> {
     /// Notes a use in the present block.
     #[inline(always)]
     pub fn note_use(&mut self, access: &Access, pool: &[Word], words: &mut PerWord<WordInfo>, time: u32) {
-        access.visit_words(pool, |_, word| self.note_word(access, word, &mut words[word], time));
+        self.note_word(access, access.first, &mut words[access.first], time);
+        for word in (1..access.len).map(|index| access.word(index, pool)) {
+            self.note_word(access, word, &mut words[word], time);
+        }
     }
 
     #[inline(always)]
@@ -252,9 +255,7 @@ impl Walk<'_, '_> {
 
     /// Returns whether the source dies.
     fn copy(&mut self, word: Word, source: Word, time: u32) -> bool {
-        if self.outlives(word, time) {
-            self.count -= 1;
-        }
+        self.pass_definition(word, time);
         let source_dies = source != Word::UNDEF && !self.outlives(source, time);
         if source_dies {
             self.pass_last_read(source, time);
@@ -271,15 +272,10 @@ impl Walk<'_, '_> {
         let mut written = 0;
         let mut written_early = 0;
         for def in defs.iter_mut() {
-            let mut dying = 0;
-            def.visit_words(pool, |index, word| {
-                if self.outlives(word, time) {
-                    self.count -= 1;
-                } else {
-                    dying |= 1 << index;
-                }
-            });
-            def.dying = dying;
+            def.dying = self.pass_definition(def.first, time).into();
+            for index in 1..def.len {
+                def.dying |= u32::from(self.pass_definition(def.word(index, pool), time)) << index;
+            }
             written += u32::from(def.len);
             if def.early_clobber && !uses.iter().any(|access| access.is_tied_to(def)) {
                 written_early += u32::from(def.len);
@@ -287,21 +283,31 @@ impl Walk<'_, '_> {
         }
         let needed_after = self.count + written;
         for access in uses.iter_mut() {
-            let mut dying = 0;
-            access.visit_words(pool, |index, word| {
-                if self.pass_use(access, word, time) {
-                    dying |= 1 << index;
-                }
-            });
-            access.dying = dying;
+            access.dying = self.pass_use(access, access.first, time).into();
+            for index in 1..access.len {
+                access.dying |= u32::from(self.pass_use(access, access.word(index, pool), time)) << index;
+            }
         }
         // A result is the heir of the last dying source of its size.
         if let [def] = defs
             && let Some(source) = uses.iter().rfind(|source| source.len == def.len && source.dies(0))
         {
-            source.visit_words(pool, |index, word| self.words[pool[(def.start + index) as usize]].heir_of = word);
+            self.words[def.first].heir_of = source.first;
+            for index in 1..def.len {
+                self.words[def.word(index, pool)].heir_of = source.word(index, pool);
+            }
         }
         needed_after.max(self.count + written_early)
+    }
+
+    /// Returns whether nothing reads the word.
+    #[inline(always)]
+    fn pass_definition(&mut self, word: Word, time: u32) -> bool {
+        let is_live = self.outlives(word, time);
+        if is_live {
+            self.count -= 1;
+        }
+        !is_live
     }
 
     /// Returns whether the word is dead after this use.

@@ -139,13 +139,9 @@ impl Access {
         &pool[start..start + usize::from(self.len)]
     }
 
-    /// Visits each of its words, with the index.
-    #[inline(always)]
-    pub fn visit_words(&self, pool: &[Word], mut visit: impl FnMut(u32, Word)) {
-        visit(0, self.first);
-        for index in 1..u32::from(self.len) {
-            visit(index, pool[(self.start + index) as usize]);
-        }
+    #[inline]
+    pub fn word(&self, index: u8, pool: &[Word]) -> Word {
+        pool[self.start as usize + usize::from(index)]
     }
 
     pub fn dies_wholly(&self) -> bool {
