@@ -162,37 +162,33 @@ pub struct Function<'a> {
 impl<'a> Function<'a> {
     /// A function in SSA form, with no blocks yet.
     pub fn new(arena: &'a Arena, symbol: GlobalId) -> Self {
+        Function::with_room(arena, symbol, 0, 0)
+    }
+
+    /// As [`Function::new`], with room for about this many parameters and instructions, and for what the passes will
+    /// make of them.
+    pub fn with_room(arena: &'a Arena, symbol: GlobalId, params: usize, insts: usize) -> Self {
+        let ahead = insts.min(MOST_RESERVED_AHEAD);
         Function {
             symbol,
             properties: Properties::SSA,
             frame: Vec::new(),
             inline_asm: Vec::new(),
-            params: Vec::new(),
-            insts: SlotMap::with_key(),
+            params: Vec::with_capacity(params),
+            insts: SlotMap::with_capacity_and_key(insts + ahead * INST_GROWTH),
             inst_slots: 0,
-            vregs: SlotMap::with_key(),
-            constants: Vec::new(),
-            known_words: FxHashMap::default(),
+            vregs: SlotMap::with_capacity_and_key(params + insts + ahead * VREG_GROWTH),
+            constants: Vec::with_capacity(ahead),
+            known_words: FxHashMap::with_capacity_and_hasher(insts.min(USUAL_CONSTANTS), Default::default()),
             known_constants: FxHashMap::default(),
-            blocks: SlotMap::with_key(),
+            blocks: SlotMap::with_capacity_and_key(ahead / 2),
             shapes: Default::default(),
-            layout: Vec::new(),
+            layout: Vec::with_capacity(ahead / 2),
             census: Census::new(),
             carried: None,
             arena: arena.0.get(),
             spare_operands: &mut [],
         }
-    }
-
-    /// Makes room for about this many more instructions and their results, and for what the passes will make of them.
-    pub fn reserve(&mut self, insts: usize) {
-        let ahead = insts.min(MOST_RESERVED_AHEAD);
-        self.insts.reserve(insts + ahead * INST_GROWTH);
-        self.vregs.reserve(insts + ahead * VREG_GROWTH);
-        self.blocks.reserve(ahead / 2);
-        self.layout.reserve(ahead / 2);
-        self.constants.reserve(ahead);
-        self.known_words.reserve(insts.min(USUAL_CONSTANTS));
     }
 
     /// Whether it was read from LLVM's MIR, rather than made by comber.

@@ -50,8 +50,7 @@ pub(crate) struct FunctionBuilder<'s, 'a> {
 impl<'s, 'a> FunctionBuilder<'s, 'a> {
     /// Starts the entry block of a function with about this many instructions.
     pub fn new(arena: &'a Arena, symbol: GlobalId, signature: &Signature, insts: usize, scratch: &'s Scratch) -> Self {
-        let mut func = Function::new(arena, symbol);
-        func.reserve(insts);
+        let mut func = Function::with_room(arena, symbol, signature.params.len(), insts);
         for param in &signature.params {
             func.add_param(param.ty);
         }
