@@ -10,13 +10,14 @@
 use comber_mir::{Effects, Function, Inst, InstData, List, MemObject, Operand, Position, Reg, RegOperand, Scratch};
 
 use crate::apply::clear_kill_flags;
-use crate::dag::{AccessKind, MEMORIES, are_distinct, each_memory, physical_words, words_of};
+use crate::dag::memory::{
+    AccessKind, MEMORIES, STORE_WINDOW, are_distinct, for_each_access, has_side_effect, is_told_by_address,
+};
+use crate::dag::{physical_words, words_of};
 use crate::{Address, Description, Target, Timing};
 
 /// How many of the latest stalls an instruction may go into.
 const STALL_WINDOW: usize = 16;
-/// How many stores a load may be moved above.
-const STORE_WINDOW: usize = 32;
 
 /// Moves instructions up into stalls. Needs physical registers and no bundles, and applies none of the target's
 /// mutations. An instruction that moves loses its kill flags.
@@ -182,13 +183,13 @@ impl<'s, T: Target> Walk<'s, T> {
         // Uses mostly come last. One that is met after a definition of its register is held back by that.
         for operand in data.operands().iter().rev() {
             let Operand::Reg(operand @ RegOperand { reg: Reg::Physical(reg), .. }) = operand else { continue };
+            let words = words_of(*reg);
+            if self.words[words.start as usize].is_ambient {
+                *is_boundary |= operand.is_def();
+                continue;
+            }
             let mut last_writer = own;
-            for index in words_of(*reg) {
-                let word = &mut self.words[index as usize];
-                if word.is_ambient {
-                    *is_boundary |= operand.is_def();
-                    break;
-                }
+            for word in &mut self.words[words.start as usize..words.end as usize] {
                 if let Some(toucher) = issues.get(word.toucher as usize) {
                     word.busy = word.busy.max(toucher.cycle);
                 }
@@ -241,10 +242,10 @@ impl<'s, T: Target> Walk<'s, T> {
     /// The first cycle from `earliest` on that the order among accesses and side effects allows.
     fn earliest_for_memory(&self, data: &InstData, description: Description, mut earliest: u64) -> u64 {
         let Description { timing, effects, .. } = description;
-        if AccessKind::has_side_effect(effects, data.mem()) {
+        if has_side_effect(effects, data.mem()) {
             earliest = earliest.max(self.after_side_effect);
         }
-        for_each_access(self.target, data, effects, |index, kind, object| {
+        for_each_access(self.target, effects, data.mem(), |index, kind, object| {
             let memory = &self.memories[index];
             if kind == AccessKind::Store {
                 let latency = self.target.order_latency(memory.latest.timing, timing);
@@ -282,15 +283,14 @@ impl<'s, T: Target> Walk<'s, T> {
     }
 
     fn address(&self, data: &InstData, effects: Effects) -> Option<Address> {
-        let is_one_place = data.mem().len() == 1 && AccessKind::anywhere(effects, data.mem()).is_none();
-        if is_one_place { self.target.address(data) } else { None }
+        if is_told_by_address(effects, data.mem()) { self.target.address(data) } else { None }
     }
 
     fn record_access(&mut self, data: &InstData, effects: Effects, issue: Issue) {
-        if AccessKind::has_side_effect(effects, data.mem()) {
+        if has_side_effect(effects, data.mem()) {
             self.after_side_effect = issue.cycle + 1;
         }
-        for_each_access(self.target, data, effects, |index, kind, object| {
+        for_each_access(self.target, effects, data.mem(), |index, kind, object| {
             if kind == AccessKind::Store {
                 let address = self.address(data, effects);
                 self.memories[index].add_store(Store { after: issue.cycle + 1, object, address });
@@ -300,29 +300,5 @@ impl<'s, T: Target> Walk<'s, T> {
                 memory.latest = issue;
             }
         });
-    }
-}
-
-/// Visits each memory in which an instruction has to keep some order, with what it does there and to which object.
-#[inline(always)]
-fn for_each_access(
-    target: &impl Target,
-    data: &InstData,
-    effects: Effects,
-    mut visit: impl FnMut(usize, AccessKind, MemObject),
-) {
-    if let Some(kind) = AccessKind::anywhere(effects, data.mem()) {
-        for index in 0..MEMORIES {
-            visit(index, kind, MemObject::Unknown);
-        }
-        return;
-    }
-    for operand in data.mem() {
-        let kind = AccessKind::of(operand, effects, data.mem().len() == 1);
-        if kind != AccessKind::Invariant {
-            for index in each_memory(target.memories(operand.space)) {
-                visit(index, kind, operand.object);
-            }
-        }
     }
 }

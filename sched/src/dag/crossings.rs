@@ -10,11 +10,55 @@ use comber_mir::{Block, Function, List, Scratch};
 use super::words::{NONE, Word};
 use crate::Pressure;
 
+/// What a block does with a word.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Exposed,
+    Defined,
+    UsedAtEnd,
+}
+
+impl Role {
+    const ALL: [Role; 3] = [Role::Exposed, Role::Defined, Role::UsedAtEnd];
+
+    fn event(self, members: Members) -> LiveEvent {
+        match self {
+            Role::Exposed => LiveEvent::Exposed(members),
+            Role::Defined => LiveEvent::Defined(members),
+            Role::UsedAtEnd => LiveEvent::UsedAtEnd(members),
+        }
+    }
+}
+
 /// What the blocks do with the words of one bank.
 struct BankEvents<'s> {
     events: List<'s, (Block, LiveEvent)>,
+    /// For each role, the event that is still being gathered. Words that are met together mostly have near bits.
+    open: [(Block, Members); Role::ALL.len()],
     /// How many words have a bit.
     bits: u32,
+}
+
+impl BankEvents<'_> {
+    #[inline(always)]
+    fn add(&mut self, block: Block, role: Role, bit: u32) {
+        let member = Members::one(bit);
+        let (open_block, members) = &mut self.open[role as usize];
+        if *open_block == block && members.index == member.index {
+            members.bits |= member.bits;
+        } else {
+            self.close(role);
+            self.open[role as usize] = (block, member);
+        }
+    }
+
+    #[inline]
+    fn close(&mut self, role: Role) {
+        let (block, members) = self.open[role as usize];
+        if members.bits != 0 {
+            self.events.push((block, role.event(members)));
+        }
+    }
 }
 
 pub(super) struct Crossings<'s> {
@@ -23,25 +67,31 @@ pub(super) struct Crossings<'s> {
 
 impl<'s> Crossings<'s> {
     pub fn new(func: &Function, machine: &dyn Machine, scratch: &'s Scratch) -> Self {
-        let no_events = |_| BankEvents { events: scratch.list_for(func.inst_count()), bits: 0 };
+        let open = [(Block::default(), Members { index: 0, bits: 0 }); _];
+        let no_events = |_| BankEvents { events: scratch.list_for(func.inst_count()), open, bits: 0 };
         Crossings { banks: scratch.collect(machine.banks().iter().map(no_events)) }
     }
 
     /// Notes what a block does with a word. The first event gives the word a bit, and makes up for its definition.
-    #[inline]
-    pub fn record(&mut self, word: &mut Word, block: Block, event: fn(Members) -> LiveEvent) {
+    #[inline(always)]
+    pub fn record(&mut self, word: &mut Word, block: Block, role: Role) {
         let bank = &mut self.banks[usize::from(word.machine_bank)];
         if word.bit == NONE {
             word.bit = bank.bits;
             bank.bits += 1;
             if word.block != Block::default() {
-                bank.events.push((word.block, LiveEvent::Defined(Members::one(word.bit))));
+                bank.add(word.block, Role::Defined, word.bit);
             }
         }
-        bank.events.push((block, event(Members::one(word.bit))));
+        bank.add(block, role, word.bit);
     }
 
-    pub fn solve(&self, func: &Function, machine: &dyn Machine, scratch: &'s Scratch) -> LiveWords<'s> {
+    pub fn solve(mut self, func: &Function, machine: &dyn Machine, scratch: &'s Scratch) -> LiveWords<'s> {
+        for bank in &mut self.banks {
+            for role in Role::ALL {
+                bank.close(role);
+            }
+        }
         let solved = self.banks.iter().zip(machine.banks()).map(|(bank, info)| {
             let sets = SharedSets::new(bank.bits as usize, u64::count_ones, scratch);
             LiveSets::solve(func, info.flow, sets, &bank.events, scratch)

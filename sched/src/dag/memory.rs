@@ -6,62 +6,81 @@
 use std::collections::BTreeMap;
 
 use comber_mir::analysis::Members;
-use comber_mir::{Effects, List, MemFlags, MemObject, MemOperand, Scratch};
+use comber_mir::{Effects, List, MemFlags, MemObject, MemOperand, Ordering, Scratch};
 use petgraph::graph::NodeIndex;
 
 use super::{Dag, DependenceKind};
 use crate::Target;
 
 /// How many stores a load may be moved above.
-const STORE_WINDOW: usize = 32;
+pub(crate) const STORE_WINDOW: usize = 32;
 /// The loads from any further objects count as loads from anywhere.
 const MAX_OBJECTS: usize = 16;
 /// Each store looks at up to this many pending loads one by one. Any more are indexed.
 const FEW_LOADS: usize = 24;
 /// A set of memories is a byte.
 pub(crate) const MEMORIES: usize = u8::BITS as usize;
-const ALL_MEMORIES: u8 = u8::MAX;
 
 /// How an instruction is ordered with the accesses to a memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum AccessKind {
-    /// It may pass anything.
-    Invariant,
     /// It may rise above any store, but no store may rise above it.
     Unclobbered,
     Load,
     Store,
 }
 
-impl AccessKind {
-    /// Whether an instruction stays in order with all others of which this is true.
-    #[inline]
-    pub fn has_side_effect(effects: Effects, mem: &[MemOperand]) -> bool {
-        effects.contains(Effects::SIDE_EFFECT) || !mem.iter().all(MemOperand::is_simple)
-    }
+/// Whether an instruction stays in order with all others of which this is true.
+#[inline]
+pub(crate) fn has_side_effect(effects: Effects, mem: &[MemOperand]) -> bool {
+    effects.contains(Effects::SIDE_EFFECT) || !mem.iter().all(MemOperand::is_simple)
+}
 
-    /// The kind of an instruction that may reach any part of any memory, if it is one.
-    #[inline]
-    pub fn anywhere(effects: Effects, mem: &[MemOperand]) -> Option<AccessKind> {
-        if !mem.is_empty() && !effects.contains(Effects::SIDE_EFFECT) && !mem.iter().any(synchronizes) {
-            return None;
+/// Whether an instruction is ordered with any part of any memory.
+#[inline]
+fn reaches_anywhere(effects: Effects, mem: &[MemOperand]) -> bool {
+    let synchronizes = |ordering: Ordering| ordering.acquires() || ordering.releases();
+    mem.is_empty()
+        || effects.contains(Effects::SIDE_EFFECT)
+        || mem.iter().any(|mem| synchronizes(mem.ordering) || synchronizes(mem.failure_ordering))
+}
+
+/// Whether an instruction's address tells all that it reaches. With several memory operands, it is of only one.
+#[inline]
+pub(crate) fn is_told_by_address(effects: Effects, mem: &[MemOperand]) -> bool {
+    mem.len() == 1 && !reaches_anywhere(effects, mem)
+}
+
+/// Visits the index of each memory in which an instruction has to keep some order, with what it does there and to
+/// which object.
+#[inline(always)]
+pub(crate) fn for_each_access<T: Target + ?Sized>(
+    target: &T,
+    effects: Effects,
+    mem: &[MemOperand],
+    mut visit: impl FnMut(usize, AccessKind, MemObject),
+) {
+    if reaches_anywhere(effects, mem) {
+        let writes = has_side_effect(effects, mem) || effects.contains(Effects::STORE);
+        for index in 0..MEMORIES {
+            visit(index, if writes { AccessKind::Store } else { AccessKind::Load }, MemObject::Unknown);
         }
-        let writes = Self::has_side_effect(effects, mem) || effects.contains(Effects::STORE);
-        Some(if writes { AccessKind::Store } else { AccessKind::Load })
+        return;
     }
-
-    /// The kind of one memory operand. With several, it is not known which one the effects are of.
-    #[inline]
-    pub fn of(operand: &MemOperand, effects: Effects, is_single: bool) -> AccessKind {
-        let is_store = operand.flags.contains(MemFlags::STORE) || (is_single && effects.contains(Effects::STORE));
-        if is_store || !operand.is_simple() {
+    // With several memory operands, it is not known which one the effects are of.
+    let is_sure_to_store = mem.len() == 1 && effects.contains(Effects::STORE);
+    for operand in mem {
+        let kind = if is_sure_to_store || operand.flags.contains(MemFlags::STORE) || !operand.is_simple() {
             AccessKind::Store
         } else if operand.flags.contains(MemFlags::INVARIANT) {
-            AccessKind::Invariant
+            continue;
         } else if operand.flags.contains(MemFlags::NO_CLOBBER) {
             AccessKind::Unclobbered
         } else {
             AccessKind::Load
+        };
+        for index in each_memory(target.memories(operand.space)) {
+            visit(index, kind, operand.object);
         }
     }
 }
@@ -259,37 +278,21 @@ impl<'s> MemoryOrder<'s> {
         mem: &[MemOperand],
         location: Option<Location>,
     ) {
-        if AccessKind::has_side_effect(effects, mem)
+        if has_side_effect(effects, mem)
             && let Some(last) = self.last_side_effect.replace(node)
         {
             order(dag, target, last, node);
         }
-        if let Some(kind) = AccessKind::anywhere(effects, mem) {
-            let anywhere = Access { node, object: MemObject::Unknown, location: None };
-            self.access(dag, target, ALL_MEMORIES, anywhere, kind);
-            return;
-        }
-        // With several memory operands, it is not known which one the address is of.
-        let is_single = mem.len() == 1;
-        let location = if is_single { location } else { None };
-        for operand in mem {
-            let kind = AccessKind::of(operand, effects, is_single);
-            if kind != AccessKind::Invariant {
-                let access = Access { node, object: operand.object, location };
-                self.access(dag, target, target.memories(operand.space), access, kind);
-            }
-        }
-    }
-
-    fn access(&mut self, dag: &mut Dag, target: &dyn Target, memories: u8, access: Access, kind: AccessKind) {
-        self.used |= memories;
-        for index in each_memory(memories) {
+        let location = if is_told_by_address(effects, mem) { location } else { None };
+        for_each_access(target, effects, mem, |index, kind, object| {
+            self.used |= 1 << index;
+            let access = Access { node, object, location };
             if kind == AccessKind::Store {
                 self.memories[index].store(dag, target, access);
             } else {
                 self.memories[index].load(dag, target, access, kind);
             }
-        }
+        });
     }
 
     /// Ends a region.
@@ -305,10 +308,6 @@ impl<'s> MemoryOrder<'s> {
 
 /// The indices of a set of memories.
 #[inline]
-pub(crate) fn each_memory(memories: u8) -> impl Iterator<Item = usize> {
+fn each_memory(memories: u8) -> impl Iterator<Item = usize> {
     Members { index: 0, bits: memories.into() }.iter().map(|index| index as usize)
-}
-
-fn synchronizes(mem: &MemOperand) -> bool {
-    [mem.ordering, mem.failure_ordering].iter().any(|ordering| ordering.acquires() || ordering.releases())
 }

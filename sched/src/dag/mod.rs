@@ -4,7 +4,7 @@
 
 mod build;
 mod crossings;
-mod memory;
+pub(crate) mod memory;
 mod operands;
 mod registers;
 mod values;
@@ -17,7 +17,7 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub(crate) use self::build::{Built, build, bundle_at};
-pub(crate) use self::memory::{AccessKind, MEMORIES, PlainAccess, are_distinct, each_memory};
+pub(crate) use self::memory::PlainAccess;
 pub(crate) use self::values::{Use, Value, Values};
 pub(crate) use self::words::{UNITS_PER_WORD, physical_words, words_of};
 use crate::{Pressure, Timing};

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use comber_mir::analysis::LiveEvent;
 use comber_mir::{G, Inst, InstData, Operand, PhysReg, Reg, RegFlags, RegOperand, VReg};
 use petgraph::graph::NodeIndex;
 
 use super::build::{Builder, Described};
+use super::crossings::Role;
 use super::words::{ITSELF, NONE, UNITS_PER_WORD, Word, words_of};
 use super::{Arrival, DependenceKind, Opener};
 use crate::Timing;
@@ -49,7 +49,7 @@ impl<'s> Builder<'s> {
                 }
                 for name in self.words.of(value) {
                     if let Some(original) = self.words.original(name) {
-                        self.crossings.record(&mut self.words[original], pred, LiveEvent::UsedAtEnd);
+                        self.crossings.record(&mut self.words[original], pred, Role::UsedAtEnd);
                     }
                 }
             }
@@ -176,7 +176,7 @@ impl Builder<'_> {
             if word.bit == NONE && word.def != NONE {
                 self.dag.crossing_defs.push(word.def.into());
             }
-            self.crossings.record(word, self.block, LiveEvent::Exposed);
+            self.crossings.record(word, self.block, Role::Exposed);
             word.block = self.block;
         }
         *word
@@ -187,7 +187,7 @@ impl Builder<'_> {
     fn note_definition(&mut self, index: u32) -> &mut Word {
         let word = &mut self.words[index];
         if word.bit != NONE || !self.is_ssa {
-            self.crossings.record(word, self.block, LiveEvent::Defined);
+            self.crossings.record(word, self.block, Role::Defined);
         }
         word.block = self.block;
         word

@@ -13,6 +13,8 @@ use crate::{Attempt, Pressure, Schedule};
 const MAX_STEPS: usize = 2;
 /// A region of up to this many nodes keeps its base order unless another is shorter.
 const SMALL_REGION: usize = 24;
+/// A region of more nodes than this is scheduled a second way only if most of them have latency.
+const LARGE_REGION: usize = 64;
 /// A region is scheduled a second way only if that could save more than one cycle in this many.
 const TOLERATED_STALLS: u64 = 16;
 
@@ -190,8 +192,7 @@ impl<'p, 's: 'p> Planner<'p, 's> {
         let chosen = &mut plan.order[region.nodes.clone()];
         let mut timeline_has_best = true;
         for (priority, stage) in STRATEGIES {
-            // Where the budget is exceeded already, few nodes may leave the base order, whatever their deadlines.
-            if priority == Priority::CriticalPath && !shortened.pressure.fits(plan.budget) {
+            if priority == Priority::CriticalPath && !self.may_gain_by_critical_path(base, shortened, plan.budget) {
                 break;
             }
             if !self.prepare(priority, base, best) {
@@ -214,6 +215,17 @@ impl<'p, 's: 'p> Planner<'p, 's> {
             self.timeline.measure(region, chosen);
         }
         shortened
+    }
+
+    /// Where the budget is exceeded already, few nodes may leave the base order, whatever their deadlines. And a large
+    /// region in which most results are there at once has no long chains to interleave.
+    fn may_gain_by_critical_path(&self, base: &[NodeIndex], so_far: Shortened, budget: Pressure) -> bool {
+        let is_slow = |node: &&NodeIndex| {
+            let timing = self.schedule.dag[**node].timing;
+            timing.latency > timing.slots.into()
+        };
+        so_far.pressure.fits(budget)
+            && (base.len() <= LARGE_REGION || 2 * base.iter().filter(is_slow).count() > base.len())
     }
 
     /// Sets a region's deadlines by this priority, unless that could not gain enough over its `best` length so far.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use comber_mir::analysis::Loops;
 use comber_mir::{
     Block, Effects, Flow, Function, Inst, List, ListsIn, Operand, Position, Properties, Reg, RegOperand, Scratch,
-    TableIn, VReg,
+    Table, TableIn, VReg,
 };
 use petgraph::graph::NodeIndex;
 use smallvec::SmallVec;
@@ -130,44 +130,57 @@ struct Survey<'s> {
     /// The users of each register outside its home, in layout order.
     distant_users: ListsIn<'s, VReg, Inst>,
     loops: Arc<Loops>,
-    frequencies: TableIn<'s, Block, u64>,
+    frequencies: Table<Block, u64>,
 }
 
 impl<'s> Survey<'s> {
     fn new(func: &Function, schedule: &Schedule<'s>, scratch: &'s Scratch) -> Self {
-        let loops = func.loops(Flow::Wave);
-        let mut reaches = scratch.vreg_table(func, Reach::default());
-        let mut crossing = scratch.list();
+        let mut survey = Survey {
+            target: schedule.target,
+            scratch,
+            reaches: scratch.vreg_table(func, Reach::default()),
+            crossing: scratch.list(),
+            distant_users: ListsIn::group_in(&[], scratch),
+            loops: func.loops(Flow::Wave),
+            frequencies: schedule.block_frequencies(func),
+        };
         let mut distant_users = scratch.list_for(func.inst_count());
-        for &block in func.layout() {
-            for (inst, data) in func.entries(block) {
-                for (index, operand) in data.args().iter().enumerate() {
-                    let Operand::Reg(RegOperand { reg: Reg::Virtual(reg), .. }) = *operand else { continue };
-                    let reach = &mut reaches[reg];
-                    if reach.home.is_none() {
-                        reach.home = func.def_inst(reg).map(|def| func[def].block());
+        for (inst, data) in func.layout().iter().flat_map(|&block| func.entries(block)) {
+            let mut note = |reg: VReg, used_in: Block| {
+                if survey.note_use(func, reg, data.block(), used_in) {
+                    distant_users.push((reg, inst));
+                }
+            };
+            if data.is_phi() {
+                for (value, pred) in data.incoming() {
+                    if let Some(reg) = value.vreg() {
+                        note(reg, pred);
                     }
-                    if reach.home == Some(block) {
-                        reach.is_used_at_home = true;
-                    } else {
-                        distant_users.push((reg, inst));
-                    }
-                    let used_in = if data.is_phi() { data.block_arg(index + 1) } else { block };
-                    if reach.home != Some(used_in) {
-                        if reach.last_use.is_none() {
-                            crossing.push(reg);
-                        }
-                        reach.last_use = reach.last_use.max(Some(loops.place(used_in)));
-                    }
+                }
+            } else {
+                for reg in data.uses() {
+                    note(reg, data.block());
                 }
             }
         }
-        let mut frequencies = scratch.block_table(func, 1);
-        for region in schedule.regions() {
-            frequencies[region.block] = region.frequency;
+        Survey { distant_users: ListsIn::group_in(&distant_users, scratch), ..survey }
+    }
+
+    /// Returns whether the user's `block` is not the register's home. A phi needs its value in another, `used_in`.
+    #[inline(always)]
+    fn note_use(&mut self, func: &Function, reg: VReg, block: Block, used_in: Block) -> bool {
+        let reach = &mut self.reaches[reg];
+        if reach.home.is_none() {
+            reach.home = func.def_inst(reg).map(|def| func[def].block());
         }
-        let distant_users = ListsIn::group_in(&distant_users, scratch);
-        Survey { target: schedule.target, scratch, reaches, crossing, distant_users, loops, frequencies }
+        if reach.home != Some(used_in) {
+            if reach.last_use.is_none() {
+                self.crossing.push(reg);
+            }
+            reach.last_use = reach.last_use.max(Some(self.loops.place(used_in)));
+        }
+        reach.is_used_at_home |= reach.home == Some(block);
+        reach.home != Some(block)
     }
 
     /// Whether a register is defined before a block, and used in it, after it or in a loop around it.

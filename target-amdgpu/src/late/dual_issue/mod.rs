@@ -79,8 +79,8 @@ fn pair_with_partner(func: &mut Function, gpu: &Gpu, first: Inst, result: PhysRe
             && parity(theirs) != parity(result)
             && !touches(data, result)
             && can_rise_to(func, second, theirs, first)
-            && !would_stall(func, gpu, first, data)
             && let Some(pair) = &mut join(gpu, &func[first], data)
+            && !would_stall(func, gpu, first, data)
         {
             pair.replace(gpu, func, first);
             func[first].flags = InstFlags::empty();
@@ -110,32 +110,28 @@ fn can_rise_to(func: &Function, half: Inst, result: PhysReg, first: Inst) -> boo
 
 /// Whether a source of the partner arrives later than those of `first`, and not yet by the time that `first` issues.
 fn would_stall(func: &Function, gpu: &Gpu, first: Inst, partner: &InstData) -> bool {
-    let mut own_wait = 0;
-    let mut partner_wait = 0;
+    let partner_wait = wait_for_sources(func, gpu, partner, first);
+    partner_wait > 0 && partner_wait > wait_for_sources(func, gpu, &func[first], first)
+}
+
+/// The cycles that a half would wait for the ALU's latest results, if it issued in the place of `at`.
+fn wait_for_sources(func: &Function, gpu: &Gpu, half: &InstData, at: Inst) -> u16 {
+    let mut wait = 0;
     let mut distance = 0;
-    let mut earlier = func.prev(first);
+    let mut earlier = func.prev(at);
     while distance < LOOK_BACK
         && let Some(inst) = earlier
+        && let Some(opcode) = func[inst].mc()
     {
         earlier = func.prev(inst);
-        let data = &func[inst];
-        let Some(opcode) = data.mc() else { break };
         let cost = gpu.cost_of(opcode);
         distance += u16::from(cost.held.max(1));
-        let wait = cost.latency.saturating_sub(distance);
-        if wait == 0 || !data.is(Flags::VALU | Flags::SALU) {
-            continue;
-        }
-        for (written, _) in registers(data.defs()) {
-            if reads_from(&func[first], written) {
-                own_wait = own_wait.max(wait);
-            }
-            if reads_from(partner, written) {
-                partner_wait = partner_wait.max(wait);
-            }
+        let is_alu = opcode.desc().is(Flags::VALU | Flags::SALU);
+        if is_alu && registers(func[inst].defs()).any(|(written, _)| reads_from(half, written)) {
+            wait = wait.max(cost.latency.saturating_sub(distance));
         }
     }
-    partner_wait > own_wait
+    wait
 }
 
 #[inline]

@@ -46,6 +46,9 @@ impl Rules<'_> {
     #[inline]
     pub fn required(&self, event: &Event, data: &InstData, desc: &Desc) -> u8 {
         let table = self.table;
+        if is_unaffected(event, desc) {
+            return 0;
+        }
         let touch = Touch::of(data, event.reg);
         match event.cause {
             Cause::ValuWrite { .. } if !is_vector(event.reg) => self.after_scalar_write(event.reg, touch, data, desc),
@@ -140,6 +143,16 @@ impl Rules<'_> {
             return (table.until_accumulated)(mfma, Mfma::of(self.gpu, next), overlap);
         }
         if touch.reads && !desc.is(Flags::VALU) { (table.until_stored)(mfma) } else { (table.until_written)(mfma) }
+    }
+}
+
+/// Whether no rule holds for an event and any instruction of this kind, which spares a look at the operands.
+#[inline(always)]
+fn is_unaffected(event: &Event, desc: &Desc) -> bool {
+    match event.cause {
+        Cause::ValuWrite { .. } => !desc.is(Flags::VALU | Flags::VMEM),
+        Cause::AccumulatorRead(_) => desc.is(Flags::MFMA),
+        _ => false,
     }
 }
 
