@@ -191,6 +191,14 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// The same function, whose new operands go in another arena. That one can be reset once the function is dropped.
+    pub fn continued_in<'b>(self, arena: &'b Arena) -> Function<'b>
+    where
+        'a: 'b,
+    {
+        Function { arena: arena.0.get(), ..self }
+    }
+
     /// Whether it was read from LLVM's MIR, rather than made by comber.
     pub fn is_foreign(&self) -> bool {
         self.carried.is_some()

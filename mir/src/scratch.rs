@@ -12,8 +12,9 @@ use rustc_hash::FxBuildHasher;
 
 use crate::{Block, Function, Id, Inst, Table, VReg};
 
-/// The size of the first chunk. It holds any pass over a kernel of a few thousand instructions.
-const FIRST_CHUNK: usize = 1 << 20;
+/// The size of the first chunk. It holds any pass over a function of ten thousand instructions, and what is never
+/// touched of it takes no memory.
+const FIRST_CHUNK: usize = 8 << 20;
 
 /// A vector in a [`Scratch`].
 pub type List<'s, T> = bumpalo::collections::Vec<'s, T>;

@@ -5,6 +5,9 @@
 use super::shared_sets::{Change, Members, Set, SharedSets};
 use crate::{Block, Flow, Function, ListsIn, Scratch, TableIn};
 
+/// About how many different sets are made for a block until all have settled.
+const SETS_PER_BLOCK: usize = 3;
+
 /// What a block does that liveness depends on.
 #[derive(Clone, Copy, Debug)]
 pub enum LiveEvent {
@@ -60,6 +63,7 @@ impl<'s> LiveSets<'s> {
         }
         let mut blocks = sum_up(func, events, sets.word_count(), scratch);
         let mut live = LiveSets { sets, ends: scratch.block_table(func, Ends::default()) };
+        live.sets.reserve(SETS_PER_BLOCK * func.layout().len());
         let mut unsettled = func.layout().len();
         while unsettled > 0 {
             for &block in func.layout().iter().rev() {
@@ -89,6 +93,10 @@ impl<'s> LiveSets<'s> {
         for &succ in succs {
             live_out = self.sets.union(live_out, self.live_in(succ));
         }
+        // Most blocks only pass on what is live.
+        if effects.is_empty() {
+            return self.set_ends(block, Ends { live_in: live_out, live_out });
+        }
         let for_phis = effects.iter().filter(|effect| effect.used_at_end != 0);
         let for_phis = for_phis.map(|effect| Change { index: effect.index, removed: 0, inserted: effect.used_at_end });
         live_out = self.sets.changed(live_out, for_phis);
@@ -96,12 +104,18 @@ impl<'s> LiveSets<'s> {
         let inside =
             |effect: &Effect| Change { index: effect.index, removed: effect.defined, inserted: effect.exposed };
         let live_in = self.sets.changed(live_out, effects.iter().map(inside));
+        self.set_ends(block, Ends { live_in, live_out })
+    }
+
+    /// Returns whether more is now live into the block.
+    #[inline]
+    fn set_ends(&mut self, block: Block, new: Ends) -> bool {
         let ends = &mut self.ends[block];
-        ends.live_out = live_out;
-        if self.sets.are_equal(ends.live_in, live_in) {
+        ends.live_out = new.live_out;
+        if self.sets.are_equal(ends.live_in, new.live_in) {
             return false;
         }
-        ends.live_in = live_in;
+        ends.live_in = new.live_in;
         true
     }
 

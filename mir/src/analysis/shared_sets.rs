@@ -121,6 +121,11 @@ impl<'s> SharedSets<'s> {
         Set(self.nodes.len() as u32 - 1)
     }
 
+    /// Makes room for about this many more sets.
+    pub fn reserve(&mut self, sets: usize) {
+        self.nodes.reserve(sets * (self.height as usize + 1));
+    }
+
     /// How many words of bits a set can have.
     pub fn word_count(&self) -> usize {
         FANOUT << (self.height * FANOUT_BITS)

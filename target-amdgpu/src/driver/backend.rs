@@ -197,7 +197,22 @@ impl Job<'_> {
         functions.into_par_iter().map(compile).collect()
     }
 
+    /// Each function's new operands go in the same memory, so a module needs no more than its largest function does.
     fn compile_function<'m>(
+        &'m self,
+        shared: &Shared<'m>,
+        func: Function,
+        origin: Origin,
+        scratch: &mut Scratch,
+    ) -> Result<(Product, Trace)> {
+        let mut arena: Arena = scratch.take_spare();
+        let outcome = self.run_plan(shared, func.continued_in(&arena), origin, scratch);
+        arena.reset();
+        scratch.put_spare(arena);
+        outcome
+    }
+
+    fn run_plan<'m>(
         &'m self,
         shared: &Shared<'m>,
         mut func: Function,

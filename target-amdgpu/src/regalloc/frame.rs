@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use comber_amdgpu_mc::{Opcode, Reg, op};
-use comber_mir::{Error, Function, G, Inst, Loc, Operand, RegFlags, RegOperand, Result};
+use comber_mir::{Error, Function, G, Inst, InstData, Loc, Operand, RegFlags, RegOperand, Result};
 
 use super::layout::SpillLayout;
 use super::scalar_spills::ScalarSpills;
@@ -73,18 +73,29 @@ pub(super) fn sgprs_to_save(func: &Function, kernel: &Kernel) -> Vec<u32> {
 /// Names the real stack registers, and makes instructions of calls and returns.
 pub(super) fn expand_transfers(func: &mut Function, cx: &Context) {
     let frame_base = base(&cx.kernel);
-    for inst in func.all_insts().collect::<Vec<_>>() {
-        for operand in func[inst].operands_mut() {
-            let Operand::Reg(operand) = operand else { continue };
-            if operand.phys() == Some(STACK_TOP) {
-                operand.reg = phys(STACK_POINTER).into();
-            } else if operand.phys() == Some(FRAME_BASE)
-                && let Some(frame_base) = frame_base
-            {
-                operand.reg = phys(frame_base).into();
+    for place in 0..func.layout().len() {
+        let mut cursor = func.cursor(func.layout()[place]);
+        while let Some(inst) = cursor.next(func) {
+            let data = &mut func[inst];
+            name_stack_registers(data, frame_base);
+            if matches!(data.generic(), Some(G::Call | G::Return)) {
+                expand_transfer(&cx.gpu, func, inst);
             }
         }
-        expand_transfer(&cx.gpu, func, inst);
+    }
+}
+
+#[inline]
+fn name_stack_registers(data: &mut InstData, frame_base: Option<Reg>) {
+    for operand in data.operands_mut() {
+        let Operand::Reg(RegOperand { reg: comber_mir::Reg::Physical(reg), .. }) = operand else { continue };
+        if *reg == STACK_TOP {
+            *reg = phys(STACK_POINTER);
+        } else if *reg == FRAME_BASE
+            && let Some(frame_base) = frame_base
+        {
+            *reg = phys(frame_base);
+        }
     }
 }
 
