@@ -227,7 +227,9 @@ impl<'s, T: Target> Walk<'s, T> {
         let before = Stall { end: cycle, next: inst, ..stall };
         let after = Stall { start: cycle + slots, ..stall };
         match (before.start < before.end, after.start < after.end) {
-            (false, false) => _ = self.stalls.remove(index),
+            (false, false) => {
+                self.stalls.remove(index);
+            }
             (false, true) => self.stalls[index] = after,
             (true, false) => self.stalls[index] = before,
             (true, true) => {

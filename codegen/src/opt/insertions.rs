@@ -61,7 +61,7 @@ impl Insertion {
         let inner = Insertion::defining(func, self.member)?;
         let def = func.def_inst(inner.base)?;
         let is_old_member = func[def].opcode == G::ExtractValue && func[def].args() == [self.base.into(), self.index];
-        is_old_member.then_some(def)
+        if is_old_member { Some(def) } else { None }
     }
 }
 

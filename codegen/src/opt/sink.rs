@@ -175,7 +175,7 @@ impl Sinker<'_, '_> {
             && data.uses().all(|reg| self.home_if_used_once(reg) == Some(home))
             && self.is_same_loop(home, block)
             && self.is_crowded_between(home, block);
-        pays.then_some(home)
+        if pays { Some(home) } else { None }
     }
 
     /// Moves an instruction to the successor that only its block leads to, if all its users are there.

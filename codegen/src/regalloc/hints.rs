@@ -1,6 +1,6 @@
 //! Chooses among free registers, so that tuples are built in place and phis need no moves.
 
-use comber_mir::{Scratch, TableIn};
+use comber_mir::Scratch;
 
 use super::affinity::Group;
 use super::assign::Assigner;
@@ -20,7 +20,7 @@ pub(super) struct Hints<'s> {
     /// The register that a word's group has set aside for it.
     promised: PerWord<'s, Option<u8>>,
     /// By the word that stands for the web.
-    webs: TableIn<'s, Word, Web>,
+    webs: PerWord<'s, Web>,
     /// Registers that words still to come are hoping for. Others take them last.
     reserved: RegSet,
 }
@@ -28,7 +28,7 @@ pub(super) struct Hints<'s> {
 impl<'s> Hints<'s> {
     pub fn new(words: usize, scratch: &'s Scratch) -> Self {
         let promised = PerWord::filled(None, words, scratch);
-        Hints { promised, webs: scratch.table(Web::default(), 0), reserved: RegSet::EMPTY }
+        Hints { promised, webs: PerWord::filled(Web::default(), words, scratch), reserved: RegSet::EMPTY }
     }
 
     #[inline]

@@ -48,7 +48,7 @@ pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, scra
         return Ok(());
     }
     let model = Model::new(&cx.gpu, &cx.kernel, ScheduleSettings::OWN);
-    let explained = cx.schedule_log.map(|_| Schedule::new(func, &model));
+    let explained = if cx.schedule_log.is_some() { Some(Schedule::new(func, &model)) } else { None };
     fill_stalls(func, &model, scratch);
     if let Some(mut schedule) = explained {
         schedule.follow(func);

@@ -145,7 +145,7 @@ impl Combiner<'_, '_> {
         let distance = self.dom.rpo_index(data.block()).abs_diff(self.dom.rpo_index(side));
         let cost = speculation_cost(self.func, data)?;
         let pays = distance <= MAX_HOIST_DISTANCE && cost <= MAX_HOIST_COST && self.hoisted[side] < MAX_HOISTED;
-        pays.then_some(fork)
+        if pays { Some(fork) } else { None }
     }
 
     /// Makes `earlier` stand for `inst` too. It may then only promise what both did.

@@ -134,7 +134,7 @@ impl Combiner<'_, '_> {
         // Of a chain in which each step serves only the next, only the last becomes a `Build`.
         if self.is_only_inserted_into(node.result) {
             self.values[node.result].is_pending = true;
-            return changes_nothing.then_some(node.left);
+            return if changes_nothing { Some(node.left) } else { None };
         }
         if changes_nothing {
             return Some(self.build_chain(node.left).unwrap_or(node.left));

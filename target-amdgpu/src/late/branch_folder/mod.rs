@@ -116,7 +116,9 @@ fn count_entries<'s>(func: &Function, exits: &Exits, scratch: &'s Scratch) -> Ta
     while let Some(block) = work.pop() {
         entries[block] += 1;
         if entries[block] == 1 {
-            exits[block].targets().for_each(|target| work.push(target));
+            for target in exits[block].targets() {
+                work.push(target);
+            }
         }
     }
     entries
