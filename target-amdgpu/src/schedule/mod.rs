@@ -41,9 +41,11 @@ pub(crate) fn machine_scheduler(func: &mut Function, cx: &mut Context, scratch: 
     Ok(())
 }
 
-/// Comber's own code has been scheduled once, so it is enough to fill the stalls that allocation has added.
+/// comber's own code has been scheduled once, so it is enough to fill the stalls that allocation has added. Spills of
+/// vector registers add too many for that.
 pub(crate) fn post_machine_scheduler(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
-    if cx.options.shuffle_schedule.is_some() || func.unordered_insts().any(needs_graph) {
+    let has_spills = cx.kernel.usage.spilled_vgprs > 0;
+    if has_spills || cx.options.shuffle_schedule.is_some() || func.unordered_insts().any(needs_graph) {
         schedule_after_allocation(func, cx, ScheduleSettings::OWN, scratch);
         return Ok(());
     }
