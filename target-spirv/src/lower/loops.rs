@@ -44,7 +44,7 @@ pub(crate) fn expand_loops(func: &mut Function, cx: &Context) -> bool {
             && let [_, source] = func[inst].mem()
             && source.space == space::CONSTANT
         {
-            func[inst].opcode = G::MemCopy.into();
+            func.set_opcode(inst, G::MemCopy);
         }
     }
     expand_instructions(func, &cx.info, &work, space::GENERIC, &space::is_private);

@@ -175,7 +175,7 @@ impl Conversion {
         func[inst].args_mut()[0] = whole.into();
         if self.saturates {
             let saturating = if opcode == G::FpToSi { G::FpToSiSat } else { G::FpToUiSat };
-            func[inst].opcode = saturating.into();
+            func.set_opcode(inst, saturating);
         }
     }
 }
