@@ -55,6 +55,11 @@ impl Scratch {
         self.0.reset();
     }
 
+    /// How many bytes it has taken from the system, besides those of its spares.
+    pub fn size(&self) -> usize {
+        self.0.allocated_bytes()
+    }
+
     /// A value that was handed to [`Self::put_spare`], with whatever it held then, or else a new one.
     pub fn take_spare<T: Any + Default>(&self) -> T {
         let mut spares = self.1.borrow_mut();

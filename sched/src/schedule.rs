@@ -53,8 +53,13 @@ impl<'t> Schedule<'t> {
         schedule
     }
 
-    /// Leaves its memory for the next schedule that is made in `scratch`.
+    /// Leaves its memory for the next schedule that is made in `scratch`. That of a huge graph is freed instead, since
+    /// the later passes need it more.
     pub fn recycle(self, scratch: &Scratch) {
+        const MOST_NODES_KEPT: usize = 1 << 16;
+        if self.dag.len() > MOST_NODES_KEPT {
+            return;
+        }
         let Schedule { dag, regions, order, source_order, attempts, .. } = self;
         scratch.put_spare(Built { dag, regions, order, source_order, attempts });
     }

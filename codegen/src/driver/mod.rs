@@ -69,8 +69,24 @@ pub struct Workspace {
     scratch: Scratch,
 }
 
+/// A workspace whose scratch has grown beyond this many bytes is not kept, so one huge module does not tie up memory.
+const MOST_SCRATCH_KEPT: usize = 64 << 20;
+
 /// Compiles inputs of LLVM IR, or takes up one of MIR.
 pub fn compile<B: Backend>(
+    backend: &B,
+    inputs: &[Input],
+    options: &Options,
+    workspace: &mut Workspace,
+) -> Result<Output<B::Resources>> {
+    let outcome = run_steps(backend, inputs, options, workspace);
+    if workspace.scratch.size() > MOST_SCRATCH_KEPT {
+        *workspace = Workspace::default();
+    }
+    outcome
+}
+
+fn run_steps<B: Backend>(
     backend: &B,
     inputs: &[Input],
     options: &Options,

@@ -18,6 +18,9 @@ const MAX_WAITING_MASKS: usize = 10;
 /// Lanes that wait for no more than so many blocks always get a mask.
 const SHORT_WAIT: usize = 8;
 
+/// About how many sets of awaited blocks are made for each block.
+const SETS_PER_BLOCK: usize = 2;
+
 pub(super) type Plans<'s> = TableIn<'s, Block, Plan>;
 
 /// How the wave enters and leaves one block.
@@ -87,6 +90,7 @@ pub(super) fn plan<'s>(func: &Function, uniformity: &Uniformity, order: &Order, 
         awaited_on_arrival: scratch.block_table(func, Set::EMPTY),
         is_masked: scratch.block_table(func, false),
     };
+    router.sets.reserve(SETS_PER_BLOCK * order.blocks.len());
     let mut plans = scratch.block_table(func, Plan::default());
     for &block in &order.blocks {
         plans[block] = router.pass(block);
