@@ -32,14 +32,17 @@ pub type KeySet<'s, K> = hashbrown::HashSet<K, FxBuildHasher, &'s Bump>;
 pub type TableIn<'s, K, V> = Table<K, V, List<'s, V>>;
 
 /// The memory behind a pass's working data.
-pub struct Scratch(Bump, Spares);
+pub struct Scratch {
+    bump: Bump,
+    spares: Spares,
+}
 
 /// Values that own memory on the heap and are not in use: a `Vec<T>` for each of their types.
 type Spares = RefCell<Vec<Box<dyn Any + Send>>>;
 
 impl Default for Scratch {
     fn default() -> Self {
-        Scratch(Bump::with_capacity(FIRST_CHUNK), Spares::default())
+        Scratch { bump: Bump::with_capacity(FIRST_CHUNK), spares: Spares::default() }
     }
 }
 
@@ -52,24 +55,24 @@ impl Scratch {
     /// Frees everything, but keeps the memory.
     #[inline]
     pub fn reset(&mut self) {
-        self.0.reset();
+        self.bump.reset();
     }
 
     /// How many bytes it has taken from the system, besides those of its spares.
     pub fn size(&self) -> usize {
-        self.0.allocated_bytes()
+        self.bump.allocated_bytes()
     }
 
     /// A value that was handed to [`Self::put_spare`], with whatever it held then, or else a new one.
     pub fn take_spare<T: Any + Default>(&self) -> T {
-        let mut spares = self.1.borrow_mut();
+        let mut spares = self.spares.borrow_mut();
         let of_type = spares.iter_mut().find_map(|list| list.downcast_mut::<Vec<T>>());
         of_type.and_then(Vec::pop).unwrap_or_default()
     }
 
     /// Keeps a value past any reset, so that its memory on the heap serves again.
     pub fn put_spare<T: Any + Send>(&self, value: T) {
-        let mut spares = self.1.borrow_mut();
+        let mut spares = self.spares.borrow_mut();
         match spares.iter_mut().find_map(|list| list.downcast_mut::<Vec<T>>()) {
             Some(of_type) => of_type.push(value),
             None => spares.push(Box::new(vec![value])),
@@ -79,13 +82,13 @@ impl Scratch {
     /// An empty list.
     #[inline]
     pub fn list<T>(&self) -> List<'_, T> {
-        List::new_in(&self.0)
+        List::new_in(&self.bump)
     }
 
     /// An empty list with room for `capacity` items. Room that is never written costs nothing, and growing copies.
     #[inline]
     pub fn list_for<T>(&self, capacity: usize) -> List<'_, T> {
-        List::with_capacity_in(capacity, &self.0)
+        List::with_capacity_in(capacity, &self.bump)
     }
 
     /// A list of `len` equal items.
@@ -99,43 +102,43 @@ impl Scratch {
     /// A list of all that an iterator gives.
     #[inline]
     pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> List<'_, T> {
-        List::from_iter_in(items, &self.0)
+        List::from_iter_in(items, &self.bump)
     }
 
     /// A slice of `len` equal items.
     #[inline]
     pub fn slice_of<T: Copy>(&self, item: T, len: usize) -> &mut [T] {
-        self.0.alloc_slice_fill_copy(len, item)
+        self.bump.alloc_slice_fill_copy(len, item)
     }
 
     /// A copy of a slice.
     #[inline]
     pub fn copy<T: Copy>(&self, items: &[T]) -> &mut [T] {
-        self.0.alloc_slice_copy(items)
+        self.bump.alloc_slice_copy(items)
     }
 
     /// Moves a value in. It is never dropped, so it must own nothing on the heap.
     #[inline]
     pub fn keep<T>(&self, value: T) -> &mut T {
-        self.0.alloc(value)
+        self.bump.alloc(value)
     }
 
     /// An empty string.
     #[inline]
     pub fn text(&self) -> Text<'_> {
-        Text::new_in(&self.0)
+        Text::new_in(&self.bump)
     }
 
     /// An empty map with room for `capacity` entries.
     #[inline]
     pub fn map<K, V>(&self, capacity: usize) -> Map<'_, K, V> {
-        Map::with_capacity_and_hasher_in(capacity, FxBuildHasher, &self.0)
+        Map::with_capacity_and_hasher_in(capacity, FxBuildHasher, &self.bump)
     }
 
     /// An empty set with room for `capacity` keys.
     #[inline]
     pub fn set<K>(&self, capacity: usize) -> KeySet<'_, K> {
-        KeySet::with_capacity_and_hasher_in(capacity, FxBuildHasher, &self.0)
+        KeySet::with_capacity_and_hasher_in(capacity, FxBuildHasher, &self.bump)
     }
 
     /// A table with room for `len` slots.

@@ -40,7 +40,7 @@ pub trait Backend {
     fn link<'a>(&self, inputs: &[Input], arena: &'a Arena, scratch: &mut Scratch) -> Result<Module<'a>>;
 
     /// Does what needs the whole module, such as inlining.
-    fn prepare<'a>(&self, module: Module<'a>, arena: &'a Arena, scratch: &mut Scratch) -> Result<Self::Program<'a>>;
+    fn prepare<'a>(&self, module: Module<'a>, arena: &'a Arena) -> Result<Self::Program<'a>>;
 
     /// Reads the functions of a MIR file, which was parsed from `source`.
     fn read_mir<'a>(&self, file: &'a MirFile, source: &str, arena: &'a Arena) -> Result<Self::Program<'a>>;
@@ -105,7 +105,7 @@ fn run_steps<B: Backend>(
             }
             let module = instrumentation.timed("reader", &mut trace, || backend.link(inputs, arena, scratch))?;
             scratch.reset();
-            instrumentation.timed("inline", &mut trace, || backend.prepare(module, arena, scratch))?
+            instrumentation.timed("inline", &mut trace, || backend.prepare(module, arena))?
         }
         Language::Mir => {
             let [input] = inputs else { return Err(Error::new(Loc::NONE, "MIR cannot be linked")) };

@@ -88,7 +88,7 @@ impl Backend for Job<'_> {
         module.map_err(|error| self.target.name_processor(error, self.options))
     }
 
-    fn prepare<'a>(&self, mut module: Module<'a>, arena: &'a Arena, _: &mut Scratch) -> Result<Program<'a>> {
+    fn prepare<'a>(&self, mut module: Module<'a>, arena: &'a Arena) -> Result<Program<'a>> {
         inline_and_prune(&mut module, arena, self.options.file_type)?;
         apply_float_options(&mut module, self.options);
         let functions = module.functions.into_iter().map(|func| (func, Origin::Ir)).collect();

@@ -72,7 +72,7 @@ impl Backend for Job<'_> {
         comber_reader::link_in(inputs, roots, arena, &self.target, scratch)
     }
 
-    fn prepare<'a>(&self, mut module: Module<'a>, _: &'a Arena, _: &mut Scratch) -> Result<Program<'a>> {
+    fn prepare<'a>(&self, mut module: Module<'a>, _: &'a Arena) -> Result<Program<'a>> {
         lower::decorate_globals(&mut module)?;
         lower::inline_calls(&mut module, self.target)?;
         lower::choose_float_modes(&mut module, self.target, self.options)?;
