@@ -31,8 +31,8 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<(Inst, usize), Deco
     let mut bits = u128::from_le_bytes(padded(bytes));
     let mut ignored = 0;
     match generation {
-        Generation::Cdna3 => bits = with_usual_scalar_offset(bits),
-        Generation::Rdna3 => ignored = idle_source_bits(bits as u32),
+        Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => bits = with_usual_scalar_offset(bits),
+        Generation::Rdna3 | Generation::Rdna4 => ignored = idle_source_bits(bits as u32),
     }
     for opcode in Column::of(generation).opcodes_for_dword(bits as u32) {
         let encoding = opcode.encoding(generation);

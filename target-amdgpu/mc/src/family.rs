@@ -109,8 +109,8 @@ impl Family {
     #[inline]
     pub fn of(generation: Generation) -> &'static Family {
         match generation {
-            Generation::Cdna3 => &CDNA3,
-            Generation::Rdna3 => &RDNA3,
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &CDNA3,
+            Generation::Rdna3 | Generation::Rdna4 => &RDNA3,
         }
     }
 

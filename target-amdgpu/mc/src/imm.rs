@@ -119,12 +119,12 @@ impl Waitcnt {
     pub const fn unpack(immediate: i64, generation: Generation) -> Waitcnt {
         match generation {
             // The count for vector memory has four bits at the bottom and two at the top.
-            Generation::Cdna3 => Waitcnt {
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => Waitcnt {
                 vm: field(immediate, 0, 4) | field(immediate, 14, 2) << 4,
                 exp: field(immediate, 4, 3),
                 lgkm: field(immediate, 8, 4),
             },
-            Generation::Rdna3 => {
+            Generation::Rdna3 | Generation::Rdna4 => {
                 Waitcnt { vm: field(immediate, 10, 6), exp: field(immediate, 0, 3), lgkm: field(immediate, 4, 6) }
             }
         }
@@ -137,8 +137,10 @@ impl Waitcnt {
         let exp = i64::from(self.exp.min(largest.exp));
         let lgkm = i64::from(self.lgkm.min(largest.lgkm));
         match generation {
-            Generation::Cdna3 => (vm & 0xf) | (vm >> 4) << 14 | exp << 4 | lgkm << 8,
-            Generation::Rdna3 => vm << 10 | lgkm << 4 | exp,
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => {
+                (vm & 0xf) | (vm >> 4) << 14 | exp << 4 | lgkm << 8
+            }
+            Generation::Rdna3 | Generation::Rdna4 => vm << 10 | lgkm << 4 | exp,
         }
     }
 }

@@ -148,11 +148,11 @@ impl Facts {
     pub fn of(processor: Processor) -> Option<&'static Facts> {
         use Processor::*;
         match processor.generation() {
-            Generation::Cdna3 => match processor {
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => match processor {
                 Gfx942 => Some(&GFX942),
                 _ => None,
             },
-            Generation::Rdna3 => match processor {
+            Generation::Rdna3 | Generation::Rdna4 => match processor {
                 Gfx1100 | Gfx1102 => Some(&GFX1100),
                 Gfx1101 | Gfx1103 => Some(&GFX1101),
                 Gfx1150 | Gfx1151 | Gfx1152 | Gfx1153 => Some(&GFX1150),

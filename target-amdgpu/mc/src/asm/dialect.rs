@@ -181,8 +181,8 @@ const RDNA3: Dialect = Dialect {
 impl Dialect {
     pub fn of(generation: Generation) -> &'static Dialect {
         match generation {
-            Generation::Cdna3 => &CDNA3,
-            Generation::Rdna3 => &RDNA3,
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &CDNA3,
+            Generation::Rdna3 | Generation::Rdna4 => &RDNA3,
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::errata::Erratum;
+use super::timing::{Counters, Latencies};
 use crate::schema::Generation;
 
 /// Everything that differs between processors, besides their instructions.
@@ -10,6 +12,8 @@ use crate::schema::Generation;
 pub struct Facts {
     /// Chooses the column of the instruction table, and the rules for waits, caches and hazards.
     pub generation: Generation,
+    /// For a generic target, whose code runs on several processors, the version of that list.
+    pub generic_version: Option<u8>,
     /// What it can do.
     pub features: Features,
     /// The faults that code has to avoid.
@@ -56,6 +60,16 @@ pub struct Features {
     pub shader_cycles_register: bool,
     /// Arithmetic on pairs of `f32`.
     pub packed_f32: bool,
+    /// Conversions and matrix products of 8-bit floats.
+    pub fp8: bool,
+    /// Matrix products of `f32` with a shortened significand.
+    pub xf32: bool,
+    /// Hardware points each wave at its scratch. Otherwise the kernel does, and its stack is a buffer resource.
+    pub architected_scratch: bool,
+    /// A wave finds the ids of its work-group in the trap handler's registers.
+    pub workgroup_ids_in_ttmp: bool,
+    /// The mode register has the bits `ieee` and `dx10_clamp`.
+    pub ieee_mode: bool,
     /// In wave32, two VALU instructions may issue as one.
     pub dual_issue: bool,
     /// `s_delay_alu` tells the sequencer of dependencies.
@@ -74,31 +88,6 @@ pub struct Features {
     pub clean_workitem_ids: bool,
     /// Every atomic works on fine-grained memory, the host's too, if its scope is within the device.
     pub atomics_on_fine_grained_memory: bool,
-}
-
-/// A fault that only some processors have. Each names its feature or function in LLVM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Erratum {
-    /// A 64-bit shift goes wrong if its amount is in the last VGPR that the wave owns (`fixShift64HighRegBug`).
-    ShiftByLastVgpr,
-    /// Only the SDWA form of a conversion from an 8-bit float is reliable (`CvtFP8VOP1Bug`).
-    Fp8ConversionNeedsSdwa,
-    /// A write to half of VCC does not update `vccz` (`partialVCCWritesUpdateVCCZ`).
-    StaleVccz,
-    /// A dual-issue pair that reads two even or two odd VGPRs in one source slot may not wait for one of them to be
-    /// written (`VOPDInterlockHazard`).
-    DualIssueParity,
-    /// The VALU may not wait for the result of a transcendental instruction (`VALUTransUseHazard`).
-    TranscendentalUse,
-    /// A 64-bit multiply-add goes wrong if its result overlaps a source (`MADIntraFwdBug`).
-    MadForwarding,
-    /// `s_trap 2` does nothing in privileged mode (`PrivEnabledTrap2NopBug`).
-    PrivilegedTrapIgnored,
-    /// Exports may never be granted unless the wave lowers its priority (`RequiredExportPriority`).
-    ExportPriority,
-    /// A wave32 kernel must have at least 16 SGPRs initialised (`UserSGPRInit16Bug`).
-    FewInitialSgprs,
 }
 
 /// The sizes of a processor's registers and memories.
@@ -121,6 +110,8 @@ pub struct Limits {
     pub simds_per_unit: u32,
     /// The LDS of a compute unit, which is also the most that one work-group can have.
     pub lds_bytes: u32,
+    /// The step in which a work-group gets LDS.
+    pub lds_granule: u32,
     /// The bits of the field that gives the size of a wave's scratch.
     pub scratch_size_bits: u32,
     /// The bytes that this field counts in.
@@ -156,27 +147,4 @@ pub struct Offsets {
     pub lds: RangeInclusive<i64>,
     /// A scalar load, with room for its widest form.
     pub scalar: RangeInclusive<i64>,
-}
-
-/// How a processor counts the memory operations that are under way.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Counters {
-    /// A flat access leaves each of its two counters in order with the other accesses there.
-    pub flat_in_order: bool,
-}
-
-/// The cycles after a VALU instruction until its result may be read, where code has to wait for that by itself. Each is
-/// zero where hardware does.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Latencies {
-    /// By what gets no forwarded operands.
-    pub to_register_file: u16,
-    /// A scalar result, by a vector memory instruction.
-    pub sgpr_to_memory: u16,
-    /// A dot product, by another kind of instruction.
-    pub dot_to_other: u16,
-    /// A part of a register, by the VALU.
-    pub partial_result: u16,
 }

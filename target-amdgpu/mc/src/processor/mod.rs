@@ -1,13 +1,17 @@
 //! The processors, and what differs between them.
 
+mod errata;
 mod facts;
 mod rows;
+mod timing;
 
 use std::fmt;
 use std::str::FromStr;
 
-pub use facts::{Counters, Erratum, Facts, Features, Latencies, Limits, Offsets, SgprFile};
+pub use errata::Erratum;
+pub use facts::{Facts, Features, Limits, Offsets, SgprFile};
 pub use rows::Processor;
+pub use timing::{Counters, Latencies};
 
 use crate::schema::Generation;
 use crate::subtarget::TargetError;

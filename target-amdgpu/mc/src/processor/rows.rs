@@ -1,12 +1,14 @@
 //! The processor table: a row for each family, and one for each processor with what differs from its family.
 
-use super::facts::{Counters, Erratum, Facts, Features, Latencies, Limits, Offsets, SgprFile};
+use super::facts::{Facts, Features, Limits, Offsets, SgprFile};
+use super::{errata, timing};
 use crate::imm::cpol;
 use crate::schema::Generation;
 
-/// From the CDNA3 manual. The latencies are those of its section 4.5.
+/// From the CDNA3 manual.
 const CDNA3: Facts = Facts {
     generation: Generation::Cdna3,
+    generic_version: None,
     features: Features {
         wave32: false,
         workgroup_processors: false,
@@ -22,6 +24,11 @@ const CDNA3: Facts = Facts {
         sdwa: true,
         shader_cycles_register: false,
         packed_f32: true,
+        fp8: true,
+        xf32: true,
+        architected_scratch: true,
+        workgroup_ids_in_ttmp: false,
+        ieee_mode: true,
         dual_issue: false,
         delay_hints: false,
         early_vgpr_release: false,
@@ -32,7 +39,7 @@ const CDNA3: Facts = Facts {
         clean_workitem_ids: true,
         atomics_on_fine_grained_memory: true,
     },
-    errata: &[Erratum::ShiftByLastVgpr, Erratum::Fp8ConversionNeedsSdwa, Erratum::StaleVccz],
+    errata: errata::GFX942,
     limits: Limits {
         waves_per_simd: 8,
         vgpr_file: 1024,
@@ -42,6 +49,7 @@ const CDNA3: Facts = Facts {
         constant_bus: 1,
         simds_per_unit: 4,
         lds_bytes: 64 << 10,
+        lds_granule: 512,
         scratch_size_bits: 13,
         scratch_granule: 1024,
         hard_clause_length: 0,
@@ -55,13 +63,48 @@ const CDNA3: Facts = Facts {
         lds: 0..=0xffff,
         scalar: 0..=0xf_ffc0,
     },
-    counters: Counters { flat_in_order: false },
-    latencies: Latencies { to_register_file: 3, sgpr_to_memory: 6, dot_to_other: 4, partial_result: 2 },
+    counters: timing::CDNA_COUNTERS,
+    latencies: timing::CDNA3_LATENCIES,
+};
+
+/// From the CDNA2 manual.
+const CDNA2: Facts = Facts {
+    generation: Generation::Cdna2,
+    features: Features {
+        fp8: false,
+        xf32: false,
+        architected_scratch: false,
+        atomics_on_fine_grained_memory: false,
+        ..CDNA3.features
+    },
+    errata: errata::GFX90A,
+    limits: Limits { cache_policy_bits: cpol::GLC | cpol::SLC | cpol::SC1, ..CDNA3.limits },
+    latencies: timing::CDNA2_LATENCIES,
+    ..CDNA3
+};
+
+/// From the CDNA4 manual.
+const CDNA4: Facts = Facts {
+    generation: Generation::Cdna4,
+    features: Features { xf32: false, ..CDNA3.features },
+    errata: errata::GFX950,
+    limits: Limits { lds_bytes: 160 << 10, lds_granule: 1280, ..CDNA3.limits },
+    latencies: timing::CDNA4_LATENCIES,
+    ..CDNA3
+};
+
+/// What gfx942 and gfx950 share. Their 8-bit floats have different formats.
+const GFX9_4_GENERIC: Facts = Facts {
+    generic_version: Some(1),
+    features: Features { fp8: false, xf32: false, ..CDNA3.features },
+    errata: errata::GFX9_4_GENERIC,
+    ..CDNA3
 };
 
 /// From the RDNA3 manual.
 const RDNA3: Facts = Facts {
     generation: Generation::Rdna3,
+    generic_version: None,
     features: Features {
         wave32: true,
         workgroup_processors: true,
@@ -77,6 +120,11 @@ const RDNA3: Facts = Facts {
         sdwa: false,
         shader_cycles_register: true,
         packed_f32: false,
+        fp8: false,
+        xf32: false,
+        architected_scratch: true,
+        workgroup_ids_in_ttmp: false,
+        ieee_mode: true,
         dual_issue: true,
         delay_hints: true,
         early_vgpr_release: true,
@@ -87,12 +135,7 @@ const RDNA3: Facts = Facts {
         clean_workitem_ids: false,
         atomics_on_fine_grained_memory: false,
     },
-    errata: &[
-        Erratum::DualIssueParity,
-        Erratum::MadForwarding,
-        Erratum::TranscendentalUse,
-        Erratum::PrivilegedTrapIgnored,
-    ],
+    errata: errata::GFX1101,
     limits: Limits {
         waves_per_simd: 16,
         vgpr_file: 1024,
@@ -102,6 +145,7 @@ const RDNA3: Facts = Facts {
         constant_bus: 2,
         simds_per_unit: 2,
         lds_bytes: 64 << 10,
+        lds_granule: 512,
         scratch_size_bits: 15,
         scratch_granule: 256,
         // The field holds more, but LLVM keeps to this length.
@@ -116,26 +160,46 @@ const RDNA3: Facts = Facts {
         lds: 0..=0xffff,
         scalar: 0..=0xf_ffc0,
     },
-    counters: Counters { flat_in_order: true },
-    latencies: Latencies { to_register_file: 0, sgpr_to_memory: 0, dot_to_other: 0, partial_result: 0 },
+    counters: timing::RDNA_COUNTERS,
+    latencies: timing::RDNA_LATENCIES,
 };
 
 const RDNA3_5: Facts = Facts {
     features: Features { salu_float: true, dpp_scalar_src1: true, ..RDNA3.features },
-    errata: &[Erratum::DualIssueParity, Erratum::MadForwarding, Erratum::ExportPriority],
+    errata: errata::GFX1150,
     ..RDNA3
 };
 
 /// The larger chips have half as many vector registers again.
 const RDNA3_LARGE_FILE: Limits = Limits { vgpr_file: 1536, vgpr_granule: 24, ..RDNA3.limits };
 
-const GFX1100_ERRATA: &[Erratum] = &[
-    Erratum::DualIssueParity,
-    Erratum::MadForwarding,
-    Erratum::TranscendentalUse,
-    Erratum::PrivilegedTrapIgnored,
-    Erratum::FewInitialSgprs,
-];
+/// From the RDNA4 manual.
+const RDNA4: Facts = Facts {
+    generation: Generation::Rdna4,
+    generic_version: None,
+    features: Features {
+        shader_cycles_register: false,
+        fp8: true,
+        workgroup_ids_in_ttmp: true,
+        ieee_mode: false,
+        constant_accumulators: true,
+        atomics_on_fine_grained_memory: true,
+        ..RDNA3_5.features
+    },
+    errata: errata::GFX1200,
+    // The cache policy is a temporal hint of three bits and a scope of two.
+    limits: Limits { scratch_size_bits: 18, cache_policy_bits: 0x1f, ..RDNA3_LARGE_FILE },
+    offsets: Offsets {
+        global: -0x80_0000..=0x7f_ffff,
+        flat: 0..=0x7f_ffff,
+        scratch: 0..=0x7f_ffff,
+        buffer: 0..=0x7f_ffff,
+        lds: 0..=0xffff,
+        scalar: 0..=0x7f_ffc0,
+    },
+    counters: timing::RDNA_COUNTERS,
+    latencies: timing::RDNA_LATENCIES,
+};
 
 /// Declares the processors: name, machine number in the ELF header's flags, and facts.
 macro_rules! processors {
@@ -172,13 +236,20 @@ macro_rules! processors {
 }
 
 processors! {
+    Gfx90a = "gfx90a", 0x3f, CDNA2;
     Gfx942 = "gfx942", 0x4c, CDNA3;
-    Gfx1100 = "gfx1100", 0x41, Facts { limits: RDNA3_LARGE_FILE, errata: GFX1100_ERRATA, ..RDNA3 };
+    Gfx950 = "gfx950", 0x4f, CDNA4;
+    Gfx1100 = "gfx1100", 0x41, Facts { limits: RDNA3_LARGE_FILE, errata: errata::GFX1100, ..RDNA3 };
     Gfx1101 = "gfx1101", 0x46, Facts { limits: RDNA3_LARGE_FILE, ..RDNA3 };
-    Gfx1102 = "gfx1102", 0x47, Facts { errata: GFX1100_ERRATA, ..RDNA3 };
+    Gfx1102 = "gfx1102", 0x47, Facts { errata: errata::GFX1100, ..RDNA3 };
     Gfx1103 = "gfx1103", 0x44, RDNA3;
     Gfx1150 = "gfx1150", 0x43, RDNA3_5;
     Gfx1151 = "gfx1151", 0x4a, Facts { limits: RDNA3_LARGE_FILE, ..RDNA3_5 };
     Gfx1152 = "gfx1152", 0x55, RDNA3_5;
     Gfx1153 = "gfx1153", 0x58, RDNA3_5;
+    Gfx1200 = "gfx1200", 0x48, RDNA4;
+    Gfx1201 = "gfx1201", 0x4e, RDNA4;
+    Gfx9_4Generic = "gfx9-4-generic", 0x5f, GFX9_4_GENERIC;
+    Gfx11Generic = "gfx11-generic", 0x54, Facts { generic_version: Some(1), errata: errata::GFX11_GENERIC, ..RDNA3 };
+    Gfx12Generic = "gfx12-generic", 0x59, Facts { generic_version: Some(1), ..RDNA4 };
 }

@@ -31,9 +31,15 @@ listed_enum! {
     /// Match on it without a catch-all arm, and never compare it, so that a new member does not compile until every
     /// fact about it has been stated.
     Generation {
+        /// gfx90a.
+        Cdna2,
         /// gfx942.
         Cdna3,
+        /// gfx950.
+        Cdna4,
         /// gfx11.
         Rdna3,
+        /// gfx1200 and gfx1201.
+        Rdna4,
     }
 }

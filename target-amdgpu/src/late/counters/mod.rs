@@ -102,8 +102,8 @@ pub(super) struct CounterRules {
 impl CounterRules {
     pub fn of(gpu: &Gpu) -> &'static CounterRules {
         match gpu.generation() {
-            Generation::Cdna3 => &families::CDNA3,
-            Generation::Rdna3 => &families::RDNA3,
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &families::CDNA3,
+            Generation::Rdna3 | Generation::Rdna4 => &families::RDNA3,
         }
     }
 

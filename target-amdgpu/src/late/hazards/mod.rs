@@ -23,7 +23,9 @@ pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, scratch: &mut
 pub(crate) fn avoid_hazards_with(func: &mut Function, cx: &Context, calls: Calls, scratch: &Scratch) {
     export_priority::lower_priority_after_exports(func, cx);
     match cx.gpu.generation() {
-        Generation::Cdna3 => wait_states::insert_nops(func, &cx.gpu, &cdna3::WAIT_STATES, calls, scratch),
-        Generation::Rdna3 => rdna3::avoid_hazards(func, cx, calls, scratch),
+        Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => {
+            wait_states::insert_nops(func, &cx.gpu, &cdna3::WAIT_STATES, calls, scratch)
+        }
+        Generation::Rdna3 | Generation::Rdna4 => rdna3::avoid_hazards(func, cx, calls, scratch),
     }
 }

@@ -22,8 +22,8 @@ use crate::info::instr::{NewInst, TargetInst};
 
 fn cache_policy(gpu: &Gpu) -> &'static dyn CachePolicy {
     match gpu.generation() {
-        Generation::Cdna3 => &cdna3::Cdna3,
-        Generation::Rdna3 => &rdna3::Rdna3,
+        Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &cdna3::Cdna3,
+        Generation::Rdna3 | Generation::Rdna4 => &rdna3::Rdna3,
     }
 }
 
