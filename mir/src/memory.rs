@@ -32,6 +32,10 @@ bitflags! {
         const IGNORE_DENORMAL_MODE = 1 << 10;
         /// A generic pointer that is known not to point into the stack.
         const NOT_STACK = 1 << 11;
+        /// Nothing reads the data again before it is overwritten, so caches may drop it.
+        const LAST_USE = 1 << 14;
+        /// Later accesses do not wait for this one. The program says itself where it must have finished.
+        const ASYNC = 1 << 15;
     }
 }
 

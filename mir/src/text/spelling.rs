@@ -79,6 +79,8 @@ pub(super) const MEM_NOTES: &[(MemFlags, &str)] = &[
     (MemFlags::NO_REMOTE, "no-remote"),
     (MemFlags::IGNORE_DENORMAL_MODE, "ignore-denormal-mode"),
     (MemFlags::NOT_STACK, "not-stack"),
+    (MemFlags::LAST_USE, "last-use"),
+    (MemFlags::ASYNC, "async"),
 ];
 
 pub(super) const ORDERINGS: &[(Ordering, &str)] = &[

@@ -93,6 +93,7 @@ impl Dialect for Amdgcn {
 
     fn access_flag(&self, metadata: &str) -> MemFlags {
         match metadata {
+            "amdgpu.last.use" => MemFlags::LAST_USE,
             "amdgpu.noclobber" => MemFlags::NO_CLOBBER,
             "amdgpu.no.fine.grained.memory" => MemFlags::NO_FINE_GRAINED,
             "amdgpu.no.remote.memory" => MemFlags::NO_REMOTE,

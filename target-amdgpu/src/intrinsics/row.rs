@@ -58,6 +58,8 @@ bitflags! {
         const USES_STACK = 1 << 6;
         /// Its twin with `ptr.` in the name gives only floats.
         const FLOAT_TWIN = 1 << 7;
+        /// It is a load to LDS that only `wait.asyncmark` waits for.
+        const ASYNC = 1 << 15;
     }
 }
 

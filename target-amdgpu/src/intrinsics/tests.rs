@@ -63,7 +63,8 @@ fn is_of_another_release(builtin: Builtin, call: &Call) -> bool {
     match builtin {
         Builtin::Fdot2F32Bf16 | Builtin::Fdot2Bf16Bf16 => call.args[0].is_int(),
         Builtin::MakeBufferResource => call.args[2] == Type::I32,
-        _ => false,
+        Builtin::AsyncMark | Builtin::WaitAsyncMark => true,
+        _ => builtin.has(Traits::ASYNC),
     }
 }
 

@@ -5,13 +5,13 @@
 
 use comber_amdgpu_mc::{Opcode, Variant, op};
 use comber_codegen::legalize::{Legalizer, Part, Signedness};
-use comber_mir::{Builder, G, Inst, InstFlags, MemFlags, MemOperand, Operand, Result, Type, VReg};
+use comber_mir::{Builder, G, Inst, InstData, InstFlags, MemFlags, MemOperand, Operand, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::atomics::{self, Atomic};
 use crate::info::accesses::{self, Direction, Width};
 use crate::info::gpu::{Gpu, space};
-use crate::intrinsics::{AccessOpcodes, BufferAccess, BufferKind};
+use crate::intrinsics::{AccessOpcodes, BufferAccess, BufferKind, Builtin, Traits};
 
 /// The bit of a cache-policy argument that makes the access volatile.
 const VOLATILE: u128 = 1 << 31;
@@ -48,6 +48,13 @@ struct LdsTransfer {
     size: VReg,
     /// It is added to the addresses on both sides.
     offset: VReg,
+    flags: MemFlags,
+}
+
+/// The flags of the load that a call of one of the loads to LDS makes.
+pub(super) fn lds_transfer_flags(call: &InstData) -> MemFlags {
+    let is_async = Builtin::of(call).is_some_and(|called| called.has(Traits::ASYNC));
+    if is_async { MemFlags::LOAD | MemFlags::ASYNC } else { MemFlags::LOAD }
 }
 
 impl Access {
@@ -126,7 +133,7 @@ impl Access {
         let opcode = load.with_variant(Variant::LDS, true).expect("small loads can go to LDS");
         let lds_address = l.b.binary(G::Add, transfer.address, transfer.offset);
         self.offset = l.b.binary(G::Add, self.offset, transfer.offset);
-        let part = Part::whole(Type::I32, MemOperand::new(MemFlags::LOAD, space::BUFFER_RESOURCE, size, 1));
+        let part = Part::whole(Type::I32, MemOperand::new(transfer.flags, space::BUFFER_RESOURCE, size, 1));
         self.emit(&mut l.b, AccessOpcodes::always(opcode), &part, Some(lds_address));
         Ok(())
     }
@@ -156,6 +163,7 @@ pub(super) fn fat_pointer_access(l: &mut Legalizer, gpu: &Gpu, inst: Inst, kind:
 
 /// Lowers a call of a buffer intrinsic.
 pub(super) fn intrinsic(l: &mut Legalizer, gpu: &Gpu, inst: Inst, called: BufferAccess) -> Result<()> {
+    let flags = lds_transfer_flags(&l.b[inst]);
     let args = l.values_used(inst);
     let (data, rest) = args.split_at(called.kind.data_count());
     let mut rest = rest.iter();
@@ -166,7 +174,7 @@ pub(super) fn intrinsic(l: &mut Legalizer, gpu: &Gpu, inst: Inst, called: Buffer
     let index = if called.indexed { Some(next()) } else { None };
     let offset = next();
     let scalar_offset = next();
-    let transfer = lds_address_and_size.map(|[address, size]| LdsTransfer { address, size, offset: next() });
+    let transfer = lds_address_and_size.map(|[address, size]| LdsTransfer { address, size, offset: next(), flags });
     let access = Access { kind: called.kind, resource, index, offset, scalar_offset, policy: next() };
     if let Some(transfer) = transfer {
         return access.load_to_lds(l, transfer);
@@ -180,10 +188,11 @@ pub(super) fn intrinsic(l: &mut Legalizer, gpu: &Gpu, inst: Inst, called: Buffer
 }
 
 /// Lowers `llvm.amdgcn.load.to.lds` from a fat pointer.
-pub(super) fn fat_pointer_to_lds(l: &mut Legalizer, args: &[VReg]) -> Result<()> {
+pub(super) fn fat_pointer_to_lds(l: &mut Legalizer, args: &[VReg], flags: MemFlags) -> Result<()> {
     let policy = l.register(args[4]);
     let access = Access { policy, ..Access::through_fat_pointer(l, BufferKind::LoadLds, args[0]) };
-    let transfer = LdsTransfer { address: l.register(args[1]), size: l.register(args[2]), offset: l.register(args[3]) };
+    let transfer =
+        LdsTransfer { address: l.register(args[1]), size: l.register(args[2]), offset: l.register(args[3]), flags };
     access.load_to_lds(l, transfer)
 }
 

@@ -3,7 +3,7 @@
 use comber_amdgpu_mc::imm::Hwreg;
 use comber_amdgpu_mc::op;
 use comber_codegen::legalize::Legalizer;
-use comber_mir::{Builder, FloatPredicate, G, Inst, IntPredicate, MemFlags, MemOperand, Result, Type, VReg};
+use comber_mir::{Builder, FloatPredicate, G, Inst, IntPredicate, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
 use super::{address_spaces, buffers};
@@ -24,7 +24,9 @@ pub(super) fn lower(l: &mut Legalizer, cx: &Context, inst: Inst, called: Builtin
     let args = l.values_used(inst);
     match called {
         _ if called.has(Traits::BY_WORD) => word_by_word(l, called, l.b[inst].result(), args),
-        Builtin::GlobalLoadLds | Builtin::LoadToLds => load_to_lds(l, inst, args)?,
+        Builtin::GlobalLoadLds | Builtin::LoadToLds | Builtin::GlobalLoadAsyncLds | Builtin::LoadAsyncToLds => {
+            load_to_lds(l, inst, args)?
+        }
         Builtin::MakeBufferResource => buffers::make_resource(l, l.b[inst].result(), args),
         Builtin::ScalarInput | Builtin::VectorInput => input_words(l, called, l.b[inst].result(), args[0])?,
         _ => {
@@ -138,8 +140,9 @@ fn compare(l: &mut Legalizer, called: Builtin, args: &[VReg]) -> Result<VReg> {
 
 /// The legal form has the opcode as its last operand.
 fn load_to_lds(l: &mut Legalizer, inst: Inst, args: &[VReg]) -> Result<()> {
+    let flags = buffers::lds_transfer_flags(&l.b[inst]);
     if l.b.ty(args[0]).space() == space::BUFFER_FAT_POINTER {
-        return buffers::fat_pointer_to_lds(l, args);
+        return buffers::fat_pointer_to_lds(l, args, flags);
     }
     let size = l.register(args[2]);
     let size = buffers::lds_transfer_size(l, size)?;
@@ -150,6 +153,6 @@ fn load_to_lds(l: &mut Legalizer, inst: Inst, args: &[VReg]) -> Result<()> {
     };
     let legal = l.reissue(inst);
     l.b.append_operands(legal, &[opcode_operand(opcode)]);
-    l.b.set_mem(legal, &[MemOperand::new(MemFlags::LOAD, space::GLOBAL, size, 1)]);
+    l.b.set_mem(legal, &[MemOperand::new(flags, space::GLOBAL, size, 1)]);
     Ok(())
 }

@@ -95,7 +95,8 @@ fn is_opaque(opcode: Opcode, desc: &Desc) -> bool {
         return true;
     }
     let is_access = desc.is(Flags::VMEM | Flags::DS | Flags::EXP);
-    let orders_memory = matches!(opcode, op::ATOMIC_FENCE | op::S_BARRIER | op::WAVE_BARRIER | op::S_WAITCNT);
+    let orders_memory = matches!(opcode, op::ATOMIC_FENCE | op::S_BARRIER | op::WAVE_BARRIER | op::S_WAITCNT)
+        || matches!(opcode, op::ASYNCMARK | op::WAIT_ASYNCMARK);
     desc.is(Flags::SIDE_EFFECTS) && !is_access && !orders_memory
 }
 

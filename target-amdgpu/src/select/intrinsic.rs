@@ -180,7 +180,7 @@ impl Selector<'_, '_> {
             DebugTrap => self.debug_trap(),
             DivScale => self.div_scale(node)?,
             ScalarBufferLoad => self.scalar_buffer_load(node),
-            GlobalLoadLds | LoadToLds => self.global_load_to_lds(node)?,
+            GlobalLoadLds | LoadToLds | GlobalLoadAsyncLds | LoadAsyncToLds => self.global_load_to_lds(node)?,
             _ => self.refuse(called),
         }
         Ok(())

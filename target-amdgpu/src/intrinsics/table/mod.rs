@@ -43,6 +43,7 @@ intrinsics! {
     RawLoadFormat = raw("raw.buffer.load.format", LoadFormat).with(Traits::FLOAT_TWIN);
     RawStoreFormat = raw("raw.buffer.store.format", StoreFormat).args(&[T_FLOAT_DATA, RESOURCE, I32, I32, I32]);
     RawLoadLds = raw("raw.buffer.load.lds", LoadLds);
+    RawLoadAsyncLds = raw("raw.buffer.load.async.lds", LoadLds).with(Traits::ASYNC);
     RawAtomicCmpswap = raw("raw.buffer.atomic.cmpswap", CmpSwap);
     RawAtomicSwap = raw("raw.buffer.atomic.swap", Atomic(AtomicOp::Xchg));
     RawAtomicAdd = raw("raw.buffer.atomic.add", Atomic(AtomicOp::Add));
@@ -64,6 +65,7 @@ intrinsics! {
     StructLoadFormat = structured("struct.buffer.load.format", LoadFormat);
     StructStoreFormat = structured("struct.buffer.store.format", StoreFormat);
     StructLoadLds = structured("struct.buffer.load.lds", LoadLds);
+    StructLoadAsyncLds = structured("struct.buffer.load.async.lds", LoadLds).with(Traits::ASYNC);
     StructAtomicCmpswap = structured("struct.buffer.atomic.cmpswap", CmpSwap);
     StructAtomicSwap = structured("struct.buffer.atomic.swap", Atomic(AtomicOp::Xchg));
     StructAtomicAdd = structured("struct.buffer.atomic.add", Atomic(AtomicOp::Add));
@@ -89,6 +91,14 @@ intrinsics! {
         custom("global.load.lds", &[], &[GLOBAL_POINTER, LDS_POINTER, I32, I32, I32], LOADS_AND_STORES, Divergent);
     LoadToLds =
         custom("load.to.lds", &[], &[GLOBAL_OR_FAT_POINTER, LDS_POINTER, I32, I32, I32], LOADS_AND_STORES, Divergent);
+    GlobalLoadAsyncLds = custom("global.load.async.lds",
+        &[], &[GLOBAL_POINTER, LDS_POINTER, I32, I32, I32], LOADS_AND_STORES, Divergent).with(Traits::ASYNC);
+    LoadAsyncToLds = custom("load.async.to.lds",
+        &[], &[GLOBAL_OR_FAT_POINTER, LDS_POINTER, I32, I32, I32], LOADS_AND_STORES, Divergent).with(Traits::ASYNC);
+    /// Closes a group of asynchronous loads.
+    AsyncMark = salu("asyncmark", op::ASYNCMARK, &[], &[]);
+    /// Waits for all groups but so many of the newest.
+    WaitAsyncMark = hint("wait.asyncmark", op::WAIT_ASYNCMARK, &[I16]);
     GlobalFAdd = float_atomic("global.atomic.fadd", AtomicOp::FAdd);
     GlobalFMin = float_atomic("global.atomic.fmin", AtomicOp::FMin);
     GlobalFMax = float_atomic("global.atomic.fmax", AtomicOp::FMax);

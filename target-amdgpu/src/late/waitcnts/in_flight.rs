@@ -3,7 +3,7 @@
 use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation};
 use comber_mir::{InstData, MemFlags, MemOperand, PhysReg, RegFlags, RegOperand, Scratch};
 
-use super::scoreboard::{Kinds, LDS, Scoreboard, register_in, slots};
+use super::scoreboard::{ASYNC_LOADS, ASYNC_MARKS, Kinds, LDS, Scoreboard, Slot, register_in, slots};
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::TargetInst;
 use crate::late::calls::Calls;
@@ -84,11 +84,28 @@ impl<'s> InFlight<'s> {
         }
     }
 
-    /// Tightens `wait` so that every load direct to LDS has finished.
+    /// Tightens `wait` so that every load direct to LDS has finished, except the asynchronous ones.
     pub fn require_loads_to_lds(&self, wait: &mut Wait) {
         if let Some(counter) = self.rules.events.load_to_lds {
             self.board.require(counter, LDS..LDS + 1, wait);
         }
+    }
+
+    /// Closes a group of asynchronous loads. Each earlier mark grows older by one.
+    pub fn add_async_mark(&mut self) {
+        let Some(counter) = self.rules.events.load_to_lds else { return };
+        for mark in ASYNC_MARKS.rev() {
+            // The slot before that of the newest mark is the one of the loads themselves.
+            self.board.copy_holder(counter, mark - 1, mark);
+        }
+    }
+
+    /// Tightens `wait` so that only the newest `kept` groups of asynchronous loads stay in flight.
+    pub fn require_async_marks(&self, kept: Slot, wait: &mut Wait) {
+        let Some(counter) = self.rules.events.load_to_lds else { return };
+        // A wait for the oldest mark that is tracked is also one for any before it.
+        let mark = ASYNC_MARKS.start.saturating_add(kept).min(ASYNC_MARKS.end - 1);
+        self.board.require(counter, mark..mark + 1, wait);
     }
 
     /// Whether a vector load may hold any register.
@@ -100,7 +117,7 @@ impl<'s> InFlight<'s> {
     pub fn require_vector_loads_of(&self, is_wanted: impl Fn(PhysReg) -> bool, wait: &mut Wait) {
         let counter = self.rules.events.vector_load;
         for &slot in self.board.touched(counter) {
-            if slot != LDS && is_wanted(register_in(slot)) {
+            if slot < LDS && is_wanted(register_in(slot)) {
                 self.board.require(counter, slot..slot + 1, wait);
             }
         }
@@ -154,8 +171,10 @@ impl<'s> InFlight<'s> {
         if desc.is(Flags::LDS_DMA)
             && let Some(counter) = events.load_to_lds
         {
+            let is_async = data.mem().iter().any(|mem| mem.flags.contains(MemFlags::ASYNC));
+            let held = if is_async { ASYNC_LOADS } else { LDS };
             self.board.issue(counter, order);
-            self.board.hold_all(counter, LDS..LDS + 1);
+            self.board.hold_all(counter, held..held + 1);
         } else if data.defs().is_empty() {
             let mut kinds = order;
             kinds.set(Kinds::SCRATCH, desc.is(Flags::SCRATCH) || is_flat(desc));

@@ -3,6 +3,9 @@
 //! Needs physical registers. Waits that are in the code already are merged with the new ones: a hard one always stays,
 //! and a soft one only if it has something to wait for. No soft wait is left.
 //!
+//! Nothing waits for an asynchronous load to LDS but `WAIT_ASYNCMARK`, which becomes the wait for the last load before
+//! its mark. No mark is left either.
+//!
 //! A function waits for its caller's loads when it starts, and for its own before it returns, as does a shader
 //! before its epilogue. Stores that have a counter of their own may stay in flight across all of these.
 

@@ -109,13 +109,21 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.in_flight.issue(data, desc);
     }
 
-    /// If the instruction is a wait, adds it to what is needed and returns true.
+    /// If the instruction is a wait or a mark, takes over its meaning and returns true.
     #[inline]
     fn absorb(&mut self, data: &InstData, desc: &Desc) -> bool {
-        if data.mc() == Some(op::S_WAITCNT_lds_direct) {
-            self.in_flight.require_loads_to_lds(&mut self.needed);
-            return true;
+        match data.mc() {
+            Some(op::S_WAITCNT_lds_direct) => self.in_flight.require_loads_to_lds(&mut self.needed),
+            Some(op::ASYNCMARK) => self.in_flight.add_async_mark(),
+            Some(op::WAIT_ASYNCMARK) => self.in_flight.require_async_marks(data.imm_arg(0) as u16, &mut self.needed),
+            _ => return self.absorb_counts(data, desc),
         }
+        true
+    }
+
+    /// If the instruction is a wait for counts, adds it to what is needed and returns true.
+    #[inline]
+    fn absorb_counts(&mut self, data: &InstData, desc: &Desc) -> bool {
         let Some(asked) = (self.rules.decode)(data) else { return false };
         let is_hard = desc.format != Format::Pseudo;
         for counter in Counter::ALL {

@@ -31,13 +31,19 @@ bitflags! {
     }
 }
 
-/// A 32-bit register, or [`LDS`]. A load to one half of a register may disturb the other, so halves are not apart.
+/// A 32-bit register, or one of the slots from [`LDS`] on. A load to one half of a register may disturb the other, so
+/// halves are not apart.
 pub(super) type Slot = u16;
 
 const UNITS_PER_SLOT: u16 = 2;
 
 /// Stands for all of LDS, which loads direct to LDS write. It comes after the slots of all registers.
 pub(super) const LDS: Slot = UNIT_COUNT as u16 / UNITS_PER_SLOT;
+/// Every asynchronous load holds this slot.
+pub(super) const ASYNC_LOADS: Slot = LDS + 1;
+/// A slot for each of the last marks, from the newest. The last asynchronous load before that mark holds it.
+pub(super) const ASYNC_MARKS: Range<Slot> = ASYNC_LOADS + 1..ASYNC_LOADS + 1 + TRACKED_MARKS;
+const TRACKED_MARKS: Slot = 32;
 
 #[inline]
 pub(super) fn slots(reg: PhysReg) -> Range<Slot> {
@@ -155,7 +161,7 @@ impl Queue<'_> {
     }
 }
 
-const SLOT_COUNT: usize = LDS as usize + 1;
+const SLOT_COUNT: usize = ASYNC_MARKS.end as usize;
 
 /// All counters within a block.
 pub(super) struct Scoreboard<'s> {
@@ -247,6 +253,16 @@ impl<'s> Scoreboard<'s> {
         let operation = self.queues[counter.index()].issued;
         for slot in slots {
             self.hold(counter, slot, operation);
+        }
+    }
+
+    /// Lets the operation that holds the slot `from`, if any does, hold `to` in place of its present holder.
+    pub fn copy_holder(&mut self, counter: Counter, from: Slot, to: Slot) {
+        let operation = self.holders[usize::from(from)][counter.index()];
+        if operation > self.queues[counter.index()].finished {
+            self.hold(counter, to, operation);
+        } else {
+            self.holders[usize::from(to)][counter.index()] = LONG_FINISHED;
         }
     }
 

@@ -30,7 +30,10 @@ impl Call {
     fn opcode_count(&self) -> usize {
         match (self.callee, self.callee.row().lowering) {
             (_, Lowering::Buffer(_)) => 2,
-            (Builtin::GlobalLoadLds | Builtin::LoadToLds, _) => 1,
+            (
+                Builtin::GlobalLoadLds | Builtin::LoadToLds | Builtin::GlobalLoadAsyncLds | Builtin::LoadAsyncToLds,
+                _,
+            ) => 1,
             _ => 0,
         }
     }
@@ -107,7 +110,7 @@ impl Checker<'_, '_> {
                 }
                 _ => false,
             },
-            (GlobalLoadLds | LoadToLds, _) => {
+            (GlobalLoadLds | LoadToLds | GlobalLoadAsyncLds | LoadAsyncToLds, _) => {
                 let opcodes = [op::GLOBAL_LOAD_LDS_UBYTE, op::GLOBAL_LOAD_LDS_USHORT, op::GLOBAL_LOAD_LDS_DWORD];
                 let named = data.args().last().copied().and_then(named_opcode);
                 require(named.is_some_and(|opcode| opcodes.contains(&opcode)), WRONG_OPCODE)?;
