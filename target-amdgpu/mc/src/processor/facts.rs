@@ -38,8 +38,10 @@ pub struct Features {
     pub workgroup_processors: bool,
     /// The mode `tgsplit`, in which a work-group spreads over any compute units.
     pub split_workgroups: bool,
-    /// Instructions name the halves of VGPRs, and do by default.
+    /// Instructions can name the halves of VGPRs.
     pub true16: bool,
+    /// Code does name them, unless it is built with `-real-true16`.
+    pub true16_by_default: bool,
     /// A memory access may be replayed after a page fault.
     pub xnack: bool,
     /// Error correction of registers may be on.
@@ -58,6 +60,8 @@ pub struct Features {
     pub sdwa: bool,
     /// The hardware register `SHADER_CYCLES` counts cycles in 20 bits.
     pub shader_cycles_register: bool,
+    /// Two hardware registers count cycles in 64 bits.
+    pub shader_cycles_pair: bool,
     /// Arithmetic on pairs of `f32`.
     pub packed_f32: bool,
     /// Conversions and matrix products of 8-bit floats.
@@ -88,6 +92,8 @@ pub struct Features {
     pub clean_workitem_ids: bool,
     /// Every atomic works on fine-grained memory, the host's too, if its scope is within the device.
     pub atomics_on_fine_grained_memory: bool,
+    /// An atomic addition of `f32` in global memory keeps denormals.
+    pub atomic_add_keeps_denormals: bool,
 }
 
 /// The sizes of a processor's registers and memories.
@@ -120,6 +126,10 @@ pub struct Limits {
     pub hard_clause_length: u32,
     /// The bits that the cache policy of a vector memory instruction has.
     pub cache_policy_bits: i64,
+    /// The bit beside those that says, in the argument of an intrinsic, that a buffer is swizzled.
+    pub swizzle_bit: i64,
+    /// The number of the hardware register that notes float exceptions.
+    pub exception_register: u8,
 }
 
 /// The SGPRs that the waves of a SIMD share.

@@ -5,6 +5,10 @@ use super::{errata, timing};
 use crate::imm::cpol;
 use crate::schema::Generation;
 
+// The hardware registers that note float exceptions.
+const TRAPSTS: u8 = 3;
+const EXCP_FLAG_USER: u8 = 18;
+
 /// From the CDNA3 manual.
 const CDNA3: Facts = Facts {
     generation: Generation::Cdna3,
@@ -14,6 +18,7 @@ const CDNA3: Facts = Facts {
         workgroup_processors: false,
         split_workgroups: true,
         true16: false,
+        true16_by_default: false,
         xnack: true,
         sramecc: true,
         agprs: true,
@@ -23,6 +28,7 @@ const CDNA3: Facts = Facts {
         dpp_scalar_src1: false,
         sdwa: true,
         shader_cycles_register: false,
+        shader_cycles_pair: false,
         packed_f32: true,
         fp8: true,
         xf32: true,
@@ -38,6 +44,7 @@ const CDNA3: Facts = Facts {
         constant_accumulators: true,
         clean_workitem_ids: true,
         atomics_on_fine_grained_memory: true,
+        atomic_add_keeps_denormals: true,
     },
     errata: errata::GFX942,
     limits: Limits {
@@ -54,6 +61,8 @@ const CDNA3: Facts = Facts {
         scratch_granule: 1024,
         hard_clause_length: 0,
         cache_policy_bits: cpol::SC0 | cpol::SC1 | cpol::NT,
+        swizzle_bit: 1 << 3,
+        exception_register: TRAPSTS,
     },
     offsets: Offsets {
         global: -0x1000..=0xfff,
@@ -75,6 +84,7 @@ const CDNA2: Facts = Facts {
         xf32: false,
         architected_scratch: false,
         atomics_on_fine_grained_memory: false,
+        atomic_add_keeps_denormals: false,
         ..CDNA3.features
     },
     errata: errata::GFX90A,
@@ -110,6 +120,7 @@ const RDNA3: Facts = Facts {
         workgroup_processors: true,
         split_workgroups: false,
         true16: true,
+        true16_by_default: true,
         xnack: false,
         sramecc: false,
         agprs: false,
@@ -119,6 +130,7 @@ const RDNA3: Facts = Facts {
         dpp_scalar_src1: false,
         sdwa: false,
         shader_cycles_register: true,
+        shader_cycles_pair: false,
         packed_f32: false,
         fp8: false,
         xf32: false,
@@ -134,6 +146,7 @@ const RDNA3: Facts = Facts {
         constant_accumulators: false,
         clean_workitem_ids: false,
         atomics_on_fine_grained_memory: false,
+        atomic_add_keeps_denormals: true,
     },
     errata: errata::GFX1101,
     limits: Limits {
@@ -151,6 +164,8 @@ const RDNA3: Facts = Facts {
         // The field holds more, but LLVM keeps to this length.
         hard_clause_length: 32,
         cache_policy_bits: cpol::GLC | cpol::SLC | cpol::DLC,
+        swizzle_bit: 1 << 3,
+        exception_register: TRAPSTS,
     },
     offsets: Offsets {
         global: -0x1000..=0xfff,
@@ -178,7 +193,9 @@ const RDNA4: Facts = Facts {
     generation: Generation::Rdna4,
     generic_version: None,
     features: Features {
+        true16_by_default: false,
         shader_cycles_register: false,
+        shader_cycles_pair: true,
         fp8: true,
         workgroup_ids_in_ttmp: true,
         ieee_mode: false,
@@ -188,7 +205,13 @@ const RDNA4: Facts = Facts {
     },
     errata: errata::GFX1200,
     // The cache policy is a temporal hint of three bits and a scope of two.
-    limits: Limits { scratch_size_bits: 18, cache_policy_bits: 0x1f, ..RDNA3_LARGE_FILE },
+    limits: Limits {
+        scratch_size_bits: 18,
+        cache_policy_bits: 0x1f,
+        swizzle_bit: 1 << 6,
+        exception_register: EXCP_FLAG_USER,
+        ..RDNA3_LARGE_FILE
+    },
     offsets: Offsets {
         global: -0x80_0000..=0x7f_ffff,
         flat: 0..=0x7f_ffff,
