@@ -55,6 +55,8 @@ pub(crate) fn passes<'m>() -> Vec<Pass<Context<'m>>> {
             .also_alone(Properties::ALLOCATED, llvm_mir::insert_waitcnts),
         Pass::optional("si-insert-hard-clauses", late::insert_hard_clauses)
             .also_alone(Properties::ALLOCATED, late::insert_hard_clauses),
+        Pass::required("amdgpu-wait-sgpr-hazards", late::wait_for_rewritten_sgprs)
+            .also_alone(Properties::ALLOCATED, late::wait_for_rewritten_sgprs),
         Pass::required("post-RA-hazard-rec", late::avoid_hazards)
             .also_alone(Properties::ALLOCATED, llvm_mir::avoid_hazards),
         Pass::optional("amdgpu-insert-delay-alu", late::insert_delays),

@@ -15,7 +15,8 @@ use crate::info::instr::{NewInst, TargetInst};
 
 /// The bytes that a branch can go in either direction.
 const REACH: usize = 128 << 10;
-const LONGEST_INST_BYTES: usize = 12;
+/// The size of an MFMA with scales.
+const LONGEST_INST_BYTES: usize = 16;
 /// The *sites*, where islands can go, are this many bytes apart.
 const SPACING: usize = REACH / 4;
 /// A hop goes this many sites ahead.

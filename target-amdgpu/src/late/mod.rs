@@ -27,7 +27,7 @@ pub(crate) use clauses::insert_hard_clauses;
 pub(crate) use delay_alu::insert_delays;
 pub(crate) use dual_issue::pair_instructions;
 pub(crate) use expand_pseudos::expand_pseudos;
-pub(crate) use hazards::{avoid_hazards, avoid_hazards_with};
+pub(crate) use hazards::{avoid_hazards, avoid_hazards_with, wait_for_rewritten_sgprs};
 pub(crate) use memory_legalizer::legalize_memory;
 pub(crate) use operand_errata::avoid_operand_errata;
 pub(crate) use shrink::shrink_instructions;

@@ -6,14 +6,16 @@
 use comber_mir::{Function, Result, Scratch};
 
 use crate::context::Context;
-use crate::late::{Calls, WaitSettings, avoid_hazards_with, insert_waitcnts_with};
+use crate::late::{Calls, WaitSettings, avoid_hazards_with, insert_waitcnts_with, wait_for_rewritten_sgprs};
 
 pub(crate) fn insert_waitcnts(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
     insert_waitcnts_with(func, cx, WaitSettings { joins_waits: false, calls: Calls::Ignored }, scratch);
     Ok(())
 }
 
+/// It leaves no hazard, so it also does the work of the pass before it.
 pub(crate) fn avoid_hazards(func: &mut Function, cx: &mut Context, scratch: &mut Scratch) -> Result<()> {
+    wait_for_rewritten_sgprs(func, cx, scratch)?;
     avoid_hazards_with(func, cx, Calls::Ignored, scratch);
     Ok(())
 }

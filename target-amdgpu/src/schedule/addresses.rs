@@ -51,7 +51,10 @@ pub(super) fn address(data: &InstData) -> Option<Address> {
 fn has_hidden_term(data: &InstData, desc: &Desc) -> bool {
     let is_symbolic = |name| data.get(name).is_some_and(|operand| operand.reg().is_none());
     let uses_m0 = desc.is(Flags::LDS_DMA) || (desc.is(Flags::DS) && data.get(Vaddr).is_none());
-    is_symbolic(Vaddr) || is_symbolic(Saddr) || uses_m0 || data.imm(Swz) != 0
+    // The stack's resource swizzles, and the scalar offset is added after that.
+    let is_stack = || data.mem().iter().any(|mem| mem.space == space::PRIVATE);
+    let is_swizzled = data.imm(Swz) != 0 || (data.imm(Soffset) != 0 && is_stack());
+    is_symbolic(Vaddr) || is_symbolic(Saddr) || uses_m0 || is_swizzled
 }
 
 /// Where an LDS instruction with two offsets starts, if its two elements are next to each other.

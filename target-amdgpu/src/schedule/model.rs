@@ -39,8 +39,8 @@ pub(super) struct Model {
 impl Model {
     pub fn new(gpu: &Gpu, kernel: &Kernel, settings: ScheduleSettings) -> Self {
         let latencies = &gpu.facts().latencies;
-        let Latencies { to_register_file, sgpr_to_memory, dot_to_other, partial_result, .. } = *latencies;
-        let has_hazards = [to_register_file, sgpr_to_memory, dot_to_other, partial_result] != [0; 4];
+        let Latencies { to_register_file, sgpr_to_valu, sgpr_to_memory, dot_to_other, partial_result, .. } = *latencies;
+        let has_hazards = [to_register_file, sgpr_to_valu, sgpr_to_memory, dot_to_other, partial_result] != [0; 5];
         let hazards = if has_hazards { Some(latencies) } else { None };
         Model {
             gpu: *gpu,

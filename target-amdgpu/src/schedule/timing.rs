@@ -105,12 +105,13 @@ pub(super) fn hazard_latency(latencies: &Latencies, producer: Class, consumer: C
         return 0;
     }
     let is_scalar = bank == Bank::Sgpr as usize;
-    let gets_no_forwarding = if is_scalar { Class::VALU } else { Class::UNFORWARDED };
     if is_scalar && consumer.contains(Class::VMEM) {
         latencies.sgpr_to_memory
     } else if producer.contains(Class::DOT) && !consumer.contains(Class::DOT) {
         latencies.dot_to_other
-    } else if consumer.intersects(gets_no_forwarding) {
+    } else if is_scalar && consumer.contains(Class::VALU) {
+        latencies.sgpr_to_valu
+    } else if consumer.intersects(Class::UNFORWARDED) {
         latencies.to_register_file
     } else if producer.intersects(Class::PARTIAL) && consumer.contains(Class::VALU) {
         latencies.partial_result

@@ -1,6 +1,6 @@
 //! The faults of hardware that code has to avoid, and the processors that have each.
 
-/// A fault that only some processors have. Each names its feature or function in LLVM.
+/// A fault that only some processors have. Each names its source: a feature or function of LLVM, or a manual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Erratum {
@@ -23,13 +23,23 @@ pub enum Erratum {
     ExportPriority,
     /// A wave32 kernel must have at least 16 SGPRs initialised (`UserSGPRInit16Bug`).
     FewInitialSgprs,
+    /// Once the VALU has read a pair of SGPRs, a later write to either may not be waited for (`VALUReadSGPRHazard`).
+    RewrittenSgprs,
+    /// `s_getpc_b64` extends its 48 bits with zeros instead of their sign (`hasGetPCZeroExtension`).
+    PcZeroExtension,
+    /// A plain store at system scope may overtake earlier accesses (`WaitsBeforeSystemScopeStores`).
+    SystemStoreOrder,
+    /// The second half of a dual-issue pair may see what the first writes (section 7.8 of the RDNA4 manual).
+    DualIssueOrder,
+    /// A scalar transcendental function of `f16` misreads an inline constant (`NoF16PseudoScalarTransInlineConstants`).
+    ScalarHalfConstants,
 }
 
 use Erratum::*;
 
 pub(super) const GFX90A: &[Erratum] = &[ShiftByLastVgpr, StaleVccz];
 pub(super) const GFX942: &[Erratum] = &[ShiftByLastVgpr, Fp8ConversionNeedsSdwa, StaleVccz];
-pub(super) const GFX950: &[Erratum] = &[ShiftByLastVgpr, StaleVccz];
+pub(super) const GFX950: &[Erratum] = &[StaleVccz];
 pub(super) const GFX9_4_GENERIC: &[Erratum] = &[ShiftByLastVgpr, StaleVccz];
 pub(super) const GFX1100: &[Erratum] =
     &[DualIssueParity, MadForwarding, TranscendentalUse, PrivilegedTrapIgnored, FewInitialSgprs];
@@ -37,4 +47,5 @@ pub(super) const GFX1101: &[Erratum] = &[DualIssueParity, MadForwarding, Transce
 pub(super) const GFX1150: &[Erratum] = &[DualIssueParity, MadForwarding, ExportPriority];
 pub(super) const GFX11_GENERIC: &[Erratum] =
     &[DualIssueParity, MadForwarding, TranscendentalUse, PrivilegedTrapIgnored, FewInitialSgprs, ExportPriority];
-pub(super) const GFX1200: &[Erratum] = &[];
+pub(super) const GFX1200: &[Erratum] =
+    &[RewrittenSgprs, PcZeroExtension, SystemStoreOrder, DualIssueOrder, ScalarHalfConstants];

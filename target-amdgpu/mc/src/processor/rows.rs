@@ -108,6 +108,7 @@ const GFX9_4_GENERIC: Facts = Facts {
     generic_version: Some(1),
     features: Features { fp8: false, xf32: false, ..CDNA3.features },
     errata: errata::GFX9_4_GENERIC,
+    latencies: timing::CDNA4_LATENCIES,
     ..CDNA3
 };
 
@@ -175,8 +176,8 @@ const RDNA3: Facts = Facts {
         lds: 0..=0xffff,
         scalar: 0..=0xf_ffc0,
     },
-    counters: timing::RDNA_COUNTERS,
-    latencies: timing::RDNA_LATENCIES,
+    counters: timing::RDNA3_COUNTERS,
+    latencies: timing::RDNA3_LATENCIES,
 };
 
 const RDNA3_5: Facts = Facts {
@@ -220,8 +221,8 @@ const RDNA4: Facts = Facts {
         lds: 0..=0xffff,
         scalar: 0..=0x7f_ffc0,
     },
-    counters: timing::RDNA_COUNTERS,
-    latencies: timing::RDNA_LATENCIES,
+    counters: timing::RDNA4_COUNTERS,
+    latencies: timing::RDNA4_LATENCIES,
 };
 
 /// Declares the processors: name, machine number in the ELF header's flags, and facts.

@@ -164,6 +164,9 @@ fn join_as_written(gpu: &Gpu, ours: &Half, theirs: &Half) -> Option<(Opcode, Hal
     }
     let in_order = |first: &Half, second: &Half| {
         let opcode = Opcode::dual(first.opcode, second.opcode).filter(|opcode| opcode.is_available(gpu))?;
+        if first.overwrites_source_of(second) && gpu.has_erratum(Erratum::DualIssueOrder) {
+            return None;
+        }
         Some((opcode, first.normalised(), second.normalised()))
     };
     in_order(ours, theirs).or_else(|| in_order(theirs, ours))

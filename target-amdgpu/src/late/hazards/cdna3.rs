@@ -3,14 +3,10 @@
 
 use super::wait_states::{Mfma, MfmaWaitStates, Overlap, Pipeline, WaitStates};
 
-/// The passes of the smallest product of doubles.
-const SHORT_DGEMM: u8 = 4;
-/// The passes of the shortest MFMAs of any type.
-const FEWEST_PASSES: u8 = 2;
-
-pub(super) static WAIT_STATES: WaitStates = WaitStates {
+pub(super) const WAIT_STATES: WaitStates = WaitStates {
     sgpr_to_valu: 2,
     sgpr_to_early_read: 4,
+    exec_to_lane_access: 4,
     sgpr_to_memory: 5,
     vgpr_to_register_file: 2,
     late_forwarding: 1,
@@ -21,6 +17,7 @@ pub(super) static WAIT_STATES: WaitStates = WaitStates {
     setreg_to_access: 2,
     m0_to_index: 1,
     dgemm_to_fma: 2,
+    across_dgemm_to_memory: 0,
     mfma: MfmaWaitStates { until_written, until_stored, until_accumulated, until_accumulator_read },
 };
 
@@ -28,7 +25,7 @@ fn until_written(mfma: Mfma) -> u8 {
     match mfma.pipeline {
         Pipeline::Xdl => mfma.passes + 3,
         Pipeline::Sgemm => mfma.passes + 2,
-        Pipeline::Dgemm if mfma.passes == SHORT_DGEMM => 6,
+        Pipeline::Dgemm if mfma.is_short_dgemm() => 6,
         Pipeline::Dgemm => 11,
     }
 }
@@ -36,18 +33,17 @@ fn until_written(mfma: Mfma) -> u8 {
 fn until_stored(mfma: Mfma) -> u8 {
     match mfma.pipeline {
         Pipeline::Xdl | Pipeline::Sgemm => until_written(mfma),
-        Pipeline::Dgemm if mfma.passes == SHORT_DGEMM => 9,
+        Pipeline::Dgemm if mfma.is_short_dgemm() => 9,
         Pipeline::Dgemm => 18,
     }
 }
 
 fn until_accumulated(mfma: Mfma, next: Mfma, overlap: Overlap) -> u8 {
-    // A result is forwarded only along a chain of one operation (LLVM pull request 218363).
-    let is_forwarded = overlap == Overlap::Exact && next.operation == mfma.operation;
+    let is_forwarded = mfma.forwards_to(next, overlap);
     match mfma.pipeline {
         Pipeline::Dgemm if next.pipeline == Pipeline::Xdl => 0,
-        Pipeline::Dgemm if mfma.passes == SHORT_DGEMM => 4,
-        _ if is_forwarded && mfma.passes == FEWEST_PASSES => 2,
+        Pipeline::Dgemm if mfma.is_short_dgemm() => 4,
+        _ if is_forwarded && mfma.is_shortest() => 2,
         _ if is_forwarded => 0,
         Pipeline::Sgemm => mfma.passes,
         Pipeline::Xdl | Pipeline::Dgemm => mfma.passes + 1,

@@ -69,7 +69,7 @@ pub(crate) fn shrink_instructions(func: &mut Function, cx: &mut Context, scratch
                     continue;
                 }
                 Form::E64 => vector::short_form(gpu, func, data),
-                Form::Plain if desc.is(Flags::SALU) => scalar::short_form(data),
+                Form::Plain if desc.is(Flags::SALU) => scalar::short_form(gpu, data),
                 _ => continue,
             };
             if let Some(short) = &short {

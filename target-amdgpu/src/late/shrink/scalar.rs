@@ -5,6 +5,7 @@ use comber_amdgpu_mc::{Format, Opcode, ValueType, is_inline_constant, op};
 use comber_mir::{InstData, Operand};
 
 use super::Short;
+use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
 
 /// The two sources of an instruction, where one is a register and the other a literal.
@@ -30,7 +31,7 @@ impl Sources {
 
 /// The same instruction without its literal, if it has such a form.
 #[inline]
-pub(super) fn short_form(data: &InstData) -> Option<Short> {
+pub(super) fn short_form(gpu: &Gpu, data: &InstData) -> Option<Short> {
     match data.mc()? {
         op::S_MOV_B32 => {
             let constant = signed(literal(data.get(Src0)?)?)?;
@@ -38,7 +39,9 @@ pub(super) fn short_form(data: &InstData) -> Option<Short> {
         }
         op::S_ADD_I32 => in_place(op::S_ADDK_I32, data),
         op::S_MUL_I32 => in_place(op::S_MULK_I32, data),
-        opcode if opcode.desc().format == Format::Sopc => comparison(opcode, data),
+        opcode if opcode.desc().format == Format::Sopc => {
+            comparison(opcode, data).filter(|short| short.opcode.is_available(gpu))
+        }
         _ => None,
     }
 }

@@ -1,11 +1,12 @@
 //! Which events an instruction raises, and which earlier ones it has to wait for.
 
-use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation};
+use comber_amdgpu_mc::{Counters, Desc, Flags, Format, OperandName, Operation};
 use comber_mir::{InstData, MemFlags, MemOperand, PhysReg, RegFlags, RegOperand, Scratch};
 
 use super::scoreboard::{ASYNC_LOADS, ASYNC_MARKS, Kinds, LDS, Scoreboard, Slot, register_in, slots};
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::TargetInst;
+use crate::info::registers::EXEC;
 use crate::late::calls::Calls;
 use crate::late::counters::{Counter, CounterRules, Wait};
 use crate::late::edit::{is_vector, registers};
@@ -14,15 +15,15 @@ use crate::late::edit::{is_vector, registers};
 pub(super) struct InFlight<'s> {
     pub board: Scoreboard<'s>,
     rules: &'static CounterRules,
-    flat_in_order: bool,
+    order: Counters,
     calls: Calls,
 }
 
 impl<'s> InFlight<'s> {
     pub fn new(gpu: &Gpu, calls: Calls, counts_exactly: bool, scratch: &'s Scratch) -> Self {
         let rules = CounterRules::of(gpu);
-        let flat_in_order = gpu.facts().counters.flat_in_order;
-        InFlight { board: Scoreboard::new(rules.limits, counts_exactly, scratch), rules, flat_in_order, calls }
+        let order = gpu.facts().counters;
+        InFlight { board: Scoreboard::new(rules.limits, counts_exactly, scratch), rules, order, calls }
     }
 
     /// Tightens `wait` to what must have finished before the instruction issues, whatever its registers.
@@ -46,9 +47,9 @@ impl<'s> InFlight<'s> {
             self.require_loads_to_lds(wait);
         }
         // The scalar cache could otherwise see a store that comes after the load.
-        let may_store_globally =
-            desc.is(Flags::VMEM) && desc.is(Flags::STORE) && !desc.is(Flags::SCRATCH | Flags::LDS_DMA);
-        if may_store_globally && self.board.kinds(events.scalar_memory).contains(Kinds::VARIABLE) {
+        let is_vector_store = desc.is(Flags::VMEM) && desc.is(Flags::STORE) && !desc.is(Flags::LDS_DMA);
+        let has_variable_loads = self.board.kinds(events.scalar_memory).contains(Kinds::VARIABLE);
+        if is_vector_store && has_variable_loads && !accesses_stack(data, desc) {
             wait.tighten(events.scalar_memory, 0);
         }
     }
@@ -70,13 +71,14 @@ impl<'s> InFlight<'s> {
     fn require_register(&mut self, counter: Counter, reg: PhysReg, operand: RegOperand, desc: &Desc, wait: &mut Wait) {
         let events = &self.rules.events;
         let is_allowed = if operand.is_def() {
-            // Loads through the texture cache write their registers in order.
+            // Loads through the texture cache may write their registers in order.
             counter == events.vector_load
+                && self.order.loads_write_in_order
                 && desc.is(Flags::BUFFER | Flags::GLOBAL | Flags::SCRATCH)
                 && !self.board.kinds(counter).contains(Kinds::UNORDERED)
         } else {
-            // An export may read what another export is still reading.
-            counter == events.export && desc.is(Flags::EXP)
+            // An export may read what another export is still reading, and anything may read EXEC.
+            counter == events.export && (desc.is(Flags::EXP) || reg.overlaps(EXEC))
         };
         let is_unread_tie = operand.flags.contains(RegFlags::UNDEF) && operand.tied_to().is_some();
         if !is_allowed && !is_unread_tie {
@@ -158,6 +160,10 @@ impl<'s> InFlight<'s> {
             for (held, _) in registers(data.operands()).filter(|&(reg, _)| is_vector(reg)) {
                 self.board.hold_all(events.export, slots(held));
             }
+            // An export reads EXEC only once it is granted.
+            if desc.format == Format::Exp {
+                self.board.hold_all(events.export, slots(EXEC));
+            }
         } else if desc.is(Flags::CALL) && self.calls == Calls::Guarded {
             self.board.apply(self.rules.all_but_stores());
             self.assume_stores();
@@ -166,7 +172,7 @@ impl<'s> InFlight<'s> {
 
     fn issue_vector_access(&mut self, data: &InstData, desc: &Desc) {
         let events = &self.rules.events;
-        let may_overtake = is_flat(desc) && !self.flat_in_order;
+        let may_overtake = is_flat(desc) && !self.order.flat_in_order;
         let order = if may_overtake { Kinds::UNORDERED | Kinds::FLAT } else { Kinds::ORDERED };
         if desc.is(Flags::LDS_DMA)
             && let Some(counter) = events.load_to_lds
@@ -177,7 +183,7 @@ impl<'s> InFlight<'s> {
             self.board.hold_all(counter, held..held + 1);
         } else if data.defs().is_empty() {
             let mut kinds = order;
-            kinds.set(Kinds::SCRATCH, desc.is(Flags::SCRATCH) || is_flat(desc));
+            kinds.set(Kinds::SCRATCH, accesses_stack(data, desc) || is_flat(desc));
             self.board.issue(events.vector_store, kinds);
         } else {
             self.issue_with_results(events.vector_load, order, data);
@@ -198,6 +204,11 @@ impl<'s> InFlight<'s> {
 /// Whether an access takes a generic address.
 fn is_flat(desc: &Desc) -> bool {
     desc.is(Flags::FLAT) && !desc.is(Flags::GLOBAL | Flags::SCRATCH)
+}
+
+/// Whether an access goes to the stack alone. On some processors a buffer instruction does that.
+fn accesses_stack(data: &InstData, desc: &Desc) -> bool {
+    desc.is(Flags::SCRATCH) || (desc.is(Flags::BUFFER) && data.mem().iter().any(|mem| mem.space == space::PRIVATE))
 }
 
 fn may_access_lds(data: &InstData, desc: &Desc) -> bool {

@@ -4,13 +4,14 @@ use comber_amdgpu_mc::imm::{Hwreg, mods, sdwa};
 use comber_amdgpu_mc::{Desc, Flags, Opcode, OperandKind, OperandName, Operation};
 use comber_mir::{InstData, List, PhysReg};
 
-use super::matrix::{Mfma, accumulator};
+use super::matrix::{Mfma, Pipeline};
 use super::rules::Rules;
 use super::table::WaitStates;
 use crate::info::instr::TargetInst;
 use crate::info::registers::{M0, MODE};
 use crate::late::dataflow::update_all;
 use crate::late::edit::{is_vector, register, writes};
+use crate::late::hazards::products::accumulator;
 
 /// A store reads data of up to two words, which are this many register units, when it issues.
 const UNITS_READ_AT_ISSUE: u16 = 4;
@@ -24,6 +25,8 @@ pub(super) enum Cause {
     },
     DotWrite(Opcode),
     MfmaWrite(Mfma),
+    /// The VALU wrote a vector register, and an MFMA of doubles has followed.
+    WriteBeforeDgemm,
     LoadWrite,
     /// The SALU wrote M0.
     M0Write,
@@ -71,15 +74,28 @@ pub(super) fn record(recent: &mut List<Event>, rules: &Rules, data: &InstData, d
 }
 
 fn record_mfma(recent: &mut List<Event>, table: &WaitStates, data: &InstData, mfma: Mfma) {
+    if mfma.pipeline == Pipeline::Dgemm {
+        record_writes_before_dgemm(recent, table.across_dgemm_to_memory);
+    }
     let cause = Cause::MfmaWrite(mfma);
+    let reach = (table.mfma.until_written)(mfma).max((table.mfma.until_stored)(mfma));
     for result in writes(data) {
         // It hides only an earlier one just like it, since a short MFMA may finish before a long one (LLVM's
         // `getMaxWindowDeficit`).
         update_all(recent, |old| old.reg != result || old.cause != cause);
-        recent.push(Event::new(cause, result, (table.mfma.until_stored)(mfma)));
+        recent.push(Event::new(cause, result, reach));
     }
     if let Some(reg) = accumulator(data) {
         recent.push(Event::new(Cause::AccumulatorRead(mfma), reg, (table.mfma.until_accumulator_read)(mfma)));
+    }
+}
+
+fn record_writes_before_dgemm(recent: &mut List<Event>, reach: u8) {
+    for index in 0..recent.len() {
+        let Event { cause, reg, age, .. } = recent[index];
+        if matches!(cause, Cause::ValuWrite { .. }) && is_vector(reg) && age < reach {
+            recent.push(Event { age, ..Event::new(Cause::WriteBeforeDgemm, reg, reach) });
+        }
     }
 }
 

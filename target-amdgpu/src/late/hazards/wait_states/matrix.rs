@@ -1,11 +1,8 @@
 //! What the wait states of an MFMA depend on.
 
 use comber_amdgpu_mc::{Opcode, OperandName, Operation, ValueType};
-use comber_mir::{InstData, PhysReg};
 
 use crate::info::gpu::Gpu;
-use crate::info::instr::TargetInst;
-use crate::late::edit::register;
 
 /// The part of the matrix core that runs an MFMA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,25 +32,32 @@ pub(in crate::late::hazards) struct Mfma {
 
 impl Mfma {
     pub(super) fn of(gpu: &Gpu, opcode: Opcode) -> Mfma {
-        // The table gives the accumulator a float type only if the factors have that type too.
-        let pipeline = match opcode.desc().operand(OperandName::Src2).map(|sum| sum.value_type) {
+        // An accumulator has the type `f32` only with factors of `f32`, or of several words.
+        let desc = opcode.desc();
+        let has_single_factors = desc.operand(OperandName::Src0).is_some_and(|factor| factor.bits_on(gpu) == u32::BITS);
+        let pipeline = match desc.operand(OperandName::Src2).map(|sum| sum.value_type) {
             Some(ValueType::F64) => Pipeline::Dgemm,
-            Some(ValueType::F32) => Pipeline::Sgemm,
+            Some(ValueType::F32) if has_single_factors => Pipeline::Sgemm,
             _ => Pipeline::Xdl,
         };
-        Mfma { pipeline, passes: gpu.cost_of(opcode).held, operation: opcode.desc().operation }
+        Mfma { pipeline, passes: gpu.cost_of(opcode).held, operation: desc.operation }
     }
-}
 
-/// The register that a matrix or dot product adds to.
-pub(super) fn accumulator(data: &InstData) -> Option<PhysReg> {
-    register(data, OperandName::DstIn).or(register(data, OperandName::Src2))
-}
+    /// Whether it is the smallest product of doubles, which adds after its last pass and so writes late.
+    pub fn is_short_dgemm(self) -> bool {
+        const SHORT_DGEMM_PASSES: u8 = 4;
+        self.pipeline == Pipeline::Dgemm && self.passes == SHORT_DGEMM_PASSES
+    }
 
-/// Whether a matrix or dot product multiplies any part of `reg`.
-pub(super) fn is_factor(reg: PhysReg, data: &InstData) -> bool {
-    let is_in = |name| register(data, name).is_some_and(|source| source.overlaps(reg));
-    // The third source of a sparse MFMA holds the indices of a factor.
-    let is_sparse = data.get(OperandName::DstIn).is_some();
-    is_in(OperandName::Src0) || is_in(OperandName::Src1) || (is_sparse && is_in(OperandName::Src2))
+    /// Whether no MFMA of any type has fewer passes.
+    pub fn is_shortest(self) -> bool {
+        const FEWEST_PASSES: u8 = 2;
+        self.passes == FEWEST_PASSES
+    }
+
+    /// Whether its result is forwarded to the accumulator of `next`, which happens only along a chain of one operation
+    /// (LLVM pull request 218363).
+    pub fn forwards_to(self, next: Mfma, overlap: Overlap) -> bool {
+        overlap == Overlap::Exact && next.operation == self.operation
+    }
 }

@@ -4,12 +4,13 @@ use comber_amdgpu_mc::{Desc, Flags, OperandName, Operation, Reg};
 use comber_mir::{InstData, PhysReg};
 
 use super::events::{Cause, Event, hardware_register};
-use super::matrix::{Mfma, Overlap, Pipeline, accumulator, is_factor};
+use super::matrix::{Mfma, Overlap, Pipeline};
 use super::table::WaitStates;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{TargetInst, reads_lane};
 use crate::info::registers::{EXEC, VCC, phys};
 use crate::late::edit::{is_vector, reads, reads_from, register, registers};
+use crate::late::hazards::products::{accumulator, is_factor};
 
 /// What an instruction does with the register of an event.
 #[derive(Clone, Copy, Default)]
@@ -77,9 +78,13 @@ impl Rules<'_> {
             Cause::M0Write if touch.reads && reads_m0_early(data, desc) => table.m0_to_index,
             Cause::WideStoreRead if touch.writes && reads_as_valu(desc) => event.reach,
             Cause::AccumulatorRead(_) if touch.writes && !desc.is(Flags::MFMA) => event.reach,
-            Cause::SetReg(_) | Cause::LoadWrite | Cause::M0Write | Cause::WideStoreRead | Cause::AccumulatorRead(_) => {
-                0
-            }
+            Cause::WriteBeforeDgemm if touch.reads && desc.is(Flags::VMEM | Flags::DS) => event.reach,
+            Cause::SetReg(_)
+            | Cause::LoadWrite
+            | Cause::M0Write
+            | Cause::WideStoreRead
+            | Cause::AccumulatorRead(_)
+            | Cause::WriteBeforeDgemm => 0,
         }
     }
 
@@ -111,8 +116,12 @@ impl Rules<'_> {
         if desc.is(Flags::DPP) || reads_flag(data, Reg::SRC_EXECZ) {
             return self.table.sgpr_to_memory;
         }
-        if accesses_lane(desc) || desc.is(Flags::MFMA) {
+        if desc.is(Flags::MFMA) {
             return self.table.sgpr_to_early_read;
+        }
+        if accesses_lane(desc) {
+            let selects_lane = register(data, OperandName::Src1).is_some_and(|lane| lane.overlaps(written));
+            return if selects_lane { self.table.sgpr_to_early_read } else { self.table.exec_to_lane_access };
         }
         // Hardware checks the implicit read that every VALU instruction has.
         let explicit = data.operands()[..desc.operands().len()].iter().filter_map(|operand| operand.reg());

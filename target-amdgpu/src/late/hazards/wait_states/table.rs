@@ -7,12 +7,14 @@ pub(in crate::late::hazards) struct WaitStates {
     /// After the VALU writes a scalar register, until the VALU reads it as an operand.
     pub sgpr_to_valu: u8,
     /// After the VALU writes a scalar register, until that selects a lane or `v_div_fmas` reads it. After the VALU
-    /// writes EXEC, until a lane access or an MFMA.
+    /// writes EXEC, until an MFMA or a swap of lanes.
     pub sgpr_to_early_read: u8,
+    /// After the VALU writes EXEC, until a single lane is read or written.
+    pub exec_to_lane_access: u8,
     /// After the VALU writes a scalar register, until vector memory reads it or the VALU reads its zero flag. After
     /// the VALU writes EXEC, until DPP.
     pub sgpr_to_memory: u8,
-    /// After a VGPR is written, until DPP or an MFMA reads it. Those get no forwarded operands.
+    /// After a VGPR is written, until DPP, a swap of lanes or an MFMA reads it. Those get no forwarded operands.
     pub vgpr_to_register_file: u8,
     /// After the VALU writes a transcendental or a partial result, until the VALU uses it. After it writes any, until
     /// one of its lanes is read.
@@ -29,6 +31,8 @@ pub(in crate::late::hazards) struct WaitStates {
     pub m0_to_index: u8,
     /// After an MFMA of doubles, until any fused multiply-add of doubles.
     pub dgemm_to_fma: u8,
+    /// After the VALU writes a vector register, until a memory instruction reads it, if an MFMA of doubles lies between.
+    pub across_dgemm_to_memory: u8,
     pub mfma: MfmaWaitStates,
 }
 
@@ -36,9 +40,9 @@ pub(in crate::late::hazards) struct WaitStates {
 pub(in crate::late::hazards) struct MfmaWaitStates {
     /// Until its result may be overwritten, or read by the VALU or as a factor.
     pub until_written: fn(Mfma) -> u8,
-    /// Until a memory instruction may read its result. No other wait for the result may be longer.
+    /// Until a memory instruction may read its result.
     pub until_stored: fn(Mfma) -> u8,
-    /// Until the second MFMA may accumulate onto the result of the first.
+    /// Until the second MFMA may accumulate onto the result of the first. One of the two above is at least as long.
     pub until_accumulated: fn(Mfma, Mfma, Overlap) -> u8,
     /// Until something other than an MFMA may overwrite its accumulator.
     pub until_accumulator_read: fn(Mfma) -> u8,
@@ -47,7 +51,7 @@ pub(in crate::late::hazards) struct MfmaWaitStates {
 impl WaitStates {
     /// The longest wait after the VALU writes a scalar register.
     pub(super) fn longest_after_sgpr(&self) -> u8 {
-        self.sgpr_to_valu.max(self.sgpr_to_early_read).max(self.sgpr_to_memory)
+        self.sgpr_to_valu.max(self.sgpr_to_early_read).max(self.exec_to_lane_access).max(self.sgpr_to_memory)
     }
 
     /// The longest wait after the VALU writes a vector register.

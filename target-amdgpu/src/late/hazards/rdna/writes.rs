@@ -1,12 +1,12 @@
 //! The two ways in which the VALU can read a VGPR before the VALU has written it.
 //!
-//! With [`Erratum::TranscendentalUse`], nothing waits for a transcendental result. And in wave64, which forwards
-//! results in halves, an instruction can get a stale half if the SALU wrote EXEC between the writes of two sources.
+//! With [`Erratum::TranscendentalUse`], nothing waits for a transcendental result. And RDNA3's wave64, which forwards
+//! results in halves, can give an instruction a stale half if the SALU wrote EXEC between the writes of two sources.
 
 use comber_amdgpu_mc::{Desc, Erratum, Flags};
 use comber_mir::{InstData, List, PhysReg, Scratch};
 
-use crate::info::gpu::Gpu;
+use super::Rules;
 use crate::late::dataflow::{assign, unite, update_all};
 use crate::late::edit::{is_vector, reads_from, writes};
 
@@ -85,13 +85,13 @@ impl<'s> VgprWrites<'s> {
 
     /// Whether a VALU instruction would meet one of the hazards.
     #[inline]
-    pub fn are_read_too_early(&self, gpu: &Gpu, data: &InstData) -> bool {
+    pub fn are_read_too_early(&self, rules: &Rules, data: &InstData) -> bool {
         let sources = || self.0.iter().filter(|write| reads_from(data, write.reg));
         for first in sources() {
             if first.transcendentals.is_some() {
                 return true;
             }
-            if !gpu.is_wave32() && sources().any(|later| first.is_half_forwarded_with(later)) {
+            if rules.hazards.half_forwarding && sources().any(|later| first.is_half_forwarded_with(later)) {
                 return true;
             }
         }
@@ -99,14 +99,14 @@ impl<'s> VgprWrites<'s> {
     }
 
     #[inline]
-    pub fn record_valu(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc) {
-        let forwards_in_halves = !gpu.is_wave32();
+    pub fn record_valu(&mut self, rules: &Rules, data: &InstData, desc: &Desc) {
+        let forwards_in_halves = rules.hazards.half_forwarding;
         update_all(&mut self.0, |write| {
             write.pass(desc);
             let may_be_half_forwarded = forwards_in_halves && write.age <= FORWARDING_GAP + FORWARDING_TAIL;
             write.transcendentals.is_some() || may_be_half_forwarded
         });
-        let is_unsafe_trans = desc.is(Flags::TRANS) && gpu.has_erratum(Erratum::TranscendentalUse);
+        let is_unsafe_trans = desc.is(Flags::TRANS) && rules.gpu.has_erratum(Erratum::TranscendentalUse);
         if !forwards_in_halves && !is_unsafe_trans {
             return;
         }

@@ -3,11 +3,11 @@
 use comber_amdgpu_mc::{Desc, Flags, OperandFlags, OperandName, Reg};
 use comber_mir::{InstData, List, PhysReg, Scratch};
 
-use super::cure::{Cure, depctr};
 use crate::info::gpu::Gpu;
 use crate::info::registers::{VCC, phys};
 use crate::late::dataflow::{add_member, assign, unite};
 use crate::late::edit::{overlaps_any, register, writes};
+use crate::late::hazards::cure::{Cure, depctr};
 
 /// The scalar registers that the VALU may still be reading as lane masks.
 pub(super) struct MaskReads<'s> {
@@ -40,11 +40,9 @@ impl<'s> MaskReads<'s> {
 
     /// Notes that other code has run, which may have left the VALU reading any register as a lane mask.
     pub fn assume_any(&mut self, gpu: &Gpu) {
-        if !gpu.is_wave32() {
-            self.inherited.clear();
-            self.inherited.extend((0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))));
-            self.inherited.push(VCC);
-        }
+        self.inherited.clear();
+        self.inherited.extend((0..gpu.limits().addressable_sgprs).map(|number| phys(Reg::sgpr(number, 1))));
+        self.inherited.push(VCC);
     }
 
     /// Ends this function's reads before a call or a return, since the code on the other side does not know of them.

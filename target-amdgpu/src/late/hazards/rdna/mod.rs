@@ -1,18 +1,18 @@
-//! RDNA3's hazards. The WMMA rule is in section 7.9 of its manual; the others are errata that LLVM's
-//! `GCNHazardRecognizer` avoids.
+//! RDNA's hazards. The WMMA rule is in section 7.9 of the RDNA3 manual and in 7.12.1 of RDNA4's. Those that name no
+//! source are errata that LLVM's `GCNHazardRecognizer` avoids.
 //!
-//! Nops do not help here. The [`cure`] is another VALU instruction, or `s_waitcnt_depctr`.
+//! Hardware counts no wait states here. Most cures are another VALU instruction, or `s_waitcnt_depctr`.
 
-mod cure;
 mod masks;
 mod writes;
 
 use comber_amdgpu_mc::{Desc, Flags, Format, OperandName, Operation};
 use comber_mir::{Function, InstData, List, PhysReg, Scratch};
 
-use self::cure::{Cure, depctr};
 use self::masks::MaskReads;
 use self::writes::VgprWrites;
+use super::cure::{Cure, depctr};
+use super::products::is_factor;
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
@@ -20,23 +20,48 @@ use crate::info::registers::EXEC;
 use crate::late::calls::Calls;
 use crate::late::dataflow::{State, assign, solve, unite, unite_flags};
 use crate::late::dual_issue::misses_interlock;
-use crate::late::edit::{self, overlaps_any, register, writes_to};
+use crate::late::edit::{self, register, writes_to};
 
-pub(super) fn avoid_hazards(func: &mut Function, cx: &Context, calls: Calls, scratch: &Scratch) {
+/// The hazards that not every family has.
+#[derive(Clone, Copy)]
+pub(super) struct Hazards {
+    /// In wave64, the VALU can get a stale half of a result, as [`writes`] says.
+    half_forwarding: bool,
+    /// In wave64, a lane mask can be rewritten too early, as [`masks`] says.
+    rewritten_masks: bool,
+    /// `s_getreg` must not directly follow `s_setprio` or `s_sethalt` (section 5.7.2 of the RDNA4 manual).
+    late_wave_state: bool,
+}
+
+pub(super) const RDNA3: Hazards = Hazards { half_forwarding: true, rewritten_masks: true, late_wave_state: false };
+pub(super) const RDNA4: Hazards = Hazards { half_forwarding: false, rewritten_masks: false, late_wave_state: true };
+
+/// A subtarget, with the hazards of its family that apply to its size of wave.
+struct Rules<'r> {
+    gpu: &'r Gpu,
+    hazards: Hazards,
+}
+
+pub(super) fn avoid_hazards(func: &mut Function, cx: &Context, mut hazards: Hazards, calls: Calls, scratch: &Scratch) {
     let gpu = &cx.gpu;
+    if gpu.is_wave32() {
+        hazards.half_forwarding = false;
+        hazards.rewritten_masks = false;
+    }
+    let rules = &Rules { gpu, hazards };
     let follows_other_code = cx.kernel.is_callee && calls == Calls::Guarded;
     let cures = solve(func, scratch, |block, start: &History, history, cures| {
         history.assign(start);
-        if follows_other_code && block == func.entry() {
+        if hazards.rewritten_masks && follows_other_code && block == func.entry() {
             history.masks.assume_any(gpu);
         }
         for (inst, data) in func.entries(block) {
             let Some(desc) = calls.issued_or_exit(data) else { continue };
             let mut prescribe = |cure| cures.push((inst, cure));
             if calls.leaves_function(desc) {
-                history.leave(gpu, data, &mut prescribe);
+                history.leave(rules, data, &mut prescribe);
             } else {
-                history.issue(gpu, data, desc, &mut prescribe);
+                history.issue(rules, data, desc, &mut prescribe);
             }
         }
     });
@@ -53,12 +78,20 @@ struct History<'s> {
     wmma_results: List<'s, PhysReg>,
     /// Whether the last VALU instruction, apart from `v_nop`, is a comparison that writes EXEC.
     follows_cmpx: bool,
+    /// Whether the last instruction set the wave's priority, or halted it.
+    follows_state_change: bool,
 }
 
 impl<'s> State<'s> for History<'s> {
     fn new(scratch: &'s Scratch) -> Self {
         let vgpr_writes = VgprWrites::new(scratch);
-        History { vgpr_writes, masks: MaskReads::new(scratch), wmma_results: scratch.list(), follows_cmpx: false }
+        History {
+            vgpr_writes,
+            masks: MaskReads::new(scratch),
+            wmma_results: scratch.list(),
+            follows_cmpx: false,
+            follows_state_change: false,
+        }
     }
 
     fn join(&mut self, other: &History) -> bool {
@@ -66,6 +99,7 @@ impl<'s> State<'s> for History<'s> {
         has_grown |= self.masks.join(&other.masks);
         has_grown |= unite(&mut self.wmma_results, &other.wmma_results);
         has_grown |= unite_flags(&mut self.follows_cmpx, other.follows_cmpx);
+        has_grown |= unite_flags(&mut self.follows_state_change, other.follows_state_change);
         has_grown
     }
 }
@@ -76,10 +110,11 @@ impl History<'_> {
         self.masks.assign(&other.masks);
         assign(&mut self.wmma_results, &other.wmma_results);
         self.follows_cmpx = other.follows_cmpx;
+        self.follows_state_change = other.follows_state_change;
     }
 
     /// Lets every hazard pass before an instruction that goes on in other code.
-    fn leave(&mut self, gpu: &Gpu, data: &InstData, prescribe: &mut impl FnMut(Cure)) {
+    fn leave(&mut self, rules: &Rules, data: &InstData, prescribe: &mut impl FnMut(Cure)) {
         if !self.vgpr_writes.is_empty() {
             self.wait_for_valu(prescribe);
         }
@@ -87,15 +122,18 @@ impl History<'_> {
             prescribe(Cure::VectorNop);
             self.wmma_results.clear();
         }
-        self.masks.leave(data, prescribe);
-        self.masks.assume_any(gpu);
+        if rules.hazards.rewritten_masks {
+            self.masks.leave(data, prescribe);
+            self.masks.assume_any(rules.gpu);
+        }
+        self.follows_state_change = false;
     }
 
     #[inline]
-    fn issue(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc, prescribe: &mut impl FnMut(Cure)) {
+    fn issue(&mut self, rules: &Rules, data: &InstData, desc: &Desc, prescribe: &mut impl FnMut(Cure)) {
         if desc.is(Flags::VALU) {
-            self.check_valu(gpu, data, desc, prescribe);
-            self.record_valu(gpu, data, desc);
+            self.check_valu(rules, data, desc, prescribe);
+            self.record_valu(rules, data, desc);
         } else if desc.format == Format::Ldsdir {
             prescribe(Cure::WaitBefore(depctr::VA_VDST | depctr::VM_VSRC));
             self.vgpr_writes.clear();
@@ -104,8 +142,14 @@ impl History<'_> {
         } else if !self.vgpr_writes.is_empty() && writes_to(data, EXEC) {
             self.vgpr_writes.note_exec_write();
         }
-        if !gpu.is_wave32() {
+        if rules.hazards.rewritten_masks {
             self.masks.issue(data, desc, prescribe);
+        }
+        if rules.hazards.late_wave_state {
+            if self.follows_state_change && desc.operation == Operation::S_GETREG_B32 {
+                prescribe(Cure::ScalarNop);
+            }
+            self.follows_state_change = matches!(desc.operation, Operation::S_SETPRIO | Operation::S_SETHALT);
         }
     }
 
@@ -115,7 +159,7 @@ impl History<'_> {
     }
 
     #[inline]
-    fn check_valu(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc, prescribe: &mut impl FnMut(Cure)) {
+    fn check_valu(&mut self, rules: &Rules, data: &InstData, desc: &Desc, prescribe: &mut impl FnMut(Cure)) {
         if self.follows_cmpx
             && is_permlane(desc)
             && let Some(source) = register(data, OperandName::Src0)
@@ -126,23 +170,18 @@ impl History<'_> {
             prescribe(Cure::VectorMove(source));
         }
         // A pair is left like this only if inline assembly has it, and it cannot be split.
-        let is_unsafe_pair = desc.format == Format::Vopd && misses_interlock(gpu, data);
-        if is_unsafe_pair || self.vgpr_writes.are_read_too_early(gpu, data) {
+        let is_unsafe_pair = desc.format == Format::Vopd && misses_interlock(rules.gpu, data);
+        if is_unsafe_pair || self.vgpr_writes.are_read_too_early(rules, data) {
             self.wait_for_valu(prescribe);
         }
-        if desc.is(Flags::WMMA) && self.multiplies_last_result(data) {
+        if desc.is(Flags::WMMA) && self.wmma_results.iter().any(|&result| is_factor(result, data)) {
             prescribe(Cure::VectorNop);
         }
     }
 
-    fn multiplies_last_result(&self, wmma: &InstData) -> bool {
-        let mut factors = [OperandName::Src0, OperandName::Src1].into_iter().filter_map(|name| register(wmma, name));
-        factors.any(|factor| overlaps_any(factor, &self.wmma_results))
-    }
-
     #[inline]
-    fn record_valu(&mut self, gpu: &Gpu, data: &InstData, desc: &Desc) {
-        self.vgpr_writes.record_valu(gpu, data, desc);
+    fn record_valu(&mut self, rules: &Rules, data: &InstData, desc: &Desc) {
+        self.vgpr_writes.record_valu(rules, data, desc);
         self.wmma_results.clear();
         if desc.is(Flags::WMMA) {
             self.wmma_results.extend(edit::writes(data));

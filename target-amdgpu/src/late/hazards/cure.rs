@@ -1,4 +1,4 @@
-//! The instructions that end RDNA3's hazards.
+//! The instructions that end RDNA's hazards.
 
 use comber_amdgpu_mc::{OperandName, op};
 use comber_mir::{Function, Inst, Operand, PhysReg, RegFlags, RegOperand};
@@ -7,7 +7,8 @@ use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::late::edit::{insert_after, insert_before, with_imm};
 
-/// The fields of `s_waitcnt_depctr`. Clearing one waits until no such access is in flight.
+/// The fields of `s_waitcnt_depctr`, which RDNA4 calls `s_wait_alu`.
+/// Clearing one waits until no such access is in flight.
 pub(super) mod depctr {
     /// Every field at its largest value, which waits for nothing.
     pub const NONE: i64 = 0xff9f;
@@ -30,6 +31,7 @@ pub(super) enum Cure {
     WaitBefore(i64),
     /// A wait for these fields of [`depctr`], after the instruction.
     WaitAfter(i64),
+    ScalarNop,
     VectorNop,
     /// The SALU moves this pair to itself, so that a wait can follow the write.
     ScalarMove(PhysReg),
@@ -42,6 +44,7 @@ impl Cure {
         match self {
             Cure::WaitBefore(fields) => insert_before(func, gpu, inst, wait_for(fields)),
             Cure::WaitAfter(fields) => insert_after(func, gpu, inst, wait_for(fields)),
+            Cure::ScalarNop => insert_before(func, gpu, inst, NewInst::new(op::S_NOP)),
             Cure::VectorNop => insert_before(func, gpu, inst, NewInst::new(op::V_NOP_e32)),
             Cure::ScalarMove(pair) => {
                 insert_before(func, gpu, inst, NewInst::of(op::S_MOV_B64, &[pair.into(), undefined(pair)]));
