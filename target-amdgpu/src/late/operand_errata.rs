@@ -3,15 +3,15 @@
 //! No wait helps these. Needs physical registers, and comes before waits and wait states are added, since what it adds
 //! may need them. Visits each instruction at most twice.
 
-use comber_amdgpu_mc::imm::sdwa;
+use comber_amdgpu_mc::imm::{mods, sdwa};
 use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg, RegFile, op};
-use comber_mir::{Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result, Scratch};
+use comber_mir::{Error, Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result, Scratch};
 
 use super::dual_issue::{misses_interlock, split_pair};
 use super::edit::{find_all, issued, register, registers};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
-use crate::info::instr::{NewInst, TargetInst};
+use crate::info::instr::{NewInst, TargetInst, operand_index};
 use crate::info::registers::{Bank, bank_of_phys, mc_reg, phys};
 
 /// A wave owns a multiple of this many VGPRs, on the processors with [`Erratum::ShiftByLastVgpr`].
@@ -28,6 +28,8 @@ pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context, scratc
             }
         } else if converts_fp8_without_sdwa(&func[inst]) {
             use_sdwa(func, gpu, inst);
+        } else if loses_low_result(&func[inst]) {
+            commute_packed(func, gpu, inst)?;
         } else {
             split_pair(func, gpu, inst);
         }
@@ -43,6 +45,9 @@ fn is_suspect(gpu: &Gpu, data: &InstData) -> bool {
     }
     if amount_that_ends_a_granule(data).is_some() {
         return gpu.has_erratum(Erratum::ShiftByLastVgpr);
+    }
+    if loses_low_result(data) {
+        return gpu.has_erratum(Erratum::PackedFloatSelect);
     }
     converts_fp8_without_sdwa(data) && gpu.has_erratum(Erratum::Fp8ConversionNeedsSdwa)
 }
@@ -127,4 +132,31 @@ fn use_sdwa(func: &mut Function, gpu: &Gpu, conversion: Inst) {
     let lowest_part = if is_packed { sdwa::WORD_0 } else { sdwa::BYTE_0 };
     new.set(OperandName::Src0Sel, lowest_part);
     new.replace(gpu, func, conversion);
+}
+
+/// Whether an instruction selects its words as [`Erratum::PackedFloatSelect`] forbids.
+#[inline]
+fn loses_low_result(data: &InstData) -> bool {
+    use OperandName::{Src0Mods, Src1Mods, Src2Mods};
+    let takes_high_word = |modifiers| data.imm(modifiers) & mods::OP_SEL_0 != 0;
+    match data.mc() {
+        Some(op::V_PK_ADD_F32 | op::V_PK_MUL_F32) => takes_high_word(Src1Mods) && !takes_high_word(Src0Mods),
+        Some(op::V_PK_FMA_F32) => takes_high_word(Src1Mods) || takes_high_word(Src2Mods),
+        _ => false,
+    }
+}
+
+/// Exchanges the first two sources. Selection makes nothing that this does not cure, but inline assembly can.
+fn commute_packed(func: &mut Function, gpu: &Gpu, packed: Inst) -> Result<()> {
+    use OperandName::{Src0, Src0Mods, Src1, Src1Mods};
+    let data = &mut func[packed];
+    for (first, second) in [(Src0, Src1), (Src0Mods, Src1Mods)] {
+        let opcode = data.mc().expect("it is a target instruction");
+        data.operands_mut().swap(operand_index(opcode, first), operand_index(opcode, second));
+    }
+    if loses_low_result(data) {
+        let what = format!("`v_pk_fma_f32` with this `op_sel`, which {} may compute wrongly,", gpu.processor());
+        return Err(Error::unsupported(data.loc, what));
+    }
+    Ok(())
 }

@@ -23,6 +23,9 @@ pub enum Erratum {
     ExportPriority,
     /// A wave32 kernel must have at least 16 SGPRs initialised (`UserSGPRInit16Bug`).
     FewInitialSgprs,
+    /// Packed arithmetic on `f32` may lose its low result if that takes the high word of the second source but not of
+    /// the first. So may a fused multiply-add if it takes that of the second or the third (rocMLIR pull request 2459).
+    PackedFloatSelect,
     /// Once the VALU has read a pair of SGPRs, a later write to either may not be waited for (`VALUReadSGPRHazard`).
     RewrittenSgprs,
     /// `s_getpc_b64` extends its 48 bits with zeros instead of their sign (`hasGetPCZeroExtension`).
@@ -39,8 +42,8 @@ use Erratum::*;
 
 pub(super) const GFX90A: &[Erratum] = &[ShiftByLastVgpr, StaleVccz];
 pub(super) const GFX942: &[Erratum] = &[ShiftByLastVgpr, Fp8ConversionNeedsSdwa, StaleVccz];
-pub(super) const GFX950: &[Erratum] = &[StaleVccz];
-pub(super) const GFX9_4_GENERIC: &[Erratum] = &[ShiftByLastVgpr, StaleVccz];
+pub(super) const GFX950: &[Erratum] = &[StaleVccz, PackedFloatSelect];
+pub(super) const GFX9_4_GENERIC: &[Erratum] = &[ShiftByLastVgpr, StaleVccz, PackedFloatSelect];
 pub(super) const GFX1100: &[Erratum] =
     &[DualIssueParity, MadForwarding, TranscendentalUse, PrivilegedTrapIgnored, FewInitialSgprs];
 pub(super) const GFX1101: &[Erratum] = &[DualIssueParity, MadForwarding, TranscendentalUse, PrivilegedTrapIgnored];

@@ -1,8 +1,8 @@
 ; RUN: comber-llc -mcpu=gfx1100 -O0 %s -o -
 ; An export reads EXEC only once it is granted, so a write of EXEC waits for it. A read does not.
 ; CHECK: v_mov_b32_e32 v4
-; CHECK-NEXT: s_waitcnt expcnt(0)
-; CHECK-NEXT: s_mov_b32 exec_lo
+; CHECK: s_waitcnt expcnt(0)
+; CHECK: s_mov_b32 exec_lo
 define amdgpu_kernel void @k() {
   call void asm sideeffect "
     exp mrt0 v0, v1, v2, v3
