@@ -53,7 +53,11 @@ pub const FLAG_OPTIONS: [(&str, Flags); 17] = [
 ];
 
 /// The options that make a word of assembly a fixed part of the opcode.
-const WORD_OPTIONS: [(&str, Word); 3] = [("gds", Word::Gds), ("done", Word::Done), ("row_en", Word::RowEn)];
+const WORD_OPTIONS: [(&str, Word); 4] =
+    [("gds", Word::Gds), ("done", Word::Done), ("row_en", Word::RowEn), ("from-lds", Word::Lds)];
+
+/// The options that keep a row to one wave size.
+const WAVE_OPTIONS: [(&str, Variant); 2] = [("wave32", Variant::WAVE32), ("wave64", Variant::WAVE64)];
 
 impl<'a> Draft<'a> {
     /// What all the opcodes of a row have in common.
@@ -71,7 +75,7 @@ impl<'a> Draft<'a> {
             mnemonic: column.mnemonic.clone(),
             suffix: "",
             form: Form::Plain,
-            variant: Variant::empty(),
+            variant: WAVE_OPTIONS.iter().filter(|(option, _)| row.has(option)).map(|(_, wave)| *wave).collect(),
             flags,
             operands: String::new(),
             defs: row.list("defs"),

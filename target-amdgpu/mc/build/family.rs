@@ -23,8 +23,16 @@ pub struct Family {
     pub compare_dpp: bool,
     /// VOP3 and VOP3P have DPP forms.
     pub vop3_dpp: bool,
-    /// The rows with a `dual=` number pair up.
-    pub dual_issue: bool,
+    /// The ending of the names of dual-issue opcodes, if the rows with a `dual=` number pair up.
+    pub dual_issue: Option<&'static str>,
+    /// A scalar memory instruction may have an offset register and no constant.
+    pub lone_scalar_offset: bool,
+    /// A scratch instruction may have both a vector and a scalar address, or neither.
+    pub free_scratch_addresses: bool,
+    /// A global or scratch load to LDS is the plain load with the word `lds`.
+    pub flat_lds_word: bool,
+    /// Buffer instructions come as `_VBUFFER`.
+    pub vbuffer: bool,
     /// MIR has a twin of each LDS instruction that reads M0, although the hardware does not.
     pub lds_twins_with_m0: bool,
     /// A buffer load can go straight to LDS.
@@ -56,13 +64,28 @@ const CDNA3: Family = Family {
     wide_dpp: true,
     compare_dpp: false,
     vop3_dpp: false,
-    dual_issue: false,
+    dual_issue: None,
+    lone_scalar_offset: true,
+    free_scratch_addresses: true,
+    flat_lds_word: false,
+    vbuffer: false,
     lds_twins_with_m0: true,
     buffer_loads_to_lds: true,
     buffer_status: false,
     latencies: UsualLatencies { salu: 1, valu: 1, trans: None, lgkm: 5, vmem: 80, export: 4 },
     layout: &layout::CDNA3,
 };
+
+/// gfx90a is the older one, but the table states it by what it lacks of gfx942.
+const CDNA2: Family = Family {
+    parent: Some(Generation::Cdna3),
+    free_scratch_addresses: false,
+    flat_lds_word: true,
+    layout: &layout::CDNA2,
+    ..CDNA3
+};
+
+const CDNA4: Family = Family { parent: Some(Generation::Cdna3), ..CDNA3 };
 
 const RDNA3: Family = Family {
     parent: None,
@@ -74,7 +97,11 @@ const RDNA3: Family = Family {
     wide_dpp: false,
     compare_dpp: true,
     vop3_dpp: true,
-    dual_issue: true,
+    dual_issue: Some("_gfx11"),
+    lone_scalar_offset: true,
+    free_scratch_addresses: true,
+    flat_lds_word: false,
+    vbuffer: false,
     lds_twins_with_m0: false,
     buffer_loads_to_lds: false,
     buffer_status: true,
@@ -82,11 +109,23 @@ const RDNA3: Family = Family {
     layout: &layout::RDNA3,
 };
 
+const RDNA4: Family = Family {
+    parent: Some(Generation::Rdna3),
+    dual_issue: Some("_gfx12"),
+    lone_scalar_offset: false,
+    vbuffer: true,
+    layout: &layout::RDNA4,
+    ..RDNA3
+};
+
 impl Family {
     pub fn of(generation: Generation) -> &'static Family {
         match generation {
-            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &CDNA3,
-            Generation::Rdna3 | Generation::Rdna4 => &RDNA3,
+            Generation::Cdna2 => &CDNA2,
+            Generation::Cdna3 => &CDNA3,
+            Generation::Cdna4 => &CDNA4,
+            Generation::Rdna3 => &RDNA3,
+            Generation::Rdna4 => &RDNA4,
         }
     }
 }

@@ -29,7 +29,7 @@ fn main() {
         let text = fs::read_to_string(&path).unwrap_or_else(|error| panic!("cannot read {path}: {error}"));
         rows.extend(rows::parse(&text));
     }
-    let opcodes = opcodes::expand(&rows);
+    let expansion = opcodes::expand(&rows);
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(folder.join("table.rs"), emit::table(&opcodes)).expect("OUT_DIR is writable");
+    fs::write(folder.join("table.rs"), emit::table(&expansion)).expect("OUT_DIR is writable");
 }

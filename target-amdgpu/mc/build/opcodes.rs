@@ -6,8 +6,19 @@ use crate::draft::Draft;
 use crate::layout::{self, Pattern};
 use crate::operand::OperandReader;
 use crate::rows::Row;
-use crate::schema::{Flags, Generation, MAX_OPERANDS, OperandFlags, OperandInfo, Piece};
+use crate::schema::{Field, Flags, Generation, MAX_OPERANDS, OperandFlags, OperandInfo, Piece};
 use crate::{forms, syntax};
+
+/// The index of [`Field::Absent`] among the table's fields.
+pub const ABSENT_FIELD: u8 = 0;
+
+/// The whole table.
+pub struct Expansion<'a> {
+    /// Those of one row are next to each other, and the dual-issue ones are last.
+    pub opcodes: Vec<Opcode<'a>>,
+    /// The distinct fields, which operands refer to by index.
+    pub fields: Vec<Field>,
+}
 
 /// An opcode, on all generations.
 pub struct Opcode<'a> {
@@ -26,8 +37,7 @@ pub struct Encoding<'a> {
     pub syntax: Vec<Piece>,
 }
 
-/// Returns the opcodes, with those of one row next to each other and the dual-issue ones last.
-pub fn expand(rows: &[Row]) -> Vec<Opcode<'_>> {
+pub fn expand(rows: &[Row]) -> Expansion<'_> {
     let mut drafts = Vec::new();
     for row in rows {
         for &generation in Generation::ALL {
@@ -38,7 +48,7 @@ pub fn expand(rows: &[Row]) -> Vec<Opcode<'_>> {
     }
     let mut pairs = forms::dual_issue(&drafts);
 
-    let mut table = Table::default();
+    let mut table = Table { fields: vec![Field::Absent], ..Table::default() };
     for draft in drafts {
         table.add(draft);
     }
@@ -57,7 +67,7 @@ pub fn expand(rows: &[Row]) -> Vec<Opcode<'_>> {
             opcode.draft.flags |= Flags::LANE_MASK;
         }
     }
-    table.opcodes
+    Expansion { opcodes: table.opcodes, fields: table.fields }
 }
 
 #[derive(Default)]
@@ -65,6 +75,7 @@ struct Table<'a> {
     opcodes: Vec<Opcode<'a>>,
     /// The index of each opcode, by its name.
     indices: HashMap<String, usize>,
+    fields: Vec<Field>,
     reader: OperandReader,
 }
 
@@ -76,7 +87,10 @@ impl<'a> Table<'a> {
         let slot = &mut opcode.encodings[draft.generation as usize];
         assert!(slot.is_none(), "{} is in the table twice", draft.name);
         assert_eq!(draft.operands, opcode.draft.operands, "{} differs between generations", draft.name);
-        let pattern = layout::place(&draft, &mut opcode.operands);
+        let (pattern, fields) = layout::place(&draft, &opcode.operands);
+        for (operand, field) in opcode.operands.iter_mut().zip(fields) {
+            operand.fields[draft.generation as usize] = field_index(&mut self.fields, field);
+        }
         let syntax = syntax::pieces(&draft, &opcode.operands);
         *slot = Some(Encoding { draft, pattern, syntax });
     }
@@ -93,6 +107,15 @@ impl<'a> Table<'a> {
         self.indices.insert(draft.name.clone(), index);
         index
     }
+}
+
+/// The index of the field, which is added if it is new.
+fn field_index(fields: &mut Vec<Field>, field: Field) -> u8 {
+    let index = fields.iter().position(|known| *known == field).unwrap_or(fields.len());
+    if index == fields.len() {
+        fields.push(field);
+    }
+    index.try_into().expect("there are at most 256 distinct fields")
 }
 
 /// Words of a name that turn into each other when the sources are exchanged.

@@ -4,8 +4,9 @@
 
 use std::collections::HashMap;
 
+use crate::opcodes::ABSENT_FIELD;
 use crate::rows::member;
-use crate::schema::{Field, Generation, OperandFlags, OperandInfo, OperandKind, OperandName, ValueType};
+use crate::schema::{Generation, OperandFlags, OperandInfo, OperandKind, OperandName, ValueType};
 
 /// Reads operands, remembering each: a few hundred spellings make up all the operands of the table.
 #[derive(Default)]
@@ -45,7 +46,7 @@ fn parse(text: &str) -> Option<OperandInfo> {
         value_type: ValueType::Untyped,
         bits: 0,
         tied_to,
-        fields: [Field::Absent; Generation::ALL.len()],
+        fields: [ABSENT_FIELD; Generation::ALL.len()],
     };
     if let Some(class) = parts.next() {
         parse_class(class, &mut operand)?;
@@ -69,7 +70,7 @@ fn parse_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
     Some(())
 }
 
-/// Reads the register files (`s`, `v`, `a`), the width, and the restrictions (`l`, `u`, `m`, `x`).
+/// Reads the register files (`s`, `v`, `a`), the width, and the restrictions (`l`, `u`, `m`, `e`, `h`, `x`).
 fn parse_register_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
     operand.flags.set(OperandFlags::LANE_MASK, class.starts_with("mask"));
     let class = class.replace("mask", "s64");
@@ -86,6 +87,8 @@ fn parse_register_class(class: &str, operand: &mut OperandInfo) -> Option<()> {
             'l' => OperandFlags::LOW_128,
             'u' => OperandFlags::UNALIGNED,
             'm' => OperandFlags::NOT_M0,
+            'e' => OperandFlags::NOT_EXEC,
+            'h' => OperandFlags::NOT_EXEC_HI,
             'x' => OperandFlags::NOT_M0 | OperandFlags::NOT_EXEC,
             _ => return None,
         };

@@ -7,13 +7,14 @@ use crate::family::lineage;
 use crate::schema::{Format, Generation};
 
 /// The options that stand alone, besides those that set a flag.
-const SWITCHES: &str = "accumulate buffer carry-in carry-out clamp class compare-swap done dpp e64 early-clobber ec \
-    gds indirect-dst keeps-half lane-address lds mods no-fake16 omod op_sel optional-m0 reversed row_en \
-    sdwa-source-only select t16 tied-only twin writes-exec";
+const SWITCHES: &str = "accumulate buffer byte_sel carry-in carry-out clamp class compare-swap done dpp e64 \
+    early-clobber ec from-lds gds indirect-dst keeps-half lane-address lds mods names-m0 no-fake16 omod \
+    only-addend-mods op_sel optional-m0 prefetch reversed row_en scaled sdwa-source-only select t16 tied-only \
+    truth-table twin wave32 wave64 writes-exec";
 /// The options that have one value on all generations.
 const SHARED_KEYS: [&str; 3] = ["defs", "uses", "operation"];
-/// The options whose value may be given for one generation, as in `rdna3.latency=38`.
-const GENERATION_KEYS: [&str; 6] = ["latency", "held", "unit", "passes", "dual", "requires"];
+/// The options that may be given for one generation, as in `rdna3.latency=38`.
+const GENERATION_KEYS: [&str; 7] = ["latency", "held", "unit", "passes", "dual", "requires", "lds"];
 
 /// One instruction, with its profile's words and options copied in.
 pub struct Row {

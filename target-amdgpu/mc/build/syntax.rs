@@ -6,13 +6,16 @@ use crate::schema::Piece::{Named, Operand};
 use crate::schema::{Flags, Format, OperandInfo, OperandName, Piece, Word};
 
 /// The named operands of vector ALU instructions, in order.
-const ALU_CONTROLS: [OperandName; 20] = [
+const ALU_CONTROLS: [OperandName; 23] = [
+    Bitop3,
+    IndexKey,
     OpSel,
     OpSelHi,
     NegLo,
     NegHi,
     Clamp,
     Omod,
+    ByteSel,
     DstSel,
     DstUnused,
     Src0Sel,
@@ -38,17 +41,21 @@ pub fn pieces(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
         Pseudo | Vopd => Vec::new(),
         Sop1 | Sop2 | Sopc | Sopk | Sopp => scalar_alu(draft, operands),
         Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Vinterp => vector_alu(draft, operands),
+        Smem if draft.row.has("prefetch") => in_order(draft, operands),
         Smem => scalar_memory(operands),
         Ds => lds(operands),
         Flat | Global | Scratch => flat(draft.format, operands),
+        Mubuf if draft.row.has("from-lds") => store_from_lds(),
         Mubuf | Mtbuf => buffer(operands),
         Exp => export(),
-        Ldsdir => vec![Operand(Vdst), Operand(Attr), Named(WaitVdst)],
+        Ldsdir => vec![Operand(Vdst), Operand(Attr), Named(WaitVdst), Named(WaitVaVdst), Named(WaitVmVsrc)],
     };
     pieces.retain(|piece| match piece {
+        // These lists choose the bytes of an MFMA's scales.
+        Named(OpSel | OpSelHi) if has(operands, Scale0) => true,
         Operand(name) | Named(name) => has(operands, *name),
         Piece::Word(word) => draft.words.contains(word),
-        Piece::Vcc | Piece::Off => true,
+        Piece::Vcc | Piece::M0 | Piece::Off => true,
     });
     pieces
 }
@@ -62,11 +69,19 @@ fn or_off(operands: &[OperandInfo], name: OperandName) -> Piece {
     if has(operands, name) { Operand(name) } else { Piece::Off }
 }
 
-fn scalar_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
+/// The operands in the order of MIR.
+fn in_order(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
     let written = operands.iter().filter(|operand| !draft.implies(operand));
-    let mut pieces: Vec<Piece> = written.map(|operand| Operand(operand.name)).collect();
+    written.map(|operand| Operand(operand.name)).collect()
+}
+
+fn scalar_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
+    let mut pieces = in_order(draft, operands);
     if draft.row.has("reversed") {
         pieces.reverse();
+    }
+    if draft.row.has("names-m0") {
+        pieces.push(Piece::M0);
     }
     pieces
 }
@@ -74,7 +89,9 @@ fn scalar_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
 fn vector_alu(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for operand in operands {
-        if matches!(operand.name, Vdst | Vdst1 | Sdst | Src0 | Src1 | Src2 | Literal) && !draft.implies(operand) {
+        let is_positional =
+            matches!(operand.name, Vdst | Vdst1 | Sdst | Src0 | Src1 | Src2 | Literal | Scale0 | Scale1);
+        if is_positional && !draft.implies(operand) {
             pieces.push(Operand(operand.name));
         }
     }
@@ -114,9 +131,13 @@ fn lds(operands: &[OperandInfo]) -> Vec<Piece> {
 }
 
 fn flat(format: Format, operands: &[OperandInfo]) -> Vec<Piece> {
+    // The instructions that control a cache have no address.
+    if !has(operands, Offset) {
+        return vec![Named(Cpol)];
+    }
     let vaddr = if format == Format::Scratch { or_off(operands, Vaddr) } else { Operand(Vaddr) };
     let saddr = if format == Format::Flat { Operand(Saddr) } else { or_off(operands, Saddr) };
-    vec![Operand(Vdst), vaddr, Operand(Vdata), saddr, Named(Offset), Named(Cpol)]
+    vec![Operand(Vdst), vaddr, Operand(Vdata), saddr, Named(Offset), Named(Cpol), Piece::Word(Word::Lds)]
 }
 
 fn buffer(operands: &[OperandInfo]) -> Vec<Piece> {
@@ -138,6 +159,10 @@ fn buffer(operands: &[OperandInfo]) -> Vec<Piece> {
         Piece::Word(Word::Lds),
         Piece::Word(Word::Tfe),
     ]
+}
+
+fn store_from_lds() -> Vec<Piece> {
+    vec![Operand(Srsrc), Operand(Soffset), Named(Offset), Piece::Word(Word::Lds), Named(Cpol)]
 }
 
 fn export() -> Vec<Piece> {

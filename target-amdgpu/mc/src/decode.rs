@@ -3,12 +3,12 @@
 //! The first dword finds a few candidate opcodes, and the first whose fixed bits match and whose operands are legal
 //! wins. Of opcodes that share their bits, such as an MFMA and its `_mac` twin, the result is the plainest.
 
-use crate::constant::{inline_value, is_inline_constant, literal_value};
+use crate::constant::{FIRST_FLOAT_CODE, inline_value, is_inline_constant, literal_value};
 use crate::inst::{Inst, Operand};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, check_register, scalar_register};
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Field, Generation, NO_BIT, OperandFlags, OperandInfo};
+use crate::schema::{Field, Generation, NO_BIT, OperandFlags, OperandInfo, RANGED_WIDTH, ValueType};
 use crate::subtarget::Subtarget;
 use crate::table::Column;
 
@@ -68,7 +68,7 @@ fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     chunk
 }
 
-/// Where a long VALU instruction of gfx11 has no second or third source, LLVM 24 names the constant 0, not `s0`.
+/// Where a long VALU instruction of RDNA has no second or third source, LLVM 24 names the constant 0, not `s0`.
 fn idle_source_bits(dword: u32) -> u128 {
     const ZERO_CODE: u128 = 0x80;
     const SRC1: u32 = 41;
@@ -78,7 +78,7 @@ fn idle_source_bits(dword: u32) -> u128 {
     if is_vop3 || is_vop3p { ZERO_CODE << SRC1 | ZERO_CODE << SRC2 } else { 0 }
 }
 
-/// gfx942 has two places for a scalar memory instruction's only offset register. This moves it to the table's.
+/// CDNA has two places for a scalar memory instruction's only offset register. This moves it to the table's.
 fn with_usual_scalar_offset(bits: u128) -> u128 {
     const FORMAT: u128 = 0x3f << 26;
     const SMEM: u128 = 0x30 << 26;
@@ -121,7 +121,7 @@ impl Reader<'_> {
 
     fn operand(&mut self, index: usize, info: &OperandInfo, earlier: &[Operand]) -> Option<Operand> {
         let number = |value: u32| Operand::Imm(i64::from(value));
-        Some(match info.fields[self.subtarget.generation() as usize] {
+        Some(match *info.field(self.subtarget.generation()) {
             // A register without a field is its destination's, whatever that is, so it needs no class of its own.
             Field::Absent if info.is_register() => earlier[usize::from(info.tied_to.unwrap_or(0))],
             Field::Absent => Operand::Imm(0),
@@ -132,6 +132,14 @@ impl Reader<'_> {
             }
             Field::Biased { at } => match self.run(at, 2) {
                 biased @ (1 | 2) => number(biased - 1),
+                _ => return None,
+            },
+            Field::Ranged { at, low, high } => match self.run(at, RANGED_WIDTH) {
+                value if (low.into()..=high.into()).contains(&value) => number(value),
+                _ => return None,
+            },
+            Field::InlineInteger { at } => match self.run(at, 8) {
+                code @ ..FIRST_FLOAT_CODE => Operand::Imm(inline_value(code, ValueType::I32)?),
                 _ => return None,
             },
             Field::Scattered(positions) => number(self.gather(positions)),
@@ -160,7 +168,7 @@ impl Reader<'_> {
     }
 
     /// The number whose bits, from the lowest, are at these positions.
-    fn gather(&self, positions: [u8; 5]) -> u32 {
+    fn gather(&self, positions: [u8; 8]) -> u32 {
         let mut value = 0;
         for (bit, position) in positions.into_iter().enumerate() {
             if self.is_set(position) {

@@ -3,14 +3,14 @@
 //! The encoder refuses what it cannot encode faithfully. Rules that span operands, such as the constant-bus limit,
 //! are left to the caller.
 
-use crate::constant::{fits, inline_code, literal_bits};
+use crate::constant::{FIRST_FLOAT_CODE, fits, inline_code, literal_bits};
 use crate::imm::{cpol, mods};
 use crate::inst::{Inst, Operand, SymbolRef};
 use crate::opcode::{Desc, Opcode};
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, is_plain_vgpr, scalar_code};
 use crate::processor::Processor;
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Field, Flags, Generation, NO_BIT, OperandInfo, OperandKind, OperandName};
+use crate::schema::{Field, Flags, Generation, NO_BIT, OperandInfo, OperandKind, OperandName, ValueType};
 use crate::subtarget::Subtarget;
 
 /// Why an instruction has no encoding.
@@ -72,8 +72,11 @@ pub enum OperandProblem {
     #[error("the operand must be the same register as the result")]
     Untied,
     /// The cache policy asks an atomic without a result for one.
-    #[error("only an atomic that returns a value can have glc or sc0")]
+    #[error("only an atomic that returns a value can have glc, sc0 or TH_ATOMIC_RETURN")]
     NoReturn,
+    /// The format that an MFMA gives for a factor needs more or fewer registers than the factor has.
+    #[error("the format does not suit the width of its factor")]
+    WrongFormat,
     /// The results of a dual-issue instruction are both even or both odd.
     #[error("one result must be an even register and the other an odd one")]
     SameParity,
@@ -204,7 +207,7 @@ impl<'a> Writer<'a> {
     /// whether it did.
     #[inline(always)]
     fn usual_operand(&mut self, info: &OperandInfo, operand: &Operand) -> bool {
-        let field = &info.fields[self.generation as usize];
+        let field = info.field(self.generation);
         match *operand {
             Operand::Reg(reg) if info.tied_to.is_none() && is_plain_vgpr(reg, info) => match *field {
                 Field::Vector { at, .. } => self.put(at, reg.index()),
@@ -224,7 +227,7 @@ impl<'a> Writer<'a> {
 
     #[inline(never)]
     fn operand(&mut self, index: usize, info: &OperandInfo, operand: Operand) -> Outcome {
-        let field = info.fields[self.generation as usize];
+        let field = *info.field(self.generation);
         if info.tied_to.is_some_and(|def| self.inst.operands()[usize::from(def)] != operand) {
             return Err(OperandProblem::Untied);
         }
@@ -355,7 +358,16 @@ impl<'a> Writer<'a> {
                 self.put(at, value as u32 & ((1 << width) - 1));
             }
             Field::Biased { at } if matches!(value, 0 | 1) => self.put(at, value as u32 + 1),
-            Field::Scattered(_) if value == 0 => {}
+            Field::Ranged { at, low, high } => {
+                if !(i64::from(low)..=i64::from(high)).contains(&value) {
+                    return Err(OperandProblem::WrongFormat);
+                }
+                self.put(at, value as u32);
+            }
+            Field::InlineInteger { at } => {
+                let code = inline_code(value, ValueType::I32).filter(|code| *code < FIRST_FLOAT_CODE);
+                self.put(at, code.ok_or(OperandProblem::NoLiteral)?);
+            }
             Field::Scattered(positions) => return self.scatter(positions, info, value),
             // These only repeat what the source modifiers or the buffer's descriptor say.
             Field::Absent if value == 0 || is_redundant(info.name) => {}
@@ -364,21 +376,24 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn scatter(&mut self, positions: [u8; 5], info: &OperandInfo, value: i64) -> Outcome {
-        // A packed source selects its high half for the high element unless it says otherwise.
-        let mut rest = value;
-        if info.kind == OperandKind::PackedMods {
-            rest &= !mods::OP_SEL_1;
-        }
-        for (bit, position) in positions.into_iter().enumerate().filter(|(_, position)| *position != NO_BIT) {
-            self.put_flag(position, value >> bit & 1 != 0);
-            rest &= !(1 << bit);
-        }
+    fn scatter(&mut self, positions: [u8; 8], info: &OperandInfo, value: i64) -> Outcome {
         let asks_for_result = info.name == OperandName::Cpol && value & cpol::GLC != 0;
         if asks_for_result && self.desc.is(Flags::ATOMIC_NO_RETURN) {
             return Err(OperandProblem::NoReturn);
         }
-        if rest == 0 { Ok(()) } else { Err(OperandProblem::UnsupportedModifier) }
+        let mut rest = u8::try_from(value).or(Err(OperandProblem::UnsupportedModifier))?;
+        while rest != 0 {
+            let bit = rest.trailing_zeros();
+            rest &= rest - 1;
+            let position = positions[bit as usize];
+            // A packed source selects its high half for the high element unless it says otherwise.
+            let is_implied = info.kind == OperandKind::PackedMods && 1 << bit == mods::OP_SEL_1;
+            if position == NO_BIT && !is_implied {
+                return Err(OperandProblem::UnsupportedModifier);
+            }
+            self.put_flag(position, true);
+        }
+        Ok(())
     }
 }
 

@@ -23,6 +23,13 @@ pub(crate) enum Role {
     MixedFma,
     /// A mode that comber cannot make code for. It is refused when on.
     MissingMode,
+    /// Hardware points each wave at its scratch. It is refused unless it says what the processor does.
+    ArchitectedScratch,
+    /// The ids of the work-group are in the trap handler's registers. It is refused unless it says what the processor
+    /// does.
+    ArchitectedSgprs,
+    /// The stack is reached with scratch instructions. It is refused when on where the stack is a buffer.
+    FlatScratch,
     /// It changes how another processor starts a wave or reaches memory. It is refused when on.
     ForeignAbi,
     /// Every processor here starts a wave this way. It is refused when off.
@@ -44,6 +51,7 @@ impl Role {
         match self {
             Xnack | SramEcc | TgSplit | TrapHandler | UnalignedAccessMode | MixedFma | MissingMode => true,
             Wave32 | Wave64 | CuMode | RealTrue16 | UnalignedHardware | ForeignAbi | FixedAbi => false,
+            ArchitectedScratch | ArchitectedSgprs | FlatScratch => false,
             Hint | Erratum | Instructions | Hardware => false,
         }
     }
@@ -111,12 +119,13 @@ features! {
     UnalignedHardware: "unaligned-buffer-access" "unaligned-ds-access" "unaligned-scratch-access";
     MixedFma: "fma-mix-insts";
     MissingMode: "precise-memory" "wavefrontsize16";
-    ForeignAbi:
-        "architected-sgprs" "dynamic-vgpr" "dynamic-vgpr-block-size-32" "force-store-sc0-sc1"
-        "globally-addressable-scratch";
-    FixedAbi: "architected-flat-scratch" "packed-tid";
+    ArchitectedScratch: "architected-flat-scratch";
+    ArchitectedSgprs: "architected-sgprs";
+    FlatScratch: "enable-flat-scratch";
+    ForeignAbi: "dynamic-vgpr" "dynamic-vgpr-block-size-32" "force-store-sc0-sc1" "globally-addressable-scratch";
+    FixedAbi: "packed-tid";
     Hint:
-        "block-vgpr-csr" "coexec-friendly-isel" "dumpcode" "enable-ds128" "enable-flat-scratch" "enable-prt-strict-null"
+        "block-vgpr-csr" "coexec-friendly-isel" "dumpcode" "enable-ds128" "enable-prt-strict-null"
         "fast-denormal-f32" "fast-fmaf" "flat-for-global" "full-rate-64-ops" "half-rate-64-ops" "load-store-opt"
         "max-private-element-size-16" "max-private-element-size-4" "max-private-element-size-8" "promote-alloca"
         "relaxed-buffer-oob-mode" "si-scheduler" "slow-max-min-mul-i64-insts" "unsafe-ds-offset-folding"

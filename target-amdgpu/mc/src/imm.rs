@@ -33,6 +33,8 @@ pub mod omod {
 }
 
 /// Bits of the cache policy. gfx942 calls them SC0, NT and SC1.
+///
+/// On gfx12 the policy is a temporal hint and a scope instead, each a number in its own bits.
 pub mod cpol {
     /// Globally coherent. It also makes an atomic return the old value.
     pub const GLC: i64 = 1 << 0;
@@ -46,6 +48,48 @@ pub mod cpol {
     pub const NT: i64 = SLC;
     /// The high bit of the scope.
     pub const SC1: i64 = 1 << 4;
+    /// System-coherent, on gfx90a.
+    pub const SCC: i64 = SC1;
+
+    /// The bits of the temporal hint. It is zero for a regular access.
+    pub const TH: i64 = 7;
+    /// A load or store is non-temporal.
+    pub const TH_NT: i64 = 1;
+    /// A load or store has high priority in the caches.
+    pub const TH_HT: i64 = 2;
+    /// A load is the last use of its data, unless its scope is the system.
+    pub const TH_LU: i64 = 3;
+    /// A store is written back late, unless its scope is the system.
+    pub const TH_WB: i64 = 3;
+    /// A load or store with the scope of the system passes by all caches.
+    pub const TH_BYPASS: i64 = 3;
+    /// A load or store is non-temporal in the near caches, and regular in the far one.
+    pub const TH_NT_RT: i64 = 4;
+    /// A load or store is regular in the near caches, and non-temporal in the far one.
+    pub const TH_RT_NT: i64 = 5;
+    /// A load or store is non-temporal in the near caches, and has high priority in the far one.
+    pub const TH_NT_HT: i64 = 6;
+    /// A store is non-temporal in the near caches, and written back late from the far one.
+    pub const TH_NT_WB: i64 = 7;
+    /// A bit of an atomic's hint: it returns the old value.
+    pub const TH_ATOMIC_RETURN: i64 = GLC;
+    /// A bit of an atomic's hint: it is non-temporal.
+    pub const TH_ATOMIC_NT: i64 = 1 << 1;
+    /// A bit of an atomic's hint: a cache on the way may combine it with others.
+    pub const TH_ATOMIC_CASCADE: i64 = 1 << 2;
+
+    /// The bits of the scope. A wider scope has a larger value.
+    pub const SCOPE: i64 = 3 << SCOPE_SHIFT;
+    /// The lowest bit of the scope.
+    pub const SCOPE_SHIFT: u32 = 3;
+    /// The compute unit.
+    pub const SCOPE_CU: i64 = 0;
+    /// The shader engine, which covers a work-group processor.
+    pub const SCOPE_SE: i64 = 1 << SCOPE_SHIFT;
+    /// The device.
+    pub const SCOPE_DEV: i64 = 2 << SCOPE_SHIFT;
+    /// The system.
+    pub const SCOPE_SYS: i64 = 3 << SCOPE_SHIFT;
 }
 
 /// Values of SDWA's selectors and of `dst_unused`.
@@ -94,7 +138,7 @@ pub mod dpp {
     pub const ROW_SHARE: i64 = 0x150;
     /// Permutes each row by an exclusive or. Add the mask.
     pub const ROW_XMASK: i64 = 0x160;
-    /// `fi:1`, on gfx11. LLVM's MIR cannot say this.
+    /// `fi:1`, on RDNA. LLVM's MIR cannot say this.
     pub const FETCH_INACTIVE: i64 = 1 << 10;
 }
 
@@ -145,6 +189,34 @@ impl Waitcnt {
     }
 }
 
+/// The operand of `s_wait_loadcnt_dscnt` and `s_wait_storecnt_dscnt`. The other waits of gfx12 hold a bare count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CombinedWait {
+    /// How many vector loads, or vector stores, may still be outstanding.
+    pub memory: u8,
+    /// How many LDS operations may still be outstanding.
+    pub ds: u8,
+}
+
+impl CombinedWait {
+    /// The largest value of each count, which waits for nothing.
+    pub const LARGEST: u8 = (1 << Self::WIDTH) - 1;
+    const WIDTH: u32 = 6;
+    const MEMORY_SHIFT: u32 = 8;
+
+    /// Reads the operand.
+    pub const fn unpack(immediate: i64) -> CombinedWait {
+        CombinedWait { memory: field(immediate, Self::MEMORY_SHIFT, Self::WIDTH), ds: field(immediate, 0, Self::WIDTH) }
+    }
+
+    /// Makes the operand. A count beyond the largest one waits for nothing.
+    pub fn pack(self) -> i64 {
+        let memory = i64::from(self.memory.min(Self::LARGEST));
+        let ds = i64::from(self.ds.min(Self::LARGEST));
+        memory << Self::MEMORY_SHIFT | ds
+    }
+}
+
 /// The operand of `s_getreg` and `s_setreg`: a range of bits in a hardware register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hwreg {
@@ -159,6 +231,10 @@ pub struct Hwreg {
 impl Hwreg {
     /// The id of the MODE register.
     pub const MODE: u8 = 1;
+    /// The id of the low half of gfx12's cycle counter.
+    pub const SHADER_CYCLES_LO: u8 = 29;
+    /// The id of the high half of gfx12's cycle counter.
+    pub const SHADER_CYCLES_HI: u8 = 30;
 
     /// Reads the operand.
     pub const fn unpack(immediate: i64) -> Hwreg {

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::constant::is_inline_constant;
 use crate::opcode::{Desc, Opcode};
 use crate::reg::Reg;
-use crate::schema::{MAX_OPERANDS, OperandKind, OperandName};
+use crate::schema::{Generation, MAX_OPERANDS, OperandKind, OperandName};
 
 /// An operand of a machine instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -210,8 +210,8 @@ impl Inst {
     }
 
     /// The dual-issue instruction that runs both, if there is such an opcode. Register banks are not checked.
-    pub fn dual(x: &Inst, y: &Inst) -> Option<Inst> {
-        let mut dual = Inst::new(Opcode::dual(x.opcode, y.opcode)?);
+    pub fn dual(x: &Inst, y: &Inst, generation: Generation) -> Option<Inst> {
+        let mut dual = Inst::new(Opcode::dual(x.opcode, y.opcode, generation)?);
         for [name, second_name] in DUAL_NAMES {
             dual.copy_operand(name, x, name);
             dual.copy_operand(second_name, y, name);

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::reg::{Reg, RegFile};
 use crate::schema::*;
 use crate::subtarget::Subtarget;
-use crate::table::{self, Column, Encoding, Operation, Span};
+use crate::table::{self, Encoding, Operation, Span};
 
 /// One form of one instruction. The constants in [`op`](crate::op) name them all, and work as patterns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,7 +77,7 @@ impl Opcode {
 
     #[inline]
     pub(crate) fn encoding(self, generation: Generation) -> &'static Encoding {
-        &Column::of(generation).encodings[usize::from(self.0)]
+        Encoding::of(self, generation)
     }
 
     /// Whether the subtarget has the opcode. It has either the true16 or the fake16 forms, not both.
@@ -175,9 +175,17 @@ impl Opcode {
         })
     }
 
-    /// The dual-issue opcode that runs two `_e32` (or `fmaak`, `fmamk`) opcodes at once.
-    pub fn dual(x: Opcode, y: Opcode) -> Option<Opcode> {
-        table::DUAL_HALVES.binary_search(&[x, y]).ok().map(|position| Opcode((FIRST_DUAL + position) as u16))
+    /// The generation's dual-issue opcode that runs two `_e32` (or `fmaak`, `fmamk`) opcodes at once.
+    pub fn dual(x: Opcode, y: Opcode, generation: Generation) -> Option<Opcode> {
+        let first = table::DUAL_HALVES.partition_point(|halves| *halves < [x, y]);
+        let count = table::DUAL_HALVES[first..].iter().take_while(|halves| **halves == [x, y]).count();
+        let mut pairs = (first..first + count).map(|position| Opcode((FIRST_DUAL + position) as u16));
+        pairs.find(|pair| pair.base_size(generation) != 0)
+    }
+
+    /// Whether it can be the first half of a dual-issue opcode.
+    pub fn can_lead_pair(self) -> bool {
+        table::DUAL_HALVES.binary_search_by_key(&self, |[first, _]| *first).is_ok()
     }
 
     /// The two opcodes that a dual-issue opcode runs.
@@ -268,6 +276,12 @@ impl Desc {
 }
 
 impl OperandInfo {
+    /// Where the generation stores the operand.
+    #[inline]
+    pub(crate) fn field(&self, generation: Generation) -> &'static Field {
+        &table::FIELDS[usize::from(self.fields[generation as usize])]
+    }
+
     /// Whether the instruction writes the operand.
     #[inline]
     pub fn is_def(&self) -> bool {

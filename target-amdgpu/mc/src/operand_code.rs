@@ -85,7 +85,8 @@ pub fn check_register(reg: Reg, operand: &OperandInfo, subtarget: &Subtarget) ->
     }
     let is_excluded = match reg {
         Reg::M0 => operand.flags.contains(OperandFlags::NOT_M0),
-        Reg::EXEC | Reg::EXEC_LO | Reg::EXEC_HI => operand.flags.contains(OperandFlags::NOT_EXEC),
+        Reg::EXEC | Reg::EXEC_LO => operand.flags.contains(OperandFlags::NOT_EXEC),
+        Reg::EXEC_HI => operand.flags.intersects(OperandFlags::NOT_EXEC | OperandFlags::NOT_EXEC_HI),
         _ => false,
     };
     if is_excluded || !operand.accepts_file(reg.file()) {

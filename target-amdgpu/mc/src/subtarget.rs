@@ -109,7 +109,7 @@ pub struct Subtarget {
 }
 
 impl Subtarget {
-    /// The processor with LLVM's defaults: on gfx11, wave32 with real true16 in workgroup-processor mode.
+    /// The processor with LLVM's defaults: on RDNA, wave32 with real true16 in workgroup-processor mode.
     pub const fn new(processor: Processor) -> Subtarget {
         let features = &processor.facts().features;
         Subtarget {
@@ -151,6 +151,7 @@ impl Subtarget {
 
     fn apply(&mut self, Feature { text, role, is_on }: Feature) -> Result<(), TargetError> {
         let features = self.features();
+        let refusal = || Err(TargetError::RefusedFeature(text.into()));
         match role {
             Role::Wave32 if is_on && !features.wave32 => return Err(self.unsupported("wavefrontsize32")),
             Role::Wave32 => *self = self.with_wave32(is_on),
@@ -163,9 +164,13 @@ impl Subtarget {
             Role::TrapHandler => self.trap_handler = is_on,
             Role::UnalignedAccessMode => self.unaligned_access_mode = is_on,
             Role::UnalignedHardware => self.has_unaligned_hardware &= is_on,
-            Role::MissingMode | Role::ForeignAbi if is_on => return Err(TargetError::RefusedFeature(text.into())),
-            Role::FixedAbi if !is_on => return Err(TargetError::RefusedFeature(text.into())),
+            Role::MissingMode | Role::ForeignAbi if is_on => return refusal(),
+            Role::FixedAbi if !is_on => return refusal(),
+            Role::ArchitectedScratch if is_on != features.architected_scratch => return refusal(),
+            Role::ArchitectedSgprs if is_on != features.workgroup_ids_in_ttmp => return refusal(),
+            Role::FlatScratch if is_on && !features.architected_scratch => return refusal(),
             Role::MissingMode | Role::ForeignAbi | Role::FixedAbi => {}
+            Role::ArchitectedScratch | Role::ArchitectedSgprs | Role::FlatScratch => {}
             Role::MixedFma | Role::Hint | Role::Erratum | Role::Instructions | Role::Hardware => {}
         }
         Ok(())
@@ -267,7 +272,7 @@ impl Subtarget {
         self.trap_handler
     }
 
-    /// Whether the waves of a workgroup may run on different compute units. Only gfx942 has this mode.
+    /// Whether the waves of a workgroup may run on different compute units. Only CDNA has this mode.
     #[inline]
     pub const fn tg_split(&self) -> bool {
         self.tg_split

@@ -42,6 +42,11 @@ pub(crate) struct Encoding {
 }
 
 impl Encoding {
+    #[inline]
+    pub(crate) fn of(opcode: Opcode, generation: Generation) -> &'static Encoding {
+        &ENCODINGS[usize::from(ENCODING_INDICES[generation as usize][usize::from(opcode.0)])]
+    }
+
     const ABSENT: Encoding = Encoding {
         bits: 0,
         mask: 0,
@@ -88,7 +93,7 @@ impl Encoding {
 
 /// One generation's arrays.
 pub(crate) struct Column {
-    pub(crate) encodings: &'static [Encoding],
+    generation: Generation,
     by_mnemonic: &'static [u16],
     key_masks: &'static [u32],
     keys: &'static [u32],
@@ -112,7 +117,7 @@ impl Column {
 
     /// The opcodes whose mnemonic has this stem, the shortest encodings first.
     pub(crate) fn opcodes_for_stem(&self, stem: &str) -> impl ExactSizeIterator<Item = Opcode> + Clone + use<> {
-        let stem_of = |index: &u16| self.encodings[usize::from(*index)].stem();
+        let stem_of = |index: &u16| Encoding::of(Opcode(*index), self.generation).stem();
         let first = self.by_mnemonic.partition_point(|index| stem_of(index) < stem);
         let rest = &self.by_mnemonic[first..];
         let count = rest.iter().take_while(|index| stem_of(index) == stem).count();

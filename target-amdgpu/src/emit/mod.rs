@@ -130,6 +130,7 @@ fn locate(error: &WriteError, info: &ModuleInfo) -> Error {
         | WriteError::PredefinedName(name)
         | WriteError::Undefined(name)
         | WriteError::NotPositionIndependent(name) => name,
+        WriteError::GenericTarget(_) => return Error::new(Loc::NONE, error.to_string()),
     };
     let culprit = info.globals.iter().find(|global| global.name == *name);
     Error::new(culprit.map_or(Loc::NONE, |global| global.loc), error.to_string())

@@ -23,7 +23,7 @@ pub(crate) fn pairing(func: &Function, data: &InstData) -> Pairing {
         slots: if will_swap { [second, first] } else { [first, second] },
         commutes: first.is_some() && second.is_some() && short.commuted().is_some(),
         accumulator: vgpr_index(func, data, OperandName::Src2),
-        can_lead: Opcode::dual(short, op::V_MOV_B32_e32).is_some(),
+        can_lead: short.can_lead_pair(),
     })
 }
 

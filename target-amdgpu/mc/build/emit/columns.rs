@@ -1,9 +1,9 @@
-//! Writes each generation's arrays: its encodings, and the indices by which the assembler and the decoder find them.
+//! Writes the encodings, and the indices by which the assembler and the decoder find those of each generation.
 
 use std::cmp::Reverse;
 
 use super::array;
-use super::pool::Pools;
+use super::pool::{Pool, Pools};
 use crate::opcodes::{Encoding, Opcode};
 use crate::schema::{Form, Format, Generation};
 
@@ -13,7 +13,7 @@ const FORMAT_SHIFT: u32 = u32::BITS - FORMAT_BITS;
 const FORMAT_MASK: u32 = u32::MAX << FORMAT_SHIFT;
 
 /// The arrays of a generation, named as the fields of the library's `Column`.
-const ARRAYS: [&str; 5] = ["encodings", "by_mnemonic", "key_masks", "keys", "by_key"];
+const ARRAYS: [&str; 4] = ["by_mnemonic", "key_masks", "keys", "by_key"];
 
 /// The assembler takes the first form that fits, so the short ones come first.
 const FORM_ORDER: [Form; Form::ALL.len()] =
@@ -34,30 +34,45 @@ pub fn chooser() -> String {
     let mut arms = String::new();
     for &generation in Generation::ALL {
         let fields = ARRAYS.map(|field| format!("{field}:&{}", array_name(generation, field)));
-        arms += &format!("Generation::{generation:?} => Column{{{}}},\n", fields.join(","));
+        arms += &format!("Generation::{generation:?} => Column{{generation,{}}},\n", fields.join(","));
     }
     format!("#[inline]\nfn column_of(generation: Generation) -> Column {{\nmatch generation {{\n{arms}}}\n}}")
 }
 
-pub fn arrays(opcodes: &[Opcode], generation: Generation, pools: &mut Pools) -> Vec<String> {
-    let mut lines = Vec::new();
+/// The distinct encodings, which generations mostly share, and the index of each opcode's on each generation.
+pub fn encodings(opcodes: &[Opcode], pools: &mut Pools) -> String {
+    let mut distinct = Pool::default();
+    let mut columns = Vec::new();
+    for &generation in Generation::ALL {
+        let mut indices = Vec::new();
+        for opcode in opcodes {
+            let text = match &opcode.encodings[generation as usize] {
+                Some(encoding) => encoding_text(encoding, pools),
+                None => "Encoding::ABSENT".into(),
+            };
+            indices.push(distinct.start(&[text]));
+        }
+        columns.push(format!("{indices:?}"));
+    }
+    let indices = array("ENCODING_INDICES", &format!("[u16; {}]", opcodes.len()), columns.into_iter());
+    array("ENCODINGS", "Encoding", distinct.items.into_iter()) + &indices
+}
+
+pub fn arrays(opcodes: &[Opcode], generation: Generation) -> Vec<String> {
     let mut candidates = Vec::new();
     for (index, opcode) in opcodes.iter().enumerate() {
-        let Some(encoding) = &opcode.encodings[generation as usize] else {
-            lines.push("Encoding::ABSENT".into());
-            continue;
-        };
-        lines.push(encoding_text(encoding, pools));
-        if !encoding.draft.is_twin && encoding.draft.format != Format::Pseudo {
+        if let Some(encoding) = &opcode.encodings[generation as usize]
+            && !encoding.draft.is_twin
+            && encoding.draft.format != Format::Pseudo
+        {
             candidates.push(Candidate { index, encoding });
         }
     }
-    let mut arrays = vec![array(&array_name(generation, "encodings"), "Encoding", lines.into_iter())];
 
     let rank = |form: Form| FORM_ORDER.iter().position(|other| *other == form);
     candidates.sort_by_key(|Candidate { encoding, .. }| (&encoding.draft.mnemonic, rank(encoding.draft.form)));
     let indices = candidates.iter().map(|candidate| candidate.index.to_string());
-    arrays.push(array(&array_name(generation, "by_mnemonic"), "u16", indices));
+    let mut arrays = vec![array(&array_name(generation, "by_mnemonic"), "u16", indices)];
 
     // The decoder takes the first pattern that fits, so those that say the most come first.
     candidates.sort_by_key(|candidate| Reverse(candidate.encoding.pattern.mask.count_ones()));

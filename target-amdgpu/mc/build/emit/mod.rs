@@ -6,13 +6,13 @@ mod pool;
 use std::collections::BTreeSet;
 
 use self::pool::{Pool, Pools};
-use crate::opcodes::Opcode;
+use crate::opcodes::{Expansion, Opcode};
 use crate::schema::{Form, Generation, NO_OPERAND, OperandInfo, OperandName, Piece, Schedule};
 
 /// The index that a relation between opcodes has where it leads to none.
 const NO_OPCODE: usize = u16::MAX as usize;
 
-pub fn table(opcodes: &[Opcode]) -> String {
+pub fn table(Expansion { opcodes, fields }: &Expansion) -> String {
     let mut pools = Pools::default();
     let mut parts = vec![
         operations(opcodes),
@@ -20,9 +20,11 @@ pub fn table(opcodes: &[Opcode]) -> String {
         descriptions(opcodes, &mut pools),
         by_name(opcodes),
         dual_halves(opcodes),
+        array("FIELDS", "Field", fields.iter().map(|field| format!("Field::{field:?}"))),
+        columns::encodings(opcodes, &mut pools),
     ];
     for generation in Generation::ALL {
-        parts.extend(columns::arrays(opcodes, *generation, &mut pools));
+        parts.extend(columns::arrays(opcodes, *generation));
     }
     parts.push(columns::chooser());
 
@@ -126,11 +128,10 @@ fn operands(operands: &[OperandInfo]) -> String {
     let mut text = String::new();
     for (index, operand) in distinct.items.iter().enumerate() {
         let OperandInfo { name, kind, flags, value_type, bits, tied_to, fields } = operand;
-        let fields = fields.map(|field| format!("Field::{field:?}")).join(",");
         text += &format!(
             "const O{index}: OperandInfo = OperandInfo{{name:OperandName::{name:?},kind:OperandKind::{kind:?},\
              flags:OperandFlags::from_bits_retain({}),value_type:ValueType::{value_type:?},bits:{bits},\
-             tied_to:{tied_to:?},fields:[{fields}]}};\n",
+             tied_to:{tied_to:?},fields:{fields:?}}};\n",
             flags.bits()
         );
     }
@@ -142,7 +143,7 @@ fn piece(piece: &Piece) -> String {
         Piece::Operand(name) => format!("Piece::Operand(OperandName::{name:?})"),
         Piece::Named(name) => format!("Piece::Named(OperandName::{name:?})"),
         Piece::Word(word) => format!("Piece::Word(Word::{word:?})"),
-        Piece::Vcc | Piece::Off => format!("Piece::{piece:?}"),
+        Piece::Vcc | Piece::M0 | Piece::Off => format!("Piece::{piece:?}"),
     }
 }
 
@@ -163,6 +164,7 @@ fn requirements(conditions: &[String]) -> String {
 }
 
 /// The halves of each dual-issue opcode. Those are the last opcodes, and come in the order of their halves.
+/// Each generation has its own opcode for a pair.
 fn dual_halves(opcodes: &[Opcode]) -> String {
     let halves = opcodes.iter().filter_map(|opcode| opcode.draft.halves.as_ref());
     array("DUAL_HALVES", "[Opcode; 2]", halves.map(|[x, y]| format!("[op::{x},op::{y}]")))

@@ -16,7 +16,7 @@ struct Half<'d, 'a> {
 pub fn dual_issue<'a>(drafts: &[Draft<'a>]) -> Vec<Draft<'a>> {
     let mut halves = Vec::new();
     for draft in drafts {
-        if draft.family().dual_issue
+        if draft.family().dual_issue.is_some()
             && matches!(draft.form, Form::E32 | Form::Plain)
             && let Some(number) = draft.row.number_on(draft.generation, "dual")
         {
@@ -35,8 +35,9 @@ pub fn dual_issue<'a>(drafts: &[Draft<'a>]) -> Vec<Draft<'a>> {
 fn pair<'a>(first: &Half<'_, 'a>, second: &Half<'_, 'a>) -> Draft<'a> {
     let x = first.draft;
     let y = second.draft;
+    let ending = x.family().dual_issue.expect("only a generation with dual issue has halves");
     let mut draft = Draft {
-        name: format!("V_DUAL_{}_X_{}_gfx11", &x.name["V_".len()..], &y.name["V_".len()..]),
+        name: format!("V_DUAL_{}_X_{}{ending}", &x.name["V_".len()..], &y.name["V_".len()..]),
         operation: "V_DUAL".into(),
         format: Format::Vopd,
         number: first.number << SECOND_HALF_BITS | second.number,

@@ -86,7 +86,15 @@ pub fn scalar(mut base: Draft) -> Vec<Draft> {
     let data = if bits <= 64 { format!("s{bits}x") } else { format!("s{bits}") };
     let sbase = if base.row.has("buffer") { "sbase:s128" } else { "sbase:s64" };
     let mut drafts = Vec::new();
-    for (suffix, variant, offsets) in SCALAR_MODES {
+    let has_lone_register = base.family().lone_scalar_offset;
+    for (mut suffix, variant, offsets) in SCALAR_MODES {
+        if !has_lone_register && variant == Variant::SOFFSET {
+            continue;
+        }
+        // Where the constant of a probe may be left out, MIR says so in its name.
+        if !has_lone_register && access == Access::Probe && variant.contains(Variant::SOFFSET) {
+            suffix = "_SGPR_OPT_IMM";
+        }
         let mode = base.variant(suffix, variant);
         let address = format!("{sbase} {offsets}");
         if base.row.has("ec") {
@@ -158,12 +166,12 @@ fn buffer_modes(format: Format) -> [BufferMode; 4] {
     ]
 }
 
-pub fn buffer(mut base: Draft) -> Vec<Draft> {
+pub fn buffer<'a>(mut base: Draft<'a>) -> Vec<Draft<'a>> {
     let access = Access::of(&base);
     base.flags |= access.flags();
     base.reads("exec");
     let mut transfers = vec![base.clone()];
-    if base.row.has("lds") && base.family().buffer_loads_to_lds {
+    if base.row.value_on(base.generation, "lds").is_some() && base.family().buffer_loads_to_lds {
         let mut to_lds = base.variant("_LDS", Variant::LDS);
         to_lds.flags |= Flags::STORE | Flags::LDS_DMA;
         to_lds.words.push(Word::Lds);
@@ -174,6 +182,13 @@ pub fn buffer(mut base: Draft) -> Vec<Draft> {
         let mut with_status = base.variant("_TFE", Variant::TFE);
         with_status.words.push(Word::Tfe);
         transfers.push(with_status);
+    }
+    if base.family().vbuffer {
+        // The plain opcodes keep an encoding too, as long as their scalar offset is a register.
+        let both = |transfer: &Draft<'a>| {
+            [transfer.twin("", Variant::empty()), transfer.variant("_VBUFFER", Variant::VBUFFER)]
+        };
+        transfers = transfers.iter().flat_map(both).collect();
     }
     let mut drafts = Vec::new();
     for transfer in &transfers {
@@ -190,7 +205,8 @@ fn with_buffer_operands<'a>(mut draft: Draft<'a>, access: Access, vaddr: &str) -
     let status_bits = if draft.variant.contains(Variant::TFE) { 32 } else { 0 };
     let bits = data_bits(&draft) + status_bits;
     let format = if draft.format == Format::Mtbuf { "buffer_format" } else { "" };
-    let address = format!("{vaddr} srsrc:s128 soffset:s32:i32! offset {format} cpol");
+    let soffset = if draft.variant.contains(Variant::VBUFFER) { "soffset:s32" } else { "soffset:s32:i32!" };
+    let address = format!("{vaddr} srsrc:s128 {soffset} offset {format} cpol");
     if access == Access::Atomic {
         let with_result = returning(&draft).with(&format!("=vdst:av{bits} vdata:av{bits}@0 {address}"));
         return [draft.with(&format!("vdata:av{bits} {address}")), with_result];
@@ -219,6 +235,14 @@ impl FlatMode {
     }
 }
 
+/// The first two have exactly one address.
+const SCRATCH_MODES: [FlatMode; 4] = [
+    FlatMode { suffix: "", vaddr: "vaddr:v32", saddr: "" },
+    FlatMode { suffix: "_SADDR", vaddr: "", saddr: "saddr:s32h" },
+    FlatMode { suffix: "_SVS", vaddr: "vaddr:v32", saddr: "saddr:s32h" },
+    FlatMode { suffix: "_ST", vaddr: "", saddr: "" },
+];
+
 fn flat_modes(base: &Draft) -> &'static [FlatMode] {
     match base.format {
         Format::Global if base.row.has("lane-address") => &[
@@ -229,12 +253,8 @@ fn flat_modes(base: &Draft) -> &'static [FlatMode] {
             FlatMode { suffix: "", vaddr: "vaddr:v64", saddr: "" },
             FlatMode { suffix: "_SADDR", vaddr: "vaddr:v32", saddr: "saddr:s64x" },
         ],
-        Format::Scratch => &[
-            FlatMode { suffix: "", vaddr: "vaddr:v32", saddr: "" },
-            FlatMode { suffix: "_SADDR", vaddr: "", saddr: "saddr:s32" },
-            FlatMode { suffix: "_SVS", vaddr: "vaddr:v32", saddr: "saddr:s32" },
-            FlatMode { suffix: "_ST", vaddr: "", saddr: "" },
-        ],
+        Format::Scratch if base.family().free_scratch_addresses => &SCRATCH_MODES,
+        Format::Scratch => &SCRATCH_MODES[..2],
         _ => &[FlatMode { suffix: "", vaddr: "vaddr:v64", saddr: "" }],
     }
 }
@@ -244,6 +264,9 @@ pub fn flat(mut base: Draft) -> Vec<Draft> {
     base.flags |= access.flags();
     if access == Access::ToLds {
         base.reads("m0");
+        if base.family().flat_lds_word {
+            base.words.push(Word::Lds);
+        }
     }
     base.reads("exec");
     if base.format != Format::Global && access != Access::ToLds {

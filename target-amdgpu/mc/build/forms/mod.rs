@@ -1,11 +1,13 @@
 //! The rules that turn a row into its opcodes, one for each kind of profile.
 
 mod dual;
+mod matrix;
 mod memory;
 mod packed;
 mod valu;
 
 pub use dual::dual_issue;
+pub use matrix::index_key_width;
 
 use crate::draft::Draft;
 use crate::rows::Column;
@@ -18,9 +20,13 @@ pub fn expand<'a>(base: Draft<'a>, column: &Column) -> Vec<Draft<'a>> {
         "literal-add" | "literal-mul" => valu::with_literal(&base),
         "interp" => valu::interpolation(&base),
         "packed" | "mix" => packed::packed(&base),
-        "mfma" => packed::mfma(base),
-        "smfmac" => vec![packed::smfmac(base)],
-        "wmma" => packed::wmma(base),
+        "lane-swap" => valu::lane_swap(base),
+        "mfma" => matrix::mfma(base),
+        "mixed-mfma" => matrix::mixed_mfma(base),
+        "smfmac" => vec![matrix::smfmac(base)],
+        "wmma" => matrix::wmma(base),
+        "compact-wmma" => matrix::compact_wmma(base),
+        "swmmac" => matrix::swmmac(base),
         "smem" => memory::scalar(base),
         "ds" => memory::lds(base),
         "buffer" => memory::buffer(base),

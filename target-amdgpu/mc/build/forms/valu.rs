@@ -8,7 +8,7 @@ use crate::schema::{Flags, Form, Format, ValueType, Variant};
 pub const DPP_CONTROLS: &str = "dpp_ctrl row_mask bank_mask bound_ctrl";
 pub const DPP8_CONTROLS: &str = "dpp8 fetch_inactive";
 
-/// A result or source of a profile: a value type, or `v32` or `v128` for what must be in VGPRs.
+/// A result or source of a profile: a value type, or `v` and a width for what must be in VGPRs.
 #[derive(Clone, Copy)]
 struct Value<'a> {
     word: &'a str,
@@ -18,9 +18,12 @@ struct Value<'a> {
 
 impl<'a> Value<'a> {
     fn new(word: &'a str) -> Self {
+        let untyped = |bits| Value { word: "untyped", value_type: ValueType::Untyped, bits };
+        if let Some(Ok(bits)) = word.strip_prefix('v').map(str::parse) {
+            return untyped(bits);
+        }
         match word {
-            "none" | "mask" | "v32" => Value { word: "untyped", value_type: ValueType::Untyped, bits: 32 },
-            "v128" => Value { word: "untyped", value_type: ValueType::Untyped, bits: 128 },
+            "none" | "mask" => untyped(32),
             _ => Value { word, value_type: value_type(word), bits: value_type(word).bits() },
         }
     }
@@ -125,7 +128,7 @@ fn encoded_as<'a>(base: &Draft<'a>, form: Form, all_forms: &[Form]) -> Draft<'a>
         Form::E64Dpp => ("_e64_dpp", "_e64_dpp"),
         Form::E64Dpp8 => ("_e64_dpp8", "_e64_dpp"),
     };
-    let suffix = if base.row.profile[0] == "none" { "" } else { suffix };
+    let suffix = if base.row.profile.first().is_some_and(|result| result == "none") { "" } else { suffix };
     let mut draft = Draft { form, suffix, ..base.variant(name, Variant::empty()) };
     if matches!(form, Form::E64 | Form::E64Dpp | Form::E64Dpp8) {
         draft.format = Format::Vop3;
@@ -167,10 +170,10 @@ fn add_results(draft: &mut Draft) {
             };
             draft.push(&format!("{role}vdst:v{class}"));
             draft.push_if(is_vop3 && row.has("carry-out"), "=sdst:mask");
-            if is_dpp && !row.has("accumulate") {
+            if is_dpp && !row.has("accumulate") && !row.has("keeps-half") {
                 draft.push(&format!("old:v{class}@0"));
             } else if is_dpp && is_vop3 {
-                // The accumulator is already tied to the result, and only one operand can be.
+                // A source is already tied to the result, and only one operand can be.
                 draft.push(&format!("old:v{class}"));
             }
         }
@@ -197,7 +200,9 @@ fn add_sources(draft: &mut Draft) {
     let is_vop3 = draft.format == Format::Vop3;
     for (position, source) in sources.iter().enumerate() {
         if has_modifiers(draft, position, &sources) {
-            let is_float = source.value_type.is_float() || row.has("select");
+            // The only wide source that has modifiers but no type is a pair of floats.
+            let is_float_pair = source.value_type == ValueType::Untyped && source.bits == 64;
+            let is_float = source.value_type.is_float() || is_float_pair || row.has("select");
             let kind = if is_float { "" } else { ":sext" };
             draft.push(&format!("src{position}_mods{kind}"));
         }
@@ -215,6 +220,7 @@ fn add_sources(draft: &mut Draft) {
         draft.push_if(is_vop3, "src2_mods");
         draft.push(&format!("src2:v{}@0", result(row).class(draft)));
     }
+    draft.push_if(row.has("keeps-half"), &format!("dst_in:v{}@0", result(row).class(draft)));
     draft.push_if(is_vop3 && (row.has("carry-in") || row.has("select")), "src2:maskx");
 }
 
@@ -224,6 +230,8 @@ fn add_controls(draft: &mut Draft) {
     if draft.format == Format::Vop3 {
         draft.push_if(row.has("clamp"), "clamp");
         draft.push_if(row.has("omod"), "omod");
+        draft.push_if(row.has("truth-table"), "bitop3");
+        draft.push_if(row.has("byte_sel"), "byte_sel");
         draft.push_if(row.has("op_sel") || draft.variant.contains(Variant::TRUE16), "op_sel");
     }
     match draft.form {
@@ -276,6 +284,15 @@ pub fn with_literal<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {
         }
     }
     drafts
+}
+
+/// An exchange of lanes between two registers, each of which is read and written.
+pub fn lane_swap(mut base: Draft) -> Vec<Draft> {
+    const FORMS: [Form; 2] = [Form::E32, Form::E64];
+    base.reads("exec");
+    base.push("=vdst:v32 =vdst1:v32 dst_in:v32@0 src0:v32@1");
+    let [short, long] = FORMS.map(|form| encoded_as(&base, form, &FORMS));
+    vec![short, long.with("fetch_inactive bound_ctrl")]
 }
 
 pub fn interpolation<'a>(base: &Draft<'a>) -> Vec<Draft<'a>> {

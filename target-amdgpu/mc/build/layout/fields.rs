@@ -1,6 +1,7 @@
 //! The field of each operand in each format. The numbers are the bit positions that all generations share.
 
 use super::Placer;
+use crate::forms::index_key_width;
 use crate::schema::OperandName::*;
 use crate::schema::{Field, Flags, Form, Format, NO_BIT, OperandFlags, OperandInfo, OperandKind, OperandName, Word};
 
@@ -8,6 +9,10 @@ use crate::schema::{Field, Flags, Form, Format, NO_BIT, OperandFlags, OperandInf
 pub const OP_SEL_HI: [u8; 3] = [59, 60, 14];
 /// The positions of the bits that put an MFMA's three sources in AGPRs. The last is also the result's.
 const MFMA_AGPR: [u8; 3] = [59, 60, 15];
+/// Where the product itself starts in a scaled MFMA, after the instruction that loads its scales.
+pub const SCALED_PRODUCT: u8 = 64;
+/// The truth table of `v_bitop3` takes the places of `neg`, `abs` and `omod`.
+const TRUTH_TABLE: [u8; 8] = [61, 62, 63, 8, 9, 10, 59, 60];
 
 pub const fn unsigned(at: u8, width: u8) -> Field {
     Field::Unsigned { at, width }
@@ -16,6 +21,23 @@ pub const fn unsigned(at: u8, width: u8) -> Field {
 /// The code of a scalar register or of a constant.
 pub const fn scalar(at: u8, width: u8) -> Field {
     Field::Source { at, width, agpr: NO_BIT, high: NO_BIT }
+}
+
+/// A number whose bits, from the lowest, are at these positions.
+fn scattered(positions: &[u8]) -> Field {
+    let mut all = [NO_BIT; 8];
+    all[..positions.len()].copy_from_slice(positions);
+    Field::Scattered(all)
+}
+
+/// The format of an MFMA's factor, which must be one of those that have the factor's width.
+fn factor_format(factor_bits: u16, at: u8) -> Field {
+    match factor_bits {
+        256 => Field::Ranged { at, low: 0, high: 1 },
+        192 => Field::Ranged { at, low: 2, high: 3 },
+        128 => Field::Ranged { at, low: 4, high: 4 },
+        _ => panic!("no format has a factor of {factor_bits} bits"),
+    }
 }
 
 /// The position, if the instruction has the bit.
@@ -65,7 +87,7 @@ impl Modifiers {
     const NONE: Modifiers = Modifiers { neg: NO_BIT, abs: NO_BIT, op_sel_0: NO_BIT, op_sel_1: NO_BIT, sext: NO_BIT };
 
     fn field(self) -> Field {
-        Field::Scattered([self.neg, self.abs, self.op_sel_0, self.op_sel_1, self.sext])
+        scattered(&[self.neg, self.abs, self.op_sel_0, self.op_sel_1, self.sext])
     }
 }
 
@@ -87,11 +109,7 @@ impl Placer<'_> {
         }
         match operand.name {
             Old | OpSel | OpSelHi | NegLo | NegHi | Swz => Some(Field::Absent),
-            Cpol => {
-                // The fourth bit of MIR's cache policy, for swizzling, is not encoded.
-                let cache = self.cache_bits()?;
-                Some(Field::Scattered([cache.glc, cache.slc, cache.dlc, NO_BIT, cache.sc1]))
-            }
+            Cpol => Some(scattered(&self.cache_bits()?)),
             _ => None,
         }
     }
@@ -113,6 +131,7 @@ impl Placer<'_> {
             Smem => self.scalar_memory(operand),
             Vop1 | Vop2 | Vopc => self.short_vector(operand),
             Vop3 | Vinterp => self.vop3(operand),
+            Vop3p if self.draft.flags.contains(Flags::MFMA) => self.mfma(operand),
             Vop3p => self.vop3p(operand),
             Vopd => self.dual(operand),
             Ds => self.lds(operand),
@@ -126,11 +145,12 @@ impl Placer<'_> {
     fn scalar_alu(&self, operand: &OperandInfo) -> Option<Field> {
         Some(match (operand.name, self.draft.format) {
             (Sdst, _) | (Src0, Format::Sopk) => scalar(16, 7),
+            (Src0, _) if operand.kind == OperandKind::Barrier => Field::InlineInteger { at: 0 },
             (Src0, _) => scalar(0, 8),
             (Src1, _) => scalar(8, 8),
             (Simm16, Format::Sop1) => unsigned(0, 8),
             (Simm16, Format::Sopc) => unsigned(8, 8),
-            (Simm16, _) if operand.kind != OperandKind::Signed => unsigned(0, 16),
+            (Simm16, _) if !matches!(operand.kind, OperandKind::Signed | OperandKind::Barrier) => unsigned(0, 16),
             (Simm16 | Target, _) => Field::Signed { at: 0, width: 16 },
             _ => return None,
         })
@@ -139,6 +159,7 @@ impl Placer<'_> {
     fn scalar_memory(&self, operand: &OperandInfo) -> Option<Field> {
         let positions = &self.layout.scalar_memory;
         Some(match operand.name {
+            Sdata if self.draft.row.has("prefetch") => unsigned(6, 5),
             Sdata if operand.kind == OperandKind::Number => unsigned(6, 7),
             Sdst | Sdata => scalar(6, 7),
             Sbase => Field::Aligned { at: 0, width: 6, dropped: 1 },
@@ -204,11 +225,17 @@ impl Placer<'_> {
             Vdst => vector(operand, 0, NO_BIT, 14),
             Sdst if self.has(Vdst) => scalar(8, 7),
             Sdst => scalar(0, 8),
-            Src0 | Src1 | Src2 => source(operand, 32 + 9 * position, NO_BIT, 11 + position),
+            Src0 | Src1 | Src2 | Vdst1 => source(operand, 32 + 9 * position, NO_BIT, 11 + position),
             Src0Mods | Src1Mods | Src2Mods => self.vop3_modifiers(operand, position).field(),
             Clamp => unsigned(15, 1),
             Omod => unsigned(59, 2),
             WaitExp => unsigned(8, 3),
+            Bitop3 => scattered(&TRUTH_TABLE),
+            // These take the places of `op_sel`.
+            ByteSel if self.has(DstIn) => unsigned(13, 2),
+            ByteSel => scattered(&[12, 11]),
+            FetchInactive => unsigned(11, 1),
+            BoundCtrl => unsigned(12, 1),
             _ => return None,
         })
     }
@@ -219,6 +246,9 @@ impl Placer<'_> {
         let selects_result = selects && position == 0 && self.has(Vdst);
         let halves =
             Modifiers { op_sel_0: when(selects, 11 + position), op_sel_1: when(selects_result, 14), ..Modifiers::NONE };
+        if self.has(Bitop3) {
+            return halves;
+        }
         if operand.kind == OperandKind::Sext {
             return Modifiers { sext: 61 + position, ..halves };
         }
@@ -230,24 +260,41 @@ impl Placer<'_> {
 
     fn vop3p(&self, operand: &OperandInfo) -> Option<Field> {
         let position = source_position(operand.name);
-        let is_mfma = self.draft.flags.contains(Flags::MFMA);
         let selects = self.has(OpSel);
         Some(match operand.name {
-            Vdst => vector(operand, 0, when(is_mfma, MFMA_AGPR[2]), NO_BIT),
-            Src0 | Src1 | Src2 => {
-                let may_be_agpr = is_mfma && operand.flags.contains(OperandFlags::AGPR);
-                let agpr = when(may_be_agpr, MFMA_AGPR[usize::from(position)]);
-                source(operand, 32 + 9 * position, agpr, NO_BIT)
-            }
+            Vdst => vgpr(operand, 0),
+            Src0 | Src1 | Src2 => source(operand, 32 + 9 * position, NO_BIT, NO_BIT),
             Src0Mods | Src1Mods | Src2Mods => {
                 let op_sel_0 = when(selects, 11 + position);
                 let op_sel_1 = when(selects, OP_SEL_HI[usize::from(position)]);
                 Modifiers { neg: 61 + position, abs: 8 + position, op_sel_0, op_sel_1, sext: NO_BIT }.field()
             }
             Clamp => unsigned(15, 1),
+            IndexKey => unsigned(11, index_key_width(self.draft)),
+            _ => return None,
+        })
+    }
+
+    fn mfma(&self, operand: &OperandInfo) -> Option<Field> {
+        let start = if self.has(Scale0) { SCALED_PRODUCT } else { 0 };
+        let position = source_position(operand.name);
+        let has_formats = !self.has(Abid);
+        let bits_of = |name| self.operands.iter().find(|other| other.name == name).map(|other| other.bits);
+        Some(match operand.name {
+            Vdst => vector(operand, start, start + MFMA_AGPR[2], NO_BIT),
+            Src0 | Src1 | Src2 => {
+                let agpr = when(operand.flags.contains(OperandFlags::AGPR), start + MFMA_AGPR[usize::from(position)]);
+                source(operand, start + 32 + 9 * position, agpr, NO_BIT)
+            }
+            Cbsz if has_formats => factor_format(bits_of(Src0)?, start + 8),
+            Blgp if has_formats => factor_format(bits_of(Src1)?, start + 61),
             Cbsz => unsigned(8, 3),
             Abid => unsigned(11, 4),
             Blgp => unsigned(61, 3),
+            Scale0 => source(operand, 32, NO_BIT, NO_BIT),
+            Scale1 => source(operand, 41, NO_BIT, NO_BIT),
+            Scale0Sel => Modifiers { op_sel_0: 11, op_sel_1: OP_SEL_HI[0], ..Modifiers::NONE }.field(),
+            Scale1Sel => Modifiers { op_sel_0: 12, op_sel_1: OP_SEL_HI[1], ..Modifiers::NONE }.field(),
             _ => return None,
         })
     }
@@ -310,7 +357,8 @@ impl Placer<'_> {
             Vdst => vgpr(operand, 0),
             AttrChan => unsigned(8, 2),
             Attr => unsigned(10, 6),
-            WaitVdst => unsigned(16, 4),
+            WaitVdst | WaitVaVdst => unsigned(16, 4),
+            WaitVmVsrc => unsigned(23, 1),
             Enable => unsigned(0, 4),
             ExportTarget => unsigned(4, 6),
             Src0 | Src1 | Src2 => vgpr(operand, 32 + 8 * source_position(operand.name)),

@@ -5,13 +5,13 @@
 mod fields;
 mod positions;
 
-pub use self::positions::{CDNA3, Layout, RDNA3};
+pub use self::positions::{CDNA2, CDNA3, Layout, RDNA3, RDNA4};
 
-use self::fields::OP_SEL_HI;
+use self::fields::{OP_SEL_HI, SCALED_PRODUCT};
 use self::positions::{CacheBits, Header};
 use crate::draft::Draft;
 use crate::schema::OperandName::*;
-use crate::schema::{Field, Flags, Form, Format, NO_BIT, OperandInfo, OperandName, Variant, Word};
+use crate::schema::{Field, Flags, Form, Format, NO_BIT, OperandInfo, OperandName, RANGED_WIDTH, Variant, Word};
 
 /// The operand codes that announce a further dword, in the place of the first source.
 const SDWA_CODE: u128 = 0xf9;
@@ -25,6 +25,15 @@ const LONG_DPP_MODIFIERS: u128 = 0xf << 84;
 /// SDWA's `dst_sel:DWORD`, in its place.
 const SDWA_WHOLE_RESULT: u128 = 6 << 40;
 
+/// The operand code of M0 on the generations whose opcodes imply it.
+const M0_CODE: u128 = 0x7d;
+/// The number of `v_mfma_ld_scale_b32`, which is the first half of a scaled MFMA.
+const LOAD_SCALE_NUMBER: u128 = 0x2c;
+/// The bit of `abid` by which an MFMA says that scales come before it.
+const FOLLOWS_SCALES: u128 = 1 << 11;
+/// The third source of `v_mfma_ld_scale_b32`, which it does not read.
+const IDLE_SCALE_SOURCE: u128 = 0x1ff << 50;
+
 const EXPORT_DONE: u8 = 11;
 const EXPORT_ROW_ENABLE: u8 = 13;
 
@@ -37,18 +46,14 @@ pub struct Pattern {
     pub size: u8,
 }
 
-/// Fills in the operands' fields for the draft's generation.
-pub fn place(draft: &Draft, operands: &mut [OperandInfo]) -> Pattern {
+/// Returns the opcode's pattern on the draft's generation, and its operands' fields. A pseudo instruction has none.
+pub fn place(draft: &Draft, operands: &[OperandInfo]) -> (Pattern, Vec<Field>) {
     if draft.format == Format::Pseudo {
-        return Pattern { bits: 0, mask: 0, size: 0 };
+        return (Pattern { bits: 0, mask: 0, size: 0 }, Vec::new());
     }
     let placer = Placer { draft, operands, layout: draft.family().layout };
     let fields: Vec<Field> = operands.iter().map(|operand| placer.field(operand)).collect();
-    let pattern = placer.pattern(&fields);
-    for (operand, field) in operands.iter_mut().zip(fields) {
-        operand.fields[draft.generation as usize] = field;
-    }
-    pattern
+    (placer.pattern(&fields), fields)
 }
 
 fn bit(position: u8) -> u128 {
@@ -68,7 +73,8 @@ fn covered_bits(field: Field) -> u128 {
             run(at, width) | bit(agpr) | bit(high)
         }
         Field::SdwaSource { at, scalar } => run(at, 8) | bit(scalar),
-        Field::SdwaMask { at } => run(at, 8),
+        Field::Ranged { at, .. } => run(at, RANGED_WIDTH),
+        Field::SdwaMask { at } | Field::InlineInteger { at } => run(at, 8),
         Field::DualResult { at } => run(at, 7),
     }
 }
@@ -102,21 +108,25 @@ impl Placer<'_> {
         if flags.intersects(Flags::DPP | Flags::SDWA) {
             size += 4;
         }
+        let mut bits = header.prefix | u128::from(self.draft.number) << header.number | self.implied_bits();
+        if self.has(Scale0) {
+            size += header.size;
+            bits = header.prefix | LOAD_SCALE_NUMBER << header.number | (bits | FOLLOWS_SCALES) << SCALED_PRODUCT;
+        }
         assert!(usize::from(size) <= size_of::<u128>(), "{} is longer than 128 bits", self.draft.name);
 
         let all = u128::MAX >> (u128::BITS - 8 * u32::from(size));
         let variable = fields.iter().fold(0, |bits, field| bits | covered_bits(*field));
         assert_eq!(variable & !all, 0, "{} has an operand beyond its end", self.draft.name);
         let mut mask = all & !variable & !self.ignored_bits();
-        let mut bits = header.prefix | u128::from(self.draft.number) << header.number | self.implied_bits();
 
         // One bit of the cache policy tells an atomic that returns a value from one that does not.
         if flags.intersects(Flags::ATOMIC_RETURN | Flags::ATOMIC_NO_RETURN)
-            && let Some(cache) = self.cache_bits()
+            && let Some([returns, ..]) = self.cache_bits()
         {
-            mask |= bit(cache.glc);
+            mask |= bit(returns);
             if flags.contains(Flags::ATOMIC_RETURN) {
-                bits |= bit(cache.glc);
+                bits |= bit(returns);
             }
         }
         Pattern { bits, mask, size }
@@ -133,6 +143,7 @@ impl Placer<'_> {
             Form::Dpp8 | Form::E64Dpp8 => DPP8_CODE,
         };
         let of_format = match draft.format {
+            Format::Sop1 if draft.row.has("names-m0") => M0_CODE,
             Format::Smem => self.implied_scalar_address(),
             Format::Flat | Format::Global | Format::Scratch => self.implied_flat_address(),
             Format::Vop3 if draft.variant.contains(Variant::NO_SDST) => EXEC_CODE,
@@ -147,6 +158,7 @@ impl Placer<'_> {
         let position = match word {
             Word::Offen => self.layout.buffer.offen,
             Word::Idxen => self.layout.buffer.idxen,
+            Word::Lds if self.draft.flags.contains(Flags::FLAT) => self.layout.flat.lds,
             Word::Lds => self.layout.buffer.lds,
             Word::Tfe => self.layout.buffer.tfe,
             Word::Gds => self.layout.lds.gds_bit,
@@ -190,6 +202,12 @@ impl Placer<'_> {
         }
         if draft.format == Format::Vop3p {
             bits |= self.idle_op_sel_hi();
+        }
+        if draft.format == Format::Mubuf {
+            bits |= self.layout.buffer.untyped_idle_bits;
+        }
+        if self.has(Scale0) {
+            bits |= IDLE_SCALE_SOURCE | bit(OP_SEL_HI[2]);
         }
         if draft.form == Form::E64Dpp {
             bits |= LONG_DPP_MODIFIERS;

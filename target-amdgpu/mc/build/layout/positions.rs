@@ -1,4 +1,4 @@
-//! The bit positions that differ between generations (CDNA3 manual, chapter 13; RDNA3 manual, chapter 15).
+//! The bit positions that differ between generations (the chapter "Microcode Formats" of each manual).
 //!
 //! Bits count from the lowest of the first dword, up to 127. `NO_BIT` stands for one that the generation lacks.
 
@@ -31,15 +31,17 @@ pub struct Header {
     pub size: u8,
 }
 
-/// The positions of the bits of a cache policy.
-#[derive(Clone, Copy)]
-pub struct CacheBits {
-    /// GLC or SC0, which also makes an atomic return the old value.
-    pub glc: u8,
-    /// SLC or NT.
-    pub slc: u8,
-    pub dlc: u8,
-    pub sc1: u8,
+/// The position of each bit of MIR's cache policy, from the lowest. That one also makes an atomic return the old value.
+pub type CacheBits = [u8; 5];
+
+/// A cache policy of separate bits. MIR's fourth bit, for swizzling, is not encoded.
+const fn cache_flags(glc: u8, slc: u8, dlc: u8, sc1: u8) -> CacheBits {
+    [glc, slc, dlc, NO_BIT, sc1]
+}
+
+/// A cache policy of a temporal hint, which has three bits, and a scope, which has two.
+const fn hint_and_scope(hint: u8, scope: u8) -> CacheBits {
+    [hint, hint + 1, hint + 2, scope, scope + 1]
 }
 
 pub struct ScalarMemory {
@@ -82,6 +84,8 @@ pub struct Flat {
     pub segment_no_saddr: u128,
     /// The bit that says that a scratch instruction has a vector address.
     pub scratch_has_vaddr: u8,
+    /// The bit that sends a load to LDS, where that has no opcodes of its own.
+    pub lds: u8,
     pub cache: CacheBits,
 }
 
@@ -99,6 +103,8 @@ pub struct Buffer {
     pub idxen: u8,
     pub lds: u8,
     pub tfe: u8,
+    /// The bits that mean nothing to an untyped instruction.
+    pub untyped_idle_bits: u128,
     pub untyped_cache: CacheBits,
     pub typed_cache: CacheBits,
 }
@@ -148,7 +154,7 @@ pub const CDNA3: Layout = Layout {
         lone_soffset: scalar(32, 7),
         only_offset: 1 << 17,
         both_offsets: 1 << 17 | 1 << 14,
-        cache: CacheBits { glc: 16, slc: NO_BIT, dlc: NO_BIT, sc1: NO_BIT },
+        cache: cache_flags(16, NO_BIT, NO_BIT, NO_BIT),
     },
     lds: Lds { gds_bit: 16, gds: Field::Absent, agpr: 25 },
     flat: Flat {
@@ -162,7 +168,8 @@ pub const CDNA3: Layout = Layout {
         flat_no_saddr: 0,
         segment_no_saddr: 0x7f,
         scratch_has_vaddr: 13,
-        cache: CacheBits { glc: 16, slc: 17, dlc: NO_BIT, sc1: 25 },
+        lds: NO_BIT,
+        cache: cache_flags(16, 17, NO_BIT, 25),
     },
     buffer: Buffer {
         vaddr: 32,
@@ -176,10 +183,13 @@ pub const CDNA3: Layout = Layout {
         idxen: 13,
         lds: 16,
         tfe: NO_BIT,
-        untyped_cache: CacheBits { glc: 14, slc: 17, dlc: NO_BIT, sc1: 15 },
-        typed_cache: CacheBits { glc: 14, slc: 54, dlc: NO_BIT, sc1: 53 },
+        untyped_idle_bits: 0,
+        untyped_cache: cache_flags(14, 17, NO_BIT, 15),
+        typed_cache: cache_flags(14, 54, NO_BIT, 53),
     },
 };
+
+pub const CDNA2: Layout = Layout { flat: Flat { scratch_has_vaddr: NO_BIT, lds: 13, ..CDNA3.flat }, ..CDNA3 };
 
 fn rdna3_header(format: Format) -> Option<Header> {
     let segment = |segment: u128| long(0x37 << 26 | segment << 16, 18);
@@ -215,7 +225,7 @@ pub const RDNA3: Layout = Layout {
         lone_soffset: scalar(57, 7),
         only_offset: RDNA3_NULL << 57,
         both_offsets: 0,
-        cache: CacheBits { glc: 14, slc: NO_BIT, dlc: 13, sc1: NO_BIT },
+        cache: cache_flags(14, NO_BIT, 13, NO_BIT),
     },
     lds: Lds { gds_bit: 17, gds: unsigned(17, 1), agpr: NO_BIT },
     flat: Flat {
@@ -223,7 +233,7 @@ pub const RDNA3: Layout = Layout {
         flat_no_saddr: RDNA3_NULL,
         segment_no_saddr: RDNA3_NULL,
         scratch_has_vaddr: 55,
-        cache: CacheBits { glc: 14, slc: 15, dlc: 13, sc1: NO_BIT },
+        cache: cache_flags(14, 15, 13, NO_BIT),
         ..CDNA3.flat
     },
     buffer: Buffer {
@@ -232,8 +242,71 @@ pub const RDNA3: Layout = Layout {
         idxen: 55,
         lds: NO_BIT,
         tfe: 53,
-        untyped_cache: CacheBits { glc: 14, slc: 12, dlc: 13, sc1: NO_BIT },
-        typed_cache: CacheBits { glc: 14, slc: 12, dlc: 13, sc1: NO_BIT },
+        untyped_cache: cache_flags(14, 12, 13, NO_BIT),
+        typed_cache: cache_flags(14, 12, 13, NO_BIT),
         ..CDNA3.buffer
     },
+};
+
+/// The position of a buffer's format on RDNA4.
+const RDNA4_BUFFER_FORMAT: u8 = 55;
+
+fn rdna4_header(format: Format) -> Option<Header> {
+    let vector_memory = |prefix: u128| Some(Header { prefix, number: 14, size: 12 });
+    match format {
+        Format::Smem => long(0x3d << 26, 13),
+        Format::Flat => vector_memory(0xec << 24),
+        Format::Scratch => vector_memory(0xed << 24),
+        Format::Global => vector_memory(0xee << 24),
+        // LLVM gives an untyped instruction the default format.
+        Format::Mubuf => vector_memory(0x31 << 26 | 1 << RDNA4_BUFFER_FORMAT),
+        // The typed instructions are those of the same format whose number has its top bit set.
+        Format::Mtbuf => vector_memory(0x31 << 26 | 0x80 << 14),
+        Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => rdna3_header(format),
+        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p => rdna3_header(format),
+        Format::Vopd | Format::Vinterp | Format::Ldsdir | Format::Ds | Format::Exp => rdna3_header(format),
+        Format::Pseudo => None,
+    }
+}
+
+const RDNA4_VECTOR_OFFSET: Field = Field::Signed { at: 72, width: 24 };
+const RDNA4_VECTOR_CACHE: CacheBits = hint_and_scope(52, 50);
+
+pub const RDNA4: Layout = Layout {
+    header: rdna4_header,
+    scalar_memory: ScalarMemory {
+        offset: Field::Signed { at: 32, width: 24 },
+        // A scalar load has only the two low bits of the hint.
+        cache: [23, 24, NO_BIT, 21, 22],
+        ..RDNA3.scalar_memory
+    },
+    lds: Lds { gds_bit: NO_BIT, gds: Field::Absent, agpr: NO_BIT },
+    flat: Flat {
+        vaddr: 64,
+        vdata: 55,
+        vdst: 32,
+        saddr: 0,
+        flat_offset: RDNA4_VECTOR_OFFSET,
+        segment_offset: RDNA4_VECTOR_OFFSET,
+        scratch_has_vaddr: 49,
+        cache: RDNA4_VECTOR_CACHE,
+        ..RDNA3.flat
+    },
+    buffer: Buffer {
+        vaddr: 64,
+        vdata: 32,
+        agpr: NO_BIT,
+        srsrc: scalar(41, 7),
+        soffset: scalar(0, 7),
+        offset: RDNA4_VECTOR_OFFSET,
+        format: unsigned(RDNA4_BUFFER_FORMAT, 7),
+        offen: 62,
+        idxen: 63,
+        lds: NO_BIT,
+        tfe: 22,
+        untyped_idle_bits: 0x7f << RDNA4_BUFFER_FORMAT,
+        untyped_cache: RDNA4_VECTOR_CACHE,
+        typed_cache: RDNA4_VECTOR_CACHE,
+    },
+    ..RDNA3
 };

@@ -12,8 +12,8 @@ pub(super) type CacheWords = [(&'static str, i64); 3];
 pub(super) struct Dialect {
     /// Old mnemonics that follow no rule, each with today's.
     pub aliases: &'static [(&'static str, &'static str)],
-    /// The generation whose mnemonics still stand for the instructions that this one has renamed.
-    pub former_names: Generation,
+    /// The generations whose mnemonics still stand for the instructions that this one has renamed.
+    pub former_names: &'static [Generation],
     /// The comparison that always holds is spelled `_t_`, and `_tru_` is an alias.
     pub shortens_true: bool,
     /// The names of the hardware registers, after `HW_REG_`.
@@ -22,8 +22,7 @@ pub(super) struct Dialect {
     pub messages: NameList,
     /// A message has four bits, and is followed by an operation and a stream. Otherwise it has eight.
     pub messages_have_operations: bool,
-    pub scalar_cache_words: CacheWords,
-    pub vector_cache_words: CacheWords,
+    pub cache_syntax: CacheSyntax,
     /// The DPP controls that not all generations have.
     pub dpp_controls: &'static [DppControl],
     /// DPP16 takes `fi:1`.
@@ -32,7 +31,20 @@ pub(super) struct Dialect {
     pub bound_ctrl_zero_sets: bool,
     /// A dot product takes `op_sel` and `op_sel_hi`.
     pub dots_select_halves: bool,
+    /// An MFMA on doubles uses the bits of `blgp` to negate its sources.
+    pub doubles_negate: bool,
+    /// The second of two moves that issue together reads its source through the accumulator's port.
+    pub paired_moves_share_banks: bool,
     pub buffer_formats: BufferFormats,
+}
+
+/// How a cache policy is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CacheSyntax {
+    /// A word for each bit, which may differ between scalar and vector memory.
+    Words { scalar: CacheWords, vector: CacheWords },
+    /// `th:` and `scope:`, each with a name.
+    HintAndScope,
 }
 
 /// How the format of a typed buffer is numbered.
@@ -67,6 +79,27 @@ const SHARED_DPP_CONTROLS: &[DppControl] = &[
 
 const COHERENCE_WORDS: CacheWords = [("glc", cpol::GLC), ("slc", cpol::SLC), ("dlc", cpol::DLC)];
 
+/// The last five are not on gfx90a.
+const CDNA3_HARDWARE_REGISTERS: NameList = &[
+    (1, "MODE"),
+    (2, "STATUS"),
+    (3, "TRAPSTS"),
+    (4, "HW_ID"),
+    (5, "GPR_ALLOC"),
+    (6, "LDS_ALLOC"),
+    (7, "IB_STS"),
+    (15, "SH_MEM_BASES"),
+    (16, "TBA_LO"),
+    (17, "TBA_HI"),
+    (18, "TMA_LO"),
+    (19, "TMA_HI"),
+    (20, "XCC_ID"),
+    (21, "SQ_PERF_SNAPSHOT_DATA"),
+    (22, "SQ_PERF_SNAPSHOT_DATA1"),
+    (23, "SQ_PERF_SNAPSHOT_PC_LO"),
+    (24, "SQ_PERF_SNAPSHOT_PC_HI"),
+];
+
 const CDNA3: Dialect = Dialect {
     aliases: &[
         ("v_accvgpr_read", "v_accvgpr_read_b32"),
@@ -74,27 +107,9 @@ const CDNA3: Dialect = Dialect {
         ("v_accvgpr_read_b32", "v_accvgpr_read"),
         ("v_accvgpr_write_b32", "v_accvgpr_write"),
     ],
-    former_names: Generation::Cdna3,
+    former_names: &[],
     shortens_true: false,
-    hardware_registers: &[
-        (1, "MODE"),
-        (2, "STATUS"),
-        (3, "TRAPSTS"),
-        (4, "HW_ID"),
-        (5, "GPR_ALLOC"),
-        (6, "LDS_ALLOC"),
-        (7, "IB_STS"),
-        (15, "SH_MEM_BASES"),
-        (16, "TBA_LO"),
-        (17, "TBA_HI"),
-        (18, "TMA_LO"),
-        (19, "TMA_HI"),
-        (20, "XCC_ID"),
-        (21, "SQ_PERF_SNAPSHOT_DATA"),
-        (22, "SQ_PERF_SNAPSHOT_DATA1"),
-        (23, "SQ_PERF_SNAPSHOT_PC_LO"),
-        (24, "SQ_PERF_SNAPSHOT_PC_HI"),
-    ],
+    hardware_registers: CDNA3_HARDWARE_REGISTERS,
     messages: &[
         (1, "INTERRUPT"),
         (2, "GS"),
@@ -109,8 +124,10 @@ const CDNA3: Dialect = Dialect {
         (15, "SYSMSG"),
     ],
     messages_have_operations: true,
-    scalar_cache_words: COHERENCE_WORDS,
-    vector_cache_words: [("sc0", cpol::SC0), ("nt", cpol::NT), ("sc1", cpol::SC1)],
+    cache_syntax: CacheSyntax::Words {
+        scalar: COHERENCE_WORDS,
+        vector: [("sc0", cpol::SC0), ("nt", cpol::NT), ("sc1", cpol::SC1)],
+    },
     dpp_controls: &[
         numbered("wave_shl", dpp::WAVE_SHL1, 1, 1),
         numbered("wave_rol", dpp::WAVE_ROL1, 1, 1),
@@ -123,7 +140,20 @@ const CDNA3: Dialect = Dialect {
     dpp_fetches_inactive: false,
     bound_ctrl_zero_sets: true,
     dots_select_halves: false,
+    doubles_negate: true,
+    paired_moves_share_banks: false,
     buffer_formats: BufferFormats::Split,
+};
+
+const CDNA2: Dialect = Dialect {
+    hardware_registers: CDNA3_HARDWARE_REGISTERS.split_at(CDNA3_HARDWARE_REGISTERS.len() - 5).0,
+    cache_syntax: CacheSyntax::Words {
+        scalar: COHERENCE_WORDS,
+        vector: [("glc", cpol::GLC), ("slc", cpol::SLC), ("scc", cpol::SCC)],
+    },
+    dots_select_halves: true,
+    doubles_negate: false,
+    ..CDNA3
 };
 
 const RDNA3: Dialect = Dialect {
@@ -134,7 +164,7 @@ const RDNA3: Dialect = Dialect {
         ("v_dot4_i32_i8", "v_dot4_i32_iu8"),
         ("v_dot8_i32_i4", "v_dot8_i32_iu4"),
     ],
-    former_names: Generation::Cdna3,
+    former_names: &[Generation::Cdna3],
     shortens_true: true,
     hardware_registers: &[
         (1, "MODE"),
@@ -169,20 +199,84 @@ const RDNA3: Dialect = Dialect {
         (134, "RTN_GET_TBA_TO_PC"),
     ],
     messages_have_operations: false,
-    scalar_cache_words: COHERENCE_WORDS,
-    vector_cache_words: COHERENCE_WORDS,
+    cache_syntax: CacheSyntax::Words { scalar: COHERENCE_WORDS, vector: COHERENCE_WORDS },
     dpp_controls: &[numbered("row_share", dpp::ROW_SHARE, 0, 15), numbered("row_xmask", dpp::ROW_XMASK, 0, 15)],
     dpp_fetches_inactive: true,
     bound_ctrl_zero_sets: false,
     dots_select_halves: true,
+    doubles_negate: false,
+    paired_moves_share_banks: false,
     buffer_formats: BufferFormats::Unified,
+};
+
+const RDNA4: Dialect = Dialect {
+    aliases: &[
+        ("v_interp_p2_new_f32", "v_interp_p2_f32"),
+        ("v_add3_nc_u32", "v_add3_u32"),
+        ("v_xor_add_u32", "v_xad_u32"),
+        ("v_dot4_i32_i8", "v_dot4_i32_iu8"),
+        ("v_dot8_i32_i4", "v_dot8_i32_iu4"),
+        ("v_max_f64", "v_max_num_f64"),
+        ("v_min_f64", "v_min_num_f64"),
+        ("lds_direct_load", "ds_direct_load"),
+        ("lds_param_load", "ds_param_load"),
+        ("ds_subrev_u32", "ds_rsub_u32"),
+        ("ds_subrev_u64", "ds_rsub_u64"),
+        ("ds_subrev_rtn_u32", "ds_rsub_rtn_u32"),
+        ("ds_subrev_rtn_u64", "ds_rsub_rtn_u64"),
+    ],
+    former_names: &[Generation::Rdna3, Generation::Cdna3],
+    hardware_registers: &[
+        (1, "WAVE_MODE"),
+        (2, "WAVE_STATUS"),
+        (4, "WAVE_STATE_PRIV"),
+        (5, "WAVE_GPR_ALLOC"),
+        (6, "WAVE_LDS_ALLOC"),
+        (7, "IB_STS"),
+        (10, "PERF_SNAPSHOT_DATA"),
+        (11, "PERF_SNAPSHOT_PC_LO"),
+        (12, "PERF_SNAPSHOT_PC_HI"),
+        (15, "PERF_SNAPSHOT_DATA1"),
+        (16, "PERF_SNAPSHOT_DATA2"),
+        (17, "WAVE_EXCP_FLAG_PRIV"),
+        (18, "WAVE_EXCP_FLAG_USER"),
+        (19, "WAVE_TRAP_CTRL"),
+        (20, "WAVE_SCRATCH_BASE_LO"),
+        (21, "WAVE_SCRATCH_BASE_HI"),
+        (23, "WAVE_HW_ID1"),
+        (24, "WAVE_HW_ID2"),
+        (26, "WAVE_SCHED_MODE"),
+        (29, "SHADER_CYCLES_LO"),
+        (30, "SHADER_CYCLES_HI"),
+        (31, "WAVE_DVGPR_ALLOC_LO"),
+        (32, "WAVE_DVGPR_ALLOC_HI"),
+    ],
+    messages: &[
+        (1, "INTERRUPT"),
+        (2, "HS_TESSFACTOR"),
+        (3, "DEALLOC_VGPRS"),
+        (9, "GS_ALLOC_REQ"),
+        (128, "RTN_GET_DOORBELL"),
+        (129, "RTN_GET_DDID"),
+        (130, "RTN_GET_TMA"),
+        (131, "RTN_GET_REALTIME"),
+        (132, "RTN_SAVE_WAVE"),
+        (133, "RTN_GET_TBA"),
+        (134, "RTN_GET_TBA_TO_PC"),
+        (135, "RTN_GET_SE_AID_ID"),
+    ],
+    cache_syntax: CacheSyntax::HintAndScope,
+    paired_moves_share_banks: true,
+    ..RDNA3
 };
 
 impl Dialect {
     pub fn of(generation: Generation) -> &'static Dialect {
         match generation {
-            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &CDNA3,
-            Generation::Rdna3 | Generation::Rdna4 => &RDNA3,
+            Generation::Cdna2 => &CDNA2,
+            Generation::Cdna3 | Generation::Cdna4 => &CDNA3,
+            Generation::Rdna3 => &RDNA3,
+            Generation::Rdna4 => &RDNA4,
         }
     }
 

@@ -4,7 +4,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::spelling::relocation_specifier;
-use crate::family::{ACCUM_GRANULE, Family};
+use crate::family::{ACCUM_GRANULE, Family, Reserved};
 use crate::inst::{RelocationKind, SymbolRef};
 use crate::schema::Generation;
 
@@ -148,8 +148,9 @@ impl Function {
                     Some(agprs.max(vgprs))
                 }
             }
-            (Function::ExtraSgprs(generation), &[vcc, _, _]) => {
-                Some(Family::of(generation).extra_sgprs(vcc != 0).into())
+            (Function::ExtraSgprs(generation), &[vcc, flat_scratch, xnack_mask]) => {
+                let reserved = Reserved { vcc: vcc != 0, xnack_mask: xnack_mask != 0, flat_scratch: flat_scratch != 0 };
+                Some(Family::of(generation).extra_sgprs(reserved).into())
             }
             _ => None,
         }

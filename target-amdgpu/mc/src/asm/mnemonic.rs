@@ -55,10 +55,11 @@ fn current_name(stem: &str, subtarget: &Subtarget) -> Option<String> {
         return Some(format!("{before}x{depth}_{}", types.replacen("8bf", "8_bf", 1).replacen("8fp", "8_fp", 1)));
     }
     // A renamed instruction keeps the name that it had before, and the one that it has in MIR.
-    let in_mir = ["", "_e64", "_OFFSET", "_t16_e64", "_1K_e64"]
+    let in_mir = ["", "_e64", "_OFFSET", "_IMM", "_t16_e64", "_1K_e64"]
         .into_iter()
         .filter_map(|suffix| Opcode::from_name(&(stem.to_ascii_uppercase() + suffix)));
-    let mut renamed = Column::of(dialect.former_names).opcodes_for_stem(stem).chain(in_mir);
+    let former = dialect.former_names.iter().flat_map(|former| Column::of(*former).opcodes_for_stem(stem));
+    let mut renamed = former.chain(in_mir);
     let opcode = renamed.find_map(|opcode| opcode.for_subtarget(subtarget))?;
     Some(opcode.encoding(generation).stem().into())
 }

@@ -1,5 +1,6 @@
 //! Assembly syntax for single instructions, as LLVM prints and reads it.
 
+mod cache_policy;
 mod cursor;
 mod dialect;
 mod expression;

@@ -98,7 +98,7 @@ fn dual<'line>(cursor: &mut Cursor<'line>, subtarget: &Subtarget) -> Parsed<(Ins
     parser.cursor.end()?;
     let y = parser.inst;
     let y_columns = parser.columns;
-    let Some(inst) = Inst::dual(&x, &y) else {
+    let Some(inst) = Inst::dual(&x, &y, subtarget.generation()) else {
         return parser.cursor.error_at(start, "this instruction can only be the second of a pair");
     };
     if !inst.opcode.is_available(subtarget) {
@@ -181,6 +181,9 @@ impl<'a, 'line> Parser<'a, 'line> {
         for piece in self.syntax() {
             match *piece {
                 Piece::Vcc if vcc == ImpliedVcc::Written => self.implied_vcc()?,
+                Piece::M0 => {
+                    self.cursor.choice(&["m0"])?;
+                }
                 Piece::Off => {
                     self.cursor.choice(&["off"])?;
                 }
@@ -311,7 +314,7 @@ impl<'a, 'line> Parser<'a, 'line> {
     fn check_encoding(&self) -> Parsed {
         let lacks_glc = self.inst.imm(OperandName::Cpol).is_some_and(|policy| policy & cpol::GLC == 0);
         if lacks_glc && self.inst.desc().is(Flags::ATOMIC_RETURN) {
-            return self.cursor.error("an atomic that returns a value needs glc or sc0");
+            return self.cursor.error("an atomic that returns a value needs glc, sc0 or TH_ATOMIC_RETURN");
         }
         match check_encodable(&self.inst, self.subtarget) {
             Ok(()) => Ok(()),

@@ -3,8 +3,8 @@
 use super::cursor::Parsed;
 use super::dialect::Dialect;
 use super::parse::Parser;
-use super::parse_symbolic;
 use super::spelling::{self, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
+use super::{cache_policy, parse_symbolic};
 use crate::imm::dpp;
 use crate::schema::{Flags, OperandKind, OperandName, Piece};
 
@@ -18,7 +18,10 @@ impl Parser<'_, '_> {
             let column = self.cursor.column();
             let position = self.next_piece()?;
             // Each of these operands is made of several words.
-            let is_shared = matches!(syntax[position], Piece::Named(OperandName::Cpol | OperandName::DppCtrl));
+            let is_shared = match syntax[position] {
+                Piece::Named(OperandName::Cpol) => cache_policy::comes_in_parts(self.subtarget.generation()),
+                piece => piece == Piece::Named(OperandName::DppCtrl),
+            };
             if seen >> position & 1 != 0 && !is_shared {
                 return self.cursor.error_at(start, "the operand is repeated");
             }
@@ -34,10 +37,6 @@ impl Parser<'_, '_> {
                 Piece::Named(OperandName::DppCtrl | OperandName::Dpp8) => {
                     return self.cursor.error("expected a DPP control");
                 }
-                // Without an offset, the opcode is the one that has only the register.
-                Piece::Named(OperandName::Offset) if self.inst.desc().is(Flags::SMEM) => {
-                    return self.cursor.error("expected `offset`");
-                }
                 _ => {}
             }
         }
@@ -51,7 +50,10 @@ impl Parser<'_, '_> {
                 Piece::Word(word) if self.cursor.eat_word(spelling::word(word)) => return Ok(position),
                 Piece::Named(name) => {
                     if let Some(value) = self.named_value(name)? {
-                        self.inst.set(name, value);
+                        // The lists of a scaled MFMA have no operands of their own.
+                        if self.inst.get(name).is_some() {
+                            self.inst.set(name, value);
+                        }
                         return Ok(position);
                     }
                 }
@@ -69,12 +71,13 @@ impl Parser<'_, '_> {
     fn named_value(&mut self, name: OperandName) -> Parsed<Option<i64>> {
         use OperandName::*;
         let old = self.inst.imm(name).unwrap_or(0);
+        let generation = self.subtarget.generation();
         match name {
-            Cpol => Ok(self.cache_word().map(|bit| old | bit)),
+            Cpol => Ok(cache_policy::parse(self.cursor, self.inst.desc(), generation)?.map(|bits| old | bits)),
             DppCtrl => Ok(self.dpp_control()?.map(|bits| old | bits)),
             Omod => self.output_modifier(),
             _ => {
-                let negates = name == Blgp && spelling::blgp_negates(&self.inst);
+                let negates = name == Blgp && spelling::blgp_negates(&self.inst, generation);
                 let key = if negates { "neg" } else { spelling::key(name) };
                 if !self.cursor.eat_word(key) {
                     return Ok(None);
@@ -86,16 +89,6 @@ impl Parser<'_, '_> {
                 self.keyed_value(name).map(Some)
             }
         }
-    }
-
-    /// Takes a word such as `glc` and gives its bit, or one such as `noglc` and gives zero.
-    fn cache_word(&mut self) -> Option<i64> {
-        let policy = spelling::cache_policy(self.inst.desc(), self.subtarget.generation());
-        self.cursor.known_word(|word| {
-            let name = word.strip_prefix("no").unwrap_or(word);
-            let (_, bit) = policy.into_iter().find(|(other, _)| *other == name)?;
-            if name == word { Some(bit) } else { Some(0) }
-        })
     }
 
     /// Reads what follows the colon of an operand.
@@ -110,7 +103,7 @@ impl Parser<'_, '_> {
             DstSel | Src0Sel | Src1Sel => self.cursor.choice(&SDWA_SELECTORS),
             DstUnused => self.cursor.choice(&SDWA_UNUSED),
             Dpp8 => self.full_list(3, 8),
-            Blgp if spelling::blgp_negates(&self.inst) => self.full_list(1, 3),
+            Blgp if spelling::blgp_negates(&self.inst, generation) => self.full_list(1, 3),
             BoundCtrl => {
                 let bit = self.cursor.number_in(0, 1)?;
                 if self.dialect().bound_ctrl_zero_sets { Ok(1) } else { Ok(bit) }
@@ -135,7 +128,12 @@ impl Parser<'_, '_> {
         }
         for (position, (modifiers, bit)) in spelling::list_elements(name, desc).enumerate() {
             // An element has nowhere to go if its source has no modifiers.
-            let Some(old) = self.inst.imm(modifiers) else { continue };
+            let Some(old) = self.inst.imm(modifiers) else {
+                if matches!(name, NegLo | NegHi) && elements >> position & 1 != 0 {
+                    return self.cursor.error_at(start, "the list negates a source that takes no modifier");
+                }
+                continue;
+            };
             let is_implied = modifiers == Src2Mods && spelling::accumulates_high(&self.inst);
             let is_set = elements >> position & 1 != 0 && !is_implied;
             if name == OpSel && !is_set && old & bit != 0 {

@@ -105,7 +105,16 @@ const WHOLE_REGISTER: Hwreg = Hwreg { id: 0, offset: 0, size: 32 };
 
 fn hardware_register_id(cursor: &mut Cursor, generation: Generation) -> Parsed<u8> {
     const LARGEST_ID: i64 = 63;
-    Ok(named_or_number(cursor, "HW_REG_", Dialect::of(generation).hardware_registers, LARGEST_ID)? as u8)
+    let names = Dialect::of(generation).hardware_registers;
+    // A name that starts with `WAVE_` may be written without that.
+    let shortened = |word: &str| {
+        let short_name = word.strip_prefix("HW_REG_")?;
+        names.iter().find(|(_, name)| name.strip_prefix("WAVE_") == Some(short_name))
+    };
+    if let Some((id, _)) = cursor.known_word(shortened) {
+        return Ok(*id as u8);
+    }
+    Ok(named_or_number(cursor, "HW_REG_", names, LARGEST_ID)? as u8)
 }
 
 fn hardware_register(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {

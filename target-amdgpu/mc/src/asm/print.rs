@@ -4,12 +4,15 @@ use std::fmt::{self, Formatter, Write};
 
 use super::dialect::{Dialect, DppControl};
 use super::spelling::{self, FLOAT_CONSTANTS, ImpliedVcc, OUTPUT_MODIFIERS, SDWA_SELECTORS, SDWA_UNUSED};
-use super::symbolic;
-use crate::constant::{FIRST_FLOAT_CODE, inline_code, inline_value, literal_bits};
-use crate::imm::{cpol, dpp, mods};
+use super::{cache_policy, symbolic};
+use crate::constant::{FIRST_FLOAT_CODE, inline_code, inline_value, is_inline_constant, literal_bits};
+use crate::imm::{dpp, mods};
 use crate::inst::{Inst, Operand, RelocationKind, SymbolRef};
 use crate::schema::{Flags, Format, OperandInfo, OperandKind, OperandName, Piece, ValueType};
 use crate::subtarget::Subtarget;
+
+/// A larger truth table is printed in hexadecimal.
+const LARGEST_DECIMAL_TABLE: i64 = 10;
 
 /// Gives the names that [`Operand::Label`] and [`Operand::Symbol`] stand for.
 pub trait Names {
@@ -129,6 +132,7 @@ impl Printed<'_> {
                     self.subtarget.vcc().write_to(out)?;
                 }
                 Piece::Vcc => {}
+                Piece::M0 => write!(out, "{separator}m0")?,
                 Piece::Off => write!(out, "{separator}off")?,
                 Piece::Operand(name) => {
                     let Some(index) = desc.index_of(name) else { continue };
@@ -217,6 +221,7 @@ impl Printed<'_> {
             (OperandKind::Literal, _) if desc.format == Format::Sopk => constant(out, value, ValueType::I32),
             (OperandKind::Literal, _) => write!(out, "{:#x}", literal()),
             (OperandKind::Label | OperandKind::Optional, _) => write!(out, "{short}"),
+            (OperandKind::Barrier, _) if is_inline_constant(value, ValueType::I32) => write!(out, "{value}"),
             (OperandKind::Number, OperandName::Offset) => signed_hex(out, value),
             (OperandKind::Number, OperandName::ExportTarget) => match spelling::export_target(value) {
                 Some(name) => out.write_str(&name),
@@ -244,20 +249,12 @@ impl Printed<'_> {
             DppCtrl => self.dpp_control(out, value & !dpp::FETCH_INACTIVE),
             Dpp8 => write!(out, " {key}:[{}]", symbolic::lanes(value, 8, 3)),
             RowMask | BankMask => write!(out, " {key}:{value:#x}"),
-            WaitExp | WaitVdst => write!(out, " {key}:{value}"),
+            WaitExp | WaitVdst | WaitVaVdst | WaitVmVsrc => write!(out, " {key}:{value}"),
             Offset if desc.is(Flags::SMEM) => {
                 write!(out, " {key}:")?;
                 signed_hex(out, value)
             }
-            Cpol => {
-                let value = if desc.is(Flags::ATOMIC_RETURN) { value | cpol::GLC } else { value };
-                for (word, bit) in spelling::cache_policy(desc, generation) {
-                    if value & bit != 0 {
-                        write!(out, " {word}")?;
-                    }
-                }
-                Ok(())
-            }
+            Cpol => cache_policy::write(out, desc, value, generation),
             BufferFormat if value == symbolic::DEFAULT_BUFFER_FORMAT => Ok(()),
             BufferFormat => match symbolic::buffer_format(value, generation) {
                 Some(names) => write!(out, " {key}:[{names}]"),
@@ -265,12 +262,15 @@ impl Printed<'_> {
             },
             _ if value == 0 => Ok(()),
             Clamp | Gds => write!(out, " {key}"),
+            Bitop3 if value > LARGEST_DECIMAL_TABLE => write!(out, " {key}:{value:#x}"),
             BoundCtrl => write!(out, " {key}:1"),
             Omod => match OUTPUT_MODIFIERS.get(value as usize - 1) {
                 Some((word, factor)) => write!(out, " {word}:{factor}"),
                 None => Ok(()),
             },
-            Blgp if spelling::blgp_negates(self.inst) => write!(out, " neg:[{}]", symbolic::lanes(value, 3, 1)),
+            Blgp if spelling::blgp_negates(self.inst, generation) => {
+                write!(out, " neg:[{}]", symbolic::lanes(value, 3, 1))
+            }
             _ => match desc.operand(name).and_then(|info| symbolic::text(info.kind, value, generation)) {
                 Some(text) => write!(out, " {key}:{text}"),
                 None => write!(out, " {key}:{value}"),

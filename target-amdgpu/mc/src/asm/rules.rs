@@ -1,5 +1,6 @@
 //! The rules that span an instruction's operands, which the encoder does not check.
 
+use super::dialect::Dialect;
 use super::spelling;
 use crate::imm::mods;
 use crate::inst::{Inst, Operand};
@@ -7,7 +8,7 @@ use crate::reg::Reg;
 use crate::schema::OperandName::{self, *};
 use crate::schema::{Flags, Format, OperandKind, Variant};
 use crate::subtarget::Subtarget;
-use crate::table::Operation;
+use crate::table::{Operation, op};
 
 /// The operand to blame, and the rule that it breaks.
 pub(super) type Broken = (OperandName, &'static str);
@@ -26,7 +27,7 @@ pub(super) fn check(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
     }
     constant_bus(inst, subtarget)?;
     overlaps(inst)?;
-    if desc.format == Format::Vopd { banks(inst) } else { Ok(()) }
+    if desc.format == Format::Vopd { banks(inst, subtarget) } else { Ok(()) }
 }
 
 fn memory_and_scalar(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
@@ -37,7 +38,7 @@ fn memory_and_scalar(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
     if let Some(name) = bases.iter().find(|name| inst.reg(**name) == Some(Reg::NULL)) {
         return Err((*name, "the base address cannot be null"));
     }
-    if is_buffer && inst.imm(Offset).is_some_and(i64::is_negative) {
+    if (is_buffer || desc.is(Flags::BUFFER)) && inst.imm(Offset).is_some_and(i64::is_negative) {
         return Err((Offset, "an offset into a buffer cannot be negative"));
     }
     if desc.is(Flags::STORE) && desc.variant().contains(Variant::TFE) {
@@ -119,7 +120,11 @@ fn is_sum_of_differences(operation: Operation) -> bool {
 }
 
 /// The halves of a dual-issue instruction read each of their three ports from different banks of VGPRs.
-fn banks(inst: &Inst) -> Result<(), Broken> {
+fn banks(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
+    let are_moves = inst.opcode.dual_halves() == Some([op::V_MOV_B32_e32; 2]);
+    if are_moves && Dialect::of(subtarget.generation()).paired_moves_share_banks {
+        return Ok(());
+    }
     // The addend of `fmamk`, which follows the literal, comes through the accumulator's port.
     let ports = |[first, second, third, literal]: [OperandName; 4]| {
         let position = |name| inst.desc().index_of(name);

@@ -1,11 +1,11 @@
 //! The words of the assembly syntax, which the printer and the parser share.
 
-use super::dialect::{CacheWords, Dialect};
+use super::dialect::Dialect;
 use crate::imm::{dpp, mods};
 use crate::inst::{Inst, RelocationKind};
 use crate::opcode::Desc;
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Flags, Format, Generation, OperandName, ValueType, Word};
+use crate::schema::{Flags, Format, Generation, OperandKind, OperandName, ValueType, Word};
 use crate::table::Operation;
 
 /// The inline floating-point constants, in the order of their codes.
@@ -20,6 +20,8 @@ pub(super) const SOURCES: [OperandName; 4] =
     [OperandName::Src0, OperandName::Src1, OperandName::Src2, OperandName::Src3];
 pub(super) const SOURCE_MODIFIERS: [OperandName; 3] =
     [OperandName::Src0Mods, OperandName::Src1Mods, OperandName::Src2Mods];
+/// The lists of a scaled MFMA have a third element, for an operand that it lacks.
+const SCALE_SELECTORS: [OperandName; 3] = [OperandName::Scale0Sel, OperandName::Scale1Sel, OperandName::Src2Mods];
 
 /// Whether the text names VCC where the encoding implies it. That of a dual-issue instruction does not.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,6 +85,11 @@ pub(super) fn key(name: OperandName) -> &'static str {
         BufferFormat => "format",
         WaitExp => "wait_exp",
         WaitVdst => "wait_vdst",
+        WaitVaVdst => "wait_va_vdst",
+        WaitVmVsrc => "wait_vm_vsrc",
+        IndexKey => "index_key",
+        Bitop3 => "bitop3",
+        ByteSel => "byte_sel",
         _ => "",
     }
 }
@@ -108,15 +115,24 @@ pub(super) fn list_elements(
         OperandName::NegLo => mods::NEG,
         _ => mods::NEG_HI,
     };
-    let mut sources = SOURCE_MODIFIERS.iter().filter(|modifiers| desc.index_of(**modifiers).is_some()).count();
+    let has = |name: &&OperandName| desc.index_of(**name).is_some();
+    let mut sources = SOURCE_MODIFIERS.iter().filter(has).count();
     let mut result = None;
     let is_dpp_compare = desc.flags().contains(Flags::COMPARE | Flags::DPP);
     if is_lane_select(desc) {
         sources = 2;
-    } else if desc.format != Format::Vop3p && desc.def_count() > 0 && !is_dpp_compare {
+    } else if desc.format == Format::Vop3p {
+        // Here a source has an element even if it has no modifiers.
+        sources = SOURCES.iter().filter(has).count();
+    } else if desc.def_count() > 0 && !is_dpp_compare {
         result = Some((OperandName::Src0Mods, mods::DST_OP_SEL));
     }
-    SOURCE_MODIFIERS.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
+    let holders = if is_scaled(desc) { SCALE_SELECTORS } else { SOURCE_MODIFIERS };
+    holders.into_iter().take(sources).map(move |modifiers| (modifiers, bit)).chain(result)
+}
+
+fn is_scaled(desc: &Desc) -> bool {
+    desc.index_of(OperandName::Scale0).is_some()
 }
 
 /// Whether the accumulator is a high half. The result's bit of `op_sel` selects it, so its own is not encoded.
@@ -127,28 +143,26 @@ pub(super) fn accumulates_high(inst: &Inst) -> bool {
 
 /// `v_permlane16` uses two of the `op_sel` bits for fetch-inactive and bound control.
 fn is_lane_select(desc: &Desc) -> bool {
-    matches!(desc.operation, Operation::V_PERMLANE16_B32 | Operation::V_PERMLANEX16_B32)
+    use Operation::*;
+    matches!(desc.operation, V_PERMLANE16_B32 | V_PERMLANEX16_B32 | V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32)
 }
 
-/// The value of a list's elements when it is left out: `op_sel_hi` is set for packed sources.
+/// The value of a list's elements for which it is not printed: `op_sel_hi` is set for packed sources and scales.
 pub(super) fn list_default(name: OperandName, desc: &Desc) -> bool {
-    name == OperandName::OpSelHi && desc.index_of(OperandName::NegHi).is_some()
+    let is_packed = desc.operand(OperandName::Src0Mods).is_some_and(|info| info.kind == OperandKind::PackedMods);
+    name == OperandName::OpSelHi && (is_packed || is_scaled(desc))
 }
 
-/// Whether an MFMA's `blgp` bits are the negations of its three sources, as they are for doubles.
-pub(super) fn blgp_negates(inst: &Inst) -> bool {
-    inst.desc().operand(OperandName::Src2).is_some_and(|accumulator| accumulator.value_type == ValueType::F64)
+/// Whether an MFMA's `blgp` bits are the negations of its three sources, as they may be for doubles.
+pub(super) fn blgp_negates(inst: &Inst, generation: Generation) -> bool {
+    let accumulator = inst.desc().operand(OperandName::Src2);
+    Dialect::of(generation).doubles_negate && accumulator.is_some_and(|info| info.value_type == ValueType::F64)
 }
 
 /// DPP on 64-bit values can only broadcast within rows.
 pub(super) fn is_dpp_control_legal(desc: &Desc, control: i64) -> bool {
     let is_wide = desc.operands().iter().any(|operand| operand.bits >= 64 && operand.accepts_file(RegFile::Vgpr));
     !is_wide || (dpp::ROW_SHARE..dpp::ROW_XMASK).contains(&control)
-}
-
-pub(super) fn cache_policy(desc: &Desc, generation: Generation) -> CacheWords {
-    let dialect = Dialect::of(generation);
-    if desc.is(Flags::SMEM) { dialect.scalar_cache_words } else { dialect.vector_cache_words }
 }
 
 pub(super) fn export_target(target: i64) -> Option<String> {

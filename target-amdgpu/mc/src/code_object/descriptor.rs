@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::family::{ACCUM_GRANULE, DescriptorFields, Family};
+use crate::family::{ACCUM_GRANULE, DescriptorFields, Family, Reserved};
 use crate::schema::Generation;
 use crate::subtarget::Subtarget;
 
@@ -25,6 +25,9 @@ const SHARED_VGPR_GRANULE: u32 = 8;
 const NAMED_VGPRS: u32 = 256;
 /// The mode that keeps denormal sources and results.
 const KEEP_DENORMALS: u32 = 3;
+
+/// The directive for `enable_private_segment` where a kernel sets up its scratch by itself.
+const WAVEFRONT_OFFSET: &str = "system_sgpr_private_segment_wavefront_offset";
 
 /// The place of a field, which never crosses from one dword to the next.
 #[derive(Clone, Copy)]
@@ -79,9 +82,10 @@ impl FieldValue for u32 {
 type StoredFields = SmallVec<[StoredField; 48]>;
 
 /// Declares the fields that are stored as they are: name, type, position and width. After `if` comes the member of
-/// [`DescriptorFields`] that says whether a generation has the field.
+/// [`DescriptorFields`] that says whether a generation has the field. The width may depend on those members, which
+/// the first name stands for.
 macro_rules! descriptor {
-    ($($(#[$meta:meta])* $name:ident: $type:ty = $at:expr, $width:literal $(, if $only:ident)?;)*) => {
+    ($optional:ident; $($(#[$meta:meta])* $name:ident: $type:ty = $at:expr, $width:expr $(, if $only:ident)?;)*) => {
         /// A kernel's resources, inputs and modes. Each field is named after its `.amdhsa_` directive, and one that
         /// the processor lacks is ignored.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,6 +99,10 @@ macro_rules! descriptor {
             pub accum_offset: u32,
             /// Whether the kernel uses VCC.
             pub reserve_vcc: bool,
+            /// Whether the kernel uses FLAT_SCRATCH, where it sets that register up by itself.
+            pub reserve_flat_scratch: bool,
+            /// Whether the kernel may run with XNACK replay, which uses XNACK_MASK.
+            pub reserve_xnack_mask: bool,
             $(
                 #[doc = concat!("The value of `.amdhsa_", stringify!($name), "`.")]
                 $(#[$meta])*
@@ -104,9 +112,9 @@ macro_rules! descriptor {
 
         impl KernelDescriptor {
             fn plain_fields(&self, generation: Generation) -> StoredFields {
-                let optional = optional_fields(generation);
+                let $optional = optional_fields(generation);
                 let mut fields = StoredFields::new();
-                $(if true $(&& optional.$only)? {
+                $(if true $(&& $optional.$only)? {
                     let bits = Bits { at: $at, width: $width };
                     fields.push(StoredField { name: stringify!($name), value: u32::from(self.$name), bits });
                 })*
@@ -121,8 +129,8 @@ macro_rules! descriptor {
             }
 
             fn read_plain_fields(&mut self, bytes: &[u8; Self::SIZE], generation: Generation) {
-                let optional = optional_fields(generation);
-                $(if true $(&& optional.$only)? {
+                let $optional = optional_fields(generation);
+                $(if true $(&& $optional.$only)? {
                     self.$name = FieldValue::from_field(Bits { at: $at, width: $width }.read(bytes));
                 })*
             }
@@ -131,6 +139,7 @@ macro_rules! descriptor {
 }
 
 descriptor! {
+    optional;
     /// Bytes of LDS.
     group_segment_fixed_size: u32 = 0, 32;
     /// Bytes of scratch for each lane.
@@ -138,6 +147,8 @@ descriptor! {
     kernarg_size: u32 = 64, 32;
     /// At least [`KernelDescriptor::enabled_user_sgprs`]. The system SGPRs follow this many.
     user_sgpr_count: u32 = RSRC2 + 1, 5;
+    /// The buffer resource of the queue's scratch, in four SGPRs.
+    user_sgpr_private_segment_buffer: bool = PROPERTIES, 1, if scratch_setup;
     user_sgpr_dispatch_ptr: bool = PROPERTIES + 1, 1;
     user_sgpr_queue_ptr: bool = PROPERTIES + 2, 1;
     user_sgpr_kernarg_segment_ptr: bool = PROPERTIES + 3, 1;
@@ -146,9 +157,14 @@ descriptor! {
     user_sgpr_kernarg_preload_length: u32 = PRELOAD, 7, if kernarg_preload;
     /// The first of those dwords.
     user_sgpr_kernarg_preload_offset: u32 = PRELOAD + 7, 9, if kernarg_preload;
+    /// The address of the queue's scratch, in two SGPRs after the dispatch id.
+    user_sgpr_flat_scratch_init: bool = PROPERTIES + 5, 1, if scratch_setup;
     user_sgpr_private_segment_size: bool = PROPERTIES + 6, 1;
     wavefront_size32: bool = PROPERTIES + 10, 1, if wavefront_size32;
     uses_dynamic_stack: bool = PROPERTIES + 11, 1;
+    ///
+    /// Where a kernel sets up its scratch by itself, the last system SGPR then holds the wave's offset into it, and the
+    /// directive is `.amdhsa_system_sgpr_private_segment_wavefront_offset`.
     enable_private_segment: bool = RSRC2, 1;
     system_sgpr_workgroup_id_x: bool = RSRC2 + 7, 1;
     system_sgpr_workgroup_id_y: bool = RSRC2 + 8, 1;
@@ -161,8 +177,9 @@ descriptor! {
     /// Bit 0 keeps denormal sources, and bit 1 denormal results.
     float_denorm_mode_32: u32 = RSRC1 + 16, 2;
     float_denorm_mode_16_64: u32 = RSRC1 + 18, 2;
-    dx10_clamp: bool = RSRC1 + 21, 1;
-    ieee_mode: bool = RSRC1 + 23, 1;
+    dx10_clamp: bool = RSRC1 + 21, 1, if ieee_modes;
+    ieee_mode: bool = RSRC1 + 23, 1, if ieee_modes;
+    round_robin_scheduling: bool = RSRC1 + 21, 1, if round_robin_scheduling;
     fp16_overflow: bool = RSRC1 + 26, 1;
     tg_split: bool = RSRC3 + 16, 1, if tg_split;
     workgroup_processor_mode: bool = RSRC1 + 29, 1, if workgroup_processor_mode;
@@ -170,7 +187,7 @@ descriptor! {
     forward_progress: bool = RSRC1 + 31, 1, if forward_progress;
     shared_vgpr_count: u32 = RSRC3, 4, if shared_vgpr_count;
     /// How much code to prefetch, in units of 128 bytes.
-    inst_pref_size: u32 = RSRC3 + 4, 6, if inst_pref_size;
+    inst_pref_size: u32 = RSRC3 + 4, optional.inst_pref_size_bits, if inst_pref_size;
     exception_fp_ieee_invalid_op: bool = RSRC2 + 24, 1;
     exception_fp_denorm_src: bool = RSRC2 + 25, 1;
     exception_fp_ieee_div_zero: bool = RSRC2 + 26, 1;
@@ -194,8 +211,10 @@ impl KernelDescriptor {
             wavefront_size32: subtarget.is_wave32(),
             float_denorm_mode_32: KEEP_DENORMALS,
             float_denorm_mode_16_64: KEEP_DENORMALS,
-            dx10_clamp: true,
-            ieee_mode: true,
+            reserve_flat_scratch: optional.scratch_setup,
+            reserve_xnack_mask: subtarget.xnack().may_be_on(),
+            dx10_clamp: optional.ieee_modes,
+            ieee_mode: optional.ieee_modes,
             workgroup_processor_mode: !subtarget.cumode(),
             memory_ordered: optional.memory_ordered,
             forward_progress: optional.forward_progress,
@@ -216,17 +235,34 @@ impl KernelDescriptor {
             self.user_sgpr_queue_ptr,
             self.user_sgpr_kernarg_segment_ptr,
             self.user_sgpr_dispatch_id,
+            self.user_sgpr_flat_scratch_init,
         ];
         let mut count = 2 * pointers.iter().filter(|is_enabled| **is_enabled).count() as u32;
+        if self.user_sgpr_private_segment_buffer {
+            count += 4;
+        }
         if self.user_sgpr_private_segment_size {
             count += 1;
         }
         count.saturating_add(self.user_sgpr_kernarg_preload_length)
     }
 
-    /// The numbered SGPRs plus those that hold VCC and, on gfx942, XNACK_MASK and FLAT_SCRATCH.
+    /// The numbered SGPRs plus those that hold VCC and, on CDNA, XNACK_MASK and FLAT_SCRATCH.
     pub fn total_sgprs(&self, generation: Generation) -> u32 {
-        self.next_free_sgpr.saturating_add(Family::of(generation).extra_sgprs(self.reserve_vcc))
+        self.next_free_sgpr.saturating_add(self.extra_sgprs(generation))
+    }
+
+    fn extra_sgprs(&self, generation: Generation) -> u32 {
+        Family::of(generation).extra_sgprs(Reserved {
+            vcc: self.reserve_vcc,
+            xnack_mask: self.reserve_xnack_mask,
+            flat_scratch: self.reserve_flat_scratch,
+        })
+    }
+
+    /// The largest `inst_pref_size` on the generation, which is zero if it has no such field.
+    pub fn largest_inst_pref_size(generation: Generation) -> u32 {
+        (1 << optional_fields(generation).inst_pref_size_bits) - 1
     }
 
     fn vgpr_granule(&self, generation: Generation) -> u32 {
@@ -239,7 +275,12 @@ impl KernelDescriptor {
         let generation = subtarget.generation();
         let optional = optional_fields(generation);
         let count = |bits: Bits, granule: u32| (bits.read(bytes) + 1) * granule;
-        let mut descriptor = KernelDescriptor { reserve_vcc: true, ..KernelDescriptor::default() };
+        let mut descriptor = KernelDescriptor {
+            reserve_vcc: true,
+            reserve_flat_scratch: optional.scratch_setup,
+            reserve_xnack_mask: subtarget.xnack().may_be_on(),
+            ..KernelDescriptor::default()
+        };
         descriptor.read_plain_fields(bytes, generation);
         descriptor.next_free_vgpr = count(VGPR_COUNT, descriptor.vgpr_granule(generation));
         if optional.accum_offset {
@@ -247,7 +288,7 @@ impl KernelDescriptor {
         }
         descriptor.next_free_sgpr = subtarget.limits().addressable_sgprs;
         if optional.sgpr_count {
-            let numbered = count(SGPR_COUNT, SGPR_GRANULE) - Family::of(generation).extra_sgprs(descriptor.reserve_vcc);
+            let numbered = count(SGPR_COUNT, SGPR_GRANULE) - descriptor.extra_sgprs(generation);
             descriptor.next_free_sgpr = descriptor.next_free_sgpr.min(numbered);
         }
         descriptor
@@ -314,6 +355,8 @@ impl KernelDescriptor {
             "next_free_sgpr" => self.next_free_sgpr = value,
             "accum_offset" => self.accum_offset = value,
             "reserve_vcc" => self.reserve_vcc = value != 0,
+            "reserve_flat_scratch" => self.reserve_flat_scratch = value != 0,
+            WAVEFRONT_OFFSET => self.enable_private_segment = value != 0,
             _ => self.set_plain_field(directive, value),
         }
         self.directives(subtarget).contains(&(directive, value))
@@ -322,11 +365,18 @@ impl KernelDescriptor {
     /// The directives of an `.amdhsa_kernel` block, without their prefix.
     pub(super) fn directives(&self, subtarget: &Subtarget) -> Vec<(&'static str, u32)> {
         let mut directives = vec![("next_free_vgpr", self.next_free_vgpr), ("next_free_sgpr", self.next_free_sgpr)];
-        if optional_fields(subtarget.generation()).accum_offset {
+        let optional = optional_fields(subtarget.generation());
+        if optional.accum_offset {
             directives.push(("accum_offset", self.accum_offset));
         }
         directives.push(("reserve_vcc", u32::from(self.reserve_vcc)));
-        directives.extend(self.plain_fields(subtarget.generation()).iter().map(|field| (field.name, field.value)));
+        if optional.scratch_setup {
+            directives.push(("reserve_flat_scratch", u32::from(self.reserve_flat_scratch)));
+        }
+        for field in self.plain_fields(subtarget.generation()) {
+            let is_offset = optional.scratch_setup && field.name == "enable_private_segment";
+            directives.push((if is_offset { WAVEFRONT_OFFSET } else { field.name }, field.value));
+        }
         directives
     }
 }

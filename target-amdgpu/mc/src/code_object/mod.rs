@@ -26,6 +26,7 @@ pub use read::{CodeObject, LoadedKernel, LoadedSymbol, ReadError, Segment};
 use std::fmt::Write;
 
 use crate::inst::SymbolRef;
+use crate::processor::Processor;
 use crate::subtarget::Subtarget;
 
 /// No triple with its target id has more bytes than this.
@@ -169,6 +170,9 @@ pub enum WriteError {
         /// The value that it was given.
         value: u32,
     },
+    /// The version of the code object has no place for that of a generic target.
+    #[error("{0} needs code object version 6")]
+    GenericTarget(Processor),
     /// The symbol of this name has a relocation that cannot be applied.
     #[error("`{0}` has a relocation outside it, or one that refers to no symbol")]
     BadRelocation(String),
@@ -210,6 +214,15 @@ impl Abi {
         }
     }
 
+    /// Checks that an object of this kind can say that it is for the processor.
+    fn check_processor(self, processor: Processor) -> Result<(), WriteError> {
+        let is_too_old = matches!(self, Abi::HsaV4 | Abi::HsaV5);
+        if is_too_old && processor.facts().generic_version.is_some() {
+            return Err(WriteError::GenericTarget(processor));
+        }
+        Ok(())
+    }
+
     /// The triple and the target id.
     fn target(self, subtarget: &Subtarget) -> String {
         let triple = if self == Abi::Bare { "amdgcn-unknown-unknown" } else { "amdgcn-amd-amdhsa" };
@@ -237,6 +250,7 @@ impl Module {
 
     /// Assembly that gives the same object. Functions are disassembled, so the text shows what the bytes say.
     pub fn to_assembly(&self) -> Result<String, WriteError> {
+        self.abi.check_processor(self.subtarget.processor())?;
         assembly::write(self)
     }
 

@@ -5,6 +5,9 @@ use super::OperandName;
 /// Marks a [`Field`]'s bit position as absent.
 pub(crate) const NO_BIT: u8 = u8::MAX;
 
+/// The width of a [`Field::Ranged`].
+pub(crate) const RANGED_WIDTH: u8 = 3;
+
 /// Where and how an operand is stored in an instruction's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Field {
@@ -16,8 +19,12 @@ pub(crate) enum Field {
     Signed { at: u8, width: u8 },
     /// The value plus one, in two bits.
     Biased { at: u8 },
-    /// The position of each of the value's five low bits.
-    Scattered([u8; 5]),
+    /// A number of three bits that only the values from `low` to `high` suit.
+    Ranged { at: u8, low: u8, high: u8 },
+    /// A small integer, as the operand code of its inline constant.
+    InlineInteger { at: u8 },
+    /// The position of each of the value's eight low bits.
+    Scattered([u8; 8]),
     /// The dword after the instruction.
     Literal,
     /// A vector register's number, and the bits that say that it is an AGPR or a high half.
@@ -41,6 +48,8 @@ pub(crate) enum Piece {
     Operand(OperandName),
     /// VCC, where the encoding implies it.
     Vcc,
+    /// M0, where the opcode implies it.
+    M0,
     /// `off`, in place of an absent address.
     Off,
     /// An operand that follows the others and is known by its name, such as `offset:16`.

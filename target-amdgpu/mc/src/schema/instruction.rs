@@ -122,7 +122,7 @@ bitflags! {
         const TRANS = 1 << 20;
         /// An MFMA or an SMFMAC.
         const MFMA = 1 << 21;
-        /// A matrix product of RDNA.
+        /// A matrix product of RDNA: a WMMA or an SWMMAC.
         const WMMA = 1 << 22;
         /// A dot product.
         const DOT = 1 << 23;
@@ -189,6 +189,8 @@ bitflags! {
         const WAVE32 = 1 << 17;
         /// Only for waves of 64 lanes.
         const WAVE64 = 1 << 18;
+        /// A buffer instruction of 96 bits, whose scalar offset cannot be a constant: `_VBUFFER`.
+        const VBUFFER = 1 << 19;
     }
 }
 

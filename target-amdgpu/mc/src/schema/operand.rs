@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use super::{Field, Generation};
+use super::Generation;
 
 /// The most explicit operands that any opcode has.
 pub const MAX_OPERANDS: usize = 17;
@@ -69,19 +69,35 @@ listed_enum! {
         BoundCtrl,
         /// Eight lane numbers of three bits each.
         Dpp8,
-        /// Whether DPP8 reads inactive lanes.
+        /// Whether DPP8 or a swap of lanes reads inactive lanes.
         FetchInactive,
-        /// The logarithm of how many blocks of an MFMA share one block of the first factor.
+        /// The logarithm of how many blocks of an MFMA share one block of the first factor. Where the factors may
+        /// have 8, 6 or 4 bits, the format of the first.
         Cbsz,
         /// Which block of the first factor those share.
         Abid,
-        /// How an MFMA swizzles the lanes of its second factor. For doubles, which sources it negates.
+        /// How an MFMA swizzles the lanes of its second factor. For doubles from gfx942 on, which sources it negates.
+        /// Where the factors may have 8, 6 or 4 bits, the format of the second.
         Blgp,
+        /// The scales of an MFMA's first factor.
+        Scale0,
+        /// The scales of an MFMA's second factor.
+        Scale1,
+        /// Which byte of `Scale0` is used. Its low bit is `mods::OP_SEL_0`, and its high bit `mods::OP_SEL_1`.
+        Scale0Sel,
+        /// Which byte of `Scale1` is used, in the same bits.
+        Scale1Sel,
+        /// Which part of the third source holds the indices of an SWMMAC's sparse factor.
+        IndexKey,
+        /// The truth table of `v_bitop3`. The first source gives the highest bit of the index into it.
+        Bitop3,
+        /// The byte that a conversion of an 8-bit float reads or writes.
+        ByteSel,
         /// The constant within a scalar instruction.
         Simm16,
         /// A branch's destination: a label, or a signed distance in dwords from the next instruction.
         Target,
-        /// What a scalar store or atomic writes.
+        /// What a scalar store or atomic writes, or the constant of a probe or a prefetch.
         Sdata,
         /// The address or the buffer resource of a scalar memory instruction.
         Sbase,
@@ -125,6 +141,10 @@ listed_enum! {
         WaitExp,
         /// How many VALU results may be outstanding when a parameter load starts.
         WaitVdst,
+        /// The same as `WaitVdst`, under the name that it has on gfx12.
+        WaitVaVdst,
+        /// Whether vector memory instructions may still have to read their sources when a parameter load starts.
+        WaitVmVsrc,
         /// The attribute that a parameter load reads.
         Attr,
         /// The channel of that attribute.
@@ -235,6 +255,8 @@ listed_enum! {
         Message,
         /// The operands that M0 indexes, spelled `gpr_idx(..)`.
         GprIndex,
+        /// A barrier's number, which is -1 for that of the work-group.
+        Barrier,
         /// A version such as `UC_VERSION_GFX11`.
         Version,
         /// A permutation of lanes, spelled `swizzle(..)`.
@@ -272,6 +294,8 @@ bitflags! {
         const NOT_EXEC = 1 << 10;
         /// A run of vector registers may start at an odd one on every processor.
         const UNALIGNED = 1 << 11;
+        /// It cannot be the high half of EXEC, whose code may say that there is no register.
+        const NOT_EXEC_HI = 1 << 12;
     }
 }
 
@@ -290,6 +314,6 @@ pub struct OperandInfo {
     pub bits: u16,
     /// The index of the definition that must be the same register.
     pub tied_to: Option<u8>,
-    /// Where each generation stores it.
-    pub(crate) fields: [Field; Generation::ALL.len()],
+    /// Where each generation stores it, as an index into the table's fields.
+    pub(crate) fields: [u8; Generation::ALL.len()],
 }

@@ -4,9 +4,13 @@ use comber_amdgpu_mc::*;
 
 use crate::{bytes_of, subtarget};
 
+/// Each file of facts, and the processor that it describes.
+const FILES: [(&str, &str); 5] =
+    [("gfx90a", "gfx90a"), ("gfx942", "gfx942"), ("gfx950", "gfx950"), ("gfx11", "gfx1150"), ("gfx12", "gfx1201")];
+
 /// Rows whose encoding belongs to another processor or that no real instruction has.
 fn is_foreign(row: &[String], subtarget: &Subtarget) -> bool {
-    subtarget.processor() == Processor::Gfx1150 && (row[1][6..8] == *"d3" || row[2] == "V_INTERP_P2_F32_e64")
+    subtarget.features().wave32 && (row[1][6..8] == *"d3" || row[2] == "V_INTERP_P2_F32_e64")
 }
 
 fn rows(file: &str) -> Vec<Vec<String>> {
@@ -19,6 +23,12 @@ fn same<T: PartialEq + std::fmt::Debug>(what: &str, ours: T, theirs: T) -> Resul
     if ours == theirs { Ok(()) } else { Err(format!("{what}: {ours:?}, not {theirs:?}")) }
 }
 
+/// LLVM 22 leaves out that these write their results before they have read their sources, or keep a part of them.
+fn is_stricter_than_llvm(opcode: Opcode) -> bool {
+    let families = ["V_CVT_SCALEF32_2XPK16", "V_CVT_SCALEF32_SR_PK_FP4", "V_MFMA_SCALE_F32_32X32X64"];
+    families.iter().any(|family| opcode.name().starts_with(family))
+}
+
 /// Compares an opcode with the columns of operands, implicit registers and flags.
 fn check_description(opcode: Opcode, columns: &[String], subtarget: &Subtarget) -> Result<(), String> {
     let desc = opcode.desc();
@@ -26,14 +36,17 @@ fn check_description(opcode: Opcode, columns: &[String], subtarget: &Subtarget) 
     same("operand count", desc.operands().len(), theirs.len())?;
     for (ours, theirs) in desc.operands().iter().zip(theirs) {
         let tie = theirs.split_once('@').map(|(_, index)| index.parse().unwrap());
+        same("definition", ours.is_def(), theirs.starts_with('='))?;
+        let is_stricter = is_stricter_than_llvm(opcode);
         same(
-            "role",
-            (ours.is_def(), ours.is_early_clobber(), ours.tied_to),
-            (theirs.starts_with('='), theirs.contains('&'), tie),
+            "early clobber",
+            ours.is_early_clobber(),
+            theirs.contains('&') || (is_stricter && ours.is_early_clobber()),
         )?;
+        same("tie", ours.tied_to, if is_stricter { tie.or(ours.tied_to) } else { tie })?;
         let is_modifier = matches!(ours.kind, OperandKind::NegAbs | OperandKind::Sext | OperandKind::PackedMods);
         same("modifiers", is_modifier, theirs == "mods")?;
-        same("constants", ours.accepts_inline_constant(), theirs.contains(':'))?;
+        same("constants", ours.accepts_inline_constant(), theirs.contains(':') && !ours.is_def())?;
         let number = theirs.split(['_', ':', '@']).find_map(|part| part.parse::<u32>().ok());
         let their_bits = if theirs.contains('_') { number } else { None };
         let our_bits = if ours.is_register() { Some(ours.bits_on(subtarget)) } else { None };
@@ -62,7 +75,10 @@ fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
     same("available", opcode.is_available(subtarget), true)?;
     check_description(opcode, &row[3..], subtarget)?;
     let latency = opcode.schedule(subtarget.generation()).latency.to_string();
-    same("latency", row[6].split(' ').next(), Some(&latency))?;
+    // LLVM gives none where it depends on the operands.
+    if !row[6].is_empty() {
+        same("latency", row[6].split(' ').next(), Some(&latency))?;
+    }
     // A row that shows an encoded form's name lacks this flag of the MIR opcode.
     same("commutes", opcode.desc().is(Flags::COMMUTABLE), row[5].contains("commutes") || row[2].ends_with("_vi"))?;
     let bytes: Vec<u8> =
@@ -72,17 +88,17 @@ fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
     same("operation", inst.desc().operation, opcode.desc().operation)?;
     same("text", &inst.display(subtarget).to_string(), &row[0])?;
     let encoded = bytes_of(&inst, subtarget)?;
-    // gfx942 has two encodings for a scalar load's register offset, and the encoder gives the other.
+    // CDNA has two encodings for a scalar load's register offset, and the encoder gives the other.
     if !(opcode.desc().is(Flags::SMEM) && opcode.desc().index_of(OperandName::Offset).is_none()) {
         same("bytes", &encoded, &bytes)?;
     }
     // The samples come from LLVM's disassembler, and its assembler refuses these as well.
-    let is_gfx942 = subtarget.processor() == Processor::Gfx942;
     let stores_with_status = row[0].starts_with("buffer_store") && row[0].ends_with(" tfe");
     let waits_on_register = row[0].starts_with("s_waitcnt_") && row[0].contains("cnt s0");
-    let dot_selects_halves = opcode.desc().is(Flags::DOT) && row[0].contains("op_sel_hi");
-    let breaks_gfx942_rule = opcode == op::V_WRITELANE_B32 || dot_selects_halves;
-    let breaks_rule = stores_with_status || waits_on_register || (is_gfx942 && breaks_gfx942_rule);
+    let dots_are_whole = matches!(subtarget.processor(), Processor::Gfx942 | Processor::Gfx950);
+    let dot_selects_halves = dots_are_whole && opcode.desc().is(Flags::DOT) && row[0].contains("op_sel_hi");
+    let overloads_bus = opcode == op::V_WRITELANE_B32 && subtarget.limits().constant_bus == 1;
+    let breaks_rule = stores_with_status || waits_on_register || dot_selects_halves || overloads_bus;
     if breaks_rule || row[0].contains("/*") {
         return same("refused", parse(&row[0], subtarget).is_err(), true);
     }
@@ -97,9 +113,10 @@ fn check_row(row: &[String], subtarget: &Subtarget) -> Result<(), String> {
 #[ignore = "needs COMBER_ISA_FACTS"]
 fn every_encodable_form_agrees_with_llvm() {
     let mut failures = Vec::new();
-    for (file, processor) in [("gfx942", "gfx942"), ("gfx11", "gfx1150")] {
+    for (file, processor) in FILES {
         for row in rows(file) {
-            let subtarget = subtarget(processor, if row[2].contains("_fake16") { "-real-true16" } else { "" });
+            let features = if row[2].contains("_fake16") { "-real-true16" } else { "" };
+            let subtarget = subtarget(processor, features).with_wave32(!row[2].contains("_w64"));
             if !is_foreign(&row, &subtarget)
                 && let Err(problem) = check_row(&row, &subtarget)
             {

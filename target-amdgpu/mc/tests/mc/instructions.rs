@@ -23,7 +23,10 @@ fn relations_link_the_forms_of_a_row() {
     assert_eq!(op::V_CMPX_EQ_F16_e32.for_subtarget(&subtarget("gfx1100", "")), Some(op::V_CMPX_EQ_F16_t16_nosdst_e32));
     for opcode in Opcode::all() {
         assert_eq!(Opcode::from_name(opcode.name()), Some(opcode));
-        assert!(opcode.dual_halves().is_none_or(|[x, y]| Opcode::dual(x, y) == Some(opcode)), "{opcode}");
+        if let Some([x, y]) = opcode.dual_halves() {
+            let generation = if opcode.name().ends_with("_gfx12") { Generation::Rdna4 } else { Generation::Rdna3 };
+            assert_eq!(Opcode::dual(x, y, generation), Some(opcode));
+        }
     }
 }
 

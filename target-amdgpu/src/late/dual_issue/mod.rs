@@ -163,7 +163,8 @@ fn join_as_written(gpu: &Gpu, ours: &Half, theirs: &Half) -> Option<(Opcode, Hal
         return None;
     }
     let in_order = |first: &Half, second: &Half| {
-        let opcode = Opcode::dual(first.opcode, second.opcode).filter(|opcode| opcode.is_available(gpu))?;
+        let opcode =
+            Opcode::dual(first.opcode, second.opcode, gpu.generation()).filter(|opcode| opcode.is_available(gpu))?;
         if first.overwrites_source_of(second) && gpu.has_erratum(Erratum::DualIssueOrder) {
             return None;
         }

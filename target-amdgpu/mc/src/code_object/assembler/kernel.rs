@@ -12,7 +12,7 @@ use crate::code_object::{Abi, KernelDescriptor, KernelMetadata, Visibility};
 use crate::family::Family;
 
 const PREFIX: &str = ".amdhsa_";
-/// gfx942 sets these registers aside whatever the descriptor says.
+/// The target id decides whether these registers are set aside, whatever the descriptor says.
 const RESERVE_XNACK_MASK: &str = "reserve_xnack_mask";
 /// What the runtime needs of each kernel and of each argument.
 const KERNEL_KEYS: [&str; 10] = [

@@ -21,6 +21,7 @@ pub(super) const ELFOSABI_AMDGPU_HSA: u8 = 64;
 pub(super) const SHN_AMDGPU_LDS: u16 = 0xff00;
 pub(super) const XNACK_SHIFT: u32 = 8;
 pub(super) const SRAMECC_SHIFT: u32 = 10;
+const GENERIC_VERSION_SHIFT: u32 = 24;
 /// An object that is not for the HSA runtime has one bit for each setting.
 const BARE_XNACK: u32 = 1 << 8;
 const BARE_SRAMECC: u32 = 1 << 9;
@@ -41,6 +42,7 @@ pub(super) fn write(
     abi: Abi,
     file_type: FileType,
 ) -> Result<Vec<u8>, WriteError> {
+    abi.check_processor(subtarget.processor())?;
     let is_linked = file_type == FileType::Linked;
     let slots = if is_linked { link::allocate_slots(&mut image) } else { link::Slots::new() };
     let plan = Plan::new(&image, is_linked);
@@ -65,6 +67,9 @@ pub(super) fn write(
 fn flags(subtarget: &Subtarget, abi: Abi) -> u32 {
     let mut flags = subtarget.processor().elf_machine();
     if abi.version().is_some() {
+        if let Some(version) = subtarget.facts().generic_version {
+            flags |= u32::from(version) << GENERIC_VERSION_SHIFT;
+        }
         let code = |setting| SETTINGS.iter().position(|other| *other == setting).unwrap_or(0) as u32;
         return flags | code(subtarget.xnack()) << XNACK_SHIFT | code(subtarget.sramecc()) << SRAMECC_SHIFT;
     }
