@@ -61,6 +61,12 @@ pub(crate) fn reads_lane(desc: &Desc) -> bool {
     matches!(desc.operation, Operation::V_READLANE_B32 | Operation::V_READFIRSTLANE_B32)
 }
 
+/// Whether it exchanges lanes of two VGPRs.
+#[inline]
+pub(crate) fn swaps_lanes(desc: &Desc) -> bool {
+    matches!(desc.operation, Operation::V_PERMLANE16_SWAP_B32 | Operation::V_PERMLANE32_SWAP_B32)
+}
+
 #[inline]
 pub(crate) fn mir_opcode(opcode: Opcode) -> comber_mir::Opcode {
     comber_mir::Opcode::Target(opcode.index())

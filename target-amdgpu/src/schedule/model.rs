@@ -95,9 +95,16 @@ fn is_opaque(opcode: Opcode, desc: &Desc) -> bool {
         return true;
     }
     let is_access = desc.is(Flags::VMEM | Flags::DS | Flags::EXP);
-    let orders_memory = matches!(opcode, op::ATOMIC_FENCE | op::S_BARRIER | op::WAVE_BARRIER | op::S_WAITCNT)
-        || matches!(opcode, op::ASYNCMARK | op::WAIT_ASYNCMARK);
-    desc.is(Flags::SIDE_EFFECTS) && !is_access && !orders_memory
+    desc.is(Flags::SIDE_EFFECTS) && !is_access && !only_orders_memory(opcode)
+}
+
+/// Whether an instruction is a fence, a barrier or a wait, which ALU work may cross.
+#[inline]
+fn only_orders_memory(opcode: Opcode) -> bool {
+    use op::*;
+    matches!(opcode, ATOMIC_FENCE | ASYNCMARK | WAIT_ASYNCMARK | WAVE_BARRIER)
+        || matches!(opcode, S_BARRIER | S_BARRIER_SIGNAL_IMM | S_BARRIER_WAIT)
+        || matches!(opcode, S_WAITCNT | S_WAIT_LOADCNT | S_WAIT_STORECNT | S_WAIT_DSCNT | S_WAIT_KMCNT)
 }
 
 #[inline]

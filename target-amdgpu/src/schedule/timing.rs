@@ -6,7 +6,7 @@ use comber_mir::{Function, Operand};
 use comber_sched::{RegionDag, Timing};
 
 use crate::info::gpu::Gpu;
-use crate::info::instr::{bank_of, reads_lane};
+use crate::info::instr::{bank_of, reads_lane, swaps_lanes};
 use crate::info::registers::Bank;
 
 /// The cycles after an MFMA's last pass until its result can be read (CDNA3 7.5).
@@ -68,7 +68,7 @@ impl Class {
             Format::Pseudo if matches!(opcode, op::SCHED_BARRIER | op::SCHED_GROUP_BARRIER | op::IGLP_OPT) => {
                 Class::HINT
             }
-            _ if reads_lane(desc) => Class::READS_LANE,
+            _ if reads_lane(desc) || swaps_lanes(desc) => Class::READS_LANE,
             _ => Class::empty(),
         };
         (Class::from_bits_truncate(desc.flags().bits() as u32) - Class::DERIVED) | derived

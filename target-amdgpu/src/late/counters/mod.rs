@@ -3,30 +3,37 @@
 //! The passes speak of *events*, such as a vector load or an LDS access. A family's [`CounterRules`] say which of its
 //! counters each event raises, and which instructions wait for a counter.
 
-mod families;
+mod separate;
+mod shared;
 
 use std::ops::{Index, IndexMut};
 
-use comber_amdgpu_mc::Generation;
+use comber_amdgpu_mc::{Generation, Opcode};
 use comber_mir::InstData;
 
 use crate::info::gpu::Gpu;
 use crate::info::instr::NewInst;
 
-/// One of a family's counters. Each family numbers its own from zero.
+/// A counter, named for the event that raises it in every family that has it. Other events may share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Counter(u8);
+pub(super) enum Counter {
+    Load,
+    Lds,
+    Export,
+    Store,
+    Scalar,
+}
 
 impl Counter {
-    /// The most counters that any family has.
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 5;
 
     /// Every counter that a family may have. One that it lacks never has anything in flight.
-    pub const ALL: [Counter; Counter::COUNT] = [Counter(0), Counter(1), Counter(2), Counter(3)];
+    pub const ALL: [Counter; Counter::COUNT] =
+        [Counter::Load, Counter::Lds, Counter::Export, Counter::Store, Counter::Scalar];
 
     #[inline]
     pub const fn index(self) -> usize {
-        self.0 as usize % Counter::COUNT
+        self as usize
     }
 }
 
@@ -39,6 +46,12 @@ impl Wait {
     pub const ANY: u8 = u8::MAX;
     /// Waits for nothing.
     pub const NONE: Wait = Wait([Wait::ANY; Counter::COUNT]);
+
+    /// The same wait, with this count for one counter.
+    pub const fn with(mut self, counter: Counter, count: u8) -> Wait {
+        self.0[counter.index()] = count;
+        self
+    }
 
     /// Lets at most `count` operations of `counter` stay in flight.
     pub fn tighten(&mut self, counter: Counter, count: u8) {
@@ -79,10 +92,12 @@ pub(super) struct Events {
     pub load_to_lds: Option<Counter>,
     /// A write-back of a cache.
     pub write_back: Counter,
+    /// An invalidate of a cache, if a release has to wait for that.
+    pub invalidate: Option<Counter>,
     /// An access to LDS or GDS. A flat access raises this counter besides its vector one.
     pub lds: Counter,
     pub scalar_memory: Counter,
-    /// A message, or a read of the clock.
+    /// A message, or a read of the clock or of a barrier's state.
     pub message: Counter,
     /// An export or a load of parameters, which holds its VGPRs until it is done.
     pub export: Counter,
@@ -93,6 +108,8 @@ pub(super) struct CounterRules {
     pub events: Events,
     /// The largest count that each counter holds. A wait for that count waits for nothing.
     pub limits: Wait,
+    /// The waits for the counters that only other compilers' code raises. A function starts with them.
+    pub foreign_waits: &'static [Opcode],
     /// What an instruction waits for, if it is one of the family's waits.
     pub decode: fn(&InstData) -> Option<Wait>,
     /// Hands over the instructions that make up a wait, in order.
@@ -102,8 +119,9 @@ pub(super) struct CounterRules {
 impl CounterRules {
     pub fn of(gpu: &Gpu) -> &'static CounterRules {
         match gpu.generation() {
-            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &families::CDNA3,
-            Generation::Rdna3 | Generation::Rdna4 => &families::RDNA3,
+            Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &shared::CDNA,
+            Generation::Rdna3 => &shared::RDNA3,
+            Generation::Rdna4 => &separate::RDNA4,
         }
     }
 
@@ -114,10 +132,10 @@ impl CounterRules {
 
     /// The wait for everything except the stores that are counted apart.
     pub fn all_but_stores(&self) -> Wait {
-        let Events { vector_load, vector_store: _, load_to_lds, write_back, lds, scalar_memory, message, export } =
-            self.events;
+        // Write-backs, invalidates and loads to LDS share the counters of the others.
+        let Events { vector_load, lds, scalar_memory, message, export, .. } = self.events;
         let mut wait = Wait::NONE;
-        for counter in [vector_load, write_back, lds, scalar_memory, message, export].into_iter().chain(load_to_lds) {
+        for counter in [vector_load, lds, scalar_memory, message, export] {
             wait[counter] = 0;
         }
         wait

@@ -1,10 +1,10 @@
-//! CDNA3's cache policy, by the table for GFX942 under "Memory Model" in LLVM's `AMDGPUUsage`.
+//! The cache policy of CDNA3 and CDNA4, by the table for GFX942 under "Memory Model" in LLVM's `AMDGPUUsage`.
 
 use comber_amdgpu_mc::imm::cpol;
 use comber_amdgpu_mc::op;
-use comber_mir::Scope;
+use comber_mir::{MemFlags, Scope};
 
-use super::policy::{Access, CachePolicy, Reach};
+use super::policy::{Access, CachePolicy, Reach, volatile_or_non_temporal};
 use crate::info::instr::NewInst;
 use crate::late::edit::with_imm;
 
@@ -30,12 +30,8 @@ impl CachePolicy for Cdna3 {
         }
     }
 
-    fn volatile_bits(&self, _: Access) -> i64 {
-        scope_bits(Scope::System)
-    }
-
-    fn non_temporal_bits(&self, _: Access) -> i64 {
-        cpol::NT
+    fn plain_policy(&self, _: Access, flags: MemFlags, policy: i64) -> i64 {
+        policy | volatile_or_non_temporal(flags, scope_bits(Scope::System), cpol::NT)
     }
 
     fn release_waits_within_one_cache(&self) -> bool {

@@ -1,29 +1,35 @@
-//! `si-memory-legalizer`: gives atomic, volatile and non-temporal accesses and fences their meaning.
+//! `si-memory-legalizer`: gives fences, and atomic, volatile, non-temporal and last-use accesses, their meaning.
 //!
 //! It decides where an access needs cache-policy bits, a write-back, a wait or an invalidate. The family's
 //! [`CachePolicy`] and [`CounterRules`] say what each of those is. The waits are soft, so `si-insert-waitcnts` drops
 //! one that has nothing to wait for. No `ATOMIC_FENCE` is left.
 
+mod cdna2;
 mod cdna3;
 mod order;
 mod policy;
 mod rdna3;
+mod rdna4;
+mod system_stores;
 
 use comber_amdgpu_mc::{Flags, Generation, OperandName, op};
 use comber_mir::{Function, Inst, InstData, Loc, MemFlags, MemOperand, Ordering, Position, Result, Scope, Scratch};
 
 use self::order::{Memories, Order};
-use self::policy::{Access, CachePolicy, Reach};
+use self::policy::{Access, CachePolicy, PLAIN_FLAGS, Reach};
 use super::counters::{CounterRules, Firmness, Wait};
 use super::edit::find_all;
 use crate::context::Context;
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::{NewInst, TargetInst};
 
-fn cache_policy(gpu: &Gpu) -> &'static dyn CachePolicy {
-    match gpu.generation() {
-        Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => &cdna3::Cdna3,
-        Generation::Rdna3 | Generation::Rdna4 => &rdna3::Rdna3,
+fn cache_policy(cx: &Context) -> &'static dyn CachePolicy {
+    match cx.gpu.generation() {
+        Generation::Cdna2 if cx.is_hsa() => &cdna2::Cdna2 { marks_shared_memory: true },
+        Generation::Cdna2 => &cdna2::Cdna2 { marks_shared_memory: false },
+        Generation::Cdna3 | Generation::Cdna4 => &cdna3::Cdna3,
+        Generation::Rdna3 => &rdna3::Rdna3,
+        Generation::Rdna4 => &rdna4::Rdna4,
     }
 }
 
@@ -31,11 +37,12 @@ pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context, scratch: &m
     let accesses = find_all(func, scratch, |data| special_access(data).is_some());
     let releases = accesses.iter().filter_map(|&inst| special_access(&func[inst])).any(|mem| mem.ordering.releases());
     let has_scalar_race = releases && func.unordered_insts().any(is_scalar_load_of_mutable_memory);
+    let caches = cache_policy(cx);
     for inst in accesses {
         let mem = *special_access(&func[inst]).expect("it was found for that");
         let mut site = Site {
             gpu: &cx.gpu,
-            caches: cache_policy(&cx.gpu),
+            caches,
             counters: CounterRules::of(&cx.gpu),
             inst,
             at: Position::Before(inst),
@@ -45,13 +52,14 @@ pub(crate) fn legalize_memory(func: &mut Function, cx: &mut Context, scratch: &m
         };
         site.legalize(&mem);
     }
+    system_stores::wait_before_system_stores(func, &cx.gpu, scratch);
     Ok(())
 }
 
-/// The memory operand that makes an instruction a fence, or an atomic, volatile or non-temporal access.
+/// The memory operand that makes an instruction a fence, or an access with a policy of its own.
 #[inline]
 fn special_access<'a>(data: &InstData<'a>) -> Option<&'a MemOperand> {
-    data.mem().iter().find(|mem| !mem.is_simple() || mem.flags.contains(MemFlags::NON_TEMPORAL))
+    data.mem().iter().find(|mem| !mem.is_simple() || mem.flags.intersects(PLAIN_FLAGS))
 }
 
 fn is_scalar_load_of_mutable_memory(data: &InstData) -> bool {
@@ -90,7 +98,7 @@ impl Site<'_, '_> {
             self.atomic(mem);
         } else {
             self.at = self.func.after(self.inst);
-            self.volatile_or_non_temporal(mem);
+            self.plain(mem);
         }
     }
 
@@ -111,7 +119,7 @@ impl Site<'_, '_> {
         let access = Access::of(data);
         let own_completion = if data.defs().is_empty() { Awaited::Stores } else { Awaited::Loads };
         // LLVM makes an atomic access to a buffer a plain one between fences. Code may rely on their strength.
-        let is_fenced = data.is(Flags::BUFFER);
+        let is_fenced = data.is(Flags::BUFFER) && mem.space != space::PRIVATE;
         let is_seq_cst = mem.ordering == Ordering::SeqCst || mem.failure_ordering == Ordering::SeqCst;
         let touched = Memories::of(mem.space);
         let mut order = Order::of_access(mem);
@@ -119,7 +127,8 @@ impl Site<'_, '_> {
         order.releases |= is_seq_cst;
 
         if touched.global && mem.ordering != Ordering::Unordered {
-            self.add_policy_bits(self.caches.atomic_bits(access, self.reach(order)));
+            let bits = self.caches.atomic_bits(access, self.reach(order));
+            self.change_policy(|policy| policy | bits);
         }
         if order.releases && (access.writes() || is_fenced) {
             self.write_back(order);
@@ -130,7 +139,7 @@ impl Site<'_, '_> {
 
         self.at = self.func.after(self.inst);
         if is_fenced || mem.space == space::PRIVATE {
-            self.volatile_or_non_temporal(mem);
+            self.plain(mem);
         }
         let acquires = mem.ordering.acquires() || mem.failure_ordering.acquires();
         if acquires && is_fenced {
@@ -142,19 +151,18 @@ impl Site<'_, '_> {
         }
     }
 
-    /// The place for new code must be after the access.
-    fn volatile_or_non_temporal(&mut self, mem: &MemOperand) {
+    /// Treats an access as one that is not atomic. The place for new code must be after it.
+    fn plain(&mut self, mem: &MemOperand) {
         let data = &self.func[self.inst];
         if !data.is(Flags::VMEM) || data.is(Flags::ATOMIC_RETURN | Flags::ATOMIC_NO_RETURN) {
             return;
         }
         let access = Access::of(data);
+        let caches = self.caches;
+        self.change_policy(|policy| caches.plain_policy(access, mem.flags, policy));
         if mem.flags.contains(MemFlags::VOLATILE) {
-            self.add_policy_bits(self.caches.volatile_bits(access));
             let own_completion = if access.reads() { Awaited::Loads } else { Awaited::Stores };
             self.wait(Order::VOLATILE, own_completion);
-        } else if mem.flags.contains(MemFlags::NON_TEMPORAL) {
-            self.add_policy_bits(self.caches.non_temporal_bits(access));
         }
     }
 
@@ -215,11 +223,11 @@ impl Site<'_, '_> {
         wait
     }
 
-    /// An instruction that goes past no cache, such as an LDS access, has no policy to add them to.
-    fn add_policy_bits(&mut self, bits: i64) {
+    /// An instruction that goes past no cache, such as an LDS access, has no policy to change.
+    fn change_policy(&mut self, change: impl FnOnce(i64) -> i64) {
         let data = &mut self.func[self.inst];
         if data.get(OperandName::Cpol).is_some() {
-            data.set(OperandName::Cpol, data.imm(OperandName::Cpol) | bits);
+            data.set(OperandName::Cpol, change(data.imm(OperandName::Cpol)));
         }
     }
 

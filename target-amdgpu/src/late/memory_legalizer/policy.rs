@@ -1,9 +1,12 @@
 //! What a family has to say about its caches.
 
 use comber_amdgpu_mc::Flags;
-use comber_mir::{InstData, Scope};
+use comber_mir::{InstData, MemFlags, Scope};
 
 use crate::info::instr::{NewInst, TargetInst};
+
+/// The flags that bear on the cache policy of an access that is not atomic.
+pub(super) const PLAIN_FLAGS: MemFlags = MemFlags::VOLATILE.union(MemFlags::NON_TEMPORAL).union(MemFlags::LAST_USE);
 
 /// What an instruction does with memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,11 +50,8 @@ pub(super) trait CachePolicy {
     /// The policy bits that make an atomic access bypass the caches that are narrower than its reach.
     fn atomic_bits(&self, access: Access, reach: Reach) -> i64;
 
-    /// The policy bits of a volatile access.
-    fn volatile_bits(&self, access: Access) -> i64;
-
-    /// The policy bits of an access whose data is unlikely to be used again.
-    fn non_temporal_bits(&self, access: Access) -> i64;
+    /// The policy of a load or a store with any of [`PLAIN_FLAGS`], given the one that it has so far.
+    fn plain_policy(&self, access: Access, flags: MemFlags, policy: i64) -> i64;
 
     /// Whether a release has to wait for earlier vector accesses even if all its waves share a first-level cache.
     fn release_waits_within_one_cache(&self) -> bool;
@@ -61,4 +61,15 @@ pub(super) trait CachePolicy {
 
     /// Emits what keeps later loads from seeing stale data, in a scope that spans first-level caches.
     fn invalidate(&self, scope: Scope, emit: &mut dyn FnMut(NewInst));
+}
+
+/// The bits of an access in a family that has no policy for one that is both volatile and non-temporal.
+pub(super) fn volatile_or_non_temporal(flags: MemFlags, volatile: i64, non_temporal: i64) -> i64 {
+    if flags.contains(MemFlags::VOLATILE) {
+        volatile
+    } else if flags.contains(MemFlags::NON_TEMPORAL) {
+        non_temporal
+    } else {
+        0
+    }
 }

@@ -2,9 +2,9 @@
 
 use comber_amdgpu_mc::imm::cpol;
 use comber_amdgpu_mc::op;
-use comber_mir::Scope;
+use comber_mir::{MemFlags, Scope};
 
-use super::policy::{Access, CachePolicy, Reach};
+use super::policy::{Access, CachePolicy, Reach, volatile_or_non_temporal};
 use crate::info::instr::NewInst;
 
 pub(super) struct Rdna3;
@@ -15,12 +15,10 @@ impl CachePolicy for Rdna3 {
         if access == Access::Load && reach.spans_caches { cpol::GLC } else { 0 }
     }
 
-    fn volatile_bits(&self, access: Access) -> i64 {
-        if access.reads() { cpol::GLC | cpol::DLC } else { cpol::DLC }
-    }
-
-    fn non_temporal_bits(&self, access: Access) -> i64 {
-        if access.reads() { cpol::SLC | cpol::DLC } else { cpol::GLC | cpol::SLC | cpol::DLC }
+    fn plain_policy(&self, access: Access, flags: MemFlags, policy: i64) -> i64 {
+        let volatile = if access.reads() { cpol::GLC | cpol::DLC } else { cpol::DLC };
+        let non_temporal = if access.reads() { cpol::SLC | cpol::DLC } else { cpol::GLC | cpol::SLC | cpol::DLC };
+        policy | volatile_or_non_temporal(flags, volatile, non_temporal)
     }
 
     fn release_waits_within_one_cache(&self) -> bool {

@@ -15,7 +15,7 @@ use crate::late::edit::{issued, register};
 /// The VGPRs that a field can name if its top bit selects a half.
 const LOW_VGPRS: u32 = 128;
 
-/// The short forms of a fused multiply-add.
+/// The short forms of a multiply-add.
 #[derive(Clone, Copy)]
 struct FmaForms {
     /// It adds onto its result.
@@ -29,6 +29,7 @@ fn fma_forms(opcode: Opcode) -> Option<FmaForms> {
         |accumulating, literal_addend, literal_factor| FmaForms { accumulating, literal_addend, literal_factor };
     Some(match opcode {
         op::V_FMA_F32_e64 => forms(op::V_FMAC_F32_e32, Some(op::V_FMAAK_F32), Some(op::V_FMAMK_F32)),
+        op::V_MAD_F32_e64 => forms(op::V_MAC_F32_e32, Some(op::V_MADAK_F32), Some(op::V_MADMK_F32)),
         op::V_FMA_F64_e64 => forms(op::V_FMAC_F64_e32, None, None),
         op::V_FMA_F16_gfx9_t16_e64 => {
             forms(op::V_FMAC_F16_t16_e32, Some(op::V_FMAAK_F16_t16), Some(op::V_FMAMK_F16_t16))

@@ -6,10 +6,10 @@ use comber_mir::{InstData, MemFlags, MemOperand, PhysReg, RegFlags, RegOperand, 
 use super::scoreboard::{ASYNC_LOADS, ASYNC_MARKS, Kinds, LDS, Scoreboard, Slot, register_in, slots};
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::TargetInst;
-use crate::info::registers::EXEC;
+use crate::info::registers::{EXEC, SCC};
 use crate::late::calls::Calls;
 use crate::late::counters::{Counter, CounterRules, Wait};
-use crate::late::edit::{is_vector, registers};
+use crate::late::edit::{is_vector, registers, writes_to};
 
 /// The operations that are under way, on the counters that the family has for them.
 pub(super) struct InFlight<'s> {
@@ -34,8 +34,7 @@ impl<'s> InFlight<'s> {
         }
         // A load in flight could refill the cache with what is stale.
         let loads = self.rules.events.vector_load;
-        let invalidates = matches!(desc.operation, Operation::BUFFER_GL0_INV | Operation::BUFFER_GL1_INV);
-        if invalidates && self.board.exceeds(loads, 0) {
+        if invalidates_at_once(desc.operation) && self.board.exceeds(loads, 0) {
             wait.tighten(loads, 0);
         }
     }
@@ -141,8 +140,12 @@ impl<'s> InFlight<'s> {
     #[inline]
     pub fn issue(&mut self, data: &InstData, desc: &Desc) {
         let events = &self.rules.events;
-        if desc.operation == Operation::BUFFER_WBL2 {
+        if matches!(desc.operation, Operation::BUFFER_WBL2 | Operation::GLOBAL_WB | Operation::GLOBAL_WBINV) {
             self.board.issue(events.write_back, Kinds::UNORDERED);
+        } else if desc.operation == Operation::GLOBAL_INV
+            && let Some(counter) = events.invalidate
+        {
+            self.board.issue(counter, Kinds::ORDERED);
         } else if desc.is(Flags::VMEM) && desc.is(Flags::LOAD | Flags::STORE) {
             self.issue_vector_access(data, desc);
         } else if desc.is(Flags::DS) {
@@ -151,6 +154,10 @@ impl<'s> InFlight<'s> {
             self.issue_with_results(events.lds, order, data);
         } else if is_message(desc.operation) {
             self.issue_with_results(events.message, Kinds::UNORDERED, data);
+            // A barrier's answer may come in SCC.
+            if writes_to(data, SCC) {
+                self.board.hold_all(events.message, slots(SCC));
+            }
         } else if desc.is(Flags::SMEM) {
             let mut kinds = Kinds::UNORDERED;
             kinds.set(Kinds::VARIABLE, !data.mem().iter().all(is_constant));
@@ -222,4 +229,12 @@ fn is_constant(mem: &MemOperand) -> bool {
 fn is_message(operation: Operation) -> bool {
     use Operation::*;
     matches!(operation, S_SENDMSG | S_SENDMSGHALT | S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 | S_MEMTIME | S_MEMREALTIME)
+        || matches!(operation, S_BARRIER_SIGNAL_ISFIRST_IMM | S_BARRIER_SIGNAL_ISFIRST_M0 | S_BARRIER_LEAVE)
+        || matches!(operation, S_GET_BARRIER_STATE_IMM | S_GET_BARRIER_STATE_M0)
+}
+
+/// Whether it invalidates a cache without queueing behind the wave's loads.
+fn invalidates_at_once(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(operation, BUFFER_GL0_INV | BUFFER_GL1_INV | BUFFER_WBINVL1 | BUFFER_WBINVL1_VOL)
 }

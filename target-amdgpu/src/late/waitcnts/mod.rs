@@ -37,6 +37,13 @@ pub(crate) struct WaitSettings {
     pub calls: Calls,
 }
 
+impl WaitSettings {
+    /// Whether the function starts and ends with a wait for the sake of its caller.
+    fn guards_caller(self, cx: &Context) -> bool {
+        cx.kernel.is_callee && self.calls == Calls::Guarded
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Edit {
     Erase(Inst),
@@ -59,6 +66,12 @@ pub(crate) fn insert_waitcnts_with(func: &mut Function, cx: &Context, settings: 
     drop(planner);
     for edit in edits {
         apply(func, &cx.gpu, edit);
+    }
+    if settings.guards_caller(cx) {
+        let start = func.start(func.entry());
+        for &opcode in CounterRules::of(&cx.gpu).foreign_waits {
+            with_imm(opcode, 0).insert(&cx.gpu, func, start, Loc::NONE);
+        }
     }
 }
 

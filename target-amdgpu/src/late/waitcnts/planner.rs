@@ -34,7 +34,6 @@ pub(super) struct Planner<'p, 'a> {
     func: &'p Function<'a>,
     rules: &'static CounterRules,
     settings: WaitSettings,
-    /// Whether the function starts and ends with a wait for the sake of its caller.
     guards_caller: bool,
     releases_vgprs: bool,
     /// It is found out at the first branch on VCCZ, unless the processor rules it out.
@@ -55,7 +54,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             func,
             rules: CounterRules::of(gpu),
             settings,
-            guards_caller: cx.kernel.is_callee && settings.calls == Calls::Guarded,
+            guards_caller: settings.guards_caller(cx),
             releases_vgprs: is_early_release_worthwhile(cx),
             vccz_may_be_stale: if gpu.has_erratum(Erratum::StaleVccz) { OnceCell::new() } else { false.into() },
             loop_reads: LoopReads::new(gpu, scratch),

@@ -280,7 +280,7 @@ impl<'s> Scoreboard<'s> {
         for slot in slots {
             bits |= self.suspects[usize::from(slot)];
         }
-        Members { index: 0, bits: bits.into() }.iter().map(|index| Counter::ALL[index as usize % Counter::COUNT])
+        Members { index: 0, bits: bits.into() }.iter().map(|index| Counter::ALL[index as usize])
     }
 
     /// Tightens `wait` so that no operation of `counter` holds one of these slots.

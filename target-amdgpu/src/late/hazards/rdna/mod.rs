@@ -201,5 +201,7 @@ fn waits_for_valu(data: &InstData, desc: &Desc) -> bool {
 }
 
 fn is_permlane(desc: &Desc) -> bool {
-    matches!(desc.operation, Operation::V_PERMLANE16_B32 | Operation::V_PERMLANEX16_B32 | Operation::V_PERMLANE64_B32)
+    use Operation::*;
+    matches!(desc.operation, V_PERMLANE16_B32 | V_PERMLANEX16_B32 | V_PERMLANE64_B32)
+        || matches!(desc.operation, V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32)
 }

@@ -152,9 +152,26 @@ fn writes_part(data: &InstData, desc: &Desc) -> bool {
         return false;
     }
     let writes_high_half = data.imm(OperandName::Src0Mods) & mods::DST_OP_SEL != 0;
-    let selects_byte = matches!(desc.operation, Operation::V_CVT_SR_FP8_F32 | Operation::V_CVT_SR_BF8_F32);
-    let writes_odd_byte = selects_byte && data.imm(OperandName::Src2Mods) & mods::OP_SEL_0 != 0;
-    writes_high_half || writes_odd_byte
+    let writes_odd_byte = writes_byte(desc.operation) && data.imm(OperandName::Src2Mods) & mods::OP_SEL_0 != 0;
+    writes_high_half || writes_odd_byte || packs_fp4(desc.operation)
+}
+
+/// Whether it is a conversion to one 8-bit float, in a byte that it selects.
+#[inline]
+fn writes_byte(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(operation, V_CVT_SR_FP8_F32 | V_CVT_SR_BF8_F32)
+        || matches!(operation, V_CVT_SCALEF32_SR_FP8_F32 | V_CVT_SCALEF32_SR_FP8_F16 | V_CVT_SCALEF32_SR_FP8_BF16)
+        || matches!(operation, V_CVT_SCALEF32_SR_BF8_F32 | V_CVT_SCALEF32_SR_BF8_F16 | V_CVT_SCALEF32_SR_BF8_BF16)
+}
+
+/// Whether it is a conversion to two 4-bit floats. Those are forwarded late whichever byte they go to.
+#[inline]
+fn packs_fp4(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(operation, V_CVT_SCALEF32_PK_FP4_F32 | V_CVT_SCALEF32_PK_FP4_F16 | V_CVT_SCALEF32_PK_FP4_BF16)
+        || matches!(operation, V_CVT_SCALEF32_SR_PK_FP4_F32 | V_CVT_SCALEF32_SR_PK_FP4_F16)
+        || operation == V_CVT_SCALEF32_SR_PK_FP4_BF16
 }
 
 /// The id of the hardware register that `s_getreg` or `s_setreg` accesses.

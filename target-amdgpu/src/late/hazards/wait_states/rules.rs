@@ -7,7 +7,7 @@ use super::events::{Cause, Event, hardware_register};
 use super::matrix::{Mfma, Overlap, Pipeline};
 use super::table::WaitStates;
 use crate::info::gpu::Gpu;
-use crate::info::instr::{TargetInst, reads_lane};
+use crate::info::instr::{TargetInst, reads_lane, swaps_lanes};
 use crate::info::registers::{EXEC, VCC, phys};
 use crate::late::edit::{is_vector, reads, reads_from, register, registers};
 use crate::late::hazards::products::{accumulator, is_factor};
@@ -60,7 +60,7 @@ impl Rules<'_> {
             Cause::SetReg(id) if hardware_register(data, desc) == Some(id) => table.setreg_to_access,
             _ if !touch.is_any() => 0,
 
-            Cause::ValuWrite { .. } if touch.reads && desc.is(Flags::MFMA | Flags::DPP) => table.vgpr_to_register_file,
+            Cause::ValuWrite { .. } if touch.reads && reads_register_file(desc) => table.vgpr_to_register_file,
             Cause::ValuWrite { is_trans, is_partial } => {
                 let leaves_trans_unit = is_trans && !desc.is(Flags::TRANS);
                 let reads_too_early = touch.reads && (leaves_trans_unit || reads_lane(desc));
@@ -116,7 +116,7 @@ impl Rules<'_> {
         if desc.is(Flags::DPP) || reads_flag(data, Reg::SRC_EXECZ) {
             return self.table.sgpr_to_memory;
         }
-        if desc.is(Flags::MFMA) {
+        if desc.is(Flags::MFMA) || swaps_lanes(desc) {
             return self.table.sgpr_to_early_read;
         }
         if accesses_lane(desc) {
@@ -168,7 +168,13 @@ fn is_unaffected(event: &Event, desc: &Desc) -> bool {
 /// Whether an instruction never waits for an event that [is forwarded](Event::is_forwarded).
 #[inline]
 pub(super) fn gets_forwarded_operands(desc: &Desc) -> bool {
-    !desc.is(Flags::MFMA | Flags::DPP) && !reads_lane(desc)
+    !reads_register_file(desc) && !reads_lane(desc)
+}
+
+/// Whether an instruction takes its vector operands from the register file alone.
+#[inline]
+fn reads_register_file(desc: &Desc) -> bool {
+    desc.is(Flags::MFMA | Flags::DPP) || swaps_lanes(desc)
 }
 
 /// As in LLVM, a load direct to LDS reads its operands as the VALU does.

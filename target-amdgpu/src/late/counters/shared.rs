@@ -1,4 +1,4 @@
-//! The counters of each family.
+//! The families in which LDS and scalar memory share a counter, and `s_waitcnt` waits for three counters at once.
 
 use comber_amdgpu_mc::imm::Waitcnt;
 use comber_amdgpu_mc::{Generation, OperandName, Reg, op};
@@ -10,26 +10,28 @@ use crate::info::registers::phys;
 use crate::late::edit::{register, with_imm};
 
 // The three fields of `s_waitcnt`.
-const VMCNT: Counter = Counter(0);
-const LGKMCNT: Counter = Counter(1);
-const EXPCNT: Counter = Counter(2);
+const VMCNT: Counter = Counter::Load;
+const LGKMCNT: Counter = Counter::Lds;
+const EXPCNT: Counter = Counter::Export;
 /// The counter that `s_waitcnt_vscnt` waits for.
-const VSCNT: Counter = Counter(3);
+const VSCNT: Counter = Counter::Store;
 const VSCNT_LIMIT: u8 = 63;
 
-/// From section 4.4 of the CDNA3 manual.
-pub(super) static CDNA3: CounterRules = CounterRules {
+/// From section 4.4 of the CDNA3 manual. CDNA2 and CDNA4 count alike.
+pub(super) static CDNA: CounterRules = CounterRules {
     events: Events {
         vector_load: VMCNT,
         vector_store: VMCNT,
         load_to_lds: Some(VMCNT),
         write_back: VMCNT,
+        invalidate: None,
         lds: LGKMCNT,
         scalar_memory: LGKMCNT,
         message: LGKMCNT,
         export: EXPCNT,
     },
     limits: from_fields(Waitcnt::none(Generation::Cdna3)),
+    foreign_waits: &[],
     decode: |data| decode_waitcnt(data, Generation::Cdna3),
     encode: |wait, firmness, emit| encode_waitcnt(wait, firmness, Generation::Cdna3, emit),
 };
@@ -41,12 +43,14 @@ pub(super) static RDNA3: CounterRules = CounterRules {
         vector_store: VSCNT,
         load_to_lds: None,
         write_back: VMCNT,
+        invalidate: None,
         lds: LGKMCNT,
         scalar_memory: LGKMCNT,
         message: LGKMCNT,
         export: EXPCNT,
     },
-    limits: with_count(from_fields(Waitcnt::none(Generation::Rdna3)), VSCNT, VSCNT_LIMIT),
+    limits: from_fields(Waitcnt::none(Generation::Rdna3)).with(VSCNT, VSCNT_LIMIT),
+    foreign_waits: &[],
     decode: |data| decode_waitcnt(data, Generation::Rdna3).or_else(|| decode_vscnt(data)),
     encode: |wait, firmness, emit| {
         encode_waitcnt(wait, firmness, Generation::Rdna3, emit);
@@ -54,15 +58,8 @@ pub(super) static RDNA3: CounterRules = CounterRules {
     },
 };
 
-const fn with_count(mut wait: Wait, counter: Counter, count: u8) -> Wait {
-    wait.0[counter.index()] = count;
-    wait
-}
-
 const fn from_fields(fields: Waitcnt) -> Wait {
-    let wait = with_count(Wait::NONE, VMCNT, fields.vm);
-    let wait = with_count(wait, LGKMCNT, fields.lgkm);
-    with_count(wait, EXPCNT, fields.exp)
+    Wait::NONE.with(VMCNT, fields.vm).with(LGKMCNT, fields.lgkm).with(EXPCNT, fields.exp)
 }
 
 /// Reads an `s_waitcnt`, whose fields are laid out as in `layout`.
@@ -99,7 +96,7 @@ fn decode_vscnt(data: &InstData) -> Option<Wait> {
         return None;
     }
     let count = u8::try_from(data.imm(OperandName::Simm16)).unwrap_or(0);
-    Some(with_count(Wait::NONE, VSCNT, count))
+    Some(Wait::NONE.with(VSCNT, count))
 }
 
 fn encode_vscnt(wait: Wait, firmness: Firmness, emit: &mut dyn FnMut(NewInst)) {
