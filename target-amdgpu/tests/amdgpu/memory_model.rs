@@ -4,7 +4,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use comber_amdgpu_mc::imm::Waitcnt;
+use comber_amdgpu_mc::imm::{Waitcnt, cpol};
 use comber_amdgpu_mc::{Generation, Subtarget};
 use comber_target_amdgpu::{Options, Stop, compile};
 
@@ -34,6 +34,7 @@ fn operations() -> Vec<(u8, String)> {
         let pointer = format!("ptr addrspace({space}) %p");
         let mut add = |text: String| all.push((space, text));
         for volatile in ["", "volatile"] {
+            add(format!("%v = load {volatile} i32, {pointer}, !amdgpu.last.use !3{KEEP}"));
             for hint in ["", ", !nontemporal !0"] {
                 add(format!("%v = load {volatile} i32, {pointer}{hint}{KEEP}"));
                 add(format!("store {volatile} i32 %id, {pointer}{hint}"));
@@ -93,7 +94,8 @@ fn module(operations: &[(u8, String)]) -> String {
         "target triple = \"amdgcn-amd-amdhsa\"\n{kernels}declare i32 @llvm.amdgcn.workitem.id.x()
 !0 = !{{i32 1}}
 !1 = !{{!\"amdgpu-synchronize-as\", !\"local\"}}
-!2 = !{{!\"amdgpu-synchronize-as\", !\"global\"}}\n"
+!2 = !{{!\"amdgpu-synchronize-as\", !\"global\"}}
+!3 = !{{}}\n"
     )
 }
 
@@ -123,8 +125,11 @@ fn line_events(line: &str, generation: Generation) -> Vec<Event> {
             }
             waits
         }
-        ["S", "WAITCNT", ..] | ["BUFFER", "GL0" | "GL1", ..] => event(opcode, 0),
-        ["BUFFER", "INV" | "WBL2"] => event(opcode, from_end[0]),
+        // comber has no instruction that raises these, and a function waits for its caller's when it starts.
+        ["S", "WAIT", "SAMPLECNT" | "BVHCNT", ..] => Vec::new(),
+        ["S", "WAIT", "LOADCNT", ..] => event("vmcnt", 0),
+        ["S", "WAITCNT" | "WAIT", ..] | ["BUFFER", "GL0" | "GL1" | "INVL2" | "WBINVL1", ..] => event(opcode, 0),
+        ["BUFFER" | "GLOBAL", "INV" | "WBL2" | "WB"] => event(opcode, from_end[0]),
         ["FLAT" | "GLOBAL" | "SCRATCH", kind, ..] => event(kind, from_end[0]),
         // LLVM keeps flags of its own above the cache bits.
         ["BUFFER", kind, ..] => event(kind, from_end[1] & 0x1f),
@@ -133,10 +138,19 @@ fn line_events(line: &str, generation: Generation) -> Vec<Event> {
     }
 }
 
-/// Whether `ours` has each of `theirs`, in order, with at least the same cache bits.
-fn includes(ours: &[Event], theirs: &[Event]) -> bool {
+/// Whether `ours` has each of `theirs`, in order, with a cache policy that is at least as strong.
+fn includes(ours: &[Event], theirs: &[Event], generation: Generation) -> bool {
     let mut ours = ours.iter();
-    theirs.iter().all(|(name, bits)| ours.any(|(our_name, our_bits)| our_name == name && our_bits & bits == *bits))
+    theirs.iter().all(|(name, policy)| {
+        ours.any(|(our_name, our_policy)| our_name == name && is_as_strong(*our_policy, *policy, generation))
+    })
+}
+
+fn is_as_strong(ours: i64, theirs: i64, generation: Generation) -> bool {
+    match generation {
+        Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 | Generation::Rdna3 => ours & theirs == theirs,
+        Generation::Rdna4 => ours & cpol::SCOPE >= theirs & cpol::SCOPE && ours & cpol::TH == theirs & cpol::TH,
+    }
 }
 
 fn llc(source: &str, cpu: &str, features: &str) -> String {
@@ -161,7 +175,7 @@ fn compare_with_llc(cpu: &str, features: &str) {
     assert_eq!((ours.len(), theirs.len()), (operations.len(), operations.len()));
     assert!(theirs.iter().flatten().any(|(name, _)| name == "vmcnt"), "llc's waits were not recognised");
     let weaker: Vec<String> = (operations.iter().zip(ours.iter().zip(&theirs)))
-        .filter(|(_, (ours, theirs))| !includes(ours, theirs))
+        .filter(|(_, (ours, theirs))| !includes(ours, theirs, generation))
         .map(|((_, text), (ours, theirs))| format!("{text}\n  comber: {ours:?}\n  llc:    {theirs:?}"))
         .collect();
     assert!(weaker.is_empty(), "{} of {} are weaker:\n{}", weaker.len(), operations.len(), weaker.join("\n"));
@@ -189,4 +203,34 @@ fn gfx1100_is_as_strong_as_llc() {
 #[ignore = "needs llc-22"]
 fn gfx1100_in_compute_unit_mode_is_as_strong_as_llc() {
     compare_with_llc("gfx1100", "+cumode");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx90a_is_as_strong_as_llc() {
+    compare_with_llc("gfx90a", "");
+    compare_with_llc("gfx90a", "+tgsplit");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx950_is_as_strong_as_llc() {
+    compare_with_llc("gfx950", "");
+    compare_with_llc("gfx950", "+tgsplit");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn gfx1201_is_as_strong_as_llc() {
+    compare_with_llc("gfx1201", "");
+    compare_with_llc("gfx1201", "+cumode");
+    compare_with_llc("gfx1201", "+wavefrontsize64");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn each_generic_target_is_as_strong_as_llc() {
+    compare_with_llc("gfx9-4-generic", "");
+    compare_with_llc("gfx11-generic", "");
+    compare_with_llc("gfx12-generic", "");
 }

@@ -12,7 +12,6 @@ use super::{Edit, WaitSettings};
 use crate::context::Context;
 use crate::info::instr::TargetInst;
 use crate::info::registers::VCC;
-use crate::late::calls::Calls;
 use crate::late::counters::{Counter, CounterRules, Wait};
 use crate::late::edit::writes;
 

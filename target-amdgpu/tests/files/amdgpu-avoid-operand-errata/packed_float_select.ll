@@ -8,3 +8,9 @@ define amdgpu_kernel void @k() {
     v_pk_fma_f32 v[6:7], v[2:3], v[4:5], v[6:7] op_sel:[0,1,0]", ""()
   ret void
 }
+
+; OUTPUT:
+; k:
+;   v_pk_add_f32 v[0:1], v[4:5], v[2:3] op_sel:[1,0] neg_lo:[1,0]
+;   v_pk_fma_f32 v[6:7], v[4:5], v[2:3], v[6:7] op_sel:[1,0,0]
+;   s_endpgm
