@@ -75,6 +75,16 @@ pub trait LegalizeTarget {
     /// Whether one instruction does `opcode` on two elements of this type.
     fn packs(&self, opcode: G, element: Type) -> bool;
 
+    /// Whether one instruction does `FMinimum` or `FMaximum` on scalars of this type.
+    fn has_nan_propagating(&self, _opcode: G, _ty: Type) -> bool {
+        false
+    }
+
+    /// The `bfloat` nearest to an `f32`, in the low half of an `i32`, if an instruction gives that.
+    fn round_to_bfloat(&self, _b: &mut Builder, _value: VReg) -> Option<VReg> {
+        None
+    }
+
     /// The most bytes that one instruction moves of an access like this.
     fn max_access(&self, mem: &MemOperand) -> u32;
 

@@ -40,6 +40,8 @@ pub(super) struct Assigner<'s, 'a> {
     pub budget: Budget,
     /// Whether reloads are slow enough to be issued together.
     pub spills_to_memory: bool,
+    /// The register that a move between slots borrows. It is not a reserved one.
+    pub lender: u32,
     pub file: RegFile<'s>,
     pub hints: Hints<'s>,
     pub parities: Parities<'s>,
@@ -83,6 +85,7 @@ impl<'s, 'a> Assigner<'s, 'a> {
             bank: target.machine().banks()[bank],
             budget,
             spills_to_memory: false,
+            lender: 0,
             file: RegFile::new(budget.preferred, words, scratch),
             hints: Hints::new(words, scratch),
             parities: Parities::new(0, scratch),
@@ -237,7 +240,13 @@ impl<'s, 'a> Assigner<'s, 'a> {
         }
         self.lifted.clear();
         if !self.moves.is_empty() {
-            let mut sequencer = Sequencer { edits: &mut self.edits, at, time: self.now.time, spare: RegSet::EMPTY };
+            let mut sequencer = Sequencer {
+                edits: &mut self.edits,
+                at,
+                time: self.now.time,
+                spare: RegSet::EMPTY,
+                lender: self.lender,
+            };
             sequencer.run(&mut self.moves);
         }
     }

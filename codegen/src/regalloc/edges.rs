@@ -103,6 +103,7 @@ impl Assigner<'_, '_> {
         let mut sequencer = Sequencer {
             at: self.target.machine().before_terminators(self.func, block),
             time: self.code_of(pred).end,
+            lender: self.lender,
             spare: self.file.free & !self.occupied_at_entry(succ),
             edits: &mut self.edits,
         };

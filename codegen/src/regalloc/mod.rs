@@ -154,6 +154,7 @@ impl<'f, 'a> Allocator<'f, 'a> {
         budget.preferred = budget.preferred.max(needed).min(budget.limit);
         let mut assigner = Assigner::new(self.func, self.target, &self.program, bank, budget, self.scratch);
         assigner.file.bar(reserved.iter().copied().collect());
+        assigner.lender = (0..).find(|number| !reserved.contains(number)).expect("the numbers have no end");
         assigner.spills_to_memory = self.slow_banks.contains(&bank);
 
         // Where the words nearly fill the file, scattering them by parity would leave no room for tuples.

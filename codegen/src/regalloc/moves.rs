@@ -105,6 +105,8 @@ pub(super) struct Sequencer<'e, 's> {
     pub time: u32,
     /// Registers that hold nothing, before or after.
     pub spare: RegSet,
+    /// The register to borrow where none is spare.
+    pub lender: u32,
 }
 
 impl Sequencer<'_, '_> {
@@ -190,7 +192,7 @@ impl Sequencer<'_, '_> {
             return;
         }
         let must_borrow = self.spare.is_empty();
-        let carrier = Location::Reg(self.spare.first().unwrap_or(0));
+        let carrier = Location::Reg(self.spare.first().unwrap_or(self.lender));
         if must_borrow {
             self.push(Move::new(CARRIER_SLOT, carrier));
         }

@@ -7,6 +7,7 @@ use comber_amdgpu_mc::Reg;
 use comber_codegen::regalloc::Constraints;
 use comber_mir::{Attributes, G, InstData, Operand, ParamFlags, Passing, PhysReg};
 
+use crate::info::gpu::Gpu;
 use crate::info::occupancy::{ADDRESSABLE_VGPRS, MOST_SGPRS};
 use crate::info::registers::{Bank, UNITS_PER_WORD, WORD_BYTES, mc_reg, phys};
 use crate::intrinsics::Builtin;
@@ -14,6 +15,8 @@ use crate::intrinsics::Builtin;
 pub(crate) const RETURN_ADDRESS: Reg = Reg::sgpr(30, 2);
 pub(crate) const STACK_POINTER: Reg = Reg::sgpr(32, 1);
 pub(crate) const FRAME_POINTER: Reg = Reg::sgpr(33, 1);
+/// The buffer resource of the stack, on a processor that needs one. Nothing writes it after a kernel's start.
+pub(crate) const SCRATCH_RESOURCE: Reg = Reg::sgpr(0, 4);
 pub(crate) const WORKITEM_IDS: Reg = Reg::vgpr(31, 1);
 pub(crate) const STACK_ALIGN: u32 = 16;
 /// A larger result is returned in memory, whose address is the first argument.
@@ -51,6 +54,7 @@ bitflags! {
         const WORKITEM_X = 1 << 8;
         const WORKITEM_Y = 1 << 9;
         const WORKITEM_Z = 1 << 10;
+        const WORKGROUPS = Self::WORKGROUP_X.bits() | Self::WORKGROUP_Y.bits() | Self::WORKGROUP_Z.bits();
         const WORKITEMS = Self::WORKITEM_X.bits() | Self::WORKITEM_Y.bits() | Self::WORKITEM_Z.bits();
     }
 }
@@ -150,9 +154,11 @@ pub(crate) struct Places {
 
 impl Places {
     /// `inreg` arguments go around the registers of the `implicit` inputs, whether or not those are passed.
-    pub fn new(implicit: Implicit) -> Self {
+    pub fn new(gpu: &Gpu, implicit: Implicit) -> Self {
         let mut sgprs = (1 << RETURN_ADDRESS.index()) - 1;
-        for (_, reg) in implicit.registers().filter(|(_, reg)| !reg.is_vector()) {
+        let inputs = implicit.registers().map(|(_, reg)| reg).filter(|reg| !reg.is_vector());
+        let resource = if gpu.has_buffer_stack() { Some(SCRATCH_RESOURCE) } else { None };
+        for reg in inputs.chain(resource) {
             let words = (1 << reg.dwords()) - 1;
             sgprs &= !(words << reg.index());
         }

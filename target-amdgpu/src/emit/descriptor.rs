@@ -8,14 +8,12 @@ use crate::info::kernel::Kernel;
 
 /// A processor that prefetches a kernel's first code counts it in lines of this many bytes.
 const PREFETCH_LINE: usize = 128;
-/// The most lines that the descriptor can ask for.
-const MAX_PREFETCH_LINES: usize = 63;
 
 pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: usize) -> KernelDescriptor {
     let Kernel { inputs, mode, .. } = kernel;
     let registers = &totals.registers;
-    let workgroup_ids = inputs.workgroup_id.iter().filter(|&&is_enabled| is_enabled).count();
-    let initialised_sgprs = inputs.user_sgprs + workgroup_ids as u32;
+    let initialised_sgprs = inputs.user_sgprs + inputs.workgroup_id_count();
+    let prefetch_lines = code_bytes.div_ceil(PREFETCH_LINE) as u32;
     let mut descriptor = KernelDescriptor {
         next_free_sgpr: registers.sgprs.max(initialised_sgprs),
         reserve_vcc: registers.uses_vcc,
@@ -25,6 +23,8 @@ pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: 
         uses_dynamic_stack: totals.is_dynamic,
         kernarg_size: kernel.kernarg_size,
         user_sgpr_count: inputs.user_sgprs,
+        user_sgpr_private_segment_buffer: inputs.scratch_resource,
+        user_sgpr_flat_scratch_init: inputs.flat_scratch_init,
         user_sgpr_dispatch_ptr: inputs.dispatch_ptr,
         user_sgpr_queue_ptr: inputs.queue_ptr,
         user_sgpr_kernarg_segment_ptr: inputs.kernarg_ptr,
@@ -38,7 +38,7 @@ pub(super) fn describe(gpu: &Gpu, kernel: &Kernel, totals: &Totals, code_bytes: 
         dx10_clamp: mode.dx10_clamp,
         ieee_mode: mode.ieee,
         tg_split: gpu.tg_split(),
-        inst_pref_size: code_bytes.div_ceil(PREFETCH_LINE).min(MAX_PREFETCH_LINES) as u32,
+        inst_pref_size: prefetch_lines.min(KernelDescriptor::largest_inst_pref_size(gpu.generation())),
         ..KernelDescriptor::new(gpu)
     };
     // Hardware always writes the work-item ids to v0.

@@ -94,7 +94,7 @@ fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType
     if file.is_linked() && ["amdpal", "mesa3d"].iter().any(|system| info.triple.contains(system)) {
         return Err(Error::unsupported(Loc::NONE, format_args!("a linked code object for `{}`", info.triple)));
     }
-    let mut module = code_object::Module::new(gpu.0, abi(info)?);
+    let mut module = code_object::Module::new(gpu.0, abi(info, gpu)?);
     module.symbols = symbols;
     let formats = info.named_metadata("llvm.printf.fmts").unwrap_or_default();
     module.printf = formats.iter().filter_map(|format| Some(format.items().first()?.string()?.to_owned())).collect();
@@ -107,7 +107,7 @@ fn write_file(symbols: Vec<Symbol>, info: &ModuleInfo, gpu: &Gpu, file: FileType
     written.map_err(|error| locate(&error, info))
 }
 
-fn abi(info: &ModuleInfo) -> Result<Abi> {
+fn abi(info: &ModuleInfo, gpu: &Gpu) -> Result<Abi> {
     if !info.triple.contains("amdhsa") {
         return Ok(Abi::Bare);
     }
@@ -115,6 +115,9 @@ fn abi(info: &ModuleInfo) -> Result<Abi> {
     let version = info.flag("amdhsa_code_object_version").or_else(|| info.flag("amdgpu_code_object_version"));
     // The flag counts hundredths.
     match version.and_then(|version| version.int()) {
+        Some(500) if gpu.facts().generic_version.is_some() => {
+            Err(Error::new(Loc::NONE, format!("{} needs code object version 6, but this is 5", gpu.processor())))
+        }
         Some(500) => Ok(Abi::HsaV5),
         Some(600) | None => Ok(Abi::HsaV6),
         Some(other) => Err(Error::unsupported(Loc::NONE, format_args!("code object version {}", other / 100))),

@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::{Opcode, op};
 
-use crate::info::gpu::space;
+use crate::info::gpu::{Gpu, space};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Direction {
@@ -148,10 +148,11 @@ static LDS: Family = Family {
 };
 
 /// The opcode in its simplest addressing mode.
-pub(crate) fn opcode(space: u8, direction: Direction, width: Width) -> Opcode {
+pub(crate) fn opcode(gpu: &Gpu, space: u8, direction: Direction, width: Width) -> Opcode {
     let family = match space {
         space::FLAT => &FLAT,
         space::LOCAL => &LDS,
+        space::PRIVATE if gpu.has_buffer_stack() => &BUFFER,
         space::PRIVATE => &SCRATCH,
         space::BUFFER_RESOURCE => &BUFFER,
         _ => &GLOBAL,
@@ -161,4 +162,34 @@ pub(crate) fn opcode(space: u8, direction: Direction, width: Width) -> Opcode {
         Direction::SignedLoad => family.signed_loads[width.column()],
         Direction::Store => family.stores[width.column()],
     }
+}
+
+/// The load from global memory straight to LDS of this many bytes for each lane.
+pub(crate) fn global_to_lds(bytes: u32) -> Option<Opcode> {
+    Some(match bytes {
+        1 => op::GLOBAL_LOAD_LDS_UBYTE,
+        2 => op::GLOBAL_LOAD_LDS_USHORT,
+        4 => op::GLOBAL_LOAD_LDS_DWORD,
+        12 => op::GLOBAL_LOAD_LDS_DWORDX3,
+        16 => op::GLOBAL_LOAD_LDS_DWORDX4,
+        _ => return None,
+    })
+}
+
+/// A scalar load of this many bytes, from an address or from a buffer. A processor may lack it unless that is a power
+/// of two words.
+pub(crate) fn scalar_load(space: u8, direction: Direction, bytes: u32) -> Opcode {
+    let [from_address, from_buffer] = match (bytes, direction) {
+        (1, Direction::SignedLoad) => [op::S_LOAD_I8_IMM, op::S_BUFFER_LOAD_I8_IMM],
+        (1, _) => [op::S_LOAD_U8_IMM, op::S_BUFFER_LOAD_U8_IMM],
+        (2, Direction::SignedLoad) => [op::S_LOAD_I16_IMM, op::S_BUFFER_LOAD_I16_IMM],
+        (2, _) => [op::S_LOAD_U16_IMM, op::S_BUFFER_LOAD_U16_IMM],
+        (4, _) => [op::S_LOAD_DWORD_IMM, op::S_BUFFER_LOAD_DWORD_IMM],
+        (8, _) => [op::S_LOAD_DWORDX2_IMM, op::S_BUFFER_LOAD_DWORDX2_IMM],
+        (12, _) => [op::S_LOAD_DWORDX3_IMM, op::S_BUFFER_LOAD_DWORDX3_IMM],
+        (16, _) => [op::S_LOAD_DWORDX4_IMM, op::S_BUFFER_LOAD_DWORDX4_IMM],
+        (32, _) => [op::S_LOAD_DWORDX8_IMM, op::S_BUFFER_LOAD_DWORDX8_IMM],
+        _ => [op::S_LOAD_DWORDX16_IMM, op::S_BUFFER_LOAD_DWORDX16_IMM],
+    };
+    if space == space::BUFFER_RESOURCE { from_buffer } else { from_address }
 }

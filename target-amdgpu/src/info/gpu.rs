@@ -116,6 +116,18 @@ impl Gpu {
         if signed { op::V_MAD_I64_I32_e64 } else { op::V_MAD_U64_U32_e64 }
     }
 
+    /// Whether the stack is reached through a buffer resource, in which the words of a wave's lanes take turns.
+    #[inline]
+    pub fn has_buffer_stack(&self) -> bool {
+        !self.features().architected_scratch
+    }
+
+    /// The stack and frame pointers are a lane's addresses shifted left by this. In a buffer they count the bytes of
+    /// the whole wave.
+    pub fn stack_shift(&self) -> u32 {
+        if self.has_buffer_stack() { self.wave_size().ilog2() } else { 0 }
+    }
+
     /// Whether the waves of a work-group may run on compute units with different first-level caches.
     pub fn splits_workgroups(&self) -> bool {
         !self.cumode() || self.tg_split()

@@ -3,6 +3,7 @@
 pub(crate) mod accesses;
 pub(crate) mod calling_conv;
 pub(crate) mod dual_issue;
+mod forms;
 pub(crate) mod gpu;
 pub(crate) mod instr;
 pub(crate) mod kernel;

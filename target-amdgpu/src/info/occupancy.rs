@@ -102,7 +102,9 @@ impl Gpu {
 
     /// The waves that a SIMD holds if each work-group of this size takes this much LDS.
     pub fn waves_with_lds(&self, bytes: u32, workitems: u32) -> u32 {
-        let workgroups = self.units_per_workgroup() * self.limits().lds_bytes / bytes.max(1);
+        let limits = self.limits();
+        let allocated = bytes.next_multiple_of(limits.lds_granule);
+        let workgroups = self.units_per_workgroup() * limits.lds_bytes / allocated.max(1);
         let waves = workgroups * workitems.div_ceil(self.wave_size());
         waves.div_ceil(self.simds_per_workgroup()).min(self.max_waves())
     }

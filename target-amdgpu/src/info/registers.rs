@@ -108,6 +108,8 @@ pub(crate) const SCC: PhysReg = phys(Reg::SCC);
 pub(crate) const MODE: PhysReg = phys(Reg::MODE);
 pub(crate) const M0: PhysReg = phys(Reg::M0);
 
+/// Stands for the buffer resource of the stack, where there is one, until allocation is over.
+pub(crate) const STACK_RESOURCE: PhysReg = phys(unencodable(1, 4));
 /// Stands for the stack pointer until allocation is over.
 pub(crate) const STACK_TOP: PhysReg = phys(unencodable(2, 1));
 /// Stands for the register that a frame is addressed from, until allocation is over.

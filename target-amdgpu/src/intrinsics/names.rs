@@ -129,8 +129,8 @@ fn is_type_suffix(suffix: &str) -> bool {
 /// What comber's MIR calls an intrinsic. It has no type suffixes, so an instruction goes by its opcode.
 pub(super) fn mir_name(builtin: Builtin) -> &'static str {
     let row = builtin.row();
-    match builtin.opcode() {
-        Some(opcode) if !builtin.has(Traits::BY_WORD) => opcode.name(),
+    match row.lowering {
+        Lowering::Instruction(opcode) | Lowering::Load(opcode) if !builtin.has(Traits::BY_WORD) => opcode.name(),
         _ => row.name.strip_prefix("raw.").unwrap_or(row.name),
     }
 }

@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use comber_amdgpu_mc::{Opcode, OperandName};
 use comber_mir::{AtomicOp, Effects, G};
 
+use super::Builtin;
 use super::signature::{Shape, Signature};
 use crate::info::gpu::Gpu;
 
@@ -23,6 +24,10 @@ pub(crate) struct Row {
     pub roles: &'static [Role],
     /// The bits that the instruction's operands have whatever the arguments are.
     pub presets: &'static [(OperandName, i64)],
+    /// An instruction that does the same from SGPRs to an SGPR.
+    pub scalar: Option<Opcode>,
+    /// The row that selection takes where the processor lacks this one's instruction.
+    pub otherwise: Option<Builtin>,
 }
 
 /// How a result is spread over the lanes, which decides its bank.
@@ -78,13 +83,15 @@ pub(crate) enum Lowering {
     Instruction(Opcode),
     /// Selection emits this instruction, unless the first argument is scalar and so is the result already.
     LaneRead(Opcode),
+    /// Selection emits this load, from the address that is the only argument.
+    Load(Opcode),
     /// Legalization splits it into accesses that each have an instruction.
     Buffer(BufferAccess),
     /// It becomes a loop that applies this operation to each active lane's value.
     Reduction(G),
     /// It becomes an ordinary atomic operation.
     Atomic(AtomicOp),
-    /// Some pass has code for this [`Builtin`](super::Builtin).
+    /// Some pass has code for this [`Builtin`].
     Custom,
 }
 
@@ -97,8 +104,8 @@ pub(crate) enum Role {
     /// It is a lane mask, which goes in VCC.
     Vcc,
     M0,
-    /// It is a constant that says which byte of the result to write.
-    ResultByte,
+    /// It is a constant of two bits, each of which sets these bits of an operand. The low one is first.
+    TwoBits(&'static [(OperandName, i64); 2]),
     /// It is a constant that makes no difference.
     Unused,
 }
@@ -182,6 +189,14 @@ impl Row {
 
     pub(super) const fn presets(self, presets: &'static [(OperandName, i64)]) -> Row {
         Row { presets, ..self }
+    }
+
+    pub(super) const fn scalar(self, opcode: Opcode) -> Row {
+        Row { scalar: Some(opcode), ..self }
+    }
+
+    pub(super) const fn otherwise(self, other: Builtin) -> Row {
+        Row { otherwise: Some(other), ..self }
     }
 
     pub(super) const fn args(self, args: &'static [Shape]) -> Row {

@@ -71,6 +71,7 @@ pub(super) mod shapes {
     pub const I32: Shape = Is(Type::I32);
     pub const I64: Shape = Is(Type::I64);
     pub const F16: Shape = Is(Type::F16);
+    pub const BF16: Shape = Is(Type::BF16);
     pub const F32: Shape = Is(Type::F32);
     pub const F64: Shape = Is(Type::F64);
 
@@ -90,6 +91,7 @@ pub(super) mod shapes {
     pub const CONSTANT_POINTER: Shape = Is(Type::pointer(space::CONSTANT, 64));
     pub const LDS_POINTER: Shape = Is(Type::pointer(space::LOCAL, 32));
     pub const STACK_POINTER: Shape = Is(Type::pointer(space::PRIVATE, 32));
+    pub const RESOURCE_POINTER: Shape = Is(Type::pointer(space::BUFFER_RESOURCE, 128));
     pub const ANY_POINTER: Shape = Any(is_pointer);
     pub const LONG_POINTER: Shape = Any(|ty| is_pointer(ty) && ty.bits() == 64);
     pub const GLOBAL_OR_FAT_POINTER: Shape = Any(|ty| ty == GLOBAL || ty == LAYOUT.pointer(space::BUFFER_FAT_POINTER));
@@ -102,11 +104,16 @@ pub(super) mod shapes {
     pub const MASK: Shape = Any(is_i32_or_i64);
     pub const I32_OR_I64: Shape = Any(is_i32_or_i64);
     pub const I32_OR_I16: Shape = Any(|ty| ty == Type::I32 || ty == Type::I16);
+    pub const NARROW_INT: Shape = Any(|ty| ty.is_int() && !ty.is_vector() && matches!(ty.bits(), 8 | 16 | 32));
+    pub const FOUR_HALVES: Shape = Any(|ty| ty.lanes() == 4 && ty.element_bits() == 16);
+    pub const EIGHT_HALVES: Shape = Any(|ty| ty.lanes() == 8 && ty.element_bits() == 16);
+    /// The words that hold 32 floats of 4, 6 or 8 bits.
+    pub const SMALL_FLOATS: Shape = Any(|ty| ty.element() == Type::I32 && matches!(ty.lanes(), 4 | 6 | 8));
     pub const ANY_WORD: Shape = Any(|ty| ty.bits() == 32);
     pub const ANY_VALUE: Shape = Any(|ty| ty.bits() > 0);
     /// What the scalar unit can load with one instruction, or two.
     pub const SCALAR_DATA: Shape =
-        Any(|ty| matches!(ty.bits(), 32 | 64 | 96 | 128 | 256 | 512) && ty.element_bits() >= 8);
+        Any(|ty| matches!(ty.bits(), 8 | 16 | 32 | 64 | 96 | 128 | 256 | 512) && ty.element_bits() >= 8);
 
     /// Any scalar or vector. In one signature, all the shapes whose names start with `T` are the same type.
     pub const T: Shape = Tied(|ty| ty.bits() > 0);

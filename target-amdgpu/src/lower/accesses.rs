@@ -4,6 +4,7 @@
 //! Needs generic SSA form, with the kernel's parameters still in place. One walk lists the instructions that make
 //! pointers and those that have effects, and the rest works on those lists.
 
+use comber_amdgpu_mc::Flags;
 use comber_mir::{
     Constant, Def, Effects, Flow, Function, G, GlobalId, InstData, MemFlags, MemObject, MemOperand, Operand,
     ParamFlags, Result, Scratch, TableIn, VReg,
@@ -13,7 +14,7 @@ use super::clobbers::{Clobbers, Event};
 use crate::abi::lds::fixed_address;
 use crate::context::Context;
 use crate::info::gpu::space;
-use crate::intrinsics::{BufferAccess, BufferKind, Builtin};
+use crate::intrinsics::{BufferAccess, BufferKind, Builtin, Lowering};
 
 /// What a pointer is derived from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +124,10 @@ pub(super) fn access(data: &InstData) -> Option<(VReg, MemOperand)> {
     match data.generic()? {
         G::Load | G::AtomicRmw | G::CmpXchg => Some((data.arg(0), data.mem()[0])),
         G::Store => Some((data.arg(1), data.mem()[0])),
+        G::Intrinsic if let Lowering::Load(opcode) = Builtin::of(data)?.row().lowering => {
+            let space = if opcode.desc().is(Flags::DS) { space::LOCAL } else { space::GLOBAL };
+            Some((data.arg(1), MemOperand::new(MemFlags::LOAD, space, 0, 1)))
+        }
         _ => {
             let buffer = BufferAccess::of(data).filter(|buffer| buffer.kind != BufferKind::LoadLds)?;
             let resource = data.arg(1 + buffer.kind.data_count());

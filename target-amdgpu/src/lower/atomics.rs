@@ -6,6 +6,7 @@ use comber_mir::{AtomicOp, MemFlags, MemOperand, Scope, Type};
 
 use self::Atomic::{CmpSwap, Update};
 use crate::info::gpu::{Gpu, space};
+use crate::info::kernel::FloatMode;
 use crate::intrinsics::AccessOpcodes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,7 +117,14 @@ static ROWS: &[Row] = &[
         memory(op::GLOBAL_ATOMIC_MIN_F64_RTN, op::FLAT_ATOMIC_MIN_F64_RTN, op::BUFFER_ATOMIC_MIN_F64_OFFSET_RTN)),
     row(Update(FMax), F64, op::DS_MAX_RTN_F64_gfx9, op::DS_MAX_F64_gfx9,
         memory(op::GLOBAL_ATOMIC_MAX_F64_RTN, op::FLAT_ATOMIC_MAX_F64_RTN, op::BUFFER_ATOMIC_MAX_F64_OFFSET_RTN)),
-    row(Update(FAdd), BFLOAT_PAIR, op::DS_PK_ADD_RTN_BF16, op::DS_PK_ADD_BF16, None),
+    row(Update(FAdd), BFLOAT_PAIR, op::DS_PK_ADD_RTN_BF16, op::DS_PK_ADD_BF16,
+        memory(op::GLOBAL_ATOMIC_PK_ADD_BF16_RTN, op::FLAT_ATOMIC_PK_ADD_BF16_RTN,
+            op::BUFFER_ATOMIC_PK_ADD_BF16_OFFSET_RTN)),
+    row(Update(USubCond), I32, op::DS_COND_SUB_RTN_U32, op::DS_COND_SUB_U32,
+        memory(op::GLOBAL_ATOMIC_COND_SUB_U32_RTN, op::FLAT_ATOMIC_COND_SUB_U32_RTN,
+            op::BUFFER_ATOMIC_COND_SUB_U32_OFFSET_RTN)),
+    row(Update(USubSat), I32, op::DS_SUB_CLAMP_RTN_U32, op::DS_SUB_CLAMP_U32,
+        memory(op::GLOBAL_ATOMIC_CSUB_RTN, op::FLAT_ATOMIC_CSUB_U32_RTN, op::BUFFER_ATOMIC_CSUB_OFFSET_RTN)),
 ];
 
 impl Row {
@@ -128,6 +136,10 @@ impl Row {
             space::BUFFER_FAT_POINTER | space::BUFFER_RESOURCE => self.memory.as_ref()?.buffer,
             _ => return None,
         };
+        // The manuals allow the two subtractions that test their operand only in the form that returns.
+        if let Update(USubCond | USubSat) = self.atomic {
+            return Some(AccessOpcodes::always(returning));
+        }
         let silent = returning.with_variant(Variant::RETURN, false).unwrap_or(returning);
         Some(AccessOpcodes { if_result_used: returning, if_result_unused: silent })
     }
@@ -155,4 +167,17 @@ pub(super) fn works_on(gpu: &Gpu, operation: AtomicOp, ty: Type, mem: &MemOperan
     } else {
         is_on_device && !ty.is_float()
     }
+}
+
+/// Whether the instruction keeps denormals, or the program does not mind if they are flushed.
+pub(super) fn treats_denormals_right(
+    gpu: &Gpu,
+    mode: FloatMode,
+    operation: AtomicOp,
+    ty: Type,
+    mem: &MemOperand,
+) -> bool {
+    let flushes =
+        operation == FAdd && ty == F32 && mem.space != space::LOCAL && !gpu.features().atomic_add_keeps_denormals;
+    !flushes || mem.flags.contains(MemFlags::IGNORE_DENORMAL_MODE) || mode.f32.are_flushed()
 }

@@ -94,13 +94,13 @@ impl Access {
         let opcodes = match self.kind {
             BufferKind::Load => {
                 l.load_parts(value, &mem, |b, part| {
-                    self.emit(b, plain_opcodes(Direction::Load, part), part, None).expect("a load has a result")
+                    self.emit(b, plain_opcodes(gpu, Direction::Load, part), part, None).expect("a load has a result")
                 });
                 return Ok(());
             }
             BufferKind::Store => {
                 l.store_parts(value, &mem, |b, part, data| {
-                    self.emit(b, plain_opcodes(Direction::Store, part), part, Some(data));
+                    self.emit(b, plain_opcodes(gpu, Direction::Store, part), part, Some(data));
                 });
                 return Ok(());
             }
@@ -127,10 +127,10 @@ impl Access {
     }
 
     /// The LDS address takes the place of data. The instruction's own offset is not used, so each side gets it added.
-    fn load_to_lds(mut self, l: &mut Legalizer, transfer: LdsTransfer) -> Result<()> {
+    fn load_to_lds(mut self, l: &mut Legalizer, gpu: &Gpu, transfer: LdsTransfer) -> Result<()> {
         let size = lds_transfer_size(l, transfer.size)?;
-        let load = accesses::opcode(space::BUFFER_RESOURCE, Direction::Load, Width::of_bytes(size));
-        let opcode = load.with_variant(Variant::LDS, true).expect("small loads can go to LDS");
+        let load = accesses::opcode(gpu, space::BUFFER_RESOURCE, Direction::Load, Width::of_bytes(size));
+        let opcode = load.with_variant(Variant::LDS, true).expect("loads of these sizes can go to LDS");
         let lds_address = l.b.binary(G::Add, transfer.address, transfer.offset);
         self.offset = l.b.binary(G::Add, self.offset, transfer.offset);
         let part = Part::whole(Type::I32, MemOperand::new(transfer.flags, space::BUFFER_RESOURCE, size, 1));
@@ -139,8 +139,8 @@ impl Access {
     }
 }
 
-fn plain_opcodes(direction: Direction, part: &Part) -> AccessOpcodes {
-    AccessOpcodes::always(accesses::opcode(space::BUFFER_RESOURCE, direction, Width::of_bytes(part.mem.size)))
+fn plain_opcodes(gpu: &Gpu, direction: Direction, part: &Part) -> AccessOpcodes {
+    AccessOpcodes::always(accesses::opcode(gpu, space::BUFFER_RESOURCE, direction, Width::of_bytes(part.mem.size)))
 }
 
 fn formatted_opcodes(by_words: &[Opcode], ty: Type) -> Option<AccessOpcodes> {
@@ -177,7 +177,7 @@ pub(super) fn intrinsic(l: &mut Legalizer, gpu: &Gpu, inst: Inst, called: Buffer
     let transfer = lds_address_and_size.map(|[address, size]| LdsTransfer { address, size, offset: next(), flags });
     let access = Access { kind: called.kind, resource, index, offset, scalar_offset, policy: next() };
     if let Some(transfer) = transfer {
-        return access.load_to_lds(l, transfer);
+        return access.load_to_lds(l, gpu, transfer);
     }
     let mut mem = l.b[inst].mem().first().copied().unwrap_or_default();
     if constant(l, access.policy)? & VOLATILE != 0 {
@@ -188,12 +188,12 @@ pub(super) fn intrinsic(l: &mut Legalizer, gpu: &Gpu, inst: Inst, called: Buffer
 }
 
 /// Lowers `llvm.amdgcn.load.to.lds` from a fat pointer.
-pub(super) fn fat_pointer_to_lds(l: &mut Legalizer, args: &[VReg], flags: MemFlags) -> Result<()> {
+pub(super) fn fat_pointer_to_lds(l: &mut Legalizer, gpu: &Gpu, args: &[VReg], flags: MemFlags) -> Result<()> {
     let policy = l.register(args[4]);
     let access = Access { policy, ..Access::through_fat_pointer(l, BufferKind::LoadLds, args[0]) };
     let transfer =
         LdsTransfer { address: l.register(args[1]), size: l.register(args[2]), offset: l.register(args[3]), flags };
-    access.load_to_lds(l, transfer)
+    access.load_to_lds(l, gpu, transfer)
 }
 
 /// The bits of an argument that must be a constant.
@@ -203,7 +203,7 @@ pub(super) fn constant(l: &Legalizer, value: VReg) -> Result<u128> {
 
 pub(super) fn lds_transfer_size(l: &Legalizer, size: VReg) -> Result<u32> {
     match constant(l, size)? {
-        size @ (1 | 2 | 4) => Ok(size as u32),
+        size @ (1 | 2 | 4 | 12 | 16) => Ok(size as u32),
         size => Err(l.unsupported(format_args!("a load to LDS of {size} bytes"))),
     }
 }

@@ -9,15 +9,15 @@ use comber_mir::{
 };
 
 use super::{mode, replace_by_copy};
-use crate::info::gpu::space;
+use crate::info::gpu::{Gpu, space};
 use crate::intrinsics::{Builtin, Lowering, builtin, same_type};
 
 /// Takes the calls that it expands out of `calls`. Needs generic SSA form, and keeps it and the edges up to date.
-pub(super) fn expand(func: &mut Function, calls: &mut List<(Inst, Builtin)>) {
+pub(super) fn expand(func: &mut Function, gpu: &Gpu, calls: &mut List<(Inst, Builtin)>) {
     let blocks = func.layout().len();
     // Last first, so that each split moves only the instructions up to the one before.
     calls.reverse();
-    calls.retain(|&(inst, called)| !expand_call(func, inst, called));
+    calls.retain(|&(inst, called)| !expand_call(func, gpu, inst, called));
     calls.reverse();
     if func.layout().len() != blocks {
         func.recompute_edges();
@@ -25,15 +25,15 @@ pub(super) fn expand(func: &mut Function, calls: &mut List<(Inst, Builtin)>) {
 }
 
 /// Returns whether the intrinsic is an idiom.
-fn expand_call(func: &mut Function, inst: Inst, called: Builtin) -> bool {
+fn expand_call(func: &mut Function, gpu: &Gpu, inst: Inst, called: Builtin) -> bool {
     match (called.row().lowering, called) {
         (Lowering::Atomic(operation), _) => atomic(func, inst, operation),
         (Lowering::Reduction(opcode), _) => reduce(func, inst, opcode),
         (_, Builtin::ClampedRsq) => replace_value(func, inst, |b| clamped_rsq(b, b[inst].arg(1))),
         (_, Builtin::Rounding) => replace_value(func, inst, mode::rounding),
-        (_, Builtin::Environment) => replace_value(func, inst, mode::environment),
+        (_, Builtin::Environment) => replace_value(func, inst, |b| mode::environment(b, gpu)),
         (_, Builtin::SetRounding) => replace_statement(func, inst, mode::set_rounding),
-        (_, Builtin::SetEnvironment) => replace_statement(func, inst, mode::set_environment),
+        (_, Builtin::SetEnvironment) => replace_statement(func, inst, |b, bits| mode::set_environment(b, gpu, bits)),
         (_, Builtin::EndProgram) => end_program(func, inst),
         _ => return false,
     }
@@ -60,7 +60,7 @@ fn replace_value(func: &mut Function, inst: Inst, compute: impl FnOnce(&mut Buil
 }
 
 /// Replaces a call that has one argument and no result.
-fn replace_statement(func: &mut Function, inst: Inst, emit: fn(&mut Builder, VReg)) {
+fn replace_statement(func: &mut Function, inst: Inst, emit: impl FnOnce(&mut Builder, VReg)) {
     let argument = func[inst].arg(1);
     emit(&mut Builder::before(func, inst), argument);
     func.erase(inst);

@@ -23,7 +23,7 @@ pub(crate) fn lower_inputs(func: &mut Function, cx: &mut Context, scratch: &mut 
             }
         }
     }
-    idioms::expand(func, &mut calls);
+    idioms::expand(func, &cx.gpu, &mut calls);
     if !cx.gpu.trap_handler() {
         idioms::end_at_traps(func);
     }

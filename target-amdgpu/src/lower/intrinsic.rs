@@ -3,17 +3,20 @@
 use comber_amdgpu_mc::imm::Hwreg;
 use comber_amdgpu_mc::op;
 use comber_codegen::legalize::Legalizer;
-use comber_mir::{Builder, FloatPredicate, G, Inst, IntPredicate, MemOperand, Result, Type, VReg};
+use comber_mir::{Builder, FloatPredicate, G, Inst, IntPredicate, MemFlags, MemOperand, Result, Type, VReg};
 use smallvec::SmallVec;
 
-use super::{address_spaces, buffers};
+use super::{address_spaces, buffers, mode};
 use crate::context::Context;
+use crate::info::accesses;
 use crate::info::gpu::{Gpu, space};
 use crate::intrinsics::{Builtin, Lowering, Traits, builtin, opcode_operand};
 
 /// LLVM numbers its float predicates from zero, and its integer predicates from this.
 const FIRST_INT_PREDICATE: usize = 32;
 const SHADER_CYCLES: Hwreg = Hwreg { id: 29, offset: 0, size: 20 };
+const SHADER_CYCLES_LO: Hwreg = Hwreg { id: 29, offset: 0, size: 32 };
+const SHADER_CYCLES_HI: Hwreg = Hwreg { id: 30, offset: 0, size: 32 };
 /// The message that asks for the real time.
 const GET_REALTIME: i64 = 131;
 
@@ -25,7 +28,11 @@ pub(super) fn lower(l: &mut Legalizer, cx: &Context, inst: Inst, called: Builtin
     match called {
         _ if called.has(Traits::BY_WORD) => word_by_word(l, called, l.b[inst].result(), args),
         Builtin::GlobalLoadLds | Builtin::LoadToLds | Builtin::GlobalLoadAsyncLds | Builtin::LoadAsyncToLds => {
-            load_to_lds(l, inst, args)?
+            load_to_lds(l, &cx.gpu, inst, args)?
+        }
+        _ if let Lowering::Load(_) = called.row().lowering => describe_load(l, inst, l.b.ty(args[0]).space()),
+        Builtin::ScalarBufferLoad if l.b.ty(l.b[inst].result()).bits() < u32::BITS => {
+            describe_load(l, inst, space::BUFFER_RESOURCE);
         }
         Builtin::MakeBufferResource => buffers::make_resource(l, l.b[inst].result(), args),
         Builtin::ScalarInput | Builtin::VectorInput => input_words(l, called, l.b[inst].result(), args[0])?,
@@ -38,6 +45,15 @@ pub(super) fn lower(l: &mut Legalizer, cx: &Context, inst: Inst, called: Builtin
         }
     }
     Ok(())
+}
+
+/// Keeps a call that loads its result, and notes how many bytes that has, which its legal type may not say.
+fn describe_load(l: &mut Legalizer, inst: Inst, space: u8) {
+    let size = l.b.ty(l.b[inst].result()).bits() / u8::BITS;
+    let known = l.b[inst].mem().first().copied();
+    let mem = known.unwrap_or(MemOperand::new(MemFlags::LOAD, space, 0, 1));
+    let legal = l.reissue(inst);
+    l.b.set_mem(legal, &[MemOperand { size, ..mem }]);
 }
 
 /// Emits the result of a call as other legal code, if it is not to stay a call.
@@ -67,16 +83,27 @@ fn other_clock(b: &mut Builder, gpu: &Gpu, called: Builtin) -> Option<VReg> {
     let opcode = called.opcode()?;
     match opcode {
         op::S_MEMTIME if !opcode.is_available(gpu) && gpu.features().shader_cycles_register => {
-            let register = b.int(Type::I32, SHADER_CYCLES.pack());
-            let cycles = builtin(b, Builtin::GetRegister, Type::I32, &[register]);
+            let cycles = mode::read(b, SHADER_CYCLES);
             Some(b.cast(G::ZExt, Type::I64, cycles))
         }
+        op::S_MEMTIME if !opcode.is_available(gpu) && gpu.features().shader_cycles_pair => Some(long_cycle_count(b)),
         op::S_MEMREALTIME if !opcode.is_available(gpu) => {
             let message = b.int(Type::I32, GET_REALTIME);
             Some(builtin(b, Builtin::MessageReplyI64, Type::I64, &[message]))
         }
         _ => None,
     }
+}
+
+/// If the low word wraps between the reads, the moment at which it did is one that lies between them.
+fn long_cycle_count(b: &mut Builder) -> VReg {
+    let high_before = mode::read(b, SHADER_CYCLES_HI);
+    let low = mode::read(b, SHADER_CYCLES_LO);
+    let high = mode::read(b, SHADER_CYCLES_HI);
+    let is_steady = b.icmp(IntPredicate::Eq, high_before, high);
+    let zero = b.int(Type::I32, 0);
+    let low = b.select(is_steady, low, zero);
+    b.value(G::Merge, Type::I64, &[low.into(), high.into()])
 }
 
 /// Reads an argument one register at a time.
@@ -139,18 +166,14 @@ fn compare(l: &mut Legalizer, called: Builtin, args: &[VReg]) -> Result<VReg> {
 }
 
 /// The legal form has the opcode as its last operand.
-fn load_to_lds(l: &mut Legalizer, inst: Inst, args: &[VReg]) -> Result<()> {
+fn load_to_lds(l: &mut Legalizer, gpu: &Gpu, inst: Inst, args: &[VReg]) -> Result<()> {
     let flags = buffers::lds_transfer_flags(&l.b[inst]);
     if l.b.ty(args[0]).space() == space::BUFFER_FAT_POINTER {
-        return buffers::fat_pointer_to_lds(l, args, flags);
+        return buffers::fat_pointer_to_lds(l, gpu, args, flags);
     }
     let size = l.register(args[2]);
     let size = buffers::lds_transfer_size(l, size)?;
-    let opcode = match size {
-        1 => op::GLOBAL_LOAD_LDS_UBYTE,
-        2 => op::GLOBAL_LOAD_LDS_USHORT,
-        _ => op::GLOBAL_LOAD_LDS_DWORD,
-    };
+    let opcode = accesses::global_to_lds(size).expect("each size has an instruction");
     let legal = l.reissue(inst);
     l.b.append_operands(legal, &[opcode_operand(opcode)]);
     l.b.set_mem(legal, &[MemOperand::new(flags, space::GLOBAL, size, 1)]);

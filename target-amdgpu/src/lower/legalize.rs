@@ -3,6 +3,7 @@
 //! Needs generic SSA form, with arguments and calls lowered. Gives legal generic SSA form, in which no value is a
 //! pointer or an aggregate, and each atomic and buffer access names its opcodes.
 
+use comber_amdgpu_mc::op;
 use comber_codegen::legalize::{self as generic, LegalizeTarget, Legalizer};
 use comber_mir::{
     AtomicOp, Builder, Function, G, GlobalId, Inst, Map, MemOperand, Operand, Result, Scratch, Type, VReg,
@@ -14,7 +15,7 @@ use crate::context::Context;
 use crate::info::gpu::space;
 use crate::info::operations::Operation;
 use crate::info::registers::is_tuple_width;
-use crate::intrinsics::{BufferKind, Builtin};
+use crate::intrinsics::{BufferKind, Builtin, builtin};
 
 const WIDEST_ATOMIC_BYTES: u32 = 8;
 
@@ -88,6 +89,18 @@ impl LegalizeTarget for Rules<'_> {
         Operation::on(opcode, element.vector(2)).is_some_and(|packed| packed.has_vector_form(&self.cx.gpu))
     }
 
+    fn has_nan_propagating(&self, opcode: G, ty: Type) -> bool {
+        let has_three = ty == Type::F32 && op::V_MINIMUM3_F32_e64.is_available(&self.cx.gpu);
+        has_three || Operation::on(opcode, ty).is_some_and(|operation| operation.has_vector_form(&self.cx.gpu))
+    }
+
+    fn round_to_bfloat(&self, b: &mut Builder, value: VReg) -> Option<VReg> {
+        if !op::V_CVT_PK_BF16_F32_e64.is_available(&self.cx.gpu) {
+            return None;
+        }
+        Some(builtin(b, Builtin::RoundToBfloat, Type::I32, &[value]))
+    }
+
     fn max_access(&self, mem: &MemOperand) -> u32 {
         super::merge::max_access(&self.cx.gpu, mem)
     }
@@ -96,6 +109,7 @@ impl LegalizeTarget for Rules<'_> {
         let gpu = &self.cx.gpu;
         atomics::opcodes(gpu, Atomic::Update(operation), ty, mem.space).is_some()
             && atomics::works_on(gpu, operation, ty, mem)
+            && atomics::treats_denormals_right(gpu, self.cx.kernel.mode, operation, ty, mem)
     }
 
     fn is_private(&self, space: u8) -> bool {

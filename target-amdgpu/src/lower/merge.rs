@@ -36,6 +36,8 @@ pub(super) fn max_access(gpu: &Gpu, mem: &MemOperand) -> u32 {
     match (mem.space, mem.align) {
         // A buffer intrinsic states no alignment, and means one instruction.
         (space::BUFFER_RESOURCE, _) => MAX_VECTOR_BYTES,
+        // A lane's neighbouring words do not lie side by side in the stack's buffer.
+        (space::PRIVATE, _) if gpu.has_buffer_stack() => mem.align.min(WORD_BYTES),
         (_, ..WORD_BYTES) if !gpu.unaligned_access_mode() => mem.align,
         // An LDS access is slow unless it is aligned, but can be two halves that each are.
         (space::LOCAL, 4) => 8,

@@ -5,14 +5,11 @@ use comber_mir::IntPredicate::Ult;
 use comber_mir::{Builder, Function, G, Type, VReg};
 
 use super::may_call;
+use crate::info::gpu::Gpu;
 use crate::intrinsics::{Builtin, builtin, builtin_statement};
 
-const TRAPSTS: u8 = 3;
 /// The rounding modes have two bits for `float`, and then two for `double` and `half`.
 const ROUNDING: Hwreg = Hwreg { id: Hwreg::MODE, offset: 0, size: 4 };
-/// The two words of the environment: MODE up to its exception masks, and the exceptions that TRAPSTS has seen.
-const ENVIRONMENT: [Hwreg; 2] =
-    [Hwreg { id: Hwreg::MODE, offset: 0, size: 23 }, Hwreg { id: TRAPSTS, offset: 0, size: 5 }];
 
 /// C numbers four rounding modes from 0. LLVM numbers those in which the two fields differ from 8, after a gap.
 const C_MODES: i64 = 4;
@@ -27,7 +24,7 @@ pub(crate) fn changes_mode(func: &Function) -> bool {
         && func.unordered_insts().any(|data| Builtin::of(data) == Some(Builtin::SetRegister))
 }
 
-fn read(b: &mut Builder, register: Hwreg) -> VReg {
+pub(super) fn read(b: &mut Builder, register: Hwreg) -> VReg {
     let register = b.int(Type::I32, register.pack());
     builtin(b, Builtin::GetRegister, Type::I32, &[register])
 }
@@ -67,8 +64,13 @@ pub(super) fn set_rounding(b: &mut Builder, mode: VReg) {
     write(b, ROUNDING, fields);
 }
 
-pub(super) fn environment(b: &mut Builder) -> VReg {
-    let [low, high] = ENVIRONMENT.map(|register| {
+/// The two words of the environment: MODE up to its exception masks, and the exceptions that the wave has seen.
+fn environment_words(gpu: &Gpu) -> [Hwreg; 2] {
+    [Hwreg { id: Hwreg::MODE, offset: 0, size: 23 }, Hwreg { id: gpu.limits().exception_register, offset: 0, size: 5 }]
+}
+
+pub(super) fn environment(b: &mut Builder, gpu: &Gpu) -> VReg {
+    let [low, high] = environment_words(gpu).map(|register| {
         let word = read(b, register);
         b.cast(G::ZExt, Type::I64, word)
     });
@@ -76,8 +78,8 @@ pub(super) fn environment(b: &mut Builder) -> VReg {
     b.binary(G::Or, low, high)
 }
 
-pub(super) fn set_environment(b: &mut Builder, environment: VReg) {
-    for (register, shift) in ENVIRONMENT.into_iter().zip([0, 32]) {
+pub(super) fn set_environment(b: &mut Builder, gpu: &Gpu, environment: VReg) {
+    for (register, shift) in environment_words(gpu).into_iter().zip([0, 32]) {
         let rest = b.binary_imm(G::LShr, environment, shift);
         let word = b.cast(G::Trunc, Type::I32, rest);
         write(b, register, word);

@@ -8,8 +8,8 @@ use comber_codegen::regalloc::{Allocator, Budget, Checker, Usage};
 use comber_mir::{Error, Function, Loc, Result};
 
 use super::layout::{SpillLayout, WholeWave};
-use super::{frame, parking};
-use crate::abi::convention::is_preserved;
+use super::{frame, parking, scratch_resource};
+use crate::abi::convention::{SCRATCH_RESOURCE, is_preserved};
 use crate::abi::inline_asm::named_registers;
 use crate::info::gpu::Gpu;
 use crate::info::kernel::{Kernel, RegisterUsage};
@@ -83,8 +83,12 @@ impl<'b> Banks<'b> {
             first_slot_lane: 0,
             whole_wave: WholeWaveNeeds { parks: parking::is_used(func), ..WholeWaveNeeds::default() },
         };
+        let reserved = &mut banks.shares[Bank::Sgpr as usize].reserved;
+        if scratch_resource::is_kept(gpu, kernel, &banks.named) {
+            reserved.extend(0..SCRATCH_RESOURCE.dwords());
+        }
         if kernel.uses_stack() {
-            banks.shares[Bank::Sgpr as usize].reserved = frame::RESERVED_SGPRS.to_vec();
+            reserved.extend(frame::RESERVED_SGPRS);
             frame::check_assembly(func, loc)?;
         }
         Ok(banks)
@@ -122,7 +126,8 @@ impl<'b> Banks<'b> {
 
     /// One SGPR stays free, to carry values that cannot move directly.
     fn sgpr_budget(&self) -> Budget {
-        let least = if self.kernel.uses_stack() { frame::MIN_REGISTERS } else { MIN_SGPRS };
+        let reserved = self.shares[Bank::Sgpr as usize].reserved.len() as u32;
+        let least = if self.kernel.uses_stack() { frame::MIN_REGISTERS } else { MIN_SGPRS + reserved };
         let limit = self.kernel.sgpr_limit(self.gpu).max(least);
         Budget { preferred: self.gpu.sgprs_for_waves(self.waves) - 1, granule: 1, limit: limit - 1 }
     }
@@ -241,7 +246,9 @@ impl<'b> Banks<'b> {
         let spare_agprs = self.spare_agprs(vgpr_count);
         let agpr_offset = kernel.scratch_size + WORD_BYTES * (vgprs.spill_slots - spare_agprs);
         let sgpr_offset = agpr_offset + WORD_BYTES * agprs.spill_slots;
-        let temporary_sgpr = if kernel.uses_stack() { frame::TEMPORARY_SGPR } else { sgprs.registers };
+        let after_reserved = self.shares[Bank::Sgpr as usize].reserved.last().map_or(0, |last| last + 1);
+        let first_unused_sgpr = sgprs.registers.max(after_reserved);
+        let temporary_sgpr = if kernel.uses_stack() { frame::TEMPORARY_SGPR } else { first_unused_sgpr };
         let layout = SpillLayout {
             temporary_sgpr: Reg::sgpr(temporary_sgpr, 1),
             temporary_vgpr: Reg::vgpr(vgpr_count.saturating_sub(1), 1),

@@ -2,6 +2,7 @@
 //!
 //! Needs allocated MIR. Neighbouring moves become one wider instruction where there is one. SCC keeps its value.
 
+use comber_amdgpu_mc::imm::mods;
 use comber_amdgpu_mc::{Flags, Opcode, Reg, RegFile, ValueType, is_inline_constant, op};
 use comber_mir::{Error, Function, G, Inst, InstData, InstFlags, Operand, Position, RegFlags, Result};
 
@@ -127,7 +128,9 @@ impl Expander<'_, '_, '_> {
             return None;
         }
         match to.file() {
-            RegFile::Vgpr => Some(op::V_MOV_B64_e32).filter(|opcode| opcode.is_available(self.gpu)),
+            RegFile::Vgpr => {
+                [op::V_MOV_B64_e32, op::V_PK_MOV_B32].into_iter().find(|opcode| opcode.is_available(self.gpu))
+            }
             RegFile::Agpr => None,
             _ => Some(op::S_MOV_B64),
         }
@@ -136,6 +139,17 @@ impl Expander<'_, '_, '_> {
     /// The instruction that copies the pair at `from` to the pair at `to` at once, if there is one.
     fn pair_copy(&self, to: Reg, from: Reg) -> Option<Opcode> {
         if is_even(from) && from.file() != RegFile::Agpr { self.pair_move(to) } else { None }
+    }
+
+    /// A packed move takes the low word of its first source and the high word of its second.
+    fn move_pair(&mut self, opcode: Opcode, to: Reg, from: Operand) {
+        let to = Operand::from(phys(to));
+        if opcode != op::V_PK_MOV_B32 {
+            return self.emit(opcode, &[to, from]);
+        }
+        let low_word = Operand::Imm(mods::OP_SEL_1);
+        let high_word = if from.reg().is_some() { Operand::Imm(mods::OP_SEL_0 | mods::OP_SEL_1) } else { low_word };
+        self.emit(opcode, &[to, low_word, from, high_word, from]);
     }
 
     fn copy(&mut self, mut to: Reg, mut from: Reg) {
@@ -156,7 +170,7 @@ impl Expander<'_, '_, '_> {
             if word + 1 < to.dwords()
                 && let Some(opcode) = self.pair_copy(to.dword(word), from.dword(word))
             {
-                self.emit(opcode, &[phys(to.slice(word, 2)).into(), phys(from.slice(word, 2)).into()]);
+                self.move_pair(opcode, to.slice(word, 2), phys(from.slice(word, 2)).into());
                 word += 2;
             } else {
                 self.move_word(to.dword(word), from.dword(word));
@@ -211,11 +225,14 @@ impl Expander<'_, '_, '_> {
         let Some(opcode) = self.pair_move(to) else { return false };
         let Some(next) = self.sequel(to.dword(1)) else { return false };
         let pair = (self.func[next].imm_arg(0) << u32::BITS) | i64::from(low as u32);
-        if !is_inline_constant(pair, ValueType::I64) {
+        // A packed move gives each word the same constant.
+        let is_inline =
+            if opcode == op::V_PK_MOV_B32 { pair == 0 || pair == -1 } else { is_inline_constant(pair, ValueType::I64) };
+        if !is_inline {
             return false;
         }
         self.func.erase(next);
-        self.emit(opcode, &[phys(to.slice(0, 2)).into(), pair.into()]);
+        self.move_pair(opcode, to.slice(0, 2), pair.into());
         true
     }
 

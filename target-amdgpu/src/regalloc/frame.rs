@@ -11,13 +11,15 @@ use comber_mir::{Error, Function, G, Inst, InstData, Loc, Operand, RegFlags, Reg
 use super::layout::SpillLayout;
 use super::scalar_spills::ScalarSpills;
 use super::scratch::{self, Direction, FrameAccess};
-use crate::abi::convention::{FRAME_POINTER, RETURN_ADDRESS, STACK_ALIGN, STACK_POINTER, preserved_part};
+use crate::abi::convention::{
+    FRAME_POINTER, RETURN_ADDRESS, SCRATCH_RESOURCE, STACK_ALIGN, STACK_POINTER, preserved_part,
+};
 use crate::abi::inline_asm;
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::kernel::Kernel;
-use crate::info::registers::{Bank, FRAME_BASE, STACK_TOP, WORD_BYTES, phys};
+use crate::info::registers::{Bank, FRAME_BASE, STACK_RESOURCE, STACK_TOP, WORD_BYTES, phys};
 
 /// Carries values that cannot move directly. No call passes anything in it, or expects it back.
 pub(super) const TEMPORARY_SGPR: u32 = 40;
@@ -91,6 +93,8 @@ fn name_stack_registers(data: &mut InstData, frame_base: Option<Reg>) {
         let Operand::Reg(RegOperand { reg: comber_mir::Reg::Physical(reg), .. }) = operand else { continue };
         if *reg == STACK_TOP {
             *reg = phys(STACK_POINTER);
+        } else if *reg == STACK_RESOURCE {
+            *reg = phys(SCRATCH_RESOURCE);
         } else if *reg == FRAME_BASE
             && let Some(frame_base) = frame_base
         {
@@ -121,7 +125,7 @@ pub(super) fn enter_and_leave(func: &mut Function, cx: &mut Context, layout: &Sp
     let has_pointer = cx.kernel.stack.has_pointer();
     let end = u64::from(start) + u64::from(WORD_BYTES) * vectors.len() as u64;
     cx.set_scratch_size(func, if has_pointer { end.next_multiple_of(STACK_ALIGN.into()) } else { end })?;
-    let size = cx.kernel.scratch_size;
+    let size = cx.kernel.scratch_size << cx.gpu.stack_shift();
     let first = func.first(func.entry()).expect("a block ends in an instruction");
     if !cx.kernel.is_callee {
         let operands = [phys(STACK_POINTER).into(), i64::from(size).into()];

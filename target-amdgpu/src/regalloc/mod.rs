@@ -10,6 +10,7 @@ mod layout;
 mod parking;
 mod scalar_spills;
 mod scratch;
+mod scratch_resource;
 #[cfg(test)]
 mod tests;
 
@@ -54,13 +55,16 @@ pub(crate) fn allocate_registers(func: &mut Function, cx: &mut Context, scratch:
     cx.kernel.usage = usage;
     cx.set_scratch_size(func, layout.scratch_end)?;
     let uses_stack = cx.kernel.uses_stack();
-    if uses_stack {
+    if uses_stack || cx.gpu.has_buffer_stack() {
         frame::expand_transfers(func, cx);
     }
     parking::expand(&cx.gpu, func, &layout);
     expand_pseudos(func, cx, &layout)?;
     if uses_stack {
         frame::enter_and_leave(func, cx, &layout)?;
+    }
+    if cx.gpu.has_buffer_stack() {
+        scratch_resource::set_up(func, cx)?;
     }
     Ok(())
 }

@@ -1,21 +1,17 @@
 //! Loads and stores of vector registers in the frame.
 
-use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vdata, Vdst};
+use comber_amdgpu_mc::OperandName::{Offset, Saddr, Soffset, Srsrc, Vdata, Vdst};
 use comber_amdgpu_mc::{Opcode, Reg, Variant, op};
 use comber_mir::{Function, Inst, MemFlags, MemOperand, Operand};
 
+use crate::abi::convention::SCRATCH_RESOURCE;
+use crate::info::accesses::{self, Width};
 use crate::info::gpu::{Gpu, space};
 use crate::info::instr::NewInst;
 use crate::info::registers::{SCC, WORD_BYTES, phys};
 
 /// The most registers that one access takes.
 pub(super) const MAX_WORDS: u32 = 4;
-
-/// By their number of words, from one. Each has a vector address.
-const LOADS: [Opcode; MAX_WORDS as usize] =
-    [op::SCRATCH_LOAD_DWORD, op::SCRATCH_LOAD_DWORDX2, op::SCRATCH_LOAD_DWORDX3, op::SCRATCH_LOAD_DWORDX4];
-const STORES: [Opcode; MAX_WORDS as usize] =
-    [op::SCRATCH_STORE_DWORD, op::SCRATCH_STORE_DWORDX2, op::SCRATCH_STORE_DWORDX3, op::SCRATCH_STORE_DWORDX4];
 
 /// SCC is taken to be live if so many instructions do not touch it.
 const SCC_SEARCH: usize = 1024;
@@ -37,32 +33,57 @@ pub(super) struct FrameAccess {
 
 impl FrameAccess {
     pub fn insert(mut self, gpu: &Gpu, func: &mut Function, next: Inst, temporary_sgpr: Reg) {
-        if !gpu.offset_range(space::PRIVATE).contains(&self.offset.into()) {
+        let words = self.reg.dwords();
+        let words_at_once = if gpu.has_buffer_stack() { 1 } else { words };
+        let last_offset = self.offset + WORD_BYTES * (words - words_at_once);
+        if !gpu.offset_range(space::PRIVATE).contains(&last_offset.into()) {
             self.compute_address(gpu, func, next, temporary_sgpr);
             self.base = Some(temporary_sgpr);
             self.offset = 0;
         }
-        let (opcodes, data_operand, flags) = match self.direction {
-            Direction::Save => (STORES, Vdata, MemFlags::STORE),
-            Direction::Restore => (LOADS, Vdst, MemFlags::LOAD),
+        for first in (0..words).step_by(words_at_once as usize) {
+            let reg = self.reg.slice(first, words_at_once);
+            let part = FrameAccess { reg, offset: self.offset + WORD_BYTES * first, ..self };
+            part.insert_one(gpu, func, next);
+        }
+    }
+
+    fn insert_one(&self, gpu: &Gpu, func: &mut Function, next: Inst) {
+        let (direction, flags) = match self.direction {
+            Direction::Save => (accesses::Direction::Store, MemFlags::STORE),
+            Direction::Restore => (accesses::Direction::Load, MemFlags::LOAD),
         };
         let words = self.reg.dwords();
-        let opcode = opcodes[words as usize - 1];
+        let mut access = self.with_base(gpu, accesses::opcode(gpu, space::PRIVATE, direction, Width::Words(words)));
+        let data_operand = if access.has(Vdst) { Vdst } else { Vdata };
+        access.set(data_operand, phys(self.reg)).set(Offset, i64::from(self.offset));
+        let inst = access.insert_before(gpu, func, next);
+        func.set_mem(inst, &[MemOperand::new(flags, space::PRIVATE, WORD_BYTES * words, WORD_BYTES)]);
+    }
+
+    /// An access with no vector address.
+    fn with_base(&self, gpu: &Gpu, opcode: Opcode) -> NewInst {
+        if gpu.has_buffer_stack() {
+            let mut access = NewInst::new(opcode);
+            access.set(Srsrc, phys(SCRATCH_RESOURCE));
+            if let Some(base) = self.base {
+                access.set(Soffset, phys(base));
+            }
+            return access;
+        }
         let variant = if self.base.is_some() { Variant::SADDR } else { Variant::empty() };
         let opcode = opcode.sibling(opcode.desc().form, variant).expect("scratch has these addressing modes");
         let mut access = NewInst::new(opcode);
         if let Some(base) = self.base {
             access.set(Saddr, phys(base));
         }
-        access.set(data_operand, phys(self.reg)).set(Offset, i64::from(self.offset));
-        let inst = access.insert_before(gpu, func, next);
-        func.set_mem(inst, &[MemOperand::new(flags, space::PRIVATE, WORD_BYTES * words, WORD_BYTES)]);
+        access
     }
 
     /// The sum is even, so a live SCC can wait in its low bit as the carry.
     fn compute_address(&self, gpu: &Gpu, func: &mut Function, next: Inst, sum: Reg) {
         let sum = Operand::from(phys(sum));
-        let offset = Operand::Imm(self.offset.into());
+        let offset = Operand::Imm(i64::from(self.offset) << gpu.stack_shift());
         let low_bit = Operand::Imm(0);
         let keeps_scc = self.base.is_some() && is_scc_live(func, next);
         let mut emit = |opcode: Opcode, operands: &[Operand]| {

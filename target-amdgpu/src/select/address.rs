@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use comber_amdgpu_mc::OperandName::{Offset, Saddr, Vaddr};
+use comber_amdgpu_mc::OperandName::{Offset, Saddr, Soffset, Srsrc, Vaddr};
 use comber_amdgpu_mc::{Flags, Opcode, Variant};
 use comber_mir::{G, InstFlags, Type, VReg};
 
 use super::draft::Draft;
 use super::{Selector, Value};
 use crate::info::gpu::space;
-use crate::info::registers::Bank;
+use crate::info::registers::{Bank, FRAME_BASE, STACK_RESOURCE};
 
 /// The range for an instruction whose own offset is not to be used.
 pub(super) const NO_OFFSET: RangeInclusive<i64> = 0..=0;
@@ -99,6 +99,7 @@ impl<'a> Selector<'_, 'a> {
     pub(super) fn address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg, space: u8) -> Draft<'a> {
         match space {
             space::LOCAL => self.lds_address(opcode, dst, address),
+            space::PRIVATE if self.gpu.has_buffer_stack() => self.buffer_stack_address(opcode, dst, address),
             space::PRIVATE => self.scratch_address(opcode, dst, address),
             space::CONSTANT_32BIT => {
                 let pointer = self.widened_address(address, Bank::Vgpr);
@@ -147,6 +148,26 @@ impl<'a> Selector<'_, 'a> {
                 self.vector_address(opcode, dst, base)
             }
         };
+        draft.imm(Offset, split.offset);
+        draft
+    }
+
+    /// Only the frame's own base is known to be a multiple of a word, as the scalar offset of a swizzled buffer must be.
+    fn buffer_stack_address(&mut self, opcode: Opcode, dst: Option<VReg>, address: VReg) -> Draft<'a> {
+        let split = self.split_offset(address, self.gpu.offset_range(space::PRIVATE), Sum::InBounds);
+        let mut draft = match split.base {
+            None => self.draft(opcode, dst),
+            Some(base) if self.is_frame_base(self.trace(base, 0, 1).0) => {
+                let mut draft = self.draft(opcode, dst);
+                draft.set(Soffset, FRAME_BASE.into());
+                draft
+            }
+            Some(base) => {
+                let base = self.value(base);
+                self.vector_address(with_mode(opcode, Variant::OFFEN), dst, base)
+            }
+        };
+        draft.set(Srsrc, STACK_RESOURCE.into());
         draft.imm(Offset, split.offset);
         draft
     }

@@ -1,7 +1,7 @@
 //! Accesses to buffers.
 
 use comber_amdgpu_mc::OperandName::*;
-use comber_amdgpu_mc::{Opcode, Variant};
+use comber_amdgpu_mc::{Opcode, Reg, Variant};
 use comber_mir::{MemFlags, MemOperand, VReg};
 
 use super::address::{NO_OFFSET, Sum};
@@ -9,11 +9,8 @@ use super::memory::ScalarAddress;
 use super::{Node, Selector, Value};
 use crate::info::accesses::{self, Direction, Width};
 use crate::info::gpu::space;
-use crate::info::registers::{Bank, WORD_BYTES};
+use crate::info::registers::{Bank, WORD_BYTES, phys};
 use crate::intrinsics::{BufferAccess, BufferKind};
-
-/// The bit of a cache-policy argument that says that the buffer is swizzled.
-const SWIZZLED: i64 = 1 << 3;
 
 /// The arguments of a legal access.
 pub(super) struct BufferOperands {
@@ -48,9 +45,11 @@ impl Selector<'_, '_> {
         if !self.is_scalar(node.result) {
             return self.fail("`llvm.amdgcn.s.buffer.load` with divergent operands");
         }
-        let size = node.ty.bits() / u8::BITS;
-        let mem = MemOperand::new(MemFlags::LOAD | MemFlags::INVARIANT, space::BUFFER_RESOURCE, size, WORD_BYTES);
-        let split = self.split_scalar_offset(node.args[1], Sum::InBounds);
+        let narrow_size = self.func[node.inst].mem().first().map(|mem| mem.size);
+        let size = narrow_size.unwrap_or(node.ty.bits() / u8::BITS);
+        let flags = MemFlags::LOAD | MemFlags::INVARIANT;
+        let mem = MemOperand::new(flags, space::BUFFER_RESOURCE, size, size.min(WORD_BYTES));
+        let split = self.split_scalar_offset(node.args[1], size.min(WORD_BYTES), Sum::InBounds);
         let resource = self.value(node.args[0]);
         let addend = split.base.map(|addend| self.value(addend));
         self.scalar_load(node.result, ScalarAddress { base: resource, addend, offset: split.offset }, mem);
@@ -65,6 +64,9 @@ impl Selector<'_, '_> {
         let vector_address = self.index_and_offset(operands.index, split.base);
         let opcode = with_vector_address(self.buffer_opcode(node, &mem), operands.index, split.base);
         let opcode = opcode.expect("the instruction has this addressing mode");
+        // Only this form says that its scalar offset must be a register.
+        let wide_form = opcode.with_variant(Variant::VBUFFER, true).filter(|wide| wide.is_available(&self.gpu));
+        let opcode = wide_form.unwrap_or(opcode);
 
         let words = mem.size / WORD_BYTES;
         let dst = match access.kind {
@@ -78,11 +80,16 @@ impl Selector<'_, '_> {
             draft.set(Vaddr, vector_address);
         }
         draft.set(Srsrc, self.value(operands.resource));
-        draft.set(Soffset, self.value(operands.scalar_offset));
+        let takes_constant = draft.inst.desc().operand(Soffset).is_some_and(|info| info.accepts_inline_constant());
+        let scalar_offset = match self.value(operands.scalar_offset) {
+            Value::Bits(0) | Value::Undef if !takes_constant => phys(Reg::NULL).into(),
+            value => value,
+        };
+        draft.set(Soffset, scalar_offset);
         draft.imm(Offset, split.offset);
         let policy = self.func.int_of(operands.policy).unwrap_or(0);
         draft.imm(Cpol, policy & self.gpu.limits().cache_policy_bits);
-        if policy & SWIZZLED != 0 {
+        if policy & self.gpu.limits().swizzle_bit != 0 {
             draft.imm_if_present(Swz, 1);
         }
 
@@ -105,7 +112,12 @@ impl Selector<'_, '_> {
 
     fn buffer_opcode(&self, node: &Node, mem: &MemOperand) -> Opcode {
         if node.result_if_any().is_some_and(|result| self.facts[result].is_sign_extended) {
-            return accesses::opcode(space::BUFFER_RESOURCE, Direction::SignedLoad, Width::of_bytes(mem.size));
+            return accesses::opcode(
+                &self.gpu,
+                space::BUFFER_RESOURCE,
+                Direction::SignedLoad,
+                Width::of_bytes(mem.size),
+            );
         }
         self.chosen_opcode(node)
     }

@@ -4,7 +4,7 @@ use comber_mir::{Constant, G, Operand, PhysReg, RegFlags, RegOperand, VReg};
 
 use super::{Node, Selector, Value};
 use crate::abi::convention::{self, RETURN_ADDRESS};
-use crate::info::registers::{Bank, EXEC, M0, SCC, STACK_TOP, VCC, bank_of_phys};
+use crate::info::registers::{Bank, EXEC, M0, SCC, STACK_RESOURCE, STACK_TOP, VCC, bank_of_phys};
 use crate::intrinsics::Builtin;
 
 pub(super) fn implicit(reg: PhysReg, flags: RegFlags) -> Operand {
@@ -36,6 +36,9 @@ impl Selector<'_, '_> {
         }
         operands.extend([SCC, VCC, M0].map(|reg| implicit(reg, RegFlags::DEF)));
         operands.extend([EXEC, STACK_TOP].map(|reg| implicit(reg, RegFlags::empty())));
+        if self.gpu.has_buffer_stack() {
+            operands.push(implicit(STACK_RESOURCE, RegFlags::empty()));
+        }
         self.func.insert(self.at, G::Call, &operands, self.loc);
     }
 
@@ -54,9 +57,16 @@ impl Selector<'_, '_> {
         self.cx.kernel.is_callee && self.def(reg).and_then(Builtin::of) == Some(Builtin::FrameBase)
     }
 
+    /// Defines the result as the address, for one lane, that the stack or the frame pointer stands for.
+    pub(super) fn lane_address(&mut self, node: &Node, pointer: PhysReg) {
+        let address = self.word_logic(G::LShr, Bank::Sgpr, pointer.into(), self.gpu.stack_shift().into());
+        self.assign(node.result, address);
+    }
+
     pub(super) fn set_stack_pointer(&mut self, node: &Node) {
-        let value = self.value(node.args[0]);
-        let value = self.in_bank(value, Bank::Sgpr, 1);
-        self.copy(STACK_TOP, value);
+        let address = self.value(node.args[0]);
+        let pointer = self.word_logic(G::Shl, Bank::Sgpr, address, self.gpu.stack_shift().into());
+        let pointer = self.in_bank(pointer, Bank::Sgpr, 1);
+        self.copy(STACK_TOP, pointer);
     }
 }

@@ -1,7 +1,8 @@
 //! Instructions whose operands are not yet known to be legal, and how they are made so.
 
-use comber_amdgpu_mc::OperandName::{Src0, Src0Mods, Src1, Src1Mods, Src2, Src2Mods};
-use comber_amdgpu_mc::{Flags, Opcode, OperandInfo, OperandName, RegFile, ValueType, is_inline_constant, op};
+use comber_amdgpu_mc::OperandName::{DstIn, Src0, Src0Mods, Src1, Src1Mods, Src2, Src2Mods};
+use comber_amdgpu_mc::imm::mods;
+use comber_amdgpu_mc::{Flags, Opcode, OperandInfo, OperandName, RegFile, ValueType, is_inline_constant};
 use comber_mir::{Inst, Operand, RegFlags, RegOperand, VReg};
 use smallvec::SmallVec;
 
@@ -94,6 +95,17 @@ impl Draft<'_> {
         if self.inst.has(name) { self.imm(name, bits) } else { self }
     }
 
+    /// Clears bits of an immediate operand, if the opcode has it. Returns whether any was set.
+    fn take_bits(&mut self, name: OperandName, bits: i64) -> bool {
+        let old = self.inst.get(name).and_then(Operand::imm).unwrap_or(0);
+        self.inst.set_if_present(name, old & !bits);
+        old & bits != 0
+    }
+
+    fn value_of(&self, name: OperandName) -> Value {
+        self.value_at(operand_index(self.inst.opcode, name))
+    }
+
     /// What the operand at `index` holds.
     fn value_at(&self, index: usize) -> Value {
         if let Some(reg) = self.inst.operands()[index].reg() {
@@ -120,24 +132,10 @@ pub(super) fn result_bank(info: &OperandInfo) -> Bank {
     if info.accepts_file(RegFile::Vgpr) { Bank::Vgpr } else { Bank::Sgpr }
 }
 
-/// Another opcode for the same instruction, which the instruction table does not relate to it.
-fn twin_with_op_sel(opcode: Opcode) -> Option<Opcode> {
-    match opcode {
-        op::V_ALIGNBIT_B32_fake16_e64 => Some(op::V_ALIGNBIT_B32_opsel_e64),
-        op::V_ALIGNBYTE_B32_fake16_e64 => Some(op::V_ALIGNBYTE_B32_opsel_e64),
-        _ => None,
-    }
-}
-
 impl<'a> Selector<'_, 'a> {
     /// The form of an opcode that the processor has.
     fn available(&mut self, opcode: Opcode) -> Opcode {
-        if let Some(twin) = twin_with_op_sel(opcode)
-            && twin.is_available(&self.gpu)
-        {
-            return twin;
-        }
-        if let Some(form) = opcode.for_subtarget(&self.gpu) {
+        if let Some(form) = self.gpu.form_of(opcode) {
             return form;
         }
         self.fail(format_args!("the instruction `{opcode}`"));
@@ -164,7 +162,7 @@ impl<'a> Selector<'_, 'a> {
 
     /// Whether an instruction takes these sources as they are.
     pub(super) fn accepts(&mut self, opcode: Opcode, dst: VReg, sources: &[Source]) -> bool {
-        if opcode.for_subtarget(&self.gpu).is_none() {
+        if self.gpu.form_of(opcode).is_none() {
             return false;
         }
         let draft = self.draft_with(opcode, dst, sources);
@@ -190,6 +188,29 @@ impl<'a> Selector<'_, 'a> {
         if let Some(wanted) = wanted {
             self.copy(wanted, RegOperand::new(self.func[inst].result()));
         }
+        inst
+    }
+
+    /// Like [`Self::finish`], for an instruction whose modifiers choose a half of its first source or of its result, where
+    /// the processor names that half instead.
+    pub(super) fn finish_with_halves(&mut self, draft: &mut Draft<'a>, result: VReg) -> Inst {
+        let desc = draft.inst.desc();
+        let is_half = |name| desc.operand(name).is_some_and(|info| info.bits == 16);
+        if is_half(Src0) && draft.take_bits(Src0Mods, mods::OP_SEL_0) {
+            let word = self.in_bank(draft.value_of(Src0), Bank::Vgpr, 1);
+            draft.inst.set(Src0, word.part(HI16));
+        }
+        if !is_half(DstIn) {
+            return self.finish(draft);
+        }
+        let half = if draft.take_bits(Src0Mods, mods::DST_OP_SEL) { HI16 } else { LO16 };
+        let old = self.in_bank(draft.value_of(DstIn), Bank::Vgpr, 1);
+        draft.inst.set_at(0, RegOperand::new(result).part(half).with(RegFlags::UNDEF).into());
+        draft.inst.set(DstIn, old.part(half));
+        self.fit_sources(draft);
+        let inst = draft.inst.hand_over(&self.gpu, self.func, self.at, self.loc);
+        // The other half passes through.
+        self.func.append_operands(inst, &[old.with(RegFlags::IMPLICIT).into()]);
         inst
     }
 

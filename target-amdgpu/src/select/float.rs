@@ -1,7 +1,7 @@
 //! Vector operations on floats. Negations, absolute values and the choice of a half become source modifiers.
 
 use comber_amdgpu_mc::imm::mods;
-use comber_mir::{G, Inst, Type, VReg};
+use comber_mir::{FloatPredicate, G, Inst, Type, VReg};
 use smallvec::SmallVec;
 
 use super::draft::{Source, SourceList};
@@ -73,6 +73,12 @@ impl Selector<'_, '_> {
         let args = [data.arg(0), data.arg(1)];
         let predicate = data.float_predicate().expect("it compares floats");
         let predicate = if invert { predicate.inverse() } else { predicate };
+        // Like any comparison, these leave the bits of inactive lanes clear.
+        if let FloatPredicate::False | FloatPredicate::True = predicate {
+            let mask = if predicate == FloatPredicate::True { self.gpu.exec_mask().into() } else { Value::Bits(0) };
+            self.assign(dst, mask);
+            return;
+        }
         let ty = self.func.ty(args[0]);
         let Some(test) = Operation::find(G::FCmp, Case::FloatTest(predicate), ty, Type::I1) else {
             return self.fail(format_args!("a comparison of `{ty}`"));

@@ -1,18 +1,19 @@
 //! Where a kernel finds what it is given: its input registers, its stack objects and the module's variables.
 
-use comber_amdgpu_mc::{Erratum, Reg, RelocationKind, op};
+use comber_amdgpu_mc::{Erratum, Reg, RegFile, RelocationKind, op};
 use comber_mir::{
     CallingConv, Error, Function, G, GlobalId, Initializer, Linkage, List, MemFlags, MemOperand, Operand, Result,
     Scratch, VReg, Visibility,
 };
 
 use super::emit::{PlacedMove, SharedMove};
+use super::integer::scalar_field;
 use super::memory::ScalarAddress;
 use super::{Node, Selector, Value};
-use crate::abi::convention;
+use crate::abi::convention::{self, Implicit};
 use crate::context::Context;
-use crate::info::gpu::{relocation, space};
-use crate::info::kernel::{Inputs, Kernel};
+use crate::info::gpu::{Gpu, relocation, space};
+use crate::info::kernel::{Kernel, UserInput};
 use crate::info::registers::{Bank, WORD_BYTES, phys};
 use crate::intrinsics::Builtin;
 
@@ -43,7 +44,15 @@ pub(super) fn assign_inputs(func: &Function, cx: &mut Context) {
     if cx.info.signature(func).conv != CallingConv::Kernel {
         return;
     }
+    let has_resource = cx.gpu.has_buffer_stack() && cx.is_hsa();
+    let mut may_alias_stack = cx.kernel.stack.makes_calls || !func.inline_asm.is_empty();
     let inputs = &mut cx.kernel.inputs;
+    // A callee that finds the work-group's ids by itself needs them enabled, though no call passes them.
+    if cx.gpu.features().workgroup_ids_in_ttmp {
+        let needed = cx.graph.node(func.symbol).needs.inputs;
+        let ids = [Implicit::WORKGROUP_X, Implicit::WORKGROUP_Y, Implicit::WORKGROUP_Z];
+        inputs.workgroup_id = ids.map(|id| needed.contains(id));
+    }
     for called in func.unordered_insts().filter_map(Builtin::of) {
         match called {
             Builtin::DispatchPtr => inputs.dispatch_ptr = true,
@@ -53,22 +62,17 @@ pub(super) fn assign_inputs(func: &Function, cx: &mut Context) {
             Builtin::WorkgroupIdX => inputs.workgroup_id[0] = true,
             Builtin::WorkgroupIdY => inputs.workgroup_id[1] = true,
             Builtin::WorkgroupIdZ => inputs.workgroup_id[2] = true,
+            Builtin::PrivateAperture => may_alias_stack = true,
             _ => {}
         }
     }
-    inputs.user_sgprs = 2 * count(&user_pairs(inputs));
+    // Any kernel may turn out to spill.
+    inputs.scratch_resource = has_resource;
+    inputs.flat_scratch_init = has_resource && may_alias_stack;
+    inputs.user_sgprs = inputs.enabled_user_sgprs();
     if cx.gpu.is_wave32() && cx.gpu.has_erratum(Erratum::FewInitialSgprs) {
-        inputs.user_sgprs = inputs.user_sgprs.max(MIN_INITIALISED_SGPRS - count(&inputs.workgroup_id));
+        inputs.user_sgprs = inputs.user_sgprs.max(MIN_INITIALISED_SGPRS - inputs.workgroup_id_count());
     }
-}
-
-/// Whether each pair of user SGPRs is enabled, in the order in which hardware fills them.
-fn user_pairs(inputs: &Inputs) -> [bool; 4] {
-    [inputs.dispatch_ptr, inputs.queue_ptr, inputs.kernarg_ptr, inputs.dispatch_id]
-}
-
-fn count(enabled: &[bool]) -> u32 {
-    enabled.iter().filter(|&&is_enabled| is_enabled).count() as u32
 }
 
 /// The register that hardware, or a caller, puts a builtin's value in.
@@ -76,19 +80,38 @@ pub(super) fn input_register(kernel: &Kernel, builtin: Builtin) -> Option<Reg> {
     if kernel.is_callee {
         return convention::input_register(builtin);
     }
-    // Each input follows those before it that are enabled.
     let inputs = &kernel.inputs;
-    let pair = |index: usize| Reg::sgpr(2 * count(&user_pairs(inputs)[..index]), 2);
-    let workgroup_id = |dim: usize| Reg::sgpr(inputs.user_sgprs + count(&inputs.workgroup_id[..dim]), 1);
     Some(match builtin {
-        Builtin::DispatchPtr => pair(0),
-        Builtin::QueuePtr => pair(1),
-        Builtin::KernargPtr => pair(2),
-        Builtin::DispatchId => pair(3),
-        Builtin::WorkgroupIdX => workgroup_id(0),
-        Builtin::WorkgroupIdY => workgroup_id(1),
-        Builtin::WorkgroupIdZ => workgroup_id(2),
+        Builtin::DispatchPtr => inputs.user_register(UserInput::DispatchPtr),
+        Builtin::QueuePtr => inputs.user_register(UserInput::QueuePtr),
+        Builtin::KernargPtr => inputs.user_register(UserInput::KernargPtr),
+        Builtin::DispatchId => inputs.user_register(UserInput::DispatchId),
+        Builtin::WorkgroupIdX => inputs.workgroup_id_register(0),
+        Builtin::WorkgroupIdY => inputs.workgroup_id_register(1),
+        Builtin::WorkgroupIdZ => inputs.workgroup_id_register(2),
         Builtin::PackedWorkitemIds => Reg::vgpr(0, 1),
+        _ => return None,
+    })
+}
+
+/// Some bits of one of the trap handler's registers.
+#[derive(Clone, Copy)]
+pub(super) struct TrapField {
+    register: u32,
+    offset: u32,
+    width: u32,
+}
+
+/// Where a builtin's value is, on a processor that puts it in the trap handler's registers.
+pub(super) fn trap_field(gpu: &Gpu, builtin: Builtin) -> Option<TrapField> {
+    if !gpu.features().workgroup_ids_in_ttmp {
+        return None;
+    }
+    Some(match builtin {
+        Builtin::WorkgroupIdX => TrapField { register: 9, offset: 0, width: 32 },
+        Builtin::WorkgroupIdY => TrapField { register: 7, offset: 0, width: 16 },
+        Builtin::WorkgroupIdZ => TrapField { register: 7, offset: 16, width: 16 },
+        Builtin::WaveId => TrapField { register: 8, offset: 25, width: 5 },
         _ => return None,
     })
 }
@@ -97,6 +120,15 @@ impl Selector<'_, '_> {
     pub(super) fn input(&mut self, node: &Node, reg: Reg) {
         let value = self.input_value(reg, self.bank(node.result));
         self.assign(node.result, value.into());
+    }
+
+    pub(super) fn trap_input(&mut self, node: &Node, TrapField { register, offset, width }: TrapField) {
+        let word = Value::from(phys(Reg::new(RegFile::Ttmp, register, 1)));
+        if width == u32::BITS {
+            self.assign(node.result, word);
+        } else {
+            self.emit(op::S_BFE_U32, node.result, &[word, scalar_field(offset, width)]);
+        }
     }
 
     /// An input is copied out of its register once, at the start of the function.

@@ -2,16 +2,14 @@
 
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::imm::{dpp, mods};
-use comber_amdgpu_mc::{
-    Flags, Format, Opcode, OperandKind, OperandName, Reg, ValueType, Variant, is_inline_constant, op,
-};
+use comber_amdgpu_mc::{Flags, Format, Opcode, OperandKind, OperandName, Reg, ValueType, Variant, op};
 use comber_mir::{Error, G, Result, Type, VReg};
 
 use super::draft::{Draft, SOURCES};
-use super::inputs::input_register;
+use super::inputs::{input_register, trap_field};
 use super::{Node, Selector, Value};
 use crate::info::gpu::Gpu;
-use crate::info::registers::{Bank, STACK_TOP, phys};
+use crate::info::registers::{Bank, FRAME_BASE, STACK_TOP, phys};
 use crate::intrinsics::{Builtin, Lowering, Role};
 
 /// How many lanes a row has, and so how many DPP controls of one kind there are.
@@ -27,7 +25,12 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn intrinsic(&mut self, node: &Node) -> Result<()> {
-        let called = Builtin::of(&self.func[node.inst]).expect("it calls an intrinsic");
+        let mut called = Builtin::of(&self.func[node.inst]).expect("it calls an intrinsic");
+        if let Some(other) = called.row().otherwise
+            && called.opcode().is_some_and(|opcode| self.gpu.form_of(opcode).is_none())
+        {
+            called = other;
+        }
         let row = called.row();
         if let Some(requirement) = row.requires
             && !(requirement.is_met)(&self.gpu)
@@ -37,8 +40,15 @@ impl Selector<'_, '_> {
         }
         match row.lowering {
             Lowering::LaneRead(_) if self.is_scalar(node.args[0]) => self.pass_through(node),
+            _ if let Some(opcode) = row.scalar
+                && self.is_scalar(node.result) =>
+            {
+                self.one_instruction(node, called, opcode)?;
+            }
+            Lowering::Load(opcode) => self.transposing_load(node, opcode),
             Lowering::Instruction(opcode) | Lowering::LaneRead(opcode) => self.one_instruction(node, called, opcode)?,
             Lowering::Buffer(access) => self.buffer_access(node, access),
+            Lowering::Custom if let Some(field) = trap_field(&self.gpu, called) => self.trap_input(node, field),
             Lowering::Custom if let Some(reg) = input_register(&self.cx.kernel, called) => self.input(node, reg),
             Lowering::Custom => self.custom_intrinsic(node, called)?,
             Lowering::Reduction(_) | Lowering::Atomic(_) => self.refuse(called),
@@ -46,7 +56,7 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
-    /// An earlier pass should have replaced such a call.
+    /// The processor has nothing for such a call, or an earlier pass should have replaced it.
     fn refuse(&mut self, called: Builtin) {
         self.fail(format_args!("this form of `llvm.amdgcn.{}`", called.row().name));
     }
@@ -57,7 +67,7 @@ impl Selector<'_, '_> {
         self.assign(node.result, value);
     }
 
-    fn one_instruction(&mut self, node: &Node, called: Builtin, mut opcode: Opcode) -> Result<()> {
+    pub(super) fn one_instruction(&mut self, node: &Node, called: Builtin, mut opcode: Opcode) -> Result<()> {
         let row = called.row();
         let accumulator = self.constant_accumulator(node, called, opcode);
         if opcode.desc().is(Flags::MFMA | Flags::WMMA) {
@@ -65,6 +75,9 @@ impl Selector<'_, '_> {
             opcode = opcode.with_variant(Variant::TIED, accumulator.is_none()).unwrap_or(opcode);
         }
         let mut draft = self.draft(opcode, node.result_if_any());
+        if let Some(second) = self.func[node.inst].results().nth(1) {
+            draft.inst.set_at(1, second.into());
+        }
         for (&role, &arg) in row.roles.iter().zip(node.args) {
             if let Role::Operand(Src2) = role
                 && let Some(constant) = accumulator
@@ -83,7 +96,11 @@ impl Selector<'_, '_> {
                 draft.imm_if_present(mods_name, mods::OP_SEL_1);
             }
         }
-        self.finish(&mut draft);
+        if self.gpu.real_true16() {
+            self.finish_with_halves(&mut draft, node.result);
+        } else {
+            self.finish(&mut draft);
+        }
         Ok(())
     }
 
@@ -93,13 +110,12 @@ impl Selector<'_, '_> {
             Role::Scaled(name, factor) => {
                 draft.imm(name, self.constant(arg)? * factor);
             }
-            Role::ResultByte => {
-                let byte = self.constant(arg)?;
-                if byte & 0b01 != 0 {
-                    draft.imm(Src2Mods, mods::OP_SEL_0);
-                }
-                if byte & 0b10 != 0 {
-                    draft.imm(Src0Mods, mods::DST_OP_SEL);
+            Role::TwoBits(settings) => {
+                let value = self.constant(arg)?;
+                for (bit, &(name, bits)) in settings.iter().enumerate() {
+                    if value & (1 << bit) != 0 {
+                        draft.imm(name, bits);
+                    }
                 }
             }
             Role::Unused => {}
@@ -122,6 +138,7 @@ impl Selector<'_, '_> {
         let is_packed = desc.format == Format::Vop3p || desc.is(Flags::DOT);
         if !is_packed
             && self.func.ty(arg).is_float()
+            && !self.func.ty(arg).is_vector()
             && let Some(&(_, mods_name)) = SOURCES.iter().find(|&&(source, _)| source == name)
             && desc.operand(mods_name).is_some_and(|info| info.kind == OperandKind::NegAbs)
         {
@@ -130,30 +147,20 @@ impl Selector<'_, '_> {
             draft.imm(mods_name, source.mods);
             return;
         }
-        // How an inline constant fills a pair differs between these instructions, so none is used.
-        let value_type = desc.operand(name).map(|info| info.value_type);
-        let is_pair = matches!(value_type, Some(ValueType::V2I16 | ValueType::V2F16 | ValueType::V2Bf16));
-        let value = match self.value(arg) {
-            value @ Value::Bits(1..) if is_pair => Value::Reg(self.shared_in_bank(value, Bank::Sgpr, 1)),
+        let info = desc.operand(name).expect("a role names an operand of its instruction");
+        // How an inline constant fills a pair differs between these instructions, so none is used. Nor is one that is to
+        // be read as another type than it has.
+        let is_pair = matches!(info.value_type, ValueType::V2I16 | ValueType::V2F16 | ValueType::V2Bf16);
+        let is_retyped = matches!(info.value_type, ValueType::F16 | ValueType::Bf16) && self.func.ty(arg) == Type::I32;
+        // A factor of small floats may come in more words than its format fills.
+        let words = self.word_count(arg).min(info.bits_on(&self.gpu).div_ceil(u32::BITS));
+        let value = match self.words(arg, 0, words) {
+            value @ Value::Bits(1..) if (is_pair || is_retyped) && words == 1 => {
+                Value::Reg(self.shared_in_bank(value, Bank::Sgpr, 1))
+            }
             value => value,
         };
         draft.set(name, value);
-    }
-
-    /// The inline constant that every word of a matrix product's accumulator is, if the instruction can take one.
-    fn constant_accumulator(&self, node: &Node, called: Builtin, opcode: Opcode) -> Option<Value> {
-        let desc = opcode.desc();
-        let is_dense_product = desc.is(Flags::MFMA | Flags::WMMA) && desc.index_of(DstIn).is_none();
-        if !is_dense_product || opcode.with_variant(Variant::TIED, false).is_none() {
-            return None;
-        }
-        let position = called.row().roles.iter().position(|role| matches!(role, Role::Operand(Src2)))?;
-        let accumulator = node.args[position];
-        let first = self.constant_words(accumulator, 0, 1)?;
-        let takes_any_inline = desc.operand(Src2)?.value_type.bits() == 32 && self.gpu.features().constant_accumulators;
-        let is_inline = first == 0 || (takes_any_inline && is_inline_constant(first as i64, ValueType::I32));
-        let repeats_first = |word| self.constant_words(accumulator, word, 1) == Some(first);
-        if is_inline && (1..self.word_count(accumulator)).all(repeats_first) { Some(Value::Bits(first)) } else { None }
     }
 
     fn custom_intrinsic(&mut self, node: &Node, called: Builtin) -> Result<()> {
@@ -173,11 +180,17 @@ impl Selector<'_, '_> {
             WholeQuad => self.whole_quad(node),
             Export => self.export(node)?,
             ExportNothing => self.export_nothing(),
-            StackPointer => {
-                self.assign(node.result, STACK_TOP.into());
-            }
+            StackPointer => self.lane_address(node, STACK_TOP),
+            FrameBase => self.lane_address(node, FRAME_BASE),
             SetStackPointer => self.set_stack_pointer(node),
             DebugTrap => self.debug_trap(),
+            SplitBarrier => self.split_barrier(),
+            BarrierSignalIsFirst => self.signal_is_first(node)?,
+            ScaledMfma16x16x128 | ScaledMfma32x32x64 => self.scaled_product(node, called)?,
+            RoundToBfloat => {
+                let source = self.float_source(node.args[0]);
+                self.emit_with_mods(op::V_CVT_PK_BF16_F32_e64, node.result, &[source, Value::Bits(0).into()]);
+            }
             DivScale => self.div_scale(node)?,
             ScalarBufferLoad => self.scalar_buffer_load(node),
             GlobalLoadLds | LoadToLds | GlobalLoadAsyncLds | LoadAsyncToLds => self.global_load_to_lds(node)?,

@@ -16,22 +16,6 @@ use crate::intrinsics::{AccessOpcodes, named_opcode};
 /// An LDS access in two parts counts its offsets in parts, and the second offset has eight bits.
 const LAST_FIRST_PART: i64 = u8::MAX as i64 - 1;
 
-/// The scalar loads of 1, 2, 4, 8 and 16 words.
-const SCALAR_LOADS: [Opcode; 5] = [
-    op::S_LOAD_DWORD_IMM,
-    op::S_LOAD_DWORDX2_IMM,
-    op::S_LOAD_DWORDX4_IMM,
-    op::S_LOAD_DWORDX8_IMM,
-    op::S_LOAD_DWORDX16_IMM,
-];
-const SCALAR_BUFFER_LOADS: [Opcode; 5] = [
-    op::S_BUFFER_LOAD_DWORD_IMM,
-    op::S_BUFFER_LOAD_DWORDX2_IMM,
-    op::S_BUFFER_LOAD_DWORDX4_IMM,
-    op::S_BUFFER_LOAD_DWORDX8_IMM,
-    op::S_BUFFER_LOAD_DWORDX16_IMM,
-];
-
 #[derive(Clone, Copy)]
 pub(super) struct ScalarAddress {
     /// A pointer, or a buffer's resource.
@@ -84,14 +68,24 @@ impl<'a> Selector<'_, 'a> {
         self.finish_access(&mut draft, &[mem]);
     }
 
+    fn load_direction(&self, result: VReg) -> Direction {
+        if self.facts[result].is_sign_extended { Direction::SignedLoad } else { Direction::Load }
+    }
+
     fn load(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
-        let direction = if self.facts[node.result].is_sign_extended { Direction::SignedLoad } else { Direction::Load };
-        let opcode = accesses::opcode(mem.space, direction, Width::of_bytes(mem.size));
+        let opcode =
+            accesses::opcode(&self.gpu, mem.space, self.load_direction(node.result), Width::of_bytes(mem.size));
         self.address(opcode, Some(node.result), node.args[0], mem.space)
     }
 
+    pub(super) fn transposing_load(&mut self, node: &Node, opcode: Opcode) {
+        let mem = self.func[node.inst].mem()[0];
+        let mut draft = self.address(opcode, Some(node.result), node.args[0], mem.space);
+        self.finish_access(&mut draft, &[mem]);
+    }
+
     fn store(&mut self, node: &Node, mem: &MemOperand) -> Draft<'a> {
-        let opcode = accesses::opcode(mem.space, Direction::Store, Width::of_bytes(mem.size));
+        let opcode = accesses::opcode(&self.gpu, mem.space, Direction::Store, Width::of_bytes(mem.size));
         let mut draft = self.address(opcode, None, node.args[1], mem.space);
         draft.set(data_operand(mem), self.stored(node.args[0], mem.size));
         draft
@@ -171,9 +165,9 @@ impl<'a> Selector<'_, 'a> {
 
     /// Splits the address of a scalar load. The hardware drops the low bits of each part, so the offset must be aligned
     /// by itself.
-    pub(super) fn split_scalar_offset(&self, address: VReg, sum: Sum) -> Split {
+    pub(super) fn split_scalar_offset(&self, address: VReg, align: u32, sum: Sum) -> Split {
         let split = self.split_offset(address, self.gpu.facts().offsets.scalar.clone(), sum);
-        if split.offset % i64::from(WORD_BYTES) == 0 { split } else { Split::whole(address) }
+        if split.offset % i64::from(align) == 0 { split } else { Split::whole(address) }
     }
 
     fn uniform_load(&mut self, dst: VReg, pointer: VReg, mem: MemOperand) {
@@ -181,10 +175,11 @@ impl<'a> Selector<'_, 'a> {
             let base = self.widened_address(pointer, Bank::Sgpr);
             return self.scalar_load(dst, ScalarAddress::of(base), mem);
         }
-        let Split { base, offset } = self.split_scalar_offset(pointer, Sum::Wrapping);
+        let align = mem.size.min(WORD_BYTES);
+        let Split { base, offset } = self.split_scalar_offset(pointer, align, Sum::Wrapping);
         let base = base.expect("only a 32-bit address can be all offset");
         let address = if let Some([scalar, addend]) = self.scalar_plus_word(base)
-            && self.known(addend).is_some_and(|known| known.trailing_zeros() >= WORD_BYTES.ilog2())
+            && self.known(addend).is_some_and(|known| known.trailing_zeros() >= align.ilog2())
         {
             ScalarAddress { base: self.value(scalar), addend: Some(self.word(addend, 0)), offset }
         } else {
@@ -196,15 +191,13 @@ impl<'a> Selector<'_, 'a> {
     /// Loads from an address, or from a buffer if `mem` says so.
     pub(super) fn scalar_load(&mut self, dst: VReg, address: ScalarAddress, mem: MemOperand) {
         let words = mem.size / WORD_BYTES;
-        if words == 3 {
-            // There is no load of three words.
+        let mut opcode = accesses::scalar_load(mem.space, self.load_direction(dst), mem.size);
+        if words == 3 && !opcode.is_available(&self.gpu) {
             let pair = self.scalar_load_part(address, mem, 0, 2);
             let last = self.scalar_load_part(address, mem, 2, 1);
             self.reg_sequence(dst, &[(pair, 2), (last, 1)]);
             return;
         }
-        let opcodes = if mem.space == space::BUFFER_RESOURCE { &SCALAR_BUFFER_LOADS } else { &SCALAR_LOADS };
-        let mut opcode = opcodes[words.ilog2() as usize];
         if address.addend.is_some() {
             opcode = with_mode(opcode, Variant::SOFFSET);
         }

@@ -12,6 +12,7 @@
 //! [`operations`](crate::info::operations).
 
 mod address;
+mod barriers;
 mod buffers;
 mod calls;
 mod choice;
@@ -27,6 +28,7 @@ mod integer;
 mod intrinsic;
 mod long;
 mod masks;
+mod matrix;
 mod memory;
 mod pack;
 mod packed;

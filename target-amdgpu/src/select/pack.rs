@@ -1,6 +1,6 @@
 //! Moves bytes and halves about within and between registers.
 
-use comber_amdgpu_mc::op;
+use comber_amdgpu_mc::{Opcode, op};
 use comber_mir::{G, InstData, Type, VReg};
 use smallvec::SmallVec;
 
@@ -8,6 +8,7 @@ use super::draft::HighHalf;
 use super::integer::scalar_field;
 use super::{Node, Selector, Value};
 use crate::info::registers::Bank;
+use crate::intrinsics::Builtin;
 
 /// The `v_perm_b32` selector of the first byte of its first source. Those of its second source start at zero.
 const HIGH_SOURCE: u32 = 4;
@@ -114,7 +115,9 @@ impl Selector<'_, '_> {
         let fields: SmallVec<[Field; 4]> =
             node.args.iter().zip(offsets).map(|(&value, offset)| Field { value, offset: offset as u32 }).collect();
         if let [low, high] = fields[..]
-            && (self.write_high_half(dst, low, high.value) || self.join_loads(dst, low, high))
+            && (self.write_high_half(dst, low, high.value)
+                || self.join_loads(dst, low, high)
+                || self.round_pair(dst, low, high))
         {
             return;
         }
@@ -174,6 +177,33 @@ impl Selector<'_, '_> {
         let mut args = self.scratch.list();
         self.float(&Node::new(self.func, def, &self.func[def], &mut args));
         true
+    }
+
+    /// Rounds two `f32`s to the halves of a pair in one instruction, if nothing else uses either. Returns whether it did.
+    fn round_pair(&mut self, dst: VReg, low: Field, high: Field) -> bool {
+        if !op::V_CVT_PK_BF16_F32_e64.is_available(&self.gpu) || self.shape(dst).bank != Bank::Vgpr {
+            return false;
+        }
+        let Some((opcode, first)) = self.lone_rounding(low) else { return false };
+        let Some((_, second)) = self.lone_rounding(high).filter(|&(other, _)| other == opcode) else { return false };
+        let sources = [first, second].map(|arg| self.float_source(arg));
+        self.emit_with_mods(opcode, dst, &sources);
+        true
+    }
+
+    /// The `f32` that a half is rounded from, after the instruction that rounds two such.
+    fn lone_rounding(&self, half: Field) -> Option<(Opcode, VReg)> {
+        let (rounded, _) = self.trace(half.value, 0, 1);
+        if half.offset != 0 || self.facts[half.value].use_count != 1 {
+            return None;
+        }
+        if let Some(call) = self.absorbable(rounded, G::Intrinsic)
+            && Builtin::of(call) == Some(Builtin::RoundToBfloat)
+        {
+            return Some((op::V_CVT_PK_BF16_F32_e64, call.arg(1)));
+        }
+        let rounding = self.absorbable(rounded, G::FpTrunc)?;
+        if self.func.ty(rounded) == Type::F16 { Some((op::V_CVT_PK_F16_F32_e64, rounding.arg(0))) } else { None }
     }
 
     fn pack_scalar(&mut self, bytes: Bytes, width: u32) -> Value {

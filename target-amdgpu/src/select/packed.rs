@@ -1,7 +1,7 @@
 //! Operations on pairs. Each source takes its two elements from either half of one register.
 
 use comber_amdgpu_mc::imm::mods;
-use comber_amdgpu_mc::{ValueType, is_inline_constant};
+use comber_amdgpu_mc::{Erratum, ValueType, is_inline_constant};
 use comber_mir::{G, Type, VReg};
 
 use super::draft::{Source, SourceList};
@@ -31,7 +31,22 @@ impl Selector<'_, '_> {
         for &arg in node.args {
             sources.push(self.packed_source(arg));
         }
+        if node.opcode == G::Fma && node.ty.element() == Type::F32 && self.gpu.has_erratum(Erratum::PackedFloatSelect) {
+            self.avoid_late_high_words(node, &mut sources);
+        }
         self.emit_vector_operation(operation, node.result, sources);
+    }
+
+    /// Only the first source may give its high word to the low element. A late pass exchanges the factors if just the
+    /// second does.
+    fn avoid_late_high_words(&mut self, node: &Node, sources: &mut SourceList) {
+        let swaps = |source: Source| source.mods & mods::OP_SEL_0 != 0;
+        if swaps(sources[0]) && swaps(sources[1]) {
+            sources[1] = Source { value: self.value(node.args[1]), mods: IN_ORDER };
+        }
+        if swaps(sources[2]) {
+            sources[2] = Source { value: self.value(node.args[2]), mods: IN_ORDER };
+        }
     }
 
     fn packed_source(&mut self, reg: VReg) -> Source {

@@ -20,6 +20,8 @@ const PARAMETER_TARGETS: Range<i64> = 32..64;
 const ALL_CHANNELS: i64 = 0b1111;
 /// The value of `wait_vdst` that waits for nothing. The late passes lower it.
 const NO_VDST_WAIT: i64 = 15;
+/// The same for `wait_vm_vsrc`.
+const NO_VSRC_WAIT: i64 = 1;
 
 impl Selector<'_, '_> {
     /// Its arguments are the channel, the attribute, and the mask of primitives.
@@ -28,7 +30,9 @@ impl Selector<'_, '_> {
         let primitives = self.value(node.args[2]);
         draft.imm(AttrChan, self.constant(node.args[0])?);
         draft.imm(Attr, self.constant(node.args[1])?);
-        draft.imm(WaitVdst, NO_VDST_WAIT);
+        draft.imm_if_present(WaitVdst, NO_VDST_WAIT);
+        draft.imm_if_present(WaitVaVdst, NO_VDST_WAIT);
+        draft.imm_if_present(WaitVmVsrc, NO_VSRC_WAIT);
         self.in_m0(primitives);
         self.finish(&mut draft);
         Ok(())

@@ -5,9 +5,10 @@ use comber_mir::{CallingConv, Error, Function, G, InstData, MemFlags, MemOperand
 
 use crate::abi::inline_asm::has_only_scalar_outputs;
 use crate::context::Context;
+use crate::info::accesses::{self, Direction};
 use crate::info::gpu::{Gpu, space};
 use crate::info::operations::Operation;
-use crate::info::registers::{Bank, LANE_MASK, WIDEST_TUPLE};
+use crate::info::registers::{Bank, LANE_MASK, WIDEST_TUPLE, WORD_BYTES};
 use crate::intrinsics::{Builtin, Lanes};
 
 /// Structurizes a function, and gives each value the class of its bank.
@@ -67,9 +68,10 @@ impl SpreadRules for BankRules {
     fn result(&self, func: &Function, inst: &InstData, operands: Spread) -> Spread {
         use G::*;
         let lanes = match inst.generic() {
-            Some(Load) => lanes_of_load(&inst.mem()[0]),
+            Some(Load) => lanes_of_load(&self.0, &inst.mem()[0]),
             Some(InlineAsm) if has_only_scalar_outputs(func, inst) => Lanes::Scalar,
             Some(InlineAsm | AtomicRmw | CmpXchg | Call) => Lanes::Divergent,
+            Some(Intrinsic) if operands == Spread::Scalar && self.has_scalar_twin(inst) => Lanes::Scalar,
             Some(Intrinsic) => lanes_of_intrinsic(inst),
             // These only move bits, which either unit can do.
             Some(
@@ -92,6 +94,11 @@ impl SpreadRules for BankRules {
 }
 
 impl BankRules {
+    fn has_scalar_twin(&self, call: &InstData) -> bool {
+        let twin = Builtin::of(call).and_then(|called| called.row().scalar);
+        twin.is_some_and(|opcode| opcode.is_available(&self.0))
+    }
+
     fn has_scalar_form(&self, func: &Function, inst: &InstData) -> bool {
         use G::*;
         let Some(opcode) = inst.generic() else { return false };
@@ -108,8 +115,8 @@ impl BankRules {
     }
 }
 
-fn lanes_of_load(mem: &MemOperand) -> Lanes {
-    if suits_scalar_cache(mem) {
+fn lanes_of_load(gpu: &Gpu, mem: &MemOperand) -> Lanes {
+    if suits_scalar_cache(gpu, mem) {
         Lanes::ScalarIfUniform
     } else if matches!(mem.space, space::FLAT | space::PRIVATE) {
         // Each lane has its own scratch, even at one address.
@@ -119,14 +126,16 @@ fn lanes_of_load(mem: &MemOperand) -> Lanes {
     }
 }
 
-/// The scalar cache does not see what the vector unit writes, and reads aligned words only.
-fn suits_scalar_cache(mem: &MemOperand) -> bool {
+/// The scalar cache does not see what the vector unit writes, and reads only what is aligned.
+fn suits_scalar_cache(gpu: &Gpu, mem: &MemOperand) -> bool {
     let is_settled = match mem.space {
         space::CONSTANT | space::CONSTANT_32BIT => true,
         space::GLOBAL => mem.flags.intersects(MemFlags::INVARIANT | MemFlags::NO_CLOBBER),
         _ => false,
     };
-    is_settled && mem.is_simple() && mem.align >= 4 && mem.size >= 4
+    let has_instruction =
+        mem.size >= WORD_BYTES || accesses::scalar_load(mem.space, Direction::Load, mem.size).is_available(gpu);
+    is_settled && mem.is_simple() && mem.align >= mem.size.min(WORD_BYTES) && has_instruction
 }
 
 fn lanes_of_intrinsic(call: &InstData) -> Lanes {

@@ -210,7 +210,7 @@ impl<'a> Selector<'_, 'a> {
                 return self.tuple(Bank::Sgpr, &[word; WIDEST_TUPLE as usize][..count as usize]);
             }
             Some(Constant::Undef) => return Value::Undef,
-            None if self.is_frame_base(reg) => {
+            None if self.is_frame_base(reg) && self.gpu.stack_shift() == 0 => {
                 return FRAME_BASE.into();
             }
             None => {

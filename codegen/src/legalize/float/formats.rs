@@ -44,6 +44,9 @@ impl Legalizer<'_, '_, '_> {
 
     /// Rounds an `f32` to the nearest `bfloat`, with ties to even.
     fn round_to_bfloat(&mut self, value: VReg) -> VReg {
+        if let Some(rounded) = self.target.round_to_bfloat(&mut self.b.without_flags(), value) {
+            return rounded;
+        }
         let may_be_nan = !self.b.flags.contains(InstFlags::NO_NANS);
         let b = &mut self.b.without_flags();
         let bits = b.bitcast(Type::I32, value);

@@ -81,6 +81,9 @@ impl Legalizer<'_, '_, '_> {
             }
             G::FAdd | G::FSub | G::FMul | G::FMinNum | G::FMaxNum => b.binary(opcode, args[0], args[1]),
             G::Fma | G::FMulAdd => b.ternary(G::Fma, args[0], args[1], args[2]),
+            G::FMinimum | G::FMaximum if self.target.has_nan_propagating(opcode, b.ty(args[0])) => {
+                b.binary(opcode, args[0], args[1])
+            }
             G::FMinimum => propagating_nans(b, G::FMinNum, args[0], args[1]),
             G::FMaximum => propagating_nans(b, G::FMaxNum, args[0], args[1]),
             G::FRound => self.round_ties_away(args[0]),

@@ -59,6 +59,8 @@ fn fields(kernel: &mut Kernel) -> Vec<(&'static str, &mut dyn Field)> {
         ("lds-size", &mut kernel.lds_size),
         ("scratch-size", &mut kernel.scratch_size),
         ("target-occupancy", &mut kernel.target_occupancy),
+        ("scratch-resource", &mut inputs.scratch_resource),
+        ("flat-scratch-init", &mut inputs.flat_scratch_init),
         ("dispatch-ptr", &mut inputs.dispatch_ptr),
         ("queue-ptr", &mut inputs.queue_ptr),
         ("kernarg-ptr", &mut inputs.kernarg_ptr),

@@ -3,6 +3,7 @@
 use comber_mir::{Attributes, CallingConv};
 
 use crate::info::calling_conv::Convention;
+use crate::info::gpu::Gpu;
 
 /// Whether denormal numbers are kept, as inputs and as results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,14 +49,16 @@ pub(crate) struct FloatMode {
 }
 
 impl FloatMode {
-    pub(super) fn new(attributes: &Attributes, conv: CallingConv) -> FloatMode {
+    /// A processor that lacks the bits `ieee` and `dx10_clamp` acts as if both were set, for all that passes rely on.
+    pub(super) fn new(gpu: &Gpu, attributes: &Attributes, conv: CallingConv) -> FloatMode {
+        let is_fixed = !gpu.features().ieee_mode;
         let is_shader = Convention::of(conv).is_some();
         let general = attributes.get("denormal-fp-math");
         FloatMode {
             f32: Denormals::parse(attributes.get("denormal-fp-math-f32").or(general), conv),
             f16_f64: Denormals::parse(general, conv),
-            ieee: attributes.get("amdgpu-ieee").map_or(!is_shader, |value| value == "true"),
-            dx10_clamp: attributes.get("amdgpu-dx10-clamp") != Some("false"),
+            ieee: is_fixed || attributes.get("amdgpu-ieee").map_or(!is_shader, |value| value == "true"),
+            dx10_clamp: is_fixed || attributes.get("amdgpu-dx10-clamp") != Some("false"),
         }
     }
 }

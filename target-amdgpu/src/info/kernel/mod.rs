@@ -2,12 +2,14 @@
 //! decide.
 
 mod float_mode;
+mod inputs;
 
 use std::ops::RangeInclusive;
 
 use comber_mir::{Attributes, CallingConv, Error, Global, Metadata, Result};
 
 pub(crate) use self::float_mode::{Denormals, FloatMode};
+pub(crate) use self::inputs::{Inputs, UserInput};
 use crate::info::calling_conv::Convention;
 use crate::info::gpu::Gpu;
 
@@ -19,20 +21,6 @@ const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
 const REQUIRED_SIZE: &str = "reqd_work_group_size";
 const NO_FMA_MIX: &str = "-fma-mix-insts";
 const LDS_FRAME: &str = "amdgpu-lds-size";
-
-/// The registers that hardware fills before a kernel starts. Only those that it reads are enabled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Inputs {
-    pub dispatch_ptr: bool,
-    pub queue_ptr: bool,
-    pub kernarg_ptr: bool,
-    pub dispatch_id: bool,
-    /// All SGPRs before the work-group ids, padding included.
-    pub user_sgprs: u32,
-    pub workgroup_id: [bool; 3],
-    /// The highest dimension whose work-item id is read.
-    pub last_workitem_dim: u32,
-}
 
 /// An explicit argument's place in the kernel argument segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,7 +164,7 @@ impl Kernel {
             is_callee: signature.conv == CallingConv::C,
             halves_vector_file: false,
             stack: StackUse::default(),
-            mode: FloatMode::new(attributes, signature.conv),
+            mode: FloatMode::new(gpu, attributes, signature.conv),
             uses_fma_mix: uses_fma_mix(attributes, features),
             flat_workgroup_size: flat_workgroup_size.unwrap_or(1..=largest_workgroup),
             required_workgroup_size,

@@ -116,7 +116,7 @@ impl Operation {
     }
 
     pub fn has_vector_form(&self, gpu: &Gpu) -> bool {
-        self.vector.for_subtarget(gpu).is_some()
+        gpu.form_of(self.vector).is_some()
     }
 }
 

@@ -5,6 +5,7 @@ use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::imm::mods;
 use comber_mir::{AtomicOp, Effects, G};
 
+use super::roles::*;
 use crate::intrinsics::row::Role::{Operand, Scaled};
 use crate::intrinsics::row::{BufferAccess, BufferKind, Lanes, Lowering, Requirement, Role, Row, Traits};
 use crate::intrinsics::signature::shapes::*;
@@ -22,7 +23,7 @@ pub const ORDERED: Effects = Effects::SIDE_EFFECT;
 pub const WAVE_EFFECT: Effects = ORDERED.union(CONVERGENT);
 /// It is ordered, and no access to memory passes it.
 pub const FENCING: Effects = ORDERED.union(LOADS_AND_STORES);
-const EVERY_EFFECT: Effects = FENCING.union(CONVERGENT);
+pub const EVERY_EFFECT: Effects = FENCING.union(CONVERGENT);
 
 pub const WAVE32: Requirement = Requirement { is_met: |gpu| gpu.is_wave32(), otherwise: "in wave64" };
 pub const WAVE64: Requirement = Requirement { is_met: |gpu| !gpu.is_wave32(), otherwise: "in wave32" };
@@ -30,31 +31,7 @@ pub const WAVE64: Requirement = Requirement { is_met: |gpu| !gpu.is_wave32(), ot
 /// The value of `wait_exp` that waits for nothing. The late passes lower it.
 const NO_EXP_WAIT: i64 = 7;
 
-const SOURCES_AND_CLAMP: &[Role] = &[Operand(Src0), Operand(Src1), Operand(Src2), Scaled(Clamp, 1)];
-/// Before each factor, a constant says whether it is signed.
-pub const MIXED_SIGNS: &[Role] = &[
-    Scaled(Src0Mods, mods::NEG),
-    Operand(Src0),
-    Scaled(Src1Mods, mods::NEG),
-    Operand(Src1),
-    Operand(Src2),
-    Scaled(Clamp, 1),
-];
-/// A constant says which half of each word the accumulator is in.
-pub const HALF_ACCUMULATOR: &[Role] = &[Operand(Src0), Operand(Src1), Operand(Src2), Scaled(Src2Mods, mods::OP_SEL_0)];
-/// The old value, the source, two words of lane numbers, and whether to fetch inactive lanes and to bound the control.
-pub const LANE_PERMUTE: &[Role] = &[
-    Operand(DstIn),
-    Operand(Src0),
-    Operand(Src1),
-    Operand(Src2),
-    Scaled(Src0Mods, mods::OP_SEL_0),
-    Scaled(Src1Mods, mods::OP_SEL_0),
-];
-pub const SELECTED_FIELD: &[Role] = &[Operand(Src0), Scaled(Src0Sel, 1)];
-pub const INTO_HALF: &[Role] = &[Operand(Src0), Operand(Src1), Operand(DstIn), Scaled(Src0Mods, mods::DST_OP_SEL)];
-pub const INTO_BYTE: &[Role] = &[Operand(Src0), Operand(Src1), Operand(Src2), Role::ResultByte];
-pub const SOURCES_AND_VCC: &[Role] = &[Operand(Src0), Operand(Src1), Operand(Src2), Role::Vcc];
+pub const POINTER_AND_FLOATS: Shapes = &[ANY_POINTER, T_ATOMIC_FLOATS];
 
 /// An intrinsic that some pass has code for.
 pub const fn custom(name: &'static str, results: Shapes, args: Shapes, effects: Effects, lanes: Lanes) -> Row {
@@ -68,6 +45,8 @@ pub const fn custom(name: &'static str, results: Shapes, args: Shapes, effects: 
         lowering: Lowering::Custom,
         roles: &[],
         presets: &[],
+        scalar: None,
+        otherwise: None,
     }
 }
 
@@ -120,6 +99,29 @@ pub const fn lds_permute(name: &'static str, opcode: Opcode, roles: &'static [Ro
     valu(name, opcode, &[I32], &[I32, I32]).effects(CONVERGENT).lanes(Lanes::Divergent).roles(roles)
 }
 
+/// Each lane reads the lane of its row that it names. The arguments are as for `permlane16`, with one word of lanes.
+pub const fn word_permute(name: &'static str, opcode: Opcode) -> Row {
+    const ROLES: &[Role] = &[
+        Operand(DstIn),
+        Operand(Src0),
+        Operand(Src1),
+        Scaled(Src0Mods, mods::OP_SEL_0),
+        Scaled(Src1Mods, mods::OP_SEL_0),
+    ];
+    valu(name, opcode, &[I32], &[I32, I32, I32, I1, I1]).effects(CONVERGENT).lanes(Lanes::Divergent).roles(ROLES)
+}
+
+/// It exchanges some lanes of one word with other lanes of another, and gives both.
+pub const fn row_swap(name: &'static str, opcode: Opcode) -> Row {
+    const ROLES: &[Role] = &[Operand(DstIn), Operand(Src0), Scaled(FetchInactive, 1), Scaled(BoundCtrl, 1)];
+    valu(name, opcode, &[I32, I32], &[I32, I32, I1, I1]).effects(CONVERGENT).lanes(Lanes::Divergent).roles(ROLES)
+}
+
+/// The lanes load a tile together, and each gets a column of it.
+pub const fn transposing_load(name: &'static str, opcode: Opcode, results: Shapes, pointer: Shapes) -> Row {
+    custom(name, results, pointer, LOADS.union(CONVERGENT), Lanes::Divergent).lowering(Lowering::Load(opcode))
+}
+
 /// It counts the active lanes into a word of LDS.
 pub const fn lds_counter(name: &'static str, opcode: Opcode) -> Row {
     salu(name, opcode, &[I32], &[LDS_POINTER, I1]).lanes(Lanes::Uniform).roles(&[Role::M0, Role::Unused])
@@ -162,6 +164,22 @@ pub const fn mfma(name: &'static str, opcode: Opcode, args: Shapes) -> Row {
     matrix(name, opcode, args, 2).roles(ROLES)
 }
 
+/// After the accumulator come the formats of the factors, and for each factor the byte of its scale and that scale.
+pub const fn scaled_mfma(name: &'static str, args: Shapes) -> Row {
+    const ROLES: &[Role] = &[
+        Operand(Src0),
+        Operand(Src1),
+        Operand(Src2),
+        Scaled(Cbsz, 1),
+        Scaled(Blgp, 1),
+        Scaled(Scale0Sel, mods::OP_SEL_0),
+        Operand(Scale0),
+        Scaled(Scale1Sel, mods::OP_SEL_0),
+        Operand(Scale1),
+    ];
+    custom(name, std::slice::from_ref(&args[2]), args, CONVERGENT, Lanes::Divergent).roles(ROLES)
+}
+
 /// The argument after the accumulator says where the first factor's elements are.
 pub const fn sparse_mfma(name: &'static str, opcode: Opcode, args: Shapes) -> Row {
     const ROLES: &[Role] =
@@ -175,6 +193,28 @@ pub const fn float_wmma(name: &'static str, opcode: Opcode, wave: Requirement, a
 
 pub const fn int_wmma(name: &'static str, opcode: Opcode, wave: Requirement, args: Shapes) -> Row {
     matrix(name, opcode, args, 4).roles(MIXED_SIGNS).requires(wave).with(Traits::ANY_SUFFIX)
+}
+
+/// An accumulator of 16-bit floats is packed, so the argument that would choose a half of each word means nothing.
+pub const fn spread_wmma(name: &'static str, opcode: Opcode, wave: Requirement, args: Shapes) -> Row {
+    float_wmma(name, opcode, wave, args).roles(&[Operand(Src0), Operand(Src1), Operand(Src2), Role::Unused])
+}
+
+pub const fn float_swmmac(name: &'static str, opcode: Opcode, wave: Requirement, args: Shapes) -> Row {
+    float_wmma(name, opcode, wave, args).roles(&[Operand(Src0), Operand(Src1), Operand(DstIn), Operand(Src2)])
+}
+
+pub const fn int_swmmac(name: &'static str, opcode: Opcode, wave: Requirement, args: Shapes) -> Row {
+    const ROLES: &[Role] = &[
+        Scaled(Src0Mods, mods::NEG),
+        Operand(Src0),
+        Scaled(Src1Mods, mods::NEG),
+        Operand(Src1),
+        Operand(DstIn),
+        Operand(Src2),
+        Scaled(Clamp, 1),
+    ];
+    int_wmma(name, opcode, wave, args).roles(ROLES)
 }
 
 /// A buffer intrinsic without an index.

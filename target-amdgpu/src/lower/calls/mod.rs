@@ -138,7 +138,7 @@ fn lower_call(b: &mut Builder, cx: &mut Context, call: Inst) -> Result<()> {
     if let Some(callee) = callee {
         check_callee(b, cx, callee)?;
     }
-    let places = Places::new(cx.graph.reserved_for(info, callee));
+    let places = Places::new(&cx.gpu, cx.graph.reserved_for(info, callee));
     let mut arguments = Arguments { types, places, operands: vec![b[call].arg(0).into()], stack_pointer: None };
 
     let result = b[call].results().next();
@@ -152,7 +152,10 @@ fn lower_call(b: &mut Builder, cx: &mut Context, call: Inst) -> Result<()> {
     for (value, passing) in explicit_arguments(b, cx, call, callee) {
         arguments.add(b, value, passing);
     }
-    let inputs = cx.graph.inputs_of(info, callee) & cx.graph.node(b.symbol).needs.inputs;
+    let mut inputs = cx.graph.inputs_of(info, callee) & cx.graph.node(b.symbol).needs.inputs;
+    if cx.gpu.features().workgroup_ids_in_ttmp {
+        inputs -= Implicit::WORKGROUPS;
+    }
     if matches!(info.signature(b).conv, CallingConv::C | CallingConv::Kernel) {
         arguments.add_implicit(b, inputs);
     } else if !inputs.is_empty() && callee.is_some_and(|id| cx.graph.node(id).is_defined) {
@@ -214,9 +217,9 @@ impl Receiver<'_> {
 pub(crate) fn lower_parameters(func: &mut Function, cx: &mut Context) -> Result<()> {
     let signature = cx.info.signature(func);
     let types = &cx.info.types;
-    let places = Places::new(cx.graph.reserved_for(cx.info, Some(func.symbol)));
+    let places = Places::new(&cx.gpu, cx.graph.reserved_for(cx.info, Some(func.symbol)));
     let b = &mut at_entry(func, cx);
-    let mut receiver = Receiver { types, places, frame_base: frame_base(b) };
+    let mut receiver = Receiver { types, places, frame_base: frame_base(b, &cx.gpu) };
     let mut result_address = None;
     if is_returned_in_memory(types, signature.result) {
         result_address = Some(receiver.value(b, POINTER, ParamFlags::empty()));

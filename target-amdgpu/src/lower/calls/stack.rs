@@ -12,14 +12,12 @@ use comber_mir::{
 use crate::abi::convention::STACK_ALIGN;
 use crate::abi::lds::in_lds;
 use crate::context::Context;
-use crate::info::gpu::space;
+use crate::info::gpu::{Gpu, space};
 use crate::info::registers::WORD_BYTES;
 use crate::intrinsics::{Builtin, Traits, builtin, builtin_statement};
 use crate::lower::{may_call, pointer_into_object, replace_by_copy};
 
 pub(super) const POINTER: Type = Type::pointer(space::PRIVATE, 32);
-/// No processor gives a lane more scratch than this many bits address.
-const ADDRESS_BITS: i64 = 18;
 
 pub(super) fn stack_address(b: &mut Builder, base: VReg, offset: u32) -> VReg {
     let offset = b.int(Type::I32, offset.into());
@@ -32,9 +30,10 @@ pub(super) fn object_address(b: &mut Builder, object: FrameObject) -> VReg {
     b.value(G::FrameIndex, POINTER, &[object.into()])
 }
 
-pub(super) fn frame_base(b: &mut Builder) -> VReg {
+pub(super) fn frame_base(b: &mut Builder, gpu: &Gpu) -> VReg {
+    let address_bits = i64::from(gpu.max_scratch().ilog2() + 1);
     let base = builtin(b, Builtin::FrameBase, Type::I32, &[]);
-    let base = b.value(G::AssertZExt, Type::I32, &[base.into(), ADDRESS_BITS.into()]);
+    let base = b.value(G::AssertZExt, Type::I32, &[base.into(), address_bits.into()]);
     b.cast(G::IntToPtr, POINTER, base)
 }
 

@@ -4,6 +4,7 @@ use comber_amdgpu_mc::imm::{mods, sdwa};
 use comber_amdgpu_mc::{Opcode, OperandName, ValueType, is_inline_constant, op};
 use comber_mir::{FloatPredicate, G, Type, VReg};
 
+use crate::info::operations::Operation;
 use crate::info::registers::Bank;
 use crate::select::draft::Source;
 use crate::select::{Node, Selector, Value};
@@ -43,15 +44,34 @@ pub(super) fn convert_high_half(s: &mut Selector, node: &Node) -> Option<()> {
 }
 
 pub(super) fn min_max_of_three(s: &mut Selector, node: &Node) -> Option<()> {
+    let opcode = if node.opcode == G::FMinNum { op::V_MIN3_F32_e64 } else { op::V_MAX3_F32_e64 };
+    let args = three_operands(s, node)?;
+    let sources = args.map(|arg| s.float_source(arg));
+    s.emit_with_mods(opcode, node.result, &sources);
+    Some(())
+}
+
+/// Where the processor has no instruction for two operands, one of them comes twice.
+pub(super) fn minimum_maximum_of_three(s: &mut Selector, node: &Node) -> Option<()> {
+    let opcode = if node.opcode == G::FMinimum { op::V_MINIMUM3_F32_e64 } else { op::V_MAXIMUM3_F32_e64 };
+    let args = match three_operands(s, node) {
+        Some(args) => args,
+        None if Operation::on(node.opcode, node.ty)?.has_vector_form(&s.gpu) => return None,
+        None => [node.args[0], node.args[1], node.args[1]],
+    };
+    let sources = args.map(|arg| s.float_source(arg));
+    s.emit_with_mods(opcode, node.result, &sources);
+    Some(())
+}
+
+/// The operands of an operation on `f32` and of a like one that only it uses.
+fn three_operands(s: &Selector, node: &Node) -> Option<[VReg; 3]> {
     if node.ty != Type::F32 {
         return None;
     }
-    let opcode = if node.opcode == G::FMinNum { op::V_MIN3_F32_e64 } else { op::V_MAX3_F32_e64 };
     for [inner, other] in node.both_orders() {
         if let Some([left, right]) = s.absorbable_args(inner, node.opcode) {
-            let sources = [left, right, other].map(|arg| s.float_source(arg));
-            s.emit_with_mods(opcode, node.result, &sources);
-            return Some(());
+            return Some([left, right, other]);
         }
     }
     None

@@ -1,4 +1,4 @@
-//! Patterns for vector additions of `i64`, which are mostly addresses.
+//! Patterns for arithmetic on `i64`, which is mostly on addresses.
 
 use comber_amdgpu_mc::op;
 use comber_mir::{G, VReg};
@@ -9,6 +9,7 @@ use crate::select::{Node, Selector, Value};
 const MAX_FUSED_SHIFT: u128 = 4;
 /// A shift that more additions than this share is cheaper than a multiply-add for each.
 const MAX_SHIFT_USERS: u8 = 2;
+const LEAST_INLINE_INTEGER: i64 = -16;
 
 pub(super) fn multiply_add(s: &mut Selector, node: &Node) -> Option<()> {
     for [product, addend] in node.both_orders() {
@@ -65,5 +66,28 @@ fn add_scaled(s: &mut Selector, dst: VReg, scaled: VReg, addend: VReg) -> Option
     }
     let sources = [s.word(index, 0), Value::Bits(1 << amount), s.value(addend)];
     s.emit(s.gpu.long_multiply_add(is_signed), dst, &sources);
+    Some(())
+}
+
+/// One scalar instruction for both words, unless one of them is constant or an extension, which the pair of
+/// instructions takes as it is.
+pub(super) fn whole_scalar(s: &mut Selector, node: &Node) -> Option<()> {
+    let args = [node.args[0], node.args[1]];
+    let is_in_pair = |arg: VReg| match s.func.int_of(arg) {
+        Some(value) => (LEAST_INLINE_INTEGER..=i32::MAX.into()).contains(&value),
+        None => s.constant_words(arg, 0, 1).is_none() && s.constant_words(arg, 1, 1).is_none(),
+    };
+    let opcode = match node.opcode {
+        G::Mul => op::S_MUL_U64,
+        _ if !args.into_iter().all(is_in_pair) => return None,
+        G::Add => op::S_ADD_U64,
+        _ => op::S_SUB_U64,
+    };
+    let are_words = args.iter().all(|&arg| s.fits_signed(arg, 32)) || args.iter().all(|&arg| s.fits_unsigned(arg, 32));
+    if opcode == op::S_MUL_U64 && are_words {
+        return None;
+    }
+    let values = args.map(|arg| s.value(arg));
+    s.emit(opcode, node.result, &values);
     Some(())
 }

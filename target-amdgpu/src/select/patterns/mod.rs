@@ -2,6 +2,7 @@
 //!
 //! Each list is tried in order, and the first pattern that applies selects the instruction.
 
+mod bitwise;
 mod float;
 mod long;
 mod word;
@@ -72,11 +73,13 @@ pub(super) static WORD: &[Pattern] = &[
     vector(&[Mul], Always, word::multiply_24),
     vector(&[Add], Always, word::multiply_add_24),
     vector(&[Mul], Always, word::multiply_by_shift),
+    vector(&[And, Or, Xor], Instruction(op::V_BITOP3_B32_e64), bitwise::truth_table),
     vector(&[Add, Shl, Or, Xor, UMin, UMax, SMin, SMax], Always, word::fusion),
     vector(&[Or, Xor, Add], Always, word::bit_insert),
 ];
 
 pub(super) static LONG: &[Pattern] = &[
+    scalar(&[Add, Sub, Mul], Instruction(op::S_ADD_U64), long::whole_scalar),
     vector(&[Add], Always, long::multiply_add),
     vector(&[Add], Instruction(op::V_LSHL_ADD_U64_e64), long::shift_add),
     vector(&[Add], Always, long::add_scaled_word),
@@ -86,8 +89,13 @@ pub(super) static FLOAT: &[Pattern] = &[
     any_bank(&[UiToFp, SiToFp], Always, float::convert_byte),
     any_bank(&[FpExt], Instruction(op::V_CVT_F32_F16_sdwa), float::convert_high_half),
     any_bank(&[FMinNum, FMaxNum], Always, float::min_max_of_three),
+    any_bank(&[FMinimum, FMaximum], Instruction(op::V_MINIMUM3_F32_e64), float::minimum_maximum_of_three),
     any_bank(&[Fma], Feature(|cx| cx.kernel.uses_fma_mix), float::mixed_fma),
-    any_bank(&[Fma], Feature(|cx| !cx.gpu.features().vop3_literal), float::fma_with_literal),
+    any_bank(
+        &[Fma],
+        Feature(|cx| !cx.gpu.features().vop3_literal && op::V_FMAAK_F32.is_available(&cx.gpu)),
+        float::fma_with_literal,
+    ),
 ];
 
 pub(super) static SELECT: &[Pattern] = &[vector(&[Select], Always, float::bound_by_constant)];

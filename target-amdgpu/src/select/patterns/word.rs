@@ -174,7 +174,7 @@ fn try_emit(s: &mut Selector, opcode: Opcode, dst: VReg, args: [VReg; 3]) -> boo
 }
 
 /// The low word of a value, for a question about operands. It does not count as needed.
-fn sketch(s: &Selector, reg: VReg) -> Value {
+pub(super) fn sketch(s: &Selector, reg: VReg) -> Value {
     let (source, word) = s.trace(reg, 0, 1);
     match s.constant_words(reg, 0, 1) {
         Some(bits) => Value::Bits(bits),

@@ -87,7 +87,7 @@ impl Fixer<'_, '_> {
 
     /// Emits a legal VALU instruction before `model`, with its flags. A lane mask that `results` lacks goes unused.
     pub fn emit(&mut self, model: Inst, opcode: Opcode, results: &[VReg], sources: &[Operand]) {
-        let mut new = NewInst::new(opcode.for_subtarget(self.gpu).unwrap_or(opcode));
+        let mut new = NewInst::new(self.gpu.form_of(opcode).unwrap_or(opcode));
         let mut given = results.iter().copied();
         let mut half = None;
         if let Some(info) = new.desc().operand(Vdst) {

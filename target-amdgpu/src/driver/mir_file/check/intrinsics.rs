@@ -1,12 +1,13 @@
 //! The rules for calls of intrinsics, and for the opcodes that legalization names in generic instructions.
 
-use comber_amdgpu_mc::{Flags, Opcode, OperandFlags, OperandInfo, OperandName, Variant, op};
-use comber_mir::{InstData, Type};
+use comber_amdgpu_mc::{Flags, Opcode, OperandFlags, OperandInfo, OperandName, Variant};
+use comber_mir::{InstData, MemOperand, Type};
 use smallvec::SmallVec;
 
 use super::generic::{WORD_BITS, are_registers, is_scalar_access_size, is_vector_access_size};
 use super::{Checker, Verdict, require};
 use crate::driver::form::Form;
+use crate::info::accesses;
 use crate::info::gpu::space;
 use crate::info::occupancy::ADDRESSABLE_VGPRS;
 use crate::intrinsics::{AccessOpcodes, BufferAccess, Builtin, Lowering, Role, Traits, named_opcode};
@@ -24,6 +25,18 @@ struct Call {
 impl Call {
     fn fits_signature(&self) -> bool {
         self.callee.row().signature.fits(&self.results, &self.args)
+    }
+
+    /// Whether it fits its signature, where vectors of floats have become tuples of words.
+    fn fits_in_words(&self) -> bool {
+        let signature = &self.callee.row().signature;
+        let floats = signature.fixed_result();
+        let words = Type::I32.vector(floats.lanes() as u16);
+        let mut args = self.args.clone();
+        if let Some(accumulator) = args.get_mut(2).filter(|ty| **ty == words) {
+            *accumulator = floats;
+        }
+        self.results[..] == [words] && signature.fits(&[floats], &args)
     }
 
     /// How many operands that name opcodes follow its arguments in legal code.
@@ -45,7 +58,7 @@ impl Call {
         let desc = opcode.desc();
         let fits_role = |(role, &ty): (&Role, &Type)| match *role {
             Role::Operand(name) => desc.operand(name).is_some_and(|info| fits_operand(info, ty)),
-            Role::Scaled(..) | Role::ResultByte | Role::Unused => ty.is_int() && !ty.is_vector(),
+            Role::Scaled(..) | Role::TwoBits(_) | Role::Unused => ty.is_int() && !ty.is_vector(),
             Role::M0 => ty.bits() == WORD_BITS,
             Role::Vcc => ty == Type::I1,
         };
@@ -103,17 +116,26 @@ impl Checker<'_, '_> {
             (ArithmeticFence, _) => matches!((results, args), ([result], [value]) if result == value),
             (callee, _) if callee.has(Traits::BY_WORD) => call.fits_signature() && results[0].bits() == WORD_BITS,
             (_, Lowering::Instruction(opcode)) => call.fits_instruction(opcode),
+            (_, Lowering::Load(opcode)) => {
+                let (space, address) =
+                    if opcode.desc().is(Flags::DS) { (space::LOCAL, Type::I32) } else { (space::GLOBAL, Type::I64) };
+                let fits_result = matches!(results, &[result] if fits_operand(&opcode.desc().operands()[0], result));
+                fits_result && args == [address] && matches!(data.mem(), [mem] if mem.space == space)
+            }
+            (ScaledMfma16x16x128 | ScaledMfma32x32x64, _) => call.fits_in_words(),
             (KernargPtr | ImplicitargPtr | DispatchPtr | QueuePtr, _) => results == [Type::I64] && args.is_empty(),
             (ScalarBufferLoad, _) => match (results, args) {
                 ([result], [resource, Type::I32, Type::I32]) => {
-                    is_resource(*resource) && is_scalar_access_size(result.bits() / u8::BITS)
+                    let is_narrow = |mem: &MemOperand| matches!(mem.size, 1 | 2) && *result == Type::I32;
+                    let has_size = is_scalar_access_size(result.bits() / u8::BITS) && data.mem().iter().all(is_narrow);
+                    is_resource(*resource) && has_size
                 }
                 _ => false,
             },
             (GlobalLoadLds | LoadToLds | GlobalLoadAsyncLds | LoadAsyncToLds, _) => {
-                let opcodes = [op::GLOBAL_LOAD_LDS_UBYTE, op::GLOBAL_LOAD_LDS_USHORT, op::GLOBAL_LOAD_LDS_DWORD];
                 let named = data.args().last().copied().and_then(named_opcode);
-                require(named.is_some_and(|opcode| opcodes.contains(&opcode)), WRONG_OPCODE)?;
+                let wanted = data.mem().first().and_then(|mem| accesses::global_to_lds(mem.size));
+                require(named.is_some() && named == wanted, WRONG_OPCODE)?;
                 let has_types = results.is_empty() && args == [Type::I64, Type::I32, Type::I32, Type::I32, Type::I32];
                 has_types && data.mem().len() == 1
             }

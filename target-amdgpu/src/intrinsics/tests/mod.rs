@@ -1,5 +1,7 @@
 //! Holds the table against the instruction table, and against LLVM.
 
+mod against_llc;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -74,15 +76,21 @@ struct Call {
     args: Vec<Type>,
 }
 
+fn list(types: &[Type], value: &str) -> String {
+    types.iter().map(|&ty| llvm_type(ty) + value).collect::<Vec<_>>().join(", ")
+}
+
 impl Call {
-    fn module(&self) -> String {
-        let list =
-            |types: &[Type], value: &str| types.iter().map(|&ty| llvm_type(ty) + value).collect::<Vec<_>>().join(", ");
-        let result = match self.results.len() {
+    fn result_type(&self) -> String {
+        match self.results.len() {
             0 => "void".to_owned(),
             1 => list(&self.results, ""),
             _ => format!("{{ {} }}", list(&self.results, "")),
-        };
+        }
+    }
+
+    fn module(&self) -> String {
+        let result = self.result_type();
         let callee = format!("{result} @{}", self.name);
         let call = format!("call {callee}({})", list(&self.args, " zeroinitializer"));
         format!("declare {callee}({})\ndefine void @f() {{ {call} ret void }}\n", list(&self.args, ""))
@@ -112,7 +120,14 @@ fn llvm_takes(module: &str) -> bool {
 /// The types that are tried where a signature leaves a choice.
 fn sample_types() -> Vec<Type> {
     let mut types = vec![Type::I1, Type::I16, Type::I32, Type::I64, Type::F16, Type::BF16, Type::F32, Type::F64];
-    types.extend([Type::I16.vector(2), Type::BF16.vector(2), Type::I32.vector(4)]);
+    types.extend([
+        Type::I16.vector(2),
+        Type::BF16.vector(2),
+        Type::I32.vector(4),
+        Type::I16.vector(4),
+        Type::F16.vector(8),
+        Type::I32.vector(8),
+    ]);
     let spaces = [space::GLOBAL, space::LOCAL, space::BUFFER_FAT_POINTER, space::BUFFER_RESOURCE];
     types.extend(spaces.map(|space| LAYOUT.pointer(space)));
     types
