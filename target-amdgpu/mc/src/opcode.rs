@@ -159,14 +159,22 @@ impl Opcode {
         self.sibling(self.desc().form, self.desc().variant().difference(Variant::TRUE16) | Variant::FAKE16)
     }
 
-    /// The same instruction and form as the subtarget has it: plain, true16 or fake16, with or without `_nosdst`
-    /// and `_gfx9`, for its wave size. The operands may differ between these.
+    /// The same instruction and form as the subtarget has it: plain, true16 or fake16, with or without `_nosdst`,
+    /// `_gfx9` and `_VBUFFER`, for its wave size. The operands may differ between these.
     pub fn for_subtarget(self, subtarget: &Subtarget) -> Option<Opcode> {
+        // A plain buffer opcode may have an encoding where `_VBUFFER` is the one that states the operands rightly.
+        if self.desc().is(Flags::BUFFER)
+            && let Some(wide) = self.with_variant(Variant::VBUFFER, true)
+            && wide.is_available(subtarget)
+        {
+            return Some(wide);
+        }
         if self.is_available(subtarget) {
             return Some(self);
         }
-        let free =
-            Variant::TRUE16 | Variant::FAKE16 | Variant::NO_SDST | Variant::NO_M0 | Variant::WAVE32 | Variant::WAVE64;
+        let halves = Variant::TRUE16 | Variant::FAKE16;
+        let waves = Variant::WAVE32 | Variant::WAVE64;
+        let free = halves | waves | Variant::NO_SDST | Variant::NO_M0 | Variant::VBUFFER;
         let desc = self.desc();
         self.row().find(|other| {
             let theirs = other.desc();

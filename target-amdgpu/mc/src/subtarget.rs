@@ -109,7 +109,7 @@ pub struct Subtarget {
 }
 
 impl Subtarget {
-    /// The processor with LLVM's defaults: on RDNA, wave32 with real true16 in workgroup-processor mode.
+    /// The processor with LLVM's defaults: on RDNA, wave32 in workgroup-processor mode, and on gfx11 real true16.
     pub const fn new(processor: Processor) -> Subtarget {
         let features = &processor.facts().features;
         Subtarget {
@@ -117,7 +117,7 @@ impl Subtarget {
             wave32: features.wave32,
             xnack: if features.xnack { Setting::Any } else { Setting::Unsupported },
             sramecc: if features.sramecc { Setting::Any } else { Setting::Unsupported },
-            real_true16: features.true16,
+            real_true16: features.true16_by_default,
             cumode: !features.workgroup_processors,
             unaligned_access_mode: true,
             has_unaligned_hardware: true,
@@ -206,9 +206,9 @@ impl Subtarget {
         Subtarget { wave32: wave32 && self.features().wave32, ..self }
     }
 
-    /// This subtarget with each 16-bit value in a whole register.
-    pub(crate) fn without_real_true16(self) -> Subtarget {
-        Subtarget { real_true16: false, ..self }
+    /// This subtarget with the other way of holding 16-bit values, if its processor has both.
+    pub(crate) fn with_other_halves(self) -> Option<Subtarget> {
+        self.features().true16.then_some(Subtarget { real_true16: !self.real_true16, ..self })
     }
 
     /// Chooses between compute-unit and workgroup-processor mode, where the processor has both.

@@ -115,7 +115,7 @@ fn every_encodable_form_agrees_with_llvm() {
     let mut failures = Vec::new();
     for (file, processor) in FILES {
         for row in rows(file) {
-            let features = if row[2].contains("_fake16") { "-real-true16" } else { "" };
+            let features = if row[2].contains("_fake16") { "-real-true16" } else { "+real-true16" };
             let subtarget = subtarget(processor, features).with_wave32(!row[2].contains("_w64"));
             if !is_foreign(&row, &subtarget)
                 && let Err(problem) = check_row(&row, &subtarget)
