@@ -58,7 +58,7 @@ pub(crate) fn passes<'m>() -> Vec<Pass<Context<'m>>> {
         Pass::required("amdgpu-wait-sgpr-hazards", late::wait_for_rewritten_sgprs)
             .also_alone(Properties::ALLOCATED, late::wait_for_rewritten_sgprs),
         Pass::required("post-RA-hazard-rec", late::avoid_hazards)
-            .also_alone(Properties::ALLOCATED, llvm_mir::avoid_hazards),
+            .also_alone(Properties::SELECTED, llvm_mir::avoid_hazards),
         Pass::optional("amdgpu-insert-delay-alu", late::insert_delays),
         Pass::required("branch-relaxation", late::relax_branches),
     ]

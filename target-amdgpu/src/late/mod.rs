@@ -29,7 +29,7 @@ pub(crate) use dual_issue::pair_instructions;
 pub(crate) use expand_pseudos::expand_pseudos;
 pub(crate) use hazards::{avoid_hazards, avoid_hazards_with, wait_for_rewritten_sgprs};
 pub(crate) use memory_legalizer::legalize_memory;
-pub(crate) use operand_errata::avoid_operand_errata;
+pub(crate) use operand_errata::{avoid_operand_errata, avoid_shifts_by_last_vgpr};
 pub(crate) use shrink::shrink_instructions;
 pub(crate) use traps::expand_traps;
 pub(crate) use waitcnts::{WaitSettings, insert_waitcnts, insert_waitcnts_with};

@@ -5,10 +5,12 @@
 
 use comber_amdgpu_mc::imm::{mods, sdwa};
 use comber_amdgpu_mc::{Erratum, Flags, Form, Format, OperandName, Operation, Reg, RegFile, op};
-use comber_mir::{Error, Function, Inst, InstData, Operand, PhysReg, RegFlags, RegOperand, Result, Scratch};
+use comber_mir::{
+    Error, Function, Inst, InstData, InstFlags, Operand, PhysReg, Position, RegFlags, RegOperand, Result, Scratch,
+};
 
 use super::dual_issue::{misses_interlock, split_pair};
-use super::edit::{find_all, issued, register, registers};
+use super::edit::{find_all, issued, register, registers, with_imm};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst, operand_index};
@@ -21,11 +23,8 @@ pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context, scratc
     let gpu = &cx.gpu;
     let mut last_vgpr = None;
     for inst in find_all(func, scratch, |data| is_suspect(gpu, data)) {
-        if let Some(amount) = amount_that_ends_a_granule(&func[inst]) {
-            let last = *last_vgpr.get_or_insert_with(|| highest_vgpr(func));
-            if amount.index() >= last {
-                move_amount(func, gpu, inst, amount);
-            }
+        if amount_that_ends_a_granule(&func[inst]).is_some() {
+            protect_shift(func, gpu, inst, &mut last_vgpr);
         } else if converts_fp8_without_sdwa(&func[inst]) {
             use_sdwa(func, gpu, inst);
         } else if loses_low_result(&func[inst]) {
@@ -35,6 +34,26 @@ pub(crate) fn avoid_operand_errata(func: &mut Function, cx: &mut Context, scratc
         }
     }
     Ok(())
+}
+
+/// Avoids only [`Erratum::ShiftByLastVgpr`], as LLVM's hazard recognizer does.
+pub(crate) fn avoid_shifts_by_last_vgpr(func: &mut Function, gpu: &Gpu, scratch: &Scratch) {
+    if !gpu.has_erratum(Erratum::ShiftByLastVgpr) {
+        return;
+    }
+    let mut last_vgpr = None;
+    for shift in find_all(func, scratch, |data| amount_that_ends_a_granule(data).is_some()) {
+        protect_shift(func, gpu, shift, &mut last_vgpr);
+    }
+}
+
+/// Moves the amount of a shift if that is in the function's last VGPR, which is found out once.
+fn protect_shift(func: &mut Function, gpu: &Gpu, shift: Inst, last_vgpr: &mut Option<u32>) {
+    let amount = amount_that_ends_a_granule(&func[shift]).expect("it was found for that");
+    let last = *last_vgpr.get_or_insert_with(|| highest_vgpr(func));
+    if amount.index() >= last {
+        move_amount(func, gpu, shift, amount);
+    }
 }
 
 #[inline]
@@ -86,7 +105,13 @@ fn move_amount(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg) {
     }
     let source = data.get(OperandName::Src0).expect("a shift has an amount");
     let low_word = phys(mc_reg(result).dword(0));
-    NewInst::of(op::V_MOV_B32_e32, &[low_word.into(), source]).insert_before(gpu, func, shift);
+    insert_beside(
+        func,
+        gpu,
+        shift,
+        Position::Before(shift),
+        NewInst::of(op::V_MOV_B32_e32, &[low_word.into(), source]),
+    );
     func[shift].set(OperandName::Src0, low_word);
 }
 
@@ -94,6 +119,10 @@ fn move_amount(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg) {
 fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg, value: PhysReg) {
     let lowest_pair = Reg::vgpr(0, 2);
     let refuge = if phys(lowest_pair).overlaps(value) { Reg::vgpr(2, 2) } else { lowest_pair };
+    // LLVM's MIR has its waits already, and a load may be on its way to the refuge.
+    if func.is_foreign() {
+        insert_beside(func, gpu, shift, Position::Before(shift), with_imm(op::S_WAITCNT, 0));
+    }
     swap_around(func, gpu, shift, amount, refuge.dword(1));
     // The amount may be the value's own high word, and then the whole value has to move.
     if value.overlaps(phys(amount)) {
@@ -108,9 +137,16 @@ fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg,
 fn swap_around(func: &mut Function, gpu: &Gpu, inst: Inst, left: Reg, right: Reg) {
     let result = |reg: Reg| Operand::from(phys(reg));
     let source = |reg: Reg| Operand::from(RegOperand::new(phys(reg)).with(RegFlags::UNDEF));
-    let mut swap = NewInst::of(op::V_SWAP_B32, &[result(left), result(right), source(right), source(left)]);
-    swap.insert_before(gpu, func, inst);
-    swap.insert(gpu, func, func.after(inst), func[inst].loc);
+    let swap = NewInst::of(op::V_SWAP_B32, &[result(left), result(right), source(right), source(left)]);
+    insert_beside(func, gpu, inst, Position::Before(inst), swap.clone());
+    insert_beside(func, gpu, inst, func.after(inst), swap);
+}
+
+/// Puts a new instruction at a place next to `inst`, and in its bundle if it has one.
+fn insert_beside(func: &mut Function, gpu: &Gpu, inst: Inst, at: Position, mut new: NewInst) {
+    let bundled = func[inst].flags & InstFlags::BUNDLED;
+    let inserted = new.insert(gpu, func, at, func[inst].loc);
+    func[inserted].flags |= bundled;
 }
 
 /// Selection never makes such a conversion, but inline assembly can. DPP has no counterpart in SDWA.

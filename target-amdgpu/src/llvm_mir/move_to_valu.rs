@@ -4,7 +4,7 @@
 //! move too, and a condition that was in SCC becomes a lane mask. It also uses scalar instructions that comber never
 //! selects.
 
-use comber_amdgpu_mc::{Format, Opcode, op};
+use comber_amdgpu_mc::{Flags, Format, Opcode, OperandName, op};
 use comber_mir::{Function, G, Inst, InstData, Operand, RegOperand, VReg};
 use rustc_hash::FxHashMap;
 
@@ -23,6 +23,8 @@ enum Form {
     Carry(Opcode),
     /// It converts the high half of its source.
     HighHalf,
+    /// It is a transcendental function of a scalar, which has the modifiers of its vector form.
+    Transcendental(Opcode),
     Select,
     Branch,
 }
@@ -48,9 +50,29 @@ fn extra_form(opcode: Opcode) -> Option<VectorForm> {
     Some(VectorForm { opcode: vector, sources: Sources::Same })
 }
 
+/// The vector form of one of the VALU's functions from an SGPR to an SGPR.
+fn transcendental_form(opcode: Opcode) -> Option<Opcode> {
+    Some(match opcode {
+        op::V_S_EXP_F32_e64 => op::V_EXP_F32_e64,
+        op::V_S_LOG_F32_e64 => op::V_LOG_F32_e64,
+        op::V_S_RCP_F32_e64 => op::V_RCP_F32_e64,
+        op::V_S_RSQ_F32_e64 => op::V_RSQ_F32_e64,
+        op::V_S_SQRT_F32_e64 => op::V_SQRT_F32_e64,
+        op::V_S_EXP_F16_e64 => op::V_EXP_F16_fake16_e64,
+        op::V_S_LOG_F16_e64 => op::V_LOG_F16_fake16_e64,
+        op::V_S_RCP_F16_e64 => op::V_RCP_F16_fake16_e64,
+        op::V_S_RSQ_F16_e64 => op::V_RSQ_F16_fake16_e64,
+        op::V_S_SQRT_F16_e64 => op::V_SQRT_F16_fake16_e64,
+        _ => return None,
+    })
+}
+
 impl Form {
     fn of(data: &InstData) -> Option<Form> {
         let opcode = data.mc()?;
+        if let Some(vector) = transcendental_form(opcode) {
+            return Some(Form::Transcendental(vector));
+        }
         let vector = VectorForm::of(data).or_else(|| extra_form(opcode));
         Some(match opcode {
             op::S_CVT_HI_F32_F16 => Form::HighHalf,
@@ -170,6 +192,7 @@ impl Masks {
                 fixer.emit(inst, op::V_LSHRREV_B32_e64, &[shifted], &[Operand::Imm(16), sources[0]]);
                 fixer.emit(inst, op::V_CVT_F32_F16_e64, &[result], &[shifted.into()]);
             }
+            Form::Transcendental(opcode) => convert_with_modifiers(fixer, inst, opcode),
             Form::Select => {
                 let mask = self.condition(fixer, inst);
                 fixer.word_by_word(inst, op::V_CNDMASK_B32_e64, &[sources[1], sources[0]], Some(mask));
@@ -187,5 +210,20 @@ impl Masks {
         let is_taken_if_set = fixer.func[inst].mc() == Some(op::S_CBRANCH_SCC1);
         let branch = if is_taken_if_set { op::S_CBRANCH_VCCNZ } else { op::S_CBRANCH_VCCZ };
         NewInst::of(branch, &[target]).insert_before(gpu, fixer.func, inst);
+    }
+}
+
+/// Emits the vector form of an instruction with one source, and gives it the same modifiers.
+fn convert_with_modifiers(fixer: &mut Fixer, scalar: Inst, opcode: Opcode) {
+    let result = fixer.func[scalar].result();
+    let source = fixer.func[scalar].get(OperandName::Src0).expect("it has a source");
+    fixer.emit(scalar, opcode, &[result], &[source]);
+    // The result may have been widened after it.
+    let func = &mut *fixer.func;
+    let mut earlier = std::iter::successors(func.prev(scalar), |&inst| func.prev(inst));
+    let vector = earlier.find(|&inst| func[inst].is(Flags::TRANS)).expect("it has just been emitted");
+    for name in [OperandName::Src0Mods, OperandName::Clamp, OperandName::Omod] {
+        let bits = func[vector].imm(name) | func[scalar].imm(name);
+        func[vector].set(name, bits);
     }
 }

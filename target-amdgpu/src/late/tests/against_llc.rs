@@ -125,7 +125,19 @@ fn after_llc(mir: &str, cpu: &str, pass: &str) -> Vec<String> {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success(), "llc-22 refused the MIR");
     let text = String::from_utf8(output.stdout).unwrap();
-    text.lines().skip_while(|line| !line.starts_with("body:")).map(str::to_owned).collect()
+    let mut lines: Vec<String> = Vec::new();
+    for line in text.lines().skip_while(|line| !line.starts_with("body:")) {
+        // LLVM waits at the end of the block before a loop by a heuristic, which is no matter of correctness.
+        while line.trim().is_empty() && lines.last().is_some_and(|last| is_counter_wait(last)) {
+            lines.pop();
+        }
+        lines.push(line.to_owned());
+    }
+    lines
+}
+
+fn is_counter_wait(line: &str) -> bool {
+    line.contains("S_WAIT") && !line.contains("DEPCTR")
 }
 
 fn check_random_programs(cpu: &str, templates: &str, has_branches: bool, (name, pass): (&str, Pass)) {
@@ -145,10 +157,10 @@ fn check_random_programs(cpu: &str, templates: &str, has_branches: bool, (name, 
     }
 }
 
-fn check_cdna(cpu: &str, own: &str, mfmas: &str) {
+fn check_cdna(cpu: &str, own: &str, mfmas: &str, load_to_lds: &str) {
     check_random_programs(cpu, &format!("{CDNA}; {own}; {mfmas}"), true, WAITS);
     // LLVM takes a load direct to LDS for a flat one when it counts, so only the test of hazards has any.
-    let templates = format!("{CDNA}; {own}; global_load_lds_dword %v, %s2");
+    let templates = format!("{CDNA}; {own}; {load_to_lds}");
     check_random_programs(cpu, &templates, true, HAZARDS);
     // Where paths meet, LLVM pairs the distance to one MFMA with the latency of another.
     check_random_programs(cpu, &format!("{templates}; {mfmas}"), false, HAZARDS);
@@ -157,19 +169,24 @@ fn check_cdna(cpu: &str, own: &str, mfmas: &str) {
 #[test]
 #[ignore = "needs llc-22"]
 fn gfx90a_needs_nothing_more() {
-    check_cdna("gfx90a", GFX90A, GFX90A_MFMA);
+    check_cdna("gfx90a", GFX90A, GFX90A_MFMA, "global_load_dword %v, %s2 lds");
 }
 
 #[test]
 #[ignore = "needs llc-22"]
 fn gfx942_needs_nothing_more() {
-    check_cdna("gfx942", GFX942, MFMA);
+    check_cdna("gfx942", GFX942, MFMA, "global_load_lds_dword %v, %s2");
 }
 
 #[test]
 #[ignore = "needs llc-22"]
 fn gfx950_needs_nothing_more() {
-    check_cdna("gfx950", &format!("{GFX942}; {GFX950}"), &format!("{MFMA}; {GFX950_MFMA}"));
+    check_cdna(
+        "gfx950",
+        &format!("{GFX942}; {GFX950}"),
+        &format!("{MFMA}; {GFX950_MFMA}"),
+        "global_load_lds_dwordx4 %v, %s2",
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the wait states of an MFMA depend on.
 
-use comber_amdgpu_mc::{Opcode, OperandName, Operation, ValueType};
+use comber_amdgpu_mc::{Generation, Opcode, OperandName, Operation, ValueType};
 
 use crate::info::gpu::Gpu;
 
@@ -40,7 +40,7 @@ impl Mfma {
             Some(ValueType::F32) if has_single_factors => Pipeline::Sgemm,
             _ => Pipeline::Xdl,
         };
-        Mfma { pipeline, passes: gpu.cost_of(opcode).held, operation: desc.operation }
+        Mfma { pipeline, passes: passes_of(gpu, opcode), operation: desc.operation }
     }
 
     /// Whether it is the smallest product of doubles, which adds after its last pass and so writes late.
@@ -60,4 +60,12 @@ impl Mfma {
     pub fn forwards_to(self, next: Mfma, overlap: Overlap) -> bool {
         overlap == Overlap::Exact && next.operation == self.operation
     }
+}
+
+/// LLVM's MIR may have an MFMA that the processor lacks. That takes the passes of a family which has it.
+fn passes_of(gpu: &Gpu, opcode: Opcode) -> u8 {
+    let has_it = |generation: &Generation| opcode.base_size(*generation) != 0;
+    let mut own_first = std::iter::once(gpu.generation()).chain(Generation::ALL.iter().copied());
+    let generation = own_first.find(has_it).unwrap_or(gpu.generation());
+    opcode.schedule(generation).held
 }
