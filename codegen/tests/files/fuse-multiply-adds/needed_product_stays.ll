@@ -13,7 +13,7 @@ define float @f(float %x, float %y, ptr %p) {
 ; body: |
 ;   bb.0:
 ;     %0:_(i32) = G_INTRINSIC intrinsic(@comber.frame.base)
-;     %1:_(i32) = G_ASSERT_ZEXT %0, 18
+;     %1:_(i32) = G_ASSERT_ZEXT %0, 17
 ;     %2:_(p5) = G_INTTOPTR %1
 ;     %3:_(i32) = G_INTRINSIC intrinsic(@comber.vector.input), i32 0
 ;     %4:_(f32) = G_BITCAST %3

@@ -11,7 +11,7 @@ define i32 @f(i32 inreg %a, i32 %b) {
 ; body: |
 ;   bb.0:
 ;     %0:_(i32) = G_INTRINSIC intrinsic(@comber.frame.base)
-;     %1:_(i32) = G_ASSERT_ZEXT %0, 18
+;     %1:_(i32) = G_ASSERT_ZEXT %0, 17
 ;     %2:_(p5) = G_INTTOPTR %1
 ;     %3:_(i32) = G_INTRINSIC intrinsic(@comber.scalar.input), i32 0
 ;     %4:_(i32) = COPY %3

@@ -13,7 +13,7 @@ define float @f(float %a, float %b) {
 ; body: |
 ;   bb.0:
 ;     %0:_(i32) = G_INTRINSIC intrinsic(@comber.frame.base)
-;     %1:_(i32) = G_ASSERT_ZEXT %0, 18
+;     %1:_(i32) = G_ASSERT_ZEXT %0, 17
 ;     %2:_(i32) = G_INTRINSIC intrinsic(@comber.vector.input), i32 0
 ;     %3:_(i32) = G_INTRINSIC intrinsic(@comber.vector.input), i32 1
 ;     %4:_(f32) = G_BITCAST %2

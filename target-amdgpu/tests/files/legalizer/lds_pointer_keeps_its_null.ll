@@ -12,7 +12,7 @@ define ptr @f(ptr addrspace(3) %p) {
 ; body: |
 ;   bb.0:
 ;     %0:_(i32) = G_INTRINSIC intrinsic(@comber.frame.base)
-;     %1:_(i32) = G_ASSERT_ZEXT %0, 18
+;     %1:_(i32) = G_ASSERT_ZEXT %0, 17
 ;     %2:_(i32) = G_INTRINSIC intrinsic(@comber.vector.input), i32 0
 ;     %3:_(i32) = G_INTRINSIC intrinsic(@comber.shared.aperture)
 ;     %4:_(i1) = G_ICMP %2, i32 -1, intpred(ne)
