@@ -181,7 +181,9 @@ fn is_free(func: &Function, desc: &Desc, info: &OperandInfo, operand: &Operand) 
             Some(Bank::Sgpr) => info.accepts_file(RegFile::Sgpr) && (info.is_def() || !desc.is(Flags::VALU)),
             Some(Bank::Agpr) | None => false,
         },
-        Operand::Imm(value) => info.accepts_inline_constant() && is_inline_constant(value, info.value_type),
+        Operand::Imm(value) => {
+            info.accepts_inline_constant() && info.tied_to.is_none() && is_inline_constant(value, info.value_type)
+        }
         _ => false,
     }
 }
@@ -260,6 +262,9 @@ fn check_value(
     let takes_literal = || desc.accepts_literal(index, gpu);
     match operand {
         Operand::Reg(reg) => check_bank(gpu, func, info, reg).map_err(|rule| Problem::Operand(index, rule)),
+        Operand::Imm(_) if info.tied_to.is_some() => {
+            Err(Problem::Operand(index, "is tied, and so cannot be a constant"))
+        }
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
         Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
         Operand::Imm(_) if takes_literal() && desc.format == Format::Pseudo => Ok(None),

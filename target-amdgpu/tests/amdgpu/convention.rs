@@ -10,7 +10,8 @@ use comber_target_amdgpu::{FileType, Input, compile, compile_linked};
 use crate::support::{kernel, launch_on, run, verifying, words_left_by};
 
 const WAVE64: &str = "+wavefrontsize64";
-const TARGETS: [(&str, &str); 3] = [("gfx942", ""), ("gfx1100", ""), ("gfx1100", WAVE64)];
+const TARGETS: [(&str, &str); 5] =
+    [("gfx90a", ""), ("gfx942", ""), ("gfx1100", ""), ("gfx1100", WAVE64), ("gfx1201", "")];
 const MUTUAL_RECURSION: &str = "mutual recursion";
 const ITEMS: u32 = 96;
 
@@ -311,7 +312,7 @@ fn callers_and_callees_agree() {
 
 fn llc(source: &str, cpu: &str, features: &str, object: &Path) {
     // llc takes an unknown callee to use no more registers than the functions that it sees.
-    let most = if cpu == "gfx942" { "~{v63},~{a63},~{s101}" } else { "~{v127},~{s105}" };
+    let most = if cpu.starts_with("gfx9") { "~{v63},~{a63},~{s101}" } else { "~{v127},~{s105}" };
     let greedy = format!("define void @greedy() {{\n call void asm sideeffect \"\", \"{most}\"()\n ret void\n}}");
     let mut command = Command::new("llc-22");
     command.args(["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-mcpu", cpu, "-mattr", features, "-o"]).arg(object);

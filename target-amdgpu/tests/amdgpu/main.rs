@@ -7,6 +7,7 @@ mod convention;
 mod edited_mir;
 mod errata;
 mod execute;
+mod families;
 mod features;
 mod floats;
 mod intrinsics;

@@ -22,7 +22,7 @@ fn masked_loads_are_all_issued_before_any_is_awaited() {
     check_results(&source, |x| (1..=3).map(|i| if x > 10 * i { x - i } else { 100 }).sum());
     for cpu in PROCESSORS {
         let code = assembly(&source, cpu);
-        assert!(code.rfind("global_load").unwrap() < code.find("vmcnt").unwrap(), "{code}");
+        assert!(code.rfind("global_load").unwrap() < code.find("vmcnt").or(code.find("loadcnt")).unwrap(), "{code}");
     }
 }
 

@@ -3,7 +3,8 @@
 use comber_amdgpu_sim::{Kernel, Launch, Outcome};
 use comber_target_amdgpu::{FileType, Options, compile};
 
-pub const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
+/// One of each family.
+pub const PROCESSORS: [&str; 5] = ["gfx942", "gfx1100", "gfx90a", "gfx950", "gfx1201"];
 
 /// Options that check the code after each pass.
 pub fn verifying(cpu: &str) -> Options {
