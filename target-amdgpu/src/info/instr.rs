@@ -67,6 +67,12 @@ pub(crate) fn swaps_lanes(desc: &Desc) -> bool {
     matches!(desc.operation, Operation::V_PERMLANE16_SWAP_B32 | Operation::V_PERMLANE32_SWAP_B32)
 }
 
+/// Whether it is one of the VALU's transcendental instructions that take and give SGPRs.
+#[inline]
+pub(crate) fn is_scalar_transcendental(data: &InstData) -> bool {
+    data.is(Flags::TRANS) && data.get(OperandName::Sdst).is_some()
+}
+
 #[inline]
 pub(crate) fn mir_opcode(opcode: Opcode) -> comber_mir::Opcode {
     comber_mir::Opcode::Target(opcode.index())

@@ -268,6 +268,8 @@ fn check_value(
         Operand::Imm(value) if info.accepts_inline_constant() && is_inline_constant(value, info.value_type) => Ok(None),
         Operand::Imm(value) if takes_literal() && fits_literal(value, info.value_type) => Ok(Some(operand)),
         Operand::Imm(_) if takes_literal() && desc.format == Format::Pseudo => Ok(None),
+        // LLVM's frame lowering makes room for a stack object in an addition, whatever the other operand is.
+        Operand::Frame(_) if is_word_addition(desc) => Ok(None),
         Operand::Frame(_) | Operand::Text(_) | Operand::Global { .. } | Operand::Block(_) if takes_literal() => {
             Ok(Some(operand))
         }
@@ -275,6 +277,10 @@ fn check_value(
         Operand::Frame(_) | Operand::Text(_) => Ok(None),
         _ => Err(Problem::Operand(index, "cannot be this constant")),
     }
+}
+
+fn is_word_addition(desc: &Desc) -> bool {
+    matches!(desc.operation, Operation::S_ADD_I32 | Operation::V_ADD_U32 | Operation::V_ADD_CO_U32)
 }
 
 /// Returns the register, without its flags, if it takes a place on the constant bus.

@@ -1,13 +1,16 @@
 //! Replaces scalar instructions by vector ones, as the table of operations pairs them.
 
-use comber_amdgpu_mc::Opcode;
-use comber_amdgpu_mc::OperandName::{Sdst, Src0, Src1, Src2, Vdst};
+use comber_amdgpu_mc::OperandName::{Clamp, Omod, Sdst, Src0, Src0Mods, Src1, Src2, Vdst};
+use comber_amdgpu_mc::{Opcode, OperandName};
 use comber_mir::{G, Inst, InstData, Operand, RegOperand, SubReg, VReg};
 
 use super::legalize::Fixer;
 use crate::info::instr::{NewInst, TargetInst};
 use crate::info::operations::{Operation, Sources};
 use crate::info::registers::{Bank, VGPR_16};
+
+/// The modifiers that an instruction on SGPRs can have.
+const MODIFIERS: [OperandName; 3] = [Src0Mods, Clamp, Omod];
 
 /// The vector instruction that does what a scalar one does.
 #[derive(Clone, Copy)]
@@ -44,11 +47,13 @@ impl Fixer<'_, '_> {
         }
     }
 
-    /// The explicit operands that a target instruction reads.
+    /// The explicit operands that a target instruction reads, without its modifiers.
     pub fn sources(&self, inst: Inst) -> Vec<Operand> {
         let data = &self.func[inst];
-        let explicit = data.mc().expect("it is a target instruction").desc().operands().len();
-        data.operands()[data.defs().len()..explicit].to_vec()
+        let infos = data.mc().expect("it is a target instruction").desc().operands();
+        let sources =
+            infos.iter().zip(data.operands()).filter(|(info, _)| !info.is_def() && !MODIFIERS.contains(&info.name));
+        sources.map(|(_, &operand)| operand).collect()
     }
 
     /// Replaces a scalar instruction. The lane mask `condition` gets what it left in SCC.
@@ -85,7 +90,7 @@ impl Fixer<'_, '_> {
         self.insert_before(model, G::RegSequence, &operands);
     }
 
-    /// Emits a legal VALU instruction before `model`, with its flags. A lane mask that `results` lacks goes unused.
+    /// Emits a legal VALU instruction before `model`, with its flags and modifiers. A lane mask that `results` lacks goes unused.
     pub fn emit(&mut self, model: Inst, opcode: Opcode, results: &[VReg], sources: &[Operand]) {
         let mut new = NewInst::new(self.gpu.form_of(opcode).unwrap_or(opcode));
         let mut given = results.iter().copied();
@@ -103,6 +108,11 @@ impl Fixer<'_, '_> {
         }
         for (name, &source) in [Src0, Src1, Src2].into_iter().zip(sources) {
             new.set(name, source);
+        }
+        for name in MODIFIERS {
+            if let Some(bits) = self.func[model].get(name) {
+                new.set_if_present(name, bits);
+            }
         }
         let inst = new.insert_before(self.gpu, self.func, model);
         self.func[inst].flags = self.func[model].flags;

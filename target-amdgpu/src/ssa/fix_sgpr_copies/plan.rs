@@ -5,7 +5,7 @@ use comber_mir::analysis::users_in;
 use comber_mir::{Function, G, Inst, List, ListsIn, Scratch, TableIn, VReg};
 
 use super::{Rules, has_scalar_result, is_crossing, is_rename, scc_readers};
-use crate::info::instr::TargetInst;
+use crate::info::instr::{TargetInst, is_scalar_transcendental};
 
 /// Code stays scalar if that saves at least this many vector instructions.
 const MIN_SAVING: i32 = 4;
@@ -108,7 +108,8 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     fn visit_user(&mut self, user: Inst, tally: &mut Tally) {
         let data = &self.func[user];
-        let is_scalar_code = if is_rename(data) { has_scalar_result(self.func, data) } else { data.is(Flags::SALU) };
+        let computes_scalar = data.is(Flags::SALU) || is_scalar_transcendental(data);
+        let is_scalar_code = if is_rename(data) { has_scalar_result(self.func, data) } else { computes_scalar };
         let has_scalar_address = data.is(Flags::SMEM) || data.get(OperandName::Srsrc).is_some();
         if is_scalar_code && self.can_move(user) {
             self.add(user);

@@ -3,11 +3,11 @@
 use comber_amdgpu_mc::OperandName::{Clamp, Omod, Src0, Src0Mods, Src1, Src1Mods, Vdst};
 use comber_amdgpu_mc::imm::omod;
 use comber_amdgpu_mc::{Opcode, OperandName, ValueType, op};
-use comber_mir::{Inst, InstData, InstFlags, Operand, RegOperand};
+use comber_mir::{G, Inst, InstData, InstFlags, Operand, RegOperand};
 use smallvec::SmallVec;
 
 use super::Folder;
-use crate::info::instr::TargetInst;
+use crate::info::instr::{TargetInst, is_scalar_transcendental};
 
 /// The factors that an output modifier can apply.
 const FACTORS: [(f32, i64); 3] = [(0.5, omod::DIV2), (2.0, omod::MUL2), (4.0, omod::MUL4)];
@@ -30,7 +30,9 @@ fn scaling(source: Operand, factor: Operand) -> Option<Modifier> {
 }
 
 fn can_take(def: &InstData, modifier: &Modifier) -> bool {
-    let result = def.mc().and_then(|opcode| opcode.desc().operand(Vdst));
+    // The table gives a scalar result no type, but it is that of the source.
+    let typed = if is_scalar_transcendental(def) { Src0 } else { Vdst };
+    let result = def.mc().and_then(|opcode| opcode.desc().operand(typed));
     let gives_float = result.is_some_and(|info| info.value_type == ValueType::F32);
     gives_float && def.get(modifier.name) == Some(Operand::Imm(0)) && def.imm(Clamp) == 0
 }
@@ -83,6 +85,12 @@ impl Folder<'_, '_> {
             return;
         }
         self.func[def].set(modifier.name, modifier.bits);
+        if is_scalar_transcendental(&self.func[def]) {
+            self.drop_all_uses(inst);
+            self.add_use(modifier.source);
+            self.func.rewrite(inst, G::Copy, &[Operand::def(result), modifier.source]);
+            return;
+        }
         let mut operands = SmallVec::<[Operand; 16]>::from_slice(self.func[def].operands());
         let old = operands[0].reg().expect("a result is a register");
         operands[0] = RegOperand { reg: result.into(), ..old }.into();
