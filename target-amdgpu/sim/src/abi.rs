@@ -6,7 +6,8 @@ use comber_amdgpu_mc::code_object::{Argument, KernelDescriptor, ValueKind};
 use crate::error::Error;
 use crate::kernel::Kernel;
 use crate::launch::{Arg, Launch};
-use crate::memory::{GlobalMemory, LDS_APERTURE, Owner, SCRATCH_APERTURE};
+use crate::machine::{Facts, ScratchBase};
+use crate::memory::{GlobalMemory, LDS_APERTURE, Owner, SCRATCH_APERTURE, SCRATCH_MEMORY};
 use crate::registers::{Registers, Span, garbage};
 use crate::semantics::float::Mode;
 use crate::semantics::low_mask;
@@ -19,9 +20,21 @@ const WORK_ITEM_ID_BITS: u32 = 10;
 /// The SGPR with information on the work-group marks its first wave, and gives each wave's position.
 const FIRST_WAVE: u32 = 1 << 31;
 const WAVE_POSITION_SHIFT: u32 = 20;
+/// The distance between the scratch of two waves.
+const WAVE_SCRATCH: u32 = 64 * MAX_SCRATCH;
+/// A resource for scratch is swizzled and has no limit. It adds the lane to its index, and interleaves 64 of those.
+const SCRATCH_RESOURCE: [u32; 4] =
+    [SCRATCH_MEMORY as u32, (SCRATCH_MEMORY >> 32) as u32 | 1 << 31, u32::MAX, 1 << 23 | 3 << 21];
+/// The trap handler's registers with the work-group's Y and Z, the wave's position, and X (RDNA4 3.5.3.4).
+const TTMP_GROUP_YZ: u32 = 7;
+const TTMP_WAVE: u32 = 8;
+const TTMP_GROUP_X: u32 = 9;
+const TTMP_WAVE_SHIFT: u32 = 25;
+const TTMP_HAS_YZ: u32 = 1 << 30;
 
 pub(crate) struct Environment<'a> {
     descriptor: &'a KernelDescriptor,
+    facts: &'static Facts,
     block: [u32; 3],
     pub waves_per_group: u32,
     pub lds_size: u32,
@@ -48,8 +61,12 @@ impl<'a> Environment<'a> {
             (descriptor.user_sgpr_queue_ptr, 0),
             (descriptor.user_sgpr_kernarg_segment_ptr, kernarg_address),
             (descriptor.user_sgpr_dispatch_id, 0),
+            (descriptor.user_sgpr_flat_scratch_init, SCRATCH_MEMORY),
         ];
         let mut user_sgprs = Vec::new();
+        if descriptor.user_sgpr_private_segment_buffer {
+            user_sgprs.extend(SCRATCH_RESOURCE);
+        }
         for (is_enabled, pointer) in pointers {
             if is_enabled {
                 user_sgprs.extend([pointer as u32, (pointer >> 32) as u32]);
@@ -60,13 +77,14 @@ impl<'a> Environment<'a> {
         }
         user_sgprs.extend(preloaded_arguments(descriptor, &arguments));
 
-        let mut template = Registers::garbage(kernel.budget, mode(descriptor), kernel.machine.wave_size);
+        let facts = kernel.machine.facts;
+        let mut template = Registers::garbage(kernel.budget, mode(descriptor, facts), kernel.machine.wave_size);
         let sgprs = template.scalars(Span::scalar(0, descriptor.user_sgpr_count));
         for (sgpr, value) in sgprs.iter_mut().zip(user_sgprs) {
             *sgpr = value;
         }
         let environment =
-            Environment { descriptor, block: launch.block, waves_per_group, lds_size, scratch_size, template };
+            Environment { descriptor, facts, block: launch.block, waves_per_group, lds_size, scratch_size, template };
         Ok((environment, memory))
     }
 
@@ -74,6 +92,9 @@ impl<'a> Environment<'a> {
     pub fn registers(&self, group: [u32; 3], wave: u32) -> Registers {
         let mut registers = self.template.clone();
         self.set_system_sgprs(&mut registers, group, wave);
+        if self.facts.ids_in_trap_temporaries {
+            self.set_trap_temporaries(&mut registers, group, wave);
+        }
         let [width, height, depth] = self.block;
         let first = wave * registers.wave_size;
         let items = first..(first + registers.wave_size).min(width * height * depth);
@@ -94,11 +115,19 @@ impl<'a> Environment<'a> {
         if wave == 0 {
             info |= FIRST_WAVE;
         }
+        // Not even the first wave's offset is zero, so that a kernel cannot do without it.
+        let scratch_offset = (wave + 1) * WAVE_SCRATCH;
+        let has_scratch_offset = self.facts.scratch == ScratchBase::Kernel && descriptor.enable_private_segment;
+        if has_scratch_offset {
+            registers.scratch_base = SCRATCH_MEMORY + u64::from(scratch_offset);
+        }
+        let has_ids = !self.facts.ids_in_trap_temporaries;
         let system = [
-            (descriptor.system_sgpr_workgroup_id_x, x),
-            (descriptor.system_sgpr_workgroup_id_y, y),
-            (descriptor.system_sgpr_workgroup_id_z, z),
+            (has_ids && descriptor.system_sgpr_workgroup_id_x, x),
+            (has_ids && descriptor.system_sgpr_workgroup_id_y, y),
+            (has_ids && descriptor.system_sgpr_workgroup_id_z, z),
             (descriptor.system_sgpr_workgroup_info, info),
+            (has_scratch_offset, scratch_offset),
         ];
         let mut next = descriptor.user_sgpr_count;
         for (is_enabled, value) in system {
@@ -107,6 +136,20 @@ impl<'a> Environment<'a> {
                 next += 1;
             }
         }
+    }
+
+    fn set_trap_temporaries(&self, registers: &mut Registers, [x, y, z]: [u32; 3], wave: u32) {
+        let mut set = |number, value: u32| registers.write(Span::trap_temporaries(number, 1), value.into());
+        let has_z = self.descriptor.system_sgpr_workgroup_id_z;
+        // The low bits number the dispatch packet, and are not promised to be zero.
+        let mut position = wave << TTMP_WAVE_SHIFT | garbage(0) >> (32 - TTMP_WAVE_SHIFT);
+        if self.descriptor.system_sgpr_workgroup_id_y || has_z {
+            position |= TTMP_HAS_YZ;
+            let high = if has_z { z << 16 } else { 0 };
+            set(TTMP_GROUP_YZ, high | (y & 0xffff));
+        }
+        set(TTMP_WAVE, position);
+        set(TTMP_GROUP_X, x);
     }
 }
 
@@ -126,7 +169,7 @@ fn preloaded_arguments(descriptor: &KernelDescriptor, arguments: &[u8]) -> impl 
         .take(descriptor.user_sgpr_kernarg_preload_length as usize)
 }
 
-fn mode(descriptor: &KernelDescriptor) -> Mode {
+fn mode(descriptor: &KernelDescriptor, facts: &Facts) -> Mode {
     let rounding = descriptor.float_round_mode_32 | descriptor.float_round_mode_16_64 << 2;
     let denormals = descriptor.float_denorm_mode_32 | descriptor.float_denorm_mode_16_64 << 2;
     let mut bits = rounding | denormals << Mode::DENORMALS_SHIFT;
@@ -139,7 +182,7 @@ fn mode(descriptor: &KernelDescriptor) -> Mode {
     if descriptor.fp16_overflow {
         bits |= Mode::FP16_OVERFLOW;
     }
-    Mode(bits)
+    Mode { bits, has_ieee_bits: facts.floats.ieee_bits }
 }
 
 /// Returns the number of waves in a work-group.

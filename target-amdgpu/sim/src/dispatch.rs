@@ -2,7 +2,7 @@
 
 use crate::abi::Environment;
 use crate::error::{Error, Fault, Violation};
-use crate::execute::{Device, State, Wave};
+use crate::execute::{Barriers, Device, State, Wave};
 use crate::kernel::Kernel;
 use crate::launch::{Launch, Outcome, TraceEvent};
 use crate::memory::Owner;
@@ -41,11 +41,12 @@ pub(crate) fn run(kernel: &Kernel, launch: &Launch, trace: Tracer<'_>) -> Result
     for (group, first_wave) in groups.zip((0..).step_by(environment.waves_per_group as usize)) {
         dispatch.group = group;
         dispatch.device.lds.reset_to_garbage(environment.lds_size as usize);
-        dispatch.device.handovers.start_group(first_wave);
+        dispatch.device.handovers.start_group(first_wave, environment.waves_per_group);
+        dispatch.device.barriers = Barriers::new(environment.waves_per_group);
         waves.clear();
         waves.extend((0..environment.waves_per_group).map(|wave| {
             let registers = environment.registers(group, wave);
-            Wave::new(first_wave + wave, kernel.entry, registers, environment.scratch_size, &dispatch.device)
+            Wave::new(first_wave + wave, wave, kernel.entry, registers, environment.scratch_size, &dispatch.device)
         }));
         dispatch.run_group(&mut waves)?;
     }
@@ -66,14 +67,14 @@ impl Dispatch<'_, '_> {
                     return Err(self.violation(waves, position, address, fault));
                 }
             }
-            // As on hardware, a barrier does not wait for the waves that have ended.
-            if waves.iter().all(|wave| matches!(wave.state, State::AtBarrier { .. } | State::Ended)) {
-                self.device.handovers.pass_barrier(waves.iter().map(|wave| wave.counters.completed));
-                for wave in waves.iter_mut() {
-                    if wave.state != State::Ended {
-                        wave.state = State::Running;
-                    }
-                }
+            for wave in waves.iter_mut() {
+                wave.try_to_pass_barrier(&mut self.device.barriers);
+            }
+            if waves.iter().all(|wave| matches!(wave.state, State::AtBarrier { .. } | State::Ended))
+                && let Some((position, address)) = first_at_barrier(waves)
+            {
+                let fault = Fault::Illegal("all waves wait, at barriers that too few of them have signalled");
+                return Err(self.violation(waves, position, address, fault));
             }
         }
         Ok(())
@@ -119,12 +120,8 @@ impl Dispatch<'_, '_> {
     }
 
     fn violation(&self, waves: &[Wave], position: usize, address: u64, fault: Fault) -> Error {
-        let waiting = waves.iter().enumerate().find_map(|(position, wave)| match wave.state {
-            State::AtBarrier { address } => Some((position, address)),
-            _ => None,
-        });
         // At the step limit, a wave that waits at a barrier says more than the one that happened to be running.
-        let violation = match (fault, waiting) {
+        let violation = match (fault, first_at_barrier(waves)) {
             (Fault::StepLimit { .. }, Some((waiting, barrier))) => {
                 self.locate(barrier, waiting as u32, Fault::StuckBarrier { absent: position as u32 })
             }
@@ -136,4 +133,12 @@ impl Dispatch<'_, '_> {
     fn locate(&self, address: u64, wave: u32, fault: Fault) -> Violation {
         Violation { address, instruction: self.kernel.disassemble(address), group: self.group, wave, fault }
     }
+}
+
+/// The position of the first wave that waits at a barrier, and that instruction's address.
+fn first_at_barrier(waves: &[Wave]) -> Option<(usize, u64)> {
+    waves.iter().enumerate().find_map(|(position, wave)| match wave.state {
+        State::AtBarrier { address, .. } => Some((position, address)),
+        _ => None,
+    })
 }

@@ -9,9 +9,9 @@ use comber_amdgpu_mc::{Inst, decode};
 
 use crate::error::{Error, Fault};
 use crate::launch::{Launch, Outcome, TraceEvent};
-use crate::machine::{Facts, Machine};
+use crate::machine::{Facts, Machine, ScratchBase};
 use crate::memory::GlobalMemory;
-use crate::registers::Budget;
+use crate::registers::{Budget, Span};
 use crate::step::Step;
 use crate::{dispatch, lower};
 
@@ -209,8 +209,17 @@ fn budget(kernel: &LoadedKernel, machine: Machine) -> Budget {
     let narrowed = |allocated: u32, declared: u32| if declared == 0 { allocated } else { allocated.min(declared) };
     let vectors = narrowed(descriptor.next_free_vgpr, metadata.vgpr_count);
     let first_agpr = if machine.facts.agprs { descriptor.accum_offset } else { vectors };
+    let mut sgprs = descriptor.next_free_sgpr;
+    let mut flat_scratch = Span::NONE;
+    // That count leaves room for `flat_scratch`, the XNACK mask and VCC, in this order. On gfx90a a kernel may use the
+    // first pair as ordinary SGPRs, and without XNACK the others too.
+    if machine.facts.scratch == ScratchBase::Kernel {
+        flat_scratch = Span::scalar(sgprs, 2);
+        sgprs += if machine.xnack { 2 } else { 6 };
+    }
     Budget {
-        sgprs: narrowed(descriptor.next_free_sgpr, metadata.sgpr_count),
+        sgprs: narrowed(sgprs, metadata.sgpr_count),
+        flat_scratch,
         vgprs: vectors.min(first_agpr),
         first_agpr,
         agprs: vectors.saturating_sub(first_agpr),

@@ -1,4 +1,4 @@
-//! A strict simulator that runs AMDGPU code objects on the CPU, for gfx942 and gfx11.
+//! A strict simulator that runs AMDGPU code objects on the CPU, for CDNA2 to CDNA4, RDNA3 and RDNA4.
 //!
 //! It runs a kernel's bytes from its descriptor and metadata, and stops at the first thing that hardware would not
 //! promise to get right: a missing wait or wait state, an access out of bounds, a register that the kernel did not

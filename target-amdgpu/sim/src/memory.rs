@@ -10,6 +10,9 @@ use crate::registers::{Row, garbage, garbage_row};
 pub(crate) const LDS_APERTURE: u64 = 1 << 48;
 pub(crate) const SCRATCH_APERTURE: u64 = 2 << 48;
 
+/// Where the scratch of all waves starts, for a kernel that has to know. Adding a wave's offset carries.
+pub(crate) const SCRATCH_MEMORY: u64 = (1 << 43) - PAGE;
+
 const FIRST_SLOT: u64 = 0x1000 << SLOT_BITS;
 /// Each region has a slot of the address space to itself, so that a stray access lands in no other.
 const SLOT_BITS: u32 = 34;

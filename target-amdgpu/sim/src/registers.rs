@@ -20,6 +20,7 @@ const FIRST_TTMP: u16 = 108;
 const M0: u16 = 124;
 const EXEC: u16 = 126;
 const FIRST_VECTOR: u16 = 128;
+pub(crate) const SCALAR_REGISTERS: usize = FIRST_VECTOR as usize;
 
 impl Span {
     /// An absent operand, or `null`: it reads as zero and ignores writes.
@@ -98,6 +99,8 @@ pub(crate) struct Budget {
     pub vgprs: u32,
     pub first_agpr: u32,
     pub agprs: u32,
+    /// The SGPRs that `flat_scratch` is another name for, where the kernel has to set it up.
+    pub flat_scratch: Span,
 }
 
 impl Budget {
@@ -145,17 +148,28 @@ pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 
 #[derive(Clone)]
 pub(crate) struct Registers {
-    scalar: [u32; FIRST_VECTOR as usize],
+    scalar: [u32; SCALAR_REGISTERS],
     vector: Vec<Row>,
     pub scc: bool,
     pub mode: Mode,
     pub wave_size: u32,
+    /// The address of the wave's scratch, which a kernel for gfx90a has to work out.
+    pub scratch_base: u64,
+    flat_scratch: Span,
 }
 
 impl Registers {
     pub fn garbage(budget: Budget, mode: Mode, wave_size: u32) -> Self {
         let vector = (0..budget.vector_registers()).map(garbage_row).collect();
-        Registers { scalar: std::array::from_fn(garbage), vector, scc: true, mode, wave_size }
+        Registers {
+            scalar: std::array::from_fn(garbage),
+            vector,
+            scc: true,
+            mode,
+            wave_size,
+            scratch_base: 0,
+            flat_scratch: budget.flat_scratch,
+        }
     }
 
     pub fn exec(&self) -> u64 {
@@ -164,6 +178,11 @@ impl Registers {
 
     pub fn set_exec(&mut self, mask: u64) {
         self.write(Span::EXEC.for_wave(self.wave_size), mask);
+    }
+
+    /// Whether flat and scratch instructions find the wave's scratch.
+    pub fn is_flat_scratch_ready(&self) -> bool {
+        self.flat_scratch.is_none() || self.read(self.flat_scratch) == self.scratch_base
     }
 
     pub fn m0(&self) -> u32 {

@@ -4,11 +4,14 @@ use comber_amdgpu_mc::Operation;
 use smallvec::SmallVec;
 
 use crate::check::footprint::Footprint;
-use crate::check::waits::Counts;
+use crate::check::waits::{Counts, Queue};
+use crate::machine::Pipeline;
 use crate::registers::Span;
 use crate::semantics::Type;
+use crate::semantics::access::Transposition;
 use crate::semantics::atomic::Atomic;
 use crate::semantics::scalar::{Inputs, ScalarFunction};
+use crate::semantics::scaled::Scaled;
 use crate::semantics::vector::VectorFunction;
 
 #[derive(Debug, Clone)]
@@ -17,11 +20,14 @@ pub(crate) struct Step {
     pub size: u64,
     pub action: Action,
     pub footprint: Footprint,
+    /// It reads or writes SCC.
+    pub uses_scc: bool,
 }
 
 impl Step {
-    pub fn new(address: u64, size: u64, action: Action, wave_size: u32) -> Self {
-        Step { address, size, footprint: Footprint::of(&action, wave_size), action }
+    /// The same instruction, with other registers.
+    pub fn with_action(&self, action: Action, wave_size: u32) -> Self {
+        Step { footprint: Footprint::of(&action, wave_size), action, ..*self }
     }
 
     /// The wait states that it counts as: one, or more for `s_nop`.
@@ -39,9 +45,17 @@ pub(crate) enum Action {
     Scalar(ScalarOp),
     ScalarLoad(ScalarLoad),
     Vector(VectorOp),
+    Scaled(ScaledConversion),
     CrossLane(CrossLane),
     Matrix(MatrixOp),
     Memory(MemoryOp),
+}
+
+impl Action {
+    /// Whether it jumps to another function, or back.
+    pub fn is_call(&self) -> bool {
+        matches!(self, Action::Control(Control::Call { target: Some(_), .. } | Control::CallRelative { .. }))
+    }
 }
 
 /// Where an operand is.
@@ -67,6 +81,8 @@ impl Operand {
 pub(crate) enum Control {
     /// Changes nothing that is modelled.
     Hint,
+    /// A hint that goes through the scalar memory unit.
+    ScalarCacheHint,
     Nop {
         wait_states: u32,
     },
@@ -75,7 +91,9 @@ pub(crate) enum Control {
         length: u32,
     },
     /// Lets the other waves run.
-    Sleep,
+    Sleep {
+        duration: Operand,
+    },
     /// Jumps if `condition` has the truth value `taken_if`. Anything but zero is true.
     Branch {
         condition: Operand,
@@ -99,8 +117,12 @@ pub(crate) enum Control {
         sgprs: bool,
         scalar: bool,
     },
-    Barrier,
-    InvalidateVectorCache,
+    Barrier(BarrierOp),
+    /// Writes back or invalidates the caches of vector memory. On RDNA4 it joins a queue.
+    VectorCache {
+        invalidates: bool,
+        queue: Option<Queue>,
+    },
     /// Sets the bits of MODE under `mask`. Of the instructions that do so, only `s_setreg` has hazards.
     SetMode {
         mask: u32,
@@ -117,8 +139,10 @@ pub(crate) enum Control {
         index: Option<Operand>,
         operands: Option<u32>,
     },
+    /// Reads the clock from bit `shift` on.
     ReadClock {
         destination: Span,
+        shift: u32,
         through_memory: bool,
     },
     ReleaseVgprs,
@@ -133,6 +157,38 @@ pub(crate) enum Control {
     Interrupt,
     Halt,
     End,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum BarrierOp {
+    /// `s_barrier`.
+    SignalAndWait,
+    /// If it `tells_if_first`, SCC says whether no other wave has signalled yet.
+    Signal {
+        id: BarrierId,
+        tells_if_first: bool,
+    },
+    Wait {
+        number: i32,
+    },
+    Initialise {
+        id: BarrierId,
+    },
+    Join {
+        id: BarrierId,
+    },
+    /// SCC says whether the wave is the last to leave.
+    Leave,
+    ReadState {
+        id: BarrierId,
+        destination: Span,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BarrierId {
+    Constant(i32),
+    InM0,
 }
 
 /// Which operands M0 offsets.
@@ -168,6 +224,7 @@ pub(crate) enum ScalarKind {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ScalarLoad {
     pub destination: Span,
+    pub ty: Type,
     /// A pointer, or a buffer resource.
     pub base: Span,
     pub register_offset: Operand,
@@ -261,15 +318,17 @@ pub(crate) enum VectorClass {
     Plain,
     Nop,
     Transcendental,
-    /// A multiply-add of doubles, whose unit gfx942's MFMAs of doubles share.
+    /// A multiply-add of doubles, whose unit the MFMAs of doubles share.
     DoubleFma,
     /// A dot product, which can forward its result only to the same operation.
     Dot(Operation),
-    /// Writes part of a register in a way that gfx942 cannot forward.
+    /// Writes part of a register in a way that CDNA3 cannot forward.
     PartialWrite,
     /// The two passes are separate instructions, issued together.
     Dual,
     ScalarFloat,
+    /// A transcendental function that the VALU computes from one SGPR to another.
+    PseudoScalar,
 }
 
 /// The VALU instructions that an erratum singles out.
@@ -281,6 +340,21 @@ pub(crate) enum Quirk {
     MixedHalf,
     /// A conversion from an 8-bit float, in a form other than SDWA.
     PlainFp8Conversion,
+    /// Packed single precision whose low result takes a later source from a high half, in a way that gfx950 gets wrong.
+    CrossedSingles,
+}
+
+/// A conversion between floats that share a power of two.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ScaledConversion {
+    pub conversion: Scaled,
+    /// The values, and then more values or the seed, as the conversion's shape says.
+    pub sources: [Source; 2],
+    pub scale: Operand,
+    pub destination: Span,
+    /// The bit at which the results start. The rest of the destination is kept.
+    pub shift: u32,
+    pub class: VectorClass,
 }
 
 /// The lane from which each lane takes a value, if any.
@@ -313,12 +387,16 @@ pub(crate) enum CrossLaneKind {
         lane: Operand,
     },
     Permute16 {
-        selects: [Operand; 2],
+        selects: LaneSelects,
         other_row: bool,
-        fetch_inactive: bool,
-        bound_control: bool,
+        inactive: InactiveSource,
     },
     SwapHalves,
+    /// The destination's odd runs of `lanes` change places with the source's even ones.
+    SwapRuns {
+        lanes: usize,
+        inactive: InactiveSource,
+    },
     /// `ds_swizzle_b32`, which goes through the LDS unit.
     Swizzle {
         pattern: u32,
@@ -327,12 +405,30 @@ pub(crate) enum CrossLaneKind {
     Gather {
         address: Span,
         offset: u32,
+        inactive: InactiveSource,
     },
     /// `ds_permute_b32`: each lane says where it writes.
     Scatter {
         address: Span,
         offset: u32,
     },
+}
+
+/// Which lane of a row each lane reads.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum LaneSelects {
+    /// Two scalars, each with four bits for each of eight lanes.
+    Shared([Operand; 2]),
+    PerLane(Operand),
+}
+
+/// What a lane gets if the lane that it reads is inactive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InactiveSource {
+    Fetched,
+    Zero,
+    /// It keeps its old value.
+    Skipped,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -342,7 +438,23 @@ pub(crate) struct MatrixOp {
     pub accumulator: Operand,
     pub result: Type,
     pub factor_types: [Type; 2],
+    pub sparsity: Option<Sparsity>,
     pub kind: MatrixKind,
+}
+
+/// Says which two of each four items of A are stored.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Sparsity {
+    pub indices: Span,
+    /// Which of the sets of indices in that VGPR counts.
+    pub set: usize,
+}
+
+/// Where the exponent is that scales a lane's items of a factor.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct BlockScale {
+    pub operand: Operand,
+    pub shift: u32,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -355,23 +467,31 @@ pub(crate) enum MatrixKind {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Mfma {
     pub operation: Operation,
+    pub pipeline: Pipeline,
+    pub passes: u32,
     pub size: usize,
     pub depth: usize,
     pub blocks: usize,
     /// XF32: factors lose all but ten bits of their mantissa.
     pub reduced_precision: bool,
-    /// The instruction's CBSZ field: the logarithm of how many blocks share one block of A.
+    /// Denormal sources and results are flushed whatever the mode.
+    pub flushes: bool,
+    /// The logarithm of how many blocks share one block of A.
     pub cbsz: u32,
-    /// The ABID field: which of those blocks is shared.
+    /// Which of those blocks is shared.
     pub abid: usize,
-    /// The BLGP field: how the lanes of B are permuted, or for doubles which operands are negated.
+    /// How the lanes of B are permuted.
     pub blgp: u32,
-    /// Sparse MFMA: the VGPR that says which two of each four items of A are stored.
-    pub indices: Option<Span>,
+    /// A bit for each of A, B and C that is negated.
+    pub negations: u32,
+    pub scales: Option<[BlockScale; 2]>,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Wmma {
+    pub depth: usize,
+    /// See [`Matrices::repeat_factors`](crate::machine::Matrices::repeat_factors).
+    pub repeats_factors: bool,
     /// Sixteen-bit results and accumulators are in the high halves.
     pub high_half: bool,
     pub clamp: bool,
@@ -389,8 +509,10 @@ pub(crate) struct MemoryOp {
     pub bytes: u32,
     /// There is one part, or two for an LDS instruction with two addresses.
     pub parts: SmallVec<[Part; 2]>,
-    /// The cache policy makes a load bypass the first-level cache.
+    /// The access bypasses the first-level cache.
     pub coherent: bool,
+    /// The only part stands for one for each bit of M0, each a register and a dword further on.
+    pub is_block: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -438,6 +560,8 @@ pub(crate) enum Transfer {
     LoadToLds {
         signed: bool,
     },
+    LoadTransposed(Transposition),
+    StoreFromLds,
     Store {
         half: u32,
     },

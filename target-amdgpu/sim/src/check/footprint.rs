@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
+use crate::machine::Pipeline;
 use crate::registers::Span;
 use crate::semantics::Type;
-use crate::semantics::float::Format;
 use crate::step::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,14 +27,6 @@ pub(crate) enum Unit {
     Wmma,
     VectorMemory,
     Lds,
-}
-
-/// The kinds of MFMA, by the names of CDNA3 7.5.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Pipeline {
-    Xdl,
-    Sgemm,
-    Dgemm,
 }
 
 impl Unit {
@@ -120,6 +112,13 @@ impl Footprint {
                 Unit::ScalarMemory
             }
             Action::Vector(op) => footprint.add_vector(op, wave_size),
+            Action::Scaled(op) => {
+                for operand in [op.sources[0].operand, op.sources[1].operand, op.scale] {
+                    footprint.read_operand(operand, Role::Source);
+                }
+                footprint.write(op.destination);
+                Unit::Valu(op.class)
+            }
             Action::CrossLane(op) => footprint.add_cross_lane(op),
             Action::Matrix(op) => footprint.add_matrix(op),
             Action::Memory(op) => footprint.add_memory(op),
@@ -182,14 +181,16 @@ impl Footprint {
             }
             Control::ReadClock { destination, .. } | Control::ReadDoorbell { destination } => self.write(destination),
             Control::Interrupt => self.read(Span::M0, Role::Index),
+            Control::Sleep { duration } => self.read_operand(duration, Role::Source),
+            Control::Barrier(BarrierOp::ReadState { destination, .. }) => self.write(destination),
             Control::Hint
+            | Control::ScalarCacheHint
             | Control::Nop { .. }
             | Control::Clause { .. }
-            | Control::Sleep
             | Control::Wait(_)
             | Control::WaitForAlu { .. }
-            | Control::Barrier
-            | Control::InvalidateVectorCache
+            | Control::Barrier(_)
+            | Control::VectorCache { .. }
             | Control::ReleaseVgprs
             | Control::Trap { .. }
             | Control::Halt
@@ -250,7 +251,16 @@ impl Footprint {
                 self.read_operand(lane, Role::LaneSelect);
                 Unit::LaneAccess
             }
-            CrossLaneKind::Permute16 { selects, .. } => {
+            CrossLaneKind::Permute16 { selects: LaneSelects::PerLane(select), .. } => {
+                self.read_operand(select, Role::Source);
+                Unit::Permlane
+            }
+            CrossLaneKind::SwapRuns { .. } => {
+                self.read(op.destination, Role::Source);
+                self.write(op.data.span());
+                Unit::Permlane
+            }
+            CrossLaneKind::Permute16 { selects: LaneSelects::Shared(selects), .. } => {
                 for select in selects {
                     self.read_operand(select, Role::Source);
                 }
@@ -271,23 +281,13 @@ impl Footprint {
         }
         self.read_operand(op.accumulator, Role::Accumulator);
         self.write(op.destination);
-        let MatrixKind::Mfma(mfma) = op.kind else { return Unit::Wmma };
-        if let Some(indices) = mfma.indices {
-            self.read(indices, Role::Source);
+        if let Some(sparsity) = op.sparsity {
+            self.read(sparsity.indices, Role::Source);
         }
-        let pipeline = match op.factor_types[0].format() {
-            Some(Format::F64) => Pipeline::Dgemm,
-            Some(Format::F32) if !mfma.reduced_precision => Pipeline::Sgemm,
-            _ => Pipeline::Xdl,
-        };
-        // CDNA3 7.1.2 lists the cycles; a pass is four.
-        let full_rate = pipeline == Pipeline::Xdl && mfma.blocks == 1;
-        let passes = match mfma.size {
-            4 if pipeline == Pipeline::Dgemm => 4,
-            4 => 2,
-            size if full_rate => size as u32 / 4,
-            size => size as u32 / 2,
-        };
+        let MatrixKind::Mfma(Mfma { pipeline, passes, scales, .. }) = op.kind else { return Unit::Wmma };
+        for scale in scales.into_iter().flatten() {
+            self.read_operand(scale.operand, Role::Source);
+        }
         Unit::Mfma { pipeline, passes }
     }
 
@@ -305,7 +305,7 @@ impl Footprint {
             Addressing::Buffer { scalar, .. } => scalar.span().is_none(),
             Addressing::Lds { .. } => false,
         };
-        if matches!(op.transfer, Transfer::LoadToLds { .. })
+        if matches!(op.transfer, Transfer::LoadToLds { .. } | Transfer::StoreFromLds)
             || matches!(op.addressing, Addressing::Lds { vector: Span::NONE })
         {
             self.read(Span::M0, Role::Index);

@@ -4,6 +4,8 @@
 mod cdna_hazards;
 pub(crate) mod errata;
 pub(crate) mod footprint;
+mod rdna3_hazards;
+mod rdna4_hazards;
 mod rdna_hazards;
 pub(crate) mod visibility;
 pub(crate) mod waits;
@@ -15,14 +17,20 @@ use crate::step::Step;
 /// What a wave has lately executed, as far as it can endanger what comes next.
 pub(crate) enum Hazards {
     Cdna(cdna_hazards::History),
-    Rdna(rdna_hazards::History),
+    Rdna3(rdna_hazards::History, rdna3_hazards::Forwarding),
+    Rdna4(rdna_hazards::History, Box<rdna4_hazards::SgprWrites>),
 }
 
 impl Hazards {
     pub fn new(machine: Machine) -> Self {
         match machine.facts.hazards {
-            HazardRules::Cdna3 => Hazards::Cdna(cdna_hazards::History::new(machine)),
-            HazardRules::Rdna3 => Hazards::Rdna(rdna_hazards::History::new(machine)),
+            HazardRules::Cdna(wait_states) => Hazards::Cdna(cdna_hazards::History::new(wait_states, machine.xnack)),
+            HazardRules::Rdna3 => {
+                Hazards::Rdna3(rdna_hazards::History::default(), rdna3_hazards::Forwarding::new(machine))
+            }
+            HazardRules::Rdna4 => {
+                Hazards::Rdna4(rdna_hazards::History::default(), Box::new(rdna4_hazards::SgprWrites::new()))
+            }
         }
     }
 
@@ -30,7 +38,14 @@ impl Hazards {
     pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
         match self {
             Hazards::Cdna(history) => history.issue(step),
-            Hazards::Rdna(history) => history.issue(step),
+            Hazards::Rdna3(history, forwarding) => {
+                history.issue(step)?;
+                forwarding.issue(step)
+            }
+            Hazards::Rdna4(history, writes) => {
+                history.issue(step)?;
+                writes.issue(step)
+            }
         }
     }
 }

@@ -1,49 +1,16 @@
-//! The hazards of gfx11. The WMMA rule is in RDNA3 7.9; the others are errata, which Mesa's `README-ISA.md` and LLVM's
-//! `GCNHazardRecognizer` describe. They are cured by other VALU instructions or by `s_waitcnt_depctr`, not by nops.
+//! The hazards that RDNA3 and RDNA4 share. They are cured by other VALU instructions, not by nops.
 
-use std::collections::VecDeque;
-
-use super::footprint::{Read, Role, Unit};
+use super::footprint::{Role, Unit};
 use crate::error::Fault;
-use crate::machine::Machine;
 use crate::registers::Span;
 use crate::step::{Action, Control, Step, VectorClass};
 
-/// No rule looks further back than this many VALU instructions.
-const WINDOW: usize = 9;
-
-#[derive(Clone, Copy)]
-struct Valu {
-    address: u64,
-    unit: Unit,
-    writes: [Span; 2],
-    halves: u8,
-    /// SALU wrote EXEC between this and the next VALU instruction.
-    exec_written_after: bool,
-}
-
-impl Valu {
-    fn feeds(&self, read: &Read) -> bool {
-        read.span.is_vector()
-            && read.halves & self.halves != 0
-            && self.writes.iter().any(|written| written.overlaps(read.span))
-    }
-}
-
+#[derive(Default)]
 pub(crate) struct History {
-    machine: Machine,
-    /// The VALU instructions that may be in flight, newest first.
-    in_flight: VecDeque<Valu>,
     /// The last VALU instruction, if it is a WMMA, and its result.
     wmma: Option<(u64, Span)>,
     /// The last VALU instruction other than `v_nop`, if it wrote EXEC.
     exec_compare: Option<u64>,
-    /// SGPRs that the VALU may still be reading as a lane mask, a bit each.
-    masks: u128,
-    /// Those among them that SALU has since written.
-    rewritten_masks: u128,
-    /// The address of the last such write.
-    last_rewrite: u64,
     follows_nop: bool,
     /// How many instructions of a clause are still to come.
     clause_remaining: u32,
@@ -57,43 +24,14 @@ pub(super) fn sgpr_bits(span: Span) -> u128 {
 }
 
 impl History {
-    pub fn new(machine: Machine) -> Self {
-        History {
-            machine,
-            in_flight: VecDeque::with_capacity(WINDOW),
-            wmma: None,
-            exec_compare: None,
-            masks: 0,
-            rewritten_masks: 0,
-            last_rewrite: 0,
-            follows_nop: false,
-            clause_remaining: 0,
-            clause_unit: None,
-        }
-    }
-
     pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
         self.track_clause(step)?;
-        if self.machine.wave_size == 64 {
-            self.track_masks(step)?;
+        if step.footprint.unit.is_valu() {
+            self.check_valu(step)?;
+            self.remember_valu(step);
         }
-        match (&step.action, step.footprint.unit) {
-            (_, unit) if unit.is_valu() => {
-                self.check_valu(step)?;
-                self.remember_valu(step);
-            }
-            (_, Unit::VectorMemory | Unit::Lds)
-            | (Action::Control(Control::WaitForAlu { vector: true, .. } | Control::InvalidateVectorCache), _) => {
-                self.in_flight.clear();
-            }
-            (Action::Control(Control::ReleaseVgprs), _) if !self.follows_nop => {
-                return Err(Fault::Illegal("the message that releases VGPRs must follow an s_nop"));
-            }
-            _ => {
-                if let Some(last) = self.in_flight.front_mut() {
-                    last.exec_written_after |= step.footprint.writes_to(Span::EXEC);
-                }
-            }
+        if matches!(step.action, Action::Control(Control::ReleaseVgprs)) && !self.follows_nop {
+            return Err(Fault::Illegal("the message that releases VGPRs must follow an s_nop"));
         }
         self.follows_nop = matches!(step.action, Action::Control(Control::Nop { .. }));
         Ok(())
@@ -110,7 +48,12 @@ impl History {
         }
         self.clause_remaining -= 1;
         let fits = match (&step.action, step.footprint.unit) {
-            (Action::Control(Control::Hint | Control::Nop { .. } | Control::WaitForAlu { .. }), _) => true,
+            (
+                Action::Control(
+                    Control::Hint | Control::ScalarCacheHint | Control::Nop { .. } | Control::WaitForAlu { .. },
+                ),
+                _,
+            ) => true,
             (Action::Control(_), _) | (_, Unit::Salu) => false,
             (_, unit) => {
                 let unit = if unit.is_valu() { Unit::Valu(VectorClass::Plain) } else { unit };
@@ -126,22 +69,14 @@ impl History {
     fn remember_valu(&mut self, step: &Step) {
         let address = step.address;
         let unit = step.footprint.unit;
-        let writes = [0, 1].map(|index| step.footprint.writes.get(index).copied().unwrap_or_default());
-        self.in_flight.truncate(WINDOW - 1);
-        self.in_flight.push_front(Valu {
-            address,
-            unit,
-            writes,
-            halves: step.footprint.written_halves,
-            exec_written_after: false,
-        });
-        self.wmma = if unit == Unit::Wmma { Some((address, writes[0])) } else { None };
+        self.wmma = if unit == Unit::Wmma { Some((address, step.footprint.writes[0])) } else { None };
         if unit != Unit::Valu(VectorClass::Nop) {
             let writes_exec = matches!(&step.action, Action::Vector(op) if op.flags.exec);
             self.exec_compare = if writes_exec { Some(address) } else { None };
         }
     }
 
+    /// RDNA3 7.9, and RDNA4 7.2.8 and 7.12.1. That `v_nop` does not help `v_permlane` is from LLVM.
     fn check_valu(&self, step: &Step) -> Result<(), Fault> {
         let footprint = &step.footprint;
         let hazard = |after, rule| Err(Fault::Hazard { rule, after });
@@ -149,74 +84,15 @@ impl History {
             && let Some((after, result)) = self.wmma
             && footprint.reads.iter().any(|read| read.role == Role::Source && read.span.overlaps(result))
         {
-            return hazard(after, "a WMMA takes a factor from the one before it, with no VALU instruction between");
+            return hazard(
+                after,
+                "a WMMA takes a factor or indices from the one before it, with no VALU instruction between",
+            );
         }
         if footprint.unit == Unit::Permlane
             && let Some(after) = self.exec_compare
         {
             return hazard(after, "v_permlane follows v_cmpx with no VALU instruction other than v_nop between");
-        }
-        if let Some(after) = self.transcendental_use(step) {
-            return hazard(after, "VALU reads the result of a transcendental instruction too soon");
-        }
-        if let Some(after) = self.partial_forwarding(step) {
-            return hazard(
-                after,
-                "VALU reads one VGPR written just before SALU changed EXEC, and one written just after",
-            );
-        }
-        Ok(())
-    }
-
-    /// The result is safe after six VALU instructions, or two transcendental ones.
-    fn transcendental_use(&self, step: &Step) -> Option<u64> {
-        if !self.machine.facts.errata.transcendental_use {
-            return None;
-        }
-        let recent = self.in_flight.iter().take(6).filter(|valu| valu.unit == Unit::Valu(VectorClass::Transcendental));
-        let mut used = recent.take(2).filter(|valu| step.footprint.reads.iter().any(|read| valu.feeds(read)));
-        used.next().map(|valu| valu.address)
-    }
-
-    /// In wave64, at most two VALU instructions lie between the two writes, and at most four follow the second.
-    fn partial_forwarding(&self, step: &Step) -> Option<u64> {
-        if self.machine.wave_size != 64 || !self.in_flight.iter().any(|valu| valu.exec_written_after) {
-            return None;
-        }
-        let last_write = |read| self.in_flight.iter().position(|valu| valu.feeds(read));
-        let writes = || step.footprint.reads.iter().filter_map(last_write);
-        let second = writes().min().filter(|&position| position <= 4)?;
-        let exec = (second + 1..self.in_flight.len()).find(|&position| self.in_flight[position].exec_written_after)?;
-        let first = writes().filter(|&position| position >= exec).min()?;
-        let between = first - second - 1;
-        if between <= 2 { Some(self.in_flight[first].address) } else { None }
-    }
-
-    /// In wave64, an SGPR that VALU read as a lane mask and SALU then wrote may not be read without a wait.
-    fn track_masks(&mut self, step: &Step) -> Result<(), Fault> {
-        let footprint = &step.footprint;
-        let read = footprint.reads.iter().fold(0, |bits, read| bits | sgpr_bits(read.span));
-        let written = footprint.writes.iter().fold(0, |bits, &span| bits | sgpr_bits(span));
-        if footprint.unit == Unit::Salu && read & self.rewritten_masks != 0 {
-            let rule = "SALU reads an SGPR that it wrote while VALU was using it as a lane mask";
-            return Err(Fault::Hazard { rule, after: self.last_rewrite });
-        }
-        let has_literal = matches!(&step.action, Action::Vector(op) if op.has_literal);
-        if let Action::Control(Control::WaitForAlu { scalar: true, .. }) = step.action {
-            self.masks = 0;
-            self.rewritten_masks = 0;
-        } else if footprint.unit == Unit::ScalarMemory {
-            self.masks &= !written;
-        } else if footprint.unit == Unit::Salu {
-            let rewritten = written & self.masks;
-            if rewritten != 0 {
-                self.rewritten_masks |= rewritten;
-                self.last_rewrite = step.address;
-            }
-        } else if footprint.unit.is_valu() && (read != 0 || has_literal) {
-            let masks = footprint.reads.iter().filter(|read| read.role.is_lane_mask());
-            self.masks = masks.fold(0, |bits, read| bits | sgpr_bits(read.span));
-            self.rewritten_masks = 0;
         }
         Ok(())
     }

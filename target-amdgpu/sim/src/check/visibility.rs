@@ -16,7 +16,7 @@ use crate::error::{Fault, Place};
 pub(crate) struct Store {
     /// The wave's number in the launch.
     pub wave: u32,
-    /// How many barriers its work-group had passed.
+    /// How often it had signalled its work-group's barrier.
     pub epoch: u32,
     pub number: u32,
     pub queue: Queue,
@@ -71,6 +71,8 @@ impl Shadow {
 pub(crate) struct Reader {
     pub wave: u32,
     pub completed: Progress,
+    /// How often it has passed its work-group's barrier.
+    pub epoch: u32,
     /// The epoch in which it last invalidated its first-level cache.
     pub invalidated: u32,
     /// The read bypasses that cache.
@@ -86,8 +88,9 @@ pub(crate) struct Handovers {
     split_groups: bool,
     /// The number of the running work-group's first wave.
     first_wave: u32,
-    pub epoch: u32,
-    /// What each wave of the work-group had completed at the last barrier.
+    /// What each wave of the work-group had completed when it last signalled the barrier, or ended.
+    arrived: Vec<Progress>,
+    /// The same, as it was when the barrier last completed.
     at_barrier: Vec<Progress>,
     /// What a wave had issued and completed at its last global atomic.
     at_atomic: FxHashMap<u32, (Progress, Progress)>,
@@ -98,16 +101,19 @@ impl Handovers {
         Handovers { split_groups, ..Handovers::default() }
     }
 
-    pub fn start_group(&mut self, first_wave: u32) {
+    pub fn start_group(&mut self, first_wave: u32, waves: u32) {
         self.first_wave = first_wave;
-        self.epoch = 0;
+        self.arrived.clear();
+        self.arrived.resize(waves as usize, Progress::default());
         self.at_barrier.clear();
     }
 
-    pub fn pass_barrier(&mut self, completed: impl Iterator<Item = Progress>) {
-        self.epoch = self.epoch.saturating_add(1);
-        self.at_barrier.clear();
-        self.at_barrier.extend(completed);
+    pub fn arrive(&mut self, position: u32, completed: Progress) {
+        self.arrived[position as usize] = completed;
+    }
+
+    pub fn complete_barrier(&mut self) {
+        self.at_barrier.clone_from(&self.arrived);
     }
 
     pub fn issue_atomic(&mut self, wave: u32, issued: Progress, completed: Progress) {
@@ -130,7 +136,7 @@ impl Handovers {
         if shares_cache || (store.atomic && reader.atomic) {
             return Ok(());
         }
-        if in_group && store.epoch < self.epoch {
+        if in_group && store.epoch < reader.epoch {
             let completed = self.at_barrier.get((store.wave - self.first_wave) as usize);
             if completed.is_some_and(|completed| !completed.covers(ticket)) {
                 return Err(Fault::UnwaitedStore { place: place() });

@@ -1,5 +1,5 @@
 //! The wait counters, and the rule that a register may not be used while a load is on its way to it
-//! (CDNA3 4.4, RDNA3 5.6).
+//! (CDNA3 4.4, RDNA3 5.6, RDNA4 5.7).
 //!
 //! Loads take effect at once; what is tracked is what the program can know. Each operation joins a queue, and a wait
 //! proves some of a queue complete. An operation of an ordered queue is complete once the counter is at most the
@@ -7,23 +7,23 @@
 
 use super::footprint::{BOTH_HALVES, Unit};
 use crate::error::Fault;
-use crate::machine::{Facts, Machine};
+use crate::machine::{Counting, Machine};
 use crate::registers::{Budget, Span};
 use crate::semantics::has_bit;
-use crate::step::{Action, Addressing, Control, Step, Transfer};
+use crate::step::{Action, Addressing, BarrierOp, Control, Step, Transfer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) enum Queue {
-    /// Ordered, on `vmcnt`. Holds gfx942's stores too.
+    /// Ordered, on `vmcnt` or `loadcnt`. Holds CDNA's stores too.
     #[default]
     Vector,
-    /// Unordered, on `vmcnt`: gfx942's flat instructions.
+    /// Unordered, on `vmcnt`: CDNA's flat instructions.
     Flat,
-    /// Ordered, on `vscnt`.
+    /// Ordered, on `vscnt` or `storecnt`.
     VectorStore,
-    /// Ordered, on `lgkmcnt`.
+    /// Ordered, on `lgkmcnt` or `dscnt`.
     Lds,
-    /// Unordered, on `lgkmcnt`: scalar loads, and gfx942's flat instructions.
+    /// Unordered, on `lgkmcnt` or `kmcnt`: scalar loads, messages, and CDNA's flat instructions.
     Scalar,
 }
 
@@ -49,9 +49,14 @@ impl Progress {
 /// The most that each counter may be, where the instruction waits on it.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Counts {
-    pub vm: Option<u32>,
-    pub vs: Option<u32>,
-    pub lgkm: Option<u32>,
+    pub vector: Option<u32>,
+    pub store: Option<u32>,
+    pub lds: Option<u32>,
+    pub scalar: Option<u32>,
+}
+
+impl Counts {
+    pub const IDLE: Counts = Counts { vector: Some(0), store: Some(0), lds: Some(0), scalar: Some(0) };
 }
 
 /// An operation's tickets on the vector memory side and on the LDS and scalar side. Flat instructions have both.
@@ -75,7 +80,7 @@ struct Queues {
 }
 
 impl Queues {
-    fn of(step: &Step, facts: &Facts) -> Queues {
+    fn of(step: &Step, counting: &Counting) -> Queues {
         let local = |queue| Queues { vector: None, local: Some(queue) };
         if step.footprint.unit == Unit::Lds {
             return local(Queue::Lds);
@@ -84,15 +89,18 @@ impl Queues {
             Action::Memory(op) => {
                 let returns = !step.footprint.writes.is_empty()
                     || matches!(op.transfer, Transfer::LoadToLds { .. } | Transfer::Load { .. });
-                let queue = if !returns && facts.counts_stores_apart { Queue::VectorStore } else { Queue::Vector };
+                let queue = if !returns && counting.stores_apart { Queue::VectorStore } else { Queue::Vector };
                 match op.addressing {
-                    Addressing::Flat { .. } if facts.flat_in_order => {
+                    Addressing::Flat { .. } if counting.flat_in_order => {
                         Queues { vector: Some(queue), local: Some(Queue::Lds) }
                     }
                     Addressing::Flat { .. } => Queues { vector: Some(Queue::Flat), local: Some(Queue::Scalar) },
                     _ => Queues { vector: Some(queue), local: None },
                 }
             }
+            Action::Control(Control::VectorCache { queue, .. }) => Queues { vector: *queue, local: None },
+            Action::Control(Control::Barrier(BarrierOp::ReadState { .. })) => local(Queue::Scalar),
+            action if returns_scc(action) => local(Queue::Scalar),
             Action::ScalarLoad(_)
             | Action::Control(Control::ReadClock { through_memory: true, .. } | Control::ReadDoorbell { .. }) => {
                 local(Queue::Scalar)
@@ -102,13 +110,21 @@ impl Queues {
     }
 
     /// The only queue, if that keeps order: then the results land after those of earlier operations there.
-    fn ordered(self) -> Option<Queue> {
+    fn ordered(self, counting: &Counting) -> Option<Queue> {
         match (self.vector, self.local) {
-            (Some(Queue::Vector), None) => Some(Queue::Vector),
+            (Some(Queue::Vector), None) if counting.loads_land_in_order => Some(Queue::Vector),
             (None, Some(Queue::Lds)) => Some(Queue::Lds),
             _ => None,
         }
     }
+}
+
+/// Whether the action's answer arrives in SCC, some time later.
+fn returns_scc(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Control(Control::Barrier(BarrierOp::Signal { tells_if_first: true, .. } | BarrierOp::Leave))
+    )
 }
 
 pub(crate) struct Counters {
@@ -116,6 +132,8 @@ pub(crate) struct Counters {
     pub completed: Progress,
     /// The last load to each half of each register.
     loads: Vec<[Load; 2]>,
+    /// The last instruction whose answer goes to SCC.
+    scc: Load,
     machine: Machine,
     budget: Budget,
 }
@@ -123,16 +141,23 @@ pub(crate) struct Counters {
 impl Counters {
     pub fn new(machine: Machine, budget: Budget) -> Self {
         let loads = vec![Default::default(); budget.all_registers()];
-        Counters { issued: Progress::default(), completed: Progress::default(), loads, machine, budget }
+        Counters {
+            issued: Progress::default(),
+            completed: Progress::default(),
+            loads,
+            scc: Load::default(),
+            machine,
+            budget,
+        }
     }
 
     pub fn wait(&mut self, counts: Counts) {
         let queues = [
-            (Queue::Vector, counts.vm),
-            (Queue::Flat, counts.vm.filter(|&count| count == 0)),
-            (Queue::VectorStore, counts.vs),
-            (Queue::Lds, counts.lgkm),
-            (Queue::Scalar, counts.lgkm.filter(|&count| count == 0)),
+            (Queue::Vector, counts.vector),
+            (Queue::Flat, counts.vector.filter(|&count| count == 0)),
+            (Queue::VectorStore, counts.store),
+            (Queue::Lds, counts.lds),
+            (Queue::Scalar, counts.scalar.filter(|&count| count == 0)),
         ];
         for (queue, count) in queues {
             let proven = count.map_or(0, |count| self.issued.0[queue as usize].saturating_sub(count));
@@ -144,7 +169,8 @@ impl Counters {
     /// Checks an instruction's registers, and counts it if it goes to memory.
     pub fn issue(&mut self, step: &Step) -> Result<Tickets, Fault> {
         let footprint = &step.footprint;
-        let queues = Queues::of(step, self.machine.facts);
+        let counting = &self.machine.facts.counting;
+        let queues = Queues::of(step, counting);
         // Only memory instructions keep the halves of a register apart, and with SRAM ECC loads do not either.
         let widened = if footprint.unit.is_valu() { BOTH_HALVES } else { 0 };
         let halves = if self.machine.sram_ecc { BOTH_HALVES } else { footprint.written_halves | widened };
@@ -153,14 +179,18 @@ impl Counters {
                 self.check(read.span, read.halves | widened, None)?;
             }
             for &span in &footprint.writes {
-                self.check(span, halves, queues.ordered())?;
+                self.check(span, halves, queues.ordered(counting))?;
             }
+            self.check_scc(step)?;
         }
         if queues == Queues::default() {
             return Ok(Tickets::default());
         }
         let tickets = Tickets { vector: self.enqueue(queues.vector), local: self.enqueue(queues.local) };
         let load = Load { tickets, address: step.address as u32 };
+        if returns_scc(&step.action) {
+            self.scc = load;
+        }
         for index in footprint.writes.iter().flat_map(|span| span.indices()) {
             for (half, last) in self.loads[index].iter_mut().enumerate() {
                 if has_bit(halves.into(), half) {
@@ -169,6 +199,17 @@ impl Counters {
             }
         }
         Ok(tickets)
+    }
+
+    fn check_scc(&mut self, step: &Step) -> Result<(), Fault> {
+        // A barrier cannot complete before it has answered the signal.
+        if let Action::Control(Control::Barrier(BarrierOp::Wait { .. })) = step.action {
+            self.scc = Load::default();
+        }
+        if step.uses_scc && !self.completed.covers(self.scc.tickets.local) {
+            return Err(Fault::UnwaitedLoad { register: "scc".into(), after: self.scc.address.into() });
+        }
+        Ok(())
     }
 
     fn enqueue(&mut self, queue: Option<Queue>) -> Ticket {

@@ -1,11 +1,16 @@
-//! Where each lane of a memory instruction goes (CDNA3 9.1.5 and 10.3, RDNA3 9.4 and 11.2).
+//! Where each lane of a memory instruction goes (CDNA3 9.1.5 and 10.3, RDNA3 and RDNA4 9.4 and 11.2).
 
 use crate::error::Fault;
 use crate::machine::{Machine, ResourceLayout};
-use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
+use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE, SCRATCH_MEMORY};
 use crate::registers::{Registers, Span};
-use crate::semantics::low_mask;
+use crate::semantics::{low_mask, sign_extend};
 use crate::step::Addressing;
+
+/// The lanes whose dwords take turns in the scratch of gfx90a.
+const SCRATCH_LANES: u64 = 64;
+/// A resource whose base is this near to scratch is meant for it, even if a carry was lost.
+const NEAR_SCRATCH: u64 = 1 << 33;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Location {
@@ -35,8 +40,16 @@ impl Resource {
         self.field(0, 48)
     }
 
-    fn stride(self) -> u64 {
+    fn unscaled_stride(self) -> u64 {
         self.field(48, 14)
+    }
+
+    fn stride(self, machine: Machine) -> u64 {
+        const SCALES: [u64; 4] = [1, 4, 8, 32];
+        match machine.facts.resources {
+            ResourceLayout::Cdna | ResourceLayout::Rdna3 => self.unscaled_stride(),
+            ResourceLayout::Rdna4 => self.unscaled_stride() * SCALES[self.field(114, 2) as usize],
+        }
     }
 
     fn records(self) -> u64 {
@@ -45,7 +58,7 @@ impl Resource {
 
     /// The size in bytes, as scalar loads see it.
     pub fn size(self) -> u64 {
-        self.stride().max(1) * self.records()
+        self.unscaled_stride().max(1) * self.records()
     }
 
     fn adds_lane(self) -> bool {
@@ -55,9 +68,9 @@ impl Resource {
     /// The bytes of one index that stay together, if the buffer is swizzled.
     fn swizzle_element(self, machine: Machine) -> Option<u64> {
         match (machine.facts.resources, self.field(62, 2)) {
-            (ResourceLayout::Cdna3, 2 | 3) | (ResourceLayout::Rdna3, 1) => Some(4),
-            (ResourceLayout::Rdna3, 3) => Some(16),
-            (ResourceLayout::Cdna3 | ResourceLayout::Rdna3, _) => None,
+            (ResourceLayout::Cdna, 2 | 3) | (ResourceLayout::Rdna3 | ResourceLayout::Rdna4, 1) => Some(4),
+            (ResourceLayout::Rdna3 | ResourceLayout::Rdna4, 3) => Some(16),
+            (ResourceLayout::Cdna | ResourceLayout::Rdna3 | ResourceLayout::Rdna4, _) => None,
         }
     }
 
@@ -68,13 +81,13 @@ impl Resource {
     /// A resource without a data format is unbound.
     fn is_unbound(self, machine: Machine) -> bool {
         let format = match machine.facts.resources {
-            ResourceLayout::Cdna3 => self.field(111, 4),
-            ResourceLayout::Rdna3 => self.field(108, 6),
+            ResourceLayout::Cdna => self.field(111, 4),
+            ResourceLayout::Rdna3 | ResourceLayout::Rdna4 => self.field(108, 6),
         };
         format == 0 && !self.adds_lane()
     }
 
-    /// Which of four range checks a resource of gfx11 asks for.
+    /// Which of four range checks a resource of RDNA asks for.
     fn range_check(self) -> u64 {
         self.field(124, 2)
     }
@@ -83,22 +96,40 @@ impl Resource {
         let BufferAccess { index, offset, scalar_offset, bytes } = access;
         let beyond_records = index.unwrap_or(0) >= self.records();
         match machine.facts.resources {
-            ResourceLayout::Cdna3 if self.adds_lane() => false,
-            ResourceLayout::Cdna3 if index.is_some() && self.stride() != 0 => beyond_records,
-            ResourceLayout::Cdna3 => {
+            ResourceLayout::Cdna if self.adds_lane() => false,
+            ResourceLayout::Cdna if index.is_some() && self.stride(machine) != 0 => beyond_records,
+            ResourceLayout::Cdna => {
                 let last_dword = offset + bytes.saturating_sub(4);
                 last_dword >= self.records()
             }
-            ResourceLayout::Rdna3 => {
-                let beyond_structure = beyond_records || offset + bytes > self.stride();
+            ResourceLayout::Rdna3 | ResourceLayout::Rdna4 => {
+                let beyond_structure = beyond_records || offset + bytes > self.stride(machine);
                 match self.range_check() {
                     0 => beyond_structure,
                     1 => beyond_records,
                     2 => self.records() == 0,
-                    _ if self.swizzle_element(machine).is_some() && self.stride() != 0 => beyond_structure,
+                    _ if self.swizzle_element(machine).is_some() && self.stride(machine) != 0 => beyond_structure,
                     _ => scalar_offset + offset + bytes > self.records(),
                 }
             }
+        }
+    }
+
+    /// Takes the swizzle apart again, so that an access is checked against the lane's own share of scratch.
+    fn locate_in_scratch(
+        self,
+        machine: Machine,
+        access: BufferAccess,
+        registers: &Registers,
+    ) -> Result<Location, Fault> {
+        let interleaves_lanes =
+            self.swizzle_element(machine).is_some() && self.adds_lane() && self.index_stride() == SCRATCH_LANES;
+        if !interleaves_lanes || access.index.is_some() {
+            return Err(Fault::Illegal("a buffer access to scratch does not give each lane its own dwords"));
+        }
+        match offset_in_lane(self.base() + access.scalar_offset, registers) {
+            Some(start) => Ok(Location::Scratch(start + access.offset as i64)),
+            None => Err(Fault::Illegal("the resource and the scalar offset point at no dword of the wave's scratch")),
         }
     }
 
@@ -120,11 +151,11 @@ impl Resource {
         let within = match element {
             Some(size) => {
                 // The indices of a group take turns, with one element each.
-                let group_start = index / group * group * self.stride();
+                let group_start = index / group * group * self.stride(machine);
                 let round_start = offset / size * size * group;
                 group_start + round_start + index % group * size + offset % size
             }
-            None => index * self.stride() + offset,
+            None => index * self.stride(machine) + offset,
         };
         Location::Global(self.base() + access.scalar_offset + within)
     }
@@ -136,6 +167,22 @@ struct BufferAccess {
     offset: u64,
     scalar_offset: u64,
     bytes: u64,
+}
+
+/// The offset in each lane's scratch that an address in the wave's stands for, if it is that of a first lane's dword.
+fn offset_in_lane(address: u64, registers: &Registers) -> Option<i64> {
+    let offset = u32::try_from(address.checked_sub(registers.scratch_base)?).ok()?;
+    let offset = u64::from(offset);
+    if offset.is_multiple_of(4 * SCRATCH_LANES) { Some((offset / SCRATCH_LANES) as i64) } else { None }
+}
+
+/// Where a flat or a scratch instruction goes for an offset in scratch.
+#[inline]
+fn through_flat_scratch(offset: i64, registers: &Registers) -> Result<Location, Fault> {
+    if !registers.is_flat_scratch_ready() {
+        return Err(Fault::Illegal("reaches scratch, but flat_scratch does not point at the wave's own"));
+    }
+    Ok(Location::Scratch(offset))
 }
 
 #[inline]
@@ -161,23 +208,24 @@ pub(super) fn locate(
             let address = registers.lane(vector, lane);
             match address & !low_mask(32) {
                 LDS_APERTURE => Location::Lds((address as u32).wrapping_add(offset as u32)),
-                SCRATCH_APERTURE => Location::Scratch(i64::from(address as u32) + offset),
+                SCRATCH_APERTURE => through_flat_scratch(i64::from(address as u32) + offset, registers)?,
                 _ => Location::Global(address.wrapping_add_signed(offset)),
             }
         }
-        // Both registers are unsigned, and the sum does not wrap.
+        // The sum does not wrap.
         Addressing::Scratch { scalar, vector } => {
-            let uniform = registers.read(scalar) as i64 + offset;
-            let varying = registers.lane(vector, lane) as i64;
+            let extend = |bits| if machine.facts.signed_scratch_offsets { sign_extend(bits, 32) } else { bits as i64 };
+            let uniform = extend(registers.read(scalar)) + offset;
+            let varying = extend(registers.lane(vector, lane));
             let errata = &machine.facts.errata;
             let carries = (uniform & 3) + (varying & 3) > 3;
             if errata.scratch_offset_carry && !scalar.is_none() && carries {
                 return Err(Fault::Illegal("gfx11 misplaces a scratch access whose two offsets carry out of bit 1"));
             }
             if errata.negative_scratch_offset && !scalar.is_none() && offset < 0 {
-                return Err(Fault::Illegal("gfx942 faults on a scratch access with an SGPR and a negative offset"));
+                return Err(Fault::Illegal("CDNA faults on a scratch access with an SGPR and a negative offset"));
             }
-            Location::Scratch(uniform + varying)
+            through_flat_scratch(uniform + varying, registers)?
         }
         Addressing::Buffer { resource, scalar, index, vector } => {
             let access = BufferAccess {
@@ -186,7 +234,11 @@ pub(super) fn locate(
                 scalar_offset: registers.value(scalar, 0) & low_mask(32),
                 bytes: bytes.into(),
             };
-            Resource::read(registers, resource).locate(machine, access, lane)
+            let resource = Resource::read(registers, resource);
+            if resource.base().abs_diff(SCRATCH_MEMORY) < NEAR_SCRATCH {
+                return resource.locate_in_scratch(machine, access, registers);
+            }
+            resource.locate(machine, access, lane)
         }
     })
 }

@@ -4,7 +4,7 @@ use crate::machine::Machine;
 use crate::registers::{Registers, Row, Span, lanes_of};
 use crate::semantics::has_bit;
 use crate::semantics::lanes::MAX_LANES;
-use crate::step::{CrossLane, CrossLaneKind, Operand};
+use crate::step::{CrossLane, CrossLaneKind, InactiveSource, LaneSelects, Operand};
 
 pub(super) fn exchange(op: &CrossLane, registers: &mut Registers, machine: Machine) {
     let exec = registers.exec();
@@ -12,6 +12,7 @@ pub(super) fn exchange(op: &CrossLane, registers: &mut Registers, machine: Machi
     let lane = match op.kind {
         CrossLaneKind::ReadFirstLane => lanes_of(exec).next().unwrap_or(0),
         CrossLaneKind::ReadLane { lane } => before.selected(lane),
+        CrossLaneKind::SwapRuns { lanes, inactive } => return swap_runs(op, lanes, inactive, registers),
         _ => {
             let row = before.new_row();
             registers.rows_mut(op.destination)[0] = row;
@@ -20,6 +21,29 @@ pub(super) fn exchange(op: &CrossLane, registers: &mut Registers, machine: Machi
     };
     let value = before.data(lane);
     registers.write(op.destination, value.into());
+}
+
+fn swap_runs(op: &CrossLane, lanes: usize, inactive: InactiveSource, registers: &mut Registers) {
+    let exec = registers.exec();
+    let spans = [op.data.span(), op.destination];
+    let before = spans.map(|span| registers.rows(span)[0]);
+    for lane in lanes_of(exec) {
+        let written = lane / lanes % 2;
+        let from = lane ^ lanes;
+        if let Some(value) = received(before[1 - written][from], has_bit(exec, from), inactive) {
+            registers.rows_mut(spans[written])[0][lane] = value;
+        }
+    }
+}
+
+/// What a lane gets from another that holds `value`.
+fn received(value: u32, is_active: bool, inactive: InactiveSource) -> Option<u32> {
+    match inactive {
+        _ if is_active => Some(value),
+        InactiveSource::Fetched => Some(value),
+        InactiveSource::Zero => Some(0),
+        InactiveSource::Skipped => None,
+    }
 }
 
 /// An instruction, with the registers as they are before it.
@@ -35,9 +59,11 @@ impl Exchange<'_> {
         self.registers.value(self.op.data, lane) as u32
     }
 
-    /// An inactive lane reads as zero.
-    fn active_data(&self, lane: usize) -> u32 {
-        if has_bit(self.exec, lane) { self.data(lane) } else { 0 }
+    /// Gives `to` the data of the lane `from`.
+    fn fetch(&self, to: &mut u32, from: usize, inactive: InactiveSource) {
+        if let Some(value) = received(self.data(from), has_bit(self.exec, from), inactive) {
+            *to = value;
+        }
     }
 
     fn selected(&self, lane: Operand) -> usize {
@@ -46,7 +72,7 @@ impl Exchange<'_> {
 
     /// The lane that another lane's address stands for. The LDS unit of gfx11 permutes each half of a wave64 by itself.
     fn addressed(&self, address: Span, offset: u32, lane: usize) -> usize {
-        let width = self.machine.facts.permute_width;
+        let width = self.machine.facts.permute_width.min(self.machine.wave_size as usize);
         let bytes = self.registers.lane(address, lane) + u64::from(offset);
         lane / width * width + bytes as usize / 4 % width
     }
@@ -55,16 +81,13 @@ impl Exchange<'_> {
         let mut row = self.registers.rows(self.op.destination)[0];
         let active = lanes_of(self.exec);
         match self.op.kind {
-            CrossLaneKind::ReadFirstLane | CrossLaneKind::ReadLane { .. } => unreachable!("these write an SGPR"),
+            CrossLaneKind::ReadFirstLane | CrossLaneKind::ReadLane { .. } | CrossLaneKind::SwapRuns { .. } => {
+                unreachable!("these do not write one VGPR")
+            }
             CrossLaneKind::WriteLane { lane } => row[self.selected(lane)] = self.data(0),
-            CrossLaneKind::Permute16 { selects, other_row, fetch_inactive, bound_control } => {
+            CrossLaneKind::Permute16 { selects, other_row, inactive } => {
                 for lane in active {
-                    let from = self.permuted(selects, other_row, lane);
-                    if fetch_inactive || has_bit(self.exec, from) {
-                        row[lane] = self.data(from);
-                    } else if bound_control {
-                        row[lane] = 0;
-                    }
+                    self.fetch(&mut row[lane], self.permuted(selects, other_row, lane), inactive);
                 }
             }
             CrossLaneKind::SwapHalves if self.machine.wave_size == 32 => {}
@@ -75,12 +98,13 @@ impl Exchange<'_> {
             }
             CrossLaneKind::Swizzle { pattern } => {
                 for lane in active {
-                    row[lane] = self.active_data((lane & 32) | swizzle(pattern as usize, lane % 32));
+                    let from = (lane & 32) | swizzle(pattern as usize, lane % 32);
+                    self.fetch(&mut row[lane], from, InactiveSource::Zero);
                 }
             }
-            CrossLaneKind::Gather { address, offset } => {
+            CrossLaneKind::Gather { address, offset, inactive } => {
                 for lane in active {
-                    row[lane] = self.active_data(self.addressed(address, offset, lane));
+                    self.fetch(&mut row[lane], self.addressed(address, offset, lane), inactive);
                 }
             }
             CrossLaneKind::Scatter { address, offset } => {
@@ -96,13 +120,16 @@ impl Exchange<'_> {
         row
     }
 
-    /// The lane that `v_permlane16` reads. Each of its two selects has four bits for each of eight lanes.
-    fn permuted(&self, selects: [Operand; 2], other_row: bool, lane: usize) -> usize {
+    /// The lane that `v_permlane16` reads.
+    fn permuted(&self, selects: LaneSelects, other_row: bool, lane: usize) -> usize {
         const ROW: usize = 16;
-        let select = (self.registers.value(selects[lane / 8 % 2], 0) >> (lane % 8 * 4)) as usize % ROW;
+        let select = match selects {
+            LaneSelects::Shared(scalars) => self.registers.value(scalars[lane / 8 % 2], 0) >> (lane % 8 * 4),
+            LaneSelects::PerLane(vector) => self.registers.value(vector, lane),
+        };
         let own_start = lane / ROW * ROW;
         let start = if other_row { own_start ^ ROW } else { own_start };
-        start + select
+        start + select as usize % ROW
     }
 }
 

@@ -1,13 +1,17 @@
 //! Vector memory and LDS instructions. Lanes take their turns in ascending order.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::addressing::{Location, locate};
 use super::{Device, Wave};
 use crate::check::visibility::{Reader, Store};
 use crate::check::waits::{Ticket, Tickets};
 use crate::error::{Fault, Place};
 use crate::registers::lanes_of;
-use crate::semantics::atomic::Atomic;
-use crate::semantics::sign_extend;
+use crate::semantics::access::Transposition;
+use crate::semantics::atomic::{Atomic, Flushing};
+use crate::semantics::lanes::MAX_LANES;
+use crate::semantics::{get_bits, low_mask, set_bits, sign_extend};
 use crate::step::{Addressing, MemoryOp, Part, Transfer};
 
 /// What one lane moves in one part.
@@ -28,9 +32,21 @@ pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &
     if atomic && exec != 0 && !matches!(op.addressing, Addressing::Lds { .. }) {
         device.handovers.issue_atomic(wave.id, wave.counters.issued, completed);
     }
-    let coherent = op.coherent || atomic;
-    let reader = Reader { wave: wave.id, completed, invalidated: wave.invalidated, coherent, atomic, in_lds: false };
+    let reader = Reader {
+        wave: wave.id,
+        completed,
+        epoch: wave.arrivals.passed,
+        invalidated: wave.invalidated,
+        coherent: op.coherent,
+        atomic,
+        in_lds: false,
+    };
     let mut access = Access { op, tickets, wave, device, reader };
+    if let Transfer::LoadTransposed(transposition) = op.transfer
+        && exec != 0
+    {
+        return access.load_transposed(&op.parts[0], transposition);
+    }
     if matches!(op.transfer, Transfer::Count(_))
         && exec != 0
         && let [part] = &op.parts[..]
@@ -43,13 +59,14 @@ pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &
         }
         return Ok(());
     }
+    // A destination may overlap the address or data of another part.
+    let mut results: SmallVec<[Data; 2]> = smallvec![Data::default(); op.parts.len()];
     for lane in lanes_of(exec) {
-        // A destination may overlap the address or data of the other part.
-        let mut results = [Data::default(); 2];
         for (part, result) in op.parts.iter().zip(&mut results) {
+            *result = Data::default();
             access.transfer(part, lane, result)?;
         }
-        for (part, result) in op.parts.iter().zip(results) {
+        for (part, &result) in op.parts.iter().zip(&results) {
             access.deliver(part, lane, result);
         }
     }
@@ -66,12 +83,20 @@ impl Access<'_> {
     fn transfer(&mut self, part: &Part, lane: usize, data: &mut Data) -> Result<(), Fault> {
         let bytes = self.op.bytes as usize;
         match self.op.transfer {
-            Transfer::Load { .. } => self.each_piece(part, lane, &mut data[..bytes], Self::read),
+            Transfer::Load { .. } | Transfer::LoadTransposed(_) => {
+                self.each_piece(part, lane, &mut data[..bytes], Self::read)
+            }
             Transfer::LoadToLds { signed } => {
                 self.each_piece(part, lane, &mut data[..bytes], Self::read)?;
-                let base = (self.wave.registers.m0() & !3).wrapping_add(part.offset as u32);
-                let address = base.wrapping_add(4 * lane as u32);
-                self.write(Location::Lds(address), lane, &mut extend(data, self.op.bytes, signed).to_le_bytes())
+                if bytes < 4 {
+                    let dword = extend(data, self.op.bytes, signed);
+                    data[..4].copy_from_slice(&dword.to_le_bytes());
+                }
+                self.write(self.direct_location(part, lane), lane, &mut data[..bytes.max(4)])
+            }
+            Transfer::StoreFromLds => {
+                self.read(self.direct_location(part, lane), lane, &mut data[..bytes])?;
+                self.each_piece(part, lane, &mut data[..bytes], Self::write)
             }
             Transfer::Store { half } => {
                 for (chunk, row) in data.as_chunks_mut().0.iter_mut().zip(self.wave.registers.rows(part.data)) {
@@ -80,6 +105,67 @@ impl Access<'_> {
                 self.each_piece(part, lane, &mut data[..bytes], Self::write)
             }
             Transfer::Atomic(atomic) | Transfer::Count(atomic) => self.modify(atomic, part, lane, data),
+        }
+    }
+
+    /// A lane's place in LDS, for an access that bypasses the VGPRs. Three dwords take the room of four (CDNA4 9.1.9).
+    fn direct_location(&self, part: &Part, lane: usize) -> Location {
+        let base = (self.wave.registers.m0() & !3).wrapping_add(part.offset as u32);
+        let stride = self.op.bytes.max(4).next_power_of_two();
+        Location::Lds(base.wrapping_add(stride * lane as u32))
+    }
+
+    /// A destination with room for half a column gets the other half 32 lanes further on, and only 32 lanes read.
+    fn load_transposed(&mut self, part: &Part, transposition: Transposition) -> Result<(), Fault> {
+        let lanes = self.wave.registers.wave_size as usize;
+        if self.wave.registers.exec() != low_mask(lanes as u32) {
+            return Err(Fault::Illegal("a transposing load needs all lanes active"));
+        }
+        let bits = transposition.item_bits;
+        let items = (8 * self.op.bytes / bits) as usize;
+        let held = (32 * part.destination.dwords() / bits) as usize;
+        let readers = lanes * held / items;
+        let mut loaded = [[0; 4]; MAX_LANES];
+        for (lane, dwords) in loaded[..readers].iter_mut().enumerate() {
+            self.check_transposed_alignment(part, lane)?;
+            let mut data = Data::default();
+            self.transfer(part, lane, &mut data)?;
+            *dwords = std::array::from_fn(|index| u32::from_le_bytes(data.as_chunks().0[index]));
+        }
+        for lane in 0..lanes {
+            let mut column = [0; 4];
+            for index in 0..held {
+                let (from, place) = transposition.origin(lane % readers, lane / readers * held + index, items);
+                let item = get_bits(&loaded[from], place as u32 * bits, bits);
+                set_bits(&mut column, index as u32 * bits, bits, item);
+            }
+            for (row, dword) in self.wave.registers.rows_mut(part.destination).iter_mut().zip(column) {
+                row[lane] = dword;
+            }
+        }
+        Ok(())
+    }
+
+    /// In LDS the address must be aligned to the size (CDNA4 11.4), or for three dwords to one of them.
+    fn check_transposed_alignment(&self, part: &Part, lane: usize) -> Result<(), Fault> {
+        let alignment = 1 << self.op.bytes.trailing_zeros();
+        match self.locate(lane, part.offset, self.op.bytes)? {
+            Location::Lds(offset) if !offset.is_multiple_of(alignment) => {
+                Err(Fault::Misaligned { place: Place::Lds { offset: offset.into() }, alignment })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn flushing(&self, location: Location) -> Flushing {
+        if matches!(self.op.addressing, Addressing::Lds { .. }) {
+            Flushing::ByMode
+        } else if !self.device.machine.facts.floats.atomics_flush {
+            Flushing::Never
+        } else if matches!(location, Location::Lds(_)) {
+            Flushing::ByMode
+        } else {
+            Flushing::Singles
         }
     }
 
@@ -132,8 +218,7 @@ impl Access<'_> {
             _ => registers.lane(part.data, lane),
         };
         let second = registers.lane(part.second, lane);
-        let in_lds = matches!(location, Location::Lds(_));
-        let new = atomic.apply(u128::from_le_bytes(*old) as u64, data, second, registers.mode, in_lds);
+        let new = atomic.apply(u128::from_le_bytes(*old) as u64, data, second, registers.mode, self.flushing(location));
         self.write(location, lane, &mut new.to_le_bytes()[..bytes])
     }
 
@@ -172,7 +257,7 @@ impl Access<'_> {
     fn store(&self, Ticket { queue, number }: Ticket) -> Store {
         Store {
             wave: self.wave.id,
-            epoch: self.device.handovers.epoch,
+            epoch: self.wave.arrivals.signalled,
             number,
             queue,
             atomic: self.reader.atomic,

@@ -1,14 +1,18 @@
 //! Runs one instruction of one wave: the checks first, then its effect.
 
 mod addressing;
+mod barrier;
 mod cross_lane;
 mod matrix;
 mod memory;
 mod relative;
 mod scalar;
+mod scaled;
 mod trap;
 mod vector;
 
+use self::barrier::Arrivals;
+pub(crate) use self::barrier::Barriers;
 use self::trap::Abort;
 use crate::check::Hazards;
 use crate::check::errata::Errata;
@@ -28,6 +32,7 @@ pub(crate) struct Device {
     pub global: GlobalMemory,
     /// The LDS of the running work-group.
     pub lds: Storage,
+    pub barriers: Barriers,
     pub handovers: Handovers,
     /// The instructions executed so far, which also serves as the clock.
     pub steps: u64,
@@ -38,7 +43,16 @@ impl Device {
     pub fn new(machine: Machine, budget: Budget, global: GlobalMemory) -> Self {
         let handovers = Handovers::new(machine.split_groups);
         let lanes = Box::new(std::array::from_fn(|_| Lanes::new()));
-        Device { machine, budget, global, lds: Storage::default(), handovers, steps: 0, lanes }
+        Device {
+            machine,
+            budget,
+            global,
+            lds: Storage::default(),
+            barriers: Barriers::default(),
+            handovers,
+            steps: 0,
+            lanes,
+        }
     }
 }
 
@@ -49,6 +63,8 @@ pub(crate) enum State {
     Sleeping,
     AtBarrier {
         address: u64,
+        /// Zero for the work-group's barrier, or the number of a named one.
+        barrier: usize,
     },
     Ended,
 }
@@ -56,6 +72,8 @@ pub(crate) enum State {
 pub(crate) struct Wave {
     /// Its number in the launch.
     id: u32,
+    /// Its number in the work-group.
+    position: u32,
     /// The next instruction's address in the code object.
     pub pc: u64,
     pub state: State,
@@ -66,15 +84,17 @@ pub(crate) struct Wave {
     abort: Abort,
     scratch: Scratch,
     last_scratch_store: Ticket,
-    /// The barrier epoch in which it last invalidated its first-level cache.
+    arrivals: Arrivals,
+    /// How many barriers it had passed when it last invalidated its first-level cache.
     invalidated: u32,
     vgprs_released: bool,
 }
 
 impl Wave {
-    pub fn new(id: u32, pc: u64, registers: Registers, scratch_size: u32, device: &Device) -> Self {
+    pub fn new(id: u32, position: u32, pc: u64, registers: Registers, scratch_size: u32, device: &Device) -> Self {
         Wave {
             id,
+            position,
             pc,
             state: State::Running,
             registers,
@@ -84,6 +104,7 @@ impl Wave {
             abort: Abort::None,
             scratch: Scratch::new(scratch_size),
             last_scratch_store: Ticket::default(),
+            arrivals: Arrivals::default(),
             invalidated: 0,
             vgprs_released: false,
         }
@@ -104,6 +125,7 @@ impl Wave {
             Action::Scalar(op) => scalar::compute(op, &mut self.registers),
             Action::ScalarLoad(load) => return scalar::load(load, &mut self.registers, &mut device.global),
             Action::Vector(op) => vector::compute(op, &mut self.registers, &mut device.lanes),
+            Action::Scaled(op) => scaled::convert(op, &mut self.registers),
             Action::CrossLane(op) => cross_lane::exchange(op, &mut self.registers, device.machine),
             Action::Matrix(op) => matrix::multiply(op, &mut self.registers),
             Action::Memory(op) => return memory::access(op, tickets, self, device),

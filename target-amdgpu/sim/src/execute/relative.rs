@@ -1,11 +1,11 @@
-//! Registers that M0 indexes: the `movrel` instructions, and gfx942's VGPR indexing mode. The instruction is rewritten
-//! with the registers that it really uses, so that every check sees those.
+//! Registers that M0 indexes: the `movrel` instructions, CDNA's VGPR indexing mode, and RDNA4's block accesses. The
+//! instruction is rewritten with the registers that it really uses, so that every check sees those.
 
 use super::scalar::{INDEX_MASK, INDEXED_OPERANDS_SHIFT};
 use crate::error::Fault;
-use crate::registers::{Budget, Registers, Span};
+use crate::registers::{Budget, Registers, Span, lanes_of};
 use crate::semantics::float::Mode;
-use crate::step::{Action, Operand, Relative, Step};
+use crate::step::{Action, MemoryOp, Operand, Part, Relative, Step};
 
 /// `Relative::Separately` has ten bits for the source's offset, and ten in the high half for the destination's.
 const SEPARATE_OFFSET: u32 = 0x3ff;
@@ -22,6 +22,10 @@ pub(super) fn resolve(step: &Step, registers: &Registers, budget: Budget) -> Res
     let relative = match &step.action {
         Action::Scalar(op) => op.relative,
         Action::Vector(op) => op.relative,
+        Action::Memory(op) if op.is_block => {
+            let action = Action::Memory(unfold_block(op, registers.m0(), budget)?);
+            return Ok(Some(Box::new(step.with_action(action, registers.wave_size))));
+        }
         _ => return Ok(None),
     };
     let m0 = registers.m0();
@@ -39,7 +43,21 @@ pub(super) fn resolve(step: &Step, registers: &Registers, budget: Budget) -> Res
         None => return Ok(None),
     };
     let action = offset_registers(step.action.clone(), offsets, budget)?;
-    Ok(Some(Box::new(Step::new(step.address, step.size, action, registers.wave_size))))
+    Ok(Some(Box::new(step.with_action(action, registers.wave_size))))
+}
+
+fn unfold_block(op: &MemoryOp, mask: u32, budget: Budget) -> Result<MemoryOp, Fault> {
+    let first = op.parts[0];
+    let part = |index: usize| {
+        Ok(Part {
+            offset: first.offset + 4 * index as i64,
+            destination: offset_span(first.destination, index as u32, budget)?,
+            data: offset_span(first.data, index as u32, budget)?,
+            second: Span::NONE,
+        })
+    };
+    let parts = lanes_of(mask.into()).map(part).collect::<Result<_, Fault>>()?;
+    Ok(MemoryOp { parts, ..*op })
 }
 
 fn offset_registers(mut action: Action, offsets: Offsets, budget: Budget) -> Result<Action, Fault> {

@@ -17,11 +17,15 @@ pub(super) const INDEXED_OPERANDS_SHIFT: u32 = 12;
 const INDEXED_OPERANDS: u32 = 0xf << INDEXED_OPERANDS_SHIFT;
 
 impl Wave {
-    pub(super) fn control(&mut self, control: Control, address: u64, device: &Device) -> Result<(), Fault> {
+    pub(super) fn control(&mut self, control: Control, address: u64, device: &mut Device) -> Result<(), Fault> {
         let registers = &mut self.registers;
         match control {
-            Control::Hint | Control::Clause { .. } | Control::Nop { .. } | Control::WaitForAlu { .. } => {}
-            Control::Sleep => self.state = State::Sleeping,
+            Control::Hint
+            | Control::ScalarCacheHint
+            | Control::Clause { .. }
+            | Control::Nop { .. }
+            | Control::WaitForAlu { .. } => {}
+            Control::Sleep { .. } => self.state = State::Sleeping,
             Control::Branch { condition, taken_if, target } => {
                 let holds = registers.value(condition, 0) != 0;
                 if holds == taken_if {
@@ -37,17 +41,18 @@ impl Wave {
             }
             Control::CallRelative { link, target } => self.call(link, target),
             Control::Wait(counts) => self.counters.wait(counts),
-            Control::Barrier => self.state = State::AtBarrier { address },
-            Control::InvalidateVectorCache => self.invalidated = device.handovers.epoch,
+            Control::Barrier(op) => return self.use_barrier(op, address, device),
+            Control::VectorCache { invalidates: true, .. } => self.invalidated = self.arrivals.passed,
+            Control::VectorCache { invalidates: false, .. } => {}
             Control::SetMode { mask, value, .. } => {
                 let bits = (registers.value(value, 0) as u32).unbounded_shl(mask.trailing_zeros());
-                registers.mode.0 = (registers.mode.0 & !mask) | (bits & mask);
+                registers.mode.bits = (registers.mode.bits & !mask) | (bits & mask);
             }
             Control::GetMode { mask, destination } => {
-                registers.write(destination, (registers.mode.0 & mask).unbounded_shr(mask.trailing_zeros()).into());
+                registers.write(destination, (registers.mode.bits & mask).unbounded_shr(mask.trailing_zeros()).into());
             }
             Control::SetIndexing { enable, index, operands } => set_indexing(registers, enable, index, operands),
-            Control::ReadClock { destination, .. } => registers.write(destination, device.steps),
+            Control::ReadClock { destination, shift, .. } => registers.write(destination, device.steps >> shift),
             Control::ReleaseVgprs if !self.counters.completed.covers(self.last_scratch_store) => {
                 return Err(Fault::Illegal("releases the wave's VGPRs and scratch while a scratch store is in flight"));
             }
@@ -59,6 +64,7 @@ impl Wave {
             Control::End => {
                 self.counters.completed = self.counters.issued;
                 self.state = State::Ended;
+                return self.end_membership(device);
             }
         }
         Ok(())
@@ -80,7 +86,7 @@ fn set_indexing(registers: &mut Registers, enable: bool, index: Option<Operand>,
     }
     registers.write(Span::M0, m0.into());
     if enable {
-        registers.mode.0 |= Mode::GPR_INDEXING;
+        registers.mode.bits |= Mode::GPR_INDEXING;
     }
 }
 
@@ -117,11 +123,12 @@ pub(super) fn load(load: &ScalarLoad, registers: &mut Registers, memory: &mut Gl
     let register_offset = registers.value(load.register_offset, 0) as u32;
     let offset = i64::from(register_offset) + load.offset;
     let mut data = [0; 64];
-    let mut size = 4 * load.destination.dwords() as usize;
+    let mut size = load.ty.bytes() as usize;
+    let alignment = load.ty.bytes().min(4);
     let base = if load.base.dwords() == 4 {
         let resource = Resource::read(registers, load.base);
         // What lies beyond the buffer's range reads as zero.
-        let in_range = resource.size().saturating_sub(offset as u64).next_multiple_of(4);
+        let in_range = resource.size().saturating_sub(offset as u64).next_multiple_of(alignment.into());
         size = size.min(in_range as usize);
         resource.base()
     } else {
@@ -134,8 +141,8 @@ pub(super) fn load(load: &ScalarLoad, registers: &mut Registers, memory: &mut Gl
         let (region, start) = memory.locate(base.wrapping_add_signed(offset), size, true)?;
         let place = region.place(start as i64);
         // The hardware drops the low bits of each term, not of the sum.
-        if (base | u64::from(register_offset) | load.offset as u64) & 3 != 0 {
-            return Err(Fault::Misaligned { place, alignment: 4 });
+        if !(base | u64::from(register_offset) | load.offset as u64).is_multiple_of(alignment.into()) {
+            return Err(Fault::Misaligned { place, alignment });
         }
         if region.storage.shadow.stores(start..start + size).next().is_some() {
             return Err(Fault::IncoherentScalarLoad { place });
@@ -144,6 +151,10 @@ pub(super) fn load(load: &ScalarLoad, registers: &mut Registers, memory: &mut Gl
     }
     for (register, bytes) in registers.scalars(load.destination).iter_mut().zip(data.as_chunks().0) {
         *register = u32::from_le_bytes(*bytes);
+    }
+    if load.ty.is_signed() {
+        let extended = sign_extend(registers.read(load.destination), load.ty.bits());
+        registers.write(load.destination, extended as u64);
     }
     Ok(())
 }

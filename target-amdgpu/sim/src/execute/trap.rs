@@ -32,7 +32,7 @@ impl Abort {
             return Ok(());
         }
         match action {
-            Action::Control(Control::End | Control::Barrier) => Err(RUNS_ON),
+            Action::Control(Control::End | Control::Barrier(_)) => Err(RUNS_ON),
             Action::Control(_) | Action::Scalar(_) => Ok(()),
             _ => Err(RUNS_ON),
         }

@@ -13,7 +13,8 @@ use crate::step::{Destination, Dpp, Fill, Operand, Pass, Source, VectorClass, Ve
 pub(super) const MAX_PASSES: usize = 4;
 
 pub(super) fn compute(op: &VectorOp, registers: &mut Registers, buffers: &mut [Lanes; MAX_PASSES]) {
-    let exec = if op.class == VectorClass::ScalarFloat { 1 } else { registers.exec() };
+    let exec =
+        if matches!(op.class, VectorClass::ScalarFloat | VectorClass::PseudoScalar) { 1 } else { registers.exec() };
     let active = op.dpp.as_ref().map_or(exec, |dpp| dpp_writers(dpp, exec));
     let count = MAX_LANES - active.leading_zeros() as usize;
     for (pass, lanes) in op.passes.iter().zip(buffers.iter_mut()) {
@@ -46,8 +47,7 @@ fn prepare(pass: &Pass, mode: Mode, count: usize, lanes: &mut Lanes) {
     let function = &pass.function;
     let format = function.result.format().or(function.sources[0].format()).unwrap_or(Format::F32);
     let rounding = if format.bits() == 8 { Rounding::Nearest } else { mode.rounding(format) };
-    lanes.arithmetic =
-        Arithmetic { format, rounding: function.rounding.unwrap_or(rounding), ieee: mode.has(Mode::IEEE) };
+    lanes.arithmetic = Arithmetic { format, rounding: function.rounding.unwrap_or(rounding), nans: mode.nan_rule() };
     lanes.predicate = function.predicate;
     lanes.count = count;
     lanes.flags = 0;
@@ -138,27 +138,29 @@ fn finish_floats(op: &VectorOp, pass: &Pass, format: Format, mode: Mode, lanes: 
     let results = &mut lanes.results[..lanes.count];
     let rounding = lanes.arithmetic.rounding;
     let is_small = format.bits() == 8;
-    let flushes = !is_small && (pass.function.denormals == Denormals::Flushed || mode.flushes_results(format));
-    if flushes
-        && !mode.has(Mode::IEEE)
-        && let Some(scale) = op.scale
+    let mut flushes = match pass.function.denormals {
+        _ if is_small => false,
+        Denormals::Kept => false,
+        Denormals::Flushed => true,
+        Denormals::ByMode | Denormals::InputsKept => mode.flushes_results(format),
+    };
+    if let Some(scale) = op.scale
+        && !is_small
+        && mode.scales_results(flushes)
     {
+        flushes = true;
         map(results, |bits| (f64::from_bits(bits) * scale + 0.0).to_bits());
     }
     if op.clamp && !is_small {
-        let keeps_nan = !mode.has(Mode::DX10_CLAMP);
+        let keeps_nan = !mode.clamps_nan();
         map(results, |bits| match f64::from_bits(bits) {
             value if value > 1.0 => 1f64.to_bits(),
             value if value > 0.0 || (value.is_nan() && keeps_nan) => bits,
             _ => 0,
         });
     }
-    if mode.has(Mode::FP16_OVERFLOW) && (is_small || format == Format::F16) {
-        let largest = format.widen(format.largest_finite());
-        map(results, |bits| match f64::from_bits(bits) {
-            value if value.is_finite() || (is_small && value.is_infinite()) => value.clamp(-largest, largest).to_bits(),
-            _ => bits,
-        });
+    if mode.has(Mode::FP16_OVERFLOW) {
+        map(results, |bits| format.saturate(f64::from_bits(bits)).to_bits());
     }
     match (format, rounding) {
         (Format::F64, _) => {}

@@ -6,11 +6,13 @@ use comber_amdgpu_mc::{Flags, Format, Half, OperandName::*, Variant};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
+use crate::check::waits::Queue;
+use crate::machine::CachePolicy;
 use crate::registers::Span;
 use crate::semantics::Type;
 use crate::semantics::access::{self, Access};
 use crate::semantics::atomic::{Atomic, AtomicKind};
-use crate::step::{Action, Addressing, Control, CrossLane, CrossLaneKind, MemoryOp, Part, Transfer};
+use crate::step::{Action, Addressing, Control, CrossLane, CrossLaneKind, InactiveSource, MemoryOp, Part, Transfer};
 
 impl Lowering<'_> {
     pub(super) fn lds(&self) -> Option<Action> {
@@ -22,15 +24,18 @@ impl Lowering<'_> {
         let exchange = |kind, data| {
             Action::CrossLane(CrossLane { kind, destination: self.span(Vdst), data: self.operand(data, Type::U32) })
         };
+        let gather = |inactive| exchange(CrossLaneKind::Gather { address, offset, inactive }, Data0);
         Some(match self.operation() {
             DS_NOP => Action::Control(Control::Hint),
             DS_SWIZZLE_B32 => exchange(CrossLaneKind::Swizzle { pattern: offset }, Vaddr),
-            DS_BPERMUTE_B32 => exchange(CrossLaneKind::Gather { address, offset }, Data0),
+            DS_BPERMUTE_B32 => gather(InactiveSource::Zero),
+            DS_BPERMUTE_FI_B32 => gather(InactiveSource::Fetched),
             DS_PERMUTE_B32 => exchange(CrossLaneKind::Scatter { address, offset }, Data0),
             _ => {
                 let (transfer, bytes) = self.transfer()?;
                 let addressing = Addressing::Lds { vector: address };
-                Action::Memory(MemoryOp { addressing, transfer, bytes, parts: self.lds_parts(bytes), coherent: false })
+                let parts = self.lds_parts(bytes);
+                Action::Memory(MemoryOp { addressing, transfer, bytes, parts, coherent: false, is_block: false })
             }
         })
     }
@@ -76,12 +81,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn vector_memory(&self) -> Option<Action> {
-        let coherent = self.number(Cpol) & (cpol::SC0 | cpol::SC1) != 0;
-        match self.operation() {
-            BUFFER_GL0_INV => return Some(Action::Control(Control::InvalidateVectorCache)),
-            BUFFER_INV if coherent => return Some(Action::Control(Control::InvalidateVectorCache)),
-            BUFFER_INV | BUFFER_GL1_INV | BUFFER_WBL2 => return Some(Action::Control(Control::Hint)),
-            _ => {}
+        if let Some(control) = self.cache_control() {
+            return Some(Action::Control(control));
         }
         if self.inst.desc().variant().contains(Variant::TFE) {
             return None;
@@ -97,13 +98,36 @@ impl Lowering<'_> {
                 part.second = data.part(dwords, dwords);
             }
         }
-        Some(Action::Memory(MemoryOp {
-            addressing: self.addressing(),
-            transfer,
-            bytes,
-            parts: smallvec![part],
-            coherent,
-        }))
+        let is_block = matches!(access::lookup(self.operation()), Some(Access::LoadBlock | Access::StoreBlock));
+        if is_block {
+            part.destination = part.destination.part(0, 1);
+            part.data = data.part(0, 1);
+        }
+        let coherent = self.passes_first_cache(matches!(transfer, Transfer::Atomic(_)));
+        let addressing = self.addressing();
+        Some(Action::Memory(MemoryOp { addressing, transfer, bytes, parts: smallvec![part], coherent, is_block }))
+    }
+
+    /// Whether the cache policy reaches beyond the first-level cache.
+    fn passes_first_cache(&self, is_atomic: bool) -> bool {
+        match self.machine.facts.cache_policy {
+            CachePolicy::Bits => is_atomic || self.number(Cpol) & (cpol::SC0 | cpol::SC1) != 0,
+            CachePolicy::Scope => self.number(Cpol) & cpol::SCOPE != cpol::SCOPE_CU,
+        }
+    }
+
+    fn cache_control(&self) -> Option<Control> {
+        let reaches_cache = self.passes_first_cache(false);
+        let control = |invalidates, queue| Control::VectorCache { invalidates, queue };
+        Some(match self.operation() {
+            BUFFER_GL0_INV | BUFFER_WBINVL1 | BUFFER_WBINVL1_VOL => control(true, None),
+            BUFFER_INV if reaches_cache => control(true, None),
+            BUFFER_INV | BUFFER_GL1_INV | BUFFER_INVL2 | BUFFER_WBL2 => Control::Hint,
+            GLOBAL_INV => control(reaches_cache, Some(Queue::Vector)),
+            GLOBAL_WBINV => control(reaches_cache, Some(Queue::VectorStore)),
+            GLOBAL_WB => control(false, Some(Queue::VectorStore)),
+            _ => return None,
+        })
     }
 
     /// What the instruction does at each address, and with how many bytes.
@@ -120,6 +144,10 @@ impl Lowering<'_> {
                 (Transfer::Load { signed: ty.is_signed(), half: Some(index(half)) }, ty.bytes())
             }
             Access::Store(ty, half) => (Transfer::Store { half: index(half) }, ty.bytes()),
+            Access::LoadTransposed(ty, transposition) => (Transfer::LoadTransposed(transposition), ty.bytes()),
+            Access::LoadBlock => (Transfer::Load { signed: false, half: None }, Type::U32.bytes()),
+            Access::StoreBlock => (Transfer::Store { half: 0 }, Type::U32.bytes()),
+            Access::StoreFromLds => (Transfer::StoreFromLds, Type::U32.bytes()),
             Access::Atomic(atomic) => (Transfer::Atomic(atomic), atomic.bytes()),
             Access::Count(kind) => (Transfer::Count(Atomic { kind, ty: Type::U32 }), Type::U32.bytes()),
         })

@@ -6,26 +6,40 @@ mod matrix;
 mod memory;
 mod passes;
 mod scalar;
+mod scaled;
 mod vector;
+mod waits;
 
 use comber_amdgpu_mc::{self as mc, Format, Inst, OperandName, Operation, Reg, RegFile};
 
+use crate::check::footprint::Footprint;
 use crate::error::Fault;
 use crate::machine::Machine;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::registers::{Budget, Span};
+use crate::semantics::access::{self, Access};
+use crate::semantics::float::Format as FloatFormat;
 use crate::semantics::{Type, low_mask};
 use crate::step::{Action, Operand, Step};
 
 pub(crate) fn lower(inst: &Inst, address: u64, size: u64, machine: Machine, budget: Budget) -> Result<Step, Fault> {
-    for register in inst.operands().iter().filter_map(|operand| operand.reg()) {
-        check_register(register, machine, budget)?;
+    let desc = inst.desc();
+    // M0 says which registers of a block count, so those are checked when it runs.
+    let is_block = matches!(access::lookup(desc.operation), Some(Access::LoadBlock | Access::StoreBlock));
+    for (operand, info) in inst.operands().iter().zip(desc.operands()) {
+        let Some(register) = operand.reg() else { continue };
+        let is_data = matches!(info.name, OperandName::Vdst | OperandName::Vdata);
+        let checked = if is_block && is_data { register.dword(0) } else { register };
+        check_register(checked, info.is_def(), machine, budget)?;
     }
     let action = Lowering { inst, machine, budget, next: address + size, size }.action()?;
-    Ok(Step::new(address, size, action, machine.wave_size))
+    let footprint = Footprint::of(&action, machine.wave_size);
+    let uses_scc = desc.implicit_uses().contains(&Reg::SCC) || desc.implicit_defs().contains(&Reg::SCC);
+    Ok(Step { address, size, action, footprint, uses_scc })
 }
 
-fn check_register(register: Reg, machine: Machine, budget: Budget) -> Result<(), Fault> {
+fn check_register(register: Reg, is_written: bool, machine: Machine, budget: Budget) -> Result<(), Fault> {
+    let facts = machine.facts;
     let declared = match register.file() {
         RegFile::Sgpr => budget.sgprs,
         RegFile::Vgpr => budget.vgprs,
@@ -33,7 +47,10 @@ fn check_register(register: Reg, machine: Machine, budget: Budget) -> Result<(),
         RegFile::Special if register.index() >= Reg::VCC.index() && register != Reg::SRC_POPS_EXITING_WAVE_ID => {
             return Ok(());
         }
-        RegFile::Ttmp if machine.facts.errata.ignores_abort_trap => return Ok(()),
+        RegFile::Special if register.overlaps(Reg::FLAT_SCR) && !budget.flat_scratch.is_none() => return Ok(()),
+        RegFile::Ttmp if facts.errata.ignores_abort_trap => return Ok(()),
+        RegFile::Ttmp if is_written => return Err(Fault::Illegal("only the trap handler can write its registers")),
+        RegFile::Ttmp if facts.ids_in_trap_temporaries => return Ok(()),
         RegFile::Special | RegFile::Ttmp => return Err(Fault::UnknownInstruction),
     };
     if register.index() + register.dwords() > declared {
@@ -85,6 +102,16 @@ impl Lowering<'_> {
         self.operand(name, Type::U32).span()
     }
 
+    /// A type of the tables, as this processor has it.
+    fn native(&self, ty: Type) -> Type {
+        match ty {
+            _ if self.machine.facts.floats.ocp_formats => ty,
+            Type::FP8 => Type::Float(FloatFormat::Fp8Fnuz),
+            Type::BF8 => Type::Float(FloatFormat::Bf8Fnuz),
+            _ => ty,
+        }
+    }
+
     fn vcc(&self) -> Span {
         Span::VCC.for_wave(self.machine.wave_size)
     }
@@ -118,6 +145,9 @@ impl Lowering<'_> {
             (Reg::SRC_VCCZ, _) => Operand::IsZero(self.vcc()),
             (Reg::SRC_EXECZ, _) => Operand::IsZero(self.exec()),
             (Reg::SRC_SCC, _) => Operand::Scc,
+            _ if register.overlaps(Reg::FLAT_SCR) => {
+                Operand::Registers(self.budget.flat_scratch.part(first - Reg::FLAT_SCR.index(), dwords))
+            }
             (_, RegFile::Vgpr) => Operand::Registers(Span::vector(first, dwords)),
             (_, RegFile::Agpr) => Operand::Registers(Span::vector(self.budget.first_agpr + first, dwords)),
             (_, RegFile::Ttmp) => Operand::Registers(Span::trap_temporaries(first, dwords)),

@@ -37,6 +37,10 @@ pub(super) fn is_dot_product(operation: Operation) -> bool {
             | V_DOT2_I32_I16
             | V_DOT2_U32_U16
             | V_DOT4C_I32_I8
+            | V_DOT4_F32_BF8_BF8
+            | V_DOT4_F32_BF8_FP8
+            | V_DOT4_F32_FP8_BF8
+            | V_DOT4_F32_FP8_FP8
             | V_DOT4_I32_I8
             | V_DOT4_I32_IU8
             | V_DOT4_U32_U8
@@ -78,24 +82,24 @@ impl Lowering<'_> {
         if matches!(self.operation(), V_NOP | V_PIPEFLUSH | V_CLREXCP) {
             return Some(Vec::new());
         }
-        let signature = Signature::of(self.operation())?;
+        let Signature { operation, result, source } = Signature::of(self.operation())?;
+        let signature = Signature { operation, result: self.native(result), source: self.native(source) };
         let function = || lookup(signature);
-        Some(match signature.operation {
+        Some(match operation {
             V_SWAP_B16 | V_SWAP_B32 => self.swap(signature.source),
             V_PACK_B32_F16 => self.pair(VectorFunction::copy(signature.source)),
             S_CVT_PK_RTZ_F16_F32 | V_CVT_PKRTZ_F16_F32 => self.pair(function()?.rounding(Rounding::TowardZero)),
             V_CVT_PK_F32_BF8 | V_CVT_PK_F32_FP8 => self.unpair(function()?),
             V_CVT_PKNORM_I16_F16 | V_CVT_PKNORM_I16_F32 | V_CVT_PKNORM_U16_F16 | V_CVT_PKNORM_U16_F32
-            | V_CVT_PK_BF8_F32 | V_CVT_PK_FP8_F32 | V_CVT_PK_I16_F32 | V_CVT_PK_I16_I32 | V_CVT_PK_U16_F32
-            | V_CVT_PK_U16_U32 => self.pair(function()?),
+            | V_CVT_PK_BF16_F32 | V_CVT_PK_BF8_F32 | V_CVT_PK_F16_F32 | V_CVT_PK_FP8_F32 | V_CVT_PK_I16_F32
+            | V_CVT_PK_I16_I32 | V_CVT_PK_U16_F32 | V_CVT_PK_U16_U32 => self.pair(function()?),
             V_MQSAD_U32_U8 => self.quad_differences(function()?),
             V_PK_ADD_F16 | V_PK_ADD_F32 | V_PK_ADD_I16 | V_PK_ADD_U16 | V_PK_ASHRREV_I16 | V_PK_FMAC_F16
             | V_PK_FMA_F16 | V_PK_FMA_F32 | V_PK_LSHLREV_B16 | V_PK_LSHRREV_B16 | V_PK_MAD_I16 | V_PK_MAD_U16
-            | V_PK_MAX_F16 | V_PK_MAX_I16 | V_PK_MAX_U16 | V_PK_MIN_F16 | V_PK_MIN_I16 | V_PK_MIN_U16
-            | V_PK_MOV_B32 | V_PK_MUL_F16 | V_PK_MUL_F32 | V_PK_MUL_LO_U16 | V_PK_SUB_I16 | V_PK_SUB_U16 => {
-                self.packed(function()?)
-            }
-            operation if is_dot_product(operation) => vec![self.dot(signature)?],
+            | V_PK_MAXIMUM3_F16 | V_PK_MAXIMUM_F16 | V_PK_MINIMUM3_F16 | V_PK_MINIMUM_F16 | V_PK_MAX_F16
+            | V_PK_MAX_I16 | V_PK_MAX_U16 | V_PK_MIN_F16 | V_PK_MIN_I16 | V_PK_MIN_U16 | V_PK_MOV_B32
+            | V_PK_MUL_F16 | V_PK_MUL_F32 | V_PK_MUL_LO_U16 | V_PK_SUB_I16 | V_PK_SUB_U16 => self.packed(function()?),
+            _ if is_dot_product(operation) => vec![self.dot(signature)?],
             V_FMA_MIX_F32 | V_FMA_MIXLO_F16 | V_FMA_MIXHI_F16 => vec![self.mixed(function()?)],
             _ => vec![self.only_pass(function()?)],
         })
@@ -110,14 +114,13 @@ impl Lowering<'_> {
             V_CVT_F32_UBYTE3 => pass.sources[0].field.shift += 24,
             V_MBCNT_HI_U32_B32 | V_MBCNT_LO_U32_B32 => pass.sources.push(Source::new(Operand::LaneNumber, Type::U32)),
             V_CVT_PKACCUM_U8_F32 => pass.sources.push(Source::new(self.operand(Vdst, Type::U32), Type::U32)),
+            V_CVT_F32_BF8_OP_SEL | V_CVT_F32_FP8_OP_SEL => {
+                pass.sources[0].field.shift += 8 * self.number(ByteSel) as u32
+            }
+            V_BITOP3_B16 | V_BITOP3_B32 => pass.sources.push(Source::new(self.operand(Bitop3, Type::U8), Type::U8)),
             V_CVT_SR_FP8_F32 | V_CVT_SR_BF8_F32 => {
-                // Two bits of `op_sel` choose the byte.
-                let mut byte = 2 * self.written_half();
-                if self.modifiers(Src2) & mods::OP_SEL_0 != 0 {
-                    byte += 1;
-                }
                 pass.sources.truncate(2);
-                pass.destination = element(self.span(Vdst), 8, byte);
+                pass.destination = element(self.span(Vdst), 8, self.written_byte());
             }
             _ => {}
         }
@@ -137,9 +140,22 @@ impl Lowering<'_> {
     }
 
     /// The half of its register that a 16-bit result goes to: 0 or 1.
-    fn written_half(&self) -> u32 {
+    pub(super) fn written_half(&self) -> u32 {
         let selects_high = self.inst.desc().format == mc::Format::Vop3 && self.modifiers(Src0) & mods::DST_OP_SEL != 0;
         if self.is_high_half(Vdst) || selects_high { 1 } else { 0 }
+    }
+
+    /// The byte of its register that an 8-bit result goes to.
+    pub(super) fn written_byte(&self) -> u32 {
+        if let Some(byte) = self.inst.imm(ByteSel) {
+            return byte as u32;
+        }
+        2 * self.written_half() + u32::from(self.selects_high(Src2))
+    }
+
+    /// Whether `op_sel` or the register's name chooses the high half of a source.
+    pub(super) fn selects_high(&self, name: OperandName) -> bool {
+        self.is_high_half(name) || self.modifiers(name) & mods::OP_SEL_0 != 0
     }
 
     /// The sources in the order in which the operation takes them.
@@ -152,7 +168,7 @@ impl Lowering<'_> {
             .filter(|name| matches!(name, Src0 | Src1 | Src2 | Literal))
     }
 
-    fn source(&self, name: OperandName, ty: Type) -> Source {
+    pub(super) fn source(&self, name: OperandName, ty: Type) -> Source {
         let mut source = Source::new(self.operand(name, ty), ty);
         let modifiers = self.modifiers(name);
         let select = match name {
@@ -160,14 +176,13 @@ impl Lowering<'_> {
             Src1 => self.inst.imm(Src1Sel),
             _ => None,
         };
-        let selects_high = self.is_high_half(name) || modifiers & mods::OP_SEL_0 != 0;
         match select.map(sdwa_field) {
             Some(field) if field.bits < ty.bits() => {
                 source.field = field;
                 source.sign_extends = modifiers & mods::SEXT != 0;
             }
             Some(field) => source.field.shift = field.shift,
-            None if ty.bits() == 16 && selects_high => source.field.shift = 16,
+            None if ty.bits() == 16 && self.selects_high(name) => source.field.shift = 16,
             None => {}
         }
         // Moves and selects take these modifiers too, on the top bit of their untyped operands.
@@ -231,7 +246,7 @@ impl Lowering<'_> {
     fn unpair(&self, function: VectorFunction) -> Vec<Pass> {
         let convert = |index| {
             let mut source = self.source(Src0, function.sources[0]);
-            source.field.shift += 8 * index;
+            source.field.shift += 8 * index + 16 * u32::from(self.selects_high(Src0));
             Pass { function, sources: smallvec![source], destination: element(self.span(Vdst), 32, index) }
         };
         [0, 1].map(convert).into()

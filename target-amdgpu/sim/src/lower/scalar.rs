@@ -2,14 +2,13 @@
 
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::Operation::{self, *};
-use comber_amdgpu_mc::imm::{Hwreg, Waitcnt};
+use comber_amdgpu_mc::imm::Hwreg;
 
 use super::Lowering;
-use crate::check::waits::Counts;
 use crate::registers::Span;
 use crate::semantics::float::Mode;
 use crate::semantics::signature::Signature;
-use crate::semantics::{Type, low_mask, scalar};
+use crate::semantics::{Type, access, low_mask, scalar};
 use crate::step::{Action, Control, Operand, Relative, ScalarKind, ScalarLoad, ScalarOp};
 
 /// RDNA3 5.3 and 3.4.10.
@@ -17,12 +16,6 @@ const MESSAGE_INTERRUPT: i64 = 1;
 const MESSAGE_DEALLOC_VGPRS: i64 = 3;
 const MESSAGE_GET_DOORBELL: i64 = 128;
 const MESSAGE_GET_REALTIME: i64 = 131;
-const REGISTER_SHADER_CYCLES: u8 = 29;
-/// The fields of `s_waitcnt_depctr` that count VALU and SALU results.
-const VA_VDST: i64 = 0xf000;
-const VA_SDST: i64 = 0x0e00;
-const VA_VCC: i64 = 2;
-const SA_SDST: i64 = 1;
 /// The bits of `s_nop` and of `s_clause` that hold a count, less one.
 const NOP_COUNT: i64 = 0xf;
 const CLAUSE_COUNT: i64 = 0x3f;
@@ -39,13 +32,17 @@ impl Lowering<'_> {
                 self.scalar_alu(signature).map(Action::Scalar)
             };
         }
-        if is_load(self.operation()) {
+        if let Some(ty) = access::scalar_load(self.operation()) {
             let register_offset = self.operand(Soffset, Type::U32);
             let offset = self.number(Offset);
-            let load = ScalarLoad { destination: self.span(Sdst), base: self.span(Sbase), register_offset, offset };
+            let load = ScalarLoad { destination: self.span(Sdst), ty, base: self.span(Sbase), register_offset, offset };
             return Some(Action::ScalarLoad(load));
         }
-        let control = self.flow().or_else(|| self.wait()).or_else(|| self.state())?;
+        let control = self
+            .flow()
+            .or_else(|| self.wait())
+            .or_else(|| self.barrier().map(Control::Barrier))
+            .or_else(|| self.state())?;
         Some(Action::Control(control))
     }
 
@@ -65,8 +62,7 @@ impl Lowering<'_> {
                 Control::Call { link: self.span(Sdst), target: Some(self.operand(Src0, Type::U64)) }
             }
             S_CALL_B64 => Control::CallRelative { link: self.span(Sdst), target },
-            S_BARRIER => Control::Barrier,
-            S_SLEEP => Control::Sleep,
+            S_SLEEP | S_SLEEP_VAR => Control::Sleep { duration: self.operand(Src0, Type::U32) },
             S_ENDPGM => Control::End,
             S_TRAP => Control::Trap { id: self.number(Simm16) as u32 },
             S_SETHALT => Control::Halt,
@@ -76,43 +72,18 @@ impl Lowering<'_> {
                 Control::ReleaseVgprs
             }
             S_CLAUSE => Control::Clause { length: (self.number(Simm16) & CLAUSE_COUNT) as u32 + 1 },
-            S_DELAY_ALU | S_INST_PREFETCH | S_SETPRIO | S_WAKEUP | S_VERSION | S_ICACHE_INV | S_DCACHE_INV
-            | S_DCACHE_INV_VOL | S_DCACHE_WB | S_DCACHE_WB_VOL | S_GL1_INV | S_INCPERFLEVEL | S_DECPERFLEVEL
-            | S_TTRACEDATA | S_TTRACEDATA_IMM | S_WAITCNT_EXPCNT => Control::Hint,
-            _ => return None,
-        })
-    }
-
-    fn wait(&self) -> Option<Control> {
-        let immediate = self.number(Simm16);
-        let generation = self.machine.facts.generation;
-        let largest = Waitcnt::none(generation);
-        // A counter can always be at its largest, so waiting for that proves nothing.
-        let below = |count: u8, largest: u8| if count < largest { Some(count.into()) } else { None };
-        let single = below(immediate as u8 & largest.vm, largest.vm);
-        // A count that is partly in a register is not modelled.
-        if !self.span(Src0).is_none() {
-            return None;
-        }
-        Some(match self.operation() {
-            S_WAITCNT => {
-                let counts = Waitcnt::unpack(immediate, generation);
-                Control::Wait(Counts {
-                    vm: below(counts.vm, largest.vm),
-                    vs: None,
-                    lgkm: below(counts.lgkm, largest.lgkm),
-                })
-            }
-            S_WAITCNT_DEPCTR => Control::WaitForAlu {
-                vector: immediate & VA_VDST == 0,
-                vcc: immediate & VA_VCC == 0,
-                sgprs: immediate & VA_SDST == 0,
-                scalar: immediate & SA_SDST == 0,
-            },
-            S_WAIT_IDLE => Control::Wait(Counts { vm: Some(0), vs: Some(0), lgkm: Some(0) }),
-            S_WAITCNT_VMCNT => Control::Wait(Counts { vm: single, ..Counts::default() }),
-            S_WAITCNT_VSCNT => Control::Wait(Counts { vs: single, ..Counts::default() }),
-            S_WAITCNT_LGKMCNT => Control::Wait(Counts { lgkm: single, ..Counts::default() }),
+            S_DELAY_ALU | S_INST_PREFETCH | S_SETPRIO | S_WAKEUP | S_VERSION | S_ICACHE_INV | S_INCPERFLEVEL
+            | S_DECPERFLEVEL | S_TTRACEDATA | S_TTRACEDATA_IMM => Control::Hint,
+            S_DCACHE_INV
+            | S_DCACHE_INV_VOL
+            | S_DCACHE_WB
+            | S_DCACHE_WB_VOL
+            | S_GL1_INV
+            | S_BUFFER_PREFETCH_DATA
+            | S_PREFETCH_DATA
+            | S_PREFETCH_DATA_PC_REL
+            | S_PREFETCH_INST
+            | S_PREFETCH_INST_PC_REL => Control::ScalarCacheHint,
             _ => return None,
         })
     }
@@ -135,12 +106,13 @@ impl Lowering<'_> {
                 Control::SetMode { mask, value: self.operand(Literal, Type::U32), is_setreg: true }
             }
             S_GETREG_B32 if id == Hwreg::MODE => Control::GetMode { mask, destination },
-            S_GETREG_B32 if id == REGISTER_SHADER_CYCLES && self.machine.facts.shader_cycles => {
-                Control::ReadClock { destination, through_memory: false }
+            S_GETREG_B32 => {
+                let dword = self.machine.facts.cycle_registers.iter().position(|&register| register == id)?;
+                Control::ReadClock { destination, shift: 32 * dword as u32, through_memory: false }
             }
-            S_MEMTIME | S_MEMREALTIME => Control::ReadClock { destination, through_memory: true },
+            S_MEMTIME | S_MEMREALTIME => Control::ReadClock { destination, shift: 0, through_memory: true },
             S_SENDMSG_RTN_B32 | S_SENDMSG_RTN_B64 if immediate == MESSAGE_GET_REALTIME => {
-                Control::ReadClock { destination, through_memory: true }
+                Control::ReadClock { destination, shift: 0, through_memory: true }
             }
             S_SENDMSG_RTN_B32 if immediate == MESSAGE_GET_DOORBELL => Control::ReadDoorbell { destination },
             S_ROUND_MODE => set(MODE_FIELD, immediate),
@@ -178,22 +150,6 @@ impl Lowering<'_> {
         };
         Some(ScalarOp { kind, destination, sources, ty, relative: relative(operation) })
     }
-}
-
-fn is_load(operation: Operation) -> bool {
-    matches!(
-        operation,
-        S_BUFFER_LOAD_DWORD
-            | S_BUFFER_LOAD_DWORDX16
-            | S_BUFFER_LOAD_DWORDX2
-            | S_BUFFER_LOAD_DWORDX4
-            | S_BUFFER_LOAD_DWORDX8
-            | S_LOAD_DWORD
-            | S_LOAD_DWORDX16
-            | S_LOAD_DWORDX2
-            | S_LOAD_DWORDX4
-            | S_LOAD_DWORDX8
-    )
 }
 
 /// Which operands M0 offsets, if the operation is one of the indexed moves.

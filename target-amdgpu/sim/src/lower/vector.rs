@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::Operation::*;
-use comber_amdgpu_mc::imm::{mods, omod, sdwa};
+use comber_amdgpu_mc::imm::{omod, sdwa};
 use comber_amdgpu_mc::{Inst, Reg};
 use smallvec::SmallVec;
 
@@ -11,7 +11,7 @@ use super::passes::is_dot_product;
 use super::scalar::relative;
 use crate::error::Fault;
 use crate::registers::Span;
-use crate::semantics::{Type, compare, product};
+use crate::semantics::{Type, compare, product, scaled};
 use crate::step::*;
 
 /// The banks of VGPRs for each of the three sources of a dual-issue instruction (RDNA3 7.6).
@@ -24,6 +24,12 @@ impl Lowering<'_> {
         }
         if let Some(op) = self.cross_lane() {
             return Ok(Action::CrossLane(op));
+        }
+        if let Some(conversion) = scaled::lookup(self.operation()) {
+            let op = self.scaled_conversion(conversion);
+            let operands = [op.sources[0].operand, op.sources[1].operand, op.scale];
+            self.check_constant_bus(operands.map(Operand::span), self.machine.facts.constant_bus)?;
+            return Ok(Action::Scaled(op));
         }
         let op = match self.inst.dual_halves() {
             Some(halves) => self.dual(halves)?,
@@ -41,16 +47,10 @@ impl Lowering<'_> {
     fn check_operands(&self, op: &VectorOp) -> Result<(), Fault> {
         let facts = self.machine.facts;
         let spans = || op.passes.iter().flat_map(|pass| &pass.sources).map(|source| source.operand.span());
-        let mut scalars: SmallVec<[u32; 8]> = spans().filter(|span| span.is_scalar()).map(Span::number).collect();
-        scalars.sort_unstable();
-        scalars.dedup();
-        let mut values = scalars.len();
-        if op.has_literal {
-            values += 1;
-        }
         let limit = if op.quirk == Some(Quirk::WideShift) { 1 } else { facts.constant_bus };
-        if values > limit {
-            return Err(Fault::Illegal("reads more scalar values than the constant bus carries"));
+        self.check_constant_bus(spans(), limit)?;
+        if op.class == VectorClass::PseudoScalar && op.passes[0].destination.span.overlaps(Span::VCC) {
+            return Err(Fault::Illegal("a transcendental function of an SGPR cannot write VCC"));
         }
         let is_wide_mad = matches!(self.operation(), V_MAD_U64_U32 | V_MAD_I64_I32);
         // The addend's high half is exempt, since it is undefined where only the low half of the result is used.
@@ -63,19 +63,38 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    fn check_constant_bus(&self, sources: impl IntoIterator<Item = Span>, limit: usize) -> Result<(), Fault> {
+        let scalars = sources.into_iter().filter(|span| span.is_scalar());
+        let mut numbers: SmallVec<[u32; 8]> = scalars.map(Span::number).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        if numbers.len() + usize::from(self.has_literal()) > limit {
+            return Err(Fault::Illegal("reads more scalar values than the constant bus carries"));
+        }
+        Ok(())
+    }
+
     fn cross_lane(&self) -> Option<CrossLane> {
         let lane = self.operand(Src1, Type::U32);
+        let permute = |selects| CrossLaneKind::Permute16 {
+            selects,
+            other_row: matches!(self.operation(), V_PERMLANEX16_B32 | V_PERMLANEX16_VAR_B32),
+            // Two bits of `op_sel` stand for these controls.
+            inactive: inactive_source(self.selects_high(Src0), self.selects_high(Src1)),
+        };
+        let swap = |lanes| CrossLaneKind::SwapRuns {
+            lanes,
+            inactive: inactive_source(self.number(FetchInactive) != 0, self.number(BoundCtrl) != 0),
+        };
         let kind = match self.operation() {
             V_READFIRSTLANE_B32 => CrossLaneKind::ReadFirstLane,
             V_READLANE_B32 => CrossLaneKind::ReadLane { lane },
             V_WRITELANE_B32 => CrossLaneKind::WriteLane { lane },
             V_PERMLANE64_B32 => CrossLaneKind::SwapHalves,
-            V_PERMLANE16_B32 | V_PERMLANEX16_B32 => CrossLaneKind::Permute16 {
-                selects: [lane, self.operand(Src2, Type::U32)],
-                other_row: self.operation() == V_PERMLANEX16_B32,
-                fetch_inactive: self.modifiers(Src0) & mods::OP_SEL_0 != 0,
-                bound_control: self.modifiers(Src1) & mods::OP_SEL_0 != 0,
-            },
+            V_PERMLANE16_B32 | V_PERMLANEX16_B32 => permute(LaneSelects::Shared([lane, self.operand(Src2, Type::U32)])),
+            V_PERMLANE16_VAR_B32 | V_PERMLANEX16_VAR_B32 => permute(LaneSelects::PerLane(lane)),
+            V_PERMLANE16_SWAP_B32 => swap(16),
+            V_PERMLANE32_SWAP_B32 => swap(32),
             _ => return None,
         };
         Some(CrossLane { kind, destination: self.span(self.result()), data: self.operand(Src0, Type::U32) })
@@ -85,22 +104,26 @@ impl Lowering<'_> {
         let lower = |inst| Lowering { inst, ..*self }.vector_alu().ok_or(Fault::UnknownInstruction);
         let mut first = lower(&x)?;
         let second = lower(&y)?;
-        let slots = first.passes[0].sources.iter().zip(&second.passes[0].sources);
-        for ((x, y), banks) in slots.zip(DUAL_BANKS) {
-            if x.operand.span().shares_bank(y.operand.span(), banks) {
+        let are_moves = [x, y].iter().all(|half| half.desc().operation == V_MOV_B32);
+        self.check_pair(&first.passes[0], &second.passes[0], are_moves)?;
+        first.passes.extend(second.passes);
+        Ok(VectorOp { class: VectorClass::Dual, has_literal: self.has_literal(), ..first })
+    }
+
+    fn check_pair(&self, first: &Pass, second: &Pass, are_moves: bool) -> Result<(), Fault> {
+        let facts = self.machine.facts;
+        for ((x, y), banks) in first.sources.iter().zip(&second.sources).zip(DUAL_BANKS) {
+            let is_exempt = facts.dual_issue_shares_ports && (are_moves || x.operand == y.operand);
+            if x.operand.span().shares_bank(y.operand.span(), banks) && !is_exempt {
                 return Err(Fault::Illegal("the halves of a dual-issue instruction read the same VGPR bank"));
             }
         }
-        first.passes.extend(second.passes);
-        Ok(VectorOp { class: VectorClass::Dual, has_literal: self.has_literal(), ..first })
+        Ok(())
     }
 
     pub(super) fn scalar_float(&self) -> Option<VectorOp> {
         let mut op = self.vector_alu()?;
         op.flags = Flags { scc: !self.has(Sdst), ..Flags::default() };
-        if let [pass] = &mut op.passes[..] {
-            pass.destination.fill = Fill::Zero;
-        }
         Some(VectorOp { class: VectorClass::ScalarFloat, ..op })
     }
 
@@ -110,8 +133,15 @@ impl Lowering<'_> {
     }
 
     fn vector_alu(&self) -> Option<VectorOp> {
-        let passes = self.passes()?;
-        let mask = if self.has(Sdst) {
+        let mut passes = self.passes()?;
+        // A 16-bit result in an SGPR clears the other half.
+        let writes_sgpr = passes.iter().any(|pass| pass.destination.span.is_scalar());
+        if writes_sgpr && let [pass] = &mut passes[..] {
+            pass.destination.fill = Fill::Zero;
+        }
+        let mask = if writes_sgpr {
+            Span::NONE
+        } else if self.has(Sdst) {
             self.span(Sdst)
         } else if self.inst.desc().implicit_defs().contains(&Reg::VCC) {
             self.vcc()
@@ -147,6 +177,8 @@ impl Lowering<'_> {
             VectorClass::Dot(operation)
         } else if matches!(operation, V_FMA_F64 | V_FMAC_F64) {
             VectorClass::DoubleFma
+        } else if pass.function.transcendental && !pass.destination.span.is_vector() {
+            VectorClass::PseudoScalar
         } else if pass.function.transcendental {
             VectorClass::Transcendental
         } else if writes_high_part || selects_part {
@@ -163,7 +195,21 @@ impl Lowering<'_> {
             V_CVT_F32_FP8 | V_CVT_F32_BF8 | V_CVT_PK_F32_FP8 | V_CVT_PK_F32_BF8 if !self.has(Src0Sel) => {
                 Some(Quirk::PlainFp8Conversion)
             }
+            V_PK_ADD_F32 | V_PK_MUL_F32 if self.selects_high(Src1) && !self.selects_high(Src0) => {
+                Some(Quirk::CrossedSingles)
+            }
+            V_PK_FMA_F32 if self.selects_high(Src1) || self.selects_high(Src2) => Some(Quirk::CrossedSingles),
             _ => None,
         }
+    }
+}
+
+fn inactive_source(fetch_inactive: bool, bound_control: bool) -> InactiveSource {
+    if fetch_inactive {
+        InactiveSource::Fetched
+    } else if bound_control {
+        InactiveSource::Zero
+    } else {
+        InactiveSource::Skipped
     }
 }

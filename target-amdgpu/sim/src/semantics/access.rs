@@ -2,7 +2,7 @@
 
 use comber_amdgpu_mc::Half;
 
-use self::Access::{Count, Load, LoadHalf, Store};
+use self::Access::{Count, Load, LoadBlock, LoadHalf, Store, StoreBlock, StoreFromLds};
 use super::Type;
 use super::atomic::Atomic;
 use super::atomic::AtomicKind::{self, *};
@@ -18,6 +18,44 @@ pub(crate) enum Access {
     Atomic(Atomic),
     /// Applies the number of active lanes to one counter.
     Count(AtomicKind),
+    /// Loads a value of this type in each lane, and deals out its items to other lanes.
+    LoadTransposed(Type, Transposition),
+    /// Loads the dwords that M0 has bits for, of 32 consecutive ones.
+    LoadBlock,
+    /// Stores the dwords that M0 has bits for.
+    StoreBlock,
+    /// Stores a dword that it takes from LDS.
+    StoreFromLds,
+}
+
+/// How a transposing load deals out items. A group of lanes reads a block, and each receives one column of it.
+///
+/// The manuals do not give the order of the lanes. This is the one that kernels of Triton and IREE rely on for gfx950,
+/// and that users report for gfx1201.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Transposition {
+    pub item_bits: u32,
+    /// The lanes of a group.
+    pub columns: usize,
+    /// The lanes take turns by fours between the left and the right half of the rows. Otherwise they read in row order.
+    pub by_fours: bool,
+}
+
+impl Transposition {
+    /// The lane that reads the item for this row of a lane's column, and the item's place among its `items`.
+    pub fn origin(self, lane: usize, row: usize, items: usize) -> (usize, usize) {
+        let column = lane % self.columns;
+        let first_lane = lane - column;
+        if self.by_fours {
+            return (first_lane + row / 4 * 8 + column / items * 4 + row % 4, column % items);
+        }
+        let position = row * self.columns + column;
+        (first_lane + position / items, position % items)
+    }
+}
+
+fn transposed(ty: Type, item_bits: u32, columns: usize) -> Access {
+    Access::LoadTransposed(ty, Transposition { item_bits, columns, by_fours: false })
 }
 
 fn atomic(kind: AtomicKind, ty: Type) -> Access {
@@ -29,6 +67,16 @@ by_operation! {
 
     Count(Add) => DS_APPEND;
     Count(Sub) => DS_CONSUME;
+    LoadBlock => GLOBAL_LOAD_BLOCK SCRATCH_LOAD_BLOCK;
+    StoreBlock => GLOBAL_STORE_BLOCK SCRATCH_STORE_BLOCK;
+    StoreFromLds => BUFFER_STORE_LDS_DWORD;
+    transposed(Type::U64, 4, 16) => DS_READ_B64_TR_B4;
+    transposed(Type::U96, 6, 16) => DS_READ_B96_TR_B6;
+    transposed(Type::U64, 8, 16) => DS_READ_B64_TR_B8;
+    transposed(Type::U64, 16, 16) => DS_READ_B64_TR_B16;
+    transposed(Type::U128, 16, 8) => GLOBAL_LOAD_TR_B128;
+    Access::LoadTransposed(Type::U64, Transposition { item_bits: 8, columns: 16, by_fours: true }) =>
+        GLOBAL_LOAD_TR_B64;
     Load(Type::I8) =>
         BUFFER_LOAD_SBYTE DS_READ_I8 FLAT_LOAD_SBYTE GLOBAL_LOAD_LDS_SBYTE GLOBAL_LOAD_SBYTE SCRATCH_LOAD_LDS_SBYTE
         SCRATCH_LOAD_SBYTE;
@@ -47,8 +95,12 @@ by_operation! {
     Load(Type::U64) =>
         BUFFER_LOAD_DWORDX2 DS_READ2ST64_B64 DS_READ2_B64 DS_READ_B64 FLAT_LOAD_DWORDX2 GLOBAL_LOAD_DWORDX2
         SCRATCH_LOAD_DWORDX2;
-    Load(Type::U96) => BUFFER_LOAD_DWORDX3 DS_READ_B96 FLAT_LOAD_DWORDX3 GLOBAL_LOAD_DWORDX3 SCRATCH_LOAD_DWORDX3;
-    Load(Type::U128) => BUFFER_LOAD_DWORDX4 DS_READ_B128 FLAT_LOAD_DWORDX4 GLOBAL_LOAD_DWORDX4 SCRATCH_LOAD_DWORDX4;
+    Load(Type::U96) =>
+        BUFFER_LOAD_DWORDX3 DS_READ_B96 FLAT_LOAD_DWORDX3 GLOBAL_LOAD_DWORDX3 GLOBAL_LOAD_LDS_DWORDX3
+        SCRATCH_LOAD_DWORDX3;
+    Load(Type::U128) =>
+        BUFFER_LOAD_DWORDX4 DS_READ_B128 FLAT_LOAD_DWORDX4 GLOBAL_LOAD_DWORDX4 GLOBAL_LOAD_LDS_DWORDX4
+        SCRATCH_LOAD_DWORDX4;
     LoadHalf(Type::I8, Half::High) =>
         BUFFER_LOAD_SBYTE_D16_HI DS_READ_I8_D16_HI FLAT_LOAD_SBYTE_D16_HI GLOBAL_LOAD_SBYTE_D16_HI
         SCRATCH_LOAD_SBYTE_D16_HI;
@@ -83,7 +135,8 @@ by_operation! {
         BUFFER_STORE_DWORDX3 DS_WRITE_B96 FLAT_STORE_DWORDX3 GLOBAL_STORE_DWORDX3 SCRATCH_STORE_DWORDX3;
     Store(Type::U128, Half::Low) =>
         BUFFER_STORE_DWORDX4 DS_WRITE_B128 FLAT_STORE_DWORDX4 GLOBAL_STORE_DWORDX4 SCRATCH_STORE_DWORDX4;
-    atomic(Add, Type::BF16) => DS_PK_ADD_BF16 DS_PK_ADD_RTN_BF16 FLAT_ATOMIC_PK_ADD_BF16 GLOBAL_ATOMIC_PK_ADD_BF16;
+    atomic(Add, Type::BF16) =>
+        BUFFER_ATOMIC_PK_ADD_BF16 DS_PK_ADD_BF16 DS_PK_ADD_RTN_BF16 FLAT_ATOMIC_PK_ADD_BF16 GLOBAL_ATOMIC_PK_ADD_BF16;
     atomic(Add, Type::F16) =>
         BUFFER_ATOMIC_PK_ADD_F16 DS_PK_ADD_F16 DS_PK_ADD_RTN_F16 FLAT_ATOMIC_PK_ADD_F16 GLOBAL_ATOMIC_PK_ADD_F16;
     atomic(Add, Type::F32) => BUFFER_ATOMIC_ADD_F32 DS_ADD_F32 DS_ADD_RTN_F32 FLAT_ATOMIC_ADD_F32 GLOBAL_ATOMIC_ADD_F32;
@@ -92,7 +145,11 @@ by_operation! {
     atomic(Add, Type::U64) => BUFFER_ATOMIC_ADD_X2 DS_ADD_RTN_U64 DS_ADD_U64 FLAT_ATOMIC_ADD_X2 GLOBAL_ATOMIC_ADD_X2;
     atomic(And, Type::U32) => BUFFER_ATOMIC_AND DS_AND_B32 DS_AND_RTN_B32 FLAT_ATOMIC_AND GLOBAL_ATOMIC_AND;
     atomic(And, Type::U64) => BUFFER_ATOMIC_AND_X2 DS_AND_B64 DS_AND_RTN_B64 FLAT_ATOMIC_AND_X2 GLOBAL_ATOMIC_AND_X2;
-    atomic(ClampedSub, Type::U32) => BUFFER_ATOMIC_CSUB GLOBAL_ATOMIC_CSUB;
+    atomic(ClampedSub, Type::U32) =>
+        BUFFER_ATOMIC_CSUB DS_SUB_CLAMP_RTN_U32 DS_SUB_CLAMP_U32 FLAT_ATOMIC_CSUB_U32 GLOBAL_ATOMIC_CSUB;
+    atomic(ConditionalSub, Type::U32) =>
+        BUFFER_ATOMIC_COND_SUB_U32 DS_COND_SUB_RTN_U32 DS_COND_SUB_U32 FLAT_ATOMIC_COND_SUB_U32
+        GLOBAL_ATOMIC_COND_SUB_U32;
     atomic(CompareSwap, Type::F32) =>
         BUFFER_ATOMIC_FCMPSWAP DS_CMPSTORE_F32 DS_CMPSTORE_RTN_F32 DS_CMPST_F32 DS_CMPST_RTN_F32 FLAT_ATOMIC_FCMPSWAP
         GLOBAL_ATOMIC_FCMPSWAP;
@@ -138,4 +195,20 @@ by_operation! {
     atomic(Wrap, Type::U32) => DS_WRAP_RTN_B32;
     atomic(Xor, Type::U32) => BUFFER_ATOMIC_XOR DS_XOR_B32 DS_XOR_RTN_B32 FLAT_ATOMIC_XOR GLOBAL_ATOMIC_XOR;
     atomic(Xor, Type::U64) => BUFFER_ATOMIC_XOR_X2 DS_XOR_B64 DS_XOR_RTN_B64 FLAT_ATOMIC_XOR_X2 GLOBAL_ATOMIC_XOR_X2;
+}
+
+by_operation! {
+    /// What a scalar load reads. One that is narrower than a dword is extended.
+    pub(crate) fn scalar_load -> Type;
+
+    Type::I8 => S_BUFFER_LOAD_I8 S_LOAD_I8;
+    Type::U8 => S_BUFFER_LOAD_U8 S_LOAD_U8;
+    Type::I16 => S_BUFFER_LOAD_I16 S_LOAD_I16;
+    Type::U16 => S_BUFFER_LOAD_U16 S_LOAD_U16;
+    Type::U32 => S_BUFFER_LOAD_DWORD S_LOAD_DWORD;
+    Type::U64 => S_BUFFER_LOAD_DWORDX2 S_LOAD_DWORDX2;
+    Type::U96 => S_BUFFER_LOAD_DWORDX3 S_LOAD_DWORDX3;
+    Type::U128 => S_BUFFER_LOAD_DWORDX4 S_LOAD_DWORDX4;
+    Type::Unsigned(256) => S_BUFFER_LOAD_DWORDX8 S_LOAD_DWORDX8;
+    Type::Unsigned(512) => S_BUFFER_LOAD_DWORDX16 S_LOAD_DWORDX16;
 }

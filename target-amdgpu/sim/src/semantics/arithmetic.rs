@@ -7,7 +7,7 @@
 use rustc_apfloat::ieee::{Double, Quad};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use super::float::{Format, Rounding, is_signalling, power_of_two, quiet};
+use super::float::{Format, NanRule, Rounding, is_signalling, power_of_two, quiet};
 
 /// A value as a fraction times a power of two.
 pub(crate) struct Decomposed {
@@ -25,6 +25,24 @@ pub(crate) fn frexp(value: f64) -> Decomposed {
     Decomposed { fraction: from_soft(fraction), exponent }
 }
 
+/// The minimum of IEEE 754-2019, which gives a NaN if either source is one.
+pub(crate) fn minimum(a: f64, b: f64) -> f64 {
+    propagated_nan(a, b).unwrap_or(std::cmp::min_by(a, b, f64::total_cmp))
+}
+
+/// The maximum of IEEE 754-2019.
+pub(crate) fn maximum(a: f64, b: f64) -> f64 {
+    propagated_nan(a, b).unwrap_or(std::cmp::max_by(a, b, f64::total_cmp))
+}
+
+/// A signalling NaN goes before a quiet one.
+fn propagated_nan(a: f64, b: f64) -> Option<f64> {
+    if is_signalling(b) && !is_signalling(a) {
+        return Some(quiet(b));
+    }
+    [a, b].into_iter().find(|value| value.is_nan()).map(quiet)
+}
+
 fn to_soft(value: f64) -> Double {
     Double::from_bits(value.to_bits().into())
 }
@@ -38,12 +56,12 @@ fn from_soft(value: Double) -> f64 {
 pub(crate) struct Arithmetic {
     pub format: Format,
     pub rounding: Rounding,
-    pub ieee: bool,
+    pub nans: NanRule,
 }
 
 impl Arithmetic {
     pub const fn nearest(format: Format) -> Self {
-        Arithmetic { format, rounding: Rounding::Nearest, ieee: true }
+        Arithmetic { format, rounding: Rounding::Nearest, nans: NanRule::SignallingWins }
     }
 
     fn soft_rounding(self) -> Round {
@@ -139,12 +157,12 @@ impl Arithmetic {
     fn select(self, a: f64, b: f64, prefer_a: bool) -> f64 {
         if !a.is_nan() && !b.is_nan() {
             if prefer_a { a } else { b }
-        } else if self.ieee && is_signalling(a) {
+        } else if self.nans == NanRule::SignallingWins && is_signalling(a) {
             quiet(a)
-        } else if self.ieee && is_signalling(b) {
+        } else if self.nans == NanRule::SignallingWins && is_signalling(b) {
             quiet(b)
         } else if b.is_nan() {
-            a
+            if self.nans == NanRule::NumberWins { quiet(a) } else { a }
         } else {
             b
         }

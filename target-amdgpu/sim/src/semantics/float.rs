@@ -11,10 +11,20 @@ pub(crate) const DEFAULT_NAN: f64 = f64::from_bits(0xfff8 << 48);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
-    /// E4M3 as CDNA3 has it: no infinity, no -0, and one NaN.
+    /// E2M1, with only finite values.
+    Fp4,
+    /// E2M3, with only finite values.
+    Fp6,
+    /// E3M2, with only finite values.
+    Bf6,
+    /// E4M3 as OCP has it: no infinity, and a NaN of each sign.
     Fp8,
-    /// E5M2 as CDNA3 has it, with the same exceptions.
+    /// E5M2 as OCP has it, which follows IEEE 754.
     Bf8,
+    /// E4M3 as CDNA3 has it: no infinity, no -0, and one NaN.
+    Fp8Fnuz,
+    /// E5M2 as CDNA3 has it, with the same exceptions.
+    Bf8Fnuz,
     F16,
     Bf16,
     F32,
@@ -29,9 +39,36 @@ pub(crate) enum Rounding {
     TowardZero,
 }
 
-/// The MODE register (CDNA3 3.5, RDNA3 3.4.2).
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Mode(pub u32);
+/// The values that a format has besides the finite ones.
+#[derive(PartialEq, Eq)]
+enum Specials {
+    /// The largest exponent stands for infinities and NaNs.
+    Ieee,
+    /// The largest magnitude stands for NaN.
+    LargestIsNan,
+    /// The encoding of -0 stands for NaN.
+    NegativeZeroIsNan,
+    None,
+}
+
+/// What a minimum or a maximum makes of NaNs. All prefer a number to a quiet one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NanRule {
+    /// A signalling NaN gives a quiet one, as in IEEE 754-2008.
+    SignallingWins,
+    /// A signalling NaN counts as a quiet one, and stays as it is.
+    Legacy,
+    /// A number wins over any NaN, and two NaNs give a quiet one, as in IEEE 754-2019.
+    NumberWins,
+}
+
+/// The MODE register (CDNA3 3.5, RDNA3 3.4.2, RDNA4 3.4.3).
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Mode {
+    pub bits: u32,
+    /// Whether [`Mode::IEEE`] and [`Mode::DX10_CLAMP`] mean anything.
+    pub has_ieee_bits: bool,
+}
 
 impl Mode {
     pub const DENORMALS_SHIFT: u32 = 4;
@@ -44,13 +81,33 @@ impl Mode {
     const KEEPS_RESULTS: u32 = 2;
 
     pub fn has(self, bit: u32) -> bool {
-        self.0 & bit != 0
+        self.bits & bit != 0
+    }
+
+    pub fn nan_rule(self) -> NanRule {
+        if !self.has_ieee_bits {
+            NanRule::NumberWins
+        } else if self.has(Mode::IEEE) {
+            NanRule::SignallingWins
+        } else {
+            NanRule::Legacy
+        }
+    }
+
+    /// Whether clamping turns a NaN into zero.
+    pub fn clamps_nan(self) -> bool {
+        !self.has_ieee_bits || self.has(Mode::DX10_CLAMP)
+    }
+
+    /// Whether an output modifier has any effect, given whether the result is flushed without it.
+    pub fn scales_results(self, flushes: bool) -> bool {
+        !self.has_ieee_bits || (flushes && !self.has(Mode::IEEE))
     }
 
     /// Single precision has its own two-bit fields; half and double share theirs.
     fn field(self, shift: u32, format: Format) -> u32 {
         let shift = if format == Format::F32 { shift } else { shift + 2 };
-        (self.0 >> shift) & 3
+        (self.bits >> shift) & 3
     }
 
     pub fn rounding(self, format: Format) -> Rounding {
@@ -74,7 +131,9 @@ impl Mode {
 impl Format {
     pub const fn bits(self) -> u32 {
         match self {
-            Format::Fp8 | Format::Bf8 => 8,
+            Format::Fp4 => 4,
+            Format::Fp6 | Format::Bf6 => 6,
+            Format::Fp8 | Format::Bf8 | Format::Fp8Fnuz | Format::Bf8Fnuz => 8,
             Format::F16 | Format::Bf16 => 16,
             Format::F32 => 32,
             Format::F64 => 64,
@@ -83,8 +142,9 @@ impl Format {
 
     pub const fn mantissa_bits(self) -> u32 {
         match self {
-            Format::Fp8 => 3,
-            Format::Bf8 => 2,
+            Format::Fp4 => 1,
+            Format::Bf6 | Format::Bf8 | Format::Bf8Fnuz => 2,
+            Format::Fp6 | Format::Fp8 | Format::Fp8Fnuz => 3,
             Format::F16 => 10,
             Format::Bf16 => 7,
             Format::F32 => 23,
@@ -94,9 +154,12 @@ impl Format {
 
     pub const fn bias(self) -> i32 {
         match self {
-            Format::Fp8 => 8,
-            Format::Bf8 => 16,
-            Format::F16 => 15,
+            Format::Fp4 | Format::Fp6 => 1,
+            Format::Bf6 => 3,
+            Format::Fp8 => 7,
+            Format::Fp8Fnuz => 8,
+            Format::Bf8 | Format::F16 => 15,
+            Format::Bf8Fnuz => 16,
             Format::Bf16 | Format::F32 => 127,
             Format::F64 => BIAS,
         }
@@ -110,12 +173,45 @@ impl Format {
         self.sign() - (1 << self.mantissa_bits())
     }
 
-    const fn is_ieee(self) -> bool {
-        self.bits() > 8
+    const fn specials(self) -> Specials {
+        match self {
+            Format::Fp4 | Format::Fp6 | Format::Bf6 => Specials::None,
+            Format::Fp8 => Specials::LargestIsNan,
+            Format::Fp8Fnuz | Format::Bf8Fnuz => Specials::NegativeZeroIsNan,
+            Format::Bf8 | Format::F16 | Format::Bf16 | Format::F32 | Format::F64 => Specials::Ieee,
+        }
     }
 
     pub const fn largest_finite(self) -> u64 {
-        if self.is_ieee() { self.exponent_mask() - 1 } else { self.sign() - 1 }
+        match self.specials() {
+            Specials::Ieee => self.exponent_mask() - 1,
+            Specials::LargestIsNan => self.sign() - 2,
+            Specials::NegativeZeroIsNan | Specials::None => self.sign() - 1,
+        }
+    }
+
+    /// What a value that is too large becomes: an infinity, or else a NaN, or else the largest value.
+    fn overflow(self, sign: u64) -> u64 {
+        match self.specials() {
+            Specials::Ieee => sign | self.exponent_mask(),
+            Specials::LargestIsNan | Specials::None => sign | (self.sign() - 1),
+            Specials::NegativeZeroIsNan => self.sign(),
+        }
+    }
+
+    /// Applies MODE's FP16_OVFL to a result. Half precision keeps a true infinity, and the 8-bit formats do not.
+    pub fn saturate(self, value: f64) -> f64 {
+        let saturates = self.bits() == 8 || (self == Format::F16 && value.is_finite());
+        if !saturates {
+            return value;
+        }
+        let largest = self.widen(self.largest_finite());
+        value.clamp(-largest, largest)
+    }
+
+    /// The exponent field of an encoding, in a format where it has at most eight bits.
+    pub fn exponent_field(self, bits: u64) -> u8 {
+        ((bits & self.exponent_mask()) >> self.mantissa_bits()) as u8
     }
 
     pub fn smallest_normal(self) -> f64 {
@@ -149,11 +245,14 @@ impl Format {
         let exponent = bits & self.exponent_mask();
         let mantissa = bits & ((1 << self.mantissa_bits()) - 1);
         let fraction = mantissa << (MANTISSA_BITS - self.mantissa_bits());
-        let magnitude = if self.is_ieee() && exponent == self.exponent_mask() {
+        let specials = self.specials();
+        let magnitude = if specials == Specials::Ieee && exponent == self.exponent_mask() {
             f64::INFINITY.to_bits() | fraction
+        } else if specials == Specials::LargestIsNan && (exponent | mantissa) > self.largest_finite() {
+            f64::INFINITY.to_bits() | QUIET
         } else if exponent != 0 {
             power_of_two((exponent >> self.mantissa_bits()) as i32 - self.bias()).to_bits() | fraction
-        } else if !self.is_ieee() && sign != 0 && mantissa == 0 {
+        } else if specials == Specials::NegativeZeroIsNan && sign != 0 && mantissa == 0 {
             DEFAULT_NAN.to_bits()
         } else {
             (mantissa as f64 * power_of_two(1 - self.bias() - self.mantissa_bits() as i32)).to_bits()
@@ -174,10 +273,14 @@ impl Format {
     fn narrow_fields(self, value: f64, rounding: Rounding) -> u64 {
         let negative = value.is_sign_negative();
         let sign = if negative { self.sign() } else { 0 };
-        let infinity = if self.is_ieee() { sign | self.exponent_mask() } else { self.sign() };
+        let infinity = self.overflow(sign);
         if !value.is_finite() {
             let payload = (value.to_bits() & MANTISSA) >> (MANTISSA_BITS - self.mantissa_bits());
-            return if value.is_nan() && self.is_ieee() { infinity | payload.max(1) } else { infinity };
+            return if value.is_nan() && self.specials() == Specials::Ieee {
+                infinity | payload.max(1)
+            } else {
+                infinity
+            };
         }
         let own_exponent = (value.abs().to_bits() >> MANTISSA_BITS) as i32 - BIAS;
         let exponent = own_exponent.max(1 - self.bias());
@@ -197,7 +300,7 @@ impl Format {
         }
         if magnitude > self.largest_finite() {
             if away || rounding == Rounding::Nearest { infinity } else { sign | self.largest_finite() }
-        } else if magnitude == 0 && !self.is_ieee() {
+        } else if magnitude == 0 && self.specials() == Specials::NegativeZeroIsNan {
             0
         } else {
             sign | magnitude
@@ -208,6 +311,23 @@ impl Format {
 /// 2 to a power within the range of normal doubles.
 pub(crate) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + BIAS) as u64) << MANTISSA_BITS)
+}
+
+/// The value of a scale in the format E8M0 (CDNA4 7.2).
+pub(crate) fn block_scale(exponent: u8) -> f64 {
+    if exponent == u8::MAX { DEFAULT_NAN } else { power_of_two(i32::from(exponent) - Format::F32.bias()) }
+}
+
+/// Adds the top bits of `random` to the bits of single precision that the format drops, and truncates.
+pub(crate) fn round_stochastically(format: Format, value: f64, random: u32) -> f64 {
+    let fits = value.abs() <= format.widen(format.largest_finite());
+    if !fits {
+        return value;
+    }
+    let dropped_bits = Format::F32.mantissa_bits() - format.mantissa_bits();
+    let noise = u64::from(random >> (32 - dropped_bits)) << (MANTISSA_BITS - Format::F32.mantissa_bits());
+    let noisy = f64::from_bits(value.to_bits() + noise);
+    format.widen(format.narrow(noisy, Rounding::TowardZero))
 }
 
 pub(crate) fn is_signalling(value: f64) -> bool {
@@ -234,7 +354,8 @@ mod tests {
 
     #[test]
     fn every_narrow_encoding_survives_widening() {
-        for format in [Format::Fp8, Format::Bf8, Format::F16, Format::Bf16] {
+        use Format::*;
+        for format in [Fp4, Fp6, Bf6, Fp8, Bf8, Fp8Fnuz, Bf8Fnuz, F16, Bf16] {
             for bits in 0..1 << format.bits() {
                 assert_eq!(format.narrow(format.widen(bits), Rounding::Nearest), bits, "{format:?} {bits:#x}");
             }
@@ -242,8 +363,14 @@ mod tests {
     }
 
     #[test]
-    fn eight_bit_formats_have_the_ranges_of_the_manual() {
-        assert_eq!([0x7f, 0x01].map(|bits| Format::Fp8.widen(bits)), [240.0, power_of_two(-10)]);
-        assert_eq!([0x7f, 0x01].map(|bits| Format::Bf8.widen(bits)), [57344.0, power_of_two(-17)]);
+    fn small_formats_have_the_ranges_of_the_manuals() {
+        let range = |format: Format| [format.largest_finite(), 1].map(|bits| format.widen(bits));
+        assert_eq!(range(Format::Fp8Fnuz), [240.0, power_of_two(-10)]);
+        assert_eq!(range(Format::Bf8Fnuz), [57344.0, power_of_two(-17)]);
+        assert_eq!(range(Format::Fp8), [448.0, power_of_two(-9)]);
+        assert_eq!(range(Format::Bf8), [57344.0, power_of_two(-16)]);
+        assert_eq!(range(Format::Fp6), [7.5, 0.125]);
+        assert_eq!(range(Format::Bf6), [28.0, 0.0625]);
+        assert_eq!(range(Format::Fp4), [6.0, 0.5]);
     }
 }

@@ -25,6 +25,7 @@ pub(crate) mod float;
 pub(crate) mod lanes;
 pub(crate) mod product;
 pub(crate) mod scalar;
+pub(crate) mod scaled;
 pub(crate) mod signature;
 mod special;
 pub(crate) mod vector;
@@ -54,6 +55,10 @@ impl Type {
     pub const I24: Type = Type::Signed(24);
     pub const I32: Type = Type::Signed(32);
     pub const I64: Type = Type::Signed(64);
+    pub const FP4: Type = Type::Float(Format::Fp4);
+    pub const FP6: Type = Type::Float(Format::Fp6);
+    pub const BF6: Type = Type::Float(Format::Bf6);
+    /// The tables name OCP's 8-bit formats. Lowering puts others in their place where a processor has those.
     pub const FP8: Type = Type::Float(Format::Fp8);
     pub const BF8: Type = Type::Float(Format::Bf8);
     pub const F16: Type = Type::Float(Format::F16);
@@ -101,6 +106,28 @@ pub(crate) fn sign_extend(value: u64, bits: u32) -> i64 {
 #[inline]
 pub(crate) fn has_bit(mask: u64, lane: usize) -> bool {
     (mask >> lane) & 1 != 0
+}
+
+/// Reads up to 32 bits from bit `at` of consecutive dwords.
+pub(crate) fn get_bits(dwords: &[u32], at: u32, bits: u32) -> u64 {
+    let first = at as usize / 32;
+    let next = dwords.get(first + 1).copied().unwrap_or(0);
+    ((u64::from(next) << 32 | u64::from(dwords[first])) >> (at % 32)) & low_mask(bits)
+}
+
+/// Replaces up to 32 bits from bit `at` of consecutive dwords.
+pub(crate) fn set_bits(dwords: &mut [u32], at: u32, bits: u32, value: u64) {
+    let mask = low_mask(bits) << (at % 32);
+    let shifted = (value << (at % 32)) & mask;
+    for (dword, shift) in dwords[at as usize / 32..].iter_mut().zip([0, 32]) {
+        *dword = (*dword & !((mask >> shift) as u32)) | (shifted >> shift) as u32;
+    }
+}
+
+/// One step of the shift register of `v_prng_b32`.
+pub(crate) fn next_random(seed: u32) -> u32 {
+    const FEEDBACK: u32 = 197;
+    if (seed as i32) < 0 { (seed << 1) ^ FEEDBACK } else { seed << 1 }
 }
 
 /// A sum of 32-bit values, and whether it carries or borrows.

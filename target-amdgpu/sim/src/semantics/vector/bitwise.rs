@@ -5,7 +5,9 @@ use comber_amdgpu_mc::Operation::*;
 use super::VectorFunction;
 use crate::semantics::lanes::Lanes;
 use crate::semantics::signature::Signature;
-use crate::semantics::{Type, leading_sign_bits, leading_zeros, low_mask, sign_extend, trailing_zeros};
+use crate::semantics::{
+    Type, has_bit, leading_sign_bits, leading_zeros, low_mask, next_random, sign_extend, trailing_zeros,
+};
 
 pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
     let row = |compute| VectorFunction::new(signature.result, signature.source, compute);
@@ -27,6 +29,10 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
         V_OR3_B32 => row(each_lane!(bits, |a, b, c| a | b | c)),
         V_XOR3_B32 => row(each_lane!(bits, |a, b, c| a ^ b ^ c)),
         V_AND_OR_B32 => row(each_lane!(bits, |a, b, c| (a & b) | c)),
+        V_BITOP3_B16 | V_BITOP3_B32 => row(each_lane!(raw, |_, sources| by_truth_table(sources))),
+        V_PRNG_B32 => row(each_lane!(bits, |a, _, _| next_random(a as u32).into())),
+        V_ASHR_PK_I8_I32 => row(shift_and_pack::<-128, 127>),
+        V_ASHR_PK_U8_I32 => row(shift_and_pack::<0, 255>),
         V_XAD_U32 => row(each_lane!(bits, |a, b, c| (a ^ b) + c)),
         V_LSHLREV_B16 | V_PK_LSHLREV_B16 => shift(shift_left::<16>),
         V_LSHLREV_B32 => shift(shift_left::<32>),
@@ -58,6 +64,24 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
         V_FFBL_B32 => row(each_lane!(bits, |a, _, _| trailing_zeros(a))),
         _ => return None,
     })
+}
+
+/// Each three bits of the sources, with `a`'s the highest, make the position of a bit of the table.
+fn by_truth_table([a, b, c, table]: [u64; 4]) -> u64 {
+    let mut result = 0;
+    for entry in (0..8).filter(|&entry| has_bit(table, entry)) {
+        let matches = |source: u64, bit| if has_bit(entry as u64, bit) { source } else { !source };
+        result |= matches(a, 2) & matches(b, 1) & matches(c, 0);
+    }
+    result
+}
+
+/// Shifts two signed sources to the right, and saturates each to a byte.
+fn shift_and_pack<const LOWEST: i64, const HIGHEST: i64>(lanes: &mut Lanes) {
+    lanes.bits(|low, high, amount| {
+        let byte = |value: u64| (value as i64 >> (amount % 32)).clamp(LOWEST, HIGHEST) as u64 & 0xff;
+        byte(low) | (byte(high) << 8)
+    });
 }
 
 fn permute(high: u64, low: u64, selectors: u64) -> u64 {

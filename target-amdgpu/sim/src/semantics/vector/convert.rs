@@ -5,7 +5,7 @@ use comber_amdgpu_mc::Operation::*;
 use super::{Denormals, VectorFunction};
 use crate::semantics::Type;
 use crate::semantics::arithmetic::Arithmetic;
-use crate::semantics::float::{Format, Rounding};
+use crate::semantics::float::{Rounding, round_stochastically};
 use crate::semantics::signature::Signature;
 
 pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
@@ -15,9 +15,10 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
         | V_CVT_F32_F64 | V_CVT_F64_F32 | V_CVT_PKRTZ_F16_F32 | V_CVT_PK_BF8_F32 | V_CVT_PK_FP8_F32 => {
             row(each_lane!(unary, |a| a))
         }
-        V_CVT_F32_BF8 | V_CVT_F32_FP8 | V_CVT_PK_F32_BF8 | V_CVT_PK_F32_FP8 => {
-            row(each_lane!(unary, |a| a)).denormals(Denormals::InputsKept)
-        }
+        V_CVT_PK_BF16_F32 | V_CVT_PK_F16_F32 => row(each_lane!(unary, |a| a)).rounding(Rounding::Nearest),
+        V_CVT_F32_BF16 => row(each_lane!(bits, |a, _, _| a)).denormals(Denormals::Kept),
+        V_CVT_F32_BF8 | V_CVT_F32_BF8_OP_SEL | V_CVT_F32_FP8 | V_CVT_F32_FP8_OP_SEL | V_CVT_PK_F32_BF8
+        | V_CVT_PK_F32_FP8 => row(each_lane!(unary, |a| a)).denormals(Denormals::InputsKept),
         S_CVT_F32_I32 | S_CVT_F32_U32 | V_CVT_F16_I16 | V_CVT_F16_U16 | V_CVT_F32_I32 | V_CVT_F32_U32
         | V_CVT_F32_UBYTE0 | V_CVT_F32_UBYTE1 | V_CVT_F32_UBYTE2 | V_CVT_F32_UBYTE3 | V_CVT_F64_I32 | V_CVT_F64_U32 => {
             row(each_lane!(bits, |a, _, _| integer_to_float(a).to_bits()))
@@ -41,7 +42,9 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
         V_CVT_PKACCUM_U8_F32 | V_CVT_PK_U8_F32 => {
             VectorFunction::new(Type::U32, Type::U32, each_lane!(bits, insert_byte)).source(0, Type::F32)
         }
-        V_CVT_SR_BF8_F32 | V_CVT_SR_FP8_F32 => row(each_lane!(raw, round_stochastically)).source(1, Type::U32),
+        V_CVT_SR_BF16_F32 | V_CVT_SR_BF8_F32 | V_CVT_SR_F16_F32 | V_CVT_SR_FP8_F32 => {
+            row(each_lane!(raw, stochastic)).rounding(Rounding::Nearest).source(1, Type::U32)
+        }
         _ => return None,
     })
 }
@@ -66,16 +69,6 @@ fn insert_byte(float: u64, position: u64, old: u64) -> u64 {
     (old & !(0xff << shift)) | (u64::from(byte) << shift)
 }
 
-/// Adds random bits below the last one that the format keeps, and truncates.
-fn round_stochastically(arithmetic: Arithmetic, [float, random, ..]: [u64; 4]) -> u64 {
-    let format = arithmetic.format;
-    let value = f64::from_bits(float);
-    let fits = value.abs() <= format.widen(format.largest_finite());
-    if !fits {
-        return float;
-    }
-    let dropped_bits = Format::F32.mantissa_bits() - format.mantissa_bits();
-    let noise = random >> (32 - dropped_bits);
-    let noisy = Format::F32.widen(Format::F32.narrow(value, Rounding::Nearest) + noise);
-    format.widen(format.narrow(noisy, Rounding::TowardZero)).to_bits()
+fn stochastic(arithmetic: Arithmetic, [float, random, ..]: [u64; 4]) -> u64 {
+    round_stochastically(arithmetic.format, f64::from_bits(float), random as u32).to_bits()
 }

@@ -1,16 +1,24 @@
 //! Dot products of two packed dwords, plus an accumulator.
 
+use comber_amdgpu_mc::Operation::*;
+
 use super::{Denormals, VectorFunction, elements};
-use crate::semantics::Type;
 use crate::semantics::float::{Format, Rounding, propagate_nan};
 use crate::semantics::lanes::Lanes;
 use crate::semantics::signature::Signature;
+use crate::semantics::{Type, low_mask};
 
 /// `signed` says how to read the integers of each dword.
-pub(crate) fn dot_product(Signature { result, source, .. }: Signature, signed: [bool; 2]) -> Option<VectorFunction> {
+pub(crate) fn dot_product(signature: Signature, signed: [bool; 2]) -> Option<VectorFunction> {
+    let Signature { operation, result, source } = signature;
+    let second_is_bf8 = matches!(operation, V_DOT4_F32_BF8_BF8 | V_DOT4_F32_FP8_BF8);
     let compute: fn(&mut Lanes) = match source {
-        Type::F16 => |lanes| floats(lanes, Format::F16),
-        Type::BF16 => |lanes| floats(lanes, Format::Bf16),
+        Type::F16 => |lanes| floats(lanes, Format::F16, Format::F16),
+        Type::BF16 => |lanes| floats(lanes, Format::Bf16, Format::Bf16),
+        Type::FP8 if second_is_bf8 => |lanes| floats(lanes, Format::Fp8, Format::Bf8),
+        Type::FP8 => |lanes| floats(lanes, Format::Fp8, Format::Fp8),
+        Type::BF8 if second_is_bf8 => |lanes| floats(lanes, Format::Bf8, Format::Bf8),
+        Type::BF8 => |lanes| floats(lanes, Format::Bf8, Format::Fp8),
         Type::U4 | Type::I4 => by_sign::<4>(signed),
         Type::U8 | Type::I8 => by_sign::<8>(signed),
         Type::U16 | Type::I16 => by_sign::<16>(signed),
@@ -38,10 +46,11 @@ fn integers(lanes: &mut Lanes, left: Type, right: Type) {
     });
 }
 
-fn floats(lanes: &mut Lanes, format: Format) {
+fn floats(lanes: &mut Lanes, left: Format, right: Format) {
+    let bits = left.bits();
     lanes.bits(|a, b, accumulator| {
-        let product = |shift: u32| format.widen((a >> shift) & 0xffff) * format.widen((b >> shift) & 0xffff);
-        let sum = product(0) + product(16) + f64::from_bits(accumulator);
-        propagate_nan(sum, &[]).to_bits()
+        let product = |shift| left.widen((a >> shift) & low_mask(bits)) * right.widen((b >> shift) & low_mask(bits));
+        let products = (0..32).step_by(bits as usize).fold(-0.0, |sum, shift| sum + product(shift));
+        propagate_nan(products + f64::from_bits(accumulator), &[]).to_bits()
     });
 }

@@ -4,7 +4,7 @@ use comber_amdgpu_mc::Operation::*;
 
 use super::{Denormals, VectorFunction};
 use crate::semantics::Type;
-use crate::semantics::arithmetic::{Arithmetic, frexp};
+use crate::semantics::arithmetic::{Arithmetic, frexp, maximum, minimum};
 use crate::semantics::float::{Format, propagate_nan};
 use crate::semantics::lanes::Lanes;
 use crate::semantics::signature::Signature;
@@ -25,22 +25,36 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
         | V_FMAC_F64 | V_FMAMK_F16 | V_FMAMK_F32 | V_FMA_F16 | V_FMA_F32 | V_FMA_F64 | V_FMA_LEGACY_F16
         | V_PK_FMAC_F16 | V_PK_FMA_F16 | V_PK_FMA_F32 => row(each_lane!(ternary, Arithmetic::fma)),
         V_FMA_MIXHI_F16 | V_FMA_MIXLO_F16 | V_FMA_MIX_F32 => row(each_lane!(ternary, mixed_fma)),
-        V_MAC_F16 | V_MADAK_F16 | V_MADMK_F16 | V_MAD_F16 | V_MAD_LEGACY_F16 => {
-            row(each_lane!(ternary, unfused_multiply_add)).denormals(Denormals::Flushed)
-        }
+        V_MAC_F16 | V_MAC_F32 | V_MADAK_F16 | V_MADAK_F32 | V_MADMK_F16 | V_MADMK_F32 | V_MAD_F16 | V_MAD_F32
+        | V_MAD_LEGACY_F16 => row(each_lane!(ternary, unfused_multiply_add)).denormals(Denormals::Flushed),
+        V_MAD_LEGACY_F32 => row(each_lane!(ternary, legacy_multiply_add)).denormals(Denormals::Flushed),
         V_MUL_LEGACY_F32 => row(each_lane!(binary, |_, a, b| legacy_product(a, b))),
         V_FMAC_LEGACY_F32 | V_FMA_LEGACY_F32 => row(each_lane!(ternary, legacy_fma)),
         V_MULLIT_F32 => row(each_lane!(ternary, lit_product)),
-        S_MIN_F16 | S_MIN_F32 | V_MIN_F16 | V_MIN_F32 | V_MIN_F64 | V_PK_MIN_F16 => {
+        S_MIN_F16 | S_MIN_F32 | V_MIN_F16 | V_MIN_F32 | V_MIN_F64 | V_MIN_NUM_F64 | V_PK_MIN_F16 => {
             row(each_lane!(floats, |math, a, b, _| math.min(a, b)))
         }
-        S_MAX_F16 | S_MAX_F32 | V_MAX_F16 | V_MAX_F32 | V_MAX_F64 | V_PK_MAX_F16 => {
+        S_MAX_F16 | S_MAX_F32 | V_MAX_F16 | V_MAX_F32 | V_MAX_F64 | V_MAX_NUM_F64 | V_PK_MAX_F16 => {
             row(each_lane!(floats, |math, a, b, _| math.max(a, b)))
         }
         V_MIN3_F16 | V_MIN3_F32 => row(each_lane!(floats, |math, a, b, c| math.min(math.min(a, b), c))),
         V_MAX3_F16 | V_MAX3_F32 => row(each_lane!(floats, |math, a, b, c| math.max(math.max(a, b), c))),
         V_MINMAX_F16 | V_MINMAX_F32 => row(each_lane!(floats, |math, a, b, c| math.max(math.min(a, b), c))),
         V_MAXMIN_F16 | V_MAXMIN_F32 => row(each_lane!(floats, |math, a, b, c| math.min(math.max(a, b), c))),
+        S_MINIMUM_F16 | S_MINIMUM_F32 | V_MINIMUM_F16 | V_MINIMUM_F32 | V_MINIMUM_F64 | V_PK_MINIMUM_F16 => {
+            row(each_lane!(floats, |_, a, b, _| minimum(a, b)))
+        }
+        S_MAXIMUM_F16 | S_MAXIMUM_F32 | V_MAXIMUM_F16 | V_MAXIMUM_F32 | V_MAXIMUM_F64 | V_PK_MAXIMUM_F16 => {
+            row(each_lane!(floats, |_, a, b, _| maximum(a, b)))
+        }
+        V_MINIMUM3_F16 | V_MINIMUM3_F32 | V_PK_MINIMUM3_F16 => {
+            row(each_lane!(floats, |_, a, b, c| minimum(minimum(a, b), c)))
+        }
+        V_MAXIMUM3_F16 | V_MAXIMUM3_F32 | V_PK_MAXIMUM3_F16 => {
+            row(each_lane!(floats, |_, a, b, c| maximum(maximum(a, b), c)))
+        }
+        V_MINIMUMMAXIMUM_F16 | V_MINIMUMMAXIMUM_F32 => row(each_lane!(floats, |_, a, b, c| maximum(minimum(a, b), c))),
+        V_MAXIMUMMINIMUM_F16 | V_MAXIMUMMINIMUM_F32 => row(each_lane!(floats, |_, a, b, c| minimum(maximum(a, b), c))),
         V_MED3_F16 | V_MED3_F32 => row(each_lane!(floats, Arithmetic::median)),
         S_CEIL_F16 | S_CEIL_F32 | V_CEIL_F16 | V_CEIL_F32 | V_CEIL_F64 => row(each_lane!(unary, f64::ceil)),
         S_FLOOR_F16 | S_FLOOR_F32 | V_FLOOR_F16 | V_FLOOR_F32 | V_FLOOR_F64 => row(each_lane!(unary, f64::floor)),
@@ -73,11 +87,13 @@ pub(super) fn lookup(signature: Signature) -> Option<VectorFunction> {
 /// The hardware approximates these by tables that are not public; the simulator rounds the true value.
 pub(super) fn transcendental(signature: Signature) -> Option<VectorFunction> {
     let compute: fn(&mut Lanes) = match signature.operation {
-        V_RCP_F16 | V_RCP_F32 | V_RCP_F64 | V_RCP_IFLAG_F32 => each_lane!(unary, f64::recip),
-        V_RSQ_F16 | V_RSQ_F32 | V_RSQ_F64 => each_lane!(unary, |a| a.sqrt().recip()),
-        V_SQRT_F16 | V_SQRT_F32 | V_SQRT_F64 => each_lane!(unary, f64::sqrt),
-        V_EXP_F16 | V_EXP_F32 | V_EXP_LEGACY_F32 => each_lane!(unary, f64::exp2),
-        V_LOG_F16 | V_LOG_F32 | V_LOG_LEGACY_F32 => each_lane!(unary, f64::log2),
+        V_RCP_F16 | V_RCP_F32 | V_RCP_F64 | V_RCP_IFLAG_F32 | V_S_RCP_F16 | V_S_RCP_F32 => {
+            each_lane!(unary, f64::recip)
+        }
+        V_RSQ_F16 | V_RSQ_F32 | V_RSQ_F64 | V_S_RSQ_F16 | V_S_RSQ_F32 => each_lane!(unary, |a| a.sqrt().recip()),
+        V_SQRT_F16 | V_SQRT_F32 | V_SQRT_F64 | V_S_SQRT_F16 | V_S_SQRT_F32 => each_lane!(unary, f64::sqrt),
+        V_EXP_F16 | V_EXP_F32 | V_EXP_LEGACY_F32 | V_S_EXP_F16 | V_S_EXP_F32 => each_lane!(unary, f64::exp2),
+        V_LOG_F16 | V_LOG_F32 | V_LOG_LEGACY_F32 | V_S_LOG_F16 | V_S_LOG_F32 => each_lane!(unary, f64::log2),
         V_SIN_F16 | V_SIN_F32 => each_lane!(unary, |turns| sine(turns, 0)),
         V_COS_F16 | V_COS_F32 => each_lane!(unary, |turns| sine(turns, 1)),
         _ => return None,
@@ -91,6 +107,10 @@ pub(super) fn transcendental(signature: Signature) -> Option<VectorFunction> {
 /// The product by the rules of DX9, where zero times anything is zero.
 fn legacy_product(a: f64, b: f64) -> f64 {
     if a == 0.0 || b == 0.0 { 0.0 } else { a * b }
+}
+
+fn legacy_multiply_add(arithmetic: Arithmetic, a: f64, b: f64, c: f64) -> f64 {
+    arithmetic.add(arithmetic.round_and_flush(legacy_product(a, b)), c)
 }
 
 fn legacy_fma(arithmetic: Arithmetic, a: f64, b: f64, c: f64) -> f64 {

@@ -34,6 +34,8 @@ pub(crate) enum Denormals {
     Flushed,
     /// Inputs are kept whatever the mode.
     InputsKept,
+    /// Inputs and results are kept whatever the mode.
+    Kept,
 }
 
 #[derive(Debug, Clone, Copy)]
