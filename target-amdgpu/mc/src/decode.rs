@@ -8,7 +8,7 @@ use crate::inst::{Inst, Operand};
 use crate::opcode::Opcode;
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, check_register, scalar_register};
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Field, Generation, NO_BIT, OperandFlags, OperandInfo, RANGED_WIDTH, ValueType};
+use crate::schema::{Field, Generation, NO_BIT, OperandFlags, OperandInfo, RANGED_WIDTH, SCATTERED_BITS, ValueType};
 use crate::subtarget::Subtarget;
 use crate::table::Column;
 
@@ -168,7 +168,7 @@ impl Reader<'_> {
     }
 
     /// The number whose bits, from the lowest, are at these positions.
-    fn gather(&self, positions: [u8; 8]) -> u32 {
+    fn gather(&self, positions: [u8; SCATTERED_BITS]) -> u32 {
         let mut value = 0;
         for (bit, position) in positions.into_iter().enumerate() {
             if self.is_set(position) {

@@ -10,7 +10,9 @@ use crate::opcode::{Desc, Opcode};
 use crate::operand_code::{FIRST_VECTOR_CODE, LITERAL_CODE, RegisterError, check_register, is_plain_vgpr, scalar_code};
 use crate::processor::Processor;
 use crate::reg::{Half, Reg, RegFile};
-use crate::schema::{Field, Flags, Generation, NO_BIT, OperandInfo, OperandKind, OperandName, ValueType};
+use crate::schema::{
+    Field, Flags, Generation, NO_BIT, OperandInfo, OperandKind, OperandName, SCATTERED_BITS, ValueType,
+};
 use crate::subtarget::Subtarget;
 
 /// Why an instruction has no encoding.
@@ -376,18 +378,18 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn scatter(&mut self, positions: [u8; 8], info: &OperandInfo, value: i64) -> Outcome {
+    fn scatter(&mut self, positions: [u8; SCATTERED_BITS], info: &OperandInfo, value: i64) -> Outcome {
         let asks_for_result = info.name == OperandName::Cpol && value & cpol::GLC != 0;
         if asks_for_result && self.desc.is(Flags::ATOMIC_NO_RETURN) {
             return Err(OperandProblem::NoReturn);
         }
-        let mut rest = u8::try_from(value).or(Err(OperandProblem::UnsupportedModifier))?;
+        let mut rest = value as u64;
         while rest != 0 {
             let bit = rest.trailing_zeros();
             rest &= rest - 1;
-            let position = positions[bit as usize];
+            let position = positions.get(bit as usize).copied().unwrap_or(NO_BIT);
             // A packed source selects its high half for the high element unless it says otherwise.
-            let is_implied = info.kind == OperandKind::PackedMods && 1 << bit == mods::OP_SEL_1;
+            let is_implied = info.kind == OperandKind::PackedMods && bit == mods::OP_SEL_1.trailing_zeros();
             if position == NO_BIT && !is_implied {
                 return Err(OperandProblem::UnsupportedModifier);
             }

@@ -90,6 +90,11 @@ pub mod cpol {
     pub const SCOPE_DEV: i64 = 2 << SCOPE_SHIFT;
     /// The system.
     pub const SCOPE_SYS: i64 = 3 << SCOPE_SHIFT;
+
+    /// Non-volatile. It is reserved before gfx1250: the decoder gives it on gfx12, and the assembler refuses it.
+    pub const NV: i64 = 1 << 5;
+    /// The offset register counts elements. It is reserved as [`NV`] is.
+    pub const SCALE_OFFSET: i64 = 1 << 11;
 }
 
 /// Values of SDWA's selectors and of `dst_unused`.

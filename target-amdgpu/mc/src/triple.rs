@@ -43,12 +43,15 @@ impl<'t> Triple<'t> {
         self.rest.split('-').any(|word| without_version(word) == HSA)
     }
 
-    /// The processor that a triple such as `amdgpu9.42-amd-amdhsa` names.
+    /// The processor that a triple such as `amdgpu9.42-amd-amdhsa` names. A version without a stepping, as in
+    /// `amdgpu9.4` or `amdgpu12`, names a generic target.
     pub fn processor_name(&self) -> Option<String> {
-        if self.version.is_empty() {
-            return None;
+        match self.version.split_once('.') {
+            None if self.version.is_empty() => None,
+            None => Some(format!("gfx{}-generic", self.version)),
+            Some((major, minor)) if minor.len() == 1 => Some(format!("gfx{major}-{minor}-generic")),
+            Some((major, rest)) => Some(format!("gfx{major}{rest}")),
         }
-        Some(format!("gfx{}", self.version.replace('.', "")))
     }
 
     /// The triple as every version of LLVM reads it, which is without a processor.

@@ -3,9 +3,11 @@
 
 use comber_target_amdgpu::{Input, Language, Options, compile_linked, describe_error};
 
+const PROCESSORS: [&str; 5] = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"];
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The length chooses the options, so that seeds stay ordinary files.
-    let cpu = if bytes.len().is_multiple_of(2) { "gfx942" } else { "gfx1100" };
+    let cpu = PROCESSORS[bytes.len() % PROCESSORS.len()];
     let mut options = Options::for_cpu(cpu);
     options.language = Language::Mir;
     options.run_passes = Some(Vec::new());

@@ -49,7 +49,15 @@ pub fn check_ir(inputs: &[Input]) {
 
 /// Targets that differ in their encodings, chosen by an input's length so that seeds stay ordinary files.
 pub fn subtarget(input: &[u8]) -> Subtarget {
-    let targets = [("gfx942", ""), ("gfx1100", ""), ("gfx1151", "+wavefrontsize64,-real-true16")];
+    let targets = [
+        ("gfx90a", ""),
+        ("gfx942", ""),
+        ("gfx950", ""),
+        ("gfx1100", ""),
+        ("gfx1151", "+wavefrontsize64,-real-true16"),
+        ("gfx1200", ""),
+        ("gfx1201", "+wavefrontsize64,+real-true16"),
+    ];
     let (cpu, features) = targets[input.len() % targets.len()];
     cpu.parse::<Subtarget>().unwrap().with_features(features).unwrap()
 }

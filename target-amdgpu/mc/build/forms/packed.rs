@@ -34,7 +34,8 @@ fn with_packed_operands(mut draft: Draft) -> Draft {
         let has_modifiers = is_dpp || position == ADDEND || !only_addend_has_modifiers;
         draft.push_if(has_modifiers, &format!("src{position}_mods{kind}"));
         let class = class(source);
-        let must_be_vgpr = is_dpp && (position == 0 || (is_mix && position == 1));
+        let takes_only_vgprs = only_addend_has_modifiers && draft.form == Form::E64Dpp8;
+        let must_be_vgpr = takes_only_vgprs || (is_dpp && (position == 0 || (is_mix && position == 1)));
         if must_be_vgpr {
             draft.push(&format!("src{position}:v{class}"));
         } else if is_dpp || is_mix {

@@ -3,7 +3,9 @@
 use super::Placer;
 use crate::forms::index_key_width;
 use crate::schema::OperandName::*;
-use crate::schema::{Field, Flags, Form, Format, NO_BIT, OperandFlags, OperandInfo, OperandKind, OperandName, Word};
+use crate::schema::{
+    Field, Flags, Form, Format, NO_BIT, OperandFlags, OperandInfo, OperandKind, OperandName, SCATTERED_BITS, Word,
+};
 
 /// The positions of VOP3P's `op_sel_hi` bits, for the three sources.
 pub const OP_SEL_HI: [u8; 3] = [59, 60, 14];
@@ -23,11 +25,16 @@ pub const fn scalar(at: u8, width: u8) -> Field {
     Field::Source { at, width, agpr: NO_BIT, high: NO_BIT }
 }
 
+/// The positions of the low bits of a [`Field::Scattered`], and none for the others.
+pub const fn padded(positions: &[u8]) -> [u8; SCATTERED_BITS] {
+    let mut all = [NO_BIT; SCATTERED_BITS];
+    all.split_at_mut(positions.len()).0.copy_from_slice(positions);
+    all
+}
+
 /// A number whose bits, from the lowest, are at these positions.
 fn scattered(positions: &[u8]) -> Field {
-    let mut all = [NO_BIT; 8];
-    all[..positions.len()].copy_from_slice(positions);
-    Field::Scattered(all)
+    Field::Scattered(padded(positions))
 }
 
 /// The format of an MFMA's factor, which must be one of those that have the factor's width.
@@ -109,7 +116,7 @@ impl Placer<'_> {
         }
         match operand.name {
             Old | OpSel | OpSelHi | NegLo | NegHi | Swz => Some(Field::Absent),
-            Cpol => Some(scattered(&self.cache_bits()?)),
+            Cpol => self.cache_bits().map(Field::Scattered),
             _ => None,
         }
     }

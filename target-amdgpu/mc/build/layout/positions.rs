@@ -2,8 +2,8 @@
 //!
 //! Bits count from the lowest of the first dword, up to 127. `NO_BIT` stands for one that the generation lacks.
 
-use super::fields::{scalar, unsigned};
-use crate::schema::{Field, Format, NO_BIT};
+use super::fields::{padded, scalar, unsigned};
+use crate::schema::{Field, Format, NO_BIT, SCATTERED_BITS};
 
 /// Where one generation keeps what.
 pub struct Layout {
@@ -32,16 +32,17 @@ pub struct Header {
 }
 
 /// The position of each bit of MIR's cache policy, from the lowest. That one also makes an atomic return the old value.
-pub type CacheBits = [u8; 5];
+pub type CacheBits = [u8; SCATTERED_BITS];
 
 /// A cache policy of separate bits. MIR's fourth bit, for swizzling, is not encoded.
 const fn cache_flags(glc: u8, slc: u8, dlc: u8, sc1: u8) -> CacheBits {
-    [glc, slc, dlc, NO_BIT, sc1]
+    padded(&[glc, slc, dlc, NO_BIT, sc1])
 }
 
-/// A cache policy of a temporal hint, which has three bits, and a scope, which has two.
-const fn hint_and_scope(hint: u8, scope: u8) -> CacheBits {
-    [hint, hint + 1, hint + 2, scope, scope + 1]
+/// A cache policy of a temporal hint and a scope of two bits. gfx1250 adds `nv` and `scale_offset`. They are reserved
+/// on RDNA4, where LLVM's tools show them all the same.
+const fn hint_and_scope(hint: [u8; 3], scope: u8, nv: u8, scale_offset: u8) -> CacheBits {
+    [hint[0], hint[1], hint[2], scope, scope + 1, nv, NO_BIT, NO_BIT, NO_BIT, NO_BIT, NO_BIT, scale_offset]
 }
 
 pub struct ScalarMemory {
@@ -270,14 +271,14 @@ fn rdna4_header(format: Format) -> Option<Header> {
 }
 
 const RDNA4_VECTOR_OFFSET: Field = Field::Signed { at: 72, width: 24 };
-const RDNA4_VECTOR_CACHE: CacheBits = hint_and_scope(52, 50);
+const RDNA4_BUFFER_CACHE: CacheBits = hint_and_scope([52, 53, 54], 50, 7, NO_BIT);
 
 pub const RDNA4: Layout = Layout {
     header: rdna4_header,
     scalar_memory: ScalarMemory {
         offset: Field::Signed { at: 32, width: 24 },
         // A scalar load has only the two low bits of the hint.
-        cache: [23, 24, NO_BIT, 21, 22],
+        cache: hint_and_scope([23, 24, NO_BIT], 21, 20, 56),
         ..RDNA3.scalar_memory
     },
     lds: Lds { gds_bit: NO_BIT, gds: Field::Absent, agpr: NO_BIT },
@@ -289,7 +290,7 @@ pub const RDNA4: Layout = Layout {
         flat_offset: RDNA4_VECTOR_OFFSET,
         segment_offset: RDNA4_VECTOR_OFFSET,
         scratch_has_vaddr: 49,
-        cache: RDNA4_VECTOR_CACHE,
+        cache: hint_and_scope([52, 53, 54], 50, 7, 48),
         ..RDNA3.flat
     },
     buffer: Buffer {
@@ -305,8 +306,8 @@ pub const RDNA4: Layout = Layout {
         lds: NO_BIT,
         tfe: 22,
         untyped_idle_bits: 0x7f << RDNA4_BUFFER_FORMAT,
-        untyped_cache: RDNA4_VECTOR_CACHE,
-        typed_cache: RDNA4_VECTOR_CACHE,
+        untyped_cache: RDNA4_BUFFER_CACHE,
+        typed_cache: RDNA4_BUFFER_CACHE,
     },
     ..RDNA3
 };

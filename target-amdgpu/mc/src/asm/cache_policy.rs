@@ -6,8 +6,10 @@ use super::cursor::{Cursor, Parsed};
 use super::dialect::{CacheSyntax, CacheWords, Dialect, NameList};
 use super::symbolic::name_of;
 use crate::imm::cpol::*;
+use crate::inst::Inst;
 use crate::opcode::Desc;
-use crate::schema::{Flags, Generation};
+use crate::schema::{Flags, Generation, OperandName};
+use crate::subtarget::Subtarget;
 
 const SCOPES: NameList =
     &[(SCOPE_CU, "SCOPE_CU"), (SCOPE_SE, "SCOPE_SE"), (SCOPE_DEV, "SCOPE_DEV"), (SCOPE_SYS, "SCOPE_SYS")];
@@ -109,6 +111,9 @@ pub(super) fn write(out: &mut impl Write, desc: &Desc, mut policy: i64, generati
 fn write_hint_and_scope(out: &mut impl Write, desc: &Desc, policy: i64) -> fmt::Result {
     let hint = policy & TH;
     let scope = policy & SCOPE;
+    if policy & SCALE_OFFSET != 0 {
+        out.write_str(" scale_offset")?;
+    }
     if hint != 0 {
         let prefix = Hints::of(desc).prefix;
         match hint_name(desc, hint, scope) {
@@ -121,6 +126,9 @@ fn write_hint_and_scope(out: &mut impl Write, desc: &Desc, policy: i64) -> fmt::
         && let Some(name) = name_of(scope, SCOPES)
     {
         write!(out, " scope:{name}")?;
+    }
+    if policy & NV != 0 {
+        out.write_str(" nv")?;
     }
     Ok(())
 }
@@ -135,6 +143,18 @@ fn hint_name(desc: &Desc, hint: i64, scope: i64) -> Option<&'static str> {
         return Some(BYPASS);
     }
     name_of(hint, names)
+}
+
+/// Refuses the bits that have a spelling and a place, but a meaning only on later processors.
+///
+/// This is apart from reading the instruction, since a listing still shows such a line, as that of llvm-mc does.
+pub(crate) fn check_reserved_bits(inst: &Inst, subtarget: &Subtarget) -> Result<(), String> {
+    let policy = inst.imm(OperandName::Cpol).unwrap_or(0);
+    match policy & !subtarget.limits().cache_policy_bits & (NV | SCALE_OFFSET) {
+        0 => Ok(()),
+        NV => Err(format!("{} does not support `nv`", subtarget.processor())),
+        _ => Err(format!("{} does not support `scale_offset`", subtarget.processor())),
+    }
 }
 
 /// Whether a policy is read a word at a time, so that [`parse`] may take a part of it more than once.
@@ -157,6 +177,7 @@ fn parse_hint_and_scope(cursor: &mut Cursor, desc: &Desc) -> Parsed<Option<i64>>
     let mut hint = None;
     let mut scope = None;
     let mut bypasses = false;
+    let mut flags = 0;
     loop {
         if hint.is_none() && cursor.eat_word("th") {
             cursor.expect(":")?;
@@ -165,11 +186,15 @@ fn parse_hint_and_scope(cursor: &mut Cursor, desc: &Desc) -> Parsed<Option<i64>>
         } else if scope.is_none() && cursor.eat_word("scope") {
             cursor.expect(":")?;
             scope = Some(parse_scope(cursor)?);
+        } else if flags & NV == 0 && cursor.eat_word("nv") {
+            flags |= NV;
+        } else if flags & SCALE_OFFSET == 0 && cursor.eat_word("scale_offset") {
+            flags |= SCALE_OFFSET;
         } else {
             break;
         }
     }
-    if hint.is_none() && scope.is_none() {
+    if hint.is_none() && scope.is_none() && flags == 0 {
         return Ok(None);
     }
     let hint = hint.unwrap_or(0);
@@ -177,7 +202,7 @@ fn parse_hint_and_scope(cursor: &mut Cursor, desc: &Desc) -> Parsed<Option<i64>>
     if !is_atomic(desc) && hint == TH_BYPASS && bypasses != (scope == SCOPE_SYS) {
         return cursor.error_at(start, "this hint is BYPASS if the scope is SCOPE_SYS, and only then");
     }
-    Ok(Some(hint | scope))
+    Ok(Some(hint | scope | flags))
 }
 
 fn parse_hint(cursor: &mut Cursor, desc: &Desc) -> Parsed<i64> {

@@ -79,6 +79,15 @@ const SHARED_DPP_CONTROLS: &[DppControl] = &[
 
 const COHERENCE_WORDS: CacheWords = [("glc", cpol::GLC), ("slc", cpol::SLC), ("dlc", cpol::DLC)];
 
+/// The first two are those of gfx90a.
+const CDNA3_ALIASES: &[(&str, &str)] = &[
+    ("v_accvgpr_read", "v_accvgpr_read_b32"),
+    ("v_accvgpr_write", "v_accvgpr_write_b32"),
+    ("v_mfma_f32_32x32x4bf16", "v_mfma_f32_32x32x4_2b_bf16"),
+    ("v_mfma_f32_16x16x4bf16", "v_mfma_f32_16x16x4_4b_bf16"),
+    ("v_mfma_f32_4x4x4bf16", "v_mfma_f32_4x4x4_16b_bf16"),
+];
+
 /// The last five are not on gfx90a.
 const CDNA3_HARDWARE_REGISTERS: NameList = &[
     (1, "MODE"),
@@ -101,12 +110,7 @@ const CDNA3_HARDWARE_REGISTERS: NameList = &[
 ];
 
 const CDNA3: Dialect = Dialect {
-    aliases: &[
-        ("v_accvgpr_read", "v_accvgpr_read_b32"),
-        ("v_accvgpr_write", "v_accvgpr_write_b32"),
-        ("v_accvgpr_read_b32", "v_accvgpr_read"),
-        ("v_accvgpr_write_b32", "v_accvgpr_write"),
-    ],
+    aliases: CDNA3_ALIASES,
     former_names: &[],
     shortens_true: false,
     hardware_registers: CDNA3_HARDWARE_REGISTERS,
@@ -146,6 +150,7 @@ const CDNA3: Dialect = Dialect {
 };
 
 const CDNA2: Dialect = Dialect {
+    aliases: CDNA3_ALIASES.split_at(2).0,
     hardware_registers: CDNA3_HARDWARE_REGISTERS.split_at(CDNA3_HARDWARE_REGISTERS.len() - 5).0,
     cache_syntax: CacheSyntax::Words {
         scalar: COHERENCE_WORDS,

@@ -49,17 +49,22 @@ fn current_name(stem: &str, subtarget: &Subtarget) -> Option<String> {
     if stem.starts_with("v_addc") || stem.starts_with("v_subb") {
         return None;
     }
-    if stem.starts_with("v_smfmac") {
-        let (before, after) = stem.rsplit_once('x')?;
-        let (depth, types) = after.split_at(leading_digits(after));
-        return Some(format!("{before}x{depth}_{}", types.replacen("8bf", "8_bf", 1).replacen("8fp", "8_fp", 1)));
-    }
     // A renamed instruction keeps the name that it had before, and the one that it has in MIR.
-    let in_mir = ["", "_e64", "_OFFSET", "_IMM", "_t16_e64", "_1K_e64"]
+    let in_mir = ["", "_e64", "_OFFSET", "_IMM", "_t16_e64"]
         .into_iter()
         .filter_map(|suffix| Opcode::from_name(&(stem.to_ascii_uppercase() + suffix)));
     let former = dialect.former_names.iter().flat_map(|former| Column::of(*former).opcodes_for_stem(stem));
-    let mut renamed = former.chain(in_mir);
-    let opcode = renamed.find_map(|opcode| opcode.for_subtarget(subtarget))?;
-    Some(opcode.encoding(generation).stem().into())
+    let renamed = former.chain(in_mir).find_map(|opcode| opcode.for_subtarget(subtarget));
+    match renamed {
+        Some(opcode) => Some(opcode.encoding(generation).stem().into()),
+        None if stem.starts_with("v_mfma") || stem.starts_with("v_smfmac") => separated_types(stem),
+        None => None,
+    }
+}
+
+/// Puts underscores before the types of a matrix product's factors, as in `v_smfmac_f32_16x16x64_bf8_fp8`.
+fn separated_types(stem: &str) -> Option<String> {
+    let (before, after) = stem.rsplit_once('x')?;
+    let (depth, types) = after.split_at(leading_digits(after));
+    Some(format!("{before}x{depth}_{}", types.replacen("8bf", "8_bf", 1).replacen("8fp", "8_fp", 1)))
 }

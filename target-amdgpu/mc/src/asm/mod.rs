@@ -14,6 +14,7 @@ mod rules;
 mod spelling;
 mod symbolic;
 
+pub(crate) use cache_policy::check_reserved_bits;
 pub(crate) use cursor::{Cursor, Parsed, is_word_letter};
 pub use cursor::{ParseError, Scope};
 pub(crate) use expression::{Expr, Operator};

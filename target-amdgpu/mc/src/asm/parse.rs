@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::cache_policy::check_reserved_bits;
 use super::cursor::{Cursor, ParseError, Parsed, Scope};
 use super::expression::Expr;
 use super::parse_value::Context;
@@ -41,7 +42,9 @@ pub fn parse_with(line: &str, subtarget: &Subtarget, scope: &mut dyn Scope) -> R
     let comment = [line.find(';'), line.find("//")].into_iter().flatten().min();
     let code = &line[..comment.unwrap_or(line.len())];
     let mut cursor = Cursor::new(code, code.len(), scope, subtarget.generation());
+    let start = cursor.rest;
     let (mut inst, pending) = statement(&mut cursor, subtarget)?;
+    check_reserved_bits(&inst, subtarget).or_else(|message| cursor.error_at(start, message))?;
     let Some(Pending { expr, column, .. }) = pending else { return Ok(inst) };
     let reference = match expr.reference() {
         Some(reference) if inst.operands().contains(&PENDING_LITERAL) => reference,

@@ -19,7 +19,7 @@ pub(super) fn immediate(cursor: &mut Cursor, kind: OperandKind, generation: Gene
         OperandKind::Message if word == "sendmsg" => call(cursor, |cursor| message(cursor, generation)),
         OperandKind::GprIndex if word == "gpr_idx" => call(cursor, gpr_index),
         OperandKind::Swizzle if word == "swizzle" => call(cursor, swizzle),
-        OperandKind::Version => named_or_number(cursor, "", VERSIONS, u16::MAX.into()),
+        OperandKind::Version => version(cursor),
         _ => cursor.expression(),
     }
 }
@@ -177,6 +177,15 @@ fn message(cursor: &mut Cursor, generation: Generation) -> Parsed<i64> {
     }
     let stream = if cursor.eat(",") { cursor.number_in(0, LARGEST_STREAM)? } else { 0 };
     Ok(id | operation << OPERATION_SHIFT | stream << STREAM_SHIFT)
+}
+
+/// Reads a version, and the bits that `|` adds to it.
+fn version(cursor: &mut Cursor) -> Parsed<i64> {
+    let mut value = named_or_number(cursor, "", VERSIONS, u16::MAX.into())?;
+    while cursor.eat("|") {
+        value |= named_or_number(cursor, "", VERSION_BITS, u16::MAX.into())?;
+    }
+    Ok(value)
 }
 
 fn gpr_index(cursor: &mut Cursor) -> Parsed<i64> {

@@ -66,7 +66,11 @@ pub(super) const VERSIONS: NameList = &[
     (2, "UC_VERSION_GFX9"),
     (4, "UC_VERSION_GFX10"),
     (6, "UC_VERSION_GFX11"),
+    (9, "UC_VERSION_GFX12"),
 ];
+/// The bits that may be added to a version.
+pub(super) const VERSION_BITS: NameList =
+    &[(0x2000, "UC_VERSION_W64_BIT"), (0x4000, "UC_VERSION_W32_BIT"), (0x8000, "UC_VERSION_MDP_BIT")];
 
 /// The operations of a message, if it needs one.
 pub(super) fn message_operations(message: i64, generation: Generation) -> NameList {
@@ -130,7 +134,7 @@ pub(super) fn text(kind: OperandKind, value: i64, generation: Generation) -> Opt
         OperandKind::Hwreg => Some(hardware_register(value, generation)),
         OperandKind::Message => Some(message(value, generation)),
         OperandKind::GprIndex => gpr_index(value),
-        OperandKind::Version => name_of(value, VERSIONS).map(String::from),
+        OperandKind::Version => version(value),
         OperandKind::Swizzle => match swizzle(value) {
             Some(mode) => Some(format!("swizzle({mode})")),
             None => Some(value.to_string()),
@@ -174,6 +178,17 @@ fn hardware_register(value: i64, generation: Generation) -> String {
     };
     let is_whole = offset == 0 && size == 32;
     if is_whole { format!("hwreg({name})") } else { format!("hwreg({name}, {offset}, {size})") }
+}
+
+fn version(value: i64) -> Option<String> {
+    let all_bits: i64 = VERSION_BITS.iter().map(|(bit, _)| bit).sum();
+    let mut text = String::from(name_of(value & !all_bits, VERSIONS)?);
+    for (bit, name) in VERSION_BITS {
+        if value & bit != 0 {
+            text.extend(["|", name]);
+        }
+    }
+    Some(text)
 }
 
 fn gpr_index(value: i64) -> Option<String> {

@@ -5,6 +5,9 @@ use super::OperandName;
 /// Marks a [`Field`]'s bit position as absent.
 pub(crate) const NO_BIT: u8 = u8::MAX;
 
+/// How many bits a [`Field::Scattered`] has room for.
+pub(crate) const SCATTERED_BITS: usize = 12;
+
 /// The width of a [`Field::Ranged`].
 pub(crate) const RANGED_WIDTH: u8 = 3;
 
@@ -23,8 +26,8 @@ pub(crate) enum Field {
     Ranged { at: u8, low: u8, high: u8 },
     /// A small integer, as the operand code of its inline constant.
     InlineInteger { at: u8 },
-    /// The position of each of the value's eight low bits.
-    Scattered([u8; 8]),
+    /// The position of each of the value's low bits.
+    Scattered([u8; SCATTERED_BITS]),
     /// The dword after the instruction.
     Literal,
     /// A vector register's number, and the bits that say that it is an AGPR or a high half.

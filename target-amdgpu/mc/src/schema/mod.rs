@@ -20,7 +20,7 @@ mod encoding;
 mod instruction;
 mod operand;
 
-pub(crate) use self::encoding::{Field, NO_BIT, Piece, RANGED_WIDTH, Word};
+pub(crate) use self::encoding::{Field, NO_BIT, Piece, RANGED_WIDTH, SCATTERED_BITS, Word};
 pub use self::instruction::{Flags, Form, Format, Schedule, Unit, Variant};
 pub(crate) use self::operand::NO_OPERAND;
 pub use self::operand::{MAX_OPERANDS, OperandFlags, OperandInfo, OperandKind, OperandName, ValueType};

@@ -48,6 +48,24 @@ fn text_survives_encoding() {
         ("gfx1100", "s_addc_u32 s1, s1, lit(0xffffffff)"),
         ("gfx942", "s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 1)"),
         ("gfx1100", "s_waitcnt vmcnt(17) lgkmcnt(0)"),
+        ("gfx90a", "global_load_dword v[2:3], off offset:12 glc slc lds"),
+        ("gfx90a", "scratch_store_dword v1, a2, off offset:-4 scc"),
+        ("gfx90a", "v_mfma_f64_4x4x4f64 v[0:1], v[2:3], v[4:5], v[0:1] blgp:3"),
+        ("gfx950", "v_bitop3_b16 v1, v2, s3, 4 bitop3:0xe8 op_sel:[1,0,0,1]"),
+        ("gfx950", "v_permlane32_swap_b32_e64 v7, v9 bound_ctrl:1 fi:1"),
+        (
+            "gfx950",
+            "v_mfma_scale_f32_16x16x128_f8f6f4 a[0:3], v[4:9], a[12:15], 0, v2, v3 op_sel:[0,1,0] op_sel_hi:[1,0,0] cbsz:3 blgp:4",
+        ),
+        ("gfx1201", "global_load_b96 v[1:3], v0, s[2:3] offset:-70000 th:TH_LOAD_LU scope:SCOPE_DEV"),
+        ("gfx1201", "buffer_store_b32 v1, v2, s[8:11], null offen offset:70000 th:TH_STORE_BYPASS scope:SCOPE_SYS"),
+        ("gfx1201", "flat_atomic_add_u32 v0, v[1:2], v3 th:TH_ATOMIC_NT_RETURN scope:SCOPE_SE"),
+        ("gfx1201", "s_load_u16 s1, s[2:3], s4 offset:0x6"),
+        ("gfx1201", "s_barrier_signal -1"),
+        ("gfx1201", "s_get_barrier_state s3, m0"),
+        ("gfx1201", "s_version UC_VERSION_GFX12|UC_VERSION_W32_BIT"),
+        ("gfx1201", "v_swmmac_i32_16x16x32_iu8 v[0:7], v[8:9], v[10:13], v14 index_key:1 neg_lo:[0,1,0] clamp"),
+        ("gfx1201", "v_dual_max_num_f32 v0, v1, v2 :: v_dual_mov_b32 v3, v4"),
     ];
     for (processor, line) in lines {
         let subtarget = subtarget(processor, "");
@@ -67,6 +85,52 @@ fn errors_point_at_the_operand() {
     );
     assert_eq!(error("v_add_f32 v0, s1, s2"), "column 19: the constant bus carries only one SGPR or literal");
     assert_eq!(error("  v_frob v0"), "column 3: gfx942 has no instruction `v_frob`");
+}
+
+#[test]
+fn what_does_not_fit_together_is_refused() {
+    let cases = [
+        ("gfx950", "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], 0 cbsz:4", "does not suit the width"),
+        ("gfx90a", "scratch_load_dword v0, v1, s2", "expected"),
+        ("gfx1201", "global_load_b32 v0, v[0:1], off th:TH_STORE_NT", "such as `TH_LOAD_NT`"),
+        ("gfx1201", "global_load_b32 v0, v[0:1], off th:TH_LOAD_BYPASS", "SCOPE_SYS"),
+        ("gfx1201", "global_load_b32 v0, v[0:1], off nv", "gfx1201 does not support `nv`"),
+        ("gfx1201", "buffer_load_b32 v0, off, s[0:3], 0", "expected a register"),
+        ("gfx1201", "buffer_load_b32 v0, off, s[0:3], s4 offset:-4", "cannot be negative"),
+        ("gfx9-4-generic", "v_cvt_f32_fp8 v0, v1", "has no instruction"),
+    ];
+    for (processor, line, message) in cases {
+        let error = parse(line, &subtarget(processor, "")).unwrap_err().to_string();
+        assert!(error.contains(message), "{line}: {error}");
+    }
+}
+
+#[test]
+fn a_buffer_opcode_has_a_form_for_each_subtarget() {
+    let plain = op::BUFFER_LOAD_DWORD_OFFEN;
+    let wide = op::BUFFER_LOAD_DWORD_VBUFFER_OFFEN;
+    assert_eq!(plain.for_subtarget(&subtarget("gfx1201", "")), Some(wide));
+    assert_eq!(wide.for_subtarget(&subtarget("gfx90a", "")), Some(plain));
+}
+
+#[test]
+fn a_triple_may_name_a_processor_or_a_generic_target() {
+    for (version, name) in
+        [("9.0a", "gfx90a"), ("12.01", "gfx1201"), ("9.4", "gfx9-4-generic"), ("11", "gfx11-generic")]
+    {
+        let triple = format!("amdgpu{version}-amd-amdhsa");
+        assert_eq!(Triple::parse(&triple).unwrap().processor_name().as_deref(), Some(name));
+    }
+}
+
+#[test]
+fn a_feature_about_the_start_of_a_wave_must_suit_the_processor() {
+    let accepts = |processor: &str, feature| processor.parse::<Subtarget>().unwrap().with_features(feature).is_ok();
+    assert!(accepts("gfx1201", "+architected-sgprs,+architected-flat-scratch,+enable-flat-scratch"));
+    assert!(accepts("gfx90a", "-architected-sgprs,-architected-flat-scratch,-enable-flat-scratch"));
+    assert!(!accepts("gfx1201", "-architected-sgprs"));
+    assert!(!accepts("gfx90a", "+architected-flat-scratch"));
+    assert!(!accepts("gfx90a", "+enable-flat-scratch"));
 }
 
 #[test]

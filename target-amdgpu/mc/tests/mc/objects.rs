@@ -34,13 +34,14 @@ fn kernel(subtarget: &Subtarget) -> Definition {
             None => {}
         }
     }
-    let mut descriptor = KernelDescriptor {
-        next_free_sgpr: 11,
-        kernarg_size: 8,
-        user_sgpr_count: 2,
-        ..KernelDescriptor::new(subtarget)
-    };
+    let mut descriptor = KernelDescriptor { next_free_sgpr: 11, kernarg_size: 8, ..KernelDescriptor::new(subtarget) };
     descriptor.user_sgpr_kernarg_segment_ptr = true;
+    descriptor.enable_private_segment = true;
+    descriptor.round_robin_scheduling = true;
+    descriptor.inst_pref_size = KernelDescriptor::largest_inst_pref_size(subtarget.generation());
+    descriptor.user_sgpr_private_segment_buffer = !subtarget.features().architected_scratch;
+    descriptor.user_sgpr_flat_scratch_init = !subtarget.features().architected_scratch;
+    descriptor.user_sgpr_count = descriptor.enabled_user_sgprs();
     descriptor.set_vector_registers(9, if subtarget.features().agprs { 16 } else { 0 });
     let argument =
         Argument { name: Some("n".into()), type_name: Some("int*; //".into()), size: 8, ..Argument::default() };
@@ -97,6 +98,38 @@ fn a_linked_object_loads() {
     assert_eq!((metadata.sgpr_count, metadata.agpr_count), (17, Some(16)));
 }
 
+/// The flags of an object's ELF header.
+fn flags(file: &[u8]) -> u32 {
+    const POSITION: usize = 48;
+    u32::from_le_bytes(*file[POSITION..].first_chunk().unwrap())
+}
+
+#[test]
+fn a_generic_target_needs_version_6_and_gives_its_own_version() {
+    let module = module("gfx12-generic");
+    let file = module.to_linked().unwrap();
+    assert_eq!(flags(&file), 0x0100_0059);
+    assert_eq!(load(&file).0, module.subtarget);
+
+    let older = Module { abi: Abi::HsaV5, ..module };
+    assert_eq!(older.to_linked().unwrap_err().to_string(), "gfx12-generic needs code object version 6");
+    assert!(older.to_assembly().is_err());
+}
+
+#[test]
+fn gfx90a_counts_the_inputs_and_registers_for_its_scratch() {
+    let descriptor = KernelDescriptor {
+        next_free_sgpr: 10,
+        user_sgpr_private_segment_buffer: true,
+        user_sgpr_flat_scratch_init: true,
+        ..KernelDescriptor::new(&subtarget("gfx90a", ""))
+    };
+    assert_eq!(descriptor.enabled_user_sgprs(), 6);
+    assert_eq!(descriptor.total_sgprs(Generation::Cdna2), 16);
+    let without_flat_scratch = KernelDescriptor { reserve_flat_scratch: false, ..descriptor };
+    assert_eq!(without_flat_scratch.total_sgprs(Generation::Cdna2), 14);
+}
+
 #[test]
 fn a_damaged_object_never_panics() {
     let file = module("gfx1100").to_linked().unwrap();
@@ -122,8 +155,8 @@ fn llvm_makes_the_same_kernels() {
         );
         output.stdout
     };
-    for processor in ["gfx942", "gfx1100"] {
-        let module = module(processor);
+    for processor in Processor::ALL {
+        let module = module(processor.name());
         let linked = module.to_linked().unwrap();
         std::fs::write(folder.join("ours.hsaco"), &linked).unwrap();
         std::fs::write(folder.join("ours.o"), module.to_relocatable().unwrap()).unwrap();
@@ -134,6 +167,8 @@ fn llvm_makes_the_same_kernels() {
             let dump = |object| String::from_utf8(run(&format!("llvm-readelf-22 -x {section} {object}")));
             assert_eq!(dump("ours.o"), dump("theirs.o"));
         }
+        let flags_of = |object| flags(&std::fs::read(folder.join(object)).unwrap());
+        assert_eq!(flags_of("ours.o"), flags_of("theirs.o"), "{processor}");
         for object in ["ours.o", "theirs.o"] {
             assert_eq!(load(&run(&format!("ld.lld-22 -shared {object} -o -"))), load(&linked));
         }

@@ -20,8 +20,16 @@ fn holds<S: Strategy>(cases: u32, inputs: S, property: impl Fn(S::Value)) {
     outcome.unwrap();
 }
 
-fn subtargets() -> [Subtarget; 3] {
-    [subtarget("gfx942", ""), subtarget("gfx1150", ""), subtarget("gfx1100", "-real-true16,+wavefrontsize64")]
+fn subtargets() -> [Subtarget; 7] {
+    [
+        subtarget("gfx90a", ""),
+        subtarget("gfx942", ""),
+        subtarget("gfx950", ""),
+        subtarget("gfx1150", ""),
+        subtarget("gfx1100", "-real-true16,+wavefrontsize64"),
+        subtarget("gfx1200", ""),
+        subtarget("gfx1201", "+real-true16,+wavefrontsize64"),
+    ]
 }
 
 /// Returns the instruction, if the bytes start with one.
@@ -59,8 +67,8 @@ fn so_do_the_neighbours_of_every_opcode() {
         let samples: Vec<Vec<u8>> =
             Opcode::all().filter_map(|opcode| bytes_of(&inst(opcode), &subtarget).ok()).collect();
         assert!(samples.len() > 2_000);
-        holds(60_000, (any::<Index>(), vec((0..12usize, any::<u8>()), 0..4)), |(sample, changes)| {
-            let mut bytes = [&sample.get(&samples)[..], &[0; 12]].concat();
+        holds(60_000, (any::<Index>(), vec((0..16usize, any::<u8>()), 0..4)), |(sample, changes)| {
+            let mut bytes = [&sample.get(&samples)[..], &[0; 16]].concat();
             for (at, byte) in changes {
                 bytes[at] = byte;
             }

@@ -317,6 +317,7 @@ impl Assembler {
             let names = Spelled(pending.as_ref().map_or("", |pending| pending.text));
             inst.display_with(&subtarget, &names).write_line(bytes, &mut self.listing);
         }
+        asm::check_reserved_bits(&inst, &subtarget).or_else(|message| tail.error(message))?;
         if let Some(hole) = hole
             && let Some(Pending { expr, column, .. }) = pending
         {

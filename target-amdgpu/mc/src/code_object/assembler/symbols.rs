@@ -73,19 +73,31 @@ pub(super) struct Symbols {
     pub(super) here: Place,
 }
 
+const VERSION_NUMBERS: [&str; 3] =
+    [".amdgcn.gfx_generation_number", ".amdgcn.gfx_generation_minor", ".amdgcn.gfx_generation_stepping"];
+
+/// The major version, the minor version and the stepping that a processor's name gives. What it leaves open is zero.
+fn version_numbers(processor: &str) -> [i64; 3] {
+    let digits = processor.trim_start_matches("gfx");
+    if let Some(family) = digits.strip_suffix("-generic") {
+        let (major, minor) = family.split_once('-').unwrap_or((family, "0"));
+        return [major.parse().unwrap_or(0), minor.parse().unwrap_or(0), 0];
+    }
+    // A name such as `gfx90a` ends in two hexadecimal digits.
+    let (major, rest) = digits.split_at(digits.len() - 2);
+    let rest = i64::from_str_radix(rest, 16).unwrap_or(0);
+    [major.parse().unwrap_or(0), rest / 16, rest % 16]
+}
+
 impl Symbols {
     pub(super) fn new(subtarget: &Subtarget) -> Symbols {
         let mut symbols = Symbols::default();
         for name in REGISTER_COUNTS {
             symbols.get(name).state = State::Number(0);
         }
-        // A name such as `gfx90a` ends in two hexadecimal digits.
-        let digits = subtarget.processor().name().trim_start_matches("gfx");
-        let (major, rest) = digits.split_at(digits.len() - 2);
-        let rest = i64::from_str_radix(rest, 16).unwrap_or(0);
-        symbols.get(".amdgcn.gfx_generation_number").state = State::Number(major.parse().unwrap_or(0));
-        symbols.get(".amdgcn.gfx_generation_minor").state = State::Number(rest / 16);
-        symbols.get(".amdgcn.gfx_generation_stepping").state = State::Number(rest % 16);
+        for (name, number) in VERSION_NUMBERS.into_iter().zip(version_numbers(subtarget.processor().name())) {
+            symbols.get(name).state = State::Number(number);
+        }
         symbols
     }
 
