@@ -8,7 +8,7 @@ fn float_kernel(body: &str) -> String {
     kernel("", &format!("%f = bitcast i32 %x to float\n{body}\n%result = bitcast float %g to i32"))
 }
 
-fn result_for(source: &str, input: f32, choose: impl Fn(&mut Options)) -> [f32; 2] {
+fn result_for(source: &str, input: f32, choose: impl Fn(&mut Options)) -> [f32; PROCESSORS.len()] {
     PROCESSORS.map(|cpu| {
         let mut options = verifying(cpu);
         choose(&mut options);
@@ -26,7 +26,7 @@ fn the_contraction_option_decides_what_is_fused() {
     let permitted = float_kernel(&format!("%g = call float @llvm.fmuladd.f32(float %f, float %f, float {addend})"));
     let check = |source: &str, contraction: Contraction, expected: f32| {
         let results = result_for(source, input, |options| options.contraction = contraction);
-        assert_eq!(results, [expected; 2], "{contraction:?}\n{source}");
+        assert_eq!(results, [expected; PROCESSORS.len()], "{contraction:?}\n{source}");
     };
     check(&apart, Contraction::Flagged, 0.0);
     check(&apart, Contraction::Permitted, 0.0);
@@ -41,11 +41,11 @@ fn the_denormal_options_apply_where_a_function_says_nothing() {
     let source = float_kernel("%g = fmul float %f, 0.5");
     let least = f32::MIN_POSITIVE;
     let flush = Some(DenormalMode::Flush);
-    assert_eq!(result_for(&source, least, |_| {}), [least / 2.0; 2]);
-    assert_eq!(result_for(&source, least, |options| options.denormals = flush), [0.0; 2]);
-    assert_eq!(result_for(&source, least, |options| options.denormals_f32 = flush), [0.0; 2]);
+    assert_eq!(result_for(&source, least, |_| {}), [least / 2.0; PROCESSORS.len()]);
+    assert_eq!(result_for(&source, least, |options| options.denormals = flush), [0.0; PROCESSORS.len()]);
+    assert_eq!(result_for(&source, least, |options| options.denormals_f32 = flush), [0.0; PROCESSORS.len()]);
     let insistent = source.replace("%buffer) ", r#"%buffer) "denormal-fp-math-f32"="ieee,ieee""#);
-    assert_eq!(result_for(&insistent, least, |options| options.denormals_f32 = flush), [least / 2.0; 2]);
+    assert_eq!(result_for(&insistent, least, |options| options.denormals_f32 = flush), [least / 2.0; PROCESSORS.len()]);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn retired_atomic_intrinsics_still_add() {
         "%old = call float @llvm.amdgcn.global.atomic.fadd.f32.p1.f32(ptr addrspace(1) %own, float 2.0)
         %g = load volatile float, ptr addrspace(1) %own",
     );
-    assert_eq!(result_for(&source, 1.5, |_| {}), [3.5; 2]);
+    assert_eq!(result_for(&source, 1.5, |_| {}), [3.5; PROCESSORS.len()]);
 }
 
 #[test]
