@@ -1,6 +1,8 @@
 //! Turns a decoded instruction into a [`Step`]. This is the only part of the simulator that reads the instruction
 //! table, and it takes from it only operations and operands.
 
+#[cfg(test)]
+mod coverage;
 mod dpp;
 mod matrix;
 mod memory;
@@ -10,11 +12,12 @@ mod scaled;
 mod vector;
 mod waits;
 
+use comber_amdgpu_mc::imm::cpol;
 use comber_amdgpu_mc::{self as mc, Format, Inst, OperandName, Operation, Reg, RegFile};
 
 use crate::check::footprint::Footprint;
 use crate::error::Fault;
-use crate::machine::Machine;
+use crate::machine::{CachePolicy, Machine};
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::registers::{Budget, Span};
 use crate::semantics::access::{self, Access};
@@ -76,6 +79,13 @@ impl Lowering<'_> {
     }
 
     fn action(&self) -> Result<Action, Fault> {
+        let has_reserved_policy = match self.machine.facts.cache_policy {
+            CachePolicy::Bits => false,
+            CachePolicy::Scope => self.number(OperandName::Cpol) & !(cpol::TH | cpol::SCOPE) != 0,
+        };
+        if has_reserved_policy {
+            return Err(Fault::Illegal("sets a reserved bit of the cache policy"));
+        }
         let action = match self.inst.desc().format {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Smem => self.scalar(),
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Vopd => {

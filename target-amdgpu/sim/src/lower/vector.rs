@@ -105,20 +105,15 @@ impl Lowering<'_> {
         let mut first = lower(&x)?;
         let second = lower(&y)?;
         let are_moves = [x, y].iter().all(|half| half.desc().operation == V_MOV_B32);
-        self.check_pair(&first.passes[0], &second.passes[0], are_moves)?;
-        first.passes.extend(second.passes);
-        Ok(VectorOp { class: VectorClass::Dual, has_literal: self.has_literal(), ..first })
-    }
-
-    fn check_pair(&self, first: &Pass, second: &Pass, are_moves: bool) -> Result<(), Fault> {
-        let facts = self.machine.facts;
-        for ((x, y), banks) in first.sources.iter().zip(&second.sources).zip(DUAL_BANKS) {
-            let is_exempt = facts.dual_issue_shares_ports && (are_moves || x.operand == y.operand);
+        let is_exempt = are_moves && self.machine.facts.dual_moves_share_banks;
+        let slots = first.passes[0].sources.iter().zip(&second.passes[0].sources);
+        for ((x, y), banks) in slots.zip(DUAL_BANKS) {
             if x.operand.span().shares_bank(y.operand.span(), banks) && !is_exempt {
                 return Err(Fault::Illegal("the halves of a dual-issue instruction read the same VGPR bank"));
             }
         }
-        Ok(())
+        first.passes.extend(second.passes);
+        Ok(VectorOp { class: VectorClass::Dual, has_literal: self.has_literal(), ..first })
     }
 
     pub(super) fn scalar_float(&self) -> Option<VectorOp> {

@@ -50,8 +50,8 @@ pub(crate) struct Facts {
     pub ids_in_trap_temporaries: bool,
     /// The registers of a scratch address are signed.
     pub signed_scratch_offsets: bool,
-    /// The halves of a dual-issue pair may read one VGPR in one slot, and two moves may read any two.
-    pub dual_issue_shares_ports: bool,
+    /// The second of two dual-issue moves has a read port of its own, so both may read one bank.
+    pub dual_moves_share_banks: bool,
     /// DPP shifts and rotates whole waves, and broadcasts from one row to the next.
     pub dpp_across_rows: bool,
     /// DPP permutes a row by an exclusive or.

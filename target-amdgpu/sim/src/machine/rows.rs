@@ -40,7 +40,7 @@ const GFX942: Facts = Facts {
     keeps_other_half: false,
     ids_in_trap_temporaries: false,
     signed_scratch_offsets: false,
-    dual_issue_shares_ports: false,
+    dual_moves_share_banks: false,
     dpp_across_rows: true,
     dpp_row_xmask: false,
     releases_vgprs: false,
@@ -102,7 +102,7 @@ const GFX1101: Facts = Facts {
     keeps_other_half: true,
     ids_in_trap_temporaries: false,
     signed_scratch_offsets: false,
-    dual_issue_shares_ports: false,
+    dual_moves_share_banks: false,
     dpp_across_rows: false,
     dpp_row_xmask: true,
     releases_vgprs: true,
@@ -133,7 +133,7 @@ const GFX1200: Facts = Facts {
     ids_in_trap_temporaries: true,
     signed_scratch_offsets: true,
     // RDNA4 7.8.
-    dual_issue_shares_ports: true,
+    dual_moves_share_banks: true,
     cycle_registers: &[29, 30],
     errata: NO_ERRATA,
     ..GFX1101

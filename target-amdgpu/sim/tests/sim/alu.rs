@@ -4,13 +4,16 @@ use crate::harness::{Gpu, Program};
 
 const BOTH: &[Gpu] = &[Gpu::Gfx942, Gpu::Gfx1100];
 const GFX942: &[Gpu] = &[Gpu::Gfx942];
+const GFX90A: &[Gpu] = &[Gpu::Gfx90a];
+pub const GFX950: &[Gpu] = &[Gpu::Gfx950];
+const GFX12: &[Gpu] = &[Gpu::Gfx1201, Gpu::Gfx1201Wave64];
 const GFX11: &[Gpu] = &[Gpu::Gfx1100, Gpu::Gfx1100Wave64];
 /// What the destination holds beforehand, in each dword.
 const OLD: u64 = 0xdead_beef;
 
 /// Sources are in `v[2:3]`, `v[4:5]` and `v[6:7]`, and the result is `v8` or `v[8:9]`.
 #[track_caller]
-fn vector(gpus: &[Gpu], code: &str, sources: &[u64], expected: u64) {
+pub fn vector(gpus: &[Gpu], code: &str, sources: &[u64], expected: u64) {
     let dwords = sources.iter().flat_map(|value| [*value as u32, (value >> 32) as u32]);
     let moves: String = (2..).zip(dwords).map(|(number, dword)| format!("v_mov_b32 v{number}, {dword:#x};")).collect();
     for &gpu in gpus {
@@ -34,7 +37,7 @@ fn scalar(gpus: &[Gpu], code: &str, sources: [u64; 2], expected: u64, scc: bool)
     }
 }
 
-fn single(value: f32) -> u64 {
+pub fn single(value: f32) -> u64 {
     value.to_bits().into()
 }
 
@@ -252,4 +255,94 @@ fn calls_return() {
     // The callee is four instructions after `s_getpc_b64`, and the branch skips it after the return.
     let call = "s_getpc_b64 s[10:11]; s_add_u32 s10, s10, 16; s_addc_u32 s11, s11, 0; s_swappc_b64 s[12:13], s[10:11]";
     vector(BOTH, &format!("{call}; s_branch 2; v_mov_b32 v8, 5; s_setpc_b64 s[12:13]"), &[], 5);
+}
+
+const QUIET_NAN: u64 = 0x7fc0_0000;
+const SIGNALLING_NAN: u64 = 0x7f80_0001;
+
+#[test]
+fn unfused_multiply_adds_round_twice_and_flush() {
+    // The exact square is 1 + 2^-11 + 2^-24, whose last term a rounding drops.
+    let sources = [0x3f80_0800, 0x3f80_0800, 0xbf80_1000];
+    vector(GFX90A, "v_mad_f32 v8, v2, v4, v6", &sources, 0);
+    vector(GFX90A, "v_fma_f32 v8, v2, v4, v6", &sources, 0x3380_0000);
+    vector(GFX90A, "v_mov_b32 v8, v6; v_mac_f32 v8, v2, v4", &[1, single(1.0), 0], 0);
+    vector(GFX90A, "v_madak_f32 v8, v2, v4, 0x41200000", &[single(2.0), single(3.0)], single(16.0));
+    vector(GFX90A, "v_madmk_f32 v8, v2, 0x41200000, v4", &[single(2.0), single(3.0)], single(23.0));
+    vector(GFX90A, "v_mad_legacy_f32 v8, v2, v4, v6", &[0, QUIET_NAN, single(3.0)], single(3.0));
+}
+
+#[test]
+fn integer_instructions_of_gfx950() {
+    vector(GFX950, "v_bitop3_b32 v8, v2, v4, v6 bitop3:0x2d", &[0xf0, 0xcc, 0xaa], 0xffff_ff2d);
+    vector(GFX950, "v_bitop3_b16 v8, v2, v4, v6 bitop3:0x62 op_sel:[1,0,0,1]", &[0xf0 << 16, 0xcc, 0xaa], 0x0062_beef);
+    vector(GFX950, "v_ashr_pk_i8_i32 v8, v2, v4, v6", &[0xffff_0000, 0x123, 36], 0xdead_1280);
+    vector(GFX950, "v_ashr_pk_u8_i32 v8, v2, v4, v6 op_sel:[0,0,0,1]", &[0xffff_0000, 0x1230, 4], 0xff00_beef);
+    vector(GFX950, "v_prng_b32 v8, v2", &[0x8000_0001], 199);
+}
+
+#[test]
+fn conversions_of_16_bit_floats_on_gfx950() {
+    vector(GFX950, "v_cvt_pk_bf16_f32 v8, v2, v4", &[0x3f80_8000, 0x3f81_8000], 0x3f82_3f80);
+    vector(GFX950, "v_cvt_pk_f16_f32 v8, v2, -v4", &[0x3f80_1001, single(2.0)], 0xc000_3c01);
+    vector(GFX950, "v_cvt_f32_bf16 v8, v2", &[0x1234_0001], 0x0001_0000);
+    vector(GFX950, "v_cvt_sr_bf16_f32 v8, v2, v4", &[0x3f80_c000, 0x3fff_ffff], 0xdead_3f80);
+    vector(GFX950, "v_cvt_sr_bf16_f32 v8, v2, v4", &[0x3f80_c000, 0x4000_0000], 0xdead_3f81);
+    vector(GFX950, "v_cvt_sr_f16_f32 v8, v2, v4 op_sel:[0,0,1]", &[0x3f80_0001, 0xffff_ffff], 0x3c01_beef);
+    vector(GFX950, "v_dot2_f32_bf16 v8, v2, v4, v6", &[0x4000_3f80, 0x4080_4040, single(1.0)], single(12.0));
+    vector(GFX950, "v_mov_b32 v8, 1.0; v_dot2c_f32_bf16 v8, v2, v4", &[0x4000_3f80, 0x4080_4040], single(12.0));
+}
+
+#[test]
+fn eight_bit_floats_are_ocp_from_gfx950_on() {
+    let widen = "v_cvt_f32_fp8_sdwa v8, v2 src0_sel:BYTE_1";
+    vector(GFX942, widen, &[0x7e00], single(224.0));
+    vector(GFX950, widen, &[0x7e00], single(448.0));
+    vector(GFX12, "v_cvt_f32_fp8_e64 v8, v2 byte_sel:1", &[0x7e00], single(448.0));
+    vector(GFX12, "v_cvt_f32_bf8_e64 v8, v2 byte_sel:2", &[0x7c_0000], single(f32::INFINITY));
+    vector(GFX12, "v_cvt_pk_f32_fp8_e64 v[8:9], v2 op_sel:[1,0]", &[0x8038_0000], 1 << 63 | single(1.0));
+    vector(GFX12, "v_cvt_sr_fp8_f32 v8, v2, v4 byte_sel:2", &[single(1.0625), 0x8000_0000], 0xde39_beef);
+    for gpus in [GFX950, GFX12] {
+        let narrow = "v_cvt_pk_fp8_f32 v8, v2, v4";
+        let saturating = format!("s_setreg_imm32_b32 hwreg(1, 23, 1), 1; {narrow}");
+        vector(gpus, narrow, &[single(464.0), single(-480.0)], 0xdead_ff7e);
+        vector(gpus, &saturating, &[single(f32::INFINITY), single(-480.0)], 0xdead_fe7e);
+    }
+    vector(GFX12, "v_dot4_f32_fp8_bf8 v8, v2, v4, v6", &[0x4000_0038, 0x4400_0040, single(0.5)], single(10.5));
+    vector(GFX12, "v_dot4_f32_bf8_fp8 v8, v2, v4, v6", &[0x0044_0000, 0x0048_0000, single(0.5)], single(16.5));
+}
+
+#[test]
+fn minimum_and_maximum_propagate_nans() {
+    for gpus in [GFX950, GFX12] {
+        vector(gpus, "v_minimum3_f32 v8, v2, v4, v6", &[0, single(-0.0), single(1.0)], single(-0.0));
+        vector(gpus, "v_maximum3_f32 v8, v2, v4, v6", &[0, QUIET_NAN, single(1.0)], QUIET_NAN);
+    }
+    vector(GFX950, "v_pk_maximum3_f16 v8, v2, v4, v6", &[0x7e00_3c00, 0x4000, 0], 0x7e00_4000);
+    vector(GFX12, "v_pk_minimum_f16 v8, v2, v4", &[0x7e00_3c00, 0x4000], 0x7e00_3c00);
+    vector(GFX12, "v_minimum_f32 v8, v2, v4", &[QUIET_NAN, SIGNALLING_NAN], 0x7fc0_0001);
+    vector(GFX12, "v_maximum_f64 v[8:9], v[2:3], v[4:5]", &[1 << 63, 0], 0);
+    vector(GFX12, "v_minimummaximum_f32 v8, v2, v4, v6", &[single(5.0), single(2.0), single(3.0)], single(3.0));
+    vector(GFX12, "v_maximumminimum_f16 v8, v2, v4, v6", &[0x3c00, 0x4400, 0x4000], 0xdead_4000);
+    scalar(GFX12, "s_maximum_f32 s14, s10, s12", [single(1.0), QUIET_NAN], QUIET_NAN, false);
+}
+
+#[test]
+fn rdna4_has_no_ieee_mode() {
+    vector(GFX11, "v_max_f32 v8, v2, v4", &[SIGNALLING_NAN, single(1.0)], 0x7fc0_0001);
+    vector(GFX12, "v_max_num_f32 v8, v2, v4", &[SIGNALLING_NAN, single(1.0)], single(1.0));
+    vector(GFX12, "v_max_num_f32 v8, v2, v2", &[SIGNALLING_NAN], 0x7fc0_0001);
+    vector(GFX12, "v_add_f32 v8, v2, v2 clamp", &[QUIET_NAN], 0);
+    vector(GFX12, "v_add_f32 v8, v2, v2 mul:2", &[single(1.0)], single(4.0));
+    vector(GFX12, "v_add_f32 v8, v2, v2 mul:2", &[1], 0);
+}
+
+#[test]
+fn scalar_instructions_of_rdna4() {
+    scalar(GFX12, "s_add_nc_u64 s[14:15], s[10:11], s[12:13]", [u64::MAX, 1 << 32], 0xffff_ffff, false);
+    scalar(GFX12, "s_sub_nc_u64 s[14:15], s[10:11], s[12:13]", [0, 1], u64::MAX, false);
+    scalar(GFX12, "s_mul_u64 s[14:15], s[10:11], s[12:13]", [1 << 63 | 1 << 31, 6], 3 << 32, false);
+    let without_lanes = "s_mov_b64 exec, 0; v_s_rsq_f32 s14, -s10; s_mov_b64 exec, -1";
+    scalar(GFX12, without_lanes, [single(-4.0), 0], single(0.5), false);
+    scalar(GFX12, "s_mov_b32 s14, -1; v_s_exp_f16 s14, s10", [0x4000, 0], 0x4400, false);
 }

@@ -73,3 +73,29 @@ fn comparisons_clear_the_bits_of_inactive_lanes() {
     let code = "s_mov_b32 exec_lo, 0xf0; v_cmp_gt_u32 vcc_lo, 6, v0; s_mov_b32 exec_lo, -1; v_mov_b32 v8, vcc_lo";
     check(Gpu::Gfx1100, code, |_| 0x30);
 }
+
+#[test]
+fn swaps_of_rows_between_two_registers() {
+    for (name, run) in [("v_permlane16_swap_b32", 16), ("v_permlane32_swap_b32", 32)] {
+        check(Gpu::Gfx950, &format!("{name} v8, v0"), |lane| if lane & run == 0 { UNTOUCHED } else { lane - run });
+        check(Gpu::Gfx950, &format!("{name} v0, v8"), |lane| if lane & run == 0 { lane + run } else { UNTOUCHED });
+    }
+    let from_inactive_lanes = |controls: &str| {
+        format!("s_mov_b32 exec_lo, 0; v_permlane32_swap_b32_e64 v8, v0 {controls}; s_mov_b32 exec_lo, -1")
+    };
+    check(Gpu::Gfx950, &from_inactive_lanes(""), |_| UNTOUCHED);
+    check(Gpu::Gfx950, &from_inactive_lanes("bound_ctrl:1"), |lane| if lane < 32 { UNTOUCHED } else { 0 });
+    check(Gpu::Gfx950, &from_inactive_lanes("fi:1"), |lane| lane.checked_sub(32).unwrap_or(UNTOUCHED));
+}
+
+#[test]
+fn permutes_of_rdna4() {
+    for gpu in [Gpu::Gfx1201, Gpu::Gfx1201Wave64] {
+        check(gpu, "v_not_b32 v2, v0; v_permlane16_var_b32 v8, v0, v2", |lane| lane ^ 15);
+        check(gpu, "v_not_b32 v2, v0; v_permlanex16_var_b32 v8, v0, v2", |lane| lane ^ 31);
+        check(gpu, "ds_bpermute_b32 v8, v1, v0 offset:128", |lane| (lane + 32) % gpu.wave_size());
+    }
+    let first_lane = |name: &str| format!("s_mov_b32 exec_lo, 1; {name} v8, v1, v0 offset:20; s_mov_b32 exec_lo, -1");
+    check(Gpu::Gfx1201, &first_lane("ds_bpermute_b32"), |lane| if lane == 0 { 0 } else { UNTOUCHED });
+    check(Gpu::Gfx1201, &first_lane("ds_bpermute_fi_b32"), |lane| if lane == 0 { 5 } else { UNTOUCHED });
+}

@@ -101,3 +101,31 @@ fn a_trap_alone_does_not_stop_gfx1100() {
         s_sendmsg sendmsg(MSG_INTERRUPT); s_mov_b32 m0, ttmp2; s_sethalt 5";
     assert_eq!(fault(Gpu::Gfx1100, as_llvm_does), Fault::Trap);
 }
+
+#[test]
+fn crossed_packed_singles() {
+    for gpu in [Gpu::Gfx950, Gpu::Gfx9_4Generic] {
+        cured(gpu, "v_pk_mul_f32 v[2:3], v[4:5], v[6:7] op_sel:?", "[1,0]", "[0,1]");
+        cured(gpu, "v_pk_fma_f32 v[2:3], v[4:5], v[6:7], v[8:9] op_sel:?", "[1,0,0]", "[0,1,0]");
+    }
+    Program::new(Gpu::Gfx942, "v_pk_mul_f32 v[2:3], v[4:5], v[6:7] op_sel:[0,1]").run().unwrap();
+}
+
+#[test]
+fn the_longest_waits_of_gfx950() {
+    let slow = "v_mfma_f32_32x32x64_f8f6f4 v[8:23], v[24:31], v[24:31], 0";
+    cured(Gpu::Gfx950, &format!("{slow}; s_nop 15; s_nop ?; v_mov_b32 v2, v8"), "3", "2");
+    let doubles = "v_mfma_f64_16x16x4_f64 v[8:15], v[2:3], v[4:5], 0";
+    cured(Gpu::Gfx950, &format!("{doubles}; s_nop 15; s_nop ?; v_mov_b32 v8, 0"), "2", "1");
+}
+
+#[test]
+fn a_generic_target_has_the_errata_and_the_waits_of_all_its_processors() {
+    let halves = "v_mfma_f32_16x16x16_f16 v[8:11], v[2:3], v[4:5], 0";
+    cured(Gpu::Gfx9_4Generic, &format!("{halves}; s_nop ?; v_mov_b32 v2, v8"), "7", "6");
+    let shift = "v_lshlrev_b64 v[2:3], ?, v[4:5]";
+    let last = format!("v{}", VGPRS - 1);
+    cured(Gpu::Gfx9_4Generic, shift, "v7", &last);
+    cured(Gpu::Gfx90a, shift, "v7", &last);
+    Program::new(Gpu::Gfx950, &shift.replace('?', &last)).run().unwrap();
+}

@@ -2,7 +2,8 @@
 //!
 //! Statements end at `;`. The body starts with the work-item's number in `v0`, four times that in `v1`, the kernel
 //! arguments at `s[0:1]` and a buffer at `s[4:5]`. `SETTLE` stands for every wait there is, and `VCC` for as much of
-//! VCC as the wave uses.
+//! VCC as the wave uses. On gfx90a `s[0:3]` are the resource for scratch instead, `s[6:7]` its address, and `s17` the
+//! wave's offset in it.
 
 use comber_amdgpu_mc::code_object::{self as object, Abi, Binding, Definition, KernelDescriptor, Module, Visibility};
 use comber_amdgpu_mc::{Processor, Subtarget, encode, parse};
@@ -17,20 +18,34 @@ pub const SGPRS: u32 = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Gpu {
+    Gfx90a,
     Gfx942,
+    Gfx950,
+    Gfx9_4Generic,
     Gfx1100,
     Gfx1100Wave64,
     Gfx1150,
+    Gfx1201,
+    Gfx1201Wave64,
 }
 
 impl Gpu {
     pub fn subtarget(self) -> Subtarget {
         match self {
+            Gpu::Gfx90a => Subtarget::new(Processor::Gfx90a),
             Gpu::Gfx942 => Subtarget::new(Processor::Gfx942),
+            Gpu::Gfx950 => Subtarget::new(Processor::Gfx950),
+            Gpu::Gfx9_4Generic => Subtarget::new(Processor::Gfx9_4Generic),
             Gpu::Gfx1100 => Subtarget::new(Processor::Gfx1100),
             Gpu::Gfx1100Wave64 => Subtarget::new(Processor::Gfx1100).with_wave32(false),
             Gpu::Gfx1150 => Subtarget::new(Processor::Gfx1150),
+            Gpu::Gfx1201 => Subtarget::new(Processor::Gfx1201),
+            Gpu::Gfx1201Wave64 => Subtarget::new(Processor::Gfx1201).with_wave32(false),
         }
+    }
+
+    fn is_cdna(self) -> bool {
+        matches!(self, Gpu::Gfx90a | Gpu::Gfx942 | Gpu::Gfx950 | Gpu::Gfx9_4Generic)
     }
 
     pub fn wave_size(self) -> u32 {
@@ -39,10 +54,7 @@ impl Gpu {
 }
 
 pub fn assemble(gpu: Gpu, text: &str) -> Vec<u8> {
-    let settle = match gpu {
-        Gpu::Gfx942 => "s_waitcnt 0; s_nop 15; s_nop 15",
-        _ => "s_waitcnt 0; s_waitcnt_depctr 0",
-    };
+    let settle = if gpu.is_cdna() { "s_waitcnt 0; s_nop 15; s_nop 15" } else { "s_waitcnt 0; s_waitcnt_depctr 0" };
     let text = text.replace("SETTLE", settle).replace("VCC", &gpu.subtarget().vcc().to_string());
     let mut code = Vec::new();
     for line in text.split(';').map(str::trim).filter(|line| !line.is_empty()) {
@@ -65,8 +77,13 @@ pub fn kernel(gpu: Gpu) -> object::Kernel {
         next_free_vgpr: VGPRS,
         ..KernelDescriptor::new(&gpu.subtarget())
     };
-    if gpu == Gpu::Gfx942 {
+    if gpu.is_cdna() {
         descriptor.set_vector_registers(VGPRS, AGPRS);
+    }
+    if gpu == Gpu::Gfx90a {
+        descriptor.user_sgpr_private_segment_buffer = true;
+        descriptor.user_sgpr_flat_scratch_init = true;
+        descriptor.system_sgpr_workgroup_id_x = true;
     }
     let buffer = object::Argument { size: 8, value_kind: object::ValueKind::GlobalBuffer, ..Default::default() };
     let metadata = object::KernelMetadata { args: vec![buffer], max_flat_workgroup_size: 256, ..Default::default() };
@@ -76,7 +93,7 @@ pub fn kernel(gpu: Gpu) -> object::Kernel {
 /// A linked code object with one kernel, `test`.
 pub fn link(gpu: Gpu, kernel: object::Kernel, code: Vec<u8>) -> Vec<u8> {
     let function = object::Function { code, relocations: Vec::new(), alignment: 0, kernel: Some(Box::new(kernel)) };
-    let mut module = Module::new(gpu.subtarget(), Abi::HsaV5);
+    let mut module = Module::new(gpu.subtarget(), Abi::HsaV6);
     let definition = Definition::Function(function);
     module.symbols.push(object::Symbol {
         name: "test".into(),
@@ -107,8 +124,9 @@ impl Program {
     }
 
     pub fn run(&self) -> Result<Outcome, Error> {
+        let arguments = if self.gpu == Gpu::Gfx90a { "s[4:5]" } else { "s[0:1]" };
         let text =
-            format!("s_load_dwordx2 s[4:5], s[0:1], 0; v_lshlrev_b32 v1, 2, v0; SETTLE; {}; s_endpgm", self.body);
+            format!("s_load_dwordx2 s[4:5], {arguments}, 0; v_lshlrev_b32 v1, 2, v0; SETTLE; {}; s_endpgm", self.body);
         let mut kernel = kernel(self.gpu);
         kernel.descriptor.workgroup_processor_mode &= !self.cu_mode;
         let buffer: Vec<u8> = (0..BUFFER_BYTES / 4).flat_map(u32::to_le_bytes).collect();

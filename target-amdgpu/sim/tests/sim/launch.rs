@@ -139,3 +139,40 @@ fn no_instruction_panics() {
         assert!(matches!(result, Ok(_) | Err(Error::Violation(_))));
     }
 }
+
+#[test]
+fn rdna4_gives_the_ids_in_trap_temporaries() {
+    let gpu = Gpu::Gfx1201;
+    let code = "s_load_b64 s[4:5], s[0:1], 0; v_mov_b32 v2, ttmp9; v_mov_b32 v3, ttmp7; v_bfe_u32 v4, ttmp8, 25, 5;
+        v_mov_b32 v5, s16; v_mov_b32 v1, 0; SETTLE; global_store_b128 v1, v[2:5], s[4:5]; s_endpgm";
+    let mut kernel = kernel(gpu);
+    kernel.descriptor.system_sgpr_workgroup_id_x = true;
+    kernel.descriptor.system_sgpr_workgroup_id_y = true;
+    kernel.descriptor.system_sgpr_workgroup_id_z = true;
+    let kernel = Kernel::load(&link(gpu, kernel, assemble(gpu, code)), "test").unwrap();
+    let outcome = kernel.run(&Launch::new([5, 4, 3], [64, 1, 1]).buffer([0; 16])).unwrap();
+    let of_last_wave = dwords(outcome.buffer(0).unwrap());
+    assert_eq!(of_last_wave[..3], [4, 2 << 16 | 3, 1]);
+    assert_ne!(of_last_wave[3], 4);
+}
+
+#[test]
+fn only_gfx950_has_160_kib_of_lds() {
+    let run = |gpu| {
+        let mut launch = Launch::new([1, 1, 1], [64, 1, 1]).buffer([0; 4]);
+        launch.dynamic_lds = 159 << 10;
+        Kernel::load(&empty_kernel(gpu), "test").unwrap().run(&launch)
+    };
+    run(Gpu::Gfx950).unwrap();
+    assert_refused(run(Gpu::Gfx9_4Generic), "bytes of LDS");
+}
+
+#[test]
+fn a_reserved_bit_of_the_cache_policy_is_refused() {
+    const RESERVED: u8 = 1 << 7;
+    let gpu = Gpu::Gfx1201;
+    let mut code = assemble(gpu, "scratch_store_b32 off, v0, off; s_endpgm");
+    code[0] |= RESERVED;
+    let kernel = Kernel::load(&link(gpu, kernel(gpu), code), "test").unwrap();
+    assert_refused(kernel.run(&Launch::new([1, 1, 1], [32, 1, 1]).buffer([0; 4])), "reserved");
+}

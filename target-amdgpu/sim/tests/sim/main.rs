@@ -1,6 +1,7 @@
 //! Runs small assembly kernels: each rule that the simulator enforces, and the meaning of instructions.
 
 mod alu;
+mod barriers;
 mod cross_lane;
 mod errata;
 mod harness;
@@ -8,4 +9,5 @@ mod hazards;
 mod launch;
 mod matrix;
 mod memory;
+mod scaled;
 mod waits;

@@ -114,3 +114,66 @@ fn the_indices_of_a_sparse_factor_pick_items_of_the_dense_one() {
         assert_eq!(Program::new(Gpu::Gfx942, &code).registers(11), [vec![expected; 64]], "{name} {controls}");
     }
 }
+
+#[test]
+fn gfx90a_flushes_denormal_halves() {
+    let product = |gpu| {
+        let code = "v_mov_b32 v2, 1; v_mov_b32 v3, 0; v_mov_b32 v4, 0x3c00; v_mov_b32 v5, 0; s_nop 1;
+            v_mfma_f32_4x4x4f16 v[8:11], v[2:3], v[4:5], 0";
+        Program::new(gpu, code).registers(8).map(|lanes| f32::from_bits(lanes[0]))
+    };
+    assert_eq!(product(Gpu::Gfx942), [1.0 / 16_777_216.0]);
+    assert_eq!(product(Gpu::Gfx90a), [0.0]);
+}
+
+/// Sets the registers from `first` on to these dwords in one lane, and to zero in the others.
+fn in_one_lane(first: usize, lane: usize, dwords: &[u32]) -> String {
+    let set = |(number, dword)| {
+        format!("v_mov_b32 v{number}, 0; s_mov_b32 s10, {dword:#x}; SETTLE; v_writelane_b32 v{number}, s10, {lane};")
+    };
+    (first..).zip(dwords).map(set).collect()
+}
+
+/// Each register and lane of `N` from `v8` on that is not zero after the code, with its value.
+fn nonzero<const N: usize>(gpu: Gpu, code: &str) -> Vec<(usize, usize, u32)> {
+    let mut found = Vec::new();
+    for (index, lanes) in Program::new(gpu, code).registers::<N>(8).into_iter().enumerate() {
+        found.extend(
+            lanes.into_iter().enumerate().filter(|&(_, value)| value != 0).map(|(lane, value)| (index, lane, value)),
+        );
+    }
+    found
+}
+
+#[test]
+fn a_wide_sparse_mfma_holds_two_runs_of_b() {
+    // A[5][43] is 2: the sixth stored item of the third group of lanes, with the second set of indices.
+    let a = in_one_lane(16, 37, &[0, 0, 0x4000_0000, 0]) + &in_one_lane(2, 37, &[3 << 26]);
+    // B[43][3] is 3, by CDNA4 7.5.1.3.
+    let b = in_one_lane(24, 19, &[0, 0, 0, 0, 0, 0x4200_0000, 0, 0]);
+    let clear = in_one_lane(8, 0, &[0; 4]);
+    let code = format!("{a} {b} {clear} SETTLE; v_smfmac_f32_16x16x64_f16 v[8:11], v[16:19], v[24:31], v2 abid:1");
+    assert_eq!(nonzero::<4>(Gpu::Gfx950, &code), [(1, 19, 6f32.to_bits())]);
+}
+
+#[test]
+fn a_sparse_wmma_in_both_wave_sizes() {
+    // A[13][22] is -3, in the second set of indices, and B[22][2] is 5. The layouts are those of RDNA4 7.12.2.
+    let a = in_one_lane(16, 29, &[0xd << 12]) + &in_one_lane(2, 29, &[2 << 22]);
+    let product =
+        |result: &str, b: &str| format!("v_swmmac_i32_16x16x32_iu4 {result}, v16, {b}, v2 index_key:1 neg_lo:[1,0,0]");
+    let clear = in_one_lane(8, 0, &[0; 8]);
+    let b = in_one_lane(24, 18, &[5 << 24, 0]);
+    let wave32 = format!("{a} {b} {clear} {}", product("v[8:15]", "v[24:25]"));
+    assert_eq!(nonzero::<8>(Gpu::Gfx1201, &wave32), [(5, 18, -15i32 as u32)]);
+    let wave64 = format!("{a} {b} {clear} {}", product("v[8:11]", "v24"));
+    assert_eq!(nonzero::<4>(Gpu::Gfx1201Wave64, &wave64), [(1, 50, -15i32 as u32)]);
+}
+
+#[test]
+fn a_wave64_packs_half_precision_results() {
+    // A[7][14] is 2 and B[14][9] is 3.
+    let factors = in_one_lane(16, 55, &[0, 0x4000]) + &in_one_lane(24, 57, &[0, 0x4200]);
+    let code = format!("{factors} v_wmma_f16_16x16x16_f16 v[8:9], v[16:17], v[24:25], 0");
+    assert_eq!(nonzero::<2>(Gpu::Gfx1201Wave64, &code), [(1, 41, 0x4600_0000)]);
+}

@@ -115,3 +115,115 @@ fn atomics_return_the_old_value() {
     let halves = run(gpu, "v_mov_b32 v3, 0x3f804000; ds_pk_add_rtn_bf16 v8, v2, v3");
     assert_eq!(halves[0][3], 0x4040_40c0);
 }
+
+const SET_UP_RESOURCE: &str = "s_add_u32 s0, s0, s17; s_addc_u32 s1, s1, 0";
+const SET_UP_FLAT_SCRATCH: &str = "s_add_u32 flat_scratch_lo, s6, s17; s_addc_u32 flat_scratch_hi, s7, 0";
+
+#[test]
+fn three_ways_lead_to_the_scratch_of_gfx90a() {
+    // The scalar offset counts the bytes of all 64 lanes.
+    let code = format!(
+        "{SET_UP_RESOURCE}; {SET_UP_FLAT_SCRATCH}; s_movk_i32 s10, 0x200; v_mov_b32 v2, 4;
+         buffer_store_dword v0, v2, s[0:3], s10 offen offset:8;
+         v_mov_b32 v2, 20; s_mov_b64 s[10:11], src_private_base; v_mov_b32 v3, s11;
+         scratch_load_dword v8, v2, off; flat_load_dword v9, v[2:3]; buffer_load_dword v10, off, s[0:3], 0 offset:20"
+    );
+    for lanes in Program::new(Gpu::Gfx90a, &code).registers::<3>(8) {
+        assert_eq!(lanes, (0..64).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_kernel_for_gfx90a_sets_up_its_scratch() {
+    let fault = |code: &str| Program::new(Gpu::Gfx90a, code).fault();
+    let cases = [
+        "buffer_store_dword v0, off, s[0:3], 0".into(),
+        "s_add_u32 s0, s0, s17; buffer_store_dword v0, off, s[0:3], 0".into(),
+        format!("{SET_UP_RESOURCE}; buffer_store_dword v0, off, s[0:3], 4"),
+        format!("{SET_UP_RESOURCE}; v_mov_b32 v2, 0; scratch_store_dword v2, v0, off"),
+    ];
+    for code in cases {
+        assert!(matches!(fault(&code), Fault::Illegal(_)), "{code}");
+    }
+    let beyond = format!("{SET_UP_RESOURCE}; buffer_store_dword v0, off, s[0:3], 0 offset:64");
+    assert!(matches!(fault(&beyond), Fault::OutOfBounds { .. }));
+}
+
+#[test]
+fn direct_transfers_between_lds_and_memory() {
+    let code = "v_lshlrev_b32 v2, 4, v0; v_mov_b32 v3, -1; ds_write_b32 v2, v3 offset:12; s_mov_b32 m0, 0; SETTLE;
+        global_load_lds_dwordx3 v1, s[4:5]; SETTLE; ds_read_b128 v[8:11], v2";
+    let found = Program::new(Gpu::Gfx950, code).registers::<4>(8).map(|lanes| lanes[5]);
+    assert_eq!(found, [5, 6, 7, u32::MAX]);
+    let code = "v_not_b32 v2, v0; ds_write_b32 v1, v2; s_mov_b32 m0, 0; s_or_b32 s5, s5, 0x40000; s_mov_b32 s6, -1;
+        s_mov_b32 s7, 0x800000; SETTLE; buffer_store_lds_dword s[4:7], 0 lds";
+    let outcome = Program::new(Gpu::Gfx90a, code).run().unwrap();
+    assert_eq!(outcome.buffer(0).unwrap()[20..24], (!5u32).to_le_bytes());
+}
+
+#[test]
+fn six_bit_items_are_transposed_in_blocks_of_sixteen() {
+    // In each block, only the last item of the third row is not zero.
+    let code = "v_lshlrev_b32 v2, 4, v0; v_and_b32 v3, 15, v0; v_cmp_eq_u32 vcc, 2, v3; v_mov_b64 v[4:5], 0;
+        v_mov_b32 v6, 0xfc000000; v_cndmask_b32 v6, 0, v6, vcc; ds_write_b96 v2, v[4:6]; ds_read_b96_tr_b6 v[8:10], v2";
+    let [found] = Program::new(Gpu::Gfx950, code).registers(8);
+    assert_eq!(found, (0..64).map(|lane| if lane % 16 == 15 { 0x3f << 12 } else { 0 }).collect::<Vec<_>>());
+    let fault = |code| Program::new(Gpu::Gfx950, code).fault();
+    assert!(matches!(fault("ds_read_b64_tr_b16 v[8:9], v1"), Fault::Misaligned { .. }));
+    assert!(matches!(fault("s_mov_b64 exec, 1; ds_read_b64_tr_b16 v[8:9], v1"), Fault::Illegal(_)));
+}
+
+#[test]
+fn a_wave64_holds_each_transposed_column_in_two_lanes() {
+    let address = "v_lshlrev_b32 v2, 4, v0";
+    let whole: [_; 4] =
+        Program::new(Gpu::Gfx1201, &format!("{address}; global_load_tr_b128 v[8:11], v2, s[4:5]")).registers(8);
+    // Lane 10 gets the third half of the lanes from 8 on, each of which read four numbered dwords.
+    assert_eq!(whole[0][10], 37 << 16 | 33);
+    let halves: [_; 2] =
+        Program::new(Gpu::Gfx1201Wave64, &format!("{address}; global_load_tr_b128 v[8:9], v2, s[4:5]")).registers(8);
+    for (index, lanes) in halves.iter().enumerate() {
+        assert_eq!(*lanes, [&whole[index][..], &whole[index + 2][..]].concat());
+    }
+}
+
+#[test]
+fn scalar_loads_of_rdna4() {
+    let code = "s_load_i8 s8, s[4:5], 0x200; s_load_u8 s9, s[4:5], 0x405; s_load_u16 s10, s[4:5], 0x404;
+        s_load_b96 s[12:14], s[4:5], 4; SETTLE; v_mov_b32 v8, s8; v_mov_b32 v9, s9; v_mov_b32 v10, s10; v_mov_b32 v11, s14";
+    assert_eq!(Program::new(Gpu::Gfx1201, code).registers(8).map(|lanes| lanes[0]), [0xffff_ff80, 1, 0x101, 3]);
+    assert!(matches!(Program::new(Gpu::Gfx1201, "s_load_u16 s8, s[4:5], 1").fault(), Fault::Misaligned { .. }));
+}
+
+#[test]
+fn m0_chooses_the_registers_of_a_block() {
+    let code = "v_mov_b32 v37, 99; s_mov_b32 m0, 0b1101; global_load_block v[36:67], v1, s[4:5]; SETTLE;
+        s_mov_b32 s10, 0; s_mov_b32 m0, 0b1000; scratch_store_block off, v[36:67], s10; scratch_load_b32 v35, off, off offset:12";
+    assert_eq!(Program::new(Gpu::Gfx1201, code).registers(35).map(|lanes| lanes[5]), [8, 5, 99, 7, 8]);
+    let beyond = "s_mov_b32 m0, 0b10000; global_load_block v[36:67], v1, s[4:5]";
+    assert!(matches!(Program::new(Gpu::Gfx1201, beyond).fault(), Fault::UndeclaredRegister { .. }));
+}
+
+#[test]
+fn atomics_of_rdna4() {
+    let after = |atomic: &str, data: u32| {
+        let code = format!("v_mov_b32 v2, {data:#x}; {atomic} v1, v2, s[4:5]; global_load_b32 v8, v1, s[4:5]");
+        let [lanes] = Program::new(Gpu::Gfx1201, &code).registers(8);
+        [lanes[3], lanes[7]]
+    };
+    assert_eq!(after("global_atomic_cond_sub_u32", 5), [3, 2]);
+    assert_eq!(after("global_atomic_sub_clamp_u32", 5), [0, 2]);
+    // The buffer's small integers are denormals, which are kept. A signalling NaN loses to them.
+    assert_eq!(after("global_atomic_add_f32", 5), [8, 12]);
+    assert_eq!(after("global_atomic_max_num_f32", 0x7f80_0001), [3, 7]);
+}
+
+#[test]
+fn addresses_of_rdna4() {
+    let signed = "v_mov_b32 v2, -8; scratch_store_b32 v2, v0, off offset:12; scratch_load_b32 v8, off, off offset:4";
+    assert_eq!(Program::new(Gpu::Gfx1201, signed).registers(8).map(|lanes| lanes[5]), [5]);
+    // The stride is 4, times 8.
+    let scaled = "s_mov_b32 s8, s4; s_or_b32 s9, s5, 0x40000; s_mov_b32 s10, 32; s_mov_b32 s11, 0x94000;
+        buffer_load_b32 v8, v0, s[8:11], null idxen";
+    assert_eq!(Program::new(Gpu::Gfx1201, scaled).registers(8).map(|lanes| lanes[5]), [40]);
+}

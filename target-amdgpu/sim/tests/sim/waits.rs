@@ -8,7 +8,7 @@ const BOTH: [Gpu; 2] = [Gpu::Gfx942, Gpu::Gfx1100];
 
 /// `code` is right with `cure` in place of its `?`, and is refused with `short` there.
 #[track_caller]
-fn needs(gpu: Gpu, code: &str, cure: &str, short: &str) -> Fault {
+pub fn needs(gpu: Gpu, code: &str, cure: &str, short: &str) -> Fault {
     let program = |filler| Program { waves: 2, ..Program::new(gpu, &code.replace('?', filler)) };
     program(cure).run().unwrap();
     program(short).fault()
@@ -116,4 +116,40 @@ fn a_load_direct_to_lds_is_waited_for_by_vmcnt() {
     let code = "s_mov_b32 m0, 0; s_nop 0; global_load_lds_dword v1, s[4:5]; ?; ds_read_b32 v2, v1";
     let fault = needs(Gpu::Gfx942, code, "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)");
     assert!(matches!(fault, Fault::UnwaitedStore { .. }));
+}
+
+#[track_caller]
+fn needs_on_rdna4(code: &str, cure: &str, short: &str) {
+    let fault = needs(Gpu::Gfx1201, code, cure, short);
+    assert!(matches!(fault, Fault::UnwaitedLoad { .. }), "{fault}");
+}
+
+#[test]
+fn rdna4_counts_each_kind_of_access_apart() {
+    let load = "global_load_b32 v2, v1, s[4:5]";
+    let mixed = format!("{load}; ds_load_b32 v3, v1; ds_load_b32 v4, v1; s_load_b32 s10, s[0:1], 0; ?");
+    needs_on_rdna4(&format!("{mixed}; v_mov_b32 v5, v3"), "s_wait_dscnt 1", "s_wait_kmcnt 0");
+    needs_on_rdna4(&format!("{mixed}; v_mov_b32 v5, s10"), "s_wait_kmcnt 0", "s_wait_dscnt 0");
+    needs_on_rdna4(&format!("{mixed}; v_or_b32 v5, v2, v3"), "s_wait_loadcnt_dscnt 1", "s_wait_storecnt_dscnt 1");
+    needs_on_rdna4(&format!("{load}; global_inv; ?; v_mov_b32 v5, v2"), "s_wait_loadcnt 1", "s_wait_loadcnt 2");
+    needs_on_rdna4(&format!("{load}; global_wb; ?; v_mov_b32 v5, v2"), "s_wait_loadcnt 0", "s_wait_loadcnt 1");
+}
+
+#[test]
+fn loads_of_rdna4_write_their_registers_in_any_order() {
+    let load = "global_load_b32 v2, v1, s[4:5]";
+    needs_on_rdna4(&format!("{load}; ?; {load}"), "s_wait_loadcnt 0", "s_wait_loadcnt 1");
+}
+
+#[test]
+fn only_a_scope_beyond_the_compute_unit_passes_its_cache() {
+    let code = |acquire: &str, scope: &str| {
+        format!(
+            "global_store_b32 v1, v0, s[4:5]; s_wait_storecnt 0; s_barrier_signal -1; s_barrier_wait -1; {acquire};
+             v_xor_b32 v2, 0x80, v1; global_load_b32 v3, v2, s[4:5] {scope}"
+        )
+    };
+    let stale = |code: &str, cure, short| matches!(needs(Gpu::Gfx1201, code, cure, short), Fault::StaleCache { .. });
+    assert!(stale(&code("global_inv ?", ""), "scope:SCOPE_SE", "scope:SCOPE_CU"));
+    assert!(stale(&code("s_nop 0", "?"), "scope:SCOPE_SE", "th:TH_LOAD_NT"));
 }
