@@ -112,7 +112,7 @@ fn move_amount(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg) {
         Position::Before(shift),
         NewInst::of(op::V_MOV_B32_e32, &[low_word.into(), source]),
     );
-    func[shift].set(OperandName::Src0, low_word);
+    set_source(&mut func[shift], OperandName::Src0, low_word);
 }
 
 /// A shift in place has no register to spare, so the amount changes places with another register for a moment.
@@ -128,9 +128,15 @@ fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg,
     if value.overlaps(phys(amount)) {
         swap_around(func, gpu, shift, mc_reg(value).dword(0), refuge.dword(0));
         func[shift].set(OperandName::Vdst, RegOperand::new(phys(refuge)).with(RegFlags::DEF));
-        func[shift].set(OperandName::Src1, phys(refuge));
+        set_source(&mut func[shift], OperandName::Src1, phys(refuge));
     }
-    func[shift].set(OperandName::Src0, phys(refuge.dword(1)));
+    set_source(&mut func[shift], OperandName::Src0, phys(refuge.dword(1)));
+}
+
+/// Makes an instruction read a register that has just been written, within its bundle if it has one.
+fn set_source(data: &mut InstData, name: OperandName, reg: PhysReg) {
+    let flags = if data.flags.contains(InstFlags::BUNDLED) { RegFlags::INTERNAL } else { RegFlags::empty() };
+    data.set(name, RegOperand::new(reg).with(flags));
 }
 
 /// Exchanges two VGPRs before `inst`, and again after it.
