@@ -48,12 +48,13 @@ const MFMA: &str = "v_mfma_f32_16x16x16_f16 %a4, %v2, %v2, %a4; v_mfma_f32_16x16
     v_mfma_f32_32x32x2_f32 a[0:15], %v, %v, 0; v_mfma_f64_4x4x4_4b_f64 %v2, %v2, %v2, %v2;
     v_mfma_f64_16x16x4_f64 v[0:7], %v2, %v2, v[0:7]; v_smfmac_f32_16x16x32_f16 %v4, %v2, %v4, %v";
 const RDNA: &str = "v_cmp_eq_u32 vcc_lo, %v, %v; v_cmpx_eq_u32 %v, %v; s_mov_b32 exec_lo, %s;
-    v_cndmask_b32 %v, %v, %v, %s; v_add_f16 %v.h, %v.l, %v.h; v_rcp_f16 %v.l, %v.h; v_permlanex16_b32 %v, %v, %s, %s;
+    v_cndmask_b32 %v, %v, %v, %s; v_permlanex16_b32 %v, %v, %s, %s;
     v_permlane64_b32 %v, %v; s_load_b32 %s, %s2, 0; ds_load_b32 %v, %v;
     ds_store_b64 %v, %v2; global_load_b32 %v, %v, %s2; global_load_d16_hi_b16 %v, %v, %s2;
     global_store_b128 %v, %v4, %s2; flat_load_b32 %v, %v2;
     flat_store_b32 %v2, %v; scratch_load_b32 %v, %v, off";
-const GFX11: &str = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7]; s_barrier; buffer_gl0_inv;
+const GFX11: &str = "v_add_f16 %v.h, %v.l, %v.h; v_rcp_f16 %v.l, %v.h;
+    v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7]; s_barrier; buffer_gl0_inv;
     v_wmma_f16_16x16x16_f16 v[8:15], v[0:7], v[0:7], v[8:15]; global_atomic_add_u32 %v, %v2, %v, off glc";
 const GFX12: &str = "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[12:15], v[0:7]; v_permlane16_var_b32 %v, %v, %v;
     v_swmmac_f16_16x16x32_f16 v[12:15], v[0:3], v[4:11], %v; v_swmmac_f32_16x16x32_f16 v[0:7], v[8:11], v[8:15], v12;

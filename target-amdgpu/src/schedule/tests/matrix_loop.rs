@@ -13,6 +13,9 @@ const DEPTH: f32 = 8.0;
 const TRIPS: u32 = 3;
 const TILE: &str = "<16 x float>";
 const MFMA: &str = "@llvm.amdgcn.mfma.f32.32x32x8bf16.1k";
+const SCALED_MFMA: &str = "@llvm.amdgcn.mfma.scale.f32.32x32x64.f8f6f4.v4i32.v4i32";
+/// Ones of four bits.
+const FP4_ONES: &str = "<4 x i32> splat (i32 572662306)";
 pub const ONES: [u8; 8] = [0x80, 0x3f, 0x80, 0x3f, 0x80, 0x3f, 0x80, 0x3f];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +34,17 @@ pub enum Chain {
     Pinned,
 }
 
+/// The call of an MFMA of `%a` and `%b` that adds to this accumulator.
+fn plain_product(accumulator: &str) -> String {
+    format!("call {TILE} {MFMA}(<4 x i16> %a, <4 x i16> %b, {TILE} {accumulator}, i32 0, i32 0, i32 0)")
+}
+
+/// The call of an MFMA that is eight times as deep, and whose first factor is scaled by an eighth.
+pub fn scaled_product(accumulator: &str) -> String {
+    let formats_and_scales = "i32 4, i32 4, i32 0, i32 124, i32 0, i32 127";
+    format!("call {TILE} {SCALED_MFMA}({FP4_ONES}, {FP4_ONES}, {TILE} {accumulator}, {formats_and_scales})")
+}
+
 pub struct MatrixLoop {
     pub name: &'static str,
     pub chains: Vec<Chain>,
@@ -39,6 +53,7 @@ pub struct MatrixLoop {
     /// Parameters after the buffer and the trip count, and code that makes the factors `%a` and `%b` of them.
     pub params: String,
     pub factors: String,
+    pub product: fn(&str) -> String,
 }
 
 impl MatrixLoop {
@@ -50,6 +65,7 @@ impl MatrixLoop {
             others,
             params: "<4 x bfloat> %left, <4 x i16> %right".to_owned(),
             factors,
+            product: plain_product,
         }
     }
 
@@ -60,7 +76,7 @@ impl MatrixLoop {
     pub fn source(&self) -> String {
         let mut text = Sections::default();
         for (index, &chain) in self.chains.iter().enumerate() {
-            text.chain(index, chain).unwrap();
+            text.chain(index, chain, self.product).unwrap();
         }
         for index in 0..self.others {
             text.other(index, WORDS * self.chains.len() + index).unwrap();
@@ -130,10 +146,8 @@ struct Sections {
 }
 
 impl Sections {
-    fn chain(&mut self, n: usize, chain: Chain) -> std::fmt::Result {
-        let mfma = |accumulator: &str| {
-            format!("call {TILE} {MFMA}(<4 x i16> %a, <4 x i16> %b, {TILE} {accumulator}{n}, i32 0, i32 0, i32 0)")
-        };
+    fn chain(&mut self, n: usize, chain: Chain, product: fn(&str) -> String) -> std::fmt::Result {
+        let mfma = |accumulator: &str| product(&format!("{accumulator}{n}"));
         writeln!(self.entry, "%p{n} = getelementptr inbounds float, ptr addrspace(1) %own, i32 {}", WORDS * n)?;
         writeln!(self.entry, "%in{n} = load {TILE}, ptr addrspace(1) %p{n}, align 16")?;
         let initial = if chain == Chain::Plain { "zeroinitializer".to_owned() } else { format!("%in{n}") };

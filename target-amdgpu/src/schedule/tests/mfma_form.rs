@@ -6,7 +6,7 @@ use comber_mir::{Arena, Module, Scratch};
 use comber_sched::Schedule;
 
 use super::matrix_loop::Chain::{self, *};
-use super::matrix_loop::{MatrixLoop, ONES};
+use super::matrix_loop::{MatrixLoop, ONES, scaled_product};
 use super::{build, listing, options};
 use crate::context::Context;
 use crate::driver::passes::passes;
@@ -29,11 +29,16 @@ fn with_stage(is_on: bool) -> Options {
 
 /// How many MFMAs are in AGPR form and in VGPR form, and how many AGPR copies lie between the first and the last.
 fn forms(kernel: &MatrixLoop) -> (usize, usize, usize) {
-    let lines = listing(&kernel.source(), &options("gfx942"));
+    forms_on("gfx942", kernel)
+}
+
+fn forms_on(cpu: &str, kernel: &MatrixLoop) -> (usize, usize, usize) {
+    let lines = listing(&kernel.source(), &options(cpu));
     let is_mfma = |line: &String| line.starts_with("v_mfma");
     let span = &lines[lines.iter().position(is_mfma).unwrap()..=lines.iter().rposition(is_mfma).unwrap()];
-    let count = |prefix: &str| span.iter().filter(|line| line.starts_with(prefix)).count();
-    (count("v_mfma_f32_32x32x8_bf16 a"), count("v_mfma_f32_32x32x8_bf16 v"), count("v_accvgpr"))
+    let results = span.iter().filter(|line| is_mfma(line)).filter_map(|line| line.split(' ').nth(1));
+    let in_file = |file: char| results.clone().filter(|result| result.starts_with(file)).count();
+    (in_file('a'), in_file('v'), span.iter().filter(|line| line.starts_with("v_accvgpr")).count())
 }
 
 #[test]
@@ -49,6 +54,19 @@ fn accumulators_that_do_not_fit_move_without_copies_in_the_loop() {
         let resources = run(&kernel, &options("gfx942"));
         assert_eq!((resources.spilled_vgprs, resources.scratch_bytes), (0, 0), "{chain:?}");
         assert!(matches!(forms(&kernel), (2..16, _, 0)), "{chain:?}");
+    }
+}
+
+#[test]
+fn accumulators_move_on_the_other_processors_and_with_scales() {
+    for chain in [Finished, Scattered] {
+        let plain = MatrixLoop::new(&[chain; 16], 24);
+        let scaled = MatrixLoop { product: scaled_product, ..MatrixLoop::new(&[chain; 16], 24) };
+        for (cpu, kernel) in [("gfx90a", &plain), ("gfx950", &plain), ("gfx9-4-generic", &plain), ("gfx950", &scaled)] {
+            let resources = run(kernel, &options(cpu));
+            assert_eq!((resources.spilled_vgprs, resources.scratch_bytes), (0, 0), "{cpu} {chain:?}");
+            assert!(matches!(forms_on(cpu, kernel), (2..16, _, 0)), "{cpu} {chain:?}");
+        }
     }
 }
 

@@ -1,0 +1,13 @@
+; RUN: comber-llc -mcpu=gfx1201 %s -o -
+; The write-back counts as a store, and the update names its scope.
+; CHECK: global_wb scope:SCOPE_SYS
+; CHECK: s_wait_storecnt 0x0
+; CHECK: global_atomic_add_u32 {{.*}}scope:SCOPE_SYS
+; CHECK: s_wait_storecnt 0x0
+; CHECK: global_inv scope:SCOPE_SYS
+define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+  %item = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %p, i32 %item
+  %old = atomicrmw add ptr addrspace(1) %own, i32 %item seq_cst
+  ret void
+}
