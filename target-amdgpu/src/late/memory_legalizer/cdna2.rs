@@ -31,6 +31,7 @@ impl CachePolicy for Cdna2 {
     /// L1 holds no dirty data. L2 does, of memory that other devices see.
     fn write_back(&self, scope: Scope, emit: &mut dyn FnMut(NewInst)) {
         if scope == Scope::System {
+            // The operand is the one in LLVM's MIR. Assembly has none.
             emit(with_imm(op::BUFFER_WBL2, cpol::GLC | cpol::SCC));
         }
     }

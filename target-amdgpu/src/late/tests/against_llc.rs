@@ -128,11 +128,14 @@ fn after_llc(mir: &str, cpu: &str, pass: &str) -> Vec<String> {
     let text = String::from_utf8(output.stdout).unwrap();
     let mut lines: Vec<String> = Vec::new();
     for line in text.lines().skip_while(|line| !line.starts_with("body:")) {
+        if !line.trim().is_empty() {
+            lines.push(line.to_owned());
+            continue;
+        }
         // LLVM waits at the end of the block before a loop by a heuristic, which is no matter of correctness.
-        while line.trim().is_empty() && lines.last().is_some_and(|last| is_counter_wait(last)) {
+        while lines.last().is_some_and(|last| is_counter_wait(last)) {
             lines.pop();
         }
-        lines.push(line.to_owned());
     }
     lines
 }

@@ -12,3 +12,16 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {
 
 !0 = !{}
 !1 = !{i32 1}
+
+; OUTPUT:
+; k:
+;   s_load_b64 s[0:1], s[0:1], 0x0
+;   v_dual_mov_b32 v1, 0 :: v_dual_and_b32 v0, 0x3ff, v0
+;   s_delay_alu instid0(VALU_DEP_1)
+;   v_lshlrev_b32_e32 v0, 2, v0
+;   s_wait_kmcnt 0x0
+;   global_load_b32 v0, v0, s[0:1] th:TH_LOAD_LU
+;   s_wait_loadcnt 0x0
+;   global_store_b32 v1, v0, s[0:1] th:TH_STORE_NT scope:SCOPE_SYS
+;   s_wait_storecnt 0x0
+;   s_endpgm
