@@ -89,9 +89,15 @@ impl Case {
         Case::generate(seed, Purpose::Simulate, Size::Any)
     }
 
+    /// The processor that the case of this seed for the simulator is for. Finding it costs far less than the case.
+    pub fn processor_of_seed(seed: u64) -> &'static str {
+        let setup = Setup::random_amdgpu(&mut random_of_seed(seed));
+        setup.processor_name().expect("the simulator's cases are for AMDGPU")
+    }
+
     /// The same arguments always give the same case.
     pub fn generate(seed: u64, purpose: Purpose, size: Size) -> Case {
-        let random = &mut Random(Random(seed).next());
+        let random = &mut random_of_seed(seed);
         let mut setup = match purpose {
             Purpose::Simulate => Setup::random_amdgpu(random),
             Purpose::ValidateSpirv => Setup::random_spirv(random, &[32, 64]),
@@ -128,7 +134,9 @@ impl Case {
     fn launch(&self, kernel: &Kernel) -> Launch {
         let program = &self.program;
         let block = program.block().map(|size| size as u32);
-        let mut launch = Launch::new([program.groups as u32, 1, 1], block)
+        let mut grid = [1; 3];
+        grid[program.style.grid_axis] = program.groups as u32;
+        let mut launch = Launch::new(grid, block)
             .buffer(program.input.clone())
             .buffer(vec![0; self.expected.output.len()])
             .buffer(program.initial_totals());
@@ -140,6 +148,10 @@ impl Case {
         launch.tolerate_errata = kernel.is_from_llvm();
         launch
     }
+}
+
+fn random_of_seed(seed: u64) -> Random {
+    Random(Random(seed).next())
 }
 
 /// Compares buffers in which each `owner` has `slice` bytes.

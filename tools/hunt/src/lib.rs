@@ -30,4 +30,4 @@ mod types;
 pub use batch::Batch;
 pub use case::{Case, Failure, Purpose, compile};
 pub use generate::Size;
-pub use setup::Setup;
+pub use setup::{Setup, processor_names};

@@ -214,7 +214,7 @@ pub(crate) enum Op {
     Shuffle(Vec<usize>),
     Reduce(IntOp),
     CrossLane(CrossLane),
-    /// gfx942's product of matrices of signed bytes, eight in each `i64`, plus a square one of `i32`. It takes a full wave.
+    /// A product of matrices of signed bytes, eight in each `i64`, plus a square one of `i32`. It takes a full wave.
     MatrixProduct,
     /// Another matrix product, of integers so small that it is exact. It takes full waves.
     ExactProduct(Product),

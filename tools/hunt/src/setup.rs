@@ -4,7 +4,7 @@ use std::fmt;
 
 use comber::Options;
 
-use crate::matrix::MatrixUnit;
+use crate::matrix::{MatrixUnit, MfmaSet};
 use crate::random::Random;
 
 /// An AMDGPU processor with some of its features set, and what a program must know of it.
@@ -28,7 +28,7 @@ impl Processor {
         name: "gfx942",
         features: "",
         wave_size: 64,
-        matrices: MatrixUnit::Mfma,
+        matrices: MatrixUnit::Mfma(MfmaSet::Gfx942),
         preloads_arguments: true,
         registers_per_unit: 2,
         raw_buffer_flags: 0x0002_7000,
@@ -49,16 +49,48 @@ impl Processor {
         ..Processor::GFX1100
     };
     pub const GFX1150: Processor = Processor { name: "gfx1150", ..Processor::GFX1100 };
+    pub const GFX90A: Processor =
+        Processor { name: "gfx90a", matrices: MatrixUnit::Mfma(MfmaSet::Gfx90a), ..Processor::GFX942 };
+    pub const GFX950: Processor =
+        Processor { name: "gfx950", matrices: MatrixUnit::Mfma(MfmaSet::Gfx950), ..Processor::GFX942 };
+    pub const GFX1201: Processor =
+        Processor { name: "gfx1201", matrices: MatrixUnit::CompactWmma { wave_size: 32 }, ..Processor::GFX1100 };
+    pub const GFX1201_WAVE64: Processor =
+        Processor { name: "gfx1201", matrices: MatrixUnit::CompactWmma { wave_size: 64 }, ..Processor::GFX1100_WAVE64 };
 
-    pub const ALL: [Processor; 7] = [
+    /// Every choice of a seed. Those of CDNA that are listed twice have fewer modes than RDNA, but as much to try.
+    pub const ALL: [Processor; 23] = [
+        Processor::GFX90A,
+        Processor::GFX90A,
+        Processor { features: "-xnack,-sramecc", ..Processor::GFX90A },
+        Processor::GFX942,
         Processor::GFX942,
         Processor { features: "-xnack,-sramecc", ..Processor::GFX942 },
+        Processor::GFX950,
+        Processor::GFX950,
+        Processor { features: "-xnack,-sramecc", ..Processor::GFX950 },
+        Processor { name: "gfx9-4-generic", matrices: MatrixUnit::Mfma(MfmaSet::Generic), ..Processor::GFX942 },
         Processor::GFX1100,
         Processor::GFX1100_WAVE64,
         Processor { features: "-real-true16", ..Processor::GFX1100 },
         Processor { features: "+cumode", ..Processor::GFX1100 },
         Processor::GFX1150,
+        Processor { name: "gfx11-generic", ..Processor::GFX1100 },
+        Processor::GFX1201,
+        Processor::GFX1201_WAVE64,
+        Processor { features: "+real-true16", ..Processor::GFX1201 },
+        Processor { features: "+real-true16,+wavefrontsize64", ..Processor::GFX1201_WAVE64 },
+        Processor { name: "gfx1200", features: "+cumode", ..Processor::GFX1201 },
+        Processor { name: "gfx12-generic", ..Processor::GFX1201 },
+        Processor { name: "gfx12-generic", ..Processor::GFX1201_WAVE64 },
     ];
+}
+
+/// The names of the AMDGPU processors that seeds choose from.
+pub fn processor_names() -> Vec<&'static str> {
+    let mut names = Processor::ALL.map(|processor| processor.name).to_vec();
+    names.dedup();
+    names
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +134,7 @@ impl Setup {
     }
 
     pub(crate) fn random_amdgpu(random: &mut Random) -> Setup {
-        let processor = if random.percent(15) { Processor::GFX942 } else { random.pick(&Processor::ALL) };
+        let processor = random.pick(&Processor::ALL);
         let mut setup = Setup::plain(Platform::Amdgpu(processor), random.pick(&[0, 3, 3]));
         if random.percent(40) {
             setup.vgprs = Some(random.pick(&[12, 16, 16, 20, 24, 32]));
@@ -143,6 +175,14 @@ impl Setup {
         match self.platform {
             Platform::Amdgpu(processor) => processor.wave_size,
             Platform::OpenCl { .. } | Platform::Vulkan => 1,
+        }
+    }
+
+    /// The name of the AMDGPU processor, if the target is one.
+    pub fn processor_name(&self) -> Option<&'static str> {
+        match self.platform {
+            Platform::Amdgpu(processor) => Some(processor.name),
+            Platform::OpenCl { .. } | Platform::Vulkan => None,
         }
     }
 

@@ -118,6 +118,7 @@ impl Cutter<'_> {
         self.offer(style.in_callee, || style.in_callee = false)?;
         self.offer(style.preloads, || style.preloads = false)?;
         self.offer(style.three_dimensions, || style.three_dimensions = false)?;
+        self.offer(style.grid_axis != 0, || style.grid_axis = 0)?;
         self.offer(style.dead_ends, || style.dead_ends = false)?;
         self.statements(&mut program.body)?;
         self.operands(&mut program.body)

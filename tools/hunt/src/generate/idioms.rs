@@ -38,13 +38,14 @@ impl Generator<'_> {
     }
 
     fn int_idiom(&mut self, ty: Type, room: Room) -> Expr {
-        match self.random.below(10) {
+        match self.random.below(11) {
             0 => self.narrow(ty, room),
             1 | 2 => self.narrow_arithmetic(ty, room),
             3 => self.int_clamp(ty, room),
             4 => self.bit_select(ty, room),
             5 => self.joined_fields(ty, room),
             6 if ty.element.bits() <= 64 && ty.len <= 2 => self.high_product(ty, room),
+            7 => self.bitwise_function(ty, room),
             _ => self.short_chain(ty, room),
         }
     }
@@ -113,6 +114,28 @@ impl Generator<'_> {
         self.int(op, under_ones, under_zeros)
     }
 
+    /// Some function of the bits of three values, or now and then of four, which may each be used several times.
+    fn bitwise_function(&mut self, ty: Type, room: Room) -> Expr {
+        let leaf = Room::leaf(room.spread);
+        let count = self.random.pick(&[3, 3, 3, 4]);
+        let inputs: Vec<Expr> = (0..count).map(|_| self.operand(ty, leaf)).collect();
+        let depth = self.random.within(2..=3);
+        self.bitwise_tree(&inputs, depth)
+    }
+
+    fn bitwise_tree(&mut self, inputs: &[Expr], depth: usize) -> Expr {
+        let value = if depth == 0 {
+            inputs[self.random.below(inputs.len())].clone()
+        } else {
+            let op = self.random.pick(&[IntOp::And, IntOp::Or, IntOp::Xor]);
+            let other_depth = self.random.below(depth);
+            let left = self.bitwise_tree(inputs, depth - 1);
+            let right = self.bitwise_tree(inputs, other_depth);
+            self.int(op, left, right)
+        };
+        if self.random.percent(25) { self.int_with(IntOp::Xor, value, u128::MAX) } else { value }
+    }
+
     /// One value shifted up, with the high or the low bits of another below it.
     fn joined_fields(&mut self, ty: Type, room: Room) -> Expr {
         let bits = ty.element.bits();
@@ -170,8 +193,9 @@ impl Generator<'_> {
     }
 
     fn float_idiom(&mut self, ty: Type, room: Room) -> Expr {
-        match self.random.below(5) {
+        match self.random.below(6) {
             0 => self.float_clamp(ty, room),
+            5 => self.extreme_of_three(ty, room),
             1 if ty.element.bits() == 16 => {
                 let single = self.float_idiom(ty.of(Scalar::Float), room);
                 self.convert(Cast::FpTrunc, single, ty.element)
@@ -204,6 +228,24 @@ impl Generator<'_> {
                 self.operand(ty, Room::leaf(room.spread))
             };
             value = self.float(op, vec![value, limit]);
+        }
+        value
+    }
+
+    /// Two minima or maxima in a row, which are one instruction if both treat NaNs alike.
+    fn extreme_of_three(&mut self, ty: Type, room: Room) -> Expr {
+        use FloatOp::*;
+        const KINDS: [[FloatOp; 2]; 3] = [[MinNum, MaxNum], [Minimum, Maximum], [MinimumNum, MaximumNum]];
+        let mut kind = self.random.pick(&KINDS);
+        let mut value = self.modified(ty, room);
+        for _ in 0..2 {
+            let other = self.modified(ty, Room::leaf(room.spread));
+            let op = self.random.pick(&kind);
+            let operands = if self.random.percent(50) { vec![value, other] } else { vec![other, value] };
+            value = self.float(op, operands);
+            if self.random.percent(15) {
+                kind = self.random.pick(&KINDS);
+            }
         }
         value
     }

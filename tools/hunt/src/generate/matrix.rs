@@ -1,6 +1,6 @@
 //! Makes matrix products.
 //!
-//! gfx942's product of bytes is exact for any operands. The others come in *chains* on a few variables, the *sums*,
+//! The product of eight bytes is exact for any operands. The others come in *chains* on a few variables, the *sums*,
 //! which any statement may read but only a chain assigns. So a sum is always an integer that its type holds exactly.
 
 use super::expression::Room;
@@ -15,10 +15,8 @@ use crate::types::{Scalar, Type};
 const SMALL_BITS: u32 = 3;
 const LONGEST_CHAIN: usize = 3;
 const MOST_SUMS: usize = 3;
-/// The registers that the factors of an MFMA take, with some to spare.
-const MFMA_FACTOR_REGISTERS: usize = 8;
-/// The registers that the factors of a WMMA take, with some to spare.
-const WMMA_FACTOR_REGISTERS: usize = 20;
+/// The registers that a chain needs besides its sums and factors.
+const SPARE_REGISTERS: usize = 4;
 
 /// What a program's chains are made of.
 #[derive(Default)]
@@ -30,7 +28,7 @@ pub(super) struct Chains {
 
 impl Generator<'_> {
     pub(super) fn prepare_matrices(&mut self, unit: MatrixUnit) {
-        let accumulator = if unit == MatrixUnit::Mfma && self.random.percent(35) {
+        let accumulator = if unit.multiplies_eight_bytes() && self.random.percent(35) {
             Scalar::Int(32).times(self.random.pick(&[4, 4, 16]))
         } else {
             let mut products = unit.products();
@@ -39,10 +37,9 @@ impl Generator<'_> {
             self.chains.products = self.random.some(&products.repeat(2));
             sum
         };
-        self.program.factor_registers = Some(match unit {
-            MatrixUnit::Mfma => MFMA_FACTOR_REGISTERS,
-            MatrixUnit::Wmma { .. } => WMMA_FACTOR_REGISTERS,
-        });
+        let widest =
+            self.chains.products.iter().map(|product| product.factor.bytes()).fold(Type::I64.bytes(), usize::max);
+        self.program.factor_registers = Some(2 * widest / Type::I32.bytes() + SPARE_REGISTERS);
         self.palette.types = vec![Type::I32, Type::I64, accumulator, accumulator];
         self.palette.kinds.extend([Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Matrix, Kind::Loop]);
         self.palette.uniformity = 90;
@@ -96,7 +93,7 @@ impl Generator<'_> {
         let bytes = product.factor.of(Scalar::Int(8));
         let noise = if self.random.percent(30) {
             self.constant(bytes)
-        } else if product.unit == MatrixUnit::Mfma {
+        } else if !matches!(product.unit, MatrixUnit::Wmma { .. }) {
             let spread = self.random.pick(&[Spread::Divergent, Spread::Divergent, Spread::Uniform]);
             self.source(bytes, spread)
         } else {

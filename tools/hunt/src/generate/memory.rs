@@ -13,7 +13,8 @@ const TABLE_SPARE: usize = 32;
 /// An affine index is mostly in bounds where a place has more positions than this.
 const ROOMY_COUNT: usize = 20;
 /// These lie on either side of the limits of the instructions' offset fields.
-const DETOURS: [i32; 10] = [-4, 4, -256, 1024, 4092, -4096, 4100, -65536, 65540, 1 << 21];
+const DETOURS: [i32; 14] =
+    [-4, 4, -256, 1024, 4092, -4096, 4100, -65536, 65540, 1 << 21, -(1 << 22), 1 << 23, (1 << 23) + 8, 4 - (1 << 23)];
 /// The memories in which a work-item can see another's part.
 const SHARED: [Memory; 2] = [Memory::Local, Memory::Output];
 

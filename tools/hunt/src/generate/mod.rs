@@ -164,6 +164,7 @@ fn empty_program(random: &mut Random, abilities: Abilities, theme: Theme) -> Pro
         in_callee: random.percent(10),
         preloads: random.percent(20),
         three_dimensions: abilities.processor.is_some() && random.percent(10),
+        grid_axis: if abilities.processor.is_some() { random.pick(&[0, 0, 1, 2]) } else { 0 },
         dead_ends: random.percent(60),
     };
     Program { groups: random.pick(&[1, 1, 1, 2]), group_size, output_bytes: SLICE_BYTES, style, ..Program::default() }

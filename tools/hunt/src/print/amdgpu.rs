@@ -77,7 +77,8 @@ impl Printer<'_> {
     /// The lines that define `%group` and `%item`.
     pub(super) fn amdgpu_ids(&self) -> Vec<String> {
         let item_id = |name: &str, axis: &str| format!("%{name} = call i32 @llvm.amdgcn.workitem.id.{axis}()");
-        let group = "%group = call i32 @llvm.amdgcn.workgroup.id.x()".to_owned();
+        let grid_axis = ["x", "y", "z"][self.program.style.grid_axis];
+        let group = format!("%group = call i32 @llvm.amdgcn.workgroup.id.{grid_axis}()");
         if !self.program.style.three_dimensions {
             return vec![item_id("item", "x"), group];
         }

@@ -8,6 +8,9 @@ use crate::operation::{AtomicOp, Guard};
 use crate::program::{BASE_ALIGN, Expr, Memory, Place, Route, SLICE_BYTES, SOURCE_STRIDE, TOTAL_BYTES};
 use crate::types::Type;
 
+/// What an atomic may say of its memory. Each lets some processors use an instruction in place of a loop.
+const ATOMIC_HINTS: [&str; 3] = ["", ", !amdgpu.no.fine.grained.memory !{}", ", !amdgpu.no.remote.memory !{}"];
+
 fn volatile(place: &Place) -> &'static str {
     if place.volatile { " volatile" } else { "" }
 }
@@ -193,7 +196,8 @@ impl Printer<'_> {
             let pair = self.define(format_args!("cmpxchg {address}, {expected}, {value} {ordering} monotonic"));
             return self.emit(ty, format_args!("extractvalue {{ {ty}, i1 }} {pair}, 0"));
         }
-        let old = self.emit(ty, format_args!("atomicrmw {} {address}, {value} {ordering}", op.name()));
+        let hint = ATOMIC_HINTS[place.node / Ordering::ALL.len() % ATOMIC_HINTS.len()];
+        let old = self.emit(ty, format_args!("atomicrmw {} {address}, {value} {ordering}{hint}", op.name()));
         if self.facts[place.node].needs_guard(operand::CONTENT) {
             let new = self.emit(ty, format_args!("load {ty}, {address}"));
             let number = self.guard(Guard::Number, &new, None);

@@ -90,6 +90,8 @@ pub(crate) struct Style {
     pub preloads: bool,
     /// A work-group is made of layers of [`Style::LAYER_WIDTH`] by [`Style::LAYER_HEIGHT`] work-items.
     pub three_dimensions: bool,
+    /// The axis that the work-groups lie along, from 0 for x to 2 for z.
+    pub grid_axis: usize,
     /// A return or a switch's default that no work-item reaches leads nowhere.
     pub dead_ends: bool,
 }

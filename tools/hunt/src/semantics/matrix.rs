@@ -51,8 +51,9 @@ pub(crate) fn exact(product: Product, left: &[u128], right: &[u128], addend: &[u
     let factors = left.chunks(lanes * product.factor.len).zip(right.chunks(lanes * product.factor.len));
     for ((left, right), sums) in factors.zip(sums.chunks_mut(lanes * product.sum.len)) {
         match product.unit {
-            MatrixUnit::Mfma => mfma(product, left, right, sums),
+            MatrixUnit::Mfma(_) => mfma(product, left, right, sums),
             MatrixUnit::Wmma { .. } => wmma(product, left, right, sums)?,
+            MatrixUnit::CompactWmma { .. } => compact_wmma(product, left, right, sums),
         }
     }
     let ty = product.sum.element;
@@ -109,4 +110,19 @@ fn wmma(product: Product, left: &[f64], right: &[f64], sums: &mut [f64]) -> Opti
         }
     }
     Some(())
+}
+
+/// Each 16 lanes hold a slice of both factors, a row or a column each, and some rows of the sum (RDNA4 7.12.2).
+fn compact_wmma(product: Product, left: &[f64], right: &[f64], sums: &mut [f64]) {
+    /// The first row of the sum that each 16 lanes hold. A wave of 32 lanes has only the first two.
+    const FIRST_ROWS: [usize; 4] = [0, 8, 4, 12];
+    let groups = product.unit.wave_size() / WMMA_SIDE;
+    for (lane, sums) in sums.chunks_mut(product.sum.len).enumerate() {
+        for (index, sum) in sums.iter_mut().enumerate() {
+            let row = FIRST_ROWS[lane / WMMA_SIDE] + index;
+            for group in 0..groups {
+                *sum += dot(product, left, group * WMMA_SIDE + row, right, group * WMMA_SIDE + lane % WMMA_SIDE);
+            }
+        }
+    }
 }

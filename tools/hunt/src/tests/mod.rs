@@ -16,9 +16,17 @@ fn run(case: &Case) -> Result<(), Failure> {
     case.check(&compile(&case.source(), &case.setup)?)
 }
 
-/// gfx942, which has no literals in VOP3; gfx1100 in both wave sizes; and gfx1150, which has scalar floats.
-fn main_setups() -> [Setup; 4] {
-    let processors = [Processor::GFX942, Processor::GFX1100, Processor::GFX1100_WAVE64, Processor::GFX1150];
+/// One processor of each family, gfx1100 in both wave sizes, and gfx1150, which has scalar floats.
+fn main_setups() -> [Setup; 7] {
+    let processors = [
+        Processor::GFX90A,
+        Processor::GFX942,
+        Processor::GFX950,
+        Processor::GFX1100,
+        Processor::GFX1100_WAVE64,
+        Processor::GFX1150,
+        Processor::GFX1201,
+    ];
     processors.map(|processor| Setup::plain(Platform::Amdgpu(processor), 3))
 }
 
@@ -68,6 +76,13 @@ fn find_and_shrink(size: Size, sabotage: fn(String) -> String) -> Case {
 #[test]
 fn random_programs_give_the_right_results() {
     check_on_simulator(600, Size::Any);
+}
+
+#[test]
+fn a_seed_names_its_processor_without_making_its_program() {
+    for seed in 0..30 {
+        assert_eq!(Case::from_seed(seed).setup.processor_name(), Some(Case::processor_of_seed(seed)));
+    }
 }
 
 #[test]

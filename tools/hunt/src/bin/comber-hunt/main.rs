@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use std::{fs, io, slice};
 
 use clap::Parser;
-use comber_hunt::{Batch, Case, Failure, Purpose, Size};
+use clap::builder::PossibleValuesParser;
+use comber_hunt::{Batch, Case, Failure, Purpose, Size, processor_names};
 
 /// How many seeds are sorted by their flags for llc, which takes longer to start than to compile a kernel.
 const LLC_ROUND: usize = 200;
@@ -26,6 +27,10 @@ struct Arguments {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     from: u64,
+    /// Run only the seeds that choose one of these processors, and count only those
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(processor_names()))]
+    #[arg(conflicts_with = "spirv")]
+    cpu: Vec<String>,
     /// Make every program large, with a hundred or more cases, exits, gotos or live uniform values
     #[arg(long)]
     large: bool,
@@ -154,10 +159,15 @@ impl Arguments {
         by_flags.into_values().collect()
     }
 
+    fn wants(&self, seed: u64) -> bool {
+        self.cpu.is_empty() || self.cpu.iter().any(|cpu| cpu == Case::processor_of_seed(seed))
+    }
+
     fn hunt(&self) -> io::Result<Tally> {
-        let mut seeds = self.from..self.from.saturating_add(self.count);
+        let count = usize::try_from(self.count).unwrap_or(usize::MAX);
+        let mut seeds = (self.from..u64::MAX).filter(|seed| self.wants(*seed)).take(count).peekable();
         let mut tally = Tally::default();
-        while !seeds.is_empty() && tally.failed < self.max_failures {
+        while seeds.peek().is_some() && tally.failed < self.max_failures {
             let cases: Vec<Case> = seeds.by_ref().take(self.round()).map(|seed| self.case(seed)).collect();
             tally.ran += cases.len();
             for batch in self.batches(cases) {
