@@ -1,8 +1,10 @@
 """Makes tinygrad compile for AMD GPUs with comber, in place of LLVM's optimiser and code generator."""
 
+import dataclasses
 import threading
 from typing import Any
 
+from tinygrad.codegen.opt import tc
 from tinygrad.device import CompileError, Compiler, Device
 from tinygrad.renderer.llvmir import AMDLLVMRenderer
 from tinygrad.runtime.support import compiler_llvm
@@ -40,6 +42,16 @@ class ComberRenderer(AMDLLVMRenderer):
     """tinygrad's renderer of LLVM IR, with comber as its compiler. Compile workers rebuild it from its class."""
 
     def __init__(self, target: Any) -> None:
+        if target.arch.partition(":")[0] != "gfx90a":
+            self._construct(target)
+            return
+        # tinygrad would take gfx90a for RDNA3. It is rendered as gfx942, with only the products that both have.
+        self._construct(dataclasses.replace(target, arch="gfx942"))
+        self.target = target
+        self.compiler = ComberCompiler(target.arch)
+        self.tensor_cores = tc.amd_cdna_161616
+
+    def _construct(self, target: Any) -> None:
         # The base class looks its compiler up by name, and that one would load LLVM, which need not be installed.
         with _construction:
             original = compiler_llvm.AMDLLVMCompiler

@@ -9,7 +9,7 @@ _cache = tempfile.TemporaryDirectory()
 os.environ.update(TRITON_CACHE_DIR=_cache.name, CACHELEVEL="0", CCACHE="0", TRITON_DEFAULT_FP_FUSION="1")
 
 
-@pytest.fixture(params=["gfx942", "gfx1100"])
+@pytest.fixture(params=["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1201"])
 def cpu(request):
     return request.param
 

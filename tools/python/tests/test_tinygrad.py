@@ -35,7 +35,9 @@ def check_loader_rules(code, explicit_bytes):
         image[offset : offset + 8] = (symbol - offset + addend).to_bytes(8, "little", signed=True)
     descriptor = amdgpu_kd.llvm_amdhsa_kernel_descriptor_t.from_buffer_copy(bytes(image[rodata.header.sh_addr :]))
     entry = rodata.header.sh_addr + descriptor.kernel_code_entry_byte_offset
-    assert entry == text.header.sh_addr and entry % 256 == 0 and rodata.header.sh_addr % 64 == 0
+    # A function that the source exports may come before the kernel.
+    assert 0 <= entry - text.header.sh_addr < len(text.content)
+    assert entry % 256 == 0 and rodata.header.sh_addr % 64 == 0
     assert descriptor.kernel_code_properties & ~WAVE32 & ~ALLOWED_PROPERTIES == 0
     assert descriptor.kernarg_size == explicit_bytes, "the loader fills no hidden argument"
     return text.content
@@ -86,6 +88,24 @@ def test_matmul_on_the_matrix_cores(sources, random):
     product = Tensor(left).matmul(Tensor(right), dtype=dtypes.float).numpy()
     np.testing.assert_allclose(product, left.astype(np.float64) @ right.astype(np.float64), atol=1e-4)
     assert any("mfma" in source or "wmma" in source for source in sources.values())
+
+
+def check_matmul_of(narrow, random):
+    # Every format holds these integers exactly.
+    left = np.round(2 * random(32, 128))
+    right = np.round(2 * random(128, 32))
+    product = Tensor(left).cast(narrow).realize().matmul(Tensor(right).cast(narrow).realize(), dtype=dtypes.float)
+    np.testing.assert_array_equal(product.numpy(), left @ right)
+
+
+def test_matmul_of_bfloat16(sources, random):
+    check_matmul_of(dtypes.bfloat16, random)
+
+
+@pytest.mark.parametrize("cpu", ["gfx950"])
+def test_matmul_of_8_bit_floats(sources, random):
+    check_matmul_of(dtypes.fp8e4m3, random)
+    assert any("mfma.scale" in source for source in sources.values())
 
 
 def test_convolution(sources, random):

@@ -10,7 +10,7 @@ from triton.backends.compiler import GPUTarget
 from triton.language.extra import libdevice
 
 TYPE_NAMES = {"float16": "fp16", "float32": "fp32", "int32": "i32"}
-WAVE_SIZES = {"gfx942": 64, "gfx1100": 32}
+WAVE_SIZES = {"gfx90a": 64, "gfx942": 64, "gfx950": 64, "gfx1100": 32, "gfx1200": 32, "gfx1201": 32}
 
 
 @triton.jit
