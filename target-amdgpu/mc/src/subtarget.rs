@@ -157,7 +157,7 @@ impl Subtarget {
             Role::Wave32 => *self = self.with_wave32(is_on),
             Role::Wave64 => *self = self.with_wave32(!is_on),
             Role::CuMode => *self = self.with_cumode(is_on),
-            Role::RealTrue16 => self.real_true16 = is_on && features.true16,
+            Role::RealTrue16 => *self = self.with_real_true16(is_on),
             Role::Xnack => self.xnack = self.xnack.turned(is_on),
             Role::SramEcc => self.sramecc = self.sramecc.turned(is_on),
             Role::TgSplit => self.tg_split = is_on && features.split_workgroups,
@@ -206,9 +206,9 @@ impl Subtarget {
         Subtarget { wave32: wave32 && self.features().wave32, ..self }
     }
 
-    /// This subtarget with the other way of holding 16-bit values, if its processor has both.
-    pub(crate) fn with_other_halves(self) -> Option<Subtarget> {
-        self.features().true16.then_some(Subtarget { real_true16: !self.real_true16, ..self })
+    /// Chooses whether 16-bit values live in register halves, where the processor has those.
+    pub(crate) fn with_real_true16(self, real_true16: bool) -> Subtarget {
+        Subtarget { real_true16: real_true16 && self.features().true16, ..self }
     }
 
     /// Chooses between compute-unit and workgroup-processor mode, where the processor has both.

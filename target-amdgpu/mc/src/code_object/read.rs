@@ -239,6 +239,8 @@ pub(super) fn read_subtarget(header: &Header) -> Result<Subtarget, ReadError> {
     let flags = header.e_flags(LE);
     let processor = Processor::ALL.iter().find(|processor| processor.elf_machine() == flags & MACHINE_MASK);
     let mut subtarget = Subtarget::new(*processor.ok_or(ReadError::Processor(flags & MACHINE_MASK))?);
+    // An object does not say how its code holds 16-bit values, and only the opcodes on halves can stand for all code.
+    subtarget = subtarget.with_real_true16(true);
     for (name, shift) in [("xnack", XNACK_SHIFT), ("sramecc", SRAMECC_SHIFT)] {
         let setting = SETTINGS[(flags >> shift) as usize % SETTINGS.len()];
         if matches!(setting, Setting::On | Setting::Off) {

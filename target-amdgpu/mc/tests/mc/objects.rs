@@ -109,11 +109,18 @@ fn a_generic_target_needs_version_6_and_gives_its_own_version() {
     let module = module("gfx12-generic");
     let file = module.to_linked().unwrap();
     assert_eq!(flags(&file), 0x0100_0059);
-    assert_eq!(load(&file).0, module.subtarget);
+    assert_eq!(load(&file).0.processor(), Processor::Gfx12Generic);
 
     let older = Module { abi: Abi::HsaV5, ..module };
     assert_eq!(older.to_linked().unwrap_err().to_string(), "gfx12-generic needs code object version 6");
     assert!(older.to_assembly().is_err());
+}
+
+#[test]
+fn a_loaded_object_may_use_register_halves_although_its_processor_does_not_by_default() {
+    let module = module("gfx1201");
+    let (loaded, ..) = load(&module.to_linked().unwrap());
+    assert!(loaded.real_true16() && !module.subtarget.real_true16());
 }
 
 #[test]

@@ -300,9 +300,8 @@ impl Assembler {
         let mut cursor = Cursor::new(tail.text, tail.length, &mut self.symbols, self.subtarget.generation());
         let mut subtarget = self.subtarget;
         let (inst, pending) = match asm::statement(&mut cursor, &subtarget) {
-            Err(error) if self.halves == Halves::Either => {
-                let Some(other) = subtarget.with_other_halves() else { return Err(error) };
-                subtarget = other;
+            Err(error) if self.halves == Halves::Either && subtarget.features().true16 => {
+                subtarget = subtarget.with_real_true16(!subtarget.real_true16());
                 cursor.rest = tail.text;
                 asm::statement(&mut cursor, &subtarget).or(Err(error))?
             }
