@@ -10,7 +10,7 @@ use comber_mir::{
 };
 
 use super::dual_issue::{misses_interlock, split_pair};
-use super::edit::{find_all, issued, register, registers, with_imm};
+use super::edit::{find_all, issued, register, registers, with_imm, writes_to};
 use crate::context::Context;
 use crate::info::gpu::Gpu;
 use crate::info::instr::{NewInst, TargetInst, operand_index};
@@ -117,8 +117,7 @@ fn move_amount(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg) {
 
 /// A shift in place has no register to spare, so the amount changes places with another register for a moment.
 fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg, value: PhysReg) {
-    let lowest_pair = Reg::vgpr(0, 2);
-    let refuge = if phys(lowest_pair).overlaps(value) { Reg::vgpr(2, 2) } else { lowest_pair };
+    let refuge = choose_refuge(func, shift, value);
     // LLVM's MIR has its waits already, and a load may be on its way to the refuge.
     if func.is_foreign() {
         insert_beside(func, gpu, shift, Position::Before(shift), with_imm(op::S_WAITCNT, 0));
@@ -131,6 +130,15 @@ fn shift_between_swaps(func: &mut Function, gpu: &Gpu, shift: Inst, amount: Reg,
         set_source(&mut func[shift], OperandName::Src1, phys(refuge));
     }
     set_source(&mut func[shift], OperandName::Src0, phys(refuge.dword(1)));
+}
+
+/// A low pair of VGPRs apart from the shifted `value`.
+fn choose_refuge(func: &Function, shift: Inst, value: PhysReg) -> Reg {
+    let mut pairs = [0, 2, 4].into_iter().map(|first| Reg::vgpr(first, 2)).filter(|&pair| !phys(pair).overlaps(value));
+    let lowest = pairs.next().expect("a value overlaps at most two pairs");
+    // In LLVM's MIR the wait states are placed too, so it is better not to read the result just before the shift.
+    let is_just_written = func.prev(shift).is_some_and(|prev| writes_to(&func[prev], phys(lowest)));
+    if func.is_foreign() && is_just_written { pairs.next().unwrap_or(lowest) } else { lowest }
 }
 
 /// Makes an instruction read a register that has just been written, within its bundle if it has one.

@@ -73,6 +73,14 @@ pub(super) fn record(recent: &mut List<Event>, rules: &Rules, data: &InstData, d
     }
 }
 
+/// Adds the events of inline assembly in LLVM's MIR, which may write a part of each of its vector results.
+pub(super) fn record_inline_asm(recent: &mut List<Event>, table: &WaitStates, data: &InstData) {
+    let cause = Cause::ValuWrite { is_trans: false, is_partial: true };
+    for reg in writes(data).filter(|&reg| is_vector(reg) && table.late_forwarding > 0) {
+        recent.push(Event::new(cause, reg, table.late_forwarding));
+    }
+}
+
 fn record_mfma(recent: &mut List<Event>, table: &WaitStates, data: &InstData, mfma: Mfma) {
     if mfma.pipeline == Pipeline::Dgemm {
         record_writes_before_dgemm(recent, table.across_dgemm_to_memory);
@@ -153,25 +161,24 @@ fn writes_part(data: &InstData, desc: &Desc) -> bool {
     }
     let writes_high_half = data.imm(OperandName::Src0Mods) & mods::DST_OP_SEL != 0;
     let writes_odd_byte = writes_byte(desc.operation) && data.imm(OperandName::Src2Mods) & mods::OP_SEL_0 != 0;
-    writes_high_half || writes_odd_byte || packs_fp4(desc.operation)
+    writes_high_half || writes_odd_byte || rounds_to_fp4_at_random(desc.operation)
 }
 
-/// Whether it is a conversion to one 8-bit float, in a byte that it selects.
+/// Whether it is a conversion to one 8-bit float or two 4-bit ones, in a byte that it selects.
 #[inline]
 fn writes_byte(operation: Operation) -> bool {
     use Operation::*;
     matches!(operation, V_CVT_SR_FP8_F32 | V_CVT_SR_BF8_F32)
         || matches!(operation, V_CVT_SCALEF32_SR_FP8_F32 | V_CVT_SCALEF32_SR_FP8_F16 | V_CVT_SCALEF32_SR_FP8_BF16)
         || matches!(operation, V_CVT_SCALEF32_SR_BF8_F32 | V_CVT_SCALEF32_SR_BF8_F16 | V_CVT_SCALEF32_SR_BF8_BF16)
+        || matches!(operation, V_CVT_SCALEF32_PK_FP4_F32 | V_CVT_SCALEF32_PK_FP4_F16 | V_CVT_SCALEF32_PK_FP4_BF16)
 }
 
-/// Whether it is a conversion to two 4-bit floats. Those are forwarded late whichever byte they go to.
+/// Whether it is a stochastic conversion to 4-bit floats. That is forwarded late whichever byte it writes.
 #[inline]
-fn packs_fp4(operation: Operation) -> bool {
+fn rounds_to_fp4_at_random(operation: Operation) -> bool {
     use Operation::*;
-    matches!(operation, V_CVT_SCALEF32_PK_FP4_F32 | V_CVT_SCALEF32_PK_FP4_F16 | V_CVT_SCALEF32_PK_FP4_BF16)
-        || matches!(operation, V_CVT_SCALEF32_SR_PK_FP4_F32 | V_CVT_SCALEF32_SR_PK_FP4_F16)
-        || operation == V_CVT_SCALEF32_SR_PK_FP4_BF16
+    matches!(operation, V_CVT_SCALEF32_SR_PK_FP4_F32 | V_CVT_SCALEF32_SR_PK_FP4_F16 | V_CVT_SCALEF32_SR_PK_FP4_BF16)
 }
 
 /// The id of the hardware register that `s_getreg` or `s_setreg` accesses.

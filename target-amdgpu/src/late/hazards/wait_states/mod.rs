@@ -10,10 +10,10 @@ mod rules;
 mod table;
 
 use comber_amdgpu_mc::{Desc, Flags, OperandName, Operation, op};
-use comber_mir::{Block, Function, Inst, InstData, List, Scratch};
+use comber_mir::{Block, Function, G, Inst, InstData, List, Scratch};
 
 use self::clause::Clauses;
-use self::events::Event;
+use self::events::{Cause, Event};
 pub(super) use self::matrix::{Mfma, Overlap, Pipeline};
 use self::rules::{Rules, gets_forwarded_operands};
 pub(super) use self::table::{MfmaWaitStates, WaitStates};
@@ -21,7 +21,7 @@ use crate::info::gpu::Gpu;
 use crate::info::instr::TargetInst;
 use crate::late::calls::Calls;
 use crate::late::dataflow::{State, assign, solve, unite, update_all};
-use crate::late::edit::{insert_before, with_imm};
+use crate::late::edit::{insert_before, touches, with_imm, writes_to};
 
 /// The wait states of the longest `s_nop`.
 const LONGEST_NOP: u8 = 16;
@@ -58,7 +58,12 @@ struct Walk<'w, 'a> {
 impl Walk<'_, '_> {
     fn visit(&self, block: Block, history: &mut History, gaps: &mut List<Gap>) {
         for (inst, data) in self.func.entries(block) {
-            let Some(desc) = self.calls.issued_or_exit(data) else { continue };
+            let Some(desc) = self.calls.issued_or_exit(data) else {
+                if data.opcode == G::InlineAsm {
+                    self.visit_inline_asm(inst, history, gaps);
+                }
+                continue;
+            };
             let missing = if self.calls.leaves_function(desc) {
                 history.missing_before_jump(desc)
             } else {
@@ -75,6 +80,29 @@ impl Walk<'_, '_> {
                 history.clauses.extend(data, desc);
             }
         }
+    }
+
+    /// Only LLVM's MIR still has inline assembly as text. As in LLVM, it counts as no wait state, and is kept apart
+    /// only from partial results and from the data of wide stores.
+    #[cold]
+    fn visit_inline_asm(&self, asm: Inst, history: &mut History, gaps: &mut List<Gap>) {
+        let data = &self.func[asm];
+        let mut missing = 0;
+        for event in &history.recent {
+            let required = match event.cause {
+                Cause::ValuWrite { is_partial: true, .. } if touches(data, event.reg) => {
+                    self.rules.table.late_forwarding
+                }
+                Cause::WideStoreRead if writes_to(data, event.reg) => event.reach,
+                _ => 0,
+            };
+            missing = required.saturating_sub(event.age).max(missing);
+        }
+        if missing > 0 {
+            gaps.push(Gap { before: asm, wait_states: missing });
+            history.pass(missing);
+        }
+        events::record_inline_asm(&mut history.recent, self.rules.table, data);
     }
 
     #[inline]
