@@ -126,6 +126,11 @@ impl<'a> Draft<'a> {
         Family::of(self.generation)
     }
 
+    /// Whether it has a cache policy in MIR only. Assembly has no words for it, so no object may have its bits.
+    pub fn ignores_policy(&self) -> bool {
+        self.row.has_on(self.generation, "ignores-policy")
+    }
+
     /// Whether it is in one of the 32-bit VALU formats.
     pub fn is_short_valu(&self) -> bool {
         matches!(self.format, Format::Vop1 | Format::Vop2 | Format::Vopc)

@@ -8,13 +8,13 @@ use crate::schema::{Format, Generation};
 
 /// The options that stand alone, besides those that set a flag.
 const SWITCHES: &str = "accumulate buffer byte_sel carry-in carry-out clamp class compare-swap done dpp e64 \
-    early-clobber ec from-lds gds indirect-dst keeps-half lane-address lds mods names-m0 no-fake16 omod \
+    early-clobber ec from-lds gds ignores-policy indirect-dst keeps-half lane-address lds mods names-m0 no-fake16 omod \
     only-addend-mods op_sel optional-m0 prefetch reversed row_en scaled sdwa-source-only select t16 tied-only \
     truth-table twin wave32 wave64 writes-exec";
 /// The options that have one value on all generations.
 const SHARED_KEYS: [&str; 3] = ["defs", "uses", "operation"];
 /// The options that may be given for one generation, as in `rdna3.latency=38`.
-const GENERATION_KEYS: [&str; 7] = ["latency", "held", "unit", "passes", "dual", "requires", "lds"];
+const GENERATION_KEYS: [&str; 8] = ["latency", "held", "unit", "passes", "dual", "requires", "lds", "ignores-policy"];
 
 /// One instruction, with its profile's words and options copied in.
 pub struct Row {
@@ -57,6 +57,11 @@ impl Row {
 
     pub fn has(&self, option: &str) -> bool {
         self.value(option).is_some()
+    }
+
+    /// Like [`Row::has`], for an option that may be given for one generation.
+    pub fn has_on(&self, generation: Generation, option: &str) -> bool {
+        self.value_on(generation, option).is_some()
     }
 
     /// The value of an option that is written `key=value`.

@@ -51,6 +51,7 @@ pub fn pieces(draft: &Draft, operands: &[OperandInfo]) -> Vec<Piece> {
         Ldsdir => vec![Operand(Vdst), Operand(Attr), Named(WaitVdst), Named(WaitVaVdst), Named(WaitVmVsrc)],
     };
     pieces.retain(|piece| match piece {
+        Named(Cpol) if draft.ignores_policy() => false,
         // These lists choose the bytes of an MFMA's scales.
         Named(OpSel | OpSelHi) if has(operands, Scale0) => true,
         Operand(name) | Named(name) => has(operands, *name),

@@ -124,7 +124,7 @@ impl Reader<'_> {
         Some(match *info.field(self.subtarget.generation()) {
             // A register without a field is its destination's, whatever that is, so it needs no class of its own.
             Field::Absent if info.is_register() => earlier[usize::from(info.tied_to.unwrap_or(0))],
-            Field::Absent => Operand::Imm(0),
+            Field::Absent | Field::Ignored => Operand::Imm(0),
             Field::Unsigned { at, width } => number(self.run(at, width)),
             Field::Signed { at, width } => {
                 let unused = 64 - width;

@@ -371,6 +371,7 @@ impl<'a> Writer<'a> {
                 self.put(at, code.ok_or(OperandProblem::NoLiteral)?);
             }
             Field::Scattered(positions) => return self.scatter(positions, info, value),
+            Field::Ignored => {}
             // These only repeat what the source modifiers or the buffer's descriptor say.
             Field::Absent if value == 0 || is_redundant(info.name) => {}
             _ => return Err(OperandProblem::UnsupportedModifier),

@@ -171,7 +171,7 @@ pub fn buffer<'a>(mut base: Draft<'a>) -> Vec<Draft<'a>> {
     base.flags |= access.flags();
     base.reads("exec");
     let mut transfers = vec![base.clone()];
-    if base.row.value_on(base.generation, "lds").is_some() && base.family().buffer_loads_to_lds {
+    if base.row.has_on(base.generation, "lds") && base.family().buffer_loads_to_lds {
         let mut to_lds = base.variant("_LDS", Variant::LDS);
         to_lds.flags |= Flags::STORE | Flags::LDS_DMA;
         to_lds.words.push(Word::Lds);

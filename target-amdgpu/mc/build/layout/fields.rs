@@ -116,6 +116,7 @@ impl Placer<'_> {
         }
         match operand.name {
             Old | OpSel | OpSelHi | NegLo | NegHi | Swz => Some(Field::Absent),
+            Cpol if self.draft.ignores_policy() => Some(Field::Ignored),
             Cpol => self.cache_bits().map(Field::Scattered),
             _ => None,
         }

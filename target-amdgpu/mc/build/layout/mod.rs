@@ -63,7 +63,7 @@ fn bit(position: u8) -> u128 {
 fn covered_bits(field: Field) -> u128 {
     let run = |at: u8, width: u8| ((1u128 << width) - 1) << at;
     match field {
-        Field::Absent | Field::Literal => 0,
+        Field::Absent | Field::Ignored | Field::Literal => 0,
         Field::Unsigned { at, width } | Field::Signed { at, width } | Field::Aligned { at, width, .. } => {
             run(at, width)
         }
@@ -205,6 +205,11 @@ impl Placer<'_> {
         }
         if draft.format == Format::Mubuf {
             bits |= self.layout.buffer.untyped_idle_bits;
+        }
+        if draft.ignores_policy()
+            && let Some(cache) = self.cache_bits()
+        {
+            bits |= covered_bits(Field::Scattered(cache));
         }
         if self.has(Scale0) {
             bits |= IDLE_SCALE_SOURCE | bit(OP_SEL_HI[2]);

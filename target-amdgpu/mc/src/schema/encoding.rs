@@ -16,6 +16,8 @@ pub(crate) const RANGED_WIDTH: u8 = 3;
 pub(crate) enum Field {
     /// Not stored: a tied operand, or an immediate that the hardware has no bits for.
     Absent,
+    /// Not stored, whatever its value.
+    Ignored,
     /// A number of `width` bits, whose lowest is bit `at` of the instruction.
     Unsigned { at: u8, width: u8 },
     /// A number of `width` bits in two's complement, whose lowest is bit `at` of the instruction.

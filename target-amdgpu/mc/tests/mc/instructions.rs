@@ -150,6 +150,17 @@ fn a_source_that_an_instruction_lacks_may_be_the_constant_zero() {
 }
 
 #[test]
+fn gfx90a_writes_its_cache_back_without_a_policy() {
+    let subtarget = subtarget("gfx90a", "");
+    let with_policy = Inst::with_operands(op::BUFFER_WBL2, [Operand::Imm(imm::cpol::GLC | imm::cpol::SCC)]);
+    assert_eq!(with_policy.display(&subtarget).to_string(), "buffer_wbl2");
+    assert_eq!(bytes_of(&with_policy, &subtarget), bytes_of(&Inst::new(op::BUFFER_WBL2), &subtarget));
+
+    let from_llc = [0xe0a0_c000u32, 0].map(u32::to_le_bytes);
+    assert_eq!(decode(from_llc.as_flattened(), &subtarget), Ok((Inst::new(op::BUFFER_WBL2), 8)));
+}
+
+#[test]
 fn a_row_needs_the_features_that_it_requires() {
     assert!(op::S_ADD_F32.is_available(&subtarget("gfx1150", "")));
     assert!(!op::S_ADD_F32.is_available(&subtarget("gfx1100", "")));

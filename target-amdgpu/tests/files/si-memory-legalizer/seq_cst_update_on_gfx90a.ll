@@ -17,7 +17,7 @@ define amdgpu_kernel void @k(ptr addrspace(1) %p) {
 ; k:
 ;   s_load_dwordx2 s[6:7], s[4:5], 0x0
 ;   v_lshlrev_b32_e32 v1, 2, v0
-;   buffer_wbl2 glc scc
+;   buffer_wbl2
 ;   s_waitcnt vmcnt(0) lgkmcnt(0)
 ;   global_atomic_add v1, v0, s[6:7]
 ;   s_waitcnt vmcnt(0)
