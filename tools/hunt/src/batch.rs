@@ -1,6 +1,7 @@
 //! Cases for SPIR-V, joined into one module and one launch.
 
 use crate::case::Case;
+use crate::launch_file::{Buffer, LaunchFile};
 use crate::print::spirv::{Member, entry_point};
 
 /// Each program's part of a buffer, and each argument, starts at a multiple of this.
@@ -14,14 +15,8 @@ const LOCAL_BYTES: usize = 32 << 10;
 pub struct Batch {
     /// The module in LLVM IR.
     pub source: String,
-    /// The number of work-groups along each axis.
-    pub grid: [usize; 3],
-    /// The size of a work-group along each axis.
-    pub block: [usize; 3],
-    /// The input, the output and the totals.
-    pub buffers: [Vec<u8>; 3],
-    /// What the buffers must hold afterwards.
-    pub expected: [Vec<u8>; 3],
+    /// Its buffers are the input, the output and the totals.
+    pub launch: LaunchFile,
 }
 
 /// Adds bytes to a buffer, and returns where they start.
@@ -85,10 +80,18 @@ impl Batch {
         let most_groups = cases.iter().map(|case| case.program.groups).max().unwrap_or(1);
         Batch {
             source: sources + &entry_point(cases[0].setup.platform, &members),
-            grid: [most_groups, cases.len(), 1],
-            block: [cases[0].program.group_size, 1, 1],
-            buffers: [input.clone(), vec![0; output.len()], totals],
-            expected: [input, output, final_totals],
+            launch: LaunchFile {
+                kernel: "test".into(),
+                grid: [most_groups, cases.len(), 1],
+                block: [cases[0].program.group_size, 1, 1],
+                dynamic_stack: None,
+                buffers: vec![
+                    Buffer { before: input.clone(), after: input },
+                    Buffer { before: vec![0; output.len()], after: output },
+                    Buffer { before: totals, after: final_totals },
+                ],
+                values: Vec::new(),
+            },
         }
     }
 }

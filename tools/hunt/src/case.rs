@@ -8,7 +8,8 @@ use comber_amdgpu_sim::{Kernel, Launch};
 
 use crate::evaluate::{Evaluation, Undefined, evaluate};
 use crate::generate::{Abilities, Size};
-use crate::program::{Program, TOTAL_BYTES};
+use crate::launch_file::{Buffer, LaunchFile};
+use crate::program::{Argument, Program, TOTAL_BYTES};
 use crate::random::Random;
 use crate::setup::Setup;
 use crate::types::read_element;
@@ -89,10 +90,9 @@ impl Case {
         Case::generate(seed, Purpose::Simulate, Size::Any)
     }
 
-    /// The processor that the case of this seed for the simulator is for. Finding it costs far less than the case.
-    pub fn processor_of_seed(seed: u64) -> &'static str {
-        let setup = Setup::random_amdgpu(&mut random_of_seed(seed));
-        setup.processor_name().expect("the simulator's cases are for AMDGPU")
+    /// The setup that the case of this seed for the simulator starts from. Finding it costs far less than the case.
+    pub fn setup_of_seed(seed: u64) -> Setup {
+        Setup::random_amdgpu(&mut random_of_seed(seed))
     }
 
     /// The same arguments always give the same case.
@@ -131,17 +131,34 @@ impl Case {
         compare("total", buffer(TOTALS_ARGUMENT), &self.expected.totals, TOTAL_BYTES)
     }
 
-    fn launch(&self, kernel: &Kernel) -> Launch {
+    /// How to run the kernel without the simulator, and what it must leave.
+    pub fn launch_file(&self) -> LaunchFile {
         let program = &self.program;
-        let block = program.block().map(|size| size as u32);
         let mut grid = [1; 3];
-        grid[program.style.grid_axis] = program.groups as u32;
-        let mut launch = Launch::new(grid, block)
-            .buffer(program.input.clone())
-            .buffer(vec![0; self.expected.output.len()])
-            .buffer(program.initial_totals());
-        for argument in &program.arguments {
-            launch = launch.value(argument.bytes());
+        grid[program.style.grid_axis] = program.groups;
+        let buffer = |before, after: &Vec<u8>| Buffer { before, after: after.clone() };
+        LaunchFile {
+            kernel: self.name.clone(),
+            grid,
+            block: program.block(),
+            dynamic_stack: Some(DYNAMIC_STACK),
+            buffers: vec![
+                buffer(program.input.clone(), &program.input),
+                buffer(vec![0; self.expected.output.len()], &self.expected.output),
+                buffer(program.initial_totals(), &self.expected.totals),
+            ],
+            values: program.arguments.iter().map(Argument::bytes).collect(),
+        }
+    }
+
+    fn launch(&self, kernel: &Kernel) -> Launch {
+        let file = self.launch_file();
+        let mut launch = Launch::new(file.grid.map(|size| size as u32), file.block.map(|size| size as u32));
+        for buffer in file.buffers {
+            launch = launch.buffer(buffer.before);
+        }
+        for value in file.values {
+            launch = launch.value(value);
         }
         launch.dynamic_stack = DYNAMIC_STACK;
         launch.step_limit = STEP_LIMIT;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use comber::Options;
+use comber_amdgpu_mc::Processor as Gpu;
 
 use crate::matrix::{MatrixUnit, MfmaSet};
 use crate::random::Random;
@@ -184,6 +185,18 @@ impl Setup {
             Platform::Amdgpu(processor) => Some(processor.name),
             Platform::OpenCl { .. } | Platform::Vulkan => None,
         }
+    }
+
+    /// The same setup for a real GPU, if it is for a processor of that GPU's generation.
+    pub fn for_gpu(self, gpu: Gpu) -> Option<Setup> {
+        let Platform::Amdgpu(processor) = self.platform else { return None };
+        let own: Gpu = processor.name.parse().ok()?;
+        // A runtime refuses code that fixes XNACK or SRAM ECC otherwise than the GPU is set up.
+        let fixes_settings = processor.features.contains("xnack");
+        if own.generation() != gpu.generation() || fixes_settings {
+            return None;
+        }
+        Some(Setup { platform: Platform::Amdgpu(Processor { name: gpu.name(), ..processor }), ..self })
     }
 
     /// Whether the result is a shader for Vulkan.

@@ -7,6 +7,7 @@ It needs numpy and the HIP runtime, and not comber. It has never run against the
 import argparse
 import ctypes
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,10 @@ Json = dict[str, Any]
 
 INTEGERS = {"i8": "i1", "i16": "<i2", "i32": "<i4", "i64": "<i8", "u8": "u1", "u16": "<u2", "u32": "<u4", "u64": "<u8"}
 FLOATS = {"f16": "<f2", "f32": "<f4", "f64": "<f8"}
+
+HIP_LIMIT_STACK_SIZE = 0
+# More than any version's `hipDeviceProp_t` takes.
+PROPERTIES_BYTES = 8192
 
 
 class Hip:
@@ -36,6 +41,17 @@ class Hip:
         handle = ctypes.c_void_p()
         self(function, ctypes.byref(handle), *args)
         return handle
+
+
+def target_id(hip: Hip) -> str:
+    """The first GPU's processor with its settings, such as `gfx942:sramecc+:xnack-`."""
+    properties = ctypes.create_string_buffer(PROPERTIES_BYTES)
+    hip("hipGetDeviceProperties", properties, 0)
+    # The name's place in the structure differs between versions of the runtime.
+    found = re.search(rb"gfx[0-9a-f]+(:[a-z]+[+-])*(?=\0)", properties.raw)
+    if not found:
+        raise RuntimeError("the first device is no AMD GPU")
+    return found[0].decode()
 
 
 def host_pointer(array: NDArray[Any]) -> ctypes.c_void_p:
@@ -88,6 +104,8 @@ def three_sizes(sizes: list[int]) -> list[int]:
 
 def run(hip: Hip, code: bytes, launch: Json, folder: Path) -> int:
     """Returns the number of wrong values."""
+    if "dynamic_stack" in launch:
+        hip("hipDeviceSetLimit", HIP_LIMIT_STACK_SIZE, ctypes.c_size_t(launch["dynamic_stack"]))
     module = hip.new_handle("hipModuleLoadData", code)
     function = hip.new_handle("hipModuleGetFunction", module, launch["kernel"].encode())
     values = [argument_value(hip, argument, folder) for argument in launch["args"]]
@@ -99,6 +117,9 @@ def run(hip: Hip, code: bytes, launch: Json, folder: Path) -> int:
     for argument, value in zip(launch["args"], values, strict=True):
         if "expect" in argument:
             wrong += count_wrong(hip, argument, int(value), folder)
+        if "buffer" in argument:
+            hip("hipFree", ctypes.c_void_p(int(value)))
+    hip("hipModuleUnload", module)
     return wrong
 
 

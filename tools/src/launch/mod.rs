@@ -65,6 +65,7 @@ struct Json {
     block: Vec<u32>,
     #[serde(default)]
     dynamic_lds: u32,
+    dynamic_stack: Option<u32>,
     args: Vec<serde_json::Value>,
 }
 
@@ -130,6 +131,7 @@ impl LaunchFile {
         let json: Json = serde_json::from_str(text.trim_start_matches(BYTE_ORDER_MARK))?;
         let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);
         launch.dynamic_lds = json.dynamic_lds;
+        launch.dynamic_stack = json.dynamic_stack.unwrap_or(launch.dynamic_stack);
         let mut file = LaunchFile { kernel: json.kernel, launch, array_files: Vec::new(), expectations: Vec::new() };
         for (index, arg) in json.args.into_iter().enumerate() {
             let arg = file.read_arg(arg, fetch).map_err(|problem| format!("argument {index}: {problem}"))?;

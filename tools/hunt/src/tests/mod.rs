@@ -81,7 +81,15 @@ fn random_programs_give_the_right_results() {
 #[test]
 fn a_seed_names_its_processor_without_making_its_program() {
     for seed in 0..30 {
-        assert_eq!(Case::from_seed(seed).setup.processor_name(), Some(Case::processor_of_seed(seed)));
+        assert_eq!(Case::from_seed(seed).setup.processor_name(), Case::setup_of_seed(seed).processor_name());
+    }
+}
+
+#[test]
+fn every_processor_has_seeds_that_suit_it() {
+    for &gpu in comber_amdgpu_mc::Processor::ALL {
+        let setup = (0..200).find_map(|seed| Case::setup_of_seed(seed).for_gpu(gpu));
+        assert_eq!(setup.and_then(|setup| setup.processor_name()), Some(gpu.name()));
     }
 }
 

@@ -4,13 +4,14 @@ mod llc;
 mod spirv;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io, slice};
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use comber_hunt::{Batch, Case, Failure, Purpose, Size, processor_names};
+use comber_amdgpu_mc::Processor;
+use comber_hunt::{Batch, Case, Failure, Purpose, Setup, Size, processor_names};
 
 /// How many seeds are sorted by their flags for llc, which takes longer to start than to compile a kernel.
 const LLC_ROUND: usize = 200;
@@ -31,6 +32,12 @@ struct Arguments {
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(processor_names()))]
     #[arg(conflicts_with = "spirv")]
     cpu: Vec<String>,
+    /// Run only the seeds that suit this GPU, count only those, and compile them for it
+    #[arg(long, value_parser = real_processor, conflicts_with_all = ["spirv", "cpu"])]
+    gpu: Option<Processor>,
+    /// Write each program that passes to FOLDER/seedN, with its code object and a launch file
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["spirv", "llc"])]
+    export: Option<PathBuf>,
     /// Make every program large, with a hundred or more cases, exits, gotos or live uniform values
     #[arg(long)]
     large: bool,
@@ -57,6 +64,15 @@ struct Arguments {
     out: PathBuf,
 }
 
+/// A generic target lacks instructions that the programs for its generation use, and no GPU is one.
+fn real_processor(name: &str) -> Result<Processor, String> {
+    let processor = name.parse::<Processor>().map_err(|error| error.to_string())?;
+    if processor.facts().generic_version.is_some() {
+        return Err(format!("{processor} is a generic target; name a GPU, or use --cpu"));
+    }
+    Ok(processor)
+}
+
 /// How many seeds ran, and how many of those failed.
 #[derive(Default)]
 struct Tally {
@@ -75,6 +91,9 @@ impl Arguments {
         };
         let size = if self.large { Size::Large } else { Size::Any };
         let mut case = Case::generate(seed, purpose, size);
+        if let Some(gpu) = self.gpu {
+            case.setup = case.setup.for_gpu(gpu).expect("only the seeds that suit the GPU are run");
+        }
         if let Some(verify) = self.verify {
             case.setup.verify = verify;
         }
@@ -126,10 +145,7 @@ impl Arguments {
         let summary = failure.to_string().replace('\n', " ");
         println!("{}: {summary}", path.display());
 
-        let mut text = format!("; {}\n", case.setup);
-        if let Some(seed) = case.setup.shuffle {
-            text += &format!("; schedule shuffled with {seed}\n");
-        }
+        let mut text = heading(&case.setup);
         text += &format!("; {summary}\n");
         text += &if self.spirv.is_some() { Batch::new(slice::from_ref(case)).source } else { case.source() };
         fs::create_dir_all(&self.out)?;
@@ -160,7 +176,11 @@ impl Arguments {
     }
 
     fn wants(&self, seed: u64) -> bool {
-        self.cpu.is_empty() || self.cpu.iter().any(|cpu| cpu == Case::processor_of_seed(seed))
+        let setup = Case::setup_of_seed(seed);
+        if let Some(gpu) = self.gpu {
+            return setup.for_gpu(gpu).is_some();
+        }
+        self.cpu.is_empty() || self.cpu.iter().any(|cpu| setup.processor_name() == Some(cpu))
     }
 
     fn hunt(&self) -> io::Result<Tally> {
@@ -176,11 +196,33 @@ impl Arguments {
                     if let Err(failure) = result {
                         tally.failed += 1;
                         self.report(case, failure)?;
+                    } else if let Some(folder) = &self.export {
+                        export(&case, &folder.join(&case.name))?;
                     }
                 }
             }
         }
         Ok(tally)
+    }
+}
+
+/// Writes all that a runner needs to try a case on a GPU, and its source.
+fn export(case: &Case, folder: &Path) -> io::Result<()> {
+    let source = case.source();
+    let code_object =
+        comber_hunt::compile(&source, &case.setup).map_err(|failure| io::Error::other(failure.to_string()))?;
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("kernel.ll"), heading(&case.setup) + &source)?;
+    fs::write(folder.join("kernel.hsaco"), code_object)?;
+    case.launch_file().write(folder)?;
+    Ok(())
+}
+
+/// The comment that says how a saved source was compiled.
+fn heading(setup: &Setup) -> String {
+    match setup.shuffle {
+        Some(seed) => format!("; {setup}\n; schedule shuffled with {seed}\n"),
+        None => format!("; {setup}\n"),
     }
 }
 
@@ -192,7 +234,9 @@ fn main() -> ExitCode {
             if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
         }
         Err(error) => {
-            eprintln!("error: {}: {error}", arguments.out.display());
+            let folders = [Some(&arguments.out), arguments.export.as_ref()].into_iter().flatten();
+            let folders: Vec<String> = folders.map(|folder| folder.display().to_string()).collect();
+            eprintln!("error: {}: {error}", folders.join(" or "));
             ExitCode::FAILURE
         }
     }

@@ -41,7 +41,7 @@ impl Tools<'_> {
         run(Command::new(self.validator).args(["--target-env", environment]).arg(&module))
             .map_err(Failure::Simulate)?;
         if let Some(runner) = self.runner {
-            let launch = self.write_launch(&batch).map_err(cannot_run)?;
+            let launch = batch.launch.write(self.folder).map_err(cannot_run)?;
             run(Command::new(runner).arg(&module).arg(launch).arg(BUILD_OPTIONS)).map_err(Failure::WrongResult)?;
         }
         Ok(())
@@ -51,21 +51,6 @@ impl Tools<'_> {
         fs::create_dir_all(self.folder)?;
         let path = self.folder.join("batch.spv");
         fs::write(&path, bytes)?;
-        Ok(path)
-    }
-
-    fn write_launch(&self, batch: &Batch) -> io::Result<PathBuf> {
-        let mut arguments = Vec::new();
-        for (index, (before, after)) in batch.buffers.iter().zip(&batch.expected).enumerate() {
-            npyz::to_file_1d(self.folder.join(format!("before{index}.npy")), before.iter().copied())?;
-            npyz::to_file_1d(self.folder.join(format!("after{index}.npy")), after.iter().copied())?;
-            arguments.push(format!(r#"{{"buffer": "before{index}.npy", "expect": "after{index}.npy"}}"#));
-        }
-        let Batch { grid, block, .. } = batch;
-        let arguments = arguments.join(", ");
-        let launch = format!(r#"{{"kernel": "test", "grid": {grid:?}, "block": {block:?}, "args": [{arguments}]}}"#);
-        let path = self.folder.join("batch.json");
-        fs::write(&path, launch)?;
         Ok(path)
     }
 }
