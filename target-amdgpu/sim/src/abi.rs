@@ -221,9 +221,11 @@ fn pack_arguments(kernel: &Kernel, launch: &Launch, memory: &mut GlobalMemory) -
     let mut segment: Vec<u8> =
         (0..metadata.kernarg_segment_size as usize).map(|at| (garbage(at) >> 24) as u8).collect();
     let mut lds_size = u64::from(kernel.loaded.descriptor.group_segment_fixed_size) + u64::from(launch.dynamic_lds);
+    let allocations = map_allocations(launch, memory)?;
     for (index, (slot, arg)) in explicit.into_iter().zip(&launch.args).enumerate() {
         let bytes = match arg {
             Arg::Buffer(bytes) => memory.map(Owner::Argument(index), bytes.clone(), 0..u64::MAX).to_le_bytes().into(),
+            Arg::Pointer { allocation, offset } => (allocations[*allocation] + offset).to_le_bytes().into(),
             Arg::Value(bytes) => bytes.clone(),
             Arg::Local(size) => {
                 let offset = lds_size.next_multiple_of(slot.pointee_align.unwrap_or(1).max(4).into());
@@ -250,6 +252,26 @@ fn pack_arguments(kernel: &Kernel, launch: &Launch, memory: &mut GlobalMemory) -
         }
     }
     Ok((segment, lds_size as u32))
+}
+
+/// Returns the address of each shared allocation, and checks the pointers into them.
+fn map_allocations(launch: &Launch, memory: &mut GlobalMemory) -> Result<Vec<u64>, String> {
+    let mut first_pointers = vec![None; launch.allocations.len()];
+    for (index, arg) in launch.args.iter().enumerate() {
+        let &Arg::Pointer { allocation, offset } = arg else { continue };
+        let Some(bytes) = launch.allocations.get(allocation) else {
+            return Err(format!("argument {index} points into allocation {allocation}, which does not exist"));
+        };
+        if offset > bytes.len() as u64 {
+            return Err(format!(
+                "argument {index} points at offset {offset} of an allocation of {} bytes",
+                bytes.len()
+            ));
+        }
+        first_pointers[allocation].get_or_insert((index, offset));
+    }
+    let allocations = launch.allocations.iter().zip(first_pointers);
+    Ok(allocations.map(|(bytes, first)| memory.map(Owner::Allocation(first), bytes.clone(), 0..u64::MAX)).collect())
 }
 
 fn place<'a>(segment: &'a mut [u8], slot: &Argument) -> Result<&'a mut [u8], String> {

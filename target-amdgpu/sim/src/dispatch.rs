@@ -51,12 +51,15 @@ pub(crate) fn run(kernel: &Kernel, launch: &Launch, trace: Tracer<'_>) -> Result
         dispatch.run_group(&mut waves)?;
     }
     let mut buffers = vec![None; launch.args.len()];
+    let mut allocations = Vec::new();
     for region in dispatch.device.global.into_regions() {
-        if let Owner::Argument(index) = region.owner {
-            buffers[index] = Some(region.storage.bytes);
+        match region.owner {
+            Owner::Argument(index) => buffers[index] = Some(region.storage.bytes),
+            Owner::Allocation(_) => allocations.push(region.storage.bytes),
+            Owner::KernelArguments | Owner::DispatchPacket | Owner::CodeObject => {}
         }
     }
-    Ok(Outcome { buffers, steps: dispatch.device.steps, erratum: dispatch.erratum })
+    Ok(Outcome { buffers, allocations, steps: dispatch.device.steps, erratum: dispatch.erratum })
 }
 
 impl Dispatch<'_, '_> {

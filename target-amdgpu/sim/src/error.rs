@@ -78,7 +78,8 @@ pub enum Fault {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants are documented")]
 pub enum Place {
-    /// In or near the buffer passed as this argument, counted from 0.
+    /// In or near the buffer passed as this argument, counted from 0. For a shared allocation it is the first argument
+    /// that points into it, and the offset counts from where that points.
     Argument { index: usize, offset: i64 },
     /// In or near the kernel arguments.
     KernelArguments { offset: i64 },

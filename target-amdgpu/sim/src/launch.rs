@@ -8,6 +8,13 @@ use crate::error::Violation;
 pub enum Arg {
     /// A pointer to a device buffer that starts out with these bytes.
     Buffer(Vec<u8>),
+    /// A pointer into one of [`Launch::allocations`], which other arguments may point into as well.
+    Pointer {
+        /// The allocation's position in that list.
+        allocation: usize,
+        /// The bytes from its start, up to its size.
+        offset: u64,
+    },
     /// These bytes by value: a scalar in little-endian order, a vector or a struct.
     Value(Vec<u8>),
     /// A pointer to this many bytes of LDS.
@@ -26,6 +33,8 @@ pub struct Launch {
     pub block: [u32; 3],
     /// The explicit arguments, in order.
     pub args: Vec<Arg>,
+    /// The first contents of the device buffers that an [`Arg::Pointer`] points into. Each is aligned to 256 bytes.
+    pub allocations: Vec<Vec<u8>>,
     /// Bytes of LDS beyond what the kernel declares.
     pub dynamic_lds: u32,
     /// Bytes of scratch per work-item beyond what the kernel declares, if it says that its stack is dynamic.
@@ -44,6 +53,7 @@ impl Launch {
             grid,
             block,
             args: Vec::new(),
+            allocations: Vec::new(),
             dynamic_lds: 0,
             dynamic_stack: 16 << 10,
             step_limit: 100_000_000,
@@ -75,6 +85,7 @@ impl Launch {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Outcome {
     pub(crate) buffers: Vec<Option<Vec<u8>>>,
+    pub(crate) allocations: Vec<Vec<u8>>,
     pub(crate) steps: u64,
     pub(crate) erratum: Option<Violation>,
 }
@@ -83,6 +94,11 @@ impl Outcome {
     /// The final bytes of the buffer passed as argument `index`, counted from 0; `None` if that is no buffer.
     pub fn buffer(&self, index: usize) -> Option<&[u8]> {
         self.buffers.get(index)?.as_deref()
+    }
+
+    /// The final bytes of the allocation at this position of [`Launch::allocations`].
+    pub fn allocation(&self, index: usize) -> Option<&[u8]> {
+        self.allocations.get(index).map(Vec::as_slice)
     }
 
     /// How many instructions all waves together executed.

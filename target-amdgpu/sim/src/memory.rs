@@ -24,6 +24,8 @@ const PAGE: u64 = 4096;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Owner {
     Argument(usize),
+    /// A shared allocation, with the first argument that points into it and where that points.
+    Allocation(Option<(usize, u64)>),
     KernelArguments,
     DispatchPacket,
     CodeObject,
@@ -90,6 +92,10 @@ impl Region {
     pub fn place(&self, offset: i64) -> Place {
         match self.owner {
             Owner::Argument(index) => Place::Argument { index, offset },
+            Owner::Allocation(Some((index, start))) => {
+                Place::Argument { index, offset: offset.wrapping_sub_unsigned(start) }
+            }
+            Owner::Allocation(None) => Place::Unmapped { address: self.base.wrapping_add_signed(offset) },
             Owner::KernelArguments => Place::KernelArguments { offset },
             Owner::DispatchPacket => Place::DispatchPacket { offset },
             Owner::CodeObject => Place::CodeObject { address: offset },

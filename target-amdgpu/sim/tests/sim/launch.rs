@@ -176,3 +176,25 @@ fn a_reserved_bit_of_the_cache_policy_is_refused() {
     let kernel = Kernel::load(&link(gpu, kernel(gpu), code), "test").unwrap();
     assert_refused(kernel.run(&Launch::new([1, 1, 1], [32, 1, 1]).buffer([0; 4])), "reserved");
 }
+
+#[test]
+fn arguments_may_point_into_one_allocation() {
+    let gpu = Gpu::Gfx942;
+    let mut kernel = kernel(gpu);
+    kernel.descriptor.kernarg_size = 16;
+    kernel.metadata.args.push(Argument { offset: 8, ..kernel.metadata.args[0].clone() });
+    let code = "s_load_dwordx4 s[4:7], s[0:1], 0; v_mov_b32 v1, 7; SETTLE;
+        global_store_dword v0, v1, s[4:5]; global_atomic_add v0, v1, s[6:7] offset:4; s_endpgm";
+    let kernel = Kernel::load(&link(gpu, kernel, assemble(gpu, code)), "test").unwrap();
+    let run = |allocation, offset| {
+        let mut launch = Launch::new([1, 1, 1], [1, 1, 1]);
+        launch.allocations = vec![vec![1], vec![0; 12]];
+        kernel.run(&launch.arg(Arg::Pointer { allocation: 1, offset: 4 }).arg(Arg::Pointer { allocation, offset }))
+    };
+    let outcome = run(1, 0).unwrap();
+    assert_eq!(outcome.allocation(0).unwrap(), [1]);
+    assert_eq!(dwords(outcome.allocation(1).unwrap()), [0, 14, 0]);
+    assert_refused(run(1, 8), "offset 8 of argument 0");
+    assert_refused(run(1, 13), "allocation of 12 bytes");
+    assert_refused(run(2, 0), "does not exist");
+}
