@@ -4,11 +4,12 @@
 use comber_amdgpu_mc::code_object::{Argument, KernelDescriptor, ValueKind};
 
 use crate::error::Error;
+use crate::host;
 use crate::kernel::Kernel;
 use crate::launch::{Arg, Launch};
 use crate::machine::{Facts, ScratchBase};
 use crate::memory::{GlobalMemory, LDS_APERTURE, Owner, SCRATCH_APERTURE, SCRATCH_MEMORY};
-use crate::registers::{Registers, Span, garbage};
+use crate::registers::{Budget, Registers, Span, garbage};
 use crate::semantics::float::Mode;
 use crate::semantics::low_mask;
 
@@ -44,7 +45,7 @@ pub(crate) struct Environment<'a> {
 }
 
 impl<'a> Environment<'a> {
-    pub fn new(kernel: &'a Kernel, launch: &Launch) -> Result<(Self, GlobalMemory), Error> {
+    pub fn new(kernel: &'a Kernel, launch: &Launch, budget: Budget) -> Result<(Self, GlobalMemory), Error> {
         let descriptor = &kernel.loaded.descriptor;
         let waves_per_group = check_shape(kernel, launch).map_err(Error::Launch)?;
         let mut memory = GlobalMemory::default();
@@ -78,7 +79,7 @@ impl<'a> Environment<'a> {
         user_sgprs.extend(preloaded_arguments(descriptor, &arguments));
 
         let facts = kernel.machine.facts;
-        let mut template = Registers::garbage(kernel.budget, mode(descriptor, facts), kernel.machine.wave_size);
+        let mut template = Registers::garbage(budget, mode(descriptor, facts), kernel.machine.wave_size);
         let sgprs = template.scalars(Span::scalar(0, descriptor.user_sgpr_count));
         for (sgpr, value) in sgprs.iter_mut().zip(user_sgprs) {
             *sgpr = value;
@@ -246,7 +247,8 @@ fn pack_arguments(kernel: &Kernel, launch: &Launch, memory: &mut GlobalMemory) -
         return Err(format!("it needs {lds_size} bytes of LDS, but a work-group has {max_lds}"));
     }
     for slot in hidden {
-        let value = hidden_argument(slot.value_kind, launch).to_le_bytes();
+        let address = host::map_buffer(slot.value_kind, memory);
+        let value = address.unwrap_or_else(|| hidden_argument(slot.value_kind, launch)).to_le_bytes();
         for (byte, value) in place(&mut segment, slot)?.iter_mut().zip(value) {
             *byte = value;
         }
@@ -290,7 +292,7 @@ fn dimensions(launch: &Launch) -> u32 {
     }
 }
 
-/// Grids are whole work-groups and start at zero, and the host offers no services, so the rest are zero.
+/// Grids are whole work-groups and start at zero, and the host offers no services but printing, so the rest are zero.
 fn hidden_argument(kind: ValueKind, launch: &Launch) -> u64 {
     u64::from(match kind {
         ValueKind::HiddenBlockCountX => launch.grid[0],

@@ -32,6 +32,8 @@ pub struct Violation {
     pub wave: u32,
     /// The rule.
     pub fault: Fault,
+    /// What the kernel printed before this stopped it, such as the message of a failed assertion. A warning has none.
+    pub printed: String,
 }
 
 /// The rules that the simulator enforces. Each `after` is the address of the earlier instruction involved.
@@ -51,6 +53,11 @@ pub enum Fault {
     UnwaitedStore { place: Place },
     #[error("reads {place}, which another wave stored, without invalidating its own cache")]
     StaleCache { place: Place },
+    #[error(
+        "races for {place} with `{instruction}` at {other:#x} in work-group {group:?}, wave {wave}: \
+         no barrier or atomic orders them"
+    )]
+    Race { place: Place, other: u64, instruction: String, group: [u32; 3], wave: u32 },
     #[error("accesses {bytes} bytes at {place}, which is out of bounds")]
     OutOfBounds { place: Place, bytes: u32 },
     #[error("accesses {place}, which is not aligned to {alignment} bytes")]
@@ -61,6 +68,8 @@ pub enum Fault {
     IncoherentScalarLoad { place: Place },
     #[error("uses {register}, but the kernel declares only {declared} of these registers")]
     UndeclaredRegister { register: String, declared: u32 },
+    #[error("the code ends with {found} bytes of padding, but instruction prefetch needs {needed}")]
+    MissingPadding { found: u64, needed: u64 },
     #[error("unknown instruction")]
     UnknownInstruction,
     #[error("{0}")]
@@ -87,6 +96,8 @@ pub enum Place {
     DispatchPacket { offset: i64 },
     /// In or near the code object's own segments.
     CodeObject { address: i64 },
+    /// In or near a buffer through which the kernel prints.
+    HostBuffer { offset: i64 },
     /// A global address that is near nothing.
     Unmapped { address: u64 },
     /// In the work-group's LDS.
@@ -102,6 +113,7 @@ impl fmt::Display for Place {
             Place::KernelArguments { offset } => write!(f, "offset {offset} of the kernel arguments"),
             Place::DispatchPacket { offset } => write!(f, "offset {offset} of the dispatch packet"),
             Place::CodeObject { address } => write!(f, "address {address:#x} of the code object"),
+            Place::HostBuffer { offset } => write!(f, "offset {offset} of the host's buffer for printing"),
             Place::Unmapped { address } => write!(f, "address {address:#x}"),
             Place::Lds { offset } => write!(f, "LDS offset {offset}"),
             Place::Scratch { offset } => write!(f, "scratch offset {offset}"),

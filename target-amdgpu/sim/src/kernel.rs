@@ -7,13 +7,13 @@ use std::sync::OnceLock;
 use comber_amdgpu_mc::code_object::{CodeObject, LoadedKernel, Segment};
 use comber_amdgpu_mc::{Inst, decode};
 
-use crate::error::{Error, Fault};
+use crate::error::{Error, Fault, Violation};
 use crate::launch::{Launch, Outcome, TraceEvent};
 use crate::machine::{Facts, Machine, ScratchBase};
 use crate::memory::GlobalMemory;
 use crate::registers::{Budget, Span};
 use crate::step::Step;
-use crate::{dispatch, lower};
+use crate::{judgement, lower};
 
 const ENTRY_ALIGNMENT: u64 = 256;
 /// Firmware that preloads arguments skips this much code, which would load them.
@@ -31,7 +31,11 @@ pub struct Kernel {
     /// All segments at their addresses.
     pub(crate) image: Vec<u8>,
     pub(crate) writable: Range<u64>,
+    /// The entries of `amdhsa.printf`.
+    pub(crate) formats: Vec<String>,
     code: Range<u64>,
+    /// The bytes of padding after the code.
+    padding: u64,
     is_from_llvm: bool,
     /// One for each dword of the code.
     steps: Vec<OnceLock<Box<Step>>>,
@@ -65,7 +69,8 @@ impl Kernel {
             _ => return Err("the entry is not code that is aligned to 256 bytes".into()),
         };
         let machine = machine(&loaded)?;
-        let code = text.address..addresses(text).end - padding(text, machine)?;
+        let padding = padding(text);
+        let code = text.address..addresses(text).end - padding;
         check_inputs(&loaded, machine)?;
         let writable = object.segments.iter().filter(|segment| segment.writable).map(addresses);
         let writable = writable.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
@@ -78,7 +83,9 @@ impl Kernel {
             entry,
             image,
             writable,
+            formats: object.printf.clone(),
             code,
+            padding,
             is_from_llvm,
             steps,
         })
@@ -91,12 +98,13 @@ impl Kernel {
 
     /// Runs the kernel. Each run starts with the code object's variables as the file has them.
     pub fn run(&self, launch: &Launch) -> Result<Outcome, Error> {
-        dispatch::run(self, launch, None)
+        judgement::run(self, launch, None)
     }
 
-    /// Like [`Kernel::run`], and calls `trace` before each instruction of each wave.
+    /// Like [`Kernel::run`], and calls `trace` before each instruction of each wave. Runs that only test a suspected
+    /// race are not traced.
     pub fn run_traced(&self, launch: &Launch, mut trace: impl FnMut(TraceEvent)) -> Result<Outcome, Error> {
-        dispatch::run(self, launch, Some(&mut trace))
+        judgement::run(self, launch, Some(&mut trace))
     }
 
     /// The assembly text of the instruction at an address of the code object.
@@ -106,6 +114,19 @@ impl Kernel {
             (None, Some(dword)) => format!(".long {:#010x}", u32::from_le_bytes(*dword)),
             (None, None) => String::new(),
         }
+    }
+
+    pub(crate) fn locate(&self, address: u64, group: [u32; 3], wave: u32, fault: Fault) -> Violation {
+        Violation { address, instruction: self.disassemble(address), group, wave, fault, printed: String::new() }
+    }
+
+    /// The code must end with as much padding as instruction prefetch reads ahead.
+    pub(crate) fn check_padding(&self) -> Result<(), Fault> {
+        let needed = self.machine.facts.prefetch_bytes;
+        if self.padding < needed {
+            return Err(Fault::MissingPadding { found: self.padding, needed });
+        }
+        Ok(())
     }
 
     fn bytes_at(&self, address: u64) -> &[u8] {
@@ -154,15 +175,9 @@ fn flatten(segments: &[Segment]) -> Result<Vec<u8>, String> {
     Ok(image)
 }
 
-/// The bytes of padding that end the code, which must be as many as instruction prefetch reads ahead.
-fn padding(text: &Segment, machine: Machine) -> Result<u64, String> {
-    let needed = machine.facts.prefetch_bytes;
+fn padding(text: &Segment) -> u64 {
     let dwords = text.bytes.as_chunks().0.iter().rev().map(|dword| u32::from_le_bytes(*dword));
-    let found = 4 * dwords.take_while(|&dword| dword == S_NOP || dword == S_CODE_END).count() as u64;
-    if found < needed {
-        return Err(format!("the code ends with {found} bytes of padding, but instruction prefetch needs {needed}"));
-    }
-    Ok(found)
+    4 * dwords.take_while(|&dword| dword == S_NOP || dword == S_CODE_END).count() as u64
 }
 
 fn check_inputs(kernel: &LoadedKernel, machine: Machine) -> Result<(), String> {

@@ -1,6 +1,9 @@
 //! What a caller passes to a kernel, and gets back.
 
+use std::collections::BTreeSet;
+
 use crate::error::Violation;
+use crate::rule::Rule;
 
 /// An explicit argument of a kernel. The simulator fills in the hidden ones.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,8 +44,9 @@ pub struct Launch {
     pub dynamic_stack: u32,
     /// The most instructions that all waves together may execute.
     pub step_limit: u64,
-    /// A [`Fault::Erratum`](crate::Fault::Erratum) does not stop the run, and [`Outcome::erratum`] gives the first.
-    /// This is for code from LLVM 22 and older, which cannot avoid them.
+    /// The rules that only warn. A new launch allows [`Rule::Padding`].
+    pub allowed: BTreeSet<Rule>,
+    /// Allows [`Rule::Erratum`]. This is for code from LLVM 22 and older, which cannot avoid the errata.
     pub tolerate_errata: bool,
 }
 
@@ -57,8 +61,15 @@ impl Launch {
             dynamic_lds: 0,
             dynamic_stack: 16 << 10,
             step_limit: 100_000_000,
+            allowed: BTreeSet::from([Rule::Padding]),
             tolerate_errata: false,
         }
+    }
+
+    /// The id of the work-group that runs after this many others.
+    pub(crate) fn group_at(&self, position: u32) -> [u32; 3] {
+        let [width, height, _] = self.grid;
+        [position % width, position / width % height, position / width / height]
     }
 
     /// Adds an argument.
@@ -87,7 +98,8 @@ pub struct Outcome {
     pub(crate) buffers: Vec<Option<Vec<u8>>>,
     pub(crate) allocations: Vec<Vec<u8>>,
     pub(crate) steps: u64,
-    pub(crate) erratum: Option<Violation>,
+    pub(crate) warnings: Vec<Violation>,
+    pub(crate) printed: String,
 }
 
 impl Outcome {
@@ -108,7 +120,27 @@ impl Outcome {
 
     /// The first erratum that a wave met, if the launch tolerates them.
     pub fn erratum(&self) -> Option<&Violation> {
-        self.erratum.as_ref()
+        self.warnings.iter().find(|warning| warning.fault.rule() == Some(Rule::Erratum))
+    }
+
+    /// The first violation of each rule that the launch allows, in the order in which they were found.
+    pub fn warnings(&self) -> &[Violation] {
+        &self.warnings
+    }
+
+    /// What the kernel printed, to the standard output and to the standard error alike.
+    pub fn printed(&self) -> &str {
+        &self.printed
+    }
+
+    /// Whether both left the same bytes and printed the same lines. The order of the lines is up to the waves.
+    pub(crate) fn has_results_of(&self, other: &Outcome) -> bool {
+        let [lines, other_lines] = [self, other].map(|outcome| {
+            let mut lines: Vec<&str> = outcome.printed.lines().collect();
+            lines.sort_unstable();
+            lines
+        });
+        self.buffers == other.buffers && self.allocations == other.allocations && lines == other_lines
     }
 }
 

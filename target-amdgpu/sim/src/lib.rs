@@ -2,7 +2,8 @@
 //!
 //! It runs a kernel's bytes from its descriptor and metadata, and stops at the first thing that hardware would not
 //! promise to get right: a missing wait or wait state, an access out of bounds, a register that the kernel did not
-//! declare. [`Fault`] lists them all. The same launch always gives the same result.
+//! declare. [`Fault`] lists them all, and a launch can allow each [`Rule`]. The same launch always gives the same
+//! result.
 //!
 //! ```no_run
 //! use comber_amdgpu_sim::{Kernel, Launch};
@@ -21,12 +22,15 @@ mod check;
 mod dispatch;
 mod error;
 mod execute;
+mod host;
+mod judgement;
 mod kernel;
 mod launch;
 mod lower;
 mod machine;
 mod memory;
 mod registers;
+mod rule;
 mod semantics;
 mod step;
 
@@ -34,3 +38,4 @@ pub use comber_amdgpu_mc as mc;
 pub use error::{Error, Fault, Place, Violation};
 pub use kernel::Kernel;
 pub use launch::{Arg, Launch, Outcome, TraceEvent};
+pub use rule::{Rule, UnknownRule};

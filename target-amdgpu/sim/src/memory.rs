@@ -29,6 +29,8 @@ pub(crate) enum Owner {
     KernelArguments,
     DispatchPacket,
     CodeObject,
+    HostCalls,
+    PrintedRecords,
 }
 
 /// Bytes, with a record of who stored them.
@@ -89,6 +91,11 @@ pub(crate) struct Region {
 }
 
 impl Region {
+    /// Whether the host writes to it too, unseen by any check.
+    pub fn is_shared_with_host(&self) -> bool {
+        self.owner == Owner::HostCalls
+    }
+
     pub fn place(&self, offset: i64) -> Place {
         match self.owner {
             Owner::Argument(index) => Place::Argument { index, offset },
@@ -98,6 +105,7 @@ impl Region {
             Owner::Allocation(None) => Place::Unmapped { address: self.base.wrapping_add_signed(offset) },
             Owner::KernelArguments => Place::KernelArguments { offset },
             Owner::DispatchPacket => Place::DispatchPacket { offset },
+            Owner::HostCalls | Owner::PrintedRecords => Place::HostBuffer { offset },
             Owner::CodeObject => Place::CodeObject { address: offset },
         }
     }
@@ -106,6 +114,11 @@ impl Region {
 #[derive(Default)]
 pub(crate) struct GlobalMemory {
     regions: Vec<Region>,
+}
+
+#[inline]
+fn slot_of(address: u64) -> usize {
+    (address.wrapping_sub(FIRST_SLOT) >> SLOT_BITS) as usize
 }
 
 impl GlobalMemory {
@@ -120,6 +133,20 @@ impl GlobalMemory {
         base
     }
 
+    /// The bytes of the last region of this owner.
+    pub fn bytes_of(&mut self, owner: Owner) -> Option<&mut [u8]> {
+        let region = self.regions.iter_mut().rfind(|region| region.owner == owner)?;
+        Some(&mut region.storage.bytes)
+    }
+
+    /// Names an address for a message.
+    pub fn place(&self, address: u64) -> Place {
+        match self.regions.get(slot_of(address)) {
+            Some(region) => region.place(address.wrapping_sub(region.base) as i64),
+            None => Place::Unmapped { address },
+        }
+    }
+
     pub fn into_regions(self) -> Vec<Region> {
         self.regions
     }
@@ -128,8 +155,8 @@ impl GlobalMemory {
     #[inline]
     pub fn locate(&mut self, address: u64, size: usize, is_load: bool) -> Result<(&mut Region, usize), Fault> {
         let out_of_bounds = |place| Fault::OutOfBounds { place, bytes: size as u32 };
-        let slot = address.wrapping_sub(FIRST_SLOT) >> SLOT_BITS;
-        let region = self.regions.get_mut(slot as usize).ok_or_else(|| out_of_bounds(Place::Unmapped { address }))?;
+        let region =
+            self.regions.get_mut(slot_of(address)).ok_or_else(|| out_of_bounds(Place::Unmapped { address }))?;
         let offset = address.wrapping_sub(region.base);
         if !region.storage.holds(offset, size, is_load) {
             Err(out_of_bounds(region.place(offset as i64)))

@@ -104,6 +104,12 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    /// With every register that an instruction can name.
+    pub fn widened(self) -> Budget {
+        const NAMED_VECTOR_REGISTERS: u32 = 256;
+        Budget { sgprs: VCC.into(), vgprs: NAMED_VECTOR_REGISTERS, agprs: NAMED_VECTOR_REGISTERS, ..self }
+    }
+
     pub fn vector_registers(self) -> usize {
         (self.first_agpr + self.agprs) as usize
     }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::check::footprint::Footprint;
 use crate::check::waits::{Counts, Queue};
+use crate::error::Fault;
 use crate::machine::Pipeline;
 use crate::registers::Span;
 use crate::semantics::Type;
@@ -22,12 +23,14 @@ pub(crate) struct Step {
     pub footprint: Footprint,
     /// It reads or writes SCC.
     pub uses_scc: bool,
+    /// The rules that its operands break, whenever it runs.
+    pub flaws: Vec<Fault>,
 }
 
 impl Step {
     /// The same instruction, with other registers.
     pub fn with_action(&self, action: Action, wave_size: u32) -> Self {
-        Step { footprint: Footprint::of(&action, wave_size), action, ..*self }
+        Step { footprint: Footprint::of(&action, wave_size), action, flaws: Vec::new(), ..*self }
     }
 
     /// The wait states that it counts as: one, or more for `s_nop`.
@@ -43,7 +46,7 @@ impl Step {
 pub(crate) enum Action {
     Control(Control),
     Scalar(ScalarOp),
-    ScalarLoad(ScalarLoad),
+    ScalarMemory(ScalarAccess),
     Vector(VectorOp),
     Scaled(ScaledConversion),
     CrossLane(CrossLane),
@@ -81,8 +84,16 @@ impl Operand {
 pub(crate) enum Control {
     /// Changes nothing that is modelled.
     Hint,
-    /// A hint that goes through the scalar memory unit.
-    ScalarCacheHint,
+    /// Goes through the scalar memory unit. A prefetch does neither of these.
+    ScalarCache {
+        invalidates: bool,
+        writes_back: bool,
+    },
+    /// `s_setvskip`: VSKIP becomes one of the bits.
+    SetSkipping {
+        bits: Operand,
+        position: Operand,
+    },
     Nop {
         wait_states: u32,
     },
@@ -222,8 +233,17 @@ pub(crate) enum ScalarKind {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct ScalarLoad {
+pub(crate) enum ScalarTransfer {
+    Load,
+    Store,
+    Atomic(Atomic),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ScalarAccess {
+    pub transfer: ScalarTransfer,
     pub destination: Span,
+    pub data: Span,
     pub ty: Type,
     /// A pointer, or a buffer resource.
     pub base: Span,

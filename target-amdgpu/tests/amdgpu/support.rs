@@ -32,7 +32,9 @@ pub fn run(code: &[u8], words: &[u32]) -> Vec<u32> {
 /// One work-group, and a buffer with one word for each work-item.
 pub fn launch_on(words: &[u32]) -> Launch {
     let buffer: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    Launch::new([1, 1, 1], [words.len() as u32, 1, 1]).buffer(buffer)
+    let mut launch = Launch::new([1, 1, 1], [words.len() as u32, 1, 1]).buffer(buffer);
+    launch.allowed.clear();
+    launch
 }
 
 pub fn words_left_by(outcome: &Outcome) -> Vec<u32> {

@@ -163,6 +163,7 @@ impl Case {
         launch.dynamic_stack = DYNAMIC_STACK;
         launch.step_limit = STEP_LIMIT;
         launch.tolerate_errata = kernel.is_from_llvm();
+        launch.allowed.clear();
         launch
     }
 }

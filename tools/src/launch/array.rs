@@ -27,6 +27,8 @@ pub(super) struct Tolerance {
 #[derive(Debug)]
 pub(super) struct Array {
     pub element: Element,
+    /// What the file has before the data.
+    pub header: Vec<u8>,
     pub bytes: Vec<u8>,
 }
 
@@ -146,8 +148,9 @@ fn data_size(header: &NpyHeader) -> Option<u64> {
 }
 
 impl Array {
-    pub fn parse(mut file: &[u8]) -> Result<Array, Box<dyn std::error::Error>> {
-        check_header(file)?;
+    pub fn parse(whole: &[u8]) -> Result<Array, Box<dyn std::error::Error>> {
+        check_header(whole)?;
+        let mut file = whole;
         let header = NpyHeader::from_reader(&mut file)?;
         if header.order() == Order::Fortran && header.shape().len() > 1 {
             return Err("the array is in Fortran order".into());
@@ -155,7 +158,8 @@ impl Array {
         if data_size(&header) != Some(file.len() as u64) {
             return Err("the file's size does not match the array's shape".into());
         }
-        Ok(Array { element: Element::of(&header.dtype())?, bytes: file.to_vec() })
+        let element = Element::of(&header.dtype())?;
+        Ok(Array { element, header: whole[..whole.len() - file.len()].to_vec(), bytes: file.to_vec() })
     }
 
     /// Returns the number of values, or describes the first that differs.

@@ -48,6 +48,8 @@ pub struct LaunchFile {
     /// The arrays that [`LaunchFile::read`] has read.
     pub array_files: Vec<PathBuf>,
     expectations: Vec<Expectation>,
+    /// The position of each buffer among the arguments, and the header of its file.
+    headers: Vec<(usize, Vec<u8>)>,
 }
 
 #[derive(Debug)]
@@ -132,7 +134,13 @@ impl LaunchFile {
         let mut launch = Launch::new(extent("grid", &json.grid)?, extent("block", &json.block)?);
         launch.dynamic_lds = json.dynamic_lds;
         launch.dynamic_stack = json.dynamic_stack.unwrap_or(launch.dynamic_stack);
-        let mut file = LaunchFile { kernel: json.kernel, launch, array_files: Vec::new(), expectations: Vec::new() };
+        let mut file = LaunchFile {
+            kernel: json.kernel,
+            launch,
+            array_files: Vec::new(),
+            expectations: Vec::new(),
+            headers: Vec::new(),
+        };
         for (index, arg) in json.args.into_iter().enumerate() {
             let arg = file.read_arg(arg, fetch).map_err(|problem| format!("argument {index}: {problem}"))?;
             file.launch.args.push(arg);
@@ -174,7 +182,18 @@ impl LaunchFile {
             let tolerance = Tolerance { relative: json.rtol, absolute: json.atol };
             self.expectations.push(Expectation { argument: self.launch.args.len(), file, values, tolerance });
         }
+        self.headers.push((self.launch.args.len(), initial.header));
         Ok(Arg::Buffer(initial.bytes))
+    }
+
+    /// The positions of the arguments that are buffers.
+    pub fn buffer_arguments(&self) -> impl Iterator<Item = usize> {
+        self.headers.iter().map(|&(argument, _)| argument)
+    }
+
+    /// Each of those buffers as a run left it, as a NumPy file with the type and the shape that it came with.
+    pub fn arrays_left_by(&self, outcome: &Outcome) -> impl Iterator<Item = Vec<u8>> {
+        self.headers.iter().map(|(argument, header)| [header, outcome.buffer(*argument).unwrap_or_default()].concat())
     }
 
     /// Compares the buffers that a run left with the expected arrays, and returns how many values it compared.

@@ -23,3 +23,20 @@ fn an_erratum_is_an_error_unless_it_is_tolerated() {
     assert!(text(&tolerated.stdout).contains("values as expected"));
     fail(SIM, &folder, "--strict --tolerate-errata flawed.hsaco launch.json", 2);
 }
+
+#[test]
+fn a_rule_is_allowed_by_the_name_that_its_error_gives() {
+    let folder = folder("allow");
+    copy_launch(&folder);
+    fs::copy(checkout("target-amdgpu/examples/saxpy.ll"), folder.join("saxpy.ll")).unwrap();
+    let assembly = succeed(LLC, &folder, "-mcpu=gfx942 saxpy.ll -o -");
+    fs::write(folder.join("hasty.s"), assembly.replace("s_waitcnt vmcnt(0)", "")).unwrap();
+    succeed(MC, &folder, "-mcpu=gfx942 -filetype=hsaco hasty.s -o hasty.hsaco");
+
+    assert!(fail(SIM, &folder, "hasty.hsaco launch.json", 1).contains("[unwaited-load]"));
+    let allowed = run(SIM, &folder, "--allow race,unwaited-load --write-buffers out hasty.hsaco launch.json", b"");
+    assert!(allowed.status.success(), "{}", text(&allowed.stderr));
+    assert!(text(&allowed.stderr).starts_with("comber-sim: warning:"));
+    assert!(fs::read(folder.join("out/arg0.npy")).unwrap().starts_with(b"\x93NUMPY"));
+    assert!(fail(SIM, &folder, "--allow waits hasty.hsaco launch.json", 2).contains("there is no rule `waits`"));
+}

@@ -105,10 +105,11 @@ impl Footprint {
         footprint.unit = match action {
             Action::Control(control) => footprint.add_control(*control),
             Action::Scalar(op) => footprint.add_scalar(op),
-            Action::ScalarLoad(load) => {
-                footprint.read(load.base, Role::Source);
-                footprint.read_operand(load.register_offset, Role::Source);
-                footprint.write(load.destination);
+            Action::ScalarMemory(op) => {
+                footprint.read(op.base, Role::Source);
+                footprint.read_operand(op.register_offset, Role::Source);
+                footprint.read(op.data, Role::Source);
+                footprint.write(op.destination);
                 Unit::ScalarMemory
             }
             Action::Vector(op) => footprint.add_vector(op, wave_size),
@@ -181,10 +182,14 @@ impl Footprint {
             }
             Control::ReadClock { destination, .. } | Control::ReadDoorbell { destination } => self.write(destination),
             Control::Interrupt => self.read(Span::M0, Role::Index),
+            Control::SetSkipping { bits, position } => {
+                self.read_operand(bits, Role::Source);
+                self.read_operand(position, Role::Source);
+            }
             Control::Sleep { duration } => self.read_operand(duration, Role::Source),
             Control::Barrier(BarrierOp::ReadState { destination, .. }) => self.write(destination),
             Control::Hint
-            | Control::ScalarCacheHint
+            | Control::ScalarCache { .. }
             | Control::Nop { .. }
             | Control::Clause { .. }
             | Control::Wait(_)

@@ -4,6 +4,7 @@
 mod cdna_hazards;
 pub(crate) mod errata;
 pub(crate) mod footprint;
+pub(crate) mod races;
 mod rdna3_hazards;
 mod rdna4_hazards;
 mod rdna_hazards;
@@ -12,6 +13,7 @@ pub(crate) mod waits;
 
 use crate::error::Fault;
 use crate::machine::{HazardRules, Machine};
+use crate::rule::Referee;
 use crate::step::Step;
 
 /// What a wave has lately executed, as far as it can endanger what comes next.
@@ -35,16 +37,16 @@ impl Hazards {
     }
 
     /// Checks the next instruction and remembers it.
-    pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
+    pub fn issue(&mut self, step: &Step, referee: &mut Referee) -> Result<(), Fault> {
         match self {
-            Hazards::Cdna(history) => history.issue(step),
+            Hazards::Cdna(history) => referee.judge(history.issue(step)),
             Hazards::Rdna3(history, forwarding) => {
-                history.issue(step)?;
-                forwarding.issue(step)
+                history.issue(step, referee)?;
+                referee.judge(forwarding.issue(step))
             }
             Hazards::Rdna4(history, writes) => {
-                history.issue(step)?;
-                writes.issue(step)
+                history.issue(step, referee)?;
+                referee.judge(writes.issue(step))
             }
         }
     }

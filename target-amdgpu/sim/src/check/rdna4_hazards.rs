@@ -48,7 +48,7 @@ impl SgprWrites {
                 self.finish_valu_writes(vcc, sgprs);
             }
             // These wait for all writes by themselves.
-            (Action::ScalarLoad(_) | Action::Control(Control::ScalarCacheHint), _)
+            (Action::ScalarMemory(_) | Action::Control(Control::ScalarCache { .. }), _)
             | (Action::Memory(MemoryOp { addressing: Addressing::Buffer { .. }, .. }), _) => {
                 self.written_by_salu = 0;
                 self.written_by_valu = 0;

@@ -3,6 +3,7 @@
 use super::footprint::{Role, Unit};
 use crate::error::Fault;
 use crate::registers::Span;
+use crate::rule::Referee;
 use crate::step::{Action, Control, Step, VectorClass};
 
 #[derive(Default)]
@@ -24,14 +25,14 @@ pub(super) fn sgpr_bits(span: Span) -> u128 {
 }
 
 impl History {
-    pub fn issue(&mut self, step: &Step) -> Result<(), Fault> {
-        self.track_clause(step)?;
+    pub fn issue(&mut self, step: &Step, referee: &mut Referee) -> Result<(), Fault> {
+        referee.judge(self.track_clause(step))?;
         if step.footprint.unit.is_valu() {
-            self.check_valu(step)?;
+            referee.judge(self.check_valu(step))?;
             self.remember_valu(step);
         }
         if matches!(step.action, Action::Control(Control::ReleaseVgprs)) && !self.follows_nop {
-            return Err(Fault::Illegal("the message that releases VGPRs must follow an s_nop"));
+            referee.report(Fault::Illegal("the message that releases VGPRs must follow an s_nop"))?;
         }
         self.follows_nop = matches!(step.action, Action::Control(Control::Nop { .. }));
         Ok(())
@@ -50,7 +51,7 @@ impl History {
         let fits = match (&step.action, step.footprint.unit) {
             (
                 Action::Control(
-                    Control::Hint | Control::ScalarCacheHint | Control::Nop { .. } | Control::WaitForAlu { .. },
+                    Control::Hint | Control::ScalarCache { .. } | Control::Nop { .. } | Control::WaitForAlu { .. },
                 ),
                 _,
             ) => true,

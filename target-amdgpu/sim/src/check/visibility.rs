@@ -1,8 +1,8 @@
 //! When one wave may read what another stored, by the memory model of LLVM's `AMDGPUUsage`.
 //!
 //! A wave hands data over at a barrier or by an atomic. The stores that it issued earlier must be complete by then,
-//! unless writer and reader share a cache that keeps their order. A read that nothing orders after the store is a race
-//! in the source program, or polls a flag, and passes.
+//! unless writer and reader share a cache that keeps their order. A read that nothing orders after the store passes
+//! here, and is left to the search for races.
 
 use std::ops::Range;
 
@@ -18,15 +18,19 @@ pub(crate) struct Store {
     pub wave: u32,
     /// How often it had signalled its work-group's barrier.
     pub epoch: u32,
+    /// How often any wave had invalidated its scalar cache.
+    pub scalar_generation: u32,
     pub number: u32,
     pub queue: Queue,
     pub atomic: bool,
+    /// It is a compare-and-swap, whose loop may start from a stale value.
+    pub compares: bool,
     /// A bit for each byte of the dword.
     pub bytes: u8,
 }
 
 impl Store {
-    fn ticket(&self) -> Ticket {
+    pub fn ticket(&self) -> Ticket {
         Ticket { queue: self.queue, number: self.number }
     }
 }

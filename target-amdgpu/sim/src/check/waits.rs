@@ -5,7 +5,7 @@
 //! proves some of a queue complete. An operation of an ordered queue is complete once the counter is at most the
 //! number of later operations in that queue. One of an unordered queue is complete only when the counter is zero.
 
-use super::footprint::{BOTH_HALVES, Unit};
+use super::footprint::{BOTH_HALVES, Footprint, Unit};
 use crate::error::Fault;
 use crate::machine::{Counting, Machine};
 use crate::registers::{Budget, Span};
@@ -28,6 +28,9 @@ pub(crate) enum Queue {
 }
 
 const QUEUES: usize = 5;
+
+/// The most vector memory instructions that can be under way on one counter.
+const VECTOR_CAPACITY: u32 = 63;
 
 /// An operation's place in its queue, counted from 1. The default is always complete.
 #[derive(Debug, Clone, Copy, Default)]
@@ -101,7 +104,7 @@ impl Queues {
             Action::Control(Control::VectorCache { queue, .. }) => Queues { vector: *queue, local: None },
             Action::Control(Control::Barrier(BarrierOp::ReadState { .. })) => local(Queue::Scalar),
             action if returns_scc(action) => local(Queue::Scalar),
-            Action::ScalarLoad(_)
+            Action::ScalarMemory(_)
             | Action::Control(Control::ReadClock { through_memory: true, .. } | Control::ReadDoorbell { .. }) => {
                 local(Queue::Scalar)
             }
@@ -125,6 +128,11 @@ fn returns_scc(action: &Action) -> bool {
         action,
         Action::Control(Control::Barrier(BarrierOp::Signal { tells_if_first: true, .. } | BarrierOp::Leave))
     )
+}
+
+/// Only memory instructions keep the halves of a register apart.
+fn widened_halves(footprint: &Footprint) -> u8 {
+    if footprint.unit.is_valu() { BOTH_HALVES } else { 0 }
 }
 
 pub(crate) struct Counters {
@@ -166,26 +174,36 @@ impl Counters {
         }
     }
 
-    /// Checks an instruction's registers, and counts it if it goes to memory.
-    pub fn issue(&mut self, step: &Step) -> Result<Tickets, Fault> {
+    /// Checks that no load is on its way to an instruction's registers.
+    pub fn check(&mut self, step: &Step) -> Result<(), Fault> {
+        if self.issued == self.completed {
+            return Ok(());
+        }
         let footprint = &step.footprint;
         let counting = &self.machine.facts.counting;
-        let queues = Queues::of(step, counting);
-        // Only memory instructions keep the halves of a register apart, and with SRAM ECC loads do not either.
-        let widened = if footprint.unit.is_valu() { BOTH_HALVES } else { 0 };
-        let halves = if self.machine.sram_ecc { BOTH_HALVES } else { footprint.written_halves | widened };
-        if self.issued != self.completed {
-            for read in &footprint.reads {
-                self.check(read.span, read.halves | widened, None)?;
-            }
-            for &span in &footprint.writes {
-                self.check(span, halves, queues.ordered(counting))?;
-            }
-            self.check_scc(step)?;
+        for read in &footprint.reads {
+            self.check_span(read.span, read.halves | widened_halves(footprint), None)?;
         }
+        let follows = Queues::of(step, counting).ordered(counting);
+        for &span in &footprint.writes {
+            self.check_span(span, self.written_halves(footprint), follows)?;
+        }
+        self.check_scc(step)
+    }
+
+    /// With SRAM ECC, loads do not keep the halves of a register apart.
+    fn written_halves(&self, footprint: &Footprint) -> u8 {
+        if self.machine.sram_ecc { BOTH_HALVES } else { footprint.written_halves | widened_halves(footprint) }
+    }
+
+    /// Counts an instruction if it goes to memory.
+    pub fn issue(&mut self, step: &Step) -> Tickets {
+        let footprint = &step.footprint;
+        let queues = Queues::of(step, &self.machine.facts.counting);
         if queues == Queues::default() {
-            return Ok(Tickets::default());
+            return Tickets::default();
         }
+        let halves = self.written_halves(footprint);
         let tickets = Tickets { vector: self.enqueue(queues.vector), local: self.enqueue(queues.local) };
         let load = Load { tickets, address: step.address as u32 };
         if returns_scc(&step.action) {
@@ -198,7 +216,7 @@ impl Counters {
                 }
             }
         }
-        Ok(tickets)
+        tickets
     }
 
     fn check_scc(&mut self, step: &Step) -> Result<(), Fault> {
@@ -216,11 +234,19 @@ impl Counters {
         let Some(queue) = queue else { return Ticket::default() };
         let issued = &mut self.issued.0[queue as usize];
         *issued = issued.saturating_add(1);
+        // Nothing issues while its counter is full, which proves the oldest of an ordered queue complete.
+        let capacity = match queue {
+            Queue::Vector | Queue::VectorStore => VECTOR_CAPACITY,
+            Queue::Lds => self.machine.facts.counting.lds_capacity,
+            Queue::Flat | Queue::Scalar => u32::MAX,
+        };
+        let completed = &mut self.completed.0[queue as usize];
+        *completed = issued.saturating_sub(capacity).max(*completed);
         Ticket { queue, number: *issued }
     }
 
     #[inline]
-    fn check(&self, span: Span, halves: u8, follows: Option<Queue>) -> Result<(), Fault> {
+    fn check_span(&self, span: Span, halves: u8, follows: Option<Queue>) -> Result<(), Fault> {
         let settled = |ticket: Ticket| self.completed.covers(ticket) || Some(ticket.queue) == follows;
         for (offset, loads) in self.loads[span.indices()].iter().enumerate() {
             for (half, load) in loads.iter().enumerate() {

@@ -3,6 +3,7 @@
 //! The RDNA4 manual leaves out the instructions that set up a named barrier, so they follow CDNA5's.
 
 use super::{Device, State, Wave};
+use crate::check::races::Kind;
 use crate::error::Fault;
 use crate::step::{BarrierId, BarrierOp};
 
@@ -68,7 +69,8 @@ pub(super) struct Arrivals {
 }
 
 impl Wave {
-    pub(super) fn use_barrier(&mut self, op: BarrierOp, address: u64, device: &mut Device) -> Result<(), Fault> {
+    pub(super) fn use_barrier(&mut self, op: BarrierOp, device: &mut Device) -> Result<(), Fault> {
+        let address = self.address;
         if device.barriers.is_alone {
             if let BarrierOp::ReadState { destination, .. } = op {
                 self.registers.write(destination, 0);
@@ -97,6 +99,8 @@ impl Wave {
                     && let Some(barrier) = self.arrivals.joined
                 {
                     self.state = State::AtBarrier { address, barrier };
+                    self.begin_access(Kind::Synchronising, &mut device.races);
+                    device.races.acquire(false);
                 }
             }
             BarrierOp::Initialise { id } => {
@@ -139,7 +143,9 @@ impl Wave {
     /// As on hardware, the work-group's barrier does not wait for a wave that has ended.
     pub(super) fn end_membership(&self, device: &mut Device) -> Result<(), Fault> {
         if self.arrivals.signalled > self.arrivals.passed {
-            return Err(Fault::Illegal("the wave ends after signalling a barrier that it has not waited for"));
+            device
+                .referee
+                .report(Fault::Illegal("the wave ends after signalling a barrier that it has not waited for"))?;
         }
         device.barriers.all[0].members -= 1;
         self.arrive(device);
@@ -153,6 +159,8 @@ impl Wave {
             self.arrive(device);
         } else {
             device.barriers.all[index].try_to_complete();
+            self.begin_access(Kind::Synchronising, &mut device.races);
+            device.races.release(false);
         }
     }
 

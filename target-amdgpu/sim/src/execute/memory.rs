@@ -4,12 +4,13 @@ use smallvec::{SmallVec, smallvec};
 
 use super::addressing::{Location, locate};
 use super::{Device, Wave};
+use crate::check::races::Kind;
 use crate::check::visibility::{Reader, Store};
 use crate::check::waits::{Ticket, Tickets};
 use crate::error::{Fault, Place};
 use crate::registers::lanes_of;
 use crate::semantics::access::Transposition;
-use crate::semantics::atomic::{Atomic, Flushing};
+use crate::semantics::atomic::{Atomic, AtomicKind, Flushing};
 use crate::semantics::lanes::MAX_LANES;
 use crate::semantics::{get_bits, low_mask, set_bits, sign_extend};
 use crate::step::{Addressing, MemoryOp, Part, Transfer};
@@ -32,6 +33,7 @@ pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &
     if atomic && exec != 0 && !matches!(op.addressing, Addressing::Lds { .. }) {
         device.handovers.issue_atomic(wave.id, wave.counters.issued, completed);
     }
+    announce(op, wave, device);
     let reader = Reader {
         wave: wave.id,
         completed,
@@ -73,14 +75,48 @@ pub(super) fn access(op: &MemoryOp, tickets: Tickets, wave: &mut Wave, device: &
     Ok(())
 }
 
+fn is_compare_and_swap(op: &MemoryOp) -> bool {
+    matches!(op.transfer, Transfer::Atomic(Atomic { kind: AtomicKind::CompareSwap, .. }))
+}
+
+/// Tells the search for races what kind of access begins, and whether it can order others.
+fn announce(op: &MemoryOp, wave: &mut Wave, device: &mut Device) {
+    let kind = match op.transfer {
+        _ if is_compare_and_swap(op) => Kind::Synchronising,
+        Transfer::Atomic(_) | Transfer::Count(_) => Kind::Atomic,
+        // The side of such a load that writes to LDS is plain.
+        Transfer::LoadToLds { .. } => Kind::Plain,
+        _ if op.coherent => Kind::Synchronising,
+        _ => Kind::Plain,
+    };
+    wave.begin_access(kind, &mut device.races);
+    if kind == Kind::Plain || wave.registers.exec() == 0 {
+        return;
+    }
+    let beyond_group = !matches!(op.addressing, Addressing::Lds { .. });
+    if op.parts.iter().any(|part| !part.destination.is_none()) {
+        device.races.acquire(beyond_group);
+    }
+    if !matches!(op.transfer, Transfer::Load { .. } | Transfer::LoadTransposed(_)) {
+        device.races.release(beyond_group);
+    }
+}
+
 fn extend(data: &Data, bytes: u32, signed: bool) -> u32 {
     let dword = u32::from_le_bytes(data.as_chunks().0[0]);
     if signed { sign_extend(dword.into(), 8 * bytes) as u32 } else { dword }
 }
 
 impl Access<'_> {
+    /// Where a fault is allowed, the lane's access ends at it.
     #[inline]
     fn transfer(&mut self, part: &Part, lane: usize, data: &mut Data) -> Result<(), Fault> {
+        let verdict = self.try_to_transfer(part, lane, data);
+        self.device.referee.judge(verdict)
+    }
+
+    #[inline]
+    fn try_to_transfer(&mut self, part: &Part, lane: usize, data: &mut Data) -> Result<(), Fault> {
         let bytes = self.op.bytes as usize;
         match self.op.transfer {
             Transfer::Load { .. } | Transfer::LoadTransposed(_) => {
@@ -119,7 +155,7 @@ impl Access<'_> {
     fn load_transposed(&mut self, part: &Part, transposition: Transposition) -> Result<(), Fault> {
         let lanes = self.wave.registers.wave_size as usize;
         if self.wave.registers.exec() != low_mask(lanes as u32) {
-            return Err(Fault::Illegal("a transposing load needs all lanes active"));
+            self.device.referee.report(Fault::Illegal("a transposing load needs all lanes active"))?;
         }
         let bits = transposition.item_bits;
         let items = (8 * self.op.bytes / bits) as usize;
@@ -127,7 +163,8 @@ impl Access<'_> {
         let readers = lanes * held / items;
         let mut loaded = [[0; 4]; MAX_LANES];
         for (lane, dwords) in loaded[..readers].iter_mut().enumerate() {
-            self.check_transposed_alignment(part, lane)?;
+            let verdict = self.check_transposed_alignment(part, lane);
+            self.device.referee.judge(verdict)?;
             let mut data = Data::default();
             self.transfer(part, lane, &mut data)?;
             *dwords = std::array::from_fn(|index| u32::from_le_bytes(data.as_chunks().0[index]));
@@ -235,18 +272,25 @@ impl Access<'_> {
         match location {
             Location::Global(address) => {
                 let (region, offset) = self.device.global.locate(address, data.len(), true)?;
-                for store in region.storage.shadow.stores(offset..offset + data.len()) {
-                    self.device.handovers.check(store, &self.reader, || region.place(offset as i64))?;
-                }
                 region.storage.read(offset, data);
+                if region.is_shared_with_host() {
+                    return Ok(());
+                }
+                let place = || region.place(offset as i64);
+                for store in region.storage.shadow.stores(offset..offset + data.len()) {
+                    self.device.referee.judge(self.device.handovers.check(store, &self.reader, place))?;
+                }
+                self.device.races.read(address, false, data, &place);
             }
             Location::Lds(offset) => {
                 let offset = self.lds_offset(offset, data.len(), true)?;
-                let reader = Reader { in_lds: true, ..self.reader };
-                for store in self.device.lds.shadow.stores(offset..offset + data.len()) {
-                    self.device.handovers.check(store, &reader, || Place::Lds { offset: offset as u64 })?;
-                }
                 self.device.lds.read(offset, data);
+                let reader = Reader { in_lds: true, ..self.reader };
+                let place = || Place::Lds { offset: offset as u64 };
+                for store in self.device.lds.shadow.stores(offset..offset + data.len()) {
+                    self.device.referee.judge(self.device.handovers.check(store, &reader, place))?;
+                }
+                self.device.races.read(offset as u64, true, data, &place);
             }
             Location::Scratch(offset) => self.wave.scratch.read(lane, offset, data)?,
             Location::Discarded | Location::ByDword => {}
@@ -254,15 +298,9 @@ impl Access<'_> {
         Ok(())
     }
 
-    fn store(&self, Ticket { queue, number }: Ticket) -> Store {
-        Store {
-            wave: self.wave.id,
-            epoch: self.wave.arrivals.signalled,
-            number,
-            queue,
-            atomic: self.reader.atomic,
-            bytes: 0,
-        }
+    fn store(&self, ticket: Ticket) -> Store {
+        let compares = is_compare_and_swap(self.op);
+        Store { compares, ..self.wave.store(ticket, self.reader.atomic, self.device.scalar_generation) }
     }
 
     #[inline]
@@ -271,12 +309,18 @@ impl Access<'_> {
             Location::Global(address) => {
                 let store = self.store(self.tickets.vector);
                 let (region, offset) = self.device.global.locate(address, data.len(), false)?;
+                if !region.is_shared_with_host() {
+                    let old = &region.storage.bytes[offset..];
+                    self.device.races.write(address, false, old, data, &|| region.place(offset as i64));
+                }
                 region.storage.write(offset, data, store);
             }
             Location::Lds(offset) => {
                 let is_direct = matches!(self.op.transfer, Transfer::LoadToLds { .. });
                 let store = self.store(if is_direct { self.tickets.vector } else { self.tickets.local });
                 let offset = self.lds_offset(offset, data.len(), false)?;
+                let place = || Place::Lds { offset: offset as u64 };
+                self.device.races.write(offset as u64, true, &self.device.lds.bytes[offset..], data, &place);
                 self.device.lds.write(offset, data, store);
             }
             Location::Scratch(offset) => {

@@ -22,6 +22,7 @@ pub(super) fn resolve(step: &Step, registers: &Registers, budget: Budget) -> Res
     let relative = match &step.action {
         Action::Scalar(op) => op.relative,
         Action::Vector(op) => op.relative,
+        Action::CrossLane(_) => None,
         Action::Memory(op) if op.is_block => {
             let action = Action::Memory(unfold_block(op, registers.m0(), budget)?);
             return Ok(Some(Box::new(step.with_action(action, registers.wave_size))));
@@ -78,6 +79,17 @@ fn offset_registers(mut action: Action, offsets: Offsets, budget: Budget) -> Res
                     }
                 }
                 pass.destination.span = offset_span(pass.destination.span, offsets.destination, budget)?;
+            }
+        }
+        // CDNA3 6.6.2.
+        Action::CrossLane(op) => {
+            if let Operand::Registers(span) = &mut op.data
+                && span.is_vector()
+            {
+                *span = offset_span(*span, offsets.sources[0], budget)?;
+            }
+            if op.destination.is_vector() {
+                op.destination = offset_span(op.destination, offsets.destination, budget)?;
             }
         }
         _ => {}

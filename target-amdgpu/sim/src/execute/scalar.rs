@@ -1,6 +1,5 @@
-//! Control flow, the scalar ALU and scalar loads.
+//! Control flow and the scalar ALU.
 
-use super::addressing::Resource;
 use super::trap::DOORBELL_REPLY;
 use super::{Device, State, Wave};
 use crate::error::Fault;
@@ -9,7 +8,7 @@ use crate::registers::{Registers, Span};
 use crate::semantics::float::Mode;
 use crate::semantics::scalar::{Inputs, ScalarFunction};
 use crate::semantics::{low_mask, sign_extend};
-use crate::step::{Control, Operand, ScalarKind, ScalarLoad, ScalarOp};
+use crate::step::{Control, Operand, ScalarKind, ScalarOp};
 
 /// The parts of M0 that VGPR indexing uses: the index, and a bit for each operand that it applies to.
 pub(super) const INDEX_MASK: u32 = 0xff;
@@ -17,15 +16,29 @@ pub(super) const INDEXED_OPERANDS_SHIFT: u32 = 12;
 const INDEXED_OPERANDS: u32 = 0xf << INDEXED_OPERANDS_SHIFT;
 
 impl Wave {
-    pub(super) fn control(&mut self, control: Control, address: u64, device: &mut Device) -> Result<(), Fault> {
+    pub(super) fn control(&mut self, control: Control, device: &mut Device) -> Result<(), Fault> {
         let registers = &mut self.registers;
         match control {
-            Control::Hint
-            | Control::ScalarCacheHint
-            | Control::Clause { .. }
-            | Control::Nop { .. }
-            | Control::WaitForAlu { .. } => {}
-            Control::Sleep { .. } => self.state = State::Sleeping,
+            Control::Hint | Control::Clause { .. } | Control::Nop { .. } | Control::WaitForAlu { .. } => {}
+            Control::ScalarCache { invalidates, writes_back } => {
+                if invalidates {
+                    device.scalar_generation = device.scalar_generation.saturating_add(1);
+                    self.scalar_cache.generation = device.scalar_generation;
+                }
+                self.scalar_cache.is_dirty &= !writes_back;
+            }
+            // A wave that has called the host sleeps until it has an answer.
+            Control::Sleep { .. } => {
+                self.state = State::Sleeping;
+                device.host.serve(&mut device.global)?;
+            }
+            Control::SetSkipping { bits, position } => {
+                let skips = (registers.value(bits, 0) >> (registers.value(position, 0) % 32)) & 1 != 0;
+                registers.mode.bits &= !Mode::SKIPS_VECTORS;
+                if skips {
+                    registers.mode.bits |= Mode::SKIPS_VECTORS;
+                }
+            }
             Control::Branch { condition, taken_if, target } => {
                 let holds = registers.value(condition, 0) != 0;
                 if holds == taken_if {
@@ -41,7 +54,7 @@ impl Wave {
             }
             Control::CallRelative { link, target } => self.call(link, target),
             Control::Wait(counts) => self.counters.wait(counts),
-            Control::Barrier(op) => return self.use_barrier(op, address, device),
+            Control::Barrier(op) => return self.use_barrier(op, device),
             Control::VectorCache { invalidates: true, .. } => self.invalidated = self.arrivals.passed,
             Control::VectorCache { invalidates: false, .. } => {}
             Control::SetMode { mask, value, .. } => {
@@ -54,7 +67,9 @@ impl Wave {
             Control::SetIndexing { enable, index, operands } => set_indexing(registers, enable, index, operands),
             Control::ReadClock { destination, shift, .. } => registers.write(destination, device.steps >> shift),
             Control::ReleaseVgprs if !self.counters.completed.covers(self.last_scratch_store) => {
-                return Err(Fault::Illegal("releases the wave's VGPRs and scratch while a scratch store is in flight"));
+                device.referee.report(Fault::Illegal(
+                    "releases the wave's VGPRs and scratch while a scratch store is in flight",
+                ))?;
             }
             Control::ReleaseVgprs => self.vgprs_released = true,
             Control::Trap { id } => self.abort.trap(id, device.machine)?,
@@ -62,6 +77,11 @@ impl Wave {
             Control::Interrupt => self.abort.interrupt(registers.m0())?,
             Control::Halt => return Err(self.abort.halt()),
             Control::End => {
+                if self.scalar_cache.is_dirty {
+                    device
+                        .referee
+                        .report(Fault::Illegal("the wave ends with scalar stores that it has not written back"))?;
+                }
                 self.counters.completed = self.counters.issued;
                 self.state = State::Ended;
                 return self.end_membership(device);
@@ -117,44 +137,4 @@ pub(super) fn compute(op: &ScalarOp, registers: &mut Registers) {
     };
     registers.write(op.destination, result);
     registers.scc = scc;
-}
-
-pub(super) fn load(load: &ScalarLoad, registers: &mut Registers, memory: &mut GlobalMemory) -> Result<(), Fault> {
-    let register_offset = registers.value(load.register_offset, 0) as u32;
-    let offset = i64::from(register_offset) + load.offset;
-    let mut data = [0; 64];
-    let mut size = load.ty.bytes() as usize;
-    let alignment = load.ty.bytes().min(4);
-    let base = if load.base.dwords() == 4 {
-        let resource = Resource::read(registers, load.base);
-        // What lies beyond the buffer's range reads as zero.
-        let in_range = resource.size().saturating_sub(offset as u64).next_multiple_of(alignment.into());
-        size = size.min(in_range as usize);
-        resource.base()
-    } else {
-        registers.read(load.base)
-    };
-    if offset < 0 && load.register_offset != Operand::ZERO {
-        return Err(Fault::Illegal("the two offsets of a scalar load add up to a negative number"));
-    }
-    if size > 0 {
-        let (region, start) = memory.locate(base.wrapping_add_signed(offset), size, true)?;
-        let place = region.place(start as i64);
-        // The hardware drops the low bits of each term, not of the sum.
-        if !(base | u64::from(register_offset) | load.offset as u64).is_multiple_of(alignment.into()) {
-            return Err(Fault::Misaligned { place, alignment });
-        }
-        if region.storage.shadow.stores(start..start + size).next().is_some() {
-            return Err(Fault::IncoherentScalarLoad { place });
-        }
-        region.storage.read(start, &mut data[..size]);
-    }
-    for (register, bytes) in registers.scalars(load.destination).iter_mut().zip(data.as_chunks().0) {
-        *register = u32::from_le_bytes(*bytes);
-    }
-    if load.ty.is_signed() {
-        let extended = sign_extend(registers.read(load.destination), load.ty.bits());
-        registers.write(load.destination, extended as u64);
-    }
-    Ok(())
 }

@@ -15,10 +15,10 @@ const NOT_MODELLED: &[&str] = &[
     "_FORMAT_ _GS_REG_ _BVH_ _ORDERED_ S_SETKILL S_WAIT_EVENT V_SCREEN_PARTITION",
     // Trap handlers and debuggers.
     "S_CBRANCH_CDBG S_CODE_END S_ENDPGM_SAVED S_RFE_ V_ILLEGAL",
-    // Scalar stores and atomics, and global wave sync.
-    "S_ATOMIC_ S_BUFFER_ATOMIC_ S_BUFFER_STORE_ S_DCACHE_DISCARD S_SCRATCH_ S_STORE_ DS_GWS_",
+    // Scalar access to scratch, and global wave sync.
+    "S_SCRATCH_ DS_GWS_",
     // No compiler emits these for a kernel.
-    "DS_CONDXCHG32 S_ALLOC_VGPR S_ATC_PROBE _FORK S_CBRANCH_JOIN S_SETVSKIP S_SUBVECTOR_ V_MFMA_LD_SCALE V_SWAPREL",
+    "DS_CONDXCHG32 S_ALLOC_VGPR S_DCACHE_DISCARD _FORK S_CBRANCH_JOIN S_SUBVECTOR_ V_MFMA_LD_SCALE V_SWAPREL",
     // These are modelled, but not with the operands that `example` gives them.
     "S_GETREG S_SETREG S_SENDMSG S_WAITCNT_",
 ];

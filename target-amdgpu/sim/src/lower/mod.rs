@@ -4,6 +4,7 @@
 #[cfg(test)]
 mod coverage;
 mod dpp;
+mod limits;
 mod matrix;
 mod memory;
 mod passes;
@@ -12,12 +13,11 @@ mod scaled;
 mod vector;
 mod waits;
 
-use comber_amdgpu_mc::imm::cpol;
 use comber_amdgpu_mc::{self as mc, Format, Inst, OperandName, Operation, Reg, RegFile};
 
 use crate::check::footprint::Footprint;
 use crate::error::Fault;
-use crate::machine::{CachePolicy, Machine};
+use crate::machine::Machine;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::registers::{Budget, Span};
 use crate::semantics::access::{self, Access};
@@ -29,16 +29,23 @@ pub(crate) fn lower(inst: &Inst, address: u64, size: u64, machine: Machine, budg
     let desc = inst.desc();
     // M0 says which registers of a block count, so those are checked when it runs.
     let is_block = matches!(access::lookup(desc.operation), Some(Access::LoadBlock | Access::StoreBlock));
+    let mut flaws = Vec::new();
     for (operand, info) in inst.operands().iter().zip(desc.operands()) {
         let Some(register) = operand.reg() else { continue };
         let is_data = matches!(info.name, OperandName::Vdst | OperandName::Vdata);
         let checked = if is_block && is_data { register.dword(0) } else { register };
-        check_register(checked, info.is_def(), machine, budget)?;
+        match check_register(checked, info.is_def(), machine, budget) {
+            Ok(()) => {}
+            Err(Fault::UnknownInstruction) => return Err(Fault::UnknownInstruction),
+            Err(flaw) => flaws.push(flaw),
+        }
     }
-    let action = Lowering { inst, machine, budget, next: address + size, size }.action()?;
+    let lowering = Lowering { inst, machine, budget, next: address + size, size };
+    let action = lowering.action()?;
+    flaws.extend(lowering.check_operands(&action).err());
     let footprint = Footprint::of(&action, machine.wave_size);
     let uses_scc = desc.implicit_uses().contains(&Reg::SCC) || desc.implicit_defs().contains(&Reg::SCC);
-    Ok(Step { address, size, action, footprint, uses_scc })
+    Ok(Step { address, size, action, footprint, uses_scc, flaws })
 }
 
 fn check_register(register: Reg, is_written: bool, machine: Machine, budget: Budget) -> Result<(), Fault> {
@@ -79,13 +86,6 @@ impl Lowering<'_> {
     }
 
     fn action(&self) -> Result<Action, Fault> {
-        let has_reserved_policy = match self.machine.facts.cache_policy {
-            CachePolicy::Bits => false,
-            CachePolicy::Scope => self.number(OperandName::Cpol) & !(cpol::TH | cpol::SCOPE) != 0,
-        };
-        if has_reserved_policy {
-            return Err(Fault::Illegal("sets a reserved bit of the cache policy"));
-        }
         let action = match self.inst.desc().format {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp | Format::Smem => self.scalar(),
             Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 | Format::Vop3p | Format::Vopd => {

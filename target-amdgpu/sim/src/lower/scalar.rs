@@ -6,10 +6,11 @@ use comber_amdgpu_mc::imm::Hwreg;
 
 use super::Lowering;
 use crate::registers::Span;
+use crate::semantics::access::Access;
 use crate::semantics::float::Mode;
 use crate::semantics::signature::Signature;
 use crate::semantics::{Type, access, low_mask, scalar};
-use crate::step::{Action, Control, Operand, Relative, ScalarKind, ScalarLoad, ScalarOp};
+use crate::step::{Action, Control, Operand, Relative, ScalarAccess, ScalarKind, ScalarOp, ScalarTransfer};
 
 /// RDNA3 5.3 and 3.4.10.
 const MESSAGE_INTERRUPT: i64 = 1;
@@ -32,11 +33,8 @@ impl Lowering<'_> {
                 self.scalar_alu(signature).map(Action::Scalar)
             };
         }
-        if let Some(ty) = access::scalar_load(self.operation()) {
-            let register_offset = self.operand(Soffset, Type::U32);
-            let offset = self.number(Offset);
-            let load = ScalarLoad { destination: self.span(Sdst), ty, base: self.span(Sbase), register_offset, offset };
-            return Some(Action::ScalarLoad(load));
+        if let Some(access) = access::scalar(self.operation()) {
+            return self.scalar_access(access).map(Action::ScalarMemory);
         }
         let control = self
             .flow()
@@ -44,6 +42,29 @@ impl Lowering<'_> {
             .or_else(|| self.barrier().map(Control::Barrier))
             .or_else(|| self.state())?;
         Some(Action::Control(control))
+    }
+
+    fn scalar_access(&self, access: Access) -> Option<ScalarAccess> {
+        let mut destination = self.span(Sdst);
+        let (transfer, ty) = match access {
+            Access::Load(ty) => (ScalarTransfer::Load, ty),
+            Access::Store(ty, _) => (ScalarTransfer::Store, ty),
+            Access::Atomic(atomic) => {
+                // A compare-and-swap gives back only half as much as it takes.
+                destination = destination.part(0, atomic.bytes() / 4);
+                (ScalarTransfer::Atomic(atomic), Type::Unsigned(atomic.ty.bits()))
+            }
+            _ => return None,
+        };
+        Some(ScalarAccess {
+            transfer,
+            destination,
+            data: self.span(Sdata),
+            ty,
+            base: self.span(Sbase),
+            register_offset: self.operand(Soffset, Type::U32),
+            offset: self.number(Offset),
+        })
     }
 
     fn flow(&self) -> Option<Control> {
@@ -74,16 +95,19 @@ impl Lowering<'_> {
             S_CLAUSE => Control::Clause { length: (self.number(Simm16) & CLAUSE_COUNT) as u32 + 1 },
             S_DELAY_ALU | S_INST_PREFETCH | S_SETPRIO | S_WAKEUP | S_VERSION | S_ICACHE_INV | S_INCPERFLEVEL
             | S_DECPERFLEVEL | S_TTRACEDATA | S_TTRACEDATA_IMM => Control::Hint,
-            S_DCACHE_INV
-            | S_DCACHE_INV_VOL
-            | S_DCACHE_WB
-            | S_DCACHE_WB_VOL
-            | S_GL1_INV
+            S_DCACHE_INV | S_DCACHE_INV_VOL => Control::ScalarCache { invalidates: true, writes_back: false },
+            S_DCACHE_WB | S_DCACHE_WB_VOL => Control::ScalarCache { invalidates: false, writes_back: true },
+            S_GL1_INV
+            | S_ATC_PROBE
+            | S_ATC_PROBE_BUFFER
             | S_BUFFER_PREFETCH_DATA
             | S_PREFETCH_DATA
             | S_PREFETCH_DATA_PC_REL
             | S_PREFETCH_INST
-            | S_PREFETCH_INST_PC_REL => Control::ScalarCacheHint,
+            | S_PREFETCH_INST_PC_REL => Control::ScalarCache { invalidates: false, writes_back: false },
+            S_SETVSKIP => {
+                Control::SetSkipping { bits: self.operand(Src0, Type::U32), position: self.operand(Src1, Type::U32) }
+            }
             _ => return None,
         })
     }

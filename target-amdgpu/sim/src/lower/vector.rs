@@ -1,10 +1,9 @@
-//! The vector ALU in all its encodings, and the limits on its operands.
+//! The vector ALU in all its encodings.
 
 use comber_amdgpu_mc::OperandName::*;
 use comber_amdgpu_mc::Operation::*;
 use comber_amdgpu_mc::imm::{omod, sdwa};
 use comber_amdgpu_mc::{Inst, Reg};
-use smallvec::SmallVec;
 
 use super::Lowering;
 use super::passes::is_dot_product;
@@ -13,9 +12,6 @@ use crate::error::Fault;
 use crate::registers::Span;
 use crate::semantics::{Type, compare, product, scaled};
 use crate::step::*;
-
-/// The banks of VGPRs for each of the three sources of a dual-issue instruction (RDNA3 7.6).
-const DUAL_BANKS: [u32; 3] = [4, 4, 2];
 
 impl Lowering<'_> {
     pub(super) fn vector(&self) -> Result<Action, Fault> {
@@ -26,10 +22,7 @@ impl Lowering<'_> {
             return Ok(Action::CrossLane(op));
         }
         if let Some(conversion) = scaled::lookup(self.operation()) {
-            let op = self.scaled_conversion(conversion);
-            let operands = [op.sources[0].operand, op.sources[1].operand, op.scale];
-            self.check_constant_bus(operands.map(Operand::span), self.machine.facts.constant_bus)?;
-            return Ok(Action::Scaled(op));
+            return Ok(Action::Scaled(self.scaled_conversion(conversion)));
         }
         let op = match self.inst.dual_halves() {
             Some(halves) => self.dual(halves)?,
@@ -39,39 +32,7 @@ impl Lowering<'_> {
                 VectorOp { dpp, ..plain }
             }
         };
-        self.check_operands(&op)?;
         Ok(Action::Vector(op))
-    }
-
-    /// The limits on operands that encodings do not enforce.
-    fn check_operands(&self, op: &VectorOp) -> Result<(), Fault> {
-        let facts = self.machine.facts;
-        let spans = || op.passes.iter().flat_map(|pass| &pass.sources).map(|source| source.operand.span());
-        let limit = if op.quirk == Some(Quirk::WideShift) { 1 } else { facts.constant_bus };
-        self.check_constant_bus(spans(), limit)?;
-        if op.class == VectorClass::PseudoScalar && op.passes[0].destination.span.overlaps(Span::VCC) {
-            return Err(Fault::Illegal("a transcendental function of an SGPR cannot write VCC"));
-        }
-        let is_wide_mad = matches!(self.operation(), V_MAD_U64_U32 | V_MAD_I64_I32);
-        // The addend's high half is exempt, since it is undefined where only the low half of the result is used.
-        let overlaps = |span: Span| span.part(0, 1).overlaps(self.span(Vdst));
-        if is_wide_mad && facts.errata.wide_mad_overlap && spans().any(overlaps) {
-            return Err(Fault::Illegal(
-                "on gfx1100 to gfx1103 the result of a 64-bit multiply-add may overlap no source",
-            ));
-        }
-        Ok(())
-    }
-
-    fn check_constant_bus(&self, sources: impl IntoIterator<Item = Span>, limit: usize) -> Result<(), Fault> {
-        let scalars = sources.into_iter().filter(|span| span.is_scalar());
-        let mut numbers: SmallVec<[u32; 8]> = scalars.map(Span::number).collect();
-        numbers.sort_unstable();
-        numbers.dedup();
-        if numbers.len() + usize::from(self.has_literal()) > limit {
-            return Err(Fault::Illegal("reads more scalar values than the constant bus carries"));
-        }
-        Ok(())
     }
 
     fn cross_lane(&self) -> Option<CrossLane> {
@@ -104,14 +65,6 @@ impl Lowering<'_> {
         let lower = |inst| Lowering { inst, ..*self }.vector_alu().ok_or(Fault::UnknownInstruction);
         let mut first = lower(&x)?;
         let second = lower(&y)?;
-        let are_moves = [x, y].iter().all(|half| half.desc().operation == V_MOV_B32);
-        let is_exempt = are_moves && self.machine.facts.dual_moves_share_banks;
-        let slots = first.passes[0].sources.iter().zip(&second.passes[0].sources);
-        for ((x, y), banks) in slots.zip(DUAL_BANKS) {
-            if x.operand.span().shares_bank(y.operand.span(), banks) && !is_exempt {
-                return Err(Fault::Illegal("the halves of a dual-issue instruction read the same VGPR bank"));
-            }
-        }
         first.passes.extend(second.passes);
         Ok(VectorOp { class: VectorClass::Dual, has_literal: self.has_literal(), ..first })
     }
@@ -122,7 +75,7 @@ impl Lowering<'_> {
         Some(VectorOp { class: VectorClass::ScalarFloat, ..op })
     }
 
-    fn has_literal(&self) -> bool {
+    pub(super) fn has_literal(&self) -> bool {
         let base_size = self.inst.opcode.base_size(self.machine.facts.generation);
         self.has(Literal) || self.has(LiteralY) || self.size > base_size.into()
     }

@@ -52,6 +52,8 @@ pub(crate) struct Facts {
     pub signed_scratch_offsets: bool,
     /// The second of two dual-issue moves has a read port of its own, so both may read one bank.
     pub dual_moves_share_banks: bool,
+    /// MODE has the bit VSKIP.
+    pub skips_vectors: bool,
     /// DPP shifts and rotates whole waves, and broadcasts from one row to the next.
     pub dpp_across_rows: bool,
     /// DPP permutes a row by an exclusive or.
@@ -107,6 +109,8 @@ pub(crate) struct Counting {
     pub loads_land_in_order: bool,
     /// `s_waitcnt` holds counts. Otherwise it waits for everything.
     pub combined_wait: bool,
+    /// The most LDS instructions that can be under way. The next one waits for the first.
+    pub lds_capacity: u32,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -198,17 +198,46 @@ by_operation! {
 }
 
 by_operation! {
-    /// What a scalar load reads. One that is narrower than a dword is extended.
-    pub(crate) fn scalar_load -> Type;
+    /// What a scalar memory instruction does.
+    pub(crate) fn scalar -> Access;
 
-    Type::I8 => S_BUFFER_LOAD_I8 S_LOAD_I8;
-    Type::U8 => S_BUFFER_LOAD_U8 S_LOAD_U8;
-    Type::I16 => S_BUFFER_LOAD_I16 S_LOAD_I16;
-    Type::U16 => S_BUFFER_LOAD_U16 S_LOAD_U16;
-    Type::U32 => S_BUFFER_LOAD_DWORD S_LOAD_DWORD;
-    Type::U64 => S_BUFFER_LOAD_DWORDX2 S_LOAD_DWORDX2;
-    Type::U96 => S_BUFFER_LOAD_DWORDX3 S_LOAD_DWORDX3;
-    Type::U128 => S_BUFFER_LOAD_DWORDX4 S_LOAD_DWORDX4;
-    Type::Unsigned(256) => S_BUFFER_LOAD_DWORDX8 S_LOAD_DWORDX8;
-    Type::Unsigned(512) => S_BUFFER_LOAD_DWORDX16 S_LOAD_DWORDX16;
+    Load(Type::I8) => S_BUFFER_LOAD_I8 S_LOAD_I8;
+    Load(Type::U8) => S_BUFFER_LOAD_U8 S_LOAD_U8;
+    Load(Type::I16) => S_BUFFER_LOAD_I16 S_LOAD_I16;
+    Load(Type::U16) => S_BUFFER_LOAD_U16 S_LOAD_U16;
+    Load(Type::U32) => S_BUFFER_LOAD_DWORD S_LOAD_DWORD;
+    Load(Type::U64) => S_BUFFER_LOAD_DWORDX2 S_LOAD_DWORDX2;
+    Load(Type::U96) => S_BUFFER_LOAD_DWORDX3 S_LOAD_DWORDX3;
+    Load(Type::U128) => S_BUFFER_LOAD_DWORDX4 S_LOAD_DWORDX4;
+    Load(Type::Unsigned(256)) => S_BUFFER_LOAD_DWORDX8 S_LOAD_DWORDX8;
+    Load(Type::Unsigned(512)) => S_BUFFER_LOAD_DWORDX16 S_LOAD_DWORDX16;
+    Store(Type::U32, Half::Low) => S_BUFFER_STORE_DWORD S_STORE_DWORD;
+    Store(Type::U64, Half::Low) => S_BUFFER_STORE_DWORDX2 S_STORE_DWORDX2;
+    Store(Type::U128, Half::Low) => S_BUFFER_STORE_DWORDX4 S_STORE_DWORDX4;
+    atomic(Add, Type::U32) => S_ATOMIC_ADD S_BUFFER_ATOMIC_ADD;
+    atomic(Add, Type::U64) => S_ATOMIC_ADD_X2 S_BUFFER_ATOMIC_ADD_X2;
+    atomic(And, Type::U32) => S_ATOMIC_AND S_BUFFER_ATOMIC_AND;
+    atomic(And, Type::U64) => S_ATOMIC_AND_X2 S_BUFFER_ATOMIC_AND_X2;
+    atomic(CompareSwap, Type::U32) => S_ATOMIC_CMPSWAP S_BUFFER_ATOMIC_CMPSWAP;
+    atomic(CompareSwap, Type::U64) => S_ATOMIC_CMPSWAP_X2 S_BUFFER_ATOMIC_CMPSWAP_X2;
+    atomic(Decrement, Type::U32) => S_ATOMIC_DEC S_BUFFER_ATOMIC_DEC;
+    atomic(Decrement, Type::U64) => S_ATOMIC_DEC_X2 S_BUFFER_ATOMIC_DEC_X2;
+    atomic(Increment, Type::U32) => S_ATOMIC_INC S_BUFFER_ATOMIC_INC;
+    atomic(Increment, Type::U64) => S_ATOMIC_INC_X2 S_BUFFER_ATOMIC_INC_X2;
+    atomic(Max, Type::I32) => S_ATOMIC_SMAX S_BUFFER_ATOMIC_SMAX;
+    atomic(Max, Type::I64) => S_ATOMIC_SMAX_X2 S_BUFFER_ATOMIC_SMAX_X2;
+    atomic(Max, Type::U32) => S_ATOMIC_UMAX S_BUFFER_ATOMIC_UMAX;
+    atomic(Max, Type::U64) => S_ATOMIC_UMAX_X2 S_BUFFER_ATOMIC_UMAX_X2;
+    atomic(Min, Type::I32) => S_ATOMIC_SMIN S_BUFFER_ATOMIC_SMIN;
+    atomic(Min, Type::I64) => S_ATOMIC_SMIN_X2 S_BUFFER_ATOMIC_SMIN_X2;
+    atomic(Min, Type::U32) => S_ATOMIC_UMIN S_BUFFER_ATOMIC_UMIN;
+    atomic(Min, Type::U64) => S_ATOMIC_UMIN_X2 S_BUFFER_ATOMIC_UMIN_X2;
+    atomic(Or, Type::U32) => S_ATOMIC_OR S_BUFFER_ATOMIC_OR;
+    atomic(Or, Type::U64) => S_ATOMIC_OR_X2 S_BUFFER_ATOMIC_OR_X2;
+    atomic(Sub, Type::U32) => S_ATOMIC_SUB S_BUFFER_ATOMIC_SUB;
+    atomic(Sub, Type::U64) => S_ATOMIC_SUB_X2 S_BUFFER_ATOMIC_SUB_X2;
+    atomic(Swap, Type::U32) => S_ATOMIC_SWAP S_BUFFER_ATOMIC_SWAP;
+    atomic(Swap, Type::U64) => S_ATOMIC_SWAP_X2 S_BUFFER_ATOMIC_SWAP_X2;
+    atomic(Xor, Type::U32) => S_ATOMIC_XOR S_BUFFER_ATOMIC_XOR;
+    atomic(Xor, Type::U64) => S_ATOMIC_XOR_X2 S_BUFFER_ATOMIC_XOR_X2;
 }

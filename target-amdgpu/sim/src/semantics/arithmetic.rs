@@ -5,7 +5,7 @@
 //! otherwise.
 
 use rustc_apfloat::ieee::{Double, Quad};
-use rustc_apfloat::{Float, FloatConvert, Round};
+use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use super::float::{Format, NanRule, Rounding, is_signalling, power_of_two, quiet};
 
@@ -107,8 +107,14 @@ impl Arithmetic {
             return self.fma(a, b, c) * power_of_two(scale);
         }
         let [a, b, c]: [Quad; 3] = [a, b, c].map(|value| to_soft(value).convert(&mut false).value);
-        let sum = a.mul_add_r(b, c, self.soft_rounding()).value.scalbn(scale);
-        from_soft(sum.convert_r(self.soft_rounding(), &mut false).value)
+        let rounded = a.mul_add_r(b, c, self.soft_rounding());
+        // An inexact sum is rounded to odd, so that the second rounding is the only one that counts.
+        let sum = if rounded.status.contains(Status::INEXACT) {
+            Quad::from_bits(a.mul_add_r(b, c, Round::TowardZero).value.to_bits() | 1)
+        } else {
+            rounded.value
+        };
+        from_soft(sum.scalbn(scale).convert_r(self.soft_rounding(), &mut false).value)
     }
 
     pub fn ldexp(self, value: f64, exponent: i32) -> f64 {

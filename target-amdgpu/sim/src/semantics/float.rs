@@ -76,6 +76,7 @@ impl Mode {
     pub const IEEE: u32 = 1 << 9;
     pub const FP16_OVERFLOW: u32 = 1 << 23;
     pub const GPR_INDEXING: u32 = 1 << 27;
+    pub const SKIPS_VECTORS: u32 = 1 << 28;
     // These are the two bits of a field for denormals.
     const KEEPS_INPUTS: u32 = 1;
     const KEEPS_RESULTS: u32 = 2;

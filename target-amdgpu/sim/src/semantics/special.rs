@@ -17,18 +17,22 @@ pub(super) fn div_scale(arithmetic: Arithmetic, value: f64, denominator: f64, nu
     let tiny = if format == Format::F64 { 53 } else { format.mantissa_bits() as i32 };
     let is_tiny = |value: f64| value.abs() < format.smallest_normal();
     let scaled_if = |operand: f64, scale| if value == operand { arithmetic.ldexp(value, scale) } else { value };
+    let difference = format.biased_exponent(numerator) - format.biased_exponent(denominator);
+    // The manuals say that the quotient is denormal. Hardware already scales for 2^-100 over 1, so the bound is taken
+    // to mirror the one for a huge quotient.
+    let is_quotient_tiny = difference <= -huge;
     if numerator == 0.0 || denominator == 0.0 {
         (DEFAULT_NAN, false)
-    } else if format.biased_exponent(numerator) - format.biased_exponent(denominator) >= huge {
+    } else if difference >= huge {
         (scaled_if(denominator, scale), true)
     } else if is_tiny(denominator) {
         (arithmetic.ldexp(value, scale), false)
-    } else if is_tiny(1.0 / denominator) && is_tiny(numerator / denominator) {
+    } else if is_tiny(1.0 / denominator) && is_quotient_tiny {
         // The manuals scale up here, which would overflow a denominator this large.
         (scaled_if(denominator, -scale), true)
     } else if is_tiny(1.0 / denominator) {
         (arithmetic.ldexp(value, -scale), false)
-    } else if is_tiny(numerator / denominator) {
+    } else if is_quotient_tiny {
         (scaled_if(numerator, scale), true)
     } else if format.biased_exponent(numerator) <= tiny {
         (arithmetic.ldexp(value, scale), false)
@@ -215,6 +219,21 @@ mod tests {
             let found = divide(Format::F32, n.into(), d.into()) as f32;
             assert!((n / d).is_nan() || found.to_bits() == (n / d).to_bits(), "{n:e} / {d:e}");
         }
+    }
+
+    #[test]
+    fn a_scaled_quotient_is_rounded_once() {
+        // The reciprocal lies just above a tie, by less than quadruple precision holds.
+        let denominator = f64::from_bits(power_of_two(-800).to_bits() - 1);
+        assert_eq!(divide(Format::F64, 1.0, denominator), 1.0 / denominator);
+    }
+
+    #[test]
+    fn a_small_quotient_scales_only_its_numerator() {
+        let arithmetic = Arithmetic::nearest(Format::F32);
+        let small = power_of_two(-100);
+        assert_eq!(div_scale(arithmetic, small, 1.0, small), (power_of_two(-36), true));
+        assert_eq!(div_scale(arithmetic, 1.0, 1.0, small), (1.0, true));
     }
 
     #[test]

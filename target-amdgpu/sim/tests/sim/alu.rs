@@ -346,3 +346,10 @@ fn scalar_instructions_of_rdna4() {
     scalar(GFX12, without_lanes, [single(-4.0), 0], single(0.5), false);
     scalar(GFX12, "s_mov_b32 s14, -1; v_s_exp_f16 s14, s10", [0x4000, 0], 0x4400, false);
 }
+
+#[test]
+fn vector_instructions_are_skipped_while_vskip_is_set() {
+    let code = "v_mov_b32 v2, 1; s_setvskip 2, 1; SETTLE; v_mov_b32 v2, 2; s_setvskip 2, 0; SETTLE;
+        v_add_u32 v2, 4, v2";
+    assert_eq!(Program::new(Gpu::Gfx942, code).registers::<1>(2)[0][0], 5);
+}

@@ -55,7 +55,8 @@ fn a_named_barrier_holds_only_its_members() {
         format!(
             "{POSITION}; s_mov_b32 m0, {:#x}; s_barrier_init m0; s_barrier_join 5;
              s_barrier_signal -1; s_barrier_wait -1; s_cmp_eq_u32 s10, 2; s_cbranch_scc0 1; s_endpgm;
-             v_mov_b32 v2, 0; v_mov_b32 v3, s10; ds_store_b32 v2, v3; s_wait_dscnt 0;
+             v_mov_b32 v2, 0; v_mov_b32 v3, s10;
+             s_mov_b32 exec_lo, s10; ds_store_b32 v2, v3; s_mov_b32 exec_lo, -1; s_wait_dscnt 0;
              s_barrier_signal 5; s_barrier_wait 1; ds_load_b32 v3, v2; s_wait_dscnt 0; v_readfirstlane_b32 s13, v3;
              s_barrier_leave; s_wait_kmcnt 0; s_addc_u32 s12, s13, 0",
             members << 16 | 5

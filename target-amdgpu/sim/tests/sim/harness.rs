@@ -7,7 +7,7 @@
 
 use comber_amdgpu_mc::code_object::{self as object, Abi, Binding, Definition, KernelDescriptor, Module, Visibility};
 use comber_amdgpu_mc::{Processor, Subtarget, encode, parse};
-use comber_amdgpu_sim::{Error, Fault, Kernel, Launch, Outcome};
+use comber_amdgpu_sim::{Error, Fault, Kernel, Launch, Outcome, Rule};
 
 pub const BUFFER_BYTES: u32 = 16 << 10;
 pub const LDS_BYTES: u32 = 1024;
@@ -116,11 +116,12 @@ pub struct Program {
     pub waves: u32,
     pub cu_mode: bool,
     pub tolerate_errata: bool,
+    pub allowed: &'static [Rule],
 }
 
 impl Program {
     pub fn new(gpu: Gpu, body: &str) -> Self {
-        Program { gpu, body: body.into(), groups: 1, waves: 1, cu_mode: false, tolerate_errata: false }
+        Program { gpu, body: body.into(), groups: 1, waves: 1, cu_mode: false, tolerate_errata: false, allowed: &[] }
     }
 
     pub fn run(&self) -> Result<Outcome, Error> {
@@ -133,6 +134,7 @@ impl Program {
         let mut launch = Launch::new([self.groups, 1, 1], [self.waves * self.gpu.wave_size(), 1, 1]).buffer(buffer);
         launch.step_limit = 50_000;
         launch.tolerate_errata = self.tolerate_errata;
+        launch.allowed = self.allowed.iter().copied().collect();
         Kernel::load(&link(self.gpu, kernel, assemble(self.gpu, &text)), "test")?.run(&launch)
     }
 

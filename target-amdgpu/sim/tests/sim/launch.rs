@@ -1,7 +1,7 @@
 //! Loading, arguments, the first state of a wave, and how a launch ends.
 
 use comber_amdgpu_mc::code_object::{Argument, ValueKind};
-use comber_amdgpu_sim::{Arg, Error, Fault, Kernel, Launch};
+use comber_amdgpu_sim::{Arg, Error, Fault, Kernel, Launch, Rule};
 
 use crate::harness::{AGPRS, Gpu, Program, SGPRS, VGPRS, assemble, dwords, kernel, link};
 
@@ -68,7 +68,11 @@ fn objects_that_hardware_could_not_run_safely() {
     let [padding, end] = ["s_code_end", "s_endpgm"].map(|text| assemble(Gpu::Gfx1100, text));
     let last = unpadded.windows(4).rposition(|dword| dword == padding).unwrap();
     unpadded[last - 64..][..4].copy_from_slice(&end);
-    assert_refused(Kernel::load(&unpadded, "test"), "padding");
+    let unpadded = Kernel::load(&unpadded, "test").unwrap();
+    let mut launch = Launch::new([1, 1, 1], [1, 1, 1]).arg(Arg::Null);
+    assert_eq!(unpadded.run(&launch).unwrap().warnings()[0].fault.rule(), Some(Rule::Padding));
+    launch.allowed.clear();
+    assert_refused(unpadded.run(&launch), "padding");
 
     let with_two_sgprs = |gpu| {
         let mut kernel = kernel(gpu);
@@ -115,7 +119,8 @@ fn preloaded_arguments_and_ids_are_in_registers_at_the_second_entry() {
     let kernel = Kernel::load(&link(gpu, kernel, code), "test").unwrap();
 
     let mut events = Vec::new();
-    let launch = Launch::new([1, 3, 1], [2, 3, 1]).buffer([0; 16]).arg(Arg::Local(4));
+    let mut launch = Launch::new([1, 3, 1], [2, 3, 1]).buffer([0; 16]).arg(Arg::Local(4));
+    launch.allowed.insert(Rule::Race);
     let outcome = kernel.run_traced(&launch, |event| events.push(event)).unwrap();
     // The last lane of the last work-group stores last.
     assert_eq!(dwords(outcome.buffer(0).unwrap()), [2 << 10 | 1, 1024, 3, 2]);
@@ -150,7 +155,9 @@ fn rdna4_gives_the_ids_in_trap_temporaries() {
     kernel.descriptor.system_sgpr_workgroup_id_y = true;
     kernel.descriptor.system_sgpr_workgroup_id_z = true;
     let kernel = Kernel::load(&link(gpu, kernel, assemble(gpu, code)), "test").unwrap();
-    let outcome = kernel.run(&Launch::new([5, 4, 3], [64, 1, 1]).buffer([0; 16])).unwrap();
+    let mut launch = Launch::new([5, 4, 3], [64, 1, 1]).buffer([0; 16]);
+    launch.allowed.insert(Rule::Race);
+    let outcome = kernel.run(&launch).unwrap();
     let of_last_wave = dwords(outcome.buffer(0).unwrap());
     assert_eq!(of_last_wave[..3], [4, 2 << 16 | 3, 1]);
     assert_ne!(of_last_wave[3], 4);

@@ -9,5 +9,8 @@ mod hazards;
 mod launch;
 mod matrix;
 mod memory;
+mod printing;
+mod races;
+mod rules;
 mod scaled;
 mod waits;

@@ -190,7 +190,8 @@ fn a_wave64_holds_each_transposed_column_in_two_lanes() {
 #[test]
 fn scalar_loads_of_rdna4() {
     let code = "s_load_i8 s8, s[4:5], 0x200; s_load_u8 s9, s[4:5], 0x405; s_load_u16 s10, s[4:5], 0x404;
-        s_load_b96 s[12:14], s[4:5], 4; SETTLE; v_mov_b32 v8, s8; v_mov_b32 v9, s9; v_mov_b32 v10, s10; v_mov_b32 v11, s14";
+        s_load_b96 s[12:14], s[4:5], 4; SETTLE;
+        v_mov_b32 v8, s8; v_mov_b32 v9, s9; v_mov_b32 v10, s10; v_mov_b32 v11, s14";
     assert_eq!(Program::new(Gpu::Gfx1201, code).registers(8).map(|lanes| lanes[0]), [0xffff_ff80, 1, 0x101, 3]);
     assert!(matches!(Program::new(Gpu::Gfx1201, "s_load_u16 s8, s[4:5], 1").fault(), Fault::Misaligned { .. }));
 }
@@ -198,7 +199,8 @@ fn scalar_loads_of_rdna4() {
 #[test]
 fn m0_chooses_the_registers_of_a_block() {
     let code = "v_mov_b32 v37, 99; s_mov_b32 m0, 0b1101; global_load_block v[36:67], v1, s[4:5]; SETTLE;
-        s_mov_b32 s10, 0; s_mov_b32 m0, 0b1000; scratch_store_block off, v[36:67], s10; scratch_load_b32 v35, off, off offset:12";
+        s_mov_b32 s10, 0; s_mov_b32 m0, 0b1000; scratch_store_block off, v[36:67], s10;
+        scratch_load_b32 v35, off, off offset:12";
     assert_eq!(Program::new(Gpu::Gfx1201, code).registers(35).map(|lanes| lanes[5]), [8, 5, 99, 7, 8]);
     let beyond = "s_mov_b32 m0, 0b10000; global_load_block v[36:67], v1, s[4:5]";
     assert!(matches!(Program::new(Gpu::Gfx1201, beyond).fault(), Fault::UndeclaredRegister { .. }));
@@ -226,4 +228,27 @@ fn addresses_of_rdna4() {
     let scaled = "s_mov_b32 s8, s4; s_or_b32 s9, s5, 0x40000; s_mov_b32 s10, 32; s_mov_b32 s11, 0x94000;
         buffer_load_b32 v8, v0, s[8:11], null idxen";
     assert_eq!(Program::new(Gpu::Gfx1201, scaled).registers(8).map(|lanes| lanes[5]), [40]);
+}
+
+#[test]
+fn an_invalidated_scalar_cache_sees_complete_vector_stores() {
+    let code = |wait| {
+        format!(
+            "global_store_dword v1, v1, s[4:5]; {wait}; s_dcache_inv; s_load_dword s10, s[4:5], 4; SETTLE;
+            v_mov_b32 v2, s10"
+        )
+    };
+    assert_eq!(Program::new(Gpu::Gfx942, &code("SETTLE")).registers::<1>(2)[0][0], 4);
+    assert!(matches!(Program::new(Gpu::Gfx942, &code("")).fault(), Fault::IncoherentScalarLoad { .. }));
+}
+
+#[test]
+fn scalar_stores_are_written_back_and_scalar_atomics_return() {
+    let store = "s_mov_b32 s10, 9; s_store_dword s10, s[4:5], 0x400; SETTLE";
+    assert!(matches!(Program::new(Gpu::Gfx942, store).fault(), Fault::Illegal(_)));
+    let code = format!(
+        "{store}; s_dcache_wb; SETTLE; s_mov_b32 s11, 2; s_atomic_add s11, s[4:5], 0x400 glc; SETTLE;
+        v_mov_b32 v2, s11; v_mov_b32 v3, 0x400; global_load_dword v3, v3, s[4:5]"
+    );
+    assert_eq!(Program::new(Gpu::Gfx942, &code).registers(2).map(|lanes| lanes[0]), [9, 11]);
 }

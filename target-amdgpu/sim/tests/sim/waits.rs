@@ -153,3 +153,10 @@ fn only_a_scope_beyond_the_compute_unit_passes_its_cache() {
     assert!(stale(&code("global_inv ?", ""), "scope:SCOPE_SE", "scope:SCOPE_CU"));
     assert!(stale(&code("s_nop 0", "?"), "scope:SCOPE_SE", "th:TH_LOAD_NT"));
 }
+
+#[test]
+fn a_full_counter_proves_its_oldest_load_complete() {
+    let code = |later| format!("ds_read_b32 v2, v1; {} v_mov_b32 v4, v2", "ds_read_b32 v3, v1;".repeat(later));
+    Program::new(Gpu::Gfx942, &code(15)).run().unwrap();
+    assert!(matches!(Program::new(Gpu::Gfx942, &code(14)).fault(), Fault::UnwaitedLoad { .. }));
+}

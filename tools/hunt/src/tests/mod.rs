@@ -33,7 +33,8 @@ fn main_setups() -> [Setup; 7] {
 /// Runs the kernel `@test` of `source` on one buffer, and gives what it leaves there.
 fn run_source(source: &str, setup: &Setup, items: u32, buffer: Vec<u8>) -> Vec<u8> {
     let code_object = compile(source, setup).unwrap_or_else(|failure| panic!("{setup}: {failure}\n{source}"));
-    let launch = Launch::new([items.div_ceil(GROUP_SIZE), 1, 1], [items.min(GROUP_SIZE), 1, 1]).buffer(buffer);
+    let mut launch = Launch::new([items.div_ceil(GROUP_SIZE), 1, 1], [items.min(GROUP_SIZE), 1, 1]).buffer(buffer);
+    launch.allowed.clear();
     let outcome = Kernel::load(&code_object, "test").and_then(|kernel| kernel.run(&launch));
     outcome.unwrap_or_else(|error| panic!("{setup}: {error}\n{source}")).buffer(0).unwrap().to_vec()
 }
