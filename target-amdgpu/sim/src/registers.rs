@@ -87,6 +87,18 @@ impl Span {
         self.is_vector() && other.is_vector() && self.number() % banks == other.number() % banks
     }
 
+    /// What is left when `other` takes either end. Where it takes only the middle, all is left.
+    pub fn without(self, other: Span) -> Span {
+        let (mut first, mut end) = (self.first, self.first + self.dwords);
+        let taken = other.first..other.first + other.dwords;
+        if taken.contains(&first) {
+            first = taken.end.min(end);
+        } else if taken.start < end && end <= taken.end {
+            end = taken.start.max(first);
+        }
+        Span { first, dwords: end - first }
+    }
+
     pub fn contains(self, other: Span) -> bool {
         self.first <= other.first && other.first + other.dwords <= self.first + self.dwords
     }

@@ -48,7 +48,7 @@ fn no_name_of_an_input_can_be_an_output() {
         }
         assert_eq!(fs::read(folder.join(input)).unwrap(), before);
     }
-    let array = &names(&folder.join("arrays"))[0];
+    let array = folder.join("arrays/x.npy");
     assert!(fail(SIM, &folder, &format!("k.hsaco launch.json --trace {}", array.display()), 2).contains("the input"));
     assert!(fail(LLC, &folder, "-mcpu=gfx942 k.ll -library k.s", 2).contains("the input `k.s`"));
 }

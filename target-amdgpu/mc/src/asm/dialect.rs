@@ -35,6 +35,8 @@ pub(super) struct Dialect {
     pub doubles_negate: bool,
     /// The second of two moves that issue together reads its source through the accumulator's port.
     pub paired_moves_share_banks: bool,
+    /// Two instructions that issue together may have one VGPR as their first sources, or as their second.
+    pub pairs_share_sources: bool,
     pub buffer_formats: BufferFormats,
 }
 
@@ -146,6 +148,7 @@ const CDNA3: Dialect = Dialect {
     dots_select_halves: false,
     doubles_negate: true,
     paired_moves_share_banks: false,
+    pairs_share_sources: false,
     buffer_formats: BufferFormats::Split,
 };
 
@@ -211,6 +214,7 @@ const RDNA3: Dialect = Dialect {
     dots_select_halves: true,
     doubles_negate: false,
     paired_moves_share_banks: false,
+    pairs_share_sources: false,
     buffer_formats: BufferFormats::Unified,
 };
 
@@ -272,6 +276,7 @@ const RDNA4: Dialect = Dialect {
     ],
     cache_syntax: CacheSyntax::HintAndScope,
     paired_moves_share_banks: true,
+    pairs_share_sources: true,
     ..RDNA3
 };
 

@@ -121,8 +121,9 @@ fn is_sum_of_differences(operation: Operation) -> bool {
 
 /// The halves of a dual-issue instruction read each of their three ports from different banks of VGPRs.
 fn banks(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
+    let dialect = Dialect::of(subtarget.generation());
     let are_moves = inst.opcode.dual_halves() == Some([op::V_MOV_B32_e32; 2]);
-    if are_moves && Dialect::of(subtarget.generation()).paired_moves_share_banks {
+    if are_moves && dialect.paired_moves_share_banks {
         return Ok(());
     }
     // The addend of `fmamk`, which follows the literal, comes through the accumulator's port.
@@ -140,7 +141,11 @@ fn banks(inst: &Inst, subtarget: &Subtarget) -> Result<(), Broken> {
         (2, "one addend must be an even register and the other an odd one"),
     ];
     let pairs = ports([Src0, Src1, Src2, Literal]).into_iter().zip(ports([Src0Y, Src1Y, Src2Y, LiteralY]));
-    for ((x, y), (banks, rule)) in pairs.zip(rules) {
+    let may_share = [dialect.pairs_share_sources, dialect.pairs_share_sources, false];
+    for (((x, y), (banks, rule)), may_share) in pairs.zip(rules).zip(may_share) {
+        if may_share && inst.reg(x) == inst.reg(y) {
+            continue;
+        }
         let bank = |name| inst.reg(name).filter(|reg| reg.is_vector()).map(|reg| reg.index() % banks);
         if bank(x).is_some() && bank(x) == bank(y) {
             return Err((y, rule));

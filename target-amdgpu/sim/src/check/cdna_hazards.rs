@@ -23,6 +23,8 @@ struct Recent {
     address: u64,
     unit: Unit,
     span: Span,
+    /// The part of it that no MFMA has written since.
+    live: Span,
     written: bool,
     /// The wait states issued since.
     age: u32,
@@ -64,6 +66,9 @@ impl History {
             first.age += wait_states;
             // What an overwritten MFMA still demands is among the errata.
             let superseded = footprint.unit.is_mfma() && first.written && footprint.writes[0].contains(first.span);
+            if footprint.unit.is_mfma() {
+                first.live = first.live.without(footprint.writes[0]);
+            }
             first.age < first.reach && !superseded
         });
         self.remember(step.address, footprint);
@@ -73,7 +78,7 @@ impl History {
 
     fn remember(&mut self, address: u64, footprint: &Footprint) {
         let unit = footprint.unit;
-        let written = |span, reach| Recent { address, unit, span, written: true, age: 0, reach };
+        let written = |span, reach| Recent { address, unit, span, live: span, written: true, age: 0, reach };
         for &span in &footprint.writes {
             let reach = match unit {
                 Unit::Mfma { pipeline, passes } => self.rules.until_done(pipeline, passes).min(MAX_REACH),
@@ -155,6 +160,7 @@ impl History {
                     (1, "SALU writes M0, then it is used as an index, address or message")
                 }
                 Unit::Salu => NOTHING,
+                Unit::Mfma { .. } if is_accumulator(read, footprint.unit) && !read.span.overlaps(first.live) => NOTHING,
                 Unit::Mfma { pipeline, passes } => {
                     self.read_of_mfma_result(pipeline, passes, first.span, read, footprint.unit)
                 }
@@ -243,6 +249,10 @@ impl History {
         };
         (wait_states, "the result of an MFMA is read as source C")
     }
+}
+
+fn is_accumulator(read: &Read, unit: Unit) -> bool {
+    unit.is_mfma() && read.role == Role::Accumulator
 }
 
 fn uses_dpp(step: &Step) -> bool {

@@ -405,6 +405,14 @@ impl Races {
         }
     }
 
+    /// Whether a barrier or atomics may put what another wave did in this epoch before the running instruction.
+    pub fn may_follow(&self, wave: u32, epoch: u32) -> bool {
+        match self {
+            Races::Sought(detector) => detector.order.is_before(&Event { wave, epoch, ..Event::default() }),
+            Races::Impossible | Races::Replayed(_) => false,
+        }
+    }
+
     /// Sees the bytes that a lane has read.
     #[inline]
     pub fn read(&mut self, address: u64, in_lds: bool, data: &mut [u8], place: &dyn Fn() -> Place) {

@@ -234,12 +234,15 @@ impl Access<'_> {
         let bytes = self.op.bytes as usize;
         let alignment = self.op.bytes;
         let location = self.locate(lane, part.offset, self.op.bytes)?;
-        let (address, place) = match location {
+        let (address, place, available) = match location {
             Location::Global(address) => {
-                let (region, offset) = self.device.global.locate(address, bytes, false)?;
-                (address, region.place(offset as i64))
+                let (region, offset) = self.device.global.locate(address, bytes, true)?;
+                (address, region.place(offset as i64), region.storage.bytes.len() - offset)
             }
-            Location::Lds(offset) => (offset.into(), Place::Lds { offset: offset.into() }),
+            Location::Lds(offset) => {
+                let available = self.device.lds.bytes.len().saturating_sub(offset as usize);
+                (offset.into(), Place::Lds { offset: offset.into() }, available)
+            }
             Location::Scratch(_) => {
                 return Err(Fault::Illegal("a flat atomic reaches scratch, where atomics do not work"));
             }
@@ -256,7 +259,13 @@ impl Access<'_> {
         };
         let second = registers.lane(part.second, lane);
         let new = atomic.apply(u128::from_le_bytes(*old) as u64, data, second, registers.mode, self.flushing(location));
-        self.write(location, lane, &mut new.to_le_bytes()[..bytes])
+        // An atomic on a byte or a half works on its whole dword, which may end beyond the object.
+        let mut new = new.to_le_bytes();
+        let inside = bytes.min(available);
+        if new[inside..bytes] != old[inside..bytes] {
+            return Err(Fault::OutOfBounds { place, bytes: self.op.bytes });
+        }
+        self.write(location, lane, &mut new[..inside])
     }
 
     fn lds_offset(&self, offset: u32, bytes: usize, is_load: bool) -> Result<usize, Fault> {

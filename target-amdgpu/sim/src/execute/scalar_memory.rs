@@ -5,7 +5,7 @@
 
 use super::addressing::Resource;
 use super::{Device, Wave};
-use crate::check::races::Kind;
+use crate::check::races::{Kind, Races};
 use crate::check::visibility::Store;
 use crate::check::waits::{Queue, Ticket};
 use crate::error::Fault;
@@ -62,13 +62,17 @@ impl Wave {
         region.storage.read(start, &mut data[..size]);
         let new = match op.transfer {
             ScalarTransfer::Load => {
-                for store in region.storage.shadow.stores(start..start + size) {
-                    if self.may_be_stale(store) {
-                        return device
-                            .referee
-                            .report(Fault::IncoherentScalarLoad { place: region.place(start as i64) });
-                    }
+                let place = || region.place(start as i64);
+                self.begin_access(Kind::Plain, &mut device.races);
+                if region
+                    .storage
+                    .shadow
+                    .stores(start..start + size)
+                    .any(|store| self.may_be_stale(store, &device.races))
+                {
+                    device.referee.report(Fault::IncoherentScalarLoad { place: place() })?;
                 }
+                device.races.read(address, false, &mut data[..size], &place);
                 return Ok(());
             }
             ScalarTransfer::Store => {
@@ -121,8 +125,12 @@ impl Wave {
         Ok((address, size))
     }
 
-    fn may_be_stale(&self, store: &Store) -> bool {
+    fn may_be_stale(&self, store: &Store, races: &Races) -> bool {
         let is_own = store.wave == self.id;
+        // A store that nothing puts before the load is a matter for the search for races.
+        if !is_own && !races.may_follow(store.wave, store.epoch) {
+            return false;
+        }
         if store.compares || (is_own && store.queue == Queue::Scalar && !store.atomic) {
             return false;
         }

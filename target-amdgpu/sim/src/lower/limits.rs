@@ -43,8 +43,11 @@ impl Lowering<'_> {
         if are_moves && self.machine.facts.dual_moves_share_banks {
             return Ok(());
         }
-        for ((x, y), banks) in op.passes[0].sources.iter().zip(&op.passes[1].sources).zip(DUAL_BANKS) {
-            if x.operand.span().shares_bank(y.operand.span(), banks) {
+        let slots = op.passes[0].sources.iter().zip(&op.passes[1].sources);
+        for (slot, ((x, y), banks)) in slots.zip(DUAL_BANKS).enumerate() {
+            let [x, y] = [x.operand.span(), y.operand.span()];
+            let is_one_read = x == y && slot < self.machine.facts.dual_shared_slots;
+            if x.shares_bank(y, banks) && !is_one_read {
                 return Err(Fault::Illegal("the halves of a dual-issue instruction read the same VGPR bank"));
             }
         }

@@ -52,6 +52,8 @@ pub(crate) struct Facts {
     pub signed_scratch_offsets: bool,
     /// The second of two dual-issue moves has a read port of its own, so both may read one bank.
     pub dual_moves_share_banks: bool,
+    /// In how many source slots, from the first on, the halves of a dual-issue pair may read the same VGPR.
+    pub dual_shared_slots: usize,
     /// MODE has the bit VSKIP.
     pub skips_vectors: bool,
     /// DPP shifts and rotates whole waves, and broadcasts from one row to the next.

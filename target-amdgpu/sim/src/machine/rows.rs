@@ -47,6 +47,7 @@ const GFX942: Facts = Facts {
     ids_in_trap_temporaries: false,
     signed_scratch_offsets: false,
     dual_moves_share_banks: false,
+    dual_shared_slots: 0,
     skips_vectors: true,
     dpp_across_rows: true,
     dpp_row_xmask: false,
@@ -116,6 +117,7 @@ const GFX1101: Facts = Facts {
     ids_in_trap_temporaries: false,
     signed_scratch_offsets: false,
     dual_moves_share_banks: false,
+    dual_shared_slots: 0,
     skips_vectors: false,
     dpp_across_rows: false,
     dpp_row_xmask: true,
@@ -148,6 +150,7 @@ const GFX1200: Facts = Facts {
     signed_scratch_offsets: true,
     // RDNA4 7.8.
     dual_moves_share_banks: true,
+    dual_shared_slots: 2,
     cycle_registers: &[29, 30],
     errata: NO_ERRATA,
     ..GFX1101

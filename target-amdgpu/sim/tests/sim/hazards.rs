@@ -185,3 +185,19 @@ fn other_hazards_of_rdna4() {
     Program::new(Gpu::Gfx1201, only_on_rdna3).run().unwrap();
     assert!(matches!(Program::new(Gpu::Gfx1201, "s_mov_b32 ttmp9, 0").fault(), Fault::Illegal(_)));
 }
+
+#[test]
+fn what_an_overwritten_mfma_demands_of_an_accumulator_is_an_erratum() {
+    let mfma = |result, addend| format!("v_mfma_f32_16x16x16_f16 v[{result}], v[2:3], v[4:5], v[{addend}];");
+    let chain = [mfma("20:23", "20:23"), mfma("18:21", "20:23")].concat();
+    let onto_the_last = Program::new(Gpu::Gfx942, &(chain.clone() + &mfma("18:21", "18:21")));
+    assert!(matches!(onto_the_last.fault(), Fault::Erratum { .. }));
+    let straddling = Program::new(Gpu::Gfx942, &(chain + &mfma("22:25", "22:25")));
+    assert!(matches!(straddling.fault(), Fault::MissingWaitStates { .. }));
+}
+
+#[test]
+fn the_halves_of_a_pair_may_read_one_register_on_rdna4() {
+    let code = "v_mov_b32 v8, 3; v_dual_mov_b32 v2, v0 :: v_dual_add_nc_u32 v3, v0, v8";
+    assert_eq!(Program::new(Gpu::Gfx1201, code).registers(2).map(|lanes| lanes[5]), [5, 8]);
+}

@@ -205,3 +205,17 @@ fn arguments_may_point_into_one_allocation() {
     assert_refused(run(1, 13), "allocation of 12 bytes");
     assert_refused(run(2, 0), "does not exist");
 }
+
+#[test]
+fn an_atomic_may_end_beyond_its_buffer_if_it_changes_nothing_there() {
+    let gpu = Gpu::Gfx942;
+    let run = |bits: u32| {
+        let code = format!(
+            "s_load_dwordx2 s[4:5], s[0:1], 0; v_mov_b32 v1, {bits}; SETTLE; global_atomic_xor v0, v1, s[4:5]; s_endpgm"
+        );
+        let kernel = Kernel::load(&link(gpu, kernel(gpu), assemble(gpu, &code)), "test").unwrap();
+        kernel.run(&Launch::new([1, 1, 1], [1, 1, 1]).buffer([0; 2]))
+    };
+    assert_eq!(run(0x100).unwrap().buffer(0).unwrap(), [0, 1]);
+    assert_refused(run(0x1_0000), "out of bounds");
+}

@@ -86,3 +86,14 @@ fn an_allowed_race_is_a_warning() {
     let outcome = Program { allowed: &[Rule::Race], ..program(&[WRITE, READ, OUTPUT]) }.run().unwrap();
     assert_eq!(outcome.warnings()[0].fault.rule(), Some(Rule::Race));
 }
+
+#[test]
+fn a_scalar_load_is_incoherent_after_a_barrier_and_a_race_without_one() {
+    let load = "s_load_dword s10, s[4:5], 0; SETTLE; v_add_u32 v3, s10, v0";
+    let store = |lanes| format!("v_cmpx_gt_u32 {lanes}, v0; SETTLE; v_add_u32 v3, 1, v3; {OUTPUT}; s_mov_b64 exec, -1");
+    program(&[load, &store(1)]).run().unwrap();
+    assert_races(program(&[load, &store(128)]));
+    let first_wave_ends = "s_barrier; v_cmp_gt_u32 64, v0; s_cbranch_vccz 1; s_endpgm";
+    let after_barrier = program(&[&store(1), "SETTLE", first_wave_ends, load]);
+    assert!(matches!(after_barrier.fault(), Fault::IncoherentScalarLoad { .. }));
+}
