@@ -240,8 +240,8 @@ fn preserved_registers() -> Pair {
     );
     let mut text = String::new();
     let mut clobbers = Vec::new();
-    // The stack, frame and base pointers are s32 to s34.
-    for number in (0..32).chain(35..96) {
+    // gfx90a keeps the stack's resource in s0 to s3. The stack, frame and base pointers are s32 to s34.
+    for number in (4..32).chain(35..96) {
         text += &format!("s_mov_b32 s{number}, -1\\0A");
         clobbers.push(format!("~{{s{number}}}"));
     }

@@ -4,8 +4,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use comber_amdgpu_mc::code_object::{Abi, Product, assemble};
-use comber_amdgpu_mc::{Flags, Subtarget};
+use comber_amdgpu_mc::Flags;
 use comber_amdgpu_sim::{Kernel, Launch};
 use comber_mir::Type;
 
@@ -100,20 +99,20 @@ fn is_compared(builtin: Builtin) -> bool {
     is_vector && !row.is_internal() && !builtin.has(Traits::NEEDS_QUADS | Traits::BY_WORD)
 }
 
+/// llc writes the object itself, as some of its assembly for these intrinsics does not assemble.
 fn through_llc(module: &str, cpu: &str, features: &str) -> Option<Vec<u8>> {
+    let object = tempfile::NamedTempFile::new().unwrap();
     let mut command = Command::new("llc-22");
-    command.args(["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={cpu}"), &format!("-mattr={features}")]);
-    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = piped.spawn().expect("llc-22 is installed");
+    command.args(["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "-mcpu", cpu, "-mattr", features]);
+    command.arg("-o").arg(object.path());
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().expect("llc-22 is installed");
     child.stdin.take().unwrap().write_all(module.as_bytes()).unwrap();
-    let output = child.wait_with_output().unwrap();
-    if !output.status.success() {
+    if !child.wait().unwrap().success() {
         return None;
     }
-    let subtarget = cpu.parse::<Subtarget>().unwrap().with_features(features).unwrap();
-    let assembled = assemble(str::from_utf8(&output.stdout).unwrap(), &subtarget, Abi::HsaV6, Product::Linked);
-    assert_eq!(assembled.errors, []);
-    Some(assembled.bytes)
+    let linked = Command::new("ld.lld-22").args(["-shared", "-o", "-"]).arg(object.path()).output().unwrap();
+    assert!(linked.status.success(), "{}", String::from_utf8_lossy(&linked.stderr));
+    Some(linked.stdout)
 }
 
 /// Words that are moderate numbers in every float format, and no NaN in any.
@@ -176,14 +175,14 @@ fn compare(cpu: &str, features: &str) {
 }
 
 #[test]
-#[ignore = "needs llc-22"]
+#[ignore = "needs llc-22 and ld.lld-22"]
 fn cdna_computes_what_llcs_code_does() {
     compare("gfx90a", "");
     compare("gfx950", "");
 }
 
 #[test]
-#[ignore = "needs llc-22"]
+#[ignore = "needs llc-22 and ld.lld-22"]
 fn rdna_computes_what_llcs_code_does() {
     compare("gfx1201", "+real-true16");
     compare("gfx1201", "+wavefrontsize64");
