@@ -111,6 +111,11 @@ impl Assigner<'_, '_> {
     /// Places any instruction's operands, with whatever moves and spills that takes.
     pub(super) fn place_operands(&mut self, inst: Inst, uses: &[Access], defs: &[Access]) -> Result<()> {
         let mut placement = Placement::default();
+        if let [def] = defs
+            && self.is_crowded_out(def, uses)
+        {
+            self.place_result(inst, def, &mut placement)?;
+        }
         for access in uses {
             let tied = defs.iter().find(|def| access.is_tied_to(def));
             self.place_use(inst, access, tied, &mut placement)?;
@@ -135,6 +140,23 @@ impl Assigner<'_, '_> {
         // A dying word may have been duplicated for the instruction, and still be where it was.
         self.release_dying(uses);
         Ok(())
+    }
+
+    /// Whether the uses, if they stay where they are, leave a result no run of registers. It then chooses first.
+    fn is_crowded_out(&self, def: &Access, uses: &[Access]) -> bool {
+        if def.len == 1 || uses.iter().any(|access| access.tied_to.is_some()) {
+            return false;
+        }
+        let mut open = RegSet::below(self.budget.limit) & !self.file.barred();
+        for access in uses {
+            for (index, word) in self.program.indexed_words(access) {
+                let is_reusable = access.dies(index) && !def.early_clobber;
+                if !is_reusable && let Some(reg) = self.file.reg(word) {
+                    open.remove(reg);
+                }
+            }
+        }
+        open.run_starts(Run { len: def.len.into(), align: def.align.into() }).is_empty()
     }
 
     /// `tied` is the definition that will overwrite the use.

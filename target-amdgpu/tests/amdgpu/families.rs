@@ -223,3 +223,21 @@ fn a_factor_must_have_the_words_of_its_format() {
     assert_eq!(product(1), Err("a factor of format 1 needs 8 words".to_owned()));
     assert_eq!(product(5), Err("a factor has no format 5".to_owned()));
 }
+
+#[test]
+fn a_wide_load_moves_its_address_out_of_the_only_room_for_it() {
+    // With a stack, gfx90a has 16 SGPRs in a row only between s4 and s31, and each such run includes s16.
+    let body = r#"%table = call ptr addrspace(4) asm sideeffect "", "={s[16:17]},0"(ptr addrspace(4) @table)
+        %row = call <16 x i32> asm "s_load_dwordx16 $0, $1, 0\0As_waitcnt 0", "=&s,s"(ptr addrspace(4) %table)
+        call void asm sideeffect "", "{s[16:17]}"(ptr addrspace(4) %table)
+        %word = extractelement <16 x i32> %row, i32 13
+        %result = call i32 @sum(i32 %x, i32 %word)"#;
+    let rest = "@table = addrspace(4) constant <16 x i32> splat (i32 7)
+        define internal i32 @sum(i32 %a, i32 %b) noinline {
+          %sum = add i32 %a, %b
+          ret i32 %sum
+        }";
+    let source = kernel(r#""amdgpu-num-sgpr"="48""#, body) + rest;
+    let code = compile(&source, &verifying("gfx90a")).unwrap().bytes;
+    assert_eq!(run(&code, &[1, 2]), [8, 9]);
+}

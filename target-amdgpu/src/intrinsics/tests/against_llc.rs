@@ -99,6 +99,20 @@ fn is_compared(builtin: Builtin) -> bool {
     is_vector && !row.is_internal() && !builtin.has(Traits::NEEDS_QUADS | Traits::BY_WORD)
 }
 
+/// Whether LLVM 22 gets the case wrong, as the manual has it.
+fn is_miscompiled_by_llc(builtin: Builtin, values: Values) -> bool {
+    use Builtin::*;
+    match builtin {
+        // It drops the old value, of which three bytes stay.
+        ScaledSrPkFp4F32 | ScaledSrPkFp4F16 | ScaledSrPkFp4Bf16 => true,
+        // When it folds in a constant pair, it clears the bit that chooses the part of the result.
+        ScaledPkFp8F16 | ScaledPkFp8Bf16 | ScaledPkBf8F16 | ScaledPkBf8Bf16 | ScaledPkFp4F16 | ScaledPkFp4Bf16 => {
+            matches!(values, Values::Constant(1))
+        }
+        _ => false,
+    }
+}
+
 /// llc writes the object itself, as some of its assembly for these intrinsics does not assemble.
 fn through_llc(module: &str, cpu: &str, features: &str) -> Option<Vec<u8>> {
     let object = tempfile::NamedTempFile::new().unwrap();
@@ -149,6 +163,7 @@ fn compare(cpu: &str, features: &str) {
         let last_setting = settings[settings.len() - 1];
         let mut cases: Vec<_> = settings.into_iter().map(|setting| (Values::PerLane, setting)).collect();
         cases.extend(constants.chain([Values::Uniform]).map(|values| (values, last_setting)));
+        cases.retain(|&(values, _)| !is_miscompiled_by_llc(builtin, values));
 
         let mut module = ATTRIBUTES.to_owned();
         for (number, &(values, setting)) in cases.iter().enumerate() {

@@ -52,12 +52,18 @@ fn llvm_takes_every_call_that_the_table_takes() {
     let mut refused = Vec::new();
     for &builtin in Builtin::ALL {
         for call in accepted_calls(builtin) {
-            if !is_of_another_release(builtin, &call) && !llvm_takes(&call.module()) {
+            if !is_of_another_release(builtin, &call) && suits_zeros(builtin, &call) && !llvm_takes(&call.module()) {
                 refused.push(call.module());
             }
         }
     }
     assert!(refused.is_empty(), "{}", refused.concat());
+}
+
+/// Whether a call's types go with immediates of zero. Those make the factors of a scaled MFMA fp8, its widest format.
+fn suits_zeros(builtin: Builtin, call: &Call) -> bool {
+    let is_scaled = matches!(builtin, Builtin::ScaledMfma16x16x128 | Builtin::ScaledMfma32x32x64);
+    !is_scaled || call.args[..2].iter().all(|factor| factor.bits() == 256)
 }
 
 /// Whether a call is spelled as in some release of LLVM from 17 to 24, but not as in 22.
