@@ -142,10 +142,17 @@ impl Assigner<'_, '_> {
         Ok(())
     }
 
-    /// Whether the uses, if they stay where they are, leave a result no run of registers. It then chooses first.
+    /// Whether placing the uses first may leave a result no run of registers.
     fn is_crowded_out(&self, def: &Access, uses: &[Access]) -> bool {
         if def.len == 1 || uses.iter().any(|access| access.tied_to.is_some()) {
             return false;
+        }
+        // A use that has yet to be gathered may land anywhere.
+        if def.early_clobber
+            && uses.iter().all(|access| access.len < def.len)
+            && uses.iter().any(|access| self.in_place(access, RegSet::EMPTY).is_none())
+        {
+            return true;
         }
         let mut open = RegSet::below(self.budget.limit) & !self.file.barred();
         for access in uses {
