@@ -4,8 +4,9 @@
 """
 
 from ._compiler import Compiled, Resources, Source, compile
+from ._launch import Local, SimulationWarning
 from ._native import CompileError, SimulationError, __version__
-from ._simulator import Argument, Local, simulate
+from ._simulator import Argument, simulate
 
 __all__ = [
     "Argument",
@@ -14,6 +15,7 @@ __all__ = [
     "Local",
     "Resources",
     "SimulationError",
+    "SimulationWarning",
     "Source",
     "__version__",
     "compile",

@@ -1,8 +1,8 @@
 """Runs a code object on numpy arrays."""
 
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sys
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,16 +10,9 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._compiler import Compiled
+from ._launch import Launch, Local, Pointer, RawArgument, SimulationWarning, rule_names
 
 AXES = 3
-
-
-@dataclass(frozen=True)
-class Local:
-    """An argument that points to this many bytes of LDS."""
-
-    size: int
-
 
 Argument: TypeAlias = NDArray[Any] | np.generic | bytes | Local | None
 """An array is a buffer, a numpy scalar or `bytes` is passed by value, and `None` is a null pointer."""
@@ -33,39 +26,36 @@ def simulate(
     kernel: str | None = None,
     dynamic_lds: int = 0,
     step_limit: int | None = None,
+    allow: str | Iterable[str] = (),
 ) -> int:
     """Runs a kernel of a linked code object, updates its arrays in place, and returns how many instructions ran.
 
     `grid` counts work-groups, and `block` the work-items in one. `kernel` is needed only if there are several. Other
     threads run meanwhile. Raises `SimulationError` if the kernel does anything that hardware does not promise to get
-    right, and then changes no array.
+    right, and then changes no array. The rules that `allow` names, or `"all"`, only give a `SimulationWarning`.
     """
-    arrays = {index: arg for index, arg in enumerate(args) if isinstance(arg, np.ndarray)}
-    for (first, one), (second, other) in itertools.combinations(arrays.items(), 2):
-        if np.shares_memory(one, other):
-            raise ValueError(f"arguments {first} and {second} overlap, but each buffer is simulated by itself")
-    request = {
-        "grid": _extent("grid", grid),
-        "block": _extent("block", block),
-        "args": [_encode(index, arg) for index, arg in enumerate(args)],
-        "dynamic_lds": dynamic_lds,
-        "step_limit": step_limit,
-    }
+    launch = Launch(
+        grid=_extent("grid", grid),
+        block=_extent("block", block),
+        args=[_raw(index, arg) for index, arg in enumerate(args)],
+        dynamic_lds=dynamic_lds,
+        step_limit=step_limit,
+        allow=rule_names(allow),
+    )
     code_object = code.code if isinstance(code, Compiled) else code
-    steps, buffers = _native.simulate(code_object, kernel, request)
-    _copy_back(arrays, buffers)
-    return steps
-
-
-def _copy_back(arrays: dict[int, NDArray[Any]], buffers: list[bytes | None]) -> None:
-    """Updates the arrays whose buffers have changed, unless one of those is read-only."""
-    changed = [index for index, array in arrays.items() if buffers[index] != array.tobytes()]
-    for index in changed:
-        if not arrays[index].flags.writeable:
+    outcome = launch.run(_native.Kernel(code_object, kernel))
+    for index, arg in enumerate(args):
+        if isinstance(arg, np.ndarray) and not arg.flags.writeable and outcome.read(_addresses(arg)) != arg.tobytes():
             raise ValueError(f"the kernel changed argument {index}, which is read-only")
-    for index in changed:
-        array = arrays[index]
-        array[...] = np.frombuffer(buffers[index] or b"", array.dtype).reshape(array.shape)
+    outcome.write_back()
+    sys.stdout.write(outcome.printed)
+    for warning in outcome.warnings.values():
+        warnings.warn(warning, SimulationWarning, stacklevel=2)
+    return outcome.steps
+
+
+def _addresses(array: NDArray[Any]) -> range:
+    return range(array.ctypes.data, array.ctypes.data + array.nbytes)
 
 
 def _extent(name: str, extent: int | Sequence[int]) -> list[int]:
@@ -75,20 +65,17 @@ def _extent(name: str, extent: int | Sequence[int]) -> list[int]:
     return sizes + [1] * (AXES - len(sizes))
 
 
-def _encode(index: int, arg: Argument) -> dict[str, bytes | int] | None:
+def _raw(index: int, arg: Argument) -> RawArgument:
     if isinstance(arg, np.ndarray | np.generic):
         if arg.dtype.hasobject or not arg.dtype.isnative:
             raise TypeError(f"argument {index} has the type {arg.dtype}, which a GPU cannot read")
         if not arg.flags.c_contiguous:
             raise ValueError(f"argument {index} is not contiguous in C order; see numpy.ascontiguousarray")
-        kind = "buffer" if isinstance(arg, np.ndarray) else "value"
-        return {kind: arg.tobytes()}
-    if isinstance(arg, bytes):
-        return {"value": arg}
-    if isinstance(arg, Local):
-        return {"local": arg.size}
-    if arg is None:
-        return None
+        if isinstance(arg, np.generic):
+            return arg.tobytes()
+        return Pointer(arg.ctypes.data, _addresses(arg))
+    if arg is None or isinstance(arg, bytes | Local):
+        return arg
     raise TypeError(
         f"argument {index} is a Python {type(arg).__name__}; give an array, or a scalar such as np.int32(7)"
     )

@@ -1,5 +1,6 @@
 """`comber.compile` and `comber.simulate`."""
 
+import os
 import re
 import subprocess
 import sys
@@ -57,7 +58,6 @@ def test_errors_have_their_place():
     ("change", "error", "message"),
     [
         (lambda y, x, a, n: (y, x, 1.5, n), TypeError, "argument 2 is a Python float"),
-        (lambda y, x, a, n: (y, y[4:], a, n), ValueError, "arguments 0 and 1 overlap"),
         (lambda y, x, a, n: (y, x[::2], a, n), ValueError, "argument 1 is not contiguous"),
         (lambda y, x, a, n: (y, x.astype(">f4"), a, n), TypeError, "a GPU cannot read"),
         (lambda y, x, a, n: (np.frombuffer(y.tobytes(), y.dtype), x, a, n), ValueError, "read-only"),
@@ -71,6 +71,20 @@ def test_a_bad_launch_changes_nothing(change, error, message):
     with pytest.raises(error, match=message):
         comber.simulate(comber.compile(SAXPY, "gfx942"), *change(y, x, np.float32(2), np.int32(256)), grid=1, block=256)
     assert (y == 1).all()
+
+
+def test_arrays_that_overlap_are_one_memory():
+    values = np.arange(8, dtype=np.float32)
+    comber.simulate(comber.compile(SAXPY, "gfx942"), values[2:6], values, np.float32(2), np.int32(4), grid=1, block=256)
+    assert values.tolist() == [0, 1, 2, 5, 8, 11, 6, 7]
+
+
+def test_an_allowed_rule_only_warns():
+    y = np.ones(4, np.float32)
+    args = [y, np.ones(2, np.float32), np.float32(2), np.int32(4)]
+    with pytest.warns(comber.SimulationWarning, match=r"\[out-of-bounds\]"):
+        comber.simulate(comber.compile(SAXPY, "gfx942"), *args, grid=1, block=256, allow="race,out-of-bounds")
+    assert y.tolist() == [3, 3, 1, 1]
 
 
 def test_other_threads_run_during_a_compile():
@@ -96,3 +110,10 @@ def test_the_examples_in_the_docs_run(page, tmp_path):
     for block in blocks:
         (tmp_path / "example.py").write_text(block)
         subprocess.run([sys.executable, tmp_path / "example.py"], cwd=ROOT, check=True)
+
+
+def test_the_first_triton_test_in_the_docs_passes(tmp_path):
+    [block] = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/triton.md").read_text(), re.M | re.S)
+    (tmp_path / "test_add.py").write_text(block)
+    variables = {**os.environ, "COMBER_SIMULATE": "gfx942"}
+    subprocess.run([sys.executable, "-m", "pytest", "test_add.py"], cwd=tmp_path, env=variables, check=True)
