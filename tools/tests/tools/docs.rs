@@ -87,7 +87,8 @@ fn the_commands_in_the_docs_succeed() {
 fn links_lead_to_files() {
     for page in pages(&checkout("")) {
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        let prose: String = text.split("```").step_by(2).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
         for target in targets.filter(|target| !target.contains("://")) {
             assert!(page.parent().unwrap().join(target).exists(), "{}: {target}", page.display());
         }
