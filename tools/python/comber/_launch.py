@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _native
 
 
@@ -31,27 +34,35 @@ RawArgument: TypeAlias = Pointer | bytes | Local | None
 
 
 @dataclass(frozen=True)
+class Copy:
+    """The bytes at some addresses, as a kernel found them and as it left them."""
+
+    addresses: range
+    before: NDArray[np.uint8]
+    after: NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
 class Outcome:
     """What a kernel left behind. The process's own memory is still as it was."""
 
     steps: int
-    memory: list[tuple[range, bytes]]
+    copies: list[Copy]
     printed: str
     warnings: dict[str, str]
     """The first violation of each allowed rule, by the rule's name."""
 
-    def read(self, addresses: range) -> memoryview:
-        """The final bytes at addresses that a pointer reaches."""
-        for allocation, contents in self.memory:
-            if _holds(allocation, addresses):
-                return memoryview(contents)[addresses.start - allocation.start :][: len(addresses)]
-        raise KeyError(addresses)
+    def at(self, addresses: range) -> Copy:
+        """The part of a copy for addresses that a pointer reaches."""
+        whole = next(copy for copy in self.copies if _holds(copy.addresses, addresses))
+        start = addresses.start - whole.addresses.start
+        part = slice(start, start + len(addresses))
+        return Copy(addresses, whole.before[part], whole.after[part])
 
     def write_back(self) -> None:
-        """Stores the results. Memory that has not changed is left alone, as it may be read-only."""
-        for allocation, contents in self.memory:
-            if contents != read(allocation):
-                ctypes.memmove(allocation.start, contents, len(allocation))
+        """Stores only the bytes that changed. The others may be read-only, or another thread's by now."""
+        for copy in self.copies:
+            np.copyto(_memory(copy.addresses), copy.after, where=copy.after != copy.before)
 
 
 @dataclass(frozen=True)
@@ -67,17 +78,22 @@ class Launch:
 
     def run(self, kernel: _native.Kernel) -> Outcome:
         allocations = _merged(arg.reach for arg in self.args if isinstance(arg, Pointer))
+        before = [_memory(allocation).tobytes() for allocation in allocations]
         request = {
             "grid": self.grid,
             "block": self.block,
-            "allocations": [read(allocation) for allocation in allocations],
+            "allocations": before,
             "args": [_encode(arg, allocations) for arg in self.args],
             "dynamic_lds": self.dynamic_lds,
             "step_limit": self.step_limit,
             "allow": self.allow,
         }
-        steps, contents, printed, warnings = kernel.run(request)
-        return Outcome(steps, list(zip(allocations, contents, strict=True)), printed, dict(warnings))
+        steps, after, printed, warnings = kernel.run(request)
+        copies = [
+            Copy(addresses, np.frombuffer(found, np.uint8), np.frombuffer(left, np.uint8))
+            for addresses, found, left in zip(allocations, before, after, strict=True)
+        ]
+        return Outcome(steps, copies, printed, dict(warnings))
 
 
 def rule_names(allow: str | Iterable[str]) -> list[str]:
@@ -86,8 +102,9 @@ def rule_names(allow: str | Iterable[str]) -> list[str]:
     return _native.rule_names([name.strip() for name in names if name])
 
 
-def read(addresses: range) -> bytes:
-    return ctypes.string_at(addresses.start, len(addresses)) if addresses else b""
+def _memory(addresses: range) -> NDArray[np.uint8]:
+    array = (ctypes.c_ubyte * len(addresses)).from_address(addresses.start)
+    return np.frombuffer(memoryview(array), np.uint8)
 
 
 def _holds(outer: range, inner: range) -> bool:

@@ -45,8 +45,10 @@ def simulate(
     code_object = code.code if isinstance(code, Compiled) else code
     outcome = launch.run(_native.Kernel(code_object, kernel))
     for index, arg in enumerate(args):
-        if isinstance(arg, np.ndarray) and not arg.flags.writeable and outcome.read(_addresses(arg)) != arg.tobytes():
-            raise ValueError(f"the kernel changed argument {index}, which is read-only")
+        if isinstance(arg, np.ndarray) and not arg.flags.writeable:
+            copy = outcome.at(_addresses(arg))
+            if not np.array_equal(copy.before, copy.after):
+                raise ValueError(f"the kernel changed argument {index}, which is read-only")
     outcome.write_back()
     sys.stdout.write(outcome.printed)
     for warning in outcome.warnings.values():

@@ -79,6 +79,11 @@ def test_arrays_that_overlap_are_one_memory():
     assert values.tolist() == [0, 1, 2, 5, 8, 11, 6, 7]
 
 
+def test_an_empty_array_is_a_buffer():
+    empty = np.zeros(0, np.float32)
+    assert comber.simulate(comber.compile(SAXPY, "gfx942"), empty, empty, np.float32(2), np.int32(0), grid=1, block=256)
+
+
 def test_an_allowed_rule_only_warns():
     y = np.ones(4, np.float32)
     args = [y, np.ones(2, np.float32), np.float32(2), np.int32(4)]

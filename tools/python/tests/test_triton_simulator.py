@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -57,6 +58,13 @@ def test_views_of_one_tensor_are_one_memory(gfx942):
     words = torch.zeros(4, dtype=torch.int32)
     twice[(1,)](words[1:], words[2:], num_warps=1)
     assert words.tolist() == [0, 8, 7, 0]
+
+
+def test_threads_that_share_a_storage_keep_each_others_results(gfx942):
+    source, target = torch.ones(8, 1 << 14), torch.zeros(8, 1 << 14)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(scaled, source, [2.0] * 8, target))
+    assert (target == 2).all()
 
 
 def test_arrays_that_overlap_are_one_memory_and_keep_their_alignment(gfx942):

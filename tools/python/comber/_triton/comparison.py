@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _native
-from .._launch import Outcome, Pointer, read
+from .._launch import Outcome, Pointer
 from .arguments import BYTE_BITS, Argument
 from .floats import FORMATS
 
@@ -90,10 +90,12 @@ def _difference(name: str, element: str, pointer: Pointer, llvm: Outcome, comber
     start = pointer.address - elements_before * size
     addresses = range(start, pointer.reach.stop - (pointer.reach.stop - start) % size)
     dtype = f"<i{size}" if element.startswith("i") else f"<u{size}"
-    theirs, ours = (np.frombuffer(outcome.read(addresses), dtype) for outcome in (llvm, comber))
+    theirs = llvm.at(addresses).after.view(dtype)
+    ours = comber.at(addresses).after.view(dtype)
     differs = theirs != ours
     if not differs.any():
         return None
+    is_written = differs | (theirs != llvm.at(addresses).before.view(dtype))
     worst = int(differs.argmax())
     is_rounding = False
     if element in FORMATS:
@@ -106,7 +108,6 @@ def _difference(name: str, element: str, pointer: Pointer, llvm: Outcome, comber
         if errors.any():
             worst = int(errors.argmax())
         # What the kernel did not write may be anything, as `torch.empty` leaves it, and says nothing of the scale.
-        is_written = differs | (np.frombuffer(read(addresses), dtype) != np.frombuffer(llvm.read(addresses), dtype))
         largest = np.abs(theirs[is_written & np.isfinite(theirs)]).max(initial=0)
         tolerance = ROUNDING_OF_WIDE_TYPES.get(element, ROUNDING_STEPS * layout.epsilon)
         is_rounding = bool(errors[worst] <= tolerance * largest)
