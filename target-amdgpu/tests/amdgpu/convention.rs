@@ -12,6 +12,7 @@ use crate::support::{kernel, launch_on, run, verifying, words_left_by};
 const WAVE64: &str = "+wavefrontsize64";
 const TARGETS: [(&str, &str); 5] =
     [("gfx90a", ""), ("gfx942", ""), ("gfx1100", ""), ("gfx1100", WAVE64), ("gfx1201", "")];
+const IN_SCALAR_REGISTERS: &str = "in scalar registers";
 const MUTUAL_RECURSION: &str = "mutual recursion";
 const ITEMS: u32 = 96;
 
@@ -156,7 +157,7 @@ fn in_scalar_registers() -> Pair {
         }}"
     );
     let expected = |x| x + (0..24).map(|index| (index + 1) << index).sum::<u32>();
-    pair("in scalar registers", [&body, &rest, &callee], expected)
+    pair(IN_SCALAR_REGISTERS, [&body, &rest, &callee], expected)
 }
 
 fn implicit_inputs() -> Pair {
@@ -333,6 +334,10 @@ fn check_with_llc(side: Side) {
     let objects = ["comber", "llc"].map(|name| folder.join(format!("convention-{side:?}-{name}.o")));
     for pair in pairs() {
         for (cpu, features) in TARGETS {
+            // llc's callers there put `inreg` arguments in s0 to s3, where its own callees expect the stack's resource.
+            if side == Side::Caller && pair.name == IN_SCALAR_REGISTERS && cpu == "gfx90a" {
+                continue;
+            }
             let mut options = verifying(cpu);
             let [caller, callee] = pair.sources();
             let [for_llc, for_comber] = if side == Side::Caller { [caller, callee] } else { [callee, caller] };
