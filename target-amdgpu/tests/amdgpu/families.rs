@@ -241,3 +241,31 @@ fn a_wide_load_moves_its_address_out_of_the_only_room_for_it() {
     let code = compile(&source, &verifying("gfx90a")).unwrap().bytes;
     assert_eq!(run(&code, &[1, 2]), [8, 9]);
 }
+
+#[test]
+fn a_flag_hands_a_value_from_one_wave_to_the_others() {
+    let source = r#"define amdgpu_kernel void @k(ptr addrspace(1) %value) {
+          %flag = getelementptr i32, ptr addrspace(1) %value, i32 1
+          %item = call i32 @llvm.amdgcn.workitem.id.x()
+          %first = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %item)
+          %gives = icmp eq i32 %first, 0
+          br i1 %gives, label %give, label %poll
+        give:
+          store i32 5, ptr addrspace(1) %value
+          store atomic i32 1, ptr addrspace(1) %flag syncscope("workgroup") release, align 4
+          ret void
+        poll:
+          %seen = load atomic i32, ptr addrspace(1) %flag syncscope("workgroup") acquire, align 4
+          %is_up = icmp ne i32 %seen, 0
+          br i1 %is_up, label %take, label %poll
+        take:
+          %taken = load i32, ptr addrspace(1) %value
+          %own = getelementptr i32, ptr addrspace(1) %value, i32 %item
+          store i32 %taken, ptr addrspace(1) %own
+          ret void
+        }"#;
+    for cpu in PROCESSORS {
+        let code = compile(source, &verifying(cpu)).unwrap().bytes;
+        assert_eq!(run(&code, &[0; 128])[64..], [5; 64], "{cpu}");
+    }
+}

@@ -190,6 +190,17 @@ impl Order {
         }
     }
 
+    /// Takes a store that an atomic has read for a release. An atomic store may look like a plain one.
+    fn release_at(&mut self, store: &Event) {
+        if let Some(position) = store.wave.checked_sub(self.first_wave) {
+            let released = &mut self.released[position as usize];
+            *released = (*released).max(store.serial);
+        } else {
+            let epoch = &mut self.group_released[store.wave as usize / self.released.len()];
+            *epoch = (*epoch).max(store.epoch + 1);
+        }
+    }
+
     fn acquire(&mut self, wave: u32, beyond_group: bool) {
         let position = self.position(wave);
         self.acquired[position] = self.passed + 1;
@@ -248,6 +259,9 @@ impl Detector {
             self.suspects.note([write, now], key(now, piece, false), Substitute { bytes, value: cell.previous }, place);
         }
         if now.kind != Kind::Plain {
+            if let Some(write) = Space::overlapping(&space.events, cell.write, piece.bytes) {
+                self.order.release_at(&write);
+            }
             return;
         }
         match Space::overlapping(&space.events, cell.reads[0], u8::MAX) {
