@@ -123,6 +123,11 @@ def cases(names):
     return [name if name in SAMPLE else pytest.param(name, marks=pytest.mark.slow) for name in names]
 
 
+@pytest.fixture(params=["gfx942", "gfx950", "gfx1100", "gfx1201"])
+def cpu(request):
+    return request.param
+
+
 @pytest.fixture
 def simulator(cpu, monkeypatch):
     # Each configuration would cost two compiles.
